@@ -1,0 +1,35 @@
+/** One number that an operator takes, in physical units. Both ends of the range are allowed. */
+export interface ParameterSpec {
+  name: string;
+  /** Such as `degrees`, `levels of 255` or `% of the shorter side`. */
+  unit: string;
+  min: number;
+  max: number;
+  /** Search the range by ratio and not by difference; needs `min > 0`. */
+  log?: boolean;
+  integer?: boolean;
+  /**
+   * Marks a strength: the value in range at which the operator does least. The change must grow steadily as the
+   * value moves away from it, since the search scales strengths to reach the edge of the fidelity gate.
+   */
+  weakest?: number;
+}
+
+/** What the search knows of an operator. The function itself lives with its domain. */
+export interface OperatorSpec {
+  name: string;
+  family: string;
+  parameters: ParameterSpec[];
+  /** The outside corruptions that it looks like; training on it counts as having seen them. */
+  resembles: string[];
+  /** True where parameter ranges bound the change and fidelity does not see it (geometry). */
+  ungated?: boolean;
+}
+
+export type ParameterValues = Record<string, number>;
+
+/** An operator with values for its parameters. A recipe holds each operator at most once, so ranges cannot stack. */
+export interface Step {
+  operator: string;
+  parameters: ParameterValues;
+}

@@ -1,0 +1,21 @@
+export interface ImageShape {
+  width: number;
+  height: number;
+  /** Grey or RGB. Alpha is flattened when an image is read. */
+  channels: 1 | 3;
+}
+
+/** 8-bit pixels, row by row, channels interleaved. */
+export interface Image extends ImageShape {
+  data: Uint8Array;
+}
+
+/** How a picture of any size becomes a model's input pixels. */
+export interface ImageView extends ImageShape {
+  /**
+   * The size before the centre crop: a number scales the shorter side to it, a pair is `[height, width]` whatever
+   * the aspect ratio. A picture that already has the input's width and height is left as it is.
+   */
+  resize: number | [number, number];
+  interpolation: 'nearest' | 'bilinear' | 'bicubic' | 'lanczos';
+}
