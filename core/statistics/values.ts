@@ -1,0 +1,16 @@
+export function sum(values: ArrayLike<number>): number {
+  let total = 0;
+  for (let i = 0; i < values.length; i++) total += values[i];
+  return total;
+}
+
+export function mean(values: ArrayLike<number>): number | null {
+  return values.length === 0 ? null : sum(values) / values.length;
+}
+
+/** Per-sample lists that do not line up would give a plausible but wrong figure. */
+export function assertPaired(...lists: ArrayLike<unknown>[]): void {
+  if (lists.some((list) => list.length !== lists[0].length)) {
+    throw new RangeError(`Paired lists differ in length: ${lists.map((list) => list.length).join(', ')}`);
+  }
+}
