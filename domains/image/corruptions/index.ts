@@ -1,0 +1,2 @@
+export { isStandardSize } from './setting.js';
+export { CORRUPTIONS, corruptImages, corruptionErrors, SEVERITIES } from './suite.js';

@@ -1,0 +1,141 @@
+import { type Border, blank, clamp, type Raster, type Size } from './raster.js';
+
+/** A linear map along one axis: output `i` is a weighted sum of the `taps` inputs listed from `i * taps` on. */
+interface AxisFilter {
+  length: number;
+  taps: number;
+  sources: Int32Array;
+  weights: Float64Array;
+}
+
+function emptyFilter(length: number, taps: number): AxisFilter {
+  return { length, taps, sources: new Int32Array(length * taps), weights: new Float64Array(length * taps) };
+}
+
+function filterAcross(raster: Raster, { length, taps, sources, weights }: AxisFilter): Raster {
+  const { width, height, channels, data } = raster;
+  const result = blank({ width: length, height }, channels);
+  const output = result.data;
+  for (let y = 0, to = 0; y < height; y++) {
+    for (let x = 0; x < length; x++) {
+      for (let c = 0; c < channels; c++) {
+        const row = y * width * channels + c;
+        let total = 0;
+        for (let t = x * taps; t < (x + 1) * taps; t++) total += weights[t] * data[row + sources[t] * channels];
+        output[to++] = total;
+      }
+    }
+  }
+  return result;
+}
+
+function filterDown(raster: Raster, { length, taps, sources, weights }: AxisFilter): Raster {
+  const { width, channels, data } = raster;
+  const result = blank({ width, height: length }, channels);
+  const stride = width * channels;
+  const totals = new Float64Array(stride);
+  for (let y = 0; y < length; y++) {
+    totals.fill(0);
+    for (let t = y * taps; t < (y + 1) * taps; t++) {
+      const weight = weights[t];
+      const row = sources[t] * stride;
+      for (let i = 0; i < stride; i++) totals[i] += weight * data[row + i];
+    }
+    result.data.set(totals, y * stride);
+  }
+  return result;
+}
+
+function separable(raster: Raster, filterFor: (length: number, axis: keyof Size) => AxisFilter): Raster {
+  return filterDown(filterAcross(raster, filterFor(raster.width, 'width')), filterFor(raster.height, 'height'));
+}
+
+/** Bell-shaped weights for the offsets `first` to `last`, summing to 1. */
+export function bell(deviation: number, first: number, last: number): number[] {
+  const weights: number[] = [];
+  for (let offset = first; offset <= last; offset++) weights.push(Math.exp(-(offset ** 2) / (2 * deviation ** 2)));
+  const total = weights.reduce((a, b) => a + b);
+  return weights.map((weight) => weight / total);
+}
+
+export function gaussian(
+  raster: Raster,
+  deviation: number,
+  border: Border = clamp,
+  radius = Math.floor(4 * deviation + 0.5),
+): Raster {
+  if (radius === 0) return raster;
+  const kernel = bell(deviation, -radius, radius);
+  return separable(raster, (length) => {
+    // A kernel longer than the axis meets each input several times, so those taps are merged.
+    const merged = kernel.length > length;
+    const filter = emptyFilter(length, merged ? length : kernel.length);
+    for (let i = 0; i < length; i++) {
+      for (let t = 0; t < kernel.length; t++) {
+        const source = border(i + t - radius, length);
+        const slot = i * filter.taps + (merged ? source : t);
+        filter.sources[slot] = source;
+        filter.weights[slot] += kernel[t];
+      }
+    }
+    return filter;
+  });
+}
+
+/** Output `i` reads the input at `start + i * step`. */
+function linearFilter(length: number, sourceLength: number, start: number, step: number): AxisFilter {
+  const filter = emptyFilter(length, 2);
+  for (let i = 0; i < length; i++) {
+    const position = start + i * step;
+    const before = Math.floor(position);
+    filter.sources[2 * i] = clamp(before, sourceLength);
+    filter.sources[2 * i + 1] = clamp(before + 1, sourceLength);
+    filter.weights[2 * i] = 1 - (position - before);
+    filter.weights[2 * i + 1] = position - before;
+  }
+  return filter;
+}
+
+/** Bilinear, without antialiasing. */
+export function stretchTo(raster: Raster, size: Size): Raster {
+  if (raster.width === size.width && raster.height === size.height) return raster;
+  return separable(raster, (length, axis) => {
+    const step = length / size[axis];
+    return linearFilter(size[axis], length, (step - 1) / 2, step);
+  });
+}
+
+/** Enlarges the centre with its corners aligned, and keeps the size. */
+export function zoom(raster: Raster, factor: number): Raster {
+  if (factor === 1) return raster;
+  return separable(raster, (length) => {
+    const cut = Math.ceil(length / factor);
+    const enlarged = roundTiesToEven(cut * factor);
+    const step = (cut - 1) / Math.max(1, enlarged - 1);
+    const start = Math.floor((length - cut) / 2) + Math.floor((enlarged - length) / 2) * step;
+    return linearFilter(length, length, start, step);
+  });
+}
+
+function roundTiesToEven(value: number): number {
+  return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
+}
+
+/** Each output is the plain mean of the inputs whose centres it covers, or the nearest input when enlarging. */
+export function boxResize(raster: Raster, size: Size): Raster {
+  return separable(raster, (length, axis) => {
+    const step = length / size[axis];
+    const reach = Math.max(1, step) / 2;
+    const filter = emptyFilter(size[axis], Math.ceil(2 * reach));
+    for (let i = 0; i < filter.length; i++) {
+      const first = Math.floor((i + 0.5) * step - reach + 0.5);
+      const end = Math.floor((i + 0.5) * step + reach + 0.5);
+      const count = Math.max(1, Math.min(filter.taps, end - first));
+      for (let t = 0; t < count; t++) {
+        filter.sources[i * filter.taps + t] = clamp(first + t, length);
+        filter.weights[i * filter.taps + t] = 1 / count;
+      }
+    }
+    return filter;
+  });
+}
