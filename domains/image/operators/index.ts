@@ -1,0 +1,30 @@
+import { blurOperators } from './blur.js';
+import { colourOperators } from './colour.js';
+import { loadCustomOperators } from './custom.js';
+import { digitalOperators } from './digital.js';
+import { geometryOperators } from './geometry.js';
+import { noiseOperators } from './noise.js';
+import { occlusionOperators } from './occlusion.js';
+import { patternOperators } from './pattern.js';
+import { photometricOperators } from './photometric.js';
+import type { ImageOperator } from './types.js';
+import { weatherOperators } from './weather.js';
+
+export { CORRUPTION_NAMES, type CorruptionName, type ImageOperator, type PixelOperator } from './types.js';
+
+const BUILT_IN: ImageOperator[] = [
+  ...geometryOperators,
+  ...photometricOperators,
+  ...colourOperators,
+  ...blurOperators,
+  ...noiseOperators,
+  ...weatherOperators,
+  ...occlusionOperators,
+  ...digitalOperators,
+  ...patternOperators,
+];
+
+/** The built-in operators, followed by those of the user's ES module if one is named. */
+export async function loadImageOperators(modulePath?: string): Promise<ImageOperator[]> {
+  return [...BUILT_IN, ...(modulePath ? await loadCustomOperators(modulePath, BUILT_IN) : [])];
+}
