@@ -1,0 +1,155 @@
+import { pipeline, Readable } from 'node:stream';
+import { CsvError, parse } from 'csv-parse';
+import { messageOf, UserError } from '../../core/errors.js';
+import { GIB } from './bytes.js';
+import { type Column, findColumn, foldHeader, requireColumn } from './columns.js';
+import { MAX_LINE_LENGTH, readLines } from './text.js';
+import { quote } from './wording.js';
+
+export interface TableRow {
+  /** Where the row starts, counted from 1. */
+  line: number;
+  /** The cells of the columns asked for, in that order, trimmed. A missing cell is empty. */
+  cells: string[];
+}
+
+const MAX_TABLE_BYTES = 4 * GIB;
+const MAX_TITLE_LINES = 50;
+const DELIMITERS = [',', '\t', ';', '|'];
+const PARSER_BATCH_LENGTH = 64 * 1024;
+
+/** Streams the given columns of a CSV, TSV or JSONL file. Empty rows are left out. */
+export function readTable(path: string, columns: readonly Column[]): AsyncGenerator<TableRow> {
+  return /\.(jsonl|ndjson)(\.gz)?$/i.test(path) ? readJsonLines(path, columns) : readDelimited(path, columns);
+}
+
+interface Header {
+  line: number;
+  delimiter: string;
+  names: string[];
+}
+
+/** The header is the first line that some delimiter splits into the wanted names; failing that, the nearest miss. */
+async function findHeader(path: string, columns: readonly Column[]): Promise<Header> {
+  let best: { header: Header; found: number } | undefined;
+  let line = 0;
+  for await (const text of readLines(path, MAX_TABLE_BYTES)) {
+    if (++line > MAX_TITLE_LINES + 1) break;
+    if (!text.trim()) continue;
+    for (const delimiter of DELIMITERS) {
+      const names = await splitLine(text, delimiter);
+      const header = { line, delimiter, names };
+      const found = columns.filter((column) => findColumn(names, column) !== undefined).length;
+      if (found === columns.length) return header;
+      if (!best || (found - best.found || names.length - best.header.names.length) > 0) best = { header, found };
+    }
+  }
+  if (!best) throw new UserError(`${path} is empty. It needs a header and at least one row.`);
+  return best.header;
+}
+
+function parserOptions(delimiter: string) {
+  return {
+    delimiter,
+    record_delimiter: '\n',
+    trim: true,
+    relax_quotes: true,
+    relax_column_count: true,
+    max_record_size: MAX_LINE_LENGTH,
+  };
+}
+
+function splitLine(text: string, delimiter: string): Promise<string[]> {
+  return new Promise((resolve) => {
+    parse(text, parserOptions(delimiter), (error, rows) => resolve(error ? [text] : (rows[0] ?? [])));
+  });
+}
+
+/** The parser never sees the title, whose quotes need not be balanced. */
+async function* textBelow(path: string, header: Header): AsyncGenerator<string> {
+  let line = 0;
+  let batch = '';
+  for await (const text of readLines(path, MAX_TABLE_BYTES)) {
+    batch += ++line > header.line ? `${text}\n` : '\n';
+    if (batch.length < PARSER_BATCH_LENGTH) continue;
+    yield batch;
+    batch = '';
+  }
+  yield batch;
+}
+
+async function* readDelimited(path: string, columns: readonly Column[]): AsyncGenerator<TableRow> {
+  const header = await findHeader(path, columns);
+  const positions = columns.map((column) => requireColumn(path, header.names, column));
+  const headerCells = positions.map((position) => foldHeader(header.names[position]));
+  // Counted as the parser goes, not as rows are taken: an error discards the rows that were waiting.
+  let nextLine = 1;
+  const parser = parse({
+    ...parserOptions(header.delimiter),
+    on_record: (cells: string[]): string[] => {
+      const line = nextLine;
+      nextLine += cells.join('').split('\n').length;
+      return [String(line), ...cells];
+    },
+  });
+  const rows: AsyncIterable<string[]> = pipeline(Readable.from(textBelow(path, header)), parser, () => {});
+  try {
+    for await (const [line, ...all] of rows) {
+      if (all.every((cell) => !cell.trim())) continue;
+      if (all.slice(header.names.length).some(Boolean)) {
+        throw new UserError(
+          `${path}, line ${line}: ${all.length} cells under a header of ${header.names.length}. ` +
+            `Put double quotes around a value that contains ${quote(header.delimiter)}.`,
+        );
+      }
+      const cells = positions.map((position) => all[position]?.trim() ?? '');
+      // Files that were joined end to end repeat their header.
+      if (cells.some((cell, index) => foldHeader(cell) !== headerCells[index])) yield { line: Number(line), cells };
+    }
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    throw new UserError(
+      `${path}, line ${nextLine}: a quoted value is not closed where it should be. ` +
+        'Close the quote and double any quote inside it; if the file is truncated, copy it again.',
+    );
+  }
+}
+
+function parseObject(where: string, text: string): object {
+  const fix = 'Each line must be one JSON object; if the file is truncated, copy it again.';
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new UserError(`${where}: ${messageOf(error)}. ${fix}`);
+  }
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) throw new UserError(`${where}: ${fix}`);
+  return value;
+}
+
+async function* readJsonLines(path: string, columns: readonly Column[]): AsyncGenerator<TableRow> {
+  const seen = new Set<Column>();
+  let firstKeys: string[] | undefined;
+  let line = 0;
+  for await (const text of readLines(path, MAX_TABLE_BYTES)) {
+    line++;
+    if (!text.trim()) continue;
+    const where = `${path}, line ${line}`;
+    const row = parseObject(where, text.trim());
+    const keys = Object.keys(row);
+    const values: unknown[] = Object.values(row);
+    firstKeys ??= keys;
+    const cells = columns.map((column) => {
+      const index = findColumn(keys, column);
+      if (index === undefined) return '';
+      seen.add(column);
+      const value = values[index] ?? '';
+      if (typeof value !== 'object') return String(value).trim();
+      throw new UserError(`${where}: ${quote(keys[index])} holds a list or an object. Give one text or number.`);
+    });
+    yield { line, cells };
+  }
+  if (!firstKeys) throw new UserError(`${path} is empty. It needs one JSON object on each line.`);
+  // JSONL has no header, and any one row may lack a key: a column is missing only if no row has it.
+  for (const column of columns) if (!seen.has(column)) requireColumn(path, firstKeys, column);
+}

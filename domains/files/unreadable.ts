@@ -1,0 +1,4 @@
+/** One sample cannot be used, though the rest of its source can. The message gives the reason, not the name. */
+export class UnreadableSample extends Error {
+  override readonly name = 'UnreadableSample';
+}

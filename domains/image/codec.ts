@@ -1,0 +1,94 @@
+import { createHash } from 'node:crypto';
+import sharp from 'sharp';
+import { messageOf } from '../../core/errors.js';
+import { UnreadableSample } from '../files/unreadable.js';
+import { resizeAndCrop, withChannels } from './fit.js';
+import type { Image, ImageView } from './image.js';
+
+export const MAX_PIXELS = 100_000_000;
+/** Transparent pixels are laid over white. */
+const BACKGROUND = 255;
+const FORMATS = ['jpeg', 'png', 'webp', 'tiff', 'gif', 'heif'];
+
+// Each file is decoded once, so libvips' cache of operations would only hold on to memory.
+sharp.cache(false);
+
+/** Makes an image of interleaved grey, grey and alpha, RGB or RGBA bytes. */
+export function flattenAlpha(source: Uint8Array, width: number, height: number, stored: number): Image {
+  const channels = stored < 3 ? 1 : 3;
+  if (stored === channels) return { width, height, channels, data: source };
+  const data = new Uint8Array(width * height * channels);
+  for (let from = 0, to = 0; to < data.length; from += stored) {
+    const opacity = source[from + channels] / 255;
+    for (let channel = 0; channel < channels; channel++) {
+      data[to++] = source[from + channel] * opacity + BACKGROUND * (1 - opacity) + 0.5;
+    }
+  }
+  return { width, height, channels, data };
+}
+
+/** The plain conversion that Pillow and OpenCV use; libvips would apply a printer's profile. */
+function inksToRgb(inks: Uint8Array, pixels: number, stored: number): Uint8Array {
+  const kept = stored - 1;
+  const data = new Uint8Array(pixels * kept);
+  for (let from = 0, to = 0; to < data.length; from += stored, to += kept) {
+    const light = 1 - inks[from + 3] / 255;
+    for (let channel = 0; channel < 3; channel++) data[to + channel] = (255 - inks[from + channel]) * light + 0.5;
+    if (kept === 4) data[to + 3] = inks[from + 4];
+  }
+  return data;
+}
+
+async function decodeWithSharp(bytes: Uint8Array): Promise<Image> {
+  // Training pipelines ignore colour profiles, and read on past a decoder's mere warnings.
+  const input = sharp(bytes, { autoOrient: true, ignoreIcc: true, failOn: 'error', limitInputPixels: false });
+  const { format, width, height, depth, space } = await input.metadata();
+  if (!FORMATS.includes(format)) throw new Error(`${format} is not read; convert it to PNG`);
+  if (width * height > MAX_PIXELS) {
+    throw new Error(`${width} × ${height} is past the limit of ${MAX_PIXELS / 1e6} million pixels; scale it down`);
+  }
+  if (depth !== 'uchar' && depth !== 'ushort') throw new Error(`its samples are ${depth}; save it with 8 or 16 bits`);
+  const inked = space === 'cmyk';
+  const converted = inked ? input.pipelineColourspace('cmyk').toColourspace('cmyk') : input.toColourspace('srgb');
+  const { data, info } = await converted.raw().toBuffer({ resolveWithObject: true });
+  const pixels = inked ? inksToRgb(data, width * height, info.channels) : new Uint8Array(data);
+  return flattenAlpha(pixels, info.width, info.height, inked ? info.channels - 1 : info.channels);
+}
+
+/** Decodes a JPEG, PNG, WebP, TIFF, GIF or AVIF file to upright, opaque, 8-bit RGB at its full size. */
+export async function decodeImage(bytes: Uint8Array): Promise<Image> {
+  if (bytes.length === 0) throw new UnreadableSample('the file is empty');
+  try {
+    return await decodeWithSharp(bytes);
+  } catch (error) {
+    const reason = messageOf(error).split('\n')[0];
+    if (/unsupported image format/.test(reason)) throw new UnreadableSample('not a JPEG, PNG, WebP or TIFF image');
+    throw new UnreadableSample(`cannot be decoded: ${reason}`);
+  }
+}
+
+function isGrey({ data, channels }: Image): boolean {
+  if (channels === 1) return true;
+  for (let at = 0; at < data.length; at += 3) if (data[at] !== data[at + 1] || data[at] !== data[at + 2]) return false;
+  return true;
+}
+
+/** SHA-256 of the size and the pixels. A grey picture has one hash, whether stored in one channel or three. */
+export function hashPixels(image: Image): string {
+  const { width, height, channels, data } = isGrey(image) ? withChannels(image, 1) : image;
+  return createHash('sha256').update(`${width}x${height}x${channels}\n`).update(data).digest('hex');
+}
+
+/** Resizes, crops and converts the channels. An image that already fits is returned as it is. */
+export async function fitToView(image: Image, view: ImageView): Promise<Image> {
+  const fewestChannels = view.channels === 1 ? withChannels(image, 1) : image;
+  return withChannels(resizeAndCrop(fewestChannels, view), view.channels);
+}
+
+/** A lossless PNG; grey stays grey. */
+export function encodePng({ data, width, height, channels }: Image): Promise<Buffer> {
+  return sharp(data, { raw: { width, height, channels } })
+    .toColourspace(channels === 1 ? 'b-w' : 'srgb')
+    .png()
+    .toBuffer();
+}

@@ -1,0 +1,44 @@
+import { UserError } from '../../../core/errors.js';
+import {
+  describeShape,
+  isNumeric,
+  numbersOf,
+  readRows,
+  rowLength,
+  type StoredArray,
+  textOf,
+} from '../../files/array.js';
+
+const MAX_ONE_HOT_LENGTH = 100_000;
+
+function oneHotLabel(where: string, values: number[]): string {
+  if (values.every((value) => value === 0)) return '';
+  const hot = values.findIndex((value) => value > 0.5);
+  const total = values.reduce((sum, value) => sum + Math.abs(value), 0);
+  // Smoothed labels pass: they too add up to 1, with one class in the majority.
+  if (hot >= 0 && Math.abs(total - 1) < 0.01) return String(hot);
+  throw new UserError(`${where} is not one-hot. Give each image exactly one class.`);
+}
+
+function indexLabel(where: string, value: number): string {
+  // -1 and NaN are the usual marks of an unlabelled sample.
+  if (value === -1 || Number.isNaN(value)) return '';
+  if (Number.isSafeInteger(value) && value >= 0) return String(value);
+  throw new UserError(`${where} has the label ${value}. Labels must be class names, or whole numbers from 0.`);
+}
+
+/** Streams labels that are stored as indices, one-hot rows or strings, flat or as a column. */
+export async function* readArrayLabels(array: StoredArray): AsyncGenerator<{ label: string }> {
+  const length = rowLength(array);
+  const numeric = isNumeric(array.type);
+  if (length > 1 && (!numeric || array.shape.length > 2 || length > MAX_ONE_HOT_LENGTH)) {
+    throw new UserError(`${describeShape(array)}, which is not a list of labels. Give (N,), (N, 1) or one-hot rows.`);
+  }
+  let position = 0;
+  for await (const row of readRows(array)) {
+    const where = `Row ${position++} of ${array.name}`;
+    if (!numeric) yield { label: textOf(row, array.type).trim() };
+    else if (length === 1) yield { label: indexLabel(where, numbersOf(row, array.type)[0]) };
+    else yield { label: oneHotLabel(where, Array.from(numbersOf(row, array.type))) };
+  }
+}

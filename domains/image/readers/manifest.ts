@@ -1,0 +1,37 @@
+import { dirname } from 'node:path';
+import type { Column } from '../../files/columns.js';
+import { readTable } from '../../files/table.js';
+import { UnreadableSample } from '../../files/unreadable.js';
+import { cleanLabel, decodeFile, labelColumn, locateFile, makeRecord, surveyLabels } from './records.js';
+import type { SourceOptions, SourceReader, SourceRecord } from './source.js';
+
+const PATH_COLUMNS = ['file_name', 'path', 'image', 'file_path', 'image_path', 'file', 'image_name', 'img', 'img_path'];
+
+/** A CSV, TSV or JSONL table with a path and a label in each row. Paths are relative to the table. */
+export function manifestReader(path: string, options: SourceOptions): SourceReader {
+  const folder = dirname(path);
+  const pathColumn: Column = {
+    names: options.imageColumn ? [options.imageColumn] : PATH_COLUMNS,
+    setting: 'data.imageColumn',
+  };
+  const rows = () => readTable(path, [pathColumn, labelColumn(options)]);
+
+  async function* records(): AsyncGenerator<SourceRecord> {
+    let position = 0;
+    for await (const { line, cells } of rows()) {
+      const [file, label] = cells;
+      yield makeRecord(position++, file.replaceAll('\\', '/') || `line ${line}`, cleanLabel(label), async () => {
+        if (!file) throw new UnreadableSample('the row has no path');
+        if (/^[a-z][a-z\d]+:\/\//i.test(file)) throw new UnreadableSample('a URL is not fetched; list a local file');
+        return decodeFile(await locateFile(folder, file));
+      });
+    }
+  }
+  return {
+    open: async () => ({ format: 'manifest', ...(await surveyLabels(path, records())), records }),
+    async *files() {
+      yield path;
+      for await (const { cells } of rows()) if (cells[0]) yield await locateFile(folder, cells[0]);
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import type { Image, ImageView } from '../image.js';
+
+export interface SourceOptions {
+  /** IDX or `.npy` labels, where they are not found beside the images. */
+  labelsFile?: string;
+  /** A column of a manifest or a Parquet file, or an array of an `.npz`. */
+  imageColumn?: string;
+  labelColumn?: string;
+  /** Which of CIFAR-100's two labels to use; `fine` by default. */
+  cifarLabels?: 'fine' | 'coarse';
+}
+
+export interface LoadedImage {
+  image: Image;
+  /** Hex SHA-256 of the upright, full-size pixels: the same for any view and any container. */
+  contentHash: string;
+  original: { width: number; height: number };
+}
+
+export interface SourceRecord {
+  /** From 0, in the source's stable order, unreadable records counted. */
+  position: number;
+  name: string;
+  /** A class name, or an index in decimal. Empty where the record has none; `load` then rejects. */
+  label: string;
+  /** Rejects with `UnreadableSample`. It stays valid after the iterator moves on, and several may run at once. */
+  load(view: ImageView): Promise<LoadedImage>;
+}
+
+export interface ImageSource {
+  /** For display, such as `CIFAR-10` or `class folders`. */
+  format: string;
+  /** Names that come with the data, in index order. */
+  classNames?: string[];
+  /** All distinct labels, where they are known without decoding. */
+  labels?: string[];
+  count?: number;
+  /** Can be called again. Throws `UserError` on reaching damage that affects more than one record. */
+  records(): AsyncIterable<SourceRecord>;
+}
+
+/** Data whose format is known, before any of it is read. */
+export interface SourceReader {
+  open(): Promise<ImageSource>;
+  /** Every file that the source reads, but for a file of class names. */
+  files(): AsyncIterable<string> | Iterable<string>;
+}

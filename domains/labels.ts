@@ -1,0 +1,233 @@
+import { UserError } from '../core/errors.js';
+import { compareText } from './files/walk.js';
+import { quote, quoteSome } from './files/wording.js';
+
+export { readClassNames } from './files/class-names.js';
+
+export interface LabelInput {
+  /** The distinct labels of the data: class names, or indices in decimal. */
+  labels: string[];
+  /** How many classes the model tells apart: 2 for a single binary logit. */
+  outputs: number;
+  /** In output order, given by the user or found beside the model. */
+  modelClassNames?: string[];
+  /** In the order of the data's own indices. */
+  dataClassNames?: string[];
+  /** The user's explicit choice, which overrides names. Leave it out otherwise. */
+  order?: 'number' | 'text';
+}
+
+export interface LabelMapping {
+  /** Has no prototype, so any label is a safe key. */
+  outputOf: Record<string, number>;
+  /** One for each output, for display. */
+  classNames: string[];
+  /** Which label maps to which output, and why. */
+  note: string;
+}
+
+interface Assignment {
+  /** Parallel to the labels. */
+  outputs: number[];
+  reason: string;
+  names?: string[];
+}
+
+const NAMES_FIX = "Set data.labels to a file or a list of the model's class names, in output order";
+const WORDNET_ID = /^(n\d{8})(?:[\s_:,-]+|$)/i;
+const NOTE_PAIRS = 12;
+/** Two lists of the same classes word a few differently, and a word may then hit another class (crane, cardigan). */
+const MIN_AGREEMENT = 0.95;
+
+const isIndex = (label: string): boolean => /^\d+$/.test(label.trim());
+const withoutId = (name: string): string => name.trim().replace(WORDNET_ID, '') || name.trim();
+
+function fold(name: string): string {
+  const folded = name
+    .normalize('NFC')
+    .toLowerCase()
+    .replace(/[\s_]+/g, ' ')
+    .trim();
+  return isIndex(folded) ? folded.replace(/^0+(?=\d)/, '') : folded;
+}
+
+/** The spellings of a name, from the most to the least exact. */
+function spellings(name: string): string[][] {
+  const id = WORDNET_ID.exec(name.trim())?.[1];
+  const text = withoutId(name);
+  return [[name], [fold(name)], id ? [fold(id)] : [], [fold(text)], text.split(',').map(fold).filter(Boolean)];
+}
+
+/** Looks names up in a list. Gives every position that matches at the most exact level at which any does. */
+function finder(names: readonly string[]): (name: string) => number[] {
+  const levels: Map<string, Set<number>>[] = [];
+  for (const [position, name] of names.entries()) {
+    for (const [level, keys] of spellings(name).entries()) {
+      levels[level] ??= new Map();
+      for (const key of keys) levels[level].set(key, (levels[level].get(key) ?? new Set()).add(position));
+    }
+  }
+  return (name) => {
+    for (const [level, keys] of spellings(name).entries()) {
+      const found = new Set(keys.flatMap((key) => [...(levels[level]?.get(key) ?? [])]));
+      if (found.size > 0) return [...found];
+    }
+    return [];
+  };
+}
+
+function allUnique(candidates: number[][]): boolean {
+  return candidates.every((positions) => positions.length === 1);
+}
+
+/** `LABEL_0`, `LABEL_1`, ... is what Hugging Face writes when nobody named the classes. */
+function informative(names: string[] | undefined): string[] | undefined {
+  return names?.some((name) => !/^label[_ ]?\d+$/i.test(name.trim())) ? names : undefined;
+}
+
+/** Whether nothing speaks against the two lists being the same classes in the same order. */
+function sameOrder(modelNames: string[], dataNames: string[]): boolean {
+  if (modelNames.length !== dataNames.length) return false;
+  const find = finder(modelNames);
+  const agreements = dataNames.flatMap((name, position) => {
+    const found = find(name);
+    return found.length > 0 ? [found.includes(position)] : [];
+  });
+  return agreements.filter(Boolean).length >= MIN_AGREEMENT * agreements.length;
+}
+
+function unmatched(labels: string[], candidates: number[][], names: string[], owner: string): UserError {
+  const unknown = labels.filter((_, index) => candidates[index].length === 0);
+  if (unknown.length > 0) {
+    return new UserError(
+      `The data has labels that the model does not have: ${quoteSome(unknown)}. The ${owner}'s class names are ` +
+        `${quoteSome(names)}. ${NAMES_FIX}, spelt as in the data, or rename or remove those labels.`,
+    );
+  }
+  const index = candidates.findIndex((positions) => positions.length > 1);
+  return new UserError(
+    `The label ${quote(labels[index])} is ambiguous: it names the outputs ${candidates[index].join(' and ')}. ` +
+      'Label the data by index or WordNet id, or give those classes different names in data.labels.',
+  );
+}
+
+function rankIn(sorted: string[], keys: string[]): number[] {
+  const ranks = new Map(sorted.map((key, rank) => [key, rank]));
+  return keys.map((key) => ranks.get(key) ?? -1);
+}
+
+function byNumber({ labels, outputs, order }: LabelInput): Assignment {
+  const numbers = labels.map(Number);
+  const beyond = labels.filter((label) => Number(label) >= outputs);
+  if (beyond.length === 0) {
+    const differsAsText = numbers.some((number) => number > 9) && order === undefined;
+    const hint = differsAsText
+      ? ' (for a model trained on text order, 0, 1, 10, 11, 2, set data.labelOrder: text)'
+      : '';
+    return { outputs: numbers, reason: `by number${hint}` };
+  }
+  const sorted = [...new Set(numbers)].sort((a, b) => a - b).map(String);
+  const onePerOutput = sorted.length === outputs;
+  if (onePerOutput && order === 'number') {
+    return { outputs: rankIn(sorted, numbers.map(String)), reason: 'in ascending number order' };
+  }
+  const fix = onePerOutput
+    ? `Set data.labelOrder to number if the smallest label is output 0 and so on, or to text for sorted text order`
+    : `Check that the model belongs to this data. If the numbers are names: ${NAMES_FIX}`;
+  throw new UserError(
+    `The data has labels that the model does not have: ${quoteSome(beyond)}. Its ${outputs} outputs are the classes ` +
+      `0 to ${outputs - 1}. ${fix}.`,
+  );
+}
+
+function byText({ labels, outputs }: LabelInput): Assignment {
+  const reason = 'in sorted text order, as torchvision and Keras number class folders';
+  for (const keys of [labels, labels.map(fold)]) {
+    const distinct = [...new Set(keys)];
+    if (distinct.length === outputs) return { outputs: rankIn(distinct.sort(compareText), keys), reason };
+  }
+  // Numbered classes keep their places in text order even where the data lacks some of them.
+  const ranks = rankIn(Array.from({ length: outputs }, (_, index) => String(index)).sort(compareText), labels);
+  if (!ranks.includes(-1)) return { outputs: ranks, reason };
+  throw new UserError(
+    `The data has ${new Set(labels.map(fold)).size} labels (${quoteSome(labels)}) and the model has ${outputs} ` +
+      `outputs, so their order does not tell which is which. ${NAMES_FIX}.`,
+  );
+}
+
+/** Whether numeric labels are names in this list (`"0", "1", "10"`), not positions in it. */
+function namesAreNumbers(labels: string[], names: string[] = []): boolean {
+  return names.every(isIndex) && allUnique(labels.map(finder(names)));
+}
+
+/** Each label's positions among the data's own class names. */
+function dataPositions(labels: string[], dataNames: string[]): number[][] {
+  if (!labels.every(isIndex) || namesAreNumbers(labels, dataNames)) return labels.map(finder(dataNames));
+  return labels.map((label) => (Number(label) < dataNames.length ? [Number(label)] : []));
+}
+
+function assign(input: LabelInput): Assignment {
+  const { labels, outputs, order, modelClassNames: modelNames, dataClassNames: dataNames } = input;
+  const numeric = labels.every(isIndex);
+  if (order === 'text') return byText(input);
+  if (order === 'number' && numeric) return byNumber(input);
+
+  const inData = dataNames ? dataPositions(labels, dataNames) : [];
+  const dataCovers = dataNames !== undefined && allUnique(inData);
+  const inModel = modelNames ? labels.map(finder(modelNames)) : [];
+  const labelsAreNames = !numeric || namesAreNumbers(labels, dataCovers ? dataNames : modelNames);
+  if (modelNames && labelsAreNames && allUnique(inModel)) {
+    return { outputs: inModel.flat(), reason: "by the model's class names" };
+  }
+  if (dataCovers && (modelNames ? sameOrder(modelNames, dataNames) : dataNames.length === outputs)) {
+    const reason = labelsAreNames ? 'by their place in the class names that come with the data' : 'by number';
+    return { outputs: inData.flat(), reason, names: dataNames };
+  }
+  if (dataCovers && modelNames) {
+    const meanings = inData.map(([position]) => dataNames[position]);
+    const candidates = meanings.map(finder(modelNames));
+    if (!allUnique(candidates)) throw unmatched(meanings, candidates, modelNames, 'model');
+    return { outputs: candidates.flat(), reason: "by matching the data's class names with the model's" };
+  }
+  if (numeric) return byNumber(input);
+  if (modelNames) throw unmatched(labels, inModel, modelNames, 'model');
+  // A list that knows none of the labels is about something else.
+  if (dataNames?.length === outputs && inData.some((positions) => positions.length > 0)) {
+    throw unmatched(labels, inData, dataNames, 'data');
+  }
+  return byText(input);
+}
+
+function describe(labels: string[], { outputs, reason }: Assignment): string {
+  const pairs = labels
+    .map((label, index) => ({ label, output: outputs[index] }))
+    .sort((a, b) => a.output - b.output || compareText(a.label, b.label))
+    .map(({ label, output }) => `${quote(label).slice(1, -1)} → ${output}`);
+  const shown =
+    pairs.length > NOTE_PAIRS ? [...pairs.slice(0, 4), '…', `${pairs.at(-1)} (${pairs.length} labels)`] : pairs;
+  return `Labels map to outputs ${reason}: ${shown.join(', ')}.`;
+}
+
+/** Decides which output of a model each label of the data stands for, or says why that cannot be known. */
+export function mapLabels(input: LabelInput): LabelMapping {
+  const labels = [...new Set(input.labels)];
+  const modelClassNames = informative(input.modelClassNames);
+  if (modelClassNames && modelClassNames.length !== input.outputs) {
+    throw new UserError(
+      `There are ${modelClassNames.length} class names (${quoteSome(modelClassNames, 3)}) for a model with ` +
+        `${input.outputs} outputs. ${NAMES_FIX}: one for each output, a background class included, and no heading.`,
+    );
+  }
+  const assignment = assign({ ...input, labels, modelClassNames, dataClassNames: informative(input.dataClassNames) });
+  const labelAt = new Map(labels.map((label, index) => [assignment.outputs[index], label]));
+  const names = modelClassNames ?? assignment.names;
+  const outputOf: Record<string, number> = Object.create(null);
+  for (const [index, label] of labels.entries()) outputOf[label] = assignment.outputs[index];
+  return {
+    outputOf,
+    classNames: Array.from({ length: input.outputs }, (_, output) =>
+      withoutId(names?.[output] ?? labelAt.get(output) ?? String(output)),
+    ),
+    note: describe(labels, assignment),
+  };
+}
