@@ -1,0 +1,52 @@
+import { messageOf, UserError } from '../../core/errors.js';
+import { connectionProblem } from './ports.js';
+
+const TEMPORAL_DEFAULT_PORT = 7233;
+
+/** Throws a `UserError` unless something listens at the address. */
+export async function checkTemporal(address: string): Promise<void> {
+  const [, host, port = TEMPORAL_DEFAULT_PORT] = /^([\w.-]+|\[[\da-f:.]+\])(?::(\d+))?$/i.exec(address) ?? [];
+  if (!host || Number(port) < 1 || Number(port) > 65535) {
+    throw new UserError('TEMPORAL_ADDRESS is not of the form host:port. Write it like temporal.example.com:7233.');
+  }
+  const problem = await connectionProblem(host.replace(/^\[|\]$/g, ''), Number(port));
+  if (!problem) return;
+  throw new UserError(
+    `Cannot reach Temporal at ${address} (${problem}). Start it, correct TEMPORAL_ADDRESS, or unset that variable ` +
+      'and aeb runs its own.',
+  );
+}
+
+/** The host and port of a database URL, which are safe to print. */
+export function databaseAddress(url: string): string {
+  const [, hosts, rest] = /^postgres(?:ql)?:\/\/(?:[^/?#]*@)?([^/?#]*)(.*)$/.exec(url) ?? [];
+  // An "@" further on means that a "/", "?" or "#" cut the password short, and part of it would pass for the host.
+  if (hosts === undefined || rest?.includes('@') || /:(?!\d+(,|$))/.test(hosts.replace(/\[.*?\]/g, ''))) {
+    throw new UserError(
+      'DATABASE_URL is not of the form postgres://user:password@host:port/database. Percent-encode any of / ? # @ % ' +
+        'in the password.',
+    );
+  }
+  return hosts || new URLSearchParams(rest?.split('?')[1]).get('host') || 'localhost';
+}
+
+/** Throws a `UserError` unless the database accepts a login. */
+export async function checkDatabase(url: string): Promise<void> {
+  const address = databaseAddress(url);
+  const { default: postgres } = await import('postgres');
+  try {
+    const sql = postgres(url, { max: 1, connect_timeout: 5, fetch_types: false });
+    // The driver keeps trying for good if the other end is no Postgres and hangs up.
+    const deadline = setTimeout(() => sql.end({ timeout: 0 }), 6000);
+    await sql`select 1`.finally(() => {
+      clearTimeout(deadline);
+      return sql.end({ timeout: 0 });
+    });
+  } catch (error) {
+    const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
+    throw new UserError(
+      `Cannot use Postgres at ${address} (${cause}). Start it, correct DATABASE_URL, or unset that variable and aeb ` +
+        'runs its own.',
+    );
+  }
+}

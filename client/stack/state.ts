@@ -1,0 +1,114 @@
+import { createHash } from 'node:crypto';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { messageOf, UserError } from '../../core/errors.js';
+import type { ProcessId } from './processes.js';
+
+export interface WorkerPlan {
+  entry: string;
+  build: string;
+  settings: Record<string, string>;
+}
+
+/** What should be running. A null address stands for the service that we manage. */
+export interface Plan {
+  temporalAddress: string | null;
+  databaseUrl: string | null;
+  worker: WorkerPlan | null;
+}
+
+export interface ServerProcess extends ProcessId {
+  ready: boolean;
+}
+
+export interface WorkerProcess extends ProcessId {
+  /** A hash of the build, settings and addresses that it was started with. */
+  fingerprint: string;
+  launchedAt: number;
+  /** How many workers in a row before this one ended soon after their start. */
+  earlyExits: number;
+}
+
+export interface State {
+  /** The real path and the machine, which tell a copied or shared home from the one that owns these processes. */
+  home: string;
+  host: string;
+  ports: { temporal?: number; ui?: number; postgres?: number };
+  /** Absent once the stack has been stopped. */
+  plan?: Plan;
+  temporal?: ServerProcess;
+  postgres?: ServerProcess;
+  worker?: WorkerProcess;
+  supervisor?: ProcessId;
+}
+
+/** What every step that changes the stack needs. Such steps run under the home's lock. */
+export interface Context {
+  state: State;
+  env: NodeJS.ProcessEnv;
+  log: (line: string) => void;
+}
+
+/** The supervisor touches the state file every second, so one this old has no supervisor anywhere. */
+const ABANDONED_MS = 10_000;
+
+export const statePath = (home: string): string => join(home, 'stack.json');
+export const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex');
+
+export function createHome(home: string): void {
+  try {
+    mkdirSync(home, { recursive: true });
+    accessSync(home, constants.W_OK);
+    mkdirSync(join(home, 'logs'), { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw unusableHome(home, error);
+  }
+}
+
+function unusableHome(home: string, error: unknown): UserError {
+  return new UserError(`Cannot use ${home}: ${messageOf(error)}. Set AEB_HOME to a folder of your own.`);
+}
+
+function readSaved(home: string): State | null {
+  if (!existsSync(statePath(home))) return null;
+  try {
+    return JSON.parse(readFileSync(statePath(home), 'utf8'));
+  } catch (error) {
+    // A power cut can leave the file empty, and then none of its processes is left either.
+    if (error instanceof SyntaxError) return null;
+    throw unusableHome(home, error);
+  }
+}
+
+export function readState(home: string): State {
+  const empty: State = { home: existsSync(home) ? realpathSync(home) : home, host: hostname(), ports: {} };
+  const saved = readSaved(home);
+  return saved?.home === empty.home ? saved : empty;
+}
+
+/** Two machines that share a home over a network file system would corrupt its databases. */
+export function refuseIfUsedElsewhere(state: State): void {
+  if (!state.plan || state.host === hostname()) return;
+  if (Date.now() - statSync(statePath(state.home)).mtimeMs > ABANDONED_MS) return;
+  throw new UserError(
+    `The stack in ${state.home} is running on ${state.host}. Run "aeb down" there, or set another AEB_HOME here.`,
+  );
+}
+
+export function saveState(state: State): void {
+  const path = statePath(state.home);
+  // Private: the plan may hold DATABASE_URL and a webhook's address.
+  writeFileSync(`${path}.part`, `${JSON.stringify({ ...state, host: hostname() }, null, 2)}\n`, { mode: 0o600 });
+  renameSync(`${path}.part`, path);
+}

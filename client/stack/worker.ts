@@ -1,0 +1,61 @@
+import { logPath } from './logs.js';
+import { localDatabaseUrl } from './postgres.js';
+import { isAlive, startDetached, stopProcess } from './processes.js';
+import { type Context, digestOf, type Plan, type State, saveState } from './state.js';
+import { localTemporalAddress } from './temporal.js';
+import { withSettings } from './worker-settings.js';
+
+const MAX_BACKOFF_MS = 30_000;
+/** A worker that needs replacing sooner than this after its start has ended early. */
+const SETTLED_MS = 2 * MAX_BACKOFF_MS;
+
+function addresses(state: State, plan: Plan): NodeJS.ProcessEnv {
+  return {
+    TEMPORAL_ADDRESS: plan.temporalAddress ?? localTemporalAddress(state),
+    DATABASE_URL: plan.databaseUrl ?? localDatabaseUrl(state) ?? undefined,
+  };
+}
+
+function fingerprint(state: State, plan: Plan): string {
+  return digestOf(JSON.stringify([plan.worker, addresses(state, plan)]));
+}
+
+/** Whether the worker is what the plan asks for; true for a plan without one. */
+export function workerIsCurrent(state: State, plan: Plan): boolean {
+  return !plan.worker || (isAlive(state.worker) && state.worker?.fingerprint === fingerprint(state, plan));
+}
+
+/** How many workers in a row have ended early, while the latest has not yet proved itself. */
+export function earlyExits({ worker }: State): number {
+  return worker && Date.now() - worker.launchedAt < SETTLED_MS ? worker.earlyExits : 0;
+}
+
+export function workerIsBackingOff({ worker }: State): boolean {
+  if (!worker) return false;
+  const age = Date.now() - worker.launchedAt;
+  return age >= 0 && age < Math.min(1000 * 2 ** worker.earlyExits, MAX_BACKOFF_MS);
+}
+
+export function stopWorker(state: State): Promise<boolean> {
+  return stopProcess(state.worker, 'SIGTERM');
+}
+
+export async function startWorker({ state, env, log }: Context, plan: Plan): Promise<void> {
+  if (!plan.worker) return;
+  const last = state.worker;
+  const wanted = fingerprint(state, plan);
+  const endedEarly = last?.fingerprint === wanted && Date.now() - last.launchedAt < SETTLED_MS;
+  log(isAlive(last) ? 'Replacing the worker: its build, settings or addresses differ...' : 'Starting the worker...');
+  await stopWorker(state);
+  const id = await startDetached(process.execPath, [plan.worker.entry], logPath(state.home, 'worker'), {
+    cwd: state.home,
+    env: { ...withSettings(env, plan.worker.settings), ...addresses(state, plan), ORT_DISABLE_TELEMETRY: '1' },
+  });
+  state.worker = {
+    ...id,
+    fingerprint: wanted,
+    launchedAt: Date.now(),
+    earlyExits: endedEarly ? last.earlyExits + 1 : 0,
+  };
+  saveState(state);
+}
