@@ -46,8 +46,7 @@ const greyAt = (levels: Float32Array, i: number, channels: number): number =>
   channels === 1 ? levels[i] : 0.299 * levels[i] + 0.587 * levels[i + 1] + 0.114 * levels[i + 2];
 
 function stretch(level: number, pivot: number, factor: number): number {
-  const stretched = pivot + (level - pivot) * factor;
-  return stretched < 0 ? 0 : stretched > 255 ? 255 : stretched;
+  return Math.max(0, Math.min(255, pivot + (level - pivot) * factor));
 }
 
 const brightness: Jitter = (levels, _channels, random) => {

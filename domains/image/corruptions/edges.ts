@@ -1,5 +1,5 @@
 import { correlate } from './kernels.js';
-import { layerOf, mapValues, type Raster } from './raster.js';
+import { clamp, layerOf, mapValues, type Raster } from './raster.js';
 
 const SOBEL_ACROSS = [-1, 0, 1, -2, 0, 2, -1, 0, 1];
 const SOBEL_DOWN = [-1, -2, -1, 0, 0, 0, 1, 2, 1];
@@ -8,8 +8,8 @@ const TAN_22_5 = Math.tan(Math.PI / 8);
 /** Canny's edges of a one-channel raster: 1 on an edge, 0 elsewhere. */
 export function cannyEdges(layer: Raster, weak: number, strong: number): Raster {
   const { width, height } = layer;
-  const across = correlate(layer, SOBEL_ACROSS).data;
-  const down = correlate(layer, SOBEL_DOWN).data;
+  const across = correlate(layer, SOBEL_ACROSS, clamp).data;
+  const down = correlate(layer, SOBEL_DOWN, clamp).data;
   const inside = (x: number, y: number): boolean => x >= 0 && x < width && y >= 0 && y < height;
   const strengthAt = (x: number, y: number): number =>
     inside(x, y) ? Math.abs(across[y * width + x]) + Math.abs(down[y * width + x]) : 0;

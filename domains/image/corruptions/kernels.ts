@@ -1,8 +1,8 @@
-import { blank, clamp, mapValues, mirror, type Raster, truncate } from './raster.js';
+import { type Border, blank, clamp, mapValues, mirror, type Raster, truncate } from './raster.js';
 import { bell } from './separable.js';
 
-/** Correlates each channel with a square kernel of odd side, listed row by row. The border is mirrored. */
-export function correlate(raster: Raster, kernel: ArrayLike<number>): Raster {
+/** Correlates each channel with a square kernel of odd side, listed row by row. */
+export function correlate(raster: Raster, kernel: ArrayLike<number>, border: Border = mirror): Raster {
   const { width, height, channels, data } = raster;
   const side = Math.sqrt(kernel.length);
   const radius = (side - 1) / 2;
@@ -11,7 +11,7 @@ export function correlate(raster: Raster, kernel: ArrayLike<number>): Raster {
   const sums = new Float64Array(height * sumStride);
   for (let y = 0; y < height; y++) {
     for (let x = 0; x < width + side - 1; x++) {
-      const from = (y * width + mirror(x - radius, width)) * channels;
+      const from = (y * width + border(x - radius, width)) * channels;
       const to = y * sumStride + x * channels;
       for (let c = 0; c < channels; c++) sums[to + channels + c] = sums[to + c] + data[from + c];
     }
@@ -28,7 +28,7 @@ export function correlate(raster: Raster, kernel: ArrayLike<number>): Raster {
   for (let y = 0; y < height; y++) {
     totals.fill(0);
     for (const { down, offset, weight } of taps) {
-      const start = mirror(y + down, height) * sumStride + offset;
+      const start = border(y + down, height) * sumStride + offset;
       for (let i = 0; i < totals.length; i++) totals[i] += weight * sums[start + i];
     }
     result.data.set(totals, y * totals.length);

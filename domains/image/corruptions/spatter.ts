@@ -38,7 +38,7 @@ export const spatter = tabled(
   (picture, [mean, spread, dropSize, threshold, liquid], { canvas, random }) => {
     const noise = layerOf(canvas, () => mean + spread * random.normal());
     const drops = mapValues(gaussian(noise, dropSize), (value) => (value < threshold ? 0 : value));
-    return liquid.water === undefined
+    return 'mudSoftness' in liquid
       ? addMud(picture, drops, liquid.mudSoftness)
       : addWater(picture, drops, liquid.water);
   },
