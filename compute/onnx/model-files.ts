@@ -1,0 +1,91 @@
+import { readFile, stat } from 'node:fs/promises';
+import { basename, dirname, extname, isAbsolute, join, posix } from 'node:path';
+import protobuf from 'protobufjs';
+import { UserError } from '../../core/errors.js';
+
+/** Protocol Buffers cannot hold more; larger models keep their weights in external files. */
+const MAX_MODEL_BYTES = 2 ** 31 - 1;
+
+/** The few fields of onnx.proto that lead to the names of external weight files. */
+const MODEL = protobuf
+  .parse(`syntax = "proto3";
+    message Model { Graph graph = 7; }
+    message Graph { repeated Node node = 1; repeated Tensor initializer = 5; }
+    message Node { repeated Attribute attribute = 5; }
+    message Attribute { Tensor tensor = 5; Graph graph = 6; }
+    message Tensor { repeated Entry external = 13; }
+    message Entry { string key = 1; string value = 2; }`)
+  .root.lookupType('Model');
+
+interface Tensor {
+  external: { key: string; value: string }[];
+}
+
+interface Graph {
+  node: { attribute: { tensor: Tensor | null; graph: Graph | null }[] }[];
+  initializer: Tensor[];
+}
+
+function tensorsOf(graph: Graph): Tensor[] {
+  const nested = graph.node
+    .flatMap(({ attribute }) => attribute)
+    .flatMap(({ tensor, graph }) => [...(tensor ? [tensor] : []), ...(graph ? tensorsOf(graph) : [])]);
+  return [...graph.initializer, ...nested];
+}
+
+function graphOf(bytes: Buffer): Graph | null {
+  try {
+    return (MODEL.decode(bytes) as unknown as { graph: Graph | null }).graph;
+  } catch {
+    return null;
+  }
+}
+
+function notAModel(path: string, bytes: Buffer): UserError {
+  const fix = bytes.subarray(0, 40).includes('git-lfs')
+    ? 'It is a Git LFS pointer: run "git lfs pull".'
+    : /^\.(pt|pth|ckpt|safetensors|bin|h5|keras|pb|tflite|pkl)$/.test(extname(path))
+      ? 'Export the model to ONNX first (torch.onnx.export, optimum-cli or tf2onnx).'
+      : 'Pass a complete .onnx file.';
+  return new UserError(`${path} is not an ONNX model, or is cut short. ${fix}`);
+}
+
+export interface ModelFiles {
+  folder: string;
+  main: string;
+  /** The main file and its external weights, relative to the folder. */
+  names: string[];
+}
+
+export async function isFile(path: string): Promise<boolean> {
+  return (await stat(path).catch(() => null))?.isFile() ?? false;
+}
+
+/** `given` is an ONNX file, or a folder as Hugging Face lays one out. */
+export async function findModelFiles(given: string): Promise<ModelFiles> {
+  const path = (await isFile(join(given, 'model.onnx'))) ? join(given, 'model.onnx') : given;
+  const info = await stat(path).catch(() => null);
+  if (!info) throw new UserError(`The model ${path} does not exist. Check the path.`);
+  if (!info.isFile()) throw new UserError(`${path} is a folder without a model.onnx. Name the .onnx file itself.`);
+  if (info.size > MAX_MODEL_BYTES) {
+    throw new UserError(`${path} is over 2 GB, which no ONNX file can be. Export it with external weights.`);
+  }
+  const bytes = await readFile(path).catch(() => {
+    throw new UserError(`The model ${path} cannot be read. Check its permissions.`);
+  });
+  const graph = graphOf(bytes);
+  if (!graph?.node.length) throw notAModel(path, bytes);
+
+  const folder = dirname(path);
+  const locations = tensorsOf(graph).flatMap(({ external }) => external.filter(({ key }) => key === 'location'));
+  const weights = [...new Set(locations.map(({ value }) => posix.normalize(value.replaceAll('\\', '/'))))];
+  for (const name of weights) {
+    if (isAbsolute(name) || name.split('/').includes('..')) {
+      throw new UserError(`${path} keeps weights in ${name}, outside its folder. Export it with the weights beside it.`);
+    }
+    if (!(await isFile(join(folder, name)))) {
+      throw new UserError(`${path} keeps its weights in ${name}, which is missing. Copy that file into ${folder}.`);
+    }
+  }
+  return { folder, main: basename(path), names: [basename(path), ...weights] };
+}

@@ -1,0 +1,113 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import { UserError } from '../../core/errors.js';
+import type { JobReply, JobRequest, Jobs } from './protocol.js';
+
+export interface JobOptions {
+  signal?: AbortSignal;
+  onProgress?: (progress: string) => void;
+  /** Goes ahead of the jobs that are waiting. */
+  urgent?: boolean;
+}
+
+interface Task extends JobRequest, JobOptions {
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** A cancelled job that ends within this time spares its process, and the models loaded in it. */
+const CANCEL_GRACE_MS = 1000;
+
+/** Child processes that run one job each at a time. One that crashes fails its job and is replaced. */
+export class Pool<J extends Jobs> {
+  private readonly waiting: Task[] = [];
+  /** Each process with the task that it is running, or null when it is free. */
+  private readonly processes = new Map<ChildProcess, Task | null>();
+
+  constructor(
+    private readonly entry: string,
+    readonly size: number,
+    private readonly env: NodeJS.ProcessEnv = process.env,
+  ) {}
+
+  /** Starts the processes now, so that the first job does not wait for them. */
+  warm(): void {
+    while (this.processes.size < this.size) this.spawn();
+  }
+
+  async run<K extends keyof J & string>(
+    job: K,
+    input: Parameters<J[K]>[0],
+    options: JobOptions = {},
+  ): Promise<Awaited<ReturnType<J[K]>>> {
+    const { signal } = options;
+    signal?.throwIfAborted();
+    let cancel = (): void => {};
+    try {
+      const result = await new Promise((resolve, reject) => {
+        const task: Task = { job, input, ...options, resolve, reject };
+        cancel = () => this.cancel(task);
+        signal?.addEventListener('abort', cancel);
+        if (options.urgent) this.waiting.unshift(task);
+        else this.waiting.push(task);
+        this.dispatch();
+      });
+      return result as Awaited<ReturnType<J[K]>>;
+    } finally {
+      signal?.removeEventListener('abort', cancel);
+    }
+  }
+
+  close(): void {
+    for (const task of this.waiting.splice(0)) task.reject(new Error('The worker is shutting down.'));
+    for (const child of this.processes.keys()) child.kill('SIGKILL');
+  }
+
+  private cancel(task: Task): void {
+    task.reject(task.signal?.reason);
+    const place = this.waiting.indexOf(task);
+    if (place >= 0) this.waiting.splice(place, 1);
+    setTimeout(() => {
+      for (const [child, running] of this.processes) if (running === task) child.kill('SIGKILL');
+    }, CANCEL_GRACE_MS).unref();
+  }
+
+  private dispatch(): void {
+    while (this.waiting.length > 0) {
+      const free = [...this.processes].find(([child, task]) => task === null && !child.killed)?.[0];
+      if (!free && this.processes.size >= this.size) return;
+      const child = free ?? this.spawn();
+      const task = this.waiting.shift() as Task;
+      this.processes.set(child, task);
+      child.send({ job: task.job, input: task.input } satisfies JobRequest);
+    }
+  }
+
+  private spawn(): ChildProcess {
+    const child = fork(this.entry, { serialization: 'advanced', env: this.env, execArgv: [], stdio: [0, 2, 2, 'ipc'] });
+    this.processes.set(child, null);
+    child.on('message', (reply: JobReply) => this.receive(child, reply));
+    const lose = (cause: unknown): void => {
+      child.kill('SIGKILL');
+      this.processes.get(child)?.reject(new Error(`A compute process ended unexpectedly (${cause}).`));
+      this.processes.delete(child);
+      this.dispatch();
+    };
+    child.on('error', lose);
+    child.on('exit', (code, signal) => lose(signal ?? `exit code ${code}`));
+    return child;
+  }
+
+  private receive(child: ChildProcess, reply: JobReply): void {
+    const task = this.processes.get(child);
+    if (!task) return;
+    if (reply.kind === 'progress') {
+      task.onProgress?.(reply.progress);
+      return;
+    }
+    if (reply.kind === 'result') task.resolve(reply.result);
+    else if (reply.isUserError) task.reject(new UserError(reply.message));
+    else task.reject(Object.assign(new Error(reply.message), { stack: reply.stack }));
+    this.processes.set(child, null);
+    this.dispatch();
+  }
+}

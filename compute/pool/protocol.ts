@@ -1,0 +1,12 @@
+/** Functions that a compute process offers. Inputs and results cross the process boundary by structured cloning. */
+export type Jobs = Record<string, (input: never, report: (progress: string) => void) => Promise<unknown>>;
+
+export interface JobRequest {
+  job: string;
+  input: unknown;
+}
+
+export type JobReply =
+  | { kind: 'progress'; progress: string }
+  | { kind: 'result'; result: unknown }
+  | { kind: 'error'; message: string; stack?: string; isUserError: boolean };

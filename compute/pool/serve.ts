@@ -1,0 +1,21 @@
+import { messageOf, UserError } from '../../core/errors.js';
+import type { JobReply, JobRequest, Jobs } from './protocol.js';
+
+/** The main loop of a compute process: runs what its parent asks, and ends when the parent does. */
+export function serveJobs(jobs: Jobs): void {
+  const reply = (message: JobReply): void => {
+    process.send?.(message, undefined, undefined, (error) => error && process.exit(0));
+  };
+  process.on('disconnect', () => process.exit(0));
+  // Ctrl-C reaches the whole process group; the parent decides when this process stops.
+  process.on('SIGINT', () => {});
+  process.on('message', async ({ job, input }: JobRequest) => {
+    try {
+      const result = await jobs[job](input as never, (progress) => reply({ kind: 'progress', progress }));
+      reply({ kind: 'result', result });
+    } catch (error) {
+      const stack = error instanceof Error ? error.stack : undefined;
+      reply({ kind: 'error', message: messageOf(error), stack, isUserError: error instanceof UserError });
+    }
+  });
+}

@@ -1,0 +1,136 @@
+import { z } from 'zod';
+
+const share = z.number().min(0).max(1);
+const whole = (min: number, max: number) => z.number().int().min(min).max(max);
+const path = z.string().min(1);
+const listOf = <T extends z.ZodType>(item: T) =>
+  z.preprocess((value) => (Array.isArray(value) || value === undefined ? value : [value]), z.array(item).max(1000));
+const classNames = z.union([path, z.array(z.union([z.string(), z.number()]).pipe(z.coerce.string())).min(2)]);
+
+export const MAX_RECIPE_LENGTH = 12;
+export const CONTROLS = ['static', 'standard', 'random'] as const;
+export const SCORE_KINDS = ['logits', 'probabilities', 'binary-logit', 'binary-probability'] as const;
+
+const model = z.strictObject({
+  path,
+  name: z.string().min(1).max(100).optional(),
+  output: z.string().optional(),
+  scores: z.enum(SCORE_KINDS).optional(),
+  labels: classNames.optional(),
+});
+
+const data = z.strictObject({
+  test: listOf(path).refine((paths) => paths.length > 0, 'name at least one file or folder'),
+  train: listOf(path).default([]),
+  labels: classNames.optional(),
+  labelOrder: z.enum(['number', 'text']).optional(),
+  splitSeed: z.number().int().default(0),
+  maxUnreadable: share.default(0.1),
+  minAccuracy: share.optional(),
+});
+
+const search = z.strictObject({
+  strategy: z.enum(['genetic', 'random']).default('genetic'),
+  generations: whole(1, 1_000_000).optional(),
+  queries: whole(1, 1e12).optional(),
+  population: whole(2, 2000).default(32),
+  minFidelity: share.default(0.8),
+  exclude: listOf(z.string()).default([]),
+  select: listOf(z.enum(['class', 'low-margin'])).default([]),
+  maxLength: whole(1, MAX_RECIPE_LENGTH).default(4),
+  firstSamples: whole(1, 100_000).default(16),
+  maxSamples: whole(1, 100_000).default(432),
+  repair: z.boolean().optional(),
+  weights: z
+    .strictObject({
+      challenge: share.default(0.6),
+      diversity: share.default(0.3),
+      complexity: share.default(0.1),
+      novelty: share.default(0),
+    })
+    .prefault({}),
+  adaptiveWeights: z.boolean().default(false),
+  targetDiversity: share.default(0.3),
+  selection: z.enum(['tournament', 'rank']).default('tournament'),
+  tournamentSize: whole(1, 100).default(4),
+  rankPressure: z.number().min(1).max(2).default(2),
+  crossoverRate: share.default(0.3),
+  elites: whole(0, 100).default(2),
+  finalists: whole(1, 100).default(12),
+  finalistSamples: whole(1, 100_000).optional(),
+  confirmSamples: whole(1, 100_000).optional(),
+  control: z.boolean().default(false),
+  novelAgainst: listOf(path).default([]),
+});
+
+const harden = z.strictObject({
+  rounds: whole(1, 1000).default(3),
+  epochsPerRound: z.number().positive().max(1000).default(2),
+  controls: listOf(z.enum(CONTROLS)).default([...CONTROLS]),
+  maxCleanDrop: share.default(0.02),
+  maxMinutes: z.number().positive().optional(),
+  patience: whole(1, 1000).default(3),
+  minGain: share.default(0.01),
+  loss: z.enum(['cross-entropy', 'fragility']).default('cross-entropy'),
+  learningRate: z.number().positive().default(0.01),
+  batchSize: whole(2, 4096).default(64),
+  changedShare: z.number().gt(0).max(1).default(0.75),
+  evolvedShare: share.default(0.6),
+  views: whole(1, 16).default(2),
+  consistency: z.number().min(0).default(0),
+  distillation: z.number().min(0).default(1),
+  averaging: z.number().min(0).lt(1).default(0),
+  checkpointSeconds: z.number().positive().default(30),
+});
+
+const evaluation = z.strictObject({
+  samples: whole(1, 100_000).optional(),
+  corruptions: z.boolean().default(true),
+  attackSamples: whole(0, 100_000).optional(),
+  attackQueries: whole(1, 100_000).default(200),
+});
+
+/** The keys that a domain adds to a section. */
+export interface DomainOptions {
+  model: z.ZodRawShape;
+  data: z.ZodRawShape;
+  evaluation: z.ZodRawShape;
+}
+
+/** `harden:` with nothing under it, or `harden: true`, asks for the section with its defaults. */
+function optionalSection<T extends z.ZodType>(section: T) {
+  const switched = (value: unknown): unknown => (value === null || value === true ? {} : value || undefined);
+  return z.preprocess(switched, section.optional());
+}
+
+function schemaOf<M extends z.ZodType, D extends z.ZodType, E extends z.ZodType>(model: M, data: D, evaluation: E) {
+  return z.strictObject({
+    name: z.string().min(1).max(100).optional(),
+    domain: z.string().default('image'),
+    models: z.array(model).min(1).max(32),
+    data,
+    seed: z.number().int().default(0),
+    search: z.preprocess((value) => value ?? {}, search),
+    harden: optionalSection(harden),
+    evaluation: optionalSection(evaluation),
+  });
+}
+
+/** A run's settings with the defaults filled in. The domain's own keys ride along, and the domain reads them. */
+export type RunConfig = z.output<ReturnType<typeof schemaOf<typeof model, typeof data, typeof evaluation>>>;
+export type ModelConfig = z.output<typeof model>;
+export type DataConfig = z.output<typeof data>;
+export type SearchConfig = z.output<typeof search>;
+export type HardenConfig = z.output<typeof harden>;
+export type EvaluationConfig = z.output<typeof evaluation>;
+export type Control = (typeof CONTROLS)[number];
+export type ScoreKind = (typeof SCORE_KINDS)[number];
+
+export function configSchema(options: DomainOptions): z.ZodType<RunConfig> {
+  const schema = schemaOf(
+    model.extend(options.model),
+    data.extend(options.data),
+    evaluation.extend(options.evaluation),
+  );
+  return schema as z.ZodType as z.ZodType<RunConfig>;
+}

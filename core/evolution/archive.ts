@@ -1,0 +1,44 @@
+import { clamp, ranked, uniqueBy } from '../collections.js';
+import { familiesOf } from '../recipe.js';
+import { type Candidate, challengeOf, flipRateOf, type SearchSpace } from './candidate.js';
+
+const STRENGTH_BINS = 3;
+/** Mixes of families are many; only the best keep a niche, so that the state stays small. */
+const MAX_MIXED_NICHES = 24;
+
+/** A recipe of one family is of that family's kind; each mix of families, and each sort of selection, is another. */
+export function kindOf(candidate: Candidate, space: SearchSpace): string {
+  const { recipe } = candidate;
+  return recipe.select ? `select:${recipe.select.kind}` : familiesOf(recipe, space.operators).join('+');
+}
+
+/** Strength is the share of the allowed fidelity loss that the valid changes use. */
+export function nicheOf(candidate: Candidate, space: SearchSpace): string {
+  const { fidelity, queries } = candidate.tally;
+  const strength = (1 - fidelity / queries) / (1 - space.settings.minFidelity) || 0;
+  return `${kindOf(candidate, space)}/${clamp(Math.floor(strength * STRENGTH_BINS), 0, STRENGTH_BINS - 1)}`;
+}
+
+const isMixed = (candidate: Candidate, space: SearchSpace): boolean => kindOf(candidate, space).includes('+');
+
+/** The best candidate of each niche, best first. One that has flipped nothing holds no niche. */
+export function archiveOf(candidates: Candidate[], space: SearchSpace): Candidate[] {
+  const successful = candidates.filter((candidate) => flipRateOf(candidate) > 0);
+  const elites = uniqueBy(ranked(successful, challengeOf), (candidate) => nicheOf(candidate, space));
+  const surplus = new Set(elites.filter((elite) => isMixed(elite, space)).slice(MAX_MIXED_NICHES));
+  return elites.filter((elite) => !surplus.has(elite));
+}
+
+/** The best recipe of each single family and of each sort of selection, best first. */
+export function familyLeaders(archive: Candidate[], space: SearchSpace): Candidate[] {
+  return uniqueBy(archive, (elite) => kindOf(elite, space)).filter((elite) => !isMixed(elite, space));
+}
+
+/** A quarter of the places go to the best of all, the rest to each family's best and then to other kinds. */
+export function finalistsOf(candidates: Candidate[], space: SearchSpace): Candidate[] {
+  const { finalists } = space.settings;
+  const archive = archiveOf(candidates, space);
+  const kinds = uniqueBy(archive, (elite) => kindOf(elite, space));
+  const ordered = [...kinds.slice(0, Math.ceil(finalists / 4)), ...familyLeaders(archive, space), ...kinds];
+  return uniqueBy(ordered, ({ id }) => id).slice(0, finalists);
+}

@@ -1,0 +1,30 @@
+import type { Estimate } from './statistics/index.js';
+
+export function percent(share: number | null): string {
+  return share === null ? 'n/a' : `${(share * 100).toFixed(1)}%`;
+}
+
+export function percentWithInterval(estimate: Estimate | null): string {
+  if (!estimate) return 'n/a';
+  return `${percent(estimate.value)} (${(estimate.low * 100).toFixed(1)} to ${(estimate.high * 100).toFixed(1)})`;
+}
+
+export function points(difference: number): string {
+  return `${(Math.abs(difference) * 100).toFixed(1)} points`;
+}
+
+export function count(value: number): string {
+  return Math.round(value).toLocaleString('en-US');
+}
+
+export function duration(seconds: number): string {
+  if (seconds < 90) return `${Math.max(1, Math.round(seconds))} s`;
+  if (seconds < 5400) return `${Math.round(seconds / 60)} min`;
+  return `${(seconds / 3600).toFixed(1)} h`;
+}
+
+/** The first few items, and how many were left out. */
+export function shortList(items: readonly string[], most = 10): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${count(rest)} more` : '');
+}

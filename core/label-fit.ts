@@ -1,0 +1,53 @@
+import { ranked, sum } from './collections.js';
+import { percent, shortList } from './format.js';
+
+export interface LabelFit {
+  accuracy: number;
+  /** The labels that would map to another output, and to which. */
+  moves: [label: number, output: number][];
+}
+
+export function accuracyOf(labels: number[], predictions: number[]): number {
+  return labels.filter((label, i) => label === predictions[i]).length / labels.length;
+}
+
+/** With only a sample or two of a class, some mapping fits any predictions. */
+const MIN_SAMPLES_PER_LABEL = 3;
+const MIN_FITTED_ACCURACY = 0.6;
+const MIN_GAIN = 0.1;
+
+/** A one-to-one mapping of labels to outputs that fits the predictions far better than the one in force, if any. */
+export function betterLabelFit(labels: number[], predictions: number[]): LabelFit | null {
+  if (labels.length < MIN_SAMPLES_PER_LABEL * new Set(labels).size) return null;
+  const cells = new Map<string, { label: number; output: number; count: number }>();
+  labels.forEach((label, i) => {
+    const key = `${label} ${predictions[i]}`;
+    cells.set(key, { label, output: predictions[i], count: (cells.get(key)?.count ?? 0) + 1 });
+  });
+  const chosen: { label: number; output: number; count: number }[] = [];
+  const [usedLabels, usedOutputs] = [new Set<number>(), new Set<number>()];
+  for (const cell of ranked([...cells.values()], ({ count }) => count)) {
+    if (usedLabels.has(cell.label) || usedOutputs.has(cell.output)) continue;
+    usedLabels.add(cell.label);
+    usedOutputs.add(cell.output);
+    chosen.push(cell);
+  }
+  const accuracy = sum(chosen.map(({ count }) => count)) / labels.length;
+  if (accuracy < MIN_FITTED_ACCURACY || accuracy < accuracyOf(labels, predictions) + MIN_GAIN) return null;
+  const moved = chosen.filter(({ label, output }) => label !== output).sort((a, b) => a.label - b.label);
+  return { accuracy, moves: moved.map(({ label, output }) => [label, output]) };
+}
+
+export function describeLabelFit(fit: LabelFit, classNames: string[]): string {
+  const moves = fit.moves.map(([label, output]) => `${classNames[label]} -> output ${output}`);
+  return (
+    `The label order looks wrong: ${shortList(moves, 12)} would give ${percent(fit.accuracy)}. ` +
+    "Nothing was remapped; list the class names in the model's order under data.labels."
+  );
+}
+
+/** Below this a model counts as guessing: 57.5% for 2 classes, 23.5% for 10, 2.25% for 1,000. */
+export function nearChanceLimit(classes: number): number {
+  const chance = 1 / classes;
+  return Math.min(2.5 * chance + 0.02, chance + 0.15 * (1 - chance));
+}

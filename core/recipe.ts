@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { clamp } from './collections.js';
+import { MAX_RECIPE_LENGTH } from './config.js';
+import { suggest } from './config-check.js';
+import { UserError } from './errors.js';
+import { hashOf } from './hash.js';
+import type { OperatorSpec, ParameterSpec, Step } from './operator.js';
+
+export const recipeSchema = z.object({
+  steps: z
+    .array(z.object({ operator: z.string(), parameters: z.record(z.string(), z.number()) }))
+    .min(1)
+    .max(MAX_RECIPE_LENGTH),
+  select: z
+    .discriminatedUnion('kind', [
+      z.object({ kind: z.literal('class'), label: z.number().int().min(0) }),
+      // The margin is the target's top probability less its second, on the clean sample.
+      z.object({ kind: z.literal('low-margin'), below: z.number() }),
+    ])
+    .optional(),
+});
+
+export type Recipe = z.output<typeof recipeSchema>;
+export type Selection = NonNullable<Recipe['select']>;
+
+export function recipeId(recipe: Recipe): string {
+  return hashOf(recipe).slice(0, 8);
+}
+
+export function isSelected(selection: Selection | undefined, label: number, margin: number): boolean {
+  if (!selection) return true;
+  return selection.kind === 'class' ? label === selection.label : margin < selection.below;
+}
+
+export function describeSelection(selection: Selection | undefined, classNames: string[]): string {
+  if (!selection) return '';
+  if (selection.kind === 'class') return `, on samples of class ${classNames[selection.label]}`;
+  return `, on samples where the model's top two classes are within ${Math.round(selection.below * 100)} points`;
+}
+
+/** A parameter's place in its range, 0 to 1. */
+export function toUnit(parameter: ParameterSpec, value: number): number {
+  const { min, max, log } = parameter;
+  return log ? Math.log(value / min) / Math.log(max / min) : (value - min) / (max - min);
+}
+
+/** Values keep four digits, so that a recipe reads well and prints as it runs. */
+export function fromUnit(parameter: ParameterSpec, unit: number): number {
+  const { min, max, log, integer } = parameter;
+  const value = log ? min * (max / min) ** unit : min + (max - min) * unit;
+  // Adding zero turns -0, which JSON cannot hold, into 0.
+  return clamp(integer ? Math.round(value) : Number(value.toPrecision(4)), min, max) + 0;
+}
+
+export function specOf(step: Step, operators: OperatorSpec[]): OperatorSpec {
+  const spec = operators.find(({ name }) => name === step.operator);
+  if (spec) return spec;
+  throw new UserError(`The operator "${step.operator}" is not loaded. If it is your own, set AEB_OPERATORS.`);
+}
+
+export function mapParameters(
+  step: Step,
+  operators: OperatorSpec[],
+  change: (unit: number, parameter: ParameterSpec) => number,
+): Step {
+  const entries = specOf(step, operators).parameters.map((parameter) => {
+    const unit = toUnit(parameter, step.parameters[parameter.name]);
+    return [parameter.name, fromUnit(parameter, change(unit, parameter))];
+  });
+  return { operator: step.operator, parameters: Object.fromEntries(entries) };
+}
+
+/** Multiplies a step's strengths, as distances from their weakest values, within their ranges. */
+export function scaleStep(step: Step, factor: number, operators: OperatorSpec[]): Step {
+  return mapParameters(step, operators, (unit, parameter) => {
+    if (parameter.weakest === undefined) return unit;
+    const weakest = toUnit(parameter, parameter.weakest);
+    return weakest + (unit - weakest) * factor;
+  });
+}
+
+export function familiesOf(recipe: Recipe, operators: OperatorSpec[]): string[] {
+  return [...new Set(recipe.steps.map((step) => specOf(step, operators).family))].sort();
+}
+
+/** Whether a recipe from elsewhere uses only these operators, each once and within its ranges. */
+export function fitsOperators(recipe: Recipe, operators: OperatorSpec[]): boolean {
+  if (new Set(recipe.steps.map((step) => step.operator)).size < recipe.steps.length) return false;
+  return recipe.steps.every((step) =>
+    operators
+      .find(({ name }) => name === step.operator)
+      ?.parameters.every(({ name, min, max }) => step.parameters[name] >= min && step.parameters[name] <= max),
+  );
+}
+
+export function withoutExcluded<T extends OperatorSpec>(operators: T[], exclude: string[]): T[] {
+  const known = [...new Set([...operators.map(({ family }) => family), ...operators.map(({ name }) => name)])];
+  for (const word of exclude) {
+    if (known.includes(word)) continue;
+    throw new UserError(`search.exclude names "${word}", which is no family or operator. ${suggest(word, known)}`);
+  }
+  const kept = operators.filter(({ name, family }) => !exclude.includes(name) && !exclude.includes(family));
+  if (kept.length === 0) throw new UserError('search.exclude leaves no operator. Take a family off the list.');
+  return kept;
+}

@@ -1,0 +1,51 @@
+import type { ScoreKind } from './config.js';
+
+/** One row of a model's output, or of what is derived from it. */
+export type Row = Float32Array | Float64Array;
+
+/** Half-precision softmax rows sum to 1 only this closely. */
+const SUM_TOLERANCE = 0.02;
+
+export function detectScoreKind(rows: Row[]): ScoreKind {
+  const inUnitRange = rows.every((row) => row.every((value) => value >= 0 && value <= 1));
+  if (rows[0].length === 1) return inUnitRange ? 'binary-probability' : 'binary-logit';
+  const sumsToOne = (row: Row): boolean => {
+    let total = 0;
+    for (const value of row) total += value;
+    return Math.abs(total - 1) < SUM_TOLERANCE;
+  };
+  return inUnitRange && rows.every(sumsToOne) ? 'probabilities' : 'logits';
+}
+
+export function classCount(outputWidth: number): number {
+  return Math.max(2, outputWidth);
+}
+
+/** The first of the largest values. */
+export function argmax(row: ArrayLike<number>): number {
+  let best = 0;
+  for (let i = 1; i < row.length; i++) if (row[i] > row[best]) best = i;
+  return best;
+}
+
+export function toProbabilities(row: Row, kind: ScoreKind): Float64Array {
+  if (kind === 'probabilities') return Float64Array.from(row);
+  if (kind === 'binary-probability') return Float64Array.of(1 - row[0], row[0]);
+  const result = kind === 'binary-logit' ? Float64Array.of(0, row[0]) : Float64Array.from(row);
+  const largest = result[argmax(result)];
+  let total = 0;
+  for (let i = 0; i < result.length; i++) {
+    result[i] = Math.exp(result[i] - largest);
+    total += result[i];
+  }
+  for (let i = 0; i < result.length; i++) result[i] /= total;
+  return result;
+}
+
+/** The top probability less the second. */
+export function marginOf(probabilities: Row): number {
+  const top = argmax(probabilities);
+  let second = 0;
+  for (let i = 0; i < probabilities.length; i++) if (i !== top && probabilities[i] > second) second = probabilities[i];
+  return probabilities[top] - second;
+}

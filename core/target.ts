@@ -1,0 +1,87 @@
+import type { ScoreKind } from './config.js';
+import { deriveSeed } from './random.js';
+
+/** The SHA-256 under which the artifact store keeps something. */
+export type Hash = string;
+
+/** An ONNX file with its external weights and the settings files beside it, by their names in its folder. */
+export interface StoredModel {
+  main: string;
+  files: Record<string, Hash>;
+}
+
+export interface TensorInfo {
+  name: string;
+  /** ONNX Runtime's name for the element type; null for a sequence or a map. */
+  type: string | null;
+  /** Null stands for a free dimension. */
+  shape: (number | null)[];
+}
+
+export interface ModelSignature {
+  inputs: TensorInfo[];
+  outputs: TensorInfo[];
+}
+
+export type TensorData = Float32Array | Float64Array | Uint8Array | Int8Array | Int32Array | BigInt64Array;
+
+/** A model's inputs by name. The first dimension counts samples. */
+export type Feeds = Record<string, { data: TensorData; shape: number[] }>;
+
+/** A model with all that it takes to query it. */
+export interface Target {
+  name: string;
+  domain: string;
+  model: StoredModel;
+  output: string;
+  scores: ScoreKind;
+  classNames: string[];
+  /** The model's class for each label in the data. */
+  outputOf: [label: string, output: number][];
+  /** The domain's record of how a raw sample becomes the one that recipes change (size, crop). */
+  view: unknown;
+  /** The domain's record of how such a sample becomes the model's input (scale, mean, layout). */
+  encoding: unknown;
+  /** `data.test`, ingested in this view. */
+  dataset: Hash;
+}
+
+/** A target with its results on the clean samples. The lists run over `data.test`, and line up across targets. */
+export interface Baseline {
+  target: Target;
+  keys: number[];
+  heldOut: boolean[];
+  labels: number[];
+  predictions: number[];
+  margins: number[];
+}
+
+export type Split = 'search' | 'held-out';
+
+/** 52 bits of a sample's content hash: equal for exact duplicates, and exact as a JSON number. */
+export function sampleKey(contentHash: string): number {
+  return Number.parseInt(contentHash.slice(0, 13), 16);
+}
+
+/** Decided by content alone, so duplicates stay together and no sample moves when data is added. */
+export function isHeldOut(key: number, splitSeed: number): boolean {
+  return deriveSeed('split', splitSeed, key) % 2 === 1;
+}
+
+/** A split's samples in an order that `seed` picks, so that every prefix is a fair draw. */
+export function samplesOf(data: Pick<Baseline, 'keys' | 'heldOut'>, split: Split, seed: number): number[] {
+  return data.keys
+    .map((key, sample) => ({ sample, order: deriveSeed('order', seed, key) }))
+    .filter(({ sample }) => data.heldOut[sample] === (split === 'held-out'))
+    .sort((a, b) => a.order - b.order)
+    .map(({ sample }) => sample);
+}
+
+export function isRight(baseline: Baseline, sample: number): boolean {
+  return baseline.predictions[sample] === baseline.labels[sample];
+}
+
+/** The search samples that can flip: those that some target gets right. */
+export function searchSamples(baselines: Baseline[], seed: number): number[] {
+  return samplesOf(baselines[0], 'search', seed).filter((sample) => baselines.some((each) => isRight(each, sample)));
+}
