@@ -44,7 +44,7 @@ function average(pixels: Uint8ClampedArray, other: Uint8ClampedArray, roundUp: n
 const zoomBlur: PixelOperator = {
   name: 'zoom_blur',
   family: 'blur',
-  parameters: [strength('zoom', '%', 30)],
+  parameters: [strength('zoom', '%', 36)],
   resembles: BLURS,
   describe: ({ zoom }) => `blur by zooming in ${percent(zoom)} during the shot`,
   prepare({ zoom }, shape) {
@@ -83,12 +83,12 @@ const glassBlur: PixelOperator = {
 const doubleImage: PixelOperator = {
   name: 'double_image',
   family: 'blur',
-  parameters: [strength('distance', OF_SIDE, 10), angle(360)],
+  parameters: [strength('distance', OF_SIDE, 14), angle(360)],
   resembles: BLURS,
   describe: ({ distance, angle }) => `add a ghost image ${ofSide(distance)} away at ${figure(angle)}°`,
   prepare({ distance, angle }, shape) {
     const [pixels, radians] = [toPixels(distance, shape), toRadians(angle)];
-    return createConvolution(echoKernel(pixels * Math.cos(radians), pixels * Math.sin(radians), 0.4), shape);
+    return createConvolution(echoKernel(pixels * Math.cos(radians), pixels * Math.sin(radians), 0.45), shape);
   },
 };
 

@@ -41,7 +41,7 @@ const hue: PixelOperator = {
   name: 'hue',
   family: 'colour',
   needsColour: true,
-  parameters: [signedStrength('turn', 'degrees', 25)],
+  parameters: [signedStrength('turn', 'degrees', 20)],
   resembles: ['saturate'],
   describe: ({ turn }) => `turn the hue ${figure(turn)}° (red towards ${bySign(turn, 'magenta', 'yellow')})`,
   // A rotation about the grey axis.
@@ -52,7 +52,7 @@ const colourCast: PixelOperator = {
   name: 'colour_cast',
   family: 'colour',
   needsColour: true,
-  parameters: [signedStrength('warmth', '% more red and less blue', 18), signedStrength('tint', '% more green', 12)],
+  parameters: [signedStrength('warmth', '% more red and less blue', 12), signedStrength('tint', '% more green', 7)],
   resembles: ['saturate', 'frost'],
   describe: ({ warmth, tint }) =>
     `make the light ${percent(warmth)} ${bySign(warmth, 'cooler', 'warmer')} and ${percent(tint)} ${bySign(tint, 'pinker', 'greener')}`,

@@ -11,7 +11,7 @@ import { LEVELS, OF_SIDE, strength, toPixels } from './parameters.js';
 import type { BatchOperator, PixelOperator } from './types.js';
 import { figure, ofSide, percent } from './words.js';
 
-const RESOLUTION: ParameterSpec = { name: 'resolution', unit: '% of the original', min: 25, max: 100, weakest: 100 };
+const RESOLUTION: ParameterSpec = { name: 'resolution', unit: '% of the original', min: 30, max: 100, weakest: 100 };
 const STEP: ParameterSpec = { name: 'step', unit: LEVELS, min: 1, max: 80, weakest: 1 };
 
 const jpeg: BatchOperator = {

@@ -70,9 +70,9 @@ const impulseNoise: PixelOperator = {
 const filmGrain: PixelOperator = {
   name: 'film_grain',
   family: 'noise',
-  parameters: [strength('sigma', LEVELS, 32), { name: 'size', unit: OF_SIDE, min: 0.5, max: 8 }],
+  parameters: [strength('sigma', LEVELS, 32), { name: 'size', unit: OF_SIDE, min: 0.2, max: 4, log: true }],
   resembles: NOISES,
-  describe: ({ sigma, size }) => `add ${size < 4 ? 'fine' : 'coarse'} film grain of ${figure(sigma)} levels`,
+  describe: ({ sigma, size }) => `add ${size < 1.5 ? 'fine' : 'coarse'} film grain of ${figure(sigma)} levels`,
   prepare({ sigma, size }, shape) {
     const addNoise = createSmoothNoise(shape, Math.hypot(1, toPixels(size, shape)));
     const field = new Float64Array(shape.width * shape.height);

@@ -7,7 +7,7 @@ import { angle, LEVELS, OF_SIDE, POSITION, strength, toRadians } from './paramet
 import type { PixelOperator } from './types.js';
 import { figure, percent, place } from './words.js';
 
-// SSIM does not know what a box hides. The areas are small enough that all four operators leave two thirds in view.
+// SSIM does not know what a box hides. The areas are small enough that all four operators leave most of it in view.
 
 const area = (max: number): ParameterSpec => strength('area', '% of the image', max);
 const SHADE: ParameterSpec = { name: 'shade', unit: LEVELS, min: 0, max: 255 };

@@ -136,8 +136,8 @@ const spatter: PixelOperator = {
   name: 'spatter',
   family: 'weather',
   parameters: [
-    strength('drops', 'per square of the shorter side', 60),
-    { name: 'size', unit: OF_SIDE, min: 2, max: 6 },
+    strength('drops', 'per square of the shorter side', 100),
+    { name: 'size', unit: OF_SIDE, min: 3, max: 7 },
     { name: 'muddiness', unit: '%', min: 0, max: 100 },
   ],
   resembles: ['spatter', 'snow', 'impulse_noise'],

@@ -1,5 +1,4 @@
-export const clamp = (value: number, low: number, high: number): number =>
-  value < low ? low : value > high ? high : value;
+export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value));
 
 /** Folds an index into `0..size-1`, as if the image went on in mirror images. */
 export function mirrored(index: number, size: number): number {
@@ -23,8 +22,7 @@ export function smoothStep(value: number): number {
 
 /** How much of the pixel at `index` lies between `from` and `to`. */
 export function coverage(index: number, from: number, to: number): number {
-  const covered = (to < index + 1 ? to : index + 1) - (from > index ? from : index);
-  return covered > 0 ? covered : 0;
+  return Math.max(0, Math.min(to, index + 1) - Math.max(from, index));
 }
 
 export type Rgb = readonly [number, number, number];

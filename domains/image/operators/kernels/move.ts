@@ -23,13 +23,10 @@ for (let phase = 0; phase < PHASES; phase++) {
   WEIGHTS.set([a, 2 ** WEIGHT_BITS - a - c - d, c, d], 4 * phase);
 }
 
-/** For each output pixel: its four columns, its four rows (as offsets), and where the weights of each axis start. */
+/** For each output pixel: its four columns, its four rows (as pixel offsets), and where each axis's weights start. */
 const ENTRY = 10;
 
-function mapPixels(
-  { scaleX, scaleY, degrees, shiftX, shiftY }: Motion,
-  { width, height, channels }: ImageShape,
-): Int32Array {
+function mapPixels({ scaleX, scaleY, degrees, shiftX, shiftY }: Motion, { width, height }: ImageShape): Int32Array {
   const map = new Int32Array(width * height * ENTRY);
   const [cos, sin] = [Math.cos(toRadians(degrees)), Math.sin(toRadians(degrees))];
   const [centreX, centreY] = [(width - 1) / 2, (height - 1) / 2];
@@ -40,8 +37,8 @@ function mapPixels(
       const column = Math.round((centreX + (cos * u + sin * v) / scaleX) * PHASES);
       const row = Math.round((centreY + (cos * v - sin * u) / scaleY) * PHASES);
       for (let tap = 0; tap < 4; tap++) {
-        map[at + tap] = mirrored((column >> PHASE_BITS) + tap - 1, width) * channels;
-        map[at + 4 + tap] = mirrored((row >> PHASE_BITS) + tap - 1, height) * width * channels;
+        map[at + tap] = mirrored((column >> PHASE_BITS) + tap - 1, width);
+        map[at + 4 + tap] = mirrored((row >> PHASE_BITS) + tap - 1, height) * width;
       }
       map[at + 8] = 4 * (column & (PHASES - 1));
       map[at + 9] = 4 * (row & (PHASES - 1));
@@ -50,9 +47,18 @@ function mapPixels(
   return map;
 }
 
-function resample(source: Uint8Array, target: Uint8ClampedArray, map: Int32Array, channels: number): void {
+/** One integer a pixel, so that a tap is one read for all its channels. */
+function pack(pixels: Uint8ClampedArray, packed: Int32Array): void {
+  if (pixels.length === packed.length) packed.set(pixels);
+  else
+    for (let i = 0, at = 0; i < packed.length; i++, at += 3)
+      packed[i] = pixels[at] | (pixels[at + 1] << 8) | (pixels[at + 2] << 16);
+}
+
+function resample(packed: Int32Array, target: Uint8ClampedArray, map: Int32Array, channels: number): void {
   const { imul } = Math;
-  for (let out = 0, at = 0; out < target.length; at += ENTRY) {
+  const half = 1 << (2 * WEIGHT_BITS - 1);
+  for (let out = 0, at = 0; out < target.length; at += ENTRY, out += channels) {
     const x0 = map[at];
     const x1 = map[at + 1];
     const x2 = map[at + 2];
@@ -63,28 +69,36 @@ function resample(source: Uint8Array, target: Uint8ClampedArray, map: Int32Array
     const w1 = WEIGHTS[across + 1];
     const w2 = WEIGHTS[across + 2];
     const w3 = WEIGHTS[across + 3];
-    for (let channel = 0; channel < channels; channel++) {
-      let sum = 1 << (2 * WEIGHT_BITS - 1);
-      for (let tap = 0; tap < 4; tap++) {
-        const row = (map[(at + 4 + tap) | 0] + channel) | 0;
-        const line =
-          imul(w0, source[(row + x0) | 0]) +
-          imul(w1, source[(row + x1) | 0]) +
-          imul(w2, source[(row + x2) | 0]) +
-          imul(w3, source[(row + x3) | 0]);
-        sum = (sum + imul(line, WEIGHTS[(down + tap) | 0])) | 0;
-      }
-      target[out++] = sum >> (2 * WEIGHT_BITS);
+    let red = half;
+    let green = half;
+    let blue = half;
+    for (let tap = 0; tap < 4; tap++) {
+      const row = map[(at + 4 + tap) | 0];
+      const weight = WEIGHTS[(down + tap) | 0];
+      const a = packed[(row + x0) | 0];
+      const b = packed[(row + x1) | 0];
+      const c = packed[(row + x2) | 0];
+      const d = packed[(row + x3) | 0];
+      const reds = imul(w0, a & 255) + imul(w1, b & 255) + imul(w2, c & 255) + imul(w3, d & 255);
+      const greens = imul(w0, a & 0xff00) + imul(w1, b & 0xff00) + imul(w2, c & 0xff00) + imul(w3, d & 0xff00);
+      const blues = imul(w0, a >> 16) + imul(w1, b >> 16) + imul(w2, c >> 16) + imul(w3, d >> 16);
+      red = (red + imul(weight, reds)) | 0;
+      green = (green + imul(weight, greens >> 8)) | 0;
+      blue = (blue + imul(weight, blues)) | 0;
     }
+    target[out] = red >> (2 * WEIGHT_BITS);
+    if (channels === 1) continue;
+    target[out + 1] = green >> (2 * WEIGHT_BITS);
+    target[out + 2] = blue >> (2 * WEIGHT_BITS);
   }
 }
 
 /** One bicubic resampling, in place. What comes into view from outside the frame is its mirror image. */
 export function createMove(motion: Motion, shape: ImageShape): (pixels: Uint8ClampedArray) => void {
   const map = mapPixels(motion, shape);
-  const source = new Uint8Array(shape.width * shape.height * shape.channels);
+  const packed = new Int32Array(shape.width * shape.height);
   return (pixels) => {
-    source.set(pixels);
-    resample(source, pixels, map, shape.channels);
+    pack(pixels, packed);
+    resample(packed, pixels, map, shape.channels);
   };
 }
