@@ -1,0 +1,38 @@
+"""The command: python -m aeb_trainer JOB.json, with frames on standard input and events on standard output."""
+
+import os
+import sys
+from pathlib import Path
+
+from .channel import Channel
+from .errors import StoppedError, UserError
+from .job import read_job
+from .training import run_job
+
+EXIT_USER_ERROR = 2
+EXIT_STOPPED = 75  # EX_TEMPFAIL
+
+
+def main(arguments: list[str]) -> int:
+    channel = Channel(sys.stdin.buffer, sys.stdout.fileno())
+    try:
+        if len(arguments) != 1:
+            raise UserError("The trainer takes one argument. Run it as: python -m aeb_trainer JOB.json")
+        run_job(read_job(Path(arguments[0])), channel)
+    except UserError as error:
+        channel.emit("error", message=str(error))
+        return EXIT_USER_ERROR
+    except StoppedError:
+        return EXIT_STOPPED
+    return 0
+
+
+if __name__ == "__main__":
+    code = 1
+    try:
+        code = main(sys.argv[1:])
+    except Exception as fault:
+        sys.excepthook(type(fault), fault, fault.__traceback__)
+    # An ordinary exit aborts on the lock of standard input, which the reading thread may still hold.
+    sys.stderr.flush()
+    os._exit(code)

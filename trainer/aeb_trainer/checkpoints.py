@@ -1,0 +1,72 @@
+"""Checkpoints that survive kill -9, and an earlier attempt that is still writing to the same folder."""
+
+import contextlib
+import dataclasses
+import hashlib
+import os
+import pickle
+import sys
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from .job import Job
+from .model_file import Graph
+
+
+@dataclass
+class Progress:
+    precision: str
+    step: int = 0  # the number of steps done, and so the next one's index
+    loss: float = 0.0  # smoothed over the last steps
+    forward_samples: int = 0
+
+
+def _fingerprint(job: Job, graph: Graph) -> str:
+    """Covers what shapes the result. Paths and hardware are left out: they may differ between attempts."""
+    settings = (job.steps, job.seed, job.output_name, job.scores, job.learning_rate, job.loss)
+    terms = (job.consistency, job.distillation, job.averaging, job.keep_views)
+    digest = hashlib.sha256(repr((settings, terms)).encode())
+    for tensor in graph.stored.values():
+        digest.update(tensor.SerializeToString())
+    return digest.hexdigest()[:16]
+
+
+class Checkpoints:
+    """One file a checkpoint, FINGERPRINT-STEP.pt. A writer removes only earlier steps, so the newest always stays."""
+
+    def __init__(self, job: Job, graph: Graph) -> None:
+        self._folder = job.checkpoint_folder
+        self._prefix = _fingerprint(job, graph)
+
+    def _files(self, ending: str) -> list[Path]:
+        return sorted(self._folder.glob(f"{self._prefix}-*{ending}"))
+
+    def save(self, progress: Progress, tensors: list[Tensor]) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        name = f"{self._prefix}-{progress.step:012}"
+        draft = self._folder / f"{name}.{uuid.uuid4().hex}.tmp"
+        with draft.open("wb") as file:
+            torch.save({"progress": dataclasses.asdict(progress), "tensors": tensors}, file)
+            file.flush()
+            os.fsync(file.fileno())
+        with contextlib.suppress(FileNotFoundError):  # an attempt that is further on has removed the draft
+            draft.replace(self._folder / f"{name}.pt")
+        for path in self._files(""):
+            if path.name < name:
+                path.unlink(missing_ok=True)
+
+    def load(self) -> tuple[Progress, list[Tensor]] | None:
+        while paths := self._files(".pt"):
+            try:
+                saved = torch.load(paths[-1], map_location="cpu", weights_only=True)
+                return Progress(**saved["progress"]), saved["tensors"]
+            except FileNotFoundError:
+                pass  # another attempt has just replaced it with a later one
+            except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
+                print(f"Dropping the damaged checkpoint {paths[-1]}: {error}", file=sys.stderr)
+            paths[-1].unlink(missing_ok=True)
+        return None

@@ -1,0 +1,97 @@
+"""The job file: what to train, and how."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .errors import UserError
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Job:
+    task: str
+    model: Path
+    output: Path
+    checkpoint_folder: Path
+    checkpoint_seconds: float
+    steps: int
+    seed: int
+    device: str
+    precision: str
+    threads: int  # 0 leaves the choice to PyTorch
+    output_name: str
+    scores: str
+    learning_rate: float
+    loss: str
+    consistency: float
+    distillation: float
+    teacher: Path
+    averaging: float
+    keep_views: int
+
+
+class _Fields:
+    """Typed access to the job's JSON fields."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self._values = values
+
+    def _refuse(self, key: str, wanted: str) -> UserError:
+        found = json.dumps(self._values[key]) if key in self._values else "missing"
+        return UserError(f'The training job\'s "{key}" is {found}. Set it to {wanted}.')
+
+    def text(self, key: str, *choices: str) -> str:
+        value = self._values.get(key)
+        if not isinstance(value, str) or (choices and value not in choices):
+            raise self._refuse(key, " or ".join(map(json.dumps, choices)) or "a string")
+        return value
+
+    def number(self, key: str, below: float = math.inf) -> float:
+        value = self._values.get(key)
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < below:
+            raise self._refuse(key, "a number of at least 0" + (f" and below {below}" if below < math.inf else ""))
+        return float(value)
+
+    def integer(self, key: str, least: int | None = None) -> int:
+        value = self._values.get(key)
+        if isinstance(value, bool) or not isinstance(value, int) or (least is not None and value < least):
+            raise self._refuse(key, "a whole number" + ("" if least is None else f" of at least {least}"))
+        return value
+
+
+def read_job(path: Path) -> Job:
+    try:
+        values = json.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UserError(f"Cannot read the training job {path} ({error}). Pass the path of a JSON file.") from error
+    if not isinstance(values, dict) or values.get("formatVersion") != FORMAT_VERSION:
+        raise UserError(f"{path} is no training job of format {FORMAT_VERSION}. Use the trainer of your aeb version.")
+    fields = _Fields(values)
+    job = Job(
+        task=fields.text("task", "check", "train"),
+        model=Path(fields.text("model")),
+        output=Path(fields.text("output")),
+        checkpoint_folder=Path(fields.text("checkpointFolder")),
+        checkpoint_seconds=fields.number("checkpointSeconds"),
+        steps=fields.integer("steps", least=0),
+        seed=fields.integer("seed"),
+        device=fields.text("device", "auto", "cpu", "cuda", "mps"),
+        precision=fields.text("precision", "auto", "fp32", "bf16"),
+        threads=fields.integer("threads", least=0),
+        output_name=fields.text("outputName"),
+        scores=fields.text("scores", "logits", "probabilities", "binary-logit", "binary-probability"),
+        learning_rate=fields.number("learningRate"),
+        loss=fields.text("loss", "cross-entropy", "fragility"),
+        consistency=fields.number("consistency"),
+        distillation=fields.number("distillation"),
+        teacher=Path(fields.text("model" if values.get("teacher") is None else "teacher")),
+        averaging=fields.number("averaging", below=1),
+        keep_views=fields.integer("keepViews", least=1),
+    )
+    if job.task == "train" and job.output.resolve() in (job.model.resolve(), job.teacher.resolve()):
+        raise UserError(f"The output {job.output} would overwrite a model that the job reads. Choose another path.")
+    return job

@@ -1,0 +1,128 @@
+"""Reads an ONNX file as the graph of one output, and writes it back with new weights."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx.inliner
+from onnx import ModelProto, TensorProto
+from torch import Tensor
+
+from .errors import UserError
+from .node import Node, read_node
+from .operators import OPERATORS
+
+OWN_TRAINER = "name your own training command in the worker setting AEB_TRAINER"
+MIN_OPSET = 7
+# Protobuf's limit is 2 GiB; the margin is for the nodes.
+MAX_INLINE_BYTES = 2**31 - 2**24
+QUANTISED_MARKS = ("Quantize", "QLinear", "Integer", "QGemm", "QAttention", "NBits")
+
+
+@dataclass(frozen=True)
+class Graph:
+    model: ModelProto
+    nodes: list[Node]  # those that the output needs, each after its inputs
+    stored: dict[str, TensorProto]  # initializers and Constant values, in place in `model`
+    inputs: list[str]
+    output: str
+    fixed_batch: int | None
+
+
+def _stored_tensors(model: ModelProto) -> dict[str, TensorProto]:
+    constants = {
+        node.output[0]: attribute.t
+        for node in model.graph.node
+        if node.op_type == "Constant"
+        for attribute in node.attribute
+        if attribute.name == "value"
+    }
+    return {tensor.name: tensor for tensor in model.graph.initializer} | constants
+
+
+def _needed_nodes(model: ModelProto, output: str, stored: Mapping[str, TensorProto], opset: int) -> list[Node]:
+    flat = onnx.inliner.inline_local_functions(model) if model.functions else model
+    producers = {name: node for node in flat.graph.node for name in node.output if name and name not in stored}
+    # Depth first from the output: ONNX Runtime also loads files whose nodes are out of order.
+    nodes: list[Node] = []
+    seen: set[str] = set()
+    pending = [(output, False)]
+    while pending:
+        name, inputs_done = pending.pop()
+        if inputs_done:
+            nodes.append(read_node(producers[name], opset))
+        elif name in producers and name not in seen:
+            seen.update(producers[name].output)
+            pending += [(name, True), *((source, False) for source in reversed(producers[name].input))]
+    return nodes
+
+
+def _refuse_unknown_operators(nodes: list[Node]) -> None:
+    unknown = sorted({node.op for node in nodes} - OPERATORS.keys())
+    if quantised := [op for op in unknown if any(mark in op for mark in QUANTISED_MARKS)]:
+        raise UserError(
+            f"The model is quantised ({', '.join(quantised)}), so its weights cannot be trained. "
+            "Harden the float model, and quantise the result."
+        )
+    if unknown:
+        raise UserError(
+            f"The trainer does not know the model's operators {', '.join(unknown)}. "
+            f"Export the model without them (see docs/trainer.md for the list), or {OWN_TRAINER}."
+        )
+
+
+def read_graph(path: Path, output: str) -> Graph:
+    try:
+        model = onnx.load(path, format="protobuf")
+    except Exception as error:  # protobuf, the file system and onnx's own checks each have their own kind
+        raise UserError(
+            f"Cannot read {path} as an ONNX model ({error}). Check the path, and keep external weights beside it."
+        ) from error
+    outputs = [value.name for value in model.graph.output]
+    if output not in outputs:
+        raise UserError(f'{path} has no output "{output}". Name one of its outputs: {", ".join(outputs) or "none"}.')
+    opset = max((entry.version for entry in model.opset_import if entry.domain in ("", "ai.onnx")), default=0)
+    stored = _stored_tensors(model)
+    nodes = _needed_nodes(model, output, stored, opset)
+    _refuse_unknown_operators(nodes)
+    if opset < MIN_OPSET:
+        raise UserError(f"{path} has opset {opset}. Export it with opset {MIN_OPSET} or newer.")
+    used = {name for node in nodes for name in node.inputs}
+    # Old files also list their weights as inputs.
+    inputs = [value for value in model.graph.input if value.name in used and value.name not in stored]
+    batches = [dim.dim_value for value in inputs for dim in value.type.tensor_type.shape.dim[:1] if dim.dim_value > 0]
+    return Graph(model, nodes, stored, [value.name for value in inputs], output, batches[0] if batches else None)
+
+
+def _store(name: str, tensor: TensorProto, weight: Tensor) -> None:
+    with np.errstate(over="ignore"):
+        array = weight.detach().cpu().numpy().astype(onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type))
+    if not np.isfinite(array).all():
+        raise UserError(
+            f'The weight "{name}" became NaN or infinite, so no model was written. Lower the learning rate.'
+        )
+    for field in ("float_data", "double_data", "int32_data"):
+        tensor.ClearField(field)
+    tensor.raw_data = onnx.numpy_helper.from_array(array).raw_data
+
+
+def write_model(graph: Graph, weights: Mapping[str, Tensor], path: Path) -> None:
+    """Puts `weights` into the graph's model, each in its stored type, and saves it. The file appears whole or not."""
+    for name, weight in weights.items():
+        _store(name, graph.stored[name], weight)
+    too_large = sum(tensor.ByteSize() for tensor in graph.stored.values()) > MAX_INLINE_BYTES
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
+        draft = Path(folder) / path.name
+        data_name = f"{path.name}.data"
+        onnx.save_model(
+            graph.model, draft, "protobuf", save_as_external_data=too_large, location=data_name, convert_attribute=True
+        )
+        for name in (data_name, path.name) if too_large else (path.name,):
+            with (draft.parent / name).open("rb+") as file:
+                os.fsync(file.fileno())
+            (draft.parent / name).replace(path.parent / name)

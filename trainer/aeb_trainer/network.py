@@ -1,0 +1,90 @@
+"""An ONNX classifier as a differentiable function from a batch to logits."""
+
+import contextlib
+import functools
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+
+from .errors import UserError
+from .model_file import Graph
+from .node import from_proto
+from .program import Program
+from .weights import find_weights
+
+Inputs = Mapping[str, Tensor]
+
+MAX_PROGRAMS = 32
+LEAST_PROBABILITY = 1e-12
+_KEEPS_VALUES = ("Cast", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze")
+
+
+def count_samples(inputs: Inputs) -> int:
+    return len(next(iter(inputs.values())))
+
+
+def _before_final_activation(graph: Graph) -> str | None:
+    """The input of the graph's last Softmax or Sigmoid. A saturated probability has no gradient; its logit has."""
+    producers = {name: node for node in graph.nodes for name in node.outputs}
+    node = producers.get(graph.output)
+    while node and node.op in _KEEPS_VALUES:
+        node = producers.get(node.inputs[0])
+    return node.inputs[0] if node and node.op in ("Softmax", "Sigmoid") else None
+
+
+class Network:
+    def __init__(self, graph: Graph, scores: str, device: torch.device) -> None:
+        self.graph = graph
+        self.weights = {
+            name: from_proto(graph.stored[name]).to(device).requires_grad_() for name in find_weights(graph)
+        }
+        self.device = device
+        self._bf16 = False
+        self._binary = scores.startswith("binary")
+        self._logits_name = graph.output if "logit" in scores else _before_final_activation(graph)
+        used = {name for node in graph.nodes for name in node.inputs} - self.weights.keys()
+        constants = {name: from_proto(tensor) for name, tensor in graph.stored.items() if name in used}
+        outputs = (graph.output, self._logits_name or graph.output)
+        self._program_for = functools.lru_cache(MAX_PROGRAMS)(
+            lambda _shapes: Program(graph.nodes, constants, outputs, device)
+        )
+
+    def use_bf16(self, enabled: bool) -> None:
+        """Mixed precision with channels-last convolutions. The weights themselves stay float32."""
+        self._bf16 = enabled
+        layout = torch.channels_last if enabled and self.device.type != "mps" else torch.contiguous_format
+        for weight in self.weights.values():
+            if weight.ndim == 4:
+                weight.data = weight.data.to(memory_format=layout)
+
+    def output(self, inputs: Inputs) -> Tensor:
+        """The graph's output as ONNX Runtime gives it, [batch, values]."""
+        return self._run(inputs)[0]
+
+    def logits(self, inputs: Inputs) -> Tensor:
+        """[batch, classes]. A binary model's single score z becomes (0, z)."""
+        scores = self._run(inputs)[1]
+        if self._binary and scores.shape[1] != 1:
+            raise UserError(f"A binary model gives one score a sample, but this gives {scores.shape[1]}. Fix scores.")
+        if self._logits_name is None:
+            scores = torch.cat([1 - scores, scores], 1) if self._binary else scores
+            return scores.clamp_min(LEAST_PROBABILITY).log()
+        return torch.cat([torch.zeros_like(scores), scores], 1) if self._binary else scores
+
+    def _run(self, inputs: Inputs) -> list[Tensor]:
+        if missing := [name for name in self.graph.inputs if name not in inputs]:
+            raise UserError(f"The batch lacks the model's input {', '.join(missing)}. Send it as clean/NAME.")
+        count, size = count_samples(inputs), self.graph.fixed_batch
+        with torch.autocast(self.device.type, torch.bfloat16) if self._bf16 else contextlib.nullcontext():
+            if size is None:
+                return [output.reshape(count, -1).float() for output in self._run_batch(inputs)]
+            # The graph may hold its batch size anywhere, so map it over groups of that size, in one vectorised pass.
+            groups = -(-count // size)
+            rows = torch.arange(groups * size, device=self.device).reshape(groups, size) % count
+            outputs = torch.vmap(self._run_batch)({name: value[rows] for name, value in inputs.items()})
+            return [output.reshape(groups * size, -1)[:count].float() for output in outputs]
+
+    def _run_batch(self, inputs: Inputs) -> tuple[Tensor, ...]:
+        program = self._program_for(tuple(inputs[name].shape for name in self.graph.inputs))
+        return program({**self.weights, **inputs})

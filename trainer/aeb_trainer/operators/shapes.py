@@ -1,0 +1,155 @@
+"""Operators that make, move or select values."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..node import Node, from_proto, torch_type
+from .common import Operator, integers, plain, torch_pads
+
+
+def constant(node: Node) -> Tensor:
+    ((kind, value),) = node.attributes.items()
+    return from_proto(value) if kind == "value" else torch.tensor(value)
+
+
+def constant_of_shape(node: Node, shape: Tensor) -> Tensor:
+    value = from_proto(node.attributes["value"]) if "value" in node.attributes else torch.zeros(1)
+    return torch.full(shape.tolist(), value.item(), dtype=value.dtype)
+
+
+def shape_of(node: Node, x: Tensor) -> Tensor:
+    return torch.tensor(x.shape[node.attributes.get("start") : node.attributes.get("end")], dtype=torch.int64)
+
+
+def reshape(node: Node, x: Tensor, shape: Tensor) -> Tensor:
+    zero_copies = not node.attributes.get("allowzero")
+    return x.reshape([x.shape[axis] if size == 0 and zero_copies else size for axis, size in enumerate(shape.tolist())])
+
+
+def flatten(node: Node, x: Tensor) -> Tensor:
+    axis = node.attributes.get("axis", 1)
+    return x.reshape(math.prod(x.shape[:axis]), math.prod(x.shape[axis:]))
+
+
+def squeeze(node: Node, x: Tensor, given: Tensor | None = None) -> Tensor:
+    axes = integers(node, "axes", given)
+    return x.squeeze(axes) if axes else x.squeeze()
+
+
+def unsqueeze(node: Node, x: Tensor, given: Tensor | None = None) -> Tensor:
+    axes = integers(node, "axes", given)
+    for axis in sorted(axis % (x.ndim + len(axes)) for axis in axes):
+        x = x.unsqueeze(axis)
+    return x
+
+
+def expand(x: Tensor, shape: Tensor) -> Tensor:
+    wanted = [1] * (x.ndim - len(shape)) + shape.tolist()
+    own = [1] * (len(wanted) - x.ndim) + list(x.shape)
+    return x.expand([have if want == 1 else want for have, want in zip(own, wanted, strict=True)])
+
+
+def take_slice(
+    node: Node,
+    x: Tensor,
+    starts: Tensor | None = None,
+    ends: Tensor | None = None,
+    axes: Tensor | None = None,
+    steps: Tensor | None = None,
+) -> Tensor:
+    first = integers(node, "starts", starts)
+    for axis, start, end, step in zip(
+        integers(node, "axes", axes) or range(len(first)),
+        first,
+        integers(node, "ends", ends),
+        integers(node, "steps", steps) or [1] * len(first),
+        strict=True,
+    ):
+        size = x.shape[axis]
+        start, end, step = slice(start, end, step).indices(size)
+        if step < 0:  # PyTorch has no negative strides
+            x, start, end, step = x.flip(axis), size - 1 - start, size - 1 - end, -step
+        x = x[(*[slice(None)] * (axis % x.ndim), slice(start, end, step))]
+    return x
+
+
+def split(node: Node, x: Tensor, given: Tensor | None = None) -> tuple[Tensor, ...]:
+    axis = node.attributes.get("axis", 0)
+    return torch.split(x, integers(node, "split", given) or math.ceil(x.shape[axis] / len(node.outputs)), axis)
+
+
+def gather(node: Node, x: Tensor, indices: Tensor) -> Tensor:
+    axis = node.attributes.get("axis", 0) % x.ndim
+    picked = x.index_select(axis, indices.reshape(-1) % x.shape[axis])
+    return picked.reshape(x.shape[:axis] + indices.shape + x.shape[axis + 1 :])
+
+
+def gather_elements(node: Node, x: Tensor, indices: Tensor) -> Tensor:
+    axis = node.attributes.get("axis", 0)
+    return x.gather(axis, indices.long() % x.shape[axis])
+
+
+def pad(
+    node: Node, x: Tensor, given: Tensor | None = None, value: Tensor | None = None, axes: Tensor | None = None
+) -> Tensor:
+    amounts = integers(node, "pads", given)
+    before, after = [0] * x.ndim, [0] * x.ndim
+    for index, axis in enumerate(integers(node, "axes", axes) or range(x.ndim)):
+        before[axis], after[axis] = amounts[index], amounts[index + len(amounts) // 2]
+    mode = node.attributes.get("mode", "constant")
+    if mode == "constant":
+        return F.pad(
+            x, torch_pads(before, after), value=node.attributes.get("value") if value is None else value.item()
+        )
+    # F.pad mirrors or repeats the last axes only, so pad a row of positions and select by it.
+    torch_mode = {"reflect": "reflect", "edge": "replicate", "wrap": "circular"}[mode]
+    for axis, sides in enumerate(zip(before, after, strict=True)):
+        if any(sides):
+            positions = torch.arange(x.shape[axis], dtype=torch.float64)[None, None]
+            x = x.index_select(axis, F.pad(positions, sides, torch_mode).flatten().long().to(x.device))
+    return x
+
+
+def resize(node: Node, x: Tensor, *settings: Tensor | None) -> Tensor:
+    """The forms that PyTorch exports. The check against ONNX Runtime refuses the others."""
+    scales, sizes = (settings[0], None) if node.opset < 11 else (*settings[1:], None)[:2]
+    size = list(x.shape)
+    for index, axis in enumerate(node.attributes.get("axes", range(x.ndim))):
+        if sizes is not None and sizes.numel():
+            size[axis] = int(sizes[index])
+        elif scales is not None:
+            size[axis] = int(size[axis] * scales[index])
+    mode = {"nearest": "nearest", "linear": "bilinear", "cubic": "bicubic"}[node.attributes.get("mode", "nearest")]
+    corners = None if mode == "nearest" else node.attributes.get("coordinate_transformation_mode") == "align_corners"
+    smooth = bool(node.attributes.get("antialias"))
+    resized: Tensor = F.interpolate(x, size[2:], mode=mode, align_corners=corners, antialias=smooth)
+    return resized
+
+
+OPERATORS: dict[str, Operator] = {
+    "Cast": lambda node, x: x.to(torch_type(node.attributes["to"])),
+    "CastLike": lambda _node, x, like: x.to(like.dtype),
+    "Concat": lambda node, *inputs: torch.cat(inputs, node.attributes["axis"]),
+    "Constant": constant,
+    "ConstantOfShape": constant_of_shape,
+    "Expand": plain(expand),
+    "Flatten": flatten,
+    "Gather": gather,
+    "GatherElements": gather_elements,
+    "Identity": lambda _node, x: x,
+    "Pad": pad,
+    "Range": lambda _node, start, end, step: torch.arange(start.item(), end.item(), step.item(), dtype=start.dtype),
+    "Reshape": reshape,
+    "Resize": resize,
+    "Shape": shape_of,
+    "Size": lambda _node, x: torch.tensor(x.numel()),
+    "Slice": take_slice,
+    "Split": split,
+    "Squeeze": squeeze,
+    "Tile": lambda _node, x, repeats: x.repeat(repeats.tolist()),
+    "Transpose": lambda node, x: x.permute(node.attributes.get("perm") or list(reversed(range(x.ndim)))),
+    "Unsqueeze": unsqueeze,
+}

@@ -1,0 +1,126 @@
+"""A job from start to end: check the graph, resume, train, write."""
+
+import signal
+import time
+
+import torch
+from torch import Tensor
+
+from . import hardware, probe
+from .batch import read_batch, read_probe
+from .channel import Channel, Frame
+from .checkpoints import Checkpoints, Progress
+from .errors import StoppedError, UserError
+from .job import Job
+from .model_file import OWN_TRAINER, read_graph, write_model
+from .network import Inputs, Network
+from .objective import batch_loss
+from .optimiser import Optimiser
+
+PROGRESS_SECONDS = 1.0
+LOSS_MEMORY_STEPS = 20
+
+
+def _diverged(step: int) -> UserError:
+    return UserError(
+        f"The loss or its gradient became NaN or infinite at step {step}, so no model was written. "
+        'Lower the learning rate, or set the precision to "fp32".'
+    )
+
+
+class Training:
+    def __init__(self, job: Job, network: Network, teacher: Network | None, precision: str) -> None:
+        self._job, self._network, self._teacher = job, network, teacher
+        self._checkpoints = Checkpoints(job, network.graph)
+        self.progress, tensors = self._checkpoints.load() or (Progress(precision), [])
+        # A run that began in fp32 stays there. One in bf16 goes on in fp32 on a machine without bf16.
+        if job.precision != "auto" or precision == "fp32":
+            self.progress.precision = precision
+        for model in filter(None, (network, teacher)):
+            model.use_bf16(self.progress.precision == "bf16")
+        self._optimiser = Optimiser(list(network.weights.values()), job.learning_rate, job.steps, job.averaging)
+        for tensor, saved in zip(self._optimiser.state(), tensors, strict=bool(tensors)):
+            tensor.copy_(saved)
+        self._saved_step = self.progress.step
+
+    def run(self, channel: Channel) -> None:
+        reported = saved = time.monotonic()
+        try:
+            for frame in channel.batches(range(self.progress.step, self._job.steps)):
+                self._step(frame)
+                if time.monotonic() - reported >= PROGRESS_SECONDS:
+                    channel.emit("progress", step=self.progress.step, loss=self.progress.loss)
+                    reported = time.monotonic()
+                if time.monotonic() - saved >= self._job.checkpoint_seconds:
+                    self._save(channel)
+                    saved = time.monotonic()
+        except StoppedError:
+            self._save(channel)
+            raise
+
+    @torch.no_grad()
+    def write(self, inputs: Inputs) -> None:
+        for weight, final in zip(self._network.weights.values(), self._optimiser.result(), strict=True):
+            weight.copy_(final)
+        # No loss has yet seen what the last step did.
+        if not self._network.output(inputs).isfinite().all():
+            raise _diverged(self.progress.step)
+        write_model(self._network.graph, self._network.weights, self._job.output)
+
+    def _step(self, frame: Frame) -> None:
+        batch = read_batch(frame, self._network.device)
+        loss, forward_samples = batch_loss(self._job, self._network, self._teacher, batch)
+        if not self._optimiser.step(frame.step, loss):
+            raise _diverged(frame.step)
+        self.progress.step += 1
+        self.progress.loss += (loss.item() - self.progress.loss) / min(self.progress.step, LOSS_MEMORY_STEPS)
+        self.progress.forward_samples += forward_samples
+
+    def _save(self, channel: Channel) -> None:
+        if self.progress.step > self._saved_step:
+            self._checkpoints.save(self.progress, self._optimiser.state())
+            self._saved_step = self.progress.step
+            channel.emit("checkpoint", step=self.progress.step)
+
+
+def _choose_precision(job: Job, network: Network, inputs: Inputs, expected: Tensor) -> str:
+    if job.precision != "auto":
+        return job.precision
+    return (
+        "bf16" if hardware.has_fast_bf16(network.device) and probe.survives_bf16(network, inputs, expected) else "fp32"
+    )
+
+
+@torch.no_grad()
+def _load_teacher(job: Job, network: Network, inputs: Inputs) -> Network:
+    teacher = Network(read_graph(job.teacher, job.output_name), job.scores, network.device)
+    if not inputs.keys() >= set(teacher.graph.inputs) or teacher.logits(inputs).shape != network.logits(inputs).shape:
+        raise UserError("The teacher has other inputs or classes than the model. Match them, or set distillation to 0.")
+    return teacher
+
+
+def run_job(job: Job, channel: Channel) -> None:
+    hardware.configure(job.threads, job.seed)
+    device = hardware.choose_device(job.device)
+    inputs, expected = read_probe(channel.probe(), device)
+    network = Network(read_graph(job.model, job.output_name), job.scores, device)
+    if not network.weights:
+        raise UserError(f"The model has no float weights to train. Export it with its parameters, or {OWN_TRAINER}.")
+    probe.check_against_runtime(network, inputs, expected)
+    precision = _choose_precision(job, network, inputs, expected)
+    teacher = _load_teacher(job, network, inputs) if job.distillation else None
+
+    if job.task == "check":
+        channel.emit("ready", step=0, device=device.type, precision=precision)
+        network.use_bf16(precision == "bf16")
+        channel.emit("done", step=0, loss=probe.check_backward_pass(network, inputs), forwardSamples=0)
+        return
+
+    training = Training(job, network, teacher, precision)
+    progress = training.progress
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: channel.stop())
+    channel.emit("ready", step=progress.step, device=device.type, precision=progress.precision)
+    training.run(channel)
+    training.write(inputs)
+    channel.emit("done", step=progress.step, loss=progress.loss, forwardSamples=progress.forward_samples)
