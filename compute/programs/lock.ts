@@ -11,7 +11,13 @@ export async function withLock<T>(path: string, work: () => Promise<T>, onWait: 
     const release = await lockfile.lock(path, options).catch((error: NodeJS.ErrnoException) => {
       if (error.code !== 'ELOCKED') throw error;
     });
-    if (release) return work().finally(() => release().catch(() => {}));
+    if (release) {
+      try {
+        return await work();
+      } finally {
+        await release().catch(() => {});
+      }
+    }
     if (attempt === 10) onWait();
     await sleep(100);
   }
