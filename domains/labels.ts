@@ -44,7 +44,7 @@ const withoutId = (name: string): string => name.trim().replace(WORDNET_ID, '') 
 
 function fold(name: string): string {
   const folded = name
-    .normalize('NFC')
+    .normalize('NFKC')
     .toLowerCase()
     .replace(/[\s_]+/g, ' ')
     .trim();

@@ -32,7 +32,7 @@ function parseStructured(text: string): unknown {
   } catch {
     try {
       // A printed Python list or dict, with its single quotes and bare keys, is YAML.
-      return parseYaml(text, { logLevel: 'error', uniqueKeys: false });
+      return /^[[{]/.test(text) ? parseYaml(text, { logLevel: 'error', uniqueKeys: false }) : undefined;
     } catch {
       return undefined;
     }
@@ -40,10 +40,14 @@ function parseStructured(text: string): unknown {
 }
 
 function namesInJson(path: string, json: unknown): unknown[] {
-  if (json === undefined) throw new UserError(`${path} is not valid JSON. Mend it, or list one class name a line.`);
-  const content = isObject(json) ? ([json.id2label, json.label2id].find(isObject) ?? json) : json;
+  if (!isObject(json) && !Array.isArray(json)) {
+    throw new UserError(
+      `${path} is not a valid JSON list or object. Mend it, or use a .txt file with one name a line.`,
+    );
+  }
+  const content = Array.isArray(json) ? json : ([json.id2label, json.label2id].find(isObject) ?? json);
   if (Array.isArray(content)) return content;
-  const entries = isObject(content) ? Object.entries(content) : [];
+  const entries = Object.entries(content);
   const indexFirst = entries.every(([key]) => isIndex(key));
   const nameFirst = entries.every(([, value]) => isIndex(value));
   if (!indexFirst && !nameFirst) {

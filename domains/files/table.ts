@@ -115,11 +115,17 @@ async function* readDelimited(path: string, columns: readonly Column[]): AsyncGe
   }
 }
 
+/** Python's `json.dumps` writes NaN and Infinity, which JSON does not have. */
+function nullForNonNumbers(text: string): string {
+  if (!/NaN|Infinity/.test(text)) return text;
+  return text.replace(/("[^"\\]*(?:\\.[^"\\]*)*"?)|NaN|-?Infinity/g, (_, quoted?: string) => quoted ?? 'null');
+}
+
 function parseObject(where: string, text: string): object {
   const fix = 'Each line must be one JSON object; if the file is truncated, copy it again.';
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = JSON.parse(nullForNonNumbers(text));
   } catch (error) {
     throw new UserError(`${where}: ${messageOf(error)}. ${fix}`);
   }

@@ -5,13 +5,20 @@ import { UnreadableSample } from '../files/unreadable.js';
 import { resizeAndCrop, withChannels } from './fit.js';
 import type { Image, ImageView } from './image.js';
 
-export const MAX_PIXELS = 100_000_000;
+const MAX_PIXELS = 100_000_000;
+const MAX_SIDE = 65_535;
 /** Transparent pixels are laid over white. */
 const BACKGROUND = 255;
 const FORMATS = ['jpeg', 'png', 'webp', 'tiff', 'gif', 'heif'];
 
 // Each file is decoded once, so libvips' cache of operations would only hold on to memory.
 sharp.cache(false);
+
+/** Says what is wrong with an image of this size, if it is past the limits. */
+export function sizeProblem(width: number, height: number): string | undefined {
+  if (width * height <= MAX_PIXELS && Math.max(width, height) <= MAX_SIDE) return undefined;
+  return `${width} × ${height} is past the limit of ${MAX_PIXELS / 1e6} million pixels and ${MAX_SIDE} a side`;
+}
 
 /** Makes an image of interleaved grey, grey and alpha, RGB or RGBA bytes. */
 export function flattenAlpha(source: Uint8Array, width: number, height: number, stored: number): Image {
@@ -44,9 +51,8 @@ async function decodeWithSharp(bytes: Uint8Array): Promise<Image> {
   const input = sharp(bytes, { autoOrient: true, ignoreIcc: true, failOn: 'error', limitInputPixels: false });
   const { format, width, height, depth, space } = await input.metadata();
   if (!FORMATS.includes(format)) throw new Error(`${format} is not read; convert it to PNG`);
-  if (width * height > MAX_PIXELS) {
-    throw new Error(`${width} × ${height} is past the limit of ${MAX_PIXELS / 1e6} million pixels; scale it down`);
-  }
+  const oversized = sizeProblem(width, height);
+  if (oversized) throw new Error(`${oversized}; scale it down`);
   if (depth !== 'uchar' && depth !== 'ushort') throw new Error(`its samples are ${depth}; save it with 8 or 16 bits`);
   const inked = space === 'cmyk';
   const converted = inked ? input.pipelineColourspace('cmyk').toColourspace('cmyk') : input.toColourspace('srgb');

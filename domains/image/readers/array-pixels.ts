@@ -1,7 +1,7 @@
 import { UserError } from '../../../core/errors.js';
 import { describeShape, isNumeric, numbersOf, readRows, rowLength, type StoredArray } from '../../files/array.js';
 import { UnreadableSample } from '../../files/unreadable.js';
-import { flattenAlpha, MAX_PIXELS } from '../codec.js';
+import { flattenAlpha, sizeProblem } from '../codec.js';
 import type { Image } from '../image.js';
 import { interleave } from './records.js';
 
@@ -86,9 +86,8 @@ function toBytes(values: ArrayLike<number>, scale: number): Uint8Array {
 export async function rowDecoder(array: StoredArray): Promise<(row: Buffer) => Image> {
   if (!isNumeric(array.type)) throw new UserError(`${array.name} holds text, not pixels. Name the array of images.`);
   const { width, height, channels, planar } = layoutOf(array);
-  if (width * height > MAX_PIXELS) {
-    throw new UserError(`${describeShape(array)}, past the limit of ${MAX_PIXELS} pixels an image. Scale them down.`);
-  }
+  const oversized = sizeProblem(width, height);
+  if (oversized) throw new UserError(`${describeShape(array)}: ${oversized}. Scale the images down.`);
   const scale = await fullScale(array);
   const plainBytes = array.type.kind === 'u' && array.type.bytes === 1;
   return (row) => {

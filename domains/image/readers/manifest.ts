@@ -19,8 +19,10 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
   async function* records(): AsyncGenerator<SourceRecord> {
     let position = 0;
     for await (const { line, cells } of rows()) {
-      const [file, label] = cells;
-      yield makeRecord(position++, file.replaceAll('\\', '/') || `line ${line}`, cleanLabel(label), async () => {
+      const file = cells[0];
+      // A row without a path, such as one of units or totals, must not add a class.
+      const label = file ? cleanLabel(cells[1]) : '';
+      yield makeRecord(position++, file.replaceAll('\\', '/') || `line ${line}`, label, async () => {
         if (!file) throw new UnreadableSample('the row has no path');
         if (/^[a-z][a-z\d]+:\/\//i.test(file)) throw new UnreadableSample('a URL is not fetched; list a local file');
         return decodeFile(await locateFile(folder, file));

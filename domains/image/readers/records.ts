@@ -23,8 +23,8 @@ export function makeRecord(
     name,
     label,
     async load(view) {
-      if (!label) throw new UnreadableSample('it has no label');
       const full = await decode();
+      if (!label) throw new UnreadableSample('it has no label');
       const original = { width: full.width, height: full.height };
       return { image: await fitToView(full, view), contentHash: hashPixels(full), original };
     },
@@ -56,9 +56,14 @@ export async function locateFile(folder: string, written: string): Promise<strin
   return resolve(folder, portable);
 }
 
-/** pandas and spreadsheets write the index 3 as `3.0` or `3,0` once its column has a gap. */
+/** pandas, spreadsheets and `numpy.savetxt` may write the index 3 as `3.0`, `3,0` or `3.000e+00`. */
 export function cleanLabel(cell: string): string {
-  return cell.trim().replace(/^(\d+)[.,]0{1,2}$/, '$1');
+  const label = cell.trim();
+  const plain = label.normalize('NFKC');
+  if (/^\d+$/.test(plain)) return plain;
+  // `1,000` and `1.000` stay as they are: they may mean one or a thousand.
+  const number = /^\d+([.,]0{1,2}|([.,]\d+)?e\+\d+)$/i.test(plain) ? Number(plain.replace(',', '.')) : undefined;
+  return Number.isSafeInteger(number) ? String(number) : label;
 }
 
 export function labelColumn(options: SourceOptions): Column {

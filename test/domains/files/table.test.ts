@@ -1,0 +1,65 @@
+import { stringify } from 'csv-stringify/sync';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { readTable } from '../../../domains/files/table.js';
+import { collect, expectRefusal, fileWith } from '../../support/scratch-files.js';
+
+const COLUMNS = [
+  { names: ['file_name', 'path'], setting: 'data.imageColumn' },
+  { names: ['label'], setting: 'data.labelColumn' },
+];
+const read = (content: string | Buffer, name = 'a.csv') => collect(readTable(fileWith(name, content), COLUMNS));
+
+test.each<[string, string | Buffer, string?]>([
+  ['commas', 'file_name,label\na.png,cat\né.png,dog'],
+  ['semicolons and decimal commas', 'w;file_name;label\n0,5;a.png;cat\n1,5;é.png;dog\n'],
+  ['tabs in UTF-16', Buffer.from('\ufeffpath\tw\tlabel\r\na.png\t\tcat\r\né.png\t\tdog\r\n', 'utf16le')],
+  ['other case and spaces', ' Label , File Name \n cat , "a.png" \ndog,é.png\n'],
+  ['a title and empty rows', '"Photos, 5 inch\nsep=,\n\npath,label\n\na.png,cat,,\n,\né.png,dog\n\n'],
+  ['a repeated header', 'path,label\na.png,cat\npath,label\né.png,dog\n'],
+  ['JSON lines', '{"Path":"a.png","label":" cat","w":NaN}\r\n\r\n{"label":"dog","path":"é.png"}', 'a.jsonl'],
+])('a table with %s gives the clean rows', async (_, content, name) => {
+  expect((await read(content, name)).map((row) => row.cells)).toEqual([
+    ['a.png', 'cat'],
+    ['é.png', 'dog'],
+  ]);
+});
+
+test('rows carry the line on which they start', async () => {
+  const rows = await read('Title\n\npath,label\na,"two\nlines"\n\nb,c\n');
+  expect(rows.map((row) => row.line)).toEqual([4, 7]);
+});
+
+test('a JSON row that lacks a key has an empty cell, and NaN in a string is kept', async () => {
+  const rows = await read('{"path":"NaN \\" NaN"}\n{"path":"b","label":0}\n', 'a.jsonl');
+  expect(rows.map((row) => row.cells)).toEqual([
+    ['NaN " NaN', ''],
+    ['b', '0'],
+  ]);
+});
+
+test.each<[string, string, RegExp, string?]>([
+  ['a missing column', 'Title\npath;kind\na;b\n', /no column named "label"; it has "path", "kind".*data.labelColumn/],
+  ['a doubled column', 'path,label,Label\na,b,c\n', /two columns named "label"/],
+  ['an unquoted comma', 'path,label\na,b\nc,tench, Tinca\n', /line 3: 3 cells/],
+  ['an open quote', 'path,label\na,b\n"c,d\ne,f\n', /line 3: a quoted value/],
+  ['an endless line', `path,label\n${','.repeat(2 ** 20 + 1)}`, /line 2: longer than the limit/],
+  ['only blank lines', '\n \n', /is empty/],
+  ['a cut JSON line', '{"path":"a","label":1}\n{"path":"b', /line 2.*truncated/, 'a.jsonl'],
+  ['a list for a label', '{"path":"a","label":[1,2]}', /line 1: "label" holds a list/, 'a.jsonl'],
+  ['a key that no row has', '{"path":"a","kind":1}', /no column named "label"/, 'a.jsonl'],
+])('a table with %s is refused with the cause', (_, content, message, name) =>
+  expectRefusal(read(content, name), message),
+);
+
+test('any cells that a CSV library writes are read back, whatever the delimiter', async () => {
+  const cell = fc.string({ unit: fc.constantFrom(...'ab é,;|\t"\n') }).map((text) => `<${text}>`);
+  const table = fc.array(fc.tuple(cell, cell), { maxLength: 6 });
+  await fc.assert(
+    fc.asyncProperty(table, fc.constantFrom(',', ';', '\t', '|'), async (rows, delimiter) => {
+      const found = await read(stringify([['path', 'label'], ...rows], { delimiter }));
+      expect(found.map((row) => row.cells)).toEqual(rows);
+    }),
+    { seed: 1, numRuns: 60 },
+  );
+});

@@ -1,0 +1,39 @@
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { readTextFile } from '../../../domains/files/text.js';
+import { expectRefusal, fileWith, folderWith } from '../../support/scratch-files.js';
+
+const TEXT = 'name: café\nprice: 5 €\n';
+
+test.each<[string, string | Buffer]>([
+  ['a byte-order mark', `\ufeff${TEXT}`],
+  ['CRLF', TEXT.replaceAll('\n', '\r\n')],
+  ['CR', TEXT.replaceAll('\n', '\r')],
+  ['UTF-16LE', Buffer.from(`\ufeff${TEXT}`, 'utf16le')],
+  ['UTF-16BE', Buffer.from(`\ufeff${TEXT}`, 'utf16le').swap16()],
+  ['UTF-16 without a mark', Buffer.from(TEXT, 'utf16le')],
+  ['Windows-1252', Buffer.from(TEXT.replace('€', '\x80'), 'latin1')],
+  ['gzip', gzipSync(TEXT)],
+])('text saved with %s reads like the clean file', async (_, content) => {
+  expect(await readTextFile(fileWith('a.txt', content), 1000)).toBe(TEXT);
+});
+
+test('line ends and characters that straddle the chunks of a long file survive', async () => {
+  const text = 'é€\r\n'.repeat(300_000);
+  expect((await readTextFile(fileWith('a.txt', text), 1e7)) === text.replaceAll('\r', '')).toBe(true);
+});
+
+test('an accent on the last line of a long Windows-1252 file decides its encoding', async () => {
+  const path = fileWith('a.txt', Buffer.from(`${'a\n'.repeat(300_000)}é`, 'latin1'));
+  expect((await readTextFile(path, 1e7)).slice(-2)).toBe('\né');
+});
+
+test('a missing file, a folder, an oversized file and a binary file are refused by cause', async () => {
+  const folder = folderWith({ big: 'x'.repeat(101), packed: gzipSync('x'.repeat(5000)), binary: 'ab\0\0cdefgh' });
+  await expectRefusal(readTextFile(join(folder, 'none'), 100), /does not exist/);
+  await expectRefusal(readTextFile(folder, 100), /is a folder/);
+  await expectRefusal(readTextFile(join(folder, 'big'), 100), /limit of 100 bytes/);
+  await expectRefusal(readTextFile(join(folder, 'packed'), 100), /limit of 100 bytes/);
+  await expectRefusal(readTextFile(join(folder, 'binary'), 100), /not a text file/);
+});
