@@ -60,7 +60,7 @@ def train(images: Tensor, labels: Tensor) -> nn.Module:
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.005, total_steps=EPOCHS * len(images) // BATCH)
     for _ in range(EPOCHS):
-        for batch in torch.randperm(len(images)).split(BATCH):
+        for batch in torch.split(torch.randperm(len(images)), BATCH):
             optimiser.zero_grad()
             torch.autograd.backward(nn.functional.cross_entropy(model(images[batch]), labels[batch]))
             optimiser.step()

@@ -20,7 +20,7 @@ OWN_TRAINER = "name your own training command in the worker setting AEB_TRAINER"
 MIN_OPSET = 7
 # Protobuf's limit is 2 GiB; the margin is for the nodes.
 MAX_INLINE_BYTES = 2**31 - 2**24
-QUANTISED_MARKS = ("Quantize", "QLinear", "Integer", "QGemm", "QAttention", "NBits")
+QUANTISED_MARKS = ("Quantize", "Dequantize", "QLinear", "Integer", "QGemm", "QAttention", "NBits")
 
 
 @dataclass(frozen=True)

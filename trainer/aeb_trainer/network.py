@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from .errors import UserError
+from .hardware import memory_format
 from .model_file import Graph
 from .node import from_proto
 from .program import Program
@@ -40,7 +41,7 @@ class Network:
             name: from_proto(graph.stored[name]).to(device).requires_grad_() for name in find_weights(graph)
         }
         self.device = device
-        self._bf16 = False
+        self.use_bf16(False)
         self._binary = scores.startswith("binary")
         self._logits_name = graph.output if "logit" in scores else _before_final_activation(graph)
         used = {name for node in graph.nodes for name in node.inputs} - self.weights.keys()
@@ -51,12 +52,11 @@ class Network:
         )
 
     def use_bf16(self, enabled: bool) -> None:
-        """Mixed precision with channels-last convolutions. The weights themselves stay float32."""
+        """Switches mixed precision, and the memory format with it. The weights themselves stay float32."""
         self._bf16 = enabled
-        layout = torch.channels_last if enabled and self.device.type != "mps" else torch.contiguous_format
         for weight in self.weights.values():
             if weight.ndim == 4:
-                weight.data = weight.data.to(memory_format=layout)
+                weight.data = weight.data.to(memory_format=memory_format(self.device, enabled))
 
     def output(self, inputs: Inputs) -> Tensor:
         """The graph's output as ONNX Runtime gives it, [batch, values]."""

@@ -1,0 +1,225 @@
+"""Whole jobs, run in this process."""
+
+import json
+
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from aeb_trainer.checkpoints import Checkpoints, Progress
+from aeb_trainer.errors import UserError
+from aeb_trainer.job import read_job
+from aeb_trainer.model_file import read_graph
+from support import (
+    batch,
+    frame,
+    frames,
+    normal,
+    probe,
+    run_here,
+    runtime_output,
+    samples,
+    save_model,
+    small_cnn,
+    stored_arrays,
+    write_job,
+)
+
+STEPS = range(40)
+
+
+def without_weights(path):
+    model = onnx.load(path)
+    for tensor in model.graph.initializer:
+        tensor.ClearField("raw_data")
+    return model
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"precision": "bf16"}, {"loss": "fragility", "consistency": 1, "distillation": 0.01, "averaging": 0.9}],
+)
+def test_writes_the_same_graph_with_better_weights(cnn, tmp_path, settings):
+    model = onnx.load(cnn)
+    onnx.helper.set_model_props(model, {"owner": "someone"})
+    onnx.save(model, cnn)
+    original = cnn.read_bytes()
+    events = run_here(write_job(tmp_path, cnn, **settings), probe(cnn) + frames(STEPS))
+    assert events[0] == {"event": "ready", "step": 0, "device": "cpu", "precision": settings.get("precision", "fp32")}
+    assert {"event": "done", "step": 40, "forwardSamples": 1200}.items() <= events[-1].items()
+    images, labels = samples(999, 200)
+    assert (runtime_output(cnn, images).argmax(1) == labels).mean() < 0.7
+    assert (runtime_output(tmp_path / "trained.onnx", images).argmax(1) == labels).mean() > 0.95
+    assert without_weights(tmp_path / "trained.onnx") == without_weights(cnn)
+    np.testing.assert_array_equal(stored_arrays(tmp_path / "trained.onnx")["mean"], stored_arrays(cnn)["mean"])
+    assert cnn.read_bytes() == original
+
+
+def as_bytes_nhwc(images):
+    return (images * 30 + 128).clip(0, 255).astype(np.uint8).transpose(0, 2, 3, 1)
+
+
+CONVOLVE = "c = Conv(x, kernel) f = Reshape(c, shape)"
+FORMS = {
+    "batch of 1": ("(float[1,1,4,4] x) => (float[1,3] y)", f"{CONVOLVE} y = MatMul(f, w)", "logits"),
+    "batch of 4": ("(float[4,1,4,4] x) => (float[4,3] y)", f"{CONVOLVE} y = MatMul(f, w)", "logits"),
+    "uint8 NHWC": (
+        "(uint8[N,4,4,1] x) => (float[N,3] y)",
+        "a = Cast<to=1>(x) b = Sub(a, grey) d = Div(b, grey) t = Transpose<perm=[0,3,1,2]>(d) "
+        "c = Conv(t, kernel) f = Flatten(c) y = MatMul(f, w)",
+        "logits",
+    ),
+    "float16": ("(float16[N,1,4,4] x) => (float16[N,3] y)", f"{CONVOLVE} y = MatMul(f, w)", "logits"),
+    "softmax": (
+        "(float[N,1,4,4] x) => (float[N,3] y)",
+        f"{CONVOLVE} z = MatMul(f, w) p = Softmax(z) y = Identity(p)",
+        "probabilities",
+    ),
+    "probabilities by hand": (
+        "(float[N,1,4,4] x) => (float[N,3] y)",
+        f"{CONVOLVE} z = MatMul(f, w) p = LogSoftmax(z) y = Exp(p)",
+        "probabilities",
+    ),
+    "binary logit": ("(float[N,1,4,4] x) => (float[N,1] y)", f"{CONVOLVE} y = MatMul(f, w)", "binary-logit"),
+    "sigmoid": (
+        "(float[N,1,4,4] x) => (float[N,1] y)",
+        f"{CONVOLVE} z = MatMul(f, w) y = Sigmoid(z)",
+        "binary-probability",
+    ),
+}
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+@pytest.mark.parametrize("form", FORMS)
+def test_learns_whatever_form_the_model_has(tmp_path, form, precision):
+    signature, body, scores = FORMS[form]
+    binary, dtype = scores.startswith("binary"), np.float16 if form == "float16" else np.float32
+    encode = as_bytes_nhwc if form == "uint8 NHWC" else lambda images: images.astype(dtype)
+    model = save_model(
+        tmp_path / "model.onnx",
+        f"{signature} {{ {body} }}",
+        kernel=normal(2, 1, 1, 1).astype(dtype),
+        w=(normal(32, 1 if binary else 3) / 3).astype(dtype),
+        shape=[int(form[-1]) if form.startswith("batch") else -1, 32],
+        grey=np.float32(128),
+    )
+
+    def make(step, count=15):  # no multiple of the fixed batch
+        images, labels = samples(step, count, 2 if binary else 3)
+        return {"labels": labels, "clean/x": encode(images)}
+
+    test = make(999, 200)
+    job = write_job(tmp_path, model, scores=scores, precision=precision, learningRate=0.2)
+    run_here(job, probe(model, test["clean/x"]) + frames(STEPS, make))
+
+    def accuracy(path):
+        output = runtime_output(path, test["clean/x"])
+        return (
+            (output[:, 0] > (0.5 if form == "sigmoid" else 0) if binary else output.argmax(1)) == test["labels"]
+        ).mean()
+
+    assert accuracy(model) < 0.9 < accuracy(tmp_path / "trained.onnx")
+
+
+def test_a_saturated_softmax_still_learns(tmp_path):
+    text = "(float[N,1] x) => (float[N,2] y) { z = MatMul(x, w) y = Softmax(z) }"
+    model = save_model(tmp_path / "model.onnx", text, w=np.float32([[200, -200]]))
+    x = np.float32([[1]])
+    data = probe(model, x) + frames(STEPS, lambda _: {"labels": np.int64([1]), "clean/x": x})
+    run_here(write_job(tmp_path, model, scores="probabilities"), data)
+    assert runtime_output(tmp_path / "trained.onnx", x).argmax() == 1
+
+
+def test_auto_precision_stays_in_fp32_where_bf16_would_change_the_outputs(tmp_path):
+    text = "(float[N,2] x) => (float[N,2] y) { y = MatMul(x, w) }"
+    model = save_model(tmp_path / "model.onnx", text, w=np.float32([[1, -1], [-1, 1]]))
+    job = write_job(tmp_path, model, task="check", precision="auto")
+    assert run_here(job, probe(model, np.float32([[1000, 1001]])))[0]["precision"] == "fp32"
+
+
+def test_a_check_writes_nothing(cnn, tmp_path):
+    events = run_here(write_job(tmp_path, cnn, task="check"), probe(cnn))
+    assert [event["event"] for event in events] == ["ready", "done"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["job.json", "model.onnx"]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("a = LRN<size=3>(x) b = Hardmax(a) y = Conv(b, w)", "operators Hardmax, LRN.*AEB_TRAINER"),
+        ("d = DequantizeLinear(w, w) y = Conv(x, d)", "quantised.*float model"),
+        ("y = Relu(x)", "no float weights"),
+        ("y = Conv(x, w)", "differ from ONNX Runtime"),
+        ("y = Gemm(x, w)", "cannot run the Gemm node"),
+    ],
+)
+def test_refuses_a_model_that_it_cannot_train(tmp_path, body, message):
+    text = f"(float[N,1,4,4] x) => (float[] y) {{ {body} }}"
+    model = save_model(tmp_path / "model.onnx", text, w=np.float32([[[[2]]]]))
+    x = samples(0)[0]
+    with pytest.raises(UserError, match=message):
+        run_here(write_job(tmp_path, model, task="check"), frame(-1, {"clean/x": x, "expected": 2.1 * x}))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"formatVersion": 2}, "format 1"),
+        ({"steps": 1.5}, '"steps" is 1.5'),
+        ({"loss": "hinge"}, '"cross-entropy" or "fragility"'),
+        ({"averaging": 1}, "below 1"),
+        ({"outputName": "scores"}, "one of its outputs: y"),
+        ({"scores": "binary-logit"}, "one score a sample"),
+        ({"model": "missing.onnx"}, "Cannot read missing.onnx"),
+        ({"model": "job.json"}, "as an ONNX model"),
+        ({"output": "model.onnx"}, "would overwrite"),
+        ({"learningRate": 1e30}, "NaN or infinite at step 1"),
+        ({"learningRate": 1e30, "steps": 1}, "NaN or infinite"),
+    ],
+)
+def test_refuses_a_bad_job_and_writes_no_model(cnn, tmp_path, monkeypatch, changes, message):
+    monkeypatch.chdir(tmp_path)
+    job = write_job(tmp_path, cnn, steps=3)
+    job.write_text(json.dumps(json.loads(job.read_text()) | changes))
+    with pytest.raises(UserError, match=message):
+        run_here(job, probe(cnn) + frames(range(3)))
+    assert not (tmp_path / "trained.onnx").exists()
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"nonsense\n", "malformed"),
+        (frame(5, batch(0)), "step 5 in place of 0"),
+        (frame(0, {"clean/x": batch(0)["clean/x"]}), "needs the arrays labels"),
+        (frame(0, batch(0) | {"labels": np.full(16, 3)}), "label 3, but the model has 3 classes"),
+        (frame(0, batch(0) | {"changed/x": normal(2, 17, 1, 4, 4)}), "C at most B"),
+    ],
+    ids=["header", "order", "no labels", "label", "views"],
+)
+def test_refuses_a_bad_frame(cnn, tmp_path, data, message):
+    with pytest.raises(UserError, match=message):
+        run_here(write_job(tmp_path, cnn, steps=1), probe(cnn) + data)
+
+
+def checkpoints_of(folder, model, **changes):
+    return Checkpoints(read_job(write_job(folder, model, **changes)), read_graph(model, "y"))
+
+
+def test_a_stale_attempt_cannot_replace_a_later_checkpoint(cnn, tmp_path):
+    live, stale = checkpoints_of(tmp_path, cnn), checkpoints_of(tmp_path, cnn)
+    live.save(Progress("fp32", step=10), [torch.ones(1)])
+    stale.save(Progress("fp32", step=9), [torch.zeros(1)])
+    assert live.load() == (Progress("fp32", step=10), [torch.ones(1)])
+    live.save(Progress("fp32", step=11), [])
+    assert len(list((tmp_path / "checkpoints").iterdir())) == 1
+
+
+def test_ignores_the_checkpoint_of_another_job_and_a_damaged_one(cnn, tmp_path):
+    checkpoints_of(tmp_path, cnn).save(Progress("fp32", step=10), [])
+    assert checkpoints_of(tmp_path, cnn, learningRate=0.5).load() is None
+    assert checkpoints_of(tmp_path, small_cnn(tmp_path / "other.onnx", seed=1)).load() is None
+    (path,) = (tmp_path / "checkpoints").iterdir()
+    path.write_bytes(path.read_bytes()[:100])
+    assert checkpoints_of(tmp_path, cnn).load() is None
