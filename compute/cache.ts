@@ -12,11 +12,15 @@ export class LoadCache<T> {
     this.entries.delete(key);
     this.entries.set(key, entry);
     entry.catch(() => this.entries.get(key) === entry && this.entries.delete(key));
+    this.shrinkTo(this.capacity);
+    return entry;
+  }
+
+  shrinkTo(size: number): void {
     for (const [oldest, value] of this.entries) {
-      if (this.entries.size <= this.capacity) break;
+      if (this.entries.size <= size) break;
       this.entries.delete(oldest);
       value.then(this.dispose).catch(() => {});
     }
-    return entry;
   }
 }

@@ -60,6 +60,7 @@ const search = z.strictObject({
   finalistSamples: whole(1, 100_000).optional(),
   confirmSamples: whole(1, 100_000).optional(),
   control: z.boolean().default(false),
+  startFrom: listOf(path).default([]),
   novelAgainst: listOf(path).default([]),
 });
 

@@ -1,4 +1,5 @@
-import { type Rate, rate } from './statistics/index.js';
+import type { Figures } from './result.js';
+import { rate } from './statistics/index.js';
 import { type Baseline, isRight } from './target.js';
 
 /** What one recipe did to one target, sample by sample. The lists line up with `samples`. */
@@ -8,23 +9,6 @@ export interface Outcomes {
   fidelities: (number | null)[];
   /** Null where the target was not queried: the sample was not selected, or its change was invalid. */
   predictions: (number | null)[];
-}
-
-export interface Figures {
-  /** Flips over the samples that are right when clean. */
-  flips: Rate | null;
-  /** Flips over those of them that the recipe selects. */
-  flipsWithinSelection: Rate | null;
-  /** The share of the samples that the recipe selects. */
-  coverage: Rate | null;
-  /** Valid changes over the selected samples. */
-  valid: Rate | null;
-  /** Over the valid changes. */
-  meanFidelity: number | null;
-  cleanAccuracy: Rate | null;
-  /** The share of all samples that are right when clean and do not flip. */
-  accuracyUnderChange: Rate | null;
-  alreadyWrong: number;
 }
 
 export function queriesOf(outcomes: Outcomes): number {

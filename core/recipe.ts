@@ -93,10 +93,10 @@ export function fitsOperators(recipe: Recipe, operators: OperatorSpec[]): boolea
   );
 }
 
-export function withoutExcluded<T extends OperatorSpec>(operators: T[], exclude: string[]): T[] {
+export function withoutExcluded<T extends OperatorSpec>(operators: T[], exclude: string[], unusable: string[]): T[] {
   const known = [...new Set([...operators.map(({ family }) => family), ...operators.map(({ name }) => name)])];
   for (const word of exclude) {
-    if (known.includes(word)) continue;
+    if (known.includes(word) || unusable.includes(word)) continue;
     throw new UserError(`search.exclude names "${word}", which is no family or operator. ${suggest(word, known)}`);
   }
   const kept = operators.filter(({ name, family }) => !exclude.includes(name) && !exclude.includes(family));

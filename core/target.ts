@@ -85,3 +85,8 @@ export function isRight(baseline: Baseline, sample: number): boolean {
 export function searchSamples(baselines: Baseline[], seed: number): number[] {
   return samplesOf(baselines[0], 'search', seed).filter((sample) => baselines.some((each) => isRight(each, sample)));
 }
+
+export function accuracyOn(baseline: Baseline, split: Split): number {
+  const samples = samplesOf(baseline, split, 0);
+  return samples.filter((sample) => isRight(baseline, sample)).length / samples.length;
+}

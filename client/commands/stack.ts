@@ -1,13 +1,11 @@
 import type { Command } from 'commander';
 import type { Service, Stack } from '../stack/index.js';
+import { log, printJson } from '../terminal/text.js';
 
 interface Flags {
   json?: boolean;
   foreground?: boolean;
 }
-
-const log = (line: string): void => console.error(line);
-const printJson = (value: unknown): void => console.log(JSON.stringify(value, null, 2));
 
 function describeService({ address, pid, managed }: Service): string {
   return [address, pid && `pid ${pid}`, managed && !pid && 'not running', !managed && 'external']

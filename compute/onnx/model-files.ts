@@ -81,7 +81,9 @@ export async function findModelFiles(given: string): Promise<ModelFiles> {
   const weights = [...new Set(locations.map(({ value }) => posix.normalize(value.replaceAll('\\', '/'))))];
   for (const name of weights) {
     if (isAbsolute(name) || name.split('/').includes('..')) {
-      throw new UserError(`${path} keeps weights in ${name}, outside its folder. Export it with the weights beside it.`);
+      throw new UserError(
+        `${path} keeps weights in ${name}, outside its folder. Export it with the weights beside it.`,
+      );
     }
     if (!(await isFile(join(folder, name)))) {
       throw new UserError(`${path} keeps its weights in ${name}, which is missing. Copy that file into ${folder}.`);

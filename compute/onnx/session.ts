@@ -49,6 +49,7 @@ function batchOf(data: TensorData, perSample: number, from: number, size: number
 /** A loaded model. `run` blocks the event loop, so workers hold these in child processes only. */
 export class Session {
   readonly signature: ModelSignature;
+  readonly runtimeVersion: string;
 
   private constructor(
     private readonly runtime: Runtime,
@@ -58,6 +59,7 @@ export class Session {
     readonly provider: { name: string; problem?: string },
   ) {
     this.signature = { inputs: session.inputMetadata.map(infoOf), outputs: session.outputMetadata.map(infoOf) };
+    this.runtimeVersion = runtime.env.versions.common;
   }
 
   static async open(path: string, name: string, provider = 'cpu', threads = 1): Promise<Session> {

@@ -65,14 +65,19 @@ export function addTallies(earlier: Tally | undefined, later: Tally): Tally {
 
 /** The flip rate, averaged over the targets. */
 export function flipRateOf({ tally }: Candidate): number {
-  const rates = tally.flips.flatMap((flips, target) => (tally.eligible[target] ? [flips / tally.eligible[target]] : []));
+  const rates = tally.flips.flatMap((flips, target) =>
+    tally.eligible[target] ? [flips / tally.eligible[target]] : [],
+  );
   return rates.length > 0 ? sum(rates) / rates.length : 0;
 }
 
 /** The Wilson bound at `z` standard errors: below the flip rate for a negative `z`, above it for a positive one. */
 export function flipBound(candidate: Candidate, z: number): number {
   const [p, n] = [flipRateOf(candidate), candidate.tally.samples];
-  return Math.max(0, (p + (z * z) / (2 * n) + z * Math.sqrt((p * (1 - p)) / n + (z * z) / (4 * n * n))) / (1 + (z * z) / n));
+  return Math.max(
+    0,
+    (p + (z * z) / (2 * n) + z * Math.sqrt((p * (1 - p)) / n + (z * z) / (4 * n * n))) / (1 + (z * z) / n),
+  );
 }
 
 /** The challenge term: a cautious flip rate, so that luck on a few samples does not outrank a proven recipe. */

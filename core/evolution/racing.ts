@@ -38,8 +38,13 @@ export function promotionsOf(candidates: Candidate[], space: SearchSpace): { can
   return placesOf(space)
     .map((places, rung) => {
       const isOnRung = (candidate: Candidate): boolean => candidate.tally.samples === rungs[rung];
-      const contenders = candidates.filter((each) => isOnRung(each) && flipRateOf(each) > 0 && flipBound(each, 1.5) > bar);
-      const promoted = [...ranked(contenders, promiseOf).slice(0, places), ...(rung === 0 ? leaders.filter(isOnRung) : [])];
+      const contenders = candidates.filter(
+        (each) => isOnRung(each) && flipRateOf(each) > 0 && flipBound(each, 1.5) > bar,
+      );
+      const promoted = [
+        ...ranked(contenders, promiseOf).slice(0, places),
+        ...(rung === 0 ? leaders.filter(isOnRung) : []),
+      ];
       return uniqueBy(promoted, ({ id }) => id).map((candidate) => ({ candidate, to: rungs[rung + 1] }));
     })
     .reverse()

@@ -102,7 +102,11 @@ export function ask(state: SearchState, space: SearchSpace): Trial[] {
   const { settings } = space;
   const byId = new Map(state.candidates.map((candidate) => [candidate.id, candidate]));
   const population = state.population.flatMap((id) => byId.get(id) ?? []);
-  const offspring = breed({ population, all: state.candidates, inherited: state.inherited }, state.generation + 1, space);
+  const offspring = breed(
+    { population, all: state.candidates, inherited: state.inherited },
+    state.generation + 1,
+    space,
+  );
   const repair = settings.repair ?? settings.strategy === 'genetic';
   const wanted: Trial[] = [
     ...promotionsOf(state.candidates, space).map(({ candidate: { tally, ...promoted }, to }) => ({

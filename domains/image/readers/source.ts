@@ -32,8 +32,8 @@ export interface ImageSource {
   format: string;
   /** Names that come with the data, in index order. */
   classNames?: string[];
-  /** All distinct labels, where they are known without decoding. */
-  labels?: string[];
+  /** All distinct labels. */
+  labels: string[];
   count?: number;
   /** Can be called again. Throws `UserError` on reaching damage that affects more than one record. */
   records(): AsyncIterable<SourceRecord>;

@@ -1,0 +1,134 @@
+import { setMaxListeners } from 'node:events';
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import { LoadCache } from '../compute/cache.js';
+import type { JobOptions, Pool } from '../compute/pool/pool.js';
+import type { RunConfig } from '../core/config.js';
+import { messageOf, UserError } from '../core/errors.js';
+import type { Note, Progress, RunRequest } from '../core/run.js';
+import type { Baseline, Hash } from '../core/target.js';
+import type { ArtifactStore } from '../db/artifacts.js';
+import { type Database, isOutage, withoutQuery } from '../db/database.js';
+import { addNote, getRun, type RunRow, setProgress } from '../db/runs.js';
+import { type Prepared, Steps, stepKeys } from '../db/steps.js';
+import type { ComputeJobs } from './jobs/index.js';
+import type { WorkerSettings } from './settings.js';
+
+export interface Services {
+  db: Database;
+  store: ArtifactStore;
+  pool: Pool<ComputeJobs>;
+  settings: WorkerSettings;
+}
+
+const HEARTBEAT_MS = 500;
+const PROGRESS_MS = 200;
+/** A fault that is no outage and keeps coming back is a defect, which more tries will not cure. */
+const MAX_TRIES_AT_A_FAULT = 6;
+
+const baselines = new LoadCache<Baseline>(16);
+
+/** What an activity knows of its run, and its ways to store, compute and report. */
+export class RunContext {
+  readonly runId: string;
+  readonly request: RunRequest;
+  readonly config: RunConfig;
+  readonly db: Database;
+  readonly store: ArtifactStore;
+  readonly steps: Steps;
+  /** Sent with each heartbeat. */
+  details: object = {};
+  private reportedAt = 0;
+
+  constructor(
+    readonly services: Services,
+    readonly run: RunRow,
+    readonly signal: AbortSignal,
+  ) {
+    this.runId = run.id;
+    this.request = run.request;
+    this.config = run.request.config;
+    this.db = services.db;
+    this.store = services.store;
+    this.steps = new Steps(services.db, run.id);
+  }
+
+  job<K extends keyof ComputeJobs>(
+    name: K,
+    input: Parameters<ComputeJobs[K]>[0],
+    options: JobOptions = {},
+  ): Promise<Awaited<ReturnType<ComputeJobs[K]>>> {
+    return this.services.pool.run(name, input, { signal: this.signal, ...options });
+  }
+
+  prepared(): Promise<Prepared> {
+    return this.steps.need(stepKeys.prepared);
+  }
+
+  baseline(hash: Hash): Promise<Baseline> {
+    return baselines.get(hash, () => this.store.getJson<Baseline>(hash));
+  }
+
+  baselines(hashes: Hash[]): Promise<Baseline[]> {
+    return Promise.all(hashes.map((hash) => this.baseline(hash)));
+  }
+
+  note(text: string, level: Note['level'] = 'info', key?: string): Promise<void> {
+    return addNote(this.db, this.runId, { level, text }, key);
+  }
+
+  /** Progress is only for show, so a write that is lost or skipped harms nothing. */
+  progress(progress: Progress, details: object = {}): void {
+    this.details = { ...progress, ...details };
+    if (Date.now() - this.reportedAt < PROGRESS_MS) return;
+    this.reportedAt = Date.now();
+    setProgress(this.db, this.runId, progress).catch(() => {});
+  }
+}
+
+function failureOf(error: unknown, { info, cancellationSignal }: Context): unknown {
+  if (cancellationSignal.aborted) return cancellationSignal.reason;
+  if (error instanceof UserError) return ApplicationFailure.nonRetryable(error.message, 'UserError');
+  const cause = withoutQuery(error);
+  return ApplicationFailure.create({
+    message: messageOf(cause).slice(0, 4000) || String(cause),
+    type: isOutage(error) ? 'Outage' : 'Fault',
+    nonRetryable: !isOutage(error) && info.attempt >= MAX_TRIES_AT_A_FAULT,
+    cause: cause instanceof Error ? cause : undefined,
+  });
+}
+
+/** Heartbeats while `work` runs, and tells Temporal which failures are worth another try. */
+export async function asActivity<T>(
+  work: (signal: AbortSignal) => Promise<T>,
+  details: () => object = () => ({}),
+): Promise<T> {
+  const activity = Context.current();
+  const beating = setInterval(() => activity.heartbeat(details()), HEARTBEAT_MS);
+  // When the activity ends, for whatever reason, the jobs that it still has waiting are dropped.
+  const ended = new AbortController();
+  setMaxListeners(0, ended.signal);
+  activity.cancelled.catch((reason: unknown) => ended.abort(reason));
+  try {
+    return await work(ended.signal);
+  } catch (error) {
+    throw failureOf(error, activity);
+  } finally {
+    clearInterval(beating);
+    ended.abort();
+  }
+}
+
+/** Turns a function of a run's context into an activity that takes the run's id. */
+export function forRun<A extends unknown[], T>(
+  services: Services,
+  work: (context: RunContext, ...args: A) => Promise<T>,
+): (runId: string, ...args: A) => Promise<T> {
+  return (runId, ...args) => {
+    let context: RunContext | undefined;
+    const start = async (signal: AbortSignal): Promise<T> => {
+      context = new RunContext(services, await getRun(services.db, runId), signal);
+      return work(context, ...args);
+    };
+    return asActivity(start, () => context?.details ?? {});
+  };
+}

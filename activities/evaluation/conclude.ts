@@ -1,0 +1,51 @@
+import { sum } from '../../core/collections.js';
+import { flipsOf } from '../../core/outcomes.js';
+import type { Comparison } from '../../core/result.js';
+import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../../core/statistics/index.js';
+import { isRight } from '../../core/target.js';
+import { stepKeys } from '../../db/steps.js';
+import type { RunContext } from '../context.js';
+import { confirmationSamples } from '../measuring.js';
+import { suiteScores } from './suite.js';
+
+/** Puts the models' figures together, and sets the hardened model against each other one on the same samples. */
+export async function concludeEvaluation(context: RunContext): Promise<void> {
+  const { steps } = context;
+  const { seed } = context.config;
+  await steps.once(stepKeys.evaluation, async () => {
+    const models = await steps.need(stepKeys.evaluated);
+    const baselines = await context.baselines(models.map(({ baseline }) => baseline));
+    const scores = await steps.series(stepKeys.modelScores, 0);
+    const suite = await suiteScores(context);
+    const samples = await confirmationSamples(context);
+    const hardened = models.findIndex(({ group }) => group === 'hardened');
+
+    const compare = (other: number): Comparison => {
+      const paired = (perSample: (model: number) => number[]): Estimate | null => {
+        const theirs = perSample(other);
+        return bootstrapMean(
+          perSample(hardened).map((value, i) => value - theirs[i]),
+          seed,
+        );
+      };
+      const [ours, theirs] = [hardened, other].map((model) => {
+        const { worst } = scores[model];
+        return worst && flipsOf(worst.heldOut, baselines[model]);
+      });
+      return {
+        against: models[other].group,
+        cleanAccuracy: paired((model) => samples.map((sample) => Number(isRight(baselines[model], sample)))),
+        freshFlipRate: ours && theirs && bootstrapRatioDifference(ours, theirs, seed),
+        corruptionAccuracy: suite && paired((model) => suite[model].perSample),
+        attackAccuracy: paired((model) => scores[model].survived),
+      };
+    };
+    // Of several originals only the first was hardened.
+    const rivals = hardened < 0 ? [] : [...models.keys()].filter((model) => model === 0 || model > hardened);
+    return {
+      models: scores.map(({ figures }, model) => ({ ...figures, corruptions: suite?.[model].figures ?? null })),
+      comparisons: rivals.map(compare),
+      queries: sum([...scores, ...(suite ?? [])].map(({ queries }) => queries)),
+    };
+  });
+}

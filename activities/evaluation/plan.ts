@@ -1,0 +1,61 @@
+import type { EvaluationConfig } from '../../core/config.js';
+import { deriveSeed } from '../../core/random.js';
+import { samplesOf } from '../../core/target.js';
+import { searchNames } from '../../db/searches.js';
+import { type EvaluatedModel, stepKeys } from '../../db/steps.js';
+import type { OutsideSuite } from '../../domains/domain.js';
+import { domainNamed } from '../../domains/index.js';
+import type { RunContext } from '../context.js';
+import { scoreTarget } from '../models.js';
+import { trainedTarget } from '../race.js';
+import { openSearch, type SearchPosition, spaceFor } from '../search.js';
+
+export function evaluationOf({ config }: RunContext): EvaluationConfig {
+  if (!config.evaluation) throw new Error('The run has no "evaluation" section.');
+  return config.evaluation;
+}
+
+export async function suiteOf(context: RunContext): Promise<OutsideSuite<unknown> | null> {
+  const [{ domain, view }] = (await context.prepared()).targets;
+  const evaluation = evaluationOf(context);
+  return evaluation.corruptions ? domainNamed(domain).outsideSuite(view, evaluation) : null;
+}
+
+/** The held-out samples of the outside suite; the attack takes the first of them. */
+export async function evaluationSamples(context: RunContext, most: number): Promise<number[]> {
+  const [first] = await context.steps.need(stepKeys.originals);
+  return samplesOf(await context.baseline(first), 'held-out', 0).slice(0, most);
+}
+
+async function modelsOf(context: RunContext): Promise<EvaluatedModel[]> {
+  const { steps, config } = context;
+  const models = (await steps.need(stepKeys.originals)).map(
+    (baseline): EvaluatedModel => ({ group: 'original', baseline }),
+  );
+  if (!config.harden) return models;
+  const starts = await steps.series(stepKeys.roundStart, 1);
+  models.push({ group: 'hardened', baseline: starts[starts.length - 1].baseline });
+  for (const group of new Set(config.harden.controls)) {
+    context.progress({ phase: 'evaluate', detail: `scoring the ${group} control` });
+    models.push({
+      group,
+      baseline: await scoreTarget(context, await trainedTarget(context, group, starts.length - 1)),
+    });
+  }
+  return models;
+}
+
+/** Returns how many models the final evaluation has, and the names of its suite's cases. */
+export async function planEvaluation(context: RunContext): Promise<{ models: number; cases: string[] }> {
+  const models = await context.steps.once(stepKeys.evaluated, () => modelsOf(context));
+  return { models: models.length, cases: (await suiteOf(context))?.cases.map(({ name }) => name) ?? [] };
+}
+
+/** An evolver that knows nothing of the rounds, with one new seed and one budget for all the models. */
+export async function beginFreshSearch(context: RunContext, model: number): Promise<SearchPosition> {
+  return openSearch(context, searchNames.fresh(model), async () => {
+    const baselines = [(await context.steps.need(stepKeys.evaluated))[model].baseline];
+    const seed = deriveSeed(context.config.seed, 'fresh');
+    return { baselines, space: await spaceFor(context, baselines, seed, { strategy: 'genetic', repair: true }) };
+  });
+}

@@ -1,0 +1,85 @@
+import { chunks, range, sum } from '../../core/collections.js';
+import type { ModelEvaluation } from '../../core/result.js';
+import { bootstrapMean, mean } from '../../core/statistics/index.js';
+import { isRight } from '../../core/target.js';
+import { stepKeys } from '../../db/steps.js';
+import type { RunContext } from '../context.js';
+import { samplesPerJob } from '../models.js';
+import { evaluationOf, evaluationSamples, suiteOf } from './plan.js';
+
+async function suiteSamples(context: RunContext): Promise<number[]> {
+  return evaluationSamples(
+    context,
+    evaluationOf(context).samples ?? (await context.prepared()).budget.evaluationSamples,
+  );
+}
+
+/** One case of the outside suite at all its severities. Every model meets the very same changed samples. */
+export async function evaluateSuiteCase(context: RunContext, name: string): Promise<void> {
+  await context.steps.once(stepKeys.suiteCase(name), async () => {
+    const cases = (await suiteOf(context))?.cases ?? [];
+    const place = cases.findIndex((each) => each.name === name);
+    const baselines = (await context.steps.need(stepKeys.evaluated)).map(({ baseline }) => baseline);
+    const parts = chunks(await suiteSamples(context), samplesPerJob((await context.baseline(baselines[0])).target));
+    const order = { baselines, name, evaluation: evaluationOf(context), seed: context.config.seed };
+    const bySeverity = await Promise.all(
+      range(cases[place].severities, 1).map((severity) =>
+        Promise.all(parts.map((samples) => context.job('scoreSuiteCase', { ...order, severity, samples }))),
+      ),
+    );
+    context.progress({ phase: 'evaluate', detail: `outside suite, ${name}`, fraction: (place + 1) / cases.length });
+    return {
+      right: baselines.map((_, model) => bySeverity.map((results) => results.flatMap((right) => right[model]))),
+    };
+  });
+}
+
+export interface SuiteScores {
+  figures: NonNullable<ModelEvaluation['corruptions']>;
+  /** Each sample's accuracy over the main cases, for paired differences. */
+  perSample: number[];
+  queries: number;
+}
+
+/** One entry for each evaluated model, or null without a suite. */
+export async function suiteScores(context: RunContext): Promise<SuiteScores[] | null> {
+  const suite = await suiteOf(context);
+  if (!suite) return null;
+  const samples = await suiteSamples(context);
+  const resembled = new Set((await context.prepared()).operators.flatMap(({ resembles }) => resembles));
+  const results = await Promise.all(suite.cases.map(({ name }) => context.steps.need(stepKeys.suiteCase(name))));
+  const baselines = await context.baselines(
+    (await context.steps.need(stepKeys.evaluated)).map(({ baseline }) => baseline),
+  );
+  return baselines.map((baseline, model) => {
+    const cases = suite.cases.map(({ name, main }, i) => ({
+      name,
+      main,
+      seen: resembled.has(name),
+      accuracy: results[i].right[model].map((right) => sum(right) / right.length),
+    }));
+    const meanOver = (keep: (each: (typeof cases)[number]) => boolean): number | null =>
+      mean(cases.filter(keep).flatMap(({ accuracy }) => accuracy));
+    const mainRows = results.filter((_, i) => cases[i].main).flatMap(({ right }) => right[model]);
+    const perSample =
+      mainRows.length > 0 ? samples.map((_, i) => sum(mainRows.map((right) => right[i])) / mainRows.length) : [];
+    const errors = Object.fromEntries(cases.map(({ name, accuracy }) => [name, 1 - sum(accuracy) / accuracy.length]));
+    const cleanError = samples.filter((sample) => !isRight(baseline, sample)).length / samples.length;
+    const normalised = suite.normalise(errors, cleanError, baseline.target.classNames.length);
+    return {
+      perSample,
+      queries: samples.length * sum(suite.cases.map(({ severities }) => severities)),
+      figures: {
+        source: suite.source,
+        samples: samples.length,
+        main: bootstrapMean(perSample, context.config.seed),
+        extra: meanOver(({ main }) => !main),
+        seen: meanOver(({ seen }) => seen),
+        unseen: meanOver(({ seen }) => !seen),
+        mce: normalised?.mce ?? null,
+        relativeMce: normalised?.relativeMce ?? null,
+        cases,
+      },
+    };
+  });
+}

@@ -1,0 +1,92 @@
+import { ranked, sum, uniqueBy } from '../core/collections.js';
+import { finalistsOf } from '../core/evolution/archive.js';
+import { prune } from '../core/evolution/pruning.js';
+import { figuresOf, meanFlipRate, queriesOf } from '../core/outcomes.js';
+import { familiesOf, recipeId } from '../core/recipe.js';
+import type { Figures } from '../core/result.js';
+import { mean } from '../core/statistics/index.js';
+import { getSearch } from '../db/searches.js';
+import { stepKeys } from '../db/steps.js';
+import type { RunContext } from './context.js';
+import { confirmationSamples, finalistSamples, measureRecipe } from './measuring.js';
+
+/** Prunes the archive's best and fixes their order, all on the search split. Returns how many there are. */
+export async function chooseFinalists(context: RunContext, search: string): Promise<number> {
+  const { steps } = context;
+  const { finalists } = await steps.once(stepKeys.finalists(search), async () => {
+    const { space, baselines: hashes } = await steps.need(stepKeys.search(search));
+    const baselines = await context.baselines(hashes);
+    const samples = await finalistSamples(context);
+    const chosen = finalistsOf((await getSearch(context.db, context.runId, search)).state.candidates, space);
+    let done = 0;
+    const pruned = await Promise.all(
+      chosen.map(({ id, recipe }) =>
+        steps.once(stepKeys.pruned(search, id), async () => {
+          let queries = 0;
+          const finalist = await prune(recipe, space.operators, async (shorter) => {
+            const outcomes = await measureRecipe(context, hashes, shorter, samples);
+            queries += sum(outcomes.map(queriesOf));
+            return meanFlipRate(outcomes, baselines);
+          });
+          context.progress({
+            phase: 'confirm',
+            detail: `${search}, pruning finalists`,
+            fraction: ++done / chosen.length,
+          });
+          return { ...finalist, queries };
+        }),
+      ),
+    );
+    const ordered = ranked(pruned, ({ flipRate }) => flipRate).filter(({ flipRate }) => flipRate > 0);
+    return {
+      finalists: uniqueBy(ordered, ({ recipe }) => recipeId(recipe)).map(({ recipe, family, flipRate }) => ({
+        recipe,
+        family,
+        flipRate,
+      })),
+      queries: sum(pruned.map(({ queries }) => queries)),
+    };
+  });
+  return finalists.length;
+}
+
+/** Measures one frozen finalist on held-out samples. Nothing is decided by the result. */
+export async function confirmFinalist(context: RunContext, search: string, place: number): Promise<void> {
+  const { steps } = context;
+  await steps.once(stepKeys.confirmation(search, place), async () => {
+    const { space, baselines: hashes } = await steps.need(stepKeys.search(search));
+    const baselines = await context.baselines(hashes);
+    const { finalists } = await steps.need(stepKeys.finalists(search));
+    const { recipe, family, flipRate: searchFlipRate } = finalists[place];
+    const [description] = await context.job('describeRecipes', { baseline: hashes[0], recipes: [recipe] });
+    const outcomes = await measureRecipe(context, hashes, recipe, await confirmationSamples(context), true);
+    context.progress({
+      phase: 'confirm',
+      detail: `${search}, confirming on held-out samples`,
+      fraction: (place + 1) / finalists.length,
+    });
+    const targets = outcomes.map((each, target) => figuresOf(each, baselines[target]));
+    const overTargets = (pick: (figures: Figures) => number | undefined): number =>
+      mean(targets.flatMap((each) => pick(each) ?? [])) ?? 0;
+    return {
+      outcomes,
+      challenge: {
+        id: recipeId(recipe),
+        recipe,
+        description,
+        family,
+        families: familiesOf(recipe, space.operators),
+        flipRate: overTargets(({ flips }) => flips?.value),
+        // The targets share their samples; averaging their bounds holds however alike they fail.
+        interval: [overTargets(({ flips }) => flips?.low), overTargets(({ flips }) => flips?.high ?? 1)] as [
+          number,
+          number,
+        ],
+        validShare: overTargets(({ valid }) => valid?.value),
+        coverage: overTargets(({ coverage }) => coverage?.value),
+        searchFlipRate,
+        targets,
+      },
+    };
+  });
+}

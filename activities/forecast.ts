@@ -1,0 +1,42 @@
+import type { RunConfig } from '../core/config.js';
+import type { SearchSpace } from '../core/evolution/candidate.js';
+import { expectedQueries } from '../core/evolution/search.js';
+import { stepsPerRound } from '../core/hardening.js';
+import type { Prepared } from '../db/steps.js';
+
+// Rough factors from runs on CPUs, in units of one bare query.
+const QUERY_WITH_CHANGE = 1.4;
+const SEARCH_QUERY = 2;
+const TRAINING_SAMPLE = 5;
+const MEASUREMENTS_PER_FINALIST = 2.5;
+const SUITE_CASES = 95;
+const SECONDS_PER_GENERATION = 0.35;
+const QUERIES_PER_GENERATION = 1300;
+
+/** About how long the rest of a prepared run takes on one worker with this many processes. */
+export function forecastSeconds(config: RunConfig, prepared: Prepared, space: SearchSpace, processes: number): number {
+  const { search, harden, evaluation } = config;
+  const { budget, data, targets } = prepared;
+  const finalistSamples = Math.min(data.search, search.finalistSamples ?? budget.finalistSamples);
+  const confirmSamples = Math.min(data.heldOut, search.confirmSamples ?? budget.confirmSamples);
+  const arms = harden ? 1 + harden.controls.length : 0;
+  const evaluated = evaluation ? targets.length + arms : 0;
+  const confirmed = targets.length * (search.control ? 2 : 1) + (harden?.rounds ?? 0);
+  const searchQueries = expectedQueries(space) * ((search.control ? 2 : 1) + (harden?.rounds ?? 0) + evaluated);
+
+  let changed =
+    search.finalists *
+    (confirmed * confirmSamples + (confirmed + evaluated) * finalistSamples * MEASUREMENTS_PER_FINALIST);
+  if (evaluation) {
+    const suite = evaluation.corruptions
+      ? SUITE_CASES * Math.min(data.heldOut, evaluation.samples ?? budget.evaluationSamples)
+      : 0;
+    const attack = (evaluation.attackSamples ?? budget.attackSamples) * (evaluation.attackQueries / 2);
+    changed += evaluated * (suite + attack + search.finalists * (confirmSamples + evaluated * finalistSamples));
+  }
+  const trained = harden ? arms * harden.rounds * stepsPerRound(harden, data.train) * harden.batchSize : 0;
+  const work = searchQueries * SEARCH_QUERY + changed * QUERY_WITH_CHANGE + trained * TRAINING_SAMPLE;
+  return (
+    (work * prepared.secondsPerQuery) / processes + (searchQueries / QUERIES_PER_GENERATION) * SECONDS_PER_GENERATION
+  );
+}

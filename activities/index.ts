@@ -1,0 +1,75 @@
+import { isOpen, type RunError, type RunStatus } from '../core/run.js';
+import { setStatus } from '../db/runs.js';
+import { asActivity, forRun, type RunContext, type Services } from './context.js';
+import { concludeEvaluation } from './evaluation/conclude.js';
+import { evaluateModel } from './evaluation/models.js';
+import { beginFreshSearch, planEvaluation } from './evaluation/plan.js';
+import { evaluateSuiteCase } from './evaluation/suite.js';
+import { chooseFinalists, confirmFinalist } from './finalists.js';
+import { judgeNight, openNight, reportNight } from './nightly.js';
+import { prepareRun } from './prepare.js';
+import { beginRound, isRaceOver, judgeRound } from './race.js';
+import { beginControl, breedGeneration, evaluateShard, selectGeneration } from './search.js';
+import { checkTrainer, train } from './training/train.js';
+
+async function recordStatus(context: RunContext, status: RunStatus, error: RunError | null = null): Promise<void> {
+  // A failed run keeps its checkpoints for `retry`.
+  if (!isOpen(status) && status !== 'failed') await context.store.removeWork(context.runId);
+  await setStatus(context.db, context.runId, status, error ?? undefined);
+}
+
+function warn(context: RunContext, text: string): Promise<void> {
+  return context.note(text, 'warning');
+}
+
+const EVALUATION = {
+  recordStatus,
+  warn,
+  prepareRun,
+  beginRound,
+  beginControl,
+  breedGeneration,
+  evaluateShard,
+  selectGeneration,
+  chooseFinalists,
+  confirmFinalist,
+  isRaceOver,
+  judgeRound,
+  planEvaluation,
+  beginFreshSearch,
+  evaluateModel,
+  evaluateSuiteCase,
+  concludeEvaluation,
+  judgeNight,
+  reportNight,
+};
+const TRAINING = { checkTrainer, train };
+
+type ByRunId<T> = {
+  [Name in keyof T]: T[Name] extends (context: RunContext, ...args: infer A) => infer R
+    ? (runId: string, ...args: A) => R
+    : never;
+};
+
+export type EvaluationActivities = ByRunId<typeof EVALUATION> & {
+  openNight(schedule: string, runId: string): Promise<void>;
+};
+export type TrainingActivities = ByRunId<typeof TRAINING>;
+
+function bind<T extends Record<string, (context: RunContext, ...args: never[]) => Promise<unknown>>>(
+  services: Services,
+  work: T,
+): ByRunId<T> {
+  return Object.fromEntries(Object.entries(work).map(([name, each]) => [name, forRun(services, each)])) as ByRunId<T>;
+}
+
+export function createEvaluationActivities(services: Services): EvaluationActivities {
+  return {
+    ...bind(services, EVALUATION),
+    openNight: (schedule, runId) => asActivity(() => openNight(services.db, schedule, runId)),
+  };
+}
+
+export function createTrainingActivities(services: Services): TrainingActivities {
+  return bind(services, TRAINING);
+}

@@ -1,0 +1,37 @@
+import type { Lab } from './lab.js';
+import { measure, runTrial } from './measure.js';
+import { prepare } from './prepare.js';
+import { attack, checkReplacement, cleanPass, cleanProbabilities, describeRecipes, scoreSuiteCase } from './scoring.js';
+import { probeFrame, trainingFrame } from './training-feed.js';
+
+const JOBS = {
+  prepare,
+  cleanPass,
+  cleanProbabilities,
+  runTrial,
+  measure,
+  describeRecipes,
+  checkReplacement,
+  probeFrame,
+  trainingFrame,
+  scoreSuiteCase,
+  attack,
+};
+
+type Report = (progress: string) => void;
+
+/** The work that blocks an event loop or can crash natively, and so runs in compute processes. */
+export type ComputeJobs = {
+  [Name in keyof typeof JOBS]: (
+    input: Parameters<(typeof JOBS)[Name]>[1],
+    report: Report,
+  ) => ReturnType<(typeof JOBS)[Name]>;
+};
+
+export function createJobs(lab: Lab): ComputeJobs {
+  const entries = Object.entries(JOBS).map(([name, job]) => [
+    name,
+    (input: never, report: Report) => job(lab, input, report),
+  ]);
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,108 @@
+import type { DataConfig } from '../../core/config.js';
+import { UserError } from '../../core/errors.js';
+import { count, shortList } from '../../core/format.js';
+import { hashOf } from '../../core/hash.js';
+import { type Hash, sampleKey } from '../../core/target.js';
+import type { ArtifactStore } from '../../db/artifacts.js';
+import { type DatasetIndex, type DatasetRecord, DatasetWriter } from '../../db/dataset.js';
+import type { Domain, SourceRecord } from '../../domains/domain.js';
+
+export const MAX_SAMPLES = 2_000_000;
+/** Raise it when the same files would be ingested differently, so that earlier ingests are not reused. */
+const INGEST_VERSION = 1;
+const LOADS_AT_ONCE = 4;
+/** So many unreadable records with no good one among them end the reading early. */
+const HOPELESS = 500;
+
+export interface DataOrder {
+  domain: Domain;
+  paths: string[];
+  data: DataConfig;
+  view: unknown;
+}
+
+type Loaded = DatasetRecord | { name: string; unreadable: string };
+
+/** The records of all the paths, numbered through, with a few being decoded at a time. */
+export async function* loadRecords(
+  { domain, paths, data, view }: DataOrder,
+  wanted: (position: number) => boolean = () => true,
+): AsyncGenerator<Loaded> {
+  const load = async (record: SourceRecord<unknown>, position: number): Promise<Loaded> => {
+    const { name, label } = record;
+    const loaded = await record.load(view);
+    if ('unreadable' in loaded) return { name, unreadable: loaded.unreadable };
+    return { bytes: loaded.bytes, key: sampleKey(loaded.contentHash), position, name, label };
+  };
+  const pending: Promise<Loaded>[] = [];
+  let next = 0;
+  for (const path of paths) {
+    const first = next;
+    for await (const record of (await domain.open(path, data)).records()) {
+      next = first + record.position + 1;
+      if (!wanted(next - 1)) continue;
+      const loading = load(record, next - 1);
+      // It is awaited in its turn; until then its failure must not count as unhandled.
+      loading.catch(() => {});
+      if (pending.push(loading) === LOADS_AT_ONCE) yield await (pending.shift() as Promise<Loaded>);
+    }
+  }
+  for (const loading of pending) yield await loading;
+}
+
+export function describeUnreadable({ unreadable }: Pick<DatasetIndex, 'unreadable'>, most: number): string {
+  return shortList(
+    unreadable.map(({ name, reason }) => (reason.includes(name) ? reason : `${name} (${reason})`)),
+    most,
+  );
+}
+
+function checkReadable(index: DatasetIndex, { paths, data }: DataOrder): void {
+  const [good, bad] = [index.keys.length, index.unreadable.length];
+  if (good + bad === 0) throw new UserError(`${shortList(paths)} holds no samples. Name a file or folder that does.`);
+  if (good > 0 && bad <= Math.max(1, data.maxUnreadable * (good + bad))) return;
+  throw new UserError(
+    `${count(bad)} of the ${count(good + bad)} samples read from ${shortList(paths)} are unreadable: ` +
+      `${describeUnreadable(index, 5)}. Repair or remove them, or raise data.maxUnreadable (now ${data.maxUnreadable}).`,
+  );
+}
+
+async function recallWhole(store: ArtifactStore, work: Hash): Promise<{ hash: Hash; index: DatasetIndex } | null> {
+  const hash = await store.recall(work);
+  if (!hash) return null;
+  const index = await store.getJson<DatasetIndex>(hash);
+  for (const chunk of index.chunks) if (!(await store.holds(chunk.hash))) return null;
+  return { hash, index };
+}
+
+/** Streams the user's files into the artifact store. Files that have not changed since are not read again. */
+export async function ingest(
+  store: ArtifactStore,
+  order: DataOrder,
+  report: (progress: string) => void,
+): Promise<{ hash: Hash; index: DatasetIndex }> {
+  const { domain, paths, data, view } = order;
+  const fingerprints = await Promise.all(paths.map((path) => domain.fingerprint(path, data)));
+  const work = hashOf({ INGEST_VERSION, fingerprints, view });
+  const earlier = await recallWhole(store, work);
+  if (earlier) {
+    checkReadable(earlier.index, order);
+    return earlier;
+  }
+  const writer = new DatasetWriter(store);
+  const { index } = writer;
+  for await (const record of loadRecords(order)) {
+    if ('unreadable' in record) index.unreadable.push({ name: record.name, reason: record.unreadable });
+    else await writer.add(record);
+    const read = index.keys.length + index.unreadable.length;
+    if (index.keys.length === 0 && read >= HOPELESS && data.maxUnreadable < 1) break;
+    if (read > MAX_SAMPLES) {
+      throw new UserError(`${shortList(paths)} holds more than ${count(MAX_SAMPLES)} samples. Pass a part of them.`);
+    }
+    if (read % 250 === 0) report(`reading samples (${count(read)})`);
+  }
+  checkReadable(index, order);
+  const hash = await writer.finish();
+  await store.remember(work, hash);
+  return { hash, index };
+}

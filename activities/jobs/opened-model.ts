@@ -1,0 +1,83 @@
+import { dirname } from 'node:path';
+import { scoreOutput } from '../../compute/onnx/session.js';
+import { UserError } from '../../core/errors.js';
+import { shortList } from '../../core/format.js';
+import type { RunRequest } from '../../core/run.js';
+import { classCount } from '../../core/scores.js';
+import type { Target } from '../../core/target.js';
+import type { Conventions, Domain } from '../../domains/domain.js';
+import { domainNamed } from '../../domains/index.js';
+import { type LabelInput, type LabelMapping, mapLabels } from '../../domains/labels.js';
+import { describeUnreadable, loadRecords } from './ingest.js';
+import type { Lab } from './lab.js';
+
+export type DataLabels = Pick<LabelInput, 'labels' | 'dataClassNames'>;
+
+/** A model that has loaded and run on a real sample, with the ways of feeding it that remain open. */
+export interface OpenedModel extends Conventions<unknown, unknown> {
+  domain: Domain;
+  base: Pick<Target, 'name' | 'domain' | 'model' | 'output'>;
+  classes: number;
+  providerProblem?: string;
+  mapLabels(data: DataLabels): LabelMapping;
+}
+
+const RECORDS_TRIED = 500;
+
+async function firstSample(domain: Domain, { config }: RunRequest, view: unknown): Promise<unknown> {
+  const unreadable: { name: string; reason: string }[] = [];
+  for await (const record of loadRecords({ domain, paths: config.data.test, data: config.data, view })) {
+    if (!('unreadable' in record)) return domain.decode(record.bytes, view);
+    if (unreadable.push({ name: record.name, reason: record.unreadable }) === RECORDS_TRIED) break;
+  }
+  const cause = unreadable.length > 0 ? `: ${describeUnreadable({ unreadable }, 3)}` : '';
+  throw new UserError(
+    `${shortList(config.data.test)} holds no readable sample${cause}. Check the files and their paths.`,
+  );
+}
+
+export async function openModel(lab: Lab, request: RunRequest, place: number): Promise<OpenedModel> {
+  const { config } = request;
+  const { name, stored: model, classNames } = request.models[place];
+  const champion = place === 0 ? request.champion : undefined;
+  const domain = domainNamed(config.domain);
+  const { signature, provider } = await lab.session({ model, name });
+  const folder = dirname(await lab.store.modelPath(model));
+  const conventions = champion
+    ? { views: [champion.target.view], encodings: [champion.target.encoding], origin: "the champion's" }
+    : await domain.conventions({ config: config.models[place], name, folder, signature }, config.data);
+  const base = {
+    name,
+    domain: config.domain,
+    model,
+    output: scoreOutput(signature, name, config.models[place].output),
+  };
+
+  const widthIn = async (view: unknown): Promise<number> => {
+    const sample = await firstSample(domain, request, view);
+    return (await lab.outputs({ ...base, view, encoding: conventions.encodings[0] }, [sample]))[0].length;
+  };
+  // A model may claim a free size and still run at one size only.
+  const views: unknown[] = [];
+  let [width, refusal]: [number, unknown] = [0, undefined];
+  for (const view of conventions.views) {
+    try {
+      width = await widthIn(view);
+      views.push(view);
+    } catch (error) {
+      refusal ??= error;
+    }
+  }
+  if (views.length === 0) throw refusal;
+  const classes = classCount(width);
+  return {
+    ...conventions,
+    views,
+    domain,
+    base,
+    classes,
+    providerProblem: provider.problem,
+    mapLabels: (data) =>
+      mapLabels({ ...data, outputs: classes, modelClassNames: classNames, order: config.data.labelOrder }),
+  };
+}

@@ -1,0 +1,200 @@
+import { arch, cpus, platform } from 'node:os';
+import { VERSION } from '../../compute/package.js';
+import { sum } from '../../core/collections.js';
+import type { RunConfig } from '../../core/config.js';
+import { UserError } from '../../core/errors.js';
+import { count } from '../../core/format.js';
+import { hashOf } from '../../core/hash.js';
+import type { OperatorSpec } from '../../core/operator.js';
+import { withoutExcluded } from '../../core/recipe.js';
+import type { Note, RunRequest } from '../../core/run.js';
+import { isHeldOut, samplesOf, type Target } from '../../core/target.js';
+import type { DatasetIndex } from '../../db/dataset.js';
+import type { Prepared } from '../../db/steps.js';
+import type { Domain } from '../../domains/domain.js';
+import { checkAccuracy } from './accuracy-check.js';
+import { type Detected, detectInput } from './detect.js';
+import { describeUnreadable, ingest } from './ingest.js';
+import type { Lab } from './lab.js';
+import { type DataLabels, type OpenedModel, openModel } from './opened-model.js';
+
+/** Under this many samples in a split, an interval is some 20 points wide. */
+const FEW_SAMPLES = 100;
+/** On this many samples a model that is guessing can be told without the whole clean pass. */
+const SURE_SAMPLES = 200;
+const UNREADABLE_LISTED = 50;
+
+type Report = (progress: string) => void;
+
+async function sharedOperators(lab: Lab, request: RunRequest, models: OpenedModel[]): Promise<OperatorSpec[]> {
+  const sets = await Promise.all(
+    models.map(({ domain, views }) => domain.operators(views[0], lab.settings.operatorModule)),
+  );
+  const known = [...new Map(sets.flatMap(({ specs }) => specs).map((spec) => [spec.name, spec])).values()];
+  const allowed = withoutExcluded(known, request.config.search.exclude, sets[0].unusable);
+  return allowed.filter(({ name }) => sets.every(({ specs }) => specs.some((spec) => spec.name === name)));
+}
+
+async function labelsOf(domain: Domain, { data, harden }: RunConfig): Promise<DataLabels> {
+  const sources = await Promise.all(
+    [...data.test, ...(harden ? data.train : [])].map((path) => domain.open(path, data)),
+  );
+  return { labels: [...new Set(sources.flatMap(({ labels }) => labels))], dataClassNames: sources[0].classNames };
+}
+
+/** Finds, in a second or two and with no service running, the mistakes that show without reading all the data. */
+export async function preflight(lab: Lab, request: RunRequest): Promise<void> {
+  const { config } = request;
+  const models: OpenedModel[] = [];
+  for (const place of request.models.keys()) models.push(await openModel(lab, request, place));
+  await sharedOperators(lab, request, models);
+  const [{ domain, views }] = models;
+  if (config.evaluation?.corruptions) await domain.outsideSuite(views[0], config.evaluation);
+
+  const labels = await labelsOf(domain, config);
+  for (const model of models) model.mapLabels(labels);
+}
+
+interface PreparedTarget {
+  target: Target;
+  detected: Detected;
+  test: DatasetIndex;
+  train: { hash: string; index: DatasetIndex } | null;
+  notes: string[];
+}
+
+async function prepareTarget(
+  lab: Lab,
+  request: RunRequest,
+  model: OpenedModel,
+  place: number,
+  report: Report,
+): Promise<PreparedTarget> {
+  const { data, harden, models } = request.config;
+  const { domain, base, views } = model;
+  const read = (paths: string[], view: unknown): ReturnType<typeof ingest> =>
+    ingest(lab.store, { domain, paths, data, view }, report);
+  const first = await read(data.test, views[0]);
+  const { keys, labels, positions } = first.index;
+  const mapping = model.mapLabels(await labelsOf(domain, request.config));
+
+  const heldOut = keys.map((key) => isHeldOut(key, data.splitSeed));
+  if (new Set(heldOut).size < 2) {
+    throw new UserError(
+      `The ${keys.length} samples of data.test leave the search or the held-out split empty. Pass more samples.`,
+    );
+  }
+  report(`trying ${base.name} on clean samples`);
+  const chosen = samplesOf({ keys, heldOut }, 'search', 0).slice(0, domain.budget(views[0]).probeSamples);
+  const probe = {
+    samples: (await lab.samples({ ...base, view: views[0], dataset: first.hash })).read(chosen),
+    labels: chosen.map((sample) => mapping.outputOf[labels[sample]]),
+    positions: chosen.map((sample) => positions[sample]),
+  };
+  const detected = await detectInput(lab, model, probe, { data, scores: models[place].scores });
+  const { view, encoding, scores } = detected;
+  const test = view === views[0] ? first : await read(data.test, view);
+  const outputOf = Object.entries(mapping.outputOf);
+  const target: Target = {
+    ...base,
+    scores,
+    classNames: mapping.classNames,
+    outputOf,
+    view,
+    encoding,
+    dataset: test.hash,
+  };
+  if (chosen.length >= SURE_SAMPLES) checkAccuracy(target, probe.labels, detected.predictions, data.minAccuracy);
+  const notes = [
+    `${base.name}: preprocessing, ${model.origin}: ${domain.describeInput(view, encoding)}.`,
+    `${base.name}: the output "${base.output}" is read as ${scores.replace('binary-', 'one binary ')}. ${mapping.note}`,
+  ];
+  return {
+    target,
+    detected,
+    test: test.index,
+    train: harden && place === 0 ? await read(data.train, view) : null,
+    notes,
+  };
+}
+
+function dataNotes({ test, train }: PreparedTarget, data: Prepared['data']): Note[] {
+  const warnings = [test, ...(train ? [train.index] : [])]
+    .filter(({ unreadable }) => unreadable.length > 0)
+    .map(
+      (index) =>
+        `Skipped ${count(index.unreadable.length)} unreadable: ${describeUnreadable(index, UNREADABLE_LISTED)}.`,
+    );
+  const leaked = train ? train.index.keys.length - data.train : 0;
+  if (leaked > 0) warnings.push(`${count(leaked)} training samples are also in data.test, and are not trained on.`);
+  if (Math.min(data.search, data.heldOut) < FEW_SAMPLES) {
+    warnings.push(
+      `With under ${FEW_SAMPLES} samples in a split the intervals are wide. A few thousand samples are best.`,
+    );
+  }
+  const training = train ? `; ${count(data.train)} to train on` : '';
+  return [
+    {
+      level: 'info',
+      text: `${count(data.samples)} samples: ${count(data.search)} to search on, ${count(data.heldOut)} held out${training}.`,
+    },
+    ...warnings.map((text): Note => ({ level: 'warning', text })),
+  ];
+}
+
+/** Ingests the data, and settles how each model is fed and read. */
+export async function prepare(
+  lab: Lab,
+  request: RunRequest,
+  report: Report,
+): Promise<{ prepared: Prepared; notes: Note[] }> {
+  const models: OpenedModel[] = [];
+  const targets: PreparedTarget[] = [];
+  for (const place of request.models.keys()) {
+    models.push(await openModel(lab, request, place));
+    targets.push(await prepareTarget(lab, request, models[place], place, report));
+  }
+  const [{ test, train, target }] = targets;
+  if (targets.some((other) => hashOf(other.test.keys) !== hashOf(test.keys))) {
+    throw new UserError('data.test changed while it was being read. Retry the run once its files are complete.');
+  }
+  const testKeys = new Set(test.keys);
+  const heldOut = test.keys.filter((key) => isHeldOut(key, request.config.data.splitSeed)).length;
+  const data = {
+    samples: test.keys.length,
+    search: test.keys.length - heldOut,
+    heldOut,
+    train: train?.index.keys.filter((key) => !testKeys.has(key)).length ?? 0,
+    unreadable: test.unreadable.length + (train?.index.unreadable.length ?? 0),
+    sha256: hashOf([test.keys, test.labels]),
+  };
+  if (train && data.train === 0) {
+    throw new UserError('Every sample of data.train is also in data.test. Train on other samples than the test ones.');
+  }
+  const { provider, runtimeVersion } = await lab.session(target);
+  const budgets = targets.map((each) => models[0].domain.budget(each.target.view));
+  const prepared: Prepared = {
+    targets: targets.map((each) => each.target),
+    operators: await sharedOperators(lab, request, models),
+    budget: budgets.reduce((tightest, each) => (each.searchQueries < tightest.searchQueries ? each : tightest)),
+    data,
+    trainDataset: train?.hash ?? null,
+    secondsPerQuery: sum(targets.map(({ detected }) => detected.secondsPerQuery)) / targets.length,
+    probeQueries: sum(targets.map(({ detected }) => detected.queries)),
+    versions: {
+      aeb: VERSION,
+      node: process.versions.node,
+      onnxruntime: runtimeVersion,
+      provider: provider.name,
+      machine: `${cpus()[0]?.model ?? 'unknown CPU'}, ${platform()} ${arch()}`,
+    },
+  };
+  const notes = [
+    ...dataNotes(targets[0], data),
+    ...models.flatMap(({ providerProblem }): Note[] =>
+      providerProblem ? [{ level: 'warning', text: providerProblem }] : [],
+    ),
+    ...targets.flatMap((each) => each.notes.map((text): Note => ({ level: 'info', text }))),
+  ];
+  return { prepared, notes };
+}

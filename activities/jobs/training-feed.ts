@@ -1,0 +1,114 @@
+import { LoadCache } from '../../compute/cache.js';
+import { chunks, range } from '../../core/collections.js';
+import { type Curriculum, drawTrainingSteps } from '../../core/hardening.js';
+import { deriveSeed, Random } from '../../core/random.js';
+import type { Feeds, Hash, Target, TensorData } from '../../core/target.js';
+import type { Arm } from '../../db/steps.js';
+import type { Lab } from './lab.js';
+
+export interface FeedOrder {
+  baseline: Hash;
+  dataset: Hash;
+  arm: Arm;
+  curriculum: Curriculum;
+  /** The same for every arm of a round, so that all meet the same samples in the same order. */
+  seed: number;
+  batchSize: number;
+  changedShare: number;
+  views: number;
+}
+
+/** So many samples of a batch share a recipe, which spreads the cost of setting its operators up. */
+const SAMPLES_PER_RECIPE = 4;
+const PROBE_SAMPLES = 4;
+
+const DTYPES: Record<string, string> = {
+  Float32Array: 'float32',
+  Float64Array: 'float64',
+  Uint8Array: 'uint8',
+  Int8Array: 'int8',
+  Int32Array: 'int32',
+  BigInt64Array: 'int64',
+};
+
+/** One line of JSON, then each array's bytes: the trainer contract's frame. */
+function frameOf(step: number, arrays: Feeds): Uint8Array {
+  const entries = Object.entries(arrays);
+  const header = entries.map(([name, { data, shape }]) => ({ name, dtype: DTYPES[data.constructor.name], shape }));
+  const bytes = entries.map(([, { data }]) => new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  return Buffer.concat([Buffer.from(`${JSON.stringify({ step, arrays: header })}\n`), ...bytes]);
+}
+
+function prefixed(prefix: string, feeds: Feeds, reshape = (shape: number[]): number[] => shape): Feeds {
+  const entries = Object.entries(feeds).map(([name, { data, shape }]) => [
+    `${prefix}/${name}`,
+    { data, shape: reshape(shape) },
+  ]);
+  return Object.fromEntries(entries);
+}
+
+/** Clean samples with ONNX Runtime's output for them, against which the trainer checks its own reading of the graph. */
+export async function probeFrame(lab: Lab, target: Target): Promise<Uint8Array> {
+  const source = await lab.samples(target);
+  const samples = source.read(range(Math.min(PROBE_SAMPLES, source.dataset.index.keys.length)));
+  const rows = await lab.outputs(target, samples);
+  const data: TensorData = Float32Array.from(rows.flatMap((row) => [...row]));
+  const expected = { data, shape: [rows.length, rows[0].length] };
+  return frameOf(-1, { ...prefixed('clean', source.domain.encode(samples, target.encoding)), expected });
+}
+
+const trainable = new LoadCache<number[]>(2);
+const epochs = new LoadCache<number[]>(6);
+
+/** A step's batch depends on the order and the step alone, so a resumed training gets what an unbroken one would. */
+export async function trainingFrame(
+  lab: Lab,
+  { order, step }: { order: FeedOrder; step: number },
+): Promise<Uint8Array> {
+  const { arm, seed, batchSize } = order;
+  const { target, keys } = await lab.baseline(order.baseline);
+  const source = await lab.samples(target, order.dataset);
+  const { domain, operators, dataset } = source;
+  const cacheKey = `${order.dataset} ${target.dataset}`;
+  const usable = await trainable.get(cacheKey, async () => {
+    const testKeys = new Set(keys);
+    return range(dataset.index.keys.length).filter((sample) => !testKeys.has(dataset.index.keys[sample]));
+  });
+  const batch: number[] = [];
+  for (const place of range(batchSize, step * batchSize)) {
+    const epoch = Math.floor(place / usable.length);
+    const shuffle = async (): Promise<number[]> => new Random('epoch', seed, epoch).shuffled(usable);
+    batch.push((await epochs.get(`${cacheKey} ${seed} ${epoch}`, shuffle))[place % usable.length]);
+  }
+
+  const usesRecipes = arm === 'hardened' || arm === 'random';
+  const inputs = source
+    .inputs(batch, deriveSeed(seed, step), () => usable)
+    .map((input) => (usesRecipes ? { ...input, sample: domain.augment(input.sample, input.seed, 'light') } : input));
+  const changed: unknown[] = [];
+  const views = usesRecipes ? order.views : 1;
+  if (arm === 'standard') changed.push(...inputs.map((input) => domain.augment(input.sample, input.seed, 'standard')));
+  for (const view of usesRecipes ? range(views) : []) {
+    const random = new Random('recipes', seed, step, view);
+    const own = inputs.slice(0, Math.ceil(order.changedShare * batchSize));
+    for (const group of chunks(own, SAMPLES_PER_RECIPE)) {
+      const reseeded = group.map((input) => ({ ...input, seed: deriveSeed(input.seed, view) }));
+      changed.push(...(await operators.apply(reseeded, drawTrainingSteps(order.curriculum, random))));
+    }
+  }
+
+  const outputOf = new Map(target.outputOf);
+  const labels = BigInt64Array.from(batch, (sample) => BigInt(outputOf.get(dataset.index.labels[sample]) as number));
+  const byView = ([samples, ...rest]: number[]): number[] => [views, samples / views, ...rest];
+  return frameOf(step, {
+    labels: { data: labels, shape: [batchSize] },
+    ...prefixed(
+      'clean',
+      domain.encode(
+        inputs.map(({ sample }) => sample),
+        target.encoding,
+      ),
+    ),
+    ...(changed.length > 0 && prefixed('changed', domain.encode(changed, target.encoding), byView)),
+  });
+}

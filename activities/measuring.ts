@@ -1,0 +1,45 @@
+import { chunks } from '../core/collections.js';
+import { joinOutcomes, type Outcomes } from '../core/outcomes.js';
+import type { Recipe } from '../core/recipe.js';
+import { type Hash, type Split, samplesOf } from '../core/target.js';
+import { stepKeys } from '../db/steps.js';
+import type { RunContext } from './context.js';
+import { samplesPerJob } from './models.js';
+
+/** A recipe's outcomes for each target, measured on all the worker's processes. */
+export async function measureRecipe(
+  context: RunContext,
+  baselines: Hash[],
+  recipe: Recipe,
+  samples: number[],
+  includeWrong = false,
+): Promise<Outcomes[]> {
+  const { seed, search } = context.config;
+  const { target } = await context.baseline(baselines[0]);
+  const parts = await Promise.all(
+    chunks(samples, samplesPerJob(target)).map((part) =>
+      context.job('measure', { baselines, recipe, samples: part, seed, minFidelity: search.minFidelity, includeWrong }),
+    ),
+  );
+  return baselines.map((_, place) => joinOutcomes(parts.map(({ outcomes }) => outcomes[place])));
+}
+
+/** The samples of a split on which final figures are measured: the same for every recipe and model of a run. */
+export async function confirmationSamples(context: RunContext, split: Split = 'held-out'): Promise<number[]> {
+  const { budget } = await context.prepared();
+  const [first] = await context.steps.need(stepKeys.originals);
+  return samplesOf(await context.baseline(first), split, 0).slice(
+    0,
+    context.config.search.confirmSamples ?? budget.confirmSamples,
+  );
+}
+
+/** The search samples on which finalists are pruned and ranked. */
+export async function finalistSamples(context: RunContext): Promise<number[]> {
+  const { budget } = await context.prepared();
+  const [first] = await context.steps.need(stepKeys.originals);
+  return samplesOf(await context.baseline(first), 'search', 0).slice(
+    0,
+    context.config.search.finalistSamples ?? budget.finalistSamples,
+  );
+}

@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { findModelFiles, isFile } from '../compute/onnx/model-files.js';
+import { chunks, range } from '../core/collections.js';
+import { hashOf } from '../core/hash.js';
+import { type Baseline, type Hash, isHeldOut, type StoredModel, type Target } from '../core/target.js';
+import type { ArtifactStore } from '../db/artifacts.js';
+import type { DatasetIndex } from '../db/dataset.js';
+import { stepKeys } from '../db/steps.js';
+import { domainNamed } from '../domains/index.js';
+import type { RunContext } from './context.js';
+
+/** Copies a model into the store with its external weights and those of the `companions` that lie beside it. */
+export async function storeModel(store: ArtifactStore, path: string, companions: string[] = []): Promise<StoredModel> {
+  const { folder, main, names } = await findModelFiles(path);
+  const files: [string, Hash][] = [];
+  for (const name of [...names, ...companions]) {
+    if (await isFile(join(folder, name))) files.push([name, await store.putFile(join(folder, name))]);
+  }
+  return { main, files: Object.fromEntries(files) };
+}
+
+/** How many samples make a job of a fraction of a second, so that work spreads evenly and stops promptly. */
+export function samplesPerJob({ domain, view }: Target): number {
+  return 16 * domainNamed(domain).budget(view).batch;
+}
+
+/** The clean pass over all of `data.test`. Each finished part is stored, so a crash repeats little of it. */
+export async function scoreTarget(
+  context: RunContext,
+  target: Target,
+  onProgress: (fraction: number) => void = () => {},
+): Promise<Hash> {
+  const { keys, labels } = await context.store.getJson<DatasetIndex>(target.dataset);
+  const parts = chunks(range(keys.length), samplesPerJob(target));
+  const id = hashOf({ ...target, name: '' }).slice(0, 16);
+  let done = 0;
+  const scored = await Promise.all(
+    parts.map(async (samples, part) => {
+      const result = await context.steps.once(stepKeys.cleanPart(id, part), () =>
+        context.job('cleanPass', { target, samples }),
+      );
+      onProgress(++done / parts.length);
+      return result;
+    }),
+  );
+  const outputOf = new Map(target.outputOf);
+  const baseline: Baseline = {
+    target,
+    keys,
+    heldOut: keys.map((key) => isHeldOut(key, context.config.data.splitSeed)),
+    labels: labels.map((label) => outputOf.get(label) as number),
+    predictions: scored.flatMap(({ predictions }) => predictions),
+    margins: scored.flatMap(({ margins }) => margins),
+  };
+  return context.store.putJson(baseline);
+}

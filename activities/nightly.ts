@@ -1,0 +1,113 @@
+import { uniqueBy } from '../core/collections.js';
+import { flipsOf } from '../core/outcomes.js';
+import { judgeCandidate } from '../core/promotion.js';
+import { deriveSeed } from '../core/random.js';
+import { recipeId } from '../core/recipe.js';
+import { bootstrapRatioDifference } from '../core/statistics/index.js';
+import { accuracyOn } from '../core/target.js';
+import type { Database } from '../db/database.js';
+import { countRuns, insertRun } from '../db/runs.js';
+import { findChampion, getSchedule, promote, recordOriginal, setArchive } from '../db/schedules.js';
+import { Steps, stepKeys } from '../db/steps.js';
+import type { RunContext } from './context.js';
+import { finalistsUpTo, hardenOf } from './race.js';
+
+const ARCHIVE_SIZE = 200;
+const WEBHOOK_TIMEOUT_MS = 10_000;
+
+/** Makes tonight's run: the schedule's config and today's data, from the champion and the archive so far. */
+export async function openNight(db: Database, name: string, runId: string): Promise<void> {
+  const { request, archive, champion: version } = await getSchedule(db, name);
+  const champion = await findChampion(db, name, version);
+  const night = await countRuns(db, name);
+  const [first, ...others] = request.models;
+  const seed = night === 0 ? request.config.seed : deriveSeed(request.config.seed, 'night', night);
+  const tonight = {
+    config: { ...request.config, seed },
+    models: [champion ? { ...first, stored: champion.target.model } : first, ...others],
+    inherited: [...archive, ...request.inherited],
+    collected: [...archive, ...request.collected],
+    champion: champion && { version, target: champion.target, cleanDrop: champion.cleanDrop },
+  };
+  await insertRun(db, runId, tonight, name);
+}
+
+/** The gate. Like every decision it reads the search split, so the held-out figures stay fit to report. */
+export async function judgeNight(context: RunContext): Promise<void> {
+  const { steps, runId, request } = context;
+  const schedule = context.run.schedule as string;
+  const models = await steps.need(stepKeys.evaluated);
+  const places = [models.findIndex(({ group }) => group === 'hardened'), 0];
+  const [candidate, champion] = await context.baselines(places.map((place) => models[place].baseline));
+  const [ours, theirs] = await Promise.all(
+    places.map(async (place) => (await steps.need(stepKeys.modelScores(place))).worst),
+  );
+  const cleanDrop =
+    (request.champion?.cleanDrop ?? 0) + accuracyOn(champion, 'search') - accuracyOn(candidate, 'search');
+  const flipDifference =
+    ours &&
+    theirs &&
+    bootstrapRatioDifference(flipsOf(ours.search, candidate), flipsOf(theirs.search, champion), context.config.seed);
+  const { passes, reason } =
+    models[places[0]].baseline === models[0].baseline
+      ? { passes: false, reason: 'Every round cost too much clean accuracy and was rolled back.' }
+      : judgeCandidate({ flipDifference, cleanDrop, maxCleanDrop: hardenOf(context).maxCleanDrop });
+  const found = await finalistsUpTo(context, (await steps.series(stepKeys.roundStart, 1)).length);
+  const beaten = request.champion?.version ?? 0;
+
+  await context.db.transaction((tx) =>
+    new Steps(tx, runId).once(stepKeys.promotion, async () => {
+      const { archive } = await getSchedule(tx, schedule);
+      await setArchive(tx, schedule, uniqueBy([...found.flat(), ...archive], recipeId).slice(0, ARCHIVE_SIZE));
+      await recordOriginal(tx, {
+        schedule,
+        runId,
+        target: champion.target,
+        cleanDrop: 0,
+        reason: 'The model in the config.',
+      });
+      const version = passes
+        ? await promote(tx, { schedule, runId, target: candidate.target, cleanDrop, reason }, beaten)
+        : null;
+      if (version !== null) return { promoted: true, reason, version };
+      const standing = (await getSchedule(tx, schedule)).champion;
+      return {
+        promoted: false,
+        reason: passes ? 'The champion was changed during the night.' : reason,
+        version: standing,
+      };
+    }),
+  );
+}
+
+/** Posts how a night ended to the worker's webhook, if it has one. */
+export async function reportNight(context: RunContext): Promise<void> {
+  const { webhookUrl } = context.services.settings;
+  if (!webhookUrl) return;
+  const { id: runId, schedule, status, error } = context.run;
+  const promotion = await context.steps.get(stepKeys.promotion);
+  const champion = promotion && (await findChampion(context.db, schedule as string, promotion.version));
+  const outcome = promotion ? (promotion.promoted ? 'promoted' : 'refused') : status;
+  const reason = promotion?.reason ?? error?.message ?? null;
+  const body = {
+    // Chat services show this field.
+    text: `aeb ${schedule}: ${outcome}. ${reason ?? ''}`.trim(),
+    schedule,
+    runId,
+    status,
+    outcome,
+    reason,
+    champion: champion
+      ? { version: champion.version, file: await context.store.modelPath(champion.target.model) }
+      : null,
+  };
+  // The address is a secret, so no error may quote it.
+  const response = await fetch(webhookUrl, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(WEBHOOK_TIMEOUT_MS),
+  }).catch(() => null);
+  if (!response?.ok)
+    throw new Error(`The webhook ${response ? `answered ${response.status}` : 'could not be reached'}.`);
+}

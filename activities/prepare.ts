@@ -1,0 +1,63 @@
+import type { Control } from '../core/config.js';
+import { UserError } from '../core/errors.js';
+import { duration, percentWithInterval } from '../core/format.js';
+import { rate } from '../core/statistics/index.js';
+import { type Hash, isRight, samplesOf } from '../core/target.js';
+import { stepKeys } from '../db/steps.js';
+import type { RunContext } from './context.js';
+import { forecastSeconds } from './forecast.js';
+import { checkAccuracy } from './jobs/accuracy-check.js';
+import { scoreTarget } from './models.js';
+import { spaceFor } from './search.js';
+
+/** Which parts a run has: all that its workflow knows of the config. */
+export interface RunPlan {
+  control: boolean;
+  harden: { controls: Control[] } | null;
+  evaluation: boolean;
+}
+
+async function scoreOriginals(context: RunContext): Promise<Hash[]> {
+  const hashes: Hash[] = [];
+  for (const target of (await context.prepared()).targets) {
+    const detail = `scoring ${target.name} on clean samples`;
+    const hash = await scoreTarget(context, target, (fraction) =>
+      context.progress({ phase: 'prepare', detail, fraction }),
+    );
+    const baseline = await context.baseline(hash);
+    const { labels, predictions } = baseline;
+    const warning = checkAccuracy(target, labels, predictions, context.config.data.minAccuracy);
+    if (warning) await context.note(warning, 'warning');
+    for (const split of ['search', 'held-out'] as const) {
+      if (samplesOf(baseline, split, 0).some((sample) => isRight(baseline, sample))) continue;
+      throw new UserError(
+        `${target.name} gets no sample of the ${split} split right, so nothing can flip. Pass more samples.`,
+      );
+    }
+    const accuracy = rate(labels.filter((_, sample) => isRight(baseline, sample)).length, labels.length);
+    await context.note(`${target.name}: clean accuracy ${percentWithInterval(accuracy)}.`);
+    hashes.push(hash);
+  }
+  return hashes;
+}
+
+/** Ingest, split and clean pass. */
+export async function prepareRun(context: RunContext): Promise<RunPlan> {
+  const { steps, config } = context;
+  const prepared = await steps.once(stepKeys.prepared, async () => {
+    const onProgress = (detail: string): void => context.progress({ phase: 'prepare', detail });
+    onProgress('reading samples');
+    const { prepared, notes } = await context.job('prepare', context.request, { onProgress });
+    for (const { text, level } of notes) await context.note(text, level);
+    return prepared;
+  });
+  const originals = await steps.once(stepKeys.originals, () => scoreOriginals(context));
+  const space = await spaceFor(context, originals, config.seed);
+  const seconds = forecastSeconds(config, prepared, space, context.services.pool.size);
+  await context.note(`Expected time: about ${duration(seconds)} on a worker like this one.`, 'info', 'forecast');
+  return {
+    control: config.search.control && config.search.strategy !== 'random',
+    harden: config.harden ? { controls: [...new Set(config.harden.controls)] } : null,
+    evaluation: config.evaluation !== undefined,
+  };
+}

@@ -1,0 +1,174 @@
+import { basename } from 'node:path';
+import { z } from 'zod';
+import { range, sum } from '../core/collections.js';
+import type { HardenConfig } from '../core/config.js';
+import { UserError } from '../core/errors.js';
+import { percent, points } from '../core/format.js';
+import { stopReason } from '../core/hardening.js';
+import { figuresOf, queriesOf } from '../core/outcomes.js';
+import { deriveSeed } from '../core/random.js';
+import type { Recipe } from '../core/recipe.js';
+import { accuracyOn, type Hash, type Target } from '../core/target.js';
+import { roundSearchesOf, searchNames } from '../db/searches.js';
+import { type Arm, type RoundStart, stepKeys } from '../db/steps.js';
+import type { RunContext } from './context.js';
+import { confirmationSamples, measureRecipe } from './measuring.js';
+import { scoreTarget, storeModel } from './models.js';
+import { openSearch, type SearchPosition, spaceFor } from './search.js';
+
+/** A model that the user hands in between rounds. `model` is as the signal brought it, and not yet checked. */
+export interface Swap {
+  id: string;
+  model: unknown;
+}
+
+const swapSchema = z.union([
+  z.object({ path: z.string() }),
+  z.object({ stored: z.object({ main: z.string(), files: z.record(z.string(), z.hash('sha256')) }) }),
+]);
+
+export function hardenOf({ config }: RunContext): HardenConfig {
+  if (!config.harden) throw new Error('The run has no "harden" section.');
+  return config.harden;
+}
+
+/** The finalists of rounds 1 to `last`, the latest round first. */
+export async function finalistsUpTo(context: RunContext, last: number): Promise<Recipe[][]> {
+  const rounds = await Promise.all(
+    range(last, 1).map((round) => context.steps.need(stepKeys.finalists(searchNames.round(round)))),
+  );
+  return rounds.map(({ finalists }) => finalists.map(({ recipe }) => recipe)).reverse();
+}
+
+/** The first target with the weights that an arm has after a round. */
+export async function trainedTarget(context: RunContext, arm: Arm, round: number): Promise<Target> {
+  const [original] = (await context.prepared()).targets;
+  const { model } = await context.steps.need(stepKeys.trained(arm, round));
+  return { ...original, name: `${original.name}-${arm}`, model };
+}
+
+/** A model that does not fit is turned away with a warning: a race of days must not die of it. */
+async function adopt(context: RunContext, swap: Swap): Promise<{ baseline: Hash; name: string } | null> {
+  const [original] = (await context.prepared()).targets;
+  try {
+    const given = swapSchema.safeParse(swap.model).data;
+    if (!given) throw new UserError('The signal must carry { "path": "/absolute/path/to/model.onnx" }.');
+    const model = 'path' in given ? await storeModel(context.store, given.path) : given.stored;
+    const replacement = { ...original, model, name: basename(model.main, '.onnx') };
+    await context.job('checkReplacement', { original, replacement });
+    return { baseline: await scoreTarget(context, replacement), name: replacement.name };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    await context.note(`A model was not swapped in. ${error.message}`, 'warning');
+    return null;
+  }
+}
+
+async function startOf(context: RunContext, round: number, swap: Swap | null): Promise<RoundStart> {
+  const { steps } = context;
+  if (round === 1) {
+    const [baseline] = await steps.need(stepKeys.originals);
+    return { baseline, reference: baseline, swap: null };
+  }
+  const adopted = swap && (await adopt(context, swap));
+  if (adopted) {
+    await context.note(
+      `Round ${round} goes on with ${adopted.name}, which was swapped in. The controls did not get it.`,
+    );
+    return { baseline: adopted.baseline, reference: adopted.baseline, swap: { id: swap.id, name: adopted.name } };
+  }
+  const { reference } = await steps.need(stepKeys.roundStart(round - 1));
+  const { baseline } = await steps.need(stepKeys.roundEnd(round - 1));
+  return { baseline, reference, swap: swap && { id: swap.id, name: null } };
+}
+
+/** Opens a round's search. The first is against all the user's models, the later ones against the race's own. */
+export async function beginRound(
+  context: RunContext,
+  round: number,
+  swap: Swap | null,
+): Promise<SearchPosition & { swapId: string | null }> {
+  const { steps, config, request } = context;
+  const start = await steps.once(stepKeys.roundStart(round), () => startOf(context, round, swap));
+  const earlier = await finalistsUpTo(context, round - 1);
+  const position = await openSearch(
+    context,
+    searchNames.round(round),
+    async () => {
+      const baselines = round === 1 ? await steps.need(stepKeys.originals) : [start.baseline];
+      const seed = round === 1 ? config.seed : deriveSeed(config.seed, 'round', round);
+      return { baselines, space: await spaceFor(context, baselines, seed) };
+    },
+    { inherited: earlier[0] ?? request.inherited, collected: [...request.collected, ...earlier.flat()] },
+  );
+  return { ...position, swapId: start.swap?.id ?? null };
+}
+
+/** Whether the search of this round was the race's last. */
+export async function isRaceOver(context: RunContext, round: number): Promise<boolean> {
+  const { steps } = context;
+  const { reason } = await steps.once(stepKeys.roundStop(round), async () => {
+    const rounds = await steps.series((each) => stepKeys.finalists(searchNames.round(each)), 1);
+    const trainings = await steps.series((each) => stepKeys.trained('hardened', each), 1);
+    const searches = await roundSearchesOf(context.db, context.runId);
+    const worked = sum([...trainings, ...searches].map(({ seconds }) => seconds));
+    return {
+      reason: stopReason(
+        hardenOf(context),
+        rounds.map(({ finalists }) => finalists[0]?.flipRate ?? 0),
+        worked,
+      ),
+    };
+  });
+  return reason !== null;
+}
+
+/** Keeps a round's model or rolls it back, by the search split, and then reports on it from the held-out one. */
+export async function judgeRound(context: RunContext, round: number): Promise<void> {
+  const { steps } = context;
+  await steps.once(stepKeys.roundEnd(round), async () => {
+    const start = await steps.need(stepKeys.roundStart(round));
+    const { steps: trainedSteps, learningRate, loss } = await steps.need(stepKeys.trained('hardened', round));
+    const detail = `round ${round}, scoring the new model`;
+    const hash = await scoreTarget(context, await trainedTarget(context, 'hardened', round), (fraction) =>
+      context.progress({ phase: 'train', detail, round, fraction }),
+    );
+    const [candidate, reference] = await context.baselines([hash, start.reference]);
+    const cleanDrop = accuracyOn(reference, 'search') - accuracyOn(candidate, 'search');
+    const { maxCleanDrop } = hardenOf(context);
+    const kept = cleanDrop <= maxCleanDrop;
+
+    const samples = await confirmationSamples(context);
+    const leaders = (await finalistsUpTo(context, round)).reverse().map((recipes) => recipes.at(0));
+    const outcomes = await Promise.all(
+      leaders.map(async (recipe) => recipe && (await measureRecipe(context, [hash], recipe, samples))[0]),
+    );
+    const figures = outcomes.map((each) => (each ? figuresOf(each, candidate) : null));
+    const before = (await steps.get(stepKeys.confirmation(searchNames.round(round), 0)))?.challenge.targets[0] ?? null;
+    const after = figures[round - 1];
+    const change = (name: string, pick: 'cleanAccuracy' | 'accuracyUnderChange'): string =>
+      `${name} ${percent(before?.[pick]?.value ?? null)} -> ${percent(after?.[pick]?.value ?? null)}`;
+    const heldOut = `Held out: ${change('clean accuracy', 'cleanAccuracy')}, ${change('under the first challenge', 'accuracyUnderChange')}.`;
+    const regression =
+      `Round ${round} is a regression and was rolled back: it cost ${points(cleanDrop)} of clean accuracy on the search ` +
+      `split, and harden.maxCleanDrop allows ${points(maxCleanDrop)}.`;
+    await context.note(
+      kept ? `Round ${round} was kept. ${heldOut}` : `${regression} ${heldOut}`,
+      kept ? 'info' : 'warning',
+    );
+    return {
+      baseline: kept ? hash : start.baseline,
+      queries: candidate.keys.length + sum(outcomes.map((each) => (each ? queriesOf(each) : 0))),
+      training: {
+        steps: trainedSteps,
+        learningRate,
+        loss,
+        kept,
+        cleanDrop,
+        before,
+        after,
+        flipRates: figures.map((each) => each?.flips?.value ?? null),
+      },
+    };
+  });
+}

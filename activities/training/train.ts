@@ -1,0 +1,195 @@
+import { join } from 'node:path';
+import { usableCores } from '../../compute/cores.js';
+import { UserError } from '../../core/errors.js';
+import { count } from '../../core/format.js';
+import { stepsPerRound } from '../../core/hardening.js';
+import { deriveSeed } from '../../core/random.js';
+import type { Hash, Target } from '../../core/target.js';
+import { type Arm, stepKeys, type Trained } from '../../db/steps.js';
+import type { RunContext } from '../context.js';
+import type { FeedOrder } from '../jobs/training-feed.js';
+import { storeModel } from '../models.js';
+import { finalistsUpTo, hardenOf, trainedTarget } from '../race.js';
+import { runTrainer, type TrainerEvent } from './trainer-process.js';
+
+const FRAMES_AHEAD = 4;
+
+interface Task {
+  task: 'check' | 'train';
+  target: Target;
+  teacher: Target;
+  folder: string;
+  steps: number;
+  seed: number;
+  learningRate: number;
+}
+
+async function jobOf(
+  context: RunContext,
+  { task, target, teacher, folder, steps, seed, learningRate }: Task,
+): Promise<{ output: string }> {
+  const { checkpointSeconds, loss, consistency, distillation, averaging } = hardenOf(context);
+  const { store, services } = context;
+  const job = {
+    formatVersion: 1,
+    task,
+    model: await store.modelPath(target.model),
+    teacher: distillation > 0 ? await store.modelPath(teacher.model) : null,
+    output: join(folder, 'model.onnx'),
+    checkpointFolder: folder,
+    checkpointSeconds,
+    steps,
+    seed,
+    device: services.settings.trainDevice,
+    precision: 'auto',
+    threads: Math.min(usableCores(), services.settings.processes),
+    outputName: target.output,
+    scores: target.scores,
+    learningRate,
+    loss,
+    consistency,
+    distillation,
+    averaging,
+    keepViews: 1,
+  };
+  return job;
+}
+
+/** Proves before the first search that the trainer can read and train this graph. */
+export async function checkTrainer(context: RunContext): Promise<void> {
+  await context.steps.once(stepKeys.trainerCheck, async () => {
+    const log = (detail: string): void => context.progress({ phase: 'prepare', detail });
+    log('checking that the model can be trained');
+    const [target] = (await context.prepared()).targets;
+    const folder = await context.store.workFolder(context.runId, 'check');
+    const { learningRate } = hardenOf(context);
+    const job = await jobOf(context, {
+      task: 'check',
+      target,
+      teacher: target,
+      folder,
+      steps: 1,
+      seed: 0,
+      learningRate,
+    });
+    let device = 'its own device';
+    const onEvent = (event: TrainerEvent): void => {
+      if (event.event === 'ready') device = [event.device ?? device, event.precision].filter(Boolean).join(' in ');
+    };
+    const probe = await context.job('probeFrame', target);
+    async function* frames(): AsyncGenerator<Uint8Array> {}
+    await runTrainer(context.services.settings, { job, folder, probe, frames, onEvent, signal: context.signal }, log);
+    await context.store.removeWork(context.runId, 'check');
+    await context.note(`The trainer can train ${target.name}, on ${device}.`);
+    return { device };
+  });
+}
+
+async function* framesOf(context: RunContext, order: FeedOrder, from: number, to: number): AsyncGenerator<Uint8Array> {
+  const ahead: Promise<Uint8Array>[] = [];
+  for (let next = from; next < to || ahead.length > 0; ) {
+    for (; next < to && ahead.length < FRAMES_AHEAD; next++) {
+      const frame = context.job('trainingFrame', { order, step: next }, { urgent: true });
+      // It is awaited in its turn; until then its failure must not count as unhandled.
+      frame.catch(() => {});
+      ahead.push(frame);
+    }
+    yield await (ahead.shift() as Promise<Uint8Array>);
+  }
+}
+
+/** The hardened arm follows the race. A control goes on from its own last round, with that round's steps and rate. */
+async function startOf(
+  context: RunContext,
+  arm: Arm,
+  round: number,
+): Promise<Pick<Task, 'target' | 'teacher' | 'learningRate'>> {
+  const { steps } = context;
+  const earlier = (await steps.series(stepKeys.roundEnd, 1)).slice(0, round - 1);
+  // The rate that was too harsh once would be so again.
+  const learningRate = hardenOf(context).learningRate / 2 ** earlier.filter(({ training }) => !training.kept).length;
+  if (arm === 'hardened') {
+    const start = await steps.need(stepKeys.roundStart(round));
+    const [current, reference] = await context.baselines([start.baseline, start.reference]);
+    return { target: current.target, teacher: reference.target, learningRate };
+  }
+  const [original] = (await context.prepared()).targets;
+  return {
+    target: round === 1 ? original : await trainedTarget(context, arm, round - 1),
+    teacher: original,
+    learningRate,
+  };
+}
+
+async function trainOnce(context: RunContext, arm: Arm, round: number): Promise<Trained> {
+  const { store, runId, config } = context;
+  const harden = hardenOf(context);
+  const prepared = await context.prepared();
+  const steps = stepsPerRound(harden, prepared.data.train);
+  const seed = deriveSeed(config.seed, 'train', round);
+  const start = await startOf(context, arm, round);
+  const work = `${arm}-${round}`;
+  const folder = await store.workFolder(runId, work);
+  const job = await jobOf(context, { task: 'train', ...start, folder, steps, seed });
+  const rounds = arm === 'hardened' ? await finalistsUpTo(context, round) : [];
+  const order: FeedOrder = {
+    baseline: (await context.steps.need(stepKeys.originals))[0],
+    dataset: prepared.trainDataset as Hash,
+    arm,
+    curriculum: { rounds, evolvedShare: harden.evolvedShare, operators: prepared.operators },
+    seed,
+    batchSize: harden.batchSize,
+    changedShare: harden.changedShare,
+    views: harden.views,
+  };
+
+  const what = `round ${round}, ${arm}`;
+  let began = { step: 0, at: Date.now() };
+  const onEvent = (event: TrainerEvent): void => {
+    if (event.event === 'ready') began = { step: event.step, at: Date.now() };
+    if (event.event === 'ready' && event.step > 0) {
+      context.note(`Training (${what}) went on from its checkpoint at step ${event.step}.`).catch(() => {});
+    }
+    if (event.event !== 'progress') return;
+    const { step, loss } = event;
+    const detail = `${what}, step ${count(step)} of ${count(steps)}, loss ${loss?.toFixed(3) ?? 'n/a'}`;
+    const secondsLeft = (((Date.now() - began.at) / 1000) * (steps - step)) / Math.max(1, step - began.step);
+    context.progress({ phase: 'train', detail, round, fraction: step / steps, secondsLeft }, { step, loss });
+  };
+  const log = (detail: string): void => context.progress({ phase: 'train', detail, round });
+  log(`${what}, starting the trainer`);
+  try {
+    const probe = await context.job('probeFrame', start.target);
+    const frames = (step: number): AsyncIterable<Uint8Array> => framesOf(context, order, step, steps);
+    const done = await runTrainer(
+      context.services.settings,
+      { job, folder, probe, frames, onEvent, signal: context.signal },
+      log,
+    );
+    // A resumed training is timed by the steps that this attempt made.
+    const seconds = (((Date.now() - began.at) / 1000) * steps) / Math.max(1, steps - began.step);
+    const model = await storeModel(store, job.output);
+    await context.job('checkReplacement', {
+      original: start.target,
+      replacement: { ...start.target, model, name: "The trainer's output" },
+    });
+    return {
+      model,
+      steps,
+      learningRate: start.learningRate,
+      loss: done.loss ?? null,
+      seconds,
+      selectionQueries: done.forwardSamples,
+    };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const kept = await store.modelPath(start.target.model);
+    throw new UserError(`Training (${what}) stopped. ${error.message} The last good model is kept: ${kept}`);
+  }
+}
+
+/** One round of one arm. It goes on from its last checkpoint after a crash or a pause. */
+export async function train(context: RunContext, arm: Arm, round: number): Promise<void> {
+  await context.steps.once(stepKeys.trained(arm, round), () => trainOnce(context, arm, round));
+  await context.store.removeWork(context.runId, `${arm}-${round}`);
+}

@@ -1,0 +1,140 @@
+import { spawn } from 'node:child_process';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { z } from 'zod';
+import { packagePath } from '../../compute/package.js';
+import { providePython } from '../../compute/programs/python.js';
+import { UserError } from '../../core/errors.js';
+import type { WorkerSettings } from '../settings.js';
+
+const eventSchema = z.discriminatedUnion('event', [
+  z.object({
+    event: z.literal('ready'),
+    step: z.number().int().min(0),
+    device: z.string().optional(),
+    precision: z.string().optional(),
+  }),
+  z.object({ event: z.literal('progress'), step: z.number(), loss: z.number().nullish() }),
+  z.object({ event: z.literal('checkpoint'), step: z.number() }),
+  z.object({ event: z.literal('done'), loss: z.number().nullish(), forwardSamples: z.number().default(0) }),
+  z.object({ event: z.literal('error'), message: z.string() }),
+]);
+
+export type TrainerEvent = z.output<typeof eventSchema>;
+type Done = Extract<TrainerEvent, { event: 'done' }>;
+
+export interface TrainerOrder {
+  /** Written to `job.json` in `folder`; docs/trainer.md gives its fields. */
+  job: object;
+  folder: string;
+  probe: Uint8Array;
+  /** The frames of the steps from `step` on. */
+  frames(step: number): AsyncIterable<Uint8Array>;
+  onEvent(event: TrainerEvent): void;
+  signal: AbortSignal;
+}
+
+/** Time to write a checkpoint after SIGTERM. */
+const STOP_GRACE_MS = 8000;
+const USER_ERROR_EXIT = 2;
+const NOT_RUNNABLE_EXITS = [126, 127];
+
+/** Stops the trainer's process group once the worker's end of descriptor 3 closes, as on `kill -9` of the worker. */
+const WATCHDOG = `(trap '' TERM; cat <&3; kill -TERM 0; sleep ${STOP_GRACE_MS / 1000}; kill -KILL 0) >/dev/null 2>&1 &`;
+
+/** The shell words that start the trainer, and what they need in the environment. */
+async function commandOf(
+  settings: WorkerSettings,
+  log: (line: string) => void,
+): Promise<{ words: string; env: NodeJS.ProcessEnv }> {
+  if (settings.trainerCommand) return { words: settings.trainerCommand, env: {} };
+  const env = {
+    AEB_TRAINER_PYTHON: await providePython(log),
+    PYTHONPATH: packagePath('trainer'),
+    PYTHONDONTWRITEBYTECODE: '1',
+  };
+  return { words: 'exec "$AEB_TRAINER_PYTHON" -m aeb_trainer', env };
+}
+
+function parseEvent(line: string): TrainerEvent | undefined {
+  try {
+    return eventSchema.parse(JSON.parse(line));
+  } catch {
+    // A user's trainer may print whatever else it likes.
+    return undefined;
+  }
+}
+
+/** Runs the trainer, built in or the user's own, through the documented contract. It never outlives the call. */
+export async function runTrainer(
+  settings: WorkerSettings,
+  order: TrainerOrder,
+  log: (line: string) => void,
+): Promise<Done> {
+  const { signal } = order;
+  signal.throwIfAborted();
+  const aborted = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
+  aborted.catch(() => {});
+  const { words, env } = await Promise.race([commandOf(settings, log), aborted]);
+  const jobPath = join(order.folder, 'job.json');
+  await writeFile(jobPath, JSON.stringify(order.job, null, 2));
+
+  const { DATABASE_URL: _database, AEB_WEBHOOK_URL: _webhook, TEMPORAL_API_KEY: _key, ...inherited } = process.env;
+  const child = spawn('sh', ['-c', `${WATCHDOG}\n${words} "$1"`, 'trainer', jobPath], {
+    env: { PYTHONUNBUFFERED: '1', ...inherited, ...env },
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+    detached: true,
+  });
+  const killGroup = (name: NodeJS.Signals): void => {
+    try {
+      if (child.pid) process.kill(-child.pid, name);
+    } catch {
+      // The group is already gone.
+    }
+  };
+  // Closing the watchdog's pipe sends the SIGTERM, and the SIGKILL after it.
+  const stop = (): void => void child.stdio[3]?.destroy();
+  aborted.catch(stop);
+
+  let [errors, feedFailure, isFed]: [string, unknown, boolean] = ['', undefined, false];
+  let last: TrainerEvent | undefined;
+  async function* feed(step: number): AsyncGenerator<Uint8Array> {
+    try {
+      yield* order.frames(step);
+    } catch (error) {
+      feedFailure = error;
+      stop();
+    }
+  }
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    errors = (errors + text).slice(-2000);
+  });
+  // A trainer that ends early breaks the pipe; its exit tells why.
+  child.stdin.on('error', () => {});
+  child.stdin.write(order.probe);
+  createInterface({ input: child.stdout }).on('line', (line) => {
+    const event = parseEvent(line);
+    if (!event) return;
+    if (last?.event !== 'done' && last?.event !== 'error') last = event;
+    order.onEvent(event);
+    if (event.event !== 'ready' || isFed) return;
+    isFed = true;
+    pipeline(Readable.from(feed(event.step), { highWaterMark: 1 }), child.stdin).catch(() => {});
+  });
+  child.on('exit', () => killGroup('SIGKILL'));
+  const [code, killedBy] = await new Promise<[number | null, string | null]>((resolve, reject) => {
+    child.on('error', reject).on('close', (...ending) => resolve(ending));
+  });
+
+  signal.throwIfAborted();
+  if (feedFailure) throw feedFailure;
+  if (code === 0 && last?.event === 'done') return last;
+  const cause = last?.event === 'error' ? last.message : errors.trim().split('\n').slice(-6).join('\n');
+  if (code === USER_ERROR_EXIT && last?.event === 'error') throw new UserError(cause);
+  const ending = `The trainer ended (${killedBy ?? `exit code ${code}`}) without a "done" event. ${cause}`.trim();
+  const isBrokenCommand = settings.trainerCommand && [0, USER_ERROR_EXIT, ...NOT_RUNNABLE_EXITS].includes(code ?? -1);
+  throw isBrokenCommand ? new UserError(`${ending} Check AEB_TRAINER against docs/trainer.md.`) : new Error(ending);
+}

@@ -1,0 +1,38 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { VERSION } from '../compute/package.js';
+import { messageOf, UserError } from '../core/errors.js';
+import { addRunCommands } from './commands/runs.js';
+import { addScheduleCommands } from './commands/schedules.js';
+import { EXIT } from './commands/shared.js';
+import { addStackCommands } from './commands/stack.js';
+import { addWorkerCommand } from './commands/worker.js';
+import { log, printJson } from './terminal/text.js';
+
+// `npm run client` moves to the clone's root, and the user's paths are relative to where they typed it.
+if (process.env.npm_lifecycle_event === 'client' && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
+// A reader such as `head` may leave early.
+process.stdout.on('error', () => process.exit());
+
+const program = new Command('aeb')
+  .description('Find the realistic changes that break a model, and retrain against them.')
+  .version(VERSION)
+  .exitOverride();
+addRunCommands(program);
+addScheduleCommands(program);
+addStackCommands(program);
+addWorkerCommand(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const isUserError = error instanceof UserError || error instanceof CommanderError;
+  // Commander has printed its own message or help, and drizzle's would list a whole query.
+  const cause = error instanceof Error && 'query' in error ? error.cause : error;
+  if (!(error instanceof CommanderError)) log(`Error: ${messageOf(cause)}`);
+  if (!isUserError && process.env.AEB_DEBUG) console.error(cause);
+  process.exitCode =
+    error instanceof CommanderError && error.exitCode === 0 ? 0 : isUserError ? EXIT.mistake : EXIT.failed;
+  if (process.exitCode && process.argv.includes('--json'))
+    printJson({ error: { message: messageOf(cause), isUserError } });
+}

@@ -1,0 +1,75 @@
+import { randomBytes } from 'node:crypto';
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { UserError } from '../core/errors.js';
+import { checkName } from '../core/run.js';
+import { deleteRun, getRun, insertRun, listRuns } from '../db/runs.js';
+import { Backend, type ClientOptions } from './backend.js';
+import { type ConfigSource, loadConfig } from './config-file.js';
+import { checkedRequest } from './request.js';
+import { RunHandle, startWorkflow } from './run-handle.js';
+import { Schedules } from './schedules.js';
+import { type RunSummary, reconcile, summaryOf } from './status.js';
+
+export interface StartOptions extends ConfigSource {
+  /** Default: the run's name, the date and a few random characters. */
+  id?: string;
+}
+
+function newRunId(name: string): string {
+  const slug = name
+    .normalize('NFKD')
+    .replace(/[^\w.-]+/g, '-')
+    .replace(/^[^A-Za-z0-9]+|-+$/g, '')
+    .slice(0, 60);
+  return `${slug || 'run'}-${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(2).toString('hex')}`;
+}
+
+/** The way into aeb from a program. It starts the local stack when a call first needs it. */
+export class AebClient {
+  readonly schedules: Schedules;
+  private readonly backend: Backend;
+
+  constructor(options: ClientOptions = {}) {
+    this.backend = new Backend(options);
+    this.schedules = new Schedules(this.backend);
+  }
+
+  /** Checks the config, the models and the data, and starts a run. A mistake throws a `UserError` and starts nothing. */
+  async start(options: StartOptions): Promise<RunHandle> {
+    if (options.id !== undefined) checkName(options.id, 'run id');
+    const request = await checkedRequest(await loadConfig(options), await this.backend.lab());
+    const id = options.id ?? newRunId(request.config.name ?? request.models[0].name);
+    const services = await this.backend.services();
+    const taken = new UserError(
+      `The run id "${id}" is taken. Pass another --id, or follow that run with "aeb watch ${id}".`,
+    );
+    if (!(await insertRun(services.db, id, request))) throw taken;
+    try {
+      await startWorkflow(services, { id, request, schedule: null });
+    } catch (error) {
+      await deleteRun(services.db, id);
+      throw error instanceof WorkflowExecutionAlreadyStartedError ? taken : error;
+    }
+    return this.run(id);
+  }
+
+  run(id: string): RunHandle {
+    return new RunHandle(this.backend, id);
+  }
+
+  /** The latest first. */
+  async list({ limit = 100 }: { limit?: number } = {}): Promise<RunSummary[]> {
+    const services = await this.backend.services();
+    const runs = await listRuns(services.db, { limit });
+    const current = runs.map(async (run) => {
+      await reconcile(services, run);
+      return summaryOf(run.endedAt ? run : await getRun(services.db, run.id));
+    });
+    return Promise.all(current);
+  }
+
+  /** Closes this client's connections. The stack and its runs go on. */
+  close(): Promise<void> {
+    return this.backend.close();
+  }
+}

@@ -1,0 +1,77 @@
+import { sha256 } from '../../core/hash.js';
+import { type Collection, METADATA_FILE } from './manifest.js';
+
+const CROISSANT_TERMS =
+  'citeAs column extract field fileProperty fileObject fileSet format includes isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace separator source subField transform';
+
+/** The JSON-LD context that the Croissant 1.0 specification prescribes. */
+const CONTEXT = {
+  '@language': 'en',
+  '@vocab': 'https://schema.org/',
+  sc: 'https://schema.org/',
+  cr: 'http://mlcommons.org/croissant/',
+  rai: 'http://mlcommons.org/croissant/RAI/',
+  dct: 'http://purl.org/dc/terms/',
+  conformsTo: 'dct:conformsTo',
+  data: { '@id': 'cr:data', '@type': '@json' },
+  dataType: { '@id': 'cr:dataType', '@type': '@vocab' },
+  examples: { '@id': 'cr:examples', '@type': '@json' },
+  ...Object.fromEntries(CROISSANT_TERMS.split(' ').map((term) => [term, `cr:${term}`])),
+};
+
+const FIELDS = [
+  ['file_name', 'sc:Text', 'The changed sample, relative to this folder.'],
+  ['label', 'sc:Integer', 'The true class.'],
+  ['challenge', 'sc:Text', 'The id of the recipe in collection.json.'],
+  ['source_index', 'sc:Integer', "The clean sample's position in the test data."],
+  ['fidelity', 'sc:Float', 'How much of the original the changed sample keeps, 0 to 1.'],
+  ['clean_prediction', 'sc:Integer', "The model's class for the clean sample."],
+  ['prediction', 'sc:Integer', "The model's class for the changed sample."],
+];
+
+export function croissantOf(
+  collection: Collection,
+  files: { metadata: string; date: string; extension: string; mediaType: string },
+): object {
+  return {
+    '@context': CONTEXT,
+    '@type': 'sc:Dataset',
+    conformsTo: 'http://mlcommons.org/croissant/1.0',
+    name: collection.name.replace(/[^\w.-]+/g, '-'),
+    description: `Held-out samples under ${collection.challenges.length} changes that were evolved to break ${collection.model.name}. The terms of the original data apply.`,
+    version: '1.0.0',
+    datePublished: files.date.slice(0, 10),
+    distribution: [
+      {
+        '@type': 'cr:FileObject',
+        '@id': METADATA_FILE,
+        name: METADATA_FILE,
+        contentUrl: METADATA_FILE,
+        encodingFormat: 'text/csv',
+        sha256: sha256(files.metadata),
+      },
+      {
+        '@type': 'cr:FileSet',
+        '@id': 'changed',
+        name: 'changed',
+        encodingFormat: files.mediaType,
+        includes: `changed/*/*.${files.extension}`,
+      },
+    ],
+    recordSet: [
+      {
+        '@type': 'cr:RecordSet',
+        '@id': 'samples',
+        name: 'samples',
+        field: FIELDS.map(([column, dataType, description]) => ({
+          '@type': 'cr:Field',
+          '@id': `samples/${column}`,
+          name: column,
+          description,
+          dataType,
+          source: { fileObject: { '@id': METADATA_FILE }, extract: { column } },
+        })),
+      },
+    ],
+  };
+}

@@ -1,0 +1,123 @@
+import type { Command } from 'commander';
+import { count } from '../../core/format.js';
+import { isOpen } from '../../core/run.js';
+import type { RunHandle } from '../run-handle.js';
+import type { RunState, RunSummary } from '../status.js';
+import { noteLine, progressLine } from '../terminal/progress.js';
+import { log, output, table } from '../terminal/text.js';
+import {
+  type ConfigFlags,
+  command,
+  configSource,
+  type Flags,
+  follow,
+  reportEnding,
+  wholeNumber,
+  withClient,
+  withConfigFlags,
+} from './shared.js';
+
+function describeState(state: RunState): string {
+  const { runId, status, generations, queries, error, notes } = state;
+  return [
+    ...notes.map(noteLine),
+    `The run ${runId} is ${status}, with ${count(generations)} generations and ${count(queries)} queries done.`,
+    ...(isOpen(status) ? [progressLine(state)] : []),
+    ...(error ? [`Error: ${error.message}`] : []),
+  ].join('\n');
+}
+
+function describeRuns(runs: RunSummary[]): string {
+  if (runs.length === 0) return 'There are no runs yet. "aeb start-run" starts one.';
+  return table([
+    ['id', 'status', 'started', 'name'],
+    ...runs.map((run) => [run.runId, run.status, run.startedAt.slice(0, 19), run.name]),
+  ]);
+}
+
+/** A command that takes a run's id. */
+export function runCommand<F extends Flags>(
+  program: Command,
+  name: string,
+  description: string,
+  act: (run: RunHandle, flags: F) => Promise<void>,
+): Command {
+  return command(program, `${name} <id>`, description).action((id: string, flags: F) =>
+    withClient((client) => act(client.run(id), flags)),
+  );
+}
+
+function addControlCommands(program: Command): void {
+  const controls = [
+    ['pause', 'paused', 'stop work on a run until it is resumed'],
+    ['resume', 'running', 'let a paused run go on'],
+    ['cancel', 'cancelled', 'end a run and keep what it has found'],
+  ] as const;
+  for (const [action, wanted, description] of controls) {
+    runCommand(program, action, description, async (run, flags) =>
+      output(flags, await run[action](), ({ runId, status }) => {
+        const pending =
+          status !== wanted && isOpen(status) ? ` It will be ${wanted} as soon as a worker takes the request.` : '';
+        return `The run ${runId} is ${status}.${pending}`;
+      }),
+    );
+  }
+  runCommand(program, 'retry', 'take a failed or cancelled run on from its last good step', async (run, flags) => {
+    await run.retry();
+    await follow(run, flags);
+  }).option('--detach', 'return at once');
+  runCommand<Flags & { model: string }>(
+    program,
+    'swap',
+    'give a race a model of your own for its next round',
+    async (run, flags) => {
+      await run.swapModel(flags.model);
+      output(flags, await run.status(), ({ runId }) => `The next round of ${runId} goes on with ${flags.model}.`);
+    },
+  ).requiredOption('--model <file>', 'an ONNX model with the same inputs and outputs');
+}
+
+export function addRunCommands(program: Command): void {
+  withConfigFlags(
+    command(program, 'start-run [config]', 'search for the changes that break a model, and follow the run'),
+  )
+    .option('--id <id>', "the run's id")
+    .option('--detach', 'return once the run has started')
+    .action((config: string | undefined, flags: ConfigFlags) =>
+      withClient(async (client) => {
+        const run = await client.start({ ...configSource(config, flags), id: flags.id });
+        log(`Started the run ${run.id}. It goes on if you press Ctrl-C.`);
+        await follow(run, flags);
+      }),
+    );
+  runCommand(program, 'status', 'say where a run stands', async (run, flags) =>
+    output(flags, await run.status(), describeState),
+  );
+  runCommand(program, 'watch', "show a run's progress until it ends", follow);
+  runCommand(program, 'wait', 'wait quietly until a run ends, and print its result', async (run, flags) => {
+    await run.wait();
+    await reportEnding(run, flags);
+  });
+  runCommand(program, 'result', "print a run's findings", async (run, flags) => {
+    const { describeResult } = await import('../terminal/summary.js');
+    output(
+      flags,
+      await run.result(),
+      (result) => describeResult(result) + (result.error ? `\n\nError: ${result.error.message}` : ''),
+    );
+  });
+  runCommand<Flags & { out: string }>(program, 'export', "save a run's challenges as a data set", async (run, flags) =>
+    output(
+      flags,
+      await run.export(flags.out),
+      ({ folder, challenges, changed, originals }) =>
+        `Wrote ${challenges} challenges to ${folder}: ${count(changed)} changed samples and ${count(originals)} originals.`,
+    ),
+  ).requiredOption('--out <folder>', 'a new or empty folder');
+  command(program, 'list', 'list the runs, the latest first')
+    .option('--limit <n>', 'how many at most', wholeNumber, 100)
+    .action((flags: Flags & { limit: number }) =>
+      withClient(async (client) => output(flags, await client.list(flags), describeRuns)),
+    );
+  addControlCommands(program);
+}

@@ -1,0 +1,68 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { AebClient } from '../client.js';
+import type { ConfigSource } from '../config-file.js';
+import type { RunHandle } from '../run-handle.js';
+import { log, output } from '../terminal/text.js';
+
+// Commands import the heavy modules when they run, so that `--help` answers at once.
+
+export interface Flags {
+  json?: boolean;
+}
+
+export interface ConfigFlags extends Flags {
+  model?: string[];
+  data?: string[];
+  set?: string[];
+  id?: string;
+}
+
+export const EXIT = { failed: 1, mistake: 2 } as const;
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
+}
+
+/** A command that can print JSON. */
+export function command(parent: Command, usage: string, description: string): Command {
+  return parent.command(usage).description(description).option('--json', 'print one JSON document');
+}
+
+export function withConfigFlags(command: Command): Command {
+  return command
+    .option('--model <file>', 'an ONNX model; repeat it for several targets', collect)
+    .option('--data <path>', 'labelled test data', collect)
+    .option('--set <key=value>', 'set a config key, as in search.minFidelity=0.9; may be repeated', collect);
+}
+
+export function configSource(config: string | undefined, { model, data, set }: ConfigFlags): ConfigSource {
+  return { config, models: model, data, set };
+}
+
+export async function withClient(work: (client: AebClient) => Promise<void>): Promise<void> {
+  const { AebClient } = await import('../client.js');
+  const client = new AebClient({ log });
+  await work(client).finally(() => client.close());
+}
+
+/** Prints the result of a run that has ended, and makes the exit code say how. */
+export async function reportEnding(run: RunHandle, flags: Flags): Promise<void> {
+  const { describeResult } = await import('../terminal/summary.js');
+  const result = await run.result();
+  if (flags.json || result.models.length > 0 || !result.error) output(flags, result, describeResult);
+  if (result.error) log(`Error: ${result.error.message}`);
+  if (result.status !== 'completed') process.exitCode = result.error?.isUserError ? EXIT.mistake : EXIT.failed;
+}
+
+/** Follows a run to its end, or until Ctrl-C. With `detach` it only says that the run is going. */
+export async function follow(run: RunHandle, flags: Flags & { detach?: boolean }): Promise<void> {
+  const { showProgress } = await import('../terminal/progress.js');
+  if (!flags.detach && (await showProgress(run))) return reportEnding(run, flags);
+  const { runId, status } = await run.status();
+  output(flags, { runId, status }, () => `The run ${runId} goes on. Follow it with "aeb watch ${runId}".`);
+}

@@ -1,0 +1,228 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  ScheduleAlreadyRunning,
+  type ScheduleDescription,
+  type ScheduleHandle,
+  ScheduleNotFoundError,
+} from '@temporalio/client';
+import { Cron } from 'croner';
+import { messageOf, UserError } from '../core/errors.js';
+import { hashOf } from '../core/hash.js';
+import { checkName, isOpen } from '../core/run.js';
+import { RUN_WORKFLOW, TASK_QUEUES } from '../core/temporal-names.js';
+import { listRuns } from '../db/runs.js';
+import {
+  championsOf,
+  findSchedule,
+  getSchedule,
+  listSchedules,
+  type ScheduleRow,
+  saveSchedule,
+  setChampion,
+} from '../db/schedules.js';
+import { Steps, stepKeys } from '../db/steps.js';
+import { type Backend, withDeadline } from './backend.js';
+import { type ConfigSource, loadConfig } from './config-file.js';
+import { checkedRequest } from './request.js';
+import { RunHandle } from './run-handle.js';
+import { type RunSummary, summaryOf } from './status.js';
+
+export interface ScheduleOptions extends ConfigSource {
+  /** Default: the config's name, else the first model's. */
+  name?: string;
+  /** Five fields. Default: every night at 02:30. */
+  cron?: string;
+  /** An IANA name. Default: this machine's. */
+  timezone?: string;
+}
+
+export interface ScheduleState {
+  name: string;
+  cron: string;
+  timezone: string;
+  /** A deleted schedule starts no more nights, and keeps its champions. */
+  state: 'active' | 'paused' | 'deleted';
+  nextRun: string | null;
+  champion: { version: number; file: string };
+  /** The oldest first. Version 0 is the model in the config. */
+  history: { version: number; file: string; runId: string; reason: string; promotedAt: string }[];
+  /** The latest first. */
+  nights: (RunSummary & { promoted: boolean | null; reason: string | null })[];
+}
+
+const NIGHTS_LISTED = 30;
+const TRIGGER_POLLS = 150;
+
+function checkTiming(cron: string, timezone: string): void {
+  try {
+    new Intl.DateTimeFormat('en', { timeZone: timezone });
+  } catch {
+    throw new UserError(`"${timezone}" is no time zone. Pass an IANA name, such as Europe/Berlin or UTC.`);
+  }
+  const fix = 'Give minute, hour, day, month and weekday, as in "30 2 * * *".';
+  try {
+    if (cron.startsWith('@') || cron.trim().split(/\s+/).length === 5) {
+      if (new Cron(cron, { timezone }).nextRun()) return;
+    }
+  } catch (error) {
+    throw new UserError(`"${cron}" is no cron expression (${messageOf(error)}). ${fix}`);
+  }
+  throw new UserError(`"${cron}" is no five-field cron expression that ever comes due. ${fix}`);
+}
+
+/** Nightly hardening on Temporal Schedules, with a champion for each schedule. */
+export class Schedules {
+  constructor(private readonly backend: Backend) {}
+
+  async create(options: ScheduleOptions): Promise<ScheduleState> {
+    const { cron = '30 2 * * *', timezone = Intl.DateTimeFormat().resolvedOptions().timeZone } = options;
+    checkTiming(cron, timezone);
+    const config = await loadConfig(options);
+    if (!config.harden)
+      throw new UserError('A schedule hardens a model each night. Add "harden" and "data.train" to the config.');
+    const request = await checkedRequest(config, await this.backend.lab());
+    const name = options.name ?? config.name ?? request.models[0].name;
+    checkName(name, 'schedule name');
+    const services = await this.backend.services();
+    const earlier = await findSchedule(services.db, name);
+    if (earlier && hashOf(earlier.request.models[0].stored) !== hashOf(request.models[0].stored)) {
+      throw new UserError(`The name "${name}" belongs to the champions of another model. Pass another --id.`);
+    }
+    await services.db.transaction(async (tx) => {
+      await saveSchedule(tx, { name, request, cron, timezone });
+      await withDeadline(services, (temporal) =>
+        temporal.schedule.create({
+          scheduleId: name,
+          spec: { cronExpressions: [cron], timezone },
+          // A night that is missed by more than half a day is left for the next one.
+          policies: { overlap: 'SKIP', catchupWindow: '12 hours' },
+          action: {
+            type: 'startWorkflow',
+            workflowType: RUN_WORKFLOW,
+            workflowId: name,
+            taskQueue: TASK_QUEUES.evaluate,
+            args: [{ schedule: name }],
+            staticSummary: `A night of hardening for ${name}`,
+          },
+        }),
+      ).catch((error: unknown) => {
+        if (error instanceof ScheduleAlreadyRunning) {
+          throw new UserError(
+            `The schedule "${name}" exists. Pass another --id, or delete it first: its champions are kept.`,
+          );
+        }
+        if (/invalid/i.test(messageOf(error)))
+          throw new UserError(`Temporal refuses "${cron}": ${messageOf(error)}. Write it more plainly.`);
+        throw error;
+      });
+    });
+    return this.get(name);
+  }
+
+  async get(name: string): Promise<ScheduleState> {
+    return this.stateOf(await getSchedule((await this.backend.services()).db, name));
+  }
+
+  async list(): Promise<ScheduleState[]> {
+    const rows = await listSchedules((await this.backend.services()).db);
+    return (await Promise.all(rows.map((row) => this.stateOf(row)))).filter(({ state }) => state !== 'deleted');
+  }
+
+  /** Starts a night now. */
+  async trigger(name: string): Promise<RunHandle> {
+    const { db } = await this.backend.services();
+    const nights = (): ReturnType<typeof listRuns> => listRuns(db, { schedule: name, limit: 1 });
+    const [before] = await nights();
+    if (before && !before.endedAt && isOpen((await new RunHandle(this.backend, before.id).status()).status)) {
+      throw new UserError(`The night ${before.id} is still open, and nights do not overlap. Wait for it or cancel it.`);
+    }
+    // The last night's workflow closes a moment after its run has ended.
+    await this.call(name, (schedule) => schedule.trigger('BUFFER_ONE'));
+    for (let poll = 0; poll < TRIGGER_POLLS; poll++) {
+      const [latest] = await nights();
+      if (latest && latest.id !== before?.id) return new RunHandle(this.backend, latest.id);
+      await sleep(200);
+    }
+    throw new Error(`The night was triggered, but no worker has taken it yet. "aeb doctor" checks the worker.`);
+  }
+
+  async pause(name: string): Promise<ScheduleState> {
+    await this.call(name, (schedule) => schedule.pause());
+    return this.get(name);
+  }
+
+  async resume(name: string): Promise<ScheduleState> {
+    await this.call(name, (schedule) => schedule.unpause());
+    return this.get(name);
+  }
+
+  async delete(name: string): Promise<ScheduleState> {
+    await this.call(name, (schedule) => schedule.delete());
+    return { ...(await this.get(name)), state: 'deleted', nextRun: null };
+  }
+
+  /** Puts an earlier version back in force: by default the one before the present one. */
+  async rollback(name: string, to?: number): Promise<ScheduleState> {
+    const { champion, history } = await this.get(name);
+    const versions = history.map(({ version }) => version);
+    const version = to ?? versions.findLast((each) => each < champion.version);
+    if (version === undefined)
+      throw new UserError(`The champion of "${name}" is the model in its config, so there is nothing to roll back to.`);
+    if (!versions.includes(version))
+      throw new UserError(`"${name}" has no version ${version}. It has: ${versions.join(', ') || 'none yet'}.`);
+    await setChampion((await this.backend.services()).db, name, version);
+    return this.get(name);
+  }
+
+  private async call<T>(name: string, call: (schedule: ScheduleHandle) => Promise<T>): Promise<T> {
+    const services = await this.backend.services();
+    await getSchedule(services.db, name);
+    return withDeadline(services, (temporal) => call(temporal.schedule.getHandle(name))).catch((error: unknown) => {
+      throw error instanceof ScheduleNotFoundError
+        ? new UserError(`The schedule "${name}" was deleted. "aeb schedule create" makes it again.`)
+        : error;
+    });
+  }
+
+  private async stateOf({ name, cron, timezone, request, champion }: ScheduleRow): Promise<ScheduleState> {
+    const { db } = await this.backend.services();
+    const store = await this.backend.store();
+    const described: ScheduleDescription | null = await this.call(name, (schedule) => schedule.describe()).catch(
+      (error: unknown) => {
+        if (error instanceof UserError) return null;
+        throw error;
+      },
+    );
+    const history = await Promise.all(
+      (await championsOf(db, name)).map(async ({ version, target, runId, reason, promotedAt }) => ({
+        version,
+        file: await store.modelPath(target.model),
+        runId,
+        reason,
+        promotedAt: promotedAt.toISOString(),
+      })),
+    );
+    const nights = (await listRuns(db, { schedule: name, limit: NIGHTS_LISTED })).map(async (run) => {
+      const promotion = await new Steps(db, run.id).get(stepKeys.promotion);
+      return {
+        ...summaryOf(run),
+        promoted: promotion?.promoted ?? null,
+        reason: promotion?.reason ?? run.error?.message ?? null,
+      };
+    });
+    const file =
+      history.find(({ version }) => version === champion)?.file ?? (await store.modelPath(request.models[0].stored));
+    const state = !described ? 'deleted' : described.state.paused ? 'paused' : 'active';
+    const nextRun = (state === 'active' && described?.info.nextActionTimes[0]?.toISOString()) || null;
+    return {
+      name,
+      cron,
+      timezone,
+      state,
+      nextRun,
+      champion: { version: champion, file },
+      history,
+      nights: await Promise.all(nights),
+    };
+  }
+}

@@ -1,0 +1,93 @@
+import { count, percent, percentWithInterval } from '../../core/format.js';
+import type { Challenge, RunResult } from '../../core/result.js';
+import type { Estimate } from '../../core/statistics/index.js';
+import { flipRateWithInterval } from '../../report/verdict.js';
+import { table } from './text.js';
+
+function challengeLines(challenge: Challenge, place: number, { models }: RunResult): string {
+  const { recipe, targets, family, validShare, coverage, description } = challenge;
+  const within = percentWithInterval(targets[0].flipsWithinSelection);
+  const facts = [
+    `flips ${flipRateWithInterval(challenge)}`,
+    family,
+    `${percent(validShare)} valid`,
+    ...(recipe.select ? [`covers ${percent(coverage)} of the samples and flips ${within} of those`] : []),
+    ...(targets.length > 1 ? targets.map(({ flips }, i) => `${models[i].name} ${percent(flips?.value ?? null)}`) : []),
+  ];
+  return `${String(place + 1).padStart(3)}. ${description}\n     ${facts.join(', ')}`;
+}
+
+function challengeSection(result: RunResult): string[] {
+  const { challenges } = result;
+  if (challenges.length === 0) return [];
+  const { flips, alreadyWrong, accuracyUnderChange } = challenges[0].targets[0];
+  const counts =
+    `The first flips ${count(flips?.count ?? 0)} of the ${count(flips?.total ?? 0)} that ${result.models[0].name} gets right, which leaves ` +
+    `${percent(accuracyUnderChange?.value ?? null)} accuracy; ${count(alreadyWrong)} were wrong already.`;
+  const lines = challenges.map((challenge, place) => challengeLines(challenge, place, result));
+  return [['Challenges, on held-out samples, with 95% intervals:', ...lines, counts].join('\n')];
+}
+
+function roundSection({ rounds, stoppedBy }: RunResult): string[] {
+  if (rounds.length === 0) return [];
+  const rows = rounds.map(({ round, challenges, training, queriesToRegain }) => [
+    String(round),
+    challenges[0] ? flipRateWithInterval(challenges[0]) : 'n/a',
+    percent(training?.after?.flips?.value ?? null),
+    round === 1 ? 'n/a' : queriesToRegain === null ? 'never' : count(queriesToRegain),
+    !training ? '' : training.kept ? 'kept' : 'rolled back',
+  ]);
+  const ending = { rounds: 'at its round limit', time: 'at its time budget', plateau: 'on a plateau' };
+  const heading = `The race${stoppedBy ? `, which stopped ${ending[stoppedBy]}` : ''}:`;
+  return [
+    `${heading}\n${table([['round', 'first challenge', 'after retraining', 'queries to regain', ''], ...rows], '  ')}`,
+  ];
+}
+
+function difference(estimate: Estimate | null): string {
+  const signed = (value: number): string => `${value > 0 ? '+' : ''}${(value * 100).toFixed(1)}`;
+  return estimate ? `${signed(estimate.value)} (${signed(estimate.low)} to ${signed(estimate.high)})` : 'n/a';
+}
+
+function evaluationSection({ models, comparisons }: RunResult): string[] {
+  const rows = models.flatMap(({ name, group, evaluation: figures }) => {
+    if (!figures) return [];
+    const { accuracy, fresh, corruptions, attack, fragility } = figures;
+    const shares = [accuracy?.value, corruptions?.main?.value, corruptions?.unseen, attack?.accuracy?.value].map(
+      (share) => percent(share ?? null),
+    );
+    const index = fragility.infinite ? 'infinite' : (fragility.mean?.toFixed(3) ?? 'n/a');
+    return [[group === 'original' ? name : group, percentWithInterval(fresh?.flips ?? null), ...shares, index]];
+  });
+  if (rows.length === 0) return [];
+  const header = ['', 'fresh flip rate', 'clean', 'corruptions', 'unseen', 'attacked', 'fragility'];
+  const sections = [`Final evaluation, on held-out samples:\n${table([header, ...rows], '  ')}`];
+  if (comparisons.length === 0) return sections;
+  const differences = comparisons.map((each) => [
+    each.against,
+    ...[each.freshFlipRate, each.cleanAccuracy, each.corruptionAccuracy].map(difference),
+  ]);
+  return [
+    ...sections,
+    `Hardened less each other model, in points, with paired intervals:\n${table([header.slice(0, 4), ...differences], '  ')}`,
+  ];
+}
+
+/** A run's result in words, for the terminal. */
+export function describeResult(result: RunResult): string {
+  const { runId, status, generations, queries, digest, models, promotion } = result;
+  const hardened = models.find(({ group }) => group === 'hardened');
+  return [
+    `The run ${runId} is ${status}: ${count(generations)} generations, ${count(queries)} queries, digest ${digest.slice(0, 12)}.`,
+    ...challengeSection(result),
+    ...roundSection(result),
+    ...evaluationSection(result),
+    result.verdict.join('\n'),
+    promotion
+      ? `${promotion.promoted ? 'Promoted' : 'Not promoted'}; the champion is version ${promotion.version}. ${promotion.reason}`
+      : '',
+    hardened ? `Hardened model: ${hardened.file}` : '',
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

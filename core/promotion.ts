@@ -1,0 +1,29 @@
+import { points } from './format.js';
+import type { Estimate } from './statistics/index.js';
+
+export interface Evidence {
+  /** The candidate's fresh flip rate less the champion's, on the search split. */
+  flipDifference: Estimate | null;
+  /** Clean accuracy lost since the user's own model, so that small nightly losses cannot add up unseen. */
+  cleanDrop: number;
+  maxCleanDrop: number;
+}
+
+/** A candidate replaces the champion only if it is tougher beyond noise and has kept its clean accuracy. */
+export function judgeCandidate({ flipDifference, cleanDrop, maxCleanDrop }: Evidence): {
+  passes: boolean;
+  reason: string;
+} {
+  if (cleanDrop > maxCleanDrop) {
+    return {
+      passes: false,
+      reason: `Clean accuracy would be ${points(cleanDrop)} below the first model's, and harden.maxCleanDrop allows ${points(maxCleanDrop)}.`,
+    };
+  }
+  if (!flipDifference)
+    return { passes: false, reason: 'The fresh searches found nothing to compare the two models on.' };
+  const { value, low, high } = flipDifference;
+  const change = `${value > 0 ? 'rose' : 'fell'} by ${points(value)} (95% interval of the change: ${(low * 100).toFixed(1)} to ${(high * 100).toFixed(1)})`;
+  if (high < 0) return { passes: true, reason: `The fresh flip rate ${change}, and clean accuracy was kept.` };
+  return { passes: false, reason: `The candidate is not tougher beyond noise: the fresh flip rate ${change}.` };
+}

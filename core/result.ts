@@ -1,0 +1,180 @@
+import { z } from 'zod';
+import { CONTROLS, SCORE_KINDS } from './config.js';
+import { recipeSchema } from './recipe.js';
+
+export const RESULT_FORMAT_VERSION = 1;
+
+const number = z.number();
+const maybe = number.nullable();
+const estimate = z.object({ value: number, low: number, high: number }).describe('A value with its 95% interval');
+const rate = estimate.extend({ count: number, total: number }).describe('count / total, with its 95% Wilson interval');
+const group = z.enum(['original', 'hardened', ...CONTROLS]);
+
+const figures = z.object({
+  flips: rate.nullable().describe('Flips over the samples that are right when clean'),
+  flipsWithinSelection: rate.nullable().describe('Flips over those of them that the recipe selects'),
+  coverage: rate.nullable().describe('The share of the samples that the recipe selects'),
+  valid: rate.nullable().describe('Changes that pass the fidelity gate, over the selected samples'),
+  meanFidelity: maybe.describe('Over the valid changes'),
+  cleanAccuracy: rate.nullable(),
+  accuracyUnderChange: rate.nullable().describe('The share of all samples that are right when clean and do not flip'),
+  alreadyWrong: number.describe('Samples that are wrong when clean, and so cannot flip'),
+});
+
+const challenge = z.object({
+  id: z.string(),
+  recipe: recipeSchema,
+  description: z.string(),
+  family: z.string().describe('The family of the step that the recipe would miss most'),
+  families: z.array(z.string()),
+  flipRate: number.describe('On held-out samples, averaged over the targets'),
+  interval: z.tuple([number, number]).describe('95%, of flipRate'),
+  validShare: number.describe('On held-out samples, averaged over the targets'),
+  coverage: number,
+  searchFlipRate: number.describe('On the search split, which chose the recipe and so flatters it'),
+  targets: z.array(figures).describe('Held-out figures for each target'),
+});
+
+const fragility = z.object({ mean: maybe, max: maybe, infinite: z.boolean() });
+
+const modelEvaluation = z.object({
+  accuracy: rate.nullable(),
+  macroF1: maybe,
+  auc: maybe,
+  fragility: fragility.describe('The Fragility Index (KL form) over the classes; lower is better'),
+  fresh: z
+    .object({ description: z.string(), recipe: recipeSchema, foundAgainst: z.string(), flips: rate.nullable() })
+    .nullable()
+    .describe("The worst for this model of all the models' fresh finalists, chosen on the search split"),
+  byFamily: z.array(z.object({ family: z.string(), description: z.string(), flips: rate.nullable() })),
+  seenAccuracy: maybe.describe('Under the leading challenges of the rounds'),
+  freshAccuracy: maybe.describe('Under the leading fresh finalists'),
+  gap: maybe.describe('seenAccuracy less freshAccuracy'),
+  attack: z
+    .object({ name: z.string(), success: rate.nullable(), accuracy: rate.nullable(), queries: number })
+    .nullable(),
+  corruptions: z
+    .object({
+      source: z.string(),
+      samples: number,
+      main: estimate.nullable(),
+      extra: maybe,
+      seen: maybe.describe('Over the corruptions that an operator of the run resembles'),
+      unseen: maybe,
+      mce: maybe,
+      relativeMce: maybe,
+      cases: z.array(z.object({ name: z.string(), main: z.boolean(), seen: z.boolean(), accuracy: z.array(number) })),
+    })
+    .nullable(),
+});
+
+const model = z.object({
+  name: z.string(),
+  group,
+  file: z.string().describe('A readable ONNX file'),
+  sha256: z.string(),
+  preprocessing: z.object({ description: z.string(), view: z.unknown(), encoding: z.unknown() }),
+  scores: z.enum(SCORE_KINDS),
+  classNames: z.array(z.string()),
+  cleanAccuracy: number.describe('Over all of data.test'),
+  clean: rate.nullable(),
+  freshFlipRate: maybe.describe('Null without a final evaluation'),
+  corruptionAccuracy: maybe.describe('The mean over the main corruptions; null without a final evaluation'),
+  evaluation: modelEvaluation.nullable().describe('On held-out samples'),
+  training: z.object({ steps: number, seconds: number, selectionQueries: number }).nullable(),
+});
+
+const training = z.object({
+  steps: number,
+  learningRate: number,
+  loss: maybe,
+  kept: z.boolean().describe('False if the round was rolled back'),
+  cleanDrop: number.describe("Accuracy lost against the race's first model, on the search split"),
+  before: figures.nullable().describe("Held-out figures under the round's first challenge"),
+  after: figures.nullable(),
+  flipRates: z.array(maybe).describe("The new model's held-out flip rate on the first challenge of each round so far"),
+});
+
+const round = z.object({
+  round: number,
+  swappedIn: z.string().nullable().describe("The user's model that replaced the race's at the start of this round"),
+  generations: number,
+  queries: number,
+  challenges: z.array(challenge),
+  queriesToRegain: maybe.describe("Until the search had 90% of the last round's flip rate; null if it never did"),
+  training: training.nullable().describe('Null for the closing search'),
+});
+
+const comparison = z.object({
+  against: group,
+  cleanAccuracy: estimate.nullable(),
+  freshFlipRate: estimate.nullable(),
+  corruptionAccuracy: estimate.nullable(),
+  attackAccuracy: estimate.nullable(),
+});
+
+const generation = z.object({
+  generation: number,
+  queries: number,
+  bestFlipRate: number.describe('On the search split'),
+  meanDiversity: number,
+  niches: number,
+  qdScore: number,
+});
+
+export const resultSchema = z.object({
+  formatVersion: z.literal(RESULT_FORMAT_VERSION),
+  runId: z.string(),
+  name: z.string(),
+  status: z.enum(['running', 'paused', 'completed', 'failed', 'cancelled']),
+  error: z.object({ message: z.string(), isUserError: z.boolean() }).nullable(),
+  startedAt: z.string(),
+  endedAt: z.string().nullable(),
+  verdict: z.array(z.string()).describe('The findings, in a few sentences'),
+  generations: number.describe("Done, over all the rounds' searches"),
+  queries: number.describe("Of the rounds' searches"),
+  digest: z.string().describe('Of the recipes, predictions and counts, without times or ids'),
+  data: z
+    .object({ samples: number, search: number, heldOut: number, train: number, unreadable: number, sha256: z.string() })
+    .nullable(),
+  models: z.array(model),
+  challenges: z.array(challenge).describe("Against the user's own models, in the search's order, best first"),
+  history: z.array(generation).describe("The first round's search"),
+  control: z
+    .object({ queries: number, challenge: challenge.nullable(), difference: estimate.nullable() })
+    .nullable()
+    .describe("Random recipes at the same queries; the difference is the first challenge's flip rate less theirs"),
+  rounds: z.array(round).describe('Empty without harden'),
+  stoppedBy: z.enum(['rounds', 'time', 'plateau']).nullable(),
+  comparisons: z.array(comparison).describe('The hardened model less each other one, with paired intervals'),
+  benchmark: z.object({
+    difficulty: maybe.describe('Accuracy lost under a challenge, averaged over challenges and targets'),
+    diversity: maybe.describe("The mean Jaccard distance between two challenges' failures"),
+    failureModes: maybe.describe('The effective number of (true, predicted) class pairs among the failures'),
+    distinctFailures: number,
+    queriesPerFailure: maybe,
+  }),
+  cost: z.object({
+    queries: z.record(z.string(), number).describe('By purpose'),
+    searchSeconds: number,
+  }),
+  promotion: z
+    .object({ promoted: z.boolean(), reason: z.string(), version: number })
+    .nullable()
+    .describe("A scheduled night's decision, and the champion's version after it"),
+  notes: z.array(z.object({ level: z.enum(['info', 'warning']), text: z.string() })),
+  seed: number,
+  config: z.unknown().describe('With the defaults filled in'),
+  versions: z.record(z.string(), z.string()),
+});
+
+export type RunResult = z.output<typeof resultSchema>;
+export type Challenge = z.output<typeof challenge>;
+export type Figures = z.output<typeof figures>;
+export type ModelResult = z.output<typeof model>;
+export type ModelEvaluation = z.output<typeof modelEvaluation>;
+export type RoundResult = z.output<typeof round>;
+export type RoundTraining = z.output<typeof training>;
+export type Comparison = z.output<typeof comparison>;
+export type Group = z.output<typeof group>;
+export type StopReason = NonNullable<RunResult['stoppedBy']>;

@@ -1,0 +1,113 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import type { Hash } from '../core/target.js';
+import type { ArtifactStore } from './artifacts.js';
+
+/** Ingested samples. Their bytes lie end to end in chunks; each list here has one entry a sample. */
+export interface DatasetIndex {
+  formatVersion: 1;
+  chunks: { hash: Hash; samples: number }[];
+  lengths: number[];
+  keys: number[];
+  /** In the user's data, unreadable records counted. */
+  positions: number[];
+  names: string[];
+  labels: string[];
+  unreadable: { name: string; reason: string }[];
+}
+
+export interface DatasetRecord {
+  bytes: Uint8Array;
+  key: number;
+  position: number;
+  name: string;
+  label: string;
+}
+
+const CHUNK_BYTES = 16 << 20;
+
+/** Holds one chunk of samples in memory at most. */
+export class DatasetWriter {
+  readonly index: DatasetIndex = {
+    formatVersion: 1,
+    chunks: [],
+    lengths: [],
+    keys: [],
+    positions: [],
+    names: [],
+    labels: [],
+    unreadable: [],
+  };
+  private buffer = new Uint8Array(CHUNK_BYTES);
+  private bytes = 0;
+  private samples = 0;
+
+  constructor(private readonly store: ArtifactStore) {}
+
+  async add({ bytes, key, position, name, label }: DatasetRecord): Promise<void> {
+    if (this.bytes + bytes.length > this.buffer.length) await this.flush();
+    if (bytes.length > this.buffer.length) this.buffer = new Uint8Array(bytes.length);
+    this.buffer.set(bytes, this.bytes);
+    this.bytes += bytes.length;
+    this.samples++;
+    this.index.lengths.push(bytes.length);
+    this.index.keys.push(key);
+    this.index.positions.push(position);
+    this.index.names.push(name);
+    this.index.labels.push(label);
+  }
+
+  async finish(): Promise<Hash> {
+    await this.flush();
+    return this.store.putJson(this.index);
+  }
+
+  private async flush(): Promise<void> {
+    if (this.samples === 0) return;
+    this.index.chunks.push({ hash: await this.store.put(this.buffer.subarray(0, this.bytes)), samples: this.samples });
+    [this.bytes, this.samples] = [0, 0];
+  }
+}
+
+/** Reads single samples by position, so that the system's file cache holds the data and this process does not. */
+export class Dataset {
+  private readonly chunkOf: Uint32Array;
+  private readonly offsetOf: Uint32Array;
+
+  private constructor(
+    readonly index: DatasetIndex,
+    private readonly paths: string[],
+  ) {
+    this.chunkOf = new Uint32Array(index.lengths.length);
+    this.offsetOf = new Uint32Array(index.lengths.length);
+    let sample = 0;
+    index.chunks.forEach(({ samples }, chunk) => {
+      for (let i = 0, offset = 0; i < samples; i++, offset += index.lengths[sample++]) {
+        this.chunkOf[sample] = chunk;
+        this.offsetOf[sample] = offset;
+      }
+    });
+  }
+
+  static async open(store: ArtifactStore, hash: Hash): Promise<Dataset> {
+    const index = await store.getJson<DatasetIndex>(hash);
+    const paths: string[] = [];
+    for (const chunk of index.chunks) paths.push(await store.path(chunk.hash));
+    return new Dataset(index, paths);
+  }
+
+  read(samples: number[]): Uint8Array[] {
+    const files = new Map<number, number>();
+    try {
+      return samples.map((sample) => {
+        const chunk = this.chunkOf[sample];
+        const file = files.get(chunk) ?? openSync(this.paths[chunk], 'r');
+        files.set(chunk, file);
+        const bytes = new Uint8Array(this.index.lengths[sample]);
+        if (readSync(file, bytes, 0, bytes.length, this.offsetOf[sample]) === bytes.length) return bytes;
+        throw new Error(`The artifact ${this.paths[chunk]} is cut short.`);
+      });
+    } finally {
+      for (const file of files.values()) closeSync(file);
+    }
+  }
+}

@@ -1,0 +1,75 @@
+import { and, desc, eq, inArray } from 'drizzle-orm';
+import { UserError } from '../core/errors.js';
+import { sha256 } from '../core/hash.js';
+import { isOpen, type Note, type Progress, type RunError, type RunRequest, type RunStatus } from '../core/run.js';
+import type { Database } from './database.js';
+import { notes, runs } from './schema.js';
+
+export type RunRow = typeof runs.$inferSelect;
+
+const STARTING: Progress = { phase: 'starting', detail: 'waiting for a worker' };
+
+/** False if the id is taken. */
+export async function insertRun(db: Database, id: string, request: RunRequest, schedule?: string): Promise<boolean> {
+  const inserted = await db
+    .insert(runs)
+    .values({ id, request, schedule, status: 'running', progress: STARTING })
+    .onConflictDoNothing()
+    .returning({ id: runs.id });
+  return inserted.length > 0;
+}
+
+export async function deleteRun(db: Database, id: string): Promise<void> {
+  await db.delete(runs).where(eq(runs.id, id));
+}
+
+export async function getRun(db: Database, id: string): Promise<RunRow> {
+  const [run] = await db.select().from(runs).where(eq(runs.id, id));
+  if (!run) throw new UserError(`There is no run "${id}". "aeb list" shows the runs.`);
+  return run;
+}
+
+/** The latest first. */
+export function listRuns(db: Database, filter: { schedule?: string; limit: number }): Promise<RunRow[]> {
+  const where = filter.schedule === undefined ? undefined : eq(runs.schedule, filter.schedule);
+  return db.select().from(runs).where(where).orderBy(desc(runs.startedAt)).limit(filter.limit);
+}
+
+/** Changes an open run only, so that a late write cannot undo how it ended; with `activeAt`, nor a retry since. */
+export async function setStatus(
+  db: Database,
+  id: string,
+  status: RunStatus,
+  error?: RunError,
+  activeAt?: Date,
+): Promise<void> {
+  await db
+    .update(runs)
+    .set({ status, error: error ?? null, endedAt: isOpen(status) ? null : new Date() })
+    .where(and(eq(runs.id, id), inArray(runs.status, ['running', 'paused']), activeAt && eq(runs.activeAt, activeAt)));
+}
+
+export async function reopenRun(db: Database, id: string): Promise<void> {
+  await db
+    .update(runs)
+    .set({ status: 'running', error: null, endedAt: null, activeAt: new Date() })
+    .where(eq(runs.id, id));
+}
+
+export async function setProgress(db: Database, id: string, progress: Progress): Promise<void> {
+  await db.update(runs).set({ progress }).where(eq(runs.id, id));
+}
+
+/** A note is kept once under its key, which is its text unless the text can differ between attempts. */
+export async function addNote(db: Database, runId: string, note: Note, key = sha256(note.text)): Promise<void> {
+  await db.insert(notes).values({ runId, key, note }).onConflictDoNothing();
+}
+
+export async function notesOf(db: Database, runId: string): Promise<Note[]> {
+  const rows = await db.select({ note: notes.note }).from(notes).where(eq(notes.runId, runId)).orderBy(notes.position);
+  return rows.map(({ note }) => note);
+}
+
+export function countRuns(db: Database, schedule: string): Promise<number> {
+  return db.$count(runs, eq(runs.schedule, schedule));
+}

@@ -1,0 +1,136 @@
+import {
+  bigint,
+  bigserial,
+  doublePrecision,
+  index,
+  integer,
+  json,
+  pgSchema,
+  primaryKey,
+  text,
+  timestamp,
+} from 'drizzle-orm/pg-core';
+import type { Offspring } from '../core/evolution/candidate.js';
+import type { GenerationSummary, SearchState } from '../core/evolution/search.js';
+import type { Recipe } from '../core/recipe.js';
+import type { Note, Progress, RunError, RunRequest, RunStatus } from '../core/run.js';
+import type { Target } from '../core/target.js';
+
+// Documents are `json`, not `jsonb`: it keeps the order of keys, and any text that users' files hold.
+
+/** A schema of its own, so that DATABASE_URL may name a database with other tables. */
+export const aeb = pgSchema('aeb');
+
+const moment = (name: string) => timestamp(name, { withTimezone: true });
+const runId = () =>
+  text('run_id')
+    .notNull()
+    .references(() => runs.id, { onDelete: 'cascade' });
+
+export const runs = aeb.table(
+  'runs',
+  {
+    id: text('id').primaryKey(),
+    schedule: text('schedule'),
+    status: text('status').$type<RunStatus>().notNull(),
+    request: json('request').$type<RunRequest>().notNull(),
+    progress: json('progress').$type<Progress>().notNull(),
+    error: json('error').$type<RunError>(),
+    startedAt: moment('started_at').notNull().defaultNow(),
+    /** When it was last started or retried. */
+    activeAt: moment('active_at')
+      .notNull()
+      .$defaultFn(() => new Date()),
+    endedAt: moment('ended_at'),
+  },
+  (table) => [index().on(table.schedule)],
+);
+
+/** The result of each finished piece of work, written once. `steps.ts` lists the keys and their types. */
+export const steps = aeb.table(
+  'steps',
+  { runId: runId(), key: text('key').notNull(), value: json('value').notNull() },
+  (table) => [primaryKey({ columns: [table.runId, table.key] })],
+);
+
+export const notes = aeb.table(
+  'notes',
+  {
+    runId: runId(),
+    key: text('key').notNull(),
+    position: bigserial('position', { mode: 'number' }),
+    note: json('note').$type<Note>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.key] })],
+);
+
+/** Each search as it stands after its latest generation. */
+export const searches = aeb.table(
+  'searches',
+  {
+    runId: runId(),
+    search: text('search').notNull(),
+    generation: integer('generation').notNull(),
+    queries: bigint('queries', { mode: 'number' }).notNull(),
+    seconds: doublePrecision('seconds').notNull(),
+    state: json('state').$type<SearchState>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.search] })],
+);
+
+export const generations = aeb.table(
+  'generations',
+  {
+    runId: runId(),
+    search: text('search').notNull(),
+    generation: integer('generation').notNull(),
+    summary: json('summary').$type<GenerationSummary>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.search, table.generation] })],
+);
+
+/** The lineage: every recipe that a search tried, with its parents and its latest score on the search split. */
+export const candidates = aeb.table(
+  'candidates',
+  {
+    runId: runId(),
+    search: text('search').notNull(),
+    id: text('id').notNull(),
+    origin: text('origin').$type<Offspring['origin']>().notNull(),
+    parents: text('parents').array().notNull(),
+    recipe: json('recipe').$type<Recipe>().notNull(),
+    samples: integer('samples').notNull(),
+    flipRate: doublePrecision('flip_rate').notNull(),
+    meanFidelity: doublePrecision('mean_fidelity'),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.search, table.id] })],
+);
+
+/** What a Temporal schedule starts each night from. It outlives the schedule, and so do its champions. */
+export const schedules = aeb.table('schedules', {
+  name: text('name').primaryKey(),
+  request: json('request').$type<RunRequest>().notNull(),
+  cron: text('cron').notNull(),
+  timezone: text('timezone').notNull(),
+  /** The finalists of the nights so far, the latest first. */
+  archive: json('archive').$type<Recipe[]>().notNull(),
+  /** The version in force; 0 is the user's own model. */
+  champion: integer('champion').notNull().default(0),
+});
+
+export const champions = aeb.table(
+  'champions',
+  {
+    schedule: text('schedule')
+      .notNull()
+      .references(() => schedules.name, { onDelete: 'cascade' }),
+    version: integer('version').notNull(),
+    runId: text('run_id').notNull(),
+    target: json('target').$type<Target>().notNull(),
+    /** Clean accuracy lost since version 0, added up over the promotions. */
+    cleanDrop: doublePrecision('clean_drop').notNull(),
+    reason: text('reason').notNull(),
+    promotedAt: moment('promoted_at').notNull().defaultNow(),
+  },
+  (table) => [primaryKey({ columns: [table.schedule, table.version] })],
+);

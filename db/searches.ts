@@ -1,0 +1,91 @@
+import { and, eq, sql } from 'drizzle-orm';
+import { chunks } from '../core/collections.js';
+import { flipRateOf } from '../core/evolution/candidate.js';
+import type { GenerationSummary, SearchState, Told } from '../core/evolution/search.js';
+import type { Database } from './database.js';
+import { candidates, generations, searches } from './schema.js';
+import { Steps, stepKeys } from './steps.js';
+
+export type SearchRow = typeof searches.$inferSelect;
+
+export const searchNames = {
+  round: (round: number): string => `round-${round}`,
+  control: 'control',
+  fresh: (model: number): string => `fresh-${model}`,
+};
+
+/** Keeps an insert well under Postgres's limit on parameters. */
+const ROWS_PER_INSERT = 2000;
+
+export async function insertSearch(db: Database, runId: string, search: string, state: SearchState): Promise<void> {
+  await db
+    .insert(searches)
+    .values({ runId, search, generation: 0, queries: 0, seconds: 0, state })
+    .onConflictDoNothing();
+}
+
+export async function getSearch(db: Database, runId: string, search: string): Promise<SearchRow> {
+  const [row] = await db
+    .select()
+    .from(searches)
+    .where(and(eq(searches.runId, runId), eq(searches.search, search)));
+  if (!row) throw new Error(`The search "${search}" of run ${runId} has not begun.`);
+  return row;
+}
+
+export function searchesOf(db: Database, runId: string): Promise<Omit<SearchRow, 'state' | 'runId'>[]> {
+  const { search, generation, queries, seconds } = searches;
+  return db.select({ search, generation, queries, seconds }).from(searches).where(eq(searches.runId, runId));
+}
+
+export async function roundSearchesOf(db: Database, runId: string): ReturnType<typeof searchesOf> {
+  return (await searchesOf(db, runId)).filter(({ search }) => search.startsWith('round-'));
+}
+
+/** Moves a search on by one generation, wholly or not at all. A second attempt finds it moved and changes nothing. */
+export async function saveGeneration(
+  db: Database,
+  { runId, search }: { runId: string; search: string },
+  { state, summary, scored }: Told,
+  seconds: number,
+): Promise<void> {
+  const { generation, queries } = state;
+  await db.transaction(async (tx) => {
+    const moved = await tx
+      .update(searches)
+      .set({ state, generation, queries, seconds: sql`${searches.seconds} + ${seconds}` })
+      .where(and(eq(searches.runId, runId), eq(searches.search, search), eq(searches.generation, generation - 1)))
+      .returning({ generation: searches.generation });
+    if (moved.length === 0) return;
+    await tx.insert(generations).values({ runId, search, generation, summary });
+    const rows = scored.map((candidate) => {
+      const { id, origin, parents, recipe, tally } = candidate;
+      const meanFidelity = tally.queries > 0 ? tally.fidelity / tally.queries : null;
+      const scores = { samples: tally.samples, flipRate: flipRateOf(candidate), meanFidelity };
+      return { runId, search, id, origin, parents, recipe, ...scores };
+    });
+    for (const part of chunks(rows, ROWS_PER_INSERT)) {
+      await tx
+        .insert(candidates)
+        .values(part)
+        .onConflictDoUpdate({
+          target: [candidates.runId, candidates.search, candidates.id],
+          set: {
+            samples: sql`excluded.samples`,
+            flipRate: sql`excluded.flip_rate`,
+            meanFidelity: sql`excluded.mean_fidelity`,
+          },
+        });
+    }
+    await new Steps(tx, runId).removeUnder(stepKeys.generation(search, generation));
+  });
+}
+
+export async function historyOf(db: Database, runId: string, search: string): Promise<GenerationSummary[]> {
+  const rows = await db
+    .select({ summary: generations.summary })
+    .from(generations)
+    .where(and(eq(generations.runId, runId), eq(generations.search, search)))
+    .orderBy(generations.generation);
+  return rows.map(({ summary }) => summary);
+}

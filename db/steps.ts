@@ -1,0 +1,175 @@
+import { and, eq, sql } from 'drizzle-orm';
+import type { Control } from '../core/config.js';
+import type { SearchSpace } from '../core/evolution/candidate.js';
+import type { Finalist } from '../core/evolution/pruning.js';
+import type { Trial, TrialResult } from '../core/evolution/search.js';
+import type { OperatorSpec } from '../core/operator.js';
+import type { Outcomes } from '../core/outcomes.js';
+import type {
+  Challenge,
+  Comparison,
+  Group,
+  ModelEvaluation,
+  RoundTraining,
+  RunResult,
+  StopReason,
+} from '../core/result.js';
+import type { Hash, StoredModel, Target } from '../core/target.js';
+import type { Budget } from '../domains/domain.js';
+import type { Database } from './database.js';
+import { steps } from './schema.js';
+
+export type Arm = 'hardened' | Control;
+
+export interface Prepared {
+  targets: Target[];
+  /** Those that every target can take, less the excluded ones. */
+  operators: OperatorSpec[];
+  budget: Budget;
+  data: NonNullable<RunResult['data']>;
+  /** `data.train` in the first target's view. */
+  trainDataset: Hash | null;
+  /** On one core, averaged over the targets. It sizes shards and forecasts, never results. */
+  secondsPerQuery: number;
+  probeQueries: number;
+  versions: Record<string, string>;
+}
+
+export interface SearchPlan {
+  space: SearchSpace;
+  baselines: Hash[];
+}
+
+export interface Confirmation {
+  challenge: Challenge;
+  /** One for each target, on held-out samples. */
+  outcomes: Outcomes[];
+}
+
+export interface RoundStart {
+  /** The model that this round searches against and trains on. */
+  baseline: Hash;
+  /** The user's own latest model: the teacher in training, and what clean accuracy is held against. */
+  reference: Hash;
+  /** The name is null for a model that was refused. */
+  swap: { id: string; name: string | null } | null;
+}
+
+export interface RoundEnd {
+  training: RoundTraining;
+  /** The model that the race goes on with: the round's own, or after a rollback the one before it. */
+  baseline: Hash;
+  queries: number;
+}
+
+export interface Trained {
+  model: StoredModel;
+  steps: number;
+  learningRate: number;
+  loss: number | null;
+  seconds: number;
+  /** Forward passes spent on choosing the worst of several changes. */
+  selectionQueries: number;
+}
+
+export interface EvaluatedModel {
+  group: Group;
+  baseline: Hash;
+}
+
+export interface ModelScores {
+  figures: Omit<ModelEvaluation, 'corruptions'>;
+  /** Under the model's worst fresh recipe: the search split decides promotions, the held-out one is reported. */
+  worst: { search: Outcomes; heldOut: Outcomes } | null;
+  /** 1 for each attacked sample that stayed right. */
+  survived: number[];
+  queries: number;
+}
+
+export interface Evaluation {
+  models: ModelEvaluation[];
+  comparisons: Comparison[];
+  queries: number;
+}
+
+/** A key of the `steps` table that carries the type of its value. */
+export type StepKey<T> = string & { value?: T };
+const key = <T>(...parts: (string | number)[]): StepKey<T> => parts.join('/');
+
+export const stepKeys = {
+  prepared: key<Prepared>('prepared'),
+  cleanPart: (target: Hash, part: number) => key<{ predictions: number[]; margins: number[] }>('clean', target, part),
+  originals: key<Hash[]>('originals'),
+  trainerCheck: key<{ device: string }>('trainer'),
+  search: (search: string) => key<SearchPlan>('search', search),
+  /** Everything under this prefix is removed when the generation is done. */
+  generation: (search: string, generation: number) => `generation/${search}/${generation}/`,
+  trials: (search: string, generation: number) =>
+    key<{ shards: number[][]; trials: Trial[]; startedAt: number }>('generation', search, generation, 'trials'),
+  shard: (search: string, generation: number, shard: number) =>
+    key<TrialResult[]>('generation', search, generation, shard),
+  pruned: (search: string, candidate: string) => key<Finalist & { queries: number }>('pruned', search, candidate),
+  finalists: (search: string) => key<{ finalists: Finalist[]; queries: number }>('finalists', search),
+  confirmation: (search: string, place: number) => key<Confirmation>('confirmation', search, place),
+  roundStart: (round: number) => key<RoundStart>('round', round, 'start'),
+  roundStop: (round: number) => key<{ reason: StopReason | null }>('round', round, 'stop'),
+  roundEnd: (round: number) => key<RoundEnd>('round', round, 'end'),
+  trained: (arm: Arm, round: number) => key<Trained>('trained', arm, round),
+  evaluated: key<EvaluatedModel[]>('evaluation', 'models'),
+  modelScores: (model: number) => key<ModelScores>('evaluation', 'model', model),
+  /** Per model and severity, 1 or 0 for each sample. */
+  suiteCase: (name: string) => key<{ right: number[][][] }>('evaluation', 'suite', name),
+  evaluation: key<Evaluation>('evaluation', 'result'),
+  promotion: key<NonNullable<RunResult['promotion']>>('promotion'),
+};
+
+/** One run's finished work. Activities can run twice, and a retried run starts over; this makes both harmless. */
+export class Steps {
+  constructor(
+    private readonly db: Database,
+    private readonly runId: string,
+  ) {}
+
+  async get<T>(key: StepKey<T>): Promise<T | null> {
+    const rows = await this.db
+      .select({ value: steps.value })
+      .from(steps)
+      .where(and(eq(steps.runId, this.runId), eq(steps.key, key)));
+    return (rows[0]?.value ?? null) as T | null;
+  }
+
+  async need<T>(key: StepKey<T>): Promise<T> {
+    const value = await this.get(key);
+    if (value === null) throw new Error(`The step "${key}" of run ${this.runId} has no result.`);
+    return value;
+  }
+
+  /** The values of `keyOf(first)`, `keyOf(first + 1)` and so on, as far as they go. */
+  async series<T>(keyOf: (n: number) => StepKey<T>, first: number): Promise<T[]> {
+    const values: T[] = [];
+    for (
+      let value = await this.get(keyOf(first));
+      value !== null;
+      value = await this.get(keyOf(first + values.length))
+    ) {
+      values.push(value);
+    }
+    return values;
+  }
+
+  /** The stored result, or that of `work`. Where two attempts race, both get the winner's. */
+  async once<T>(key: StepKey<T>, work: () => Promise<T>): Promise<T> {
+    const stored = await this.get(key);
+    if (stored !== null) return stored;
+    const [written] = await this.db
+      .insert(steps)
+      .values({ runId: this.runId, key, value: await work() })
+      .onConflictDoNothing()
+      .returning({ value: steps.value });
+    return written ? (written.value as T) : this.need(key);
+  }
+
+  async removeUnder(prefix: string): Promise<void> {
+    await this.db.delete(steps).where(and(eq(steps.runId, this.runId), sql`starts_with(${steps.key}, ${prefix})`));
+  }
+}

@@ -1,0 +1,125 @@
+import { uniqueBy } from '../../core/collections.js';
+import { UserError } from '../../core/errors.js';
+import type { ModelSignature } from '../../core/target.js';
+import type { Conventions } from '../domain.js';
+import type { ImageEncoding, Normalisation } from './encoding.js';
+import type { ImageView } from './image.js';
+import { type InputShape, inputShapeOf } from './input-shape.js';
+import { type ModelOptions, SIDE } from './options.js';
+import { PREPROCESSOR_CONFIG, readPreprocessorConfig } from './preprocessor-config.js';
+
+type Sides = [height: number, width: number];
+
+const unit = (mean: number[], std: number[]): Normalisation => ({ scale: 1 / 255, mean, std, channelOrder: 'rgb' });
+const RAW: Normalisation = { scale: 1, mean: [0], std: [1], channelOrder: 'rgb' };
+const ZERO_TO_ONE = unit([0], [1]);
+const SIGNED = unit([0.5], [0.5]);
+const IMAGENET = unit([0.485, 0.456, 0.406], [0.229, 0.224, 0.225]);
+const CIFAR_10_MEAN = [0.4914, 0.4822, 0.4465];
+const CAFFE: Normalisation = { scale: 1, mean: [103.939, 116.779, 123.68], std: [1], channelOrder: 'bgr' };
+const asBgr = (normalisation: Normalisation): Normalisation => ({ ...normalisation, channelOrder: 'bgr' });
+
+const COLOUR = [
+  IMAGENET,
+  ZERO_TO_ONE,
+  SIGNED,
+  RAW,
+  unit(CIFAR_10_MEAN, [0.247, 0.2435, 0.2616]),
+  // Not CIFAR-10's true deviations, but those of a much-copied training script.
+  unit(CIFAR_10_MEAN, [0.2023, 0.1994, 0.201]),
+  CAFFE,
+  ...[IMAGENET, ZERO_TO_ONE, SIGNED, RAW].map(asBgr),
+];
+const MNIST = unit([0.1307], [0.3081]);
+const FASHION_MNIST = unit([0.286], [0.353]);
+const GREY = [ZERO_TO_ONE, SIGNED, MNIST, FASHION_MNIST, RAW];
+
+const USUAL_SIDE = 224;
+const USUAL_CROP_SHARE = 0.875;
+
+function commonNormalisations({ type, channels }: InputShape): Normalisation[] {
+  if (type.startsWith('float')) return channels === 1 ? GREY : COLOUR;
+  const levels = type === 'int8' ? { ...RAW, mean: [128] } : RAW;
+  return channels === 1 ? [levels] : [levels, asBgr(levels)];
+}
+
+/** What the options state holds; the common conventions supply candidates for the rest. */
+function normalisationsOf(options: ModelOptions, shape: InputShape, model: string): Normalisation[] {
+  const listOf = (key: 'mean' | 'std', absent: number): number[] => {
+    const values = [options[key] ?? absent].flat();
+    if (values.length === 1 || values.length === shape.channels) return values;
+    throw new UserError(
+      `"${key}" has ${values.length} values, but ${model} takes ${shape.channels}. Give one a channel.`,
+    );
+  };
+  const { scale, channelOrder } = options;
+  if (options.mean === undefined && options.std === undefined) {
+    const common = commonNormalisations(shape).filter((each) => !scale || Math.abs(each.scale / scale - 1) < 0.01);
+    return (common.length > 0 ? common : [RAW]).map((each) => ({
+      ...each,
+      scale: scale ?? each.scale,
+      channelOrder: channelOrder ?? each.channelOrder,
+    }));
+  }
+  const [mean, std] = [listOf('mean', 0), listOf('std', 1)];
+  const isInLevels = Math.max(...mean, ...std) > 2;
+  return [{ scale: scale ?? (isInLevels ? 1 : 1 / 255), mean, std, channelOrder: channelOrder ?? 'rgb' }];
+}
+
+const sidesOf = (size: number | Sides): Sides => (typeof size === 'number' ? [size, size] : size);
+
+function viewsOf(options: ModelOptions, channels: 1 | 3, [height, width]: Sides, model: string): ImageView[] {
+  if (Math.min(height, width) < SIDE.min || Math.max(height, width) > SIDE.max) {
+    throw new UserError(`${model} takes ${width}x${height} images; each side must be from ${SIDE.min} to ${SIDE.max}.`);
+  }
+  const longer = Math.max(height, width);
+  const resizes: ImageView['resize'][] = options.resize
+    ? [options.resize]
+    : [...(longer >= USUAL_SIDE ? [Math.floor(longer / USUAL_CROP_SHARE)] : []), longer, [height, width]];
+  const [resizedHeight, resizedWidth] = sidesOf(resizes[0]);
+  if (resizedHeight < height || resizedWidth < width) {
+    throw new UserError(
+      `"resize" is smaller than the ${width}x${height} that ${model} takes. Raise it, or leave it out.`,
+    );
+  }
+  return resizes.map((resize) => ({
+    width,
+    height,
+    channels,
+    resize,
+    interpolation: options.interpolation ?? 'bilinear',
+  }));
+}
+
+/** `dataSides` gives the size that the user's pictures share, if they do. */
+export async function imageConventions(
+  model: { name: string; folder: string; signature: ModelSignature },
+  given: ModelOptions,
+  dataSides: () => Promise<Sides | null>,
+): Promise<Conventions<ImageView, ImageEncoding>> {
+  const beside = await readPreprocessorConfig(model.folder, model.name);
+  // Sizes go together, as do scale, mean and std: half of a set from each place would fit neither.
+  const ownSizes = given.size !== undefined && { resize: undefined };
+  const ownLevels = (given.mean ?? given.std) !== undefined && { scale: undefined };
+  const options: ModelOptions = { ...beside, ...ownSizes, ...ownLevels, ...given };
+  const shape = inputShapeOf(model.signature, model.name, options.layout);
+  const fixed: Sides | null = shape.height && shape.width ? [shape.height, shape.width] : null;
+  if (fixed && given.size && String(sidesOf(given.size)) !== String(fixed)) {
+    throw new UserError(
+      `"size" differs from the ${fixed[1]}x${fixed[0]} that ${model.name} is fixed to. Leave it out.`,
+    );
+  }
+  const stated = fixed ?? (options.size && sidesOf(options.size));
+  const usual: Sides = [USUAL_SIDE, USUAL_SIDE];
+  const sizes = stated ? [stated] : uniqueBy([(await dataSides()) ?? usual, usual], String);
+
+  const { input, type, layout } = shape;
+  const normalisations = uniqueBy(normalisationsOf(options, shape, model.name), (each) => JSON.stringify(each));
+  const detected = `the best of ${normalisations.length} common conventions by clean accuracy`;
+  const configured = beside && !ownLevels ? `from ${PREPROCESSOR_CONFIG}` : 'as given';
+  return {
+    views: sizes.flatMap((sides) => viewsOf(options, shape.channels, sides, model.name)),
+    encodings: normalisations.map((normalisation) => ({ input, type, layout, ...normalisation })),
+    origin: normalisations.length > 1 ? detected : configured,
+  };
+}

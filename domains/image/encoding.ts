@@ -1,0 +1,78 @@
+import { clamp } from '../../core/collections.js';
+import type { Feeds } from '../../core/target.js';
+import type { Image, ImageView } from './image.js';
+
+/** A model sees `(pixel * scale - mean) / std`. `mean` and `std` follow the model's channel order. */
+export interface Normalisation {
+  scale: number;
+  mean: number[];
+  std: number[];
+  channelOrder: 'rgb' | 'bgr';
+}
+
+export const ARRAY_TYPES = {
+  float32: Float32Array,
+  float16: Float32Array,
+  float64: Float64Array,
+  uint8: Uint8Array,
+  int8: Int8Array,
+} as const;
+
+export interface ImageEncoding extends Normalisation {
+  input: string;
+  type: keyof typeof ARRAY_TYPES;
+  /** `nhw` is a grey picture without a channel axis, and `flat` one row of pixels a picture. */
+  layout: 'nchw' | 'nhwc' | 'nhw' | 'flat';
+}
+
+/** What each of the 256 levels becomes, in the single-precision steps that NumPy and PyTorch take. */
+function levelTable({ scale, mean, std, type }: ImageEncoding, channel: number): Float32Array {
+  const [shift, spread] = [Math.fround(mean[channel] ?? mean[0]), Math.fround(std[channel] ?? std[0])];
+  return Float32Array.from({ length: 256 }, (_, level) => {
+    const value = Math.fround(Math.fround(level * scale) - shift) / spread;
+    if (type === 'uint8') return clamp(Math.round(value), 0, 255);
+    return type === 'int8' ? clamp(Math.round(value), -128, 127) : value;
+  });
+}
+
+const tables = new WeakMap<ImageEncoding, Float32Array[]>();
+
+export function encodeImages(images: Image[], encoding: ImageEncoding): Feeds {
+  const { width, height, channels } = images[0];
+  const pixels = width * height;
+  const data = new ARRAY_TYPES[encoding.type](images.length * pixels * channels);
+  const levels = tables.get(encoding) ?? [0, 1, 2].map((channel) => levelTable(encoding, channel));
+  tables.set(encoding, levels);
+  const [channelStride, pixelStride] = encoding.layout === 'nhwc' ? [1, channels] : [pixels, 1];
+  for (let n = 0; n < images.length; n++) {
+    const source = images[n].data;
+    for (let channel = 0; channel < channels; channel++) {
+      const table = levels[channel];
+      let from = encoding.channelOrder === 'bgr' ? channels - 1 - channel : channel;
+      let to = n * pixels * channels + channel * channelStride;
+      for (; from < source.length; from += channels, to += pixelStride) data[to] = table[source[from]];
+    }
+  }
+  const shape = {
+    nchw: [channels, height, width],
+    nhwc: [height, width, channels],
+    nhw: [height, width],
+    flat: [channels * pixels],
+  }[encoding.layout];
+  return { [encoding.input]: { data, shape: [images.length, ...shape] } };
+}
+
+export function describeImageInput(view: ImageView, encoding: ImageEncoding): string {
+  const { width, height, resize, interpolation } = view;
+  const numbers = (values: number[]): string => values.map((value) => Number(value.toPrecision(6))).join(', ');
+  const colour = view.channels === 1 ? 'grey' : encoding.channelOrder.toUpperCase();
+  const scale = encoding.scale < 1 ? `1/${numbers([1 / encoding.scale])}` : numbers([encoding.scale]);
+  const resizing =
+    typeof resize === 'number'
+      ? `shorter side to ${resize}, centre crop`
+      : `stretched to ${resize[1]}x${resize[0]}${resize[0] > height || resize[1] > width ? ', centre crop' : ''}`;
+  return (
+    `${width}x${height} ${colour} ${encoding.layout.toUpperCase()}, scale ${scale}, mean [${numbers(encoding.mean)}], ` +
+    `std [${numbers(encoding.std)}]; other sizes: ${resizing}, ${interpolation}`
+  );
+}

@@ -1,0 +1,127 @@
+import type { DataConfig } from '../../core/config.js';
+import type { Budget, ChangeInput, Domain, Source } from '../domain.js';
+import { changeImages, changePixels, describeSteps, type ImageInput } from './change.js';
+import { encodePng } from './codec.js';
+import { imageConventions } from './conventions.js';
+import { describeImageInput, encodeImages, type ImageEncoding } from './encoding.js';
+import type { Image, ImageView } from './image.js';
+import { loadImageOperators } from './operators/index.js';
+import { dataOptions, evaluationOptions, modelOptions, SIDE } from './options.js';
+import { corruptionSuite } from './outside-suite.js';
+import { PREPROCESSOR_CONFIG } from './preprocessor-config.js';
+import { openImageSource, sourceFingerprint, UnreadableSample } from './readers/index.js';
+import { squareAttack } from './square-attack.js';
+import { cropAndFlip, standardAugment } from './standard-augmentation.js';
+
+const SMALL_PIXELS = 96 * 96;
+const SMALL: Budget = {
+  batch: 16,
+  probeSamples: 1024,
+  searchQueries: 60_000,
+  finalistSamples: 500,
+  confirmSamples: 5000,
+  evaluationSamples: 1000,
+  attackSamples: 200,
+};
+const LARGE: Budget = {
+  batch: 4,
+  probeSamples: 128,
+  searchQueries: 5000,
+  finalistSamples: 100,
+  confirmSamples: 500,
+  evaluationSamples: 100,
+  attackSamples: 25,
+};
+
+async function open(path: string, data: DataConfig): Promise<Source<ImageView>> {
+  const source = await openImageSource(path, dataOptions.parse(data));
+  return {
+    classNames: source.classNames,
+    labels: source.labels,
+    async *records() {
+      for await (const record of source.records()) {
+        yield {
+          position: record.position,
+          name: record.name,
+          label: record.label,
+          load: (view) =>
+            record.load(view).then(
+              ({ image, contentHash }) => ({ bytes: image.data, contentHash }),
+              (error: unknown) => {
+                if (error instanceof UnreadableSample) return { unreadable: error.message };
+                throw error;
+              },
+            ),
+        };
+      }
+    },
+  };
+}
+
+const SIZES_LOOKED_AT = 16;
+/** Larger pictures are photos as they were taken, not a model's input. */
+const LARGEST_INPUT_SIDE = 512;
+
+async function sharedSides(data: DataConfig): Promise<[number, number] | null> {
+  const thumbnail: ImageView = { width: 8, height: 8, channels: 1, resize: 8, interpolation: 'nearest' };
+  const sizes: [number, number][] = [];
+  for await (const record of (await openImageSource(data.test[0], dataOptions.parse(data))).records()) {
+    const loaded = await record.load(thumbnail).catch(() => null);
+    if (loaded && sizes.push([loaded.original.height, loaded.original.width]) === SIZES_LOOKED_AT) break;
+  }
+  const isShared = new Set(sizes.map(String)).size === 1;
+  return isShared && sizes[0].every((side) => side >= SIDE.min && side <= LARGEST_INPUT_SIDE) ? sizes[0] : null;
+}
+
+function imageInputs(inputs: ChangeInput<Image>[]): ImageInput[] {
+  return inputs.map(({ sample, seed, donor }) => ({ image: sample, seed, donor }));
+}
+
+export const imageDomain: Domain<Image, ImageView, ImageEncoding> = {
+  options: { model: modelOptions.shape, data: dataOptions.shape, evaluation: evaluationOptions.shape },
+  companionFiles: [PREPROCESSOR_CONFIG],
+  nearChanceAdvice: 'the normalisation (scale, mean and std) and the channel order (channelOrder)',
+
+  open,
+  fingerprint: (path, data) => sourceFingerprint(path, dataOptions.parse(data)),
+  conventions: (model, data) => imageConventions(model, modelOptions.parse(model.config), () => sharedSides(data)),
+  describeInput: describeImageInput,
+  budget: ({ width, height }) => (width * height <= SMALL_PIXELS ? SMALL : LARGE),
+
+  decode: (data, { width, height, channels }) => ({ width, height, channels, data }),
+  encode: encodeImages,
+  async operators({ channels }, modulePath) {
+    const operators = await loadImageOperators(modulePath);
+    const unusable = operators.filter(({ needsColour }) => needsColour && channels === 1);
+    return {
+      unusable: unusable.flatMap(({ name, family }) => [name, family]),
+      specs: operators
+        .filter((operator) => !unusable.includes(operator))
+        .map(({ name, family, parameters, resembles, ungated }) => ({ name, family, parameters, resembles, ungated })),
+      async change(inputs, steps) {
+        const changed = await changeImages(imageInputs(inputs), steps, operators);
+        return changed.map(({ image, fidelity }) => ({ sample: image, fidelity }));
+      },
+      apply: (inputs, steps) => changePixels(imageInputs(inputs), steps, operators),
+      describe: (steps) => describeSteps(steps, operators),
+    };
+  },
+  // A mirror image would change the label of a digit or a road sign.
+  augment: (image, seed, kind) => (kind === 'light' ? cropAndFlip(image, seed, false) : standardAugment(image, seed)),
+  render: encodePng,
+  rendering: { extension: 'png', mediaType: 'image/png' },
+
+  outsideSuite: (view, evaluation) => corruptionSuite(view, evaluationOptions.parse(evaluation).corruptionsFolder),
+  attack(evaluation) {
+    const epsilon = evaluationOptions.parse(evaluation).attackEpsilon;
+    return {
+      name: `Square, L∞ ${epsilon}/255, ${evaluation.attackQueries} queries a sample`,
+      run: (samples, score) =>
+        squareAttack(
+          samples.map(({ sample, label, seed }) => ({ image: sample, label, seed })),
+          { epsilon, queries: evaluation.attackQueries },
+          score,
+        ),
+    };
+  },
+};

@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { PATH_OPTION } from '../domain.js';
+
+/** SSIM needs a whole 7 x 7 window. */
+export const SIDE = { min: 7, max: 4096 };
+
+const side = z.number().int().min(SIDE.min).max(SIDE.max);
+const sides = z.union([side, z.tuple([side, side])]);
+const perChannel = (value: z.ZodNumber) => z.union([value, z.array(value).min(1).max(3)]);
+const anyCase = <T extends z.ZodType>(choice: T) =>
+  z.preprocess((value) => (typeof value === 'string' ? value.toLowerCase() : value), choice);
+
+export const modelOptions = z.object({
+  /** The input's side, or `[height, width]`, where the model leaves it free. */
+  size: sides.optional(),
+  resize: sides.optional(),
+  interpolation: anyCase(z.enum(['nearest', 'bilinear', 'bicubic', 'lanczos'])).optional(),
+  /** Multiplies the 0 to 255 pixel values, before the mean is taken off. */
+  scale: z.number().positive().optional(),
+  mean: perChannel(z.number()).optional(),
+  std: perChannel(z.number().positive()).optional(),
+  channelOrder: anyCase(z.enum(['rgb', 'bgr'])).optional(),
+  layout: anyCase(z.enum(['nchw', 'nhwc'])).optional(),
+});
+
+export const dataOptions = z.object({
+  labelsFile: z.string().optional().meta(PATH_OPTION),
+  imageColumn: z.string().optional(),
+  labelColumn: z.string().optional(),
+  cifarLabels: z.enum(['fine', 'coarse']).optional(),
+});
+
+export const evaluationOptions = z.object({
+  corruptionsFolder: z.string().optional().meta(PATH_OPTION),
+  /** The Square attack's bound, in levels of 255. */
+  attackEpsilon: z.number().int().min(1).max(255).default(4),
+});
+
+export type ModelOptions = z.output<typeof modelOptions>;

@@ -1,0 +1,12 @@
+import { suggest } from '../core/config-check.js';
+import { UserError } from '../core/errors.js';
+import type { Domain } from './domain.js';
+import { imageDomain } from './image/index.js';
+
+const DOMAINS = new Map<string, Domain>([['image', imageDomain]]);
+
+export function domainNamed(name: string): Domain {
+  const domain = DOMAINS.get(name);
+  if (!domain) throw new UserError(`There is no domain "${name}". ${suggest(name, [...DOMAINS.keys()])}`);
+  return domain;
+}

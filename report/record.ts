@@ -1,0 +1,99 @@
+import type { GenerationSummary } from '../core/evolution/search.js';
+import type { Group, RunResult, StopReason } from '../core/result.js';
+import type { Note } from '../core/run.js';
+import type { Baseline, Hash } from '../core/target.js';
+import type { ArtifactStore } from '../db/artifacts.js';
+import type { Database } from '../db/database.js';
+import { getRun, notesOf, type RunRow } from '../db/runs.js';
+import { historyOf, searchesOf, searchNames } from '../db/searches.js';
+import {
+  type Confirmation,
+  type EvaluatedModel,
+  type Evaluation,
+  type Prepared,
+  type RoundEnd,
+  type RoundStart,
+  Steps,
+  stepKeys,
+  type Trained,
+} from '../db/steps.js';
+
+export interface SearchRecord {
+  queries: number;
+  seconds: number;
+  finalistQueries: number;
+  history: GenerationSummary[];
+  confirmations: Confirmation[];
+}
+
+/** Everything that is stored about a run, as of one moment. */
+export interface RunRecord {
+  run: RunRow;
+  notes: Note[];
+  prepared: Prepared | null;
+  originals: Baseline[];
+  models: { group: Group; baseline: Baseline; trainings: Trained[] }[];
+  searches: Map<string, SearchRecord>;
+  rounds: { start: RoundStart; search: SearchRecord; end: RoundEnd | null }[];
+  stoppedBy: StopReason | null;
+  evaluation: Evaluation | null;
+  promotion: RunResult['promotion'];
+}
+
+async function readSearches(db: Database, steps: Steps, runId: string): Promise<Map<string, SearchRecord>> {
+  const searches = new Map<string, SearchRecord>();
+  for (const { search, queries, seconds } of await searchesOf(db, runId)) {
+    searches.set(search, {
+      queries,
+      seconds,
+      finalistQueries: (await steps.get(stepKeys.finalists(search)))?.queries ?? 0,
+      history: await historyOf(db, runId, search),
+      confirmations: await steps.series((place) => stepKeys.confirmation(search, place), 0),
+    });
+  }
+  return searches;
+}
+
+/** Before the final evaluation, the race's latest good model stands as the hardened one. */
+function modelsSoFar(originals: Hash[], rounds: RunRecord['rounds']): EvaluatedModel[] {
+  const models = originals.map((baseline): EvaluatedModel => ({ group: 'original', baseline }));
+  const last = rounds.at(-1);
+  const latest = last?.end?.baseline ?? last?.start.baseline;
+  return latest && latest !== originals[0] ? [...models, { group: 'hardened', baseline: latest }] : models;
+}
+
+async function read(db: Database, store: ArtifactStore, runId: string): Promise<RunRecord> {
+  const run = await getRun(db, runId);
+  const steps = new Steps(db, runId);
+  const searches = await readSearches(db, steps, runId);
+  const rounds: RunRecord['rounds'] = [];
+  for (const [i, start] of (await steps.series(stepKeys.roundStart, 1)).entries()) {
+    const search = searches.get(searchNames.round(i + 1));
+    if (search) rounds.push({ start, search, end: await steps.get(stepKeys.roundEnd(i + 1)) });
+  }
+  const listed =
+    (await steps.get(stepKeys.evaluated)) ?? modelsSoFar((await steps.get(stepKeys.originals)) ?? [], rounds);
+  const models = await Promise.all(
+    listed.map(async ({ group, baseline }) => ({
+      group,
+      baseline: await store.getJson<Baseline>(baseline),
+      trainings: group === 'original' ? [] : await steps.series((round) => stepKeys.trained(group, round), 1),
+    })),
+  );
+  return {
+    run,
+    notes: await notesOf(db, runId),
+    prepared: await steps.get(stepKeys.prepared),
+    originals: models.filter(({ group }) => group === 'original').map(({ baseline }) => baseline),
+    models,
+    searches,
+    rounds,
+    stoppedBy: (await steps.get(stepKeys.roundStop(rounds.length)))?.reason ?? null,
+    evaluation: await steps.get(stepKeys.evaluation),
+    promotion: await steps.get(stepKeys.promotion),
+  };
+}
+
+export function readRecord(db: Database, store: ArtifactStore, runId: string): Promise<RunRecord> {
+  return db.transaction((tx) => read(tx, store, runId), { isolationLevel: 'repeatable read', accessMode: 'read only' });
+}

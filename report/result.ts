@@ -1,0 +1,174 @@
+import { sum } from '../core/collections.js';
+import type { GenerationSummary } from '../core/evolution/search.js';
+import { hashOf } from '../core/hash.js';
+import { flipsOf, queriesOf } from '../core/outcomes.js';
+import { type ModelResult, RESULT_FORMAT_VERSION, type RoundResult, type RunResult } from '../core/result.js';
+import { bootstrapRatioDifference, rate } from '../core/statistics/index.js';
+import { type Baseline, isRight } from '../core/target.js';
+import type { ArtifactStore } from '../db/artifacts.js';
+import type { Database } from '../db/database.js';
+import { searchNames } from '../db/searches.js';
+import type { Confirmation } from '../db/steps.js';
+import { domainNamed } from '../domains/index.js';
+import { benchmarkFigures } from './benchmark-figures.js';
+import { type RunRecord, readRecord, type SearchRecord } from './record.js';
+import { verdictOf } from './verdict.js';
+
+const REGAINED_SHARE = 0.9;
+
+async function modelResults({ models, evaluation }: RunRecord, store: ArtifactStore): Promise<ModelResult[]> {
+  const results = models.map(async ({ group, baseline, trainings }, place): Promise<ModelResult> => {
+    const { target, labels } = baseline;
+    const { view, encoding, model } = target;
+    const clean = rate(labels.filter((_, sample) => isRight(baseline, sample)).length, labels.length);
+    const figures = evaluation?.models[place] ?? null;
+    const total = (key: 'steps' | 'seconds' | 'selectionQueries'): number => sum(trainings.map((each) => each[key]));
+    return {
+      name: group === 'original' ? target.name : `${models[0].baseline.target.name}-${group}`,
+      group,
+      file: await store.modelPath(model),
+      sha256: model.files[model.main],
+      preprocessing: { description: domainNamed(target.domain).describeInput(view, encoding), view, encoding },
+      scores: target.scores,
+      classNames: target.classNames,
+      cleanAccuracy: clean?.value ?? 0,
+      clean,
+      freshFlipRate: figures ? (figures.fresh?.flips?.value ?? 0) : null,
+      corruptionAccuracy: figures?.corruptions?.main?.value ?? null,
+      evaluation: figures,
+      training:
+        group === 'original'
+          ? null
+          : { steps: total('steps'), seconds: total('seconds'), selectionQueries: total('selectionQueries') },
+    };
+  });
+  return Promise.all(results);
+}
+
+function queriesToRegain(history: GenerationSummary[], before: SearchRecord | undefined): number | null {
+  const former = before?.history.at(-1)?.bestFlipRate;
+  if (!former) return null;
+  return history.find(({ bestFlipRate }) => bestFlipRate >= REGAINED_SHARE * former)?.queries ?? null;
+}
+
+function roundResults({ rounds }: RunRecord): RoundResult[] {
+  return rounds.map(({ start, search, end }, i) => ({
+    round: i + 1,
+    swappedIn: start.swap?.name ?? null,
+    generations: search.history.length,
+    queries: search.queries,
+    challenges: search.confirmations.map(({ challenge }) => challenge),
+    queriesToRegain: queriesToRegain(search.history, rounds[i - 1]?.search),
+    training: end?.training ?? null,
+  }));
+}
+
+/** Over all the targets together, with each sample's results kept side by side. */
+function pooledFlips({ outcomes }: Confirmation, baselines: Baseline[]): ReturnType<typeof flipsOf> {
+  const flips = outcomes.map((each, target) => flipsOf(each, baselines[target]));
+  const pooled = (key: 'hits' | 'eligible'): number[] =>
+    flips[0][key].map((_, i) => sum(flips.map((each) => each[key][i])));
+  return { hits: pooled('hits'), eligible: pooled('eligible') };
+}
+
+function controlResult({ searches, rounds, originals, run }: RunRecord): RunResult['control'] {
+  const control = searches.get(searchNames.control);
+  if (!control) return null;
+  const [ours, theirs] = [rounds[0].search, control].map(
+    ({ confirmations }) => confirmations[0] && pooledFlips(confirmations[0], originals),
+  );
+  return {
+    queries: control.queries,
+    challenge: control.confirmations[0]?.challenge ?? null,
+    difference: ours && theirs ? bootstrapRatioDifference(ours, theirs, run.request.config.seed) : null,
+  };
+}
+
+function costOf({ prepared, originals, searches, rounds, models, evaluation }: RunRecord): RunResult['cost'] {
+  const all = [...searches.values()];
+  const roundSearches = rounds.map(({ search }) => search);
+  const control = searches.get(searchNames.control);
+  const fresh = all.filter((search) => search !== control && !roundSearches.includes(search));
+  const confirming = all.flatMap(({ confirmations }) =>
+    confirmations.flatMap(({ outcomes }) => outcomes.map(queriesOf)),
+  );
+  return {
+    queries: {
+      clean: (prepared?.probeQueries ?? 0) + sum(originals.map(({ keys }) => keys.length)),
+      search: sum(roundSearches.map(({ queries }) => queries)),
+      control: control?.queries ?? 0,
+      finalists: sum(all.map(({ finalistQueries }) => finalistQueries)),
+      confirmation: sum(confirming) + sum(rounds.map(({ end }) => end?.queries ?? 0)),
+      training: sum(models.flatMap(({ trainings }) => trainings.map(({ selectionQueries }) => selectionQueries))),
+      evaluation: sum(fresh.map(({ queries }) => queries)) + (evaluation?.queries ?? 0),
+    },
+    searchSeconds: sum(roundSearches.map(({ seconds }) => seconds)),
+  };
+}
+
+/** Covers recipes, predictions and counts, and no floating-point score, time or id. */
+function digestOf({ searches, models, rounds, evaluation }: RunRecord): string {
+  return hashOf({
+    clean: models.map(({ baseline }) => baseline.predictions),
+    kept: rounds.map(({ end }) => end?.training.kept),
+    searches: Object.fromEntries(
+      [...searches].map(([name, { history, confirmations }]) => [
+        name,
+        {
+          history: history.map(({ queries, bestRecipe, niches }) => [queries, bestRecipe, niches]),
+          challenges: confirmations.map(({ challenge, outcomes }) => [
+            challenge.recipe,
+            outcomes.map(({ predictions }) => predictions),
+          ]),
+        },
+      ]),
+    ),
+    evaluation: evaluation?.models.map(({ fresh, attack, corruptions }) => [
+      fresh?.recipe,
+      fresh?.flips?.count,
+      attack?.queries,
+      corruptions?.cases.map(({ accuracy }) => accuracy.map((share) => Math.round(share * corruptions.samples))),
+    ]),
+  });
+}
+
+export async function resultOf(record: RunRecord, store: ArtifactStore): Promise<RunResult> {
+  const { run, prepared, rounds, evaluation } = record;
+  const { config, models } = run.request;
+  const first: SearchRecord | undefined = rounds[0]?.search;
+  const cost = costOf(record);
+  const result: RunResult = {
+    formatVersion: RESULT_FORMAT_VERSION,
+    runId: run.id,
+    name: config.name ?? models[0].name,
+    status: run.status,
+    error: run.error,
+    startedAt: run.startedAt.toISOString(),
+    endedAt: run.endedAt?.toISOString() ?? null,
+    verdict: [],
+    generations: sum(rounds.map(({ search }) => search.history.length)),
+    queries: cost.queries.search,
+    digest: digestOf(record),
+    data: prepared?.data ?? null,
+    models: await modelResults(record, store),
+    challenges: first?.confirmations.map(({ challenge }) => challenge) ?? [],
+    history: first?.history.map(({ bestRecipe: _recipe, weights: _weights, ...summary }) => summary) ?? [],
+    control: controlResult(record),
+    rounds: config.harden ? roundResults(record) : [],
+    stoppedBy: record.stoppedBy,
+    comparisons: evaluation?.comparisons ?? [],
+    benchmark: benchmarkFigures(first?.confirmations ?? [], record.originals, first?.queries ?? 0),
+    cost,
+    promotion: record.promotion,
+    notes: record.notes,
+    seed: config.seed,
+    config,
+    versions: prepared?.versions ?? {},
+  };
+  return { ...result, verdict: verdictOf(result) };
+}
+
+/** A run's result so far: complete for a finished run, and whatever is settled for any other. */
+export async function readResult(db: Database, store: ArtifactStore, runId: string): Promise<RunResult> {
+  return resultOf(await readRecord(db, store, runId), store);
+}

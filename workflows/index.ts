@@ -1,0 +1,2 @@
+export { generation } from './generation.js';
+export { run } from './run.js';
