@@ -2,6 +2,9 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../compute/package.js';
 import { messageOf, UserError } from '../core/errors.js';
+import { addCollectionsCommands } from './commands/collections.js';
+import { addHousekeepingCommands } from './commands/housekeeping.js';
+import { addReportCommands } from './commands/report.js';
 import { addRunCommands } from './commands/runs.js';
 import { addScheduleCommands } from './commands/schedules.js';
 import { EXIT } from './commands/shared.js';
@@ -19,7 +22,10 @@ const program = new Command('aeb')
   .version(VERSION)
   .exitOverride();
 addRunCommands(program);
+addReportCommands(program);
+addCollectionsCommands(program);
 addScheduleCommands(program);
+addHousekeepingCommands(program);
 addStackCommands(program);
 addWorkerCommand(program);
 

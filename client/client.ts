@@ -27,7 +27,8 @@ function newRunId(name: string): string {
 /** The way into aeb from a program. It starts the local stack when a call first needs it. */
 export class AebClient {
   readonly schedules: Schedules;
-  private readonly backend: Backend;
+  /** @internal */
+  readonly backend: Backend;
 
   constructor(options: ClientOptions = {}) {
     this.backend = new Backend(options);

@@ -38,7 +38,8 @@ export async function startWorkflow(
 /** One run, whether it is going, paused or over. */
 export class RunHandle {
   constructor(
-    private readonly backend: Backend,
+    /** @internal */
+    readonly backend: Backend,
     readonly id: string,
   ) {}
 

@@ -106,13 +106,11 @@ export async function attack(
 ): Promise<{ broken: boolean; queries: number }[]> {
   const { target, labels, keys } = await lab.baseline(order.baseline);
   const source = await lab.samples(target);
-  const samples = source
-    .read(order.samples)
-    .map((sample, i) => ({
-      sample,
-      label: labels[order.samples[i]],
-      seed: deriveSeed(order.seed, keys[order.samples[i]]),
-    }));
+  const samples = source.read(order.samples).map((sample, i) => ({
+    sample,
+    label: labels[order.samples[i]],
+    seed: deriveSeed(order.seed, keys[order.samples[i]]),
+  }));
   const logProbabilities = async (changed: unknown[]): Promise<Float64Array[]> =>
     (await lab.probabilities(target, changed)).map((row) => row.map((p) => Math.log(Math.max(p, Number.MIN_VALUE))));
   const results = await source.domain.attack(order.evaluation).run(samples, logProbabilities);
