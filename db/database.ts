@@ -4,6 +4,8 @@ import { migrate } from 'drizzle-orm/postgres-js/migrator';
 import postgres from 'postgres';
 import { packagePath } from '../compute/package.js';
 
+export { isOutage } from './outage.js';
+
 export type Database = PostgresJsDatabase;
 
 export interface Connection {
@@ -41,10 +43,4 @@ export async function openDatabase(url: string, connections = 4): Promise<Connec
 /** drizzle's own message lists every parameter of the query, which can run to megabytes. */
 export function withoutQuery(error: unknown): unknown {
   return error instanceof DrizzleQueryError ? error.cause : error;
-}
-
-/** Whether a server is away, starting or stopping, so that waiting will help. */
-export function isOutage(error: unknown): boolean {
-  const code = (withoutQuery(error) as { code?: unknown } | null)?.code;
-  return typeof code === 'string' && /^(ECONN|EPIPE|ETIMEDOUT|EHOST|ENET|EAI_AGAIN|CONNECT|08|57P|53300)/.test(code);
 }

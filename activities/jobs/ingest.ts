@@ -71,7 +71,7 @@ async function recallWhole(store: ArtifactStore, work: Hash): Promise<{ hash: Ha
   const hash = await store.recall(work);
   if (!hash) return null;
   const index = await store.getJson<DatasetIndex>(hash);
-  for (const chunk of index.chunks) if (!(await store.holds(chunk.hash))) return null;
+  for (const chunk of index.chunks) if (!(await store.touch(chunk.hash))) return null;
   return { hash, index };
 }
 

@@ -106,7 +106,7 @@ export class Pool<J extends Jobs> {
     }
     if (reply.kind === 'result') task.resolve(reply.result);
     else if (reply.isUserError) task.reject(new UserError(reply.message));
-    else task.reject(Object.assign(new Error(reply.message), { stack: reply.stack }));
+    else task.reject(Object.assign(new Error(reply.message), { stack: reply.stack, code: reply.code }));
     this.processes.set(child, null);
     this.dispatch();
   }

@@ -9,4 +9,4 @@ export interface JobRequest {
 export type JobReply =
   | { kind: 'progress'; progress: string }
   | { kind: 'result'; result: unknown }
-  | { kind: 'error'; message: string; stack?: string; isUserError: boolean };
+  | { kind: 'error'; message: string; stack?: string; code?: unknown; isUserError: boolean };

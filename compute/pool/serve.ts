@@ -7,15 +7,15 @@ export function serveJobs(jobs: Jobs): void {
     process.send?.(message, undefined, undefined, (error) => error && process.exit(0));
   };
   process.on('disconnect', () => process.exit(0));
-  // Ctrl-C reaches the whole process group; the parent decides when this process stops.
-  process.on('SIGINT', () => {});
+  // Ctrl-C and a service manager's SIGTERM reach the whole process group; the parent decides when this process stops.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
   process.on('message', async ({ job, input }: JobRequest) => {
     try {
       const result = await jobs[job](input as never, (progress) => reply({ kind: 'progress', progress }));
       reply({ kind: 'result', result });
     } catch (error) {
-      const stack = error instanceof Error ? error.stack : undefined;
-      reply({ kind: 'error', message: messageOf(error), stack, isUserError: error instanceof UserError });
+      const { stack, code }: Partial<NodeJS.ErrnoException> = error instanceof Error ? error : {};
+      reply({ kind: 'error', message: messageOf(error), stack, code, isUserError: error instanceof UserError });
     }
   });
 }

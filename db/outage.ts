@@ -1,0 +1,15 @@
+/** A server is away, starting or stopping, so that waiting will help. */
+export class Outage extends Error {
+  override readonly name = 'Outage';
+  /** Unlike the class, a code survives the way from a compute process. */
+  readonly code = 'OUTAGE';
+}
+
+const OUTAGE_CODES = /^(OUTAGE|ECONN|EPIPE|ETIMEDOUT|EHOST|ENET|ENOTFOUND|EAI_AGAIN|CONNECT|08|57P|53300)/;
+
+/** Also knows the network's and Postgres's codes for an outage, and looks under a wrapper such as drizzle's. */
+export function isOutage(error: unknown): boolean {
+  if (typeof error !== 'object' || error === null) return false;
+  const { code, cause } = error as { code?: unknown; cause?: unknown };
+  return (typeof code === 'string' && OUTAGE_CODES.test(code)) || isOutage(cause);
+}
