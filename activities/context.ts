@@ -6,6 +6,7 @@ import type { RunConfig } from '../core/config.js';
 import { messageOf, UserError } from '../core/errors.js';
 import type { Note, Progress, RunRequest } from '../core/run.js';
 import type { Baseline, Hash } from '../core/target.js';
+import { FAILURE_TYPES } from '../core/temporal-names.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import { type Database, isOutage, withoutQuery } from '../db/database.js';
 import { addNote, getRun, type RunRow, setProgress } from '../db/runs.js';
@@ -18,6 +19,8 @@ export interface Services {
   store: ArtifactStore;
   pool: Pool<ComputeJobs>;
   settings: WorkerSettings;
+  /** Whether Temporal's namespace is known to have our search attributes. */
+  searchAttributes?: boolean;
 }
 
 const HEARTBEAT_MS = 500;
@@ -85,14 +88,17 @@ export class RunContext {
   }
 }
 
-function failureOf(error: unknown, { info, cancellationSignal }: Context): unknown {
-  if (cancellationSignal.aborted) return cancellationSignal.reason;
-  if (error instanceof UserError) return ApplicationFailure.nonRetryable(error.message, 'UserError');
+function failureOf(error: unknown, activity: Context, earlierFaults: number): unknown {
+  if (activity.cancellationSignal.aborted) return activity.cancellationSignal.reason;
+  if (error instanceof UserError) return ApplicationFailure.nonRetryable(error.message, FAILURE_TYPES.user);
+  // Temporal's own count of attempts includes those lost to outages and restarts.
+  const faults = earlierFaults + Number(!isOutage(error));
+  activity.heartbeat({ faults });
   const cause = withoutQuery(error);
   return ApplicationFailure.create({
     message: messageOf(cause).slice(0, 4000) || String(cause),
-    type: isOutage(error) ? 'Outage' : 'Fault',
-    nonRetryable: !isOutage(error) && info.attempt >= MAX_TRIES_AT_A_FAULT,
+    type: isOutage(error) ? FAILURE_TYPES.outage : FAILURE_TYPES.fault,
+    nonRetryable: faults >= MAX_TRIES_AT_A_FAULT,
     cause: cause instanceof Error ? cause : undefined,
   });
 }
@@ -103,7 +109,8 @@ export async function asActivity<T>(
   details: () => object = () => ({}),
 ): Promise<T> {
   const activity = Context.current();
-  const beating = setInterval(() => activity.heartbeat(details()), HEARTBEAT_MS);
+  const faults: number = activity.info.heartbeatDetails?.faults ?? 0;
+  const beating = setInterval(() => activity.heartbeat({ ...details(), faults }), HEARTBEAT_MS);
   // When the activity ends, for whatever reason, the jobs that it still has waiting are dropped.
   const ended = new AbortController();
   setMaxListeners(0, ended.signal);
@@ -111,7 +118,7 @@ export async function asActivity<T>(
   try {
     return await work(ended.signal);
   } catch (error) {
-    throw failureOf(error, activity);
+    throw failureOf(error, activity, faults);
   } finally {
     clearInterval(beating);
     ended.abort();

@@ -1,10 +1,12 @@
 import { ranked, sum, uniqueBy } from '../core/collections.js';
 import { finalistsOf } from '../core/evolution/archive.js';
 import { prune } from '../core/evolution/pruning.js';
+import { isNearRejected } from '../core/evolution/rejection.js';
 import { figuresOf, meanFlipRate, queriesOf } from '../core/outcomes.js';
 import { familiesOf, recipeId } from '../core/recipe.js';
 import type { Figures } from '../core/result.js';
 import { mean } from '../core/statistics/index.js';
+import { rejectedRecipes } from '../db/changes.js';
 import { getSearch } from '../db/searches.js';
 import { stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
@@ -37,7 +39,10 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
         }),
       ),
     );
-    const ordered = ranked(pruned, ({ flipRate }) => flipRate).filter(({ flipRate }) => flipRate > 0);
+    const rejected = await rejectedRecipes(context.db, context.run);
+    const ordered = ranked(pruned, ({ flipRate }) => flipRate).filter(
+      ({ flipRate, recipe }) => flipRate > 0 && !isNearRejected(recipe, rejected, space.operators),
+    );
     return {
       finalists: uniqueBy(ordered, ({ recipe }) => recipeId(recipe)).map(({ recipe, family, flipRate }) => ({
         recipe,

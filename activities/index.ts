@@ -1,5 +1,8 @@
-import { isOpen, type RunError, type RunStatus } from '../core/run.js';
+import type { RunError, RunStatus } from '../core/run.js';
+import { recordChange } from '../db/changes.js';
 import { setStatus } from '../db/runs.js';
+import { applyChange } from './changes/apply.js';
+import { reviewWait } from './changes/review.js';
 import { asActivity, forRun, type RunContext, type Services } from './context.js';
 import { concludeEvaluation } from './evaluation/conclude.js';
 import { evaluateModel } from './evaluation/models.js';
@@ -12,10 +15,28 @@ import { beginRound, isRaceOver, judgeRound } from './race.js';
 import { beginControl, breedGeneration, evaluateShard, selectGeneration } from './search.js';
 import { checkTrainer, train } from './training/train.js';
 
-async function recordStatus(context: RunContext, status: RunStatus, error: RunError | null = null): Promise<void> {
+async function recordEnding(context: RunContext, status: RunStatus, error: RunError | null = null): Promise<void> {
+  if (status === 'cancelled')
+    await recordChange(context.db, {
+      runId: context.runId,
+      id: `cancel ${context.run.activeAt.getTime()}`,
+      kind: 'cancel',
+      description: 'Cancelled.',
+    });
   // A failed run keeps its checkpoints for `retry`.
-  if (!isOpen(status) && status !== 'failed') await context.store.removeWork(context.runId);
+  if (status !== 'failed') await context.store.removeWork(context.runId);
   await setStatus(context.db, context.runId, status, error ?? undefined);
+}
+
+async function recordPause(context: RunContext, id: string, paused: boolean): Promise<void> {
+  const { db, runId } = context;
+  await recordChange(db, {
+    runId,
+    id,
+    kind: paused ? 'pause' : 'resume',
+    description: paused ? 'Paused.' : 'Resumed.',
+  });
+  await setStatus(db, runId, paused ? 'paused' : 'running');
 }
 
 function warn(context: RunContext, text: string): Promise<void> {
@@ -23,8 +44,11 @@ function warn(context: RunContext, text: string): Promise<void> {
 }
 
 const EVALUATION = {
-  recordStatus,
+  recordEnding,
+  recordPause,
   warn,
+  applyChange,
+  reviewWait,
   prepareRun,
   beginRound,
   beginControl,

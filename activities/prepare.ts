@@ -12,6 +12,9 @@ import { spaceFor } from './search.js';
 
 /** Which parts a run has: all that its workflow knows of the config. */
 export interface RunPlan {
+  model: string;
+  searchAttributes: boolean;
+  review: boolean;
   control: boolean;
   harden: { controls: Control[] } | null;
   evaluation: boolean;
@@ -56,6 +59,9 @@ export async function prepareRun(context: RunContext): Promise<RunPlan> {
   const seconds = forecastSeconds(config, prepared, space, context.services.pool.size);
   await context.note(`Expected time: about ${duration(seconds)} on a worker like this one.`, 'info', 'forecast');
   return {
+    model: prepared.targets[0].name,
+    searchAttributes: context.services.searchAttributes ?? false,
+    review: config.review === 'required',
     control: config.search.control && config.search.strategy !== 'random',
     harden: config.harden ? { controls: [...new Set(config.harden.controls)] } : null,
     evaluation: config.evaluation !== undefined,

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
+import { storedModelSchema } from '../core/changes.js';
 import { range, sum } from '../core/collections.js';
 import type { HardenConfig } from '../core/config.js';
 import { UserError } from '../core/errors.js';
@@ -7,8 +8,9 @@ import { percent, points } from '../core/format.js';
 import { stopReason } from '../core/hardening.js';
 import { figuresOf, queriesOf } from '../core/outcomes.js';
 import { deriveSeed } from '../core/random.js';
-import type { Recipe } from '../core/recipe.js';
+import { type Recipe, recipeId } from '../core/recipe.js';
 import { accuracyOn, type Hash, type Target } from '../core/target.js';
+import { recordChange, rejectedRecipes } from '../db/changes.js';
 import { roundSearchesOf, searchNames } from '../db/searches.js';
 import { type Arm, type RoundStart, stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
@@ -22,22 +24,22 @@ export interface Swap {
   model: unknown;
 }
 
-const swapSchema = z.union([
-  z.object({ path: z.string() }),
-  z.object({ stored: z.object({ main: z.string(), files: z.record(z.string(), z.hash('sha256')) }) }),
-]);
+const swapSchema = z.union([z.object({ path: z.string() }), z.object({ stored: storedModelSchema })]);
 
 export function hardenOf({ config }: RunContext): HardenConfig {
   if (!config.harden) throw new Error('The run has no "harden" section.');
   return config.harden;
 }
 
-/** The finalists of rounds 1 to `last`, the latest round first. */
+/** The finalists of rounds 1 to `last` that nobody has rejected, the latest round first. */
 export async function finalistsUpTo(context: RunContext, last: number): Promise<Recipe[][]> {
   const rounds = await Promise.all(
     range(last, 1).map((round) => context.steps.need(stepKeys.finalists(searchNames.round(round)))),
   );
-  return rounds.map(({ finalists }) => finalists.map(({ recipe }) => recipe)).reverse();
+  const rejected = new Set((await rejectedRecipes(context.db, context.run)).map(recipeId));
+  return rounds
+    .map(({ finalists }) => finalists.map(({ recipe }) => recipe).filter((recipe) => !rejected.has(recipeId(recipe))))
+    .reverse();
 }
 
 /** The first target with the weights that an arm has after a round. */
@@ -72,9 +74,9 @@ async function startOf(context: RunContext, round: number, swap: Swap | null): P
   }
   const adopted = swap && (await adopt(context, swap));
   if (adopted) {
-    await context.note(
-      `Round ${round} goes on with ${adopted.name}, which was swapped in. The controls did not get it.`,
-    );
+    const description = `Round ${round} goes on with ${adopted.name}, which was swapped in. The controls did not get it.`;
+    await recordChange(context.db, { runId: context.runId, id: swap.id, kind: 'swap', description });
+    await context.note(description);
     return { baseline: adopted.baseline, reference: adopted.baseline, swap: { id: swap.id, name: adopted.name } };
   }
   const { reference } = await steps.need(stepKeys.roundStart(round - 1));
@@ -99,7 +101,11 @@ export async function beginRound(
       const seed = round === 1 ? config.seed : deriveSeed(config.seed, 'round', round);
       return { baselines, space: await spaceFor(context, baselines, seed) };
     },
-    { inherited: earlier[0] ?? request.inherited, collected: [...request.collected, ...earlier.flat()] },
+    {
+      inherited: earlier[0] ?? request.inherited,
+      collected: [...request.collected, ...earlier.flat()],
+      injected: (await steps.get(stepKeys.injected(round))) ?? [],
+    },
   );
   return { ...position, swapId: start.swap?.id ?? null };
 }
@@ -144,11 +150,18 @@ export async function judgeRound(context: RunContext, round: number): Promise<vo
       leaders.map(async (recipe) => recipe && (await measureRecipe(context, [hash], recipe, samples))[0]),
     );
     const figures = outcomes.map((each) => (each ? figuresOf(each, candidate) : null));
-    const before = (await steps.get(stepKeys.confirmation(searchNames.round(round), 0)))?.challenge.targets[0] ?? null;
+    const leader = leaders[round - 1];
+    const confirmed = await steps.series((place) => stepKeys.confirmation(searchNames.round(round), place), 0);
+    const before =
+      confirmed.find(({ challenge }) => leader && challenge.id === recipeId(leader))?.challenge.targets[0] ?? null;
     const after = figures[round - 1];
-    const change = (name: string, pick: 'cleanAccuracy' | 'accuracyUnderChange'): string =>
-      `${name} ${percent(before?.[pick]?.value ?? null)} -> ${percent(after?.[pick]?.value ?? null)}`;
-    const heldOut = `Held out: ${change('clean accuracy', 'cleanAccuracy')}, ${change('under the first challenge', 'accuracyUnderChange')}.`;
+    const previous = await context.baseline(start.baseline);
+    const clean = [previous, candidate].map((each) => percent(accuracyOn(each, 'held-out'))).join(' -> ');
+    const changed =
+      before &&
+      after &&
+      [before, after].map(({ accuracyUnderChange }) => percent(accuracyUnderChange?.value ?? null)).join(' -> ');
+    const heldOut = `Held out: clean accuracy ${clean}${changed ? `, under the first challenge ${changed}` : ''}.`;
     const regression =
       `Round ${round} is a regression and was rolled back: it cost ${points(cleanDrop)} of clean accuracy on the search ` +
       `split, and harden.maxCleanDrop allows ${points(maxCleanDrop)}.`;

@@ -5,6 +5,7 @@ import type { SearchSpace } from '../core/evolution/candidate.js';
 import { ask, beginSearch, costOf, isFinished, type Trial, type TrialResult, tell } from '../core/evolution/search.js';
 import type { Recipe } from '../core/recipe.js';
 import { type Hash, searchSamples } from '../core/target.js';
+import { rejectedRecipes } from '../db/changes.js';
 import { setProgress } from '../db/runs.js';
 import { getSearch, insertSearch, saveGeneration, searchNames } from '../db/searches.js';
 import { type SearchPlan, stepKeys } from '../db/steps.js';
@@ -49,10 +50,15 @@ export async function openSearch(
   context: RunContext,
   search: string,
   plan: () => Promise<SearchPlan>,
-  earlier: { inherited: Recipe[]; collected: Recipe[] } = { inherited: [], collected: [] },
+  earlier: { inherited: Recipe[]; collected: Recipe[]; injected?: Recipe[] } = { inherited: [], collected: [] },
 ): Promise<SearchPosition> {
   const { space } = await context.steps.once(stepKeys.search(search), plan);
-  await insertSearch(context.db, context.runId, search, beginSearch(space, earlier.inherited, earlier.collected));
+  await insertSearch(
+    context.db,
+    context.runId,
+    search,
+    beginSearch(space, earlier.inherited, earlier.collected, earlier.injected),
+  );
   const { state } = await getSearch(context.db, context.runId, search);
   return { search, generation: state.generation, finished: isFinished(state, space), bestFlipRate: null };
 }
@@ -90,9 +96,11 @@ export async function breedGeneration(context: RunContext, search: string, gener
   if (state.generation >= generation) return 0;
   const { shards } = await context.steps.once(stepKeys.trials(search, generation), async () => {
     const { space } = await context.steps.need(stepKeys.search(search));
-    const trials = ask(state, space);
+    const rejected = await rejectedRecipes(context.db, context.run);
+    const trials = ask(state, { ...space, rejected });
     return {
       trials,
+      rejected,
       shards: shardsOf(trials, space, (await context.prepared()).secondsPerQuery),
       startedAt: Date.now(),
     };
@@ -130,7 +138,7 @@ export async function evaluateShard(
     context.details = { search, generation, shard, recipesDone: ++done, recipes: trials.length };
     return result;
   };
-  await steps.once(stepKeys.shard(search, generation, shard), () => Promise.all(trials.map(evaluate)));
+  await steps.once(stepKeys.shard(search, planned, shard), () => Promise.all(trials.map(evaluate)));
 }
 
 /** A generation that was paused or waited for a worker counts for no more than this many times its expected work. */
@@ -150,10 +158,10 @@ export async function selectGeneration(
   }
   const results: TrialResult[] = [];
   for (const [shard, places] of planned.shards.entries()) {
-    for (const [i, result] of (await steps.need(stepKeys.shard(search, generation, shard))).entries())
+    for (const [i, result] of (await steps.need(stepKeys.shard(search, planned, shard))).entries())
       results[places[i]] = result;
   }
-  const told = tell(state, planned.trials, results, space);
+  const told = tell(state, planned.trials, results, { ...space, rejected: planned.rejected });
   const work = sum(planned.trials.map((trial) => costOf(trial, space))) * (await context.prepared()).secondsPerQuery;
   const seconds = clamp((Date.now() - planned.startedAt) / 1000, 0.001, 5 + SLOWEST * work);
   await saveGeneration(db, { runId, search }, told, seconds);

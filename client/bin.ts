@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../compute/package.js';
 import { messageOf, UserError } from '../core/errors.js';
+import { addChangeCommands } from './commands/changes.js';
 import { addCollectionsCommands } from './commands/collections.js';
 import { addHousekeepingCommands } from './commands/housekeeping.js';
 import { addReportCommands } from './commands/report.js';
@@ -22,6 +23,7 @@ const program = new Command('aeb')
   .version(VERSION)
   .exitOverride();
 addRunCommands(program);
+addChangeCommands(program);
 addReportCommands(program);
 addCollectionsCommands(program);
 addScheduleCommands(program);

@@ -6,9 +6,10 @@ import { deleteRun, getRun, insertRun, listRuns } from '../db/runs.js';
 import { Backend, type ClientOptions } from './backend.js';
 import { type ConfigSource, loadConfig } from './config-file.js';
 import { checkedRequest } from './request.js';
-import { RunHandle, startWorkflow } from './run-handle.js';
+import { RunHandle } from './run-handle.js';
 import { Schedules } from './schedules.js';
 import { type RunSummary, reconcile, summaryOf } from './status.js';
+import { startWorkflow } from './workflow.js';
 
 export interface StartOptions extends ConfigSource {
   /** Default: the run's name, the date and a few random characters. */

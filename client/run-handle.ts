@@ -1,39 +1,35 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
+import { loadModel } from '../activities/model-request.js';
 import { storeModel } from '../activities/models.js';
+import type { Change, ChangeOf, Decision } from '../core/changes.js';
 import { UserError } from '../core/errors.js';
+import type { Recipe } from '../core/recipe.js';
 import type { RunResult } from '../core/result.js';
 import { isOpen, type RunStatus } from '../core/run.js';
-import { RUN_WORKFLOW, SIGNALS, TASK_QUEUES } from '../core/temporal-names.js';
+import { SIGNALS } from '../core/temporal-names.js';
+import { recordChange } from '../db/changes.js';
 import { isOutage } from '../db/database.js';
-import { getRun, type RunRow, reopenRun } from '../db/runs.js';
+import { getRun } from '../db/runs.js';
 import { readRecord } from '../report/record.js';
 import { readResult, resultOf } from '../report/result.js';
-import { type Backend, type Services, withDeadline } from './backend.js';
+import { type Backend, withDeadline } from './backend.js';
+import { changeRun } from './changes.js';
 import { type Exported, exportCollection } from './collection/export.js';
+import { loadConfig } from './config-file.js';
 import { inspectStack } from './stack/index.js';
 import { type RunState, readState } from './status.js';
+import { restartWorkflow } from './workflow.js';
 
 const POLL_MS = 200;
 const POLLS_PER_TEMPORAL_LOOK = 10;
 /** How long `pause`, `resume` and `cancel` wait to see their effect. The request stands after that too. */
 const EFFECT_TIMEOUT_MS = 30_000;
 
-export async function startWorkflow(
-  services: Services,
-  { id, schedule, request }: Pick<RunRow, 'id' | 'schedule' | 'request'>,
-): Promise<void> {
-  const models = request.models.map(({ name }) => name).join(', ');
-  await withDeadline(services, (temporal) =>
-    temporal.workflow.start(RUN_WORKFLOW, {
-      workflowId: id,
-      taskQueue: TASK_QUEUES.evaluate,
-      args: [schedule ? { schedule } : {}],
-      staticSummary: `${request.config.harden ? 'Harden' : 'Find what breaks'} ${models}`.slice(0, 150),
-    }),
-  );
-}
+export type Weights = Omit<ChangeOf<'weights'>, 'kind'>;
+export type Budget = Omit<ChangeOf<'budget'>, 'kind'>;
 
 /** One run, whether it is going, paused or over. */
 export class RunHandle {
@@ -101,14 +97,45 @@ export class RunHandle {
     if (status !== 'failed' && status !== 'cancelled') {
       throw new UserError(`The run ${this.id} is ${status}. Only a failed or cancelled run can be retried.`);
     }
-    // A run records how it ended a moment before its workflow closes.
-    await services.temporal.workflow
-      .getHandle(this.id)
-      .result()
-      .catch(() => {});
-    await reopenRun(services.db, this.id);
-    await startWorkflow(services, await getRun(services.db, this.id));
+    await recordChange(services.db, { runId: this.id, id: randomUUID(), kind: 'retry', description: 'Retried.' });
+    await restartWorkflow(services, this.id);
     return this.status();
+  }
+
+  // Each change is checked, takes effect at once, is recorded in the result, and returns what it did in words.
+
+  /** For the present search and the later ones. Weights that are left out stay as they are. */
+  setWeights(weights: Weights): Promise<string> {
+    return this.change({ kind: 'weights', ...weights });
+  }
+
+  /** Replaces the limits of the present search and the later ones, or the number of rounds. */
+  setBudget(budget: Budget): Promise<string> {
+    return this.change({ kind: 'budget', ...budget });
+  }
+
+  /** Adds to the limits. A run that has ended is taken up again, and its findings are worked out anew. */
+  extend(more: Budget): Promise<string> {
+    return this.change({ kind: 'extend', ...more });
+  }
+
+  /** Has the next generation try a recipe as it is, and breed from it if it does well. */
+  inject(recipe: Recipe): Promise<string> {
+    return this.change({ kind: 'inject', recipe });
+  }
+
+  /** `settings` are the model's own, each as `key=value`. The search begins again from its best recipes. */
+  addTarget(path: string, settings: string[] = []): Promise<string> {
+    return this.changeTarget(path, settings);
+  }
+
+  swapTarget(name: string, path: string, settings: string[] = []): Promise<string> {
+    return this.changeTarget(path, settings, name);
+  }
+
+  /** A rejected challenge leaves the collection and the training, and the search keeps away from its like. */
+  review(challenge: string, decision: Decision): Promise<string> {
+    return this.change({ kind: 'review', challenge, decision });
   }
 
   /** Hands the race a model of the user's own, with which its next round goes on. */
@@ -124,6 +151,26 @@ export class RunHandle {
     const lab = await this.backend.lab();
     const record = await readRecord((await this.backend.services()).db, lab.store, this.id);
     return exportCollection(folder, lab, record, await resultOf(record, lab.store));
+  }
+
+  private async change(change: Change): Promise<string> {
+    return changeRun(await this.backend.services(), this.id, change);
+  }
+
+  private async changeTarget(path: string, settings: string[], replace?: string): Promise<string> {
+    const { request } = await getRun((await this.backend.services()).db, this.id);
+    const config = await loadConfig({
+      config: request.config,
+      models: [path],
+      set: settings.map((each) => `models.0.${each}`),
+    });
+    const [model] = config.models;
+    return this.change({
+      kind: 'target',
+      model,
+      replace,
+      loaded: await loadModel(await this.backend.store(), model, config),
+    });
   }
 
   private async tell(what: string, message: (workflow: WorkflowHandle) => Promise<unknown>): Promise<void> {

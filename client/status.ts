@@ -97,6 +97,10 @@ export async function reconcile(services: Services, run: RunRow): Promise<string
   }
 }
 
+function awaitedReview({ id, progress }: RunRow): string | null {
+  return progress.phase === 'review' ? `your review of ${progress.detail}: "aeb ui", or "aeb review ${id}"` : null;
+}
+
 /** From Postgres, so it needs no worker. With `askTemporal` it also finds out what the run is waiting for. */
 export async function readState(services: Services, runId: string, askTemporal: boolean): Promise<RunState> {
   const { db } = services;
@@ -108,7 +112,7 @@ export async function readState(services: Services, runId: string, askTemporal: 
     progress: run.progress,
     generations: sum(searches.map(({ generation }) => generation)),
     queries: sum(searches.map(({ queries }) => queries)),
-    waitingFor: run.status === 'running' ? waiting : null,
+    waitingFor: run.status === 'running' ? (waiting ?? awaitedReview(run)) : null,
     error: run.error,
     notes: await notesOf(db, runId),
   };

@@ -112,6 +112,8 @@ function schemaOf<M extends z.ZodType, D extends z.ZodType, E extends z.ZodType>
     data,
     seed: z.number().int().default(0),
     search: z.preprocess((value) => value ?? {}, search),
+    review: z.enum(['optional', 'required']).default('optional'),
+    reviewTimeoutMinutes: z.number().positive().max(525_600).default(1440),
     harden: optionalSection(harden),
     evaluation: optionalSection(evaluation),
   });

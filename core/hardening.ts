@@ -1,4 +1,5 @@
 import type { HardenConfig } from './config.js';
+import { isNearRejected } from './evolution/rejection.js';
 import { jitterStep, randomRecipe } from './evolution/variation.js';
 import type { OperatorSpec, Step } from './operator.js';
 import type { Random } from './random.js';
@@ -12,6 +13,7 @@ export interface Curriculum {
   /** The rest of the changes are random recipes. */
   evolvedShare: number;
   operators: OperatorSpec[];
+  rejected?: Recipe[];
 }
 
 /** Each earlier round is drawn from this much as often as the one after it. */
@@ -21,10 +23,22 @@ const RANDOM_LENGTH = 2;
 const JITTER = 0.06;
 const STRENGTH = { min: 0.7, max: 1.4 };
 
+const TRIES = 20;
+
+/** A random recipe, unless it is like one that a person has rejected. */
+function randomSteps({ operators, rejected = [] }: Curriculum, random: Random): Step[] {
+  for (let tries = 0; tries < TRIES; tries++) {
+    const recipe = randomRecipe(operators, RANDOM_LENGTH, random);
+    if (!isNearRejected(recipe, rejected, operators)) return recipe.steps;
+  }
+  return [];
+}
+
 /** Evolved recipes come varied, and the better ones of a round more often. */
-export function drawTrainingSteps({ rounds, evolvedShare, operators }: Curriculum, random: Random): Step[] {
+export function drawTrainingSteps(curriculum: Curriculum, random: Random): Step[] {
+  const { rounds, evolvedShare, operators } = curriculum;
   const filled = rounds.filter((recipes) => recipes.length > 0);
-  if (filled.length === 0 || !random.chance(evolvedShare)) return randomRecipe(operators, RANDOM_LENGTH, random).steps;
+  if (filled.length === 0 || !random.chance(evolvedShare)) return randomSteps(curriculum, random);
   let age = 0;
   while (random.chance(ROUND_DECAY)) age++;
   const recipes = filled[age % filled.length];

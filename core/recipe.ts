@@ -1,25 +1,12 @@
-import { z } from 'zod';
+import type { z } from 'zod';
+import { recipeSchema } from './changes.js';
 import { clamp } from './collections.js';
-import { MAX_RECIPE_LENGTH } from './config.js';
 import { suggest } from './config-check.js';
 import { UserError } from './errors.js';
 import { hashOf } from './hash.js';
 import type { OperatorSpec, ParameterSpec, Step } from './operator.js';
 
-export const recipeSchema = z.object({
-  steps: z
-    .array(z.object({ operator: z.string(), parameters: z.record(z.string(), z.number()) }))
-    .min(1)
-    .max(MAX_RECIPE_LENGTH),
-  select: z
-    .discriminatedUnion('kind', [
-      z.object({ kind: z.literal('class'), label: z.number().int().min(0) }),
-      // The margin is the target's top probability less its second, on the clean sample.
-      z.object({ kind: z.literal('low-margin'), below: z.number() }),
-    ])
-    .optional(),
-});
-
+export { recipeSchema };
 export type Recipe = z.output<typeof recipeSchema>;
 export type Selection = NonNullable<Recipe['select']>;
 
@@ -83,14 +70,39 @@ export function familiesOf(recipe: Recipe, operators: OperatorSpec[]): string[] 
   return [...new Set(recipe.steps.map((step) => specOf(step, operators).family))].sort();
 }
 
+function problemOf({ steps }: Recipe, operators: OperatorSpec[]): string | null {
+  for (const [place, { operator, parameters }] of steps.entries()) {
+    const spec = operators.find(({ name }) => name === operator);
+    if (!spec)
+      return `uses "${operator}", which this run does not have or excludes. ${suggest(
+        operator,
+        operators.map(({ name }) => name),
+      )}`;
+    if (steps.findIndex((step) => step.operator === operator) < place)
+      return `uses ${operator} twice. Keep one of the two steps.`;
+    const stray = Object.keys(parameters).find((given) => !spec.parameters.some(({ name }) => name === given));
+    if (stray)
+      return `gives ${operator} an unknown "${stray}". ${suggest(
+        stray,
+        spec.parameters.map(({ name }) => name),
+      )}`;
+    const wrong = spec.parameters.find(({ name, min, max }) => !(parameters[name] >= min && parameters[name] <= max));
+    if (wrong) return `needs "${wrong.name}" of ${operator} from ${wrong.min} to ${wrong.max} (${wrong.unit}).`;
+  }
+  return null;
+}
+
 /** Whether a recipe from elsewhere uses only these operators, each once and within its ranges. */
 export function fitsOperators(recipe: Recipe, operators: OperatorSpec[]): boolean {
-  if (new Set(recipe.steps.map((step) => step.operator)).size < recipe.steps.length) return false;
-  return recipe.steps.every((step) =>
-    operators
-      .find(({ name }) => name === step.operator)
-      ?.parameters.every(({ name, min, max }) => step.parameters[name] >= min && step.parameters[name] <= max),
-  );
+  return problemOf(recipe, operators) === null;
+}
+
+export function checkRecipe(recipe: Recipe, operators: OperatorSpec[], maxLength: number): void {
+  const problem =
+    recipe.steps.length > maxLength
+      ? `has more steps than search.maxLength (${maxLength}). Shorten it.`
+      : problemOf(recipe, operators);
+  if (problem) throw new UserError(`The recipe ${problem}`);
 }
 
 export function withoutExcluded<T extends OperatorSpec>(operators: T[], exclude: string[], unusable: string[]): T[] {

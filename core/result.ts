@@ -162,6 +162,12 @@ export const resultSchema = z.object({
     .object({ promoted: z.boolean(), reason: z.string(), version: number })
     .nullable()
     .describe("A scheduled night's decision, and the champion's version after it"),
+  reviews: z
+    .array(z.object({ challenge: z.string(), decision: z.enum(['accept', 'reject']), description: z.string() }))
+    .describe('Rejected challenges are listed here alone'),
+  changes: z
+    .array(z.object({ at: z.string(), kind: z.string(), description: z.string() }))
+    .describe('Each pause, resume, update, review and swap, in order'),
   notes: z.array(z.object({ level: z.enum(['info', 'warning']), text: z.string() })),
   seed: number,
   config: z.unknown().describe('With the defaults filled in'),

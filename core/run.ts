@@ -22,7 +22,7 @@ export interface RunRequest {
 }
 
 export interface Progress {
-  phase: 'starting' | 'prepare' | 'search' | 'confirm' | 'train' | 'evaluate';
+  phase: 'starting' | 'prepare' | 'search' | 'confirm' | 'review' | 'train' | 'evaluate';
   /** What is going on, in a few words. */
   detail: string;
   /** Of the present step, 0 to 1. */

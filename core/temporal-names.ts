@@ -2,3 +2,5 @@
 export const TASK_QUEUES = { evaluate: 'aeb-evaluate', train: 'aeb-train' } as const;
 export const RUN_WORKFLOW = 'run';
 export const SIGNALS = { pause: 'pause', resume: 'resume', swapModel: 'swapModel' } as const;
+export const CHANGE_UPDATE = 'change';
+export const FAILURE_TYPES = { user: 'UserError', fault: 'Fault', outage: 'Outage', ending: 'RunEnding' } as const;

@@ -73,3 +73,7 @@ export async function notesOf(db: Database, runId: string): Promise<Note[]> {
 export function countRuns(db: Database, schedule: string): Promise<number> {
   return db.$count(runs, eq(runs.schedule, schedule));
 }
+
+export async function setRequest(db: Database, id: string, request: RunRequest): Promise<void> {
+  await db.update(runs).set({ request }).where(eq(runs.id, id));
+}

@@ -10,6 +10,7 @@ import {
   text,
   timestamp,
 } from 'drizzle-orm/pg-core';
+import type { Decision } from '../core/changes.js';
 import type { Offspring } from '../core/evolution/candidate.js';
 import type { GenerationSummary, SearchState } from '../core/evolution/search.js';
 import type { Recipe } from '../core/recipe.js';
@@ -62,6 +63,33 @@ export const notes = aeb.table(
     note: json('note').$type<Note>().notNull(),
   },
   (table) => [primaryKey({ columns: [table.runId, table.key] })],
+);
+
+/** What was asked of a run after its start. The id makes a request that is delivered twice count once. */
+export const changes = aeb.table(
+  'changes',
+  {
+    runId: runId(),
+    id: text('id').notNull(),
+    position: bigserial('position', { mode: 'number' }),
+    at: moment('at').notNull().defaultNow(),
+    kind: text('kind').notNull(),
+    description: json('description').$type<string>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.id] })],
+);
+
+/** A person's latest decision on each challenge. */
+export const reviews = aeb.table(
+  'reviews',
+  {
+    runId: runId(),
+    challenge: text('challenge').notNull(),
+    decision: text('decision').$type<Decision>().notNull(),
+    recipe: json('recipe').$type<Recipe>().notNull(),
+    description: json('description').$type<string>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.challenge] })],
 );
 
 /** Each search as it stands after its latest generation. */

@@ -1,4 +1,4 @@
-import { and, eq, sql } from 'drizzle-orm';
+import { and, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import { chunks } from '../core/collections.js';
 import { flipRateOf } from '../core/evolution/candidate.js';
 import type { GenerationSummary, SearchState, Told } from '../core/evolution/search.js';
@@ -11,6 +11,7 @@ export type SearchRow = typeof searches.$inferSelect;
 export const searchNames = {
   round: (round: number): string => `round-${round}`,
   control: 'control',
+  freshPrefix: 'fresh-',
   fresh: (model: number): string => `fresh-${model}`,
 };
 
@@ -24,13 +25,31 @@ export async function insertSearch(db: Database, runId: string, search: string, 
     .onConflictDoNothing();
 }
 
+const isSearch = (runId: string, search: string): SQL | undefined =>
+  and(eq(searches.runId, runId), eq(searches.search, search));
+
+export async function findSearch(db: Database, runId: string, search: string): Promise<SearchRow | undefined> {
+  return (await db.select().from(searches).where(isSearch(runId, search)))[0];
+}
+
 export async function getSearch(db: Database, runId: string, search: string): Promise<SearchRow> {
-  const [row] = await db
-    .select()
-    .from(searches)
-    .where(and(eq(searches.runId, runId), eq(searches.search, search)));
+  const row = await findSearch(db, runId, search);
   if (!row) throw new Error(`The search "${search}" of run ${runId} has not begun.`);
   return row;
+}
+
+export async function setSearchState(db: Database, runId: string, search: string, state: SearchState): Promise<void> {
+  await db.update(searches).set({ state }).where(isSearch(runId, search));
+}
+
+/** Removes the searches whose names begin with `prefix`, with their generations and lineage, and returns the names. */
+export async function deleteSearches(db: Database, runId: string, prefix: string): Promise<string[]> {
+  const names = (await searchesOf(db, runId)).map(({ search }) => search).filter((search) => search.startsWith(prefix));
+  for (const table of [candidates, generations, searches]) {
+    await db.delete(table).where(and(eq(table.runId, runId), inArray(table.search, names)));
+  }
+  for (const search of names) await new Steps(db, runId).removeUnder(stepKeys.generations(search));
+  return names;
 }
 
 export function searchesOf(db: Database, runId: string): Promise<Omit<SearchRow, 'state' | 'runId'>[]> {
@@ -54,7 +73,7 @@ export async function saveGeneration(
     const moved = await tx
       .update(searches)
       .set({ state, generation, queries, seconds: sql`${searches.seconds} + ${seconds}` })
-      .where(and(eq(searches.runId, runId), eq(searches.search, search), eq(searches.generation, generation - 1)))
+      .where(and(isSearch(runId, search), eq(searches.generation, generation - 1)))
       .returning({ generation: searches.generation });
     if (moved.length === 0) return;
     await tx.insert(generations).values({ runId, search, generation, summary });
@@ -77,7 +96,7 @@ export async function saveGeneration(
           },
         });
     }
-    await new Steps(tx, runId).removeUnder(stepKeys.generation(search, generation));
+    await new Steps(tx, runId).removeUnder(stepKeys.generations(search));
   });
 }
 

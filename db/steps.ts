@@ -1,10 +1,11 @@
-import { and, eq, sql } from 'drizzle-orm';
+import { and, eq, inArray, not, type SQL, sql } from 'drizzle-orm';
 import type { Control } from '../core/config.js';
 import type { SearchSpace } from '../core/evolution/candidate.js';
 import type { Finalist } from '../core/evolution/pruning.js';
 import type { Trial, TrialResult } from '../core/evolution/search.js';
 import type { OperatorSpec } from '../core/operator.js';
 import type { Outcomes } from '../core/outcomes.js';
+import type { Recipe } from '../core/recipe.js';
 import type {
   Challenge,
   Comparison,
@@ -38,6 +39,14 @@ export interface Prepared {
 export interface SearchPlan {
   space: SearchSpace;
   baselines: Hash[];
+}
+
+export interface PlannedGeneration {
+  trials: Trial[];
+  /** Places in `trials`. */
+  shards: number[][];
+  rejected: Recipe[];
+  startedAt: number;
 }
 
 export interface Confirmation {
@@ -98,23 +107,29 @@ const key = <T>(...parts: (string | number)[]): StepKey<T> => parts.join('/');
 
 export const stepKeys = {
   prepared: key<Prepared>('prepared'),
+  cleanParts: 'clean/',
   cleanPart: (target: Hash, part: number) => key<{ predictions: number[]; margins: number[] }>('clean', target, part),
   originals: key<Hash[]>('originals'),
   trainerCheck: key<{ device: string }>('trainer'),
   search: (search: string) => key<SearchPlan>('search', search),
-  /** Everything under this prefix is removed when the generation is done. */
-  generation: (search: string, generation: number) => `generation/${search}/${generation}/`,
-  trials: (search: string, generation: number) =>
-    key<{ shards: number[][]; trials: Trial[]; startedAt: number }>('generation', search, generation, 'trials'),
-  shard: (search: string, generation: number, shard: number) =>
-    key<TrialResult[]>('generation', search, generation, shard),
+  /** The prefix of a search's unfinished generation, which is removed when that is done. */
+  generations: (search: string) => `generation/${search}/`,
+  trials: (search: string, generation: number) => key<PlannedGeneration>('generation', search, generation, 'trials'),
+  /** The plan's time is in the key, so that results for a plan that a change has replaced are never read. */
+  shard: (search: string, { startedAt }: PlannedGeneration, shard: number) =>
+    key<TrialResult[]>('generation', search, startedAt, shard),
+  /** The prefixes of a search's pruned and confirmed recipes. */
+  findings: (search: string) => [`pruned/${search}/`, `confirmation/${search}/`],
   pruned: (search: string, candidate: string) => key<Finalist & { queries: number }>('pruned', search, candidate),
   finalists: (search: string) => key<{ finalists: Finalist[]; queries: number }>('finalists', search),
   confirmation: (search: string, place: number) => key<Confirmation>('confirmation', search, place),
+  injected: (round: number) => key<Recipe[]>('round', round, 'injected'),
+  reviewDeadline: (round: number) => key<{ at: number }>('round', round, 'review'),
   roundStart: (round: number) => key<RoundStart>('round', round, 'start'),
   roundStop: (round: number) => key<{ reason: StopReason | null }>('round', round, 'stop'),
   roundEnd: (round: number) => key<RoundEnd>('round', round, 'end'),
   trained: (arm: Arm, round: number) => key<Trained>('trained', arm, round),
+  evaluationSteps: 'evaluation/',
   evaluated: key<EvaluatedModel[]>('evaluation', 'models'),
   modelScores: (model: number) => key<ModelScores>('evaluation', 'model', model),
   /** Per model and severity, 1 or 0 for each sample. */
@@ -122,6 +137,8 @@ export const stepKeys = {
   evaluation: key<Evaluation>('evaluation', 'result'),
   promotion: key<NonNullable<RunResult['promotion']>>('promotion'),
 };
+
+const isUnder = (prefix: string): SQL => sql`starts_with(${steps.key}, ${prefix})`;
 
 /** One run's finished work. Activities can run twice, and a retried run starts over; this makes both harmless. */
 export class Steps {
@@ -169,7 +186,26 @@ export class Steps {
     return written ? (written.value as T) : this.need(key);
   }
 
-  async removeUnder(prefix: string): Promise<void> {
-    await this.db.delete(steps).where(and(eq(steps.runId, this.runId), sql`starts_with(${steps.key}, ${prefix})`));
+  async replace<T>(key: StepKey<T>, value: T): Promise<void> {
+    await this.db
+      .insert(steps)
+      .values({ runId: this.runId, key, value })
+      .onConflictDoUpdate({ target: [steps.runId, steps.key], set: { value } });
+  }
+
+  remove(keys: string[]): Promise<void> {
+    return this.removeWhere(inArray(steps.key, keys));
+  }
+
+  removeUnder(prefix: string): Promise<void> {
+    return this.removeWhere(isUnder(prefix));
+  }
+
+  removeAllBut(prefix: string): Promise<void> {
+    return this.removeWhere(not(isUnder(prefix)));
+  }
+
+  private async removeWhere(condition: SQL): Promise<void> {
+    await this.db.delete(steps).where(and(eq(steps.runId, this.runId), condition));
   }
 }

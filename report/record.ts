@@ -3,6 +3,7 @@ import type { Group, RunResult, StopReason } from '../core/result.js';
 import type { Note } from '../core/run.js';
 import type { Baseline, Hash } from '../core/target.js';
 import type { ArtifactStore } from '../db/artifacts.js';
+import { type ChangeRow, changesOf, type ReviewRow, reviewsOf } from '../db/changes.js';
 import type { Database } from '../db/database.js';
 import { getRun, notesOf, type RunRow } from '../db/runs.js';
 import { historyOf, searchesOf, searchNames } from '../db/searches.js';
@@ -24,12 +25,16 @@ export interface SearchRecord {
   finalistQueries: number;
   history: GenerationSummary[];
   confirmations: Confirmation[];
+  /** The confirmations that nobody has rejected. */
+  collection: Confirmation[];
 }
 
 /** Everything that is stored about a run, as of one moment. */
 export interface RunRecord {
   run: RunRow;
   notes: Note[];
+  reviews: ReviewRow[];
+  changes: ChangeRow[];
   prepared: Prepared | null;
   originals: Baseline[];
   models: { group: Group; baseline: Baseline; trainings: Trained[] }[];
@@ -40,15 +45,23 @@ export interface RunRecord {
   promotion: RunResult['promotion'];
 }
 
-async function readSearches(db: Database, steps: Steps, runId: string): Promise<Map<string, SearchRecord>> {
+async function readSearches(
+  db: Database,
+  steps: Steps,
+  runId: string,
+  reviews: ReviewRow[],
+): Promise<Map<string, SearchRecord>> {
+  const rejected = new Set(reviews.filter(({ decision }) => decision === 'reject').map(({ challenge }) => challenge));
   const searches = new Map<string, SearchRecord>();
   for (const { search, queries, seconds } of await searchesOf(db, runId)) {
+    const confirmations = await steps.series((place) => stepKeys.confirmation(search, place), 0);
     searches.set(search, {
       queries,
       seconds,
       finalistQueries: (await steps.get(stepKeys.finalists(search)))?.queries ?? 0,
       history: await historyOf(db, runId, search),
-      confirmations: await steps.series((place) => stepKeys.confirmation(search, place), 0),
+      confirmations,
+      collection: confirmations.filter(({ challenge }) => !rejected.has(challenge.id)),
     });
   }
   return searches;
@@ -65,7 +78,8 @@ function modelsSoFar(originals: Hash[], rounds: RunRecord['rounds']): EvaluatedM
 async function read(db: Database, store: ArtifactStore, runId: string): Promise<RunRecord> {
   const run = await getRun(db, runId);
   const steps = new Steps(db, runId);
-  const searches = await readSearches(db, steps, runId);
+  const reviews = await reviewsOf(db, runId);
+  const searches = await readSearches(db, steps, runId, reviews);
   const rounds: RunRecord['rounds'] = [];
   for (const [i, start] of (await steps.series(stepKeys.roundStart, 1)).entries()) {
     const search = searches.get(searchNames.round(i + 1));
@@ -82,6 +96,8 @@ async function read(db: Database, store: ArtifactStore, runId: string): Promise<
   );
   return {
     run,
+    reviews,
+    changes: await changesOf(db, runId),
     notes: await notesOf(db, runId),
     prepared: await steps.get(stepKeys.prepared),
     originals: models.filter(({ group }) => group === 'original').map(({ baseline }) => baseline),

@@ -57,7 +57,7 @@ function roundResults({ rounds }: RunRecord): RoundResult[] {
     swappedIn: start.swap?.name ?? null,
     generations: search.history.length,
     queries: search.queries,
-    challenges: search.confirmations.map(({ challenge }) => challenge),
+    challenges: search.collection.map(({ challenge }) => challenge),
     queriesToRegain: queriesToRegain(search.history, rounds[i - 1]?.search),
     training: end?.training ?? null,
   }));
@@ -75,7 +75,7 @@ function controlResult({ searches, rounds, originals, run }: RunRecord): RunResu
   const control = searches.get(searchNames.control);
   if (!control) return null;
   const [ours, theirs] = [rounds[0].search, control].map(
-    ({ confirmations }) => confirmations[0] && pooledFlips(confirmations[0], originals),
+    ({ collection }) => collection[0] && pooledFlips(collection[0], originals),
   );
   return {
     queries: control.queries,
@@ -151,15 +151,17 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
     digest: digestOf(record),
     data: prepared?.data ?? null,
     models: await modelResults(record, store),
-    challenges: first?.confirmations.map(({ challenge }) => challenge) ?? [],
+    challenges: first?.collection.map(({ challenge }) => challenge) ?? [],
     history: first?.history.map(({ bestRecipe: _recipe, weights: _weights, ...summary }) => summary) ?? [],
     control: controlResult(record),
     rounds: config.harden ? roundResults(record) : [],
     stoppedBy: record.stoppedBy,
     comparisons: evaluation?.comparisons ?? [],
-    benchmark: benchmarkFigures(first?.confirmations ?? [], record.originals, first?.queries ?? 0),
+    benchmark: benchmarkFigures(first?.collection ?? [], record.originals, first?.queries ?? 0),
     cost,
     promotion: record.promotion,
+    reviews: record.reviews.map(({ challenge, decision, description }) => ({ challenge, decision, description })),
+    changes: record.changes.map(({ at, kind, description }) => ({ at: at.toISOString(), kind, description })),
     notes: record.notes,
     seed: config.seed,
     config,

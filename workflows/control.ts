@@ -1,19 +1,26 @@
 import {
+  ApplicationFailure,
+  allHandlersFinished,
   CancellationScope,
   condition,
+  currentUpdateInfo,
   defineSignal,
-  isCancellation,
+  defineUpdate,
   setHandler,
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { Swap } from '../activities/race.js';
-import { SIGNALS } from '../core/temporal-names.js';
+import { type Change, problemWith } from '../core/changes.js';
+import { CHANGE_UPDATE, FAILURE_TYPES, SIGNALS } from '../core/temporal-names.js';
 import { activity } from './activities.js';
+import { Display } from './display.js';
 
+// Signals need no reply and no worker, so any tool can send them. A change can be refused, so it is an update.
 export const pauseSignal = defineSignal(SIGNALS.pause);
 export const resumeSignal = defineSignal(SIGNALS.resume);
 export const swapModelSignal = defineSignal<[model: unknown]>(SIGNALS.swapModel);
+export const changeUpdate = defineUpdate<string, [Change]>(CHANGE_UPDATE);
 
 /** All that a run carries across continue-as-new. Its results are in Postgres. */
 export interface RunInput {
@@ -30,15 +37,22 @@ export interface RunInput {
 /** Unwinds the run to its top, where it continues as new. */
 export class HistoryFull extends Error {}
 
-/** A run's answer to signals, and its memory of the stages that it has finished. */
+/** A run's answer to signals and updates, and its memory of the stages that it has finished. */
 export class RunControl {
   readonly runId = workflowInfo().workflowId;
+  readonly display: Display;
   swap: Swap | null;
+  /** Counts the reviews that have come in, so that a wait can wake on each. */
+  reviews = 0;
   private paused: boolean;
-  private readonly finished: Record<string, unknown>;
+  private finished: Record<string, unknown>;
+  /** Changes that wait for the work to stop. Each makes itself and settles its update. */
+  private readonly changes: (() => Promise<void>)[] = [];
+  private isEnding = false;
   private interrupt = (): void => {};
 
   constructor(private readonly input: RunInput) {
+    this.display = new Display(input.schedule);
     this.paused = input.paused ?? false;
     this.swap = input.swap ?? null;
     this.finished = input.finished ?? {};
@@ -52,20 +66,21 @@ export class RunControl {
     setHandler(swapModelSignal, (model) => {
       this.swap = { id: uuid4(), model };
     });
+    setHandler(changeUpdate, (change) => this.change(change), {
+      description: 'Change weights or budget, extend, inject a recipe, add or swap a target, or review a challenge',
+      validator: (change) => {
+        const problem = problemWith(change);
+        if (problem) throw ApplicationFailure.nonRetryable(problem, FAILURE_TYPES.user);
+        if (this.isEnding) throw ApplicationFailure.nonRetryable('The run is ending.', FAILURE_TYPES.ending);
+      },
+    });
   }
 
-  get carried(): RunInput {
-    return { ...this.input, paused: this.paused, swap: this.swap, finished: this.finished };
-  }
-
-  /** Runs `work` to its end. A pause cancels it and a resume starts it over, which repeats nothing that is stored. */
-  async pausable(work: () => Promise<void>): Promise<void> {
-    for (;;) {
-      while (this.paused) {
-        await activity('Record the pause').recordStatus(this.runId, 'paused');
-        await condition(() => !this.paused);
-        await activity('Record the resume').recordStatus(this.runId, 'running');
-      }
+  /** Runs `work` to its end. A pause or a change cancels it and starts it over, which repeats nothing that is stored. */
+  async steer(work: () => Promise<void>): Promise<void> {
+    let isDone = false;
+    while (!isDone || this.changes.length > 0) {
+      await this.holdWhileAsked();
       const scope = new CancellationScope();
       let interrupted = false;
       this.interrupt = () => {
@@ -73,13 +88,18 @@ export class RunControl {
         scope.cancel();
       };
       try {
-        return await scope.run(work);
+        isDone = false;
+        await scope.run(work);
+        isDone = true;
       } catch (error) {
-        if (!interrupted || !isCancellation(error) || CancellationScope.current().consideredCancelled) throw error;
+        // Temporal does not retry work that it was asked to cancel, so any failure may follow. A real one comes back.
+        if (!interrupted || error instanceof HistoryFull || CancellationScope.current().consideredCancelled)
+          throw error;
       } finally {
         this.interrupt = () => {};
       }
     }
+    this.isEnding = true;
   }
 
   /** Runs a stage once in the life of the run. */
@@ -95,5 +115,53 @@ export class RunControl {
   boundHistory(): void {
     const { continueAsNewSuggested, historyLength } = workflowInfo();
     if (continueAsNewSuggested || historyLength >= (this.input.maxHistory ?? Infinity)) throw new HistoryFull();
+  }
+
+  /** Answers the updates that are still open, and returns what the next history needs. */
+  async handOver(): Promise<RunInput> {
+    do {
+      await this.makeChanges();
+      await condition(() => allHandlersFinished() || this.changes.length > 0);
+    } while (this.changes.length > 0);
+    return { ...this.input, paused: this.paused, swap: this.swap, finished: this.finished };
+  }
+
+  /** Takes no more updates, and answers those that are open. */
+  async end(): Promise<void> {
+    this.isEnding = true;
+    await this.handOver();
+  }
+
+  private async change(change: Change): Promise<string> {
+    const id = currentUpdateInfo()?.id ?? uuid4();
+    const apply = (): Promise<string> => activity(`Apply a change: ${change.kind}`).applyChange(this.runId, id, change);
+    if (change.kind === 'review') {
+      const description = await apply();
+      this.reviews++;
+      return description;
+    }
+    return new Promise((resolve, reject) => {
+      this.changes.push(() => apply().then(resolve, reject));
+      this.interrupt();
+    });
+  }
+
+  private async makeChanges(): Promise<void> {
+    for (let next = this.changes.shift(); next; next = this.changes.shift()) {
+      await next();
+      // A change may have undone a finished stage; Postgres knows which.
+      this.finished = {};
+    }
+  }
+
+  private async holdWhileAsked(): Promise<void> {
+    for (let recorded = false; this.paused || recorded || this.changes.length > 0; ) {
+      if (this.paused !== recorded) {
+        recorded = this.paused;
+        if (recorded) this.display.show({ phase: 'paused' });
+        await activity(`Record the ${recorded ? 'pause' : 'resume'}`).recordPause(this.runId, uuid4(), recorded);
+      } else if (this.changes.length > 0) await this.makeChanges();
+      else await condition(() => !this.paused || this.changes.length > 0);
+    }
   }
 }

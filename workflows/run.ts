@@ -1,40 +1,55 @@
 import {
   ApplicationFailure,
-  allHandlersFinished,
   CancellationScope,
   CancelledFailure,
   condition,
   continueAsNew,
   isCancellation,
 } from '@temporalio/workflow';
+import type { RunPlan } from '../activities/prepare.js';
 import { range } from '../core/collections.js';
 import type { Control } from '../core/config.js';
 import type { RunError, RunStatus } from '../core/run.js';
+import { FAILURE_TYPES } from '../core/temporal-names.js';
 import { activity, together, training } from './activities.js';
 import { HistoryFull, RunControl, type RunInput } from './control.js';
 import { search } from './search.js';
 
 const WEBHOOK_ATTEMPTS = 5;
 
-function searchRound(control: RunControl, round: number): Promise<void> {
+async function awaitReview(control: RunControl, round: number): Promise<void> {
+  for (;;) {
+    const { reviews } = control;
+    const wait = await activity(`Look for undecided challenges of round ${round}`).reviewWait(control.runId, round);
+    if (wait === 0) return;
+    control.display.show({ phase: 'review' });
+    await condition(() => control.reviews !== reviews, wait, { summary: 'Time allowed for the review' });
+  }
+}
+
+function searchRound(control: RunControl, plan: RunPlan, round: number): Promise<void> {
   return control.stage(`search ${round}`, async () => {
+    control.display.show({ phase: 'search', round });
     const start = await activity(`Begin round ${round}`).beginRound(control.runId, round, control.swap);
     if (control.swap?.id === start.swapId) control.swap = null;
-    await search(control, start, Infinity);
+    await search(control, 'search', start, Infinity);
+    if (plan.review) await awaitReview(control, round);
   });
 }
 
-async function armsRace(control: RunControl, controls: Control[]): Promise<void> {
+async function armsRace(control: RunControl, plan: RunPlan, controls: Control[]): Promise<void> {
   const { runId } = control;
   let round = 1;
   const retrain = async (): Promise<boolean> => {
     if (await activity('Decide whether the race goes on').isRaceOver(runId, round)) return false;
+    control.display.show({ phase: 'train', round });
     await training(`Retrain against the challenges of round ${round}`).train(runId, 'hardened', round);
     await activity(`Keep or roll back round ${round}`).judgeRound(runId, round);
     return true;
   };
-  while (await control.stage(`retrain ${round}`, retrain)) await searchRound(control, ++round);
+  while (await control.stage(`retrain ${round}`, retrain)) await searchRound(control, plan, ++round);
   for (const each of controls.length > 0 ? range(round - 1, 1) : []) {
+    control.display.show({ phase: 'controls', round: each });
     await control.stage(`controls ${each}`, () =>
       together(controls.map((arm) => training(`Train the ${arm} control, round ${each}`).train(runId, arm, each))),
     );
@@ -50,12 +65,14 @@ async function finalEvaluation(control: RunControl): Promise<void> {
     await control.stage(`fresh ${model}`, async () =>
       search(
         control,
+        'evaluate',
         await activity(`Begin a fresh search against model ${model + 1}`).beginFreshSearch(runId, model),
         0,
       ),
     );
   }
   await control.stage('evaluate', async () => {
+    control.display.show({ phase: 'evaluate' });
     await together(
       range(models).map((model) => activity(`Evaluate model ${model + 1} of ${models}`).evaluateModel(runId, model)),
     );
@@ -66,24 +83,27 @@ async function finalEvaluation(control: RunControl): Promise<void> {
 
 async function outline(control: RunControl, input: RunInput): Promise<void> {
   const { runId } = control;
+  control.display.show({ phase: 'prepare' });
   const plan = await control.stage('prepare', () =>
     activity('Read the data, split it and score it clean').prepareRun(runId),
   );
+  control.display.use(plan);
   if (plan.harden)
     await control.stage('check', () => training('Check that the model can be trained').checkTrainer(runId));
-  await searchRound(control, 1);
+  await searchRound(control, plan, 1);
   if (plan.control) {
     await control.stage('control', async () =>
-      search(control, await activity('Begin the random control').beginControl(runId), 1),
+      search(control, 'controls', await activity('Begin the random control').beginControl(runId), 1),
     );
   }
-  if (plan.harden) await armsRace(control, plan.harden.controls);
+  if (plan.harden) await armsRace(control, plan, plan.harden.controls);
   if (plan.evaluation) await finalEvaluation(control);
   if (input.schedule) await activity('Promote or refuse the candidate').judgeNight(runId);
 }
 
 function runErrorOf(error: unknown): RunError {
-  if (error instanceof ApplicationFailure) return { message: error.message, isUserError: error.type === 'UserError' };
+  if (error instanceof ApplicationFailure)
+    return { message: error.message, isUserError: error.type === FAILURE_TYPES.user };
   if (error instanceof Error && error.cause) return runErrorOf(error.cause);
   return { message: error instanceof Error ? error.message : String(error), isUserError: false };
 }
@@ -95,9 +115,11 @@ async function close(
   error: RunError | null = null,
 ): Promise<void> {
   const { runId } = control;
+  await control.end();
+  control.display.show({ phase: status });
   if (control.swap)
     await activity('Note an unused model').warn(runId, 'A model was not swapped in: no round began after it came.');
-  await activity(`Record the run as ${status}`).recordStatus(runId, status, error);
+  await activity(`Record the run as ${status}`).recordEnding(runId, status, error);
   if (!input.schedule) return;
   await activity('Call the webhook', { retry: { maximumAttempts: WEBHOOK_ATTEMPTS } })
     .reportNight(runId)
@@ -111,16 +133,16 @@ export async function run(input: RunInput = {}): Promise<void> {
   try {
     if (schedule)
       await control.stage('open', () => activity('Start from the champion').openNight(schedule, control.runId));
-    await control.pausable(() => outline(control, input));
+    await control.steer(() => outline(control, input));
   } catch (error) {
     const wasCancelled = CancellationScope.current().consideredCancelled;
     if (error instanceof HistoryFull && !wasCancelled) {
-      await condition(allHandlersFinished);
-      await continueAsNew<typeof run>(control.carried);
+      await continueAsNew<typeof run>(await control.handOver());
     }
     const cause = wasCancelled ? null : runErrorOf(error);
     await CancellationScope.nonCancellable(() => close(control, input, cause ? 'failed' : 'cancelled', cause));
-    if (cause) throw ApplicationFailure.nonRetryable(cause.message, cause.isUserError ? 'UserError' : 'Fault');
+    if (cause)
+      throw ApplicationFailure.nonRetryable(cause.message, FAILURE_TYPES[cause.isUserError ? 'user' : 'fault']);
     throw isCancellation(error) ? error : new CancelledFailure('The run was cancelled.');
   }
   await CancellationScope.nonCancellable(() => close(control, input, 'completed'));

@@ -6,9 +6,15 @@ import type { RunControl } from './control.js';
 import { generation } from './generation.js';
 
 /** Runs a search's remaining generations, then confirms its first `confirmed` finalists on held-out samples. */
-export async function search(control: RunControl, start: SearchPosition, confirmed: number): Promise<void> {
+export async function search(
+  control: RunControl,
+  phase: string,
+  start: SearchPosition,
+  confirmed: number,
+): Promise<void> {
   const { runId } = control;
   const name = start.search;
+  control.display.show({ phase, generation: start.generation });
   for (let position = start; !position.finished; ) {
     const next = position.generation + 1;
     position = await executeChild(generation, {
@@ -16,8 +22,14 @@ export async function search(control: RunControl, start: SearchPosition, confirm
       staticSummary: `Generation ${next} of the search ${name}`,
       args: [{ runId, search: name, generation: next }],
     });
+    control.display.show({
+      phase,
+      generation: next,
+      ...(phase === 'search' && { bestFlipRate: position.bestFlipRate ?? undefined }),
+    });
     control.boundHistory();
   }
+  if (phase === 'search') control.display.show({ phase: 'confirm' });
   const finalists = await activity(`Prune and rank the finalists of ${name}`).chooseFinalists(runId, name);
   await together(
     range(Math.min(finalists, confirmed)).map((place) =>

@@ -5,6 +5,7 @@ import { count } from '../../core/format.js';
 import { stepsPerRound } from '../../core/hardening.js';
 import { deriveSeed } from '../../core/random.js';
 import type { Hash, Target } from '../../core/target.js';
+import { rejectedRecipes } from '../../db/changes.js';
 import { type Arm, stepKeys, type Trained } from '../../db/steps.js';
 import type { RunContext } from '../context.js';
 import type { FeedOrder } from '../jobs/training-feed.js';
@@ -136,7 +137,12 @@ async function trainOnce(context: RunContext, arm: Arm, round: number): Promise<
     baseline: (await context.steps.need(stepKeys.originals))[0],
     dataset: prepared.trainDataset as Hash,
     arm,
-    curriculum: { rounds, evolvedShare: harden.evolvedShare, operators: prepared.operators },
+    curriculum: {
+      rounds,
+      evolvedShare: harden.evolvedShare,
+      operators: prepared.operators,
+      rejected: await rejectedRecipes(context.db, context.run),
+    },
     seed,
     batchSize: harden.batchSize,
     changedShare: harden.changedShare,

@@ -66,15 +66,6 @@ function addControlCommands(program: Command): void {
     await run.retry();
     await follow(run, flags);
   }).option('--detach', 'return at once');
-  runCommand<Flags & { model: string }>(
-    program,
-    'swap',
-    'give a race a model of your own for its next round',
-    async (run, flags) => {
-      await run.swapModel(flags.model);
-      output(flags, await run.status(), ({ runId }) => `The next round of ${runId} goes on with ${flags.model}.`);
-    },
-  ).requiredOption('--model <file>', 'an ONNX model with the same inputs and outputs');
 }
 
 export function addRunCommands(program: Command): void {

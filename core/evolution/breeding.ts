@@ -3,6 +3,7 @@ import { Random } from '../random.js';
 import { type Recipe, recipeId } from '../recipe.js';
 import { archiveOf, familyLeaders } from './archive.js';
 import type { Candidate, Offspring, SearchSpace } from './candidate.js';
+import { isNearRejected } from './rejection.js';
 import { rankSelection, tournament } from './selection.js';
 import { crossover, genomeOf, mutate, randomRecipe, randomStep, varySelection } from './variation.js';
 
@@ -15,12 +16,14 @@ export interface Parents {
   all: Candidate[];
   /** Recipes from an earlier search, which the first generation tries again. */
   inherited: Recipe[];
+  /** The user's own, which are tried as they are. */
+  injected?: Recipe[];
 }
 
 /** Newcomers and the leaders of weaker families keep the search from settling on one family. */
 const NEWCOMER_SHARE = 0.15;
 const LEADER_SHARE = 0.2;
-const TRIES_FOR_A_NEW_RECIPE = 5;
+const TRIES_FOR_A_NEW_RECIPE = 8;
 
 const founder = (recipe: Recipe, origin: Birth['origin']): Birth => ({ ...genomeOf(recipe), origin, parents: [] });
 
@@ -54,14 +57,17 @@ export function breed(parents: Parents, generation: number, space: SearchSpace):
       ? geneticBirths(parents, space, random)
       : () => founder(varySelection(randomRecipe(operators, settings.maxLength, random), space, random), 'random');
   const known = new Set(parents.all.map(({ recipe }) => recipeId(recipe)));
+  const isUnwanted = ({ recipe }: Birth): boolean =>
+    known.has(recipeId(recipe)) || isNearRejected(recipe, space.rejected ?? [], operators);
   const unseenBirth = (): Birth => {
     let born = birth();
-    for (let tries = 1; tries < TRIES_FOR_A_NEW_RECIPE && known.has(recipeId(born.recipe)); tries++) born = birth();
+    for (let tries = 1; tries < TRIES_FOR_A_NEW_RECIPE && isUnwanted(born); tries++) born = birth();
     known.add(recipeId(born.recipe));
     return born;
   };
   const heirs = parents.inherited.slice(0, Math.floor(settings.population / 2));
   const births = [
+    ...(parents.injected ?? []).map((recipe) => founder(recipe, 'injected')),
     ...heirs.map((recipe) => founder(recipe, 'inherited')),
     ...range(settings.population - heirs.length).map(unseenBirth),
   ];

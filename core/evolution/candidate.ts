@@ -3,7 +3,7 @@ import type { SearchConfig } from '../config.js';
 import type { OperatorSpec } from '../operator.js';
 import type { Recipe } from '../recipe.js';
 
-/** All that a search depends on, fixed when it starts. */
+/** All that a search depends on besides its state. */
 export interface SearchSpace {
   settings: SearchConfig;
   seed: number;
@@ -13,6 +13,8 @@ export interface SearchSpace {
   targets: number;
   /** How many search samples there are. All candidates meet them in one order, so their results compare. */
   samples: number;
+  /** Recipes that a person has rejected so far; the search keeps away from their neighbours. */
+  rejected?: Recipe[];
 }
 
 export interface Genome {
@@ -24,7 +26,7 @@ export interface Genome {
 export interface Offspring extends Genome {
   /** `generation.slot` */
   id: string;
-  origin: 'inherited' | 'random' | 'mutation' | 'crossover';
+  origin: 'inherited' | 'injected' | 'random' | 'mutation' | 'crossover';
   parents: string[];
 }
 

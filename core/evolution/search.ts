@@ -13,6 +13,7 @@ import {
 } from './candidate.js';
 import { adaptWeights, featuresOf, fitness, fitnessTerms, type Weights } from './fitness.js';
 import { placesOf, promotionsOf, rungsOf } from './racing.js';
+import { isNearRejected } from './rejection.js';
 
 /** A search between two generations: plain data of bounded size. `ask` and `tell` are pure functions of it. */
 export interface SearchState {
@@ -27,6 +28,7 @@ export interface SearchState {
   /** Ids, best first by fitness. */
   population: string[];
   inherited: Recipe[];
+  injected: Recipe[];
   /** What novelty is measured against: the features of earlier collections, and of recent recipes. */
   collected: number[][];
   recent: number[][];
@@ -63,7 +65,12 @@ export interface GenerationSummary {
 const MAX_IDLE_GENERATIONS = 20;
 const NOVELTY_MEMORY = 256;
 
-export function beginSearch(space: SearchSpace, inherited: Recipe[], collected: Recipe[]): SearchState {
+export function beginSearch(
+  space: SearchSpace,
+  inherited: Recipe[],
+  collected: Recipe[],
+  injected: Recipe[] = [],
+): SearchState {
   const usable = (recipes: Recipe[]): Recipe[] => recipes.filter((recipe) => fitsOperators(recipe, space.operators));
   return {
     generation: 0,
@@ -73,6 +80,7 @@ export function beginSearch(space: SearchSpace, inherited: Recipe[], collected: 
     candidates: [],
     population: [],
     inherited: usable(inherited).filter(({ steps }) => steps.length <= space.settings.maxLength),
+    injected,
     collected: usable(collected).map((recipe) => featuresOf(recipe, space.operators)),
     recent: [],
   };
@@ -103,7 +111,7 @@ export function ask(state: SearchState, space: SearchSpace): Trial[] {
   const byId = new Map(state.candidates.map((candidate) => [candidate.id, candidate]));
   const population = state.population.flatMap((id) => byId.get(id) ?? []);
   const offspring = breed(
-    { population, all: state.candidates, inherited: state.inherited },
+    { population, all: state.candidates, inherited: state.inherited, injected: state.injected },
     state.generation + 1,
     space,
   );
@@ -115,7 +123,12 @@ export function ask(state: SearchState, space: SearchSpace): Trial[] {
       to,
       repair: false,
     })),
-    ...offspring.map((born) => ({ offspring: born, from: 0, to: rungsOf(space)[0], repair })),
+    ...offspring.map((born) => ({
+      offspring: born,
+      from: 0,
+      to: rungsOf(space)[0],
+      repair: repair && born.origin !== 'injected',
+    })),
   ];
   let left = (settings.queries ?? Infinity) - state.queries;
   return wanted.filter((trial) => {
@@ -141,12 +154,12 @@ export function tell(state: SearchState, trials: Trial[], results: TrialResult[]
     tally: addTallies(byId.get(offspring.id)?.tally, results[i].tally),
   }));
   for (const candidate of scored) byId.set(candidate.id, candidate);
-  const all = [...byId.values()];
+  const all = [...byId.values()].filter(({ recipe }) => !isNearRejected(recipe, space.rejected ?? [], operators));
 
   const archive = archiveOf(all, space);
   const terms = fitnessTerms(all, archive, [...state.collected, ...state.recent], space);
   const byFitness = ranked(range(all.length), (i) => fitness(terms[i], state.weights)).slice(0, settings.population);
-  const meanDiversity = sum(byFitness.map((i) => terms[i].diversity)) / byFitness.length;
+  const meanDiversity = sum(byFitness.map((i) => terms[i].diversity / byFitness.length));
   const elites = ranked(all, challengeOf).slice(0, settings.elites);
   const idOf = ({ id }: Candidate): string => id;
   const population = uniqueBy([...elites, ...byFitness.map((i) => all[i])], idOf).slice(0, settings.population);
@@ -164,6 +177,7 @@ export function tell(state: SearchState, trials: Trial[], results: TrialResult[]
     candidates: uniqueBy([...population, ...archive, ...due], idOf),
     population: population.map(idOf),
     inherited: [],
+    injected: [],
     collected: state.collected,
     recent: settings.weights.novelty > 0 ? [...state.recent, ...newcomers].slice(-NOVELTY_MEMORY) : [],
   };

@@ -1,0 +1,82 @@
+import { type Change, type ChangeOf, changeSchema } from '../../core/changes.js';
+import { parseConfig, suggest } from '../../core/config-check.js';
+import { UserError } from '../../core/errors.js';
+import type { RunRequest } from '../../core/run.js';
+import { changesOf, recordChange } from '../../db/changes.js';
+import type { Database } from '../../db/database.js';
+import { getRun } from '../../db/runs.js';
+import { domainNamed } from '../../domains/index.js';
+import type { RunContext } from '../context.js';
+import { loadModel, withUniqueName } from '../model-request.js';
+import { review } from './review.js';
+import { Steering } from './steering.js';
+
+/** A change to a run's targets, once the model has been tried on the data. */
+interface Retarget {
+  kind: 'target';
+  request: RunRequest;
+  what: string;
+}
+
+async function perform(
+  tx: Database,
+  runId: string,
+  change: Exclude<Change, { kind: 'target' }> | Retarget,
+): Promise<string> {
+  if (change.kind === 'review') return review(tx, runId, change);
+  const steering = await Steering.of(tx, await getRun(tx, runId));
+  if (change.kind === 'weights') return steering.weights(change);
+  if (change.kind === 'inject') return steering.inject(change);
+  return change.kind === 'target' ? steering.retarget(change.request, change.what) : steering.budget(change);
+}
+
+/** Makes and records a change, once for each id. Returns what was done, in words. */
+export function commitChange(
+  db: Database,
+  runId: string,
+  id: string,
+  change: Parameters<typeof perform>[2],
+): Promise<string> {
+  return db.transaction(async (tx) => {
+    const earlier = (await changesOf(tx, runId)).find((each) => each.id === id);
+    if (earlier) return earlier.description;
+    const description = await perform(tx, runId, change);
+    await recordChange(tx, { runId, id, kind: change.kind, description });
+    return description;
+  });
+}
+
+async function checkedRetarget(context: RunContext, { model, replace, loaded }: ChangeOf<'target'>): Promise<Retarget> {
+  const { request, store } = context;
+  if (context.run.schedule)
+    throw new UserError("A night's targets are its schedule's. Make the schedule again with the new models.");
+  const names = request.models.map(({ name }) => name);
+  const place = replace === undefined ? names.length : names.indexOf(replace);
+  if (place < 0) throw new UserError(`The run has no target "${replace}". ${suggest(replace ?? '', names)}`);
+  const models = request.config.models.toSpliced(place, 1, model);
+  const config = parseConfig({ ...request.config, models }, domainNamed(request.config.domain).options);
+  const entry = withUniqueName(
+    loaded ?? (await loadModel(store, config.models[place], config)),
+    names.toSpliced(place, 1),
+  );
+  const { collected, inherited } = request;
+  const next: RunRequest = { config, models: request.models.toSpliced(place, 1, entry), inherited, collected };
+  await context.job('prepare', next);
+  return {
+    kind: 'target',
+    request: next,
+    what: replace ? `Swapped the target ${replace} for ${entry.name}` : `Added the target ${entry.name}`,
+  };
+}
+
+export async function applyChange(context: RunContext, id: string, given: Change): Promise<string> {
+  const change = changeSchema.parse(given);
+  const earlier = (await changesOf(context.db, context.runId)).find((each) => each.id === id);
+  if (earlier) return earlier.description;
+  return commitChange(
+    context.db,
+    context.runId,
+    id,
+    change.kind === 'target' ? await checkedRetarget(context, change) : change,
+  );
+}

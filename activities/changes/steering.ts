@@ -1,0 +1,181 @@
+import type { ChangeOf } from '../../core/changes.js';
+import type { RunConfig, SearchConfig } from '../../core/config.js';
+import { parseConfig } from '../../core/config-check.js';
+import { UserError } from '../../core/errors.js';
+import { finalistsOf } from '../../core/evolution/archive.js';
+import type { SearchSpace } from '../../core/evolution/candidate.js';
+import { isFinished, type SearchState } from '../../core/evolution/search.js';
+import { count, shortList } from '../../core/format.js';
+import { checkRecipe } from '../../core/recipe.js';
+import type { RunRequest } from '../../core/run.js';
+import type { Database } from '../../db/database.js';
+import { type RunRow, setRequest } from '../../db/runs.js';
+import { deleteSearches, findSearch, searchNames, setSearchState } from '../../db/searches.js';
+import { type SearchPlan, Steps, stepKeys } from '../../db/steps.js';
+import { domainNamed } from '../../domains/index.js';
+
+/** The latest round's search, while no training has built on it. */
+interface OpenSearch extends SearchPlan {
+  name: string;
+  state: SearchState;
+}
+
+const listed = (values: object): string =>
+  Object.entries(values)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name} ${value < 1000 ? value : count(value)}`)
+    .join(', ');
+
+/** Changes to a run's stored course. They are made in one transaction, while none of its work is going on. */
+export class Steering {
+  private readonly steps: Steps;
+  private readonly config: RunConfig;
+
+  private constructor(
+    private readonly tx: Database,
+    private readonly run: RunRow,
+    private readonly round: number,
+    private readonly open: OpenSearch | null,
+  ) {
+    this.steps = new Steps(tx, run.id);
+    this.config = run.request.config;
+  }
+
+  static async of(tx: Database, run: RunRow): Promise<Steering> {
+    const steps = new Steps(tx, run.id);
+    const round = (await steps.series(stepKeys.roundStart, 1)).length;
+    const name = searchNames.round(round);
+    const [plan, row] = [await steps.get(stepKeys.search(name)), await findSearch(tx, run.id, name)];
+    const isTrainedOn = (await steps.get(stepKeys.roundStop(round)))?.reason === null;
+    return new Steering(tx, run, round, plan && row && !isTrainedOn ? { ...plan, name, state: row.state } : null);
+  }
+
+  async weights({ kind: _kind, ...given }: ChangeOf<'weights'>): Promise<string> {
+    await this.needSearchAhead();
+    const weights = { ...(this.open?.state.weights ?? this.config.search.weights), ...given };
+    await this.configure({ search: { ...this.config.search, weights } });
+    if (this.isSearching()) await this.rewrite({ weights }, { weights });
+    return `Set the weights to ${listed(weights)}.`;
+  }
+
+  async budget(change: ChangeOf<'budget' | 'extend'>): Promise<string> {
+    const { search, harden } = this.config;
+    if (change.rounds && !harden)
+      throw new UserError('The run has no "harden" section, so it has no rounds. Change queries or generations.');
+    const trained = (await this.steps.series(stepKeys.roundEnd, 1)).length;
+    const limits =
+      change.kind === 'budget'
+        ? { queries: change.queries, generations: change.generations }
+        : await this.extended(change);
+    const hasStopped = Boolean((await this.steps.get(stepKeys.roundStop(this.round)))?.reason);
+    const rounds =
+      change.rounds && change.rounds + (change.kind === 'budget' ? 0 : hasStopped ? trained : (harden?.rounds ?? 0));
+    const isLimited = limits.queries !== undefined || limits.generations !== undefined;
+
+    // Rounds that were asked for by name are not to be cut short by the rules that ended the race.
+    const unbounded = change.kind === 'extend' && {
+      maxMinutes: undefined,
+      patience: Math.max(harden?.patience ?? 1, rounds ?? 1),
+    };
+    await this.configure({
+      search: { ...search, ...(isLimited && limits) },
+      harden: harden && rounds ? { ...harden, rounds, ...unbounded } : harden,
+    });
+    if (isLimited && this.open) await this.rewrite(limits, {});
+    if (this.open) await this.steps.remove([stepKeys.roundStop(this.round)]);
+    await this.dropEvaluation();
+    return `${change.kind === 'budget' ? 'Set the budget' : 'Extended the run'} to ${listed({ ...limits, rounds })}.`;
+  }
+
+  async inject({ recipe }: ChangeOf<'inject'>): Promise<string> {
+    const prepared = await this.steps.get(stepKeys.prepared);
+    if (!prepared)
+      throw new UserError('The run is still reading its data. Inject the recipe once its search has begun.');
+    checkRecipe(recipe, prepared.operators, this.config.search.maxLength);
+    await this.needSearchAhead();
+    if (this.open && this.isSearching()) await this.rewrite({}, { injected: [...this.open.state.injected, recipe] });
+    else {
+      const waiting = stepKeys.injected(this.round + 1);
+      await this.steps.replace(waiting, [...((await this.steps.get(waiting)) ?? []), recipe]);
+    }
+    return `Injected a recipe of ${shortList(recipe.steps.map(({ operator }) => operator))}.`;
+  }
+
+  /** Scores for one set of targets say nothing of another, so the search starts over from its best recipes. */
+  async retarget(request: RunRequest, what: string): Promise<string> {
+    if (this.round > 1 || (await this.steps.get(stepKeys.roundStop(1)))?.reason === null) {
+      throw new UserError(
+        `Retraining has begun, so the targets are fixed. "aeb swap ${this.run.id} --model FILE" hands the race another model.`,
+      );
+    }
+    const best = this.open ? finalistsOf(this.open.state.candidates, this.open.space).map(({ recipe }) => recipe) : [];
+    await setRequest(this.tx, this.run.id, { ...request, inherited: [...best, ...request.inherited] });
+    await this.steps.removeAllBut(stepKeys.cleanParts);
+    await deleteSearches(this.tx, this.run.id, '');
+    return `${what}; the search began again from its ${best.length} best recipes, after ${count(this.open?.state.queries ?? 0)} queries.`;
+  }
+
+  private isSearching(): boolean {
+    return this.open !== null && !isFinished(this.open.state, this.open.space);
+  }
+
+  private async needSearchAhead(): Promise<void> {
+    const stop = await this.steps.get(stepKeys.roundStop(this.round));
+    const hasRoundsLeft = this.round <= (this.config.harden?.rounds ?? 0) && !stop?.reason;
+    if (this.isSearching() || hasRoundsLeft || !(await findSearch(this.tx, this.run.id, searchNames.round(1)))) return;
+    throw new UserError(`The run has no search left to steer. "aeb extend ${this.run.id} --queries N" gives it more.`);
+  }
+
+  /** More of one limit lifts the other, which could otherwise end the search first. */
+  private async extended({
+    queries,
+    generations,
+  }: ChangeOf<'extend'>): Promise<Pick<SearchConfig, 'queries' | 'generations'>> {
+    if (!queries && !generations) return {};
+    const plan = this.open ?? (await this.steps.get(stepKeys.search(searchNames.round(this.round))));
+    if (!plan)
+      throw new UserError('The run is still reading its data. Extend it once its search has begun, or set its budget.');
+    const { settings } = plan.space;
+    const done = this.open?.state;
+    return {
+      queries: queries && queries + (settings.queries ?? done?.queries ?? 0),
+      generations: generations && generations + (settings.generations ?? done?.generation ?? 0),
+    };
+  }
+
+  private async configure(sections: Partial<RunConfig>): Promise<void> {
+    const config = parseConfig({ ...this.config, ...sections }, domainNamed(this.config.domain).options);
+    await setRequest(this.tx, this.run.id, { ...this.run.request, config });
+  }
+
+  /** Alters the open search, and drops what was worked out from it as it stood. */
+  private async rewrite(settings: Partial<SearchConfig>, changed: Partial<SearchState>): Promise<void> {
+    const { name, baselines, state, space: before } = this.open as OpenSearch;
+    const space: SearchSpace = { ...before, settings: { ...before.settings, ...settings } };
+    await this.steps.replace(stepKeys.search(name), { space, baselines });
+    await setSearchState(this.tx, this.run.id, name, { ...state, ...changed });
+    await this.steps.removeUnder(stepKeys.generations(name));
+    if (isFinished(state, space)) return;
+    await this.dropFindings(name);
+    await this.steps.remove([stepKeys.reviewDeadline(this.round)]);
+    if (this.round === 1) await this.dropSearches(searchNames.control);
+  }
+
+  private async dropFindings(search: string): Promise<void> {
+    await this.steps.remove([stepKeys.finalists(search)]);
+    for (const prefix of stepKeys.findings(search)) await this.steps.removeUnder(prefix);
+  }
+
+  private async dropSearches(prefix: string): Promise<void> {
+    for (const search of await deleteSearches(this.tx, this.run.id, prefix)) {
+      await this.dropFindings(search);
+      await this.steps.remove([stepKeys.search(search)]);
+    }
+  }
+
+  /** Every model has to meet the same budget, and the last round's model. */
+  private async dropEvaluation(): Promise<void> {
+    await this.steps.removeUnder(stepKeys.evaluationSteps);
+    await this.dropSearches(searchNames.freshPrefix);
+  }
+}

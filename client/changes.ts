@@ -1,0 +1,75 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  ApplicationFailure,
+  WorkflowNotFoundError,
+  WorkflowUpdateFailedError,
+  WorkflowUpdateRPCTimeoutOrCancelledError,
+} from '@temporalio/client';
+import { commitChange } from '../activities/changes/apply.js';
+import { type Change, problemWith } from '../core/changes.js';
+import { UserError } from '../core/errors.js';
+import { isOpen } from '../core/run.js';
+import { CHANGE_UPDATE, FAILURE_TYPES } from '../core/temporal-names.js';
+import { getRun } from '../db/runs.js';
+import { type Services, withDeadline } from './backend.js';
+import { reconcile } from './status.js';
+import { restartWorkflow } from './workflow.js';
+
+const ACCEPT_DEADLINE_MS = 30_000;
+const ENDING_POLL_MS = 250;
+
+function rootFailure(error: unknown): ApplicationFailure | undefined {
+  if (error instanceof ApplicationFailure) return error;
+  return error instanceof Error ? rootFailure(error.cause) : undefined;
+}
+
+/** Null if the workflow has ended or is just ending. */
+async function update(services: Services, runId: string, updateId: string, change: Change): Promise<string | null> {
+  try {
+    const accepted = await withDeadline(
+      services,
+      (temporal) =>
+        temporal.workflow
+          .getHandle(runId)
+          .startUpdate<string, [Change]>(CHANGE_UPDATE, { args: [change], updateId, waitForStage: 'ACCEPTED' }),
+      ACCEPT_DEADLINE_MS,
+    );
+    return await accepted.result();
+  } catch (error) {
+    const failure = error instanceof WorkflowUpdateFailedError ? rootFailure(error) : undefined;
+    if (error instanceof WorkflowNotFoundError || failure?.type === FAILURE_TYPES.ending) return null;
+    if (failure)
+      throw failure.type === FAILURE_TYPES.user ? new UserError(failure.message) : new Error(failure.message);
+    if (!(error instanceof WorkflowUpdateRPCTimeoutOrCancelledError)) throw error;
+    throw new Error(
+      `No worker took the change to ${runId}. "aeb up" starts one; "aeb result ${runId}" lists the changes that were made.`,
+    );
+  }
+}
+
+/** An open run gets the change as a workflow update. One that has ended can still be reviewed and extended. */
+export async function changeRun(services: Services, runId: string, change: Change): Promise<string> {
+  const problem = problemWith(change);
+  if (problem) throw new UserError(problem);
+  const id = randomUUID();
+  let run = await getRun(services.db, runId);
+  while (isOpen(run.status)) {
+    const description = await update(services, runId, id, change);
+    if (description !== null) return description;
+    await sleep(ENDING_POLL_MS);
+    await reconcile(services, run);
+    run = await getRun(services.db, runId);
+  }
+  if (change.kind === 'review') return commitChange(services.db, runId, id, change);
+  if (change.kind !== 'extend')
+    throw new UserError(`The run ${runId} is ${run.status}. "aeb extend ${runId}" takes it up again; change it then.`);
+  if (run.schedule && run.status === 'completed') {
+    throw new UserError(
+      `The night ${runId} has had its verdict. "aeb schedule trigger ${run.schedule}" starts another.`,
+    );
+  }
+  const description = await commitChange(services.db, runId, id, change);
+  await restartWorkflow(services, runId);
+  return description;
+}

@@ -1,0 +1,13 @@
+export type { Decision } from '../core/changes.js';
+export type { RunConfig } from '../core/config.js';
+export { UserError } from '../core/errors.js';
+export type { Recipe } from '../core/recipe.js';
+export type { Challenge, ModelResult, RoundResult, RunResult } from '../core/result.js';
+export type { Progress, RunStatus } from '../core/run.js';
+export type { ClientOptions } from './backend.js';
+export { AebClient, type StartOptions } from './client.js';
+export type { Exported } from './collection/export.js';
+export type { Budget, RunHandle, Weights } from './run-handle.js';
+export type { ScheduleOptions, ScheduleState } from './schedules.js';
+export { startStack, stopStack } from './stack/index.js';
+export type { RunState, RunSummary } from './status.js';

@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { MAX_RECIPE_LENGTH } from './config.js';
+
+// Workflows validate updates with this file, so it must import nothing of Node's.
+
+const share = z.number().min(0).max(1);
+const amount = z.number().int().min(1).max(1e12);
+const isNotEmpty = (fields: object): boolean => Object.values(fields).filter((value) => value !== undefined).length > 1;
+
+export const recipeSchema = z.object({
+  steps: z
+    .array(z.object({ operator: z.string(), parameters: z.record(z.string(), z.number()) }))
+    .min(1)
+    .max(MAX_RECIPE_LENGTH),
+  select: z
+    .discriminatedUnion('kind', [
+      z.object({ kind: z.literal('class'), label: z.number().int().min(0) }),
+      // The margin is the target's top probability less its second, on the clean sample.
+      z.object({ kind: z.literal('low-margin'), below: z.number() }),
+    ])
+    .optional(),
+});
+
+export const storedModelSchema = z.object({
+  main: z.string(),
+  files: z.record(
+    z.string().refine((name) => !name.split('/').includes('..'), 'must stay inside the folder'),
+    z.hash('sha256'),
+  ),
+});
+
+const budget = { queries: amount.optional(), generations: amount.optional(), rounds: amount.optional() };
+
+/** What can be asked of a run after its start. */
+export const changeSchema = z.discriminatedUnion('kind', [
+  z
+    .strictObject({
+      kind: z.literal('weights'),
+      challenge: share.optional(),
+      diversity: share.optional(),
+      complexity: share.optional(),
+      novelty: share.optional(),
+    })
+    .refine(isNotEmpty, 'name at least one of challenge, diversity, complexity and novelty'),
+  z.strictObject({ kind: z.literal('budget'), ...budget }).refine(isNotEmpty, 'name queries, generations or rounds'),
+  z.strictObject({ kind: z.literal('extend'), ...budget }).refine(isNotEmpty, 'name queries, generations or rounds'),
+  z.strictObject({ kind: z.literal('inject'), recipe: recipeSchema }),
+  z.strictObject({
+    kind: z.literal('target'),
+    /** An entry as under `models` in a config. */
+    model: z.looseObject({ path: z.string() }),
+    /** The name of the target that it takes the place of. */
+    replace: z.string().optional(),
+    /** The model as the client has stored it. Without this the worker reads `model.path`. */
+    loaded: z
+      .object({ name: z.string(), stored: storedModelSchema, classNames: z.array(z.string()).optional() })
+      .optional(),
+  }),
+  z.strictObject({ kind: z.literal('review'), challenge: z.string(), decision: z.enum(['accept', 'reject']) }),
+]);
+
+export type Change = z.output<typeof changeSchema>;
+export type ChangeOf<K extends Change['kind']> = Extract<Change, { kind: K }>;
+export type Decision = ChangeOf<'review'>['decision'];
+
+/** Why a value is no change, or null if it is one. */
+export function problemWith(change: unknown): string | null {
+  const issue = changeSchema.safeParse(change).error?.issues[0];
+  if (!issue) return null;
+  return `The change is not valid${issue.path.length > 0 ? ` at "${issue.path.join('.')}"` : ''}: ${issue.message}.`;
+}

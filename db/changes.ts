@@ -1,0 +1,41 @@
+import { and, eq, or } from 'drizzle-orm';
+import type { Recipe } from '../core/recipe.js';
+import type { Database } from './database.js';
+import type { RunRow } from './runs.js';
+import { changes, reviews, runs } from './schema.js';
+
+export type ChangeRow = typeof changes.$inferSelect;
+export type ReviewRow = typeof reviews.$inferSelect;
+
+export async function recordChange(db: Database, change: Omit<ChangeRow, 'position' | 'at'>): Promise<void> {
+  await db.insert(changes).values(change).onConflictDoNothing();
+}
+
+export function changesOf(db: Database, runId: string): Promise<ChangeRow[]> {
+  return db.select().from(changes).where(eq(changes.runId, runId)).orderBy(changes.position);
+}
+
+export async function saveReview(db: Database, review: ReviewRow): Promise<void> {
+  await db
+    .insert(reviews)
+    .values(review)
+    .onConflictDoUpdate({ target: [reviews.runId, reviews.challenge], set: { decision: review.decision } });
+}
+
+export function reviewsOf(db: Database, runId: string): Promise<ReviewRow[]> {
+  return db.select().from(reviews).where(eq(reviews.runId, runId)).orderBy(reviews.challenge);
+}
+
+/** A rejection on one night of a schedule holds for all its nights. */
+export async function rejectedRecipes(
+  db: Database,
+  { id, schedule }: Pick<RunRow, 'id' | 'schedule'>,
+): Promise<Recipe[]> {
+  const rows = await db
+    .select({ recipe: reviews.recipe })
+    .from(reviews)
+    .innerJoin(runs, eq(runs.id, reviews.runId))
+    .where(and(eq(reviews.decision, 'reject'), or(eq(runs.id, id), schedule ? eq(runs.schedule, schedule) : undefined)))
+    .orderBy(reviews.challenge);
+  return rows.map(({ recipe }) => recipe);
+}
