@@ -3,11 +3,23 @@ import { z } from 'zod';
 import { usableCores } from '../compute/cores.js';
 import { homeFolder } from '../compute/folders.js';
 import { UserError } from '../core/errors.js';
+import type { BucketAddress } from '../db/bucket.js';
 
 export const QUEUES = ['evaluate', 'train'] as const;
 
+const BUCKET_URL = /^s3:\/\/([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])(?:\/(.*))?$/;
+
 const variables = z.object({
-  AEB_ARTIFACTS: z.string().optional(),
+  AEB_ARTIFACTS: z
+    .string()
+    .refine((value) => !/^\w+:\//.test(value) || BUCKET_URL.test(value), 'expected a folder or s3://bucket/prefix')
+    .optional(),
+  AEB_DRAIN_SECONDS: z.coerce.number().min(0).max(86_400).default(2),
+  AEB_LOCAL_WORKER: z.stringbool().optional(),
+  AEB_METRICS_ADDRESS: z
+    .string()
+    .regex(/^([\d.]+|\[[\da-f:]+\]):\d+$/i, 'expected an IP address and a port, such as 127.0.0.1:9464')
+    .optional(),
   AEB_OPERATORS: z.string().optional(),
   AEB_PROCESSES: z.coerce.number().int().min(1).max(1024).optional(),
   AEB_PROVIDER: z.string().toLowerCase().default('cpu'),
@@ -23,7 +35,13 @@ const variables = z.object({
 
 /** What runs code or holds a secret is set on the worker, through its environment, and never in a run's config. */
 export interface WorkerSettings {
+  /** The store's folder; with a bucket, this machine's cache of it. */
   artifacts: string;
+  bucket?: BucketAddress;
+  drainSeconds: number;
+  /** Whether a client starts a worker beside itself. Unset, it depends on which servers are external. */
+  localWorker?: boolean;
+  metricsAddress?: string;
   operatorModule?: string;
   processes: number;
   provider: string;
@@ -36,6 +54,19 @@ export interface WorkerSettings {
 /** Each process holds its own copy of the models, which a GPU has room for only a few times. */
 const MAX_ACCELERATED_PROCESSES = 4;
 
+function storeSettings(
+  given: string | undefined,
+  env: NodeJS.ProcessEnv,
+): Pick<WorkerSettings, 'artifacts' | 'bucket'> {
+  const [, name, path = ''] = BUCKET_URL.exec(given ?? '') ?? [];
+  if (!name) return { artifacts: resolve(given ?? join(homeFolder(env), 'artifacts')) };
+  const prefix = path
+    .split('/')
+    .map((part) => part && `${part}/`)
+    .join('');
+  return { artifacts: join(homeFolder(env), 'artifact-cache'), bucket: { name, prefix, env } };
+}
+
 export function readSettings(env: NodeJS.ProcessEnv = process.env): WorkerSettings {
   const parsed = variables.safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value)));
   if (!parsed.success) {
@@ -45,7 +76,10 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): WorkerSettin
   const set = parsed.data;
   const most = set.AEB_PROVIDER === 'cpu' ? Infinity : MAX_ACCELERATED_PROCESSES;
   return {
-    artifacts: resolve(set.AEB_ARTIFACTS ?? join(homeFolder(env), 'artifacts')),
+    ...storeSettings(set.AEB_ARTIFACTS, env),
+    drainSeconds: set.AEB_DRAIN_SECONDS,
+    localWorker: set.AEB_LOCAL_WORKER,
+    metricsAddress: set.AEB_METRICS_ADDRESS,
     operatorModule: set.AEB_OPERATORS && resolve(set.AEB_OPERATORS),
     processes: set.AEB_PROCESSES ?? Math.min(usableCores(), most),
     provider: set.AEB_PROVIDER,

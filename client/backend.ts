@@ -1,6 +1,7 @@
 import { Client, Connection } from '@temporalio/client';
-import { Lab } from '../activities/jobs/lab.js';
+import { Lab, type LabSettings } from '../activities/jobs/lab.js';
 import { readSettings, type WorkerSettings } from '../activities/settings.js';
+import { TASK_QUEUES } from '../core/temporal-names.js';
 import { ArtifactStore } from '../db/artifacts.js';
 import { type Database, openDatabase } from '../db/database.js';
 import { inspectStack, type Stack, startStack } from './stack/index.js';
@@ -16,6 +17,18 @@ export interface Services {
   stack: Stack;
   db: Database;
   temporal: Client;
+}
+
+/** A client's own lab, which knows whether the workers can be trusted to see this machine's files. */
+export class ClientLab extends Lab {
+  constructor(
+    store: ArtifactStore,
+    settings: LabSettings,
+    readonly workersMayBeRemote: boolean,
+    readonly log: (line: string) => void,
+  ) {
+    super(store, settings);
+  }
 }
 
 /** A client's way to the store and the services. The services start on first need, so early errors wait for none. */
@@ -35,12 +48,19 @@ export class Backend {
   }
 
   async store(): Promise<ArtifactStore> {
-    return new ArtifactStore((await this.settings()).artifacts);
+    const { artifacts, bucket } = await this.settings();
+    return new ArtifactStore(artifacts, bucket);
   }
 
   /** For work on samples and models in this very process. */
   async lab(): Promise<Lab> {
-    return new Lab(await this.store(), { provider: 'cpu', operatorModule: (await this.settings()).operatorModule });
+    const { bucket, operatorModule } = await this.settings();
+    const { services } = await inspectStack({ env: this.env });
+    const workersMayBeRemote = bucket !== undefined || !services.temporal.managed;
+    const store = await this.store();
+    // Some servers make a bucket on the first write, which would hide a misspelt name.
+    await store.bucket?.check();
+    return new ClientLab(store, { provider: 'cpu', operatorModule }, workersMayBeRemote, this.log);
   }
 
   services(): Promise<Services> {
@@ -59,15 +79,32 @@ export class Backend {
 
   private async open(): Promise<Services & { close(): Promise<void> }> {
     // A bad setting is the caller's to hear of now, and not the worker's to die of.
-    await this.settings();
-    const stack = await startStack({ env: this.env, log: this.log });
+    const { bucket, localWorker } = await this.settings();
+    const { temporal, postgres } = (await inspectStack({ env: this.env })).services;
+    // With all three shared, this is a team's stack, which has workers of its own.
+    const worker = localWorker ?? (temporal.managed || postgres.managed || !bucket);
+    const stack = await startStack({ env: this.env, log: this.log, worker });
     const database = await openDatabase(stack.databaseUrl);
-    const connection = Connection.lazy({ address: stack.temporalAddress });
+    const connection = Connection.lazy(stack.temporal.options);
     const close = async (): Promise<void> => {
       await Promise.all([database.close(), connection.close()]);
     };
-    return { stack, db: database.db, temporal: new Client({ connection }), close };
+    const client = new Client({ connection, namespace: stack.temporal.namespace });
+    const services = { stack, db: database.db, temporal: client, close };
+    if (!worker && !stack.services.worker.pid && (await lacksWorkers(services))) {
+      this.log('No worker serves this stack now, so runs wait. Start one with "aeb worker".');
+    }
+    return services;
   }
+}
+
+/** Only for a hint, so a server that does not say counts as having workers. */
+async function lacksWorkers(services: Services): Promise<boolean> {
+  const queue = { namespace: services.stack.temporal.namespace, taskQueue: { name: TASK_QUEUES.evaluate } };
+  return withDeadline(services, ({ workflowService }) => workflowService.describeTaskQueue(queue)).then(
+    ({ pollers }) => pollers.length === 0,
+    () => false,
+  );
 }
 
 const CALL_DEADLINE_MS = 15_000;

@@ -1,6 +1,7 @@
 import { basename, dirname, extname, join } from 'node:path';
 import type { Lab } from '../activities/jobs/lab.js';
 import { preflight } from '../activities/jobs/prepare.js';
+import { stage } from '../activities/jobs/staged.js';
 import { storeModel } from '../activities/models.js';
 import { findModelFiles, isFile } from '../compute/onnx/model-files.js';
 import type { ModelConfig, RunConfig } from '../core/config.js';
@@ -9,6 +10,7 @@ import type { Recipe } from '../core/recipe.js';
 import type { RunRequest } from '../core/run.js';
 import { domainNamed } from '../domains/index.js';
 import { readClassNames } from '../domains/labels.js';
+import { ClientLab } from './backend.js';
 import { readCollection } from './collection/manifest.js';
 
 async function nameOf(model: ModelConfig): Promise<string> {
@@ -37,8 +39,21 @@ async function recipesIn(folders: string[]): Promise<Recipe[]> {
   return collections.flatMap(({ challenges }) => challenges.map(({ recipe }) => recipe));
 }
 
-/** Copies the models into the store and tries them on the data, so that a mistake shows before any run exists. */
-export async function checkedRequest(config: RunConfig, lab: Lab): Promise<RunRequest> {
+/** At most one line a second. */
+function throttled(log: (line: string) => void): (progress: string) => void {
+  let shownAt = 0;
+  return (progress) => {
+    if (Date.now() - shownAt < 1000) return;
+    shownAt = Date.now();
+    log(`Storing the data for the workers: ${progress}`);
+  };
+}
+
+/**
+ * Copies the models into the store and tries them on the data, so that a mistake shows before any run exists.
+ * Where the workers may be on other machines, the data goes into the store too, unless `staging` is false.
+ */
+export async function checkedRequest(config: RunConfig, lab: Lab, { staging = true } = {}): Promise<RunRequest> {
   const models: RunRequest['models'] = [];
   for (const model of config.models) {
     const name = await nameOf(model);
@@ -50,6 +65,11 @@ export async function checkedRequest(config: RunConfig, lab: Lab): Promise<RunRe
   }
   const inherited = await recipesIn(config.search.startFrom);
   const request = { config, models, inherited, collected: await recipesIn(config.search.novelAgainst) };
-  await preflight(lab, request).finally(() => lab.close());
-  return request;
+  try {
+    await preflight(lab, request);
+    if (!(staging && lab instanceof ClientLab && lab.workersMayBeRemote)) return request;
+    return { ...request, staged: await stage(lab, request, throttled(lab.log)) };
+  } finally {
+    lab.close();
+  }
 }

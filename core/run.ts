@@ -1,7 +1,7 @@
 import type { RunConfig } from './config.js';
 import { UserError } from './errors.js';
 import type { Recipe } from './recipe.js';
-import type { StoredModel, Target } from './target.js';
+import type { Hash, StoredModel, Target } from './target.js';
 
 export type RunStatus = 'running' | 'paused' | 'completed' | 'failed' | 'cancelled';
 
@@ -13,6 +13,8 @@ export function isOpen(status: RunStatus): boolean {
 export interface RunRequest {
   config: RunConfig;
   models: { name: string; stored: StoredModel; classNames?: string[] }[];
+  /** The artifact with the client's own preparation of the data. The workers then never open the data's paths. */
+  staged?: Hash;
   /** Recipes that the first generation tries again. */
   inherited: Recipe[];
   /** Recipes of earlier collections, which novelty is measured against. */

@@ -10,4 +10,4 @@ sharp.concurrency(1);
 sharp.cache(false);
 
 const settings = readSettings();
-serveJobs(createJobs(new Lab(new ArtifactStore(settings.artifacts), settings)));
+serveJobs(createJobs(new Lab(new ArtifactStore(settings.artifacts, settings.bucket), settings)));

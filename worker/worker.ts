@@ -1,16 +1,24 @@
-import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { GracefulShutdownPeriodExpiredError, NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import type { Services } from '../activities/context.js';
 import { createEvaluationActivities, createTrainingActivities } from '../activities/index.js';
 import type { ComputeJobs } from '../activities/jobs/index.js';
 import type { WorkerSettings } from '../activities/settings.js';
-import { packagePath } from '../compute/package.js';
+import { packagePath, VERSION } from '../compute/package.js';
 import { Pool } from '../compute/pool/pool.js';
+import type { TemporalConnection } from '../compute/temporal-connection.js';
+import { messageOf } from '../core/errors.js';
 import { TASK_QUEUES } from '../core/temporal-names.js';
 import { ArtifactStore } from '../db/artifacts.js';
-import { openDatabase } from '../db/database.js';
+import { isOutage, openDatabase } from '../db/database.js';
+import { createLog, type Log } from './log.js';
+import { installRuntime, poolMetrics } from './runtime.js';
+import { provideSearchAttributes } from './search-attributes.js';
+
+/** After the drain, time for a trainer to write its checkpoint. */
+const STOP_SECONDS = 10;
 
 export interface Addresses {
-  temporalAddress: string;
+  temporal: TemporalConnection;
   databaseUrl: string;
 }
 
@@ -27,37 +35,73 @@ function optionsFor(queue: keyof typeof TASK_QUEUES, services: Services): Omit<W
   };
 }
 
-/** Serves the task queues until SIGINT or SIGTERM. */
+async function checkBucket({ bucket }: ArtifactStore, log: Log): Promise<void> {
+  await bucket?.check().catch((error: unknown) => {
+    if (!isOutage(error)) throw error;
+    log('WARN', messageOf(error));
+  });
+}
+
+async function serve(workers: Worker[], log: Log): Promise<void> {
+  const onSignal = (signal: string): void => log('INFO', 'The worker is draining.', { signal });
+  process.once('SIGTERM', onSignal).once('SIGINT', onSignal);
+  const running = workers.map((worker) =>
+    worker.run().catch((error: unknown) => {
+      if (!(error instanceof GracefulShutdownPeriodExpiredError)) throw error;
+      log('WARN', 'Some work did not stop in time. Another worker takes it on when its heartbeat times out.');
+    }),
+  );
+  await Promise.all(running);
+}
+
+/** Serves the task queues until SIGINT or SIGTERM, then drains. The caller ends the process. */
 export async function runWorker(
-  { temporalAddress, databaseUrl }: Addresses,
+  { temporal, databaseUrl }: Addresses,
   settings: WorkerSettings,
   env = process.env,
 ): Promise<void> {
-  Runtime.install({ logger: new DefaultLogger('WARN') });
-  const pool = new Pool<ComputeJobs>(packagePath('dist', 'worker', 'compute-process.js'), settings.processes, env);
+  const log = createLog(env);
+  const runtime = installRuntime(log, settings.metricsAddress);
+  const store = new ArtifactStore(settings.artifacts, settings.bucket);
+  await checkBucket(store, log);
+  const entry = packagePath('dist', 'worker', 'compute-process.js');
+  const pool = new Pool<ComputeJobs>(entry, settings.processes, env, poolMetrics(runtime));
   const { db, close } = await openDatabase(databaseUrl, 6);
   try {
     pool.warm();
-    const connection = await NativeConnection.connect({ address: temporalAddress });
-    const services: Services = { db, store: new ArtifactStore(settings.artifacts), pool, settings };
+    const { namespace } = temporal;
+    const connection = await NativeConnection.connect(temporal.options);
+    const searchAttributes = await provideSearchAttributes(connection, namespace);
+    if (!searchAttributes) log('WARN', 'Runs get no search attributes. Add them to the namespace: docs/servers.md.');
+    const services = { db, store, pool, settings, searchAttributes };
+    const queues = [...new Set(settings.queues)];
     const workers = await Promise.all(
-      [...new Set(settings.queues)].map((queue) =>
+      queues.map((queue) =>
         Worker.create({
           connection,
+          namespace,
           taskQueue: TASK_QUEUES[queue],
           // A pause reaches an activity with the answer to its heartbeat.
           maxHeartbeatThrottleInterval: '1 second',
-          shutdownGraceTime: '2 seconds',
-          shutdownForceTime: '12 seconds',
+          // Work that outlasts this is stopped and fails as retryable, so no run takes it for a cancel.
+          shutdownGraceTime: 1000 * settings.drainSeconds,
+          shutdownForceTime: 1000 * (settings.drainSeconds + STOP_SECONDS),
           ...optionsFor(queue, services),
         }),
       ),
     );
-    console.error(`The worker serves ${settings.queues.join(' and ')} with ${settings.processes} processes.`);
-    await Promise.all(workers.map((worker) => worker.run()));
-    await connection.close();
+    log('INFO', `The worker serves ${queues.join(' and ')} with ${settings.processes} processes.`, {
+      version: VERSION,
+      temporal: temporal.options.address,
+      namespace,
+      artifacts: store.bucket?.url ?? store.folder,
+      provider: settings.provider,
+      searchAttributes,
+    });
+    await serve(workers, log);
   } finally {
     pool.close();
     await close();
   }
+  log('INFO', 'The worker has stopped.');
 }

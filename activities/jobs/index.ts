@@ -1,11 +1,11 @@
 import type { Lab } from './lab.js';
 import { measure, runTrial } from './measure.js';
-import { prepare } from './prepare.js';
 import { attack, checkReplacement, cleanPass, cleanProbabilities, describeRecipes, scoreSuiteCase } from './scoring.js';
+import { prepareUnlessStaged } from './staged.js';
 import { probeFrame, trainingFrame } from './training-feed.js';
 
 const JOBS = {
-  prepare,
+  prepare: prepareUnlessStaged,
   cleanPass,
   cleanProbabilities,
   runTrial,

@@ -15,5 +15,7 @@ export function addWorkerCommand(program: Command): void {
       const env = { AEB_ARTIFACTS, AEB_OPERATORS, ...process.env, ...(queue && { AEB_QUEUES: queue }) };
       const settings = readSettings(env);
       await runWorker(await startStack({ worker: false, log }), settings, env);
+      // Work that would not stop must not keep the process alive.
+      process.exit(0);
     });
 }

@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync, readFileSync, statfsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { readSettings } from '../../activities/settings.js';
 import { cacheFolder, homeFolder } from '../../compute/folders.js';
 import { packagePath } from '../../compute/package.js';
 import { findCondaTool } from '../../compute/programs/conda-tool.js';
@@ -7,6 +8,7 @@ import { findEnvironment } from '../../compute/programs/environment.js';
 import { checkPython, findPython } from '../../compute/programs/python.js';
 import { lastLines, runProgram } from '../../compute/programs/run.js';
 import { messageOf } from '../../core/errors.js';
+import { Bucket } from '../../db/bucket.js';
 import { checkDatabase, checkTemporal } from './external.js';
 import { inspectStack, type StackStatus } from './index.js';
 import { logPath } from './logs.js';
@@ -47,6 +49,14 @@ function checkFolder(folder: string, variable: string): string {
   return found;
 }
 
+async function checkArtifacts(env: NodeJS.ProcessEnv): Promise<string> {
+  const { artifacts, bucket: address } = readSettings(env);
+  if (!address) return checkFolder(artifacts, 'AEB_ARTIFACTS');
+  const bucket = new Bucket(address);
+  await bucket.check();
+  return bucket.url;
+}
+
 async function checkProgram(name: string, packages: string[], env: NodeJS.ProcessEnv): Promise<string> {
   const prefix = findEnvironment(name, packages, env);
   if (!prefix) return 'not installed; "aeb up" installs it if it is needed';
@@ -67,7 +77,7 @@ async function checkService(name: ServiceName, env: NodeJS.ProcessEnv): Promise<
   const status = await inspectStack({ env });
   const { address, managed } = status.services[name];
   if (name === 'worker' && status.workerProblem) throw new Error(status.workerProblem);
-  if (name === 'temporal' && address) await checkTemporal(address);
+  if (name === 'temporal' && address) await checkTemporal(address, managed ? {} : env);
   if (name === 'postgres' && address) {
     await checkDatabase((managed ? localDatabaseUrl(readState(status.home)) : env.DATABASE_URL?.trim()) ?? '');
   }
@@ -98,6 +108,7 @@ export async function diagnose(env: NodeJS.ProcessEnv = process.env): Promise<Ch
     postgres: () => checkService('postgres', env),
     worker: () => checkService('worker', env),
     supervisor: () => checkSupervisor(env),
+    artifacts: () => checkArtifacts(workerEnv),
     sharp: checkSharp,
     onnxruntime: checkOnnxRuntime,
     provider: () => checkProvider(workerEnv.AEB_PROVIDER || 'cpu'),

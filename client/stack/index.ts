@@ -1,6 +1,11 @@
 import { existsSync } from 'node:fs';
 import { homeFolder } from '../../compute/folders.js';
 import { buildId, packagePath } from '../../compute/package.js';
+import {
+  connectionVariables,
+  readTemporalConnection,
+  type TemporalConnection,
+} from '../../compute/temporal-connection.js';
 import { UserError } from '../../core/errors.js';
 import { checkDatabase, checkTemporal, databaseAddress } from './external.js';
 import { quoteLog } from './logs.js';
@@ -41,6 +46,8 @@ export interface Service {
 export interface Stack {
   home: string;
   temporalAddress: string;
+  /** May hold keys: never print it. */
+  temporal: TemporalConnection;
   /** Holds the password: never print it. */
   databaseUrl: string;
   uiUrl: string | null;
@@ -88,7 +95,10 @@ function planFor(state: State, env: NodeJS.ProcessEnv, options: StartOptions): P
   if (options.worker === false) return { ...namedServers(state, env), worker: null };
   const program = options.workerProgram ?? { entry: packagePath('dist', 'worker', 'main.js'), build: buildId() };
   const settings = mergeSettings(state.plan?.worker?.settings ?? {}, env);
-  return { ...namedServers(state, env), worker: { ...program, settings } };
+  const servers = namedServers(state, env);
+  // A namespace or key that is meant for another Temporal does not apply to the local one.
+  const connection = servers.temporalAddress ? connectionVariables(env) : {};
+  return { ...servers, worker: { ...program, settings, connection } };
 }
 
 /** A caller that wants no worker leaves alone the plan of one that did. */
@@ -111,7 +121,15 @@ async function bringUp(context: Context, plan: Plan): Promise<void> {
     await stopProcess(state.supervisor, 'SIGKILL');
     state.plan = plan;
   }
-  if (!workerIsCurrent(state, plan)) await startWorker(context, plan);
+  if (!workerIsCurrent(state, plan)) {
+    await startWorker(context, plan);
+    if (plan.temporalAddress) {
+      context.log(
+        `This machine's worker takes work of any run at ${plan.temporalAddress} until "aeb down". ` +
+          'To leave runs to other workers, set their AEB_ARTIFACTS and AEB_LOCAL_WORKER=false.',
+      );
+    }
+  }
   await ensureSupervisor(context);
 }
 
@@ -145,7 +163,7 @@ export async function startStack(options: StartOptions = {}): Promise<Stack> {
   const home = homeFolder(env);
   let state = readState(home);
   let plan = planFor(state, env, options);
-  if (plan.temporalAddress) await checkTemporal(plan.temporalAddress);
+  if (plan.temporalAddress) await checkTemporal(plan.temporalAddress, env);
   if (plan.databaseUrl) await checkDatabase(plan.databaseUrl);
   if (!isInPlace(state, plan)) {
     createHome(home);
@@ -161,6 +179,7 @@ export async function startStack(options: StartOptions = {}): Promise<Stack> {
   return {
     home,
     temporalAddress,
+    temporal: readTemporalConnection(temporalAddress, plan.temporalAddress ? env : {}),
     databaseUrl: plan.databaseUrl ?? (localDatabaseUrl(state) as string),
     uiUrl,
     services,

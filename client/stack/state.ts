@@ -19,6 +19,8 @@ export interface WorkerPlan {
   entry: string;
   build: string;
   settings: Record<string, string>;
+  /** The variables for an external Temporal's namespace, key and TLS. */
+  connection?: Record<string, string>;
 }
 
 /** What should be running. A null address stands for the service that we manage. */
@@ -108,7 +110,7 @@ export function refuseIfUsedElsewhere(state: State): void {
 
 export function saveState(state: State): void {
   const path = statePath(state.home);
-  // Private: the plan may hold DATABASE_URL and a webhook's address.
+  // Private: the plan may hold DATABASE_URL, Temporal's keys and a webhook's address.
   writeFileSync(`${path}.part`, `${JSON.stringify({ ...state, host: hostname() }, null, 2)}\n`, { mode: 0o600 });
   renameSync(`${path}.part`, path);
 }

@@ -1,3 +1,4 @@
+import { CONNECTION_VARIABLES } from '../../compute/temporal-connection.js';
 import { logPath } from './logs.js';
 import { localDatabaseUrl } from './postgres.js';
 import { isAlive, startDetached, stopProcess } from './processes.js';
@@ -11,6 +12,7 @@ const SETTLED_MS = 2 * MAX_BACKOFF_MS;
 
 function addresses(state: State, plan: Plan): NodeJS.ProcessEnv {
   return {
+    ...Object.fromEntries(CONNECTION_VARIABLES.map((name) => [name, plan.worker?.connection?.[name]])),
     TEMPORAL_ADDRESS: plan.temporalAddress ?? localTemporalAddress(state),
     DATABASE_URL: plan.databaseUrl ?? localDatabaseUrl(state) ?? undefined,
   };
@@ -49,7 +51,13 @@ export async function startWorker({ state, env, log }: Context, plan: Plan): Pro
   await stopWorker(state);
   const id = await startDetached(process.execPath, [plan.worker.entry], logPath(state.home, 'worker'), {
     cwd: state.home,
-    env: { ...withSettings(env, plan.worker.settings), ...addresses(state, plan), ORT_DISABLE_TELEMETRY: '1' },
+    env: {
+      ...withSettings(env, plan.worker.settings),
+      ...addresses(state, plan),
+      // `aeb down` does not wait for a long drain.
+      AEB_DRAIN_SECONDS: undefined,
+      ORT_DISABLE_TELEMETRY: '1',
+    },
   });
   state.worker = {
     ...id,

@@ -9,7 +9,14 @@ export interface JobOptions {
   urgent?: boolean;
 }
 
+export interface PoolObserver {
+  /** `seconds` leaves out the wait for a process. A job is lost when its process crashes or is killed. */
+  onJobEnd(job: string, outcome: 'result' | 'error' | 'lost', seconds: number): void;
+  onLoad(waiting: number, busy: number): void;
+}
+
 interface Task extends JobRequest, JobOptions {
+  startedAt?: number;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -27,6 +34,7 @@ export class Pool<J extends Jobs> {
     private readonly entry: string,
     readonly size: number,
     private readonly env: NodeJS.ProcessEnv = process.env,
+    private readonly observer?: PoolObserver,
   ) {}
 
   /** Starts the processes now, so that the first job does not wait for them. */
@@ -74,12 +82,18 @@ export class Pool<J extends Jobs> {
   private dispatch(): void {
     while (this.waiting.length > 0) {
       const free = [...this.processes].find(([child, task]) => task === null && !child.killed)?.[0];
-      if (!free && this.processes.size >= this.size) return;
+      if (!free && this.processes.size >= this.size) break;
       const child = free ?? this.spawn();
       const task = this.waiting.shift() as Task;
+      task.startedAt = performance.now();
       this.processes.set(child, task);
       child.send({ job: task.job, input: task.input } satisfies JobRequest);
     }
+    this.observer?.onLoad(this.waiting.length, [...this.processes.values()].filter(Boolean).length);
+  }
+
+  private observeEnd(task: Task | null | undefined, outcome: 'result' | 'error' | 'lost'): void {
+    if (task?.startedAt) this.observer?.onJobEnd(task.job, outcome, (performance.now() - task.startedAt) / 1000);
   }
 
   private spawn(): ChildProcess {
@@ -89,6 +103,7 @@ export class Pool<J extends Jobs> {
     const lose = (cause: unknown): void => {
       child.kill('SIGKILL');
       this.processes.get(child)?.reject(new Error(`A compute process ended unexpectedly (${cause}).`));
+      this.observeEnd(this.processes.get(child), 'lost');
       this.processes.delete(child);
       this.dispatch();
     };
@@ -104,6 +119,7 @@ export class Pool<J extends Jobs> {
       task.onProgress?.(reply.progress);
       return;
     }
+    this.observeEnd(task, reply.kind);
     if (reply.kind === 'result') task.resolve(reply.result);
     else if (reply.isUserError) task.reject(new UserError(reply.message));
     else task.reject(Object.assign(new Error(reply.message), { stack: reply.stack, code: reply.code }));

@@ -1,0 +1,91 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { startStack } from '../../client/stack/index.js';
+import { freePorts, useS3 } from '../support/s3.js';
+import { asFlags, DEMO, QUICK, repoPath, useHome } from '../support/stack.js';
+
+const PATIENT = { timeout: 200_000, interval: 50 };
+const SETTINGS = asFlags([...QUICK, 'search.generations=8', 'search.control=false']);
+
+const s3 = useS3();
+const [servers, client, ...homes] = Array.from({ length: 5 }, () => useHome({ AEB_PROCESSES: '1' }));
+let shared: Record<string, string>;
+let digestOfOneWorker: string;
+
+beforeAll(async () => {
+  ({ digest: digestOfOneWorker } = await servers.json([
+    'start-run',
+    '--model',
+    DEMO.model,
+    '--data',
+    DEMO.test,
+    ...SETTINGS,
+  ]));
+  await servers.aeb(['down']);
+  const { temporalAddress, databaseUrl } = await startStack({ env: servers.env, worker: false });
+  shared = { ...s3.env, TEMPORAL_ADDRESS: temporalAddress, DATABASE_URL: databaseUrl };
+});
+
+function startWorker(place: number, port: number) {
+  const own = { AEB_METRICS_ADDRESS: `127.0.0.1:${port}`, AEB_DRAIN_SECONDS: '0' };
+  const worker = homes[place].start(['worker'], { ...shared, ...own });
+  onTestFinished(() => void worker.child.kill('SIGKILL'));
+  const metrics = (): Promise<string> =>
+    fetch(`http://127.0.0.1:${port}/metrics`).then(
+      (response) => response.text(),
+      () => '',
+    );
+  const isMidSearch = async (): Promise<boolean> => {
+    const text = await metrics();
+    return /^aeb_compute_jobs_total\{.*kind="runTrial"/m.test(text) && /^aeb_compute_processes_busy.* 1$/m.test(text);
+  };
+  return { ...worker, own, metrics, isMidSearch };
+}
+
+test('workers with separate homes reach the digest of one, through a kill and a drain, without the files', async () => {
+  const files = join(client.folder, 'files');
+  cpSync(dirname(DEMO.model), files, { recursive: true });
+  const inputs = ['--model', join(files, 'model.onnx'), '--data', join(files, 'test-images-idx3-ubyte.gz')];
+  const started = await client.aeb(['start-run', ...inputs, ...SETTINGS, '--id', 'spread', '--detach'], shared);
+  expect(started.code, started.stderr).toBe(0);
+  expect(started.stderr).toContain('Storing the data for the workers');
+  expect(started.stderr).not.toContain('Starting the worker');
+  rmSync(files, { recursive: true });
+
+  const ports = await freePorts(3);
+  const [killed, drained] = [0, 1].map((place) => startWorker(place, ports[place]));
+  await expect.poll(killed.isMidSearch, PATIENT).toBe(true);
+  killed.child.kill('SIGKILL');
+
+  await expect.poll(drained.isMidSearch, PATIENT).toBe(true);
+  drained.child.kill('SIGTERM');
+  const { code, stderr } = await drained.ended;
+  expect(code).toBe(0);
+  expect((await client.json(['status', 'spread'], shared)).status).toBe('running');
+
+  const lines = stderr
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(lines).toContainEqual(expect.objectContaining({ level: 'info', searchAttributes: true }));
+  expect(lines).toContainEqual(expect.objectContaining({ message: 'The worker is draining.', signal: 'SIGTERM' }));
+  expect(stderr).not.toContain('No workflows registered');
+  expect(stderr).not.toContain(new URL(shared.DATABASE_URL).password);
+
+  const last = startWorker(2, ports[2]);
+  await client.json(['wait', 'spread'], shared);
+  expect(await client.json(['result', 'spread'], shared)).toMatchObject({
+    status: 'completed',
+    digest: digestOfOneWorker,
+  });
+  expect(await last.metrics()).toMatch(/^aeb_compute_job_seconds_bucket\{.*le="0.3"/m);
+  execFileSync(process.execPath, [repoPath('deploy/worker-health.mjs')], { env: last.own });
+}, 400_000);
+
+test('a worker with wrong S3 keys stops at once and names them', async () => {
+  const { code, stderr } = await homes[0].aeb(['worker'], { ...shared, AWS_SECRET_ACCESS_KEY: 'wrong' });
+  expect(code).toBe(2);
+  expect(stderr).toContain('AWS_SECRET_ACCESS_KEY');
+});
