@@ -6,10 +6,10 @@ import type { WorkerSettings } from '../activities/settings.js';
 import { packagePath, VERSION } from '../compute/package.js';
 import { Pool } from '../compute/pool/pool.js';
 import type { TemporalConnection } from '../compute/temporal-connection.js';
-import { messageOf } from '../core/errors.js';
+import { messageOf, UserError } from '../core/errors.js';
 import { TASK_QUEUES } from '../core/temporal-names.js';
 import { ArtifactStore } from '../db/artifacts.js';
-import { isOutage, openDatabase } from '../db/database.js';
+import { isOutage, openDatabase, withoutQuery } from '../db/database.js';
 import { createLog, type Log } from './log.js';
 import { installRuntime, poolMetrics } from './runtime.js';
 import { provideSearchAttributes } from './search-attributes.js';
@@ -54,7 +54,7 @@ async function serve(workers: Worker[], log: Log): Promise<void> {
   await Promise.all(running);
 }
 
-/** Serves the task queues until SIGINT or SIGTERM, then drains. The caller ends the process. */
+/** Serves the task queues until SIGINT or SIGTERM, then drains. Call it through `exitAfter`. */
 export async function runWorker(
   { temporal, databaseUrl }: Addresses,
   settings: WorkerSettings,
@@ -104,4 +104,16 @@ export async function runWorker(
     await close();
   }
   log('INFO', 'The worker has stopped.');
+}
+
+/** Ends the process when `work` ends, since Temporal's runtime and work that would not stop both keep it alive. */
+export async function exitAfter(work: () => Promise<void>): Promise<never> {
+  try {
+    await work();
+  } catch (thrown) {
+    const error = withoutQuery(thrown);
+    createLog(process.env)('ERROR', messageOf(error), error instanceof UserError ? {} : { error });
+    process.exit(error instanceof UserError ? 2 : 1);
+  }
+  process.exit(0);
 }

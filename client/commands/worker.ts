@@ -9,13 +9,12 @@ export function addWorkerCommand(program: Command): void {
     .action(async ({ queue }: { queue?: string }) => {
       const { inspectStack, startStack } = await import('../stack/index.js');
       const { readSettings } = await import('../../activities/settings.js');
-      const { runWorker } = await import('../../worker/worker.js');
+      const { exitAfter, runWorker } = await import('../../worker/worker.js');
       // It shares the local stack's artifacts and operators, and none of its other settings.
       const { AEB_ARTIFACTS, AEB_OPERATORS } = (await inspectStack()).workerSettings;
       const env = { AEB_ARTIFACTS, AEB_OPERATORS, ...process.env, ...(queue && { AEB_QUEUES: queue }) };
       const settings = readSettings(env);
-      await runWorker(await startStack({ worker: false, log }), settings, env);
-      // Work that would not stop must not keep the process alive.
-      process.exit(0);
+      const stack = await startStack({ worker: false, log });
+      await exitAfter(() => runWorker(stack, settings, env));
     });
 }
