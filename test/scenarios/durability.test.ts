@@ -1,0 +1,157 @@
+import { DefaultLogger, makeTelemetryFilterString, Runtime, Worker } from '@temporalio/worker';
+import { beforeAll, describe, expect, test } from 'vitest';
+import type { RunResult } from '../../core/result.js';
+import { RUN_WORKFLOW, TASK_QUEUES } from '../../core/temporal-names.js';
+import { repoPath } from '../support/stack.js';
+import { descendantsOf, living, signalAll, startArgs, until, useScenario } from './faults.js';
+
+const home = useScenario();
+const SETTINGS = ['search.minFidelity=0.6'];
+const TRIALS = 'generation/round-1/2/trials';
+const [FIRST_SHARD, SECOND_SHARD] = ['generation/round-1/2/0', 'generation/round-1/2/1'];
+const secondGeneration = (id: string) => home.workflow(`${id}/round-1/generation-2`);
+const run = (id: string, ...more: string[]): Promise<RunResult> => home.json(startArgs(id, [...SETTINGS, ...more]));
+
+let unbroken: RunResult;
+beforeAll(async () => {
+  unbroken = await run('unbroken');
+  expect(unbroken.generations).toBe(3);
+  expect(unbroken.challenges.length).toBeGreaterThan(0);
+});
+
+/** Starts a run and catches it in its second generation, with the later shard stored and the earlier one not. */
+async function caughtMidway(id: string) {
+  const hold = await home.holdAt(FIRST_SHARD);
+  const result = run(id);
+  await hold.reached();
+  await until(async () => (await home.stepsOf(id)).includes(SECOND_SHARD));
+  expect(await home.stepsOf(id)).not.toContain(FIRST_SHARD);
+  return { hold, result };
+}
+
+describe('a run ends as an unbroken one does, with no command to help it, after kill -9 of', () => {
+  test('the worker, when a later shard is done and an earlier one is not', async () => {
+    const worker = await home.pidOf('worker');
+    const children = descendantsOf(worker);
+    const { hold, result } = await caughtMidway('worker');
+    process.kill(worker, 'SIGKILL');
+    await hold.discard();
+    await home.expectSameRun(await result, unbroken);
+    expect(living([worker, ...children])).toEqual([]);
+  });
+
+  test('the compute processes, in the middle of their jobs', async () => {
+    const worker = await home.pidOf('worker');
+    const hold = await home.holdAt(TRIALS);
+    const result = run('compute');
+    await hold.reached();
+    const processes = descendantsOf(worker, /compute-process/);
+    signalAll(processes, 'SIGSTOP');
+    await hold.release();
+    await until(async () =>
+      (await secondGeneration('compute').describe()).raw.pendingActivities?.some(
+        ({ activityType, lastHeartbeatTime }) => activityType?.name === 'evaluateShard' && lastHeartbeatTime,
+      ),
+    );
+    signalAll(processes, 'SIGKILL');
+    await home.expectSameRun(await result, unbroken);
+    expect(JSON.stringify(await secondGeneration('compute').fetchHistory())).toContain('compute process ended');
+    expect(living([worker])).toEqual([worker]);
+  });
+
+  test.each(['temporal', 'postgres'] as const)('%s', async (service) => {
+    const pid = await home.pidOf(service);
+    const { hold, result } = await caughtMidway(service);
+    signalAll([pid, ...descendantsOf(pid)], 'SIGKILL');
+    await hold.release();
+    await home.expectSameRun(await result, unbroken);
+    expect(await home.pidOf(service)).not.toBe(pid);
+  });
+});
+
+describe('a pause', () => {
+  test('holds across down and up, and the resumed run ends as an unbroken one does', async () => {
+    const hold = await home.holdAt(FIRST_SHARD);
+    await home.json([...startArgs('paused', SETTINGS), '--detach']);
+    const paused = await home.interrupt('pause', 'paused', hold);
+    expect(paused).toMatchObject({ status: 'paused', generations: 1 });
+    const steps = await home.stepsOf('paused');
+    await home.json(['down']);
+    await home.json(['up']);
+
+    // A whole other run shows that the new worker had the time to move this one.
+    const other = await run('other-seed', 'seed=1');
+    expect(other).toMatchObject({ status: 'completed', seed: 1 });
+    expect(other.digest).not.toBe(unbroken.digest);
+    expect(await home.json(['status', 'paused'])).toMatchObject({ status: 'paused', generations: 1 });
+    expect(await home.stepsOf('paused')).toEqual(steps);
+
+    await home.json(['resume', 'paused']);
+    await home.expectSameRun(await home.json(['wait', 'paused']), unbroken);
+  });
+
+  test('takes effect even if the worker dies before it has stopped its work', async () => {
+    const worker = await home.pidOf('worker');
+    const { hold, result } = await caughtMidway('paused-dead');
+    await home.workflow('paused-dead').signal('pause');
+    await until(async () =>
+      (await secondGeneration('paused-dead').fetchHistory()).events?.some(
+        (event) => event.activityTaskCancelRequestedEventAttributes,
+      ),
+    );
+    process.kill(worker, 'SIGKILL');
+    await hold.discard();
+    const [{ status }] = await until(async () => {
+      const rows = await home.sql()`select status from aeb.runs where id = 'paused-dead' and status <> 'running'`;
+      return rows.length > 0 ? rows : null;
+    });
+    expect(status).toBe('paused');
+    await home.workflow('paused-dead').signal('resume');
+    await home.expectSameRun(await result, unbroken);
+  });
+});
+
+test('a run that keeps continuing as new keeps its pause and its results', async () => {
+  await home.sql()`
+    insert into aeb.runs (id, status, request, progress, active_at)
+    select 'continued', 'running', request, progress, now() from aeb.runs where id = 'unbroken'`;
+  // The last step of the first stage, so that the pause comes just as the history ends.
+  const hold = await home.holdAt('originals');
+  const { firstExecutionRunId } = await home.temporal().workflow.start(RUN_WORKFLOW, {
+    workflowId: 'continued',
+    taskQueue: TASK_QUEUES.evaluate,
+    args: [{ maxHistory: 1 }],
+  });
+  expect(await home.interrupt('pause', 'continued', hold)).toMatchObject({ status: 'paused', generations: 0 });
+  const { runId: pausedIn } = await home.workflow('continued').describe();
+  expect(pausedIn).not.toBe(firstExecutionRunId);
+
+  await home.json(['resume', 'continued']);
+  await home.expectSameRun(await home.json(['wait', 'continued']), unbroken);
+  expect((await home.workflow('continued').describe()).runId).not.toBe(pausedIn);
+});
+
+test('the recorded histories of a run and of a generation replay on the built workflows', async () => {
+  const filter = makeTelemetryFilterString({ core: 'ERROR' });
+  Runtime.install({ logger: new DefaultLogger('ERROR'), telemetryOptions: { logging: { filter } } });
+  const workflowBundle = { codePath: repoPath('dist', 'workflow-bundle.js') };
+  await home.workflow('unbroken').result();
+  for (const id of ['unbroken', 'unbroken/round-1/generation-2']) {
+    const history = await home.workflow(id).fetchHistory();
+    await Worker.runReplayHistory({ workflowBundle }, history, id);
+
+    const scheduled = history.events?.find((event) => event.activityTaskScheduledEventAttributes);
+    Object.assign(scheduled?.activityTaskScheduledEventAttributes ?? {}, { activityType: { name: 'another' } });
+    await expect(Worker.runReplayHistory({ workflowBundle }, history, id)).rejects.toThrow(/determinism/i);
+  }
+});
+
+test.each([1, 4])('two runs at once on %i compute processes give the same results again', async (processes) => {
+  home.env.AEB_PROCESSES = String(processes);
+  const worker = await home.pidOf('worker');
+  for (const result of await Promise.all([run(`on-${processes}-a`), run(`on-${processes}-b`)])) {
+    await home.expectSameRun(result, unbroken);
+    expect(result.seed).toBe(0);
+  }
+  expect(descendantsOf(worker, /compute-process/)).toHaveLength(processes);
+});

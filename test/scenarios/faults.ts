@@ -1,0 +1,165 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Client, Connection, type WorkflowHandle } from '@temporalio/client';
+import postgres from 'postgres';
+import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
+import { asFlags, DEMO, QUICK, useHome } from '../support/stack.js';
+
+export const PATIENCE_MS = 300_000;
+
+/** The first truthy value of `look`, which may throw meanwhile. */
+export function until<T>(look: () => T | Promise<T>): Promise<NonNullable<T>> {
+  const attempt = async (): Promise<NonNullable<T>> => (await look()) || Promise.reject(new Error(`Never: ${look}`));
+  return vi.waitFor(attempt, { timeout: PATIENCE_MS / 2, interval: 25 });
+}
+
+export function startArgs(id: string, settings: string[] = [], model = DEMO.model): string[] {
+  return ['start-run', '--id', id, '--model', model, '--data', DEMO.test, ...asFlags([...QUICK, ...settings])];
+}
+
+function processTable(): { pid: number; parent: number; command: string }[] {
+  return execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,stat=,args='], { encoding: 'utf8' })
+    .trim()
+    .split('\n')
+    .map((line) => line.trim().split(/\s+/))
+    .filter(([, , state]) => !state.startsWith('Z'))
+    .map(([pid, parent, , ...words]) => ({ pid: Number(pid), parent: Number(parent), command: words.join(' ') }));
+}
+
+export function descendantsOf(ancestor: number, command = /./): number[] {
+  const table = processTable();
+  const below = (pid: number): typeof table =>
+    table.filter(({ parent }) => parent === pid).flatMap((child) => [child, ...below(child.pid)]);
+  return below(ancestor)
+    .filter((each) => command.test(each.command))
+    .map(({ pid }) => pid);
+}
+
+export function living(pids: number[]): number[] {
+  return processTable()
+    .map(({ pid }) => pid)
+    .filter((pid) => pids.includes(pid));
+}
+
+export function signalAll(pids: number[], signal: NodeJS.Signals): void {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, signal);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+    }
+  }
+}
+
+/** Makes the write of a step wait while a test holds the lock of its key. Nothing else about the write changes. */
+const TURNSTILE = `
+  create function public.turnstile() returns trigger language plpgsql as
+    $$ begin perform pg_advisory_xact_lock_shared(1, hashtext(new.key)); return new; end $$;
+  create trigger turnstile before insert on aeb.steps for each row execute function public.turnstile()`;
+
+export interface Hold {
+  /** Resolves once a run is waiting to store the step. */
+  reached(): Promise<unknown>;
+  release(): Promise<void>;
+  /** Drops the waiting write, as if it had never left the worker, and releases. */
+  discard(): Promise<void>;
+}
+
+/** A test home with its stack up, direct lines to its servers, and ways to catch a run at an exact step. */
+export function useScenario(settings: Record<string, string> = {}) {
+  const home = useHome({ AEB_PROCESSES: '2', ...settings });
+  vi.setConfig({ testTimeout: PATIENCE_MS });
+  let databaseUrl: string;
+  let sql: postgres.Sql;
+  let temporal: Client;
+  const connect = (): postgres.Sql => postgres(databaseUrl, { max: 1, onnotice: () => {} });
+
+  beforeAll(async () => {
+    const { temporalAddress, services } = await home.json(['up']);
+    await home.json(['list']);
+    const password = readFileSync(join(home.env.AEB_HOME, 'postgres', 'password'), 'utf8').trim();
+    databaseUrl = `postgres://aeb:${password}@${services.postgres.address}/postgres`;
+    sql = connect();
+    await sql.unsafe(TURNSTILE);
+    temporal = new Client({ connection: await Connection.connect({ address: temporalAddress }) });
+  });
+  afterAll(() => Promise.all([sql?.end({ timeout: 1 }), temporal?.connection.close()]));
+
+  const workflow = (id: string): WorkflowHandle => temporal.workflow.getHandle(id);
+
+  async function holdAt(key: string): Promise<Hold> {
+    const holder = connect();
+    await holder`select pg_advisory_lock(1, hashtext(${key}))`;
+    const release = (): Promise<void> => holder.end({ timeout: 0 });
+    onTestFinished(release);
+    const waiting = () => sql`
+      select pid from pg_locks
+      where locktype = 'advisory' and not granted and classid = 1 and objid = hashtext(${key})::oid`;
+    return {
+      reached: () => until(async () => (await waiting()).length > 0),
+      release,
+      async discard() {
+        for (const { pid } of await waiting()) await sql`select pg_terminate_backend(${pid}, 30000)`;
+        await release();
+      },
+    };
+  }
+
+  /** Runs `aeb pause` or `aeb cancel` on a held run, and lets the run go once its workflow has acted on that. */
+  async function interrupt(command: 'pause' | 'cancel', id: string, hold: Hold) {
+    await hold.reached();
+    const ended = home.json([command, id]);
+    await cancelRequested(id);
+    await hold.release();
+    return ended;
+  }
+
+  function cancelRequested(id: string): Promise<unknown> {
+    return until(async () =>
+      (await workflow(id).fetchHistory()).events?.some(
+        (event) =>
+          event.activityTaskCancelRequestedEventAttributes ||
+          event.requestCancelExternalWorkflowExecutionInitiatedEventAttributes,
+      ),
+    );
+  }
+
+  const stepsOf = async (id: string): Promise<string[]> =>
+    (await sql`select key from aeb.steps where run_id = ${id} order by key`).map(({ key }) => key);
+
+  const rowsOf = async (id: string) => ({
+    steps: await stepsOf(id),
+    generations: [
+      ...(await sql`select search, summary from aeb.generations where run_id = ${id} order by 1, generation`),
+    ],
+    candidates: [
+      ...(await sql`select search, id, parents, samples, flip_rate from aeb.candidates where run_id = ${id} order by 1, 2`),
+    ],
+  });
+
+  /** The same digest, figures and rows, so nothing was lost and nothing counted twice. */
+  async function expectSameRun(result, reference): Promise<void> {
+    const { digest, generations, queries, challenges } = reference;
+    expect(result.error).toBeNull();
+    expect(result).toMatchObject({ status: 'completed', digest, generations, queries, challenges });
+    expect(result.cost.queries).toEqual(reference.cost.queries);
+    expect(await rowsOf(result.runId)).toEqual(await rowsOf(reference.runId));
+  }
+
+  const pidOf = async (service: 'worker' | 'temporal' | 'postgres'): Promise<number> =>
+    (await home.json(['up'])).services[service].pid;
+
+  return {
+    ...home,
+    sql: () => sql,
+    temporal: () => temporal,
+    workflow,
+    holdAt,
+    interrupt,
+    cancelRequested,
+    stepsOf,
+    expectSameRun,
+    pidOf,
+  };
+}
