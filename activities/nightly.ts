@@ -86,7 +86,8 @@ export async function reportNight(context: RunContext): Promise<void> {
   if (!webhookUrl) return;
   const { id: runId, schedule, status, error } = context.run;
   const promotion = await context.steps.get(stepKeys.promotion);
-  const champion = promotion && (await findChampion(context.db, schedule as string, promotion.version));
+  const { champion: version, request } = await getSchedule(context.db, schedule as string);
+  const champion = await findChampion(context.db, schedule as string, version);
   const outcome = promotion ? (promotion.promoted ? 'promoted' : 'refused') : status;
   const reason = promotion?.reason ?? error?.message ?? null;
   const body = {
@@ -97,9 +98,7 @@ export async function reportNight(context: RunContext): Promise<void> {
     status,
     outcome,
     reason,
-    champion: champion
-      ? { version: champion.version, file: await context.store.modelPath(champion.target.model) }
-      : null,
+    champion: { version, file: await context.store.modelPath(champion?.target.model ?? request.models[0].stored) },
   };
   // The address is a secret, so no error may quote it.
   const response = await fetch(webhookUrl, {

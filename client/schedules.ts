@@ -5,7 +5,6 @@ import {
   type ScheduleHandle,
   ScheduleNotFoundError,
 } from '@temporalio/client';
-import { Cron } from 'croner';
 import { messageOf, UserError } from '../core/errors.js';
 import { hashOf } from '../core/hash.js';
 import { checkName, isOpen } from '../core/run.js';
@@ -16,6 +15,7 @@ import {
   findSchedule,
   getSchedule,
   listSchedules,
+  replacedBy,
   type ScheduleRow,
   saveSchedule,
   setChampion,
@@ -25,12 +25,13 @@ import { type Backend, withDeadline } from './backend.js';
 import { type ConfigSource, loadConfig } from './config-file.js';
 import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
+import { checkCron, DEFAULT_CRON, zoneNamed } from './schedule-timing.js';
 import { type RunSummary, summaryOf } from './status.js';
 
 export interface ScheduleOptions extends ConfigSource {
   /** Default: the config's name, else the first model's. */
   name?: string;
-  /** Five fields. Default: every night at 02:30. */
+  /** Five fields. Default: every night at 22:00. */
   cron?: string;
   /** An IANA name. Default: this machine's. */
   timezone?: string;
@@ -53,30 +54,14 @@ export interface ScheduleState {
 const NIGHTS_LISTED = 30;
 const TRIGGER_POLLS = 150;
 
-function checkTiming(cron: string, timezone: string): void {
-  try {
-    new Intl.DateTimeFormat('en', { timeZone: timezone });
-  } catch {
-    throw new UserError(`"${timezone}" is no time zone. Pass an IANA name, such as Europe/Berlin or UTC.`);
-  }
-  const fix = 'Give minute, hour, day, month and weekday, as in "30 2 * * *".';
-  try {
-    if (cron.startsWith('@') || cron.trim().split(/\s+/).length === 5) {
-      if (new Cron(cron, { timezone }).nextRun()) return;
-    }
-  } catch (error) {
-    throw new UserError(`"${cron}" is no cron expression (${messageOf(error)}). ${fix}`);
-  }
-  throw new UserError(`"${cron}" is no five-field cron expression that ever comes due. ${fix}`);
-}
-
 /** Nightly hardening on Temporal Schedules, with a champion for each schedule. */
 export class Schedules {
   constructor(private readonly backend: Backend) {}
 
   async create(options: ScheduleOptions): Promise<ScheduleState> {
-    const { cron = '30 2 * * *', timezone = Intl.DateTimeFormat().resolvedOptions().timeZone } = options;
-    checkTiming(cron, timezone);
+    const cron = options.cron?.trim() ?? DEFAULT_CRON;
+    const timezone = zoneNamed(options.timezone);
+    checkCron(cron, timezone);
     const config = await loadConfig(options);
     if (!config.harden)
       throw new UserError('A schedule hardens a model each night. Add "harden" and "data.train" to the config.');
@@ -111,8 +96,9 @@ export class Schedules {
             `The schedule "${name}" exists. Pass another --id, or delete it first: its champions are kept.`,
           );
         }
-        if (/invalid/i.test(messageOf(error)))
-          throw new UserError(`Temporal refuses "${cron}": ${messageOf(error)}. Write it more plainly.`);
+        // This is how Temporal's client reports a spec that the server cannot read.
+        if (error instanceof TypeError)
+          throw new UserError(`Temporal refuses "${cron}" in ${timezone}: ${messageOf(error)}. Write it more plainly.`);
         throw error;
       });
     });
@@ -161,16 +147,17 @@ export class Schedules {
     return { ...(await this.get(name)), state: 'deleted', nextRun: null };
   }
 
-  /** Puts an earlier version back in force: by default the one before the present one. */
+  /** Puts an earlier version back in force: by default the one that the present one replaced. */
   async rollback(name: string, to?: number): Promise<ScheduleState> {
     const { champion, history } = await this.get(name);
     const versions = history.map(({ version }) => version);
-    const version = to ?? versions.findLast((each) => each < champion.version);
+    const { db } = await this.backend.services();
+    const version = to ?? (await replacedBy(db, name, champion.version));
     if (version === undefined)
       throw new UserError(`The champion of "${name}" is the model in its config, so there is nothing to roll back to.`);
     if (!versions.includes(version))
       throw new UserError(`"${name}" has no version ${version}. It has: ${versions.join(', ') || 'none yet'}.`);
-    await setChampion((await this.backend.services()).db, name, version);
+    await setChampion(db, name, version);
     return this.get(name);
   }
 

@@ -2,7 +2,7 @@ import { and, eq, max } from 'drizzle-orm';
 import { UserError } from '../core/errors.js';
 import type { Recipe } from '../core/recipe.js';
 import type { Database } from './database.js';
-import { champions, schedules } from './schema.js';
+import { champions, runs, schedules } from './schema.js';
 
 export type ScheduleRow = typeof schedules.$inferSelect;
 export type ChampionRow = typeof champions.$inferSelect;
@@ -45,6 +45,17 @@ export function championsOf(db: Database, schedule: string): Promise<ChampionRow
 export async function findChampion(db: Database, schedule: string, version: number): Promise<ChampionRow | undefined> {
   const where = and(eq(champions.schedule, schedule), eq(champions.version, version));
   return (await db.select().from(champions).where(where))[0];
+}
+
+/** The version that was in force when this one was promoted; the one before it, if its night has been removed. */
+export async function replacedBy(db: Database, schedule: string, version: number): Promise<number | undefined> {
+  if (version === 0) return undefined;
+  const [night] = await db
+    .select({ request: runs.request })
+    .from(champions)
+    .innerJoin(runs, eq(runs.id, champions.runId))
+    .where(and(eq(champions.schedule, schedule), eq(champions.version, version)));
+  return night ? (night.request.champion?.version ?? 0) : version - 1;
 }
 
 type NewChampion = Omit<ChampionRow, 'version' | 'promotedAt'>;

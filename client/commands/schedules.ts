@@ -46,7 +46,7 @@ function describeSchedules(schedules: ScheduleState[]): string {
 export function addScheduleCommands(program: Command): void {
   const schedule = program.command('schedule').description('harden a model every night, and keep the best');
   withConfigFlags(command(schedule, 'create [config]', 'make a schedule from a config with a "harden" section'))
-    .option('--cron <expression>', 'minute, hour, day, month, weekday (default: "30 2 * * *")')
+    .option('--cron <expression>', 'minute, hour, day, month, weekday (default: "0 22 * * *")')
     .option('--timezone <name>', "an IANA time zone (default: this machine's)")
     .option('--id <name>', "the schedule's name (default: the config's)")
     .action((config: string | undefined, flags: ConfigFlags & { cron?: string; timezone?: string }) =>
@@ -83,7 +83,7 @@ export function addScheduleCommands(program: Command): void {
     );
   }
   command(schedule, 'rollback <name>', 'put an earlier champion back in force')
-    .option('--to <version>', 'which one (default: the one before)', wholeNumber)
+    .option('--to <version>', 'which one (default: the one that the champion replaced)', wholeNumber)
     .action((name: string, flags: Flags & { to?: number }) =>
       withClient(async ({ schedules }) => output(flags, await schedules.rollback(name, flags.to), describeSchedule)),
     );
