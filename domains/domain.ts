@@ -1,3 +1,4 @@
+import type { z } from 'zod';
 import type { DataConfig, DomainOptions, EvaluationConfig, ModelConfig } from '../core/config.js';
 import type { OperatorSpec, Step } from '../core/operator.js';
 import type { Feeds, ModelSignature } from '../core/target.js';
@@ -25,6 +26,19 @@ export interface Conventions<View, Encoding> {
   encodings: Encoding[];
   /** Where they come from, as the end of "Preprocessing, ...". */
   origin: string;
+}
+
+/** How a collection's own model was fed. */
+export interface Preprocessing<View = unknown, Encoding = unknown> {
+  view: View;
+  encoding: Encoding;
+}
+
+export interface ModelToFeed {
+  config: ModelConfig;
+  name: string;
+  folder: string;
+  signature: ModelSignature;
 }
 
 export interface ChangeInput<Sample> {
@@ -102,10 +116,14 @@ export interface Domain<Sample = unknown, View = unknown, Encoding = unknown> {
   open(path: string, data: DataConfig): Promise<Source<View>>;
   /** Changes when the data at `path` does. */
   fingerprint(path: string, data: DataConfig): Promise<string>;
-  conventions(
-    model: { config: ModelConfig; name: string; folder: string; signature: ModelSignature },
-    data: DataConfig,
-  ): Promise<Conventions<View, Encoding>>;
+  conventions(model: ModelToFeed, data: DataConfig): Promise<Conventions<View, Encoding>>;
+  /** Checks preprocessing that was read from a file. */
+  preprocessingSchema: z.ZodType<Preprocessing<View, Encoding>>;
+  /**
+   * How to feed a collection's samples to any model, in one view: as `from` says, adapted to the model's signature and
+   * its config. With `detect`, the encodings that a run would try.
+   */
+  inherit(model: ModelToFeed, from: Preprocessing<View, Encoding>, detect: boolean): Promise<Conventions<View, Encoding>>;
   describeInput(view: View, encoding: Encoding): string;
   budget(view: View): Budget;
 
@@ -116,6 +134,10 @@ export interface Domain<Sample = unknown, View = unknown, Encoding = unknown> {
   /** `light` is a small change that keeps every kind of label; `standard` is the field's usual augmentation. */
   augment(sample: Sample, seed: number, kind: 'light' | 'standard'): Sample;
   render(sample: Sample): Promise<Uint8Array>;
+  /** The reverse of `render`. */
+  parse(bytes: Uint8Array, view: View): Promise<{ sample: Sample } | { unreadable: string }>;
+  /** A sample of one view in another. One that fits already stays as it is. */
+  refit(sample: Sample, view: View): Promise<Sample>;
   rendering: { extension: string; mediaType: string };
 
   outsideSuite(view: View, evaluation: EvaluationConfig): Promise<OutsideSuite<Sample>>;

@@ -18,6 +18,8 @@ export interface Exported {
   originals: number;
 }
 
+type Row = (string | number | null)[];
+
 const COLUMNS = ['file_name', 'label', 'challenge', 'source_index', 'fidelity', 'clean_prediction', 'prediction'];
 
 /** Makes the samples of one run again, exactly as they were scored, and saves them under `folder`. */
@@ -42,7 +44,7 @@ class SampleWriter {
   }
 
   /** Returns the challenge's rows of the metadata: one for each valid change, flipped or not. */
-  async writeChallenge({ challenge, outcomes: [outcomes] }: Confirmation): Promise<(string | number | null)[][]> {
+  async writeChallenge({ challenge, outcomes: [outcomes] }: Confirmation): Promise<Row[]> {
     const { baseline, source } = this;
     const { id, recipe } = challenge;
     const valid = range(outcomes.samples.length).filter((i) => outcomes.predictions[i] !== null);
@@ -104,7 +106,7 @@ async function writeCollection(
   const { seed, search: settings } = record.run.request.config;
   const writer = new SampleWriter(folder, source, baseline, seed);
   const originals = await writer.writeOriginals(search.confirmations[0].outcomes[0].samples.toSorted((a, b) => a - b));
-  const rows = [];
+  const rows: Row[][] = [];
   for (const confirmation of search.confirmations) rows.push(await writer.writeChallenge(confirmation));
   const metadata = stringify(rows.flat(), { header: true, columns: COLUMNS });
 
@@ -117,9 +119,10 @@ async function writeCollection(
     seed,
     minFidelity: settings.minFidelity,
     classNames: target.classNames,
+    outputOf: target.outputOf,
     model: { name: target.name, sha256: result.models[0].sha256, output: target.output, scores: target.scores },
     preprocessing: result.models[0].preprocessing,
-    challenges: result.challenges.map(({ id, recipe, description, family, targets: [{ flips, valid, coverage }] }) => ({
+    challenges: search.confirmations.map(({ challenge: { id, recipe, description, family, targets: [{ flips, valid, coverage }] } }, place) => ({
       id,
       recipe,
       description,
@@ -127,6 +130,7 @@ async function writeCollection(
       flipRate: flips?.value ?? 0,
       validShare: valid?.value ?? 0,
       coverage: coverage?.value ?? 0,
+      changed: rows[place].length,
     })),
     originals,
   };

@@ -1,10 +1,11 @@
 import type { DataConfig } from '../../core/config.js';
 import type { Budget, ChangeInput, Domain, Source } from '../domain.js';
 import { changeImages, changePixels, describeSteps, type ImageInput } from './change.js';
-import { encodePng } from './codec.js';
+import { decodeImage, encodePng, fitToView } from './codec.js';
 import { imageConventions } from './conventions.js';
 import { describeImageInput, encodeImages, type ImageEncoding } from './encoding.js';
 import type { Image, ImageView } from './image.js';
+import { inheritedConventions, preprocessingSchema } from './inherit.js';
 import { loadImageOperators } from './operators/index.js';
 import { dataOptions, evaluationOptions, modelOptions, SIDE } from './options.js';
 import { corruptionSuite } from './outside-suite.js';
@@ -33,6 +34,11 @@ const LARGE: Budget = {
   attackSamples: 25,
 };
 
+function whyUnreadable(error: unknown): { unreadable: string } {
+  if (error instanceof UnreadableSample) return { unreadable: error.message };
+  throw error;
+}
+
 async function open(path: string, data: DataConfig): Promise<Source<ImageView>> {
   const source = await openImageSource(path, dataOptions.parse(data));
   return {
@@ -47,11 +53,7 @@ async function open(path: string, data: DataConfig): Promise<Source<ImageView>> 
           load: (view) =>
             record.load(view).then(
               ({ image, contentHash }) => ({ bytes: image.data, contentHash }),
-              (error: unknown) => {
-                if (error instanceof UnreadableSample) return { unreadable: error.message };
-                throw error;
-              },
-            ),
+whyUnreadable,            ),
         };
       }
     },
@@ -85,6 +87,8 @@ export const imageDomain: Domain<Image, ImageView, ImageEncoding> = {
   open,
   fingerprint: (path, data) => sourceFingerprint(path, dataOptions.parse(data)),
   conventions: (model, data) => imageConventions(model, modelOptions.parse(model.config), () => sharedSides(data)),
+  preprocessingSchema,
+  inherit: (model, from, detect) => inheritedConventions(model, modelOptions.parse(model.config), from, detect),
   describeInput: describeImageInput,
   budget: ({ width, height }) => (width * height <= SMALL_PIXELS ? SMALL : LARGE),
 
@@ -109,6 +113,9 @@ export const imageDomain: Domain<Image, ImageView, ImageEncoding> = {
   // A mirror image would change the label of a digit or a road sign.
   augment: (image, seed, kind) => (kind === 'light' ? cropAndFlip(image, seed, false) : standardAugment(image, seed)),
   render: encodePng,
+  parse: (bytes, view) =>
+ decodeImage(bytes).then(async (image) => ({ sample: await fitToView(image, view) }), whyUnreadable),
+  refit: fitToView,
   rendering: { extension: 'png', mediaType: 'image/png' },
 
   outsideSuite: (view, evaluation) => corruptionSuite(view, evaluationOptions.parse(evaluation).corruptionsFolder),

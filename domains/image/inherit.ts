@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import type { Conventions, ModelToFeed, Preprocessing } from '../domain.js';
+import { imageConventions } from './conventions.js';
+import { ARRAY_TYPES, type ImageEncoding } from './encoding.js';
+import type { ImageView } from './image.js';
+import { type InputShape, inputShapeOf } from './input-shape.js';
+import { type ModelOptions, SIDE } from './options.js';
+
+type ImagePreprocessing = Preprocessing<ImageView, ImageEncoding>;
+
+const side = z.number().int().min(SIDE.min).max(SIDE.max);
+const resized = z.number().int().min(SIDE.min).max(2 * SIDE.max);
+
+export const preprocessingSchema: z.ZodType<ImagePreprocessing> = z.object({
+  view: z.object({
+    width: side,
+    height: side,
+    channels: z.literal([1, 3]),
+    resize: z.union([resized, z.tuple([resized, resized])]),
+    interpolation: z.enum(['nearest', 'bilinear', 'bicubic', 'lanczos']),
+  }),
+  encoding: z.object({
+    input: z.string(),
+    type: z.enum(Object.keys(ARRAY_TYPES) as ImageEncoding['type'][]),
+    layout: z.enum(['nchw', 'nhwc', 'nhw', 'flat']),
+    scale: z.number().positive(),
+    mean: z.array(z.number()).min(1).max(3),
+    std: z.array(z.number().positive()).min(1).max(3),
+    channelOrder: z.enum(['rgb', 'bgr']),
+  }),
+});
+
+/** A mean and std for floats say nothing about an integer input, nor do three of them about a grey one. */
+function levelsCarryOver({ type, mean, std }: ImageEncoding, shape: InputShape): boolean {
+  const isSameKind = type === shape.type || (type.startsWith('float') && shape.type.startsWith('float'));
+  return isSameKind && Math.max(mean.length, std.length) <= shape.channels;
+}
+
+export async function inheritedConventions(
+  model: ModelToFeed,
+  given: ModelOptions,
+  { view, encoding }: ImagePreprocessing,
+  detect: boolean,
+): Promise<Conventions<ImageView, ImageEncoding>> {
+  const stated = model.signature.inputs[0]?.shape ?? [];
+  const showsChannels = [stated[1], stated[3]].some((size) => size === 1 || size === 3);
+  const layout = given.layout ?? (!showsChannels && encoding.layout === 'nhwc' ? 'nhwc' : undefined);
+  const shape = inputShapeOf(model.signature, model.name, layout);
+  const sides: [number, number] = [view.height, view.width];
+
+  const inherited: ModelOptions = { layout };
+  const inheritsLevels = !detect && levelsCarryOver(encoding, shape);
+  if (!detect) inherited.interpolation = view.interpolation;
+  if (!detect && !(shape.height && shape.width)) inherited.size = sides;
+  if (inheritsLevels) {
+    const { mean, std, channelOrder } = encoding;
+    // The scale follows from a mean or std of the user's, as it does in a run.
+    const scale = (given.mean ?? given.std) === undefined ? encoding.scale : undefined;
+    Object.assign(inherited, { mean, std, channelOrder, scale });
+  }
+  const { views, encodings, origin } = await imageConventions(model, { ...inherited, ...given }, async () => sides);
+  const [own] = views;
+  const isChanged = (given.mean ?? given.std ?? given.scale ?? given.channelOrder) !== undefined;
+  return {
+    // A collection's pictures are cropped already, and a second crop would cut into what was judged.
+    views: [{ ...own, resize: given.resize ?? [own.height, own.width] }],
+    encodings,
+    origin: inheritsLevels ? `the collection's${isChanged ? ', with the given changes' : ''}` : origin,
+  };
+}
