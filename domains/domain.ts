@@ -123,7 +123,11 @@ export interface Domain<Sample = unknown, View = unknown, Encoding = unknown> {
    * How to feed a collection's samples to any model, in one view: as `from` says, adapted to the model's signature and
    * its config. With `detect`, the encodings that a run would try.
    */
-  inherit(model: ModelToFeed, from: Preprocessing<View, Encoding>, detect: boolean): Promise<Conventions<View, Encoding>>;
+  inherit(
+    model: ModelToFeed,
+    from: Preprocessing<View, Encoding>,
+    detect: boolean,
+  ): Promise<Conventions<View, Encoding>>;
   describeInput(view: View, encoding: Encoding): string;
   budget(view: View): Budget;
 

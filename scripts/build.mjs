@@ -1,17 +1,24 @@
 // Compiles the sources, bundles the workflows and stamps the result with a hash of itself.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import { dist, root, STAMP, sourcesId } from './checkout.mjs';
 
-const root = join(import.meta.dirname, '..');
-const dist = join(root, 'dist');
+const sources = sourcesId();
+rmSync(STAMP, { force: true });
 
 // Types are checked by `npm run typecheck`; leaving that out here keeps a first run quick.
 const compiler = join(root, 'node_modules/typescript/bin/tsc');
 const compiled = spawnSync(process.execPath, [compiler, '--noCheck'], { cwd: root, stdio: ['ignore', 2, 2] });
 if (compiled.status !== 0) process.exit(1);
+
+// Only what has lost its source goes, since a worker may be running from the rest.
+for (const file of readdirSync(dist, { recursive: true })) {
+  const source = file.replace(/\.(js|d\.ts)$/, '.ts');
+  if (source !== file && file !== 'workflow-bundle.js' && !existsSync(join(root, source))) rmSync(join(dist, file));
+}
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: join(dist, 'workflows/index.js'),
@@ -25,3 +32,4 @@ for (const file of readdirSync(dist, { recursive: true }).sort()) {
   if (file.endsWith('.js') && file !== 'workflow-bundle.js') hash.update(readFileSync(join(dist, file)));
 }
 writeFileSync(join(dist, 'build-id'), `${hash.digest('hex').slice(0, 16)}\n`);
+writeFileSync(STAMP, sources);

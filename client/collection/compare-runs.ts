@@ -10,7 +10,13 @@ export interface ComparedRun extends Pick<RunResult, 'runId' | 'status' | 'seed'
   firstChallenge: { id: string; description: string; flipRate: Estimate } | null;
   /** The highest held-out flip rate in each family. */
   families: { family: string; flipRate: Estimate }[];
-  models: { name: string; group: string; clean: Estimate | null; freshFlips: Estimate | null; corruptions: Estimate | null }[];
+  models: {
+    name: string;
+    group: string;
+    clean: Estimate | null;
+    freshFlips: Estimate | null;
+    corruptions: Estimate | null;
+  }[];
 }
 
 export interface RunComparison {
@@ -26,7 +32,10 @@ function flipRateOf({ flipRate, interval: [low, high] }: RunResult['challenges']
 function compared({ runId, status, seed, generations, queries, config, challenges, models }: RunResult): ComparedRun {
   const { strategy, minFidelity } = (config as RunConfig).search;
   const first = challenges.at(0);
-  const strongest = uniqueBy(ranked(challenges, ({ flipRate }) => flipRate), ({ family }) => family);
+  const strongest = uniqueBy(
+    ranked(challenges, ({ flipRate }) => flipRate),
+    ({ family }) => family,
+  );
   return {
     runId,
     status,
@@ -50,8 +59,11 @@ function compared({ runId, status, seed, generations, queries, config, challenge
 export function compareRuns(results: RunResult[]): RunComparison {
   const runs = results.map(compared);
   const differ = (values: unknown[]): boolean => new Set(values.filter((value) => value !== undefined)).size > 1;
-  const warnings = runs.filter(({ status }) => status !== 'completed').map(({ runId, status }) => `The run ${runId} is ${status}, so its figures are partial.`);
+  const warnings = runs
+    .filter(({ status }) => status !== 'completed')
+    .map(({ runId, status }) => `The run ${runId} is ${status}, so its figures are partial.`);
   if (differ(results.map(({ data }) => data?.sha256))) warnings.push('The runs have different test data.');
-  if (differ(runs.map(({ minFidelity }) => minFidelity))) warnings.push('The runs have different fidelity gates; a lower gate allows more flips.');
+  if (differ(runs.map(({ minFidelity }) => minFidelity)))
+    warnings.push('The runs have different fidelity gates; a lower gate allows more flips.');
   return { runs, warnings };
 }

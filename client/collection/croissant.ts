@@ -2,7 +2,7 @@ import { sha256 } from '../../core/hash.js';
 import { type Collection, METADATA_FILE } from './manifest.js';
 
 const CROISSANT_TERMS =
-  'citeAs column extract field fileProperty fileObject fileSet format includes isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace separator source subField transform';
+  'citeAs column equivalentProperty extract field fileProperty fileObject fileSet format includes isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate separator source subField transform';
 
 /** The JSON-LD context that the Croissant 1.0 specification prescribes. */
 const CONTEXT = {

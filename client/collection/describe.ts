@@ -8,7 +8,10 @@ import type { ReplayResult, Scope } from './replay-result.js';
 const warningLines = (warnings: string[]): string[] => [...new Set(warnings)].map((text) => `Warning: ${text}`);
 
 function describeScope({ collection, samples }: Scope): string {
-  const source = samples.source === 'stored' ? 'stored samples' : `samples of other data, at fidelity ${collection.minFidelity} or more`;
+  const source =
+    samples.source === 'stored'
+      ? 'stored samples'
+      : `samples of other data, at fidelity ${collection.minFidelity} or more`;
   return `The collection ${collection.name} (run ${collection.runId}) on ${count(samples.count)} ${source}. Intervals are 95%.`;
 }
 
@@ -17,15 +20,24 @@ function describeGate({ checks, passed, baseline }: ReplayResult): string[] {
   const failed = checks.filter((check) => !check.passed);
   return [
     '',
-    ...(baseline && !baseline.paired ? ['The baseline was scored on other samples, so the tests are unpaired and less sensitive.'] : []),
-    passed ? `The gate passed all ${checks.length} checks.` : `The gate failed ${failed.length} of ${checks.length} checks:`,
+    ...(baseline && !baseline.paired
+      ? ['The baseline was scored on other samples, so the tests are unpaired and less sensitive.']
+      : []),
+    passed
+      ? `The gate passed all ${checks.length} checks.`
+      : `The gate failed ${failed.length} of ${checks.length} checks:`,
     ...failed.map(({ challenge, message }) => `  ${challenge ? `${challenge} ` : ''}${message}`),
   ];
 }
 
 export function describeReplay(result: ReplayResult): string {
   const { model, clean, challenges, warnings } = result;
-  const rows = challenges.map(({ id, flips, collectionFlipRate, description }) => [id, percentWithInterval(flips), percent(collectionFlipRate), description]);
+  const rows = challenges.map(({ id, flips, collectionFlipRate, description }) => [
+    id,
+    percentWithInterval(flips),
+    percent(collectionFlipRate),
+    description,
+  ]);
   return [
     describeScope(result),
     `${model.name}: preprocessing, ${model.preprocessing}.`,
@@ -45,8 +57,18 @@ function signed(estimate: Estimate | null): string {
 export function describeModels(comparison: ModelComparison): string {
   const { models, differences } = comparison;
   const [first] = models;
-  const header = ['', ...models.map(({ model }) => model.name), ...differences.map(({ model }) => `${model} less ${first.model.name}`), ''];
-  const accuracy = ['clean accuracy', ...models.map(({ clean }) => percentWithInterval(clean)), ...differences.map(({ cleanAccuracy }) => signed(cleanAccuracy)), ''];
+  const header = [
+    '',
+    ...models.map(({ model }) => model.name),
+    ...differences.map(({ model }) => `${model} less ${first.model.name}`),
+    '',
+  ];
+  const accuracy = [
+    'clean accuracy',
+    ...models.map(({ clean }) => percentWithInterval(clean)),
+    ...differences.map(({ cleanAccuracy }) => signed(cleanAccuracy)),
+    '',
+  ];
   const flipRates = first.challenges.map(({ id, description }, place) => [
     `flips ${id}`,
     ...models.map(({ challenges }) => percentWithInterval(challenges[place].flips)),
@@ -70,14 +92,20 @@ function cellsOf(run: ComparedRun): Map<string, string> {
   ];
   for (const [place, { group, clean, freshFlips, corruptions }] of run.models.entries()) {
     const row = group === 'original' && place > 0 ? `original ${place + 1}` : group;
-    estimates.push([`${row}: clean accuracy`, clean], [`${row}: fresh flips`, freshFlips], [`${row}: corruption accuracy`, corruptions]);
+    estimates.push(
+      [`${row}: clean accuracy`, clean],
+      [`${row}: fresh flips`, freshFlips],
+      [`${row}: corruption accuracy`, corruptions],
+    );
   }
   return new Map([
     ['status', run.status],
     ['models', run.models.flatMap(({ name, group }) => (group === 'original' ? [name] : [])).join(', ')],
     ['search', `${run.strategy}, seed ${run.seed}, fidelity ${run.minFidelity}`],
     ['cost', `${count(run.generations)} generations, ${count(run.queries)} queries`],
-    ...estimates.flatMap(([row, estimate]): [string, string][] => (estimate ? [[row, percentWithInterval(estimate)]] : [])),
+    ...estimates.flatMap(([row, estimate]): [string, string][] =>
+      estimate ? [[row, percentWithInterval(estimate)]] : [],
+    ),
   ]);
 }
 
@@ -88,7 +116,9 @@ export function describeRuns({ runs, warnings }: RunComparison): string {
   return [
     table([['', ...runs.map(({ runId }) => runId)], ...rows]),
     '',
-    ...runs.flatMap(({ runId, firstChallenge }) => (firstChallenge ? [`First challenge of ${runId}: ${firstChallenge.description}`] : [])),
+    ...runs.flatMap(({ runId, firstChallenge }) =>
+      firstChallenge ? [`First challenge of ${runId}: ${firstChallenge.description}`] : [],
+    ),
     ...warningLines(warnings),
   ].join('\n');
 }

@@ -105,9 +105,9 @@ async function writeCollection(
   const source = await lab.samples(target);
   const { seed, search: settings } = record.run.request.config;
   const writer = new SampleWriter(folder, source, baseline, seed);
-  const originals = await writer.writeOriginals(search.confirmations[0].outcomes[0].samples.toSorted((a, b) => a - b));
+  const originals = await writer.writeOriginals(search.collection[0].outcomes[0].samples.toSorted((a, b) => a - b));
   const rows: Row[][] = [];
-  for (const confirmation of search.confirmations) rows.push(await writer.writeChallenge(confirmation));
+  for (const confirmation of search.collection) rows.push(await writer.writeChallenge(confirmation));
   const metadata = stringify(rows.flat(), { header: true, columns: COLUMNS });
 
   const collection: Collection = {
@@ -122,16 +122,29 @@ async function writeCollection(
     outputOf: target.outputOf,
     model: { name: target.name, sha256: result.models[0].sha256, output: target.output, scores: target.scores },
     preprocessing: result.models[0].preprocessing,
-    challenges: search.confirmations.map(({ challenge: { id, recipe, description, family, targets: [{ flips, valid, coverage }] } }, place) => ({
-      id,
-      recipe,
-      description,
-      family,
-      flipRate: flips?.value ?? 0,
-      validShare: valid?.value ?? 0,
-      coverage: coverage?.value ?? 0,
-      changed: rows[place].length,
-    })),
+    challenges: search.collection.map(
+      (
+        {
+          challenge: {
+            id,
+            recipe,
+            description,
+            family,
+            targets: [{ flips, valid, coverage }],
+          },
+        },
+        place,
+      ) => ({
+        id,
+        recipe,
+        description,
+        family,
+        flipRate: flips?.value ?? 0,
+        validShare: valid?.value ?? 0,
+        coverage: coverage?.value ?? 0,
+        changed: rows[place].length,
+      }),
+    ),
     originals,
   };
   const croissant = croissantOf(collection, { metadata, date: result.startedAt, ...source.domain.rendering });

@@ -33,7 +33,9 @@ export function unpairedPValue(a: Count, b: Count): number {
 export function holm(pValues: number[]): number[] {
   const corrected = [...pValues];
   let floor = 0;
-  for (const [rank, place] of range(pValues.length).sort((a, b) => pValues[a] - pValues[b]).entries()) {
+  for (const [rank, place] of range(pValues.length)
+    .sort((a, b) => pValues[a] - pValues[b])
+    .entries()) {
     floor = Math.max(floor, Math.min(1, (pValues.length - rank) * pValues[place]));
     corrected[place] = floor;
   }
@@ -47,7 +49,9 @@ function disagreements(a: string, b: string, places: number[]): [number, number]
 
 export function limitChecks({ challenges }: ModelScores, limit: number): Check[] {
   if (challenges.every(({ changed }) => changed === 0)) {
-    throw new UserError("No recipe makes a valid change on this data, so there is nothing to gate on. Pass data like the collection's.");
+    throw new UserError(
+      "No recipe makes a valid change on this data, so there is nothing to gate on. Pass data like the collection's.",
+    );
   }
   return challenges.map(({ id, description, flips }) => {
     const passed = flips.value <= limit;

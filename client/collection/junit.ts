@@ -21,7 +21,9 @@ function documentOf(suite: string, cases: TestCase[]): string {
     `  <testsuite ${totals}>`,
     ...cases.flatMap(({ name, output, problem }) => [
       `    <testcase classname="${escaped(suite)}" name="${escaped(name)}">`,
-      ...(problem ? [`      <${problem.kind} message="${escaped(problem.message)}">${escaped(problem.message)}</${problem.kind}>`] : []),
+      ...(problem
+        ? [`      <${problem.kind} message="${escaped(problem.message)}">${escaped(problem.message)}</${problem.kind}>`]
+        : []),
       `      <system-out>${escaped(output)}</system-out>`,
       '    </testcase>',
     ]),
@@ -33,12 +35,16 @@ function documentOf(suite: string, cases: TestCase[]): string {
 /** One test for clean accuracy and one for each challenge, under names that stay the same from model to model. */
 export function junitOf({ collection, model, clean, challenges, checks }: ReplayResult): string {
   const caseOf = (id: string | null, name: string, output: string): TestCase => {
-    const message = checks.flatMap((check) => (check.challenge === id && !check.passed ? [check.message] : [])).join(' ');
+    const message = checks
+      .flatMap((check) => (check.challenge === id && !check.passed ? [check.message] : []))
+      .join(' ');
     return { name, output: `${model.name}: ${output}`, problem: message ? { kind: 'failure', message } : undefined };
   };
   return documentOf(`aeb replay ${collection.name}`, [
     caseOf(null, 'clean accuracy', percentWithInterval(clean)),
-    ...challenges.map(({ id, description, flips }) => caseOf(id, `${id} ${description}`, `flips ${percentWithInterval(flips)}`)),
+    ...challenges.map(({ id, description, flips }) =>
+      caseOf(id, `${id} ${description}`, `flips ${percentWithInterval(flips)}`),
+    ),
   ]);
 }
 

@@ -30,22 +30,26 @@ const collectionSchema = z.object({
   /** The target whose predictions `metadata.csv` holds. */
   model: z.object({ name: z.string(), sha256: z.string(), output: z.string(), scores: z.enum(SCORE_KINDS) }),
   preprocessing: z.object({ description: z.string(), view: z.unknown(), encoding: z.unknown() }),
-  challenges: z.array(
-    z.object({
-      id: z.string(),
-      recipe: recipeSchema,
-      description: z.string(),
-      family: z.string(),
-      /** Of `model`, on the originals. */
-      flipRate: z.number(),
-      validShare: z.number(),
-      coverage: z.number(),
-      /** Its rows in `metadata.csv`. */
-      changed: index,
-    }),
-  ).min(1),
+  challenges: z
+    .array(
+      z.object({
+        id: z.string(),
+        recipe: recipeSchema,
+        description: z.string(),
+        family: z.string(),
+        /** Of `model`, on the originals. */
+        flipRate: z.number(),
+        validShare: z.number(),
+        coverage: z.number(),
+        /** Its rows in `metadata.csv`. */
+        changed: index,
+      }),
+    )
+    .min(1),
   /** The clean held-out samples. */
-  originals: z.array(z.object({ file: z.string(), sourceIndex: index, key: index, label: index, prediction: index })).min(1),
+  originals: z
+    .array(z.object({ file: z.string(), sourceIndex: index, key: index, label: index, prediction: index }))
+    .min(1),
 });
 
 export type Collection = z.output<typeof collectionSchema>;
@@ -54,10 +58,13 @@ export type Collection = z.output<typeof collectionSchema>;
 export async function fileInside(folder: string, name: string): Promise<string> {
   const root = await realpath(folder);
   const named = resolve(root, name.replaceAll('\\', '/'));
-  const isOutside = (path: string): boolean => isAbsolute(relative(root, path)) || relative(root, path).split(sep)[0] === '..';
+  const isOutside = (path: string): boolean =>
+    isAbsolute(relative(root, path)) || relative(root, path).split(sep)[0] === '..';
   const path = isOutside(named) ? named : await realpath(named).catch(() => named);
   if (isOutside(path)) {
-    throw new UserError(`"${name}" leads outside the collection ${folder}. Put the file itself inside the folder, not a link to it.`);
+    throw new UserError(
+      `"${name}" leads outside the collection ${folder}. Put the file itself inside the folder, not a link to it.`,
+    );
   }
   if (await isFile(path)) return path;
   throw new UserError(`The collection ${folder} lacks the file ${name}. Copy the whole folder, or export it again.`);

@@ -32,7 +32,10 @@ const MAX_SAMPLE_BYTES = 256 << 20;
 const RESTORE = 'Restore it, or export the collection again.';
 
 /** For each challenge, the file of each changed sample by its place. */
-async function readMetadata(folder: string, { challenges, originals }: Collection): Promise<Map<string, Map<number, string>>> {
+async function readMetadata(
+  folder: string,
+  { challenges, originals }: Collection,
+): Promise<Map<string, Map<number, string>>> {
   const path = await fileInside(folder, METADATA_FILE);
   const files = new Map(challenges.map(({ id }) => [id, new Map<number, string>()]));
   const placeOf = new Map(originals.map(({ sourceIndex }, place) => [sourceIndex, place]));
@@ -65,7 +68,8 @@ export async function storedMaterial(folder: string, collection: Collection): Pr
   const files = await readMetadata(folder, collection);
   const read = async (name: string): Promise<unknown> => {
     const path = await fileInside(folder, name);
-    const bytes = (await stat(path)).size > MAX_SAMPLE_BYTES ? 'over 256 MiB' : await readFile(path).catch(() => 'no permission');
+    const bytes =
+      (await stat(path)).size > MAX_SAMPLE_BYTES ? 'over 256 MiB' : await readFile(path).catch(() => 'no permission');
     const parsed = typeof bytes === 'string' ? { unreadable: bytes } : await domain.parse(bytes, preprocessing.view);
     if ('sample' in parsed) return parsed.sample;
     throw new UserError(`${path} is unreadable (${parsed.unreadable}). ${RESTORE}`);
@@ -80,14 +84,21 @@ export async function storedMaterial(folder: string, collection: Collection): Pr
     async *changed({ id }) {
       const rows = [...(files.get(id) ?? [])].sort(([a], [b]) => a - b);
       for (const slice of slicesOf(rows, { domain: collection.domain, view: preprocessing.view })) {
-        yield { places: slice.map(([place]) => place), samples: await Promise.all(slice.map(([, file]) => read(file))) };
+        yield {
+          places: slice.map(([place]) => place),
+          samples: await Promise.all(slice.map(([, file]) => read(file))),
+        };
       }
     },
   };
 }
 
 /** Which of the collection's classes each label of other data stands for. */
-async function classesOf(domain: Domain, { classNames, outputOf }: Collection, data: DataConfig): Promise<Map<string, number>> {
+async function classesOf(
+  domain: Domain,
+  { classNames, outputOf }: Collection,
+  data: DataConfig,
+): Promise<Map<string, number>> {
   const sources = await Promise.all(data.test.map((path) => domain.open(path, data)));
   const labels = sources.flatMap((source) => source.labels);
   const asInRun = new Map(outputOf);
@@ -112,7 +123,9 @@ export async function recipeMaterial(lab: Lab, collection: Collection, data: Dat
   for (const { id, recipe } of collection.challenges) {
     for (const step of recipe.steps) specOf(step, specs);
     if (fitsOperators(recipe, specs)) continue;
-    throw new UserError(`The recipe of challenge ${id} is outside its operators' ranges. Replay the stored samples, without --data.`);
+    throw new UserError(
+      `The recipe of challenge ${id} is outside its operators' ranges. Replay the stored samples, without --data.`,
+    );
   }
   const classOf = await classesOf(domain, collection, data);
   const { hash, index } = await ingest(lab.store, { domain, paths: data.test, data, view }, () => {});
@@ -130,7 +143,10 @@ export async function recipeMaterial(lab: Lab, collection: Collection, data: Dat
     async *changed({ recipe }, margins) {
       const selected = all.filter((place) => isSelected(recipe.select, labels[place], margins[place]));
       for (const slice of slicesOf(selected, target)) {
-        const changed = await source.operators.change(source.inputs(slice, collection.seed, () => all), recipe.steps);
+        const changed = await source.operators.change(
+          source.inputs(slice, collection.seed, () => all),
+          recipe.steps,
+        );
         const valid = range(slice.length).filter((i) => changed[i].fidelity >= collection.minFidelity);
         yield { places: valid.map((i) => slice[i]), samples: valid.map((i) => changed[i].sample) };
       }

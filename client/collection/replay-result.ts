@@ -75,6 +75,8 @@ export async function readEarlierReplay(path: string): Promise<Scope & ModelScor
   try {
     return earlierSchema.parse(JSON.parse(text));
   } catch {
-    throw new UserError(`${path} is not the whole output of "aeb replay --json". Pass such a file or an .onnx model as --baseline.`);
+    throw new UserError(
+      `${path} is not the whole output of "aeb replay --json". Pass such a file or an .onnx model as --baseline.`,
+    );
   }
 }

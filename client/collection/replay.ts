@@ -12,7 +12,13 @@ import { loadConfig } from '../config-file.js';
 import { baselineChecks, limitChecks } from './gate.js';
 import { type Collection, readCollection } from './manifest.js';
 import { recipeMaterial, storedMaterial } from './material.js';
-import { type ModelScores, REPLAY_FORMAT_VERSION, type ReplayResult, readEarlierReplay, type Scope } from './replay-result.js';
+import {
+  type ModelScores,
+  REPLAY_FORMAT_VERSION,
+  type ReplayResult,
+  readEarlierReplay,
+  type Scope,
+} from './replay-result.js';
 import { scoreModel } from './score-model.js';
 
 export interface ScoringOptions {
@@ -39,16 +45,26 @@ export interface ReplayOptions extends ScoringOptions {
 export interface ModelComparison extends Scope {
   models: ModelScores[];
   /** Each later model less the first, with paired 95% intervals. */
-  differences: { model: string; cleanAccuracy: Estimate | null; challenges: { id: string; flipRate: Estimate | null }[] }[];
+  differences: {
+    model: string;
+    cleanAccuracy: Estimate | null;
+    challenges: { id: string; flipRate: Estimate | null }[];
+  }[];
 }
 
 /** A lab whose store is gone afterwards, also when the process exits half-way. */
-export async function withScratchLab<T>(operatorModule: string | undefined, work: (lab: Lab) => Promise<T>): Promise<T> {
+export async function withScratchLab<T>(
+  operatorModule: string | undefined,
+  work: (lab: Lab) => Promise<T>,
+): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), 'aeb-scratch-'));
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
   process.once('exit', remove);
   const module = operatorModule || process.env.AEB_OPERATORS;
-  const lab = new Lab(new ArtifactStore(folder), { provider: 'cpu', operatorModule: module ? resolve(module) : undefined });
+  const lab = new Lab(new ArtifactStore(folder), {
+    provider: 'cpu',
+    operatorModule: module ? resolve(module) : undefined,
+  });
   try {
     return await work(lab);
   } finally {
@@ -61,7 +77,9 @@ export async function withScratchLab<T>(operatorModule: string | undefined, work
 /** Spells out settings such as `mean=0.5` for the models at `places`. */
 function settingsFor(places: number[], set: string[]): string[] {
   return set.flatMap((setting) =>
-    /^\s*(data|models)[.[]/.test(setting) || !setting.includes('=') ? [setting] : places.map((place) => `models.${place}.${setting.trim()}`),
+    /^\s*(data|models)[.[]/.test(setting) || !setting.includes('=')
+      ? [setting]
+      : places.map((place) => `models.${place}.${setting.trim()}`),
   );
 }
 
@@ -81,7 +99,8 @@ async function scoreModels(
   });
   for (const { path } of config.models) await findModelFiles(path);
   return withScratchLab(options.operatorModule, async (lab) => {
-    const material = data.length > 0 ? await recipeMaterial(lab, collection, config.data) : await storedMaterial(folder, collection);
+    const material =
+      data.length > 0 ? await recipeMaterial(lab, collection, config.data) : await storedMaterial(folder, collection);
     const bench = { lab, collection, material, data: config.data, detect: options.detect ?? false };
     const models: ModelScores[] = [];
     for (const model of config.models) {
@@ -104,7 +123,10 @@ async function scoreModels(
 async function isEarlierReplay(path: string): Promise<boolean> {
   if (/\.json$/i.test(path)) return true;
   const file = await open(path).catch(() => null);
-  const start = await file?.read(Buffer.alloc(1)).catch(() => null).finally(() => file.close());
+  const start = await file
+    ?.read(Buffer.alloc(1))
+    .catch(() => null)
+    .finally(() => file.close());
   // An opening brace, or a byte order mark.
   return [0x7b, 0xef, 0xfe, 0xff].includes(start?.buffer[0] ?? 0);
 }
@@ -121,9 +143,12 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
     throw new UserError(`The highest flip rate is a share from 0 to 1, not ${maxFlipRate}. Write 25% as 0.25.`);
   }
   const collection = await readCollection(options.collection);
-  const earlier = baseline !== undefined && (await isEarlierReplay(baseline)) ? await readEarlierReplay(baseline) : null;
+  const earlier =
+    baseline !== undefined && (await isEarlierReplay(baseline)) ? await readEarlierReplay(baseline) : null;
   if (earlier && earlier.collection.digest !== collection.digest) {
-    throw new UserError(`${baseline} is a replay of another collection (run ${earlier.collection.runId}). Replay its model on this one.`);
+    throw new UserError(
+      `${baseline} is a replay of another collection (run ${earlier.collection.runId}). Replay its model on this one.`,
+    );
   }
   const paths = baseline === undefined || earlier ? [model] : [model, baseline];
   // How to feed the collection's own model is known, whatever the new one needs.
@@ -147,7 +172,8 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
 
 /** Scores several models on the same samples of a collection. */
 export async function compareModels(options: ScoringOptions & { models: string[] }): Promise<ModelComparison> {
-  if (options.models.length < 2) throw new UserError('A comparison needs two models or more. Repeat --model, or use "aeb replay" for one.');
+  if (options.models.length < 2)
+    throw new UserError('A comparison needs two models or more. Repeat --model, or use "aeb replay" for one.');
   const collection = await readCollection(options.collection);
   const { scope, models } = await scoreModels(collection, options, options.models);
   const numbers = (bits: string): number[] => Array.from(bits, Number);
@@ -158,7 +184,10 @@ export async function compareModels(options: ScoringOptions & { models: string[]
   const [first, ...later] = models;
   const differences = later.map((scores) => ({
     model: scores.model.name,
-    cleanAccuracy: bootstrapMean(numbers(scores.right).map((right, i) => right - Number(first.right[i])), collection.seed),
+    cleanAccuracy: bootstrapMean(
+      numbers(scores.right).map((right, i) => right - Number(first.right[i])),
+      collection.seed,
+    ),
     challenges: scores.challenges.map(({ id }, place) => ({
       id,
       flipRate: bootstrapRatioDifference(flipsOf(scores, place), flipsOf(first, place), collection.seed),

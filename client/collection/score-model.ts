@@ -40,7 +40,10 @@ async function classMapping({ classNames }: Collection, { labels }: ModelConfig)
 }
 
 /** Loads a model and settles how it is fed and read. `labels` are the material's, as its outputs. */
-async function targetOf(bench: Bench, config: ModelConfig): Promise<{ target: Target; labels: number[]; origin: string }> {
+async function targetOf(
+  bench: Bench,
+  config: ModelConfig,
+): Promise<{ target: Target; labels: number[]; origin: string }> {
   const { lab, collection, material } = bench;
   const domain = domainNamed(collection.domain);
   const model = await storeModel(lab.store, config.path, domain.companionFiles);
@@ -48,7 +51,9 @@ async function targetOf(bench: Bench, config: ModelConfig): Promise<{ target: Ta
   const { signature } = await lab.session({ model, name });
   const folder = dirname(await lab.store.modelPath(model));
   const conventions = await domain.inherit({ config, name, folder, signature }, collection.preprocessing, bench.detect);
-  const sameOutput = signature.outputs.find(({ name, type }) => name === collection.model.output && type?.startsWith('float'));
+  const sameOutput = signature.outputs.find(
+    ({ name, type }) => name === collection.model.output && type?.startsWith('float'),
+  );
   const output = scoreOutput(signature, name, config.output ?? sameOutput?.name);
   const base = { name, domain: collection.domain, model, output };
   const [view] = conventions.views;
@@ -73,14 +78,24 @@ async function targetOf(bench: Bench, config: ModelConfig): Promise<{ target: Ta
     { data: bench.data, scores: config.scores ?? (isOwnOutput ? collection.model.scores : undefined) },
   );
   const { classNames, outputOf } = mapping;
-  const target = { ...base, view, encoding, scores, classNames, outputOf: Object.entries(outputOf), dataset: material.sha256 };
+  const target = {
+    ...base,
+    view,
+    encoding,
+    scores,
+    classNames,
+    outputOf: Object.entries(outputOf),
+    dataset: material.sha256,
+  };
   return { target, labels, origin: conventions.origin };
 }
 
 /** A model that guesses has next to nothing to flip, and would pass any gate. */
 function checkNotGuessing(target: Target, labels: number[], predictions: number[], data: DataConfig): string | null {
   if (labels.every((label, place) => label !== predictions[place]) && data.minAccuracy === 0) {
-    throw new UserError(`${target.name} gets no clean sample right, so it has no flip rate. Check the model and its preprocessing.`);
+    throw new UserError(
+      `${target.name} gets no clean sample right, so it has no flip rate. Check the model and its preprocessing.`,
+    );
   }
   try {
     return checkAccuracy(target, labels, predictions, data.minAccuracy);
@@ -95,7 +110,8 @@ function checkNotGuessing(target: Target, labels: number[], predictions: number[
 export async function scoreModel(bench: Bench, config: ModelConfig): Promise<ModelScores> {
   const { lab, collection, material } = bench;
   const { target, labels, origin } = await targetOf(bench, config);
-  const query = async (samples: unknown[]): Promise<Float64Array[]> => lab.probabilities(target, await refitted(target, samples));
+  const query = async (samples: unknown[]): Promise<Float64Array[]> =>
+    lab.probabilities(target, await refitted(target, samples));
 
   const predictions: number[] = [];
   const margins: number[] = [];
@@ -122,11 +138,22 @@ export async function scoreModel(bench: Bench, config: ModelConfig): Promise<Mod
     }
     const flips = rate(sum(flipped), sum(right)) as Rate;
     const { id, description, family, flipRate: collectionFlipRate } = challenge;
-    challenges.push({ id, description, family, flipRate: flips.value, flips, collectionFlipRate, changed, flipped: flipped.join('') });
+    challenges.push({
+      id,
+      description,
+      family,
+      flipRate: flips.value,
+      flips,
+      collectionFlipRate,
+      changed,
+      flipped: flipped.join(''),
+    });
   }
   const clean = rate(sum(right), right.length) as Rate;
   const fed = domainNamed(target.domain).describeInput(target.view, target.encoding);
-  const idle = challenges.filter(({ changed }) => changed === 0).map(({ id }) => `Challenge ${id} has no valid change on these samples.`);
+  const idle = challenges
+    .filter(({ changed }) => changed === 0)
+    .map(({ id }) => `Challenge ${id} has no valid change on these samples.`);
   return {
     model: { name: target.name, sha256: target.model.files[target.model.main], preprocessing: `${origin}: ${fed}` },
     cleanAccuracy: clean.value,

@@ -67,7 +67,9 @@ async function compareCommand(names: string[], flags: ScoringFlags & { model?: s
   const { describeModels, describeRuns } = await import('../collection/describe.js');
   const isOfModels = names.length === 1 && flags.model !== undefined;
   if (!isOfModels && (names.length < 2 || flags.model || flags.data || flags.set || flags.detect)) {
-    throw new UserError('Compare runs as "aeb compare RUN RUN...", or models as "aeb compare DIR --model A --model B".');
+    throw new UserError(
+      'Compare runs as "aeb compare RUN RUN...", or models as "aeb compare DIR --model A --model B".',
+    );
   }
   if (flags.model) {
     exitOnSignals();

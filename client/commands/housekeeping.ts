@@ -1,3 +1,57 @@
+import { relative } from 'node:path';
 import type { Command } from 'commander';
+import { count } from '../../core/format.js';
+import type { Freed, GcOptions } from '../housekeeping/gc.js';
+import { output } from '../terminal/text.js';
+import { exitOnSignals } from './collections.js';
+import { type ConfigFlags, command, type Flags, wholeNumber, withClient, withConfigFlags } from './shared.js';
 
-export function addHousekeepingCommands(_program: Command): void {}
+function size(bytes: number): string {
+  if (bytes < 1e6) return `${Math.ceil(bytes / 1e3)} kB`;
+  return bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
+}
+
+function describeFreed({ dryRun, bytes, freed, recent }: Freed): string {
+  const parts = Object.entries(freed).flatMap(([kind, amount]) =>
+    amount.count > 0 ? [`${kind} ${size(amount.bytes)}`] : [],
+  );
+  return [
+    parts.length > 0
+      ? `${dryRun ? 'Would free' : 'Freed'} ${size(bytes)}: ${parts.join(', ')}.`
+      : 'There is nothing to free.',
+    ...(recent.count > 0
+      ? [`Kept ${size(recent.bytes)} in ${count(recent.count)} new artifacts that an open or starting run may need.`]
+      : []),
+  ].join('\n');
+}
+
+export function addHousekeepingCommands(program: Command): void {
+  withConfigFlags(command(program, 'init', 'write a commented config for a model and its data'))
+    .option('--out <file>', 'where to write it', 'aeb.yaml')
+    .action(async (flags: ConfigFlags & { out: string }) => {
+      exitOnSignals();
+      const { writeConfig } = await import('../housekeeping/init.js');
+      const written = await writeConfig({ models: flags.model, data: flags.data, set: flags.set, out: flags.out });
+      output(flags, written, ({ file }) => `Wrote ${file}. Start it with "aeb start-run ${relative('.', file)}".`);
+    });
+  command(program, 'delete <ids...>', 'delete runs that have ended, with their history').action(
+    (ids: string[], flags: Flags) =>
+      withClient(async ({ backend }) => {
+        const { deleteRuns } = await import('../housekeeping/delete.js');
+        output(
+          flags,
+          await deleteRuns(backend, ids),
+          ({ deleted }) => `Deleted ${deleted.join(', ')}. "aeb gc" frees the disk space.`,
+        );
+      }),
+  );
+  command(program, 'gc', 'free the disk space that nothing refers to')
+    .option('--dry-run', 'only say what would be freed')
+    .option('--grace-minutes <n>', 'keep models newer than this, for runs being started (default: 60)', wholeNumber)
+    .action((flags: Flags & GcOptions) =>
+      withClient(async ({ backend }) => {
+        const { collectGarbage } = await import('../housekeeping/gc.js');
+        output(flags, await collectGarbage(backend, flags), describeFreed);
+      }),
+    );
+}

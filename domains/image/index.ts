@@ -51,9 +51,7 @@ async function open(path: string, data: DataConfig): Promise<Source<ImageView>> 
           name: record.name,
           label: record.label,
           load: (view) =>
-            record.load(view).then(
-              ({ image, contentHash }) => ({ bytes: image.data, contentHash }),
-whyUnreadable,            ),
+            record.load(view).then(({ image, contentHash }) => ({ bytes: image.data, contentHash }), whyUnreadable),
         };
       }
     },
@@ -114,7 +112,7 @@ export const imageDomain: Domain<Image, ImageView, ImageEncoding> = {
   augment: (image, seed, kind) => (kind === 'light' ? cropAndFlip(image, seed, false) : standardAugment(image, seed)),
   render: encodePng,
   parse: (bytes, view) =>
- decodeImage(bytes).then(async (image) => ({ sample: await fitToView(image, view) }), whyUnreadable),
+    decodeImage(bytes).then(async (image) => ({ sample: await fitToView(image, view) }), whyUnreadable),
   refit: fitToView,
   rendering: { extension: 'png', mediaType: 'image/png' },
 

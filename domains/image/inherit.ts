@@ -9,7 +9,11 @@ import { type ModelOptions, SIDE } from './options.js';
 type ImagePreprocessing = Preprocessing<ImageView, ImageEncoding>;
 
 const side = z.number().int().min(SIDE.min).max(SIDE.max);
-const resized = z.number().int().min(SIDE.min).max(2 * SIDE.max);
+const resized = z
+  .number()
+  .int()
+  .min(SIDE.min)
+  .max(2 * SIDE.max);
 
 export const preprocessingSchema: z.ZodType<ImagePreprocessing> = z.object({
   view: z.object({

@@ -1,0 +1,61 @@
+import { isGrpcServiceError } from '@temporalio/client';
+import { eq } from 'drizzle-orm';
+import { UserError } from '../../core/errors.js';
+import { isOpen, type RunStatus } from '../../core/run.js';
+import { deleteRun } from '../../db/runs.js';
+import { runs } from '../../db/schema.js';
+import { type Backend, type Services, withDeadline } from '../backend.js';
+import { readState } from '../status.js';
+
+const GRPC_NOT_FOUND = 5;
+
+function checkEnded(id: string, status: RunStatus): void {
+  if (isOpen(status)) throw new UserError(`The run ${id} is ${status}. End it with "aeb cancel ${id}" first.`);
+}
+
+/** Each retry, continuation and child of a run is an execution of its own. */
+async function deleteHistory(services: Services, id: string): Promise<void> {
+  const { namespace } = services.temporal.options;
+  const remove = (workflowExecution: { workflowId: string; runId?: string }): Promise<unknown> =>
+    withDeadline(services, ({ workflowService }) =>
+      workflowService.deleteWorkflowExecution({ namespace, workflowExecution }),
+    ).catch((error: unknown) => {
+      if (!isGrpcServiceError(error) || error.code !== GRPC_NOT_FOUND) throw error;
+    });
+  const query = `WorkflowId = "${id}" OR WorkflowId STARTS_WITH "${id}/"`;
+  const executions: { workflowId: string; runId?: string }[] = [];
+  let nextPageToken: Uint8Array | undefined;
+  do {
+    const page = await withDeadline(services, ({ workflowService }) =>
+      workflowService.listWorkflowExecutions({ namespace, query, nextPageToken }),
+    );
+    for (const { execution } of page.executions) {
+      // SQL stores match a prefix without regard to case, and "_" to any character.
+      const workflowId = execution?.workflowId ?? '';
+      if (`${workflowId}/`.startsWith(`${id}/`)) executions.push({ workflowId, runId: execution?.runId ?? undefined });
+    }
+    nextPageToken = page.nextPageToken;
+  } while (nextPageToken?.length);
+  // The list can lag behind, so the latest execution is named outright too.
+  for (const execution of [{ workflowId: id }, ...executions]) await remove(execution);
+}
+
+/** Deletes runs that have ended, or none if one is open or unknown. Their artifacts stay until `collectGarbage`. */
+export async function deleteRuns(backend: Backend, ids: string[]): Promise<{ deleted: string[] }> {
+  const services = await backend.services();
+  const store = await backend.store();
+  const deleted = [...new Set(ids)];
+  for (const id of deleted) checkEnded(id, (await readState(services, id, true)).status);
+  for (const id of deleted) {
+    await services.db.transaction(async (tx) => {
+      // The lock holds back a retry, and the row stays if Temporal does not answer.
+      const [run] = await tx.select({ status: runs.status }).from(runs).where(eq(runs.id, id)).for('no key update');
+      if (!run) return;
+      checkEnded(id, run.status);
+      await deleteHistory(services, id);
+      await store.removeWork(id);
+      await deleteRun(tx, id);
+    });
+  }
+  return { deleted };
+}

@@ -1,0 +1,136 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { lstat, readdir, readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { sum } from '../../core/collections.js';
+import { sha256 } from '../../core/hash.js';
+import type { Hash } from '../../core/target.js';
+import { type ArtifactEntry, ArtifactStore } from '../../db/artifacts.js';
+import { GarbageFinder, type Survey } from '../../db/garbage.js';
+import type { Backend } from '../backend.js';
+
+export interface Amount {
+  count: number;
+  bytes: number;
+}
+
+export interface Freed {
+  dryRun: boolean;
+  bytes: number;
+  freed: Record<'artifacts' | 'models' | 'work' | 'temporary', Amount>;
+  /** Artifacts that nothing refers to yet, but that an open run or one being started may need. */
+  recent: Amount;
+}
+
+export interface GcOptions {
+  dryRun?: boolean;
+  /** How old an unclaimed model has to be, as a run that is being started has stored its models but has no row yet. */
+  graceMinutes?: number;
+}
+
+interface Item {
+  path: string;
+  files: string[];
+  bytes: number;
+  modifiedAt: number;
+}
+
+const GRACE_MINUTES = 60;
+/** No single write to the store stands still for this long. */
+const ABANDONED_MS = 3600_000;
+
+const amountOf = (items: { bytes: number }[]): Amount => ({
+  count: items.length,
+  bytes: sum(items.map(({ bytes }) => bytes)),
+});
+
+/** What lies directly in `folder`. Other processes may remove any of it meanwhile. */
+async function itemsIn(folder: string): Promise<Item[]> {
+  const items: Item[] = [];
+  for (const name of await readdir(folder).catch(() => [])) {
+    const path = join(folder, name);
+    const item: Item = { path, files: [], bytes: 0, modifiedAt: 0 };
+    for (const inner of ['', ...(await readdir(path, { recursive: true }).catch(() => []))]) {
+      const info = await lstat(join(path, inner)).catch(() => null);
+      item.modifiedAt = Math.max(item.modifiedAt, info?.mtimeMs ?? Date.now());
+      if (!info?.isFile()) continue;
+      item.files.push(join(path, inner));
+      item.bytes += info.size;
+    }
+    items.push(item);
+  }
+  return items;
+}
+
+async function hashOfFile(path: string): Promise<Hash> {
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  return hash.digest('hex');
+}
+
+async function those<T>(items: T[], test: (item: T) => Promise<boolean>): Promise<T[]> {
+  const passed: T[] = [];
+  for (const item of items) if (await test(item)) passed.push(item);
+  return passed;
+}
+
+/** This machine's copies of artifacts that another machine has removed from the bucket. */
+async function staleCopies(store: ArtifactStore, { kept, garbage }: Survey): Promise<ArtifactEntry[]> {
+  const stale: ArtifactEntry[] = [];
+  if (!store.bucket) return stale;
+  const listed = new Set(garbage.map(({ hash }) => hash));
+  for await (const entry of new ArtifactStore(store.folder).list()) {
+    const isOld = entry.modifiedAt.getTime() < Date.now() - ABANDONED_MS;
+    if (isOld && !kept.has(entry.hash) && !listed.has(entry.hash)) stale.push(entry);
+  }
+  return stale;
+}
+
+/** Frees what no run, schedule or champion refers to. It is safe while runs are going. */
+export async function collectGarbage(
+  backend: Backend,
+  { dryRun = false, graceMinutes = GRACE_MINUTES }: GcOptions = {},
+): Promise<Freed> {
+  const { db } = await backend.services();
+  const store = await backend.store();
+  // Listed before the rows are read, so that whatever made them is among the rows.
+  const [models, work, temporary, refs] = await Promise.all(
+    ['models', 'work', 'tmp', 'refs'].map((name) => itemsIn(join(store.folder, name))),
+  );
+  const finder = new GarbageFinder(db, store, graceMinutes * 60_000);
+  let survey = await finder.survey();
+  let artifacts: ArtifactEntry[] = survey.garbage;
+  if (!dryRun) {
+    // Indexes go first. A run then either recalled one in time, which the second survey sees, or ingests anew.
+    const documents = await finder.sweep(survey.garbage.filter(({ isDocument }) => isDocument));
+    survey = await finder.survey();
+    artifacts = [...documents, ...(await finder.sweep(survey.garbage))];
+  }
+  const { kept, unfinishedRuns } = survey;
+  const copies = await staleCopies(store, survey);
+  const inUse = new Set(unfinishedRuns.map((id) => join(store.folder, 'work', sha256(id).slice(0, 24))));
+  const isUnneeded = (file: string): Promise<boolean> =>
+    hashOfFile(file).then(
+      (hash) => !kept.has(hash),
+      () => false,
+    );
+  const local = {
+    models: await those(models, async ({ files }) => (await those(files, isUnneeded)).length > 0),
+    work: work.filter(({ path }) => !inUse.has(path)),
+    temporary: [
+      ...temporary.filter(({ modifiedAt }) => modifiedAt < Date.now() - ABANDONED_MS),
+      ...(await those(refs, async ({ path }) => !kept.has(await readFile(path, 'utf8').catch(() => '')))),
+    ],
+  };
+  if (!dryRun) {
+    for (const { path } of Object.values(local).flat()) await rm(path, { recursive: true, force: true });
+    for (const { hash } of copies) await new ArtifactStore(store.folder).remove(hash);
+  }
+  const freed = {
+    artifacts: amountOf([...artifacts, ...copies]),
+    models: amountOf(local.models),
+    work: amountOf(local.work),
+    temporary: amountOf(local.temporary),
+  };
+  return { dryRun, bytes: amountOf(Object.values(freed)).bytes, freed, recent: amountOf(survey.recent) };
+}

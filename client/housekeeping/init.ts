@@ -1,0 +1,120 @@
+import { lstat, mkdir, writeFile } from 'node:fs/promises';
+import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { parseDocument } from 'yaml';
+import { packagePath } from '../../compute/package.js';
+import { configSchema, type RunConfig } from '../../core/config.js';
+import { UserError } from '../../core/errors.js';
+import { domainNamed } from '../../domains/index.js';
+import { withScratchLab } from '../collection/replay.js';
+import { type ConfigSource, loadConfig } from '../config-file.js';
+import { checkedRequest } from '../request.js';
+
+/** Relative where the two share a folder, so that a project can move as a whole. */
+function pathFrom(folder: string, path: string): string {
+  const sharesFolder = folder.split(sep)[1] === path.split(sep)[1];
+  return (sharesFolder ? relative(folder, path) || '.' : path).replaceAll(sep, '/');
+}
+
+function template(config: RunConfig, names: string[], folder: string): string {
+  const { search, harden, evaluation } = configSchema(domainNamed(config.domain).options).parse({
+    ...config,
+    harden: {},
+    evaluation: {},
+  });
+  const quoted = (path: string): string => JSON.stringify(pathFrom(folder, path));
+  return `# yaml-language-server: $schema=${pathFrom(folder, packagePath('schemas', 'config.schema.json'))}
+# Start it with "aeb start-run FILE". Paths are relative to this file.
+name: ${JSON.stringify(names[0].slice(0, 100))}
+domain: ${config.domain}
+
+# The models to break. A run detects their preprocessing and prints it. To state it, add to a model:
+#   mean: [0.485, 0.456, 0.406]
+#   std: [0.229, 0.224, 0.225]
+models:
+${config.models.map(({ path }) => `  - path: ${quoted(path)}`).join('\n')}
+
+data:
+  # Split by content into a half to search on and a held-out half.
+  test: [${config.data.test.map(quoted).join(', ')}]
+  # Samples to retrain on, apart from the test ones:
+  # train: [train]
+  # The class names in the model's order, as a file or a list:
+  # labels: labels.txt
+
+# The same seed gives the same results.
+seed: ${config.seed}
+
+search:
+  # How much of a sample a change has to keep, 0 to 1. A change below this never counts.
+  minFidelity: ${search.minFidelity}
+  # Recipes in each generation.
+  population: ${search.population}
+  # Operators or families that would change the label in your task, such as [geometry].
+  exclude: []
+  # The search ends at whichever comes first. Without them, it gets a budget that suits the samples' size.
+  # generations: 20
+  # queries: 30000
+  # Also try random recipes at the same cost, as a control:
+  # control: true
+  # Begin with the recipes of an exported collection:
+  # startFrom: collection
+
+# Score the models on a fresh search, outside corruptions and a black-box attack:
+# evaluation:
+#   corruptions: ${evaluation?.corruptions}
+
+# Retrain against what is found, and compare with controls. It needs data.train.
+# harden:
+#   rounds: ${harden?.rounds}
+#   epochsPerRound: ${harden?.epochsPerRound}
+#   controls: [${harden?.controls.join(', ')}]
+`;
+}
+
+/** Writes the `--set` keys into the text, with the values that they came to have in `config`. */
+function withSettings(text: string, config: RunConfig, set: string[], folder: string): string {
+  if (set.length === 0) return text;
+  const document = parseDocument(text);
+  const relativised = (_key: string, value: unknown): unknown =>
+    typeof value === 'string' && isAbsolute(value) ? pathFrom(folder, value) : value;
+  for (const setting of set) {
+    const keys = setting.split('=')[0].match(/[^.[\]\s]+/g) ?? [];
+    const path = keys.map((key) => (/^\d+$/.test(key) ? Number(key) : key));
+    const value = path.reduce<unknown>((tree, key) => (tree as Record<string, unknown> | undefined)?.[key], config);
+    if (value !== undefined) document.setIn(path, document.createNode(JSON.parse(JSON.stringify(value, relativised))));
+  }
+  return document.toString({ lineWidth: 0, flowCollectionPadding: false });
+}
+
+/** Tries the models on the data, and writes a commented config for them. It never replaces a file. */
+export async function writeConfig({
+  out,
+  ...source
+}: Omit<ConfigSource, 'config'> & { out: string }): Promise<{ file: string }> {
+  const file = resolve(out);
+  const exists = new UserError(`${file} exists already. Pass another --out, or remove it first.`);
+  if (await lstat(file).catch(() => null)) throw exists;
+  const config = await loadConfig(source);
+  const { models } = await withScratchLab(undefined, (lab) => checkedRequest(config, lab));
+  const folder = dirname(file);
+  const text = withSettings(
+    template(
+      config,
+      models.map(({ name }) => name),
+      folder,
+    ),
+    config,
+    source.set ?? [],
+    folder,
+  );
+  try {
+    await mkdir(folder, { recursive: true });
+    await writeFile(file, text, { flag: 'wx' });
+  } catch (error) {
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    throw code === 'EEXIST' && syscall === 'open'
+      ? exists
+      : new UserError(`Cannot write ${file} (${code}). Pass another --out.`);
+  }
+  return { file };
+}

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { configSchema } from '../../core/config.js';
+import { resultSchema } from '../../core/result.js';
+import { domainNamed } from '../../domains/index.js';
+
+type Node = z.core.JSONSchema.JSONSchema;
+
+/** Adds the short forms that a setting's preprocessing takes, which zod cannot see: one item for a list, and so on. */
+function withShortForms(schema: z.ZodPipe, node: Node): void {
+  const takes = (value: unknown): boolean => schema.safeParse(value).success;
+  if (node.enum)
+    node.enum = [...new Set([...node.enum, ...node.enum.map((value) => String(value).toUpperCase()).filter(takes)])];
+  const switches = node.type === 'object' ? [null, true, false].filter(takes) : [];
+  const short = node.type === 'array' ? (node.items as Node) : switches.length > 0 && { enum: switches };
+  if (!short) return;
+  const { default: _default, description: _description, ...long } = node;
+  for (const key of Object.keys(long)) delete node[key];
+  node.anyOf = [long, short];
+}
+
+function configJsonSchema(): Node {
+  const schema = z.toJSONSchema(configSchema(domainNamed('image').options), {
+    io: 'input',
+    target: 'draft-7',
+    override({ zodSchema, jsonSchema }) {
+      // A mark for the config reader, and no keyword of JSON Schema.
+      if (jsonSchema.path === true) delete jsonSchema.path;
+      if (zodSchema instanceof z.ZodPipe && zodSchema.in instanceof z.ZodTransform)
+        withShortForms(zodSchema, jsonSchema);
+    },
+  });
+  const { models, data } = schema.properties as Record<string, Node>;
+  models.items = { anyOf: [models.items as Node, { type: 'string', minLength: 1 }] };
+  // The models and the test data may come from the command line.
+  delete schema.required;
+  delete data.required;
+  return { title: 'aeb config', ...schema };
+}
+
+/** The files under `schemas/`, by name. */
+export function jsonSchemas(): Record<string, Node> {
+  return {
+    'config.schema.json': configJsonSchema(),
+    // As an input, it lets a later version add fields.
+    'result.schema.json': {
+      title: 'aeb result',
+      ...z.toJSONSchema(resultSchema, { io: 'input', target: 'draft-7', reused: 'ref' }),
+    },
+  };
+}
