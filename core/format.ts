@@ -1,16 +1,21 @@
 import type { Estimate } from './statistics/index.js';
 
+/** In percent to one decimal, and never as -0.0. */
+function hundredths(share: number): string {
+  return (share * 100).toFixed(1).replace(/^-(?=0\.0$)/, '');
+}
+
 export function percent(share: number | null): string {
-  return share === null ? 'n/a' : `${(share * 100).toFixed(1)}%`;
+  return share === null ? 'n/a' : `${hundredths(share)}%`;
 }
 
 export function percentWithInterval(estimate: Estimate | null): string {
   if (!estimate) return 'n/a';
-  return `${percent(estimate.value)} (${(estimate.low * 100).toFixed(1)} to ${(estimate.high * 100).toFixed(1)})`;
+  return `${percent(estimate.value)} (${hundredths(estimate.low)} to ${hundredths(estimate.high)})`;
 }
 
 export function points(difference: number): string {
-  return `${(Math.abs(difference) * 100).toFixed(1)} points`;
+  return `${hundredths(Math.abs(difference))} points`;
 }
 
 export function count(value: number): string {

@@ -12,7 +12,7 @@ export function accuracyOf(labels: number[], predictions: number[]): number {
 }
 
 /** With only a sample or two of a class, some mapping fits any predictions. */
-const MIN_SAMPLES_PER_LABEL = 3;
+export const MIN_SAMPLES_PER_LABEL = 3;
 const MIN_FITTED_ACCURACY = 0.6;
 const MIN_GAIN = 0.1;
 
@@ -36,6 +36,15 @@ export function betterLabelFit(labels: number[], predictions: number[]): LabelFi
   if (accuracy < MIN_FITTED_ACCURACY || accuracy < accuracyOf(labels, predictions) + MIN_GAIN) return null;
   const moved = chosen.filter(({ label, output }) => label !== output).sort((a, b) => a.label - b.label);
   return { accuracy, moves: moved.map(({ label, output }) => [label, output]) };
+}
+
+/**
+ * Accuracy, with credit for another label order that fits. The credit is discounted, since a wrong channel order can
+ * also swap classes cleanly, and must then lose to the right one.
+ */
+export function accuracyInAnyOrder(labels: number[], predictions: number[]): number {
+  const fit = betterLabelFit(labels, predictions);
+  return fit ? fit.accuracy - MIN_GAIN : accuracyOf(labels, predictions);
 }
 
 export function describeLabelFit(fit: LabelFit, classNames: string[]): string {

@@ -35,7 +35,8 @@ export function toProbabilities(row: Row, kind: ScoreKind): Float64Array {
   const largest = result[argmax(result)];
   let total = 0;
   for (let i = 0; i < result.length; i++) {
-    result[i] = Math.exp(result[i] - largest);
+    // A half-precision logit can overflow, and infinity less itself is no number.
+    result[i] = result[i] === largest ? 1 : Math.exp(result[i] - largest);
     total += result[i];
   }
   for (let i = 0; i < result.length; i++) result[i] /= total;

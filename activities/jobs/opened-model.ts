@@ -41,17 +41,13 @@ export async function openModel(lab: Lab, request: RunRequest, place: number): P
   const { name, stored: model, classNames } = request.models[place];
   const champion = place === 0 ? request.champion : undefined;
   const domain = domainNamed(config.domain);
-  const { signature, provider } = await lab.session({ model, name });
-  const folder = dirname(await lab.store.modelPath(model));
+  const { signature, provider, path } = await lab.session({ model, name });
+  const output = scoreOutput(signature, name, config.models[place].output);
+  const base = { name, domain: config.domain, model, output };
+  const folder = dirname(path);
   const conventions = champion
     ? { views: [champion.target.view], encodings: [champion.target.encoding], origin: "the champion's" }
     : await domain.conventions({ config: config.models[place], name, folder, signature }, config.data);
-  const base = {
-    name,
-    domain: config.domain,
-    model,
-    output: scoreOutput(signature, name, config.models[place].output),
-  };
 
   const widthIn = async (view: unknown): Promise<number> => {
     const sample = await firstSample(domain, request, view);
@@ -65,10 +61,18 @@ export async function openModel(lab: Lab, request: RunRequest, place: number): P
       width = await widthIn(view);
       views.push(view);
     } catch (error) {
+      if (!(error instanceof UserError)) throw error;
       refusal ??= error;
     }
   }
   if (views.length === 0) throw refusal;
+  const { scores } = config.models[place];
+  if (scores && scores.startsWith('binary') !== (width === 1)) {
+    const fitting = width === 1 ? 'binary-logit or binary-probability' : 'logits or probabilities';
+    throw new UserError(
+      `"scores" is ${scores}, but ${name} gives ${width === 1 ? 'one score' : `${width} scores`} a sample. Set it to ${fitting}, or leave it out.`,
+    );
+  }
   const classes = classCount(width);
   return {
     ...conventions,

@@ -12,7 +12,7 @@ import { isHeldOut, samplesOf, type Target } from '../../core/target.js';
 import type { DatasetIndex } from '../../db/dataset.js';
 import type { Prepared } from '../../db/steps.js';
 import type { Domain } from '../../domains/domain.js';
-import { checkAccuracy } from './accuracy-check.js';
+import { checkAccuracyEarly } from './accuracy-check.js';
 import { type Detected, detectInput } from './detect.js';
 import { describeUnreadable, ingest } from './ingest.js';
 import type { Lab } from './lab.js';
@@ -20,8 +20,6 @@ import { type DataLabels, type OpenedModel, openModel } from './opened-model.js'
 
 /** Under this many samples in a split, an interval is some 20 points wide. */
 const FEW_SAMPLES = 100;
-/** On this many samples a model that is guessing can be told without the whole clean pass. */
-const SURE_SAMPLES = 200;
 const UNREADABLE_LISTED = 50;
 
 type Report = (progress: string) => void;
@@ -104,7 +102,8 @@ async function prepareTarget(
     encoding,
     dataset: test.hash,
   };
-  if (chosen.length >= SURE_SAMPLES) checkAccuracy(target, probe.labels, detected.predictions, data.minAccuracy);
+  const { predictions } = detected;
+  checkAccuracyEarly(target, probe.labels.slice(0, predictions.length), predictions, data.minAccuracy);
   const notes = [
     `${base.name}: preprocessing, ${model.origin}: ${domain.describeInput(view, encoding)}.`,
     `${base.name}: the output "${base.output}" is read as ${scores.replace('binary-', 'one binary ')}. ${mapping.note}`,
@@ -189,11 +188,10 @@ export async function prepare(
       machine: `${cpus()[0]?.model ?? 'unknown CPU'}, ${platform()} ${arch()}`,
     },
   };
+  const providerProblems = new Set(models.flatMap(({ providerProblem }) => providerProblem ?? []));
   const notes = [
     ...dataNotes(targets[0], data),
-    ...models.flatMap(({ providerProblem }): Note[] =>
-      providerProblem ? [{ level: 'warning', text: providerProblem }] : [],
-    ),
+    ...[...providerProblems].map((text): Note => ({ level: 'warning', text })),
     ...targets.flatMap((each) => each.notes.map((text): Note => ({ level: 'info', text }))),
   ];
   return { prepared, notes };

@@ -44,7 +44,7 @@ function graphOf(bytes: Buffer): Graph | null {
 function notAModel(path: string, bytes: Buffer): UserError {
   const fix = bytes.subarray(0, 40).includes('git-lfs')
     ? 'It is a Git LFS pointer: run "git lfs pull".'
-    : /^\.(pt|pth|ckpt|safetensors|bin|h5|keras|pb|tflite|pkl)$/.test(extname(path))
+    : /^\.(pt|pth|ckpt|safetensors|bin|h5|keras|pb|tflite|pkl|joblib)$/i.test(extname(path))
       ? 'Export the model to ONNX first (torch.onnx.export, optimum-cli or tf2onnx).'
       : 'Pass a complete .onnx file.';
   return new UserError(`${path} is not an ONNX model, or is cut short. ${fix}`);
@@ -63,7 +63,9 @@ export async function isFile(path: string): Promise<boolean> {
 
 /** `given` is an ONNX file, or a folder as Hugging Face lays one out. */
 export async function findModelFiles(given: string): Promise<ModelFiles> {
-  const path = (await isFile(join(given, 'model.onnx'))) ? join(given, 'model.onnx') : given;
+  const inside = [join(given, 'model.onnx'), join(given, 'onnx', 'model.onnx')];
+  const found = await Promise.all(inside.map(isFile));
+  const path = inside[found.indexOf(true)] ?? given;
   const info = await stat(path).catch(() => null);
   if (!info) throw new UserError(`The model ${path} does not exist. Check the path.`);
   if (!info.isFile()) throw new UserError(`${path} is a folder without a model.onnx. Name the .onnx file itself.`);

@@ -27,7 +27,7 @@ export function describeTensor({ name, type, shape }: TensorInfo): string {
 export function scoreOutput({ outputs }: ModelSignature, model: string, wanted?: string): string {
   const all = outputs.map(describeTensor).join(', ');
   const scores = outputs.filter(({ type, name }) => type?.startsWith('float') && (!wanted || name === wanted));
-  const named = scores.filter(({ name }) => /logit|prob|score|softmax|pred/i.test(name));
+  const named = scores.filter(({ name }) => /logit|prob|score|softmax|pred/i.test(name) && !/aux/i.test(name));
   if (scores.length === 1) return scores[0].name;
   if (named.length > 0) return named[0].name;
   if (scores.length > 1 || wanted) {
@@ -50,15 +50,19 @@ function batchOf(data: TensorData, perSample: number, from: number, size: number
 export class Session {
   readonly signature: ModelSignature;
   readonly runtimeVersion: string;
+  /** The one batch size that the model runs on, if it has one. */
+  private fixedBatch: number | null;
 
   private constructor(
     private readonly runtime: Runtime,
     private readonly session: InferenceSession,
+    readonly path: string,
     private readonly name: string,
     /** The execution provider that really runs, and why it is not the wanted one. */
     readonly provider: { name: string; problem?: string },
   ) {
     this.signature = { inputs: session.inputMetadata.map(infoOf), outputs: session.outputMetadata.map(infoOf) };
+    this.fixedBatch = this.signature.inputs[0]?.shape[0] ?? null;
     this.runtimeVersion = runtime.env.versions.common;
   }
 
@@ -69,7 +73,8 @@ export class Session {
     let problem: string | undefined;
     if (provider !== 'cpu') {
       try {
-        return new Session(runtime, await create([provider, 'cpu']), name, { name: provider });
+        // Named alone: with the CPU beside it, a provider that the library does not know is dropped in silence.
+        return new Session(runtime, await create([provider]), path, name, { name: provider });
       } catch (error) {
         const cause = messageOf(error).split('\n')[0].slice(-200);
         problem = `The execution provider "${provider}" (AEB_PROVIDER) is unavailable, so the CPU runs the model: ${cause}`;
@@ -79,14 +84,29 @@ export class Session {
       const cause = messageOf(error).replaceAll(path, name).slice(0, 400);
       throw new UserError(`ONNX Runtime cannot load ${name}: ${cause} Export it again with standard operators.`);
     });
-    return new Session(runtime, session, name, { name: 'cpu', problem });
+    return new Session(runtime, session, path, name, { name: 'cpu', problem });
   }
 
   /** One row of `output` per sample. A model with a fixed batch gets padded batches, and the padding is dropped. */
   async run(feeds: Feeds, output: string): Promise<Row[]> {
+    const samples = Object.values(feeds)[0].shape[0];
+    try {
+      return await this.runInBatches(feeds, output, samples, this.fixedBatch ?? samples);
+    } catch (error) {
+      if (!(error instanceof UserError) || this.fixedBatch !== null || samples === 1) throw error;
+      // Many exports declare a free batch and have a batch of one traced into a reshape.
+      const rows = await this.runInBatches(feeds, output, samples, 1);
+      this.fixedBatch = 1;
+      return rows;
+    }
+  }
+
+  async release(): Promise<void> {
+    await this.session.release();
+  }
+
+  private async runInBatches(feeds: Feeds, output: string, samples: number, size: number): Promise<Row[]> {
     const { inputs } = this.signature;
-    const samples = feeds[inputs[0].name].shape[0];
-    const size = inputs[0].shape[0] ?? samples;
     const rows: Row[] = [];
     for (let from = 0; from < samples; from += size) {
       const tensors = inputs.map(({ name, type }) => {
@@ -98,16 +118,12 @@ export class Session {
         const shapes = Object.values(feeds).map(({ shape }) => `[${shape.with(0, size).join(', ')}]`);
         throw new UserError(
           `${this.name} does not run on input of shape ${shapes.join(', ')}: ${messageOf(error).slice(0, 300)} ` +
-            'Check the input size in its settings, or export it again with a truly free or a fixed batch.',
+            'Set "size" on the model to the size that it was trained on, or export it again.',
         );
       });
       rows.push(...this.rowsOf(results[output], size, output).slice(0, samples - from));
     }
     return rows;
-  }
-
-  async release(): Promise<void> {
-    await this.session.release();
   }
 
   private tensorOf(data: TensorData, type: string | null, shape: number[]): Tensor {
@@ -118,7 +134,8 @@ export class Session {
   private rowsOf({ data, dims }: Tensor, samples: number, output: string): Row[] {
     const values = data instanceof Uint16Array ? Float32Array.from(data, fromHalf) : (data as Row);
     const width = values.length / samples;
-    if (!Number.isInteger(width) || (width > 1 && !dims.includes(width))) {
+    const isRowPerSample = samples === 1 || dims[0] === samples;
+    if (!isRowPerSample || width === 0 || (width > 1 && !dims.includes(width))) {
       throw new UserError(
         `The output "${output}" of ${this.name} has the shape [${dims.join(', ')}], not one score for each class. ` +
           'Pass a classifier, or set "output" on the model.',

@@ -47,14 +47,17 @@ function commonNormalisations({ type, channels }: InputShape): Normalisation[] {
 function normalisationsOf(options: ModelOptions, shape: InputShape, model: string): Normalisation[] {
   const listOf = (key: 'mean' | 'std', absent: number): number[] => {
     const values = [options[key] ?? absent].flat();
-    if (values.length === 1 || values.length === shape.channels) return values;
+    if (values.length === shape.channels) return values;
+    if (values.every((value) => value === values[0])) return [values[0]];
     throw new UserError(
-      `"${key}" has ${values.length} values, but ${model} takes ${shape.channels}. Give one a channel.`,
+      `"${key}" has ${values.length} values, but ${model} takes ${shape.channels === 1 ? 'grey' : 'RGB'} images. Set one value for each channel on the model.`,
     );
   };
   const { scale, channelOrder } = options;
   if (options.mean === undefined && options.std === undefined) {
-    const common = commonNormalisations(shape).filter((each) => !scale || Math.abs(each.scale / scale - 1) < 0.01);
+    const common = commonNormalisations(shape)
+      .filter((each) => !scale || Math.abs(each.scale / scale - 1) < 0.01)
+      .filter((each) => !channelOrder || shape.channels === 1 || each.channelOrder === channelOrder);
     return (common.length > 0 ? common : [RAW]).map((each) => ({
       ...each,
       scale: scale ?? each.scale,
@@ -67,6 +70,7 @@ function normalisationsOf(options: ModelOptions, shape: InputShape, model: strin
 }
 
 const sidesOf = (size: number | Sides): Sides => (typeof size === 'number' ? [size, size] : size);
+const holds = (resize: number | Sides, crop: Sides): boolean => sidesOf(resize).every((side, i) => side >= crop[i]);
 
 function viewsOf(options: ModelOptions, channels: 1 | 3, [height, width]: Sides, model: string): ImageView[] {
   if (Math.min(height, width) < SIDE.min || Math.max(height, width) > SIDE.max) {
@@ -76,8 +80,7 @@ function viewsOf(options: ModelOptions, channels: 1 | 3, [height, width]: Sides,
   const resizes: ImageView['resize'][] = options.resize
     ? [options.resize]
     : [...(longer >= USUAL_SIDE ? [Math.floor(longer / USUAL_CROP_SHARE)] : []), longer, [height, width]];
-  const [resizedHeight, resizedWidth] = sidesOf(resizes[0]);
-  if (resizedHeight < height || resizedWidth < width) {
+  if (!holds(resizes[0], [height, width])) {
     throw new UserError(
       `"resize" is smaller than the ${width}x${height} that ${model} takes. Raise it, or leave it out.`,
     );
@@ -91,35 +94,52 @@ function viewsOf(options: ModelOptions, channels: 1 | 3, [height, width]: Sides,
   }));
 }
 
+/** The user's settings, filled up with those of the file beside the model that suit its input. */
+function mergedOptions(given: ModelOptions, beside: ModelOptions, shape: InputShape): ModelOptions {
+  const { size, resize, scale, mean, std, ...rest } = beside;
+  // Sizes go together, as do scale, mean and std: half of a set from each place would fit neither.
+  const [height, width] = sidesOf(size ?? 0);
+  const sizesSuit = given.size === undefined && (shape.height ?? height) === height && (shape.width ?? width) === width;
+  // An integer input takes raw levels, whatever the float model that it was made from took.
+  const levelsSuit = (given.mean ?? given.std) === undefined && shape.type.startsWith('float');
+  return { ...rest, ...(sizesSuit && { size, resize }), ...(levelsSuit && { scale, mean, std }), ...given };
+}
+
+function originOf(candidates: number, given: ModelOptions, options: ModelOptions): string {
+  if (candidates > 1) return `the best of ${candidates} common conventions by clean accuracy`;
+  if ((given.mean ?? given.std) !== undefined) return 'as given';
+  if (options.mean !== undefined) return `from ${PREPROCESSOR_CONFIG}`;
+  return (given.scale ?? given.channelOrder) === undefined ? 'as usual for its input type' : 'as given';
+}
+
 /** `dataSides` gives the size that the user's pictures share, if they do. */
 export async function imageConventions(
   model: { name: string; folder: string; signature: ModelSignature },
   given: ModelOptions,
   dataSides: () => Promise<Sides | null>,
 ): Promise<Conventions<ImageView, ImageEncoding>> {
-  const beside = await readPreprocessorConfig(model.folder, model.name);
-  // Sizes go together, as do scale, mean and std: half of a set from each place would fit neither.
-  const ownSizes = given.size !== undefined && { resize: undefined };
-  const ownLevels = (given.mean ?? given.std) !== undefined && { scale: undefined };
-  const options: ModelOptions = { ...beside, ...ownSizes, ...ownLevels, ...given };
-  const shape = inputShapeOf(model.signature, model.name, options.layout);
-  const fixed: Sides | null = shape.height && shape.width ? [shape.height, shape.width] : null;
-  if (fixed && given.size && String(sidesOf(given.size)) !== String(fixed)) {
+  const shape = inputShapeOf(model.signature, model.name, given.layout);
+  const { input, type, layout, height, width } = shape;
+  const options = mergedOptions(given, (await readPreprocessorConfig(model.folder, model.name)) ?? {}, shape);
+  const fitted = (sides: Sides): Sides => [height ?? sides[0], width ?? sides[1]];
+  const stated = options.size === undefined ? null : sidesOf(options.size);
+  if (stated && String(fitted(stated)) !== String(stated)) {
     throw new UserError(
-      `"size" differs from the ${fixed[1]}x${fixed[0]} that ${model.name} is fixed to. Leave it out.`,
+      `"size" differs from the ${width ?? '?'}x${height ?? '?'} that ${model.name} is fixed to. Leave it out.`,
     );
   }
-  const stated = fixed ?? (options.size && sidesOf(options.size));
   const usual: Sides = [USUAL_SIDE, USUAL_SIDE];
-  const sizes = stated ? [stated] : uniqueBy([(await dataSides()) ?? usual, usual], String);
+  const wanted = stated ? [stated] : height && width ? [usual] : [(await dataSides()) ?? usual, usual];
+  const sizes = uniqueBy(wanted.map(fitted), String);
+  // Of two guesses at the size, one that "resize" is too small for is dropped.
+  const possible = sizes.filter((sides) => holds(options.resize ?? sides, sides));
 
-  const { input, type, layout } = shape;
   const normalisations = uniqueBy(normalisationsOf(options, shape, model.name), (each) => JSON.stringify(each));
-  const detected = `the best of ${normalisations.length} common conventions by clean accuracy`;
-  const configured = beside && !ownLevels ? `from ${PREPROCESSOR_CONFIG}` : 'as given';
   return {
-    views: sizes.flatMap((sides) => viewsOf(options, shape.channels, sides, model.name)),
+    views: (possible.length > 0 ? possible : sizes).flatMap((sides) =>
+      viewsOf(options, shape.channels, sides, model.name),
+    ),
     encodings: normalisations.map((normalisation) => ({ input, type, layout, ...normalisation })),
-    origin: normalisations.length > 1 ? detected : configured,
+    origin: originOf(normalisations.length, given, options),
   };
 }

@@ -25,6 +25,8 @@ const schema = z.object({
   do_rescale: z.boolean().nullish(),
   do_normalize: z.boolean().nullish(),
   do_flip_channel_order: z.boolean().nullish(),
+  rescale_offset: z.boolean().nullish(),
+  include_top: z.boolean().nullish(),
   rescale_factor: z.number().nullish(),
   image_mean: perChannel.nullish(),
   image_std: perChannel.nullish(),
@@ -42,10 +44,24 @@ function sizesOf(config: z.output<typeof schema>): Pick<ModelOptions, 'size' | '
   if (!config.size) return {};
   const given = plain(config.size);
   const enlarged = (side: number): number => Math.floor(side / (config.crop_pct ?? 1));
-  if (config.crop_size && config.do_center_crop !== false) return { size: plain(config.crop_size), resize: given };
+  if (config.crop_size && config.do_center_crop !== false) {
+    return { size: plain(config.crop_size), resize: typeof given === 'number' ? enlarged(given) : given };
+  }
   if (typeof given !== 'number') return { size: given, resize: given };
   const crops = config.crop_pct ? given < STRETCH_FROM : typeof config.size === 'object';
   return { size: given, resize: crops ? enlarged(given) : [given, given] };
+}
+
+function levelsOf(config: z.output<typeof schema>): Pick<ModelOptions, 'mean' | 'std'> {
+  const normalises = config.do_normalize !== false;
+  // The file leaves these to its processor's defaults, which differ from one to the next, so they are detected.
+  if (normalises && (config.image_mean ?? config.image_std ?? null) === null) return {};
+  const [mean, std] = normalises ? [config.image_mean ?? 0, config.image_std ?? 1] : [0, 1];
+  // EfficientNet's processor can take 1 off after scaling, and can divide by the deviation a second time.
+  return {
+    mean: [mean].flat().map((value) => (config.rescale_offset ? value + 1 : value)),
+    std: [std].flat().map((value) => (config.include_top ? value * value : value)),
+  };
 }
 
 /** The settings in a Hugging Face `preprocessor_config.json` beside the model, if there is one. */
@@ -54,13 +70,11 @@ export async function readPreprocessorConfig(folder: string, model: string): Pro
   if (!existsSync(path)) return null;
   try {
     const config = schema.parse(JSON.parse(await readTextFile(path, MAX_BYTES)));
-    const normalises = config.do_normalize !== false;
     return modelOptions.parse({
       ...sizesOf(config),
       interpolation: INTERPOLATIONS[config.resample ?? 2],
       scale: config.do_rescale === false ? 1 : (config.rescale_factor ?? 1 / 255),
-      mean: (normalises && config.image_mean) || 0,
-      std: (normalises && config.image_std) || 1,
+      ...levelsOf(config),
       channelOrder: config.do_flip_channel_order ? 'bgr' : 'rgb',
     });
   } catch (error) {

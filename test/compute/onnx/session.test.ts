@@ -1,0 +1,64 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { Session, scoreOutput } from '../../../compute/onnx/session.js';
+import { chunks, range } from '../../../core/collections.js';
+import { node, onnxFile, value, weight } from '../../support/onnx-models.js';
+import { expectRefusal, fileWith } from '../../support/scratch-files.js';
+
+/** Runs rows of three numbers through a model that only reshapes them. */
+async function throughReshape(batch: number | string, shape: number[], samples: number): Promise<number[][]> {
+  const model = onnxFile({
+    inputs: [value('x', 'float32', [batch, 3])],
+    weights: [weight('shape', [shape.length], BigInt64Array.from(shape, BigInt))],
+    nodes: [node('Reshape', ['x', 'shape'], 'y')],
+    outputs: [
+      value(
+        'y',
+        'float32',
+        shape.map((_, axis) => `axis${axis}`),
+      ),
+    ],
+  });
+  const session = await Session.open(fileWith('model.onnx', model), 'model');
+  onTestFinished(() => session.release());
+  const rows = await session.run({ x: { data: Float32Array.from(range(3 * samples)), shape: [samples, 3] } }, 'y');
+  return rows.map((row) => [...row]);
+}
+
+test.each<[string, number | string, number[]]>([
+  ['a free batch', 'batch', [-1, 3]],
+  ['a batch of 4', 4, [4, 3]],
+  ['a batch larger than the data', 16, [16, 3]],
+  ['scores with axes of length 1', 'batch', [-1, 3, 1, 1]],
+  ['a batch of 1 that is squeezed away', 1, [3]],
+  ['a free batch that only runs with 1', 'batch', [1, 3]],
+  ['a free batch that is flattened into one row', 'batch', [1, -1]],
+  ['a free batch that is not the first axis of the output', 'batch', [3, -1]],
+])('%s gives each sample its own row', async (_, batch, shape) => {
+  expect(await throughReshape(batch, shape, 10)).toEqual(chunks(range(30), 3));
+});
+
+test('a fixed batch whose output has no row for each sample is refused', () =>
+  expectRefusal(throughReshape(3, [1, 9], 3), /shape \[1, 9\], not one score for each class/));
+
+test('an operator that ONNX Runtime lacks is refused by name', () => {
+  const model = onnxFile({
+    inputs: [value('x', 'float32', [1])],
+    nodes: [node('Homemade', ['x'], 'y')],
+    outputs: [value('y', 'float32', [1])],
+  });
+  return expectRefusal(Session.open(fileWith('model.onnx', model), 'mine'), /cannot load mine.*Homemade/s);
+});
+
+test('the scores are the only float output, or the one named like scores, or the one asked for', () => {
+  const pick = (types: Record<string, string>, wanted?: string): string =>
+    scoreOutput(
+      { inputs: [], outputs: Object.entries(types).map(([name, type]) => ({ name, type, shape: [] })) },
+      'm',
+      wanted,
+    );
+  expect(pick({ label: 'int64', y: 'float32' })).toBe('y');
+  expect(pick({ features: 'float32', aux_logits: 'float32', logits: 'float32' })).toBe('logits');
+  expect(pick({ a: 'float32', logits: 'float32' }, 'a')).toBe('a');
+  expect(() => pick({ a: 'float32', b: 'float32' })).toThrow(/Set "output"/);
+  expect(() => pick({ prediction: 'int64' })).toThrow(/no output with class scores/);
+});
