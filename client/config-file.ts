@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { parse } from 'yaml';
+import { parse, YAMLError } from 'yaml';
 import { z } from 'zod';
 import type { RunConfig } from '../core/config.js';
 import { parseConfig } from '../core/config-check.js';
@@ -36,20 +36,36 @@ const CORE_PATH_KEYS = [
 const NAME_LIST_KEYS = ['models.labels', 'data.labels'];
 
 const isTree = (value: unknown): value is Tree => typeof value === 'object' && value !== null;
+const isPlace = (key: string | undefined): boolean => /^\d+$/.test(key ?? '');
+const BACKSLASH_FIX = 'In double quotes a backslash starts an escape: use single quotes or forward slashes.';
 
 function parseYaml(text: string, what: string): unknown {
   try {
-    return parse(text, { maxAliasCount: 100, logLevel: 'error' });
+    return parse(text, { maxAliasCount: 100, merge: true, logLevel: 'error' });
   } catch (error) {
-    throw new UserError(
-      `${what} is not valid YAML: ${messageOf(error).split('\n')[0].replace(/:$/, '')}. Correct it there.`,
-    );
+    const code = error instanceof YAMLError ? error.code : undefined;
+    if (code === 'RESOURCE_EXHAUSTION' || error instanceof RangeError) throw tooDeep();
+    if (code === 'MULTIPLE_DOCS')
+      throw new UserError(`${what} holds several YAML documents. Remove the "---" between them.`);
+    const fix = code === 'BAD_DQ_ESCAPE' ? BACKSLASH_FIX : 'Correct it there.';
+    throw new UserError(`${what} is not valid YAML: ${messageOf(error).split('\n')[0].replace(/:$/, '')}. ${fix}`);
   }
 }
 
+function tooDeep(): UserError {
+  return new UserError(`The config nests more than ${MAX_DEPTH} levels deep. No setting needs that.`);
+}
+
+/** Text copied from a web page or a chat comes in a code fence, or with no-break spaces. Lines keep their numbers. */
+function withoutPasteMarks(text: string): string {
+  return text
+    .replace(/^```\w*[ \t]*$/gm, '')
+    .replace(/(?<=^|[:,-])[ \u00a0]+/gm, (spaces) => ' '.repeat(spaces.length));
+}
+
 async function readTree(path: string): Promise<Tree> {
-  if (path.endsWith('.onnx')) throw new UserError(`${path} is a model, not a config. Pass it as --model ${path}.`);
-  const tree = parseYaml(await readTextFile(path, MAX_CONFIG_BYTES), path) ?? {};
+  if (/\.onnx$/i.test(path)) throw new UserError(`${path} is a model, not a config. Pass it as --model ${path}.`);
+  const tree = parseYaml(withoutPasteMarks(await readTextFile(path, MAX_CONFIG_BYTES)), path) ?? {};
   if (isTree(tree) && !Array.isArray(tree)) return tree;
   throw new UserError(`${path} is no config: it needs keys such as "models" and "data".`);
 }
@@ -62,32 +78,49 @@ function pathKeysOf(domain: string): Set<string> {
   return new Set([...CORE_PATH_KEYS, ...own]);
 }
 
-/** A copy of `value`, found under `key`, in which every path is absolute. */
-function withAbsolutePaths(value: unknown, key: string, folder: string, pathKeys: Set<string>, depth = 0): unknown {
-  if (depth > MAX_DEPTH)
-    throw new UserError(`The config nests more than ${MAX_DEPTH} levels deep. No setting needs that.`);
-  const within = (item: unknown, itemKey: string): unknown =>
-    withAbsolutePaths(item, itemKey, folder, pathKeys, depth + 1);
-  if (Array.isArray(value)) return NAME_LIST_KEYS.includes(key) ? value : value.map((item) => within(item, key));
+/** Spells out the short forms: one model for a list of them, a path for a model, paths for `data`, words with commas. */
+function inFull(value: unknown, key: string, isItem: boolean): unknown {
+  if (key === 'models' && !isItem && value && !Array.isArray(value)) return [value];
+  if (key === 'data' && (typeof value === 'string' || Array.isArray(value))) return { test: value };
+  if (typeof value !== 'string') return value;
+  if (key === 'models') return { path: value };
+  return key === 'search.exclude' && !isItem ? value.split(/[,\s]+/).filter(Boolean) : value;
+}
+
+interface Origin {
+  /** What relative paths start from. */
+  folder: string;
+  pathKeys: Set<string>;
+}
+
+/** A copy of `given`, found under `key` or as an item of the list there, in full and with every path absolute. */
+function resolved(given: unknown, key: string, isItem: boolean, origin: Origin, depth = 0): unknown {
+  if (depth > MAX_DEPTH) throw tooDeep();
+  const value = inFull(given, key, isItem);
+  if (Array.isArray(value)) return value.map((item) => resolved(item, key, true, origin, depth + 1));
   if (isTree(value)) {
-    return Object.fromEntries(
-      Object.entries(value).map(([name, item]) => [name, within(item, key ? `${key}.${name}` : name)]),
-    );
+    const inner = (name: string): unknown =>
+      resolved(value[name], key ? `${key}.${name}` : name, false, origin, depth + 1);
+    return Object.fromEntries(Object.keys(value).map((name) => [name, inner(name)]));
   }
-  if (key === 'models' && typeof value === 'string') return within({ path: value }, key);
-  if (typeof value !== 'string' || value === '' || !pathKeys.has(key)) return value;
-  const path = value.replaceAll('\\', '/');
-  return path.startsWith('~/') ? join(homedir(), path.slice(2)) : resolve(folder, path);
+  if (typeof value === 'string' && /[\p{Cc}\p{Cs}]/u.test(value.trim())) {
+    throw new UserError(`${key} is ${JSON.stringify(value.slice(0, 200))}, with a control character. ${BACKSLASH_FIX}`);
+  }
+  if (isItem && NAME_LIST_KEYS.includes(key)) return typeof value === 'boolean' ? String(value) : value;
+  if (!origin.pathKeys.has(key) || !['string', 'number'].includes(typeof value) || value === '') return value;
+  const path = String(value).replaceAll('\\', '/');
+  return path.startsWith('~/') ? join(homedir(), path.slice(2)) : resolve(origin.folder, path);
 }
 
 function setAt(tree: Tree, path: string[], value: unknown): void {
   const [key, ...rest] = path;
-  if (Array.isArray(tree) && !(Number(key) <= tree.length)) {
+  if (Array.isArray(tree) && !(isPlace(key) && Number(key) <= tree.length)) {
     throw new UserError(
       `"${key}" is no place in a list of ${tree.length}. Give the item's number from 0, as in models.0.mean.`,
     );
   }
-  const inner = Object.hasOwn(tree, key) && isTree(tree[key]) ? tree[key] : {};
+  const present = Object.hasOwn(tree, key) ? tree[key] : undefined;
+  const inner = (isTree(present) ? present : isPlace(rest[0]) ? [present ?? []].flat() : {}) as Tree;
   if (rest.length > 0) setAt(inner, rest, value);
   // Defined and not assigned, so that a key such as __proto__ is refused as unknown like any other.
   Object.defineProperty(tree, key, {
@@ -121,10 +154,11 @@ export async function loadConfig({ config = {}, models = [], data = [], set = []
 
   const domain = String(overrides.findLast(([path]) => String(path) === 'domain')?.[1] ?? given.domain ?? 'image');
   const pathKeys = pathKeysOf(domain);
-  const tree = withAbsolutePaths(given, '', typeof config === 'string' ? dirname(config) : '.', pathKeys) as Tree;
+  const folder = typeof config === 'string' ? dirname(config) : '.';
+  const tree = resolved(given, '', false, { folder, pathKeys }) as Tree;
   for (const [path, value] of overrides) {
-    const key = path.filter((part) => !/^\d+$/.test(part)).join('.');
-    setAt(tree, path.slice(0, MAX_DEPTH), withAbsolutePaths(value, key, '.', pathKeys));
+    const key = path.filter((part) => !isPlace(part)).join('.');
+    setAt(tree, path, resolved(value, key, isPlace(path.at(-1)), { folder: '.', pathKeys }, path.length));
   }
   return parseConfig(tree, domainNamed(domain).options);
 }

@@ -1,41 +1,93 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
+import { ranked } from './collections.js';
 import { configSchema, type DomainOptions, type RunConfig } from './config.js';
+import { asMeant, formOf, formsOf, itemOf, keysOf, type Setting } from './config-forms.js';
 import { UserError } from './errors.js';
+
+const MAX_PROBLEMS = 10;
+const MAX_SHOWN_LENGTH = 60;
+
+const cut = (text: string): string => (text.length > MAX_SHOWN_LENGTH ? `${text.slice(0, MAX_SHOWN_LENGTH)}…` : text);
 
 /** "Did you mean ...?" where a known word is close, else the list of known words. */
 export function suggest(word: string, known: string[]): string {
-  const nearest = closest(word, known);
-  const isClose = distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 3);
-  return isClose ? `Did you mean "${nearest}"?` : `Choose from: ${known.join(', ')}.`;
+  if (known.length === 0) return 'There are none to choose from.';
+  const folded = known.map((each) => each.toLowerCase());
+  const nearest = closest(word.toLowerCase(), folded);
+  const isClose = distance(word.toLowerCase(), nearest) <= Math.max(2, word.length / 3);
+  return isClose ? `Did you mean "${known[folded.indexOf(nearest)]}"?` : `Choose from: ${known.join(', ')}.`;
 }
 
-function keysAt(schema: z.ZodType, path: PropertyKey[]): string[] {
-  let node = z.toJSONSchema(schema, { unrepresentable: 'any' }) as z.core.JSONSchema.JSONSchema;
-  for (const part of path) {
-    node = (typeof part === 'number' ? node.items : node.properties?.[String(part)]) as z.core.JSONSchema.JSONSchema;
+function settingAt(root: Setting, path: PropertyKey[]): Setting {
+  return path.reduce<Setting>(
+    (setting, part) => (typeof part === 'number' ? itemOf(setting) : (keysOf(setting)[String(part)] ?? {})),
+    root,
+  );
+}
+
+/** The full name of every key, as `--set` takes it. */
+function fullKeys(setting: Setting, prefix = ''): string[] {
+  if (formOf(setting, 'array')) return fullKeys(itemOf(setting), `${prefix}0.`);
+  return Object.entries(keysOf(setting)).flatMap(([key, inner]) => [
+    prefix + key,
+    ...fullKeys(inner, `${prefix}${key}.`),
+  ]);
+}
+
+function explainKey(key: string, path: PropertyKey[], root: Setting): string {
+  const homes = fullKeys(root).filter((full) => `.${full}`.endsWith(`.${key}`));
+  const fix =
+    homes.length > 0
+      ? `It belongs at ${homes.join(' or ')}, with each part on a level of its own.`
+      : suggest(cut(key), Object.keys(keysOf(settingAt(root, path))));
+  return `Unknown key "${[...path, cut(key)].join('.')}". ${fix}`;
+}
+
+function describeForm(form: Setting): string {
+  if (form.enum) return `one of ${form.enum.join(', ')}`;
+  if (form.type === 'boolean') return 'true or false';
+  if (form.type === 'string') return form.maxLength ? `a text of 1 to ${form.maxLength} characters` : 'a text';
+  if (form.type === 'object') return `a section with keys such as ${Object.keys(keysOf(form))[0]}`;
+  if (form.type === 'array') {
+    const { minItems, maxItems = form.prefixItems?.length } = form;
+    const bounds = [minItems && `at least ${minItems}`, maxItems && `at most ${maxItems}`].filter(Boolean);
+    return `a list of ${minItems === maxItems ? maxItems : bounds.join(' and ')}, each ${describeForm(formsOf(itemOf(form))[0])}`;
   }
-  return Object.keys(node.properties ?? {});
+  const bounds = Object.entries({
+    from: form.minimum,
+    above: form.exclusiveMinimum,
+    'up to': form.maximum,
+    'and below': form.exclusiveMaximum,
+  }).filter(([, bound]) => typeof bound === 'number' && Math.abs(bound) < Number.MAX_SAFE_INTEGER);
+  return [form.type === 'integer' ? 'a whole number' : 'a number', ...bounds.flat()].join(' ');
 }
 
-function explain(issue: z.core.$ZodIssue, schema: z.ZodType): string {
-  const where = issue.path.join('.');
+function explain(issue: z.core.$ZodIssue, root: Setting): string[] {
+  const { input, path } = issue;
+  const where = path.join('.');
   if (issue.code === 'unrecognized_keys') {
-    const known = keysAt(schema, issue.path);
-    return issue.keys.map((key) => `Unknown key "${where ? `${where}.` : ''}${key}". ${suggest(key, known)}`).join(' ');
+    return issue.keys.slice(0, MAX_PROBLEMS).map((key) => explainKey(key, path, root));
   }
-  if (issue.input !== undefined) return `${where} is ${JSON.stringify(issue.input).slice(0, 60)}: ${issue.message}.`;
-  if (where === 'models') return 'No model is given: pass --model FILE, or list one under "models".';
-  if (where === 'data' || where === 'data.test') return 'No data is given: pass --data PATH, or set "data.test".';
-  return `${where} is missing.`;
+  const isAbsent = input === undefined || (Array.isArray(input) && input.length === 0);
+  if (isAbsent && where === 'models') return ['No model is given: pass --model FILE, or list one under "models".'];
+  if (isAbsent && /^data(\.test)?$/.test(where)) return ['No data is given: pass --data PATH, or set "data.test".'];
+  const wanted = formsOf(settingAt(root, path)).map(describeForm).join(', or ');
+  if (input === undefined) return [`${where} is missing. Give ${wanted}.`];
+  const shown = cut(typeof input === 'number' ? String(input) : JSON.stringify(input));
+  const hint = typeof input === 'string' && /^\d+,\d+$/.test(input) ? ' Write decimals with a point.' : '';
+  return [`${where} is ${shown}. Give ${issue.code === 'custom' ? `another value: ${issue.message}` : wanted}.${hint}`];
 }
 
 export function parseConfig(raw: unknown, options: DomainOptions): RunConfig {
   const schema = configSchema(options);
-  const parsed = schema.safeParse(raw, { reportInput: true });
+  const root = z.toJSONSchema(schema, { unrepresentable: 'any' }) as Setting;
+  const parsed = schema.safeParse(asMeant(raw, root), { reportInput: true });
   if (!parsed.success) {
-    const problems = parsed.error.issues.map((issue) => explain(issue, schema));
-    throw new UserError(`The config is not valid. ${problems.slice(0, 10).join(' ')}`);
+    // A misspelt key comes first, as it is often why another is missing.
+    const issues = ranked(parsed.error.issues, ({ code }) => Number(code === 'unrecognized_keys'));
+    const problems = new Set(issues.slice(0, MAX_PROBLEMS).flatMap((issue) => explain(issue, root)));
+    throw new UserError(`The config is not valid. ${[...problems].slice(0, MAX_PROBLEMS).join(' ')}`);
   }
   const config = parsed.data;
   if (!config.harden) return config;

@@ -1,0 +1,120 @@
+import { range, sum } from '../../../core/collections.js';
+import type { SearchConfig } from '../../../core/config.js';
+import { parseConfig } from '../../../core/config-check.js';
+import type { Candidate, SearchSpace, Tally } from '../../../core/evolution/candidate.js';
+import {
+  ask,
+  beginSearch,
+  type GenerationSummary,
+  isFinished,
+  type SearchState,
+  type Trial,
+  tell,
+} from '../../../core/evolution/search.js';
+import type { OperatorSpec, Step } from '../../../core/operator.js';
+import { Random } from '../../../core/random.js';
+import { type Recipe, specOf, toUnit } from '../../../core/recipe.js';
+
+export const FAMILIES = ['blur', 'noise', 'colour', 'weather'];
+
+/** Three operators a family, each with a strength, a setting with a narrow optimum, and a count that does nothing. */
+export const OPERATORS: OperatorSpec[] = FAMILIES.flatMap((family) =>
+  range(3).map((n) => ({
+    name: `${family}${n}`,
+    family,
+    resembles: [],
+    parameters: [
+      { name: 'strength', unit: 'share', min: 0, max: 1, weakest: 0 },
+      { name: 'period', unit: 'pixels', min: 0.5, max: 32, log: true },
+      { name: 'count', unit: 'times', min: -3, max: 5, integer: true },
+    ],
+  })),
+);
+
+export const step = (operator: string, strength = 0.5, period = 4): Step => ({
+  operator,
+  parameters: { strength, period, count: 1 },
+});
+
+export function configWith(sections: object) {
+  const raw = { models: [{ path: 'model.onnx' }], data: { test: 'test', train: 'train' }, ...sections };
+  return parseConfig(raw, { model: {}, data: {}, evaluation: {} });
+}
+
+const DEFAULTS = configWith({}).search;
+
+export function spaceWith(settings: Partial<SearchConfig> = {}, seed = 0, targets = 1): SearchSpace {
+  return {
+    settings: { ...DEFAULTS, ...settings },
+    seed,
+    operators: OPERATORS,
+    labels: range(10),
+    targets,
+    samples: 500,
+  };
+}
+
+export function candidate(id: string, steps: Step[], tally: Partial<Tally> = {}): Candidate {
+  const usual = { samples: 100, queries: 100, eligible: [100], flips: [50], pressure: 0, fidelity: 90, failures: [] };
+  return { id, origin: 'random', parents: [], headroom: 1, recipe: { steps }, tally: { ...usual, ...tally } };
+}
+
+export const fidelityOf = ({ steps }: Recipe): number =>
+  1 - 0.15 * sum(steps.map(({ parameters }) => parameters.strength ** 2));
+
+/** The true flip rate: steps add up where their period is near their operator's own, until the gate shuts. */
+export function trueFlipRate(recipe: Recipe): number {
+  const harms = recipe.steps.map((each) => {
+    const spec = specOf(each, OPERATORS);
+    const own = new Random(spec.name);
+    const miss = toUnit(spec.parameters[1], each.parameters.period) - own.next();
+    return own.between(0.15, 0.4) * each.parameters.strength * Math.exp(-((miss / 0.15) ** 2));
+  });
+  return fidelityOf(recipe) >= DEFAULTS.minFidelity ? sum(harms) : 0;
+}
+
+function tallyOf({ offspring: { recipe }, from, to }: Trial, { targets }: SearchSpace): Tally {
+  const [rate, samples] = [trueFlipRate(recipe), to - from];
+  const flipped = range(samples, from).filter((position) =>
+    new Random(recipe.steps[0].operator, position).chance(rate),
+  );
+  const queries = fidelityOf(recipe) >= DEFAULTS.minFidelity ? samples * targets : 0;
+  return {
+    samples,
+    queries,
+    eligible: range(targets).map(() => samples),
+    flips: range(targets).map(() => flipped.length),
+    pressure: rate * queries,
+    fidelity: fidelityOf(recipe) * queries,
+    failures: range(targets).flatMap((target) =>
+      flipped.map((position): Tally['failures'][0] => [position, target, 1]),
+    ),
+  };
+}
+
+/** A whole search. `between` stands for whatever happens to the state between two generations. */
+export function search(
+  space: SearchSpace,
+  between = (state: SearchState) => state,
+  start = beginSearch(space, [], []),
+) {
+  let state = start;
+  const [asked, summaries]: [Trial[][], GenerationSummary[]] = [[], []];
+  while (!isFinished(state, space)) {
+    const trials = ask(state, space);
+    const results = trials.map((trial) => ({ recipe: trial.offspring.recipe, tally: tallyOf(trial, space) }));
+    const told = tell(state, trials, results, space);
+    state = between(told.state);
+    asked.push(trials);
+    summaries.push(told.summary);
+  }
+  return {
+    state,
+    asked,
+    summaries,
+    born: asked
+      .flat()
+      .filter(({ from }) => from === 0)
+      .map(({ offspring }) => offspring),
+  };
+}

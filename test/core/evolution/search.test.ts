@@ -1,0 +1,173 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { range, sum } from '../../../core/collections.js';
+import type { SearchConfig } from '../../../core/config.js';
+import { finalistsOf } from '../../../core/evolution/archive.js';
+import {
+  ask,
+  beginSearch,
+  costOf,
+  expectedQueries,
+  isFinished,
+  type SearchState,
+  tell,
+} from '../../../core/evolution/search.js';
+import { familiesOf, fitsOperators, recipeSchema } from '../../../core/recipe.js';
+import { candidate, FAMILIES, OPERATORS, search, spaceWith, step, trueFlipRate } from './landscape.js';
+
+const SEEDED = { seed: 1, numRuns: 25 };
+const spaces = fc
+  .tuple(
+    fc.record({
+      strategy: fc.constantFrom('genetic', 'random'),
+      selection: fc.constantFrom('tournament', 'rank'),
+      generations: fc.constant(6),
+      queries: fc.integer({ min: 1, max: 6000 }),
+      population: fc.integer({ min: 2, max: 12 }),
+      maxLength: fc.integer({ min: 1, max: 6 }),
+      firstSamples: fc.integer({ min: 1, max: 30 }),
+      elites: fc.integer({ min: 0, max: 20 }),
+      crossoverRate: fc.constantFrom(0, 0.5, 1),
+      adaptiveWeights: fc.boolean(),
+      select: fc.subarray(['class', 'low-margin']),
+    }),
+    fc.nat(),
+    fc.integer({ min: 1, max: 3 }),
+    fc.integer({ min: 1, max: OPERATORS.length }),
+    fc.integer({ min: 1, max: 500 }),
+  )
+  .map(([settings, seed, targets, operators, samples]) => ({
+    ...spaceWith(settings as Partial<SearchConfig>, seed, targets),
+    operators: OPERATORS.slice(0, operators),
+    samples,
+  }));
+
+test('every bred recipe fits its operators and the length limit, and names parents that were born before it', () => {
+  fc.assert(
+    fc.property(spaces, (space) => {
+      const ids = new Set<string>();
+      for (const { id, parents, recipe } of search(space).born) {
+        expect(recipeSchema.safeParse(recipe).success && fitsOperators(recipe, space.operators)).toBe(true);
+        expect(recipe.steps.length).toBeLessThanOrEqual(space.settings.maxLength);
+        expect(!ids.has(id) && parents.every((parent) => ids.has(parent))).toBe(true);
+        ids.add(id);
+      }
+    }),
+    SEEDED,
+  );
+});
+
+test('a generation never asks for more queries than are left, or for samples that are not there', () => {
+  fc.assert(
+    fc.property(spaces, (space) => {
+      const { asked, summaries } = search(space);
+      for (const [generation, trials] of asked.entries()) {
+        const spent = summaries[generation - 1]?.queries ?? 0;
+        expect(spent + sum(trials.map((trial) => costOf(trial, space)))).toBeLessThanOrEqual(
+          space.settings.queries ?? 0,
+        );
+        expect(trials.length > 0 && trials.every(({ from, to }) => from < to && to <= space.samples)).toBe(true);
+      }
+    }),
+    SEEDED,
+  );
+});
+
+test('a search that passes through JSON after each generation is the same search', () => {
+  const throughJson = (state: SearchState): SearchState => JSON.parse(JSON.stringify(state));
+  fc.assert(
+    fc.property(spaces, (space) => {
+      expect(search(space, throughJson)).toEqual(search(space));
+    }),
+    { ...SEEDED, numRuns: 12 },
+  );
+});
+
+test('the state stays bounded over 300 generations', () => {
+  const weights = { challenge: 0.6, diversity: 0.3, complexity: 0.1, novelty: 0.1 };
+  const sizes: number[] = [];
+  search(spaceWith({ generations: 300, population: 8, weights, select: ['class'] }), (state) => {
+    sizes.push(JSON.stringify(state).length);
+    return state;
+  });
+  expect(sizes).toHaveLength(300);
+  expect(Math.max(...sizes)).toBeLessThan(100_000);
+  expect(sizes[299]).toBeLessThan(1.5 * sizes[99]);
+});
+
+test('at equal queries the genetic strategy beats the random one, and keeps every family', () => {
+  const outcome = (strategy: SearchConfig['strategy'], seed: number) => {
+    const space = spaceWith({ strategy, queries: 25_000 }, seed);
+    const finalists = finalistsOf(search(space).state.candidates, space).map(({ recipe }) => recipe);
+    return {
+      best: trueFlipRate(finalists[0]),
+      kinds: finalists.map((recipe) => familiesOf(recipe, OPERATORS).join('+')),
+    };
+  };
+  const [genetic, random] = (['genetic', 'random'] as const).map((strategy) =>
+    range(3).map((seed) => outcome(strategy, seed)),
+  );
+  expect(sum(genetic.map(({ best }) => best))).toBeGreaterThan(1.15 * sum(random.map(({ best }) => best)));
+  for (const { kinds } of genetic) expect(kinds).toEqual(expect.arrayContaining(FAMILIES));
+});
+
+const SHORT = { generations: 6, population: 12 };
+const weights = spaceWith().settings.weights;
+
+test.each<Partial<SearchConfig>>([
+  { selection: 'rank' },
+  { tournamentSize: 1 },
+  { weights: { ...weights, challenge: 0.1 } },
+  { weights: { ...weights, diversity: 0 } },
+  { weights: { ...weights, complexity: 1 } },
+  { weights: { ...weights, novelty: 1 } },
+  { adaptiveWeights: true },
+  { select: ['class'] },
+  { elites: 0 },
+  { crossoverRate: 0.9 },
+  { maxLength: 1 },
+])('%j changes which recipes are bred', (setting) => {
+  const bred = (settings: Partial<SearchConfig>) =>
+    search(spaceWith({ ...SHORT, ...settings })).born.map(({ recipe }) => recipe);
+  expect(bred(setting)).not.toEqual(bred({}));
+});
+
+test('another seed gives another search', () => {
+  expect(search(spaceWith(SHORT, 1)).born).not.toEqual(search(spaceWith(SHORT, 2)).born);
+});
+
+test('selection rules and crossover appear only when asked for', () => {
+  const { born: plain } = search(spaceWith({ ...SHORT, crossoverRate: 0 }));
+  expect(plain.filter(({ recipe, origin }) => recipe.select || origin === 'crossover')).toEqual([]);
+  const { born } = search(spaceWith({ generations: 10, select: ['class', 'low-margin'] }));
+  expect(new Set(born.map(({ recipe }) => recipe.select?.kind))).toEqual(new Set([undefined, 'class', 'low-margin']));
+});
+
+test('inherited recipes that still fit are tried first, and once', () => {
+  const space = spaceWith({ generations: 2, population: 8, maxLength: 1 });
+  const fitting = { steps: [step('blur0')] };
+  const unfit = [[step('gone')], [step('blur0', 7)], [step('blur0'), step('noise0')]].map((steps) => ({ steps }));
+  const { born } = search(space, undefined, beginSearch(space, [...unfit, fitting], []));
+  expect(born.filter(({ origin }) => origin === 'inherited')).toMatchObject([{ id: '1.0', recipe: fitting }]);
+});
+
+test('a search in which nothing passes the gate ends by itself', () => {
+  const space = spaceWith({ queries: 10_000, population: 4 });
+  const { tally } = candidate('', [], { samples: 16, queries: 0, flips: [0], fidelity: 0 });
+  let state = beginSearch(space, [], []);
+  while (!isFinished(state, space) && state.generation < 100) {
+    const trials = ask(state, space);
+    state = tell(
+      state,
+      trials,
+      trials.map(({ offspring }) => ({ recipe: offspring.recipe, tally })),
+      space,
+    ).state;
+  }
+  expect(state).toMatchObject({ generation: 20, queries: 0 });
+});
+
+test('the expected cost is near the real one', () => {
+  const space = spaceWith({ generations: 12 });
+  expect(search(space).state.queries / expectedQueries(space)).toSatisfy((ratio: number) => ratio > 0.6 && ratio < 1.2);
+});
