@@ -50,7 +50,14 @@ export async function preflight(lab: Lab, request: RunRequest): Promise<void> {
   if (config.evaluation?.corruptions) await domain.outsideSuite(views[0], config.evaluation);
 
   const labels = await labelsOf(domain, config);
-  for (const model of models) model.mapLabels(labels);
+  const orders = new Set(models.map((model) => hashOf(model.mapLabels(labels).outputOf)));
+  // A recipe names its class by output number.
+  if (orders.size > 1 && config.search.select.includes('class')) {
+    throw new UserError(
+      'The models number their classes differently, so one recipe would select another class for each. ' +
+        'Take "class" out of search.select, or give each model a run of its own.',
+    );
+  }
 }
 
 interface PreparedTarget {

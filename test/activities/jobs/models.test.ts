@@ -125,6 +125,16 @@ describe('settings', () => {
     for (const target of prepared.targets) expect(await cleanAccuracy({ lab, target })).toBe(1);
   });
 
+  test('targets may number their classes differently, unless recipes select by class', async () => {
+    const folder = projectWith(
+      { ...within('a', classifier()), ...within('b', classifier({ rotation: 1 })), ...pictures() },
+      { models: ['a', { path: 'b', labels: [1, 2, 3, 0] }] },
+    );
+    const { lab, prepared } = await prepareIn(folder);
+    for (const target of prepared.targets) expect(await cleanAccuracy({ lab, target })).toBe(1);
+    await expectRefusal(prepareIn(folder, lab, ['search.select=class']), /number their classes differently/);
+  });
+
   const thirds = { image_mean: [0.3, 0.3, 0.3], image_std: [0.2, 0.2, 0.2] };
   const normalise = (level: number): number => (level / 255 - 0.3) / 0.2;
   test.each<[string, object, Classifier, RegExp]>([

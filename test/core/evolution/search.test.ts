@@ -167,7 +167,10 @@ test('a search in which nothing passes the gate ends by itself', () => {
   expect(state).toMatchObject({ generation: 20, queries: 0 });
 });
 
-test('the expected cost is near the real one', () => {
+test('the expected cost errs on the high side by less than double, and keeps to the cap', () => {
   const space = spaceWith({ generations: 12 });
-  expect(search(space).state.queries / expectedQueries(space)).toSatisfy((ratio: number) => ratio > 0.6 && ratio < 1.2);
+  const spent = search(space).state.queries;
+  expect(expectedQueries(space)).toBeGreaterThan(spent);
+  expect(expectedQueries(space)).toBeLessThan(2 * spent);
+  expect(expectedQueries(spaceWith({ queries: 500 }))).toBe(500);
 });
