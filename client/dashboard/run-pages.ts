@@ -1,0 +1,87 @@
+import { count, duration, percent } from '../../core/format.js';
+import { isOpen } from '../../core/run.js';
+import type { ReportContent } from '../../report/content.js';
+import { dashboardPage, pathOf, postButton, stateTag } from '../../report/dashboard/layout.js';
+import { type Html, html } from '../../report/html.js';
+import { verdictCard } from '../../report/page/index.js';
+import { table, tiles, warnings } from '../../report/page/parts.js';
+import { changesCard, notesCard } from '../../report/page/provenance.js';
+import { progressCard } from '../../report/page/search.js';
+import { moment } from '../../report/tables.js';
+import type { RunState, RunSummary } from '../status.js';
+
+export const RUNS_LISTED = 200;
+
+export function runLink(runId: string): Html {
+  return html`<a href="${pathOf('runs', runId)}">${runId}</a>`;
+}
+
+export function runsPage(runs: RunSummary[], temporalLink: (runId: string) => string | null): string {
+  const rows = runs.map(({ runId, name, status, startedAt, endedAt }) => {
+    const temporal = temporalLink(runId);
+    return [
+      runLink(runId),
+      stateTag(status),
+      name,
+      moment(startedAt),
+      endedAt && duration((Date.parse(endedAt) - Date.parse(startedAt)) / 1000),
+      html`<a class="nowrap" href="${pathOf('runs', runId, 'report')}">Report</a>`,
+      temporal && html`<a class="nowrap" href="${temporal}">Temporal ↗</a>`,
+    ];
+  });
+  const list =
+    runs.length === 0
+      ? html`There are no runs yet. <code>aeb start-run</code> starts one.`
+      : table({ head: ['Run', 'Status', 'Name', 'Started', 'Took', '', ''], rows });
+  return dashboardPage({ title: 'Runs', isLive: true }, [
+    html`<h1>Runs</h1><div class="card">${list}</div>`,
+    runs.length === RUNS_LISTED &&
+      html`<p class="small">These are the latest ${RUNS_LISTED}. <code>aeb list --limit N</code> lists more.</p>`,
+  ]);
+}
+
+function presentStep({ status, progress, waitingFor }: RunState): Html {
+  const { phase, detail, fraction = 0, secondsLeft, queriesPerSecond } = progress;
+  const pace = [
+    queriesPerSecond !== undefined && `${count(queriesPerSecond)} queries a second`,
+    secondsLeft !== undefined && `about ${duration(secondsLeft)} left`,
+  ];
+  return html`<div class="card"><h3>${status === 'paused' ? 'Paused at' : 'Now'}: ${phase}</h3>
+<p class="small">${[detail, ...(status === 'paused' ? [] : pace)].filter(Boolean).join(' · ')}</p>
+<progress value="${fraction}" aria-label="The present step"></progress>
+${waitingFor && html`<p class="notice">Waiting for ${waitingFor}</p>`}</div>`;
+}
+
+export function runPage(
+  state: RunState,
+  { record, result }: Pick<ReportContent, 'record' | 'result'>,
+  temporalLink: string | null,
+): string {
+  const { runId, name, status, progress, generations, queries, error, notes, startedAt } = state;
+  const path = (page: string): string => pathOf('runs', runId, page);
+  const isLive = isOpen(status);
+  const awaitsReview = isLive && progress.phase === 'review';
+  const hasChallenges = record.rounds.some(({ search }) => search.confirmations.length > 0);
+  const round = record.rounds.length;
+  const latest = record.rounds.at(-1)?.search.history.at(-1);
+  return dashboardPage(
+    { title: name, isLive },
+    html`<h1>${name} ${stateTag(status)}</h1><p class="small">${runId} · started ${moment(startedAt)}</p>
+<div class="actions">
+${isLive && (status === 'paused' ? postButton(path('resume'), 'Resume') : postButton(path('pause'), 'Pause'))}
+<a class="button" href="${path('report')}">Report</a>
+${hasChallenges && html`<a class="button" href="${path('review')}">Review</a>`}
+${temporalLink && html`<a class="button" href="${temporalLink}">Temporal ↗</a>`}
+</div>
+${error && html`<p class="notice">${error.message}</p>`}
+${awaitsReview && html`<p class="notice">This run waits for you. <a href="${path('review')}">Accept or reject its challenges</a>, and it goes on.</p>`}
+${isLive ? presentStep(state) : verdictCard(result)}
+${tiles([
+  { label: 'Generations', value: count(generations), note: round > 1 ? `in ${round} searches` : 'done' },
+  { label: 'Queries', value: count(queries), note: 'spent on the search' },
+  { label: 'Leading flip rate', value: percent(latest?.bestFlipRate ?? null), note: 'on the search split' },
+  { label: 'Niches', value: count(latest?.niches ?? 0), note: 'filled in the archive' },
+])}
+${warnings(notes)}<div class="pair">${latest && progressCard(record, round)}${notesCard(result)}</div>${changesCard(result)}`,
+  );
+}

@@ -1,0 +1,64 @@
+import type { Lab, LoadedBaseline } from '../../activities/jobs/lab.js';
+import { UserError } from '../../core/errors.js';
+import { flipsOf, type Outcomes } from '../../core/outcomes.js';
+import { Random } from '../../core/random.js';
+import { fitsOperators, type Recipe } from '../../core/recipe.js';
+import type { Example } from '../../report/content.js';
+
+/** A valid change of a sample that its target gets right when clean. */
+export interface Scored {
+  target: number;
+  sample: number;
+  prediction: number;
+  fidelity: number;
+  flipped: boolean;
+}
+
+/** In a seeded random order, so that any first few are a fair draw and not the most striking ones. */
+export function shuffledChanges(outcomes: Outcomes[], baselines: LoadedBaseline[], random: Random): Scored[] {
+  const changes = outcomes.flatMap((each, target) => {
+    const { eligible, hits } = flipsOf(each, baselines[target]);
+    return each.samples.flatMap((sample, i) => {
+      const [prediction, fidelity] = [each.predictions[i], each.fidelities[i]];
+      if (!eligible[i] || prediction === null || fidelity === null) return [];
+      return [{ target, sample, prediction, fidelity, flipped: hits[i] === 1 }];
+    });
+  });
+  return random.shuffled(changes);
+}
+
+export function exampleOrder(seed: number, challenge: string): Random {
+  return new Random(seed, 'examples', challenge);
+}
+
+export function otherOperators(): UserError {
+  return new UserError(
+    'These examples cannot be made again, as the operators have changed. Use the aeb version and AEB_OPERATORS of the run.',
+  );
+}
+
+/** Makes one change again, exactly as it was scored. */
+export async function remake(
+  lab: Lab,
+  { baselines, recipe, seed }: { baselines: LoadedBaseline[]; recipe: Recipe; seed: number },
+  { target: place, sample, prediction, fidelity, flipped }: Scored,
+): Promise<Example> {
+  const { target, labels, donorsOf } = baselines[place];
+  const source = await lab.samples(target);
+  if (!fitsOperators(recipe, source.operators.specs)) throw otherOperators();
+  const inputs = source.inputs([sample], seed, donorsOf);
+  const [changed] = await source.operators.change(inputs, recipe.steps);
+  if (changed.fidelity !== fidelity) throw otherOperators();
+  const { domain } = source;
+  const urlOf = async (content: unknown): Promise<string> =>
+    `data:${domain.rendering.mediaType};base64,${Buffer.from(await domain.render(content)).toString('base64')}`;
+  return {
+    clean: await urlOf(inputs[0].sample),
+    changed: await urlOf(changed.sample),
+    label: target.classNames[labels[sample]],
+    prediction: target.classNames[prediction],
+    flipped,
+    fidelity,
+    target: baselines.length > 1 ? target.name : null,
+  };
+}

@@ -1,0 +1,47 @@
+import { mkdir, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { UserError } from '../../core/errors.js';
+import { markdownOf } from '../../report/markdown.js';
+import type { RunHandle } from '../run-handle.js';
+import { reportContent } from './content.js';
+
+export interface ReportOptions {
+  /** An .html file, or a folder for one that is named after the run. Default: the current folder. */
+  out?: string;
+}
+
+export interface WrittenReport {
+  runId: string;
+  /** The absolute paths of the two files. */
+  html: string;
+  markdown: string;
+}
+
+const HTML_ENDING = /\.html?$/i;
+
+async function pagePath(out: string, runId: string): Promise<string> {
+  const isFolder = out.endsWith('/') || (await stat(out).catch(() => null))?.isDirectory();
+  // A scheduled night's id has colons, which Windows and CI artifact stores refuse in a name.
+  if (isFolder) return resolve(join(out, `${runId.replaceAll(':', '-')}.html`));
+  if (HTML_ENDING.test(out)) return resolve(out);
+  throw new UserError(`"${out}" is neither an .html file nor a folder. Pass one of those as --out.`);
+}
+
+/** Writes a run's findings so far as one self-contained HTML file, and a Markdown summary beside it. */
+export async function writeReport(run: RunHandle, { out = '.' }: ReportOptions = {}): Promise<WrittenReport> {
+  const html = await pagePath(out, run.id);
+  const markdown = html.replace(HTML_ENDING, '.md');
+  const content = await reportContent(run);
+  // The plotting library is slow to load, and most users of the library never need it.
+  const { reportPage } = await import('../../report/page/index.js');
+  const [page, summary] = [reportPage(content), markdownOf(content.result)];
+  try {
+    await mkdir(dirname(html), { recursive: true });
+    await writeFile(html, page);
+    await writeFile(markdown, summary);
+  } catch (error) {
+    const { path = html, code } = error as NodeJS.ErrnoException;
+    throw new UserError(`Cannot write ${path} (${code}). Pass another --out.`);
+  }
+  return { runId: run.id, html, markdown };
+}

@@ -1,0 +1,57 @@
+import { type Content, type Html, html, page, policyFor } from '../html.js';
+import { STYLE } from '../page/style.js';
+
+const DASHBOARD_STYLE = `${STYLE}
+body { padding-top: 16px; }
+.top { display: flex; gap: 22px; align-items: baseline; padding-bottom: 12px; margin-bottom: 22px; border-bottom: 1px solid var(--line); }
+.top b { color: var(--flip); font-size: 18px; }
+h1 { font-size: 26px; }
+h1 .tag, h2 .tag { vertical-align: middle; letter-spacing: 0; }
+.actions { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; margin: 14px 0; }
+form { margin: 0; }
+button, .button { font: inherit; font-size: 14px; font-weight: 500; color: var(--ink); background: var(--card); border: 1px solid var(--line); border-radius: 8px; padding: 7px 14px; cursor: pointer; }
+button:hover, .button:hover { border-color: var(--blue); text-decoration: none; }
+kbd { font: 12px ui-monospace, Menlo, Consolas, monospace; color: var(--soft); border: 1px solid var(--line); border-radius: 4px; padding: 0 5px; margin-left: 4px; }
+progress { width: 100%; accent-color: var(--blue); }
+.running, .active { color: var(--blue); border-color: currentColor; }
+.completed, .accept { color: var(--good); border-color: currentColor; }
+.failed, .reject { color: var(--flip); border-color: currentColor; }
+.paused { background: var(--warn); color: var(--ink); }
+.steps { display: flex; flex-wrap: wrap; gap: 6px; margin: 10px 0; }
+.steps .button { padding: 3px 11px; }
+[aria-current] { outline: 2px solid var(--ink); outline-offset: 1px; }
+.decide { position: sticky; bottom: 0; background: var(--page); margin: 0; padding: 12px 0; }
+`;
+
+export const DASHBOARD_POLICY = `${policyFor(DASHBOARD_STYLE)}; script-src 'self'; connect-src 'self'; form-action 'self'`;
+export const SCRIPT_PATH = '/dashboard.js';
+
+export function pathOf(...parts: (string | number)[]): string {
+  return `/${parts.map(encodeURIComponent).join('/')}`;
+}
+
+export function stateTag(state: string): Html {
+  return html`<span class="tag ${state}">${state}</span>`;
+}
+
+export function postButton(path: string, label: string): Html {
+  return html`<form method="post" action="${path}"><button>${label}</button></form>`;
+}
+
+/** A live page fetches itself again and again, and shows what has changed. */
+export function dashboardPage({ title, isLive = false }: { title: string; isLive?: boolean }, body: Content): string {
+  return page(
+    {
+      title: `${title} · aeb`,
+      style: DASHBOARD_STYLE,
+      head: html`<script type="module" src="${SCRIPT_PATH}"></script>`,
+    },
+    html`<nav class="top"><b>aeb</b><a href="/">Runs</a><a href="/schedules">Schedules</a></nav>
+<p id="stale" class="notice" role="alert" hidden>This page cannot be refreshed, so it may be out of date. Is “aeb ui” still running?</p>
+<main${isLive && html` data-live`}>${body}</main>`,
+  );
+}
+
+export function problemPage(title: string, message: string): string {
+  return dashboardPage({ title }, html`<h1>${title}</h1><p class="notice">${message}</p>`);
+}

@@ -1,0 +1,65 @@
+import { count } from '../core/format.js';
+import type { RunResult } from '../core/result.js';
+import {
+  caveatOf,
+  challengeTable,
+  comparisonTable,
+  evaluationTable,
+  moment,
+  provenanceOf,
+  roundTable,
+  type Table,
+} from './tables.js';
+
+/** Users' names stay text: no tag, link, emphasis, formula or new table cell can come of them. */
+function escaped(text: string): string {
+  return text
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .replace(/[\\`*_[\]|~$#]/g, '\\$&')
+    .replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+function tableSection(heading: string, lead: string, { head, rows }: Table): string[] {
+  if (rows.length === 0) return [];
+  const line = (cells: string[]): string => `| ${cells.map(escaped).join(' | ')} |`;
+  return [`### ${heading}`, lead, [head, head.map(() => '---'), ...rows].map(line).join('\n')];
+}
+
+function listSection(heading: string, items: string[]): string[] {
+  return items.length === 0 ? [] : [`### ${heading}`, items.map((item) => `- ${escaped(item)}`).join('\n')];
+}
+
+/** The summary for a model card or a pull request. */
+export function markdownOf(result: RunResult): string {
+  const { name, verdict, data, notes, changes, promotion } = result;
+  const blocks = [
+    `## Robustness of ${escaped(name)}`,
+    caveatOf(result) && `> ${escaped(caveatOf(result) ?? '')}`,
+    escaped([...verdict, promotion?.reason ?? ''].join(' ').trim()),
+    ...tableSection(
+      'Challenges',
+      `A flip is a sample that is right when clean and wrong after a valid change. The rates are from held-out samples (the split has ${count(data?.heldOut ?? 0)}), which the search never saw.`,
+      challengeTable(result),
+    ),
+    ...tableSection('The arms race', 'Flip rates on held-out samples, with 95% intervals.', roundTable(result)),
+    ...tableSection('Final evaluation', 'On held-out samples, with 95% intervals.', evaluationTable(result)),
+    ...tableSection(
+      'Hardened against the others',
+      'Differences in points, with paired 95% intervals.',
+      comparisonTable(result),
+    ),
+    ...listSection(
+      'Warnings',
+      notes.filter(({ level }) => level === 'warning').map(({ text }) => text),
+    ),
+    ...listSection(
+      'Changes during the run',
+      changes.map(({ at, description }) => `${moment(at)}: ${description}`),
+    ),
+    ...listSection(
+      'To repeat it',
+      provenanceOf(result).map((fact) => fact.join(': ')),
+    ),
+  ];
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}

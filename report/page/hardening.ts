@@ -1,0 +1,111 @@
+import { count, percent } from '../../core/format.js';
+import type { ModelEvaluation, RoundResult, RunResult } from '../../core/result.js';
+import type { Estimate } from '../../core/statistics/index.js';
+import type { ReportContent } from '../content.js';
+import { type Html, html } from '../html.js';
+import { comparisonTable, corruptionTable, evaluationTable, modelName, roundTable } from '../tables.js';
+import { card, matrix, type Section, table } from './parts.js';
+import { intervalPlot, racePlot } from './plots.js';
+
+const MATRIX_ROUNDS = 8;
+const ENDINGS = { rounds: 'at its round limit', time: 'at its time budget', plateau: 'on a plateau' };
+
+function raceMatrix(rounds: RoundResult[]): Html | false {
+  const trained = rounds.filter(({ training }) => training);
+  const step = Math.ceil(trained.length / MATRIX_ROUNDS);
+  const shown = trained.filter((_, i) => i % step === 0 || i === trained.length - 1);
+  if (shown.length === 0) return false;
+  return card(
+    'Each model against each challenge',
+    'held-out',
+    `The flip rate of each round's first challenge, on the model that it was found against and on the later ones. A rate that climbs again down a column was forgotten.${step > 1 ? ` One round in ${step} is shown.` : ''}`,
+    matrix({
+      corner: 'Model ↓ challenge of →',
+      columns: shown.map(({ round }) => `Round ${round}`),
+      rows: [
+        { name: 'When found', values: shown.map(({ training }) => training?.before?.flips?.value) },
+        ...shown.map(({ round, training }) => ({
+          name: `After round ${round}${training?.kept ? '' : ' (rolled back)'}`,
+          values: shown.map((column) => training?.flipRates[column.round - 1]),
+        })),
+      ],
+      most: 1,
+      format: percent,
+    }),
+  );
+}
+
+export function raceSection({ result }: ReportContent): Section | null {
+  const { rounds, stoppedBy } = result;
+  if (!rounds.some(({ challenges, training }) => training || challenges.length > 0)) return null;
+  const plot = card(
+    'Round by round',
+    'held-out',
+    "Each round's first challenge, with 95% intervals. The model is getting tougher only if new searches find less.",
+    racePlot(rounds),
+  );
+  return {
+    id: 'race',
+    title: 'The arms race',
+    lead: `Each round searches for what breaks the latest model, then retrains it against that.${stoppedBy ? ` The race stopped ${ENDINGS[stoppedBy]}.` : ''}`,
+    body: [
+      html`<div class="pair">${plot}${raceMatrix(rounds)}</div>`,
+      card(
+        'The rounds',
+        'held-out',
+        "“Queries to regain” is from the search split: what it took to reach 90% of the last round's flip rate again.",
+        table(roundTable(result)),
+      ),
+    ],
+  };
+}
+
+function intervalCard(
+  { models }: RunResult,
+  [title, axis, note]: [string, string, string],
+  pick: (evaluation: ModelEvaluation) => Estimate | null | undefined,
+): Html | false {
+  const rows = models.flatMap((model) => {
+    const estimate = model.evaluation && pick(model.evaluation);
+    return estimate ? [{ ...estimate, name: modelName(model), isHardened: model.group === 'hardened' }] : [];
+  });
+  return rows.length > 1 && card(title, 'held-out', note, intervalPlot(axis, rows));
+}
+
+export function evaluationSection({ result }: ReportContent): Section | null {
+  const first = result.models[0]?.evaluation;
+  if (!first) return null;
+  const { corruptions, attack } = first;
+  const hasControls = result.comparisons.some(({ against }) => against !== 'original');
+  const plots = [
+    intervalCard(result, ['Against a fresh search', 'Flip rate', 'Lower is better.'], ({ fresh }) => fresh?.flips),
+    intervalCard(result, ['On outside corruptions', 'Accuracy', 'Higher is better.'], (each) => each.corruptions?.main),
+  ];
+  const legend = [
+    'With 95% intervals.',
+    corruptions &&
+      `Corruptions: accuracy on ${count(corruptions.samples)} samples; “seen” ones resemble an operator of this run.`,
+    attack && `Under attack: accuracy under ${attack.name}.`,
+    'Fragility: the Fragility Index; lower is better.',
+  ];
+  return {
+    id: 'evaluation',
+    title: hasControls ? 'Hardened against the controls' : 'Final evaluation',
+    lead: `A fresh search, which knows nothing of the earlier ones, attacks each model with the same budget.${hasControls ? ' The controls were trained for as many steps as the hardened model, without the evolved challenges.' : ''}`,
+    body: [
+      html`<div class="pair">${plots}</div>`,
+      card('Each model', 'held-out', legend.filter(Boolean).join(' '), [
+        table(evaluationTable(result)),
+        corruptions &&
+          html`<details><summary>Accuracy under each corruption</summary><p class="small">Source: ${corruptions.source}</p>${table(corruptionTable(result))}</details>`,
+      ]),
+      result.comparisons.length > 0 &&
+        card(
+          'Is the difference real?',
+          'held-out',
+          'The hardened model less each other one, in points, with paired 95% intervals.',
+          table(comparisonTable(result)),
+        ),
+    ],
+  };
+}

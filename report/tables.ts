@@ -1,0 +1,170 @@
+import { sum } from '../core/collections.js';
+import { count, percent, percentWithInterval } from '../core/format.js';
+import type { Group, ModelResult, RunResult } from '../core/result.js';
+import type { Estimate } from '../core/statistics/index.js';
+import { flipRateWithInterval } from './verdict.js';
+
+/** Plain text, so that the page and the Markdown summary give the same figures. */
+export interface Table<Cell = string> {
+  head: string[];
+  rows: Cell[][];
+}
+
+export const GROUP_NAMES: Record<Group, string> = {
+  original: 'Original',
+  hardened: 'Hardened',
+  static: 'Plain training',
+  standard: 'Standard augmentation',
+  random: 'Random recipes',
+};
+
+export function modelName({ group, name }: ModelResult): string {
+  return group === 'original' ? name : GROUP_NAMES[group];
+}
+
+export function moment(iso: string): string {
+  return `${iso.slice(0, 16).replace('T', ' ')} UTC`;
+}
+
+/** Why the figures may be incomplete; null for a completed run. */
+export function caveatOf({ status, error }: RunResult): string | null {
+  if (status === 'completed') return null;
+  const state = status === 'failed' ? 'failed' : status === 'cancelled' ? 'was cancelled' : `is ${status}`;
+  return `This run ${state}, so these are its findings so far.${error ? ` ${error.message}` : ''}`;
+}
+
+function withoutEmptyColumns({ head, rows }: Table): Table {
+  const isUsed = (_: string, column: number): boolean => rows.some((row) => row[column] !== 'n/a');
+  return { head: head.filter(isUsed), rows: rows.map((row) => row.filter(isUsed)) };
+}
+
+export function challengeTable({ challenges, models }: RunResult): Table {
+  const several = (challenges[0]?.targets.length ?? 0) > 1 ? challenges[0].targets.map((_, i) => models[i].name) : [];
+  return {
+    head: ['#', 'Change', 'Family', 'Flip rate (95% interval)', ...several, 'Valid'],
+    rows: challenges.map((challenge, place) => [
+      String(place + 1),
+      challenge.description,
+      challenge.family,
+      flipRateWithInterval(challenge),
+      ...several.map((_, target) => percent(challenge.targets[target].flips?.value ?? null)),
+      percent(challenge.validShare),
+    ]),
+  };
+}
+
+export function roundTable({ rounds }: RunResult): Table {
+  return withoutEmptyColumns({
+    head: ['Round', 'First challenge', 'Its flip rate', 'After retraining', 'Queries to regain', 'Outcome'],
+    rows: rounds.map(({ round, swappedIn, challenges: [first], training, queriesToRegain }) => [
+      swappedIn ? `${round}, with ${swappedIn}` : String(round),
+      first?.description ?? 'none',
+      first ? flipRateWithInterval(first) : 'n/a',
+      percentWithInterval(training?.after?.flips ?? null),
+      round === 1 ? 'n/a' : queriesToRegain === null ? 'not regained' : count(queriesToRegain),
+      !training ? 'search only' : training.kept ? 'kept' : 'rolled back',
+    ]),
+  });
+}
+
+export function evaluationTable({ models }: RunResult): Table {
+  return withoutEmptyColumns({
+    head: ['Model', 'Fresh flip rate', 'Clean accuracy', 'Corruptions', 'Seen', 'Unseen', 'Under attack', 'Fragility'],
+    rows: models.flatMap((model) => {
+      if (!model.evaluation) return [];
+      const { fresh, accuracy, corruptions, attack, fragility } = model.evaluation;
+      return [
+        [
+          modelName(model),
+          ...[fresh?.flips, accuracy, corruptions?.main].map((estimate) => percentWithInterval(estimate ?? null)),
+          percent(corruptions?.seen ?? null),
+          percent(corruptions?.unseen ?? null),
+          percentWithInterval(attack?.accuracy ?? null),
+          fragility.infinite ? 'infinite' : (fragility.mean?.toFixed(3) ?? 'n/a'),
+        ],
+      ];
+    }),
+  });
+}
+
+const POINTS = new Intl.NumberFormat('en-US', {
+  signDisplay: 'exceptZero',
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+});
+
+/** `better` is the sign of a difference that favours the hardened model. */
+function difference(estimate: Estimate | null, better: 1 | -1): string {
+  if (!estimate) return 'n/a';
+  const { value, low, high } = estimate;
+  const signed = (share: number): string => POINTS.format(share * 100);
+  const judgement = low <= 0 && high >= 0 ? 'within noise' : low * better > 0 ? 'better' : 'worse';
+  return `${signed(value)} (${signed(low)} to ${signed(high)}), ${judgement}`;
+}
+
+export function comparisonTable({ comparisons }: RunResult): Table {
+  return withoutEmptyColumns({
+    head: ['Hardened against', 'Fresh flip rate', 'Clean accuracy', 'Corruptions', 'Under attack'],
+    rows: comparisons.map(({ against, freshFlipRate, cleanAccuracy, corruptionAccuracy, attackAccuracy }) => [
+      GROUP_NAMES[against],
+      difference(freshFlipRate, -1),
+      ...[cleanAccuracy, corruptionAccuracy, attackAccuracy].map((estimate) => difference(estimate, 1)),
+    ]),
+  });
+}
+
+export function corruptionTable({ models }: RunResult): Table {
+  const scored = models.flatMap((model) => {
+    const cases = model.evaluation?.corruptions?.cases;
+    return cases ? [{ name: modelName(model), cases }] : [];
+  });
+  return {
+    head: ['Corruption', 'Kind', ...scored.map(({ name }) => name)],
+    rows: (scored[0]?.cases ?? []).map(({ name, main, seen }, i) => [
+      name,
+      `${main ? 'main' : 'extra'}, ${seen ? 'seen' : 'unseen'}`,
+      ...scored.map(({ cases }) => percent(sum(cases[i].accuracy) / cases[i].accuracy.length)),
+    ]),
+  };
+}
+
+const PURPOSES: Record<string, string> = {
+  clean: 'Clean pass',
+  search: 'Search',
+  control: 'Random recipes, the control',
+  finalists: 'Pruning and ranking finalists',
+  confirmation: 'Confirmation on held-out samples',
+  training: 'Choosing changes in training',
+  evaluation: 'Final evaluation',
+};
+
+export function costTable({ cost }: RunResult): Table {
+  const spent = Object.entries(cost.queries).filter(([, queries]) => queries > 0);
+  return {
+    head: ['Purpose', 'Queries'],
+    rows: [
+      ...spent.map(([purpose, queries]) => [PURPOSES[purpose] ?? purpose, count(queries)]),
+      ['Total', count(sum(spent.map(([, queries]) => queries)))],
+    ],
+  };
+}
+
+export function provenanceOf({ runId, seed, digest, data, models, versions }: RunResult): [string, string][] {
+  const facts: [string, string | null][] = [
+    ['Run', runId],
+    ['Seed', String(seed)],
+    ['Digest of the results', digest],
+    ['SHA-256 of the test data', data?.sha256 ?? null],
+    ...models.map(({ name, sha256 }): [string, string] => [`SHA-256 of ${name}`, sha256]),
+    ...models
+      .filter(({ group }) => group === 'original')
+      .map(({ name, preprocessing }): [string, string] => [`Input of ${name}`, preprocessing.description]),
+    [
+      'Versions',
+      Object.entries(versions)
+        .map((entry) => entry.join(' '))
+        .join(', '),
+    ],
+  ];
+  return facts.filter((fact): fact is [string, string] => Boolean(fact[1]));
+}
