@@ -2,8 +2,6 @@ import { spawn } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { packagePath } from '../../compute/package.js';
 import { providePython } from '../../compute/programs/python.js';
@@ -101,9 +99,13 @@ export async function runTrainer(
 
   let [errors, feedFailure, isFed]: [string, unknown, boolean] = ['', undefined, false];
   let last: TrainerEvent | undefined;
-  async function* feed(step: number): AsyncGenerator<Uint8Array> {
+  // A write to a trainer that has ended is no failure of the feed, and must not hide the trainer's own error.
+  const write = (frame: Uint8Array): Promise<boolean> =>
+    new Promise((resolve) => child.stdin.write(frame, (error) => resolve(!error)));
+  async function feed(step: number): Promise<void> {
     try {
-      yield* order.frames(step);
+      for await (const frame of order.frames(step)) if (!(await write(frame))) return;
+      child.stdin.end();
     } catch (error) {
       feedFailure = error;
       stop();
@@ -122,12 +124,14 @@ export async function runTrainer(
     order.onEvent(event);
     if (event.event !== 'ready' || isFed) return;
     isFed = true;
-    pipeline(Readable.from(feed(event.step), { highWaterMark: 1 }), child.stdin).catch(() => {});
+    void feed(event.step);
   });
-  child.on('exit', () => killGroup('SIGKILL'));
+  // A shell in front of the trainer dies of the SIGTERM at once, while the trainer still writes its checkpoint.
+  child.on('exit', () => child.stdio[3]?.destroyed || killGroup('SIGKILL'));
   const [code, killedBy] = await new Promise<[number | null, string | null]>((resolve, reject) => {
     child.on('error', reject).on('close', (...ending) => resolve(ending));
   });
+  killGroup('SIGKILL');
 
   signal.throwIfAborted();
   if (feedFailure) throw feedFailure;

@@ -1,0 +1,44 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { readSettings } from '../../../activities/settings.js';
+import { runTrainer, type TrainerOrder } from '../../../activities/training/trainer-process.js';
+import { expectRefusal, folderWith } from '../../support/scratch-files.js';
+
+const READY = `echo '{"event":"ready","step":0}'`;
+
+async function* endlessFrames(): AsyncGenerator<Uint8Array> {
+  for (;;) yield new Uint8Array(1 << 20);
+}
+
+function trainWith(script: string, changes: Partial<TrainerOrder> = {}) {
+  const folder = folderWith({ 'train.sh': script });
+  const { signal } = new AbortController();
+  const order = { job: {}, folder, probe: new Uint8Array(1), frames: endlessFrames, onEvent() {}, signal, ...changes };
+  const settings = readSettings({ AEB_TRAINER: `cd "${folder}"; true && sh train.sh` });
+  return { folder, ended: runTrainer(settings, order, () => {}) };
+}
+
+test("a trainer's own error is not hidden by the pipe that it broke", async () => {
+  const script = `${READY}; head -c 100000 >/dev/null; exec <&-; sleep 0.3; echo '{"event":"error","message":"NaN"}'; exit 2`;
+  await expectRefusal(trainWith(script).ended, /^NaN$/);
+});
+
+test('a failure of the feed stops the trainer and is passed on', async () => {
+  async function* frames(): AsyncGenerator<Uint8Array> {
+    yield new Uint8Array(1);
+    throw new Error('no samples');
+  }
+  await expect(trainWith(`${READY}; cat >/dev/null`, { frames }).ended).rejects.toThrow('no samples');
+});
+
+test('a trainer behind a shell gets its time to checkpoint when it is stopped', async () => {
+  const stopping = new AbortController();
+  const trainer = `trap 'sleep 0.3; echo saved >checkpoint; exit 75' TERM; ${READY}; while :; do sleep 0.1; done`;
+  const { folder, ended } = trainWith(`(${trainer}); exit $?`, {
+    signal: stopping.signal,
+    onEvent: () => stopping.abort(new Error('paused')),
+  });
+  await expect(ended).rejects.toThrow('paused');
+  expect(readFileSync(join(folder, 'checkpoint'), 'utf8')).toBe('saved\n');
+});
