@@ -12,6 +12,7 @@ const MEASUREMENTS_PER_FINALIST = 2.5;
 const SUITE_CASES = 95;
 const SECONDS_PER_GENERATION = 0.35;
 const QUERIES_PER_GENERATION = 1300;
+const SECONDS_PER_TRAINER_START = 3;
 
 /** About how long the rest of a prepared run takes on one worker with this many processes. */
 export function forecastSeconds(config: RunConfig, prepared: Prepared, space: SearchSpace, processes: number): number {
@@ -36,7 +37,8 @@ export function forecastSeconds(config: RunConfig, prepared: Prepared, space: Se
   }
   const trained = harden ? arms * harden.rounds * stepsPerRound(harden, data.train) * harden.batchSize : 0;
   const work = searchQueries * SEARCH_QUERY + changed * QUERY_WITH_CHANGE + trained * TRAINING_SAMPLE;
-  return (
-    (work * prepared.secondsPerQuery) / processes + (searchQueries / QUERIES_PER_GENERATION) * SECONDS_PER_GENERATION
-  );
+  const trainerStarts = harden ? 1 + arms * harden.rounds : 0;
+  const overhead =
+    (searchQueries / QUERIES_PER_GENERATION) * SECONDS_PER_GENERATION + trainerStarts * SECONDS_PER_TRAINER_START;
+  return (work * prepared.secondsPerQuery) / processes + overhead;
 }

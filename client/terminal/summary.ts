@@ -30,11 +30,11 @@ function challengeSection(result: RunResult): string[] {
 
 function roundSection({ rounds, stoppedBy }: RunResult): string[] {
   if (rounds.length === 0) return [];
-  const rows = rounds.map(({ round, challenges, training, queriesToRegain }) => [
+  const rows = rounds.map(({ round, challenges, training, queriesToRegain }, i) => [
     String(round),
     challenges[0] ? flipRateWithInterval(challenges[0]) : 'n/a',
     percent(training?.after?.flips?.value ?? null),
-    round === 1 ? 'n/a' : queriesToRegain === null ? 'never' : count(queriesToRegain),
+    !rounds[i - 1]?.challenges.length ? 'n/a' : queriesToRegain === null ? 'never' : count(queriesToRegain),
     !training ? '' : training.kept ? 'kept' : 'rolled back',
   ]);
   const ending = { rounds: 'at its round limit', time: 'at its time budget', plateau: 'on a plateau' };
