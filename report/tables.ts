@@ -13,7 +13,7 @@ export interface Table<Cell = string> {
 export const GROUP_NAMES: Record<Group, string> = {
   original: 'Original',
   hardened: 'Hardened',
-  static: 'Plain training',
+  static: 'Plain training (static)',
   standard: 'Standard augmentation',
   random: 'Random recipes',
 };

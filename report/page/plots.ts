@@ -112,7 +112,7 @@ export function racePlot(rounds: RoundResult[]): Html {
   );
 }
 
-const LONGEST_TICK = 21;
+const LONGEST_TICK = 23;
 
 export function intervalPlot(label: string, rows: (Estimate & { name: string; isHardened: boolean })[]): Html {
   const placed = rows.map((row, place) => ({ ...row, place, colour: row.isHardened ? COLOURS.flip : COLOURS.soft }));
