@@ -8,7 +8,6 @@ import { descendantsOf, living, signalAll, startArgs, until, useScenario } from 
 const home = useScenario();
 const SETTINGS = ['search.minFidelity=0.6'];
 const TRIALS = 'generation/round-1/2/trials';
-const [FIRST_SHARD, SECOND_SHARD] = ['generation/round-1/2/0', 'generation/round-1/2/1'];
 const secondGeneration = (id: string) => home.workflow(`${id}/round-1/generation-2`);
 const run = (id: string, ...more: string[]): Promise<RunResult> => home.json(startArgs(id, [...SETTINGS, ...more]));
 
@@ -21,11 +20,16 @@ beforeAll(async () => {
 
 /** Starts a run and catches it in its second generation, with the later shard stored and the earlier one not. */
 async function caughtMidway(id: string) {
-  const hold = await home.holdAt(FIRST_SHARD);
+  const breeding = await home.holdAt(TRIALS);
   const result = run(id);
+  await breeding.reached();
+  const hold = await home.holdAt('generation/round-1/*/0');
+  await breeding.release();
   await hold.reached();
-  await until(async () => (await home.stepsOf(id)).includes(SECOND_SHARD));
-  expect(await home.stepsOf(id)).not.toContain(FIRST_SHARD);
+  const shards = async (): Promise<string[]> =>
+    (await home.stepsOf(id)).flatMap((key) => /^generation\/.*\/(\d+)$/.exec(key)?.[1] ?? []);
+  await until(async () => (await shards()).includes('1'));
+  expect(await shards()).not.toContain('0');
   return { hold, result };
 }
 
@@ -71,7 +75,7 @@ describe('a run ends as an unbroken one does, with no command to help it, after 
 
 describe('a pause', () => {
   test('holds across down and up, and the resumed run ends as an unbroken one does', async () => {
-    const hold = await home.holdAt(FIRST_SHARD);
+    const hold = await home.holdAt(TRIALS);
     await home.json([...startArgs('paused', SETTINGS), '--detach']);
     const paused = await home.interrupt('pause', 'paused', hold);
     expect(paused).toMatchObject({ status: 'paused', generations: 1 });

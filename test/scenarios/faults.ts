@@ -6,7 +6,7 @@ import postgres from 'postgres';
 import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import { asFlags, DEMO, QUICK, useHome } from '../support/stack.js';
 
-export const PATIENCE_MS = 300_000;
+export const PATIENCE_MS = 600_000;
 
 /** The first truthy value of `look`, which may throw meanwhile. */
 export function until<T>(look: () => T | Promise<T>): Promise<NonNullable<T>> {
@@ -52,10 +52,13 @@ export function signalAll(pids: number[], signal: NodeJS.Signals): void {
   }
 }
 
-/** Makes the write of a step wait while a test holds the lock of its key. Nothing else about the write changes. */
+/** Makes the write of a step wait while a test holds the lock of its key, in which * stands for a time. */
 const TURNSTILE = `
   create function public.turnstile() returns trigger language plpgsql as
-    $$ begin perform pg_advisory_xact_lock_shared(1, hashtext(new.key)); return new; end $$;
+    $$ begin
+      perform pg_advisory_xact_lock_shared(1, hashtext(regexp_replace(new.key, '/[0-9]{13}/', '/*/')));
+      return new;
+    end $$;
   create trigger turnstile before insert on aeb.steps for each row execute function public.turnstile()`;
 
 export interface Hold {

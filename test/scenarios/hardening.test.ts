@@ -1,0 +1,118 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { InferenceSession, Tensor } from 'onnxruntime-node';
+import { describe, expect, test } from 'vitest';
+import { sha256 } from '../../core/hash.js';
+import { type RunResult, resultSchema } from '../../core/result.js';
+import { argmax } from '../../core/scores.js';
+import { DEMO } from '../support/stack.js';
+import { startArgs, useScenario } from './faults.js';
+import { demoTestData, FORGETFUL_TRAINER, SMALL_RACE } from './races.js';
+
+const home = useScenario();
+const original = readFileSync(DEMO.model);
+const race = (id: string, ...settings: string[]): string[] => startArgs(id, [...SMALL_RACE, ...settings]);
+const textOf = ({ notes }: RunResult): string => notes.map(({ text }) => text).join('\n');
+
+async function scoredByRuntime(file: string) {
+  const { pixels, labels } = demoTestData();
+  const session = await InferenceSession.create(file, { intraOpNumThreads: 1 });
+  const input = new Tensor(
+    Float32Array.from(pixels, (value) => value / 255),
+    [labels.length, 1, 28, 28],
+  );
+  const logits = Array.from((await session.run({ input })).logits.data as Float32Array);
+  const right = [...labels].filter((label, i) => argmax(logits.slice(10 * i, 10 * i + 10)) === label);
+  return { signature: [session.inputMetadata, session.outputMetadata], accuracy: right.length / labels.length };
+}
+
+test('a race hardens a drop-in model, and sets it against controls with as many steps', async () => {
+  const settings = ['harden.rounds=2', 'harden.epochsPerRound=0.5', 'harden.controls=[static,standard,random]'];
+  const { code, stdout } = await home.aeb(race('race', ...settings, 'search.confirmSamples=500'));
+  const result = resultSchema.parse(await home.json(['result', 'race']));
+  const { models, rounds, comparisons } = result;
+  expect(code).toBe(0);
+  expect(models.map(({ group }) => group)).toEqual(['original', 'hardened', 'static', 'standard', 'random']);
+  expect(models.map(({ training }) => training?.steps)).toEqual([undefined, 94, 94, 94, 94]);
+  expect(new Set(models.map((model) => model.sha256)).size).toBe(5);
+  expect(rounds.map(({ training }) => training?.kept)).toEqual([true, true, undefined]);
+  expect(comparisons.map(({ against }) => against)).toEqual(['original', 'static', 'standard', 'random']);
+  for (const { against, freshFlipRate } of comparisons) {
+    const theirs = models.find(({ group }) => group === against)?.freshFlipRate;
+    expect(freshFlipRate?.value).toBeCloseTo(Number(models[1].freshFlipRate) - Number(theirs));
+  }
+  expect(comparisons[0].freshFlipRate?.high).toBeLessThan(0);
+  expect(comparisons[1].freshFlipRate?.high).toBeLessThan(0);
+
+  const hardenedFile = models[1].file;
+  const [before, after] = [await scoredByRuntime(DEMO.model), await scoredByRuntime(hardenedFile)];
+  expect(after.signature).toEqual(before.signature);
+  expect(Math.abs(after.accuracy - models[1].cleanAccuracy)).toBeLessThan(0.001);
+  expect(stdout).toContain('made the model tougher');
+  expect(stdout).toContain(`Hardened model: ${hardenedFile}`);
+});
+
+describe('training that goes wrong', () => {
+  test('a rate that ruins the model is rolled back and called a regression', async () => {
+    const result: RunResult = await home.json(race('harsh', 'harden.learningRate=5', 'harden.epochsPerRound=0.2'));
+    const { training } = result.rounds[0];
+    expect(training?.kept).toBe(false);
+    expect(training?.before?.cleanAccuracy?.value).toBeGreaterThan(0.8);
+    expect(training?.after?.cleanAccuracy?.value).toBeLessThan(0.5);
+    expect(textOf(result)).toMatch(/regression.*clean accuracy [\d.]+% -> [\d.]+%.*challenge [\d.]+% -> [\d.]+%/);
+    expect(result.verdict.join(' ')).toContain('was a regression');
+    for (const file of [DEMO.model, ...result.models.map((model) => model.file)])
+      expect(sha256(readFileSync(file))).toBe(sha256(original));
+  });
+
+  test('a loss that turns NaN ends the run with the cause and the last good model', async () => {
+    const { code, stderr, json } = await home.aeb([...race('nan', 'harden.learningRate=1e30'), '--json']);
+    expect(code).toBe(2);
+    expect(stderr).toMatch(/NaN or infinite.*learning ?rate/i);
+    const [, kept] = /The last good model is kept: (.*)$/.exec(json.error.message) ?? [];
+    expect(sha256(readFileSync(kept))).toBe(sha256(original));
+    expect(json.challenges.length).toBeGreaterThan(0);
+  });
+
+  test('an operator that cannot be trained is named before any search', async () => {
+    const model = join(home.folder, 'atan.onnx');
+    // Field 4 of a node is its operator's name.
+    writeFileSync(model, original.toString('latin1').replace('\x22\x04Relu', '\x22\x04Atan'), 'latin1');
+    const { code, json } = await home.aeb([
+      ...startArgs('atan', [...SMALL_RACE, 'data.minAccuracy=0'], model),
+      '--json',
+    ]);
+    expect(code).toBe(2);
+    expect(json).toMatchObject({ status: 'failed', queries: 0, error: { message: expect.stringContaining('Atan') } });
+  });
+
+  test('a trainer command that does not exist is named, and the run is retried with a good one', async () => {
+    const { code, stderr } = await home.aeb(race('no-trainer'), { AEB_TRAINER: 'no-such-trainer' });
+    expect(code).toBe(2);
+    expect(stderr).toMatch(/no-such-trainer.*AEB_TRAINER/);
+    const retried = await home.json(['retry', 'no-trainer'], { AEB_TRAINER: FORGETFUL_TRAINER });
+    expect(retried).toMatchObject({ status: 'completed', error: null });
+  });
+});
+
+test('a model is swapped in between rounds, and a bad one only warns', async () => {
+  const mine = join(home.folder, 'mine.onnx');
+  // Field 6 of a model is its description.
+  writeFileSync(mine, Buffer.concat([original, Buffer.from('\x32\x04mine')]));
+  const [first, second] = [await home.holdAt('round/1/end'), await home.holdAt('round/2/end')];
+  const ended = home.json(race('swapped', 'harden.rounds=2', 'harden.maxCleanDrop=0.5'), {
+    AEB_TRAINER: FORGETFUL_TRAINER,
+  });
+  await first.reached();
+  await home.workflow('swapped').signal('swapModel', 42);
+  await first.release();
+  await second.reached();
+  expect(await home.aeb(['swap', 'swapped', '--model', 'missing.onnx'])).toMatchObject({ code: 2 });
+  await home.json(['swap', 'swapped', '--model', mine]);
+  await second.release();
+
+  const result: RunResult = await ended;
+  expect(result.rounds.map(({ swappedIn }) => swappedIn)).toEqual([null, null, 'mine']);
+  expect(textOf(result)).toMatch(/A model was not swapped in.*"path"/);
+  expect(result.models[1].sha256).toBe(sha256(readFileSync(mine)));
+});
