@@ -34,11 +34,14 @@ export function readTestImages(folder: string, count: number): { images: Image[]
   return { images, labels: records.map((record) => record[0]) };
 }
 
-/** ResNet-20 as a function from images to logits. */
-export async function openResNet20(folder: string): Promise<(images: Image[]) => Promise<Float32Array[]>> {
+/** ResNet-20, or a retrained `file` of it, as a function from images to logits. */
+export async function openResNet20(
+  folder: string,
+  file = join(folder, 'models/cifar10-resnet20.onnx'),
+): Promise<(images: Image[]) => Promise<Float32Array[]>> {
   process.env.ORT_DISABLE_TELEMETRY = '1';
   const { InferenceSession, Tensor } = await import('onnxruntime-node');
-  const session = await InferenceSession.create(join(folder, 'models/cifar10-resnet20.onnx'), { intraOpNumThreads: 1 });
+  const session = await InferenceSession.create(file, { intraOpNumThreads: 1 });
   return async (images) => {
     const rows: Float32Array[] = [];
     for (let start = 0; start < images.length; start += BATCH) {

@@ -1,8 +1,8 @@
 // Compares our corruption suite with the benchmark's own generators, by ResNet-20's accuracy and by distortion.
-// Usage: node dist/bench/corruptions.js [DATA_FOLDER] [--images COUNT]
+// Usage: npm run bench -- corruptions [DATA_FOLDER] [--images COUNT]
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { sum } from '../core/statistics/values.js';
+import { sum } from '../core/collections.js';
 import { corruptImages } from '../domains/image/corruptions/index.js';
 import { meanAbsDiff, openResNet20, readReferenceCells, readTestImages, topClass } from './cifar-reference.js';
 

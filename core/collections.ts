@@ -6,8 +6,10 @@ export function chunks<T>(items: readonly T[], size: number): T[][] {
   return range(Math.ceil(items.length / size)).map((i) => items.slice(i * size, (i + 1) * size));
 }
 
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
+export function sum(values: ArrayLike<number>): number {
+  let total = 0;
+  for (let i = 0; i < values.length; i++) total += values[i];
+  return total;
 }
 
 export function clamp(value: number, low: number, high: number): number {

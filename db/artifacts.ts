@@ -14,9 +14,11 @@ export interface ArtifactEntry {
   modifiedAt: Date;
 }
 
+const LARGE_READS = { highWaterMark: 4 << 20 };
+
 async function hashFile(path: string): Promise<Hash> {
   const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  for await (const chunk of createReadStream(path, LARGE_READS)) hash.update(chunk);
   return hash.digest('hex');
 }
 
@@ -62,7 +64,7 @@ export class ArtifactStore {
   async putFile(path: string): Promise<Hash> {
     // The copy is hashed, since the user's file may change meanwhile.
     const hash = await this.writeWhole(async (temporary) => {
-      await writeFile(temporary, createReadStream(path));
+      await writeFile(temporary, createReadStream(path, LARGE_READS));
       const hash = await hashFile(temporary);
       return { path: this.blobPath(hash), result: hash };
     });

@@ -1,4 +1,5 @@
 import { arch, cpus, platform } from 'node:os';
+import type { Session } from '../../compute/onnx/session.js';
 import { VERSION } from '../../compute/package.js';
 import { sum } from '../../core/collections.js';
 import type { RunConfig } from '../../core/config.js';
@@ -148,6 +149,16 @@ function dataNotes({ test, train }: PreparedTarget, data: Prepared['data']): Not
   ];
 }
 
+export function versionsOf({ provider, runtimeVersion }: Session): Prepared['versions'] {
+  return {
+    aeb: VERSION,
+    node: process.versions.node,
+    onnxruntime: runtimeVersion,
+    provider: provider.name,
+    machine: `${cpus()[0]?.model ?? 'unknown CPU'}, ${platform()} ${arch()}`,
+  };
+}
+
 /** Ingests the data, and settles how each model is fed and read. */
 export async function prepare(
   lab: Lab,
@@ -177,7 +188,6 @@ export async function prepare(
   if (train && data.train === 0) {
     throw new UserError('Every sample of data.train is also in data.test. Train on other samples than the test ones.');
   }
-  const { provider, runtimeVersion } = await lab.session(target);
   const budgets = targets.map((each) => models[0].domain.budget(each.target.view));
   const prepared: Prepared = {
     targets: targets.map((each) => each.target),
@@ -187,13 +197,7 @@ export async function prepare(
     trainDataset: train?.hash ?? null,
     secondsPerQuery: sum(targets.map(({ detected }) => detected.secondsPerQuery)) / targets.length,
     probeQueries: sum(targets.map(({ detected }) => detected.queries)),
-    versions: {
-      aeb: VERSION,
-      node: process.versions.node,
-      onnxruntime: runtimeVersion,
-      provider: provider.name,
-      machine: `${cpus()[0]?.model ?? 'unknown CPU'}, ${platform()} ${arch()}`,
-    },
+    versions: versionsOf(await lab.session(target)),
   };
   const providerProblems = new Set(models.flatMap(({ providerProblem }) => providerProblem ?? []));
   const notes = [

@@ -1,12 +1,10 @@
-import { arch, cpus, platform } from 'node:os';
-import { VERSION } from '../../compute/package.js';
 import { UserError } from '../../core/errors.js';
 import { shortList } from '../../core/format.js';
 import type { RunRequest } from '../../core/run.js';
 import type { Hash } from '../../core/target.js';
 import type { Prepared } from '../../db/steps.js';
 import type { Lab } from './lab.js';
-import { prepare } from './prepare.js';
+import { prepare, versionsOf } from './prepare.js';
 
 type Report = (progress: string) => void;
 export type Staged = Awaited<ReturnType<typeof prepare>>;
@@ -31,15 +29,8 @@ export async function prepareUnlessStaged(lab: Lab, request: RunRequest, report:
   report('fetching samples');
   const { prepared, notes } = await lab.store.getJson<Staged>(request.staged);
   await checkOperators(lab, prepared);
-  const { provider, runtimeVersion } = await lab.session(prepared.targets[0]);
-  const versions = {
-    ...prepared.versions,
-    aeb: VERSION,
-    node: process.versions.node,
-    onnxruntime: runtimeVersion,
-    provider: provider.name,
-    machine: `${cpus()[0]?.model ?? 'unknown CPU'}, ${platform()} ${arch()}`,
-  };
+  const session = await lab.session(prepared.targets[0]);
+  const { provider } = session;
   if (provider.problem) notes.push({ level: 'warning', text: provider.problem });
-  return { prepared: { ...prepared, versions }, notes };
+  return { prepared: { ...prepared, versions: versionsOf(session) }, notes };
 }

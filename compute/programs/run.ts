@@ -15,7 +15,10 @@ export function runProgram(command: string, args: string[], options: SpawnOption
     const keep = (chunk: Buffer): void => {
       output = (output + chunk.toString()).slice(-KEPT_CHARACTERS);
     };
-    const child = spawn(command, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+    // Node's own timeout keeps the process alive after a program that never started.
+    const { timeout, ...others } = options;
+    const signal = timeout ? AbortSignal.timeout(timeout) : undefined;
+    const child = spawn(command, args, { ...others, signal, stdio: ['ignore', 'pipe', 'pipe'] });
     child.stdout?.on('data', keep);
     child.stderr?.on('data', keep);
     child.on('error', (error) => resolve({ ok: false, output: error.message }));

@@ -48,7 +48,7 @@ function geneticBirths(parents: Parents, space: SearchSpace, random: Random): ()
   };
 }
 
-/** A generation's new recipes. The `random` strategy differs from the genetic one here alone. */
+/** A generation's new recipes. The `random` strategy differs from the genetic one here, and in having no repair. */
 export function breed(parents: Parents, generation: number, space: SearchSpace): Offspring[] {
   const { settings, operators } = space;
   const random = new Random('breed', space.seed, generation);

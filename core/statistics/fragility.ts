@@ -1,5 +1,6 @@
+import { sum } from '../collections.js';
 import { oneVsRest } from './one-vs-rest.js';
-import { mean, sum } from './values.js';
+import { mean } from './values.js';
 
 /** JSON has no infinity, so an infinite index is a null `value` with the flag set. Without the flag, null is undefined. */
 export interface Fragility {

@@ -1,5 +1,6 @@
+import { sum } from '../collections.js';
 import { Random } from '../random.js';
-import { assertPaired, mean, sum } from './values.js';
+import { assertPaired, mean } from './values.js';
 
 /** A figure and its 95% interval. */
 export interface Estimate {

@@ -1,0 +1,75 @@
+// Hardens ResNet-20 on 20,000 CIFAR-10 training images, with all three controls and the final evaluation.
+import { copyFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { writeReport } from '../client/report/index.js';
+import { describeResult } from '../client/terminal/summary.js';
+import { count, duration, percent, points } from '../core/format.js';
+import type { Comparison } from '../core/result.js';
+import { openResNet20, readTestImages, topClass } from './cifar-reference.js';
+import { CIFAR_TEST, dataFolder, onFreshStack, outPath, RESNET_20, target } from './harness.js';
+
+const config = {
+  data: { train: [1, 2].map((batch) => join(dataFolder, `cifar10/data_batch_${batch}.bin.gz`)) },
+  search: { queries: 30_000 },
+  harden: { rounds: 3, epochsPerRound: 4 },
+};
+
+async function plainAccuracy(file: string, samples: number): Promise<number> {
+  const { images, labels } = readTestImages(dataFolder, samples);
+  const logits = await (await openResNet20(dataFolder, file))(images);
+  return logits.filter((row, i) => topClass(row) === labels[i]).length / samples;
+}
+
+await onFreshStack(async (timed) => {
+  const { run, result, seconds } = await timed({ id: 'arms-race', config, models: [RESNET_20], data: CIFAR_TEST });
+  const [original, hardened] = result.models;
+  await writeReport(run, { out: outPath('arms-race.html') });
+  await copyFile(hardened.file, outPath('hardened.onnx'));
+  console.log(describeResult(result));
+  for (const { group, training } of result.models) {
+    if (training)
+      console.log(
+        `${group}: ${count(training.steps)} steps, ${duration(training.seconds)}, ${count(training.selectionQueries)} queries to pick views`,
+      );
+  }
+
+  const moved = (key: 'corruptionAccuracy' | 'freshFlipRate' | 'cleanAccuracy'): string =>
+    `${percent(original[key])} to ${percent(hardened[key])}`;
+  target('at most an hour', duration(seconds), seconds <= 3600);
+  target(
+    'corruption accuracy of at least 84%',
+    moved('corruptionAccuracy'),
+    (hardened.corruptionAccuracy ?? 0) >= 0.84,
+  );
+  target(
+    'at most 1.5 points of clean accuracy',
+    moved('cleanAccuracy'),
+    original.cleanAccuracy - hardened.cleanAccuracy <= 0.015,
+  );
+  target(
+    'half the fresh flip rate or less',
+    moved('freshFlipRate'),
+    (hardened.freshFlipRate ?? 1) <= (original.freshFlipRate ?? 0) / 2,
+  );
+  for (const { against, freshFlipRate, corruptionAccuracy } of result.comparisons.slice(1)) {
+    const gap = (estimate: Comparison['freshFlipRate']): string =>
+      estimate ? `${points(estimate.value)} ${estimate.value < 0 ? 'lower' : 'higher'}` : 'n/a';
+    target(
+      `a lower fresh flip rate than ${against}, beyond the interval`,
+      gap(freshFlipRate),
+      (freshFlipRate?.high ?? 0) < 0,
+    );
+    if (against === 'random') continue;
+    target(
+      `a higher corruption accuracy than ${against}, beyond the interval`,
+      gap(corruptionAccuracy),
+      (corruptionAccuracy?.low ?? 0) > 0,
+    );
+  }
+  const plain = await plainAccuracy(hardened.file, result.data?.samples ?? 0);
+  target(
+    'the file scores as reported in plain ONNX Runtime',
+    percent(plain),
+    Math.abs(plain - hardened.cleanAccuracy) < 0.0005,
+  );
+});

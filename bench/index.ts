@@ -1,0 +1,9 @@
+// `npm run bench -- NAME [ARGUMENTS]`. docs/figures.md says what each benchmark measures.
+const NAMES = ['models', 'search', 'arms-race', 'corruptions', 'help-time'];
+
+const [name] = process.argv.splice(2, 1);
+if (NAMES.includes(name)) await import(`./${name}.js`);
+else {
+  console.error(`Name a benchmark, and after it the data folder: ${NAMES.join(', ')}.`);
+  process.exitCode = 2;
+}
