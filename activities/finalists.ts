@@ -1,9 +1,9 @@
 import { ranked, sum, uniqueBy } from '../core/collections.js';
 import { finalistsOf } from '../core/evolution/archive.js';
+import { isNearAny } from '../core/evolution/neighbours.js';
 import { prune } from '../core/evolution/pruning.js';
-import { isNearRejected } from '../core/evolution/rejection.js';
 import { figuresOf, meanFlipRate, queriesOf } from '../core/outcomes.js';
-import { familiesOf, recipeId } from '../core/recipe.js';
+import { familiesOf, outlineOf, recipeId } from '../core/recipe.js';
 import type { Figures } from '../core/result.js';
 import { mean } from '../core/statistics/index.js';
 import { rejectedRecipes } from '../db/changes.js';
@@ -41,10 +41,11 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
     );
     const rejected = await rejectedRecipes(context.db, context.run);
     const ordered = ranked(pruned, ({ flipRate }) => flipRate).filter(
-      ({ flipRate, recipe }) => flipRate > 0 && !isNearRejected(recipe, rejected, space.operators),
+      ({ flipRate, recipe }) => flipRate > 0 && !isNearAny(recipe, rejected, space.operators),
     );
     return {
-      finalists: uniqueBy(ordered, ({ recipe }) => recipeId(recipe)).map(({ recipe, family, flipRate }) => ({
+      // Recipes of different kinds can prune down to the same one.
+      finalists: uniqueBy(ordered, ({ recipe }) => outlineOf(recipe)).map(({ recipe, family, flipRate }) => ({
         recipe,
         family,
         flipRate,

@@ -1,5 +1,5 @@
 import type { HardenConfig } from './config.js';
-import { isNearRejected } from './evolution/rejection.js';
+import { isNearAny } from './evolution/neighbours.js';
 import { jitterStep, randomRecipe } from './evolution/variation.js';
 import type { OperatorSpec, Step } from './operator.js';
 import type { Random } from './random.js';
@@ -29,7 +29,7 @@ const TRIES = 20;
 function randomSteps({ operators, rejected = [] }: Curriculum, random: Random): Step[] {
   for (let tries = 0; tries < TRIES; tries++) {
     const recipe = randomRecipe(operators, RANDOM_LENGTH, random);
-    if (!isNearRejected(recipe, rejected, operators)) return recipe.steps;
+    if (!isNearAny(recipe, rejected, operators)) return recipe.steps;
   }
   return [];
 }

@@ -14,6 +14,11 @@ export function recipeId(recipe: Recipe): string {
   return hashOf(recipe).slice(0, 8);
 }
 
+/** Equal for recipes that differ only in the order and the parameters of their steps. */
+export function outlineOf({ steps, select }: Recipe): string {
+  return JSON.stringify([steps.map(({ operator }) => operator).sort(), select]);
+}
+
 export function isSelected(selection: Selection | undefined, label: number, margin: number): boolean {
   if (!selection) return true;
   return selection.kind === 'class' ? label === selection.label : margin < selection.below;

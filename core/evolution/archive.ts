@@ -1,6 +1,7 @@
 import { clamp, ranked, uniqueBy } from '../collections.js';
 import { familiesOf } from '../recipe.js';
 import { type Candidate, challengeOf, flipRateOf, type SearchSpace } from './candidate.js';
+import { isNearAny } from './neighbours.js';
 
 const STRENGTH_BINS = 3;
 /** Mixes of families are many; only the best keep a niche, so that the state stays small. */
@@ -34,11 +35,28 @@ export function familyLeaders(archive: Candidate[], space: SearchSpace): Candida
   return uniqueBy(archive, (elite) => kindOf(elite, space)).filter((elite) => !isMixed(elite, space));
 }
 
-/** A quarter of the places go to the best of all, the rest to each family's best and then to other kinds. */
+/** A quarter of the places go to the best recipes that are not alike, the rest to each family's best and then to other kinds. */
 export function finalistsOf(candidates: Candidate[], space: SearchSpace): Candidate[] {
   const { finalists } = space.settings;
   const archive = archiveOf(candidates, space);
   const kinds = uniqueBy(archive, (elite) => kindOf(elite, space));
-  const ordered = [...kinds.slice(0, Math.ceil(finalists / 4)), ...familyLeaders(archive, space), ...kinds];
+  // Most of the best are one recipe with a different passenger each.
+  const distinct: Candidate[] = [];
+  for (const elite of kinds) {
+    if (
+      !isNearAny(
+        elite.recipe,
+        distinct.map(({ recipe }) => recipe),
+        space.operators,
+      )
+    )
+      distinct.push(elite);
+  }
+  const ordered = [
+    ...distinct.slice(0, Math.ceil(finalists / 4)),
+    ...familyLeaders(archive, space),
+    ...distinct,
+    ...kinds,
+  ];
   return uniqueBy(ordered, ({ id }) => id).slice(0, finalists);
 }

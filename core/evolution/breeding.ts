@@ -3,7 +3,7 @@ import { Random } from '../random.js';
 import { type Recipe, recipeId } from '../recipe.js';
 import { archiveOf, familyLeaders } from './archive.js';
 import type { Candidate, Offspring, SearchSpace } from './candidate.js';
-import { isNearRejected } from './rejection.js';
+import { isNearAny } from './neighbours.js';
 import { rankSelection, tournament } from './selection.js';
 import { crossover, genomeOf, mutate, randomRecipe, randomStep, varySelection } from './variation.js';
 
@@ -58,7 +58,7 @@ export function breed(parents: Parents, generation: number, space: SearchSpace):
       : () => founder(varySelection(randomRecipe(operators, settings.maxLength, random), space, random), 'random');
   const known = new Set(parents.all.map(({ recipe }) => recipeId(recipe)));
   const isUnwanted = ({ recipe }: Birth): boolean =>
-    known.has(recipeId(recipe)) || isNearRejected(recipe, space.rejected ?? [], operators);
+    known.has(recipeId(recipe)) || isNearAny(recipe, space.rejected ?? [], operators);
   const unseenBirth = (): Birth => {
     let born = birth();
     for (let tries = 1; tries < TRIES_FOR_A_NEW_RECIPE && isUnwanted(born); tries++) born = birth();

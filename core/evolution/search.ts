@@ -12,8 +12,8 @@ import {
   type Tally,
 } from './candidate.js';
 import { adaptWeights, featuresOf, fitness, fitnessTerms, type Weights } from './fitness.js';
+import { isNearAny } from './neighbours.js';
 import { placesOf, promotionsOf, rungsOf } from './racing.js';
-import { isNearRejected } from './rejection.js';
 
 /** A search between two generations: plain data of bounded size. `ask` and `tell` are pure functions of it. */
 export interface SearchState {
@@ -154,7 +154,7 @@ export function tell(state: SearchState, trials: Trial[], results: TrialResult[]
     tally: addTallies(byId.get(offspring.id)?.tally, results[i].tally),
   }));
   for (const candidate of scored) byId.set(candidate.id, candidate);
-  const all = [...byId.values()].filter(({ recipe }) => !isNearRejected(recipe, space.rejected ?? [], operators));
+  const all = [...byId.values()].filter(({ recipe }) => !isNearAny(recipe, space.rejected ?? [], operators));
 
   const archive = archiveOf(all, space);
   const terms = fitnessTerms(all, archive, [...state.collected, ...state.recent], space);

@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { afterAll, describe, expect, test } from 'vitest';
 import { AebClient } from '../../client/index.js';
 import { cacheFolder } from '../../compute/folders.js';
-import { isNearRejected } from '../../core/evolution/rejection.js';
+import { isNearAny } from '../../core/evolution/neighbours.js';
 import { candidates } from '../../db/schema.js';
 import { historyOf } from '../../db/searches.js';
 import { Steps, stepKeys } from '../../db/steps.js';
@@ -140,7 +140,7 @@ test('a required review holds across a restart, and a rejection stays out of the
   const { operators } = await new Steps((await client.backend.services()).db, 'reviewed').need(stepKeys.prepared);
   const later = [...(await lineageOf('reviewed', 'round-2')), ...result.rounds[1].challenges];
   expect(later.length).toBeGreaterThan(16);
-  expect(later.filter((each) => isNearRejected(each.recipe, [recipe], operators))).toEqual([]);
+  expect(later.filter((each) => isNearAny(each.recipe, [recipe], operators))).toEqual([]);
 }, 300_000);
 
 test('a review that nobody gives times out, and the run goes on with a warning', async () => {

@@ -14,9 +14,9 @@ function isAlike(a: Step, b: Step, operators: OperatorSpec[]): boolean {
   );
 }
 
-/** Whether a recipe has more than half the steps of one that a person has rejected, or steps much like them. */
-export function isNearRejected(recipe: Recipe, rejected: Recipe[], operators: OperatorSpec[]): boolean {
-  return rejected.some(({ steps }) => {
+/** Whether a recipe has more than half the steps of one of the `others`, or steps much like them. */
+export function isNearAny(recipe: Recipe, others: Recipe[], operators: OperatorSpec[]): boolean {
+  return others.some(({ steps }) => {
     const shared = steps.filter((step) => recipe.steps.some((own) => isAlike(own, step, operators)));
     return shared.length > steps.length / 2;
   });
