@@ -134,7 +134,11 @@ describe('replay', () => {
       inherited.cleanAccuracy + 0.1,
     );
     const order = range(10).reverse();
-    const reversed = await replay({ collection, model: linear('reversed', { order }), set: [`labels=[${order}]`] });
+    const reversed = await replay({
+      collection,
+      model: linear('reversed', { order }),
+      set: [`labels=${JSON.stringify(result.models[0].classNames.toReversed())}`],
+    });
     expect(reversed.challenges).toEqual(plain.challenges);
   });
 
@@ -290,8 +294,10 @@ describe('beside other runs and models', () => {
       .from(candidates)
       .where(eq(candidates.runId, 'second'))
       .finally(() => client.close());
-    const inherited = tried.filter(({ origin }) => origin === 'inherited').map(({ recipe }) => recipe);
-    expect(inherited).toEqual(expect.arrayContaining(result.challenges.map(({ recipe }) => recipe)));
+    // The search fits an inherited recipe's strength to its own gate.
+    const operatorsOf = ({ recipe }) => recipe.steps.map(({ operator }) => operator).join();
+    const inherited = tried.filter(({ origin }) => origin === 'inherited');
+    expect(inherited.map(operatorsOf).sort()).toEqual(result.challenges.map(operatorsOf).sort());
 
     const { runs, warnings } = await json(['compare', 'first', 'second']);
     expect(runs.map(({ firstChallenge }) => firstChallenge.flipRate.low)).toEqual(

@@ -93,6 +93,11 @@ test('an open run cannot be deleted, and keeps its work and whatever was stored 
   ]);
 
   await run.cancel();
+  await (await backend.services()).temporal.workflow
+    .getHandle('open')
+    .result()
+    .catch(() => {});
+  writeFileSync(join(await store.workFolder('open', 'round'), 'checkpoint'), 'x');
   await collectGarbage(backend);
   expect(existsSync(inUse[0]), 'a retry needs its checkpoints').toBe(true);
   expect(await store.holds(ingesting.chunk)).toBe(false);
