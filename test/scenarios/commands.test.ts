@@ -6,7 +6,7 @@ import { DEMO } from '../support/stack.js';
 import { descendantsOf, living, startArgs, until, useScenario } from './faults.js';
 
 // Any use of Python would fail these runs.
-const home = useScenario({ AEB_PYTHON: 'false' });
+const home = useScenario({ AEB_PYTHON: '/no/such/python' });
 const SETTINGS = ['search.minFidelity=0.6'];
 const MIDWAY = 'generation/round-1/2/trials';
 
