@@ -1,5 +1,5 @@
-import { basename, dirname, extname, join } from 'node:path';
-import { findModelFiles, isFile } from '../compute/onnx/model-files.js';
+import { basename, dirname, extname } from 'node:path';
+import { findCompanion, findModelFiles } from '../compute/onnx/model-files.js';
 import type { ModelConfig, RunConfig } from '../core/config.js';
 import { UserError } from '../core/errors.js';
 import type { RunRequest } from '../core/run.js';
@@ -19,8 +19,8 @@ function nameOf(folder: string, main: string): string {
 /** The names that the user gave, else those in a Hugging Face `config.json` beside the model. */
 async function classNamesOf(given: ModelConfig['labels'], folder: string): Promise<string[] | undefined> {
   if (given) return typeof given === 'string' ? readClassNames(given) : given;
-  const beside = join(folder, 'config.json');
-  if (!(await isFile(beside))) return undefined;
+  const beside = await findCompanion(folder, 'config.json');
+  if (!beside) return undefined;
   return readClassNames(beside).catch((error: unknown) => {
     if (error instanceof UserError) return undefined;
     throw error;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { findModelFiles, isFile } from '../compute/onnx/model-files.js';
+import { findCompanion, findModelFiles } from '../compute/onnx/model-files.js';
 import { chunks, range } from '../core/collections.js';
 import { hashOf } from '../core/hash.js';
 import { type Baseline, type Hash, isHeldOut, type StoredModel, type Target } from '../core/target.js';
@@ -13,8 +13,10 @@ import type { RunContext } from './context.js';
 export async function storeModel(store: ArtifactStore, path: string, companions: string[] = []): Promise<StoredModel> {
   const { folder, main, names } = await findModelFiles(path);
   const files: [string, Hash][] = [];
-  for (const name of [...names, ...companions]) {
-    if (await isFile(join(folder, name))) files.push([name, await store.putFile(join(folder, name))]);
+  for (const name of names) files.push([name, await store.putFile(join(folder, name))]);
+  for (const name of companions) {
+    const path = await findCompanion(folder, name);
+    if (path) files.push([name, await store.putFile(path)]);
   }
   return { main, files: Object.fromEntries(files) };
 }

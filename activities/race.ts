@@ -5,7 +5,7 @@ import { range, sum } from '../core/collections.js';
 import type { HardenConfig } from '../core/config.js';
 import { UserError } from '../core/errors.js';
 import { percent, points } from '../core/format.js';
-import { stopReason } from '../core/hardening.js';
+import { keepsAccuracy, stopReason } from '../core/hardening.js';
 import { figuresOf, queriesOf } from '../core/outcomes.js';
 import { deriveSeed } from '../core/random.js';
 import { type Recipe, recipeId } from '../core/recipe.js';
@@ -142,7 +142,7 @@ export async function judgeRound(context: RunContext, round: number): Promise<vo
     const [candidate, reference] = await context.baselines([hash, start.reference]);
     const cleanDrop = accuracyOn(reference, 'search') - accuracyOn(candidate, 'search');
     const { maxCleanDrop } = hardenOf(context);
-    const kept = cleanDrop <= maxCleanDrop;
+    const kept = keepsAccuracy(cleanDrop, maxCleanDrop);
 
     const samples = await confirmationSamples(context);
     const leaders = (await finalistsUpTo(context, round)).reverse().map((recipes) => recipes.at(0));

@@ -27,6 +27,7 @@ import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
 import { checkCron, DEFAULT_CRON, zoneNamed } from './schedule-timing.js';
 import { type RunSummary, summaryOf } from './status.js';
+import { introduce } from './workflow.js';
 
 export interface ScheduleOptions extends ConfigSource {
   /** Default: the config's name, else the first model's. */
@@ -65,7 +66,7 @@ export class Schedules {
     const config = await loadConfig(options);
     if (!config.harden)
       throw new UserError('A schedule hardens a model each night. Add "harden" and "data.train" to the config.');
-    const request = await checkedRequest(config, await this.backend.lab());
+    const request = await checkedRequest(config, await this.backend.lab(), { staging: false });
     const name = options.name ?? config.name ?? request.models[0].name;
     checkName(name, 'schedule name');
     const services = await this.backend.services();
@@ -87,7 +88,7 @@ export class Schedules {
             workflowId: name,
             taskQueue: TASK_QUEUES.evaluate,
             args: [{ schedule: name }],
-            staticSummary: `A night of hardening for ${name}`,
+            ...introduce(request),
           },
         }),
       ).catch((error: unknown) => {

@@ -63,3 +63,8 @@ export function stopReason(harden: HardenConfig, flipRates: number[], workedSeco
 export function stepsPerRound(harden: HardenConfig, trainSamples: number): number {
   return Math.max(1, Math.round((harden.epochsPerRound * trainSamples) / harden.batchSize));
 }
+
+/** A drop of exactly the allowance passes, although in floats 0.92 - 0.9 exceeds 0.02. */
+export function keepsAccuracy(cleanDrop: number, maxCleanDrop: number): boolean {
+  return cleanDrop <= maxCleanDrop + 1e-9;
+}

@@ -1,4 +1,5 @@
 import { points } from './format.js';
+import { keepsAccuracy } from './hardening.js';
 import type { Estimate } from './statistics/index.js';
 
 export interface Evidence {
@@ -14,7 +15,7 @@ export function judgeCandidate({ flipDifference, cleanDrop, maxCleanDrop }: Evid
   passes: boolean;
   reason: string;
 } {
-  if (cleanDrop > maxCleanDrop) {
+  if (!keepsAccuracy(cleanDrop, maxCleanDrop)) {
     return {
       passes: false,
       reason: `Clean accuracy would be ${points(cleanDrop)} below the first model's, and harden.maxCleanDrop allows ${points(maxCleanDrop)}.`,

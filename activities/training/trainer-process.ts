@@ -37,6 +37,7 @@ export interface TrainerOrder {
 
 /** Time to write a checkpoint after SIGTERM. */
 const STOP_GRACE_MS = 8000;
+const OUR_SECRETS = /^(DATABASE_URL$|AEB_WEBHOOK_URL$|TEMPORAL_)/;
 const USER_ERROR_EXIT = 2;
 const NOT_RUNNABLE_EXITS = [126, 127];
 
@@ -80,7 +81,7 @@ export async function runTrainer(
   const jobPath = join(order.folder, 'job.json');
   await writeFile(jobPath, JSON.stringify(order.job, null, 2));
 
-  const { DATABASE_URL: _database, AEB_WEBHOOK_URL: _webhook, TEMPORAL_API_KEY: _key, ...inherited } = process.env;
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !OUR_SECRETS.test(name)));
   const child = spawn('sh', ['-c', `${WATCHDOG}\n${words} "$1"`, 'trainer', jobPath], {
     env: { PYTHONUNBUFFERED: '1', ...inherited, ...env },
     stdio: ['pipe', 'pipe', 'pipe', 'pipe'],

@@ -93,3 +93,10 @@ export async function findModelFiles(given: string): Promise<ModelFiles> {
   }
   return { folder, main: basename(path), names: [basename(path), ...weights] };
 }
+
+/** A settings file beside a model. Hugging Face keeps the model in `onnx/`, and these one folder up. */
+export async function findCompanion(folder: string, name: string): Promise<string | undefined> {
+  const places = [join(folder, name), ...(basename(folder) === 'onnx' ? [join(dirname(folder), name)] : [])];
+  for (const place of places) if (await isFile(place)) return place;
+  return undefined;
+}

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { range } from '../../core/collections.js';
 import type { HardenConfig } from '../../core/config.js';
-import { drawTrainingSteps, stepsPerRound, stopReason } from '../../core/hardening.js';
+import { isNearAny } from '../../core/evolution/neighbours.js';
+import { drawTrainingSteps, keepsAccuracy, stepsPerRound, stopReason } from '../../core/hardening.js';
 import { Random } from '../../core/random.js';
 import { fitsOperators } from '../../core/recipe.js';
 import { configWith, OPERATORS, step } from './evolution/landscape.js';
@@ -34,4 +35,17 @@ test('training draws varied evolved recipes at their share, the latest round mos
   expect(evolved.length / 2000).toBeCloseTo(0.6, 1);
   expect(evolved.filter(([first]) => first.operator === 'blur0').length / evolved.length).toBeCloseTo(0.625, 1);
   expect(new Set(evolved.map(([first]) => first.parameters.strength)).size).toBeGreaterThan(500);
+});
+
+test('a drop of exactly the allowance is within it', () => {
+  expect([keepsAccuracy(0.92 - 0.9, 0.02), keepsAccuracy(0.92 - 0.8998, 0.02)]).toEqual([true, false]);
+});
+
+test('training draws no random recipe that is like a rejected one', () => {
+  const rejected = [{ steps: [step('blur0')] }];
+  const random = new Random(0);
+  const drawn = (rejected) =>
+    range(300).map(() => drawTrainingSteps({ rounds: [], evolvedShare: 0, operators: OPERATORS, rejected }, random));
+  const isLike = (steps) => isNearAny({ steps }, rejected, OPERATORS);
+  expect([drawn([]).some(isLike), drawn(rejected).some(isLike)]).toEqual([true, false]);
 });

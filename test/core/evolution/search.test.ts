@@ -174,3 +174,14 @@ test('the expected cost errs on the high side by less than double, and keeps to 
   expect(expectedQueries(space)).toBeLessThan(2 * spent);
   expect(expectedQueries(spaceWith({ queries: 500 }))).toBe(500);
 });
+
+test('the first finalists are not copies of one recipe with a passenger each', () => {
+  const flips = (count: number) => ({ samples: 100, queries: 100, eligible: [100], flips: [count], fidelity: 85 });
+  const core = [step('blur0'), step('noise0')];
+  const candidates = [
+    candidate('best', core, flips(90)),
+    candidate('copy', [...core, step('colour0')], flips(89)),
+    candidate('other', [step('colour1'), step('weather1')], flips(60)),
+  ];
+  expect(finalistsOf(candidates, spaceWith({ finalists: 8 })).map(({ id }) => id)).toEqual(['best', 'other', 'copy']);
+});
