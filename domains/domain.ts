@@ -135,8 +135,8 @@ export interface Domain<Sample = unknown, View = unknown, Encoding = unknown> {
   encode(samples: Sample[], encoding: Encoding): Feeds;
   /** `modulePath` names a module with the user's own operators. */
   operators(view: View, modulePath: string | undefined): Promise<Operators<Sample>>;
-  /** `light` is a small change that keeps every kind of label; `standard` is the field's usual augmentation. */
-  augment(sample: Sample, seed: number, kind: 'light' | 'standard'): Sample;
+  /** `light` is a small change that keeps the label; `standard` is the field's usual augmentation. */
+  augmentations(data: DataConfig): Record<'light' | 'standard', (sample: Sample, seed: number) => Sample>;
   render(sample: Sample): Promise<Uint8Array>;
   /** The reverse of `render`. */
   parse(bytes: Uint8Array, view: View): Promise<{ sample: Sample } | { unreadable: string }>;

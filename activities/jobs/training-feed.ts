@@ -1,5 +1,6 @@
 import { LoadCache } from '../../compute/cache.js';
 import { chunks, range } from '../../core/collections.js';
+import type { DataConfig } from '../../core/config.js';
 import { type Curriculum, drawTrainingSteps } from '../../core/hardening.js';
 import { deriveSeed, Random } from '../../core/random.js';
 import type { Feeds, Hash, Target, TensorData } from '../../core/target.js';
@@ -9,6 +10,7 @@ import type { Lab } from './lab.js';
 export interface FeedOrder {
   baseline: Hash;
   dataset: Hash;
+  data: DataConfig;
   arm: Arm;
   curriculum: Curriculum;
   /** The same for every arm of a round, so that all meet the same samples in the same order. */
@@ -81,13 +83,14 @@ export async function trainingFrame(
     batch.push((await epochs.get(`${cacheKey} ${seed} ${epoch}`, shuffle))[place % usable.length]);
   }
 
+  const augment = domain.augmentations(order.data);
   const usesRecipes = arm === 'hardened' || arm === 'random';
   const inputs = source
     .inputs(batch, deriveSeed(seed, step), () => usable)
-    .map((input) => (usesRecipes ? { ...input, sample: domain.augment(input.sample, input.seed, 'light') } : input));
+    .map((input) => (usesRecipes ? { ...input, sample: augment.light(input.sample, input.seed) } : input));
   const changed: unknown[] = [];
   const views = usesRecipes ? order.views : 1;
-  if (arm === 'standard') changed.push(...inputs.map((input) => domain.augment(input.sample, input.seed, 'standard')));
+  if (arm === 'standard') changed.push(...inputs.map((input) => augment.standard(input.sample, input.seed)));
   for (const view of usesRecipes ? range(views) : []) {
     const random = new Random('recipes', seed, step, view);
     const own = inputs.slice(0, Math.ceil(order.changedShare * batchSize));

@@ -14,6 +14,8 @@ import { finalistsUpTo, hardenOf, trainedTarget } from '../race.js';
 import { runTrainer, type TrainerEvent } from './trainer-process.js';
 
 const FRAMES_AHEAD = 4;
+/** By loss. Distillation keeps clean accuracy, but at this weight it would drown the fragility loss. */
+const DISTILLATION = { 'cross-entropy': 10, fragility: 0 };
 
 interface Task {
   task: 'check' | 'train';
@@ -29,7 +31,7 @@ async function jobOf(
   context: RunContext,
   { task, target, teacher, folder, steps, seed, learningRate }: Task,
 ): Promise<{ output: string }> {
-  const { checkpointSeconds, loss, consistency, distillation, averaging } = hardenOf(context);
+  const { checkpointSeconds, loss, consistency, averaging, distillation = DISTILLATION[loss] } = hardenOf(context);
   const { store, services } = context;
   const job = {
     formatVersion: 1,
@@ -136,6 +138,7 @@ async function trainOnce(context: RunContext, arm: Arm, round: number): Promise<
   const order: FeedOrder = {
     baseline: (await context.steps.need(stepKeys.originals))[0],
     dataset: prepared.trainDataset as Hash,
+    data: config.data,
     arm,
     curriculum: {
       rounds,

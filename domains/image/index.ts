@@ -108,8 +108,10 @@ export const imageDomain: Domain<Image, ImageView, ImageEncoding> = {
       describe: (steps) => describeSteps(steps, operators),
     };
   },
-  // A mirror image would change the label of a digit or a road sign.
-  augment: (image, seed, kind) => (kind === 'light' ? cropAndFlip(image, seed, false) : standardAugment(image, seed)),
+  augmentations(data) {
+    const { mirror = false } = dataOptions.parse(data);
+    return { light: (image, seed) => cropAndFlip(image, seed, mirror), standard: standardAugment };
+  },
   render: encodePng,
   parse: (bytes, view) =>
     decodeImage(bytes).then(async (image) => ({ sample: await fitToView(image, view) }), whyUnreadable),

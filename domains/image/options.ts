@@ -27,6 +27,8 @@ export const dataOptions = z.object({
   labelsFile: z.string().optional().meta(PATH_OPTION),
   imageColumn: z.string().optional(),
   labelColumn: z.string().optional(),
+  /** Whether a mirror image keeps its label, so that training may use it. Not so for a digit or a road sign. */
+  mirror: z.boolean().optional(),
   cifarLabels: z.enum(['fine', 'coarse']).optional(),
 });
 

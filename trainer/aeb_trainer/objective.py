@@ -10,7 +10,8 @@ from .fragility import fragility_loss
 from .job import Job
 from .network import Inputs, Network
 
-TEMPERATURE = 2.0
+# A model is all but sure of the samples that it was trained on; what else it knows shows only when they are softened.
+TEMPERATURE = 5.0
 
 
 def _divergence(reference: Tensor, logits: Tensor) -> Tensor:
