@@ -12,6 +12,9 @@ export interface SourceRecord<View> {
   load(view: View): Promise<{ bytes: Uint8Array; contentHash: string } | { unreadable: string }>;
 }
 
+/** What data is read for. One file may hold both; the default is `test`. */
+export type Role = 'test' | 'train';
+
 /** A user's labelled samples, read as a stream. */
 export interface Source<View> {
   classNames?: string[];
@@ -113,9 +116,9 @@ export interface Domain<Sample = unknown, View = unknown, Encoding = unknown> {
   /** What to check when a model does no better than chance. */
   nearChanceAdvice: string;
 
-  open(path: string, data: DataConfig): Promise<Source<View>>;
+  open(path: string, data: DataConfig, role?: Role): Promise<Source<View>>;
   /** Changes when the data at `path` does. */
-  fingerprint(path: string, data: DataConfig): Promise<string>;
+  fingerprint(path: string, data: DataConfig, role?: Role): Promise<string>;
   conventions(model: ModelToFeed, data: DataConfig): Promise<Conventions<View, Encoding>>;
   /** Checks preprocessing that was read from a file. */
   preprocessingSchema: z.ZodType<Preprocessing<View, Encoding>>;
@@ -136,7 +139,10 @@ export interface Domain<Sample = unknown, View = unknown, Encoding = unknown> {
   /** `modulePath` names a module with the user's own operators. */
   operators(view: View, modulePath: string | undefined): Promise<Operators<Sample>>;
   /** `light` is a small change that keeps the label; `standard` is the field's usual augmentation. */
-  augmentations(data: DataConfig): Record<'light' | 'standard', (sample: Sample, seed: number) => Sample>;
+  augmentations(data: DataConfig): {
+    light(sample: Sample, seed: number): Sample;
+    standard(sample: Sample, seed: number): Sample;
+  };
   render(sample: Sample): Promise<Uint8Array>;
   /** The reverse of `render`. */
   parse(bytes: Uint8Array, view: View): Promise<{ sample: Sample } | { unreadable: string }>;

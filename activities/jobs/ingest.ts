@@ -5,7 +5,7 @@ import { hashOf } from '../../core/hash.js';
 import { type Hash, sampleKey } from '../../core/target.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import { type DatasetIndex, type DatasetRecord, DatasetWriter } from '../../db/dataset.js';
-import type { Domain, SourceRecord } from '../../domains/domain.js';
+import type { Domain, Role, SourceRecord } from '../../domains/domain.js';
 
 export const MAX_SAMPLES = 2_000_000;
 /** Raise it when the same files would be ingested differently, so that earlier ingests are not reused. */
@@ -19,13 +19,14 @@ export interface DataOrder {
   paths: string[];
   data: DataConfig;
   view: unknown;
+  role?: Role;
 }
 
 type Loaded = DatasetRecord | { name: string; unreadable: string };
 
 /** The records of all the paths, numbered through, with a few being decoded at a time. */
 export async function* loadRecords(
-  { domain, paths, data, view }: DataOrder,
+  { domain, paths, data, view, role }: DataOrder,
   wanted: (position: number) => boolean = () => true,
 ): AsyncGenerator<Loaded> {
   const load = async (record: SourceRecord<unknown>, position: number): Promise<Loaded> => {
@@ -38,7 +39,7 @@ export async function* loadRecords(
   let next = 0;
   for (const path of paths) {
     const first = next;
-    for await (const record of (await domain.open(path, data)).records()) {
+    for await (const record of (await domain.open(path, data, role)).records()) {
       next = first + record.position + 1;
       if (!wanted(next - 1)) continue;
       const loading = load(record, next - 1);
@@ -81,8 +82,8 @@ export async function ingest(
   order: DataOrder,
   report: (progress: string) => void,
 ): Promise<{ hash: Hash; index: DatasetIndex }> {
-  const { domain, paths, data, view } = order;
-  const fingerprints = await Promise.all(paths.map((path) => domain.fingerprint(path, data)));
+  const { domain, paths, data, view, role } = order;
+  const fingerprints = await Promise.all(paths.map((path) => domain.fingerprint(path, data, role)));
   const work = hashOf({ INGEST_VERSION, fingerprints, view });
   const earlier = await recallWhole(store, work);
   if (earlier) {

@@ -12,7 +12,7 @@ import type { Note, RunRequest } from '../../core/run.js';
 import { isHeldOut, samplesOf, type Target } from '../../core/target.js';
 import type { DatasetIndex } from '../../db/dataset.js';
 import type { Prepared } from '../../db/steps.js';
-import type { Domain } from '../../domains/domain.js';
+import type { Domain, Role } from '../../domains/domain.js';
 import { checkAccuracyEarly } from './accuracy-check.js';
 import { type Detected, detectInput } from './detect.js';
 import { describeUnreadable, ingest } from './ingest.js';
@@ -36,7 +36,9 @@ async function sharedOperators(lab: Lab, request: RunRequest, models: OpenedMode
 
 async function labelsOf(domain: Domain, { data, harden }: RunConfig): Promise<DataLabels> {
   const sources = await Promise.all(
-    [...data.test, ...(harden ? data.train : [])].map((path) => domain.open(path, data)),
+    (harden ? (['test', 'train'] as const) : (['test'] as const)).flatMap((role) =>
+      data[role].map((path) => domain.open(path, data, role)),
+    ),
   );
   return { labels: [...new Set(sources.flatMap(({ labels }) => labels))], dataClassNames: sources[0].classNames };
 }
@@ -78,9 +80,9 @@ async function prepareTarget(
 ): Promise<PreparedTarget> {
   const { data, harden, models } = request.config;
   const { domain, base, views } = model;
-  const read = (paths: string[], view: unknown): ReturnType<typeof ingest> =>
-    ingest(lab.store, { domain, paths, data, view }, report);
-  const first = await read(data.test, views[0]);
+  const read = (role: Role, view: unknown): ReturnType<typeof ingest> =>
+    ingest(lab.store, { domain, paths: data[role], data, view, role }, report);
+  const first = await read('test', views[0]);
   const { keys, labels, positions } = first.index;
   const mapping = model.mapLabels(await labelsOf(domain, request.config));
 
@@ -99,7 +101,7 @@ async function prepareTarget(
   };
   const detected = await detectInput(lab, model, probe, { data, scores: models[place].scores });
   const { view, encoding, scores } = detected;
-  const test = view === views[0] ? first : await read(data.test, view);
+  const test = view === views[0] ? first : await read('test', view);
   const outputOf = Object.entries(mapping.outputOf);
   const target: Target = {
     ...base,
@@ -120,7 +122,7 @@ async function prepareTarget(
     target,
     detected,
     test: test.index,
-    train: harden && place === 0 ? await read(data.train, view) : null,
+    train: harden && place === 0 ? await read('train', view) : null,
     notes,
   };
 }

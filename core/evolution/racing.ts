@@ -28,7 +28,7 @@ function promiseOf(candidate: Candidate): number {
 
 /**
  * Successive halving, spread over the generations: the most promising candidates of each rung get three times the
- * samples. A family's leader gets a second look too, so that a weak family still has a trustworthy best.
+ * samples, flips or not, since a tough model may yield none on the first few. A family's leader gets a second look too, so that a weak family still has a trustworthy best.
  */
 export function promotionsOf(candidates: Candidate[], space: SearchSpace): { candidate: Candidate; to: number }[] {
   const rungs = rungsOf(space);
@@ -39,7 +39,7 @@ export function promotionsOf(candidates: Candidate[], space: SearchSpace): { can
     .map((places, rung) => {
       const isOnRung = (candidate: Candidate): boolean => candidate.tally.samples === rungs[rung];
       const contenders = candidates.filter(
-        (each) => isOnRung(each) && flipRateOf(each) > 0 && flipBound(each, 1.5) > bar,
+        (each) => isOnRung(each) && each.tally.queries > 0 && flipBound(each, 1.5) > bar,
       );
       const promoted = [
         ...ranked(contenders, promiseOf).slice(0, places),

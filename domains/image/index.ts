@@ -1,5 +1,5 @@
 import type { DataConfig } from '../../core/config.js';
-import type { Budget, ChangeInput, Domain, Source } from '../domain.js';
+import type { Budget, ChangeInput, Domain, Role, Source } from '../domain.js';
 import { changeImages, changePixels, describeSteps, type ImageInput } from './change.js';
 import { decodeImage, encodePng, fitToView } from './codec.js';
 import { imageConventions } from './conventions.js';
@@ -39,8 +39,8 @@ function whyUnreadable(error: unknown): { unreadable: string } {
   throw error;
 }
 
-async function open(path: string, data: DataConfig): Promise<Source<ImageView>> {
-  const source = await openImageSource(path, dataOptions.parse(data));
+async function open(path: string, data: DataConfig, role?: Role): Promise<Source<ImageView>> {
+  const source = await openImageSource(path, { ...dataOptions.parse(data), role });
   return {
     classNames: source.classNames,
     labels: source.labels,
@@ -83,7 +83,7 @@ export const imageDomain: Domain<Image, ImageView, ImageEncoding> = {
   nearChanceAdvice: 'the normalisation (scale, mean and std) and the channel order (channelOrder)',
 
   open,
-  fingerprint: (path, data) => sourceFingerprint(path, dataOptions.parse(data)),
+  fingerprint: (path, data, role) => sourceFingerprint(path, { ...dataOptions.parse(data), role }),
   conventions: (model, data) => imageConventions(model, modelOptions.parse(model.config), () => sharedSides(data)),
   preprocessingSchema,
   inherit: (model, from, detect) => inheritedConventions(model, modelOptions.parse(model.config), from, detect),

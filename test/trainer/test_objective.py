@@ -59,7 +59,7 @@ def test_distillation_holds_every_row_to_the_teacher_on_the_clean_sample(cnn, cl
     teacher = small_cnn(tmp_path / "teacher.onnx", seed=1)
     rows = np.concatenate([ranked[0], clean[10:]])
     taught = runtime_output(teacher, ARRAYS["clean/x"])
-    expected = entropies(rows).mean() + 0.5 * 4 * divergence(taught / 2, rows / 2)
+    expected = entropies(rows).mean() + 0.5 * 25 * divergence(taught / 5, rows / 5)
     assert loss_of(cnn, teacher, distillation=0.5)[0] == expected
 
 

@@ -14,10 +14,13 @@ import type { ImageSource, SourceOptions, SourceReader, SourceRecord } from './s
 
 const IMAGE_WORDS = ['x', 'images', 'image', 'imgs', 'img', 'data', 'inputs', 'features'];
 const LABEL_WORDS = ['y', 'labels', 'label', 'targets', 'target', 'lbls'];
-/** In an `.npz` with several splits, the first of these is read. */
+/** In an `.npz` with several splits, the first of these is read, unless it is read for training. */
 const SPLITS = ['test', 'val', 'valid', 'validation', '', 'train'];
 
-const IMAGE_KEYS = [...SPLITS.flatMap((split) => IMAGE_WORDS.flatMap((word) => [word + split, split + word])), 'arr_0'];
+function imageKeys({ role }: SourceOptions): string[] {
+  const splits = role === 'train' ? ['train', ...SPLITS] : SPLITS;
+  return [...splits.flatMap((split) => IMAGE_WORDS.flatMap((word) => [word + split, split + word])), 'arr_0'];
+}
 
 /** What the labels of these images are usually called: `y_test` for `x_test`, `t10k-labels-idx1` for MNIST's. */
 function labelNamesFor(images: string): string[] {
@@ -102,7 +105,7 @@ export function npzReader(path: string, options: SourceOptions): SourceReader {
             `it has ${quoteSome(keys) || 'none'}. Name the array of ${role} in ${setting}.`,
         );
       };
-      const [key, openImages] = pick('images', 'data.imageColumn', options.imageColumn, IMAGE_KEYS);
+      const [key, openImages] = pick('images', 'data.imageColumn', options.imageColumn, imageKeys(options));
       const labelKeys = [...labelNamesFor(key), ...LABEL_WORDS];
       const labels = options.labelsFile
         ? await openArray(options.labelsFile)

@@ -55,7 +55,9 @@ export async function openImageSource(path: string, options: SourceOptions = {})
 export async function sourceFingerprint(path: string, options: SourceOptions = {}): Promise<string> {
   const { reader, nearby } = await locate(path, options);
   const hash = createHash('sha256');
-  hash.update(JSON.stringify([options.imageColumn, options.labelColumn, options.cifarLabels ?? 'fine']));
+  hash.update(
+    JSON.stringify([options.imageColumn, options.labelColumn, options.cifarLabels ?? 'fine', options.role ?? 'test']),
+  );
   const nameFiles = await findNameFiles(nearby, [CIFAR_10_NAMES, cifar100Names(options), ...NAME_FILES]);
   for (const files of [reader.files(), nameFiles]) {
     for await (const file of files) {

@@ -6,6 +6,8 @@ export interface SourceOptions {
   /** A column of a manifest or a Parquet file, or an array of an `.npz`. */
   imageColumn?: string;
   labelColumn?: string;
+  /** Picks the arrays of an `.npz` that holds several splits; `test` by default. */
+  role?: 'test' | 'train';
   /** Which of CIFAR-100's two labels to use; `fine` by default. */
   cifarLabels?: 'fine' | 'coarse';
 }

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { zipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { range } from '../../../core/collections.js';
 import { classifier, colourOf, pictures } from '../../support/onnx-models.js';
@@ -85,4 +86,13 @@ test('a second run reuses the ingest until a file changes', async () => {
   for (const [name, content] of Object.entries(pictures({ numbers: range(300, 1) })))
     writeFileSync(join(folder, name), content);
   expect((await prepareIn(folder)).prepared.data.sha256).not.toBe(first.prepared.data.sha256);
+});
+
+test('one .npz with both splits serves as data.test and as data.train', async () => {
+  const arrays = zipSync({ ...pictures(), ...pictures({ numbers: range(24, 100), split: 'train' }) });
+  const { prepared } = await prepareWith(
+    { ...classifier(), 'all.npz': arrays },
+    { data: { test: 'all.npz', train: 'all.npz' }, harden: true, evaluation: { corruptions: false } },
+  );
+  expect(prepared.data).toMatchObject({ samples: 80, train: 24 });
 });

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { range, sum } from '../../../core/collections.js';
 import type { SearchConfig } from '../../../core/config.js';
 import { finalistsOf } from '../../../core/evolution/archive.js';
+import { promotionsOf } from '../../../core/evolution/racing.js';
 import {
   ask,
   beginSearch,
@@ -184,4 +185,14 @@ test('the first finalists are not copies of one recipe with a passenger each', (
     candidate('other', [step('colour1'), step('weather1')], flips(60)),
   ];
   expect(finalistsOf(candidates, spaceWith({ finalists: 8 })).map(({ id }) => id)).toEqual(['best', 'other', 'copy']);
+});
+
+test('recipes that flip none of their first samples still get more, the most pressing first', () => {
+  const unflipped = (pressure: number) => ({ samples: 16, queries: 16, eligible: [16], flips: [0], pressure });
+  const candidates = [
+    candidate('mild', [step('blur0')], unflipped(0.5)),
+    candidate('pressing', [step('noise0')], unflipped(3)),
+    candidate('invalid', [step('colour0')], { ...unflipped(0), queries: 0 }),
+  ];
+  expect(promotionsOf(candidates, spaceWith()).map(({ candidate }) => candidate.id)).toEqual(['pressing', 'mild']);
 });
