@@ -12,6 +12,7 @@ import { chooseFinalists, confirmFinalist } from './finalists.js';
 import { judgeNight, openNight, reportNight } from './nightly.js';
 import { prepareRun } from './prepare.js';
 import { beginRound, isRaceOver, judgeRound } from './race.js';
+import { crossRounds } from './race-matrix.js';
 import { beginControl, breedGeneration, evaluateShard, selectGeneration } from './search.js';
 import { checkTrainer, train } from './training/train.js';
 
@@ -59,6 +60,7 @@ const EVALUATION = {
   confirmFinalist,
   isRaceOver,
   judgeRound,
+  crossRounds,
   planEvaluation,
   beginFreshSearch,
   evaluateModel,

@@ -145,16 +145,12 @@ export async function judgeRound(context: RunContext, round: number): Promise<vo
     const kept = keepsAccuracy(cleanDrop, maxCleanDrop);
 
     const samples = await confirmationSamples(context);
-    const leaders = (await finalistsUpTo(context, round)).reverse().map((recipes) => recipes.at(0));
-    const outcomes = await Promise.all(
-      leaders.map(async (recipe) => recipe && (await measureRecipe(context, [hash], recipe, samples))[0]),
-    );
-    const figures = outcomes.map((each) => (each ? figuresOf(each, candidate) : null));
-    const leader = leaders[round - 1];
+    const leader = (await finalistsUpTo(context, round))[0].at(0);
+    const [outcomes] = leader ? await measureRecipe(context, [hash], leader, samples) : [];
     const confirmed = await steps.series((place) => stepKeys.confirmation(searchNames.round(round), place), 0);
     const before =
       confirmed.find(({ challenge }) => leader && challenge.id === recipeId(leader))?.challenge.targets[0] ?? null;
-    const after = figures[round - 1];
+    const after = outcomes ? figuresOf(outcomes, candidate) : null;
     const previous = await context.baseline(start.baseline);
     const clean = [previous, candidate].map((each) => percent(accuracyOn(each, 'held-out'))).join(' -> ');
     const changed =
@@ -171,17 +167,8 @@ export async function judgeRound(context: RunContext, round: number): Promise<vo
     );
     return {
       baseline: kept ? hash : start.baseline,
-      queries: candidate.keys.length + sum(outcomes.map((each) => (each ? queriesOf(each) : 0))),
-      training: {
-        steps: trainedSteps,
-        learningRate,
-        loss,
-        kept,
-        cleanDrop,
-        before,
-        after,
-        flipRates: figures.map((each) => each?.flips?.value ?? null),
-      },
+      queries: candidate.keys.length + (outcomes ? queriesOf(outcomes) : 0),
+      training: { steps: trainedSteps, learningRate, loss, kept, cleanDrop, before, after },
     };
   });
 }

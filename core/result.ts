@@ -92,7 +92,6 @@ const training = z.object({
   cleanDrop: number.describe("Accuracy lost against the race's first model, on the search split"),
   before: figures.nullable().describe("Held-out figures under the round's first challenge"),
   after: figures.nullable(),
-  flipRates: z.array(maybe).describe("The new model's held-out flip rate on the first challenge of each round so far"),
 });
 
 const round = z.object({
@@ -145,6 +144,12 @@ export const resultSchema = z.object({
     .nullable()
     .describe("Random recipes at the same queries; the difference is the first challenge's flip rate less theirs"),
   rounds: z.array(round).describe('Empty without harden'),
+  matrix: z
+    .object({ rounds: z.array(number), flipRates: z.array(z.array(maybe)) })
+    .nullable()
+    .describe(
+      "Held-out flip rates: a row for the model that each of these rounds searched, a column for each one's first challenge",
+    ),
   stoppedBy: z.enum(['rounds', 'time', 'plateau']).nullable(),
   comparisons: z.array(comparison).describe('The hardened model less each other one, with paired intervals'),
   benchmark: z.object({

@@ -130,6 +130,7 @@ export const stepKeys = {
   roundEnd: (round: number) => key<RoundEnd>('round', round, 'end'),
   trained: (arm: Arm, round: number) => key<Trained>('trained', arm, round),
   evaluationSteps: 'evaluation/',
+  matrix: key<{ matrix: RunResult['matrix']; queries: number }>('evaluation', 'matrix'),
   evaluated: key<EvaluatedModel[]>('evaluation', 'models'),
   modelScores: (model: number) => key<ModelScores>('evaluation', 'model', model),
   /** Per model and severity, 1 or 0 for each sample. */

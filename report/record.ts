@@ -40,6 +40,7 @@ export interface RunRecord {
   models: { group: Group; baseline: Baseline; trainings: Trained[] }[];
   searches: Map<string, SearchRecord>;
   rounds: { start: RoundStart; search: SearchRecord; end: RoundEnd | null }[];
+  crossed: { matrix: RunResult['matrix']; queries: number } | null;
   stoppedBy: StopReason | null;
   evaluation: Evaluation | null;
   promotion: RunResult['promotion'];
@@ -104,6 +105,7 @@ async function read(db: Database, store: ArtifactStore, runId: string): Promise<
     models,
     searches,
     rounds,
+    crossed: await steps.get(stepKeys.matrix),
     stoppedBy: (await steps.get(stepKeys.roundStop(rounds.length)))?.reason ?? null,
     evaluation: await steps.get(stepKeys.evaluation),
     promotion: await steps.get(stepKeys.promotion),

@@ -84,7 +84,7 @@ function controlResult({ searches, rounds, originals, run }: RunRecord): RunResu
   };
 }
 
-function costOf({ prepared, originals, searches, rounds, models, evaluation }: RunRecord): RunResult['cost'] {
+function costOf({ prepared, originals, searches, rounds, models, evaluation, crossed }: RunRecord): RunResult['cost'] {
   const all = [...searches.values()];
   const roundSearches = rounds.map(({ search }) => search);
   const control = searches.get(searchNames.control);
@@ -100,7 +100,7 @@ function costOf({ prepared, originals, searches, rounds, models, evaluation }: R
       finalists: sum(all.map(({ finalistQueries }) => finalistQueries)),
       confirmation: sum(confirming) + sum(rounds.map(({ end }) => end?.queries ?? 0)),
       training: sum(models.flatMap(({ trainings }) => trainings.map(({ selectionQueries }) => selectionQueries))),
-      evaluation: sum(fresh.map(({ queries }) => queries)) + (evaluation?.queries ?? 0),
+      evaluation: sum(fresh.map(({ queries }) => queries)) + (evaluation?.queries ?? 0) + (crossed?.queries ?? 0),
     },
     searchSeconds: sum(roundSearches.map(({ seconds }) => seconds)),
   };
@@ -155,6 +155,7 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
     history: first?.history.map(({ bestRecipe: _recipe, weights: _weights, ...summary }) => summary) ?? [],
     control: controlResult(record),
     rounds: config.harden ? roundResults(record) : [],
+    matrix: record.crossed?.matrix ?? null,
     stoppedBy: record.stoppedBy,
     comparisons: evaluation?.comparisons ?? [],
     benchmark: benchmarkFigures(first?.collection ?? [], record.originals, first?.queries ?? 0),

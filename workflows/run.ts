@@ -48,6 +48,9 @@ async function armsRace(control: RunControl, plan: RunPlan, controls: Control[])
     return true;
   };
   while (await control.stage(`retrain ${round}`, retrain)) await searchRound(control, plan, ++round);
+  await control.stage('matrix', () =>
+    activity("Meet each round's model with each round's challenge").crossRounds(runId),
+  );
   for (const each of controls.length > 0 ? range(round - 1, 1) : []) {
     control.display.show({ phase: 'controls', round: each });
     await control.stage(`controls ${each}`, () =>

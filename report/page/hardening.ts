@@ -1,5 +1,5 @@
 import { count, percent } from '../../core/format.js';
-import type { ModelEvaluation, RoundResult, RunResult } from '../../core/result.js';
+import type { ModelEvaluation, RunResult } from '../../core/result.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import type { ReportContent } from '../content.js';
 import { type Html, html } from '../html.js';
@@ -7,28 +7,21 @@ import { comparisonTable, corruptionTable, evaluationTable, modelName, roundTabl
 import { card, matrix, type Section, table } from './parts.js';
 import { intervalPlot, racePlot } from './plots.js';
 
-const MATRIX_ROUNDS = 8;
 const ENDINGS = { rounds: 'at its round limit', time: 'at its time budget', plateau: 'on a plateau' };
 
-function raceMatrix(rounds: RoundResult[]): Html | false {
-  const trained = rounds.filter(({ training }) => training);
-  const step = Math.ceil(trained.length / MATRIX_ROUNDS);
-  const shown = trained.filter((_, i) => i % step === 0 || i === trained.length - 1);
-  if (shown.length === 0) return false;
+function raceMatrix({ matrix: crossed }: RunResult): Html | false {
+  if (!crossed) return false;
   return card(
     'Each model against each challenge',
     'held-out',
-    `The flip rate of each round's first challenge, on the model that it was found against and on the later ones. A rate that climbs again down a column was forgotten.${step > 1 ? ` One round in ${step} is shown.` : ''}`,
+    "The flip rate of each round's first challenge on the model that each round began with. A challenge was found on the diagonal; a rate that climbs again below it was forgotten.",
     matrix({
       corner: 'Model ↓ challenge of →',
-      columns: shown.map(({ round }) => `Round ${round}`),
-      rows: [
-        { name: 'When found', values: shown.map(({ training }) => training?.before?.flips?.value) },
-        ...shown.map(({ round, training }) => ({
-          name: `After round ${round}${training?.kept ? '' : ' (rolled back)'}`,
-          values: shown.map((column) => training?.flipRates[column.round - 1]),
-        })),
-      ],
+      columns: crossed.rounds.map((round) => `Round ${round}`),
+      rows: crossed.rounds.map((round, i) => ({
+        name: round === 1 ? 'Original' : `Round ${round}`,
+        values: crossed.flipRates[i],
+      })),
       most: 1,
       format: percent,
     }),
@@ -49,7 +42,7 @@ export function raceSection({ result }: ReportContent): Section | null {
     title: 'The arms race',
     lead: `Each round searches for what breaks the latest model, then retrains it against that.${stoppedBy ? ` The race stopped ${ENDINGS[stoppedBy]}.` : ''}`,
     body: [
-      html`<div class="pair">${plot}${raceMatrix(rounds)}</div>`,
+      html`<div class="pair">${plot}${raceMatrix(result)}</div>`,
       card(
         'The rounds',
         'held-out',

@@ -10,7 +10,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { checkTemporal } from '../../client/stack/external.js';
 import { type Stack, startStack } from '../../client/stack/index.js';
 import { TEMPORAL_PACKAGES } from '../../client/stack/temporal.js';
-import { findEnvironment } from '../../compute/programs/environment.js';
+import { findEnvironment, provideEnvironment } from '../../compute/programs/environment.js';
 import { readTemporalConnection } from '../../compute/temporal-connection.js';
 import { asFlags, DEMO, QUICK, repoPath, useHome } from '../support/stack.js';
 
@@ -20,12 +20,14 @@ const listening: Server[] = [];
 let stack: Stack;
 let secured: string;
 
+const openssl = join(await provideEnvironment('openssl', ['openssl>=3,<4'], console.error), 'bin', 'openssl');
+
 /** Each certificate is its own authority. */
 function makeCertificate(name: string): { cert: Buffer; key: Buffer } {
   const subject = ['-subj', `/CN=${name}.test`, '-addext', `subjectAltName=DNS:${name}.test`];
   const key = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-keyout', file(`${name}.key`)];
   const leaf = ['-config', '/dev/null', '-addext', 'basicConstraints=CA:FALSE'];
-  execFileSync('openssl', ['req', '-x509', ...key, ...subject, ...leaf, '-out', file(`${name}.pem`)], {
+  execFileSync(openssl, ['req', '-x509', ...key, ...subject, ...leaf, '-out', file(`${name}.pem`)], {
     stdio: 'pipe',
   });
   return { cert: readFileSync(file(`${name}.pem`)), key: readFileSync(file(`${name}.key`)) };

@@ -54,8 +54,12 @@ test('the report of a race opens with the verdict, has every part, and loads not
   );
   expect(await page.locator('svg.plot').count()).toBe(5);
   expect(await page.locator('#race .matrix td').allTextContents()).toEqual(
-    [result.challenges[0].flipRate, result.rounds[0].training?.flipRates[0] ?? null].map(percent),
+    result.matrix?.flipRates.flat().map(percent),
   );
+  expect(result.matrix?.flipRates.map(([first]) => first)).toEqual([
+    result.challenges[0].flipRate,
+    result.rounds[0].training?.after?.flips?.value,
+  ]);
   expect(withoutPictures(await page.content())).not.toMatch(NOT_A_FIGURE);
   expect(requests.filter((url) => !url.startsWith('data:'))).toEqual([page.url()]);
   expect(problems).toEqual([]);

@@ -1,0 +1,36 @@
+import { range, sum } from '../core/collections.js';
+import { figuresOf, queriesOf } from '../core/outcomes.js';
+import { stepKeys } from '../db/steps.js';
+import type { RunContext } from './context.js';
+import { confirmationSamples, measureRecipe } from './measuring.js';
+import { finalistsUpTo } from './race.js';
+
+/** The cost grows with the square of this. */
+const MOST_ROUNDS = 8;
+
+/** Measures each round's model on each round's first challenge, for evenly spaced rounds from the first to the last. */
+export async function crossRounds(context: RunContext): Promise<void> {
+  await context.steps.once(stepKeys.matrix, async () => {
+    const starts = await context.steps.series(stepKeys.roundStart, 1);
+    const size = Math.min(MOST_ROUNDS, starts.length);
+    const rounds = range(size).map((i) => 1 + Math.round((i * (starts.length - 1)) / Math.max(1, size - 1)));
+    const hashes = rounds.map((round) => starts[round - 1].baseline);
+    const baselines = await context.baselines(hashes);
+    const finalists = (await finalistsUpTo(context, starts.length)).reverse();
+    const samples = await confirmationSamples(context);
+    context.progress({ phase: 'evaluate', detail: "each round's model against each round's challenge" });
+    const byChallenge = await Promise.all(
+      rounds.map((round) => {
+        const recipe = finalists[round - 1].at(0);
+        return recipe ? measureRecipe(context, hashes, recipe, samples) : null;
+      }),
+    );
+    const flipRates = baselines.map((baseline, model) =>
+      byChallenge.map((outcomes) => (outcomes && figuresOf(outcomes[model], baseline).flips?.value) ?? null),
+    );
+    return {
+      matrix: { rounds, flipRates },
+      queries: sum(byChallenge.flatMap((outcomes) => outcomes?.map(queriesOf) ?? [])),
+    };
+  });
+}
