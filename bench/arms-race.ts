@@ -11,7 +11,7 @@ import { CIFAR_TEST, dataFolder, onFreshStack, outPath, RESNET_20, target } from
 const config = {
   data: { mirror: true, train: [1, 2].map((batch) => join(dataFolder, `cifar10/data_batch_${batch}.bin.gz`)) },
   search: { queries: 20_000 },
-  harden: { rounds: 3, epochsPerRound: 5 },
+  harden: { rounds: 3, epochsPerRound: 4 },
 };
 
 async function plainAccuracy(file: string, samples: number): Promise<number> {

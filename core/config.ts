@@ -73,14 +73,15 @@ const harden = z.strictObject({
   patience: whole(1, 1000).default(3),
   minGain: share.default(0.01),
   loss: z.enum(['cross-entropy', 'fragility']).default('cross-entropy'),
-  learningRate: z.number().positive().default(0.006),
+  learningRate: z.number().positive().default(0.007),
   batchSize: whole(2, 4096).default(64),
-  changedShare: z.number().gt(0).max(1).default(0.65),
+  changedShare: z.number().gt(0).max(1).default(0.7),
   evolvedShare: share.default(0.35),
   views: whole(1, 16).default(1),
   consistency: z.number().min(0).default(0),
   distillation: z.number().min(0).optional(),
   averaging: z.number().min(0).lt(1).default(0),
+  anchor: z.number().min(0).lt(1).default(0.2),
   checkpointSeconds: z.number().positive().default(30),
 });
 

@@ -31,13 +31,20 @@ async function jobOf(
   context: RunContext,
   { task, target, teacher, folder, steps, seed, learningRate }: Task,
 ): Promise<{ output: string }> {
-  const { checkpointSeconds, loss, consistency, averaging, distillation = DISTILLATION[loss] } = hardenOf(context);
+  const {
+    checkpointSeconds,
+    loss,
+    consistency,
+    averaging,
+    anchor,
+    distillation = DISTILLATION[loss],
+  } = hardenOf(context);
   const { store, services } = context;
   const job = {
     formatVersion: 1,
     task,
     model: await store.modelPath(target.model),
-    teacher: distillation > 0 ? await store.modelPath(teacher.model) : null,
+    teacher: distillation > 0 || anchor > 0 ? await store.modelPath(teacher.model) : null,
     output: join(folder, 'model.onnx'),
     checkpointFolder: folder,
     checkpointSeconds,
@@ -53,6 +60,7 @@ async function jobOf(
     consistency,
     distillation,
     averaging,
+    anchor,
     keepViews: 1,
   };
   return job;

@@ -109,7 +109,7 @@ def write_job(folder, model, **changes):
         **{"checkpointFolder": str(folder / "checkpoints"), "checkpointSeconds": 60, "steps": 40, "seed": 0},
         **{"device": "cpu", "precision": "fp32", "threads": 1, "outputName": "y", "scores": "logits"},
         **{"learningRate": 0.1, "loss": "cross-entropy", "consistency": 0, "distillation": 0, "teacher": None},
-        **{"averaging": 0, "keepViews": 1, **changes},
+        **{"averaging": 0, "anchor": 0, "keepViews": 1, **changes},
     }
     folder.mkdir(exist_ok=True)
     (folder / "job.json").write_text(json.dumps(job))

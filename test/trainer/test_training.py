@@ -223,3 +223,14 @@ def test_ignores_the_checkpoint_of_another_job_and_a_damaged_one(cnn, tmp_path):
     (path,) = (tmp_path / "checkpoints").iterdir()
     path.write_bytes(path.read_bytes()[:100])
     assert checkpoints_of(tmp_path, cnn).load() is None
+
+
+def test_the_anchor_moves_the_written_weights_towards_the_teacher(cnn, tmp_path):
+    written = []
+    for anchor in (0, 0.25):
+        run_here(write_job(tmp_path / str(anchor), cnn, anchor=anchor), probe(cnn) + frames(STEPS))
+        written.append(stored_arrays(tmp_path / str(anchor) / "trained.onnx"))
+    free, anchored = written
+    assert any(not np.allclose(free[name], anchored[name]) for name in free)
+    for name, original in stored_arrays(cnn).items():
+        np.testing.assert_allclose(anchored[name], 0.75 * free[name] + 0.25 * original, atol=1e-6)

@@ -31,6 +31,7 @@ class Job:
     distillation: float
     teacher: Path
     averaging: float
+    anchor: float
     keep_views: int
 
 
@@ -90,6 +91,7 @@ def read_job(path: Path) -> Job:
         distillation=fields.number("distillation"),
         teacher=Path(fields.text("model" if values.get("teacher") is None else "teacher")),
         averaging=fields.number("averaging", below=1),
+        anchor=fields.number("anchor", below=1),
         keep_views=fields.integer("keepViews", least=1),
     )
     if job.task == "train" and job.output.resolve() in (job.model.resolve(), job.teacher.resolve()):

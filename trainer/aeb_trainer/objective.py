@@ -60,7 +60,7 @@ def batch_loss(job: Job, network: Network, teacher: Network | None, batch: Batch
     loss = fragility_loss(losses) if job.loss == "fragility" else losses.mean()
     if job.consistency and view_rows:
         loss = loss + job.consistency * _divergence(logits[view_rows:][sources[:view_rows]], logits[:view_rows])
-    if teacher:
+    if teacher and job.distillation:
         with torch.no_grad():
             taught = teacher.logits(batch.clean)[sources]
         # The square of the temperature gives this term's gradient the scale of the cross-entropy's.

@@ -62,10 +62,20 @@ class Training:
     def write(self, inputs: Inputs) -> None:
         for weight, final in zip(self._network.weights.values(), self._optimiser.result(), strict=True):
             weight.copy_(final)
+        if self._teacher and self._job.anchor:
+            self._blend(self._teacher.weights)
         # No loss has yet seen what the last step did.
         if not self._network.output(inputs).isfinite().all():
             raise _diverged(self.progress.step)
         write_model(self._network.graph, self._network.weights, self._job.output)
+
+    def _blend(self, anchors: dict[str, Tensor]) -> None:
+        """A short way back towards the teacher's weights regains clean accuracy and gives up little robustness."""
+        weights = self._network.weights
+        if any(name not in anchors or anchors[name].shape != weight.shape for name, weight in weights.items()):
+            raise UserError("The teacher has other weights than the model, so they cannot be blended. Set anchor to 0.")
+        for name, weight in weights.items():
+            weight.lerp_(anchors[name], self._job.anchor)
 
     def _step(self, frame: Frame) -> None:
         batch = read_batch(frame, self._network.device)
@@ -108,7 +118,7 @@ def run_job(job: Job, channel: Channel) -> None:
         raise UserError(f"The model has no float weights to train. Export it with its parameters, or {OWN_TRAINER}.")
     probe.check_against_runtime(network, inputs, expected)
     precision = _choose_precision(job, network, inputs, expected)
-    teacher = _load_teacher(job, network, inputs) if job.distillation else None
+    teacher = _load_teacher(job, network, inputs) if job.distillation or job.anchor else None
 
     if job.task == "check":
         channel.emit("ready", step=0, device=device.type, precision=precision)
