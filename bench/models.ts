@@ -1,34 +1,26 @@
-// `aeb start-run --model M --data D`, with no other setting, on models from several makers.
-// Arguments: DATA_FOLDER [FOLDER that export_imagenet_models.py wrote]
+// `aeb start-run --model M --data D`, with no other setting, on CIFAR-10 models from several makers.
 import { join } from 'node:path';
 import { count, percent } from '../core/format.js';
+import type { RunResult } from '../core/result.js';
 import { flipRateWithInterval } from '../report/verdict.js';
 import { CIFAR_TEST, dataFolder, onFreshStack, RESNET_20, target } from './harness.js';
 
-const imagenetModels = process.argv[3];
-const cases = [
-  ['resnet20', RESNET_20, CIFAR_TEST],
-  ...['resnet_4b', 'cifar_base_kw', 'cifar10_small'].map((name) => [
-    name,
-    join(dataFolder, `models/third-party/${name}.onnx`),
-    CIFAR_TEST,
-  ]),
-  ...(imagenetModels ? ['resnet18', 'vit'] : []).map((name) => [
-    name,
-    join(imagenetModels, name),
-    join(dataFolder, 'imagenet-sample'),
-  ]),
-];
+const THIRD_PARTY = ['resnet_4b', 'cifar_base_kw', 'cifar10_small'];
+
+function show({ name, queries, models: [{ cleanAccuracy, preprocessing }], challenges: [first] }: RunResult): void {
+  console.log(`${name}: ${count(queries)} queries, clean ${percent(cleanAccuracy)}`);
+  console.log(`  ${preprocessing.description}\n  flips ${flipRateWithInterval(first)}: ${first.description}`);
+}
 
 await onFreshStack(async (timed) => {
-  for (const [id, model, data] of cases) {
-    const { result, seconds } = await timed({ id, models: [model], data });
-    const [{ cleanAccuracy, preprocessing }] = result.models;
-    const [first] = result.challenges;
-    console.log(`${id}: ${Math.round(seconds)} s, ${count(result.queries)} queries, clean ${percent(cleanAccuracy)}`);
-    console.log(`  ${preprocessing.description}\n  flips ${flipRateWithInterval(first)}: ${first.description}`);
-    if (model !== RESNET_20) continue;
-    target('clean accuracy 91.5% ± 1.5', percent(cleanAccuracy), Math.abs(cleanAccuracy - 0.915) <= 0.015);
-    target("two minutes, with the stack's start", `${Math.round(seconds)} s`, seconds <= 120);
-  }
+  const { result, seconds } = await timed({ id: 'resnet20', models: [RESNET_20], data: CIFAR_TEST });
+  const [{ cleanAccuracy }] = result.models;
+  show(result);
+  target('clean accuracy 91.5% ± 1.5', percent(cleanAccuracy), Math.abs(cleanAccuracy - 0.915) <= 0.015);
+  target("two minutes, with the stack's start", `${Math.round(seconds)} s`, seconds <= 120);
+
+  const others = THIRD_PARTY.map((id) =>
+    timed({ id, models: [join(dataFolder, `models/third-party/${id}.onnx`)], data: CIFAR_TEST }),
+  );
+  for (const other of await Promise.all(others)) show(other.result);
 });

@@ -12,21 +12,21 @@ const SEARCH = { minFidelity: 0.9, exclude: ['geometry'], queries: 30_000 };
 await onFreshStack(async (timed) => {
   const familyCounts: number[] = [];
   const meanOverSeeds = async (strategy: string): Promise<number> => {
-    const flipRates: number[] = [];
-    for (const seed of SEEDS) {
+    const flipRateOf = async (seed: number): Promise<number> => {
       const config = { seed, search: { ...SEARCH, strategy } };
       const { result } = await timed({ id: `${strategy}-${seed}`, config, models: [RESNET_20], data: CIFAR_TEST });
       const [{ flipRate, description }] = result.challenges;
       const families = new Set(result.challenges.map(({ family }) => family)).size;
       if (strategy === 'genetic') familyCounts.push(families);
-      flipRates.push(flipRate);
       console.log(
         `${strategy}, seed ${seed}: ${percent(flipRate)} in ${count(result.queries)} queries, ${families} families. ${description}`,
       );
-    }
-    return sum(flipRates) / flipRates.length;
+      return flipRate;
+    };
+    return sum(await Promise.all(SEEDS.map(flipRateOf))) / SEEDS.length;
   };
-  const [genetic, random] = [await meanOverSeeds('genetic'), await meanOverSeeds('random')];
+  // Nothing here is timed, and results do not depend on what else runs.
+  const [genetic, random] = await Promise.all(['genetic', 'random'].map(meanOverSeeds));
   const cells = parse<{ flip_rate_ssim90: number }>(readFileSync(join(dataFolder, 'cifar10c-reference.csv')), {
     columns: true,
     cast: true,
