@@ -1,0 +1,22 @@
+/** One small change at one place of one sample, such as another word. It is plain data, and is stored with a flip. */
+export interface Edit {
+  site: number;
+  operator: string;
+  value: string;
+}
+
+export interface EditSite<Sample> {
+  /** The sample with this site knocked out. Its score says how much the site matters; it never counts as a flip. */
+  probe?: Sample;
+  /** The likeliest first. */
+  edits: Edit[];
+}
+
+/** A domain's own edits of a single sample, for `search.mode: per-sample`. Without one, that mode varies recipes. */
+export interface Editor<Sample> {
+  /** The places that may be edited. */
+  sites(sample: Sample, seed: number): EditSite<Sample>[];
+  /** Applies at most one edit a site to the original. A result that breaks one of the domain's rules has fidelity 0. */
+  apply(sample: Sample, edits: Edit[]): { sample: Sample; fidelity: number };
+  describe(sample: Sample, edits: Edit[]): string;
+}
