@@ -15,8 +15,8 @@ export interface EditSite<Sample> {
 /** A domain's own edits of a single sample, for `search.mode: per-sample`. Without one, that mode varies recipes. */
 export interface Editor<Sample> {
   /** The places that may be edited. */
-  sites(sample: Sample, seed: number): EditSite<Sample>[];
-  /** Applies at most one edit a site to the original. A result that breaks one of the domain's rules has fidelity 0. */
-  apply(sample: Sample, edits: Edit[]): { sample: Sample; fidelity: number };
+  sites(sample: Sample, seed: number): Promise<EditSite<Sample>[]>;
+  /** Each candidate is at most one edit a site, made to the original. One that breaks a rule has fidelity 0. */
+  apply(sample: Sample, candidates: Edit[][]): Promise<{ sample: Sample; fidelity: number }[]>;
   describe(sample: Sample, edits: Edit[]): string;
 }
