@@ -9,5 +9,6 @@ export {
   type RatioSamples,
   rate,
 } from './intervals.js';
+export { kendallTau } from './kendall.js';
 export { mcNemar } from './mcnemar.js';
 export { mean } from './values.js';
