@@ -134,7 +134,8 @@ export async function fetchRepository(
   const isOffline = /^(1|true|on|yes)$/i.test(env.HF_HUB_OFFLINE ?? '');
   const ready = isOffline || preferCached || known?.sha === repository.revision ? cached() : null;
   if (ready) return folderOf(ready);
-  if (isOffline) throw new UserError(`${repository.name} is not in ${dirname(root)}. Unset HF_HUB_OFFLINE to fetch it.`);
+  if (isOffline)
+    throw new UserError(`${repository.name} is not in ${dirname(root)}. Unset HF_HUB_OFFLINE to fetch it.`);
 
   const listing = await askHub(repository, env).catch(
     (error: unknown) => (error instanceof UserError ? null : cached()) ?? Promise.reject(error),

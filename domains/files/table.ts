@@ -1,4 +1,5 @@
 import { pipeline, Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { CsvError, parse } from 'csv-parse';
 import { messageOf, UserError } from '../../core/errors.js';
 import { GIB } from './bytes.js';
@@ -18,9 +19,31 @@ const MAX_TITLE_LINES = 50;
 const DELIMITERS = [',', '\t', ';', '|'];
 const PARSER_BATCH_LENGTH = 64 * 1024;
 
-/** Streams the given columns of a CSV, TSV or JSONL file. Empty rows are left out. */
-export function readTable(path: string, columns: readonly Column[]): AsyncGenerator<TableRow> {
-  return /\.(jsonl|ndjson)(\.gz)?$/i.test(path) ? readJsonLines(path, columns) : readDelimited(path, columns);
+export function isJsonLines(path: string): boolean {
+  return /\.(jsonl|ndjson)(\.gz)?$/i.test(path);
+}
+
+/**
+ * Streams the given columns of a CSV, TSV or JSONL file. Empty rows are left out. `givenNames` are the columns of a
+ * file that has no header.
+ */
+export function readTable(path: string, columns: readonly Column[], givenNames?: string[]): AsyncGenerator<TableRow> {
+  return isJsonLines(path) ? readJsonLines(path, columns) : readDelimited(path, columns, givenNames);
+}
+
+/** All the names of the header in which `readTable` would look for these columns; in JSONL, the first row's keys. */
+export async function readColumnNames(
+  path: string,
+  columns: readonly Column[],
+  givenNames?: string[],
+): Promise<string[]> {
+  if (!isJsonLines(path)) return (await findHeader(path, columns, givenNames)).names;
+  let line = 0;
+  for await (const text of readLines(path, MAX_TABLE_BYTES)) {
+    line++;
+    if (text.trim()) return Object.keys(parseObject(`${path}, line ${line}`, text.trim()));
+  }
+  throw emptyJsonLines(path);
 }
 
 interface Header {
@@ -30,8 +53,9 @@ interface Header {
 }
 
 /** The header is the first line that some delimiter splits into the wanted names; failing that, the nearest miss. */
-async function findHeader(path: string, columns: readonly Column[]): Promise<Header> {
+async function findHeader(path: string, columns: readonly Column[], givenNames?: string[]): Promise<Header> {
   let best: { header: Header; found: number } | undefined;
+  let given: Header | undefined;
   let line = 0;
   for await (const text of readLines(path, MAX_TABLE_BYTES)) {
     if (++line > MAX_TITLE_LINES + 1) break;
@@ -41,11 +65,12 @@ async function findHeader(path: string, columns: readonly Column[]): Promise<Hea
       const header = { line, delimiter, names };
       const found = columns.filter((column) => findColumn(names, column) !== undefined).length;
       if (found === columns.length) return header;
+      if (names.length === givenNames?.length) given ??= { line: line - 1, delimiter, names: givenNames };
       if (!best || (found - best.found || names.length - best.header.names.length) > 0) best = { header, found };
     }
   }
   if (!best) throw new UserError(`${path} is empty. It needs a header and at least one row.`);
-  return best.header;
+  return given ?? best.header;
 }
 
 function parserOptions(delimiter: string) {
@@ -59,18 +84,18 @@ function parserOptions(delimiter: string) {
   };
 }
 
-function splitLine(text: string, delimiter: string): Promise<string[]> {
+export function splitLine(text: string, delimiter: string): Promise<string[]> {
   return new Promise((resolve) => {
-    parse(text, parserOptions(delimiter), (error, rows) => resolve(error ? [text] : (rows[0] ?? [])));
+    parse(text, parserOptions(delimiter), (error, rows) => resolve(error ? text.split(delimiter) : (rows[0] ?? [])));
   });
 }
 
 /** The parser never sees the title, whose quotes need not be balanced. */
-async function* textBelow(path: string, header: Header): AsyncGenerator<string> {
+async function* textBelow(path: string, afterLine: number): AsyncGenerator<string> {
   let line = 0;
   let batch = '';
   for await (const text of readLines(path, MAX_TABLE_BYTES)) {
-    batch += ++line > header.line ? `${text}\n` : '\n';
+    batch += ++line > afterLine ? `${text}\n` : '\n';
     if (batch.length < PARSER_BATCH_LENGTH) continue;
     yield batch;
     batch = '';
@@ -78,33 +103,53 @@ async function* textBelow(path: string, header: Header): AsyncGenerator<string> 
   yield batch;
 }
 
-async function* readDelimited(path: string, columns: readonly Column[]): AsyncGenerator<TableRow> {
-  const header = await findHeader(path, columns);
-  const positions = columns.map((column) => requireColumn(path, header.names, column));
-  const headerCells = positions.map((position) => foldHeader(header.names[position]));
+function opensStrayQuote(cell: string): boolean {
+  return cell.startsWith('"') && !/^[^"]*"$/.test(cell.trimEnd().slice(1).replaceAll('""', ''));
+}
+
+async function isWellQuoted(path: string, afterLine: number): Promise<boolean> {
+  const parser = parse({ ...parserOptions('\t'), relax_quotes: false });
+  return finished(pipeline(Readable.from(textBelow(path, afterLine)), parser, () => {}).resume()).then(
+    () => true,
+    () => false,
+  );
+}
+
+/**
+ * GLUE and many other TSV files never quote, so their double quotes are plain text. Such a file shows itself by a
+ * whole row, with another whole row below it, in which a cell opens a quote and is no quoted value, unless
+ * a CSV library could have written all of it.
+ */
+async function hasPlainQuotes(path: string, afterLine: number): Promise<boolean> {
+  let [line, width, isSuspect] = [0, 0, false];
+  for await (const text of readLines(path, MAX_TABLE_BYTES)) {
+    if (++line < afterLine || !text.trim()) continue;
+    const cells = text.split('\t');
+    width ||= cells.length;
+    if (isSuspect && cells.length === width) break;
+    isSuspect = cells.length === width && cells.some(opensStrayQuote);
+  }
+  return isSuspect && !(await isWellQuoted(path, afterLine));
+}
+
+/** Streams all the cells of the rows below `afterLine`, which is the header's line or 0. Empty rows are left out. */
+export async function* readCells(path: string, delimiter: string, afterLine = 0): AsyncGenerator<TableRow> {
+  const isPlain = delimiter === '\t' && (await hasPlainQuotes(path, afterLine));
   // Counted as the parser goes, not as rows are taken: an error discards the rows that were waiting.
   let nextLine = 1;
   const parser = parse({
-    ...parserOptions(header.delimiter),
+    ...parserOptions(delimiter),
+    ...(isPlain && { quote: false }),
     on_record: (cells: string[]): string[] => {
       const line = nextLine;
       nextLine += cells.join('').split('\n').length;
       return [String(line), ...cells];
     },
   });
-  const rows: AsyncIterable<string[]> = pipeline(Readable.from(textBelow(path, header)), parser, () => {});
+  const rows: AsyncIterable<string[]> = pipeline(Readable.from(textBelow(path, afterLine)), parser, () => {});
   try {
-    for await (const [line, ...all] of rows) {
-      if (all.every((cell) => !cell.trim())) continue;
-      if (all.slice(header.names.length).some(Boolean)) {
-        throw new UserError(
-          `${path}, line ${line}: ${all.length} cells under a header of ${header.names.length}. ` +
-            `Put double quotes around a value that contains ${quote(header.delimiter)}.`,
-        );
-      }
-      const cells = positions.map((position) => all[position]?.trim() ?? '');
-      // Files that were joined end to end repeat their header.
-      if (cells.some((cell, index) => foldHeader(cell) !== headerCells[index])) yield { line: Number(line), cells };
+    for await (const [line, ...cells] of rows) {
+      if (cells.some((cell) => cell.trim())) yield { line: Number(line), cells };
     }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
@@ -115,13 +160,34 @@ async function* readDelimited(path: string, columns: readonly Column[]): AsyncGe
   }
 }
 
+async function* readDelimited(
+  path: string,
+  columns: readonly Column[],
+  givenNames?: string[],
+): AsyncGenerator<TableRow> {
+  const header = await findHeader(path, columns, givenNames);
+  const positions = columns.map((column) => requireColumn(path, header.names, column));
+  const headerCells = positions.map((position) => foldHeader(header.names[position]));
+  for await (const { line, cells: all } of readCells(path, header.delimiter, header.line)) {
+    if (all.slice(header.names.length).some(Boolean)) {
+      throw new UserError(
+        `${path}, line ${line}: ${all.length} cells under a header of ${header.names.length}. ` +
+          `Put double quotes around a value that contains ${quote(header.delimiter)}.`,
+      );
+    }
+    const cells = positions.map((position) => all[position]?.trim() ?? '');
+    // Files that were joined end to end repeat their header.
+    if (cells.some((cell, index) => foldHeader(cell) !== headerCells[index])) yield { line, cells };
+  }
+}
+
 /** Python's `json.dumps` writes NaN and Infinity, which JSON does not have. */
 function nullForNonNumbers(text: string): string {
   if (!/NaN|Infinity/.test(text)) return text;
   return text.replace(/("[^"\\]*(?:\\.[^"\\]*)*"?)|NaN|-?Infinity/g, (_, quoted?: string) => quoted ?? 'null');
 }
 
-function parseObject(where: string, text: string): object {
+export function parseObject(where: string, text: string): object {
   const fix = 'Each line must be one JSON object; if the file is truncated, copy it again.';
   let value: unknown;
   try {
@@ -131,6 +197,10 @@ function parseObject(where: string, text: string): object {
   }
   if (typeof value !== 'object' || value === null || Array.isArray(value)) throw new UserError(`${where}: ${fix}`);
   return value;
+}
+
+function emptyJsonLines(path: string): UserError {
+  return new UserError(`${path} is empty. It needs one JSON object on each line.`);
 }
 
 async function* readJsonLines(path: string, columns: readonly Column[]): AsyncGenerator<TableRow> {
@@ -155,7 +225,7 @@ async function* readJsonLines(path: string, columns: readonly Column[]): AsyncGe
     });
     yield { line, cells };
   }
-  if (!firstKeys) throw new UserError(`${path} is empty. It needs one JSON object on each line.`);
+  if (!firstKeys) throw emptyJsonLines(path);
   // JSONL has no header, and any one row may lack a key: a column is missing only if no row has it.
   for (const column of columns) if (!seen.has(column)) requireColumn(path, firstKeys, column);
 }

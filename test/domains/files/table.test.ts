@@ -30,6 +30,22 @@ test('rows carry the line on which they start', async () => {
   expect(rows.map((row) => row.line)).toEqual([4, 7]);
 });
 
+test.each<[string, string, string[]]>([
+  ['plain, and never closed', '"a\t1\nb\t0\nc "d"\t1\n', ['"a', 'b', 'c "d"']],
+  ['plain, around a part', '"a", he said\t1\n"b"\t0\n', ['"a", he said', '"b"']],
+  ['plain, in the last row', 'a\t1\n"b\t0', ['a', '"b']],
+  ['quoting, as pandas writes it', `"a ""x${'"'.repeat(3)}\t1\n"b\nc"\t0\n"d\te"\t1\n`, ['a "x"', 'b\nc', 'd\te']],
+])('double quotes in a TSV file may be %s', async (_, rows, expected) => {
+  expect((await read(`path\tlabel\n${rows}`, 'a.tsv')).map(({ cells }) => cells[0])).toEqual(expected);
+});
+
+test('given names stand in for a header only where the file has none', async () => {
+  for (const content of ['1\t7\t"a, b\n', 'label\tid\tpath\n1\t7\t"a, b\n']) {
+    const rows = await collect(readTable(fileWith('a.txt', content), COLUMNS, ['label', 'id', 'path']));
+    expect(rows.map(({ cells }) => cells)).toEqual([['"a, b', '1']]);
+  }
+});
+
 test('a JSON row that lacks a key has an empty cell, and NaN in a string is kept', async () => {
   const rows = await read('{"path":"NaN \\" NaN"}\n{"path":"b","label":0}\n', 'a.jsonl');
   expect(rows.map((row) => row.cells)).toEqual([
