@@ -24,6 +24,7 @@ const data = z.strictObject({
   train: listOf(path).default([]),
   labels: classNames.optional(),
   labelOrder: z.enum(['number', 'text']).optional(),
+  groups: listOf(z.string().min(1)).default([]),
   splitSeed: z.number().int().default(0),
   maxUnreadable: share.default(0.1),
   minAccuracy: share.optional(),
@@ -88,16 +89,18 @@ const harden = z.strictObject({
 const evaluation = z.strictObject({
   samples: whole(1, 100_000).optional(),
   corruptions: z.boolean().default(true),
+  outside: listOf(path).default([]),
   attackSamples: whole(0, 100_000).optional(),
   attackQueries: whole(1, 100_000).default(200),
 });
 
-/** The keys that a domain adds to a section. */
-export interface DomainOptions {
-  model: z.ZodRawShape;
-  data: z.ZodRawShape;
-  evaluation: z.ZodRawShape;
-}
+const SECTIONS = { model, data, search, harden, evaluation };
+type Sections = typeof SECTIONS;
+
+/** The keys that a domain adds to each section, and its own defaults for the common keys. */
+export type DomainOptions = { [Name in keyof Sections]?: z.ZodRawShape } & {
+  defaults?: { [Name in keyof Sections]?: Partial<z.output<Sections[Name]>> };
+};
 
 /** `harden:` with nothing under it, or `harden: true`, asks for the section with its defaults. */
 function optionalSection<T extends z.ZodType>(section: T) {
@@ -105,7 +108,7 @@ function optionalSection<T extends z.ZodType>(section: T) {
   return z.preprocess(switched, section.optional());
 }
 
-function schemaOf<M extends z.ZodType, D extends z.ZodType, E extends z.ZodType>(model: M, data: D, evaluation: E) {
+function schemaOf({ model, data, search, harden, evaluation }: Sections) {
   return z.strictObject({
     name: z.string().min(1).max(100).optional(),
     domain: z.string().default('image'),
@@ -121,7 +124,7 @@ function schemaOf<M extends z.ZodType, D extends z.ZodType, E extends z.ZodType>
 }
 
 /** A run's settings with the defaults filled in. The domain's own keys ride along, and the domain reads them. */
-export type RunConfig = z.output<ReturnType<typeof schemaOf<typeof model, typeof data, typeof evaluation>>>;
+export type RunConfig = z.output<ReturnType<typeof schemaOf>>;
 export type ModelConfig = z.output<typeof model>;
 export type DataConfig = z.output<typeof data>;
 export type SearchConfig = z.output<typeof search>;
@@ -131,10 +134,13 @@ export type Control = (typeof CONTROLS)[number];
 export type ScoreKind = (typeof SCORE_KINDS)[number];
 
 export function configSchema(options: DomainOptions): z.ZodType<RunConfig> {
-  const schema = schemaOf(
-    model.extend(options.model),
-    data.extend(options.data),
-    evaluation.extend(options.evaluation),
-  );
-  return schema as z.ZodType as z.ZodType<RunConfig>;
+  const sections = (Object.keys(SECTIONS) as (keyof Sections)[]).map((name) => {
+    const section: z.ZodObject<Record<string, z.ZodType>> = SECTIONS[name];
+    const defaults = Object.entries(options.defaults?.[name] ?? {}).map(([key, value]) => [
+      key,
+      section.shape[key].default(value),
+    ]);
+    return [name, section.extend({ ...Object.fromEntries(defaults), ...options[name] })];
+  });
+  return schemaOf(Object.fromEntries(sections));
 }

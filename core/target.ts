@@ -25,8 +25,11 @@ export interface ModelSignature {
 
 export type TensorData = Float32Array | Float64Array | Uint8Array | Int8Array | Int32Array | BigInt64Array;
 
-/** A model's inputs by name. The first dimension counts samples. */
-export type Feeds = Record<string, { data: TensorData; shape: number[] }>;
+/** A model's inputs, or its outputs, by name. */
+export type Feeds = Record<string, { data: TensorData | string[]; shape: number[] }>;
+
+/** For each column of `data.groups`, every sample's value. */
+export type Groups = Record<string, string[]>;
 
 /** A model with all that it takes to query it. */
 export interface Target {
@@ -54,6 +57,8 @@ export interface Baseline {
   labels: number[];
   predictions: number[];
   margins: number[];
+  /** Absent without `data.groups`. */
+  groups?: Groups;
 }
 
 export type Split = 'search' | 'held-out';

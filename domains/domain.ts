@@ -1,13 +1,42 @@
 import type { z } from 'zod';
-import type { DataConfig, DomainOptions, EvaluationConfig, ModelConfig } from '../core/config.js';
+import type { DataConfig, DomainOptions, EvaluationConfig, ModelConfig, RunConfig } from '../core/config.js';
 import type { OperatorSpec, Step } from '../core/operator.js';
-import type { Feeds, ModelSignature } from '../core/target.js';
+import type { Row } from '../core/scores.js';
+import type { Shown } from '../core/shown.js';
+import type { Feeds, Hash, ModelSignature, StoredModel } from '../core/target.js';
+
+/** An ONNX model on the worker's execution provider. Inputs are converted to the types that the model declares. */
+export interface OpenModel {
+  name: string;
+  /** Holds the model with its companion files. */
+  folder: string;
+  /** A ZipMap output appears here, and runs, as the float tensor behind it. */
+  signature: ModelSignature;
+  /** One row of `output` for each entry of the feeds' first dimension. It copes with a fixed batch size. */
+  rows(feeds: Feeds, output: string): Promise<Row[]>;
+  /** One plain call with any shapes. Gives the named outputs, or all. */
+  run(feeds: Feeds, outputs?: string[]): Promise<Feeds>;
+}
+
+/**
+ * The artifact store, for what is too large for a view: a graph, reference rows, a second model. Keep the hashes and
+ * stored models in the view, and every worker can reach them.
+ */
+export interface Resources {
+  put(bytes: Uint8Array): Promise<Hash>;
+  bytes(hash: Hash): Promise<Uint8Array>;
+  /** `source` is a file, a folder or `hf:owner/name`. The `companions` that lie beside it come along. */
+  storeModel(source: string, companions?: string[]): Promise<StoredModel>;
+  open(model: StoredModel, name: string): Promise<OpenModel>;
+}
 
 export interface SourceRecord<View> {
   /** From 0, unreadable records counted. */
   position: number;
   name: string;
   label: string;
+  /** The record's value in each column of `data.groups`. */
+  groups?: Record<string, string>;
   /** Gives a reason where this one record cannot be read. The hash does not depend on the view. */
   load(view: View): Promise<{ bytes: Uint8Array; contentHash: string } | { unreadable: string }>;
 }
@@ -46,7 +75,12 @@ export interface ModelToFeed {
 
 export interface ChangeInput<Sample> {
   sample: Sample;
+  /** As the data spells it. */
+  label: string;
+  /** Follows from the sample's content. */
   seed: number;
+  /** The same for all samples, for a change that they share, such as one to their graph. */
+  sharedSeed: number;
   /** Another sample of the same split, for operators that borrow from one. */
   donor(): Sample;
 }
@@ -55,7 +89,7 @@ export interface Operators<Sample> {
   specs: OperatorSpec[];
   /** Names and families that exist but do not apply to this view, such as colour for a grey model. */
   unusable: string[];
-  /** A sample's result never depends on the others in the call. */
+  /** A sample's result never depends on the others in the call. Breaking a hard rule gives fidelity 0. */
   change(inputs: ChangeInput<Sample>[], steps: Step[]): Promise<{ sample: Sample; fidelity: number }[]>;
   /** The same samples as `change`, without the cost of measuring fidelity. */
   apply(inputs: ChangeInput<Sample>[], steps: Step[]): Promise<Sample[]>;
@@ -64,6 +98,7 @@ export interface Operators<Sample> {
 
 /** Defaults for the settings that bound a run's cost. They depend on the samples' size, never on a clock. */
 export interface Budget {
+  /** Samples in one call of `Connection.rows`. */
   batch: number;
   probeSamples: number;
   searchQueries: number;
@@ -96,30 +131,116 @@ export interface NormalisedErrors {
   relativeMce: number;
 }
 
-/** A standard black-box attack on samples that the model gets right. */
+/** A black-box attack that searches for each sample on its own. It meets samples that the model gets right. */
 export interface Attack<Sample> {
   name: string;
+  /** The report shows a few of the broken samples that come with their `changed` form. */
   run(
     samples: { sample: Sample; label: number; seed: number }[],
     logProbabilities: (samples: Sample[]) => Promise<ArrayLike<number>[]>,
-  ): Promise<{ broken: boolean; queries: number }[]>;
+  ): Promise<{ broken: boolean; queries: number; changed?: { sample: Sample; fidelity: number } }[]>;
+}
+
+export interface MeasuredSample<Sample> {
+  clean: Sample;
+  /** Absent for a model's clean figures. Under a recipe, the clean sample stands in for a skipped or invalid change. */
+  changed?: Sample;
+  label: number;
+}
+
+/** A figure of the domain's own. The result has the mean of the values over held-out samples, with an interval. */
+export interface MeasureValues {
+  name: string;
+  /** A share is shown in percent. */
+  unit: 'share' | 'number';
+  /** One for each sample; null leaves it out of the mean. */
+  values: (number | null)[];
+}
+
+export interface TrainingBatch<Sample> {
+  clean: Sample[];
+  labels: number[];
+  /** For each view, the changed forms of the first few clean samples. Empty for plain training. */
+  changed: Sample[][];
+}
+
+/** One model, ready for a domain's samples. */
+export interface Connection<Sample> {
+  /**
+   * For each sample, a score for each class. All rows are equally wide, and none depends on the other samples. A task
+   * without classes folds its answer into some: a ranker, into the best relevant and the best irrelevant score.
+   */
+  rows(samples: Sample[]): Promise<Row[]>;
+  /** The model's inputs, from which training frames are made. */
+  encode(samples: Sample[]): Feeds;
+  /** All the arrays of a training frame, where `labels`, `clean/INPUT` and `changed/INPUT` do not serve. */
+  frame?(batch: TrainingBatch<Sample>): Feeds;
+  /** All the arrays of the trainer's probe, where `clean/INPUT` and `expected` do not serve. */
+  probe?(samples: Sample[]): Promise<Feeds>;
+  /** Gives the same names in the same order for any samples. `probabilities` are the rows, normalised. */
+  measure?(
+    samples: MeasuredSample<Sample>[],
+    probabilities: (samples: Sample[]) => Promise<Float64Array[]>,
+  ): Promise<MeasureValues[]>;
+}
+
+type Parsed<Sample> = { sample: Sample } | { unreadable: string };
+
+/** An exported collection has a file for each sample. */
+export interface FileFormat<Sample, View> {
+  kind: 'files';
+  extension: string;
+  mediaType: string;
+  render(sample: Sample): Promise<Uint8Array>;
+  parse(bytes: Uint8Array, view: View): Promise<Parsed<Sample>>;
+}
+
+export interface SampleRecord {
+  /** JSON values, each column of one type. A name that the collection has a use for, such as `label`, gets a prefix. */
+  columns: Record<string, unknown>;
+  /** JSON that many samples have in common, such as their graph's changes. One object is saved, and read, once. */
+  shared?: object;
+}
+
+/** An exported collection has a line of JSON for each sample. */
+export interface RecordFormat<Sample, View> {
+  kind: 'records';
+  toRecord(sample: Sample, view: View): SampleRecord;
+  /** The record comes from a file that anyone may have edited. */
+  fromRecord(record: SampleRecord, view: View): Parsed<Sample>;
+}
+
+/** What a domain is given once a run's view is settled. */
+export interface Setting<View> {
+  view: View;
+  config: RunConfig;
+  resources: Resources;
+}
+
+export interface Augmentations<Sample> {
+  /** A small change that keeps the label, made before a recipe's. */
+  light?(sample: Sample, seed: number): Sample;
+  /** The field's usual augmentation, for the `standard` control. `sharedSeed` is the same throughout a batch. */
+  standard(sample: Sample, seed: number, sharedSeed: number): Sample;
 }
 
 /**
  * All that is particular to one kind of input. A `View` says how a raw sample becomes the `Sample` that recipes
- * change, and an `Encoding` how that becomes a model's input; both are plain data, stored with the target.
+ * change, and holds all that the operators need to know. An `Encoding` says how a sample becomes one model's input.
+ * Both are small plain data, stored with the target. Models with equal views share their changed samples.
  */
 export interface Domain<Sample = unknown, View = unknown, Encoding = unknown> {
   options: DomainOptions;
-  /** Files beside a model that say how to feed it; they are stored with it. */
+  /** Files beside a model that say how to feed it; they are stored with it, and stay with its retrained weights. */
   companionFiles: string[];
   /** What to check when a model does no better than chance. */
   nearChanceAdvice: string;
 
   open(path: string, data: DataConfig, role?: Role): Promise<Source<View>>;
-  /** Changes when the data at `path` does. */
+  /** Changes when the data at `path` does, or a setting that says how to read it. */
   fingerprint(path: string, data: DataConfig, role?: Role): Promise<string>;
-  conventions(model: ModelToFeed, data: DataConfig): Promise<Conventions<View, Encoding>>;
+  /** May read the data to fit the view. It runs where the user's files are, and gives the same answer each time. */
+  conventions(model: ModelToFeed, config: RunConfig, resources: Resources): Promise<Conventions<View, Encoding>>;
   /** Checks preprocessing that was read from a file. */
   preprocessingSchema: z.ZodType<Preprocessing<View, Encoding>>;
   /**
@@ -135,24 +256,34 @@ export interface Domain<Sample = unknown, View = unknown, Encoding = unknown> {
   budget(view: View): Budget;
 
   decode(bytes: Uint8Array, view: View): Sample;
-  encode(samples: Sample[], encoding: Encoding): Feeds;
-  /** `modulePath` names a module with the user's own operators. */
-  operators(view: View, modulePath: string | undefined): Promise<Operators<Sample>>;
-  /** `light` is a small change that keeps the label; `standard` is the field's usual augmentation. */
-  augmentations(data: DataConfig): {
-    light(sample: Sample, seed: number): Sample;
-    standard(sample: Sample, seed: number): Sample;
-  };
-  render(sample: Sample): Promise<Uint8Array>;
-  /** The reverse of `render`. */
-  parse(bytes: Uint8Array, view: View): Promise<{ sample: Sample } | { unreadable: string }>;
-  /** A sample of one view in another. One that fits already stays as it is. */
-  refit(sample: Sample, view: View): Promise<Sample>;
-  rendering: { extension: string; mediaType: string };
+  /** A process keeps the connection, so this is the place to load a tokenizer. */
+  connect(
+    model: OpenModel,
+    feeding: Preprocessing<View, Encoding> & { output: string },
+    resources: Resources,
+  ): Promise<Connection<Sample>>;
+  /** `modulePath` names a module with the user's own operators. Load what is large on first use, not here. */
+  operators(view: View, modulePath: string | undefined, resources: Resources): Promise<Operators<Sample>>;
 
-  outsideSuite(view: View, evaluation: EvaluationConfig): Promise<OutsideSuite<Sample>>;
-  attack(evaluation: EvaluationConfig): Attack<Sample>;
+  augmentations(setting: Setting<View>): Promise<Augmentations<Sample>>;
+  /** So many samples of a training batch share a recipe. Default: 4. Infinity where they share one graph. */
+  samplesPerRecipe?: number;
+  /** Further fields of the trainer's job file. */
+  trainerJob?(config: RunConfig, view: View): Record<string, unknown>;
+
+  /** A sample before and after a change, for the report and for review. */
+  show(clean: Sample, changed: Sample, view: View, resources: Resources): Promise<[Shown, Shown]>;
+  format: FileFormat<Sample, View> | RecordFormat<Sample, View>;
+  /** A sample of one view in another, where `inherit` changes the view. One that fits already stays as it is. */
+  refit?(sample: Sample, view: View): Promise<Sample>;
+  /** An export copies the artifacts that the view names, but for these models, which a replay fetches if it needs them. */
+  fetchable?(view: View): { source: string; stored: StoredModel }[];
+
+  outsideSuite?(view: View, evaluation: EvaluationConfig): Promise<OutsideSuite<Sample>>;
+  attack?(evaluation: EvaluationConfig, setting: Setting<View>): Promise<Attack<Sample>>;
 }
 
 /** Config keys whose values are paths, to be resolved against the config file. A domain marks its own with this. */
 export const PATH_OPTION = { path: true } as const;
+/** The same for a key that names a model: a path, or a name on Hugging Face, which becomes `hf:owner/name`. */
+export const MODEL_OPTION = { path: true, model: true } as const;
