@@ -1,3 +1,4 @@
+import { measuresOf } from './evaluation/measures.js';
 import { ranked, sum, uniqueBy } from '../core/collections.js';
 import { finalistsOf } from '../core/evolution/archive.js';
 import { isNearAny } from '../core/evolution/neighbours.js';
@@ -92,6 +93,7 @@ export async function confirmFinalist(context: RunContext, search: string, place
         coverage: overTargets(({ coverage }) => coverage?.value),
         searchFlipRate,
         targets,
+        measures: await Promise.all(hashes.map((hash) => measuresOf(context, hash, recipe))),
       },
     };
   });

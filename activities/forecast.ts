@@ -1,3 +1,4 @@
+import { domainNamed } from '../domains/index.js';
 import type { RunConfig } from '../core/config.js';
 import type { SearchSpace } from '../core/evolution/candidate.js';
 import { expectedQueries } from '../core/evolution/search.js';
@@ -29,10 +30,11 @@ export function forecastSeconds(config: RunConfig, prepared: Prepared, space: Se
     search.finalists *
     (confirmed * confirmSamples + (confirmed + evaluated) * finalistSamples * MEASUREMENTS_PER_FINALIST);
   if (evaluation) {
-    const suite = evaluation.corruptions
+    const domain = domainNamed(config.domain);
+    const suite = evaluation.corruptions && domain.outsideSuite
       ? SUITE_CASES * Math.min(data.heldOut, evaluation.samples ?? budget.evaluationSamples)
       : 0;
-    const attack = (evaluation.attackSamples ?? budget.attackSamples) * (evaluation.attackQueries / 2);
+    const attack = domain.attack ? (evaluation.attackSamples ?? budget.attackSamples) * (evaluation.attackQueries / 2) : 0;
     changed += evaluated * (suite + attack + search.finalists * (confirmSamples + evaluated * finalistSamples));
   }
   const trained = harden ? arms * harden.rounds * stepsPerRound(harden, data.train) * harden.batchSize : 0;

@@ -6,7 +6,7 @@ import type { RunRequest } from '../core/run.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import { domainNamed } from '../domains/index.js';
 import { readClassNames } from '../domains/labels.js';
-import { storeModel } from './models.js';
+import { localModelPath, storeModel } from './model-files.js';
 
 export type RequestedModel = RunRequest['models'][number];
 
@@ -28,12 +28,18 @@ async function classNamesOf(given: ModelConfig['labels'], folder: string): Promi
 }
 
 /** Takes from the user's files all that a run needs of one model. */
-export async function loadModel(store: ArtifactStore, model: ModelConfig, config: RunConfig): Promise<RequestedModel> {
-  const { folder, main } = await findModelFiles(model.path);
+export async function loadModel(
+  store: ArtifactStore,
+  model: ModelConfig,
+  config: RunConfig,
+  log?: (line: string) => void,
+): Promise<RequestedModel> {
+  const path = await localModelPath(model.path, config.domain, log);
+  const { folder, main, classNames } = await findModelFiles(path);
   return {
     name: model.name ?? nameOf(folder, main),
-    stored: await storeModel(store, model.path, domainNamed(config.domain).companionFiles),
-    classNames: await classNamesOf(model.labels ?? config.data.labels, folder),
+    stored: await storeModel(store, path, domainNamed(config.domain).companionFiles),
+    classNames: (await classNamesOf(model.labels ?? config.data.labels, folder)) ?? classNames,
   };
 }
 

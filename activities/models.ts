@@ -1,25 +1,10 @@
-import { join } from 'node:path';
-import { findCompanion, findModelFiles } from '../compute/onnx/model-files.js';
 import { chunks, range } from '../core/collections.js';
 import { hashOf } from '../core/hash.js';
-import { type Baseline, type Hash, isHeldOut, type StoredModel, type Target } from '../core/target.js';
-import type { ArtifactStore } from '../db/artifacts.js';
+import { type Baseline, type Hash, isHeldOut, type Target } from '../core/target.js';
 import type { DatasetIndex } from '../db/dataset.js';
 import { stepKeys } from '../db/steps.js';
 import { domainNamed } from '../domains/index.js';
 import type { RunContext } from './context.js';
-
-/** Copies a model into the store with its external weights and those of the `companions` that lie beside it. */
-export async function storeModel(store: ArtifactStore, path: string, companions: string[] = []): Promise<StoredModel> {
-  const { folder, main, names } = await findModelFiles(path);
-  const files: [string, Hash][] = [];
-  for (const name of names) files.push([name, await store.putFile(join(folder, name))]);
-  for (const name of companions) {
-    const path = await findCompanion(folder, name);
-    if (path) files.push([name, await store.putFile(path)]);
-  }
-  return { main, files: Object.fromEntries(files) };
-}
 
 /** How many samples make a job of a fraction of a second, so that work spreads evenly and stops promptly. */
 export function samplesPerJob({ domain, view }: Target): number {
@@ -32,7 +17,7 @@ export async function scoreTarget(
   target: Target,
   onProgress: (fraction: number) => void = () => {},
 ): Promise<Hash> {
-  const { keys, labels } = await context.store.getJson<DatasetIndex>(target.dataset);
+  const { keys, labels, groups } = await context.store.getJson<DatasetIndex>(target.dataset);
   const parts = chunks(range(keys.length), samplesPerJob(target));
   const id = hashOf({ ...target, name: '' }).slice(0, 16);
   let done = 0;
@@ -53,6 +38,7 @@ export async function scoreTarget(
     labels: labels.map((label) => outputOf.get(label) as number),
     predictions: scored.flatMap(({ predictions }) => predictions),
     margins: scored.flatMap(({ margins }) => margins),
+    groups,
   };
   return context.store.putJson(baseline);
 }

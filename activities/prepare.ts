@@ -1,3 +1,4 @@
+import { measureModel } from './evaluation/measures.js';
 import type { Control } from '../core/config.js';
 import { UserError } from '../core/errors.js';
 import { duration, percentWithInterval } from '../core/format.js';
@@ -55,6 +56,7 @@ export async function prepareRun(context: RunContext): Promise<RunPlan> {
     return prepared;
   });
   const originals = await steps.once(stepKeys.originals, () => scoreOriginals(context));
+  for (const baseline of originals) await measureModel(context, baseline);
   const space = await spaceFor(context, originals, config.seed);
   const seconds = forecastSeconds(config, prepared, space, context.services.pool.size);
   await context.note(`Expected time: about ${duration(seconds)} on a worker like this one.`, 'info', 'forecast');

@@ -15,7 +15,8 @@ import { roundSearchesOf, searchNames } from '../db/searches.js';
 import { type Arm, type RoundStart, stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
 import { confirmationSamples, measureRecipe } from './measuring.js';
-import { scoreTarget, storeModel } from './models.js';
+import { storeModel, withCompanionsOf } from './model-files.js';
+import { scoreTarget } from './models.js';
 import { openSearch, type SearchPosition, spaceFor } from './search.js';
 
 /** A model that the user hands in between rounds. `model` is as the signal brought it, and not yet checked. */
@@ -55,7 +56,8 @@ async function adopt(context: RunContext, swap: Swap): Promise<{ baseline: Hash;
   try {
     const given = swapSchema.safeParse(swap.model).data;
     if (!given) throw new UserError('The signal must carry { "path": "/absolute/path/to/model.onnx" }.');
-    const model = 'path' in given ? await storeModel(context.store, given.path) : given.stored;
+    const stored = 'path' in given ? await storeModel(context.store, given.path) : given.stored;
+    const model = withCompanionsOf(original, stored);
     const replacement = { ...original, model, name: basename(model.main, '.onnx') };
     await context.job('checkReplacement', { original, replacement });
     return { baseline: await scoreTarget(context, replacement), name: replacement.name };

@@ -25,9 +25,9 @@ export class ClientLab extends Lab {
     store: ArtifactStore,
     settings: LabSettings,
     readonly workersMayBeRemote: boolean,
-    readonly log: (line: string) => void,
+    log: (line: string) => void,
   ) {
-    super(store, settings);
+    super(store, settings, log);
   }
 }
 

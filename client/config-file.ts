@@ -1,8 +1,9 @@
+import { isHubName } from '../compute/hub.js';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { parse, YAMLError } from 'yaml';
 import { z } from 'zod';
-import type { RunConfig } from '../core/config.js';
+import { DEFAULT_DOMAIN, type RunConfig } from '../core/config.js';
 import { parseConfig } from '../core/config-check.js';
 import { messageOf, UserError } from '../core/errors.js';
 import { readTextFile } from '../domains/files/text.js';
@@ -31,6 +32,7 @@ const CORE_PATH_KEYS = [
   'data.labels',
   'search.novelAgainst',
   'search.startFrom',
+  'evaluation.outside',
 ];
 /** A list here holds class names, and only a single text is a path. */
 const NAME_LIST_KEYS = ['models.labels', 'data.labels'];
@@ -70,12 +72,12 @@ async function readTree(path: string): Promise<Tree> {
   throw new UserError(`${path} is no config: it needs keys such as "models" and "data".`);
 }
 
-function pathKeysOf(domain: string): Set<string> {
-  const { model, ...others } = domainNamed(domain).options;
-  const own = Object.entries({ models: model, ...others }).flatMap(([section, shape]) =>
-    Object.entries(shape).flatMap(([key, schema]) => (z.globalRegistry.get(schema)?.path ? [`${section}.${key}`] : [])),
+/** The domain's own keys that carry this mark. */
+function markedKeys(domain: string, mark: 'path' | 'model'): string[] {
+  const { model, defaults: _defaults, ...others } = domainNamed(domain).options;
+  return Object.entries({ models: model, ...others }).flatMap(([section, shape]) =>
+    Object.entries(shape ?? {}).flatMap(([key, schema]) => (z.globalRegistry.get(schema)?.[mark] ? [`${section}.${key}`] : [])),
   );
-  return new Set([...CORE_PATH_KEYS, ...own]);
 }
 
 /** Spells out the short forms: one model for a list of them, a path for a model, paths for `data`, words with commas. */
@@ -91,6 +93,8 @@ interface Origin {
   /** What relative paths start from. */
   folder: string;
   pathKeys: Set<string>;
+  /** Those of them that may name a model on Hugging Face instead. */
+  modelKeys: Set<string>;
 }
 
 /** A copy of `given`, found under `key` or as an item of the list there, in full and with every path absolute. */
@@ -109,6 +113,7 @@ function resolved(given: unknown, key: string, isItem: boolean, origin: Origin, 
   if (isItem && NAME_LIST_KEYS.includes(key)) return typeof value === 'boolean' ? String(value) : value;
   if (!origin.pathKeys.has(key) || !['string', 'number'].includes(typeof value) || value === '') return value;
   const path = String(value).replaceAll('\\', '/');
+  if (origin.modelKeys.has(key) && isHubName(path, origin.folder)) return path.replace(/^(hf:)?/, 'hf:');
   return path.startsWith('~/') ? join(homedir(), path.slice(2)) : resolve(origin.folder, path);
 }
 
@@ -152,13 +157,14 @@ export async function loadConfig({ config = {}, models = [], data = [], set = []
   if (tests.length > 0) overrides.unshift([['data', 'test'], tests]);
   if (models.length > 0) overrides.unshift([['models'], models]);
 
-  const domain = String(overrides.findLast(([path]) => String(path) === 'domain')?.[1] ?? given.domain ?? 'image');
-  const pathKeys = pathKeysOf(domain);
+  const domain = String(overrides.findLast(([path]) => String(path) === 'domain')?.[1] ?? given.domain ?? DEFAULT_DOMAIN);
+  const pathKeys = new Set([...CORE_PATH_KEYS, ...markedKeys(domain, 'path')]);
+  const modelKeys = new Set(['models.path', ...markedKeys(domain, 'model')]);
   const folder = typeof config === 'string' ? dirname(config) : '.';
-  const tree = resolved(given, '', false, { folder, pathKeys }) as Tree;
+  const tree = resolved(given, '', false, { folder, pathKeys, modelKeys }) as Tree;
   for (const [path, value] of overrides) {
     const key = path.filter((part) => !isPlace(part)).join('.');
-    setAt(tree, path, resolved(value, key, isPlace(path.at(-1)), { folder: '.', pathKeys }, path.length));
+    setAt(tree, path, resolved(value, key, isPlace(path.at(-1)), { folder: '.', pathKeys, modelKeys }, path.length));
   }
   return parseConfig(tree, domainNamed(domain).options);
 }

@@ -32,7 +32,7 @@ export async function checkedRequest(config: RunConfig, lab: Lab, { staging = tr
   for (const model of config.models) {
     models.push(
       withUniqueName(
-        await loadModel(lab.store, model, config),
+        await loadModel(lab.store, model, config, lab.log),
         models.map(({ name }) => name),
       ),
     );

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
 import { loadModel } from '../activities/model-request.js';
-import { storeModel } from '../activities/models.js';
+import { storeModel } from '../activities/model-files.js';
 import type { Change, ChangeOf, Decision } from '../core/changes.js';
 import { UserError } from '../core/errors.js';
 import type { Recipe } from '../core/recipe.js';

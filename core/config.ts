@@ -7,6 +7,7 @@ const listOf = <T extends z.ZodType>(item: T) =>
   z.preprocess((value) => (Array.isArray(value) || value === undefined ? value : [value]), z.array(item).max(1000));
 const classNames = z.union([path, z.array(z.union([z.string(), z.number()]).pipe(z.coerce.string())).min(2)]);
 
+export const DEFAULT_DOMAIN = 'image';
 export const MAX_RECIPE_LENGTH = 12;
 export const CONTROLS = ['static', 'standard', 'random'] as const;
 export const SCORE_KINDS = ['logits', 'probabilities', 'binary-logit', 'binary-probability'] as const;
@@ -111,7 +112,7 @@ function optionalSection<T extends z.ZodType>(section: T) {
 function schemaOf({ model, data, search, harden, evaluation }: Sections) {
   return z.strictObject({
     name: z.string().min(1).max(100).optional(),
-    domain: z.string().default('image'),
+    domain: z.string().default(DEFAULT_DOMAIN),
     models: z.array(model).min(1).max(32),
     data,
     seed: z.number().int().default(0),

@@ -6,3 +6,13 @@ export class UserError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A model that loads, and fails on its input. A domain may know a better fix. */
+export class InputRefused extends UserError {
+  constructor(
+    readonly problem: string,
+    fix = 'Check that the model belongs to this data and this "domain", or export it again.',
+  ) {
+    super(`${problem} ${fix}`);
+  }
+}

@@ -18,7 +18,9 @@ const MIN_GAIN = 0.1;
 
 /** A one-to-one mapping of labels to outputs that fits the predictions far better than the one in force, if any. */
 export function betterLabelFit(labels: number[], predictions: number[]): LabelFit | null {
-  if (labels.length < MIN_SAMPLES_PER_LABEL * new Set(labels).size) return null;
+  const distinct = new Set(labels).size;
+  // A single label has no order.
+  if (distinct < 2 || labels.length < MIN_SAMPLES_PER_LABEL * distinct) return null;
   const cells = new Map<string, { label: number; output: number; count: number }>();
   labels.forEach((label, i) => {
     const key = `${label} ${predictions[i]}`;

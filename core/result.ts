@@ -10,6 +10,10 @@ const estimate = z.object({ value: number, low: number, high: number }).describe
 const rate = estimate.extend({ count: number, total: number }).describe('count / total, with its 95% Wilson interval');
 const group = z.enum(['original', 'hardened', ...CONTROLS]);
 
+const measure = estimate
+  .extend({ name: z.string(), unit: z.enum(['share', 'number']), samples: number })
+  .describe("A figure of the domain's own, such as MRR@10: its mean over held-out samples");
+
 const figures = z.object({
   flips: rate.nullable().describe('Flips over the samples that are right when clean'),
   flipsWithinSelection: rate.nullable().describe('Flips over those of them that the recipe selects'),
@@ -33,6 +37,7 @@ const challenge = z.object({
   coverage: number,
   searchFlipRate: number.describe('On the search split, which chose the recipe and so flatters it'),
   targets: z.array(figures).describe('Held-out figures for each target'),
+  measures: z.array(z.array(measure)).describe('Under this challenge, for each target'),
 });
 
 const fragility = z.object({ mean: maybe, max: maybe, infinite: z.boolean() });
@@ -43,7 +48,7 @@ const modelEvaluation = z.object({
   auc: maybe,
   fragility: fragility.describe('The Fragility Index (KL form) over the classes; lower is better'),
   fresh: z
-    .object({ description: z.string(), recipe: recipeSchema, foundAgainst: z.string(), flips: rate.nullable() })
+    .object({ description: z.string(), recipe: recipeSchema, foundAgainst: z.string(), flips: rate.nullable(), measures: z.array(measure) })
     .nullable()
     .describe("The worst for this model of all the models' fresh finalists, chosen on the search split"),
   byFamily: z.array(z.object({ family: z.string(), description: z.string(), flips: rate.nullable() })),
@@ -78,6 +83,7 @@ const model = z.object({
   classNames: z.array(z.string()),
   cleanAccuracy: number.describe('Over all of data.test'),
   clean: rate.nullable(),
+  measures: z.array(measure).describe('On clean samples, and the accuracy on each set of evaluation.outside'),
   freshFlipRate: maybe.describe('Null without a final evaluation'),
   corruptionAccuracy: maybe.describe('The mean over the main corruptions; null without a final evaluation'),
   evaluation: modelEvaluation.nullable().describe('On held-out samples'),
@@ -181,6 +187,7 @@ export const resultSchema = z.object({
 
 export type RunResult = z.output<typeof resultSchema>;
 export type Challenge = z.output<typeof challenge>;
+export type Measure = z.output<typeof measure>;
 export type Figures = z.output<typeof figures>;
 export type ModelResult = z.output<typeof model>;
 export type ModelEvaluation = z.output<typeof modelEvaluation>;

@@ -47,6 +47,8 @@ export interface Target {
   encoding: unknown;
   /** `data.test`, ingested in this view. */
   dataset: Hash;
+  /** The sets of `evaluation.outside`, likewise. */
+  outside?: { name: string; dataset: Hash; outputOf: Target['outputOf'] }[];
 }
 
 /** A target with its results on the clean samples. The lists run over `data.test`, and line up across targets. */

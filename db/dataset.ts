@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import type { Hash } from '../core/target.js';
+import type { Groups, Hash } from '../core/target.js';
 import type { ArtifactStore } from './artifacts.js';
 
 /** Ingested samples. Their bytes lie end to end in chunks; each list here has one entry a sample. */
@@ -12,6 +12,7 @@ export interface DatasetIndex {
   positions: number[];
   names: string[];
   labels: string[];
+  groups?: Groups;
   unreadable: { name: string; reason: string }[];
 }
 
@@ -21,6 +22,7 @@ export interface DatasetRecord {
   position: number;
   name: string;
   label: string;
+  groups?: Record<string, string>;
 }
 
 const CHUNK_BYTES = 16 << 20;
@@ -43,7 +45,7 @@ export class DatasetWriter {
 
   constructor(private readonly store: ArtifactStore) {}
 
-  async add({ bytes, key, position, name, label }: DatasetRecord): Promise<void> {
+  async add({ bytes, key, position, name, label, groups = {} }: DatasetRecord): Promise<void> {
     if (this.bytes + bytes.length > this.buffer.length) await this.flush();
     if (bytes.length > this.buffer.length) this.buffer = new Uint8Array(bytes.length);
     this.buffer.set(bytes, this.bytes);
@@ -54,6 +56,12 @@ export class DatasetWriter {
     this.index.positions.push(position);
     this.index.names.push(name);
     this.index.labels.push(label);
+    for (const [column, value] of Object.entries(groups)) {
+      // No prototype, so any column's name is a safe key.
+      this.index.groups ??= Object.create(null) as Groups;
+      this.index.groups[column] ??= [];
+      this.index.groups[column].push(value);
+    }
   }
 
   async finish(): Promise<Hash> {

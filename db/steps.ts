@@ -10,6 +10,7 @@ import type {
   Challenge,
   Comparison,
   Group,
+  Measure,
   ModelEvaluation,
   RoundTraining,
   RunResult,
@@ -27,6 +28,8 @@ export interface Prepared {
   /** Those that every target can take, less the excluded ones. */
   operators: OperatorSpec[];
   budget: Budget;
+  /** Whether the domain has figures of its own. */
+  hasMeasures: boolean;
   data: NonNullable<RunResult['data']>;
   /** `data.train` in the first target's view. */
   trainDataset: Hash | null;
@@ -110,6 +113,7 @@ export const stepKeys = {
   cleanParts: 'clean/',
   cleanPart: (target: Hash, part: number) => key<{ predictions: number[]; margins: number[] }>('clean', target, part),
   originals: key<Hash[]>('originals'),
+  measures: (baseline: Hash) => key<Measure[]>('measures', baseline),
   trainerCheck: key<{ device: string }>('trainer'),
   search: (search: string) => key<SearchPlan>('search', search),
   /** The prefix of a search's unfinished generation, which is removed when that is done. */

@@ -1,3 +1,5 @@
+import type { MeasureValues } from '../core/measures.js';
+import type { Editor } from '../core/per-sample/editor.js';
 import type { z } from 'zod';
 import type { DataConfig, DomainOptions, EvaluationConfig, ModelConfig, RunConfig } from '../core/config.js';
 import type { OperatorSpec, Step } from '../core/operator.js';
@@ -94,6 +96,8 @@ export interface Operators<Sample> {
   /** The same samples as `change`, without the cost of measuring fidelity. */
   apply(inputs: ChangeInput<Sample>[], steps: Step[]): Promise<Sample[]>;
   describe(steps: Step[]): string;
+  /** Single edits for a per-sample search. Without them it varies recipes. */
+  edits?: Editor<Sample>;
 }
 
 /** Defaults for the settings that bound a run's cost. They depend on the samples' size, never on a clock. */
@@ -134,11 +138,10 @@ export interface NormalisedErrors {
 /** A black-box attack that searches for each sample on its own. It meets samples that the model gets right. */
 export interface Attack<Sample> {
   name: string;
-  /** The report shows a few of the broken samples that come with their `changed` form. */
   run(
     samples: { sample: Sample; label: number; seed: number }[],
     logProbabilities: (samples: Sample[]) => Promise<ArrayLike<number>[]>,
-  ): Promise<{ broken: boolean; queries: number; changed?: { sample: Sample; fidelity: number } }[]>;
+  ): Promise<{ broken: boolean; queries: number }[]>;
 }
 
 export interface MeasuredSample<Sample> {
@@ -148,14 +151,7 @@ export interface MeasuredSample<Sample> {
   label: number;
 }
 
-/** A figure of the domain's own. The result has the mean of the values over held-out samples, with an interval. */
-export interface MeasureValues {
-  name: string;
-  /** A share is shown in percent. */
-  unit: 'share' | 'number';
-  /** One for each sample; null leaves it out of the mean. */
-  values: (number | null)[];
-}
+export type { MeasureValues };
 
 export interface TrainingBatch<Sample> {
   clean: Sample[];
@@ -229,12 +225,14 @@ export interface Augmentations<Sample> {
  * change, and holds all that the operators need to know. An `Encoding` says how a sample becomes one model's input.
  * Both are small plain data, stored with the target. Models with equal views share their changed samples.
  */
-export interface Domain<Sample = unknown, View = unknown, Encoding = unknown> {
+export interface Domain<Sample = unknown, View = unknown, Encoding = unknown, Link extends Connection<Sample> = Connection<Sample>> {
   options: DomainOptions;
   /** Files beside a model that say how to feed it; they are stored with it, and stay with its retrained weights. */
   companionFiles: string[];
   /** What to check when a model does no better than chance. */
   nearChanceAdvice: string;
+  /** Lines of YAML that `aeb init` suggests for a model. */
+  usualModelKeys?: string[];
 
   open(path: string, data: DataConfig, role?: Role): Promise<Source<View>>;
   /** Changes when the data at `path` does, or a setting that says how to read it. */
@@ -261,7 +259,7 @@ export interface Domain<Sample = unknown, View = unknown, Encoding = unknown> {
     model: OpenModel,
     feeding: Preprocessing<View, Encoding> & { output: string },
     resources: Resources,
-  ): Promise<Connection<Sample>>;
+  ): Promise<Link>;
   /** `modulePath` names a module with the user's own operators. Load what is large on first use, not here. */
   operators(view: View, modulePath: string | undefined, resources: Resources): Promise<Operators<Sample>>;
 
@@ -272,11 +270,11 @@ export interface Domain<Sample = unknown, View = unknown, Encoding = unknown> {
   trainerJob?(config: RunConfig, view: View): Record<string, unknown>;
 
   /** A sample before and after a change, for the report and for review. */
-  show(clean: Sample, changed: Sample, view: View, resources: Resources): Promise<[Shown, Shown]>;
+  show(clean: Sample, changed: Sample, view: View, resources: Resources, connect: () => Promise<Link>): Promise<[Shown, Shown]>;
   format: FileFormat<Sample, View> | RecordFormat<Sample, View>;
   /** A sample of one view in another, where `inherit` changes the view. One that fits already stays as it is. */
   refit?(sample: Sample, view: View): Promise<Sample>;
-  /** An export copies the artifacts that the view names, but for these models, which a replay fetches if it needs them. */
+  /** An export copies the artifacts that the view names, but for these `hf:` models, which a replay fetches on need. */
   fetchable?(view: View): { source: string; stored: StoredModel }[];
 
   outsideSuite?(view: View, evaluation: EvaluationConfig): Promise<OutsideSuite<Sample>>;

@@ -5,8 +5,10 @@ import { imageDomain } from './image/index.js';
 
 const DOMAINS = new Map<string, Domain>([['image', imageDomain]]);
 
+export const domainNames = (): string[] => [...DOMAINS.keys()];
+
 export function domainNamed(name: string): Domain {
   const domain = DOMAINS.get(name);
-  if (!domain) throw new UserError(`There is no domain "${name}". ${suggest(name, [...DOMAINS.keys()])}`);
+  if (!domain) throw new UserError(`There is no domain "${name}". ${suggest(name, domainNames())}`);
   return domain;
 }

@@ -2,16 +2,17 @@ import { and, eq, isNotNull, sql } from 'drizzle-orm';
 import { archiveOf, nicheOf } from '../core/evolution/archive.js';
 import { flipRateOf } from '../core/evolution/candidate.js';
 import type { RunResult } from '../core/result.js';
+import type { Shown } from '../core/shown.js';
 import type { Database } from '../db/database.js';
 import { candidates } from '../db/schema.js';
 import { getSearch, searchNames } from '../db/searches.js';
 import { Steps, stepKeys } from '../db/steps.js';
 import type { RunRecord } from './record.js';
 
-/** One sample before and after a recipe. The pictures are data URLs. */
+/** One sample before and after a recipe. */
 export interface Example {
-  clean: string;
-  changed: string;
+  clean: Shown;
+  changed: Shown;
   label: string;
   prediction: string;
   flipped: boolean;

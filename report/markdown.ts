@@ -5,6 +5,7 @@ import {
   challengeTable,
   comparisonTable,
   evaluationTable,
+  measureTable,
   moment,
   provenanceOf,
   roundTable,
@@ -48,6 +49,7 @@ export function markdownOf(result: RunResult): string {
       'Differences in points, with paired 95% intervals.',
       comparisonTable(result),
     ),
+    ...tableSection('Further figures', 'On held-out samples, with 95% intervals.', measureTable(result)),
     ...listSection(
       'Warnings',
       notes.filter(({ level }) => level === 'warning').map(({ text }) => text),

@@ -1,5 +1,5 @@
 import type { GenerationSummary } from '../core/evolution/search.js';
-import type { Group, RunResult, StopReason } from '../core/result.js';
+import type { Group, Measure, RunResult, StopReason } from '../core/result.js';
 import type { Note } from '../core/run.js';
 import type { Baseline, Hash } from '../core/target.js';
 import type { ArtifactStore } from '../db/artifacts.js';
@@ -37,7 +37,7 @@ export interface RunRecord {
   changes: ChangeRow[];
   prepared: Prepared | null;
   originals: Baseline[];
-  models: { group: Group; baseline: Baseline; trainings: Trained[] }[];
+  models: { group: Group; baseline: Baseline; measures: Measure[]; trainings: Trained[] }[];
   searches: Map<string, SearchRecord>;
   rounds: { start: RoundStart; search: SearchRecord; end: RoundEnd | null }[];
   crossed: { matrix: RunResult['matrix']; queries: number } | null;
@@ -92,6 +92,7 @@ async function read(db: Database, store: ArtifactStore, runId: string): Promise<
     listed.map(async ({ group, baseline }) => ({
       group,
       baseline: await store.getJson<Baseline>(baseline),
+      measures: (await steps.get(stepKeys.measures(baseline))) ?? [],
       trainings: group === 'original' ? [] : await steps.series((round) => stepKeys.trained(group, round), 1),
     })),
   );

@@ -17,7 +17,7 @@ import { verdictOf } from './verdict.js';
 const REGAINED_SHARE = 0.9;
 
 async function modelResults({ models, evaluation }: RunRecord, store: ArtifactStore): Promise<ModelResult[]> {
-  const results = models.map(async ({ group, baseline, trainings }, place): Promise<ModelResult> => {
+  const results = models.map(async ({ group, baseline, measures, trainings }, place): Promise<ModelResult> => {
     const { target, labels } = baseline;
     const { view, encoding, model } = target;
     const clean = rate(labels.filter((_, sample) => isRight(baseline, sample)).length, labels.length);
@@ -33,6 +33,7 @@ async function modelResults({ models, evaluation }: RunRecord, store: ArtifactSt
       classNames: target.classNames,
       cleanAccuracy: clean?.value ?? 0,
       clean,
+      measures,
       freshFlipRate: figures ? (figures.fresh?.flips?.value ?? 0) : null,
       corruptionAccuracy: figures?.corruptions?.main?.value ?? null,
       evaluation: figures,
@@ -84,7 +85,18 @@ function controlResult({ searches, rounds, originals, run }: RunRecord): RunResu
   };
 }
 
-function costOf({ prepared, originals, searches, rounds, models, evaluation, crossed }: RunRecord): RunResult['cost'] {
+/** The domain's own figures cost a further pass over their samples. */
+function measureQueries({ models, searches, evaluation }: RunRecord): number {
+  const lists = [
+    ...models.map(({ measures }) => measures),
+    ...[...searches.values()].flatMap(({ confirmations }) => confirmations.flatMap(({ challenge }) => challenge.measures)),
+    ...(evaluation?.models.map(({ fresh }) => fresh?.measures ?? []) ?? []),
+  ];
+  return sum(lists.map((measures) => Math.max(0, ...measures.map(({ samples }) => samples))));
+}
+
+function costOf(record: RunRecord): RunResult['cost'] {
+  const { prepared, originals, searches, rounds, models, evaluation, crossed } = record;
   const all = [...searches.values()];
   const roundSearches = rounds.map(({ search }) => search);
   const control = searches.get(searchNames.control);
@@ -101,6 +113,7 @@ function costOf({ prepared, originals, searches, rounds, models, evaluation, cro
       confirmation: sum(confirming) + sum(rounds.map(({ end }) => end?.queries ?? 0)),
       training: sum(models.flatMap(({ trainings }) => trainings.map(({ selectionQueries }) => selectionQueries))),
       evaluation: sum(fresh.map(({ queries }) => queries)) + (evaluation?.queries ?? 0) + (crossed?.queries ?? 0),
+      measures: measureQueries(record),
     },
     searchSeconds: sum(roundSearches.map(({ seconds }) => seconds)),
   };

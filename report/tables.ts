@@ -1,6 +1,7 @@
+import { measureWithInterval } from '../core/measures.js';
 import { sum } from '../core/collections.js';
 import { count, percent, percentWithInterval } from '../core/format.js';
-import type { Group, ModelResult, RunResult } from '../core/result.js';
+import type { Group, Measure, ModelResult, RunResult } from '../core/result.js';
 import type { Estimate } from '../core/statistics/index.js';
 import { flipRateWithInterval } from './verdict.js';
 
@@ -33,7 +34,7 @@ export function caveatOf({ status, error }: RunResult): string | null {
   return `This run ${state}, so these are its findings so far.${error ? ` ${error.message}` : ''}`;
 }
 
-function withoutEmptyColumns({ head, rows }: Table): Table {
+export function withoutEmptyColumns({ head, rows }: Table): Table {
   const isUsed = (_: string, column: number): boolean => rows.some((row) => row[column] !== 'n/a');
   return { head: head.filter(isUsed), rows: rows.map((row) => row.filter(isUsed)) };
 }
@@ -87,6 +88,30 @@ export function evaluationTable({ models }: RunResult): Table {
   });
 }
 
+/** The domain's own figures: for each model when clean, under the first `most` challenges, and under its worst fresh one. */
+export function measureTable({ models, challenges }: RunResult, most = Infinity): Table {
+  const lines = models.flatMap((model, place): [string, string, Measure[]][] => [
+    [modelName(model), 'clean', model.measures],
+    ...(model.group === 'original' ? challenges.slice(0, most) : []).map(({ measures }, i): [string, string, Measure[]] => [
+      modelName(model),
+      `challenge ${i + 1}`,
+      measures[place],
+    ]),
+    [modelName(model), 'fresh search', model.evaluation?.fresh?.measures ?? []],
+  ]);
+  const names = [...new Set(lines.flatMap(([, , measures]) => measures.map(({ name }) => name)))];
+  const cell = (measures: Measure[], name: string): string => {
+    const found = measures.find((measure) => measure.name === name);
+    return found ? measureWithInterval(found) : 'n/a';
+  };
+  return {
+    head: ['Model', 'Samples', ...names],
+    rows: lines
+      .filter(([, , measures]) => measures.length > 0)
+      .map(([model, samples, measures]) => [model, samples, ...names.map((name) => cell(measures, name))]),
+  };
+}
+
 const POINTS = new Intl.NumberFormat('en-US', {
   signDisplay: 'exceptZero',
   minimumFractionDigits: 1,
@@ -136,6 +161,7 @@ const PURPOSES: Record<string, string> = {
   confirmation: 'Confirmation on held-out samples',
   training: 'Choosing changes in training',
   evaluation: 'Final evaluation',
+  measures: 'Further figures',
 };
 
 export function costTable({ cost }: RunResult): Table {

@@ -1,3 +1,4 @@
+import { measureModel, measuresOf } from './measures.js';
 import { chunks, ranked, sum, uniqueBy } from '../../core/collections.js';
 import { figuresOf, type Outcomes, queriesOf } from '../../core/outcomes.js';
 import { familiesOf, type Recipe, recipeId } from '../../core/recipe.js';
@@ -109,7 +110,7 @@ async function freshMetrics(
   const first = worstFirst.at(0);
   return {
     fresh: first
-      ? { recipe: first.recipe, foundAgainst: first.foundAgainst, ...(await described(first.recipe)) }
+      ? { recipe: first.recipe, foundAgainst: first.foundAgainst, ...(await described(first.recipe)), measures: await measuresOf(context, hash, first.recipe) }
       : null,
     worst: first ? { search: await confirm(first.recipe, 'search'), heldOut: await confirm(first.recipe) } : null,
     byFamily,
@@ -127,18 +128,21 @@ async function attackMetrics(context: RunContext, hash: Hash): Promise<Part<'att
     context,
     evaluation.attackSamples ?? (await context.prepared()).budget.attackSamples,
   );
-  if (samples.length === 0) return { attack: null, survived: [], queries: 0 };
+  if (samples.length === 0 || !domainNamed(baseline.target.domain).attack) return { attack: null, survived: [], queries: 0 };
   const right = samples.filter((sample) => isRight(baseline, sample));
-  const parts = chunks(right, SAMPLES_PER_ATTACK).map((part) =>
-    context.job('attack', { baseline: hash, samples: part, evaluation, seed: context.config.seed }),
+  const { config } = context;
+  // With nothing to attack, one job still gives the attack's name.
+  const parts = await Promise.all(
+    (right.length > 0 ? chunks(right, SAMPLES_PER_ATTACK) : [[]]).map((part) =>
+      context.job('attack', { baseline: hash, samples: part, evaluation, config, seed: config.seed }),
+    ),
   );
-  const results = (await Promise.all(parts)).flat();
+  const results = parts.flatMap((part) => part.results);
   const unbroken = new Set(right.filter((_, i) => !results[i].broken));
   const queries = sum(results.map((result) => result.queries));
-  const { name } = domainNamed(baseline.target.domain).attack(evaluation);
   return {
     attack: {
-      name,
+      name: parts[0].name,
       success: rate(right.length - unbroken.size, right.length),
       accuracy: rate(unbroken.size, samples.length),
       queries,
@@ -165,6 +169,7 @@ export async function evaluateModel(context: RunContext, model: number): Promise
       cleanMetrics(context, await context.baseline(hash)),
       freshMetrics(context, hash),
       attackMetrics(context, hash),
+      measureModel(context, hash),
     ]);
     return { figures: { ...clean, ...fresh, attack }, worst, survived, queries: cleanQueries + freshQueries + queries };
   });

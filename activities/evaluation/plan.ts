@@ -18,7 +18,7 @@ export function evaluationOf({ config }: RunContext): EvaluationConfig {
 export async function suiteOf(context: RunContext): Promise<OutsideSuite<unknown> | null> {
   const [{ domain, view }] = (await context.prepared()).targets;
   const evaluation = evaluationOf(context);
-  return evaluation.corruptions ? domainNamed(domain).outsideSuite(view, evaluation) : null;
+  return evaluation.corruptions ? (domainNamed(domain).outsideSuite?.(view, evaluation) ?? null) : null;
 }
 
 /** The held-out samples of the outside suite; the attack takes the first of them. */

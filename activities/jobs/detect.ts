@@ -139,20 +139,25 @@ export async function detectInput(
   probe: Probe,
   given: { data: DataConfig; scores?: ScoreKind },
 ): Promise<Detected> {
-  const { domain, base, views, encodings } = model;
+  const { base, views, encodings } = model;
   const contest = new Contest(lab, model, probe.labels, given.scores);
   let best = await contest.winner(views[0], encodings, probe.samples);
   if (!best) throw new UserError(`${base.name} gives NaN on clean samples. Check its export and its preprocessing.`);
 
-  const shapeOf = ([sample]: unknown[]): string =>
-    String(Object.values(domain.encode([sample], encodings[0])).map(({ shape }) => shape));
+  const shapeOf = async (view: unknown, [sample]: unknown[]): Promise<string> => {
+    const connection = await lab.connection({ ...base, view, encoding: encodings[0] });
+    return String(Object.values(connection.encode([sample])).map(({ shape }) => shape));
+  };
+  const shapes = new Set(views.length > 1 ? [await shapeOf(views[0], probe.samples)] : []);
   const seen = [probe.samples];
   for (const view of views.slice(1)) {
     const samples = await samplesIn(view, model, probe, given.data);
     // Samples that already have the input's size come out alike in every view.
     if (seen.some((earlier) => isDeepStrictEqual(earlier, samples))) continue;
     // At a wrong size a model may have been guessing, so a new size reopens the choice of encoding.
-    const isNewSize = seen.every((earlier) => shapeOf(earlier) !== shapeOf(samples));
+    const shape = await shapeOf(view, samples);
+    const isNewSize = !shapes.has(shape);
+    shapes.add(shape);
     seen.push(samples);
     const rival = await contest.winner(view, isNewSize ? encodings : [best.encoding], samples, best);
     if (rival && contest.clearlyBeats(rival, best)) best = rival;

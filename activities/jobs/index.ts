@@ -1,3 +1,4 @@
+import { domainMeasures } from './domain-measures.js';
 import type { Lab } from './lab.js';
 import { measure, runTrial } from './measure.js';
 import { attack, checkReplacement, cleanPass, cleanProbabilities, describeRecipes, scoreSuiteCase } from './scoring.js';
@@ -10,6 +11,7 @@ const JOBS = {
   cleanProbabilities,
   runTrial,
   measure,
+  domainMeasures,
   describeRecipes,
   checkReplacement,
   probeFrame,

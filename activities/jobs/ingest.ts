@@ -30,10 +30,10 @@ export async function* loadRecords(
   wanted: (position: number) => boolean = () => true,
 ): AsyncGenerator<Loaded> {
   const load = async (record: SourceRecord<unknown>, position: number): Promise<Loaded> => {
-    const { name, label } = record;
+    const { name, label, groups } = record;
     const loaded = await record.load(view);
     if ('unreadable' in loaded) return { name, unreadable: loaded.unreadable };
-    return { bytes: loaded.bytes, key: sampleKey(loaded.contentHash), position, name, label };
+    return { bytes: loaded.bytes, key: sampleKey(loaded.contentHash), position, name, label, groups };
   };
   const pending: Promise<Loaded>[] = [];
   let next = 0;
@@ -84,7 +84,7 @@ export async function ingest(
 ): Promise<{ hash: Hash; index: DatasetIndex }> {
   const { domain, paths, data, view, role } = order;
   const fingerprints = await Promise.all(paths.map((path) => domain.fingerprint(path, data, role)));
-  const work = hashOf({ INGEST_VERSION, fingerprints, view });
+  const work = hashOf({ INGEST_VERSION, fingerprints, view, groups: data.groups });
   const earlier = await recallWhole(store, work);
   if (earlier) {
     checkReadable(earlier.index, order);

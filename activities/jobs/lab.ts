@@ -1,3 +1,8 @@
+import { readFile } from 'node:fs/promises';
+import { resolveModel } from '../../compute/hub.js';
+import { storedModelSchema } from '../../core/changes.js';
+import { UserError } from '../../core/errors.js';
+import { storeModel } from '../model-files.js';
 import { LoadCache } from '../../compute/cache.js';
 import { Session } from '../../compute/onnx/session.js';
 import { chunks, range } from '../../core/collections.js';
@@ -7,7 +12,7 @@ import { type Row, toProbabilities } from '../../core/scores.js';
 import type { Baseline, Hash, StoredModel, Target } from '../../core/target.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import { Dataset } from '../../db/dataset.js';
-import type { ChangeInput, Domain, Operators } from '../../domains/domain.js';
+import type { ChangeInput, Connection, Domain, OpenModel, Operators, Resources } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
 
 export interface LabSettings {
@@ -37,10 +42,13 @@ export class Samples {
         const place = own % donors.length;
         return this.read([donors[donors[place] === samples[i] ? (place + 1) % donors.length : place]])[0];
       };
-      return { sample, seed: own, donor };
+      return { sample, label: this.dataset.index.labels[samples[i]], seed: own, sharedSeed: seed, donor };
     });
   }
 }
+
+/** What it takes to feed a model. */
+type Feeding = Pick<Target, 'name' | 'domain' | 'model' | 'output' | 'view' | 'encoding'>;
 
 /** A baseline whose samples borrow only from their own split. */
 export interface LoadedBaseline extends Baseline {
@@ -49,14 +57,29 @@ export interface LoadedBaseline extends Baseline {
 
 /** The models and data that one process works with, loaded on first use and kept within bounds. */
 export class Lab {
-  private readonly sessions = new LoadCache<Session>(8, (session) => session.release());
+  private readonly sessions = new LoadCache<Session>(12, (session) => session.release());
+  private readonly connections = new LoadCache<Connection<unknown>>(12);
   private readonly datasets = new LoadCache<Samples>(8);
   private readonly baselines = new LoadCache<LoadedBaseline>(40);
 
   constructor(
     readonly store: ArtifactStore,
     readonly settings: LabSettings,
+    /** Takes the lines about a download. */
+    readonly log: (line: string) => void = () => {},
   ) {}
+
+  readonly resources: Resources = {
+    put: (bytes) => this.store.put(bytes),
+    bytes: async (hash) => readFile(await this.store.path(hash)),
+    storeModel: async (source, companions = []) =>
+      storeModel(this.store, await resolveModel(source, companions, { log: this.log, preferCached: true }), companions),
+    open: async (model, name) => {
+      // A view may come from a collection that anyone has edited, and these names become paths.
+      if (storedModelSchema.safeParse(model).success && Object.hasOwn(model.files, model.main)) return this.open(model, name);
+      throw new UserError(`The record of ${name} is damaged. Export its collection again.`);
+    },
+  };
 
   session({ model, name }: { model: StoredModel; name: string }): Promise<Session> {
     const open = async (): Promise<Session> =>
@@ -64,11 +87,33 @@ export class Lab {
     return this.sessions.get(hashOf(model), open);
   }
 
+  /** It stays usable for ever: a session that was let go meanwhile is loaded again. */
+  async open(model: StoredModel, name: string): Promise<OpenModel> {
+    const session = (): Promise<Session> => this.session({ model, name });
+    const { folder, signature } = await session();
+    return {
+      name,
+      folder,
+      signature,
+      rows: async (feeds, output) => (await session()).rows(feeds, output),
+      run: async (feeds, outputs) => (await session()).run(feeds, outputs),
+    };
+  }
+
+  connection({ name, domain, model, output, view, encoding }: Feeding): Promise<Connection<unknown>> {
+    return this.connections.get(JSON.stringify([domain, model, output, view, encoding]), async () =>
+      domainNamed(domain).connect(await this.open(model, name), { view, encoding, output }, this.resources),
+    );
+  }
+
+  operators({ domain, view }: Pick<Target, 'domain' | 'view'>): Promise<Operators<unknown>> {
+    return domainNamed(domain).operators(view, this.settings.operatorModule, this.resources);
+  }
+
   samples(target: Pick<Target, 'domain' | 'view' | 'dataset'>, dataset: Hash = target.dataset): Promise<Samples> {
     return this.datasets.get(`${dataset} ${JSON.stringify(target.view)}`, async () => {
-      const domain = domainNamed(target.domain);
-      const operators = await domain.operators(target.view, this.settings.operatorModule);
-      return new Samples(await Dataset.open(this.store, dataset), domain, operators, target.view);
+      const operators = await this.operators(target);
+      return new Samples(await Dataset.open(this.store, dataset), domainNamed(target.domain), operators, target.view);
     });
   }
 
@@ -84,18 +129,15 @@ export class Lab {
   /** Frees the models' native memory. */
   close(): void {
     this.sessions.shrinkTo(0);
+    this.connections.shrinkTo(0);
   }
 
   /** The model's raw output for each sample. */
-  async outputs(
-    target: Omit<Target, 'scores' | 'classNames' | 'outputOf' | 'dataset'>,
-    samples: unknown[],
-  ): Promise<Row[]> {
-    const domain = domainNamed(target.domain);
-    const session = await this.session(target);
+  async outputs(target: Feeding, samples: unknown[]): Promise<Row[]> {
+    const connection = await this.connection(target);
     const rows: Row[] = [];
-    for (const batch of chunks(samples, domain.budget(target.view).batch)) {
-      rows.push(...(await session.run(domain.encode(batch, target.encoding), target.output)));
+    for (const batch of chunks(samples, domainNamed(target.domain).budget(target.view).batch)) {
+      rows.push(...(await connection.rows(batch)));
     }
     return rows;
   }

@@ -1,4 +1,3 @@
-import { dirname } from 'node:path';
 import { scoreOutput } from '../../compute/onnx/session.js';
 import { UserError } from '../../core/errors.js';
 import { shortList } from '../../core/format.js';
@@ -41,13 +40,12 @@ export async function openModel(lab: Lab, request: RunRequest, place: number): P
   const { name, stored: model, classNames } = request.models[place];
   const champion = place === 0 ? request.champion : undefined;
   const domain = domainNamed(config.domain);
-  const { signature, provider, path } = await lab.session({ model, name });
+  const { signature, provider, folder } = await lab.session({ model, name });
   const output = scoreOutput(signature, name, config.models[place].output);
   const base = { name, domain: config.domain, model, output };
-  const folder = dirname(path);
   const conventions = champion
     ? { views: [champion.target.view], encodings: [champion.target.encoding], origin: "the champion's" }
-    : await domain.conventions({ config: config.models[place], name, folder, signature }, config.data);
+    : await domain.conventions({ config: config.models[place], name, folder, signature }, config, lab.resources);
 
   const widthIn = async (view: unknown): Promise<number> => {
     const sample = await firstSample(domain, request, view);

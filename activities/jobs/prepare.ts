@@ -1,10 +1,11 @@
+import { outsideLabels, readOutsideSets } from './outside-sets.js';
 import { arch, cpus, platform } from 'node:os';
 import type { Session } from '../../compute/onnx/session.js';
 import { VERSION } from '../../compute/package.js';
 import { sum } from '../../core/collections.js';
 import type { RunConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
-import { count } from '../../core/format.js';
+import { count, shortList } from '../../core/format.js';
 import { hashOf } from '../../core/hash.js';
 import type { OperatorSpec } from '../../core/operator.js';
 import { withoutExcluded } from '../../core/recipe.js';
@@ -27,7 +28,7 @@ type Report = (progress: string) => void;
 
 async function sharedOperators(lab: Lab, request: RunRequest, models: OpenedModel[]): Promise<OperatorSpec[]> {
   const sets = await Promise.all(
-    models.map(({ domain, views }) => domain.operators(views[0], lab.settings.operatorModule)),
+    models.map(({ base, views }) => lab.operators({ ...base, view: views[0] })),
   );
   const known = [...new Map(sets.flatMap(({ specs }) => specs).map((spec) => [spec.name, spec])).values()];
   const allowed = withoutExcluded(known, request.config.search.exclude, sets[0].unusable);
@@ -50,9 +51,12 @@ export async function preflight(lab: Lab, request: RunRequest): Promise<void> {
   for (const place of request.models.keys()) models.push(await openModel(lab, request, place));
   await sharedOperators(lab, request, models);
   const [{ domain, views }] = models;
-  if (config.evaluation?.corruptions) await domain.outsideSuite(views[0], config.evaluation);
+  if (config.evaluation?.corruptions) await domain.outsideSuite?.(views[0], config.evaluation);
 
   const labels = await labelsOf(domain, config);
+  for (const path of config.evaluation?.outside ?? []) {
+    await outsideLabels(models[0], config, path, models[0].mapLabels(labels));
+  }
   const orders = new Set(models.map((model) => hashOf(model.mapLabels(labels).outputOf)));
   // A recipe names its class by output number.
   if (orders.size > 1 && config.search.select.includes('class')) {
@@ -84,6 +88,12 @@ async function prepareTarget(
     ingest(lab.store, { domain, paths: data[role], data, view, role }, report);
   const first = await read('test', views[0]);
   const { keys, labels, positions } = first.index;
+  const ungrouped = data.groups.filter((column) => first.index.groups?.[column]?.length !== keys.length);
+  if (ungrouped.length > 0) {
+    throw new UserError(
+      `data.groups names ${shortList(ungrouped)}, but data.test has no such column. Use a table that has, such as a CSV manifest.`,
+    );
+  }
   const mapping = model.mapLabels(await labelsOf(domain, request.config));
 
   const heldOut = keys.map((key) => isHeldOut(key, data.splitSeed));
@@ -111,6 +121,7 @@ async function prepareTarget(
     view,
     encoding,
     dataset: test.hash,
+    outside: await readOutsideSets(lab, model, request.config, { view, mapping }),
   };
   const { predictions } = detected;
   checkAccuracyEarly(target, probe.labels.slice(0, predictions.length), predictions, data.minAccuracy);
@@ -195,6 +206,7 @@ export async function prepare(
     targets: targets.map((each) => each.target),
     operators: await sharedOperators(lab, request, models),
     budget: budgets.reduce((tightest, each) => (each.searchQueries < tightest.searchQueries ? each : tightest)),
+    hasMeasures: (await lab.connection(target)).measure !== undefined,
     data,
     trainDataset: train?.hash ?? null,
     secondsPerQuery: sum(targets.map(({ detected }) => detected.secondsPerQuery)) / targets.length,

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { describeTensor } from '../../compute/onnx/session.js';
 import { range } from '../../core/collections.js';
-import type { EvaluationConfig } from '../../core/config.js';
+import type { EvaluationConfig, RunConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { deriveSeed } from '../../core/random.js';
 import { describeSelection, type Recipe } from '../../core/recipe.js';
@@ -77,7 +77,8 @@ export async function scoreSuiteCase(
     const sharing = range(baselines.length).filter((place) => baselines[place].target.dataset === dataset);
     const { target } = baselines[sharing[0]];
     const source = await lab.samples(target);
-    const suite = await source.domain.outsideSuite(target.view, order.evaluation);
+    const suite = await source.domain.outsideSuite?.(target.view, order.evaluation);
+    if (!suite) throw new Error(`The domain ${target.domain} has no outside suite.`);
     const { keys, positions, names, labels } = source.dataset.index;
     for (const slice of slicesOf(order.samples, target)) {
       const clean = source.read(slice).map((sample, i) => {
@@ -102,8 +103,8 @@ export async function scoreSuiteCase(
 
 export async function attack(
   lab: Lab,
-  order: EvaluationOrder & { baseline: Hash },
-): Promise<{ broken: boolean; queries: number }[]> {
+  order: EvaluationOrder & { baseline: Hash; config: RunConfig },
+): Promise<{ name: string; results: { broken: boolean; queries: number }[] }> {
   const { target, labels, keys } = await lab.baseline(order.baseline);
   const source = await lab.samples(target);
   const samples = source.read(order.samples).map((sample, i) => ({
@@ -113,6 +114,9 @@ export async function attack(
   }));
   const logProbabilities = async (changed: unknown[]): Promise<Float64Array[]> =>
     (await lab.probabilities(target, changed)).map((row) => row.map((p) => Math.log(Math.max(p, Number.MIN_VALUE))));
-  const results = await source.domain.attack(order.evaluation).run(samples, logProbabilities);
-  return results.map(({ broken, queries }) => ({ broken, queries }));
+  const setting = { view: target.view, config: order.config, resources: lab.resources };
+  const own = await source.domain.attack?.(order.evaluation, setting);
+  if (!own) throw new Error(`The domain ${target.domain} has no attack.`);
+  const results = samples.length > 0 ? await own.run(samples, logProbabilities) : [];
+  return { name: own.name, results: results.map(({ broken, queries }) => ({ broken, queries })) };
 }

@@ -1,16 +1,17 @@
 import { LoadCache } from '../../compute/cache.js';
 import { chunks, range } from '../../core/collections.js';
-import type { DataConfig } from '../../core/config.js';
+import type { RunConfig } from '../../core/config.js';
 import { type Curriculum, drawTrainingSteps } from '../../core/hardening.js';
 import { deriveSeed, Random } from '../../core/random.js';
 import type { Feeds, Hash, Target, TensorData } from '../../core/target.js';
 import type { Arm } from '../../db/steps.js';
+import type { Augmentations, Connection, TrainingBatch } from '../../domains/domain.js';
 import type { Lab } from './lab.js';
 
 export interface FeedOrder {
   baseline: Hash;
   dataset: Hash;
-  data: DataConfig;
+  config: RunConfig;
   arm: Arm;
   curriculum: Curriculum;
   /** The same for every arm of a round, so that all meet the same samples in the same order. */
@@ -36,8 +37,12 @@ const DTYPES: Record<string, string> = {
 /** One line of JSON, then each array's bytes: the trainer contract's frame. */
 function frameOf(step: number, arrays: Feeds): Uint8Array {
   const entries = Object.entries(arrays);
-  const header = entries.map(([name, { data, shape }]) => ({ name, dtype: DTYPES[data.constructor.name], shape }));
-  const bytes = entries.map(([, { data }]) => new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  const header = entries.map(([name, { data, shape }]) =>
+    Array.isArray(data) ? { name, dtype: 'str', shape, values: data } : { name, dtype: DTYPES[data.constructor.name], shape },
+  );
+  const bytes = entries.flatMap(([, { data }]) =>
+    Array.isArray(data) ? [] : [new Uint8Array(data.buffer, data.byteOffset, data.byteLength)],
+  );
   return Buffer.concat([Buffer.from(`${JSON.stringify({ step, arrays: header })}\n`), ...bytes]);
 }
 
@@ -53,12 +58,24 @@ function prefixed(prefix: string, feeds: Feeds, reshape = (shape: number[]): num
 export async function probeFrame(lab: Lab, target: Target): Promise<Uint8Array> {
   const source = await lab.samples(target);
   const samples = source.read(range(Math.min(PROBE_SAMPLES, source.dataset.index.keys.length)));
+  const connection = await lab.connection(target);
+  if (connection.probe) return frameOf(-1, await connection.probe(samples));
   const rows = await lab.outputs(target, samples);
   const data: TensorData = Float32Array.from(rows.flatMap((row) => [...row]));
   const expected = { data, shape: [rows.length, rows[0].length] };
-  return frameOf(-1, { ...prefixed('clean', source.domain.encode(samples, target.encoding)), expected });
+  return frameOf(-1, { ...prefixed('clean', connection.encode(samples)), expected });
 }
 
+function usualArrays(connection: Connection<unknown>, { clean, labels, changed }: TrainingBatch<unknown>): Feeds {
+  const byView = ([samples, ...rest]: number[]): number[] => [changed.length, samples / changed.length, ...rest];
+  return {
+    labels: { data: BigInt64Array.from(labels, BigInt), shape: [labels.length] },
+    ...prefixed('clean', connection.encode(clean)),
+    ...(changed.length > 0 && prefixed('changed', connection.encode(changed.flat(1)), byView)),
+  };
+}
+
+const augmentations = new LoadCache<Augmentations<unknown>>(2);
 const trainable = new LoadCache<number[]>(2);
 const epochs = new LoadCache<number[]>(6);
 
@@ -83,35 +100,31 @@ export async function trainingFrame(
     batch.push((await epochs.get(`${cacheKey} ${seed} ${epoch}`, shuffle))[place % usable.length]);
   }
 
-  const augment = domain.augmentations(order.data);
+  const setting = { view: target.view, config: order.config, resources: lab.resources };
+  const augment = await augmentations.get(JSON.stringify([target.view, order.config]), () => domain.augmentations(setting));
   const usesRecipes = arm === 'hardened' || arm === 'random';
   const inputs = source
     .inputs(batch, deriveSeed(seed, step), () => usable)
-    .map((input) => (usesRecipes ? { ...input, sample: augment.light(input.sample, input.seed) } : input));
-  const changed: unknown[] = [];
-  const views = usesRecipes ? order.views : 1;
-  if (arm === 'standard') changed.push(...inputs.map((input) => augment.standard(input.sample, input.seed)));
-  for (const view of usesRecipes ? range(views) : []) {
+    .map((input) => (usesRecipes && augment.light ? { ...input, sample: augment.light(input.sample, input.seed) } : input));
+  const changed: unknown[][] = [];
+  if (arm === 'standard') changed.push(inputs.map((input) => augment.standard(input.sample, input.seed, input.sharedSeed)));
+  for (const view of usesRecipes ? range(order.views) : []) {
     const random = new Random('recipes', seed, step, view);
-    const own = inputs.slice(0, Math.ceil(order.changedShare * batchSize));
-    for (const group of chunks(own, SAMPLES_PER_RECIPE)) {
-      const reseeded = group.map((input) => ({ ...input, seed: deriveSeed(input.seed, view) }));
-      changed.push(...(await operators.apply(reseeded, drawTrainingSteps(order.curriculum, random))));
+    const own = inputs.slice(0, Math.ceil(order.changedShare * batchSize)).map((input) => ({
+      ...input,
+      seed: deriveSeed(input.seed, view),
+      sharedSeed: deriveSeed(input.sharedSeed, view),
+    }));
+    const samples: unknown[] = [];
+    for (const group of chunks(own, Math.min(own.length, domain.samplesPerRecipe ?? SAMPLES_PER_RECIPE))) {
+      samples.push(...(await operators.apply(group, drawTrainingSteps(order.curriculum, random))));
     }
+    changed.push(samples);
   }
 
   const outputOf = new Map(target.outputOf);
-  const labels = BigInt64Array.from(batch, (sample) => BigInt(outputOf.get(dataset.index.labels[sample]) as number));
-  const byView = ([samples, ...rest]: number[]): number[] => [views, samples / views, ...rest];
-  return frameOf(step, {
-    labels: { data: labels, shape: [batchSize] },
-    ...prefixed(
-      'clean',
-      domain.encode(
-        inputs.map(({ sample }) => sample),
-        target.encoding,
-      ),
-    ),
-    ...(changed.length > 0 && prefixed('changed', domain.encode(changed, target.encoding), byView)),
-  });
+  const labels = inputs.map(({ label }) => outputOf.get(label) as number);
+  const made = { clean: inputs.map(({ sample }) => sample), labels, changed };
+  const connection = await lab.connection(target);
+  return frameOf(step, connection.frame?.(made) ?? usualArrays(connection, made));
 }

@@ -9,13 +9,14 @@ import { rejectedRecipes } from '../../db/changes.js';
 import { type Arm, stepKeys, type Trained } from '../../db/steps.js';
 import type { RunContext } from '../context.js';
 import type { FeedOrder } from '../jobs/training-feed.js';
-import { storeModel } from '../models.js';
+import { storeModel, withCompanionsOf } from '../model-files.js';
+import { domainNamed } from '../../domains/index.js';
 import { finalistsUpTo, hardenOf, trainedTarget } from '../race.js';
 import { runTrainer, type TrainerEvent } from './trainer-process.js';
 
 const FRAMES_AHEAD = 4;
-/** By loss. Distillation keeps clean accuracy, but at this weight it would drown the fragility loss. */
-const DISTILLATION = { 'cross-entropy': 10, fragility: 0 };
+/** Distillation keeps clean accuracy, but at this weight it would drown any loss but cross-entropy. */
+const DISTILLATION = 10;
 
 interface Task {
   task: 'check' | 'train';
@@ -37,7 +38,7 @@ async function jobOf(
     consistency,
     averaging,
     anchor,
-    distillation = DISTILLATION[loss],
+    distillation = loss === 'cross-entropy' ? DISTILLATION : 0,
   } = hardenOf(context);
   const { store, services } = context;
   const job = {
@@ -62,6 +63,7 @@ async function jobOf(
     averaging,
     anchor,
     keepViews: 1,
+    ...domainNamed(target.domain).trainerJob?.(context.config, target.view),
   };
   return job;
 }
@@ -146,7 +148,7 @@ async function trainOnce(context: RunContext, arm: Arm, round: number): Promise<
   const order: FeedOrder = {
     baseline: (await context.steps.need(stepKeys.originals))[0],
     dataset: prepared.trainDataset as Hash,
-    data: config.data,
+    config,
     arm,
     curriculum: {
       rounds,
@@ -185,7 +187,7 @@ async function trainOnce(context: RunContext, arm: Arm, round: number): Promise<
     );
     // A resumed training is timed by the steps that this attempt made.
     const seconds = (((Date.now() - began.at) / 1000) * steps) / Math.max(1, steps - began.step);
-    const model = await storeModel(store, job.output);
+    const model = withCompanionsOf(start.target, await storeModel(store, job.output));
     await context.job('checkReplacement', {
       original: start.target,
       replacement: { ...start.target, model, name: "The trainer's output" },

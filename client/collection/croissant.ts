@@ -1,5 +1,5 @@
-import { sha256 } from '../../core/hash.js';
-import { type Collection, METADATA_FILE } from './manifest.js';
+import type { WrittenTable } from './layout.js';
+import type { Collection } from './manifest.js';
 
 const CROISSANT_TERMS =
   'citeAs column equivalentProperty extract field fileProperty fileObject fileSet format includes isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate separator source subField transform';
@@ -20,7 +20,6 @@ const CONTEXT = {
 };
 
 const FIELDS = [
-  ['file_name', 'sc:Text', 'The changed sample, relative to this folder.'],
   ['label', 'sc:Integer', 'The true class.'],
   ['challenge', 'sc:Text', 'The id of the recipe in collection.json.'],
   ['source_index', 'sc:Integer', "The clean sample's position in the test data."],
@@ -29,10 +28,8 @@ const FIELDS = [
   ['prediction', 'sc:Integer', "The model's class for the changed sample."],
 ];
 
-export function croissantOf(
-  collection: Collection,
-  files: { metadata: string; date: string; extension: string; mediaType: string },
-): object {
+export function croissantOf(collection: Collection, table: WrittenTable, date: string): object {
+  const { name, mediaType, sha256, fields, fileSet } = table;
   return {
     '@context': CONTEXT,
     '@type': 'sc:Dataset',
@@ -40,36 +37,23 @@ export function croissantOf(
     name: collection.name.replace(/[^\w.-]+/g, '-'),
     description: `Held-out samples under ${collection.challenges.length} changes that were evolved to break ${collection.model.name}. The terms of the original data apply.`,
     version: '1.0.0',
-    datePublished: files.date.slice(0, 10),
+    datePublished: date.slice(0, 10),
     distribution: [
-      {
-        '@type': 'cr:FileObject',
-        '@id': METADATA_FILE,
-        name: METADATA_FILE,
-        contentUrl: METADATA_FILE,
-        encodingFormat: 'text/csv',
-        sha256: sha256(files.metadata),
-      },
-      {
-        '@type': 'cr:FileSet',
-        '@id': 'changed',
-        name: 'changed',
-        encodingFormat: files.mediaType,
-        includes: `changed/*/*.${files.extension}`,
-      },
+      { '@type': 'cr:FileObject', '@id': name, name, contentUrl: name, encodingFormat: mediaType, sha256 },
+      ...(fileSet ? [{ '@type': 'cr:FileSet', '@id': 'changed', name: 'changed', encodingFormat: fileSet.mediaType, includes: fileSet.includes }] : []),
     ],
     recordSet: [
       {
         '@type': 'cr:RecordSet',
         '@id': 'samples',
         name: 'samples',
-        field: FIELDS.map(([column, dataType, description]) => ({
+        field: [...fields, ...FIELDS].map(([column, dataType, description]) => ({
           '@type': 'cr:Field',
-          '@id': `samples/${column}`,
+          '@id': `samples/${encodeURIComponent(column)}`,
           name: column,
           description,
           dataType,
-          source: { fileObject: { '@id': METADATA_FILE }, extract: { column } },
+          source: { fileObject: { '@id': name }, extract: { column } },
         })),
       },
     ],

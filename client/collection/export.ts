@@ -1,15 +1,18 @@
+import { saveArtifacts } from './artifacts.js';
+import type { OriginalRow, SampleWriter } from './layout.js';
+import { fileWriter } from './sample-files.js';
+import { recordWriter } from './sample-records.js';
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { stringify } from 'csv-stringify/sync';
 import { type Lab, type LoadedBaseline, type Samples, slicesOf } from '../../activities/jobs/lab.js';
-import { range } from '../../core/collections.js';
+import { range, sum } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
 import { specOf } from '../../core/recipe.js';
 import type { RunResult } from '../../core/result.js';
 import type { Confirmation } from '../../db/steps.js';
 import type { RunRecord } from '../../report/record.js';
 import { croissantOf } from './croissant.js';
-import { COLLECTION_FILE, COLLECTION_FORMAT_VERSION, type Collection, METADATA_FILE } from './manifest.js';
+import { COLLECTION_FILE, COLLECTION_FORMAT_VERSION, type Collection } from './manifest.js';
 
 export interface Exported {
   folder: string;
@@ -18,14 +21,10 @@ export interface Exported {
   originals: number;
 }
 
-type Row = (string | number | null)[];
-
-const COLUMNS = ['file_name', 'label', 'challenge', 'source_index', 'fidelity', 'clean_prediction', 'prediction'];
-
-/** Makes the samples of one run again, exactly as they were scored, and saves them under `folder`. */
-class SampleWriter {
+/** Makes the samples of one run again, exactly as they were scored, and hands them to a writer. */
+class Remaker {
   constructor(
-    private readonly folder: string,
+    private readonly writer: SampleWriter,
     private readonly source: Samples,
     private readonly baseline: LoadedBaseline,
     private readonly seed: number,
@@ -33,18 +32,19 @@ class SampleWriter {
 
   async writeOriginals(samples: number[]): Promise<Collection['originals']> {
     const { baseline, source } = this;
-    for (const slice of slicesOf(samples, baseline.target)) await this.save('originals', slice, source.read(slice));
-    return samples.map((sample) => ({
-      file: this.fileOf('originals', sample),
-      sourceIndex: source.dataset.index.positions[sample],
-      key: baseline.keys[sample],
-      label: baseline.labels[sample],
-      prediction: baseline.predictions[sample],
-    }));
+    const files: (string | undefined)[] = [];
+    for (const slice of slicesOf(samples, baseline.target)) {
+      const rows = source.read(slice).map((sample, i) => ({ ...this.factsOf(slice[i]), sample }));
+      files.push(...(await this.writer.originals(rows)));
+    }
+    return samples.map((sample, i) => {
+      const { source_index: sourceIndex, label, prediction } = this.factsOf(sample);
+      return { file: files[i], sourceIndex, key: baseline.keys[sample], label, prediction };
+    });
   }
 
-  /** Returns the challenge's rows of the metadata: one for each valid change, flipped or not. */
-  async writeChallenge({ challenge, outcomes: [outcomes] }: Confirmation): Promise<Row[]> {
+  /** Writes each valid change, flipped or not, and returns how many there are. */
+  async writeChallenge({ challenge, outcomes: [outcomes] }: Confirmation): Promise<number> {
     const { baseline, source } = this;
     const { id, recipe } = challenge;
     const valid = range(outcomes.samples.length).filter((i) => outcomes.predictions[i] !== null);
@@ -58,38 +58,19 @@ class SampleWriter {
           `The operators of challenge ${id} no longer give the samples that were scored. Export with the aeb version and AEB_OPERATORS of the run.`,
         );
       }
-      await this.save(
-        `changed/${id}`,
-        samples,
-        changed.map(({ sample }) => sample),
-      );
-      if (ungated.length > 0)
-        await this.save(`references/${id}`, samples, await source.operators.apply(inputs, ungated));
+      const rows = changed.map(({ sample, fidelity }, i) => {
+        const clean = this.factsOf(samples[i]);
+        const prediction = outcomes.predictions[slice[i]] as number;
+        return { ...clean, sample, challenge: id, fidelity, clean_prediction: clean.prediction, prediction };
+      });
+      await this.writer.changed(rows, ungated.length > 0 ? () => source.operators.apply(inputs, ungated) : null);
     }
-    return valid.map((i) => {
-      const sample = outcomes.samples[i];
-      const [position, fidelity] = [source.dataset.index.positions[sample], outcomes.fidelities[i]];
-      return [
-        this.fileOf(`changed/${id}`, sample),
-        baseline.labels[sample],
-        id,
-        position,
-        fidelity,
-        baseline.predictions[sample],
-        outcomes.predictions[i],
-      ];
-    });
+    return valid.length;
   }
 
-  private fileOf(subfolder: string, sample: number): string {
-    return `${subfolder}/${this.source.dataset.index.positions[sample]}.${this.source.domain.rendering.extension}`;
-  }
-
-  private async save(subfolder: string, samples: number[], contents: unknown[]): Promise<void> {
-    await mkdir(join(this.folder, subfolder), { recursive: true });
-    const write = async (sample: number, i: number): Promise<void> =>
-      writeFile(join(this.folder, this.fileOf(subfolder, sample)), await this.source.domain.render(contents[i]));
-    await Promise.all(samples.map(write));
+  private factsOf(sample: number): Omit<OriginalRow, 'sample'> {
+    const { labels, predictions } = this.baseline;
+    return { label: labels[sample], source_index: this.source.dataset.index.positions[sample], prediction: predictions[sample] };
   }
 }
 
@@ -104,11 +85,12 @@ async function writeCollection(
   const { target } = baseline;
   const source = await lab.samples(target);
   const { seed, search: settings } = record.run.request.config;
-  const writer = new SampleWriter(folder, source, baseline, seed);
-  const originals = await writer.writeOriginals(search.collection[0].outcomes[0].samples.toSorted((a, b) => a - b));
-  const rows: Row[][] = [];
-  for (const confirmation of search.collection) rows.push(await writer.writeChallenge(confirmation));
-  const metadata = stringify(rows.flat(), { header: true, columns: COLUMNS });
+  const { format } = source.domain;
+  const writer = format.kind === 'files' ? fileWriter(folder, format) : recordWriter(folder, format, target.view);
+  const remaker = new Remaker(writer, source, baseline, seed);
+  const originals = await remaker.writeOriginals(search.collection[0].outcomes[0].samples.toSorted((a, b) => a - b));
+  const counts: number[] = [];
+  for (const confirmation of search.collection) counts.push(await remaker.writeChallenge(confirmation));
 
   const collection: Collection = {
     formatVersion: COLLECTION_FORMAT_VERSION,
@@ -142,16 +124,16 @@ async function writeCollection(
         flipRate: flips?.value ?? 0,
         validShare: valid?.value ?? 0,
         coverage: coverage?.value ?? 0,
-        changed: rows[place].length,
+        changed: counts[place],
       }),
     ),
+    artifacts: await saveArtifacts(folder, lab, target),
     originals,
   };
-  const croissant = croissantOf(collection, { metadata, date: result.startedAt, ...source.domain.rendering });
-  await writeFile(join(folder, METADATA_FILE), metadata);
+  const croissant = croissantOf(collection, await writer.finish(), result.startedAt);
   await writeFile(join(folder, COLLECTION_FILE), JSON.stringify(collection, null, 1));
   await writeFile(join(folder, 'croissant.json'), JSON.stringify(croissant, null, 2));
-  return { challenges: rows.length, changed: rows.flat().length, originals: originals.length };
+  return { challenges: counts.length, changed: sum(counts), originals: originals.length };
 }
 
 /** Writes a run's collection into a new or empty folder, wholly or not at all. */

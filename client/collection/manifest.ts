@@ -9,7 +9,6 @@ import { readTextFile } from '../../domains/files/text.js';
 import { domainNamed } from '../../domains/index.js';
 
 export const COLLECTION_FILE = 'collection.json';
-export const METADATA_FILE = 'metadata.csv';
 export const COLLECTION_FORMAT_VERSION = 1;
 const MAX_BYTES = 256 << 20;
 
@@ -27,7 +26,7 @@ const collectionSchema = z.object({
   classNames: z.array(z.string()).min(2),
   /** The class of each label in the run's data. */
   outputOf: z.array(z.tuple([z.string(), index])),
-  /** The target whose predictions `metadata.csv` holds. */
+  /** The target whose predictions the changed samples come with. */
   model: z.object({ name: z.string(), sha256: z.string(), output: z.string(), scores: z.enum(SCORE_KINDS) }),
   preprocessing: z.object({ description: z.string(), view: z.unknown(), encoding: z.unknown() }),
   challenges: z
@@ -41,14 +40,16 @@ const collectionSchema = z.object({
         flipRate: z.number(),
         validShare: z.number(),
         coverage: z.number(),
-        /** Its rows in `metadata.csv`. */
+        /** How many changed samples it has. */
         changed: index,
       }),
     )
     .min(1),
+  /** The files under `artifacts/`, which the preprocessing names. */
+  artifacts: z.array(z.hash('sha256')).default([]),
   /** The clean held-out samples. */
   originals: z
-    .array(z.object({ file: z.string(), sourceIndex: index, key: index, label: index, prediction: index }))
+    .array(z.object({ file: z.string().optional(), sourceIndex: index, key: index, label: index, prediction: index }))
     .min(1),
 });
 

@@ -1,3 +1,6 @@
+import { localModelPath } from '../../activities/model-files.js';
+import { loadArtifacts } from './artifacts.js';
+import { isHubName } from '../../compute/hub.js';
 import { rmSync } from 'node:fs';
 import { mkdtemp, open, readFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -97,8 +100,13 @@ async function scoreModels(
     data: data.length > 0 ? data : folder,
     set: settingsFor(setFor, options.set ?? []),
   });
-  for (const { path } of config.models) await findModelFiles(path);
+  for (const model of config.models) {
+    if (isHubName(model.path)) model.name ??= model.path.replace(/^.*?\/|[@#].*$/g, '');
+    model.path = await localModelPath(model.path, config.domain);
+    await findModelFiles(model.path);
+  }
   return withScratchLab(options.operatorModule, async (lab) => {
+    await loadArtifacts(folder, lab, collection);
     const material =
       data.length > 0 ? await recipeMaterial(lab, collection, config.data) : await storedMaterial(folder, collection);
     const bench = { lab, collection, material, data: config.data, detect: options.detect ?? false };
@@ -132,7 +140,7 @@ async function isEarlierReplay(path: string): Promise<boolean> {
 }
 
 async function isOwnModel(collection: Collection, path: string): Promise<boolean> {
-  const { folder, main } = await findModelFiles(path);
+  const { folder, main } = await findModelFiles(await localModelPath(path, collection.domain));
   return sha256(await readFile(join(folder, main))) === collection.model.sha256;
 }
 

@@ -1,8 +1,8 @@
-import { basename, dirname, extname } from 'node:path';
+import { basename, extname } from 'node:path';
 import { checkAccuracy } from '../../activities/jobs/accuracy-check.js';
 import { detectInput } from '../../activities/jobs/detect.js';
 import { type Lab, slicesOf } from '../../activities/jobs/lab.js';
-import { storeModel } from '../../activities/models.js';
+import { storeModel } from '../../activities/model-files.js';
 import { scoreOutput } from '../../compute/onnx/session.js';
 import { range, ranked, sum } from '../../core/collections.js';
 import type { DataConfig, ModelConfig } from '../../core/config.js';
@@ -29,7 +29,7 @@ export interface Bench {
 const SCORE_KIND_SAMPLES = 64;
 
 function refitted({ domain, view }: Pick<Target, 'domain' | 'view'>, samples: unknown[]): Promise<unknown[]> {
-  return Promise.all(samples.map((sample) => domainNamed(domain).refit(sample, view)));
+  return Promise.all(samples.map((sample) => domainNamed(domain).refit?.(sample, view) ?? sample));
 }
 
 /** The model's output for each of the collection's classes: the same one, unless its own `labels` say otherwise. */
@@ -48,8 +48,7 @@ async function targetOf(
   const domain = domainNamed(collection.domain);
   const model = await storeModel(lab.store, config.path, domain.companionFiles);
   const name = config.name ?? basename(config.path, extname(config.path));
-  const { signature } = await lab.session({ model, name });
-  const folder = dirname(await lab.store.modelPath(model));
+  const { signature, folder } = await lab.session({ model, name });
   const conventions = await domain.inherit({ config, name, folder, signature }, collection.preprocessing, bench.detect);
   const sameOutput = signature.outputs.find(
     ({ name, type }) => name === collection.model.output && type?.startsWith('float'),

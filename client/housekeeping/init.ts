@@ -11,12 +11,15 @@ import { checkedRequest } from '../request.js';
 
 /** Relative where the two share a folder, so that a project can move as a whole. */
 function pathFrom(folder: string, path: string): string {
+  if (!isAbsolute(path)) return path;
   const sharesFolder = folder.split(sep)[1] === path.split(sep)[1];
   return (sharesFolder ? relative(folder, path) || '.' : path).replaceAll(sep, '/');
 }
 
 function template(config: RunConfig, names: string[], folder: string): string {
-  const { search, harden, evaluation } = configSchema(domainNamed(config.domain).options).parse({
+  const { options, usualModelKeys = [] } = domainNamed(config.domain);
+  const modelHint = usualModelKeys.length > 0 ? [' To state it, add to a model:', ...usualModelKeys].join('\n#   ') : '';
+  const { search, harden, evaluation } = configSchema(options).parse({
     ...config,
     harden: {},
     evaluation: {},
@@ -27,9 +30,7 @@ function template(config: RunConfig, names: string[], folder: string): string {
 name: ${JSON.stringify(names[0].slice(0, 100))}
 domain: ${config.domain}
 
-# The models to break. A run detects their preprocessing and prints it. To state it, add to a model:
-#   mean: [0.485, 0.456, 0.406]
-#   std: [0.229, 0.224, 0.225]
+# The models to break. A run detects their preprocessing and prints it.${modelHint}
 models:
 ${config.models.map(({ path }) => `  - path: ${quoted(path)}`).join('\n')}
 
@@ -49,7 +50,7 @@ search:
   minFidelity: ${search.minFidelity}
   # Recipes in each generation.
   population: ${search.population}
-  # Operators or families that would change the label in your task, such as [geometry].
+  # Operators or families that would change the label in your task.
   exclude: []
   # The search ends at whichever comes first. Without them, it gets a budget that suits the samples' size.
   # generations: 20

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { configSchema } from '../../core/config.js';
+import { configSchema, DEFAULT_DOMAIN } from '../../core/config.js';
 import { resultSchema } from '../../core/result.js';
-import { domainNamed } from '../../domains/index.js';
+import { domainNamed, domainNames } from '../../domains/index.js';
 
 type Node = z.core.JSONSchema.JSONSchema;
 
@@ -18,13 +18,14 @@ function withShortForms(schema: z.ZodPipe, node: Node): void {
   node.anyOf = [long, short];
 }
 
-function configJsonSchema(): Node {
-  const schema = z.toJSONSchema(configSchema(domainNamed('image').options), {
+function schemaFor(domain: string): Node {
+  const schema = z.toJSONSchema(configSchema(domainNamed(domain).options), {
     io: 'input',
     target: 'draft-7',
     override({ zodSchema, jsonSchema }) {
-      // A mark for the config reader, and no keyword of JSON Schema.
+      // Marks for the config reader, and no keywords of JSON Schema.
       if (jsonSchema.path === true) delete jsonSchema.path;
+      if (jsonSchema.model === true) delete jsonSchema.model;
       if (zodSchema instanceof z.ZodPipe && zodSchema.in instanceof z.ZodTransform)
         withShortForms(zodSchema, jsonSchema);
     },
@@ -34,7 +35,24 @@ function configJsonSchema(): Node {
   // The models and the test data may come from the command line.
   delete schema.required;
   delete data.required;
-  return { title: 'aeb config', ...schema };
+  return schema;
+}
+
+/** Each domain has keys and defaults of its own, so `domain` picks the schema. */
+function configJsonSchema(): Node {
+  const cases = domainNames().map((domain): Node => {
+    const { $schema: _schema, ...own } = schemaFor(domain);
+    const named = { properties: { domain: { const: domain } }, ...(domain !== DEFAULT_DOMAIN && { required: ['domain'] }) };
+    // biome-ignore lint/suspicious/noThenProperty: a keyword of JSON Schema
+    return { if: named, then: own };
+  });
+  return {
+    title: 'aeb config',
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    type: 'object',
+    properties: { domain: { enum: domainNames(), default: DEFAULT_DOMAIN } },
+    allOf: cases,
+  };
 }
 
 /** The files under `schemas/`, by name. */

@@ -40,7 +40,7 @@ async function examplesOf(
         if (made.length >= EXAMPLES.least && bytes > EXAMPLE_BYTES / challenges.length) break;
         const example = await remake(lab, { baselines, recipe, seed }, flip);
         made.push(example);
-        bytes += example.clean.length + example.changed.length;
+        bytes += JSON.stringify(example).length;
       }
       examples.set(id, made.length > 0 ? made : 'It flipped no held-out sample, so there is no example.');
     } catch (error) {

@@ -1,3 +1,4 @@
+import { showChange } from '../../activities/jobs/showing.js';
 import type { Lab, LoadedBaseline } from '../../activities/jobs/lab.js';
 import { UserError } from '../../core/errors.js';
 import { flipsOf, type Outcomes } from '../../core/outcomes.js';
@@ -49,12 +50,8 @@ export async function remake(
   const inputs = source.inputs([sample], seed, donorsOf);
   const [changed] = await source.operators.change(inputs, recipe.steps);
   if (changed.fidelity !== fidelity) throw otherOperators();
-  const { domain } = source;
-  const urlOf = async (content: unknown): Promise<string> =>
-    `data:${domain.rendering.mediaType};base64,${Buffer.from(await domain.render(content)).toString('base64')}`;
   return {
-    clean: await urlOf(inputs[0].sample),
-    changed: await urlOf(changed.sample),
+    ...(await showChange(lab, target, inputs[0].sample, changed.sample)),
     label: target.classNames[labels[sample]],
     prediction: target.classNames[prediction],
     flipped,

@@ -1,3 +1,4 @@
+import { measureTable, withoutEmptyColumns } from '../../report/tables.js';
 import { count, percent, percentWithInterval } from '../../core/format.js';
 import type { Challenge, RunResult } from '../../core/result.js';
 import type { Estimate } from '../../core/statistics/index.js';
@@ -49,6 +50,16 @@ function difference(estimate: Estimate | null): string {
   return estimate ? `${signed(estimate.value)} (${signed(estimate.low)} to ${signed(estimate.high)})` : 'n/a';
 }
 
+function filled(header: string[], cells: string[][]): string {
+  const { head, rows } = withoutEmptyColumns({ head: header, rows: cells });
+  return table([head, ...rows], '  ');
+}
+
+function measureSection(result: RunResult): string[] {
+  const { head, rows } = measureTable(result, 1);
+  return rows.length > 0 ? [`Further figures, on held-out samples, with 95% intervals:\n${filled(head, rows)}`] : [];
+}
+
 function evaluationSection({ models, comparisons }: RunResult): string[] {
   const rows = models.flatMap(({ name, group, evaluation: figures }) => {
     if (!figures) return [];
@@ -61,7 +72,7 @@ function evaluationSection({ models, comparisons }: RunResult): string[] {
   });
   if (rows.length === 0) return [];
   const header = ['', 'fresh flip rate', 'clean', 'corruptions', 'unseen', 'attacked', 'fragility'];
-  const sections = [`Final evaluation, on held-out samples:\n${table([header, ...rows], '  ')}`];
+  const sections = [`Final evaluation, on held-out samples:\n${filled(header, rows)}`];
   if (comparisons.length === 0) return sections;
   const differences = comparisons.map((each) => [
     each.against,
@@ -69,7 +80,7 @@ function evaluationSection({ models, comparisons }: RunResult): string[] {
   ]);
   return [
     ...sections,
-    `Hardened less each other model, in points, with paired intervals:\n${table([header.slice(0, 4), ...differences], '  ')}`,
+    `Hardened less each other model, in points, with paired intervals:\n${filled(header.slice(0, 4), differences)}`,
   ];
 }
 
@@ -82,6 +93,7 @@ export function describeResult(result: RunResult): string {
     ...challengeSection(result),
     ...roundSection(result),
     ...evaluationSection(result),
+    ...measureSection(result),
     result.verdict.join('\n'),
     promotion
       ? `${promotion.promoted ? 'Promoted' : 'Not promoted'}; the champion is version ${promotion.version}. ${promotion.reason}`

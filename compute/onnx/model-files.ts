@@ -6,24 +6,44 @@ import { UserError } from '../../core/errors.js';
 /** Protocol Buffers cannot hold more; larger models keep their weights in external files. */
 const MAX_MODEL_BYTES = 2 ** 31 - 1;
 
-/** The few fields of onnx.proto that lead to the names of external weight files. */
+/** The few fields of onnx.proto that lead to the names of external weight files, and of classes. */
 const MODEL = protobuf
   .parse(`syntax = "proto3";
     message Model { Graph graph = 7; }
     message Graph { repeated Node node = 1; repeated Tensor initializer = 5; }
-    message Node { repeated Attribute attribute = 5; }
-    message Attribute { Tensor tensor = 5; Graph graph = 6; }
-    message Tensor { repeated Entry external = 13; }
+    message Node { string op = 4; repeated Attribute attribute = 5; }
+    message Attribute { string name = 1; Tensor tensor = 5; Graph graph = 6; repeated int64 ints = 8; repeated bytes texts = 9; }
+    message Tensor { repeated int32 ints = 5; repeated bytes texts = 6; string name = 8; repeated Entry external = 13; }
     message Entry { string key = 1; string value = 2; }`)
   .root.lookupType('Model');
 
-interface Tensor {
+interface Named {
+  name: string;
+  ints: unknown[];
+  texts: Uint8Array[];
+}
+
+interface Tensor extends Named {
   external: { key: string; value: string }[];
 }
 
 interface Graph {
-  node: { attribute: { tensor: Tensor | null; graph: Graph | null }[] }[];
+  node: { op: string; attribute: (Named & { tensor: Tensor | null; graph: Graph | null })[] }[];
   initializer: Tensor[];
+}
+
+/** skl2onnx and onnxmltools keep a classifier's labels in its ZipMap, a tensor of their own, or its last classifier node. */
+function classNamesOf({ node, initializer }: Graph): string[] | undefined {
+  const labelsIn = (nodes: Graph['node']): Named[] =>
+    nodes.flatMap(({ attribute }) => attribute.filter(({ name }) => name.startsWith('classlabels_')));
+  const names = [
+    ...labelsIn(node.filter(({ op }) => op === 'ZipMap')),
+    ...initializer.filter(({ name }) => name === 'classes'),
+    ...labelsIn(node).reverse(),
+  ]
+    .map(({ ints, texts }) => [...ints.map(String), ...texts.map((text) => Buffer.from(text).toString())])
+    .find((each) => each.length > 1);
+  return names?.some((name, place) => name !== String(place)) ? names : undefined;
 }
 
 function tensorsOf(graph: Graph): Tensor[] {
@@ -55,6 +75,8 @@ export interface ModelFiles {
   main: string;
   /** The main file and its external weights, relative to the folder. */
   names: string[];
+  /** Those that the graph itself holds. */
+  classNames?: string[];
 }
 
 export async function isFile(path: string): Promise<boolean> {
@@ -91,7 +113,7 @@ export async function findModelFiles(given: string): Promise<ModelFiles> {
       throw new UserError(`${path} keeps its weights in ${name}, which is missing. Copy that file into ${folder}.`);
     }
   }
-  return { folder, main: basename(path), names: [basename(path), ...weights] };
+  return { folder, main: basename(path), names: [basename(path), ...weights], classNames: classNamesOf(graph) };
 }
 
 /** A settings file beside a model. Hugging Face keeps the model in `onnx/`, and these one folder up. */

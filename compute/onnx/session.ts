@@ -1,9 +1,13 @@
-import type { InferenceSession, Tensor } from 'onnxruntime-node';
+import { readFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import type { InferenceSession } from 'onnxruntime-node';
 import { range } from '../../core/collections.js';
-import { messageOf, UserError } from '../../core/errors.js';
+import { InputRefused, messageOf, UserError } from '../../core/errors.js';
+import { shortList } from '../../core/format.js';
 import type { Row } from '../../core/scores.js';
-import type { Feeds, ModelSignature, TensorData, TensorInfo } from '../../core/target.js';
-import { fromHalf, toHalf } from './half.js';
+import type { Feeds, ModelSignature, TensorInfo } from '../../core/target.js';
+import { asElements, batchOf, valuesOf } from './tensors.js';
+import { withoutZipMaps } from './zip-map.js';
 
 type Runtime = typeof import('onnxruntime-node');
 
@@ -33,22 +37,13 @@ export function scoreOutput({ outputs }: ModelSignature, model: string, wanted?:
   if (scores.length > 1 || wanted) {
     throw new UserError(`${model} has the outputs ${all}. Set "output" on the model to the one with the class scores.`);
   }
-  const fix = outputs.some(({ type }) => type === null) ? 'with ZipMap off' : 'with its logits or probabilities';
-  throw new UserError(`${model} has no output with class scores, only ${all}. Export it ${fix}.`);
+  throw new UserError(`${model} has no output with class scores, only ${all}. Export it with its logits or probabilities.`);
 }
 
-/** `size` samples from `from` on, filled up with zeros where the data ends. */
-function batchOf(data: TensorData, perSample: number, from: number, size: number): TensorData {
-  const part = data.subarray(from * perSample, (from + size) * perSample);
-  if (part.length === size * perSample) return part;
-  const padded = new (data.constructor as new (length: number) => TensorData)(size * perSample);
-  new Uint8Array(padded.buffer).set(new Uint8Array(part.buffer, part.byteOffset, part.byteLength));
-  return padded;
-}
-
-/** A loaded model. `run` blocks the event loop, so workers hold these in child processes only. */
+/** A loaded model. Running it blocks the event loop, so workers hold these in child processes only. */
 export class Session {
   readonly signature: ModelSignature;
+  readonly folder: string;
   readonly runtimeVersion: string;
   /** The one batch size that the model runs on, if it has one. */
   private fixedBatch: number | null;
@@ -57,19 +52,25 @@ export class Session {
     private readonly runtime: Runtime,
     private readonly session: InferenceSession,
     readonly path: string,
-    private readonly name: string,
+    readonly name: string,
     /** The execution provider that really runs, and why it is not the wanted one. */
     readonly provider: { name: string; problem?: string },
   ) {
     this.signature = { inputs: session.inputMetadata.map(infoOf), outputs: session.outputMetadata.map(infoOf) };
+    this.folder = dirname(path);
     this.fixedBatch = this.signature.inputs[0]?.shape[0] ?? null;
     this.runtimeVersion = runtime.env.versions.common;
   }
 
   static async open(path: string, name: string, provider = 'cpu', threads = 1): Promise<Session> {
     const runtime = await loadRuntime();
-    const create = (executionProviders: string[]): Promise<InferenceSession> =>
-      runtime.InferenceSession.create(path, { executionProviders, intraOpNumThreads: threads, logSeverityLevel: 4 });
+    const create = async (executionProviders: string[]): Promise<InferenceSession> => {
+      const options = { executionProviders, intraOpNumThreads: threads, logSeverityLevel: 4 } as const;
+      const session = await runtime.InferenceSession.create(path, options);
+      if (session.outputMetadata.every(({ isTensor }) => isTensor)) return session;
+      await session.release();
+      return runtime.InferenceSession.create(withoutZipMaps(await readFile(path)), options);
+    };
     let problem: string | undefined;
     if (provider !== 'cpu') {
       try {
@@ -88,7 +89,7 @@ export class Session {
   }
 
   /** One row of `output` per sample. A model with a fixed batch gets padded batches, and the padding is dropped. */
-  async run(feeds: Feeds, output: string): Promise<Row[]> {
+  async rows(feeds: Feeds, output: string): Promise<Row[]> {
     const samples = Object.values(feeds)[0].shape[0];
     try {
       return await this.runInBatches(feeds, output, samples, this.fixedBatch ?? samples);
@@ -101,38 +102,43 @@ export class Session {
     }
   }
 
+  /** One plain call, with the shapes as they are. */
+  async run(feeds: Feeds, outputs = this.signature.outputs.map(({ name }) => name)): Promise<Feeds> {
+    const tensors = this.signature.inputs.flatMap(({ name, type }) => {
+      if (!Object.hasOwn(feeds, name)) return [];
+      const { data, shape } = feeds[name];
+      return [[name, new this.runtime.Tensor(type as 'float32', asElements(data, type) as Float32Array, shape)]];
+    });
+    const results = await this.session.run(Object.fromEntries(tensors), outputs).catch((error: unknown) => {
+      if (/alloc|memory|cuda/i.test(messageOf(error))) throw error;
+      const shapes = shortList(Object.values(feeds).map(({ shape }) => `[${shape.join(', ')}]`));
+      throw new InputRefused(
+        `${this.name} does not run on input of shape ${shapes}: ${messageOf(error).slice(0, 300)}`,
+      );
+    });
+    const entries = outputs.map((name) => [name, { data: valuesOf(results[name]), shape: [...results[name].dims] }]);
+    return Object.fromEntries(entries);
+  }
+
   async release(): Promise<void> {
     await this.session.release();
   }
 
   private async runInBatches(feeds: Feeds, output: string, samples: number, size: number): Promise<Row[]> {
-    const { inputs } = this.signature;
     const rows: Row[] = [];
     for (let from = 0; from < samples; from += size) {
-      const tensors = inputs.map(({ name, type }) => {
-        const { data, shape } = feeds[name];
-        return [name, this.tensorOf(batchOf(data, data.length / samples, from, size), type, shape.with(0, size))];
-      });
-      const results = await this.session.run(Object.fromEntries(tensors), [output]).catch((error: unknown) => {
-        if (/alloc|memory|cuda/i.test(messageOf(error))) throw error;
-        const shapes = Object.values(feeds).map(({ shape }) => `[${shape.with(0, size).join(', ')}]`);
-        throw new UserError(
-          `${this.name} does not run on input of shape ${shapes.join(', ')}: ${messageOf(error).slice(0, 300)} ` +
-            'Set "size" on the model to the size that it was trained on, or export it again.',
-        );
-      });
+      const batch = Object.entries(feeds).map(([name, { data, shape }]) => [
+        name,
+        { data: batchOf(data, data.length / samples, from, size), shape: shape.with(0, size) },
+      ]);
+      const results = await this.run(Object.fromEntries(batch), [output]);
       rows.push(...this.rowsOf(results[output], size, output).slice(0, samples - from));
     }
     return rows;
   }
 
-  private tensorOf(data: TensorData, type: string | null, shape: number[]): Tensor {
-    if (type !== 'float16') return new this.runtime.Tensor(data as Float32Array, shape);
-    return new this.runtime.Tensor('float16', Uint16Array.from(data as Float32Array, toHalf), shape);
-  }
-
-  private rowsOf({ data, dims }: Tensor, samples: number, output: string): Row[] {
-    const values = data instanceof Uint16Array ? Float32Array.from(data, fromHalf) : (data as Row);
+  private rowsOf({ data, shape: dims }: Feeds[string], samples: number, output: string): Row[] {
+    const values = data as Row;
     const width = values.length / samples;
     const isRowPerSample = samples === 1 || dims[0] === samples;
     if (!isRowPerSample || width === 0 || (width > 1 && !dims.includes(width))) {

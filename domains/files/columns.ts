@@ -9,6 +9,8 @@ export interface Column {
   setting: string;
 }
 
+export const groupColumn = (name: string): Column => ({ names: [name], setting: 'data.groups' });
+
 /** `File Name`, `file-name` and `filename` are one header. */
 export function foldHeader(name: string): string {
   return name

@@ -1,3 +1,5 @@
+import { InputRefused } from '../../core/errors.js';
+import type { Shown } from '../../core/shown.js';
 import type { DataConfig } from '../../core/config.js';
 import type { Budget, ChangeInput, Domain, Role, Source } from '../domain.js';
 import { changeImages, changePixels, describeSteps, type ImageInput } from './change.js';
@@ -10,7 +12,7 @@ import { loadImageOperators } from './operators/index.js';
 import { dataOptions, evaluationOptions, modelOptions, SIDE } from './options.js';
 import { corruptionSuite } from './outside-suite.js';
 import { PREPROCESSOR_CONFIG } from './preprocessor-config.js';
-import { openImageSource, sourceFingerprint, UnreadableSample } from './readers/index.js';
+import { openImageSource, type SourceOptions, sourceFingerprint, UnreadableSample } from './readers/index.js';
 import { squareAttack } from './square-attack.js';
 import { cropAndFlip, standardAugment } from './standard-augmentation.js';
 
@@ -39,8 +41,12 @@ function whyUnreadable(error: unknown): { unreadable: string } {
   throw error;
 }
 
+function sourceOptions(data: DataConfig, role?: Role): SourceOptions {
+  return { ...dataOptions.parse(data), role, groups: role === 'train' ? [] : data.groups };
+}
+
 async function open(path: string, data: DataConfig, role?: Role): Promise<Source<ImageView>> {
-  const source = await openImageSource(path, { ...dataOptions.parse(data), role });
+  const source = await openImageSource(path, sourceOptions(data, role));
   return {
     classNames: source.classNames,
     labels: source.labels,
@@ -50,6 +56,7 @@ async function open(path: string, data: DataConfig, role?: Role): Promise<Source
           position: record.position,
           name: record.name,
           label: record.label,
+          groups: record.groups,
           load: (view) =>
             record.load(view).then(({ image, contentHash }) => ({ bytes: image.data, contentHash }), whyUnreadable),
         };
@@ -77,21 +84,36 @@ function imageInputs(inputs: ChangeInput<Image>[]): ImageInput[] {
   return inputs.map(({ sample, seed, donor }) => ({ image: sample, seed, donor }));
 }
 
+function explainRefusal(error: unknown): never {
+  if (!(error instanceof InputRefused)) throw error;
+  throw new InputRefused(error.problem, 'Set "size" on the model to the size that it was trained on, or export it again.');
+}
+
+async function pictureOf(image: Image): Promise<Shown> {
+  return { picture: { mediaType: 'image/png', base64: Buffer.from(await encodePng(image)).toString('base64') } };
+}
+
 export const imageDomain: Domain<Image, ImageView, ImageEncoding> = {
   options: { model: modelOptions.shape, data: dataOptions.shape, evaluation: evaluationOptions.shape },
   companionFiles: [PREPROCESSOR_CONFIG],
   nearChanceAdvice: 'the normalisation (scale, mean and std) and the channel order (channelOrder)',
+  usualModelKeys: ['mean: [0.485, 0.456, 0.406]', 'std: [0.229, 0.224, 0.225]'],
 
   open,
-  fingerprint: (path, data, role) => sourceFingerprint(path, { ...dataOptions.parse(data), role }),
-  conventions: (model, data) => imageConventions(model, modelOptions.parse(model.config), () => sharedSides(data)),
+  fingerprint: (path, data, role) => sourceFingerprint(path, sourceOptions(data, role)),
+  conventions: (model, { data }) => imageConventions(model, modelOptions.parse(model.config), () => sharedSides(data)),
   preprocessingSchema,
   inherit: (model, from, detect) => inheritedConventions(model, modelOptions.parse(model.config), from, detect),
   describeInput: describeImageInput,
   budget: ({ width, height }) => (width * height <= SMALL_PIXELS ? SMALL : LARGE),
 
   decode: (data, { width, height, channels }) => ({ width, height, channels, data }),
-  encode: encodeImages,
+  async connect(model, { encoding, output }) {
+    return {
+      encode: (images) => encodeImages(images, encoding),
+      rows: (images) => model.rows(encodeImages(images, encoding), output).catch(explainRefusal),
+    };
+  },
   async operators({ channels }, modulePath) {
     const operators = await loadImageOperators(modulePath);
     const unusable = operators.filter(({ needsColour }) => needsColour && channels === 1);
@@ -108,18 +130,23 @@ export const imageDomain: Domain<Image, ImageView, ImageEncoding> = {
       describe: (steps) => describeSteps(steps, operators),
     };
   },
-  augmentations(data) {
-    const { mirror = false } = dataOptions.parse(data);
-    return { light: (image, seed) => cropAndFlip(image, seed, mirror), standard: standardAugment };
+  async augmentations({ config }) {
+    const { mirror = false } = dataOptions.parse(config.data);
+    return { light: (image, seed) => cropAndFlip(image, seed, mirror), standard: (image, seed) => standardAugment(image, seed) };
   },
-  render: encodePng,
-  parse: (bytes, view) =>
-    decodeImage(bytes).then(async (image) => ({ sample: await fitToView(image, view) }), whyUnreadable),
+  show: (clean, changed) => Promise.all([pictureOf(clean), pictureOf(changed)]),
+  format: {
+    kind: 'files',
+    extension: 'png',
+    mediaType: 'image/png',
+    render: encodePng,
+    parse: (bytes, view) =>
+      decodeImage(bytes).then(async (image) => ({ sample: await fitToView(image, view) }), whyUnreadable),
+  },
   refit: fitToView,
-  rendering: { extension: 'png', mediaType: 'image/png' },
 
   outsideSuite: (view, evaluation) => corruptionSuite(view, evaluationOptions.parse(evaluation).corruptionsFolder),
-  attack(evaluation) {
+  async attack(evaluation) {
     const epsilon = evaluationOptions.parse(evaluation).attackEpsilon;
     return {
       name: `Square, L∞ ${epsilon}/255, ${evaluation.attackQueries} queries a sample`,

@@ -1,3 +1,4 @@
+import { measureSection } from './measures.js';
 import { count, percent } from '../../core/format.js';
 import type { RunResult } from '../../core/result.js';
 import type { ReportContent } from '../content.js';
@@ -14,6 +15,7 @@ export const REPORT_POLICY = policyFor(STYLE);
 
 const SECTIONS = [
   challengeSection,
+  measureSection,
   confusionSection,
   searchSection,
   raceSection,

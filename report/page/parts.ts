@@ -1,3 +1,4 @@
+import type { Shown } from '../../core/shown.js';
 import { percent } from '../../core/format.js';
 import type { Note } from '../../core/run.js';
 import type { Estimate } from '../../core/statistics/index.js';
@@ -81,13 +82,25 @@ export function rateBar({ value, low, high }: Estimate): Html {
 <line x1="${percent(low)}" x2="${percent(high)}" y1="7" y2="7" stroke="var(--ink)" stroke-width="2"/></svg>`;
 }
 
+function shownSample(shown: Shown, description: string): Html {
+  if ('picture' in shown) {
+    return html`<img src="data:${shown.picture.mediaType};base64,${shown.picture.base64}" alt="${description}">`;
+  }
+  const lines = shown.fields.map(({ name, spans }) => {
+    const marked = spans.map(({ text, changed }) => (changed ? html`<mark>${text}</mark>` : text));
+    return html`<p>${name && html`<span class="soft">${name}:</span> `}<bdi>${marked}</bdi></p>`;
+  });
+  return html`<div class="fields" role="group" aria-label="${description}">${lines}</div>`;
+}
+
 export function exampleGrid(examples: Example[]): Html {
   const figures = examples.map(
     ({ clean, changed, label, prediction, flipped, fidelity, target }) => html`<figure class="example">
-<img src="${clean}" alt="Clean: ${label}"><img src="${changed}" alt="Changed, and taken for: ${prediction}">
+${shownSample(clean, `Clean: ${label}`)}${shownSample(changed, `Changed, and taken for: ${prediction}`)}
 <figcaption><span><b>${label}</b><small>clean${target && `, ${target}`}</small></span>
 <span><b class="${flipped ? 'flip' : 'good'}">${flipped ? '✗' : '✓'} ${prediction}</b><small>fidelity ${fidelity.toFixed(2)}</small></span></figcaption>
 </figure>`,
   );
-  return html`<div class="examples">${figures}</div>`;
+  const isWritten = examples.some(({ clean }) => 'fields' in clean);
+  return html`<div class="examples${isWritten && ' written'}">${figures}</div>`;
 }

@@ -58,6 +58,12 @@ footer { margin-top: 40px; }
 .examples { display: grid; grid-template-columns: repeat(4, minmax(0, 1fr)); gap: 14px 20px; margin: 8px 0; }
 .example { margin: 0; display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 3px; align-content: start; font-size: 13px; line-height: 1.3; break-inside: avoid; }
 .example img { width: 100%; display: block; border-radius: 4px; image-rendering: pixelated; }
+.examples.written { grid-template-columns: minmax(0, 1fr); }
+.written .example { gap: 3px 12px; }
+.fields { background: var(--page); border-radius: 4px; padding: 6px 10px; line-height: 1.45; overflow-wrap: anywhere; }
+.fields p { margin: 2px 0; }
+mark { background: color-mix(in srgb, var(--flip) 24%, transparent); color: inherit; border-radius: 3px; white-space: pre-wrap; }
+.fields:first-child mark { background: color-mix(in srgb, var(--blue) 20%, transparent); }
 .example figcaption { display: contents; }
 .example small { display: block; color: var(--soft); font-size: 11.5px; font-weight: 400; }
 .example b { font-weight: 600; }

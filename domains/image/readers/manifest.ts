@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { Column } from '../../files/columns.js';
+import { type Column, groupColumn } from '../../files/columns.js';
 import { readTable } from '../../files/table.js';
 import { UnreadableSample } from '../../files/unreadable.js';
 import { cleanLabel, decodeFile, labelColumn, locateFile, makeRecord, surveyLabels } from './records.js';
@@ -14,7 +14,8 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
     names: options.imageColumn ? [options.imageColumn] : PATH_COLUMNS,
     setting: 'data.imageColumn',
   };
-  const rows = () => readTable(path, [pathColumn, labelColumn(options)]);
+  const { groups = [] } = options;
+  const rows = () => readTable(path, [pathColumn, labelColumn(options), ...groups.map(groupColumn)]);
 
   async function* records(): AsyncGenerator<SourceRecord> {
     let position = 0;
@@ -22,11 +23,12 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
       const file = cells[0];
       // A row without a path, such as one of units or totals, must not add a class.
       const label = file ? cleanLabel(cells[1]) : '';
-      yield makeRecord(position++, file.replaceAll('\\', '/') || `line ${line}`, label, async () => {
+      const record = makeRecord(position++, file.replaceAll('\\', '/') || `line ${line}`, label, async () => {
         if (!file) throw new UnreadableSample('the row has no path');
         if (/^[a-z][a-z\d]+:\/\//i.test(file)) throw new UnreadableSample('a URL is not fetched; list a local file');
         return decodeFile(await locateFile(folder, file));
       });
+      yield { ...record, groups: Object.fromEntries(groups.map((name, i) => [name, cells[2 + i]])) };
     }
   }
   return {

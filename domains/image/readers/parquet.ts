@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { UserError } from '../../../core/errors.js';
-import { type Column, findColumn, requireColumn } from '../../files/columns.js';
+import { type Column, findColumn, groupColumn, requireColumn } from '../../files/columns.js';
 import { openParquet, type ParquetFile } from '../../files/parquet.js';
 import { UnreadableSample } from '../../files/unreadable.js';
 import { decodeImage } from '../codec.js';
@@ -52,6 +52,11 @@ function labelOf(shard: Shard, cell: unknown): string {
   return (shard.numberedClasses ? shard.classNames?.[index] : undefined) ?? String(index);
 }
 
+function groupOf({ file }: Shard, key: string, cell: unknown): string {
+  const text = cell instanceof Uint8Array ? Buffer.from(cell).toString() : String(cell ?? '');
+  return (text && file.features.get(key)?.names?.[Number(text)]) || text.trim();
+}
+
 /** The cell is Hugging Face's `{ bytes, path }`, or either of the two on its own. */
 function imageParts(cell: unknown): { bytes?: unknown; path?: unknown } {
   if (cell instanceof Uint8Array) return { bytes: cell };
@@ -72,11 +77,15 @@ export function parquetReader(paths: string[], options: SourceOptions): SourceRe
     for (const path of paths) {
       const shard = await openShard(path, options);
       let index = 0;
-      for await (const row of shard.file.rows([shard.imageKey, shard.labelKey])) {
+      const { columns } = shard.file;
+      const groups = (options.groups ?? []).map((name) => [name, columns[requireColumn(path, columns, groupColumn(name))]]);
+      const keys = new Set([shard.imageKey, shard.labelKey, ...groups.map(([, key]) => key)]);
+      for await (const row of shard.file.rows([...keys])) {
         const label = labelOf(shard, row[shard.labelKey]);
-        yield makeRecord(position++, `${basename(path)}#${index++}`, label, () =>
+        const record = makeRecord(position++, `${basename(path)}#${index++}`, label, () =>
           decodeCell(shard, row[shard.imageKey]),
         );
+        yield { ...record, groups: Object.fromEntries(groups.map(([name, key]) => [name, groupOf(shard, key, row[key])])) };
       }
     }
   }

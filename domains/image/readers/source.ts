@@ -6,6 +6,8 @@ export interface SourceOptions {
   /** A column of a manifest or a Parquet file, or an array of an `.npz`. */
   imageColumn?: string;
   labelColumn?: string;
+  /** Further columns of a manifest or a Parquet file, whose values each record carries. */
+  groups?: string[];
   /** Picks the arrays of an `.npz` that holds several splits; `test` by default. */
   role?: 'test' | 'train';
   /** Which of CIFAR-100's two labels to use; `fine` by default. */
@@ -25,6 +27,7 @@ export interface SourceRecord {
   name: string;
   /** A class name, or an index in decimal. Empty where the record has none; `load` then rejects. */
   label: string;
+  groups?: Record<string, string>;
   /** Rejects with `UnreadableSample`. It stays valid after the iterator moves on, and several may run at once. */
   load(view: ImageView): Promise<LoadedImage>;
 }

@@ -11,7 +11,6 @@ import {
   pictures,
   value,
   weight,
-  zipMapModel,
 } from '../../support/onnx-models.js';
 import { expectRefusal } from '../../support/scratch-files.js';
 import { baselineOf, cleanAccuracy, labIn, prepareIn, prepareWith, projectWith, within } from './support.js';
@@ -222,7 +221,6 @@ describe('refusals', () => {
   });
   const { 'model.onnx': withoutWeights } = classifier({ external: 'model.data' });
   test.each<[string, Record<string, Uint8Array | string>, object, RegExp]>([
-    ['a ZipMap output', { 'model.onnx': zipMapModel() }, {}, /"output_probability" \(not a tensor\).*ZipMap off/],
     ['missing weights', { 'model.onnx': withoutWeights }, {}, /model\.data, which is missing\. Copy/],
     ['cut weights', { 'model.onnx': withoutWeights, 'model.data': 'abcd' }, {}, /ONNX Runtime cannot load/],
     ['a segmentation model', passing('float32', ['batch', 3, 8, 8]), {}, /not one score for each class/],

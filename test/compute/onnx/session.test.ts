@@ -20,7 +20,7 @@ async function throughReshape(batch: number | string, shape: number[], samples: 
   });
   const session = await Session.open(fileWith('model.onnx', model), 'model');
   onTestFinished(() => session.release());
-  const rows = await session.run({ x: { data: Float32Array.from(range(3 * samples)), shape: [samples, 3] } }, 'y');
+  const rows = await session.rows({ x: { data: Float32Array.from(range(3 * samples)), shape: [samples, 3] } }, 'y');
   return rows.map((row) => [...row]);
 }
 

@@ -1,0 +1,44 @@
+import { chunks, range } from '../../core/collections.js';
+import { joinMeasures, type MeasureValues, summariseMeasures } from '../../core/measures.js';
+import type { Recipe } from '../../core/recipe.js';
+import type { Measure } from '../../core/result.js';
+import type { Hash, Target } from '../../core/target.js';
+import type { DatasetIndex } from '../../db/dataset.js';
+import { stepKeys } from '../../db/steps.js';
+import type { RunContext } from '../context.js';
+import { confirmationSamples } from '../measuring.js';
+import { samplesPerJob } from '../models.js';
+
+/** The domain's own figures for one model on held-out samples: under a recipe, or clean. */
+export async function measuresOf(context: RunContext, baseline: Hash, recipe: Recipe | null): Promise<Measure[]> {
+  if (!(await context.prepared()).hasMeasures) return [];
+  const { seed, search } = context.config;
+  const { target } = await context.baseline(baseline);
+  const parts = chunks(await confirmationSamples(context), samplesPerJob(target)).map((samples) =>
+    context.job('domainMeasures', { baseline, recipe, samples, seed, minFidelity: search.minFidelity }),
+  );
+  return summariseMeasures(joinMeasures(await Promise.all(parts)), seed);
+}
+
+async function outsideAccuracies(context: RunContext, target: Target): Promise<MeasureValues[]> {
+  const measures = (target.outside ?? []).map(async ({ name, dataset, outputOf }): Promise<MeasureValues> => {
+    const { labels } = await context.store.getJson<DatasetIndex>(dataset);
+    const parts = chunks(range(labels.length), samplesPerJob(target)).map((samples) =>
+      context.job('cleanPass', { target: { ...target, dataset }, samples }),
+    );
+    const outputs = new Map(outputOf);
+    const predictions = (await Promise.all(parts)).flatMap((part) => part.predictions);
+    const values = predictions.map((prediction, i) => Number(prediction === outputs.get(labels[i])));
+    return { name: `Accuracy on ${name}`, unit: 'share', values };
+  });
+  return Promise.all(measures);
+}
+
+/** Stores a model's figures that need no recipe: the domain's own, and its accuracy on each outside set. */
+export async function measureModel(context: RunContext, baseline: Hash): Promise<void> {
+  await context.steps.once(stepKeys.measures(baseline), async () => {
+    const own = await measuresOf(context, baseline, null);
+    const outside = await outsideAccuracies(context, (await context.baseline(baseline)).target);
+    return [...own, ...summariseMeasures(outside, context.config.seed)];
+  });
+}

@@ -1,0 +1,50 @@
+import { range } from '../../core/collections.js';
+import { joinMeasures, type MeasureValues } from '../../core/measures.js';
+import { isSelected, type Recipe } from '../../core/recipe.js';
+import type { Hash } from '../../core/target.js';
+import type { MeasuredSample } from '../../domains/domain.js';
+import { type Lab, slicesOf } from './lab.js';
+
+export interface MeasureOrder {
+  baseline: Hash;
+  /** Null for the clean figures. */
+  recipe: Recipe | null;
+  samples: number[];
+  seed: number;
+  minFidelity: number;
+}
+
+/** The domain's own figures for each sample. */
+export async function domainMeasures(lab: Lab, order: MeasureOrder): Promise<MeasureValues[]> {
+  const { recipe, seed, minFidelity } = order;
+  const baseline = await lab.baseline(order.baseline);
+  const { target, labels, margins, donorsOf } = baseline;
+  const connection = await lab.connection(target);
+  if (!connection.measure) return [];
+  const source = await lab.samples(target);
+  const parts: MeasureValues[][] = [];
+  for (const slice of slicesOf(order.samples, target)) {
+    const inputs = source.inputs(slice, seed, donorsOf);
+    const measured = inputs.map(
+      ({ sample }, i): MeasuredSample<unknown> => ({
+        clean: sample,
+        changed: recipe ? sample : undefined,
+        label: labels[slice[i]],
+      }),
+    );
+    const selected = range(slice.length).filter(
+      (i) => recipe && isSelected(recipe.select, labels[slice[i]], margins[slice[i]]),
+    );
+    if (recipe && selected.length > 0) {
+      const changes = await source.operators.change(
+        selected.map((i) => inputs[i]),
+        recipe.steps,
+      );
+      for (const [i, { sample, fidelity }] of changes.entries()) {
+        if (fidelity >= minFidelity) measured[selected[i]].changed = sample;
+      }
+    }
+    parts.push(await connection.measure(measured, (samples) => lab.probabilities(target, samples)));
+  }
+  return joinMeasures(parts);
+}

@@ -1,0 +1,40 @@
+import { basename } from 'node:path';
+import type { RunConfig } from '../../core/config.js';
+import type { Target } from '../../core/target.js';
+import type { LabelMapping } from '../../domains/labels.js';
+import { ingest } from './ingest.js';
+import type { Lab } from './lab.js';
+import type { OpenedModel } from './opened-model.js';
+
+/** The model's class for each label of an outside set, which may spell them otherwise than data.test does. */
+export async function outsideLabels(
+  model: OpenedModel,
+  { data }: RunConfig,
+  path: string,
+  own: LabelMapping,
+): Promise<Target['outputOf']> {
+  const { labels, classNames } = await model.domain.open(path, { ...data, groups: [] });
+  const isAlike = labels.every((label) => label in own.outputOf);
+  return Object.entries((isAlike ? own : model.mapLabels({ labels, dataClassNames: classNames })).outputOf);
+}
+
+/** Ingests the sets of `evaluation.outside`. */
+export async function readOutsideSets(
+  lab: Lab,
+  model: OpenedModel,
+  config: RunConfig,
+  { view, mapping }: { view: unknown; mapping: LabelMapping },
+): Promise<NonNullable<Target['outside']>> {
+  const paths = config.evaluation?.outside ?? [];
+  const sets: NonNullable<Target['outside']> = [];
+  for (const path of new Set(paths)) {
+    const order = { domain: model.domain, paths: [path], data: { ...config.data, groups: [] }, view };
+    const isShared = paths.some((other) => other !== path && basename(other) === basename(path));
+    sets.push({
+      name: isShared ? path : basename(path),
+      dataset: (await ingest(lab.store, order, () => {})).hash,
+      outputOf: await outsideLabels(model, config, path, mapping),
+    });
+  }
+  return sets;
+}
