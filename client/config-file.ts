@@ -75,9 +75,13 @@ async function readTree(path: string): Promise<Tree> {
 /** The domain's own keys that carry this mark. */
 function markedKeys(domain: string, mark: 'path' | 'model'): string[] {
   const { model, defaults: _defaults, ...others } = domainNamed(domain).options;
-  return Object.entries({ models: model, ...others }).flatMap(([section, shape]) =>
-    Object.entries(shape ?? {}).flatMap(([key, schema]) => (z.globalRegistry.get(schema)?.[mark] ? [`${section}.${key}`] : [])),
-  );
+  const within = (section: string, shape: z.ZodRawShape = {}): string[] =>
+    Object.entries(shape).flatMap(([name, schema]) => {
+      const inner = schema instanceof z.ZodOptional ? schema.unwrap() : schema;
+      if (inner instanceof z.ZodObject) return within(`${section}.${name}`, inner.shape);
+      return z.globalRegistry.get(schema)?.[mark] ? [`${section}.${name}`] : [];
+    });
+  return Object.entries({ models: model, ...others }).flatMap(([section, shape]) => within(section, shape));
 }
 
 /** Spells out the short forms: one model for a list of them, a path for a model, paths for `data`, words with commas. */

@@ -149,6 +149,9 @@ export interface MeasuredSample<Sample> {
   /** Absent for a model's clean figures. Under a recipe, the clean sample stands in for a skipped or invalid change. */
   changed?: Sample;
   label: number;
+  /** These two are as in a `ChangeInput`. */
+  dataLabel: string;
+  seed: number;
 }
 
 export type { MeasureValues };

@@ -26,10 +26,12 @@ export async function domainMeasures(lab: Lab, order: MeasureOrder): Promise<Mea
   for (const slice of slicesOf(order.samples, target)) {
     const inputs = source.inputs(slice, seed, donorsOf);
     const measured = inputs.map(
-      ({ sample }, i): MeasuredSample<unknown> => ({
+      ({ sample, label: dataLabel, seed: own }, i): MeasuredSample<unknown> => ({
         clean: sample,
         changed: recipe ? sample : undefined,
         label: labels[slice[i]],
+        dataLabel,
+        seed: own,
       }),
     );
     const selected = range(slice.length).filter(

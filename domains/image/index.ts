@@ -1,3 +1,8 @@
+import { z } from 'zod';
+import { fitGenerative } from './generative/fit.js';
+import { baseRates, describeGenerative, latentOperators } from './generative/index.js';
+import { searchOptions } from './generative/options.js';
+import { type GenerativeSetup, setupSchema } from './generative/setup.js';
 import { InputRefused } from '../../core/errors.js';
 import type { Shown } from '../../core/shown.js';
 import type { DataConfig } from '../../core/config.js';
@@ -15,6 +20,9 @@ import { PREPROCESSOR_CONFIG } from './preprocessor-config.js';
 import { openImageSource, type SourceOptions, sourceFingerprint, UnreadableSample } from './readers/index.js';
 import { squareAttack } from './square-attack.js';
 import { cropAndFlip, standardAugment } from './standard-augmentation.js';
+
+/** With `search.generative`, recipes move latent codes and not pixels. */
+type View = ImageView & { generative?: GenerativeSetup };
 
 const SMALL_PIXELS = 96 * 96;
 const SMALL: Budget = {
@@ -93,28 +101,37 @@ async function pictureOf(image: Image): Promise<Shown> {
   return { picture: { mediaType: 'image/png', base64: Buffer.from(await encodePng(image)).toString('base64') } };
 }
 
-export const imageDomain: Domain<Image, ImageView, ImageEncoding> = {
-  options: { model: modelOptions.shape, data: dataOptions.shape, evaluation: evaluationOptions.shape },
+export const imageDomain: Domain<Image, View, ImageEncoding> = {
+  options: { model: modelOptions.shape, data: dataOptions.shape, search: searchOptions.shape, evaluation: evaluationOptions.shape },
   companionFiles: [PREPROCESSOR_CONFIG],
   nearChanceAdvice: 'the normalisation (scale, mean and std) and the channel order (channelOrder)',
   usualModelKeys: ['mean: [0.485, 0.456, 0.406]', 'std: [0.229, 0.224, 0.225]'],
 
   open,
   fingerprint: (path, data, role) => sourceFingerprint(path, sourceOptions(data, role)),
-  conventions: (model, { data }) => imageConventions(model, modelOptions.parse(model.config), () => sharedSides(data)),
-  preprocessingSchema,
+  async conventions(model, config, resources) {
+    const conventions = await imageConventions(model, modelOptions.parse(model.config), () => sharedSides(config.data));
+    const { generative: options } = searchOptions.parse(config.search);
+    if (!options) return conventions;
+    const generative = await fitGenerative(options, { config, view: conventions.views[0], open, resources });
+    return { ...conventions, views: conventions.views.map((view) => ({ ...view, generative })) };
+  },
+  preprocessingSchema: preprocessingSchema.and(z.object({ view: z.object({ generative: setupSchema.optional() }) })),
   inherit: (model, from, detect) => inheritedConventions(model, modelOptions.parse(model.config), from, detect),
-  describeInput: describeImageInput,
+  describeInput: (view, encoding) =>
+    [describeImageInput(view, encoding), ...(view.generative ? [describeGenerative(view.generative)] : [])].join('; '),
   budget: ({ width, height }) => (width * height <= SMALL_PIXELS ? SMALL : LARGE),
 
   decode: (data, { width, height, channels }) => ({ width, height, channels, data }),
-  async connect(model, { encoding, output }) {
+  async connect(model, { view: { generative }, encoding, output }, resources) {
     return {
+      measure: generative && baseRates(generative, resources),
       encode: (images) => encodeImages(images, encoding),
       rows: (images) => model.rows(encodeImages(images, encoding), output).catch(explainRefusal),
     };
   },
-  async operators({ channels }, modulePath) {
+  async operators({ channels, generative }, modulePath, resources) {
+    if (generative) return latentOperators(generative, resources);
     const operators = await loadImageOperators(modulePath);
     const unusable = operators.filter(({ needsColour }) => needsColour && channels === 1);
     return {

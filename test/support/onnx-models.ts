@@ -16,7 +16,7 @@ const MODEL = protobuf
       repeated string inputs = 1; repeated string outputs = 2; optional string op = 4;
       repeated Attribute attributes = 5; optional string domain = 7;
     }
-    message Attribute { optional string name = 1; optional int64 i = 3; repeated int64 ints = 8; optional int32 type = 20; }
+    message Attribute { optional string name = 1; optional int64 i = 3; repeated int64 ints = 8; repeated string texts = 9; optional int32 type = 20; }
     message Tensor {
       repeated int64 dims = 1; optional int32 type = 2; optional string name = 8; optional bytes raw = 9;
       repeated Entry external = 13; optional int32 location = 14;
@@ -31,8 +31,8 @@ const MODEL = protobuf
     message Dimension { optional int64 size = 1; optional string name = 2; }`)
   .root.lookupType('Model');
 
-export const ELEMENT = { float32: 1, uint8: 2, int8: 3, int64: 7, float16: 10, float64: 11 } as const;
-const ATTRIBUTE = { int: 2, ints: 7 };
+export const ELEMENT = { float32: 1, uint8: 2, int8: 3, int32: 6, int64: 7, string: 8, float16: 10, float64: 11 } as const;
+const ATTRIBUTE = { int: 2, ints: 7, texts: 8 };
 type Element = keyof typeof ELEMENT;
 type Size = number | string;
 
@@ -45,10 +45,10 @@ export function node(
   op: string,
   inputs: string[],
   output: string,
-  given: Record<string, number | number[]> = {},
+  given: Record<string, number | number[] | string[]> = {},
 ): object {
   const attributes = Object.entries(given).map(([name, i]) =>
-    Array.isArray(i) ? { name, ints: i, type: ATTRIBUTE.ints } : { name, i, type: ATTRIBUTE.int },
+    !Array.isArray(i) ? { name, i, type: ATTRIBUTE.int } : typeof i[0] === 'string' ? { name, texts: i, type: ATTRIBUTE.texts } : { name, ints: i, type: ATTRIBUTE.ints },
   );
   return { op, inputs, outputs: [output], attributes };
 }
@@ -138,13 +138,14 @@ export function classifier(options: Classifier = {}): Record<string, Uint8Array>
 }
 
 /** A table classifier as skl2onnx exports it by default: a label, and the probabilities as a list of maps. */
-export function zipMapModel(): Uint8Array {
-  const map = { key: ELEMENT.int64, value: { tensor: { element: ELEMENT.float32 } } };
+export function zipMapModel(classes: number[] | string[] = [0, 1, 2]): Uint8Array {
+  const isNamed = typeof classes[0] === 'string';
+  const map = { key: isNamed ? ELEMENT.string : ELEMENT.int64, value: { tensor: { element: ELEMENT.float32 } } };
   return onnxFile({
     inputs: [value('X', 'float32', ['rows', 3])],
     nodes: [
       node('ArgMax', ['X'], 'output_label', { axis: 1, keepdims: 0 }),
-      { ...node('ZipMap', ['X'], 'output_probability', { classlabels_int64s: [0, 1, 2] }), domain: 'ai.onnx.ml' },
+      { ...node('ZipMap', ['X'], 'output_probability', { [isNamed ? 'classlabels_strings' : 'classlabels_int64s']: classes }), domain: 'ai.onnx.ml' },
     ],
     outputs: [
       value('output_label', 'int64', ['rows']),

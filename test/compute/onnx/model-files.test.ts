@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findModelFiles } from '../../../compute/onnx/model-files.js';
 import { classifier } from '../../support/onnx-models.js';
+import { zipMapModel } from '../../support/onnx-models.js';
 import { expectRefusal, fileWith, folderWith } from '../../support/scratch-files.js';
 
 const modelWith = (external?: string): Uint8Array => classifier({ external })['model.onnx'];
@@ -36,4 +37,12 @@ test.each<[string, string | Uint8Array, RegExp]>([
 test('a folder without a model, and a path to nothing, are told apart', async () => {
   await expectRefusal(findModelFiles(folderWith({})), /folder without a model\.onnx/);
   await expectRefusal(findModelFiles(join(folderWith({}), 'a.onnx')), /does not exist/);
+});
+
+test.each([
+  [['no', 'peut-être', 'yes'], ['no', 'peut-être', 'yes']],
+  [[1, 2, 5], ['1', '2', '5']],
+  [[0, 1, 2], undefined],
+])('a classifier with the labels %j has the class names %j', async (classes, names) => {
+  expect((await findModelFiles(fileWith('model.onnx', zipMapModel(classes)))).classNames).toEqual(names);
 });

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { Session, scoreOutput } from '../../../compute/onnx/session.js';
 import { chunks, range } from '../../../core/collections.js';
-import { node, onnxFile, value, weight } from '../../support/onnx-models.js';
+import { ELEMENT, node, onnxFile, value, weight, zipMapModel } from '../../support/onnx-models.js';
 import { expectRefusal, fileWith } from '../../support/scratch-files.js';
 
 /** Runs rows of three numbers through a model that only reshapes them. */
@@ -61,4 +61,52 @@ test('the scores are the only float output, or the one named like scores, or the
   expect(pick({ a: 'float32', logits: 'float32' }, 'a')).toBe('a');
   expect(() => pick({ a: 'float32', b: 'float32' })).toThrow(/Set "output"/);
   expect(() => pick({ prediction: 'int64' })).toThrow(/no output with class scores/);
+});
+
+async function opened(model: Uint8Array): Promise<Session> {
+  const session = await Session.open(fileWith('model.onnx', model), 'model');
+  onTestFinished(() => session.release());
+  return session;
+}
+
+test.each([[[0, 1, 2]], [['low', 'mid', 'high']]])('a ZipMap with the keys %j gives its rows of scores', async (classes) => {
+  const session = await opened(zipMapModel(classes));
+  const output = scoreOutput(session.signature, 'model');
+  const rows = await session.rows({ X: { data: Float32Array.from(range(6)), shape: [2, 3] } }, output);
+  expect([output, ...rows.map((row) => [...row])]).toEqual(['output_probability', [0, 1, 2], [3, 4, 5]]);
+});
+
+test('each input gets the type that the model declares, also in a padded batch', async () => {
+  const types = ['string', 'int64', 'int32', 'float64'] as const;
+  const session = await opened(
+    onnxFile({
+      inputs: types.map((type) => value(type, type, [2, 1])),
+      nodes: [
+        ...types.map((type) => node('Cast', [type], `${type} as float`, { to: ELEMENT.float32 })),
+        node('Concat', types.map((type) => `${type} as float`), 'y', { axis: 1 }),
+      ],
+      outputs: [value('y', 'float32', [2, 4])],
+    }),
+  );
+  const given = [['1.5', '2.5', '3.5'], Int32Array.of(1, 2, 3), BigInt64Array.of(4n, 5n, 6n), Float32Array.of(7, 8, 9)];
+  const feeds = Object.fromEntries(types.map((type, i) => [type, { data: given[i], shape: [3, 1] }]));
+  expect((await session.rows(feeds, 'y')).map((row) => [...row])).toEqual([
+    [1.5, 1, 4, 7],
+    [2.5, 2, 5, 8],
+    [3.5, 3, 6, 9],
+  ]);
+});
+
+test('a plain call takes inputs that share no batch, and names the shapes that do not fit', async () => {
+  const session = await opened(
+    onnxFile({
+      inputs: [value('a', 'float32', ['n', 'k']), value('b', 'float32', ['l', 'm'])],
+      nodes: [node('MatMul', ['a', 'b'], 'y')],
+      outputs: [value('y', 'float32', ['n', 'm'])],
+    }),
+  );
+  const a = { data: Float32Array.of(1, 2), shape: [1, 2] };
+  const { y } = await session.run({ a, b: { data: Float32Array.of(3, 4), shape: [2, 1] } });
+  expect([y.shape, [...y.data]]).toEqual([[1, 1], [11]]);
+  await expectRefusal(session.run({ a, b: a }), /does not run on input of shape \[1, 2\], \[1, 2\]/);
 });

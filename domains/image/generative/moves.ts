@@ -1,0 +1,96 @@
+import { range, ranked } from '../../../core/collections.js';
+import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../../core/operator.js';
+import { specOf } from '../../../core/recipe.js';
+import { figure, listed, percent } from '../operators/words.js';
+import { lengthOf, shortened } from './latent-space.js';
+import type { GenerativeSetup } from './setup.js';
+
+type Limits = Pick<GenerativeSetup, 'axes' | 'radius' | 'isConditional'>;
+
+interface LatentOperator extends OperatorSpec {
+  /** The move for a code at these coordinates. */
+  move(values: ParameterValues, from: number[]): number[];
+  describe(values: ParameterValues): string;
+}
+
+const DEVIATIONS = 'standard deviations';
+const CODE_RANGE = 2.5;
+/** A stronger pull would make a class's pictures so alike that held-out ones prove nothing. */
+const MOST_PULL = 70;
+const AXES_NAMED = 3;
+
+const signed = (value: number): string => `${value < 0 ? '-' : '+'}${figure(value)}`;
+
+function largestOf(vector: number[]): string {
+  const largest = ranked(range(vector.length), (axis) => Math.abs(vector[axis])).slice(0, AXES_NAMED);
+  return largest.map((axis) => `axis ${axis + 1} ${signed(vector[axis])}`).join(', ');
+}
+
+/** No parameter is marked as a strength: the referee's confidence does not fall steadily as a move grows. */
+function operatorsOf({ axes, radius, isConditional }: Limits): LatentOperator[] {
+  const perAxis = (unit: string, most: number): ParameterSpec[] =>
+    range(axes, 1).map((axis) => ({ name: `axis${axis}`, unit, min: -most, max: most }));
+  const vectorOf = (values: ParameterValues): number[] => range(axes, 1).map((axis) => values[`axis${axis}`]);
+  const directed = (values: ParameterValues): number[] => {
+    const vector = vectorOf(values);
+    const factor = values.length / (lengthOf(vector) || 1);
+    return vector.map((value) => value * factor);
+  };
+  const direction: LatentOperator = {
+    name: 'latent-direction',
+    family: 'direction',
+    resembles: [],
+    parameters: [{ name: 'length', unit: DEVIATIONS, min: radius / 4, max: radius }, ...perAxis('weight', 1)],
+    move: directed,
+    describe: (values) => `${figure(values.length)} ${DEVIATIONS} in one direction (most of all ${largestOf(directed(values))})`,
+  };
+  const code: LatentOperator = {
+    name: 'latent-code',
+    family: 'code',
+    resembles: [],
+    parameters: [{ name: 'pull', unit: '%', min: 10, max: MOST_PULL }, ...perAxis(DEVIATIONS, CODE_RANGE)],
+    move: (values, from) => vectorOf(values).map((to, axis) => ((to - from[axis]) * values.pull) / 100),
+    describe: (values) => `${percent(values.pull)} of the way to one code (most of all ${largestOf(vectorOf(values))})`,
+  };
+  const single = range(axes).map(
+    (own): LatentOperator => ({
+      name: `latent-axis-${own + 1}`,
+      family: 'axis',
+      resembles: [],
+      parameters: [{ name: 'shift', unit: DEVIATIONS, min: -radius, max: radius }],
+      move: ({ shift }) => range(axes).map((axis) => (axis === own ? shift : 0)),
+      describe: ({ shift }) => `${signed(shift)} along axis ${own + 1}`,
+    }),
+  );
+  // Without a class input, one code is of one class.
+  return [direction, ...(isConditional ? [code] : []), ...single];
+}
+
+/** The ways in which a recipe moves a latent code. */
+export class Moves {
+  readonly specs: OperatorSpec[];
+  private readonly operators: LatentOperator[];
+
+  constructor(private readonly limits: Limits) {
+    this.operators = operatorsOf(limits);
+    this.specs = this.operators.map(({ name, family, parameters, resembles }) => ({ name, family, parameters, resembles }));
+  }
+
+  /** The steps' moves added up, and cut to the radius. */
+  total(steps: Step[], from: number[]): number[] {
+    const moves = steps.map((step) => this.operatorOf(step).move(step.parameters, from));
+    return shortened(
+      from.map((_, axis) => moves.reduce((total, move) => total + move[axis], 0)),
+      this.limits.radius,
+    );
+  }
+
+  describe(steps: Step[]): string {
+    const cut = steps.length > 1 ? `, at most ${figure(this.limits.radius)} in all` : '';
+    return `Move the latent code ${listed(steps.map((step) => this.operatorOf(step).describe(step.parameters)))}${cut}`;
+  }
+
+  private operatorOf(step: Step): LatentOperator {
+    return specOf(step, this.operators) as LatentOperator;
+  }
+}
