@@ -280,7 +280,7 @@ export interface Domain<Sample = unknown, View = unknown, Encoding = unknown, Li
   /** An export copies the artifacts that the view names, but for these `hf:` models, which a replay fetches on need. */
   fetchable?(view: View): { source: string; stored: StoredModel }[];
 
-  outsideSuite?(view: View, evaluation: EvaluationConfig): Promise<OutsideSuite<Sample>>;
+  outsideSuite?(view: View, evaluation: EvaluationConfig, resources: Resources): Promise<OutsideSuite<Sample>>;
   attack?(evaluation: EvaluationConfig, setting: Setting<View>): Promise<Attack<Sample>>;
 }
 

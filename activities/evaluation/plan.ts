@@ -6,6 +6,7 @@ import { type EvaluatedModel, stepKeys } from '../../db/steps.js';
 import type { OutsideSuite } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
 import type { RunContext } from '../context.js';
+import { Lab } from '../jobs/lab.js';
 import { scoreTarget } from '../models.js';
 import { trainedTarget } from '../race.js';
 import { openSearch, type SearchPosition, spaceFor } from '../search.js';
@@ -15,10 +16,13 @@ export function evaluationOf({ config }: RunContext): EvaluationConfig {
   return config.evaluation;
 }
 
-export async function suiteOf(context: RunContext): Promise<OutsideSuite<unknown> | null> {
+/** The outside suite, but for making its samples, which is a compute process's work. */
+export async function suiteOf(context: RunContext): Promise<Omit<OutsideSuite<unknown>, 'apply'> | null> {
   const [{ domain, view }] = (await context.prepared()).targets;
   const evaluation = evaluationOf(context);
-  return evaluation.corruptions ? (domainNamed(domain).outsideSuite?.(view, evaluation) ?? null) : null;
+  if (!evaluation.corruptions) return null;
+  const { resources } = new Lab(context.store, context.services.settings);
+  return domainNamed(domain).outsideSuite?.(view, evaluation, resources) ?? null;
 }
 
 /** The held-out samples of the outside suite; the attack takes the first of them. */

@@ -51,7 +51,7 @@ export async function preflight(lab: Lab, request: RunRequest): Promise<void> {
   for (const place of request.models.keys()) models.push(await openModel(lab, request, place));
   await sharedOperators(lab, request, models);
   const [{ domain, views }] = models;
-  if (config.evaluation?.corruptions) await domain.outsideSuite?.(views[0], config.evaluation);
+  if (config.evaluation?.corruptions) await domain.outsideSuite?.(views[0], config.evaluation, lab.resources);
 
   const labels = await labelsOf(domain, config);
   for (const path of config.evaluation?.outside ?? []) {

@@ -77,7 +77,7 @@ export async function scoreSuiteCase(
     const sharing = range(baselines.length).filter((place) => baselines[place].target.dataset === dataset);
     const { target } = baselines[sharing[0]];
     const source = await lab.samples(target);
-    const suite = await source.domain.outsideSuite?.(target.view, order.evaluation);
+    const suite = await source.domain.outsideSuite?.(target.view, order.evaluation, lab.resources);
     if (!suite) throw new Error(`The domain ${target.domain} has no outside suite.`);
     const { keys, positions, names, labels } = source.dataset.index;
     for (const slice of slicesOf(order.samples, target)) {
