@@ -1,4 +1,3 @@
-import { measuresOf } from './evaluation/measures.js';
 import { ranked, sum, uniqueBy } from '../core/collections.js';
 import { finalistsOf } from '../core/evolution/archive.js';
 import { isNearAny } from '../core/evolution/neighbours.js';
@@ -11,6 +10,7 @@ import { rejectedRecipes } from '../db/changes.js';
 import { getSearch } from '../db/searches.js';
 import { stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
+import { measuresOf } from './evaluation/measures.js';
 import { confirmationSamples, finalistSamples, measureRecipe } from './measuring.js';
 
 /** Prunes the archive's best and fixes their order, all on the search split. Returns how many there are. */

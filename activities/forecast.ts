@@ -1,9 +1,9 @@
-import { domainNamed } from '../domains/index.js';
 import type { RunConfig } from '../core/config.js';
 import type { SearchSpace } from '../core/evolution/candidate.js';
 import { expectedQueries } from '../core/evolution/search.js';
 import { stepsPerRound } from '../core/hardening.js';
 import type { Prepared } from '../db/steps.js';
+import { domainNamed } from '../domains/index.js';
 
 // Rough factors from runs on CPUs, in units of one bare query.
 const QUERY_WITH_CHANGE = 1.4;
@@ -31,10 +31,13 @@ export function forecastSeconds(config: RunConfig, prepared: Prepared, space: Se
     (confirmed * confirmSamples + (confirmed + evaluated) * finalistSamples * MEASUREMENTS_PER_FINALIST);
   if (evaluation) {
     const domain = domainNamed(config.domain);
-    const suite = evaluation.corruptions && domain.outsideSuite
-      ? SUITE_CASES * Math.min(data.heldOut, evaluation.samples ?? budget.evaluationSamples)
+    const suite =
+      evaluation.corruptions && domain.outsideSuite
+        ? SUITE_CASES * Math.min(data.heldOut, evaluation.samples ?? budget.evaluationSamples)
+        : 0;
+    const attack = domain.attack
+      ? (evaluation.attackSamples ?? budget.attackSamples) * (evaluation.attackQueries / 2)
       : 0;
-    const attack = domain.attack ? (evaluation.attackSamples ?? budget.attackSamples) * (evaluation.attackQueries / 2) : 0;
     changed += evaluated * (suite + attack + search.finalists * (confirmSamples + evaluated * finalistSamples));
   }
   const trained = harden ? arms * harden.rounds * stepsPerRound(harden, data.train) * harden.batchSize : 0;

@@ -1,4 +1,3 @@
-import { measureModel } from './evaluation/measures.js';
 import type { Control } from '../core/config.js';
 import { UserError } from '../core/errors.js';
 import { duration, percentWithInterval } from '../core/format.js';
@@ -6,6 +5,7 @@ import { rate } from '../core/statistics/index.js';
 import { type Hash, isRight, samplesOf } from '../core/target.js';
 import { stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
+import { measureModel } from './evaluation/measures.js';
 import { forecastSeconds } from './forecast.js';
 import { checkAccuracy } from './jobs/accuracy-check.js';
 import { scoreTarget } from './models.js';

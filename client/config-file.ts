@@ -1,8 +1,8 @@
-import { isHubName } from '../compute/hub.js';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { parse, YAMLError } from 'yaml';
 import { z } from 'zod';
+import { isHubName } from '../compute/hub.js';
 import { DEFAULT_DOMAIN, type RunConfig } from '../core/config.js';
 import { parseConfig } from '../core/config-check.js';
 import { messageOf, UserError } from '../core/errors.js';
@@ -161,7 +161,9 @@ export async function loadConfig({ config = {}, models = [], data = [], set = []
   if (tests.length > 0) overrides.unshift([['data', 'test'], tests]);
   if (models.length > 0) overrides.unshift([['models'], models]);
 
-  const domain = String(overrides.findLast(([path]) => String(path) === 'domain')?.[1] ?? given.domain ?? DEFAULT_DOMAIN);
+  const domain = String(
+    overrides.findLast(([path]) => String(path) === 'domain')?.[1] ?? given.domain ?? DEFAULT_DOMAIN,
+  );
   const pathKeys = new Set([...CORE_PATH_KEYS, ...markedKeys(domain, 'path')]);
   const modelKeys = new Set(['models.path', ...markedKeys(domain, 'model')]);
   const folder = typeof config === 'string' ? dirname(config) : '.';

@@ -48,7 +48,13 @@ const modelEvaluation = z.object({
   auc: maybe,
   fragility: fragility.describe('The Fragility Index (KL form) over the classes; lower is better'),
   fresh: z
-    .object({ description: z.string(), recipe: recipeSchema, foundAgainst: z.string(), flips: rate.nullable(), measures: z.array(measure) })
+    .object({
+      description: z.string(),
+      recipe: recipeSchema,
+      foundAgainst: z.string(),
+      flips: rate.nullable(),
+      measures: z.array(measure),
+    })
     .nullable()
     .describe("The worst for this model of all the models' fresh finalists, chosen on the search split"),
   byFamily: z.array(z.object({ family: z.string(), description: z.string(), flips: rate.nullable() })),

@@ -28,6 +28,15 @@ export type TensorData = Float32Array | Float64Array | Uint8Array | Int8Array | 
 /** A model's inputs, or its outputs, by name. */
 export type Feeds = Record<string, { data: TensorData | string[]; shape: number[] }>;
 
+/** The arrays under the names that a training frame gives them, such as `clean/INPUT`. */
+export function prefixed(prefix: string, feeds: Feeds, reshape = (shape: number[]): number[] => shape): Feeds {
+  const entries = Object.entries(feeds).map(([name, { data, shape }]) => [
+    `${prefix}/${name}`,
+    { data, shape: reshape(shape) },
+  ]);
+  return Object.fromEntries(entries);
+}
+
 /** For each column of `data.groups`, every sample's value. */
 export type Groups = Record<string, string[]>;
 

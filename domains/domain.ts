@@ -1,8 +1,8 @@
-import type { MeasureValues } from '../core/measures.js';
-import type { Editor } from '../core/per-sample/editor.js';
 import type { z } from 'zod';
 import type { DataConfig, DomainOptions, EvaluationConfig, ModelConfig, RunConfig } from '../core/config.js';
+import type { MeasureValues } from '../core/measures.js';
 import type { OperatorSpec, Step } from '../core/operator.js';
+import type { Editor } from '../core/per-sample/editor.js';
 import type { Row } from '../core/scores.js';
 import type { Shown } from '../core/shown.js';
 import type { Feeds, Hash, ModelSignature, StoredModel } from '../core/target.js';
@@ -228,7 +228,12 @@ export interface Augmentations<Sample> {
  * change, and holds all that the operators need to know. An `Encoding` says how a sample becomes one model's input.
  * Both are small plain data, stored with the target. Models with equal views share their changed samples.
  */
-export interface Domain<Sample = unknown, View = unknown, Encoding = unknown, Link extends Connection<Sample> = Connection<Sample>> {
+export interface Domain<
+  Sample = unknown,
+  View = unknown,
+  Encoding = unknown,
+  Link extends Connection<Sample> = Connection<Sample>,
+> {
   options: DomainOptions;
   /** Files beside a model that say how to feed it; they are stored with it, and stay with its retrained weights. */
   companionFiles: string[];
@@ -273,7 +278,13 @@ export interface Domain<Sample = unknown, View = unknown, Encoding = unknown, Li
   trainerJob?(config: RunConfig, view: View): Record<string, unknown>;
 
   /** A sample before and after a change, for the report and for review. */
-  show(clean: Sample, changed: Sample, view: View, resources: Resources, connect: () => Promise<Link>): Promise<[Shown, Shown]>;
+  show(
+    clean: Sample,
+    changed: Sample,
+    view: View,
+    resources: Resources,
+    connect: () => Promise<Link>,
+  ): Promise<[Shown, Shown]>;
   format: FileFormat<Sample, View> | RecordFormat<Sample, View>;
   /** A sample of one view in another, where `inherit` changes the view. One that fits already stays as it is. */
   refit?(sample: Sample, view: View): Promise<Sample>;

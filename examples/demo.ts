@@ -5,7 +5,10 @@ import { messageOf } from '../core/errors.js';
 import { runAndShow } from './run-and-show.js';
 
 try {
-  await runAndShow({ start: { config: packagePath('examples', 'fashion-mnist', 'aeb.yaml') }, report: 'demo-report.html' });
+  await runAndShow({
+    start: { config: packagePath('examples', 'fashion-mnist', 'aeb.yaml') },
+    report: 'demo-report.html',
+  });
 } catch (error) {
   log(`Error: ${messageOf(error)}`);
   process.exitCode = 1;

@@ -22,7 +22,8 @@ async function python(script: string, args: string[]): Promise<void> {
 
 /** Fetches or trains what an example needs, once, and returns its run's settings. */
 export async function prepareExample(name: string, data?: string): Promise<PreparedExample> {
-  if (!EXAMPLE_NAMES.includes(name)) throw new UserError(`There is no example "${name}". ${suggest(name, EXAMPLE_NAMES)}`);
+  if (!EXAMPLE_NAMES.includes(name))
+    throw new UserError(`There is no example "${name}". ${suggest(name, EXAMPLE_NAMES)}`);
   if (data !== undefined && !existsSync(data)) throw new UserError(`${data} does not exist. Check the path of --data.`);
   const folder = join(cacheFolder(), 'examples', name);
   await mkdir(folder, { recursive: true });

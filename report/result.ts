@@ -89,7 +89,9 @@ function controlResult({ searches, rounds, originals, run }: RunRecord): RunResu
 function measureQueries({ models, searches, evaluation }: RunRecord): number {
   const lists = [
     ...models.map(({ measures }) => measures),
-    ...[...searches.values()].flatMap(({ confirmations }) => confirmations.flatMap(({ challenge }) => challenge.measures)),
+    ...[...searches.values()].flatMap(({ confirmations }) =>
+      confirmations.flatMap(({ challenge }) => challenge.measures),
+    ),
     ...(evaluation?.models.map(({ fresh }) => fresh?.measures ?? []) ?? []),
   ];
   return sum(lists.map((measures) => Math.max(0, ...measures.map(({ samples }) => samples))));

@@ -1,6 +1,6 @@
-import { measureWithInterval } from '../core/measures.js';
 import { sum } from '../core/collections.js';
 import { count, percent, percentWithInterval } from '../core/format.js';
+import { measureWithInterval } from '../core/measures.js';
 import type { Group, Measure, ModelResult, RunResult } from '../core/result.js';
 import type { Estimate } from '../core/statistics/index.js';
 import { flipRateWithInterval } from './verdict.js';
@@ -92,11 +92,9 @@ export function evaluationTable({ models }: RunResult): Table {
 export function measureTable({ models, challenges }: RunResult, most = Infinity): Table {
   const lines = models.flatMap((model, place): [string, string, Measure[]][] => [
     [modelName(model), 'clean', model.measures],
-    ...(model.group === 'original' ? challenges.slice(0, most) : []).map(({ measures }, i): [string, string, Measure[]] => [
-      modelName(model),
-      `challenge ${i + 1}`,
-      measures[place],
-    ]),
+    ...(model.group === 'original' ? challenges.slice(0, most) : []).map(
+      ({ measures }, i): [string, string, Measure[]] => [modelName(model), `challenge ${i + 1}`, measures[place]],
+    ),
     [modelName(model), 'fresh search', model.evaluation?.fresh?.measures ?? []],
   ]);
   const names = [...new Set(lines.flatMap(([, , measures]) => measures.map(({ name }) => name)))];

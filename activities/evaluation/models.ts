@@ -1,4 +1,3 @@
-import { measureModel, measuresOf } from './measures.js';
 import { chunks, ranked, sum, uniqueBy } from '../../core/collections.js';
 import { figuresOf, type Outcomes, queriesOf } from '../../core/outcomes.js';
 import { familiesOf, type Recipe, recipeId } from '../../core/recipe.js';
@@ -13,6 +12,7 @@ import type { RunContext } from '../context.js';
 import { confirmationSamples, finalistSamples, measureRecipe } from '../measuring.js';
 import { samplesPerJob } from '../models.js';
 import { finalistsUpTo } from '../race.js';
+import { measureModel, measuresOf } from './measures.js';
 import { evaluationOf, evaluationSamples } from './plan.js';
 
 /** So many of the best recipes stand for "seen" (of each of the latest rounds) and for "fresh". */
@@ -110,7 +110,12 @@ async function freshMetrics(
   const first = worstFirst.at(0);
   return {
     fresh: first
-      ? { recipe: first.recipe, foundAgainst: first.foundAgainst, ...(await described(first.recipe)), measures: await measuresOf(context, hash, first.recipe) }
+      ? {
+          recipe: first.recipe,
+          foundAgainst: first.foundAgainst,
+          ...(await described(first.recipe)),
+          measures: await measuresOf(context, hash, first.recipe),
+        }
       : null,
     worst: first ? { search: await confirm(first.recipe, 'search'), heldOut: await confirm(first.recipe) } : null,
     byFamily,
@@ -128,7 +133,8 @@ async function attackMetrics(context: RunContext, hash: Hash): Promise<Part<'att
     context,
     evaluation.attackSamples ?? (await context.prepared()).budget.attackSamples,
   );
-  if (samples.length === 0 || !domainNamed(baseline.target.domain).attack) return { attack: null, survived: [], queries: 0 };
+  if (samples.length === 0 || !domainNamed(baseline.target.domain).attack)
+    return { attack: null, survived: [], queries: 0 };
   const right = samples.filter((sample) => isRight(baseline, sample));
   const { config } = context;
   // With nothing to attack, one job still gives the attack's name.

@@ -1,11 +1,10 @@
 import { readFile } from 'node:fs/promises';
-import { resolveModel } from '../../compute/hub.js';
-import { storedModelSchema } from '../../core/changes.js';
-import { UserError } from '../../core/errors.js';
-import { storeModel } from '../model-files.js';
 import { LoadCache } from '../../compute/cache.js';
+import { resolveModel } from '../../compute/hub.js';
 import { Session } from '../../compute/onnx/session.js';
+import { storedModelSchema } from '../../core/changes.js';
 import { chunks, range } from '../../core/collections.js';
+import { UserError } from '../../core/errors.js';
 import { hashOf } from '../../core/hash.js';
 import { deriveSeed } from '../../core/random.js';
 import { type Row, toProbabilities } from '../../core/scores.js';
@@ -14,6 +13,7 @@ import type { ArtifactStore } from '../../db/artifacts.js';
 import { Dataset } from '../../db/dataset.js';
 import type { ChangeInput, Connection, Domain, OpenModel, Operators, Resources } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
+import { storeModel } from '../model-files.js';
 
 export interface LabSettings {
   provider: string;
@@ -76,7 +76,8 @@ export class Lab {
       storeModel(this.store, await resolveModel(source, companions, { log: this.log, preferCached: true }), companions),
     open: async (model, name) => {
       // A view may come from a collection that anyone has edited, and these names become paths.
-      if (storedModelSchema.safeParse(model).success && Object.hasOwn(model.files, model.main)) return this.open(model, name);
+      if (storedModelSchema.safeParse(model).success && Object.hasOwn(model.files, model.main))
+        return this.open(model, name);
       throw new UserError(`The record of ${name} is damaged. Export its collection again.`);
     },
   };

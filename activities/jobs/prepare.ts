@@ -1,4 +1,3 @@
-import { outsideLabels, readOutsideSets } from './outside-sets.js';
 import { arch, cpus, platform } from 'node:os';
 import type { Session } from '../../compute/onnx/session.js';
 import { VERSION } from '../../compute/package.js';
@@ -19,6 +18,7 @@ import { type Detected, detectInput } from './detect.js';
 import { describeUnreadable, ingest } from './ingest.js';
 import type { Lab } from './lab.js';
 import { type DataLabels, type OpenedModel, openModel } from './opened-model.js';
+import { outsideLabels, readOutsideSets } from './outside-sets.js';
 
 /** Under this many samples in a split, an interval is some 20 points wide. */
 const FEW_SAMPLES = 100;
@@ -27,9 +27,7 @@ const UNREADABLE_LISTED = 50;
 type Report = (progress: string) => void;
 
 async function sharedOperators(lab: Lab, request: RunRequest, models: OpenedModel[]): Promise<OperatorSpec[]> {
-  const sets = await Promise.all(
-    models.map(({ base, views }) => lab.operators({ ...base, view: views[0] })),
-  );
+  const sets = await Promise.all(models.map(({ base, views }) => lab.operators({ ...base, view: views[0] })));
   const known = [...new Map(sets.flatMap(({ specs }) => specs).map((spec) => [spec.name, spec])).values()];
   const allowed = withoutExcluded(known, request.config.search.exclude, sets[0].unusable);
   return allowed.filter(({ name }) => sets.every(({ specs }) => specs.some((spec) => spec.name === name)));

@@ -3,7 +3,7 @@ import { chunks, range } from '../../core/collections.js';
 import type { RunConfig } from '../../core/config.js';
 import { type Curriculum, drawTrainingSteps } from '../../core/hardening.js';
 import { deriveSeed, Random } from '../../core/random.js';
-import type { Feeds, Hash, Target, TensorData } from '../../core/target.js';
+import { type Feeds, type Hash, prefixed, type Target, type TensorData } from '../../core/target.js';
 import type { Arm } from '../../db/steps.js';
 import type { Augmentations, Connection, TrainingBatch } from '../../domains/domain.js';
 import type { Lab } from './lab.js';
@@ -38,20 +38,14 @@ const DTYPES: Record<string, string> = {
 function frameOf(step: number, arrays: Feeds): Uint8Array {
   const entries = Object.entries(arrays);
   const header = entries.map(([name, { data, shape }]) =>
-    Array.isArray(data) ? { name, dtype: 'str', shape, values: data } : { name, dtype: DTYPES[data.constructor.name], shape },
+    Array.isArray(data)
+      ? { name, dtype: 'str', shape, values: data }
+      : { name, dtype: DTYPES[data.constructor.name], shape },
   );
   const bytes = entries.flatMap(([, { data }]) =>
     Array.isArray(data) ? [] : [new Uint8Array(data.buffer, data.byteOffset, data.byteLength)],
   );
   return Buffer.concat([Buffer.from(`${JSON.stringify({ step, arrays: header })}\n`), ...bytes]);
-}
-
-function prefixed(prefix: string, feeds: Feeds, reshape = (shape: number[]): number[] => shape): Feeds {
-  const entries = Object.entries(feeds).map(([name, { data, shape }]) => [
-    `${prefix}/${name}`,
-    { data, shape: reshape(shape) },
-  ]);
-  return Object.fromEntries(entries);
 }
 
 /** Clean samples with ONNX Runtime's output for them, against which the trainer checks its own reading of the graph. */
@@ -101,13 +95,18 @@ export async function trainingFrame(
   }
 
   const setting = { view: target.view, config: order.config, resources: lab.resources };
-  const augment = await augmentations.get(JSON.stringify([target.view, order.config]), () => domain.augmentations(setting));
+  const augment = await augmentations.get(JSON.stringify([target.view, order.config]), () =>
+    domain.augmentations(setting),
+  );
   const usesRecipes = arm === 'hardened' || arm === 'random';
   const inputs = source
     .inputs(batch, deriveSeed(seed, step), () => usable)
-    .map((input) => (usesRecipes && augment.light ? { ...input, sample: augment.light(input.sample, input.seed) } : input));
+    .map((input) =>
+      usesRecipes && augment.light ? { ...input, sample: augment.light(input.sample, input.seed) } : input,
+    );
   const changed: unknown[][] = [];
-  if (arm === 'standard') changed.push(inputs.map((input) => augment.standard(input.sample, input.seed, input.sharedSeed)));
+  if (arm === 'standard')
+    changed.push(inputs.map((input) => augment.standard(input.sample, input.seed, input.sharedSeed)));
   for (const view of usesRecipes ? range(order.views) : []) {
     const random = new Random('recipes', seed, step, view);
     const own = inputs.slice(0, Math.ceil(order.changedShare * batchSize)).map((input) => ({

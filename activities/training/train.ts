@@ -7,10 +7,10 @@ import { deriveSeed } from '../../core/random.js';
 import type { Hash, Target } from '../../core/target.js';
 import { rejectedRecipes } from '../../db/changes.js';
 import { type Arm, stepKeys, type Trained } from '../../db/steps.js';
+import { domainNamed } from '../../domains/index.js';
 import type { RunContext } from '../context.js';
 import type { FeedOrder } from '../jobs/training-feed.js';
 import { storeModel, withCompanionsOf } from '../model-files.js';
-import { domainNamed } from '../../domains/index.js';
 import { finalistsUpTo, hardenOf, trainedTarget } from '../race.js';
 import { runTrainer, type TrainerEvent } from './trainer-process.js';
 
@@ -35,6 +35,7 @@ async function jobOf(
   const {
     checkpointSeconds,
     loss,
+    naturalShare,
     consistency,
     averaging,
     anchor,
@@ -58,6 +59,7 @@ async function jobOf(
     scores: target.scores,
     learningRate,
     loss,
+    naturalShare,
     consistency,
     distillation,
     averaging,

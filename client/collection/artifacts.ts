@@ -15,7 +15,11 @@ function fetchable(domain: string, view: unknown): { source: string; stored: Sto
 }
 
 /** Copies what the target's preprocessing keeps in the store, such as a graph or a referee, into an export. */
-export async function saveArtifacts(folder: string, { store }: Lab, { domain, view, encoding }: Target): Promise<Hash[]> {
+export async function saveArtifacts(
+  folder: string,
+  { store }: Lab,
+  { domain, view, encoding }: Target,
+): Promise<Hash[]> {
   const left = new Set(fetchable(domain, view).flatMap(({ stored }) => Object.values(stored.files)));
   const saved: Hash[] = [];
   for (const hash of new Set(JSON.stringify([view, encoding]).match(/(?<=")[0-9a-f]{64}(?=")/g))) {

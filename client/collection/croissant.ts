@@ -40,7 +40,17 @@ export function croissantOf(collection: Collection, table: WrittenTable, date: s
     datePublished: date.slice(0, 10),
     distribution: [
       { '@type': 'cr:FileObject', '@id': name, name, contentUrl: name, encodingFormat: mediaType, sha256 },
-      ...(fileSet ? [{ '@type': 'cr:FileSet', '@id': 'changed', name: 'changed', encodingFormat: fileSet.mediaType, includes: fileSet.includes }] : []),
+      ...(fileSet
+        ? [
+            {
+              '@type': 'cr:FileSet',
+              '@id': 'changed',
+              name: 'changed',
+              encodingFormat: fileSet.mediaType,
+              includes: fileSet.includes,
+            },
+          ]
+        : []),
     ],
     recordSet: [
       {

@@ -1,7 +1,3 @@
-import { saveArtifacts } from './artifacts.js';
-import type { OriginalRow, SampleWriter } from './layout.js';
-import { fileWriter } from './sample-files.js';
-import { recordWriter } from './sample-records.js';
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { type Lab, type LoadedBaseline, type Samples, slicesOf } from '../../activities/jobs/lab.js';
@@ -11,8 +7,12 @@ import { specOf } from '../../core/recipe.js';
 import type { RunResult } from '../../core/result.js';
 import type { Confirmation } from '../../db/steps.js';
 import type { RunRecord } from '../../report/record.js';
+import { saveArtifacts } from './artifacts.js';
 import { croissantOf } from './croissant.js';
+import type { OriginalRow, SampleWriter } from './layout.js';
 import { COLLECTION_FILE, COLLECTION_FORMAT_VERSION, type Collection } from './manifest.js';
+import { fileWriter } from './sample-files.js';
+import { recordWriter } from './sample-records.js';
 
 export interface Exported {
   folder: string;
@@ -70,7 +70,11 @@ class Remaker {
 
   private factsOf(sample: number): Omit<OriginalRow, 'sample'> {
     const { labels, predictions } = this.baseline;
-    return { label: labels[sample], source_index: this.source.dataset.index.positions[sample], prediction: predictions[sample] };
+    return {
+      label: labels[sample],
+      source_index: this.source.dataset.index.positions[sample],
+      prediction: predictions[sample],
+    };
   }
 }
 

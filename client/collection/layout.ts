@@ -1,7 +1,14 @@
 import type { Collection } from './manifest.js';
 
 /** What an export says of each changed sample, in the order of its columns. */
-export const CHANGE_COLUMNS = ['label', 'challenge', 'source_index', 'fidelity', 'clean_prediction', 'prediction'] as const;
+export const CHANGE_COLUMNS = [
+  'label',
+  'challenge',
+  'source_index',
+  'fidelity',
+  'clean_prediction',
+  'prediction',
+] as const;
 
 export const RESTORE = 'Restore it, or export the collection again.';
 

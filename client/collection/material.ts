@@ -1,6 +1,3 @@
-import { fetchModels } from './artifacts.js';
-import { fileReader } from './sample-files.js';
-import { recordReader } from './sample-records.js';
 import { describeUnreadable, ingest } from '../../activities/jobs/ingest.js';
 import { type Lab, slicesOf } from '../../activities/jobs/lab.js';
 import { range } from '../../core/collections.js';
@@ -12,7 +9,10 @@ import { fitsOperators, isSelected, specOf } from '../../core/recipe.js';
 import type { Domain } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
 import { mapLabels, readClassNames } from '../../domains/labels.js';
+import { fetchModels } from './artifacts.js';
 import type { Collection } from './manifest.js';
+import { fileReader } from './sample-files.js';
+import { recordReader } from './sample-records.js';
 
 type Challenge = Collection['challenges'][number];
 
@@ -38,7 +38,9 @@ export async function storedMaterial(folder: string, collection: Collection): Pr
     labels,
     sha256: hashOf([originals.map(({ key }) => key), labels]),
     warnings: [],
-    ...(await (format.kind === 'files' ? fileReader(folder, collection, format) : recordReader(folder, collection, format))),
+    ...(await (format.kind === 'files'
+      ? fileReader(folder, collection, format)
+      : recordReader(folder, collection, format))),
   };
 }
 

@@ -59,11 +59,17 @@ export function recordWriter(folder: string, format: RecordFormat<unknown, unkno
     return file;
   };
 
-  const append = async <Row extends OriginalRow>(file: string, rows: Row[], own: readonly (keyof Row)[]): Promise<string> => {
+  const append = async <Row extends OriginalRow>(
+    file: string,
+    rows: Row[],
+    own: readonly (keyof Row)[],
+  ): Promise<string> => {
     let text = '';
     for (const row of rows) {
       const { columns, shared } = format.toRecord(row.sample, view);
-      const cells = Object.entries(columns).map(([name, value]) => [CLASHING.test(name) ? PREFIX + name : name, value] as const);
+      const cells = Object.entries(columns).map(
+        ([name, value]) => [CLASHING.test(name) ? PREFIX + name : name, value] as const,
+      );
       for (const [name, value] of cells) if (!types.get(name)) types.set(name, croissantType(value));
       const line = JSON.stringify({
         ...Object.fromEntries([...cells, ...own.map((name) => [name, row[name]])]),
@@ -142,7 +148,9 @@ export async function recordReader(
       if (line.challenge !== id) continue;
       const place = placeOf.get(line.source_index);
       if (place === undefined) {
-        throw new UserError(`${where} has the source_index ${line.source_index}, which the collection does not. ${RESTORE}`);
+        throw new UserError(
+          `${where} has the source_index ${line.source_index}, which the collection does not. ${RESTORE}`,
+        );
       }
       const cells = Object.entries(line)
         .filter(([name]) => !OWN_COLUMNS.includes(name))

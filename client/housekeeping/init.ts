@@ -18,7 +18,8 @@ function pathFrom(folder: string, path: string): string {
 
 function template(config: RunConfig, names: string[], folder: string): string {
   const { options, usualModelKeys = [] } = domainNamed(config.domain);
-  const modelHint = usualModelKeys.length > 0 ? [' To state it, add to a model:', ...usualModelKeys].join('\n#   ') : '';
+  const modelHint =
+    usualModelKeys.length > 0 ? [' To state it, add to a model:', ...usualModelKeys].join('\n#   ') : '';
   const { search, harden, evaluation } = configSchema(options).parse({
     ...config,
     harden: {},

@@ -42,7 +42,10 @@ function schemaFor(domain: string): Node {
 function configJsonSchema(): Node {
   const cases = domainNames().map((domain): Node => {
     const { $schema: _schema, ...own } = schemaFor(domain);
-    const named = { properties: { domain: { const: domain } }, ...(domain !== DEFAULT_DOMAIN && { required: ['domain'] }) };
+    const named = {
+      properties: { domain: { const: domain } },
+      ...(domain !== DEFAULT_DOMAIN && { required: ['domain'] }),
+    };
     // biome-ignore lint/suspicious/noThenProperty: a keyword of JSON Schema
     return { if: named, then: own };
   });

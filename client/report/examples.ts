@@ -1,5 +1,5 @@
-import { showChange } from '../../activities/jobs/showing.js';
 import type { Lab, LoadedBaseline } from '../../activities/jobs/lab.js';
+import { showChange } from '../../activities/jobs/showing.js';
 import { UserError } from '../../core/errors.js';
 import { flipsOf, type Outcomes } from '../../core/outcomes.js';
 import { Random } from '../../core/random.js';

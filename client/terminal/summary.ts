@@ -1,7 +1,7 @@
-import { measureTable, withoutEmptyColumns } from '../../report/tables.js';
 import { count, percent, percentWithInterval } from '../../core/format.js';
 import type { Challenge, RunResult } from '../../core/result.js';
 import type { Estimate } from '../../core/statistics/index.js';
+import { measureTable, withoutEmptyColumns } from '../../report/tables.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
 import { table } from './text.js';
 

@@ -37,7 +37,9 @@ export function scoreOutput({ outputs }: ModelSignature, model: string, wanted?:
   if (scores.length > 1 || wanted) {
     throw new UserError(`${model} has the outputs ${all}. Set "output" on the model to the one with the class scores.`);
   }
-  throw new UserError(`${model} has no output with class scores, only ${all}. Export it with its logits or probabilities.`);
+  throw new UserError(
+    `${model} has no output with class scores, only ${all}. Export it with its logits or probabilities.`,
+  );
 }
 
 /** A loaded model. Running it blocks the event loop, so workers hold these in child processes only. */

@@ -24,7 +24,9 @@ function rewrittenGraph(graph: Uint8Array): Uint8Array {
   };
   const asTensor = ({ id, content, whole }: WireField): Uint8Array => {
     const { name } = VALUE.decode(content) as unknown as { name: string };
-    return zipped.has(name) ? writeField(id, VALUE.encode({ name, type: { tensor: { element: FLOAT } } }).finish()) : whole;
+    return zipped.has(name)
+      ? writeField(id, VALUE.encode({ name, type: { tensor: { element: FLOAT } } }).finish())
+      : whole;
   };
   const nodes = fields.filter(({ id }) => id === FIELD.node).map(withIdentity);
   const others = fields

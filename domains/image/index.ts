@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { fitGenerative } from './generative/fit.js';
-import { baseRates, describeGenerative, latentOperators } from './generative/index.js';
-import { searchOptions } from './generative/options.js';
-import { type GenerativeSetup, setupSchema } from './generative/setup.js';
+import type { DataConfig } from '../../core/config.js';
 import { InputRefused } from '../../core/errors.js';
 import type { Shown } from '../../core/shown.js';
-import type { DataConfig } from '../../core/config.js';
 import type { Budget, ChangeInput, Domain, Role, Source } from '../domain.js';
 import { changeImages, changePixels, describeSteps, type ImageInput } from './change.js';
 import { decodeImage, encodePng, fitToView } from './codec.js';
 import { imageConventions } from './conventions.js';
 import { describeImageInput, encodeImages, type ImageEncoding } from './encoding.js';
+import { fitGenerative } from './generative/fit.js';
+import { baseRates, describeGenerative, latentOperators } from './generative/index.js';
+import { searchOptions } from './generative/options.js';
+import { type GenerativeSetup, setupSchema } from './generative/setup.js';
 import type { Image, ImageView } from './image.js';
 import { inheritedConventions, preprocessingSchema } from './inherit.js';
 import { loadImageOperators } from './operators/index.js';
@@ -94,7 +94,10 @@ function imageInputs(inputs: ChangeInput<Image>[]): ImageInput[] {
 
 function explainRefusal(error: unknown): never {
   if (!(error instanceof InputRefused)) throw error;
-  throw new InputRefused(error.problem, 'Set "size" on the model to the size that it was trained on, or export it again.');
+  throw new InputRefused(
+    error.problem,
+    'Set "size" on the model to the size that it was trained on, or export it again.',
+  );
 }
 
 async function pictureOf(image: Image): Promise<Shown> {
@@ -102,7 +105,12 @@ async function pictureOf(image: Image): Promise<Shown> {
 }
 
 export const imageDomain: Domain<Image, View, ImageEncoding> = {
-  options: { model: modelOptions.shape, data: dataOptions.shape, search: searchOptions.shape, evaluation: evaluationOptions.shape },
+  options: {
+    model: modelOptions.shape,
+    data: dataOptions.shape,
+    search: searchOptions.shape,
+    evaluation: evaluationOptions.shape,
+  },
   companionFiles: [PREPROCESSOR_CONFIG],
   nearChanceAdvice: 'the normalisation (scale, mean and std) and the channel order (channelOrder)',
   usualModelKeys: ['mean: [0.485, 0.456, 0.406]', 'std: [0.229, 0.224, 0.225]'],
@@ -149,7 +157,10 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
   },
   async augmentations({ config }) {
     const { mirror = false } = dataOptions.parse(config.data);
-    return { light: (image, seed) => cropAndFlip(image, seed, mirror), standard: (image, seed) => standardAugment(image, seed) };
+    return {
+      light: (image, seed) => cropAndFlip(image, seed, mirror),
+      standard: (image, seed) => standardAugment(image, seed),
+    };
   },
   show: (clean, changed) => Promise.all([pictureOf(clean), pictureOf(changed)]),
   format: {

@@ -16,7 +16,11 @@ export const prepare: PrepareExample = async ({ folder, data, log, python }) => 
     config: {
       name: 'generative',
       models: [{ path: demo('model.onnx'), name: 'fashion-cnn' }],
-      data: { test: data ?? demo('test-images-idx3-ubyte.gz'), train: demo('train-images-idx3-ubyte.gz'), labels: demo('labels.txt') },
+      data: {
+        test: data ?? demo('test-images-idx3-ubyte.gz'),
+        train: demo('train-images-idx3-ubyte.gz'),
+        labels: demo('labels.txt'),
+      },
       search: { generative: { encoder, generator, referee }, queries: 15_000, finalists: 4, control: true },
     },
   };

@@ -1,4 +1,3 @@
-import { measureSection } from './measures.js';
 import { count, percent } from '../../core/format.js';
 import type { RunResult } from '../../core/result.js';
 import type { ReportContent } from '../content.js';
@@ -6,6 +5,7 @@ import { type Html, html, page, policyFor } from '../html.js';
 import { caveatOf, moment } from '../tables.js';
 import { challengeSection, confusionSection } from './challenges.js';
 import { evaluationSection, raceSection } from './hardening.js';
+import { measureSection } from './measures.js';
 import { tiles, warnings } from './parts.js';
 import { costSection, repeatSection } from './provenance.js';
 import { searchSection } from './search.js';

@@ -1,6 +1,6 @@
-import type { Shown } from '../../core/shown.js';
 import { percent } from '../../core/format.js';
 import type { Note } from '../../core/run.js';
+import type { Shown } from '../../core/shown.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import type { Example } from '../content.js';
 import { type Content, type Html, html } from '../html.js';

@@ -31,7 +31,16 @@ const MODEL = protobuf
     message Dimension { optional int64 size = 1; optional string name = 2; }`)
   .root.lookupType('Model');
 
-export const ELEMENT = { float32: 1, uint8: 2, int8: 3, int32: 6, int64: 7, string: 8, float16: 10, float64: 11 } as const;
+export const ELEMENT = {
+  float32: 1,
+  uint8: 2,
+  int8: 3,
+  int32: 6,
+  int64: 7,
+  string: 8,
+  float16: 10,
+  float64: 11,
+} as const;
 const ATTRIBUTE = { int: 2, ints: 7, texts: 8 };
 type Element = keyof typeof ELEMENT;
 type Size = number | string;
@@ -48,7 +57,11 @@ export function node(
   given: Record<string, number | number[] | string[]> = {},
 ): object {
   const attributes = Object.entries(given).map(([name, i]) =>
-    !Array.isArray(i) ? { name, i, type: ATTRIBUTE.int } : typeof i[0] === 'string' ? { name, texts: i, type: ATTRIBUTE.texts } : { name, ints: i, type: ATTRIBUTE.ints },
+    !Array.isArray(i)
+      ? { name, i, type: ATTRIBUTE.int }
+      : typeof i[0] === 'string'
+        ? { name, texts: i, type: ATTRIBUTE.texts }
+        : { name, ints: i, type: ATTRIBUTE.ints },
   );
   return { op, inputs, outputs: [output], attributes };
 }
@@ -145,7 +158,12 @@ export function zipMapModel(classes: number[] | string[] = [0, 1, 2]): Uint8Arra
     inputs: [value('X', 'float32', ['rows', 3])],
     nodes: [
       node('ArgMax', ['X'], 'output_label', { axis: 1, keepdims: 0 }),
-      { ...node('ZipMap', ['X'], 'output_probability', { [isNamed ? 'classlabels_strings' : 'classlabels_int64s']: classes }), domain: 'ai.onnx.ml' },
+      {
+        ...node('ZipMap', ['X'], 'output_probability', {
+          [isNamed ? 'classlabels_strings' : 'classlabels_int64s']: classes,
+        }),
+        domain: 'ai.onnx.ml',
+      },
     ],
     outputs: [
       value('output_label', 'int64', ['rows']),

@@ -31,7 +31,8 @@ async function drawSitters(sources: Source<ImageView>[], view: ImageView, splitS
     ranked(records, ({ position }) => deriveSeed('latent', position)).slice(0, RECORDS_DRAWN);
   let records: SourceRecord<ImageView>[] = [];
   for (const source of sources) {
-    for await (const record of source.records()) if (records.push(record) === 2 * RECORDS_DRAWN) records = drawn(records);
+    for await (const record of source.records())
+      if (records.push(record) === 2 * RECORDS_DRAWN) records = drawn(records);
   }
   const { width, height, channels } = view;
   const sitters: Sitter[] = [];
@@ -39,7 +40,8 @@ async function drawSitters(sources: Source<ImageView>[], view: ImageView, splitS
     const loaded = await load(view);
     if ('unreadable' in loaded) continue;
     const seed = sampleKey(loaded.contentHash);
-    if (!isHeldOut(seed, splitSeed)) sitters.push({ sample: { width, height, channels, data: loaded.bytes }, label, seed });
+    if (!isHeldOut(seed, splitSeed))
+      sitters.push({ sample: { width, height, channels, data: loaded.bytes }, label, seed });
   }
   if (sitters.length > 1) return sitters;
   throw new UserError('data.test has too few readable samples to set a generator up on. Pass more samples.');
@@ -55,7 +57,12 @@ async function rangeOf(generator: Generator): Promise<PixelRange> {
   return most > 16 ? 'bytes' : least < -0.5 ? 'signed' : 'unit';
 }
 
-async function spaceOf(encode: (image: Image, label: string) => Promise<Float32Array>, sitters: Sitter[], size: number, axes: number): Promise<LatentSpace> {
+async function spaceOf(
+  encode: (image: Image, label: string) => Promise<Float32Array>,
+  sitters: Sitter[],
+  size: number,
+  axes: number,
+): Promise<LatentSpace> {
   const codes: Float32Array[] = [];
   for (const { sample, label } of sitters) codes.push(await encode(sample, label));
   if (codes[0].length !== size) {
@@ -65,14 +72,17 @@ async function spaceOf(encode: (image: Image, label: string) => Promise<Float32A
   }
   const space = principalSpace(codes, axes);
   if (space.axes.length > 0) return space;
-  throw new UserError(`${NAMES.encoder} gives the same code, or NaN, for every picture. Check its export and search.generative.pixels.`);
+  throw new UserError(
+    `${NAMES.encoder} gives the same code, or NaN, for every picture. Check its export and search.generative.pixels.`,
+  );
 }
 
 /** A generator whose plain pictures the referee does not know would leave the search nothing valid. */
 async function checkRecognised(studio: Studio, sitters: Sitter[], classes: number): Promise<void> {
   const checked = sitters.slice(0, CHECKED_SAMPLES);
   let known = 0;
-  for (const sitter of checked) known += Number((await studio.redraw(sitter, (from) => from.map(() => 0))).fidelity > 0);
+  for (const sitter of checked)
+    known += Number((await studio.redraw(sitter, (from) => from.map(() => 0))).fidelity > 0);
   if (known / checked.length >= nearChanceLimit(classes)) return;
   throw new UserError(
     `${NAMES.referee} sees the intended class in ${percent(known / checked.length)} of the generator's pictures, before any move. Check ` +
@@ -87,7 +97,9 @@ export async function fitGenerative(
 ): Promise<GenerativeSetup> {
   const { data } = config;
   if (config.models.some(({ path }) => path === options.referee)) {
-    throw new UserError('The referee is also a model under test, so it would reject all its own failures. Name another classifier.');
+    throw new UserError(
+      'The referee is also a model under test, so it would reject all its own failures. Name another classifier.',
+    );
   }
   const stored = {
     generator: await resources.storeModel(options.generator),
@@ -120,7 +132,12 @@ export async function fitGenerative(
   );
 
   const space = encoder
-    ? await spaceOf((image, label) => encoder.encode(image, classOf[label], pixels), sitters, generator.latentSize, options.axes)
+    ? await spaceOf(
+        (image, label) => encoder.encode(image, classOf[label], pixels),
+        sitters,
+        generator.latentSize,
+        options.axes,
+      )
     : priorSpace(generator.latentSize, options.axes);
   const setup: GenerativeSetup = {
     ...stored,

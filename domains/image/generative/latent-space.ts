@@ -34,7 +34,10 @@ export function shortened(vector: number[], most: number): number[] {
 export function priorSpace(size: number, axes: number): LatentSpace {
   return {
     mean: range(size).map(() => 0),
-    axes: range(Math.min(size, axes)).map((axis) => ({ direction: range(size).map((i) => Number(i === axis)), deviation: 1 })),
+    axes: range(Math.min(size, axes)).map((axis) => ({
+      direction: range(size).map((i) => Number(i === axis)),
+      deviation: 1,
+    })),
   };
 }
 

@@ -42,7 +42,8 @@ function operatorsOf({ axes, radius, isConditional }: Limits): LatentOperator[] 
     resembles: [],
     parameters: [{ name: 'length', unit: DEVIATIONS, min: radius / 4, max: radius }, ...perAxis('weight', 1)],
     move: directed,
-    describe: (values) => `${figure(values.length)} ${DEVIATIONS} in one direction (most of all ${largestOf(directed(values))})`,
+    describe: (values) =>
+      `${figure(values.length)} ${DEVIATIONS} in one direction (most of all ${largestOf(directed(values))})`,
   };
   const code: LatentOperator = {
     name: 'latent-code',
@@ -73,7 +74,12 @@ export class Moves {
 
   constructor(private readonly limits: Limits) {
     this.operators = operatorsOf(limits);
-    this.specs = this.operators.map(({ name, family, parameters, resembles }) => ({ name, family, parameters, resembles }));
+    this.specs = this.operators.map(({ name, family, parameters, resembles }) => ({
+      name,
+      family,
+      parameters,
+      resembles,
+    }));
   }
 
   /** The steps' moves added up, and cut to the radius. */

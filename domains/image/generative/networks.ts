@@ -1,5 +1,5 @@
-import { batchOf } from '../../../compute/onnx/tensors.js';
 import { describeTensor } from '../../../compute/onnx/session.js';
+import { batchOf } from '../../../compute/onnx/tensors.js';
 import { UserError } from '../../../core/errors.js';
 import type { Feeds, TensorData, TensorInfo } from '../../../core/target.js';
 import type { OpenModel } from '../../domain.js';
@@ -29,7 +29,8 @@ function inputsOf({ name, signature: { inputs } }: OpenModel, main: string): { o
   if (inputs.length === 1) return { own: inputs[0] };
   const label = inputs.find(isInteger) ?? inputs.find((input) => CLASS_NAME.test(input.name));
   const own = inputs.find((input) => input !== label);
-  if (inputs.length === 2 && label && own && (isInteger(label) || product(label.shape.slice(1)) > 0)) return { own, label };
+  if (inputs.length === 2 && label && own && (isInteger(label) || product(label.shape.slice(1)) > 0))
+    return { own, label };
   throw new UserError(
     `${name} takes ${inputs.map(describeTensor).join(', ')}. Export it with ${main} and, at most, a class: ` +
       'an integer, or a one-hot row of fixed length in an input named "label".',
@@ -41,7 +42,8 @@ function classFeed(input: TensorInfo | undefined, label: number, model: string):
   const shape = [1, ...input.shape.slice(1).map((size) => size ?? 1)];
   const width = product(shape);
   if (width === 1) return { [input.name]: { data: Int32Array.of(label), shape } };
-  if (label >= width) throw new UserError(`${model} knows ${width} classes, and the data has more. Pass one for this data.`);
+  if (label >= width)
+    throw new UserError(`${model} knows ${width} classes, and the data has more. Pass one for this data.`);
   return { [input.name]: { data: new Float32Array(width).fill(1, label, label + 1), shape } };
 }
 
@@ -81,11 +83,16 @@ export class Generator {
     const { model, inputs } = this;
     const [{ name }] = model.signature.outputs;
     const latent = { data: code, shape: [1, ...(inputs.own.shape.slice(1) as number[])] };
-    const { data, shape } = await runOne(model, { [inputs.own.name]: latent, ...classFeed(inputs.label, label, model.name) }, name);
+    const { data, shape } = await runOne(
+      model,
+      { [inputs.own.name]: latent, ...classFeed(inputs.label, label, model.name) },
+      name,
+    );
     const { layout, channels, height, width } = this.shapeOf(name, shape);
     const given = Float32Array.from(data as Float32Array);
     const pixels = given.length / channels;
-    const values = layout === 'nhwc' ? given : given.map((_, i) => given[(i % channels) * pixels + Math.floor(i / channels)]);
+    const values =
+      layout === 'nhwc' ? given : given.map((_, i) => given[(i % channels) * pixels + Math.floor(i / channels)]);
     return { channels, height: height as number, width: width as number, values };
   }
 

@@ -34,7 +34,9 @@ async function rowsOf(model: OpenModel, { output, preprocessing }: Feeding, imag
 /** The referee's probability for the class, or 0 if it sees another. */
 export async function confidenceOf(model: OpenModel, referee: Referee, image: Image, label: number): Promise<number> {
   const probabilities = toProbabilities((await rowsOf(model, referee, [image]))[0], referee.scores);
-  return argmax(probabilities) === label ? Math.round(probabilities[label] * CONFIDENCE_STEPS) / CONFIDENCE_STEPS || 0 : 0;
+  return argmax(probabilities) === label
+    ? Math.round(probabilities[label] * CONFIDENCE_STEPS) / CONFIDENCE_STEPS || 0
+    : 0;
 }
 
 /** Settles how the referee is fed, by its accuracy on real pictures. `labelsFor` numbers their classes. */

@@ -54,7 +54,9 @@ export class Studio {
     const { setup, space, generator, encoder } = this;
     const label = this.classOf.get(spelt);
     if (label === undefined) {
-      throw new UserError(`The generator was set up without the label "${spelt}". Spell the labels as in the run's data.`);
+      throw new UserError(
+        `The generator was set up without the label "${spelt}". Spell the labels as in the run's data.`,
+      );
     }
     // Without an encoder a sample stands only for its class, with a draw of its own from the prior.
     const code = (await encoder?.encode(sample, label, setup.pixels)) ?? priorDraw(generator.latentSize, seed);

@@ -78,14 +78,20 @@ export function parquetReader(paths: string[], options: SourceOptions): SourceRe
       const shard = await openShard(path, options);
       let index = 0;
       const { columns } = shard.file;
-      const groups = (options.groups ?? []).map((name) => [name, columns[requireColumn(path, columns, groupColumn(name))]]);
+      const groups = (options.groups ?? []).map((name) => [
+        name,
+        columns[requireColumn(path, columns, groupColumn(name))],
+      ]);
       const keys = new Set([shard.imageKey, shard.labelKey, ...groups.map(([, key]) => key)]);
       for await (const row of shard.file.rows([...keys])) {
         const label = labelOf(shard, row[shard.labelKey]);
         const record = makeRecord(position++, `${basename(path)}#${index++}`, label, () =>
           decodeCell(shard, row[shard.imageKey]),
         );
-        yield { ...record, groups: Object.fromEntries(groups.map(([name, key]) => [name, groupOf(shard, key, row[key])])) };
+        yield {
+          ...record,
+          groups: Object.fromEntries(groups.map(([name, key]) => [name, groupOf(shard, key, row[key])])),
+        };
       }
     }
   }

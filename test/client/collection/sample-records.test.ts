@@ -10,7 +10,10 @@ const format = {
   fromRecord: (record) => (typeof record.columns.text === 'string' ? { sample: record } : { unreadable: 'no text' }),
 };
 const shared = { edges: [[0, 1]] };
-const sampleOf = (text: string, more = {}) => ({ columns: { text, label: 'own', sample_label: 1, sample_id: 2 }, ...more });
+const sampleOf = (text: string, more = {}) => ({
+  columns: { text, label: 'own', sample_label: 1, sample_id: 2 },
+  ...more,
+});
 const CLEAN = [sampleOf('café "a"\r\nb\u2028'), sampleOf('=1+1 ab12')];
 const CHANGED = [sampleOf('cafe', { shared }), sampleOf('1+1', { shared })];
 const challenge = { id: 'ab12', changed: 2 };

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findModelFiles } from '../../../compute/onnx/model-files.js';
-import { classifier } from '../../support/onnx-models.js';
-import { zipMapModel } from '../../support/onnx-models.js';
+import { classifier, zipMapModel } from '../../support/onnx-models.js';
 import { expectRefusal, fileWith, folderWith } from '../../support/scratch-files.js';
 
 const modelWith = (external?: string): Uint8Array => classifier({ external })['model.onnx'];
@@ -40,8 +39,14 @@ test('a folder without a model, and a path to nothing, are told apart', async ()
 });
 
 test.each([
-  [['no', 'peut-être', 'yes'], ['no', 'peut-être', 'yes']],
-  [[1, 2, 5], ['1', '2', '5']],
+  [
+    ['no', 'peut-être', 'yes'],
+    ['no', 'peut-être', 'yes'],
+  ],
+  [
+    [1, 2, 5],
+    ['1', '2', '5'],
+  ],
   [[0, 1, 2], undefined],
 ])('a classifier with the labels %j has the class names %j', async (classes, names) => {
   expect((await findModelFiles(fileWith('model.onnx', zipMapModel(classes)))).classNames).toEqual(names);

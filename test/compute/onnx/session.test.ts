@@ -69,12 +69,15 @@ async function opened(model: Uint8Array): Promise<Session> {
   return session;
 }
 
-test.each([[[0, 1, 2]], [['low', 'mid', 'high']]])('a ZipMap with the keys %j gives its rows of scores', async (classes) => {
-  const session = await opened(zipMapModel(classes));
-  const output = scoreOutput(session.signature, 'model');
-  const rows = await session.rows({ X: { data: Float32Array.from(range(6)), shape: [2, 3] } }, output);
-  expect([output, ...rows.map((row) => [...row])]).toEqual(['output_probability', [0, 1, 2], [3, 4, 5]]);
-});
+test.each([[[0, 1, 2]], [['low', 'mid', 'high']]])(
+  'a ZipMap with the keys %j gives its rows of scores',
+  async (classes) => {
+    const session = await opened(zipMapModel(classes));
+    const output = scoreOutput(session.signature, 'model');
+    const rows = await session.rows({ X: { data: Float32Array.from(range(6)), shape: [2, 3] } }, output);
+    expect([output, ...rows.map((row) => [...row])]).toEqual(['output_probability', [0, 1, 2], [3, 4, 5]]);
+  },
+);
 
 test('each input gets the type that the model declares, also in a padded batch', async () => {
   const types = ['string', 'int64', 'int32', 'float64'] as const;
@@ -83,7 +86,12 @@ test('each input gets the type that the model declares, also in a padded batch',
       inputs: types.map((type) => value(type, type, [2, 1])),
       nodes: [
         ...types.map((type) => node('Cast', [type], `${type} as float`, { to: ELEMENT.float32 })),
-        node('Concat', types.map((type) => `${type} as float`), 'y', { axis: 1 }),
+        node(
+          'Concat',
+          types.map((type) => `${type} as float`),
+          'y',
+          { axis: 1 },
+        ),
       ],
       outputs: [value('y', 'float32', [2, 4])],
     }),

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { range, sum } from '../../../../core/collections.js';
+import { randomRecipe } from '../../../../core/evolution/variation.js';
 import { Random } from '../../../../core/random.js';
 import { lengthOf, principalSpace } from '../../../../domains/image/generative/latent-space.js';
 import { Moves } from '../../../../domains/image/generative/moves.js';
-import { randomRecipe } from '../../../../core/evolution/variation.js';
 import { prepareWith } from '../../../activities/jobs/support.js';
 import { expectRefusal } from '../../../support/scratch-files.js';
 import { encoder, FILES, GENERATIVE, generator, referee } from './support.js';
@@ -12,7 +12,10 @@ const shift = (axis: number, by: number) => [{ operator: `latent-axis-${axis}`, 
 const colourIn = ({ sample }) => [...sample.data.subarray(3, 6)];
 
 async function setUp(files = {}, settings = {}) {
-  const { lab, target } = await prepareWith({ ...FILES, ...files }, { search: { generative: { ...GENERATIVE, ...settings } } });
+  const { lab, target } = await prepareWith(
+    { ...FILES, ...files },
+    { search: { generative: { ...GENERATIVE, ...settings } } },
+  );
   const source = await lab.samples(target);
   return { operators: source.operators, inputs: source.inputs(range(40), 0, () => []), setup: target.view.generative };
 }
@@ -36,7 +39,12 @@ test('no recipe moves a code further than the radius', () => {
   const moves = new Moves({ axes: 6, radius: 2, isConditional: true });
   const random = new Random('moves');
   const lengths = range(300).map(() =>
-    lengthOf(moves.total(randomRecipe(moves.specs, 4, random).steps, range(6).map(() => random.normal()))),
+    lengthOf(
+      moves.total(
+        randomRecipe(moves.specs, 4, random).steps,
+        range(6).map(() => random.normal()),
+      ),
+    ),
   );
   expect(Math.max(...lengths)).toBeCloseTo(2, 9);
 });
@@ -56,7 +64,9 @@ test("with an encoder, a sample's own code moves along the axes of the data", as
   expect(setup.axes).toBe(2);
   expect((await operators.change(inputs, shift(1, 0))).map(colourIn)).toEqual(inputs.map(colourIn));
   const moved = await operators.change(inputs, shift(1, 3));
-  const distances = moved.map((each, i) => lengthOf(colourIn(each).map((level, c) => (level - colourIn(inputs[i])[c]) / [2.5, 1, 1][c])));
+  const distances = moved.map((each, i) =>
+    lengthOf(colourIn(each).map((level, c) => (level - colourIn(inputs[i])[c]) / [2.5, 1, 1][c])),
+  );
   expect(Math.abs(sum(distances) / distances.length - 3)).toBeLessThan(0.7);
   expect(await operators.change(inputs.slice(7, 8), shift(1, 3))).toEqual([moved[7]]);
 });
@@ -73,14 +83,20 @@ test('a picture is invalid where the referee sees another class, and training ke
 
 test('a code beyond the bound is invalid, whatever the referee would say', async () => {
   const { operators, inputs } = await setUp({}, { radius: 12 });
-  const valid = async (by) => (await operators.change(inputs, shift(2, by))).filter(({ fidelity }) => fidelity > 0).length;
+  const valid = async (by) =>
+    (await operators.change(inputs, shift(2, by))).filter(({ fidelity }) => fidelity > 0).length;
   expect(await valid(0)).toBeGreaterThan(35);
   expect(await valid(10)).toBe(0);
 });
 
 test.each<[string, object, object, RegExp]>([
   ['the model as its own referee', {}, { referee: 'model.onnx' }, /referee is also a model under test/],
-  ['a referee with other class numbers', { 'referee.onnx': referee(1) }, { refereeInput: { mean: 0 } }, /referee gets 0\.0%/],
+  [
+    'a referee with other class numbers',
+    { 'referee.onnx': referee(1) },
+    { refereeInput: { mean: 0 } },
+    /referee gets 0\.0%/,
+  ],
   ['a generator that takes no class', { 'generator.onnx': generator({ classInput: 'none' }) }, {}, /takes no class/],
   ['the encoder as the generator', { 'generator.onnx': encoder() }, {}, /Name the decoder as "generator"/],
   ['a classifier as the encoder', {}, { encoder: 'referee.onnx' }, /codes of 2 numbers, and the generator takes 3/],

@@ -15,10 +15,17 @@ interface Networks {
   classInput?: 'one-hot' | 'index' | 'none';
 }
 
-export function generator({ signed = false, batch = 'batch', layout = 'nchw', classInput = 'one-hot' }: Networks = {}): Uint8Array {
+export function generator({
+  signed = false,
+  batch = 'batch',
+  layout = 'nchw',
+  classInput = 'one-hot',
+}: Networks = {}): Uint8Array {
   const channelOf = (i: number): number => (layout === 'nchw' ? Math.floor(i / PIXELS) : i % 3);
   const matrix = (name: string, colours: number[][], offset = 0): object => {
-    const values = colours.flatMap((colour) => range(3 * PIXELS).map((i) => colour[channelOf(i)] / (signed ? 127.5 : 255) + offset));
+    const values = colours.flatMap((colour) =>
+      range(3 * PIXELS).map((i) => colour[channelOf(i)] / (signed ? 127.5 : 255) + offset),
+    );
     return weight(name, [colours.length, 3 * PIXELS], Float32Array.from(values));
   };
   const shape = layout === 'nchw' ? [3, 8, 8] : [8, 8, 3];
@@ -30,7 +37,10 @@ export function generator({ signed = false, batch = 'batch', layout = 'nchw', cl
   return onnxFile({
     inputs: [...classes[0], value('z', 'float32', [batch, 3])],
     weights: [
-      matrix('shifts', range(3).map((own) => SHIFTS.map((shift, channel) => (channel === own ? shift : 0)))),
+      matrix(
+        'shifts',
+        range(3).map((own) => SHIFTS.map((shift, channel) => (channel === own ? shift : 0))),
+      ),
       matrix('colours', range(2).map(colourOf), signed ? -1 : 0),
       weight('shape', [4], BigInt64Array.from([-1, ...shape], BigInt)),
     ],
@@ -49,8 +59,16 @@ export function encoder(): Uint8Array {
   return onnxFile({
     inputs: [value('image', 'float32', ['batch', 3, 8, 8]), value('label', 'int64', ['batch'])],
     weights: [
-      weight('colours', [2, 3], Float32Array.from(range(2).flatMap(colourOf), (level) => level / 255)),
-      weight('shifts', [3], Float32Array.from(SHIFTS, (level) => level / 255)),
+      weight(
+        'colours',
+        [2, 3],
+        Float32Array.from(range(2).flatMap(colourOf), (level) => level / 255),
+      ),
+      weight(
+        'shifts',
+        [3],
+        Float32Array.from(SHIFTS, (level) => level / 255),
+      ),
     ],
     nodes: [
       node('ReduceMean', ['image'], 'colour', { axes: [2, 3], keepdims: 0 }),
@@ -66,12 +84,18 @@ export function encoder(): Uint8Array {
 function data(count: number): Record<string, Uint8Array> {
   const random = new Random('generative');
   const pixels = range(count).flatMap((n) => {
-    const colour = colourOf(n % 2).map((level, channel) => Math.round(level + (channel < 2 ? SHIFTS[channel] * random.normal() : 0)));
+    const colour = colourOf(n % 2).map((level, channel) =>
+      Math.round(level + (channel < 2 ? SHIFTS[channel] * random.normal() : 0)),
+    );
     return range(3 * PIXELS).map((i) => colour[i % 3] + (i === 1 ? (n % 16) - 8 : 0));
   });
   return {
     'x_test.npy': npyFile('|u1', [count, 8, 8, 3], Uint8Array.from(pixels)),
-    'y_test.npy': npyFile('|u1', [count], Uint8Array.from(range(count), (n) => n % 2)),
+    'y_test.npy': npyFile(
+      '|u1',
+      [count],
+      Uint8Array.from(range(count), (n) => n % 2),
+    ),
   };
 }
 
