@@ -7,6 +7,7 @@ import { fitToView } from '../codec.js';
 import { encodeImages } from '../encoding.js';
 import type { Image, ImageShape } from '../image.js';
 import { inputShapeOf } from '../input-shape.js';
+import { SIDE } from '../options.js';
 import type { PIXEL_RANGES } from './options.js';
 
 export type PixelRange = (typeof PIXEL_RANGES)[number];
@@ -105,13 +106,19 @@ export class Generator {
 
   private shapeOf(name: string, shape: number[]): ReturnType<typeof inputShapeOf> {
     try {
-      return inputShapeOf({ inputs: [{ name, type: 'float32', shape }], outputs: [] }, this.model.name, undefined);
-    } catch {
-      throw new UserError(
-        `The first output of ${this.model.name} has the shape [${shape.join(', ')}], which is no batch of grey or RGB images. ` +
-          'Name the decoder as "generator", and the encoder as "encoder".',
+      const found = inputShapeOf(
+        { inputs: [{ name, type: 'float32', shape }], outputs: [] },
+        this.model.name,
+        undefined,
       );
+      if (Math.min(found.height ?? 0, found.width ?? 0) >= SIDE.min) return found;
+    } catch {
+      // Its message speaks of a classifier's input.
     }
+    throw new UserError(
+      `The first output of ${this.model.name} has the shape [${shape.join(', ')}], which is no batch of grey or RGB images. ` +
+        'Name the decoder as "generator", and the encoder as "encoder".',
+    );
   }
 }
 
