@@ -54,8 +54,8 @@ export function subgroupsOf(groups: Groups = {}): Subgroup[] {
     .filter(({ size }) => size < samples.length)
     .slice(0, MAX_SUBGROUPS)
     .map(({ where }) => {
-      const [[first, a], [second, b] = [first, a]] = Object.entries(where);
-      return { where, members: samples.map((i) => groups[first][i] === a && groups[second][i] === b) };
+      const entries = Object.entries(where);
+      return { where, members: samples.map((i) => entries.every(([column, value]) => groups[column][i] === value)) };
     });
 }
 
@@ -75,4 +75,9 @@ export function mostAffected(subgroups: Subgroup[], eligible: number[], hits: nu
     return { subgroup, gap: cautiousGap({ hits: within(hits), total: within(eligible) }, all) };
   });
   return ranked(gaps, ({ gap }) => gap).find(({ gap }) => gap > 0)?.subgroup ?? null;
+}
+
+/** The name of a domain's measure of how often a prediction changes with a group column alone. */
+export function counterfactualName(column: string): string {
+  return `Counterfactual flips: ${column}`;
 }
