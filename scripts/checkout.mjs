@@ -9,7 +9,7 @@ export const STAMP = join(dist, 'sources-id');
 
 export const readJson = (path) => JSON.parse(readFileSync(join(root, path), 'utf8'));
 
-function sourcesIn(folder) {
+export function sourcesIn(folder) {
   if (!existsSync(join(root, folder)) || folder === 'bench/out') return [];
   return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) => {
     const path = `${folder}/${entry.name}`;
@@ -17,12 +17,14 @@ function sourcesIn(folder) {
   });
 }
 
+export function hashOfFiles(files) {
+  const hash = createHash('sha256');
+  for (const file of files) hash.update(`${file}\0`).update(readFileSync(join(root, file)));
+  return hash.digest('hex');
+}
+
 /** By content, since a deleted file or one restored with its old time changes the build too. */
 export function sourcesId() {
   const sources = readJson('tsconfig.json').include.flatMap(sourcesIn).sort();
-  const hash = createHash('sha256');
-  for (const file of [...sources, 'package.json', 'tsconfig.json', 'scripts/build.mjs']) {
-    hash.update(`${file}\0`).update(readFileSync(join(root, file)));
-  }
-  return hash.digest('hex');
+  return hashOfFiles([...sources, 'package.json', 'tsconfig.json', 'scripts/build.mjs', 'scripts/kernels.mjs']);
 }

@@ -1,11 +1,14 @@
+import { clamp } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
 import type { ParameterValues, Step } from '../../core/operator.js';
 import { Random } from '../../core/random.js';
-import type { Image, ImageShape } from './image.js';
+import { type Image, type ImageShape, valueCount } from './image.js';
 import { createMove, STILL } from './operators/kernels/move.js';
-import type { BatchOperator, GeometryOperator, ImageOperator, PixelOperator } from './operators/types.js';
+import type { GeometryOperator, ImageOperator, PixelOperator } from './operators/types.js';
 import { listed } from './operators/words.js';
-import { ssim } from './ssim.js';
+import { ssimAt } from './ssim.js';
+import type { Address } from './wasm.js';
+import { copy, read, reserve, withWorkspace, write } from './workspace.js';
 
 export interface ImageInput {
   image: Image;
@@ -29,7 +32,7 @@ interface BoundStep<Operator extends ImageOperator> {
 /** Steps in the order in which they are applied. */
 interface Plan {
   moves: BoundStep<GeometryOperator>[];
-  changes: BoundStep<PixelOperator | BatchOperator>[];
+  changes: BoundStep<PixelOperator>[];
 }
 
 /** The share of a range by which arithmetic on a value may overshoot an end. */
@@ -67,11 +70,11 @@ function planSteps(steps: Step[], operators: ImageOperator[]): Plan {
   return plan;
 }
 
-/** Runs `work` once for each shape in the batch, since kernels are prepared for a shape, and keeps the order. */
-async function byShape<Result>(
+/** Prepares once for each shape in the batch, takes the images one by one, and keeps their order. */
+function byShape<Result>(
   inputs: ImageInput[],
-  work: (group: ImageInput[], shape: ImageShape) => Promise<Result[]>,
-): Promise<Result[]> {
+  prepare: (shape: ImageShape) => (input: ImageInput) => Result,
+): Result[] {
   const groups = new Map<string, number[]>();
   inputs.forEach(({ image }, index) => {
     const key = `${image.width} ${image.height} ${image.channels}`;
@@ -81,53 +84,51 @@ async function byShape<Result>(
   });
   const results = new Array<Result>(inputs.length);
   for (const indices of groups.values()) {
-    const group = indices.map((index) => inputs[index]);
-    const { width, height, channels } = group[0].image;
-    for (const [i, result] of (await work(group, { width, height, channels })).entries()) results[indices[i]] = result;
+    const { width, height, channels } = inputs[indices[0]].image;
+    withWorkspace(() => {
+      const work = prepare({ width, height, channels });
+      for (const index of indices) results[index] = work(inputs[index]);
+    });
   }
   return results;
 }
 
-/** Fresh copies of the inputs' pixels, moved by all the geometry in one resampling. */
-function movedCopies(inputs: ImageInput[], shape: ImageShape, { moves }: Plan): Uint8ClampedArray[] {
-  const copies = inputs.map(({ image }) => new Uint8ClampedArray(image.data));
-  if (moves.length === 0) return copies;
+/** All the geometry, as one resampling. */
+function prepareMove({ moves }: Plan, shape: ImageShape): (pixels: Address) => void {
+  if (moves.length === 0) return () => {};
   const motion = { ...STILL };
   for (const { operator, parameters } of moves) Object.assign(motion, operator.motion(parameters));
-  copies.forEach(createMove(motion, shape));
-  return copies;
+  const move = createMove(motion, shape);
+  return (pixels) => withWorkspace(() => move(pixels));
 }
 
-async function applyChanges(
-  batch: Uint8ClampedArray[],
-  inputs: ImageInput[],
-  shape: ImageShape,
-  plan: Plan,
-): Promise<void> {
-  for (const { operator, parameters } of plan.changes) {
-    if (operator.needsColour && shape.channels === 1) continue;
-    if ('changeBatch' in operator) {
-      await operator.changeBatch(batch, parameters, shape);
-      continue;
-    }
-    const change = operator.prepare(parameters, shape);
-    inputs.forEach(({ seed, donor }, i) => {
-      change(batch[i], { random: new Random(seed, operator.name), donor });
-    });
-  }
+function prepareChanges({ changes }: Plan, shape: ImageShape): (pixels: Address, input: ImageInput) => void {
+  const prepared = changes
+    .filter(({ operator }) => !operator.needsColour || shape.channels === 3)
+    .map(({ operator, parameters }) => ({ name: operator.name, change: operator.prepare(parameters, shape) }));
+  return (pixels, { seed, donor }) => {
+    for (const { name, change } of prepared)
+      withWorkspace(() => change(pixels, { random: new Random(seed, name), donor }));
+  };
 }
 
-function asImage(pixels: Uint8ClampedArray, { width, height, channels }: ImageShape): Image {
-  return { width, height, channels, data: new Uint8Array(pixels.buffer) };
+function readImage(pixels: Address, shape: ImageShape): Image {
+  const { width, height, channels } = shape;
+  return { width, height, channels, data: read(pixels, valueCount(shape)) };
 }
 
 /** Applies a recipe's steps. An image's result depends on its own input alone, and no input is written to. */
 export async function changePixels(inputs: ImageInput[], steps: Step[], operators: ImageOperator[]): Promise<Image[]> {
   const plan = planSteps(steps, operators);
-  return byShape(inputs, async (group, shape) => {
-    const batch = movedCopies(group, shape, plan);
-    await applyChanges(batch, group, shape, plan);
-    return batch.map((pixels) => asImage(pixels, shape));
+  return byShape(inputs, (shape) => {
+    const [move, change] = [prepareMove(plan, shape), prepareChanges(plan, shape)];
+    const pixels = reserve(valueCount(shape));
+    return (input) => {
+      write(pixels, input.image.data);
+      move(pixels);
+      change(pixels, input);
+      return readImage(pixels, shape);
+    };
   });
 }
 
@@ -138,15 +139,17 @@ export async function changeImages(
   operators: ImageOperator[],
 ): Promise<ChangedImage[]> {
   const plan = planSteps(steps, operators);
-  return byShape(inputs, async (group, shape) => {
-    const batch = movedCopies(group, shape, plan);
-    if (plan.changes.length === 0) return batch.map((pixels) => ({ image: asImage(pixels, shape), fidelity: 1 }));
-    const references = group.map(({ image }, i) => (plan.moves.length > 0 ? asImage(batch[i].slice(), shape) : image));
-    await applyChanges(batch, group, shape, plan);
-    return batch.map((pixels, i) => {
-      const image = asImage(pixels, shape);
-      return { image, fidelity: Math.min(1, Math.max(0, ssim(references[i], image))) };
-    });
+  return byShape(inputs, (shape) => {
+    const [move, change] = [prepareMove(plan, shape), prepareChanges(plan, shape)];
+    const [pixels, reference] = [reserve(valueCount(shape)), reserve(valueCount(shape))];
+    return (input) => {
+      write(pixels, input.image.data);
+      move(pixels);
+      if (plan.changes.length === 0) return { image: readImage(pixels, shape), fidelity: 1 };
+      copy(pixels, reference, valueCount(shape));
+      change(pixels, input);
+      return { image: readImage(pixels, shape), fidelity: clamp(ssimAt(reference, pixels, shape), 0, 1) };
+    };
   });
 }
 

@@ -1,6 +1,8 @@
 import { clamp } from '../../core/collections.js';
 import type { Feeds } from '../../core/target.js';
 import type { Image, ImageView } from './image.js';
+import { wasm } from './wasm.js';
+import { floatsAt, place, reserve, reserveFloats, withWorkspace, write } from './workspace.js';
 
 /** A model sees `(pixel * scale - mean) / std`. `mean` and `std` follow the model's channel order. */
 export interface Normalisation {
@@ -44,15 +46,19 @@ export function encodeImages(images: Image[], encoding: ImageEncoding): Feeds {
   const levels = tables.get(encoding) ?? [0, 1, 2].map((channel) => levelTable(encoding, channel));
   tables.set(encoding, levels);
   const [channelStride, pixelStride] = encoding.layout === 'nhwc' ? [1, channels] : [pixels, 1];
-  for (let n = 0; n < images.length; n++) {
-    const source = images[n].data;
-    for (let channel = 0; channel < channels; channel++) {
-      const table = levels[channel];
-      let from = encoding.channelOrder === 'bgr' ? channels - 1 - channel : channel;
-      let to = n * pixels * channels + channel * channelStride;
-      for (; from < source.length; from += channels, to += pixelStride) data[to] = table[source[from]];
-    }
-  }
+  const length = pixels * channels;
+  withWorkspace(() => {
+    const [source, floats] = [reserve(length), reserveFloats(length)];
+    const placed = levels.map(place);
+    images.forEach((image, n) => {
+      write(source, image.data);
+      for (let channel = 0; channel < channels; channel++) {
+        const from = source + (encoding.channelOrder === 'bgr' ? channels - 1 - channel : channel);
+        wasm().lookUpFloats(from, channels, floats + 4 * channel * channelStride, pixelStride, pixels, placed[channel]);
+      }
+      data.set(floatsAt(floats, length), n * length);
+    });
+  });
   const shape = {
     nchw: [channels, height, width],
     nhwc: [height, width, channels],

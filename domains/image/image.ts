@@ -5,6 +5,10 @@ export interface ImageShape {
   channels: 1 | 3;
 }
 
+export const pixelCount = ({ width, height }: ImageShape): number => width * height;
+
+export const valueCount = ({ width, height, channels }: ImageShape): number => width * height * channels;
+
 /** 8-bit pixels, row by row, channels interleaved. */
 export interface Image extends ImageShape {
   data: Uint8Array;

@@ -5,8 +5,14 @@ import { z } from 'zod';
 import { messageOf, UserError } from '../../../core/errors.js';
 import type { OperatorSpec, ParameterValues } from '../../../core/operator.js';
 import { Random } from '../../../core/random.js';
-import type { Image } from '../image.js';
-import { CORRUPTION_NAMES, type PixelOperator } from './types.js';
+import { type Image, type ImageShape, valueCount } from '../image.js';
+import { levelsAt, write } from '../workspace.js';
+import { CORRUPTION_NAMES, type PixelOperator, type SampleContext } from './types.js';
+
+/** A user's operator changes an array of its own, which rounds and clamps what is written to it. */
+interface CustomOperator extends Omit<PixelOperator, 'prepare'> {
+  prepare(parameters: ParameterValues, shape: ImageShape): (pixels: Uint8ClampedArray, sample: SampleContext) => void;
+}
 
 const word = z.string().regex(/^[a-z][\w-]*$/i, 'use letters, digits, _ and -, starting with a letter');
 const aFunction = <T>(): z.ZodType<T> => z.custom<T>((value) => typeof value === 'function', 'give a function');
@@ -38,12 +44,12 @@ const operatorSchema = z.strictObject({
     .refine((list) => new Set(list.map(({ name }) => name)).size === list.length, 'give each a name of its own'),
   resembles: z.array(z.enum(CORRUPTION_NAMES)).default([]),
   needsColour: z.boolean().optional(),
-  describe: aFunction<PixelOperator['describe']>(),
-  prepare: aFunction<PixelOperator['prepare']>(),
+  describe: aFunction<CustomOperator['describe']>(),
+  prepare: aFunction<CustomOperator['prepare']>(),
 });
 
 /** Makes whatever the user's code throws a mistake that names the operator, so that no run retries it. */
-function blamed(operator: PixelOperator, path: string): PixelOperator {
+function blamed(operator: CustomOperator, path: string): CustomOperator {
   const attempt = <T>(work: () => T): T => {
     try {
       return work();
@@ -51,13 +57,13 @@ function blamed(operator: PixelOperator, path: string): PixelOperator {
       throw new UserError(`The operator ${operator.name} failed: ${messageOf(error)}. Fix it in ${path}.`);
     }
   };
-  const describe: PixelOperator['describe'] = (parameters) =>
+  const describe: CustomOperator['describe'] = (parameters) =>
     attempt(() => {
       const phrase: unknown = operator.describe(parameters);
       if (typeof phrase !== 'string' || !phrase) throw new Error('describe must return a phrase');
       return phrase;
     });
-  const prepare: PixelOperator['prepare'] = (parameters, shape) =>
+  const prepare: CustomOperator['prepare'] = (parameters, shape) =>
     attempt(() => {
       const change = operator.prepare(parameters, shape);
       if (typeof change !== 'function') throw new Error('prepare must return a function that changes the pixels');
@@ -72,7 +78,7 @@ function blamed(operator: PixelOperator, path: string): PixelOperator {
 }
 
 /** Runs the operator twice on a small image: one that does not repeat itself would break resuming and replay. */
-function tryOut(operator: PixelOperator, path: string): void {
+function tryOut(operator: CustomOperator, path: string): void {
   const parameters: ParameterValues = Object.fromEntries(
     operator.parameters.map(({ name, min, max, weakest }) => [name, weakest === max ? min : max]),
   );
@@ -89,6 +95,20 @@ function tryOut(operator: PixelOperator, path: string): void {
   throw new UserError(
     `The operator ${operator.name} in ${path} gave two results for one image. Draw only from the "random" that it is handed, and keep no state between images.`,
   );
+}
+
+function inWorkspace(operator: CustomOperator): PixelOperator {
+  return {
+    ...operator,
+    prepare(parameters, shape) {
+      const change = operator.prepare(parameters, { ...shape });
+      return (address, sample) => {
+        const pixels = levelsAt(address, valueCount(shape)).slice();
+        change(pixels, sample);
+        write(address, pixels);
+      };
+    },
+  };
 }
 
 async function importDefault(path: string): Promise<unknown> {
@@ -127,6 +147,6 @@ export async function loadCustomOperators(modulePath: string, builtIn: OperatorS
     taken.add(name);
     const operator = blamed(parsed.data, path);
     tryOut(operator, path);
-    return operator;
+    return inWorkspace(operator);
   });
 }

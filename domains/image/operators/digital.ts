@@ -1,26 +1,28 @@
 import type { ParameterSpec } from '../../../core/operator.js';
+import { valueCount } from '../image.js';
+import { wasm } from '../wasm.js';
 import { BLURS } from './blur.js';
 import { displace, noDisplacement } from './kernels/displace.js';
-import { createSmoothNoise } from './kernels/fields.js';
-import { jpegRoundTrip } from './kernels/jpeg.js';
-import { cubic } from './kernels/maths.js';
+import { addOuterProduct, addSmoothNoise, floatsOf } from './kernels/fields.js';
+import { createJpeg } from './kernels/jpeg.js';
+import { cubic, hypot } from './kernels/maths.js';
 import { createCurve } from './kernels/paint.js';
 import { type AxisFilter, axisFilter, createGaussian, createSeparable, inPlace } from './kernels/separable.js';
 import { NOISES } from './noise.js';
 import { LEVELS, OF_SIDE, strength, toPixels } from './parameters.js';
-import type { BatchOperator, PixelOperator } from './types.js';
+import type { PixelOperator } from './types.js';
 import { figure, ofSide, percent } from './words.js';
 
 const RESOLUTION: ParameterSpec = { name: 'resolution', unit: '% of the original', min: 30, max: 100, weakest: 100 };
 const STEP: ParameterSpec = { name: 'step', unit: LEVELS, min: 1, max: 80, weakest: 1 };
 
-const jpeg: BatchOperator = {
+const jpeg: PixelOperator = {
   name: 'jpeg',
   family: 'digital',
   parameters: [{ name: 'quality', unit: 'JPEG quality', min: 5, max: 100, integer: true, weakest: 100 }],
   resembles: ['jpeg_compression', 'pixelate'],
   describe: ({ quality }) => `compress as JPEG at quality ${Math.round(quality)}`,
-  changeBatch: (batch, { quality }, shape) => jpegRoundTrip(batch, shape, Math.round(quality)),
+  prepare: ({ quality }, shape) => createJpeg(shape, Math.round(quality)),
 };
 
 /** Replaces each pixel by the mean of its block. With a fractional factor, blocks of two whole sizes alternate. */
@@ -32,9 +34,9 @@ function blockMeans(size: number, factor: number): AxisFilter[] {
     return blocks - 1;
   });
   const bounds = new Int32Array(blocks + 1).map((_, block) => firstOf(block));
-  const weights = Float64Array.from(blockOf, (block) => 1 / (bounds[block + 1] - bounds[block]));
+  const weights = new Float64Array(blockOf).map((block) => 1 / (bounds[block + 1] - bounds[block]));
   return [
-    { inputs: size, starts: bounds.slice(0, blocks), bounds, weights },
+    { starts: bounds.slice(0, blocks), bounds, weights },
     axisFilter(
       blocks,
       size,
@@ -52,7 +54,10 @@ const pixelate: PixelOperator = {
   resembles: ['pixelate', 'jpeg_compression', 'glass_blur'],
   describe: ({ resolution }) => `pixelate to ${percent(resolution)} of the resolution`,
   prepare: ({ resolution }, shape) =>
-    inPlace(createSeparable(shape, (size) => blockMeans(size, Math.max(1, 100 / resolution)))),
+    inPlace(
+      createSeparable(shape, (size) => blockMeans(size, Math.max(1, 100 / resolution))),
+      shape,
+    ),
 };
 
 const tent = (distance: number): number => Math.max(0, 1 - Math.abs(distance));
@@ -82,7 +87,10 @@ const resample: PixelOperator = {
   prepare({ resolution, antialiasing }, shape) {
     const factor = 100 / resolution;
     const smoothing = 1 + ((factor - 1) * antialiasing) / 100;
-    return inPlace(createSeparable(shape, (size) => shrinkAndEnlarge(size, factor, smoothing)));
+    return inPlace(
+      createSeparable(shape, (size) => shrinkAndEnlarge(size, factor, smoothing)),
+      shape,
+    );
   },
 };
 
@@ -92,7 +100,7 @@ const quantise: PixelOperator = {
   parameters: [STEP],
   resembles: ['jpeg_compression'],
   describe: ({ step }) => `posterise to ${figure(255 / step + 1)} levels a channel`,
-  prepare: ({ step }) => createCurve((level) => Math.round(level / step) * step),
+  prepare: ({ step }, shape) => createCurve(shape, (level) => Math.round(level / step) * step),
 };
 
 /** The order in which the cells of a 4×4 tile turn on (Bayer, 1973). */
@@ -104,24 +112,16 @@ const dither: PixelOperator = {
   parameters: [STEP],
   resembles: [...NOISES, 'jpeg_compression'],
   describe: ({ step }) => `dither to ${figure(255 / step + 1)} levels a channel`,
-  prepare({ step }, { width, height, channels }) {
-    const tables = new Uint8ClampedArray(BAYER.length * 256).map(
-      (_, i) => Math.floor((i & 255) / step + (BAYER[i >> 8] + 0.5) / BAYER.length) * step,
-    );
-    return (pixels) => {
-      for (let y = 0, at = 0; y < height; y++) {
-        for (let x = 0; x < width; x++) {
-          const table = (((y & 3) << 2) | (x & 3)) << 8;
-          for (const end = at + channels; at < end; at++) pixels[at] = tables[table | pixels[at]];
-        }
-      }
-    };
+  prepare({ step }, shape) {
+    const { width, channels } = shape;
+    const period = 4 * width * channels;
+    const thresholds = floatsOf(period, (i) => {
+      const pixel = Math.floor(i / channels);
+      return (BAYER[4 * Math.floor(pixel / width) + ((pixel % width) % 4)] + 0.5) / BAYER.length;
+    });
+    return (pixels) => wasm().dither(pixels, valueCount(shape), step, thresholds, period);
   },
 };
-
-function pushAway(pixels: Uint8ClampedArray, blurred: Float64Array, gain: number): void {
-  for (let i = 0; i < pixels.length; i++) pixels[i] = (pixels[i] + (pixels[i] - blurred[i]) * gain + 0.5) | 0;
-}
 
 const sharpen: PixelOperator = {
   name: 'sharpen',
@@ -131,8 +131,8 @@ const sharpen: PixelOperator = {
   describe: ({ amount }) => `oversharpen by ${percent(amount)}`,
   prepare({ amount, radius }, shape) {
     // Below half a pixel there is no detail left to sharpen.
-    const blur = createGaussian(shape, Math.hypot(0.5, toPixels(radius, shape)));
-    return (pixels) => pushAway(pixels, blur(pixels), amount / 100);
+    const blur = createGaussian(shape, hypot(0.5, toPixels(radius, shape)));
+    return (pixels) => wasm().pushAway(pixels, blur(pixels), valueCount(shape), amount / 100);
   },
 };
 
@@ -142,17 +142,14 @@ const elastic: PixelOperator = {
   parameters: [strength('shift', OF_SIDE, 4), { name: 'size', unit: OF_SIDE, min: 10, max: 40, log: true }],
   resembles: ['elastic_transform', 'glass_blur'],
   describe: ({ shift }) => `warp elastically by ${ofSide(shift)}`,
-  prepare({ shift, size }, shape) {
-    const addNoise = createSmoothNoise(shape, toPixels(size, shape));
-    const field = noDisplacement(shape);
-    const source = new Uint8ClampedArray(shape.width * shape.height * shape.channels);
-    return (pixels, { random }) => {
-      addNoise(field.x.fill(0), random, 1);
-      addNoise(field.y.fill(0), random, 1);
-      source.set(pixels);
-      displace(source, pixels, shape, field, toPixels(shift, shape));
-    };
-  },
+  prepare:
+    ({ shift, size }, shape) =>
+    (pixels, { random }) => {
+      const field = noDisplacement(shape);
+      addSmoothNoise(field.x, shape, toPixels(size, shape), 1, random);
+      addSmoothNoise(field.y, shape, toPixels(size, shape), 1, random);
+      displace(pixels, shape, field, toPixels(shift, shape));
+    },
 };
 
 const interlace: PixelOperator = {
@@ -163,12 +160,13 @@ const interlace: PixelOperator = {
   describe: ({ shift }) => `interlace with alternate rows ${ofSide(shift)} apart`,
   prepare({ shift }, shape) {
     const field = noDisplacement(shape);
-    for (let y = 0; y < shape.height; y++) field.x.fill((y & 1) - 0.5, y * shape.width, (y + 1) * shape.width);
-    const source = new Uint8ClampedArray(shape.width * shape.height * shape.channels);
-    return (pixels) => {
-      source.set(pixels);
-      displace(source, pixels, shape, field, toPixels(shift, shape));
-    };
+    addOuterProduct(
+      field.x,
+      shape,
+      () => 1,
+      (y) => (y & 1) - 0.5,
+    );
+    return (pixels) => displace(pixels, shape, field, toPixels(shift, shape));
   },
 };
 

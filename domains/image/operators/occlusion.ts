@@ -1,9 +1,10 @@
 import type { ParameterSpec, ParameterValues } from '../../../core/operator.js';
-import type { ImageShape } from '../image.js';
-import { fieldOf } from './kernels/fields.js';
-import { coverage } from './kernels/maths.js';
+import { type ImageShape, valueCount } from '../image.js';
+import { levelsAt } from '../workspace.js';
+import { evenField, fieldOf } from './kernels/fields.js';
+import { coverage, direction } from './kernels/maths.js';
 import { drawBox, paint } from './kernels/paint.js';
-import { angle, LEVELS, OF_SIDE, POSITION, strength, toRadians } from './parameters.js';
+import { angle, LEVELS, OF_SIDE, POSITION, strength } from './parameters.js';
 import type { PixelOperator } from './types.js';
 import { figure, percent, place } from './words.js';
 
@@ -31,10 +32,10 @@ const cutout: PixelOperator = {
   describe: ({ area, x, y, shade }) =>
     `hide ${percent(area)} of the image behind a ${shadeName(shade)} box at the ${place(x, y)}`,
   prepare(parameters, shape) {
-    const mask = new Float64Array(shape.width * shape.height);
+    const mask = evenField(shape, 0);
     drawBox(mask, shape, ...placeBox(parameters, shape));
     const colour = [parameters.shade, parameters.shade, parameters.shade] as const;
-    return (pixels) => paint(pixels, mask, colour, 1);
+    return (pixels) => paint(pixels, shape, mask, colour, 1);
   },
 };
 
@@ -49,8 +50,9 @@ const samplePatch: PixelOperator = {
     const [left, top, across, down] = placeBox(parameters, shape);
     // The patch comes from the donor's middle, where its subject usually is.
     const offset = (Math.round((height - down) / 2 - top) * width + Math.round((width - across) / 2 - left)) * channels;
-    return (pixels, { donor }) => {
+    return (address, { donor }) => {
       const { data } = donor();
+      const pixels = levelsAt(address, valueCount(shape));
       if (data.length !== pixels.length)
         throw new Error('A donor must have the shape of the image that it is pasted on');
       for (let y = Math.floor(top); y < Math.min(height, top + down); y++) {
@@ -74,7 +76,7 @@ const bars: PixelOperator = {
     `hide ${percent(area)} of the image behind ${shadeName(shade)} bars at ${figure(angle)}°`,
   prepare({ area, spacing, angle, shade }, shape) {
     const side = Math.min(shape.width, shape.height);
-    const [cos, sin] = [Math.cos(toRadians(angle)), Math.sin(toRadians(angle))];
+    const [cos, sin] = direction(angle);
     const period = (side * spacing) / 100;
     const thickness = (period * area) / 100;
     /** The width of bar passed on the way from the centre to `distance`. */
@@ -87,7 +89,7 @@ const bars: PixelOperator = {
       return passed(distance + 0.5) - passed(distance - 0.5);
     });
     const colour = [shade, shade, shade] as const;
-    return (pixels) => paint(pixels, mask, colour, 1);
+    return (pixels) => paint(pixels, shape, mask, colour, 1);
   },
 };
 
@@ -102,14 +104,13 @@ const scatteredBlocks: PixelOperator = {
   prepare({ area, shade }, shape) {
     const { width, height } = shape;
     const side = Math.sqrt((width * height * area) / 100 / BLOCKS);
-    const mask = new Float64Array(width * height);
     const colour = [shade, shade, shade] as const;
     return (pixels, { random }) => {
-      mask.fill(0);
+      const mask = evenField(shape, 0);
       for (let block = 0; block < BLOCKS; block++) {
         drawBox(mask, shape, random.next() * width - side / 2, random.next() * height - side / 2, side, side);
       }
-      paint(pixels, mask, colour, 1);
+      paint(pixels, shape, mask, colour, 1);
     };
   },
 };

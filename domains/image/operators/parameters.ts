@@ -23,5 +23,3 @@ export const POSITION: ParameterSpec[] = [
 
 export const toPixels = (percentOfSide: number, { width, height }: ImageShape): number =>
   (percentOfSide / 100) * Math.min(width, height);
-
-export const toRadians = (degrees: number): number => (degrees * Math.PI) / 180;

@@ -1,11 +1,12 @@
 import type { ParameterSpec, ParameterValues } from '../../../core/operator.js';
 import { Random } from '../../../core/random.js';
 import type { ImageShape } from '../image.js';
-import { fieldOf } from './kernels/fields.js';
-import { clamp, type Rgb } from './kernels/maths.js';
+import type { Address } from '../wasm.js';
+import { addOuterProduct, evenField, fieldOf } from './kernels/fields.js';
+import { cos, direction, hypot, type Rgb, sin, toRadians } from './kernels/maths.js';
 import { addField } from './kernels/paint.js';
 import { NOISES } from './noise.js';
-import { angle, LEVELS, POSITION, strength, toRadians } from './parameters.js';
+import { angle, LEVELS, POSITION, strength } from './parameters.js';
 import type { PixelChange, PixelOperator } from './types.js';
 import { figure, place } from './words.js';
 
@@ -23,18 +24,15 @@ const COLOUR: ParameterSpec[] = [
 /** The swing of each channel, from equal (grey) to opposed (pure colour). The largest is the amplitude. */
 function channelSwings({ amplitude, hue, colourfulness }: ParameterValues, { channels }: ImageShape): Rgb {
   const tilt = channels === 1 ? 0 : toRadians(0.9 * colourfulness);
-  const mix = [0, 120, 240].map(
-    (offset) => Math.cos(tilt) + Math.SQRT2 * Math.sin(tilt) * Math.cos(toRadians(hue - offset)),
-  );
+  const mix = [0, 120, 240].map((offset) => cos(tilt) + Math.SQRT2 * sin(tilt) * cos(toRadians(hue - offset)));
   const scale = amplitude / Math.max(...mix.map(Math.abs));
   return [mix[0] * scale, mix[1] * scale, mix[2] * scale];
 }
 
 /** Adds a field, cut off at ±1, in the colour and with the amplitude of the parameters. */
-function addPattern(field: Float64Array, parameters: ParameterValues, shape: ImageShape): PixelChange {
-  for (let i = 0; i < field.length; i++) field[i] = clamp(field[i], -1, 1);
+function addPattern(field: Address, parameters: ParameterValues, shape: ImageShape): PixelChange {
   const swings = channelSwings(parameters, shape);
-  return (pixels) => addField(pixels, field, swings);
+  return (pixels) => addField(pixels, shape, field, swings, 1);
 }
 
 interface Wave {
@@ -45,20 +43,18 @@ interface Wave {
 }
 
 /** The sum of plane waves of one height. Each splits into a row and a column term, which spares a cosine per pixel. */
-function sumWaves({ width, height }: ImageShape, waves: Wave[], waveHeight: number): Float64Array {
-  const field = new Float64Array(width * height);
-  const [cosines, sines] = [new Float64Array(width), new Float64Array(width)];
+function sumWaves(shape: ImageShape, waves: Wave[], waveHeight: number): Address {
+  const field = evenField(shape, 0);
   for (const { period, angle, phase } of waves) {
-    const perColumn = (-2 * Math.PI * Math.sin(toRadians(angle))) / period;
-    const perRow = (2 * Math.PI * Math.cos(toRadians(angle))) / period;
-    for (let x = 0; x < width; x++) {
-      cosines[x] = waveHeight * Math.cos(perColumn * x);
-      sines[x] = waveHeight * Math.sin(perColumn * x);
-    }
-    for (let y = 0, at = 0; y < height; y++) {
-      const cos = Math.cos(perRow * y + toRadians(phase));
-      const sin = Math.sin(perRow * y + toRadians(phase));
-      for (let x = 0; x < width; x++) field[at++] += cos * cosines[x] - sin * sines[x];
+    const [perRow, perColumn] = direction(angle).map((step) => (2 * Math.PI * step) / period);
+    // cos(a − b) = cos a cos b + sin a sin b
+    for (const wave of [cos, sin]) {
+      addOuterProduct(
+        field,
+        shape,
+        (x) => waveHeight * wave(perColumn * x),
+        (y) => wave(perRow * y + toRadians(phase)),
+      );
     }
   }
   return field;
@@ -130,7 +126,7 @@ const rings: PixelOperator = {
     const side = Math.min(shape.width, shape.height);
     const [centreX, centreY] = [((x / 100 - 0.5) * shape.width) / side, ((y / 100 - 0.5) * shape.height) / side];
     const frequency = (2 * Math.PI * side) / period;
-    const field = fieldOf(shape, (u, v) => Math.cos(frequency * Math.sqrt((u - centreX) ** 2 + (v - centreY) ** 2)));
+    const field = fieldOf(shape, (u, v) => cos(frequency * hypot(u - centreX, v - centreY)));
     return addPattern(field, parameters, shape);
   },
 };

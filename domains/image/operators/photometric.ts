@@ -1,7 +1,9 @@
+import { valueCount } from '../image.js';
+import { wasm } from '../wasm.js';
 import { fieldOf } from './kernels/fields.js';
-import { smoothStep } from './kernels/maths.js';
-import { createCurve, lookUp, paint } from './kernels/paint.js';
-import { angle, LEVELS, signedStrength, strength, toRadians } from './parameters.js';
+import { direction, power, smoothStep, square } from './kernels/maths.js';
+import { createCurve, paint } from './kernels/paint.js';
+import { angle, LEVELS, signedStrength, strength } from './parameters.js';
 import type { PixelOperator } from './types.js';
 import { bySign, figure, percent } from './words.js';
 
@@ -15,7 +17,10 @@ const brightness: PixelOperator = {
   parameters: [strength('change', LEVELS, 60, -35)],
   resembles: ['brightness', 'fog', 'frost', 'snow'],
   describe: ({ change }) => `${bySign(change, 'darken', 'brighten')} by ${figure(change)} levels`,
-  prepare: ({ change }) => createCurve((level) => level + change),
+  prepare:
+    ({ change }, shape) =>
+    (pixels) =>
+      wasm().scaleLevels(pixels, valueCount(shape), 1, change),
 };
 
 const exposure: PixelOperator = {
@@ -25,7 +30,10 @@ const exposure: PixelOperator = {
   resembles: ['brightness', 'contrast'],
   describe: ({ change }) => `${bySign(change, 'underexpose', 'overexpose')} by ${figure(change)} stops`,
   // A stop doubles the light, and levels are light to the power of about 1/2.2.
-  prepare: ({ change }) => createCurve((level) => level * 2 ** (change / 2.2)),
+  prepare:
+    ({ change }, shape) =>
+    (pixels) =>
+      wasm().scaleLevels(pixels, valueCount(shape), power(2, change / 2.2), 0),
 };
 
 const gamma: PixelOperator = {
@@ -34,14 +42,8 @@ const gamma: PixelOperator = {
   parameters: [{ name: 'gamma', unit: 'exponent', min: 0.6, max: 1.5, log: true, weakest: 1 }],
   resembles: ['brightness', 'contrast'],
   describe: ({ gamma }) => `${gamma < 1 ? 'lift' : 'deepen'} the midtones with gamma ${gamma.toFixed(2)}`,
-  prepare: ({ gamma }) => createCurve((level) => 255 * (level / 255) ** gamma),
+  prepare: ({ gamma }, shape) => createCurve(shape, (level) => 255 * power(level / 255, gamma)),
 };
-
-function meanLevel(pixels: Uint8ClampedArray): number {
-  let sum = 0;
-  for (let i = 0; i < pixels.length; i++) sum += pixels[i];
-  return sum / pixels.length;
-}
 
 const contrast: PixelOperator = {
   name: 'contrast',
@@ -49,14 +51,12 @@ const contrast: PixelOperator = {
   parameters: [signedStrength('change', '%', 60)],
   resembles: ['contrast', 'fog', 'frost'],
   describe: ({ change }) => `${bySign(change, 'lower', 'raise')} the contrast by ${percent(change)}`,
-  prepare({ change }) {
-    const table = new Uint8ClampedArray(256);
-    return (pixels) => {
-      const mean = meanLevel(pixels);
-      for (let level = 0; level < 256; level++) table[level] = level + ((level - mean) * change) / 100;
-      lookUp(pixels, table);
-    };
-  },
+  prepare:
+    ({ change }, shape) =>
+    (pixels) => {
+      const mean = wasm().sumLevels(pixels, valueCount(shape)) / valueCount(shape);
+      wasm().scaleLevels(pixels, valueCount(shape), 1 + change / 100, (-mean * change) / 100);
+    },
 };
 
 const vignette: PixelOperator = {
@@ -67,9 +67,9 @@ const vignette: PixelOperator = {
   describe: ({ darkening }) => `darken the corners by ${percent(darkening)}`,
   prepare({ darkening }, shape) {
     const { width, height } = shape;
-    const corner = (width ** 2 + height ** 2) / (2 * Math.min(width, height)) ** 2;
+    const corner = (square(width) + square(height)) / square(2 * Math.min(width, height));
     const mask = fieldOf(shape, (x, y) => (x * x + y * y) / corner);
-    return (pixels) => paint(pixels, mask, BLACK, darkening / 100);
+    return (pixels) => paint(pixels, shape, mask, BLACK, darkening / 100);
   },
 };
 
@@ -88,9 +88,9 @@ const shadow: PixelOperator = {
     return `cast a ${softness < 15 ? 'hard' : 'soft'} shadow of ${percent(darkening)} from the ${side}`;
   },
   prepare({ darkening, angle, offset, softness }, shape) {
-    const [cos, sin] = [Math.cos(toRadians(angle)), Math.sin(toRadians(angle))];
+    const [cos, sin] = direction(angle);
     const mask = fieldOf(shape, (x, y) => smoothStep(0.5 + (100 * (x * cos + y * sin) - offset) / softness));
-    return (pixels) => paint(pixels, mask, BLACK, darkening / 100);
+    return (pixels) => paint(pixels, shape, mask, BLACK, darkening / 100);
   },
 };
 

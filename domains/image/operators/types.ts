@@ -1,6 +1,7 @@
 import type { OperatorSpec, ParameterValues } from '../../../core/operator.js';
 import type { Random } from '../../../core/random.js';
 import type { Image, ImageShape } from '../image.js';
+import type { Address } from '../wasm.js';
 import type { Motion } from './kernels/move.js';
 
 /** The common corruptions of Hendrycks and Dietterich (2019), which `resembles` refers to. */
@@ -34,8 +35,8 @@ export interface SampleContext {
   donor: () => Image;
 }
 
-/** Changes one image in place. The array rounds and clamps what is written to it. */
-export type PixelChange = (pixels: Uint8ClampedArray, sample: SampleContext) => void;
+/** Changes one image of the workspace in place. What it reserves is freed when it returns. */
+export type PixelChange = (pixels: Address, sample: SampleContext) => void;
 
 interface DescribedOperator extends OperatorSpec {
   resembles: CorruptionName[];
@@ -46,13 +47,8 @@ interface DescribedOperator extends OperatorSpec {
 }
 
 export interface PixelOperator extends DescribedOperator {
-  /** Called once for a batch: the place for tables, kernels and scratch buffers. */
+  /** Called once for a batch: the place for tables and masks. What it reserves lasts for the batch. */
   prepare(parameters: ParameterValues, shape: ImageShape): PixelChange;
-}
-
-/** For codecs, whose cost per call is too high to pay for each image. */
-export interface BatchOperator extends DescribedOperator {
-  changeBatch(batch: Uint8ClampedArray[], parameters: ParameterValues, shape: ImageShape): Promise<void>;
 }
 
 export interface GeometryOperator extends DescribedOperator {
@@ -63,4 +59,4 @@ export interface GeometryOperator extends DescribedOperator {
   motion(parameters: ParameterValues): Partial<Motion>;
 }
 
-export type ImageOperator = PixelOperator | BatchOperator | GeometryOperator;
+export type ImageOperator = PixelOperator | GeometryOperator;

@@ -1,39 +1,11 @@
-import type { Random } from '../../../core/random.js';
-import type { ImageShape } from '../image.js';
-import { createClouds, fieldOf } from './kernels/fields.js';
-import { drawStroke, paint, type Stroke } from './kernels/paint.js';
-import { angle, OF_SIDE, POSITION, strength, toPixels, toRadians } from './parameters.js';
+import { cloudField, evenField, fieldOf } from './kernels/fields.js';
+import { direction, square } from './kernels/maths.js';
+import { createScatter, paint } from './kernels/paint.js';
+import { angle, OF_SIDE, POSITION, strength, toPixels } from './parameters.js';
 import type { PixelOperator } from './types.js';
 import { figure, percent, place } from './words.js';
 
 const OPACITY = '% opacity';
-
-/** Adds strokes at random places to a mask: `perSquare` of them for each square of the shorter side. */
-function createScatter(
-  shape: ImageShape,
-  perSquare: number,
-  style: (stroke: Stroke, random: Random) => void,
-): (mask: Float64Array, random: Random) => void {
-  const { width, height } = shape;
-  const count = (perSquare * Math.max(width, height)) / Math.min(width, height);
-  const stroke: Stroke = { x: 0, y: 0, dx: 0, dy: 0, thickness: 0, opacity: 0 };
-  return (mask, random) => {
-    for (let left = count; left > 0; left--) {
-      stroke.x = random.next() * width;
-      stroke.y = random.next() * height;
-      style(stroke, random);
-      // A fractional count fades the last stroke in.
-      if (left < 1) stroke.opacity *= left;
-      drawStroke(mask, shape, stroke);
-    }
-  };
-}
-
-/** Turns noise of unit variance into a mask, in place. */
-function toMask(field: Float64Array, mean: number, spread: number): Float64Array {
-  for (let i = 0; i < field.length; i++) field[i] = mean + spread * field[i];
-  return field;
-}
 
 const fog: PixelOperator = {
   name: 'fog',
@@ -42,9 +14,9 @@ const fog: PixelOperator = {
   resembles: ['fog', 'contrast', 'brightness', 'frost'],
   describe: ({ density, patchiness }) => `add ${patchiness < 20 ? 'even' : 'patchy'} fog of ${percent(density)}`,
   prepare({ density, patchiness }, shape) {
-    const clouds = createClouds(shape, toPixels(55, shape), 3);
+    const clouds = { cellSize: toPixels(55, shape), octaves: 3, mean: 1, spread: patchiness / 100 };
     const colour = [205, 208, 212] as const;
-    return (pixels, { random }) => paint(pixels, toMask(clouds(random), 1, patchiness / 100), colour, density / 100);
+    return (pixels, { random }) => paint(pixels, shape, cloudField(shape, clouds, random), colour, density / 100);
   },
 };
 
@@ -59,7 +31,7 @@ const snow: PixelOperator = {
   resembles: ['snow', 'spatter', 'frost', 'brightness', 'impulse_noise'],
   describe: ({ flakes, size }) => `add snow of ${figure(flakes)} ${size < 2 ? 'small' : 'large'} flakes`,
   prepare({ flakes, size, angle }, shape) {
-    const [cos, sin] = [Math.cos(toRadians(angle)), Math.sin(toRadians(angle))];
+    const [cos, sin] = direction(angle);
     const diameter = toPixels(size, shape);
     const scatter = createScatter(shape, flakes, (stroke, random) => {
       // Most flakes are far away, small and faint.
@@ -69,12 +41,12 @@ const snow: PixelOperator = {
       stroke.dy = stroke.thickness * sin;
       stroke.opacity = 0.55 + 0.35 * nearness;
     });
-    const mask = new Float64Array(shape.width * shape.height);
     const colour = [250, 251, 255] as const;
     return (pixels, { random }) => {
       // The flakes too far away to tell apart make a haze.
-      scatter(mask.fill(flakes / 1000), random);
-      paint(pixels, mask, colour, 1);
+      const mask = evenField(shape, flakes / 1000);
+      scatter(mask, random);
+      paint(pixels, shape, mask, colour, 1);
     };
   },
 };
@@ -90,7 +62,7 @@ const rain: PixelOperator = {
   resembles: ['snow', 'spatter'],
   describe: ({ streaks, angle }) => `add rain of ${figure(streaks)} streaks at ${figure(angle)}°`,
   prepare({ streaks, length, angle }, shape) {
-    const [cos, sin] = [Math.cos(toRadians(angle)), Math.sin(toRadians(angle))];
+    const [cos, sin] = direction(angle);
     const [reach, thickness] = [toPixels(length / 2, shape), toPixels(1.2, shape)];
     const scatter = createScatter(shape, streaks, (stroke, random) => {
       const nearness = 0.4 + 0.8 * random.next();
@@ -99,11 +71,11 @@ const rain: PixelOperator = {
       stroke.dy = reach * nearness * sin;
       stroke.opacity = 0.6 * nearness;
     });
-    const mask = new Float64Array(shape.width * shape.height);
     const colour = [222, 228, 238] as const;
     return (pixels, { random }) => {
-      scatter(mask.fill(0), random);
-      paint(pixels, mask, colour, 1);
+      const mask = evenField(shape, 0);
+      scatter(mask, random);
+      paint(pixels, shape, mask, colour, 1);
     };
   },
 };
@@ -115,7 +87,7 @@ const frost: PixelOperator = {
   resembles: ['frost', 'snow', 'fog', 'brightness', 'contrast'],
   describe: ({ density }) => `cover with frost of ${percent(density)}`,
   prepare({ density }, shape) {
-    const clouds = createClouds(shape, toPixels(25, shape), 4);
+    const clouds = { cellSize: toPixels(25, shape), octaves: 4, mean: 0.7, spread: 0.25 };
     const [reach, thickness] = [toPixels(7, shape), toPixels(0.9, shape)];
     const needles = createScatter(shape, 110, (stroke, random) => {
       stroke.dx = reach * random.between(-1, 1);
@@ -125,9 +97,9 @@ const frost: PixelOperator = {
     });
     const colour = [222, 236, 248] as const;
     return (pixels, { random }) => {
-      const mask = toMask(clouds(random), 0.7, 0.25);
+      const mask = cloudField(shape, clouds, random);
       needles(mask, random);
-      paint(pixels, mask, colour, density / 100);
+      paint(pixels, shape, mask, colour, density / 100);
     };
   },
 };
@@ -146,16 +118,16 @@ const spatter: PixelOperator = {
     const mud = muddiness / 100;
     const diameter = toPixels(size, shape);
     const scatter = createScatter(shape, drops, (stroke, random) => {
-      stroke.thickness = diameter * (0.4 + random.next() ** 2);
+      stroke.thickness = diameter * (0.4 + square(random.next()));
       stroke.dx = stroke.thickness * random.between(-0.3, 0.3);
       stroke.dy = stroke.thickness * random.between(0.5, 0.8);
       stroke.opacity = 1;
     });
-    const mask = new Float64Array(shape.width * shape.height);
     const colour = [215 - 150 * mud, 230 - 185 * mud, 240 - 215 * mud] as const;
     return (pixels, { random }) => {
-      scatter(mask.fill(0), random);
-      paint(pixels, mask, colour, 0.6 + 0.3 * mud);
+      const mask = evenField(shape, 0);
+      scatter(mask, random);
+      paint(pixels, shape, mask, colour, 0.6 + 0.3 * mud);
     };
   },
 };
@@ -169,9 +141,9 @@ const glare: PixelOperator = {
   prepare({ intensity, radius, x, y }, shape) {
     const side = Math.min(shape.width, shape.height);
     const [sunX, sunY] = [((x / 100 - 0.5) * shape.width) / side, ((y / 100 - 0.5) * shape.height) / side];
-    const mask = fieldOf(shape, (u, v) => 1 / (1 + ((u - sunX) ** 2 + (v - sunY) ** 2) / (radius / 100) ** 2));
+    const mask = fieldOf(shape, (u, v) => 1 / (1 + (square(u - sunX) + square(v - sunY)) / square(radius / 100)));
     const colour = [255, 248, 225] as const;
-    return (pixels) => paint(pixels, mask, colour, intensity / 100);
+    return (pixels) => paint(pixels, shape, mask, colour, intensity / 100);
   },
 };
 

@@ -1,102 +1,75 @@
-import { Random } from '../../../../core/random.js';
-import type { ImageShape } from '../../image.js';
-import { smoothStep } from './maths.js';
+// A field is one float a pixel, in the workspace.
+import type { Random } from '../../../../core/random.js';
+import { type ImageShape, pixelCount } from '../../image.js';
+import { type Address, wasm } from '../../wasm.js';
+import { floatsAt, reserveFloats, withWorkspace } from '../../workspace.js';
 
-/** 4,096 normal values with mean 0 and variance 1 exactly: a look-up is many times cheaper than a fresh draw. */
-const NORMALS = ((): Float64Array => {
-  const random = new Random('normal table');
-  const half = Array.from({ length: 2048 }, () => random.normal());
-  const deviation = Math.sqrt(half.reduce((sum, value) => sum + value * value, 0) / half.length);
-  return Float64Array.from(half.flatMap((value) => [value / deviation, -value / deviation]));
-})();
-
-/** Fills `values` with independent standard normal draws. */
-export function fillNormal(values: Float64Array, random: Random): Float64Array {
-  const last = values.length - 1;
-  for (let i = 0; i <= last; i += 2) {
-    const bits = random.uint32() | 0;
-    values[i] = NORMALS[bits & 4095];
-    if (i < last) values[i + 1] = NORMALS[bits >>> 20];
-  }
-  return values;
+export function evenField(shape: ImageShape, value: number): Address {
+  const field = reserveFloats(pixelCount(shape));
+  wasm().fill(field, pixelCount(shape), value);
+  return field;
 }
 
-/** One value a pixel, from its position relative to the centre, in units of the shorter side. */
-export function fieldOf({ width, height }: ImageShape, value: (x: number, y: number) => number): Float64Array {
-  const field = new Float64Array(width * height);
+/** A field from each pixel's position relative to the centre, in units of the shorter side. */
+export function fieldOf({ width, height }: ImageShape, value: (x: number, y: number) => number): Address {
+  const field = reserveFloats(width * height);
+  const values = floatsAt(field, width * height);
   const side = Math.min(width, height);
   for (let y = 0, at = 0; y < height; y++) {
-    for (let x = 0; x < width; x++) field[at++] = value((x + 0.5 - width / 2) / side, (y + 0.5 - height / 2) / side);
+    for (let x = 0; x < width; x++) values[at++] = value((x + 0.5 - width / 2) / side, (y + 0.5 - height / 2) / side);
   }
   return field;
 }
 
-/** Lattice values are hashed from their row and column, so a draw stretches smoothly as the cells grow. */
-const ROW_KEY_STEP = 65_537;
-
-/** Adds `weight` times a smooth random field of about unit variance to one value a pixel. */
-export type SmoothNoise = (field: Float64Array, random: Random, weight: number) => void;
-
-function cellsAlong(size: number, cell: number): { index: Int32Array; blend: Float64Array } {
-  const index = new Int32Array(size).map((_, i) => Math.floor(i / cell));
-  return { index, blend: new Float64Array(size).map((_, i) => smoothStep(i / cell - index[i])) };
+export function floatsOf(count: number, value: (index: number) => number): Address {
+  const address = reserveFloats(count);
+  const values = floatsAt(address, count);
+  for (let i = 0; i < count; i++) values[i] = value(i);
+  return address;
 }
 
-/** One row of the lattice, spread over the image's width. */
-function spreadRow(line: Float64Array, key: number, index: Int32Array, blend: Float64Array): void {
-  let from = 0;
-  let to = latticeValue(key);
-  for (let x = 0, cell = -1; x < line.length; x++) {
-    while (cell < index[x]) {
-      cell++;
-      from = to;
-      to = latticeValue((key + cell + 1) | 0);
-    }
-    line[x] = from + (to - from) * blend[x];
-  }
-}
-
-function latticeValue(key: number): number {
-  const mixed = Math.imul(key ^ (key >>> 15), 0x85ebca6b);
-  return NORMALS[Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35) >>> 20];
-}
-
-function addBlend(
-  field: Float64Array,
-  start: number,
-  above: Float64Array,
-  below: Float64Array,
-  a: number,
-  b: number,
+/** Adds `across(x) * down(y)` to a field. */
+export function addOuterProduct(
+  field: Address,
+  { width, height }: ImageShape,
+  across: (x: number) => number,
+  down: (y: number) => number,
 ): void {
-  for (let x = 0; x < above.length; x++) field[start + x] += a * above[x] + b * below[x];
+  withWorkspace(() => wasm().addOuterProduct(field, floatsOf(width, across), width, floatsOf(height, down), height));
 }
 
-/** Value noise: random values on a grid with cells of `cellSize` pixels (at least 1), blended smoothly. */
-export function createSmoothNoise({ width, height }: ImageShape, cellSize: number): SmoothNoise {
-  const across = cellsAlong(width, Math.max(1, cellSize));
-  const down = cellsAlong(height, Math.max(1, cellSize));
-  const lines = [new Float64Array(width), new Float64Array(width)];
-  return (field, random, weight) => {
-    const key = random.uint32() | 0;
-    for (let y = 0, spread = 0; y < height; y++) {
-      const row = down.index[y];
-      for (; spread <= row + 1; spread++) {
-        spreadRow(lines[spread & 1], (key + spread * ROW_KEY_STEP) | 0, across.index, across.blend);
-      }
-      const lower = down.blend[y] * weight;
-      addBlend(field, y * width, lines[row & 1], lines[(row + 1) & 1], weight - lower, lower);
-    }
-  };
+/** Independent standard normal draws. */
+export function normals(count: number, random: Random): Address {
+  const values = reserveFloats(count);
+  wasm().fillNormal(values, count, random.uint32());
+  return values;
 }
 
-/** Cloud-like noise of about unit variance, in a buffer that the next call overwrites. */
-export function createClouds(shape: ImageShape, cellSize: number, octaves: number): (random: Random) => Float64Array {
-  const layers = Array.from({ length: octaves }, (_, octave) => createSmoothNoise(shape, cellSize / 2.3 ** octave));
-  const field = new Float64Array(shape.width * shape.height);
-  return (random) => {
-    field.fill(0);
-    for (let octave = 0; octave < octaves; octave++) layers[octave](field, random, 0.5 ** octave);
-    return field;
-  };
+/** Adds `weight` times a smooth random field of about unit variance, with cells of `cellSize` pixels. */
+export function addSmoothNoise(
+  field: Address,
+  shape: ImageShape,
+  cellSize: number,
+  weight: number,
+  random: Random,
+): void {
+  const { width, height } = shape;
+  const scratch = reserveFloats(5 * width + 1);
+  wasm().addSmoothNoise(field, width, height, Math.max(1, cellSize), weight, random.uint32(), scratch);
+}
+
+export interface Clouds {
+  cellSize: number;
+  octaves: number;
+  mean: number;
+  /** About the standard deviation. */
+  spread: number;
+}
+
+export function cloudField(shape: ImageShape, { cellSize, octaves, mean, spread }: Clouds, random: Random): Address {
+  const field = evenField(shape, mean);
+  for (let octave = 0, cell = cellSize; octave < octaves; octave++, cell /= 2.3) {
+    addSmoothNoise(field, shape, cell, spread / (1 << octave), random);
+  }
+  return field;
 }

@@ -1,47 +1,73 @@
-import sharp from 'sharp';
+import { clamp } from '../../../../core/collections.js';
 import type { ImageShape } from '../../image.js';
-import { mirrored } from './maths.js';
+import { type Address, wasm } from '../../wasm.js';
+import { place, reserve } from '../../workspace.js';
 
-/** The rows of one JPEG block with 4:2:0 chroma. */
+/** The side of one JPEG block with 4:2:0 chroma. */
 const BLOCK = 16;
-/** A JPEG has at most 65,500 rows; staying well below also bounds memory. */
-const STRIP_ROWS = 16_384;
 
-/**
- * Sends each image through baseline JPEG and back, in place. A codec call costs more than a small image does, so the
- * images go as one tall strip. The decoder smooths colour across block edges; a mirrored block above and below each
- * image keeps its neighbours out, and reads like the border of a file of its own.
- */
-export async function jpegRoundTrip(
-  batch: Uint8ClampedArray[],
-  { width, height, channels }: ImageShape,
-  quality: number,
-): Promise<void> {
-  const rowLength = width * channels;
-  const guard = channels === 1 ? 0 : BLOCK;
-  const blockRows = Math.ceil(height / BLOCK) * BLOCK;
-  const tileRows = blockRows + 2 * guard;
-  const perStrip = Math.max(1, Math.floor(STRIP_ROWS / tileRows));
-  const space = channels === 1 ? 'b-w' : 'srgb';
-  for (let first = 0; first < batch.length; first += perStrip) {
-    const tiles = batch.slice(first, first + perStrip);
-    const strip = new Uint8Array(tiles.length * tileRows * rowLength);
-    const startOf = (tile: number, row: number): number => (tile * tileRows + guard + row) * rowLength;
-    tiles.forEach((pixels, tile) => {
-      strip.set(pixels, startOf(tile, 0));
-      for (let row = -guard; row < blockRows + guard; row++) {
-        if (row >= 0 && row < height) continue;
-        const from = startOf(tile, Math.min(height - 1, mirrored(row, blockRows)));
-        strip.copyWithin(startOf(tile, row), from, from + rowLength);
-      }
-    });
-    const file = await sharp(strip, { raw: { width, height: tiles.length * tileRows, channels } })
-      .toColourspace(space)
-      .jpeg({ quality, chromaSubsampling: '4:2:0', optimiseCoding: false })
-      .toBuffer();
-    const decoded = await sharp(file).toColourspace(space).raw().toBuffer();
-    tiles.forEach((pixels, tile) => {
-      pixels.set(decoded.subarray(startOf(tile, 0), startOf(tile, height)));
-    });
-  }
+/** The quantisation steps at quality 50 (ITU-T T.81, annex K). */
+const LUMA_STEPS = [
+  [16, 11, 10, 16, 24, 40, 51, 61],
+  [12, 12, 14, 19, 26, 58, 60, 55],
+  [14, 13, 16, 24, 40, 57, 69, 56],
+  [14, 17, 22, 29, 51, 87, 80, 62],
+  [18, 22, 37, 56, 68, 109, 103, 77],
+  [24, 35, 55, 64, 81, 104, 113, 92],
+  [49, 64, 78, 87, 103, 121, 120, 101],
+  [72, 92, 95, 98, 112, 100, 103, 99],
+].flat();
+const CHROMA_STEPS = [
+  [17, 18, 24, 47, 99, 99, 99, 99],
+  [18, 21, 26, 66, 99, 99, 99, 99],
+  [24, 26, 56, 99, 99, 99, 99, 99],
+  [47, 66, 99, 99, 99, 99, 99, 99],
+  new Array<number>(32).fill(99),
+].flat();
+
+/** What libjpeg's accurate integer transform comes to as a matrix: 8192 √2 times the cosines, give or take 1. */
+const COSINES = [
+  [8192, 8192, 8192, 8192, 8192, 8192, 8192, 8192],
+  [11363, 9633, 6437, 2260, -2260, -6437, -9633, -11363],
+  [10703, 4433, -4433, -10703, -10703, -4433, 4433, 10703],
+  [9633, -2259, -11362, -6436, 6436, 11362, 2259, -9633],
+  [8192, -8192, -8192, 8192, 8192, -8192, -8192, 8192],
+  [6437, -11362, 2261, 9633, -9633, -2261, 11362, -6437],
+  [4433, -10704, 10704, -4433, -4433, 10704, -10704, 4433],
+  [2260, -6436, 9633, -11363, 11363, -9633, 6436, -2260],
+];
+const BASIS = Int16Array.from([COSINES, COSINES.map((_, column) => COSINES.map((row) => row[column]))].flat(2));
+
+/** Sends an exact half away from zero, as libjpeg does, and is too small to move any other quotient past a half. */
+const TIE_BREAK = 1 + 1 / (1 << 20);
+
+function createCompression(table: number[], quality: number): (plane: Address, stride: number, rows: number) => void {
+  const percent = quality < 50 ? Math.floor(5000 / quality) : 200 - 2 * quality;
+  const scaled = table.map((step) => clamp(Math.round((step * percent) / 100), 1, 255));
+  const [basis, steps] = [place(BASIS), place(new Int16Array(scaled))];
+  const reciprocals = place(new Float32Array(scaled.map((step) => TIE_BREAK / (8 * step))));
+  return (plane, stride, rows) => wasm().compressBlocks(plane, stride, rows, basis, steps, reciprocals);
+}
+
+/** The pixels that libjpeg gives after saving and opening the image. No file is made, since that part loses nothing. */
+export function createJpeg({ width, height, channels }: ImageShape, quality: number): (pixels: Address) => void {
+  const [stride, rows] = [width, height].map((size) => Math.ceil(size / BLOCK) * BLOCK);
+  const [compressLuma, compressChroma] = [LUMA_STEPS, CHROMA_STEPS].map((table) => createCompression(table, quality));
+  const halveAndCompress = (plane: Address): Address => {
+    const halved = reserve((stride * rows) / 2);
+    wasm().halveChroma(plane, halved, stride, rows, height);
+    compressChroma(halved, stride / 2, rows / 2);
+    return halved;
+  };
+  const reservePlane = (): Address => reserve(2 * stride * rows);
+  return (pixels) => {
+    const [luma, blue, red] = [reservePlane(), reservePlane(), reservePlane()];
+    wasm().splitColours(pixels, width, height, channels, luma, blue, red, stride, rows);
+    compressLuma(luma, stride, rows);
+    if (channels === 1) wasm().mergeGrey(luma, stride, pixels, width, height);
+    else {
+      const scratch = reserve(6 * stride);
+      wasm().mergeColours(luma, halveAndCompress(blue), halveAndCompress(red), stride, pixels, width, height, scratch);
+    }
+  };
 }

@@ -1,4 +1,22 @@
-export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value));
+import { clamp } from '../../../../core/collections.js';
+import { wasm } from '../../wasm.js';
+
+// Operators use these, and never their namesakes in `Math` or the power operator, whose last bits depend on the engine.
+export const sin = (radians: number): number => wasm().sin(radians);
+export const cos = (radians: number): number => wasm().cos(radians);
+export const exp = (value: number): number => wasm().exp(value);
+export const log = (value: number): number => wasm().log(value);
+export const power = (base: number, exponent: number): number => exp(exponent * log(base));
+export const square = (value: number): number => value * value;
+export const hypot = (x: number, y: number): number => Math.sqrt(x * x + y * y);
+
+export const toRadians = (degrees: number): number => (degrees * Math.PI) / 180;
+
+/** A step of length 1 at an angle, clockwise from the horizontal. */
+export const direction = (degrees: number): [x: number, y: number] => [
+  cos(toRadians(degrees)),
+  sin(toRadians(degrees)),
+];
 
 /** Folds an index into `0..size-1`, as if the image went on in mirror images. */
 export function mirrored(index: number, size: number): number {

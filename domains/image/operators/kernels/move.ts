@@ -1,6 +1,8 @@
-import type { ImageShape } from '../../image.js';
-import { toRadians } from '../parameters.js';
-import { cubic, mirrored } from './maths.js';
+import { type ImageShape, valueCount } from '../../image.js';
+import { type Address, wasm } from '../../wasm.js';
+import { place, reserve } from '../../workspace.js';
+import { cubic, direction } from './maths.js';
+import { createPadding, type Margins } from './pad.js';
 
 /** Scaling about the centre, then a clockwise rotation, then a shift (as shares of the width and the height). */
 export interface Motion {
@@ -13,92 +15,49 @@ export interface Motion {
 
 export const STILL: Readonly<Motion> = { scaleX: 1, scaleY: 1, degrees: 0, shiftX: 0, shiftY: 0 };
 
-/** Positions are rounded to 1/64 of a pixel, so that weights come from a table and sums stay in 32 bits. */
-const PHASE_BITS = 6;
-const PHASES = 1 << PHASE_BITS;
-const WEIGHT_BITS = 10;
+/** The four whole weights of each of the places between two pixels that `resampleBicubic` tells apart. */
+const PHASES = 64;
+const WEIGHT_TOTAL = 1024;
 const WEIGHTS = new Int32Array(4 * PHASES);
 for (let phase = 0; phase < PHASES; phase++) {
-  const [a, , c, d] = [-1, 0, 1, 2].map((tap) => Math.round(cubic(tap - phase / PHASES) * 2 ** WEIGHT_BITS));
-  WEIGHTS.set([a, 2 ** WEIGHT_BITS - a - c - d, c, d], 4 * phase);
+  const [a, , c, d] = [-1, 0, 1, 2].map((tap) => Math.round(cubic(tap - phase / PHASES) * WEIGHT_TOTAL));
+  WEIGHTS.set([a, WEIGHT_TOTAL - a - c - d, c, d], 4 * phase);
+}
+const SHORT_WEIGHTS = new Int16Array(WEIGHTS);
+
+/** Along one axis of the source, where the first pixel reads, and how that place moves with the column and the row. */
+interface Reading {
+  first: number;
+  perColumn: number;
+  perRow: number;
 }
 
-/** For each output pixel: its four columns, its four rows (as pixel offsets), and where each axis's weights start. */
-const ENTRY = 10;
-
-function mapPixels({ scaleX, scaleY, degrees, shiftX, shiftY }: Motion, { width, height }: ImageShape): Int32Array {
-  const map = new Int32Array(width * height * ENTRY);
-  const [cos, sin] = [Math.cos(toRadians(degrees)), Math.sin(toRadians(degrees))];
-  const [centreX, centreY] = [(width - 1) / 2, (height - 1) / 2];
-  for (let y = 0, at = 0; y < height; y++) {
-    for (let x = 0; x < width; x++, at += ENTRY) {
-      const u = x - centreX - shiftX * width;
-      const v = y - centreY - shiftY * height;
-      const column = Math.round((centreX + (cos * u + sin * v) / scaleX) * PHASES);
-      const row = Math.round((centreY + (cos * v - sin * u) / scaleY) * PHASES);
-      for (let tap = 0; tap < 4; tap++) {
-        map[at + tap] = mirrored((column >> PHASE_BITS) + tap - 1, width);
-        map[at + 4 + tap] = mirrored((row >> PHASE_BITS) + tap - 1, height) * width;
-      }
-      map[at + 8] = 4 * (column & (PHASES - 1));
-      map[at + 9] = 4 * (row & (PHASES - 1));
-    }
-  }
-  return map;
-}
-
-/** One integer a pixel, so that a tap is one read for all its channels. */
-function pack(pixels: Uint8ClampedArray, packed: Int32Array): void {
-  if (pixels.length === packed.length) packed.set(pixels);
-  else
-    for (let i = 0, at = 0; i < packed.length; i++, at += 3)
-      packed[i] = pixels[at] | (pixels[at + 1] << 8) | (pixels[at + 2] << 16);
-}
-
-function resample(packed: Int32Array, target: Uint8ClampedArray, map: Int32Array, channels: number): void {
-  const { imul } = Math;
-  const half = 1 << (2 * WEIGHT_BITS - 1);
-  for (let out = 0, at = 0; out < target.length; at += ENTRY, out += channels) {
-    const x0 = map[at];
-    const x1 = map[at + 1];
-    const x2 = map[at + 2];
-    const x3 = map[at + 3];
-    const across = map[at + 8];
-    const down = map[at + 9];
-    const w0 = WEIGHTS[across];
-    const w1 = WEIGHTS[across + 1];
-    const w2 = WEIGHTS[across + 2];
-    const w3 = WEIGHTS[across + 3];
-    let red = half;
-    let green = half;
-    let blue = half;
-    for (let tap = 0; tap < 4; tap++) {
-      const row = map[(at + 4 + tap) | 0];
-      const weight = WEIGHTS[(down + tap) | 0];
-      const a = packed[(row + x0) | 0];
-      const b = packed[(row + x1) | 0];
-      const c = packed[(row + x2) | 0];
-      const d = packed[(row + x3) | 0];
-      const reds = imul(w0, a & 255) + imul(w1, b & 255) + imul(w2, c & 255) + imul(w3, d & 255);
-      const greens = imul(w0, a & 0xff00) + imul(w1, b & 0xff00) + imul(w2, c & 0xff00) + imul(w3, d & 0xff00);
-      const blues = imul(w0, a >> 16) + imul(w1, b >> 16) + imul(w2, c >> 16) + imul(w3, d >> 16);
-      red = (red + imul(weight, reds)) | 0;
-      green = (green + imul(weight, greens >> 8)) | 0;
-      blue = (blue + imul(weight, blues)) | 0;
-    }
-    target[out] = red >> (2 * WEIGHT_BITS);
-    if (channels === 1) continue;
-    target[out + 1] = green >> (2 * WEIGHT_BITS);
-    target[out + 2] = blue >> (2 * WEIGHT_BITS);
-  }
+/** Enough for the taps of the outermost corners. */
+function marginsFor({ first, perColumn, perRow }: Reading, size: number, { width, height }: ImageShape): Margins {
+  const [across, down] = [perColumn * (width - 1), perRow * (height - 1)];
+  const corners = [first, first + across, first + down, first + across + down];
+  return [Math.ceil(Math.max(0, 2 - Math.min(...corners))), Math.ceil(Math.max(0, Math.max(...corners) + 4 - size))];
 }
 
 /** One bicubic resampling, in place. What comes into view from outside the frame is its mirror image. */
-export function createMove(motion: Motion, shape: ImageShape): (pixels: Uint8ClampedArray) => void {
-  const map = mapPixels(motion, shape);
-  const packed = new Int32Array(shape.width * shape.height);
+export function createMove(motion: Motion, shape: ImageShape): (pixels: Address) => void {
+  const { scaleX, scaleY, degrees, shiftX, shiftY } = motion;
+  const { width, height, channels } = shape;
+  const [cos, sin] = direction(degrees);
+  const reading = (size: number, perColumn: number, perRow: number): Reading => ({
+    first:
+      (size - 1) / 2 - perColumn * ((width - 1) / 2 + shiftX * width) - perRow * ((height - 1) / 2 + shiftY * height),
+    perColumn,
+    perRow,
+  });
+  const [x, y] = [reading(width, cos / scaleX, sin / scaleX), reading(height, -sin / scaleY, cos / scaleY)];
+  const [across, down] = [marginsFor(x, width, shape), marginsFor(y, height, shape)];
+  const padding = createPadding(shape, across, down);
+  const affine = [x.first + across[0] - 1, y.first + down[0] - 1, x.perColumn, y.perColumn, x.perRow, y.perRow];
+  const [shortWeights, weights] = [place(SHORT_WEIGHTS), place(WEIGHTS)];
   return (pixels) => {
-    pack(pixels, packed);
-    resample(packed, pixels, map, shape.channels);
+    const pairs = reserve(2 * valueCount(padding));
+    wasm().pairUp(padding.apply(pixels), pairs, valueCount(padding), channels);
+    wasm().resampleBicubic(pairs, padding.width, pixels, width, height, channels, shortWeights, weights, ...affine);
   };
 }

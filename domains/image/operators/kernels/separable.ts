@@ -1,9 +1,11 @@
-import type { ImageShape } from '../../image.js';
-import { clamp } from './maths.js';
+import { clamp } from '../../../../core/collections.js';
+import { type ImageShape, valueCount } from '../../image.js';
+import { type Address, wasm } from '../../wasm.js';
+import { place, reserveFloats } from '../../workspace.js';
+import { exp, square } from './maths.js';
 
 /** A linear map along one axis: output `i` weighs the inputs from `starts[i]` by `weights[bounds[i]..bounds[i+1]]`. */
 export interface AxisFilter {
-  inputs: number;
   starts: Int32Array;
   bounds: Int32Array;
   weights: Float64Array;
@@ -35,68 +37,55 @@ export function axisFilter(
     for (let i = bounds[output]; i < at; i++) weights[i] /= sum;
     bounds[output + 1] = at;
   }
-  return { inputs, starts, bounds, weights };
+  return { starts, bounds, weights };
 }
 
-/** Filters each row and writes it as a column, so that a second call does the other axis and turns the image back. */
-function filterAndTurn(
-  source: Float64Array,
-  target: Float64Array,
-  filter: AxisFilter,
-  rows: number,
-  channels: number,
-): void {
-  const { inputs, starts, bounds, weights } = filter;
-  const rowLength = inputs * channels;
-  const length = rows * channels;
-  for (let output = 0; output < starts.length; output++) {
-    const first = bounds[output];
-    const end = bounds[output + 1];
-    let start = starts[output] * channels;
-    for (let out = output * length, stop = out + length; out < stop; out += channels, start += rowLength) {
-      let red = 0;
-      if (channels === 1) {
-        for (let tap = first, at = start; tap < end; tap++, at++) red += weights[tap] * source[at];
-      } else {
-        let green = 0;
-        let blue = 0;
-        for (let tap = first, at = start; tap < end; tap++, at = (at + 3) | 0) {
-          const weight = weights[tap];
-          red += weight * source[at];
-          green += weight * source[(at + 1) | 0];
-          blue += weight * source[(at + 2) | 0];
-        }
-        target[out + 1] = green;
-        target[out + 2] = blue;
-      }
-      target[out] = red;
-    }
-  }
+/** An axis filter that takes whole rows of floats as its inputs. */
+interface RowFilter {
+  outputs: number;
+  apply(source: Address, target: Address, rowLength: number): void;
 }
 
-/** Returns the filtered values, unrounded, in a buffer that the next call overwrites. */
-export type Filter = (values: Uint8ClampedArray | Float64Array) => Float64Array;
-
-/** Runs the same chain of filters along both axes. A chain must end at the size that it starts from and never exceed it. */
-export function createSeparable(
-  { width, height, channels }: ImageShape,
-  chain: (size: number) => AxisFilter[],
-): Filter {
-  const across = chain(width);
-  const down = height === width ? across : chain(height);
-  const result = new Float64Array(width * height * channels);
-  const turned = new Float64Array(result.length);
-  return (values) => {
-    result.set(values);
-    for (let stage = 0; stage < across.length; stage++) {
-      filterAndTurn(result, turned, across[stage], down[stage].inputs, channels);
-      filterAndTurn(turned, result, down[stage], across[stage].starts.length, channels);
-    }
-    return result;
+function rowFilter(filter: AxisFilter): RowFilter {
+  const outputs = filter.starts.length;
+  const [starts, bounds, weights] = [filter.starts, filter.bounds, new Float32Array(filter.weights)].map(place);
+  return {
+    outputs,
+    apply: (source, target, rowLength) =>
+      wasm().filterRows(source, target, rowLength, outputs, starts, bounds, weights),
   };
 }
 
-const bell = (sigma: number) => (distance: number) => Math.exp(-0.5 * (distance / sigma) ** 2);
+/** Reserves the filtered values, as floats. */
+export type Filter = (pixels: Address) => Address;
+
+/** Runs the same chain of filters along both axes. A chain must end at the size that it starts from and never exceed it. */
+export function createSeparable(shape: ImageShape, chain: (size: number) => AxisFilter[]): Filter {
+  const { width, height, channels } = shape;
+  const across = chain(width).map(rowFilter);
+  const [first, ...rest] = height === width ? across : chain(height).map(rowFilter);
+  const rowLength = width * channels;
+  // Columns are filtered as the rows of the transposed image, after the first filter, where it is smallest.
+  const passes: ((source: Address, target: Address) => void)[] = [];
+  const addPass = (filter: RowFilter, length: number): void => {
+    passes.push((source, target) => filter.apply(source, target, length));
+  };
+  if (first) {
+    addPass(first, rowLength);
+    passes.push((source, target) => wasm().transpose(source, target, first.outputs, rowLength));
+    for (const filter of across) addPass(filter, first.outputs * channels);
+    passes.push((source, target) => wasm().transpose(source, target, rowLength, first.outputs));
+    for (const filter of rest) addPass(filter, rowLength);
+  }
+  return (pixels) => {
+    const buffers = [reserveFloats(valueCount(shape)), reserveFloats(valueCount(shape))];
+    wasm().toFloats(pixels, buffers[0], valueCount(shape));
+    for (let i = 0; i < passes.length; i++) passes[i](buffers[i % 2], buffers[1 - (i % 2)]);
+    return buffers[passes.length % 2];
+  };
+}
+
+const bell = (sigma: number) => (distance: number) => exp(-0.5 * square(distance / sigma));
 
 /** From this deviation up, blurring on a coarser grid is cheaper, and its cost no longer grows with the deviation. */
 const COARSE_FROM = 2;
@@ -118,10 +107,6 @@ export const createGaussian = (shape: ImageShape, sigma: number): Filter =>
   createSeparable(shape, (size) => gaussianChain(size, sigma));
 
 /** Rounds a filter's result back into the image. */
-export function inPlace(filter: Filter): (pixels: Uint8ClampedArray) => void {
-  return (pixels) => store(filter(pixels), pixels);
-}
-
-function store(values: Float64Array, pixels: Uint8ClampedArray): void {
-  for (let i = 0; i < pixels.length; i++) pixels[i] = (values[i] + 0.5) | 0;
+export function inPlace(filter: Filter, shape: ImageShape): (pixels: Address) => void {
+  return (pixels) => wasm().toLevels(filter(pixels), pixels, valueCount(shape));
 }

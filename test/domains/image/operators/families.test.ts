@@ -25,30 +25,25 @@ const flat = (level: number, shape = RGB_32): Image => imageOf(shape, () => leve
 const apply = (images: Image[], operator: string, parameters: ParameterValues): Promise<Image[]> =>
   changePixels(inputsOf(images), [{ operator, parameters }], operators);
 
-test.each<ImageShape>([RGB_32, { width: 30, height: 48, channels: 3 }, { width: 28, height: 28, channels: 1 }])(
-  'JPEG in a strip matches a file of its own at $width×$height×$channels',
-  async (shape) => {
-    const images = scenes(3, shape).map(({ image }) => image);
-    const space = shape.channels === 1 ? 'b-w' : 'srgb';
+test.each<ImageShape>([
+  RGB_32,
+  { width: 30, height: 42, channels: 3 },
+  { width: 7, height: 19, channels: 3 },
+  { width: 53, height: 17, channels: 3 },
+  { width: 28, height: 27, channels: 1 },
+])('JPEG gives exactly the pixels of a real file at $width×$height×$channels', async (shape) => {
+  const harsh = imageOf(shape, (x, y, channel) => 255 * (((x * x + 3 * y) >> channel) & 1));
+  const images = [harsh, ...scenes(2, shape).map(({ image }) => image)];
+  const space = shape.channels === 1 ? 'b-w' : 'srgb';
+  for (const quality of [5, 23, 50, 77, 100]) {
     const expected = await Promise.all(
       images.map(async ({ data }) => {
-        const file = await sharp(data, { raw: shape }).toColourspace(space).jpeg({ quality: 40 }).toBuffer();
+        const file = await sharp(data, { raw: shape }).toColourspace(space).jpeg({ quality }).toBuffer();
         return { ...shape, data: await sharp(file).toColourspace(space).raw().toBuffer() };
       }),
     );
-    expect(distance(expected, await apply(images, 'jpeg', { quality: 40 }))).toBeLessThan(0.5);
-  },
-);
-
-test('JPEG keeps neighbours of opposite colours apart, in a batch taller than a JPEG can be', async () => {
-  const pair = [0, 2].map((lit) => imageOf(RGB_32, (x, y, channel) => (channel === lit ? 255 - x * y * 0.2 : x)));
-  const alone = (await Promise.all(pair.map((image) => apply([image], 'jpeg', { quality: 30 })))).flat();
-  const batch = await apply(
-    Array.from({ length: 1100 }, (_, i) => pair[i % 2]),
-    'jpeg',
-    { quality: 30 },
-  );
-  expect(batch.findIndex(({ data }, i) => Buffer.compare(data, alone[i % 2].data) !== 0)).toBe(-1);
+    expect(largestDifference(expected, await apply(images, 'jpeg', { quality })), `quality ${quality}`).toBe(0);
+  }
 });
 
 test('blurs and resamplings leave a flat image flat', async () => {

@@ -1,0 +1,30 @@
+// The pixel loops, in AssemblyScript with 128-bit SIMD. `npm run build` compiles them, and ../wasm.ts declares them.
+//
+// Every `usize` is an address from ../workspace.ts. Images are bytes with interleaved channels, and fields are one f32 a
+// pixel. A loop works on whole vectors, so it may read and write a little past the end of a block, into the slack that
+// follows each. No result depends on what is there.
+
+export { addField, copyChannel, mixColours, paint, takeColours } from './colour';
+export { addOuterProduct, fill, transpose } from './fields';
+export { convolve, filterRows, pad, widenForTaps } from './filters';
+export { compressBlocks, halveChroma, mergeColours, mergeGrey, splitColours } from './jpeg';
+export {
+  average,
+  dither,
+  lookUp,
+  lookUpFloats,
+  pushAway,
+  scaleLevels,
+  sumLevels,
+  toFloats,
+  toLevels,
+} from './levels';
+export { cos, exp, log, sin } from './maths';
+export { addImpulses, addNoise, addSmoothNoise, fillNormal } from './noise';
+export { ssim } from './ssim';
+export { drawStrokes } from './strokes';
+export { displace, pairUp, resampleBicubic } from './warps';
+
+export function workspaceStart(): usize {
+  return __heap_base;
+}
