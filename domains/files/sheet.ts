@@ -23,6 +23,7 @@ const MAX_BYTES = GIB;
 const MAX_CELLS = 50_000_000;
 const LINES_SNIFFED = 200;
 const ROWS_SNIFFED = 2000;
+const CELLS_SNIFFED = 200_000;
 /** In the order that settles a tie: a comma may also be a decimal mark, and a space part of a value. */
 const DELIMITERS = ['\t', ';', '|', ',', ' '];
 const COMMENT = /^\s*(#\s|#$|%)/;
@@ -97,7 +98,7 @@ async function readDelimited(path: string, header: boolean | undefined): Promise
   const names = (header ?? hasHeader(all)) ? all[0].cells : null;
   // Files that were joined end to end repeat their header.
   const rows = all.filter(({ cells }) => !names?.every((name, column) => name === cells[column]));
-  const sniffed = rows.slice(0, ROWS_SNIFFED);
+  const sniffed = rows.slice(0, Math.min(ROWS_SNIFFED, Math.ceil(CELLS_SNIFFED / width)));
   const marks = range(width).map((column) => decimalMarkOf(sniffed.map(({ cells }) => cells[column] ?? '')));
   const usual = marks.find(Boolean) ?? (layout.delimiter === ';' ? ',' : '.');
   return { names, width, rows, markOf: (column) => marks[column] ?? usual };
@@ -110,7 +111,10 @@ function cellOf(value: unknown, where: string, name: string): string {
   throw new UserError(`${where}: ${quote(name)} holds a list or an object. Give each value a column of its own.`);
 }
 
-async function readRecords(path: string, records: AsyncIterable<[line: number, record: object]>): Promise<Sheet> {
+export async function readRecords(
+  path: string,
+  records: AsyncIterable<[line: number, record: object]>,
+): Promise<Sheet> {
   const places = new Map<string, number>();
   const rows: TableRow[] = [];
   for await (const [line, record] of records) {

@@ -84,7 +84,14 @@ function parserOptions(delimiter: string) {
   };
 }
 
+/** Several times faster than the parser, which tells in a table of millions of cells. */
+function splitUnquoted(text: string, delimiter: string): string[] {
+  const cells = text.split(delimiter);
+  return /\s/.test(text) ? cells.map((cell) => cell.trim()) : cells;
+}
+
 export function splitLine(text: string, delimiter: string): Promise<string[]> {
+  if (text.trim() && !text.includes('"')) return Promise.resolve(splitUnquoted(text, delimiter));
   return new Promise((resolve) => {
     parse(text, parserOptions(delimiter), (error, rows) => resolve(error ? text.split(delimiter) : (rows[0] ?? [])));
   });
@@ -135,11 +142,20 @@ async function hasPlainQuotes(path: string, afterLine: number): Promise<boolean>
 /** Streams all the cells of the rows below `afterLine`, which is the header's line or 0. Empty rows are left out. */
 export async function* readCells(path: string, delimiter: string, afterLine = 0): AsyncGenerator<TableRow> {
   const isPlain = delimiter === '\t' && (await hasPlainQuotes(path, afterLine));
+  let line = 0;
+  for await (const text of readLines(path, MAX_TABLE_BYTES)) {
+    if (++line <= afterLine) continue;
+    if (!isPlain && text.includes('"')) return yield* readQuotedCells(path, delimiter, line - 1);
+    const cells = splitUnquoted(text, delimiter);
+    if (cells.some(Boolean)) yield { line, cells };
+  }
+}
+
+async function* readQuotedCells(path: string, delimiter: string, afterLine: number): AsyncGenerator<TableRow> {
   // Counted as the parser goes, not as rows are taken: an error discards the rows that were waiting.
   let nextLine = 1;
   const parser = parse({
     ...parserOptions(delimiter),
-    ...(isPlain && { quote: false }),
     on_record: (cells: string[]): string[] => {
       const line = nextLine;
       nextLine += cells.join('').split('\n').length;
@@ -182,7 +198,7 @@ async function* readDelimited(
 }
 
 /** Python's `json.dumps` writes NaN and Infinity, which JSON does not have. */
-function nullForNonNumbers(text: string): string {
+export function nullForNonNumbers(text: string): string {
   if (!/NaN|Infinity/.test(text)) return text;
   return text.replace(/("[^"\\]*(?:\\.[^"\\]*)*"?)|NaN|-?Infinity/g, (_, quoted?: string) => quoted ?? 'null');
 }
