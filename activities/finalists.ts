@@ -1,9 +1,9 @@
-import { ranked, sum, uniqueBy } from '../core/collections.js';
+import { sum } from '../core/collections.js';
 import { finalistsOf } from '../core/evolution/archive.js';
-import { isNearAny } from '../core/evolution/neighbours.js';
-import { prune } from '../core/evolution/pruning.js';
+import { inOrder, prune } from '../core/evolution/pruning.js';
+import { objectiveOver } from '../core/evolution/tally.js';
 import { figuresOf, meanFlipRate, queriesOf } from '../core/outcomes.js';
-import { familiesOf, outlineOf, recipeId } from '../core/recipe.js';
+import { familiesOf, recipeId } from '../core/recipe.js';
 import type { Figures } from '../core/result.js';
 import { mean } from '../core/statistics/index.js';
 import { rejectedRecipes } from '../db/changes.js';
@@ -29,7 +29,8 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
           const finalist = await prune(recipe, space.operators, async (shorter) => {
             const outcomes = await measureRecipe(context, hashes, shorter, samples);
             queries += sum(outcomes.map(queriesOf));
-            return meanFlipRate(outcomes, baselines);
+            const score = objectiveOver(outcomes, baselines, space.settings.objective === 'disparity');
+            return { flipRate: meanFlipRate(outcomes, baselines), score };
           });
           context.progress({
             phase: 'confirm',
@@ -41,16 +42,12 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
       ),
     );
     const rejected = await rejectedRecipes(context.db, context.run);
-    const ordered = ranked(pruned, ({ flipRate }) => flipRate).filter(
-      ({ flipRate, recipe }) => flipRate > 0 && !isNearAny(recipe, rejected, space.operators),
-    );
     return {
-      // Recipes of different kinds can prune down to the same one.
-      finalists: uniqueBy(ordered, ({ recipe }) => outlineOf(recipe)).map(({ recipe, family, flipRate }) => ({
-        recipe,
-        family,
-        flipRate,
-      })),
+      finalists: inOrder(
+        pruned.map(({ queries: _queries, ...finalist }) => finalist),
+        rejected,
+        space.operators,
+      ),
       queries: sum(pruned.map(({ queries }) => queries)),
     };
   });

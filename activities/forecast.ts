@@ -10,6 +10,8 @@ const QUERY_WITH_CHANGE = 1.4;
 const SEARCH_QUERY = 2;
 const TRAINING_SAMPLE = 5;
 const MEASUREMENTS_PER_FINALIST = 2.5;
+/** Most samples flip long before their queries run out. */
+const HUNT_SHARE = 0.15;
 const SUITE_CASES = 95;
 const SECONDS_PER_GENERATION = 0.35;
 const QUERIES_PER_GENERATION = 1300;
@@ -29,6 +31,10 @@ export function forecastSeconds(config: RunConfig, prepared: Prepared, space: Se
   let changed =
     search.finalists *
     (confirmed * confirmSamples + (confirmed + evaluated) * finalistSamples * MEASUREMENTS_PER_FINALIST);
+  if (search.mode === 'per-sample') {
+    const hunted = Math.min(data.heldOut, search.huntSamples ?? budget.evaluationSamples);
+    changed += targets.length * hunted * search.queriesPerSample * HUNT_SHARE;
+  }
   if (evaluation) {
     const domain = domainNamed(config.domain);
     const suite =

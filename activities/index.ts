@@ -10,6 +10,7 @@ import { beginFreshSearch, planEvaluation } from './evaluation/plan.js';
 import { evaluateSuiteCase } from './evaluation/suite.js';
 import { chooseFinalists, confirmFinalist } from './finalists.js';
 import { judgeNight, openNight, reportNight } from './nightly.js';
+import { huntShard, planHunt } from './per-sample.js';
 import { prepareRun } from './prepare.js';
 import { beginRound, isRaceOver, judgeRound } from './race.js';
 import { crossRounds } from './race-matrix.js';
@@ -58,6 +59,8 @@ const EVALUATION = {
   selectGeneration,
   chooseFinalists,
   confirmFinalist,
+  planHunt,
+  huntShard,
   isRaceOver,
   judgeRound,
   crossRounds,

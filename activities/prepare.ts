@@ -16,6 +16,7 @@ export interface RunPlan {
   model: string;
   searchAttributes: boolean;
   review: boolean;
+  perSample: boolean;
   control: boolean;
   harden: { controls: Control[] } | null;
   evaluation: boolean;
@@ -64,6 +65,7 @@ export async function prepareRun(context: RunContext): Promise<RunPlan> {
     model: prepared.targets[0].name,
     searchAttributes: context.services.searchAttributes ?? false,
     review: config.review === 'required',
+    perSample: config.search.mode === 'per-sample',
     control: config.search.control && config.search.strategy !== 'random',
     harden: config.harden ? { controls: [...new Set(config.harden.controls)] } : null,
     evaluation: config.evaluation !== undefined,

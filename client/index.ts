@@ -9,6 +9,7 @@ export { AebClient, type StartOptions } from './client.js';
 export type { Exported } from './collection/export.js';
 export { compareModels, type ModelComparison, type ReplayOptions, replay } from './collection/replay.js';
 export type { ReplayResult } from './collection/replay-result.js';
+export type { ExportedFlips } from './flips.js';
 export { type ReportOptions, type WrittenReport, writeReport } from './report/index.js';
 export type { Budget, RunHandle, Weights } from './run-handle.js';
 export type { ScheduleOptions, ScheduleState } from './schedules.js';

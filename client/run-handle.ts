@@ -19,6 +19,7 @@ import { type Backend, withDeadline } from './backend.js';
 import { changeRun } from './changes.js';
 import { type Exported, exportCollection } from './collection/export.js';
 import { loadConfig } from './config-file.js';
+import { type ExportedFlips, exportFlips } from './flips.js';
 import { inspectStack } from './stack/index.js';
 import { type RunState, readState } from './status.js';
 import { restartWorkflow } from './workflow.js';
@@ -151,6 +152,12 @@ export class RunHandle {
     const lab = await this.backend.lab();
     const record = await readRecord((await this.backend.services()).db, lab.store, this.id);
     return exportCollection(folder, lab, record, await resultOf(record, lab.store));
+  }
+
+  /** Saves the flips of a run with `search.mode: per-sample`. */
+  async exportFlips(folder: string): Promise<ExportedFlips> {
+    const lab = await this.backend.lab();
+    return exportFlips(folder, lab, await readRecord((await this.backend.services()).db, lab.store, this.id));
   }
 
   private async change(change: Change): Promise<string> {

@@ -90,6 +90,9 @@ export function parseConfig(raw: unknown, options: DomainOptions): RunConfig {
     throw new UserError(`The config is not valid. ${[...problems].slice(0, MAX_PROBLEMS).join(' ')}`);
   }
   const config = parsed.data;
+  if (config.search.objective === 'disparity' && config.data.groups.length === 0) {
+    throw new UserError('search.objective is disparity, which compares groups. Name their columns in "data.groups".');
+  }
   if (!config.harden) return config;
   if (config.data.train.length === 0) {
     throw new UserError('"harden" needs samples to train on: set "data.train" to files apart from "data.test".');

@@ -32,7 +32,9 @@ const data = z.strictObject({
 });
 
 const search = z.strictObject({
+  mode: z.enum(['recipes', 'per-sample']).default('recipes'),
   strategy: z.enum(['genetic', 'random']).default('genetic'),
+  objective: z.enum(['flips', 'disparity']).default('flips'),
   generations: whole(1, 1_000_000).optional(),
   queries: whole(1, 1e12).optional(),
   population: whole(2, 2000).default(32),
@@ -40,9 +42,13 @@ const search = z.strictObject({
   exclude: listOf(z.string()).default([]),
   select: listOf(z.enum(['class', 'low-margin'])).default([]),
   maxLength: whole(1, MAX_RECIPE_LENGTH).default(4),
-  firstSamples: whole(1, 100_000).default(16),
+  firstSamples: whole(1, 100_000).optional(),
   maxSamples: whole(1, 100_000).default(432),
   repair: z.boolean().optional(),
+  racing: z.boolean().default(true),
+  phylogeny: z.boolean().default(true),
+  surrogate: z.boolean().default(true),
+  collectives: z.boolean().default(true),
   weights: z
     .strictObject({
       challenge: share.default(0.6),
@@ -61,6 +67,8 @@ const search = z.strictObject({
   finalists: whole(1, 100).default(12),
   finalistSamples: whole(1, 100_000).optional(),
   confirmSamples: whole(1, 100_000).optional(),
+  huntSamples: whole(1, 100_000).optional(),
+  queriesPerSample: whole(1, 100_000).default(300),
   control: z.boolean().default(false),
   startFrom: listOf(path).default([]),
   novelAgainst: listOf(path).default([]),

@@ -9,10 +9,12 @@ export interface Outcomes {
   fidelities: (number | null)[];
   /** Null where the target was not queried: the sample was not selected, or its change was invalid. */
   predictions: (number | null)[];
+  /** How many predictions are the clean ones, and cost no query, since the recipe left their samples as they were. */
+  untouched?: number;
 }
 
 export function queriesOf(outcomes: Outcomes): number {
-  return outcomes.predictions.filter((prediction) => prediction !== null).length;
+  return outcomes.predictions.filter((prediction) => prediction !== null).length - (outcomes.untouched ?? 0);
 }
 
 /** Per sample, 1 or 0: whether it could flip, and whether it did. */
@@ -57,7 +59,9 @@ export function meanFlipRate(outcomes: Outcomes[], baselines: Baseline[]): numbe
 }
 
 export function joinOutcomes(parts: Outcomes[]): Outcomes {
+  const untouched = parts.reduce((total, part) => total + (part.untouched ?? 0), 0);
   return {
+    ...(untouched > 0 && { untouched }),
     samples: parts.flatMap(({ samples }) => samples),
     fidelities: parts.flatMap(({ fidelities }) => fidelities),
     predictions: parts.flatMap(({ predictions }) => predictions),

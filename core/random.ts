@@ -61,6 +61,17 @@ export class Random {
     return items[this.int(items.length)];
   }
 
+  /** Draws in proportion to the weights, which must not all be 0. */
+  weighted<T>(items: readonly T[], weightOf: (item: T) => number): T {
+    const weights = items.map(weightOf);
+    let left = this.next() * weights.reduce((total, weight) => total + weight, 0);
+    for (let i = 0; i < items.length - 1; i++) {
+      left -= weights[i];
+      if (left < 0) return items[i];
+    }
+    return items[items.length - 1];
+  }
+
   shuffled<T>(items: readonly T[]): T[] {
     const result = [...items];
     for (let i = result.length - 1; i > 0; i--) {

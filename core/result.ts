@@ -133,6 +133,17 @@ const generation = z.object({
   qdScore: number,
 });
 
+const perSample = z.object({
+  model: z.string(),
+  alreadyWrong: number.describe('Samples that are wrong when clean, and so were not hunted'),
+  flips: rate.nullable().describe('Samples for which a valid flip was found, over those that are right when clean'),
+  worstCaseAccuracy: rate.nullable().describe('Samples that are right when clean and held, over all'),
+  queries: number,
+  queriesPerSample: number.describe('The most that one sample could take'),
+  queriesPerFlip: estimate.nullable().describe('All the queries, also those on samples that held, over the flips'),
+  medianQueries: maybe.describe('Of the samples that flipped'),
+});
+
 export const resultSchema = z.object({
   formatVersion: z.literal(RESULT_FORMAT_VERSION),
   runId: z.string(),
@@ -150,6 +161,9 @@ export const resultSchema = z.object({
     .nullable(),
   models: z.array(model),
   challenges: z.array(challenge).describe("Against the user's own models, in the search's order, best first"),
+  perSample: z
+    .array(perSample)
+    .describe('For each target, on held-out samples. Empty unless search.mode is per-sample'),
   history: z.array(generation).describe("The first round's search"),
   control: z
     .object({ queries: number, challenge: challenge.nullable(), difference: estimate.nullable() })
@@ -194,6 +208,7 @@ export const resultSchema = z.object({
 export type RunResult = z.output<typeof resultSchema>;
 export type Challenge = z.output<typeof challenge>;
 export type Measure = z.output<typeof measure>;
+export type PerSample = z.output<typeof perSample>;
 export type Figures = z.output<typeof figures>;
 export type ModelResult = z.output<typeof model>;
 export type ModelEvaluation = z.output<typeof modelEvaluation>;

@@ -1,3 +1,4 @@
+import { clamp } from './collections.js';
 import type { ScoreKind } from './config.js';
 
 /** One row of a model's output, or of what is derived from it. */
@@ -49,4 +50,17 @@ export function marginOf(probabilities: Row): number {
   let second = 0;
   for (let i = 0; i < probabilities.length; i++) if (i !== top && probabilities[i] > second) second = probabilities[i];
   return probabilities[top] - second;
+}
+
+/** Hard labels and saturated outputs give probabilities of 0 and 1. */
+export const MAX_LOG_ODDS = 50;
+/** Coarse enough that the last bits of a model's arithmetic do not steer a search. */
+const LOG_ODDS_STEPS = 64;
+
+/** Of one class against its strongest rival: below 0 where the rival wins. */
+export function logOddsOf(probabilities: Row, label: number): number {
+  let rival = 0;
+  for (let i = 0; i < probabilities.length; i++) if (i !== label && probabilities[i] > rival) rival = probabilities[i];
+  const logOdds = clamp(Math.log(probabilities[label] / rival) || 0, -MAX_LOG_ODDS, MAX_LOG_ODDS);
+  return Math.round(logOdds * LOG_ODDS_STEPS) / LOG_ODDS_STEPS + 0;
 }

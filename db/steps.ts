@@ -1,10 +1,12 @@
 import { and, eq, inArray, not, type SQL, sql } from 'drizzle-orm';
 import type { Control } from '../core/config.js';
 import type { SearchSpace } from '../core/evolution/candidate.js';
+import type { Ledger } from '../core/evolution/ledger.js';
 import type { Finalist } from '../core/evolution/pruning.js';
 import type { Trial, TrialResult } from '../core/evolution/search.js';
 import type { OperatorSpec } from '../core/operator.js';
 import type { Outcomes } from '../core/outcomes.js';
+import type { Hunted } from '../core/per-sample/hunt.js';
 import type { Recipe } from '../core/recipe.js';
 import type {
   Challenge,
@@ -56,6 +58,15 @@ export interface Confirmation {
   challenge: Challenge;
   /** One for each target, on held-out samples. */
   outcomes: Outcomes[];
+}
+
+export interface HuntPlan {
+  /** How many held-out samples it covers, right or wrong. */
+  samples: number;
+  parts: { target: number; samples: number[] }[];
+  recipes: Recipe[];
+  rejected: Recipe[];
+  ledger: Ledger;
 }
 
 export interface RoundStart {
@@ -122,11 +133,14 @@ export const stepKeys = {
   /** The plan's time is in the key, so that results for a plan that a change has replaced are never read. */
   shard: (search: string, { startedAt }: PlannedGeneration, shard: number) =>
     key<TrialResult[]>('generation', search, startedAt, shard),
-  /** The prefixes of a search's pruned and confirmed recipes. */
-  findings: (search: string) => [`pruned/${search}/`, `confirmation/${search}/`],
+  /** The prefixes of a search's pruned and confirmed recipes, and of the hunt that starts from them. */
+  findings: (search: string) => [`pruned/${search}/`, `confirmation/${search}/`, `hunt/${search}/`],
   pruned: (search: string, candidate: string) => key<Finalist & { queries: number }>('pruned', search, candidate),
   finalists: (search: string) => key<{ finalists: Finalist[]; queries: number }>('finalists', search),
   confirmation: (search: string, place: number) => key<Confirmation>('confirmation', search, place),
+  huntPlan: (search: string) => key<HuntPlan>('hunt', search, 'plan'),
+  huntedParts: (search: string) => `hunt/${search}/part/`,
+  hunted: (search: string, part: number) => key<Hunted[]>('hunt', search, 'part', part),
   injected: (round: number) => key<Recipe[]>('round', round, 'injected'),
   reviewDeadline: (round: number) => key<{ at: number }>('round', round, 'review'),
   roundStart: (round: number) => key<RoundStart>('round', round, 'start'),
@@ -177,6 +191,10 @@ export class Steps {
       values.push(value);
     }
     return values;
+  }
+
+  countUnder(prefix: string): Promise<number> {
+    return this.db.$count(steps, and(eq(steps.runId, this.runId), isUnder(prefix)));
   }
 
   /** The stored result, or that of `work`. Where two attempts race, both get the winner's. */

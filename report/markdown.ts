@@ -1,5 +1,6 @@
 import { count } from '../core/format.js';
 import type { RunResult } from '../core/result.js';
+import { perSampleTable } from './per-sample.js';
 import {
   caveatOf,
   challengeTable,
@@ -42,6 +43,7 @@ export function markdownOf(result: RunResult): string {
       `A flip is a sample that is right when clean and wrong after a valid change. The rates are from held-out samples (the split has ${count(data?.heldOut ?? 0)}), which the search never saw.`,
       challengeTable(result),
     ),
+    ...tableSection('Sample by sample', 'On held-out samples, with 95% intervals.', perSampleTable(result)),
     ...tableSection('The arms race', 'Flip rates on held-out samples, with 95% intervals.', roundTable(result)),
     ...tableSection('Final evaluation', 'On held-out samples, with 95% intervals.', evaluationTable(result)),
     ...tableSection(

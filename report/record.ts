@@ -18,6 +18,7 @@ import {
   stepKeys,
   type Trained,
 } from '../db/steps.js';
+import { type HuntRecord, readHunt } from './per-sample.js';
 
 export interface SearchRecord {
   queries: number;
@@ -37,6 +38,8 @@ export interface RunRecord {
   changes: ChangeRow[];
   prepared: Prepared | null;
   originals: Baseline[];
+  originalHashes: Hash[];
+  hunt: HuntRecord | null;
   models: { group: Group; baseline: Baseline; measures: Measure[]; trainings: Trained[] }[];
   searches: Map<string, SearchRecord>;
   rounds: { start: RoundStart; search: SearchRecord; end: RoundEnd | null }[];
@@ -86,8 +89,8 @@ async function read(db: Database, store: ArtifactStore, runId: string): Promise<
     const search = searches.get(searchNames.round(i + 1));
     if (search) rounds.push({ start, search, end: await steps.get(stepKeys.roundEnd(i + 1)) });
   }
-  const listed =
-    (await steps.get(stepKeys.evaluated)) ?? modelsSoFar((await steps.get(stepKeys.originals)) ?? [], rounds);
+  const originalHashes = (await steps.get(stepKeys.originals)) ?? [];
+  const listed = (await steps.get(stepKeys.evaluated)) ?? modelsSoFar(originalHashes, rounds);
   const models = await Promise.all(
     listed.map(async ({ group, baseline }) => ({
       group,
@@ -103,6 +106,8 @@ async function read(db: Database, store: ArtifactStore, runId: string): Promise<
     notes: await notesOf(db, runId),
     prepared: await steps.get(stepKeys.prepared),
     originals: models.filter(({ group }) => group === 'original').map(({ baseline }) => baseline),
+    originalHashes,
+    hunt: await readHunt(steps, originalHashes.length),
     models,
     searches,
     rounds,

@@ -11,6 +11,7 @@ import { searchNames } from '../db/searches.js';
 import type { Confirmation } from '../db/steps.js';
 import { domainNamed } from '../domains/index.js';
 import { benchmarkFigures } from './benchmark-figures.js';
+import { perSampleResults, perSampleVerdict } from './per-sample.js';
 import { type RunRecord, readRecord, type SearchRecord } from './record.js';
 import { verdictOf } from './verdict.js';
 
@@ -113,6 +114,7 @@ function costOf(record: RunRecord): RunResult['cost'] {
       control: control?.queries ?? 0,
       finalists: sum(all.map(({ finalistQueries }) => finalistQueries)),
       confirmation: sum(confirming) + sum(rounds.map(({ end }) => end?.queries ?? 0)),
+      hunt: sum(record.hunt?.hunted.flat().map(({ queries }) => queries) ?? []),
       training: sum(models.flatMap(({ trainings }) => trainings.map(({ selectionQueries }) => selectionQueries))),
       evaluation: sum(fresh.map(({ queries }) => queries)) + (evaluation?.queries ?? 0) + (crossed?.queries ?? 0),
       measures: measureQueries(record),
@@ -122,7 +124,7 @@ function costOf(record: RunRecord): RunResult['cost'] {
 }
 
 /** Covers recipes, predictions and counts, and no floating-point score, time or id. */
-function digestOf({ searches, models, rounds, evaluation }: RunRecord): string {
+function digestOf({ hunt, searches, models, rounds, evaluation }: RunRecord): string {
   return hashOf({
     clean: models.map(({ baseline }) => baseline.predictions),
     kept: rounds.map(({ end }) => end?.training.kept),
@@ -138,6 +140,7 @@ function digestOf({ searches, models, rounds, evaluation }: RunRecord): string {
         },
       ]),
     ),
+    hunt: hunt?.hunted.map((hunted) => hunted.map(({ queries, flip }) => [queries, flip?.way, flip?.prediction])),
     evaluation: evaluation?.models.map(({ fresh, attack, corruptions }) => [
       fresh?.recipe,
       fresh?.flips?.count,
@@ -167,6 +170,12 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
     data: prepared?.data ?? null,
     models: await modelResults(record, store),
     challenges: first?.collection.map(({ challenge }) => challenge) ?? [],
+    perSample: perSampleResults(
+      record.hunt,
+      record.originals.map(({ target }) => target.name),
+      config.search.queriesPerSample,
+      config.seed,
+    ),
     history: first?.history.map(({ bestRecipe: _recipe, weights: _weights, ...summary }) => summary) ?? [],
     control: controlResult(record),
     rounds: config.harden ? roundResults(record) : [],
@@ -183,7 +192,7 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
     config,
     versions: prepared?.versions ?? {},
   };
-  return { ...result, verdict: verdictOf(result) };
+  return { ...result, verdict: [...verdictOf(result), ...perSampleVerdict(result)] };
 }
 
 /** A run's result so far: complete for a finished run, and whatever is settled for any other. */

@@ -157,6 +157,7 @@ const PURPOSES: Record<string, string> = {
   control: 'Random recipes, the control',
   finalists: 'Pruning and ranking finalists',
   confirmation: 'Confirmation on held-out samples',
+  hunt: 'Hunting a flip for each sample',
   training: 'Choosing changes in training',
   evaluation: 'Final evaluation',
   measures: 'Further figures',

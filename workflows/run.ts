@@ -13,6 +13,7 @@ import type { RunError, RunStatus } from '../core/run.js';
 import { FAILURE_TYPES } from '../core/temporal-names.js';
 import { activity, together, training } from './activities.js';
 import { HistoryFull, RunControl, type RunInput } from './control.js';
+import { perSample } from './per-sample.js';
 import { search } from './search.js';
 
 const WEBHOOK_ATTEMPTS = 5;
@@ -94,6 +95,7 @@ async function outline(control: RunControl, input: RunInput): Promise<void> {
   if (plan.harden)
     await control.stage('check', () => training('Check that the model can be trained').checkTrainer(runId));
   await searchRound(control, plan, 1);
+  if (plan.perSample) await control.stage('hunt', () => perSample(runId));
   if (plan.control) {
     await control.stage('control', async () =>
       search(control, 'controls', await activity('Begin the random control').beginControl(runId), 1),

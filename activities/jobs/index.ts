@@ -1,4 +1,5 @@
 import { domainMeasures } from './domain-measures.js';
+import { huntSamples } from './hunt.js';
 import type { Lab } from './lab.js';
 import { measure, runTrial } from './measure.js';
 import { attack, checkReplacement, cleanPass, cleanProbabilities, describeRecipes, scoreSuiteCase } from './scoring.js';
@@ -11,6 +12,7 @@ const JOBS = {
   cleanProbabilities,
   runTrial,
   measure,
+  huntSamples,
   domainMeasures,
   describeRecipes,
   checkReplacement,

@@ -1,10 +1,11 @@
-import { range, sum } from '../../core/collections.js';
-import type { SearchSpace, Tally } from '../../core/evolution/candidate.js';
-import { repairToGate } from '../../core/evolution/repair.js';
+import { range } from '../../core/collections.js';
+import type { SearchSpace } from '../../core/evolution/candidate.js';
+import { REPAIR_SAMPLES, repairToGate } from '../../core/evolution/repair.js';
 import type { Trial, TrialResult } from '../../core/evolution/search.js';
-import { flipsOf, type Outcomes, queriesOf } from '../../core/outcomes.js';
+import { type Measured, tallyOf } from '../../core/evolution/tally.js';
+import type { Outcomes } from '../../core/outcomes.js';
 import { isSelected, type Recipe } from '../../core/recipe.js';
-import { argmax } from '../../core/scores.js';
+import { argmax, logOddsOf } from '../../core/scores.js';
 import { type Baseline, type Hash, isRight } from '../../core/target.js';
 import { type Lab, slicesOf } from './lab.js';
 
@@ -19,12 +20,6 @@ export interface Measurement {
   includeWrong: boolean;
 }
 
-export interface Measured {
-  /** One for each target. */
-  outcomes: Outcomes[];
-  pressure: number;
-}
-
 /** Coarse enough that the last bits of a model's arithmetic do not steer the search. */
 const PRESSURE_STEPS = 256;
 
@@ -34,6 +29,7 @@ export async function measure(lab: Lab, measurement: Measurement): Promise<Measu
   const baselines = await Promise.all(measurement.baselines.map((hash) => lab.baseline(hash)));
   const blank = (): null[] => samples.map(() => null);
   const outcomes = baselines.map((): Outcomes => ({ samples, fidelities: blank(), predictions: blank() }));
+  const margins = baselines.map((): (number | null)[] => blank());
   const selects = ({ labels, margins }: Baseline, place: number): boolean =>
     isSelected(recipe.select, labels[samples[place]], margins[samples[place]]);
   const wants = (baseline: Baseline, place: number): boolean =>
@@ -53,24 +49,32 @@ export async function measure(lab: Lab, measurement: Measurement): Promise<Measu
       const changed = (await source.operators.change(inputs, recipe.steps)).map((each, i) => ({
         ...each,
         place: places[i],
+        isUntouched: each.sample === inputs[i].sample,
       }));
       for (const [target, baseline] of baselines.entries()) {
         if (!sharing.includes(baseline)) continue;
         const own = changed.filter(({ place }) => wants(baseline, place));
         for (const { place, fidelity } of own) outcomes[target].fidelities[place] = fidelity;
-        const valid = own.filter(({ fidelity }) => fidelity >= minFidelity);
+        const passed = own.filter(({ fidelity }) => fidelity >= minFidelity);
+        for (const { place } of passed.filter(({ isUntouched }) => isUntouched)) {
+          outcomes[target].predictions[place] = baseline.predictions[samples[place]];
+          outcomes[target].untouched = (outcomes[target].untouched ?? 0) + 1;
+        }
+        const valid = passed.filter(({ isUntouched }) => !isUntouched);
         const rows = await lab.probabilities(
           baseline.target,
           valid.map(({ sample }) => sample),
         );
         valid.forEach(({ place }, i) => {
+          const label = baseline.labels[samples[place]];
           outcomes[target].predictions[place] = argmax(rows[i]);
-          pressure += Math.round((1 - rows[i][baseline.labels[samples[place]]] || 0) * PRESSURE_STEPS) / PRESSURE_STEPS;
+          margins[target][place] = logOddsOf(rows[i], label);
+          pressure += Math.round((1 - rows[i][label] || 0) * PRESSURE_STEPS) / PRESSURE_STEPS;
         });
       }
     }
   }
-  return { outcomes, pressure };
+  return { outcomes, pressure, margins };
 }
 
 export interface TrialOrder {
@@ -81,28 +85,6 @@ export interface TrialOrder {
   seed: number;
   minFidelity: number;
   operators: SearchSpace['operators'];
-}
-
-const REPAIR_SAMPLES = 16;
-
-function tallyOf({ outcomes, pressure }: Measured, baselines: Baseline[], from: number): Tally {
-  const flips = outcomes.map((each, target) => flipsOf(each, baselines[target]));
-  const validFidelities = outcomes.flatMap(({ fidelities, predictions }) =>
-    fidelities.map((fidelity, i) => (predictions[i] === null ? 0 : (fidelity ?? 0))),
-  );
-  return {
-    samples: outcomes[0].samples.length,
-    queries: sum(outcomes.map(queriesOf)),
-    eligible: flips.map(({ eligible }) => sum(eligible)),
-    flips: flips.map(({ hits }) => sum(hits)),
-    pressure,
-    fidelity: sum(validFidelities),
-    failures: flips.flatMap(({ hits }, target) =>
-      hits.flatMap((hit, i): Tally['failures'] =>
-        hit ? [[from + i, target, outcomes[target].predictions[i] ?? -1]] : [],
-      ),
-    ),
-  };
 }
 
 export async function runTrial(lab: Lab, order: TrialOrder): Promise<TrialResult> {
@@ -116,13 +98,14 @@ export async function runTrial(lab: Lab, order: TrialOrder): Promise<TrialResult
       (await source.operators.change(inputs, steps)).map(({ fidelity }) => fidelity),
     );
   }
+  const queried = trial.targets ?? range(baselines.length);
   const measured = await measure(lab, {
-    baselines: order.baselines,
+    baselines: queried.map((target) => order.baselines[target]),
     recipe,
     samples,
     seed,
     minFidelity,
     includeWrong: false,
   });
-  return { recipe, tally: tallyOf(measured, baselines, trial.from) };
+  return { recipe, tally: tallyOf(measured, baselines, trial) };
 }

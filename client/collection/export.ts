@@ -140,14 +140,8 @@ async function writeCollection(
   return { challenges: counts.length, changed: sum(counts), originals: originals.length };
 }
 
-/** Writes a run's collection into a new or empty folder, wholly or not at all. */
-export async function exportCollection(out: string, lab: Lab, record: RunRecord, result: RunResult): Promise<Exported> {
-  const folder = resolve(out);
-  if (result.challenges.length === 0) {
-    throw new UserError(
-      `The run ${result.runId} is ${result.status} and has no confirmed challenge to export. "aeb status" tells more.`,
-    );
-  }
+/** Fills a new or empty folder, wholly or not at all. */
+export async function intoNewFolder<T>(folder: string, write: (partial: string) => Promise<T>): Promise<T> {
   const unusable = (error: NodeJS.ErrnoException): never => {
     throw new UserError(`Cannot write the folder ${folder} (${error.code}). Pass another --out.`);
   };
@@ -159,10 +153,20 @@ export async function exportCollection(out: string, lab: Lab, record: RunRecord,
   await mkdir(folder, { recursive: true }).catch(unusable);
   const partial = await mkdtemp(join(folder, '.partial-')).catch(unusable);
   try {
-    const counts = await writeCollection(partial, lab, record, result);
+    const written = await write(partial);
     for (const name of await readdir(partial)) await rename(join(partial, name), join(folder, name));
-    return { folder, ...counts };
+    return written;
   } finally {
     await rm(partial, { recursive: true, force: true });
   }
+}
+
+export async function exportCollection(out: string, lab: Lab, record: RunRecord, result: RunResult): Promise<Exported> {
+  const folder = resolve(out);
+  if (result.challenges.length === 0) {
+    throw new UserError(
+      `The run ${result.runId} is ${result.status} and has no confirmed challenge to export. "aeb status" tells more.`,
+    );
+  }
+  return { folder, ...(await intoNewFolder(folder, (partial) => writeCollection(partial, lab, record, result))) };
 }

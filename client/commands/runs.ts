@@ -105,6 +105,9 @@ export function addRunCommands(program: Command): void {
         `Wrote ${challenges} challenges to ${folder}: ${count(changed)} changed samples and ${count(originals)} originals.`,
     ),
   ).requiredOption('--out <folder>', 'a new or empty folder');
+  runCommand<Flags & { out: string }>(program, 'flips', "save a per-sample run's flips", async (run, flags) =>
+    output(flags, await run.exportFlips(flags.out), ({ folder, flips }) => `Wrote ${count(flips)} flips to ${folder}.`),
+  ).requiredOption('--out <folder>', 'a new or empty folder');
   command(program, 'list', 'list the runs, the latest first')
     .option('--limit <n>', 'how many at most', wholeNumber, 100)
     .action((flags: Flags & { limit: number }) =>

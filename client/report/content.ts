@@ -8,6 +8,7 @@ import { Steps, stepKeys } from '../../db/steps.js';
 import { type Example, type ReportContent, readSearchMap } from '../../report/content.js';
 import { type RunRecord, readRecord } from '../../report/record.js';
 import { resultOf } from '../../report/result.js';
+import { flipExamples } from '../flips.js';
 import type { RunHandle } from '../run-handle.js';
 import { exampleOrder, remake, shuffledChanges } from './examples.js';
 
@@ -64,6 +65,7 @@ export async function reportContent(run: RunHandle): Promise<ReportContent> {
   await run.status();
   const { db } = await run.backend.services();
   const { record, result } = await readRun(run);
-  const examples = await examplesOf(db, await run.backend.lab(), record, result);
-  return { record, result, examples, map: await readSearchMap(db, record) };
+  const lab = await run.backend.lab();
+  const examples = await examplesOf(db, lab, record, result);
+  return { record, result, examples, flips: await flipExamples(lab, record), map: await readSearchMap(db, record) };
 }

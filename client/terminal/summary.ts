@@ -1,6 +1,7 @@
 import { count, percent, percentWithInterval } from '../../core/format.js';
 import type { Challenge, RunResult } from '../../core/result.js';
 import type { Estimate } from '../../core/statistics/index.js';
+import { perSampleTable } from '../../report/per-sample.js';
 import { measureTable, withoutEmptyColumns } from '../../report/tables.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
 import { table } from './text.js';
@@ -27,6 +28,15 @@ function challengeSection(result: RunResult): string[] {
     `${percent(accuracyUnderChange?.value ?? null)} accuracy; ${count(alreadyWrong)} were wrong already.`;
   const lines = challenges.map((challenge, place) => challengeLines(challenge, place, result));
   return [['Challenges, on held-out samples, with 95% intervals:', ...lines, counts].join('\n')];
+}
+
+function perSampleSection(result: RunResult): string[] {
+  const { head, rows } = perSampleTable(result);
+  if (rows.length === 0) return [];
+  const figures = table([head.map((name) => name.toLowerCase()), ...rows], '  ');
+  return [
+    `Sample by sample, on held-out samples:\n${figures}\n"aeb flips ${result.runId} --out FOLDER" saves the flips.`,
+  ];
 }
 
 function roundSection({ rounds, stoppedBy }: RunResult): string[] {
@@ -91,6 +101,7 @@ export function describeResult(result: RunResult): string {
   return [
     `The run ${runId} is ${status}: ${count(generations)} generations, ${count(queries)} queries, digest ${digest.slice(0, 12)}.`,
     ...challengeSection(result),
+    ...perSampleSection(result),
     ...roundSection(result),
     ...evaluationSection(result),
     ...measureSection(result),

@@ -1,6 +1,6 @@
 import { clamp, ranked, uniqueBy } from '../collections.js';
 import { familiesOf } from '../recipe.js';
-import { type Candidate, challengeOf, flipRateOf, type SearchSpace } from './candidate.js';
+import { type Candidate, challengeOf, objectiveOf, type SearchSpace } from './candidate.js';
 import { isNearAny } from './neighbours.js';
 
 const STRENGTH_BINS = 3;
@@ -22,9 +22,9 @@ export function nicheOf(candidate: Candidate, space: SearchSpace): string {
 
 const isMixed = (candidate: Candidate, space: SearchSpace): boolean => kindOf(candidate, space).includes('+');
 
-/** The best candidate of each niche, best first. One that has flipped nothing holds no niche. */
+/** The best candidate of each niche, best first. It takes a flip, and a result from every target, to hold one. */
 export function archiveOf(candidates: Candidate[], space: SearchSpace): Candidate[] {
-  const successful = candidates.filter((candidate) => flipRateOf(candidate) > 0);
+  const successful = candidates.filter((candidate) => !candidate.partial && objectiveOf(candidate) > 0);
   const elites = uniqueBy(ranked(successful, challengeOf), (candidate) => nicheOf(candidate, space));
   const surplus = new Set(elites.filter((elite) => isMixed(elite, space)).slice(MAX_MIXED_NICHES));
   return elites.filter((elite) => !surplus.has(elite));

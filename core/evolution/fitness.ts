@@ -2,8 +2,7 @@ import { clamp, sum } from '../collections.js';
 import type { SearchConfig } from '../config.js';
 import type { OperatorSpec } from '../operator.js';
 import { type Recipe, specOf, toUnit } from '../recipe.js';
-import { jaccardDistance } from '../statistics/index.js';
-import { type Candidate, challengeOf, type SearchSpace } from './candidate.js';
+import { type Candidate, FAILURE_WINDOW, type SearchSpace, standingOf } from './candidate.js';
 
 export type Weights = SearchConfig['weights'];
 export type FitnessTerms = Record<keyof Weights, number>;
@@ -39,7 +38,9 @@ export function featuresOf(recipe: Recipe, operators: OperatorSpec[]): number[] 
 }
 
 export function featureDistance(a: number[], b: number[]): number {
-  return Math.sqrt(sum(a.map((value, i) => (value - b[i]) ** 2)) / a.length);
+  let squares = 0;
+  for (let i = 0; i < a.length; i++) squares += (a[i] - b[i]) * (a[i] - b[i]);
+  return Math.sqrt(squares / a.length);
 }
 
 export function noveltyOf(features: number[], earlier: number[][]): number {
@@ -51,28 +52,43 @@ export function noveltyOf(features: number[], earlier: number[][]): number {
 interface Profile {
   id: string;
   features: number[];
-  samples: number;
-  /** The failures among the first `samples` samples. */
-  failures(samples: number): Set<string>;
+  hasFailed: boolean;
+  /** `wrong` has a cell for each target and each sample from `from` to `to`: 0, or for a flip, 2 more than the class. */
+  from: number;
+  to: number;
+  wrong: Int32Array;
 }
 
-function profileOf({ id, recipe, tally }: Candidate, operators: OperatorSpec[]): Profile {
-  const sets = new Map<number, Set<string>>();
-  const failures = (samples: number): Set<string> => {
-    const set = sets.get(samples) ?? new Set(tally.failures.filter(([position]) => position < samples).map(String));
-    sets.set(samples, set);
-    return set;
-  };
-  return { id, features: featuresOf(recipe, operators), samples: tally.samples, failures };
+function profileOf({ id, recipe, tally, start = 0 }: Candidate, { operators, targets }: SearchSpace): Profile {
+  const samples = Math.min(tally.samples, FAILURE_WINDOW);
+  const wrong = new Int32Array(samples * targets);
+  for (const [position, target, prediction] of tally.failures)
+    wrong[(position - start) * targets + target] = prediction + 2;
+  const features = featuresOf(recipe, operators);
+  return { id, features, hasFailed: tally.failures.length > 0, from: start, to: start + samples, wrong };
 }
 
-function diversityOf(profile: Profile, archive: Profile[]): number {
-  let [byFailures, byFeatures] = [profile.failures(profile.samples).size > 0 ? 1 : 0, 1];
+/** The Jaccard distance of two recipes' failures on the samples that both met; null if there are none. */
+function failureDistance(a: Profile, b: Profile, targets: number): number | null {
+  const [from, to] = [Math.max(a.from, b.from), Math.min(a.to, b.to)];
+  if (from >= to) return null;
+  let [shared, union] = [0, 0];
+  for (let cell = from * targets; cell < to * targets; cell++) {
+    const ours = a.wrong[cell - a.from * targets];
+    const theirs = b.wrong[cell - b.from * targets];
+    if (ours !== theirs) union += Math.sign(ours) + Math.sign(theirs);
+    else if (ours > 0) [shared, union] = [shared + 1, union + 1];
+  }
+  return union === 0 ? 0 : 1 - shared / union;
+}
+
+function diversityOf(profile: Profile, archive: Profile[], targets: number): number {
+  let [byFailures, byFeatures] = [Number(profile.hasFailed), 1];
   for (const other of archive) {
     if (other.id === profile.id) continue;
-    const shared = Math.min(profile.samples, other.samples);
-    byFailures = Math.min(byFailures, jaccardDistance(profile.failures(shared), other.failures(shared)) ?? 0);
-    byFeatures = Math.min(byFeatures, featureDistance(profile.features, other.features));
+    const apart = featureDistance(profile.features, other.features);
+    byFailures = Math.min(byFailures, failureDistance(profile, other, targets) ?? apart);
+    byFeatures = Math.min(byFeatures, apart);
   }
   return (byFailures + byFeatures) / 2;
 }
@@ -82,14 +98,15 @@ export function fitnessTerms(
   candidates: Candidate[],
   archive: Candidate[],
   earlier: number[][],
-  { operators, settings }: SearchSpace,
+  space: SearchSpace,
 ): FitnessTerms[] {
-  const members = archive.map((member) => profileOf(member, operators));
+  const { settings, targets } = space;
+  const members = archive.map((member) => profileOf(member, space));
   return candidates.map((candidate) => {
-    const profile = profileOf(candidate, operators);
+    const profile = members[archive.indexOf(candidate)] ?? profileOf(candidate, space);
     return {
-      challenge: challengeOf(candidate),
-      diversity: diversityOf(profile, members),
+      challenge: standingOf(candidate),
+      diversity: diversityOf(profile, members, targets),
       complexity: candidate.recipe.steps.length / settings.maxLength,
       novelty: settings.weights.novelty > 0 ? noveltyOf(profile.features, earlier) : 0,
     };

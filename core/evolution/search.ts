@@ -1,19 +1,19 @@
-import { range, ranked, sum, uniqueBy } from '../collections.js';
+import { range, ranked, sum } from '../collections.js';
 import { fitsOperators, type Recipe } from '../recipe.js';
 import { archiveOf } from './archive.js';
-import { breed } from './breeding.js';
-import {
-  addTallies,
-  type Candidate,
-  challengeOf,
-  flipRateOf,
-  type Offspring,
-  type SearchSpace,
-  type Tally,
-} from './candidate.js';
+import { birthsIn, breed } from './breeding.js';
+import { type Candidate, flipRateOf, type SearchSpace, standingOf } from './candidate.js';
+import { collectiveSurvivors, collectivesOf } from './collectives.js';
 import { adaptWeights, featuresOf, fitness, fitnessTerms, type Weights } from './fitness.js';
+import { type Ledger, Lore, recordSingles } from './ledger.js';
 import { isNearAny } from './neighbours.js';
-import { placesOf, promotionsOf, rungsOf } from './racing.js';
+import { withEstimates } from './phylogeny.js';
+import { entryRung, type Promotion, placesOf, promotionsOf, rungsOf } from './racing.js';
+import { type Memory, remember } from './surrogate.js';
+import { softnessOf } from './trace.js';
+import { absorb, costOf, firstTrial, promotionTrials, type Trial, type TrialResult } from './trials.js';
+
+export { costOf, type Trial, type TrialResult };
 
 /** A search between two generations: plain data of bounded size. `ask` and `tell` are pure functions of it. */
 export interface SearchState {
@@ -32,20 +32,10 @@ export interface SearchState {
   /** What novelty is measured against: the features of earlier collections, and of recent recipes. */
   collected: number[][];
   recent: number[][];
-}
-
-/** An order to score a recipe on the search samples `from` up to, but not including, `to`. */
-export interface Trial {
-  offspring: Offspring;
-  from: number;
-  to: number;
-  repair: boolean;
-}
-
-export interface TrialResult {
-  /** The recipe that was scored, after any repair. */
-  recipe: Recipe;
-  tally: Tally;
+  /** The scale of the smooth scores, once a query has shown it. The random strategy has none. */
+  softness: number | null;
+  ledger: Ledger;
+  memory: Memory;
 }
 
 export interface GenerationSummary {
@@ -83,20 +73,26 @@ export function beginSearch(
     injected,
     collected: usable(collected).map((recipe) => featuresOf(recipe, space.operators)),
     recent: [],
+    softness: null,
+    ledger: {},
+    memory: { observations: [], skill: null },
   };
 }
 
-/** The most queries that a trial can take; invalid changes take none. */
-export function costOf({ from, to }: Trial, space: SearchSpace): number {
-  return (to - from) * space.targets;
-}
+/** By then, every rung is open and generations cost the same. */
+const GROWING_GENERATIONS = 200;
 
 /** About how many queries the whole search takes. */
 export function expectedQueries(space: SearchSpace): number {
-  const { population, generations = Infinity, queries = Infinity } = space.settings;
+  const { generations = Infinity, queries = Infinity } = space.settings;
   const rungs = rungsOf(space);
-  const promotions = placesOf(space).map((places, rung) => places * (rungs[rung + 1] - rungs[rung]));
-  return Math.min(queries, generations * (population * rungs[0] + sum(promotions)) * space.targets);
+  let [spent, latest] = [0, 0];
+  for (const generation of range(Math.min(generations, GROWING_GENERATIONS), 1)) {
+    const promotions = placesOf(space, spent).map((places, rung) => places * (rungs[rung + 1] - rungs[rung]));
+    latest = (birthsIn(generation, space) * rungs[entryRung(space, spent)] + sum(promotions)) * space.targets;
+    spent += latest;
+  }
+  return Math.min(queries, spent + latest * Math.max(0, generations - GROWING_GENERATIONS));
 }
 
 export function isFinished(state: SearchState, space: SearchSpace): boolean {
@@ -105,37 +101,41 @@ export function isFinished(state: SearchState, space: SearchSpace): boolean {
   return isSpent || state.generation >= generations || state.idle >= MAX_IDLE_GENERATIONS;
 }
 
+function promotionsDue(candidates: Candidate[], queries: number, lore: Lore, space: SearchSpace): Promotion[] {
+  const collectives = hasCollectives(space) ? collectivesOf(candidates, lore) : [];
+  return promotionsOf(
+    candidates,
+    space,
+    queries,
+    collectives.map(({ members }) => members),
+  );
+}
+
+const hasCollectives = ({ settings }: SearchSpace): boolean => settings.strategy === 'genetic' && settings.collectives;
+
 /** The next generation's trials, which together cannot exceed the queries that are left. */
 export function ask(state: SearchState, space: SearchSpace): Trial[] {
-  const { settings } = space;
-  const byId = new Map(state.candidates.map((candidate) => [candidate.id, candidate]));
+  const { candidates, inherited, injected, memory, queries } = state;
+  const byId = new Map(candidates.map((candidate) => [candidate.id, candidate]));
   const population = state.population.flatMap((id) => byId.get(id) ?? []);
-  const offspring = breed(
-    { population, all: state.candidates, inherited: state.inherited, injected: state.injected },
-    state.generation + 1,
-    space,
-  );
-  const repair = settings.repair ?? settings.strategy === 'genetic';
-  const wanted: Trial[] = [
-    ...promotionsOf(state.candidates, space).map(({ candidate: { tally, ...promoted }, to }) => ({
-      offspring: promoted,
-      from: tally.samples,
-      to,
-      repair: false,
-    })),
-    ...offspring.map((born) => ({
-      offspring: born,
-      from: 0,
-      to: rungsOf(space)[0],
-      repair: repair && born.origin !== 'injected',
-    })),
+  const lore = new Lore(state.ledger, space.operators);
+  const parents = { population, all: candidates, inherited, injected, lore, memory };
+  const wanted: Trial[][] = [
+    ...promotionsDue(candidates, queries, lore, space).map(promotionTrials),
+    ...breed(parents, state.generation + 1, space).map((born) => [
+      firstTrial(born, byId.get(born.parents[0]), queries, space),
+    ]),
   ];
-  let left = (settings.queries ?? Infinity) - state.queries;
-  return wanted.filter((trial) => {
-    if (costOf(trial, space) > left) return false;
-    left -= costOf(trial, space);
+  let left = (space.settings.queries ?? Infinity) - queries;
+  const affordable = wanted.filter((trials) => {
+    const cost = sum(trials.map((trial) => costOf(trial, space)));
+    if (cost > left) return false;
+    left -= cost;
     return true;
   });
+  return affordable
+    .flat()
+    .map((trial) => (space.settings.objective === 'flips' ? trial : { ...trial, bySubgroup: true }));
 }
 
 export interface Told {
@@ -145,41 +145,64 @@ export interface Told {
   scored: Candidate[];
 }
 
+/** The elites, and then the fittest. */
+function survivorsOf(all: Candidate[], archive: Candidate[], state: SearchState, lore: Lore, space: SearchSpace) {
+  const { settings } = space;
+  const terms = fitnessTerms(all, archive, [...state.collected, ...state.recent], space);
+  const termsOf = new Map(all.map((candidate, i) => [candidate, terms[i]]));
+  const fitnessOf = (candidate: Candidate): number => fitness(termsOf.get(candidate) ?? terms[0], state.weights);
+  const byFitness = ranked(all, fitnessOf);
+  const fittest = byFitness.slice(0, settings.population);
+  const ordered = [...new Set([...ranked(all, standingOf).slice(0, settings.elites), ...byFitness])];
+  return {
+    population: hasCollectives(space)
+      ? collectiveSurvivors(ordered, fitnessOf, state.generation + 1, lore, space)
+      : ordered.slice(0, settings.population),
+    meanDiversity: sum(fittest.map((candidate) => (termsOf.get(candidate)?.diversity ?? 0) / fittest.length)),
+  };
+}
+
 export function tell(state: SearchState, trials: Trial[], results: TrialResult[], space: SearchSpace): Told {
   const { settings, operators } = space;
+  const isGenetic = settings.strategy === 'genetic';
+  const softness =
+    state.softness ?? (isGenetic ? softnessOf(results.flatMap(({ tally }) => tally.readings ?? [])) : null);
   const byId = new Map(state.candidates.map((candidate) => [candidate.id, candidate]));
-  const scored = trials.map(({ offspring }, i) => ({
-    ...offspring,
-    recipe: results[i].recipe,
-    tally: addTallies(byId.get(offspring.id)?.tally, results[i].tally),
-  }));
-  for (const candidate of scored) byId.set(candidate.id, candidate);
-  const all = [...byId.values()].filter(({ recipe }) => !isNearAny(recipe, space.rejected ?? [], operators));
-
-  const archive = archiveOf(all, space);
-  const terms = fitnessTerms(all, archive, [...state.collected, ...state.recent], space);
-  const byFitness = ranked(range(all.length), (i) => fitness(terms[i], state.weights)).slice(0, settings.population);
-  const meanDiversity = sum(byFitness.map((i) => terms[i].diversity / byFitness.length));
-  const elites = ranked(all, challengeOf).slice(0, settings.elites);
-  const idOf = ({ id }: Candidate): string => id;
-  const population = uniqueBy([...elites, ...byFitness.map((i) => all[i])], idOf).slice(0, settings.population);
-  const due = promotionsOf(all, space).map(({ candidate }) => candidate);
+  const tried = new Set(trials.map(({ offspring }) => offspring.id));
+  const newcomers = new Set([...tried].filter((id) => !byId.has(id)));
+  for (const [i, trial] of trials.entries())
+    byId.set(trial.offspring.id, absorb(byId.get(trial.offspring.id), trial, results[i], softness, space));
+  const known = settings.objective === 'flips' ? withEstimates([...byId.values()], space) : [...byId.values()];
+  const scored = known.filter(({ id }) => tried.has(id));
+  const all = known.filter(({ recipe }) => !isNearAny(recipe, space.rejected ?? [], operators));
 
   const spent = sum(results.map(({ tally }) => tally.queries));
-  const newcomers = scored.filter((_, i) => trials[i].from === 0).map(({ recipe }) => featuresOf(recipe, operators));
+  const queries = state.queries + spent;
+  const ledger = isGenetic ? recordSingles(state.ledger, known, newcomers, space) : state.ledger;
+  const lore = new Lore(ledger, operators);
+  const archive = archiveOf(all, space);
+  const { population, meanDiversity } = survivorsOf(all, archive, state, lore, space);
+  const due = promotionsDue(all, queries, lore, space).map(({ candidate }) => candidate);
+  const recent = (): number[][] => [
+    ...state.recent,
+    ...scored.filter(({ id }) => newcomers.has(id)).map(({ recipe }) => featuresOf(recipe, operators)),
+  ];
   const next: SearchState = {
     generation: state.generation + 1,
-    queries: state.queries + spent,
+    queries,
     idle: spent > 0 ? 0 : state.idle + 1,
     weights: settings.adaptiveWeights
       ? adaptWeights(state.weights, meanDiversity, settings.targetDiversity)
       : state.weights,
-    candidates: uniqueBy([...population, ...archive, ...due], idOf),
-    population: population.map(idOf),
+    candidates: [...new Set([...population, ...archive, ...due])],
+    population: population.map(({ id }) => id),
     inherited: [],
     injected: [],
     collected: state.collected,
-    recent: settings.weights.novelty > 0 ? [...state.recent, ...newcomers].slice(-NOVELTY_MEMORY) : [],
+    recent: settings.weights.novelty > 0 ? recent().slice(-NOVELTY_MEMORY) : [],
+    softness,
+    ledger,
+    memory: isGenetic && settings.surrogate ? remember(state.memory, all, newcomers) : state.memory,
   };
   const summary: GenerationSummary = {
     generation: next.generation,

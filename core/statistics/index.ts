@@ -3,6 +3,7 @@ export { effectiveModes, jaccardDistance } from './diversity.js';
 export { type ClassFragility, classFragility, type Fragility, fragilityIndex } from './fragility.js';
 export {
   bootstrapMean,
+  bootstrapRatio,
   bootstrapRatioDifference,
   type Estimate,
   type Rate,

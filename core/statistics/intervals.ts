@@ -44,6 +44,21 @@ export function bootstrapMean(values: ArrayLike<number>, seed: number): Estimate
   });
 }
 
+/** The sum of the hits over that of the eligible, with its percentile bootstrap interval. */
+export function bootstrapRatio({ hits, eligible }: RatioSamples, seed: number): Estimate | null {
+  assertPaired(hits, eligible);
+  const ratio = (above: number, below: number): number | null => (below === 0 ? null : above / below);
+  return bootstrap(ratio(sum(hits), sum(eligible)), seed, (random) => {
+    let [above, below] = [0, 0];
+    for (let i = 0; i < hits.length; i++) {
+      const sample = random.int(hits.length);
+      above += hits[sample];
+      below += eligible[sample];
+    }
+    return ratio(above, below);
+  });
+}
+
 /** The ratio of `a` minus that of `b`. Both are resampled together, though their denominators differ. */
 export function bootstrapRatioDifference(a: RatioSamples, b: RatioSamples, seed: number): Estimate | null {
   assertPaired(a.hits, a.eligible, b.hits, b.eligible);

@@ -7,6 +7,7 @@ import { challengeSection, confusionSection } from './challenges.js';
 import { evaluationSection, raceSection } from './hardening.js';
 import { measureSection } from './measures.js';
 import { tiles, warnings } from './parts.js';
+import { perSampleSection } from './per-sample.js';
 import { costSection, repeatSection } from './provenance.js';
 import { searchSection } from './search.js';
 import { STYLE } from './style.js';
@@ -14,6 +15,7 @@ import { STYLE } from './style.js';
 export const REPORT_POLICY = policyFor(STYLE);
 
 const SECTIONS = [
+  perSampleSection,
   challengeSection,
   measureSection,
   confusionSection,

@@ -1,4 +1,4 @@
-import { range, sum } from '../../../core/collections.js';
+import { range, sum, uniqueBy } from '../../../core/collections.js';
 import type { SearchConfig } from '../../../core/config.js';
 import { parseConfig } from '../../../core/config-check.js';
 import type { Candidate, SearchSpace, Tally } from '../../../core/evolution/candidate.js';
@@ -62,34 +62,58 @@ export function candidate(id: string, steps: Step[], tally: Partial<Tally> = {})
 export const fidelityOf = ({ steps }: Recipe): number =>
   1 - 0.15 * sum(steps.map(({ parameters }) => parameters.strength ** 2));
 
-/** The true flip rate: steps add up where their period is near their operator's own, until the gate shuts. */
-export function trueFlipRate(recipe: Recipe): number {
+/** Steps add up where their period is near their operator's own. */
+export function harmOf(recipe: Recipe): number {
   const harms = recipe.steps.map((each) => {
     const spec = specOf(each, OPERATORS);
     const own = new Random(spec.name);
     const miss = toUnit(spec.parameters[1], each.parameters.period) - own.next();
     return own.between(0.15, 0.4) * each.parameters.strength * Math.exp(-((miss / 0.15) ** 2));
   });
-  return fidelityOf(recipe) >= DEFAULTS.minFidelity ? sum(harms) : 0;
+  return sum(harms);
 }
 
-function tallyOf({ offspring: { recipe }, from, to }: Trial, { targets }: SearchSpace): Tally {
-  const [rate, samples] = [trueFlipRate(recipe), to - from];
-  const flipped = range(samples, from).filter((position) =>
-    new Random(recipe.steps[0].operator, position).chance(rate),
-  );
-  const queries = fidelityOf(recipe) >= DEFAULTS.minFidelity ? samples * targets : 0;
+/** Each sample takes some harm before it flips, and loses more or less fidelity than the average. */
+const SAMPLES = range(500).map((position) => {
+  const random = new Random('sample', position);
+  return { toughness: random.next(), frailty: random.between(0.7, 1.3) };
+});
+
+export function tallyOf(
+  { offspring: { recipe }, from, to, targets: chosen, bySubgroup }: Trial,
+  { targets, settings }: SearchSpace,
+): Tally {
+  const [harm, loss] = [harmOf(recipe), 1 - fidelityOf(recipe)];
+  const samples = SAMPLES.slice(from, to);
+  const losses = samples.map(({ frailty }) => frailty * loss);
+  const isValid = (i: number): boolean => 1 - losses[i] >= settings.minFidelity;
+  const margins = samples.map(({ toughness }, i) => (isValid(i) ? 10 * (toughness - harm) : null));
+  const flipped = range(samples.length).filter((i) => (margins[i] ?? 1) < 0);
+  const queried = chosen ?? range(targets);
+  const perTarget = (count: number): number[] => range(targets).map((each) => (queried.includes(each) ? count : 0));
+  const queries = range(samples.length).filter(isValid).length * queried.length;
+  const isOdd = (i: number): boolean => (from + i) % 2 === 1;
   return {
-    samples,
+    samples: samples.length,
     queries,
-    eligible: range(targets).map(() => samples),
-    flips: range(targets).map(() => flipped.length),
-    pressure: rate * queries,
+    eligible: perTarget(samples.length),
+    flips: perTarget(flipped.length),
+    pressure: harm * queries,
     fidelity: fidelityOf(recipe) * queries,
-    failures: range(targets).flatMap((target) =>
-      flipped.map((position): Tally['failures'][0] => [position, target, 1]),
-    ),
+    failures: queried.flatMap((target) => flipped.map((i): Tally['failures'][0] => [from + i, target, 1])),
+    readings: { losses, margins: range(targets).map((each) => (queried.includes(each) ? margins : [])) },
+    ...(bySubgroup && {
+      subgroups: {
+        eligible: [range(samples.length).filter(isOdd).length * targets],
+        flips: [flipped.filter(isOdd).length * targets],
+      },
+    }),
   };
+}
+
+export function trueFlipRate(recipe: Recipe): number {
+  const offspring = candidate('', recipe.steps);
+  return tallyOf({ offspring, from: 0, to: SAMPLES.length, repair: false }, spaceWith()).flips[0] / SAMPLES.length;
 }
 
 /** A whole search. `between` stands for whatever happens to the state between two generations. */
@@ -112,9 +136,9 @@ export function search(
     state,
     asked,
     summaries,
-    born: asked
-      .flat()
-      .filter(({ from }) => from === 0)
-      .map(({ offspring }) => offspring),
+    born: uniqueBy(
+      asked.flat().map(({ offspring }) => offspring),
+      ({ id }) => id,
+    ),
   };
 }

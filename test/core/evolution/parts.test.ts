@@ -102,13 +102,22 @@ test('each niche keeps its best, and a recipe without flips holds none', () => {
   expect(archiveOf([...archive, gentle], space)).toContain(gentle);
 });
 
+test('under disparity, a recipe that flips one group outranks one that flips more of all', () => {
+  const grouped = (id: string, flips: number, inGroup: number) =>
+    candidate(id, [step(id)], { flips: [flips], subgroups: { eligible: [50], flips: [inGroup] } });
+  const archive = archiveOf([grouped('blur0', 80, 42), grouped('noise0', 30, 30), grouped('colour0', 60, 30)], space);
+  expect(archive.map(({ id }) => id)).toEqual(['noise0', 'blur0']);
+});
+
 test('each rung has three times the samples and a third of the places', () => {
   const racing = { ...spaceWith({ population: 36, firstSamples: 20, maxSamples: 540 }), samples: 1000 };
-  expect([rungsOf(racing), placesOf(racing)]).toEqual([
+  expect([rungsOf(racing), placesOf({ ...racing, settings: { ...racing.settings, strategy: 'random' } }, 0)]).toEqual([
     [20, 60, 180, 540],
     [9, 3, 1],
   ]);
+  expect(placesOf(racing, 1000)).toEqual([9, 0, 0]);
   expect(rungsOf({ ...racing, samples: 7 })).toEqual([7]);
+  expect(rungsOf(spaceWith({ racing: false }))).toEqual([48]);
 });
 
 describe('repair', () => {
@@ -134,6 +143,22 @@ describe('repair', () => {
     expect(await worst(2)).toBeGreaterThan(0.9);
   });
 
+  test('a recipe that is nearly there takes one look, and an aim stands in for the gate', async () => {
+    let looks = 0;
+    const counted = (recipe: Recipe): Promise<number[]> => {
+      looks++;
+      return fidelities(recipe);
+    };
+    const repaired = await repairToGate(
+      { recipe: { steps: [step('blur0')] }, headroom: 1, aim: 0.045 },
+      OPERATORS,
+      0.5,
+      counted,
+    );
+    expect([looks, 1 - fidelityOf(repaired)]).toEqual([1, expect.closeTo(0.045, 2)]);
+    expect(1 - fidelityOf(repaired)).toBeGreaterThan(0.044);
+  });
+
   test('steps that the gate cannot see are left alone', async () => {
     const operators = OPERATORS.map((each) => ({ ...each, ungated: true }));
     const recipe = { steps: [step('blur0', 0.1)] };
@@ -143,15 +168,17 @@ describe('repair', () => {
 
 describe('pruning', () => {
   const pruned = (gains: Record<string, number>) =>
-    prune({ steps: Object.keys(gains).map((name) => step(name)) }, OPERATORS, async ({ steps }) =>
-      sum(steps.map(({ operator }) => gains[operator])),
-    );
+    prune({ steps: Object.keys(gains).map((name) => step(name)) }, OPERATORS, async ({ steps }) => ({
+      score: sum(steps.map(({ operator }) => gains[operator])),
+      flipRate: 0.9,
+    }));
 
   test('steps that add nothing or harm are dropped, and the most missed step names the family', async () => {
     expect(await pruned({ blur0: 0.001, noise0: 0.1, colour0: -0.05, weather0: 0.4 })).toEqual({
       recipe: { steps: [step('noise0'), step('weather0')] },
       family: 'weather',
-      flipRate: 0.5,
+      flipRate: 0.9,
+      score: 0.5,
     });
   });
 

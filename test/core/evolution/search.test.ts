@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { range, sum } from '../../../core/collections.js';
 import type { SearchConfig } from '../../../core/config.js';
-import { finalistsOf } from '../../../core/evolution/archive.js';
+import { archiveOf, finalistsOf } from '../../../core/evolution/archive.js';
 import { promotionsOf } from '../../../core/evolution/racing.js';
 import {
   ask,
@@ -22,7 +22,12 @@ const spaces = fc
     fc.record({
       strategy: fc.constantFrom('genetic', 'random'),
       selection: fc.constantFrom('tournament', 'rank'),
-      generations: fc.constant(6),
+      objective: fc.constantFrom('flips', 'flips', 'disparity'),
+      racing: fc.constantFrom(true, true, false),
+      phylogeny: fc.constantFrom(true, true, false),
+      surrogate: fc.boolean(),
+      collectives: fc.boolean(),
+      generations: fc.constant(7),
       queries: fc.integer({ min: 1, max: 6000 }),
       population: fc.integer({ min: 2, max: 12 }),
       maxLength: fc.integer({ min: 1, max: 6 }),
@@ -74,6 +79,20 @@ test('a generation never asks for more queries than are left, or for samples tha
   );
 });
 
+test('a recipe meets no sample twice, and all that it has met are one stretch', () => {
+  fc.assert(
+    fc.property(spaces, (space) => {
+      const { asked, state } = search(space);
+      for (const { id, start = 0, tally } of state.candidates) {
+        const own = asked.flat().filter(({ offspring }) => offspring.id === id);
+        const met = own.flatMap(({ from, to }) => range(to - from, from)).sort((a, b) => a - b);
+        expect(met).toEqual(range(tally.samples, start));
+      }
+    }),
+    SEEDED,
+  );
+});
+
 test('a search that passes through JSON after each generation is the same search', () => {
   const throughJson = (state: SearchState): SearchState => JSON.parse(JSON.stringify(state));
   fc.assert(
@@ -92,13 +111,13 @@ test('the state stays bounded over 300 generations', () => {
     return state;
   });
   expect(sizes).toHaveLength(300);
-  expect(Math.max(...sizes)).toBeLessThan(100_000);
+  expect(Math.max(...sizes)).toBeLessThan(150_000);
   expect(sizes[299]).toBeLessThan(1.5 * sizes[99]);
 });
 
 test('at equal queries the genetic strategy beats the random one, and keeps every family', () => {
   const outcome = (strategy: SearchConfig['strategy'], seed: number) => {
-    const space = spaceWith({ strategy, queries: 25_000 }, seed);
+    const space = spaceWith({ strategy, queries: 10_000 }, seed);
     const finalists = finalistsOf(search(space).state.candidates, space).map(({ recipe }) => recipe);
     return {
       best: trueFlipRate(finalists[0]),
@@ -112,7 +131,7 @@ test('at equal queries the genetic strategy beats the random one, and keeps ever
   for (const { kinds } of genetic) expect(kinds).toEqual(expect.arrayContaining(FAMILIES));
 });
 
-const SHORT = { generations: 6, population: 12 };
+const SHORT = { generations: 10, population: 12 };
 const weights = spaceWith().settings.weights;
 
 test.each<Partial<SearchConfig>>([
@@ -127,10 +146,42 @@ test.each<Partial<SearchConfig>>([
   { elites: 0 },
   { crossoverRate: 0.9 },
   { maxLength: 1 },
+  { racing: false },
+  { repair: false },
+  { phylogeny: false },
+  { surrogate: false },
+  { collectives: false },
 ])('%j changes which recipes are bred', (setting) => {
   const bred = (settings: Partial<SearchConfig>) =>
     search(spaceWith({ ...SHORT, ...settings })).born.map(({ recipe }) => recipe);
   expect(bred(setting)).not.toEqual(bred({}));
+});
+
+test("the random control has none of the evolver's parts, and begins on 16 samples", () => {
+  const control = (on: boolean) =>
+    search(spaceWith({ ...SHORT, strategy: 'random', phylogeny: on, surrogate: on, collectives: on })).asked;
+  expect(control(true)).toEqual(control(false));
+  expect(control(true)[0].map(({ from, to, repair }) => [from, to, repair])).toEqual(
+    range(12).map(() => [0, 16, false]),
+  );
+});
+
+test('the first generation tries every operator once, on its own', () => {
+  const [first] = search(spaceWith({ generations: 1, population: 8 })).asked;
+  expect(first.map(({ offspring }) => offspring.recipe.steps.map(({ operator }) => operator).join()).sort()).toEqual(
+    OPERATORS.map(({ name }) => name).sort(),
+  );
+});
+
+test('with several targets, children begin on one, and enter the archive only once all have met them', () => {
+  const space = spaceWith({ generations: 8 }, 0, 3);
+  const { asked } = search(space, (state) => {
+    for (const { tally } of archiveOf(state.candidates, space)) expect(Math.min(...tally.eligible)).toBeGreaterThan(0);
+    return state;
+  });
+  expect(new Set(asked.flat().flatMap(({ targets }) => targets ?? []))).toEqual(new Set([0, 1, 2]));
+  const plain = search(spaceWith({ generations: 8, phylogeny: false }, 0, 3)).asked.flat();
+  expect(plain.filter(({ targets }) => targets)).toEqual([]);
 });
 
 test('another seed gives another search', () => {
@@ -194,5 +245,8 @@ test('recipes that flip none of their first samples still get more, the most pre
     candidate('pressing', [step('noise0')], unflipped(3)),
     candidate('invalid', [step('colour0')], { ...unflipped(0), queries: 0 }),
   ];
-  expect(promotionsOf(candidates, spaceWith()).map(({ candidate }) => candidate.id)).toEqual(['pressing', 'mild']);
+  expect(promotionsOf(candidates, spaceWith({ firstSamples: 16 }), 0).map(({ candidate }) => candidate.id)).toEqual([
+    'pressing',
+    'mild',
+  ]);
 });

@@ -1,0 +1,50 @@
+import { type Ledger, Lore } from '../../core/evolution/ledger.js';
+import type { OperatorSpec } from '../../core/operator.js';
+import { type Hunted, type HuntRules, hunt, huntTogether } from '../../core/per-sample/hunt.js';
+import type { Changed, Way } from '../../core/per-sample/quarry.js';
+import { argmax, logOddsOf } from '../../core/scores.js';
+import type { Hash } from '../../core/target.js';
+import type { ChangeInput, Operators } from '../../domains/domain.js';
+import type { Lab } from './lab.js';
+
+export interface HuntOrder extends Omit<HuntRules, 'lore'> {
+  baseline: Hash;
+  /** Samples that the target gets right when clean. */
+  samples: number[];
+  /** The run's seed. */
+  seed: number;
+  operators: OperatorSpec[];
+  ledger: Ledger;
+}
+
+export async function huntSamples(lab: Lab, order: HuntOrder): Promise<Hunted[]> {
+  const { target, labels, donorsOf } = await lab.baseline(order.baseline);
+  const source = await lab.samples(target);
+  const { operators } = source;
+  const rules = { ...order, lore: new Lore(order.ledger, order.operators) };
+  const hunts = source.inputs(order.samples, order.seed, donorsOf).map((input, i) => {
+    const quarry = { ...input, label: labels[order.samples[i]], editor: operators.edits };
+    return hunt({ ...quarry, change: async (steps) => (await operators.change([input], steps))[0] }, rules);
+  });
+  return huntTogether(hunts, async (samples, owners) =>
+    (await lab.probabilities(target, samples)).map((row, i) => ({
+      prediction: argmax(row),
+      margin: logOddsOf(row, labels[order.samples[owners[i]]]),
+    })),
+  );
+}
+
+/** Makes a hunt's change again, and says it in words. Null where the domain has no editor for it. */
+export async function changeAgain(
+  operators: Operators<unknown>,
+  input: ChangeInput<unknown>,
+  way: Way,
+): Promise<(Changed<unknown> & { description: string }) | null> {
+  if ('recipe' in way) {
+    const [changed] = await operators.change([input], way.recipe.steps);
+    return { ...changed, description: operators.describe(way.recipe.steps) };
+  }
+  if (!operators.edits) return null;
+  const [changed] = await operators.edits.apply(input.sample, [way.edits]);
+  return { ...changed, description: operators.edits.describe(input.sample, way.edits) };
+}

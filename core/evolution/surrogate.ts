@@ -1,0 +1,173 @@
+import { Cholesky, dot } from '../algebra.js';
+import { ranked, uniqueBy } from '../collections.js';
+import type { Step } from '../operator.js';
+import { toUnit } from '../recipe.js';
+import { kendallTau } from '../statistics/index.js';
+import { beliefOf, type Candidate, standingOf } from './candidate.js';
+import { type Lore, strengthOf } from './ledger.js';
+
+interface Observation {
+  id: string;
+  steps: Step[];
+  value: number;
+  evidence: number;
+}
+
+/** What the surrogate learns from, and how well it has foretold new recipes of late, as Kendall's τ. */
+export interface Memory {
+  observations: Observation[];
+  skill: number | null;
+}
+
+/** A fit takes the cube of their number, while all cores wait for it. */
+const KEPT = { best: 48, latest: 96 };
+const LEAST_SKILL = 0.3;
+const LEAST_FORECASTS = 8;
+
+export function remember(memory: Memory, candidates: Candidate[], newcomers: Set<string>): Memory {
+  const current = new Map(candidates.map((candidate) => [candidate.id, candidate]));
+  const observed = (candidate: Candidate): Observation => ({
+    id: candidate.id,
+    steps: candidate.recipe.steps,
+    ...beliefOf(candidate),
+  });
+  const unselective = candidates.filter(({ recipe }) => !recipe.select);
+  const fresh = unselective.filter(({ id }) => newcomers.has(id));
+  const earlier = memory.observations.map((each) => {
+    const candidate = current.get(each.id);
+    return candidate ? observed(candidate) : each;
+  });
+  const best = ranked(unselective, standingOf).slice(0, KEPT.best).map(observed);
+  const bestIds = new Set(best.map(({ id }) => id));
+  const latest = [...fresh.map(observed), ...earlier].filter(({ id }) => !bestIds.has(id)).slice(0, KEPT.latest);
+  const keptIds = new Set([...best, ...latest].map(({ id }) => id));
+
+  const foretold = fresh.flatMap((each) =>
+    each.forecast === undefined ? [] : [[each.forecast, beliefOf(each).value]],
+  );
+  const tau =
+    foretold.length < LEAST_FORECASTS
+      ? null
+      : kendallTau(
+          foretold.map(([forecast]) => forecast),
+          foretold.map(([, value]) => value),
+        );
+  return {
+    observations: uniqueBy([...fresh.map(observed), ...earlier, ...best], ({ id }) => id).filter(({ id }) =>
+      keptIds.has(id),
+    ),
+    skill: tau === null ? memory.skill : (tau + (memory.skill ?? tau)) / 2,
+  };
+}
+
+export function isTrusted({ skill }: Memory): boolean {
+  return skill === null || skill >= LEAST_SKILL;
+}
+
+/** One step as the kernel sees it. Operators of one family share the axes of parameters with the same name and unit. */
+interface Part {
+  operator: string;
+  family: string;
+  weight: number;
+  /** By axis, 0 to 1; a hole where the operator has no such parameter. */
+  shape: number[];
+}
+
+interface Point {
+  parts: Part[];
+  /** The overlap with itself. */
+  norm: number;
+}
+
+/** As a share of a parameter's range. */
+const LENGTH_SCALE = 0.15;
+/** How much two steps still have in common when they differ wholly in one parameter. */
+const REMNANT = 0.55;
+const SIBLING = 0.5;
+/** The variance that an operator has whatever its parameters, and that of the interplay of a recipe's steps. */
+const OPERATOR_VARIANCE = 0.3;
+const INTERPLAY_VARIANCE = 0.3;
+const NUGGET = 0.004;
+
+function overlap(ours: Part[], theirs: Part[]): number {
+  let total = 0;
+  for (const a of ours) {
+    for (const b of theirs) {
+      if (a.family !== b.family) continue;
+      let likeness = 1;
+      for (let axis = 0; axis < a.shape.length; axis++) {
+        const apart = (a.shape[axis] - b.shape[axis]) / LENGTH_SCALE;
+        if (apart !== 0) likeness *= REMNANT + (1 - REMNANT) / (1 + apart * apart);
+      }
+      total += a.weight * b.weight * (a.operator === b.operator ? likeness + OPERATOR_VARIANCE : SIBLING * likeness);
+    }
+  }
+  return total;
+}
+
+function covariance(a: Point, b: Point): number {
+  const shared = overlap(a.parts, b.parts);
+  return shared + INTERPLAY_VARIANCE / (1 + 2 * Math.max(0, a.norm + b.norm - 2 * shared));
+}
+
+const FAR_AWAY = 100;
+
+/**
+ * Kernel ridge regression, read as a Gaussian process, from a recipe to its score. The kernel adds up the steps, so
+ * what a step does in one recipe is expected of it in others.
+ */
+export class Surrogate {
+  private readonly axes = new Map<string, Map<string, number>>();
+  private readonly points: Point[];
+  private readonly factor: Cholesky;
+  private readonly coefficients: Float64Array;
+
+  constructor(
+    { observations }: Memory,
+    private readonly lore: Lore,
+  ) {
+    for (const { family, parameters } of lore.operators) {
+      const axes = this.axes.get(family) ?? new Map<string, number>();
+      for (const { name, unit } of parameters) axes.set(name + unit, axes.get(name + unit) ?? axes.size);
+      this.axes.set(family, axes);
+    }
+    this.points = observations.map(({ steps }) => this.pointOf(steps));
+    const size = observations.length;
+    const matrix = new Float64Array(size * size);
+    observations.forEach(({ value, evidence }, i) => {
+      for (let j = 0; j <= i; j++) matrix[i * size + j] = covariance(this.points[i], this.points[j]);
+      matrix[i * size + i] += NUGGET + (value * (1 - value)) / evidence / lore.span ** 2;
+    });
+    this.factor = new Cholesky(matrix, size);
+    const gains = Float64Array.from(observations, ({ value }) => (value - lore.floor) / lore.span);
+    this.coefficients = this.factor.solve(gains);
+  }
+
+  predict(steps: Step[]): { mean: number; deviation: number } {
+    const point = this.pointOf(steps);
+    const toKnown = new Float64Array(this.points.length);
+    for (let i = 0; i < toKnown.length; i++) toKnown[i] = covariance(point, this.points[i]);
+    const gain = dot(toKnown, this.coefficients);
+    const variance = covariance(point, point) - this.factor.quadratic(toKnown);
+    const { floor, span } = this.lore;
+    return { mean: floor + span * gain, deviation: span * Math.sqrt(Math.max(0, variance)) };
+  }
+
+  private pointOf(steps: Step[]): Point {
+    const parts = steps.map((step): Part => {
+      const spec = this.lore.spec(step);
+      const axes = this.axes.get(spec.family) as Map<string, number>;
+      const shape = new Array<number>(axes.size).fill(FAR_AWAY);
+      const strength = strengthOf(step, spec) || 1;
+      for (const each of spec.parameters) {
+        const unit = toUnit(each, step.parameters[each.name]);
+        // Of a strength, the size goes into the weight; its sign, and its share beside others, are shape.
+        shape[axes.get(each.name + each.unit) as number] =
+          each.weakest === undefined ? unit : Math.round((50 * (unit - toUnit(each, each.weakest))) / strength) / 50;
+      }
+      const scale = 0.2 + 0.25 * (this.lore.familyGain(spec.family) + this.lore.gain(spec.name));
+      return { operator: spec.name, family: spec.family, weight: scale * this.lore.dose(step), shape };
+    });
+    return { parts, norm: overlap(parts, parts) };
+  }
+}

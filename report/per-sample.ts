@@ -1,0 +1,72 @@
+import { range, sum } from '../core/collections.js';
+import { count, percentWithInterval } from '../core/format.js';
+import type { Hunted } from '../core/per-sample/hunt.js';
+import type { PerSample, RunResult } from '../core/result.js';
+import { bootstrapRatio, rate } from '../core/statistics/index.js';
+import { searchNames } from '../db/searches.js';
+import { type Steps, stepKeys } from '../db/steps.js';
+import type { Table } from './tables.js';
+
+/** A finished hunt. `hunted` has, for each target, those of the `samples` that it gets right when clean. */
+export interface HuntRecord {
+  samples: number;
+  hunted: (Hunted & { sample: number })[][];
+}
+
+export async function readHunt(steps: Steps, targets: number): Promise<HuntRecord | null> {
+  const search = searchNames.round(1);
+  const plan = await steps.get(stepKeys.huntPlan(search));
+  if (!plan || (await steps.countUnder(stepKeys.huntedParts(search))) < plan.parts.length) return null;
+  const parts = await steps.series((part) => stepKeys.hunted(search, part), 0);
+  const huntedOf = (wanted: number): HuntRecord['hunted'][number] =>
+    plan.parts.flatMap(({ target, samples }, part) =>
+      target === wanted ? samples.map((sample, i) => ({ sample, ...parts[part][i] })) : [],
+    );
+  return { samples: plan.samples, hunted: range(targets).map(huntedOf) };
+}
+
+export function perSampleResults(hunt: HuntRecord | null, names: string[], most: number, seed: number): PerSample[] {
+  if (!hunt) return [];
+  return hunt.hunted.map((hunted, target) => {
+    const spent = hunted.map(({ queries }) => queries);
+    const flipped = hunted.map(({ flip }) => Number(flip !== null));
+    const needed = spent.filter((_, i) => flipped[i]).sort((a, b) => a - b);
+    return {
+      model: names[target],
+      alreadyWrong: hunt.samples - hunted.length,
+      flips: rate(needed.length, hunted.length),
+      worstCaseAccuracy: rate(hunted.length - needed.length, hunt.samples),
+      queries: sum(spent),
+      queriesPerSample: most,
+      queriesPerFlip: bootstrapRatio({ hits: spent, eligible: flipped }, seed),
+      medianQueries: needed[(needed.length - 1) >> 1] ?? null,
+    };
+  });
+}
+
+function costOfAFlip({ queriesPerFlip: cost }: PerSample): string {
+  return cost ? `${cost.value.toFixed(1)} (${cost.low.toFixed(1)} to ${cost.high.toFixed(1)})` : 'n/a';
+}
+
+export function perSampleTable({ perSample }: RunResult): Table {
+  return {
+    head: ['Model', 'Worst-case accuracy', 'Flipped', 'Of', 'Already wrong', 'Queries per flip', 'Median queries'],
+    rows: perSample.map((each) => [
+      each.model,
+      percentWithInterval(each.worstCaseAccuracy),
+      percentWithInterval(each.flips),
+      count(each.flips?.total ?? 0),
+      count(each.alreadyWrong),
+      costOfAFlip(each),
+      each.medianQueries === null ? 'n/a' : count(each.medianQueries),
+    ]),
+  };
+}
+
+export function perSampleVerdict({ perSample }: RunResult): string[] {
+  return perSample.map(
+    (each) =>
+      `With a change for each sample, found in at most ${count(each.queriesPerSample)} queries, ${percentWithInterval(each.flips)} ` +
+      `of the right answers of ${each.model} flip, which leaves a worst-case accuracy of ${percentWithInterval(each.worstCaseAccuracy)}.`,
+  );
+}

@@ -1,0 +1,10 @@
+import { range } from '../core/collections.js';
+import { activity, together } from './activities.js';
+
+/** Hunts a flip for each held-out sample, starting from the first search's recipes. */
+export async function perSample(runId: string): Promise<void> {
+  const shards = await activity('Choose the samples to hunt').planHunt(runId);
+  await together(
+    range(shards).map((shard) => activity(`Hunt flips, shard ${shard + 1} of ${shards}`).huntShard(runId, shard)),
+  );
+}
