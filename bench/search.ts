@@ -1,39 +1,148 @@
-// The evolver against random recipes and the best fixed corruption, at 30,000 queries and fidelity 0.9, without geometry.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+// Held-out flip rate against queries: the evolver, its peers, and each of its parts switched. Fidelity 0.9, no geometry.
+// Usage: npm run bench -- search [DATA_FOLDER] [--methods A,B] [--models A,B] [--seeds 0,1] [--confirm-samples N]
+//   [--queries N] (no checkpoint above N) [--resume] (keeps the searches that are saved) [--tuning] (see Contest)
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
 import { parse } from 'csv-parse/sync';
-import { sum } from '../core/collections.js';
-import { count, percent } from '../core/format.js';
-import { CIFAR_TEST, dataFolder, onFreshStack, RESNET_20, target } from './harness.js';
+import { usableCores } from '../compute/cores.js';
+import { packagePath } from '../compute/package.js';
+import { Pool } from '../compute/pool/pool.js';
+import { percent } from '../core/format.js';
+import { outPath } from './harness.js';
+import type { Prepared } from './search/arena.js';
+import type { Method, Outcome } from './search/methods.js';
+import { plotOf } from './search/plot.js';
+import type { SearchJobs } from './search/process.js';
+import {
+  CHECKPOINTS,
+  EVOLVER,
+  HEAD_START,
+  judgeCollections,
+  judgePeers,
+  pointsOf,
+  RANDOM,
+  type Row,
+  tableOf,
+} from './search/report.js';
 
-const SEEDS = [0, 1, 2];
-const SEARCH = { minFidelity: 0.9, exclude: ['geometry'], queries: 30_000 };
+const OPTUNA = 'optuna==5.1.0';
+const VENV = outPath('optuna');
+const MODELS: Record<string, string[]> = {
+  'ResNet-20': ['cifar10-resnet20'],
+  'ResNet-32': ['cifar10-resnet32'],
+  both: ['cifar10-resnet20', 'cifar10-resnet32'],
+};
+const PEERS: Record<string, Method> = {
+  [RANDOM]: { settings: { strategy: 'random' } },
+  'random with repair': { settings: { strategy: 'random', repair: true } },
+  'fixed corruptions': 'grid',
+  'Optuna TPE': { python: join(VENV, 'bin', 'python') },
+};
+const SWITCHED: Record<string, Method> = {
+  'no racing': { settings: { racing: false } },
+  'no repair': { settings: { repair: false } },
+  'no phylogeny': { settings: { phylogeny: false } },
+  'no surrogate': { settings: { surrogate: false } },
+  'no collectives': { settings: { collectives: false } },
+};
+const METHODS: Record<string, Method> = { [EVOLVER]: { settings: {} }, ...PEERS, ...SWITCHED };
+/** Only these have a row with two targets, where phylogeny has results by target to estimate. */
+const WITH_BOTH = [EVOLVER, 'no phylogeny'];
+/** Whole collections are made for these searches. */
+const COLLECTED = { model: 'ResNet-20', methods: [EVOLVER, RANDOM], seeds: [0, 1, 2], queries: 30_000 };
 
-await onFreshStack(async (timed) => {
-  const familyCounts: number[] = [];
-  const meanOverSeeds = async (strategy: string): Promise<number> => {
-    const flipRateOf = async (seed: number): Promise<number> => {
-      const config = { seed, search: { ...SEARCH, strategy } };
-      const { result } = await timed({ id: `${strategy}-${seed}`, config, models: [RESNET_20], data: CIFAR_TEST });
-      const [{ flipRate, description }] = result.challenges;
-      const families = new Set(result.challenges.map(({ family }) => family)).size;
-      if (strategy === 'genetic') familyCounts.push(families);
-      console.log(
-        `${strategy}, seed ${seed}: ${percent(flipRate)} in ${count(result.queries)} queries, ${families} families. ${description}`,
-      );
-      return flipRate;
-    };
-    return sum(await Promise.all(SEEDS.map(flipRateOf))) / SEEDS.length;
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    methods: { type: 'string', default: Object.keys(METHODS).join() },
+    models: { type: 'string', default: Object.keys(MODELS).join() },
+    seeds: { type: 'string', default: '0,1,2,3,4' },
+    'confirm-samples': { type: 'string', default: '5000' },
+    queries: { type: 'string', default: 'Infinity' },
+    resume: { type: 'boolean', default: false },
+    tuning: { type: 'boolean', default: false },
+  },
+});
+const data = resolve(positionals[0] ?? '../shared/data');
+const [methods, models, seeds] = [
+  flags.methods.split(','),
+  flags.models.split(','),
+  flags.seeds.split(',').map(Number),
+];
+const [confirmSamples, mostQueries] = [Number(flags['confirm-samples']), Number(flags.queries)];
+const areKnown = methods.every((name) => name in METHODS) && models.every((name) => name in MODELS);
+if (!existsSync(data) || !areKnown || !seeds.every(Number.isInteger) || !(confirmSamples > 0 && mostQueries > 0)) {
+  console.error(`Give an existing data folder (now ${data}), whole numbers, and names from these lists.`);
+  console.error(`--methods ${Object.keys(METHODS)}\n--models ${Object.keys(MODELS)}`);
+  process.exit(2);
+}
+if (methods.includes('Optuna TPE') && !existsSync(join(VENV, 'bin', 'optuna'))) {
+  execFileSync('python3', ['-m', 'venv', VENV], { stdio: 'inherit' });
+  execFileSync(join(VENV, 'bin', 'python'), ['-m', 'pip', 'install', '--quiet', OPTUNA], { stdio: 'inherit' });
+}
+
+const folder = outPath('search');
+mkdirSync(folder, { recursive: true });
+const env = { ...process.env, AEB_ARTIFACTS: join(folder, 'artifacts') };
+const pool = new Pool<SearchJobs>(packagePath('dist', 'bench', 'search', 'process.js'), usableCores(), env);
+
+async function saved<T>(name: string, work: () => Promise<T>): Promise<T> {
+  const path = join(folder, `${name.replaceAll(' ', '-')}.json`);
+  if (flags.resume && existsSync(path)) return JSON.parse(readFileSync(path, 'utf8'));
+  const value = await work();
+  writeFileSync(path, JSON.stringify(value, null, 1));
+  return value;
+}
+
+function checkpointsOf(name: string, model: string): number[] {
+  const isShort = name in SWITCHED || MODELS[model].length > 1;
+  const all = isShort ? CHECKPOINTS.slice(0, 2) : [...CHECKPOINTS, ...(name === RANDOM ? [HEAD_START[1]] : [])];
+  return [...new Set(all.map((budget) => Math.min(budget, mostQueries)))];
+}
+
+async function rowOf(name: string, model: string, prepared: Prepared[]): Promise<Row> {
+  const outcomeOf = (seed: number): Promise<Outcome> => {
+    const checkpoints = checkpointsOf(name, model);
+    const contest = { models: prepared, seed, checkpoints, confirmSamples, tuning: flags.tuning };
+    const isCollected = model === COLLECTED.model && COLLECTED.methods.includes(name) && COLLECTED.seeds.includes(seed);
+    const method = isCollected ? Object.assign({ collectAt: COLLECTED.queries }, METHODS[name]) : METHODS[name];
+    return saved([name, model, seed, checkpoints.at(-1), confirmSamples, flags.tuning].join(' '), async () => {
+      const outcome = await pool.run('compete', { contest, method });
+      const rates = outcome.standings.map(({ flipRate }) => percent(flipRate)).join(', ');
+      console.error(`${name}, ${model}, seed ${seed}: ${rates}. ${outcome.standings.at(-1)?.description}`);
+      return outcome;
+    });
   };
-  // Nothing here is timed, and results do not depend on what else runs.
-  const [genetic, random] = await Promise.all(['genetic', 'random'].map(meanOverSeeds));
-  const cells = parse<{ flip_rate_ssim90: number }>(readFileSync(join(dataFolder, 'cifar10c-reference.csv')), {
+  return { method: name, model, outcomes: await Promise.all(seeds.map(outcomeOf)) };
+}
+
+try {
+  const files = [...new Set(models.flatMap((model) => MODELS[model]))];
+  const test = join(data, 'cifar10/test_first5000.bin.gz');
+  const prepared = await Promise.all(
+    files.map((file) =>
+      saved(file, () => pool.run('prepareModel', { model: join(data, `models/${file}.onnx`), data: test })),
+    ),
+  );
+  const rows = await Promise.all(
+    models.flatMap((model) => {
+      const targets = MODELS[model].map((file) => prepared[files.indexOf(file)]);
+      return methods
+        .filter((name) => targets.length === 1 || WITH_BOTH.includes(name))
+        .map((name) => rowOf(name, model, targets));
+    }),
+  );
+  console.log(`Flip rates: the mean over ${seeds.length} seeds, and its standard error.\n${tableOf(rows)}`);
+  const plotted = pointsOf(rows.filter(({ method, model }) => !(method in SWITCHED) && MODELS[model].length === 1));
+  if (plotted.length > 0) writeFileSync(outPath('search.svg'), plotOf(plotted));
+  judgePeers(rows, Object.keys(PEERS));
+  const cells = parse<{ flip_rate_ssim90: number }>(readFileSync(join(data, 'cifar10c-reference.csv')), {
     columns: true,
     cast: true,
   });
-  const fixed = Math.max(...cells.map((cell) => cell.flip_rate_ssim90));
-
-  target('at least four families in each collection', familyCounts.join(', '), Math.min(...familyCounts) >= 4);
-  target('beats the best fixed corruption', `${percent(genetic)} against ${percent(fixed)}`, genetic > fixed);
-  target('beats random recipes', `${percent(genetic)} against ${percent(random)}`, genetic > random);
-});
+  judgeCollections(rows, Math.max(...cells.map((cell) => cell.flip_rate_ssim90)));
+} finally {
+  pool.close();
+}

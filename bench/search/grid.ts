@@ -1,0 +1,78 @@
+import { ranked } from '../../core/collections.js';
+import { argmax } from '../../core/scores.js';
+import { isRight } from '../../core/target.js';
+import { CORRUPTIONS, corruptImages, SEVERITIES } from '../../domains/image/corruptions/index.js';
+import type { Image } from '../../domains/image/image.js';
+import { ssim } from '../../domains/image/ssim.js';
+import type { Arena, Standing } from './arena.js';
+
+const FIRST_SAMPLES = 16;
+const GROWTH = 3;
+
+interface Cell {
+  name: string;
+  severity: number;
+  samples: number;
+  flips: number;
+}
+
+async function score(
+  arena: Arena,
+  { name, severity }: Cell,
+  samples: number[],
+): Promise<{ queries: number; flips: number }> {
+  const { target, labels, donorsOf } = await arena.lab.baseline(arena.hashes[0]);
+  const inputs = (await arena.lab.samples(target)).inputs(samples, arena.contest.seed, donorsOf);
+  const images = inputs.map(({ sample }) => sample as Image);
+  const corrupted = await corruptImages(
+    images,
+    name,
+    severity,
+    inputs.map(({ seed }) => seed),
+  );
+  const valid = corrupted.flatMap((image, i) => (ssim(images[i], image) >= arena.minFidelity ? [{ image, i }] : []));
+  const rows = await arena.lab.probabilities(
+    target,
+    valid.map(({ image }) => image),
+  );
+  return {
+    queries: valid.length,
+    flips: valid.filter(({ i }, row) => argmax(rows[row]) !== labels[samples[i]]).length,
+  };
+}
+
+/** The 19 common corruptions at 5 severities, under the same gate, by successive halving until one is left. */
+export async function searchGrid(arena: Arena): Promise<Standing[]> {
+  const right = arena.confirmation.filter((sample) => isRight(arena.baselines[0], sample));
+  const confirmed = new Map<Cell, number>();
+  const standings: Standing[] = [];
+  const budgets = [...arena.contest.checkpoints];
+  let cells = CORRUPTIONS.flatMap(({ name }) =>
+    SEVERITIES.map((severity): Cell => ({ name, severity, samples: 0, flips: 0 })),
+  );
+  let queries = 0;
+  const bestFirst = (): Cell[] => ranked(cells, ({ flips, samples }) => flips / (samples || 1));
+  const report = async (budget: number): Promise<void> => {
+    const [best] = bestFirst();
+    confirmed.set(best, confirmed.get(best) ?? (await score(arena, best, right)).flips / right.length);
+    standings.push({
+      budget,
+      queries,
+      description: `${best.name} ${best.severity}`,
+      flipRate: confirmed.get(best) ?? 0,
+    });
+  };
+  for (let size = FIRST_SAMPLES; cells.length > 1 && budgets.length > 0; size *= GROWTH) {
+    for (const cell of cells) {
+      const samples = arena.order.slice(cell.samples, size);
+      while (budgets.length > 0 && queries + samples.length > budgets[0]) await report(budgets.shift() as number);
+      const result = await score(arena, cell, samples);
+      queries += result.queries;
+      cell.flips += result.flips;
+      cell.samples += samples.length;
+    }
+    cells = bestFirst().slice(0, Math.ceil(cells.length / GROWTH));
+  }
+  for (const budget of budgets) await report(budget);
+  return standings;
+}

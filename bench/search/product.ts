@@ -1,0 +1,94 @@
+import { runTrial } from '../../activities/jobs/measure.js';
+import { sum } from '../../core/collections.js';
+import type { SearchConfig } from '../../core/config.js';
+import { finalistsOf } from '../../core/evolution/archive.js';
+import type { SearchSpace } from '../../core/evolution/candidate.js';
+import { type Finalist, inOrder, prune } from '../../core/evolution/pruning.js';
+import {
+  ask,
+  beginSearch,
+  costOf,
+  isFinished,
+  type SearchState,
+  type Trial,
+  type TrialResult,
+  tell,
+} from '../../core/evolution/search.js';
+import { samplesOf } from '../../core/target.js';
+import type { Arena, Standing } from './arena.js';
+
+const FINALIST_SAMPLES = 500;
+
+export interface Collected {
+  families: number;
+  /** The first challenge's. */
+  flipRate: number;
+}
+
+export function scoreTrial(arena: Arena, trial: Trial): Promise<TrialResult> {
+  const { lab, hashes: baselines, minFidelity, contest } = arena;
+  const samples = arena.order.slice(trial.from, trial.to);
+  return runTrial(lab, {
+    trial,
+    baselines,
+    samples,
+    seed: contest.seed,
+    minFidelity,
+    operators: contest.models[0].operators,
+  });
+}
+
+/** A run's collection: its finalists pruned and ordered, on further queries. */
+async function collect(arena: Arena, state: SearchState, space: SearchSpace): Promise<Collected> {
+  const samples = samplesOf(arena.baselines[0], 'search', 0).slice(0, FINALIST_SAMPLES);
+  const pruned: Finalist[] = [];
+  for (const { recipe } of finalistsOf(state.candidates, space)) {
+    pruned.push(
+      await prune(recipe, space.operators, async (shorter) => {
+        const flipRate = await arena.flipRate(shorter, samples);
+        return { flipRate, score: flipRate };
+      }),
+    );
+  }
+  const challenges = inOrder(pruned, [], space.operators);
+  const { flipRate } = await arena.confirm(challenges[0]?.recipe);
+  return { families: new Set(challenges.map(({ family }) => family)).size, flipRate };
+}
+
+/**
+ * The product's own search. A budget changes nothing until it cuts a generation short, so one search serves all
+ * checkpoints: at each, a branch ends exactly as a run with that budget would.
+ */
+export async function searchWith(
+  arena: Arena,
+  settings: Partial<SearchConfig>,
+  collectAt?: number,
+): Promise<{ standings: Standing[]; collected?: Collected }> {
+  const scored = new Map<string, TrialResult>();
+  const advance = async (state: SearchState, trials: Trial[], space: SearchSpace): Promise<SearchState> => {
+    const results: TrialResult[] = [];
+    for (const trial of trials) {
+      const key = JSON.stringify(trial);
+      results.push(scored.get(key) ?? (await scoreTrial(arena, trial)));
+      scored.set(key, results[results.length - 1]);
+    }
+    return tell(state, trials, results, space).state;
+  };
+  const endless = arena.space(settings);
+  const standings: Standing[] = [];
+  let collected: Collected | undefined;
+  let trunk = beginSearch(endless, [], []);
+  for (const budget of arena.contest.checkpoints) {
+    const capped = arena.space({ ...settings, queries: budget });
+    while (!isFinished(trunk, capped)) {
+      const trials = ask(trunk, endless);
+      if (trunk.queries + sum(trials.map((trial) => costOf(trial, endless))) > budget) break;
+      trunk = await advance(trunk, trials, endless);
+    }
+    let branch = trunk;
+    while (!isFinished(branch, capped)) branch = await advance(branch, ask(branch, capped), capped);
+    standings.push({ budget, queries: branch.queries, ...(await arena.confirmBest(branch.candidates)) });
+    if (budget === collectAt) collected = await collect(arena, branch, capped);
+  }
+  return { standings, collected };
+}

@@ -1,0 +1,56 @@
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { packagePath } from '../../compute/package.js';
+import { sum } from '../../core/collections.js';
+import { addTallies, type Candidate, flipRateOf } from '../../core/evolution/candidate.js';
+import { rungsOf } from '../../core/evolution/racing.js';
+import { genomeOf } from '../../core/evolution/variation.js';
+import type { Step } from '../../core/operator.js';
+import type { Arena, Standing } from './arena.js';
+import { scoreTrial } from './product.js';
+
+interface Request {
+  trial: number;
+  steps: Step[];
+  samples: number;
+}
+
+/**
+ * Optuna's TPE with its successive-halving pruner, over our operators. It gets what helps it: our repair, so that no
+ * trial is lost at the gate, and the probability moved to wrong classes beside the flips, to break ties.
+ */
+export async function searchTpe(arena: Arena, python: string): Promise<Standing[]> {
+  const space = arena.space({ strategy: 'random' });
+  const child = spawn(python, [packagePath('bench', 'search', 'tpe.py')], {
+    stdio: ['pipe', 'pipe', 'inherit'],
+    env: { ...process.env, OMP_NUM_THREADS: '1', OPENBLAS_NUM_THREADS: '1' },
+  });
+  const send = (message: unknown): boolean => child.stdin.write(`${JSON.stringify(message)}\n`);
+  const { seed, operators, settings } = space;
+  send({ seed, operators, maxLength: settings.maxLength, rungs: rungsOf(space) });
+
+  const candidates: Candidate[] = [];
+  const standings: Standing[] = [];
+  const budgets = [...arena.contest.checkpoints];
+  let queries = 0;
+  try {
+    for await (const line of createInterface(child.stdout)) {
+      const { trial, steps, samples: to } = JSON.parse(line) as Request;
+      const known: Candidate | undefined = candidates[trial];
+      const from = known?.tally.samples ?? 0;
+      while (budgets.length > 0 && queries + to - from > budgets[0]) {
+        standings.push({ budget: budgets.shift() as number, queries, ...(await arena.confirmBest(candidates)) });
+      }
+      if (budgets.length === 0) return standings;
+      const offspring = known ?? { ...genomeOf({ steps }), id: String(trial), origin: 'random', parents: [] };
+      const { recipe, tally: more } = await scoreTrial(arena, { offspring, from, to, repair: !known });
+      queries += more.queries;
+      const tally = addTallies(known?.tally, more);
+      candidates[trial] = { ...offspring, recipe, tally };
+      send((flipRateOf({ tally }) + tally.pressure / sum(tally.eligible)) / 2);
+    }
+  } finally {
+    child.kill();
+  }
+  throw new Error('Optuna ended before its queries were spent.');
+}
