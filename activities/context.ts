@@ -19,6 +19,8 @@ export interface Services {
   store: ArtifactStore;
   pool: Pool<ComputeJobs>;
   settings: WorkerSettings;
+  /** How many compute processes all the workers have. */
+  allProcesses(): Promise<number>;
   /** Whether Temporal's namespace is known to have our search attributes. */
   searchAttributes?: boolean;
 }

@@ -9,12 +9,13 @@ import { evaluateModel } from './evaluation/models.js';
 import { beginFreshSearch, planEvaluation } from './evaluation/plan.js';
 import { evaluateSuiteCase } from './evaluation/suite.js';
 import { chooseFinalists, confirmFinalist } from './finalists.js';
+import { evaluateShard, evolve, selectGeneration } from './generations/index.js';
 import { judgeNight, openNight, reportNight } from './nightly.js';
 import { huntShard, planHunt } from './per-sample.js';
 import { prepareRun } from './prepare.js';
 import { beginRound, isRaceOver, judgeRound } from './race.js';
 import { crossRounds } from './race-matrix.js';
-import { beginControl, breedGeneration, evaluateShard, selectGeneration } from './search.js';
+import { beginControl } from './search.js';
 import { checkTrainer, train } from './training/train.js';
 
 async function recordEnding(context: RunContext, status: RunStatus, error: RunError | null = null): Promise<void> {
@@ -54,7 +55,7 @@ const EVALUATION = {
   prepareRun,
   beginRound,
   beginControl,
-  breedGeneration,
+  evolve,
   evaluateShard,
   selectGeneration,
   chooseFinalists,

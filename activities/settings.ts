@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { usableCores } from '../compute/cores.js';
+import { usableProcesses } from '../compute/cores.js';
 import { homeFolder } from '../compute/folders.js';
 import { UserError } from '../core/errors.js';
 import type { BucketAddress } from '../db/bucket.js';
@@ -28,6 +28,7 @@ const variables = z.object({
     .transform((list) => list.split(',').map((name) => name.trim()))
     .pipe(z.array(z.enum(QUEUES)))
     .default([...QUEUES]),
+  AEB_STRETCH_SECONDS: z.coerce.number().min(0).max(3600).default(15),
   AEB_TRAINER: z.string().optional(),
   AEB_TRAIN_DEVICE: z.enum(['auto', 'cpu', 'cuda', 'mps']).default('auto'),
   AEB_WEBHOOK_URL: z.url({ protocol: /^https?$/ }).optional(),
@@ -46,6 +47,8 @@ export interface WorkerSettings {
   processes: number;
   provider: string;
   queues: (typeof QUEUES)[number][];
+  /** How long one activity goes on with a search. A generation that takes longer is shared out as shards. */
+  stretchSeconds: number;
   trainerCommand?: string;
   trainDevice: string;
   webhookUrl?: string;
@@ -81,9 +84,10 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): WorkerSettin
     localWorker: set.AEB_LOCAL_WORKER,
     metricsAddress: set.AEB_METRICS_ADDRESS,
     operatorModule: set.AEB_OPERATORS && resolve(set.AEB_OPERATORS),
-    processes: set.AEB_PROCESSES ?? Math.min(usableCores(), most),
+    processes: set.AEB_PROCESSES ?? Math.min(usableProcesses(), most),
     provider: set.AEB_PROVIDER,
     queues: set.AEB_QUEUES,
+    stretchSeconds: set.AEB_STRETCH_SECONDS,
     trainerCommand: set.AEB_TRAINER,
     trainDevice: set.AEB_TRAIN_DEVICE,
     webhookUrl: set.AEB_WEBHOOK_URL,

@@ -5,6 +5,7 @@ import { type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
 import { storeModel } from '../activities/model-files.js';
 import { loadModel } from '../activities/model-request.js';
 import type { Change, ChangeOf, Decision } from '../core/changes.js';
+import { clamp } from '../core/collections.js';
 import { UserError } from '../core/errors.js';
 import type { Recipe } from '../core/recipe.js';
 import type { RunResult } from '../core/result.js';
@@ -24,8 +25,9 @@ import { inspectStack } from './stack/index.js';
 import { type RunState, readState } from './status.js';
 import { restartWorkflow } from './workflow.js';
 
-const POLL_MS = 200;
-const POLLS_PER_TEMPORAL_LOOK = 10;
+/** Looks grow rarer with the wait, so a short run's end shows at once and a long run is not slowed. */
+const POLL = { leastMs: 50, mostMs: 500, shareOfWait: 1 / 30 };
+const TEMPORAL_LOOK_MS = 3000;
 /** How long `pause`, `resume` and `cancel` wait to see their effect. The request stands after that too. */
 const EFFECT_TIMEOUT_MS = 30_000;
 
@@ -48,8 +50,10 @@ export class RunHandle {
   async *follow({ signal }: { signal?: AbortSignal } = {}): AsyncGenerator<RunState> {
     const services = await this.backend.services();
     let last: RunState | undefined;
-    for (let poll = 0; !signal?.aborted; poll++) {
-      const isThorough = poll % POLLS_PER_TEMPORAL_LOOK === 0;
+    const began = performance.now();
+    for (let nextLookAt = 0; !signal?.aborted; ) {
+      const isThorough = performance.now() >= nextLookAt;
+      if (isThorough) nextLookAt = performance.now() + TEMPORAL_LOOK_MS;
       const state = await readState(services, this.id, isThorough).catch((error: unknown) => {
         if (!isOutage(error)) throw error;
         return last && { ...last, waitingFor: 'Postgres, which does not answer: "aeb up" restarts it' };
@@ -61,7 +65,7 @@ export class RunHandle {
       if (state && !isDeepStrictEqual(state, last)) yield state;
       if (state && !isOpen(state.status)) return;
       last = state;
-      await sleep(POLL_MS);
+      await sleep(clamp((performance.now() - began) * POLL.shareOfWait, POLL.leastMs, POLL.mostMs));
     }
   }
 

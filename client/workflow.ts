@@ -19,7 +19,7 @@ export function introduce({ config, models }: RunRequest): { staticSummary: stri
     staticSummary: `${harden ? 'Harden' : 'Find what breaks'} ${literal([...names].slice(0, 40).join(''))}`,
     staticDetails:
       `This run evolves realistic changes that make ${literal(names)} get samples wrong, and confirms the best on ` +
-      `held-out samples.${retraining} Each child workflow is one generation of a search.\n\n` +
+      `held-out samples.${retraining} Small generations of a search run back to back in \`evolve\` activities; a large one is a child workflow.\n\n` +
       `The **flip rate** is the share of right answers that a change turns wrong while keeping a fidelity of ${search.minFidelity}. ` +
       'Send the signal `pause` or `resume` to stop and go on. `aeb result` with the workflow id prints the findings.',
   };

@@ -1,5 +1,5 @@
 /** The names by which clients in any language reach a run. Open runs depend on them, so they never change. */
-export const TASK_QUEUES = { evaluate: 'aeb-evaluate', train: 'aeb-train' } as const;
+export const TASK_QUEUES = { evaluate: 'aeb-evaluate', shards: 'aeb-shards', train: 'aeb-train' } as const;
 export const RUN_WORKFLOW = 'run';
 export const SIGNALS = { pause: 'pause', resume: 'resume', swapModel: 'swapModel' } as const;
 export const CHANGE_UPDATE = 'change';

@@ -1,12 +1,16 @@
-import { and, eq, inArray, type SQL, sql } from 'drizzle-orm';
-import { chunks } from '../core/collections.js';
+import { and, eq, getTableColumns, inArray, type SQL, sql } from 'drizzle-orm';
+import { chunks, uniqueBy } from '../core/collections.js';
 import { flipRateOf } from '../core/evolution/candidate.js';
 import type { GenerationSummary, SearchState, Told } from '../core/evolution/search.js';
 import type { Database } from './database.js';
 import { candidates, generations, searches } from './schema.js';
 import { Steps, stepKeys } from './steps.js';
 
-export type SearchRow = typeof searches.$inferSelect;
+/** `version` changes with every write to the row. */
+export type SearchRow = typeof searches.$inferSelect & { version: string };
+
+/** Postgres's own record of the transaction that last wrote the row. */
+const version = sql<string>`xmin::text`;
 
 export const searchNames = {
   round: (round: number): string => `round-${round}`,
@@ -29,7 +33,12 @@ const isSearch = (runId: string, search: string): SQL | undefined =>
   and(eq(searches.runId, runId), eq(searches.search, search));
 
 export async function findSearch(db: Database, runId: string, search: string): Promise<SearchRow | undefined> {
-  return (await db.select().from(searches).where(isSearch(runId, search)))[0];
+  return (
+    await db
+      .select({ ...getTableColumns(searches), version })
+      .from(searches)
+      .where(isSearch(runId, search))
+  )[0];
 }
 
 export async function getSearch(db: Database, runId: string, search: string): Promise<SearchRow> {
@@ -52,7 +61,7 @@ export async function deleteSearches(db: Database, runId: string, prefix: string
   return names;
 }
 
-export function searchesOf(db: Database, runId: string): Promise<Omit<SearchRow, 'state' | 'runId'>[]> {
+export function searchesOf(db: Database, runId: string): Promise<Omit<SearchRow, 'state' | 'runId' | 'version'>[]> {
   const { search, generation, queries, seconds } = searches;
   return db.select({ search, generation, queries, seconds }).from(searches).where(eq(searches.runId, runId));
 }
@@ -61,23 +70,32 @@ export async function roundSearchesOf(db: Database, runId: string): ReturnType<t
   return (await searchesOf(db, runId)).filter(({ search }) => search.startsWith('round-'));
 }
 
-/** Moves a search on by one generation, wholly or not at all. A second attempt finds it moved and changes nothing. */
-export async function saveGeneration(
+/**
+ * Moves a search on by some generations, wholly or not at all, and returns its new version; null if it has been written
+ * to since `from` was read. `seconds` counts from the search's start.
+ */
+export function saveGenerations(
   db: Database,
-  { runId, search }: { runId: string; search: string },
-  { state, summary, scored }: Told,
+  from: Pick<SearchRow, 'runId' | 'search' | 'version'>,
+  told: Told[],
   seconds: number,
-): Promise<void> {
-  const { generation, queries } = state;
-  await db.transaction(async (tx) => {
-    const moved = await tx
+): Promise<string | null> {
+  const { runId, search } = from;
+  const { state } = told[told.length - 1];
+  return db.transaction(async (tx) => {
+    const [moved] = await tx
       .update(searches)
-      .set({ state, generation, queries, seconds: sql`${searches.seconds} + ${seconds}` })
-      .where(and(isSearch(runId, search), eq(searches.generation, generation - 1)))
-      .returning({ generation: searches.generation });
-    if (moved.length === 0) return;
-    await tx.insert(generations).values({ runId, search, generation, summary });
-    const rows = scored.map((candidate) => {
+      .set({ state, generation: state.generation, queries: state.queries, seconds })
+      .where(and(isSearch(runId, search), eq(version, from.version)))
+      .returning({ version });
+    if (!moved) return null;
+    for (const part of chunks(told, ROWS_PER_INSERT)) {
+      await tx
+        .insert(generations)
+        .values(part.map(({ summary }) => ({ runId, search, generation: summary.generation, summary })));
+    }
+    const latestFirst = told.flatMap(({ scored }) => scored).reverse();
+    const rows = uniqueBy(latestFirst, ({ id }) => id).map((candidate) => {
       const { id, origin, parents, recipe, tally } = candidate;
       const meanFidelity = tally.queries > 0 ? tally.fidelity / tally.queries : null;
       const scores = { samples: tally.samples, flipRate: flipRateOf(candidate), meanFidelity };
@@ -97,6 +115,7 @@ export async function saveGeneration(
         });
     }
     await new Steps(tx, runId).removeUnder(stepKeys.generations(search));
+    return moved.version;
   });
 }
 

@@ -48,7 +48,7 @@ export interface SearchPlan {
 
 export interface PlannedGeneration {
   trials: Trial[];
-  /** Places in `trials`. */
+  /** Places among the pieces of the trials. */
   shards: number[][];
   rejected: Recipe[];
   startedAt: number;
@@ -127,12 +127,12 @@ export const stepKeys = {
   measures: (baseline: Hash) => key<Measure[]>('measures', baseline),
   trainerCheck: key<{ device: string }>('trainer'),
   search: (search: string) => key<SearchPlan>('search', search),
-  /** The prefix of a search's unfinished generation, which is removed when that is done. */
+  /** The prefix of a search's unfinished shared-out generation, which is removed when that is done. */
   generations: (search: string) => `generation/${search}/`,
   trials: (search: string, generation: number) => key<PlannedGeneration>('generation', search, generation, 'trials'),
   /** The plan's time is in the key, so that results for a plan that a change has replaced are never read. */
   shard: (search: string, { startedAt }: PlannedGeneration, shard: number) =>
-    key<TrialResult[]>('generation', search, startedAt, shard),
+    key<{ results: TrialResult[]; seconds: number }>('generation', search, startedAt, shard),
   /** The prefixes of a search's pruned and confirmed recipes, and of the hunt that starts from them. */
   findings: (search: string) => [`pruned/${search}/`, `confirmation/${search}/`, `hunt/${search}/`],
   pruned: (search: string, candidate: string) => key<Finalist & { queries: number }>('pruned', search, candidate),

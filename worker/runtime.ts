@@ -3,7 +3,7 @@ import type { PoolObserver } from '../compute/pool/pool.js';
 import { messageOf, UserError } from '../core/errors.js';
 import type { Log } from './log.js';
 
-/** The training queue has activities only, by design. */
+/** The queues for shards and training have activities only, by design. */
 const HARMLESS = /^No workflows registered/;
 const JOB_SECONDS = 'aeb_compute_job_seconds';
 

@@ -10,6 +10,7 @@ import { messageOf, UserError } from '../core/errors.js';
 import { TASK_QUEUES } from '../core/temporal-names.js';
 import { ArtifactStore } from '../db/artifacts.js';
 import { isOutage, openDatabase, withoutQuery } from '../db/database.js';
+import { identityOf, processCounter } from './fleet.js';
 import { createLog, type Log } from './log.js';
 import { installRuntime, poolMetrics } from './runtime.js';
 import { provideSearchAttributes } from './search-attributes.js';
@@ -25,8 +26,11 @@ export interface Addresses {
 function optionsFor(queue: keyof typeof TASK_QUEUES, services: Services): Omit<WorkerOptions, 'taskQueue'> {
   if (queue === 'train')
     return { activities: createTrainingActivities(services), maxConcurrentActivityTaskExecutions: 1 };
+  const activities = createEvaluationActivities(services);
+  // A worker takes one shard more than it can work on, so that none waits here while another worker is free.
+  if (queue === 'shards') return { activities, maxConcurrentActivityTaskExecutions: services.pool.size + 1 };
   return {
-    activities: createEvaluationActivities(services),
+    activities,
     workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') },
     // The pool limits the real work. A few slots more keep it fed, and leave the rest for other workers.
     maxConcurrentActivityTaskExecutions: 2 * services.pool.size + 2,
@@ -73,13 +77,15 @@ export async function runWorker(
     const connection = await NativeConnection.connect(temporal.options);
     const searchAttributes = await provideSearchAttributes(connection, namespace);
     if (!searchAttributes) log('WARN', 'Runs get no search attributes. Add them to the namespace: docs/servers.md.');
-    const services = { db, store, pool, settings, searchAttributes };
+    const allProcesses = processCounter(connection, namespace);
+    const services = { db, store, pool, settings, allProcesses, searchAttributes };
     const queues = [...new Set(settings.queues)];
     const workers = await Promise.all(
-      queues.map((queue) =>
+      [...queues, ...(queues.includes('evaluate') ? (['shards'] as const) : [])].map((queue) =>
         Worker.create({
           connection,
           namespace,
+          identity: identityOf(settings.processes),
           taskQueue: TASK_QUEUES[queue],
           // A pause reaches an activity with the answer to its heartbeat.
           maxHeartbeatThrottleInterval: '1 second',

@@ -1,20 +1,22 @@
 import type { SearchPosition } from '../activities/search.js';
 import { range } from '../core/collections.js';
+import { TASK_QUEUES } from '../core/temporal-names.js';
 import { activity, together } from './activities.js';
 
 export interface GenerationInput {
   runId: string;
   search: string;
   generation: number;
+  shards: number;
 }
 
-/** One step of a search: breed, evaluate in parallel shards, select. */
-export async function generation({ runId, search, generation }: GenerationInput): Promise<SearchPosition> {
-  const shards = await activity('Breed new recipes').breedGeneration(runId, search, generation);
+/** One large step of a search, whose recipes are bred already: evaluate them on all the workers, and select. */
+export async function generation({ runId, search, generation, shards }: GenerationInput): Promise<SearchPosition> {
+  const anyWorker = { taskQueue: TASK_QUEUES.shards };
   await together(
     range(shards).map((shard) =>
-      activity(`Score shard ${shard + 1} of ${shards}`).evaluateShard(runId, search, generation, shard),
+      activity(`Score shard ${shard + 1} of ${shards}`, anyWorker).evaluateShard(runId, search, generation, shard),
     ),
   );
-  return activity('Select survivors and update the archive').selectGeneration(runId, search, generation);
+  return activity('Select survivors, update the archive and breed').selectGeneration(runId, search, generation);
 }

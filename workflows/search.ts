@@ -5,6 +5,17 @@ import { activity, together } from './activities.js';
 import type { RunControl } from './control.js';
 import { generation } from './generation.js';
 
+/** A stretch of small generations on one worker, or one large generation on all of them. */
+function advance(runId: string, { search, generation: done, shards }: SearchPosition): Promise<SearchPosition> {
+  const next = done + 1;
+  if (shards === 0) return activity(`Evolve ${search} from generation ${next}`).evolve(runId, search);
+  return executeChild(generation, {
+    workflowId: `${runId}/${search}/generation-${next}`,
+    staticSummary: `Generation ${next} of the search ${search}`,
+    args: [{ runId, search, generation: next, shards }],
+  });
+}
+
 /** Runs a search's remaining generations, then confirms its first `confirmed` finalists on held-out samples. */
 export async function search(
   control: RunControl,
@@ -16,16 +27,14 @@ export async function search(
   const name = start.search;
   control.display.show({ phase, generation: start.generation });
   for (let position = start; !position.finished; ) {
-    const next = position.generation + 1;
-    position = await executeChild(generation, {
-      workflowId: `${runId}/${name}/generation-${next}`,
-      staticSummary: `Generation ${next} of the search ${name}`,
-      args: [{ runId, search: name, generation: next }],
-    });
+    const done = position.generation;
+    position = await advance(runId, position);
+    if (position.generation === done) continue;
+    const { bestFlipRate } = position;
     control.display.show({
       phase,
-      generation: next,
-      ...(phase === 'search' && { bestFlipRate: position.bestFlipRate ?? undefined }),
+      generation: position.generation,
+      ...(phase === 'search' && bestFlipRate !== null && { bestFlipRate }),
     });
     control.boundHistory();
   }

@@ -1,16 +1,17 @@
 import { domainMeasures } from './domain-measures.js';
 import { huntSamples } from './hunt.js';
 import type { Lab } from './lab.js';
-import { measure, runTrial } from './measure.js';
+import { measure } from './measure.js';
 import { attack, checkReplacement, cleanPass, cleanProbabilities, describeRecipes, scoreSuiteCase } from './scoring.js';
 import { prepareUnlessStaged } from './staged.js';
 import { probeFrame, trainingFrame } from './training-feed.js';
+import { runTrials } from './trials.js';
 
 const JOBS = {
   prepare: prepareUnlessStaged,
   cleanPass,
   cleanProbabilities,
-  runTrial,
+  runTrials,
   measure,
   huntSamples,
   domainMeasures,

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { BatchTuner } from '../../compute/batching.js';
 import { LoadCache } from '../../compute/cache.js';
 import { resolveModel } from '../../compute/hub.js';
 import { Session } from '../../compute/onnx/session.js';
@@ -59,6 +60,7 @@ export interface LoadedBaseline extends Baseline {
 export class Lab {
   private readonly sessions = new LoadCache<Session>(12, (session) => session.release());
   private readonly connections = new LoadCache<Connection<unknown>>(12);
+  private readonly tuners = new WeakMap<Connection<unknown>, BatchTuner>();
   private readonly datasets = new LoadCache<Samples>(8);
   private readonly baselines = new LoadCache<LoadedBaseline>(40);
 
@@ -136,11 +138,9 @@ export class Lab {
   /** The model's raw output for each sample. */
   async outputs(target: Feeding, samples: unknown[]): Promise<Row[]> {
     const connection = await this.connection(target);
-    const rows: Row[] = [];
-    for (const batch of chunks(samples, domainNamed(target.domain).budget(target.view).batch)) {
-      rows.push(...(await connection.rows(batch)));
-    }
-    return rows;
+    const tuner = this.tuners.get(connection) ?? new BatchTuner(domainNamed(target.domain).budget(target.view).batch);
+    this.tuners.set(connection, tuner);
+    return tuner.run(samples, (batch) => connection.rows(batch));
   }
 
   async probabilities(target: Target, samples: unknown[]): Promise<Float64Array[]> {

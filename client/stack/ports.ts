@@ -38,7 +38,8 @@ export async function choosePort({ state, log }: Context, service: keyof State['
   const offset = Number.parseInt(digestOf(`${state.home}\n${service}`).slice(0, 8), 16);
   for (let step = 0; step < PORT_COUNT; step++) {
     const port = FIRST_PORT + ((offset + step) % PORT_COUNT);
-    if (Object.values(state.ports).includes(port) || !(await isFree(port))) continue;
+    // In this order, since another server may choose its port during the wait.
+    if (!(await isFree(port)) || Object.values(state.ports).includes(port)) continue;
     if (last) log(`Port ${last} is taken; ${service} moves to ${port}.`);
     state.ports[service] = port;
     return port;

@@ -34,8 +34,12 @@ export function serversAreUp(state: State, plan: Plan): boolean {
 }
 
 export async function startServers(context: Context, plan: Plan): Promise<void> {
-  if (plan.databaseUrl === null && !postgresIsUp(context.state)) await startPostgres(context);
-  if (plan.temporalAddress === null && !temporalIsUp(context.state)) await startTemporal(context);
+  const starts = await Promise.allSettled([
+    plan.databaseUrl === null && !postgresIsUp(context.state) && startPostgres(context),
+    plan.temporalAddress === null && !temporalIsUp(context.state) && startTemporal(context),
+  ]);
+  // Both have ended by now, so nothing changes the stack after its lock is gone.
+  for (const start of starts) if (start.status === 'rejected') throw start.reason;
 }
 
 /** Starts a supervisor for a stack that has a plan and none running. */

@@ -13,6 +13,15 @@ export const TEMPORAL_PACKAGES = ['temporalio-cli>=1.7,<2'];
 /** Ten years. The dev server's own default forgets a closed run after a day. */
 const RETENTION = '87600h';
 
+const SERVER_SETTINGS = [
+  'frontend.enableServerVersionCheck=false',
+  // At the default of 20 looks a second, each activity waits twice for up to 50 ms.
+  'history.transferProcessorMaxPollRPS=1000',
+  // With more, tasks and workers wait in different partitions, and shards are taken out of order.
+  'matching.numTaskqueueReadPartitions=1',
+  'matching.numTaskqueueWritePartitions=1',
+];
+
 export function localTemporalAddress(state: State): string {
   return `${LOOPBACK}:${state.ports.temporal}`;
 }
@@ -41,7 +50,8 @@ export async function startTemporal(context: Context): Promise<void> {
     // Relative, because the name becomes part of a URI, in which a folder's "?" or "%" would be misread.
     ['--db-filename', 'temporal.db'],
     ['--ip', LOOPBACK, '--port', String(port), '--ui-port', String(uiPort)],
-    ['--dynamic-config-value', 'frontend.enableServerVersionCheck=false'],
+    ['--sqlite-pragma', 'journal_mode=WAL'],
+    SERVER_SETTINGS.flatMap((setting) => ['--dynamic-config-value', setting]),
   ].flat();
   const keepHistory = [
     ['operator', 'namespace', 'update', '--namespace', 'default', '--retention', RETENTION],

@@ -25,6 +25,7 @@ const SETTINGS: Record<string, (value: string) => string> = {
   AEB_PROVIDER: unchanged,
   AEB_PYTHON: (value) => (value.includes('/') ? resolve(value) : value),
   AEB_QUEUES: unchanged,
+  AEB_STRETCH_SECONDS: unchanged,
   AEB_TRAINER: resolveCommand,
   AEB_TRAIN_DEVICE: unchanged,
   AEB_WEBHOOK_URL: unchanged,

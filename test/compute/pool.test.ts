@@ -59,10 +59,8 @@ test('memory levels off over 30 searches of the same samples in one process', as
     let state = beginSearch(space, [], []);
     while (!isFinished(state, space)) {
       const trials = ask(state, space);
-      const results = trials.map((trial) =>
-        pool.run('runTrial', { ...common, trial, samples: order.slice(trial.from, trial.to) }),
-      );
-      state = tell(state, trials, await Promise.all(results), space).state;
+      const orders = trials.map((trial) => ({ ...common, trial, samples: order.slice(trial.from, trial.to) }));
+      state = tell(state, trials, (await pool.run('runTrials', orders)).results, space).state;
     }
     expect(state.queries).toBeGreaterThan(SAMPLES);
     memory.push(Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)], { encoding: 'utf8' })));

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { type RunResult, resultSchema } from '../../core/result.js';
 import { DEMO } from '../support/stack.js';
-import { descendantsOf, living, startArgs, until, useScenario } from './faults.js';
+import { descendantsOf, IN_SHARDS, living, startArgs, until, useScenario } from './faults.js';
 
 // Any use of Python would fail these runs.
-const home = useScenario({ AEB_PYTHON: '/no/such/python' });
+const home = useScenario({ ...IN_SHARDS, AEB_PYTHON: '/no/such/python' });
 const SETTINGS = ['search.minFidelity=0.6'];
 const MIDWAY = 'generation/round-1/2/trials';
 

@@ -3,9 +3,9 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import type { RunResult } from '../../core/result.js';
 import { RUN_WORKFLOW, TASK_QUEUES } from '../../core/temporal-names.js';
 import { repoPath } from '../support/stack.js';
-import { descendantsOf, living, signalAll, startArgs, until, useScenario } from './faults.js';
+import { descendantsOf, IN_SHARDS, living, signalAll, startArgs, until, useScenario } from './faults.js';
 
-const home = useScenario();
+const home = useScenario(IN_SHARDS);
 const SETTINGS = ['search.minFidelity=0.6'];
 const TRIALS = 'generation/round-1/2/trials';
 const secondGeneration = (id: string) => home.workflow(`${id}/round-1/generation-2`);
@@ -150,12 +150,62 @@ test('the recorded histories of a run and of a generation replay on the built wo
   }
 });
 
-test.each([1, 4])('two runs at once on %i compute processes give the same results again', async (processes) => {
-  home.env.AEB_PROCESSES = String(processes);
-  const worker = await home.pidOf('worker');
-  for (const result of await Promise.all([run(`on-${processes}-a`), run(`on-${processes}-b`)])) {
-    await home.expectSameRun(result, unbroken);
-    expect(result.seed).toBe(0);
-  }
-  expect(descendantsOf(worker, /compute-process/)).toHaveLength(processes);
+test.each([1, 4])(
+  'two runs at once on %i compute processes, in stretches, give the same results again',
+  async (processes) => {
+    Object.assign(home.env, { AEB_PROCESSES: String(processes), AEB_STRETCH_SECONDS: '' });
+    const worker = await home.pidOf('worker');
+    for (const result of await Promise.all([run(`on-${processes}-a`), run(`on-${processes}-b`)])) {
+      await home.expectSameRun(result, unbroken);
+      expect(result.seed).toBe(0);
+      await expect(secondGeneration(result.runId).describe()).rejects.toThrow(/not found/i);
+    }
+    expect(descendantsOf(worker, /compute-process/)).toHaveLength(processes);
+  },
+);
+
+describe('a stretch of generations', () => {
+  const STORED = 'stored/round-1/2';
+  beforeAll(() => {
+    home.env.AEB_STRETCH_SECONDS = '';
+  });
+
+  test('goes on from the last stored generation when the write of later ones is lost', async () => {
+    const hold = await home.holdAt(STORED);
+    const result = run('lost-write');
+    await hold.reached();
+    expect(await home.json(['status', 'lost-write'])).toMatchObject({ generations: 1 });
+    await hold.discard();
+    await home.expectSameRun(await result, unbroken);
+  });
+
+  test('stores nothing over a search that was changed behind its back', async () => {
+    const hold = await home.holdAt('stored/round-1/1');
+    const result = run('overtaken');
+    await hold.reached();
+    // It waits for the held write, and so lands between that and the stretch's next one.
+    const injected = JSON.stringify([{ steps: [{ operator: 'jpeg', parameters: { quality: 17 } }] }]);
+    const change = home.sql()`
+      update aeb.searches set state = replace(state::text, '"injected":[]', ${`"injected":${injected}`})::json
+      where run_id = 'overtaken'`.execute();
+    await until(async () => (await home.lockWaits()) >= 2);
+    await hold.release();
+    await change;
+    expect(await result).toMatchObject({ status: 'completed', generations: 3 });
+    const rows = await home.sql()`select id from aeb.candidates where run_id = 'overtaken' and origin = 'injected'`;
+    expect(rows).toHaveLength(1);
+  });
+
+  test('stops at a pause in mid-stretch, and goes on as an unbroken one does', async () => {
+    await home.json([...startArgs('stretch', [...SETTINGS, 'search.generations=100000']), '--detach']);
+    await until(async () => (await home.sql()`select from aeb.generations where run_id = 'stretch'`).length > 0);
+    const { generations } = await home.json(['pause', 'stretch']);
+    await home.json(['budget', 'stretch', '--generations', String(generations + 2)]);
+    await home.json(['resume', 'stretch']);
+    const [resumed, whole] = await Promise.all([
+      home.json(['wait', 'stretch']),
+      run('whole', `search.generations=${generations + 2}`),
+    ]);
+    await home.expectSameRun(resumed, whole);
+  });
 });

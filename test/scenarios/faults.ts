@@ -52,14 +52,25 @@ export function signalAll(pids: number[], signal: NodeJS.Signals): void {
   }
 }
 
-/** Makes the write of a step wait while a test holds the lock of its key, in which * stands for a time. */
+/**
+ * Makes the write of a step wait while a test holds the lock of its key, in which * stands for a time. The write of a
+ * finished generation has the key `stored/SEARCH/GENERATION`.
+ */
 const TURNSTILE = `
   create function public.turnstile() returns trigger language plpgsql as
     $$ begin
-      perform pg_advisory_xact_lock_shared(1, hashtext(regexp_replace(new.key, '/[0-9]{13}/', '/*/')));
+      if tg_table_name = 'steps' then
+        perform pg_advisory_xact_lock_shared(1, hashtext(regexp_replace(new.key, '/[0-9]{13}/', '/*/')));
+      else
+        perform pg_advisory_xact_lock_shared(1, hashtext(concat_ws('/', 'stored', new.search, new.generation)));
+      end if;
       return new;
     end $$;
-  create trigger turnstile before insert on aeb.steps for each row execute function public.turnstile()`;
+  create trigger turnstile before insert on aeb.steps for each row execute function public.turnstile();
+  create trigger turnstile before insert on aeb.generations for each row execute function public.turnstile()`;
+
+/** Every generation is shared out as shards, each of which is a step at which a test can hold the run. */
+export const IN_SHARDS = { AEB_STRETCH_SECONDS: '0' };
 
 export interface Hold {
   /** Resolves once a run is waiting to store the step. */
@@ -128,6 +139,12 @@ export function useScenario(settings: Record<string, string> = {}) {
     );
   }
 
+  /** How many connections wait for a lock. It asks on one of its own, since the test's may be among them. */
+  async function lockWaits(): Promise<number> {
+    const own = connect();
+    return (await own`select from pg_locks where not granted`.finally(() => own.end())).length;
+  }
+
   const stepsOf = async (id: string): Promise<string[]> =>
     (await sql`select key from aeb.steps where run_id = ${id} order by key`).map(({ key }) => key);
 
@@ -161,6 +178,7 @@ export function useScenario(settings: Record<string, string> = {}) {
     holdAt,
     interrupt,
     cancelRequested,
+    lockWaits,
     stepsOf,
     expectSameRun,
     pidOf,

@@ -7,7 +7,7 @@ import { freePorts, useS3 } from '../support/s3.js';
 import { asFlags, DEMO, QUICK, repoPath, useHome } from '../support/stack.js';
 
 const PATIENT = { timeout: 200_000, interval: 50 };
-const SETTINGS = asFlags([...QUICK, 'search.generations=8', 'search.control=false']);
+const SETTINGS = asFlags([...QUICK, 'search.generations=24', 'search.control=false']);
 
 const s3 = useS3();
 const [servers, client, ...homes] = Array.from({ length: 5 }, () => useHome({ AEB_PROCESSES: '1' }));
@@ -29,7 +29,7 @@ beforeAll(async () => {
 });
 
 function startWorker(place: number, port: number) {
-  const own = { AEB_METRICS_ADDRESS: `127.0.0.1:${port}`, AEB_DRAIN_SECONDS: '0' };
+  const own = { AEB_METRICS_ADDRESS: `127.0.0.1:${port}`, AEB_DRAIN_SECONDS: '0', AEB_STRETCH_SECONDS: '0' };
   const worker = homes[place].start(['worker'], { ...shared, ...own });
   onTestFinished(() => void worker.child.kill('SIGKILL'));
   const metrics = (): Promise<string> =>
@@ -39,7 +39,7 @@ function startWorker(place: number, port: number) {
     );
   const isMidSearch = async (): Promise<boolean> => {
     const text = await metrics();
-    return /^aeb_compute_jobs_total\{.*kind="runTrial"/m.test(text) && /^aeb_compute_processes_busy.* 1$/m.test(text);
+    return /^aeb_compute_jobs_total\{.*kind="runTrials"/m.test(text) && /^aeb_compute_processes_busy.* 1$/m.test(text);
   };
   return { ...worker, own, metrics, isMidSearch };
 }

@@ -13,8 +13,8 @@ import { Steps, stepKeys } from '../../../db/steps.js';
 import { collect, expectRefusal } from '../../support/scratch-files.js';
 import { DEMO, QUICK, useHome } from '../../support/stack.js';
 
-// The tests share one stack, and each goes on from what the one before left.
-const { env, aeb, json } = useHome();
+// The tests share one stack, and each goes on from what the one before left. Each generation is a child workflow.
+const { env, aeb, json } = useHome({ AEB_STRETCH_SECONDS: '0' });
 const client = new AebClient({ env });
 const { backend } = client;
 afterAll(() => client.close());

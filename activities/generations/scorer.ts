@@ -1,0 +1,101 @@
+import { LoadCache } from '../../compute/cache.js';
+import { range, sum } from '../../core/collections.js';
+import { deal, gather } from '../../core/dealing.js';
+import { addTallies, type SearchSpace } from '../../core/evolution/candidate.js';
+import { costOf, type Trial, type TrialResult } from '../../core/evolution/search.js';
+import { type Hash, searchSamples } from '../../core/target.js';
+import { stepKeys } from '../../db/steps.js';
+import type { RunContext } from '../context.js';
+import type { TrialOrder } from '../jobs/measure.js';
+import type { Scored } from '../jobs/trials.js';
+
+const BATCHES_PER_PIECE = 4;
+/** A longer job would outlast the pool's patience with a cancelled one. */
+const JOB_SECONDS = 0.25;
+
+const sampleOrders = new LoadCache<number[]>(16);
+
+/**
+ * Scores a search's trials on this worker's processes. A long trial is cut into pieces, so that many cores can share
+ * it. The cuts are the same on every machine, and so is each batch that a model sees.
+ */
+export class Scorer {
+  private constructor(
+    private readonly context: RunContext,
+    readonly space: SearchSpace,
+    private readonly baselines: Hash[],
+    private readonly samples: number[],
+    private readonly pieceSamples: number,
+    /** On one core, with the change and its repair. It sizes jobs and shards, never results. */
+    private secondsPerQuery: number,
+  ) {}
+
+  static async open(context: RunContext, search: string): Promise<Scorer> {
+    const { space, baselines } = await context.steps.need(stepKeys.search(search));
+    const { budget, secondsPerQuery } = await context.prepared();
+    const samples = await sampleOrders.get(`${baselines} ${space.seed}`, async () =>
+      searchSamples(await context.baselines(baselines), space.seed),
+    );
+    return new Scorer(context, space, baselines, samples, BATCHES_PER_PIECE * budget.batch, secondsPerQuery);
+  }
+
+  cut(trials: Trial[]): Trial[] {
+    return trials.flatMap((trial) => this.piecesOf(trial));
+  }
+
+  /** Each trial's result, from those of all the pieces. */
+  join(trials: Trial[], results: TrialResult[]): TrialResult[] {
+    const rest = [...results];
+    return trials.map((trial) => {
+      const own = rest.splice(0, this.piecesOf(trial).length);
+      return { ...own[0], tally: own.map(({ tally }) => tally).reduce(addTallies) };
+    });
+  }
+
+  /** How long each is expected to take on one core. */
+  secondsOf(pieces: Trial[]): number[] {
+    return pieces.map((piece) => costOf(piece, this.space) * this.secondsPerQuery);
+  }
+
+  /** Corrects the expectation by how long these pieces took. */
+  learn(pieces: Trial[], seconds: number): void {
+    const queries = sum(pieces.map((piece) => costOf(piece, this.space)));
+    if (queries > 0 && seconds > 0) this.secondsPerQuery = seconds / queries;
+  }
+
+  async score(pieces: Trial[]): Promise<Scored> {
+    const jobs = deal(this.secondsOf(pieces), { takers: this.context.services.pool.size, least: 0, most: JOB_SECONDS });
+    const scored = await Promise.all(
+      jobs.map((places) =>
+        this.context.job(
+          'runTrials',
+          places.map((place) => this.orderFor(pieces[place])),
+        ),
+      ),
+    );
+    const results = scored.map((each) => each.results);
+    return { results: gather(jobs, results), seconds: sum(scored.map(({ seconds }) => seconds)) };
+  }
+
+  /** A trial that repairs its recipe stays whole, since all its samples must meet the one recipe. */
+  private piecesOf(trial: Trial): Trial[] {
+    const count = Math.ceil((trial.to - trial.from) / this.pieceSamples);
+    if (trial.repair || count <= 1) return [trial];
+    return range(count).map((piece) => {
+      const from = trial.from + piece * this.pieceSamples;
+      return { ...trial, from, to: Math.min(trial.to, from + this.pieceSamples) };
+    });
+  }
+
+  private orderFor(trial: Trial): TrialOrder {
+    const { steps } = trial.offspring.recipe;
+    return {
+      trial,
+      baselines: this.baselines,
+      samples: this.samples.slice(trial.from, trial.to),
+      seed: this.context.config.seed,
+      minFidelity: this.space.settings.minFidelity,
+      operators: this.space.operators.filter(({ name }) => steps.some(({ operator }) => operator === name)),
+    };
+  }
+}

@@ -1,0 +1,23 @@
+import type { TrialResult } from '../../core/evolution/search.js';
+import type { Lab } from './lab.js';
+import { runTrial, type TrialOrder } from './measure.js';
+
+export interface Scored {
+  results: TrialResult[];
+  /** CPU time, which other work on the machine does not stretch. */
+  seconds: number;
+}
+
+/** Several trials in one job, since a small trial takes little longer than its way to a process and back. */
+export async function runTrials(lab: Lab, orders: TrialOrder[]): Promise<Scored> {
+  // Loading comes once, and says nothing of what the next generation will take.
+  for (const hash of orders[0]?.baselines ?? []) {
+    const { target } = await lab.baseline(hash);
+    await Promise.all([lab.samples(target), lab.connection(target)]);
+  }
+  const before = process.cpuUsage();
+  const results: TrialResult[] = [];
+  for (const order of orders) results.push(await runTrial(lab, order));
+  const { user, system } = process.cpuUsage(before);
+  return { results, seconds: (user + system) / 1e6 };
+}
