@@ -21,13 +21,14 @@ export function outPath(name: string): string {
 
 /** Runs `work` on a new, empty stack. Each result is also saved under bench/out. */
 export async function onFreshStack(
-  work: (timed: (options: StartOptions) => Promise<TimedRun>) => Promise<void>,
+  work: (timed: (options: StartOptions) => Promise<TimedRun>, client: AebClient) => Promise<void>,
+  workerSettings: Record<string, string> = {},
 ): Promise<void> {
   if (!existsSync(RESNET_20)) {
     console.error(`${RESNET_20} does not exist. Pass the data folder; docs/figures.md says what it holds.`);
     process.exit(2);
   }
-  const env = { ...process.env, AEB_HOME: await mkdtemp(join(tmpdir(), 'aeb-bench-')) };
+  const env = { ...process.env, ...workerSettings, AEB_HOME: await mkdtemp(join(tmpdir(), 'aeb-bench-')) };
   const client = new AebClient({ env, log: console.error });
   await mkdir(outPath(''), { recursive: true });
   try {
@@ -39,7 +40,7 @@ export async function onFreshStack(
       if (result.error) throw new Error(result.error.message);
       await writeFile(outPath(`${run.id}.json`), JSON.stringify(result, null, 1));
       return { run, result, seconds };
-    });
+    }, client);
   } finally {
     await client.close();
     await stopStack({ env });

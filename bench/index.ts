@@ -1,5 +1,17 @@
 // `npm run bench -- NAME [ARGUMENTS]`. docs/figures.md says what each benchmark measures.
-const NAMES = ['models', 'search', 'arms-race', 'corruptions', 'help-time', 'generative', 'operators'];
+const NAMES = [
+  'models',
+  'search',
+  'arms-race',
+  'corruptions',
+  'help-time',
+  'throughput',
+  'first-progress',
+  'scale',
+  'workers',
+  'generative',
+  'operators',
+];
 
 const [name] = process.argv.splice(2, 1);
 if (NAMES.includes(name)) await import(`./${name}.js`);
