@@ -1,17 +1,22 @@
 // Hardens ResNet-20 on 20,000 CIFAR-10 training images, with all three controls and the final evaluation.
+// Usage: npm run bench -- arms-race DATA_FOLDER [--control NAME]...
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { writeReport } from '../client/report/index.js';
 import { describeResult } from '../client/terminal/summary.js';
+import { CONTROLS } from '../core/config.js';
 import { count, duration, percent, points } from '../core/format.js';
 import type { Comparison } from '../core/result.js';
 import { openResNet20, readTestImages, topClass } from './cifar-reference.js';
 import { CIFAR_TEST, dataFolder, onFreshStack, outPath, RESNET_20, target } from './harness.js';
 
+const { values } = parseArgs({ allowPositionals: true, options: { control: { type: 'string', multiple: true } } });
+const controls = CONTROLS.filter((control) => values.control?.includes(control) ?? true);
 const config = {
   data: { mirror: true, train: [1, 2].map((batch) => join(dataFolder, `cifar10/data_batch_${batch}.bin.gz`)) },
   search: { queries: 20_000 },
-  harden: { rounds: 3, epochsPerRound: 4 },
+  harden: { rounds: 3, epochsPerRound: 4, controls },
 };
 
 async function plainAccuracy(file: string, samples: number): Promise<number> {
@@ -35,7 +40,8 @@ await onFreshStack(async (timed) => {
 
   const moved = (key: 'corruptionAccuracy' | 'freshFlipRate' | 'cleanAccuracy'): string =>
     `${percent(original[key])} to ${percent(hardened[key])}`;
-  target('at most an hour', duration(seconds), seconds <= 3600);
+  const arms = 1 + controls.length;
+  target('four arms in at most an hour', `${arms} in ${duration(seconds)}`, arms === 4 && seconds <= 3600);
   target(
     'corruption accuracy of at least 84%',
     moved('corruptionAccuracy'),

@@ -70,20 +70,22 @@ def resnet20(path: Path, folded: bool) -> nn.Module:
     return module.eval()  # frozen statistics, as in the trainer
 
 
-def time_module(module: nn.Module, images: Tensor, labels: Tensor, steps: int, bf16: bool) -> float:
-    layout = hardware.memory_format(torch.device("cpu"), bf16)
-    for parameter in module.parameters():
+def time_module(module: nn.Module, images: Tensor, labels: Tensor, options: argparse.Namespace, bf16: bool) -> float:
+    device = hardware.choose_device(options.device)
+    layout = hardware.memory_format(device, bf16)
+    for parameter in module.to(device).parameters():
         if parameter.ndim == 4:
             parameter.data = parameter.data.to(memory_format=layout)
     optimiser = torch.optim.Adam(module.parameters(), 1e-4, fused=True)
     start = time.perf_counter()
-    for _ in range(steps):
-        with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
-            loss = F.cross_entropy(module(images.to(memory_format=layout)), labels)
+    for _ in range(options.steps):
+        with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
+            loss = F.cross_entropy(module(images.to(device, memory_format=layout)), labels.to(device))
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(module.parameters(), 1.0)
         optimiser.step()
+    loss.item()  # waits for a GPU to finish
     return time.perf_counter() - start
 
 
@@ -104,9 +106,9 @@ def time_trainer(
         job = {
             **{"formatVersion": 1, "task": "train", "model": str(model), "output": f"{folder}/model.onnx"},
             **{"checkpointFolder": folder, "checkpointSeconds": 60, "steps": options.steps, "seed": 0},
-            **{"device": "cpu", "precision": options.precision, "threads": torch.get_num_threads()},
+            **{"device": options.device, "precision": options.precision, "threads": torch.get_num_threads()},
             **{"outputName": "logits", "scores": "logits", "learningRate": 0.001, "loss": "cross-entropy"},
-            **{"consistency": 0, "distillation": 0, "teacher": None, "averaging": 0, "keepViews": 1},
+            **{"consistency": 0, "distillation": 0, "teacher": None, "averaging": 0, "anchor": 0, "keepViews": 1},
         }
         Path(folder, "job.json").write_text(json.dumps(job))
         command = [sys.executable, "-m", "aeb_trainer", f"{folder}/job.json"]
@@ -137,13 +139,11 @@ def compare(model: Path, folded: bool, options: argparse.Namespace) -> float:
     pairs = []
     for _ in range(options.repeats):
         seconds, precision = time_trainer(model, probe, batch, options)
-        pairs.append(
-            (seconds, time_module(resnet20(model, folded), images, labels, options.steps, precision == "bf16"))
-        )
+        pairs.append((seconds, time_module(resnet20(model, folded), images, labels, options, precision == "bf16")))
     ours, plain = (options.steps * options.batch / statistics.median(times) for times in zip(*pairs, strict=True))
     ratios = [module / trainer for trainer, module in pairs]
     print(
-        f"{'folded' if folded else 'unfolded'}, {precision}, {torch.get_num_threads()} threads: "
+        f"{'folded' if folded else 'unfolded'}, {options.device}, {precision}, {torch.get_num_threads()} threads: "
         f"trainer {ours:.0f} images/s, module {plain:.0f} images/s, "
         f"ratio {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}; target {TARGET})"
     )
@@ -157,6 +157,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=128)
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--precision", choices=["auto", "fp32", "bf16"], default="auto")
+    parser.add_argument("--device", choices=["cpu", "cuda", "mps"], default="cpu")
     options = parser.parse_args()
     hardware.configure(threads=0, seed=0)  # the module gains as much from these settings as the trainer does
     models = options.data_folder / "models"
