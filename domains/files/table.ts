@@ -65,7 +65,9 @@ async function findHeader(path: string, columns: readonly Column[], givenNames?:
       const header = { line, delimiter, names };
       const found = columns.filter((column) => findColumn(names, column) !== undefined).length;
       if (found === columns.length) return header;
-      if (names.length === givenNames?.length) given ??= { line: line - 1, delimiter, names: givenNames };
+      // A sentence may have just the right number of commas, but hardly of tabs.
+      const isBetter = !given || (given.line === line - 1 && delimiter === '\t');
+      if (isBetter && names.length === givenNames?.length) given = { line: line - 1, delimiter, names: givenNames };
       if (!best || (found - best.found || names.length - best.header.names.length) > 0) best = { header, found };
     }
   }

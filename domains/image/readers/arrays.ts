@@ -4,12 +4,13 @@ import { readRows, type StoredArray } from '../../files/array.js';
 import { readChunks, readHead } from '../../files/bytes.js';
 import { findColumn } from '../../files/columns.js';
 import { openIdx } from '../../files/idx.js';
+import { surveyLabels } from '../../files/labels.js';
 import { isNpy, listNpz, openNpy } from '../../files/npy.js';
 import { findFile } from '../../files/walk.js';
 import { quote, quoteSome } from '../../files/wording.js';
 import { readArrayLabels } from './array-labels.js';
 import { rowDecoder } from './array-pixels.js';
-import { makeRecord, surveyLabels } from './records.js';
+import { makeRecord } from './records.js';
 import type { ImageSource, SourceOptions, SourceReader, SourceRecord } from './source.js';
 
 const IMAGE_WORDS = ['x', 'images', 'image', 'imgs', 'img', 'data', 'inputs', 'features'];

@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
 import { UserError } from '../../../core/errors.js';
 import { ByteReader, GIB, readChunks } from '../../files/bytes.js';
-import { interleave, makeRecord, surveyLabels } from './records.js';
+import { surveyLabels } from '../../files/labels.js';
+import { interleave, makeRecord } from './records.js';
 import type { SourceOptions, SourceReader, SourceRecord } from './source.js';
 
 const SIDE = 32;

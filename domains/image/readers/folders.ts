@@ -1,6 +1,7 @@
 import { join } from 'node:path';
+import { surveyLabels } from '../../files/labels.js';
 import { walkFiles } from '../../files/walk.js';
-import { decodeFile, makeRecord, surveyLabels } from './records.js';
+import { decodeFile, makeRecord } from './records.js';
 import type { SourceReader, SourceRecord } from './source.js';
 
 /** Also has formats that cannot be decoded, so that such files are reported rather than passed over. */

@@ -1,8 +1,9 @@
 import { dirname } from 'node:path';
 import { type Column, groupColumn } from '../../files/columns.js';
+import { cleanLabel, surveyLabels } from '../../files/labels.js';
 import { readTable } from '../../files/table.js';
 import { UnreadableSample } from '../../files/unreadable.js';
-import { cleanLabel, decodeFile, labelColumn, locateFile, makeRecord, surveyLabels } from './records.js';
+import { decodeFile, labelColumn, locateFile, makeRecord } from './records.js';
 import type { SourceOptions, SourceReader, SourceRecord } from './source.js';
 
 const PATH_COLUMNS = ['file_name', 'path', 'image', 'file_path', 'image_path', 'file', 'image_name', 'img', 'img_path'];

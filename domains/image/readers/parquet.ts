@@ -1,11 +1,12 @@
 import { basename, dirname } from 'node:path';
 import { UserError } from '../../../core/errors.js';
 import { type Column, findColumn, groupColumn, requireColumn } from '../../files/columns.js';
+import { cleanLabel, surveyLabels } from '../../files/labels.js';
 import { openParquet, type ParquetFile } from '../../files/parquet.js';
 import { UnreadableSample } from '../../files/unreadable.js';
 import { decodeImage } from '../codec.js';
 import type { Image } from '../image.js';
-import { cleanLabel, decodeFile, labelColumn, locateFile, makeRecord, surveyLabels } from './records.js';
+import { decodeFile, labelColumn, locateFile, makeRecord } from './records.js';
 import type { SourceOptions, SourceReader, SourceRecord } from './source.js';
 
 interface Shard {

@@ -3,14 +3,13 @@ import { resolve } from 'node:path';
 import { UserError } from '../../../core/errors.js';
 import { explainFileError, formatBytes, MIB, statFile } from '../../files/bytes.js';
 import type { Column } from '../../files/columns.js';
+import { LABEL_COLUMNS } from '../../files/labels.js';
 import { UnreadableSample } from '../../files/unreadable.js';
-import { compareText } from '../../files/walk.js';
 import { decodeImage, fitToView, hashPixels } from '../codec.js';
 import type { Image } from '../image.js';
 import type { SourceOptions, SourceRecord } from './source.js';
 
 const MAX_IMAGE_BYTES = 512 * MIB;
-const MAX_LABELS = 100_000;
 
 export function makeRecord(
   position: number,
@@ -56,39 +55,12 @@ export async function locateFile(folder: string, written: string): Promise<strin
   return resolve(folder, portable);
 }
 
-/** pandas, spreadsheets and `numpy.savetxt` may write the index 3 as `3.0`, `3,0` or `3.000e+00`. */
-export function cleanLabel(cell: string): string {
-  const label = cell.trim();
-  const plain = label.normalize('NFKC');
-  if (/^\d+$/.test(plain)) return plain;
-  // `1,000` and `1.000` stay as they are: they may mean one or a thousand.
-  const number = /^\d+([.,]0{1,2}|([.,]\d+)?e\+\d+)$/i.test(plain) ? Number(plain.replace(',', '.')) : undefined;
-  return Number.isSafeInteger(number) ? String(number) : label;
-}
-
 export function labelColumn(options: SourceOptions): Column {
-  const usual = ['label', 'labels', 'class', 'class_name', 'category', 'target', 'class_id', 'label_id'];
   const cifar = `${options.cifarLabels ?? 'fine'}_label`;
-  return { names: options.labelColumn ? [options.labelColumn] : [...usual, cifar], setting: 'data.labelColumn' };
-}
-
-/** Counts the records and collects their distinct labels, in one pass that decodes nothing. */
-export async function surveyLabels(
-  where: string,
-  records: AsyncIterable<{ label: string }>,
-): Promise<{ count: number; labels: string[] }> {
-  const labels = new Set<string>();
-  let count = 0;
-  for await (const { label } of records) {
-    count++;
-    if (label) labels.add(label);
-    if (labels.size > MAX_LABELS) {
-      throw new UserError(`${where} has more than ${MAX_LABELS} different labels. Check that they are the classes.`);
-    }
-  }
-  if (count === 0) throw new UserError(`${where} has no samples. Give data with at least one labelled image.`);
-  if (labels.size === 0) throw new UserError(`No sample in ${where} has a label. Use a labelled split of the data.`);
-  return { count, labels: [...labels].sort(compareText) };
+  return {
+    names: options.labelColumn ? [options.labelColumn] : [...LABEL_COLUMNS, cifar],
+    setting: 'data.labelColumn',
+  };
 }
 
 /** Turns planes shaped [channels, pixels] into interleaved pixels. */
