@@ -2,8 +2,12 @@ import { suggest } from '../core/config-check.js';
 import { UserError } from '../core/errors.js';
 import type { Domain } from './domain.js';
 import { imageDomain } from './image/index.js';
+import { textDomain } from './text/index.js';
 
-const DOMAINS = new Map<string, Domain>([['image', imageDomain]]);
+const DOMAINS = new Map<string, Domain>([
+  ['image', imageDomain],
+  ['text', textDomain],
+]);
 
 export const domainNames = (): string[] => [...DOMAINS.keys()];
 

@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { TOKENIZER_FILES } from '../../compute/text/tokenizer.js';
+import { deriveSeed } from '../../core/random.js';
+import { showTexts } from '../../core/shown.js';
+import type { Budget, Domain } from '../domain.js';
+import { easyAugment } from './augmentation.js';
+import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from './encoding.js';
+import { loadWordOperators } from './operators/custom.js';
+import { textOperators } from './operators/index.js';
+import { dataOptions, modelOptions } from './options.js';
+import { openTexts, problemWith, textFingerprint } from './readers/index.js';
+import {
+  fetchableHelpers,
+  openFields,
+  ruleOptions,
+  rulesSchema,
+  settleRules,
+  type TextRules,
+  type Texts,
+} from './rules.js';
+
+/** For a transformer of about DistilBERT's size. */
+const BUDGET: Budget = {
+  batch: 16,
+  probeSamples: 64,
+  searchQueries: 6000,
+  finalistSamples: 200,
+  confirmSamples: 500,
+  evaluationSamples: 200,
+  attackSamples: 50,
+};
+
+const recordSchema = z.object({ text: z.string(), text_pair: z.string().nullish() });
+
+export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
+  options: {
+    model: modelOptions.shape,
+    data: dataOptions.omit({ groups: true }).shape,
+    search: ruleOptions.shape,
+    defaults: {
+      // The operators keep to the cap themselves, and repair would cost as much as the queries that it saves.
+      search: { repair: false, population: 24, finalists: 8 },
+      harden: { learningRate: 0.0007, batchSize: 32, epochsPerRound: 1, maxCleanDrop: 0.015 },
+    },
+  },
+  companionFiles: TOKENIZER_FILES,
+  nearChanceAdvice: "that the tokenizer is the model's own, and the columns (data.textColumns, data.labelColumn)",
+  usualModelKeys: ['maxTokens: 128'],
+
+  open: openTexts,
+  fingerprint: textFingerprint,
+  async conventions(model, config, resources) {
+    const encoding = await encodingOf(model);
+    const view = await settleRules(ruleOptions.parse(config.search), await isCased(model), resources);
+    return { views: [view], encodings: [encoding], origin: "from the model's tokenizer" };
+  },
+  preprocessingSchema: z.object({ view: rulesSchema, encoding: encodingSchema }),
+  inherit: async (model, { view }) => ({
+    views: [view],
+    encodings: [await encodingOf(model)],
+    origin: "from the model's tokenizer",
+  }),
+  describeInput: ({ cased }, { maxTokens }) => `${cased ? 'cased' : 'lower-cased'} text of at most ${maxTokens} tokens`,
+  budget: () => BUDGET,
+
+  decode: (bytes) => JSON.parse(Buffer.from(bytes).toString()),
+  connect: (model, { encoding, output }) => connectText(model, encoding, output),
+  operators: async (rules, modulePath, resources) =>
+    textOperators(rules, resources, await loadWordOperators(modulePath)),
+  augmentations: async ({ view }) => ({
+    standard: (texts, seed) =>
+      texts.map((text, field) =>
+        openFields(texts, view).includes(field) ? easyAugment(text, deriveSeed(seed, field)) : text,
+      ),
+  }),
+
+  show: async (clean, changed) =>
+    showTexts(
+      clean.map((before, field) => ({
+        name: clean.length > 1 ? ['first', 'second'][field] : undefined,
+        before,
+        after: changed[field],
+      })),
+    ),
+  format: {
+    kind: 'records',
+    toRecord: ([text, second]) => ({ columns: { text, ...(second !== undefined && { text_pair: second }) } }),
+    fromRecord({ columns }) {
+      const { data } = recordSchema.safeParse(columns);
+      if (!data) return { unreadable: 'its text is missing' };
+      const sample = typeof data.text_pair === 'string' ? [data.text, data.text_pair] : [data.text];
+      const unreadable = problemWith(sample);
+      return unreadable ? { unreadable } : { sample };
+    },
+  },
+  fetchable: fetchableHelpers,
+};

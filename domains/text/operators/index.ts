@@ -1,0 +1,49 @@
+import type { OperatorSpec, ParameterSpec } from '../../../core/operator.js';
+import type { Operators, Resources } from '../../domain.js';
+import { Gate } from '../gate.js';
+import type { TextRules, Texts } from '../rules.js';
+import { textEditor } from './editor.js';
+import { Paraphraser } from './paraphrase.js';
+import { applyRecipe, describeRecipe, WORD_PARAMETERS } from './recipes.js';
+import { REWRITERS, type Rewriter } from './rewriters.js';
+import { PARAPHRASE, SWAP_NAMES, type Toolkit } from './toolkit.js';
+import { WORD_OPERATORS, type WordOperator } from './word-operators.js';
+
+function variantParameters({ variants }: Rewriter): ParameterSpec[] {
+  if (variants.length === 1) return [];
+  return [{ name: 'variant', unit: 'index of the variant', min: 0, max: variants.length - 1, integer: true }];
+}
+
+/** All the ways to change a text. `further` operators replace words under the same gate as the built-in ones. */
+export function textOperators(rules: TextRules, resources: Resources, further: WordOperator[] = []): Operators<Texts> {
+  const gate = new Gate(rules, resources);
+  const kit: Toolkit = {
+    rules,
+    gate,
+    paraphraser: new Paraphraser(rules.paraphrase, gate, resources),
+    wordOperators: [...WORD_OPERATORS, ...further],
+  };
+  const all: (Omit<OperatorSpec, 'resembles'> & { needsCase?: boolean })[] = [
+    ...kit.wordOperators.map((operator) => ({ ...operator, parameters: WORD_PARAMETERS })),
+    ...REWRITERS.map((rewriter) => ({ ...rewriter, parameters: variantParameters(rewriter) })),
+    { name: SWAP_NAMES, family: 'names', parameters: [] },
+    { name: PARAPHRASE, family: 'paraphrase', parameters: [] },
+  ];
+  const unusable = all.filter(
+    ({ name, needsCase }) => (needsCase && !rules.cased) || (name === PARAPHRASE && rules.paraphrase.length === 0),
+  );
+  return {
+    specs: all
+      .filter((operator) => !unusable.includes(operator))
+      .map(({ name, family, parameters }) => ({ name, family, parameters, resembles: [] })),
+    unusable: unusable.flatMap(({ name, family }) => [name, family]),
+    async change(inputs, steps) {
+      const changes = await applyRecipe(inputs, steps, kit);
+      const fidelities = await gate.fidelities(changes);
+      return changes.map(({ changed }, i) => ({ sample: changed, fidelity: fidelities[i] }));
+    },
+    apply: async (inputs, steps) => (await applyRecipe(inputs, steps, kit)).map(({ changed }) => changed),
+    describe: (steps) => describeRecipe(steps, kit),
+    edits: textEditor(kit),
+  };
+}

@@ -1,0 +1,42 @@
+import { UserError } from '../../../core/errors.js';
+import { type Column, findColumn, groupColumn } from '../../files/columns.js';
+import { LABEL_COLUMNS } from '../../files/labels.js';
+import type { DataOptions } from '../options.js';
+
+const PAIRS = [
+  ['sentence1', 'sentence2'],
+  ['premise', 'hypothesis'],
+  ['#1 String', '#2 String'],
+  ['question1', 'question2'],
+  ['text1', 'text2'],
+  ['text_a', 'text_b'],
+  ['sentence_a', 'sentence_b'],
+  ['text', 'text_pair'],
+  ['question', 'sentence'],
+  ['question', 'passage'],
+];
+const SINGLES = ['text', 'sentence', 'review', 'content', 'comment', 'tweet', 'utterance', 'message', 'question'];
+const LABELS = [...LABEL_COLUMNS, 'gold_label', 'sentiment', 'intent', 'is_duplicate', 'Quality'];
+
+const textColumn = (names: string[]): Column => ({ names, setting: 'data.textColumns' });
+
+function labelColumn({ labelColumn }: DataOptions): Column {
+  return { names: labelColumn ? [labelColumn] : LABELS, setting: 'data.labelColumn' };
+}
+
+/** Columns that mark the header's line. */
+export function headerMarks(options: DataOptions): Column[] {
+  const names = options.textColumns ? [options.textColumns].flat() : [...SINGLES, ...PAIRS.map(([first]) => first)];
+  return [labelColumn(options), textColumn(names)];
+}
+
+/** The columns to read from a file with these `names`: the label, the groups, and one text or two. */
+export function chooseColumns(where: string, names: string[], options: DataOptions): Column[] {
+  const has = (name: string): boolean => findColumn(names, textColumn([name])) !== undefined;
+  const given = options.textColumns ? [options.textColumns].flat() : PAIRS.find((pair) => pair.every(has));
+  if (given && new Set(given).size < given.length) {
+    throw new UserError(`data.textColumns names one column of ${where} twice. Name it once, or name two.`);
+  }
+  const texts = given?.map((name) => textColumn([name])) ?? [textColumn(SINGLES)];
+  return [labelColumn(options), ...options.groups.map(groupColumn), ...texts];
+}

@@ -1,0 +1,98 @@
+import { join } from 'node:path';
+import { parquetWriteBuffer } from 'hyparquet-writer';
+import { expect, test } from 'vitest';
+import type { DataConfig } from '../../../core/config.js';
+import { openTexts } from '../../../domains/text/readers/index.js';
+import { collect, expectRefusal, fileWith, folderWith } from '../../support/scratch-files.js';
+import { sharedPath, testWithData } from '../../support/shared-data.js';
+
+async function read(path: string, options: object = {}) {
+  const source = await openTexts(path, { test: [path], groups: [], ...options } as unknown as DataConfig);
+  const rows = (await collect(source.records())).map(async ({ name, label, groups, load }) => {
+    const loaded = await load(undefined);
+    if ('unreadable' in loaded) return `${name}: ${loaded.unreadable}`;
+    return [label, ...Object.values(groups ?? {}), ...JSON.parse(Buffer.from(loaded.bytes).toString())];
+  });
+  return Promise.all(rows);
+}
+
+const parquet = (columns: Record<string, unknown[]>): Uint8Array =>
+  new Uint8Array(parquetWriteBuffer({ columnData: Object.entries(columns).map(([name, data]) => ({ name, data })) }));
+
+test.each<[string, string | Uint8Array, object?]>([
+  ['a.csv', 'id,Text,Label\r\n1,"good, café",1.0\r\n2,bad,0.0\r\n'],
+  ['a.tsv', 'sentence\tlabel\ngood, cafe\u0301 \t1\nbad \t0\n'],
+  ['a.jsonl', '{"text":"good, café","label":1}\n{"label":0,"text":"bad"}\n'],
+  ['lines.json', '{"text":"good, café","label":1}\n{"label":0,"text":"bad"}\n'],
+  ['list.json', '[{"review":"good, café","label":1},\n{"label":0,"review":"bad"}]'],
+  ['a.parquet', parquet({ text: ['good, café', 'bad'], label: [1n, 0n] })],
+  ['own.csv', 'y;body\n1;good, café\n0;bad\n', { textColumns: 'body', labelColumn: 'y' }],
+  ['bare.txt', '1\tgood, café\n0\tbad\n', { header: ['label', 'text'] }],
+])('%s gives the same two sentences', async (name, content, options) => {
+  expect(await read(fileWith(name, content), options)).toEqual([
+    ['1', 'good, café'],
+    ['0', 'bad'],
+  ]);
+});
+
+test('the two texts of a pair stay apart, and groups come along', async () => {
+  const path = fileWith('a.csv', 'hypothesis,genre,premise,gold_label\nb,news,a,neutral\n');
+  expect(await read(path, { groups: ['genre'] })).toEqual([['neutral', 'news', 'a', 'b']]);
+  expect(await read(path, { textColumns: ['hypothesis'] })).toEqual([['neutral', 'b']]);
+});
+
+test('every row is accounted for, with the line and the reason of one that is set aside', async () => {
+  const path = fileWith('a.tsv', `text\tlabel\n>>>>\t1\nfine\t1\n\t0\nhidden\t-1\n${'a'.repeat(20_001)}\t0\n`);
+  expect(await read(path)).toEqual([
+    ['1', '>>>>'],
+    ['1', 'fine'],
+    'a.tsv, line 4: its text is empty',
+    'a.tsv, line 5: it has no label',
+    'a.tsv, line 6: it is longer than the limit of 20,000 characters',
+  ]);
+});
+
+test("AdvGLUE gives the task that fits the data, under its own columns' names", async () => {
+  const folder = folderWith({
+    'dev.json': JSON.stringify({
+      sst2: [{ idx: 0, sentence: 'a', label: 1 }],
+      rte: [{ sentence1: 'a', sentence2: 'b', label: 0 }],
+    }),
+    'singles.csv': 'body,label\na,1\n',
+    'pairs.csv': 'text1,text2,label\na,b,1\n',
+  });
+  const beside = (name: string, options = {}) =>
+    read(join(folder, 'dev.json'), { test: [join(folder, name)], ...options });
+  expect(await beside('singles.csv', { textColumns: 'body' })).toEqual([['1', 'a']]);
+  expect(await beside('pairs.csv', { task: 'rte' })).toEqual([['0', 'a', 'b']]);
+  await expectRefusal(beside('pairs.csv'), /holds the tasks "sst2", "rte". Set data.task/);
+  await expectRefusal(beside('pairs.csv', { task: 'sst2' }), /holds single sentences, but .* holds pairs/);
+});
+
+test.each<[string, string, RegExp, object?]>([
+  ['a.csv', 'body,label\na,1\n', /no column named "text".*it has "body", "label".*data.textColumns/],
+  ['a.tsv', 'index\tsentence\n0\ta\n', /no column named "label".*data.labelColumn/],
+  ['a.csv', 'text,label\na,-1\n', /No sample .* has a label/],
+  ['a.csv', 'text,label\n', /has no samples/],
+  ['a.csv', 'text,label\na,1\n', /names one column .* twice/, { textColumns: ['text', 'text'] }],
+  ['a.json', '[{"text": "a", "lab', /not JSON.*truncated/],
+  ['a.json', '[1]', /no list of objects/],
+  ['a.json', '[{"text": ["a"], "label": 1}]', /"text" holds a list/],
+])('a mistake in %s is refused with its fix (%#)', (name, content, message, options) =>
+  expectRefusal(read(fileWith(name, content), options), message),
+);
+
+testWithData('the published files are read whole', async () => {
+  const header = ['label', 'id1', 'id2', 'text1', 'text2'];
+  const files = {
+    'sst2/dev.tsv': 872,
+    'mrpc/dev.tsv': 408,
+    'mrpc/train.tsv': 3668,
+    'mrpc/msr_paraphrase_test.txt': 1725,
+    'advglue/dev.json': 148,
+  };
+  for (const [name, count] of Object.entries(files)) {
+    expect((await read(sharedPath('text', name), { header })).filter(Array.isArray), name).toHaveLength(count);
+  }
+  expect((await read(sharedPath('text/mrpc/dev.tsv')))[0][2]).toMatch(/^"The foodservice pie/);
+});

@@ -1,0 +1,21 @@
+import { join } from 'node:path';
+import type { Step } from '../../../core/operator.js';
+import { textOperators } from '../../../domains/text/operators/index.js';
+import { ruleOptions, settleRules, type Texts } from '../../../domains/text/rules.js';
+import { type Files, labIn, within } from '../../activities/jobs/support.js';
+import { folderWith } from '../../support/scratch-files.js';
+import { encoderModel } from '../../support/text-models.js';
+
+/** The operators of a cased model, gated by the encoder that counts words. */
+export async function operatorsWith(options: object = {}, files: Files = {}) {
+  const folder = folderWith({ ...within('encoder', encoderModel()), ...files });
+  const { resources } = labIn(folder);
+  const given = ruleOptions.parse({ similarityModel: join(folder, 'encoder'), ...options });
+  const rules = await settleRules(given, true, resources);
+  const operators = textOperators(rules, resources);
+  const change = async (sample: Texts, steps: Step[], seed = 0) =>
+    (await operators.change([inputOf(sample, seed)], steps))[0];
+  return { rules, resources, operators, change };
+}
+
+export const inputOf = (sample: Texts, seed = 0) => ({ sample, seed, label: '0', sharedSeed: 0, donor: () => sample });
