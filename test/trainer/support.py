@@ -18,10 +18,11 @@ from aeb_trainer.channel import Channel
 from aeb_trainer.job import read_job
 from aeb_trainer.model_file import read_graph
 from aeb_trainer.network import Network
+from aeb_trainer.node import from_array
 from aeb_trainer.training import run_job
 
 ROOT = Path(__file__).resolve().parents[2]
-CPU = torch.device("cpu")
+DEVICE = torch.device(os.environ.get("AEB_TEST_DEVICE", "cpu"))
 BUILT_IN = ("-m", "aeb_trainer")
 
 
@@ -31,7 +32,7 @@ def normal(*shape, seed=0):
 
 def save_model(path, text, opset=17, **stored):
     """`text` is a graph in ONNX's text format, without its name. `stored` become its initializers."""
-    model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}]> graph {text}')
+    model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}, "ai.onnx.ml": 3]> graph {text}')
     model.graph.initializer.extend(numpy_helper.from_array(np.asarray(value), name) for name, value in stored.items())
     onnx.save(model, path)
     return path
@@ -71,17 +72,26 @@ def batch(step):
     return {"labels": labels, "clean/x": images, "changed/x": views}
 
 
-def runtime_output(path, x):
+def open_session(path):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
-    session = onnxruntime.InferenceSession(path, options)
+    return onnxruntime.InferenceSession(path, options)
+
+
+def runtime_output(path, x):
+    session = open_session(path)
     name, size = session.get_inputs()[0].name, session.get_inputs()[0].shape[0]
     groups = np.split(x, len(x) // size) if isinstance(size, int) else [x]
     return np.concatenate([session.run(None, {name: group})[0] for group in groups])
 
 
-def load_network(path, scores="logits", device=CPU):
-    return Network(read_graph(path, "y"), scores, device)
+def load_network(path, scores="logits", device=DEVICE, unbatched=False):
+    return Network(read_graph(path, "y"), scores, device, unbatched)
+
+
+def network_output(network, **arrays):
+    inputs = {name: from_array(array).to(network.device) for name, array in arrays.items()}
+    return network.output(inputs).detach().cpu().numpy()
 
 
 def stored_arrays(path):
@@ -89,14 +99,22 @@ def stored_arrays(path):
 
 
 def frame(step, arrays):
-    layout = [{"name": name, "dtype": array.dtype.name, "shape": array.shape} for name, array in arrays.items()]
+    layout = [
+        {"name": name, "shape": array.shape}
+        | ({"dtype": "str", "values": list(array.flat)} if array.dtype == object else {"dtype": array.dtype.name})
+        for name, array in arrays.items()
+    ]
     header = json.dumps({"step": step, "arrays": layout}) + "\n"
-    return header.encode() + b"".join(array.tobytes() for array in arrays.values())
+    return header.encode() + b"".join(array.tobytes() for array in arrays.values() if array.dtype != object)
 
 
 def probe(path, x=None, name="x"):
     x = samples(1000)[0] if x is None else x
     return frame(-1, {f"clean/{name}": x, "expected": runtime_output(path, x)})
+
+
+def prefixed(prefix, arrays):
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
 
 
 def frames(steps, make=batch):
@@ -107,7 +125,7 @@ def write_job(folder, model, **changes):
     job = {
         **{"formatVersion": 1, "task": "train", "model": str(model), "output": str(folder / "trained.onnx")},
         **{"checkpointFolder": str(folder / "checkpoints"), "checkpointSeconds": 60, "steps": 40, "seed": 0},
-        **{"device": "cpu", "precision": "fp32", "threads": 1, "outputName": "y", "scores": "logits"},
+        **{"device": DEVICE.type, "precision": "fp32", "threads": 1, "outputName": "y", "scores": "logits"},
         **{"learningRate": 0.1, "loss": "cross-entropy", "consistency": 0, "distillation": 0, "teacher": None},
         **{"averaging": 0, "anchor": 0, "keepViews": 1, **changes},
     }

@@ -4,7 +4,15 @@ import pytest
 
 from support import Process, batch, frame, frames, probe, run_here, write_job
 
-SETTINGS = {"precision": "auto", "averaging": 0.9, "consistency": 1, "distillation": 0.1, "loss": "fragility"}
+# Only a CPU resumes exactly.
+SETTINGS = {
+    "device": "cpu",
+    "precision": "auto",
+    "averaging": 0.9,
+    "consistency": 1,
+    "distillation": 0.1,
+    "loss": "fragility",
+}
 
 
 def test_a_killed_run_resumes_to_the_same_bytes(cnn, tmp_path):

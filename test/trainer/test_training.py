@@ -12,6 +12,7 @@ from aeb_trainer.errors import UserError
 from aeb_trainer.job import read_job
 from aeb_trainer.model_file import read_graph
 from support import (
+    DEVICE,
     batch,
     frame,
     frames,
@@ -27,6 +28,8 @@ from support import (
 )
 
 STEPS = range(40)
+PLAIN = {name: batch(0)[name] for name in ("labels", "clean/x")}
+LISTS = PLAIN | {"lists": np.int64([8, 8]), "labels": np.int64([0, 0])}
 
 
 def without_weights(path):
@@ -46,7 +49,12 @@ def test_writes_the_same_graph_with_better_weights(cnn, tmp_path, settings):
     onnx.save(model, cnn)
     original = cnn.read_bytes()
     events = run_here(write_job(tmp_path, cnn, **settings), probe(cnn) + frames(STEPS))
-    assert events[0] == {"event": "ready", "step": 0, "device": "cpu", "precision": settings.get("precision", "fp32")}
+    assert events[0] == {
+        "event": "ready",
+        "step": 0,
+        "device": DEVICE.type,
+        "precision": settings.get("precision", "fp32"),
+    }
     assert {"event": "done", "step": 40, "forwardSamples": 1200}.items() <= events[-1].items()
     images, labels = samples(999, 200)
     assert (runtime_output(cnn, images).argmax(1) == labels).mean() < 0.7
@@ -149,6 +157,9 @@ def test_a_check_writes_nothing(cnn, tmp_path):
     [
         ("a = LRN<size=3>(x) b = Hardmax(a) y = Conv(b, w)", "operators Hardmax, LRN.*AEB_TRAINER"),
         ("d = DequantizeLinear(w, w) y = Conv(x, d)", "quantised.*float model"),
+        ("d = com.microsoft.FastGelu(x) y = Conv(d, w)", "optimised for ONNX Runtime.*plain export"),
+        ("l, y = ai.onnx.ml.TreeEnsembleClassifier(x)", "made of trees.*AEB_TRAINER"),
+        ("l, y = ai.onnx.ml.LinearClassifier(x)", "black_op"),
         ("y = Relu(x)", "no float weights"),
         ("y = Conv(x, w)", "differ from ONNX Runtime"),
         ("y = Gemm(x, w)", "cannot run the Gemm node"),
@@ -168,6 +179,7 @@ def test_refuses_a_model_that_it_cannot_train(tmp_path, body, message):
         ({"formatVersion": 2}, "format 1"),
         ({"steps": 1.5}, '"steps" is 1.5'),
         ({"loss": "hinge"}, '"cross-entropy" or "fragility"'),
+        ({"naturalShare": 1.5}, "from 0 to 1"),
         ({"averaging": 1}, "below 1"),
         ({"outputName": "scores"}, "one of its outputs: y"),
         ({"scores": "binary-logit"}, "one score a sample"),
@@ -192,11 +204,18 @@ def test_refuses_a_bad_job_and_writes_no_model(cnn, tmp_path, monkeypatch, chang
     [
         (b"nonsense\n", "malformed"),
         (frame(5, batch(0)), "step 5 in place of 0"),
-        (frame(0, {"clean/x": batch(0)["clean/x"]}), "needs the arrays labels"),
+        (frame(0, {"clean/x": batch(0)["clean/x"]}), "needs the array labels"),
         (frame(0, batch(0) | {"labels": np.full(16, 3)}), "label 3, but the model has 3 classes"),
         (frame(0, batch(0) | {"changed/x": normal(2, 17, 1, 4, 4)}), "C at most B"),
+        (frame(0, batch(0) | {"view/0/x": normal(2, 1, 4, 4)}), "send changed/INPUT"),
+        (frame(0, PLAIN | {"rows": np.arange(15)}), r"needs rows \[B\]"),
+        (frame(0, PLAIN | {"rows": np.arange(16) + 1}), "row 16 of an output with 16 rows"),
+        (frame(0, PLAIN | {"lists": np.int64([8, 7]), "labels": np.int64([0, 0])}), "add up to the rows"),
+        (frame(0, PLAIN | {"lists": np.int64([8, 8]), "labels": np.int64([0, 8])}), "a label within each list"),
+        (frame(0, LISTS | {"view/0/x": normal(2, 1, 4, 4), "view/0/replaces": np.int64([1, 1])}), "without repeats"),
+        (frame(0, LISTS | {"view/0/x": normal(1, 1, 4, 4), "view/0/replaces": np.int64([16])}), "row 16 of 16"),
     ],
-    ids=["header", "order", "no labels", "label", "views"],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_refuses_a_bad_frame(cnn, tmp_path, data, message):
     with pytest.raises(UserError, match=message):

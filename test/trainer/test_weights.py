@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from aeb_trainer import model_file
-from support import load_network, normal, runtime_output, save_model, stored_arrays
+from support import load_network, network_output, normal, runtime_output, save_model, stored_arrays
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_shape_arithmetic_follows_each_batch_size(transformer):
     network = load_network(transformer)
     for count in (2, 5, 2):
         x = normal(count, 3, 2, 2)
-        found = network.output({"x": torch.from_numpy(x)}).detach()
+        found = network_output(network, x=x)
         np.testing.assert_allclose(found, runtime_output(transformer, x), rtol=1e-3, atol=1e-3)
 
 
@@ -104,7 +104,7 @@ def test_local_functions_are_run_and_kept(tmp_path):
         Dense (a, b) => (c) { c = MatMul(a, b) }""")
     onnx.save(model, tmp_path / "model.onnx")
     network = load_network(tmp_path / "model.onnx")
-    assert network.output({"x": torch.ones(1, 2)}).tolist() == [[4, 6]]
+    assert network_output(network, x=np.ones((1, 2))).tolist() == [[4, 6]]
     model_file.write_model(network.graph, {"w": network.weights["w"] * 2}, tmp_path / "new.onnx")
     assert runtime_output(tmp_path / "new.onnx", np.float32([[1, 1]])).tolist() == [[8, 12]]
 

@@ -1,56 +1,110 @@
-"""A frame's arrays as tensors on the device."""
+"""A frame's arrays on the device, and how a model's outputs become the logits of its samples and their views."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from .channel import Frame
-from .errors import UserError
-from .network import Inputs
-from .node import from_array
+from .network import Inputs, Network
+
+# From the logits of each view, [C, classes], to the views that train, [kept, C].
+Chooser = Callable[[Iterable[Tensor]], Tensor]
+
+# The score of the empty places of a short list. It has no share of a softmax, and unlike -inf it makes no NaN.
+NO_CANDIDATE = -1e4
 
 
 @dataclass(frozen=True)
-class Batch:
+class Batch(ABC):
+    """B samples, and K changed views of each of the first C."""
+
     labels: Tensor  # [B]
-    clean: Inputs  # [B, ...]
-    changed: Inputs  # [K, C, ...]: K views of each of the first C samples. Empty without views.
     largest_label: int
+    views: int  # K
+    changed_samples: int  # C, or 0 without views
+    clean: Inputs
+
+    @abstractmethod
+    def clean_logits(self, network: Network) -> Tensor:
+        """[B, classes]"""
+
+    @abstractmethod
+    def trained_logits(self, network: Network, choose: Chooser | None, first_clean: int) -> Tensor:
+        """The kept views, one after another, then the clean samples from `first_clean` on. None keeps every view."""
 
 
-def _malformed(frame: Frame, problem: str) -> UserError:
-    return UserError(f"The frame of step {frame.step} {problem}. See the contract in docs/trainer.md.")
+def _kept(views: Tensor, chosen: Tensor | None) -> Tensor:
+    """[K, C, ...] to [kept * C, ...]."""
+    return (views if chosen is None else views[chosen, torch.arange(views.shape[1], device=views.device)]).flatten(0, 1)
 
 
-def _group(frame: Frame, prefix: str, device: torch.device) -> dict[str, Tensor]:
-    return {
-        name.removeprefix(prefix): from_array(array).to(device)
-        for name, array in frame.arrays.items()
-        if name.startswith(prefix) and array.size and array.ndim
-    }
+def _kept_logits(views: list[Tensor], choose: Chooser | None) -> Tensor:
+    return _kept(torch.stack(views), choose(view.detach() for view in views) if choose else None)
 
 
-def read_probe(frame: Frame, device: torch.device) -> tuple[Inputs, Tensor]:
-    """The probe's inputs, and ONNX Runtime's output for them."""
-    clean = _group(frame, "clean/", device)
-    if not clean or "expected" not in frame.arrays:
-        raise _malformed(frame, "needs the arrays clean/INPUT and expected")
-    return clean, from_array(frame.arrays["expected"]).float().to(device)
+@dataclass(frozen=True)
+class RowBatch(Batch):
+    """A sample is a row of every input: images, texts, table rows."""
+
+    changed: Inputs  # [K, C, ...]
+
+    def clean_logits(self, network: Network) -> Tensor:
+        return network.logits(self.clean)
+
+    def trained_logits(self, network: Network, choose: Chooser | None, first_clean: int) -> Tensor:
+        with torch.no_grad():
+            # A pass for each view keeps memory within that of a training step, however many views there are.
+            each = ({name: value[view] for name, value in self.changed.items()} for view in range(self.views))
+            chosen = choose(map(network.logits, each)) if choose else None
+        kept = {name: _kept(value, chosen) for name, value in self.changed.items()}
+        clean = {name: value[first_clean:] for name, value in self.clean.items()}
+        if first_clean == len(self.labels):
+            return network.logits(kept)
+        if any(kept[name].shape[1:] != value.shape[1:] for name, value in clean.items()):
+            return torch.cat([network.logits(kept), network.logits(clean)])
+        return network.logits({name: torch.cat([kept[name], value]) for name, value in clean.items()})
 
 
-def read_batch(frame: Frame, device: torch.device) -> Batch:
-    clean, changed = _group(frame, "clean/", device), _group(frame, "changed/", device)
-    labels = frame.arrays.get("labels")
-    if labels is None or labels.ndim != 1 or {len(value) for value in clean.values()} != {len(labels)}:
-        raise _malformed(frame, "needs the arrays labels [B] and clean/INPUT [B, ...]")
-    if labels.min() < 0:
-        raise _malformed(frame, "has a negative label")
-    if changed and (
-        changed.keys() != clean.keys()
-        or len({views.shape[:2] for views in changed.values()}) > 1
-        or any(views.shape[2:] != clean[name].shape[1:] for name, views in changed.items())
-        or any(views.ndim < 2 or views.shape[1] > len(labels) for views in changed.values())
-    ):
-        raise _malformed(frame, "needs changed/INPUT [K, C, ...] for every input, with C at most B")
-    return Batch(from_array(labels).long().to(device), clean, changed, int(labels.max()))
+@dataclass(frozen=True)
+class View:
+    inputs: Inputs
+    rows: Tensor
+
+
+@dataclass(frozen=True)
+class OutputRowBatch(Batch):
+    """A sample is a given row of the output, as a node of a graph is. Each view is a pass of its own."""
+
+    rows: Tensor  # [B]
+    changed: list[View]  # their rows are rows of their own output
+
+    def clean_logits(self, network: Network) -> Tensor:
+        return network.logits(self.clean, self.rows)
+
+    def trained_logits(self, network: Network, choose: Chooser | None, first_clean: int) -> Tensor:
+        views = _kept_logits([network.logits(view.inputs, view.rows) for view in self.changed], choose)
+        return (
+            views if first_clean == len(self.labels) else torch.cat([views, self.clean_logits(network)[first_clean:]])
+        )
+
+
+@dataclass(frozen=True)
+class ListBatch(Batch):
+    """A sample is a list of rows with one score each, as a query's candidates are. Its classes are its places."""
+
+    filled: Tensor  # [B, longest list], bool
+    changed: list[View]  # only the rows that differ; their rows are the clean ones that they replace
+
+    def _as_lists(self, scores: Tensor) -> Tensor:
+        return scores.new_full(self.filled.shape, NO_CANDIDATE).masked_scatter(self.filled, scores)
+
+    def clean_logits(self, network: Network) -> Tensor:
+        return self._as_lists(network.relevance(self.clean))
+
+    def trained_logits(self, network: Network, choose: Chooser | None, first_clean: int) -> Tensor:
+        clean = network.relevance(self.clean)
+        attacked = (clean.index_copy(0, view.rows, network.relevance(view.inputs)) for view in self.changed)
+        views = _kept_logits([self._as_lists(scores)[: self.changed_samples] for scores in attacked], choose)
+        return torch.cat([views, self._as_lists(clean)[first_clean:]])

@@ -16,7 +16,7 @@ from .errors import StoppedError, UserError
 
 PROBE_STEP = -1
 FRAMES_AHEAD = 2
-MAX_HEADER_BYTES = 1 << 20
+MAX_HEADER_BYTES = 1 << 24
 MAX_FRAME_BYTES = 1 << 33
 POLL_SECONDS = 0.1
 
@@ -27,16 +27,26 @@ class Frame:
     arrays: dict[str, NDArray[Any]]
 
 
-def _parse_header(line: bytes) -> tuple[int, dict[str, tuple[np.dtype[Any], list[int]]]]:
+Layout = dict[str, tuple[np.dtype[Any], list[int]]]
+
+
+def _parse_header(line: bytes) -> tuple[int, Layout, dict[str, NDArray[Any]]]:
+    """The step, the arrays whose bytes follow, and the arrays of texts, which the header holds itself."""
     try:
         header = json.loads(line)
+        texts = {
+            entry["name"]: np.array(list(map(str, entry["values"])), object).reshape(entry["shape"])
+            for entry in header["arrays"]
+            if entry["dtype"] == "str"
+        }
         layout = {
             entry["name"]: (np.dtype(entry["dtype"]).newbyteorder("<"), [int(size) for size in entry["shape"]])
             for entry in header["arrays"]
+            if entry["name"] not in texts
         }
         if any(dtype.kind not in "biuf" or min(shape, default=0) < 0 for dtype, shape in layout.values()):
             raise ValueError("arrays hold numbers and have no negative size")
-        return int(header["step"]), layout
+        return int(header["step"]), layout, texts
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(
             f"The frame header {line[:80]!r} is malformed ({error}). Send one JSON line with step and arrays."
@@ -48,13 +58,12 @@ def read_frame(stream: BinaryIO, step: int) -> Frame:
     line = stream.readline(MAX_HEADER_BYTES)
     if not line.endswith(b"\n") and len(line) < MAX_HEADER_BYTES:
         raise StoppedError
-    found, layout = _parse_header(line)
+    found, layout, arrays = _parse_header(line)
     if found != step:
         raise UserError(f"Got the frame of step {found} in place of {step}. Send the probe, then the steps from ready.")
     sizes = {name: math.prod(shape) * dtype.itemsize for name, (dtype, shape) in layout.items()}
     if sum(sizes.values()) > MAX_FRAME_BYTES:
         raise UserError(f"A batch is larger than {MAX_FRAME_BYTES >> 30} GiB. Lower the batch size or the views.")
-    arrays = {}
     for name, (dtype, shape) in layout.items():
         data = stream.read(sizes[name])
         if len(data) < sizes[name]:

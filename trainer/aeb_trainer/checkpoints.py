@@ -28,7 +28,7 @@ class Progress:
 def _fingerprint(job: Job, graph: Graph) -> str:
     """Covers what shapes the result. Paths and hardware are left out: they may differ between attempts."""
     settings = (job.steps, job.seed, job.output_name, job.scores, job.learning_rate, job.loss)
-    terms = (job.consistency, job.distillation, job.averaging, job.keep_views)
+    terms = (job.natural_share, job.consistency, job.distillation, job.averaging, job.keep_views)
     digest = hashlib.sha256(repr((settings, terms)).encode())
     for tensor in graph.stored.values():
         digest.update(tensor.SerializeToString())

@@ -9,6 +9,7 @@ from typing import Any
 from .errors import UserError
 
 FORMAT_VERSION = 1
+LOSSES = ("cross-entropy", "fragility", "piat-kl", "piat-listnet", "piat-listmle")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Job:
     scores: str
     learning_rate: float
     loss: str
+    natural_share: float
     consistency: float
     distillation: float
     teacher: Path
@@ -55,6 +57,12 @@ class _Fields:
         value = self._values.get(key)
         if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < below:
             raise self._refuse(key, "a number of at least 0" + (f" and below {below}" if below < math.inf else ""))
+        return float(value)
+
+    def share(self, key: str, default: float) -> float:
+        value = self._values.get(key, default)
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+            raise self._refuse(key, "a number from 0 to 1")
         return float(value)
 
     def integer(self, key: str, least: int | None = None) -> int:
@@ -86,7 +94,8 @@ def read_job(path: Path) -> Job:
         output_name=fields.text("outputName"),
         scores=fields.text("scores", "logits", "probabilities", "binary-logit", "binary-probability"),
         learning_rate=fields.number("learningRate"),
-        loss=fields.text("loss", "cross-entropy", "fragility"),
+        loss=fields.text("loss", *LOSSES),
+        natural_share=fields.share("naturalShare", default=0.5),
         consistency=fields.number("consistency"),
         distillation=fields.number("distillation"),
         teacher=Path(fields.text("model" if values.get("teacher") is None else "teacher")),

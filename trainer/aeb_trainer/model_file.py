@@ -13,7 +13,7 @@ from onnx import ModelProto, TensorProto
 from torch import Tensor
 
 from .errors import UserError
-from .node import Node, read_node
+from .node import Node, read_node, with_branches
 from .operators import OPERATORS
 
 OWN_TRAINER = "name your own training command in the worker setting AEB_TRAINER"
@@ -31,6 +31,7 @@ class Graph:
     inputs: list[str]
     output: str
     fixed_batch: int | None
+    fixed_length: bool  # of some input's second axis
 
 
 def _stored_tensors(model: ModelProto) -> dict[str, TensorProto]:
@@ -46,7 +47,8 @@ def _stored_tensors(model: ModelProto) -> dict[str, TensorProto]:
 
 def _needed_nodes(model: ModelProto, output: str, stored: Mapping[str, TensorProto], opset: int) -> list[Node]:
     flat = onnx.inliner.inline_local_functions(model) if model.functions else model
-    producers = {name: node for node in flat.graph.node for name in node.output if name and name not in stored}
+    every = [read_node(node, opset) for node in flat.graph.node]
+    producers = {name: node for node in every for name in node.outputs if name and name not in stored}
     # Depth first from the output: ONNX Runtime also loads files whose nodes are out of order.
     nodes: list[Node] = []
     seen: set[str] = set()
@@ -54,19 +56,31 @@ def _needed_nodes(model: ModelProto, output: str, stored: Mapping[str, TensorPro
     while pending:
         name, inputs_done = pending.pop()
         if inputs_done:
-            nodes.append(read_node(producers[name], opset))
+            nodes.append(producers[name])
         elif name in producers and name not in seen:
-            seen.update(producers[name].output)
-            pending += [(name, True), *((source, False) for source in reversed(producers[name].input))]
+            seen.update(producers[name].outputs)
+            pending += [(name, True), *((source, False) for source in reversed(producers[name].inputs))]
     return nodes
 
 
 def _refuse_unknown_operators(nodes: list[Node]) -> None:
-    unknown = sorted({node.op for node in nodes} - OPERATORS.keys())
+    unknown = sorted({node.op for node in with_branches(nodes)} - OPERATORS.keys())
     if quantised := [op for op in unknown if any(mark in op for mark in QUANTISED_MARKS)]:
         raise UserError(
             f"The model is quantised ({', '.join(quantised)}), so its weights cannot be trained. "
             "Harden the float model, and quantise the result."
+        )
+    if any("TreeEnsemble" in op for op in unknown):
+        raise UserError(f"The model is made of trees, which have no gradient. To harden it, {OWN_TRAINER}.")
+    if "ai.onnx.ml.LinearClassifier" in unknown:
+        raise UserError(
+            "The model keeps its weights inside a LinearClassifier node, where they cannot be trained. "
+            f'Convert it with skl2onnx\'s black_op={{"LinearClassifier"}}, or {OWN_TRAINER}.'
+        )
+    if fused := [op for op in unknown if op.startswith("com.microsoft.")]:
+        raise UserError(
+            f"The model was optimised for ONNX Runtime ({', '.join(fused)}), and the trainer does not know those "
+            "operators. Harden the plain export, and optimise the result."
         )
     if unknown:
         raise UserError(
@@ -95,7 +109,9 @@ def read_graph(path: Path, output: str) -> Graph:
     # Old files also list their weights as inputs.
     inputs = [value for value in model.graph.input if value.name in used and value.name not in stored]
     batches = [dim.dim_value for value in inputs for dim in value.type.tensor_type.shape.dim[:1] if dim.dim_value > 0]
-    return Graph(model, nodes, stored, [value.name for value in inputs], output, batches[0] if batches else None)
+    fixed_length = any(dim.dim_value > 0 for value in inputs for dim in value.type.tensor_type.shape.dim[1:2])
+    names = [value.name for value in inputs]
+    return Graph(model, nodes, stored, names, output, batches[0] if batches else None, fixed_length)
 
 
 def _store(name: str, tensor: TensorProto, weight: Tensor) -> None:

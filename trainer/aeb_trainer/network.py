@@ -1,4 +1,4 @@
-"""An ONNX classifier as a differentiable function from a batch to logits."""
+"""An ONNX model as a differentiable function from a batch to logits."""
 
 import contextlib
 import functools
@@ -11,6 +11,7 @@ from .errors import UserError
 from .hardware import memory_format
 from .model_file import Graph
 from .node import from_proto
+from .padding import unpadded_groups
 from .program import Program
 from .weights import find_weights
 
@@ -18,11 +19,15 @@ Inputs = Mapping[str, Tensor]
 
 MAX_PROGRAMS = 32
 LEAST_PROBABILITY = 1e-12
-_KEEPS_VALUES = ("Cast", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze")
+_KEEPS_VALUES = ("Cast", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze", "ai.onnx.ml.ZipMap")
 
 
 def count_samples(inputs: Inputs) -> int:
     return len(next(iter(inputs.values())))
+
+
+def _by_row(output: Tensor) -> Tensor:
+    return output[:, None] if output.ndim == 1 else output.flatten(0, -2)
 
 
 def _before_final_activation(graph: Graph) -> str | None:
@@ -35,7 +40,10 @@ def _before_final_activation(graph: Graph) -> str | None:
 
 
 class Network:
-    def __init__(self, graph: Graph, scores: str, device: torch.device) -> None:
+    def __init__(self, graph: Graph, scores: str, device: torch.device, unbatched: bool = False) -> None:
+        """With `unbatched`, the inputs are one whole, such as a graph, and the output has a row for each part of it."""
+        self.unbatched = unbatched
+        self.drops_padding = False
         self.graph = graph
         self.weights = {
             name: from_proto(graph.stored[name]).to(device).requires_grad_() for name in find_weights(graph)
@@ -43,7 +51,8 @@ class Network:
         self.device = device
         self.use_bf16(False)
         self._binary = scores.startswith("binary")
-        self._logits_name = graph.output if "logit" in scores else _before_final_activation(graph)
+        self._gives_logits = "logit" in scores
+        self._logits_name = _before_final_activation(graph)
         used = {name for node in graph.nodes for name in node.inputs} - self.weights.keys()
         constants = {name: from_proto(tensor) for name, tensor in graph.stored.items() if name in used}
         outputs = (graph.output, self._logits_name or graph.output)
@@ -62,28 +71,51 @@ class Network:
         """The graph's output as ONNX Runtime gives it, [batch, values]."""
         return self._run(inputs)[0]
 
-    def logits(self, inputs: Inputs) -> Tensor:
-        """[batch, classes]. A binary model's single score z becomes (0, z)."""
-        scores = self._run(inputs)[1]
+    def logits(self, inputs: Inputs, rows: Tensor | None = None) -> Tensor:
+        """[batch, classes], or only these rows. A binary model's single score z becomes (0, z)."""
+        scores = self._run(inputs)[0 if self._gives_logits else 1]
+        if rows is not None:
+            if int(rows.max()) >= len(scores):
+                raise UserError(
+                    f"The batch names row {int(rows.max())} of an output with {len(scores)} rows. Fix rows."
+                )
+            scores = scores.index_select(0, rows)
         if self._binary and scores.shape[1] != 1:
             raise UserError(f"A binary model gives one score a sample, but this gives {scores.shape[1]}. Fix scores.")
-        if self._logits_name is None:
+        if not self._gives_logits and self._logits_name is None:
             scores = torch.cat([1 - scores, scores], 1) if self._binary else scores
             return scores.clamp_min(LEAST_PROBABILITY).log()
         return torch.cat([torch.zeros_like(scores), scores], 1) if self._binary else scores
 
+    def relevance(self, inputs: Inputs) -> Tensor:
+        """[batch]: a ranker's one score, or its last minus its first, before any final Sigmoid or Softmax."""
+        scores = self._run(inputs)[1]
+        return scores[:, 0] if scores.shape[1] == 1 else scores[:, -1] - scores[:, 0]
+
     def _run(self, inputs: Inputs) -> list[Tensor]:
         if missing := [name for name in self.graph.inputs if name not in inputs]:
             raise UserError(f"The batch lacks the model's input {', '.join(missing)}. Send it as clean/NAME.")
-        count, size = count_samples(inputs), self.graph.fixed_batch
         with torch.autocast(self.device.type, torch.bfloat16) if self._bf16 else contextlib.nullcontext():
+            if self.unbatched:
+                return [_by_row(output).float() for output in self._run_batch(inputs)]
+            count, size = count_samples(inputs), self.graph.fixed_batch
             if size is None:
-                return [output.reshape(count, -1).float() for output in self._run_batch(inputs)]
+                return self._run_free_batch(inputs)
             # The graph may hold its batch size anywhere, so map it over groups of that size, in one vectorised pass.
             groups = -(-count // size)
             rows = torch.arange(groups * size, device=self.device).reshape(groups, size) % count
             outputs = torch.vmap(self._run_batch)({name: value[rows] for name, value in inputs.items()})
             return [output.reshape(groups * size, -1)[:count].float() for output in outputs]
+
+    def _run_free_batch(self, inputs: Inputs) -> list[Tensor]:
+        grouped = unpadded_groups(inputs) if self.drops_padding else None
+        groups = grouped[0] if grouped else [inputs]
+        parts = [
+            [each.reshape(count_samples(group), -1).float() for each in self._run_batch(group)] for group in groups
+        ]
+        if not grouped:
+            return parts[0]
+        return [torch.cat(each).index_select(0, grouped[1].to(self.device)) for each in zip(*parts, strict=True)]
 
     def _run_batch(self, inputs: Inputs) -> tuple[Tensor, ...]:
         program = self._program_for(tuple(inputs[name].shape for name in self.graph.inputs))

@@ -1,5 +1,7 @@
 """The loss of one batch: which views train, and what they are held to."""
 
+from collections.abc import Iterable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -8,7 +10,8 @@ from .batch import Batch
 from .errors import UserError
 from .fragility import fragility_loss
 from .job import Job
-from .network import Inputs, Network
+from .network import Network
+from .piat import BOUNDARY_LOSSES
 
 # A model is all but sure of the samples that it was trained on; what else it knows shows only when they are softened.
 TEMPERATURE = 5.0
@@ -29,40 +32,40 @@ def _cross_entropies(logits: Tensor, labels: Tensor, batch: Batch) -> Tensor:
 
 
 @torch.no_grad()
-def _hardest_views(network: Network, batch: Batch, keep: int) -> Inputs:
-    """[keep, C, ...]: the views of each sample on which the current weights do worst."""
-    views, count = next(iter(batch.changed.values())).shape[:2]
-    # A pass for each view keeps memory within that of a training step, however many views there are.
-    passes = (network.logits({name: value[view] for name, value in batch.changed.items()}) for view in range(views))
-    losses = torch.stack([_cross_entropies(logits, batch.labels[:count], batch) for logits in passes])
-    hardest = losses.argsort(dim=0, descending=True, stable=True)[:keep]
-    samples = torch.arange(count, device=hardest.device)
-    return {name: value[hardest, samples] for name, value in batch.changed.items()}
+def _taught(teacher: Network, batch: Batch) -> Tensor:
+    """The teacher's logits, with the label's and the largest swapped, so that its mistakes are not passed on."""
+    logits = batch.clean_logits(teacher)
+    pair = torch.stack([batch.labels, logits.argmax(1)], 1)
+    return logits.scatter(1, pair, logits.gather(1, pair.flip(1)))
 
 
 def batch_loss(job: Job, network: Network, teacher: Network | None, batch: Batch) -> tuple[Tensor, int]:
-    """The loss, and the number of forward-only sample passes that choosing the views took."""
-    inputs = batch.clean
-    sources = torch.arange(len(batch.labels), device=batch.labels.device)  # the sample behind each trained row
-    view_rows = forward_samples = 0
-    if batch.changed:
-        kept = batch.changed
-        views, count = next(iter(kept.values())).shape[:2]
-        if views > job.keep_views:
-            kept, forward_samples, views = _hardest_views(network, batch, job.keep_views), views * count, job.keep_views
-        view_rows = views * count
-        first_clean = 0 if job.consistency else count
-        inputs = {name: torch.cat([kept[name].flatten(0, 1), clean[first_clean:]]) for name, clean in inputs.items()}
-        sources = torch.cat([sources[:count].repeat(views), sources[first_clean:]])
+    """The loss, and the number of sample passes that choosing the views took."""
+    count, kept = batch.changed_samples, min(batch.views, job.keep_views)
 
-    logits = network.logits(inputs)
+    def hardest(views: Iterable[Tensor]) -> Tensor:
+        losses = torch.stack([_cross_entropies(logits, batch.labels[:count], batch) for logits in views])
+        return losses.argsort(dim=0, descending=True, stable=True)[:kept]
+
+    boundary = BOUNDARY_LOSSES.get(job.loss) if kept else None
+    first_clean = 0 if job.consistency or boundary else count
+    choose = hardest if batch.views > kept else None
+    logits = batch.trained_logits(network, choose, first_clean) if kept else batch.clean_logits(network)
+    samples = torch.arange(len(batch.labels), device=batch.labels.device)
+    sources = torch.cat([samples[:count].repeat(kept), samples[first_clean:]])  # the sample behind each trained row
+    view_rows = kept * count
+    views, clean = logits[:view_rows], logits[view_rows:]
+
     losses = _cross_entropies(logits, batch.labels[sources], batch)
-    loss = fragility_loss(losses) if job.loss == "fragility" else losses.mean()
-    if job.consistency and view_rows:
-        loss = loss + job.consistency * _divergence(logits[view_rows:][sources[:view_rows]], logits[:view_rows])
+    if boundary:
+        moved = boundary(clean[:count].repeat(kept, 1), views).mean()
+        loss = job.natural_share * losses[view_rows:].mean() + (1 - job.natural_share) * moved
+    else:
+        loss = fragility_loss(losses) if job.loss == "fragility" else losses.mean()
+    if job.consistency and kept:
+        loss = loss + job.consistency * _divergence(clean[:count].repeat(kept, 1), views)
     if teacher and job.distillation:
-        with torch.no_grad():
-            taught = teacher.logits(batch.clean)[sources]
+        taught = _taught(teacher, batch)[sources]
         # The square of the temperature gives this term's gradient the scale of the cross-entropy's.
         loss = loss + job.distillation * TEMPERATURE**2 * _divergence(taught / TEMPERATURE, logits / TEMPERATURE)
-    return loss, forward_samples
+    return loss, batch.views * count if choose else 0

@@ -1,6 +1,6 @@
 """Runs a graph's nodes in PyTorch, with everything that is known in advance folded away."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import torch
@@ -9,7 +9,7 @@ from torch import Tensor
 from .errors import UserError
 from .model_file import OWN_TRAINER
 from .node import Node
-from .operators import OPERATORS, READS_SHAPE, TAKES_SETTINGS
+from .operators import OPERATORS, READS_SHAPE, SHAPED_BY_VALUES, TAKES_SETTINGS
 
 
 @dataclass
@@ -28,7 +28,8 @@ class Program:
     """The nodes for inputs of one shape.
 
     Live values come from samples or weights, and lie on the device. The rest, shape arithmetic included, is computed
-    once, on the CPU, during the first run, so later runs do only what a hand-written module would.
+    once, on the CPU, during the first run, so later runs do only what a hand-written module would. Where a
+    shape follows from live values, as that of a graph's edges without its self-loops does, every run is a first run.
     """
 
     def __init__(
@@ -40,10 +41,11 @@ class Program:
         self._device = device
         self._last_user = {name: node for node in nodes for name in node.inputs if name not in outputs}
         self._steps: list[_Step] | None = None
+        self._shapes_vary = False
 
     def __call__(self, live: Mapping[str, Tensor]) -> tuple[Tensor, ...]:
         values = dict(live)
-        if self._steps is None:
+        if self._steps is None or self._shapes_vary:
             self._steps = self._first_run(values)
         else:
             for step in self._steps:
@@ -55,7 +57,7 @@ class Program:
     def _first_run(self, live: dict[str, Tensor]) -> list[_Step]:
         folded = dict(self._constants)
         steps: list[_Step] = []
-        for node in self._nodes:
+        for node in self._taken(self._nodes, live, folded):
             try:
                 if node.op in READS_SHAPE or live.keys().isdisjoint(node.inputs):
                     with torch.autocast("cpu", enabled=False):
@@ -80,14 +82,24 @@ class Program:
                         steps[-1].last_uses.append(name)
         return steps
 
+    def _taken(self, nodes: Sequence[Node], live: Mapping[str, Tensor], folded: Mapping[str, Tensor]) -> Iterator[Node]:
+        """Puts the chosen branch in the place of each If. It is lazy, since the nodes before one make its condition."""
+        for node in nodes:
+            if node.op != "If":
+                yield node
+                continue
+            condition = node.inputs[0]
+            self._shapes_vary |= condition in live
+            holds = live[condition] if condition in live else folded[condition]
+            yield from self._taken(node.attributes["then_branch" if holds else "else_branch"], live, folded)
+
     def _argument(
         self, node: Node, slot: int, live: Mapping[str, Tensor], folded: Mapping[str, Tensor]
     ) -> str | Tensor | None:
         name = node.inputs[slot]
         is_setting = slot > 0 and node.op in TAKES_SETTINGS
         if name in live:
-            if is_setting:
-                raise ValueError("its settings depend on the values of the samples")
+            self._shapes_vary |= is_setting or node.op in SHAPED_BY_VALUES
             return name
         if not name:
             return None

@@ -6,16 +6,17 @@ import time
 import torch
 from torch import Tensor
 
-from . import hardware, probe
-from .batch import read_batch, read_probe
+from . import hardware
 from .channel import Channel, Frame
 from .checkpoints import Checkpoints, Progress
 from .errors import StoppedError, UserError
+from .frames import Probe, read_batch, read_probe
 from .job import Job
 from .model_file import OWN_TRAINER, read_graph, write_model
 from .network import Inputs, Network
 from .objective import batch_loss
 from .optimiser import Optimiser
+from .probe import check_against_runtime, check_backward_pass, ignores_padding, survives_bf16
 
 PROGRESS_SECONDS = 1.0
 LOSS_MEMORY_STEPS = 20
@@ -93,17 +94,16 @@ class Training:
             channel.emit("checkpoint", step=self.progress.step)
 
 
-def _choose_precision(job: Job, network: Network, inputs: Inputs, expected: Tensor) -> str:
+def _choose_precision(job: Job, network: Network, probe: Probe) -> str:
     if job.precision != "auto":
         return job.precision
-    return (
-        "bf16" if hardware.has_fast_bf16(network.device) and probe.survives_bf16(network, inputs, expected) else "fp32"
-    )
+    return "bf16" if hardware.has_fast_bf16(network.device) and survives_bf16(network, probe) else "fp32"
 
 
 @torch.no_grad()
 def _load_teacher(job: Job, network: Network, inputs: Inputs) -> Network:
-    teacher = Network(read_graph(job.teacher, job.output_name), job.scores, network.device)
+    teacher = Network(read_graph(job.teacher, job.output_name), job.scores, network.device, network.unbatched)
+    teacher.drops_padding = network.drops_padding
     if not inputs.keys() >= set(teacher.graph.inputs) or teacher.logits(inputs).shape != network.logits(inputs).shape:
         raise UserError("The teacher has other inputs or classes than the model. Match them, or set distillation to 0.")
     return teacher
@@ -112,18 +112,19 @@ def _load_teacher(job: Job, network: Network, inputs: Inputs) -> Network:
 def run_job(job: Job, channel: Channel) -> None:
     hardware.configure(job.threads, job.seed)
     device = hardware.choose_device(job.device)
-    inputs, expected = read_probe(channel.probe(), device)
-    network = Network(read_graph(job.model, job.output_name), job.scores, device)
+    probe = read_probe(channel.probe(), device)
+    network = Network(read_graph(job.model, job.output_name), job.scores, device, probe.unbatched)
     if not network.weights:
         raise UserError(f"The model has no float weights to train. Export it with its parameters, or {OWN_TRAINER}.")
-    probe.check_against_runtime(network, inputs, expected)
-    precision = _choose_precision(job, network, inputs, expected)
-    teacher = _load_teacher(job, network, inputs) if job.distillation or job.anchor else None
+    check_against_runtime(network, probe)
+    network.drops_padding = ignores_padding(network, probe)
+    precision = _choose_precision(job, network, probe)
+    teacher = _load_teacher(job, network, probe.inputs) if job.distillation or job.anchor else None
 
     if job.task == "check":
         channel.emit("ready", step=0, device=device.type, precision=precision)
         network.use_bf16(precision == "bf16")
-        channel.emit("done", step=0, loss=probe.check_backward_pass(network, inputs), forwardSamples=0)
+        channel.emit("done", step=0, loss=check_backward_pass(network, probe.inputs), forwardSamples=0)
         return
 
     training = Training(job, network, teacher, precision)
@@ -132,5 +133,5 @@ def run_job(job: Job, channel: Channel) -> None:
         signal.signal(number, lambda *_: channel.stop())
     channel.emit("ready", step=progress.step, device=device.type, precision=progress.precision)
     training.run(channel)
-    training.write(inputs)
+    training.write(probe.inputs)
     channel.emit("done", step=progress.step, loss=progress.loss, forwardSamples=progress.forward_samples)

@@ -32,6 +32,17 @@ def hard_sigmoid(node: Node, x: Tensor) -> Tensor:
     return F.hardtanh(x * node.attributes.get("alpha", 0.2) + node.attributes.get("beta", 0.5), 0.0, 1.0)
 
 
+def running_sum(node: Node, x: Tensor, given: Tensor) -> Tensor:
+    axis, backwards = int(given), node.attributes.get("reverse")
+    sums = x.flip(axis).cumsum(axis, dtype=x.dtype).flip(axis) if backwards else x.cumsum(axis, dtype=x.dtype)
+    return sums - x if node.attributes.get("exclusive") else sums
+
+
+def is_infinite(node: Node, x: Tensor) -> Tensor:
+    above, below = (bool(node.attributes.get(name, 1)) for name in ("detect_positive", "detect_negative"))
+    return (x.isposinf() & above) | (x.isneginf() & below)
+
+
 def _over_classes(function: Callable[[Tensor, int], Tensor]) -> Operator:
     def operator(node: Node, x: Tensor) -> Tensor:
         if node.opset >= 13:
@@ -69,6 +80,7 @@ OPERATORS: dict[str, Operator] = {
     "Ceil": plain(torch.ceil),
     "Clip": clip,
     "Cos": plain(torch.cos),
+    "CumSum": running_sum,
     "Div": plain(divide),
     "Elu": lambda node, x: F.elu(x, node.attributes.get("alpha", 1.0)),
     "Equal": plain(torch.eq),
@@ -80,6 +92,7 @@ OPERATORS: dict[str, Operator] = {
     "GreaterOrEqual": plain(torch.ge),
     "HardSigmoid": hard_sigmoid,
     "HardSwish": plain(F.hardswish),
+    "IsInf": is_infinite,
     "IsNaN": plain(torch.isnan),
     "LeakyRelu": lambda node, x: F.leaky_relu(x, node.attributes.get("alpha", 0.01)),
     "Less": plain(torch.lt),
@@ -104,8 +117,10 @@ OPERATORS: dict[str, Operator] = {
     "ReduceProd": _reduction(_product),
     "ReduceSum": _reduction(torch.sum),
     "Relu": plain(torch.relu),
+    "Round": plain(torch.round),
     "Selu": plain(torch.selu),
     "Sigmoid": plain(torch.sigmoid),
+    "Sign": plain(torch.sign),
     "Sin": plain(torch.sin),
     "Softmax": _over_classes(torch.softmax),
     "Softplus": plain(F.softplus),
@@ -114,4 +129,5 @@ OPERATORS: dict[str, Operator] = {
     "Sum": _variadic(torch.add),
     "Tanh": plain(torch.tanh),
     "Where": plain(torch.where),
+    "Xor": plain(torch.logical_xor),
 }

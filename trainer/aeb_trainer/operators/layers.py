@@ -1,4 +1,4 @@
-"""Convolution, pooling, matrix products and normalisation."""
+"""Convolution, pooling, matrix products, attention and normalisation."""
 
 import math
 from collections.abc import Sequence
@@ -74,6 +74,21 @@ def gemm(node: Node, a: Tensor, b: Tensor, c: Tensor | None = None) -> Tensor:
     return alpha * (a @ b) if c is None else torch.addmm(c, a, b, alpha=alpha, beta=node.attributes.get("beta", 1.0))
 
 
+def attention(
+    node: Node, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None, *cache: Tensor | None
+) -> Tensor:
+    """Inputs of three axes hold their heads side by side."""
+    if any(past is not None for past in cache) or node.attributes.get("softcap"):
+        raise ValueError("it has past keys or a cap on its scores")
+    joined = query.ndim == 3
+    if joined:
+        query = query.unflatten(2, (node.attributes["q_num_heads"], -1)).transpose(1, 2)
+        key, value = (x.unflatten(2, (node.attributes["kv_num_heads"], -1)).transpose(1, 2) for x in (key, value))
+    causal, scale = bool(node.attributes.get("is_causal")), node.attributes.get("scale")
+    mixed = F.scaled_dot_product_attention(query, key, value, mask, is_causal=causal, scale=scale)
+    return mixed.transpose(1, 2).flatten(2) if joined else mixed
+
+
 def _epsilon(node: Node) -> float:
     return float(node.attributes.get("epsilon", DEFAULT_EPSILON))
 
@@ -94,6 +109,7 @@ def group_norm(node: Node, x: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
 
 
 OPERATORS: dict[str, Operator] = {
+    "Attention": attention,
     "AveragePool": average_pool,
     "BatchNormalization": batch_norm,
     "Conv": convolution,

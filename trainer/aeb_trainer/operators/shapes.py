@@ -1,4 +1,4 @@
-"""Operators that make, move or select values."""
+"""Operators that make or move values."""
 
 import math
 
@@ -17,7 +17,7 @@ def constant(node: Node) -> Tensor:
 
 def constant_of_shape(node: Node, shape: Tensor) -> Tensor:
     value = from_proto(node.attributes["value"]) if "value" in node.attributes else torch.zeros(1)
-    return torch.full(shape.tolist(), value.item(), dtype=value.dtype)
+    return torch.full(shape.tolist(), value.item(), dtype=value.dtype, device=shape.device)
 
 
 def shape_of(node: Node, x: Tensor) -> Tensor:
@@ -81,15 +81,18 @@ def split(node: Node, x: Tensor, given: Tensor | None = None) -> tuple[Tensor, .
     return torch.split(x, integers(node, "split", given) or math.ceil(x.shape[axis] / len(node.outputs)), axis)
 
 
-def gather(node: Node, x: Tensor, indices: Tensor) -> Tensor:
-    axis = node.attributes.get("axis", 0) % x.ndim
-    picked = x.index_select(axis, indices.reshape(-1) % x.shape[axis])
-    return picked.reshape(x.shape[:axis] + indices.shape + x.shape[axis + 1 :])
+def triangle(node: Node, x: Tensor, diagonal: Tensor | None = None) -> Tensor:
+    return (torch.triu if node.attributes.get("upper", 1) else torch.tril)(x, 0 if diagonal is None else int(diagonal))
 
 
-def gather_elements(node: Node, x: Tensor, indices: Tensor) -> Tensor:
-    axis = node.attributes.get("axis", 0)
-    return x.gather(axis, indices.long() % x.shape[axis])
+def eye_like(node: Node, x: Tensor) -> Tensor:
+    ones = torch.arange(x.shape[0])[:, None] + node.attributes.get("k", 0) == torch.arange(x.shape[1])
+    eye: Tensor = ones.to(torch_type(node.attributes["dtype"]) if "dtype" in node.attributes else x.dtype)
+    return eye
+
+
+def count_up(start: Tensor, end: Tensor, step: Tensor) -> Tensor:
+    return torch.arange(start.item(), end.item(), step.item(), dtype=start.dtype, device=start.device)
 
 
 def pad(
@@ -136,12 +139,11 @@ OPERATORS: dict[str, Operator] = {
     "Constant": constant,
     "ConstantOfShape": constant_of_shape,
     "Expand": plain(expand),
+    "EyeLike": eye_like,
     "Flatten": flatten,
-    "Gather": gather,
-    "GatherElements": gather_elements,
     "Identity": lambda _node, x: x,
     "Pad": pad,
-    "Range": lambda _node, start, end, step: torch.arange(start.item(), end.item(), step.item(), dtype=start.dtype),
+    "Range": plain(count_up),
     "Reshape": reshape,
     "Resize": resize,
     "Shape": shape_of,
@@ -151,5 +153,6 @@ OPERATORS: dict[str, Operator] = {
     "Squeeze": squeeze,
     "Tile": lambda _node, x, repeats: x.repeat(repeats.tolist()),
     "Transpose": lambda node, x: x.permute(node.attributes.get("perm") or list(reversed(range(x.ndim)))),
+    "Trilu": triangle,
     "Unsqueeze": unsqueeze,
 }
