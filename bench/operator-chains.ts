@@ -17,7 +17,7 @@ export const CHAINS: Step[][] = [
   chain({ motion_blur: { length: 10, angle: 30 }, colour_cast: { warmth: 8, tint: -3 } }),
   chain({ zoom_blur: { zoom: 12 }, impulse_noise: { share: 1 } }),
   chain({ rain: { streaks: 50, length: 18, angle: 100 }, contrast: { change: -20 } }),
-  chain({ fog: { density: 30, patchiness: 20 }, gaussian_noise: { sigma: 5 } }),
+  chain({ spatter: { drops: 30, size: 5, muddiness: 100 }, gaussian_noise: { sigma: 5 } }),
   chain({ cutout: { area: 6, x: 30, y: 60, aspect: 1, shade: 0 }, quantise: { step: 16 } }),
   chain({ resample: { resolution: 60, antialiasing: 0 }, sharpen: { amount: 100, radius: 1 }, jpeg: { quality: 70 } }),
   chain({ pixelate: { resolution: 70 }, saturation: { change: -40 } }),

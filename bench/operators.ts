@@ -1,10 +1,11 @@
 // The operators and SSIM against albumentations and OpenCV, on the same chains and images, with one thread each.
-// Usage: npm run bench -- operators [DATA_FOLDER] [--seconds PER_FIGURE] [--each]
+// Usage: npm run bench -- operators [DATA_FOLDER] [--rounds COUNT] [--each]
 // With --each, it times every operator alone instead, and needs no peer.
-import { execFileSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { parseArgs } from 'node:util';
 import { packagePath } from '../compute/package.js';
 import { chunks, sum } from '../core/collections.js';
@@ -21,8 +22,18 @@ import { CHAINS } from './operator-chains.js';
 import { peerPython } from './peer-python.js';
 
 const PEERS = ['albumentations==2.0.8', 'opencv-python-headless==5.1.0.95'];
+const PEER_ENV = {
+  NO_ALBUMENTATIONS_UPDATE: '1',
+  OMP_NUM_THREADS: '1',
+  OPENBLAS_NUM_THREADS: '1',
+  // Else glibc may hand each temporary array back to the system, and the peer spends most of its time on page faults.
+  MALLOC_MMAP_THRESHOLD_: String(32 << 20),
+  MALLOC_TRIM_THRESHOLD_: String(256 << 20),
+};
 /** Images to a call, as when the search repairs a recipe. Preparing the operators is paid for in each call. */
 const BATCH = 16;
+/** The sides take short turns, so that a machine whose speed drifts treats them alike. */
+const TURN_SECONDS = 0.03;
 const ENCODING: ImageEncoding = {
   input: 'input',
   type: 'float32',
@@ -33,28 +44,26 @@ const ENCODING: ImageEncoding = {
   channelOrder: 'rgb',
 };
 
-/** Times are in microseconds an image. */
-interface ChainFigures {
-  operators: number;
-  withFidelity: number;
-  meanFidelity: number;
+type Task = 'operators' | 'withFidelity' | 'ssim';
+type Work = (batch: ImageInput[]) => unknown;
+
+interface PeerTurn {
+  /** For each batch, in microseconds an image. */
+  times: number[];
+  /** Of the first batch. */
+  fidelities: number[];
 }
 
-interface PeerFigures {
-  chains: ChainFigures[];
-  ssim: number;
-  /** Of the first two images. */
-  ssimValue: number;
-}
+type Peer = (task: Task, steps: Step[]) => Promise<PeerTurn>;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { seconds: { type: 'string', default: '0.5' }, each: { type: 'boolean' } },
+  options: { rounds: { type: 'string', default: '9' }, each: { type: 'boolean' } },
 });
 const folder = positionals[0] ?? '../shared/data';
-const seconds = Number(values.seconds);
-if (!existsSync(join(folder, 'imagenet-sample')) || !(seconds > 0)) {
-  console.error(`Give the data folder (now ${folder}), and --seconds above 0.`);
+const rounds = Number(values.rounds);
+if (!existsSync(join(folder, 'imagenet-sample')) || !(rounds >= 1)) {
+  console.error(`Give the data folder (now ${folder}), and --rounds of at least 1.`);
   process.exit(2);
 }
 const operators = await loadImageOperators();
@@ -67,57 +76,101 @@ async function readPhotos(): Promise<Image[]> {
   return Promise.all(files.sort().slice(0, BATCH).map(read));
 }
 
-/** The median over the batches that fit in the time, as the peer takes it. It leaves out the warming up. */
-async function microseconds(inputs: ImageInput[], work: (batch: ImageInput[]) => unknown): Promise<number> {
+/** The times of one turn's batches, in microseconds an image. */
+async function takeTurn(inputs: ImageInput[], work: Work): Promise<number[]> {
   const batches = chunks(inputs, BATCH);
   const times: number[] = [];
-  for (const end = performance.now() + 1000 * seconds; times.length < 3 || performance.now() < end; ) {
+  await work(inputs.slice(0, 1));
+  for (const end = performance.now() + 1000 * TURN_SECONDS; times.length === 0 || performance.now() < end; ) {
     const started = performance.now();
     await work(batches[times.length % batches.length]);
-    times.push(performance.now() - started);
+    times.push((1000 * (performance.now() - started)) / BATCH);
   }
-  return (1000 * times.sort((a, b) => a - b)[times.length >> 1]) / BATCH;
+  return times;
 }
 
-async function measurePeer(images: Image[]): Promise<PeerFigures> {
-  const job = JSON.stringify({ side: images[0].width, batch: BATCH, seconds, chains: CHAINS });
-  const output = execFileSync(await peerPython('operators', PEERS), [packagePath('bench', 'operators_peer.py'), job], {
-    input: Buffer.concat(images.map(({ data }) => data)),
-    env: { ...process.env, NO_ALBUMENTATIONS_UPDATE: '1', OMP_NUM_THREADS: '1', OPENBLAS_NUM_THREADS: '1' },
+/** Each contender's median over all its batches. */
+async function medians(...contenders: (() => Promise<number[]>)[]): Promise<number[]> {
+  const times = contenders.map((): number[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [i, turn] of contenders.entries()) times[i].push(...(await turn()));
+  }
+  return times.map((own) => own.sort((a, b) => a - b)[own.length >> 1]);
+}
+
+async function withPeer(images: Image[], work: (peer: Peer) => Promise<void>): Promise<void> {
+  const pixels = outPath('operators-pixels.bin');
+  writeFileSync(pixels, Buffer.concat(images.map(({ data }) => data)));
+  const script = [packagePath('bench', 'operators_peer.py'), pixels, String(images[0].width), String(BATCH)];
+  const child = spawn(await peerPython('operators', PEERS), script, {
+    stdio: ['pipe', 'pipe', 'inherit'],
+    env: { ...process.env, ...PEER_ENV },
   });
-  const peer: PeerFigures = JSON.parse(output.toString());
-  if (Math.abs(peer.ssimValue - ssim(images[0], images[1])) > 1e-4) throw new Error("The peer's SSIM is not ours.");
-  return peer;
+  const answers = createInterface(child.stdout)[Symbol.asyncIterator]();
+  try {
+    await work(async (task, steps) => {
+      child.stdin.write(`${JSON.stringify({ task, steps, seconds: TURN_SECONDS })}\n`);
+      const { value, done } = await answers.next();
+      if (done) throw new Error('The peer stopped.');
+      return JSON.parse(value);
+    });
+  } finally {
+    child.stdin.end();
+  }
 }
 
-async function measureChain(inputs: ImageInput[], steps: Step[]): Promise<ChainFigures & { encoded: number }> {
+async function measureChain(inputs: ImageInput[], steps: Step[], peer: Peer) {
   const change = (batch: ImageInput[]) => changeImages(batch, steps, operators);
-  const encode = async (batch: ImageInput[]) =>
+  const encode: Work = async (batch) =>
     encodeImages(
       (await change(batch)).map(({ image }) => image),
       ENCODING,
     );
+  let fidelities: number[] = [];
+  const [alone, peerAlone, checked, peerChecked, encoded] = await medians(
+    () => takeTurn(inputs, (batch) => changePixels(batch, steps, operators)),
+    async () => (await peer('operators', steps)).times,
+    () => takeTurn(inputs, change),
+    async () => {
+      const turn = await peer('withFidelity', steps);
+      fidelities = turn.fidelities;
+      return turn.times;
+    },
+    () => takeTurn(inputs, encode),
+  );
+  const meanFidelity = sum((await change(inputs.slice(0, BATCH))).map(({ fidelity }) => fidelity)) / BATCH;
   return {
-    operators: await microseconds(inputs, (batch) => changePixels(batch, steps, operators)),
-    withFidelity: await microseconds(inputs, change),
-    encoded: await microseconds(inputs, encode),
-    meanFidelity: sum((await change(inputs)).map(({ fidelity }) => fidelity)) / inputs.length,
+    steps,
+    ours: { operators: alone, withFidelity: checked, encoded, meanFidelity },
+    peer: { operators: peerAlone, withFidelity: peerChecked, meanFidelity: sum(fidelities) / BATCH },
   };
+}
+
+async function measureSsim(inputs: ImageInput[], peer: Peer): Promise<number[]> {
+  const againstFirst = (batch: ImageInput[]): number[] => batch.map(({ image }) => ssim(image, inputs[0].image));
+  const { fidelities } = await peer('ssim', []);
+  if (!againstFirst(inputs.slice(0, BATCH)).every((value, i) => Math.abs(value - fidelities[i]) < 1e-4)) {
+    throw new Error("The peer's SSIM is not ours.");
+  }
+  return medians(
+    () => takeTurn(inputs, againstFirst),
+    async () => (await peer('ssim', [])).times,
+  );
 }
 
 const time = (value: number): string => value.toFixed(value < 100 ? 1 : 0);
 const ratio = (value: number): string => `${value.toFixed(1)}×`;
 const compared = (ours: number, peer: number): string => `${time(ours)} / ${time(peer)} (${ratio(peer / ours)})`;
 
-async function compare(inputs: ImageInput[]): Promise<void> {
-  const images = inputs.map(({ image }) => image);
-  const side = images[0].width;
-  const peer = await measurePeer(images);
+async function compare(inputs: ImageInput[], peer: Peer): Promise<void> {
+  const side = inputs[0].image.width;
+  const [alone, peerAlone] = await measureSsim(inputs, peer);
   console.log('| Chain | Operators | With SSIM | Also encoded | Mean SSIM |\n| --- | --- | --- | --- | --- |');
   const chains = [];
-  for (const [i, steps] of CHAINS.entries()) {
-    const [ours, theirs] = [await measureChain(inputs, steps), peer.chains[i]];
-    chains.push({ steps, ours, peer: theirs });
+  for (const steps of CHAINS) {
+    const chain = await measureChain(inputs, steps, peer);
+    const { ours, peer: theirs } = chain;
+    chains.push(chain);
     const cells = [
       steps.map(({ operator }) => operator).join(', '),
       compared(ours.operators, theirs.operators),
@@ -127,10 +180,8 @@ async function compare(inputs: ImageInput[]): Promise<void> {
     ];
     console.log(`| ${cells.join(' | ')} |`);
   }
-  const alone = await microseconds(inputs, (batch) => batch.map(({ image }) => ssim(image, images[0])));
-  console.log(`| SSIM alone | | ${compared(alone, peer.ssim)} | | |`);
-  const figures = { chains, ssim: { ours: alone, peer: peer.ssim }, peers: PEERS, machine: cpus()[0]?.model };
-  mkdirSync(outPath(''), { recursive: true });
+  console.log(`| SSIM alone | | ${compared(alone, peerAlone)} | | |`);
+  const figures = { chains, ssim: { ours: alone, peer: peerAlone }, peers: PEERS, machine: cpus()[0]?.model };
   writeFileSync(outPath(`operators-${side}.json`), JSON.stringify(figures, null, 1));
   const least = Math.min(...chains.map(({ ours, peer }) => peer.withFidelity / ours.withFidelity));
   target(`every chain with SSIM is as fast as the peer's at ${side} px`, `at least ${ratio(least)}`, least >= 1);
@@ -141,12 +192,14 @@ async function timeEach(inputs: ImageInput[]): Promise<void> {
   for (const { name, parameters } of operators) {
     const chosen = Object.fromEntries(parameters.map(({ name, min, max }) => [name, min + 0.75 * (max - min)]));
     const steps = [{ operator: name, parameters: chosen }];
-    console.log(name.padEnd(18), time(await microseconds(inputs, (batch) => changePixels(batch, steps, operators))));
+    const [median] = await medians(() => takeTurn(inputs, (batch) => changePixels(batch, steps, operators)));
+    console.log(name.padEnd(18), time(median));
   }
 }
 
+mkdirSync(outPath(''), { recursive: true });
 for (const images of [readTestImages(folder, 16 * BATCH).images, await readPhotos()]) {
   console.log(`\n${images[0].width} px, in µs an image${values.each ? '' : ': aeb / albumentations and OpenCV'}`);
   const inputs = images.map((image, seed) => ({ image, seed, donor: () => images[0] }));
-  await (values.each ? timeEach : compare)(inputs);
+  await (values.each ? timeEach(inputs) : withPeer(images, (peer) => compare(inputs, peer)));
 }

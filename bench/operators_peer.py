@@ -1,14 +1,14 @@
 """The peer of bench/operators.ts: its chains in albumentations, and SSIM in OpenCV, on one thread.
 
-The job is the first argument, as JSON, and the RGB images come on standard input.
+Its arguments are a file of RGB pixels, the images' side and the batch size. It answers each line of JSON on standard
+input with one on standard output, so that the two sides can take turns.
 """
 
 import json
 import math
-import statistics
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import albumentations as A
@@ -97,7 +97,7 @@ def transform(name: str, p: Parameters, side: int) -> Any:
         "zoom_blur": lambda: A.ZoomBlur(fixed(1 + p["zoom"] / 100), fixed(0.03), p=1),
         "gaussian_noise": lambda: A.GaussNoise(fixed(p["sigma"] / 255), p=1),
         "impulse_noise": lambda: A.SaltAndPepper(fixed(p["share"] / 100), p=1),
-        "fog": lambda: A.RandomFog(fog_coef_range=fixed(p["density"] / 100), p=1),
+        "spatter": lambda: A.Spatter(mode="mud", p=1),
         "rain": lambda: A.RandomRain(
             fixed(90 - p["angle"]), round(pixels("length")), blur_value=1, brightness_coefficient=1, p=1
         ),
@@ -115,20 +115,8 @@ def transform(name: str, p: Parameters, side: int) -> Any:
     return makers[name]()
 
 
-def microseconds(batches: Sequence[Sequence[Image]], seconds: float, work: Callable[[Image], object]) -> float:
-    times: list[float] = []
-    end = time.perf_counter() + seconds
-    while len(times) < 3 or time.perf_counter() < end:
-        started = time.perf_counter()
-        for image in batches[len(times) % len(batches)]:
-            work(image)
-        times.append(time.perf_counter() - started)
-    return 1e6 * statistics.median(times) / len(batches[0])
-
-
-def measure_chain(steps: dict[str, Parameters], batches: Sequence[Sequence[Image]], seconds: float) -> dict[str, float]:
-    side = len(batches[0][0])
-    # Called one by one, which is quicker than through Compose.
+def chain_of(steps: dict[str, Parameters], side: int) -> Callable[[Image], tuple[Image, Image]]:
+    """Gives an image's reference and its changed version. Calling transforms one by one is quicker than Compose."""
     move = affine(steps) if any(name in steps for name in GEOMETRY) else None
     changes = [transform(name, parameters, side) for name, parameters in steps.items() if name not in GEOMETRY]
 
@@ -138,26 +126,39 @@ def measure_chain(steps: dict[str, Parameters], batches: Sequence[Sequence[Image
             changed = change(image=changed)["image"]
         return reference, changed
 
-    return {
-        "operators": microseconds(batches, seconds, apply),
-        "withFidelity": microseconds(batches, seconds, lambda image: ssim(*apply(image))),
-        "meanFidelity": statistics.mean(ssim(*apply(image)) for batch in batches for image in batch),
+    return apply
+
+
+def take_turn(request: dict[str, Any], images: list[Image], size: int) -> dict[str, list[float]]:
+    """Times batches for the requested seconds, after one image that warms the caches."""
+    apply = chain_of({step["operator"]: step["parameters"] for step in request["steps"]}, len(images[0]))
+    tasks: dict[str, Callable[[Image], Any]] = {
+        "operators": apply,
+        "withFidelity": lambda image: ssim(*apply(image)),
+        "ssim": lambda image: ssim(image, images[0]),
     }
+    work = tasks[request["task"]]
+    work(images[0])
+    times: list[float] = []
+    results = []
+    end = time.perf_counter() + request["seconds"]
+    while not times or time.perf_counter() < end:
+        first = len(times) * size % len(images)
+        started = time.perf_counter()
+        for image in images[first : first + size]:
+            result = work(image)
+            if len(times) == 0 and isinstance(result, float):
+                results.append(result)
+        times.append(1e6 * (time.perf_counter() - started) / size)
+    return {"times": times, "fidelities": results}
 
 
 def main() -> None:
     cv2.setNumThreads(1)
-    job = json.loads(sys.argv[1])
-    side, size, seconds = job["side"], job["batch"], job["seconds"]
-    images = list(np.frombuffer(bytearray(sys.stdin.buffer.read()), np.uint8).reshape(-1, side, side, 3))
-    batches = [images[start : start + size] for start in range(0, len(images), size)]
-    chains = [{step["operator"]: step["parameters"] for step in chain} for chain in job["chains"]]
-    figures = {
-        "chains": [measure_chain(steps, batches, seconds) for steps in chains],
-        "ssim": microseconds(batches, seconds, lambda image: ssim(image, images[0])),
-        "ssimValue": ssim(images[0], images[1]),
-    }
-    json.dump(figures, sys.stdout)
+    side, size = int(sys.argv[2]), int(sys.argv[3])
+    images = list(np.fromfile(sys.argv[1], np.uint8).reshape(-1, side, side, 3))
+    for line in sys.stdin:
+        print(json.dumps(take_turn(json.loads(line), images, size)), flush=True)
 
 
 if __name__ == "__main__":

@@ -65,7 +65,9 @@ export function addField(
   green: f32,
   blue: f32,
 ): void {
-  for (let i = 0, at = pixels; i < count; i += 4, at += 4 * channels) {
+  let i = 0;
+  let at = pixels;
+  do {
     const values = clamped(v128.load(field + 4 * i), f32x4.splat(-limit), f32x4.splat(limit));
     if (channels === 1) storeLevels(at, multiplyAdd(values, f32x4.splat(red), loadLevels(at)));
     else {
@@ -77,7 +79,9 @@ export function addField(
         raised(blues(bytes), values, blue),
       );
     }
-  }
+    i += 4;
+    at += 4 * channels;
+  } while (i < count);
 }
 
 function blended(levels: v128, colour: f32, share: v128): v128 {
@@ -95,7 +99,9 @@ export function paint(
   green: f32,
   blue: f32,
 ): void {
-  for (let i = 0, at = pixels; i < count; i += 4, at += 4 * channels) {
+  let i = 0;
+  let at = pixels;
+  do {
     const share = clamped(f32x4.mul(v128.load(mask + 4 * i), f32x4.splat(opacity)), f32x4.splat(0), f32x4.splat(1));
     if (channels === 1) storeLevels(at, blended(loadLevels(at), red, share));
     else {
@@ -107,5 +113,7 @@ export function paint(
         rounded(blended(f32x4.convert_i32x4_s(blues(bytes)), blue, share)),
       );
     }
-  }
+    i += 4;
+    at += 4 * channels;
+  } while (i < count);
 }

@@ -21,13 +21,17 @@ export function filterRows(
       let b = a;
       let c = a;
       let d = a;
-      for (let tap = first, at = top + x; tap < end; tap += 4, at += stride) {
+      let tap = first;
+      let at = top + x;
+      do {
         const weight = v128.load32_splat(tap);
         a = multiplyAdd(v128.load(at), weight, a);
         b = multiplyAdd(v128.load(at, 16), weight, b);
         c = multiplyAdd(v128.load(at, 32), weight, c);
         d = multiplyAdd(v128.load(at, 48), weight, d);
-      }
+        tap += 4;
+        at += stride;
+      } while (tap < end);
       v128.store(target + x, a);
       v128.store(target + x, b, 16);
       v128.store(target + x, c, 32);
@@ -108,7 +112,8 @@ export function convolve(
       let f = a;
       let g = a;
       let h = a;
-      for (let tap = taps; tap < taps + 8 * tapCount; tap += 8) {
+      let tap = taps;
+      do {
         const at = corner + load<i32>(tap);
         const weight = v128.load32_splat(tap, 4);
         a = addTap(a, v128.load(at), weight);
@@ -119,7 +124,8 @@ export function convolve(
         f = addTap(f, v128.load(at, 80), weight);
         g = addTap(g, v128.load(at, 96), weight);
         h = addTap(h, v128.load(at, 112), weight);
-      }
+        tap += 8;
+      } while (tap < taps + 8 * tapCount);
       const out = pixels + y * rowLength + x;
       v128.store(out, toBytes(scaled(a, scales), scaled(b, scales), scaled(c, scales), scaled(d, scales)));
       v128.store(out, toBytes(scaled(e, scales), scaled(f, scales), scaled(g, scales), scaled(h, scales)), 16);

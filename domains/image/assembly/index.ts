@@ -3,6 +3,8 @@
 // Every `usize` is an address from ../workspace.ts. Images are bytes with interleaved channels, and fields are one f32 a
 // pixel. A loop works on whole vectors, so it may read and write a little past the end of a block, into the slack that
 // follows each. No result depends on what is there.
+//
+// The hottest loops test at their end (`do … while`), since V8 moves constants and other fixed work out of no other kind.
 
 export { addField, copyChannel, mixColours, paint, takeColours } from './colour';
 export { addOuterProduct, fill, transpose } from './fields';

@@ -40,12 +40,14 @@ export function splitColours(
     if (channels === 1) {
       for (let x = 0; x < width; x += 4) storeFour(luma + 2 * x, i32x4.sub(loadIntegers(row + x), i32x4.splat(128)));
     } else {
-      for (let x = 0; x < width; x += 4) {
+      let x = 0;
+      do {
         const bytes = v128.load(row + 3 * x);
         storeFour(luma + 2 * x, component(bytes, 19595, 38470, 7471, 32768 - (128 << 16)));
         storeFour(blue + 2 * x, component(bytes, -11059, -21709, 32768, 32767));
         storeFour(red + 2 * x, component(bytes, 32768, -27439, -5329, 32767));
-      }
+        x += 4;
+      } while (x < width);
       repeatLast(blue, width, stride);
       repeatLast(red, width, stride);
     }
@@ -182,7 +184,8 @@ export function mergeColours(
   for (let y = 0; y < height; y++, luma += 2 * stride, pixels += 3 * width) {
     doubleRow(blue, stride, width, height, y, line, scratch);
     doubleRow(red, stride, width, height, y, line, redRow);
-    for (let x = 0; x < width; x += 4) {
+    let x = 0;
+    do {
       const levels = lumaLevels(luma + 2 * x);
       const cb = v128.load16x4_s(scratch + 2 * x);
       const cr = v128.load16x4_s(redRow + 2 * x);
@@ -192,6 +195,7 @@ export function mergeColours(
         i32x4.add(levels, descaled(times(cb, -22554), times(cr, -46802), 32768)),
         i32x4.add(levels, descaled(times(cb, 116130), none, 32768)),
       );
-    }
+      x += 4;
+    } while (x < width);
   }
 }

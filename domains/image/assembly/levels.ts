@@ -1,5 +1,5 @@
 // Loops that treat all values of an image alike, whatever their channel.
-import { loadLevels, multiplyAdd, storeLevels } from './lanes';
+import { loadLevels, multiplyAdd, rounded, storeLevels, toBytes } from './lanes';
 
 export function toFloats(pixels: usize, floats: usize, length: i32): void {
   for (let i = 0; i < length; i += 4) v128.store(floats + 4 * i, loadLevels(pixels + i));
@@ -12,7 +12,15 @@ export function toLevels(floats: usize, pixels: usize, length: i32): void {
 export function scaleLevels(pixels: usize, length: i32, gain: f32, offset: f32): void {
   const gains = f32x4.splat(gain);
   const offsets = f32x4.splat(offset);
-  for (let at = pixels; at < pixels + length; at += 4) storeLevels(at, multiplyAdd(loadLevels(at), gains, offsets));
+  let at = pixels;
+  do {
+    const a = rounded(multiplyAdd(loadLevels(at), gains, offsets));
+    const b = rounded(multiplyAdd(loadLevels(at + 4), gains, offsets));
+    const c = rounded(multiplyAdd(loadLevels(at + 8), gains, offsets));
+    const d = rounded(multiplyAdd(loadLevels(at + 12), gains, offsets));
+    v128.store(at, toBytes(a, b, c, d));
+    at += 16;
+  } while (at < pixels + length);
 }
 
 export function sumLevels(pixels: usize, length: i32): f64 {

@@ -54,12 +54,14 @@ export function fillNormal(floats: usize, count: i32, key: u32): void {
 
 /** Adds normal floats, scaled to a variance of `constant + linear * level + quadratic * level²`. */
 export function addNoise(pixels: usize, normals: usize, length: i32, constant: f32, linear: f32, quadratic: f32): void {
-  for (let i = 0; i < length; i += 4) {
+  let i = 0;
+  do {
     const levels = loadLevels(pixels + i);
     const slope = multiplyAdd(levels, f32x4.splat(quadratic), f32x4.splat(linear));
     const deviation = f32x4.sqrt(multiplyAdd(levels, slope, f32x4.splat(constant)));
     storeLevels(pixels + i, multiplyAdd(v128.load(normals + 4 * i), deviation, levels));
-  }
+    i += 4;
+  } while (i < length);
 }
 
 /** Sets values at random places to 0 or 255. With a fractional number of hits, the last one is faint. */

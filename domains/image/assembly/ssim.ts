@@ -34,13 +34,18 @@ function slideDown(sums: usize, gap: i32, length: i32, xs: usize, ys: usize, us:
   }
 }
 
-function sumOfTwo(at: usize, step: i32): v128 {
-  return i32x4.add(v128.load(at), v128.load(at + step));
+function sumOfFour(a: v128, b: v128, c: v128, d: v128): v128 {
+  return i32x4.add(i32x4.add(a, b), i32x4.add(c, d));
 }
 
-function sumOfSeven(at: usize, step: i32): v128 {
-  const four = i32x4.add(sumOfTwo(at, step), sumOfTwo(at + 2 * step, step));
-  return i32x4.add(four, i32x4.add(sumOfTwo(at + 4 * step, step), v128.load(at + 6 * step)));
+/** Seven columns of one channel. Constant offsets cost no instructions, hence the two cases. */
+function sumOfSeven(at: usize, channels: i32): v128 {
+  if (channels === 1) {
+    const four = sumOfFour(v128.load(at), v128.load(at, 4), v128.load(at, 8), v128.load(at, 12));
+    return sumOfFour(four, v128.load(at, 16), v128.load(at, 20), v128.load(at, 24));
+  }
+  const four = sumOfFour(v128.load(at), v128.load(at, 12), v128.load(at, 24), v128.load(at, 36));
+  return sumOfFour(four, v128.load(at, 48), v128.load(at, 60), v128.load(at, 72));
 }
 
 /** (mean term + C1)(spread term + C2), for the first two lanes. */
@@ -55,15 +60,15 @@ function upper(lanes: v128): v128 {
   return i32x4.shuffle(lanes, lanes, 2, 3, 2, 3);
 }
 
-/** The summed similarity of `count` windows along a row. The columns of one channel lie `step` bytes apart. */
-function sumWindows(sums: usize, gap: i32, step: i32, count: i32): f64 {
+/** The summed similarity of `count` windows along a row. */
+function sumWindows(sums: usize, gap: i32, channels: i32, count: i32): f64 {
   let total = f64x2.splat(0);
-  for (; count > 0; count -= 4, sums += 16) {
-    const packed = sumOfSeven(sums, step);
+  do {
+    const packed = sumOfSeven(sums, channels);
     const own = i32x4.dot_i16x8_s(packed, packed);
     const cross = i32x4.shl(i32x4.dot_i16x8_s(packed, i32x4.shr_u(packed, 16)), 1);
-    const variances = i32x4.sub(i32x4.mul(sumOfSeven(sums + gap, step), i32x4.splat(AREA)), own);
-    const covariance = i32x4.sub(i32x4.mul(sumOfSeven(sums + 2 * gap, step), i32x4.splat(AREA)), cross);
+    const variances = i32x4.sub(i32x4.mul(sumOfSeven(sums + gap, channels), i32x4.splat(AREA)), own);
+    const covariance = i32x4.sub(i32x4.mul(sumOfSeven(sums + 2 * gap, channels), i32x4.splat(AREA)), cross);
     let first = f64x2.div(product(cross, covariance), product(own, variances));
     let second = f64x2.div(product(upper(cross), upper(covariance)), product(upper(own), upper(variances)));
     if (count < 4) {
@@ -71,7 +76,9 @@ function sumWindows(sums: usize, gap: i32, step: i32, count: i32): f64 {
       second = v128.and(second, i32x4.lt_s(i32x4(2, 2, 3, 3), i32x4.splat(count)));
     }
     total = f64x2.add(total, f64x2.add(first, second));
-  }
+    count -= 4;
+    sums += 16;
+  } while (count > 0);
   return f64x2.extract_lane(total, 0) + f64x2.extract_lane(total, 1);
 }
 
@@ -86,7 +93,7 @@ export function ssim(a: usize, b: usize, width: i32, height: i32, channels: i32,
   for (let row = 0; row < height; row++, a += length, b += length) {
     if (row < WINDOW) slideDown(scratch, gap, length, a, b, zeros, zeros);
     else slideDown(scratch, gap, length, a, b, a - WINDOW * length, b - WINDOW * length);
-    if (row >= WINDOW - 1) total += sumWindows(scratch, gap, 4 * channels, windows);
+    if (row >= WINDOW - 1) total += sumWindows(scratch, gap, channels, windows);
   }
   return total / f64(windows * (height - WINDOW + 1));
 }

@@ -43,13 +43,15 @@ function drawLevel(
     const firstRow = max(0, i32(centre - rise));
     const endRow = min(height, i32(centre + rise) + 1);
     let rows = f32x4.splat(f32(firstRow));
-    for (let row = firstRow; row < endRow; row++) {
+    if (firstRow >= endRow) continue;
+    let row = firstRow;
+    do {
       const next = f32x4.add(rows, one);
       const inside = f32x4.pmax(f32x4.sub(f32x4.pmin(next, bottom), f32x4.pmax(rows, top)), zero);
       const at = mask + 4 * (row * width + column);
       v128.store(at, multiplyAdd(inside, weight, v128.load(at)));
       rows = next;
-    }
+    } while (++row < endRow);
   }
 }
 

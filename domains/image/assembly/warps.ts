@@ -61,7 +61,8 @@ export function resampleBicubic(
   for (let y = 0; y < height; y++) {
     let u = fixedPoint(firstX + y * xPerRow + 0.5 / PHASES);
     let v = fixedPoint(firstY + y * yPerRow + 0.5 / PHASES);
-    for (const end = pixels + width * channels; pixels < end; pixels += channels, u += du, v += dv) {
+    const end = pixels + width * channels;
+    do {
       const at = pairs + i32(v >> FRACTION_BITS) * stride + i32(u >> FRACTION_BITS) * step;
       const across = shortWeights + 8 * phaseOf(u);
       const left = v128.load32_splat(across);
@@ -72,7 +73,10 @@ export function resampleBicubic(
       sum = i32x4.add(sum, cubicRow(at + 2 * stride, 2 * step, left, right, down + 8));
       sum = i32x4.add(sum, cubicRow(at + 3 * stride, 2 * step, left, right, down + 12));
       storeIntegers(pixels, i32x4.shr_s(sum, 2 * WEIGHT_BITS));
-    }
+      pixels += channels;
+      u += du;
+      v += dv;
+    } while (pixels < end);
   }
 }
 
@@ -106,7 +110,9 @@ export function displace(
   const lastY = i32x4.splat((height - 1) * FINE);
   for (let y = 0; y < height; y++, fieldX += 4 * width, fieldY += 4 * width) {
     let columns = i32x4(0, FINE, 2 * FINE, 3 * FINE);
-    for (let x = 0, entry = plan; x < width; x += 4, entry += 48) {
+    let x = 0;
+    let entry = plan;
+    do {
       const u = displaced(columns, fieldX + 4 * x, scales, lastX);
       const v = displaced(i32x4.splat(y * FINE), fieldY + 4 * x, scales, lastY);
       const right = v128.and(u, i32x4.splat(FINE - 1));
@@ -117,13 +123,17 @@ export function displace(
       v128.store(entry, i32x4.sub(i32x4.shl(across, FINE_BITS), lower), 16);
       v128.store(entry, lower, 32);
       columns = i32x4.add(columns, i32x4.splat(4 * FINE));
-    }
-    for (let x = 0; x < width; x++, pixels += channels) {
-      const entry = plan + 12 * (x & ~3) + 4 * (x & 3);
-      const at = pairs + load<i32>(entry);
-      const upper = weighPairs(at, v128.load32_splat(entry, 16));
-      const sum = i32x4.add(upper, weighPairs(at + stride, v128.load32_splat(entry, 32)));
+      x += 4;
+      entry += 48;
+    } while (x < width);
+    x = 0;
+    do {
+      const own = plan + 12 * (x & ~3) + 4 * (x & 3);
+      const at = pairs + load<i32>(own);
+      const upper = weighPairs(at, v128.load32_splat(own, 16));
+      const sum = i32x4.add(upper, weighPairs(at + stride, v128.load32_splat(own, 32)));
       storeIntegers(pixels, i32x4.shr_s(i32x4.add(sum, i32x4.splat((FINE * FINE) / 2)), 2 * FINE_BITS));
-    }
+      pixels += channels;
+    } while (++x < width);
   }
 }
