@@ -11,7 +11,7 @@ import { isNearAny } from './neighbours.js';
 import { ancestorsOf } from './phylogeny.js';
 import { rankSelection, tournament } from './selection.js';
 import { isTrusted, type Memory, Surrogate } from './surrogate.js';
-import { genomeOf, randomRecipe, randomStep, varyHeadroom, varySelection } from './variation.js';
+import { genomeOf, randomRecipe, varyHeadroom, varySelection } from './variation.js';
 
 type Birth = Omit<Offspring, 'id'>;
 
@@ -35,7 +35,7 @@ const LEADER_SHARE = 0.1;
 const ELITE_SHARE = 0.7;
 /** The chance that a crossover takes its second parent from another collective. */
 const MIGRATION = 0.7;
-const SCREENING = { proposals: 4, unscreened: 0.2, optimism: 1 };
+const SCREENING = { ofChildren: 4, ofSingles: 8, unscreened: 0.2, optimism: 1 };
 const TRIES_FOR_A_NEW_RECIPE = 8;
 
 const founder = (recipe: Recipe, origin: Birth['origin']): Birth => ({ ...genomeOf(recipe), origin, parents: [] });
@@ -103,10 +103,10 @@ class Breeder {
     const weightOf = (spec: OperatorSpec): number => this.appeal(spec) / (lore.entry(spec.name)?.tries || 1) ** 0.3;
     const spec = this.untried.pop() ?? random.weighted(space.operators, weightOf);
     const draw = (): Step[] => {
-      const steps = [randomStep(spec, random)];
+      const steps = [this.moves.drawStep(spec, random.chance(0.5) ? lore.entry(spec.name)?.best.step : undefined)];
       return space.settings.repair === false ? steps : lore.atCost(steps, 1);
     };
-    const { steps, ...forecast } = this.screened(draw);
+    const { steps, ...forecast } = this.screened(draw, SCREENING.ofSingles);
     return { ...founder({ steps }, 'random'), ...forecast };
   }
 
@@ -135,7 +135,7 @@ class Breeder {
 
   private child(parents: Candidate[], vary: () => Step[]): Birth {
     const [first] = parents;
-    const { steps, ...forecast } = this.screened(vary);
+    const { steps, ...forecast } = this.screened(vary, SCREENING.ofChildren);
     return {
       recipe: varySelection({ ...first.recipe, steps }, this.space, this.random),
       headroom: varyHeadroom(first.headroom, this.random),
@@ -147,11 +147,11 @@ class Breeder {
   }
 
   /** The proposal that the surrogate has most hope for. It foretells even while it is not trusted, to regain trust. */
-  private screened(propose: () => Step[]): { steps: Step[]; forecast?: number } {
+  private screened(propose: () => Step[], most: number): { steps: Step[]; forecast?: number } {
     const { surrogate } = this;
     if (!surrogate) return { steps: propose() };
     const isScreened = isTrusted(this.parents.memory) && !this.random.chance(SCREENING.unscreened);
-    const proposals = range(isScreened ? SCREENING.proposals : 1).map(() => {
+    const proposals = range(isScreened ? most : 1).map(() => {
       const steps = propose();
       return { steps, ...surrogate.predict(steps) };
     });

@@ -1,9 +1,9 @@
 import { clamp, ranked } from '../collections.js';
-import type { OperatorSpec, Step } from '../operator.js';
+import type { OperatorSpec, ParameterSpec, Step } from '../operator.js';
 import type { Random } from '../random.js';
 import { fromUnit, mapParameters, scaleStep, toUnit } from '../recipe.js';
 import type { Lore } from './ledger.js';
-import { randomStep, reflect, splice } from './variation.js';
+import { splice } from './variation.js';
 
 /** Some optima are narrow (a pattern's frequency) and some far away, so steps come in several sizes. */
 const STEP_SIZES = [0.03, 0.07, 0.15];
@@ -13,6 +13,8 @@ const JOINING_COST = { least: 0.12, most: 0.55 };
 const CHEAP = 0.12;
 /** How often a joining step is its operator's best so far, and not a new draw. */
 const PROVEN_SHARE = 0.7;
+/** Optima often lie at an end of a range or in its middle (finest, upright, centred), which even draws never hit. */
+const LANDMARKS = { share: 0.4, units: [0, 0.5, 1] };
 
 /** How many ways there are to vary an operator, once its strength is settled by the gate. */
 export function freedomOf({ parameters }: OperatorSpec): number {
@@ -58,12 +60,9 @@ export class Moves {
     const spec = this.lore.spec(steps[at]);
     const [size, share] = [random.pick(STEP_SIZES), random.pick([0.5, 1])];
     const certain = this.shapeParameter(spec);
-    const tuned = mapParameters(steps[at], [spec], (unit, parameter) => {
-      if (parameter !== certain && !random.chance(share)) return unit;
-      const moved = unit + size * random.normal();
-      // The best strength is often the greatest, which a mirror would never reach.
-      return parameter.weakest === undefined ? reflect(moved) : moved;
-    });
+    const tuned = mapParameters(steps[at], [spec], (unit, parameter) =>
+      parameter === certain || random.chance(share) ? unit + size * random.normal() : unit,
+    );
     return this.keepCost(steps.with(at, tuned), steps);
   }
 
@@ -86,14 +85,28 @@ export class Moves {
         : (lore.gain(spec.name) * clamp(lore.reach(spec), 1, 2)) ** 1.5;
     const spec = random.weighted(operators, appeal);
     const proven = lore.entry(spec.name)?.best.step;
-    return proven && random.chance(PROVEN_SHARE) ? proven : randomStep(spec, random);
+    return proven && random.chance(PROVEN_SHARE) ? proven : this.drawStep(spec);
+  }
+
+  /** A new step. Each parameter of `like`, if it is given, is kept or drawn anew by the toss of a coin. */
+  drawStep({ name, parameters }: OperatorSpec, like?: Step): Step {
+    const values = parameters.map((each) => [
+      each.name,
+      like && this.random.chance(0.5) ? like.parameters[each.name] : this.drawValue(each),
+    ]);
+    return { operator: name, parameters: Object.fromEntries(values) };
+  }
+
+  private drawValue(parameter: ParameterSpec): number {
+    const isLandmark = parameter.weakest === undefined && this.random.chance(LANDMARKS.share);
+    return fromUnit(parameter, isLandmark ? this.random.pick(LANDMARKS.units) : this.random.next());
   }
 
   private redraw(steps: Step[]): Step[] {
     const at = this.shapedPlace(steps);
     const { operator, parameters } = steps[at];
     const parameter = this.shapeParameter(this.lore.spec(steps[at]));
-    const redrawn = { ...parameters, [parameter.name]: fromUnit(parameter, this.random.next()) };
+    const redrawn = { ...parameters, [parameter.name]: this.drawValue(parameter) };
     return this.keepCost(steps.with(at, { operator, parameters: redrawn }), steps);
   }
 
@@ -139,7 +152,7 @@ export class Moves {
   }
 
   /** A lone strength is the repair's to set, so any other parameter is preferred. */
-  private shapeParameter({ parameters }: OperatorSpec): OperatorSpec['parameters'][number] {
+  private shapeParameter({ parameters }: OperatorSpec): ParameterSpec {
     const shapes = parameters.filter(({ weakest }) => weakest === undefined);
     return this.random.pick(parameters.length - shapes.length === 1 && shapes.length > 0 ? shapes : parameters);
   }
