@@ -7,7 +7,7 @@ import { checkedRequest } from '../../client/request.js';
 import { range, ranked } from '../../core/collections.js';
 import type { SearchConfig } from '../../core/config.js';
 import { parseConfig } from '../../core/config-check.js';
-import { CAUTION, type Candidate, measuredBound, type SearchSpace } from '../../core/evolution/candidate.js';
+import { type Candidate, provenRate, type SearchSpace } from '../../core/evolution/candidate.js';
 import type { OperatorSpec } from '../../core/operator.js';
 import { meanFlipRate } from '../../core/outcomes.js';
 import type { Recipe } from '../../core/recipe.js';
@@ -105,7 +105,7 @@ export class Arena {
   /** Every method names its best by one rule, which takes no further query. */
   confirmBest(candidates: Candidate[]): Promise<Pick<Standing, 'description' | 'flipRate'>> {
     const whole = candidates.filter(({ partial }) => !partial);
-    return this.confirm(ranked(whole, (each) => measuredBound(each, -CAUTION.bred))[0]?.recipe);
+    return this.confirm(ranked(whole, provenRate)[0]?.recipe);
   }
 
   async confirm(recipe: Recipe | undefined): Promise<Pick<Standing, 'description' | 'flipRate'>> {

@@ -150,12 +150,17 @@ export function measuredBound(candidate: Candidate, z: number): number {
   return wilson(objectiveOf(candidate), candidate.tally.samples, z);
 }
 
-/** In standard errors. Among many children of one good parent, some are bound to be very lucky. */
-export const CAUTION = { drawn: 1.5, bred: 3 };
+const DOUBT_SAMPLES = 16;
+
+/** For the best of very many tries, of which some are bound to be very lucky: few samples count for little. */
+export function provenRate(candidate: Candidate): number {
+  const { samples } = candidate.tally;
+  return (measuredBound(candidate, -1.5) * samples) / (samples + DOUBT_SAMPLES);
+}
 
 /** What the archive ranks by: a cautious figure, so that luck on a few samples does not outrank a proven recipe. */
 export function challengeOf(candidate: Candidate): number {
-  return measuredBound(candidate, -(candidate.estimate === undefined ? CAUTION.drawn : CAUTION.bred));
+  return candidate.estimate === undefined ? measuredBound(candidate, -1.5) : provenRate(candidate);
 }
 
 /** A smooth score, set against relatives on the same samples, is as exact as a count of flips on so many more. */

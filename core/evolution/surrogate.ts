@@ -1,4 +1,4 @@
-import { Cholesky, dot } from '../algebra.js';
+import { addScaled, Cholesky, dot } from '../algebra.js';
 import { ranked, uniqueBy } from '../collections.js';
 import type { Step } from '../operator.js';
 import { toUnit } from '../recipe.js';
@@ -69,7 +69,7 @@ interface Part {
   operator: string;
   family: string;
   weight: number;
-  /** By axis, 0 to 1; a hole where the operator has no such parameter. */
+  /** By axis, as a share of the parameter's range. */
   shape: number[];
 }
 
@@ -89,27 +89,17 @@ const OPERATOR_VARIANCE = 0.3;
 const INTERPLAY_VARIANCE = 0.3;
 const NUGGET = 0.004;
 
-function overlap(ours: Part[], theirs: Part[]): number {
-  let total = 0;
-  for (const a of ours) {
-    for (const b of theirs) {
-      if (a.family !== b.family) continue;
-      let likeness = 1;
-      for (let axis = 0; axis < a.shape.length; axis++) {
-        const apart = (a.shape[axis] - b.shape[axis]) / LENGTH_SCALE;
-        if (apart !== 0) likeness *= REMNANT + (1 - REMNANT) / (1 + apart * apart);
-      }
-      total += a.weight * b.weight * (a.operator === b.operator ? likeness + OPERATOR_VARIANCE : SIBLING * likeness);
-    }
+/** Of two steps of one family, whatever their weights. */
+function likeness(a: Part, b: Part): number {
+  let product = 1;
+  for (let axis = 0; axis < a.shape.length; axis++) {
+    const apart = (a.shape[axis] - b.shape[axis]) / LENGTH_SCALE;
+    if (apart !== 0) product *= REMNANT + (1 - REMNANT) / (1 + apart * apart);
   }
-  return total;
+  return a.operator === b.operator ? product + OPERATOR_VARIANCE : SIBLING * product;
 }
 
-function covariance(a: Point, b: Point): number {
-  const shared = overlap(a.parts, b.parts);
-  return shared + INTERPLAY_VARIANCE / (1 + 2 * Math.max(0, a.norm + b.norm - 2 * shared));
-}
-
+/** The coordinate on an axis that an operator does not have. */
 const FAR_AWAY = 100;
 
 /**
@@ -119,6 +109,10 @@ const FAR_AWAY = 100;
 export class Surrogate {
   private readonly axes = new Map<string, Map<string, number>>();
   private readonly points: Point[];
+  /** The known points' parts, by family. */
+  private readonly parts = new Map<string, { part: Part; point: number }[]>();
+  /** Relatives share most of their steps, so a step's overlap with each known point is worked out once. */
+  private readonly overlaps = new Map<string, Float64Array>();
   private readonly factor: Cholesky;
   private readonly coefficients: Float64Array;
 
@@ -132,10 +126,16 @@ export class Surrogate {
       this.axes.set(family, axes);
     }
     this.points = observations.map(({ steps }) => this.pointOf(steps));
+    for (const [point, { parts }] of this.points.entries()) {
+      for (const part of parts) {
+        if (!this.parts.has(part.family)) this.parts.set(part.family, []);
+        this.parts.get(part.family)?.push({ part, point });
+      }
+    }
     const size = observations.length;
     const matrix = new Float64Array(size * size);
     observations.forEach(({ value, evidence }, i) => {
-      for (let j = 0; j <= i; j++) matrix[i * size + j] = covariance(this.points[i], this.points[j]);
+      matrix.set(this.covariances(this.points[i]), i * size);
       matrix[i * size + i] += NUGGET + (value * (1 - value)) / evidence / lore.span ** 2;
     });
     this.factor = new Cholesky(matrix, size);
@@ -145,12 +145,30 @@ export class Surrogate {
 
   predict(steps: Step[]): { mean: number; deviation: number } {
     const point = this.pointOf(steps);
-    const toKnown = new Float64Array(this.points.length);
-    for (let i = 0; i < toKnown.length; i++) toKnown[i] = covariance(point, this.points[i]);
+    const toKnown = this.covariances(point);
     const gain = dot(toKnown, this.coefficients);
-    const variance = covariance(point, point) - this.factor.quadratic(toKnown);
+    const variance = point.norm + INTERPLAY_VARIANCE - this.factor.quadratic(toKnown);
     const { floor, span } = this.lore;
     return { mean: floor + span * gain, deviation: span * Math.sqrt(Math.max(0, variance)) };
+  }
+
+  private overlapsOf(own: Part): Float64Array {
+    const key = `${own.operator} ${own.shape}`;
+    let row = this.overlaps.get(key);
+    if (row) return row;
+    row = new Float64Array(this.points.length);
+    for (const { part, point } of this.parts.get(own.family) ?? []) row[point] += part.weight * likeness(own, part);
+    this.overlaps.set(key, row);
+    return row;
+  }
+
+  /** With each known point. */
+  private covariances({ parts, norm }: Point): Float64Array {
+    const row = new Float64Array(this.points.length);
+    for (const part of parts) addScaled(row, part.weight, this.overlapsOf(part));
+    for (let i = 0; i < row.length; i++)
+      row[i] += INTERPLAY_VARIANCE / (1 + 2 * Math.max(0, norm + this.points[i].norm - 2 * row[i]));
+    return row;
   }
 
   private pointOf(steps: Step[]): Point {
@@ -168,6 +186,9 @@ export class Surrogate {
       const scale = 0.2 + 0.25 * (this.lore.familyGain(spec.family) + this.lore.gain(spec.name));
       return { operator: spec.name, family: spec.family, weight: scale * this.lore.dose(step), shape };
     });
-    return { parts, norm: overlap(parts, parts) };
+    let norm = 0;
+    for (const a of parts)
+      for (const b of parts) if (a.family === b.family) norm += a.weight * b.weight * likeness(a, b);
+    return { parts, norm };
   }
 }

@@ -62,18 +62,21 @@ test('each saved flip passes the gate and fools the model, scored apart from the
   }
 });
 
-test('a hunt whose worker is killed ends as an unbroken one, and shows no figure until it is whole', async () => {
-  const worker = await home.pidOf('worker');
+test('a hunt that is cancelled and retried ends as an unbroken one, and shows no figure until it is whole', async () => {
   const hold = await home.holdAt('hunt/round-1/part/1');
-  const killed = home.json(startArgs('killed', SETTINGS));
+  await home.json([...startArgs('broken', SETTINGS), '--detach']);
   await hold.reached();
-  expect((await home.json(['result', 'killed'])).perSample).toEqual([]);
-  expect(await home.aeb(['flips', 'killed', '--out', 'early'])).toMatchObject({
+  expect(await home.aeb(['flips', 'broken', '--out', 'early'])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('not done'),
   });
-  process.kill(worker, 'SIGKILL');
+  await home.workflow('broken').cancel();
+  await home.cancelRequested('broken');
   await hold.discard();
-  await home.expectSameRun(await killed, result);
-  expect((await killed).perSample).toEqual(result.perSample);
+  const { json: cancelled } = await home.aeb(['wait', 'broken', '--json']);
+  expect(cancelled).toMatchObject({ status: 'cancelled', perSample: [] });
+  await home.json(['retry', 'broken']);
+  const retried = await home.json(['wait', 'broken']);
+  await home.expectSameRun(retried, result);
+  expect(retried.perSample).toEqual(result.perSample);
 });

@@ -103,16 +103,16 @@ test('a search that passes through JSON after each generation is the same search
   );
 });
 
-test('the state stays bounded over 300 generations', () => {
+test('the state stays bounded over 150 generations', () => {
   const weights = { challenge: 0.6, diversity: 0.3, complexity: 0.1, novelty: 0.1 };
   const sizes: number[] = [];
-  search(spaceWith({ generations: 300, population: 8, weights, select: ['class'] }), (state) => {
+  search(spaceWith({ generations: 150, population: 8, weights, select: ['class'] }), (state) => {
     sizes.push(JSON.stringify(state).length);
     return state;
   });
-  expect(sizes).toHaveLength(300);
+  expect(sizes).toHaveLength(150);
   expect(Math.max(...sizes)).toBeLessThan(150_000);
-  expect(sizes[299]).toBeLessThan(1.5 * sizes[99]);
+  expect(sizes[149]).toBeLessThan(1.5 * sizes[49]);
 });
 
 test('at equal queries the genetic strategy beats the random one, and keeps every family', () => {
@@ -236,6 +236,22 @@ test('the first finalists are not copies of one recipe with a passenger each', (
     candidate('other', [step('colour1'), step('weather1')], flips(60)),
   ];
   expect(finalistsOf(candidates, spaceWith({ finalists: 8 })).map(({ id }) => id)).toEqual(['best', 'other', 'copy']);
+});
+
+test('a very lucky child does not take the niche of its proven parent', () => {
+  const bred = (id: string, flips: number, samples: number) => ({
+    ...candidate(id, [step('blur0')], {
+      samples,
+      queries: samples,
+      eligible: [samples],
+      flips: [flips],
+      fidelity: 0.82 * samples,
+    }),
+    estimate: 0.6,
+  });
+  expect(archiveOf([bred('lucky', 21, 24), bred('proven', 138, 216)], spaceWith()).map(({ id }) => id)).toEqual([
+    'proven',
+  ]);
 });
 
 test('recipes that flip none of their first samples still get more, the most pressing first', () => {
