@@ -113,29 +113,36 @@ function promotionsDue(candidates: Candidate[], queries: number, lore: Lore, spa
 
 const hasCollectives = ({ settings }: SearchSpace): boolean => settings.strategy === 'genetic' && settings.collectives;
 
-/** The next generation's trials, which together cannot exceed the queries that are left. */
-export function ask(state: SearchState, space: SearchSpace): Trial[] {
+/**
+ * The next generation's trials, which together cannot exceed the queries that are left. The promotions come first, so
+ * that they can be scored while the new recipes are being bred.
+ */
+export function* askInStages(state: SearchState, space: SearchSpace): Generator<Trial[]> {
   const { candidates, inherited, injected, memory, queries } = state;
-  const byId = new Map(candidates.map((candidate) => [candidate.id, candidate]));
-  const population = state.population.flatMap((id) => byId.get(id) ?? []);
-  const lore = new Lore(state.ledger, space.operators);
-  const parents = { population, all: candidates, inherited, injected, lore, memory };
-  const wanted: Trial[][] = [
-    ...promotionsDue(candidates, queries, lore, space).map(promotionTrials),
-    ...breed(parents, state.generation + 1, space).map((born) => [
-      firstTrial(born, byId.get(born.parents[0]), queries, space),
-    ]),
-  ];
   let left = (space.settings.queries ?? Infinity) - queries;
-  const affordable = wanted.filter((trials) => {
+  const isAffordable = (trials: Trial[]): boolean => {
     const cost = sum(trials.map((trial) => costOf(trial, space)));
     if (cost > left) return false;
     left -= cost;
     return true;
-  });
-  return affordable
-    .flat()
-    .map((trial) => (space.settings.objective === 'flips' ? trial : { ...trial, bySubgroup: true }));
+  };
+  const stageOf = (wanted: Trial[][]): Trial[] =>
+    wanted
+      .filter(isAffordable)
+      .flat()
+      .map((trial) => (space.settings.objective === 'flips' ? trial : { ...trial, bySubgroup: true }));
+  const lore = new Lore(state.ledger, space.operators);
+  yield stageOf(promotionsDue(candidates, queries, lore, space).map(promotionTrials));
+
+  const byId = new Map(candidates.map((candidate) => [candidate.id, candidate]));
+  const population = state.population.flatMap((id) => byId.get(id) ?? []);
+  const parents = { population, all: candidates, inherited, injected, lore, memory };
+  const offspring = breed(parents, state.generation + 1, space);
+  yield stageOf(offspring.map((born) => [firstTrial(born, byId.get(born.parents[0]), queries, space)]));
+}
+
+export function ask(state: SearchState, space: SearchSpace): Trial[] {
+  return [...askInStages(state, space)].flat();
 }
 
 export interface Told {
