@@ -35,7 +35,6 @@ export function plotOf(points: Point[]): string {
     height: 360,
     marginTop: 44,
     marginBottom: 40,
-    style: 'background: white; color: #222; font-size: 11px',
     fx: { label: null, padding: 0.1 },
     x: { type: 'log', label: 'Queries', ticks: budgets, tickFormat: count, inset: 16 },
     y: { label: 'Held-out flip rate: mean and standard error', zero: true, nice: true, tickFormat: '.0%', grid: true },
@@ -53,6 +52,7 @@ export function plotOf(points: Point[]): string {
       ...legend,
     ],
   });
+  svg.setAttribute('style', 'background: white; color: #222; font-size: 11px');
   svg.setAttribute('xmlns', 'http://www.w3.org/2000/svg');
   return `${svg.outerHTML}\n`;
 }
