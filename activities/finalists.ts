@@ -12,6 +12,7 @@ import { stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
 import { measuresOf } from './evaluation/measures.js';
 import { confirmationSamples, finalistSamples, measureRecipe } from './measuring.js';
+import { subgroupsHit } from './subgroups.js';
 
 /** Prunes the archive's best and fixes their order, all on the search split. Returns how many there are. */
 export async function chooseFinalists(context: RunContext, search: string): Promise<number> {
@@ -74,6 +75,7 @@ export async function confirmFinalist(context: RunContext, search: string, place
       mean(targets.flatMap((each) => pick(each) ?? [])) ?? 0;
     return {
       outcomes,
+      subgroups: baselines[0].groups && (await subgroupsHit(context, hashes, recipe)),
       challenge: {
         id: recipeId(recipe),
         recipe,

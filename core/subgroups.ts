@@ -1,7 +1,5 @@
 import { range, ranked } from './collections.js';
-
-/** For each group column, every sample's value. */
-export type Groups = Record<string, string[]>;
+import type { Groups } from './target.js';
 
 /** The samples that have all these values, by column. */
 export type Where = Record<string, string>;

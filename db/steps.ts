@@ -18,6 +18,7 @@ import type {
   RunResult,
   StopReason,
 } from '../core/result.js';
+import type { Where } from '../core/subgroups.js';
 import type { Hash, StoredModel, Target } from '../core/target.js';
 import type { Budget } from '../domains/domain.js';
 import type { Database } from './database.js';
@@ -58,6 +59,8 @@ export interface Confirmation {
   challenge: Challenge;
   /** One for each target, on held-out samples. */
   outcomes: Outcomes[];
+  /** With groups: for each target, the subgroup that the recipe flips most on the search split. */
+  subgroups?: { where: (Where | null)[]; queries: number };
 }
 
 export interface HuntPlan {

@@ -1,6 +1,7 @@
 import { count } from '../core/format.js';
 import type { RunResult } from '../core/result.js';
 import { perSampleTable } from './per-sample.js';
+import { gapTable, groupTable, subgroupTable } from './fairness.js';
 import {
   caveatOf,
   challengeTable,
@@ -51,6 +52,9 @@ export function markdownOf(result: RunResult): string {
       'Differences in points, with paired 95% intervals.',
       comparisonTable(result),
     ),
+    ...tableSection('Groups', 'Clean figures on all test samples; flips on held-out ones.', groupTable(result)),
+    ...tableSection('Gaps between groups', 'On clean samples.', gapTable(result)),
+    ...tableSection('The worst subgroups', 'Chosen on the search split, measured held-out.', subgroupTable(result)),
     ...tableSection('Further figures', 'On held-out samples, with 95% intervals.', measureTable(result)),
     ...listSection(
       'Warnings',

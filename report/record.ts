@@ -11,6 +11,7 @@ import {
   type Confirmation,
   type EvaluatedModel,
   type Evaluation,
+  type ModelScores,
   type Prepared,
   type RoundEnd,
   type RoundStart,
@@ -40,7 +41,13 @@ export interface RunRecord {
   originals: Baseline[];
   originalHashes: Hash[];
   hunt: HuntRecord | null;
-  models: { group: Group; baseline: Baseline; measures: Measure[]; trainings: Trained[] }[];
+  models: {
+    group: Group;
+    baseline: Baseline;
+    measures: Measure[];
+    trainings: Trained[];
+    worst: ModelScores['worst'];
+  }[];
   searches: Map<string, SearchRecord>;
   rounds: { start: RoundStart; search: SearchRecord; end: RoundEnd | null }[];
   crossed: { matrix: RunResult['matrix']; queries: number } | null;
@@ -92,7 +99,8 @@ async function read(db: Database, store: ArtifactStore, runId: string): Promise<
   const originalHashes = (await steps.get(stepKeys.originals)) ?? [];
   const listed = (await steps.get(stepKeys.evaluated)) ?? modelsSoFar(originalHashes, rounds);
   const models = await Promise.all(
-    listed.map(async ({ group, baseline }) => ({
+    listed.map(async ({ group, baseline }, model) => ({
+      worst: (await steps.get(stepKeys.modelScores(model)))?.worst ?? null,
       group,
       baseline: await store.getJson<Baseline>(baseline),
       measures: (await steps.get(stepKeys.measures(baseline))) ?? [],

@@ -12,6 +12,7 @@ import type { Confirmation } from '../db/steps.js';
 import { domainNamed } from '../domains/index.js';
 import { benchmarkFigures } from './benchmark-figures.js';
 import { perSampleResults, perSampleVerdict } from './per-sample.js';
+import { fairnessOf, fairnessVerdict } from './fairness.js';
 import { type RunRecord, readRecord, type SearchRecord } from './record.js';
 import { verdictOf } from './verdict.js';
 
@@ -105,7 +106,7 @@ function costOf(record: RunRecord): RunResult['cost'] {
   const control = searches.get(searchNames.control);
   const fresh = all.filter((search) => search !== control && !roundSearches.includes(search));
   const confirming = all.flatMap(({ confirmations }) =>
-    confirmations.flatMap(({ outcomes }) => outcomes.map(queriesOf)),
+    confirmations.flatMap(({ outcomes, subgroups }) => [...outcomes.map(queriesOf), subgroups?.queries ?? 0]),
   );
   return {
     queries: {
@@ -182,6 +183,7 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
     matrix: record.crossed?.matrix ?? null,
     stoppedBy: record.stoppedBy,
     comparisons: evaluation?.comparisons ?? [],
+    fairness: fairnessOf(record),
     benchmark: benchmarkFigures(first?.collection ?? [], record.originals, first?.queries ?? 0),
     cost,
     promotion: record.promotion,
@@ -192,7 +194,7 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
     config,
     versions: prepared?.versions ?? {},
   };
-  return { ...result, verdict: [...verdictOf(result), ...perSampleVerdict(result)] };
+  return { ...result, verdict: [...verdictOf(result), ...perSampleVerdict(result), ...fairnessVerdict(result)] };
 }
 
 /** A run's result so far: complete for a finished run, and whatever is settled for any other. */

@@ -2,6 +2,7 @@ import { count, percent, percentWithInterval } from '../../core/format.js';
 import type { Challenge, RunResult } from '../../core/result.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import { perSampleTable } from '../../report/per-sample.js';
+import { gapTable, groupTable } from '../../report/fairness.js';
 import { measureTable, withoutEmptyColumns } from '../../report/tables.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
 import { table } from './text.js';
@@ -70,6 +71,12 @@ function measureSection(result: RunResult): string[] {
   return rows.length > 0 ? [`Further figures, on held-out samples, with 95% intervals:\n${filled(head, rows)}`] : [];
 }
 
+function groupSection(result: RunResult): string[] {
+  if (!result.fairness) return [];
+  const [groups, gaps] = [groupTable(result), gapTable(result)].map(({ head, rows }) => filled(head, rows));
+  return [`Groups, for ${result.models[0].name}:\n${groups}`, `Gaps between groups, on clean samples:\n${gaps}`];
+}
+
 function evaluationSection({ models, comparisons }: RunResult): string[] {
   const rows = models.flatMap(({ name, group, evaluation: figures }) => {
     if (!figures) return [];
@@ -104,6 +111,7 @@ export function describeResult(result: RunResult): string {
     ...perSampleSection(result),
     ...roundSection(result),
     ...evaluationSection(result),
+    ...groupSection(result),
     ...measureSection(result),
     result.verdict.join('\n'),
     promotion

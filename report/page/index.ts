@@ -4,6 +4,7 @@ import type { ReportContent } from '../content.js';
 import { type Html, html, page, policyFor } from '../html.js';
 import { caveatOf, moment } from '../tables.js';
 import { challengeSection, confusionSection } from './challenges.js';
+import { fairnessSection } from './fairness.js';
 import { evaluationSection, raceSection } from './hardening.js';
 import { measureSection } from './measures.js';
 import { tiles, warnings } from './parts.js';
@@ -18,6 +19,7 @@ const SECTIONS = [
   perSampleSection,
   challengeSection,
   measureSection,
+  fairnessSection,
   confusionSection,
   searchSection,
   raceSection,

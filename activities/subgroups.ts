@@ -1,0 +1,22 @@
+import { sum } from '../core/collections.js';
+import { mostFlipped } from '../core/fairness.js';
+import { queriesOf } from '../core/outcomes.js';
+import type { Recipe } from '../core/recipe.js';
+import type { Hash } from '../core/target.js';
+import type { Confirmation } from '../db/steps.js';
+import type { RunContext } from './context.js';
+import { confirmationSamples, measureRecipe } from './measuring.js';
+
+/** Names the subgroups on the search split, so that the held-out split can measure them without flattery. */
+export async function subgroupsHit(
+  context: RunContext,
+  hashes: Hash[],
+  recipe: Recipe,
+): Promise<Confirmation['subgroups']> {
+  const baselines = await context.baselines(hashes);
+  const outcomes = await measureRecipe(context, hashes, recipe, await confirmationSamples(context, 'search'));
+  return {
+    where: outcomes.map((each, target) => mostFlipped(each, baselines[target])),
+    queries: sum(outcomes.map(queriesOf)),
+  };
+}

@@ -1,0 +1,136 @@
+// `npm run bench -- graphs DATA [SEED]`: a GCN and a GAT on Cora, the evolved attack against its peers, and hardening.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Session } from '../compute/onnx/session.js';
+import { packagePath } from '../compute/package.js';
+import { providePython } from '../compute/programs/python.js';
+import { range, sum } from '../core/collections.js';
+import { percent, percentWithInterval, points } from '../core/format.js';
+import { Random } from '../core/random.js';
+import type { ModelResult, RunResult } from '../core/result.js';
+import { argmax } from '../core/scores.js';
+import { isHeldOut, sampleKey } from '../core/target.js';
+import { dice, randomFlips } from '../domains/graph/baselines.js';
+import { connectGraph } from '../domains/graph/connection.js';
+import { encodingSchema } from '../domains/graph/encoding.js';
+import { Graph } from '../domains/graph/graph.js';
+import { guideOf } from '../domains/graph/guide.js';
+import { readGraph } from '../domains/graph/readers/index.js';
+import { degreeBands, nodeHash } from '../domains/graph/source.js';
+import { type Edit, viewSchema } from '../domains/graph/view.js';
+import { writeTrainingFiles } from '../examples/graph/training.js';
+import { runPython } from '../examples/table/scikit.js';
+import { dataFolder, onFreshStack, outPath, target } from './harness.js';
+
+const CORA = join(dataFolder, 'graph/cora');
+const KINDS = ['gcn', 'gat'];
+const BANDS = ['easy', 'medium', 'hard'];
+const DRAWS = 10;
+
+const seed = Number(process.argv[3] ?? 0);
+const folder = outPath(`cora-${seed}`);
+const splits = join(folder, 'splits.csv');
+const fileOf = (kind: string): string => join(folder, `${kind}.onnx`);
+
+/** Held-out accuracy under each peer, in all and by band, as the mean of several draws at the run's own budget. */
+async function peersOf({ file, preprocessing }: ModelResult): Promise<Record<string, number[]>> {
+  const { stored, labels } = await readGraph(CORA, { splits });
+  const graph = new Graph(stored);
+  const truth = labels.map((label) => stored.classNames.indexOf(label));
+  const { ids, testNodes } = stored;
+  const heldOut = testNodes.filter((node) => isHeldOut(sampleKey(nodeHash(ids[node])), 0));
+  const bands = degreeBands(stored);
+  const parts = [heldOut, ...BANDS.map((band) => heldOut.filter((node) => bands[node] === band))];
+  const session = await Session.open(file, 'model');
+  const model = await connectGraph(session, graph, encodingSchema.parse(preprocessing.encoding), 'logits');
+  // As in a run, a node counts if it is right both clean and changed.
+  const accuracies = async (edit: Edit | null): Promise<number[]> => {
+    const [clean, changed] = await Promise.all(
+      [null, edit].map((each) => model.rows(ids.map((id, node) => ({ node, id, edit: each })))),
+    );
+    const isRight = (node: number): boolean => [clean, changed].every((rows) => argmax(rows[node]) === truth[node]);
+    return parts.map((nodes) => nodes.filter(isRight).length / nodes.length);
+  };
+  const budget = viewSchema.parse(preprocessing.view).allowance.edges;
+  const peers: Record<string, (random: Random) => Edit> = {
+    'random flips, anywhere': (random) => randomFlips(graph, range(graph.size), budget, random),
+    'random flips, at test nodes': (random) => randomFlips(graph, testNodes, budget, random),
+    'DICE, same knowledge': (random) => dice(graph, testNodes, guideOf(graph).guesses, budget, random),
+    'DICE, all true labels': (random) => dice(graph, testNodes, truth, budget, random),
+  };
+  const figures: Record<string, number[]> = { clean: await accuracies(null) };
+  for (const [name, attack] of Object.entries(peers)) {
+    const draws: number[][] = [];
+    for (const draw of range(DRAWS)) draws.push(await accuracies(attack(new Random(name, draw))));
+    figures[name] = parts.map((_, part) => sum(draws.map((each) => each[part])) / DRAWS);
+  }
+  await session.release();
+  return figures;
+}
+
+async function reportAttack(
+  kind: string,
+  { models: [model], challenges: [first], fairness, control }: RunResult,
+): Promise<void> {
+  const { clean, ...peers } = await peersOf(model);
+  const { groups = [] } = fairness?.challenges[0].targets[0].columns[0] ?? {};
+  const evolved = [first.targets[0], ...BANDS.map((band) => groups.find(({ name }) => name === band))].map(
+    (figures) => figures?.accuracyUnderChange?.value ?? Number.NaN,
+  );
+  console.log(`\n${kind}, held-out accuracy: all, ${BANDS.join(', ')}`);
+  for (const [name, figures] of Object.entries({ clean, ...peers, evolved })) {
+    console.log(`  ${name.padEnd(30)}${figures.map(percent).join('  ')}`);
+  }
+  console.log(`  ${first.description}: ${percentWithInterval(first.targets[0].accuracyUnderChange)}`);
+  console.log(`  random recipes: ${percentWithInterval(control?.challenge?.targets[0].accuracyUnderChange ?? null)}`);
+  target(`${kind} reaches about 80%`, percentWithInterval(model.clean), model.cleanAccuracy >= 0.78);
+  const best = Math.min(...Object.values(peers).map(([all]) => all));
+  target(
+    `${kind}: evolved beats random flips and DICE`,
+    `${percent(evolved[0])} against ${percent(best)}`,
+    evolved[0] < best,
+  );
+}
+
+function reportHardening(kind: string, { models, comparisons }: RunResult): void {
+  const attacked = ({ evaluation }: ModelResult): number =>
+    evaluation?.fresh?.flips
+      ? (evaluation.fresh.flips.total - evaluation.fresh.flips.count) / (evaluation.accuracy?.total ?? 1)
+      : Number.NaN;
+  console.log(`\n${kind}, held-out: clean accuracy, accuracy under its worst fresh recipe, that recipe's flip rate`);
+  for (const model of models) {
+    const { accuracy, fresh } = model.evaluation ?? {};
+    const figures = [accuracy?.value ?? null, attacked(model)].map(percent).join('  ');
+    console.log(
+      `  ${model.group.padEnd(10)}${figures}  ${percentWithInterval(fresh?.flips ?? null)}  ${fresh?.description}`,
+    );
+  }
+  for (const { against, freshFlipRate } of comparisons) {
+    console.log(`  flip rate, hardened less ${against}: ${percentWithInterval(freshFlipRate)}`);
+  }
+  const [original, hardened] = models;
+  const [lost, won] = [
+    (original.evaluation?.accuracy?.value ?? 0) - attacked(original),
+    attacked(hardened) - attacked(original),
+  ];
+  target(`${kind}: hardening wins back part`, `${won < 0 ? '-' : ''}${points(won)} of ${points(lost)}`, won > 0);
+}
+
+await onFreshStack(async (timed) => {
+  if (!KINDS.map(fileOf).every(existsSync)) {
+    await writeTrainingFiles(await readGraph(CORA, {}), folder, seed);
+    const [python, script] = [await providePython(console.error), packagePath('examples', 'graph', 'fit_gnn.py')];
+    await Promise.all(KINDS.map((kind) => runPython(python, [script, join(folder, 'graph.json'), folder, kind])));
+  }
+  const run = async (kind: string, name: string, settings: object): Promise<RunResult> => {
+    const models = [{ path: fileOf(kind), normaliseFeatures: true }];
+    const config = { domain: 'graph', seed, models, data: { test: CORA, train: CORA, splits }, ...settings };
+    return (await timed({ id: `cora-${kind}-${name}`, config })).result;
+  };
+  const edgesOnly = { search: { exclude: ['features', 'injection'], queries: 60_000, control: true } };
+  const attacks = await Promise.all(KINDS.map((kind) => run(kind, 'edges', edgesOnly)));
+  for (const [i, result] of attacks.entries()) await reportAttack(KINDS[i], result);
+  const race = { search: { queries: 40_000, finalists: 6 }, harden: { rounds: 1 }, evaluation: { corruptions: false } };
+  const races = await Promise.all(KINDS.map((kind) => run(kind, 'race', race)));
+  for (const [i, result] of races.entries()) reportHardening(KINDS[i], result);
+});

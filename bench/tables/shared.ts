@@ -1,0 +1,16 @@
+import { mkdir } from 'node:fs/promises';
+import { cacheFolder } from '../../compute/folders.js';
+import { packagePath } from '../../compute/package.js';
+import { provideScikit, runPython } from '../../examples/table/scikit.js';
+import { type onFreshStack, outPath } from '../harness.js';
+
+export type Timed = Parameters<Parameters<typeof onFreshStack>[0]>[0];
+
+export const OUT = outPath('tables');
+
+export async function makeModels(args: string[]): Promise<void> {
+  await mkdir(OUT, { recursive: true });
+  const python = await provideScikit(`${cacheFolder()}/examples/table`, console.error, ['fairlearn']);
+  const env = { ...process.env, PYTHONPATH: packagePath('examples', 'table') };
+  await runPython(python, [packagePath('bench', 'tables', 'table_models.py'), ...args], env);
+}

@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import { count } from '../../core/format.js';
+import { hashOf } from '../../core/hash.js';
+import type { Budget, Domain, SampleRecord } from '../domain.js';
+import { baselineSuite, dropEdges } from './baselines.js';
+import { connectGraph } from './connection.js';
+import { graphConventions, inheritedConventions } from './conventions.js';
+import { encodingSchema, type GraphEncoding } from './encoding.js';
+import { loadGraph } from './graph.js';
+import { graphOperators } from './operators.js';
+import { type Adjacency, dataOptions, modelOptions, searchOptions } from './options.js';
+import { DEGREE, graphFingerprint } from './readers/index.js';
+import { showNode } from './show.js';
+import { openGraph } from './source.js';
+import { type Edit, editSchema, type GraphView, type NodeSample, viewSchema } from './view.js';
+
+/** One pass scores every node, so each recipe meets many at once. */
+const SEARCH_NODES = 2000;
+const BUDGET: Budget = {
+  batch: 8192,
+  probeSamples: 2048,
+  searchQueries: 150_000,
+  finalistSamples: SEARCH_NODES,
+  confirmSamples: 10_000,
+  evaluationSamples: 10_000,
+  attackSamples: 0,
+};
+const ADJACENCY_WORDS: Record<Adjacency, string> = {
+  plain: 'without self-loops',
+  loops: 'with self-loops',
+  symmetric: 'with self-loops, normalised symmetrically',
+  rows: 'with self-loops, normalised by rows',
+};
+
+function describeInput({ nodes, edges, width, strayEdges, allowance }: GraphView, encoding: GraphEncoding): string {
+  const stray = strayEdges > 0 ? ` (${count(strayEdges)} to unknown nodes left out)` : '';
+  return (
+    `${count(nodes)} nodes with ${count(width)} features${encoding.normaliseFeatures ? ' over their sum' : ''}; ` +
+    `${count(edges)} undirected edges${stray} as ${encoding.form === 'matrix' ? 'a matrix' : 'an edge index'} ` +
+    `${ADJACENCY_WORDS[encoding.adjacency]}; a recipe may change ${count(allowance.edges)} edges, or ` +
+    `${count(allowance.features)} feature values, or inject ${count(allowance.nodes)} nodes of ${allowance.edgesPerNode} edges`
+  );
+}
+
+/** Nodes that share an edit in the file share it here too, and so one pass through the model. */
+const checkedEdits = new WeakMap<object, Edit | null>();
+
+function editIn(shared: object, { nodes, width }: GraphView): Edit | null {
+  if (!checkedEdits.has(shared)) {
+    const { data: edit } = editSchema.safeParse(shared);
+    const isNode = (node: number): boolean => node < nodes + (edit?.injected ?? 0);
+    const fits = edit?.added.flat().every(isNode) && edit.features.every(([node, at]) => isNode(node) && at < width);
+    checkedEdits.set(shared, edit && fits ? edit : null);
+  }
+  return checkedEdits.get(shared) ?? null;
+}
+
+function fromRecord(
+  { columns, shared }: SampleRecord,
+  view: GraphView,
+): { sample: NodeSample } | { unreadable: string } {
+  const node = z.number().int().min(0).lt(view.nodes).safeParse(columns.node);
+  if (!node.success) return { unreadable: '"node" is no node of the graph' };
+  const edit = shared ? editIn(shared, view) : null;
+  if (shared && !edit) return { unreadable: 'its changes do not fit the graph' };
+  return { sample: { node: node.data, id: String(columns.node_id), edit } };
+}
+
+export const graphDomain: Domain<NodeSample, GraphView, GraphEncoding> = {
+  options: {
+    model: modelOptions.shape,
+    data: dataOptions.shape,
+    search: searchOptions.shape,
+    defaults: {
+      data: { groups: [DEGREE] },
+      search: { maxLength: 3, firstSamples: SEARCH_NODES, maxSamples: SEARCH_NODES, population: 24, finalists: 8 },
+      harden: { epochsPerRound: 40, batchSize: 256, changedShare: 1, evolvedShare: 0.8, distillation: 0, anchor: 0 },
+    },
+  },
+  companionFiles: [],
+  nearChanceAdvice: 'the form of the edges (adjacency), the scale of the features (normaliseFeatures) and their order',
+
+  open: openGraph,
+  fingerprint: async (path, data, role = 'test') =>
+    hashOf([await graphFingerprint(path, dataOptions.parse(data), data.groups), role]),
+  conventions: graphConventions,
+  preprocessingSchema: z.object({ view: viewSchema, encoding: encodingSchema }),
+  inherit: inheritedConventions,
+  describeInput,
+  budget: () => BUDGET,
+
+  decode: (bytes) => JSON.parse(new TextDecoder().decode(bytes)),
+  connect: async (model, { view, encoding, output }, resources) =>
+    connectGraph(model, await loadGraph(view, resources), encoding, output),
+  operators: async (view, _modulePath, resources) => graphOperators(view.allowance, () => loadGraph(view, resources)),
+  async augmentations({ view, resources }) {
+    const graph = await loadGraph(view, resources);
+    let latest: { seed: number; edit: Edit } | undefined;
+    return {
+      standard(sample, _seed, seed) {
+        if (latest?.seed !== seed) latest = { seed, edit: dropEdges(graph, seed) };
+        return { ...sample, edit: latest.edit };
+      },
+    };
+  },
+  samplesPerRecipe: Number.POSITIVE_INFINITY,
+
+  show: async (_clean, changed, view, resources) => showNode(await loadGraph(view, resources), changed),
+  format: {
+    kind: 'records',
+    toRecord: ({ node, id, edit }) => ({ columns: { node, node_id: id }, shared: edit ?? undefined }),
+    fromRecord,
+  },
+  outsideSuite: async (view, _evaluation, resources) => baselineSuite(view.allowance, () => loadGraph(view, resources)),
+};

@@ -1,0 +1,62 @@
+import type { Field, Shown, Span } from '../../core/shown.js';
+import type { Graph } from './graph.js';
+import { guideOf } from './guide.js';
+import type { Edge, NodeSample } from './view.js';
+
+const NEIGHBOURS_SHOWN = 6;
+
+function listed(plain: string[], marked: string[]): Span[] {
+  const kept = plain.slice(0, NEIGHBOURS_SHOWN);
+  const items: Span[] = [
+    ...marked.map((text) => ({ text, changed: true })),
+    ...kept.map((text) => ({ text })),
+    ...(plain.length > kept.length ? [{ text: `${plain.length - kept.length} more` }] : []),
+  ];
+  return items.length > 0 ? items.flatMap((item, i) => (i > 0 ? [{ text: ', ' }, item] : [item])) : [{ text: 'none' }];
+}
+
+/** A node with its neighbours and its changed features, and how much changed one step further out. */
+export function showNode(graph: Graph, { node, id, edit }: NodeSample): [Shown, Shown] {
+  const { ids, classNames, known } = graph.stored;
+  const { added = [], removed = [], features = [] } = edit ?? {};
+  const otherEnds = (edges: Edge[]): number[] => edges.flatMap(([a, b]) => (a === node ? [b] : b === node ? [a] : []));
+  const [gained, lost] = [otherEnds(added), otherEnds(removed)];
+  const kept = graph.neighbours[node].filter((other) => !lost.includes(other));
+  const withGuess = (other: number): string => {
+    if (other >= graph.size) return `injected node ${other - graph.size + 1}`;
+    return known.length > 0 ? `${ids[other]} (seems ${classNames[guideOf(graph).guesses[other]]})` : ids[other];
+  };
+  const own = features.filter(([at]) => at === node);
+  const before = graph.featuresOf(node);
+  const nearby =
+    [...added, ...removed].filter((edge) => !edge.includes(node) && edge.some((end) => kept.includes(end))).length +
+    features.filter(([at]) => kept.includes(at)).length;
+  const side = (changed: number[], values: string[], further: number): Shown => {
+    const fields: (Field | false)[] = [
+      { name: 'node', spans: [{ text: id }] },
+      {
+        name: 'neighbours',
+        spans: listed(
+          kept.map((other) => ids[other]),
+          changed.map(withGuess),
+        ),
+      },
+      own.length > 0 && { name: 'features', spans: listed([], values) },
+      nearby > 0 && { name: 'changes at neighbours', spans: [{ text: String(further), changed: further > 0 }] },
+    ];
+    return { fields: fields.filter((field) => field !== false) };
+  };
+  const spelt = (feature: number, value: number): string => `#${feature} = ${Number(value.toPrecision(4))}`;
+  return [
+    side(
+      lost,
+      own.map(([, feature]) => spelt(feature, before.get(feature) ?? 0)),
+      0,
+    ),
+    side(
+      gained,
+      own.map(([, feature, value]) => spelt(feature, value)),
+      nearby,
+    ),
+  ];
+}

@@ -1,0 +1,135 @@
+import { z } from 'zod';
+import { UserError } from '../../core/errors.js';
+import { shortList } from '../../core/format.js';
+import { hashOf } from '../../core/hash.js';
+import type { Shown } from '../../core/shown.js';
+import type { Budget, Domain, SampleRecord } from '../domain.js';
+import { quote } from '../files/wording.js';
+import { hillClimbing } from './attack.js';
+import { inheritedConventions, tableConventions } from './conventions.js';
+import { counterfactualFlips } from './counterfactuals.js';
+import { encodeRows, encodingSchema, type TableEncoding, usedColumns } from './encoding.js';
+import { faultSuite, standardAugment } from './faults.js';
+import { loadGate } from './gate.js';
+import { tableFingerprint } from './labelled-table.js';
+import { tableOperators } from './operators.js';
+import { dataOptions, modelOptions, searchOptions } from './options.js';
+import { openTable } from './source.js';
+import { differs, type Field, optionOf, type TableRow, type TableView, viewSchema } from './view.js';
+
+const BUDGET: Budget = {
+  batch: 256,
+  probeSamples: 1024,
+  searchQueries: 150_000,
+  finalistSamples: 2000,
+  confirmSamples: 10_000,
+  evaluationSamples: 2000,
+  attackSamples: 200,
+};
+const FIELDS_SHOWN = 8;
+
+function describeInput(view: TableView, encoding: TableEncoding): string {
+  const used = new Set(usedColumns(encoding));
+  const namesOf = (items: { name: string }[]): string => shortList(items.map(({ name }) => name));
+  const lists = {
+    'not fed': view.columns.filter((_, column) => !used.has(column)),
+    'one-hot groups': view.fields.filter((field) => field.kind === 'choice' && field.columns.length > 1),
+    'never changed': view.fields.filter(({ mutable }) => !mutable),
+  };
+  return [
+    `${used.size} columns, ${encoding.layout}${encoding.padding && ', with a space before each text'}`,
+    `the class is ${quote(view.labelColumn)}`,
+    ...Object.entries(lists).flatMap(([what, items]) => (items.length > 0 ? `${what}: ${namesOf(items)}` : [])),
+  ].join('; ');
+}
+
+function textOf(field: Field, row: TableRow): string {
+  if (field.kind === 'choice' && field.columns.length > 1) return field.options[optionOf(field, row)]?.name ?? 'other';
+  return String(row[field.kind === 'choice' ? field.columns[0] : field.column] ?? '') || '(missing)';
+}
+
+/** The changed fields, the group columns, and as many others as make a short list. */
+function show(clean: TableRow, changed: TableRow, view: TableView): [Shown, Shown] {
+  const moved = view.fields.filter((field) => differs(field, clean, changed));
+  const wanted = new Set([...moved, ...view.probes.map(({ field }) => view.fields[field]), ...view.fields]);
+  const kept = [...wanted].slice(0, Math.max(FIELDS_SHOWN, moved.length));
+  const side = (row: TableRow): Shown => ({
+    fields: view.fields
+      .filter((field) => kept.includes(field))
+      .map((field) => ({ name: field.name, spans: [{ text: textOf(field, row), changed: moved.includes(field) }] })),
+  });
+  return [side(clean), side(changed)];
+}
+
+function fromRecord({ columns }: SampleRecord, view: TableView): { sample: TableRow } | { unreadable: string } {
+  const sample: TableRow = [];
+  for (const { name, isText } of view.columns) {
+    const cell = (isText ? z.string() : z.number().nullable()).safeParse(columns[name]);
+    if (!cell.success) return { unreadable: `${quote(name)} is not ${isText ? 'a text' : 'a number or null'}` };
+    sample.push(cell.data);
+  }
+  return { sample };
+}
+
+export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
+  options: {
+    model: modelOptions.shape,
+    data: dataOptions.shape,
+    search: searchOptions.shape,
+    defaults: {
+      search: { maxLength: 3, firstSamples: 96, maxSamples: 2592 },
+      harden: { batchSize: 128, changedShare: 0.5, evolvedShare: 0.6, distillation: 0 },
+    },
+  },
+  companionFiles: [],
+  nearChanceAdvice:
+    'the class column (data.labelColumn), the order of the inputs (features) and their scale (standardise)',
+
+  open: openTable,
+  async fingerprint(path, data) {
+    const options = dataOptions.parse(data);
+    const files = await Promise.all([path, data.test[0]].map((each) => tableFingerprint(each, options)));
+    return hashOf([files, data.groups]);
+  },
+  conventions: tableConventions,
+  preprocessingSchema: z.object({ view: viewSchema, encoding: encodingSchema }),
+  inherit: inheritedConventions,
+  describeInput,
+  budget: () => BUDGET,
+
+  decode: (bytes) => JSON.parse(new TextDecoder().decode(bytes)),
+  async connect(model, { view, encoding, output }) {
+    const encode = (rows: TableRow[]): ReturnType<typeof encodeRows> => encodeRows(rows, encoding);
+    return {
+      encode,
+      async rows(rows) {
+        const scores = await model.rows(encode(rows), output);
+        // Such a row would count as the first class, and so as a right answer or a flip.
+        if (!scores.some((row, i) => row.some(Number.isNaN) && rows[i].includes(null))) return scores;
+        throw new UserError(
+          `${model.name} gives NaN for a row with a missing value. Put an imputer into the model, or set "missingAs" on it.`,
+        );
+      },
+      measure: (samples, probabilities) =>
+        counterfactualFlips(
+          view,
+          samples.map(({ clean, changed = clean }) => changed),
+          probabilities,
+        ),
+    };
+  },
+  operators: async (view, _modulePath, resources) => tableOperators(view, () => loadGate(view, resources)),
+  augmentations: async ({ view }) => ({ standard: (row, seed) => standardAugment(view, row, seed) }),
+  // Setting a recipe up costs nothing here, and variety within a batch helps.
+  samplesPerRecipe: 2,
+
+  show: async (clean, changed, view) => show(clean, changed, view),
+  format: {
+    kind: 'records',
+    toRecord: (row, view) => ({ columns: Object.fromEntries(view.columns.map(({ name }, i) => [name, row[i]])) }),
+    fromRecord,
+  },
+  outsideSuite: async (view) => faultSuite(view),
+  attack: async ({ attackQueries }, { view, config, resources }) =>
+    hillClimbing(view, await loadGate(view, resources), config.search.minFidelity, attackQueries),
+};

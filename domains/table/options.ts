@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { listOf } from '../../core/config.js';
+
+/** A name, or a place counted from 1. */
+const column = z.union([z.string().min(1), z.number().int().min(1)]);
+export type ColumnName = z.output<typeof column>;
+
+export const modelOptions = z.object({
+  /** What each of the model's input values is, in order: a column, or `column=value` for a one-hot value. */
+  features: z.array(column).min(1).optional(),
+  /** The model takes numbers less their mean and over their standard deviation. */
+  standardise: z.boolean().default(false),
+  /** What stands for a missing value in the model's input. */
+  missingAs: z.union([z.number(), z.string()]).optional(),
+});
+
+export const dataOptions = z.object({
+  header: z.boolean().optional(),
+  /** The names of a file that has none. */
+  columns: z.array(z.string().min(1)).optional(),
+  labelColumn: column.optional(),
+  ignore: listOf(column).default([]),
+  immutable: listOf(column).default([]),
+  /** Numbers that are codes. */
+  categorical: listOf(column).default([]),
+  oneHot: z.array(z.array(column).min(2)).default([]),
+  /** Such as `years employed <= age`. */
+  rules: listOf(z.string()).default([]),
+});
+
+export const searchOptions = z.object({
+  maxColumns: z.number().int().min(1).max(100).default(3),
+  /** In standard deviations of the column. */
+  maxMove: z.number().positive().max(1000).default(0.5),
+  /** Whether a changed row has to be like real ones. */
+  nearRealRows: z.boolean().default(true),
+});
+
+export type ModelOptions = z.output<typeof modelOptions>;
+export type DataOptions = z.output<typeof dataOptions>;

@@ -1,0 +1,129 @@
+import { range } from '../../core/collections.js';
+import { Random } from '../../core/random.js';
+import { type Field, optionOf, type TableRow } from './view.js';
+
+/** What real rows look like. A row is held as a point, with one coordinate for each field. */
+export interface RealRows {
+  points: (number | null)[][];
+  /** The squared distance within which 95% of real rows have a neighbour among the points. */
+  reach: number;
+  /** Pairs of values that real rows all but never have together, as `field=coordinate field=coordinate`. */
+  absentPairs: string[];
+}
+
+const MAX_POINTS = 1000;
+const MAX_COORDINATES = 100_000;
+const REACH_ROWS = 300;
+const REACH_QUANTILE = 0.95;
+const MAX_PAIRED_FIELDS = 40;
+const MAX_PAIRED_ROWS = 20_000;
+/** Whole numbers in so narrow a range are levels, such as years of education. */
+const MAX_LEVELS = 20;
+/** By chance, a pair that is due ten times stays away once in 20,000. */
+const LEAST_EXPECTED = 10;
+const ABSENT_SHARE = 0.01;
+
+type Point = RealRows['points'][number];
+
+function pointOf(fields: Field[], row: TableRow): Point {
+  return fields.map((field) => (field.kind === 'choice' ? optionOf(field, row) : (row[field.column] as number | null)));
+}
+
+/** Numbers differ in standard deviations; any other difference counts as one. */
+class Space {
+  /** 0 for a choice. */
+  private readonly scales: number[];
+
+  constructor(
+    fields: Field[],
+    private readonly points: Point[],
+  ) {
+    this.scales = fields.map((field) => (field.kind === 'quantity' && field.sd > 0 ? 1 / field.sd : 0));
+  }
+
+  private distance(a: Point, b: Point, most: number): number {
+    const { scales } = this;
+    let total = 0;
+    for (let i = 0; i < a.length && total <= most; i++) {
+      const x = a[i];
+      const y = b[i];
+      if (x !== y) total += x === null || y === null || scales[i] === 0 ? 1 : ((x - y) * scales[i]) ** 2;
+    }
+    return total;
+  }
+
+  /** The squared distance to the nearest point that is not `own`. It settles for any within `enough`. */
+  nearest(point: Point, own: Point, enough: number): number {
+    let best = Number.POSITIVE_INFINITY;
+    for (const other of this.points) {
+      const distance = this.distance(point, other, best);
+      if (distance < best && this.distance(own, other, 0) > 0) best = distance;
+      if (best <= enough) break;
+    }
+    return best;
+  }
+}
+
+function pairedFields(fields: Field[]): number[] {
+  const isDiscrete = (field: Field): boolean =>
+    field.kind === 'choice' || (field.decimals === 0 && field.max - field.min <= MAX_LEVELS);
+  return range(fields.length)
+    .filter((place) => isDiscrete(fields[place]))
+    .slice(0, MAX_PAIRED_FIELDS);
+}
+
+function tally<T>(values: T[]): Map<T, number> {
+  const times = new Map<T, number>();
+  for (const value of values) times.set(value, (times.get(value) ?? 0) + 1);
+  return times;
+}
+
+function absentPairsOf(fields: Field[], points: Point[]): string[] {
+  const paired = pairedFields(fields);
+  const counts = new Map(paired.map((place) => [place, tally(points.map((point) => point[place]))]));
+  return paired.flatMap((a) =>
+    [...(counts.get(a) ?? [])].flatMap(([x, timesX]) => {
+      const having = points.filter((point) => point[a] === x);
+      return paired
+        .filter((b) => b > a)
+        .flatMap((b) => {
+          const together = tally(having.map((point) => point[b]));
+          return [...(counts.get(b) ?? [])].flatMap(([y, timesY]) => {
+            const expected = (timesX * timesY) / points.length;
+            const isAbsent = expected >= LEAST_EXPECTED && (together.get(y) ?? 0) <= ABSENT_SHARE * expected;
+            return isAbsent ? [`${a}=${x} ${b}=${y}`] : [];
+          });
+        });
+    }),
+  );
+}
+
+export function fitRealRows(fields: Field[], rows: TableRow[]): RealRows {
+  const all = new Random('real rows')
+    .shuffled(rows)
+    .slice(0, MAX_PAIRED_ROWS)
+    .map((row) => pointOf(fields, row));
+  const points = all.slice(0, Math.min(MAX_POINTS, Math.ceil(MAX_COORDINATES / fields.length)));
+  const space = new Space(fields, points);
+  const distances = all
+    .slice(-REACH_ROWS)
+    .map((point) => Math.min(Number.MAX_VALUE, space.nearest(point, point, 0)))
+    .sort((a, b) => a - b);
+  const reach = distances[Math.floor(REACH_QUANTILE * distances.length)];
+  return { points, reach, absentPairs: absentPairsOf(fields, all) };
+}
+
+/** Tells whether a changed row is like real ones, or at least no less so than its original. */
+export function realismCheck(fields: Field[], real: RealRows): (clean: TableRow, changed: TableRow) => boolean {
+  const space = new Space(fields, real.points);
+  const absent = new Set(real.absentPairs);
+  const paired = pairedFields(fields);
+  return (cleanRow, changedRow) => {
+    const [clean, changed] = [pointOf(fields, cleanRow), pointOf(fields, changedRow)];
+    const isAbsent = (a: number, b: number): boolean => absent.has(`${a}=${changed[a]} ${b}=${changed[b]}`);
+    const moved = paired.filter((place) => clean[place] !== changed[place]);
+    if (moved.some((a) => paired.some((b) => isAbsent(Math.min(a, b), Math.max(a, b))))) return false;
+    const distance = space.nearest(changed, clean, real.reach);
+    return distance <= real.reach || distance <= space.nearest(clean, clean, real.reach);
+  };
+}

@@ -1,0 +1,134 @@
+import { expect, test } from 'vitest';
+import { range } from '../../../core/collections.js';
+import { randomRecipe, randomStep } from '../../../core/evolution/variation.js';
+import { Random } from '../../../core/random.js';
+import { argmax } from '../../../core/scores.js';
+import { gateOf, loadGate } from '../../../domains/table/gate.js';
+import { fileWith } from '../../support/scratch-files.js';
+import { fittedTable, fixture, linear } from './support.js';
+
+const HEADER = 'red,green,blue,flag,weight,age,worked,member,label';
+
+function mixedTable(settings = {}) {
+  const random = new Random('mixed');
+  const rows = range(300).map((i) => {
+    const [colour, age] = [random.int(3), 20 + random.int(40)];
+    const weight = i % 25 === 0 ? '' : random.between(1, 90).toFixed(2);
+    const hot = range(3).map((place) => Number(place === colour));
+    return [...hot, random.int(2), weight, age, age - 1 - random.int(18), random.int(2), i % 2].join();
+  });
+  const data = { immutable: ['member'], rules: ['worked < age'] };
+  return fittedTable(linear(8), fileWith('a.csv', [HEADER, ...rows].join('\n')), { data, ...settings });
+}
+
+test('whatever the recipe, a valid row keeps every rule', async () => {
+  const { operators, inputs, samples } = await mixedTable();
+  const spread = (column) => {
+    const values = samples.map((row) => row[column]).filter((value) => value !== null);
+    const mean = values.reduce((a, b) => a + b) / values.length;
+    const sd = Math.sqrt(values.reduce((total, value) => total + (value - mean) ** 2, 0) / values.length);
+    return { sd, min: Math.min(...values), max: Math.max(...values) };
+  };
+  const spreads = [4, 5, 6].map(spread);
+  const random = new Random('recipes');
+  const counts = { valid: 0, invalid: 0, broken: 0 };
+  for (const _ of range(150)) {
+    const changed = await operators.change(inputs.slice(0, 40), randomRecipe(operators.specs, 5, random).steps);
+    for (const [i, { sample: row, fidelity }] of changed.entries()) {
+      counts[fidelity >= 0.8 ? 'valid' : 'invalid']++;
+      const clean = samples[i];
+      const keeps = [
+        row.slice(0, 3).toSorted().join() === '0,0,1',
+        [0, 1].includes(row[3]) && row[7] === clean[7],
+        Number.isInteger(row[5]) && Number.isInteger(row[6]) && row[6] < row[5],
+        [[0, 1, 2], [3], [4], [5], [6]].filter((group) => group.some((c) => row[c] !== clean[c])).length <= 3,
+        ...spreads.map(({ sd, min, max }, k) => {
+          const [now, before] = [row[4 + k], clean[4 + k]];
+          return now === null || (Math.abs(now - before) <= sd / 2 + 1e-9 && now >= min && now <= max);
+        }),
+      ];
+      if (fidelity > 0 && keeps.includes(false)) counts.broken++;
+    }
+  }
+  expect(counts.broken).toBe(0);
+  expect(Math.min(counts.valid, counts.invalid)).toBeGreaterThan(1000);
+});
+
+test('every operator makes some valid change, and a row changes alike in any company', async () => {
+  const { operators, inputs } = await mixedTable();
+  const random = new Random('each');
+  for (const spec of operators.specs) {
+    let moved = 0;
+    for (const _ of range(20)) {
+      const steps = [randomStep(spec, random)];
+      const changed = await operators.change(inputs.slice(0, 30), steps);
+      moved += changed.filter(({ fidelity }) => fidelity >= 0.8 && fidelity < 1).length;
+      expect(await operators.change([inputs[7]], steps)).toEqual([changed[7]]);
+    }
+    expect(moved, spec.name).toBeGreaterThan(0);
+  }
+  const names = operators.specs.map(({ name }) => name);
+  expect(names.filter((name) => /^(drop|swap)/.test(name))).toEqual([
+    'swap:red/green/blue',
+    'swap:flag',
+    'drop:weight',
+  ]);
+});
+
+test('with a deviation of 10, 40 may become 45 and not 46', async () => {
+  const { view } = await fittedTable(
+    linear(2),
+    fileWith('a.csv', 'size,constant,label\n30,1,a\n50,1,b\n30,1,b\n50,1,a\n'),
+  );
+  const gate = gateOf(view, null);
+  expect(gate([40, 1], [45, 1])).toBeGreaterThanOrEqual(0.8);
+  expect(
+    [
+      [46, 1],
+      [41.5, 1],
+      [40, 0],
+      [null, 1],
+    ].map((row) => gate([40, 1], row)),
+  ).toEqual([0, 0, 0, 0]);
+});
+
+test('a row unlike any real one is invalid, though each of its values is usual', async () => {
+  const random = new Random('real');
+  const rows = range(600).map((i) => {
+    const [length, isMarried] = [random.between(0, 100), random.chance(0.5)];
+    const status = isMarried ? 'married,spouse' : `single,${random.pick(['child', 'lodger'])}`;
+    return `${length.toFixed(2)},${(length + random.normal()).toFixed(2)},${status},${i % 2}`;
+  });
+  const { view, resources } = await fittedTable(
+    linear(4),
+    fileWith('a.csv', `left,right,status,role,label\n${rows.join('\n')}`),
+  );
+  const gate = await loadGate(view, resources);
+  const clean = [50, 50, 'single', 'child'];
+  const changes = [
+    [60, 60, 'single', 'child'],
+    [50, 50, 'single', 'lodger'],
+    [60, 40, 'single', 'child'],
+    [50, 50, 'single', 'spouse'],
+  ];
+  expect(changes.map((row) => gate(clean, row) > 0)).toEqual([true, true, false, false]);
+  expect(changes.map((row) => gateOf(view, null)(clean, row) > 0)).toEqual([true, true, true, true]);
+});
+
+test('a counterfactual flip is a prediction that changes with the group column alone', async () => {
+  const { connect, samples, operators } = await fittedTable(fixture('mlp.onnx'), fixture('people.csv'), {
+    data: { groups: ['sex'] },
+  });
+  const { rows, measure } = await connect();
+  const [{ name, values }] = await measure(
+    samples.map((clean) => ({ clean, label: 0 })),
+    rows,
+  );
+  const [own, swapped] = await Promise.all(
+    [samples, samples.map((row) => row.with(4, row[4] === 'f' ? 'm' : 'f'))].map(rows),
+  );
+  expect(name).toBe('Counterfactual flips: sex');
+  expect(values).toEqual(own.map((row, i) => Number(argmax(row) !== argmax(swapped[i]))));
+  expect(values).toContain(1);
+  expect(operators.specs.map((spec) => spec.name)).not.toContain('swap:sex');
+});
