@@ -95,8 +95,8 @@ function oneHotOf(columns: number[], names: string[], rows: TableRow[]): Choice 
   const stem = stemOf(members[0]);
   const name = stem && members.every((member) => member.startsWith(stem)) ? stem : members.join('/');
   const field = choiceOf(name, columns, rows, (cells) => members[cells.indexOf(1)] ?? 'none');
-  const isOneHot = (cells: Cell[]): boolean => cells.filter(Boolean).join() === '1' || !cells.some(Boolean);
-  if (field.options.every(({ cells }) => isOneHot(cells))) return field;
+  const isOneHot = (row: TableRow): boolean => ['', '1'].includes(columns.map((column) => row[column] || '').join(''));
+  if (rows.every(isOneHot)) return field;
   throw new UserError(`data.oneHot groups ${quoteSome(members)}, but some row has other than 0s and one 1 in them.`);
 }
 

@@ -1,4 +1,3 @@
-import { storeModel } from '../../activities/models.js';
 import { loadConfig } from '../../client/config-file.js';
 import { domainNamed } from '../../domains/index.js';
 import { labIn } from '../activities/jobs/support.js';
@@ -10,7 +9,7 @@ export async function fitted(settings) {
   const lab = labIn(folderWith({}));
   const { resources } = lab;
   const domain = domainNamed(config.domain);
-  const model = await resources.open(await storeModel(lab.store, config.models[0].path), 'model');
+  const model = await resources.open(await resources.storeModel(config.models[0].path), 'model');
   const { signature, folder } = model;
   const toFeed = { config: config.models[0], name: 'model', folder, signature };
   const { views, encodings } = await domain.conventions(toFeed, config, resources);
