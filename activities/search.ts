@@ -2,6 +2,7 @@ import type { SearchConfig } from '../core/config.js';
 import type { SearchSpace } from '../core/evolution/candidate.js';
 import { beginSearch, isFinished } from '../core/evolution/search.js';
 import type { Recipe } from '../core/recipe.js';
+import { subgroupsOf } from '../core/subgroups.js';
 import { type Hash, searchSamples } from '../core/target.js';
 import { getSearch, insertSearch, searchNames } from '../db/searches.js';
 import { type SearchPlan, stepKeys } from '../db/steps.js';
@@ -35,6 +36,7 @@ export async function spaceFor(
     seed,
     operators,
     labels: [...new Set(baselines[0].labels)].sort((a, b) => a - b),
+    ...(search.select.includes('group') && { subgroups: subgroupsOf(baselines[0].groups).map(({ where }) => where) }),
     targets: hashes.length,
     samples: searchSamples(baselines, seed).length,
   };

@@ -10,6 +10,8 @@ const NAMES = [
   'scale',
   'workers',
   'generative',
+  'tables',
+  'graphs',
   'operators',
 ];
 

@@ -15,6 +15,7 @@ export const recipeSchema = z.object({
   select: z
     .discriminatedUnion('kind', [
       z.object({ kind: z.literal('class'), label: z.number().int().min(0) }),
+      z.object({ kind: z.literal('group'), where: z.record(z.string(), z.string()) }),
       // The margin is the target's top probability less its second, on the clean sample.
       z.object({ kind: z.literal('low-margin'), below: z.number() }),
     ])

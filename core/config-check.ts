@@ -93,6 +93,12 @@ export function parseConfig(raw: unknown, options: DomainOptions): RunConfig {
   if (config.search.objective === 'disparity' && config.data.groups.length === 0) {
     throw new UserError('search.objective is disparity, which compares groups. Name their columns in "data.groups".');
   }
+  if (config.search.select.includes('group') && config.data.groups.length === 0) {
+    throw new UserError('search.select has "group". Name the groups\' columns in "data.groups".');
+  }
+  if (config.search.select.includes('group') && config.search.objective === 'disparity') {
+    throw new UserError('A change to one group alone is a disparity in any model. Take "group" out of search.select.');
+  }
   if (!config.harden) return config;
   if (config.data.train.length === 0) {
     throw new UserError('"harden" needs samples to train on: set "data.train" to files apart from "data.test".');

@@ -40,7 +40,7 @@ const search = z.strictObject({
   population: whole(2, 2000).default(32),
   minFidelity: share.default(0.8),
   exclude: listOf(z.string()).default([]),
-  select: listOf(z.enum(['class', 'low-margin'])).default([]),
+  select: listOf(z.enum(['class', 'low-margin', 'group'])).default([]),
   maxLength: whole(1, MAX_RECIPE_LENGTH).default(4),
   firstSamples: whole(1, 100_000).optional(),
   maxSamples: whole(1, 100_000).default(432),

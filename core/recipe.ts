@@ -5,6 +5,8 @@ import { suggest } from './config-check.js';
 import { UserError } from './errors.js';
 import { hashOf } from './hash.js';
 import type { OperatorSpec, ParameterSpec, Step } from './operator.js';
+import { describeWhere, isMember } from './subgroups.js';
+import type { Baseline } from './target.js';
 
 export { recipeSchema };
 export type Recipe = z.output<typeof recipeSchema>;
@@ -19,13 +21,19 @@ export function outlineOf({ steps, select }: Recipe): string {
   return JSON.stringify([steps.map(({ operator }) => operator).sort(), select]);
 }
 
-export function isSelected(selection: Selection | undefined, label: number, margin: number): boolean {
+export function isSelected(
+  selection: Selection | undefined,
+  { labels, margins, groups }: Pick<Baseline, 'labels' | 'margins' | 'groups'>,
+  sample: number,
+): boolean {
   if (!selection) return true;
-  return selection.kind === 'class' ? label === selection.label : margin < selection.below;
+  if (selection.kind === 'group') return isMember(selection.where, groups, sample);
+  return selection.kind === 'class' ? labels[sample] === selection.label : margins[sample] < selection.below;
 }
 
 export function describeSelection(selection: Selection | undefined, classNames: string[]): string {
   if (!selection) return '';
+  if (selection.kind === 'group') return `, where ${describeWhere(selection.where)}`;
   if (selection.kind === 'class') return `, on samples of class ${classNames[selection.label]}`;
   return `, on samples where the model's top two classes are within ${Math.round(selection.below * 100)} points`;
 }

@@ -1,7 +1,7 @@
 import { count } from '../core/format.js';
 import type { RunResult } from '../core/result.js';
-import { perSampleTable } from './per-sample.js';
 import { gapTable, groupTable, subgroupTable } from './fairness.js';
+import { perSampleTable } from './per-sample.js';
 import {
   caveatOf,
   challengeTable,

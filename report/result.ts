@@ -11,8 +11,8 @@ import { searchNames } from '../db/searches.js';
 import type { Confirmation } from '../db/steps.js';
 import { domainNamed } from '../domains/index.js';
 import { benchmarkFigures } from './benchmark-figures.js';
-import { perSampleResults, perSampleVerdict } from './per-sample.js';
 import { fairnessOf, fairnessVerdict } from './fairness.js';
+import { perSampleResults, perSampleVerdict } from './per-sample.js';
 import { type RunRecord, readRecord, type SearchRecord } from './record.js';
 import { verdictOf } from './verdict.js';
 

@@ -18,7 +18,7 @@ export interface MeasureOrder {
 export async function domainMeasures(lab: Lab, order: MeasureOrder): Promise<MeasureValues[]> {
   const { recipe, seed, minFidelity } = order;
   const baseline = await lab.baseline(order.baseline);
-  const { target, labels, margins, donorsOf } = baseline;
+  const { target, labels, donorsOf } = baseline;
   const connection = await lab.connection(target);
   if (!connection.measure) return [];
   const source = await lab.samples(target);
@@ -34,9 +34,7 @@ export async function domainMeasures(lab: Lab, order: MeasureOrder): Promise<Mea
         seed: own,
       }),
     );
-    const selected = range(slice.length).filter(
-      (i) => recipe && isSelected(recipe.select, labels[slice[i]], margins[slice[i]]),
-    );
+    const selected = range(slice.length).filter((i) => recipe && isSelected(recipe.select, baseline, slice[i]));
     if (recipe && selected.length > 0) {
       const changes = await source.operators.change(
         selected.map((i) => inputs[i]),

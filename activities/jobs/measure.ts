@@ -30,10 +30,8 @@ export async function measure(lab: Lab, measurement: Measurement): Promise<Measu
   const blank = (): null[] => samples.map(() => null);
   const outcomes = baselines.map((): Outcomes => ({ samples, fidelities: blank(), predictions: blank() }));
   const margins = baselines.map((): (number | null)[] => blank());
-  const selects = ({ labels, margins }: Baseline, place: number): boolean =>
-    isSelected(recipe.select, labels[samples[place]], margins[samples[place]]);
   const wants = (baseline: Baseline, place: number): boolean =>
-    selects(baseline, place) && (includeWrong || isRight(baseline, samples[place]));
+    isSelected(recipe.select, baseline, samples[place]) && (includeWrong || isRight(baseline, samples[place]));
   let pressure = 0;
 
   for (const dataset of new Set(baselines.map(({ target }) => target.dataset))) {

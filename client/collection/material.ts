@@ -80,7 +80,11 @@ export async function recipeMaterial(lab: Lab, collection: Collection, data: Dat
     );
   }
   const classOf = await classesOf(domain, collection, data);
-  const { hash, index } = await ingest(lab.store, { domain, paths: data.test, data, view }, () => {});
+  const selecting = collection.challenges.flatMap(({ recipe: { select } }) =>
+    select?.kind === 'group' ? Object.keys(select.where) : [],
+  );
+  const grouped = { ...data, groups: [...new Set([...data.groups, ...selecting])] };
+  const { hash, index } = await ingest(lab.store, { domain, paths: data.test, data: grouped, view }, () => {});
   const target = { domain: collection.domain, view, dataset: hash };
   const source = await lab.samples(target);
   const labels = index.labels.map((label) => classOf.get(label) as number);
@@ -93,7 +97,9 @@ export async function recipeMaterial(lab: Lab, collection: Collection, data: Dat
     warnings: skipped > 0 ? [`Skipped ${count(skipped)} unreadable: ${describeUnreadable(index, 10)}.`] : [],
     clean: async (places) => source.read(places),
     async *changed({ recipe }, margins) {
-      const selected = all.filter((place) => isSelected(recipe.select, labels[place], margins[place]));
+      const selected = all.filter((place) =>
+        isSelected(recipe.select, { labels, margins, groups: index.groups }, place),
+      );
       for (const slice of slicesOf(selected, target)) {
         const changed = await source.operators.change(
           source.inputs(slice, collection.seed, () => all),

@@ -54,9 +54,7 @@ async function searchExamples(
   if (!fitsOperators(recipe, (await lab.samples(baselines[0].target)).operators.specs)) throw otherOperators();
   const order = exampleOrder(seed, id);
   const samples = searchSamples(baselines, order.uint32())
-    .filter((sample) =>
-      baselines.some(({ labels, margins }) => isSelected(recipe.select, labels[sample], margins[sample])),
-    )
+    .filter((sample) => baselines.some((baseline) => isSelected(recipe.select, baseline, sample)))
     .slice(0, SAMPLES_TRIED);
   const { minFidelity } = search;
   const { outcomes } = await measure(lab, {

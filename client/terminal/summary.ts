@@ -1,8 +1,8 @@
 import { count, percent, percentWithInterval } from '../../core/format.js';
 import type { Challenge, RunResult } from '../../core/result.js';
 import type { Estimate } from '../../core/statistics/index.js';
-import { perSampleTable } from '../../report/per-sample.js';
 import { gapTable, groupTable } from '../../report/fairness.js';
+import { perSampleTable } from '../../report/per-sample.js';
 import { measureTable, withoutEmptyColumns } from '../../report/tables.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
 import { table } from './text.js';

@@ -2,7 +2,7 @@ import { sum } from '../collections.js';
 import type { SearchConfig } from '../config.js';
 import type { OperatorSpec } from '../operator.js';
 import type { Recipe } from '../recipe.js';
-import { cautiousGap } from '../subgroups.js';
+import { cautiousGap, type Where } from '../subgroups.js';
 
 /** All that a search depends on besides its state. */
 export interface SearchSpace {
@@ -11,6 +11,8 @@ export interface SearchSpace {
   operators: OperatorSpec[];
   /** The classes that a recipe may select. */
   labels: number[];
+  /** The subgroups that a recipe may select. */
+  subgroups?: Where[];
   targets: number;
   /** How many search samples there are. All candidates meet them in one order, so their results compare. */
   samples: number;

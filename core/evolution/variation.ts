@@ -26,8 +26,14 @@ export function varySelection(recipe: Recipe, space: SearchSpace, random: Random
   const kinds = space.settings.select;
   if (kinds.length === 0 || !random.chance(SELECTION_CHANCE)) return recipe;
   if (recipe.select && random.chance(0.5)) return { steps: recipe.steps };
+  const kind = random.pick(kinds);
+  if (kind === 'group') {
+    return space.subgroups?.length
+      ? { steps: recipe.steps, select: { kind, where: random.pick(space.subgroups) } }
+      : recipe;
+  }
   const select: Selection =
-    random.pick(kinds) === 'class'
+    kind === 'class'
       ? { kind: 'class', label: random.pick(space.labels) }
       : { kind: 'low-margin', below: random.pick([0.25, 0.5, 0.75, 0.9]) };
   return { steps: recipe.steps, select };

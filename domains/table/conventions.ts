@@ -16,14 +16,7 @@ import { layoutsOf, type Offer } from './layouts.js';
 import { type ColumnName, dataOptions, modelOptions, searchOptions } from './options.js';
 import { fitRealRows } from './real-rows.js';
 import { rowReader } from './source.js';
-import {
-  type Cell,
-  columnsOf,
-  type Field,
-  mutableFields,
-  type TableRow,
-  type TableView,
-} from './view.js';
+import { type Cell, columnsOf, type Field, mutableFields, type TableRow, type TableView } from './view.js';
 
 const MAX_COLUMNS = 5000;
 const MAX_COUNTERFACTUALS = 8;

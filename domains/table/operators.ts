@@ -7,6 +7,7 @@ import type { Gate } from './gate.js';
 import {
   type Cell,
   type Choice,
+  differs,
   type Field,
   mutableFields,
   type Quantity,
@@ -165,7 +166,9 @@ export function tableOperators(view: TableView, loadGate: () => Promise<Gate>): 
     return inputs.map(({ sample, seed }) =>
       plan.reduce((row, { operator, values }) => {
         const cells = operator.change(row, values, new Random(seed, operator.name));
-        return cells ? withCells(row, operator.field, cells) : row;
+        const changed = cells ? withCells(row, operator.field, cells) : row;
+        // A row that comes back as the same object costs no query.
+        return differs(operator.field, row, changed) ? changed : row;
       }, sample),
     );
   };

@@ -1,6 +1,17 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fromUnit, recipeId, scaleStep, toUnit, withoutExcluded } from '../../core/recipe.js';
+import { range } from '../../core/collections.js';
+import { varySelection } from '../../core/evolution/variation.js';
+import { Random } from '../../core/random.js';
+import {
+  describeSelection,
+  fromUnit,
+  isSelected,
+  recipeId,
+  scaleStep,
+  toUnit,
+  withoutExcluded,
+} from '../../core/recipe.js';
 import { OPERATORS, step } from './evolution/landscape.js';
 
 test('a parameter stays in range, survives JSON, and keeps its value through its place in the range', () => {
@@ -36,4 +47,20 @@ test('exclude takes families and names, and refuses a misspelt one or all of the
   expect(withoutExcluded(OPERATORS, ['blur', 'noise0', 'hue'], ['hue'])).toHaveLength(8);
   expect(() => withoutExcluded(OPERATORS, ['wether'], [])).toThrow(/Did you mean "weather"/);
   expect(() => withoutExcluded(OPERATORS.slice(0, 3), ['blur'], [])).toThrow(/leaves no operator/);
+});
+
+test('a recipe may evolve to select a subgroup, and then meets only its members', () => {
+  const where = { sex: 'f', region: 'south' };
+  const space = { settings: { select: ['group'] }, subgroups: [where] };
+  const random = new Random('selection');
+  const { select } = range(100)
+    .map(() => varySelection({ steps: [] }, space, random))
+    .find((recipe) => recipe.select);
+  const groups = { sex: ['f', 'f', 'm'], region: ['south', 'north', 'south'] };
+  expect(range(3).map((sample) => isSelected(select, { labels: [], margins: [], groups }, sample))).toEqual([
+    true,
+    false,
+    false,
+  ]);
+  expect(describeSelection(select, [])).toBe(', where region = south and sex = f');
 });
