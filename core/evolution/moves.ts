@@ -104,6 +104,7 @@ export class Moves {
 
   private redraw(steps: Step[]): Step[] {
     const at = this.shapedPlace(steps);
+    if (this.lore.spec(steps[at]).parameters.length === 0) return steps;
     const { operator, parameters } = steps[at];
     const parameter = this.shapeParameter(this.lore.spec(steps[at]));
     const redrawn = { ...parameters, [parameter.name]: this.drawValue(parameter) };

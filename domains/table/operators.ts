@@ -179,7 +179,14 @@ export function tableOperators(view: TableView, loadGate: () => Promise<Gate>): 
     return apply(inputs, steps).map((sample, i) => ({ sample, fidelity: judge(inputs[i].sample, sample) }));
   };
   return {
-    specs: operators.map(({ name, family, parameters, resembles }) => ({ name, family, parameters, resembles })),
+    // Their ranges keep them within the allowed move, and a broken rule is no reason to weaken the other steps.
+    specs: operators.map(({ name, family, parameters, resembles }) => ({
+      name,
+      family,
+      parameters,
+      resembles,
+      ungated: true,
+    })),
     unusable: [...FAMILIES, ...KINDS.flatMap((kind) => view.fields.map(({ name }) => `${kind}:${name}`))],
     change: judged,
     // A slip of a thousand would teach a network nothing but to ignore the column, so training keeps to the rules too.

@@ -266,3 +266,27 @@ test('recipes that flip none of their first samples still get more, the most pre
     'mild',
   ]);
 });
+
+test('operators without parameters, as tables have, are bred like any others', () => {
+  const operators = OPERATORS.slice(0, 4).map((spec) => ({ ...spec, parameters: [], ungated: true }));
+  const space = { ...spaceWith({ generations: 8 }), operators };
+  let state = beginSearch(space, [], []);
+  while (!isFinished(state, space)) {
+    const trials = ask(state, space);
+    const results = trials.map(({ offspring: { recipe }, from, to }) => {
+      const tally = { samples: to - from, queries: to - from, eligible: [to - from] };
+      return {
+        recipe,
+        tally: {
+          ...tally,
+          flips: [Math.floor(((to - from) * recipe.steps.length) / 8)],
+          pressure: 0,
+          fidelity: 1,
+          failures: [],
+        },
+      };
+    });
+    state = tell(state, trials, results, space).state;
+  }
+  expect(archiveOf(state.candidates, space)[0].recipe.steps.length).toBeGreaterThan(2);
+});
