@@ -13,7 +13,7 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 from fairlearn import metrics
-from fit_trees import export, fit
+from fit_trees import export, fit, in_single_precision
 from skl2onnx import to_onnx
 from sklearn.metrics import accuracy_score
 from sklearn.neural_network import MLPClassifier
@@ -30,7 +30,7 @@ OTHER_CLASS = {">50K": "<=50K", "<=50K": ">50K"}
 def read_adult(path: Path) -> tuple[Any, Any]:
     table = pd.read_csv(path, names=COLUMNS.split(), skipinitialspace=True, comment="|")
     labels = table.pop("label").str.rstrip(".")
-    return table, labels
+    return in_single_precision(table), labels
 
 
 def fairlearn_figures(model: bytes, table: Any, labels: Any) -> dict[str, Any]:

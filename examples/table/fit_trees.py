@@ -11,12 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from skl2onnx import convert_sklearn
-from skl2onnx.common.data_types import FloatTensorType, StringTensorType
+from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType, Int64TensorType, StringTensorType
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+
+INPUT_TYPES = {"float32": FloatTensorType, "float64": DoubleTensorType, "int64": Int64TensorType}
+
+
+def in_single_precision(table: Any) -> Any:
+    return table.astype(dict.fromkeys(table.select_dtypes("number").columns, np.float32))
 
 
 def fit(table: Any, labels: Any, seed: int = 0) -> Any:
@@ -31,14 +37,13 @@ def fit(table: Any, labels: Any, seed: int = 0) -> Any:
         n_estimators=40, learning_rate=0.25, max_depth=4, max_features=0.4, random_state=seed
     )
     # The ONNX file compares in single precision, so the trees learn their thresholds in it too.
-    single = table.astype(dict.fromkeys(numbers, np.float32))
+    single = in_single_precision(table)
     return make_pipeline(ColumnTransformer([part for part in parts if part[2]]), trees).fit(single, labels)
 
 
 def export(pipeline: Any, table: Any) -> bytes:
-    """One input a column, and the probabilities in a ZipMap."""
-    numbers = set(table.select_dtypes("number").columns)
-    inputs = [(name, (FloatTensorType if name in numbers else StringTensorType)([None, 1])) for name in table.columns]
+    """One input a column, of the column's type, and the probabilities in a ZipMap."""
+    inputs = [(name, INPUT_TYPES.get(str(kind), StringTensorType)([None, 1])) for name, kind in table.dtypes.items()]
     return bytes(convert_sklearn(pipeline, "trees", inputs, target_opset={"": 17, "ai.onnx.ml": 3}).SerializeToString())
 
 
@@ -46,7 +51,7 @@ def main() -> None:
     source, output = map(Path, sys.argv[1:])
     table = pd.DataFrame(map(json.loads, source.read_text(encoding="utf-8").splitlines()))
     labels = table.pop("label").astype(str)
-    output.write_bytes(export(fit(table, labels.to_numpy(dtype=str)), table))
+    output.write_bytes(export(fit(table, labels.to_numpy(dtype=str)), in_single_precision(table)))
 
 
 if __name__ == "__main__":
