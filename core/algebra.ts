@@ -95,3 +95,7 @@ export class Cholesky {
     return x;
   }
 }
+
+export function rootMeanSquare(values: ArrayLike<number>): number {
+  return Math.sqrt(dot(values, values) / values.length);
+}

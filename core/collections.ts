@@ -33,3 +33,14 @@ export function uniqueBy<T>(items: readonly T[], keyOf: (item: T) => string | nu
   }
   return [...first.values()];
 }
+
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
