@@ -3,6 +3,7 @@ import { recordChange } from '../db/changes.js';
 import { setStatus } from '../db/runs.js';
 import { applyChange } from './changes/apply.js';
 import { reviewWait } from './changes/review.js';
+import { type CompressionActivities, createCompressionActivities } from './compression.js';
 import { asActivity, forRun, type RunContext, type Services } from './context.js';
 import { concludeEvaluation } from './evaluation/conclude.js';
 import { evaluateModel } from './evaluation/models.js';
@@ -81,9 +82,10 @@ type ByRunId<T> = {
     : never;
 };
 
-export type EvaluationActivities = ByRunId<typeof EVALUATION> & {
-  openNight(schedule: string, runId: string): Promise<void>;
-};
+export type EvaluationActivities = ByRunId<typeof EVALUATION> &
+  CompressionActivities & {
+    openNight(schedule: string, runId: string): Promise<void>;
+  };
 export type TrainingActivities = ByRunId<typeof TRAINING>;
 
 function bind<T extends Record<string, (context: RunContext, ...args: never[]) => Promise<unknown>>>(
@@ -96,6 +98,7 @@ function bind<T extends Record<string, (context: RunContext, ...args: never[]) =
 export function createEvaluationActivities(services: Services): EvaluationActivities {
   return {
     ...bind(services, EVALUATION),
+    ...createCompressionActivities(services),
     openNight: (schedule, runId) => asActivity(() => openNight(services.db, schedule, runId)),
   };
 }

@@ -5,6 +5,7 @@ import { checkName } from '../core/run.js';
 import { deleteRun, getRun, insertRun, listRuns } from '../db/runs.js';
 import { Backend, type ClientOptions } from './backend.js';
 import { type ConfigSource, loadConfig } from './config-file.js';
+import { ResultPool } from './pool/index.js';
 import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
 import { Schedules } from './schedules.js';
@@ -28,12 +29,14 @@ function newRunId(name: string): string {
 /** The way into aeb from a program. It starts the local stack when a call first needs it. */
 export class AebClient {
   readonly schedules: Schedules;
+  readonly pool: ResultPool;
   /** @internal */
   readonly backend: Backend;
 
   constructor(options: ClientOptions = {}) {
     this.backend = new Backend(options);
     this.schedules = new Schedules(this.backend);
+    this.pool = new ResultPool(this.backend);
   }
 
   /** Checks the config, the models and the data, and starts a run. A mistake throws a `UserError` and starts nothing. */

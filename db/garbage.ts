@@ -23,13 +23,13 @@ export interface Survey {
   unfinishedRuns: string[];
 }
 
-/** Every hash in every row of every table, so that a new column cannot be forgotten. */
+/** Every hash in every row of every table, so that a new column cannot be forgotten. The pool's are large, and name none. */
 function readRows(
   db: Database,
 ): Promise<{ hashes: Hash[]; runs: Pick<typeof runs.$inferSelect, 'id' | 'status' | 'activeAt'>[] }> {
   const read = async (tx: Database): ReturnType<typeof readRows> => {
     const tables = await tx.execute<{ tablename: string }>(
-      sql`select tablename from pg_tables where schemaname = ${aeb.schemaName}`,
+      sql`select tablename from pg_tables where schemaname = ${aeb.schemaName} and not starts_with(tablename, 'pool_')`,
     );
     const hashes: Hash[][] = [];
     for (const { tablename } of tables) {

@@ -1,3 +1,4 @@
+import { searchCompressionPart } from './compression.js';
 import { domainMeasures } from './domain-measures.js';
 import { huntSamples } from './hunt.js';
 import type { Lab } from './lab.js';
@@ -16,6 +17,7 @@ const JOBS = {
   huntSamples,
   domainMeasures,
   describeRecipes,
+  searchCompressionPart,
   checkReplacement,
   probeFrame,
   trainingFrame,

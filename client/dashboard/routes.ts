@@ -1,11 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import type { Lab } from '../../activities/jobs/lab.js';
 import { packagePath } from '../../compute/package.js';
-import { pathOf, SCRIPT_PATH } from '../../report/dashboard/layout.js';
+import { LEADERBOARD_PATH, pathOf, SCRIPT_PATH } from '../../report/dashboard/layout.js';
 import { reviewPage } from '../../report/dashboard/review.js';
 import { REPORT_POLICY, reportPage } from '../../report/page/index.js';
 import type { AebClient } from '../client.js';
 import { readRun, reportContent } from '../report/content.js';
+import { leaderboardPage } from './leaderboard-page.js';
 import { decide, firstToReview, reviewOf } from './review.js';
 import { RUNS_LISTED, runPage, runsPage } from './run-pages.js';
 import { schedulesPage } from './schedules-page.js';
@@ -23,12 +24,18 @@ export interface Route {
   method: 'GET' | 'POST';
   /** Each `*` stands for one part of the path, and is passed to `reply`. */
   path: string;
-  reply(...values: string[]): Promise<Reply>;
+  reply(values: string[], search: URLSearchParams): Promise<Reply>;
 }
 
 const goTo = (location: string): Reply => ({ status: 303, headers: { location } });
-const get = (path: string, reply: Route['reply']): Route => ({ method: 'GET', path, reply });
-const post = (path: string, reply: Route['reply']): Route => ({ method: 'POST', path, reply });
+const route =
+  (method: Route['method']) =>
+  (path: string, reply: (...values: string[]) => Promise<Reply>): Route => ({
+    method,
+    path,
+    reply: (values) => reply(...values),
+  });
+const [get, post] = [route('GET'), route('POST')];
 
 export function routesOf(client: AebClient, lab: Lab): Route[] {
   /** Gives each run's address in Temporal's UI, where that is known. */
@@ -45,6 +52,11 @@ export function routesOf(client: AebClient, lab: Lab): Route[] {
     })),
     get('/', async () => ({ body: runsPage(await client.list({ limit: RUNS_LISTED }), await temporalLinks()) })),
     get('/schedules', async () => ({ body: schedulesPage(await client.schedules.list()) })),
+    {
+      method: 'GET',
+      path: LEADERBOARD_PATH,
+      reply: async (_, search) => ({ body: await leaderboardPage(client.pool, search) }),
+    },
     get('/runs/*', async (id) => {
       const run = client.run(id);
       return { body: runPage(await run.status(), await readRun(run), (await temporalLinks())(id)) };

@@ -35,7 +35,7 @@ function match(route: Route, path: string): string[] | null {
 async function answer(routes: Route[], request: IncomingMessage): Promise<Reply> {
   const refusal = refusalOf(request);
   if (refusal) return { status: 403, body: `${refusal}\n`, type: 'text/plain' };
-  const [path] = (request.url ?? '/').split('?');
+  const [path, ...search] = (request.url ?? '/').split('?');
   const matching = routes.filter((route) => match(route, path));
   if (matching.length === 0) return problem(404, 'Not found', 'The dashboard has no such page.');
   const route = matching.find(({ method }) => method === (request.method === 'HEAD' ? 'GET' : request.method));
@@ -44,7 +44,7 @@ async function answer(routes: Route[], request: IncomingMessage): Promise<Reply>
     return { ...problem(405, 'Not allowed', `This address takes ${allow} only.`), headers: { allow } };
   }
   try {
-    return await route.reply(...(match(route, path) ?? []));
+    return await route.reply(match(route, path) ?? [], new URLSearchParams(search.join('?')));
   } catch (error) {
     if (error instanceof UserError) {
       return route.method === 'GET'

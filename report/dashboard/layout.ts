@@ -21,10 +21,18 @@ progress { width: 100%; accent-color: var(--blue); }
 .steps .button { padding: 3px 11px; }
 [aria-current] { outline: 2px solid var(--ink); outline-offset: 1px; }
 .decide { position: sticky; bottom: 0; background: var(--page); margin: 0; padding: 12px 0; }
+.query { display: flex; flex-wrap: wrap; gap: 10px 14px; align-items: end; }
+.query label { display: grid; grid-template-columns: minmax(0, 1fr); gap: 2px; flex: 1 1 130px; color: var(--soft); font-size: 13px; }
+.query .about { flex-basis: 100%; }
+input, select { font: inherit; font-size: 14px; color: var(--ink); background: var(--page); border: 1px solid var(--line); border-radius: 8px; padding: 7px 10px; }
+.standings td.words { overflow-wrap: anywhere; }
+.interval { width: 240px; }
+@media screen and (max-width: 700px) { .standings td:has(.interval) { display: none; } }
 `;
 
 export const DASHBOARD_POLICY = `${policyFor(DASHBOARD_STYLE)}; script-src 'self'; connect-src 'self'; form-action 'self'`;
 export const SCRIPT_PATH = '/dashboard.js';
+export const LEADERBOARD_PATH = '/leaderboard';
 
 export function pathOf(...parts: (string | number)[]): string {
   return `/${parts.map(encodeURIComponent).join('/')}`;
@@ -46,7 +54,7 @@ export function dashboardPage({ title, isLive = false }: { title: string; isLive
       style: DASHBOARD_STYLE,
       head: html`<script type="module" src="${SCRIPT_PATH}"></script>`,
     },
-    html`<nav class="top"><b>aeb</b><a href="/">Runs</a><a href="/schedules">Schedules</a></nav>
+    html`<nav class="top"><b>aeb</b><a href="/">Runs</a><a href="/schedules">Schedules</a><a href="${LEADERBOARD_PATH}">Leaderboard</a></nav>
 <p id="stale" class="notice" role="alert" hidden>This page cannot be refreshed, so it may be out of date. Is “aeb ui” still running?</p>
 <main${isLive && html` data-live`}>${body}</main>`,
   );

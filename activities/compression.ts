@@ -1,0 +1,33 @@
+import { range } from '../core/collections.js';
+import { joinParts } from '../core/pool/compression/index.js';
+import { CompressionSteps } from '../db/pool/compressions.js';
+import { asActivity, type Services } from './context.js';
+
+export interface CompressionActivities {
+  searchCompressionPart(id: string, part: number): Promise<void>;
+  concludeCompression(id: string): Promise<void>;
+}
+
+export function createCompressionActivities({ db, pool }: Services): CompressionActivities {
+  return {
+    searchCompressionPart: (id, part) =>
+      asActivity(async (signal) => {
+        const steps = new CompressionSteps(db, id);
+        if ((await steps.get(`part/${part}`)) ?? (await steps.get('result'))) return;
+        const job = await steps.need('job');
+        await steps.put(`part/${part}`, await pool.run('searchCompressionPart', { ...job, part }, { signal }));
+      }),
+    concludeCompression: (id) =>
+      asActivity(async () => {
+        const steps = new CompressionSteps(db, id);
+        if (!(await steps.get('result'))) {
+          const { parts } = await steps.need('job');
+          await steps.put(
+            'result',
+            joinParts(await Promise.all(range(parts).map((part) => steps.need(`part/${part}`)))),
+          );
+        }
+        await steps.keepOnlyResult();
+      }),
+  };
+}

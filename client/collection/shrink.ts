@@ -1,0 +1,183 @@
+import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join, posix, resolve } from 'node:path';
+import { stringify } from 'csv-stringify/sync';
+import { sum, uniqueBy } from '../../core/collections.js';
+import { UserError } from '../../core/errors.js';
+import { count } from '../../core/format.js';
+import { sha256 } from '../../core/hash.js';
+import { pickSuite, ratesOn, type SuiteScores, suiteError } from '../../core/pool/compression/suite.js';
+import { GIB } from '../../domains/files/bytes.js';
+import { parseNumber } from '../../domains/files/numbers.js';
+import { readSheet } from '../../domains/files/sheet.js';
+import { isJsonLines, parseObject } from '../../domains/files/table.js';
+import { readLines } from '../../domains/files/text.js';
+import { walkFiles } from '../../domains/files/walk.js';
+import { intoNewFolder } from './export.js';
+import { RESTORE } from './layout.js';
+import { COLLECTION_FILE, type Collection, fileInside, readCollection } from './manifest.js';
+import { replay } from './replay.js';
+
+export interface ShrinkOptions {
+  /** A folder that `aeb export` wrote. */
+  collection: string;
+  /** How many originals to keep, each with all its changes. */
+  size: number;
+  /** A new or empty folder. */
+  out: string;
+  /** ONNX models whose rates the suite should keep too, besides those of the collection's own. */
+  models?: string[];
+  seed?: number;
+}
+
+export interface Shrunk {
+  folder: string;
+  originals: { before: number; after: number };
+  changed: { before: number; after: number };
+  /** The models that the suite was picked by. */
+  models: string[];
+  /** Of a model's flip rates, on a suite that was picked without it and on random ones. Null with a single model. */
+  heldOut: { rmse: number; randomRmse: number } | null;
+}
+
+/** A table of samples, with each row's fields and its text as it is written again. */
+interface Table {
+  name: string;
+  header: string;
+  rows: { fields: Record<string, unknown>; text: string }[];
+}
+
+const TABLES = ['metadata.csv', 'changed.jsonl', 'originals.jsonl'];
+const SAMPLE_FILE = /^(?:originals|(?:changed|references)\/[^/]+)\/(\d+)\.\w+$/;
+const CROISSANT_FILE = 'croissant.json';
+
+const numberIn = (fields: Record<string, unknown>, column: string): number => parseNumber(String(fields[column]));
+
+async function readSampleTable(folder: string, name: string): Promise<Table> {
+  const path = await fileInside(folder, name);
+  if (isJsonLines(path)) {
+    const rows: Table['rows'] = [];
+    for await (const text of readLines(path, 4 * GIB)) {
+      if (text.trim()) rows.push({ fields: { ...parseObject(path, text) }, text: `${text}\n` });
+    }
+    return { name, header: '', rows };
+  }
+  const { names, rows } = await readSheet(path, true);
+  const fieldsOf = (cells: string[]): Record<string, string> =>
+    Object.fromEntries((names ?? []).map((column, i) => [column, cells[i]]));
+  return {
+    name,
+    header: stringify([names]),
+    rows: rows.map(({ cells }) => ({ fields: fieldsOf(cells), text: stringify([cells]) })),
+  };
+}
+
+/** The collection's own model, from the predictions that were exported, and which originals each challenge changes. */
+function exportedScores(
+  { originals, challenges }: Collection,
+  { name, rows }: Table,
+): SuiteScores & { changed: number[][] } {
+  const placeOf = new Map(originals.map(({ sourceIndex }, place) => [sourceIndex, place]));
+  const right = originals.map(({ label, prediction }) => Number(label === prediction));
+  // A spreadsheet takes an id such as 00123456 for a number, but leaves it alone in a path.
+  const isOf = ({ challenge, file_name: file }: Record<string, unknown>, id: string): boolean =>
+    challenge === id || posix.basename(posix.dirname(String(file))) === id;
+  const marks = challenges.map(({ id, changed: expected }) => {
+    const [flipped, changed] = [originals.map(() => 0), originals.map(() => 0)];
+    const own = rows.filter(({ fields }) => isOf(fields, id));
+    for (const { fields } of own) {
+      const [place, prediction] = [placeOf.get(numberIn(fields, 'source_index')), numberIn(fields, 'prediction')];
+      if (place === undefined || Number.isNaN(prediction))
+        throw new UserError(`${name} has a damaged row of challenge ${id}. ${RESTORE}`);
+      changed[place] = 1;
+      flipped[place] = right[place] * Number(prediction !== originals[place].label);
+    }
+    if (own.length !== expected)
+      throw new UserError(
+        `${name} lists ${count(own.length)} samples of challenge ${id}, not ${count(expected)}. ${RESTORE}`,
+      );
+    return { flipped, changed };
+  });
+  return { right, flipped: marks.map(({ flipped }) => flipped), changed: marks.map(({ changed }) => changed) };
+}
+
+async function writeSuite(
+  from: string,
+  to: string,
+  files: string[],
+  tables: Table[],
+  suite: Collection,
+): Promise<void> {
+  const kept = new Set(suite.originals.map(({ sourceIndex }) => sourceIndex));
+  for (const name of files) {
+    const [, sourceIndex] = SAMPLE_FILE.exec(name) ?? [];
+    if (sourceIndex !== undefined && !kept.has(Number(sourceIndex))) continue;
+    if ([...TABLES, COLLECTION_FILE, CROISSANT_FILE].includes(name)) continue;
+    await mkdir(dirname(join(to, name)), { recursive: true });
+    await copyFile(await fileInside(from, name), join(to, name));
+  }
+  let croissant = files.includes(CROISSANT_FILE)
+    ? await readFile(await fileInside(from, CROISSANT_FILE), 'utf8')
+    : null;
+  for (const { name, header, rows } of tables) {
+    const text =
+      header + rows.flatMap(({ fields, text }) => (kept.has(numberIn(fields, 'source_index')) ? text : [])).join('');
+    await writeFile(join(to, name), text);
+    croissant &&= croissant.replace(sha256(await readFile(await fileInside(from, name))), sha256(text));
+  }
+  if (croissant) await writeFile(join(to, CROISSANT_FILE), croissant);
+  await writeFile(join(to, COLLECTION_FILE), JSON.stringify(suite, null, 1));
+}
+
+/** Writes a smaller collection with nearly the same flip rates, as a quick regression suite for `replay`. */
+export async function shrinkCollection({
+  collection: from,
+  size,
+  out,
+  models = [],
+  seed = 0,
+}: ShrinkOptions): Promise<Shrunk> {
+  const collection = await readCollection(from);
+  const { originals, challenges } = collection;
+  if (!(Number.isInteger(size) && size >= 1 && size < originals.length)) {
+    throw new UserError(
+      `The collection has ${count(originals.length)} originals. Pass a --size from 1 to ${count(originals.length - 1)}.`,
+    );
+  }
+  const files: string[] = [];
+  for await (const name of walkFiles(from)) files.push(name);
+  const tables = await Promise.all(
+    TABLES.filter((name) => files.includes(name)).map((name) => readSampleTable(from, name)),
+  );
+  if (tables.length === 0) throw new UserError(`The collection ${from} lacks its table of changed samples. ${RESTORE}`);
+  const own = exportedScores(collection, tables[0]);
+
+  const folder = resolve(out);
+  return intoNewFolder(folder, async (partial) => {
+    const bits = (text: string): number[] => Array.from(text, Number);
+    const known: { model: { name: string; sha256: string }; scores: SuiteScores }[] = [
+      { model: collection.model, scores: own },
+    ];
+    for (const path of models) {
+      const { model, right, challenges: scored } = await replay({ collection: from, model: path });
+      known.push({ model, scores: { right: bits(right), flipped: scored.map(({ flipped }) => bits(flipped)) } });
+    }
+    const distinct = uniqueBy(known, ({ model }) => model.sha256);
+    const scores = distinct.map((each) => each.scores);
+    const labels = originals.map(({ label }) => label);
+    const places = pickSuite(scores, labels, size, seed);
+    const [, ...flipRates] = ratesOn(own, places);
+    const changed = own.changed.map((marks) => places.filter((place) => marks[place]).length);
+    await writeSuite(from, partial, files, tables, {
+      ...collection,
+      originals: places.map((place) => originals[place]),
+      challenges: challenges.map((challenge, i) => ({ ...challenge, flipRate: flipRates[i], changed: changed[i] })),
+    });
+    return {
+      folder,
+      originals: { before: originals.length, after: size },
+      changed: { before: tables[0].rows.length, after: sum(changed) },
+      models: distinct.map(({ model }) => model.name),
+      heldOut: suiteError(scores, labels, size, seed),
+    };
+  });
+}
