@@ -69,7 +69,8 @@ interface Part {
   operator: string;
   family: string;
   weight: number;
-  /** By axis, as a share of the parameter's range. */
+  /** Its parameters' axes, and its place on each as a share of the range. */
+  axes: number[];
   shape: number[];
 }
 
@@ -92,22 +93,24 @@ const NUGGET = 0.004;
 /** Of two steps of one family, whatever their weights. */
 function likeness(a: Part, b: Part): number {
   let product = 1;
-  for (let axis = 0; axis < a.shape.length; axis++) {
-    const apart = (a.shape[axis] - b.shape[axis]) / LENGTH_SCALE;
-    if (apart !== 0) product *= REMNANT + (1 - REMNANT) / (1 + apart * apart);
+  let unshared = a.axes.length + b.axes.length;
+  for (let i = 0; i < a.axes.length; i++) {
+    const j = a.axes === b.axes ? i : b.axes.indexOf(a.axes[i]);
+    if (j < 0) continue;
+    const apart = (a.shape[i] - b.shape[j]) / LENGTH_SCALE;
+    product *= REMNANT + (1 - REMNANT) / (1 + apart * apart);
+    unshared -= 2;
   }
+  for (; unshared > 0; unshared--) product *= REMNANT;
   return a.operator === b.operator ? product + OPERATOR_VARIANCE : SIBLING * product;
 }
-
-/** The coordinate on an axis that an operator does not have. */
-const FAR_AWAY = 100;
 
 /**
  * Kernel ridge regression, read as a Gaussian process, from a recipe to its score. The kernel adds up the steps, so
  * what a step does in one recipe is expected of it in others.
  */
 export class Surrogate {
-  private readonly axes = new Map<string, Map<string, number>>();
+  private readonly axes = new Map<string, number[]>();
   private readonly points: Point[];
   /** The known points' parts, by family. */
   private readonly parts = new Map<string, { part: Part; point: number }[]>();
@@ -120,11 +123,10 @@ export class Surrogate {
     { observations }: Memory,
     private readonly lore: Lore,
   ) {
-    for (const { family, parameters } of lore.operators) {
-      const axes = this.axes.get(family) ?? new Map<string, number>();
-      for (const { name, unit } of parameters) axes.set(name + unit, axes.get(name + unit) ?? axes.size);
-      this.axes.set(family, axes);
-    }
+    const numbers = new Map<string, number>();
+    const axisOf = (key: string): number => numbers.get(key) ?? numbers.set(key, numbers.size).size - 1;
+    for (const operator of lore.operators)
+      this.axes.set(operator.name, operator.parameters.map(({ name, unit }) => axisOf(`${name} ${unit}`)));
     this.points = observations.map(({ steps }) => this.pointOf(steps));
     for (const [point, { parts }] of this.points.entries()) {
       for (const part of parts) {
@@ -174,17 +176,15 @@ export class Surrogate {
   private pointOf(steps: Step[]): Point {
     const parts = steps.map((step): Part => {
       const spec = this.lore.spec(step);
-      const axes = this.axes.get(spec.family) as Map<string, number>;
-      const shape = new Array<number>(axes.size).fill(FAR_AWAY);
+      const axes = this.axes.get(spec.name) ?? [];
       const strength = strengthOf(step, spec) || 1;
-      for (const each of spec.parameters) {
+      const shape = spec.parameters.map((each) => {
         const unit = toUnit(each, step.parameters[each.name]);
         // Of a strength, the size goes into the weight; its sign, and its share beside others, are shape.
-        shape[axes.get(each.name + each.unit) as number] =
-          each.weakest === undefined ? unit : Math.round((50 * (unit - toUnit(each, each.weakest))) / strength) / 50;
-      }
+        return each.weakest === undefined ? unit : Math.round((50 * (unit - toUnit(each, each.weakest))) / strength) / 50;
+      });
       const scale = 0.2 + 0.25 * (this.lore.familyGain(spec.family) + this.lore.gain(spec.name));
-      return { operator: spec.name, family: spec.family, weight: scale * this.lore.dose(step), shape };
+      return { operator: spec.name, family: spec.family, weight: scale * this.lore.dose(step), axes, shape };
     });
     let norm = 0;
     for (const a of parts)
