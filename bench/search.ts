@@ -1,7 +1,6 @@
 // Held-out flip rate against queries: the evolver, its peers, and each of its parts switched. Fidelity 0.9, no geometry.
 // Usage: npm run bench -- search [DATA_FOLDER] [--methods A,B] [--models A,B] [--seeds 0,1] [--confirm-samples N]
 //   [--queries N] (no checkpoint above N) [--resume] (keeps the searches that are saved) [--tuning] (see Contest)
-import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -11,6 +10,7 @@ import { packagePath } from '../compute/package.js';
 import { Pool } from '../compute/pool/pool.js';
 import { percent } from '../core/format.js';
 import { outPath } from './harness.js';
+import { peerPython } from './peer-python.js';
 import type { Prepared } from './search/arena.js';
 import type { Method, Outcome } from './search/methods.js';
 import { plotOf } from './search/plot.js';
@@ -27,27 +27,25 @@ import {
   tableOf,
 } from './search/report.js';
 
-const OPTUNA = 'optuna==5.1.0';
-const VENV = outPath('optuna');
 const MODELS: Record<string, string[]> = {
   'ResNet-20': ['cifar10-resnet20'],
   'ResNet-32': ['cifar10-resnet32'],
   both: ['cifar10-resnet20', 'cifar10-resnet32'],
 };
 const PEERS: Record<string, Method> = {
-  [RANDOM]: { settings: { strategy: 'random' } },
-  'random with repair': { settings: { strategy: 'random', repair: true } },
+  [RANDOM]: { strategy: 'random' },
+  'random with repair': { strategy: 'random', repair: true },
   'fixed corruptions': 'grid',
-  'Optuna TPE': { python: join(VENV, 'bin', 'python') },
+  'Optuna TPE': 'tpe',
 };
 const SWITCHED: Record<string, Method> = {
-  'no racing': { settings: { racing: false } },
-  'no repair': { settings: { repair: false } },
-  'no phylogeny': { settings: { phylogeny: false } },
-  'no surrogate': { settings: { surrogate: false } },
-  'no collectives': { settings: { collectives: false } },
+  'no racing': { racing: false },
+  'no repair': { repair: false },
+  'no phylogeny': { phylogeny: false },
+  'no surrogate': { surrogate: false },
+  'no collectives': { collectives: false },
 };
-const METHODS: Record<string, Method> = { [EVOLVER]: { settings: {} }, ...PEERS, ...SWITCHED };
+const METHODS: Record<string, Method> = { [EVOLVER]: {}, ...PEERS, ...SWITCHED };
 /** Only these have a row with two targets, where phylogeny has results by target to estimate. */
 const WITH_BOTH = [EVOLVER, 'no phylogeny'];
 /** Whole collections are made for these searches. */
@@ -78,10 +76,7 @@ if (!existsSync(data) || !areKnown || !seeds.every(Number.isInteger) || !(confir
   console.error(`--methods ${Object.keys(METHODS)}\n--models ${Object.keys(MODELS)}`);
   process.exit(2);
 }
-if (methods.includes('Optuna TPE') && !existsSync(join(VENV, 'bin', 'optuna'))) {
-  execFileSync('python3', ['-m', 'venv', VENV], { stdio: 'inherit' });
-  execFileSync(join(VENV, 'bin', 'python'), ['-m', 'pip', 'install', '--quiet', OPTUNA], { stdio: 'inherit' });
-}
+const python = methods.some((name) => METHODS[name] === 'tpe') ? await peerPython('optuna', ['optuna==5.1.0']) : '';
 
 const folder = outPath('search');
 mkdirSync(folder, { recursive: true });
@@ -107,9 +102,9 @@ async function rowOf(name: string, model: string, prepared: Prepared[]): Promise
     const checkpoints = checkpointsOf(name, model);
     const contest = { models: prepared, seed, checkpoints, confirmSamples, tuning: flags.tuning };
     const isCollected = model === COLLECTED.model && COLLECTED.methods.includes(name) && COLLECTED.seeds.includes(seed);
-    const method = isCollected ? Object.assign({ collectAt: COLLECTED.queries }, METHODS[name]) : METHODS[name];
+    const order = { contest, method: METHODS[name], python, collectAt: isCollected ? COLLECTED.queries : undefined };
     return saved([name, model, seed, checkpoints.at(-1), confirmSamples, flags.tuning].join(' '), async () => {
-      const outcome = await pool.run('compete', { contest, method });
+      const outcome = await pool.run('compete', order);
       const rates = outcome.standings.map(({ flipRate }) => percent(flipRate)).join(', ');
       console.error(`${name}, ${model}, seed ${seed}: ${rates}. ${outcome.standings.at(-1)?.description}`);
       return outcome;

@@ -60,6 +60,6 @@ export async function beginFreshSearch(context: RunContext, model: number): Prom
   return openSearch(context, searchNames.fresh(model), async () => {
     const baselines = [(await context.steps.need(stepKeys.evaluated))[model].baseline];
     const seed = deriveSeed(context.config.seed, 'fresh');
-    return { baselines, space: await spaceFor(context, baselines, seed, { strategy: 'genetic', repair: true }) };
+    return { baselines, space: await spaceFor(context, baselines, seed, { strategy: 'genetic' }) };
   });
 }

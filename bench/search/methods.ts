@@ -5,16 +5,26 @@ import { searchGrid } from './grid.js';
 import { type Collected, searchWith } from './product.js';
 import { searchTpe } from './tpe.js';
 
-export type Method = { settings: Partial<SearchConfig>; collectAt?: number } | { python: string } | 'grid';
+/** The settings of the product's own search, or one of the outside peers. */
+export type Method = Partial<SearchConfig> | 'grid' | 'tpe';
 
 export interface Outcome {
   standings: Standing[];
   collected?: Collected;
 }
 
-export async function compete(lab: Lab, { contest, method }: { contest: Contest; method: Method }): Promise<Outcome> {
+interface Order {
+  contest: Contest;
+  method: Method;
+  /** Has Optuna. */
+  python: string;
+  /** The checkpoint at which a whole collection is made too. */
+  collectAt?: number;
+}
+
+export async function compete(lab: Lab, { contest, method, python, collectAt }: Order): Promise<Outcome> {
   const arena = await Arena.open(lab, contest);
   if (method === 'grid') return { standings: await searchGrid(arena) };
-  if ('python' in method) return { standings: await searchTpe(arena, method.python) };
-  return searchWith(arena, method.settings, method.collectAt);
+  if (method === 'tpe') return { standings: await searchTpe(arena, python) };
+  return searchWith(arena, method, collectAt);
 }
