@@ -126,7 +126,10 @@ export class Surrogate {
     const numbers = new Map<string, number>();
     const axisOf = (key: string): number => numbers.get(key) ?? numbers.set(key, numbers.size).size - 1;
     for (const operator of lore.operators)
-      this.axes.set(operator.name, operator.parameters.map(({ name, unit }) => axisOf(`${name} ${unit}`)));
+      this.axes.set(
+        operator.name,
+        operator.parameters.map(({ name, unit }) => axisOf(`${name} ${unit}`)),
+      );
     this.points = observations.map(({ steps }) => this.pointOf(steps));
     for (const [point, { parts }] of this.points.entries()) {
       for (const part of parts) {
@@ -181,7 +184,9 @@ export class Surrogate {
       const shape = spec.parameters.map((each) => {
         const unit = toUnit(each, step.parameters[each.name]);
         // Of a strength, the size goes into the weight; its sign, and its share beside others, are shape.
-        return each.weakest === undefined ? unit : Math.round((50 * (unit - toUnit(each, each.weakest))) / strength) / 50;
+        return each.weakest === undefined
+          ? unit
+          : Math.round((50 * (unit - toUnit(each, each.weakest))) / strength) / 50;
       });
       const scale = 0.2 + 0.25 * (this.lore.familyGain(spec.family) + this.lore.gain(spec.name));
       return { operator: spec.name, family: spec.family, weight: scale * this.lore.dose(step), axes, shape };
