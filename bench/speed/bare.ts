@@ -19,7 +19,7 @@ export async function bareSpeeds(loop: Omit<BareLoop, 'batch'>, batches: number[
     fork(new URL('./bare-process.js', import.meta.url), args),
   );
   const answers = async (): Promise<number[]> =>
-    (await Promise.all(children.map((child) => once(child, 'message')))).flat();
+    (await Promise.all(children.map((child) => once(child, 'message')))).map(([answer]) => answer);
   try {
     await answers();
     const speeds: number[] = [];
