@@ -1,17 +1,21 @@
 import { clamp, sum } from '../../core/collections.js';
 import { gather } from '../../core/dealing.js';
 import type { SearchSpace } from '../../core/evolution/candidate.js';
-import { ask, type Trial, tell } from '../../core/evolution/search.js';
+import { ask, askInStages, type Trial, tell } from '../../core/evolution/search.js';
 import { rejectedRecipes } from '../../db/changes.js';
 import { stepKeys } from '../../db/steps.js';
 import type { RunContext } from '../context.js';
 import type { SearchPosition } from '../search.js';
 import { Journal } from './journal.js';
 import { Scorer } from './scorer.js';
-import { shardsOf } from './sharding.js';
+import { type Capacity, isWorthSharing, shardsOf } from './sharding.js';
 
 /** A generation that was paused or waited for a worker counts for no more than this many times its work. */
 const SLOWEST = 20;
+
+function capacityOf({ services: { settings, allProcesses } }: RunContext): Capacity {
+  return { processes: settings.processes, stretchSeconds: settings.stretchSeconds, allProcesses };
+}
 
 async function withRejected(context: RunContext, space: SearchSpace): Promise<SearchSpace> {
   return { ...space, rejected: await rejectedRecipes(context.db, context.run) };
@@ -24,8 +28,7 @@ async function shareOut(
   trials: Trial[],
   { rejected = [] }: SearchSpace,
 ): Promise<SearchPosition | null> {
-  const { settings, allProcesses } = context.services;
-  const shards = await shardsOf(scorer.secondsOf(scorer.cut(trials)), { ...settings, allProcesses });
+  const shards = await shardsOf(scorer.secondsOf(scorer.cut(trials)), capacityOf(context));
   if (shards.length === 0) return null;
   const position = await journal.flush();
   if (journal.isOvertaken) return position;
@@ -45,14 +48,17 @@ export async function evolve(context: RunContext, search: string): Promise<Searc
 
   const space = await withRejected(context, scorer.space);
   try {
-    while (!journal.isFinished && !journal.isOvertaken) {
-      const trials = ask(journal.state, space);
-      const shared = await shareOut(context, { scorer, journal }, trials, space);
-      if (shared) return shared;
-      const pieces = scorer.cut(trials);
-      const { results, seconds } = await scorer.score(pieces);
-      scorer.learn(pieces, seconds);
-      const told = tell(journal.state, trials, scorer.join(trials, results), space);
+    for (let lastWork = Infinity; !journal.isFinished && !journal.isOvertaken; ) {
+      let stages: Iterable<Trial[]> = askInStages(journal.state, space);
+      if (await isWorthSharing(lastWork, capacityOf(context))) {
+        const bred = [...stages];
+        const shared = await shareOut(context, { scorer, journal }, bred.flat(), space);
+        if (shared) return shared;
+        stages = bred;
+      }
+      const { trials, results, seconds } = await scorer.scoreStages(stages);
+      lastWork = seconds;
+      const told = tell(journal.state, trials, results, space);
       const now = performance.now();
       await journal.add(told, (now - begun) / 1000);
       begun = now;

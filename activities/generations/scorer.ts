@@ -63,18 +63,33 @@ export class Scorer {
     if (queries > 0 && seconds > 0) this.secondsPerQuery = seconds / queries;
   }
 
-  async score(pieces: Trial[]): Promise<Scored> {
-    const jobs = deal(this.secondsOf(pieces), { takers: this.context.services.pool.size, least: 0, most: JOB_SECONDS });
-    const scored = await Promise.all(
-      jobs.map((places) =>
-        this.context.job(
-          'runTrials',
-          places.map((place) => this.orderFor(pieces[place])),
-        ),
-      ),
-    );
+  /** With `evenly`, each process gets one long job, as suits work that other work will follow. */
+  async score(pieces: Trial[], evenly = false): Promise<Scored> {
+    const [expected, takers] = [this.secondsOf(pieces), this.context.services.pool.size];
+    const least = evenly ? Math.min(JOB_SECONDS, sum(expected) / takers) : 0;
+    const jobs = deal(expected, { takers, least, most: JOB_SECONDS });
+    const ordersOf = (places: number[]): TrialOrder[] => places.map((place) => this.orderFor(pieces[place]));
+    const scored = await Promise.all(jobs.map((places) => this.context.job('runTrials', ordersOf(places))));
     const results = scored.map((each) => each.results);
     return { results: gather(jobs, results), seconds: sum(scored.map(({ seconds }) => seconds)) };
+  }
+
+  /** Scores a whole generation. The processes work on each stage while the next is being made. */
+  async scoreStages(stages: Iterable<Trial[]>): Promise<Scored & { trials: Trial[] }> {
+    const trials: Trial[] = [];
+    const scoring: Promise<Scored>[] = [];
+    for (const stage of stages) {
+      trials.push(...stage);
+      const scored = this.score(this.cut(stage), scoring.length === 0);
+      // It is awaited below, unless the next stage throws.
+      scored.catch(() => {});
+      scoring.push(scored);
+    }
+    const scored = await Promise.all(scoring);
+    const seconds = sum(scored.map((each) => each.seconds));
+    this.learn(this.cut(trials), seconds);
+    const results = scored.flatMap((each) => each.results);
+    return { trials, results: this.join(trials, results), seconds };
   }
 
   /** A trial that repairs its recipe stays whole, since all its samples must meet the one recipe. */

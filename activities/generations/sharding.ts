@@ -16,18 +16,22 @@ const SHARD_SECONDS = { least: 0.3, most: 4 };
 /** Well under the 2,000 activities that a workflow may have pending. */
 const MAX_SHARDS = 500;
 
-/**
- * The shards of a generation whose pieces take these times, as places. There are none if it had better stay where it
- * is: it fits in a stretch, and other workers would not make it quicker.
- */
+/** Not if this much work, in seconds of one core, fits in a stretch and other workers would not make it quicker. */
+export async function isWorthSharing(work: number, capacity: Capacity): Promise<boolean> {
+  const alone = work / capacity.processes;
+  if (alone > capacity.stretchSeconds) return true;
+  return alone >= WORTH_SHARING_SECONDS && alone - work / (await takersOf(capacity)) >= WORTH_SHARING_SECONDS;
+}
+
+async function takersOf({ processes, allProcesses }: Capacity): Promise<number> {
+  return Math.max(processes, await allProcesses());
+}
+
+/** The shards of a generation whose pieces take these times, as places; none if it had better stay where it is. */
 export async function shardsOf(seconds: number[], capacity: Capacity): Promise<number[][]> {
   const work = sum(seconds);
-  const alone = work / capacity.processes;
-  const fits = alone <= capacity.stretchSeconds;
-  if (fits && alone < WORTH_SHARING_SECONDS) return [];
-  const takers = Math.max(capacity.processes, await capacity.allProcesses());
-  if (fits && alone - work / takers < WORTH_SHARING_SECONDS) return [];
+  if (!(await isWorthSharing(work, capacity))) return [];
   // Any two shards in a row hold more than `least` together.
   const least = Math.max(Math.min(SHARD_SECONDS.least, work / 2), (2 * work) / MAX_SHARDS);
-  return deal(seconds, { takers, least, most: SHARD_SECONDS.most });
+  return deal(seconds, { takers: await takersOf(capacity), least, most: SHARD_SECONDS.most });
 }

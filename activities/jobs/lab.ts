@@ -56,6 +56,15 @@ export interface LoadedBaseline extends Baseline {
   donorsOf(sample: number): number[];
 }
 
+const modelKeys = new WeakMap<StoredModel, string>();
+
+/** Hashed once, since every batch asks for its session. */
+function keyOf(model: StoredModel): string {
+  const key = modelKeys.get(model) ?? hashOf(model);
+  modelKeys.set(model, key);
+  return key;
+}
+
 /** The models and data that one process works with, loaded on first use and kept within bounds. */
 export class Lab {
   private readonly sessions = new LoadCache<Session>(12, (session) => session.release());
@@ -87,7 +96,7 @@ export class Lab {
   session({ model, name }: { model: StoredModel; name: string }): Promise<Session> {
     const open = async (): Promise<Session> =>
       Session.open(await this.store.modelPath(model), name, this.settings.provider);
-    return this.sessions.get(hashOf(model), open);
+    return this.sessions.get(keyOf(model), open);
   }
 
   /** It stays usable for ever: a session that was let go meanwhile is loaded again. */
