@@ -6,11 +6,11 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { packagePath } from '../compute/package.js';
 import { onFreshStack, target } from './harness.js';
-import { runOf, SHORT_ENDING, SMALL } from './speed/options.js';
+import { DEMO, runOf, SHORT_ENDING, SMALL } from './speed/options.js';
 
 /** Seconds from the command's start to its first progress line of each phase. */
 async function firstLines(env: NodeJS.ProcessEnv): Promise<Record<string, number>> {
-  const flags = ['search.queries=3000', ...SHORT_ENDING].flatMap((setting) => ['--set', setting]);
+  const flags = ['search.queries=1500', ...SHORT_ENDING].flatMap((setting) => ['--set', setting]);
   const args = [packagePath('dist', 'client', 'bin.js'), 'start-run', '--model', SMALL.model, '--data', SMALL.data];
   const started = performance.now();
   const command = spawn(process.execPath, [...args, ...flags], { env, stdio: ['ignore', 'ignore', 'pipe'] });
@@ -27,9 +27,7 @@ async function firstLines(env: NodeJS.ProcessEnv): Promise<Record<string, number
 await onFreshStack(async (timed, client) => {
   const { env } = client.backend;
   // A run on other data shows that the worker is up.
-  const demo = (name: string): string => packagePath('examples', 'fashion-mnist', name);
-  const other = { model: demo('model.onnx'), data: demo('test-images-idx3-ubyte.gz') };
-  await timed(runOf(other, 'first-progress', ['search.generations=1', ...SHORT_ENDING]));
+  await timed(runOf(DEMO, 'first-progress', ['search.generations=1', ...SHORT_ENDING]));
   // Each ingest ends by writing its reference.
   const refs = join((await client.backend.store()).folder, 'refs');
   const ingests = (): string[] => readdirSync(refs).map((name) => `${name} ${statSync(join(refs, name)).mtimeMs}`);

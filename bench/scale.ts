@@ -10,7 +10,7 @@ import { getRun } from '../db/runs.js';
 import { searchesOf } from '../db/searches.js';
 import { onFreshStack, target } from './harness.js';
 import { writeCifarSet, writeColourModel, writePhotoSet } from './speed/large-sets.js';
-import { runOf, SHORT_ENDING, SMALL, wants } from './speed/options.js';
+import { DEMO, runOf, SHORT_ENDING, SMALL, scaled, wants } from './speed/options.js';
 import { type Timeline, timelineOf } from './speed/timeline.js';
 import { peakGigabytes } from './speed/usage.js';
 
@@ -64,7 +64,7 @@ async function generations(most: number): Promise<void> {
   const measured: Measured[] = [];
   for (const each of [most / 10, most]) {
     measured.push(
-      await measure(runOf(SMALL, `generations-${each}`, [`search.generations=${each}`, ...SMALL_GENERATIONS])),
+      await measure(runOf(DEMO, `generations-${each}`, [`search.generations=${each}`, ...SMALL_GENERATIONS])),
     );
   }
   compare(`generations (${count(most)})`, measured, 'searchSeconds');
@@ -83,19 +83,23 @@ async function generations(most: number): Promise<void> {
 const folder = await mkdtemp(join(tmpdir(), 'aeb-bench-data-'));
 try {
   if (wants('32')) {
-    await samples(32, 50_000, async (images) => {
+    await samples(32, scaled(50_000), async (images) => {
       const data = await writeCifarSet(folder, images);
-      return runOf({ ...SMALL, data }, `samples-32-${images}`, ['search.queries=5000', 'search.finalists=1']);
+      return runOf({ ...SMALL, data }, `samples-32-${images}`, [
+        'search.queries=3000',
+        'search.finalists=1',
+        'search.confirmSamples=500',
+      ]);
     });
   }
   if (wants('224')) {
     const model = await writeColourModel(folder);
-    await samples(224, 10_000, async (images) => {
+    await samples(224, scaled(10_000), async (images) => {
       const data = await writePhotoSet(folder, images);
       return runOf({ model, data }, `samples-224-${images}`, ['search.queries=1500', 'search.finalists=1']);
     });
   }
-  if (wants('generations')) await generations(2000);
+  if (wants('generations')) await generations(scaled(2000));
 } finally {
   await rm(folder, { recursive: true, force: true });
 }

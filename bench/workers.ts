@@ -87,7 +87,8 @@ async function costs(generations: number): Promise<void> {
   );
 }
 
-if (wants('32')) await oneAgainstTwo(SMALL, ['search.queries=12000']);
+// With the default population, this model's early generations are too short to be shared.
+if (wants('32')) await oneAgainstTwo(SMALL, ['search.queries=8000', 'search.population=128']);
 const photos = wants('224') && large();
 if (photos) await oneAgainstTwo(photos, ['search.queries=1200']);
 if (wants('costs')) await costs(40);

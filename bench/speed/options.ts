@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { StartOptions } from '../../client/index.js';
+import { packagePath } from '../../compute/package.js';
 import { CIFAR_TEST, dataFolder, RESNET_20 } from '../harness.js';
 
 const { values } = parseArgs({
@@ -10,12 +11,16 @@ const { values } = parseArgs({
     resnet18: { type: 'string' },
     /** The names of the parts to run; by default all. */
     only: { type: 'string', multiple: true },
+    /** For a quick trial: the share of the samples and generations that `scale` takes. */
+    share: { type: 'string', default: '1' },
     /** Settings for every run, as for `aeb start-run`. */
     set: { type: 'string', multiple: true, default: [] },
   },
 });
 
 export const wants = (part: string): boolean => values.only?.includes(part) ?? true;
+
+export const scaled = (amount: number): number => 10 * Math.ceil((amount * Number(values.share)) / 10);
 
 export const PHOTOS = join(dataFolder, 'imagenet-sample');
 /** What comes after a search is no part of its speed. */
@@ -29,6 +34,9 @@ export interface Subject {
 }
 
 export const SMALL: Subject = { name: 'ResNet-20 at 32 px', side: 32, model: RESNET_20, data: CIFAR_TEST };
+
+const demo = (name: string): string => packagePath('examples', 'fashion-mnist', name);
+export const DEMO = { model: demo('model.onnx'), data: demo('test-images-idx3-ubyte.gz') };
 
 export function large(): Subject | null {
   if (values.resnet18) return { name: 'ResNet-18 at 224 px', side: 224, model: values.resnet18, data: PHOTOS };
