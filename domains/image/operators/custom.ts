@@ -1,6 +1,4 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import { messageOf, UserError } from '../../../core/errors.js';
 import type { OperatorSpec, ParameterValues } from '../../../core/operator.js';
@@ -111,23 +109,10 @@ function inWorkspace(operator: CustomOperator): PixelOperator {
   };
 }
 
-async function importDefault(path: string): Promise<unknown> {
-  if (!existsSync(path)) {
-    throw new UserError(`The operator module ${path} does not exist. Set AEB_OPERATORS to the path of an ES module.`);
-  }
-  try {
-    return (await import(pathToFileURL(path).href)).default;
-  } catch (error) {
-    throw new UserError(
-      `The operator module ${path} did not load: ${messageOf(error)}. Make it a valid ES module (.mjs).`,
-    );
-  }
-}
-
 /** Reads a user's module, whose default export is an operator or a list of them. */
 export async function loadCustomOperators(modulePath: string, builtIn: OperatorSpec[]): Promise<PixelOperator[]> {
   const path = resolve(modulePath);
-  const candidates = [(await importDefault(path)) ?? []].flat();
+  const candidates = [(await importOperatorModule(path)).default ?? []].flat();
   if (candidates.length === 0) {
     throw new UserError(`The operator module ${path} exports no operators. Write "export default [operator, ...]".`);
   }

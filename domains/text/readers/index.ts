@@ -3,7 +3,7 @@ import { UserError } from '../../../core/errors.js';
 import { count } from '../../../core/format.js';
 import { hashOf, sha256 } from '../../../core/hash.js';
 import type { Source, SourceRecord } from '../../domain.js';
-import { statFile } from '../../files/bytes.js';
+import { fingerprintFiles } from '../../files/fingerprint.js';
 import { cleanLabel, surveyLabels } from '../../files/labels.js';
 import { dataOptions } from '../options.js';
 import type { Texts } from '../rules.js';
@@ -61,6 +61,5 @@ export async function openTexts(path: string, data: DataConfig): Promise<Source<
 }
 
 export async function textFingerprint(path: string, data: DataConfig): Promise<string> {
-  const { size, mtimeMs } = await statFile(path);
-  return hashOf(['text', path, size, mtimeMs, dataOptions.parse(data)]);
+  return hashOf(['text', await fingerprintFiles([path]), dataOptions.parse(data)]);
 }
