@@ -4,10 +4,10 @@ import type { Edit, Editor, EditSite } from '../../../core/per-sample/editor.js'
 import { Random } from '../../../core/random.js';
 import type { TextChange } from '../gate.js';
 import { openFields, type Texts } from '../rules.js';
-import { parse, replaceWords, type Span, splitWords, type Word } from '../words.js';
+import { capitalise, parse, replaceWords, type Span, splitWords, type Word } from '../words.js';
 import { swapNames } from './names.js';
 import { REWRITERS, type Rewriter } from './rewriters.js';
-import { PARAPHRASE, SWAP_NAMES, type Toolkit } from './toolkit.js';
+import { EXEMPT_ACTIONS, PARAPHRASE, SWAP_NAMES, type Toolkit } from './toolkit.js';
 
 /** Each word costs a query to probe, so a long text offers only its likeliest ones. */
 const MOST_WORDS = 60;
@@ -98,9 +98,9 @@ function applyEdits(original: Texts, places: Place[], edits: Edit[], kit: Toolki
 }
 
 function describeEdit(place: Place, { value }: Edit): string {
-  if (place.kind === 'word') return `"${place.word.text}" to "${value}"`;
+  if (place.kind === 'word') return `change "${place.word.text}" to "${value}"`;
   if (place.kind === 'rewrite') return place.rewriter.variants[Number(value)].description;
-  return place.kind === PARAPHRASE ? 'a paraphrase' : "people's names swapped";
+  return EXEMPT_ACTIONS[place.kind];
 }
 
 function withoutWord(texts: Texts, field: number, { start, end }: Span): Texts {
@@ -127,7 +127,7 @@ export function textEditor(kit: Toolkit): Editor<Texts> {
     },
     describe(texts, edits) {
       const places = placesOf(texts, kit);
-      return edits.map((edit) => describeEdit(places[edit.site], edit)).join(', ');
+      return capitalise(edits.map((edit) => describeEdit(places[edit.site], edit)).join(', '));
     },
   };
 }

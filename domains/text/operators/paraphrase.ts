@@ -6,9 +6,16 @@ import { hashOf, sha256 } from '../../../core/hash.js';
 import type { Resources } from '../../domain.js';
 import { type Gate, keepsFacts } from '../gate.js';
 import type { Hop } from '../rules.js';
+import { splitWords } from '../words.js';
 
 /** Training applies recipes without the gate, so a translation that went astray is dropped here already. */
 const MIN_SIMILARITY = 0.85;
+/** A shorter text has lost a clause, which embeddings hardly notice. */
+const MIN_LENGTH_SHARE = 0.8;
+
+function isComplete(text: string, output: string): boolean {
+  return keepsFacts(text, output) && splitWords(output).length >= MIN_LENGTH_SHARE * splitWords(text).length;
+}
 
 async function keep(path: string, text: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
@@ -30,12 +37,12 @@ export class Paraphraser {
     this.folder = join(cacheFolder(), 'paraphrases', hashOf(models).slice(0, 16));
   }
 
-  /** A text stays as it is where the models lose its meaning, a negation or a number. */
+  /** A text stays as it is where the models lose its meaning, a clause, a negation or a number. */
   async paraphrase(texts: string[]): Promise<string[]> {
     const outputs = await this.recallOrGenerate(texts);
     const pairs = texts.map((text): [string, string] => {
       const output = outputs.get(text);
-      if (!output || !keepsFacts(text, output)) return [text, text];
+      if (!output || !isComplete(text, output)) return [text, text];
       return [text, text === text.toLowerCase() ? output.toLowerCase() : output];
     });
     const cosines = await this.gate.similarities(pairs);

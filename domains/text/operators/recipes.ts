@@ -4,10 +4,10 @@ import type { ParameterSpec, Step } from '../../../core/operator.js';
 import { Random } from '../../../core/random.js';
 import { changedWords, type TextChange, wordAllowance } from '../gate.js';
 import { openFields, type Texts } from '../rules.js';
-import { parse, replaceWords, type Word } from '../words.js';
+import { capitalise, parse, replaceWords, type Word } from '../words.js';
 import { swapNames } from './names.js';
 import { REWRITERS, type Variant } from './rewriters.js';
-import { PARAPHRASE, SWAP_NAMES, type Toolkit } from './toolkit.js';
+import { EXEMPT_ACTIONS, PARAPHRASE, SWAP_NAMES, type Toolkit } from './toolkit.js';
 
 /** Which words an operator takes first; 0 is the most wanted, 1 the least. */
 const AIMS: { words: string; distance(word: Word): number }[] = [
@@ -101,17 +101,15 @@ export async function applyRecipe(
 }
 
 function describeStep({ operator, parameters }: Step, { rules, wordOperators }: Toolkit): string {
-  if (operator === PARAPHRASE) return 'a paraphrase';
-  if (operator === SWAP_NAMES) return "people's names swapped";
+  if (operator === PARAPHRASE || operator === SWAP_NAMES) return EXEMPT_ACTIONS[operator];
   const [variant] = variantsOf([{ operator, parameters }]);
   if (variant) return variant.description;
-  const action = wordOperators.find(({ name }) => name === operator)?.action ?? `${operator} in`;
+  const action = wordOperators.find(({ name }) => name === operator)?.action ?? `apply ${operator} to`;
   const share = Math.max(1, Math.round(parameters.share * rules.maxChangedShare));
   const place = PLACES[Math.min(2, Math.floor(parameters.place / 33.4))];
   return `${action} ${AIMS[Math.round(parameters.aim)].words} ${place} (up to ${share}% of words)`;
 }
 
 export function describeRecipe(steps: Step[], kit: Toolkit): string {
-  const text = steps.map((step) => describeStep(step, kit)).join(', then ');
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return capitalise(steps.map((step) => describeStep(step, kit)).join(', then '));
 }

@@ -9,7 +9,7 @@ import {
 } from './structure.js';
 
 export interface Variant {
-  /** What it does, as a step is described. */
+  /** What it does, in the imperative. */
   description: string;
   /** Gives the text back as it is where there is nothing to do. */
   rewrite(text: string): string;
@@ -78,12 +78,12 @@ const hasWords = (text: string): boolean => /\p{L}/u.test(text);
 
 function opening(clause: string): Variant {
   const rewrite = (text: string): string => withCapitalOf(text, `${clause}${commaFor(text)} ${withoutCapital(text)}`);
-  return { description: `"${clause}" at the start`, rewrite: (text) => (hasWords(text) ? rewrite(text) : text) };
+  return { description: `start with "${clause}"`, rewrite: (text) => (hasWords(text) ? rewrite(text) : text) };
 }
 
 function closing(clause: string): Variant {
   return {
-    description: `"${clause}" at the end`,
+    description: `end with "${clause}"`,
     rewrite(text) {
       const [body, mark] = splitEnding(text);
       return /[\p{L}\p{N}]$/u.test(body) ? `${body}${commaFor(text)} ${clause}${mark}` : text;
@@ -97,16 +97,16 @@ export const REWRITERS: Rewriter[] = [
     name: 'reorder',
     family: 'structure',
     variants: [
-      { description: 'a clause or opening adverb moved', rewrite: (text) => moveAdverb(moveClause(text)) },
-      { description: 'two joined adjectives swapped', rewrite: swapAdjectives },
+      { description: 'move a clause or an opening adverb', rewrite: (text) => moveAdverb(moveClause(text)) },
+      { description: 'swap two joined adjectives', rewrite: swapAdjectives },
     ],
   },
   {
     name: 'contraction',
     family: 'contraction',
     variants: [
-      { description: 'contractions made', rewrite: contract },
-      { description: 'contractions spelt out', rewrite: expand },
+      { description: 'use contractions', rewrite: contract },
+      { description: 'spell contractions out', rewrite: expand },
     ],
   },
   { name: 'opening-clause', family: 'clause', variants: NEUTRAL_CLAUSES.map(opening) },
@@ -115,12 +115,12 @@ export const REWRITERS: Rewriter[] = [
     name: 'punctuation',
     family: 'punctuation',
     variants: [
-      ending('no full stop', ''),
-      ending('an ellipsis at the end', '...'),
-      ending('an exclamation mark at the end', '!'),
-      { description: 'no commas', rewrite: (text) => text.replace(/ ?,(?= )/g, '') },
+      ending('drop the full stop', ''),
+      ending('end with an ellipsis', '...'),
+      ending('end with an exclamation mark', '!'),
+      { description: 'drop the commas', rewrite: (text) => text.replace(/ ?,(?= )/g, '') },
       {
-        description: 'curly apostrophes',
+        description: 'curl the apostrophes',
         rewrite: (text) => text.replace(/(?<!\bn|\wn)'(?=(s|re|ve|ll|d|m)\b)/gi, '’'),
       },
     ],
@@ -129,6 +129,6 @@ export const REWRITERS: Rewriter[] = [
     name: 'lower-case',
     family: 'case',
     needsCase: true,
-    variants: [{ description: 'all in lower case', rewrite: (text) => text.toLowerCase() }],
+    variants: [{ description: 'write all in lower case', rewrite: (text) => text.toLowerCase() }],
   },
 ];

@@ -14,3 +14,5 @@ export interface Toolkit {
 /** The two operators that are exempt from the cap on changed words. */
 export const PARAPHRASE = 'paraphrase';
 export const SWAP_NAMES = 'swap-names';
+
+export const EXEMPT_ACTIONS = { [PARAPHRASE]: 'paraphrase', [SWAP_NAMES]: "swap people's names" };

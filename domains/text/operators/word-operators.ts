@@ -8,7 +8,7 @@ import { asciiLookAlike, doubleLetter, dropLetter, otherAlphabet, swapLetters, w
 export interface WordOperator {
   name: string;
   family: string;
-  /** Starts the description of a step, before "nouns near the end". */
+  /** Starts a step's description, in the imperative, before "nouns near the end". */
   action: string;
   /** Invisible to a model that lower-cases its input. */
   needsCase?: boolean;
@@ -31,29 +31,29 @@ export const WORD_OPERATORS: WordOperator[] = [
   {
     name: 'synonym',
     family: 'synonym',
-    action: 'synonyms for',
+    action: 'use synonyms for',
     alternatives: (word, random, most) => random.shuffled(synonymsOf(word).slice(0, Math.max(3, most))).slice(0, most),
   },
-  { name: 'swap-letters', family: 'typo', action: 'two letters swapped in', alternatives: misspelling(swapLetters) },
-  { name: 'drop-letter', family: 'typo', action: 'a letter dropped from', alternatives: misspelling(dropLetter) },
-  { name: 'double-letter', family: 'typo', action: 'a letter doubled in', alternatives: misspelling(doubleLetter) },
-  { name: 'wrong-key', family: 'typo', action: 'a neighbouring key hit in', alternatives: misspelling(wrongKey) },
+  { name: 'swap-letters', family: 'typo', action: 'swap two letters in', alternatives: misspelling(swapLetters) },
+  { name: 'drop-letter', family: 'typo', action: 'drop a letter from', alternatives: misspelling(dropLetter) },
+  { name: 'double-letter', family: 'typo', action: 'double a letter in', alternatives: misspelling(doubleLetter) },
+  { name: 'wrong-key', family: 'typo', action: 'hit a neighbouring key in', alternatives: misspelling(wrongKey) },
   {
     name: 'homoglyph',
     family: 'look-alike',
-    action: 'a Cyrillic look-alike in',
+    action: 'put a Cyrillic look-alike into',
     alternatives: misspelling(otherAlphabet),
   },
   {
     name: 'ascii-look-alike',
     family: 'look-alike',
-    action: 'an ASCII look-alike (0 for o) in',
+    action: 'put an ASCII look-alike (0 for o) into',
     alternatives: misspelling(asciiLookAlike),
   },
   {
     name: 'capitals',
     family: 'case',
-    action: 'capitals for',
+    action: 'use capitals for',
     needsCase: true,
     alternatives: ({ text }) => (text === text.toUpperCase() ? [] : [text.toUpperCase()]),
   },

@@ -110,18 +110,18 @@ test('edits add up from the original until the cap refuses them', async () => {
   const [two, three] = (await operators.edits?.apply([REVIEW], [edits.slice(0, 2), edits])) ?? [];
   expect(sites[0].probe).toEqual([REVIEW.replace(' superb', '')]);
   expect([changedWords(REVIEW, two.sample[0]), two.fidelity > 0.8, three.fidelity]).toEqual([2, true, 0]);
-  expect(operators.edits?.describe([REVIEW], edits.slice(0, 1))).toBe(`"superb" to "${edits[0].value}"`);
+  expect(operators.edits?.describe([REVIEW], edits.slice(0, 1))).toBe(`Change "superb" to "${edits[0].value}"`);
 });
 
-test('a paraphrase is generated once, and is dropped where it strays or loses a negation', async () => {
+test('a paraphrase is generated once, and is dropped where it strays, or loses a negation or a clause', async () => {
   const said = 'we all said so to our friends the story was superb and';
   const folder = folderWith(generatorModel(said));
   vi.stubEnv('AEB_CACHE', join(folder, 'cache'));
   onTestFinished(() => void vi.unstubAllEnvs());
   const { operators, rules, resources } = await operatorsWith({ paraphrase: [folder, folder] });
   const steps = [{ operator: 'paraphrase', parameters: {} }];
-  const inputs = [REVIEW, 'the hotel in town was boring', `${REVIEW} not`].map((text) => inputOf([text]));
-  const expected = [[said], inputs[1].sample, inputs[2].sample];
+  const inputs = [REVIEW, 'the hotel in town was boring', `${REVIEW} not`, `${REVIEW} on a long monday`].map((text) => inputOf([text]));
+  const expected = [[said], ...inputs.slice(1).map(({ sample }) => sample)];
   expect(await operators.change(inputs, steps)).toEqual(
     expected.map((sample, i) => ({ sample, fidelity: i === 0 ? 0.8571 : 1 })),
   );
