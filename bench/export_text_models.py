@@ -18,25 +18,28 @@ PUBLISHED = {
     "t5-small": ("google-t5/t5-small", GENERATOR),
     "flan-t5-base": ("google/flan-t5-base", GENERATOR),
 }
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-EPOCHS, BATCH, LEARNING_RATE = 2, 32, 1e-4
+ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+PAIRS_A_CLASS, BATCH, LEARNING_RATE = 512, 16, 1e-4
 
 
 def fine_tune_on_mrpc(train: Path, out: str) -> None:
+    """One short epoch: enough for a model that reads both sentences, far from the best that MiniLM can do."""
     torch.manual_seed(0)
     rows = [line.split("\t") for line in train.read_text(encoding="utf-8-sig").splitlines()[1:]]
-    rows.sort(key=lambda row: len(row[3]) + len(row[4]))
-    batches = [rows[start : start + BATCH] for start in range(0, len(rows), BATCH)] * EPOCHS
+    rows = [row for label in "01" for row in [row for row in rows if row[0] == label][:PAIRS_A_CLASS]]
+    random.Random(0).shuffle(rows)
+    rows.sort(key=lambda row: (len(row[3]) + len(row[4])) // 100)
+    batches = [rows[start : start + BATCH] for start in range(0, len(rows), BATCH)]
     random.Random(0).shuffle(batches)
     tokenizer = AutoTokenizer.from_pretrained(ENCODER)
-    model = AutoModelForSequenceClassification.from_pretrained(ENCODER, id2label={0: "different", 1: "paraphrase"})
+    model = AutoModelForSequenceClassification.from_pretrained(
+        ENCODER, id2label={0: "different", 1: "paraphrase"}, ignore_mismatched_sizes=True
+    )
     optimiser = torch.optim.AdamW(model.train().parameters(), LEARNING_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, len(batches), pct_start=0.1)
     for batch in batches:
         feeds = tokenizer([row[3] for row in batch], [row[4] for row in batch], padding=True, return_tensors="pt")
-        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-            loss = model(**feeds, labels=torch.tensor([int(row[0]) for row in batch])).loss
-        loss.backward()
+        model(**feeds, labels=torch.tensor([int(row[0]) for row in batch])).loss.backward()
         optimiser.step()
         schedule.step()
         optimiser.zero_grad()

@@ -12,8 +12,7 @@ import { EXEMPT_ACTIONS, PARAPHRASE, SWAP_NAMES, type Toolkit } from './toolkit.
 /** Each word costs a query to probe, so a long text offers only its likeliest ones. */
 const MOST_WORDS = 60;
 const PART_PRIORITY = { adj: 4, adv: 3, verb: 2, noun: 1 };
-const SYNONYMS_A_WORD = 4;
-const VARIANTS_A_REWRITER = 5;
+const EDITS_AN_OPERATOR = 6;
 const NAME_SWAPS = 3;
 
 type Place =
@@ -52,19 +51,16 @@ async function editsAt(place: Place, texts: Texts, random: Random, kit: Toolkit)
   if (place.kind === 'rewrite') {
     const { name, variants } = place.rewriter;
     const useful = random.shuffled(range(variants.length)).filter((i) => variants[i].rewrite(text) !== text);
-    return useful.slice(0, VARIANTS_A_REWRITER).map((i) => ({ operator: name, value: String(i) }));
+    return useful.map((i) => ({ operator: name, value: String(i) }));
   }
-  const edits = kit.wordOperators
+  const lists = kit.wordOperators
     .filter(({ needsCase }) => kit.rules.cased || !needsCase)
-    .flatMap(({ name, family, alternatives }) =>
-      alternatives(
-        place.word,
-        random,
-        family === 'typo' ? 1 : family === 'look-alike' ? 2 : SYNONYMS_A_WORD,
-        texts,
-      ).map((value) => ({ operator: name, value })),
+    .map(({ name, alternatives }) =>
+      alternatives(place.word, random, EDITS_AN_OPERATOR, texts).map((value) => ({ operator: name, value })),
     );
-  return uniqueBy(edits, ({ value }) => value);
+  // The search takes a site's edits a few at a time, and each few should be of many kinds.
+  const inTurn = range(EDITS_AN_OPERATOR).flatMap((turn) => lists.flatMap((list) => list.slice(turn, turn + 1)));
+  return uniqueBy(inTurn, ({ value }) => value);
 }
 
 /** The same occurrence of a word in a text that was paraphrased, if it is still there. */

@@ -1,0 +1,111 @@
+// `npm run bench -- text DATA [PART [SAMPLES]]`, where PART is per-sample, harden or mrpc; all three without one.
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { writeReport } from '../client/report/index.js';
+import { describeResult } from '../client/terminal/summary.js';
+import { packagePath } from '../compute/package.js';
+import { count, duration, percent, percentWithInterval } from '../core/format.js';
+import { Random } from '../core/random.js';
+import { dataFolder, onFreshStack, outPath, type TimedRun, target } from './harness.js';
+import { peerPython } from './peer-python.js';
+
+const FLIPS_SHOWN = 50;
+const [part, size] = process.argv.slice(3);
+const samples = size ? Number(size) : 1000;
+const text = (name: string): string => join(dataFolder, 'text', name);
+
+type Start = (id: string, model: string, config: object) => Promise<TimedRun>;
+
+interface SavedFlip {
+  label_name: string;
+  original: { text: string };
+  changed: { text: string };
+}
+
+async function exported(name: string): Promise<string> {
+  const folder = outPath('text-models');
+  if (!existsSync(join(folder, name, 'config.json'))) {
+    const python = await peerPython('optimum', ['optimum[onnx]']);
+    execFileSync(python, [packagePath('bench', 'export_text_models.py'), dataFolder, folder, name], {
+      stdio: 'inherit',
+    });
+  }
+  return join(folder, name);
+}
+
+async function perSample(start: Start): Promise<void> {
+  const { run, result } = await start('text-per-sample', 'distilbert-sst2', {
+    data: { test: text('sst2/dev.tsv') },
+    search: {
+      mode: 'per-sample',
+      huntSamples: samples,
+      queries: 600,
+      finalists: 3,
+      finalistSamples: 50,
+      confirmSamples: 100,
+    },
+  });
+  const folder = outPath('text-flips');
+  await rm(folder, { recursive: true, force: true });
+  await run.exportFlips(folder);
+  const lines = (await readFile(join(folder, 'flips.jsonl'), 'utf8')).trim().split('\n');
+  for (const [i, line] of new Random('shown').shuffled(lines).slice(0, FLIPS_SHOWN).entries()) {
+    const { label_name, original, changed }: SavedFlip = JSON.parse(line);
+    console.log(`${i + 1}. ${label_name}\n   ${original.text}\n   ${changed.text}`);
+  }
+  const [{ cleanAccuracy }] = result.models;
+  const [{ flips, queries }] = result.perSample;
+  const hunted = flips?.total ?? 0;
+  target('clean accuracy of 91% ± 1', percent(cleanAccuracy), Math.abs(cleanAccuracy - 0.91) <= 0.01);
+  target('at least 65% flipped', `${percentWithInterval(flips)} of ${count(hunted)}`, (flips?.value ?? 0) >= 0.65);
+  target('under 300 queries a sentence', (queries / hunted).toFixed(1), queries / hunted < 300);
+}
+
+async function harden(start: Start): Promise<void> {
+  const { result } = await start('text-harden', 'distilbert-sst2', {
+    data: { test: text('sst2/dev.tsv'), train: text('sst2/train-10k.tsv') },
+    search: { queries: 1500, finalists: 3, finalistSamples: 150 },
+    harden: { rounds: 1, controls: [] },
+    evaluation: { outside: text('advglue/dev.json') },
+  });
+  const [original, hardened] = result.models;
+  const [before, after] = [original, hardened].map(({ evaluation }) => evaluation?.fresh?.flips ?? null);
+  target(
+    'a fresh flip rate lower by a third',
+    `${percentWithInterval(before)} to ${percentWithInterval(after)}`,
+    (after?.value ?? 1) <= ((before?.value ?? 0) * 2) / 3,
+  );
+  target(
+    'at most 1.5 points of clean accuracy',
+    `${percent(original.cleanAccuracy)} to ${percent(hardened.cleanAccuracy)}`,
+    original.cleanAccuracy - hardened.cleanAccuracy <= 0.015,
+  );
+}
+
+async function mrpc(start: Start): Promise<void> {
+  const { result } = await start('text-mrpc', 'minilm-mrpc', {
+    data: { test: text('mrpc/dev.tsv') },
+    search: { queries: 1000, finalists: 4, finalistSamples: 100 },
+  });
+  const flipRate = result.challenges[0]?.flipRate ?? 0;
+  target('a run on pairs confirms a challenge', `${percent(flipRate)} flipped`, flipRate > 0);
+}
+
+const PARTS = { 'per-sample': perSample, harden, mrpc };
+const chosen = Object.entries(PARTS).filter(([name]) => !part || name === part);
+if (chosen.length === 0 || !(samples > 0)) {
+  console.error(`After the data folder, name one of ${Object.keys(PARTS).join(', ')}, and then a number of samples.`);
+  process.exit(2);
+}
+
+await onFreshStack(async (timed) => {
+  const start: Start = async (id, model, config) => {
+    const done = await timed({ id, config: { domain: 'text', models: await exported(model), ...config } });
+    await writeReport(done.run, { out: outPath(`${id}.html`) });
+    console.log(`${describeResult(done.result)}\n${id} took ${duration(done.seconds)}.`);
+    return done;
+  };
+  for (const [, measure] of chosen) await measure(start);
+});
