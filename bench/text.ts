@@ -1,4 +1,5 @@
 // `npm run bench -- text DATA [PART [SAMPLES]]`, where PART is per-sample, harden or mrpc; all three without one.
+// SAMPLES is how many held-out sentences are hunted, or how many are trained on; by default all.
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
@@ -12,6 +13,7 @@ import { dataFolder, onFreshStack, outPath, type TimedRun, target } from './harn
 import { peerPython } from './peer-python.js';
 
 const FLIPS_SHOWN = 50;
+const TRAIN_SAMPLES = 10_000;
 const [part, size] = process.argv.slice(3);
 const samples = size ? Number(size) : 1000;
 const text = (name: string): string => join(dataFolder, 'text', name);
@@ -41,10 +43,11 @@ async function perSample(start: Start): Promise<void> {
     search: {
       mode: 'per-sample',
       huntSamples: samples,
-      queries: 600,
+      queriesPerSample: 150,
+      queries: 400,
       finalists: 3,
-      finalistSamples: 50,
-      confirmSamples: 100,
+      finalistSamples: 40,
+      confirmSamples: 40,
     },
   });
   const folder = outPath('text-flips');
@@ -66,8 +69,8 @@ async function perSample(start: Start): Promise<void> {
 async function harden(start: Start): Promise<void> {
   const { result } = await start('text-harden', 'distilbert-sst2', {
     data: { test: text('sst2/dev.tsv'), train: text('sst2/train-10k.tsv') },
-    search: { queries: 1500, finalists: 3, finalistSamples: 150 },
-    harden: { rounds: 1, controls: [] },
+    search: { queries: 600, population: 16, finalists: 2, finalistSamples: 100 },
+    harden: { rounds: 1, epochsPerRound: Number(size ?? TRAIN_SAMPLES) / TRAIN_SAMPLES, controls: [] },
     evaluation: { outside: text('advglue/dev.json') },
   });
   const [original, hardened] = result.models;
@@ -87,7 +90,7 @@ async function harden(start: Start): Promise<void> {
 async function mrpc(start: Start): Promise<void> {
   const { result } = await start('text-mrpc', 'minilm-mrpc', {
     data: { test: text('mrpc/dev.tsv') },
-    search: { queries: 1000, finalists: 4, finalistSamples: 100 },
+    search: { queries: 800, population: 16, finalists: 3, finalistSamples: 60 },
   });
   const flipRate = result.challenges[0]?.flipRate ?? 0;
   target('a run on pairs confirms a challenge', `${percent(flipRate)} flipped`, flipRate > 0);

@@ -6,7 +6,9 @@ import {
   tokenFeeds,
   tokenLayout,
 } from '../../compute/text/feeds.js';
+import { Recent } from '../../compute/text/recent.js';
 import { TextTokenizer, type Tokens } from '../../compute/text/tokenizer.js';
+import { uniqueBy } from '../../core/collections.js';
 import type { Row } from '../../core/scores.js';
 import type { Connection, ModelToFeed, OpenModel } from '../domain.js';
 import { modelOptions } from './options.js';
@@ -23,6 +25,9 @@ export const encodingSchema: z.ZodType<TextEncoding> = z.object({
 });
 
 const BATCH = 16;
+const KEPT_ROWS = 20_000;
+
+const keyOf = ({ ids }: Tokens): string => String(ids);
 
 /** A text model always brings its own tokenizer, so there is nothing to detect or to inherit. */
 export async function encodingOf({ config, name, folder, signature }: ModelToFeed): Promise<TextEncoding> {
@@ -44,17 +49,20 @@ export async function connectText(
 ): Promise<Connection<Texts>> {
   const tokenizer = await TextTokenizer.open(model.folder, model.name);
   const tokenize = (samples: Texts[]): Tokens[] => samples.map((texts) => tokenizer.encode(texts, encoding.maxTokens));
+  // Many recipes make the same of a short text. Such a repeat counts as a query, so that no count depends on a process.
+  const scored = new Recent<Row>(KEPT_ROWS);
   return {
     encode: (samples) => tokenFeeds(tokenize(samples), encoding, tokenizer.padId),
     async rows(samples) {
       const sequences = tokenize(samples);
-      const rows: Row[] = [];
-      for (const places of batchesOfEqualLength(sequences, BATCH)) {
-        const batch = places.map((place) => sequences[place]);
-        const scored = await model.rows(tokenFeeds(batch, encoding, tokenizer.padId), output);
-        for (const [i, place] of places.entries()) rows[place] = scored[i];
+      const rows = new Map(sequences.map((tokens) => [keyOf(tokens), scored.get(keyOf(tokens))]));
+      const missing = uniqueBy(sequences, keyOf).filter((tokens) => !rows.get(keyOf(tokens)));
+      for (const places of batchesOfEqualLength(missing, BATCH)) {
+        const batch = places.map((place) => missing[place]);
+        const outputs = await model.rows(tokenFeeds(batch, encoding, tokenizer.padId), output);
+        for (const [i, tokens] of batch.entries()) rows.set(keyOf(tokens), scored.set(keyOf(tokens), outputs[i]));
       }
-      return rows;
+      return sequences.map((tokens) => rows.get(keyOf(tokens)) as Row);
     },
   };
 }

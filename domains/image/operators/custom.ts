@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { messageOf, UserError } from '../../../core/errors.js';
 import type { OperatorSpec, ParameterValues } from '../../../core/operator.js';
 import { Random } from '../../../core/random.js';
+import { importOperatorModule } from '../../operator-module.js';
 import { type Image, type ImageShape, valueCount } from '../image.js';
 import { levelsAt, write } from '../workspace.js';
 import { CORRUPTION_NAMES, type PixelOperator, type SampleContext } from './types.js';

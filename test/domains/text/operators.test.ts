@@ -120,7 +120,9 @@ test('a paraphrase is generated once, and is dropped where it strays, or loses a
   onTestFinished(() => void vi.unstubAllEnvs());
   const { operators, rules, resources } = await operatorsWith({ paraphrase: [folder, folder] });
   const steps = [{ operator: 'paraphrase', parameters: {} }];
-  const inputs = [REVIEW, 'the hotel in town was boring', `${REVIEW} not`, `${REVIEW} on a long monday`].map((text) => inputOf([text]));
+  const inputs = [REVIEW, 'the hotel in town was boring', `${REVIEW} not`, `${REVIEW} on a long monday`].map((text) =>
+    inputOf([text]),
+  );
   const expected = [[said], ...inputs.slice(1).map(({ sample }) => sample)];
   expect(await operators.change(inputs, steps)).toEqual(
     expected.map((sample, i) => ({ sample, fidelity: i === 0 ? 0.8571 : 1 })),
