@@ -102,7 +102,7 @@ def _list_batch(arrays: _Arrays, labels: Tensor, clean: Inputs) -> Batch:
     if len(lengths) != len(labels) or not _has_rows(clean, total) or bool((labels >= lengths).any()):
         raise arrays.malformed("needs lists [B] that add up to the rows of clean/INPUT, and a label within each list")
     for view in views:
-        if not _has_rows(view.inputs, len(view.rows.unique())) or not _has_rows(view.inputs, len(view.rows)):
+        if not _has_rows(view.inputs, len(set(view.rows.tolist()))) or not _has_rows(view.inputs, len(view.rows)):
             raise arrays.malformed("needs view/K/replaces [M] without repeats, and view/K/INPUT [M, ...]")
     last_replaced = max((int(view.rows.max()) for view in views), default=-1)
     if last_replaced >= total:

@@ -82,8 +82,10 @@ def attention(
         raise ValueError("it has past keys or a cap on its scores")
     joined = query.ndim == 3
     if joined:
-        query = query.unflatten(2, (node.attributes["q_num_heads"], -1)).transpose(1, 2)
-        key, value = (x.unflatten(2, (node.attributes["kv_num_heads"], -1)).transpose(1, 2) for x in (key, value))
+        query = torch.unflatten(query, 2, (node.attributes["q_num_heads"], -1)).transpose(1, 2)
+        key, value = (
+            torch.unflatten(x, 2, (node.attributes["kv_num_heads"], -1)).transpose(1, 2) for x in (key, value)
+        )
     causal, scale = bool(node.attributes.get("is_causal")), node.attributes.get("scale")
     mixed = F.scaled_dot_product_attention(query, key, value, mask, is_causal=causal, scale=scale)
     return mixed.transpose(1, 2).flatten(2) if joined else mixed
