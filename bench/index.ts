@@ -12,6 +12,8 @@ const NAMES = [
   'generative',
   'tables',
   'graphs',
+  'retrieval',
+  'pool',
   'operators',
 ];
 

@@ -3,6 +3,7 @@ import { UserError } from '../core/errors.js';
 import type { Domain } from './domain.js';
 import { graphDomain } from './graph/index.js';
 import { imageDomain } from './image/index.js';
+import { retrievalDomain } from './retrieval/index.js';
 import { tableDomain } from './table/index.js';
 import { textDomain } from './text/index.js';
 
@@ -11,6 +12,7 @@ const DOMAINS = new Map<string, Domain>([
   ['text', textDomain],
   ['table', tableDomain],
   ['graph', graphDomain],
+  ['retrieval', retrievalDomain],
 ]);
 
 export const domainNames = (): string[] => [...DOMAINS.keys()];

@@ -1,0 +1,108 @@
+// One defence from start to end, on one core: train the ranker, then attack it. Run by bench/retrieval.ts.
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Lab } from '../../activities/jobs/lab.js';
+import { prepare } from '../../activities/jobs/prepare.js';
+import { type FeedOrder, probeFrame, trainingFrame } from '../../activities/jobs/training-feed.js';
+import { storeModel, withCompanionsOf } from '../../activities/model-files.js';
+import { readSettings } from '../../activities/settings.js';
+import { runTrainer } from '../../activities/training/trainer-process.js';
+import { loadConfig } from '../../client/config-file.js';
+import { checkedRequest } from '../../client/request.js';
+import { range } from '../../core/collections.js';
+import type { HardenConfig, RunConfig } from '../../core/config.js';
+import { stepsPerRound } from '../../core/hardening.js';
+import type { MeasureValues } from '../../core/measures.js';
+import type { Recipe } from '../../core/recipe.js';
+import type { Hash, Target } from '../../core/target.js';
+import { ArtifactStore } from '../../db/artifacts.js';
+import type { Prepared } from '../../db/steps.js';
+import type { Operators } from '../../domains/domain.js';
+import type { Query } from '../../domains/retrieval/query.js';
+import type { Ranker } from '../../domains/retrieval/ranker.js';
+import { attackQuery } from './attack.js';
+
+export interface ArmOrder {
+  config: Record<string, unknown>;
+  /** Null leaves the model as it is. `static` trains on clean lists alone. */
+  training: { arm: 'static' | 'hardened'; loss: HardenConfig['loss'] } | null;
+  recipes: Recipe[];
+  queries: number | null;
+  tries: number;
+}
+
+export interface ArmResult {
+  order: ArmOrder;
+  clean: MeasureValues[];
+  attacked: MeasureValues[];
+  /** The attacked form of the first few queries, to be read. */
+  examples: { clean: Query; attacked: Query }[];
+}
+
+const EXAMPLES = 20;
+const folder = process.argv[2];
+const order: ArmOrder = JSON.parse(await readFile(join(folder, 'order.json'), 'utf8'));
+const lab = new Lab(new ArtifactStore(join(folder, '..', 'store')), { provider: 'cpu' });
+
+async function train(
+  config: RunConfig,
+  prepared: Prepared,
+  { arm, loss }: NonNullable<ArmOrder['training']>,
+): Promise<Target> {
+  const harden = config.harden as HardenConfig;
+  const [target] = prepared.targets;
+  const { keys } = (await lab.samples(target)).dataset.index;
+  const steps = stepsPerRound(harden, prepared.data.train);
+  const feed: FeedOrder = {
+    ...harden,
+    baseline: await lab.store.putJson({ target, keys, heldOut: keys.map(() => true) }),
+    dataset: prepared.trainDataset as Hash,
+    config,
+    arm,
+    curriculum: { rounds: [order.recipes], evolvedShare: harden.evolvedShare, operators: prepared.operators },
+    seed: config.seed,
+  };
+  const work = join(folder, 'training');
+  await mkdir(work, { recursive: true });
+  const job = {
+    ...harden,
+    ...{ formatVersion: 1, task: 'train', steps, seed: config.seed, loss, keepViews: 1, teacher: null },
+    ...{ model: await lab.store.modelPath(target.model), output: join(work, 'model.onnx'), checkpointFolder: work },
+    ...{ device: 'auto', precision: 'auto', threads: 1, outputName: target.output, scores: target.scores },
+  };
+  async function* frames(from: number): AsyncGenerator<Uint8Array> {
+    for (const step of range(steps - from, from)) yield await trainingFrame(lab, { order: feed, step });
+  }
+  const probe = await probeFrame(lab, target);
+  const { signal } = new AbortController();
+  await runTrainer(
+    readSettings(process.env),
+    { job, folder: work, probe, frames, onEvent() {}, signal },
+    console.error,
+  );
+  return { ...target, model: withCompanionsOf(target, await storeModel(lab.store, job.output)) };
+}
+
+const request = await checkedRequest(await loadConfig({ config: order.config }), lab);
+const { prepared } = await prepare(lab, request, () => {});
+const { config } = request;
+const target = order.training ? await train(config, prepared, order.training) : prepared.targets[0];
+
+const source = await lab.samples(target);
+const queries = source.read(range(source.dataset.index.keys.length).slice(0, order.queries ?? undefined)) as Query[];
+const ranker = (await lab.connection(target)) as Ranker;
+const clean = await ranker.measure(queries.map((query) => ({ clean: query })));
+const attacker = {
+  ranker,
+  operators: source.operators as Operators<Query>,
+  start: order.recipes[0],
+  tries: order.tries,
+  minFidelity: config.search.minFidelity,
+  seed: config.seed,
+};
+const pairs: ArmResult['examples'] = [];
+for (const query of queries) pairs.push({ clean: query, attacked: await attackQuery(query, attacker) });
+const attacked = await ranker.measure(pairs.map((pair) => ({ clean: pair.clean, changed: pair.attacked })));
+const result: ArmResult = { order, clean, attacked, examples: pairs.slice(0, EXAMPLES) };
+await writeFile(join(folder, 'result.json'), JSON.stringify(result));
+lab.close();

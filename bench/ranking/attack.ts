@@ -1,0 +1,49 @@
+import { range } from '../../core/collections.js';
+import { drawTrainingSteps } from '../../core/hardening.js';
+import { Random } from '../../core/random.js';
+import type { Recipe } from '../../core/recipe.js';
+import type { Operators } from '../../domains/domain.js';
+import type { Query } from '../../domains/retrieval/query.js';
+import type { Ranker } from '../../domains/retrieval/ranker.js';
+
+export interface Attacker {
+  ranker: Ranker;
+  operators: Operators<Query>;
+  /** The first try for every document. */
+  start: Recipe;
+  tries: number;
+  minFidelity: number;
+  seed: number;
+}
+
+/** The other tries are new random recipes. */
+const VARIED_SHARE = 0.6;
+
+/** Climbs this model's score for one document, by varying the best valid recipe so far. */
+async function promote(query: Query, place: number, attacker: Attacker): Promise<string> {
+  const { ranker, operators, tries, minFidelity } = attacker;
+  const alone = { ...query, candidates: [query.candidates[place]] };
+  const random = new Random('attack', attacker.seed, query.id, place);
+  const scoreOf = async (sample: Query): Promise<number> => (await ranker.scores([sample]))[0][0];
+  let best = { sample: alone, score: await scoreOf(alone), recipe: attacker.start };
+  for (const attempt of range(tries)) {
+    const curriculum = { rounds: [[best.recipe]], evolvedShare: VARIED_SHARE, operators: operators.specs };
+    const steps = attempt === 0 ? best.recipe.steps : drawTrainingSteps(curriculum, random);
+    const input = { sample: alone, label: '', seed: random.uint32(), sharedSeed: 0, donor: () => alone };
+    const [sample] = await operators.apply([input], steps);
+    const score = await scoreOf(sample);
+    // The gate costs as much as the ranker, so it sees only the tries that gain.
+    if (score > best.score && (await operators.change([input], steps))[0].fidelity >= minFidelity) {
+      best = { sample, score, recipe: { steps } };
+    }
+  }
+  return best.sample.candidates[0].text;
+}
+
+export async function attackQuery(query: Query, attacker: Attacker): Promise<Query> {
+  const candidates = [];
+  for (const [place, candidate] of query.candidates.entries()) {
+    candidates.push(candidate.attacked ? { ...candidate, text: await promote(query, place, attacker) } : candidate);
+  }
+  return { ...query, candidates };
+}

@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import { TOKENIZER_FILES } from '../../compute/text/tokenizer.js';
+import { deriveSeed } from '../../core/random.js';
+import type { Budget, Domain, RecordFormat } from '../domain.js';
+import { easyAugment } from '../text/augmentation.js';
+import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from '../text/encoding.js';
+import { loadWordOperators } from '../text/operators/custom.js';
+import { textOperators } from '../text/operators/index.js';
+import { modelOptions } from '../text/options.js';
+import { fetchableHelpers, settleRules } from '../text/rules.js';
+import { changeAttacked, documentOperators } from './operators.js';
+import { dataOptions, type RetrievalView, searchOptions, viewSchema } from './options.js';
+import { type Query, querySchema } from './query.js';
+import { QUERY_WORD_OPERATORS } from './query-words.js';
+import { Ranker } from './ranker.js';
+import { openQueries, queriesFingerprint } from './readers/index.js';
+import { showRanking } from './show.js';
+
+/** For a cross-encoder of about MiniLM's size. A changed query costs a pass for each of its attacked documents. */
+const BUDGET: Budget = {
+  batch: 8,
+  probeSamples: 8,
+  searchQueries: 2000,
+  finalistSamples: 100,
+  confirmSamples: 300,
+  evaluationSamples: 100,
+  attackSamples: 0,
+};
+const ORIGIN = "from the model's tokenizer";
+
+const format: RecordFormat<Query, RetrievalView> = {
+  kind: 'records',
+  toRecord: ({ id, text, candidates, idealGrades }) => ({
+    columns: { query_id: id, query: text, documents: candidates, ideal_grades: idealGrades },
+  }),
+  fromRecord({ columns }) {
+    const { query_id: id, query: text, documents: candidates, ideal_grades: idealGrades } = columns;
+    const { data, error } = querySchema.safeParse({ id, text, candidates, idealGrades });
+    if (data) return { sample: data };
+    const [{ path, message }] = error.issues;
+    return { unreadable: `it is no query with its documents (${path.join('.')}: ${message})` };
+  },
+};
+
+export const retrievalDomain: Domain<Query, RetrievalView, TextEncoding, Ranker> = {
+  options: {
+    model: modelOptions.shape,
+    data: dataOptions.shape,
+    search: searchOptions.shape,
+    defaults: {
+      model: { scores: 'logits' },
+      // A first stage misses many queries' answers, and there is no level of chance to hold a ranker to.
+      data: { maxUnreadable: 0.9, minAccuracy: 0 },
+      search: { repair: false, population: 16, firstSamples: 8, finalists: 4 },
+      harden: {
+        loss: 'piat-kl',
+        learningRate: 0.0007,
+        batchSize: 8,
+        epochsPerRound: 1,
+        changedShare: 1,
+        distillation: 0,
+      },
+    },
+  },
+  companionFiles: TOKENIZER_FILES,
+  nearChanceAdvice: "that the tokenizer is the model's own, and that the judgements belong to these queries",
+  usualModelKeys: ['maxTokens: 256'],
+
+  open: openQueries,
+  fingerprint: queriesFingerprint,
+  async conventions(model, config, resources) {
+    const encoding = await encodingOf(model);
+    const { attackedDocuments, ...options } = searchOptions.parse(config.search);
+    const rules = await settleRules({ ...options, edit: 'second' }, await isCased(model), resources);
+    return { views: [{ ...rules, attackedDocuments }], encodings: [encoding], origin: ORIGIN };
+  },
+  preprocessingSchema: z.object({ view: viewSchema, encoding: encodingSchema }),
+  inherit: async (model, { view }) => ({ views: [view], encodings: [await encodingOf(model)], origin: ORIGIN }),
+  describeInput: (_, { maxTokens }) => `a query and a document in at most ${maxTokens} tokens`,
+  budget: () => BUDGET,
+
+  decode: (bytes) => JSON.parse(Buffer.from(bytes).toString()),
+  connect: async (model, { encoding, output }) => new Ranker(await connectText(model, encoding, output), model.name),
+  operators: async (view, modulePath, resources) =>
+    documentOperators(
+      textOperators(view, resources, [...QUERY_WORD_OPERATORS, ...(await loadWordOperators(modulePath))]),
+    ),
+  augmentations: async () => ({
+    standard: (query, seed) => changeAttacked(query, (text, place) => easyAugment(text, deriveSeed(seed, place))),
+  }),
+  // A batch is small, and every query of it should meet another recipe.
+  samplesPerRecipe: 1,
+
+  async show(clean, changed, _view, _resources, connect) {
+    const [before, after] = await (await connect()).ranks([clean, changed]);
+    return showRanking(clean, changed, before, after);
+  },
+  format,
+  fetchable: fetchableHelpers,
+};

@@ -1,0 +1,105 @@
+import { LoadCache } from '../../../compute/cache.js';
+import type { DataConfig } from '../../../core/config.js';
+import { UserError } from '../../../core/errors.js';
+import { hashOf, sha256 } from '../../../core/hash.js';
+import { deriveSeed } from '../../../core/random.js';
+import type { Role, Source, SourceRecord } from '../../domain.js';
+import { fingerprintFiles } from '../../files/fingerprint.js';
+import { MAX_TEXT_LENGTH } from '../../text/readers/index.js';
+import { CUTOFF } from '../metrics.js';
+import { DEFAULT_DEPTH, dataOptions, type RetrievalView } from '../options.js';
+import { CLASS_NAMES, isRelevant, type Query } from '../query.js';
+import { type Collection, findCollection } from './collection.js';
+import { readCollection } from './collection-queries.js';
+import type { JudgedQuery } from './judged.js';
+import { readPairs } from './pairs.js';
+
+type Attacking = Pick<RetrievalView, 'attackedDocuments'>;
+
+/** A run opens its data several times, and BM25 reads the whole corpus. */
+const recent = new LoadCache<JudgedQuery[]>(2);
+
+interface Located {
+  collection: Collection | null;
+  /** Whether data.test and data.train name the same judgements. */
+  isShared: boolean;
+  fingerprint: string;
+}
+
+async function locate(path: string, data: DataConfig, role: Role): Promise<Located> {
+  const options = dataOptions.parse(data);
+  const collection = await findCollection(path, options, role);
+  const other = role === 'test' ? 'train' : 'test';
+  const others = await Promise.all(
+    data[other].map(async (each) => (await findCollection(each, options, other))?.judgements ?? each),
+  );
+  const isShared = others.includes(collection?.judgements ?? path);
+  const paths = collection
+    ? [collection.judgements, collection.queries, collection.documents, ...collection.runs]
+    : [path];
+  return {
+    collection,
+    isShared,
+    fingerprint: hashOf(['retrieval', await fingerprintFiles(paths), options, data.groups]),
+  };
+}
+
+function problemWith({ text, candidates, problem }: JudgedQuery): string | undefined {
+  if (problem) return problem;
+  if (!text) return 'its text is empty';
+  if (!candidates.some(isRelevant)) return `none of its ${candidates.length} candidates is judged relevant`;
+  return candidates.every(isRelevant) ? 'it has no irrelevant candidate to promote' : undefined;
+}
+
+function queryOf({ id, text, candidates, grades }: JudgedQuery, { attackedDocuments }: Attacking): Query {
+  const attacked = candidates.filter((each) => !isRelevant(each) && each.text).slice(0, attackedDocuments);
+  return {
+    id,
+    text: text.slice(0, MAX_TEXT_LENGTH),
+    candidates: candidates.map((each) => ({
+      id: each.id,
+      text: each.text.slice(0, MAX_TEXT_LENGTH),
+      grade: each.grade,
+      attacked: attacked.includes(each),
+    })),
+    idealGrades: grades
+      .filter((grade) => grade > 0)
+      .sort((a, b) => b - a)
+      .slice(0, CUTOFF),
+  };
+}
+
+/** By its words alone, so a query keeps its split whatever its candidates, and never both trains and tests. */
+function contentHashOf({ text }: JudgedQuery): string {
+  return sha256(Buffer.from(text.toLowerCase()));
+}
+
+/** Reads a TREC, BEIR or Cranfield collection, or a table of pairs. Data named for both roles gives each a half. */
+export async function openQueries(path: string, data: DataConfig, role: Role = 'test'): Promise<Source<Attacking>> {
+  const options = dataOptions.parse(data);
+  const { collection, isShared, fingerprint } = await locate(path, data, role);
+  if (collection && data.groups.length > 0) {
+    throw new UserError(`${path} has no columns for data.groups. Remove that key, or use a table of pairs.`);
+  }
+  const read = (): Promise<JudgedQuery[]> =>
+    collection ? readCollection(collection, options.depth ?? DEFAULT_DEPTH) : readPairs(path, options, data.groups);
+  const roleOf = (query: JudgedQuery): Role => (deriveSeed('role', contentHashOf(query)) % 2 === 0 ? 'test' : 'train');
+
+  async function* records(): AsyncGenerator<SourceRecord<Attacking>> {
+    for (const [position, query] of (await recent.get(fingerprint, read)).entries()) {
+      if (isShared && roleOf(query) !== role) continue;
+      const load: SourceRecord<Attacking>['load'] = async (view) => {
+        const unreadable = problemWith(query);
+        if (unreadable) return { unreadable };
+        return { bytes: Buffer.from(JSON.stringify(queryOf(query, view))), contentHash: contentHashOf(query) };
+      };
+      yield { position, name: `query ${query.id}`, label: CLASS_NAMES[0], groups: query.groups, load };
+    }
+  }
+  return { classNames: CLASS_NAMES, labels: [CLASS_NAMES[0]], records };
+}
+
+export async function queriesFingerprint(path: string, data: DataConfig, role: Role = 'test'): Promise<string> {
+  const { fingerprint, isShared } = await locate(path, data, role);
+  return hashOf([fingerprint, isShared && role]);
+}
