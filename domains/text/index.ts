@@ -40,7 +40,8 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
     defaults: {
       // The operators keep to the cap themselves, and repair would cost as much as the queries that it saves.
       search: { repair: false, population: 24, finalists: 8 },
-      harden: { learningRate: 0.0007, batchSize: 32, epochsPerRound: 1, maxCleanDrop: 0.015 },
+      // Many random recipes find nothing to change in a short text, so evolved ones get the larger share.
+      harden: { evolvedShare: 0.6, learningRate: 0.0007, batchSize: 32, epochsPerRound: 1, maxCleanDrop: 0.015 },
     },
   },
   companionFiles: TOKENIZER_FILES,
