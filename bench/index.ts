@@ -10,6 +10,7 @@ const NAMES = [
   'scale',
   'workers',
   'generative',
+  'text',
   'tables',
   'graphs',
   'retrieval',
