@@ -1,5 +1,6 @@
-import { addOuter, addScaled, Cholesky, dot } from '../../algebra.js';
+import { addScaled, Cholesky, dot } from '../../algebra.js';
 import { range, sum } from '../../collections.js';
+import { OuterSum } from '../outer-sum.js';
 import { fullScore, sampleMeans } from './matrix.js';
 
 /** Each sample's own noise, as a share of the samples' mean variance. */
@@ -14,7 +15,9 @@ function damperOf(columns: Float64Array[], models: number): (column: Float64Arra
   if (models * models * columns.length > MAX_DAMPING_WORK) return (column) => column;
   const gram = new Float64Array(models * models);
   const all = Uint32Array.from(range(models));
-  for (const column of columns) addOuter(gram, models, 1, all, column);
+  const products = new OuterSum(gram, models);
+  for (const column of columns) products.add(1, all, column);
+  products.flush();
   const penalty = (DAMPING * sum(range(models).map((i) => gram[i * (models + 1)]))) / models || 1;
   for (const i of all) gram[i * (models + 1)] += penalty;
   const factor = new Cholesky(gram, models);

@@ -11,7 +11,7 @@ function familiesOf(rows: (number | null)[][], largest: number, random: Random):
   const vectors = rows.map((row) => Float64Array.from(compared, (j) => row[j] ?? Number.NaN));
   const distance = (a: Float64Array, b: Float64Array): number => {
     let total = 0;
-    for (let j = 0; j < a.length; j++) total += (a[j] - b[j]) ** 2 || 0;
+    for (let j = 0; j < a.length; j++) total += (a[j] - b[j]) * (a[j] - b[j]) || 0;
     return total;
   };
   const distances = vectors.map((vector, a) => Float64Array.from(range(a), (b) => distance(vector, vectors[b])));

@@ -25,7 +25,7 @@ export function wordCosine(a: Map<string, number>, b: Map<string, number>): numb
 /** Of two vectors of length 1. It stops as soon as they are known to be too far apart, which for most is early. */
 function correlatesAbove(a: Float64Array, b: Float64Array, least: number): boolean {
   let room = 2 * (1 - least);
-  for (let i = 0; i < a.length && room > 0; i++) room -= (a[i] - b[i]) ** 2;
+  for (let i = 0; i < a.length && room > 0; i++) room -= (a[i] - b[i]) * (a[i] - b[i]);
   return room > 0;
 }
 

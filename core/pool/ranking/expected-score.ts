@@ -1,6 +1,7 @@
 import { addOuter, Cholesky, Z_95 } from '../../algebra.js';
 import { clamp, range } from '../../collections.js';
 import type { Estimate } from '../../statistics/index.js';
+import { OuterSum } from '../outer-sum.js';
 import { sampleCount } from '../results.js';
 import { chanceOf, type ItemFit } from './item-response.js';
 
@@ -14,6 +15,7 @@ function standardErrors(fit: ItemFit): number[] {
   const { cells, ability, slope, easeVariance, abilityPrior, dispersion } = fit;
   const [size, samples] = [ability.length, sampleCount(cells)];
   const precision = new Float64Array(size * size);
+  const products = new OuterSum(precision, size);
   const coupling = new Float64Array(size);
   /** How far the mean ease moves with each ability, and how far by itself. */
   const level = new Float64Array(size);
@@ -30,8 +32,9 @@ function standardErrors(fit: ItemFit): number[] {
     }
     for (let a = 0; a < models.length; a++) level[models[a]] += coupling[a] / total / samples;
     levelVariance += easeVariance[j] / samples ** 2;
-    addOuter(precision, size, -1 / total, models, coupling);
+    products.add(-1 / total, models, coupling);
   }
+  products.flush();
   const all = Uint32Array.from(range(size));
   for (const i of all) precision[i * (size + 1)] += 1 / abilityPrior.variance;
   for (const direction of abilityPrior.basis) addOuter(precision, size, -1 / abilityPrior.variance, all, direction);

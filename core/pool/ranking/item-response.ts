@@ -65,6 +65,7 @@ function stepSamples(fit: ItemFit, prior: Prior, pivots: Float64Array, slopeVari
   const { ability, abilityVariance, ease, easeVariance, slope, dispersion } = fit;
   const { start, model, value } = fit.cells;
   const [pull, information, weights, residuals] = range(4).map(() => new Float64Array(ability.length));
+  const trust = 1 / dispersion;
   let squares = 0;
   let binarySquares = 0;
   let slopeSquares = 0;
@@ -80,11 +81,12 @@ function stepSamples(fit: ItemFit, prior: Prior, pivots: Float64Array, slopeVari
       const lead = ability[model[at]] - pivot;
       const doubt = abilityVariance[model[at]];
       const chance = sigmoid(slope[j] * ability[model[at]] + ease[j]);
+      const miss = value[at] - chance;
       const spread = chance * (1 - chance);
-      const weight = spread / dispersion;
-      const residual = (value[at] - chance) / dispersion;
+      const weight = spread * trust;
+      const residual = miss * trust;
       // A fitted chance lies closer to its result than the true one does, by as much as it is in doubt.
-      squares += (value[at] - chance) ** 2 + spread ** 2 * (easeVariance[j] + slope[j] ** 2 * doubt);
+      squares += miss * miss + spread * spread * (easeVariance[j] + slope[j] * slope[j] * doubt);
       binarySquares += spread;
       weights[at - from] = weight;
       residuals[at - from] = residual;
@@ -109,7 +111,7 @@ function stepSamples(fit: ItemFit, prior: Prior, pivots: Float64Array, slopeVari
       const weight = weights[at - from];
       const residual = residuals[at - from] - weight * (easeStep + slopeStep * lead);
       pull[model[at]] += slope[j] * residual - weight * slopeDoubt * (lead - centre);
-      information[model[at]] += weight * (slope[j] ** 2 + slopeDoubt);
+      information[model[at]] += weight * (slope[j] * slope[j] + slopeDoubt);
     }
   }
   return { pull, information, dispersion: squares / binarySquares, slopeSquares };

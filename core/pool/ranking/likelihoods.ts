@@ -1,5 +1,6 @@
-import { addOuter, sigmoid } from '../../algebra.js';
-import { groupBy } from '../../collections.js';
+import { sigmoid } from '../../algebra.js';
+import { groupBy, sum } from '../../collections.js';
+import { OuterSum } from '../outer-sum.js';
 import { debias } from '../privacy.js';
 import { type Cells, sampleCount, type Vote } from '../results.js';
 import type { Orders } from './orders.js';
@@ -9,7 +10,7 @@ export interface Likelihood {
   loss(theta: Float64Array, gradient: Float64Array): number;
   curvature(theta: Float64Array, hessian: Float64Array): void;
   /** The outer products of the gradients of its independent units. */
-  scatter(theta: Float64Array, matrix: Float64Array): void;
+  scatter(theta: Float64Array, products: OuterSum): void;
 }
 
 /** Bradley-Terry, which depends only on each model's wins and on how often each pair met. */
@@ -59,89 +60,133 @@ function* runsOfSamples(cells: Cells): Generator<{ models: Uint32Array; first: n
   }
 }
 
+/** A function that gives each of a sample's models its mean chance of beating the others there. */
+function expectedShares(theta: Float64Array): (models: Uint32Array) => Float64Array {
+  const chances = Array.from(theta, (own) => theta.map((other) => sigmoid(own - other)));
+  const againstAll = chances.map(sum);
+  const everyone = Uint32Array.from(theta.keys());
+  return (models) => {
+    // Where most took the sample, it is quicker to take away those that did not.
+    const isDense = 2 * models.length > theta.length;
+    const isPresent = new Uint8Array(theta.length);
+    for (const model of models) isPresent[model] = 1;
+    const counted = isDense ? everyone.filter((model) => !isPresent[model]) : models;
+    const shares = new Float64Array(models.length);
+    for (let a = 0; a < models.length; a++) {
+      const row = chances[models[a]];
+      let total = 0;
+      for (let b = 0; b < counted.length; b++) total += row[counted[b]];
+      shares[a] = ((isDense ? againstAll[models[a]] - total : total) - 0.5) / (models.length - 1);
+    }
+    return shares;
+  };
+}
+
 /** Orders with ties: a sample of m models is all its pairs, each of weight 1 / (m - 1). */
 export function pairedOrders(cells: Cells, { beaten }: Orders, size: number): Likelihood {
   const wins = new Float64Array(size);
   const meetings = new Float64Array(size * size);
+  const pairs = new OuterSum(meetings, size);
   const ones = new Float64Array(size).fill(1);
   const runs = [...runsOfSamples(cells)];
   for (const { models, first, end } of runs) {
-    addOuter(meetings, size, (end - first) / (models.length - 1), models, ones);
+    pairs.add((end - first) / (models.length - 1), models, ones);
     for (let at = cells.start[first]; at < cells.start[end]; at++) wins[cells.model[at]] += beaten[at];
   }
+  pairs.flush();
   return {
     ...bradleyTerry(wins, meetings),
-    scatter(theta, matrix) {
-      const chances = Float64Array.from({ length: size * size }, (_, at) =>
-        sigmoid(theta[Math.floor(at / size)] - theta[at % size]),
-      );
-      const [expected, surprise] = [new Float64Array(size), new Float64Array(size)];
+    scatter(theta, products) {
+      const sharesOf = expectedShares(theta);
+      const surprise = new Float64Array(size);
       for (const { models, first, end } of runs) {
-        for (let a = 0; a < models.length; a++) {
-          const row = models[a] * size;
-          let total = -0.5;
-          for (let b = 0; b < models.length; b++) total += chances[row + models[b]];
-          expected[a] = total / (models.length - 1);
-        }
+        const expected = sharesOf(models);
         for (let j = first; j < end; j++) {
           for (let a = 0; a < models.length; a++) surprise[a] = beaten[cells.start[j] + a] - expected[a];
-          addOuter(matrix, size, 1, models, surprise);
+          products.add(1, models, surprise);
         }
       }
     },
   };
 }
 
+/** Takes from each of `order`'s rows, in the columns of the models before it, its strength times their `couplings`. */
+function subtractCouplings(
+  matrix: Float64Array,
+  order: Uint32Array,
+  strength: Float64Array,
+  couplings: Float64Array,
+): void {
+  for (let place = 1; place < order.length; place++) {
+    const row = order[place] * strength.length;
+    const own = strength[order[place]];
+    for (let before = 0; before < place; before++) matrix[row + order[before]] -= own * couplings[before];
+  }
+}
+
 /** Plackett-Luce proper, for orders without ties: each place is won among the models that are still left. */
 export function wholeOrders(cells: Cells, { bestFirst }: Orders, size: number): Likelihood {
   const { start, model } = cells;
+  const orders = bestFirst.map((at) => model[at]);
   const left = new Float64Array(size);
-  /** By the sample's cells: the gradient, and the sum of 1 / left² over the places that the model contested. */
-  const [slopes, squares] = [new Float64Array(size), new Float64Array(size)];
-  const eachSample = (theta: Float64Array, use: (models: Uint32Array, strength: Float64Array) => void): number => {
+  /** By model: the sample's gradient. */
+  const slopes = new Float64Array(size);
+  /** Returns the loss. `use` finds the sample's `slopes`, and by place the strength that was `left`. */
+  const eachSample = (
+    theta: Float64Array,
+    use: (order: Uint32Array, strength: Float64Array, j: number) => void,
+  ): number => {
     const strength = theta.map(Math.exp);
     let loss = 0;
     for (let j = 0; j < sampleCount(cells); j++) {
-      const from = start[j];
-      const count = start[j + 1] - from;
-      for (let place = count - 1, total = 0; place >= 0; place--) {
-        total += strength[model[bestFirst[from + place]]];
+      const order = orders.subarray(start[j], start[j + 1]);
+      for (let place = order.length - 1, total = 0; place >= 0; place--) {
+        total += strength[order[place]];
         left[place] = total;
       }
-      for (let place = 0, inverses = 0, squared = 0; place < count; place++) {
-        const at = bestFirst[from + place];
-        inverses += 1 / left[place];
-        squared += 1 / (left[place] * left[place]);
-        loss += Math.log(left[place]) - theta[model[at]];
-        slopes[at - from] = strength[model[at]] * inverses - 1;
-        squares[at - from] = squared;
+      // Logarithms are slow, so the chances are multiplied for as long as a number can hold them.
+      let chance = 1;
+      for (let place = 0, inverses = 0; place < order.length; place++) {
+        const inverse = 1 / left[place];
+        inverses += inverse;
+        slopes[order[place]] = strength[order[place]] * inverses - 1;
+        chance *= strength[order[place]] * inverse;
+        if (chance > 1e-150) continue;
+        loss -= Math.log(chance);
+        chance = 1;
       }
-      use(model.subarray(from, from + count), strength);
+      loss -= Math.log(chance);
+      use(order, strength, j);
     }
     return loss;
   };
   return {
     loss: (theta, gradient) =>
-      eachSample(theta, (models) => {
-        for (let a = 0; a < models.length; a++) gradient[models[a]] += slopes[a];
+      eachSample(theta, (order) => {
+        for (let place = 0; place < order.length; place++) gradient[order[place]] += slopes[order[place]];
       }),
     curvature(theta, hessian) {
-      eachSample(theta, (models, strength) => {
-        for (let a = 0; a < models.length; a++) {
-          const row = models[a] * size;
-          const own = strength[models[a]];
-          const square = squares[a];
-          hessian[row + models[a]] += slopes[a] + 1;
-          for (let b = 0; b <= a; b++) {
-            // The lesser of the two, without a branch that the processor would guess wrong half the time.
-            const shared = (square + squares[b] - Math.abs(square - squares[b])) / 2;
-            hessian[row + models[b]] -= own * strength[models[b]] * shared;
-          }
+      const [bothWays, couplings] = [new Float64Array(size * size), new Float64Array(size)];
+      eachSample(theta, (order, strength) => {
+        for (let place = 0, squares = 0; place < order.length; place++) {
+          const i = order[place];
+          squares += 1 / (left[place] * left[place]);
+          couplings[place] = strength[i] * squares;
+          hessian[i * (size + 1)] += slopes[i] + 1 - strength[i] * couplings[place];
         }
+        subtractCouplings(bothWays, order, strength, couplings);
       });
+      for (let i = 0; i < size; i++) {
+        for (let k = 0; k < i; k++) hessian[i * size + k] += bothWays[i * size + k] + bothWays[k * size + i];
+      }
     },
-    scatter(theta, matrix) {
-      eachSample(theta, (models) => addOuter(matrix, size, 1, models, slopes));
+    scatter(theta, products) {
+      const own = new Float64Array(size);
+      eachSample(theta, (_order, _strength, j) => {
+        const models = model.subarray(start[j], start[j + 1]);
+        for (let a = 0; a < models.length; a++) own[a] = slopes[models[a]];
+        products.add(1, models, own);
+      });
     },
   };
 }
@@ -163,7 +208,7 @@ export function castVotes(votes: Vote[], size: number): Likelihood {
   const hasVoters = new Set(votes.map(({ voter }) => voter)).size >= MIN_VOTERS;
   return {
     ...bradleyTerry(wins, meetings),
-    scatter(theta, matrix) {
+    scatter(theta, products) {
       for (const unit of groupBy(votes, (vote) => (hasVoters && vote.voter) || vote).values()) {
         const surprise = new Map<number, number>();
         for (const vote of unit) {
@@ -172,9 +217,12 @@ export function castVotes(votes: Vote[], size: number): Likelihood {
           surprise.set(vote.left, (surprise.get(vote.left) ?? 0) + gap);
           surprise.set(vote.right, (surprise.get(vote.right) ?? 0) - gap);
         }
-        for (const [a, first] of surprise) {
-          for (const [b, second] of surprise) if (b <= a) matrix[a * size + b] += first * second;
-        }
+        const models = Uint32Array.from(surprise.keys()).sort();
+        products.add(
+          1,
+          models,
+          Float64Array.from(models, (model) => surprise.get(model) ?? 0),
+        );
       }
     },
   };

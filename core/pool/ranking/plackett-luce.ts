@@ -1,6 +1,7 @@
 import { addScaled, Cholesky, dot, times, Z_95 } from '../../algebra.js';
 import { sum } from '../../collections.js';
 import type { Estimate } from '../../statistics/index.js';
+import { OuterSum } from '../outer-sum.js';
 import { debias } from '../privacy.js';
 import type { Results } from '../results.js';
 import { minimise } from '../solvers.js';
@@ -26,10 +27,12 @@ function evidenceOf({ models, cells, votes }: Results): Float64Array {
 function standardErrors(parts: Likelihood[], theta: Float64Array, evidence: Float64Array, penalty: number): number[] {
   const size = theta.length;
   const [hessian, scatter] = [new Float64Array(size * size), new Float64Array(size * size)];
+  const products = new OuterSum(scatter, size);
   for (const part of parts) {
     part.curvature(theta, hessian);
-    part.scatter(theta, scatter);
+    part.scatter(theta, products);
   }
+  products.flush();
   for (let i = 0; i < size; i++) {
     // One more result's worth of spread, or a model with a few results that agree would look certain.
     scatter[i * size + i] += penalty + hessian[i * size + i] / Math.max(1, evidence[i]);

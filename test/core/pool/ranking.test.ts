@@ -12,10 +12,13 @@ import {
 import { rootMeanSquare } from '../../../core/algebra.js';
 import { range } from '../../../core/collections.js';
 import { ResultsBuilder } from '../../../core/pool/builder.js';
+import { OuterSum } from '../../../core/pool/outer-sum.js';
 import { debias, flipChance, randomise } from '../../../core/pool/privacy.js';
 import { rankModels } from '../../../core/pool/ranking/index.js';
+import { pairedOrders, wholeOrders } from '../../../core/pool/ranking/likelihoods.js';
 import { METHODS } from '../../../core/pool/ranking/methods.js';
 import { nextSamples } from '../../../core/pool/ranking/next.js';
+import { ordersOf } from '../../../core/pool/ranking/orders.js';
 import { plackettLuce } from '../../../core/pool/ranking/plackett-luce.js';
 import { Random } from '../../../core/random.js';
 import { kendallTau } from '../../../core/statistics/index.js';
@@ -69,6 +72,23 @@ describe('Plackett-Luce', () => {
   test('on many independent votes the interval is that of the inverse Hessian', () => {
     const [{ value, high }] = plackettLuce(votesOf(range(400).map((i) => Number(i % 4 > 0))), undefined, 1e-6);
     expect((2 * (high - value)) / 1.959964).toBeCloseTo(0.11547, 3);
+  });
+
+  test('samples that most models took take a quicker path to the same spread', () => {
+    const random = new Random(8);
+    const rows = thinned(orderWorld(strengthsOf(5, random), 40, random), () => 0.8, random);
+    for (const own of [rows, rows.map((row) => row.map((value) => value && Math.round(value)))]) {
+      const results = resultsOf(own);
+      const scatterAmong = (size) => {
+        const [orders, matrix] = [ordersOf(results), new Float64Array(size * size)];
+        const products = new OuterSum(matrix, size);
+        const theta = Float64Array.from(range(size), (i) => i / 5);
+        (orders.hasTies ? pairedOrders : wholeOrders)(results.cells, orders, size).scatter(theta, products);
+        products.flush();
+        return range(5).flatMap((i) => range(i + 1).map((k) => matrix[i * size + k]));
+      };
+      expect(scatterAmong(5)).toEqual(near(scatterAmong(20)));
+    }
   });
 
   test('an unbeaten model gets a warning', () => {
