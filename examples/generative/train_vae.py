@@ -85,10 +85,10 @@ def fit(model: nn.Module, loss_of: Callable[[Tensor], Tensor], samples: int, epo
     model.eval()
 
 
-def softened(images: Tensor) -> Tensor:
-    """A VAE's pictures are soft, so the referee learns on real ones that are blurred and dimmed at random."""
-    blur, gain = torch.rand(2, len(images), 1, 1, 1)
-    return torch.lerp(images, F.avg_pool2d(images, 3, 1, 1), blur) * (0.6 + 0.4 * gain)
+def relit(images: Tensor) -> Tensor:
+    """The referee learns under uneven light, so that it goes by shape where the demo's classifier goes by shade."""
+    light = F.interpolate(0.3 + 1.1 * torch.rand(len(images), 1, 3, 3), SIDE, mode="bilinear")
+    return (images * light * (0.5 + 0.7 * torch.rand(len(images), 1, 1, 1))).clamp(max=1)
 
 
 def export(model: nn.Module, inputs: dict[str, Tensor], outputs: list[str], path: Path) -> None:
@@ -121,7 +121,7 @@ def main(folder: Path) -> None:
         return (F.binary_cross_entropy_with_logits(logits, images[batch], reduction="sum") + KL_WEIGHT * divergence) / BATCH
 
     fit(nn.ModuleList([encoder, generator]), evidence_loss, len(images), epochs=40)
-    fit(referee, lambda batch: F.cross_entropy(referee(softened(images[batch])), labels[batch]), len(images), epochs=16)
+    fit(referee, lambda batch: F.cross_entropy(referee(relit(images[batch])), labels[batch]), len(images), epochs=24)
 
     export(encoder, {"image": images[:2], "label": labels[:2]}, ["mean", "log_variance"], folder / "encoder.onnx")
     export(generator, {"latent": torch.zeros(2, LATENT), "label": labels[:2]}, ["image"], folder / "generator.onnx")

@@ -16,7 +16,7 @@ beforeAll(async () => {
   const config = {
     models: 'model.onnx',
     data: 'x_test.npy',
-    search: { generative: { ...GENERATIVE, encoder: 'encoder.onnx' }, generations: 3, population: 8, finalists: 2 },
+    search: { generative: { ...GENERATIVE, encoder: 'encoder.onnx', radius: 3 }, generations: 3, population: 8, finalists: 2 },
     evaluation: { outside: 'x_other.npy', corruptions: false, attackSamples: 0 },
   };
   // Every fourth picture here has the other class's colour.
@@ -29,15 +29,14 @@ beforeAll(async () => {
 });
 
 test('the search finds a latent move that flips more than the generator does unaided', async () => {
-  const [reconstructions, directions] = result.models[0].measures;
-  expect([reconstructions.name, reconstructions.value]).toEqual(['Flip rate of reconstructions', 0]);
+  const [directions] = result.models[0].measures;
   expect(result.challenges[0].description).toMatch(/^Move the latent code/);
   expect(result.challenges[0].flipRate).toBeGreaterThan(directions.value);
   expect(directions.value).toBeGreaterThan(0);
 });
 
 test('an outside set gets its accuracy, which the terminal and the report show', async () => {
-  expect(result.models[0].measures[2]).toMatchObject({ name: 'Accuracy on x_other.npy', value: 0.75, samples: 20 });
+  expect(result.models[0].measures[1]).toMatchObject({ name: 'Accuracy on x_other.npy', value: 0.75, samples: 20 });
   const files = await json(['report', 'latent']);
   for (const text of [describeResult(result), readFileSync(files.html, 'utf8'), readFileSync(files.markdown, 'utf8')]) {
     expect(text).toMatch(/Further figures.*Flip rate of random directions.*75\.0% \(53\.1 to 88\.8\)/s);

@@ -144,6 +144,7 @@ export async function fitGenerative(
     referee,
     pixels,
     classOf: Object.entries(classOf),
+    keepDetail: encoder !== null && options.keepDetail,
     isConditional: generator.isConditional,
     space: await resources.put(Buffer.from(JSON.stringify(space))),
     axes: space.axes.length,
@@ -151,6 +152,6 @@ export async function fitGenerative(
     bound: options.bound ?? Number((Math.sqrt(space.axes.length) + BOUND_MARGIN).toFixed(1)),
     minFidelity: config.search.minFidelity,
   };
-  await checkRecognised(await Studio.open(setup, resources), sitters, classes);
+  await checkRecognised(await Studio.open({ ...setup, keepDetail: false }, resources), sitters, classes);
   return setup;
 }

@@ -46,10 +46,10 @@ export function baseRates(setup: GenerativeSetup, resources: Resources): NonNull
     const vector = range(setup.axes).map(() => random.normal());
     return vector.map((value) => (value * setup.radius) / lengthOf(vector));
   };
-  const controls: [string, (seed: number) => number[]][] = [
-    [`Flip rate of ${setup.encoder ? 'reconstructions' : 'random latents'}`, () => range(setup.axes).map(() => 0)],
-    ['Flip rate of random directions', randomMove],
-  ];
+  const controls: [string, (seed: number) => number[]][] = [['Flip rate of random directions', randomMove]];
+  if (!setup.keepDetail) {
+    controls.unshift([`Flip rate of ${setup.encoder ? 'reconstructions' : 'random latents'}`, () => range(setup.axes).map(() => 0)]);
+  }
   return async (samples, probabilities) => {
     if (samples.some(({ changed }) => changed)) return [];
     const predictions = (await probabilities(samples.map(({ clean }) => clean))).map(argmax);

@@ -23,7 +23,7 @@ const signed = (value: number): string => `${value < 0 ? '-' : '+'}${figure(valu
 
 function largestOf(vector: number[]): string {
   const largest = ranked(range(vector.length), (axis) => Math.abs(vector[axis])).slice(0, AXES_NAMED);
-  return largest.map((axis) => `axis ${axis + 1} ${signed(vector[axis])}`).join(', ');
+  return largest.map((axis) => `${signed(vector[axis])} on axis ${axis + 1}`).join(', ');
 }
 
 /** No parameter is marked as a strength: the referee's confidence does not fall steadily as a move grows. */
@@ -43,7 +43,7 @@ function operatorsOf({ axes, radius, isConditional }: Limits): LatentOperator[] 
     parameters: [{ name: 'length', unit: DEVIATIONS, min: radius / 4, max: radius }, ...perAxis('weight', 1)],
     move: directed,
     describe: (values) =>
-      `${figure(values.length)} ${DEVIATIONS} in one direction (most of all ${largestOf(directed(values))})`,
+      `${figure(values.length)} ${DEVIATIONS} in one direction (mostly ${largestOf(directed(values))})`,
   };
   const code: LatentOperator = {
     name: 'latent-code',
@@ -51,7 +51,7 @@ function operatorsOf({ axes, radius, isConditional }: Limits): LatentOperator[] 
     resembles: [],
     parameters: [{ name: 'pull', unit: '%', min: 10, max: MOST_PULL }, ...perAxis(DEVIATIONS, CODE_RANGE)],
     move: (values, from) => vectorOf(values).map((to, axis) => ((to - from[axis]) * values.pull) / 100),
-    describe: (values) => `${percent(values.pull)} of the way to one code (most of all ${largestOf(vectorOf(values))})`,
+    describe: (values) => `${percent(values.pull)} of the way to a code (with ${largestOf(vectorOf(values))})`,
   };
   const single = range(axes).map(
     (own): LatentOperator => ({

@@ -15,9 +15,11 @@ export const generativeOptions = z.strictObject({
   refereeInput: z.strictObject(modelOptions.shape).prefault({}),
   /** The generator's pixel values: 0 to 1, -1 to 1, or 0 to 255. */
   pixels: z.enum(PIXEL_RANGES).optional(),
+  /** With an encoder: add the generator's change to the sample, and do not replace the sample by its picture. */
+  keepDetail: z.boolean().default(true),
   axes: z.number().int().min(1).max(MAX_AXES).default(12),
   /** The longest move of a latent code, in standard deviations. */
-  radius: z.number().min(0.1).max(100).default(3),
+  radius: z.number().min(0.1).max(100).default(2.5),
   /** How far from the mean code a moved one may lie, likewise. */
   bound: z.number().positive().optional(),
 });

@@ -19,6 +19,7 @@ export const setupSchema = z.object({
   }),
   /** The class that the generator and the referee know each of the data's labels by. */
   classOf: z.array(z.tuple([z.string(), whole])),
+  keepDetail: z.boolean(),
   isConditional: z.boolean(),
   /** The artifact with the `LatentSpace`, and how many axes that has. */
   space: z.hash('sha256'),

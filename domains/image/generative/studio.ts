@@ -1,3 +1,5 @@
+import { LoadCache } from '../../../compute/cache.js';
+import { sha256 } from '../../../core/hash.js';
 import { range } from '../../../core/collections.js';
 import { UserError } from '../../../core/errors.js';
 import { Random } from '../../../core/random.js';
@@ -22,9 +24,26 @@ export function priorDraw(size: number, seed: number): Float32Array {
   return Float32Array.from(range(size), () => random.normal());
 }
 
+/** Where a sample's moves begin. `unmoved` is the picture of its code, if the sample's detail is kept. */
+interface Start {
+  code: Float32Array;
+  unmoved?: Image;
+}
+
+/** A search meets its first samples again with every recipe. */
+const STARTS_KEPT = 512;
+
+/** A generator's pictures are softer than real ones, so the sample takes on only how the picture has changed. */
+function withChange(sample: Image, from: Image, to: Image): Image {
+  const levels = new Uint8ClampedArray(sample.data.length);
+  for (let i = 0; i < levels.length; i++) levels[i] = sample.data[i] + to.data[i] - from.data[i];
+  return { ...sample, data: new Uint8Array(levels.buffer) };
+}
+
 /** Draws a sample anew from its moved latent code, and has the referee judge the picture. */
 export class Studio {
   private readonly classOf: Map<string, number>;
+  private readonly starts = new LoadCache<Start>(STARTS_KEPT);
 
   private constructor(
     readonly setup: GenerativeSetup,
@@ -51,19 +70,33 @@ export class Studio {
     { sample, label: spelt, seed }: Sitter,
     moveFrom: (coordinates: number[]) => number[],
   ): Promise<{ sample: Image; fidelity: number }> {
-    const { setup, space, generator, encoder } = this;
+    const { setup, space } = this;
     const label = this.classOf.get(spelt);
     if (label === undefined) {
       throw new UserError(
         `The generator was set up without the label "${spelt}". Spell the labels as in the run's data.`,
       );
     }
-    // Without an encoder a sample stands only for its class, with a draw of its own from the prior.
-    const code = (await encoder?.encode(sample, label, setup.pixels)) ?? priorDraw(generator.latentSize, seed);
+    const { code, unmoved } = await this.startOf(sample, label, seed);
     const from = coordinatesOf(code, space);
     const move = moveFrom(from);
     if (!(lengthOf(from.map((at, axis) => at + move[axis])) <= setup.bound)) return { sample, fidelity: 0 };
-    const drawn = await stretched(await generator.draw(movedCode(code, move, space), label, setup.pixels), sample);
+    const moved = await this.draw(movedCode(code, move, space), label, sample);
+    const drawn = unmoved ? withChange(sample, unmoved, moved) : moved;
     return { sample: drawn, fidelity: await confidenceOf(this.referee, setup.referee, drawn, label) };
+  }
+
+  private async startOf(sample: Image, label: number, seed: number): Promise<Start> {
+    const { setup, generator, encoder } = this;
+    // Without an encoder a sample stands only for its class, with a draw of its own from the prior.
+    if (!encoder) return { code: priorDraw(generator.latentSize, seed) };
+    return this.starts.get(`${label} ${sha256(sample.data)}`, async () => {
+      const code = await encoder.encode(sample, label, setup.pixels);
+      return { code, unmoved: setup.keepDetail ? await this.draw(code, label, sample) : undefined };
+    });
+  }
+
+  private async draw(code: Float32Array, label: number, like: Image): Promise<Image> {
+    return stretched(await this.generator.draw(code, label, this.setup.pixels), like);
   }
 }

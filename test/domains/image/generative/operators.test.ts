@@ -60,15 +60,24 @@ test('every way of exporting a generator draws the same pictures', async () => {
 });
 
 test("with an encoder, a sample's own code moves along the axes of the data", async () => {
-  const { operators, inputs, setup } = await setUp({}, { encoder: 'encoder.onnx', bound: 10 });
+  const { operators, inputs, setup } = await setUp({}, { encoder: 'encoder.onnx', radius: 3, bound: 10 });
   expect(setup.axes).toBe(2);
-  expect((await operators.change(inputs, shift(1, 0))).map(colourIn)).toEqual(inputs.map(colourIn));
+  const unmoved = await operators.change(inputs, shift(1, 0));
+  expect(unmoved.map(({ sample }) => sample)).toEqual(inputs.map(({ sample }) => sample));
   const moved = await operators.change(inputs, shift(1, 3));
   const distances = moved.map((each, i) =>
     lengthOf(colourIn(each).map((level, c) => (level - colourIn(inputs[i])[c]) / [2.5, 1, 1][c])),
   );
   expect(Math.abs(sum(distances) / distances.length - 3)).toBeLessThan(0.7);
   expect(await operators.change(inputs.slice(7, 8), shift(1, 3))).toEqual([moved[7]]);
+});
+
+test("without keepDetail, the generator's picture replaces the sample", async () => {
+  const { operators, inputs } = await setUp({}, { encoder: 'encoder.onnx', keepDetail: false, bound: 10 });
+  const redrawn = await operators.change(inputs, shift(1, 0));
+  expect(redrawn.map(colourIn)).toEqual(inputs.map(colourIn));
+  // The one pixel that told the samples apart is gone.
+  expect(redrawn.map(({ sample }) => sample.data[1])).toEqual(inputs.map((input) => colourIn(input)[1]));
 });
 
 test('a picture is invalid where the referee sees another class, and training keeps the clean one', async () => {
