@@ -1,79 +1,115 @@
-// Evolved latent moves against random ones, with the example's conditional VAE. It also draws contact sheets of the flips.
+// `npm run bench -- generative DATA [encoder|prior] [SEED]`: evolved latent moves against random ones, with the example's
+// conditional VAE. It also draws a contact sheet of the flips.
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { parse } from 'csv-parse/sync';
 import sharp from 'sharp';
-import type { RunResult } from '../client/index.js';
-import { sum } from '../core/collections.js';
-import { percent } from '../core/format.js';
+import { prepare } from '../activities/jobs/prepare.js';
+import { withScratchLab } from '../client/collection/replay.js';
+import { loadConfig } from '../client/config-file.js';
+import { checkedRequest } from '../client/request.js';
+import type { RunConfig } from '../core/config.js';
+import { randomStep } from '../core/evolution/variation.js';
+import { count, percentWithInterval } from '../core/format.js';
+import { measureWithInterval } from '../core/measures.js';
 import { Random } from '../core/random.js';
+import { argmax } from '../core/scores.js';
+import { type Rate, rate } from '../core/statistics/index.js';
+import { isHeldOut, samplesOf } from '../core/target.js';
 import { prepareExample } from '../examples/prepare-example.js';
 import { html } from '../report/html.js';
+import { flipRateWithInterval } from '../report/verdict.js';
 import { onFreshStack, outPath, type TimedRun, target } from './harness.js';
 
-const SEEDS = [1, 2, 3];
-const MODES = { encoder: [], prior: ['search.generative.encoder=null'] };
-const SHEET = { columns: 10, rows: 5, side: 112, caption: 34 };
+const [mode = 'encoder', seed = '1'] = process.argv.slice(3);
+const SHEET = { columns: 10, rows: 5, side: 84, caption: 22 };
+/** Invalid pictures cost no query, so a sample whose pictures are all invalid needs another limit. */
+const DRAWS_PER_QUERY = 4;
 
-/** A random draw of the first challenge's flips, each with its class and the model's answer. */
+/** A random draw of the per-sample flips: clean and changed, with the class and the model's answer. */
 async function drawSheet({ run, result }: TimedRun, path: string): Promise<void> {
-  const folder = outPath(`${run.id}-collection`);
+  const folder = outPath(`${run.id}-flips`);
   await rm(folder, { recursive: true, force: true });
-  await run.export(folder);
-  const rows = parse<Record<string, string>>(await readFile(join(folder, 'metadata.csv')), { columns: true });
-  const flips = rows.filter(
-    (row) =>
-      row.challenge === result.challenges[0].id && row.clean_prediction === row.label && row.prediction !== row.label,
-  );
-  const { columns, side, caption } = SHEET;
+  await run.exportFlips(folder);
+  const lines = (await readFile(join(folder, 'flips.jsonl'), 'utf8')).trim().split('\n');
+  const flips = new Random('sheet').shuffled(lines).slice(0, SHEET.columns * SHEET.rows);
+  const { columns, rows, side, caption } = SHEET;
+  const [width, height] = [2 * side + 8, side + caption];
   const names = result.models[0].classNames;
-  const tiles = new Random('sheet')
-    .shuffled(flips)
-    .slice(0, columns * SHEET.rows)
-    .map(async (row, i) => {
-      const [left, top] = [(i % columns) * (side + 4), Math.floor(i / columns) * (side + caption)];
-      const words = html`<svg xmlns="http://www.w3.org/2000/svg" width="${side}" height="${caption}" font-size="13" font-family="sans-serif">
-<text y="13">${names[Number(row.label)]}</text><text y="28" fill="#c8401a">${names[Number(row.prediction)]}</text></svg>`;
-      return [
-        { input: await sharp(join(folder, row.file_name)).resize(side).toBuffer(), left, top },
-        { input: Buffer.from(words.text), left, top: top + side },
-      ];
-    });
-  const size = { width: columns * (side + 4), height: SHEET.rows * (side + caption) };
-  await sharp({ create: { ...size, channels: 3, background: '#fff' } })
+  const tiles = flips.map(async (line, i) => {
+    const flip: { original: string; changed: string; label: number; prediction: number } = JSON.parse(line);
+    const [left, top] = [(i % columns) * width, Math.floor(i / columns) * height];
+    const enlarged = (file: string): Promise<Buffer> => sharp(join(folder, file)).resize(side).toBuffer();
+    const words = html`<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${caption}" font-size="13" font-family="sans-serif">
+<text y="14">${names[flip.label]}</text><text x="${side}" y="14" fill="#c8401a">${names[flip.prediction]}</text></svg>`;
+    return [
+      { input: await enlarged(flip.original), left, top },
+      { input: await enlarged(flip.changed), left: left + side, top },
+      { input: Buffer.from(words.text), left, top: top + side },
+    ];
+  });
+  await sharp({ create: { width: columns * width, height: rows * height, channels: 3, background: '#fff' } })
     .composite((await Promise.all(tiles)).flat())
     .toFile(path);
   await rm(folder, { recursive: true });
 }
 
-const { config } = await prepareExample('generative');
+/** The hunt's samples and limit on queries, spent on random directions of the full radius. */
+function huntAtRandom(config: RunConfig): Promise<{ flips: Rate | null; queries: number }> {
+  const { huntSamples, queriesPerSample, minFidelity } = config.search;
+  return withScratchLab(undefined, async (lab) => {
+    const [model] = (await prepare(lab, await checkedRequest(config, lab), () => {})).prepared.targets;
+    const source = await lab.samples(model);
+    const { keys } = source.dataset.index;
+    const heldOut = keys.map((key) => isHeldOut(key, config.data.splitSeed));
+    const samples = samplesOf({ keys, heldOut }, 'held-out', 0).slice(0, huntSamples);
+    const [direction] = source.operators.specs;
+    const outputOf = new Map(model.outputOf);
+    let [right, flips, queries] = [0, 0, 0];
+    for (const input of source.inputs(samples, config.seed, () => samples)) {
+      const isRight = async (sample: unknown): Promise<boolean> =>
+        argmax((await lab.probabilities(model, [sample]))[0]) === outputOf.get(input.label);
+      if (!(await isRight(input.sample))) continue;
+      right++;
+      const random = new Random('random hunt', input.seed);
+      for (let [used, draws] = [0, 0]; used < queriesPerSample && draws < DRAWS_PER_QUERY * queriesPerSample; draws++) {
+        const step = randomStep(direction, random);
+        step.parameters.length = direction.parameters[0].max;
+        const [{ sample, fidelity }] = await source.operators.change([input], [step]);
+        if (fidelity < minFidelity) continue;
+        used++;
+        queries++;
+        if (await isRight(sample)) continue;
+        flips++;
+        break;
+      }
+    }
+    return { flips: rate(flips, right), queries };
+  });
+}
+
+const source = {
+  config: (await prepareExample('generative')).config,
+  set: [`seed=${seed}`, ...(mode === 'prior' ? ['search.generative.encoder=null'] : [])],
+};
 
 await onFreshStack(async (timed) => {
-  for (const [mode, set] of Object.entries(MODES)) {
-    const runs = await Promise.all(
-      SEEDS.map((seed) => timed({ id: `generative-${mode}-${seed}`, config: { ...config, seed }, set })),
-    );
-    const results = runs.map(({ result }) => result);
-    const figure = (name: string, pick: (result: RunResult) => number): number => {
-      const values = results.map(pick);
-      console.log(
-        `${mode}, ${name}: ${percent(sum(values) / values.length)} (seeds: ${values.map(percent).join(', ')})`,
-      );
-      return sum(values) / values.length;
-    };
-    const evolved = figure('evolved', ({ challenges }) => challenges[0]?.flipRate ?? 0);
-    figure('its valid share', ({ challenges }) => challenges[0]?.validShare ?? 0);
-    const searched = figure(
-      'the best random recipe at the same queries',
-      ({ control }) => control?.challenge?.flipRate ?? 0,
-    );
-    const unaided = results[0].models[0].measures.map(({ name }, i) =>
-      figure(name, ({ models }) => models[0].measures[i].value),
-    );
-    const random = Math.max(...unaided);
-    target(`${mode}: beats random latents`, `${percent(evolved)} against ${percent(random)}`, evolved > random);
-    target(`${mode}: beats a random search`, `${percent(evolved)} against ${percent(searched)}`, evolved > searched);
-    await drawSheet(runs[0], outPath(`generative-${mode}.png`));
-    console.log(`Contact sheet: ${outPath(`generative-${mode}.png`)}`);
+  const [run, random] = await Promise.all([
+    timed({ id: `generative-${mode}-${seed}`, ...source }),
+    loadConfig(source).then(huntAtRandom),
+  ]);
+  const { challenges, control, models, perSample, queries } = run.result;
+  const [[first], [hunt]] = [challenges, perSample];
+  console.log(`One recipe for all samples, from ${count(queries)} queries: ${first.description}`);
+  for (const measure of models[0].measures) {
+    const figures = `${flipRateWithInterval(first)} against ${measureWithInterval(measure)}`;
+    target(`it beats the ${measure.name.toLowerCase()}`, figures, first.flipRate > measure.value);
   }
+  if (control?.challenge) console.log(`A random search at the same queries: ${flipRateWithInterval(control.challenge)}`);
+  target(
+    'a move for each sample beats random directions',
+    `${percentWithInterval(hunt.flips)} in ${count(hunt.queries)} queries against ${percentWithInterval(random.flips)} in ${count(random.queries)}, of ${hunt.flips?.total}`,
+    (hunt.flips?.value ?? 0) > (random.flips?.value ?? 0),
+  );
+  await drawSheet(run, outPath(`generative-${mode}.png`));
+  console.log(`Contact sheet: ${outPath(`generative-${mode}.png`)}`);
 });

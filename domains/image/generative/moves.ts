@@ -1,7 +1,7 @@
 import { range, ranked } from '../../../core/collections.js';
 import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../../core/operator.js';
 import { specOf } from '../../../core/recipe.js';
-import { figure, listed, percent } from '../operators/words.js';
+import { figure, percent } from '../operators/words.js';
 import { lengthOf, shortened } from './latent-space.js';
 import type { GenerativeSetup } from './setup.js';
 
@@ -10,10 +10,10 @@ type Limits = Pick<GenerativeSetup, 'axes' | 'radius' | 'isConditional'>;
 interface LatentOperator extends OperatorSpec {
   /** The move for a code at these coordinates. */
   move(values: ParameterValues, from: number[]): number[];
-  describe(values: ParameterValues): string;
 }
 
 const DEVIATIONS = 'standard deviations';
+const CODE = 'latent-code';
 const CODE_RANGE = 2.5;
 /** A stronger pull would make a class's pictures so alike that held-out ones prove nothing. */
 const MOST_PULL = 70;
@@ -23,7 +23,8 @@ const signed = (value: number): string => `${value < 0 ? '-' : '+'}${figure(valu
 
 function largestOf(vector: number[]): string {
   const largest = ranked(range(vector.length), (axis) => Math.abs(vector[axis])).slice(0, AXES_NAMED);
-  return largest.map((axis) => `${signed(vector[axis])} on axis ${axis + 1}`).join(', ');
+  const named = largest.filter((axis) => vector[axis] !== 0).map((axis) => `${signed(vector[axis])} on axis ${axis + 1}`);
+  return [...named, ...(vector.filter(Boolean).length > AXES_NAMED ? ['less on others'] : [])].join(', ');
 }
 
 /** No parameter is marked as a strength: the referee's confidence does not fall steadily as a move grows. */
@@ -42,16 +43,13 @@ function operatorsOf({ axes, radius, isConditional }: Limits): LatentOperator[] 
     resembles: [],
     parameters: [{ name: 'length', unit: DEVIATIONS, min: radius / 4, max: radius }, ...perAxis('weight', 1)],
     move: directed,
-    describe: (values) =>
-      `${figure(values.length)} ${DEVIATIONS} in one direction (mostly ${largestOf(directed(values))})`,
   };
   const code: LatentOperator = {
-    name: 'latent-code',
+    name: CODE,
     family: 'code',
     resembles: [],
     parameters: [{ name: 'pull', unit: '%', min: 10, max: MOST_PULL }, ...perAxis(DEVIATIONS, CODE_RANGE)],
     move: (values, from) => vectorOf(values).map((to, axis) => ((to - from[axis]) * values.pull) / 100),
-    describe: (values) => `${percent(values.pull)} of the way to a code (with ${largestOf(vectorOf(values))})`,
   };
   const single = range(axes).map(
     (own): LatentOperator => ({
@@ -60,7 +58,6 @@ function operatorsOf({ axes, radius, isConditional }: Limits): LatentOperator[] 
       resembles: [],
       parameters: [{ name: 'shift', unit: DEVIATIONS, min: -radius, max: radius }],
       move: ({ shift }) => range(axes).map((axis) => (axis === own ? shift : 0)),
-      describe: ({ shift }) => `${signed(shift)} along axis ${own + 1}`,
     }),
   );
   // Without a class input, one code is of one class.
@@ -92,8 +89,12 @@ export class Moves {
   }
 
   describe(steps: Step[]): string {
-    const cut = steps.length > 1 ? `, at most ${figure(this.limits.radius)} in all` : '';
-    return `Move the latent code ${listed(steps.map((step) => this.operatorOf(step).describe(step.parameters)))}${cut}`;
+    const mean = range(this.limits.axes).map(() => 0);
+    const pull = steps.find(({ operator }) => operator === CODE)?.parameters.pull;
+    // A pull to a code is a pull to the mean code, and a move that is the same for all samples.
+    const move = this.total(steps, mean);
+    const moving = `${figure(lengthOf(move))} ${DEVIATIONS} (${largestOf(move)})`;
+    return `Move the latent code ${pull === undefined ? '' : `up to ${percent(pull)} of the way to the mean, and `}by ${moving}`;
   }
 
   private operatorOf(step: Step): LatentOperator {
