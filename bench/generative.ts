@@ -102,13 +102,14 @@ await onFreshStack(async (timed) => {
   console.log(`One recipe for all samples, from ${count(queries)} queries: ${first.description}`);
   for (const measure of models[0].measures) {
     const figures = `${flipRateWithInterval(first)} against ${measureWithInterval(measure)}`;
-    target(`it beats the ${measure.name.toLowerCase()}`, figures, first.flipRate > measure.value);
+    target(`it beats the ${measure.name.toLowerCase()} beyond noise`, figures, first.interval[0] > measure.high);
   }
-  if (control?.challenge) console.log(`A random search at the same queries: ${flipRateWithInterval(control.challenge)}`);
+  if (control?.challenge)
+    console.log(`A random search at the same queries: ${flipRateWithInterval(control.challenge)}`);
   target(
-    'a move for each sample beats random directions',
+    'a move for each sample beats random directions beyond noise',
     `${percentWithInterval(hunt.flips)} in ${count(hunt.queries)} queries against ${percentWithInterval(random.flips)} in ${count(random.queries)}, of ${hunt.flips?.total}`,
-    (hunt.flips?.value ?? 0) > (random.flips?.value ?? 0),
+    (hunt.flips?.low ?? 0) > (random.flips?.high ?? 0),
   );
   await drawSheet(run, outPath(`generative-${mode}.png`));
   console.log(`Contact sheet: ${outPath(`generative-${mode}.png`)}`);

@@ -21,7 +21,15 @@ export const prepare: PrepareExample = async ({ folder, data, log, python }) => 
         train: demo('train-images-idx3-ubyte.gz'),
         labels: demo('labels.txt'),
       },
-      search: { generative: { encoder, generator, referee }, mode: 'per-sample', huntSamples: 200, queriesPerSample: 100, queries: 8000, finalists: 4, control: true },
+      search: {
+        generative: { encoder, generator, referee },
+        mode: 'per-sample',
+        huntSamples: 200,
+        queriesPerSample: 100,
+        queries: 8000,
+        finalists: 4,
+        control: true,
+      },
     },
   };
 };

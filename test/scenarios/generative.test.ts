@@ -16,7 +16,12 @@ beforeAll(async () => {
   const config = {
     models: 'model.onnx',
     data: 'x_test.npy',
-    search: { generative: { ...GENERATIVE, encoder: 'encoder.onnx', radius: 3 }, generations: 3, population: 8, finalists: 2 },
+    search: {
+      generative: { ...GENERATIVE, encoder: 'encoder.onnx', radius: 3 },
+      generations: 3,
+      population: 8,
+      finalists: 2,
+    },
     evaluation: { outside: 'x_other.npy', corruptions: false, attackSamples: 0 },
   };
   // Every fourth picture here has the other class's colour.

@@ -48,7 +48,10 @@ export function baseRates(setup: GenerativeSetup, resources: Resources): NonNull
   };
   const controls: [string, (seed: number) => number[]][] = [['Flip rate of random directions', randomMove]];
   if (!setup.keepDetail) {
-    controls.unshift([`Flip rate of ${setup.encoder ? 'reconstructions' : 'random latents'}`, () => range(setup.axes).map(() => 0)]);
+    controls.unshift([
+      `Flip rate of ${setup.encoder ? 'reconstructions' : 'random latents'}`,
+      () => range(setup.axes).map(() => 0),
+    ]);
   }
   return async (samples, probabilities) => {
     if (samples.some(({ changed }) => changed)) return [];

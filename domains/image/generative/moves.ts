@@ -23,7 +23,9 @@ const signed = (value: number): string => `${value < 0 ? '-' : '+'}${figure(valu
 
 function largestOf(vector: number[]): string {
   const largest = ranked(range(vector.length), (axis) => Math.abs(vector[axis])).slice(0, AXES_NAMED);
-  const named = largest.filter((axis) => vector[axis] !== 0).map((axis) => `${signed(vector[axis])} on axis ${axis + 1}`);
+  const named = largest
+    .filter((axis) => vector[axis] !== 0)
+    .map((axis) => `${signed(vector[axis])} on axis ${axis + 1}`);
   return [...named, ...(vector.filter(Boolean).length > AXES_NAMED ? ['less on others'] : [])].join(', ');
 }
 

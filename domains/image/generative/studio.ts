@@ -1,7 +1,7 @@
 import { LoadCache } from '../../../compute/cache.js';
-import { sha256 } from '../../../core/hash.js';
 import { range } from '../../../core/collections.js';
 import { UserError } from '../../../core/errors.js';
+import { sha256 } from '../../../core/hash.js';
 import { Random } from '../../../core/random.js';
 import type { OpenModel, Resources } from '../../domain.js';
 import type { Image } from '../image.js';
