@@ -6,15 +6,15 @@ import type { Prepared } from '../db/steps.js';
 import { domainNamed } from '../domains/index.js';
 
 // Rough factors from runs on CPUs, in units of one bare query.
-const QUERY_WITH_CHANGE = 1.4;
-const SEARCH_QUERY = 2;
+const QUERY_WITH_CHANGE = 1.15;
+const SEARCH_QUERY = 1.25;
 const TRAINING_SAMPLE = 5;
 const MEASUREMENTS_PER_FINALIST = 2.5;
 /** Most samples flip long before their queries run out. */
 const HUNT_SHARE = 0.15;
 const SUITE_CASES = 95;
-const SECONDS_PER_GENERATION = 0.35;
-const QUERIES_PER_GENERATION = 1300;
+const SECONDS_PER_GENERATION = 0.02;
+const QUERIES_PER_GENERATION = 700;
 const SECONDS_PER_TRAINER_START = 3;
 
 /** About how long the rest of a prepared run takes on one worker with this many processes. */
