@@ -118,7 +118,9 @@ def main(folder: Path) -> None:
         mean, log_variance = encoder(images[batch], labels[batch])
         logits = generator.logits(mean + torch.randn_like(mean) * (log_variance / 2).exp(), labels[batch])
         divergence: Tensor = (mean**2 + log_variance.exp() - 1 - log_variance).sum() / 2
-        return (F.binary_cross_entropy_with_logits(logits, images[batch], reduction="sum") + KL_WEIGHT * divergence) / BATCH
+        return (
+            F.binary_cross_entropy_with_logits(logits, images[batch], reduction="sum") + KL_WEIGHT * divergence
+        ) / BATCH
 
     fit(nn.ModuleList([encoder, generator]), evidence_loss, len(images), epochs=40)
     fit(referee, lambda batch: F.cross_entropy(referee(relit(images[batch])), labels[batch]), len(images), epochs=24)
