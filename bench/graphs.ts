@@ -1,4 +1,5 @@
-// `npm run bench -- graphs DATA [SEED]`: a GCN and a GAT on Cora, the evolved attack against its peers, and hardening.
+// `npm run bench -- graphs DATA [SEED] [KIND...]`: a GCN and a GAT on Cora, the evolved attack against its peers, and
+// the hardening of each KIND (default: gcn).
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Session } from '../compute/onnx/session.js';
@@ -28,6 +29,7 @@ const BANDS = ['easy', 'medium', 'hard'];
 const DRAWS = 10;
 
 const seed = Number(process.argv[3] ?? 0);
+const hardenedKinds = process.argv.length > 4 ? process.argv.slice(4) : ['gcn'];
 const folder = outPath(`cora-${seed}`);
 const splits = join(folder, 'splits.csv');
 const fileOf = (kind: string): string => join(folder, `${kind}.onnx`);
@@ -127,10 +129,10 @@ await onFreshStack(async (timed) => {
     const config = { domain: 'graph', seed, models, data: { test: CORA, train: CORA, splits }, ...settings };
     return (await timed({ id: `cora-${kind}-${name}`, config })).result;
   };
-  const edgesOnly = { search: { exclude: ['features', 'injection'], queries: 60_000, control: true } };
+  const edgesOnly = { search: { exclude: ['features', 'injection'], queries: 60_000, finalists: 4, control: true } };
   const attacks = await Promise.all(KINDS.map((kind) => run(kind, 'edges', edgesOnly)));
   for (const [i, result] of attacks.entries()) await reportAttack(KINDS[i], result);
-  const race = { search: { queries: 40_000, finalists: 6 }, harden: { rounds: 1 }, evaluation: { corruptions: false } };
-  const races = await Promise.all(KINDS.map((kind) => run(kind, 'race', race)));
-  for (const [i, result] of races.entries()) reportHardening(KINDS[i], result);
+  const race = { search: { queries: 40_000, finalists: 5 }, harden: { rounds: 1 }, evaluation: { corruptions: false } };
+  const races = await Promise.all(hardenedKinds.map((kind) => run(kind, 'race', race)));
+  for (const [i, result] of races.entries()) reportHardening(hardenedKinds[i], result);
 });

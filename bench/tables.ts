@@ -8,5 +8,5 @@ const [part, ...seeds] = process.argv.slice(3);
 
 await onFreshStack(async (timed) => {
   if (part !== 'wdbc') await adult(timed);
-  if (part !== 'adult') await wdbc(timed, seeds.length > 0 ? seeds.map(Number) : range(8));
+  if (part !== 'adult') await wdbc(timed, seeds.length > 0 ? seeds.map(Number) : range(4));
 });

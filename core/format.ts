@@ -33,3 +33,9 @@ export function shortList(items: readonly string[], most = 10): string {
   const rest = items.length - most;
   return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${count(rest)} more` : '');
 }
+
+/** A recipe's steps, each told in a clause, as one sentence without its full stop. */
+export function asSentence(clauses: string[]): string {
+  const text = clauses.join(', then ');
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { chunks, sum } from '../../core/collections.js';
 import { percent } from '../../core/format.js';
 import type { ModelResult } from '../../core/result.js';
+import { RIDGE_ROWS } from '../../domains/table/options.js';
 import { halves, jsonLines, readRows } from '../../examples/table/own-data.js';
 import { dataFolder, target } from '../harness.js';
 import { makeModels, OUT, type Timed } from './shared.js';
@@ -26,8 +27,9 @@ export async function wdbc(timed: Timed, seeds: number[]): Promise<void> {
       domain: 'table',
       seed,
       data: { train: fileOf('train', seed), test: fileOf('test', seed) },
-      search: { generations: 2, finalists: 3 },
-      harden: { loss, rounds: 1, epochsPerRound: 40, controls: [] },
+      search: { generations: 1, finalists: 3 },
+      // The control gets the ridge penalty that the fragility loss has by default.
+      harden: { loss, ridge: RIDGE_ROWS / (rows.length >> 1), rounds: 1, epochsPerRound: 40, controls: [] },
       evaluation: { corruptions: false, attackSamples: 0 },
     };
     return (await timed({ id: `wdbc-${loss}-${seed}`, config, models: [join(OUT, `mlp-${seed}.onnx`)] })).result.models;

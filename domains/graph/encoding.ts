@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { range } from '../../core/collections.js';
+import { range, sum } from '../../core/collections.js';
 import type { Feeds } from '../../core/target.js';
 import type { Graph } from './graph.js';
 import { ADJACENCIES } from './options.js';
@@ -26,10 +26,11 @@ export function featureFeed(graph: Graph, edit: Edit | null, encoding: GraphEnco
     for (let k = starts[node]; k < starts[node + 1]; k++) data[node * width + columns[k]] = values[k];
   }
   for (const [node, feature, value] of edit?.features ?? []) data[node * width + feature] = value;
-  for (let start = 0; encoding.normaliseFeatures && start < data.length; start += width) {
-    let total = 0;
-    for (let i = start; i < start + width; i++) total += Math.abs(data[i]);
-    for (let i = start; i < start + width && total > 0; i++) data[i] /= total;
+  const edited = new Set(edit?.features.map(([node]) => node));
+  for (let node = 0; encoding.normaliseFeatures && node < size; node++) {
+    const filled = edited.has(node) ? range(width) : columns.slice(starts[node] ?? 0, starts[node + 1] ?? 0);
+    const total = sum(filled.map((column) => Math.abs(data[node * width + column]))) || 1;
+    for (const column of filled) data[node * width + column] /= total;
   }
   return { [encoding.features]: { data, shape: [size, width] } };
 }

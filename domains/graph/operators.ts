@@ -1,6 +1,6 @@
 import { LoadCache } from '../../compute/cache.js';
 import { sum } from '../../core/collections.js';
-import { count } from '../../core/format.js';
+import { asSentence, count } from '../../core/format.js';
 import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../core/operator.js';
 import { Random } from '../../core/random.js';
 import { specOf } from '../../core/recipe.js';
@@ -154,10 +154,8 @@ export function graphOperators(allowance: Allowance, loadGraph: () => Promise<Gr
     change,
     apply: async (inputs, steps) => (await change(inputs, steps)).map(({ sample }) => sample),
     describe(steps) {
-      const text = planOf(steps)
-        .map(({ operator, budget, values }) => operator.describe(budget, values))
-        .join(', then ');
-      return text.charAt(0).toUpperCase() + text.slice(1);
+      return asSentence(planOf(steps)
+        .map(({ operator, budget, values }) => operator.describe(budget, values)));
     },
   };
 }

@@ -148,6 +148,7 @@ export async function tableConventions(
   const view: TableView = {
     columns,
     labelColumn,
+    rows: rows.length,
     fields,
     probes: groups.flatMap((column, i) => probeOf(data.groups[i], column, fields, rows)),
     rules: options.rules.map((rule) => parseRule(rule, columns)),

@@ -13,7 +13,7 @@ import { faultSuite, standardAugment } from './faults.js';
 import { loadGate } from './gate.js';
 import { tableFingerprint } from './labelled-table.js';
 import { tableOperators } from './operators.js';
-import { dataOptions, modelOptions, searchOptions } from './options.js';
+import { dataOptions, hardenOptions, RIDGE_ROWS, modelOptions, searchOptions } from './options.js';
 import { openTable } from './source.js';
 import { differs, type Field, optionOf, type TableRow, type TableView, viewSchema } from './view.js';
 
@@ -76,9 +76,10 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
     model: modelOptions.shape,
     data: dataOptions.shape,
     search: searchOptions.shape,
+    harden: hardenOptions.shape,
     defaults: {
       search: { maxLength: 3, firstSamples: 96, maxSamples: 2592 },
-      harden: { batchSize: 128, changedShare: 0.5, evolvedShare: 0.6, distillation: 0 },
+      harden: { learningRate: 0.03, batchSize: 128, changedShare: 0.5, evolvedShare: 0.6, distillation: 0 },
     },
   },
   companionFiles: [],
@@ -122,6 +123,10 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
   augmentations: async ({ view }) => ({ standard: (row, seed) => standardAugment(view, row, seed) }),
   // Setting a recipe up costs nothing here, and variety within a batch helps.
   samplesPerRecipe: 2,
+  // Once the training rows are all right, a loss without a penalty only makes the errors on other rows more confident.
+  trainerJob: ({ harden }, { rows }) => ({
+    ridge: hardenOptions.parse(harden).ridge ?? (harden?.loss === 'fragility' ? Math.min(1, RIDGE_ROWS / rows) : 0),
+  }),
 
   show: async (clean, changed, view) => show(clean, changed, view),
   format: {

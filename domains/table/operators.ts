@@ -1,3 +1,4 @@
+import { asSentence } from '../../core/format.js';
 import { clamp } from '../../core/collections.js';
 import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../core/operator.js';
 import { Random } from '../../core/random.js';
@@ -193,8 +194,7 @@ export function tableOperators(view: TableView, loadGate: () => Promise<Gate>): 
     apply: async (inputs, steps) =>
       (await judged(inputs, steps)).map(({ sample, fidelity }, i) => (fidelity > 0 ? sample : inputs[i].sample)),
     describe(steps) {
-      const text = steps.map((step) => operatorOf(step).describe(step.parameters)).join(', then ');
-      return text.charAt(0).toUpperCase() + text.slice(1);
+      return asSentence(steps.map((step) => operatorOf(step).describe(step.parameters)));
     },
   };
 }

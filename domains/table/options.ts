@@ -36,5 +36,10 @@ export const searchOptions = z.object({
   nearRealRows: z.boolean().default(true),
 });
 
+/** The fragility loss's ridge penalty is this over the number of training rows, as for a fixed prior on the weights. */
+export const RIDGE_ROWS = 5;
+
+export const hardenOptions = z.object({ ridge: z.number().min(0).max(1).optional() });
+
 export type ModelOptions = z.output<typeof modelOptions>;
 export type DataOptions = z.output<typeof dataOptions>;

@@ -38,6 +38,8 @@ export const viewSchema = z.object({
   /** All but the label. */
   columns: z.array(z.object({ name: z.string(), isText: z.boolean() })),
   labelColumn: z.string(),
+  /** The rows that it was fitted on. */
+  rows: z.number().int().min(1),
   /** What the model takes, as the units in which it changes. */
   fields: z.array(z.discriminatedUnion('kind', [quantity, choice])),
   /** For each group column that the model takes: its field, and the values that a counterfactual gives it. */

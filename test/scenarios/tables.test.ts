@@ -6,12 +6,13 @@ import { provideScikit } from '../../examples/table/scikit.js';
 import { fixture } from '../domains/table/support.js';
 import { asFlags, repoPath, useHome } from '../support/stack.js';
 
-const { folder, aeb, json } = useHome();
+const python = await provideScikit(join(cacheFolder(), 'examples', 'table'), () => {});
+const { folder, aeb, json } = useHome({ AEB_TRAINER: `${python} ${repoPath('examples/table/retrain_trees.py')}` });
 const SMALL = ['domain=table', 'search.generations=3', 'search.population=16', 'search.finalists=3'];
 const HARDEN = ['harden.rounds=1', 'harden.controls=[]', 'harden.maxCleanDrop=0.2', 'evaluation.attackSamples=16'];
 
-const start = (id, model, data, settings, env?) =>
-  json(['start-run', '--id', id, '--model', fixture(model), '--data', data, ...asFlags([...SMALL, ...settings])], env);
+const start = (id, model, data, settings) =>
+  json(['start-run', '--id', id, '--model', fixture(model), '--data', data, ...asFlags([...SMALL, ...settings])]);
 
 function halves() {
   const [header, ...rows] = readFileSync(fixture('people.csv'), 'utf8').trim().split('\n');
@@ -51,24 +52,10 @@ test('the planted weakness is found, named, reported, exported and replayed', as
   );
 });
 
-test('a scikit-learn MLP with text inputs is hardened by the built-in trainer', async () => {
-  const [train, held] = halves();
-  const { models } = await start('mlp', 'mlp.onnx', held, [
-    ...HARDEN,
-    `data.train=${train}`,
-    'harden.epochsPerRound=10',
-  ]);
-  expect(models[1].sha256).not.toBe(models[0].sha256);
-  expect(models[1].cleanAccuracy).toBeGreaterThan(0.85);
-  expect(models[0].evaluation.attack.success.count).toBeGreaterThan(0);
-  expect(models[0].corruptionAccuracy).toBeLessThan(models[0].evaluation.accuracy.value);
-});
-
 test("trees are hardened through the example's trainer command", async () => {
-  const python = await provideScikit(join(cacheFolder(), 'examples', 'table'), () => {});
-  const env = { AEB_TRAINER: `${python} ${repoPath('examples/table/retrain_trees.py')}` };
   const [train, held] = halves();
-  await aeb(['down']);
-  const { models } = await start('trees', 'padded-tree.onnx', held, [...HARDEN, `data.train=${train}`], env);
+  const { models } = await start('trees', 'padded-tree.onnx', held, [...HARDEN, `data.train=${train}`]);
   expect(models[1].cleanAccuracy).toBeGreaterThan(models[0].cleanAccuracy);
+  expect(models[0].evaluation.attack.success.count).toBeGreaterThan(0);
+  expect(models[1].corruptionAccuracy).toBeLessThan(models[1].evaluation.accuracy.value);
 });

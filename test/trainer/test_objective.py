@@ -70,6 +70,11 @@ def test_fragility_leans_towards_the_largest_losses(cnn):
     assert loss_of(cnn, loss="fragility")[0].expected > 1.1 * loss_of(cnn)[0].expected
 
 
+def test_ridge_adds_half_the_squares_of_the_matrices_and_kernels(cnn):
+    squares = sum(float(each.detach().square().sum()) for each in load_network(cnn).weights.values() if each.ndim > 1)
+    assert loss_of(cnn, ridge=0.1)[0] == loss_of(cnn)[0].expected + 0.05 * squares
+
+
 def test_piat_on_classes_holds_each_view_to_its_clean_sample(cnn, clean, ranked):
     expected = 0.25 * entropies(clean).mean() + 0.75 * divergence(clean[:10], ranked[0])
     assert loss_of(cnn, loss="piat-kl", naturalShare=0.25)[0] == expected

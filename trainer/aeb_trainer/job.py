@@ -29,6 +29,7 @@ class Job:
     learning_rate: float
     loss: str
     natural_share: float
+    ridge: float
     consistency: float
     distillation: float
     teacher: Path
@@ -96,6 +97,7 @@ def read_job(path: Path) -> Job:
         learning_rate=fields.number("learningRate"),
         loss=fields.text("loss", *LOSSES),
         natural_share=fields.share("naturalShare", default=0.5),
+        ridge=fields.share("ridge", default=0),
         consistency=fields.number("consistency"),
         distillation=fields.number("distillation"),
         teacher=Path(fields.text("model" if values.get("teacher") is None else "teacher")),

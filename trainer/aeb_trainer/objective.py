@@ -62,6 +62,8 @@ def batch_loss(job: Job, network: Network, teacher: Network | None, batch: Batch
         loss = job.natural_share * losses[view_rows:].mean() + (1 - job.natural_share) * moved
     else:
         loss = fragility_loss(losses) if job.loss == "fragility" else losses.mean()
+    if job.ridge:
+        loss = loss + job.ridge / 2 * sum(each.square().sum() for each in network.weights.values() if each.ndim > 1)
     if job.consistency and kept:
         loss = loss + job.consistency * _divergence(clean[:count].repeat(kept, 1), views)
     if teacher and job.distillation:

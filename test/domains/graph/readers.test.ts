@@ -1,6 +1,6 @@
 import { zipSync } from 'fflate';
 import { expect, test } from 'vitest';
-import { structureFeeds } from '../../../domains/graph/encoding.js';
+import { featureFeed, structureFeeds } from '../../../domains/graph/encoding.js';
 import { Graph } from '../../../domains/graph/graph.js';
 import { readGraph } from '../../../domains/graph/readers/index.js';
 import { npyFile } from '../../support/image-data.js';
@@ -89,3 +89,10 @@ for (const [name, ...figures] of [
     ]).toEqual(figures);
   });
 }
+
+test('features are divided by their sum after an edit', async () => {
+  const graph = new Graph((await read({ 'nodes.csv': NODES, 'edges.csv': 'u,v\nv,w\n' })).stored);
+  const edit = { added: [], removed: [], injected: 2, features: [[0, 1, 1], [3, 1, 0.5]] };
+  const { data } = featureFeed(graph, edit, { features: 'x', normaliseFeatures: true }).x;
+  expect([...data]).toEqual([0.5, 0.5, 0, 1, 0.5, 0.5, 0, 1, 0, 0]);
+});
