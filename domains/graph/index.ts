@@ -74,7 +74,15 @@ export const graphDomain: Domain<NodeSample, GraphView, GraphEncoding> = {
     defaults: {
       data: { groups: [DEGREE] },
       search: { maxLength: 3, firstSamples: SEARCH_NODES, maxSamples: SEARCH_NODES, population: 24, finalists: 8 },
-      harden: { learningRate: 0.05, epochsPerRound: 80, batchSize: 256, changedShare: 1, evolvedShare: 0.8, distillation: 0, anchor: 0 },
+      harden: {
+        learningRate: 0.05,
+        epochsPerRound: 80,
+        batchSize: 256,
+        changedShare: 1,
+        evolvedShare: 0.8,
+        distillation: 0,
+        anchor: 0,
+      },
     },
   },
   companionFiles: [],

@@ -154,8 +154,7 @@ export function graphOperators(allowance: Allowance, loadGraph: () => Promise<Gr
     change,
     apply: async (inputs, steps) => (await change(inputs, steps)).map(({ sample }) => sample),
     describe(steps) {
-      return asSentence(planOf(steps)
-        .map(({ operator, budget, values }) => operator.describe(budget, values)));
+      return asSentence(planOf(steps).map(({ operator, budget, values }) => operator.describe(budget, values)));
     },
   };
 }

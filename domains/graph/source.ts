@@ -40,7 +40,9 @@ export async function openGraph(path: string, data: DataConfig, role: Role = 'te
           groups: own.length > 0 ? Object.fromEntries(own) : undefined,
           async load(view) {
             if (view.graph !== hash) {
-              throw new UserError(`${path} is another graph than the run's own. Name that one: a run and its collection have one.`);
+              throw new UserError(
+                `${path} is another graph than the run's own. Name that one: a run and its collection have one.`,
+              );
             }
             return { bytes: Buffer.from(JSON.stringify({ node, id, edit: null })), contentHash: nodeHash(id) };
           },

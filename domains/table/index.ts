@@ -13,7 +13,7 @@ import { faultSuite, standardAugment } from './faults.js';
 import { loadGate } from './gate.js';
 import { tableFingerprint } from './labelled-table.js';
 import { tableOperators } from './operators.js';
-import { dataOptions, hardenOptions, RIDGE_ROWS, modelOptions, searchOptions } from './options.js';
+import { dataOptions, hardenOptions, modelOptions, RIDGE_ROWS, searchOptions } from './options.js';
 import { openTable } from './source.js';
 import { differs, type Field, optionOf, type TableRow, type TableView, viewSchema } from './view.js';
 

@@ -1,5 +1,5 @@
-import { asSentence } from '../../core/format.js';
 import { clamp } from '../../core/collections.js';
+import { asSentence } from '../../core/format.js';
 import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../core/operator.js';
 import { Random } from '../../core/random.js';
 import { specOf } from '../../core/recipe.js';

@@ -92,7 +92,15 @@ for (const [name, ...figures] of [
 
 test('features are divided by their sum after an edit', async () => {
   const graph = new Graph((await read({ 'nodes.csv': NODES, 'edges.csv': 'u,v\nv,w\n' })).stored);
-  const edit = { added: [], removed: [], injected: 2, features: [[0, 1, 1], [3, 1, 0.5]] };
+  const edit = {
+    added: [],
+    removed: [],
+    injected: 2,
+    features: [
+      [0, 1, 1],
+      [3, 1, 0.5],
+    ],
+  };
   const { data } = featureFeed(graph, edit, { features: 'x', normaliseFeatures: true }).x;
   expect([...data]).toEqual([0.5, 0.5, 0, 1, 0.5, 0.5, 0, 1, 0, 0]);
 });
