@@ -1,8 +1,6 @@
-import { range } from '../../core/collections.js';
 import { percent } from '../../core/format.js';
-import { accuracyOf, compress } from '../../core/pool/compression/index.js';
+import { type Accuracy, accuracyOf, compress } from '../../core/pool/compression/index.js';
 import { scoreMatrixOf } from '../../core/pool/compression/matrix.js';
-import { predict } from '../../core/pool/compression/predictor.js';
 import { predictRow, STAGES, searchSubset } from '../../core/pool/compression/search.js';
 import { Random } from '../../core/random.js';
 import { target } from '../harness.js';
@@ -12,61 +10,46 @@ import { meanOf, resultsOf } from './worlds.js';
 const SIZE = 50;
 const MOST_POINTS = { ARC: 2.35, IFEval: 3.15 };
 
+const inPoints = (accuracies: Accuracy[]): string =>
+  withSpread(
+    accuracies.map(({ rmse }) => 100 * rmse),
+    2,
+  );
+
 export async function measureCompression(): Promise<void> {
   for (const { name, rows } of await realMatrices()) {
     const trials = SEEDS.map((seed) => {
       const shuffled = new Random(seed, name, 'split').shuffled(rows);
-      const [seen, unseen] = [
-        shuffled.slice(0, Math.round(0.7 * rows.length)),
-        shuffled.slice(Math.round(0.7 * rows.length)),
-      ];
-      const actual = unseen.map(meanOf);
-      const { items, predictor, heldOut, stage } = compress(scoreMatrixOf(resultsOf(seen), SIZE), { size: SIZE, seed });
-      const predicted = unseen.map((row) =>
-        predict(
-          predictor,
-          items.map((item) => row[Number(item.slice(1))]),
-        ),
-      );
-      const { subsets } = searchSubset(
+      const cut = Math.round(0.7 * rows.length);
+      const [seen, unseen] = [shuffled.slice(0, cut), shuffled.slice(cut)];
+      const { subsets, kept } = searchSubset(
         seen,
         rows[0].map(() => null),
         SIZE,
         seed,
       );
-      return {
-        ...accuracyOf(actual, predicted),
-        stage,
-        quoted: heldOut.rmse,
-        covered: meanOf(
-          range(actual.length).map((i) => Number(Math.abs(predicted[i] - actual[i]) <= predictor.radius)),
-        ),
-        errorOf: (other: keyof typeof subsets): number =>
-          accuracyOf(
-            actual,
-            unseen.map((row) => predictRow(subsets[other], row)),
-          ).rmse,
-      };
+      const predicted = (stage: keyof typeof subsets): number[] => unseen.map((row) => predictRow(subsets[stage], row));
+      return { seed, seen, actual: unseen.map(meanOf), kept, predicted };
     });
-    const inPoints = (pick: (trial: (typeof trials)[number]) => number): string =>
-      withSpread(
-        trials.map((trial) => 100 * pick(trial)),
-        2,
-      );
-    const most = MOST_POINTS[name];
+    const accuracies = (stage?: 'random' | (typeof STAGES)[number]): Accuracy[] =>
+      trials.map(({ actual, kept, predicted }) => accuracyOf(actual, predicted(stage ?? kept)));
+    const [most, asKept] = [MOST_POINTS[name], accuracies()];
     target(
       `${name}, ${SIZE} samples: RMSE of at most ${most} points`,
-      inPoints(({ rmse }) => rmse),
-      100 * meanOf(trials.map(({ rmse }) => rmse)) <= most,
+      inPoints(asKept),
+      100 * meanOf(asKept.map(({ rmse }) => rmse)) <= most,
     );
-    const lines = [
-      (['random', ...STAGES] as const)
-        .map((stage) => `${stage} ${inPoints(({ errorOf }) => errorOf(stage))}`)
-        .join(', '),
-      `kept: ${trials.map(({ stage }) => stage).join(', ')}; the error that it quoted: ${inPoints(({ quoted }) => quoted)}`,
-      `tau ${withSpread(trials.map(({ tau }) => tau ?? 0))}, rank within 5%: ${percent(meanOf(trials.map(({ rankKept }) => rankKept)))}, ` +
-        `intervals cover ${percent(meanOf(trials.map(({ covered }) => covered)))}`,
-    ];
-    for (const line of lines) console.log(`        ${line}`);
+    const stages = (['random', ...STAGES] as const).map((stage) => `${stage} ${inPoints(accuracies(stage))}`);
+    console.log(`        ${stages.join(', ')}; kept: ${trials.map(({ kept }) => kept).join(', ')}`);
+    console.log(
+      `        tau ${withSpread(asKept.map(({ tau }) => tau ?? 0))}, rank within 5%: ${percent(meanOf(asKept.map(({ rankKept }) => rankKept)))}`,
+    );
+
+    // The error that the command quotes takes five more searches, so it is checked on one split.
+    const [{ seed, seen, actual, kept, predicted }] = trials;
+    const { heldOut, predictor } = compress(scoreMatrixOf(resultsOf(seen), SIZE), { size: SIZE, seed });
+    const covered = meanOf(predicted(kept).map((score, i) => Number(Math.abs(score - actual[i]) <= predictor.radius)));
+    const [quoted, found] = [heldOut, asKept[0]].map(({ rmse }) => (100 * rmse).toFixed(2));
+    console.log(`        first split: quoted ${quoted}, found ${found}, intervals cover ${percent(covered)}`);
   }
 }
