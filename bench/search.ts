@@ -1,6 +1,7 @@
 // Held-out flip rate against queries: the evolver, its peers, and each of its parts switched. Fidelity 0.9, no geometry.
 // Usage: npm run bench -- search [DATA_FOLDER] [--methods A,B] [--models A,B] [--seeds 0,1] [--confirm-samples N]
-//   [--queries N] (no checkpoint above N) [--resume] (keeps the searches that are saved) [--tuning] (see Contest)
+//   [--queries N] (no checkpoint above N) [--tpe-queries N] (the same for TPE, whose own time grows with each trial)
+//   [--resume] (keeps the searches that are saved) [--tuning] (confirms on unseen search samples)
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -38,16 +39,15 @@ const PEERS: Record<string, Method> = {
   'fixed corruptions': 'grid',
   'Optuna TPE': 'tpe',
 };
+const PARTS = ['racing', 'repair', 'phylogeny', 'surrogate', 'collectives'];
+const ALL_PARTS = Object.fromEntries(PARTS.map((part) => [part, true]));
 const SWITCHED: Record<string, Method> = {
-  'no racing': { racing: false },
-  'no repair': { repair: false },
-  'no phylogeny': { phylogeny: false },
-  'no surrogate': { surrogate: false },
-  'no collectives': { collectives: false },
+  'all parts': ALL_PARTS,
+  ...Object.fromEntries(PARTS.map((part) => [`no ${part}`, { ...ALL_PARTS, [part]: false }])),
 };
 const METHODS: Record<string, Method> = { [EVOLVER]: {}, ...PEERS, ...SWITCHED };
 /** Only these have a row with two targets, where phylogeny has results by target to estimate. */
-const WITH_BOTH = [EVOLVER, 'no phylogeny'];
+const WITH_BOTH = ['all parts', 'no phylogeny'];
 /** Whole collections are made for these searches. */
 const COLLECTED = { model: 'ResNet-20', methods: [EVOLVER, RANDOM], seeds: [0, 1, 2], queries: 30_000 };
 
@@ -59,6 +59,7 @@ const { values: flags, positionals } = parseArgs({
     seeds: { type: 'string', default: '0,1,2,3,4' },
     'confirm-samples': { type: 'string', default: '5000' },
     queries: { type: 'string', default: 'Infinity' },
+    'tpe-queries': { type: 'string', default: 'Infinity' },
     resume: { type: 'boolean', default: false },
     tuning: { type: 'boolean', default: false },
   },
@@ -69,9 +70,10 @@ const [methods, models, seeds] = [
   flags.models.split(','),
   flags.seeds.split(',').map(Number),
 ];
-const [confirmSamples, mostQueries] = [Number(flags['confirm-samples']), Number(flags.queries)];
+const amounts = [flags['confirm-samples'], flags.queries, flags['tpe-queries']].map(Number);
+const [confirmSamples, mostQueries, mostTpeQueries] = amounts;
 const areKnown = methods.every((name) => name in METHODS) && models.every((name) => name in MODELS);
-if (!existsSync(data) || !areKnown || !seeds.every(Number.isInteger) || !(confirmSamples > 0 && mostQueries > 0)) {
+if (!existsSync(data) || !areKnown || !seeds.every(Number.isInteger) || !amounts.every((amount) => amount > 0)) {
   console.error(`Give an existing data folder (now ${data}), whole numbers, and names from these lists.`);
   console.error(`--methods ${Object.keys(METHODS)}\n--models ${Object.keys(MODELS)}`);
   process.exit(2);
@@ -91,15 +93,16 @@ async function saved<T>(name: string, work: () => Promise<T>): Promise<T> {
   return value;
 }
 
-function checkpointsOf(name: string, model: string): number[] {
-  const isShort = name in SWITCHED || MODELS[model].length > 1;
-  const all = isShort ? CHECKPOINTS.slice(0, 2) : [...CHECKPOINTS, ...(name === RANDOM ? [HEAD_START[1]] : [])];
-  return [...new Set(all.map((budget) => Math.min(budget, mostQueries)))];
+function checkpointsOf(name: string): number[] {
+  const all =
+    name in SWITCHED ? CHECKPOINTS.slice(0, 2) : [...CHECKPOINTS, ...(name === RANDOM ? [HEAD_START[1]] : [])];
+  const most = Math.min(mostQueries, METHODS[name] === 'tpe' ? mostTpeQueries : Infinity);
+  return [...new Set(all.map((budget) => Math.min(budget, most)))];
 }
 
 async function rowOf(name: string, model: string, prepared: Prepared[]): Promise<Row> {
   const outcomeOf = (seed: number): Promise<Outcome> => {
-    const checkpoints = checkpointsOf(name, model);
+    const checkpoints = checkpointsOf(name);
     const contest = { models: prepared, seed, checkpoints, confirmSamples, tuning: flags.tuning };
     const isCollected = model === COLLECTED.model && COLLECTED.methods.includes(name) && COLLECTED.seeds.includes(seed);
     const order = { contest, method: METHODS[name], python, collectAt: isCollected ? COLLECTED.queries : undefined };
@@ -130,7 +133,7 @@ try {
     }),
   );
   console.log(`Flip rates: the mean over ${seeds.length} seeds, and its standard error.\n${tableOf(rows)}`);
-  const plotted = pointsOf(rows.filter(({ method, model }) => !(method in SWITCHED) && MODELS[model].length === 1));
+  const plotted = pointsOf(rows.filter(({ method }) => !(method in SWITCHED)));
   if (plotted.length > 0) writeFileSync(outPath('search.svg'), plotOf(plotted));
   judgePeers(rows, Object.keys(PEERS));
   const cells = parse<{ flip_rate_ssim90: number }>(readFileSync(join(data, 'cifar10c-reference.csv')), {

@@ -47,7 +47,7 @@ export function plotOf(points: Point[]): string {
         y2: ({ mean, error }: Point) => mean + error,
         stroke: 'method',
       }),
-      Plot.line(points, { ...at, stroke: 'method', strokeWidth: 2 }),
+      Plot.line(points, { ...at, z: 'method', stroke: 'method', strokeWidth: 2 }),
       Plot.dot(points, { ...at, fill: 'method' }),
       ...legend,
     ],

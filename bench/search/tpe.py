@@ -3,11 +3,14 @@
 import json
 import sys
 import warnings
+from itertools import zip_longest
 from typing import Any
 
 import optuna
 
 STARTUP_TRIALS = 20
+# The pruner would let its first trials run to the last rung. A rung opens once the study has spent this many times it.
+PATIENCE = 12
 
 
 def suggest_step(trial: Any, operator: dict[str, Any]) -> dict[str, Any]:
@@ -28,13 +31,13 @@ def main() -> None:
         places = range(trial.suggest_int("length", 1, space["maxLength"]))
         names = dict.fromkeys(trial.suggest_categorical(f"operator {place}", list(operators)) for place in places)
         steps = [suggest_step(trial, operators[name]) for name in names]
-        for samples in space["rungs"]:
+        for samples, following in zip_longest(space["rungs"], space["rungs"][1:]):
             print(json.dumps({"trial": trial.number, "steps": steps, "samples": samples}), flush=True)
-            score = float(sys.stdin.readline())
+            score, spent = json.loads(sys.stdin.readline())
             trial.report(score, samples)
-            if samples < space["rungs"][-1] and trial.should_prune():
+            if following and (trial.should_prune() or spent < PATIENCE * following):
                 raise optuna.TrialPruned
-        return score
+        return float(score)
 
     warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
     optuna.logging.set_verbosity(optuna.logging.ERROR)

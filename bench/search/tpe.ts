@@ -47,7 +47,7 @@ export async function searchTpe(arena: Arena, python: string): Promise<Standing[
       queries += more.queries;
       const tally = addTallies(known?.tally, more);
       candidates[trial] = { ...offspring, recipe, tally };
-      send((flipRateOf({ tally }) + tally.pressure / sum(tally.eligible)) / 2);
+      send([(flipRateOf({ tally }) + tally.pressure / sum(tally.eligible)) / 2, queries]);
     }
   } finally {
     child.kill();
