@@ -9,6 +9,7 @@ import { usableCores } from '../compute/cores.js';
 import { range } from '../core/collections.js';
 import { type MeasureValues, measureWithInterval, summariseMeasures } from '../core/measures.js';
 import type { Recipe } from '../core/recipe.js';
+import { prepareExample } from '../examples/prepare-example.js';
 import { dataFolder, onFreshStack, outPath } from './harness.js';
 import type { ArmOrder, ArmResult } from './ranking/arm.js';
 
@@ -38,7 +39,7 @@ const out = outPath(`retrieval/seed-${flags.seed}`);
 const common = {
   domain: 'retrieval',
   seed: Number(flags.seed),
-  models: [{ path: 'hf:cross-encoder/ms-marco-MiniLM-L6-v2', maxTokens: 128 }],
+  models: (await prepareExample('retrieval')).config.models,
   search: { attackedDocuments: 2, queries: 240, finalists: 3, finalistSamples: 16, confirmSamples: 8 },
 };
 

@@ -1,12 +1,17 @@
 import { packagePath } from '../../compute/package.js';
 import type { PrepareExample } from '../example.js';
+import { hubModel } from '../hub-model.js';
 
-export const prepare: PrepareExample = async ({ data = packagePath('examples', 'retrieval', 'data') }) => ({
+const MODEL = 'hf:cross-encoder/ms-marco-MiniLM-L6-v2';
+
+export const prepare: PrepareExample = async (context) => ({
   config: {
     name: 'retrieval-example',
     domain: 'retrieval',
-    models: [{ path: 'hf:cross-encoder/ms-marco-MiniLM-L6-v2', maxTokens: 256 }],
-    data: { test: data, depth: 10 },
-    search: { queries: 400, population: 12, finalists: 3, finalistSamples: 40 },
+    models: [
+      { path: await hubModel(MODEL, 'examples/retrieval/convert_bert.py', context), name: 'ms-marco-MiniLM', maxTokens: 256 },
+    ],
+    data: { test: context.data ?? packagePath('examples', 'retrieval', 'data'), depth: 10 },
+    search: { attackedDocuments: 2, queries: 300, population: 12, finalists: 3, finalistSamples: 24 },
   },
 });
