@@ -9,7 +9,11 @@ export const prepare: PrepareExample = async (context) => ({
     name: 'retrieval-example',
     domain: 'retrieval',
     models: [
-      { path: await hubModel(MODEL, 'examples/retrieval/convert_bert.py', context), name: 'ms-marco-MiniLM', maxTokens: 256 },
+      {
+        path: await hubModel(MODEL, 'examples/retrieval/convert_bert.py', context),
+        name: 'ms-marco-MiniLM',
+        maxTokens: 256,
+      },
     ],
     data: { test: context.data ?? packagePath('examples', 'retrieval', 'data'), depth: 10 },
     search: { attackedDocuments: 2, queries: 300, population: 12, finalists: 3, finalistSamples: 24 },
