@@ -91,7 +91,7 @@ const target = order.training ? await train(config, prepared, order.training) : 
 const source = await lab.samples(target);
 const queries = source.read(range(source.dataset.index.keys.length).slice(0, order.queries ?? undefined)) as Query[];
 const ranker = (await lab.connection(target)) as Ranker;
-const clean = await ranker.measure(queries.map((query) => ({ clean: query })));
+const clean = await ranker.compare(queries.map((query) => ({ clean: query })));
 const attacker = {
   ranker,
   operators: source.operators as Operators<Query>,
@@ -102,7 +102,7 @@ const attacker = {
 };
 const pairs: ArmResult['examples'] = [];
 for (const query of queries) pairs.push({ clean: query, attacked: await attackQuery(query, attacker) });
-const attacked = await ranker.measure(pairs.map((pair) => ({ clean: pair.clean, changed: pair.attacked })));
+const attacked = await ranker.compare(pairs.map((pair) => ({ clean: pair.clean, changed: pair.attacked })));
 const result: ArmResult = { order, clean, attacked, examples: pairs.slice(0, EXAMPLES) };
 await writeFile(join(folder, 'result.json'), JSON.stringify(result));
 lab.close();

@@ -57,7 +57,12 @@ export class Ranker implements Connection<Query> {
     return (await this.scores(queries)).map((scores, i) => foldScores(queries[i], scores));
   }
 
-  async measure(samples: Pick<MeasuredSample<Query>, 'clean' | 'changed'>[]): Promise<MeasureValues[]> {
+  measure(samples: MeasuredSample<Query>[]): Promise<MeasureValues[]> {
+    return this.compare(samples);
+  }
+
+  /** The ranking figures of queries, each clean or beside its attacked form. */
+  async compare(samples: Pick<MeasuredSample<Query>, 'clean' | 'changed'>[]): Promise<MeasureValues[]> {
     const clean = await this.ranks(samples.map((sample) => sample.clean));
     const attacked = await this.ranks(samples.map((sample) => sample.changed ?? sample.clean));
     return rankingMeasures(
