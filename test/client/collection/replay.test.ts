@@ -150,7 +150,11 @@ describe('replay', () => {
     const replayed = await replay({ collection, model: DEMO.model, data });
     expect(replayed.samples).toMatchObject({ source: 'recipes', count: originals.length });
     expect(flipRates(replayed)).toEqual(flipRates(result));
-    const strict = edited('collection.json', (text) => text.replace('"minFidelity": 0.6', '"minFidelity": 1'));
+    // A recipe of geometry alone has a fidelity of 1, so each is replaced by one that no image survives unchanged.
+    const noise = { steps: [{ operator: 'gaussian_noise', parameters: { sigma: 20 } }] };
+    const strict = edited('collection.json', (text) =>
+      JSON.stringify(JSON.parse(text, (key, value) => ({ minFidelity: 1, recipe: noise })[key] ?? value)),
+    );
     await expectRefusal(
       replay({ collection: strict, model: DEMO.model, data, maxFlipRate: 0.5 }),
       /nothing to gate on/,

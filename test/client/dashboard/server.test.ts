@@ -100,7 +100,7 @@ test('a review shows search samples and search figures only', async (context) =>
   const lab = await client.backend.lab();
   const [baseline] = (await readRecord((await client.backend.services()).db, lab.store, 'done')).originals;
   const source = await lab.samples(baseline.target);
-  const pictures = await Promise.all(source.read(samplesOf(baseline, 'search', 0)).map(source.domain.render));
+  const pictures = await Promise.all(source.read(samplesOf(baseline, 'search', 0)).map(source.domain.format.render));
   const search = new Set(pictures.map((bytes) => `data:image/png;base64,${Buffer.from(bytes).toString('base64')}`));
   const clean = await page
     .locator('.example img:first-child')
