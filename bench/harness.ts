@@ -31,6 +31,12 @@ export async function onFreshStack(
   const env = { ...process.env, ...workerSettings, AEB_HOME: await mkdtemp(join(tmpdir(), 'aeb-bench-')) };
   const client = new AebClient({ env, log: console.error });
   await mkdir(outPath(''), { recursive: true });
+  const removeStack = async (): Promise<void> => {
+    await stopStack({ env });
+    await rm(env.AEB_HOME, { recursive: true, force: true });
+  };
+  // Else an interrupted benchmark's run goes on, and slows the next one down.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => removeStack().finally(() => process.exit(1)));
   try {
     await work(async (options) => {
       const started = performance.now();
@@ -43,8 +49,7 @@ export async function onFreshStack(
     }, client);
   } finally {
     await client.close();
-    await stopStack({ env });
-    await rm(env.AEB_HOME, { recursive: true, force: true });
+    await removeStack();
   }
 }
 
