@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import pandas as pd
 from skl2onnx import convert_sklearn
-from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType, Int64TensorType, StringTensorType
+from skl2onnx.common.data_types import FloatTensorType, StringTensorType
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
-
-INPUT_TYPES = {"float32": FloatTensorType, "float64": DoubleTensorType, "int64": Int64TensorType}
 
 
 def in_single_precision(table: Any) -> Any:
@@ -41,10 +40,24 @@ def fit(table: Any, labels: Any, seed: int = 0) -> Any:
     return make_pipeline(ColumnTransformer([part for part in parts if part[2]]), trees).fit(single, labels)
 
 
+def accept_type(graph: onnx.GraphProto, value: onnx.ValueInfoProto, kind: Any) -> None:
+    """Lets a float input take numbers of another type, which skl2onnx's imputer refuses."""
+    single = f"{value.name}_as_float"
+    for node in graph.node:
+        node.input[:] = [single if name == value.name else name for name in node.input]
+    graph.node.insert(0, onnx.helper.make_node("Cast", [value.name], [single], to=onnx.TensorProto.FLOAT))
+    value.type.tensor_type.elem_type = onnx.helper.np_dtype_to_tensor_dtype(kind)
+
+
 def export(pipeline: Any, table: Any) -> bytes:
     """One input a column, of the column's type, and the probabilities in a ZipMap."""
-    inputs = [(name, INPUT_TYPES.get(str(kind), StringTensorType)([None, 1])) for name, kind in table.dtypes.items()]
-    return bytes(convert_sklearn(pipeline, "trees", inputs, target_opset={"": 17, "ai.onnx.ml": 3}).SerializeToString())
+    numbers = table.select_dtypes("number").columns
+    inputs = [(name, (FloatTensorType if name in numbers else StringTensorType)([None, 1])) for name in table.columns]
+    model = convert_sklearn(pipeline, "trees", inputs, target_opset={"": 17, "ai.onnx.ml": 3})
+    for value, (name, kind) in zip(model.graph.input, table.dtypes.items(), strict=True):
+        if name in numbers and kind != np.float32:
+            accept_type(model.graph, value, kind)
+    return bytes(model.SerializeToString())
 
 
 def main() -> None:
