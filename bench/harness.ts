@@ -36,7 +36,12 @@ export async function onFreshStack(
     await rm(env.AEB_HOME, { recursive: true, force: true });
   };
   // Else an interrupted benchmark's run goes on, and slows the next one down.
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => removeStack().finally(() => process.exit(1)));
+  // The listener stays, since `timeout` sends its signal twice.
+  let interrupted: Promise<void> | undefined;
+  const interrupt = (): void => {
+    interrupted ??= removeStack().finally(() => process.exit(1));
+  };
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
   try {
     await work(async (options) => {
       const started = performance.now();
@@ -49,7 +54,8 @@ export async function onFreshStack(
     }, client);
   } finally {
     await client.close();
-    await removeStack();
+    await (interrupted ?? removeStack());
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
   }
 }
 
