@@ -1,7 +1,13 @@
 import { LoadCache } from '../../compute/cache.js';
 import { sum } from '../../core/collections.js';
 import { asSentence, count } from '../../core/format.js';
-import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../core/operator.js';
+import {
+  type OperatorSpec,
+  type ParameterSpec,
+  type ParameterValues,
+  type Step,
+  ungatedSpec,
+} from '../../core/operator.js';
 import { Random } from '../../core/random.js';
 import { specOf } from '../../core/recipe.js';
 import type { ChangeInput, Operators } from '../domain.js';
@@ -143,13 +149,7 @@ export function graphOperators(allowance: Allowance, loadGraph: () => Promise<Gr
     return changed;
   };
   return {
-    specs: operators.map(({ name, family, parameters, resembles }) => ({
-      name,
-      family,
-      parameters,
-      resembles,
-      ungated: true,
-    })),
+    specs: operators.map(ungatedSpec),
     unusable: all.filter((operator) => !operators.includes(operator)).flatMap(({ name, family }) => [name, family]),
     change,
     apply: async (inputs, steps) => (await change(inputs, steps)).map(({ sample }) => sample),

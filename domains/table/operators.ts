@@ -1,6 +1,12 @@
 import { clamp } from '../../core/collections.js';
 import { asSentence } from '../../core/format.js';
-import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../core/operator.js';
+import {
+  type OperatorSpec,
+  type ParameterSpec,
+  type ParameterValues,
+  type Step,
+  ungatedSpec,
+} from '../../core/operator.js';
 import { Random } from '../../core/random.js';
 import { specOf } from '../../core/recipe.js';
 import type { ChangeInput, Operators } from '../domain.js';
@@ -181,13 +187,7 @@ export function tableOperators(view: TableView, loadGate: () => Promise<Gate>): 
   };
   return {
     // Their ranges keep them within the allowed move, and a broken rule is no reason to weaken the other steps.
-    specs: operators.map(({ name, family, parameters, resembles }) => ({
-      name,
-      family,
-      parameters,
-      resembles,
-      ungated: true,
-    })),
+    specs: operators.map(ungatedSpec),
     unusable: [...FAMILIES, ...KINDS.flatMap((kind) => view.fields.map(({ name }) => `${kind}:${name}`))],
     change: judged,
     // A slip of a thousand would teach a network nothing but to ignore the column, so training keeps to the rules too.
