@@ -1,10 +1,11 @@
-// Compiles the sources and the WebAssembly, bundles the workflows and stamps the result with a hash of itself.
+// Compiles the sources and the WebAssembly, bundles the programs and workflows, and stamps the result with a hash of itself.
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import { bundlePrograms, CHUNKS } from './bundle.mjs';
 import { dist, root, STAMP, sourcesId } from './checkout.mjs';
 import { buildKernels } from './kernels.mjs';
 
@@ -24,13 +25,14 @@ if (status !== 0) process.exit(1);
 // Only what has lost its source goes, since a worker may be running from the rest.
 for (const file of readdirSync(dist, { recursive: true })) {
   const source = file.replace(/\.(js|d\.ts)$/, '.ts');
-  if (source !== file && file !== 'workflow-bundle.js' && !existsSync(join(root, source))) rmSync(join(dist, file));
+  const isBundled = file === 'workflow-bundle.js' || file.startsWith(CHUNKS);
+  if (source !== file && !isBundled && !existsSync(join(root, source))) rmSync(join(dist, file));
 }
 
-const { code } = await bundleWorkflowCode({
-  workflowsPath: join(dist, 'workflows/index.js'),
-  logger: new DefaultLogger('ERROR'),
-});
+const [{ code }] = await Promise.all([
+  bundleWorkflowCode({ workflowsPath: join(dist, 'workflows/index.js'), logger: new DefaultLogger('ERROR') }),
+  bundlePrograms(),
+]);
 writeFileSync(join(dist, 'workflow-bundle.js'), code);
 chmodSync(join(dist, 'client/bin.js'), 0o755);
 

@@ -26,5 +26,6 @@ export function hashOfFiles(files) {
 /** By content, since a deleted file or one restored with its old time changes the build too. */
 export function sourcesId() {
   const sources = readJson('tsconfig.json').include.flatMap(sourcesIn).sort();
-  return hashOfFiles([...sources, 'package.json', 'tsconfig.json', 'scripts/build.mjs', 'scripts/kernels.mjs']);
+  const scripts = ['build', 'bundle', 'kernels'].map((name) => `scripts/${name}.mjs`);
+  return hashOfFiles([...sources, 'package.json', 'tsconfig.json', ...scripts]);
 }

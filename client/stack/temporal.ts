@@ -17,6 +17,9 @@ const SERVER_SETTINGS = [
   'frontend.enableServerVersionCheck=false',
   // At the default of 20 looks a second, each activity waits twice for up to 50 ms.
   'history.transferProcessorMaxPollRPS=1000',
+  // A deleted run leaves the UI only once these queues have noted its end, by default after a minute.
+  'history.transferProcessorUpdateAckInterval="2s"',
+  'history.visibilityProcessorUpdateAckInterval="2s"',
   // With more, tasks and workers wait in different partitions, and shards are taken out of order.
   'matching.numTaskqueueReadPartitions=1',
   'matching.numTaskqueueWritePartitions=1',

@@ -1,18 +1,15 @@
 import { createHash } from 'node:crypto';
-import sharp from 'sharp';
 import { messageOf } from '../../core/errors.js';
 import { UnreadableSample } from '../files/unreadable.js';
 import { resizeAndCrop, withChannels } from './fit.js';
 import type { Image, ImageView } from './image.js';
+import { loadSharp } from './sharp.js';
 
 const MAX_PIXELS = 100_000_000;
 const MAX_SIDE = 65_535;
 /** Transparent pixels are laid over white. */
 const BACKGROUND = 255;
 const FORMATS = ['jpeg', 'png', 'webp', 'tiff', 'gif', 'heif'];
-
-// Each file is decoded once, so libvips' cache of operations would only hold on to memory.
-sharp.cache(false);
 
 /** Says what is wrong with an image of this size, if it is past the limits. */
 export function sizeProblem(width: number, height: number): string | undefined {
@@ -48,7 +45,7 @@ function inksToRgb(inks: Uint8Array, pixels: number, stored: number): Uint8Array
 
 async function decodeWithSharp(bytes: Uint8Array): Promise<Image> {
   // Training pipelines ignore colour profiles, and read on past a decoder's mere warnings.
-  const input = sharp(bytes, { autoOrient: true, ignoreIcc: true, failOn: 'error', limitInputPixels: false });
+  const input = loadSharp()(bytes, { autoOrient: true, ignoreIcc: true, failOn: 'error', limitInputPixels: false });
   const { format, width, height, depth, space } = await input.metadata();
   if (!FORMATS.includes(format)) throw new Error(`${format} is not read; convert it to PNG`);
   const oversized = sizeProblem(width, height);
@@ -93,7 +90,7 @@ export async function fitToView(image: Image, view: ImageView): Promise<Image> {
 
 /** A lossless PNG; grey stays grey. */
 export function encodePng({ data, width, height, channels }: Image): Promise<Buffer> {
-  return sharp(data, { raw: { width, height, channels } })
+  return loadSharp()(data, { raw: { width, height, channels } })
     .toColourspace(channels === 1 ? 'b-w' : 'srgb')
     .png()
     .toBuffer();

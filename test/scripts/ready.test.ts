@@ -10,6 +10,8 @@ test('calls at the same time build once, a current build is left alone, and stal
   const checkout = folderWith({
     'client/bin.ts': 'export {};',
     'core/old.ts': 'export {};',
+    'worker/compute-process.ts': 'export {};',
+    'worker/main.ts': 'export {};',
     'workflows/index.ts': 'export {};',
     // Left by a process that no longer runs.
     'dist/.lock': String(2 ** 31 - 1),

@@ -1,5 +1,5 @@
-import sharp from 'sharp';
 import type { Image } from '../image.js';
+import { loadSharp } from '../sharp.js';
 import { mapChannels, mapValues, toImage, toRaster } from './raster.js';
 import { boxResize } from './separable.js';
 import { tabled } from './setting.js';
@@ -32,6 +32,7 @@ export const jpegCompression = tabled(
 /** Saves as libjpeg does by default, and reads the result back. */
 export async function throughJpeg({ width, height, channels, data }: Image, quality: number): Promise<Image> {
   const space = channels === 1 ? 'b-w' : 'srgb';
+  const sharp = loadSharp();
   const file = await sharp(data, { raw: { width, height, channels } })
     .toColourspace(space)
     .jpeg({ quality, chromaSubsampling: '4:2:0', optimiseCoding: false })
