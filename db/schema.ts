@@ -45,6 +45,8 @@ export const runs = aeb.table(
       .notNull()
       .$defaultFn(() => new Date()),
     endedAt: moment('ended_at'),
+    /** Rises when a change rewrites the run's course and when it ends. Work that began before stores nothing more. */
+    revision: integer('revision').notNull().default(0),
   },
   (table) => [index().on(table.schedule)],
 );

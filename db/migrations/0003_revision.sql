@@ -1,0 +1,1 @@
+ALTER TABLE "aeb"."runs" ADD COLUMN "revision" integer DEFAULT 0 NOT NULL;
