@@ -7,7 +7,7 @@ import type { Task } from '../task.js';
 import { type ProgramView, program } from './program.js';
 import { codeBlock, codeIn } from './replies.js';
 
-const LIMITS = { steps: 5_000_000, codeLength: 2000, outputLength: 200 };
+const LIMITS = { steps: 2_000_000, codeLength: 2000, outputLength: 200 };
 /** A program must work on all of these, so that it is a source of fresh tasks. */
 const INPUTS = range(100, 1);
 /** The largest share of the inputs that may have one output. */

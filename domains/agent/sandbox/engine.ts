@@ -14,26 +14,42 @@ export interface Engine {
   isFull(): boolean;
 }
 
+/** A memory that cannot grow past its limit. QuickJS's own limit does not count large blocks. */
+class CappedMemory extends WebAssembly.Memory {
+  refused = false;
+
+  constructor(readonly megabytes: number) {
+    super({ initial: INITIAL_MEGABYTES * PAGES_PER_MEGABYTE, maximum: megabytes * PAGES_PER_MEGABYTE });
+  }
+
+  override grow(pages: number): number {
+    this.refused = true;
+    const before = super.grow(pages);
+    this.refused = false;
+    return before;
+  }
+}
+
+let lastMemory: CappedMemory | undefined;
+
+/** Wiping the last memory is several times quicker than the garbage collections that new ones set off. */
+function blankMemory(megabytes: number): CappedMemory {
+  if (lastMemory?.megabytes === megabytes && lastMemory.buffer.byteLength === INITIAL_MEGABYTES * 2 ** 20) {
+    new Uint8Array(lastMemory.buffer).fill(0);
+    lastMemory.refused = false;
+  } else lastMemory = new CappedMemory(megabytes);
+  return lastMemory;
+}
+
 /**
- * QuickJS in a WebAssembly instance and a memory of its own, left to the garbage collector afterwards. Its own memory
- * limit does not count large blocks, and freeing a runtime that ran out of memory or stack aborts the instance.
+ * QuickJS in a new WebAssembly instance, good until the next call. It is dropped and never freed: freeing a runtime
+ * that ran out of memory or stack aborts.
  */
 export async function newEngine(megabytes: number): Promise<Engine> {
   compiled ??= readFile(require.resolve(`${BUILD}/wasm`)).then((bytes) => WebAssembly.compile(bytes));
-  const memory = new WebAssembly.Memory({
-    initial: INITIAL_MEGABYTES * PAGES_PER_MEGABYTE,
-    maximum: megabytes * PAGES_PER_MEGABYTE,
-  });
-  let full = false;
-  const grow = memory.grow.bind(memory);
-  memory.grow = (pages) => {
-    full = true;
-    const before = grow(pages);
-    full = false;
-    return before;
-  };
+  const memory = blankMemory(megabytes);
   const { newQuickJSWASMModuleFromVariant, newVariant } = await import('quickjs-emscripten-core');
   const build: QuickJSSyncVariant = require(BUILD).default;
   const variant = newVariant(build, { wasmModule: await compiled, wasmMemory: memory });
-  return { runtime: (await newQuickJSWASMModuleFromVariant(variant)).newRuntime(), isFull: () => full };
+  return { runtime: (await newQuickJSWASMModuleFromVariant(variant)).newRuntime(), isFull: () => memory.refused };
 }

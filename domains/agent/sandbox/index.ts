@@ -5,11 +5,11 @@ import { messageOf } from '../../../core/errors.js';
 import { type Engine, newEngine } from './engine.js';
 import { prelude } from './prelude.js';
 
-export const LIMITS = {
+const LIMITS = {
   /** Calls and jumps of the interpreter, over the whole run: the same count on every machine. */
-  steps: 10_000_000,
+  steps: 5_000_000,
   /** For time spent inside built-in functions, which take no steps. Far above what `steps` allows. */
-  milliseconds: 5000,
+  milliseconds: 10_000,
   megabytes: 64,
   stackBytes: 256 * 1024,
   /** Characters of JSON in one result. */

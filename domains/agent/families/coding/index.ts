@@ -15,7 +15,7 @@ const MAX_TOKENS = 1000;
 const FULL_NOVELTY = 0.6;
 const LIMITS = { steps: 500_000, codeLength: 4000 };
 /** Cutting a statement often makes a loop endless. */
-const TRIAL_LIMITS = { ...LIMITS, milliseconds: 500 };
+const TRIAL_LIMITS = { ...LIMITS, milliseconds: 2000 };
 
 function promptOf({ steps, banned, examples }: Puzzle): string {
   const helpers = PRIMITIVES.filter(({ name }) => !banned.includes(name));
@@ -28,7 +28,7 @@ function promptOf({ steps, banned, examples }: Puzzle): string {
     '\nThese helpers are defined. Each takes a list and returns a new one:',
     ...helpers.map(({ name, description }) => `${name}: ${description}`),
     ...(banned.length > 0
-      ? [`\nBanned, and not defined: ${banned.join(', ')}; also the array methods ${bannedMethods(banned).join(', ')}.`]
+      ? [`\nBanned, and not defined: ${banned.join(', ')}; on arrays, ${bannedMethods(banned).join(', ')}.`]
       : []),
     '\nThe function must be right on other lists too. The less its structure is like the usual solutions (a chain of',
     'helpers, of array methods or of plain loops), the higher it scores. Names, comments and needless code do not count.',
