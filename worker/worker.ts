@@ -3,6 +3,7 @@ import type { Services } from '../activities/context.js';
 import { createEvaluationActivities, createTrainingActivities } from '../activities/index.js';
 import type { ComputeJobs } from '../activities/jobs/index.js';
 import type { WorkerSettings } from '../activities/settings.js';
+import { compileSparingly } from '../compute/engine.js';
 import { packagePath, VERSION } from '../compute/package.js';
 import { Pool } from '../compute/pool/pool.js';
 import type { TemporalConnection } from '../compute/temporal-connection.js';
@@ -64,6 +65,7 @@ export async function runWorker(
   settings: WorkerSettings,
   env = process.env,
 ): Promise<void> {
+  compileSparingly();
   const log = createLog(env);
   const runtime = installRuntime(log, settings.metricsAddress);
   const store = new ArtifactStore(settings.artifacts, settings.bucket);

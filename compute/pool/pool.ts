@@ -1,5 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { UserError } from '../../core/errors.js';
+import { COMPUTE_FLAGS } from '../engine.js';
 import type { JobReply, JobRequest, Jobs } from './protocol.js';
 
 export interface JobOptions {
@@ -97,7 +98,12 @@ export class Pool<J extends Jobs> {
   }
 
   private spawn(): ChildProcess {
-    const child = fork(this.entry, { serialization: 'advanced', env: this.env, execArgv: [], stdio: [0, 2, 2, 'ipc'] });
+    const child = fork(this.entry, {
+      serialization: 'advanced',
+      env: this.env,
+      execArgv: COMPUTE_FLAGS,
+      stdio: [0, 2, 2, 'ipc'],
+    });
     this.processes.set(child, null);
     child.on('message', (reply: JobReply) => this.receive(child, reply));
     const lose = (cause: unknown): void => {
