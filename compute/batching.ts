@@ -30,6 +30,8 @@ const isSame = (a: Row[], b: Row[]): boolean =>
 export class BatchTuner {
   /** Null until the tuning has ended. */
   chosen: number | null = null;
+  /** Every size that was tried gave the same outputs, so any samples may share a batch. */
+  mayMix = false;
   private spentMs = 0;
   /** Milliseconds a sample, for each size that is being tried. */
   private timings: Map<number, number[]> | null = null;
@@ -78,6 +80,7 @@ export class BatchTuner {
         [...timings].filter(([, took]) => took.length > 1),
         (entry) => -cost(entry),
       );
+      this.mayMix = true;
     }
     return [...rows, ...(await inBatches(samples.slice(size), size, run))];
   }

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { BatchQueue } from '../../compute/batch-queue.js';
 import { BatchTuner } from '../../compute/batching.js';
 import { LoadCache } from '../../compute/cache.js';
 import { resolveModel } from '../../compute/hub.js';
@@ -56,20 +57,27 @@ export interface LoadedBaseline extends Baseline {
   donorsOf(sample: number): number[];
 }
 
-const modelKeys = new WeakMap<StoredModel, string>();
-
-/** Hashed once, since every batch asks for its session. */
-function keyOf(model: StoredModel): string {
-  const key = modelKeys.get(model) ?? hashOf(model);
-  modelKeys.set(model, key);
-  return key;
+/** Works out an object's key once, since every batch asks for its session, its connection and its samples. */
+function keyedBy<T extends object>(keyOf: (value: T) => string): (value: T) => string {
+  const keys = new WeakMap<T, string>();
+  return (value) => {
+    const key = keys.get(value) ?? keyOf(value);
+    keys.set(value, key);
+    return key;
+  };
 }
+
+const modelKey = keyedBy<StoredModel>(hashOf);
+const viewKey = keyedBy<Pick<Target, 'view'>>(({ view }) => JSON.stringify(view));
+const feedingKey = keyedBy<Feeding>(({ domain, model, output, view, encoding }) =>
+  JSON.stringify([domain, model, output, view, encoding]),
+);
 
 /** The models and data that one process works with, loaded on first use and kept within bounds. */
 export class Lab {
   private readonly sessions = new LoadCache<Session>(12, (session) => session.release());
   private readonly connections = new LoadCache<Connection<unknown>>(12);
-  private readonly tuners = new WeakMap<Connection<unknown>, BatchTuner>();
+  private readonly queues = new WeakMap<Connection<unknown>, BatchQueue<unknown>>();
   private readonly datasets = new LoadCache<Samples>(8);
   private readonly baselines = new LoadCache<LoadedBaseline>(40);
 
@@ -96,7 +104,7 @@ export class Lab {
   session({ model, name }: { model: StoredModel; name: string }): Promise<Session> {
     const open = async (): Promise<Session> =>
       Session.open(await this.store.modelPath(model), name, this.settings.provider);
-    return this.sessions.get(keyOf(model), open);
+    return this.sessions.get(modelKey(model), open);
   }
 
   /** It stays usable for ever: a session that was let go meanwhile is loaded again. */
@@ -112,8 +120,9 @@ export class Lab {
     };
   }
 
-  connection({ name, domain, model, output, view, encoding }: Feeding): Promise<Connection<unknown>> {
-    return this.connections.get(JSON.stringify([domain, model, output, view, encoding]), async () =>
+  connection(feeding: Feeding): Promise<Connection<unknown>> {
+    const { name, domain, model, output, view, encoding } = feeding;
+    return this.connections.get(feedingKey(feeding), async () =>
       domainNamed(domain).connect(await this.open(model, name), { view, encoding, output }, this.resources),
     );
   }
@@ -123,7 +132,7 @@ export class Lab {
   }
 
   samples(target: Pick<Target, 'domain' | 'view' | 'dataset'>, dataset: Hash = target.dataset): Promise<Samples> {
-    return this.datasets.get(`${dataset} ${JSON.stringify(target.view)}`, async () => {
+    return this.datasets.get(`${dataset} ${viewKey(target)}`, async () => {
       const operators = await this.operators(target);
       return new Samples(await Dataset.open(this.store, dataset), domainNamed(target.domain), operators, target.view);
     });
@@ -147,9 +156,13 @@ export class Lab {
   /** The model's raw output for each sample. */
   async outputs(target: Feeding, samples: unknown[]): Promise<Row[]> {
     const connection = await this.connection(target);
-    const tuner = this.tuners.get(connection) ?? new BatchTuner(domainNamed(target.domain).budget(target.view).batch);
-    this.tuners.set(connection, tuner);
-    return tuner.run(samples, (batch) => connection.rows(batch));
+    let queue = this.queues.get(connection);
+    if (!queue) {
+      const tuner = new BatchTuner(domainNamed(target.domain).budget(target.view).batch);
+      queue = new BatchQueue(tuner, (batch) => connection.rows(batch));
+      this.queues.set(connection, queue);
+    }
+    return queue.rows(samples);
   }
 
   async probabilities(target: Target, samples: unknown[]): Promise<Float64Array[]> {

@@ -16,8 +16,10 @@ export async function runTrials(lab: Lab, orders: TrialOrder[]): Promise<Scored>
     await Promise.all([lab.samples(target), lab.connection(target)]);
   }
   const before = process.cpuUsage();
-  const results: TrialResult[] = [];
-  for (const order of orders) results.push(await runTrial(lab, order));
+  // Side by side, all their changes are made while that code is in the CPU's cache, and small trials fill a batch.
+  const running = orders.map((order) => runTrial(lab, order));
+  await Promise.allSettled(running);
+  const results = await Promise.all(running);
   const { user, system } = process.cpuUsage(before);
   return { results, seconds: (user + system) / 1e6 };
 }
