@@ -26,7 +26,7 @@ import { type RunState, readState } from './status.js';
 import { restartWorkflow } from './workflow.js';
 
 /** Looks grow rarer with the wait, so a short run's end shows at once and a long run is not slowed. */
-const POLL = { leastMs: 50, mostMs: 500, shareOfWait: 1 / 30 };
+const POLL = { leastMs: 50, mostMs: 1000, shareOfWait: 1 / 30 };
 const TEMPORAL_LOOK_MS = 3000;
 /** How long `pause`, `resume` and `cancel` wait to see their effect. The request stands after that too. */
 const EFFECT_TIMEOUT_MS = 30_000;

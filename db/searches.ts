@@ -99,21 +99,17 @@ export function saveGenerations(
       const { id, origin, parents, recipe, tally } = candidate;
       const meanFidelity = tally.queries > 0 ? tally.fidelity / tally.queries : null;
       const scores = { samples: tally.samples, flipRate: flipRateOf(candidate), meanFidelity };
-      return { runId, search, id, origin, parents, recipe, ...scores };
+      // As text, since Postgres refuses to take apart JSON that holds a NUL, as a subgroup's name may.
+      return { id, origin, parents, recipe: JSON.stringify(recipe), ...scores };
     });
-    for (const part of chunks(rows, ROWS_PER_INSERT)) {
-      await tx
-        .insert(candidates)
-        .values(part)
-        .onConflictDoUpdate({
-          target: [candidates.runId, candidates.search, candidates.id],
-          set: {
-            samples: sql`excluded.samples`,
-            flipRate: sql`excluded.flip_rate`,
-            meanFidelity: sql`excluded.mean_fidelity`,
-          },
-        });
-    }
+    // One parameter for all rows: building a query with one for each value costs more than running it.
+    await tx.execute(sql`
+      insert into ${candidates} (run_id, search, id, origin, parents, recipe, samples, flip_rate, mean_fidelity)
+      select ${runId}::text, ${search}::text, id, origin, parents, recipe::json, samples, "flipRate", "meanFidelity"
+      from json_to_recordset(${JSON.stringify(rows)}::text::json)
+        as scored(id text, origin text, parents text[], recipe text, samples int, "flipRate" float8, "meanFidelity" float8)
+      on conflict (run_id, search, id) do update
+        set samples = excluded.samples, flip_rate = excluded.flip_rate, mean_fidelity = excluded.mean_fidelity`);
     await new Steps(tx, runId).removeUnder(stepKeys.generations(search));
     return moved.version;
   });
