@@ -7,20 +7,24 @@ import { large, runOf, SHORT_ENDING, SMALL, type Subject, wants } from './speed/
 import { timelineOf } from './speed/timeline.js';
 import { cpuMeter, peakGigabytes } from './speed/usage.js';
 
-const BARE_SECONDS = 3;
+/** Before the run and again after it, since a shared machine's speed drifts. */
+const BARE_SECONDS = 6;
 
 async function measure(subject: Subject, batches: number[], set: string[]): Promise<void> {
   await onFreshStack(async (_, client) => {
     const { env } = client.backend;
     const loop = await fastestBareLoop(subject.model, subject.side, batches);
+    // The stack's own start is no part of a run, and is over before the second look at the bare loop.
     await client.list();
+    const [, before] = await bareSpeeds(loop, [loop.batch, loop.batch], BARE_SECONDS);
     const run = await client.start(runOf(subject, `throughput-${subject.side}`, set));
     const cpuSince = await cpuMeter(env);
     const { queries, generations, error } = await run.wait();
     if (error) throw new Error(error.message);
     const { compute, ...others } = await cpuSince();
     const { seconds, searchSeconds, gapSeconds } = await timelineOf(run);
-    const [bare] = await bareSpeeds(loop, [loop.batch], BARE_SECONDS);
+    const [after] = await bareSpeeds(loop, [loop.batch], BARE_SECONDS);
+    const bare = (before + after) / 2;
 
     const share = (cpu: number): number => cpu / (seconds * usableCores());
     const shares = Object.entries(others).map(([name, cpu]) => `${name} ${percent(share(cpu))}`);
@@ -31,7 +35,7 @@ async function measure(subject: Subject, batches: number[], set: string[]): Prom
         `between activities ${percent(gapSeconds / seconds)}`,
     );
     const speed = queries / searchSeconds;
-    const speeds = `${count(speed)} against ${count(bare)} a second, batch ${loop.batch}`;
+    const speeds = `${count(speed)} against ${count(before)} and ${count(after)} a second, batch ${loop.batch}`;
     target(`${subject.name}, 0.85 of the bare loop`, `${(speed / bare).toFixed(2)} (${speeds})`, speed / bare >= 0.85);
     // Both overcount: the worker's own time holds breeding and selection, and the servers work in the gaps.
     const orchestration = Object.values(others).reduce((total, cpu) => total + share(cpu), gapSeconds / seconds);
