@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { NativeConnection } from '@temporalio/worker';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startStack } from '../../client/stack/index.js';
+import { processCounter } from '../../worker/fleet.js';
 import { freePorts, useS3 } from '../support/s3.js';
 import { asFlags, DEMO, QUICK, repoPath, useHome } from '../support/stack.js';
 
@@ -56,6 +58,10 @@ test('workers with separate homes reach the digest of one, through a kill and a 
 
   const ports = await freePorts(3);
   const [killed, drained] = [0, 1].map((place) => startWorker(place, ports[place]));
+  const connection = await NativeConnection.connect({ address: shared.TEMPORAL_ADDRESS });
+  onTestFinished(() => connection.close());
+  // Their processes together decide whether a generation is worth sharing.
+  await expect.poll(() => processCounter(connection, 'default')(), { timeout: 60_000 }).toBe(2);
   await expect.poll(killed.isMidSearch, PATIENT).toBe(true);
   killed.child.kill('SIGKILL');
 
