@@ -71,7 +71,9 @@ function storeSettings(
 }
 
 export function readSettings(env: NodeJS.ProcessEnv = process.env): WorkerSettings {
-  const parsed = variables.safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value)));
+  // A file of variables that was saved on Windows leaves a carriage return on each value.
+  const given = Object.entries(env).map(([name, value]) => [name, value?.trim()]);
+  const parsed = variables.safeParse(Object.fromEntries(given.filter(([, value]) => value)));
   if (!parsed.success) {
     const [{ path, message }] = parsed.error.issues;
     throw new UserError(`The variable ${String(path[0])} is not valid: ${message}. Correct or unset it.`);

@@ -1,12 +1,14 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { parse, YAMLError } from 'yaml';
 import { z } from 'zod';
 import { isHubName } from '../compute/hub.js';
 import { DEFAULT_DOMAIN, type RunConfig } from '../core/config.js';
 import { parseConfig } from '../core/config-check.js';
-import { messageOf, UserError } from '../core/errors.js';
+import { UserError } from '../core/errors.js';
+import { LIMITS } from '../core/limits.js';
 import { readTextFile } from '../domains/files/text.js';
+import { BACKSLASH_FIX, parseYaml, tooDeep } from '../domains/files/yaml.js';
 import { domainNamed } from '../domains/index.js';
 
 /** The ways to say what a run should do. Later ones override earlier ones. */
@@ -22,8 +24,6 @@ export interface ConfigSource {
 
 type Tree = Record<string, unknown>;
 
-const MAX_CONFIG_BYTES = 1 << 20;
-const MAX_DEPTH = 16;
 const CORE_PATH_KEYS = [
   'models.path',
   'models.labels',
@@ -39,24 +39,6 @@ const NAME_LIST_KEYS = ['models.labels', 'data.labels'];
 
 const isTree = (value: unknown): value is Tree => typeof value === 'object' && value !== null;
 const isPlace = (key: string | undefined): boolean => /^\d+$/.test(key ?? '');
-const BACKSLASH_FIX = 'In double quotes a backslash starts an escape: use single quotes or forward slashes.';
-
-function parseYaml(text: string, what: string): unknown {
-  try {
-    return parse(text, { maxAliasCount: 100, merge: true, logLevel: 'error' });
-  } catch (error) {
-    const code = error instanceof YAMLError ? error.code : undefined;
-    if (code === 'RESOURCE_EXHAUSTION' || error instanceof RangeError) throw tooDeep();
-    if (code === 'MULTIPLE_DOCS')
-      throw new UserError(`${what} holds several YAML documents. Remove the "---" between them.`);
-    const fix = code === 'BAD_DQ_ESCAPE' ? BACKSLASH_FIX : 'Correct it there.';
-    throw new UserError(`${what} is not valid YAML: ${messageOf(error).split('\n')[0].replace(/:$/, '')}. ${fix}`);
-  }
-}
-
-function tooDeep(): UserError {
-  return new UserError(`The config nests more than ${MAX_DEPTH} levels deep. No setting needs that.`);
-}
 
 /** Text copied from a web page or a chat comes in a code fence, or with no-break spaces. Lines keep their numbers. */
 function withoutPasteMarks(text: string): string {
@@ -67,7 +49,7 @@ function withoutPasteMarks(text: string): string {
 
 async function readTree(path: string): Promise<Tree> {
   if (/\.onnx$/i.test(path)) throw new UserError(`${path} is a model, not a config. Pass it as --model ${path}.`);
-  const tree = parseYaml(withoutPasteMarks(await readTextFile(path, MAX_CONFIG_BYTES)), path) ?? {};
+  const tree = parseYaml(path, withoutPasteMarks(await readTextFile(path, LIMITS.configBytes))) ?? {};
   if (isTree(tree) && !Array.isArray(tree)) return tree;
   throw new UserError(`${path} is no config: it needs keys such as "models" and "data".`);
 }
@@ -103,7 +85,7 @@ interface Origin {
 
 /** A copy of `given`, found under `key` or as an item of the list there, in full and with every path absolute. */
 function resolved(given: unknown, key: string, isItem: boolean, origin: Origin, depth = 0): unknown {
-  if (depth > MAX_DEPTH) throw tooDeep();
+  if (depth > LIMITS.configDepth) throw tooDeep('The config');
   const value = inFull(given, key, isItem);
   if (Array.isArray(value)) return value.map((item) => resolved(item, key, true, origin, depth + 1));
   if (isTree(value)) {
@@ -116,9 +98,13 @@ function resolved(given: unknown, key: string, isItem: boolean, origin: Origin, 
   }
   if (isItem && NAME_LIST_KEYS.includes(key)) return typeof value === 'boolean' ? String(value) : value;
   if (!origin.pathKeys.has(key) || !['string', 'number'].includes(typeof value) || value === '') return value;
-  const path = String(value).replaceAll('\\', '/');
+  const path = String(value).trim().replaceAll('\\', '/');
   if (origin.modelKeys.has(key) && isHubName(path, origin.folder)) return path.replace(/^(hf:)?/, 'hf:');
-  return path.startsWith('~/') ? join(homedir(), path.slice(2)) : resolve(origin.folder, path);
+  // A Mac stores an accent as a mark of its own, and an editor as part of the letter.
+  const spellings = [path, path.normalize('NFC'), path.normalize('NFD')].map((each) =>
+    each.startsWith('~/') ? join(homedir(), each.slice(2)) : resolve(origin.folder, each),
+  );
+  return spellings.find(existsSync) ?? spellings[0];
 }
 
 function setAt(tree: Tree, path: string[], value: unknown): void {
@@ -149,7 +135,7 @@ function parseOverride(override: string): [path: string[], value: unknown] {
       .trim()
       .replace(/\[(\d+)\]/g, '.$1')
       .split('.'),
-    parseYaml(value, `--set ${key}`),
+    parseYaml(`--set ${key}`, value),
   ];
 }
 

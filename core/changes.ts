@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MAX_RECIPE_LENGTH } from './config.js';
+import { LIMITS } from './limits.js';
 
 // Workflows validate updates with this file, so it must import nothing of Node's.
 
@@ -11,7 +11,7 @@ export const recipeSchema = z.object({
   steps: z
     .array(z.object({ operator: z.string(), parameters: z.record(z.string(), z.number()) }))
     .min(1)
-    .max(MAX_RECIPE_LENGTH),
+    .max(LIMITS.recipeSteps),
   select: z
     .discriminatedUnion('kind', [
       z.object({ kind: z.literal('class'), label: z.number().int().min(0) }),
@@ -22,13 +22,16 @@ export const recipeSchema = z.object({
     .optional(),
 });
 
-export const storedModelSchema = z.object({
-  main: z.string(),
-  files: z.record(
-    z.string().refine((name) => !name.split('/').includes('..'), 'must stay inside the folder'),
-    z.hash('sha256'),
-  ),
-});
+/** A collection may hold one of these, and its names become paths. */
+export const storedModelSchema = z
+  .object({
+    main: z.string(),
+    files: z.record(
+      z.string().refine((name) => !name.split(/[\\/]/).includes('..'), 'must stay inside the folder'),
+      z.hash('sha256'),
+    ),
+  })
+  .refine(({ main, files }) => Object.hasOwn(files, main), 'its main file must be one of its files');
 
 const budget = { queries: amount.optional(), generations: amount.optional(), rounds: amount.optional() };
 
@@ -45,7 +48,7 @@ export const changeSchema = z.discriminatedUnion('kind', [
     .refine(isNotEmpty, 'name at least one of challenge, diversity, complexity and novelty'),
   z.strictObject({ kind: z.literal('budget'), ...budget }).refine(isNotEmpty, 'name queries, generations or rounds'),
   z.strictObject({ kind: z.literal('extend'), ...budget }).refine(isNotEmpty, 'name queries, generations or rounds'),
-  z.strictObject({ kind: z.literal('inject'), recipe: recipeSchema }),
+  z.strictObject({ kind: z.literal('inject'), recipe: recipeSchema.strict() }),
   z.strictObject({
     kind: z.literal('target'),
     /** An entry as under `models` in a config. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LIMITS } from './limits.js';
 
 const share = z.number().min(0).max(1);
 const whole = (min: number, max: number) => z.number().int().min(min).max(max);
@@ -8,7 +9,6 @@ export const listOf = <T extends z.ZodType>(item: T) =>
 const classNames = z.union([path, z.array(z.union([z.string(), z.number()]).pipe(z.coerce.string())).min(2)]);
 
 export const DEFAULT_DOMAIN = 'image';
-export const MAX_RECIPE_LENGTH = 12;
 export const CONTROLS = ['static', 'standard', 'random'] as const;
 export const SCORE_KINDS = ['logits', 'probabilities', 'binary-logit', 'binary-probability'] as const;
 
@@ -37,11 +37,11 @@ const search = z.strictObject({
   objective: z.enum(['flips', 'disparity']).default('flips'),
   generations: whole(1, 1_000_000).optional(),
   queries: whole(1, 1e12).optional(),
-  population: whole(2, 2000).default(32),
+  population: whole(2, LIMITS.population).default(32),
   minFidelity: share.default(0.8),
   exclude: listOf(z.string()).default([]),
   select: listOf(z.enum(['class', 'low-margin', 'group'])).default([]),
-  maxLength: whole(1, MAX_RECIPE_LENGTH).default(4),
+  maxLength: whole(1, LIMITS.recipeSteps).default(4),
   firstSamples: whole(1, 100_000).optional(),
   maxSamples: whole(1, 100_000).default(432),
   repair: z.boolean().optional(),
@@ -122,7 +122,7 @@ function schemaOf({ model, data, search, harden, evaluation }: Sections) {
   return z.strictObject({
     name: z.string().min(1).max(100).optional(),
     domain: z.string().default(DEFAULT_DOMAIN),
-    models: z.array(model).min(1).max(32),
+    models: z.array(model).min(1).max(LIMITS.targets),
     data,
     seed: z.number().int().default(0),
     search: z.preprocess((value) => value ?? {}, search),

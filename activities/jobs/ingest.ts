@@ -2,14 +2,14 @@ import type { DataConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { count, shortList } from '../../core/format.js';
 import { hashOf } from '../../core/hash.js';
+import { checkCount, LIMITS } from '../../core/limits.js';
 import { type Hash, sampleKey } from '../../core/target.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import { type DatasetIndex, type DatasetRecord, DatasetWriter } from '../../db/dataset.js';
 import type { Domain, Role, SourceRecord } from '../../domains/domain.js';
 
-export const MAX_SAMPLES = 2_000_000;
 /** Raise it when the same files would be ingested differently, so that earlier ingests are not reused. */
-const INGEST_VERSION = 1;
+const INGEST_VERSION = 2;
 const LOADS_AT_ONCE = 4;
 /** So many unreadable records with no good one among them end the reading early. */
 const HOPELESS = 500;
@@ -97,9 +97,7 @@ export async function ingest(
     else await writer.add(record);
     const read = index.keys.length + index.unreadable.length;
     if (index.keys.length === 0 && read >= HOPELESS && data.maxUnreadable < 1) break;
-    if (read > MAX_SAMPLES) {
-      throw new UserError(`${shortList(paths)} holds more than ${count(MAX_SAMPLES)} samples. Pass a part of them.`);
-    }
+    checkCount(shortList(paths), read, LIMITS.samples, 'samples');
     if (read % 250 === 0) report(`reading samples (${count(read)})`);
   }
   checkReadable(index, order);

@@ -1,16 +1,16 @@
-import { realpath } from 'node:fs/promises';
-import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { isFile } from '../../compute/onnx/model-files.js';
 import { SCORE_KINDS } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
 import { recipeSchema } from '../../core/recipe.js';
-import { readTextFile } from '../../domains/files/text.js';
+import { COLLECTION_FILE, fileInside } from '../../domains/files/inside.js';
+import { isObject, readJson } from '../../domains/files/json.js';
 import { domainNamed } from '../../domains/index.js';
 
-export const COLLECTION_FILE = 'collection.json';
+export { COLLECTION_FILE, fileInside };
 export const COLLECTION_FORMAT_VERSION = 1;
-const MAX_BYTES = 256 << 20;
 
 const index = z.number().int().min(0);
 
@@ -55,36 +55,39 @@ const collectionSchema = z.object({
 
 export type Collection = z.output<typeof collectionSchema>;
 
-/** The real path of a file that a collection names. Collections are passed around, so none may point elsewhere. */
-export async function fileInside(folder: string, name: string): Promise<string> {
-  const root = await realpath(folder);
-  const named = resolve(root, name.replaceAll('\\', '/'));
-  const isOutside = (path: string): boolean =>
-    isAbsolute(relative(root, path)) || relative(root, path).split(sep)[0] === '..';
-  const path = isOutside(named) ? named : await realpath(named).catch(() => named);
-  if (isOutside(path)) {
-    throw new UserError(
-      `"${name}" leads outside the collection ${folder}. Put the file itself inside the folder, not a link to it.`,
-    );
-  }
-  if (await isFile(path)) return path;
-  throw new UserError(`The collection ${folder} lacks the file ${name}. Copy the whole folder, or export it again.`);
+/** A class that does not exist, or a sample or challenge that is there twice, would be scored without a word. */
+function checkReferences({ classNames, outputOf, originals, challenges }: Collection, context: z.RefinementCtx): void {
+  const expect = (holds: boolean, key: string, message: string): void => {
+    if (!holds) context.addIssue({ code: 'custom', path: [key], message });
+  };
+  const isClass = (label: number): boolean => label < classNames.length;
+  expect(
+    outputOf.every(([, label]) => isClass(label)),
+    'outputOf',
+    'a class is not among classNames',
+  );
+  expect(
+    originals.every(({ label }) => isClass(label)),
+    'originals',
+    'a label is not among classNames',
+  );
+  expect(
+    new Set(originals.map((each) => each.sourceIndex)).size === originals.length,
+    'originals',
+    'one is there twice',
+  );
+  expect(new Set(challenges.map(({ id }) => id)).size === challenges.length, 'challenges', 'one is there twice');
 }
 
 export async function readCollection(folder: string): Promise<Collection> {
   const path = join(folder, COLLECTION_FILE);
   const fix = 'Name a folder that "aeb export" wrote.';
   if (!(await isFile(path))) throw new UserError(`${folder} has no ${COLLECTION_FILE}. ${fix}`);
-  const text = await readTextFile(await fileInside(folder, COLLECTION_FILE), MAX_BYTES);
-  let raw: { formatVersion?: unknown } | null;
-  try {
-    raw = JSON.parse(text);
-  } catch {
-    throw new UserError(`${path} is not valid JSON, or is cut short. ${fix}`);
-  }
-  if (Number(raw?.formatVersion) > COLLECTION_FORMAT_VERSION) {
+  const raw = await readJson(await fileInside(folder, COLLECTION_FILE), LIMITS.jsonBytes, fix);
+  const version = isObject(raw) ? raw.formatVersion : undefined;
+  if (typeof version === 'number' && version > COLLECTION_FORMAT_VERSION) {
     throw new UserError(
-      `${path} has format version ${raw?.formatVersion}, and this aeb reads up to ${COLLECTION_FORMAT_VERSION}. Upgrade aeb.`,
+      `${path} has format version ${version}, and this aeb reads up to ${COLLECTION_FORMAT_VERSION}. Upgrade aeb.`,
     );
   }
   const checked = <T>(schema: z.ZodType<T>, value: unknown): T => {
@@ -93,7 +96,7 @@ export async function readCollection(folder: string): Promise<Collection> {
     const [{ path: where, message }] = parsed.error.issues;
     throw new UserError(`${path} is damaged at "${where.join('.')}" (${message}). ${fix}`);
   };
-  const collection = checked(collectionSchema, raw);
+  const collection = checked(collectionSchema.superRefine(checkReferences), raw);
   checked(z.object({ preprocessing: domainNamed(collection.domain).preprocessingSchema }), collection);
   return collection;
 }

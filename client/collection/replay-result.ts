@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { UserError } from '../../core/errors.js';
-import { readTextFile } from '../../domains/files/text.js';
+import { LIMITS } from '../../core/limits.js';
+import { readJson } from '../../domains/files/json.js';
 
 export const REPLAY_FORMAT_VERSION = 1;
-const MAX_BYTES = 256 << 20;
 
 const whole = z.number().int().min(0);
 const rate = z
@@ -71,12 +71,8 @@ export interface ReplayResult extends Scope, ModelScores {
 }
 
 export async function readEarlierReplay(path: string): Promise<Scope & ModelScores> {
-  const text = await readTextFile(path, MAX_BYTES);
-  try {
-    return earlierSchema.parse(JSON.parse(text));
-  } catch {
-    throw new UserError(
-      `${path} is not the whole output of "aeb replay --json". Pass such a file or an .onnx model as --baseline.`,
-    );
-  }
+  const fix = 'Pass the output of "aeb replay --json", or an .onnx model, as --baseline.';
+  const { data } = earlierSchema.safeParse(await readJson(path, LIMITS.jsonBytes, fix));
+  if (data) return data;
+  throw new UserError(`${path} is not the whole output of a replay. ${fix}`);
 }

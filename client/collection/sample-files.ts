@@ -1,17 +1,19 @@
 import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { stringify } from 'csv-stringify/sync';
 import { slicesOf } from '../../activities/jobs/lab.js';
 import { UserError } from '../../core/errors.js';
 import { count } from '../../core/format.js';
 import { sha256 } from '../../core/hash.js';
+import { formatBytes, LIMITS } from '../../core/limits.js';
 import type { FileFormat } from '../../domains/domain.js';
+import { csvText, unmarked } from '../../domains/files/csv.js';
+import { numberIn } from '../../domains/files/numbers.js';
 import { readTable } from '../../domains/files/table.js';
 import { CHANGE_COLUMNS, type OriginalRow, RESTORE, type SampleReader, type SampleWriter } from './layout.js';
 import { type Collection, fileInside } from './manifest.js';
 
-const METADATA_FILE = 'metadata.csv';
-const MAX_SAMPLE_BYTES = 256 << 20;
+export const METADATA_FILE = 'metadata.csv';
+export const METADATA_COLUMNS = ['file_name', ...CHANGE_COLUMNS];
 
 /** A file for each sample, and a table that lists the changed ones. */
 export function fileWriter(folder: string, format: FileFormat<unknown, unknown>): SampleWriter {
@@ -32,7 +34,7 @@ export function fileWriter(folder: string, format: FileFormat<unknown, unknown>)
       table.push(...rows.map((row, i) => [files[i], ...CHANGE_COLUMNS.map((column) => row[column])]));
     },
     async finish() {
-      const text = stringify(table, { header: true, columns: ['file_name', ...CHANGE_COLUMNS] });
+      const text = csvText([METADATA_COLUMNS, ...table]);
       await writeFile(join(folder, METADATA_FILE), text);
       return {
         name: METADATA_FILE,
@@ -45,26 +47,50 @@ export function fileWriter(folder: string, format: FileFormat<unknown, unknown>)
   };
 }
 
-/** For each challenge, the file of each changed sample by its place. */
-async function readMetadata(
+/** A row of the table, as it was written whatever a spreadsheet has made of it since. */
+export type MetadataRow = Record<string, string | number> & {
+  file_name: string;
+  challenge: string;
+  source_index: number;
+};
+
+/** Streams the rows with their files, challenges and samples, and with the numbers of the `other` columns. */
+export async function* readMetadataRows(
   folder: string,
   { challenges, originals }: Collection,
-): Promise<Map<string, Map<number, string>>> {
+  other: string[] = [],
+): AsyncGenerator<MetadataRow> {
   const path = await fileInside(folder, METADATA_FILE);
-  const files = new Map(challenges.map(({ id }) => [id, new Map<number, string>()]));
-  const placeOf = new Map(originals.map(({ sourceIndex }, place) => [sourceIndex, place]));
-  const columns = ['file_name', 'challenge', 'source_index'].map((name) => ({ names: [name], setting: 'its header' }));
-  for await (const { line, cells } of readTable(path, columns)) {
-    const [file, id, sourceIndex] = cells;
+  const ids = new Set(challenges.map(({ id }) => id));
+  const indices = new Set(originals.map(({ sourceIndex }) => sourceIndex));
+  const names = ['file_name', 'challenge', 'source_index', ...other];
+  for await (const { line, cells } of readTable(
+    path,
+    names.map((name) => ({ names: [name], setting: 'its header' })),
+  )) {
+    const [written, id, index, ...rest] = cells.map(unmarked);
+    const file = written.replaceAll('\\', '/');
     if (!file) continue;
     // A spreadsheet takes ids such as 00123456 or 1234e567 for numbers, but leaves them alone in a path.
-    const own = files.get(id) ?? files.get(posix.basename(posix.dirname(file.replaceAll('\\', '/'))));
-    const place = placeOf.get(Number(sourceIndex.replace(/[.,]0{1,2}$/, '').replace(/[\s.,']/g, '') || Number.NaN));
-    if (!own || place === undefined) {
-      const unknown = own ? `source_index "${sourceIndex}"` : `challenge "${id}"`;
+    const challenge = ids.has(id) ? id : posix.basename(posix.dirname(file));
+    const sourceIndex = Number(index.replace(/[.,]0{1,2}$/, '').replace(/[\s.,']/g, '') || Number.NaN);
+    if (!ids.has(challenge) || !indices.has(sourceIndex)) {
+      const unknown = ids.has(challenge) ? `source_index "${index}"` : `challenge "${id}"`;
       throw new UserError(`Line ${line} of ${path} has the ${unknown}, which the collection does not. ${RESTORE}`);
     }
-    own.set(place, file);
+    const numbers = Object.fromEntries(other.map((name, i) => [name, numberIn(rest[i])]));
+    yield { ...numbers, file_name: file, challenge, source_index: sourceIndex };
+  }
+}
+
+/** For each challenge, the file of each changed sample by its place. */
+async function readMetadata(folder: string, collection: Collection): Promise<Map<string, Map<number, string>>> {
+  const { challenges, originals } = collection;
+  const path = join(folder, METADATA_FILE);
+  const files = new Map(challenges.map(({ id }) => [id, new Map<number, string>()]));
+  const placeOf = new Map(originals.map(({ sourceIndex }, place) => [sourceIndex, place]));
+  for await (const row of readMetadataRows(folder, collection)) {
+    files.get(row.challenge)?.set(placeOf.get(row.source_index) as number, row.file_name);
   }
   // A missing row would count as a sample that did not flip.
   for (const { id, changed } of challenges) {
@@ -86,7 +112,9 @@ export async function fileReader(
   const read = async (name = ''): Promise<unknown> => {
     const path = await fileInside(folder, name);
     const bytes =
-      (await stat(path)).size > MAX_SAMPLE_BYTES ? 'over 256 MiB' : await readFile(path).catch(() => 'no permission');
+      (await stat(path)).size > LIMITS.imageBytes
+        ? `over ${formatBytes(LIMITS.imageBytes)}`
+        : await readFile(path).catch(() => 'no permission');
     const parsed = typeof bytes === 'string' ? { unreadable: bytes } : await format.parse(bytes, view);
     if ('sample' in parsed) return parsed.sample;
     throw new UserError(`${path} is unreadable (${parsed.unreadable}). ${RESTORE}`);

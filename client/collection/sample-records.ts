@@ -7,16 +7,15 @@ import { LoadCache } from '../../compute/cache.js';
 import { UserError } from '../../core/errors.js';
 import { count } from '../../core/format.js';
 import { sha256 } from '../../core/hash.js';
+import { formatBytes, LIMITS } from '../../core/limits.js';
 import type { RecordFormat } from '../../domains/domain.js';
-import { formatBytes, GIB, MIB } from '../../domains/files/bytes.js';
-import { MAX_LINE_LENGTH, readLines, readTextFile } from '../../domains/files/text.js';
+import { parseJson } from '../../domains/files/json.js';
+import { readLines, readTextFile } from '../../domains/files/text.js';
 import { CHANGE_COLUMNS, type OriginalRow, RESTORE, type SampleReader, type SampleWriter } from './layout.js';
 import { type Collection, fileInside } from './manifest.js';
 
 const CHANGED_FILE = 'changed.jsonl';
 const ORIGINALS_FILE = 'originals.jsonl';
-const MAX_FILE_BYTES = 4 * GIB;
-const MAX_SHARED_BYTES = 256 * MIB;
 
 const ORIGINAL_COLUMNS = ['label', 'source_index', 'prediction'] as const;
 const OWN_COLUMNS: string[] = [...CHANGE_COLUMNS, 'shared_file'];
@@ -75,9 +74,9 @@ export function recordWriter(folder: string, format: RecordFormat<unknown, unkno
         ...Object.fromEntries([...cells, ...own.map((name) => [name, row[name]])]),
         shared_file: shared && (await saveShared(shared)),
       });
-      if (line.length > MAX_LINE_LENGTH) {
+      if (line.length > LIMITS.rowBytes) {
         throw new UserError(
-          `Sample ${row.source_index} takes over ${formatBytes(MAX_LINE_LENGTH)} as JSON, which a replay could not read. Run on shorter samples.`,
+          `Sample ${row.source_index} takes over ${formatBytes(LIMITS.rowBytes)} as JSON, which a replay could not read. Run on shorter samples.`,
         );
       }
       text += `${line}\n`;
@@ -115,7 +114,7 @@ const lineSchema = z.looseObject({
 
 function parsedJson<T>(where: string, text: string, schema: z.ZodType<T>): T {
   try {
-    return schema.parse(JSON.parse(text));
+    return schema.parse(parseJson(where, text.trim()));
   } catch {
     throw new UserError(`${where} is damaged or cut short. ${RESTORE}`);
   }
@@ -133,7 +132,7 @@ export async function recordReader(
     sharedParts.get(file, async () => {
       const path = await fileInside(folder, file);
       const anyObject = z.custom<object>((value) => typeof value === 'object' && value !== null);
-      return parsedJson(path, await readTextFile(path, MAX_SHARED_BYTES), anyObject);
+      return parsedJson(path, await readTextFile(path, LIMITS.jsonBytes), anyObject);
     });
 
   /** By place. A missing line would count as a sample that did not flip, so their number is checked. */
@@ -141,7 +140,7 @@ export async function recordReader(
     const path = await fileInside(folder, file);
     const samples = new Map<number, unknown>();
     let number = 0;
-    for await (const text of readLines(path, MAX_FILE_BYTES)) {
+    for await (const text of readLines(path)) {
       const where = `Line ${++number} of ${path}`;
       if (!text.trim() || !text.includes(id ?? '')) continue;
       const line = parsedJson(where, text, lineSchema);

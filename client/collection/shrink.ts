@@ -1,21 +1,20 @@
 import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
-import { dirname, join, posix, resolve } from 'node:path';
-import { stringify } from 'csv-stringify/sync';
+import { dirname, join, resolve } from 'node:path';
 import { sum, uniqueBy } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
 import { count } from '../../core/format.js';
 import { sha256 } from '../../core/hash.js';
+import { LIMITS } from '../../core/limits.js';
 import { pickSuite, ratesOn, type SuiteScores, suiteError } from '../../core/pool/compression/suite.js';
-import { GIB } from '../../domains/files/bytes.js';
-import { parseNumber } from '../../domains/files/numbers.js';
-import { readSheet } from '../../domains/files/sheet.js';
-import { isJsonLines, parseObject } from '../../domains/files/table.js';
-import { readLines } from '../../domains/files/text.js';
+import { csvText } from '../../domains/files/csv.js';
+import { type Fields, parseObject } from '../../domains/files/json.js';
+import { readLines, readTextFile } from '../../domains/files/text.js';
 import { walkFiles } from '../../domains/files/walk.js';
 import { intoNewFolder } from './export.js';
 import { RESTORE } from './layout.js';
 import { COLLECTION_FILE, type Collection, fileInside, readCollection } from './manifest.js';
 import { replay } from './replay.js';
+import { METADATA_COLUMNS, METADATA_FILE, type MetadataRow, readMetadataRows } from './sample-files.js';
 
 export interface ShrinkOptions {
   /** A folder that `aeb export` wrote. */
@@ -39,36 +38,33 @@ export interface Shrunk {
   heldOut: { rmse: number; randomRmse: number } | null;
 }
 
-/** A table of samples, with each row's fields and its text as it is written again. */
+/** A table of samples, and how some of its rows are written again. */
 interface Table {
   name: string;
-  header: string;
-  rows: { fields: Record<string, unknown>; text: string }[];
+  rows: Fields[];
+  textOf(rows: Fields[]): string;
 }
 
-const TABLES = ['metadata.csv', 'changed.jsonl', 'originals.jsonl'];
+const TABLES = [METADATA_FILE, 'changed.jsonl', 'originals.jsonl'];
 const SAMPLE_FILE = /^(?:originals|(?:changed|references)\/[^/]+)\/(\d+)\.\w+$/;
 const CROISSANT_FILE = 'croissant.json';
 
-const numberIn = (fields: Record<string, unknown>, column: string): number => parseNumber(String(fields[column]));
+const numberIn = (fields: Fields, column: string): number =>
+  typeof fields[column] === 'number' ? fields[column] : Number.NaN;
 
-async function readSampleTable(folder: string, name: string): Promise<Table> {
-  const path = await fileInside(folder, name);
-  if (isJsonLines(path)) {
-    const rows: Table['rows'] = [];
-    for await (const text of readLines(path, 4 * GIB)) {
-      if (text.trim()) rows.push({ fields: { ...parseObject(path, text) }, text: `${text}\n` });
-    }
-    return { name, header: '', rows };
+async function readSampleTable(folder: string, name: string, collection: Collection): Promise<Table> {
+  if (name === METADATA_FILE) {
+    const rows: MetadataRow[] = [];
+    const figures = ['label', 'fidelity', 'clean_prediction', 'prediction'];
+    for await (const row of readMetadataRows(folder, collection, figures)) rows.push(row);
+    const cellsOf = (row: Fields): (string | number)[] =>
+      METADATA_COLUMNS.map((column) => (row as MetadataRow)[column]);
+    return { name, rows, textOf: (kept) => csvText([METADATA_COLUMNS, ...kept.map(cellsOf)]) };
   }
-  const { names, rows } = await readSheet(path, true);
-  const fieldsOf = (cells: string[]): Record<string, string> =>
-    Object.fromEntries((names ?? []).map((column, i) => [column, cells[i]]));
-  return {
-    name,
-    header: stringify([names]),
-    rows: rows.map(({ cells }) => ({ fields: fieldsOf(cells), text: stringify([cells]) })),
-  };
+  const path = await fileInside(folder, name);
+  const rows: Fields[] = [];
+  for await (const text of readLines(path)) if (text.trim()) rows.push(parseObject(path, text));
+  return { name, rows, textOf: (kept) => kept.map((row) => `${JSON.stringify(row)}\n`).join('') };
 }
 
 /** The collection's own model, from the predictions that were exported, and which originals each challenge changes. */
@@ -78,13 +74,10 @@ function exportedScores(
 ): SuiteScores & { changed: number[][] } {
   const placeOf = new Map(originals.map(({ sourceIndex }, place) => [sourceIndex, place]));
   const right = originals.map(({ label, prediction }) => Number(label === prediction));
-  // A spreadsheet takes an id such as 00123456 for a number, but leaves it alone in a path.
-  const isOf = ({ challenge, file_name: file }: Record<string, unknown>, id: string): boolean =>
-    challenge === id || posix.basename(posix.dirname(String(file))) === id;
   const marks = challenges.map(({ id, changed: expected }) => {
     const [flipped, changed] = [originals.map(() => 0), originals.map(() => 0)];
-    const own = rows.filter(({ fields }) => isOf(fields, id));
-    for (const { fields } of own) {
+    const own = rows.filter(({ challenge }) => challenge === id);
+    for (const fields of own) {
       const [place, prediction] = [placeOf.get(numberIn(fields, 'source_index')), numberIn(fields, 'prediction')];
       if (place === undefined || Number.isNaN(prediction))
         throw new UserError(`${name} has a damaged row of challenge ${id}. ${RESTORE}`);
@@ -116,11 +109,10 @@ async function writeSuite(
     await copyFile(await fileInside(from, name), join(to, name));
   }
   let croissant = files.includes(CROISSANT_FILE)
-    ? await readFile(await fileInside(from, CROISSANT_FILE), 'utf8')
+    ? await readTextFile(await fileInside(from, CROISSANT_FILE), LIMITS.jsonBytes)
     : null;
-  for (const { name, header, rows } of tables) {
-    const text =
-      header + rows.flatMap(({ fields, text }) => (kept.has(numberIn(fields, 'source_index')) ? text : [])).join('');
+  for (const { name, rows, textOf } of tables) {
+    const text = textOf(rows.filter((fields) => kept.has(numberIn(fields, 'source_index'))));
     await writeFile(join(to, name), text);
     croissant &&= croissant.replace(sha256(await readFile(await fileInside(from, name))), sha256(text));
   }
@@ -144,9 +136,13 @@ export async function shrinkCollection({
     );
   }
   const files: string[] = [];
-  for await (const name of walkFiles(from)) files.push(name);
+  for await (const name of walkFiles(from)) {
+    // Checked as they come, so that a link to another folder is not walked to its end.
+    await fileInside(from, name);
+    files.push(name);
+  }
   const tables = await Promise.all(
-    TABLES.filter((name) => files.includes(name)).map((name) => readSampleTable(from, name)),
+    TABLES.filter((name) => files.includes(name)).map((name) => readSampleTable(from, name, collection)),
   );
   if (tables.length === 0) throw new UserError(`The collection ${from} lacks its table of changed samples. ${RESTORE}`);
   const own = exportedScores(collection, tables[0]);

@@ -1,14 +1,12 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { messageOf, UserError } from '../../core/errors.js';
 import { percent } from '../../core/format.js';
+import { LIMITS } from '../../core/limits.js';
 import type { Recipe } from '../../core/recipe.js';
 import type { RunResult } from '../../core/result.js';
 import type { Budget, RunHandle, Weights } from '../run-handle.js';
 import { output, table } from '../terminal/text.js';
 import { runCommand } from './runs.js';
 import { collect, type Flags, follow, wholeNumber } from './shared.js';
-
-const MAX_RECIPE_BYTES = 1 << 20;
 
 function share(text: string): number {
   if (!(text.trim() && Number(text) >= 0 && Number(text) <= 1))
@@ -35,15 +33,10 @@ function withBudgetFlags(command: Command, prefix: string): Command {
 }
 
 async function readRecipe(given: string): Promise<Recipe> {
-  const { readTextFile } = await import('../../domains/files/text.js');
-  const text = given.trimStart().startsWith('{') ? given : await readTextFile(given, MAX_RECIPE_BYTES);
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new UserError(
-      `The recipe is not valid JSON (${messageOf(error)}). Copy a "recipe" from "aeb result --json".`,
-    );
-  }
+  const { parseJson, readJson } = await import('../../domains/files/json.js');
+  const fix = 'Copy a "recipe" from "aeb result --json".';
+  const isInline = given.trimStart().startsWith('{');
+  return (isInline ? parseJson('The recipe', given, fix) : await readJson(given, LIMITS.configBytes, fix)) as Recipe;
 }
 
 /** Reviewing decides, so it is shown the search split's figures alone. */

@@ -4,6 +4,7 @@ import { type Estimates, estimateScores, type SavedSubset } from '../../core/poo
 import { type Compression, compress, SUBSET_FORMAT_VERSION } from '../../core/pool/compression/index.js';
 import { checkedQuery, type Query } from '../../core/pool/query.js';
 import type { NextSamples } from '../../core/pool/ranking/next.js';
+import { readJson } from '../../domains/files/json.js';
 import {
   type CompressOptions,
   type Leaderboard,
@@ -14,7 +15,6 @@ import {
   type RankOptions,
 } from './answers.js';
 import { readFiles } from './read/index.js';
-import { readJson } from './read/json.js';
 import type { ReadOptions } from './read/options.js';
 import { type Selection, select } from './select.js';
 

@@ -1,16 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { stringify } from 'csv-stringify/sync';
 import { UserError } from '../../core/errors.js';
 import { count, shortList } from '../../core/format.js';
 import { checkEpsilon, randomise } from '../../core/pool/privacy.js';
 import type { Results } from '../../core/pool/results.js';
 import { questionKeys } from '../../core/pool/vote-keys.js';
+import { csvText } from '../../domains/files/csv.js';
+import { numberIn } from '../../domains/files/numbers.js';
 import { readTable } from '../../domains/files/table.js';
 import { readFiles, stemOf } from './read/index.js';
 import type { ReadOptions } from './read/options.js';
-import { numberIn } from './read/values.js';
 import { writeOut } from './write.js';
 
 export interface PrivatizeOptions extends Pick<ReadOptions, 'columns'> {
@@ -43,7 +43,7 @@ interface PrivateVote {
   epsilon: number;
 }
 
-const COLUMNS = ['left', 'right', 'winner', 'voter', 'sample', 'tags', 'epsilon'];
+const COLUMNS = ['left', 'right', 'winner', 'voter', 'sample', 'tags', 'epsilon'] as const;
 
 /** From the system's cryptographic generator: a seed that anyone could learn would undo the noise. */
 const secretUniform = (): number => randomBytes(6).readUIntBE(0, 6) / 2 ** 48;
@@ -133,6 +133,9 @@ export async function privatize(path: string, options: PrivatizeOptions): Promis
         'Pass the same epsilon, or remove that file if it was never shared.',
     );
   }
-  await writeOut(file, stringify([...rows.values()], { header: true, columns: COLUMNS, escape_formulas: true }));
+  await writeOut(
+    file,
+    csvText([[...COLUMNS], ...[...rows.values()].map((row) => COLUMNS.map((column) => row[column]))]),
+  );
   return { file, votes: rows.size, repeated: earlier, spent: spentBy([...rows.values()]), warnings };
 }

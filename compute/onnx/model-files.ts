@@ -1,10 +1,9 @@
-import { readFile, stat } from 'node:fs/promises';
-import { basename, dirname, extname, isAbsolute, join, posix } from 'node:path';
+import { readFile, realpath, stat } from 'node:fs/promises';
+import { basename, dirname, extname, join } from 'node:path';
 import protobuf from 'protobufjs';
 import { UserError } from '../../core/errors.js';
-
-/** Protocol Buffers cannot hold more; larger models keep their weights in external files. */
-const MAX_MODEL_BYTES = 2 ** 31 - 1;
+import { LIMITS } from '../../core/limits.js';
+import { pathInside, relativeName } from '../../domains/files/inside.js';
 
 /** The few fields of onnx.proto that lead to the names of external weight files, and of classes. */
 const MODEL = protobuf
@@ -91,7 +90,7 @@ export async function findModelFiles(given: string): Promise<ModelFiles> {
   const info = await stat(path).catch(() => null);
   if (!info) throw new UserError(`The model ${path} does not exist. Check the path.`);
   if (!info.isFile()) throw new UserError(`${path} is a folder without a model.onnx. Name the .onnx file itself.`);
-  if (info.size > MAX_MODEL_BYTES) {
+  if (info.size > LIMITS.modelBytes) {
     throw new UserError(`${path} is over 2 GB, which no ONNX file can be. Export it with external weights.`);
   }
   const bytes = await readFile(path).catch(() => {
@@ -102,11 +101,13 @@ export async function findModelFiles(given: string): Promise<ModelFiles> {
 
   const folder = dirname(path);
   const locations = tensorsOf(graph).flatMap(({ external }) => external.filter(({ key }) => key === 'location'));
-  const weights = [...new Set(locations.map(({ value }) => posix.normalize(value.replaceAll('\\', '/'))))];
+  const weights = [...new Set(locations.map(({ value }) => relativeName(value) ?? value))];
+  // Where the model itself is a link, its weights may be links to the files beside the real one.
+  const realFolder = dirname(await realpath(path));
   for (const name of weights) {
-    if (isAbsolute(name) || name.split('/').includes('..')) {
+    if ((await pathInside(folder, name, [realFolder])) === null) {
       throw new UserError(
-        `${path} keeps weights in ${name}, outside its folder. Export it with the weights beside it.`,
+        `${path} keeps weights in ${name}, which leads outside its folder. Put the file itself beside the model.`,
       );
     }
     if (!(await isFile(join(folder, name)))) {

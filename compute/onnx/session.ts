@@ -4,6 +4,7 @@ import type { InferenceSession } from 'onnxruntime-node';
 import { range } from '../../core/collections.js';
 import { InputRefused, messageOf, UserError } from '../../core/errors.js';
 import { shortList } from '../../core/format.js';
+import { checkCount, LIMITS } from '../../core/limits.js';
 import type { Row } from '../../core/scores.js';
 import type { Feeds, ModelSignature, TensorInfo } from '../../core/target.js';
 import { asElements, batchOf, valuesOf } from './tensors.js';
@@ -61,6 +62,13 @@ export class Session {
     this.signature = { inputs: session.inputMetadata.map(infoOf), outputs: session.outputMetadata.map(infoOf) };
     this.folder = dirname(path);
     this.fixedBatch = this.signature.inputs[0]?.shape[0] ?? null;
+    checkCount(
+      name,
+      this.fixedBatch ?? 0,
+      LIMITS.fixedBatch,
+      'samples in its fixed batch',
+      'Export it with a free one.',
+    );
     this.runtimeVersion = runtime.env.versions.common;
   }
 
@@ -71,7 +79,9 @@ export class Session {
       const session = await runtime.InferenceSession.create(path, options);
       if (session.outputMetadata.every(({ isTensor }) => isTensor)) return session;
       await session.release();
-      return runtime.InferenceSession.create(withoutZipMaps(await readFile(path)), options);
+      // From bytes, external weights would be looked for in the working folder.
+      const extra = { session: { model_external_initializers_file_folder_path: dirname(path) } };
+      return runtime.InferenceSession.create(withoutZipMaps(await readFile(path)), { ...options, extra });
     };
     let problem: string | undefined;
     if (provider !== 'cpu') {

@@ -1,8 +1,9 @@
-import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { chunks, range, ranked } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
 import type { Feeds } from '../../core/target.js';
+import { readJson } from '../../domains/files/json.js';
 import { findCompanion } from '../onnx/model-files.js';
 import { type RunnableModel, tokenFeeds, tokenLayout } from './feeds.js';
 import { TextTokenizer, type Tokens } from './tokenizer.js';
@@ -36,11 +37,10 @@ export class TextGenerator {
   /** `graphs` are the `GENERATOR_GRAPHS`, in that order. */
   static async of(graphs: RunnableModel[]): Promise<TextGenerator> {
     const [{ folder, name }] = graphs;
-    const config = await readFile((await findCompanion(folder, 'config.json')) ?? '', 'utf8')
-      .then((text) => configSchema.parse(JSON.parse(text)))
-      .catch(() => {
-        throw new UserError(`${name} has no config.json with decoder_start_token_id and eos_token_id. Add it.`);
-      });
+    const path = await findCompanion(folder, 'config.json');
+    const { data: config } = configSchema.safeParse(path && (await readJson(path, LIMITS.tokenizerBytes)));
+    if (!config)
+      throw new UserError(`${name} has no config.json with decoder_start_token_id and eos_token_id. Add it.`);
     return new TextGenerator(graphs, await TextTokenizer.open(folder, name), config);
   }
 

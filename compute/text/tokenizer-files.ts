@@ -1,6 +1,8 @@
-import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { messageOf, UserError } from '../../core/errors.js';
+import { UserError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
+import { isObject, parseJson } from '../../domains/files/json.js';
+import { readTextFile } from '../../domains/files/text.js';
 import { findCompanion } from '../onnx/model-files.js';
 
 /** The files beside a text model that say how to feed it. */
@@ -31,12 +33,10 @@ export interface TokenizerFiles {
 async function readJson(folder: string, name: string, owner: string): Promise<object | undefined> {
   const path = await findCompanion(folder, name);
   if (!path) return undefined;
-  try {
-    return z.looseObject({}).parse(JSON.parse((await readFile(path, 'utf8')).replace(/^\uFEFF/, '')));
-  } catch (error) {
-    const cause = error instanceof SyntaxError ? messageOf(error) : 'it holds no object';
-    throw new UserError(`The ${name} of ${owner} cannot be read (${cause}). Copy or download it again.`);
-  }
+  const [where, fix] = [`The ${name} of ${owner}`, 'Copy or download it again.'];
+  const json = parseJson(where, await readTextFile(path, LIMITS.tokenizerBytes), fix);
+  if (isObject(json)) return json;
+  throw new UserError(`${where} holds no object. ${fix}`);
 }
 
 /** Older BERT models publish only their vocabulary; the rest of their tokenizer is always the same. */
@@ -62,7 +62,7 @@ function wordPieceDefinition(words: string[], settings: TokenizerFiles['settings
 
 async function readVocabulary(folder: string, owner: string): Promise<string[]> {
   const path = await findCompanion(folder, 'vocab.txt');
-  const words = path ? (await readFile(path, 'utf8')).replace(/^\uFEFF|\r?\n$/g, '').split(/\r?\n/) : [];
+  const words = path ? (await readTextFile(path, LIMITS.tokenizerBytes)).replace(/\n+$/, '').split('\n') : [];
   if (['[CLS]', '[SEP]', '[UNK]'].every((token) => words.includes(token))) return words;
   throw new UserError(
     `${owner} has no tokenizer.json beside it. Put it there: tokenizer.save_pretrained(folder) writes it.`,

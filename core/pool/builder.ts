@@ -1,8 +1,7 @@
 import { UserError } from '../errors.js';
 import { count } from '../format.js';
+import { LIMITS } from '../limits.js';
 import { cellsOf, type ModelRow, type PoolSample, type Results, type Scale, type Vote } from './results.js';
-
-export const MAX_RESULTS = 50_000_000;
 
 /** Gathers results by the names of their models and samples. */
 export class ResultsBuilder {
@@ -38,8 +37,10 @@ export class ResultsBuilder {
   }
 
   result(model: number, sample: number, value: number): void {
-    if (++this.given > MAX_RESULTS) {
-      throw new UserError(`More than ${count(MAX_RESULTS)} results cannot be held at once. Take fewer at a time.`);
+    if (++this.given > LIMITS.poolResults) {
+      throw new UserError(
+        `More than ${count(LIMITS.poolResults)} results cannot be held at once. Take fewer at a time.`,
+      );
     }
     this.rows[model].samples.push(sample);
     this.rows[model].values.push(value);

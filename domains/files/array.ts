@@ -1,6 +1,8 @@
 import { endianness } from 'node:os';
 import { UserError } from '../../core/errors.js';
-import { ByteReader, formatBytes, GIB, isGzip, MIB, statFile } from './bytes.js';
+import { count } from '../../core/format.js';
+import { formatBytes, LIMITS, MIB } from '../../core/limits.js';
+import { ByteReader, isGzip, statFile } from './bytes.js';
 
 export interface ElementType {
   /** NumPy's letters: unsigned, signed, float, boolean, UTF-32 text, byte text. */
@@ -21,9 +23,6 @@ export interface StoredArray {
   chunks(): AsyncIterable<Buffer>;
 }
 
-const MAX_ROWS = 100_000_000;
-const MAX_ROW_BYTES = 256 * MIB;
-const MAX_ARRAY_BYTES = 1024 * GIB;
 const FORTRAN_BLOCK_BYTES = 128 * MIB;
 
 export function rowLength(array: StoredArray): number {
@@ -41,20 +40,25 @@ function truncated(array: StoredArray): UserError {
   );
 }
 
-/** Refuses an empty or oversized array, and a plain file too short for it, before any row is read. */
-export async function checkArraySize(array: StoredArray, path?: string): Promise<void> {
+/** Refuses an empty or oversized array, and a file too short for it, before any row is read. `file` is a path or a size. */
+export async function checkArraySize(array: StoredArray, file: string | number): Promise<void> {
   const rowBytes = rowLength(array) * array.type.bytes;
   if (array.shape.length === 0 || array.shape.includes(0)) {
     throw new UserError(`${describeShape(array)}, so it holds no records. Save an array with a row for each sample.`);
   }
-  if (array.shape[0] > MAX_ROWS || rowBytes > MAX_ROW_BYTES || array.shape[0] * rowBytes > MAX_ARRAY_BYTES) {
+  if (
+    array.shape[0] > LIMITS.arrayRows ||
+    rowBytes > LIMITS.arrayRowBytes ||
+    array.shape[0] * rowBytes > LIMITS.arrayBytes
+  ) {
     throw new UserError(
-      `${describeShape(array)}, past the limits of ${MAX_ROWS} records, ${formatBytes(MAX_ROW_BYTES)} a record and ` +
-        `${formatBytes(MAX_ARRAY_BYTES)} in all. If the file is not damaged, save a part of it.`,
+      `${describeShape(array)}, past the limits of ${count(LIMITS.arrayRows)} records, ${formatBytes(LIMITS.arrayRowBytes)} a record and ` +
+        `${formatBytes(LIMITS.arrayBytes)} in all. If the file is not damaged, save a part of it.`,
     );
   }
-  if (path === undefined || (await isGzip(path))) return;
-  if ((await statFile(path)).size < array.headerBytes + array.shape[0] * rowBytes) throw truncated(array);
+  if (typeof file === 'string' && (await isGzip(file))) return;
+  const size = typeof file === 'string' ? (await statFile(file)).size : file;
+  if (size < array.headerBytes + array.shape[0] * rowBytes) throw truncated(array);
 }
 
 async function readExactly(array: StoredArray, reader: ByteReader, length: number): Promise<Buffer> {
@@ -100,24 +104,24 @@ async function* readFortranRows(array: StoredArray, rowBytes: number): AsyncGene
   const { bytes } = array.type;
   const blockRows = Math.max(1, Math.floor(FORTRAN_BLOCK_BYTES / rowBytes));
   for (let first = 0; first < rows; first += blockRows) {
-    const count = Math.min(blockRows, rows - first);
-    const block = Buffer.alloc(count * rowBytes);
+    const taken = Math.min(blockRows, rows - first);
+    const block = Buffer.alloc(taken * rowBytes);
     const reader = new ByteReader(array.chunks());
     try {
       await reader.skip(array.headerBytes + first * bytes);
       for (let element = 0; element < rowBytes / bytes; element++) {
-        const run = await readExactly(array, reader, count * bytes);
+        const run = await readExactly(array, reader, taken * bytes);
         const offset = indexInCOrder(element, sizes) * bytes;
-        for (let row = 0; row < count; row++) {
+        for (let row = 0; row < taken; row++) {
           for (let byte = 0; byte < bytes; byte++) block[row * rowBytes + offset + byte] = run[row * bytes + byte];
         }
-        if (count < rows) await reader.skip((rows - count) * bytes);
+        if (taken < rows) await reader.skip((rows - taken) * bytes);
       }
       await expectEnd(array, reader);
     } finally {
       await reader.close();
     }
-    for (let row = 0; row < count; row++) yield block.subarray(row * rowBytes, (row + 1) * rowBytes);
+    for (let row = 0; row < taken; row++) yield block.subarray(row * rowBytes, (row + 1) * rowBytes);
   }
 }
 

@@ -1,17 +1,12 @@
 import { createReadStream, type Stats } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
-import { pipeline } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { messageOf, UserError } from '../../core/errors.js';
+import { formatBytes } from '../../core/limits.js';
 
-export const MIB = 2 ** 20;
-export const GIB = 2 ** 30;
 const CHUNK_BYTES = 256 * 1024;
-
-export function formatBytes(bytes: number): string {
-  if (bytes >= GIB) return `${+(bytes / GIB).toFixed(1)} GiB`;
-  return bytes >= MIB ? `${+(bytes / MIB).toFixed(1)} MiB` : `${bytes} bytes`;
-}
 
 export function errorCode(error: unknown): string {
   return error instanceof Error && 'code' in error ? String(error.code) : '';
@@ -58,9 +53,16 @@ export async function isGzip(path: string): Promise<boolean> {
   }
 }
 
+function tooLarge(path: string, maxBytes: number): UserError {
+  return new UserError(
+    `${path} is larger than the limit of ${formatBytes(maxBytes)}. Check that it is the right file, or split it.`,
+  );
+}
+
 /** Streams a file, unpacked if it is gzip, whatever its name. `maxBytes` bounds the unpacked size. */
 export async function* readChunks(path: string, maxBytes = Number.POSITIVE_INFINITY): AsyncGenerator<Buffer> {
   const packed = await isGzip(path);
+  if (!packed && (await statFile(path)).size > maxBytes) throw tooLarge(path, maxBytes);
   const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
   // A pipeline's error also reaches whoever iterates over its last stream.
   const stream = packed ? pipeline(file, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : file;
@@ -68,16 +70,17 @@ export async function* readChunks(path: string, maxBytes = Number.POSITIVE_INFIN
   try {
     for await (const chunk of stream as AsyncIterable<Buffer>) {
       total += chunk.length;
-      if (total > maxBytes) {
-        throw new UserError(
-          `${path} is larger than the limit of ${formatBytes(maxBytes)}. Check that it is the right file, or split it.`,
-        );
-      }
+      if (total > maxBytes) throw tooLarge(path, maxBytes);
       yield chunk;
     }
   } catch (error) {
     throw explainFileError(path, error);
   }
+}
+
+/** For a file that is about to be held whole. Only unpacking tells the size of gzip, and this keeps none of it. */
+export async function checkUnpackedSize(path: string, maxBytes: number): Promise<void> {
+  if (await isGzip(path)) await finished(Readable.from(readChunks(path, maxBytes), { highWaterMark: 1 }).resume());
 }
 
 /** Cuts a stream into pieces of the lengths asked for. Close it when done. */

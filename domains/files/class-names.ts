@@ -1,13 +1,14 @@
-import { parse as parseYaml } from 'yaml';
 import { UserError } from '../../core/errors.js';
-import { MIB } from './bytes.js';
+import { LIMITS } from '../../core/limits.js';
+import { splitLine } from './cells.js';
+import { foldHeader } from './columns.js';
+import { isObject, parseJson } from './json.js';
+import { cleanLabel } from './labels.js';
+import { DELIMITERS, MAX_TITLE_LINES } from './table.js';
 import { readTextFile } from './text.js';
+import { parseYaml } from './yaml.js';
 
-const MAX_CLASS_NAMES_BYTES = 8 * MIB;
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+const HEADING = /^(labels?|class(es)?|(class|label|category)?names?|category|categories)$/;
 
 function isIndex(value: unknown): boolean {
   return (typeof value === 'string' || typeof value === 'number') && /^\d+$/.test(String(value).trim());
@@ -17,7 +18,7 @@ function isIndex(value: unknown): boolean {
 function nameOf(value: unknown): string | undefined {
   const parts: unknown[] = Array.isArray(value) ? value : [value];
   if (!parts.every((part) => typeof part === 'string' || typeof part === 'number')) return undefined;
-  return parts.join(' ').trim() || undefined;
+  return parts.join(' ').trim().normalize('NFC') || undefined;
 }
 
 /** The names in index order, if the indices are 0, 1, 2, ... once each. */
@@ -26,16 +27,13 @@ function inIndexOrder(pairs: [index: unknown, name: unknown][]): unknown[] | und
   return pairs.every((_, index) => byIndex.has(index)) ? pairs.map((_, index) => byIndex.get(index)) : undefined;
 }
 
-function parseStructured(text: string): unknown {
+/** A printed Python list or dict, with its single quotes and bare keys, is YAML. */
+function parseStructured(path: string, text: string): unknown {
   try {
-    return JSON.parse(text);
-  } catch {
-    try {
-      // A printed Python list or dict, with its single quotes and bare keys, is YAML.
-      return /^[[{]/.test(text) ? parseYaml(text, { logLevel: 'error', uniqueKeys: false }) : undefined;
-    } catch {
-      return undefined;
-    }
+    return parseJson(path, text, 'Mend it, or use a .txt file with one name a line.');
+  } catch (error) {
+    if (!/^(\{\s*\d|[[{]\s*')/.test(text)) throw error;
+    return parseYaml(path, text, true);
   }
 }
 
@@ -68,23 +66,41 @@ function unquote(text: string): string {
   return /^"(.*)"$/.exec(text)?.[1].replaceAll('""', '"') ?? text;
 }
 
+/** The names beside a column of indices, below any title and header. `rows` may be cut at commas within a name. */
+function namesByIndex(rows: string[][], joint: string): unknown[] | undefined {
+  for (const isLast of [false, true]) {
+    const indexIn = (cells: string[]): string => (cells.length > 1 ? cleanLabel(cells.at(isLast ? -1 : 0) ?? '') : '');
+    const top = rows.findLastIndex((cells) => !isIndex(indexIn(cells))) + 1;
+    // Among plain names, the last one or two may just happen to start with a number.
+    if (top > MAX_TITLE_LINES || rows.length - top < (top > 0 ? 2 : 1)) continue;
+    const nameIn = (cells: string[]): string => (isLast ? cells.slice(0, -1) : cells.slice(1)).join(joint);
+    const names = inIndexOrder(rows.slice(top).map((cells) => [indexIn(cells), nameIn(cells)]));
+    if (names) return names;
+  }
+  return undefined;
+}
+
 function namesInLines(text: string): unknown[] {
   const lines = text
     .split('\n')
-    .map((line) => line.trim())
-    .filter((line) => line && !/^#\s/.test(line));
-  const numbered = lines.map((line) => /^(\d+)\s*[\s:,;]\s*(\S.*)$/.exec(line));
-  const names = numbered.every((match) => match !== null)
-    ? inIndexOrder(numbered.map((match) => [match[1], unquote(match[2])]))
-    : undefined;
-  return names ?? lines.map(unquote);
+    // A spreadsheet pads a row with empty cells.
+    .map((line) => line.replace(/(?<![\s,;])[\s,;]+$/, '').trim())
+    .filter((line) => line && !/^(#\s|```)/.test(line));
+  for (const delimiter of DELIMITERS) {
+    const rows = lines.map((line) => splitLine(line, delimiter));
+    const names = namesByIndex(rows, delimiter === ',' ? ', ' : ' ');
+    if (names) return names;
+  }
+  const numbered = lines.map((line) => /^(\d+)\s*[\s:]\s*(\S.*)$/.exec(line)?.slice(1).map(unquote) ?? []);
+  const names = lines.map(unquote);
+  return namesByIndex(numbered, ' ') ?? names.slice(Number(HEADING.test(foldHeader(names[0] ?? ''))));
 }
 
 /** Class names in index order, from a text or JSON file. A WordNet id stays in front: `n01440764 tench`. */
 export async function readClassNames(path: string): Promise<string[]> {
-  const text = (await readTextFile(path, MAX_CLASS_NAMES_BYTES)).trim();
+  const text = (await readTextFile(path, LIMITS.classNamesBytes)).trim();
   const structured = /\.json$/i.test(path) || /^(\{.*\}|\[.*\])$/s.test(text);
-  const values = structured && text ? namesInJson(path, parseStructured(text)) : namesInLines(text);
+  const values = structured && text ? namesInJson(path, parseStructured(path, text)) : namesInLines(text);
   if (values.length === 0) throw new UserError(`${path} holds no class names. List one a line, in output order.`);
   return values.map((value, index) => {
     const name = nameOf(value);

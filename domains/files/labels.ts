@@ -1,18 +1,27 @@
 import { UserError } from '../../core/errors.js';
+import { checkCount, LIMITS } from '../../core/limits.js';
 import { compareText } from './walk.js';
-
-const MAX_LABELS = 100_000;
 
 export const LABEL_COLUMNS = ['label', 'labels', 'class', 'class_name', 'category', 'target', 'class_id', 'label_id'];
 
 /** pandas, spreadsheets and `numpy.savetxt` may write the index 3 as `3.0`, `3,0` or `3.000e+00`. */
 export function cleanLabel(cell: string): string {
-  const label = cell.trim();
+  const label = cell.trim().normalize('NFC');
   const plain = label.normalize('NFKC');
   if (/^\d+$/.test(plain)) return plain;
   // `1,000` and `1.000` stay as they are: they may mean one or a thousand.
   const number = /^\d+([.,]0{1,2}|([.,]\d+)?e\+\d+)$/i.test(plain) ? Number(plain.replace(',', '.')) : undefined;
   return Number.isSafeInteger(number) ? String(number) : label;
+}
+
+/** Gives `Cat` and `cat` the spelling that comes first. Single letters stay apart, as `a` and `A` may be two classes. */
+export function withOneSpelling(labels: string[]): string[] {
+  const spellings = new Map<string, string>();
+  return labels.map((label) => {
+    const key = label.length > 1 ? label.toLowerCase() : label;
+    if (!spellings.has(key)) spellings.set(key, label);
+    return spellings.get(key) as string;
+  });
 }
 
 /** Counts the records and collects their distinct labels, in one pass that decodes nothing. */
@@ -25,9 +34,8 @@ export async function surveyLabels(
   for await (const { label } of records) {
     count++;
     if (label) labels.add(label);
-    if (labels.size > MAX_LABELS) {
-      throw new UserError(`${where} has more than ${MAX_LABELS} different labels. Check that they are the classes.`);
-    }
+    checkCount(where, count, LIMITS.samples, 'samples');
+    checkCount(where, labels.size, LIMITS.labels, 'different labels', 'Check that they are the classes.');
   }
   if (count === 0) throw new UserError(`${where} has no samples. Give data with at least one labelled sample.`);
   if (labels.size === 0) throw new UserError(`No sample in ${where} has a label. Use a labelled split of the data.`);

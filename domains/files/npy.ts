@@ -1,13 +1,13 @@
 import { crc32 } from 'node:zlib';
 import yauzl from 'yauzl';
 import { messageOf, UserError } from '../../core/errors.js';
+import { checkCount, LIMITS } from '../../core/limits.js';
 import { checkArraySize, type ElementType, isNumeric, type StoredArray } from './array.js';
 import { readChunks, readHead } from './bytes.js';
 import { quote } from './wording.js';
 
 const MAGIC = '\x93NUMPY';
 const MAX_HEADER_BYTES = 64 * 1024;
-const MAX_MEMBERS = 10_000;
 
 export function isNpy(head: Buffer): boolean {
   return head.toString('latin1', 0, MAGIC.length) === MAGIC;
@@ -84,16 +84,14 @@ export async function listNpz(path: string): Promise<Map<string, () => Promise<S
       const key = entry.fileName.slice(0, -'.npy'.length);
       members.set(key, async () => {
         const array = await parseNpy(`${path} (array ${quote(key)})`, () => readMember(path, entry));
-        await checkArraySize(array);
+        await checkArraySize(array, entry.uncompressedSize);
         return array;
       });
-      if (members.size > MAX_MEMBERS) break;
+      if (members.size > LIMITS.npzArrays) break;
     }
   } catch (error) {
     throw damagedZip(path, error);
   }
-  if (members.size > MAX_MEMBERS) {
-    throw new UserError(`${path} holds more than ${MAX_MEMBERS} arrays. Stack the samples into one array.`);
-  }
+  checkCount(path, members.size, LIMITS.npzArrays, 'arrays', 'Stack the samples into one array.');
   return members;
 }

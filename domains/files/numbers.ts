@@ -1,6 +1,6 @@
 export type DecimalMark = '.' | ',';
 
-const PLAIN = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+const PLAIN = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const GROUPED = {
   '.': /^[+-]?[1-9]\d{0,2}([,' ’]\d{3})+(\.\d+)?$/,
   ',': /^[+-]?[1-9]\d{0,2}([.' ’]\d{3})+(,\d+)?$/,
@@ -14,7 +14,11 @@ export function isMissing(cell: string): boolean {
 /** A number as people and spreadsheets write it, or NaN. True and false are 1 and 0. */
 export function parseNumber(cell: string, mark: DecimalMark = '.'): number {
   if (mark === '.' && PLAIN.test(cell)) return finiteOrNaN(cell);
-  const text = cell.normalize('NFKC').replace('−', '-');
+  // Accountants write a negative amount in brackets.
+  const text = cell
+    .normalize('NFKC')
+    .replace('−', '-')
+    .replace(/^\((\d[\d.,' ]*)\)$/, '-$1');
   if (/^(true|false)$/i.test(text)) return Number(text.length === 4);
   const isGrouped = GROUPED[mark].test(text);
   const digits = (isGrouped ? text.replace(mark === '.' ? /[^\d.+-]/g : /[^\d,+-]/g, '') : text).replace(mark, '.');
@@ -39,4 +43,9 @@ export function decimalMarkOf(cells: Iterable<string>): DecimalMark | null {
   }
   if (lead === 0) return null;
   return lead > 0 ? '.' : ',';
+}
+
+/** For a cell that stands alone, and has no thousands. */
+export function numberIn(cell: string): number {
+  return parseNumber(cell, decimalMarkOf([cell]) ?? (cell.includes(',') ? ',' : '.'));
 }

@@ -1,6 +1,7 @@
 import type { RunConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { count } from '../../core/format.js';
+import { LIMITS } from '../../core/limits.js';
 import type { TensorInfo } from '../../core/target.js';
 import type { Conventions, ModelToFeed, Preprocessing, Resources } from '../domain.js';
 import { quote, quoteSome } from '../files/wording.js';
@@ -11,7 +12,6 @@ import type { GraphView } from './view.js';
 
 /** GRB lets 20 nodes into its Cora of 2,680. */
 const INJECTED_SHARE = 20 / 2680;
-const MAX_MATRIX_NODES = 16_000;
 const FREE_AXES = 'Export it with free sizes for the nodes and the edges (dynamic_axes in PyTorch).';
 
 type Inputs = Record<'features' | 'structure', TensorInfo> & { weights?: TensorInfo; form: GraphEncoding['form'] };
@@ -57,9 +57,9 @@ function encodingsOf(
       `The input ${quote(structure.name)} of ${model.name} has a fixed number of edges. ${FREE_AXES}`,
     );
   }
-  if (form === 'matrix' && nodes > MAX_MATRIX_NODES) {
+  if (form === 'matrix' && nodes > LIMITS.matrixNodes) {
     throw new UserError(
-      `An adjacency matrix is limited to ${count(MAX_MATRIX_NODES)} nodes. Export ${model.name} with an edge index.`,
+      `An adjacency matrix is limited to ${count(LIMITS.matrixNodes)} nodes. Export ${model.name} with an edge index.`,
     );
   }
   const options = modelOptions.parse(model.config);

@@ -1,20 +1,19 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
 import { UnreadableSample } from '../files/unreadable.js';
 import { resizeAndCrop, withChannels } from './fit.js';
 import type { Image, ImageView } from './image.js';
 import { loadSharp } from './sharp.js';
 
-const MAX_PIXELS = 100_000_000;
-const MAX_SIDE = 65_535;
 /** Transparent pixels are laid over white. */
 const BACKGROUND = 255;
 const FORMATS = ['jpeg', 'png', 'webp', 'tiff', 'gif', 'heif'];
 
 /** Says what is wrong with an image of this size, if it is past the limits. */
 export function sizeProblem(width: number, height: number): string | undefined {
-  if (width * height <= MAX_PIXELS && Math.max(width, height) <= MAX_SIDE) return undefined;
-  return `${width} × ${height} is past the limit of ${MAX_PIXELS / 1e6} million pixels and ${MAX_SIDE} a side`;
+  if (width * height <= LIMITS.pixels && Math.max(width, height) <= LIMITS.imageSide) return undefined;
+  return `${width} × ${height} is past the limit of ${LIMITS.pixels / 1e6} million pixels and ${LIMITS.imageSide} a side`;
 }
 
 /** Makes an image of interleaved grey, grey and alpha, RGB or RGBA bytes. */

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { LIMITS } from '../../core/limits.js';
 import { PATH_OPTION } from '../domain.js';
 
 /** SSIM needs a whole 7 x 7 window. */
-export const SIDE = { min: 7, max: 4096 };
+export const SIDE = { min: 7, max: LIMITS.inputSide };
 
 const side = z.number().int().min(SIDE.min).max(SIDE.max);
 const sides = z.union([side, z.tuple([side, side])]);

@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UserError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
+import { parseJson } from '../files/json.js';
 import { readTextFile } from '../files/text.js';
 import { type ModelOptions, modelOptions } from './options.js';
 
 export const PREPROCESSOR_CONFIG = 'preprocessor_config.json';
-const MAX_BYTES = 1 << 20;
 
 const size = z.union([
   z.number(),
@@ -68,8 +69,10 @@ function levelsOf(config: z.output<typeof schema>): Pick<ModelOptions, 'mean' | 
 export async function readPreprocessorConfig(folder: string, model: string): Promise<ModelOptions | null> {
   const path = join(folder, PREPROCESSOR_CONFIG);
   if (!existsSync(path)) return null;
+  const where = `The ${PREPROCESSOR_CONFIG} beside ${model}`;
+  const json = parseJson(where, await readTextFile(path, LIMITS.configBytes), 'Correct or remove it.');
   try {
-    const config = schema.parse(JSON.parse(await readTextFile(path, MAX_BYTES)));
+    const config = schema.parse(json);
     return modelOptions.parse({
       ...sizesOf(config),
       interpolation: INTERPOLATIONS[config.resample ?? 2],
@@ -79,6 +82,6 @@ export async function readPreprocessorConfig(folder: string, model: string): Pro
     });
   } catch (error) {
     const cause = error instanceof z.ZodError ? `"${error.issues[0].path.join('.')}" is not usable` : messageOf(error);
-    throw new UserError(`The ${PREPROCESSOR_CONFIG} beside ${model} cannot be read: ${cause}. Correct or remove it.`);
+    throw new UserError(`${where} cannot be read: ${cause}. Correct or remove it.`);
   }
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { LIMITS } from '../../core/limits.js';
 
-export const MAX_CANDIDATES = 1000;
+export const MAX_CANDIDATES = LIMITS.candidatesPerQuery;
 /** A model's first document is relevant, as it should be, or it is not. */
 export const CLASS_NAMES = ['relevant first', 'irrelevant first'];
 

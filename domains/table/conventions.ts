@@ -4,6 +4,7 @@ import { range, uniqueBy } from '../../core/collections.js';
 import type { RunConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { shortList } from '../../core/format.js';
+import { LIMITS } from '../../core/limits.js';
 import type { Conventions, ModelToFeed, Preprocessing, Resources } from '../domain.js';
 import { compareText } from '../files/walk.js';
 import { quote } from '../files/wording.js';
@@ -18,7 +19,6 @@ import { fitRealRows } from './real-rows.js';
 import { rowReader } from './source.js';
 import { type Cell, columnsOf, type Field, mutableFields, type TableRow, type TableView } from './view.js';
 
-const MAX_COLUMNS = 5000;
 const MAX_COUNTERFACTUALS = 8;
 const COUNTERFACTUAL_QUANTILES = [0.1, 0.5, 0.9];
 
@@ -88,8 +88,8 @@ export async function tableConventions(
   const paths = data.train.length > 0 ? data.train : data.test;
   const tables = await Promise.all(paths.map((path) => readLabelledTable(path, options)));
   const [first] = tables;
-  if (first.width > MAX_COLUMNS) {
-    throw new UserError(`${first.path} has ${first.width} columns, past the limit of ${MAX_COLUMNS}.`);
+  if (first.width > LIMITS.featureColumns) {
+    throw new UserError(`${first.path} has ${first.width} columns, past the limit of ${LIMITS.featureColumns}.`);
   }
   const labelColumn = first.names[first.labelColumn];
   const textInputs = model.signature.inputs.filter(({ type }) => type === 'string').map(({ name }) => name);

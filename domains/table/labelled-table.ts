@@ -4,7 +4,7 @@ import { range } from '../../core/collections.js';
 import { suggest } from '../../core/config-check.js';
 import { UserError } from '../../core/errors.js';
 import { hashOf } from '../../core/hash.js';
-import { MIB } from '../files/bytes.js';
+import { checkCount, LIMITS } from '../../core/limits.js';
 import { foldHeader } from '../files/columns.js';
 import { fingerprintFiles } from '../files/fingerprint.js';
 import { cleanLabel } from '../files/labels.js';
@@ -26,7 +26,6 @@ export interface LabelledTable extends Sheet {
 
 const LABEL_NAMES = ['label', 'target', 'y', 'class', 'outcome'];
 const MAX_GUESSED_CLASSES = 100;
-const MAX_CLASSES = 10_000;
 
 /** Exporters write `hours-per-week` as `hours_per_week`. */
 export const foldName = (name: string): string => foldHeader(name).replace(/[^\p{L}\p{N}]/gu, '');
@@ -54,7 +53,7 @@ function namesFileOf(path: string): Promise<string | undefined> {
 /** UCI's older sets list their columns in C4.5's form, `age: continuous.`, and leave out the class, which is last. */
 async function publishedNames(path: string, width: number): Promise<string[] | undefined> {
   const file = await namesFileOf(path);
-  const text = file ? await readTextFile(file, MIB) : '';
+  const text = file ? await readTextFile(file, LIMITS.classNamesBytes) : '';
   const names = [...text.matchAll(/^([\w-][\w -]*):.*\.\s*$/gm)].map(([, name]) => name);
   return names.length === width - 1 ? [...names, 'class'] : undefined;
 }
@@ -112,11 +111,8 @@ export async function readLabelledTable(path: string, options: DataOptions): Pro
     const names = await namesOf(path, sheet, options);
     const labelColumn = labelColumnOf(path, sheet, names, options);
     const labels = labelsIn(sheet, labelColumn);
-    if (new Set(labels).size > MAX_CLASSES) {
-      throw new UserError(
-        `The column ${quote(names[labelColumn])} of ${path} has over ${MAX_CLASSES} values. Name the classes' in data.labelColumn.`,
-      );
-    }
+    const where = `The column ${quote(names[labelColumn])} of ${path}`;
+    checkCount(where, new Set(labels).size, LIMITS.tableClasses, 'values', "Name the classes' in data.labelColumn.");
     return { ...sheet, path, names, labelColumn, labels };
   });
 }

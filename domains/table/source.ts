@@ -24,7 +24,7 @@ export function rowReader(table: LabelledTable, columns: ViewColumn[]): (cells: 
     if (cells.length !== table.width) return `it has ${cells.length} cells, where the others have ${table.width}`;
     const row = columns.map(({ isText }, i) => {
       const cell = cells[places[i]];
-      if (isText) return cell;
+      if (isText) return cell.normalize('NFC');
       return isMissing(cell) ? null : parseNumber(cell, table.markOf(places[i]));
     });
     const bad = row.findIndex(Number.isNaN);

@@ -4,10 +4,9 @@ import { count } from '../../../core/format.js';
 import { ResultsBuilder } from '../../../core/pool/builder.js';
 import type { Results } from '../../../core/pool/results.js';
 import { statPath } from '../../../domains/files/bytes.js';
-import { isJsonLines } from '../../../domains/files/table.js';
+import { isJsonLines, readJson, readJsonLines } from '../../../domains/files/json.js';
 import { walkFiles } from '../../../domains/files/walk.js';
 import { isInspectLog, readInspect, unpackInspect } from './inspect.js';
-import { jsonLines, readJson } from './json.js';
 import { isLmEvalRecord, readLmEval } from './lm-eval.js';
 import type { Reading, ReadOptions } from './options.js';
 import { readResultsTable } from './tables.js';
@@ -53,7 +52,7 @@ async function readFile(reading: Reading): Promise<void> {
     return readResultsTable(reading, log);
   }
   if (isJsonLines(path)) {
-    for await (const { fields } of jsonLines(path)) {
+    for await (const { fields } of readJsonLines(path)) {
       if (isLmEvalRecord(fields)) return readLmEval(reading);
       break;
     }
@@ -65,10 +64,11 @@ async function readFile(reading: Reading): Promise<void> {
 export async function readFiles(paths: string[], options: ReadOptions, fallbackSource?: string): Promise<ReadResults> {
   const builder = new ResultsBuilder();
   const warnings: string[] = [];
+  const spellings = new Map<string, string[]>();
   for (const given of paths) {
     for (const path of await resultFiles(given)) {
       const before = builder.given + builder.voteCount;
-      await readFile({ path, options, builder, warnings, fallbackSource: fallbackSource ?? stemOf(path) });
+      await readFile({ path, options, builder, warnings, spellings, fallbackSource: fallbackSource ?? stemOf(path) });
       if (builder.given + builder.voteCount === before) {
         throw new UserError(`${path} holds no results. It needs a row for each model, each result or each vote.`);
       }

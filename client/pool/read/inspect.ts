@@ -2,9 +2,11 @@ import { decompressZstd } from 'hyparquet-compressors';
 import yauzl from 'yauzl';
 import { messageOf, UserError } from '../../../core/errors.js';
 import { count } from '../../../core/format.js';
-import { formatBytes, readHead, statFile } from '../../../domains/files/bytes.js';
+import { formatBytes, LIMITS } from '../../../core/limits.js';
+import { readHead, statFile } from '../../../domains/files/bytes.js';
+import { type Fields, parseJson } from '../../../domains/files/json.js';
 import { quote, quoteSome } from '../../../domains/files/wording.js';
-import { type Fields, fieldsOf, MAX_JSON_BYTES, parseJson, topicTags } from './json.js';
+import { fieldsOf, topicTags } from './fields.js';
 import { addSample, checkedName, type Reading } from './options.js';
 import { valueReader } from './values.js';
 
@@ -76,18 +78,20 @@ export function readInspect(reading: Reading, log: Fields): void {
     warnings.push(`${path}: took ${metric} of ${quoteSome(offered)}. --metric picks another.`);
 }
 
-async function memberOf(zip: yauzl.ZipFile, entry: yauzl.Entry): Promise<Fields> {
-  if (entry.uncompressedSize > MAX_JSON_BYTES)
-    throw new Error(`${entry.fileName} is over ${formatBytes(MAX_JSON_BYTES)}`);
+async function memberOf(path: string, zip: yauzl.ZipFile, entry: yauzl.Entry): Promise<Fields> {
+  const where = `${entry.fileName} in ${path}`;
+  if (entry.uncompressedSize > LIMITS.jsonBytes) {
+    throw new UserError(`${where} is larger than the limit of ${formatBytes(LIMITS.jsonBytes)}. Log less of a sample.`);
+  }
   const isZstandard = entry.compressionMethod === ZIP_ZSTANDARD;
   const bytes = await readHead(
     await zip.openReadStreamPromise(entry, isZstandard ? { decodeFileData: false } : {}),
-    MAX_JSON_BYTES,
+    LIMITS.jsonBytes,
   );
   const text = Buffer.from(
     isZstandard ? decompressZstd(bytes, new Uint8Array(entry.uncompressedSize)) : bytes,
   ).toString();
-  return fieldsOf(parseJson(entry.fileName, text));
+  return fieldsOf(parseJson(where, text));
 }
 
 /** Inspect's own `.eval` form is a zip file, with the header and each sample as JSON members. */
@@ -98,12 +102,13 @@ export async function unpackInspect(path: string): Promise<Fields> {
   try {
     const zip = await yauzl.openPromise(path);
     for await (const entry of zip.eachEntry()) {
-      if (['header.json', '_journal/start.json'].includes(entry.fileName)) header = await memberOf(zip, entry);
+      if (['header.json', '_journal/start.json'].includes(entry.fileName)) header = await memberOf(path, zip, entry);
       if (!/^samples\/.*\.json$/.test(entry.fileName)) continue;
-      const { id, input, scores, metadata } = await memberOf(zip, entry);
+      const { id, input, scores, metadata } = await memberOf(path, zip, entry);
       samples.set(entry.fileName, { id, input, scores, metadata });
     }
   } catch (error) {
+    if (error instanceof UserError) throw error;
     throw new UserError(`${path} is truncated or damaged (${messageOf(error)}). Copy it again.`);
   }
   if (!isInspectLog(header))

@@ -1,8 +1,9 @@
 import { basename, dirname, join } from 'node:path';
 import { isFile } from '../../../compute/onnx/model-files.js';
 import { UserError } from '../../../core/errors.js';
+import { type Fields, readJson, readJsonLines } from '../../../domains/files/json.js';
 import { quote, quoteSome } from '../../../domains/files/wording.js';
-import { type Fields, fieldsOf, jsonLines, readJson, topicTags } from './json.js';
+import { fieldsOf, topicTags } from './fields.js';
 import { addSample, checkedName, type Reading } from './options.js';
 
 const LOG_NAME = /^samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl/;
@@ -47,7 +48,7 @@ export async function readLmEval(reading: Reading): Promise<void> {
   let [metric, filter]: (string | undefined)[] = options.metric?.split(',') ?? [];
   const offered = new Set<string>();
   const before = builder.given;
-  for await (const { fields } of jsonLines(path)) {
+  for await (const { fields } of readJsonLines(path)) {
     const own = String(fields.filter ?? 'none');
     const metrics = metricsOf(fields);
     for (const each of metrics) offered.add(`${each},${own}`);

@@ -1,4 +1,5 @@
 import { UserError } from '../../../core/errors.js';
+import { LIMITS } from '../../../core/limits.js';
 import type { ResultsBuilder } from '../../../core/pool/builder.js';
 import { quote } from '../../../domains/files/wording.js';
 
@@ -28,10 +29,9 @@ export interface Reading {
   fallbackSource: string;
   builder: ResultsBuilder;
   warnings: string[];
+  /** The models' names in the order in which they came, by their lower case. */
+  spellings: Map<string, string[]>;
 }
-
-const MAX_NAME_LENGTH = 300;
-const MAX_TEXT_LENGTH = 20_000;
 
 /** Postgres holds neither NUL nor half a surrogate pair. */
 function storable(text: string): string {
@@ -40,12 +40,24 @@ function storable(text: string): string {
 
 export function checkedName(given: string, what: string, where: string): string {
   const name = storable(given).trim().normalize('NFC');
-  if (name && name.length <= MAX_NAME_LENGTH) return name;
+  if (name && name.length <= LIMITS.poolNameLength) return name;
   throw new UserError(
     name
-      ? `${where}: the ${what} ${quote(name)} is over ${MAX_NAME_LENGTH} characters long. Shorten it.`
+      ? `${where}: the ${what} ${quote(name)} is over ${LIMITS.poolNameLength} characters long. Shorten it.`
       : `${where}: the ${what} is empty. Fill it in.`,
   );
+}
+
+/** A model's name as it first came, whatever its letter case here. */
+export function modelNamed({ spellings, warnings }: Reading, cell: string, where: string): string {
+  const name = checkedName(cell, 'model', where);
+  const seen = spellings.get(name.toLowerCase()) ?? [name];
+  if (!seen.includes(name)) {
+    seen.push(name);
+    warnings.push(`${where}: ${quote(name)} is taken for the model ${quote(seen[0])}.`);
+  }
+  spellings.set(name.toLowerCase(), seen);
+  return seen[0];
 }
 
 export interface FoundSample {
@@ -68,7 +80,9 @@ export function addSample({ path, options, fallbackSource, builder }: Reading, f
       metric: found.metric ?? null,
     });
   }
-  const text = found.text ? storable(found.text.slice(0, MAX_TEXT_LENGTH)) : null;
-  const tags = [...(options.tags ?? []), ...(found.tags ?? [])].map((tag) => storable(tag).trim()).filter(Boolean);
-  return builder.sample(source, storable(found.name), text, tags);
+  const text = found.text ? storable(found.text.slice(0, LIMITS.textLength)) : null;
+  const tags = [...(options.tags ?? []), ...(found.tags ?? [])]
+    .map((tag) => storable(tag).trim().normalize('NFC'))
+    .filter(Boolean);
+  return builder.sample(source, storable(found.name).normalize('NFC'), text, tags);
 }

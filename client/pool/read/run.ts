@@ -38,7 +38,14 @@ export async function readRunResults(
     throw new UserError(`The run ${runId} ended before it had results. "aeb status ${runId}" tells why.`);
   const builder = new ResultsBuilder();
   const options = { source: given.source, tags: [`run:${runId}`, ...(given.tags ?? [])] };
-  const reading: Reading = { path: runId, options, builder, warnings: [], fallbackSource: RUNS_SOURCE };
+  const reading: Reading = {
+    path: runId,
+    options,
+    builder,
+    warnings: [],
+    spellings: new Map(),
+    fallbackSource: RUNS_SOURCE,
+  };
   const add = (baseline: Baseline, sample: number, suffix: string, tags: string[], value: number): void => {
     const label = baseline.labels[sample];
     const place = addSample(reading, {

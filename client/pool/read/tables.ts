@@ -1,11 +1,12 @@
 import { range } from '../../../core/collections.js';
 import { UserError } from '../../../core/errors.js';
 import { foldHeader } from '../../../domains/files/columns.js';
-import { readRecords, readSheet, type Sheet } from '../../../domains/files/sheet.js';
-import { isJsonLines } from '../../../domains/files/table.js';
+import { cellOf } from '../../../domains/files/json.js';
+import { looksNumeric } from '../../../domains/files/numbers.js';
+import { type CellReader, readRecords, readSheet, type Sheet } from '../../../domains/files/sheet.js';
 import { quote } from '../../../domains/files/wording.js';
-import { type Fields, fieldsOf, jsonLines } from './json.js';
-import { addSample, checkedName, type Reading, type ReadOptions } from './options.js';
+import { fieldsOf } from './fields.js';
+import { addSample, modelNamed, type Reading, type ReadOptions } from './options.js';
 import { cellAt, Roles } from './roles.js';
 import { tagsIn, valueReader } from './values.js';
 import { readVotes } from './votes.js';
@@ -19,13 +20,26 @@ function sampleColumn(roles: Roles): number | undefined {
   return roles.find('sample') ?? (id >= 0 ? id : roles.find('text'));
 }
 
-function layoutOf(roles: Roles, { layout, model }: ReadOptions): NonNullable<ReadOptions['layout']> {
+function layoutOf(roles: Roles, { layout, model }: ReadOptions): NonNullable<ReadOptions['layout']> | 'tall' {
   if (layout) return layout;
-  if (roles.names.length > MAX_LONG_COLUMNS) return 'wide';
+  const first = roles.names.findIndex((name) => !isUnnamed(name));
+  const matrix = !roles.has('model') && roles.has('sample') && roles.find('sample') === first ? 'tall' : 'wide';
+  if (roles.names.length > MAX_LONG_COLUMNS) return matrix;
   if (roles.areVotes) return 'votes';
   const namesSamples =
     roles.has('sample') || roles.has('text') || roles.names.some((name) => foldHeader(name) === 'id');
-  return namesSamples && (model !== undefined || roles.has('model') || roles.has('value')) ? 'long' : 'wide';
+  return namesSamples && (model !== undefined || roles.has('model') || roles.has('value')) ? 'long' : matrix;
+}
+
+function twoColumns(path: string, name: string): UserError {
+  return new UserError(`${path} has two columns named ${quote(name)}. Rename or remove one of them.`);
+}
+
+/** The sample that a row is about, by the places of its name, text, tags and source. */
+function sampleIn(reading: Reading, line: number, cells: string[], places: (number | undefined)[]): number {
+  const [name, text, tags, source] = places.map((place) => cellAt(cells, place));
+  if (!name) throw new UserError(`${reading.path}, line ${line}: the sample is empty. Fill it in.`);
+  return addSample(reading, { name, source, text, tags: tagsIn(tags) });
 }
 
 function readLong(reading: Reading, { rows, markOf }: Sheet, roles: Roles): void {
@@ -49,34 +63,58 @@ function readLong(reading: Reading, { rows, markOf }: Sheet, roles: Roles): void
     const result = resultOf(cellAt(cells, value), markOf(value), where);
     if (result === null) continue;
     const name = options.model ?? cellAt(cells, model);
-    if (!models.has(name)) models.set(name, builder.model(checkedName(name, 'model', where())));
-    if (!cellAt(cells, sample)) throw new UserError(`${where()}: the sample is empty. Fill it in.`);
-    const place = addSample(reading, {
-      name: cells[sample],
-      source: cellAt(cells, source),
-      text: cellAt(cells, text),
-      tags: tagsIn(cellAt(cells, tags)),
-    });
+    if (!models.has(name)) models.set(name, builder.model(modelNamed(reading, name, where())));
+    const place = sampleIn(reading, line, cells, [sample, text, tags, source]);
     builder.result(models.get(name) as number, place, result);
   }
 }
 
-function readWide(reading: Reading, { rows, markOf }: Sheet, roles: Roles): void {
+/** pandas and R write the numbers of the rows under an empty header. */
+const isUnnamed = (name: string): boolean => /^(Unnamed: \d+)?$/.test(name);
+
+/** The first column, unless that holds numbers and another holds a different word in each row. */
+function modelColumn({ rows, width }: Sheet): number {
+  const holdsNames = (column: number): boolean =>
+    rows.every(({ cells }) => cells[column] && !looksNumeric(cells[column])) &&
+    new Set(rows.map(({ cells }) => cells[column])).size === rows.length;
+  return looksNumeric(rows[0].cells[0]) ? (range(width).find(holdsNames) ?? 0) : 0;
+}
+
+/** A matrix with a row for each sample and a column for each model. */
+function readTall(reading: Reading, { rows, markOf }: Sheet, roles: Roles): void {
   const { path, options, builder } = reading;
   const { names } = roles;
-  const model = roles.find('model') ?? 0;
-  // pandas and R write the numbers of the rows under an empty header.
-  const columns = range(names.length).filter((i) => i !== model && names[i] && !/^Unnamed: \d+$/.test(names[i]));
+  const [sample, text, tags, source] = (['sample', 'text', 'tags', 'source'] as const).map((role) => roles.find(role));
+  const columns = range(names.length).filter((i) => ![sample, text, tags, source].includes(i) && !isUnnamed(names[i]));
+  const models = columns.map((i) => builder.model(modelNamed(reading, names[i], path)));
+  const twice = columns.find((_, k) => models.indexOf(models[k]) < k);
+  if (twice !== undefined) throw twoColumns(path, names[twice]);
+  const resultOf = valueReader(options.levels);
+  for (const { line, cells } of rows) {
+    const place = sampleIn(reading, line, cells, [sample, text, tags, source]);
+    for (const [k, column] of columns.entries()) {
+      const where = (): string => `${path}, line ${line}, column ${quote(names[column])}`;
+      const result = resultOf(cells[column], markOf(column), where);
+      if (result !== null) builder.result(models[k], place, result);
+    }
+  }
+}
+
+function readWide(reading: Reading, sheet: Sheet, roles: Roles): void {
+  const { rows, markOf } = sheet;
+  const { path, options, builder } = reading;
+  const { names } = roles;
+  const model = roles.find('model') ?? modelColumn(sheet);
+  const columns = range(names.length).filter((i) => i !== model && !isUnnamed(names[i]));
   const seen = new Set<string>();
   const twice = columns.find((i) => seen.size === seen.add(names[i]).size);
-  if (twice !== undefined)
-    throw new UserError(`${path} has two columns named ${quote(names[twice])}. Rename or remove one of them.`);
+  if (twice !== undefined) throw twoColumns(path, names[twice]);
   const unnamed = range(names.length).filter((i) => i > model && !names[i]);
   const samples = columns.map((i) => addSample(reading, { name: names[i] }));
   const resultOf = valueReader(options.levels);
   const lineOf = new Map<string, number>();
   for (const { line, cells } of rows) {
-    const name = checkedName(cellAt(cells, model), 'model', `${path}, line ${line}`);
+    const name = modelNamed(reading, cellAt(cells, model), `${path}, line ${line}`);
     if (lineOf.has(name)) {
       throw new UserError(
         `${path}, lines ${lineOf.get(name)} and ${line}: two rows for the model ${quote(name)}. Remove or rename one. ` +
@@ -98,24 +136,15 @@ function readWide(reading: Reading, { rows, markOf }: Sheet, roles: Roles): void
 }
 
 /** A list of words is one cell of tags, and anything deeper, such as a conversation, is no result. */
-async function* flattened(
-  records: AsyncIterable<{ line: number; fields: Fields }> | { line: number; fields: Fields }[],
-): AsyncGenerator<[number, object]> {
-  for await (const { line, fields } of records) {
-    for (const [name, value] of Object.entries(fields)) {
-      if (typeof value !== 'object' || value === null) continue;
-      fields[name] =
-        Array.isArray(value) && value.every((item) => typeof item === 'string')
-          ? value.join(';')
-          : JSON.stringify(value);
-    }
-    yield [line, fields];
-  }
-}
+const flatCell: CellReader = (value, where, column) => {
+  if (typeof value !== 'object' || value === null || value instanceof Uint8Array) return cellOf(value, where, column);
+  if (Array.isArray(value) && value.every((item) => typeof item === 'string')) return value.join(';');
+  return JSON.stringify(value, (_, item) => (typeof item === 'bigint' ? String(item) : item));
+};
 
 function sheetOf(path: string, list?: unknown[]): Promise<Sheet> {
-  if (list) return readRecords(path, flattened(list.map((record, i) => ({ line: i + 1, fields: fieldsOf(record) }))));
-  return isJsonLines(path) ? readRecords(path, flattened(jsonLines(path))) : readSheet(path, true);
+  const records = list?.map((record, i) => ({ line: i + 1, fields: fieldsOf(record) }));
+  return records ? readRecords(path, records, flatCell) : readSheet(path, true, flatCell);
 }
 
 /** A table with a row for each model, each result or each vote. `list` is the content of a JSON file. */
@@ -127,7 +156,7 @@ export async function readResultsTable(reading: Reading, list?: unknown[]): Prom
   const layout = layoutOf(roles, options);
   // A matrix that lacks a cell has shifted or lost results, where a long row may well end before its tags.
   const uneven = sheet.rows.find(
-    ({ cells }) => cells.length > sheet.width || (layout === 'wide' && cells.length < sheet.width),
+    ({ cells }) => cells.length > sheet.width || (['wide', 'tall'].includes(layout) && cells.length < sheet.width),
   );
   if (uneven) {
     throw new UserError(
@@ -135,5 +164,5 @@ export async function readResultsTable(reading: Reading, list?: unknown[]): Prom
         'Quote values that contain the delimiter, and leave a missing result as an empty cell. If the file is truncated, copy it again.',
     );
   }
-  ({ wide: readWide, long: readLong, votes: readVotes })[layout](reading, sheet, roles);
+  ({ wide: readWide, tall: readTall, long: readLong, votes: readVotes })[layout](reading, sheet, roles);
 }

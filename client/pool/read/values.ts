@@ -1,16 +1,11 @@
 import { UserError } from '../../../core/errors.js';
-import { type DecimalMark, decimalMarkOf, isMissing, parseNumber } from '../../../domains/files/numbers.js';
+import { type DecimalMark, isMissing, parseNumber } from '../../../domains/files/numbers.js';
 import { quote, quoteSome } from '../../../domains/files/wording.js';
 
 const RIGHT = /^(yes|correct|pass|passed|resolved|success|wahr|vrai)$/i;
 const WRONG = /^(no|incorrect|wrong|fail|failed|unresolved|failure|falsch|faux)$/i;
 /** Squares and sums of larger values would overflow. */
 const MAX_VALUE = 1e100;
-
-/** For a cell that says nothing of how its file writes numbers. */
-export function numberIn(cell: string): number {
-  return parseNumber(cell, decimalMarkOf([cell]) ?? '.');
-}
 
 /** Reads one cell as a result, or as null if it is missing. `where` is asked only for a mistake. */
 export function valueReader(

@@ -3,21 +3,21 @@ import { count } from '../../../core/format.js';
 import { checkEpsilon } from '../../../core/pool/privacy.js';
 import { ANY_SAMPLE } from '../../../core/pool/vote-keys.js';
 import { foldHeader } from '../../../domains/files/columns.js';
+import { unmarked } from '../../../domains/files/csv.js';
 import { parseNumber } from '../../../domains/files/numbers.js';
 import type { Sheet } from '../../../domains/files/sheet.js';
 import { quote } from '../../../domains/files/wording.js';
-import { addSample, checkedName, type Reading } from './options.js';
+import { addSample, checkedName, modelNamed, type Reading } from './options.js';
 import { cellAt, type Roles } from './roles.js';
 import { tagsIn } from './values.js';
-
-/** `privatize` puts a quote before what a spreadsheet would take for a formula. */
-const unescaped = (cell: string): string => cell.replace(/^'(?=[=+\-@＝＋－＠])/, '');
 
 function outcomeOf(winner: string, [left, right]: string[], [leftColumn, rightColumn]: string[]): number | undefined {
   if (winner === left || winner === right) return Number(winner === left);
   const word = foldHeader(winner);
   if ([foldHeader(leftColumn), 'left', 'a', 'modela', 'first'].includes(word)) return 1;
   if ([foldHeader(rightColumn), 'right', 'b', 'modelb', 'second'].includes(word)) return 0;
+  const side = [right, left].findIndex((name) => name.toLowerCase() === winner.toLowerCase());
+  if (side >= 0) return side;
   return /^(tie.*|draw|both.*|neither|equal)$/.test(word) ? 0.5 : undefined;
 }
 
@@ -34,8 +34,8 @@ export function readVotes(reading: Reading, { rows, markOf }: Sheet, roles: Role
   let skipped = 0;
   for (const { line, cells: raw } of rows) {
     const where = `${path}, line ${line}`;
-    const cells = raw.map(unescaped);
-    const pair = sides.map((side) => checkedName(cellAt(cells, side), 'model', where));
+    const cells = raw.map(unmarked);
+    const pair = sides.map((side) => modelNamed(reading, cellAt(cells, side), where));
     const choice = cellAt(cells, winner).normalize('NFC');
     if (pair[0] === pair[1] || choice === '') {
       skipped++;

@@ -1,6 +1,7 @@
 import { range, sum } from '../../collections.js';
 import { UserError } from '../../errors.js';
 import { count, shortList } from '../../format.js';
+import { LIMITS } from '../../limits.js';
 import { countsOf, type Results, scaleOf, subsetOf } from '../results.js';
 
 /** What a compression starts from, as plain data. */
@@ -13,13 +14,10 @@ export interface ScoreMatrix {
 }
 
 const MIN_MODELS = 4;
-const MAX_MODELS = 5000;
-const MAX_SIZE = 1000;
-const MAX_CELLS = 20_000_000;
 const FEW_MODELS = 30;
 
 function checkSize(size: number, samples: number): void {
-  const most = Math.min(samples, MAX_SIZE);
+  const most = Math.min(samples, LIMITS.subsetSamples);
   if (Number.isInteger(size) && size >= 1 && size <= most) return;
   throw new UserError(
     `A subset of these ${count(samples)} samples cannot have ${size}. Pass a --size from 1 to ${count(most)}.`,
@@ -44,9 +42,9 @@ export function scoreMatrixOf(all: Results, size: number): ScoreMatrix {
   const results = subsetOf(ofFull, withResults(ofFull, full.length / 2));
   const { models, samples, cells } = results;
   checkSize(size, samples.length);
-  if (models.length > MAX_MODELS || models.length * samples.length > MAX_CELLS) {
+  if (models.length > LIMITS.compressedModels || models.length * samples.length > LIMITS.compressedResults) {
     throw new UserError(
-      `Compression takes up to ${count(MAX_MODELS)} models and ${count(MAX_CELLS)} results. Take fewer.`,
+      `Compression takes up to ${count(LIMITS.compressedModels)} models and ${count(LIMITS.compressedResults)} results. Take fewer.`,
     );
   }
   if (new Set(samples.map((_, j) => scaleOf(results, j).lowerIsBetter)).size > 1) {

@@ -2,6 +2,7 @@ import { Z_95 } from '../../algebra.js';
 import { range, ranked, sum } from '../../collections.js';
 import { UserError } from '../../errors.js';
 import { count, shortList } from '../../format.js';
+import { LIMITS } from '../../limits.js';
 import { Random } from '../../random.js';
 import type { Estimate } from '../../statistics/index.js';
 import { areShares, countsOf, type Results, sharesOf, subsetOf } from '../results.js';
@@ -42,15 +43,13 @@ export interface Ranking {
   warnings: string[];
 }
 
-/** The intervals take time cubic in the number of models. */
-export const MAX_MODELS = 3000;
 const FEW_RESULTS = 30;
 const RANK_DRAWS = 400;
 
 export function checkModelCount({ models }: Results): void {
-  if (models.length <= MAX_MODELS) return;
+  if (models.length <= LIMITS.rankedModels) return;
   throw new UserError(
-    `These results are of ${count(models.length)} models, over the limit of ${count(MAX_MODELS)}. Take fewer; in a wide file, each row is a model.`,
+    `These results are of ${count(models.length)} models, over the limit of ${count(LIMITS.rankedModels)}. Take fewer; in a wide file, each row is a model.`,
   );
 }
 

@@ -3,15 +3,17 @@ import { LoadCache } from '../../../compute/cache.js';
 import { range, uniqueBy } from '../../../core/collections.js';
 import { UserError } from '../../../core/errors.js';
 import { hashOf, sha256 } from '../../../core/hash.js';
+import { LIMITS } from '../../../core/limits.js';
 import { statPath } from '../../files/bytes.js';
 import { fingerprintFiles } from '../../files/fingerprint.js';
+import { withOneSpelling } from '../../files/labels.js';
 import { compareText, listFolder } from '../../files/walk.js';
 import { quote } from '../../files/wording.js';
 import { edgeKey, ordered, type StoredGraph } from '../graph.js';
 import type { DataOptions } from '../options.js';
 import type { Edge } from '../view.js';
 import { readNpzGraph } from './npz.js';
-import { checkLimit, MAX_EDGES, type Nodes } from './raw-graph.js';
+import { checkLimit, type Nodes } from './raw-graph.js';
 import { readContent, readEdgeList, readNodeTable, readSplits } from './tables.js';
 
 /** The group that every graph has. */
@@ -76,7 +78,8 @@ async function read(files: GraphFiles, options: DataOptions, groups: string[]): 
   const absent = groups.find((name) => !nodes.groups?.[name]);
   if (absent)
     throw new UserError(`${path} has no column ${quote(absent)}. Set data.groups to ${DEGREE}, or leave it out.`);
-  const { ids, labels, features } = nodes;
+  const { ids, features } = nodes;
+  const labels = withOneSpelling(nodes.labels);
   if (ids.length === 0 || features.width < 1)
     throw new UserError(`${path} has no nodes with features. Check the file.`);
   const places = placesOf(path, ids);
@@ -84,7 +87,7 @@ async function read(files: GraphFiles, options: DataOptions, groups: string[]): 
   const edges = uniqueBy(pairs, ([a, b]) => edgeKey(a, b))
     .flatMap(([a, b]): Edge[] => (a === b ? [] : [ordered(a, b)]))
     .sort((x, y) => x[0] - y[0] || x[1] - y[1]);
-  checkLimit(path, 'edges', edges.length, MAX_EDGES);
+  checkLimit(path, 'edges', edges.length, LIMITS.edges);
 
   const splits = files.splits ? await readSplits(files.splits, places) : (nodes.splits ?? []);
   const labelled = range(ids.length).filter((node) => labels[node]);

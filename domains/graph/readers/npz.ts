@@ -1,5 +1,6 @@
 import { range } from '../../../core/collections.js';
 import { UserError } from '../../../core/errors.js';
+import { LIMITS } from '../../../core/limits.js';
 import { argmax } from '../../../core/scores.js';
 import {
   describeShape,
@@ -10,13 +11,12 @@ import {
   type StoredArray,
   textOf,
 } from '../../files/array.js';
+import { cleanLabel } from '../../files/labels.js';
 import { listNpz } from '../../files/npy.js';
 import { quoteSome } from '../../files/wording.js';
 import type { SparseRows } from '../graph.js';
 import type { Edge } from '../view.js';
-import { addRow, checkLimit, emptyRows, MAX_EDGES, type Nodes } from './raw-graph.js';
-
-const MAX_LIST_LENGTH = 20_000_000;
+import { addRow, checkLimit, checkShape, emptyRows, type Nodes } from './raw-graph.js';
 
 /** The arrays of one file, each under the first of its usual names that the file has. */
 class Arrays {
@@ -47,7 +47,7 @@ async function* numberRows(array: StoredArray): AsyncGenerator<ArrayLike<number>
 /** All the values, in C order. */
 async function numbers(array: StoredArray): Promise<number[]> {
   const length = array.shape[0] * rowLength(array);
-  checkLimit(array.name, 'values', length, MAX_LIST_LENGTH);
+  checkLimit(array.name, 'values', length, LIMITS.graphListValues);
   const isInOrder = !array.fortranOrder || array.shape.length === 1;
   const values: number[][] = [];
   const whole = { ...array, shape: [1, length], fortranOrder: false };
@@ -55,21 +55,31 @@ async function numbers(array: StoredArray): Promise<number[]> {
   return values.flat();
 }
 
+/** A matrix in SciPy's compressed rows, which may hold zeros. */
 async function sparse(arrays: Arrays, stem: string): Promise<SparseRows> {
   const part = async (name: string): Promise<number[]> =>
     numbers(await arrays.need(`${stem}_${name}`, `${stem}_matrix.${name}`));
   const [[, width], starts, columns, values] = await Promise.all(['shape', 'indptr', 'indices', 'data'].map(part));
-  const rows = emptyRows(width);
-  for (const node of range(starts.length - 1)) {
-    const [from, to] = [starts[node], starts[node + 1]];
-    addRow(arrays.path, rows, values.slice(from, to), columns.slice(from, to));
+  checkLimit(arrays.path, 'nodes', starts.length - 1, LIMITS.nodes);
+  const isRising = starts.every((start, row) => Number.isInteger(start) && start >= (starts[row - 1] ?? 0));
+  if (Number.isInteger(width) && isRising && [columns, values].every(({ length }) => length === starts.at(-1))) {
+    return { width, starts, columns, values };
   }
-  return rows;
+  throw new UserError(`${arrays.path}: the ${stem}_ arrays are no sparse matrix. Save them from a SciPy csr_matrix.`);
 }
 
 async function featuresOf(arrays: Arrays): Promise<SparseRows> {
-  if (await arrays.find('attr_indptr', 'attr_matrix.indptr')) return sparse(arrays, 'attr');
+  if (await arrays.find('attr_indptr', 'attr_matrix.indptr')) {
+    const { width, starts, columns, values } = await sparse(arrays, 'attr');
+    const rows = emptyRows(width);
+    for (const node of range(starts.length - 1)) {
+      const [from, to] = [starts[node], starts[node + 1]];
+      addRow(arrays.path, rows, values.slice(from, to), columns.slice(from, to));
+    }
+    return rows;
+  }
   const array = await arrays.need('x', 'features', 'node_features', 'node_feat', 'attr_matrix');
+  checkShape(arrays.path, array.shape[0], rowLength(array));
   const rows = emptyRows(rowLength(array));
   for await (const row of numberRows(array)) addRow(arrays.path, rows, row);
   return rows;
@@ -77,17 +87,23 @@ async function featuresOf(arrays: Arrays): Promise<SparseRows> {
 
 async function pairsOf(arrays: Arrays): Promise<Edge[]> {
   if (await arrays.find('adj_indptr', 'adj_matrix.indptr')) {
-    const { starts, columns } = await sparse(arrays, 'adj');
-    return range(starts.length - 1).flatMap((a) => columns.slice(starts[a], starts[a + 1]).map((b): Edge => [a, b]));
+    const { starts, columns, values } = await sparse(arrays, 'adj');
+    checkLimit(arrays.path, 'edges', columns.length, 2 * LIMITS.edges);
+    return range(starts.length - 1).flatMap((node) =>
+      range(starts[node + 1] - starts[node], starts[node]).flatMap((k): Edge[] =>
+        values[k] ? [[node, columns[k]]] : [],
+      ),
+    );
   }
   const matrix = await arrays.find('adj', 'adjacency');
   if (matrix) {
+    checkLimit(matrix.name, 'nodes', Math.max(matrix.shape[0], rowLength(matrix)), LIMITS.nodes);
     const pairs: Edge[] = [];
     let node = -1;
     for await (const row of numberRows(matrix)) {
       node++;
       for (let other = 0; other < row.length; other++) if (row[other] !== 0) pairs.push([node, other]);
-      checkLimit(arrays.path, 'edges', pairs.length, 2 * MAX_EDGES);
+      checkLimit(arrays.path, 'edges', pairs.length, 2 * LIMITS.edges);
     }
     return pairs;
   }
@@ -95,6 +111,7 @@ async function pairsOf(arrays: Arrays): Promise<Edge[]> {
   if (array.shape.length !== 2 || !array.shape.includes(2)) {
     throw new UserError(`${describeShape(array)}. Save the edges as (2, edges) or (edges, 2).`);
   }
+  checkLimit(arrays.path, 'edges', (array.shape[0] * array.shape[1]) / 2, 2 * LIMITS.edges);
   const ends = await numbers(array);
   const edges = ends.length / 2;
   return range(edges).map((i) => (array.shape[0] === 2 ? [ends[i], ends[edges + i]] : [ends[2 * i], ends[2 * i + 1]]));
@@ -102,8 +119,9 @@ async function pairsOf(arrays: Arrays): Promise<Edge[]> {
 
 async function labelsOf(arrays: Arrays): Promise<string[]> {
   const array = await arrays.need('y', 'labels', 'node_labels', 'node_label');
+  checkShape(array.name, array.shape[0], rowLength(array));
   const labels: string[] = [];
-  if (!isNumeric(array.type)) for await (const row of readRows(array)) labels.push(textOf(row, array.type));
+  if (!isNumeric(array.type)) for await (const row of readRows(array)) labels.push(cleanLabel(textOf(row, array.type)));
   else {
     for await (const row of numberRows(array)) {
       const label = row.length === 1 ? row[0] : row[argmax(row)] > 0 ? argmax(row) : -1;
@@ -121,7 +139,10 @@ async function splitsOf(arrays: Arrays, nodes: number): Promise<string[] | undef
     if (!list) continue;
     const values = await numbers(list);
     const members = mask ? range(values.length).filter((node) => values[node]) : values;
-    if ((mask && values.length !== nodes) || members.some((node) => !(node >= 0 && node < nodes))) {
+    if (
+      (mask && values.length !== nodes) ||
+      members.some((node) => !(Number.isInteger(node) && node >= 0 && node < nodes))
+    ) {
       throw new UserError(`${describeShape(list)}, and does not fit ${nodes} nodes. Save one split of this graph.`);
     }
     splits ??= range(nodes).map(() => '');

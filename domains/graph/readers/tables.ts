@@ -1,17 +1,17 @@
 import { range } from '../../../core/collections.js';
 import { UserError } from '../../../core/errors.js';
 import { count } from '../../../core/format.js';
-import { GIB } from '../../files/bytes.js';
+import { LIMITS } from '../../../core/limits.js';
 import { findColumn, foldHeader, requireColumn } from '../../files/columns.js';
 import { cleanLabel } from '../../files/labels.js';
-import { isMissing, parseNumber } from '../../files/numbers.js';
-import { readSheet } from '../../files/sheet.js';
-import { readTable } from '../../files/table.js';
-import { readLines } from '../../files/text.js';
+import { isMissing, looksNumeric, parseNumber } from '../../files/numbers.js';
+import { readSheet, type Sheet } from '../../files/sheet.js';
+import { MAX_TITLE_LINES, readTable } from '../../files/table.js';
 import { quote } from '../../files/wording.js';
+import type { SparseRows } from '../graph.js';
 import type { DataOptions } from '../options.js';
 import type { Edge } from '../view.js';
-import { addRow, checkLimit, emptyRows, MAX_EDGES, type Nodes } from './raw-graph.js';
+import { addRow, checkLimit, checkShape, emptyRows, type Nodes } from './raw-graph.js';
 
 const ID_NAMES = ['id', 'node', 'node_id', 'name'];
 const SPLIT = { names: ['split', 'set'], setting: 'data.splits' };
@@ -22,34 +22,47 @@ const END_NAMES = [
 /** CiteSeer as published has 0.4%. */
 const MAX_STRAY_SHARE = 0.1;
 
-function wrongWidth(path: string, line: number, found: number, width: number): UserError {
-  return new UserError(`${path}, line ${line}: ${found} cells, where the others have ${width}. Repair or remove it.`);
+function checkWidths(path: string, { rows, width }: Sheet): void {
+  checkShape(path, rows.length, width);
+  const damaged = rows.find(({ cells }) => cells.length !== width);
+  if (!damaged) return;
+  throw new UserError(
+    `${path}, line ${damaged.line}: ${damaged.cells.length} cells, where the others have ${width}. Repair or remove it.`,
+  );
+}
+
+function featuresIn(path: string, { names, rows, markOf }: Sheet, columns: number[]): SparseRows {
+  const features = emptyRows(columns.length);
+  const marks = columns.map(markOf);
+  for (const { line, cells } of rows) {
+    const values = columns.map((column, i) => (cells[column] === '0' ? 0 : parseNumber(cells[column], marks[i])));
+    const bad = columns[values.findIndex(Number.isNaN)];
+    if (bad !== undefined) {
+      throw new UserError(
+        `${path}, line ${line}: ${quote(cells[bad])} in the column ${names ? quote(names[bad]) : bad + 1} is no number. ` +
+          'Fill it in, or remove the column if it is no feature.',
+      );
+    }
+    addRow(path, features, values);
+  }
+  return features;
 }
 
 /** The `.content` file of Cora and CiteSeer: an id, the features and a class on each line, with no header. */
 export async function readContent(path: string): Promise<Nodes> {
-  const nodes: Nodes = { ids: [], labels: [], features: emptyRows(0) };
-  let line = 0;
-  for await (const text of readLines(path, GIB)) {
-    line++;
-    if (!text.trim()) continue;
-    const cells = text.trim().split(text.includes('\t') ? '\t' : /[\s,]+/);
-    nodes.features.width ||= cells.length - 2;
-    if (cells.length !== nodes.features.width + 2) throw wrongWidth(path, line, cells.length, nodes.features.width + 2);
-    nodes.ids.push(cleanLabel(cells[0]));
-    nodes.labels.push(cleanLabel(cells[cells.length - 1]));
-    const values = cells.slice(1, -1).map((cell) => (cell === '0' ? 0 : parseNumber(cell.trim())));
-    addRow(path, nodes.features, values);
-  }
-  return nodes;
+  const sheet = await readSheet(path, false);
+  checkWidths(path, sheet);
+  const cellsOf = (column: number): string[] => sheet.rows.map(({ cells }) => cleanLabel(cells[column]));
+  const features = featuresIn(path, sheet, range(sheet.width - 2, 1));
+  return { ids: cellsOf(0), labels: cellsOf(sheet.width - 1), features };
 }
 
 /** A row for each node. Every column without another part to play is a feature. */
 export async function readNodeTable(path: string, options: DataOptions, groups: string[]): Promise<Nodes> {
-  const { names: header, rows, width, markOf } = await readSheet(path, true);
-  const names = header ?? [];
-  const damaged = rows.find(({ cells }) => cells.length !== width);
-  if (damaged) throw wrongWidth(path, damaged.line, damaged.cells.length, width);
+  const sheet = await readSheet(path, true);
+  const { rows, width, markOf } = sheet;
+  const names = sheet.names ?? [];
+  checkWidths(path, sheet);
   const cellsOf = (column: number): string[] => rows.map(({ cells }) => cells[column]);
   const required = (given: string[], setting: string): number => requireColumn(path, names, { names: given, setting });
   const label = required(
@@ -64,23 +77,14 @@ export async function readNodeTable(path: string, options: DataOptions, groups: 
   const isWords = (column: number): boolean =>
     cellsOf(column).some((cell) => Number.isNaN(parseNumber(cell, markOf(column))));
   const taken = [label, id, split, ...grouped.filter(isWords)];
-  const columns = range(width).filter((column) => !taken.includes(column) && foldHeader(names[column]) !== '');
-  const features = emptyRows(columns.length);
-  for (const { line, cells } of rows) {
-    const values = columns.map((column) => parseNumber(cells[column], markOf(column)));
-    const bad = columns[values.findIndex(Number.isNaN)];
-    if (bad !== undefined) {
-      throw new UserError(
-        `${path}, line ${line}: ${quote(cells[bad])} in the column ${quote(names[bad])} is no number. ` +
-          'Fill it in, or remove the column if it is no feature.',
-      );
-    }
-    addRow(path, features, values);
-  }
+  // pandas writes the numbers of the rows under an empty name, and reads that back as "Unnamed: 0".
+  const columns = range(width).filter(
+    (column) => !taken.includes(column) && !/^(unnamed:\d+)?$/.test(foldHeader(names[column] ?? '')),
+  );
   return {
     ids: id === undefined ? rows.map((_, node) => String(node)) : cellsOf(id).map(cleanLabel),
     labels: cellsOf(label).map((cell) => (isMissing(cell) || cell === '-1' ? '' : cleanLabel(cell))),
-    features,
+    features: featuresIn(path, sheet, columns),
     splits: split === undefined ? undefined : cellsOf(split),
     groups: Object.fromEntries(groups.map((name, i) => [name, cellsOf(grouped[i])])),
   };
@@ -92,14 +96,19 @@ export async function readEdgeList(
   places: Map<string, number>,
 ): Promise<{ pairs: Edge[]; stray: number }> {
   const { names, rows } = await readSheet(path, false);
-  checkLimit(path, 'edges', rows.length, 2 * MAX_EDGES);
-  const header = names ?? rows[0].cells;
-  const named = END_NAMES.map((each) => findColumn(header, { names: each, setting: 'data.edges' }));
+  checkLimit(path, 'edges', rows.length, 2 * LIMITS.edges);
+  const top = names ? [names] : rows.slice(0, MAX_TITLE_LINES + 1).map(({ cells }) => cells);
+  const named = top
+    .map((cells) => END_NAMES.map((each) => findColumn(cells, { names: each, setting: 'data.edges' })))
+    .find((columns): columns is number[] => !columns.includes(undefined));
   // pandas writes its index first, under an empty name.
-  const first = Number(header[0] === '' && header.length > 2);
-  const ends = named.includes(undefined) ? [first, first + 1] : (named as number[]);
+  const first = Number(top[0][0] === '' && top[0].length > 2);
+  const ends = named ?? [first, first + 1];
   const all = rows.map(({ cells }) => ends.map((column) => places.get(cleanLabel(cells[column] ?? ''))));
-  const start = Number(!names && all[0].every((node) => node === undefined));
+  const isHeading = (row: number): boolean =>
+    !names && all[row].every((node) => node === undefined) && (row === 0 || !rows[row].cells.every(looksNumeric));
+  let start = 0;
+  while (start < Math.min(MAX_TITLE_LINES, all.length - 1) && isHeading(start)) start++;
   const pairs = all.filter((pair): pair is Edge => !pair.includes(undefined));
   const stray = all.length - start - pairs.length;
   if (stray <= MAX_STRAY_SHARE * all.length) return { pairs, stray };

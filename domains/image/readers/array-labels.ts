@@ -1,4 +1,5 @@
 import { UserError } from '../../../core/errors.js';
+import { LIMITS } from '../../../core/limits.js';
 import {
   describeShape,
   isNumeric,
@@ -8,8 +9,6 @@ import {
   type StoredArray,
   textOf,
 } from '../../files/array.js';
-
-const MAX_ONE_HOT_LENGTH = 100_000;
 
 function oneHotLabel(where: string, values: number[]): string {
   if (values.every((value) => value === 0)) return '';
@@ -31,7 +30,7 @@ function indexLabel(where: string, value: number): string {
 export async function* readArrayLabels(array: StoredArray): AsyncGenerator<{ label: string }> {
   const length = rowLength(array);
   const numeric = isNumeric(array.type);
-  if (length > 1 && (!numeric || array.shape.length > 2 || length > MAX_ONE_HOT_LENGTH)) {
+  if (length > 1 && (!numeric || array.shape.length > 2 || length > LIMITS.labels)) {
     throw new UserError(`${describeShape(array)}, which is not a list of labels. Give (N,), (N, 1) or one-hot rows.`);
   }
   let position = 0;

@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { UserError } from '../../../core/errors.js';
+import { checkCount, LIMITS } from '../../../core/limits.js';
 import { readRows, type StoredArray } from '../../files/array.js';
 import { readChunks, readHead } from '../../files/bytes.js';
 import { findColumn } from '../../files/columns.js';
@@ -60,6 +61,7 @@ async function pairArrays(
   images: StoredArray,
   labels: StoredArray,
 ): Promise<ImageSource> {
+  checkCount(images.name, images.shape[0], LIMITS.samples, 'samples');
   const decode = await rowDecoder(images);
   if (labels.shape[0] !== images.shape[0]) {
     throw new UserError(

@@ -1,13 +1,13 @@
 import { basename } from 'node:path';
 import { UserError } from '../../../core/errors.js';
-import { ByteReader, GIB, readChunks } from '../../files/bytes.js';
+import { LIMITS } from '../../../core/limits.js';
+import { ByteReader, readChunks } from '../../files/bytes.js';
 import { surveyLabels } from '../../files/labels.js';
 import { interleave, makeRecord } from './records.js';
 import type { SourceOptions, SourceReader, SourceRecord } from './source.js';
 
 const SIDE = 32;
 const PIXEL_BYTES = 3 * SIDE * SIDE;
-const MAX_CIFAR_BYTES = 2 * GIB;
 
 interface Layout {
   format: string;
@@ -36,7 +36,7 @@ function labelsInRange(layout: Layout, chunk: Buffer, chunkStart: number): boole
 async function detectLayout(path: string): Promise<Layout> {
   let fitting = LAYOUTS;
   let size = 0;
-  for await (const chunk of readChunks(path, MAX_CIFAR_BYTES)) {
+  for await (const chunk of readChunks(path, LIMITS.cifarBytes)) {
     fitting = fitting.filter((layout) => labelsInRange(layout, chunk, size));
     if (fitting.length === 0) {
       throw new UserError(
@@ -59,7 +59,7 @@ function truncated(path: string, layout: Layout, complete: number): UserError {
 }
 
 async function* readRecords(path: string, layout: Layout, labelByte: number): AsyncGenerator<SourceRecord> {
-  const reader = new ByteReader(readChunks(path, MAX_CIFAR_BYTES));
+  const reader = new ByteReader(readChunks(path, LIMITS.cifarBytes));
   const file = basename(path);
   try {
     for (let position = 0; ; position++) {

@@ -1,5 +1,7 @@
-import { dirname } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { type Column, groupColumn } from '../../files/columns.js';
+import { COLLECTION_FILE, fileInside } from '../../files/inside.js';
 import { cleanLabel, surveyLabels } from '../../files/labels.js';
 import { readTable } from '../../files/table.js';
 import { UnreadableSample } from '../../files/unreadable.js';
@@ -15,6 +17,9 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
     names: options.imageColumn ? [options.imageColumn] : PATH_COLUMNS,
     setting: 'data.imageColumn',
   };
+  const isCollection = existsSync(join(folder, COLLECTION_FILE));
+  const locate = (file: string): Promise<string> =>
+    isCollection ? fileInside(folder, file) : locateFile(folder, file);
   const { groups = [] } = options;
   const rows = () => readTable(path, [pathColumn, labelColumn(options), ...groups.map(groupColumn)]);
 
@@ -27,7 +32,7 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
       const record = makeRecord(position++, file.replaceAll('\\', '/') || `line ${line}`, label, async () => {
         if (!file) throw new UnreadableSample('the row has no path');
         if (/^[a-z][a-z\d]+:\/\//i.test(file)) throw new UnreadableSample('a URL is not fetched; list a local file');
-        return decodeFile(await locateFile(folder, file));
+        return decodeFile(await locate(file));
       });
       yield { ...record, groups: Object.fromEntries(groups.map((name, i) => [name, cells[2 + i]])) };
     }
@@ -36,7 +41,7 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
     open: async () => ({ format: 'manifest', ...(await surveyLabels(path, records())), records }),
     async *files() {
       yield path;
-      for await (const { cells } of rows()) if (cells[0]) yield await locateFile(folder, cells[0]);
+      for await (const { cells } of rows()) if (cells[0]) yield await locate(cells[0]);
     },
   };
 }

@@ -1,15 +1,14 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { UserError } from '../../../core/errors.js';
-import { explainFileError, formatBytes, MIB, statFile } from '../../files/bytes.js';
+import { formatBytes, LIMITS } from '../../../core/limits.js';
+import { explainFileError, statFile } from '../../files/bytes.js';
 import type { Column } from '../../files/columns.js';
 import { LABEL_COLUMNS } from '../../files/labels.js';
 import { UnreadableSample } from '../../files/unreadable.js';
 import { decodeImage, fitToView, hashPixels } from '../codec.js';
 import type { Image } from '../image.js';
 import type { SourceOptions, SourceRecord } from './source.js';
-
-const MAX_IMAGE_BYTES = 512 * MIB;
 
 export function makeRecord(
   position: number,
@@ -32,8 +31,8 @@ export function makeRecord(
 
 export async function decodeFile(path: string): Promise<Image> {
   try {
-    if ((await statFile(path)).size > MAX_IMAGE_BYTES) {
-      throw new UnreadableSample(`the file is larger than the limit of ${formatBytes(MAX_IMAGE_BYTES)}`);
+    if ((await statFile(path)).size > LIMITS.imageBytes) {
+      throw new UnreadableSample(`the file is larger than the limit of ${formatBytes(LIMITS.imageBytes)}`);
     }
     return await decodeImage(await readFile(path));
   } catch (error) {

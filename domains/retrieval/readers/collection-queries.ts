@@ -1,4 +1,5 @@
 import { UserError } from '../../../core/errors.js';
+import { checkCount, LIMITS } from '../../../core/limits.js';
 import { quote, quoteSome } from '../../files/wording.js';
 import { searchCorpus } from './bm25.js';
 import type { Collection } from './collection.js';
@@ -27,7 +28,8 @@ function mismatch(path: string, lacks: string, ids: string[], namedIn: string): 
 async function listedCandidates(files: Collection, ids: string[], depth: number): Promise<Entry[][]> {
   const run = files.runs.join(', ');
   const listed = new Map<string, string[]>();
-  for (const path of files.runs) for (const [id, list] of await readRun(path, depth)) listed.set(id, list);
+  for (const path of files.runs)
+    for (const [id, list] of await readRun(path, new Set(ids), depth)) listed.set(id, list);
   if (!ids.some((id) => listed.has(id))) throw mismatch(run, 'none of the queries', ids, files.judgements);
   const lists = ids.map((id) => listed.get(id) ?? []);
   const wanted = new Set(lists.flat());
@@ -41,6 +43,13 @@ async function listedCandidates(files: Collection, ids: string[], depth: number)
 export async function readCollection(files: Collection, depth: number): Promise<JudgedQuery[]> {
   const judgements = await readJudgements(files.judgements);
   const ids = [...judgements.keys()];
+  checkCount(
+    files.judgements,
+    ids.length * depth,
+    LIMITS.candidates,
+    'candidates',
+    'Lower data.depth, or pass fewer queries.',
+  );
   const texts = await textsOf(files.queries, 'queries', new Set(ids));
   if (texts.size === 0) throw mismatch(files.queries, 'none of the queries', ids, files.judgements);
   const queries = ids.map((id) => texts.get(id) ?? '');

@@ -1,8 +1,9 @@
 import { UserError } from '../../../core/errors.js';
-import { formatBytes, GIB } from '../../files/bytes.js';
+import { formatBytes, LIMITS } from '../../../core/limits.js';
 import { type Column, findColumn } from '../../files/columns.js';
+import { cleanLabel } from '../../files/labels.js';
 import { readColumnNames, readTable } from '../../files/table.js';
-import { MAX_LINE_LENGTH, readLines } from '../../files/text.js';
+import { readLines } from '../../files/text.js';
 
 /** A document or a query. */
 export interface Entry {
@@ -12,7 +13,6 @@ export interface Entry {
 
 export type EntryKind = 'documents' | 'queries';
 
-const MAX_BYTES = 4 * GIB;
 const ID_NAMES = { documents: ['_id', 'doc_id', 'docno', 'pid', 'id'], queries: ['_id', 'query_id', 'qid', 'id'] };
 const TEXT_NAMES = {
   documents: ['text', 'contents', 'passage', 'body'],
@@ -29,6 +29,13 @@ function titled(title: string, body: string): string {
   return rest.startsWith(head) ? rest : `${head} ${rest}`.trim();
 }
 
+function checkLength(where: string, record: string): void {
+  if (record.length <= LIMITS.rowBytes) return;
+  throw new UserError(
+    `${where}: a record is longer than the limit of ${formatBytes(LIMITS.rowBytes)}. Split it into passages.`,
+  );
+}
+
 /** BEIR's JSONL, a table with a header, or MS MARCO's lines of an id, a tab and a text. */
 async function* readRows(path: string, kind: EntryKind): AsyncGenerator<Entry> {
   const column = (names: string[]): Column => ({ names, setting: 'its header, with one of those names' });
@@ -39,7 +46,7 @@ async function* readRows(path: string, kind: EntryKind): AsyncGenerator<Entry> {
   }
   for await (const { line, cells } of readTable(path, columns, headerless)) {
     if (!cells[0]) throw new UserError(`${path}, line ${line}: there is no id. Give each of the ${kind} one.`);
-    yield { id: cells[0], text: titled(cells[2] ?? '', cells[1]) };
+    yield { id: cleanLabel(cells[0]), text: titled(cells[2] ?? '', cells[1]) };
   }
 }
 
@@ -48,7 +55,7 @@ async function* readTagged(path: string, kind: EntryKind): AsyncGenerator<Entry>
   let [id, tag, count] = ['', '', 0];
   let fields = new Map<string, string>();
   const entry = (): Entry => ({ id, text: titled(fields.get('T') ?? '', fields.get('W') ?? '') });
-  for await (const line of readLines(path, MAX_BYTES)) {
+  for await (const line of readLines(path)) {
     const [, next, own] = /^\s*\.(?:([A-Z])|I\s+(\S+))\s*$/.exec(line) ?? [];
     if (own) {
       if (count++ > 0) yield entry();
@@ -57,6 +64,7 @@ async function* readTagged(path: string, kind: EntryKind): AsyncGenerator<Entry>
     } else if (!next) fields.set(tag, `${fields.get(tag) ?? ''} ${line}`);
     // A repeated tag is a slip in the middle of a text.
     else if (!fields.has(next)) tag = next;
+    checkLength(path, fields.get(tag) ?? '');
   }
   yield entry();
 }
@@ -86,7 +94,7 @@ async function* readMarkup(path: string, kind: EntryKind): AsyncGenerator<Entry>
   const [tags, parse] = kind === 'documents' ? ['doc', documentOf] : ['top|topic', topicOf];
   const [opening, closing] = [new RegExp(`<(?:${tags})[\\s>]`, 'i'), new RegExp(`</(?:${tags})>`, 'i')];
   let [open, line] = ['', 0];
-  for await (const text of readLines(path, MAX_BYTES)) {
+  for await (const text of readLines(path)) {
     const where = `${path}, line ${++line}`;
     const pieces = text.split(closing);
     for (const piece of pieces.slice(0, -1)) {
@@ -99,15 +107,13 @@ async function* readMarkup(path: string, kind: EntryKind): AsyncGenerator<Entry>
       open = '';
     }
     open += `${pieces.at(-1)}\n`;
-    if (open.length > MAX_LINE_LENGTH) {
-      throw new UserError(`${where}: a record is longer than ${formatBytes(MAX_LINE_LENGTH)}. Split it into passages.`);
-    }
+    checkLength(where, open);
   }
   if (opening.test(open)) throw new UserError(`${path} ends inside a record. Copy or download it again.`);
 }
 
 async function firstLine(path: string): Promise<string> {
-  for await (const line of readLines(path, MAX_BYTES)) if (line.trim()) return line.trim();
+  for await (const line of readLines(path)) if (line.trim()) return line.trim();
   return '';
 }
 

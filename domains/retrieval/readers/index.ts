@@ -2,10 +2,10 @@ import { LoadCache } from '../../../compute/cache.js';
 import type { DataConfig } from '../../../core/config.js';
 import { UserError } from '../../../core/errors.js';
 import { hashOf, sha256 } from '../../../core/hash.js';
+import { LIMITS } from '../../../core/limits.js';
 import { deriveSeed } from '../../../core/random.js';
 import type { Role, Source, SourceRecord } from '../../domain.js';
 import { fingerprintFiles } from '../../files/fingerprint.js';
-import { MAX_TEXT_LENGTH } from '../../text/readers/index.js';
 import { CUTOFF } from '../metrics.js';
 import { DEFAULT_DEPTH, dataOptions, type RetrievalView } from '../options.js';
 import { CLASS_NAMES, isRelevant, type Query } from '../query.js';
@@ -55,10 +55,10 @@ function queryOf({ id, text, candidates, grades }: JudgedQuery, { attackedDocume
   const attacked = candidates.filter((each) => !isRelevant(each) && each.text).slice(0, attackedDocuments);
   return {
     id,
-    text: text.slice(0, MAX_TEXT_LENGTH),
+    text: text.slice(0, LIMITS.textLength),
     candidates: candidates.map((each) => ({
       id: each.id,
-      text: each.text.slice(0, MAX_TEXT_LENGTH),
+      text: each.text.slice(0, LIMITS.textLength),
       grade: each.grade,
       attacked: attacked.includes(each),
     })),

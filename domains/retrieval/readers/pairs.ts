@@ -1,16 +1,18 @@
 import { UserError } from '../../../core/errors.js';
 import { count } from '../../../core/format.js';
 import { hashOf } from '../../../core/hash.js';
+import { checkCount, LIMITS } from '../../../core/limits.js';
 import { type Column, findColumn, groupColumn } from '../../files/columns.js';
+import { cleanLabel } from '../../files/labels.js';
+import { numberIn } from '../../files/numbers.js';
 import { readColumnNames, readTable } from '../../files/table.js';
 import { quote } from '../../files/wording.js';
 import type { RetrievalData } from '../options.js';
-import { MAX_CANDIDATES, orderOf } from '../query.js';
+import { orderOf } from '../query.js';
 import { Bm25 } from './bm25.js';
 import { tidy } from './entries.js';
 import type { JudgedQuery } from './judged.js';
 
-const MAX_PAIRS = 2_000_000;
 const ID_COLUMNS: Column[] = [
   { names: ['query_id', 'qid', 'question_id'], setting: '' },
   // WikiQA's DocumentID is the article that a sentence comes from.
@@ -31,7 +33,7 @@ function columnsOf(data: RetrievalData): Column[] {
 }
 
 function gradeOf(cell: string, where: string): number {
-  const grade = WORDED_GRADES.get(cell.toLowerCase()) ?? (cell === '' ? 0 : Number(cell));
+  const grade = WORDED_GRADES.get(cell.toLowerCase()) ?? (cell === '' ? 0 : numberIn(cell));
   if (Number.isInteger(grade)) return Math.max(0, grade);
   throw new UserError(`${where}: ${quote(cell)} is no grade. Write 0 for irrelevant, and 1 or more for relevant.`);
 }
@@ -57,7 +59,9 @@ export async function readPairs(path: string, data: RetrievalData, groups: strin
   for await (const { line, cells } of readTable(path, [...columns, ...idColumns])) {
     const where = `${path}, line ${line}`;
     const [question, text] = cells.slice(0, 2).map(tidy);
-    const [queryId, documentId] = ID_COLUMNS.map((column) => cells.slice(columns.length)[idColumns.indexOf(column)]);
+    const [queryId, documentId] = ID_COLUMNS.map((column) =>
+      cleanLabel(cells.slice(columns.length)[idColumns.indexOf(column)] ?? ''),
+    );
     const key = JSON.stringify([queryId, question]);
     const query = queries.get(key) ?? {
       id: queryId || String(queries.size + 1),
@@ -73,13 +77,13 @@ export async function readPairs(path: string, data: RetrievalData, groups: strin
       throw new UserError(`${where}: this query and document already have another grade. Keep one of the rows.`);
     }
     if (grades.has(pair)) continue;
-    if (grades.set(pair, document.grade).size > MAX_PAIRS) {
-      throw new UserError(`${path} holds more than ${count(MAX_PAIRS)} pairs. Pass a part of them.`);
-    }
+    checkCount(path, grades.set(pair, document.grade).size, LIMITS.judgedPairs, 'pairs');
     query.grades.push(document.grade);
-    if (query.candidates.push(document) > MAX_CANDIDATES && data.depth === undefined) {
-      throw new UserError(`${where}: a query has more than ${count(MAX_CANDIDATES)} documents. Set data.depth.`);
+    if (query.candidates.push(document) > LIMITS.candidatesPerQuery && data.depth === undefined) {
+      throw new UserError(
+        `${where}: a query has more than ${count(LIMITS.candidatesPerQuery)} documents. Set data.depth.`,
+      );
     }
   }
-  return orderByBm25([...queries.values()], data.depth ?? MAX_CANDIDATES);
+  return orderByBm25([...queries.values()], data.depth ?? LIMITS.candidatesPerQuery);
 }

@@ -1,12 +1,21 @@
 import { basename } from 'node:path';
 import { UserError } from '../../../core/errors.js';
-import { GIB } from '../../files/bytes.js';
+import { checkCount, LIMITS } from '../../../core/limits.js';
+import { splitLine } from '../../files/cells.js';
+import { type Column, findColumn } from '../../files/columns.js';
+import { isJsonLines } from '../../files/json.js';
+import { cleanLabel } from '../../files/labels.js';
+import { numberIn } from '../../files/numbers.js';
+import { MAX_TITLE_LINES, readColumnNames, readTable } from '../../files/table.js';
 import { readLines } from '../../files/text.js';
 import { quote } from '../../files/wording.js';
 import { Leaders } from './bm25.js';
 
-const MAX_BYTES = 4 * GIB;
-const MAX_HEADER_LINES = 10;
+const column = (...names: string[]): Column => ({ names, setting: 'its header' });
+const QUERY = column('query_id', 'qid', 'topic', 'query');
+const DOCUMENT = column('corpus_id', 'doc_id', 'docno', 'pid', 'document_id', 'passage_id', 'document');
+const GRADE = column('relevance', 'rel', 'grade', 'label', 'score');
+const [SCORE, RANK] = [column('score'), column('rank')];
 
 /** For each query, its judged documents' grades. Above 0 is relevant. */
 export type Judgements = Map<string, Map<string, number>>;
@@ -16,41 +25,59 @@ interface Line {
   query: string;
   document: string;
   value: number;
+  /** How many fields it has, in a file without a header. */
+  width?: number;
 }
 
 /** For each number of fields that a line may have, the places of the document and of the number that is wanted. */
 type Layouts = Record<number, [document: number, value: number]>;
 
 function fieldsOf(text: string, layouts: Layouts): string[] {
-  const split = (by: string | RegExp): string[] =>
-    text
-      .split(by)
-      .map((field) => field.trim().replace(/^"(.*)"$/, '$1'))
-      .filter(Boolean);
   // An id may hold a comma, or a space where tabs part the fields.
-  return ['\t', /\s+/, ';', ','].map(split).find((fields) => fields.length in layouts) ?? [];
+  for (const delimiter of ['\t', ';', ...(/, /.test(text) ? [',', ' '] : [' ', ','])]) {
+    const fields = splitLine(text, delimiter).filter(Boolean);
+    if (fields.length in layouts) return fields;
+  }
+  return [];
+}
+
+/** The first of the `values` that the file's header has, if it also names the query and the document. */
+async function namedValue(path: string, values: Column[]): Promise<Column | undefined> {
+  const names = await readColumnNames(path, [QUERY, DOCUMENT]);
+  const has = (each: Column): boolean => findColumn(names, each) !== undefined;
+  return (has(QUERY) && has(DOCUMENT)) || isJsonLines(path) ? (values.find(has) ?? values[0]) : undefined;
+}
+
+async function* readNamed(path: string, valueColumn: Column): AsyncGenerator<Line> {
+  for await (const { line, cells } of readTable(path, [QUERY, DOCUMENT, valueColumn])) {
+    const [where, value] = [`${path}, line ${line}`, numberIn(cells[2])];
+    if (!cells[0] || !cells[1] || Number.isNaN(value)) {
+      throw new UserError(`${where}: the row needs a query, a document and a number. Correct or remove it.`);
+    }
+    yield { where, query: cleanLabel(cells[0]), document: cleanLabel(cells[1]), value };
+  }
 }
 
 /** Lines above the first good one are a title or a header, and may come again where files were joined. */
-async function* readFields(path: string, layouts: Layouts, form: string): AsyncGenerator<Line & { width: number }> {
+async function* readFields(path: string, layouts: Layouts, form: string): AsyncGenerator<Line> {
   const headers = new Set<string>();
   let [line, width] = [0, 0];
   let firstRefusal: UserError | undefined;
-  for await (const raw of readLines(path, MAX_BYTES)) {
+  for await (const raw of readLines(path)) {
     const [where, text] = [`${path}, line ${++line}`, raw.trim()];
-    if (!/[^\s,;]/.test(text) || text.startsWith('#') || headers.has(text)) continue;
+    if (!/[^\s,;]/.test(text) || /^(#|```)/.test(text) || headers.has(text)) continue;
     const fields = fieldsOf(text, width ? { [width]: layouts[width] } : layouts);
     const [document, at] = layouts[fields.length] ?? [];
-    const value = Number(fields[at]);
-    if (Number.isFinite(value)) {
+    const value = numberIn(fields[at] ?? '');
+    if (!Number.isNaN(value)) {
       width = fields.length;
-      yield { where, query: fields[0], document: fields[document], value, width };
+      yield { where, query: cleanLabel(fields[0]), document: cleanLabel(fields[document]), value, width };
       continue;
     }
     const refusal = new UserError(`${where}: ${quote(text)} is not ${form}. Correct the line, or name another file.`);
     if (width) throw refusal;
     firstRefusal ??= refusal;
-    if (headers.add(text).size > MAX_HEADER_LINES) throw firstRefusal;
+    if (headers.add(text).size > MAX_TITLE_LINES) throw firstRefusal;
   }
   if (!width) throw firstRefusal ?? new UserError(`${path} is empty. Each line needs to be ${form}.`);
 }
@@ -58,7 +85,10 @@ async function* readFields(path: string, layouts: Layouts, form: string): AsyncG
 /** TREC's `query 0 document grade`, or BEIR's `query document grade`. */
 export async function readJudgements(path: string): Promise<Judgements> {
   const judgements: Judgements = new Map();
-  const lines = readFields(path, { 3: [1, 2], 4: [2, 3] }, '"query 0 document grade" or "query document grade"');
+  const form = '"query 0 document grade" or "query document grade"';
+  const named = await namedValue(path, [GRADE]);
+  const lines = named ? readNamed(path, named) : readFields(path, { 3: [1, 2], 4: [2, 3] }, form);
+  let pairs = 0;
   for await (const { where, query, document, value, width } of lines) {
     // Cranfield's own file counts from 1, the best, to 4.
     const isReversed = width === 3 && /^cranqrel/i.test(basename(path));
@@ -69,25 +99,26 @@ export async function readJudgements(path: string): Promise<Judgements> {
         `${where}: document ${quote(document)} already has another grade for query ${quote(query)}. Keep one of them.`,
       );
     }
+    checkCount(path, ++pairs, LIMITS.judgedPairs, 'judgements');
     judgements.set(query, grades.set(document, grade));
   }
   return judgements;
 }
 
-/** Each query's best document ids, from TREC's `query Q0 document rank score tag` or MS MARCO's `query document rank`. */
-export async function readRun(path: string, depth: number): Promise<Map<string, string[]>> {
+/** The best document ids of each of the `queries`, from TREC's `query Q0 document rank score tag` or MS MARCO's `query document rank`. */
+export async function readRun(path: string, queries: Set<string>, depth: number): Promise<Map<string, string[]>> {
   const leaders = new Map<string, Leaders<{ id: string }>>();
-  const lines = readFields(
-    path,
-    { 3: [1, 2], 6: [2, 4] },
-    '"query Q0 document rank score tag" or "query document rank"',
-  );
+  const form = '"query Q0 document rank score tag" or "query document rank"';
+  const named = await namedValue(path, [SCORE, RANK]);
+  const lines = named ? readNamed(path, named) : readFields(path, { 3: [1, 2], 6: [2, 4] }, form);
   for await (const { where, query, document, value, width } of lines) {
-    if (width === 3 && !Number.isInteger(value)) {
+    const isRank = named === RANK || width === 3;
+    if (isRank && !Number.isInteger(value)) {
       throw new UserError(`${where}: ${value} is no rank. Write scores as "query Q0 document rank score tag".`);
     }
+    if (!queries.has(query)) continue;
     const own = leaders.get(query) ?? new Leaders(depth);
-    own.offer({ id: document }, width === 3 ? -value : value);
+    own.offer({ id: document }, isRank ? -value : value);
     leaders.set(query, own);
   }
   return new Map([...leaders].map(([query, { items }]) => [query, items.map(({ id }) => id)]));

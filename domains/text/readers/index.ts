@@ -2,6 +2,7 @@ import type { DataConfig } from '../../../core/config.js';
 import { UserError } from '../../../core/errors.js';
 import { count } from '../../../core/format.js';
 import { hashOf, sha256 } from '../../../core/hash.js';
+import { LIMITS } from '../../../core/limits.js';
 import type { Source, SourceRecord } from '../../domain.js';
 import { fingerprintFiles } from '../../files/fingerprint.js';
 import { cleanLabel, surveyLabels } from '../../files/labels.js';
@@ -9,14 +10,13 @@ import { dataOptions } from '../options.js';
 import type { Texts } from '../rules.js';
 import { openRows, type Rows } from './rows.js';
 
-export const MAX_TEXT_LENGTH = 20_000;
 /** GLUE and SNLI mark a withheld label with -1 or a dash, and pandas a missing one with NaN. */
-const NO_LABEL = /^(-1(\.0)?|-|nan)$/i;
+const NO_LABEL = /^(-1([.,]0)?|-|nan)$/i;
 
 export function problemWith(texts: Texts): string | undefined {
   if (texts.some((text) => !text)) return texts.length > 1 ? 'one of its texts is empty' : 'its text is empty';
-  if (texts.some((text) => text.length > MAX_TEXT_LENGTH)) {
-    return `it is longer than the limit of ${count(MAX_TEXT_LENGTH)} characters`;
+  if (texts.some((text) => text.length > LIMITS.textLength)) {
+    return `it is longer than the limit of ${count(LIMITS.textLength)} characters`;
   }
   return undefined;
 }

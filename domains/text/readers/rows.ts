@@ -1,26 +1,19 @@
 import { basename } from 'node:path';
-import { messageOf, UserError } from '../../../core/errors.js';
-import { MIB } from '../../files/bytes.js';
-import { requireColumn } from '../../files/columns.js';
+import { UserError } from '../../../core/errors.js';
+import { LIMITS } from '../../../core/limits.js';
+import { foldHeader, requireColumn } from '../../files/columns.js';
+import { cellOf, isObject, parseJson, withExactIds } from '../../files/json.js';
 import { openParquet } from '../../files/parquet.js';
 import { readColumnNames, readTable } from '../../files/table.js';
 import { readTextFile } from '../../files/text.js';
-import { quote, quoteSome } from '../../files/wording.js';
+import { quoteSome } from '../../files/wording.js';
 import type { DataOptions } from '../options.js';
 import { chooseColumns, headerMarks } from './columns.js';
-
-const MAX_JSON_BYTES = 256 * MIB;
 
 /** A file's rows, with the cells in the order of `chooseColumns`. */
 export interface Rows {
   classNames?: string[];
   read(): AsyncIterable<{ name: string; cells: string[] }>;
-}
-
-function cellText(value: unknown, where: string, column: string): string {
-  if (value instanceof Uint8Array) return Buffer.from(value).toString().trim();
-  if (typeof value !== 'object' || value === null) return String(value ?? '').trim();
-  throw new UserError(`${where}: ${quote(column)} holds a list or an object. Give one text or number.`);
 }
 
 function keysOf(where: string, names: string[], options: DataOptions): string[] {
@@ -46,14 +39,12 @@ async function parquetRows(path: string, options: DataOptions): Promise<Rows> {
     async *read() {
       let index = 0;
       for await (const row of file.rows([...new Set(keys)])) {
-        yield { name: `${basename(path)}#${index++}`, cells: keys.map((key) => cellText(row[key], path, key)) };
+        yield { name: `${basename(path)}#${index++}`, cells: keys.map((key) => cellOf(row[key], path, key)) };
       }
     },
   };
 }
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 const isRowList = (value: unknown): value is Record<string, unknown>[] =>
   Array.isArray(value) && value.length > 0 && value.every(isObject);
 
@@ -69,13 +60,8 @@ function chooseTask(path: string, tasks: Record<string, unknown>, task: string |
 
 /** A list of objects, or lists under the names of tasks. JSON lines are often called .json too. */
 async function jsonRows(path: string, options: DataOptions, isPair: () => Promise<boolean>): Promise<Rows> {
-  const text = await readTextFile(path, MAX_JSON_BYTES);
-  let content: unknown;
-  try {
-    content = JSON.parse(/^\s*\{.*\}\s*\n\s*\{/.test(text) ? `[${text.trim().split(/\n\s*/)}]` : text);
-  } catch (error) {
-    throw new UserError(`${path} is not JSON (${messageOf(error)}). If it is truncated, copy it again.`);
-  }
+  const text = withExactIds(await readTextFile(path, LIMITS.jsonBytes)).trim();
+  const content = parseJson(path, /^\{.*\}\s*\n\s*\{/.test(text) ? `[${text.split(/\n\s*/)}]` : text);
   const task = isObject(content) ? chooseTask(path, content, options.task, await isPair()) : undefined;
   const rows = isObject(content) ? content[task as string] : content;
   if (!isRowList(rows)) throw new UserError(`${path} holds no list of objects. Give one object for each sample.`);
@@ -86,7 +72,9 @@ async function jsonRows(path: string, options: DataOptions, isPair: () => Promis
   return {
     async *read() {
       for (const [index, row] of rows.entries()) {
-        yield { name: `${basename(path)}#${index}`, cells: keys.map((key) => cellText(row[key], path, key)) };
+        const own = new Map(Object.entries(row).map(([key, value]) => [foldHeader(key), value]));
+        const cells = keys.map((key) => cellOf(own.get(foldHeader(key)), path, key));
+        yield { name: `${basename(path)}#${index}`, cells };
       }
     },
   };

@@ -41,7 +41,7 @@ test('a RoBERTa pair has two separators, one token type, its own padding and two
 
 test.each<[Record<string, string>, RegExp]>([
   [{}, /mine has no tokenizer.json.*save_pretrained/],
-  [{ 'tokenizer.json': '{"model": ' }, /tokenizer.json of mine cannot be read/],
+  [{ 'tokenizer.json': '{"model": ' }, /tokenizer.json of mine is not valid JSON/],
   [{ 'tokenizer.json': '{}' }, /tokenizer of mine cannot be used/],
 ])('unusable tokenizer files are refused (%#)', (files, message) => expectRefusal(open(files), message));
 

@@ -30,7 +30,7 @@ test.each([
   ['{"hidden_size": 768, "name": "vit"}', /no class names.*id2label/],
   ['{"0": "cat", "2": "dog"}', /skips or repeats/],
   ['["cat", null]', /no name for class 1/],
-  ['["cat", "dog"', /not a valid JSON/],
+  ['["cat", "dog"', /not valid JSON/],
 ])('the JSON file %j is refused with the cause', (content, message) =>
   expectRefusal(readClassNames(fileWith('a.json', content)), message),
 );

@@ -59,7 +59,7 @@ test.each<[string, string, RegExp, string?]>([
   ['a doubled column', 'path,label,Label\na,b,c\n', /two columns named "label"/],
   ['an unquoted comma', 'path,label\na,b\nc,tench, Tinca\n', /line 3: 3 cells/],
   ['an open quote', 'path,label\na,b\n"c,d\ne,f\n', /line 3: a quoted value/],
-  ['an endless line', `path,label\n${','.repeat(2 ** 20 + 1)}`, /line 2: longer than the limit/],
+  ['an endless line', `path,label\n${','.repeat(2 ** 23 + 1)}`, /line 2: longer than the limit/],
   ['only blank lines', '\n \n', /is empty/],
   ['a cut JSON line', '{"path":"a","label":1}\n{"path":"b', /line 2.*truncated/, 'a.jsonl'],
   ['a list for a label', '{"path":"a","label":[1,2]}', /line 1: "label" holds a list/, 'a.jsonl'],

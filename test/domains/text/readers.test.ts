@@ -75,7 +75,7 @@ test.each<[string, string, RegExp, object?]>([
   ['a.csv', 'text,label\na,-1\n', /No sample .* has a label/],
   ['a.csv', 'text,label\n', /has no samples/],
   ['a.csv', 'text,label\na,1\n', /names one column .* twice/, { textColumns: ['text', 'text'] }],
-  ['a.json', '[{"text": "a", "lab', /not JSON.*truncated/],
+  ['a.json', '[{"text": "a", "lab', /not valid JSON.*truncated/],
   ['a.json', '[1]', /no list of objects/],
   ['a.json', '[{"text": ["a"], "label": 1}]', /"text" holds a list/],
 ])('a mistake in %s is refused with its fix (%#)', (name, content, message, options) =>

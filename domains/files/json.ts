@@ -1,0 +1,98 @@
+import { messageOf, UserError } from '../../core/errors.js';
+import { checkCount, LIMITS } from '../../core/limits.js';
+import { readLines, readTextFile } from './text.js';
+import { quote } from './wording.js';
+
+export type Fields = Record<string, unknown>;
+
+const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+
+export function isObject(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function isJsonLines(path: string): boolean {
+  return /\.(jsonl|ndjson)(\.gz)?$/i.test(path);
+}
+
+/** Where the string that opens at `start` closes, or the text's end. */
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
+    let escapes = 0;
+    while (text.charCodeAt(end - 1 - escapes) === BACKSLASH) escapes++;
+    if (escapes % 2 === 0) return end;
+  }
+  return text.length;
+}
+
+/** Judged on the text, before anything is built: code that walks a deeper value would run out of stack. */
+function checkDepth(where: string, text: string): void {
+  let depth = 0;
+  for (let at = 0; at < text.length && depth <= LIMITS.jsonDepth; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(text, at);
+    else if (code === OPEN_LIST || code === OPEN_OBJECT) depth++;
+    else if (code === CLOSE_LIST || code === CLOSE_OBJECT) depth--;
+  }
+  checkCount(where, depth, LIMITS.jsonDepth, 'levels of nesting', 'Check that it is the right file.');
+}
+
+/** Rewrites what `pattern` finds outside strings. */
+function rewritten(text: string, pattern: RegExp, rewrite: (found: string) => string): string {
+  if (!pattern.test(text)) return text;
+  const finder = new RegExp(`"|${pattern.source}`, 'g');
+  let [result, copied] = ['', 0];
+  for (let match = finder.exec(text); match; match = finder.exec(text)) {
+    if (match[0] === '"') finder.lastIndex = endOfString(text, match.index) + 1;
+    else [result, copied] = [result + text.slice(copied, match.index) + rewrite(match[0]), finder.lastIndex];
+  }
+  return result + text.slice(copied);
+}
+
+/** Also takes NaN and Infinity, which Python writes, as null. */
+export function parseJson(where: string, text: string, fix = 'If it is truncated, copy it again.'): unknown {
+  checkDepth(where, text);
+  try {
+    return JSON.parse(rewritten(text, /NaN|-?Infinity/, () => 'null'));
+  } catch (error) {
+    throw new UserError(`${where} is not valid JSON (${messageOf(error)}). ${fix}`);
+  }
+}
+
+export async function readJson(path: string, maxBytes: number = LIMITS.jsonBytes, fix?: string): Promise<unknown> {
+  return parseJson(path, await readTextFile(path, maxBytes), fix);
+}
+
+/** For rows of data: a whole number too long for a double, such as a post's id, becomes a text and keeps its digits. */
+export function withExactIds(text: string): string {
+  return rewritten(text, /(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/, (digits) =>
+    Number.isSafeInteger(Number(digits)) ? digits : `"${digits}"`,
+  );
+}
+
+export function parseObject(where: string, text: string): Fields {
+  const fix = 'Each line must be one JSON object; if the file is truncated, copy it again.';
+  const value = parseJson(where, text.trim(), fix);
+  if (isObject(value)) return value;
+  throw new UserError(`${where}: ${fix}`);
+}
+
+/** Streams rows of data with their line numbers. Empty lines are left out. */
+export async function* readJsonLines(
+  path: string,
+  maxBytes?: number,
+): AsyncGenerator<{ line: number; fields: Fields }> {
+  let line = 0;
+  for await (const text of readLines(path, maxBytes)) {
+    line++;
+    if (text.trim()) yield { line, fields: parseObject(`${path}, line ${line}`, withExactIds(text)) };
+  }
+}
+
+/** A value of a JSON or Parquet row, as the text that a CSV file would hold. */
+export function cellOf(value: unknown, where: string, column: string): string {
+  if (value instanceof Date) return value.toJSON() ?? '';
+  if (value instanceof Uint8Array) return Buffer.from(value).toString().trim();
+  if (value === null || typeof value !== 'object') return String(value ?? '').trim();
+  throw new UserError(`${where}: ${quote(column)} holds a list or an object. Give one text or number.`);
+}
