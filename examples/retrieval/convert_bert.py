@@ -3,14 +3,13 @@
 import functools
 import json
 import sys
-import warnings
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
 sys.path.append(str(Path(__file__).parents[1] / "text"))
-from convert_distilbert import DistilBert, read_safetensors
+from convert_distilbert import DistilBert, export, read_safetensors
 
 # BERT's layers are DistilBERT's under other names.
 RENAMED = {
@@ -46,22 +45,7 @@ def main(source: Path, out: Path) -> None:
         functools.reduce(lambda name, old: name.replace(old, RENAMED[old]), RENAMED, name): value
         for name, value in read_safetensors(source / "model.safetensors").items()
     }
-    model = Bert(DistilBert(weights, config["num_hidden_layers"], config["num_attention_heads"])).eval()
-    example = tuple(torch.ones(2, 8, dtype=torch.int64) for _ in INPUTS)
-    free = {name: {0: "batch", 1: "tokens"} for name in INPUTS} | {"logits": {0: "batch"}}
-    part = out.with_suffix(".part")
-    warnings.simplefilter("ignore", DeprecationWarning)
-    torch.onnx.export(
-        model,
-        example,
-        part,
-        input_names=INPUTS,
-        output_names=["logits"],
-        dynamic_axes=free,
-        opset_version=17,
-        dynamo=False,
-    )
-    part.rename(out)
+    export(Bert(DistilBert(weights, config["num_hidden_layers"], config["num_attention_heads"])), INPUTS, out)
 
 
 if __name__ == "__main__":

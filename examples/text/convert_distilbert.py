@@ -57,17 +57,15 @@ class DistilBert(nn.Module):
         return self.linear("classifier", self.linear("pre_classifier", x[:, 0]).relu())
 
 
-def main(source: Path, out: Path) -> None:
-    config = json.loads((source / "config.json").read_text())
-    model = DistilBert(read_safetensors(source / "model.safetensors"), config["n_layers"], config["n_heads"])
-    ids = torch.ones(2, 8, dtype=torch.int64)
-    inputs = ["input_ids", "attention_mask"]
+def export(model: nn.Module, inputs: list[str], out: Path) -> None:
+    """Writes a model of token tensors, with a free batch and length, wholly or not at all."""
+    example = tuple(torch.ones(2, 8, dtype=torch.int64) for _ in inputs)
     free = {name: {0: "batch", 1: "tokens"} for name in inputs} | {"logits": {0: "batch"}}
     part = out.with_suffix(".part")
     warnings.simplefilter("ignore", DeprecationWarning)
     torch.onnx.export(
         model.eval(),
-        (ids, ids.clone()),
+        example,
         part,
         input_names=inputs,
         output_names=["logits"],
@@ -76,6 +74,12 @@ def main(source: Path, out: Path) -> None:
         dynamo=False,
     )
     part.rename(out)
+
+
+def main(source: Path, out: Path) -> None:
+    config = json.loads((source / "config.json").read_text())
+    model = DistilBert(read_safetensors(source / "model.safetensors"), config["n_layers"], config["n_heads"])
+    export(model, ["input_ids", "attention_mask"], out)
 
 
 if __name__ == "__main__":
