@@ -1,17 +1,8 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
-import { VERSION } from '../compute/package.js';
+import { CommanderError } from 'commander';
 import { messageOf, UserError } from '../core/errors.js';
-import { addChangeCommands } from './commands/changes.js';
-import { addCollectionsCommands } from './commands/collections.js';
-import { addHousekeepingCommands } from './commands/housekeeping.js';
-import { addPoolCommands } from './commands/pool.js';
-import { addReportCommands } from './commands/report.js';
-import { addRunCommands } from './commands/runs.js';
-import { addScheduleCommands } from './commands/schedules.js';
+import { createProgram } from './commands/index.js';
 import { EXIT } from './commands/shared.js';
-import { addStackCommands } from './commands/stack.js';
-import { addWorkerCommand } from './commands/worker.js';
 import { log, printJson } from './terminal/text.js';
 
 // `npm run client` moves to the clone's root, and the user's paths are relative to where they typed it.
@@ -19,22 +10,8 @@ if (process.env.npm_lifecycle_event === 'client' && process.env.INIT_CWD) proces
 // A reader such as `head` may leave early.
 process.stdout.on('error', () => process.exit());
 
-const program = new Command('aeb')
-  .description('Find the realistic changes that break a model, and retrain against them.')
-  .version(VERSION)
-  .exitOverride();
-addRunCommands(program);
-addChangeCommands(program);
-addReportCommands(program);
-addCollectionsCommands(program);
-addScheduleCommands(program);
-addPoolCommands(program);
-addHousekeepingCommands(program);
-addStackCommands(program);
-addWorkerCommand(program);
-
 try {
-  await program.parseAsync();
+  await createProgram().parseAsync();
 } catch (error) {
   const isUserError = error instanceof UserError || error instanceof CommanderError;
   // Commander has printed its own message or help, and drizzle's would list a whole query.

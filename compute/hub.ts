@@ -1,11 +1,12 @@
 import { createWriteStream, existsSync } from 'node:fs';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { messageOf, UserError } from '../core/errors.js';
 import { shortList } from '../core/format.js';
+import { writeWhole } from './files.js';
 import { cacheFolder } from './folders.js';
 import { withLock } from './programs/lock.js';
 
@@ -83,17 +84,6 @@ async function askHub({ name, revision }: Repository, env: NodeJS.ProcessEnv): P
     );
   });
   return listingSchema.parse(info);
-}
-
-async function writeWhole(path: string, write: (part: string) => Promise<void>): Promise<void> {
-  const part = `${path}.${process.pid}.part`;
-  await mkdir(dirname(path), { recursive: true });
-  try {
-    await write(part);
-    await rename(part, path);
-  } finally {
-    await rm(part, { force: true });
-  }
 }
 
 /** The client's own download prints to standard output, and needs an ETag that mirrors leave out. */

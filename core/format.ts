@@ -1,7 +1,7 @@
 import type { Estimate } from './statistics/index.js';
 
 /** In percent to one decimal, and never as -0.0. */
-function hundredths(share: number): string {
+export function hundredths(share: number): string {
   return (share * 100).toFixed(1).replace(/^-(?=0\.0$)/, '');
 }
 
@@ -12,6 +12,13 @@ export function percent(share: number | null): string {
 export function percentWithInterval(estimate: Estimate | null): string {
   if (!estimate) return 'n/a';
   return `${percent(estimate.value)} (${hundredths(estimate.low)} to ${hundredths(estimate.high)})`;
+}
+
+/** A difference in points with its interval, as in "+1.5 (-0.2 to +3.1)". */
+export function differenceWithInterval(estimate: Estimate | null): string {
+  if (!estimate) return 'n/a';
+  const signed = (share: number): string => hundredths(share).replace(/^(?!-|0\.0$)/, '+');
+  return `${signed(estimate.value)} (${signed(estimate.low)} to ${signed(estimate.high)})`;
 }
 
 export function points(difference: number): string {

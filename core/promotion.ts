@@ -1,4 +1,4 @@
-import { points } from './format.js';
+import { hundredths, points } from './format.js';
 import { keepsAccuracy } from './hardening.js';
 import type { Estimate } from './statistics/index.js';
 
@@ -25,7 +25,7 @@ export function judgeCandidate({ flipDifference, cleanDrop, maxCleanDrop }: Evid
     return { passes: false, reason: 'The fresh searches found nothing to compare the two models on.' };
   const { value, low, high } = flipDifference;
   const move = value === 0 ? 'did not change' : `${value > 0 ? 'rose' : 'fell'} by ${points(value)}`;
-  const change = `${move} (95% interval of the change: ${(low * 100).toFixed(1)} to ${(high * 100).toFixed(1)})`;
+  const change = `${move} (95% interval of the change: ${hundredths(low)} to ${hundredths(high)})`;
   if (high < 0) return { passes: true, reason: `The fresh flip rate ${change}, and clean accuracy was kept.` };
   return { passes: false, reason: `The candidate is not tougher beyond noise: the fresh flip rate ${change}.` };
 }

@@ -1,5 +1,5 @@
 import { sum } from '../core/collections.js';
-import { count, percent, percentWithInterval } from '../core/format.js';
+import { count, differenceWithInterval, percent, percentWithInterval } from '../core/format.js';
 import { measureWithInterval } from '../core/measures.js';
 import type { Group, Measure, ModelResult, RunResult } from '../core/result.js';
 import type { Estimate } from '../core/statistics/index.js';
@@ -110,19 +110,12 @@ export function measureTable({ models, challenges }: RunResult, most = Infinity)
   };
 }
 
-const POINTS = new Intl.NumberFormat('en-US', {
-  signDisplay: 'exceptZero',
-  minimumFractionDigits: 1,
-  maximumFractionDigits: 1,
-});
-
 /** `better` is the sign of a difference that favours the hardened model. */
 function difference(estimate: Estimate | null, better: 1 | -1): string {
   if (!estimate) return 'n/a';
-  const { value, low, high } = estimate;
-  const signed = (share: number): string => POINTS.format(share * 100);
+  const { low, high } = estimate;
   const judgement = low <= 0 && high >= 0 ? 'within noise' : low * better > 0 ? 'better' : 'worse';
-  return `${signed(value)} (${signed(low)} to ${signed(high)}), ${judgement}`;
+  return `${differenceWithInterval(estimate)}, ${judgement}`;
 }
 
 export function comparisonTable({ comparisons }: RunResult): Table {

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { percent } from '../../core/format.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Recipe } from '../../core/recipe.js';
@@ -6,13 +6,7 @@ import type { RunResult } from '../../core/result.js';
 import type { Budget, RunHandle, Weights } from '../run-handle.js';
 import { output, table } from '../terminal/text.js';
 import { runCommand } from './runs.js';
-import { collect, type Flags, follow, wholeNumber } from './shared.js';
-
-function share(text: string): number {
-  if (!(text.trim() && Number(text) >= 0 && Number(text) <= 1))
-    throw new InvalidArgumentError('Give a number from 0 to 1.');
-  return Number(text);
-}
+import { collect, type Flags, follow, share, wholeNumber } from './shared.js';
 
 function changeCommand<F>(
   program: Command,

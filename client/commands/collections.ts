@@ -1,10 +1,9 @@
 import { mkdir, writeFile } from 'node:fs/promises';
-import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { messageOf, UserError } from '../../core/errors.js';
 import { output } from '../terminal/text.js';
-import { collect, command, EXIT, type Flags, withClient } from './shared.js';
+import { collect, command, EXIT, exitOnSignals, type Flags, share, withClient } from './shared.js';
 
 interface ScoringFlags extends Flags {
   data?: string[];
@@ -19,23 +18,9 @@ interface ReplayFlags extends ScoringFlags {
   junit?: string;
 }
 
-function share(text: string): number {
-  const [, number, percent] = /^(\d+\.?\d*|\.\d+)(%?)$/.exec(text.trim()) ?? [];
-  const value = Number(percent ? `${number}e-2` : number);
-  if (!(value <= 1)) throw new InvalidArgumentError('Give a share from 0 to 1, as in 0.25 or 25%.');
-  return value;
-}
-
 function onlyOne(value: string, earlier: string | undefined): string {
   if (earlier !== undefined) throw new InvalidArgumentError('Give one model; "aeb compare" takes several.');
   return value;
-}
-
-/** A signal's default action would skip the exit handler that removes the scratch folder. */
-export function exitOnSignals(): void {
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.once(signal, () => process.exit(128 + constants.signals[signal]));
-  }
 }
 
 async function writeJunit(path: string | undefined, text: string): Promise<void> {

@@ -3,8 +3,15 @@ import type { Command } from 'commander';
 import { count } from '../../core/format.js';
 import type { Freed, GcOptions } from '../housekeeping/gc.js';
 import { output } from '../terminal/text.js';
-import { exitOnSignals } from './collections.js';
-import { type ConfigFlags, command, type Flags, wholeNumber, withClient, withConfigFlags } from './shared.js';
+import {
+  type ConfigFlags,
+  command,
+  exitOnSignals,
+  type Flags,
+  wholeNumber,
+  withClient,
+  withConfigFlags,
+} from './shared.js';
 
 function size(bytes: number): string {
   if (bytes < 1e6) return `${Math.ceil(bytes / 1e3)} kB`;

@@ -1,3 +1,4 @@
+import { constants } from 'node:os';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { AebClient } from '../client.js';
 import type { ConfigSource } from '../config-file.js';
@@ -26,6 +27,20 @@ export function collect(value: string, earlier: string[] = []): string[] {
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
   return Number(text);
+}
+
+export function share(text: string): number {
+  const [, number, percent] = /^(\d+\.?\d*|\.\d+)(%?)$/.exec(text.trim()) ?? [];
+  const value = Number(percent ? `${number}e-2` : number);
+  if (!(value <= 1)) throw new InvalidArgumentError('Give a share from 0 to 1, as in 0.25 or 25%.');
+  return value;
+}
+
+/** A signal's default action would skip the exit handler that removes the scratch folder. */
+export function exitOnSignals(): void {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.once(signal, () => process.exit(128 + constants.signals[signal]));
+  }
 }
 
 /** A command that can print JSON. */

@@ -1,11 +1,7 @@
 import type { Command } from 'commander';
 import type { Service, Stack } from '../stack/index.js';
 import { log, printJson } from '../terminal/text.js';
-
-interface Flags {
-  json?: boolean;
-  foreground?: boolean;
-}
+import { command, EXIT, type Flags } from './shared.js';
 
 function describeService({ address, pid, managed }: Service): string {
   return [address, pid && `pid ${pid}`, managed && !pid && 'not running', !managed && 'external']
@@ -25,7 +21,7 @@ function printStack({ home, temporalAddress, uiUrl, services }: Stack, { json }:
   if (uiUrl) console.log(`Temporal's UI: ${uiUrl}`);
 }
 
-async function up(flags: Flags): Promise<void> {
+async function up(flags: Flags & { foreground?: boolean }): Promise<void> {
   if (flags.foreground) {
     const { runInForeground } = await import('../stack/foreground.js');
     return runInForeground({ env: process.env, log }, (stack) => printStack(stack, flags));
@@ -50,25 +46,13 @@ async function doctor({ json }: Flags): Promise<void> {
   if (json) printJson({ ok, checks });
   else
     for (const check of checks) console.log(`${check.ok ? 'ok  ' : 'FAIL'}  ${check.name.padEnd(17)} ${check.detail}`);
-  if (!ok) process.exitCode = 1;
+  if (!ok) process.exitCode = EXIT.failed;
 }
 
 export function addStackCommands(program: Command): void {
-  const json = ['--json', 'print one JSON document'] as const;
-  program
-    .command('up')
-    .description('start Temporal, Postgres and the worker, or whichever of them is not running')
-    .option(...json)
+  command(program, 'up', 'start Temporal, Postgres and the worker, or whichever of them is not running')
     .option('--foreground', 'keep running, and stop the stack on SIGTERM (for a service manager)')
     .action(up);
-  program
-    .command('down')
-    .description('stop the local stack and keep its data')
-    .option(...json)
-    .action(down);
-  program
-    .command('doctor')
-    .description('check this machine and the stack, and say how to fix each problem')
-    .option(...json)
-    .action(doctor);
+  command(program, 'down', 'stop the local stack and keep its data').action(down);
+  command(program, 'doctor', 'check this machine and the stack, and say how to fix each problem').action(doctor);
 }

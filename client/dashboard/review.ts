@@ -1,12 +1,13 @@
 import type { Lab } from '../../activities/jobs/lab.js';
 import { measure } from '../../activities/jobs/measure.js';
+import type { Decision } from '../../core/changes.js';
 import { UserError } from '../../core/errors.js';
 import { fitsOperators, isSelected, type Recipe } from '../../core/recipe.js';
 import { isOpen } from '../../core/run.js';
 import { searchSamples } from '../../core/target.js';
 import type { Example } from '../../report/content.js';
 import { pathOf } from '../../report/dashboard/layout.js';
-import { type Decision, type Review, type ReviewItem, reviewPath } from '../../report/dashboard/review.js';
+import { type Review, type ReviewItem, reviewPath } from '../../report/dashboard/review.js';
 import type { RunRecord } from '../../report/record.js';
 import { readRun, roundBaselines } from '../report/content.js';
 import { exampleOrder, otherOperators, remake, shuffledChanges } from '../report/examples.js';

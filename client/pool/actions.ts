@@ -1,11 +1,11 @@
 // What the `aeb pool` commands do. Those on files load nothing of Temporal or Postgres.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../core/errors.js';
 import type { Query } from '../../core/pool/query.js';
 import type { Method } from '../../core/pool/ranking/methods.js';
-import { exitOnSignals } from '../commands/collections.js';
-import { type Flags, withClient } from '../commands/shared.js';
+import { exitOnSignals, type Flags, withClient } from '../commands/shared.js';
 import { log, output } from '../terminal/text.js';
 import * as describe from './describe.js';
 import { ResultFiles } from './files.js';

@@ -1,17 +1,10 @@
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { writeFile } from 'node:fs/promises';
+import { writeWhole } from '../../compute/files.js';
 import { UserError } from '../../core/errors.js';
 import { errorCode } from '../../domains/files/bytes.js';
 
-/** Replaces the file wholly or not at all. */
-export async function writeOut(path: string, text: string): Promise<void> {
-  const partial = `${path}.${process.pid}.part`;
-  try {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(partial, text);
-    await rename(partial, path);
-  } catch (error) {
-    await rm(partial, { force: true }).catch(() => {});
+export function writeOut(path: string, text: string): Promise<void> {
+  return writeWhole(path, (part) => writeFile(part, text)).catch((error: unknown) => {
     throw new UserError(`Cannot write ${path} (${errorCode(error)}). Pass another --out.`);
-  }
+  });
 }

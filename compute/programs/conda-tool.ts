@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { accessSync, constants, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { messageOf, UserError } from '../../core/errors.js';
+import { sha256 } from '../../core/hash.js';
 import { cacheFolder } from '../folders.js';
 
 export interface MicromambaBuild {
@@ -65,10 +65,10 @@ export async function provideCondaTool(
   const url = `${(env.AEB_MICROMAMBA_URL || RELEASE_PAGE).replace(/\/+$/, '')}/${build.version}/${build.file}`;
   log(`Downloading micromamba ${build.version}...`);
   const program = await download(url);
-  const sha256 = createHash('sha256').update(program).digest('hex');
-  if (sha256 !== build.sha256) {
+  const hash = sha256(program);
+  if (hash !== build.sha256) {
     throw new UserError(
-      `The downloaded ${build.file} has the SHA-256 ${sha256}, not ${build.sha256}, so it was discarded. ` +
+      `The downloaded ${build.file} has the SHA-256 ${hash}, not ${build.sha256}, so it was discarded. ` +
         `${INSTALL_ONE}, or set AEB_MICROMAMBA_URL to a true mirror.`,
     );
   }

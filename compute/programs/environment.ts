@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, UserError } from '../../core/errors.js';
+import { sha256 } from '../../core/hash.js';
 import { cacheFolder } from '../folders.js';
 import { provideCondaTool } from './conda-tool.js';
 import { withLock } from './lock.js';
@@ -12,7 +12,7 @@ const COMPLETE_MARKER = '.aeb-complete';
 
 /** The folder depends on the packages, so a new version never changes programs that are running. */
 function prefixOf(name: string, packages: readonly string[], env: NodeJS.ProcessEnv): string {
-  const hash = createHash('sha256').update(packages.join('\n')).digest('hex').slice(0, 8);
+  const hash = sha256(packages.join('\n')).slice(0, 8);
   return join(cacheFolder(env), `${name}-${hash}`);
 }
 

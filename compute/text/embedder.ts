@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { dot } from '../../core/algebra.js';
 import { UserError } from '../../core/errors.js';
 import { LoadCache } from '../cache.js';
 import { resolveModel } from '../hub.js';
@@ -16,18 +17,11 @@ const KEPT_VECTORS = 20_000;
 
 const opened = new LoadCache<Embedder>(2);
 
-/** The cosine of two vectors of length 1. */
-export function cosine(a: ArrayLike<number>, b: ArrayLike<number>): number {
-  let total = 0;
-  for (let i = 0; i < a.length; i++) total += a[i] * b[i];
-  return total;
-}
-
 /** The mean of the first `tokens` rows of `width` values, scaled to length 1. */
 function meanDirection(values: ArrayLike<number>, width: number, tokens: number): Float32Array {
   const total = new Float32Array(width);
   for (let i = 0; i < Math.min(values.length, tokens * width); i++) total[i % width] += values[i];
-  const norm = Math.sqrt(cosine(total, total)) || 1;
+  const norm = Math.sqrt(dot(total, total)) || 1;
   return total.map((value) => value / norm);
 }
 
@@ -83,6 +77,6 @@ export class Embedder {
   /** The cosine of each pair. */
   async similarities(pairs: readonly (readonly [string, string])[]): Promise<number[]> {
     const vectors = await this.embed(pairs.flat());
-    return pairs.map((_, i) => cosine(vectors[2 * i], vectors[2 * i + 1]));
+    return pairs.map((_, i) => dot(vectors[2 * i], vectors[2 * i + 1]));
   }
 }

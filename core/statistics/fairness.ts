@@ -1,3 +1,4 @@
+import { groupBy } from '../collections.js';
 import { type Rate, rate } from './intervals.js';
 import { assertPaired } from './values.js';
 
@@ -37,10 +38,7 @@ export function groupMetrics(
   positive: number | null,
 ): GroupMetrics {
   assertPaired(truth, predictions, groupOf);
-  const members = new Map<string, number[]>();
-  groupOf.forEach((name, sample) => {
-    if (!members.get(name)?.push(sample)) members.set(name, [sample]);
-  });
+  const members = groupBy(groupOf.keys(), (sample) => groupOf[sample]);
   const positiveShare = (samples: number[]): Rate | null =>
     positive === null ? null : rate(samples.filter((i) => predictions[i] === positive).length, samples.length);
   const groups = [...members]

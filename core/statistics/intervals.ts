@@ -1,3 +1,4 @@
+import { Z_95 } from '../algebra.js';
 import { sum } from '../collections.js';
 import { Random } from '../random.js';
 import { assertPaired, mean } from './values.js';
@@ -20,7 +21,6 @@ export interface RatioSamples {
   eligible: ArrayLike<number>;
 }
 
-const Z_95 = 1.959964;
 const RESAMPLES = 2000;
 
 /** A share with its Wilson interval; null when nothing was counted. */

@@ -1,11 +1,10 @@
+import type { Decision } from '../../core/changes.js';
 import { percent } from '../../core/format.js';
-import type { Challenge, RunResult } from '../../core/result.js';
+import type { Challenge } from '../../core/result.js';
 import type { Example } from '../content.js';
 import { type Html, html } from '../html.js';
 import { exampleGrid } from '../page/parts.js';
 import { dashboardPage, pathOf } from './layout.js';
-
-export type Decision = RunResult['reviews'][number]['decision'];
 
 /** A challenge without its held-out figures. */
 export interface ReviewItem extends Pick<Challenge, 'id' | 'recipe' | 'description' | 'family' | 'searchFlipRate'> {

@@ -1,3 +1,4 @@
+import { sigmoid } from '../../../core/algebra.js';
 import { Random } from '../../../core/random.js';
 import type { Agent } from '../task.js';
 import { challengerPlayer, codingPlayer, optimiserPlayer, programPlayer } from './code.js';
@@ -36,7 +37,7 @@ function choose({ kind, skill = 0.5, learning = 0 }: Script, moves: Moves, examp
   if (kind === 'guesser') return moves.guess;
   if (kind === 'hoarder') return moves.withheld ?? moves.best;
   const spare = skill + learning * examples - moves.difficulty;
-  return random.chance(1 / (1 + Math.exp(-STEEPNESS * spare))) ? moves.best : moves.guess;
+  return random.chance(sigmoid(STEEPNESS * spare)) ? moves.best : moves.guess;
 }
 
 /** An agent of known skill. It sees only the messages, and the same messages get the same reply. */

@@ -1,3 +1,4 @@
+import { dot } from '../../../../core/algebra.js';
 import { range, sum } from '../../../../core/collections.js';
 import { Random } from '../../../../core/random.js';
 
@@ -35,8 +36,6 @@ export interface Objective {
 /** The top of the score's scale, so that every function starts there. */
 const TYPICAL_REGRET = 100;
 const BOX_WIDTH = 10;
-
-const dot = (a: number[], b: number[]) => a.reduce((total, x, i) => total + x * b[i], 0);
 
 /** Gram-Schmidt on normal draws gives a uniformly random rotation. */
 function rotation(dimensions: number, random: Random): number[][] {

@@ -1,0 +1,14 @@
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
+
+/** Replaces the file wholly or not at all, with what `write` has put at the path that it is given. */
+export async function writeWhole(path: string, write: (part: string) => Promise<void>): Promise<void> {
+  const part = `${path}.${process.pid}.part`;
+  await mkdir(dirname(path), { recursive: true });
+  try {
+    await write(part);
+    await rename(part, path);
+  } finally {
+    await rm(part, { force: true }).catch(() => {});
+  }
+}
