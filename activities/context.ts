@@ -9,9 +9,12 @@ import type { Baseline, Hash } from '../core/target.js';
 import { FAILURE_TYPES } from '../core/temporal-names.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import { type Database, isOutage, withoutQuery } from '../db/database.js';
+import { Outage } from '../db/outage.js';
 import { addNote, getRun, type RunRow, setProgress } from '../db/runs.js';
 import { type Prepared, Steps, stepKeys } from '../db/steps.js';
+import { damagedArtifactIn, diskFull, isDiskFull } from '../db/store-errors.js';
 import type { ComputeJobs } from './jobs/index.js';
+import { repairRun } from './repair.js';
 import type { WorkerSettings } from './settings.js';
 
 export interface Services {
@@ -26,6 +29,8 @@ export interface Services {
 }
 
 const HEARTBEAT_MS = 500;
+/** Half the heartbeat's time-out, which leaves room for clocks that differ. */
+const FRESH_TASK_MS = 5000;
 const PROGRESS_MS = 200;
 /** A fault that is no outage and keeps coming back is a defect, which more tries will not cure. */
 const MAX_TRIES_AT_A_FAULT = 6;
@@ -54,7 +59,7 @@ export class RunContext {
     this.config = run.request.config;
     this.db = services.db;
     this.store = services.store;
-    this.steps = new Steps(services.db, run.id);
+    this.steps = new Steps(services.db, run.id, run.revision);
   }
 
   job<K extends keyof ComputeJobs>(
@@ -127,6 +132,33 @@ export async function asActivity<T>(
   }
 }
 
+/**
+ * A worker that wakes from a freeze finds tasks in its sockets that have long been given to another, such as to record
+ * a cancel that was undone since. So Temporal has to vouch for a task that is not fresh.
+ */
+async function confirmTask(): Promise<void> {
+  const { client, info } = Context.current();
+  if (Date.now() - info.currentAttemptScheduledTimestampMs < FRESH_TASK_MS) return;
+  const task = { namespace: client.options.namespace, taskToken: info.taskToken };
+  await client
+    .withDeadline(Date.now() + FRESH_TASK_MS, () => client.workflowService.recordActivityTaskHeartbeat(task))
+    .catch((error: unknown) => {
+      throw new Outage(`Temporal does not confirm that this worker still has the task (${messageOf(error)}).`);
+    });
+}
+
+/** The error to report. A damaged artifact that could be made again is only a fault, and so gets another try. */
+async function afterRepair(context: RunContext, error: unknown): Promise<unknown> {
+  const { db, store, run } = context;
+  if (isDiskFull(error)) return diskFull(store.folder);
+  const culprit = damagedArtifactIn(error);
+  if (!culprit) return error;
+  const { lost } = await repairRun({ db, store, prepare: (request) => context.job('prepare', request) }, run, culprit);
+  if (lost.includes(culprit)) return error;
+  await context.note(`The artifact ${culprit} was damaged, and has been made again. Check the disk.`, 'warning');
+  return new Error(`The artifact ${culprit} was damaged.`);
+}
+
 /** Turns a function of a run's context into an activity that takes the run's id. */
 export function forRun<A extends unknown[], T>(
   services: Services,
@@ -136,7 +168,13 @@ export function forRun<A extends unknown[], T>(
     let context: RunContext | undefined;
     const start = async (signal: AbortSignal): Promise<T> => {
       context = new RunContext(services, await getRun(services.db, runId), signal);
-      return work(context, ...args);
+      // In this order, the run's revision is one under which the task was wanted.
+      await confirmTask();
+      try {
+        return await work(context, ...args);
+      } catch (error) {
+        throw await afterRepair(context, error);
+      }
     };
     return asActivity(start, () => context?.details ?? {});
   };

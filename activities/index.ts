@@ -1,6 +1,3 @@
-import type { RunError, RunStatus } from '../core/run.js';
-import { recordChange } from '../db/changes.js';
-import { setStatus } from '../db/runs.js';
 import { applyChange } from './changes/apply.js';
 import { reviewWait } from './changes/review.js';
 import { type CompressionActivities, createCompressionActivities } from './compression.js';
@@ -11,6 +8,7 @@ import { beginFreshSearch, planEvaluation } from './evaluation/plan.js';
 import { evaluateSuiteCase } from './evaluation/suite.js';
 import { chooseFinalists, confirmFinalist } from './finalists.js';
 import { evaluateShard, evolve, selectGeneration } from './generations/index.js';
+import { recordEnding, recordPause, warn } from './lifecycle.js';
 import { judgeNight, openNight, reportNight } from './nightly.js';
 import { huntShard, planHunt } from './per-sample.js';
 import { prepareRun } from './prepare.js';
@@ -18,34 +16,6 @@ import { beginRound, isRaceOver, judgeRound } from './race.js';
 import { crossRounds } from './race-matrix.js';
 import { beginControl } from './search.js';
 import { checkTrainer, train } from './training/train.js';
-
-async function recordEnding(context: RunContext, status: RunStatus, error: RunError | null = null): Promise<void> {
-  if (status === 'cancelled')
-    await recordChange(context.db, {
-      runId: context.runId,
-      id: `cancel ${context.run.activeAt.getTime()}`,
-      kind: 'cancel',
-      description: 'Cancelled.',
-    });
-  // A failed run keeps its checkpoints for `retry`.
-  if (status !== 'failed') await context.store.removeWork(context.runId);
-  await setStatus(context.db, context.runId, status, error ?? undefined);
-}
-
-async function recordPause(context: RunContext, id: string, paused: boolean): Promise<void> {
-  const { db, runId } = context;
-  await recordChange(db, {
-    runId,
-    id,
-    kind: paused ? 'pause' : 'resume',
-    description: paused ? 'Paused.' : 'Resumed.',
-  });
-  await setStatus(db, runId, paused ? 'paused' : 'running');
-}
-
-function warn(context: RunContext, text: string): Promise<void> {
-  return context.note(text, 'warning');
-}
 
 const EVALUATION = {
   recordEnding,

@@ -1,8 +1,10 @@
 import { chunks, range } from '../core/collections.js';
+import type { RunConfig } from '../core/config.js';
 import { hashOf } from '../core/hash.js';
-import { type Baseline, type Hash, isHeldOut, type Target } from '../core/target.js';
+import { type Baseline, type Hash, isHeldOut, type StoredModel, type Target } from '../core/target.js';
+import type { ArtifactStore } from '../db/artifacts.js';
 import type { DatasetIndex } from '../db/dataset.js';
-import { stepKeys } from '../db/steps.js';
+import { type Arm, type CleanPart, type Steps, stepKeys } from '../db/steps.js';
 import { domainNamed } from '../domains/index.js';
 import type { RunContext } from './context.js';
 
@@ -11,34 +13,62 @@ export function samplesPerJob({ domain, view }: Target): number {
   return 16 * domainNamed(domain).budget(view).batch;
 }
 
+/** The first target with the weights that an arm has trained. */
+export function withTrainedWeights(original: Target, arm: Arm, model: StoredModel): Target {
+  return { ...original, name: `${original.name}-${arm}`, model };
+}
+
+async function cleanPassOf(store: ArtifactStore, target: Target) {
+  const index = await store.getJson<DatasetIndex>(target.dataset);
+  const id = hashOf({ ...target, name: '' }).slice(0, 16);
+  const parts = chunks(range(index.keys.length), samplesPerJob(target));
+  return { index, parts: parts.map((samples, part) => ({ samples, key: stepKeys.cleanPart(id, part) })) };
+}
+
+function baselineOf(
+  target: Target,
+  { keys, labels, groups }: DatasetIndex,
+  scored: CleanPart[],
+  splitSeed: number,
+): Baseline {
+  const outputOf = new Map(target.outputOf);
+  return {
+    target,
+    keys,
+    heldOut: keys.map((key) => isHeldOut(key, splitSeed)),
+    labels: labels.map((label) => outputOf.get(label) as number),
+    predictions: scored.flatMap(({ predictions }) => predictions),
+    margins: scored.flatMap(({ margins }) => margins),
+    groups,
+  };
+}
+
 /** The clean pass over all of `data.test`. Each finished part is stored, so a crash repeats little of it. */
 export async function scoreTarget(
   context: RunContext,
   target: Target,
   onProgress: (fraction: number) => void = () => {},
 ): Promise<Hash> {
-  const { keys, labels, groups } = await context.store.getJson<DatasetIndex>(target.dataset);
-  const parts = chunks(range(keys.length), samplesPerJob(target));
-  const id = hashOf({ ...target, name: '' }).slice(0, 16);
+  const { index, parts } = await cleanPassOf(context.store, target);
   let done = 0;
   const scored = await Promise.all(
-    parts.map(async (samples, part) => {
-      const result = await context.steps.once(stepKeys.cleanPart(id, part), () =>
-        context.job('cleanPass', { target, samples }),
-      );
+    parts.map(async ({ samples, key }) => {
+      const result = await context.steps.once(key, () => context.job('cleanPass', { target, samples }));
       onProgress(++done / parts.length);
       return result;
     }),
   );
-  const outputOf = new Map(target.outputOf);
-  const baseline: Baseline = {
-    target,
-    keys,
-    heldOut: keys.map((key) => isHeldOut(key, context.config.data.splitSeed)),
-    labels: labels.map((label) => outputOf.get(label) as number),
-    predictions: scored.flatMap(({ predictions }) => predictions),
-    margins: scored.flatMap(({ margins }) => margins),
-    groups,
-  };
-  return context.store.putJson(baseline);
+  return context.store.putJson(baselineOf(target, index, scored, context.config.data.splitSeed));
+}
+
+/** Stores a target's baseline again, if its clean pass is done. */
+export async function restoreBaseline(
+  store: ArtifactStore,
+  steps: Steps,
+  target: Target,
+  { data }: RunConfig,
+): Promise<void> {
+  const { index, parts } = await cleanPassOf(store, target);
+  const scored = await Promise.all(parts.map(({ key }) => steps.get(key)));
+  if (scored.every((part) => part !== null)) await store.putJson(baselineOf(target, index, scored, data.splitSeed));
 }

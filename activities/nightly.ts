@@ -5,7 +5,7 @@ import { deriveSeed } from '../core/random.js';
 import { recipeId } from '../core/recipe.js';
 import { bootstrapRatioDifference } from '../core/statistics/index.js';
 import { accuracyOn } from '../core/target.js';
-import type { Database } from '../db/database.js';
+import { type Database, shortTransaction } from '../db/database.js';
 import { countRuns, insertRun } from '../db/runs.js';
 import { findChampion, getSchedule, promote, recordOriginal, setArchive } from '../db/schedules.js';
 import { Steps, stepKeys } from '../db/steps.js';
@@ -55,7 +55,7 @@ export async function judgeNight(context: RunContext): Promise<void> {
   const found = await finalistsUpTo(context, (await steps.series(stepKeys.roundStart, 1)).length);
   const beaten = request.champion?.version ?? 0;
 
-  await context.db.transaction((tx) =>
+  await shortTransaction(context.db, (tx) =>
     new Steps(tx, runId).once(stepKeys.promotion, async () => {
       const { archive } = await getSchedule(tx, schedule);
       await setArchive(tx, schedule, uniqueBy([...found.flat(), ...archive], recipeId).slice(0, ARCHIVE_SIZE));

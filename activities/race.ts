@@ -13,10 +13,11 @@ import { accuracyOn, type Hash, type Target } from '../core/target.js';
 import { recordChange, rejectedRecipes } from '../db/changes.js';
 import { roundSearchesOf, searchNames } from '../db/searches.js';
 import { type Arm, type RoundStart, stepKeys } from '../db/steps.js';
+import { damagedArtifactIn } from '../db/store-errors.js';
 import type { RunContext } from './context.js';
 import { confirmationSamples, measureRecipe } from './measuring.js';
 import { storeModel, withCompanionsOf } from './model-files.js';
-import { scoreTarget } from './models.js';
+import { scoreTarget, withTrainedWeights } from './models.js';
 import { openSearch, type SearchPosition, spaceFor } from './search.js';
 
 /** A model that the user hands in between rounds. `model` is as the signal brought it, and not yet checked. */
@@ -47,7 +48,7 @@ export async function finalistsUpTo(context: RunContext, last: number): Promise<
 export async function trainedTarget(context: RunContext, arm: Arm, round: number): Promise<Target> {
   const [original] = (await context.prepared()).targets;
   const { model } = await context.steps.need(stepKeys.trained(arm, round));
-  return { ...original, name: `${original.name}-${arm}`, model };
+  return withTrainedWeights(original, arm, model);
 }
 
 /** A model that does not fit is turned away with a warning: a race of days must not die of it. */
@@ -62,7 +63,7 @@ async function adopt(context: RunContext, swap: Swap): Promise<{ baseline: Hash;
     await context.job('checkReplacement', { original, replacement });
     return { baseline: await scoreTarget(context, replacement), name: replacement.name };
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
+    if (!(error instanceof UserError) || damagedArtifactIn(error)) throw error;
     await context.note(`A model was not swapped in. ${error.message}`, 'warning');
     return null;
   }

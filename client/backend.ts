@@ -3,7 +3,7 @@ import { Lab, type LabSettings } from '../activities/jobs/lab.js';
 import { readSettings, type WorkerSettings } from '../activities/settings.js';
 import { TASK_QUEUES } from '../core/temporal-names.js';
 import { ArtifactStore } from '../db/artifacts.js';
-import { type Database, openDatabase } from '../db/database.js';
+import { type Database, isOutage, openDatabase } from '../db/database.js';
 import { inspectStack, type Stack, startStack } from './stack/index.js';
 
 export interface ClientOptions {
@@ -35,6 +35,7 @@ export class ClientLab extends Lab {
 export class Backend {
   readonly env: NodeJS.ProcessEnv;
   readonly log: (line: string) => void;
+  private formatChecked = false;
   private opening?: Promise<Services & { close(): Promise<void> }>;
 
   constructor({ env = process.env, log = () => {} }: ClientOptions) {
@@ -49,7 +50,12 @@ export class Backend {
 
   async store(): Promise<ArtifactStore> {
     const { artifacts, bucket } = await this.settings();
-    return new ArtifactStore(artifacts, bucket);
+    const store = new ArtifactStore(artifacts, bucket);
+    // What is cached can be read while a bucket is away.
+    this.formatChecked ||= await store
+      .checkFormat()
+      .catch((error) => (isOutage(error) ? false : Promise.reject(error)));
+    return store;
   }
 
   /** For work on samples and models in this very process. */

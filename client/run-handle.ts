@@ -2,18 +2,21 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
+import { prepare } from '../activities/jobs/prepare.js';
 import { storeModel } from '../activities/model-files.js';
 import { loadModel } from '../activities/model-request.js';
+import { type Repaired, repairRun } from '../activities/repair.js';
 import type { Change, ChangeOf, Decision } from '../core/changes.js';
 import { clamp } from '../core/collections.js';
 import { UserError } from '../core/errors.js';
 import type { Recipe } from '../core/recipe.js';
 import type { RunResult } from '../core/result.js';
-import { isOpen, type RunStatus } from '../core/run.js';
+import { isOpen, type RunRequest, type RunStatus } from '../core/run.js';
 import { SIGNALS } from '../core/temporal-names.js';
 import { recordChange } from '../db/changes.js';
 import { isOutage } from '../db/database.js';
 import { getRun } from '../db/runs.js';
+import { damagedArtifactIn } from '../db/store-errors.js';
 import { readRecord } from '../report/record.js';
 import { readResult, resultOf } from '../report/result.js';
 import { type Backend, withDeadline } from './backend.js';
@@ -77,7 +80,22 @@ export class RunHandle {
 
   async result(): Promise<RunResult> {
     await this.status();
-    return readResult((await this.backend.services()).db, await this.backend.store(), this.id);
+    const read = async (): Promise<RunResult> =>
+      readResult((await this.backend.services()).db, await this.backend.store(), this.id);
+    return read().catch(async (error: unknown) => {
+      if (!damagedArtifactIn(error)) throw error;
+      this.backend.log('An artifact of the run is missing or damaged. Making it again...');
+      await this.repair();
+      return read();
+    });
+  }
+
+  /** Checks the run's artifacts, and makes the damaged ones again as far as their sources are still there. */
+  async repair(): Promise<Repaired> {
+    const { db } = await this.backend.services();
+    const lab = await this.backend.lab();
+    const workshop = { db, store: lab.store, prepare: (request: RunRequest) => prepare(lab, request, () => {}) };
+    return repairRun(workshop, await getRun(db, this.id)).finally(() => lab.close());
   }
 
   async pause(): Promise<RunState> {

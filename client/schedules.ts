@@ -27,7 +27,7 @@ import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
 import { checkCron, DEFAULT_CRON, zoneNamed } from './schedule-timing.js';
 import { type RunSummary, summaryOf } from './status.js';
-import { introduce } from './workflow.js';
+import { aboutRun, introduce } from './workflow.js';
 
 export interface ScheduleOptions extends ConfigSource {
   /** Default: the config's name, else the first model's. */
@@ -87,7 +87,7 @@ export class Schedules {
             workflowType: RUN_WORKFLOW,
             workflowId: name,
             taskQueue: TASK_QUEUES.evaluate,
-            args: [{ schedule: name }],
+            args: [{ about: aboutRun(request), schedule: name }],
             ...introduce(request),
           },
         }),

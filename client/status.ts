@@ -69,7 +69,7 @@ function waitingFor({ raw }: WorkflowExecutionDescription): string | null {
  */
 export async function reconcile(services: Services, run: RunRow): Promise<string | null> {
   if (!isOpen(run.status)) return null;
-  const fail = (cause: string): Promise<void> =>
+  const fail = (cause: string): Promise<unknown> =>
     setStatus(
       services.db,
       run.id,

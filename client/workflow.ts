@@ -1,8 +1,13 @@
-import { count } from '../core/format.js';
+import { basename } from 'node:path';
+import { WorkflowNotFoundError } from '@temporalio/client';
+import { UserError } from '../core/errors.js';
+import { count, shortList } from '../core/format.js';
 import type { RunRequest } from '../core/run.js';
 import { RUN_WORKFLOW, TASK_QUEUES } from '../core/temporal-names.js';
 import { getRun, type RunRow, reopenRun } from '../db/runs.js';
 import { type Services, withDeadline } from './backend.js';
+
+const CLOSING_MS = 45_000;
 
 /** Temporal's UI reads summaries and details as Markdown. */
 const literal = (text: string): string => text.replace(/[\\`*_[\]<>()!#|~]/g, '\\$&');
@@ -25,6 +30,20 @@ export function introduce({ config, models }: RunRequest): { staticSummary: stri
   };
 }
 
+/** The workflow's input in Temporal's UI. It is short, since each new history repeats it. */
+export function aboutRun({ config, models }: RunRequest): object {
+  const { domain, data, seed, harden } = config;
+  const { generations, queries, population, minFidelity } = config.search;
+  return {
+    domain,
+    models: models.map(({ name }) => name),
+    data: shortList(data.test.map((path) => basename(path))),
+    seed,
+    search: { generations, queries, population, minFidelity },
+    harden: harden && { rounds: harden.rounds, controls: harden.controls },
+  };
+}
+
 export async function startWorkflow(
   services: Services,
   { id, schedule, request }: Pick<RunRow, 'id' | 'schedule' | 'request'>,
@@ -33,7 +52,7 @@ export async function startWorkflow(
     temporal.workflow.start(RUN_WORKFLOW, {
       workflowId: id,
       taskQueue: TASK_QUEUES.evaluate,
-      args: [schedule ? { schedule } : {}],
+      args: [{ about: aboutRun(request), ...(schedule && { schedule }) }],
       ...introduce(request),
     }),
   );
@@ -41,8 +60,17 @@ export async function startWorkflow(
 
 /** Gives a run that has ended a new workflow, which skips all the work that is stored. */
 export async function restartWorkflow(services: Services, id: string): Promise<void> {
-  // A run records how it ended a moment before its workflow closes.
-  await withDeadline(services, (temporal) => temporal.workflow.getHandle(id).result()).catch(() => {});
+  // A run records how it ended a moment before its workflow closes, or a heartbeat's time-out if the worker dies then.
+  const workflow = services.temporal.workflow.getHandle(id);
+  await withDeadline(services, () => workflow.result(), CLOSING_MS).catch(() => {});
+  const described = await withDeadline(services, () => workflow.describe()).catch((error: unknown) => {
+    if (!(error instanceof WorkflowNotFoundError)) throw error;
+  });
+  if (described?.status.name === 'RUNNING') {
+    throw new UserError(
+      `The run ${id} has not closed yet. Check with "aeb up" that it has a worker, then "aeb retry ${id}".`,
+    );
+  }
   await reopenRun(services.db, id);
   await startWorkflow(services, await getRun(services.db, id));
 }

@@ -1,11 +1,13 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { constants, createReadStream, existsSync, type Stats } from 'node:fs';
-import { copyFile, mkdir, open, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
-import { UserError } from '../core/errors.js';
+import { copyFile, mkdir, readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { refuseNewer } from '../core/format-version.js';
 import { hashOf, sha256 } from '../core/hash.js';
 import type { Hash, StoredModel } from '../core/target.js';
 import { Bucket, type BucketAddress } from './bucket.js';
+import { writeWhole } from './drafts.js';
+import { damagedArtifact, damagedArtifactIn } from './store-errors.js';
 
 export interface ArtifactEntry {
   hash: Hash;
@@ -14,6 +16,9 @@ export interface ArtifactEntry {
   modifiedAt: Date;
 }
 
+/** Of the store's layout and of the documents in it. */
+const FORMAT_VERSION = 1;
+const FORMAT_KEY = 'format.json';
 const LARGE_READS = { highWaterMark: 4 << 20 };
 
 async function hashFile(path: string): Promise<Hash> {
@@ -50,6 +55,21 @@ export class ArtifactStore {
     this.bucket = bucket && new Bucket(bucket);
   }
 
+  /** Refuses a store that a later release has written to. Returns whether the store states its format. */
+  async checkFormat(): Promise<boolean> {
+    await this.fetch(FORMAT_KEY);
+    const stated = await readFile(join(this.folder, FORMAT_KEY), 'utf8')
+      .then(JSON.parse)
+      .catch(() => null);
+    refuseNewer(`The artifact store ${this.bucket?.url ?? this.folder}`, stated, FORMAT_VERSION);
+    return stated?.formatVersion === FORMAT_VERSION;
+  }
+
+  async stateFormat(): Promise<void> {
+    await this.writeKey(FORMAT_KEY, `${JSON.stringify({ formatVersion: FORMAT_VERSION })}\n`);
+    await this.publish(FORMAT_KEY);
+  }
+
   async put(content: Uint8Array | string): Promise<Hash> {
     const hash = sha256(content);
     if (!(await this.touchLocal(hash))) await this.writeKey(blobKey(hash), content);
@@ -63,7 +83,7 @@ export class ArtifactStore {
 
   async putFile(path: string): Promise<Hash> {
     // The copy is hashed, since the user's file may change meanwhile.
-    const hash = await this.writeWhole(async (temporary) => {
+    const hash = await writeWhole(this.folder, async (temporary) => {
       await writeFile(temporary, createReadStream(path, LARGE_READS));
       const hash = await hashFile(temporary);
       return { path: this.blobPath(hash), result: hash };
@@ -86,10 +106,13 @@ export class ArtifactStore {
   async path(hash: Hash): Promise<string> {
     if (await this.holdsLocal(hash)) return this.blobPath(hash);
     if ((await this.fetch(blobKey(hash))) && (await this.holdsLocal(hash))) return this.blobPath(hash);
-    const place = this.bucket ? this.bucket.url + blobKey(hash) : this.blobPath(hash);
-    throw new UserError(
-      `The artifact ${place} is missing or damaged. Restore it from a backup or start the run again; ` +
-        'workers and clients of one stack need the same AEB_ARTIFACTS.',
+    throw damagedArtifact(this.bucket ? this.bucket.url + blobKey(hash) : this.blobPath(hash));
+  }
+
+  /** Whether the artifact can be read. Unlike `holds`, it fetches a bucket's. */
+  isWhole(hash: Hash): Promise<boolean> {
+    return this.path(hash).then(Boolean, (error: unknown) =>
+      damagedArtifactIn(error) ? false : Promise.reject(error),
     );
   }
 
@@ -132,16 +155,25 @@ export class ArtifactStore {
 
   /** The model's main file, in a folder with its other files under their own names, as ONNX Runtime needs them. */
   async modelPath(model: StoredModel): Promise<string> {
-    const folder = join(this.folder, 'models', hashOf(model).slice(0, 24));
+    const folder = this.modelFolder(model);
     for (const [name, hash] of Object.entries(model.files)) {
       const path = join(folder, name);
       if (existsSync(path) && (await hashFile(path)) === hash) continue;
-      await this.writeWhole(async (temporary) => {
+      await writeWhole(this.folder, async (temporary) => {
         await copyFile(await this.path(hash), temporary, constants.COPYFILE_FICLONE);
         return { path, result: null };
       });
     }
     return join(folder, model.main);
+  }
+
+  /** Stores a model's damaged files again, from the copies that `modelPath` has made. */
+  async mendFromCopy(model: StoredModel): Promise<void> {
+    for (const [name, hash] of Object.entries(model.files)) {
+      const copy = join(this.modelFolder(model), name);
+      if (!(await this.isWhole(hash)) && (await hashFile(copy).catch(ifMissing(null))) === hash)
+        await this.putFile(copy);
+    }
   }
 
   /** A folder for one piece of unfinished work, such as a training's checkpoints. Its user removes it. */
@@ -152,7 +184,11 @@ export class ArtifactStore {
   }
 
   async removeWork(runId: string, name = ''): Promise<void> {
-    await rm(join(this.runFolder(runId), name), { recursive: true, force: true });
+    await rm(join(this.runFolder(runId), name), { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  private modelFolder(model: StoredModel): string {
+    return join(this.folder, 'models', hashOf(model).slice(0, 24));
   }
 
   private runFolder(runId: string): string {
@@ -190,37 +226,16 @@ export class ArtifactStore {
   private async fetch(key: string): Promise<boolean> {
     const { bucket } = this;
     if (!bucket) return false;
-    return this.writeWhole(async (temporary) => {
+    return writeWhole(this.folder, async (temporary) => {
       const found = await bucket.download(key, temporary);
       return { path: found ? join(this.folder, key) : null, result: found };
     });
   }
 
   private writeKey(key: string, content: Uint8Array | string): Promise<void> {
-    return this.writeWhole(async (temporary) => {
+    return writeWhole(this.folder, async (temporary) => {
       await writeFile(temporary, content);
       return { path: join(this.folder, key), result: undefined };
     });
-  }
-
-  /** Writes under a temporary name, flushes and renames, so that no reader meets half a file. */
-  private async writeWhole<T>(write: (temporary: string) => Promise<{ path: string | null; result: T }>): Promise<T> {
-    const temporary = join(this.folder, 'tmp', randomUUID());
-    try {
-      await mkdir(dirname(temporary), { recursive: true });
-      const { path, result } = await write(temporary);
-      if (path === null) return result;
-      const file = await open(temporary, 'r');
-      await file.sync().finally(() => file.close());
-      await mkdir(dirname(path), { recursive: true });
-      await rename(temporary, path);
-      return result;
-    } catch (error) {
-      await rm(temporary, { force: true }).catch(() => {});
-      const { code } = error as NodeJS.ErrnoException;
-      if (code !== 'ENOSPC' && code !== 'EROFS' && code !== 'ENOTDIR' && code !== 'EACCES') throw error;
-      const fix = code === 'ENOSPC' ? 'Free some space' : 'Make it a writable folder or set AEB_HOME';
-      throw new UserError(`Cannot write to ${this.folder} (${code}). ${fix}, then start or retry the run.`);
-    }
   }
 }

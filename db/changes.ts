@@ -7,8 +7,9 @@ import { changes, reviews, runs } from './schema.js';
 export type ChangeRow = typeof changes.$inferSelect;
 export type ReviewRow = typeof reviews.$inferSelect;
 
-export async function recordChange(db: Database, change: Omit<ChangeRow, 'position' | 'at'>): Promise<void> {
-  await db.insert(changes).values(change).onConflictDoNothing();
+/** False if it was recorded already. */
+export async function recordChange(db: Database, change: Omit<ChangeRow, 'position' | 'at'>): Promise<boolean> {
+  return (await db.insert(changes).values(change).onConflictDoNothing().returning({ id: changes.id })).length > 0;
 }
 
 export function changesOf(db: Database, runId: string): Promise<ChangeRow[]> {

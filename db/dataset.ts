@@ -1,10 +1,14 @@
 import { closeSync, openSync, readSync } from 'node:fs';
+import { refuseNewer } from '../core/format-version.js';
 import type { Groups, Hash } from '../core/target.js';
 import type { ArtifactStore } from './artifacts.js';
+import { damagedArtifact } from './store-errors.js';
+
+const FORMAT_VERSION = 1;
 
 /** Ingested samples. Their bytes lie end to end in chunks; each list here has one entry a sample. */
 export interface DatasetIndex {
-  formatVersion: 1;
+  formatVersion: typeof FORMAT_VERSION;
   chunks: { hash: Hash; samples: number }[];
   lengths: number[];
   keys: number[];
@@ -30,7 +34,7 @@ const CHUNK_BYTES = 16 << 20;
 /** Holds one chunk of samples in memory at most. */
 export class DatasetWriter {
   readonly index: DatasetIndex = {
-    formatVersion: 1,
+    formatVersion: FORMAT_VERSION,
     chunks: [],
     lengths: [],
     keys: [],
@@ -98,6 +102,7 @@ export class Dataset {
 
   static async open(store: ArtifactStore, hash: Hash): Promise<Dataset> {
     const index = await store.getJson<DatasetIndex>(hash);
+    refuseNewer(`The stored data set ${hash}`, index, FORMAT_VERSION);
     const paths: string[] = [];
     for (const chunk of index.chunks) paths.push(await store.path(chunk.hash));
     return new Dataset(index, paths);
@@ -112,8 +117,11 @@ export class Dataset {
         files.set(chunk, file);
         const bytes = new Uint8Array(this.index.lengths[sample]);
         if (readSync(file, bytes, 0, bytes.length, this.offsetOf[sample]) === bytes.length) return bytes;
-        throw new Error(`The artifact ${this.paths[chunk]} is cut short.`);
+        throw damagedArtifact(this.paths[chunk]);
       });
+    } catch (error) {
+      const { code, path = '' } = error as NodeJS.ErrnoException;
+      throw code === 'ENOENT' ? damagedArtifact(path) : error;
     } finally {
       for (const file of files.values()) closeSync(file);
     }

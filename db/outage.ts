@@ -5,7 +5,8 @@ export class Outage extends Error {
   readonly code = 'OUTAGE';
 }
 
-const OUTAGE_CODES = /^(OUTAGE|ECONN|EPIPE|ETIMEDOUT|EHOST|ENET|ENOTFOUND|EAI_AGAIN|CONNECT|08|57P|53300)/;
+/** Postgres's full disk (53100) is among them, since a run could not even record that it failed. */
+const OUTAGE_CODES = /^(OUTAGE|ECONN|EPIPE|ETIMEDOUT|EHOST|ENET|ENOTFOUND|EAI_AGAIN|CONNECT|08|57P|53[13]00)/;
 
 /** Also knows the network's and Postgres's codes for an outage, and looks under a wrapper such as drizzle's. */
 export function isOutage(error: unknown): boolean {

@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray } from 'drizzle-orm';
+import { and, desc, eq, inArray, sql } from 'drizzle-orm';
 import { UserError } from '../core/errors.js';
 import { sha256 } from '../core/hash.js';
 import { isOpen, type Note, type Progress, type RunError, type RunRequest, type RunStatus } from '../core/run.js';
@@ -8,6 +8,7 @@ import { notes, runs } from './schema.js';
 export type RunRow = typeof runs.$inferSelect;
 
 const STARTING: Progress = { phase: 'starting', detail: 'waiting for a worker' };
+const NEXT_REVISION = sql`${runs.revision} + 1`;
 
 /** False if the id is taken. */
 export async function insertRun(db: Database, id: string, request: RunRequest, schedule?: string): Promise<boolean> {
@@ -23,8 +24,12 @@ export async function deleteRun(db: Database, id: string): Promise<void> {
   await db.delete(runs).where(eq(runs.id, id));
 }
 
+export async function findRun(db: Database, id: string): Promise<RunRow | undefined> {
+  return (await db.select().from(runs).where(eq(runs.id, id)))[0];
+}
+
 export async function getRun(db: Database, id: string): Promise<RunRow> {
-  const [run] = await db.select().from(runs).where(eq(runs.id, id));
+  const run = await findRun(db, id);
   if (!run) throw new UserError(`There is no run "${id}". "aeb list" shows the runs.`);
   return run;
 }
@@ -35,18 +40,36 @@ export function listRuns(db: Database, filter: { schedule?: string; limit: numbe
   return db.select().from(runs).where(where).orderBy(desc(runs.startedAt)).limit(filter.limit);
 }
 
-/** Changes an open run only, so that a late write cannot undo how it ended; with `activeAt`, nor a retry since. */
+/**
+ * Changes an open run only, so that a late write cannot undo how it ended; with `activeAt`, nor a retry since.
+ * Returns whether it did.
+ */
 export async function setStatus(
   db: Database,
   id: string,
   status: RunStatus,
   error?: RunError,
   activeAt?: Date,
-): Promise<void> {
-  await db
+): Promise<boolean> {
+  const ending = isOpen(status) ? { endedAt: null } : { endedAt: new Date(), revision: NEXT_REVISION };
+  // A row that was not written through a Date may hold microseconds.
+  const isSameStart = activeAt && sql`date_trunc('milliseconds', ${runs.activeAt}) = ${activeAt.toISOString()}`;
+  const changed = await db
     .update(runs)
-    .set({ status, error: error ?? null, endedAt: isOpen(status) ? null : new Date() })
-    .where(and(eq(runs.id, id), inArray(runs.status, ['running', 'paused']), activeAt && eq(runs.activeAt, activeAt)));
+    .set({ status, error: error ?? null, ...ending })
+    .where(and(eq(runs.id, id), inArray(runs.status, ['running', 'paused']), isSameStart))
+    .returning({ id: runs.id });
+  return changed.length > 0;
+}
+
+/** Makes writes of steps and other changes wait for the end of this transaction. */
+export async function lockRun(tx: Database, id: string): Promise<void> {
+  await tx.select({ id: runs.id }).from(runs).where(eq(runs.id, id)).for('update');
+}
+
+/** From here on, work that began earlier stores no step. */
+export async function advanceRevision(tx: Database, id: string): Promise<void> {
+  await tx.update(runs).set({ revision: NEXT_REVISION }).where(eq(runs.id, id));
 }
 
 export async function reopenRun(db: Database, id: string): Promise<void> {

@@ -2,7 +2,7 @@ import { and, eq, getTableColumns, inArray, type SQL, sql } from 'drizzle-orm';
 import { chunks, uniqueBy } from '../core/collections.js';
 import { flipRateOf } from '../core/evolution/candidate.js';
 import type { GenerationSummary, SearchState, Told } from '../core/evolution/search.js';
-import type { Database } from './database.js';
+import { type Database, shortTransaction } from './database.js';
 import { candidates, generations, searches } from './schema.js';
 import { Steps, stepKeys } from './steps.js';
 
@@ -82,7 +82,7 @@ export function saveGenerations(
 ): Promise<string | null> {
   const { runId, search } = from;
   const { state } = told[told.length - 1];
-  return db.transaction(async (tx) => {
+  return shortTransaction(db, async (tx) => {
     const [moved] = await tx
       .update(searches)
       .set({ state, generation: state.generation, queries: state.queries, seconds })

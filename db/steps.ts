@@ -22,7 +22,7 @@ import type { Where } from '../core/subgroups.js';
 import type { Hash, StoredModel, Target } from '../core/target.js';
 import type { Budget } from '../domains/domain.js';
 import type { Database } from './database.js';
-import { steps } from './schema.js';
+import { runs, steps } from './schema.js';
 
 export type Arm = 'hardened' | Control;
 
@@ -40,6 +40,11 @@ export interface Prepared {
   secondsPerQuery: number;
   probeQueries: number;
   versions: Record<string, string>;
+}
+
+export interface CleanPart {
+  predictions: number[];
+  margins: number[];
 }
 
 export interface SearchPlan {
@@ -125,11 +130,12 @@ const key = <T>(...parts: (string | number)[]): StepKey<T> => parts.join('/');
 export const stepKeys = {
   prepared: key<Prepared>('prepared'),
   cleanParts: 'clean/',
-  cleanPart: (target: Hash, part: number) => key<{ predictions: number[]; margins: number[] }>('clean', target, part),
+  cleanPart: (target: Hash, part: number) => key<CleanPart>('clean', target, part),
   originals: key<Hash[]>('originals'),
   measures: (baseline: Hash) => key<Measure[]>('measures', baseline),
   trainerCheck: key<{ device: string }>('trainer'),
   search: (search: string) => key<SearchPlan>('search', search),
+  sharedOut: 'generation/',
   /** The prefix of a search's unfinished shared-out generation, which is removed when that is done. */
   generations: (search: string) => `generation/${search}/`,
   trials: (search: string, generation: number) => key<PlannedGeneration>('generation', search, generation, 'trials'),
@@ -167,6 +173,8 @@ export class Steps {
   constructor(
     private readonly db: Database,
     private readonly runId: string,
+    /** The run's revision when the work began. Under a later one, `once` stores nothing. */
+    private readonly revision?: number,
   ) {}
 
   async get<T>(key: StepKey<T>): Promise<T | null> {
@@ -204,9 +212,14 @@ export class Steps {
   async once<T>(key: StepKey<T>, work: () => Promise<T>): Promise<T> {
     const stored = await this.get(key);
     if (stored !== null) return stored;
+    const value = JSON.stringify(await work());
+    const isCurrent = and(
+      eq(runs.id, this.runId),
+      this.revision === undefined ? undefined : eq(runs.revision, this.revision),
+    );
     const [written] = await this.db
       .insert(steps)
-      .values({ runId: this.runId, key, value: await work() })
+      .select(sql`select ${runs.id}, ${key}::text, ${value}::text::json from ${runs} where ${isCurrent} for key share`)
       .onConflictDoNothing()
       .returning({ value: steps.value });
     return written ? (written.value as T) : this.need(key);

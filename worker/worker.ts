@@ -11,6 +11,7 @@ import { messageOf, UserError } from '../core/errors.js';
 import { TASK_QUEUES } from '../core/temporal-names.js';
 import { ArtifactStore } from '../db/artifacts.js';
 import { isOutage, openDatabase, withoutQuery } from '../db/database.js';
+import { removeAbandonedDrafts } from '../db/drafts.js';
 import { identityOf, processCounter } from './fleet.js';
 import { createLog, type Log } from './log.js';
 import { installRuntime, poolMetrics } from './runtime.js';
@@ -40,11 +41,19 @@ function optionsFor(queue: keyof typeof TASK_QUEUES, services: Services): Omit<W
   };
 }
 
-async function checkBucket({ bucket }: ArtifactStore, log: Log): Promise<void> {
-  await bucket?.check().catch((error: unknown) => {
+/** Only a wrong setting keeps the worker from starting. A store that is away or full is the runs' to wait for. */
+async function openStore({ artifacts, bucket }: WorkerSettings, log: Log): Promise<ArtifactStore> {
+  const store = new ArtifactStore(artifacts, bucket);
+  const warn = (error: unknown): void => log('WARN', messageOf(error));
+  await removeAbandonedDrafts(store.folder);
+  try {
+    await store.bucket?.check();
+    if (!(await store.checkFormat())) await store.stateFormat().catch(warn);
+  } catch (error) {
     if (!isOutage(error)) throw error;
-    log('WARN', messageOf(error));
-  });
+    warn(error);
+  }
+  return store;
 }
 
 async function serve(workers: Worker[], log: Log): Promise<void> {
@@ -66,10 +75,11 @@ export async function runWorker(
   env = process.env,
 ): Promise<void> {
   compileSparingly();
+  // A full disk must not end the worker through its own log.
+  process.stderr.on('error', () => {});
   const log = createLog(env);
   const runtime = installRuntime(log, settings.metricsAddress);
-  const store = new ArtifactStore(settings.artifacts, settings.bucket);
-  await checkBucket(store, log);
+  const store = await openStore(settings, log);
   const entry = packagePath('dist', 'worker', 'compute-process.js');
   const pool = new Pool<ComputeJobs>(entry, settings.processes, env, poolMetrics(runtime));
   const { db, close } = await openDatabase(databaseUrl, 6);

@@ -24,6 +24,8 @@ export const changeUpdate = defineUpdate<string, [Change]>(CHANGE_UPDATE);
 
 /** All that a run carries across continue-as-new. Its results are in Postgres. */
 export interface RunInput {
+  /** For whoever reads the input in Temporal's UI. The run itself takes its config from Postgres. */
+  about?: object;
   /** Set on a schedule's nights. */
   schedule?: string;
   paused?: boolean;

@@ -6,6 +6,7 @@ import {
   continueAsNew,
   isCancellation,
 } from '@temporalio/workflow';
+import type { RunHeadline } from '../activities/lifecycle.js';
 import type { RunPlan } from '../activities/prepare.js';
 import { range } from '../core/collections.js';
 import type { Control } from '../core/config.js';
@@ -118,21 +119,22 @@ async function close(
   input: RunInput,
   status: RunStatus,
   error: RunError | null = null,
-): Promise<void> {
+): Promise<RunHeadline> {
   const { runId } = control;
   await control.end();
   control.display.show({ phase: status });
   if (control.swap)
     await activity('Note an unused model').warn(runId, 'A model was not swapped in: no round began after it came.');
-  await activity(`Record the run as ${status}`).recordEnding(runId, status, error);
-  if (!input.schedule) return;
+  const headline = await activity(`Record the run as ${status}`).recordEnding(runId, status, error);
+  if (!input.schedule) return headline;
   await activity('Call the webhook', { retry: { maximumAttempts: WEBHOOK_ATTEMPTS } })
     .reportNight(runId)
     .catch((failure: unknown) => activity('Note the failed webhook').warn(runId, runErrorOf(failure).message));
+  return headline;
 }
 
 /** A whole run. Its id is the workflow's, and everything else about it is in Postgres. */
-export async function run(input: RunInput = {}): Promise<void> {
+export async function run(input: RunInput = {}): Promise<RunHeadline> {
   const control = new RunControl(input);
   const { schedule } = input;
   try {
@@ -140,15 +142,15 @@ export async function run(input: RunInput = {}): Promise<void> {
       await control.stage('open', () => activity('Start from the champion').openNight(schedule, control.runId));
     await control.steer(() => outline(control, input));
   } catch (error) {
+    const next = error instanceof HistoryFull && (await control.handOver());
+    // Looked at after the hand-over, since a cancel does not carry over into a new history.
     const wasCancelled = CancellationScope.current().consideredCancelled;
-    if (error instanceof HistoryFull && !wasCancelled) {
-      await continueAsNew<typeof run>(await control.handOver());
-    }
+    if (next && !wasCancelled) await continueAsNew<typeof run>(next);
     const cause = wasCancelled ? null : runErrorOf(error);
     await CancellationScope.nonCancellable(() => close(control, input, cause ? 'failed' : 'cancelled', cause));
     if (cause)
       throw ApplicationFailure.nonRetryable(cause.message, FAILURE_TYPES[cause.isUserError ? 'user' : 'fault']);
     throw isCancellation(error) ? error : new CancelledFailure('The run was cancelled.');
   }
-  await CancellationScope.nonCancellable(() => close(control, input, 'completed'));
+  return CancellationScope.nonCancellable(() => close(control, input, 'completed'));
 }

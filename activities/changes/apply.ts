@@ -3,8 +3,8 @@ import { parseConfig, suggest } from '../../core/config-check.js';
 import { UserError } from '../../core/errors.js';
 import type { RunRequest } from '../../core/run.js';
 import { changesOf, recordChange } from '../../db/changes.js';
-import type { Database } from '../../db/database.js';
-import { getRun } from '../../db/runs.js';
+import { type Database, shortTransaction } from '../../db/database.js';
+import { advanceRevision, getRun, lockRun } from '../../db/runs.js';
 import { domainNamed } from '../../domains/index.js';
 import type { RunContext } from '../context.js';
 import { loadModel, withUniqueName } from '../model-request.js';
@@ -37,10 +37,14 @@ export function commitChange(
   id: string,
   change: Parameters<typeof perform>[2],
 ): Promise<string> {
-  return db.transaction(async (tx) => {
+  return shortTransaction(db, async (tx) => {
+    // A review is made while the work goes on, and does no harm if it is made twice.
+    const rewrites = change.kind !== 'review';
+    if (rewrites) await lockRun(tx, runId);
     const earlier = (await changesOf(tx, runId)).find((each) => each.id === id);
     if (earlier) return earlier.description;
     const description = await perform(tx, runId, change);
+    if (rewrites) await advanceRevision(tx, runId);
     await recordChange(tx, { runId, id, kind: change.kind, description });
     return description;
   });

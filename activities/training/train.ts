@@ -7,12 +7,14 @@ import { deriveSeed } from '../../core/random.js';
 import type { Hash, Target } from '../../core/target.js';
 import { rejectedRecipes } from '../../db/changes.js';
 import { type Arm, stepKeys, type Trained } from '../../db/steps.js';
+import { damagedArtifactIn } from '../../db/store-errors.js';
 import { domainNamed } from '../../domains/index.js';
 import type { RunContext } from '../context.js';
 import type { FeedOrder } from '../jobs/training-feed.js';
 import { storeModel, withCompanionsOf } from '../model-files.js';
 import { finalistsUpTo, hardenOf, trainedTarget } from '../race.js';
 import { runTrainer, type TrainerEvent } from './trainer-process.js';
+import { onceInWorkplace, type Workplace } from './workplace.js';
 
 const FRAMES_AHEAD = 4;
 /** Distillation keeps clean accuracy, but at this weight it would drown any loss but cross-entropy. */
@@ -22,7 +24,7 @@ interface Task {
   task: 'check' | 'train';
   target: Target;
   teacher: Target;
-  folder: string;
+  place: Workplace;
   steps: number;
   seed: number;
   learningRate: number;
@@ -30,7 +32,7 @@ interface Task {
 
 async function jobOf(
   context: RunContext,
-  { task, target, teacher, folder, steps, seed, learningRate }: Task,
+  { task, target, teacher, place, steps, seed, learningRate }: Task,
 ): Promise<{ output: string }> {
   const {
     checkpointSeconds,
@@ -47,8 +49,8 @@ async function jobOf(
     task,
     model: await store.modelPath(target.model),
     teacher: distillation > 0 || anchor > 0 ? await store.modelPath(teacher.model) : null,
-    output: join(folder, 'model.onnx'),
-    checkpointFolder: folder,
+    output: join(place.own, 'model.onnx'),
+    checkpointFolder: place.checkpoints,
     checkpointSeconds,
     steps,
     seed,
@@ -72,17 +74,16 @@ async function jobOf(
 
 /** Proves before the first search that the trainer can read and train this graph. */
 export async function checkTrainer(context: RunContext): Promise<void> {
-  await context.steps.once(stepKeys.trainerCheck, async () => {
+  await onceInWorkplace(context, stepKeys.trainerCheck, 'check', async (place) => {
     const log = (detail: string): void => context.progress({ phase: 'prepare', detail });
     log('checking that the model can be trained');
     const [target] = (await context.prepared()).targets;
-    const folder = await context.store.workFolder(context.runId, 'check');
     const { learningRate } = hardenOf(context);
     const job = await jobOf(context, {
       task: 'check',
       target,
       teacher: target,
-      folder,
+      place,
       steps: 1,
       seed: 0,
       learningRate,
@@ -93,8 +94,11 @@ export async function checkTrainer(context: RunContext): Promise<void> {
     };
     const probe = await context.job('probeFrame', target);
     async function* frames(): AsyncGenerator<Uint8Array> {}
-    await runTrainer(context.services.settings, { job, folder, probe, frames, onEvent, signal: context.signal }, log);
-    await context.store.removeWork(context.runId, 'check');
+    await runTrainer(
+      context.services.settings,
+      { job, folder: place.own, probe, frames, onEvent, signal: context.signal },
+      log,
+    );
     await context.note(`The trainer can train ${target.name}, on ${device}.`);
     return { device };
   });
@@ -136,16 +140,14 @@ async function startOf(
   };
 }
 
-async function trainOnce(context: RunContext, arm: Arm, round: number): Promise<Trained> {
-  const { store, runId, config } = context;
+async function trainOnce(context: RunContext, arm: Arm, round: number, place: Workplace): Promise<Trained> {
+  const { store, config } = context;
   const harden = hardenOf(context);
   const prepared = await context.prepared();
   const steps = stepsPerRound(harden, prepared.data.train);
   const seed = deriveSeed(config.seed, 'train', round);
   const start = await startOf(context, arm, round);
-  const work = `${arm}-${round}`;
-  const folder = await store.workFolder(runId, work);
-  const job = await jobOf(context, { task: 'train', ...start, folder, steps, seed });
+  const job = await jobOf(context, { task: 'train', ...start, place, steps, seed });
   const rounds = arm === 'hardened' ? await finalistsUpTo(context, round) : [];
   const order: FeedOrder = {
     baseline: (await context.steps.need(stepKeys.originals))[0],
@@ -184,7 +186,7 @@ async function trainOnce(context: RunContext, arm: Arm, round: number): Promise<
     const frames = (step: number): AsyncIterable<Uint8Array> => framesOf(context, order, step, steps);
     const done = await runTrainer(
       context.services.settings,
-      { job, folder, probe, frames, onEvent, signal: context.signal },
+      { job, folder: place.own, probe, frames, onEvent, signal: context.signal },
       log,
     );
     // A resumed training is timed by the steps that this attempt made.
@@ -203,14 +205,15 @@ async function trainOnce(context: RunContext, arm: Arm, round: number): Promise<
       selectionQueries: done.forwardSamples,
     };
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
+    if (!(error instanceof UserError) || damagedArtifactIn(error)) throw error;
     const kept = await store.modelPath(start.target.model);
     throw new UserError(`Training (${what}) stopped. ${error.message} The last good model is kept: ${kept}`);
   }
 }
 
 /** One round of one arm. It goes on from its last checkpoint after a crash or a pause. */
-export async function train(context: RunContext, arm: Arm, round: number): Promise<void> {
-  await context.steps.once(stepKeys.trained(arm, round), () => trainOnce(context, arm, round));
-  await context.store.removeWork(context.runId, `${arm}-${round}`);
+export function train(context: RunContext, arm: Arm, round: number): Promise<void> {
+  return onceInWorkplace(context, stepKeys.trained(arm, round), `${arm}-${round}`, (place) =>
+    trainOnce(context, arm, round, place),
+  );
 }

@@ -3,10 +3,11 @@ import { z } from 'zod';
 import { isFile } from '../../compute/onnx/model-files.js';
 import { SCORE_KINDS } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
+import { refuseNewer } from '../../core/format-version.js';
 import { LIMITS } from '../../core/limits.js';
 import { recipeSchema } from '../../core/recipe.js';
 import { COLLECTION_FILE, fileInside } from '../../domains/files/inside.js';
-import { isObject, readJson } from '../../domains/files/json.js';
+import { readJson } from '../../domains/files/json.js';
 import { domainNamed } from '../../domains/index.js';
 
 export { COLLECTION_FILE, fileInside };
@@ -84,12 +85,7 @@ export async function readCollection(folder: string): Promise<Collection> {
   const fix = 'Name a folder that "aeb export" wrote.';
   if (!(await isFile(path))) throw new UserError(`${folder} has no ${COLLECTION_FILE}. ${fix}`);
   const raw = await readJson(await fileInside(folder, COLLECTION_FILE), LIMITS.jsonBytes, fix);
-  const version = isObject(raw) ? raw.formatVersion : undefined;
-  if (typeof version === 'number' && version > COLLECTION_FORMAT_VERSION) {
-    throw new UserError(
-      `${path} has format version ${version}, and this aeb reads up to ${COLLECTION_FORMAT_VERSION}. Upgrade aeb.`,
-    );
-  }
+  refuseNewer(path, raw, COLLECTION_FORMAT_VERSION);
   const checked = <T>(schema: z.ZodType<T>, value: unknown): T => {
     const parsed = schema.safeParse(value);
     if (parsed.success) return parsed.data;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { UserError } from '../../core/errors.js';
+import { refuseNewer } from '../../core/format-version.js';
 import { LIMITS } from '../../core/limits.js';
 import { readJson } from '../../domains/files/json.js';
 
@@ -72,7 +73,9 @@ export interface ReplayResult extends Scope, ModelScores {
 
 export async function readEarlierReplay(path: string): Promise<Scope & ModelScores> {
   const fix = 'Pass the output of "aeb replay --json", or an .onnx model, as --baseline.';
-  const { data } = earlierSchema.safeParse(await readJson(path, LIMITS.jsonBytes, fix));
+  const earlier = await readJson(path, LIMITS.jsonBytes, fix);
+  refuseNewer(path, earlier, REPLAY_FORMAT_VERSION);
+  const { data } = earlierSchema.safeParse(earlier);
   if (data) return data;
   throw new UserError(`${path} is not the whole output of a replay. ${fix}`);
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { Repaired } from '../../activities/repair.js';
 import { count } from '../../core/format.js';
 import { isOpen } from '../../core/run.js';
 import type { RunHandle } from '../run-handle.js';
@@ -9,6 +10,7 @@ import {
   type ConfigFlags,
   command,
   configSource,
+  EXIT,
   type Flags,
   follow,
   reportEnding,
@@ -33,6 +35,12 @@ function describeRuns(runs: RunSummary[]): string {
     ['id', 'status', 'started', 'name'],
     ...runs.map((run) => [run.runId, run.status, run.startedAt.slice(0, 19), run.name]),
   ]);
+}
+
+function describeRepair({ mended, lost }: Repaired): string {
+  if (mended.length + lost.length === 0) return 'All artifacts of the run are whole.';
+  const fix = `Put the run's model and data back where they were and repair again, or restore these from a backup:`;
+  return [`Artifacts made again: ${count(mended.length)}.`, ...(lost.length > 0 ? [fix, ...lost] : [])].join('\n');
 }
 
 /** A command that takes a run's id. */
@@ -108,6 +116,11 @@ export function addRunCommands(program: Command): void {
   runCommand<Flags & { out: string }>(program, 'flips', "save a per-sample run's flips", async (run, flags) =>
     output(flags, await run.exportFlips(flags.out), ({ folder, flips }) => `Wrote ${count(flips)} flips to ${folder}.`),
   ).requiredOption('--out <folder>', 'a new or empty folder');
+  runCommand(program, 'repair', "check a run's stored files, and make damaged ones again", async (run, flags) => {
+    const repaired = await run.repair();
+    output(flags, repaired, describeRepair);
+    if (repaired.lost.length > 0) process.exitCode = EXIT.failed;
+  });
   command(program, 'list', 'list the runs, the latest first')
     .option('--limit <n>', 'how many at most', wholeNumber, 100)
     .action((flags: Flags & { limit: number }) =>

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { UserError } from '../../core/errors.js';
+import { refuseNewer } from '../../core/format-version.js';
 import { type Estimates, estimateScores, type SavedSubset } from '../../core/pool/compression/estimate.js';
 import { type Compression, compress, SUBSET_FORMAT_VERSION } from '../../core/pool/compression/index.js';
 import { checkedQuery, type Query } from '../../core/pool/query.js';
@@ -38,7 +39,9 @@ const subsetSchema = z
 /** A path is that of a file which `aeb pool compress` wrote. */
 export async function subsetFrom(given: string | SavedSubset): Promise<SavedSubset> {
   if (typeof given !== 'string') return given;
-  const parsed = subsetSchema.safeParse(await readJson(given));
+  const saved = await readJson(given);
+  refuseNewer(given, saved, SUBSET_FORMAT_VERSION);
+  const parsed = subsetSchema.safeParse(saved);
   if (parsed.success) return parsed.data;
   throw new UserError(`${given} is not a subset as this version of "aeb pool compress" writes it. Compress again.`);
 }

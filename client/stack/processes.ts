@@ -24,16 +24,24 @@ function ps(...args: string[]): string {
   return spawnSync('ps', args, { encoding: 'utf8', env, maxBuffer: 2 ** 26 }).stdout?.trim() ?? '';
 }
 
+/** The fields after the program's name, which may itself hold spaces and brackets. */
+function statOf(pid: number): string[] {
+  const stat = readProc(`${pid}/stat`);
+  return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+}
+
+export function groupOf(pid: number): number {
+  return Number(HAS_PROC ? statOf(pid)[2] : ps('-o', 'pgid=', '-p', String(pid)));
+}
+
 /** The process that has this pid now, or null if there is none or it is a zombie. */
 export function identify(pid: number): ProcessId | null {
   if (!HAS_PROC) {
     const [state, ...started] = ps('-o', 'stat=,lstart=', '-p', String(pid)).split(/\s+/);
     return state && !state.startsWith('Z') ? { pid, started: started.join(' ') } : null;
   }
-  const stat = readProc(`${pid}/stat`);
-  // The fields follow the program's name, which may itself hold spaces and brackets.
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  if (!stat || fields[0] === 'Z' || fields[0] === 'X') return null;
+  const fields = statOf(pid);
+  if (!fields[0] || fields[0] === 'Z' || fields[0] === 'X') return null;
   return { pid, started: `${readProc('sys/kernel/random/boot_id').trim()}/${fields[19]}` };
 }
 

@@ -1,6 +1,6 @@
 import { quoteLog } from './logs.js';
 import { isAlive, type ProcessId, stopProcess, waitUntil } from './processes.js';
-import { type State, saveState } from './state.js';
+import { type State, saveStarted, saveState } from './state.js';
 
 /** Long enough for Postgres to replay its journal on a slow disk. */
 const START_TIMEOUT_MS = 120_000;
@@ -13,7 +13,7 @@ export async function awaitServer(
   isReady: () => boolean | Promise<boolean>,
 ): Promise<void> {
   state[name] = { ...id, ready: false };
-  saveState(state);
+  await saveStarted(state, id);
   const settled = await waitUntil(async () => !isAlive(id) || (await isReady()), START_TIMEOUT_MS);
   if (!settled || !isAlive(id)) {
     await stopProcess(id, 'SIGINT');

@@ -2,10 +2,12 @@ import { join } from 'node:path';
 import { cacheFolder } from '../../compute/folders.js';
 import { packagePath } from '../../compute/package.js';
 import { withLock } from '../../compute/programs/lock.js';
+import { UserError } from '../../core/errors.js';
+import { isDiskFull } from '../../db/store-errors.js';
 import { logPath } from './logs.js';
 import { postgresIsUp, startPostgres, stopPostgres } from './postgres.js';
 import { isAlive, startDetached } from './processes.js';
-import { type Context, type Plan, readState, refuseIfUsedElsewhere, type State, saveState } from './state.js';
+import { type Context, type Plan, readState, refuseIfUsedElsewhere, type State, saveStarted } from './state.js';
 import { startTemporal, stopTemporal, temporalIsUp } from './temporal.js';
 import { stopWorker } from './worker.js';
 
@@ -26,7 +28,9 @@ export function changeStack<T>(
       return change({ state, env: { ...env, AEB_HOME: home, AEB_CACHE: cacheFolder(env) }, log });
     },
     () => log('Waiting for another process that is starting or stopping the stack...'),
-  );
+  ).catch((error: unknown) => {
+    throw isDiskFull(error) ? new UserError(`The disk of ${home} is full. Free some space, then try again.`) : error;
+  });
 }
 
 export function serversAreUp(state: State, plan: Plan): boolean {
@@ -47,7 +51,7 @@ export async function ensureSupervisor({ state, env }: Context): Promise<void> {
   if (!state.plan || isAlive(state.supervisor)) return;
   const args = [packagePath('dist', 'client', 'stack', 'supervisor.js'), state.home];
   state.supervisor = await startDetached(process.execPath, args, logPath(state.home, 'supervisor'), { cwd: '/', env });
-  saveState(state);
+  await saveStarted(state, state.supervisor);
 }
 
 /** Returns the services that were running. The worker goes first: it needs the servers to hand its work back. */

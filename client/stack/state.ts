@@ -7,13 +7,16 @@ import {
   readFileSync,
   realpathSync,
   renameSync,
+  rmSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../core/errors.js';
-import type { ProcessId } from './processes.js';
+import { refuseNewer } from '../../core/format-version.js';
+import { isDiskFull } from '../../db/store-errors.js';
+import { type ProcessId, stopProcess } from './processes.js';
 
 export interface WorkerPlan {
   entry: string;
@@ -62,6 +65,8 @@ export interface Context {
   log: (line: string) => void;
 }
 
+/** Of the state file, and of the home's layout. */
+const FORMAT_VERSION = 1;
 /** The supervisor touches the state file every second, so one this old has no supervisor anywhere. */
 const ABANDONED_MS = 10_000;
 
@@ -96,6 +101,7 @@ function readSaved(home: string): State | null {
 export function readState(home: string): State {
   const empty: State = { home: existsSync(home) ? realpathSync(home) : home, host: hostname(), ports: {} };
   const saved = readSaved(home);
+  refuseNewer(statePath(home), saved, FORMAT_VERSION);
   return saved?.home === empty.home ? saved : empty;
 }
 
@@ -110,7 +116,28 @@ export function refuseIfUsedElsewhere(state: State): void {
 
 export function saveState(state: State): void {
   const path = statePath(state.home);
-  // Private: the plan may hold DATABASE_URL, Temporal's keys and a webhook's address.
-  writeFileSync(`${path}.part`, `${JSON.stringify({ ...state, host: hostname() }, null, 2)}\n`, { mode: 0o600 });
-  renameSync(`${path}.part`, path);
+  const text = Buffer.from(
+    `${JSON.stringify({ ...state, formatVersion: FORMAT_VERSION, host: hostname() }, null, 2)}\n`,
+  );
+  try {
+    // Private: the plan may hold DATABASE_URL, Temporal's keys and a webhook's address.
+    writeFileSync(`${path}.part`, text, { mode: 0o600 });
+    renameSync(`${path}.part`, path);
+  } catch (error) {
+    rmSync(`${path}.part`, { force: true });
+    // On a full disk the stack must still be stopped and mended, and the file's own block has room.
+    const old = statSync(path, { throwIfNoEntry: false });
+    if (!isDiskFull(error) || !old || text.length > 512 * old.blocks) throw error;
+    writeFileSync(path, Buffer.concat([text, Buffer.alloc(Math.max(0, old.size - text.length), ' ')]), { flag: 'r+' });
+  }
+}
+
+/** Saves a state that names a process just started. One that cannot be recorded is ended, or no `aeb down` would find it. */
+export async function saveStarted(state: State, started: ProcessId): Promise<void> {
+  try {
+    saveState(state);
+  } catch (error) {
+    await stopProcess(started, 'SIGKILL');
+    throw error;
+  }
 }

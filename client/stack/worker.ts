@@ -1,8 +1,8 @@
 import { CONNECTION_VARIABLES } from '../../compute/temporal-connection.js';
 import { logPath } from './logs.js';
 import { localDatabaseUrl } from './postgres.js';
-import { isAlive, startDetached, stopProcess } from './processes.js';
-import { type Context, digestOf, type Plan, type State, saveState } from './state.js';
+import { findProcesses, groupOf, identify, isAlive, startDetached, stopProcess } from './processes.js';
+import { type Context, digestOf, type Plan, type State, saveStarted } from './state.js';
 import { localTemporalAddress } from './temporal.js';
 import { withSettings } from './worker-settings.js';
 
@@ -38,8 +38,13 @@ export function workerIsBackingOff({ worker }: State): boolean {
   return age >= 0 && age < Math.min(1000 * 2 ** worker.earlyExits, MAX_BACKOFF_MS);
 }
 
-export function stopWorker(state: State): Promise<boolean> {
-  return stopProcess(state.worker, 'SIGTERM');
+export async function stopWorker({ worker }: State): Promise<boolean> {
+  const wasRunning = await stopProcess(worker, 'SIGTERM');
+  if (!worker || identify(worker.pid)) return wasRunning;
+  // A compute process notices its worker's death only between jobs, and a job may hang.
+  const orphans = findProcesses(/\/worker\/compute-process\.js/).filter(({ pid }) => groupOf(pid) === worker.pid);
+  await Promise.all(orphans.map((orphan) => stopProcess(orphan, 'SIGKILL')));
+  return wasRunning;
 }
 
 export async function startWorker({ state, env, log }: Context, plan: Plan): Promise<void> {
@@ -65,5 +70,5 @@ export async function startWorker({ state, env, log }: Context, plan: Plan): Pro
     launchedAt: Date.now(),
     earlyExits: endedEarly ? last.earlyExits + 1 : 0,
   };
-  saveState(state);
+  await saveStarted(state, id);
 }

@@ -1,5 +1,6 @@
 """The command: python -m aeb_trainer JOB.json, with frames on standard input and events on standard output."""
 
+import errno
 import os
 import sys
 from pathlib import Path
@@ -13,6 +14,13 @@ EXIT_USER_ERROR = 2
 EXIT_STOPPED = 75  # EX_TEMPFAIL
 
 
+def _is_disk_full(error: BaseException | None) -> bool:
+    """PyTorch's writer raises an error of its own over the system's."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return True
+    return error is not None and _is_disk_full(error.__context__)
+
+
 def main(arguments: list[str]) -> int:
     channel = Channel(sys.stdin.buffer, sys.stdout.fileno())
     try:
@@ -24,6 +32,12 @@ def main(arguments: list[str]) -> int:
         return EXIT_USER_ERROR
     except StoppedError:
         return EXIT_STOPPED
+    except Exception as error:
+        if not _is_disk_full(error):
+            raise
+        folder = Path(arguments[0]).parent
+        channel.emit("error", message=f"The disk of {folder} is full. Free some space, then retry the run.")
+        return EXIT_USER_ERROR
     return 0
 
 

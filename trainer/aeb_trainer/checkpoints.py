@@ -1,6 +1,5 @@
 """Checkpoints that survive kill -9, and an earlier attempt that is still writing to the same folder."""
 
-import contextlib
 import dataclasses
 import hashlib
 import os
@@ -13,8 +12,11 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from .errors import UserError
 from .job import Job
 from .model_file import Graph
+
+FORMAT_VERSION = 1
 
 
 @dataclass
@@ -41,20 +43,25 @@ class Checkpoints:
     def __init__(self, job: Job, graph: Graph) -> None:
         self._folder = job.checkpoint_folder
         self._prefix = _fingerprint(job, graph)
+        self._folder.mkdir(parents=True, exist_ok=True)
 
     def _files(self, ending: str) -> list[Path]:
         return sorted(self._folder.glob(f"{self._prefix}-*{ending}"))
 
     def save(self, progress: Progress, tensors: list[Tensor]) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
         name = f"{self._prefix}-{progress.step:012}"
         draft = self._folder / f"{name}.{uuid.uuid4().hex}.tmp"
-        with draft.open("wb") as file:
-            torch.save({"progress": dataclasses.asdict(progress), "tensors": tensors}, file)
-            file.flush()
-            os.fsync(file.fileno())
-        with contextlib.suppress(FileNotFoundError):  # an attempt that is further on has removed the draft
+        saved = {"formatVersion": FORMAT_VERSION, "progress": dataclasses.asdict(progress), "tensors": tensors}
+        try:
+            with draft.open("wb") as file:
+                torch.save(saved, file)
+                file.flush()
+                os.fsync(file.fileno())
             draft.replace(self._folder / f"{name}.pt")
+        except FileNotFoundError:
+            return  # an attempt that is further on has removed the draft, or the whole folder
+        finally:
+            draft.unlink(missing_ok=True)
         for path in self._files(""):
             if path.name < name:
                 path.unlink(missing_ok=True)
@@ -63,6 +70,11 @@ class Checkpoints:
         while paths := self._files(".pt"):
             try:
                 saved = torch.load(paths[-1], map_location="cpu", weights_only=True)
+                if (version := saved.get("formatVersion", 1)) > FORMAT_VERSION:
+                    raise UserError(
+                        f"The checkpoint {paths[-1]} has format version {version}, and this aeb reads up to "
+                        f"{FORMAT_VERSION}. Upgrade aeb."
+                    )
                 return Progress(**saved["progress"]), saved["tensors"]
             except FileNotFoundError:
                 pass  # another attempt has just replaced it with a later one

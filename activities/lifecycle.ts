@@ -1,0 +1,75 @@
+import { sum } from '../core/collections.js';
+import type { RunError, RunStatus } from '../core/run.js';
+import { recordChange } from '../db/changes.js';
+import { shortTransaction } from '../db/database.js';
+import { removeAbandonedDrafts } from '../db/drafts.js';
+import { setStatus } from '../db/runs.js';
+import { roundSearchesOf, searchNames } from '../db/searches.js';
+import { Steps, stepKeys } from '../db/steps.js';
+import type { RunContext } from './context.js';
+
+/** A run's result in a few lines, for Temporal's UI. The rates are on held-out samples. */
+export interface RunHeadline {
+  status: RunStatus;
+  generations: number;
+  queries: number;
+  firstChallenge?: { description: string; flipRate: number; interval: [number, number] };
+  /** Of each model in the final evaluation, under a fresh search. */
+  freshFlipRates?: { group: string; flipRate: number }[];
+  wholeResult: string;
+}
+
+async function headlineOf({ db, steps, runId }: RunContext, status: RunStatus): Promise<RunHeadline> {
+  const searches = await roundSearchesOf(db, runId);
+  const first = (await steps.get(stepKeys.confirmation(searchNames.round(1), 0)))?.challenge;
+  const [models, evaluation] = [await steps.get(stepKeys.evaluated), await steps.get(stepKeys.evaluation)];
+  return {
+    status,
+    generations: sum(searches.map(({ generation }) => generation)),
+    queries: sum(searches.map(({ queries }) => queries)),
+    firstChallenge: first && { description: first.description, flipRate: first.flipRate, interval: first.interval },
+    freshFlipRates: evaluation?.models.map(({ fresh }, place) => ({
+      group: models?.[place].group ?? 'original',
+      flipRate: fresh?.flips?.value ?? 0,
+    })),
+    wholeResult: `aeb result ${runId}`,
+  };
+}
+
+export async function recordEnding(
+  context: RunContext,
+  status: RunStatus,
+  error: RunError | null = null,
+): Promise<RunHeadline> {
+  const { db, store, runId, run } = context;
+  const headline = await headlineOf(context, status);
+  // A failed run keeps its checkpoints for `retry`.
+  if (status !== 'failed') await store.removeWork(runId);
+  await removeAbandonedDrafts(store.folder);
+  await shortTransaction(db, async (tx) => {
+    if (!(await setStatus(tx, runId, status, error ?? undefined, run.activeAt))) return;
+    // An attempt that was given up for lost may have stored a shard of a finished generation.
+    if (status === 'completed') await new Steps(tx, runId).removeUnder(stepKeys.sharedOut);
+    if (status === 'cancelled')
+      await recordChange(tx, {
+        runId,
+        id: `cancel ${run.activeAt.getTime()}`,
+        kind: 'cancel',
+        description: 'Cancelled.',
+      });
+  });
+  return headline;
+}
+
+/** Once for each id, so that a late attempt cannot undo what has happened since. */
+export function recordPause({ db, runId, run }: RunContext, id: string, paused: boolean): Promise<void> {
+  const [kind, description] = paused ? ['pause', 'Paused.'] : ['resume', 'Resumed.'];
+  return shortTransaction(db, async (tx) => {
+    if (await recordChange(tx, { runId, id, kind, description }))
+      await setStatus(tx, runId, paused ? 'paused' : 'running', undefined, run.activeAt);
+  });
+}
+
+export function warn(context: RunContext, text: string): Promise<void> {
+  return context.note(text, 'warning');
+}

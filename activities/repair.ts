@@ -1,0 +1,104 @@
+import { UserError } from '../core/errors.js';
+import type { RunRequest } from '../core/run.js';
+import type { Hash, StoredModel, Target } from '../core/target.js';
+import type { ArtifactStore } from '../db/artifacts.js';
+import type { Database } from '../db/database.js';
+import type { DatasetIndex } from '../db/dataset.js';
+import type { RunRow } from '../db/runs.js';
+import { type Arm, Steps, stepKeys } from '../db/steps.js';
+import { loadModel } from './model-request.js';
+import { restoreBaseline, withTrainedWeights } from './models.js';
+
+export interface Workshop {
+  db: Database;
+  store: ArtifactStore;
+  /** Reads the user's data into the store, as at a run's start. */
+  prepare(request: RunRequest): Promise<unknown>;
+}
+
+export interface Repaired {
+  mended: Hash[];
+  lost: Hash[];
+}
+
+/** What a run keeps in the store. */
+interface Holdings {
+  targets: Target[];
+  models: StoredModel[];
+  datasets: Hash[];
+  baselines: Hash[];
+}
+
+/** A file that is gone or has changed only means that its artifacts stay lost. */
+function unlessRefused(error: unknown): void {
+  if (!(error instanceof UserError)) throw error;
+}
+
+async function holdingsOf(steps: Steps, { config, models }: RunRequest): Promise<Holdings> {
+  const prepared = await steps.get(stepKeys.prepared);
+  const targets = [...(prepared?.targets ?? [])];
+  for (const arm of ['hardened', ...(config.harden?.controls ?? [])] satisfies Arm[]) {
+    const trained = await steps.series((round) => stepKeys.trained(arm, round), 1);
+    targets.push(...trained.map(({ model }) => withTrainedWeights(targets[0], arm, model)));
+  }
+  const scored = [
+    ...(await steps.series(stepKeys.roundStart, 1)),
+    ...(await steps.series(stepKeys.roundEnd, 1)),
+    ...((await steps.get(stepKeys.evaluated)) ?? []),
+  ];
+  return {
+    targets,
+    models: [...models.map(({ stored }) => stored), ...targets.map(({ model }) => model)],
+    datasets: [...targets.map(({ dataset }) => dataset), prepared?.trainDataset].flatMap((hash) => hash ?? []),
+    baselines: [...((await steps.get(stepKeys.originals)) ?? []), ...scored.map(({ baseline }) => baseline)],
+  };
+}
+
+async function damagedAmong(store: ArtifactStore, hashes: Hash[]): Promise<Hash[]> {
+  const damaged: Hash[] = [];
+  for (const hash of new Set(hashes)) if (!(await store.isWhole(hash))) damaged.push(hash);
+  return damaged;
+}
+
+/** The indexes, and the chunks of those that can be read. */
+async function partsOf(store: ArtifactStore, datasets: Hash[]): Promise<Hash[]> {
+  const parts = [...datasets];
+  for (const index of new Set(datasets)) {
+    if (await store.isWhole(index))
+      parts.push(...(await store.getJson<DatasetIndex>(index)).chunks.map(({ hash }) => hash));
+  }
+  return parts;
+}
+
+async function mendModels(store: ArtifactStore, { config, models }: RunRequest, all: StoredModel[]): Promise<void> {
+  for (const model of all) await store.mendFromCopy(model);
+  for (const [place, { stored }] of models.entries()) {
+    if ((await damagedAmong(store, Object.values(stored.files))).length === 0) continue;
+    await loadModel(store, config.models[place], config).catch(unlessRefused);
+  }
+}
+
+/**
+ * Makes a run's damaged artifacts again: models from their working copies or the user's files, samples from the user's
+ * data, and clean predictions from Postgres. What comes out has the old hash or is not used, so no result can change.
+ */
+export async function repairRun({ db, store, prepare }: Workshop, run: RunRow, culprit?: Hash): Promise<Repaired> {
+  const { request } = run;
+  const steps = new Steps(db, run.id);
+  const { targets, models, datasets, baselines } = await holdingsOf(steps, request);
+  const files = models.flatMap((model) => Object.values(model.files));
+  const survey = async (): Promise<Hash[]> =>
+    damagedAmong(store, [...files, ...(await partsOf(store, datasets)), ...baselines, ...(culprit ? [culprit] : [])]);
+  const damaged = await survey();
+
+  if (damaged.some((hash) => files.includes(hash))) await mendModels(store, request, models);
+  const ingested = damaged.filter((hash) => !files.includes(hash) && !baselines.includes(hash));
+  // A bucket would vouch for a damaged object, and the data would not be read again.
+  if (store.bucket) for (const hash of ingested) await store.remove(hash);
+  if (ingested.length > 0) await prepare({ ...request, staged: undefined }).catch(unlessRefused);
+  if (damaged.some((hash) => baselines.includes(hash))) {
+    for (const target of targets) await restoreBaseline(store, steps, target, request.config).catch(unlessRefused);
+  }
+  const lost = await survey();
+  return { mended: damaged.filter((hash) => !lost.includes(hash)), lost };
+}

@@ -1,0 +1,9 @@
+import { UserError } from './errors.js';
+
+/** Refuses what a later release has written. `stored` may be anything; without a version it passes. */
+export function refuseNewer(what: string, stored: unknown, known: number): void {
+  const found = (stored as { formatVersion?: unknown } | null | undefined)?.formatVersion;
+  if (typeof found === 'number' && found > known) {
+    throw new UserError(`${what} has format version ${found}, and this aeb reads up to ${known}. Upgrade aeb.`);
+  }
+}
