@@ -1,9 +1,10 @@
-import { renameSync } from 'node:fs';
+import { renameSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { type RunResult, resultSchema } from '../../core/result.js';
+import { filesUnder } from '../../drill/home.js';
 import { DEMO } from '../support/stack.js';
-import { descendantsOf, IN_SHARDS, living, startArgs, until, useScenario } from './faults.js';
+import { descendantsOf, FEW_SAMPLES, IN_SHARDS, living, startArgs, until, useScenario } from './faults.js';
 
 // Any use of Python would fail these runs.
 const home = useScenario({ ...IN_SHARDS, AEB_PYTHON: '/no/such/python' });
@@ -67,20 +68,54 @@ test('a run whose workflow is terminated shows as failed, and can be retried', a
   await home.expectSameRun(await home.json(['retry', 'terminated']), unbroken);
 });
 
-test('a run that fails of a lost disk is retried from its last good step', async () => {
-  await home.interrupt('pause', 'failed', await heldRun('failed'));
-  const firstGeneration = () => home.workflow('failed/round-1/generation-1').describe();
-  const before = await firstGeneration();
-  const [blobs, away] = [join(home.env.AEB_HOME, 'artifacts', 'blobs'), join(home.folder, 'away')];
-  await home.json(['down']);
-  renameSync(blobs, away);
-  await home.json(['resume', 'failed']);
-  await expect(home.workflow('failed').result()).rejects.toThrow();
-  expect(await home.json(['status', 'failed'])).toMatchObject({ status: 'failed', generations: 1 });
+test("Temporal's UI shows what a run was given and what it found", async () => {
+  const workflow = home.workflow('unbroken');
+  const [{ description, flipRate }] = unbroken.challenges;
+  expect(await workflow.result()).toMatchObject({
+    queries: unbroken.queries,
+    firstChallenge: { description, flipRate },
+  });
+  const [input] =
+    (await workflow.fetchHistory()).events?.[0].workflowExecutionStartedEventAttributes?.input?.payloads ?? [];
+  expect(JSON.parse(String(input.data)).about).toMatchObject({ models: ['fashion-mnist'], search: { generations: 3 } });
+});
 
-  renameSync(away, blobs);
-  await home.expectSameRun(await home.json(['retry', 'failed']), unbroken);
-  expect((await firstGeneration()).runId).toBe(before.runId);
+describe('damaged artifacts', () => {
+  const cutAll = (): void => {
+    for (const file of filesUnder(join(home.env.AEB_HOME, 'artifacts', 'blobs'))) truncateSync(file, 10);
+  };
+
+  test('are made again under a running run, and for the result of one that has ended', async () => {
+    const hold = await heldRun('mended');
+    cutAll();
+    await hold.release();
+    const result: RunResult = await home.json(['wait', 'mended']);
+    await home.expectSameRun(result, unbroken);
+    expect(result.notes).toContainEqual({ level: 'warning', text: expect.stringContaining('has been made again') });
+    cutAll();
+    expect(await home.json(['result', 'unbroken'])).toEqual(unbroken);
+  });
+
+  test('fail a run whose data is gone too, which is retried from its last good step once that is back', async () => {
+    const hold = await heldRun('failed');
+    const firstGeneration = () => home.workflow('failed/round-1/generation-1').describe();
+    const before = await firstGeneration();
+    const [data, away] = [join(home.folder, FEW_SAMPLES), join(home.folder, 'away')];
+    renameSync(data, away);
+    cutAll();
+    await hold.release();
+    await expect(home.workflow('failed').result()).rejects.toThrow();
+    expect(await home.json(['status', 'failed'])).toMatchObject({
+      status: 'failed',
+      generations: 1,
+      error: { message: expect.stringMatching(/missing or damaged.*aeb repair/) },
+    });
+    expect(await home.aeb(['repair', 'failed'])).toMatchObject({ code: 1, stdout: expect.stringContaining('backup') });
+
+    renameSync(away, data);
+    await home.expectSameRun(await home.json(['retry', 'failed']), unbroken);
+    expect((await firstGeneration()).runId).toBe(before.runId);
+  });
 });
 
 test.each([

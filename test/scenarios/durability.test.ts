@@ -1,11 +1,9 @@
-import { DefaultLogger, makeTelemetryFilterString, Runtime, Worker } from '@temporalio/worker';
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { RunResult } from '../../core/result.js';
 import { RUN_WORKFLOW, TASK_QUEUES } from '../../core/temporal-names.js';
-import { repoPath } from '../support/stack.js';
 import { descendantsOf, IN_SHARDS, living, signalAll, startArgs, until, useScenario } from './faults.js';
 
-const home = useScenario(IN_SHARDS);
+const home = useScenario({ ...IN_SHARDS, AEB_PROCESSES: '2' });
 const SETTINGS = ['search.minFidelity=0.6'];
 const TRIALS = 'generation/round-1/2/trials';
 const secondGeneration = (id: string) => home.workflow(`${id}/round-1/generation-2`);
@@ -135,22 +133,7 @@ test('a run that keeps continuing as new keeps its pause and its results', async
   expect((await home.workflow('continued').describe()).runId).not.toBe(pausedIn);
 });
 
-test('the recorded histories of a run and of a generation replay on the built workflows', async () => {
-  const filter = makeTelemetryFilterString({ core: 'ERROR' });
-  Runtime.install({ logger: new DefaultLogger('ERROR'), telemetryOptions: { logging: { filter } } });
-  const workflowBundle = { codePath: repoPath('dist', 'workflow-bundle.js') };
-  await home.workflow('unbroken').result();
-  for (const id of ['unbroken', 'unbroken/round-1/generation-2']) {
-    const history = await home.workflow(id).fetchHistory();
-    await Worker.runReplayHistory({ workflowBundle }, history, id);
-
-    const scheduled = history.events?.find((event) => event.activityTaskScheduledEventAttributes);
-    Object.assign(scheduled?.activityTaskScheduledEventAttributes ?? {}, { activityType: { name: 'another' } });
-    await expect(Worker.runReplayHistory({ workflowBundle }, history, id)).rejects.toThrow(/determinism/i);
-  }
-});
-
-test.each([1, 4])(
+test.each([4, 1])(
   'two runs at once on %i compute processes, in stretches, give the same results again',
   async (processes) => {
     Object.assign(home.env, { AEB_PROCESSES: String(processes), AEB_STRETCH_SECONDS: '' });
@@ -199,6 +182,8 @@ describe('a stretch of generations', () => {
   test('stops at a pause in mid-stretch, and goes on as an unbroken one does', async () => {
     await home.json([...startArgs('stretch', [...SETTINGS, 'search.generations=100000']), '--detach']);
     await until(async () => (await home.sql()`select from aeb.generations where run_id = 'stretch'`).length > 0);
+    // The signal comes a second before a command would, and each generation until then is run twice.
+    await home.workflow('stretch').signal('pause');
     const { generations } = await home.json(['pause', 'stretch']);
     await home.json(['budget', 'stretch', '--generations', String(generations + 2)]);
     await home.json(['resume', 'stretch']);

@@ -1,12 +1,17 @@
-import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Client, Connection, type WorkflowHandle } from '@temporalio/client';
 import postgres from 'postgres';
 import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
+import { openDatabase } from '../../db/database.js';
+import { writeDemoSamples } from '../../drill/demo.js';
 import { asFlags, DEMO, QUICK, useHome } from '../support/stack.js';
 
+export { descendantsOf, living, signalAll } from '../../drill/processes.js';
+
 export const PATIENCE_MS = 600_000;
+/** A part of the demo's test data, in the scenario's folder. Every model of a run is scored on all of it. */
+export const FEW_SAMPLES = 'few/test-images-idx3-ubyte';
 
 /** The first truthy value of `look`, which may throw meanwhile. */
 export function until<T>(look: () => T | Promise<T>): Promise<NonNullable<T>> {
@@ -14,42 +19,8 @@ export function until<T>(look: () => T | Promise<T>): Promise<NonNullable<T>> {
   return vi.waitFor(attempt, { timeout: PATIENCE_MS / 2, interval: 25 });
 }
 
-export function startArgs(id: string, settings: string[] = [], model = DEMO.model): string[] {
-  return ['start-run', '--id', id, '--model', model, '--data', DEMO.test, ...asFlags([...QUICK, ...settings])];
-}
-
-function processTable(): { pid: number; parent: number; command: string }[] {
-  return execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,stat=,args='], { encoding: 'utf8' })
-    .trim()
-    .split('\n')
-    .map((line) => line.trim().split(/\s+/))
-    .filter(([, , state]) => !state.startsWith('Z'))
-    .map(([pid, parent, , ...words]) => ({ pid: Number(pid), parent: Number(parent), command: words.join(' ') }));
-}
-
-export function descendantsOf(ancestor: number, command = /./): number[] {
-  const table = processTable();
-  const below = (pid: number): typeof table =>
-    table.filter(({ parent }) => parent === pid).flatMap((child) => [child, ...below(child.pid)]);
-  return below(ancestor)
-    .filter((each) => command.test(each.command))
-    .map(({ pid }) => pid);
-}
-
-export function living(pids: number[]): number[] {
-  return processTable()
-    .map(({ pid }) => pid)
-    .filter((pid) => pids.includes(pid));
-}
-
-export function signalAll(pids: number[], signal: NodeJS.Signals): void {
-  for (const pid of pids) {
-    try {
-      process.kill(pid, signal);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
-    }
-  }
+export function startArgs(id: string, settings: string[] = [], model = DEMO.model, data = FEW_SAMPLES): string[] {
+  return ['start-run', '--id', id, '--model', model, '--data', data, ...asFlags([...QUICK, ...settings])];
 }
 
 /**
@@ -82,7 +53,8 @@ export interface Hold {
 
 /** A test home with its stack up, direct lines to its servers, and ways to catch a run at an exact step. */
 export function useScenario(settings: Record<string, string> = {}) {
-  const home = useHome({ AEB_PROCESSES: '2', ...settings });
+  const home = useHome(settings);
+  writeDemoSamples(join(home.folder, dirname(FEW_SAMPLES)), 'test', 600);
   vi.setConfig({ testTimeout: PATIENCE_MS });
   let databaseUrl: string;
   let sql: postgres.Sql;
@@ -91,9 +63,9 @@ export function useScenario(settings: Record<string, string> = {}) {
 
   beforeAll(async () => {
     const { temporalAddress, services } = await home.json(['up']);
-    await home.json(['list']);
     const password = readFileSync(join(home.env.AEB_HOME, 'postgres', 'password'), 'utf8').trim();
     databaseUrl = `postgres://aeb:${password}@${services.postgres.address}/postgres`;
+    await (await openDatabase(databaseUrl)).close();
     sql = connect();
     await sql.unsafe(TURNSTILE);
     temporal = new Client({ connection: await Connection.connect({ address: temporalAddress }) });

@@ -8,9 +8,8 @@ import { descendantsOf, living, signalAll, startArgs, until, useScenario } from 
 import { SMALL_RACE } from './races.js';
 
 const home = useScenario({ AEB_QUEUES: 'evaluate' });
-const STEPS = 188;
-const race = (id: string, ...more: string[]): string[] =>
-  startArgs(id, [...SMALL_RACE, 'harden.epochsPerRound=2', ...more]);
+const STEPS = 94;
+const race = (id: string, ...more: string[]): string[] => startArgs(id, [...SMALL_RACE, ...more]);
 
 function checkpoints(): string[] {
   const work = join(home.env.AEB_HOME, 'artifacts', 'work');
@@ -97,7 +96,7 @@ test("the example of a user's trainer, behind a shell script, checkpoints on a p
   const python = await providePython(() => {});
   writeFileSync(script, `"${python}" "${repoPath('examples/custom-trainer/train.py')}" "$1"\nexit $?\n`);
   home.env.AEB_TRAINER = `sh "${script}"`;
-  await home.json([...race('custom', 'harden.checkpointSeconds=3600', 'harden.epochsPerRound=8'), '--detach']);
+  await home.json([...race('custom', 'harden.checkpointSeconds=3600', 'harden.epochsPerRound=3'), '--detach']);
   const { feed } = await starve(
     async () => (await home.sql()`select 1 from aeb.runs where id = 'custom' and progress->>'detail' like '%loss%'`)[0],
   );

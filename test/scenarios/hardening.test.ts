@@ -1,10 +1,11 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InferenceSession, Tensor } from 'onnxruntime-node';
 import { describe, expect, test } from 'vitest';
 import { sha256 } from '../../core/hash.js';
 import { type RunResult, resultSchema } from '../../core/result.js';
 import { argmax } from '../../core/scores.js';
+import { filesUnder } from '../../drill/home.js';
 import { DEMO } from '../support/stack.js';
 import { startArgs, useScenario } from './faults.js';
 import { demoTestData, FORGETFUL_TRAINER, SMALL_RACE } from './races.js';
@@ -28,7 +29,9 @@ async function scoredByRuntime(file: string) {
 
 test('a race hardens a drop-in model, and sets it against controls with as many steps', async () => {
   const settings = ['harden.rounds=2', 'harden.epochsPerRound=0.5', 'harden.controls=[static,standard,random]'];
-  const { code, stdout } = await home.aeb(race('race', ...settings, 'search.confirmSamples=500'));
+  const { code, stdout } = await home.aeb(
+    startArgs('race', [...SMALL_RACE, ...settings, 'search.confirmSamples=500'], DEMO.model, DEMO.test),
+  );
   const result = resultSchema.parse(await home.json(['result', 'race']));
   const { models, rounds, comparisons } = result;
   expect(code).toBe(0);
@@ -50,6 +53,16 @@ test('a race hardens a drop-in model, and sets it against controls with as many 
   expect(Math.abs(after.accuracy - models[1].cleanAccuracy)).toBeLessThan(0.001);
   expect(stdout).toContain('made the model tougher');
   expect(stdout).toContain(`Hardened model: ${hardenedFile}`);
+});
+
+test('with every artifact of a race cut short, "aeb repair" makes them all again', async () => {
+  const before = await home.json(['result', 'race']);
+  const blobs = filesUnder(join(home.env.AEB_HOME, 'artifacts', 'blobs'));
+  const whole = blobs.map((file) => sha256(readFileSync(file)));
+  for (const file of blobs) truncateSync(file, 10);
+  expect(await home.json(['repair', 'race'])).toMatchObject({ lost: [] });
+  expect(blobs.map((file) => sha256(readFileSync(file)))).toEqual(whole);
+  expect(await home.json(['result', 'race'])).toEqual(before);
 });
 
 describe('training that goes wrong', () => {

@@ -113,24 +113,6 @@ test('the next night starts from the champion, the archive and new data, and ref
   expect(await heardOf(second)).toMatchObject({ outcome: 'refused', champion: { version: 1 } });
 });
 
-test('a night that fails tells the webhook, and a webhook that fails is noted without its address', async () => {
-  rmSync(data);
-  answer = 500;
-  const { code, json: failed } = await home.aeb(['schedule', 'trigger', 'shop', '--json']);
-  expect(code).toBe(2);
-  expect(await heardOf(failed)).toMatchObject({
-    outcome: 'failed',
-    reason: expect.stringContaining(data),
-    champion: { version: 1 },
-  });
-  await expect(home.workflow(failed.runId).result()).rejects.toThrow();
-  const { stdout } = await home.aeb(['status', failed.runId]);
-  expect(stdout).toContain('The webhook answered 500');
-  expect(stdout).not.toContain('secret');
-  answer = 200;
-  writeFirstSamples(home.folder, 1000);
-});
-
 test('rollback goes back to the version that the champion replaced', async () => {
   const { champion } = await schedule('rollback');
   expect(champion.version).toBe(0);
@@ -138,10 +120,27 @@ test('rollback goes back to the version that the champion replaced', async () =>
   for (const flags of [[], ['--to', '7']])
     expect(await home.aeb(['schedule', 'rollback', 'shop', ...flags])).toMatchObject({ code: 2 });
 
+  writeFirstSamples(home.folder, 1000);
   const trainer = FORGETFUL_TRAINER.replace(DEMO.model, first.models[1].file);
   expect((await night({ AEB_TRAINER: trainer })).promotion).toMatchObject({ promoted: true, version: 2 });
   expect((await schedule('rollback')).champion.version).toBe(0);
   expect((await schedule('rollback', '--to', '1')).champion).toEqual({ version: 1, file: first.models[1].file });
+});
+
+let failed: RunResult;
+
+test('a night that fails tells the webhook', async () => {
+  rmSync(data);
+  answer = 500;
+  const { code, json } = await home.aeb(['schedule', 'trigger', 'shop', '--json']);
+  failed = json;
+  expect(code).toBe(2);
+  expect(await heardOf(failed)).toMatchObject({
+    outcome: 'failed',
+    reason: expect.stringContaining(data),
+    champion: { version: 1 },
+  });
+  writeFirstSamples(home.folder, 1000);
 });
 
 test('a schedule is paused, resumed and deleted, and made again with its champions', async () => {
@@ -154,4 +153,12 @@ test('a schedule is paused, resumed and deleted, and made again with its champio
     stderr: expect.stringContaining('was deleted'),
   });
   expect(await home.json(create(...LEAP_DAY))).toMatchObject({ state: 'active', champion: { version: 1 } });
+});
+
+// Last, since the webhook's tries take 15 seconds.
+test('a webhook that fails is noted without its address', async () => {
+  await expect(home.workflow(failed.runId).result()).rejects.toThrow();
+  const { stdout } = await home.aeb(['status', failed.runId]);
+  expect(stdout).toContain('The webhook answered 500');
+  expect(stdout).not.toContain('secret');
 });

@@ -1,7 +1,6 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { idxFile } from '../support/image-data.js';
+import { writeDemoSamples } from '../../drill/demo.js';
 import { DEMO, repoPath } from '../support/stack.js';
 
 /** One short round with no controls. Only noise is searched, which the demo's model learns to bear quickly. */
@@ -32,11 +31,4 @@ export function demoTestData(): { pixels: Buffer; labels: Buffer } {
   };
 }
 
-/** Writes the demo's first test samples into a folder, and returns the path of their images. */
-export function writeFirstSamples(folder: string, count: number): string {
-  const { pixels, labels } = demoTestData();
-  const images = join(folder, 'test-images-idx3-ubyte');
-  writeFileSync(images, idxFile([count, 28, 28], pixels.subarray(0, count * DEMO_PIXELS)));
-  writeFileSync(join(folder, 'test-labels-idx1-ubyte'), idxFile([count], labels.subarray(0, count)));
-  return images;
-}
+export const writeFirstSamples = (folder: string, count: number): string => writeDemoSamples(folder, 'test', count);

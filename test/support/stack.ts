@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll } from 'vitest';
+import { neutralEnv } from '../../drill/environment.js';
 
 export const repoPath = (...parts) => resolve(import.meta.dirname, '../..', ...parts);
 
@@ -26,10 +27,8 @@ export const asFlags = (settings) => settings.flatMap((setting) => ['--set', set
 /** A home of its own for one test file, with the real `aeb` command. It is stopped and removed afterwards. */
 export function useHome(settings = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'aeb-test-'));
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(AEB_(?!CACHE|PYTHON)|TEMPORAL_|DATABASE_URL|npm_)/.test(name),
-  );
-  const env = { ...Object.fromEntries(inherited), AEB_HOME: join(folder, 'home'), ...settings };
+  // Two test files run at once, so more processes would only compete, and each costs a start.
+  const env = { ...neutralEnv(), AEB_HOME: join(folder, 'home'), AEB_PROCESSES: '1', ...settings };
 
   /** Starts `aeb ARGS`; `ended` gives its exit code, its output and, with --json, the document. */
   function start(args, extraEnv = {}) {

@@ -33,6 +33,16 @@ def test_a_killed_run_resumes_to_the_same_bytes(cnn, tmp_path):
     assert (tmp_path / "killed/trained.onnx").read_bytes() == (tmp_path / "unbroken/trained.onnx").read_bytes()
 
 
+def test_names_a_full_disk_and_leaves_no_draft(cnn, tmp_path):
+    job = write_job(tmp_path, cnn, checkpointSeconds=0)
+    full = "import errno, os, runpy\ndef fsync(_): raise OSError(errno.ENOSPC, 'full')\nos.fsync = fsync\n"
+    with Process(job, ["-c", full + "runpy.run_module('aeb_trainer', run_name='__main__')"]) as trainer:
+        trainer.send(probe(cnn) + frames(range(1)))
+        assert "is full. Free some space" in trainer.until("error")["message"]
+        assert trainer.wait() == 2
+    assert not list((tmp_path / "checkpoints").iterdir())
+
+
 @pytest.mark.parametrize("stop", [Process.terminate, lambda trainer: trainer.stdin.close()], ids=["SIGTERM", "EOF"])
 def test_checkpoints_and_exits_when_told_to_stop_or_left_alone(cnn, tmp_path, stop):
     with Process(write_job(tmp_path, cnn, steps=1000)) as trainer:

@@ -244,6 +244,22 @@ def test_ignores_the_checkpoint_of_another_job_and_a_damaged_one(cnn, tmp_path):
     assert checkpoints_of(tmp_path, cnn).load() is None
 
 
+def test_refuses_a_checkpoint_of_a_later_release_and_keeps_it(cnn, tmp_path):
+    checkpoints_of(tmp_path, cnn).save(Progress("fp32", step=10), [])
+    (path,) = (tmp_path / "checkpoints").iterdir()
+    torch.save({**torch.load(path), "formatVersion": 2}, path)
+    with pytest.raises(UserError, match=r"\.pt has format version 2, and this aeb reads up to 1"):
+        checkpoints_of(tmp_path, cnn).load()
+    assert path.exists()
+
+
+def test_a_stale_attempt_does_not_bring_a_removed_folder_back(cnn, tmp_path):
+    stale = checkpoints_of(tmp_path, cnn)
+    (tmp_path / "checkpoints").rmdir()
+    stale.save(Progress("fp32", step=10), [])
+    assert not (tmp_path / "checkpoints").exists()
+
+
 def test_the_anchor_moves_the_written_weights_towards_the_teacher(cnn, tmp_path):
     written = []
     for anchor in (0, 0.25):

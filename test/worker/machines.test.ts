@@ -3,9 +3,12 @@ import { cpSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { NativeConnection } from '@temporalio/worker';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { readSettings } from '../../activities/settings.js';
 import { startStack } from '../../client/stack/index.js';
+import { ArtifactStore } from '../../db/artifacts.js';
 import { processCounter } from '../../worker/fleet.js';
 import { freePorts, useS3 } from '../support/s3.js';
+import { collect } from '../support/scratch-files.js';
 import { asFlags, DEMO, QUICK, repoPath, useHome } from '../support/stack.js';
 
 const PATIENT = { timeout: 200_000, interval: 50 };
@@ -89,6 +92,20 @@ test('workers with separate homes reach the digest of one, through a kill and a 
   expect(await last.metrics()).toMatch(/^aeb_compute_job_seconds_bucket\{.*le="0.3"/m);
   execFileSync(process.execPath, [repoPath('deploy/worker-health.mjs')], { env: last.own });
 }, 400_000);
+
+test('objects that are damaged in the bucket are made again by a client that has the files', async () => {
+  cpSync(dirname(DEMO.model), join(client.folder, 'files'), { recursive: true });
+  const fresh = { ...shared, AEB_HOME: join(client.folder, 'fresh') };
+  const { artifacts, bucket } = readSettings(fresh);
+  const store = new ArtifactStore(artifacts, bucket);
+  for (const { hash } of await collect(store.list())) {
+    await store.bucket?.upload(`blobs/${hash.slice(0, 2)}/${hash}`, repoPath('LICENSE'));
+  }
+  const { mended, lost } = await client.json(['repair', 'spread'], fresh);
+  expect([mended.length, lost]).toEqual([3, []]);
+  const other = { ...shared, AEB_HOME: join(client.folder, 'other') };
+  expect(await client.json(['repair', 'spread'], other)).toEqual({ mended: [], lost: [] });
+});
 
 test('a worker with wrong S3 keys stops at once and names them', async () => {
   const { code, stderr } = await homes[0].aeb(['worker'], { ...shared, AWS_SECRET_ACCESS_KEY: 'wrong' });

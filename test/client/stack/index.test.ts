@@ -10,6 +10,7 @@ import { logPath, MAX_LOG_BYTES } from '../../../client/stack/logs.js';
 import { findProcesses, identify, type ProcessId, stopProcess } from '../../../client/stack/processes.js';
 import { readState, saveState, statePath } from '../../../client/stack/state.js';
 import { UserError } from '../../../core/errors.js';
+import { descendantsOf, living } from '../../../drill/processes.js';
 import { listen, makeHome } from './homes.js';
 
 const PATIENT = { timeout: 60_000 };
@@ -147,6 +148,16 @@ describe('one home, from its first start to its deletion', () => {
     expect(await busy).toBe('cut off');
     expect(identify(backend)).toBeNull();
     await sql.end({ timeout: 0 });
+  });
+
+  test("a killed worker's compute process is ended, even in a job that hangs", async () => {
+    const { pid } = (await startStack(options({ AEB_PROVIDER: 'stuck' }))).services.worker;
+    await workerReport(pid);
+    const stuck = descendantsOf(pid as number, /compute-process/);
+    await kill(pid);
+    expect(stuck.length).toBeGreaterThan(0);
+    await expect.poll(() => living(stuck), PATIENT).toEqual([]);
+    await startStack(options({ AEB_PROVIDER: '' }));
   });
 
   test('a log that outgrows its limit is cut, and one older part is kept', async () => {
