@@ -10,7 +10,7 @@ import { fitsOperators } from '../core/recipe.js';
 import type { ReportContent } from '../report/content.js';
 import type { RunRecord } from '../report/record.js';
 import { intoNewFolder } from './collection/export.js';
-import { otherOperators } from './report/examples.js';
+import { isAsScored, otherOperators } from './remaking.js';
 
 export interface ExportedFlips {
   folder: string;
@@ -25,8 +25,6 @@ interface Found extends Flip {
 
 const FLIPS_FILE = 'flips.jsonl';
 const EXAMPLES = 8;
-/** A fidelity that a model measures can differ in its last digits between batches. */
-const FIDELITY_SLACK = 1e-3;
 
 function flipsIn({ hunt }: RunRecord): Found[] {
   return (hunt?.hunted ?? []).flatMap((hunted, target) =>
@@ -41,7 +39,7 @@ async function remakeFlip(lab: Lab, record: RunRecord, { target: place, sample, 
   if ('recipe' in way && !fitsOperators(way.recipe, source.operators.specs)) throw otherOperators();
   const [input] = source.inputs([sample], record.run.request.config.seed, donorsOf);
   const changed = await changeAgain(source.operators, input, way);
-  if (!changed || Math.abs(changed.fidelity - fidelity) > FIDELITY_SLACK) throw otherOperators();
+  if (!changed || !isAsScored(changed.fidelity, fidelity)) throw otherOperators();
   const { description } = changed;
   return { target, source, label: labels[sample], original: input.sample, changed: changed.sample, description };
 }

@@ -9,8 +9,9 @@ import type { Example } from '../../report/content.js';
 import { pathOf } from '../../report/dashboard/layout.js';
 import { type Review, type ReviewItem, reviewPath } from '../../report/dashboard/review.js';
 import type { RunRecord } from '../../report/record.js';
+import { otherOperators } from '../remaking.js';
 import { readRun, roundBaselines } from '../report/content.js';
-import { exampleOrder, otherOperators, remake, shuffledChanges } from '../report/examples.js';
+import { exampleOrder, remake, shuffledChanges } from '../report/examples.js';
 import type { RunHandle } from '../run-handle.js';
 
 // A review decides what the run does next, so nothing here may come from held-out samples.

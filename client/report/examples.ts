@@ -1,10 +1,10 @@
 import type { Lab, LoadedBaseline } from '../../activities/jobs/lab.js';
 import { showChange } from '../../activities/jobs/showing.js';
-import { UserError } from '../../core/errors.js';
 import { flipsOf, type Outcomes } from '../../core/outcomes.js';
 import { Random } from '../../core/random.js';
 import { fitsOperators, type Recipe } from '../../core/recipe.js';
 import type { Example } from '../../report/content.js';
+import { isAsScored, otherOperators } from '../remaking.js';
 
 /** A valid change of a sample that its target gets right when clean. */
 export interface Scored {
@@ -32,12 +32,6 @@ export function exampleOrder(seed: number, challenge: string): Random {
   return new Random(seed, 'examples', challenge);
 }
 
-export function otherOperators(): UserError {
-  return new UserError(
-    'These examples cannot be made again, as the operators have changed. Use the aeb version and AEB_OPERATORS of the run.',
-  );
-}
-
 /** Makes one change again, exactly as it was scored. */
 export async function remake(
   lab: Lab,
@@ -49,7 +43,7 @@ export async function remake(
   if (!fitsOperators(recipe, source.operators.specs)) throw otherOperators();
   const inputs = source.inputs([sample], seed, donorsOf);
   const [changed] = await source.operators.change(inputs, recipe.steps);
-  if (changed.fidelity !== fidelity) throw otherOperators();
+  if (!isAsScored(changed.fidelity, fidelity)) throw otherOperators();
   return {
     ...(await showChange(lab, target, inputs[0].sample, changed.sample)),
     label: target.classNames[labels[sample]],
