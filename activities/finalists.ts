@@ -21,7 +21,8 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
     const { space, baselines: hashes } = await steps.need(stepKeys.search(search));
     const baselines = await context.baselines(hashes);
     const samples = await finalistSamples(context);
-    const chosen = finalistsOf((await getSearch(context.db, context.runId, search)).state.candidates, space);
+    const { state } = await getSearch(context.db, context.runId, search);
+    const chosen = finalistsOf(state.candidates, space, state.ledger);
     let done = 0;
     const pruned = await Promise.all(
       chosen.map(({ id, recipe }) =>

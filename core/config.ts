@@ -46,7 +46,7 @@ const search = z.strictObject({
   maxSamples: whole(1, 100_000).default(432),
   repair: z.boolean().optional(),
   racing: z.boolean().default(true),
-  phylogeny: z.boolean().default(true),
+  phylogeny: z.boolean().optional(),
   surrogate: z.boolean().default(true),
   collectives: z.boolean().default(true),
   weights: z

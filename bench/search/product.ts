@@ -42,7 +42,7 @@ export function scoreTrial(arena: Arena, trial: Trial): Promise<TrialResult> {
 async function collect(arena: Arena, state: SearchState, space: SearchSpace): Promise<Collected> {
   const samples = samplesOf(arena.baselines[0], 'search', 0).slice(0, FINALIST_SAMPLES);
   const pruned: Finalist[] = [];
-  for (const { recipe } of finalistsOf(state.candidates, space)) {
+  for (const { recipe } of finalistsOf(state.candidates, space, state.ledger)) {
     pruned.push(
       await prune(recipe, space.operators, async (shorter) => {
         const flipRate = await arena.flipRate(shorter, samples);

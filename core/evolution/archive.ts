@@ -1,6 +1,7 @@
 import { clamp, ranked, uniqueBy } from '../collections.js';
-import { familiesOf } from '../recipe.js';
+import { familiesOf, specOf } from '../recipe.js';
 import { type Candidate, challengeOf, objectiveOf, type SearchSpace } from './candidate.js';
+import type { Ledger } from './ledger.js';
 import { isNearAny } from './neighbours.js';
 
 const STRENGTH_BINS = 3;
@@ -35,8 +36,21 @@ export function familyLeaders(archive: Candidate[], space: SearchSpace): Candida
   return uniqueBy(archive, (elite) => kindOf(elite, space)).filter((elite) => !isMixed(elite, space));
 }
 
+type Contender = Pick<Candidate, 'id' | 'recipe'>;
+
+/** For each family that has flipped none of the few samples that it met, the step that came nearest. */
+function nearMisses(ledger: Ledger, archive: Candidate[], space: SearchSpace): Contender[] {
+  const proven = new Set(archive.map((elite) => kindOf(elite, space)));
+  const singles = Object.values(ledger).map(({ best }) => ({ ...best, ...specOf(best.step, space.operators) }));
+  const unproven = singles.filter(({ family, value }) => value > 0 && !proven.has(family));
+  return uniqueBy(
+    ranked(unproven, ({ standing }) => standing),
+    ({ family }) => family,
+  ).map(({ id, step }) => ({ id, recipe: { steps: [step] } }));
+}
+
 /** A quarter of the places go to the best recipes that are not alike, the rest to each family's best and then to other kinds. */
-export function finalistsOf(candidates: Candidate[], space: SearchSpace): Candidate[] {
+export function finalistsOf(candidates: Candidate[], space: SearchSpace, ledger: Ledger = {}): Contender[] {
   const { finalists } = space.settings;
   const archive = archiveOf(candidates, space);
   const kinds = uniqueBy(archive, (elite) => kindOf(elite, space));
@@ -55,6 +69,7 @@ export function finalistsOf(candidates: Candidate[], space: SearchSpace): Candid
   const ordered = [
     ...distinct.slice(0, Math.ceil(finalists / 4)),
     ...familyLeaders(archive, space),
+    ...nearMisses(ledger, archive, space),
     ...distinct,
     ...kinds,
   ];

@@ -10,6 +10,9 @@ const INHERITED_SHARE = 0.92;
 /** That expectation weighs as much as so many samples. */
 const PRIOR_SAMPLES = 8;
 
+/** With one target it has shown no gain. */
+export const usesPhylogeny = ({ settings, targets }: SearchSpace): boolean => settings.phylogeny ?? targets > 1;
+
 export function ancestorsOf({ id, ancestors = [] }: Offspring): string[] {
   return [id, ...ancestors].slice(0, MAX_DISTANCE);
 }
@@ -83,7 +86,7 @@ export function withEstimates(candidates: Candidate[], space: SearchSpace): Cand
       const offset = (start - (other.candidate.start ?? 0)) / blockSize;
       const there = offset >= 0 && offset < other.trace.scores.length ? meanWhere(other.trace, offset, trace) : null;
       if (there === null) continue;
-      const distance = space.settings.phylogeny ? treeDistance(candidate, other.candidate) : Infinity;
+      const distance = usesPhylogeny(space) ? treeDistance(candidate, other.candidate) : Infinity;
       wider.push({ distance, estimate: other.estimate, shift: other.estimate - there });
     }
     known.push({ candidate, trace, estimate: estimateOf(meanWhere(trace, 0, trace) ?? 0, tally.samples, wider) });

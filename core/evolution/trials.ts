@@ -10,6 +10,7 @@ import {
   type Tally,
   type Trace,
 } from './candidate.js';
+import { usesPhylogeny } from './phylogeny.js';
 import { entryRung, type Promotion, rungsOf } from './racing.js';
 import { aimOf, joinTraces, traceOf } from './trace.js';
 
@@ -58,7 +59,7 @@ export function firstTrial(born: Offspring, parent: Candidate | undefined, queri
 
   const size = rungs[entryRung(space, queries)];
   const random = new Random('trial', space.seed, born.id);
-  const isEstimated = settings.phylogeny && parent.estimate !== undefined && rungs.length > 1;
+  const isEstimated = usesPhylogeny(space) && parent.estimate !== undefined && rungs.length > 1;
   let from = 0;
   if (isEstimated) {
     const start = Math.floor((parent.start ?? 0) / size) * size;

@@ -118,7 +118,8 @@ test('the state stays bounded over 150 generations', () => {
 test('at equal queries the genetic strategy beats the random one, and keeps every family', () => {
   const outcome = (strategy: SearchConfig['strategy'], seed: number) => {
     const space = spaceWith({ strategy, queries: 10_000 }, seed);
-    const finalists = finalistsOf(search(space).state.candidates, space).map(({ recipe }) => recipe);
+    const { candidates, ledger } = search(space).state;
+    const finalists = finalistsOf(candidates, space, ledger).map(({ recipe }) => recipe);
     return {
       best: trueFlipRate(finalists[0]),
       kinds: finalists.map((recipe) => familiesOf(recipe, OPERATORS).join('+')),
@@ -153,7 +154,7 @@ test.each<Partial<SearchConfig>>([
   { collectives: false },
 ])('%j changes which recipes are bred', (setting) => {
   const bred = (settings: Partial<SearchConfig>) =>
-    search(spaceWith({ ...SHORT, ...settings })).born.map(({ recipe }) => recipe);
+    search(spaceWith({ ...SHORT, phylogeny: true, ...settings })).born.map(({ recipe }) => recipe);
   expect(bred(setting)).not.toEqual(bred({}));
 });
 
@@ -182,6 +183,10 @@ test('with several targets, children begin on one, and enter the archive only on
   expect(new Set(asked.flat().flatMap(({ targets }) => targets ?? []))).toEqual(new Set([0, 1, 2]));
   const plain = search(spaceWith({ generations: 8, phylogeny: false }, 0, 3)).asked.flat();
   expect(plain.filter(({ targets }) => targets)).toEqual([]);
+});
+
+test('phylogeny is off by default with one target', () => {
+  expect(search(spaceWith(SHORT)).asked).toEqual(search(spaceWith({ ...SHORT, phylogeny: false })).asked);
 });
 
 test('another seed gives another search', () => {
