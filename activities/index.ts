@@ -1,3 +1,4 @@
+import { makesTasks } from '../domains/index.js';
 import { applyChange } from './changes/apply.js';
 import { reviewWait } from './changes/review.js';
 import { type CompressionActivities, createCompressionActivities } from './compression.js';
@@ -15,6 +16,7 @@ import { prepareRun } from './prepare.js';
 import { beginRound, isRaceOver, judgeRound } from './race.js';
 import { crossRounds } from './race-matrix.js';
 import { beginControl } from './search.js';
+import { TASK_WORK } from './tasks/index.js';
 import { checkTrainer, train } from './training/train.js';
 
 const EVALUATION = {
@@ -58,11 +60,19 @@ export type EvaluationActivities = ByRunId<typeof EVALUATION> &
   };
 export type TrainingActivities = ByRunId<typeof TRAINING>;
 
-function bind<T extends Record<string, (context: RunContext, ...args: never[]) => Promise<unknown>>>(
-  services: Services,
-  work: T,
-): ByRunId<T> {
-  return Object.fromEntries(Object.entries(work).map(([name, each]) => [name, forRun(services, each)])) as ByRunId<T>;
+type Work = Record<string, (context: RunContext, ...args: never[]) => Promise<unknown>>;
+
+/** A domain that generates its tasks has its own way to do some of the steps. The workflow is the same. */
+const FOR_TASKS: Work = TASK_WORK satisfies Partial<typeof EVALUATION & typeof TRAINING>;
+
+function bind<T extends Work>(services: Services, work: T): ByRunId<T> {
+  const entries = Object.entries(work).map(([name, usual]) => [
+    name,
+    forRun(services, (context, ...args: never[]) =>
+      (makesTasks(context.config.domain) ? (FOR_TASKS[name] ?? usual) : usual)(context, ...args),
+    ),
+  ]);
+  return Object.fromEntries(entries) as ByRunId<T>;
 }
 
 export function createEvaluationActivities(services: Services): EvaluationActivities {

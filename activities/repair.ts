@@ -6,8 +6,10 @@ import type { Database } from '../db/database.js';
 import type { DatasetIndex } from '../db/dataset.js';
 import type { RunRow } from '../db/runs.js';
 import { type Arm, Steps, stepKeys } from '../db/steps.js';
+import { makesTasks } from '../domains/index.js';
 import { loadModel } from './model-request.js';
 import { restoreBaseline, withTrainedWeights } from './models.js';
+import { restoreSolvers } from './tasks/stored-solver.js';
 
 export interface Workshop {
   db: Database;
@@ -91,11 +93,13 @@ export async function repairRun({ db, store, prepare }: Workshop, run: RunRow, c
     damagedAmong(store, [...files, ...(await partsOf(store, datasets)), ...baselines, ...(culprit ? [culprit] : [])]);
   const damaged = await survey();
 
-  if (damaged.some((hash) => files.includes(hash))) await mendModels(store, request, models);
+  if (makesTasks(request.config.domain)) await restoreSolvers(store, steps, request.config);
+  else if (damaged.some((hash) => files.includes(hash))) await mendModels(store, request, models);
   const ingested = damaged.filter((hash) => !files.includes(hash) && !baselines.includes(hash));
   // A bucket would vouch for a damaged object, and the data would not be read again.
   if (store.bucket) for (const hash of ingested) await store.remove(hash);
-  if (ingested.length > 0) await prepare({ ...request, staged: undefined }).catch(unlessRefused);
+  if (ingested.length > 0 && !makesTasks(request.config.domain))
+    await prepare({ ...request, staged: undefined }).catch(unlessRefused);
   if (damaged.some((hash) => baselines.includes(hash))) {
     for (const target of targets) await restoreBaseline(store, steps, target, request.config).catch(unlessRefused);
   }

@@ -10,6 +10,10 @@ export const QUEUES = ['evaluate', 'train'] as const;
 const BUCKET_URL = /^s3:\/\/([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])(?:\/(.*))?$/;
 
 const variables = z.object({
+  AEB_AGENTS: z
+    .string()
+    .refine((value) => !/^\w+:\/\/|^\{/.test(value), 'expected the path of a YAML file')
+    .optional(),
   AEB_ARTIFACTS: z
     .string()
     .refine((value) => !/^\w+:\//.test(value) || BUCKET_URL.test(value), 'expected a folder or s3://bucket/prefix')
@@ -36,6 +40,8 @@ const variables = z.object({
 
 /** What runs code or holds a secret is set on the worker, through its environment, and never in a run's config. */
 export interface WorkerSettings {
+  /** Says how to reach each agent. */
+  agentsFile?: string;
   /** The store's folder; with a bucket, this machine's cache of it. */
   artifacts: string;
   bucket?: BucketAddress;
@@ -82,6 +88,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): WorkerSettin
   const most = set.AEB_PROVIDER === 'cpu' ? Infinity : MAX_ACCELERATED_PROCESSES;
   return {
     ...storeSettings(set.AEB_ARTIFACTS, env),
+    agentsFile: set.AEB_AGENTS && resolve(set.AEB_AGENTS),
     drainSeconds: set.AEB_DRAIN_SECONDS,
     localWorker: set.AEB_LOCAL_WORKER,
     metricsAddress: set.AEB_METRICS_ADDRESS,

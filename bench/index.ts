@@ -14,6 +14,7 @@ const NAMES = [
   'tables',
   'graphs',
   'retrieval',
+  'agents',
   'pool',
   'operators',
 ];

@@ -3,6 +3,7 @@ import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { UserError } from '../core/errors.js';
 import { checkName } from '../core/run.js';
 import { deleteRun, getRun, insertRun, listRuns } from '../db/runs.js';
+import { makesTasks } from '../domains/index.js';
 import { Backend, type ClientOptions } from './backend.js';
 import { type ConfigSource, loadConfig } from './config-file.js';
 import { ResultPool } from './pool/index.js';
@@ -10,6 +11,7 @@ import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
 import { Schedules } from './schedules.js';
 import { type RunSummary, reconcile, summaryOf } from './status.js';
+import { taskRequest } from './tasks/request.js';
 import { startWorkflow } from './workflow.js';
 
 export interface StartOptions extends ConfigSource {
@@ -42,7 +44,10 @@ export class AebClient {
   /** Checks the config, the models and the data, and starts a run. A mistake throws a `UserError` and starts nothing. */
   async start(options: StartOptions): Promise<RunHandle> {
     if (options.id !== undefined) checkName(options.id, 'run id');
-    const request = await checkedRequest(await loadConfig(options), await this.backend.lab());
+    const config = await loadConfig(options);
+    const request = makesTasks(config.domain)
+      ? await taskRequest(config, this.backend)
+      : await checkedRequest(config, await this.backend.lab());
     const id = options.id ?? newRunId(request.config.name ?? request.models[0].name);
     const services = await this.backend.services();
     const taken = new UserError(

@@ -3,13 +3,13 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { isHubName } from '../compute/hub.js';
-import { DEFAULT_DOMAIN, type RunConfig } from '../core/config.js';
+import { DEFAULT_DOMAIN, type OwnConfig, type RunConfig } from '../core/config.js';
 import { parseConfig } from '../core/config-check.js';
 import { UserError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import { readTextFile } from '../domains/files/text.js';
 import { BACKSLASH_FIX, parseYaml, tooDeep } from '../domains/files/yaml.js';
-import { domainNamed } from '../domains/index.js';
+import { optionsOf } from '../domains/index.js';
 
 /** The ways to say what a run should do. Later ones override earlier ones. */
 export interface ConfigSource {
@@ -56,7 +56,7 @@ async function readTree(path: string): Promise<Tree> {
 
 /** The domain's own keys that carry this mark. */
 function markedKeys(domain: string, mark: 'path' | 'model'): string[] {
-  const { model, defaults: _defaults, ...others } = domainNamed(domain).options;
+  const { model, defaults: _defaults, own: _own, ...others } = optionsOf(domain);
   const within = (section: string, shape: z.ZodRawShape = {}): string[] =>
     Object.entries(shape).flatMap(([name, schema]) => {
       const inner = schema instanceof z.ZodOptional ? schema.unwrap() : schema;
@@ -67,11 +67,11 @@ function markedKeys(domain: string, mark: 'path' | 'model'): string[] {
 }
 
 /** Spells out the short forms: one model for a list of them, a path for a model, paths for `data`, words with commas. */
-function inFull(value: unknown, key: string, isItem: boolean): unknown {
+function inFull(value: unknown, key: string, isItem: boolean, own?: OwnConfig): unknown {
   if (key === 'models' && !isItem && value && !Array.isArray(value)) return [value];
   if (key === 'data' && (typeof value === 'string' || Array.isArray(value))) return { test: value };
   if (typeof value !== 'string') return value;
-  if (key === 'models') return { path: value };
+  if (key === 'models') return { [own?.modelKey ?? 'path']: value };
   return key === 'search.exclude' && !isItem ? value.split(/[,\s]+/).filter(Boolean) : value;
 }
 
@@ -81,18 +81,20 @@ interface Origin {
   pathKeys: Set<string>;
   /** Those of them that may name a model on Hugging Face instead. */
   modelKeys: Set<string>;
+  own?: OwnConfig;
 }
 
 /** A copy of `given`, found under `key` or as an item of the list there, in full and with every path absolute. */
 function resolved(given: unknown, key: string, isItem: boolean, origin: Origin, depth = 0): unknown {
   if (depth > LIMITS.configDepth) throw tooDeep('The config');
-  const value = inFull(given, key, isItem);
+  const value = inFull(given, key, isItem, origin.own);
   if (Array.isArray(value)) return value.map((item) => resolved(item, key, true, origin, depth + 1));
   if (isTree(value)) {
     const inner = (name: string): unknown =>
       resolved(value[name], key ? `${key}.${name}` : name, false, origin, depth + 1);
     return Object.fromEntries(Object.keys(value).map((name) => [name, inner(name)]));
   }
+  if (origin.own?.textKeys.includes(key)) return value;
   if (typeof value === 'string' && /[\p{Cc}\p{Cs}]/u.test(value.trim())) {
     throw new UserError(`${key} is ${JSON.stringify(value.slice(0, 200))}, with a control character. ${BACKSLASH_FIX}`);
   }
@@ -153,10 +155,12 @@ export async function loadConfig({ config = {}, models = [], data = [], set = []
   const pathKeys = new Set([...CORE_PATH_KEYS, ...markedKeys(domain, 'path')]);
   const modelKeys = new Set(['models.path', ...markedKeys(domain, 'model')]);
   const folder = typeof config === 'string' ? dirname(config) : '.';
-  const tree = resolved(given, '', false, { folder, pathKeys, modelKeys }) as Tree;
+  const options = optionsOf(domain);
+  const keys = { pathKeys, modelKeys, own: options.own };
+  const tree = resolved(given, '', false, { folder, ...keys }) as Tree;
   for (const [path, value] of overrides) {
     const key = path.filter((part) => !isPlace(part)).join('.');
-    setAt(tree, path, resolved(value, key, isPlace(path.at(-1)), { folder: '.', pathKeys, modelKeys }, path.length));
+    setAt(tree, path, resolved(value, key, isPlace(path.at(-1)), { folder: '.', ...keys }, path.length));
   }
-  return parseConfig(tree, domainNamed(domain).options);
+  return parseConfig(tree, options);
 }

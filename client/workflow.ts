@@ -5,6 +5,7 @@ import { count, shortList } from '../core/format.js';
 import type { RunRequest } from '../core/run.js';
 import { RUN_WORKFLOW, TASK_QUEUES } from '../core/temporal-names.js';
 import { getRun, type RunRow, reopenRun } from '../db/runs.js';
+import { makesTasks } from '../domains/index.js';
 import { type Services, withDeadline } from './backend.js';
 
 const CLOSING_MS = 45_000;
@@ -16,17 +17,26 @@ const literal = (text: string): string => text.replace(/[\\`*_[\]<>()!#|~]/g, '\
 export function introduce({ config, models }: RunRequest): { staticSummary: string; staticDetails: string } {
   const { harden, search } = config;
   const names = models.map(({ name }) => name).join(', ');
+  // A summary may have 200 bytes.
+  const shortNames = literal([...names].slice(0, 40).join(''));
+  const controls =
+    'Send the signal `pause` or `resume` to stop and go on. `aeb result` with the workflow id prints the findings.';
+  if (makesTasks(config.domain)) {
+    return {
+      staticSummary: `Evolve a benchmark for ${shortNames}`,
+      staticDetails: `This run surveys ${literal(names)} on generated tasks, evolves the generators' parameters, and confirms the best on fresh tasks. The **flip rate** is the share of episodes that fail.\n\n${controls}`,
+    };
+  }
   const retraining = harden
     ? ` It then retrains the model against them, for up to ${count(harden.rounds)} rounds.`
     : '';
   return {
-    // A summary may have 200 bytes.
-    staticSummary: `${harden ? 'Harden' : 'Find what breaks'} ${literal([...names].slice(0, 40).join(''))}`,
+    staticSummary: `${harden ? 'Harden' : 'Find what breaks'} ${shortNames}`,
     staticDetails:
       `This run evolves realistic changes that make ${literal(names)} get samples wrong, and confirms the best on ` +
       `held-out samples.${retraining} Small generations of a search run back to back in \`evolve\` activities; a large one is a child workflow.\n\n` +
       `The **flip rate** is the share of right answers that a change turns wrong while keeping a fidelity of ${search.minFidelity}. ` +
-      'Send the signal `pause` or `resume` to stop and go on. `aeb result` with the workflow id prints the findings.',
+      controls,
   };
 }
 
@@ -37,7 +47,7 @@ export function aboutRun({ config, models }: RunRequest): object {
   return {
     domain,
     models: models.map(({ name }) => name),
-    data: shortList(data.test.map((path) => basename(path))),
+    data: makesTasks(domain) ? undefined : shortList(data.test.map((path) => basename(path))),
     seed,
     search: { generations, queries, population, minFidelity },
     harden: harden && { rounds: harden.rounds, controls: harden.controls },

@@ -90,6 +90,8 @@ export function parseConfig(raw: unknown, options: DomainOptions): RunConfig {
     throw new UserError(`The config is not valid. ${[...problems].slice(0, MAX_PROBLEMS).join(' ')}`);
   }
   const config = parsed.data;
+  options.own?.check(config);
+  if (options.own) return config;
   if (config.search.objective === 'disparity' && config.data.groups.length === 0) {
     throw new UserError('search.objective is disparity, which compares groups. Name their columns in "data.groups".');
   }

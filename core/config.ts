@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from './limits.js';
 
 const share = z.number().min(0).max(1);
-const whole = (min: number, max: number) => z.number().int().min(min).max(max);
+export const whole = (min: number, max: number) => z.number().int().min(min).max(max);
 const path = z.string().min(1);
 export const listOf = <T extends z.ZodType>(item: T) =>
   z.preprocess((value) => (Array.isArray(value) || value === undefined ? value : [value]), z.array(item).max(1000));
@@ -107,13 +107,25 @@ const evaluation = z.strictObject({
 const SECTIONS = { model, data, search, harden, evaluation };
 type Sections = typeof SECTIONS;
 
+/** The whole config of a domain that has no model files and no data, in place of the common sections. */
+export interface OwnConfig {
+  schema: z.ZodType;
+  /** The key of a model for which a bare word under `models` stands. */
+  modelKey: string;
+  /** The keys whose values may have several lines. */
+  textKeys: string[];
+  /** Throws a `UserError` where settings do not go together. */
+  check(config: RunConfig): void;
+}
+
 /** The keys that a domain adds to each section, and its own defaults for the common keys. */
 export type DomainOptions = { [Name in keyof Sections]?: z.ZodRawShape } & {
   defaults?: { [Name in keyof Sections]?: Partial<z.output<Sections[Name]>> };
+  own?: OwnConfig;
 };
 
 /** `harden:` with nothing under it, or `harden: true`, asks for the section with its defaults. */
-function optionalSection<T extends z.ZodType>(section: T) {
+export function optionalSection<T extends z.ZodType>(section: T) {
   const switched = (value: unknown): unknown => (value === null || value === true ? {} : value || undefined);
   return z.preprocess(switched, section.optional());
 }
@@ -143,7 +155,12 @@ export type EvaluationConfig = z.output<typeof evaluation>;
 export type Control = (typeof CONTROLS)[number];
 export type ScoreKind = (typeof SCORE_KINDS)[number];
 
+export function searchDefaults(): SearchConfig {
+  return search.parse({});
+}
+
 export function configSchema(options: DomainOptions): z.ZodType<RunConfig> {
+  if (options.own) return options.own.schema as z.ZodType<RunConfig>;
   const sections = (Object.keys(SECTIONS) as (keyof Sections)[]).map((name) => {
     const section: z.ZodObject<Record<string, z.ZodType>> = SECTIONS[name];
     const defaults = Object.entries(options.defaults?.[name] ?? {}).map(([key, value]) => [

@@ -1,18 +1,12 @@
 import { z } from 'zod';
 import { CONTROLS, SCORE_KINDS } from './config.js';
 import { recipeSchema } from './recipe.js';
+import { estimate, maybe, measure, number, rate } from './result-parts.js';
+import { taskFindingsSchema } from './tasks/findings.js';
 
 export const RESULT_FORMAT_VERSION = 1;
 
-const number = z.number();
-const maybe = number.nullable();
-const estimate = z.object({ value: number, low: number, high: number }).describe('A value with its 95% interval');
-const rate = estimate.extend({ count: number, total: number }).describe('count / total, with its 95% Wilson interval');
 const group = z.enum(['original', 'hardened', ...CONTROLS]);
-
-const measure = estimate
-  .extend({ name: z.string(), unit: z.enum(['share', 'number']), samples: number })
-  .describe("A figure of the domain's own, such as MRR@10: its mean over held-out samples");
 
 const figures = z.object({
   flips: rate.nullable().describe('Flips over the samples that are right when clean'),
@@ -82,12 +76,12 @@ const modelEvaluation = z.object({
 const model = z.object({
   name: z.string(),
   group,
-  file: z.string().describe('A readable ONNX file'),
+  file: z.string().describe("A readable ONNX file, or an agent's prompt and worked examples as JSON"),
   sha256: z.string(),
   preprocessing: z.object({ description: z.string(), view: z.unknown(), encoding: z.unknown() }),
-  scores: z.enum(SCORE_KINDS),
+  scores: z.enum(SCORE_KINDS).nullable().describe('Null for an agent'),
   classNames: z.array(z.string()),
-  cleanAccuracy: number.describe('Over all of data.test'),
+  cleanAccuracy: number.describe("Over all of data.test; for an agent, the share of the survey's tasks that it solves"),
   clean: rate.nullable(),
   measures: z.array(measure).describe('On clean samples, and the accuracy on each set of evaluation.outside'),
   freshFlipRate: maybe.describe('Null without a final evaluation'),
@@ -228,6 +222,7 @@ export const resultSchema = z.object({
   stoppedBy: z.enum(['rounds', 'time', 'plateau']).nullable(),
   comparisons: z.array(comparison).describe('The hardened model less each other one, with paired intervals'),
   fairness: fairness.nullable().describe('Null without data.groups'),
+  tasks: taskFindingsSchema.optional(),
   benchmark: z.object({
     difficulty: maybe.describe('Accuracy lost under a challenge, averaged over challenges and targets'),
     diversity: maybe.describe("The mean Jaccard distance between two challenges' failures"),

@@ -18,6 +18,8 @@ import type { Scale } from '../core/pool/results.js';
 import type { Recipe } from '../core/recipe.js';
 import type { Note, Progress, RunError, RunRequest, RunStatus } from '../core/run.js';
 import type { Target } from '../core/target.js';
+import type { Played } from '../domains/agent/sheet.js';
+import type { Answer } from '../domains/agent/targets/caller.js';
 
 // Documents are `json`, not `jsonb`: it keeps the order of keys, and any text that users' files hold.
 
@@ -136,6 +138,34 @@ export const candidates = aeb.table(
     meanFidelity: doublePrecision('mean_fidelity'),
   },
   (table) => [primaryKey({ columns: [table.runId, table.search, table.id] })],
+);
+
+/** Each task that an agent has played, and each call outside a task, under a hash of both. */
+export const episodes = aeb.table(
+  'episodes',
+  {
+    runId: runId(),
+    key: text('key').notNull(),
+    solver: text('solver').notNull(),
+    /** `scored`, or why it is not. Null for a call outside a task. */
+    outcome: text('outcome'),
+    calls: integer('calls').notNull(),
+    tokens: bigint('tokens', { mode: 'number' }).notNull(),
+    played: json('played').$type<Played>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.key] })],
+);
+
+/** Each call that was paid for, stored as it ends. */
+export const replies = aeb.table(
+  'replies',
+  {
+    runId: runId(),
+    episode: text('episode').notNull(),
+    seat: text('seat').notNull(),
+    answer: json('answer').$type<Answer>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.episode, table.seat] })],
 );
 
 /** What a Temporal schedule starts each night from. It outlives the schedule, and so do its champions. */

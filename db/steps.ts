@@ -125,7 +125,7 @@ export interface Evaluation {
 
 /** A key of the `steps` table that carries the type of its value. */
 export type StepKey<T> = string & { value?: T };
-const key = <T>(...parts: (string | number)[]): StepKey<T> => parts.join('/');
+export const key = <T>(...parts: (string | number)[]): StepKey<T> => parts.join('/');
 
 export const stepKeys = {
   prepared: key<Prepared>('prepared'),

@@ -1,5 +1,7 @@
+import type { DomainOptions } from '../core/config.js';
 import { suggest } from '../core/config-check.js';
 import { UserError } from '../core/errors.js';
+import { AGENT_CONFIG } from './agent/options.js';
 import type { Domain } from './domain.js';
 import { graphDomain } from './graph/index.js';
 import { imageDomain } from './image/index.js';
@@ -15,10 +17,23 @@ const DOMAINS = new Map<string, Domain>([
   ['retrieval', retrievalDomain],
 ]);
 
-export const domainNames = (): string[] => [...DOMAINS.keys()];
+/** The domains whose recipes generate tasks. Those of the others change samples. */
+const TASK_DOMAINS = new Map<string, DomainOptions>([['agent', { own: AGENT_CONFIG }]]);
+
+export const domainNames = (): string[] => [...DOMAINS.keys(), ...TASK_DOMAINS.keys()];
+
+export const makesTasks = (name: string): boolean => TASK_DOMAINS.has(name);
 
 export function domainNamed(name: string): Domain {
   const domain = DOMAINS.get(name);
-  if (!domain) throw new UserError(`There is no domain "${name}". ${suggest(name, domainNames())}`);
-  return domain;
+  if (domain) return domain;
+  throw new UserError(
+    makesTasks(name)
+      ? `This is for model files and their samples, and the domain "${name}" has neither. docs/agents.md says what it can do.`
+      : `There is no domain "${name}". ${suggest(name, domainNames())}`,
+  );
+}
+
+export function optionsOf(name: string): DomainOptions {
+  return TASK_DOMAINS.get(name) ?? domainNamed(name).options;
 }

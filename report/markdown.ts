@@ -13,6 +13,7 @@ import {
   roundTable,
   type Table,
 } from './tables.js';
+import { taskTables } from './tasks/tables.js';
 
 /** Users' names stay text: no tag, link, emphasis, formula or new table cell can come of them. */
 function escaped(text: string): string {
@@ -32,13 +33,9 @@ function listSection(heading: string, items: string[]): string[] {
   return items.length === 0 ? [] : [`### ${heading}`, items.map((item) => `- ${escaped(item)}`).join('\n')];
 }
 
-/** The summary for a model card or a pull request. */
-export function markdownOf(result: RunResult): string {
-  const { name, verdict, data, notes, changes, promotion } = result;
-  const blocks = [
-    `## Robustness of ${escaped(name)}`,
-    caveatOf(result) && `> ${escaped(caveatOf(result) ?? '')}`,
-    escaped([...verdict, promotion?.reason ?? ''].join(' ').trim()),
+function sampleSections(result: RunResult): string[] {
+  const { data } = result;
+  return [
     ...tableSection(
       'Challenges',
       `A flip is a sample that is right when clean and wrong after a valid change. The rates are from held-out samples (the split has ${count(data?.heldOut ?? 0)}), which the search never saw.`,
@@ -56,6 +53,19 @@ export function markdownOf(result: RunResult): string {
     ...tableSection('Gaps between groups', 'On clean samples.', gapTable(result)),
     ...tableSection('The worst subgroups', 'Chosen on the search split, measured held-out.', subgroupTable(result)),
     ...tableSection('Further figures', 'On held-out samples, with 95% intervals.', measureTable(result)),
+  ];
+}
+
+/** The summary for a model card or a pull request. */
+export function markdownOf(result: RunResult): string {
+  const { name, verdict, notes, changes, promotion } = result;
+  const blocks = [
+    `## ${result.tasks ? 'Benchmark' : 'Robustness'} of ${escaped(name)}`,
+    caveatOf(result) && `> ${escaped(caveatOf(result) ?? '')}`,
+    escaped([...verdict, promotion?.reason ?? ''].join(' ').trim()),
+    ...(result.tasks
+      ? taskTables(result).flatMap((each) => tableSection(each.title, each.note, each))
+      : sampleSections(result)),
     ...listSection(
       'Warnings',
       notes.filter(({ level }) => level === 'warning').map(({ text }) => text),

@@ -19,7 +19,9 @@ import {
   stepKeys,
   type Trained,
 } from '../db/steps.js';
+import { makesTasks } from '../domains/index.js';
 import { type HuntRecord, readHunt } from './per-sample.js';
+import { readTaskRecord, type TaskRecord } from './tasks/record.js';
 
 export interface SearchRecord {
   queries: number;
@@ -54,6 +56,8 @@ export interface RunRecord {
   stoppedBy: StopReason | null;
   evaluation: Evaluation | null;
   promotion: RunResult['promotion'];
+  /** Null unless the domain generates its tasks. Such a run has no baselines, and so no `models` here. */
+  tasks: TaskRecord | null;
 }
 
 async function readSearches(
@@ -83,7 +87,9 @@ function modelsSoFar(originals: Hash[], rounds: RunRecord['rounds']): EvaluatedM
   const models = originals.map((baseline): EvaluatedModel => ({ group: 'original', baseline }));
   const last = rounds.at(-1);
   const latest = last?.end?.baseline ?? last?.start.baseline;
-  return latest && latest !== originals[0] ? [...models, { group: 'hardened', baseline: latest }] : models;
+  return originals.length > 0 && latest && latest !== originals[0]
+    ? [...models, { group: 'hardened', baseline: latest }]
+    : models;
 }
 
 async function read(db: Database, store: ArtifactStore, runId: string): Promise<RunRecord> {
@@ -123,6 +129,7 @@ async function read(db: Database, store: ArtifactStore, runId: string): Promise<
     stoppedBy: (await steps.get(stepKeys.roundStop(rounds.length)))?.reason ?? null,
     evaluation: await steps.get(stepKeys.evaluation),
     promotion: await steps.get(stepKeys.promotion),
+    tasks: makesTasks(run.request.config.domain) ? await readTaskRecord(db, runId, rounds.length) : null,
   };
 }
 

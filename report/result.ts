@@ -2,7 +2,7 @@ import { sum } from '../core/collections.js';
 import type { GenerationSummary } from '../core/evolution/search.js';
 import { hashOf } from '../core/hash.js';
 import { flipsOf, queriesOf } from '../core/outcomes.js';
-import { type ModelResult, RESULT_FORMAT_VERSION, type RoundResult, type RunResult } from '../core/result.js';
+import type { ModelResult, RoundResult, RunResult } from '../core/result.js';
 import { bootstrapRatioDifference, rate } from '../core/statistics/index.js';
 import { type Baseline, isRight } from '../core/target.js';
 import type { ArtifactStore } from '../db/artifacts.js';
@@ -14,6 +14,8 @@ import { benchmarkFigures } from './benchmark-figures.js';
 import { fairnessOf, fairnessVerdict } from './fairness.js';
 import { perSampleResults, perSampleVerdict } from './per-sample.js';
 import { type RunRecord, readRecord, type SearchRecord } from './record.js';
+import { runFactsOf } from './run-facts.js';
+import { taskResultOf } from './tasks/result.js';
 import { verdictOf } from './verdict.js';
 
 const REGAINED_SHARE = 0.9;
@@ -152,21 +154,13 @@ function digestOf({ hunt, searches, models, rounds, evaluation }: RunRecord): st
 }
 
 export async function resultOf(record: RunRecord, store: ArtifactStore): Promise<RunResult> {
+  if (record.tasks) return taskResultOf(record, record.tasks, store);
   const { run, prepared, rounds, evaluation } = record;
-  const { config, models } = run.request;
+  const { config } = run.request;
   const first: SearchRecord | undefined = rounds[0]?.search;
-  const cost = costOf(record);
   const result: RunResult = {
-    formatVersion: RESULT_FORMAT_VERSION,
-    runId: run.id,
-    name: config.name ?? models[0].name,
-    status: run.status,
-    error: run.error,
-    startedAt: run.startedAt.toISOString(),
-    endedAt: run.endedAt?.toISOString() ?? null,
+    ...runFactsOf(record),
     verdict: [],
-    generations: sum(rounds.map(({ search }) => search.history.length)),
-    queries: cost.queries.search,
     digest: digestOf(record),
     data: prepared?.data ?? null,
     models: await modelResults(record, store),
@@ -177,21 +171,13 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
       config.search.queriesPerSample,
       config.seed,
     ),
-    history: first?.history.map(({ bestRecipe: _recipe, weights: _weights, ...summary }) => summary) ?? [],
     control: controlResult(record),
     rounds: config.harden ? roundResults(record) : [],
     matrix: record.crossed?.matrix ?? null,
-    stoppedBy: record.stoppedBy,
     comparisons: evaluation?.comparisons ?? [],
     fairness: fairnessOf(record),
     benchmark: benchmarkFigures(first?.collection ?? [], record.originals, first?.queries ?? 0),
-    cost,
-    promotion: record.promotion,
-    reviews: record.reviews.map(({ challenge, decision, description }) => ({ challenge, decision, description })),
-    changes: record.changes.map(({ at, kind, description }) => ({ at: at.toISOString(), kind, description })),
-    notes: record.notes,
-    seed: config.seed,
-    config,
+    cost: costOf(record),
     versions: prepared?.versions ?? {},
   };
   return { ...result, verdict: [...verdictOf(result), ...perSampleVerdict(result), ...fairnessVerdict(result)] };

@@ -12,7 +12,7 @@ import type { Database } from '../../db/database.js';
 import { type RunRow, setRequest } from '../../db/runs.js';
 import { deleteSearches, findSearch, searchNames, setSearchState } from '../../db/searches.js';
 import { type SearchPlan, Steps, stepKeys } from '../../db/steps.js';
-import { domainNamed } from '../../domains/index.js';
+import { optionsOf } from '../../domains/index.js';
 
 /** The latest round's search, while no training has built on it. */
 interface OpenSearch extends SearchPlan {
@@ -62,14 +62,14 @@ export class Steering {
     const { search, harden } = this.config;
     if (change.rounds && !harden)
       throw new UserError('The run has no "harden" section, so it has no rounds. Change queries or generations.');
-    const trained = (await this.steps.series(stepKeys.roundEnd, 1)).length;
     const limits =
       change.kind === 'budget'
         ? { queries: change.queries, generations: change.generations }
         : await this.extended(change);
     const hasStopped = Boolean((await this.steps.get(stepKeys.roundStop(this.round)))?.reason);
     const rounds =
-      change.rounds && change.rounds + (change.kind === 'budget' ? 0 : hasStopped ? trained : (harden?.rounds ?? 0));
+      change.rounds &&
+      change.rounds + (change.kind === 'budget' ? 0 : hasStopped ? this.round - 1 : (harden?.rounds ?? 0));
     const isLimited = limits.queries !== undefined || limits.generations !== undefined;
 
     // Rounds that were asked for by name are not to be cut short by the rules that ended the race.
@@ -88,10 +88,11 @@ export class Steering {
   }
 
   async inject({ recipe }: ChangeOf<'inject'>): Promise<string> {
-    const prepared = await this.steps.get(stepKeys.prepared);
-    if (!prepared)
+    const space = (await this.steps.get(stepKeys.search(searchNames.round(1))))?.space;
+    const operators = space?.operators ?? (await this.steps.get(stepKeys.prepared))?.operators;
+    if (!operators)
       throw new UserError('The run is still reading its data. Inject the recipe once its search has begun.');
-    checkRecipe(recipe, prepared.operators, this.config.search.maxLength);
+    checkRecipe(recipe, operators, (space?.settings ?? this.config.search).maxLength);
     await this.needSearchAhead();
     if (this.open && this.isSearching()) await this.rewrite({}, { injected: [...this.open.state.injected, recipe] });
     else {
@@ -144,7 +145,7 @@ export class Steering {
   }
 
   private async configure(sections: Partial<RunConfig>): Promise<void> {
-    const config = parseConfig({ ...this.config, ...sections }, domainNamed(this.config.domain).options);
+    const config = parseConfig({ ...this.config, ...sections }, optionsOf(this.config.domain));
     await setRequest(this.tx, this.run.id, { ...this.run.request, config });
   }
 

@@ -1,3 +1,4 @@
+import { TURN_JOBS } from '../../domains/agent/turns.js';
 import { searchCompressionPart } from './compression.js';
 import { domainMeasures } from './domain-measures.js';
 import { huntSamples } from './hunt.js';
@@ -28,7 +29,7 @@ const JOBS = {
 type Report = (progress: string) => void;
 
 /** The work that blocks an event loop or can crash natively, and so runs in compute processes. */
-export type ComputeJobs = {
+export type ComputeJobs = typeof TURN_JOBS & {
   [Name in keyof typeof JOBS]: (
     input: Parameters<(typeof JOBS)[Name]>[1],
     report: Report,
@@ -40,5 +41,5 @@ export function createJobs(lab: Lab): ComputeJobs {
     name,
     (input: never, report: Report) => job(lab, input, report),
   ]);
-  return Object.fromEntries(entries);
+  return { ...TURN_JOBS, ...Object.fromEntries(entries) };
 }

@@ -1,10 +1,10 @@
-import { spawn } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { z } from 'zod';
 import { packagePath } from '../../compute/package.js';
 import { providePython } from '../../compute/programs/python.js';
+import { NOT_RUNNABLE_EXITS, startShell } from '../../compute/programs/shell.js';
 import { UserError } from '../../core/errors.js';
 import type { WorkerSettings } from '../settings.js';
 
@@ -35,14 +35,7 @@ export interface TrainerOrder {
   signal: AbortSignal;
 }
 
-/** Time to write a checkpoint after SIGTERM. */
-const STOP_GRACE_MS = 8000;
-const OUR_SECRETS = /^(DATABASE_URL$|AEB_WEBHOOK_URL$|TEMPORAL_)/;
 const USER_ERROR_EXIT = 2;
-const NOT_RUNNABLE_EXITS = [126, 127];
-
-/** Stops the trainer's process group once the worker's end of descriptor 3 closes, as on `kill -9` of the worker. */
-const WATCHDOG = `(trap '' TERM; cat <&3; kill -TERM 0; sleep ${STOP_GRACE_MS / 1000}; kill -KILL 0) >/dev/null 2>&1 &`;
 
 /** The shell words that start the trainer, and what they need in the environment. */
 async function commandOf(
@@ -81,21 +74,7 @@ export async function runTrainer(
   const jobPath = join(order.folder, 'job.json');
   await writeFile(jobPath, JSON.stringify(order.job, null, 2));
 
-  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !OUR_SECRETS.test(name)));
-  const child = spawn('sh', ['-c', `${WATCHDOG}\n${words} "$1"`, 'trainer', jobPath], {
-    env: { PYTHONUNBUFFERED: '1', ...inherited, ...env },
-    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
-    detached: true,
-  });
-  const killGroup = (name: NodeJS.Signals): void => {
-    try {
-      if (child.pid) process.kill(-child.pid, name);
-    } catch {
-      // The group is already gone.
-    }
-  };
-  // Closing the watchdog's pipe sends the SIGTERM, and the SIGKILL after it.
-  const stop = (): void => void child.stdio[3]?.destroy();
+  const { child, stop, ended } = startShell(words, [jobPath], { ...process.env, ...env });
   aborted.catch(stop);
 
   let [errors, feedFailure, isFed]: [string, unknown, boolean] = ['', undefined, false];
@@ -115,8 +94,6 @@ export async function runTrainer(
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     errors = (errors + text).slice(-2000);
   });
-  // A trainer that ends early breaks the pipe; its exit tells why.
-  child.stdin.on('error', () => {});
   child.stdin.write(order.probe);
   createInterface({ input: child.stdout }).on('line', (line) => {
     const event = parseEvent(line);
@@ -127,12 +104,7 @@ export async function runTrainer(
     isFed = true;
     void feed(event.step);
   });
-  // A shell in front of the trainer dies of the SIGTERM at once, while the trainer still writes its checkpoint.
-  child.on('exit', () => child.stdio[3]?.destroyed || killGroup('SIGKILL'));
-  const [code, killedBy] = await new Promise<[number | null, string | null]>((resolve, reject) => {
-    child.on('error', reject).on('close', (...ending) => resolve(ending));
-  });
-  killGroup('SIGKILL');
+  const [code, killedBy] = await ended;
 
   signal.throwIfAborted();
   if (feedFailure) throw feedFailure;

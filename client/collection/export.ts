@@ -7,6 +7,7 @@ import { specOf } from '../../core/recipe.js';
 import type { RunResult } from '../../core/result.js';
 import type { Confirmation } from '../../db/steps.js';
 import type { RunRecord } from '../../report/record.js';
+import { writeTaskCollection } from '../tasks/export.js';
 import { saveArtifacts } from './artifacts.js';
 import { croissantOf } from './croissant.js';
 import type { OriginalRow, SampleWriter } from './layout.js';
@@ -19,6 +20,8 @@ export interface Exported {
   challenges: number;
   changed: number;
   originals: number;
+  /** Of an agent run, whose tasks are `changed` and whose survey is `originals`: the lines of samples.jsonl. */
+  questions?: number;
 }
 
 /** Makes the samples of one run again, exactly as they were scored, and hands them to a writer. */
@@ -168,5 +171,7 @@ export async function exportCollection(out: string, lab: Lab, record: RunRecord,
       `The run ${result.runId} is ${result.status} and has no confirmed challenge to export. "aeb status" tells more.`,
     );
   }
-  return { folder, ...(await intoNewFolder(folder, (partial) => writeCollection(partial, lab, record, result))) };
+  const write = (partial: string): Promise<Omit<Exported, 'folder'>> =>
+    record.tasks ? writeTaskCollection(partial, record, result) : writeCollection(partial, lab, record, result);
+  return { folder, ...(await intoNewFolder(folder, write)) };
 }

@@ -47,6 +47,15 @@ function disagreements(a: string, b: string, places: number[]): [number, number]
   return [places.filter((i) => a[i] > b[i]).length, places.filter((i) => a[i] < b[i]).length];
 }
 
+function inBoth(length: number, a?: string, b?: string): number[] {
+  return range(length).filter((i) => a?.[i] !== '0' && b?.[i] !== '0');
+}
+
+/** The places that count towards both models' clean accuracy. */
+export function cleanInBoth(a: ModelScores, b: ModelScores): number[] {
+  return inBoth(a.right.length, a.counted, b.counted);
+}
+
 export function limitChecks({ challenges }: ModelScores, limit: number): Check[] {
   if (challenges.every(({ changed }) => changed === 0)) {
     throw new UserError(
@@ -62,16 +71,16 @@ export function limitChecks({ challenges }: ModelScores, limit: number): Check[]
 
 /** Whether `now` is worse than `before` beyond noise. Paired, flips are compared on the samples that both get right. */
 export function baselineChecks(now: ModelScores, before: ModelScores, paired: boolean): Check[] {
-  const all = range(now.right.length);
-  const bothRight = all.filter((i) => now.right[i] === '1' && before.right[i] === '1');
+  const all = cleanInBoth(now, before);
   const accuracy = {
     challenge: null,
     finding: `Clean accuracy is ${percent(now.clean.value)} against ${percent(before.clean.value)}`,
     p: paired ? pairedPValue(...disagreements(before.right, now.right, all)) : unpairedPValue(before.clean, now.clean),
   };
-  const flipRates = now.challenges.map(({ id, description, flips, flipped }) => {
+  const flipRates = now.challenges.map(({ id, description, flips, flipped, counted }) => {
     const old = before.challenges.find((challenge) => challenge.id === id);
     if (!old) throw new UserError(`The baseline has no challenge ${id}. Replay its model on this collection again.`);
+    const bothRight = inBoth(now.right.length, counted ?? now.right, old.counted ?? before.right);
     return {
       challenge: id,
       finding: `${description}: flips ${percent(flips.value)} against ${percent(old.flips.value)}`,

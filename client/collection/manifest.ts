@@ -80,19 +80,28 @@ function checkReferences({ classNames, outputOf, originals, challenges }: Collec
   expect(new Set(challenges.map(({ id }) => id)).size === challenges.length, 'challenges', 'one is there twice');
 }
 
-export async function readCollection(folder: string): Promise<Collection> {
+const FIX = 'Name a folder that "aeb export" wrote.';
+
+export function checkedManifest<T>(folder: string, schema: z.ZodType<T>, value: unknown): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [{ path: where, message }] = parsed.error.issues;
+  throw new UserError(`${join(folder, COLLECTION_FILE)} is damaged at "${where.join('.')}" (${message}). ${FIX}`);
+}
+
+/** A collection of any domain, of which only the version and the domain are checked. */
+export async function readManifest(folder: string): Promise<{ domain: string }> {
   const path = join(folder, COLLECTION_FILE);
-  const fix = 'Name a folder that "aeb export" wrote.';
-  if (!(await isFile(path))) throw new UserError(`${folder} has no ${COLLECTION_FILE}. ${fix}`);
-  const raw = await readJson(await fileInside(folder, COLLECTION_FILE), LIMITS.jsonBytes, fix);
+  if (!(await isFile(path))) throw new UserError(`${folder} has no ${COLLECTION_FILE}. ${FIX}`);
+  const raw = await readJson(await fileInside(folder, COLLECTION_FILE), LIMITS.jsonBytes, FIX);
   refuseNewer(path, raw, COLLECTION_FORMAT_VERSION);
-  const checked = <T>(schema: z.ZodType<T>, value: unknown): T => {
-    const parsed = schema.safeParse(value);
-    if (parsed.success) return parsed.data;
-    const [{ path: where, message }] = parsed.error.issues;
-    throw new UserError(`${path} is damaged at "${where.join('.')}" (${message}). ${fix}`);
-  };
-  const collection = checked(collectionSchema.superRefine(checkReferences), raw);
-  checked(z.object({ preprocessing: domainNamed(collection.domain).preprocessingSchema }), collection);
+  return checkedManifest(folder, z.looseObject({ domain: z.string() }), raw);
+}
+
+export async function readCollection(folder: string): Promise<Collection> {
+  const manifest = await readManifest(folder);
+  const { preprocessingSchema } = domainNamed(manifest.domain);
+  const collection = checkedManifest(folder, collectionSchema.superRefine(checkReferences), manifest);
+  checkedManifest(folder, z.object({ preprocessing: preprocessingSchema }), collection);
   return collection;
 }

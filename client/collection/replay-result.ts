@@ -18,6 +18,8 @@ const scoresSchema = z.object({
   cleanAccuracy: z.number(),
   clean: rate,
   right: bits,
+  /** Only for an agent, whose list holds the challenges' tasks too: those of the survey that could be scored. */
+  counted: bits.optional(),
   /** The highest of the challenges' flip rates. */
   worstFlipRate: z.number(),
   challenges: z.array(
@@ -32,6 +34,8 @@ const scoresSchema = z.object({
       /** How many samples had a valid change. */
       changed: whole,
       flipped: bits,
+      /** Only for an agent: this challenge's tasks that could be scored. */
+      counted: bits.optional(),
     }),
   ),
   warnings: z.array(z.string()),

@@ -11,8 +11,10 @@ import { sha256 } from '../../core/hash.js';
 import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../../core/statistics/index.js';
 import { ArtifactStore } from '../../db/artifacts.js';
 import { loadConfig } from '../config-file.js';
+import { holdsTasks, readTaskCollection } from '../tasks/manifest.js';
+import { scoreAgents } from '../tasks/replay.js';
 import { loadArtifacts } from './artifacts.js';
-import { baselineChecks, limitChecks } from './gate.js';
+import { baselineChecks, cleanInBoth, limitChecks } from './gate.js';
 import { type Collection, readCollection } from './manifest.js';
 import { recipeMaterial, storedMaterial } from './material.js';
 import {
@@ -144,13 +146,43 @@ async function isOwnModel(collection: Collection, path: string): Promise<boolean
   return sha256(await readFile(join(folder, main))) === collection.model.sha256;
 }
 
+/** A collection of either kind. */
+interface Opened {
+  digest: string;
+  seed: number;
+  /** With `isBaseline`, the second model is the one that a gate holds the first against. */
+  score(models: string[], isBaseline: boolean): ReturnType<typeof scoreModels>;
+}
+
+async function openCollection(options: ScoringOptions): Promise<Opened> {
+  if (await holdsTasks(options.collection)) {
+    if (options.data || options.detect)
+      throw new UserError(`${options.collection} holds generated tasks. Leave out --data and --detect.`);
+    const collection = await readTaskCollection(options.collection);
+    return {
+      ...collection,
+      score: (agents, isBaseline) =>
+        scoreAgents(collection, agents, settingsFor(isBaseline ? [0] : [...agents.keys()], options.set ?? [])),
+    };
+  }
+  const collection = await readCollection(options.collection);
+  return {
+    ...collection,
+    async score(paths, isBaseline) {
+      // How to feed the collection's own model is known, whatever the new one needs.
+      const setFor = isBaseline && (await isOwnModel(collection, paths[1])) ? [0] : undefined;
+      return scoreModels(collection, options, paths, setFor);
+    },
+  };
+}
+
 /** Scores a model on an exported collection, with no service running. A mistake throws a `UserError`. */
 export async function replay(options: ReplayOptions): Promise<ReplayResult> {
   const { model, baseline, maxFlipRate } = options;
   if (maxFlipRate !== undefined && !(maxFlipRate >= 0 && maxFlipRate <= 1)) {
     throw new UserError(`The highest flip rate is a share from 0 to 1, not ${maxFlipRate}. Write 25% as 0.25.`);
   }
-  const collection = await readCollection(options.collection);
+  const collection = await openCollection(options);
   const earlier =
     baseline !== undefined && (await isEarlierReplay(baseline)) ? await readEarlierReplay(baseline) : null;
   if (earlier && earlier.collection.digest !== collection.digest) {
@@ -159,9 +191,7 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
     );
   }
   const paths = baseline === undefined || earlier ? [model] : [model, baseline];
-  // How to feed the collection's own model is known, whatever the new one needs.
-  const setFor = paths.length > 1 && (await isOwnModel(collection, paths[1])) ? [0] : undefined;
-  const { scope, models } = await scoreModels(collection, options, paths, setFor);
+  const { scope, models } = await collection.score(paths, paths.length > 1);
   const [scores] = models;
   const before: ModelScores | undefined = earlier ?? models[1];
   const paired = !earlier || earlier.samples.sha256 === scope.samples.sha256;
@@ -182,18 +212,18 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
 export async function compareModels(options: ScoringOptions & { models: string[] }): Promise<ModelComparison> {
   if (options.models.length < 2)
     throw new UserError('A comparison needs two models or more. Repeat --model, or use "aeb replay" for one.');
-  const collection = await readCollection(options.collection);
-  const { scope, models } = await scoreModels(collection, options, options.models);
+  const collection = await openCollection(options);
+  const { scope, models } = await collection.score(options.models, false);
   const numbers = (bits: string): number[] => Array.from(bits, Number);
   const flipsOf = ({ right, challenges }: ModelScores, place: number): { hits: number[]; eligible: number[] } => ({
     hits: numbers(challenges[place].flipped),
-    eligible: numbers(right),
+    eligible: numbers(challenges[place].counted ?? right),
   });
   const [first, ...later] = models;
   const differences = later.map((scores) => ({
     model: scores.model.name,
     cleanAccuracy: bootstrapMean(
-      numbers(scores.right).map((right, i) => right - Number(first.right[i])),
+      cleanInBoth(scores, first).map((i) => Number(scores.right[i]) - Number(first.right[i])),
       collection.seed,
     ),
     challenges: scores.challenges.map(({ id }, place) => ({

@@ -106,11 +106,10 @@ export function addRunCommands(program: Command): void {
     );
   });
   runCommand<Flags & { out: string }>(program, 'export', "save a run's challenges as a data set", async (run, flags) =>
-    output(
-      flags,
-      await run.export(flags.out),
-      ({ folder, challenges, changed, originals }) =>
-        `Wrote ${challenges} challenges to ${folder}: ${count(changed)} changed samples and ${count(originals)} originals.`,
+    output(flags, await run.export(flags.out), ({ folder, challenges, changed, originals, questions }) =>
+      questions === undefined
+        ? `Wrote ${challenges} challenges to ${folder}: ${count(changed)} changed samples and ${count(originals)} originals.`
+        : `Wrote ${challenges} challenges to ${folder}: ${count(changed)} tasks, and ${count(originals)} of the survey. samples.jsonl has the ${count(questions)} that need no sandbox.`,
     ),
   ).requiredOption('--out <folder>', 'a new or empty folder');
   runCommand<Flags & { out: string }>(program, 'flips', "save a per-sample run's flips", async (run, flags) =>

@@ -22,6 +22,8 @@ const EXAMPLES_SHOWN = 12;
 /** The challenges of each round, rejected ones included, since a person can change their mind. */
 async function readRounds(run: RunHandle): Promise<{ record: RunRecord; rounds: ReviewItem[][] }> {
   const { record, result } = await readRun(run);
+  if (record.tasks)
+    throw new UserError(`The run ${run.id} has no samples to show. "aeb review ${run.id}" lists its challenges.`);
   const decisions = new Map(result.reviews.map(({ challenge, decision }) => [challenge, decision]));
   const rounds = record.rounds.map(({ search }) =>
     search.confirmations.map(({ challenge: { id, recipe, description, family, searchFlipRate } }) => ({

@@ -61,7 +61,7 @@ export function runPage(
   const path = (page: string): string => pathOf('runs', runId, page);
   const isLive = isOpen(status);
   const awaitsReview = isLive && progress.phase === 'review';
-  const hasChallenges = record.rounds.some(({ search }) => search.confirmations.length > 0);
+  const hasChallenges = !record.tasks && record.rounds.some(({ search }) => search.confirmations.length > 0);
   const round = record.rounds.length;
   const latest = record.rounds.at(-1)?.search.history.at(-1);
   return dashboardPage(

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { configSchema, DEFAULT_DOMAIN } from '../../core/config.js';
 import { resultSchema } from '../../core/result.js';
-import { domainNamed, domainNames } from '../../domains/index.js';
+import { domainNames, optionsOf } from '../../domains/index.js';
 
 type Node = z.core.JSONSchema.JSONSchema;
 
@@ -19,7 +19,7 @@ function withShortForms(schema: z.ZodPipe, node: Node): void {
 }
 
 function schemaFor(domain: string): Node {
-  const schema = z.toJSONSchema(configSchema(domainNamed(domain).options), {
+  const schema = z.toJSONSchema(configSchema(optionsOf(domain)), {
     io: 'input',
     target: 'draft-7',
     override({ zodSchema, jsonSchema }) {
@@ -34,7 +34,7 @@ function schemaFor(domain: string): Node {
   models.items = { anyOf: [models.items as Node, { type: 'string', minLength: 1 }] };
   // The models and the test data may come from the command line.
   delete schema.required;
-  delete data.required;
+  delete data?.required;
   return schema;
 }
 

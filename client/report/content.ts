@@ -29,7 +29,7 @@ async function examplesOf(
 ): Promise<ReportContent['examples']> {
   const examples: ReportContent['examples'] = new Map();
   const { challenges, runId, seed } = result;
-  if (challenges.length === 0) return examples;
+  if (challenges.length === 0 || record.tasks) return examples;
   const baselines = await Promise.all((await roundBaselines(db, runId, 1)).map((hash) => lab.baseline(hash)));
   for (const { challenge, outcomes } of record.rounds[0].search.collection) {
     const { id, recipe } = challenge;

@@ -18,6 +18,7 @@ function resolveCommand(command: string): string {
 
 /** The worker runs in the home, so each setting comes with the way to make the caller's relative paths absolute. */
 const SETTINGS: Record<string, (value: string) => string> = {
+  AEB_AGENTS: (value) => resolve(value),
   AEB_ARTIFACTS: (value) => (value.includes('://') ? value : resolve(value)),
   AEB_METRICS_ADDRESS: unchanged,
   AEB_OPERATORS: (value) => value.replace(/[^,]+/g, (part) => (namesFile(part.trim()) ? resolve(part.trim()) : part)),

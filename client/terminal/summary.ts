@@ -4,6 +4,8 @@ import type { Estimate } from '../../core/statistics/index.js';
 import { gapTable, groupTable } from '../../report/fairness.js';
 import { perSampleTable } from '../../report/per-sample.js';
 import { measureTable, withoutEmptyColumns } from '../../report/tables.js';
+import { unscoredWarning } from '../../report/tasks/result.js';
+import { taskTables } from '../../report/tasks/tables.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
 import { table } from './text.js';
 
@@ -101,18 +103,30 @@ function evaluationSection({ models, comparisons }: RunResult): string[] {
   ];
 }
 
+const SAMPLE_SECTIONS = [
+  challengeSection,
+  perSampleSection,
+  roundSection,
+  evaluationSection,
+  groupSection,
+  measureSection,
+];
+
+function taskSections(result: RunResult): string[] {
+  const warnings = (result.tasks?.usage ?? []).flatMap(unscoredWarning).map(({ text }) => `Warning: ${text}`);
+  const tables = taskTables(result).map(
+    ({ title, note, head, rows }) => `${title}. ${note}\n${table([head, ...rows], '  ')}`,
+  );
+  return [...tables, ...warnings];
+}
+
 /** A run's result in words, for the terminal. */
 export function describeResult(result: RunResult): string {
   const { runId, status, generations, queries, digest, models, promotion } = result;
   const hardened = models.find(({ group }) => group === 'hardened');
   return [
     `The run ${runId} is ${status}: ${count(generations)} generations, ${count(queries)} queries, digest ${digest.slice(0, 12)}.`,
-    ...challengeSection(result),
-    ...perSampleSection(result),
-    ...roundSection(result),
-    ...evaluationSection(result),
-    ...groupSection(result),
-    ...measureSection(result),
+    ...(result.tasks ? taskSections(result) : SAMPLE_SECTIONS.flatMap((section) => section(result))),
     result.verdict.join('\n'),
     promotion
       ? `${promotion.promoted ? 'Promoted' : 'Not promoted'}; the champion is version ${promotion.version}. ${promotion.reason}`

@@ -8,6 +8,7 @@ import { type Collective, collectivesOf, SHARES } from './collectives.js';
 import type { Lore } from './ledger.js';
 import { freedomOf, Moves } from './moves.js';
 import { isNearAny } from './neighbours.js';
+import { drawParent, stepsNear } from './open-ended.js';
 import { ancestorsOf } from './phylogeny.js';
 import { rankSelection, tournament } from './selection.js';
 import { isTrusted, type Memory, Surrogate } from './surrogate.js';
@@ -80,6 +81,10 @@ class Breeder {
     const { first, decay, least } = FOUNDER_SHARE;
     const founders = Math.max(this.untried.length > 0 ? first / 2 : least, first * decay ** (this.generation - 2));
     if (this.parents.population.length === 0 || random.chance(founders)) return this.newcomer();
+    if (this.space.openEnded) {
+      const parent = drawParent(this.parents.all, random);
+      return this.child([parent], () => stepsNear(parent, this.space, random));
+    }
     if (leaders.length > 0 && random.chance(LEADER_SHARE)) {
       const leader = random.weighted(leaders, ({ recipe }) => this.appeal(this.lore.spec(recipe.steps[0])));
       return this.child([leader], () => this.moves.tune(leader.recipe.steps));

@@ -18,6 +18,8 @@ export interface SearchSpace {
   samples: number;
   /** Recipes that a person has rejected so far; the search keeps away from their neighbours. */
   rejected?: Recipe[];
+  /** Keeps every candidate, and draws parents from all of them. */
+  openEnded?: boolean;
 }
 
 export interface Genome {
@@ -68,6 +70,8 @@ export interface Tally {
   failures: [position: number, target: number, prediction: number][];
   /** Present where the objective is disparity. */
   subgroups?: SubgroupCounts;
+  /** 0 to 1: an objective of the scorer's own, over all the samples so far. It takes the flip rate's place. */
+  merit?: number;
   /** A trial has them; a candidate keeps their `Trace`. */
   readings?: Readings;
 }
@@ -96,7 +100,7 @@ export interface Candidate extends Offspring {
 export const addLists = (a: number[] | undefined, b: number[]): number[] => b.map((value, i) => value + (a?.[i] ?? 0));
 
 export function addTallies(earlier: Tally | undefined, later: Tally): Tally {
-  const { subgroups, readings } = later;
+  const { subgroups, readings, merit } = later;
   return {
     samples: (earlier?.samples ?? 0) + later.samples,
     queries: (earlier?.queries ?? 0) + later.queries,
@@ -105,6 +109,7 @@ export function addTallies(earlier: Tally | undefined, later: Tally): Tally {
     pressure: (earlier?.pressure ?? 0) + later.pressure,
     fidelity: (earlier?.fidelity ?? 0) + later.fidelity,
     failures: [...(earlier?.failures ?? []), ...later.failures],
+    ...(merit !== undefined && { merit }),
     ...(subgroups && {
       subgroups: {
         eligible: addLists(earlier?.subgroups?.eligible, subgroups.eligible),
@@ -134,7 +139,7 @@ export function flipRateOf({ tally }: { tally: Tally }): number {
 
 /** What the search maximises, as measured: the flip rate, or by how much one subgroup's exceeds the rest's. */
 export function objectiveOf({ tally }: { tally: Tally }): number {
-  if (!tally.subgroups) return flipRateOf({ tally });
+  if (!tally.subgroups) return tally.merit ?? flipRateOf({ tally });
   const { eligible, flips } = tally.subgroups;
   const all = { hits: sum(tally.flips), total: sum(tally.eligible) };
   return Math.max(0, ...eligible.map((total, i) => cautiousGap({ hits: flips[i], total }, all)));

@@ -7,6 +7,7 @@ import { collectiveSurvivors, collectivesOf } from './collectives.js';
 import { adaptWeights, featuresOf, fitness, fitnessTerms, type Weights } from './fitness.js';
 import { type Ledger, Lore, recordSingles } from './ledger.js';
 import { isNearAny } from './neighbours.js';
+import { keptOf } from './open-ended.js';
 import { withEstimates } from './phylogeny.js';
 import { entryRung, type Promotion, placesOf, promotionsOf, rungsOf } from './racing.js';
 import { type Memory, remember } from './surrogate.js';
@@ -201,7 +202,7 @@ export function tell(state: SearchState, trials: Trial[], results: TrialResult[]
     weights: settings.adaptiveWeights
       ? adaptWeights(state.weights, meanDiversity, settings.targetDiversity)
       : state.weights,
-    candidates: [...new Set([...population, ...archive, ...due])],
+    candidates: [...new Set([...population, ...archive, ...due, ...keptOf(all, space)])],
     population: population.map(({ id }) => id),
     inherited: [],
     injected: [],

@@ -3,6 +3,7 @@ import type { RunResult } from '../../core/result.js';
 import type { ReportContent } from '../content.js';
 import { type Html, html, page, policyFor } from '../html.js';
 import { caveatOf, moment } from '../tables.js';
+import { taskSections } from '../tasks/page.js';
 import { challengeSection, confusionSection } from './challenges.js';
 import { fairnessSection } from './fairness.js';
 import { evaluationSection, raceSection } from './hardening.js';
@@ -77,14 +78,17 @@ function headline({ models, challenges, queries, generations }: RunResult): Html
 /** One file that needs no network and no script. */
 export function reportPage(content: ReportContent): string {
   const { result } = content;
-  const sections = SECTIONS.flatMap((section) => section(content) ?? []);
+  const sections = result.tasks
+    ? [...taskSections(result, result.tasks), repeatSection(content)]
+    : SECTIONS.flatMap((section) => section(content) ?? []);
+  const kind = result.tasks ? 'Benchmark' : 'Robustness';
   const caveat = caveatOf(result);
   const head = html`<meta http-equiv="Content-Security-Policy" content="${REPORT_POLICY}">`;
   return page(
-    { title: `${result.name}: robustness report`, style: STYLE, head },
-    html`<header><div class="eyebrow">Robustness report</div><h1>${result.name}</h1>
+    { title: `${result.name}: ${kind.toLowerCase()} report`, style: STYLE, head },
+    html`<header><div class="eyebrow">${kind} report</div><h1>${result.name}</h1>
 <nav class="contents">${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}</nav></header>
-<main>${caveat && html`<p class="notice">${caveat}</p>`}${verdictCard(result)}${headline(result)}${warnings(result.notes)}
+<main>${caveat && html`<p class="notice">${caveat}</p>`}${verdictCard(result)}${!result.tasks && headline(result)}${warnings(result.notes)}
 ${sections.map(({ id, title, lead, body }) => html`<section id="${id}"><h2>${title}</h2><p class="lead">${lead}</p>${body}</section>`)}
 </main><footer class="small">Made by aeb from the run ${result.runId}, started ${moment(result.startedAt)}.</footer>`,
   );

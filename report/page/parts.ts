@@ -76,9 +76,9 @@ export function facts(items: [string, Content][]): Html {
 }
 
 /** A rate on a track from 0 to 100%, with its interval. The figure always stands beside it. */
-export function rateBar({ value, low, high }: Estimate): Html {
+export function rateBar({ value, low, high }: Estimate, colour: 'flip' | 'blue' = 'flip'): Html {
   return html`<svg class="bar" aria-hidden="true"><rect y="3" width="100%" height="8" rx="2" fill="var(--line)"/>
-<rect y="3" width="${percent(value)}" height="8" rx="2" fill="var(--flip)"/>
+<rect y="3" width="${percent(value)}" height="8" rx="2" fill="var(--${colour})"/>
 <line x1="${percent(low)}" x2="${percent(high)}" y1="7" y2="7" stroke="var(--ink)" stroke-width="2"/></svg>`;
 }
 

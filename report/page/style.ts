@@ -83,6 +83,16 @@ td.words { min-width: 200px; }
 .matrix td { width: 74px; border: 2px solid var(--card); background-clip: padding-box; }
 .matrix th[scope=row], .matrix thead th:first-child { text-align: left; padding-left: 0; }
 .matrix td.empty { background: var(--page); }
+.maps { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 290px), 1fr)); gap: 10px 28px; font-size: 14px; }
+.map td { background: var(--page); line-height: 1.2; white-space: nowrap; }
+.map th { white-space: nowrap; }
+.map small { display: block; color: var(--soft); font-size: 11px; }
+.map td.above { background: color-mix(in srgb, var(--blue) 22%, var(--card)); }
+.map td.below { background: color-mix(in srgb, var(--flip) 22%, var(--card)); }
+.failure { border-top: 1px solid var(--line); padding: 7px 0; overflow-wrap: anywhere; }
+.failure b { color: var(--ink); font-weight: 600; }
+.failure .small { margin: 10px 0 0; }
+.reply { border-left: 3px solid var(--flip); }
 .bar { width: 150px; height: 14px; vertical-align: middle; margin-right: 10px; }
 dl { display: grid; grid-template-columns: minmax(0, 1fr) minmax(0, 3fr); gap: 6px 20px; margin: 0; font-size: 13.5px; }
 dt { color: var(--soft); } dd { margin: 0; }

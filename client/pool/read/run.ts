@@ -8,6 +8,7 @@ import type { ArtifactStore } from '../../../db/artifacts.js';
 import type { Database } from '../../../db/database.js';
 import { Steps, stepKeys } from '../../../db/steps.js';
 import { readRecord } from '../../../report/record.js';
+import { addTaskResults } from '../../tasks/pool.js';
 import type { ReadResults } from './index.js';
 import { addSample, checkedName, type Reading, type ReadOptions } from './options.js';
 
@@ -34,7 +35,7 @@ export async function readRunResults(
       `The run ${runId} is ${record.run.status}. Add it when it has ended; "aeb wait ${runId}" waits for that.`,
     );
   }
-  if (record.models.length === 0)
+  if (record.models.length === 0 && !record.tasks?.survey)
     throw new UserError(`The run ${runId} ended before it had results. "aeb status ${runId}" tells why.`);
   const builder = new ResultsBuilder();
   const options = { source: given.source, tags: [`run:${runId}`, ...(given.tags ?? [])] };
@@ -46,6 +47,10 @@ export async function readRunResults(
     spellings: new Map(),
     fallbackSource: RUNS_SOURCE,
   };
+  if (record.tasks) {
+    addTaskResults(reading, record, record.tasks);
+    return { results: builder.build(), warnings: [] };
+  }
   const add = (baseline: Baseline, sample: number, suffix: string, tags: string[], value: number): void => {
     const label = baseline.labels[sample];
     const place = addSample(reading, {

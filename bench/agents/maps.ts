@@ -1,0 +1,38 @@
+import { groupBy, range } from '../../core/collections.js';
+import { count, percent } from '../../core/format.js';
+import { cellOf } from '../../core/tasks/capability-map.js';
+import { fitMaps } from '../../domains/agent/maps.js';
+import { successOf } from '../../domains/agent/sheet.js';
+import { contestFor } from './evolve.js';
+
+const THRESHOLD = 0.5;
+const [SURVEY, SURVEYS] = [48, 20];
+
+/** Holds maps from surveys of the default size against each cell's success rate on many other tasks. */
+export async function benchMaps(seed: number, scale: number): Promise<void> {
+  const models = [0.3, 0.5, 0.7].map((skill) => `scripted:noisy:${skill}`);
+  const { arena, solvers, territory } = await contestFor({ models, tasks: { families: ['reasoning', 'silo'] } });
+  const many = await arena.play(solvers, territory.survey(seed - 1, Math.ceil(2500 * scale)));
+  const tally = { cells: 0, covered: 0, claimed: 0, right: 0 };
+  for (const draw of range(Math.ceil(SURVEYS * scale), seed)) {
+    const survey = await arena.play(solvers, territory.survey(draw, SURVEY));
+    for (const { family, axes, targets } of fitMaps(territory, survey, solvers.length, THRESHOLD)) {
+      const own = many.filter(({ order }) => order.family === family);
+      for (const [place, rows] of groupBy(own, ({ order }) => cellOf(axes, order.parameters))) {
+        for (const [solver, { cells }] of targets.entries()) {
+          const [{ success, region }, truth] = [cells[place], successOf(rows, solver)?.value ?? 0];
+          if (!success) continue;
+          tally.cells++;
+          tally.covered += Number(success.low <= truth && truth <= success.high);
+          tally.claimed += Number(region !== 'unsure');
+          tally.right += Number(region === (truth >= THRESHOLD ? 'above' : 'below'));
+        }
+      }
+    }
+  }
+  const { cells, covered, claimed, right } = tally;
+  console.log(
+    `Maps: of ${count(cells)} cells, ${percent(covered / cells)} have an interval that holds the cell's rate. ` +
+      `${percent(claimed / cells)} are claimed above or below ${THRESHOLD}, and ${percent(right / claimed)} of those claims are right.`,
+  );
+}

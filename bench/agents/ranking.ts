@@ -1,0 +1,60 @@
+import { table } from '../../client/terminal/text.js';
+import { range } from '../../core/collections.js';
+import { percent } from '../../core/format.js';
+import { bootstrapMean, mean } from '../../core/statistics/index.js';
+import { present } from '../../core/tasks/diagnosticity.js';
+import { type Row, scoresOf } from '../../domains/agent/sheet.js';
+import { target } from '../harness.js';
+import { contestFor } from './evolve.js';
+
+/** The best first. The hoarder is as good as the oracle where it works alone, so it has no place in this order. */
+const LADDER = ['oracle', 'noisy:0.75', 'noisy:0.5', 'noisy:0.25', 'guesser'];
+const TEAMS = ['hidden-profile', 'silo'];
+/** Each episode of these runs the sandbox. */
+const SLOW = ['coding', 'optimiser'];
+
+const scoreOf = (rows: Row[], solver: number): number => mean(present(scoresOf(rows, solver))) ?? 0;
+
+export async function benchRanking(seed: number, scale: number): Promise<void> {
+  const names = [...LADDER, 'hoarder'];
+  const { arena, solvers, territory } = await contestFor({ models: names.map((name) => `scripted:${name}`) });
+  const sheets = new Map<string, Row[]>();
+  for (const family of territory.operators) {
+    const tasks = Math.ceil(scale * (SLOW.includes(family.name) ? 30 : 300));
+    const orders = range(tasks).map((place) => territory.draw(family, seed, 'ranking', place));
+    sheets.set(family.name, await arena.play(solvers, orders));
+  }
+  const all = [...sheets.values()];
+  const overall = (solver: number): number => mean(all.map((rows) => scoreOf(rows, solver))) ?? 0;
+  const lines = names.map((name, i) => [name, ...[...all.map((rows) => scoreOf(rows, i)), overall(i)].map(percent)]);
+  const chances = all.map((rows) => mean(rows.map(({ chance }) => chance)) ?? 0);
+  console.log(
+    table([['', ...sheets.keys(), 'overall'], ...lines, ['chance', ...[...chances, mean(chances)].map(percent)]]),
+  );
+
+  const ordered = all.filter((rows) => range(LADDER.length - 1).every((i) => scoreOf(rows, i) > scoreOf(rows, i + 1)));
+  const isOrdered = range(LADDER.length - 1).every((i) => overall(i) > overall(i + 1));
+  target(
+    'the agents are in the order of their skill',
+    `overall, and in ${ordered.length} of ${all.length} families`,
+    isOrdered,
+  );
+  target('the oracle scores 100%', percent(overall(0)), overall(0) === 1);
+  const [guesser, hoarder] = [names.indexOf('guesser'), names.indexOf('hoarder')];
+  const luck = bootstrapMean(
+    all.flat().map(({ played, chance }) => (played[guesser].score ?? 0) - chance),
+    seed,
+  );
+  const [value, low, high] = [luck?.value ?? 1, luck?.low ?? 1, luck?.high ?? 1];
+  target(
+    'the guesser scores chance',
+    `${percent(value)} off (${percent(low)} to ${percent(high)})`,
+    low <= 0 && high >= 0,
+  );
+  const inTeams = TEAMS.map((family) => scoreOf(sheets.get(family) ?? [], hoarder));
+  target(
+    'the agent that never shares fails in teams',
+    inTeams.map(percent).join(', '),
+    inTeams.every((score) => score < 0.5),
+  );
+}

@@ -1,0 +1,65 @@
+import { table } from '../../client/terminal/text.js';
+import { range, sum } from '../../core/collections.js';
+import { count } from '../../core/format.js';
+import { tasksToSeparate } from '../../core/tasks/diagnosticity.js';
+import type { Contest } from '../../domains/agent/search.js';
+import { scoresOf } from '../../domains/agent/sheet.js';
+import { ordersOf, type TaskOrder } from '../../domains/agent/territory.js';
+import { target } from '../harness.js';
+import { contestFor, evolve } from './evolve.js';
+
+const SKILLS = [0.9, 0.8, 0.7, 0.6];
+const FAMILIES = ['reasoning', 'hidden-profile', 'silo', 'reconfiguration'];
+const SEARCHES = 5;
+
+/** For each two neighbours, the tasks that it takes to tell them apart. */
+async function tasksNeeded({ arena, solvers }: Contest, orders: TaskOrder[]): Promise<number[]> {
+  const rows = await arena.play(solvers, orders);
+  return range(solvers.length - 1).map((i) => tasksToSeparate(scoresOf(rows, i), scoresOf(rows, i + 1)) ?? Infinity);
+}
+
+const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export async function benchSeparation(firstSeed: number, scale: number): Promise<void> {
+  const settings = { models: SKILLS.map((skill) => `scripted:noisy:${skill}`), tasks: { families: FAMILIES } };
+  const plain = await contestFor(settings);
+  const random = await tasksNeeded(plain, plain.territory.survey(firstSeed - 1, Math.ceil(750 * scale)));
+  const found = { genetic: [] as number[][], random: [] as number[][] };
+  let episodes = 0;
+  for (const seed of range(SEARCHES, firstSeed)) {
+    let queries: number | undefined;
+    for (const strategy of ['genetic', 'random'] as const) {
+      const contest = await contestFor({ ...settings, seed, search: { strategy, queries } });
+      const { state, variants } = await evolve(contest);
+      queries ??= state.queries;
+      const fresh = variants.flatMap((variant, place) =>
+        ordersOf(variant, [seed, 'fresh', place], Math.ceil(150 * scale)),
+      );
+      found[strategy].push(await tasksNeeded(contest, fresh));
+      console.error(
+        `seed ${seed}, ${strategy}: ${found[strategy].at(-1)} with ${variants.map(({ family }) => family)}`,
+      );
+    }
+    episodes += (queries ?? 0) / SEARCHES;
+  }
+  const medians = (runs: number[][]): number[] => random.map((_, pair) => median(runs.map((each) => each[pair])));
+  const rows: [string, number[]][] = [
+    ['random tasks', random],
+    ['the best random variants', medians(found.random)],
+    ['evolved variants', medians(found.genetic)],
+  ];
+  console.log(`Tasks to tell neighbours apart; the median of ${SEARCHES} searches of ${count(episodes)} episodes:`);
+  console.log(
+    table([
+      ['', ...SKILLS.slice(1).map((skill, i) => `${SKILLS[i]} and ${skill}`)],
+      ...rows.map(([name, each]) => [name, ...each.map(count)]),
+    ]),
+  );
+  const wins = found.genetic.filter((each) => sum(each) < sum(random)).length;
+  const isFewer = medians(found.genetic).every((tasks, pair) => tasks < random[pair]);
+  target(
+    'the evolved benchmark needs fewer tasks than a random one',
+    `over all pairs, in ${wins} of ${SEARCHES} searches`,
+    isFewer,
+  );
+}

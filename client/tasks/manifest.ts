@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { UserError } from '../../core/errors.js';
+import { recipeSchema } from '../../core/recipe.js';
+import { makesTasks } from '../../domains/index.js';
+import { COLLECTION_FORMAT_VERSION, checkedManifest, readManifest } from '../collection/manifest.js';
+
+const taskSchema = z.object({
+  order: z.object({
+    family: z.string(),
+    parameters: z.record(z.string(), z.number()),
+    seed: z.number().int(),
+    proposal: z.string().optional(),
+  }),
+  /** Tells whether a generator still makes the task that was exported. */
+  fingerprint: z.string(),
+});
+
+const collectionSchema = z.object({
+  formatVersion: z.literal(COLLECTION_FORMAT_VERSION),
+  name: z.string(),
+  domain: z.string(),
+  runId: z.string(),
+  digest: z.string(),
+  seed: z.number(),
+  /** The agents that it was evolved against. */
+  models: z.array(z.string()),
+  challenges: z
+    .array(
+      z.object({
+        id: z.string(),
+        recipe: recipeSchema,
+        description: z.string(),
+        family: z.string(),
+        /** Averaged over `models`. */
+        flipRate: z.number(),
+        tasks: z.array(taskSchema).min(1),
+      }),
+    )
+    .min(1),
+  survey: z.array(taskSchema).min(1),
+});
+
+export type TaskCollection = z.output<typeof collectionSchema>;
+export type ListedTask = z.output<typeof taskSchema>;
+
+export async function holdsTasks(folder: string): Promise<boolean> {
+  return makesTasks((await readManifest(folder)).domain);
+}
+
+export async function readTaskCollection(folder: string): Promise<TaskCollection> {
+  const manifest = await readManifest(folder);
+  if (makesTasks(manifest.domain)) return checkedManifest(folder, collectionSchema, manifest);
+  throw new UserError(
+    `${folder} holds changed samples, and no tasks for agents. Name the export of a run with "domain: agent".`,
+  );
+}

@@ -1,0 +1,19 @@
+import { packagePath } from '../../../compute/package.js';
+import { Pool } from '../../../compute/pool/pool.js';
+import { withoutOurSecrets } from '../../../compute/programs/shell.js';
+import { messageOf } from '../../../core/errors.js';
+import type { Attempt, Chat, ChatRequest } from './chat.js';
+
+export type ModuleJobs = { send(input: { path: string; request: ChatRequest }): Promise<Attempt> };
+
+/** A user's module runs in processes of its own, so that one that hangs or crashes costs a call and not the worker. */
+export function moduleChat(path: string, processes: number, env: NodeJS.ProcessEnv): Chat {
+  const entry = packagePath('dist', 'domains', 'agent', 'targets', 'module-process.js');
+  const pool = new Pool<ModuleJobs>(entry, processes, withoutOurSecrets(env));
+  return {
+    advice: 'Correct its "module"',
+    send: (request, signal) =>
+      pool.run('send', { path, request }, { signal }).catch((error) => ({ kind: 'fault', detail: messageOf(error) })),
+    close: () => pool.close(),
+  };
+}

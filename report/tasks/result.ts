@@ -1,0 +1,150 @@
+import { sum } from '../../core/collections.js';
+import { count, percent } from '../../core/format.js';
+import { hashOf } from '../../core/hash.js';
+import type { ModelResult, RunResult } from '../../core/result.js';
+import type { Note } from '../../core/run.js';
+import { mean } from '../../core/statistics/index.js';
+import type { StoredModel } from '../../core/target.js';
+import type { Usage } from '../../core/tasks/findings.js';
+import type { ArtifactStore } from '../../db/artifacts.js';
+import { agentConfigOf } from '../../domains/agent/options.js';
+import { isFailure, type Row, successOf } from '../../domains/agent/sheet.js';
+import { describeSolver, type Solver, solverOf } from '../../domains/agent/solver.js';
+import type { RunRecord } from '../record.js';
+import { runFactsOf } from '../run-facts.js';
+import { type Entrant, findingsOf } from './findings.js';
+import { collectionOf, type TaskRecord } from './record.js';
+import { taskVerdict } from './verdict.js';
+
+export interface RunEntrant extends Entrant {
+  solver: Solver;
+  stored: StoredModel;
+  group: ModelResult['group'];
+}
+
+const WORRYING_SHARE = 0.05;
+const FIXES: Record<string, string> = {
+  truncated: 'Raise its "maxTokens", or set "truncated: score" for the model',
+  timeout: 'Raise its "timeoutSeconds", or lower its "concurrency"',
+  rejected: 'If prompts are too long for it, narrow tasks.ranges',
+};
+
+/** The user's agents once the survey is done, and then the adapted solver. */
+export function entrantsOf(
+  { run: { request }, rounds }: RunRecord,
+  { survey, adapted, judgements }: TaskRecord,
+): RunEntrant[] {
+  if (!survey) return [];
+  const evolved = collectionOf(rounds[0]?.search).flatMap(({ rows }) => rows);
+  const originals = agentConfigOf(request.config).models.map((model, column): RunEntrant => {
+    const { name, stored } = request.models[column];
+    return { name, solver: solverOf(model), stored, group: 'original', survey: survey.rows, evolved, column };
+  });
+  if (!adapted) return originals;
+  const { solver, stored, rows } = adapted;
+  const held = judgements.at(-1)?.rows ?? [];
+  return [
+    ...originals,
+    { name: `${solver.name}-hardened`, solver, stored, group: 'hardened', survey: rows, evolved: held, column: 0 },
+  ];
+}
+
+async function modelResult(
+  { name, group, solver, stored, survey, column }: RunEntrant,
+  store: ArtifactStore,
+): Promise<ModelResult> {
+  const clean = successOf(survey, column);
+  return {
+    name,
+    group,
+    file: await store.modelPath(stored),
+    sha256: stored.files[stored.main],
+    preprocessing: { description: describeSolver(solver), view: null, encoding: null },
+    scores: null,
+    classNames: [],
+    cleanAccuracy: clean?.value ?? 0,
+    clean,
+    measures: [],
+    freshFlipRate: null,
+    corruptionAccuracy: null,
+    evaluation: null,
+    training: null,
+  };
+}
+
+export function unscoredWarning({ model, episodes, unscored }: Usage): Note[] {
+  const causes = Object.entries(unscored);
+  const lost = sum(causes.map(([, each]) => each));
+  if (lost <= WORRYING_SHARE * episodes) return [];
+  const listed = causes.map(([cause, each]) => `${count(each)} ${cause}`).join(', ');
+  const fixes = causes.flatMap(([cause]) => (FIXES[cause] ? [` ${FIXES[cause]}.`] : []));
+  const text = `${percent(lost / episodes)} of the episodes of ${model} are unscored, since a call failed (${listed}). If those were the harder ones, its scores are too high.${fixes.join('')}`;
+  return [{ level: 'warning', text }];
+}
+
+/** Covers the variants and what was solved, and no floating-point score, token count, time or id. */
+function digestOf({ rounds }: RunRecord, { survey, mapped, judgements, adapted }: TaskRecord): string {
+  const marks = (rows: Row[] = []): string[] =>
+    rows.map(({ played }) => played.map(({ score, solved }) => (score === null ? '-' : Number(solved))).join(''));
+  return hashOf({
+    surveys: [marks(survey?.rows), marks(adapted?.rows)],
+    maps: mapped?.maps.map(({ targets }) => targets.map(({ above, below }) => [above?.count, below?.count])),
+    rounds: rounds.map(({ search }) => ({
+      history: search.history.map(({ queries, bestRecipe, niches }) => [queries, bestRecipe, niches]),
+      challenges: collectionOf(search).map(({ challenge, rows }) => [challenge.recipe, marks(rows)]),
+    })),
+    judgements: judgements.map(({ kept, rows }) => [kept, marks(rows)]),
+  });
+}
+
+export async function taskResultOf(record: RunRecord, tasks: TaskRecord, store: ArtifactStore): Promise<RunResult> {
+  const { rounds } = record;
+  const config = agentConfigOf(record.run.request.config);
+  const [entrants, collection] = [entrantsOf(record, tasks), collectionOf(rounds[0]?.search)];
+  const findings = findingsOf(config, tasks, entrants, collection);
+  const facts = runFactsOf(record);
+  const episodesIn = (rows: Row[] = []): number => sum(rows.map(({ played }) => played.length));
+  const failures = collection.flatMap(({ rows }) => rows).filter(({ played }) => played.some(isFailure)).length;
+  const result: RunResult = {
+    ...facts,
+    verdict: [],
+    digest: digestOf(record, tasks),
+    data: null,
+    models: await Promise.all(entrants.map((entrant) => modelResult(entrant, store))),
+    challenges: collection.map(({ challenge }) => challenge),
+    perSample: [],
+    control: null,
+    rounds: (config.harden ? rounds : []).map(({ search }, place) => ({
+      round: place + 1,
+      swappedIn: null,
+      generations: search.history.length,
+      queries: search.queries,
+      challenges: collectionOf(search).map(({ challenge }) => challenge),
+      queriesToRegain: null,
+      training: null,
+    })),
+    matrix: null,
+    comparisons: [],
+    fairness: null,
+    benchmark: {
+      difficulty: mean(collection.map(({ challenge }) => challenge.flipRate)),
+      diversity: null,
+      failureModes: null,
+      distinctFailures: failures,
+      queriesPerFailure: failures > 0 ? rounds[0].search.queries / failures : null,
+    },
+    cost: {
+      queries: {
+        clean: episodesIn(tasks.survey?.rows) + episodesIn(tasks.adapted?.rows),
+        search: facts.queries,
+        confirmation: episodesIn(rounds.flatMap(({ search }) => collectionOf(search).flatMap(({ rows }) => rows))),
+        evaluation: (tasks.mapped?.episodes ?? 0) + episodesIn(tasks.judgements.flatMap(({ rows }) => rows)),
+      },
+      searchSeconds: sum(rounds.map(({ search }) => search.seconds)),
+    },
+    notes: [...facts.notes, ...findings.usage.flatMap(unscoredWarning)],
+    versions: tasks.versions,
+    tasks: findings,
+  };
+  return { ...result, verdict: taskVerdict(result, findings) };
+}

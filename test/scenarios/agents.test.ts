@@ -1,0 +1,212 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Ajv } from 'ajv';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { AebClient, replay, writeReport } from '../../client/index.js';
+import { deriveSeed } from '../../core/random.js';
+import { scriptedAgent } from '../../domains/agent/scripted/index.js';
+import { useBrowser } from '../support/browser.js';
+import { chatServer, completion, isGreeting, refusal } from '../support/chat-server.js';
+import { repoPath } from '../support/stack.js';
+import { until, useScenario } from './faults.js';
+
+const KEY = 'secret-key-0123456789';
+const MARKUP = '<img src=x onerror=alert(1)>';
+const folder = mkdtempSync(join(tmpdir(), 'aeb-agents-'));
+const agentsFile = join(folder, 'agents.yaml');
+const home = useScenario({ AEB_AGENTS: agentsFile, TEST_KEY: KEY });
+const openPage = useBrowser();
+const client = new AebClient({ env: home.env });
+afterAll(async () => {
+  await client.close();
+  rmSync(folder, { recursive: true });
+});
+
+const SMALL = {
+  domain: 'agent',
+  tasks: { families: ['reasoning'], survey: 24, checks: 4 },
+  search: { generations: 2, population: 3, firstSamples: 6, maxSamples: 12, finalists: 2, confirmSamples: 12 },
+};
+const CONTEST = {
+  ...SMALL,
+  models: ['scripted:guesser', { agent: 'remote', name: 'ours', prompt: 'Be exact.\nBe brief.' }, 'scripted:oracle'],
+  tasks: { families: ['reasoning', 'silo'], ranges: { silo: { members: 2 } }, survey: 10, checks: 4 },
+};
+const finished = async (id, config) => (await client.start({ id, config })).wait();
+
+let [server, unbroken, paid] = [undefined, undefined, 0];
+/** The server holds back its replies once it has had so many requests. */
+let holdFrom = Infinity;
+
+beforeAll(async () => {
+  server = await chatServer(async (body, { authorization }) => {
+    if (authorization !== `Bearer ${KEY}`) return refusal(401, `Wrong key ${authorization} for ${server.url}`);
+    if (isGreeting(body)) return completion('OK');
+    if (server.seen.requests.length > holdFrom) return { hang: 'before' };
+    const proposals = server.seen.requests.filter(({ temperature }) => temperature === 1);
+    if (body.temperature === 1 && proposals.length === 1) return completion('I would rather not.');
+    if (deriveSeed(body.messages.at(-1).content) % 25 === 0) return refusal(400, `Too long for ${server.url}`);
+    const agent = scriptedAgent({ kind: 'noisy', skill: body.model === 'tuned' ? 1 : 0.4 });
+    return completion(`${MARKUP} \0\n${await agent(body.messages, {})}`);
+  });
+  const remote = { url: server.url, model: 'base', keyVariable: 'TEST_KEY' };
+  const trainer = 'cp "$(dirname "$1")/examples.jsonl" seen.jsonl; echo \'{"model": "tuned"}\'; true';
+  const agents = { remote: { ...remote, trainer }, locked: { url: server.url, model: 'base', key: 'wrong-key-0123' } };
+  writeFileSync(agentsFile, JSON.stringify(agents));
+  unbroken = await finished('unbroken', CONTEST);
+  paid = tasksAsked().length;
+});
+
+const tasksAsked = () => server.seen.requests.filter((request) => !isGreeting(request));
+
+test('agents are ranked, and a failed call is no wrong answer', () => {
+  const { models, challenges, tasks, error } = unbroken;
+  expect(error).toBeNull();
+  expect(tasks.ranking).toEqual(['scripted:oracle', 'ours', 'scripted:guesser']);
+  expect(models[2].cleanAccuracy).toBe(1);
+  const ours = tasks.usage.find(({ model }) => model === 'ours');
+  expect(ours.calls).toBe(paid);
+  expect(ours.unscored.rejected).toBeGreaterThan(0);
+  expect(models[1].clean.total).toBeLessThan(models[2].clean.total);
+  expect(challenges).toHaveLength(2);
+  for (const { flipRate, targets } of challenges) {
+    expect(flipRate).toBeCloseTo(targets.reduce((total, { flips }) => total + flips.count / flips.total / 3, 0));
+    expect(targets[1].flips.total).toBe(targets[1].valid.count);
+  }
+  const schema = JSON.parse(readFileSync(repoPath('schemas/result.schema.json'), 'utf8'));
+  expect(new Ajv().validate(schema, unbroken)).toBe(true);
+});
+
+test('a run that is paused and then killed ends with the same digest, and pays for no reply twice', async () => {
+  const holdSoon = async (more) => {
+    holdFrom = server.seen.requests.length + more;
+    await until(() => server.seen.requests.length >= holdFrom + 4);
+  };
+  const before = tasksAsked().length;
+  const [run] = await Promise.all([client.start({ id: 'broken', config: CONTEST }), holdSoon(20)]);
+  expect((await run.pause()).status).toBe('paused');
+  await Promise.all([holdSoon(80), run.resume()]);
+  const stored = async () =>
+    Number((await home.sql()`select count(*) from aeb.replies where run_id = 'broken'`)[0].count);
+  // Four calls hung at the pause, and four hang now.
+  await until(async () => (await stored()) === tasksAsked().length - before - 8);
+  process.kill(await home.pidOf('worker'), 'SIGKILL');
+  holdFrom = Infinity;
+  expect(await run.wait()).toMatchObject({
+    digest: unbroken.digest,
+    challenges: unbroken.challenges,
+    tasks: unbroken.tasks,
+  });
+  expect(tasksAsked().length - before).toBe(paid + 8);
+});
+
+test('a wrong key fails at once, and no key or address is in the history, the database or a file', async () => {
+  const { code, stderr } = await home.aeb([
+    'start-run',
+    '--id',
+    'locked',
+    '--set',
+    'domain=agent',
+    '--model',
+    'locked',
+  ]);
+  expect([code, stderr]).toEqual([
+    2,
+    expect.stringMatching(/"locked" rejects the request \(HTTP 401.*Check its "key"/),
+  ]);
+  await expect(client.start({ config: { ...SMALL, models: ['remot'] } })).rejects.toThrow(/Did you mean "remote"/);
+
+  const out = join(folder, 'all');
+  await client.run('unbroken').export(out);
+  await writeReport(client.run('unbroken'), { out });
+  const texts = [stderr, ...readdirSync(out).map((file) => readFileSync(join(out, file), 'utf8'))];
+  for (const { tablename } of await home.sql()`select tablename from pg_tables where schemaname = 'aeb'`)
+    texts.push(JSON.stringify(await home.sql().unsafe(`select whole::text from aeb.${tablename} whole`)));
+  for (const id of ['unbroken', 'locked']) {
+    const history = await home.workflow(id).fetchHistory();
+    texts.push(JSON.stringify(history).replace(/"data":"([^"]+)"/g, (_, data) => atob(data)));
+  }
+  expect(texts.join()).toContain('Too long for [hidden]');
+  for (const secret of [KEY, 'wrong-key', server.host])
+    expect(texts.filter((text) => text.includes(secret))).toEqual([]);
+});
+
+test('the report shows the maps and the failures, whose replies stay text', async (context) => {
+  const { html } = await writeReport(client.run('unbroken'), { out: join(folder, 'report.html') });
+  const { page, problems } = await openPage(context);
+  await page.goto(pathToFileURL(html).href);
+  expect(await page.locator('table.map').count()).toBe(2 * 3);
+  expect(await page.locator('#failures .reply').allTextContents()).toContainEqual(expect.stringContaining(MARKUP));
+  expect([await page.locator('img').count(), problems]).toEqual([0, []]);
+});
+
+test('an export replays to the same figures and gates a worse agent, and the pool ranks the run', async () => {
+  const collection = join(folder, 'collection');
+  expect(await client.run('unbroken').export(collection)).toMatchObject({ changed: 24, originals: 20, questions: 44 });
+  const [line] = readFileSync(join(collection, 'samples.jsonl'), 'utf8').split('\n');
+  expect(Object.keys(JSON.parse(line))).toEqual(['id', 'input', 'target', 'metadata']);
+
+  const again = await home.json(['replay', collection, '--model', 'remote']);
+  expect(again.clean).toEqual(unbroken.models[1].clean);
+  expect(again.challenges.map(({ flips }) => flips)).toEqual(
+    unbroken.challenges.map(({ targets }) => targets[1].flips),
+  );
+  const gate = async (model, baseline) => (await replay({ collection, model, baseline })).passed;
+  expect([
+    await gate('scripted:guesser', 'scripted:oracle'),
+    await gate('scripted:oracle', 'scripted:guesser'),
+  ]).toEqual([false, true]);
+
+  await client.pool.add(['unbroken']);
+  const { ranking } = await client.pool.rank();
+  expect(ranking.map(({ model }) => model.split('@')[0])).toEqual(unbroken.tasks.ranking);
+});
+
+test('a token budget ends a run cleanly, with challenges, and within it', async () => {
+  const { status, tasks, challenges, notes } = await finished('thrifty', {
+    ...SMALL,
+    models: ['scripted:noisy:0.5'],
+    budget: { tokens: 3000 },
+  });
+  expect([status, challenges.length > 0]).toEqual(['completed', true]);
+  expect(tasks.budget.spent).toBeLessThanOrEqual(3000);
+  expect(notes.map(({ text }) => text).join()).toMatch(/cut short the search/);
+});
+
+test("a solver learns from a challenger's programs", async () => {
+  const search = {
+    ...SMALL.search,
+    challenger: 'remote',
+    generations: 1,
+    population: 4,
+    confirmSamples: 6,
+  };
+  const { tasks, challenges, models, error } = await finished('proposed', {
+    ...SMALL,
+    models: ['scripted:learner:0.2'],
+    search,
+    harden: { rounds: 1, examplesPerRound: 6 },
+  });
+  expect(error).toBeNull();
+  expect(tasks.proposals).toHaveLength(2 * 4);
+  expect(tasks.proposals.filter(({ reward }) => reward === -1)).toHaveLength(1);
+  expect(challenges[0].description).toMatch(/^Program: function f/);
+  expect(tasks.improvement.rounds[1]).toMatchObject({ kept: true, change: expect.stringContaining('for program') });
+  expect(JSON.parse(readFileSync(models[1].file, 'utf8')).lessons.program.examples.length).toBeGreaterThan(0);
+});
+
+test("a user's trainer gets worked examples, and its model is measured on held-out tasks", async () => {
+  const harden = { rounds: 1, method: 'trainer', trainSamples: 20 };
+  const { tasks, models, verdict, error } = await finished('trained', { ...SMALL, models: ['remote'], harden });
+  expect(error).toBeNull();
+  const [example] = readFileSync(join(folder, 'seen.jsonl'), 'utf8').split('\n');
+  expect(JSON.parse(example).messages.map(({ role }) => role)).toEqual(['user', 'assistant']);
+  expect(tasks.improvement.coefficient.low).toBeGreaterThan(0);
+  expect(verdict.at(-1)).toMatch(/^Between rounds remote improves/);
+  expect(models[1]).toMatchObject({
+    group: 'hardened',
+    preprocessing: { description: expect.stringContaining('(tuned)') },
+  });
+});
