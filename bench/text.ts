@@ -8,6 +8,7 @@ import { writeReport } from '../client/report/index.js';
 import { describeResult } from '../client/terminal/summary.js';
 import { packagePath } from '../compute/package.js';
 import { count, duration, percent, percentWithInterval } from '../core/format.js';
+import { measureWithInterval } from '../core/measures.js';
 import { Random } from '../core/random.js';
 import { dataFolder, onFreshStack, outPath, type TimedRun, target } from './harness.js';
 import { peerPython } from './peer-python.js';
@@ -74,6 +75,9 @@ async function harden(start: Start): Promise<void> {
     evaluation: { outside: text('advglue/dev.json') },
   });
   const [original, hardened] = result.models;
+  for (const { group, measures } of result.models) {
+    for (const measure of measures) console.log(`${group}: ${measure.name} ${measureWithInterval(measure)}`);
+  }
   const [before, after] = [original, hardened].map(({ evaluation }) => evaluation?.fresh?.flips ?? null);
   target(
     'a fresh flip rate lower by a third',

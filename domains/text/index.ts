@@ -7,7 +7,7 @@ import { easyAugment } from './augmentation.js';
 import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from './encoding.js';
 import { loadWordOperators } from './operators/custom.js';
 import { textOperators } from './operators/index.js';
-import { dataOptions, modelOptions } from './options.js';
+import { dataOptions, hardenOptions, modelOptions } from './options.js';
 import { openTexts, problemWith, textFingerprint } from './readers/index.js';
 import {
   fetchableHelpers,
@@ -37,11 +37,19 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
     model: modelOptions.shape,
     data: dataOptions.omit({ groups: true }).shape,
     search: ruleOptions.shape,
+    harden: hardenOptions.shape,
     defaults: {
       // The operators keep to the cap themselves, and repair would cost as much as the queries that it saves.
       search: { repair: false, population: 24, finalists: 8 },
-      // Many random recipes find nothing to change in a short text, so evolved ones get the larger share.
-      harden: { evolvedShare: 0.6, learningRate: 0.0007, batchSize: 32, epochsPerRound: 1, maxCleanDrop: 0.015 },
+      harden: {
+        // Many random recipes find nothing to change in a short text, and such texts train as clean ones.
+        evolvedShare: 0.6,
+        changedShare: 1,
+        learningRate: 0.0003,
+        epochsPerRound: 1,
+        maxCleanDrop: 0.015,
+        anchor: 0,
+      },
     },
   },
   companionFiles: TOKENIZER_FILES,
@@ -74,6 +82,7 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
         openFields(texts, view).includes(field) ? easyAugment(text, deriveSeed(seed, field)) : text,
       ),
   }),
+  trainerJob: ({ harden }) => hardenOptions.parse(harden),
 
   show: async (clean, changed) =>
     showTexts(

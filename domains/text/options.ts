@@ -18,4 +18,11 @@ export const dataOptions = z.object({
   groups: z.array(z.string()).default([]),
 });
 
+export const hardenOptions = z.object({
+  /** The embeddings of the tokens that changes bring in, or the layers too. */
+  trains: z.enum(['tokens', 'all']).default('tokens'),
+  /** The longest step of a token's embedding, as a share of a typical one's length. 0 trains all weights alike. */
+  tokenRate: z.number().min(0).max(1).default(0.12),
+});
+
 export type DataOptions = z.output<typeof dataOptions>;

@@ -32,6 +32,8 @@ def _fingerprint(job: Job, graph: Graph) -> str:
     settings = (job.steps, job.seed, job.output_name, job.scores, job.learning_rate, job.loss)
     terms = (job.natural_share, job.consistency, job.distillation, job.averaging, job.keep_views)
     digest = hashlib.sha256(repr((settings, terms)).encode())
+    if job.token_rate:
+        digest.update(repr((job.token_rate, job.trains)).encode())
     for tensor in graph.stored.values():
         digest.update(tensor.SerializeToString())
     return digest.hexdigest()[:16]

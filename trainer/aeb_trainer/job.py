@@ -27,6 +27,8 @@ class Job:
     output_name: str
     scores: str
     learning_rate: float
+    token_rate: float
+    trains: str
     loss: str
     natural_share: float
     ridge: float
@@ -95,6 +97,8 @@ def read_job(path: Path) -> Job:
         output_name=fields.text("outputName"),
         scores=fields.text("scores", "logits", "probabilities", "binary-logit", "binary-probability"),
         learning_rate=fields.number("learningRate"),
+        token_rate=fields.share("tokenRate", default=0),
+        trains=fields.text("trains", "all", "tokens") if "trains" in values else "all",
         loss=fields.text("loss", *LOSSES),
         natural_share=fields.share("naturalShare", default=0.5),
         ridge=fields.share("ridge", default=0),

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 # One more pass costs about as much as this many tokens do.
-PASS_TOKENS = 256
+CPU_PASS_TOKENS, GPU_PASS_TOKENS = 64, 256
 
 
 def _lengths(inputs: Mapping[str, Tensor]) -> list[int] | None:
@@ -22,10 +22,11 @@ def unpadded_groups(inputs: Mapping[str, Tensor]) -> tuple[list[dict[str, Tensor
     lengths = _lengths(inputs)
     if lengths is None:
         return None
+    pass_tokens = CPU_PASS_TOKENS if next(iter(inputs.values())).is_cpu else GPU_PASS_TOKENS
     longest_first = sorted(range(len(lengths)), key=lambda row: -lengths[row])
     groups: list[list[int]] = []
     for done, row in enumerate(longest_first):
-        if not groups or (lengths[groups[-1][0]] - lengths[row]) * (len(lengths) - done) > PASS_TOKENS:
+        if not groups or (lengths[groups[-1][0]] - lengths[row]) * (len(lengths) - done) > pass_tokens:
             groups.append([])
         groups[-1].append(row)
     cut = [{name: value[rows, : lengths[rows[0]]] for name, value in inputs.items()} for rows in groups]

@@ -17,6 +17,7 @@ from .network import Inputs, Network
 from .objective import batch_loss
 from .optimiser import Optimiser
 from .probe import check_against_runtime, check_backward_pass, ignores_padding, survives_bf16
+from .tokens import token_table
 
 PROGRESS_SECONDS = 1.0
 LOSS_MEMORY_STEPS = 20
@@ -39,7 +40,10 @@ class Training:
             self.progress.precision = precision
         for model in filter(None, (network, teacher)):
             model.use_bf16(self.progress.precision == "bf16")
-        self._optimiser = Optimiser(list(network.weights.values()), job.learning_rate, job.steps, job.averaging)
+        self._tokens = token_table(network, job.token_rate)
+        weights = list(network.weights.values())
+        self._trained = [self._tokens.weight] if self._tokens and job.trains == "tokens" else weights
+        self._optimiser = Optimiser(self._trained, job.learning_rate, job.steps, job.averaging, self._tokens)
         for tensor, saved in zip(self._optimiser.state(), tensors, strict=bool(tensors)):
             tensor.copy_(saved)
         self._saved_step = self.progress.step
@@ -61,7 +65,7 @@ class Training:
 
     @torch.no_grad()
     def write(self, inputs: Inputs) -> None:
-        for weight, final in zip(self._network.weights.values(), self._optimiser.result(), strict=True):
+        for weight, final in zip(self._trained, self._optimiser.result(), strict=True):
             weight.copy_(final)
         if self._teacher and self._job.anchor:
             self._blend(self._teacher.weights)
@@ -80,6 +84,8 @@ class Training:
 
     def _step(self, frame: Frame) -> None:
         batch = read_batch(frame, self._network.device)
+        if self._tokens:
+            self._tokens.count(batch)
         loss, forward_samples = batch_loss(self._job, self._network, self._teacher, batch)
         if not self._optimiser.step(frame.step, loss):
             raise _diverged(frame.step)

@@ -21,6 +21,8 @@ def _from_start(indices: Tensor, size: int) -> Tensor:
 
 def gather(node: Node, x: Tensor, indices: Tensor) -> Tensor:
     axis = node.attributes.get("axis", 0) % x.ndim
+    if node.attributes.get("sparse_gradient"):
+        return torch.nn.functional.embedding(_from_start(indices, len(x)), x, sparse=True)
     picked = x.index_select(axis, _from_start(indices.reshape(-1), x.shape[axis]))
     return picked.reshape(x.shape[:axis] + indices.shape + x.shape[axis + 1 :])
 
