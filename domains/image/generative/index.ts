@@ -24,7 +24,9 @@ export function latentOperators(setup: GenerativeSetup, resources: Resources): O
   const studio = lazyStudio(setup, resources);
   const change = async (inputs: ChangeInput<Image>[], steps: Step[]): ReturnType<Operators<Image>['change']> => {
     const changed = [];
-    for (const input of inputs) changed.push(await (await studio()).redraw(input, (from) => moves.total(steps, from)));
+    for (const input of inputs) {
+      changed.push(await (await studio()).redraw(input, (from) => moves.total(steps, from), moves.slide(steps)));
+    }
     return changed;
   };
   return {

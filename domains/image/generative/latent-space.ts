@@ -1,3 +1,4 @@
+import { dot } from '../../../core/algebra.js';
 import { range } from '../../../core/collections.js';
 import { Random } from '../../../core/random.js';
 
@@ -11,12 +12,6 @@ export interface LatentSpace {
 const ITERATIONS = 30;
 /** A variational autoencoder leaves some of its dimensions unused. */
 const LEAST_DEVIATION_SHARE = 0.1;
-
-function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
-  let total = 0;
-  for (let i = 0; i < a.length; i++) total += a[i] * b[i];
-  return total;
-}
 
 function addScaled(to: number[] | Float32Array, vector: ArrayLike<number>, factor: number): void {
   for (let i = 0; i < to.length; i++) to[i] += factor * vector[i];

@@ -3,9 +3,10 @@ import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../.
 import { specOf } from '../../../core/recipe.js';
 import { figure, percent } from '../operators/words.js';
 import { lengthOf, shortened } from './latent-space.js';
+import { RIVAL_PLACES, type Slide } from './rivals.js';
 import type { GenerativeSetup } from './setup.js';
 
-type Limits = Pick<GenerativeSetup, 'axes' | 'radius' | 'isConditional'>;
+type Limits = Pick<GenerativeSetup, 'axes' | 'radius' | 'isConditional' | 'minFidelity'>;
 
 interface LatentOperator extends OperatorSpec {
   /** The move for a code at these coordinates. */
@@ -14,6 +15,7 @@ interface LatentOperator extends OperatorSpec {
 
 const DEVIATIONS = 'standard deviations';
 const CODE = 'latent-code';
+const RIVAL = 'latent-rival';
 const CODE_RANGE = 2.5;
 /** A stronger pull would make a class's pictures so alike that held-out ones prove nothing. */
 const MOST_PULL = 70;
@@ -53,6 +55,17 @@ function operatorsOf({ axes, radius, isConditional }: Limits): LatentOperator[] 
     parameters: [{ name: 'pull', unit: '%', min: 10, max: MOST_PULL }, ...perAxis(DEVIATIONS, CODE_RANGE)],
     move: (values, from) => vectorOf(values).map((to, axis) => ((to - from[axis]) * values.pull) / 100),
   };
+  const rival: LatentOperator = {
+    name: RIVAL,
+    family: 'rival',
+    resembles: [],
+    parameters: [
+      { name: 'rival', unit: 'place among the other classes', min: 1, max: RIVAL_PLACES.length, integer: true },
+      { name: 'reserve', unit: "% of the way from the gate to the referee's certainty", min: 0, max: 50 },
+    ],
+    // Its move depends on the pictures, so the studio makes it.
+    move: (_, from) => from.map(() => 0),
+  };
   const single = range(axes).map(
     (own): LatentOperator => ({
       name: `latent-axis-${own + 1}`,
@@ -63,7 +76,7 @@ function operatorsOf({ axes, radius, isConditional }: Limits): LatentOperator[] 
     }),
   );
   // Without a class input, one code is of one class.
-  return [direction, ...(isConditional ? [code] : []), ...single];
+  return [direction, ...(isConditional ? [code] : []), rival, ...single];
 }
 
 /** The ways in which a recipe moves a latent code. */
@@ -90,7 +103,21 @@ export class Moves {
     );
   }
 
+  /** What follows the other steps' move, if the recipe has a rival. */
+  slide(steps: Step[]): Slide | undefined {
+    const values = steps.find(({ operator }) => operator === RIVAL)?.parameters;
+    const { minFidelity } = this.limits;
+    return values && { rival: values.rival - 1, sureness: minFidelity + ((1 - minFidelity) * values.reserve) / 100 };
+  }
+
   describe(steps: Step[]): string {
+    const slide = this.slide(steps);
+    if (!slide) return this.describeMove(steps);
+    const sliding = `towards the ${RIVAL_PLACES[slide.rival]} other class, while the referee stays ${percent(100 * slide.sureness)} sure`;
+    return steps.length > 1 ? `${this.describeMove(steps)}, then ${sliding}` : `Move the latent code ${sliding}`;
+  }
+
+  private describeMove(steps: Step[]): string {
     const mean = range(this.limits.axes).map(() => 0);
     const pull = steps.find(({ operator }) => operator === CODE)?.parameters.pull;
     // A pull to a code is a pull to the mean code, and a move that is the same for all samples.

@@ -31,9 +31,12 @@ async function rowsOf(model: OpenModel, { output, preprocessing }: Feeding, imag
   return rows;
 }
 
+export async function probabilitiesOf(model: OpenModel, referee: Referee, image: Image): Promise<Float64Array> {
+  return toProbabilities((await rowsOf(model, referee, [image]))[0], referee.scores);
+}
+
 /** The referee's probability for the class, or 0 if it sees another. */
-export async function confidenceOf(model: OpenModel, referee: Referee, image: Image, label: number): Promise<number> {
-  const probabilities = toProbabilities((await rowsOf(model, referee, [image]))[0], referee.scores);
+export function confidenceOf(probabilities: Float64Array, label: number): number {
   return argmax(probabilities) === label
     ? Math.round(probabilities[label] * CONFIDENCE_STEPS) / CONFIDENCE_STEPS || 0
     : 0;

@@ -5,9 +5,10 @@ import { sha256 } from '../../../core/hash.js';
 import { Random } from '../../../core/random.js';
 import type { OpenModel, Resources } from '../../domain.js';
 import type { Image } from '../image.js';
-import { coordinatesOf, type LatentSpace, lengthOf, movedCode } from './latent-space.js';
+import { coordinatesOf, type LatentSpace, lengthOf, movedCode, shortened } from './latent-space.js';
 import { Encoder, Generator, stretched } from './networks.js';
-import { confidenceOf } from './referee.js';
+import { confidenceOf, probabilitiesOf } from './referee.js';
+import { furthestSure, rivalDirections, type Slide } from './rivals.js';
 import type { GenerativeSetup } from './setup.js';
 
 export interface Sitter {
@@ -32,6 +33,7 @@ interface Start {
 
 /** A search meets its first samples again with every recipe. */
 const STARTS_KEPT = 512;
+const RIVALS_KEPT = 20_000;
 
 /** A generator's pictures are softer than real ones, so the sample takes on only how the picture has changed. */
 function withChange(sample: Image, from: Image, to: Image): Image {
@@ -44,6 +46,7 @@ function withChange(sample: Image, from: Image, to: Image): Image {
 export class Studio {
   private readonly classOf: Map<string, number>;
   private readonly starts = new LoadCache<Start>(STARTS_KEPT);
+  private readonly rivals = new LoadCache<number[][]>(RIVALS_KEPT);
 
   private constructor(
     readonly setup: GenerativeSetup,
@@ -69,6 +72,7 @@ export class Studio {
   async redraw(
     { sample, label: spelt, seed }: Sitter,
     moveFrom: (coordinates: number[]) => number[],
+    slide?: Slide,
   ): Promise<{ sample: Image; fidelity: number }> {
     const { setup, space } = this;
     const label = this.classOf.get(spelt);
@@ -77,23 +81,37 @@ export class Studio {
         `The generator was set up without the label "${spelt}". Spell the labels as in the run's data.`,
       );
     }
-    const { code, unmoved } = await this.startOf(sample, label, seed);
-    const from = coordinatesOf(code, space);
+    const key = `${label} ${this.encoder ? sha256(sample.data) : seed}`;
+    const start = await this.starts.get(key, () => this.startOf(sample, label, seed));
+    const from = coordinatesOf(start.code, space);
+    const judged = async (move: number[]): Promise<{ sample: Image; probabilities: Float64Array }> => {
+      const moved = await this.draw(movedCode(start.code, move, space), label, sample);
+      const drawn = start.unmoved ? withChange(sample, start.unmoved, moved) : moved;
+      return { sample: drawn, probabilities: await probabilitiesOf(this.referee, setup.referee, drawn) };
+    };
+    const gated = async (move: number[]): Promise<{ sample: Image; fidelity: number }> => {
+      if (!(lengthOf(from.map((at, axis) => at + move[axis])) <= setup.bound)) return { sample, fidelity: 0 };
+      const drawn = await judged(move);
+      return { sample: drawn.sample, fidelity: confidenceOf(drawn.probabilities, label) };
+    };
     const move = moveFrom(from);
-    if (!(lengthOf(from.map((at, axis) => at + move[axis])) <= setup.bound)) return { sample, fidelity: 0 };
-    const moved = await this.draw(movedCode(code, move, space), label, sample);
-    const drawn = unmoved ? withChange(sample, unmoved, moved) : moved;
-    return { sample: drawn, fidelity: await confidenceOf(this.referee, setup.referee, drawn, label) };
+    if (!slide) return gated(move);
+
+    const rivals = await this.rivals.get(key, () =>
+      rivalDirections(label, setup, async (step) => (await judged(step)).probabilities),
+    );
+    const direction = rivals[Math.min(slide.rival, rivals.length - 1)];
+    const slid = (distance: number): number[] => move.map((value, axis) => value + distance * direction[axis]);
+    const reach = setup.radius + lengthOf(move);
+    return furthestSure((distance) => gated(shortened(slid(distance), setup.radius)), reach, slide.sureness);
   }
 
   private async startOf(sample: Image, label: number, seed: number): Promise<Start> {
     const { setup, generator, encoder } = this;
     // Without an encoder a sample stands only for its class, with a draw of its own from the prior.
     if (!encoder) return { code: priorDraw(generator.latentSize, seed) };
-    return this.starts.get(`${label} ${sha256(sample.data)}`, async () => {
-      const code = await encoder.encode(sample, label, setup.pixels);
-      return { code, unmoved: setup.keepDetail ? await this.draw(code, label, sample) : undefined };
-    });
+    const code = await encoder.encode(sample, label, setup.pixels);
+    return { code, unmoved: setup.keepDetail ? await this.draw(code, label, sample) : undefined };
   }
 
   private async draw(code: Float32Array, label: number, like: Image): Promise<Image> {

@@ -36,7 +36,7 @@ test('the principal axes are those along which codes vary, and unused ones are l
 });
 
 test('no recipe moves a code further than the radius', () => {
-  const moves = new Moves({ axes: 6, radius: 2, isConditional: true });
+  const moves = new Moves({ axes: 6, radius: 2, isConditional: true, minFidelity: 0.8 });
   const random = new Random('moves');
   const lengths = range(300).map(() =>
     lengthOf(
@@ -88,6 +88,19 @@ test('a picture is invalid where the referee sees another class, and training ke
   expect(await operators.apply(inputs, shift(3, 10))).toEqual(
     inputs.map(({ label, sample }, i) => (label === '0' ? changed[i].sample : sample)),
   );
+});
+
+test('a slide towards the rival class ends at the edge of the gate, from either side of it', async () => {
+  const { operators, inputs } = await setUp({}, { radius: 12, bound: 20 });
+  const slide = { operator: 'latent-rival', parameters: { rival: 1, reserve: 0 } };
+  const fidelities = async (steps) => (await operators.change(inputs, steps)).map(({ fidelity }) => fidelity);
+  const [unmoved, slid] = [await fidelities(shift(1, 0)), await fidelities([slide])];
+  expect(Math.min(...slid)).toBeGreaterThanOrEqual(0.8);
+  expect(Math.min(...unmoved)).toBeLessThan(0.8);
+  expect(Math.max(...slid)).toBeLessThan(Math.max(...unmoved));
+  expect(await fidelities(shift(3, 10))).toContain(0);
+  expect(Math.min(...(await fidelities([...shift(3, 10), slide])))).toBeGreaterThanOrEqual(0.8);
+  expect(operators.describe([slide])).toMatch(/towards the nearest other class, while the referee stays 80% sure/);
 });
 
 test('a code beyond the bound is invalid, whatever the referee would say', async () => {
