@@ -1,3 +1,4 @@
+import { ranked } from '../core/collections.js';
 import { changeByGroup, cleanByGroup, mostFlipped, positiveOf } from '../core/fairness.js';
 import { count, percent, percentWithInterval, points } from '../core/format.js';
 import type { Contrast, RunResult } from '../core/result.js';
@@ -6,6 +7,8 @@ import { modelName, type Table, withoutEmptyColumns } from './tables.js';
 
 /** Of one column, the largest. The result has them all. */
 const GROUPS_SHOWN = 12;
+/** A later challenge's subgroup gets into the verdict from this gap in flip rate. */
+const NOTABLE_GAP = 0.1;
 
 export function fairnessOf({ models, originals, rounds }: RunRecord): RunResult['fairness'] {
   const [first] = originals;
@@ -26,6 +29,8 @@ export function fairnessOf({ models, originals, rounds }: RunRecord): RunResult[
 
 const gap = (value: number | null): string => (value === null ? 'n/a' : points(value));
 
+const gapOf = ({ inside, outside }: Contrast): number => (inside?.value ?? 0) - (outside?.value ?? 0);
+
 function isClear({ inside, outside }: Contrast, side: 'below' | 'above'): boolean {
   if (!inside || !outside) return false;
   return side === 'below' ? inside.high < outside.low : inside.low > outside.high;
@@ -34,7 +39,13 @@ function isClear({ inside, outside }: Contrast, side: 'below' | 'above'): boolea
 /** The first model's weak subgroups, where the held-out intervals bear them out. */
 export function fairnessVerdict({ fairness }: RunResult): string[] {
   const weakest = fairness?.models[0].weakest;
-  const flipped = fairness?.challenges[0]?.targets[0].mostFlipped;
+  const all = (fairness?.challenges ?? []).map(({ targets }) => targets[0].mostFlipped);
+  const [flipped] = all;
+  // The first challenge's subgroup must not hide another one.
+  const others = all.flatMap((each) =>
+    each && each.description !== flipped?.description && isClear(each, 'above') ? [each] : [],
+  );
+  const other = ranked(others, gapOf).find((each) => gapOf(each) >= NOTABLE_GAP);
   const against = ({ inside, outside }: Contrast): string =>
     `${percent(inside?.value ?? null)} against ${percent(outside?.value ?? null)} elsewhere`;
   const findings = [
@@ -42,6 +53,7 @@ export function fairnessVerdict({ fairness }: RunResult): string[] {
     flipped &&
       isClear(flipped, 'above') &&
       `the first challenge flips most where ${flipped.description} (${against(flipped)})`,
+    other && `challenge ${all.indexOf(other) + 1} flips most where ${other.description} (${against(other)})`,
   ].filter(Boolean);
   return findings.length > 0 ? [`On held-out samples, ${findings.join(', and ')}.`] : [];
 }

@@ -58,6 +58,9 @@ export async function adult(timed: Timed): Promise<void> {
   const weakest = (await run('inaccurate', { generations: 1, finalists: 1 })).fairness?.models[0].weakest;
   target('the inaccurate subgroup is named', told(weakest), weakest?.description === 'race = Black and sex = Female');
 
-  const flipped = (await run('brittle', { objective: 'disparity' })).fairness?.challenges[0]?.targets[0].mostFlipped;
-  target('the brittle subgroup is named', told(flipped), flipped?.description === 'race = Black and sex = Male');
+  const brittle = await run('brittle', { objective: 'disparity' });
+  const flipped = brittle.fairness?.challenges[0]?.targets[0].mostFlipped;
+  const [planted, verdict] = ['race = Black and sex = Male', brittle.verdict.at(-1) ?? ''];
+  target('the verdict names the brittle subgroup', verdict, verdict.includes(planted));
+  target('the first challenge does', told(flipped), flipped?.description === planted);
 }

@@ -52,10 +52,16 @@ export async function wdbc(timed: Timed, seeds: number[]): Promise<void> {
     console.log(`${name}: Fragility Index ${meanOf(arm, indexOf).toFixed(4)}, accuracy ${percent(accuracy)}`);
   }
   const lower = arms.filter(([original, trained]) => indexOf(trained) < indexOf(original)).length;
-  const [before, after] = [0, 1].map((arm) => meanOf(arm, indexOf));
+  const [before, after, control] = [0, 1, 2].map((arm) => meanOf(arm, indexOf));
+  const wins = arms.filter(([, trained, plain]) => indexOf(trained) < indexOf(plain)).length;
   target(
     'training for the Fragility Index lowers it on held-out rows',
     `${before.toFixed(4)} to ${after.toFixed(4)}, lower in ${lower} of ${arms.length} splits`,
     after < before,
+  );
+  target(
+    'and further than cross-entropy with the same ridge penalty does',
+    `${after.toFixed(4)} against ${control.toFixed(4)}, lower in ${wins} of ${arms.length} splits`,
+    after < control,
   );
 }

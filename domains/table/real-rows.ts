@@ -9,6 +9,8 @@ export interface RealRows {
   reach: number;
   /** Pairs of values that real rows all but never have together, as `field=coordinate field=coordinate`. */
   absentPairs: string[];
+  /** For each rare value, as `field=coordinate`, the values that real rows have with it. Older exports lack this. */
+  rareCompany?: Record<string, string[]>;
 }
 
 const MAX_POINTS = 1000;
@@ -22,6 +24,7 @@ const MAX_LEVELS = 20;
 /** By chance, a pair that is due ten times stays away once in 20,000. */
 const LEAST_EXPECTED = 10;
 const ABSENT_SHARE = 0.01;
+const RARE_SHARE = 0.005;
 
 type Point = RealRows['points'][number];
 
@@ -98,6 +101,20 @@ function absentPairsOf(fields: Field[], points: Point[]): string[] {
   );
 }
 
+/** A rare value is due too seldom for any of its pairs to count as absent, so it is held to the pairs that were seen. */
+function rareCompanyOf(fields: Field[], points: Point[]): Record<string, string[]> {
+  const paired = pairedFields(fields);
+  const entries = paired.flatMap((a) =>
+    [...tally(points.map((point) => point[a]))]
+      .filter(([, times]) => times < RARE_SHARE * points.length)
+      .map(([x]) => {
+        const having = points.filter((point) => point[a] === x);
+        return [`${a}=${x}`, [...new Set(having.flatMap((point) => paired.map((b) => `${b}=${point[b]}`)))]];
+      }),
+  );
+  return Object.fromEntries(entries);
+}
+
 export function fitRealRows(fields: Field[], rows: TableRow[]): RealRows {
   const all = new Random('real rows')
     .shuffled(rows)
@@ -110,19 +127,23 @@ export function fitRealRows(fields: Field[], rows: TableRow[]): RealRows {
     .map((point) => Math.min(Number.MAX_VALUE, space.nearest(point, point, 0)))
     .sort((a, b) => a - b);
   const reach = distances[Math.floor(REACH_QUANTILE * distances.length)];
-  return { points, reach, absentPairs: absentPairsOf(fields, all) };
+  return { points, reach, absentPairs: absentPairsOf(fields, all), rareCompany: rareCompanyOf(fields, all) };
 }
 
 /** Tells whether a changed row is like real ones, or at least no less so than its original. */
 export function realismCheck(fields: Field[], real: RealRows): (clean: TableRow, changed: TableRow) => boolean {
   const space = new Space(fields, real.points);
   const absent = new Set(real.absentPairs);
+  const company = new Map(Object.entries(real.rareCompany ?? {}).map(([value, seen]) => [value, new Set(seen)]));
   const paired = pairedFields(fields);
   return (cleanRow, changedRow) => {
     const [clean, changed] = [pointOf(fields, cleanRow), pointOf(fields, changedRow)];
-    const isAbsent = (a: number, b: number): boolean => absent.has(`${a}=${changed[a]} ${b}=${changed[b]}`);
+    const valueAt = (place: number): string => `${place}=${changed[place]}`;
+    const isUnreal = (a: number, b: number): boolean =>
+      absent.has(`${valueAt(Math.min(a, b))} ${valueAt(Math.max(a, b))}`) ||
+      company.get(valueAt(a))?.has(valueAt(b)) === false;
     const moved = paired.filter((place) => clean[place] !== changed[place]);
-    if (moved.some((a) => paired.some((b) => isAbsent(Math.min(a, b), Math.max(a, b))))) return false;
+    if (moved.some((a) => paired.some((b) => isUnreal(a, b)))) return false;
     const distance = space.nearest(changed, clean, real.reach);
     return distance <= real.reach || distance <= space.nearest(clean, clean, real.reach);
   };

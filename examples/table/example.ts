@@ -9,6 +9,8 @@ import { jsonLines, trainAndTest } from './own-data.js';
 import { provideScikit, runPython } from './scikit.js';
 
 const PROTECTED = /^(sex|gender|race|ethnicity|age)$/i;
+/** Debt, income and home decide who repays, so only slips too small to change that are let in. */
+const LOAN_RULES = { data: { rules: ['years_worked < age'], immutable: ['home'] }, search: { maxMove: 0.1 } };
 
 /** Trains boosted trees, and hardens them through a trainer command. */
 export const prepare: PrepareExample = async ({ folder, data, log }) => {
@@ -33,9 +35,16 @@ export const prepare: PrepareExample = async ({ folder, data, log }) => {
         test: testPath,
         train: trainPath,
         groups: Object.keys(train[0]).filter((name) => PROTECTED.test(name)),
-        rules: data ? [] : ['years_worked < age'],
+        ...(!data && LOAN_RULES.data),
       },
-      search: { queries: 40_000, finalists: 6, finalistSamples: 800, confirmSamples: 3000, control: true },
+      search: {
+        ...(!data && LOAN_RULES.search),
+        queries: 40_000,
+        finalists: 6,
+        finalistSamples: 800,
+        confirmSamples: 3000,
+        control: true,
+      },
       harden: { rounds: 1, epochsPerRound: 2, changedShare: 1 },
       evaluation: { samples: 500, attackSamples: 100, attackQueries: 100 },
     },

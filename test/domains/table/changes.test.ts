@@ -115,6 +115,22 @@ test('a row unlike any real one is invalid, though each of its values is usual',
   expect(changes.map((row) => gateOf(view, null)(clean, row) > 0)).toEqual([true, true, true, true]);
 });
 
+test('a rare value may only join values that real rows have with it', async () => {
+  const rows = range(1000).map((i) => {
+    const status = i < 4 ? 'army-spouse,spouse' : ['married,spouse', 'single,child', 'single,lodger'][i % 3];
+    return `${i % 50},${status},${i % 2}`;
+  });
+  const { view, resources } = await fittedTable(
+    linear(3),
+    fileWith('a.csv', `x,status,role,label\n${rows.join('\n')}`),
+  );
+  const gate = await loadGate(view, resources);
+  expect(gate([2, 'married', 'spouse'], [2, 'army-spouse', 'spouse'])).toBeGreaterThan(0);
+  const { rareCompany, ...older } = JSON.parse(Buffer.from(await resources.bytes(view.realRows)).toString());
+  const lenient = (real) => gateOf(view, { ...real, reach: 100 })([2, 'single', 'child'], [2, 'army-spouse', 'child']);
+  expect([lenient({ ...older, rareCompany }) > 0, lenient(older) > 0]).toEqual([false, true]);
+});
+
 test('a counterfactual flip is a prediction that changes with the group column alone', async () => {
   const { connect, samples, operators } = await fittedTable(fixture('mlp.onnx'), fixture('people.csv'), {
     data: { groups: ['sex'] },
