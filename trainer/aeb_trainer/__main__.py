@@ -1,6 +1,7 @@
 """The command: python -m aeb_trainer JOB.json, with frames on standard input and events on standard output."""
 
 import errno
+import gc
 import os
 import sys
 from pathlib import Path
@@ -8,7 +9,6 @@ from pathlib import Path
 from .channel import Channel
 from .errors import StoppedError, UserError
 from .job import read_job
-from .training import run_job
 
 EXIT_USER_ERROR = 2
 EXIT_STOPPED = 75  # EX_TEMPFAIL
@@ -22,6 +22,12 @@ def _is_disk_full(error: BaseException | None) -> bool:
 
 
 def main(arguments: list[str]) -> int:
+    # Importing PyTorch makes many objects that all stay, and the collector would look through them again and again.
+    gc.disable()
+    from .training import run_job
+
+    gc.freeze()
+    gc.enable()
     channel = Channel(sys.stdin.buffer, sys.stdout.fileno())
     try:
         if len(arguments) != 1:
