@@ -116,6 +116,9 @@ function reportHardening(kind: string, { models, comparisons }: RunResult): void
     attacked(hardened) - attacked(original),
   ];
   target(`${kind}: hardening wins back part`, `${won < 0 ? '-' : ''}${points(won)} of ${points(lost)}`, won > 0);
+  // Better clean accuracy alone wins some back, and is no sign of a tougher model.
+  const change = comparisons.find(({ against }) => against === 'original')?.freshFlipRate ?? null;
+  target(`${kind}: its fresh flip rate falls beyond noise`, percentWithInterval(change), (change?.high ?? 0) < 0);
 }
 
 await onFreshStack(async (timed) => {

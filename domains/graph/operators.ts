@@ -1,5 +1,5 @@
 import { LoadCache } from '../../compute/cache.js';
-import { sum } from '../../core/collections.js';
+import { clamp, sum } from '../../core/collections.js';
 import { asSentence, count } from '../../core/format.js';
 import {
   type OperatorSpec,
@@ -26,6 +26,8 @@ interface GraphOperator extends OperatorSpec {
 
 /** Training meets the same recipe again and again, and should meet it on other nodes each time. */
 const TRAINING_SCATTER = 0.5;
+/** One allowance reaches a few nodes in a hundred, so a training step spends several, up to a share of the edges. */
+const TRAINING_ALLOWANCES = { most: 6, edgeShare: 0.3 };
 
 const unit = (name: string, meaning: string): ParameterSpec => ({ name, unit: meaning, min: 0, max: 1 });
 const VICTIMS: ParameterSpec[] = [
@@ -125,10 +127,19 @@ export function graphOperators(allowance: Allowance, loadGraph: () => Promise<Gr
     recent.get(JSON.stringify([steps, isTest, seed]), async () => {
       const draft = new Draft(graph);
       const targets = isTest ? graph.stored.testNodes : graph.otherNodes;
+      const room = (TRAINING_ALLOWANCES.edgeShare * graph.stored.edges.length) / Math.max(1, allowance.edges);
+      const times = isTest ? 1 : clamp(Math.floor(room), 1, TRAINING_ALLOWANCES.most);
       for (const { operator, budget, values } of planOf(steps)) {
         const scatter = isTest ? values.scatter : Math.max(values.scatter, TRAINING_SCATTER);
         const random = new Random(seed, operator.name);
-        operator.run({ draft, guide: guideOf(graph), targets, budget, values: { ...values, scatter }, random });
+        operator.run({
+          draft,
+          guide: guideOf(graph),
+          targets,
+          budget: times * budget,
+          values: { ...values, scatter },
+          random,
+        });
       }
       return { edit: draft.edit, fidelity: fidelityOf(graph, draft.edit, allowance) };
     });
