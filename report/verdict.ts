@@ -72,10 +72,9 @@ function againstControls(comparisons: Comparison[]): string {
   const controls = comparisons.filter(({ against }) => against !== 'original');
   if (controls.length === 0) return 'No control was trained, so any further training might have done as much.';
   const named = (keep: (difference: NonNullable<Comparison['freshFlipRate']> | null) => boolean): string =>
-    controls
-      .filter(({ freshFlipRate }) => keep(freshFlipRate))
-      .map(({ against }) => against)
-      .join(' and ');
+    new Intl.ListFormat('en-GB').format(
+      controls.filter(({ freshFlipRate }) => keep(freshFlipRate)).map(({ against }) => against),
+    );
   const clauses = [
     ['beats', named((difference) => difference !== null && difference.high < 0)],
     [

@@ -28,9 +28,13 @@ export function showNode(graph: Graph, { node, id, edit }: NodeSample): [Shown, 
   };
   const own = features.filter(([at]) => at === node);
   const before = graph.featuresOf(node);
-  const nearby =
-    [...added, ...removed].filter((edge) => !edge.includes(node) && edge.some((end) => kept.includes(end))).length +
-    features.filter(([at]) => kept.includes(at)).length;
+  const changesAt = (nodes: Set<number>): number =>
+    [...added, ...removed].filter((edge) => !edge.includes(node) && edge.some((end) => nodes.has(end))).length +
+    features.filter(([at]) => at !== node && nodes.has(at)).length;
+  const atNeighbours = changesAt(new Set(kept));
+  // A node can flip with no change at it or its neighbours, and then the cause lies one step further.
+  const isRemote = gained.length + lost.length + own.length + atNeighbours === 0;
+  const nearby = isRemote ? changesAt(new Set(kept.flatMap((other) => graph.neighbours[other]))) : atNeighbours;
   const side = (changed: number[], values: string[], further: number): Shown => {
     const fields: (Field | false)[] = [
       { name: 'node', spans: [{ text: id }] },
@@ -42,7 +46,10 @@ export function showNode(graph: Graph, { node, id, edit }: NodeSample): [Shown, 
         ),
       },
       own.length > 0 && { name: 'features', spans: listed([], values) },
-      nearby > 0 && { name: 'changes at neighbours', spans: [{ text: String(further), changed: further > 0 }] },
+      nearby > 0 && {
+        name: isRemote ? 'changes two steps away' : 'changes at neighbours',
+        spans: [{ text: String(further), changed: further > 0 }],
+      },
     ];
     return { fields: fields.filter((field) => field !== false) };
   };

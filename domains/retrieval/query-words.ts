@@ -18,7 +18,7 @@ export const QUERY_WORD_OPERATORS: WordOperator[] = [
   {
     name: 'insert-query-word',
     family: 'query-word',
-    action: 'words of the query put before',
+    action: 'put a word of the query before',
     alternatives: (word, random, most, texts) =>
       wanted(word, random, texts)
         .slice(0, most)
@@ -27,7 +27,7 @@ export const QUERY_WORD_OPERATORS: WordOperator[] = [
   {
     name: 'swap-query-word',
     family: 'query-word',
-    action: 'words of the query in place of',
+    action: 'put a word of the query in place of',
     // Taking out a word of the query would only demote the document.
     alternatives: (word, random, most, texts) =>
       termsOf(texts[0]).includes(termOf(word.text.toLowerCase())) ? [] : wanted(word, random, texts).slice(0, most),

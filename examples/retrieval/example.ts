@@ -1,8 +1,10 @@
+import { join } from 'node:path';
 import { packagePath } from '../../compute/package.js';
 import type { PrepareExample } from '../example.js';
 import { hubModel } from '../hub-model.js';
 
 const MODEL = 'hf:cross-encoder/ms-marco-MiniLM-L6-v2';
+const DATA = packagePath('examples', 'retrieval', 'data');
 
 export const prepare: PrepareExample = async (context) => ({
   config: {
@@ -15,7 +17,7 @@ export const prepare: PrepareExample = async (context) => ({
         maxTokens: 256,
       },
     ],
-    data: { test: context.data ?? packagePath('examples', 'retrieval', 'data'), depth: 10 },
+    data: context.data ? { test: context.data, depth: 10 } : { test: DATA, candidates: join(DATA, 'candidates.tsv') },
     search: { attackedDocuments: 2, queries: 300, population: 12, finalists: 3, finalistSamples: 24 },
   },
 });

@@ -6,6 +6,7 @@ import { argmax } from '../../../core/scores.js';
 import { fidelityOf } from '../../../domains/graph/gate.js';
 import { loadGraph } from '../../../domains/graph/graph.js';
 import { guideOf } from '../../../domains/graph/guide.js';
+import { showNode } from '../../../domains/graph/show.js';
 import { citations, fittedGraph, matrixModel } from './support.js';
 
 const NOTHING = { added: [], removed: [], injected: 0, features: [] };
@@ -121,4 +122,13 @@ test('no test node trains, or is a victim in training', async () => {
   const frame = (await connect()).frame({ clean, labels: [0], changed: [changed] });
   expect([...frame.rows.data].map(Number)).toEqual([0, ...range(80, 80)]);
   expect(Math.max(...changed[0].edit.added.flat())).toBeLessThan(160);
+});
+
+test('a node whose neighbours are untouched is shown with the changes one step further', async () => {
+  const { view, resources } = await fittedGraph();
+  const graph = await loadGraph(view, resources);
+  const [near] = graph.neighbours;
+  const far = near.flatMap((node) => graph.neighbours[node]).find((node) => node !== 0 && !near.includes(node));
+  const [, shown] = showNode(graph, { node: 0, id: 'p0', edit: { ...NOTHING, features: [[far, 0, 1]] } });
+  expect(shown.fields.at(-1)).toEqual({ name: 'changes two steps away', spans: [{ text: '1', changed: true }] });
 });
