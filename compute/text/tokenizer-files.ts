@@ -62,7 +62,7 @@ function wordPieceDefinition(words: string[], settings: TokenizerFiles['settings
 
 async function readVocabulary(folder: string, owner: string): Promise<string[]> {
   const path = await findCompanion(folder, 'vocab.txt');
-  const words = path ? (await readTextFile(path, LIMITS.tokenizerBytes)).replace(/\n+$/, '').split('\n') : [];
+  const words = path ? (await readTextFile(path, LIMITS.tokenizerBytes)).trimEnd().split(/[ \t]*\n/) : [];
   if (['[CLS]', '[SEP]', '[UNK]'].every((token) => words.includes(token))) return words;
   throw new UserError(
     `${owner} has no tokenizer.json beside it. Put it there: tokenizer.save_pretrained(folder) writes it.`,

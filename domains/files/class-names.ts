@@ -66,14 +66,18 @@ function unquote(text: string): string {
   return /^"(.*)"$/.exec(text)?.[1].replaceAll('""', '"') ?? text;
 }
 
-/** The names beside a column of indices, below any title and header. `rows` may be cut at commas within a name. */
+/** The names beside a column of indices, below any title and header. */
 function namesByIndex(rows: string[][], joint: string): unknown[] | undefined {
-  for (const isLast of [false, true]) {
-    const indexIn = (cells: string[]): string => (cells.length > 1 ? cleanLabel(cells.at(isLast ? -1 : 0) ?? '') : '');
+  for (const place of [0, -1, 1]) {
+    const indexIn = (cells: string[]): string => (cells.length > 1 ? cleanLabel(cells.at(place) ?? '') : '');
     const top = rows.findLastIndex((cells) => !isIndex(indexIn(cells))) + 1;
-    // Among plain names, the last one or two may just happen to start with a number.
+    // Among plain names, the last one may just happen to start with a number.
     if (top > MAX_TITLE_LINES || rows.length - top < (top > 0 ? 2 : 1)) continue;
-    const nameIn = (cells: string[]): string => (isLast ? cells.slice(0, -1) : cells.slice(1)).join(joint);
+    const header = (rows[top - 1] ?? []).map(foldHeader);
+    const named = header.findIndex((name, column) => HEADING.test(name) && !isIndex(rows[top][column]));
+    // Without a header, further cells are the rest of a name that has commas in it.
+    const nameIn = (cells: string[]): string =>
+      header.length > 2 && named >= 0 ? cells[named] : cells.toSpliced(place, 1).join(joint);
     const names = inIndexOrder(rows.slice(top).map((cells) => [indexIn(cells), nameIn(cells)]));
     if (names) return names;
   }

@@ -55,7 +55,7 @@ export function parseJson(where: string, text: string, fix = 'If it is truncated
   try {
     return JSON.parse(rewritten(text, /NaN|-?Infinity/, () => 'null'));
   } catch (error) {
-    throw new UserError(`${where} is not valid JSON (${messageOf(error)}). ${fix}`);
+    throw new UserError(`${where} is not valid JSON (${messageOf(error).replace(/\s+/g, ' ')}). ${fix}`);
   }
 }
 

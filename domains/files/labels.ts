@@ -1,3 +1,4 @@
+import { groupBy, ranked } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
 import { checkCount, LIMITS } from '../../core/limits.js';
 import { compareText } from './walk.js';
@@ -14,14 +15,12 @@ export function cleanLabel(cell: string): string {
   return Number.isSafeInteger(number) ? String(number) : label;
 }
 
-/** Gives `Cat` and `cat` the spelling that comes first. Single letters stay apart, as `a` and `A` may be two classes. */
+/** Gives `Cat` and `cat` the commoner spelling. Single letters stay apart, as `a` and `A` may be two classes. */
 export function withOneSpelling(labels: string[]): string[] {
-  const spellings = new Map<string, string>();
-  return labels.map((label) => {
-    const key = label.length > 1 ? label.toLowerCase() : label;
-    if (!spellings.has(key)) spellings.set(key, label);
-    return spellings.get(key) as string;
-  });
+  const keyOf = (label: string): string => (label.length > 1 ? label.normalize('NFKC').toLowerCase() : label);
+  const uses = ranked([...groupBy(labels, String)], ([label, all]) => 2 * all.length + Number(label === keyOf(label)));
+  const spellings = new Map(uses.reverse().map(([label]) => [keyOf(label), label]));
+  return labels.map((label) => spellings.get(keyOf(label)) as string);
 }
 
 /** Counts the records and collects their distinct labels, in one pass that decodes nothing. */

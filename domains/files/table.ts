@@ -67,6 +67,7 @@ async function* readDelimited(
   const positions = columns.map((column) => requireColumn(path, header.names, column));
   const headerCells = positions.map((position) => foldHeader(header.names[position]));
   for await (const { line, cells: all } of readCells(path, header.delimiter, header.line)) {
+    if (all.length === 1 && all[0] === '```') continue;
     if (all.slice(header.names.length).some(Boolean)) {
       throw new UserError(
         `${path}, line ${line}: ${all.length} cells under a header of ${header.names.length}. ` +

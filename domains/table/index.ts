@@ -15,7 +15,7 @@ import { tableFingerprint } from './labelled-table.js';
 import { tableOperators } from './operators.js';
 import { dataOptions, hardenOptions, modelOptions, RIDGE_ROWS, searchOptions } from './options.js';
 import { openTable } from './source.js';
-import { differs, type Field, optionOf, type TableRow, type TableView, viewSchema } from './view.js';
+import { differs, type Field, hasItsPlaces, optionOf, type TableRow, type TableView, viewSchema } from './view.js';
 
 const BUDGET: Budget = {
   batch: 256,
@@ -93,7 +93,9 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
     return hashOf([files, data.groups]);
   },
   conventions: tableConventions,
-  preprocessingSchema: z.object({ view: viewSchema, encoding: encodingSchema }),
+  preprocessingSchema: z
+    .object({ view: viewSchema, encoding: encodingSchema })
+    .refine(({ view, encoding }) => hasItsPlaces(view, usedColumns(encoding)), 'it names a column that it lacks'),
   inherit: inheritedConventions,
   describeInput,
   budget: () => BUDGET,

@@ -51,6 +51,13 @@ export const viewSchema = z.object({
   realRows: z.hash('sha256').nullable(),
 });
 
+/** Whether all the places that a view names, and these columns too, are ones that it has. */
+export function hasItsPlaces({ columns, fields, probes, rules }: TableView, more: number[]): boolean {
+  const ruled = rules.flatMap(({ lesser, greater }) => [lesser, greater]).filter((each) => typeof each !== 'number');
+  const places = [...more, ...fields.flatMap(columnsOf), ...ruled.map(({ column }) => column)];
+  return places.every((column) => column < columns.length) && probes.every(({ field }) => field < fields.length);
+}
+
 export type Quantity = z.output<typeof quantity>;
 export type Choice = z.output<typeof choice>;
 export type Field = Quantity | Choice;

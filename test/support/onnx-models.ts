@@ -151,15 +151,27 @@ export function classifier(options: Classifier = {}): Record<string, Uint8Array>
 }
 
 /** A table classifier as skl2onnx exports it by default: a label, and the probabilities as a list of maps. */
-export function zipMapModel(classes: number[] | string[] = [0, 1, 2]): Uint8Array {
+export function zipMapModel(classes: number[] | string[] = [0, 1, 2], external?: string): Uint8Array {
   const isNamed = typeof classes[0] === 'string';
   const map = { key: isNamed ? ELEMENT.string : ELEMENT.int64, value: { tensor: { element: ELEMENT.float32 } } };
   return onnxFile({
     inputs: [value('X', 'float32', ['rows', 3])],
+    weights: external
+      ? [
+          {
+            name: 'bias',
+            dims: [3],
+            type: ELEMENT.float32,
+            location: 1,
+            external: [{ key: 'location', value: external }],
+          },
+        ]
+      : [],
     nodes: [
+      external ? node('Add', ['X', 'bias'], 'scores') : node('Identity', ['X'], 'scores'),
       node('ArgMax', ['X'], 'output_label', { axis: 1, keepdims: 0 }),
       {
-        ...node('ZipMap', ['X'], 'output_probability', {
+        ...node('ZipMap', ['scores'], 'output_probability', {
           [isNamed ? 'classlabels_strings' : 'classlabels_int64s']: classes,
         }),
         domain: 'ai.onnx.ml',

@@ -6,13 +6,14 @@ import { privatize } from '../../client/pool/privatize.js';
 import { readFiles } from '../../client/pool/read/index.js';
 import { readTokenizerFiles } from '../../compute/text/tokenizer-files.js';
 import { range } from '../../core/collections.js';
+import { readAgentsFile } from '../../domains/agent/targets/settings.js';
 import { readGraph } from '../../domains/graph/readers/index.js';
 import { encodePng } from '../../domains/image/codec.js';
 import { readPreprocessorConfig } from '../../domains/image/preprocessor-config.js';
 import { domainNamed } from '../../domains/index.js';
 import { mapLabels, readClassNames } from '../../domains/labels.js';
 import { holdsText } from '../../domains/table/column-kinds.js';
-import { readLabelledTable } from '../../domains/table/labelled-table.js';
+import { placeOf, readLabelledTable } from '../../domains/table/labelled-table.js';
 
 type Files = Record<string, string | Uint8Array>;
 
@@ -78,10 +79,7 @@ async function readRows(path: string): Promise<unknown> {
   const read = await readLabelledTable(path, {});
   const columns = ['age', 'income', 'city'].map((name) => ({
     name,
-    isText: holdsText(
-      read,
-      read.names.findIndex((each) => each.toLowerCase() === name),
-    ),
+    isText: holdsText(read, placeOf(read.names, name, 'The model')),
   }));
   return samplesOf('table', path, { columns }, ['no', 'yes']);
 }
@@ -343,6 +341,13 @@ export const READERS: Reader[] = [
       'name: Café\nmodels:\n  - path: /net.onnx\n    mean: [0.5, 0.25, 0.5]\ndata:\n  test: /my photos/é\nsearch:\n  queries: 30000\n  racing: false\n',
     holds: '"test":["/my photos/é"]',
     read: (config) => loadConfig({ config }),
+  },
+  {
+    name: "a worker's agents",
+    file: 'agents.yaml',
+    content: 'zoé:\n  command: python agent.py\n  concurrency: 2\n',
+    holds: '["zoé",{"command":"python agent.py"',
+    read: async (path) => [...(await readAgentsFile(path))],
   },
   {
     name: 'a preprocessor_config.json',

@@ -20,10 +20,17 @@ function sampleColumn(roles: Roles): number | undefined {
   return roles.find('sample') ?? (id >= 0 ? id : roles.find('text'));
 }
 
-function layoutOf(roles: Roles, { layout, model }: ReadOptions): NonNullable<ReadOptions['layout']> | 'tall' {
+function layoutOf(
+  sheet: Sheet,
+  roles: Roles,
+  { layout, model }: ReadOptions,
+): NonNullable<ReadOptions['layout']> | 'tall' {
   if (layout) return layout;
   const first = roles.names.findIndex((name) => !isUnnamed(name));
-  const matrix = !roles.has('model') && roles.has('sample') && roles.find('sample') === first ? 'tall' : 'wide';
+  const matrix =
+    !roles.has('model') && roles.has('sample') && [first, modelColumn(sheet)].includes(roles.need('sample'))
+      ? 'tall'
+      : 'wide';
   if (roles.names.length > MAX_LONG_COLUMNS) return matrix;
   if (roles.areVotes) return 'votes';
   const namesSamples =
@@ -153,7 +160,7 @@ export async function readResultsTable(reading: Reading, list?: unknown[]): Prom
   const sheet = await sheetOf(path, list);
   if (sheet.rows.length === 0) return;
   const roles = new Roles(path, sheet.names ?? [], options);
-  const layout = layoutOf(roles, options);
+  const layout = layoutOf(sheet, roles, options);
   // A matrix that lacks a cell has shifted or lost results, where a long row may well end before its tags.
   const uneven = sheet.rows.find(
     ({ cells }) => cells.length > sheet.width || (['wide', 'tall'].includes(layout) && cells.length < sheet.width),

@@ -89,7 +89,7 @@ async function read(files: GraphFiles, options: DataOptions, groups: string[]): 
     .sort((x, y) => x[0] - y[0] || x[1] - y[1]);
   checkLimit(path, 'edges', edges.length, LIMITS.edges);
 
-  const splits = files.splits ? await readSplits(files.splits, places) : (nodes.splits ?? []);
+  const splits = withOneSpelling(files.splits ? await readSplits(files.splits, places) : (nodes.splits ?? []));
   const labelled = range(ids.length).filter((node) => labels[node]);
   const isTrain = (node: number): boolean => /^train/i.test(splits[node] ?? '');
   const named = labelled.filter((node) => /^test/i.test(splits[node] ?? ''));

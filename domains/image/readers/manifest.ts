@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { UserError } from '../../../core/errors.js';
 import { type Column, groupColumn } from '../../files/columns.js';
 import { COLLECTION_FILE, fileInside } from '../../files/inside.js';
 import { cleanLabel, surveyLabels } from '../../files/labels.js';
@@ -9,6 +10,10 @@ import { decodeFile, labelColumn, locateFile, makeRecord } from './records.js';
 import type { SourceOptions, SourceReader, SourceRecord } from './source.js';
 
 const PATH_COLUMNS = ['file_name', 'path', 'image', 'file_path', 'image_path', 'file', 'image_name', 'img', 'img_path'];
+
+function asUnreadable(error: unknown): never {
+  throw error instanceof UserError ? new UnreadableSample(error.message) : error;
+}
 
 /** A CSV, TSV or JSONL table with a path and a label in each row. Paths are relative to the table. */
 export function manifestReader(path: string, options: SourceOptions): SourceReader {
@@ -32,7 +37,7 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
       const record = makeRecord(position++, file.replaceAll('\\', '/') || `line ${line}`, label, async () => {
         if (!file) throw new UnreadableSample('the row has no path');
         if (/^[a-z][a-z\d]+:\/\//i.test(file)) throw new UnreadableSample('a URL is not fetched; list a local file');
-        return decodeFile(await locate(file));
+        return decodeFile(await locate(file).catch(asUnreadable));
       });
       yield { ...record, groups: Object.fromEntries(groups.map((name, i) => [name, cells[2 + i]])) };
     }
@@ -41,7 +46,7 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
     open: async () => ({ format: 'manifest', ...(await surveyLabels(path, records())), records }),
     async *files() {
       yield path;
-      for await (const { cells } of rows()) if (cells[0]) yield await locate(cells[0]);
+      for await (const { cells } of rows()) if (cells[0]) yield await locateFile(folder, cells[0]);
     },
   };
 }

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { uniqueBy } from '../../../core/collections.js';
 import { UserError } from '../../../core/errors.js';
 import { LIMITS } from '../../../core/limits.js';
 import { foldHeader, requireColumn } from '../../files/columns.js';
@@ -9,6 +10,9 @@ import { readTextFile } from '../../files/text.js';
 import { quoteSome } from '../../files/wording.js';
 import type { DataOptions } from '../options.js';
 import { chooseColumns, headerMarks } from './columns.js';
+
+/** Any one row of JSON may lack a key. */
+const ROWS_SNIFFED = 100;
 
 /** A file's rows, with the cells in the order of `chooseColumns`. */
 export interface Rows {
@@ -68,7 +72,7 @@ async function jsonRows(path: string, options: DataOptions, isPair: () => Promis
   // A benchmark's columns have its own names, whatever the user's data calls them.
   const isForeign = task && ![options.textColumns ?? []].flat().every((name) => name in rows[0]);
   const own = isForeign ? { groups: options.groups } : options;
-  const keys = keysOf(path, Object.keys(rows[0]), own);
+  const keys = keysOf(path, uniqueBy(rows.slice(0, ROWS_SNIFFED).flatMap(Object.keys), foldHeader), own);
   return {
     async *read() {
       for (const [index, row] of rows.entries()) {

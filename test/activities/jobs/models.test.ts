@@ -269,6 +269,18 @@ describe('the accuracy check', () => {
     ),
   );
 
+  test.each([
+    ['mean and std', { mean: 0.5, std: 0.1 }, /mean \[0.5\], std \[0.1\]/],
+    ['channel order', { mean: 0, std: 1, channelOrder: 'bgr' }, /8x8 BGR/],
+  ])('a wrong %s stops with the preprocessing in force', async (_, settings, inForce) => {
+    const attempt = check({ classes: 10 }, 100, withSettings(settings));
+    await expectRefusal(
+      attempt,
+      /near chance: \d+\.\d% on 100 samples, where chance is 10\.0%.*mean and std.*channel order/,
+    );
+    await expectRefusal(attempt, inForce);
+  });
+
   test('rotated labels stop with the mapping that fits and its accuracy', () =>
     expectRefusal(
       check({ classes: 3, rotation: 1 }, 90),

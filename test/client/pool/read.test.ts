@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { strToU8, zipSync } from 'fflate';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { describe, expect, test } from 'vitest';
 import { privatize } from '../../../client/pool/privatize.js';
 import { readFiles } from '../../../client/pool/read/index.js';
@@ -11,6 +12,13 @@ import { sharedPath, testWithData } from '../../support/shared-data.js';
 
 const read = async (path, options = {}) => (await readFiles([path], options)).results;
 const jsonl = (records) => records.map((record) => JSON.stringify(record)).join('\n');
+const parquet = (columns, index = []) =>
+  new Uint8Array(
+    parquetWriteBuffer({
+      columnData: Object.entries(columns).map(([name, data]) => ({ name, data })),
+      kvMetadata: [{ key: 'pandas', value: JSON.stringify({ index_columns: index }) }],
+    }),
+  );
 const listed = ({ models, samples, cells }) =>
   rowsOf(cells, models.length).flatMap((row, i) =>
     row.samples.map((j, at) => `${models[i]} ${samples[j].name} ${row.values[at]}`),
@@ -23,6 +31,13 @@ describe('tables', () => {
     ['r.csv', '"","q1","q2"\n"A",TRUE,0.5\n"B",NA,FALSE\n'],
     ['excel.csv', '\ufeffResults;;\r\nModell;q1;q2\r\nA;100%;0,5\r\nB;;0\r\n;;\r\n'],
     ['long.tsv', 'Model\tSample ID\tScore\nA\tq1\tpass\nA\tq2\t0\nA\tq2\t1\nB\tq2\t0\nB\tq1\t\n'],
+    ['tall.csv', 'A,B,item\n1,,q1\n0.5,0,q2\n'],
+    ['numbered.csv', ',llm,q1,q2\n0,A,1,0.5\n1,B,,0\n'],
+    ['frame.parquet', parquet({ q1: [1, null], q2: [0.5, 0], __index_level_0__: ['A', 'B'] }, ['__index_level_0__'])],
+    [
+      'long.parquet',
+      parquet({ model: ['A', 'A', 'B'], sample: ['q1', 'q2', 'q2'], score: [1, 0.5, 0], tags: [['x'], [], ['y']] }),
+    ],
     ['spare.csv', 'model,id,f1\nA,q1,1\nA,q2,.5\nB,q2,0\n'],
     [
       'long.jsonl',
@@ -41,6 +56,18 @@ describe('tables', () => {
     ],
   ])('%s reads like the others', async (name, content) => {
     expect(listed(await read(fileWith(name, content)))).toEqual(['A q1 1', 'A q2 0.5', 'B q2 0']);
+  });
+
+  test('a model in another letter case is the same model, and a warning says so once', async () => {
+    const { results, warnings } = await readFiles(
+      [fileWith('a.csv', 'left,right,winner\nBase,B,base\nBASE,B,B\nB,BASE,tie\n')],
+      {},
+    );
+    expect([results.models, results.votes.map(({ outcome }) => outcome)]).toEqual([
+      ['Base', 'B'],
+      [1, 0, 0.5],
+    ]);
+    expect(warnings).toEqual([expect.stringMatching(/line 3: "BASE" is taken for the model "Base"/)]);
   });
 
   test('samples keep their text, tags and source, and grades follow their levels', async () => {

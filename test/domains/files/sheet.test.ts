@@ -22,6 +22,8 @@ test.each<[string, string | Uint8Array, string?]>([
     'Report,,\n\nsize,count,kind\n1234.5,3,a\n,,\nsize,count,kind\n0.25,,é\n',
   ],
   ['a delimiter at the end of each row', 'size,count,kind\n1234.5,3,a,\n0.25,,é,\n'],
+  ['names of groups above the header', 'Sizes,,Kinds\nsize,count,kind\n1234.5,3,a\n0.25,,é\n'],
+  ['a row of totals', 'size,count,kind\n1234.5,3,a\n0.25,,é\n1234.75,3,Total\n'],
   ['JSON lines', '{"size":1234.5,"count":3,"kind":"a"}\n{"kind":"é","size":0.25}\n', 'a.jsonl'],
   ['Parquet', new Uint8Array(parquet), 'a.parquet'],
 ])('a sheet with %s gives the clean values', async (_, content, name = 'a.csv') => {
@@ -52,3 +54,27 @@ test.each([
   ['\n', /holds no table/],
   ['a,b\n', /has no rows/],
 ])('a sheet of %j is refused', (content, message) => expectRefusal(readSheet(fileWith('a.csv', content)), message));
+
+test.each([
+  ["R's, which names no column of row names", '"a" "b"\n"x" 1 2\n"y" 3 4\n', ['', 'a', 'b']],
+  ['longer than most rows', 'a,b,tags\nx,1\ny,2\nz,3,new\nw,4\n', ['a', 'b', 'tags']],
+])('a header that is %s is not taken for a title', async (_, content, names) => {
+  const sheet = await readSheet(fileWith('a.txt', content));
+  expect([sheet.names, sheet.rows[0].cells[0]]).toEqual([names, 'x']);
+});
+
+test('a damaged first row of a file without a header is kept, to be reported', async () => {
+  expect((await readSheet(fileWith('a.csv', '1,2\n3,4,0\n5,6,1\n'))).rows.map(({ line }) => line)).toEqual([1, 2, 3]);
+});
+
+test.each([
+  [';', '1.234', '1.2340', '.'],
+  ['\t', '1,234', '1,2340', ','],
+])('between %j, %s is refused until some number shows the decimal mark', async (delimiter, open, clear, mark) => {
+  const markOf = async (last: string) => {
+    const rows = [['a', 'b'], [open, 'x'], ...Array(3000).fill(['7', 'y']), [last, 'z']];
+    return (await readSheet(fileWith('a.csv', rows.map((cells) => cells.join(delimiter)).join('\n')))).markOf(0);
+  };
+  await expectRefusal(markOf('8'), new RegExp(`line 2: "${open}" may be in thousands.*1234, or as ${clear}`));
+  expect(await markOf(clear)).toBe(mark);
+});

@@ -54,11 +54,17 @@ test('a JSON row that lacks a key has an empty cell, and NaN in a string is kept
   ]);
 });
 
+test('an id in JSON keeps all its digits', async () => {
+  const rows = await read('{"path":1234567890123456789,"label":"1234567890123456789 \\\\"}', 'a.jsonl');
+  expect(rows[0].cells).toEqual(['1234567890123456789', '1234567890123456789 \\']);
+});
+
 test.each<[string, string, RegExp, string?]>([
   ['a missing column', 'Title\npath;kind\na;b\n', /no column named "label"; it has "path", "kind".*data.labelColumn/],
   ['a doubled column', 'path,label,Label\na,b,c\n', /two columns named "label"/],
   ['an unquoted comma', 'path,label\na,b\nc,tench, Tinca\n', /line 3: 3 cells/],
   ['an open quote', 'path,label\na,b\n"c,d\ne,f\n', /line 3: a quoted value/],
+  ['a quote that the next row seems to close', 'path,label\n"a,b\n"c",d\n', /line 2: a quoted value/],
   ['an endless line', `path,label\n${','.repeat(2 ** 23 + 1)}`, /line 2: longer than the limit/],
   ['only blank lines', '\n \n', /is empty/],
   ['a cut JSON line', '{"path":"a","label":1}\n{"path":"b', /line 2.*truncated/, 'a.jsonl'],

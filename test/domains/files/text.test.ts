@@ -37,3 +37,24 @@ test('a missing file, a folder, an oversized file and a binary file are refused 
   await expectRefusal(readTextFile(join(folder, 'packed'), 100), /limit of 100 bytes/);
   await expectRefusal(readTextFile(join(folder, 'binary'), 100), /not a text file/);
 });
+
+test.each<[string, Buffer, RegExp]>([
+  [
+    'Windows-1251',
+    Buffer.from('name\n\xcf\xf0\xe8\xe2\xe5\xf2\n', 'latin1'),
+    /line 2: the encoding is neither UTF-8 nor/,
+  ],
+  [
+    'two encodings',
+    Buffer.concat([Buffer.from('café\r\na\r\n'), Buffer.from('thé', 'latin1')]),
+    /line 3: .* not UTF-8 here/,
+  ],
+  ['a workbook', Buffer.from('PK\x03\x04\x14\0'), /is a spreadsheet.*Save it as CSV/],
+])('text in %s is refused with the cause', (_, content, message) =>
+  expectRefusal(readTextFile(fileWith('a.csv', content), 1000), message),
+);
+
+test('a long file without any ASCII is UTF-8 wherever its chunks end', async () => {
+  const text = '語😀'.repeat(100_000);
+  expect((await readTextFile(fileWith('a.txt', text), 1e7)) === text).toBe(true);
+});

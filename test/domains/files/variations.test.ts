@@ -28,9 +28,9 @@ const OF_TABLES: Record<string, (rows: Rows, reader: Reader) => Rows | string> =
   'tabs with decimal commas': (rows) => written(withCommas(rows), '\t'),
   'quotes around each cell': (rows) => rows.map((cells) => `"${cells.join('","')}"\n`).join(''),
   'a header in capitals': (rows, { bare }) => eachCell(rows, (cell, row) => (row || bare ? cell : cell.toUpperCase())),
-  'labels that come again in capitals': (rows, { labels = [] }) =>
+  'labels in capitals in the last row': (rows, { labels = [] }) =>
     eachCell(rows, (cell, row, column) =>
-      labels.includes(column) && rows.slice(0, row).flat().includes(cell) ? cell.toUpperCase() : cell,
+      row === rows.length - 1 && labels.includes(column) ? cell.toUpperCase() : cell,
     ),
   'stray spaces': (rows) =>
     written(

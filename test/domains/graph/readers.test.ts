@@ -104,3 +104,20 @@ test('features are divided by their sum after an edit', async () => {
   const { data } = featureFeed(graph, edit, { features: 'x', normaliseFeatures: true }).x;
   expect([...data]).toEqual([0.5, 0.5, 0, 1, 0.5, 0.5, 0, 1, 0, 0]);
 });
+
+test('a sparse adjacency is not held to the limit of dense features', async () => {
+  const nodes = 20_000;
+  const zeros = Array(nodes).fill(0);
+  const adjacency = {
+    adj_shape: whole([2], [nodes, nodes]),
+    adj_indptr: whole([nodes + 1], [0, ...zeros.map(() => 1)]),
+  };
+  const files = npz({
+    x: floats([nodes, 1], zeros),
+    y: whole([nodes], zeros),
+    ...adjacency,
+    adj_indices: whole([1], [7]),
+    adj_data: floats([1], [1]),
+  });
+  expect((await read(files)).stored.edges).toEqual([[0, 7]]);
+});

@@ -29,6 +29,10 @@ const BEIR = {
 const QRELS = '1 0 1 2\n1 0 4 1\n1 0 3 -2\n2 0 4 1\n';
 const COLLECTIONS = {
   BEIR,
+  'a table with its columns in another order': {
+    ...BEIR,
+    'qrels/test.tsv': 'score;doc_id;qid\n2,0;1;1\n1,0;4;1\n1,0;4;2\n',
+  },
   'MS MARCO': {
     'collection.tsv.gz': gzipSync(lines(DOCUMENTS, (id, title, text) => `${id}\t${title} ${text}`)),
     'queries.dev.tsv': lines(QUERIES, (id, text) => `${id}\t${text}`),

@@ -1,0 +1,36 @@
+// Reads each of the given files, in a process whose memory the limits' test caps, and prints how each was refused.
+import { dirname } from 'node:path';
+import { readCollection } from '../../client/collection/manifest.js';
+import { loadConfig } from '../../client/config-file.js';
+import { readFiles } from '../../client/pool/read/index.js';
+import { findModelFiles } from '../../compute/onnx/model-files.js';
+import { Session } from '../../compute/onnx/session.js';
+import { readTokenizerFiles } from '../../compute/text/tokenizer-files.js';
+import { readClassNames } from '../../domains/files/class-names.js';
+import { readSheet } from '../../domains/files/sheet.js';
+import { readGraph } from '../../domains/graph/readers/index.js';
+import { openImageSource } from '../../domains/image/readers/index.js';
+import { decodeFile } from '../../domains/image/readers/records.js';
+
+const READ: Record<string, (path: string) => Promise<unknown>> = {
+  config: (config) => loadConfig({ config }),
+  collection: (path) => readCollection(dirname(path)),
+  classes: readClassNames,
+  tokenizer: (path) => readTokenizerFiles(dirname(path), 'model'),
+  model: (path) => findModelFiles(path).then(() => Session.open(path, 'model')),
+  image: decodeFile,
+  images: openImageSource,
+  table: readSheet,
+  graph: (path) => readGraph(path, {}),
+  pool: (path) => readFiles([path], {}),
+};
+
+const refusals: string[] = [];
+for (const [reader, path] of JSON.parse(process.argv[2])) {
+  const refusal = await READ[reader](path).then(
+    () => 'It was read.',
+    (error) => (['UserError', 'UnreadableSample'].includes(error.name) ? error.message : Promise.reject(error)),
+  );
+  refusals.push(refusal);
+}
+console.log(JSON.stringify({ refusals, peakKilobytes: process.resourceUsage().maxRSS }));
