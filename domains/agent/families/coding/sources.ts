@@ -51,13 +51,16 @@ const RECURSIONS: Record<Primitive['method'], string> = {
 };
 const RECURSION_NAMES = { map: 'mapped', filter: 'filtered', sort: 'sorted', slice: 'sliced', reverse: 'reversed' };
 
+/** The usual callback of this one is long enough to make up much of a program. */
+const RUNNING_SUM = '(x, i, xs) => (function upTo(last) { return ~last && xs[last] + upTo(~-last); })(i)';
+
 /** A solution unlike the references, which uses no primitive and no method that can be banned. */
 export function inventiveSource(program: Primitive[]): string {
   const methods = [...new Set(program.map(({ method }) => method))];
-  const result = program.reduce(
-    (inner, { method, argument }) => `${RECURSION_NAMES[method]}(${argument ? `${inner}, ${argument}` : inner})`,
-    'xs',
-  );
+  const result = program.reduce((inner, { name, method, argument }) => {
+    const values = [inner, name === 'runningSum' ? RUNNING_SUM : argument].filter(Boolean);
+    return `${RECURSION_NAMES[method]}(${values.join(', ')})`;
+  }, 'xs');
   const helpers = methods.map((method) => `const ${RECURSION_NAMES[method]} = ${RECURSIONS[method]};`);
   return [...helpers, `const solve = xs => ${result};`].join('\n');
 }

@@ -58,6 +58,11 @@ it('gives novelty only to code that passes', async () => {
   });
 });
 
+it('gives the reference solution full marks where its steps have the longest callbacks', async () => {
+  const long = taskFor(['increment', 'rotateLeft', 'runningSum', 'increment', 'rotateRight']);
+  expect((await play(inventiveSource(long.truth.program.map(primitiveNamed)), long)).score).toBe(1);
+});
+
 it('takes a banned helper and its array method away, and leaves the other helpers working', async () => {
   const exploratory = taskFor(['sortDown'], ['sortDown']);
   for (const banned of ['sortDown(xs)', "xs['so' + 'rt']((a, b) => b - a)", 'xs.toSorted((a, b) => b - a)']) {
