@@ -1,12 +1,13 @@
 // `npm run bench -- generative DATA [encoder|prior] [SEED]`: evolved latent moves against random ones, with the example's
 // conditional VAE. It also draws a contact sheet of the flips.
+
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import sharp from 'sharp';
 import { prepare } from '../activities/jobs/prepare.js';
-import { withScratchLab } from '../client/collection/replay.js';
 import { loadConfig } from '../client/config-file.js';
 import { checkedRequest } from '../client/request.js';
+import { withScratchLab } from '../client/scratch-lab.js';
 import type { RunConfig } from '../core/config.js';
 import { randomStep } from '../core/evolution/variation.js';
 import { count, percentWithInterval } from '../core/format.js';

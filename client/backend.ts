@@ -3,7 +3,8 @@ import { Lab, type LabSettings } from '../activities/jobs/lab.js';
 import { readSettings, type WorkerSettings } from '../activities/settings.js';
 import { TASK_QUEUES } from '../core/temporal-names.js';
 import { ArtifactStore } from '../db/artifacts.js';
-import { type Database, isOutage, openDatabase } from '../db/database.js';
+import { type Database, openDatabase } from '../db/database.js';
+import { isOutage } from '../db/outage.js';
 import { inspectStack, type Stack, startStack } from './stack/index.js';
 
 export interface ClientOptions {

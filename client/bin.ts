@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { messageOf, UserError } from '../core/errors.js';
+import { withoutQuery } from '../db/outage.js';
 import { createProgram } from './commands/index.js';
 import { EXIT } from './commands/shared.js';
 import { log, printJson } from './terminal/text.js';
@@ -14,8 +15,8 @@ try {
   await createProgram().parseAsync();
 } catch (error) {
   const isUserError = error instanceof UserError || error instanceof CommanderError;
-  // Commander has printed its own message or help, and drizzle's would list a whole query.
-  const cause = error instanceof Error && 'query' in error ? error.cause : error;
+  const cause = withoutQuery(error);
+  // Commander has printed its own message or help.
   if (!(error instanceof CommanderError)) log(`Error: ${messageOf(cause)}`);
   if (!isUserError && process.env.AEB_DEBUG) console.error(cause);
   process.exitCode =

@@ -9,8 +9,8 @@ import { Random } from '../core/random.js';
 import { fitsOperators } from '../core/recipe.js';
 import type { ReportContent } from '../report/content.js';
 import type { RunRecord } from '../report/record.js';
-import { intoNewFolder } from './collection/export.js';
 import { isAsScored, otherOperators } from './remaking.js';
+import { intoNewFolder } from './write.js';
 
 export interface ExportedFlips {
   folder: string;

@@ -14,7 +14,7 @@ import type { RunResult } from '../core/result.js';
 import { isOpen, type RunRequest, type RunStatus } from '../core/run.js';
 import { SIGNALS } from '../core/temporal-names.js';
 import { recordChange } from '../db/changes.js';
-import { isOutage } from '../db/database.js';
+import { isOutage } from '../db/outage.js';
 import { getRun } from '../db/runs.js';
 import { damagedArtifactIn } from '../db/store-errors.js';
 import { readRecord } from '../report/record.js';

@@ -1,5 +1,9 @@
-import { mkdir, rename, rm } from 'node:fs/promises';
+import { mkdir, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+
+export async function isFile(path: string): Promise<boolean> {
+  return (await stat(path).catch(() => null))?.isFile() ?? false;
+}
 
 /** Replaces the file wholly or not at all, with what `write` has put at the path that it is given. */
 export async function writeWhole(path: string, write: (part: string) => Promise<void>): Promise<void> {

@@ -21,7 +21,7 @@ const FORMAT_VERSION = 1;
 const FORMAT_KEY = 'format.json';
 const LARGE_READS = { highWaterMark: 4 << 20 };
 
-async function hashFile(path: string): Promise<Hash> {
+export async function hashFile(path: string): Promise<Hash> {
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(path, LARGE_READS)) hash.update(chunk);
   return hash.digest('hex');

@@ -1,12 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { DrizzleQueryError, sql } from 'drizzle-orm';
+import { sql } from 'drizzle-orm';
 import { drizzle, type PostgresJsDatabase } from 'drizzle-orm/postgres-js';
 import { migrate } from 'drizzle-orm/postgres-js/migrator';
 import postgres from 'postgres';
 import { packagePath } from '../compute/package.js';
 import { refuseNewer } from '../core/format-version.js';
-
-export { isOutage } from './outage.js';
 
 export type Database = PostgresJsDatabase;
 
@@ -71,9 +69,4 @@ export function shortTransaction<T>(db: Database, work: (tx: Database) => Promis
       where current_setting(name, true) is not null`);
     return work(tx);
   });
-}
-
-/** drizzle's own message lists every parameter of the query, which can run to megabytes. */
-export function withoutQuery(error: unknown): unknown {
-  return error instanceof DrizzleQueryError ? error.cause : error;
 }

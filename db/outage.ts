@@ -14,3 +14,8 @@ export function isOutage(error: unknown): boolean {
   const { code, cause } = error as { code?: unknown; cause?: unknown };
   return (typeof code === 'string' && OUTAGE_CODES.test(code)) || isOutage(cause);
 }
+
+/** The cause of a failed query: drizzle's own message would list the whole query with its parameters. */
+export function withoutQuery(error: unknown): unknown {
+  return error instanceof Error && 'query' in error && 'params' in error ? error.cause : error;
+}

@@ -1,4 +1,5 @@
 // `npm run drill`: breaks whole arms races at seeded moments, and holds each against an unbroken one.
+
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,7 +8,7 @@ import { wholeNumber } from '../client/commands/shared.js';
 import { table } from '../client/terminal/text.js';
 import { sum } from '../core/collections.js';
 import { messageOf } from '../core/errors.js';
-import { withoutQuery } from '../db/database.js';
+import { withoutQuery } from '../db/outage.js';
 import { Drill } from './drill.js';
 import { Home } from './home.js';
 import {

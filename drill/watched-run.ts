@@ -4,7 +4,7 @@ import { sql } from 'drizzle-orm';
 import type { RunHandle } from '../client/index.js';
 import { sum } from '../core/collections.js';
 import type { RunError, RunStatus } from '../core/run.js';
-import { isOutage } from '../db/database.js';
+import { isOutage } from '../db/outage.js';
 import { searchNames } from '../db/searches.js';
 import { stepKeys } from '../db/steps.js';
 import { filesUnder, type Home } from './home.js';

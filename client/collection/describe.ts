@@ -1,4 +1,4 @@
-import { count, percent, percentWithInterval } from '../../core/format.js';
+import { count, differenceWithInterval, percent, percentWithInterval } from '../../core/format.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import { table } from '../terminal/text.js';
 import type { ComparedRun, RunComparison } from './compare-runs.js';
@@ -49,11 +49,6 @@ export function describeReplay(result: ReplayResult): string {
   ].join('\n');
 }
 
-function signed(estimate: Estimate | null): string {
-  const points = (share: number): string => `${share > 0 ? '+' : ''}${(share * 100).toFixed(1)}`;
-  return estimate ? `${points(estimate.value)} (${points(estimate.low)} to ${points(estimate.high)})` : 'n/a';
-}
-
 export function describeModels(comparison: ModelComparison): string {
   const { models, differences } = comparison;
   const [first] = models;
@@ -66,13 +61,13 @@ export function describeModels(comparison: ModelComparison): string {
   const accuracy = [
     'clean accuracy',
     ...models.map(({ clean }) => percentWithInterval(clean)),
-    ...differences.map(({ cleanAccuracy }) => signed(cleanAccuracy)),
+    ...differences.map(({ cleanAccuracy }) => differenceWithInterval(cleanAccuracy)),
     '',
   ];
   const flipRates = first.challenges.map(({ id, description }, place) => [
     `flips ${id}`,
     ...models.map(({ challenges }) => percentWithInterval(challenges[place].flips)),
-    ...differences.map(({ challenges }) => signed(challenges[place].flipRate)),
+    ...differences.map(({ challenges }) => differenceWithInterval(challenges[place].flipRate)),
     description,
   ]);
   return [

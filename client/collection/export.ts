@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { type Lab, type LoadedBaseline, type Samples, slicesOf } from '../../activities/jobs/lab.js';
 import { range, sum } from '../../core/collections.js';
@@ -7,7 +7,9 @@ import { specOf } from '../../core/recipe.js';
 import type { RunResult } from '../../core/result.js';
 import type { Confirmation } from '../../db/steps.js';
 import type { RunRecord } from '../../report/record.js';
+import { isAsScored } from '../remaking.js';
 import { writeTaskCollection } from '../tasks/export.js';
+import { intoNewFolder } from '../write.js';
 import { saveArtifacts } from './artifacts.js';
 import { croissantOf } from './croissant.js';
 import type { OriginalRow, SampleWriter } from './layout.js';
@@ -56,7 +58,7 @@ class Remaker {
       const samples = slice.map((i) => outcomes.samples[i]);
       const inputs = source.inputs(samples, this.seed, baseline.donorsOf);
       const changed = await source.operators.change(inputs, recipe.steps);
-      if (changed.some(({ fidelity }, i) => fidelity !== outcomes.fidelities[slice[i]])) {
+      if (changed.some(({ fidelity }, i) => !isAsScored(fidelity, outcomes.fidelities[slice[i]] as number))) {
         throw new UserError(
           `The operators of challenge ${id} no longer give the samples that were scored. Export with the aeb version and AEB_OPERATORS of the run.`,
         );
@@ -141,27 +143,6 @@ async function writeCollection(
   await writeFile(join(folder, COLLECTION_FILE), JSON.stringify(collection, null, 1));
   await writeFile(join(folder, 'croissant.json'), JSON.stringify(croissant, null, 2));
   return { challenges: counts.length, changed: sum(counts), originals: originals.length };
-}
-
-/** Fills a new or empty folder, wholly or not at all. */
-export async function intoNewFolder<T>(folder: string, write: (partial: string) => Promise<T>): Promise<T> {
-  const unusable = (error: NodeJS.ErrnoException): never => {
-    throw new UserError(`Cannot write the folder ${folder} (${error.code}). Pass another --out.`);
-  };
-  const present = await readdir(folder).catch((error: NodeJS.ErrnoException) =>
-    error.code === 'ENOENT' ? [] : unusable(error),
-  );
-  if (present.length > 0)
-    throw new UserError(`${folder} is not empty. Pass a new folder as --out, or remove this one first.`);
-  await mkdir(folder, { recursive: true }).catch(unusable);
-  const partial = await mkdtemp(join(folder, '.partial-')).catch(unusable);
-  try {
-    const written = await write(partial);
-    for (const name of await readdir(partial)) await rename(join(partial, name), join(folder, name));
-    return written;
-  } finally {
-    await rm(partial, { recursive: true, force: true });
-  }
 }
 
 export async function exportCollection(out: string, lab: Lab, record: RunRecord, result: RunResult): Promise<Exported> {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { isFile } from '../../compute/onnx/model-files.js';
+import { isFile } from '../../compute/files.js';
 import { SCORE_KINDS } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { refuseNewer } from '../../core/format-version.js';

@@ -10,7 +10,7 @@ import { csvText } from '../../domains/files/csv.js';
 import { type Fields, parseObject } from '../../domains/files/json.js';
 import { readLines, readTextFile } from '../../domains/files/text.js';
 import { walkFiles } from '../../domains/files/walk.js';
-import { intoNewFolder } from './export.js';
+import { intoNewFolder } from '../write.js';
 import { RESTORE } from './layout.js';
 import { COLLECTION_FILE, type Collection, fileInside, readCollection } from './manifest.js';
 import { replay } from './replay.js';

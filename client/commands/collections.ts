@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { messageOf, UserError } from '../../core/errors.js';
 import { output } from '../terminal/text.js';
+import { cannotWrite } from '../write.js';
 import { collect, command, EXIT, exitOnSignals, type Flags, share, withClient } from './shared.js';
 
 interface ScoringFlags extends Flags {
@@ -29,7 +30,7 @@ async function writeJunit(path: string | undefined, text: string): Promise<void>
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, text);
   } catch (error) {
-    throw new UserError(`Cannot write ${path} (${(error as NodeJS.ErrnoException).code}). Pass another --junit.`);
+    throw cannotWrite(path, error, '--junit');
   }
 }
 

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf, UserError } from '../../core/errors.js';
+import { withoutQuery } from '../../db/outage.js';
 import { DASHBOARD_POLICY, problemPage } from '../../report/dashboard/layout.js';
 import type { AebClient } from '../client.js';
 import { refusalOf } from './guards.js';
@@ -51,9 +52,7 @@ async function answer(routes: Route[], request: IncomingMessage): Promise<Reply>
         ? problem(404, 'Not found', error.message)
         : problem(409, 'Not done', error.message);
     }
-    // drizzle's own message would list a whole query.
-    const cause = error instanceof Error && 'query' in error ? error.cause : error;
-    return problem(500, 'Something failed', `${messageOf(cause)} (“aeb doctor” checks the services.)`);
+    return problem(500, 'Something failed', `${messageOf(withoutQuery(error))} (“aeb doctor” checks the services.)`);
   }
 }
 

@@ -1,11 +1,8 @@
-import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
 import { lstat, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sum } from '../../core/collections.js';
 import { sha256 } from '../../core/hash.js';
-import type { Hash } from '../../core/target.js';
-import { type ArtifactEntry, ArtifactStore } from '../../db/artifacts.js';
+import { type ArtifactEntry, ArtifactStore, hashFile } from '../../db/artifacts.js';
 import { GarbageFinder, type Survey } from '../../db/garbage.js';
 import type { Backend } from '../backend.js';
 
@@ -62,12 +59,6 @@ async function itemsIn(folder: string): Promise<Item[]> {
   return items;
 }
 
-async function hashOfFile(path: string): Promise<Hash> {
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
-  return hash.digest('hex');
-}
-
 async function those<T>(items: T[], test: (item: T) => Promise<boolean>): Promise<T[]> {
   const passed: T[] = [];
   for (const item of items) if (await test(item)) passed.push(item);
@@ -110,7 +101,7 @@ export async function collectGarbage(
   const copies = await staleCopies(store, survey);
   const inUse = new Set(unfinishedRuns.map((id) => join(store.folder, 'work', sha256(id).slice(0, 24))));
   const isUnneeded = (file: string): Promise<boolean> =>
-    hashOfFile(file).then(
+    hashFile(file).then(
       (hash) => !kept.has(hash),
       () => false,
     );

@@ -5,9 +5,10 @@ import { packagePath } from '../../compute/package.js';
 import { configSchema, type RunConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { domainNamed } from '../../domains/index.js';
-import { withScratchLab } from '../collection/replay.js';
 import { type ConfigSource, loadConfig } from '../config-file.js';
 import { checkedRequest } from '../request.js';
+import { withScratchLab } from '../scratch-lab.js';
+import { cannotWrite } from '../write.js';
 
 /** Relative where the two share a folder, so that a project can move as a whole. */
 function pathFrom(folder: string, path: string): string {
@@ -114,9 +115,7 @@ export async function writeConfig({
     await writeFile(file, text, { flag: 'wx' });
   } catch (error) {
     const { code, syscall } = error as NodeJS.ErrnoException;
-    throw code === 'EEXIST' && syscall === 'open'
-      ? exists
-      : new UserError(`Cannot write ${file} (${code}). Pass another --out.`);
+    throw code === 'EEXIST' && syscall === 'open' ? exists : cannotWrite(file, error);
   }
   return { file };
 }

@@ -7,13 +7,13 @@ import type { Query } from '../../core/pool/query.js';
 import type { Method } from '../../core/pool/ranking/methods.js';
 import { exitOnSignals, type Flags, withClient } from '../commands/shared.js';
 import { log, output } from '../terminal/text.js';
+import { writeOut } from '../write.js';
 import * as describe from './describe.js';
 import { ResultFiles } from './files.js';
 import type { ResultPool, Saved } from './index.js';
 import { privatize as privatizeVotes } from './privatize.js';
 import { stemOf } from './read/index.js';
 import type { ReadOptions } from './read/options.js';
-import { writeOut } from './write.js';
 
 interface ReadFlags extends Flags, Pick<ReadOptions, 'metric' | 'lowerIsBetter' | 'levels' | 'layout'> {
   column?: Record<string, string>;

@@ -9,9 +9,9 @@ import { questionKeys } from '../../core/pool/vote-keys.js';
 import { csvText } from '../../domains/files/csv.js';
 import { numberIn } from '../../domains/files/numbers.js';
 import { readTable } from '../../domains/files/table.js';
+import { writeOut } from '../write.js';
 import { readFiles, stemOf } from './read/index.js';
 import type { ReadOptions } from './read/options.js';
-import { writeOut } from './write.js';
 
 export interface PrivatizeOptions extends Pick<ReadOptions, 'columns'> {
   /** For each vote of a voter who has none of their own. */

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { UserError } from '../../core/errors.js';
 import { markdownOf } from '../../report/markdown.js';
 import type { RunHandle } from '../run-handle.js';
+import { cannotWrite } from '../write.js';
 import { reportContent } from './content.js';
 
 export interface ReportOptions {
@@ -40,8 +41,7 @@ export async function writeReport(run: RunHandle, { out = '.' }: ReportOptions =
     await writeFile(html, page);
     await writeFile(markdown, summary);
   } catch (error) {
-    const { path = html, code } = error as NodeJS.ErrnoException;
-    throw new UserError(`Cannot write ${path} (${code}). Pass another --out.`);
+    throw cannotWrite((error as NodeJS.ErrnoException).path ?? html, error);
   }
   return { runId: run.id, html, markdown };
 }

@@ -1,6 +1,7 @@
 import { connect, createServer } from 'node:net';
+import { sha256 } from '../../core/hash.js';
 import { waitUntil } from './processes.js';
-import { type Context, digestOf, type State } from './state.js';
+import type { Context, State } from './state.js';
 
 export const LOOPBACK = '127.0.0.1';
 
@@ -35,7 +36,7 @@ export async function choosePort({ state, log }: Context, service: keyof State['
   const last = state.ports[service];
   // A process that was just killed holds its port for a moment longer.
   if (last && (await waitUntil(() => isFree(last), 1000))) return last;
-  const offset = Number.parseInt(digestOf(`${state.home}\n${service}`).slice(0, 8), 16);
+  const offset = Number.parseInt(sha256(`${state.home}\n${service}`).slice(0, 8), 16);
   for (let step = 0; step < PORT_COUNT; step++) {
     const port = FIRST_PORT + ((offset + step) % PORT_COUNT);
     // In this order, since another server may choose its port during the wait.

@@ -6,11 +6,12 @@ import { isRoot } from '../../compute/folders.js';
 import { provideEnvironment } from '../../compute/programs/environment.js';
 import { lastLines, runProgram } from '../../compute/programs/run.js';
 import { UserError } from '../../core/errors.js';
+import { sha256 } from '../../core/hash.js';
 import { logPath } from './logs.js';
 import { choosePort, LOOPBACK } from './ports.js';
 import { findProcesses, isAlive, startDetached, stopProcess } from './processes.js';
 import { awaitServer } from './server.js';
-import { type Context, digestOf, type State } from './state.js';
+import type { Context, State } from './state.js';
 
 /** One major version, since a data folder opens only under the one that made it. */
 export const POSTGRES_PACKAGES = ['postgresql>=18,<19'];
@@ -20,7 +21,7 @@ const NOBODY = 65534;
 const pathIn = (state: State, ...parts: string[]): string => join(state.home, 'postgres', ...parts);
 
 /** Postgres shows this in the title of each of its processes. */
-const clusterName = (state: State): string => `aeb-${digestOf(state.home).slice(0, 16)}`;
+const clusterName = (state: State): string => `aeb-${sha256(state.home).slice(0, 16)}`;
 
 /** Null before the first start. */
 export function localDatabaseUrl(state: State): string | null {

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import {
   accessSync,
   constants,
@@ -71,7 +70,6 @@ const FORMAT_VERSION = 1;
 const ABANDONED_MS = 10_000;
 
 export const statePath = (home: string): string => join(home, 'stack.json');
-export const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex');
 
 export function createHome(home: string): void {
   try {

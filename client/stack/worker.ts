@@ -1,8 +1,9 @@
 import { CONNECTION_VARIABLES } from '../../compute/temporal-connection.js';
+import { sha256 } from '../../core/hash.js';
 import { logPath } from './logs.js';
 import { localDatabaseUrl } from './postgres.js';
 import { findProcesses, groupOf, identify, isAlive, startDetached, stopProcess } from './processes.js';
-import { type Context, digestOf, type Plan, type State, saveStarted } from './state.js';
+import { type Context, type Plan, type State, saveStarted } from './state.js';
 import { localTemporalAddress } from './temporal.js';
 import { withSettings } from './worker-settings.js';
 
@@ -19,7 +20,7 @@ function addresses(state: State, plan: Plan): NodeJS.ProcessEnv {
 }
 
 function fingerprint(state: State, plan: Plan): string {
-  return digestOf(JSON.stringify([plan.worker, addresses(state, plan)]));
+  return sha256(JSON.stringify([plan.worker, addresses(state, plan)]));
 }
 
 /** Whether the worker is what the plan asks for; true for a plan without one. */

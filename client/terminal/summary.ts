@@ -1,6 +1,5 @@
-import { count, percent, percentWithInterval } from '../../core/format.js';
+import { count, differenceWithInterval, percent, percentWithInterval } from '../../core/format.js';
 import type { Challenge, RunResult } from '../../core/result.js';
-import type { Estimate } from '../../core/statistics/index.js';
 import { gapTable, groupTable } from '../../report/fairness.js';
 import { perSampleTable } from '../../report/per-sample.js';
 import { measureTable, withoutEmptyColumns } from '../../report/tables.js';
@@ -58,11 +57,6 @@ function roundSection({ rounds, stoppedBy }: RunResult): string[] {
   ];
 }
 
-function difference(estimate: Estimate | null): string {
-  const signed = (value: number): string => `${value > 0 ? '+' : ''}${(value * 100).toFixed(1)}`;
-  return estimate ? `${signed(estimate.value)} (${signed(estimate.low)} to ${signed(estimate.high)})` : 'n/a';
-}
-
 function filled(header: string[], cells: string[][]): string {
   const { head, rows } = withoutEmptyColumns({ head: header, rows: cells });
   return table([head, ...rows], '  ');
@@ -95,7 +89,7 @@ function evaluationSection({ models, comparisons }: RunResult): string[] {
   if (comparisons.length === 0) return sections;
   const differences = comparisons.map((each) => [
     each.against,
-    ...[each.freshFlipRate, each.cleanAccuracy, each.corruptionAccuracy].map(difference),
+    ...[each.freshFlipRate, each.cleanAccuracy, each.corruptionAccuracy].map(differenceWithInterval),
   ]);
   return [
     ...sections,

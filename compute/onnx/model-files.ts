@@ -4,6 +4,7 @@ import protobuf from 'protobufjs';
 import { UserError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import { pathInside, relativeName } from '../../domains/files/inside.js';
+import { isFile } from '../files.js';
 
 /** The few fields of onnx.proto that lead to the names of external weight files, and of classes. */
 const MODEL = protobuf
@@ -76,10 +77,6 @@ export interface ModelFiles {
   names: string[];
   /** Those that the graph itself holds. */
   classNames?: string[];
-}
-
-export async function isFile(path: string): Promise<boolean> {
-  return (await stat(path).catch(() => null))?.isFile() ?? false;
 }
 
 /** `given` is an ONNX file, or a folder as Hugging Face lays one out. */

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { isFile } from '../../../compute/onnx/model-files.js';
+import { isFile } from '../../../compute/files.js';
 import { UserError } from '../../../core/errors.js';
 import { type Fields, readJson, readJsonLines } from '../../../domains/files/json.js';
 import { quote, quoteSome } from '../../../domains/files/wording.js';

@@ -1,0 +1,114 @@
+import { readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { localModelPath } from '../../activities/model-files.js';
+import { isHubName } from '../../compute/hub.js';
+import { findModelFiles } from '../../compute/onnx/model-files.js';
+import { UserError } from '../../core/errors.js';
+import { sha256 } from '../../core/hash.js';
+import { loadConfig } from '../config-file.js';
+import { withScratchLab } from '../scratch-lab.js';
+import { holdsTasks, readTaskCollection } from '../tasks/manifest.js';
+import { scoreAgents } from '../tasks/replay.js';
+import { loadArtifacts } from './artifacts.js';
+import { type Collection, readCollection } from './manifest.js';
+import { recipeMaterial, storedMaterial } from './material.js';
+import { type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from './replay-result.js';
+import { scoreModel } from './score-model.js';
+
+export interface ScoringOptions {
+  /** A folder that `aeb export` wrote. */
+  collection: string;
+  /** Labelled data to apply the recipes to. Default: the stored samples are scored. */
+  data?: string | string[];
+  /** `mean=0.5` and the other keys of a model, for every model; `models.1.mean=0.5` for one; `data.KEY=...`. */
+  set?: string[];
+  /** Find each model's own preprocessing by clean accuracy. Default: it inherits the collection's. */
+  detect?: boolean;
+  /** A module with your own operators, if the recipes use any. Default: AEB_OPERATORS. */
+  operatorModule?: string;
+}
+
+/** Spells out settings such as `mean=0.5` for the models at `places`. */
+function settingsFor(places: number[], set: string[]): string[] {
+  return set.flatMap((setting) =>
+    /^\s*(data|models)[.[]/.test(setting) || !setting.includes('=')
+      ? [setting]
+      : places.map((place) => `models.${place}.${setting.trim()}`),
+  );
+}
+
+async function scoreModels(
+  collection: Collection,
+  options: ScoringOptions,
+  paths: string[],
+  setFor = [...paths.keys()],
+): Promise<{ scope: Scope; models: ModelScores[] }> {
+  const data = [options.data ?? []].flat();
+  const folder = resolve(options.collection);
+  const config = await loadConfig({
+    config: { domain: collection.domain },
+    models: paths,
+    data: data.length > 0 ? data : folder,
+    set: settingsFor(setFor, options.set ?? []),
+  });
+  for (const model of config.models) {
+    if (isHubName(model.path)) model.name ??= model.path.replace(/^.*?\/|[@#].*$/g, '');
+    model.path = await localModelPath(model.path, config.domain);
+    await findModelFiles(model.path);
+  }
+  return withScratchLab(options.operatorModule, async (lab) => {
+    await loadArtifacts(folder, lab, collection);
+    const material =
+      data.length > 0 ? await recipeMaterial(lab, collection, config.data) : await storedMaterial(folder, collection);
+    const bench = { lab, collection, material, data: config.data, detect: options.detect ?? false };
+    const models: ModelScores[] = [];
+    for (const model of config.models) {
+      const scores = await scoreModel(bench, model);
+      if (models.some((other) => other.model.name === scores.model.name)) scores.model.name += `-${models.length + 1}`;
+      models.push(scores);
+      lab.close();
+    }
+    const { name, runId, digest, minFidelity } = collection;
+    const scope: Scope = {
+      formatVersion: REPLAY_FORMAT_VERSION,
+      collection: { name, runId, digest, minFidelity },
+      samples: { source: material.source, count: material.labels.length, sha256: material.sha256 },
+    };
+    return { scope, models };
+  });
+}
+
+async function isOwnModel(collection: Collection, path: string): Promise<boolean> {
+  const { folder, main } = await findModelFiles(await localModelPath(path, collection.domain));
+  return sha256(await readFile(join(folder, main))) === collection.model.sha256;
+}
+
+/** A collection of either kind. */
+interface Opened {
+  digest: string;
+  seed: number;
+  /** With `isBaseline`, the second model is the one that a gate holds the first against. */
+  score(models: string[], isBaseline: boolean): ReturnType<typeof scoreModels>;
+}
+
+export async function openCollection(options: ScoringOptions): Promise<Opened> {
+  if (await holdsTasks(options.collection)) {
+    if (options.data || options.detect)
+      throw new UserError(`${options.collection} holds generated tasks. Leave out --data and --detect.`);
+    const collection = await readTaskCollection(options.collection);
+    return {
+      ...collection,
+      score: (agents, isBaseline) =>
+        scoreAgents(collection, agents, settingsFor(isBaseline ? [0] : [...agents.keys()], options.set ?? [])),
+    };
+  }
+  const collection = await readCollection(options.collection);
+  return {
+    ...collection,
+    async score(paths, isBaseline) {
+      // How to feed the collection's own model is known, whatever the new one needs.
+      const setFor = isBaseline && (await isOwnModel(collection, paths[1])) ? [0] : undefined;
+      return scoreModels(collection, options, paths, setFor);
+    },
+  };
+}
