@@ -53,7 +53,7 @@ export function marginOf(probabilities: Row): number {
 }
 
 /** Hard labels and saturated outputs give probabilities of 0 and 1. */
-export const MAX_LOG_ODDS = 50;
+const MAX_LOG_ODDS = 50;
 /** Coarse enough that the last bits of a model's arithmetic do not steer a search. */
 const LOG_ODDS_STEPS = 64;
 

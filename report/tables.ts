@@ -11,7 +11,7 @@ export interface Table<Cell = string> {
   rows: Cell[][];
 }
 
-export const GROUP_NAMES: Record<Group, string> = {
+const GROUP_NAMES: Record<Group, string> = {
   original: 'Original',
   hardened: 'Hardened',
   static: 'Plain training (static)',

@@ -17,10 +17,10 @@ import { activity } from './activities.js';
 import { Display } from './display.js';
 
 // Signals need no reply and no worker, so any tool can send them. A change can be refused, so it is an update.
-export const pauseSignal = defineSignal(SIGNALS.pause);
-export const resumeSignal = defineSignal(SIGNALS.resume);
-export const swapModelSignal = defineSignal<[model: unknown]>(SIGNALS.swapModel);
-export const changeUpdate = defineUpdate<string, [Change]>(CHANGE_UPDATE);
+const pauseSignal = defineSignal(SIGNALS.pause);
+const resumeSignal = defineSignal(SIGNALS.resume);
+const swapModelSignal = defineSignal<[model: unknown]>(SIGNALS.swapModel);
+const changeUpdate = defineUpdate<string, [Change]>(CHANGE_UPDATE);
 
 /** All that a run carries across continue-as-new. Its results are in Postgres. */
 export interface RunInput {

@@ -61,7 +61,7 @@ export async function measureRanking(): Promise<void> {
 }
 
 /** The mean distance from the true rank, among the known models, of new models that take their samples in `batches`. */
-export function rankError(rows: number[][], random: Random, batches: number | 'random', share = NEW_MODELS): number {
+function rankError(rows: number[][], random: Random, batches: number | 'random', share = NEW_MODELS): number {
   const models = random.shuffled(range(rows.length));
   const fresh = models.slice(0, Math.round(share * rows.length));
   const known = models.slice(fresh.length).map((i) => rows[i]);

@@ -19,7 +19,7 @@ export interface Query {
   nearest?: number;
 }
 
-export const DEFAULT_SIMILARITY = 0.25;
+const DEFAULT_SIMILARITY = 0.25;
 
 export const familyTag = (family: string): string => `family:${family}`;
 

@@ -38,7 +38,7 @@ export function dice(graph: Graph, targets: number[], labels: number[], budget: 
 }
 
 /** Copies of random nodes, linked to random targets. */
-export function randomInjection(graph: Graph, targets: number[], nodes: number, edges: number, random: Random): Edit {
+function randomInjection(graph: Graph, targets: number[], nodes: number, edges: number, random: Random): Edit {
   const draft = new Draft(graph);
   for (let made = 0; made < nodes; made++) {
     const node = draft.inject(graph.featuresOf(random.int(graph.size)));

@@ -6,11 +6,7 @@ import type { Allowance, Edit } from './view.js';
 const FULL_LOSS = 0.2;
 
 /** The first rule that an edit breaks, whatever made it. */
-export function brokenRule(
-  graph: Graph,
-  { added, removed, injected, features }: Edit,
-  edgesPerNode: number,
-): string | null {
+function brokenRule(graph: Graph, { added, removed, injected, features }: Edit, edgesPerNode: number): string | null {
   const size = graph.size + injected;
   if (added.some(([a, b]) => a === b)) return 'a self-loop';
   if ([...added.flat(), ...features.map(([node]) => node)].some((node) => node >= size)) return 'an unknown node';
@@ -33,7 +29,7 @@ export function brokenRule(
 }
 
 /** The share of the allowance that an edit spends. Edges, features and injected nodes draw on it together. */
-export function spentBy({ size }: Graph, edit: Edit, allowance: Allowance): number {
+function spentBy({ size }: Graph, edit: Edit, allowance: Allowance): number {
   const share = (used: number, allowed: number): number => (used === 0 ? 0 : used / allowed);
   return (
     share(edit.removed.length + edit.added.filter(([a, b]) => a < size && b < size).length, allowance.edges) +

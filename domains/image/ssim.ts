@@ -3,7 +3,7 @@ import type { Image, ImageShape } from './image.js';
 import { type Address, wasm } from './wasm.js';
 import { place, reserve, withWorkspace } from './workspace.js';
 
-export const SSIM_WINDOW = 7;
+const SSIM_WINDOW = 7;
 
 /** `ssim` of two images in the workspace. */
 export function ssimAt(a: Address, b: Address, { width, height, channels }: ImageShape): number {

@@ -50,7 +50,7 @@ export function isNumber(word: string): boolean {
 
 const isCapitalised = (word: string): boolean => /^\p{Lu}/u.test(word);
 
-export function startsSentence(text: string, start: number): boolean {
+function startsSentence(text: string, start: number): boolean {
   return /(^|[.!?:\n])[\s"'“‘([]*$/.test(text.slice(Math.max(0, start - 8), start));
 }
 

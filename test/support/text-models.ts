@@ -3,7 +3,7 @@ import { Random } from '../../core/random.js';
 import { ELEMENT, node, onnxFile, value, weight } from './onnx-models.js';
 
 export const PRAISE = ['wonderful', 'charming', 'delightful', 'superb', 'pleasant', 'clever'];
-export const BLAME = ['terrible', 'boring', 'dreadful', 'clumsy', 'tedious', 'stupid'];
+const BLAME = ['terrible', 'boring', 'dreadful', 'clumsy', 'tedious', 'stupid'];
 const SUBJECTS = ['movie', 'story', 'music', 'ending', 'script', 'acting', 'dinner', 'hotel'];
 const FILLER = 'the was and we all said so to our friends after long evening in town on monday friday'.split(' ');
 

@@ -31,7 +31,7 @@ export function crossSubsets(first: number[], second: number[], random: Random):
   return [...shared, ...random.shuffled(others).slice(0, first.length - shared.length)];
 }
 
-export function swapOne(subset: number[], candidates: number[], random: Random): number[] {
+function swapOne(subset: number[], candidates: number[], random: Random): number[] {
   const newcomer = random.pick(candidates);
   return subset.includes(newcomer) ? subset : subset.with(random.int(subset.length), newcomer);
 }

@@ -33,7 +33,7 @@ const ATTRIBUTION_ELITES = 8;
 const VALIDATION = { folds: 4, leastModels: 20, standardErrors: 2 };
 
 /** A sample's attribution: its weight in the predictor times its spread, averaged over the elites that hold it. */
-export function attributions(covariance: Covariance, elites: number[][]): Map<number, number> {
+function attributions(covariance: Covariance, elites: number[][]): Map<number, number> {
   const found = new Map<number, number[]>();
   for (const subset of elites) {
     const { weights } = covariance.explained(subset);

@@ -53,7 +53,7 @@ export function checkModelCount({ models }: Results): void {
   );
 }
 
-export function defaultMethod(results: Results): Method {
+function defaultMethod(results: Results): Method {
   return results.votes.length === 0 && areShares(results) ? 'irt' : 'plackett-luce';
 }
 

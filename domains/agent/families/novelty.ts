@@ -29,7 +29,7 @@ export function gramDistance(a: string, b: string): number {
 }
 
 /** A program without its comments, layout, own names and the content of its strings. `given` names are kept. */
-export function canonical(code: string, given: string[] = []): string {
+function canonical(code: string, given: string[] = []): string {
   let result = '';
   for (const { type, start, end } of tokenizer(code, { ecmaVersion: 'latest' })) {
     const text = code.slice(start, end);

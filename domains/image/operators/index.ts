@@ -10,7 +10,7 @@ import { photometricOperators } from './photometric.js';
 import type { ImageOperator } from './types.js';
 import { weatherOperators } from './weather.js';
 
-export { CORRUPTION_NAMES, type CorruptionName, type ImageOperator, type PixelOperator } from './types.js';
+export type { ImageOperator } from './types.js';
 
 const BUILT_IN: ImageOperator[] = [
   ...geometryOperators,

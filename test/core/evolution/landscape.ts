@@ -79,7 +79,7 @@ const SAMPLES = range(500).map((position) => {
   return { toughness: random.next(), frailty: random.between(0.7, 1.3) };
 });
 
-export function tallyOf(
+function tallyOf(
   { offspring: { recipe }, from, to, targets: chosen, bySubgroup }: Trial,
   { targets, settings }: SearchSpace,
 ): Tally {
