@@ -95,7 +95,7 @@ test('each key in config.md exists, and has the default that is given there', ()
         expect(Object.keys(settings)).toContain(key);
         const value = settings[key].default;
         if (!['number', 'boolean', 'string'].includes(typeof value)) continue;
-        expect(cell.replace(/(?<=\d),(?=\d)/g, '').split(/[\s`,]+/), key).toContain(String(value));
+        expect(cell.replace(/(?<=\d),(?=\d)/g, '').split(/[\s`,;]+/), key).toContain(String(value));
       }
     }
   }
