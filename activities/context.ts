@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { LoadCache } from '../compute/cache.js';
 import type { JobOptions, Pool } from '../compute/pool/pool.js';
+import { throttled } from '../compute/throttle.js';
 import type { RunConfig } from '../core/config.js';
 import { messageOf, UserError } from '../core/errors.js';
 import type { Note, Progress, RunRequest } from '../core/run.js';
@@ -47,13 +48,18 @@ export class RunContext {
   readonly steps: Steps;
   /** Sent with each heartbeat. */
   details: object = {};
-  private reportedAt = 0;
+  private readonly report: (progress: Progress) => void;
 
   constructor(
     readonly services: Services,
     readonly run: RunRow,
     readonly signal: AbortSignal,
   ) {
+    this.report = throttled(
+      (latest) => void setProgress(services.db, run.id, latest).catch(() => {}),
+      PROGRESS_MS,
+      signal,
+    );
     this.runId = run.id;
     this.request = run.request;
     this.config = run.request.config;
@@ -89,9 +95,7 @@ export class RunContext {
   /** Progress is only for show, so a write that is lost or skipped harms nothing. */
   progress(progress: Progress, details: object = {}): void {
     this.details = { ...progress, ...details };
-    if (Date.now() - this.reportedAt < PROGRESS_MS) return;
-    this.reportedAt = Date.now();
-    setProgress(this.db, this.runId, progress).catch(() => {});
+    this.report(progress);
   }
 }
 

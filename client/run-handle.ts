@@ -25,7 +25,7 @@ import { type Exported, exportCollection } from './collection/export.js';
 import { loadConfig } from './config-file.js';
 import { type ExportedFlips, exportFlips } from './flips.js';
 import { inspectStack } from './stack/index.js';
-import { type RunState, readState } from './status.js';
+import { NO_WORKER, type RunState, readState } from './status.js';
 import { restartWorkflow } from './workflow.js';
 
 /** Looks grow rarer with the wait, so a short run's end shows at once and a long run is not slowed. */
@@ -63,7 +63,10 @@ export class RunHandle {
       });
       if (state && !isThorough && state.status === 'running') state.waitingFor ??= last?.waitingFor ?? null;
       if (state?.waitingFor && isThorough) {
-        state.waitingFor = (await inspectStack({ env: this.backend.env })).workerProblem ?? state.waitingFor;
+        const { workerProblem, services: running } = await inspectStack({ env: this.backend.env });
+        if (state.waitingFor === NO_WORKER && running.worker.pid)
+          state.waitingFor = 'the worker, which is starting or busy';
+        state.waitingFor = workerProblem ?? state.waitingFor;
       }
       if (state && !isDeepStrictEqual(state, last)) yield state;
       if (state && !isOpen(state.status)) return;

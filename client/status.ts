@@ -25,6 +25,8 @@ export interface RunState extends RunSummary {
   notes: Note[];
 }
 
+export const NO_WORKER = 'a free worker: "aeb up" or "aeb worker" starts one';
+
 const DESCRIBE_DEADLINE_MS = 2000;
 /** Between a run's row and its workflow there is a moment in which Temporal does not know it yet. */
 const START_GRACE_MS = 30_000;
@@ -58,9 +60,7 @@ function waitingFor({ raw }: WorkflowExecutionDescription): string | null {
     return 'a free training worker: start one with "aeb worker --queue train"';
   }
   const task = raw.pendingWorkflowTask;
-  return unclaimed || (task && !task.startedTime && isStale(task.scheduledTime))
-    ? 'a free worker: "aeb up" or "aeb worker" starts one'
-    : null;
+  return unclaimed || (task && !task.startedTime && isStale(task.scheduledTime)) ? NO_WORKER : null;
 }
 
 /**

@@ -44,7 +44,7 @@ export async function provideEnvironment(
       async () => {
         if (!findEnvironment(name, packages, env)) await install(name, prefix, packages, log, env);
       },
-      () => log('Waiting for another install to finish...'),
+      () => log(`Waiting to install ${name} until another install has finished...`),
     );
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
