@@ -17,6 +17,8 @@ export interface Showing {
 
 async function follow(client: AebClient, { start, json, report }: Showing): Promise<void> {
   const run = await client.start(start);
+  // A time limit, as in CI, ends the run as Ctrl-C does, and leaves no services behind.
+  process.once('SIGTERM', () => process.kill(process.pid, 'SIGINT'));
   if (!(await showProgress(run))) {
     await run.cancel();
     throw new Error('The run was cancelled.');
