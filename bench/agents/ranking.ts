@@ -20,7 +20,7 @@ export async function benchRanking(seed: number, scale: number): Promise<void> {
   const { arena, solvers, territory } = await contestFor({ models: names.map((name) => `scripted:${name}`) });
   const sheets = new Map<string, Row[]>();
   for (const family of territory.operators) {
-    const tasks = Math.ceil(scale * (SLOW.includes(family.name) ? 30 : 300));
+    const tasks = Math.ceil(scale * (SLOW.includes(family.name) ? 20 : 200));
     const orders = range(tasks).map((place) => territory.draw(family, seed, 'ranking', place));
     sheets.set(family.name, await arena.play(solvers, orders));
   }

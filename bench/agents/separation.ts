@@ -23,7 +23,7 @@ const median = (values: number[]): number => values.toSorted((a, b) => a - b)[va
 export async function benchSeparation(firstSeed: number, scale: number): Promise<void> {
   const settings = { models: SKILLS.map((skill) => `scripted:noisy:${skill}`), tasks: { families: FAMILIES } };
   const plain = await contestFor(settings);
-  const random = await tasksNeeded(plain, plain.territory.survey(firstSeed - 1, Math.ceil(750 * scale)));
+  const random = await tasksNeeded(plain, plain.territory.survey(firstSeed - 1, Math.ceil(500 * scale)));
   const found = { genetic: [] as number[][], random: [] as number[][] };
   let episodes = 0;
   for (const seed of range(SEARCHES, firstSeed)) {
@@ -33,7 +33,7 @@ export async function benchSeparation(firstSeed: number, scale: number): Promise
       const { state, variants } = await evolve(contest);
       queries ??= state.queries;
       const fresh = variants.flatMap((variant, place) =>
-        ordersOf(variant, [seed, 'fresh', place], Math.ceil(150 * scale)),
+        ordersOf(variant, [seed, 'fresh', place], Math.ceil(100 * scale)),
       );
       found[strategy].push(await tasksNeeded(contest, fresh));
       console.error(

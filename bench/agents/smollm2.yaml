@@ -9,5 +9,5 @@ tasks:
     reasoning: { numbers: [1, 4], largest: [5, 99], operators: [1, 3], named: 0 }
   survey: 48
   checks: 8
-search: { generations: 3, population: 4, firstSamples: 6, maxSamples: 12, finalists: 2, confirmSamples: 20 }
+search: { generations: 2, population: 4, firstSamples: 6, maxSamples: 12, finalists: 2, confirmSamples: 16 }
 harden: { rounds: 1, advice: false }

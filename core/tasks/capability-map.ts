@@ -12,6 +12,8 @@ export interface Sounding {
 }
 
 const BINS = 4;
+/** The bandwidth that foretells best has a bias about as large as its noise, and an interval covers only the noise. */
+const UNDERSMOOTHING = 0.7;
 
 function binsOf(gene: ParameterSpec): Axis['bins'] {
   if (!gene.integer)
@@ -56,7 +58,7 @@ export function fitCells(
     point: specs.map((gene) => toUnit(gene, parameters[gene.name])),
     score: Number(solved),
   }));
-  const bandwidth = bandwidthOf(measurements);
+  const bandwidth = UNDERSMOOTHING * bandwidthOf(measurements);
   const centres = axes.reduce<number[][]>(
     (points, { bins }, axis) =>
       points.flatMap((point) =>

@@ -10,7 +10,7 @@ const SHOWN = { exchanges: 6, characters: 2400 };
 
 /** Reasons that differ only in their numbers, names and quotations are of one sort. */
 function sortOf(reason = ''): string {
-  return reason.replace(/"[^"]*"|`[^`]*`|\[.*\]|-?\d[\d.,e+-]*|(?<=. )[A-Z]\w*/g, '#').slice(0, 40);
+  return reason.replace(/"[^"]*"|`[^`]*`|\[.*\]|-?\d[\d.,e+-]*|\b[A-Z]\w*/g, '#').slice(0, 40);
 }
 
 function shortened(text: string): string {
