@@ -13,4 +13,11 @@ tasks:
   survey: 2
   checks: 0
 search:
-  { generations: 1, population: 2, firstSamples: 2, finalists: 1, confirmSamples: 2, exclude: [hidden-profile, silo, coding, optimiser, reconfiguration] }
+  {
+    generations: 1,
+    population: 2,
+    firstSamples: 2,
+    finalists: 1,
+    confirmSamples: 2,
+    exclude: [hidden-profile, silo, coding, optimiser, reconfiguration],
+  }

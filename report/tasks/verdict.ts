@@ -29,7 +29,9 @@ function gaps({ neighbours }: TaskFindings): string[] {
     unclear.length === 0
       ? 'Each leads the next beyond noise, on the random tasks or on the evolved ones.'
       : `Neither the random nor the evolved tasks confirm the order of ${pairs(unclear)} beyond noise.`,
-    ...(reversed.length > 0 ? [`On the evolved tasks, ${pairs(reversed)} change places beyond noise, so their order depends on the task.`] : []),
+    ...(reversed.length > 0
+      ? [`On the evolved tasks, ${pairs(reversed)} change places beyond noise, so their order depends on the task.`]
+      : []),
   ];
 }
 
