@@ -14,7 +14,7 @@ import { CHANGE_UPDATE, FAILURE_TYPES } from '../core/temporal-names.js';
 import { getRun } from '../db/runs.js';
 import { type Services, withDeadline } from './backend.js';
 import { reconcile } from './status.js';
-import { restartWorkflow } from './workflow.js';
+import { awaitClosing, restartWorkflow } from './workflow.js';
 
 const ACCEPT_DEADLINE_MS = 30_000;
 const ENDING_POLL_MS = 250;
@@ -69,6 +69,8 @@ export async function changeRun(services: Services, runId: string, change: Chang
       `The night ${runId} has had its verdict. "aeb schedule trigger ${run.schedule}" starts another.`,
     );
   }
+  // Before the change, so that a refusal leaves the run as it is.
+  await awaitClosing(services, runId);
   const description = await commitChange(services.db, runId, id, change);
   await restartWorkflow(services, runId);
   return description;

@@ -68,19 +68,21 @@ export async function startWorkflow(
   );
 }
 
-/** Gives a run that has ended a new workflow, which skips all the work that is stored. */
-export async function restartWorkflow(services: Services, id: string): Promise<void> {
-  // A run records how it ended a moment before its workflow closes, or a heartbeat's time-out if the worker dies then.
+/** A run records how it ended a moment before its workflow closes, or a heartbeat's time-out if the worker dies then. */
+export async function awaitClosing(services: Services, id: string): Promise<void> {
   const workflow = services.temporal.workflow.getHandle(id);
   await withDeadline(services, () => workflow.result(), CLOSING_MS).catch(() => {});
   const described = await withDeadline(services, () => workflow.describe()).catch((error: unknown) => {
     if (!(error instanceof WorkflowNotFoundError)) throw error;
   });
   if (described?.status.name === 'RUNNING') {
-    throw new UserError(
-      `The run ${id} has not closed yet. Check with "aeb up" that it has a worker, then "aeb retry ${id}".`,
-    );
+    throw new UserError(`The run ${id} has not closed yet. Check with "aeb up" that it has a worker, then try again.`);
   }
+}
+
+/** Gives a run that has ended a new workflow, which skips all the work that is stored. */
+export async function restartWorkflow(services: Services, id: string): Promise<void> {
+  await awaitClosing(services, id);
   await reopenRun(services.db, id);
   await startWorkflow(services, await getRun(services.db, id));
 }
