@@ -54,7 +54,7 @@ async function race(client: AebClient, folder: string): Promise<void> {
     harden: { ...HARDEN, controls: ['static'] },
     evaluation: EVALUATION,
     review: 'required',
-    reviewTimeoutMinutes: 0.2,
+    reviewTimeoutMinutes: 0.3,
   });
   const run = await client.start({ id: 'race', config });
   await until(run, ({ progress }) => progress.phase === 'review');
@@ -89,6 +89,14 @@ export async function runInStretches(client: AebClient, folder: string): Promise
     evaluation: { attackSamples: 2, attackQueries: 10 },
   };
   await ends(await client.start({ id: 'table', config: table }));
+  const agents = {
+    domain: 'agent',
+    models: ['scripted:learner:0.3', 'scripted:oracle'],
+    tasks: { families: ['reasoning'], survey: 8, checks: 2 },
+    search: { generations: 2, population: 3, firstSamples: 6, maxSamples: 12, finalists: 2, confirmSamples: 8 },
+    harden: { rounds: 1 },
+  };
+  await ends(await client.start({ id: 'agents', config: agents }));
   await client.pool.add(join(folder, 'scores.csv'));
 }
 

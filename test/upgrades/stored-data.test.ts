@@ -44,12 +44,17 @@ describe.each(SETS)('what %s left behind, restored into a new home', (set) => {
     expect(await client.run(id).repair()).toEqual({ mended: [], lost: [] });
   });
 
-  test.each(['race', 'table'])('the run %s is reported and exported', async (id) => {
-    const out = folderWith({});
-    const { html } = await writeReport(client.run(id), { out });
-    expect(readFileSync(html, 'utf8')).toContain(expected.runs[id].digest.slice(0, 8));
-    expect((await client.run(id).export(join(out, 'collection'))).challenges).toBe(expected.runs[id].challenges.length);
-  });
+  test.each(['race', 'table', 'agents'].filter((id) => id in expected.runs))(
+    'the run %s is reported and exported',
+    async (id) => {
+      const out = folderWith({});
+      const { html } = await writeReport(client.run(id), { out });
+      expect(readFileSync(html, 'utf8')).toContain(expected.runs[id].digest.slice(0, 8));
+      expect((await client.run(id).export(join(out, 'collection'))).challenges).toBe(
+        expected.runs[id].challenges.length,
+      );
+    },
+  );
 
   test('the run that was open goes on from its last generation', async () => {
     const run = client.run('open');
