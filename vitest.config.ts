@@ -1,5 +1,19 @@
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig } from 'vitest/config';
+
+const LIMITS = { testTimeout: 120_000, hookTimeout: 600_000 };
+/** These start no service, and share a process and its loaded modules. They run last, and so even out the workers. */
+const UNITS = ['activities/jobs', 'compute/onnx', 'compute/text', 'core', 'domains', 'report'].map(
+  (folder) => `test/${folder}/**/*.test.ts`,
+);
+const OTHERS = { include: ['test/**/*.test.ts'], exclude: [...configDefaults.exclude, ...UNITS] };
 
 export default defineConfig({
-  test: { include: ['test/**/*.test.ts'], testTimeout: 120_000, hookTimeout: 600_000, maxWorkers: 2 },
+  test: {
+    // One more than CI has cores, since a test of the stack spends much of its time waiting.
+    maxWorkers: 3,
+    projects: [
+      { test: { ...LIMITS, name: 'system', ...OTHERS } },
+      { test: { ...LIMITS, name: 'unit', include: UNITS, isolate: false, unstubEnvs: true } },
+    ],
+  },
 });

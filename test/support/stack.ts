@@ -27,7 +27,7 @@ export const asFlags = (settings) => settings.flatMap((setting) => ['--set', set
 /** A home of its own for one test file, with the real `aeb` command. It is stopped and removed afterwards. */
 export function useHome(settings = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'aeb-test-'));
-  // Two test files run at once, so more processes would only compete, and each costs a start.
+  // Several test files run at once, so more processes would only compete, and each costs a start.
   const env = { ...neutralEnv(), AEB_HOME: join(folder, 'home'), AEB_PROCESSES: '1', ...settings };
 
   /** Starts `aeb ARGS`; `ended` gives its exit code, its output and, with --json, the document. */
