@@ -83,6 +83,7 @@ async function writeFlip(folder: string, lab: Lab, record: RunRecord, found: Fou
     return file;
   };
   const line = {
+    format_version: 1,
     model: target.name,
     source_index: position,
     label,

@@ -219,7 +219,7 @@ export const resultSchema = z.object({
     .describe(
       "Held-out flip rates: a row for the model that each of these rounds searched, a column for each one's first challenge",
     ),
-  stoppedBy: z.enum(['rounds', 'time', 'plateau']).nullable(),
+  stoppedBy: z.enum(['rounds', 'time', 'plateau', 'tokens']).nullable(),
   comparisons: z.array(comparison).describe('The hardened model less each other one, with paired intervals'),
   fairness: fairness.nullable().describe('Null without data.groups'),
   tasks: taskFindingsSchema.optional(),

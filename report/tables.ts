@@ -1,9 +1,17 @@
 import { sum } from '../core/collections.js';
 import { count, differenceWithInterval, percent, percentWithInterval } from '../core/format.js';
 import { measureWithInterval } from '../core/measures.js';
-import type { Group, Measure, ModelResult, RunResult } from '../core/result.js';
+import type { Group, Measure, ModelResult, RunResult, StopReason } from '../core/result.js';
 import type { Estimate } from '../core/statistics/index.js';
 import { flipRateWithInterval } from './verdict.js';
+
+/** The ends of "The race stopped ...". */
+export const ENDINGS: Record<StopReason, string> = {
+  rounds: 'at its round limit',
+  time: 'at its time budget',
+  tokens: 'at its token budget',
+  plateau: 'on a plateau',
+};
 
 /** Plain text, so that the page and the Markdown summary give the same figures. */
 export interface Table<Cell = string> {

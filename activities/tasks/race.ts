@@ -61,8 +61,11 @@ export async function isRaceOver(context: RunContext, round: number): Promise<bo
   const { reason } = await context.steps.once(stepKeys.roundStop(round), async () => {
     if (round > hardenOf(context).rounds) return { reason: 'rounds' as const };
     const isSpent = ((await allowanceOf(context, `before round ${round}`, 1))?.tokens ?? 1) === 0;
+    if (isSpent) return { reason: 'tokens' as const };
     const [finalists] = await finalistsUpTo(context, round);
-    return { reason: isSpent || finalists.length === 0 ? ('plateau' as const) : null };
+    if (finalists.length > 0) return { reason: null };
+    const wasCutShort = await context.steps.get(taskKeys.lastGeneration(searchNames.round(round)));
+    return { reason: wasCutShort ? ('tokens' as const) : ('plateau' as const) };
   });
   return reason !== null;
 }

@@ -2,7 +2,7 @@ import { count, differenceWithInterval, percent, percentWithInterval } from '../
 import type { Challenge, RunResult } from '../../core/result.js';
 import { gapTable, groupTable } from '../../report/fairness.js';
 import { perSampleTable } from '../../report/per-sample.js';
-import { measureTable, withoutEmptyColumns } from '../../report/tables.js';
+import { ENDINGS, measureTable, withoutEmptyColumns } from '../../report/tables.js';
 import { unscoredWarning } from '../../report/tasks/result.js';
 import { taskTables } from '../../report/tasks/tables.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
@@ -50,8 +50,7 @@ function roundSection({ rounds, stoppedBy }: RunResult): string[] {
     !rounds[i - 1]?.challenges.length ? 'n/a' : queriesToRegain === null ? 'never' : count(queriesToRegain),
     !training ? '' : training.kept ? 'kept' : 'rolled back',
   ]);
-  const ending = { rounds: 'at its round limit', time: 'at its time budget', plateau: 'on a plateau' };
-  const heading = `The race${stoppedBy ? `, which stopped ${ending[stoppedBy]}` : ''}:`;
+  const heading = `The race${stoppedBy ? `, which stopped ${ENDINGS[stoppedBy]}` : ''}:`;
   return [
     `${heading}\n${table([['round', 'first challenge', 'after retraining', 'queries to regain', ''], ...rows], '  ')}`,
   ];

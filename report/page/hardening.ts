@@ -3,11 +3,9 @@ import type { ModelEvaluation, RunResult } from '../../core/result.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import type { ReportContent } from '../content.js';
 import { type Html, html } from '../html.js';
-import { comparisonTable, corruptionTable, evaluationTable, modelName, roundTable } from '../tables.js';
+import { comparisonTable, corruptionTable, ENDINGS, evaluationTable, modelName, roundTable } from '../tables.js';
 import { card, matrix, type Section, table } from './parts.js';
 import { intervalPlot, racePlot } from './plots.js';
-
-const ENDINGS = { rounds: 'at its round limit', time: 'at its time budget', plateau: 'on a plateau' };
 
 function raceMatrix({ matrix: crossed }: RunResult): Html | false {
   if (!crossed) return false;

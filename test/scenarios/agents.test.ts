@@ -175,6 +175,11 @@ test('a token budget ends a run cleanly, with challenges, and within it', async 
   expect(notes.map(({ text }) => text).join()).toMatch(/cut short the search/);
 });
 
+test('a race that runs out of tokens says so, and claims no plateau', async () => {
+  const config = { ...SMALL, models: ['scripted:learner:0.5'], harden: { rounds: 50 }, budget: { tokens: 3000 } };
+  expect((await finished('spent', config)).stoppedBy).toBe('tokens');
+});
+
 test("a solver learns from a challenger's programs", async () => {
   const search = {
     ...SMALL.search,
