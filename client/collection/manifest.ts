@@ -15,12 +15,18 @@ export const COLLECTION_FORMAT_VERSION = 1;
 
 const index = z.number().int().min(0);
 
-const collectionSchema = z.object({
+/** What a collection of samples and one of tasks both say of themselves, and of each challenge. */
+export const COLLECTION_FIELDS = {
   formatVersion: z.literal(COLLECTION_FORMAT_VERSION),
   name: z.string(),
   domain: z.string(),
   runId: z.string(),
   digest: z.string(),
+};
+export const CHALLENGE_FIELDS = { id: z.string(), recipe: recipeSchema, description: z.string(), family: z.string() };
+
+const collectionSchema = z.object({
+  ...COLLECTION_FIELDS,
   /** A sample's random draws follow from this and its `key`. */
   seed: z.number(),
   minFidelity: z.number(),
@@ -33,10 +39,7 @@ const collectionSchema = z.object({
   challenges: z
     .array(
       z.object({
-        id: z.string(),
-        recipe: recipeSchema,
-        description: z.string(),
-        family: z.string(),
+        ...CHALLENGE_FIELDS,
         /** Of `model`, on the originals. */
         flipRate: z.number(),
         validShare: z.number(),

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { UserError } from '../../core/errors.js';
-import { recipeSchema } from '../../core/recipe.js';
 import { makesTasks } from '../../domains/index.js';
-import { COLLECTION_FORMAT_VERSION, checkedManifest, readManifest } from '../collection/manifest.js';
+import { CHALLENGE_FIELDS, COLLECTION_FIELDS, checkedManifest, readManifest } from '../collection/manifest.js';
 
 const taskSchema = z.object({
   order: z.object({
@@ -16,21 +15,14 @@ const taskSchema = z.object({
 });
 
 const collectionSchema = z.object({
-  formatVersion: z.literal(COLLECTION_FORMAT_VERSION),
-  name: z.string(),
-  domain: z.string(),
-  runId: z.string(),
-  digest: z.string(),
+  ...COLLECTION_FIELDS,
   seed: z.number(),
   /** The agents that it was evolved against. */
   models: z.array(z.string()),
   challenges: z
     .array(
       z.object({
-        id: z.string(),
-        recipe: recipeSchema,
-        description: z.string(),
-        family: z.string(),
+        ...CHALLENGE_FIELDS,
         /** Averaged over `models`. */
         flipRate: z.number(),
         tasks: z.array(taskSchema).min(1),
