@@ -24,8 +24,3 @@ export function activity(summary: string, options: Partial<ActivityOptions> = {}
 export function training(summary: string): TrainingActivities {
   return proxyActivities<TrainingActivities>({ ...OPTIONS, summary, taskQueue: TASK_QUEUES.train });
 }
-
-/** Like `Promise.all`, but waits for all even when one fails, so that a paused run has really stopped. */
-export async function together(work: Promise<unknown>[]): Promise<void> {
-  for (const result of await Promise.allSettled(work)) if (result.status === 'rejected') throw result.reason;
-}

@@ -1,6 +1,7 @@
 import { workflowInfo } from '@temporalio/workflow';
 import { range } from '../core/collections.js';
-import { activity, together } from './activities.js';
+import { together } from '../core/together.js';
+import { activity } from './activities.js';
 
 /** Searches for a subset on all models and, side by side, once without each fold of them, which measures its error. */
 export async function compress({ parts }: { parts: number }): Promise<void> {

@@ -1,7 +1,8 @@
 import type { SearchPosition } from '../activities/search.js';
 import { range } from '../core/collections.js';
 import { TASK_QUEUES } from '../core/temporal-names.js';
-import { activity, together } from './activities.js';
+import { together } from '../core/together.js';
+import { activity } from './activities.js';
 
 export interface GenerationInput {
   runId: string;

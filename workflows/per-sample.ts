@@ -1,5 +1,6 @@
 import { range } from '../core/collections.js';
-import { activity, together } from './activities.js';
+import { together } from '../core/together.js';
+import { activity } from './activities.js';
 
 /** Hunts a flip for each held-out sample, starting from the first search's recipes. */
 export async function perSample(runId: string): Promise<void> {

@@ -1,7 +1,8 @@
 import { executeChild } from '@temporalio/workflow';
 import type { SearchPosition } from '../activities/search.js';
 import { range } from '../core/collections.js';
-import { activity, together } from './activities.js';
+import { together } from '../core/together.js';
+import { activity } from './activities.js';
 import type { RunControl } from './control.js';
 import { generation } from './generation.js';
 

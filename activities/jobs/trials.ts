@@ -1,4 +1,5 @@
 import type { TrialResult } from '../../core/evolution/search.js';
+import { together } from '../../core/together.js';
 import type { Lab } from './lab.js';
 import { runTrial, type TrialOrder } from './measure.js';
 
@@ -17,9 +18,7 @@ export async function runTrials(lab: Lab, orders: TrialOrder[]): Promise<Scored>
   }
   const before = process.cpuUsage();
   // Side by side, all their changes are made while that code is in the CPU's cache, and small trials fill a batch.
-  const running = orders.map((order) => runTrial(lab, order));
-  await Promise.allSettled(running);
-  const results = await Promise.all(running);
+  const results = await together(orders.map((order) => runTrial(lab, order)));
   const { user, system } = process.cpuUsage(before);
   return { results, seconds: (user + system) / 1e6 };
 }

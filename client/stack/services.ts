@@ -3,6 +3,7 @@ import { cacheFolder } from '../../compute/folders.js';
 import { packagePath } from '../../compute/package.js';
 import { withLock } from '../../compute/programs/lock.js';
 import { UserError } from '../../core/errors.js';
+import { together } from '../../core/together.js';
 import { isDiskFull } from '../../db/store-errors.js';
 import { logPath } from './logs.js';
 import { postgresIsUp, startPostgres, stopPostgres } from './postgres.js';
@@ -38,12 +39,11 @@ export function serversAreUp(state: State, plan: Plan): boolean {
 }
 
 export async function startServers(context: Context, plan: Plan): Promise<void> {
-  const starts = await Promise.allSettled([
+  // Both end before a failure is thrown, so nothing changes the stack after its lock is gone.
+  await together([
     plan.databaseUrl === null && !postgresIsUp(context.state) && startPostgres(context),
     plan.temporalAddress === null && !temporalIsUp(context.state) && startTemporal(context),
   ]);
-  // Both have ended by now, so nothing changes the stack after its lock is gone.
-  for (const start of starts) if (start.status === 'rejected') throw start.reason;
 }
 
 /** Starts a supervisor for a stack that has a plan and none running. */

@@ -1,3 +1,4 @@
+import { together } from '../../../core/together.js';
 import type { Agent, Episode, Exchange } from '../task.js';
 
 export type Question = Pick<Exchange, 'seat' | 'prompt'>;
@@ -10,13 +11,9 @@ export class Conversation {
 
   /** Asks all at once. If a call fails, the others end first, so that no reply that was paid for is dropped. */
   async askAll(questions: Question[], maxTokens: number): Promise<string[]> {
-    const results = await Promise.allSettled(
+    const replies = await together(
       questions.map(async ({ seat, prompt }) => this.agent([{ role: 'user', content: prompt }], { seat, maxTokens })),
     );
-    const replies = results.map((result) => {
-      if (result.status === 'rejected') throw result.reason;
-      return result.value;
-    });
     this.transcript.push(...questions.map((question, i) => ({ ...question, reply: replies[i] })));
     return replies;
   }
