@@ -10,6 +10,7 @@ const classNames = z.union([path, z.array(z.union([z.string(), z.number()]).pipe
 
 export const DEFAULT_DOMAIN = 'image';
 export const CONTROLS = ['static', 'standard', 'random'] as const;
+export const GATE_SCOPES = ['every', 'combinations', 'none'] as const;
 export const SCORE_KINDS = ['logits', 'probabilities', 'binary-logit', 'binary-probability'] as const;
 
 const model = z.strictObject({
@@ -25,7 +26,10 @@ const data = z.strictObject({
   train: listOf(path).default([]),
   labels: classNames.optional(),
   labelOrder: z.enum(['number', 'text']).optional(),
+  labelled: z.boolean().optional(),
+  encoding: z.string().min(1).optional(),
   groups: listOf(z.string().min(1)).default([]),
+  cluster: z.string().min(1).optional(),
   splitSeed: z.number().int().default(0),
   maxUnreadable: share.default(0.1),
   minAccuracy: share.optional(),
@@ -39,6 +43,7 @@ const search = z.strictObject({
   queries: whole(1, 1e12).optional(),
   population: whole(2, LIMITS.population).default(32),
   minFidelity: share.default(0.8),
+  gate: z.enum(GATE_SCOPES).optional(),
   exclude: listOf(z.string()).default([]),
   select: listOf(z.enum(['class', 'low-margin', 'group'])).default([]),
   maxLength: whole(1, LIMITS.recipeSteps).default(4),
@@ -136,6 +141,8 @@ function schemaOf({ model, data, search, harden, evaluation }: Sections) {
     domain: z.string().default(DEFAULT_DOMAIN),
     models: z.array(model).min(1).max(LIMITS.targets),
     data,
+    // Checked against the operators, which are known only once the model is open.
+    conditions: z.union([z.string().min(1), z.record(z.string(), z.unknown())]).optional(),
     seed: z.number().int().default(0),
     search: z.preprocess((value) => value ?? {}, search),
     review: z.enum(['optional', 'required']).default('optional'),

@@ -13,6 +13,10 @@ export interface ParameterSpec {
    * value moves away from it, since the search scales strengths to reach the edge of the fidelity gate.
    */
   weakest?: number;
+  /** The widest range that conditions may give it. Default: `min` to `max`. */
+  limits?: [number, number];
+  /** Its value in a step that leaves it out. Such a parameter is searched only where conditions give it a range. */
+  absent?: number;
 }
 
 /** What the search knows of an operator. The function itself lives with its domain. */
@@ -24,6 +28,22 @@ export interface OperatorSpec {
   resembles: string[];
   /** True where parameter ranges bound the change and fidelity does not see it (geometry). */
   ungated?: boolean;
+  /** True where nothing in the world makes this change by accident, such as a checkerboard. */
+  synthetic?: boolean;
+}
+
+/** The lowest and the highest value, or one fixed value. */
+export type Range = [number, number] | number;
+
+/** Conditions that come with a domain. A parameter that it does not name has the range `min` to `max`. */
+export interface Preset {
+  /** Where it applies, as a phrase in lower case. */
+  summary: string;
+  operators: Record<string, Record<string, Range>>;
+}
+
+export function limitsOf({ limits, min, max }: ParameterSpec): [number, number] {
+  return limits ?? [min, max];
 }
 
 export type ParameterValues = Record<string, number>;

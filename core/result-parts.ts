@@ -12,3 +12,14 @@ export const rate = estimate
 export const measure = estimate
   .extend({ name: z.string(), unit: z.enum(['share', 'number']), samples: number })
   .describe("A figure of the domain's own, such as MRR@10: its mean over held-out samples");
+
+export const figures = z.object({
+  flips: rate.nullable().describe('Flips over the samples that are right when clean'),
+  flipsWithinSelection: rate.nullable().describe('Flips over those of them that the recipe selects'),
+  coverage: rate.nullable().describe('The share of the samples that the recipe selects'),
+  valid: rate.nullable().describe('Changes that pass the fidelity gate, over the selected samples'),
+  meanFidelity: maybe.describe('Over the valid changes'),
+  cleanAccuracy: rate.nullable(),
+  accuracyUnderChange: rate.nullable().describe('The share of all samples that are right when clean and do not flip'),
+  alreadyWrong: number.describe('Samples that are wrong when clean, and so cannot flip'),
+});

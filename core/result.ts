@@ -1,23 +1,13 @@
 import { z } from 'zod';
 import { CONTROLS, SCORE_KINDS } from './config.js';
 import { recipeSchema } from './recipe.js';
-import { estimate, maybe, measure, number, rate } from './result-parts.js';
+import { fairness } from './result-fairness.js';
+import { estimate, figures, maybe, measure, number, rate } from './result-parts.js';
 import { taskFindingsSchema } from './tasks/findings.js';
 
 export const RESULT_FORMAT_VERSION = 1;
 
 const group = z.enum(['original', 'hardened', ...CONTROLS]);
-
-const figures = z.object({
-  flips: rate.nullable().describe('Flips over the samples that are right when clean'),
-  flipsWithinSelection: rate.nullable().describe('Flips over those of them that the recipe selects'),
-  coverage: rate.nullable().describe('The share of the samples that the recipe selects'),
-  valid: rate.nullable().describe('Changes that pass the fidelity gate, over the selected samples'),
-  meanFidelity: maybe.describe('Over the valid changes'),
-  cleanAccuracy: rate.nullable(),
-  accuracyUnderChange: rate.nullable().describe('The share of all samples that are right when clean and do not flip'),
-  alreadyWrong: number.describe('Samples that are wrong when clean, and so cannot flip'),
-});
 
 const challenge = z.object({
   id: z.string(),
@@ -138,55 +128,6 @@ const perSample = z.object({
   medianQueries: maybe.describe('Of the samples that flipped'),
 });
 
-const contrast = z
-  .object({
-    where: z.record(z.string(), z.string()),
-    description: z.string(),
-    inside: rate.nullable(),
-    outside: rate.nullable(),
-  })
-  .describe('A subgroup chosen on the search split, with a held-out rate inside and outside it');
-
-const gaps = z.object({
-  column: z.string(),
-  demographicParity: maybe.describe("The range of the groups' shares of positive predictions"),
-  equalisedOdds: maybe.describe('The larger of the ranges of their true and false positive rates'),
-});
-
-const groupRates = z.object({
-  name: z.string(),
-  size: number,
-  accuracy: rate.nullable(),
-  positiveRate: rate.nullable(),
-  truePositiveRate: rate.nullable(),
-  falsePositiveRate: rate.nullable(),
-});
-
-const cleanByGroup = z.object({
-  columns: z
-    .array(
-      gaps.extend({
-        groups: z.array(groupRates),
-        worst: z.string().nullable().describe('The group with the lowest accuracy'),
-        counterfactualFlips: measure.nullable().describe('Predictions that change with this column alone'),
-      }),
-    )
-    .describe('Over all of data.test'),
-  weakest: contrast.nullable().describe('By accuracy'),
-});
-
-const groupFigures = figures.pick({ flips: true, accuracyUnderChange: true }).extend({ name: z.string() });
-
-const changeByGroup = z
-  .object({ columns: z.array(gaps.extend({ groups: z.array(groupFigures) })), mostFlipped: contrast.nullable() })
-  .describe('On held-out samples under a recipe');
-
-const fairness = z.object({
-  positiveClass: z.string().nullable().describe('Null with more than two classes'),
-  models: z.array(cleanByGroup.extend({ fresh: changeByGroup.nullable() })).describe('In the order of `models`'),
-  challenges: z.array(z.object({ id: z.string(), targets: z.array(changeByGroup) })),
-});
-
 export const resultSchema = z.object({
   formatVersion: z.literal(RESULT_FORMAT_VERSION),
   runId: z.string(),
@@ -254,9 +195,7 @@ export type RunResult = z.output<typeof resultSchema>;
 export type Challenge = z.output<typeof challenge>;
 export type Measure = z.output<typeof measure>;
 export type PerSample = z.output<typeof perSample>;
-export type Contrast = z.output<typeof contrast>;
-export type CleanByGroup = z.output<typeof cleanByGroup>;
-export type ChangeByGroup = z.output<typeof changeByGroup>;
+export type { ChangeByGroup, CleanByGroup, Contrast } from './result-fairness.js';
 export type Figures = z.output<typeof figures>;
 export type ModelResult = z.output<typeof model>;
 export type ModelEvaluation = z.output<typeof modelEvaluation>;

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { DataConfig, DomainOptions, EvaluationConfig, ModelConfig, RunConfig } from '../core/config.js';
 import type { MeasureValues } from '../core/measures.js';
-import type { OperatorSpec, Step } from '../core/operator.js';
+import type { OperatorSpec, Preset, Step } from '../core/operator.js';
 import type { Editor } from '../core/per-sample/editor.js';
 import type { Row } from '../core/scores.js';
 import type { Shown } from '../core/shown.js';
@@ -49,7 +49,7 @@ export type Role = 'test' | 'train';
 /** A user's labelled samples, read as a stream. */
 export interface Source<View> {
   classNames?: string[];
-  /** Every distinct label. */
+  /** Every distinct label. Empty for unlabelled data, whose records all have the label `''`. */
   labels: string[];
   records(): AsyncIterable<SourceRecord<View>>;
 }
@@ -89,6 +89,8 @@ export interface ChangeInput<Sample> {
 
 export interface Operators<Sample> {
   specs: OperatorSpec[];
+  /** They may name unusable operators. Without an `all` of its own, a domain's is every operator at its own ranges. */
+  presets?: Record<string, Preset>;
   /** Names and families that exist but do not apply to this view, such as colour for a grey model. */
   unusable: string[];
   /** A sample's result never depends on the others in the call. Breaking a hard rule gives fidelity 0. */

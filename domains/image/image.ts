@@ -14,6 +14,9 @@ export interface Image extends ImageShape {
   data: Uint8Array;
 }
 
+export const BORDERS = ['mirror', 'edge', 'wrap', 'black', 'grey', 'white'] as const;
+export type Border = (typeof BORDERS)[number];
+
 /** How a picture of any size becomes a model's input pixels. */
 export interface ImageView extends ImageShape {
   /**
@@ -22,4 +25,6 @@ export interface ImageView extends ImageShape {
    */
   resize: number | [number, number];
   interpolation: 'nearest' | 'bilinear' | 'bicubic' | 'lanczos';
+  /** What comes into view when the picture moves. Default: `mirror`. */
+  border?: Border;
 }

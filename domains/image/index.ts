@@ -2,8 +2,7 @@ import { z } from 'zod';
 import type { DataConfig } from '../../core/config.js';
 import { InputRefused } from '../../core/errors.js';
 import type { Shown } from '../../core/shown.js';
-import type { Budget, ChangeInput, Domain, Role, Source } from '../domain.js';
-import { changeImages, changePixels, describeSteps, type ImageInput } from './change.js';
+import type { Budget, Domain, Role, Source } from '../domain.js';
 import { decodeImage, encodePng, fitToView } from './codec.js';
 import { imageConventions } from './conventions.js';
 import { describeImageInput, encodeImages, type ImageEncoding } from './encoding.js';
@@ -13,7 +12,7 @@ import { searchOptions } from './generative/options.js';
 import { type GenerativeSetup, setupSchema } from './generative/setup.js';
 import type { Image, ImageView } from './image.js';
 import { inheritedConventions, preprocessingSchema } from './inherit.js';
-import { loadImageOperators } from './operators/index.js';
+import { pixelOperators } from './operator-set.js';
 import { dataOptions, evaluationOptions, modelOptions, SIDE } from './options.js';
 import { corruptionSuite } from './outside-suite.js';
 import { PREPROCESSOR_CONFIG } from './preprocessor-config.js';
@@ -88,10 +87,6 @@ async function sharedSides(data: DataConfig): Promise<[number, number] | null> {
   return isShared && sizes[0].every((side) => side >= SIDE.min && side <= LARGEST_INPUT_SIDE) ? sizes[0] : null;
 }
 
-function imageInputs(inputs: ChangeInput<Image>[]): ImageInput[] {
-  return inputs.map(({ sample, seed, donor }) => ({ image: sample, seed, donor }));
-}
-
 function explainRefusal(error: unknown): never {
   if (!(error instanceof InputRefused)) throw error;
   throw new InputRefused(
@@ -138,23 +133,8 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
       rows: (images) => model.rows(encodeImages(images, encoding), output).catch(explainRefusal),
     };
   },
-  async operators({ channels, generative }, modulePath, resources) {
-    if (generative) return latentOperators(generative, resources);
-    const operators = await loadImageOperators(modulePath);
-    const unusable = operators.filter(({ needsColour }) => needsColour && channels === 1);
-    return {
-      unusable: unusable.flatMap(({ name, family }) => [name, family]),
-      specs: operators
-        .filter((operator) => !unusable.includes(operator))
-        .map(({ name, family, parameters, resembles, ungated }) => ({ name, family, parameters, resembles, ungated })),
-      async change(inputs, steps) {
-        const changed = await changeImages(imageInputs(inputs), steps, operators);
-        return changed.map(({ image, fidelity }) => ({ sample: image, fidelity }));
-      },
-      apply: (inputs, steps) => changePixels(imageInputs(inputs), steps, operators),
-      describe: (steps) => describeSteps(steps, operators),
-    };
-  },
+  operators: async (view, modulePath, resources) =>
+    view.generative ? latentOperators(view.generative, resources) : pixelOperators(view, modulePath),
   async augmentations({ config }) {
     const { mirror = false } = dataOptions.parse(config.data);
     return {
