@@ -21,6 +21,8 @@ export interface TensorInfo {
 export interface ModelSignature {
   inputs: TensorInfo[];
   outputs: TensorInfo[];
+  /** The ONNX file's metadata_props. */
+  metadata?: Record<string, string>;
 }
 
 export type TensorData = Float32Array | Float64Array | Uint8Array | Int8Array | Int32Array | BigInt64Array;
@@ -50,6 +52,8 @@ export interface Target {
   classNames: string[];
   /** The model's class for each label in the data. */
   outputOf: [label: string, output: number][];
+  /** The data has no labels, so the model's clean predictions stand for them and a flip is a changed prediction. */
+  unlabelled?: boolean;
   /** The domain's record of how a raw sample becomes the one that recipes change (size, crop). */
   view: unknown;
   /** The domain's record of how such a sample becomes the model's input (scale, mean, layout). */

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import { createHash } from 'node:crypto';
 import { range, ranked, sum } from '../../core/collections.js';
 import type { DataConfig, ScoreKind } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
@@ -132,6 +132,23 @@ async function samplesIn(view: unknown, { domain }: OpenedModel, probe: Probe, d
   return positions.map((position) => found.get(position));
 }
 
+/** The shape of one sample's feeds in this view, and a hash of them all. They are encoded one by one, to save memory. */
+async function feedsIn(
+  view: unknown,
+  lab: Lab,
+  { base, encodings }: OpenedModel,
+  samples: unknown[],
+): Promise<{ shape: string; digest: string }> {
+  const connection = await lab.connection({ ...base, view, encoding: encodings[0] });
+  const hash = createHash('sha256');
+  const shapes = samples.map((sample) => {
+    const feeds = Object.values(connection.encode([sample]));
+    for (const { data } of feeds) hash.update(Array.isArray(data) ? JSON.stringify(data) : data);
+    return String(feeds.map(({ shape }) => shape));
+  });
+  return { shape: shapes[0], digest: hash.update(String(shapes)).digest('hex') };
+}
+
 /** Finds the encoding, and then the view, under which the model is most accurate. */
 export async function detectInput(
   lab: Lab,
@@ -144,21 +161,15 @@ export async function detectInput(
   let best = await contest.winner(views[0], encodings, probe.samples);
   if (!best) throw new UserError(`${base.name} gives NaN on clean samples. Check its export and its preprocessing.`);
 
-  const shapeOf = async (view: unknown, [sample]: unknown[]): Promise<string> => {
-    const connection = await lab.connection({ ...base, view, encoding: encodings[0] });
-    return String(Object.values(connection.encode([sample])).map(({ shape }) => shape));
-  };
-  const shapes = new Set(views.length > 1 ? [await shapeOf(views[0], probe.samples)] : []);
-  const seen = [probe.samples];
+  const seen = views.length > 1 ? [await feedsIn(views[0], lab, model, probe.samples)] : [];
   for (const view of views.slice(1)) {
     const samples = await samplesIn(view, model, probe, given.data);
+    const feeds = await feedsIn(view, lab, model, samples);
     // Samples that already have the input's size come out alike in every view.
-    if (seen.some((earlier) => isDeepStrictEqual(earlier, samples))) continue;
+    if (seen.some(({ digest }) => digest === feeds.digest)) continue;
     // At a wrong size a model may have been guessing, so a new size reopens the choice of encoding.
-    const shape = await shapeOf(view, samples);
-    const isNewSize = !shapes.has(shape);
-    shapes.add(shape);
-    seen.push(samples);
+    const isNewSize = !seen.some(({ shape }) => shape === feeds.shape);
+    seen.push(feeds);
     const rival = await contest.winner(view, isNewSize ? encodings : [best.encoding], samples, best);
     if (rival && contest.clearlyBeats(rival, best)) best = rival;
   }

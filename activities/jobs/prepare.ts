@@ -6,8 +6,6 @@ import type { RunConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { count, shortList } from '../../core/format.js';
 import { hashOf } from '../../core/hash.js';
-import type { OperatorSpec } from '../../core/operator.js';
-import { withoutExcluded } from '../../core/recipe.js';
 import type { Note, RunRequest } from '../../core/run.js';
 import { isHeldOut, samplesOf, type Target } from '../../core/target.js';
 import type { DatasetIndex } from '../../db/dataset.js';
@@ -19,19 +17,13 @@ import { describeUnreadable, ingest } from './ingest.js';
 import type { Lab } from './lab.js';
 import { type DataLabels, type OpenedModel, openModel } from './opened-model.js';
 import { outsideLabels, readOutsideSets } from './outside-sets.js';
+import { sharedOperators } from './run-operators.js';
 
 /** Under this many samples in a split, an interval is some 20 points wide. */
 const FEW_SAMPLES = 100;
 const UNREADABLE_LISTED = 50;
 
 type Report = (progress: string) => void;
-
-async function sharedOperators(lab: Lab, request: RunRequest, models: OpenedModel[]): Promise<OperatorSpec[]> {
-  const sets = await Promise.all(models.map(({ base, views }) => lab.operators({ ...base, view: views[0] })));
-  const known = [...new Map(sets.flatMap(({ specs }) => specs).map((spec) => [spec.name, spec])).values()];
-  const allowed = withoutExcluded(known, request.config.search.exclude, sets[0].unusable);
-  return allowed.filter(({ name }) => sets.every(({ specs }) => specs.some((spec) => spec.name === name)));
-}
 
 async function labelsOf(domain: Domain, { data, harden }: RunConfig): Promise<DataLabels> {
   const sources = await Promise.all(

@@ -7,6 +7,7 @@ import { shortList } from '../../core/format.js';
 import { checkCount, LIMITS } from '../../core/limits.js';
 import type { Row } from '../../core/scores.js';
 import type { Feeds, ModelSignature, TensorInfo } from '../../core/target.js';
+import { readMetadata } from './metadata.js';
 import { asElements, batchOf, valuesOf } from './tensors.js';
 import { withoutZipMaps } from './zip-map.js';
 
@@ -58,8 +59,10 @@ export class Session {
     readonly name: string,
     /** The execution provider that really runs, and why it is not the wanted one. */
     readonly provider: { name: string; problem?: string },
+    metadata: Record<string, string>,
   ) {
-    this.signature = { inputs: session.inputMetadata.map(infoOf), outputs: session.outputMetadata.map(infoOf) };
+    const [inputs, outputs] = [session.inputMetadata.map(infoOf), session.outputMetadata.map(infoOf)];
+    this.signature = { inputs, outputs, metadata };
     this.folder = dirname(path);
     this.fixedBatch = this.signature.inputs[0]?.shape[0] ?? null;
     checkCount(
@@ -87,7 +90,7 @@ export class Session {
     if (provider !== 'cpu') {
       try {
         // Named alone: with the CPU beside it, a provider that the library does not know is dropped in silence.
-        return new Session(runtime, await create([provider]), path, name, { name: provider });
+        return new Session(runtime, await create([provider]), path, name, { name: provider }, await readMetadata(path));
       } catch (error) {
         const cause = messageOf(error).split('\n')[0].slice(-200);
         problem = `The execution provider "${provider}" (AEB_PROVIDER) is unavailable, so the CPU runs the model: ${cause}`;
@@ -97,7 +100,7 @@ export class Session {
       const cause = messageOf(error).replaceAll(path, name).slice(0, 400);
       throw new UserError(`ONNX Runtime cannot load ${name}: ${cause} Export it again with standard operators.`);
     });
-    return new Session(runtime, session, path, name, { name: 'cpu', problem });
+    return new Session(runtime, session, path, name, { name: 'cpu', problem }, await readMetadata(path));
   }
 
   /** One row of `output` per sample. A model with a fixed batch gets padded batches, and the padding is dropped. */

@@ -1,6 +1,6 @@
 import protobuf from 'protobufjs';
 
-const LENGTH_DELIMITED = 2;
+export const LENGTH_DELIMITED = 2;
 
 /** One field of a Protocol Buffers message, as it is written. */
 export interface WireField {
