@@ -1,5 +1,6 @@
 import { clamp } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
+import { LEAST_FIDELITY } from '../../core/gate.js';
 import type { ParameterValues, Step } from '../../core/operator.js';
 import { Random } from '../../core/random.js';
 import { type Image, type ImageShape, valueCount } from './image.js';
@@ -20,7 +21,7 @@ export interface ImageInput {
 
 export interface ChangedImage {
   image: Image;
-  /** SSIM against the original moved by the recipe's geometry alone, clamped to 0..1. */
+  /** SSIM against the original moved by the recipe's geometry alone. Never 0, which would mean a broken hard rule. */
   fidelity: number;
 }
 
@@ -148,7 +149,7 @@ export async function changeImages(
       if (plan.changes.length === 0) return { image: readImage(pixels, shape), fidelity: 1 };
       copy(pixels, reference, valueCount(shape));
       change(pixels, input);
-      return { image: readImage(pixels, shape), fidelity: clamp(ssimAt(reference, pixels, shape), 0, 1) };
+      return { image: readImage(pixels, shape), fidelity: clamp(ssimAt(reference, pixels, shape), LEAST_FIDELITY, 1) };
     };
   });
 }

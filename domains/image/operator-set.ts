@@ -1,7 +1,8 @@
 import type { ChangeInput, Operators } from '../domain.js';
 import { changeImages, changePixels, describeSteps, type ImageInput } from './change.js';
 import type { Image, ImageView } from './image.js';
-import { loadImageOperators } from './operators/index.js';
+import { BUILT_IN, loadImageOperators } from './operators/index.js';
+import { imagePresets } from './operators/presets.js';
 
 function imageInputs(inputs: ChangeInput<Image>[]): ImageInput[] {
   return inputs.map(({ sample, seed, donor }) => ({ image: sample, seed, donor }));
@@ -15,7 +16,15 @@ export async function pixelOperators({ channels }: ImageView, modulePath?: strin
     unusable: unusable.flatMap(({ name, family }) => [name, family]),
     specs: operators
       .filter((operator) => !unusable.includes(operator))
-      .map(({ name, family, parameters, resembles, ungated }) => ({ name, family, parameters, resembles, ungated })),
+      .map(({ name, family, parameters, resembles, ungated, synthetic }) => ({
+        name,
+        family,
+        parameters,
+        resembles,
+        ungated,
+        synthetic,
+      })),
+    presets: imagePresets(operators.filter((operator) => !BUILT_IN.includes(operator))),
     async change(inputs, steps) {
       const changed = await changeImages(imageInputs(inputs), steps, operators);
       return changed.map(({ image, fidelity }) => ({ sample: image, fidelity }));

@@ -66,6 +66,7 @@ const zoomBlur: PixelOperator = {
 const glassBlur: PixelOperator = {
   name: 'glass_blur',
   family: 'blur',
+  synthetic: true,
   parameters: [strength('scatter', OF_SIDE, 4)],
   resembles: [...BLURS, 'elastic_transform', 'pixelate'],
   describe: ({ scatter }) => `look through frosted glass that scatters by ${ofSide(scatter)}`,

@@ -139,6 +139,7 @@ const sharpen: PixelOperator = {
 const elastic: PixelOperator = {
   name: 'elastic',
   family: 'digital',
+  synthetic: true,
   parameters: [strength('shift', OF_SIDE, 4), { name: 'size', unit: OF_SIDE, min: 10, max: 40, log: true }],
   resembles: ['elastic_transform', 'glass_blur'],
   describe: ({ shift }) => `warp elastically by ${ofSide(shift)}`,

@@ -12,7 +12,7 @@ import { weatherOperators } from './weather.js';
 
 export type { ImageOperator } from './types.js';
 
-const BUILT_IN: ImageOperator[] = [
+export const BUILT_IN: ImageOperator[] = [
   ...geometryOperators,
   ...photometricOperators,
   ...colourOperators,

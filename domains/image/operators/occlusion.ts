@@ -27,6 +27,7 @@ function placeBox(
 const cutout: PixelOperator = {
   name: 'cutout',
   family: 'occlusion',
+  synthetic: true,
   parameters: [area(10), ...POSITION, { name: 'aspect', unit: 'width to height', min: 0.25, max: 4, log: true }, SHADE],
   resembles: ['spatter'],
   describe: ({ area, x, y, shade }) =>
@@ -42,6 +43,7 @@ const cutout: PixelOperator = {
 const samplePatch: PixelOperator = {
   name: 'sample_patch',
   family: 'occlusion',
+  synthetic: true,
   parameters: [area(10), ...POSITION],
   resembles: ['spatter'],
   describe: ({ area, x, y }) => `paste a patch of another image over ${percent(area)} at the ${place(x, y)}`,
@@ -70,6 +72,7 @@ const samplePatch: PixelOperator = {
 const bars: PixelOperator = {
   name: 'bars',
   family: 'occlusion',
+  synthetic: true,
   parameters: [area(10), { name: 'spacing', unit: OF_SIDE, min: 12, max: 50, log: true }, angle(180), SHADE],
   resembles: ['spatter'],
   describe: ({ area, angle, shade }) =>
@@ -98,6 +101,7 @@ const BLOCKS = 12;
 const scatteredBlocks: PixelOperator = {
   name: 'scattered_blocks',
   family: 'occlusion',
+  synthetic: true,
   parameters: [area(6), SHADE],
   resembles: ['spatter', 'impulse_noise'],
   describe: ({ area, shade }) => `hide ${percent(area)} of the image behind small ${shadeName(shade)} blocks`,

@@ -69,6 +69,7 @@ function phrase(kind: string, { amplitude, period, hue, colourfulness }: Paramet
 const grating: PixelOperator = {
   name: 'grating',
   family: 'pattern',
+  synthetic: true,
   parameters: [AMPLITUDE, PERIOD, angle(180), PHASE, ...COLOUR],
   resembles: NOISES,
   describe: (parameters) => phrase('stripes', parameters, `at ${figure(parameters.angle)}°`),
@@ -81,6 +82,7 @@ const grating: PixelOperator = {
 const plaid: PixelOperator = {
   name: 'plaid',
   family: 'pattern',
+  synthetic: true,
   parameters: [
     AMPLITUDE,
     PERIOD,
@@ -101,6 +103,7 @@ const plaid: PixelOperator = {
 const checker: PixelOperator = {
   name: 'checker',
   family: 'pattern',
+  synthetic: true,
   parameters: [AMPLITUDE, PERIOD, angle(90), ...COLOUR],
   resembles: [...NOISES, 'pixelate', 'jpeg_compression'],
   describe: (parameters) => phrase('checks', parameters, `at ${figure(parameters.angle)}°`),
@@ -118,6 +121,7 @@ const checker: PixelOperator = {
 const rings: PixelOperator = {
   name: 'rings',
   family: 'pattern',
+  synthetic: true,
   parameters: [AMPLITUDE, PERIOD, ...POSITION, ...COLOUR],
   resembles: NOISES,
   describe: (parameters) => phrase('rings', parameters, `around the ${place(parameters.x, parameters.y)}`),
@@ -137,6 +141,7 @@ const WAVES = 16;
 const bandNoise: PixelOperator = {
   name: 'band_noise',
   family: 'pattern',
+  synthetic: true,
   parameters: [
     AMPLITUDE,
     PERIOD,

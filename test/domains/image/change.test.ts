@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UserError } from '../../../core/errors.js';
+import { LEAST_FIDELITY } from '../../../core/gate.js';
 import type { Step } from '../../../core/operator.js';
 import { changeImages, changePixels, describeSteps } from '../../../domains/image/change.js';
 import { loadImageOperators } from '../../../domains/image/operators/index.js';
@@ -30,7 +31,7 @@ test('fidelity is SSIM against the original moved by the geometry alone, for any
       const pixels = await changePixels(inputs, steps, operators);
       for (const [i, { image, fidelity }] of (await changeImages(inputs, steps, operators)).entries()) {
         expect(largestDifference([image], [pixels[i]])).toBe(0);
-        expect(fidelity).toBe(Math.max(0, ssim(references[i], image)));
+        expect(fidelity).toBe(Math.max(LEAST_FIDELITY, ssim(references[i], image)));
         expect(image.data.buffer).not.toBe(inputs[i].image.data.buffer);
       }
     }),
@@ -39,12 +40,12 @@ test('fidelity is SSIM against the original moved by the geometry alone, for any
   expect(inputs.map(({ image }) => image)).toEqual(untouched);
 });
 
-test('a negative SSIM is a fidelity of 0', async () => {
+test('a negative SSIM is the least fidelity that an ungated recipe passes with', async () => {
   const stripes = inputsOf([imageOf({ width: 32, height: 32, channels: 1 }, (x) => 128 + 4 * (-1) ** (x + 1))]);
   const parameters = { amplitude: 16, period: 2, angle: 90, phase: 0, hue: 0, colourfulness: 0 };
   const [{ image, fidelity }] = await changeImages(stripes, [{ operator: 'grating', parameters }], operators);
   expect(ssim(stripes[0].image, image)).toBeLessThan(0);
-  expect(fidelity).toBe(0);
+  expect(fidelity).toBe(LEAST_FIDELITY);
 });
 
 test('geometry comes first, wherever its steps stand', async () => {
