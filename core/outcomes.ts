@@ -1,6 +1,7 @@
+import { sum } from './collections.js';
 import type { Figures } from './result.js';
-import { rate } from './statistics/index.js';
-import { type Baseline, isRight } from './target.js';
+import { clusteredRate, mean, shareOf } from './statistics/index.js';
+import { type Baseline, clustersOf, isRight } from './target.js';
 
 /** What one recipe did to one target, sample by sample. The lists line up with `samples`. */
 export interface Outcomes {
@@ -17,38 +18,35 @@ export function queriesOf(outcomes: Outcomes): number {
   return outcomes.predictions.filter((prediction) => prediction !== null).length - (outcomes.untouched ?? 0);
 }
 
-/** Per sample, 1 or 0: whether it could flip, and whether it did. */
-export function flipsOf(outcomes: Outcomes, baseline: Baseline): { eligible: number[]; hits: number[] } {
+/** Per sample, 1 or 0: whether it could flip, and whether it did; and its cluster. */
+export function flipsOf(
+  outcomes: Outcomes,
+  baseline: Baseline,
+): { eligible: number[]; hits: number[]; clusters?: number[] } {
   const eligible = outcomes.samples.map((sample) => Number(isRight(baseline, sample)));
   const hits = outcomes.predictions.map((prediction, i) =>
     prediction !== null && prediction !== baseline.labels[outcomes.samples[i]] ? eligible[i] : 0,
   );
-  return { eligible, hits };
+  return { eligible, hits, clusters: clustersOf(baseline, outcomes.samples) };
 }
 
 export function figuresOf(outcomes: Outcomes, baseline: Baseline): Figures {
-  const { eligible, hits } = flipsOf(outcomes, baseline);
-  const total = outcomes.samples.length;
-  let [right, flips, selected, selectedRight, valid, fidelitySum] = [0, 0, 0, 0, 0, 0];
-  outcomes.fidelities.forEach((fidelity, i) => {
-    right += eligible[i];
-    flips += hits[i];
-    if (fidelity === null) return;
-    selected++;
-    selectedRight += eligible[i];
-    if (outcomes.predictions[i] === null) return;
-    valid++;
-    fidelitySum += fidelity;
-  });
+  const { eligible, hits, clusters } = flipsOf(outcomes, baseline);
+  const selected = outcomes.fidelities.map((fidelity) => Number(fidelity !== null));
+  const valid = selected.map((isSelected, i) => (outcomes.predictions[i] === null ? 0 : isSelected));
+  const selectedRight = eligible.map((right, i) => right * selected[i]);
+  const unflipped = eligible.map((right, i) => right - hits[i]);
   return {
-    flips: rate(flips, right),
-    flipsWithinSelection: rate(flips, selectedRight),
-    coverage: rate(selected, total),
-    valid: rate(valid, selected),
-    meanFidelity: valid > 0 ? fidelitySum / valid : null,
-    cleanAccuracy: rate(right, total),
-    accuracyUnderChange: rate(right - flips, total),
-    alreadyWrong: total - right,
+    flips: clusteredRate(hits, eligible, clusters),
+    flipsWithinSelection: clusteredRate(hits, selectedRight, clusters),
+    coverage: shareOf(selected, clusters),
+    valid: clusteredRate(valid, selected, clusters),
+    meanFidelity: mean(
+      outcomes.fidelities.filter((fidelity, i): fidelity is number => fidelity !== null && valid[i] > 0),
+    ),
+    cleanAccuracy: shareOf(eligible, clusters),
+    accuracyUnderChange: shareOf(unflipped, clusters),
+    alreadyWrong: eligible.length - sum(eligible),
   };
 }
 

@@ -6,7 +6,13 @@ export const estimate = z
   .object({ value: number, low: number, high: number })
   .describe('A value with its 95% interval');
 export const rate = estimate
-  .extend({ count: number, total: number })
+  .extend({
+    count: number,
+    total: number,
+    effective: number
+      .optional()
+      .describe('How many independent samples the interval rests on, where clusters make that fewer than total'),
+  })
   .describe('count / total, with its 95% Wilson interval');
 
 export const measure = estimate

@@ -1,5 +1,7 @@
+import { range } from './collections.js';
 import type { ScoreKind } from './config.js';
 import { deriveSeed } from './random.js';
+import { type Rate, shareOf } from './statistics/index.js';
 
 /** The SHA-256 under which the artifact store keeps something. */
 export type Hash = string;
@@ -74,6 +76,8 @@ export interface Baseline {
   margins: number[];
   /** Absent without `data.groups`. */
   groups?: Groups;
+  /** For each sample, the key that it shares with the rest of its cluster. Absent where each stands alone. */
+  clusters?: number[];
 }
 
 export type Split = 'search' | 'held-out';
@@ -88,10 +92,27 @@ export function isHeldOut(key: number, splitSeed: number): boolean {
   return deriveSeed('split', splitSeed, key) % 2 === 1;
 }
 
+/** Whether each sample is held out. The samples of a cluster share a split. */
+export function heldOutOf({ keys, clusters }: Pick<Baseline, 'keys' | 'clusters'>, splitSeed: number): boolean[] {
+  return (clusters ?? keys).map((key) => isHeldOut(key, splitSeed));
+}
+
+/** The clusters of these samples, as the statistics take them. */
+export function clustersOf({ clusters }: Pick<Baseline, 'clusters'>, samples: number[]): number[] | undefined {
+  return clusters && samples.map((sample) => clusters[sample]);
+}
+
 /** A split's samples in an order that `seed` picks, so that every prefix is a fair draw. */
-export function samplesOf(data: Pick<Baseline, 'keys' | 'heldOut'>, split: Split, seed: number): number[] {
+export function samplesOf(data: Pick<Baseline, 'keys' | 'heldOut' | 'clusters'>, split: Split, seed: number): number[] {
+  const copies = new Map<number, number>();
+  // Exact copies would otherwise stand side by side, and fill a prefix with a few samples.
+  const orderOf = (key: number): number => {
+    const copy = copies.get(key) ?? 0;
+    if (data.clusters) copies.set(key, copy + 1);
+    return copy === 0 ? deriveSeed('order', seed, key) : deriveSeed('order', seed, key, copy);
+  };
   return data.keys
-    .map((key, sample) => ({ sample, order: deriveSeed('order', seed, key) }))
+    .map((key, sample) => ({ sample, order: orderOf(key) }))
     .filter(({ sample }) => data.heldOut[sample] === (split === 'held-out'))
     .sort((a, b) => a.order - b.order)
     .map(({ sample }) => sample);
@@ -99,6 +120,14 @@ export function samplesOf(data: Pick<Baseline, 'keys' | 'heldOut'>, split: Split
 
 export function isRight(baseline: Baseline, sample: number): boolean {
   return baseline.predictions[sample] === baseline.labels[sample];
+}
+
+/** The share of these samples that are right when clean; by default, of all. */
+export function cleanAccuracy(baseline: Baseline, samples = range(baseline.keys.length)): Rate | null {
+  return shareOf(
+    samples.map((sample) => isRight(baseline, sample)),
+    clustersOf(baseline, samples),
+  );
 }
 
 /** The search samples that can flip: those that some target gets right. */

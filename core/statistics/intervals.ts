@@ -1,7 +1,7 @@
 import { Z_95 } from '../algebra.js';
-import { sum } from '../collections.js';
+import { clamp, sum } from '../collections.js';
 import { Random } from '../random.js';
-import { assertPaired, mean } from './values.js';
+import { type Clusters, clusterTotals, effectiveSize, evenCount, fewClustersFactor } from './clusters.js';
 
 /** A figure and its 95% interval. */
 export interface Estimate {
@@ -13,84 +13,118 @@ export interface Estimate {
 export interface Rate extends Estimate {
   count: number;
   total: number;
+  /** How many independent samples the interval rests on. Absent where that is `total`. */
+  effective?: number;
 }
 
 /** For each sample, how many trials counted (`eligible`) and how many of those succeeded (`hits`). */
 export interface RatioSamples {
   hits: ArrayLike<number>;
   eligible: ArrayLike<number>;
+  clusters?: Clusters;
 }
 
 const RESAMPLES = 2000;
 
-/** A share with its Wilson interval; null when nothing was counted. */
+function wilson(value: number, size: number): Estimate {
+  const prior = Z_95 ** 2 / size;
+  const centre = (value + prior / 2) / (1 + prior);
+  const radius = (Z_95 * Math.sqrt((value * (1 - value) + prior / 4) / size)) / (1 + prior);
+  // The ends are exact in theory; rounding would leave them a hair off.
+  return { value, low: value === 0 ? 0 : centre - radius, high: value === 1 ? 1 : centre + radius };
+}
+
+/** A share of independent samples with its Wilson interval; null when nothing was counted. */
 export function rate(count: number, total: number): Rate | null {
   if (!(count >= 0 && count <= total)) throw new RangeError(`A rate cannot be ${count} of ${total}`);
-  if (total === 0) return null;
-  const value = count / total;
-  const prior = Z_95 ** 2 / total;
-  const centre = (value + prior / 2) / (1 + prior);
-  const radius = (Z_95 * Math.sqrt((value * (1 - value) + prior / 4) / total)) / (1 + prior);
-  // The ends are exact in theory; rounding would leave them a hair off.
-  return { value, low: count === 0 ? 0 : centre - radius, high: count === total ? 1 : centre + radius, count, total };
+  return total === 0 ? null : { ...wilson(count / total, total), count, total };
+}
+
+/** The sum of the hits over that of the eligible, with the Wilson interval at the clusters' effective sample size. */
+export function clusteredRate(hits: ArrayLike<number>, eligible: ArrayLike<number>, clusters?: Clusters): Rate | null {
+  const [counts, sizes] = clusterTotals([hits, eligible], clusters);
+  const plain = rate(sum(counts), sum(sizes));
+  if (!plain || !clusters) return plain;
+  const effective = effectiveSize(counts, sizes);
+  return effective < plain.total ? { ...plain, ...wilson(plain.value, effective), effective } : plain;
+}
+
+/** The share of the samples that are hits. */
+export function shareOf(hits: ArrayLike<number | boolean>, clusters?: Clusters): Rate | null {
+  return clusteredRate(Array.from(hits, Number), new Uint8Array(hits.length).fill(1), clusters);
 }
 
 /** The mean of per-sample values, or of paired differences, with its percentile bootstrap interval. */
-export function bootstrapMean(values: ArrayLike<number>, seed: number): Estimate | null {
-  return bootstrap(mean(values), seed, (random) => {
-    let total = 0;
-    for (let i = 0; i < values.length; i++) total += values[random.int(values.length)];
-    return total / values.length;
-  });
+export function bootstrapMean(values: ArrayLike<number>, seed: number, clusters?: Clusters): Estimate | null {
+  return bootstrapRatio({ hits: values, eligible: new Uint8Array(values.length).fill(1), clusters }, seed);
+}
+
+/** The ratios of single samples, between which any ratio of sums lies. Hits without a trial lift the upper end. */
+function boundsOf({ hits, eligible }: RatioSamples): [number, number] {
+  let [least, most] = [Infinity, -Infinity];
+  for (let i = 0; i < hits.length; i++) {
+    const ratio = hits[i] / eligible[i];
+    if (ratio < least) least = ratio;
+    if (ratio > most) most = ratio;
+  }
+  return [least, most];
 }
 
 /** The sum of the hits over that of the eligible, with its percentile bootstrap interval. */
-export function bootstrapRatio({ hits, eligible }: RatioSamples, seed: number): Estimate | null {
-  assertPaired(hits, eligible);
-  const ratio = (above: number, below: number): number | null => (below === 0 ? null : above / below);
-  return bootstrap(ratio(sum(hits), sum(eligible)), seed, (random) => {
-    let [above, below] = [0, 0];
-    for (let i = 0; i < hits.length; i++) {
-      const sample = random.int(hits.length);
-      above += hits[sample];
-      below += eligible[sample];
-    }
-    return ratio(above, below);
-  });
+export function bootstrapRatio(samples: RatioSamples, seed: number): Estimate | null {
+  const { hits, eligible, clusters } = samples;
+  return bootstrap([hits, eligible], clusters, seed, boundsOf(samples), ([above, below]) =>
+    below === 0 ? null : above / below,
+  );
 }
 
 /** The ratio of `a` minus that of `b`. Both are resampled together, though their denominators differ. */
 export function bootstrapRatioDifference(a: RatioSamples, b: RatioSamples, seed: number): Estimate | null {
-  assertPaired(a.hits, a.eligible, b.hits, b.eligible);
-  const count = a.hits.length;
-  const observed = ratioDifference(sum(a.hits), sum(a.eligible), sum(b.hits), sum(b.eligible));
-  return bootstrap(observed, seed, (random) => {
-    let hitsA = 0;
-    let eligibleA = 0;
-    let hitsB = 0;
-    let eligibleB = 0;
-    for (let i = 0; i < count; i++) {
-      const sample = random.int(count);
-      hitsA += a.hits[sample];
-      eligibleA += a.eligible[sample];
-      hitsB += b.hits[sample];
-      eligibleB += b.eligible[sample];
-    }
-    return ratioDifference(hitsA, eligibleA, hitsB, eligibleB);
-  });
+  const [[leastA, mostA], [leastB, mostB]] = [a, b].map(boundsOf);
+  return bootstrap(
+    [a.hits, a.eligible, b.hits, b.eligible],
+    a.clusters ?? b.clusters,
+    seed,
+    [leastA - mostB, mostA - leastB],
+    ([hitsA, eligibleA, hitsB, eligibleB]) =>
+      eligibleA === 0 || eligibleB === 0 ? null : hitsA / eligibleA - hitsB / eligibleB,
+  );
 }
 
-function ratioDifference(hitsA: number, eligibleA: number, hitsB: number, eligibleB: number): number | null {
-  return eligibleA === 0 || eligibleB === 0 ? null : hitsA / eligibleA - hitsB / eligibleB;
-}
-
-/** Resamples on which the figure is undefined are left out. */
-function bootstrap(value: number | null, seed: number, resample: (random: Random) => number | null): Estimate | null {
-  if (value === null) return null;
+/**
+ * Resamples whole clusters. `figure` takes each list's sum, and the second list says how much a sample weighs.
+ * Resamples on which it is undefined are left out, and the interval stays within `bounds`. Samples
+ * that are all of one cluster have no interval.
+ */
+function bootstrap(
+  lists: ArrayLike<number>[],
+  clusters: Clusters,
+  seed: number,
+  bounds: [number, number],
+  figure: (sums: number[]) => number | null,
+): Estimate | null {
+  const totals = clusterTotals(lists, clusters).map((list) => Float64Array.from(list));
+  const count = totals[0].length;
+  const isClustered = count < lists[0].length;
+  const value = figure(totals.map(sum));
+  if (value === null || (isClustered && count < 2)) return null;
   const random = new Random(seed, 'bootstrap');
-  const draws = Array.from({ length: RESAMPLES }, () => resample(random))
+  const picks = new Uint32Array(count);
+  const sumOfPicks = (list: Float64Array): number => {
+    let total = 0;
+    for (let i = 0; i < count; i++) total += list[picks[i]];
+    return total;
+  };
+  const draws = Array.from({ length: RESAMPLES }, () => {
+    for (let i = 0; i < count; i++) picks[i] = random.int(count);
+    return figure(totals.map(sumOfPicks));
+  })
     .filter((draw) => draw !== null)
     .sort((x, y) => x - y);
   const tail = Math.floor(0.025 * draws.length);
-  return { value, low: draws[tail], high: draws[draws.length - 1 - tail] };
+  const [low, high] = [draws[tail], draws[draws.length - 1 - tail]];
+  if (!isClustered) return { value, low, high };
+  const factor = fewClustersFactor(evenCount(totals[1]));
+  const widened = (end: number): number => clamp(value + factor * (end - value), ...bounds);
+  return { value, low: widened(low), high: widened(high) };
 }
