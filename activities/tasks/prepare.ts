@@ -4,12 +4,13 @@ import { expectedQueries } from '../../core/evolution/search.js';
 import { count, percentWithInterval } from '../../core/format.js';
 import { taskKeys } from '../../db/task-steps.js';
 import type { Arena } from '../../domains/agent/arena.js';
+import { challengerOf } from '../../domains/agent/challenger.js';
 import { typicalFailures } from '../../domains/agent/failures.js';
 import { checksOf, fitMaps } from '../../domains/agent/maps.js';
 import { type AgentConfig, agentConfigOf } from '../../domains/agent/options.js';
 import { spaceOf } from '../../domains/agent/search.js';
 import { type Row, successOf, tokensOf } from '../../domains/agent/sheet.js';
-import type { Solver } from '../../domains/agent/solver.js';
+import { type Solver, temperatureWarnings } from '../../domains/agent/solver.js';
 import { Territory } from '../../domains/agent/territory.js';
 import { trainerOf } from '../../domains/agent/trainer.js';
 import type { RunContext } from '../context.js';
@@ -71,8 +72,11 @@ export async function prepareRun(context: RunContext): Promise<RunPlan> {
   await steps.once(taskKeys.checked, async () => {
     context.progress({ phase: 'prepare', detail: 'greeting the agents' });
     if (config.harden?.method === 'trainer') trainerOf(arena.parts.roster, solvers[0].agent);
-    await arena.check([...solvers.map(({ agent }) => agent), ...[config.search.challenger ?? []].flat()]);
-    return { versions: { aeb: VERSION, node: process.versions.node } };
+    const { challenger } = config.search;
+    const temperatures = await arena.check([...solvers, ...(challenger ? [challengerOf(challenger)] : [])]);
+    for (const warning of solvers.flatMap((solver, place) => temperatureWarnings(solver, temperatures[place])))
+      await context.note(warning, 'warning');
+    return { versions: { aeb: VERSION, node: process.versions.node }, temperatures };
   });
   const episodes = expectedEpisodes(config, new Territory(config.tasks).operators.length);
   await context.note(`Expected: about ${count(episodes)} episodes, each one task for one agent.`, 'info', 'forecast');

@@ -52,9 +52,9 @@ async function variantsOf(context: RunContext, contest: Contest, round: number):
 
 /** The worker that trains may not be the one that has greeted the agents. */
 export async function checkTrainer(context: RunContext): Promise<void> {
-  const [arena, [{ agent }]] = [await openArena(context), await solversOf(context, 1)];
-  if (hardenOf(context).method === 'trainer') trainerOf(arena.parts.roster, agent);
-  await arena.check([agent]);
+  const [arena, [solver]] = [await openArena(context), await solversOf(context, 1)];
+  if (hardenOf(context).method === 'trainer') trainerOf(arena.parts.roster, solver.agent);
+  await arena.check([solver]);
 }
 
 export async function isRaceOver(context: RunContext, round: number): Promise<boolean> {

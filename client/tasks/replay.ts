@@ -7,7 +7,13 @@ import type { Rate } from '../../core/statistics/index.js';
 import { Arena, NO_MEMORY } from '../../domains/agent/arena.js';
 import { agentConfigOf } from '../../domains/agent/options.js';
 import { failuresOf, isFailure, type Played, type Row, successOf } from '../../domains/agent/sheet.js';
-import { describeSolver, type Solver, solverOf } from '../../domains/agent/solver.js';
+import {
+  describeSolver,
+  type SentTemperature,
+  type Solver,
+  solverOf,
+  temperatureWarnings,
+} from '../../domains/agent/solver.js';
 import { closeCallers, Roster } from '../../domains/agent/targets/roster.js';
 import { fingerprintOf, isInRange } from '../../domains/agent/territory.js';
 import { computeHere } from '../../domains/agent/turns.js';
@@ -25,7 +31,7 @@ async function checkTasks(arena: Arena, tasks: ListedTask[]): Promise<void> {
 }
 
 /** In the shape of a classifier's scores: the survey stands for the clean samples, and a challenge's task for a change. */
-function scoresOf(collection: TaskCollection, solver: Solver, rows: Row[]): ModelScores {
+function scoresOf(collection: TaskCollection, solver: Solver, sent: SentTemperature, rows: Row[]): ModelScores {
   const needed = (rate: Rate | null, what: string): Rate => {
     if (rate) return rate;
     throw new Error(`No episode of ${solver.name} on ${what} could be scored (${rows[0].played[0].unscored}).`);
@@ -56,14 +62,17 @@ function scoresOf(collection: TaskCollection, solver: Solver, rows: Row[]): Mode
   });
   const unscored = rows.filter(({ played: [{ score }] }) => score === null).length;
   return {
-    model: { name: solver.name, sha256: hashOf(solver), preprocessing: describeSolver(solver) },
+    model: { name: solver.name, sha256: hashOf(solver), preprocessing: describeSolver(solver, sent) },
     cleanAccuracy: clean.value,
     clean,
     right: bits(({ solved }, place) => solved && place < surveyed),
     counted: bits(({ score }, place) => score !== null && place < surveyed),
     worstFlipRate: Math.max(...challenges.map(({ flipRate }) => flipRate)),
     challenges,
-    warnings: unscored > 0 ? [`${count(unscored)} episodes of ${solver.name} are left out, since a call failed.`] : [],
+    warnings: [
+      ...temperatureWarnings(solver, sent),
+      ...(unscored > 0 ? [`${count(unscored)} episodes of ${solver.name} are left out, since a call failed.`] : []),
+    ],
   };
 }
 
@@ -89,10 +98,12 @@ export async function scoreAgents(
   try {
     const tasks = [...collection.survey, ...collection.challenges.flatMap((challenge) => challenge.tasks)];
     await checkTasks(arena, tasks);
-    await arena.check(solvers.map(({ agent }) => agent));
+    const temperatures = await arena.check(solvers);
     const orders = tasks.map(({ order }) => order);
     const scores = await Promise.all(
-      solvers.map(async (each) => scoresOf(collection, each, await arena.play([each], orders))),
+      solvers.map(async (each, place) =>
+        scoresOf(collection, each, temperatures[place], await arena.play([each], orders)),
+      ),
     );
     const { name, runId, digest } = collection;
     const scope: Scope = {
@@ -103,6 +114,6 @@ export async function scoreAgents(
     return { scope, models: scores };
   } finally {
     ended.abort();
-    await closeCallers();
+    closeCallers();
   }
 }

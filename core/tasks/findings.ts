@@ -5,7 +5,9 @@ export const OBJECTIVES = ['separation', 'frontier'] as const;
 
 const standing = z.object({
   model: z.string(),
-  score: estimate.nullable().describe('On the survey, the families weighing the same; null if one has no scored task'),
+  score: estimate
+    .nullable()
+    .describe('On the survey, the families weighing the same; null if under half of one is scored'),
   evolvedScore: estimate.nullable().describe("On the challenges' fresh tasks"),
   families: z.array(
     z.object({ family: z.string(), score: estimate.nullable(), solved: rate.nullable(), measures: z.array(measure) }),

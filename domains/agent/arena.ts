@@ -3,7 +3,7 @@ import { clamp } from '../../core/collections.js';
 import { hashOf } from '../../core/hash.js';
 import { scriptedAgent } from './scripted/index.js';
 import { type Played, type Row, tokensOf } from './sheet.js';
-import { preambleOf, type Solver, scriptedSettings } from './solver.js';
+import { preambleOf, type SentTemperature, type Solver, scriptedSettings } from './solver.js';
 import { type Answer, estimateTokens } from './targets/caller.js';
 import { Limiter } from './targets/limiter.js';
 import type { Roster } from './targets/roster.js';
@@ -64,13 +64,14 @@ export class Arena {
 
   constructor(readonly parts: ArenaParts) {}
 
-  /** Throws a `UserError` unless each of these agents answers. */
-  async check(agents: string[]): Promise<void> {
+  /** Throws a `UserError` unless each of these agents answers. Returns the temperatures that they really get. */
+  check(solvers: Pick<Solver, 'agent' | 'temperature'>[]): Promise<SentTemperature[]> {
     const { roster, signal } = this.parts;
-    const callers = [...new Set(agents)]
-      .filter((agent) => !scriptedSettings(agent))
-      .map((agent) => roster.caller(agent));
-    await Promise.all(callers.map(async (caller) => (await caller).check(signal)));
+    return Promise.all(
+      solvers.map(async ({ agent, temperature }) =>
+        scriptedSettings(agent) ? temperature : (await roster.caller(agent)).check(signal, temperature),
+      ),
+    );
   }
 
   task(order: TaskOrder): Promise<Task | string> {

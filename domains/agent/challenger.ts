@@ -7,6 +7,7 @@ import type { OperatorSpec } from '../../core/operator.js';
 import { deriveSeed } from '../../core/random.js';
 import type { Arena } from './arena.js';
 import { proposalPrompt } from './families/proposal.js';
+import type { Solver } from './solver.js';
 import { PROGRAM_FAMILY, type Variant } from './territory.js';
 
 /** A proposed program's recipe only says where the run keeps it. */
@@ -28,6 +29,10 @@ export interface Proposal {
 
 const PROPOSAL_TOKENS = 600;
 
+export function challengerOf(agent: string): Solver {
+  return { name: `${agent} as challenger`, agent, temperature: 1, truncated: 'unscored' };
+}
+
 /** Asks a model for programs. It is told how often the solver has got its earlier ones right. */
 export function propose(
   arena: Arena,
@@ -36,7 +41,7 @@ export function propose(
   { seed, settings }: SearchSpace,
   generation: number,
 ): Promise<Proposal[]> {
-  const challenger = { name: `${agent} as challenger`, agent, temperature: 1, truncated: 'unscored' } as const;
+  const challenger = challengerOf(agent);
   const proposals = range(settings.population).map(async (slot): Promise<Proposal> => {
     const own = deriveSeed(seed, 'proposal', generation, slot);
     const { text, problem } = await arena.ask(

@@ -1,4 +1,5 @@
 import { sum } from '../../core/collections.js';
+import { isMeasured } from '../../core/gate.js';
 import { type Rate, rate } from '../../core/statistics/index.js';
 import type { Scores } from '../../core/tasks/diagnosticity.js';
 import type { TaskOrder } from './territory.js';
@@ -28,6 +29,11 @@ export const scoresOf = (rows: Row[], solver: number): Scores => rows.map(({ pla
 
 export function scoredOf(rows: Row[], solver: number): Played[] {
   return rows.map(({ played }) => played[solver]).filter(({ score }) => score !== null);
+}
+
+/** Whether enough of a solver's episodes were scored for its figures on these rows to count. */
+export function isMeasuredOn(rows: Row[], solver: number): boolean {
+  return isMeasured(rate(scoredOf(rows, solver).length, rows.length));
 }
 
 export const isFailure = ({ score, solved }: Played): boolean => score !== null && !solved;

@@ -53,10 +53,23 @@ export function scriptedSettings(agent: string): ScriptedSettings | null {
   return { kind: 'noisy', skill: Number(skill), seed, ...(graded === 'learner' && { learning: SKILL_PER_EXAMPLE }) };
 }
 
-export function describeSolver({ agent, prompt, temperature, lessons = {}, trained }: Solver): string {
+/** Null for a model that takes none, and so runs at its own. */
+export type SentTemperature = number | null;
+
+export function temperatureWarnings({ name, temperature }: Solver, sent: SentTemperature): string[] {
+  if (sent === temperature) return [];
+  return [
+    sent === null
+      ? `${name} refuses temperature ${temperature} and runs at its own, so its replies can differ from run to run.`
+      : `${name} runs at temperature ${sent}, which its "body" sets, and not at ${temperature}.`,
+  ];
+}
+
+export function describeSolver(solver: Solver, sent: SentTemperature = solver.temperature): string {
+  const { agent, prompt, lessons = {}, trained } = solver;
   const examples = Object.values(lessons).flatMap((lesson) => lesson.examples).length;
   return [
-    `the agent ${agent} at temperature ${temperature}`,
+    `the agent ${agent} at ${sent === null ? 'its own temperature' : `temperature ${sent}`}`,
     prompt && 'with a system prompt',
     examples > 0 && `with ${examples} worked examples`,
     trained && `as trained in round ${trained.round}${trained.model ? ` (${trained.model})` : ''}`,

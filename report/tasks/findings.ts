@@ -1,8 +1,9 @@
 import { groupBy, range, ranked, sum, uniqueBy } from '../../core/collections.js';
 import { challengeOf, objectiveOf as meritOf } from '../../core/evolution/candidate.js';
+import { isMeasured } from '../../core/gate.js';
 import { recipeId } from '../../core/recipe.js';
 import type { Measure } from '../../core/result.js';
-import { bootstrapMean, type Estimate, mean } from '../../core/statistics/index.js';
+import { bootstrapMean, type Estimate, mean, rate } from '../../core/statistics/index.js';
 import {
   diagnosticity,
   differences,
@@ -18,7 +19,7 @@ import type { TaskConfirmation } from '../../db/task-steps.js';
 import { familyNamed } from '../../domains/agent/families/index.js';
 import type { AgentConfig } from '../../domains/agent/options.js';
 import { objectiveOf } from '../../domains/agent/search.js';
-import { type Row, scoredOf, scoresOf, successOf } from '../../domains/agent/sheet.js';
+import { isMeasuredOn, type Row, scoredOf, scoresOf, successOf } from '../../domains/agent/sheet.js';
 import { Territory, taskId } from '../../domains/agent/territory.js';
 import type { TaskRecord } from './record.js';
 
@@ -32,9 +33,10 @@ export interface Entrant {
   column: number;
 }
 
+/** Null if most episodes are unscored, since those that are left may be the easy ones. */
 function estimateOf(scores: Scores): Estimate | null {
   const scored = present(scores);
-  return meanScore(mean(scored) ?? 0, scored.length);
+  return isMeasured(rate(scored.length, scores.length)) ? meanScore(mean(scored) ?? 0, scored.length) : null;
 }
 
 function measuresOf(rows: Row[], column: number, seed: number): Measure[] {
@@ -65,7 +67,8 @@ function neighboursOf(bestFirst: Entrant[], seed: number): TaskFindings['neighbo
     const gapOn = (sheet: 'survey' | 'evolved'): TaskFindings['neighbours'][number]['survey'] => {
       const [a, b] = [better, worse].map((each) => scoresOf(each[sheet], each.column));
       const gaps = differences(a, b);
-      return { difference: gaps.length > 1 ? bootstrapMean(gaps, seed) : null, tasksNeeded: tasksToSeparate(a, b) };
+      const isKnown = gaps.length > 1 && [better, worse].every((each) => isMeasuredOn(each[sheet], each.column));
+      return { difference: isKnown ? bootstrapMean(gaps, seed) : null, tasksNeeded: tasksToSeparate(a, b) };
     };
     return { better: better.name, worse: worse.name, survey: gapOn('survey'), evolved: gapOn('evolved') };
   });

@@ -13,9 +13,18 @@ export function signedPoints(estimate: Estimate | null): string {
 function order({ standings, ranking, families }: TaskFindings): string {
   const scoreOf = (name: string): Estimate | null => standings.find(({ model }) => model === name)?.score ?? null;
   const where = `On random tasks of ${families.length === 1 ? families[0].name : `${families.length} families`}`;
-  if (ranking.length === 0) return 'No agent has a scored task in every family, so there is no overall score.';
+  if (ranking.length === 0) return 'No agent has an overall score.';
   if (ranking.length === 1) return `${where}, ${ranking[0]} scores ${percentWithInterval(scoreOf(ranking[0]))}.`;
   return `${where}, the order is ${shortList(ranking.map((name) => `${name} (${percent(scoreOf(name)?.value ?? null)})`))}.`;
+}
+
+function unmeasured({ standings }: TaskFindings): string[] {
+  return standings.flatMap(({ model, families }) => {
+    const names = families.filter(({ score }) => !score).map(({ family }) => family);
+    return names.length > 0
+      ? [`${model} is not measured, since under half of its tasks were scored in ${shortList(names)}.`]
+      : [];
+  });
 }
 
 function gaps({ neighbours }: TaskFindings): string[] {
@@ -53,5 +62,11 @@ function improvement({ improvement }: TaskFindings, name: string): string[] {
 
 export function taskVerdict(result: RunResult, findings: TaskFindings): string[] {
   if (result.models.length === 0) return [];
-  return [order(findings), ...gaps(findings), firstChallenge(result), ...improvement(findings, result.models[0].name)];
+  return [
+    order(findings),
+    ...unmeasured(findings),
+    ...gaps(findings),
+    firstChallenge(result),
+    ...improvement(findings, result.models[0].name),
+  ];
 }

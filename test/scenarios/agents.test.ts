@@ -45,7 +45,7 @@ beforeAll(async () => {
     if (authorization !== `Bearer ${KEY}`) return refusal(401, `Wrong key ${authorization} for ${server.url}`);
     if (isGreeting(body)) return completion('OK');
     if (server.seen.requests.length > holdFrom) return { hang: 'before' };
-    const proposals = server.seen.requests.filter(({ temperature }) => temperature === 1);
+    const proposals = tasksAsked().filter(({ temperature }) => temperature === 1);
     if (body.temperature === 1 && proposals.length === 1) return completion('I would rather not.');
     if (deriveSeed(body.messages.at(-1).content) % 25 === 0) return refusal(400, `Too long for ${server.url}`);
     const agent = scriptedAgent({ kind: 'noisy', skill: body.model === 'tuned' ? 1 : 0.4 });

@@ -27,6 +27,8 @@ const MOST_THROTTLED_TRIES = 20;
 const LONGEST_HOLD_MS = 3_600_000;
 /** A reply that is cut off is asked for once more, with so many times the room. */
 const MORE_ROOM = 4;
+/** As much as a task gives, since a reasoning model thinks before it says even "OK". */
+const GREETING_TOKENS = 1000;
 const CHARACTERS_PER_TOKEN = 4;
 
 export function estimateTokens(texts: string[]): number {
@@ -50,10 +52,14 @@ export class Caller {
     this.limiter = new Limiter(settings.concurrency, settings.requestsPerMinute);
   }
 
-  /** Throws a `UserError` unless the agent answers a greeting. */
-  async check(signal: AbortSignal, model?: string): Promise<void> {
-    const attempt = await this.persist(this.greeting(model), signal, true);
+  /**
+   * Throws a `UserError` unless the agent answers a greeting at this temperature. Returns the temperature that it
+   * really gets, or null if it takes none.
+   */
+  async check(signal: AbortSignal, temperature = 0): Promise<number | null> {
+    const attempt = await this.persist(this.greeting(temperature), signal, true);
     if (attempt.kind !== 'reply') throw this.mistake(attempt);
+    return attempt.temperature === undefined ? temperature : attempt.temperature;
   }
 
   async ask(given: ChatRequest, signal: AbortSignal, scoresTruncated = false): Promise<Answer> {
@@ -80,15 +86,19 @@ export class Caller {
     this.chat.close?.();
   }
 
-  private greeting(model = this.settings.model): ChatRequest {
+  private greeting(temperature: number, model = this.settings.model): ChatRequest {
     const messages = [{ role: 'user', content: 'Reply with the word OK.' } as const];
-    return { messages, maxTokens: this.settings.maxTokens ?? 16, temperature: 0, model };
+    return { messages, maxTokens: this.settings.maxTokens ?? GREETING_TOKENS, temperature, model };
   }
 
   /** A failure is the request's own only if the agent still answers another. */
-  private async blame(failure: Failure, { model }: ChatRequest, signal: AbortSignal): Promise<Partial<Answer>> {
+  private async blame(
+    failure: Failure,
+    { temperature, model }: ChatRequest,
+    signal: AbortSignal,
+  ): Promise<Partial<Answer>> {
     if (failure.kind === 'throttled' || failure.kind === 'unreachable') throw new AgentAway(this.describe(failure));
-    const other = await this.attempt(this.greeting(model), signal);
+    const other = await this.attempt(this.greeting(temperature, model), signal);
     if (other.kind === 'reply') return { problem: failure.kind, detail: this.redact.detail(failure.detail) };
     throw other.kind === 'rejected' ? this.mistake(other) : new AgentAway(this.describe(other));
   }

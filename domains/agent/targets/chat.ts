@@ -11,7 +11,8 @@ export interface ChatRequest {
 
 /** One try at a call. `detail` may hold secrets, and is stored only after `redact`. */
 export type Attempt =
-  | { kind: 'reply'; text: string; truncated?: boolean; tokens?: number }
+  /** `temperature` is the one that was really sent, or null if none was. */
+  | { kind: 'reply'; text: string; truncated?: boolean; tokens?: number; temperature?: number | null }
   /** Another try may work. */
   | { kind: 'fault' | 'unreachable' | 'timeout' | 'throttled'; detail: string; waitMs?: number }
   /** Another try will not. `fix` is for the case that every request is rejected. */

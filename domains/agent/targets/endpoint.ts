@@ -1,106 +1,86 @@
-import OpenAI, { APIConnectionError, APIError } from 'openai';
-import { z } from 'zod';
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { text } from 'node:stream/consumers';
+import { VERSION } from '../../../compute/package.js';
 import { messageOf } from '../../../core/errors.js';
 import type { Attempt, Chat, ChatRequest } from './chat.js';
-import type { AgentSettings } from './settings.js';
+import { attemptOf, type HttpReply } from './completion.js';
+import { type AgentSettings, TOKEN_LIMITS } from './settings.js';
 
-const completionSchema = z.object({
-  choices: z
-    .array(
-      z.object({
-        finish_reason: z.string().nullish(),
-        message: z.object({
-          content: z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]).nullish(),
-          refusal: z.string().nullish(),
-        }),
-      }),
-    )
-    .min(1),
-  usage: z
-    .object({ total_tokens: z.number().int().min(1).max(1e9) })
-    .nullish()
-    .catch(null),
-});
+/** What a model that takes no temperature runs at. */
+const USUAL_TEMPERATURE = 1;
+const REFUSED_LIMIT =
+  /max_completion_tokens\W+instead|(unsupported|not supported).*max_tokens|max_tokens.*(unsupported|not supported)/i;
 
-const KEY_FIX = 'Check its "key" or "keyVariable"';
-const FIXES: Record<number, string> = {
-  401: KEY_FIX,
-  402: "Top up the account's credit, or change its key",
-  403: KEY_FIX,
-  404: 'Check its "model", and that its "url" ends as the server wants, usually in /v1,',
-};
-/** The longest that Node's timers take. The caller's signal sets the real limit, which also covers the body. */
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
-
-/** `Retry-After` is in seconds or a date. Some servers add a finer `retry-after-ms`. */
-export function retryAfterMs(headers: Headers | undefined, now = Date.now()): number | undefined {
-  const [fine, coarse] = ['retry-after-ms', 'retry-after'].map((name) => headers?.get(name) || 'none');
-  const wait = [Number(fine), 1000 * Number(coarse), Date.parse(coarse) - now].find(Number.isFinite);
-  return wait === undefined ? undefined : Math.max(0, wait);
+/** Reasoning models refuse `max_tokens` and a temperature, and older servers know no other limit. */
+interface Refusals {
+  maxTokens: boolean;
+  temperature: boolean;
 }
 
-function codeOf(error: unknown): string | undefined {
-  const { code, cause } = (error ?? {}) as { code?: unknown; cause?: unknown };
-  return typeof code === 'string' ? code : cause ? codeOf(cause) : undefined;
+/**
+ * Not OpenAI's client, which sends what it finds in the environment to any server, and not `fetch`, which follows a
+ * redirect with the agent's headers and gives up on a reply after five minutes.
+ */
+async function post(url: URL, headers: Record<string, string>, body: object, signal: AbortSignal): Promise<HttpReply> {
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    (url.protocol === 'https:' ? https : http)
+      .request(url, { method: 'POST', headers, signal }, resolve)
+      .on('error', reject)
+      .end(JSON.stringify(body));
+  });
+  return { status: response.statusCode ?? 0, headers: response.headers, text: await text(response) };
 }
 
-function attemptOf(error: unknown): Attempt {
-  if (error instanceof APIConnectionError) {
-    const code = codeOf(error.cause) ?? 'no connection';
-    return { kind: /REFUSED|NOTFOUND|CERT|SSL/.test(code) ? 'unreachable' : 'fault', detail: code };
-  }
-  if (!(error instanceof APIError) || error.status === undefined) return { kind: 'fault', detail: messageOf(error) };
-  const [detail, waitMs] = [`HTTP ${error.message}`, retryAfterMs(error.headers)];
-  const status = error.code === 'insufficient_quota' ? 402 : error.status;
-  if (status === 429) return { kind: 'throttled', detail, waitMs };
-  if (status >= 500 || status === 408 || status === 409) return { kind: 'fault', detail, waitMs };
-  return { kind: 'rejected', detail, fix: FIXES[status] ?? 'Check its "model", "maxTokens" and "body"' };
-}
-
-function replyOf(body: unknown): Attempt {
-  const completion = completionSchema.safeParse(body).data;
-  if (!completion) return { kind: 'fault', detail: 'its answer is no chat completion' };
-  const [{ message, finish_reason: reason }] = completion.choices;
-  if (reason === 'content_filter') return { kind: 'rejected', detail: 'a content filter', fix: 'Check its "model"' };
-  const content = Array.isArray(message.content) ? message.content.map(({ text }) => text).join('') : message.content;
-  const tokens = completion.usage?.total_tokens;
-  return { kind: 'reply', text: content || message.refusal || '', truncated: reason === 'length', tokens };
+function connectionFailure(error: unknown): Attempt {
+  const detail = (error as NodeJS.ErrnoException).code ?? messageOf(error);
+  return { kind: /REFUSED|NOTFOUND|CERT|SSL|VERIFY|EPROTO/.test(detail) ? 'unreachable' : 'fault', detail };
 }
 
 /** Any server that speaks OpenAI's chat completions. */
-export function endpointChat(url: string, key: string | undefined, { headers, body }: AgentSettings): Chat {
-  // All is spelt out, so that no OPENAI_ variable sends an account's key or id to another server.
-  const client = new OpenAI({
-    baseURL: url.replace(/\/chat\/completions\/?$/, ''),
-    apiKey: key ?? 'none',
-    adminAPIKey: null,
-    organization: null,
-    project: null,
-    defaultHeaders: { ...(key === undefined && { Authorization: null }), ...headers },
-    maxRetries: 0,
-    timeout: NO_TIMEOUT_MS,
-    logLevel: 'off',
-  });
-  // Reasoning models refuse `max_tokens` and any temperature, and older servers know nothing else.
-  const refused = new Set<string>();
+export function endpointChat(address: string, key: string | undefined, settings: AgentSettings): Chat {
+  const { body } = settings;
+  const url = new URL(address);
+  url.pathname = url.pathname.replace(/(\/chat\/completions)?\/*$/, '/chat/completions');
+  const headers = {
+    'content-type': 'application/json',
+    'user-agent': `aeb/${VERSION}`,
+    ...(key && { authorization: `Bearer ${key}` }),
+    // Where Azure's versioned API looks for it.
+    ...(key && url.searchParams.has('api-version') && { 'api-key': key }),
+    ...settings.headers,
+  };
+  const hasLimit = TOKEN_LIMITS.some((name) => name in body);
+  let known: Refusals = { maxTokens: false, temperature: false };
 
-  async function send(request: ChatRequest, signal: AbortSignal): Promise<Attempt> {
+  async function send(request: ChatRequest, signal: AbortSignal, refused: Refusals): Promise<Attempt> {
     const { messages, maxTokens, temperature, model = '' } = request;
-    const optional = {
-      [refused.has('max_tokens') ? 'max_completion_tokens' : 'max_tokens']: maxTokens,
-      ...(!refused.has('temperature') && { temperature }),
+    // 0 is the default, and asks for the least that the model takes. Any other temperature is the user's choice.
+    const mayOmit = [0, USUAL_TEMPERATURE].includes(temperature) && !('temperature' in body);
+    const fields = {
+      ...(!hasLimit && { [refused.maxTokens ? 'max_completion_tokens' : 'max_tokens']: maxTokens }),
+      ...(!(refused.temperature && mayOmit) && { temperature }),
+      ...body,
     };
-    try {
-      return replyOf(
-        await client.chat.completions.create({ ...optional, ...body, model, messages, stream: false }, { signal }),
-      );
-    } catch (error) {
-      const isUnsupported = error instanceof APIError && String(error.code).startsWith('unsupported_');
-      const name = isUnsupported ? String(error.param) : '';
-      if (!['max_tokens', 'temperature'].includes(name) || !(name in optional)) return attemptOf(error);
-      refused.add(name);
-      return send(request, signal);
+    const attempt = await post(url, headers, { ...fields, model, messages, stream: false }, signal).then(
+      (reply) => attemptOf(reply, maxTokens),
+      connectionFailure,
+    );
+    if (attempt.kind === 'reply') {
+      // Only a reply shows that the refusal was of the field, and not of one prompt.
+      known = {
+        maxTokens: known.maxTokens || refused.maxTokens,
+        temperature: known.temperature || refused.temperature,
+      };
+      return { ...attempt, temperature: typeof fields.temperature === 'number' ? fields.temperature : null };
     }
+    if (attempt.kind !== 'rejected') return attempt;
+    // A server that only finds the limit too high might ignore the other name, and then have no limit at all.
+    if (!hasLimit && !refused.maxTokens && REFUSED_LIMIT.test(attempt.detail))
+      return send(request, signal, { ...refused, maxTokens: true });
+    if (!/temperature/i.test(attempt.detail) || 'temperature' in body) return attempt;
+    if (mayOmit) return refused.temperature ? attempt : send(request, signal, { ...refused, temperature: true });
+    return { ...attempt, fix: `Take "temperature: ${temperature}" out of the config, or choose another "model"` };
   }
-  return { send, advice: 'Start its server, or correct its "url"' };
+  return { send: (request, signal) => send(request, signal, known), advice: 'Start its server, or correct its "url"' };
 }

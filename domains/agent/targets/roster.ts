@@ -6,15 +6,16 @@ import { hashOf } from '../../../core/hash.js';
 import { Caller } from './caller.js';
 import type { Chat } from './chat.js';
 import { commandChat } from './command.js';
+import { endpointChat } from './endpoint.js';
 import { moduleChat } from './module.js';
 import { redactorOf } from './secrets.js';
 import { type AgentSettings, readAgentsFile } from './settings.js';
 
 /** A process's callers outlive its activities, so that an agent's limits hold across all its runs. */
-const callers = new Map<string, { version: string; caller: Promise<Caller> }>();
+const callers = new Map<string, { version: string; caller: Caller }>();
 
-export async function closeCallers(): Promise<void> {
-  for (const { caller } of callers.values()) (await caller).close();
+export function closeCallers(): void {
+  for (const { caller } of callers.values()) caller.close();
   callers.clear();
 }
 
@@ -68,18 +69,15 @@ export class Roster {
     const place = `${this.path}#${name}`;
     const earlier = callers.get(place);
     if (earlier?.version === version) return earlier.caller;
-    const caller = this.chatOf(settings, key).then(
-      (chat) => new Caller(name, chat, settings, redactorOf(settings, key, this.env)),
-    );
+    const caller = new Caller(name, this.chatOf(settings, key), settings, redactorOf(settings, key, this.env));
     callers.set(place, { version, caller });
-    (await earlier?.caller)?.close();
+    earlier?.caller.close();
     return caller;
   }
 
-  private async chatOf(settings: AgentSettings, key: string | undefined): Promise<Chat> {
+  private chatOf(settings: AgentSettings, key: string | undefined): Chat {
     const { url, module, command = '', concurrency } = settings;
-    // The client is slow to load, and most commands never need it.
-    if (url) return (await import('./endpoint.js')).endpointChat(url, key, settings);
+    if (url) return endpointChat(url, key, settings);
     return module
       ? moduleChat(resolve(this.folder, module), concurrency, this.env)
       : commandChat(command, this.folder, this.env);

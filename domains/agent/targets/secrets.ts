@@ -18,11 +18,17 @@ function without(text: string, secrets: (string | undefined)[]): string {
 }
 
 export function redactorOf({ url, headers }: AgentSettings, key: string | undefined, env: NodeJS.ProcessEnv): Redactor {
-  const { host, hostname } = url ? new URL(url) : { host: undefined, hostname: undefined };
+  const { host, hostname, searchParams }: Partial<URL> = url ? new URL(url) : {};
   const isLong = (secret: string | undefined): boolean => (secret?.length ?? 0) >= SHORTEST_SECRET;
   const variables = Object.entries(env).flatMap(([name, value]) => (SECRET_VARIABLE.test(name) ? [value] : []));
   const own = [key, url, host].filter(isLong);
-  const all = [...own, ...[...Object.values(headers), ...variables].filter(isLong), key, host, hostname];
+  const all = [
+    ...own,
+    ...[...Object.values(headers), ...(searchParams?.values() ?? []), ...variables].filter(isLong),
+    key,
+    host,
+    hostname,
+  ];
   return {
     reply: (text) => without(text, own),
     detail: (text) =>

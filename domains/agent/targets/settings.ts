@@ -6,6 +6,7 @@ import { readTextFile } from '../../files/text.js';
 import { parseYaml } from '../../files/yaml.js';
 
 const WAYS = ['url', 'module', 'command'] as const;
+export const TOKEN_LIMITS = ['max_completion_tokens', 'max_tokens'];
 const text = z.string().trim().min(1);
 
 const agentSchema = z.strictObject({
@@ -56,7 +57,9 @@ function checked(entry: unknown, where: string): AgentSettings {
     throw new UserError(
       `${where} has a variable as its "key". Give the variable's name as "keyVariable", without "$".`,
     );
-  return data;
+  // A limit in the body goes first, and is as fixed as `maxTokens`.
+  const limit = TOKEN_LIMITS.map((name) => data.body[name]).find((value) => typeof value === 'number');
+  return { ...data, maxTokens: limit ?? data.maxTokens };
 }
 
 export async function readAgentsFile(path: string): Promise<Map<string, AgentSettings>> {

@@ -6,17 +6,18 @@ import { afterAll, describe, expect, test, vi } from 'vitest';
 import { range } from '../../../../core/collections.js';
 import { UserError } from '../../../../core/errors.js';
 import { isOutage } from '../../../../db/outage.js';
-import { retryAfterMs } from '../../../../domains/agent/targets/endpoint.js';
+import { retryAfterMs } from '../../../../domains/agent/targets/completion.js';
 import { closeCallers, Roster } from '../../../../domains/agent/targets/roster.js';
 import { chatServer, completion, isGreeting, refusal } from '../../../support/chat-server.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'aeb-agents-'));
-afterAll(async () => {
-  await closeCallers();
+afterAll(() => {
+  closeCallers();
   rmSync(folder, { recursive: true });
 });
 
 const KEY = 'secret-key-0123456789';
+const NO_ROOM = refusal(400, 'Could not finish the message because max_tokens or model output limit was reached.');
 const never = () => new AbortController().signal;
 const REQUEST = { messages: [{ role: 'user', content: 'What is 2 + 2?' }], maxTokens: 50, temperature: 0 };
 const ask = (caller, scoresTruncated?) => caller.ask(REQUEST, never(), scoresTruncated);
@@ -76,6 +77,13 @@ describe.concurrent('an endpoint', () => {
   test.each([
     ['a 500', refusal(500, 'oops'), 'fault'],
     ['a page of HTML', { body: '<html>', headers: { 'content-type': 'text/html' } }, 'fault'],
+    ['a reply that ends in an error', completion('ANSWER: 5', 'error'), 'fault'],
+    ['an aborted reply', completion('ANSWER: 5', 'abort'), 'fault'],
+    ['a reply that ends in an unknown way', completion('ANSWER: 5', 'insufficient_system_resource'), 'fault'],
+    ['an error beside a reply', { body: { ...completion('5').body, error: { code: 502, message: 'lost' } } }, 'fault'],
+    ["an error in a reply's choice", { body: { choices: [{ message: { content: '5' }, error: 'lost' }] } }, 'fault'],
+    ['a reply at the end of the context', completion('The answer', 'model_length'), 'truncated'],
+    ['reasoning that takes all the room', NO_ROOM, 'truncated'],
     ['a hang', { hang: 'before' }, 'timeout'],
     ['a hang in mid-reply', { hang: 'midway' }, 'timeout'],
     ['an empty reply', completion(' '), 'empty'],
@@ -101,13 +109,54 @@ describe.concurrent('an endpoint', () => {
     expect(await ask(caller)).toMatchObject({ problem: 'rejected', detail: 'HTTP 400 the context is too long' });
   });
 
-  test('is asked in the way that a reasoning model wants', async () => {
-    const server = await chatServer((body) => {
+  test('is asked in the way that a reasoning model wants, and only the default temperature gives way', async () => {
+    const { url, seen } = await chatServer((body) => {
       const param = ['max_tokens', 'temperature'].find((name) => name in body);
-      return param ? refusal(400, 'no', {}, { code: 'unsupported_parameter', param }) : completion('4');
+      if (param) return refusal(400, 'no', {}, { code: 'unsupported_parameter', param });
+      return body.max_completion_tokens < 200 ? NO_ROOM : completion('4');
     });
-    expect((await ask(await callerOf({ url: server.url, model: 'm' }))).text).toBe('4');
-    expect(server.seen.requests.at(-1).max_completion_tokens).toBe(50);
+    const caller = await callerOf({ url, model: 'm' });
+    expect(await caller.check(never())).toBeNull();
+    const greetings = seen.requests.length;
+    expect(await ask(caller)).toEqual({ text: '4', tokens: 150 });
+    expect(seen.requests.slice(greetings).map((request) => request.max_completion_tokens)).toEqual([50, 200]);
+    await expect(caller.check(never(), 0.7)).rejects.toThrow(/Take "temperature: 0.7" out of the config/);
+    await expect(caller.ask({ ...REQUEST, temperature: 0.7 }, never())).rejects.toThrow(UserError);
+  });
+
+  test('keeps its temperature and its limit after an error that only mentions them', async () => {
+    const echo = refusal(400, 'Bad prompt in {"temperature": 0, "max_tokens": 50}');
+    const { caller, seen } = await endpoint([echo, echo, completion('4')]);
+    expect([(await ask(caller)).problem, (await ask(caller)).text]).toEqual(['rejected', '4']);
+    expect(seen.requests.at(-1)).toMatchObject({ temperature: 0, max_tokens: 50 });
+  });
+
+  test('gets only the token limit and the temperature of its body', async () => {
+    const body = { max_completion_tokens: 4000, temperature: 0.6 };
+    const { caller, seen } = await endpoint([completion('The', 'length')], { body });
+    expect((await ask(caller)).problem).toBe('truncated');
+    expect(seen.requests).toMatchObject([body]);
+    expect(seen.requests[0]).not.toHaveProperty('max_tokens');
+    expect(await caller.check(never())).toBe(0.6);
+  });
+
+  test.each(['/d?api-version=2024-10-21', '/d/chat/completions?api-version=2024-10-21'])(
+    'keeps the query of the address %s, and gets the key as Azure wants it',
+    async (end) => {
+      const { url, seen } = await chatServer(() => completion('4'));
+      await ask(await callerOf({ url: url + end, model: 'm', key: KEY }));
+      expect(seen.requests).toMatchObject([
+        { path: '/v1/d/chat/completions?api-version=2024-10-21', headers: { 'api-key': KEY } },
+      ]);
+    },
+  );
+
+  test('cannot pass its headers on to another server', async () => {
+    const other = await chatServer(() => completion('4'));
+    const { url } = await chatServer(() => ({ status: 307, headers: { location: other.url }, body: '' }));
+    const caller = await callerOf({ url, model: 'm', headers: { 'x-api-key': KEY } });
+    await expect(caller.check(never())).rejects.toThrow(/HTTP 307.*redirects/);
+    expect(other.seen.requests).toEqual([]);
   });
 
   test.each([
@@ -152,16 +201,19 @@ test('an endpoint that is not there is a mistake at the start, and an outage lat
   expect(isOutage(await ask(caller).catch((thrown) => thrown))).toBe(true);
 });
 
-test("an endpoint without a key gets none from the environment, nor OpenAI's ids", async () => {
-  vi.stubEnv('OPENAI_API_KEY', KEY).stubEnv('OPENAI_ORG_ID', 'org-1');
-  const { caller, seen } = await endpoint([completion('4')], { key: undefined });
+test.each([undefined, KEY])('an endpoint with the key %s gets nothing from the environment', async (key) => {
+  for (const name of ['API_KEY', 'ADMIN_KEY', 'ORG_ID', 'PROJECT_ID']) vi.stubEnv(`OPENAI_${name}`, 'other');
+  vi.stubEnv('OPENAI_CUSTOM_HEADERS', 'Authorization: Bearer other\nX-Gateway: other');
+  const { caller, seen } = await endpoint([completion('4')], { key });
   await ask(caller);
   vi.unstubAllEnvs();
-  expect(JSON.stringify(seen.requests[0].headers)).not.toMatch(/authorization|org-1/i);
+  const { authorization, ...rest } = seen.requests[0].headers;
+  expect(authorization).toBe(key && `Bearer ${key}`);
+  expect(Object.keys(rest).sort()).toEqual(['connection', 'content-length', 'content-type', 'host', 'user-agent']);
 });
 
 test('Retry-After may be seconds, a date or milliseconds', () => {
-  const waitOf = (headers) => retryAfterMs(new Headers(headers), Date.parse('2030-01-01T00:00:00Z'));
+  const waitOf = (headers) => retryAfterMs(headers, Date.parse('2030-01-01T00:00:00Z'));
   const given = [
     { 'retry-after': '2' },
     { 'retry-after': 'Tue, 01 Jan 2030 00:00:05 GMT' },
