@@ -1,10 +1,25 @@
 import { ranked, sum } from './collections.js';
 import { percent, shortList } from './format.js';
+import { NO_ANSWER } from './scores.js';
+import { rate } from './statistics/index.js';
+import type { Target } from './target.js';
 
 export interface LabelFit {
   accuracy: number;
   /** The labels that would map to another output, and to which. */
   moves: [label: number, output: number][];
+}
+
+/** The class that counts as right for each sample: its label's output or, without labels, its clean prediction. */
+export function expectedClasses(
+  { outputOf, unlabelled }: Pick<Target, 'outputOf' | 'unlabelled'>,
+  dataLabels: string[],
+  predictions: number[],
+): number[] {
+  // A sample without a clean answer gets a class that its prediction differs from, so it cannot flip.
+  if (unlabelled) return predictions.map((prediction) => (prediction === NO_ANSWER ? 0 : prediction));
+  const outputs = new Map(outputOf);
+  return dataLabels.map((label) => outputs.get(label) as number);
 }
 
 export function accuracyOf(labels: number[], predictions: number[]): number {
@@ -23,6 +38,7 @@ export function betterLabelFit(labels: number[], predictions: number[]): LabelFi
   if (distinct < 2 || labels.length < MIN_SAMPLES_PER_LABEL * distinct) return null;
   const cells = new Map<string, { label: number; output: number; count: number }>();
   labels.forEach((label, i) => {
+    if (predictions[i] === NO_ANSWER) return;
     const key = `${label} ${predictions[i]}`;
     cells.set(key, { label, output: predictions[i], count: (cells.get(key)?.count ?? 0) + 1 });
   });
@@ -61,4 +77,33 @@ export function describeLabelFit(fit: LabelFit, classNames: string[]): string {
 export function nearChanceLimit(classes: number): number {
   const chance = 1 / classes;
   return Math.min(2.5 * chance + 0.02, chance + 0.15 * (1 - chance));
+}
+
+function countsOf(classes: number[]): Map<number, number> {
+  const counts = new Map<number, number>();
+  for (const each of classes) counts.set(each, (counts.get(each) ?? 0) + 1);
+  return counts;
+}
+
+/** The commonest class with its share, where that is clearly more than an even share. */
+export function skewOf(labels: number[], classes: number): { label: number; share: number } | null {
+  const [[label, count] = [0, 0]] = ranked([...countsOf(labels)], ([, times]) => times);
+  const share = rate(count, labels.length);
+  return share && share.low > 1.1 / classes ? { label, share: share.value } : null;
+}
+
+const MIN_KAPPA = 0.1;
+
+/**
+ * Whether a model owes its accuracy to the commonest class alone. Mean recall would misjudge a model that raises few
+ * but true alarms, and Cohen's kappa one that raises many, so both have to be low.
+ */
+export function ignoresRareClasses(labels: number[], predictions: number[], classes: number): boolean {
+  const [truths, answers] = [countsOf(labels), countsOf(predictions)];
+  if (labels.length - Math.max(...truths.values()) < MIN_SAMPLES_PER_LABEL) return false;
+  const hits = countsOf(labels.filter((label, i) => label === predictions[i]));
+  const meanRecall = sum([...truths].map(([label, count]) => (hits.get(label) ?? 0) / count)) / truths.size;
+  const blind = sum([...truths].map(([label, count]) => count * (answers.get(label) ?? 0))) / labels.length ** 2;
+  const kappa = (accuracyOf(labels, predictions) - blind) / (1 - blind);
+  return meanRecall < nearChanceLimit(classes) && kappa < MIN_KAPPA;
 }

@@ -24,7 +24,7 @@ export async function cleanPass(
   order: { target: Target; samples: number[] },
 ): Promise<{ predictions: number[]; margins: number[] }> {
   const rows = await cleanProbabilities(lab, order);
-  return { predictions: rows.map(argmax), margins: rows.map((row) => Number(marginOf(row).toFixed(3)) || 0) };
+  return { predictions: rows.map(argmax), margins: rows.map((row) => Number(marginOf(row).toFixed(3))) };
 }
 
 export async function describeRecipes(

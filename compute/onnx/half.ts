@@ -1,5 +1,6 @@
 // Node 20 has no Float16Array, so half-precision tensors travel as their bits.
 
+const HALF_NAN = 0x7e00;
 const float = new Float32Array(1);
 const bits = new Uint32Array(float.buffer);
 
@@ -9,6 +10,7 @@ function roundToEven(value: number): number {
 }
 
 export function toHalf(value: number): number {
+  if (Number.isNaN(value)) return HALF_NAN;
   float[0] = value;
   const sign = (bits[0] >>> 16) & 0x8000;
   const exponent = ((bits[0] >>> 23) & 0xff) - 127;
