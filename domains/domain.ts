@@ -247,6 +247,8 @@ export interface Domain<
   open(path: string, data: DataConfig, role?: Role): Promise<Source<View>>;
   /** Changes when the data at `path` does, or a setting that says how to read it. */
   fingerprint(path: string, data: DataConfig, role?: Role): Promise<string>;
+  /** The part of a view that decides what a record loads as, if not all of it. Views that agree in it share one ingest. */
+  ingestKey?(view: View): unknown;
   /** May read the data to fit the view. It runs where the user's files are, and gives the same answer each time. */
   conventions(model: ModelToFeed, config: RunConfig, resources: Resources): Promise<Conventions<View, Encoding>>;
   /** Checks preprocessing that was read from a file. */

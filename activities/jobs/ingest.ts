@@ -84,7 +84,7 @@ export async function ingest(
 ): Promise<{ hash: Hash; index: DatasetIndex }> {
   const { domain, paths, data, view, role } = order;
   const fingerprints = await Promise.all(paths.map((path) => domain.fingerprint(path, data, role)));
-  const work = hashOf({ INGEST_VERSION, fingerprints, view, groups: data.groups });
+  const work = hashOf({ INGEST_VERSION, fingerprints, view: domain.ingestKey?.(view) ?? view, groups: data.groups });
   const earlier = await recallWhole(store, work);
   if (earlier) {
     checkReadable(earlier.index, order);

@@ -73,8 +73,10 @@ export async function scoreSuiteCase(
 ): Promise<number[][]> {
   const baselines = await Promise.all(order.baselines.map((hash) => lab.baseline(hash)));
   const right = baselines.map((): number[] => []);
-  for (const dataset of new Set(baselines.map(({ target }) => target.dataset))) {
-    const sharing = range(baselines.length).filter((place) => baselines[place].target.dataset === dataset);
+  // A suite changes a model's input, so the same samples in another view are changed anew.
+  const inputs = baselines.map(({ target }) => JSON.stringify([target.dataset, target.view]));
+  for (const input of new Set(inputs)) {
+    const sharing = range(baselines.length).filter((place) => inputs[place] === input);
     const { target } = baselines[sharing[0]];
     const source = await lab.samples(target);
     const suite = await source.domain.outsideSuite?.(target.view, order.evaluation, lab.resources);

@@ -97,6 +97,13 @@ interface Kernels {
     ...rest: [stride: number, pixels: Address, ...Size, scratch: Address]
   ): void;
 
+  resizeAcross(
+    source: Address,
+    target: Address,
+    ...rest: [rowLength: number, rows: number, channels: number, taps: Address, outputs: number]
+  ): void;
+  resizeDown(source: Address, target: Address, rowLength: number, taps: Address, outputs: number): void;
+
   ssim(a: Address, b: Address, ...rest: [...Shape, scratch: Address]): number;
 }
 

@@ -23,6 +23,7 @@ export {
 } from './levels';
 export { cos, exp, log, sin } from './maths';
 export { addImpulses, addNoise, addSmoothNoise, fillNormal } from './noise';
+export { resizeAcross, resizeDown } from './resize';
 export { ssim } from './ssim';
 export { drawStrokes } from './strokes';
 export { displace, pairUp, resampleBicubic } from './warps';
