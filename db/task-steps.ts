@@ -24,7 +24,8 @@ export interface Judgement {
 
 /** The steps of a run that generates its tasks, beside those that it shares with other runs. */
 export const taskKeys = {
-  checked: key<{ versions: Record<string, string> }>('tasks', 'checked'),
+  /** `temperatures` are those that the models really get, in their order; null for one that takes none. */
+  checked: key<{ versions: Record<string, string>; temperatures?: (number | null)[] }>('tasks', 'checked'),
   survey: key<{ rows: Row[]; failures: TypicalFailure[] }>('tasks', 'survey'),
   maps: key<{ maps: CapabilityMap[]; episodes: number }>('tasks', 'maps'),
   /** Of the token budget, as it stood when a stage began. */
