@@ -4,6 +4,7 @@ import { CsvError, parse } from 'csv-parse';
 import { parse as parseAtOnce } from 'csv-parse/sync';
 import { UserError } from '../../core/errors.js';
 import { formatBytes, LIMITS } from '../../core/limits.js';
+import type { Charset } from './charset.js';
 import { readLines } from './text.js';
 
 export interface TableRow {
@@ -45,10 +46,10 @@ export function splitLine(text: string, delimiter: string): string[] {
 }
 
 /** The parser never sees the title, whose quotes need not be balanced. */
-async function* textBelow(path: string, afterLine: number): AsyncGenerator<string> {
+async function* textBelow(path: string, afterLine: number, charset?: Charset): AsyncGenerator<string> {
   let line = 0;
   let batch = '';
-  for await (const text of readLines(path)) {
+  for await (const text of readLines(path, LIMITS.streamedBytes, charset)) {
     batch += ++line > afterLine ? `${text}\n` : '\n';
     if (batch.length < PARSER_BATCH_LENGTH) continue;
     yield batch;
@@ -61,9 +62,9 @@ function opensStrayQuote(cell: string): boolean {
   return cell.startsWith('"') && !/^[^"]*"$/.test(cell.trimEnd().slice(1).replaceAll('""', ''));
 }
 
-async function isWellQuoted(path: string, delimiter: string, afterLine: number): Promise<boolean> {
+async function isWellQuoted(path: string, delimiter: string, afterLine: number, charset?: Charset): Promise<boolean> {
   const parser = parse({ ...parserOptions(delimiter), relax_quotes: false });
-  return finished(pipeline(Readable.from(textBelow(path, afterLine)), parser, () => {}).resume()).then(
+  return finished(pipeline(Readable.from(textBelow(path, afterLine, charset)), parser, () => {}).resume()).then(
     () => true,
     () => false,
   );
@@ -74,26 +75,31 @@ async function isWellQuoted(path: string, delimiter: string, afterLine: number):
  * whole row, with another whole row below it, in which a cell opens a quote and is no quoted value, unless
  * a CSV library could have written all of it.
  */
-async function hasPlainQuotes(path: string, afterLine: number): Promise<boolean> {
+async function hasPlainQuotes(path: string, afterLine: number, charset?: Charset): Promise<boolean> {
   let [line, width, isSuspect] = [0, 0, false];
-  for await (const text of readLines(path)) {
+  for await (const text of readLines(path, LIMITS.streamedBytes, charset)) {
     if (++line < afterLine || !text.trim()) continue;
     const cells = text.split('\t');
     width ||= cells.length;
     if (isSuspect && cells.length === width) break;
     isSuspect = cells.length === width && cells.some(opensStrayQuote);
   }
-  return isSuspect && !(await isWellQuoted(path, '\t', afterLine));
+  return isSuspect && !(await isWellQuoted(path, '\t', afterLine, charset));
 }
 
 /** Streams all the cells of the rows below `afterLine`, which is the header's line or 0. Empty rows are left out. */
-export async function* readCells(path: string, delimiter: string, afterLine = 0): AsyncGenerator<TableRow> {
-  const isPlain = delimiter === '\t' && (await hasPlainQuotes(path, afterLine));
+export async function* readCells(
+  path: string,
+  delimiter: string,
+  afterLine = 0,
+  charset?: Charset,
+): AsyncGenerator<TableRow> {
+  const isPlain = delimiter === '\t' && (await hasPlainQuotes(path, afterLine, charset));
   let line = 0;
-  for await (const text of readLines(path)) {
+  for await (const text of readLines(path, LIMITS.streamedBytes, charset)) {
     if (++line <= afterLine) continue;
     const isSpaced = delimiter === ' ';
-    if (!isSpaced && !isPlain && text.includes('"')) return yield* readQuotedCells(path, delimiter, line - 1);
+    if (!isSpaced && !isPlain && text.includes('"')) return yield* readQuotedCells(path, delimiter, line - 1, charset);
     const cells = isSpaced ? splitLine(text, delimiter) : splitUnquoted(text, delimiter);
     if (cells.some(Boolean)) yield { line, cells };
   }
@@ -106,7 +112,12 @@ function unclosedQuote(path: string, line: number, how = 'where it should be'): 
   );
 }
 
-async function* readQuotedCells(path: string, delimiter: string, afterLine: number): AsyncGenerator<TableRow> {
+async function* readQuotedCells(
+  path: string,
+  delimiter: string,
+  afterLine: number,
+  charset?: Charset,
+): AsyncGenerator<TableRow> {
   // Counted as the parser goes, not as rows are taken: an error discards the rows that were waiting.
   let nextLine = 1;
   const parser = parse({
@@ -117,13 +128,13 @@ async function* readQuotedCells(path: string, delimiter: string, afterLine: numb
       return [String(line), ...cells];
     },
   });
-  const rows: AsyncIterable<string[]> = pipeline(Readable.from(textBelow(path, afterLine)), parser, () => {});
+  const rows: AsyncIterable<string[]> = pipeline(Readable.from(textBelow(path, afterLine, charset)), parser, () => {});
   let isSound = false;
   try {
     for await (const [line, ...cells] of rows) {
       // A stray quote swallows the rows up to the next quote, and the lenient parser leaves it on the cell.
       if (!isSound && cells.some((cell) => cell.startsWith('"') && cell.includes('\n'))) {
-        isSound = await isWellQuoted(path, delimiter, afterLine);
+        isSound = await isWellQuoted(path, delimiter, afterLine, charset);
         if (!isSound) throw unclosedQuote(path, Number(line));
       }
       if (cells.some((cell) => cell.trim())) yield { line: Number(line), cells };

@@ -1,6 +1,7 @@
 import { UserError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import { splitLine } from './cells.js';
+import type { Charset } from './charset.js';
 import { foldHeader } from './columns.js';
 import { isObject, parseJson } from './json.js';
 import { cleanLabel } from './labels.js';
@@ -101,8 +102,8 @@ function namesInLines(text: string): unknown[] {
 }
 
 /** Class names in index order, from a text or JSON file. A WordNet id stays in front: `n01440764 tench`. */
-export async function readClassNames(path: string): Promise<string[]> {
-  const text = (await readTextFile(path, LIMITS.classNamesBytes)).trim();
+export async function readClassNames(path: string, charset?: Charset): Promise<string[]> {
+  const text = (await readTextFile(path, LIMITS.classNamesBytes, charset)).trim();
   const structured = /\.json$/i.test(path) || /^(\{.*\}|\[.*\])$/s.test(text);
   const values = structured && text ? namesInJson(path, parseStructured(path, text)) : namesInLines(text);
   if (values.length === 0) throw new UserError(`${path} holds no class names. List one a line, in output order.`);

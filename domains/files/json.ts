@@ -1,5 +1,6 @@
 import { messageOf, UserError } from '../../core/errors.js';
 import { checkCount, LIMITS } from '../../core/limits.js';
+import type { Charset } from './charset.js';
 import { readLines, readTextFile } from './text.js';
 import { quote } from './wording.js';
 
@@ -59,8 +60,13 @@ export function parseJson(where: string, text: string, fix = 'If it is truncated
   }
 }
 
-export async function readJson(path: string, maxBytes: number = LIMITS.jsonBytes, fix?: string): Promise<unknown> {
-  return parseJson(path, await readTextFile(path, maxBytes), fix);
+export async function readJson(
+  path: string,
+  maxBytes: number = LIMITS.jsonBytes,
+  fix?: string,
+  charset?: Charset,
+): Promise<unknown> {
+  return parseJson(path, await readTextFile(path, maxBytes, charset), fix);
 }
 
 /** For rows of data: a whole number too long for a double, such as a post's id, becomes a text and keeps its digits. */
@@ -81,9 +87,10 @@ export function parseObject(where: string, text: string): Fields {
 export async function* readJsonLines(
   path: string,
   maxBytes?: number,
+  charset?: Charset,
 ): AsyncGenerator<{ line: number; fields: Fields }> {
   let line = 0;
-  for await (const text of readLines(path, maxBytes)) {
+  for await (const text of readLines(path, maxBytes, charset)) {
     line++;
     if (text.trim()) yield { line, fields: parseObject(`${path}, line ${line}`, withExactIds(text)) };
   }

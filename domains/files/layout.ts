@@ -2,6 +2,7 @@ import { range, ranked } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
 import { checkCount, LIMITS, MIB } from '../../core/limits.js';
 import { splitLine } from './cells.js';
+import type { Charset } from './charset.js';
 import { isMissing, looksNumeric } from './numbers.js';
 import { readLines } from './text.js';
 
@@ -57,10 +58,10 @@ function topOf(lines: string[][], width: number, isSpaced: boolean): number {
 }
 
 /** The delimiter is the one that cuts the most lines into equally many cells. */
-export async function layoutOf(path: string): Promise<Layout> {
+export async function layoutOf(path: string, charset?: Charset): Promise<Layout> {
   const lines: string[] = [];
   let length = 0;
-  for await (const line of readLines(path, LIMITS.tableBytes)) {
+  for await (const line of readLines(path, LIMITS.tableBytes, charset)) {
     length += line.length;
     if (lines.push(line) === LINES_SNIFFED || (length > LENGTH_SNIFFED && lines.length >= FEWEST_LINES)) break;
   }

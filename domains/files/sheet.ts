@@ -3,6 +3,7 @@ import { UserError } from '../../core/errors.js';
 import { checkCount, LIMITS } from '../../core/limits.js';
 import { readChunks, readHead } from './bytes.js';
 import { readCells, type TableRow } from './cells.js';
+import type { Charset } from './charset.js';
 import { decimalMarks } from './decimal-marks.js';
 import { cellOf, type Fields, isJsonLines, readJsonLines } from './json.js';
 import { COMMENT, hasHeader, layoutOf } from './layout.js';
@@ -34,9 +35,9 @@ function checkSize(path: string, rows: number, cells: number): void {
 }
 
 /** Counts the lines first, so that a table past the limits is refused before it fills the memory. */
-async function checkLines(path: string, width: number): Promise<void> {
+async function checkLines(path: string, width: number, charset?: Charset): Promise<void> {
   let [rows, cells] = [0, 0];
-  for await (const lines of readLineBatches(path, LIMITS.tableBytes)) {
+  for await (const lines of readLineBatches(path, LIMITS.tableBytes, charset)) {
     for (const line of lines) {
       if (!/[^\s,;]/.test(line)) continue;
       rows++;
@@ -53,12 +54,12 @@ function endsInTotals(rows: TableRow[]): boolean {
   return column >= 0 && rows.findIndex(({ cells }) => cells[column] === last[column]) === rows.length - 1;
 }
 
-async function readDelimited(path: string, header: boolean | undefined): Promise<Sheet> {
-  const layout = await layoutOf(path);
-  await checkLines(path, layout.width);
+async function readDelimited(path: string, header?: boolean, charset?: Charset): Promise<Sheet> {
+  const layout = await layoutOf(path, charset);
+  await checkLines(path, layout.width, charset);
   const all: TableRow[] = [];
   let held = 0;
-  for await (const row of readCells(path, layout.delimiter, layout.skipped)) {
+  for await (const row of readCells(path, layout.delimiter, layout.skipped, charset)) {
     if (row.cells.length === layout.width || !COMMENT.test(row.cells.join(' '))) all.push(row);
     held += row.cells.length;
     checkSize(path, all.length, held);
@@ -98,12 +99,12 @@ export async function readRecords(
   return { names: [...places.keys()], width: places.size, rows, markOf: () => '.' };
 }
 
-async function readObjects(path: string, readCell: CellReader): Promise<Sheet> {
-  for await (const { fields } of readJsonLines(path, LIMITS.tableBytes)) {
-    await checkLines(path, Object.keys(fields).length);
+async function readObjects(path: string, readCell: CellReader, charset?: Charset): Promise<Sheet> {
+  for await (const { fields } of readJsonLines(path, LIMITS.tableBytes, charset)) {
+    await checkLines(path, Object.keys(fields).length, charset);
     break;
   }
-  return readRecords(path, readJsonLines(path, LIMITS.tableBytes), readCell);
+  return readRecords(path, readJsonLines(path, LIMITS.tableBytes, charset), readCell);
 }
 
 /** A pandas frame reads as its CSV file would: the index first, and without one that only numbers the rows. */
@@ -122,10 +123,15 @@ async function readParquet(path: string, readCell: CellReader): Promise<Sheet> {
 }
 
 /** Reads a whole table into memory. Without `header`, the cells tell whether there is one. */
-export async function readSheet(path: string, header?: boolean, readCell: CellReader = cellOf): Promise<Sheet> {
+export async function readSheet(
+  path: string,
+  header?: boolean,
+  readCell: CellReader = cellOf,
+  charset?: Charset,
+): Promise<Sheet> {
   const isParquet = /\.parquet$/i.test(path) || String(await readHead(readChunks(path), 4)) === 'PAR1';
   const readTyped = isParquet ? readParquet : isJsonLines(path) && readObjects;
-  const sheet = await (readTyped ? readTyped(path, readCell) : readDelimited(path, header));
+  const sheet = await (readTyped ? readTyped(path, readCell, charset) : readDelimited(path, header, charset));
   if (sheet.rows.length === 0) throw new UserError(`${path} has no rows. Give a table with a row for each sample.`);
   return sheet;
 }

@@ -1,5 +1,7 @@
 import { UserError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
 import { readCells, splitLine, type TableRow } from './cells.js';
+import type { Charset } from './charset.js';
 import { type Column, findColumn, foldHeader, requireColumn } from './columns.js';
 import { cellOf, isJsonLines, readJsonLines } from './json.js';
 import { readLines } from './text.js';
@@ -12,8 +14,13 @@ export const DELIMITERS = [',', '\t', ';', '|'];
  * Streams the given columns of a CSV, TSV or JSONL file, in that order and trimmed. A missing cell is empty, and
  * empty rows are left out. `givenNames` are the columns of a file that has no header.
  */
-export function readTable(path: string, columns: readonly Column[], givenNames?: string[]): AsyncGenerator<TableRow> {
-  return isJsonLines(path) ? readObjects(path, columns) : readDelimited(path, columns, givenNames);
+export function readTable(
+  path: string,
+  columns: readonly Column[],
+  givenNames?: string[],
+  charset?: Charset,
+): AsyncGenerator<TableRow> {
+  return isJsonLines(path) ? readObjects(path, columns, charset) : readDelimited(path, columns, givenNames, charset);
 }
 
 /** All the names of the header in which `readTable` would look for these columns; in JSONL, the first row's keys. */
@@ -21,9 +28,10 @@ export async function readColumnNames(
   path: string,
   columns: readonly Column[],
   givenNames?: string[],
+  charset?: Charset,
 ): Promise<string[]> {
-  if (!isJsonLines(path)) return (await findHeader(path, columns, givenNames)).names;
-  for await (const { fields } of readJsonLines(path)) return Object.keys(fields);
+  if (!isJsonLines(path)) return (await findHeader(path, columns, givenNames, charset)).names;
+  for await (const { fields } of readJsonLines(path, LIMITS.streamedBytes, charset)) return Object.keys(fields);
   throw emptyJsonLines(path);
 }
 
@@ -34,12 +42,17 @@ interface Header {
 }
 
 /** The header is the first line that some delimiter splits into the wanted names; failing that, the nearest miss. */
-async function findHeader(path: string, columns: readonly Column[], givenNames?: string[]): Promise<Header> {
+async function findHeader(
+  path: string,
+  columns: readonly Column[],
+  givenNames?: string[],
+  charset?: Charset,
+): Promise<Header> {
   let best: { header: Header; found: number } | undefined;
   /** For each delimiter, the lines that it cuts into as many cells as there are given names. */
   const fitting = new Map<string, number[]>();
   let line = 0;
-  for await (const text of readLines(path)) {
+  for await (const text of readLines(path, LIMITS.streamedBytes, charset)) {
     if (++line > MAX_TITLE_LINES + 1) break;
     if (!text.trim()) continue;
     for (const delimiter of DELIMITERS) {
@@ -62,11 +75,12 @@ async function* readDelimited(
   path: string,
   columns: readonly Column[],
   givenNames?: string[],
+  charset?: Charset,
 ): AsyncGenerator<TableRow> {
-  const header = await findHeader(path, columns, givenNames);
+  const header = await findHeader(path, columns, givenNames, charset);
   const positions = columns.map((column) => requireColumn(path, header.names, column));
   const headerCells = positions.map((position) => foldHeader(header.names[position]));
-  for await (const { line, cells: all } of readCells(path, header.delimiter, header.line)) {
+  for await (const { line, cells: all } of readCells(path, header.delimiter, header.line, charset)) {
     if (all.length === 1 && all[0] === '```') continue;
     if (all.slice(header.names.length).some(Boolean)) {
       throw new UserError(
@@ -84,10 +98,10 @@ function emptyJsonLines(path: string): UserError {
   return new UserError(`${path} is empty. It needs one JSON object on each line.`);
 }
 
-async function* readObjects(path: string, columns: readonly Column[]): AsyncGenerator<TableRow> {
+async function* readObjects(path: string, columns: readonly Column[], charset?: Charset): AsyncGenerator<TableRow> {
   const seen = new Set<Column>();
   let firstKeys: string[] | undefined;
-  for await (const { line, fields } of readJsonLines(path)) {
+  for await (const { line, fields } of readJsonLines(path, LIMITS.streamedBytes, charset)) {
     const keys = Object.keys(fields);
     firstKeys ??= keys;
     const cells = columns.map((column) => {
