@@ -34,15 +34,33 @@ def read_pixels(path: Path) -> Pixels:
         return np.atleast_3d(np.asarray(image))
 
 
+def fit(pixels: Pixels, view: dict[str, Any]) -> Pixels:
+    """The model's own resize and centre crop. A view without a working size holds cropped pictures."""
+    height, width, channels = pixels.shape
+    crop = (view["height"], view["width"])
+    if "working" not in view or ((height, width) == crop and not view.get("resizeAll")):
+        return pixels
+    size = view["resize"]
+    if isinstance(size, int):
+        size = [size * side // min(height, width) for side in (height, width)]
+    image = Image.fromarray(pixels[..., 0] if channels == 1 else pixels)
+    image = image.resize((size[1], size[0]), Image.Resampling[view["interpolation"].upper()])
+    whole = int if view.get("cropRounding") == "down" else round
+    top, left = (whole((side - kept) / 2) for side, kept in zip(size, crop, strict=True))
+    return np.atleast_3d(np.asarray(image.crop((left, top, left + crop[1], top + crop[0]))))
+
+
 class Model:
     def __init__(self, path: Path, collection: dict[str, Any]) -> None:
         self.session = onnxruntime.InferenceSession(str(path), providers=["CPUExecutionProvider"])
+        self.view = collection["preprocessing"]["view"]
         self.encoding = collection["preprocessing"]["encoding"]
         self.output = collection["model"]["output"]
         self.scores = collection["model"]["scores"]
 
     def predict(self, pixels: Pixels) -> int:
         encoding = self.encoding
+        pixels = fit(pixels, self.view)
         ordered = pixels[..., ::-1] if encoding["channelOrder"] == "bgr" else pixels
         mean, std = (np.asarray(encoding[key], np.float32) for key in ("mean", "std"))
         values = ((ordered * float(encoding["scale"])).astype(np.float32) - mean) / std

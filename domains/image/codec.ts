@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { messageOf } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import { UnreadableSample } from '../files/unreadable.js';
-import { resizeAndCrop, withChannels } from './fit.js';
-import type { Image, ImageView } from './image.js';
+import { withChannels } from './fit.js';
+import type { Image } from './image.js';
 import { loadSharp } from './sharp.js';
 
 /** Transparent pixels are laid over white. */
@@ -79,12 +79,6 @@ function isGrey({ data, channels }: Image): boolean {
 export function hashPixels(image: Image): string {
   const { width, height, channels, data } = isGrey(image) ? withChannels(image, 1) : image;
   return createHash('sha256').update(`${width}x${height}x${channels}\n`).update(data).digest('hex');
-}
-
-/** Resizes, crops and converts the channels. An image that already fits is returned as it is. */
-export async function fitToView(image: Image, view: ImageView): Promise<Image> {
-  const fewestChannels = view.channels === 1 ? withChannels(image, 1) : image;
-  return withChannels(resizeAndCrop(fewestChannels, view), view.channels);
 }
 
 /** A lossless PNG; grey stays grey. */

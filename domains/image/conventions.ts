@@ -1,12 +1,12 @@
 import { uniqueBy } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
-import type { ModelSignature } from '../../core/target.js';
+import { hashOf } from '../../core/hash.js';
 import type { Conventions } from '../domain.js';
 import type { ImageEncoding, Normalisation } from './encoding.js';
 import type { ImageView } from './image.js';
 import { type InputShape, inputShapeOf } from './input-shape.js';
 import { type ModelOptions, SIDE } from './options.js';
-import { PREPROCESSOR_CONFIG, readPreprocessorConfig } from './preprocessor-config.js';
+import { type DescribedModel, ownSettings } from './own-settings.js';
 
 type Sides = [height: number, width: number];
 
@@ -90,37 +90,39 @@ function viewsOf(options: ModelOptions, channels: 1 | 3, [height, width]: Sides,
     height,
     channels,
     resize,
+    ...(options.resize && { resizeAll: true }),
     interpolation: options.interpolation ?? 'bilinear',
   }));
 }
 
-/** The user's settings, filled up with those of the file beside the model that suit its input. */
-function mergedOptions(given: ModelOptions, beside: ModelOptions, shape: InputShape): ModelOptions {
+/** Those of a model's own settings that suit its input and that the user's leave open. */
+export function suitableSettings(given: ModelOptions, beside: ModelOptions, shape: InputShape): ModelOptions {
   const { size, resize, scale, mean, std, ...rest } = beside;
   // Sizes go together, as do scale, mean and std: half of a set from each place would fit neither.
   const [height, width] = sidesOf(size ?? 0);
   const sizesSuit = given.size === undefined && (shape.height ?? height) === height && (shape.width ?? width) === width;
   // An integer input takes raw levels, whatever the float model that it was made from took.
   const levelsSuit = (given.mean ?? given.std) === undefined && shape.type.startsWith('float');
-  return { ...rest, ...(sizesSuit && { size, resize }), ...(levelsSuit && { scale, mean, std }), ...given };
+  return { ...rest, ...(sizesSuit && { size, resize }), ...(levelsSuit && { scale, mean, std }) };
 }
 
-function originOf(candidates: number, given: ModelOptions, options: ModelOptions): string {
+function originOf(candidates: number, given: ModelOptions, options: ModelOptions, source?: string): string {
   if (candidates > 1) return `the best of ${candidates} common conventions by clean accuracy`;
   if ((given.mean ?? given.std) !== undefined) return 'as given';
-  if (options.mean !== undefined) return `from ${PREPROCESSOR_CONFIG}`;
+  if (options.mean !== undefined) return `from ${source}`;
   return (given.scale ?? given.channelOrder) === undefined ? 'as usual for its input type' : 'as given';
 }
 
 /** `dataSides` gives the size that the user's pictures share, if they do. */
 export async function imageConventions(
-  model: { name: string; folder: string; signature: ModelSignature },
+  model: DescribedModel,
   given: ModelOptions,
   dataSides: () => Promise<Sides | null>,
 ): Promise<Conventions<ImageView, ImageEncoding>> {
   const shape = inputShapeOf(model.signature, model.name, given.layout);
   const { input, type, layout, height, width } = shape;
-  const options = mergedOptions(given, (await readPreprocessorConfig(model.folder, model.name)) ?? {}, shape);
+  const own = await ownSettings(model);
+  const options = { ...suitableSettings(given, own?.settings ?? {}, shape), ...given };
   const fitted = (sides: Sides): Sides => [height ?? sides[0], width ?? sides[1]];
   const stated = options.size === undefined ? null : sidesOf(options.size);
   if (stated && String(fitted(stated)) !== String(stated)) {
@@ -136,10 +138,10 @@ export async function imageConventions(
 
   const normalisations = uniqueBy(normalisationsOf(options, shape, model.name), (each) => JSON.stringify(each));
   return {
-    views: (possible.length > 0 ? possible : sizes).flatMap((sides) =>
-      viewsOf(options, shape.channels, sides, model.name),
-    ),
+    views: (possible.length > 0 ? possible : sizes)
+      .flatMap((sides) => viewsOf(options, shape.channels, sides, model.name))
+      .map((view) => ({ ...view, ...(own && { ownSettings: hashOf(own.settings) }) })),
     encodings: normalisations.map((normalisation) => ({ input, type, layout, ...normalisation })),
-    origin: originOf(normalisations.length, given, options),
+    origin: originOf(normalisations.length, given, options, own?.source),
   };
 }

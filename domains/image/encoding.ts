@@ -79,6 +79,6 @@ export function describeImageInput(view: ImageView, encoding: ImageEncoding): st
       : `stretched to ${resize[1]}x${resize[0]}${resize[0] > height || resize[1] > width ? ', centre crop' : ''}`;
   return (
     `${width}x${height} ${colour} ${encoding.layout.toUpperCase()}, scale ${scale}, mean [${numbers(encoding.mean)}], ` +
-    `std [${numbers(encoding.std)}]; other sizes: ${resizing}, ${interpolation}`
+    `std [${numbers(encoding.std)}]; ${view.resizeAll ? 'all' : 'other'} sizes: ${resizing}, ${interpolation}`
   );
 }

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { DataConfig } from '../../core/config.js';
 import { InputRefused } from '../../core/errors.js';
-import type { Shown } from '../../core/shown.js';
+import type { Feeds } from '../../core/target.js';
 import type { Budget, Domain, Role, Source } from '../domain.js';
-import { decodeImage, encodePng, fitToView } from './codec.js';
+import { borderOf } from './border.js';
+import { decodeImage, encodePng } from './codec.js';
 import { imageConventions } from './conventions.js';
 import { describeImageInput, encodeImages, type ImageEncoding } from './encoding.js';
 import { fitGenerative } from './generative/fit.js';
@@ -17,8 +18,19 @@ import { dataOptions, evaluationOptions, modelOptions, SIDE } from './options.js
 import { corruptionSuite } from './outside-suite.js';
 import { PREPROCESSOR_CONFIG } from './preprocessor-config.js';
 import { openImageSource, type SourceOptions, sourceFingerprint, UnreadableSample } from './readers/index.js';
+import { showPictures } from './show.js';
 import { squareAttack } from './square-attack.js';
 import { cropAndFlip, standardAugment } from './standard-augmentation.js';
+import {
+  asInput,
+  ingestKey,
+  inputOf,
+  refit,
+  storedBytes,
+  storedSample,
+  withMatchingDonors,
+  workingSide,
+} from './working.js';
 
 /** With `search.generative`, recipes move latent codes and not pixels. */
 type View = ImageView & { generative?: GenerativeSetup };
@@ -65,7 +77,9 @@ async function open(path: string, data: DataConfig, role?: Role): Promise<Source
           label: record.label,
           groups: record.groups,
           load: (view) =>
-            record.load(view).then(({ image, contentHash }) => ({ bytes: image.data, contentHash }), whyUnreadable),
+            record
+              .load(view)
+              .then(({ image, contentHash }) => ({ bytes: storedBytes(image, view), contentHash }), whyUnreadable),
         };
       }
     },
@@ -95,10 +109,6 @@ function explainRefusal(error: unknown): never {
   );
 }
 
-async function pictureOf(image: Image): Promise<Shown> {
-  return { picture: { mediaType: 'image/png', base64: Buffer.from(await encodePng(image)).toString('base64') } };
-}
-
 export const imageDomain: Domain<Image, View, ImageEncoding> = {
   options: {
     model: modelOptions.shape,
@@ -112,10 +122,20 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
 
   open,
   fingerprint: (path, data, role) => sourceFingerprint(path, sourceOptions(data, role)),
+  ingestKey,
   async conventions(model, config, resources) {
     const conventions = await imageConventions(model, modelOptions.parse(model.config), () => sharedSides(config.data));
     const { generative: options } = searchOptions.parse(config.search);
-    if (!options) return conventions;
+    const border = borderOf(config.conditions);
+    if (!options) {
+      const views = conventions.views.map((view) => ({
+        ...view,
+        working: workingSide(view),
+        ...(border && { border }),
+      }));
+      return { ...conventions, views };
+    }
+    // A generator draws a model's input, so its samples are the input pixels.
     const generative = await fitGenerative(options, { config, view: conventions.views[0], open, resources });
     return { ...conventions, views: conventions.views.map((view) => ({ ...view, generative })) };
   },
@@ -125,16 +145,23 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     [describeImageInput(view, encoding), ...(view.generative ? [describeGenerative(view.generative)] : [])].join('; '),
   budget: ({ width, height }) => (width * height <= SMALL_PIXELS ? SMALL : LARGE),
 
-  decode: (data, { width, height, channels }) => ({ width, height, channels, data }),
-  async connect(model, { view: { generative }, encoding, output }, resources) {
+  decode: storedSample,
+  async connect(model, { view, encoding, output }, resources) {
+    const encode = (samples: Image[]): Feeds =>
+      encodeImages(
+        samples.map((sample) => inputOf(sample, view)),
+        encoding,
+      );
     return {
-      measure: generative && baseRates(generative, resources),
-      encode: (images) => encodeImages(images, encoding),
-      rows: (images) => model.rows(encodeImages(images, encoding), output).catch(explainRefusal),
+      measure: view.generative && baseRates(view.generative, resources),
+      encode,
+      rows: (samples) => model.rows(encode(samples), output).catch(explainRefusal),
     };
   },
   operators: async (view, modulePath, resources) =>
-    view.generative ? latentOperators(view.generative, resources) : pixelOperators(view, modulePath),
+    view.generative
+      ? latentOperators(view.generative, resources)
+      : withMatchingDonors(await pixelOperators(view, modulePath)),
   async augmentations({ config }) {
     const { mirror = false } = dataOptions.parse(config.data);
     return {
@@ -142,25 +169,24 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
       standard: (image, seed) => standardAugment(image, seed),
     };
   },
-  show: (clean, changed) => Promise.all([pictureOf(clean), pictureOf(changed)]),
+  show: showPictures,
   format: {
     kind: 'files',
     extension: 'png',
     mediaType: 'image/png',
     render: encodePng,
-    parse: (bytes, view) =>
-      decodeImage(bytes).then(async (image) => ({ sample: await fitToView(image, view) }), whyUnreadable),
+    parse: (bytes, view) => decodeImage(bytes).then((image) => ({ sample: refit(image, view) }), whyUnreadable),
   },
-  refit: fitToView,
+  refit: async (sample, view) => refit(sample, view),
 
   outsideSuite: (view, evaluation) => corruptionSuite(view, evaluationOptions.parse(evaluation).corruptionsFolder),
-  async attack(evaluation) {
+  async attack(evaluation, { view }) {
     const epsilon = evaluationOptions.parse(evaluation).attackEpsilon;
     return {
       name: `Square, L∞ ${epsilon}/255, ${evaluation.attackQueries} queries a sample`,
       run: (samples, score) =>
         squareAttack(
-          samples.map(({ sample, label, seed }) => ({ image: sample, label, seed })),
+          samples.map(({ sample, label, seed }) => ({ image: asInput(inputOf(sample, view)), label, seed })),
           { epsilon, queries: evaluation.attackQueries },
           score,
         ),

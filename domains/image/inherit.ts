@@ -1,10 +1,12 @@
 import { z } from 'zod';
+import { hashOf } from '../../core/hash.js';
 import type { Conventions, ModelToFeed, Preprocessing } from '../domain.js';
-import { imageConventions } from './conventions.js';
+import { imageConventions, suitableSettings } from './conventions.js';
 import { ARRAY_TYPES, type ImageEncoding } from './encoding.js';
-import type { ImageView } from './image.js';
+import { BORDERS, type ImageView, INTERPOLATIONS } from './image.js';
 import { type InputShape, inputShapeOf } from './input-shape.js';
 import { type ModelOptions, SIDE } from './options.js';
+import { ownSettings } from './own-settings.js';
 
 type ImagePreprocessing = Preprocessing<ImageView, ImageEncoding>;
 
@@ -20,8 +22,12 @@ export const preprocessingSchema: z.ZodType<ImagePreprocessing> = z.object({
     width: side,
     height: side,
     channels: z.literal([1, 3]),
+    working: resized.optional(),
     resize: z.union([resized, z.tuple([resized, resized])]),
-    interpolation: z.enum(['nearest', 'bilinear', 'bicubic', 'lanczos']),
+    resizeAll: z.boolean().optional(),
+    interpolation: z.enum(INTERPOLATIONS),
+    ownSettings: z.string().optional(),
+    border: z.enum(BORDERS).optional(),
   }),
   encoding: z.object({
     input: z.string(),
@@ -40,6 +46,24 @@ function levelsCarryOver({ type, mean, std }: ImageEncoding, shape: InputShape):
   return isSameKind && Math.max(mean.length, std.length) <= shape.channels;
 }
 
+/** The collection's resize and crop, in proportion to another input. */
+function resizingFor({ width, height }: ImageView, from: ImageView): Pick<ImageView, 'resize' | 'resizeAll'> {
+  const { resize, resizeAll } = from;
+  return {
+    resizeAll,
+    resize:
+      typeof resize === 'number'
+        ? Math.round((resize * Math.max(width, height)) / Math.max(from.width, from.height))
+        : [Math.round((resize[0] * height) / from.height), Math.round((resize[1] * width) / from.width)],
+  };
+}
+
+/** The settings in a model's files, unless the collection's model had the same: its run may have overruled them. */
+async function newSettings(model: ModelToFeed, view: ImageView, detect: boolean): Promise<ModelOptions> {
+  const own = view.working === undefined ? null : await ownSettings(model);
+  return own && (detect || hashOf(own.settings) !== view.ownSettings) ? own.settings : {};
+}
+
 export async function inheritedConventions(
   model: ModelToFeed,
   given: ModelOptions,
@@ -51,11 +75,12 @@ export async function inheritedConventions(
   const layout = given.layout ?? (!showsChannels && encoding.layout === 'nhwc' ? 'nhwc' : undefined);
   const shape = inputShapeOf(model.signature, model.name, layout);
   const sides: [number, number] = [view.height, view.width];
+  const own = suitableSettings(given, await newSettings(model, view, detect), shape);
 
   const inherited: ModelOptions = { layout };
-  const inheritsLevels = !detect && levelsCarryOver(encoding, shape);
-  if (!detect) inherited.interpolation = view.interpolation;
-  if (!detect && !(shape.height && shape.width)) inherited.size = sides;
+  const inheritsLevels = !detect && own.mean === undefined && levelsCarryOver(encoding, shape);
+  if (!detect && !own.interpolation) inherited.interpolation = view.interpolation;
+  if (!detect && !own.size && !(shape.height && shape.width)) inherited.size = sides;
   if (inheritsLevels) {
     const { mean, std, channelOrder } = encoding;
     // The scale follows from a mean or std of the user's, as it does in a run.
@@ -63,11 +88,16 @@ export async function inheritedConventions(
     Object.assign(inherited, { mean, std, channelOrder, scale });
   }
   const { views, encodings, origin } = await imageConventions(model, { ...inherited, ...given }, async () => sides);
-  const [own] = views;
+  const [first] = views;
+  const { working, border } = view;
+  const resizing: Partial<ImageView> =
+    working === undefined
+      ? // These pictures are cropped already, and a second crop would cut into what was judged.
+        { resize: given.resize ?? [first.height, first.width], resizeAll: undefined }
+      : { working, ...((given.resize ?? own.resize) === undefined && resizingFor(first, view)) };
   const isChanged = (given.mean ?? given.std ?? given.scale ?? given.channelOrder) !== undefined;
   return {
-    // A collection's pictures are cropped already, and a second crop would cut into what was judged.
-    views: [{ ...own, resize: given.resize ?? [own.height, own.width] }],
+    views: [{ ...first, ...resizing, border }],
     encodings,
     origin: inheritsLevels ? `the collection's${isChanged ? ', with the given changes' : ''}` : origin,
   };

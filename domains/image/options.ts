@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../../core/limits.js';
 import { PATH_OPTION } from '../domain.js';
+import { INTERPOLATIONS } from './image.js';
 
 /** SSIM needs a whole 7 x 7 window. */
 export const SIDE = { min: 7, max: LIMITS.inputSide };
@@ -15,7 +16,7 @@ export const modelOptions = z.object({
   /** The input's side, or `[height, width]`, where the model leaves it free. */
   size: sides.optional(),
   resize: sides.optional(),
-  interpolation: anyCase(z.enum(['nearest', 'bilinear', 'bicubic', 'lanczos'])).optional(),
+  interpolation: anyCase(z.enum(INTERPOLATIONS)).optional(),
   /** Multiplies the 0 to 255 pixel values, before the mean is taken off. */
   scale: z.number().positive().optional(),
   mean: perChannel(z.number()).optional(),

@@ -5,7 +5,7 @@ import { describeShape, rowLength, type StoredArray } from '../../files/array.js
 import { isGzip } from '../../files/bytes.js';
 import { openNpy } from '../../files/npy.js';
 import { listFolder } from '../../files/walk.js';
-import { fitToView } from '../codec.js';
+import { fitToView } from '../fit.js';
 import { readArrayLabels } from '../readers/array-labels.js';
 import type { PublishedCorruptions, PublishedImage } from './published-files.js';
 import { CORRUPTIONS, SEVERITIES } from './suite.js';
@@ -44,7 +44,7 @@ export async function openCifarC(folder: string): Promise<PublishedCorruptions |
           const row = (severity - 1) * perSeverity + position;
           const data = new Uint8Array(rowLength(stack));
           await file.read(data, 0, data.length, stack.headerBytes + row * data.length);
-          const image = await fitToView({ width, height, channels: 3, data }, view);
+          const image = fitToView({ width, height, channels: 3, data }, view);
           results.push({ image, label: labels[row % labels.length] });
         }
       } finally {

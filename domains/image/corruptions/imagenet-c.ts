@@ -4,7 +4,7 @@ import { UserError } from '../../../core/errors.js';
 import { UnreadableSample } from '../../files/unreadable.js';
 import { listFolder, walkFiles } from '../../files/walk.js';
 import { quote } from '../../files/wording.js';
-import { fitToView } from '../codec.js';
+import { fitToView } from '../fit.js';
 import type { Image, ImageView } from '../image.js';
 import { IMAGE_NAME } from '../readers/folders.js';
 import { decodeFile } from '../readers/records.js';
@@ -89,7 +89,7 @@ function lookUp(listing: Listing, sample: CleanSample): string | undefined {
 /** The files are centre crops already, so they are scaled to cover the view and not cropped a second time. */
 async function readCropped(path: string, view: ImageView): Promise<Image> {
   try {
-    return await fitToView(await decodeFile(path), { ...view, resize: Math.max(view.width, view.height) });
+    return fitToView(await decodeFile(path), { ...view, resize: Math.max(view.width, view.height) });
   } catch (error) {
     if (error instanceof UnreadableSample) throw new UserError(`${path}: ${error.message}. Unpack its archive again.`);
     throw error;

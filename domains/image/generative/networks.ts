@@ -3,8 +3,8 @@ import { batchOf } from '../../../compute/onnx/tensors.js';
 import { UserError } from '../../../core/errors.js';
 import type { Feeds, TensorData, TensorInfo } from '../../../core/target.js';
 import type { OpenModel } from '../../domain.js';
-import { fitToView } from '../codec.js';
 import { encodeImages } from '../encoding.js';
+import { fitToView } from '../fit.js';
 import type { Image, ImageShape } from '../image.js';
 import { inputShapeOf } from '../input-shape.js';
 import { SIDE } from '../options.js';
@@ -138,7 +138,7 @@ export class Encoder {
   async encode(image: Image, label: number, range: PixelRange): Promise<Float32Array> {
     const { model, inputs } = this;
     const { input, type, layout, channels } = this.shape;
-    const fitted = await stretched(image, {
+    const fitted = stretched(image, {
       channels,
       height: this.shape.height ?? image.height,
       width: this.shape.width ?? image.width,
@@ -149,6 +149,6 @@ export class Encoder {
   }
 }
 
-export function stretched(image: Image, { width, height, channels }: ImageShape): Promise<Image> {
+export function stretched(image: Image, { width, height, channels }: ImageShape): Image {
   return fitToView(image, { width, height, channels, resize: [height, width], interpolation: 'bilinear' });
 }

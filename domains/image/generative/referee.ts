@@ -25,7 +25,7 @@ const CONFIDENCE_STEPS = 1000;
 async function rowsOf(model: OpenModel, { output, preprocessing }: Feeding, images: Image[]): Promise<Row[]> {
   const rows: Row[] = [];
   for (const batch of chunks(images, BATCH)) {
-    const fitted = await Promise.all(batch.map((image) => stretched(image, preprocessing.view)));
+    const fitted = batch.map((image) => stretched(image, preprocessing.view));
     rows.push(...(await model.rows(encodeImages(fitted, preprocessing.encoding), output)));
   }
   return rows;

@@ -6,8 +6,9 @@ import { explainFileError, statFile } from '../../files/bytes.js';
 import type { Column } from '../../files/columns.js';
 import { LABEL_COLUMNS } from '../../files/labels.js';
 import { UnreadableSample } from '../../files/unreadable.js';
-import { decodeImage, fitToView, hashPixels } from '../codec.js';
+import { decodeImage, hashPixels } from '../codec.js';
 import type { Image } from '../image.js';
+import { sampleOf } from '../working.js';
 import type { SourceOptions, SourceRecord } from './source.js';
 
 export function makeRecord(
@@ -24,7 +25,7 @@ export function makeRecord(
       const full = await decode();
       if (!label) throw new UnreadableSample('it has no label');
       const original = { width: full.width, height: full.height };
-      return { image: await fitToView(full, view), contentHash: hashPixels(full), original };
+      return { image: sampleOf(full, view), contentHash: hashPixels(full), original };
     },
   };
 }

@@ -3,7 +3,8 @@ import { crc32 } from 'node:zlib';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { UnreadableSample } from '../../../domains/files/unreadable.js';
-import { decodeImage, encodePng, fitToView, hashPixels } from '../../../domains/image/codec.js';
+import { decodeImage, encodePng, hashPixels } from '../../../domains/image/codec.js';
+import { fitToView } from '../../../domains/image/fit.js';
 import type { ImageView } from '../../../domains/image/image.js';
 import { fixture, picture, viewOf } from '../../support/image-data.js';
 import { sharedPath, testWithData } from '../../support/shared-data.js';
@@ -17,35 +18,35 @@ const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0)
 const sharpOf = ({ data, width, height, channels } = picture(1)) => sharp(data, { raw: { width, height, channels } });
 
 test.each(['nearest', 'bilinear', 'bicubic', 'lanczos'] as const)(
-  '%s resizing, up and down, is within one level of Pillow',
-  async (interpolation) => {
+  '%s resizing, up and down, gives the levels that Pillow gives',
+  (interpolation) => {
     for (const [size, hex] of Object.entries(pillow.resized[interpolation])) {
       const [width, height] = size.split('x').map(Number);
-      const { data } = await fitToView(picture(1, 17, 23), viewOf(width, height, { interpolation }));
-      expect(Math.max(...differences(Buffer.from(hex, 'hex'), data)), size).toBeLessThanOrEqual(1);
+      const { data } = fitToView(picture(1, 17, 23), viewOf(width, height, { interpolation }));
+      expect(Buffer.from(data).toString('hex'), size).toBe(hex);
     }
   },
 );
 
 test("colour becomes Pillow's grey", async () => {
-  const { data } = await fitToView(picture(1), viewOf(6, 5, { channels: 1 }));
+  const { data } = fitToView(picture(1), viewOf(6, 5, { channels: 1 }));
   expect(Buffer.from(data).toString('hex')).toBe(pillow.grey);
 });
 
 test('the shorter side is scaled and the centre is kept', async () => {
-  const whole = await fitToView(picture(1, 17, 23), viewOf(10, 8));
+  const whole = fitToView(picture(1, 17, 23), viewOf(10, 8));
   const centre = await sharpOf(whole).extract({ left: 2, top: 1, width: 6, height: 6 }).raw().toBuffer();
-  expect((await fitToView(picture(1, 17, 23), viewOf(6, 6, { resize: 8 }))).data).toEqual(new Uint8Array(centre));
+  expect(fitToView(picture(1, 17, 23), viewOf(6, 6, { resize: 8 })).data).toEqual(new Uint8Array(centre));
 });
 
 test('a crop larger than the resized picture is padded with black', async () => {
   const dot = { width: 1, height: 1, channels: 1 as const, data: Uint8Array.of(9) };
-  const { data } = await fitToView(dot, viewOf(3, 3, { resize: 1, channels: 1 }));
+  const { data } = fitToView(dot, viewOf(3, 3, { resize: 1, channels: 1 }));
   expect([...data]).toEqual([0, 0, 0, 0, 9, 0, 0, 0, 0]);
 });
 
 test("a picture of the input's size is not resized or cropped", async () => {
-  expect(await fitToView(picture(1), viewOf(6, 5, { resize: 9 }))).toEqual(picture(1));
+  expect(fitToView(picture(1), viewOf(6, 5, { resize: 9 }))).toEqual(picture(1));
 });
 
 test('PNG is lossless, and grey stays grey', async () => {
@@ -112,11 +113,11 @@ testWithData('every PngSuite image decodes, and interlacing changes nothing', as
 });
 
 testWithData('the eight EXIF orientations show one upright scene', async () => {
-  const upright = await fitToView(await decodeShared('exif/Landscape_1.jpg'), viewOf(90, 60));
+  const upright = fitToView(await decodeShared('exif/Landscape_1.jpg'), viewOf(90, 60));
   for (let tag = 2; tag <= 8; tag++) {
     const image = await decodeShared(`exif/Landscape_${tag}.jpg`);
     expect([image.width, image.height]).toEqual([1800, 1200]);
-    expect(mean(differences(upright.data, (await fitToView(image, viewOf(90, 60))).data))).toBeLessThan(4);
+    expect(mean(differences(upright.data, fitToView(image, viewOf(90, 60)).data))).toBeLessThan(4);
   }
 });
 

@@ -2,7 +2,8 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { encodePng, fitToView, hashPixels } from '../../../../domains/image/codec.js';
+import { encodePng, hashPixels } from '../../../../domains/image/codec.js';
+import { fitToView } from '../../../../domains/image/fit.js';
 import { openImageSource, sourceFingerprint } from '../../../../domains/image/readers/index.js';
 import { mapLabels } from '../../../../domains/labels.js';
 import { picture, readAll, viewOf } from '../../../support/image-data.js';
@@ -54,7 +55,7 @@ test('one grey picture saved five ways gives one input and one hash', async () =
   };
   const colourTypes = Object.values(files).map((file) => file[25]);
   expect(colourTypes).toEqual([2, 6, 0, 4, 3]);
-  const expected = { image: await fitToView(grey, viewOf(6, 5)), contentHash: hashPixels(grey) };
+  const expected = { image: fitToView(grey, viewOf(6, 5)), contentHash: hashPixels(grey) };
   expect((await readAll(folderWith(files))).records).toMatchObject(
     Array(5).fill({ ...expected, original: { width: 12, height: 9 } }),
   );

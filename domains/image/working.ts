@@ -1,0 +1,84 @@
+// The picture that recipes change: the whole of it, before a model's own resize and crop.
+import type { ChangeInput, Operators } from '../domain.js';
+import { fitToView, withChannels } from './fit.js';
+import type { Image, ImageView } from './image.js';
+import { SIDE } from './options.js';
+import { resized } from './resize.js';
+
+/** A picture may have the area of so many squares of the working size. A longer one gets a smaller shorter side. */
+const MOST_SQUARES = 8;
+/** Two 32-bit numbers before a stored picture's pixels: its width and its height. */
+const HEADER_BYTES = 8;
+
+/** Twice the input leaves usual photos as they are, and makes the model's resize of a larger one a real reduction. */
+export function workingSide({ width, height, resize }: ImageView): number {
+  return Math.max(2 * width, 2 * height, ...[resize].flat());
+}
+
+/** A model that resizes without smoothing would lose its aliasing to a smooth first step. */
+const firstInterpolation = ({ interpolation }: ImageView): 'nearest' | 'lanczos' =>
+  interpolation === 'nearest' ? 'nearest' : 'lanczos';
+
+function withinWorkingSize(image: Image, working: number, view: ImageView): Image {
+  const { width, height } = image;
+  const [shorter, area] = [Math.min(width, height), MOST_SQUARES * working ** 2];
+  const scale = Math.max(SIDE.min / shorter, Math.min(1, working / shorter, Math.sqrt(area / (width * height))));
+  const scaled = (side: number): number => Math.floor(Math.min(side * scale + 1e-9, area / SIDE.min));
+  return resized(image, scaled(width), scaled(height), firstInterpolation(view));
+}
+
+/** A picture from the user's data as a sample of the view. */
+export function sampleOf(image: Image, view: ImageView): Image {
+  if (view.working === undefined) return fitToView(image, view);
+  const fewestChannels = view.channels === 1 ? withChannels(image, 1) : image;
+  return withChannels(withinWorkingSize(fewestChannels, view.working, view), view.channels);
+}
+
+/** What `sampleOf` depends on. */
+export function ingestKey(view: ImageView): unknown {
+  const { working, channels } = view;
+  return working === undefined ? view : { working, channels, interpolation: firstInterpolation(view) };
+}
+
+/** A picture that was a sample once, such as a collection's, as a sample of the view. It is not cropped twice. */
+export function refit(image: Image, view: ImageView): Image {
+  return sampleOf(image, { ...view, resizeAll: false });
+}
+
+/** The pixels that the model gets for a sample. */
+export function inputOf(sample: Image, view: ImageView): Image {
+  return view.working === undefined || sample.isInput ? sample : fitToView(sample, view);
+}
+
+export const asInput = (image: Image): Image => ({ ...image, isInput: true });
+
+export function storedBytes({ width, height, data }: Image, view: ImageView): Uint8Array {
+  if (view.working === undefined) return data;
+  const bytes = Buffer.allocUnsafe(HEADER_BYTES + data.length);
+  bytes.writeUInt32LE(width, 0);
+  bytes.writeUInt32LE(height, 4);
+  bytes.set(data, HEADER_BYTES);
+  return bytes;
+}
+
+export function storedSample(bytes: Uint8Array, { width, height, channels, working }: ImageView): Image {
+  if (working === undefined) return { width, height, channels, data: bytes };
+  // No side reaches 2²⁴.
+  const sideAt = (at: number): number => bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16);
+  const data = new Uint8Array(bytes.buffer, bytes.byteOffset + HEADER_BYTES, bytes.length - HEADER_BYTES);
+  return { width: sideAt(0), height: sideAt(4), channels, data };
+}
+
+/** An operator that borrows from another picture needs it in the shape of its own. */
+export function withMatchingDonors(operators: Operators<Image>): Operators<Image> {
+  const matching = (inputs: ChangeInput<Image>[]): ChangeInput<Image>[] =>
+    inputs.map((input) => ({
+      ...input,
+      donor: () => resized(input.donor(), input.sample.width, input.sample.height, 'bilinear'),
+    }));
+  return {
+    ...operators,
+    change: (inputs, steps) => operators.change(matching(inputs), steps),
+    apply: (inputs, steps) => operators.apply(matching(inputs), steps),
+  };
+}
