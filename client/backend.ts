@@ -3,8 +3,11 @@ import { Lab, type LabSettings } from '../activities/jobs/lab.js';
 import { readSettings, type WorkerSettings } from '../activities/settings.js';
 import { TASK_QUEUES } from '../core/temporal-names.js';
 import { ArtifactStore } from '../db/artifacts.js';
-import { type Database, openDatabase } from '../db/database.js';
+import { openDatabase } from '../db/database.js';
 import { isOutage } from '../db/outage.js';
+import { type NamedDatabase, tieStore } from '../db/store-tie.js';
+import { nameTemporal, type TemporalName } from '../db/temporal-tie.js';
+import { databaseAddress } from './stack/external.js';
 import { inspectStack, type Stack, startStack } from './stack/index.js';
 
 export interface ClientOptions {
@@ -14,10 +17,11 @@ export interface ClientOptions {
   log?: (line: string) => void;
 }
 
-export interface Services {
+export interface Services extends NamedDatabase {
   stack: Stack;
-  db: Database;
   temporal: Client;
+  /** Which Temporal that is. Only the first answer is asked for. */
+  temporalName(deadlineMs?: number): Promise<TemporalName>;
 }
 
 /** A client's own lab, which knows whether the workers can be trusted to see this machine's files. */
@@ -78,26 +82,57 @@ export class Backend {
     return this.opening;
   }
 
+  /** For a call that is about to give the workers something to do. Only such a call moves a worker or ties a store. */
+  async servicesForWork(): Promise<Services> {
+    const services = await this.services();
+    const { workerServesOthers } = await inspectStack({ env: this.env });
+    if (workerServesOthers && (await this.wantsWorker())) await startStack({ env: this.env, log: this.log });
+    await tieStore(await this.store(), services);
+    return services;
+  }
+
   async close(): Promise<void> {
     const opening = this.opening;
     this.opening = undefined;
     await (await opening?.catch(() => undefined))?.close();
   }
 
-  private async open(): Promise<Services & { close(): Promise<void> }> {
+  private async wantsWorker(): Promise<boolean> {
     // A bad setting is the caller's to hear of now, and not the worker's to die of.
     const { bucket, localWorker } = await this.settings();
     const { temporal, postgres } = (await inspectStack({ env: this.env })).services;
     // With all three shared, this is a team's stack, which has workers of its own.
-    const worker = localWorker ?? (temporal.managed || postgres.managed || !bucket);
-    const stack = await startStack({ env: this.env, log: this.log, worker });
+    return localWorker ?? (temporal.managed || postgres.managed || !bucket);
+  }
+
+  private async open(): Promise<Services & { close(): Promise<void> }> {
+    const worker = await this.wantsWorker();
+    // A shell that lacks a variable must not take the worker away from its runs.
+    const { workerServesOthers } = await inspectStack({ env: this.env });
+    const stack = await startStack({ env: this.env, log: this.log, worker: worker && !workerServesOthers });
     const database = await openDatabase(stack.databaseUrl);
     const connection = Connection.lazy(stack.temporal.options);
     const close = async (): Promise<void> => {
       await Promise.all([database.close(), connection.close()]);
     };
     const client = new Client({ connection, namespace: stack.temporal.namespace });
-    const services = { stack, db: database.db, temporal: client, close };
+    let name: TemporalName | undefined;
+    const temporalName = async (deadlineMs?: number): Promise<TemporalName> => {
+      name ??= await withDeadline(
+        services,
+        ({ workflowService }) => nameTemporal(workflowService, stack.temporal.namespace, stack.temporalAddress),
+        deadlineMs,
+      );
+      return name;
+    };
+    const services = {
+      stack,
+      db: database.db,
+      address: databaseAddress(stack.databaseUrl),
+      temporal: client,
+      temporalName,
+      close,
+    };
     if (!worker && !stack.services.worker.pid && (await lacksWorkers(services))) {
       this.log('No worker serves this stack now, so runs wait. Start one with "aeb worker".');
     }

@@ -11,8 +11,9 @@ import { type Change, problemWith } from '../core/changes.js';
 import { UserError } from '../core/errors.js';
 import { isOpen } from '../core/run.js';
 import { CHANGE_UPDATE, FAILURE_TYPES } from '../core/temporal-names.js';
-import { getRun } from '../db/runs.js';
-import { type Services, withDeadline } from './backend.js';
+import { announceInterruption, getRun, type RunRow } from '../db/runs.js';
+import { vouchFor } from '../db/vouchers.js';
+import { type Backend, type Services, withDeadline } from './backend.js';
 import { reconcile } from './status.js';
 import { awaitClosing, restartWorkflow } from './workflow.js';
 
@@ -49,17 +50,20 @@ async function update(services: Services, runId: string, updateId: string, chang
 }
 
 /** An open run gets the change as a workflow update. One that has ended can still be reviewed and extended. */
-export async function changeRun(services: Services, runId: string, change: Change): Promise<string> {
+export async function changeRun(backend: Backend, runId: string, change: Change): Promise<string> {
   const problem = problemWith(change);
   if (problem) throw new UserError(problem);
+  const services = await backend.services();
   const id = randomUUID();
-  let run = await getRun(services.db, runId);
+  const current = async (): Promise<RunRow> => reconcile(services, await getRun(services.db, runId));
+  let run = await current();
   while (isOpen(run.status)) {
+    if (change.kind !== 'review') await announceInterruption(services.db, runId);
+    if (change.kind === 'target') await vouchFor(services.db, runId, change);
     const description = await update(services, runId, id, change);
     if (description !== null) return description;
     await sleep(ENDING_POLL_MS);
-    await reconcile(services, run);
-    run = await getRun(services.db, runId);
+    run = await current();
   }
   if (change.kind === 'review') return commitChange(services.db, runId, id, change);
   if (change.kind !== 'extend')
@@ -70,6 +74,7 @@ export async function changeRun(services: Services, runId: string, change: Chang
     );
   }
   // Before the change, so that a refusal leaves the run as it is.
+  await backend.servicesForWork();
   await awaitClosing(services, runId);
   const description = await commitChange(services.db, runId, id, change);
   await restartWorkflow(services, runId);

@@ -15,17 +15,19 @@ import { isOpen, type RunRequest, type RunStatus } from '../core/run.js';
 import { SIGNALS } from '../core/temporal-names.js';
 import { recordChange } from '../db/changes.js';
 import { isOutage } from '../db/outage.js';
-import { getRun } from '../db/runs.js';
+import { announceInterruption, getRun, setStatus } from '../db/runs.js';
 import { damagedArtifactIn } from '../db/store-errors.js';
-import { readRecord } from '../report/record.js';
-import { readResult, resultOf } from '../report/result.js';
+import { type RunRecord, readRecord } from '../report/record.js';
+import { resultOf } from '../report/result.js';
 import { type Backend, withDeadline } from './backend.js';
 import { changeRun } from './changes.js';
 import { type Exported, exportCollection } from './collection/export.js';
 import { loadConfig } from './config-file.js';
 import { type ExportedFlips, exportFlips } from './flips.js';
+import { sight } from './sighting.js';
 import { inspectStack } from './stack/index.js';
-import { NO_WORKER, type RunState, readState } from './status.js';
+import { currentRun, type RunState, readState, reconcile } from './status.js';
+import { NO_WORKER } from './waiting.js';
 import { restartWorkflow } from './workflow.js';
 
 /** Looks grow rarer with the wait, so a short run's end shows at once and a long run is not slowed. */
@@ -61,10 +63,14 @@ export class RunHandle {
         if (!isOutage(error)) throw error;
         return last && { ...last, waitingFor: 'Postgres, which does not answer: "aeb up" restarts it' };
       });
-      if (state && !isThorough && state.status === 'running') state.waitingFor ??= last?.waitingFor ?? null;
+      if (state && last && !isThorough && isOpen(state.status)) {
+        state.otherTemporal = last.otherTemporal;
+        if (state.status === 'running' && state.progress.detail === last.progress.detail)
+          state.waitingFor ??= last.waitingFor;
+      }
       if (state?.waitingFor && isThorough) {
-        const { workerProblem, services: running } = await inspectStack({ env: this.backend.env });
-        if (state.waitingFor === NO_WORKER && running.worker.pid)
+        const { workerProblem, workerServesOthers, services: running } = await inspectStack({ env: this.backend.env });
+        if (state.waitingFor === NO_WORKER && running.worker.pid && !workerServesOthers)
           state.waitingFor = 'the worker, which is starting or busy';
         state.waitingFor = workerProblem ?? state.waitingFor;
       }
@@ -82,15 +88,23 @@ export class RunHandle {
   }
 
   async result(): Promise<RunResult> {
-    await this.status();
-    const read = async (): Promise<RunResult> =>
-      readResult((await this.backend.services()).db, await this.backend.store(), this.id);
+    const read = async (): Promise<RunResult> => resultOf(await this.record(), await this.backend.store());
     return read().catch(async (error: unknown) => {
       if (!damagedArtifactIn(error)) throw error;
       this.backend.log('An artifact of the run is missing or damaged. Making it again...');
       await this.repair();
       return read();
     });
+  }
+
+  /** @internal All that is stored of the run, with its true status. */
+  async record(): Promise<RunRecord> {
+    const services = await this.backend.services();
+    const record = await readRecord(services.db, await this.backend.store(), this.id);
+    const run = await currentRun(services, record.run);
+    // It has ended in good order meanwhile, so there is more to read.
+    if (run.revision !== record.run.revision) return this.record();
+    return { ...record, run };
   }
 
   /** Checks the run's artifacts, and makes the damaged ones again as far as their sources are still there. */
@@ -116,15 +130,18 @@ export class RunHandle {
     return this.until('cancelled');
   }
 
-  /** Takes a failed or cancelled run on from its last good step. */
-  async retry(): Promise<RunState> {
+  /** Takes a failed or cancelled run on from its last good step; with `takeOver`, also one of another Temporal. */
+  async retry({ takeOver = false }: { takeOver?: boolean } = {}): Promise<RunState> {
     const services = await this.backend.services();
-    const { status } = await this.status();
+    const stored = await getRun(services.db, this.id);
+    if (takeOver && (await sight(services, stored)).otherTemporal)
+      await setStatus(services.db, this.id, 'failed', undefined, stored.activeAt);
+    const { status } = await reconcile(services, await getRun(services.db, this.id));
     if (status !== 'failed' && status !== 'cancelled') {
       throw new UserError(`The run ${this.id} is ${status}. Only a failed or cancelled run can be retried.`);
     }
     await recordChange(services.db, { runId: this.id, id: randomUUID(), kind: 'retry', description: 'Retried.' });
-    await restartWorkflow(services, this.id);
+    await restartWorkflow(await this.backend.servicesForWork(), this.id);
     return this.status();
   }
 
@@ -175,18 +192,18 @@ export class RunHandle {
 
   async export(folder: string): Promise<Exported> {
     const lab = await this.backend.lab();
-    const record = await readRecord((await this.backend.services()).db, lab.store, this.id);
+    const record = await this.record();
     return exportCollection(folder, lab, record, await resultOf(record, lab.store));
   }
 
   /** Saves the flips of a run with `search.mode: per-sample`. */
   async exportFlips(folder: string): Promise<ExportedFlips> {
     const lab = await this.backend.lab();
-    return exportFlips(folder, lab, await readRecord((await this.backend.services()).db, lab.store, this.id));
+    return exportFlips(folder, lab, await this.record());
   }
 
   private async change(change: Change): Promise<string> {
-    return changeRun(await this.backend.services(), this.id, change);
+    return changeRun(this.backend, this.id, change);
   }
 
   private async changeTarget(path: string, settings: string[], replace?: string): Promise<string> {
@@ -206,15 +223,17 @@ export class RunHandle {
   }
 
   private async tell(what: string, message: (workflow: WorkflowHandle) => Promise<unknown>): Promise<void> {
-    const { status } = await this.status();
+    const services = await this.backend.services();
+    const { status } = await reconcile(services, await getRun(services.db, this.id));
     const tooLate = (ended: string): UserError =>
       new UserError(`The run ${this.id} ${ended}, so it cannot be ${what}.`);
     if (!isOpen(status)) throw tooLate(`is ${status}`);
-    await withDeadline(await this.backend.services(), (temporal) =>
-      message(temporal.workflow.getHandle(this.id)),
-    ).catch((error: unknown) => {
-      throw error instanceof WorkflowNotFoundError ? tooLate('has just ended') : error;
-    });
+    if (what === 'paused' || what === 'cancelled') await announceInterruption(services.db, this.id);
+    await withDeadline(services, (temporal) => message(temporal.workflow.getHandle(this.id))).catch(
+      (error: unknown) => {
+        throw error instanceof WorkflowNotFoundError ? tooLate('has just ended') : error;
+      },
+    );
   }
 
   private async until(status: RunStatus): Promise<RunState> {

@@ -1,118 +1,105 @@
-import { type WorkflowExecutionDescription, WorkflowNotFoundError } from '@temporalio/client';
 import { sum } from '../core/collections.js';
-import { isOpen, type Note, type Progress, type RunError, type RunStatus } from '../core/run.js';
-import { getRun, notesOf, type RunRow, setStatus } from '../db/runs.js';
+import { UserError } from '../core/errors.js';
+import type { Note, Progress, RunError, RunStatus } from '../core/run.js';
+import { getRun, notesOf, quietSecondsOf, type RunRow, setStatus } from '../db/runs.js';
 import { roundSearchesOf } from '../db/searches.js';
-import { type Services, withDeadline } from './backend.js';
+import type { Services } from './backend.js';
+import { type Sighting, sight } from './sighting.js';
+import { waitingFor } from './waiting.js';
 
 export interface RunSummary {
   runId: string;
   name: string;
   status: RunStatus;
+  /** It is `running`, and goes on only when its challenges are decided. */
+  awaitsReview: boolean;
   schedule: string | null;
   startedAt: string;
   endedAt: string | null;
 }
 
 export interface RunState extends RunSummary {
+  /** It has a rate and a time left only while they hold. */
   progress: Progress;
+  /** For how long a running run has finished no work, once that is long. */
+  quietSeconds: number | null;
   /** Done so far, over all the rounds' searches. */
   generations: number;
   queries: number;
   /** Why an open run is not moving, if that is known. */
   waitingFor: string | null;
+  /** The Temporal of an open run, if it is not the one that this client uses. */
+  otherTemporal: string | null;
   error: RunError | null;
   notes: Note[];
 }
 
-export const NO_WORKER = 'a free worker: "aeb up" or "aeb worker" starts one';
+/** Jobs are cut to a few seconds each. */
+const QUIET_SECONDS = 15;
 
-const DESCRIBE_DEADLINE_MS = 2000;
-/** Between a run's row and its workflow there is a moment in which Temporal does not know it yet. */
-const START_GRACE_MS = 30_000;
-/** Work that nobody has taken for this long has no free worker. */
-const UNCLAIMED_MS = 3000;
-const ACTIVITY_SCHEDULED = 1;
-const TRAINING_ACTIVITIES = ['train', 'checkTrainer'];
-
-export function summaryOf({ id, request, status, schedule, startedAt, endedAt }: RunRow): RunSummary {
+export function summaryOf({ id, request, status, progress, schedule, startedAt, endedAt }: RunRow): RunSummary {
   const name = request.config.name ?? request.models[0].name;
   return {
     runId: id,
     name,
     status,
+    awaitsReview: status === 'running' && progress.phase === 'review',
     schedule,
     startedAt: startedAt.toISOString(),
     endedAt: endedAt?.toISOString() ?? null,
   };
 }
 
-function waitingFor({ raw }: WorkflowExecutionDescription): string | null {
-  const isStale = (time?: { seconds?: unknown } | null): boolean =>
-    Date.now() - Number(time?.seconds) * 1000 > UNCLAIMED_MS;
-  const pending = raw.pendingActivities ?? [];
-  const unstarted = pending.filter(({ state }) => state === ACTIVITY_SCHEDULED);
-  const retrying = unstarted.find(({ attempt, lastFailure }) => (attempt ?? 1) > 2 && lastFailure);
-  if (retrying) return `another try (${retrying.attempt}) after: ${retrying.lastFailure?.message}`;
-  const unclaimed =
-    unstarted.length === pending.length && unstarted.find(({ scheduledTime }) => isStale(scheduledTime));
-  if (unclaimed && TRAINING_ACTIVITIES.includes(unclaimed.activityType?.name ?? '')) {
-    return 'a free training worker: start one with "aeb worker --queue train"';
-  }
-  const task = raw.pendingWorkflowTask;
-  return unclaimed || (task && !task.startedTime && isStale(task.scheduledTime)) ? NO_WORKER : null;
-}
-
 /**
- * Asks Temporal about an open run, and returns what it waits for. A workflow that was terminated or lost ran no
- * clean-up, so its run is closed here.
+ * A run's row as it truly stands, for whatever shows it. A workflow that was terminated or lost ran no clean-up, so
+ * its row still says that it is open. This writes nothing.
  */
-export async function reconcile(services: Services, run: RunRow): Promise<string | null> {
-  if (!isOpen(run.status)) return null;
-  const fail = (cause: string): Promise<unknown> =>
-    setStatus(
-      services.db,
-      run.id,
-      'failed',
-      { message: `${cause} "aeb retry ${run.id}" takes it on.`, isUserError: false },
-      run.activeAt,
-    );
-  const isSettled = Date.now() - run.activeAt.getTime() > START_GRACE_MS;
-  try {
-    const described = await withDeadline(
-      services,
-      (temporal) => temporal.workflow.getHandle(run.id).describe(),
-      DESCRIBE_DEADLINE_MS,
-    );
-    const { name } = described.status;
-    if (name === 'RUNNING' || name === 'CONTINUED_AS_NEW') return waitingFor(described);
-    const closedBeforeRetry = described.closeTime !== undefined && described.closeTime < run.activeAt;
-    if (isSettled || !closedBeforeRetry)
-      await fail(`Its workflow ended in Temporal as ${name.toLowerCase().replace('_', ' ')}.`);
-    return null;
-  } catch (error) {
-    if (!(error instanceof WorkflowNotFoundError)) return 'Temporal, which does not answer';
-    if (isSettled) await fail('Temporal has no workflow for this run.');
-    return null;
-  }
+export async function currentRun(services: Services, run: RunRow): Promise<RunRow> {
+  return (await sight(services, run)).run;
 }
 
-function awaitedReview({ id, progress }: RunRow): string | null {
-  return progress.phase === 'review' ? `your review of ${progress.detail}: "aeb ui", or "aeb review ${id}"` : null;
+/** For a command that is about to change a run: stores its true status, and refuses one that is open elsewhere. */
+export async function reconcile(services: Services, stored: RunRow): Promise<RunRow> {
+  const { run, otherTemporal, isLost } = await sight(services, stored);
+  if (otherTemporal) {
+    throw new UserError(
+      `The run ${run.id} is ${run.status} in the Temporal at ${otherTemporal}. Set its TEMPORAL_ADDRESS and ` +
+        `TEMPORAL_NAMESPACE. If that Temporal is gone for good, "aeb retry ${run.id} --take-over" goes on here.`,
+    );
+  }
+  if (isLost) await setStatus(services.db, run.id, 'failed', run.error ?? undefined, run.activeAt);
+  return run;
+}
+
+/** Leaves out the figures that only hold while work goes on. */
+function shownProgress({ status, progress }: RunRow, quietSeconds: number): Progress {
+  const { queriesPerSecond: _rate, secondsLeft, ...lasting } = progress;
+  if (status !== 'running') return lasting;
+  if (progress.phase === 'review')
+    return { ...lasting, secondsLeft: Math.max(0, Math.round((secondsLeft ?? 0) - quietSeconds)) };
+  return quietSeconds < QUIET_SECONDS ? progress : lasting;
 }
 
 /** From Postgres, so it needs no worker. With `askTemporal` it also finds out what the run is waiting for. */
 export async function readState(services: Services, runId: string, askTemporal: boolean): Promise<RunState> {
   const { db } = services;
-  const waiting = askTemporal ? await reconcile(services, await getRun(db, runId)) : null;
-  const run = await getRun(db, runId);
-  const searches = await roundSearchesOf(db, runId);
+  const stored = await getRun(db, runId);
+  const sighting: Sighting = askTemporal ? await sight(services, stored) : { run: stored };
+  const { run } = sighting;
+  const [searches, quiet] = [await roundSearchesOf(db, runId), await quietSecondsOf(db, runId)];
+  const summary = summaryOf(run);
+  const review = summary.awaitsReview
+    ? `your review of ${run.progress.detail}: "aeb ui", or "aeb review ${runId}"`
+    : null;
+  const waiting = run.status === 'running' ? ((await waitingFor(services, sighting, quiet)) ?? review) : null;
   return {
-    ...summaryOf(run),
-    progress: run.progress,
+    ...summary,
+    progress: shownProgress(run, waiting && !review ? Infinity : quiet),
+    quietSeconds: run.status === 'running' && !review && quiet >= QUIET_SECONDS ? Math.floor(quiet) : null,
     generations: sum(searches.map(({ generation }) => generation)),
     queries: sum(searches.map(({ queries }) => queries)),
-    waitingFor: run.status === 'running' ? (waiting ?? awaitedReview(run)) : null,
+    waitingFor: waiting,
+    otherTemporal: sighting.otherTemporal ?? null,
     error: run.error,
     notes: await notesOf(db, runId),
   };

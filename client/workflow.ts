@@ -5,6 +5,7 @@ import { count, shortList } from '../core/format.js';
 import type { RunRequest } from '../core/run.js';
 import { RUN_WORKFLOW, TASK_QUEUES } from '../core/temporal-names.js';
 import { getRun, type RunRow, reopenRun } from '../db/runs.js';
+import { tieRun } from '../db/temporal-tie.js';
 import { makesTasks } from '../domains/index.js';
 import { type Services, withDeadline } from './backend.js';
 
@@ -58,6 +59,7 @@ export async function startWorkflow(
   services: Services,
   { id, schedule, request }: Pick<RunRow, 'id' | 'schedule' | 'request'>,
 ): Promise<void> {
+  await tieRun(services.db, id, await services.temporalName(), true);
   await withDeadline(services, (temporal) =>
     temporal.workflow.start(RUN_WORKFLOW, {
       workflowId: id,
@@ -83,6 +85,8 @@ export async function awaitClosing(services: Services, id: string): Promise<void
 /** Gives a run that has ended a new workflow, which skips all the work that is stored. */
 export async function restartWorkflow(services: Services, id: string): Promise<void> {
   await awaitClosing(services, id);
+  // Tied first, or the reopened run would for a moment seem to be another Temporal's.
+  await tieRun(services.db, id, await services.temporalName(), true);
   await reopenRun(services.db, id);
   await startWorkflow(services, await getRun(services.db, id));
 }

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { constants, createReadStream, existsSync, type Stats } from 'node:fs';
 import { copyFile, mkdir, readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, join, sep } from 'node:path';
+import { UserError } from '../core/errors.js';
 import { refuseNewer } from '../core/format-version.js';
 import { hashOf, sha256 } from '../core/hash.js';
 import type { Hash, StoredModel } from '../core/target.js';
@@ -19,6 +20,9 @@ export interface ArtifactEntry {
 /** Of the store's layout and of the documents in it. */
 const FORMAT_VERSION = 1;
 const FORMAT_KEY = 'format.json';
+/** `store-tie.ts` keeps a record here for each database that uses the store. */
+export const TIES_FOLDER = 'ties';
+export const EARLIER_KEY = `${TIES_FOLDER}/earlier.json`;
 const LARGE_READS = { highWaterMark: 4 << 20 };
 
 export async function hashFile(path: string): Promise<Hash> {
@@ -47,12 +51,18 @@ export class ArtifactStore {
   readonly bucket?: Bucket;
   /** The stamp that each local file had when its content was last checked. */
   private readonly verified = new Map<Hash, string>();
+  private isEarlierNoted = false;
 
   constructor(
     readonly folder: string,
     bucket?: BucketAddress,
   ) {
     this.bucket = bucket && new Bucket(bucket);
+  }
+
+  /** For messages. It ends with a slash. */
+  get place(): string {
+    return this.bucket?.url ?? `${this.folder}/`;
   }
 
   /** Refuses a store that a later release has written to. Returns whether the store states its format. */
@@ -66,12 +76,40 @@ export class ArtifactStore {
   }
 
   async stateFormat(): Promise<void> {
-    await this.writeKey(FORMAT_KEY, `${JSON.stringify({ formatVersion: FORMAT_VERSION })}\n`);
-    await this.publish(FORMAT_KEY);
+    await this.writeRecord(FORMAT_KEY, { formatVersion: FORMAT_VERSION });
+  }
+
+  /** A small document about the store itself. With a bucket it is never read from the cache. */
+  async readRecord<T>(key: string): Promise<T | null> {
+    if (this.bucket && !(await this.fetch(key))) return null;
+    return readFile(join(this.folder, key), 'utf8').then(JSON.parse, ifMissing(null));
+  }
+
+  async writeRecord(key: string, value: object): Promise<void> {
+    await this.writeKey(key, `${JSON.stringify(value)}\n`);
+    await this.publish(key);
+  }
+
+  async recordsIn(folder: string): Promise<string[]> {
+    const keys: string[] = [];
+    if (this.bucket) for await (const { key } of this.bucket.list(folder)) keys.push(key);
+    else
+      for (const name of await readdir(join(this.folder, folder)).catch(ifMissing([]))) keys.push(`${folder}/${name}`);
+    return keys.filter((key) => key.endsWith('.json'));
+  }
+
+  /** Lists, before the first write, what the store holds already: nothing says which database needs those artifacts. */
+  async noteEarlier(): Promise<Hash[]> {
+    const noted = await this.readRecord<Hash[]>(EARLIER_KEY);
+    const earlier = noted ?? (await this.hashes());
+    if (!noted) await this.writeRecord(EARLIER_KEY, earlier);
+    this.isEarlierNoted = true;
+    return earlier;
   }
 
   async put(content: Uint8Array | string): Promise<Hash> {
     const hash = sha256(content);
+    if (!this.isEarlierNoted) await this.noteEarlier();
     if (!(await this.touchLocal(hash))) await this.writeKey(blobKey(hash), content);
     await this.publish(blobKey(hash));
     return hash;
@@ -82,6 +120,7 @@ export class ArtifactStore {
   }
 
   async putFile(path: string): Promise<Hash> {
+    if (!this.isEarlierNoted) await this.noteEarlier();
     // The copy is hashed, since the user's file may change meanwhile.
     const hash = await writeWhole(this.folder, async (temporary) => {
       await writeFile(temporary, createReadStream(path, LARGE_READS));
@@ -134,6 +173,12 @@ export class ArtifactStore {
     }
   }
 
+  async hashes(): Promise<Hash[]> {
+    const hashes: Hash[] = [];
+    for await (const { hash } of this.list()) hashes.push(hash);
+    return hashes;
+  }
+
   /** Removing what is not there is no error. */
   async remove(hash: Hash): Promise<void> {
     await this.bucket?.remove(blobKey(hash));
@@ -178,21 +223,23 @@ export class ArtifactStore {
 
   /** A folder for one piece of unfinished work, such as a training's checkpoints. Its user removes it. */
   async workFolder(runId: string, name: string): Promise<string> {
-    const folder = join(this.runFolder(runId), name);
+    const folder = this.workPath(runId, name);
     await mkdir(folder, { recursive: true });
     return folder;
   }
 
   async removeWork(runId: string, name = ''): Promise<void> {
-    await rm(join(this.runFolder(runId), name), { recursive: true, force: true, maxRetries: 3 });
+    await rm(this.workPath(runId, name), { recursive: true, force: true, maxRetries: 3 });
   }
 
   private modelFolder(model: StoredModel): string {
     return join(this.folder, 'models', hashOf(model).slice(0, 24));
   }
 
-  private runFolder(runId: string): string {
-    return join(this.folder, 'work', sha256(runId).slice(0, 24));
+  /** `name` may hold an activity's argument, which is the word of whoever can reach Temporal. */
+  private workPath(runId: string, name: string): string {
+    if (name.split(sep).includes('..')) throw new UserError(`"${name}" cannot name a run's work folder.`);
+    return join(this.folder, 'work', sha256(runId).slice(0, 24), name);
   }
 
   private blobPath(hash: Hash): string {

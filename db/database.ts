@@ -2,9 +2,11 @@ import { readFileSync } from 'node:fs';
 import { sql } from 'drizzle-orm';
 import { drizzle, type PostgresJsDatabase } from 'drizzle-orm/postgres-js';
 import { migrate } from 'drizzle-orm/postgres-js/migrator';
-import postgres from 'postgres';
+import type postgres from 'postgres';
 import { packagePath } from '../compute/package.js';
 import { refuseNewer } from '../core/format-version.js';
+import { hashOf } from '../core/hash.js';
+import { connectPostgres } from './postgres.js';
 
 export type Database = PostgresJsDatabase;
 
@@ -17,22 +19,14 @@ const MIGRATION_LOCK = 0xaeb;
 const MIGRATIONS = packagePath('db', 'migrations');
 const UNDEFINED_TABLE = '42P01';
 
-function connect(url: string, max: number): postgres.Sql {
-  return postgres(url, { max, connect_timeout: 10, onnotice: () => {}, backoff: () => 0.2 });
-}
-
-/** drizzle's migrator takes no lock, so one connection holds a lock and migrates through it. */
-async function migrateUnderLock(url: string): Promise<void> {
-  const client = connect(url, 1);
-  try {
-    await client`select pg_advisory_lock(${MIGRATION_LOCK})`;
-    await migrate(drizzle(client), {
-      migrationsFolder: MIGRATIONS,
-      migrationsSchema: 'aeb_migrations',
-    });
-  } finally {
-    await client.end({ timeout: 1 });
-  }
+/** drizzle's migrator takes no lock. This one lasts for a transaction, as a session's would not behind a pooler. */
+async function migrateUnderLock(client: postgres.Sql): Promise<void> {
+  await client.begin(async (tx) => {
+    await tx`select pg_advisory_xact_lock(${MIGRATION_LOCK})`;
+    // The migrator begins a transaction of its own, which here is a savepoint.
+    const nested = { options: client.options, unsafe: tx.unsafe, begin: tx.savepoint } as unknown as postgres.Sql;
+    await migrate(drizzle({ client: nested }), { migrationsFolder: MIGRATIONS, migrationsSchema: 'aeb_migrations' });
+  });
 }
 
 /** A database's format version is the number of migrations that it has had. */
@@ -48,15 +42,23 @@ async function isCurrent(client: postgres.Sql): Promise<boolean> {
 
 /** Connects, and brings the tables up to date. */
 export async function openDatabase(url: string, connections = 4): Promise<Connection> {
-  const client = connect(url, connections);
+  const client = connectPostgres(url, { max: connections, connect_timeout: 10, backoff: () => 0.2 });
   const close = (): Promise<void> => client.end({ timeout: 1 });
   try {
-    if (!(await isCurrent(client))) await migrateUnderLock(url);
+    if (!(await isCurrent(client))) await migrateUnderLock(client);
   } catch (error) {
     await close();
     throw error;
   }
   return { db: drizzle(client), close };
+}
+
+/** Names these very tables, under whatever address. A copy of the server's files keeps it; a restored dump gets another. */
+export async function databaseId(db: Database): Promise<string> {
+  const [row] = await db.execute(sql`
+    select system_identifier::text as server, oid::text as database, 'aeb.runs'::regclass::oid::text as runs
+    from pg_control_system(), pg_database where datname = current_database()`);
+  return hashOf([row.server, row.database, row.runs]).slice(0, 16);
 }
 
 /** A transaction that the server ends if its client hangs, so that a frozen worker's locks hold up no other. */

@@ -6,6 +6,7 @@ import type { Hash } from '../core/target.js';
 import type { ArtifactEntry, ArtifactStore } from './artifacts.js';
 import type { Database } from './database.js';
 import { aeb, runs } from './schema.js';
+import type { EarlierArtifacts } from './store-tie.js';
 
 const HASH = '[0-9a-f]{64}';
 /** The longest text that Node can hold. */
@@ -19,12 +20,14 @@ export interface Survey {
   kept: Set<Hash>;
   /** Those that stay only because they are new, and what those refer to. */
   recent: ArtifactEntry[];
+  /** Those that stay only because another database may need them. */
+  unclaimed: ArtifactEntry[];
   /** Open runs, and those that can be retried. */
   unfinishedRuns: string[];
 }
 
 /** Every hash in every row of every table, so that a new column cannot be forgotten. The pool's are large, and name none. */
-function readRows(
+export function readRows(
   db: Database,
 ): Promise<{ hashes: Hash[]; runs: Pick<typeof runs.$inferSelect, 'id' | 'status' | 'activeAt'>[] }> {
   const read = async (tx: Database): ReturnType<typeof readRows> => {
@@ -66,6 +69,7 @@ export class GarbageFinder {
     private readonly store: ArtifactStore,
     /** How long an unclaimed model may belong to a run or a schedule that is being started. */
     private readonly graceMs: number,
+    private readonly earlier: EarlierArtifacts = { all: [], claimed: [] },
   ) {}
 
   async survey(): Promise<Survey> {
@@ -86,13 +90,16 @@ export class GarbageFinder {
     const isNew = ({ hash, modifiedAt }: ArtifactEntry): boolean =>
       modifiedAt.getTime() >= openSince - CLOCK_MARGIN_MS ||
       (!this.madeByRuns.has(hash) && this.graceMs > 0 && modifiedAt.getTime() > Date.now() - this.graceMs);
-    const kept = this.reach([...referred, ...entries.filter(isNew).map(({ hash }) => hash)]);
+    const needed = this.reach([...referred, ...entries.filter(isNew).map(({ hash }) => hash)]);
+    const claimed = this.reach(this.earlier.claimed);
+    const kept = this.reach([...needed, ...this.earlier.all.filter((hash) => !claimed.has(hash))]);
     return {
       garbage: entries
         .filter(({ hash }) => !kept.has(hash))
         .map((entry) => ({ ...entry, isDocument: Boolean(this.links.get(entry.hash)) })),
       kept,
-      recent: entries.filter(({ hash }) => kept.has(hash) && !referred.has(hash)),
+      recent: entries.filter(({ hash }) => needed.has(hash) && !referred.has(hash)),
+      unclaimed: entries.filter(({ hash }) => kept.has(hash) && !needed.has(hash)),
       unfinishedRuns: rows.runs.filter(({ status }) => status !== 'completed').map(({ id }) => id),
     };
   }

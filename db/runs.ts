@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, ne, sql } from 'drizzle-orm';
 import { UserError } from '../core/errors.js';
 import { sha256 } from '../core/hash.js';
 import { isOpen, type Note, type Progress, type RunError, type RunRequest, type RunStatus } from '../core/run.js';
@@ -9,6 +9,8 @@ export type RunRow = typeof runs.$inferSelect;
 
 const STARTING: Progress = { phase: 'starting', detail: 'waiting for a worker' };
 const NEXT_REVISION = sql`${runs.revision} + 1`;
+const NOW = sql`now()`;
+const QUIET_SECONDS = sql`extract(epoch from now() - ${runs.progressAt})`.mapWith(Number);
 
 /** False if the id is taken. */
 export async function insertRun(db: Database, id: string, request: RunRequest, schedule?: string): Promise<boolean> {
@@ -75,12 +77,36 @@ export async function advanceRevision(tx: Database, id: string): Promise<void> {
 export async function reopenRun(db: Database, id: string): Promise<void> {
   await db
     .update(runs)
-    .set({ status: 'running', error: null, endedAt: null, activeAt: new Date() })
+    .set({ status: 'running', error: null, endedAt: null, activeAt: new Date(), progress: STARTING, progressAt: NOW })
     .where(eq(runs.id, id));
 }
 
-export async function setProgress(db: Database, id: string, progress: Progress): Promise<void> {
-  await db.update(runs).set({ progress }).where(eq(runs.id, id));
+/** Without `progress` it only notes that some work has finished. */
+export async function setProgress(db: Database, id: string, progress?: Progress): Promise<void> {
+  await db.update(runs).set({ progress, progressAt: NOW }).where(eq(runs.id, id));
+}
+
+export async function quietSecondsOf(db: Database, id: string): Promise<number> {
+  return (await db.select({ seconds: QUIET_SECONDS }).from(runs).where(eq(runs.id, id)))[0]?.seconds ?? 0;
+}
+
+/** The phases of the other runs that have finished some work in the last `seconds`. */
+export async function phasesAtWork(db: Database, except: string, seconds: number): Promise<Progress['phase'][]> {
+  const rows = await db
+    .select({ progress: runs.progress })
+    .from(runs)
+    .where(and(eq(runs.status, 'running'), ne(runs.id, except), sql`${QUIET_SECONDS} < ${seconds}`));
+  return rows.map(({ progress }) => progress.phase).filter((phase) => phase !== 'starting' && phase !== 'review');
+}
+
+/** Tells the run's activities that Temporal is about to cancel them, which they hear only by a heartbeat. */
+export async function announceInterruption(db: Database, id: string): Promise<void> {
+  await db.update(runs).set({ interruptedAt: NOW }).where(eq(runs.id, id));
+}
+
+export async function wasInterruptedWithin(db: Database, id: string, seconds: number): Promise<boolean> {
+  const isRecent = sql`extract(epoch from now() - ${runs.interruptedAt}) < ${seconds}`;
+  return (await db.$count(runs, and(eq(runs.id, id), isRecent))) > 0;
 }
 
 /** A note is kept once under its key, which is its text unless the text can differ between attempts. */

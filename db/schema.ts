@@ -20,6 +20,7 @@ import type { Note, Progress, RunError, RunRequest, RunStatus } from '../core/ru
 import type { Target } from '../core/target.js';
 import type { Played } from '../domains/agent/sheet.js';
 import type { Answer } from '../domains/agent/targets/caller.js';
+import type { TemporalTie } from './temporal-tie.js';
 
 // Documents are `json`, not `jsonb`: it keeps the order of keys, and any text that users' files hold.
 
@@ -40,6 +41,8 @@ export const runs = aeb.table(
     status: text('status').$type<RunStatus>().notNull(),
     request: json('request').$type<RunRequest>().notNull(),
     progress: json('progress').$type<Progress>().notNull(),
+    /** When the run last finished some work, by the database's clock. */
+    progressAt: moment('progress_at').notNull().defaultNow(),
     error: json('error').$type<RunError>(),
     startedAt: moment('started_at').notNull().defaultNow(),
     /** When it was last started or retried. */
@@ -49,6 +52,10 @@ export const runs = aeb.table(
     endedAt: moment('ended_at'),
     /** Rises when a change rewrites the run's course and when it ends. Work that began before stores nothing more. */
     revision: integer('revision').notNull().default(0),
+    /** Null until its workflow is started, or a worker takes its work. */
+    temporal: json('temporal').$type<TemporalTie>(),
+    /** When a client last asked Temporal to interrupt the run's work. */
+    interruptedAt: moment('interrupted_at'),
   },
   (table) => [index().on(table.schedule)],
 );
@@ -84,6 +91,11 @@ export const changes = aeb.table(
   },
   (table) => [primaryKey({ columns: [table.runId, table.id] })],
 );
+
+/** Digests of the changes that name files. Whoever reaches Temporal can send a change, but cannot write here. */
+export const vouchers = aeb.table('vouchers', { runId: runId(), digest: text('digest').notNull() }, (table) => [
+  primaryKey({ columns: [table.runId, table.digest] }),
+]);
 
 /** A person's latest decision on each challenge. */
 export const reviews = aeb.table(

@@ -5,9 +5,10 @@ import type { RunRequest } from '../../core/run.js';
 import { changesOf, recordChange } from '../../db/changes.js';
 import { type Database, shortTransaction } from '../../db/database.js';
 import { advanceRevision, getRun, lockRun } from '../../db/runs.js';
+import { isVouchedFor } from '../../db/vouchers.js';
 import { domainNamed } from '../../domains/index.js';
 import type { RunContext } from '../context.js';
-import { loadModel, withUniqueName } from '../model-request.js';
+import { withUniqueName } from '../model-request.js';
 import { review } from './review.js';
 import { Steering } from './steering.js';
 
@@ -50,8 +51,12 @@ export function commitChange(
   });
 }
 
-async function checkedRetarget(context: RunContext, { model, replace, loaded }: ChangeOf<'target'>): Promise<Retarget> {
-  const { request, store } = context;
+async function checkedRetarget(context: RunContext, change: ChangeOf<'target'>): Promise<Retarget> {
+  const { request, db, runId } = context;
+  const { model, replace, loaded } = change;
+  // Its paths go into the run's config, from where a repair would read them.
+  if (!loaded || !(await isVouchedFor(db, runId, change)))
+    throw new UserError(`The worker reads no file that only an update names. Use "aeb target ${runId} --model FILE".`);
   if (context.run.schedule)
     throw new UserError("A night's targets are its schedule's. Make the schedule again with the new models.");
   const names = request.models.map(({ name }) => name);
@@ -59,10 +64,7 @@ async function checkedRetarget(context: RunContext, { model, replace, loaded }: 
   if (place < 0) throw new UserError(`The run has no target "${replace}". ${suggest(replace ?? '', names)}`);
   const models = request.config.models.toSpliced(place, 1, model);
   const config = parseConfig({ ...request.config, models }, domainNamed(request.config.domain).options);
-  const entry = withUniqueName(
-    loaded ?? (await loadModel(store, config.models[place], config)),
-    names.toSpliced(place, 1),
-  );
+  const entry = withUniqueName(loaded, names.toSpliced(place, 1));
   const { collected, inherited } = request;
   const next: RunRequest = { config, models: request.models.toSpliced(place, 1, entry), inherited, collected };
   await context.job('prepare', next);

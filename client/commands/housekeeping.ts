@@ -18,7 +18,7 @@ function size(bytes: number): string {
   return bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
 }
 
-function describeFreed({ dryRun, bytes, freed, recent }: Freed): string {
+function describeFreed({ dryRun, bytes, freed, recent, unclaimed }: Freed): string {
   const parts = Object.entries(freed).flatMap(([kind, amount]) =>
     amount.count > 0 ? [`${kind} ${size(amount.bytes)}`] : [],
   );
@@ -28,6 +28,12 @@ function describeFreed({ dryRun, bytes, freed, recent }: Freed): string {
       : 'There is nothing to free.',
     ...(recent.count > 0
       ? [`Kept ${size(recent.bytes)} in ${count(recent.count)} new artifacts that an open or starting run may need.`]
+      : []),
+    ...(unclaimed.count > 0
+      ? [
+          `Kept ${size(unclaimed.bytes)} in ${count(unclaimed.count)} artifacts that the store held before it was tied to ` +
+            'this database. If no other database has used the store, "aeb gc --unclaimed" frees them.',
+        ]
       : []),
   ].join('\n');
 }
@@ -54,6 +60,7 @@ export function addHousekeepingCommands(program: Command): void {
   );
   command(program, 'gc', 'free the disk space that nothing refers to')
     .option('--dry-run', 'only say what would be freed')
+    .option('--unclaimed', 'also free what the store held before it was tied to this database')
     .option('--grace-minutes <n>', 'keep models newer than this, for runs being started (default: 60)', wholeNumber)
     .action((flags: Flags & GcOptions) =>
       withClient(async ({ backend }) => {

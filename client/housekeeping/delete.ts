@@ -2,10 +2,12 @@ import { isGrpcServiceError } from '@temporalio/client';
 import { eq } from 'drizzle-orm';
 import { UserError } from '../../core/errors.js';
 import { isOpen, type RunStatus } from '../../core/run.js';
-import { deleteRun } from '../../db/runs.js';
+import { isOutage } from '../../db/outage.js';
+import { deleteRun, getRun } from '../../db/runs.js';
 import { runs } from '../../db/schema.js';
+import { checkOwnStore, tieStore } from '../../db/store-tie.js';
 import { type Backend, type Services, withDeadline } from '../backend.js';
-import { readState } from '../status.js';
+import { reconcile } from '../status.js';
 
 const GRPC_NOT_FOUND = 5;
 
@@ -45,15 +47,28 @@ export async function deleteRuns(backend: Backend, ids: string[]): Promise<{ del
   const services = await backend.services();
   const store = await backend.store();
   const deleted = [...new Set(ids)];
-  for (const id of deleted) checkEnded(id, (await readState(services, id, true)).status);
+  for (const id of deleted) checkEnded(id, (await reconcile(services, await getRun(services.db, id))).status);
+  // In another database's store, a work folder of this name is that of another run.
+  const earlier = await checkOwnStore(store, services).catch((error: unknown) =>
+    error instanceof UserError || isOutage(error) ? null : Promise.reject(error),
+  );
+  // While the rows still say which artifacts are theirs.
+  if (earlier?.claimed.length) await tieStore(store, services);
+  const here = await services.temporalName();
   for (const id of deleted) {
     await services.db.transaction(async (tx) => {
       // The lock holds back a retry, and the row stays if Temporal does not answer.
-      const [run] = await tx.select({ status: runs.status }).from(runs).where(eq(runs.id, id)).for('no key update');
+      const [run] = await tx
+        .select({ status: runs.status, temporal: runs.temporal })
+        .from(runs)
+        .where(eq(runs.id, id))
+        .for('no key update');
       if (!run) return;
       checkEnded(id, run.status);
-      await deleteHistory(services, id);
-      await store.removeWork(id);
+      // Likewise a workflow of this name in another Temporal.
+      if (!run.temporal || run.temporal.id === here.id) await deleteHistory(services, id);
+      else backend.log(`The history of ${id} stays in the Temporal at ${run.temporal.place}.`);
+      if (earlier) await store.removeWork(id);
       await deleteRun(tx, id);
     });
   }

@@ -1,9 +1,11 @@
 import { lstat, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sum } from '../../core/collections.js';
+import { UserError } from '../../core/errors.js';
 import { sha256 } from '../../core/hash.js';
 import { type ArtifactEntry, ArtifactStore, hashFile } from '../../db/artifacts.js';
 import { GarbageFinder, type Survey } from '../../db/garbage.js';
+import { checkOwnStore, tieStore } from '../../db/store-tie.js';
 import type { Backend } from '../backend.js';
 
 export interface Amount {
@@ -17,12 +19,16 @@ export interface Freed {
   freed: Record<'artifacts' | 'models' | 'work' | 'temporary', Amount>;
   /** Artifacts that nothing refers to yet, but that an open run or one being started may need. */
   recent: Amount;
+  /** Artifacts that the store held before it was tied to this database, and that another may need. */
+  unclaimed: Amount;
 }
 
 export interface GcOptions {
   dryRun?: boolean;
   /** How old an unclaimed model has to be, as a run that is being started has stored its models but has no row yet. */
   graceMinutes?: number;
+  /** Frees the unclaimed artifacts too. */
+  unclaimed?: boolean;
 }
 
 interface Item {
@@ -80,15 +86,23 @@ async function staleCopies(store: ArtifactStore, { kept, garbage }: Survey): Pro
 /** Frees what no run, schedule or champion refers to. It is safe while runs are going. */
 export async function collectGarbage(
   backend: Backend,
-  { dryRun = false, graceMinutes = GRACE_MINUTES }: GcOptions = {},
+  { dryRun = false, graceMinutes = GRACE_MINUTES, unclaimed = false }: GcOptions = {},
 ): Promise<Freed> {
-  const { db } = await backend.services();
+  const services = await backend.services();
   const store = await backend.store();
+  const earlier = await checkOwnStore(store, services);
+  if (unclaimed && earlier.all.length > 0 && earlier.claimed.length === 0) {
+    throw new UserError(
+      `Nothing is freed: this database had no run in ${store.place} when it was tied to it, so the unclaimed ` +
+        'artifacts are those of another.',
+    );
+  }
+  if (!dryRun && earlier.claimed.length > 0) await tieStore(store, services);
   // Listed before the rows are read, so that whatever made them is among the rows.
   const [models, work, temporary, refs] = await Promise.all(
     ['models', 'work', 'tmp', 'refs'].map((name) => itemsIn(join(store.folder, name))),
   );
-  const finder = new GarbageFinder(db, store, graceMinutes * 60_000);
+  const finder = new GarbageFinder(services.db, store, graceMinutes * 60_000, unclaimed ? undefined : earlier);
   let survey = await finder.survey();
   let artifacts: ArtifactEntry[] = survey.garbage;
   if (!dryRun) {
@@ -107,7 +121,8 @@ export async function collectGarbage(
     );
   const local = {
     models: await those(models, async ({ files }) => (await those(files, isUnneeded)).length > 0),
-    work: work.filter(({ path }) => !inUse.has(path)),
+    // Beside another database's artifacts may lie its checkpoints.
+    work: work.filter(({ path }) => !inUse.has(path) && survey.unclaimed.length === 0),
     temporary: [
       ...temporary.filter(({ modifiedAt }) => modifiedAt < Date.now() - ABANDONED_MS),
       ...(await those(refs, async ({ path }) => !kept.has(await readFile(path, 'utf8').catch(() => '')))),
@@ -123,5 +138,11 @@ export async function collectGarbage(
     work: amountOf(local.work),
     temporary: amountOf(local.temporary),
   };
-  return { dryRun, bytes: amountOf(Object.values(freed)).bytes, freed, recent: amountOf(survey.recent) };
+  return {
+    dryRun,
+    bytes: amountOf(Object.values(freed)).bytes,
+    freed,
+    recent: amountOf(survey.recent),
+    unclaimed: amountOf(survey.unclaimed),
+  };
 }

@@ -62,9 +62,9 @@ export function databaseAddress(url: string): string {
 /** Throws a `UserError` unless the database accepts a login. */
 export async function checkDatabase(url: string): Promise<void> {
   const address = databaseAddress(url);
-  const { default: postgres } = await import('postgres');
+  const { connectPostgres } = await import('../../db/postgres.js');
   try {
-    const sql = postgres(url, { max: 1, connect_timeout: 5, fetch_types: false });
+    const sql = connectPostgres(url, { max: 1, connect_timeout: 5, fetch_types: false });
     // The driver keeps trying for good if the other end is no Postgres and hangs up.
     const deadline = setTimeout(() => sql.end({ timeout: 0 }), 6000);
     await sql`select 1`.finally(() => {

@@ -61,6 +61,8 @@ export interface StackStatus extends Pick<Stack, 'home' | 'uiUrl' | 'services'> 
   supervisorPid: number | null;
   /** The settings that the stack's worker runs with, but for the webhook's address. */
   workerSettings: Record<string, string>;
+  /** The stack's worker is set to another Temporal or database than this caller's. */
+  workerServesOthers: boolean;
   /** A message with the end of the worker's log while the worker keeps ending soon after its start. */
   workerProblem: string | null;
 }
@@ -152,6 +154,9 @@ function statusOf(home: string, state: State, env: NodeJS.ProcessEnv): StackStat
     started: state.plan !== undefined,
     supervisorPid: (isAlive(state.supervisor) && state.supervisor?.pid) || null,
     workerSettings,
+    workerServesOthers:
+      Boolean(state.plan?.worker) &&
+      (state.plan?.temporalAddress !== temporalAddress || state.plan?.databaseUrl !== databaseUrl),
     workerProblem: earlyExits(state) >= 3 ? `The worker keeps stopping. ${quoteLog(home, 'worker')}` : null,
   };
 }

@@ -8,7 +8,12 @@ const BAR_WIDTH = 16;
 /** A log file gets a line at most this often within a phase. */
 const LOG_EVERY_MS = 5000;
 
-export function progressLine({ status, progress, waitingFor }: RunState): string {
+export function progressLine(state: RunState): string {
+  const elsewhere = state.otherTemporal ? `  (in the Temporal at ${state.otherTemporal}, not in this one)` : '';
+  return stepLine(state) + elsewhere;
+}
+
+function stepLine({ status, progress, waitingFor, quietSeconds }: RunState): string {
   const { phase, detail, fraction, bestFlipRate, queriesPerSecond, secondsLeft } = progress;
   if (status === 'paused') return `paused at: ${detail}`;
   if (waitingFor) return `waiting for ${waitingFor}`;
@@ -17,9 +22,10 @@ export function progressLine({ status, progress, waitingFor }: RunState): string
     bestFlipRate !== undefined && `best ${percent(bestFlipRate)}`,
     queriesPerSecond !== undefined && `${count(queriesPerSecond)} queries/s`,
     secondsLeft !== undefined && `${duration(secondsLeft)} left`,
+    quietSeconds !== null && `nothing finished for ${duration(quietSeconds)}`,
   ];
-  const bar = `[${'#'.repeat(filled)}${'.'.repeat(BAR_WIDTH - filled)}]`;
-  return [`${phase} ${bar}`, ...figures, detail].filter(Boolean).join('  ');
+  const bar = fraction === undefined ? '' : ` [${'#'.repeat(filled)}${'.'.repeat(BAR_WIDTH - filled)}]`;
+  return [phase + bar, ...figures, detail].filter(Boolean).join('  ');
 }
 
 export function noteLine({ level, text }: Note): string {

@@ -1,0 +1,20 @@
+import { and, eq } from 'drizzle-orm';
+import { type Change, changeSchema } from '../core/changes.js';
+import { sha256 } from '../core/hash.js';
+import type { Database } from './database.js';
+import { vouchers } from './schema.js';
+
+/** Of the change as the worker gets it. */
+const digestOf = (change: Change): string => sha256(JSON.stringify(changeSchema.parse(change)));
+
+/** Shows the worker that a change comes from someone who has the database's password. */
+export async function vouchFor(db: Database, runId: string, change: Change): Promise<void> {
+  await db
+    .insert(vouchers)
+    .values({ runId, digest: digestOf(change) })
+    .onConflictDoNothing();
+}
+
+export async function isVouchedFor(db: Database, runId: string, change: Change): Promise<boolean> {
+  return (await db.$count(vouchers, and(eq(vouchers.runId, runId), eq(vouchers.digest, digestOf(change))))) > 0;
+}
