@@ -1,13 +1,12 @@
 import type { Control } from '../core/config.js';
-import { UserError } from '../core/errors.js';
-import { duration, percentWithInterval } from '../core/format.js';
-import { rate } from '../core/statistics/index.js';
-import { type Hash, isRight, samplesOf } from '../core/target.js';
+import { duration } from '../core/format.js';
+import type { Hash } from '../core/target.js';
+import type { DatasetIndex } from '../db/dataset.js';
 import { stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
 import { measureModel } from './evaluation/measures.js';
 import { forecastSeconds } from './forecast.js';
-import { checkAccuracy } from './jobs/accuracy-check.js';
+import { reviewCleanPass } from './jobs/accuracy-check.js';
 import { scoreTarget } from './models.js';
 import { spaceFor } from './search.js';
 
@@ -29,18 +28,9 @@ async function scoreOriginals(context: RunContext): Promise<Hash[]> {
     const hash = await scoreTarget(context, target, (fraction) =>
       context.progress({ phase: 'prepare', detail, fraction }),
     );
-    const baseline = await context.baseline(hash);
-    const { labels, predictions } = baseline;
-    const warning = checkAccuracy(target, labels, predictions, context.config.data.minAccuracy);
-    if (warning) await context.note(warning, 'warning');
-    for (const split of ['search', 'held-out'] as const) {
-      if (samplesOf(baseline, split, 0).some((sample) => isRight(baseline, sample))) continue;
-      throw new UserError(
-        `${target.name} gets no sample of the ${split} split right, so nothing can flip. Pass more samples.`,
-      );
-    }
-    const accuracy = rate(labels.filter((_, sample) => isRight(baseline, sample)).length, labels.length);
-    await context.note(`${target.name}: clean accuracy ${percentWithInterval(accuracy)}.`);
+    const { names } = await context.store.getJson<DatasetIndex>(target.dataset);
+    const notes = reviewCleanPass(await context.baseline(hash), names, context.config.data.minAccuracy);
+    for (const { text, level } of notes) await context.note(text, level);
     hashes.push(hash);
   }
   return hashes;
