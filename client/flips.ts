@@ -7,6 +7,7 @@ import { UserError } from '../core/errors.js';
 import type { Flip } from '../core/per-sample/quarry.js';
 import { Random } from '../core/random.js';
 import { fitsOperators } from '../core/recipe.js';
+import { predictionName } from '../core/scores.js';
 import type { ReportContent } from '../report/content.js';
 import type { RunRecord } from '../report/record.js';
 import { isAsScored, otherOperators } from './remaking.js';
@@ -55,7 +56,7 @@ export async function flipExamples(lab: Lab, record: RunRecord): Promise<ReportC
         ...(await showChange(lab, target, original, changed)),
         description,
         label: target.classNames[label],
-        prediction: target.classNames[found.prediction],
+        prediction: predictionName(target.classNames, found.prediction),
         flipped: true,
         fidelity: found.fidelity,
         target: record.originals.length > 1 ? target.name : null,
@@ -89,7 +90,7 @@ async function writeFlip(folder: string, lab: Lab, record: RunRecord, found: Fou
     label,
     label_name: target.classNames[label],
     prediction: found.prediction,
-    prediction_name: target.classNames[found.prediction],
+    prediction_name: predictionName(target.classNames, found.prediction),
     fidelity: found.fidelity,
     queries: found.queries,
     description,

@@ -24,8 +24,8 @@ const FIELDS = [
   ['challenge', 'sc:Text', 'The id of the recipe in collection.json.'],
   ['source_index', 'sc:Integer', "The clean sample's position in the test data."],
   ['fidelity', 'sc:Float', 'How much of the original the changed sample keeps, 0 to 1.'],
-  ['clean_prediction', 'sc:Integer', "The model's class for the clean sample."],
-  ['prediction', 'sc:Integer', "The model's class for the changed sample."],
+  ['clean_prediction', 'sc:Integer', "The model's class for the clean sample, or -1 where it gave NaN."],
+  ['prediction', 'sc:Integer', "The model's class for the changed sample, or -1 where it gave NaN."],
 ];
 
 export function croissantOf(collection: Collection, table: WrittenTable, date: string): object {

@@ -6,6 +6,7 @@ import { UserError } from '../../core/errors.js';
 import { refuseNewer } from '../../core/format-version.js';
 import { LIMITS } from '../../core/limits.js';
 import { recipeSchema } from '../../core/recipe.js';
+import { NO_ANSWER } from '../../core/scores.js';
 import { COLLECTION_FILE, fileInside } from '../../domains/files/inside.js';
 import { readJson } from '../../domains/files/json.js';
 import { domainNamed } from '../../domains/index.js';
@@ -14,6 +15,7 @@ export { COLLECTION_FILE, fileInside };
 export const COLLECTION_FORMAT_VERSION = 1;
 
 const index = z.number().int().min(0);
+const prediction = z.number().int().min(NO_ANSWER);
 
 /** What a collection of samples and one of tasks both say of themselves, and of each challenge. */
 export const COLLECTION_FIELDS = {
@@ -53,7 +55,7 @@ const collectionSchema = z.object({
   artifacts: z.array(z.hash('sha256')).default([]),
   /** The clean held-out samples. */
   originals: z
-    .array(z.object({ file: z.string().optional(), sourceIndex: index, key: index, label: index, prediction: index }))
+    .array(z.object({ file: z.string().optional(), sourceIndex: index, key: index, label: index, prediction }))
     .min(1),
 });
 
