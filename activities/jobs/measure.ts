@@ -67,7 +67,7 @@ export async function measure(lab: Lab, measurement: Measurement): Promise<Measu
           const label = baseline.labels[samples[place]];
           outcomes[target].predictions[place] = argmax(rows[i]);
           margins[target][place] = logOddsOf(rows[i], label);
-          pressure += Math.round((1 - rows[i][label] || 0) * PRESSURE_STEPS) / PRESSURE_STEPS;
+          pressure += Math.round((1 - (rows[i][label] || 0)) * PRESSURE_STEPS) / PRESSURE_STEPS;
         });
       }
     }

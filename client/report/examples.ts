@@ -3,6 +3,7 @@ import { showChange } from '../../activities/jobs/showing.js';
 import { flipsOf, type Outcomes } from '../../core/outcomes.js';
 import { Random } from '../../core/random.js';
 import { fitsOperators, type Recipe } from '../../core/recipe.js';
+import { predictionName } from '../../core/scores.js';
 import type { Example } from '../../report/content.js';
 import { isAsScored, otherOperators } from '../remaking.js';
 
@@ -47,7 +48,7 @@ export async function remake(
   return {
     ...(await showChange(lab, target, inputs[0].sample, changed.sample)),
     label: target.classNames[labels[sample]],
-    prediction: target.classNames[prediction],
+    prediction: predictionName(target.classNames, prediction),
     flipped,
     fidelity,
     target: baselines.length > 1 ? target.name : null,

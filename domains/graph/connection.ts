@@ -1,6 +1,6 @@
 import { range } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
-import { argmax, detectScoreKind, type Row, toProbabilities } from '../../core/scores.js';
+import { argmax, detectScoreKind, hasAnswer, type Row, toProbabilities } from '../../core/scores.js';
 import type { Feeds } from '../../core/target.js';
 import type { Connection, OpenModel } from '../domain.js';
 import { featureFeed, type GraphEncoding, structureFeeds } from './encoding.js';
@@ -43,7 +43,7 @@ export async function connectGraph(
   const passes = new WeakMap<Edit, Row[]>();
   const kind = detectScoreKind(cleanRows);
   const known = new Set(graph.stored.known.map(([node]) => node));
-  const unlabelled = graph.otherNodes.filter((node) => !known.has(node));
+  const unlabelled = graph.otherNodes.filter((node) => !known.has(node) && hasAnswer(cleanRows[node]));
   const predicted = unlabelled.map((node) => argmax(toProbabilities(cleanRows[node], kind)));
 
   return {

@@ -1,5 +1,6 @@
 import { UserError } from '../../core/errors.js';
 import { Random } from '../../core/random.js';
+import { argmax } from '../../core/scores.js';
 import type { Image } from './image.js';
 
 export interface SquareSample {
@@ -80,13 +81,11 @@ export async function squareAttack(
 }
 
 function judge(scores: ArrayLike<number>, label: number): { prediction: number; margin: number } {
-  let prediction = 0;
   let rival = -Infinity;
   for (let i = 0; i < scores.length; i++) {
-    if (scores[i] > scores[prediction]) prediction = i;
     if (i !== label) rival = Math.max(rival, scores[i]);
   }
-  return { prediction, margin: scores[label] - rival };
+  return { prediction: argmax(scores), margin: scores[label] - rival };
 }
 
 const drawShifts = (count: number, epsilon: number, random: Random): number[] =>

@@ -1,6 +1,7 @@
 import { ranked } from '../../core/collections.js';
 import { count, percent, percentWithInterval } from '../../core/format.js';
 import type { Challenge } from '../../core/result.js';
+import { predictionName } from '../../core/scores.js';
 import { type Failure, failuresOf } from '../benchmark-figures.js';
 import type { ReportContent } from '../content.js';
 import { type Content, type Html, html } from '../html.js';
@@ -81,10 +82,10 @@ function confusionCard(title: string, failures: Failure[], classNames: string[])
   return card(
     title,
     'held-out',
-    `${percent(sunk / failures.length)} of the ${count(failures.length)} flips end up as “${classNames[sink]}”.${cut}`,
+    `${percent(sunk / failures.length)} of the ${count(failures.length)} flips end up as “${predictionName(classNames, sink)}”.${cut}`,
     matrix({
       corner: 'True class ↓ taken for →',
-      columns: predictions.map((prediction) => classNames[prediction]),
+      columns: predictions.map((prediction) => predictionName(classNames, prediction)),
       rows: labels.map((label) => ({
         name: classNames[label],
         values: predictions.map((prediction) => pairs.get(`${label} ${prediction}`)),
