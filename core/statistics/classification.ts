@@ -1,3 +1,4 @@
+import { NO_ANSWER } from '../scores.js';
 import { type ClassScores, oneVsRest } from './one-vs-rest.js';
 import { assertPaired, mean } from './values.js';
 
@@ -8,6 +9,7 @@ export function macroF1(truth: ArrayLike<number>, predicted: ArrayLike<number>):
   const tallies = new Map<number, { agreeing: number; mentions: number }>();
   for (let i = 0; i < truth.length; i++) {
     for (const label of [truth[i], predicted[i]]) {
+      if (label === NO_ANSWER) continue;
       const tally = tallies.get(label) ?? { agreeing: 0, mentions: 0 };
       tally.mentions++;
       if (truth[i] === predicted[i]) tally.agreeing++;

@@ -16,7 +16,9 @@ export function* oneVsRest(truth: ArrayLike<number>, probabilities: ArrayLike<nu
     let back = truth.length;
     for (let i = 0; i < truth.length; i++) {
       if (label >= probabilities[i].length) throw new RangeError(`Sample ${i} has no score for class ${label}`);
-      scores[truth[i] === label ? front++ : --back] = probabilities[i][label];
+      const [score, isOwn] = [probabilities[i][label], truth[i] === label];
+      // A sample without an answer ranks as badly as it can.
+      scores[isOwn ? front++ : --back] = Number.isNaN(score) ? Number(!isOwn) : score;
     }
     yield { label, positives: scores.subarray(0, front), negatives: scores.subarray(front) };
   }

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { UserError } from '../../core/errors.js';
 import { shortList } from '../../core/format.js';
 import { hashOf } from '../../core/hash.js';
 import type { Shown } from '../../core/shown.js';
@@ -105,14 +104,7 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
     const encode = (rows: TableRow[]): ReturnType<typeof encodeRows> => encodeRows(rows, encoding);
     return {
       encode,
-      async rows(rows) {
-        const scores = await model.rows(encode(rows), output);
-        // Such a row would count as the first class, and so as a right answer or a flip.
-        if (!scores.some((row, i) => row.some(Number.isNaN) && rows[i].includes(null))) return scores;
-        throw new UserError(
-          `${model.name} gives NaN for a row with a missing value. Put an imputer into the model, or set "missingAs" on it.`,
-        );
-      },
+      rows: (rows) => model.rows(encode(rows), output),
       measure: (samples, probabilities) =>
         counterfactualFlips(
           view,

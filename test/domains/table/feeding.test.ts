@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { hasAnswer } from '../../../core/scores.js';
 import { expectRefusal, fileWith, folderWith } from '../../support/scratch-files.js';
 import { sharedPath, testWithData } from '../../support/shared-data.js';
 import { fittedTable, fixture, linear } from './support.js';
@@ -35,10 +36,10 @@ describe('models as the exporters write them', () => {
     expect(encodings).toEqual(other.encodings);
   });
 
-  test('a missing value that the model turns into NaN stops the run, unless a stand-in is named', async () => {
+  test('a missing value is fed as NaN, unless a stand-in is named', async () => {
     const data = fileWith('a.csv', 'size,other,label\n1.5,0.1,a\n,0.2,b\n3.5,0.3,b\n');
     const bare = await fittedTable(linear(2), data);
-    await expectRefusal((await bare.connect()).rows(bare.samples), /NaN for a row with a missing value.*missingAs/);
+    expect((await (await bare.connect()).rows(bare.samples)).map(hasAnswer)).toEqual([true, false, true]);
     const told = await fittedTable(linear(2), data, { model: { missingAs: -1 } });
     expect((await told.connect()).encode(told.samples).input.data[2]).toBe(-1);
   });
