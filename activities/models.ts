@@ -1,6 +1,7 @@
 import { chunks, range } from '../core/collections.js';
 import type { RunConfig } from '../core/config.js';
 import { hashOf } from '../core/hash.js';
+import { expectedClasses } from '../core/label-fit.js';
 import { type Baseline, type Hash, isHeldOut, type StoredModel, type Target } from '../core/target.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import type { DatasetIndex } from '../db/dataset.js';
@@ -31,13 +32,13 @@ function baselineOf(
   scored: CleanPart[],
   splitSeed: number,
 ): Baseline {
-  const outputOf = new Map(target.outputOf);
+  const predictions = scored.flatMap((part) => part.predictions);
   return {
     target,
     keys,
     heldOut: keys.map((key) => isHeldOut(key, splitSeed)),
-    labels: labels.map((label) => outputOf.get(label) as number),
-    predictions: scored.flatMap(({ predictions }) => predictions),
+    labels: expectedClasses(target, labels, predictions),
+    predictions,
     margins: scored.flatMap(({ margins }) => margins),
     groups,
   };
