@@ -1,9 +1,11 @@
-import { sum } from '../core/collections.js';
+import { ranked, sum } from '../core/collections.js';
 import { finalistsOf } from '../core/evolution/archive.js';
+import { gateIn } from '../core/evolution/candidate.js';
+import { jointCorners } from '../core/evolution/corners.js';
 import { inOrder, prune } from '../core/evolution/pruning.js';
 import { objectiveOver } from '../core/evolution/tally.js';
 import { figuresOf, meanFlipRate, queriesOf } from '../core/outcomes.js';
-import { familiesOf, recipeId } from '../core/recipe.js';
+import { familiesOf, type Recipe, recipeId } from '../core/recipe.js';
 import type { Figures } from '../core/result.js';
 import { mean } from '../core/statistics/index.js';
 import { rejectedRecipes } from '../db/changes.js';
@@ -14,6 +16,26 @@ import { measuresOf } from './evaluation/measures.js';
 import { confirmationSamples, finalistSamples, measureRecipe } from './measuring.js';
 import { subgroupsHit } from './subgroups.js';
 
+/** The search first meets a corner on a few samples, and bad luck there must not keep the worst one from the finalists. */
+async function worstCorner(
+  context: RunContext,
+  search: string,
+  samples: number[],
+): Promise<{ contenders: { id: string; recipe: Recipe }[]; queries: number }> {
+  const { space, baselines: hashes } = await context.steps.need(stepKeys.search(search));
+  const { strategy, maxLength } = space.settings;
+  const corners = strategy === 'genetic' ? jointCorners(space.operators, gateIn(space), maxLength, space.seed) : [];
+  const baselines = await context.baselines(hashes);
+  const measured = await Promise.all(
+    corners.map(async (recipe) => ({ recipe, outcomes: await measureRecipe(context, hashes, recipe, samples) })),
+  );
+  const worst = ranked(measured, ({ outcomes }) => meanFlipRate(outcomes, baselines)).slice(0, 1);
+  return {
+    contenders: worst.map(({ recipe }) => ({ id: 'corner', recipe })),
+    queries: sum(measured.flatMap(({ outcomes }) => outcomes.map(queriesOf))),
+  };
+}
+
 /** Prunes the archive's best and fixes their order, all on the search split. Returns how many there are. */
 export async function chooseFinalists(context: RunContext, search: string): Promise<number> {
   const { steps } = context;
@@ -22,7 +44,8 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
     const baselines = await context.baselines(hashes);
     const samples = await finalistSamples(context);
     const { state } = await getSearch(context.db, context.runId, search);
-    const chosen = finalistsOf(state.candidates, space, state.ledger);
+    const corner = await worstCorner(context, search, samples);
+    const chosen = [...corner.contenders, ...finalistsOf(state.candidates, space, state.ledger)];
     let done = 0;
     const pruned = await Promise.all(
       chosen.map(({ id, recipe }) =>
@@ -49,8 +72,8 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
         pruned.map(({ queries: _queries, ...finalist }) => finalist),
         rejected,
         space.operators,
-      ),
-      queries: sum(pruned.map(({ queries }) => queries)),
+      ).slice(0, space.settings.finalists),
+      queries: corner.queries + sum(pruned.map(({ queries }) => queries)),
     };
   });
   return finalists.length;
@@ -65,7 +88,9 @@ export async function confirmFinalist(context: RunContext, search: string, place
     const { finalists } = await steps.need(stepKeys.finalists(search));
     const { recipe, family, flipRate: searchFlipRate } = finalists[place];
     const [description] = await context.job('describeRecipes', { baseline: hashes[0], recipes: [recipe] });
-    const outcomes = await measureRecipe(context, hashes, recipe, await confirmationSamples(context), true);
+    const outcomes = await measureRecipe(context, hashes, recipe, await confirmationSamples(context), {
+      includeWrong: true,
+    });
     context.progress({
       phase: 'confirm',
       detail: `${search}, confirming on held-out samples`,

@@ -1,4 +1,5 @@
 import { chunks } from '../core/collections.js';
+import { type Gate, gateOf, minFidelityOf } from '../core/gate.js';
 import { joinOutcomes, type Outcomes } from '../core/outcomes.js';
 import type { Recipe } from '../core/recipe.js';
 import { type Hash, type Split, samplesOf } from '../core/target.js';
@@ -12,13 +13,14 @@ export async function measureRecipe(
   baselines: Hash[],
   recipe: Recipe,
   samples: number[],
-  includeWrong = false,
+  { includeWrong = false, gate = gateOf(context.config) }: { includeWrong?: boolean; gate?: Gate } = {},
 ): Promise<Outcomes[]> {
-  const { seed, search } = context.config;
+  const { seed } = context.config;
+  const minFidelity = minFidelityOf(recipe.steps, gate);
   const { target } = await context.baseline(baselines[0]);
   const parts = await Promise.all(
     chunks(samples, samplesPerJob(target)).map((part) =>
-      context.job('measure', { baselines, recipe, samples: part, seed, minFidelity: search.minFidelity, includeWrong }),
+      context.job('measure', { baselines, recipe, samples: part, seed, minFidelity, includeWrong }),
     ),
   );
   return baselines.map((_, place) => joinOutcomes(parts.map(({ outcomes }) => outcomes[place])));

@@ -1,5 +1,6 @@
 import { chunks, range, uniqueBy } from '../core/collections.js';
 import { archiveOf } from '../core/evolution/archive.js';
+import { gateOf } from '../core/gate.js';
 import { recipeId } from '../core/recipe.js';
 import { isRight, samplesOf } from '../core/target.js';
 import { rejectedRecipes } from '../db/changes.js';
@@ -50,8 +51,9 @@ export async function huntShard(context: RunContext, shard: number): Promise<voi
   const plan = await steps.need(stepKeys.huntPlan(SEARCH));
   const { space, baselines } = await steps.need(stepKeys.search(SEARCH));
   const { recipes, rejected, ledger, parts } = plan;
-  const { minFidelity, maxLength, queriesPerSample } = config.search;
-  const rules = { recipes, rejected, ledger, minFidelity, maxLength, queriesPerSample, operators: space.operators };
+  const { maxLength, queriesPerSample } = config.search;
+  const gate = gateOf(config);
+  const rules = { recipes, rejected, ledger, gate, maxLength, queriesPerSample, operators: space.operators };
   const huntPart = async (part: number): Promise<void> => {
     const { target, samples } = parts[part];
     await steps.once(stepKeys.hunted(SEARCH, part), () =>

@@ -1,6 +1,7 @@
 import type { SearchConfig } from '../core/config.js';
 import type { SearchSpace } from '../core/evolution/candidate.js';
 import { beginSearch, isFinished } from '../core/evolution/search.js';
+import { gateOf } from '../core/gate.js';
 import type { Recipe } from '../core/recipe.js';
 import { subgroupsOf } from '../core/subgroups.js';
 import { type Hash, searchSamples } from '../core/target.js';
@@ -29,12 +30,15 @@ export async function spaceFor(
   const { operators, budget } = await context.prepared();
   const baselines = await context.baselines(hashes);
   const { search } = context.config;
+  const { scope, declared } = gateOf(context.config);
   // A cap on either one lifts the default on the other.
   const queries = search.queries ?? (search.generations ? undefined : budget.searchQueries);
   return {
     settings: { ...search, queries, ...changes },
     seed,
-    operators,
+    // With no gate to stay under, no step has to give way to another.
+    operators: scope === 'none' ? operators.map((spec) => ({ ...spec, ungated: true })) : operators,
+    declared,
     labels: [...new Set(baselines[0].labels)].sort((a, b) => a - b),
     ...(search.select.includes('group') && { subgroups: subgroupsOf(baselines[0].groups).map(({ where }) => where) }),
     targets: hashes.length,

@@ -4,6 +4,7 @@ import { ranked } from './collections.js';
 import { configSchema, type DomainOptions, type RunConfig } from './config.js';
 import { asMeant, formOf, formsOf, itemOf, keysOf, type Setting } from './config-forms.js';
 import { UserError } from './errors.js';
+import { withConditionDefaults } from './gate.js';
 
 const MAX_PROBLEMS = 10;
 const MAX_SHOWN_LENGTH = 60;
@@ -79,19 +80,35 @@ function explain(issue: z.core.$ZodIssue, root: Setting): string[] {
   return [`${where} is ${shown}. Give ${issue.code === 'custom' ? `another value: ${issue.message}` : wanted}.${hint}`];
 }
 
+function checkRequiredGroups({ require: required, data }: RunConfig): void {
+  const columns = required?.slices?.flatMap(({ where }) => Object.keys(where ?? {})) ?? [];
+  const stray = columns.find((column) => !data.groups.includes(column));
+  if (stray !== undefined) throw new UserError(`require.slices uses the column "${stray}". Add it to "data.groups".`);
+  if (required?.eachGroup && data.groups.length === 0) {
+    throw new UserError('require.eachGroup sets limits for groups. Name their columns in "data.groups".');
+  }
+}
+
+/** A stored config with some sections replaced. One without conditions was made with `all`, whatever the default is. */
+export function reviseConfig(stored: RunConfig, sections: object, options: DomainOptions): RunConfig {
+  return parseConfig({ ...(!options.own && { conditions: 'all' }), ...stored, ...sections }, options);
+}
+
 export function parseConfig(raw: unknown, options: DomainOptions): RunConfig {
   const schema = configSchema(options);
   const root = z.toJSONSchema(schema, { unrepresentable: 'any' }) as Setting;
-  const parsed = schema.safeParse(asMeant(raw, root), { reportInput: true });
+  const given = asMeant(raw, root);
+  const parsed = schema.safeParse(given, { reportInput: true });
   if (!parsed.success) {
     // A misspelt key comes first, as it is often why another is missing.
     const issues = ranked(parsed.error.issues, ({ code }) => Number(code === 'unrecognized_keys'));
     const problems = new Set(issues.slice(0, MAX_PROBLEMS).flatMap((issue) => explain(issue, root)));
     throw new UserError(`The config is not valid. ${[...problems].slice(0, MAX_PROBLEMS).join(' ')}`);
   }
-  const config = parsed.data;
-  options.own?.check(config);
-  if (options.own) return config;
+  options.own?.check(parsed.data);
+  if (options.own) return parsed.data;
+  const config = withConditionDefaults(parsed.data, (given as { search?: object }).search ?? {}, options);
+  checkRequiredGroups(config);
   if (config.search.objective === 'disparity' && config.data.groups.length === 0) {
     throw new UserError('search.objective is disparity, which compares groups. Name their columns in "data.groups".');
   }

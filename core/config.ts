@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.js';
+import { requireSchema } from './requirements.js';
 
 const share = z.number().min(0).max(1);
 export const whole = (min: number, max: number) => z.number().int().min(min).max(max);
@@ -10,7 +11,7 @@ const classNames = z.union([path, z.array(z.union([z.string(), z.number()]).pipe
 
 export const DEFAULT_DOMAIN = 'image';
 export const CONTROLS = ['static', 'standard', 'random'] as const;
-export const GATE_SCOPES = ['every', 'combinations', 'none'] as const;
+export const GATE_SCOPES = ['every', 'undeclared', 'combinations', 'none'] as const;
 export const SCORE_KINDS = ['logits', 'probabilities', 'binary-logit', 'binary-probability'] as const;
 
 const model = z.strictObject({
@@ -72,6 +73,7 @@ const search = z.strictObject({
   finalists: whole(1, 100).default(12),
   finalistSamples: whole(1, 100_000).optional(),
   confirmSamples: whole(1, 100_000).optional(),
+  curveQueries: whole(0, 1e12).optional(),
   huntSamples: whole(1, 100_000).optional(),
   queriesPerSample: whole(1, 100_000).default(300),
   control: z.boolean().default(false),
@@ -125,7 +127,10 @@ export interface OwnConfig {
 
 /** The keys that a domain adds to each section, and its own defaults for the common keys. */
 export type DomainOptions = { [Name in keyof Sections]?: z.ZodRawShape } & {
-  defaults?: { [Name in keyof Sections]?: Partial<z.output<Sections[Name]>> };
+  defaults?: { [Name in keyof Sections]?: Partial<z.output<Sections[Name]>> } & {
+    /** The default preset, for a domain whose presets but `all` keep each single operator labelable. */
+    conditions?: (config: RunConfig) => string | undefined;
+  };
   own?: OwnConfig;
 };
 
@@ -143,6 +148,7 @@ function schemaOf({ model, data, search, harden, evaluation }: Sections) {
     data,
     // Checked against the operators, which are known only once the model is open.
     conditions: z.union([z.string().min(1), z.record(z.string(), z.unknown())]).optional(),
+    require: requireSchema.optional(),
     seed: z.number().int().default(0),
     search: z.preprocess((value) => value ?? {}, search),
     review: z.enum(['optional', 'required']).default('optional'),

@@ -41,6 +41,7 @@ export function describeSelection(selection: Selection | undefined, classNames: 
 /** A parameter's place in its range, 0 to 1. */
 export function toUnit(parameter: ParameterSpec, value: number): number {
   const { min, max, log } = parameter;
+  if (min === max) return 0;
   return log ? Math.log(value / min) / Math.log(max / min) : (value - min) / (max - min);
 }
 
@@ -87,7 +88,7 @@ function problemOf({ steps }: Recipe, operators: OperatorSpec[]): string | null 
   for (const [place, { operator, parameters }] of steps.entries()) {
     const spec = operators.find(({ name }) => name === operator);
     if (!spec)
-      return `uses "${operator}", which this run does not have or excludes. ${suggest(
+      return `uses "${operator}", which is not among this run's conditions. ${suggest(
         operator,
         operators.map(({ name }) => name),
       )}`;
@@ -99,7 +100,10 @@ function problemOf({ steps }: Recipe, operators: OperatorSpec[]): string | null 
         stray,
         spec.parameters.map(({ name }) => name),
       )}`;
-    const wrong = spec.parameters.find(({ name, min, max }) => !(parameters[name] >= min && parameters[name] <= max));
+    const wrong = spec.parameters.find(({ name, min, max, absent }) => {
+      const value = parameters[name] ?? absent;
+      return !(value >= min && value <= max);
+    });
     if (wrong) return `needs "${wrong.name}" of ${operator} from ${wrong.min} to ${wrong.max} (${wrong.unit}).`;
   }
   return null;

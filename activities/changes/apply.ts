@@ -1,5 +1,5 @@
 import { type Change, type ChangeOf, changeSchema } from '../../core/changes.js';
-import { parseConfig, suggest } from '../../core/config-check.js';
+import { reviseConfig, suggest } from '../../core/config-check.js';
 import { UserError } from '../../core/errors.js';
 import type { RunRequest } from '../../core/run.js';
 import { changesOf, recordChange } from '../../db/changes.js';
@@ -63,7 +63,7 @@ async function checkedRetarget(context: RunContext, change: ChangeOf<'target'>):
   const place = replace === undefined ? names.length : names.indexOf(replace);
   if (place < 0) throw new UserError(`The run has no target "${replace}". ${suggest(replace ?? '', names)}`);
   const models = request.config.models.toSpliced(place, 1, model);
-  const config = parseConfig({ ...request.config, models }, domainNamed(request.config.domain).options);
+  const config = reviseConfig(request.config, { models }, domainNamed(request.config.domain).options);
   const entry = withUniqueName(loaded, names.toSpliced(place, 1));
   const { collected, inherited } = request;
   const next: RunRequest = { config, models: request.models.toSpliced(place, 1, entry), inherited, collected };

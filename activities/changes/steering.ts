@@ -1,6 +1,6 @@
 import type { ChangeOf } from '../../core/changes.js';
 import type { RunConfig, SearchConfig } from '../../core/config.js';
-import { parseConfig } from '../../core/config-check.js';
+import { reviseConfig } from '../../core/config-check.js';
 import { UserError } from '../../core/errors.js';
 import { finalistsOf } from '../../core/evolution/archive.js';
 import type { SearchSpace } from '../../core/evolution/candidate.js';
@@ -145,7 +145,7 @@ export class Steering {
   }
 
   private async configure(sections: Partial<RunConfig>): Promise<void> {
-    const config = parseConfig({ ...this.config, ...sections }, optionsOf(this.config.domain));
+    const config = reviseConfig(this.config, sections, optionsOf(this.config.domain));
     await setRequest(this.tx, this.run.id, { ...this.run.request, config });
   }
 

@@ -1,4 +1,5 @@
 import { chunks, range } from '../../core/collections.js';
+import { gateOf, minFidelityOf } from '../../core/gate.js';
 import { joinMeasures, type MeasureValues, summariseMeasures } from '../../core/measures.js';
 import type { Recipe } from '../../core/recipe.js';
 import type { Measure } from '../../core/result.js';
@@ -12,10 +13,11 @@ import { samplesPerJob } from '../models.js';
 /** The domain's own figures for one model on held-out samples: under a recipe, or clean. */
 export async function measuresOf(context: RunContext, baseline: Hash, recipe: Recipe | null): Promise<Measure[]> {
   if (!(await context.prepared()).hasMeasures) return [];
-  const { seed, search } = context.config;
+  const { seed } = context.config;
+  const minFidelity = minFidelityOf(recipe?.steps ?? [], gateOf(context.config));
   const { target } = await context.baseline(baseline);
   const parts = chunks(await confirmationSamples(context), samplesPerJob(target)).map((samples) =>
-    context.job('domainMeasures', { baseline, recipe, samples, seed, minFidelity: search.minFidelity }),
+    context.job('domainMeasures', { baseline, recipe, samples, seed, minFidelity }),
   );
   return summariseMeasures(joinMeasures(await Promise.all(parts)), seed);
 }

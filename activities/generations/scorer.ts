@@ -1,8 +1,9 @@
 import { LoadCache } from '../../compute/cache.js';
 import { range, sum } from '../../core/collections.js';
 import { deal, gather } from '../../core/dealing.js';
-import { addTallies, type SearchSpace } from '../../core/evolution/candidate.js';
+import { addTallies, gateIn, type SearchSpace } from '../../core/evolution/candidate.js';
 import { costOf, type Trial, type TrialResult } from '../../core/evolution/search.js';
+import { minFidelityOf } from '../../core/gate.js';
 import { type Hash, searchSamples } from '../../core/target.js';
 import { stepKeys } from '../../db/steps.js';
 import type { RunContext } from '../context.js';
@@ -109,7 +110,7 @@ export class Scorer {
       baselines: this.baselines,
       samples: this.samples.slice(trial.from, trial.to),
       seed: this.context.config.seed,
-      minFidelity: this.space.settings.minFidelity,
+      minFidelity: minFidelityOf(steps, gateIn(this.space)),
       operators: this.space.operators.filter(({ name }) => steps.some(({ operator }) => operator === name)),
     };
   }

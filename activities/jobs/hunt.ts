@@ -1,5 +1,6 @@
 import { type Ledger, Lore } from '../../core/evolution/ledger.js';
 import type { OperatorSpec } from '../../core/operator.js';
+import type { Editor } from '../../core/per-sample/editor.js';
 import { type Hunted, type HuntRules, hunt, huntTogether } from '../../core/per-sample/hunt.js';
 import type { Changed, Way } from '../../core/per-sample/quarry.js';
 import { argmax, logOddsOf } from '../../core/scores.js';
@@ -17,13 +18,32 @@ export interface HuntOrder extends Omit<HuntRules, 'lore'> {
   ledger: Ledger;
 }
 
+/** A domain's editor knows all its operators, and a run may use only those of its conditions. */
+function editorWithin(
+  { edits: editor, specs }: Operators<unknown>,
+  allowed: OperatorSpec[],
+): Editor<unknown> | undefined {
+  const barred = new Set(specs.map(({ name }) => name).filter((name) => !allowed.some((spec) => spec.name === name)));
+  return (
+    editor && {
+      ...editor,
+      sites: async (sample, seed) =>
+        (await editor.sites(sample, seed)).map((site) => ({
+          ...site,
+          edits: site.edits.filter(({ operator }) => !barred.has(operator)),
+        })),
+    }
+  );
+}
+
 export async function huntSamples(lab: Lab, order: HuntOrder): Promise<Hunted[]> {
   const { target, labels, donorsOf } = await lab.baseline(order.baseline);
   const source = await lab.samples(target);
   const { operators } = source;
   const rules = { ...order, lore: new Lore(order.ledger, order.operators) };
+  const editor = editorWithin(operators, order.operators);
   const hunts = source.inputs(order.samples, order.seed, donorsOf).map((input, i) => {
-    const quarry = { ...input, label: labels[order.samples[i]], editor: operators.edits };
+    const quarry = { ...input, label: labels[order.samples[i]], editor };
     return hunt({ ...quarry, change: async (steps) => (await operators.change([input], steps))[0] }, rules);
   });
   return huntTogether(hunts, async (samples, owners) =>

@@ -1,6 +1,7 @@
 import { LoadCache } from '../../compute/cache.js';
 import { chunks, range } from '../../core/collections.js';
 import type { RunConfig } from '../../core/config.js';
+import { presetNameOf } from '../../core/gate.js';
 import { type Curriculum, drawTrainingSteps } from '../../core/hardening.js';
 import { deriveSeed, Random } from '../../core/random.js';
 import { type Feeds, type Hash, prefixed, type Target, type TensorData } from '../../core/target.js';
@@ -99,11 +100,11 @@ export async function trainingFrame(
     domain.augmentations(setting),
   );
   const usesRecipes = arm === 'hardened' || arm === 'random';
+  // A user who has listed what can happen has not vouched for anything else, however light.
+  const light = usesRecipes && presetNameOf(order.config.conditions) !== null ? augment.light : undefined;
   const inputs = source
     .inputs(batch, deriveSeed(seed, step), () => usable)
-    .map((input) =>
-      usesRecipes && augment.light ? { ...input, sample: augment.light(input.sample, input.seed) } : input,
-    );
+    .map((input) => (light ? { ...input, sample: light(input.sample, input.seed) } : input));
   const changed: unknown[][] = [];
   if (arm === 'standard')
     changed.push(inputs.map((input) => augment.standard(input.sample, input.seed, input.sharedSeed)));

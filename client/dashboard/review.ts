@@ -1,7 +1,9 @@
 import type { Lab } from '../../activities/jobs/lab.js';
 import { measure } from '../../activities/jobs/measure.js';
 import type { Decision } from '../../core/changes.js';
+import { withLimits } from '../../core/conditions.js';
 import { UserError } from '../../core/errors.js';
+import { gateOf, minFidelityOf } from '../../core/gate.js';
 import { fitsOperators, isSelected, type Recipe } from '../../core/recipe.js';
 import { isOpen } from '../../core/run.js';
 import { searchSamples } from '../../core/target.js';
@@ -52,15 +54,17 @@ async function searchExamples(
   round: number,
   { id, recipe }: { id: string; recipe: Recipe },
 ): Promise<Example[]> {
-  const { seed, search } = record.run.request.config;
+  const { config } = record.run.request;
+  const { seed } = config;
   const hashes = await roundBaselines((await run.backend.services()).db, run.id, round);
   const baselines = await Promise.all(hashes.map((hash) => lab.baseline(hash)));
-  if (!fitsOperators(recipe, (await lab.samples(baselines[0].target)).operators.specs)) throw otherOperators();
+  if (!fitsOperators(recipe, withLimits((await lab.samples(baselines[0].target)).operators.specs)))
+    throw otherOperators();
   const order = exampleOrder(seed, id);
   const samples = searchSamples(baselines, order.uint32())
     .filter((sample) => baselines.some((baseline) => isSelected(recipe.select, baseline, sample)))
     .slice(0, SAMPLES_TRIED);
-  const { minFidelity } = search;
+  const minFidelity = minFidelityOf(recipe.steps, gateOf(config));
   const { outcomes } = await measure(lab, {
     baselines: hashes,
     recipe,

@@ -1,5 +1,6 @@
 import type { Lab, LoadedBaseline } from '../../activities/jobs/lab.js';
 import { showChange } from '../../activities/jobs/showing.js';
+import { withLimits } from '../../core/conditions.js';
 import { flipsOf, type Outcomes } from '../../core/outcomes.js';
 import { Random } from '../../core/random.js';
 import { fitsOperators, type Recipe } from '../../core/recipe.js';
@@ -41,7 +42,7 @@ export async function remake(
 ): Promise<Example> {
   const { target, labels, donorsOf } = baselines[place];
   const source = await lab.samples(target);
-  if (!fitsOperators(recipe, source.operators.specs)) throw otherOperators();
+  if (!fitsOperators(recipe, withLimits(source.operators.specs))) throw otherOperators();
   const inputs = source.inputs([sample], seed, donorsOf);
   const [changed] = await source.operators.change(inputs, recipe.steps);
   if (!isAsScored(changed.fidelity, fidelity)) throw otherOperators();

@@ -1,10 +1,12 @@
 import { range, ranked } from '../collections.js';
+import { isGated } from '../gate.js';
 import type { OperatorSpec, Step } from '../operator.js';
 import { Random } from '../random.js';
 import { type Recipe, recipeId } from '../recipe.js';
 import { archiveOf, familyLeaders } from './archive.js';
-import { type Candidate, type Offspring, type SearchSpace, standingOf } from './candidate.js';
+import { type Candidate, gateIn, type Offspring, type SearchSpace, standingOf } from './candidate.js';
 import { type Collective, collectivesOf, SHARES } from './collectives.js';
+import { cornersOf } from './corners.js';
 import type { Lore } from './ledger.js';
 import { freedomOf, Moves } from './moves.js';
 import { isNearAny } from './neighbours.js';
@@ -37,6 +39,8 @@ const ELITE_SHARE = 0.7;
 /** The chance that a crossover takes its second parent from another collective. */
 const MIGRATION = 0.7;
 const SCREENING = { ofChildren: 4, ofSingles: 8, unscreened: 0.2, optimism: 1 };
+/** Times the population. */
+const MOST_CORNERS = 3;
 const TRIES_FOR_A_NEW_RECIPE = 8;
 
 const founder = (recipe: Recipe, origin: Birth['origin']): Birth => ({ ...genomeOf(recipe), origin, parents: [] });
@@ -109,7 +113,8 @@ class Breeder {
     const spec = this.untried.pop() ?? random.weighted(space.operators, weightOf);
     const draw = (): Step[] => {
       const steps = [this.moves.drawStep(spec, random.chance(0.5) ? lore.entry(spec.name)?.best.step : undefined)];
-      return space.settings.repair === false ? steps : lore.atCost(steps, 1);
+      if (space.settings.repair === false) return steps;
+      return lore.atCost(steps, isGated(steps, gateIn(space)) ? 1 : Infinity);
     };
     const { steps, ...forecast } = this.screened(draw, SCREENING.ofSingles);
     return { ...founder({ steps }, 'random'), ...forecast };
@@ -185,10 +190,17 @@ export function breed(parents: Parents, generation: number, space: SearchSpace):
     }
   };
   const heirs = parents.inherited.slice(0, Math.floor(settings.population / 2));
+  const size = birthsIn(generation, space) - heirs.length;
+  const corners =
+    breeder && generation === 1
+      ? cornersOf(operators, gateIn(space), settings.maxLength, space.seed).slice(0, MOST_CORNERS * settings.population)
+      : [];
+  for (const corner of corners) known.add(recipeId(corner));
   const births = [
     ...parents.injected.map((recipe) => founder(recipe, 'injected')),
     ...heirs.map((recipe) => founder(recipe, 'inherited')),
-    ...range(birthsIn(generation, space) - heirs.length).map(unseenBirth),
+    ...corners.map((recipe) => founder(recipe, 'corner')),
+    ...range(Math.max(0, size - corners.length)).map(unseenBirth),
   ];
   return births.map((born, slot) => ({ ...born, id: `${generation}.${slot}` }));
 }

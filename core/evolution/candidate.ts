@@ -1,5 +1,6 @@
 import { sum } from '../collections.js';
 import type { SearchConfig } from '../config.js';
+import { type Gate, gateOf } from '../gate.js';
 import type { OperatorSpec } from '../operator.js';
 import type { Recipe } from '../recipe.js';
 import { cautiousGap, type Where } from '../subgroups.js';
@@ -9,6 +10,8 @@ export interface SearchSpace {
   settings: SearchConfig;
   seed: number;
   operators: OperatorSpec[];
+  /** The operators whose ranges the user has stated. */
+  declared?: string[];
   /** The classes that a recipe may select. */
   labels: number[];
   /** The subgroups that a recipe may select. */
@@ -22,6 +25,10 @@ export interface SearchSpace {
   openEnded?: boolean;
 }
 
+export function gateIn({ settings, declared = [] }: SearchSpace): Gate {
+  return { ...gateOf({ search: settings }), declared };
+}
+
 export interface Genome {
   recipe: Recipe;
   /** How many standard deviations of fidelity loss a repair leaves between the typical sample and the gate. */
@@ -33,7 +40,7 @@ export interface Genome {
 export interface Offspring extends Genome {
   /** `generation.slot` */
   id: string;
-  origin: 'inherited' | 'injected' | 'random' | 'mutation' | 'crossover';
+  origin: 'inherited' | 'injected' | 'corner' | 'random' | 'mutation' | 'crossover';
   parents: string[];
   /** Its first parent, that one's first parent, and so on for a few generations. */
   ancestors?: string[];

@@ -1,7 +1,9 @@
 import { sigmoid } from '../algebra.js';
 import { chunks, range, sum } from '../collections.js';
+import { isGated } from '../gate.js';
+import type { Recipe } from '../recipe.js';
 import { mean } from '../statistics/index.js';
-import { addLists, type Candidate, type Readings, type SearchSpace, type Trace } from './candidate.js';
+import { addLists, type Candidate, gateIn, type Readings, type SearchSpace, type Trace } from './candidate.js';
 import { rungsOf } from './racing.js';
 import { allowedLoss, highLoss, momentsOf, REPAIR_SAMPLES } from './repair.js';
 
@@ -34,9 +36,9 @@ function smoothScores(margins: (number | null)[], losses: Readings['losses'], al
   });
 }
 
-export function traceOf({ losses, margins }: Readings, softness: number, space: SearchSpace): Trace {
+export function traceOf({ losses, margins }: Readings, softness: number, space: SearchSpace, recipe: Recipe): Trace {
   const [size] = rungsOf(space);
-  const allowed = allowedLoss(space.settings.minFidelity);
+  const allowed = isGated(recipe.steps, gateIn(space)) ? allowedLoss(space.settings.minFidelity) : Infinity;
   const blocks = chunks(losses, size);
   const byTarget = margins.map((row) =>
     row.length > 0 ? chunks(smoothScores(row, losses, allowed, softness), size) : null,

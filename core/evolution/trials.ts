@@ -1,10 +1,12 @@
 import { range } from '../collections.js';
+import { isGated } from '../gate.js';
 import { Random } from '../random.js';
 import type { Recipe } from '../recipe.js';
 import {
   addTallies,
   type Candidate,
   FAILURE_WINDOW,
+  gateIn,
   type Offspring,
   type SearchSpace,
   type Tally,
@@ -54,7 +56,8 @@ export function promotionTrials({ candidate, from, to }: Promotion): Trial[] {
 export function firstTrial(born: Offspring, parent: Candidate | undefined, queries: number, space: SearchSpace): Trial {
   const { settings } = space;
   const rungs = rungsOf(space);
-  const repair = (settings.repair ?? settings.strategy === 'genetic') && born.origin !== 'injected';
+  const isRepairable = born.origin !== 'injected' && isGated(born.recipe.steps, gateIn(space));
+  const repair = (settings.repair ?? settings.strategy === 'genetic') && isRepairable;
   if (!parent) return { offspring: born, from: 0, to: rungs[0], repair };
 
   const size = rungs[entryRung(space, queries)];
@@ -94,7 +97,7 @@ export function absorb(
   const { partial: _partial, ...earlier }: Partial<Candidate> = known ?? {};
   const start = Math.min(trial.from, known ? (known.start ?? 0) : Infinity);
   const tally = addTallies(known?.tally, counts);
-  const own = readings && softness !== null ? traceOf(readings, softness, space) : undefined;
+  const own = readings && softness !== null ? traceOf(readings, softness, space, recipe) : undefined;
   let trace: Trace | undefined = known ? undefined : own;
   if (own && known?.trace) trace = start === trial.from ? joinTraces(own, known.trace) : joinTraces(known.trace, own);
   return {

@@ -4,6 +4,7 @@ import { Moves } from '../evolution/moves.js';
 import { isNearAny } from '../evolution/neighbours.js';
 import { allowedLoss, repairToGate } from '../evolution/repair.js';
 import { tournament } from '../evolution/selection.js';
+import { type Gate, isGated } from '../gate.js';
 import type { Step } from '../operator.js';
 import { Random } from '../random.js';
 import { type Recipe, recipeId } from '../recipe.js';
@@ -15,7 +16,7 @@ export interface HuntRules {
   recipes: Recipe[];
   rejected: Recipe[];
   lore: Lore;
-  minFidelity: number;
+  gate: Gate;
   maxLength: number;
   queriesPerSample: number;
 }
@@ -47,14 +48,17 @@ class RecipeHunt<Sample> {
 
   async *attempt(steps: Step[]): Querying<Sample, void> {
     const { pursuit } = this;
-    const { lore, minFidelity, rejected } = this.rules;
+    const { lore, gate, rejected } = this.rules;
     if (pursuit.left === 0) return;
     this.misses++;
     if (isNearAny({ steps }, rejected, lore.operators)) return;
-    const genome = { recipe: { steps }, headroom: 0, aim: AIM * allowedLoss(minFidelity) };
-    const recipe = await repairToGate(genome, lore.operators, minFidelity, async (scaled) => [
+    const genome = { recipe: { steps }, headroom: 0, aim: AIM * allowedLoss(gate.minFidelity) };
+    const fidelitiesOf = async (scaled: Recipe): Promise<number[]> => [
       (await pursuit.quarry.change(scaled.steps)).fidelity,
-    ]);
+    ];
+    const recipe = isGated(steps, gate)
+      ? await repairToGate(genome, lore.operators, gate.minFidelity, fidelitiesOf)
+      : genome.recipe;
     const id = recipeId(recipe);
     if (this.tried.has(id)) return;
     this.tried.add(id);
@@ -76,7 +80,7 @@ class RecipeHunt<Sample> {
 
 /** Looks for one valid change that flips a sample: the archive's recipes, the domain's edits, then new recipes. */
 export async function* hunt<Sample>(quarry: Quarry<Sample>, rules: HuntRules): Querying<Sample, Hunted> {
-  const pursuit = new Pursuit(quarry, rules.minFidelity, rules.queriesPerSample);
+  const pursuit = new Pursuit(quarry, rules.gate, rules.queriesPerSample);
   const recipes = new RecipeHunt(pursuit, rules);
   const early = quarry.editor ? RECIPES_BEFORE_EDITS : 0;
   for (const { steps } of rules.recipes.slice(0, early)) yield* recipes.attempt(steps);

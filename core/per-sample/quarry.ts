@@ -1,3 +1,4 @@
+import { type Gate, minFidelityOf } from '../gate.js';
 import type { Step } from '../operator.js';
 import type { Recipe } from '../recipe.js';
 import type { Edit, Editor } from './editor.js';
@@ -41,7 +42,7 @@ export class Pursuit<Sample> {
 
   constructor(
     readonly quarry: Quarry<Sample>,
-    readonly minFidelity: number,
+    private readonly gate: Gate,
     private readonly budget: number,
   ) {}
 
@@ -58,7 +59,10 @@ export class Pursuit<Sample> {
 
   /** Queries the valid changes, and gives each change's margin, or null. Of several flips it keeps the most faithful. */
   async *attempt(tries: (Changed<Sample> & { way: Way })[]): Querying<Sample, (number | null)[]> {
-    const valid = tries.filter(({ sample, fidelity }) => fidelity >= this.minFidelity && sample !== this.quarry.sample);
+    const leastOf = (way: Way): number => minFidelityOf('recipe' in way ? way.recipe.steps : way.edits, this.gate);
+    const valid = tries.filter(
+      ({ sample, fidelity, way }) => fidelity >= leastOf(way) && sample !== this.quarry.sample,
+    );
     const answers = yield* this.ask(valid.map(({ sample }) => sample));
     for (const [i, { prediction }] of answers.entries()) {
       const { way, fidelity } = valid[i];

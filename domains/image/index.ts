@@ -115,6 +115,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     data: dataOptions.shape,
     search: searchOptions.shape,
     evaluation: evaluationOptions.shape,
+    defaults: { conditions: ({ search }) => (searchOptions.parse(search).generative ? undefined : 'everyday') },
   },
   companionFiles: [PREPROCESSOR_CONFIG],
   nearChanceAdvice: 'the normalisation (scale, mean and std) and the channel order (channelOrder)',
