@@ -16,7 +16,7 @@ import { type Arm, type RoundStart, stepKeys } from '../db/steps.js';
 import { damagedArtifactIn } from '../db/store-errors.js';
 import type { RunContext } from './context.js';
 import { confirmationSamples, measureRecipe } from './measuring.js';
-import { storeModel, withCompanionsOf } from './model-files.js';
+import { withCompanionsOf } from './model-files.js';
 import { scoreTarget, withTrainedWeights } from './models.js';
 import { openSearch, type SearchPosition, spaceFor } from './search.js';
 
@@ -26,7 +26,7 @@ export interface Swap {
   model: unknown;
 }
 
-const swapSchema = z.union([z.object({ path: z.string() }), z.object({ stored: storedModelSchema })]);
+const swapSchema = z.object({ stored: storedModelSchema });
 
 export function hardenOf({ config }: RunContext): HardenConfig {
   if (!config.harden) throw new Error('The run has no "harden" section.');
@@ -56,9 +56,11 @@ async function adopt(context: RunContext, swap: Swap): Promise<{ baseline: Hash;
   const [original] = (await context.prepared()).targets;
   try {
     const given = swapSchema.safeParse(swap.model).data;
-    if (!given) throw new UserError('The signal must carry { "path": "/absolute/path/to/model.onnx" }.');
-    const stored = 'path' in given ? await storeModel(context.store, given.path) : given.stored;
-    const model = withCompanionsOf(original, stored);
+    if (!given)
+      throw new UserError(
+        `The worker reads no "path" that a signal names. Use "aeb swap ${context.runId} --model FILE".`,
+      );
+    const model = withCompanionsOf(original, given.stored);
     const replacement = { ...original, model, name: basename(model.main, '.onnx') };
     await context.job('checkReplacement', { original, replacement });
     return { baseline: await scoreTarget(context, replacement), name: replacement.name };

@@ -55,7 +55,7 @@ export const changeSchema = z.discriminatedUnion('kind', [
     model: z.looseObject({ path: z.string() }),
     /** The name of the target that it takes the place of. */
     replace: z.string().optional(),
-    /** The model as the client has stored it. Without this the worker reads `model.path`. */
+    /** The model as the client has stored it. The worker refuses a change without it. */
     loaded: z
       .object({ name: z.string(), stored: storedModelSchema, classNames: z.array(z.string()).optional() })
       .optional(),
