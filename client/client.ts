@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { UserError } from '../core/errors.js';
 import { checkName } from '../core/run.js';
-import { deleteRun, getRun, insertRun, listRuns } from '../db/runs.js';
+import { deleteRun, insertRun, listRuns } from '../db/runs.js';
 import { makesTasks } from '../domains/index.js';
 import { Backend, type ClientOptions } from './backend.js';
 import { type ConfigSource, loadConfig } from './config-file.js';
@@ -10,7 +10,7 @@ import { ResultPool } from './pool/index.js';
 import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
 import { Schedules } from './schedules.js';
-import { type RunSummary, reconcile, summaryOf } from './status.js';
+import { currentRun, type RunSummary, summaryOf } from './status.js';
 import { taskRequest } from './tasks/request.js';
 import { startWorkflow } from './workflow.js';
 
@@ -49,7 +49,7 @@ export class AebClient {
       ? await taskRequest(config, this.backend)
       : await checkedRequest(config, await this.backend.lab());
     const id = options.id ?? newRunId(request.config.name ?? request.models[0].name);
-    const services = await this.backend.services();
+    const services = await this.backend.servicesForWork();
     const taken = new UserError(
       `The run id "${id}" is taken. Pass another --id, or follow that run with "aeb watch ${id}".`,
     );
@@ -71,11 +71,7 @@ export class AebClient {
   async list({ limit = 100 }: { limit?: number } = {}): Promise<RunSummary[]> {
     const services = await this.backend.services();
     const runs = await listRuns(services.db, { limit });
-    const current = runs.map(async (run) => {
-      await reconcile(services, run);
-      return summaryOf(run.endedAt ? run : await getRun(services.db, run.id));
-    });
-    return Promise.all(current);
+    return Promise.all(runs.map(async (run) => summaryOf(await currentRun(services, run))));
   }
 
   /** Closes this client's connections. The stack and its runs go on. */

@@ -26,7 +26,7 @@ import { type ConfigSource, loadConfig } from './config-file.js';
 import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
 import { checkCron, DEFAULT_CRON, zoneNamed } from './schedule-timing.js';
-import { type RunSummary, summaryOf } from './status.js';
+import { currentRun, type RunSummary, reconcile, summaryOf } from './status.js';
 import { aboutRun, introduce } from './workflow.js';
 
 export interface ScheduleOptions extends ConfigSource {
@@ -69,7 +69,7 @@ export class Schedules {
     const request = await checkedRequest(config, await this.backend.lab(), { staging: false });
     const name = options.name ?? config.name ?? request.models[0].name;
     checkName(name, 'schedule name');
-    const services = await this.backend.services();
+    const services = await this.backend.servicesForWork();
     const earlier = await findSchedule(services.db, name);
     if (earlier && hashOf(earlier.request.models[0].stored) !== hashOf(request.models[0].stored)) {
       throw new UserError(`The name "${name}" belongs to the champions of another model. Pass another --id.`);
@@ -117,12 +117,15 @@ export class Schedules {
 
   /** Starts a night now. */
   async trigger(name: string): Promise<RunHandle> {
-    const { db } = await this.backend.services();
+    const services = await this.backend.services();
+    const { db } = services;
     const nights = (): ReturnType<typeof listRuns> => listRuns(db, { schedule: name, limit: 1 });
     const [before] = await nights();
-    if (before && !before.endedAt && isOpen((await new RunHandle(this.backend, before.id).status()).status)) {
+    if (before && isOpen((await reconcile(services, before)).status)) {
       throw new UserError(`The night ${before.id} is still open, and nights do not overlap. Wait for it or cancel it.`);
     }
+    await getSchedule(db, name);
+    await this.backend.servicesForWork();
     // The last night's workflow closes a moment after its run has ended.
     await this.call(name, (schedule) => schedule.trigger('BUFFER_ONE'));
     for (let poll = 0; poll < TRIGGER_POLLS; poll++) {
@@ -173,7 +176,8 @@ export class Schedules {
   }
 
   private async stateOf({ name, cron, timezone, request, champion }: ScheduleRow): Promise<ScheduleState> {
-    const { db } = await this.backend.services();
+    const services = await this.backend.services();
+    const { db } = services;
     const store = await this.backend.store();
     const described: ScheduleDescription | null = await this.call(name, (schedule) => schedule.describe()).catch(
       (error: unknown) => {
@@ -190,7 +194,8 @@ export class Schedules {
         promotedAt: promotedAt.toISOString(),
       })),
     );
-    const nights = (await listRuns(db, { schedule: name, limit: NIGHTS_LISTED })).map(async (run) => {
+    const nights = (await listRuns(db, { schedule: name, limit: NIGHTS_LISTED })).map(async (stored) => {
+      const run = await currentRun(services, stored);
       const promotion = await new Steps(db, run.id).get(stepKeys.promotion);
       return {
         ...summaryOf(run),

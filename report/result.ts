@@ -6,14 +6,13 @@ import type { ModelResult, RoundResult, RunResult } from '../core/result.js';
 import { bootstrapRatioDifference, rate } from '../core/statistics/index.js';
 import { type Baseline, isRight } from '../core/target.js';
 import type { ArtifactStore } from '../db/artifacts.js';
-import type { Database } from '../db/database.js';
 import { searchNames } from '../db/searches.js';
 import type { Confirmation } from '../db/steps.js';
 import { domainNamed } from '../domains/index.js';
 import { benchmarkFigures } from './benchmark-figures.js';
 import { fairnessOf, fairnessVerdict } from './fairness.js';
 import { perSampleResults, perSampleVerdict } from './per-sample.js';
-import { type RunRecord, readRecord, type SearchRecord } from './record.js';
+import type { RunRecord, SearchRecord } from './record.js';
 import { runFactsOf } from './run-facts.js';
 import { taskResultOf } from './tasks/result.js';
 import { verdictOf } from './verdict.js';
@@ -184,6 +183,3 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
 }
 
 /** A run's result so far: complete for a finished run, and whatever is settled for any other. */
-export async function readResult(db: Database, store: ArtifactStore, runId: string): Promise<RunResult> {
-  return resultOf(await readRecord(db, store, runId), store);
-}

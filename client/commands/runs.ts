@@ -70,10 +70,17 @@ function addControlCommands(program: Command): void {
       }),
     );
   }
-  runCommand(program, 'retry', 'take a failed or cancelled run on from its last good step', async (run, flags) => {
-    await run.retry();
-    await follow(run, flags);
-  }).option('--detach', 'return at once');
+  runCommand<Flags & { takeOver?: boolean }>(
+    program,
+    'retry',
+    'take a failed or cancelled run on from its last good step',
+    async (run, flags) => {
+      await run.retry(flags);
+      await follow(run, flags);
+    },
+  )
+    .option('--detach', 'return at once')
+    .option('--take-over', 'go on here with an open run whose Temporal is gone');
 }
 
 export function addRunCommands(program: Command): void {

@@ -6,6 +6,7 @@ import { addResults, changePool, sourceOfFile, type Tally } from '../../db/pool/
 import { getRun } from '../../db/runs.js';
 import { readChunks } from '../../domains/files/bytes.js';
 import type { Backend } from '../backend.js';
+import { reconcile } from '../status.js';
 import { type ReadResults, readFiles, resultFiles, stemOf } from './read/index.js';
 import type { ReadOptions } from './read/options.js';
 import { readRunResults } from './read/run.js';
@@ -42,11 +43,12 @@ export async function addToPool(backend: Backend, inputs: string[], options: Rea
   }
   const { db } = await backend.services();
   for (const id of inputs.filter(isRunId)) {
-    await getRun(db, id).catch((error: unknown) => {
+    const run = await getRun(db, id).catch((error: unknown) => {
       throw error instanceof UserError
         ? new UserError(`"${id}" is neither a file nor a run. "aeb list" shows the runs.`)
         : error;
     });
+    await reconcile(await backend.services(), run);
     batches.push(await readRunResults(db, await backend.store(), id, options));
   }
   const tallies = await changePool(db, async (tx) => {

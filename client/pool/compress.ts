@@ -17,7 +17,7 @@ export async function compressDurably(
   matrix: ScoreMatrix,
   request: CompressionRequest,
 ): Promise<Compression> {
-  const services = await backend.services();
+  const services = await backend.servicesForWork();
   const job = { ...request, matrix: await (await backend.store()).putJson(matrix), parts: partCount(matrix) };
   const workflowId = `compress-${hashOf([job, VERSION]).slice(0, 16)}`;
   const steps = new CompressionSteps(services.db, workflowId);

@@ -6,7 +6,7 @@ import type { Database } from '../../db/database.js';
 import { searchNames } from '../../db/searches.js';
 import { Steps, stepKeys } from '../../db/steps.js';
 import { type Example, type ReportContent, readSearchMap } from '../../report/content.js';
-import { type RunRecord, readRecord } from '../../report/record.js';
+import type { RunRecord } from '../../report/record.js';
 import { resultOf } from '../../report/result.js';
 import { flipExamples } from '../flips.js';
 import type { RunHandle } from '../run-handle.js';
@@ -56,13 +56,11 @@ async function examplesOf(
 /** A run's record and its result, both as of one moment. */
 export async function readRun(run: RunHandle): Promise<Pick<ReportContent, 'record' | 'result'>> {
   const store = await run.backend.store();
-  const record = await readRecord((await run.backend.services()).db, store, run.id);
+  const record = await run.record();
   return { record, result: await resultOf(record, store) };
 }
 
 export async function reportContent(run: RunHandle): Promise<ReportContent> {
-  // This closes a run whose workflow is gone, which would otherwise be reported as running.
-  await run.status();
   const { db } = await run.backend.services();
   const { record, result } = await readRun(run);
   const lab = await run.backend.lab();
