@@ -79,7 +79,8 @@ export function nearChanceLimit(classes: number): number {
   return Math.min(2.5 * chance + 0.02, chance + 0.15 * (1 - chance));
 }
 
-function countsOf(classes: number[]): Map<number, number> {
+/** How often each class occurs. */
+export function countsOf(classes: number[]): Map<number, number> {
   const counts = new Map<number, number>();
   for (const each of classes) counts.set(each, (counts.get(each) ?? 0) + 1);
   return counts;

@@ -1,4 +1,4 @@
-import { clamp } from './collections.js';
+import { clamp, sum } from './collections.js';
 import type { ScoreKind } from './config.js';
 
 /** One row of a model's output, or of what is derived from it. */
@@ -82,4 +82,27 @@ export function logOddsOf(probabilities: Row, label: number): number {
   for (let i = 0; i < probabilities.length; i++) if (i !== label && probabilities[i] > rival) rival = probabilities[i];
   const logOdds = clamp(Math.log(probabilities[label] / rival) || 0, -MAX_LOG_ODDS, MAX_LOG_ODDS);
   return Math.round(logOdds * LOG_ODDS_STEPS) / LOG_ODDS_STEPS + 0;
+}
+
+/** Some ten times the rounding error of half precision. */
+export const MAX_NOISE = 0.003;
+/** Smaller probabilities are mostly rounding in half precision. */
+const MIN_PROBABILITY = 1e-6;
+
+/** How far two passes over the same samples differ, as a share of how far the classes' log-probabilities lie apart. */
+export function noiseBetween(first: Row[], second: Row[]): number {
+  const centredLogs = (row: Row): number[] => {
+    const logs = Array.from(row, (value) => Math.log(Math.max(value, MIN_PROBABILITY)));
+    const mean = sum(logs) / logs.length;
+    return logs.map((value) => value - mean);
+  };
+  let [noise, spread] = [0, 0];
+  for (const [sample, row] of first.entries()) {
+    if (hasAnswer(row) !== hasAnswer(second[sample])) return Infinity;
+    if (!hasAnswer(row)) continue;
+    const [ours, theirs] = [row, second[sample]].map(centredLogs);
+    noise += sum(ours.map((value, i) => (value - theirs[i]) ** 2));
+    spread += sum(ours.map((value) => value ** 2));
+  }
+  return noise === 0 ? 0 : Math.sqrt(noise / spread);
 }

@@ -168,6 +168,8 @@ function dataPositions(labels: string[], dataNames: string[]): number[][] {
 
 function assign(input: LabelInput): Assignment {
   const { labels, outputs, order, modelClassNames: modelNames, dataClassNames: dataNames } = input;
+  if (labels.length === 0)
+    return { outputs: [], reason: '', names: dataNames?.length === outputs ? dataNames : undefined };
   const numeric = labels.every(isIndex);
   if (order === 'text') return byText(input);
   if (order === 'number' && numeric) return byNumber(input);
@@ -199,6 +201,7 @@ function assign(input: LabelInput): Assignment {
 }
 
 function describe(labels: string[], { outputs, reason }: Assignment): string {
+  if (labels.length === 0) return 'The data has no labels, so a flip is a changed prediction.';
   const pairs = labels
     .map((label, index) => ({ label, output: outputs[index] }))
     .sort((a, b) => a.output - b.output || compareText(a.label, b.label))

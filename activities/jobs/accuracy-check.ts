@@ -30,13 +30,13 @@ function inForce({ domain, view, encoding }: Target): string {
 }
 
 /** Without labels, one answer to everything is the only sign of a model that is fed wrongly. */
-function checkAnswersVary(target: Target, predictions: number[], minAccuracy?: number): void {
+export function checkAnswersVary(target: Target, predictions: number[], minAccuracy?: number): void {
   const answer = onlyAnswer(predictions);
   if (answer === undefined || minAccuracy === 0) return;
   throw new UserError(
     `${target.name} answers "${target.classNames[answer]}" for every one of ${count(predictions.length)} samples, as ` +
       `a model does when it is fed wrongly. ${inForce(target)} Check ${domainNamed(target.domain).nearChanceAdvice}. ` +
-      'If the samples really are all of that class, set data.minAccuracy to 0.',
+      'If the samples really are all of that class, state the preprocessing and set data.minAccuracy to 0.',
   );
 }
 
@@ -90,7 +90,7 @@ export function checkAccuracyEarly(
   predictions: number[],
   minAccuracy?: number,
 ): void {
-  if (target.unlabelled || labels.length < SURE_SAMPLES) return;
+  if (labels.length < SURE_SAMPLES) return;
   const best = rate(labels.filter((label, i) => label === predictions[i]).length, labels.length)?.high ?? 1;
   if (best < (minAccuracy ?? nearChanceLimit(target.classNames.length))) {
     checkAccuracy(target, labels, predictions, minAccuracy);

@@ -1,10 +1,19 @@
 import { basename } from 'node:path';
-import type { RunConfig } from '../../core/config.js';
+import type { DataConfig, RunConfig } from '../../core/config.js';
+import { UserError } from '../../core/errors.js';
 import type { Target } from '../../core/target.js';
 import type { LabelMapping } from '../../domains/labels.js';
 import { ingest } from './ingest.js';
 import type { Lab } from './lab.js';
 import type { OpenedModel } from './opened-model.js';
+
+/** An outside set is read with its labels, and need not have the columns that group data.test. */
+const outsideData = (data: DataConfig): DataConfig => ({
+  ...data,
+  groups: [],
+  cluster: undefined,
+  labelled: undefined,
+});
 
 /** The model's class for each label of an outside set, which may spell them otherwise than data.test does. */
 export async function outsideLabels(
@@ -13,7 +22,10 @@ export async function outsideLabels(
   path: string,
   own: LabelMapping,
 ): Promise<Target['outputOf']> {
-  const { labels, classNames } = await model.domain.open(path, { ...data, groups: [] });
+  const { labels, classNames } = await model.domain.open(path, outsideData(data));
+  if (labels.length === 0) {
+    throw new UserError(`${path} has no labels, and evaluation.outside measures accuracy. Name a labelled set.`);
+  }
   const isAlike = labels.every((label) => label in own.outputOf);
   return Object.entries((isAlike ? own : model.mapLabels({ labels, dataClassNames: classNames })).outputOf);
 }
@@ -28,7 +40,7 @@ export async function readOutsideSets(
   const paths = config.evaluation?.outside ?? [];
   const sets: NonNullable<Target['outside']> = [];
   for (const path of new Set(paths)) {
-    const order = { domain: model.domain, paths: [path], data: { ...config.data, groups: [] }, view };
+    const order = { domain: model.domain, paths: [path], data: outsideData(config.data), view };
     const isShared = paths.some((other) => other !== path && basename(other) === basename(path));
     sets.push({
       name: isShared ? path : basename(path),

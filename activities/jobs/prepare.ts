@@ -2,7 +2,6 @@ import { arch, cpus, platform } from 'node:os';
 import type { Session } from '../../compute/onnx/session.js';
 import { VERSION } from '../../compute/package.js';
 import { sum } from '../../core/collections.js';
-import type { RunConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { count, shortList } from '../../core/format.js';
 import { hashOf } from '../../core/hash.js';
@@ -10,12 +9,14 @@ import type { Note, RunRequest } from '../../core/run.js';
 import { isHeldOut, samplesOf, type Target } from '../../core/target.js';
 import type { DatasetIndex } from '../../db/dataset.js';
 import type { Prepared } from '../../db/steps.js';
-import type { Domain, Role } from '../../domains/domain.js';
+import type { Role } from '../../domains/domain.js';
 import { checkAccuracyEarly } from './accuracy-check.js';
-import { type Detected, detectInput } from './detect.js';
+import { labelsOf } from './data-labels.js';
+import { type Detected, detectInput, type Probe } from './detect.js';
+import { reviewGuess } from './guessed-input.js';
 import { describeUnreadable, ingest } from './ingest.js';
 import type { Lab } from './lab.js';
-import { type DataLabels, type OpenedModel, openModel } from './opened-model.js';
+import { type OpenedModel, openModel } from './opened-model.js';
 import { outsideLabels, readOutsideSets } from './outside-sets.js';
 import { sharedOperators } from './run-operators.js';
 
@@ -24,15 +25,6 @@ const FEW_SAMPLES = 100;
 const UNREADABLE_LISTED = 50;
 
 type Report = (progress: string) => void;
-
-async function labelsOf(domain: Domain, { data, harden }: RunConfig): Promise<DataLabels> {
-  const sources = await Promise.all(
-    (harden ? (['test', 'train'] as const) : (['test'] as const)).flatMap((role) =>
-      data[role].map((path) => domain.open(path, data, role)),
-    ),
-  );
-  return { labels: [...new Set(sources.flatMap(({ labels }) => labels))], dataClassNames: sources[0].classNames };
-}
 
 /** Finds, in a second or two and with no service running, the mistakes that show without reading all the data. */
 export async function preflight(lab: Lab, request: RunRequest): Promise<void> {
@@ -47,7 +39,10 @@ export async function preflight(lab: Lab, request: RunRequest): Promise<void> {
   for (const path of config.evaluation?.outside ?? []) {
     await outsideLabels(models[0], config, path, models[0].mapLabels(labels));
   }
-  const orders = new Set(models.map((model) => hashOf(model.mapLabels(labels).outputOf)));
+  const mappings = models.map((model) => model.mapLabels(labels));
+  const orders = new Set(
+    mappings.map(({ outputOf, classNames }) => hashOf(labels.labels.length > 0 ? outputOf : classNames)),
+  );
   // A recipe names its class by output number.
   if (orders.size > 1 && config.search.select.includes('class')) {
     throw new UserError(
@@ -62,7 +57,7 @@ interface PreparedTarget {
   detected: Detected;
   test: DatasetIndex;
   train: { hash: string; index: DatasetIndex } | null;
-  notes: string[];
+  notes: Note[];
 }
 
 async function prepareTarget(
@@ -74,6 +69,9 @@ async function prepareTarget(
 ): Promise<PreparedTarget> {
   const { data, harden, models } = request.config;
   const { domain, base, views } = model;
+  const dataLabels = await labelsOf(domain, request.config);
+  const unlabelled = dataLabels.labels.length === 0;
+  const mapping = model.mapLabels(dataLabels);
   const read = (role: Role, view: unknown): ReturnType<typeof ingest> =>
     ingest(lab.store, { domain, paths: data[role], data, view, role }, report);
   const first = await read('test', views[0]);
@@ -84,7 +82,6 @@ async function prepareTarget(
       `data.groups names ${shortList(ungrouped)}, but data.test has no such column. Use a table that has, such as a CSV manifest.`,
     );
   }
-  const mapping = model.mapLabels(await labelsOf(domain, request.config));
 
   const heldOut = keys.map((key) => isHeldOut(key, data.splitSeed));
   if (new Set(heldOut).size < 2) {
@@ -94,9 +91,12 @@ async function prepareTarget(
   }
   report(`trying ${base.name} on clean samples`);
   const chosen = samplesOf({ keys, heldOut }, 'search', 0).slice(0, domain.budget(views[0]).probeSamples);
-  const probe = {
+  const setting = { view: views[0], config: request.config, resources: lab.resources };
+  const hasChoice = views.length * model.encodings.length > 1;
+  const probe: Probe = {
     samples: (await lab.samples({ ...base, view: views[0], dataset: first.hash })).read(chosen),
-    labels: chosen.map((sample) => mapping.outputOf[labels[sample]]),
+    labels: unlabelled ? undefined : chosen.map((sample) => mapping.outputOf[labels[sample]]),
+    nudge: unlabelled && hasChoice ? (await domain.augmentations(setting)).light : undefined,
     positions: chosen.map((sample) => positions[sample]),
   };
   const detected = await detectInput(lab, model, probe, { data, scores: models[place].scores });
@@ -108,16 +108,23 @@ async function prepareTarget(
     scores,
     classNames: mapping.classNames,
     outputOf,
+    ...(unlabelled && { unlabelled }),
     view,
     encoding,
     dataset: test.hash,
     outside: await readOutsideSets(lab, model, request.config, { view, mapping }),
   };
   const { predictions } = detected;
-  checkAccuracyEarly(target, probe.labels.slice(0, predictions.length), predictions, data.minAccuracy);
-  const notes = [
-    `${base.name}: preprocessing, ${model.origin}: ${domain.describeInput(view, encoding)}.`,
-    `${base.name}: the output "${base.output}" is read as ${scores.replace('binary-', 'one binary ')}. ${mapping.note}`,
+  checkAccuracyEarly(target, probe.labels?.slice(0, predictions.length) ?? [], predictions, data.minAccuracy);
+  const guess = unlabelled ? reviewGuess(model, target, detected, probe.nudge !== undefined) : null;
+  const origin = guess && model.encodings.length > 1 ? 'guessed' : model.origin;
+  const notes: Note[] = [
+    { level: 'info', text: `${base.name}: preprocessing, ${origin}: ${domain.describeInput(view, encoding)}.` },
+    {
+      level: 'info',
+      text: `${base.name}: the output "${base.output}" is read as ${scores.replace('binary-', 'one binary ')}. ${mapping.note}`,
+    },
+    ...(guess ? [{ level: 'warning', text: guess } as const] : []),
   ];
   return {
     target,
@@ -207,7 +214,7 @@ export async function prepare(
   const notes = [
     ...dataNotes(targets[0], data),
     ...[...providerProblems].map((text): Note => ({ level: 'warning', text })),
-    ...targets.flatMap((each) => each.notes.map((text): Note => ({ level: 'info', text }))),
+    ...targets.flatMap((each) => each.notes),
   ];
   return { prepared, notes };
 }

@@ -6,7 +6,7 @@ import { cleanPass } from '../../../activities/jobs/scoring.js';
 import { loadConfig } from '../../../client/config-file.js';
 import { checkedRequest } from '../../../client/request.js';
 import { range } from '../../../core/collections.js';
-import { accuracyOf } from '../../../core/label-fit.js';
+import { accuracyOf, expectedClasses } from '../../../core/label-fit.js';
 import { type Baseline, isHeldOut, type Target } from '../../../core/target.js';
 import { ArtifactStore } from '../../../db/artifacts.js';
 import { encodePng } from '../../../domains/image/codec.js';
@@ -41,13 +41,13 @@ export const prepareWith = (files: Files, config?: object) => prepareIn(projectW
 export async function baselineOf(lab: Lab, target: Target, most = Infinity): Promise<Baseline> {
   const { index } = (await lab.samples(target)).dataset;
   const keys = index.keys.slice(0, most);
-  const outputOf = new Map(target.outputOf);
+  const scored = await cleanPass(lab, { target, samples: range(keys.length) });
   return {
     target,
     keys,
     heldOut: keys.map((key) => isHeldOut(key, 0)),
-    labels: index.labels.slice(0, most).map((label) => outputOf.get(label) ?? -1),
-    ...(await cleanPass(lab, { target, samples: range(keys.length) })),
+    labels: expectedClasses(target, index.labels.slice(0, most), scored.predictions),
+    ...scored,
   };
 }
 
