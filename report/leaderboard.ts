@@ -1,12 +1,30 @@
-import { count } from '../core/format.js';
+import { count, shortList } from '../core/format.js';
 import { describeQuery, type Query } from '../core/pool/query.js';
 import type { RankedModel, Ranking } from '../core/pool/ranking/index.js';
 import { type Method, SCORES } from '../core/pool/ranking/methods.js';
 
-export function rankingSummary({ ranking, method, samples, votes, query }: Ranking & { query: Query }): string {
-  const basis = `${count(samples)} samples${votes > 0 ? ` and ${count(votes)} votes` : ''}`;
+export interface Standings {
+  title: string;
+  summary: string;
+  method: Method;
+  rows: RankedModel[];
+}
+
+/** A table for each group, named by its sources. */
+export function standingsOf({ ranking, byGroup, query }: Ranking & { query: Query }): Standings[] {
   const selection = Object.keys(query).length > 0 ? ` (${describeQuery(query)})` : '';
-  return `${count(ranking.length)} models on ${basis}${selection}, by ${method}. The score is ${SCORES[method].meaning}.`;
+  const names = byGroup.map(({ sources }) => shortList(sources, 3));
+  return byGroup.map(({ group, method, samples, votes }, place) => {
+    const rows = ranking.filter((row) => row.group === group);
+    const name = names[place];
+    const basis = `${count(samples)} ${samples === 1 ? 'sample' : 'samples'}${votes > 0 ? ` and ${count(votes)} votes` : ''}`;
+    return {
+      title: names.indexOf(name) === names.lastIndexOf(name) ? name : `${name}: the samples of ${rows[0].model}`,
+      summary: `${count(rows.length)} models on ${basis}${selection}, by ${method}. The score is ${SCORES[method].meaning}.`,
+      method,
+      rows,
+    };
+  });
 }
 
 /** Rank, model, score, the score's interval, the rank's interval and the number of results. */

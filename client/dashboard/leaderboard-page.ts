@@ -1,4 +1,3 @@
-import { range } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
 import { percent } from '../../core/format.js';
 import { familyTag } from '../../core/pool/query.js';
@@ -7,7 +6,7 @@ import { METHODS, type Method } from '../../core/pool/ranking/methods.js';
 import type { PoolContents } from '../../db/pool/contents.js';
 import { dashboardPage, LEADERBOARD_PATH } from '../../report/dashboard/layout.js';
 import { type Content, type Html, html } from '../../report/html.js';
-import { rankCells, rankingSummary } from '../../report/leaderboard.js';
+import { rankCells, standingsOf } from '../../report/leaderboard.js';
 import { table } from '../../report/page/parts.js';
 import type { Leaderboard } from '../pool/answers.js';
 import type { ResultPool } from '../pool/index.js';
@@ -66,12 +65,11 @@ function standings(board: Leaderboard): Html {
   const examples = board.examples.map(
     ({ text, similarity }) => html`<li><span class="soft">${similarity.toFixed(2)}</span> ${text}</li>`,
   );
-  const groups = range(board.groups, 1).map((group) => {
-    const rows = board.ranking.filter((row) => row.group === group);
-    return html`<div class="card standings">${board.groups > 1 && html`<h3>Group ${group}</h3>`}${groupTable(rows, board.method)}</div>`;
-  });
-  return html`<p class="small">${rankingSummary(board)}</p>
-${board.warnings.map((warning) => html`<p class="notice">${warning}</p>`)}
+  const groups = standingsOf(board).map(
+    ({ title, summary, method, rows }) =>
+      html`<div class="card standings"><h3>${title}</h3><p class="small">${summary}</p>${groupTable(rows, method)}</div>`,
+  );
+  return html`${board.warnings.map((warning) => html`<p class="notice">${warning}</p>`)}
 ${examples.length > 0 && html`<div class="card"><h3>The closest samples, and the farthest one taken</h3><ul>${examples}</ul></div>`}${groups}`;
 }
 

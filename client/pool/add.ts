@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { sum } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
-import { addResults, changePool, sourceOfFile, type Tally } from '../../db/pool/add.js';
+import { addResults, changePool, nameInPool, sourceOfFile, type Tally } from '../../db/pool/add.js';
 import { getRun } from '../../db/runs.js';
 import { readChunks } from '../../domains/files/bytes.js';
 import type { Backend } from '../backend.js';
@@ -58,7 +58,9 @@ export async function addToPool(backend: Backend, inputs: string[], options: Rea
       const earlier = named && (await sourceOfFile(tx, named.digest));
       if (named && earlier && earlier !== stemOf(named.path))
         Object.assign(batch, await readFiles([named.path], options, earlier));
-      done.push(await addResults(tx, batch.results, named?.digest ?? null));
+      const { results, pass } = batch;
+      if (pass?.commit) results.models[0] = await nameInPool(tx, results.models[0], pass.commit);
+      done.push(await addResults(tx, results, named?.digest ?? null, pass));
     }
     return done;
   });

@@ -4,7 +4,7 @@ import type { Accuracy, Compression } from '../../core/pool/compression/index.js
 import { describeQuery } from '../../core/pool/query.js';
 import type { NextSamples } from '../../core/pool/ranking/next.js';
 import type { PoolContents } from '../../db/pool/contents.js';
-import { rankCells, rankingSummary } from '../../report/leaderboard.js';
+import { rankCells, standingsOf } from '../../report/leaderboard.js';
 import type { Shrunk } from '../collection/shrink.js';
 import { table } from '../terminal/text.js';
 import type { Added } from './add.js';
@@ -30,18 +30,19 @@ export function describeAdded({ added, changed, unchanged, sources, models, warn
 }
 
 export function describeLeaderboard(board: Leaderboard): string {
-  const groups = [...new Set(board.ranking.map(({ group }) => group))].map((group) => {
-    const rows = board.ranking.filter((row) => row.group === group).map((row) => rankCells(row, board.method));
-    return lines(
-      '',
-      board.groups > 1 && `Group ${group}`,
-      table([['Rank', 'Model', 'Score', '95% interval', 'Ranks', 'Results'], ...rows]),
-    );
-  });
+  const groups = standingsOf(board).map(({ title, summary, method, rows }) =>
+    lines(
+      title,
+      summary,
+      table([
+        ['Rank', 'Model', 'Score', '95% interval', 'Ranks', 'Results'],
+        ...rows.map((row) => rankCells(row, method)),
+      ]),
+    ),
+  );
   return lines(
-    rankingSummary(board),
     board.examples.map(({ text, similarity }) => `  ${similarity.toFixed(2)}  ${text}`),
-    groups,
+    groups.length > 0 ? groups.join('\n\n') : 'No two models share a sample.',
     warned(board.warnings),
   );
 }

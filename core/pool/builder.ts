@@ -36,6 +36,10 @@ export class ResultsBuilder {
     return place;
   }
 
+  textOf(source: string, name: string): string | null {
+    return this.samples[this.samplePlaces.get(source)?.get(name) ?? -1]?.text ?? null;
+  }
+
   result(model: number, sample: number, value: number): void {
     if (++this.given > LIMITS.poolResults) {
       throw new UserError(

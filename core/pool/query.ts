@@ -1,6 +1,7 @@
 import { range, ranked } from '../collections.js';
 import { UserError } from '../errors.js';
 import { shortList } from '../format.js';
+import { withoutSettings } from './names.js';
 import type { PoolSample } from './results.js';
 
 /** A personal benchmark: the samples that meet all of these conditions. */
@@ -51,13 +52,23 @@ export function describeQuery({ tags, sources, families, about }: Query): string
 }
 
 /** A misspelt name would otherwise just select less. */
-export function checkKnown(kind: string, wanted: string[], known: string[]): void {
+function checkKnown(kind: string, wanted: string[], known: string[]): void {
   const present = new Set(known);
   const unknown = wanted.find((name) => !present.has(name));
   if (unknown === undefined) return;
   throw new UserError(
     `No sample has the ${kind} "${unknown}". Known: ${shortList([...present].sort(), 20) || 'none'}.`,
   );
+}
+
+/** A name that is no source stands for the task of that name with any settings. */
+export function sourcesNamed(wanted: string[], all: string[]): string[] {
+  const known = [...new Set(all)];
+  return wanted.flatMap((name) => {
+    const found = known.includes(name) ? [name] : known.filter((source) => withoutSettings(source) === name);
+    if (found.length === 0) checkKnown('source', [name], known);
+    return found;
+  });
 }
 
 /** The places of the samples that meet the query's conditions on tags, sources and families. */
@@ -67,13 +78,13 @@ export function samplesMatching(samples: PoolSample[], { tags = [], sources = []
   const knownFamilies = allTags.filter((tag) => tag.startsWith(prefix)).map((tag) => tag.slice(prefix.length));
   const knownSources = samples.map(({ source }) => source);
   checkKnown('tag', tags, allTags);
-  checkKnown('source', sources, knownSources);
+  const named = sourcesNamed(sources, knownSources);
   checkKnown('family', families, knownFamilies);
   return range(samples.length).filter((j) => {
     const sample = samples[j];
     return (
       tags.every((tag) => sample.tags.includes(tag)) &&
-      (sources.length === 0 || sources.includes(sample.source)) &&
+      (sources.length === 0 || named.includes(sample.source)) &&
       (families.length === 0 || families.some((family) => sample.tags.includes(familyTag(family))))
     );
   });

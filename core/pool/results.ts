@@ -16,6 +16,32 @@ export interface Scale {
   metric: string | null;
 }
 
+export function describeScale({ lowerIsBetter, levels, metric }: Scale): string {
+  const what = levels ? `the levels ${levels.join(', ')}` : (metric ?? 'numbers');
+  return `${what} (${lowerIsBetter ? 'lower' : 'higher'} is better)`;
+}
+
+/** A table names no metric, and so goes with any. */
+export function areSameScale(a: Scale, b: Scale): boolean {
+  const described = (own: Scale, other: Scale): string => describeScale({ ...own, metric: own.metric ?? other.metric });
+  return described(a, b) === described(b, a);
+}
+
+/** lm-evaluation-harness's perplexities are, for one sample, log-likelihoods, of which the higher is better. */
+export function isLogLikelihood(metric: string | null, value: number): boolean {
+  return /^((word_|byte_)?perplexity|bits_per_byte)(,|$)/.test(metric ?? '') && value <= 0;
+}
+
+/** One log of a harness: one model's go at one task. */
+export interface Pass {
+  /** The same for a copy of the log. */
+  id: string;
+  /** Of the model's weights, where the log has it. */
+  commit?: string;
+  /** Whether its texts are the samples' own, and no prompts made for this model. */
+  hasOwnTexts: boolean;
+}
+
 /** `sample`, `left` and `right` are places in the lists of the `Results`. */
 export interface Vote {
   sample: number;

@@ -1,11 +1,23 @@
-import { eq, sql } from 'drizzle-orm';
+import { and, eq, sql } from 'drizzle-orm';
 import { chunks, groupBy } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
-import { type ModelRow, type Results, rowsOf, type Scale, scaleOf, subsetOf } from '../../core/pool/results.js';
+import { modelName, sampleName } from '../../core/pool/names.js';
+import {
+  areSameScale,
+  describeScale,
+  type ModelRow,
+  type Pass,
+  type Results,
+  rowsOf,
+  type Scale,
+  scaleOf,
+  subsetOf,
+} from '../../core/pool/results.js';
 import { voteKeys } from '../../core/pool/vote-keys.js';
 import type { Database } from '../database.js';
 import { poolResults, poolSamples, poolSources, poolVotes } from '../schema.js';
 import { storedRows, storedSamples } from './load.js';
+import { modelOfRow, partsOfKey, rowKey } from './passes.js';
 
 /** Counts of results and votes. */
 export interface Tally {
@@ -26,18 +38,10 @@ export function changePool<T>(db: Database, change: (tx: Database) => Promise<T>
   });
 }
 
-function describeScale({ lowerIsBetter, levels, metric }: Scale): string {
-  const what = levels ? `the levels ${levels.join(', ')}` : (metric ?? 'numbers');
-  return `${what} (${lowerIsBetter ? 'lower' : 'higher'} is better)`;
-}
-
 async function putSource(db: Database, name: string, scale: Scale, file: string | null): Promise<void> {
   const [known] = await db.select().from(poolSources).where(eq(poolSources.name, name));
   const metric = known?.scale.metric ?? scale.metric;
-  if (
-    known &&
-    describeScale({ ...known.scale, metric }) !== describeScale({ ...scale, metric: scale.metric ?? metric })
-  ) {
+  if (known && !areSameScale(known.scale, scale)) {
     throw new UserError(
       `The source "${name}" holds ${describeScale(known.scale)}, and these are ${describeScale(scale)}. ` +
         'Match --metric, --levels and --lower-is-better to it, or pass another --source.',
@@ -51,10 +55,11 @@ async function putSource(db: Database, name: string, scale: Scale, file: string 
 }
 
 /** Returns the position of each sample in its source. */
-async function putSamples(db: Database, source: string, { samples }: Results): Promise<number[]> {
+async function putSamples(db: Database, source: string, { samples }: Results, pass?: Pass): Promise<number[]> {
   const known = new Map((await storedSamples(db, source)).map((sample) => [sample.name, sample]));
   let nextPosition = known.size;
-  const merged = samples.map(({ name, text, tags }) => {
+  const merged = samples.map(({ name: given, text, tags }) => {
+    const name = pass?.hasOwnTexts ? sampleName(given, text, known.get(given)?.text) : given;
     const old = known.get(name);
     const row = {
       position: old?.position ?? nextPosition++,
@@ -76,29 +81,50 @@ async function putSamples(db: Database, source: string, { samples }: Results): P
   return merged.map(({ row }) => row.position);
 }
 
+async function putRow(db: Database, source: string, key: string, row: Map<number, number>): Promise<void> {
+  if (row.size === 0) {
+    await db.delete(poolResults).where(and(eq(poolResults.source, source), eq(poolResults.model, key)));
+    return;
+  }
+  await db.execute(sql`
+    insert into ${poolResults} (source, model, positions, results)
+    values (${source}, ${key}, ${`{${[...row.keys()].join()}}`}::text::int[], ${`{${[...row.values()].join()}}`}::text::float8[])
+    on conflict (source, model) do update set positions = excluded.positions, results = excluded.results`);
+}
+
+/** A pass stands beside the model's other passes. Any other earlier result on the same sample gives way. */
 async function putResults(
   db: Database,
   source: string,
   results: Results,
   positions: number[],
   tally: Tally,
+  pass?: Pass,
 ): Promise<void> {
   const known = await storedRows(db, source, results.models);
+  const keysOf = groupBy(known.keys(), (key) => partsOfKey(key).model);
+  const resultsIn = (key: string): Map<number, number> => {
+    const { samples, values }: ModelRow = known.get(key) ?? { samples: [], values: [] };
+    return new Map(samples.map((position, at) => [position, values[at]]));
+  };
   for (const [i, given] of rowsOf(results.cells, results.models.length).entries()) {
-    const model = results.models[i];
-    const row: ModelRow = known.get(model) ?? { samples: [], values: [] };
-    const places = new Map(row.samples.map((position, at) => [position, at]));
-    const before = tally.added + tally.changed;
+    const key = rowKey(results.models[i], pass);
+    const rivals = (keysOf.get(results.models[i]) ?? []).filter((each) => partsOfKey(each).isPass === !pass);
+    const rows = new Map([key, ...rivals].map((each) => [each, resultsIn(each)]));
+    const touched = new Set<string>();
     for (const [k, sample] of given.samples.entries()) {
-      const at = places.get(positions[sample]) ?? row.samples.push(positions[sample]) - 1;
-      tally[at === row.values.length ? 'added' : row.values[at] === given.values[k] ? 'unchanged' : 'changed']++;
-      row.values[at] = given.values[k];
+      const [position, value] = [positions[sample], given.values[k]];
+      let earlier: number | undefined;
+      for (const [each, row] of rows) {
+        earlier ??= row.get(position);
+        if (each === key && row.get(position) !== value) {
+          row.set(position, value);
+          touched.add(each);
+        } else if (each !== key && row.delete(position)) touched.add(each);
+      }
+      tally[earlier === undefined ? 'added' : earlier === value ? 'unchanged' : 'changed']++;
     }
-    if (tally.added + tally.changed === before) continue;
-    await db.execute(sql`
-      insert into ${poolResults} (source, model, positions, results)
-      values (${source}, ${model}, ${`{${row.samples.join()}}`}::text::int[], ${`{${row.values.join()}}`}::text::float8[])
-      on conflict (source, model) do update set positions = excluded.positions, results = excluded.results`);
+    for (const [each, row] of rows) if (touched.has(each)) await putRow(db, source, each, row);
   }
 }
 
@@ -132,14 +158,20 @@ async function putVotes(
   }
 }
 
+/** The name under which the pool keeps a model at this commit. */
+export async function nameInPool(db: Database, model: string, commit: string): Promise<string> {
+  const rows = await db.select({ key: poolResults.model }).from(poolResults).where(eq(modelOfRow, model));
+  return modelName(model, commit, rows.map(({ key }) => partsOfKey(key).commit).find(Boolean));
+}
+
 /** Call it inside `changePool`. `file` is the digest of a file whose name a source took. */
-export async function addResults(db: Database, all: Results, file: string | null): Promise<Tally> {
+export async function addResults(db: Database, all: Results, file: string | null, pass?: Pass): Promise<Tally> {
   const tally = { added: 0, changed: 0, unchanged: 0 };
   for (const [source, samples] of groupBy(all.samples.keys(), (j) => all.samples[j].source)) {
     const results = subsetOf(all, samples);
     await putSource(db, source, scaleOf(results, 0), file);
-    const positions = await putSamples(db, source, results);
-    await putResults(db, source, results, positions, tally);
+    const positions = await putSamples(db, source, results, pass);
+    await putResults(db, source, results, positions, tally, pass);
     await putVotes(db, source, results, positions, tally);
   }
   return tally;

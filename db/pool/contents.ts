@@ -6,6 +6,7 @@ import type { Scale } from '../../core/pool/results.js';
 import type { Database } from '../database.js';
 import { poolEmbeddings, poolQueries, poolResults, poolSamples, poolSources, poolVotes } from '../schema.js';
 import { changePool } from './add.js';
+import { modelOfRow } from './passes.js';
 
 export type SourceSummary = {
   name: string;
@@ -34,7 +35,7 @@ export async function contentsOf(db: Database): Promise<PoolContents> {
   const sources = await db.execute<SourceSummary>(sql`
     select name, scale,
       (select count(*)::int from ${poolSamples} where source = own.name) as samples,
-      (select count(*)::int from ${poolResults} where source = own.name) as models,
+      (select count(distinct ${modelOfRow})::int from ${poolResults} where source = own.name) as models,
       (select coalesce(sum(cardinality(positions)), 0)::int from ${poolResults} where source = own.name) as results,
       (select count(*)::int from ${poolVotes} where source = own.name) as votes
     from ${poolSources} own order by name`);
@@ -68,7 +69,7 @@ export function removeFromPool(db: Database, { sources = [], models = [], querie
   };
   return changePool(db, async (tx) => {
     for (const name of new Set(models)) {
-      const results = await tx.delete(poolResults).where(eq(poolResults.model, name));
+      const results = await tx.delete(poolResults).where(eq(modelOfRow, name));
       const votes = await tx.delete(poolVotes).where(or(eq(poolVotes.leftModel, name), eq(poolVotes.rightModel, name)));
       check('model', name, results, votes);
     }

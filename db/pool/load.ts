@@ -1,16 +1,17 @@
 import { and, eq, inArray, sql } from 'drizzle-orm';
 import { UserError } from '../../core/errors.js';
 import { ResultsBuilder } from '../../core/pool/builder.js';
-import { checkKnown } from '../../core/pool/query.js';
-import type { ModelRow, Results } from '../../core/pool/results.js';
+import { sourcesNamed } from '../../core/pool/query.js';
+import { isLogLikelihood, type ModelRow, type Results } from '../../core/pool/results.js';
 import type { Database } from '../database.js';
 import { poolResults, poolSamples, poolSources, poolVotes } from '../schema.js';
+import { modelOfRow, partsOfKey } from './passes.js';
 
 export function storedSamples(db: Database, source: string): Promise<(typeof poolSamples.$inferSelect)[]> {
   return db.select().from(poolSamples).where(eq(poolSamples.source, source)).orderBy(poolSamples.position);
 }
 
-/** The arrays come as text, which `JSON.parse` reads many times faster than the driver reads an array. */
+/** By their keys. The arrays come as text, which `JSON.parse` reads many times faster than the driver reads an array. */
 export async function storedRows(db: Database, source: string, models?: string[]): Promise<Map<string, ModelRow>> {
   const rows = await db
     .select({
@@ -19,7 +20,7 @@ export async function storedRows(db: Database, source: string, models?: string[]
       results: sql<string>`${poolResults.results}::text`,
     })
     .from(poolResults)
-    .where(and(eq(poolResults.source, source), models && inArray(poolResults.model, models)))
+    .where(and(eq(poolResults.source, source), models && inArray(modelOfRow, models)))
     .orderBy(sql`${poolResults.model} collate "C"`);
   const numbers = (array: string): number[] => JSON.parse(`[${array.slice(1, -1)}]`);
   return new Map(
@@ -30,20 +31,24 @@ export async function storedRows(db: Database, source: string, models?: string[]
 async function load(db: Database, wanted: string[] = []): Promise<Results> {
   const sources = await db.select().from(poolSources).orderBy(poolSources.name);
   if (sources.length === 0) throw new UserError('The pool is empty. Fill it with "aeb pool add", or name a file.');
-  checkKnown(
-    'source',
+  const named = sourcesNamed(
     wanted,
     sources.map(({ name }) => name),
   );
   const builder = new ResultsBuilder();
   for (const { name: source, scale } of sources) {
-    if (wanted.length > 0 && !wanted.includes(source)) continue;
-    builder.scales.set(source, scale);
+    if (wanted.length > 0 && !named.includes(source)) continue;
+    const rows = await storedRows(db, source);
+    // A stored scale may point the way of the perplexity, and not of the values.
+    const areLikelihoods = [...rows.values()].every(({ values }) =>
+      values.every((value) => isLogLikelihood(scale.metric, value)),
+    );
+    builder.scales.set(source, rows.size > 0 && areLikelihoods ? { ...scale, lowerIsBetter: false } : scale);
     const places = (await storedSamples(db, source)).map(({ name, text, tags }) =>
       builder.sample(source, name, text, tags),
     );
-    for (const [name, { samples, values }] of await storedRows(db, source)) {
-      const model = builder.model(name);
+    for (const [key, { samples, values }] of rows) {
+      const model = builder.model(partsOfKey(key).model);
       for (let i = 0; i < samples.length; i++) builder.result(model, places[samples[i]], values[i]);
     }
     const votes = await db.select().from(poolVotes).where(eq(poolVotes.source, source)).orderBy(poolVotes.key);

@@ -7,13 +7,15 @@ import { serveDashboard } from '../../client/dashboard/server.js';
 import { deleteRuns } from '../../client/housekeeping/delete.js';
 import { collectGarbage } from '../../client/housekeeping/gc.js';
 import { AebClient, ResultFiles, replay, shrinkCollection } from '../../client/index.js';
+import { resultFiles } from '../../client/pool/read/index.js';
 import { range } from '../../core/collections.js';
 import { sha256 } from '../../core/hash.js';
 import { Random } from '../../core/random.js';
 import { writeLinearModel } from '../client/collection/linear-model.js';
+import { COMMITS, INPUTS, PASSES, perplexityLogs, REVISIONS } from '../client/pool/logs.js';
 import { useBrowser } from '../support/browser.js';
 import { MODEL_NAME } from '../support/markup-names.js';
-import { expectRefusal } from '../support/scratch-files.js';
+import { expectRefusal, folderWith } from '../support/scratch-files.js';
 import { DEMO, QUICK, useHome } from '../support/stack.js';
 
 const { folder, env, aeb, json } = useHome();
@@ -125,6 +127,54 @@ describe('the pool', () => {
     await expectRefusal(pool.rank({ sources: ['arena'] }), /No sample has the source/);
   });
 
+  test.each([
+    ['revisions', 'quiz-revisions', REVISIONS],
+    ['commits of one branch', 'quiz-commits', COMMITS],
+    ['passes', 'quiz-passes', PASSES],
+    ['other inputs', 'quiz-inputs', INPUTS],
+  ])('logs of %s rank as their folder does, added one by one and then again', async (_, source, files) => {
+    const logs = folderWith(files);
+    const figures = ({ ranking, notComparable }) => [
+      ranking.map(({ model, score, results }) => [model, score.toFixed(6), results]),
+      notComparable,
+    ];
+    for (const path of await resultFiles(logs)) await pool.add(path, { source });
+    expect(await pool.add(logs, { source })).toMatchObject({ added: 0, changed: 0 });
+    const board = await pool.rank({ sources: [source] });
+    expect(figures(board)).toEqual(figures(await new ResultFiles(logs).rank()));
+    const models = [...leaders(board), ...board.notComparable];
+    expect((await pool.list()).sources.find(({ name }) => name === source).models).toBe(models.length);
+    await pool.remove({ models });
+    expect((await pool.list()).sources.find(({ name }) => name === source).results).toBe(0);
+    await pool.remove({ sources: [source] });
+  });
+
+  test("a table's result replaces a model's passes, and the other way round", async () => {
+    const logs = folderWith(PASSES);
+    const mean = async () =>
+      (await pool.rank({ sources: ['both'], method: 'mean' })).ranking.find(({ model }) => model === 'M').score;
+    await pool.add(logs, { source: 'both' });
+    await pool.add(
+      file('both.csv', [
+        ['model', ...range(40)],
+        ['M', ...range(40).map(() => 1)],
+      ]),
+    );
+    expect(await mean()).toBe(1);
+    await pool.add(logs, { source: 'both' });
+    expect(await mean()).toBe(0.6);
+    await pool.remove({ sources: ['both'] });
+  });
+
+  test("log-likelihoods that are stored with the perplexity's direction rank the right way", async () => {
+    const { db } = await client.backend.services();
+    await pool.add(folderWith(perplexityLogs('perplexity', (value) => value)), { source: 'stored' });
+    const scale = JSON.stringify({ lowerIsBetter: true, levels: null, metric: 'perplexity,none' });
+    await db.execute(`update aeb.pool_sources set scale = '${scale}' where name = 'stored'`);
+    expect(leaders(await pool.rank({ sources: ['stored'] }))).toEqual(['best', 'middle', 'worst']);
+    await pool.remove({ sources: ['stored'] });
+  });
+
   test('a query by meaning finds samples that share no word with it', async (context) => {
     const { Embedder } = await import('../../compute/text/embedder.js');
     await Embedder.open().catch(({ message }) => context.skip(`No sentence encoder: ${message}`));
@@ -141,6 +191,7 @@ describe('the pool', () => {
     await page.goto(url);
     await page.getByRole('link', { name: 'Leaderboard' }).click();
     await expect(page.getByText(/not comparable/).count()).resolves.toBe(1);
+    expect(await page.locator('.standings h3').allTextContents()).toEqual(['matrix', 'quiz']);
     expect(await page.locator('svg.interval').count()).toBe(27);
     await page.getByLabel('Tag').selectOption('plants');
     await page.getByRole('button', { name: 'Rank' }).click();

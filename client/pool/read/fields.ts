@@ -13,3 +13,17 @@ export function topicTags(fields: Fields): string[] {
       : [];
   });
 }
+
+/** Arguments of the harnesses that say where and how fast a model runs. Any other may change its answers. */
+const OPERATIONAL = new RegExp(
+  [
+    'device|parallel(ize|_size)|memory|offload|swap|batch|cache|concurren|connections|retries|timeout|seed|url$',
+    '^(trust_remote_code|gpus|enforce_eager|max_num_seqs|tokenized_requests|tokenizer_backend|verify_certificate)$',
+    '^(stream|streaming|logprobs|top_logprobs|local_files_only|download_dir|host|port|organization)$',
+  ].join('|'),
+);
+
+/** What makes another model of one with the same name. */
+export function modelSettings(given: Fields): Fields {
+  return Object.fromEntries(Object.entries(given).filter(([key, value]) => !OPERATIONAL.test(key) && value !== 'auto'));
+}

@@ -1,24 +1,25 @@
 import { basename, join } from 'node:path';
 import { UserError } from '../../../core/errors.js';
 import { count } from '../../../core/format.js';
-import { ResultsBuilder } from '../../../core/pool/builder.js';
-import type { Results } from '../../../core/pool/results.js';
+import type { Pass, Results } from '../../../core/pool/results.js';
 import { statPath } from '../../../domains/files/bytes.js';
 import { isJsonLines, readJson, readJsonLines } from '../../../domains/files/json.js';
 import { walkFiles } from '../../../domains/files/walk.js';
 import { isInspectLog, readInspect, unpackInspect } from './inspect.js';
 import { isLmEvalRecord, readLmEval } from './lm-eval.js';
-import type { Reading, ReadOptions } from './options.js';
+import { newReading, type Reading, type ReadOptions } from './options.js';
 import { readResultsTable } from './tables.js';
 
 export interface ReadResults {
   results: Results;
   warnings: string[];
+  /** If all of it comes from one log of a harness. */
+  pass?: Pass;
 }
 
 const RESULT_FILE = /\.((csv|tsv|jsonl|ndjson|json)(\.gz)?|eval|parquet)$/i;
 /** What the harnesses write beside their samples. */
-const SUMMARY_FILE = /^(results_.*|logs|listing|eval-set)\.json$/;
+const SUMMARY_FILE = /^(results_.*|.*_\d{4}-\d\d-\d\dT[\d.-]+|logs|listing|eval-set)\.json$/;
 
 export function stemOf(path: string): string {
   return basename(path)
@@ -38,7 +39,7 @@ export async function resultFiles(path: string): Promise<string[]> {
   return files;
 }
 
-async function readFile(reading: Reading): Promise<void> {
+async function readFile(reading: Reading): Promise<Pass | undefined> {
   const { path } = reading;
   if (/\.eval$/i.test(path)) return readInspect(reading, await unpackInspect(path));
   if (/\.json(\.gz)?$/i.test(path)) {
@@ -49,7 +50,8 @@ async function readFile(reading: Reading): Promise<void> {
         `${path} is neither a log of Inspect nor a list of results. Of lm-evaluation-harness, pass the samples_*.jsonl files.`,
       );
     }
-    return readResultsTable(reading, log);
+    await readResultsTable(reading, log);
+    return;
   }
   if (isJsonLines(path)) {
     for await (const { fields } of readJsonLines(path)) {
@@ -57,18 +59,18 @@ async function readFile(reading: Reading): Promise<void> {
       break;
     }
   }
-  return readResultsTable(reading);
+  await readResultsTable(reading);
 }
 
 /** Reads files of any of the known kinds into one set of results. */
 export async function readFiles(paths: string[], options: ReadOptions, fallbackSource?: string): Promise<ReadResults> {
-  const builder = new ResultsBuilder();
-  const warnings: string[] = [];
-  const spellings = new Map<string, string[]>();
+  const shared = newReading(options);
+  const { builder, warnings } = shared;
+  const passes: (Pass | undefined)[] = [];
   for (const given of paths) {
     for (const path of await resultFiles(given)) {
       const before = builder.given + builder.voteCount;
-      await readFile({ path, options, builder, warnings, spellings, fallbackSource: fallbackSource ?? stemOf(path) });
+      passes.push(await readFile({ ...shared, path, fallbackSource: fallbackSource ?? stemOf(path) }));
       if (builder.given + builder.voteCount === before) {
         throw new UserError(`${path} holds no results. It needs a row for each model, each result or each vote.`);
       }
@@ -77,5 +79,5 @@ export async function readFiles(paths: string[], options: ReadOptions, fallbackS
   const results = builder.build();
   const repeats = builder.given - results.cells.value.length;
   if (repeats > 0) warnings.push(`${count(repeats)} results repeat a model and a sample. Repeats count as their mean.`);
-  return { results, warnings };
+  return { results, warnings, pass: passes.length === 1 ? passes[0] : undefined };
 }

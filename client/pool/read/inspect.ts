@@ -1,13 +1,17 @@
+import { basename } from 'node:path';
 import { decompressZstd } from 'hyparquet-compressors';
 import yauzl from 'yauzl';
 import { messageOf, UserError } from '../../../core/errors.js';
 import { count } from '../../../core/format.js';
+import { hashOf } from '../../../core/hash.js';
 import { formatBytes, LIMITS } from '../../../core/limits.js';
+import { withSettings } from '../../../core/pool/names.js';
+import type { Pass } from '../../../core/pool/results.js';
 import { readHead, statFile } from '../../../domains/files/bytes.js';
 import { type Fields, parseJson } from '../../../domains/files/json.js';
 import { quote, quoteSome } from '../../../domains/files/wording.js';
-import { fieldsOf, topicTags } from './fields.js';
-import { addSample, checkedName, type Reading } from './options.js';
+import { fieldsOf, modelSettings, topicTags } from './fields.js';
+import { addLoggedModel, addSample, type Reading } from './options.js';
 import { valueReader } from './values.js';
 
 /** Correct, partly correct, incorrect, no answer. */
@@ -18,6 +22,8 @@ const GRADES = new Map([
   ['N', '0'],
 ]);
 const ZIP_ZSTANDARD = 93;
+
+const listOf = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(fieldsOf) : []);
 
 export function isInspectLog(log: unknown): log is Fields {
   return 'model' in fieldsOf(fieldsOf(log).eval);
@@ -41,22 +47,59 @@ function textOf(input: unknown): string {
   return role === 'system' || (content ?? text) === undefined ? '' : textOf(content ?? text);
 }
 
-/** A log of Inspect, as its JSON form holds it. A sample's epochs count as their mean. */
-export function readInspect(reading: Reading, log: Fields): void {
+/** With all that can change the model's answers. */
+function modelIn({ model, model_args, model_generate_config, solver, solver_args }: Fields): string {
+  const settings = modelSettings({ ...fieldsOf(model_args), ...fieldsOf(model_generate_config) });
+  return withSettings(String(model), { ...settings, solver, solver_args });
+}
+
+/** With all that can change what is asked, or how the scorer judges it. */
+function sourceIn(
+  { task, task_args, task_args_passed, task_version, scorers, model_roles }: Fields,
+  metric: string,
+): string {
+  if (!task) return '';
+  const scorer = listOf(scorers).find(({ name }) => `${metric}.`.startsWith(`${name}.`));
+  const roles = Object.entries(fieldsOf(model_roles)).map(([role, own]) => [role, fieldsOf(own).model ?? own]);
+  return withSettings(String(task), {
+    task_version: task_version || null,
+    scorer_options: scorer?.options,
+    ...Object.fromEntries(roles),
+    ...fieldsOf(task_args),
+    ...fieldsOf(task_args_passed),
+  });
+}
+
+/** The samples' scores over their epochs, where the task asks for another reducer than the mean, as for pass@k. */
+function reductionIn(log: Fields, metric: string): { name: string; scores: Map<string, unknown> } | undefined {
+  const found = listOf(log.reductions).find(({ scorer }) => `${metric}.`.startsWith(`${scorer}.`));
+  const { epochs, epochs_reducer: reducers } = fieldsOf(fieldsOf(log.eval).config);
+  const reducer = found?.reducer ?? [reducers].flat()[0] ?? 'mean';
+  if (!found || reducer === 'mean' || !(Number(epochs) > 1)) return undefined;
+  const scores = listOf(found.samples).map((score): [string, unknown] => [
+    String(score.sample_id),
+    scoresOf({ scores: { [String(found.scorer)]: score } }).get(metric),
+  ]);
+  return { name: `${metric},${reducer} of ${epochs}`, scores: new Map(scores) };
+}
+
+/** A log of Inspect, as its JSON form holds it. */
+export function readInspect(reading: Reading, log: Fields): Pass {
   const { path, options, builder, warnings } = reading;
-  const { model: name, task } = fieldsOf(log.eval);
-  const samples = Array.isArray(log.samples) ? log.samples.map(fieldsOf) : [];
+  const header = fieldsOf(log.eval);
+  const samples = listOf(log.samples);
   const offered = [...new Set(samples.flatMap((sample) => [...scoresOf(sample).keys()]))];
   const metric = options.metric ?? offered[0];
   if (offered.length === 0)
     throw new UserError(`${path} has no scored samples. Run Inspect with samples logged and scored.`);
   if (!offered.includes(metric))
     throw new UserError(`${path} has no scorer ${quote(metric)}. --metric can be: ${quoteSome(offered)}.`);
-  const model = builder.model(checkedName(options.model ?? String(name), 'model', path));
+  const model = addLoggedModel(reading, options.model ?? modelIn(header));
+  const [source, reduction] = [sourceIn(header, metric), reductionIn(log, metric)];
   const resultOf = valueReader(options.levels);
   let unscored = 0;
   for (const sample of samples) {
-    const cell = String(scoresOf(sample).get(metric) ?? '');
+    const cell = String((reduction ? reduction.scores.get(String(sample.id)) : scoresOf(sample).get(metric)) ?? '');
     const value = resultOf(
       options.levels ? cell : (GRADES.get(cell) ?? cell),
       '.',
@@ -66,7 +109,7 @@ export function readInspect(reading: Reading, log: Fields): void {
       unscored++;
       continue;
     }
-    const found = { name: String(sample.id), source: String(task ?? ''), metric };
+    const found = { name: String(sample.id), source, metric: reduction?.name ?? metric, isOwnText: true };
     builder.result(
       model,
       addSample(reading, { ...found, text: textOf(sample.input), tags: topicTags(fieldsOf(sample.metadata)) }),
@@ -76,9 +119,11 @@ export function readInspect(reading: Reading, log: Fields): void {
   if (unscored > 0) warnings.push(`${path}: ${count(unscored)} samples have no score, and count as missing.`);
   if (options.metric === undefined && offered.length > 1)
     warnings.push(`${path}: took ${metric} of ${quoteSome(offered)}. --metric picks another.`);
+  const stamp = header.created ? [header.task, header.task_id, header.created] : basename(path);
+  return { id: hashOf(stamp).slice(0, 16), hasOwnTexts: true };
 }
 
-async function memberOf(path: string, zip: yauzl.ZipFile, entry: yauzl.Entry): Promise<Fields> {
+async function memberOf(path: string, zip: yauzl.ZipFile, entry: yauzl.Entry): Promise<unknown> {
   const where = `${entry.fileName} in ${path}`;
   if (entry.uncompressedSize > LIMITS.jsonBytes) {
     throw new UserError(`${where} is larger than the limit of ${formatBytes(LIMITS.jsonBytes)}. Log less of a sample.`);
@@ -91,20 +136,21 @@ async function memberOf(path: string, zip: yauzl.ZipFile, entry: yauzl.Entry): P
   const text = Buffer.from(
     isZstandard ? decompressZstd(bytes, new Uint8Array(entry.uncompressedSize)) : bytes,
   ).toString();
-  return fieldsOf(parseJson(where, text));
+  return parseJson(where, text);
 }
 
 /** Inspect's own `.eval` form is a zip file, with the header and each sample as JSON members. */
 export async function unpackInspect(path: string): Promise<Fields> {
   await statFile(path);
   const samples = new Map<string, Fields>();
-  let header: Fields = {};
+  let [header, reductions]: unknown[] = [];
   try {
     const zip = await yauzl.openPromise(path);
     for await (const entry of zip.eachEntry()) {
       if (['header.json', '_journal/start.json'].includes(entry.fileName)) header = await memberOf(path, zip, entry);
+      if (entry.fileName === 'reductions.json') reductions = await memberOf(path, zip, entry);
       if (!/^samples\/.*\.json$/.test(entry.fileName)) continue;
-      const { id, input, scores, metadata } = await memberOf(path, zip, entry);
+      const { id, input, scores, metadata } = fieldsOf(await memberOf(path, zip, entry));
       samples.set(entry.fileName, { id, input, scores, metadata });
     }
   } catch (error) {
@@ -113,5 +159,5 @@ export async function unpackInspect(path: string): Promise<Fields> {
   }
   if (!isInspectLog(header))
     throw new UserError(`${path} is no log of Inspect: it has no header.json. Check the path.`);
-  return { ...header, samples: [...samples.values()] };
+  return { ...header, reductions, samples: [...samples.values()] };
 }

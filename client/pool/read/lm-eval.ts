@@ -1,10 +1,12 @@
-import { basename, dirname, join } from 'node:path';
-import { isFile } from '../../../compute/files.js';
+import { basename } from 'node:path';
 import { UserError } from '../../../core/errors.js';
-import { type Fields, readJson, readJsonLines } from '../../../domains/files/json.js';
+import { hashOf } from '../../../core/hash.js';
+import { isLogLikelihood, type Pass } from '../../../core/pool/results.js';
+import { type Fields, readJsonLines } from '../../../domains/files/json.js';
 import { quote, quoteSome } from '../../../domains/files/wording.js';
 import { fieldsOf, topicTags } from './fields.js';
-import { addSample, checkedName, type Reading } from './options.js';
+import { commitIn, modelIn, sourceIn, summaryBeside } from './lm-eval-summary.js';
+import { addLoggedModel, addSample, type Reading } from './options.js';
 
 const LOG_NAME = /^samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl/;
 const TEXT_FIELDS = ['question', 'Question', 'problem', 'query', 'prompt', 'goal', 'sentence', 'ctx', 'input', 'text'];
@@ -13,37 +15,42 @@ export function isLmEvalRecord(fields: Fields): boolean {
   return 'doc_id' in fields && ('resps' in fields || 'filtered_resps' in fields || 'doc' in fields);
 }
 
-/** Older logs do not list their metrics. Those that are no number for one sample, such as BLEU, cannot be pooled. */
+/** Nothing for a metric that is no number for one sample, such as BLEU. */
+function resultOf(fields: Fields, metric: string): number | undefined {
+  const value = fields[metric];
+  if (typeof value === 'number' || typeof value === 'boolean') return Number(value);
+  // A text's log-likelihood and its length, in words or bytes.
+  const [total, length] = Array.isArray(value) ? value : [];
+  return isLogLikelihood(metric, total) && length > 0 ? total / length : undefined;
+}
+
+/** Older logs do not list their metrics. */
 function metricsOf(fields: Fields): string[] {
   const listed = Array.isArray(fields.metrics)
     ? fields.metrics.map(String)
     : Object.keys(fields).filter((key) => !['doc_id', 'target'].includes(key));
-  return listed.filter((key) => ['number', 'boolean'].includes(typeof fields[key]));
+  return listed.filter((key) => Number.isFinite(resultOf(fields, key)));
 }
 
-function textOf({ doc, arguments: requests }: Fields): string | undefined {
-  const prompt = fieldsOf(fieldsOf(requests).gen_args_0).arg_0;
-  return [...TEXT_FIELDS.map((key) => fieldsOf(doc)[key]), prompt].find((text) => typeof text === 'string');
-}
-
-function modelIn(summary: Fields): string | undefined {
-  const stated = /(?:^|,)(?:pretrained|model)=([^,]+)/.exec(String(fieldsOf(summary.config).model_args))?.[1];
-  return typeof summary.model_name === 'string' && summary.model_name ? summary.model_name : stated;
+function textIn(texts: unknown[]): string | undefined {
+  return texts.find((text) => typeof text === 'string');
 }
 
 /** A log of `lm_eval --log_samples`. Only the summary beside it names the model, and says which way a metric points. */
-export async function readLmEval(reading: Reading): Promise<void> {
+export async function readLmEval(reading: Reading): Promise<Pass> {
   const { path, options, builder } = reading;
   const [, task, time] = LOG_NAME.exec(basename(path)) ?? [];
-  const summaryPath = join(dirname(path), `results_${time}.json`);
-  const summary = time && (await isFile(summaryPath)) ? fieldsOf(await readJson(summaryPath)) : {};
+  const summary = time ? await summaryBeside(path, time) : {};
   const name = options.model ?? modelIn(summary);
   if (name === undefined) {
     throw new UserError(
       `${path} does not name its model. Pass --model, or keep the harness's results_*.json beside it.`,
     );
   }
-  const model = builder.model(checkedName(name, 'model', path));
+  const commit = options.model === undefined ? commitIn(summary) : undefined;
+  const model = addLoggedModel(reading, name, commit);
+  const source = task && sourceIn(summary, task);
+  const pass = { id: hashOf([task, time ?? basename(path)]).slice(0, 16), commit, hasOwnTexts: true };
   const directions = fieldsOf(fieldsOf(summary.higher_is_better)[task]);
   let [metric, filter]: (string | undefined)[] = options.metric?.split(',') ?? [];
   const offered = new Set<string>();
@@ -55,15 +62,20 @@ export async function readLmEval(reading: Reading): Promise<void> {
     metric ??= metrics[0];
     filter ??= own;
     if (own !== filter || !metrics.includes(metric)) continue;
+    const result = resultOf(fields, metric) as number;
+    const ownText = textIn(TEXT_FIELDS.map((key) => fieldsOf(fields.doc)[key]));
+    pass.hasOwnTexts &&= ownText !== undefined;
     const sample = addSample(reading, {
       name: String(fields.doc_id),
-      source: task,
-      text: textOf(fields),
+      source,
+      text: ownText ?? textIn([fieldsOf(fieldsOf(fields.arguments).gen_args_0).arg_0]),
+      isOwnText: ownText !== undefined,
       tags: topicTags(fieldsOf(fields.doc)),
       metric: `${metric},${filter}`,
       lowerIsBetter: directions[metric] === false,
+      isLogLikelihood: isLogLikelihood(metric, result),
     });
-    builder.result(model, sample, Number(fields[metric]));
+    builder.result(model, sample, result);
   }
   if (builder.given === before) {
     const wanted = options.metric ? `the metric ${quote(options.metric)}` : 'a metric that is one number';
@@ -74,4 +86,5 @@ export async function readLmEval(reading: Reading): Promise<void> {
   if (options.metric === undefined && offered.size > 1) {
     reading.warnings.push(`${path}: took ${metric},${filter} of ${quoteSome([...offered])}. --metric picks another.`);
   }
+  return pass;
 }

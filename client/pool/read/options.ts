@@ -1,6 +1,8 @@
 import { UserError } from '../../../core/errors.js';
 import { LIMITS } from '../../../core/limits.js';
-import type { ResultsBuilder } from '../../../core/pool/builder.js';
+import { ResultsBuilder } from '../../../core/pool/builder.js';
+import { modelName, sampleName } from '../../../core/pool/names.js';
+import { areSameScale, describeScale } from '../../../core/pool/results.js';
 import { quote } from '../../../domains/files/wording.js';
 
 export interface ReadOptions {
@@ -31,6 +33,12 @@ export interface Reading {
   warnings: string[];
   /** The models' names in the order in which they came, by their lower case. */
   spellings: Map<string, string[]>;
+  /** The first commit of each model that has one. */
+  commits: Map<string, string>;
+}
+
+export function newReading(options: ReadOptions): Omit<Reading, 'path' | 'fallbackSource'> {
+  return { options, builder: new ResultsBuilder(), warnings: [], spellings: new Map(), commits: new Map() };
 }
 
 /** Postgres holds neither NUL nor half a surrogate pair. */
@@ -39,7 +47,7 @@ function storable(text: string): string {
 }
 
 export function checkedName(given: string, what: string, where: string): string {
-  const name = storable(given).trim().normalize('NFC');
+  const name = storable(given).replaceAll('\x1f', ' ').trim().normalize('NFC');
   if (name && name.length <= LIMITS.poolNameLength) return name;
   throw new UserError(
     name
@@ -60,29 +68,55 @@ export function modelNamed({ spellings, warnings }: Reading, cell: string, where
   return seen[0];
 }
 
+/** The place in the builder of the model of a harness's log. */
+export function addLoggedModel({ path, builder, commits }: Reading, given: string, commit?: string): number {
+  const name = checkedName(given, 'model', path);
+  if (commit && !commits.has(name)) commits.set(name, commit);
+  return builder.model(modelName(name, commit, commits.get(name)));
+}
+
 export interface FoundSample {
   name: string;
   source?: string;
   text?: string;
+  /** Another text under the same name is another sample. */
+  isOwnText?: boolean;
   tags?: string[];
   metric?: string;
   lowerIsBetter?: boolean;
+  /** Then higher is better, whatever the options say of the perplexity that it stands for. */
+  isLogLikelihood?: boolean;
 }
 
 /** The place of a sample in the builder. The options go before what the file says. */
 export function addSample({ path, options, fallbackSource, builder }: Reading, found: FoundSample): number {
   const source = options.source ?? (found.source || fallbackSource);
-  if (!builder.scales.has(source)) {
-    checkedName(source, 'source', path);
-    builder.scales.set(source, {
-      lowerIsBetter: options.lowerIsBetter ?? found.lowerIsBetter ?? false,
-      levels: options.levels ?? null,
-      metric: found.metric ?? null,
-    });
+  const scale = {
+    lowerIsBetter: found.isLogLikelihood ? false : (options.lowerIsBetter ?? found.lowerIsBetter ?? false),
+    levels: options.levels ?? null,
+    metric: found.metric ?? null,
+  };
+  const known = builder.scales.get(source);
+  if (!known) checkedName(source, 'source', path);
+  else if (
+    (known.metric !== scale.metric || known.lowerIsBetter !== scale.lowerIsBetter) &&
+    !areSameScale(known, scale)
+  ) {
+    throw new UserError(
+      `${path} scores "${source}" by ${describeScale(scale)}, and an earlier file by ${describeScale(known)}. ` +
+        'Pick with --metric one that all the files have, or take them apart.',
+    );
   }
+  if (!known || (scale.metric && !known.metric)) builder.scales.set(source, scale);
   const text = found.text ? storable(found.text.slice(0, LIMITS.textLength)) : null;
   const tags = [...(options.tags ?? []), ...(found.tags ?? [])]
     .map((tag) => storable(tag).trim().normalize('NFC'))
     .filter(Boolean);
-  return builder.sample(source, storable(found.name).normalize('NFC'), text, tags);
+  const name = storable(found.name).normalize('NFC');
+  return builder.sample(
+    source,
+    found.isOwnText ? sampleName(name, text, builder.textOf(source, name)) : name,
+    text,
+    tags,
+  );
 }

@@ -1,6 +1,5 @@
 import { UserError } from '../../../core/errors.js';
 import { flipsOf } from '../../../core/outcomes.js';
-import { ResultsBuilder } from '../../../core/pool/builder.js';
 import { familyTag } from '../../../core/pool/query.js';
 import { isOpen } from '../../../core/run.js';
 import { type Baseline, isRight, samplesOf } from '../../../core/target.js';
@@ -10,7 +9,7 @@ import { Steps, stepKeys } from '../../../db/steps.js';
 import { readRecord } from '../../../report/record.js';
 import { addTaskResults } from '../../tasks/pool.js';
 import type { ReadResults } from './index.js';
-import { addSample, checkedName, type Reading, type ReadOptions } from './options.js';
+import { addSample, checkedName, newReading, type ReadOptions } from './options.js';
 
 const RUNS_SOURCE = 'runs';
 
@@ -37,16 +36,9 @@ export async function readRunResults(
   }
   if (record.models.length === 0 && !record.tasks?.survey)
     throw new UserError(`The run ${runId} ended before it had results. "aeb status ${runId}" tells why.`);
-  const builder = new ResultsBuilder();
   const options = { source: given.source, tags: [`run:${runId}`, ...(given.tags ?? [])] };
-  const reading: Reading = {
-    path: runId,
-    options,
-    builder,
-    warnings: [],
-    spellings: new Map(),
-    fallbackSource: RUNS_SOURCE,
-  };
+  const reading = { ...newReading(options), path: runId, fallbackSource: RUNS_SOURCE };
+  const { builder } = reading;
   if (record.tasks) {
     addTaskResults(reading, record, record.tasks);
     return { results: builder.build(), warnings: [] };

@@ -1,6 +1,7 @@
-import { clamp } from '../../collections.js';
+import { clamp, groupBy } from '../../collections.js';
 import { UserError } from '../../errors.js';
 import { shortList } from '../../format.js';
+import { withoutSettings } from '../names.js';
 import { type Results, rowsOf } from '../results.js';
 import type { Compression } from './index.js';
 import { predict } from './predictor.js';
@@ -21,9 +22,13 @@ export function estimateScores({ items, sources, predictor }: SavedSubset, resul
   const bySource = new Map(samples.map(({ source, name }, j) => [JSON.stringify([source, name]), j]));
   // A file of new results has a source of its own, named after the file.
   const isOneSource = new Set(samples.map(({ source }) => source)).size === 1 && new Set(items).size === items.length;
-  const places = items.map((name, a) =>
-    bySource.get(JSON.stringify([isOneSource ? samples[0].source : sources[a], name])),
-  );
+  // A subset that names a task alone goes with its results under the one set of settings that they have.
+  const variants = groupBy(new Set(samples.map(({ source }) => source)), withoutSettings);
+  const sourceOf = (a: number): string => {
+    const own = variants.get(sources[a]);
+    return isOneSource ? samples[0].source : own?.length === 1 ? own[0] : sources[a];
+  };
+  const places = items.map((name, a) => bySource.get(JSON.stringify([sourceOf(a), name])));
   const all = rowsOf(cells, models.length).map((row, i) => {
     const own = new Map<number | undefined, number>(row.samples.map((j, at) => [j, row.values[at]]));
     const values = places.map((j) => own.get(j) ?? null);

@@ -1,11 +1,11 @@
 import { Z_95 } from '../../algebra.js';
-import { range, ranked, sum } from '../../collections.js';
+import { groupBy, range, ranked, sum } from '../../collections.js';
 import { UserError } from '../../errors.js';
 import { count, shortList } from '../../format.js';
 import { LIMITS } from '../../limits.js';
 import { Random } from '../../random.js';
 import type { Estimate } from '../../statistics/index.js';
-import { areShares, countsOf, type Results, sharesOf, subsetOf } from '../results.js';
+import { areShares, countsOf, type Results, scaleOf, sharesOf, subsetOf } from '../results.js';
 import { borda, elo, meanIsCost, meanScore } from './baselines.js';
 import { expectedScores } from './expected-score.js';
 import { groupsOf } from './groups.js';
@@ -27,17 +27,29 @@ export interface RankedModel {
   rankHigh: number;
   /** Its number of results and votes. */
   results: number;
-  /** Models of different groups share no sample, even through others, and are not comparable. The largest is 1. */
+  /** Scores of different groups are not comparable. The largest is 1. */
   group: number;
+}
+
+/** Models that can be compared, and what their scores rest on. */
+export interface RankedGroup {
+  group: number;
+  /** The one with most samples first. */
+  sources: string[];
+  method: Method;
+  samples: number;
+  votes: number;
 }
 
 export interface Ranking {
   /** Group by group, the best first. */
   ranking: RankedModel[];
+  /** That of the first group. */
   method: Method;
   samples: number;
   votes: number;
   groups: number;
+  byGroup: RankedGroup[];
   /** Models that share nothing with any other, and so have no rank. */
   notComparable: string[];
   warnings: string[];
@@ -121,20 +133,46 @@ export function resultsOfGroup(results: Results, models: number[]): Results {
   );
 }
 
-export function rankModels(results: Results, method = defaultMethod(results)): Ranking {
-  if (!METHODS.includes(method)) throw new UserError(`"${method}" is no method. Choose from ${METHODS.join(', ')}.`);
+/** Results from 0 to 1 apart from the rest, which would turn their means into strengths. */
+function byScale(results: Results): Results[] {
+  const sources = [...groupBy(results.samples.keys(), (j) => results.samples[j].source).values()];
+  const { start, value } = results.cells;
+  const voted = new Set(results.votes.map(({ sample }) => sample));
+  const isShare = (j: number): boolean =>
+    !voted.has(j) &&
+    !scaleOf(results, j).levels &&
+    value.subarray(start[j], start[j + 1]).every((own) => own >= 0 && own <= 1);
+  return [...groupBy(sources, (samples) => samples.every(isShare)).values()].map((own) =>
+    subsetOf(
+      results,
+      own.flat().sort((a, b) => a - b),
+    ),
+  );
+}
+
+function sourcesOf({ samples }: Results): string[] {
+  return ranked([...groupBy(samples, ({ source }) => source)], ([, own]) => own.length).map(([source]) => source);
+}
+
+/** Without a `method`, each group gets the one that suits its results. */
+export function rankModels(results: Results, method?: Method): Ranking {
+  if (method && !METHODS.includes(method))
+    throw new UserError(`"${method}" is no method. Choose from ${METHODS.join(', ')}.`);
   if (results.votes.length > 0 && (method === 'irt' || method === 'rasch')) {
     throw new UserError(`The method ${method} cannot use votes. Choose plackett-luce, or a --source without votes.`);
   }
   checkModelCount(results);
-  const all = groupsOf(results);
-  const groups = all.filter(({ length }) => length > 1);
-  const notComparable = all.filter(({ length }) => length === 1).map(([model]) => results.models[model]);
+  const linked = (method ? [results] : byScale(results)).flatMap((own) =>
+    groupsOf(own).flatMap((models) => (models.length > 1 ? resultsOfGroup(own, models) : [])),
+  );
+  const parts = ranked(linked, ({ models }) => models.length);
+  const compared = new Set(parts.flatMap(({ models }) => models));
+  const notComparable = results.models.filter((model) => !compared.has(model));
   const warnings = new Set<string>();
   const sameSource = 'Samples are shared only within one source.';
-  if (groups.length > 1) {
+  if (parts.length > 1) {
     warnings.add(
-      `The models fall into ${groups.length} groups that share no samples. Models of different groups are not comparable. ${sameSource}`,
+      `The results fall into ${parts.length} groups that share no samples. Scores of different groups are not comparable. ${sameSource}`,
     );
   }
   if (notComparable.length > 0) {
@@ -142,16 +180,23 @@ export function rankModels(results: Results, method = defaultMethod(results)): R
       `Not comparable, for want of a sample shared with another model: ${shortList(notComparable)}. ${sameSource}`,
     );
   }
-  const parts = groups.map((models) => resultsOfGroup(results, models));
-  const ranking = parts.flatMap((part, i) => rankGroup(part, method, i + 1, warnings));
-  const thin = ranking.filter((row) => row.results < FEW_RESULTS).map(({ model }) => model);
-  if (thin.length > 0) warnings.add(`Fewer than ${FEW_RESULTS} results: ${shortList(thin, 5)}.`);
+  const byGroup = parts.map((part, i) => ({
+    group: i + 1,
+    sources: sourcesOf(part),
+    method: method ?? defaultMethod(part),
+    samples: part.samples.length,
+    votes: part.votes.length,
+  }));
+  const ranking = parts.flatMap((part, i) => rankGroup(part, byGroup[i].method, i + 1, warnings));
+  const thin = new Set(ranking.filter((row) => row.results < FEW_RESULTS).map(({ model }) => model));
+  if (thin.size > 0) warnings.add(`Fewer than ${FEW_RESULTS} results: ${shortList([...thin], 5)}.`);
   return {
     ranking,
-    method,
-    samples: sum(parts.map(({ samples }) => samples.length)),
+    method: byGroup[0]?.method ?? method ?? defaultMethod(results),
+    samples: sum(byGroup.map(({ samples }) => samples)),
     votes: results.votes.length,
-    groups: groups.length,
+    groups: parts.length,
+    byGroup,
     notComparable,
     warnings: [...warnings],
   };
