@@ -7,6 +7,7 @@ import { DEFAULT_DOMAIN, type OwnConfig, type RunConfig } from '../core/config.j
 import { parseConfig } from '../core/config-check.js';
 import { UserError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
+import { charsetOf, decoderOf } from '../domains/files/charset.js';
 import { readTextFile } from '../domains/files/text.js';
 import { BACKSLASH_FIX, parseYaml, tooDeep } from '../domains/files/yaml.js';
 import { optionsOf } from '../domains/index.js';
@@ -40,16 +41,9 @@ const NAME_LIST_KEYS = ['models.labels', 'data.labels'];
 const isTree = (value: unknown): value is Tree => typeof value === 'object' && value !== null;
 const isPlace = (key: string | undefined): boolean => /^\d+$/.test(key ?? '');
 
-/** Text copied from a web page or a chat comes in a code fence, or with no-break spaces. Lines keep their numbers. */
-function withoutPasteMarks(text: string): string {
-  return text
-    .replace(/^```\w*[ \t]*$/gm, '')
-    .replace(/(?<=^|[:,-])[ \u00a0]+/gm, (spaces) => ' '.repeat(spaces.length));
-}
-
 async function readTree(path: string): Promise<Tree> {
   if (/\.onnx$/i.test(path)) throw new UserError(`${path} is a model, not a config. Pass it as --model ${path}.`);
-  const tree = parseYaml(path, withoutPasteMarks(await readTextFile(path, LIMITS.configBytes))) ?? {};
+  const tree = parseYaml(path, await readTextFile(path, LIMITS.configBytes)) ?? {};
   if (isTree(tree) && !Array.isArray(tree)) return tree;
   throw new UserError(`${path} is no config: it needs keys such as "models" and "data".`);
 }
@@ -160,7 +154,14 @@ export async function loadConfig({ config = {}, models = [], data = [], set = []
   const tree = resolved(given, '', false, { folder, ...keys }) as Tree;
   for (const [path, value] of overrides) {
     const key = path.filter((part) => !isPlace(part)).join('.');
+    // A change to a preset keeps the rest of it.
+    if (path[0] === 'conditions' && path.length > 1 && typeof tree.conditions === 'string') {
+      tree.conditions = { extends: tree.conditions };
+    }
     setAt(tree, path, resolved(value, key, isPlace(path.at(-1)), { folder: '.', ...keys }, path.length));
   }
-  return parseConfig(tree, options);
+  const parsed = parseConfig(tree, options);
+  // An unknown encoding is refused before a run starts.
+  decoderOf(charsetOf(parsed.data));
+  return parsed;
 }

@@ -18,19 +18,50 @@ export function zoneNamed(name?: string): string {
   }
 }
 
-export function checkCron(cron: string, timezone: string): void {
-  const fix = `Give minute, hour, day, month and weekday, as in "${DEFAULT_CRON}".`;
+const WORDS = /^@(yearly|annually|monthly|weekly|daily|midnight|hourly)$/;
+const MONTHS = 'jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec';
+const WEEKDAYS = 'sun|mon|tue|wed|thu|fri|sat';
+
+/** A list of `*`, values and ranges, where `*` and a range may have a step. */
+function fieldOf(value: string): RegExp {
+  const item = `((\\*|(${value})-(${value}))(/\\d+)?|${value})`;
+  return new RegExp(`^${item}(,${item})*$`, 'i');
+}
+
+const FIELDS = Object.entries({
+  minute: fieldOf('\\d+'),
+  hour: fieldOf('\\d+'),
+  day: fieldOf('\\d+'),
+  month: fieldOf(`\\d+|${MONTHS}`),
+  weekday: fieldOf(`\\d+|${WEEKDAYS}`),
+});
+const FIX = `Give minute, hour, day, month and weekday, as in "${DEFAULT_CRON}".`;
+
+function checkFields(cron: string): void {
   const fields = cron.split(/\s+/);
-  let isEverDue: boolean;
-  try {
-    isEverDue = (cron.startsWith('@') || fields.length === 5) && new Cron(cron, { timezone }).nextRun() !== null;
-  } catch (error) {
-    throw new UserError(`"${cron}" is no cron expression (${messageOf(error)}). ${fix}`);
+  if (fields.length !== FIELDS.length) throw new UserError(`"${cron}" is no five-field cron expression. ${FIX}`);
+  for (const [place, [name, form]] of FIELDS.entries()) {
+    if (form.test(fields[place])) continue;
+    throw new UserError(
+      `"${cron}" is no cron expression that Temporal reads as cron does: its ${name} is "${fields[place]}". ` +
+        'Use *, values, ranges, steps and lists, as in */6, 1-5 or mon,thu, and no #, L, W, + or ?.',
+    );
   }
-  if (!isEverDue) throw new UserError(`"${cron}" is no five-field cron expression that ever comes due. ${fix}`);
-  if (fields.length === 5 && [fields[2], fields[4]].every((field) => !/^[*?]/.test(field))) {
+  if (fields[2] !== '*' && fields[4] !== '*') {
     throw new UserError(
       `"${cron}" names both a day of the month and a weekday. Cron takes that as either and Temporal as both, so make one of them *.`,
     );
   }
+}
+
+/** Accepts only what Temporal reads as cron does. It takes the `#2` of `1#2` for a comment, for one. */
+export function checkCron(cron: string, timezone: string): void {
+  if (!WORDS.test(cron)) checkFields(cron);
+  let isEverDue: boolean;
+  try {
+    isEverDue = new Cron(cron, { timezone }).nextRun() !== null;
+  } catch (error) {
+    throw new UserError(`"${cron}" is no cron expression (${messageOf(error)}). ${FIX}`);
+  }
+  if (!isEverDue) throw new UserError(`"${cron}" is no five-field cron expression that ever comes due. ${FIX}`);
 }

@@ -7,9 +7,12 @@ import { isObject, parseJson } from './json.js';
 import { cleanLabel } from './labels.js';
 import { DELIMITERS, MAX_TITLE_LINES } from './table.js';
 import { readTextFile } from './text.js';
-import { parseYaml } from './yaml.js';
+import { quote } from './wording.js';
 
 const HEADING = /^(labels?|class(es)?|(class|label|category)?names?|category|categories)$/;
+/** Headings that are also the names of classes, such as the fields of a form. */
+const ALSO_A_CLASS = /^(label|class|name|category)$/;
+const JSON_FIX = 'Write it as JSON, with double quotes, or use a .txt file with one name a line.';
 
 function isIndex(value: unknown): boolean {
   return (typeof value === 'string' || typeof value === 'number') && /^\d+$/.test(String(value).trim());
@@ -28,21 +31,9 @@ function inIndexOrder(pairs: [index: unknown, name: unknown][]): unknown[] | und
   return pairs.every((_, index) => byIndex.has(index)) ? pairs.map((_, index) => byIndex.get(index)) : undefined;
 }
 
-/** A printed Python list or dict, with its single quotes and bare keys, is YAML. */
-function parseStructured(path: string, text: string): unknown {
-  try {
-    return parseJson(path, text, 'Mend it, or use a .txt file with one name a line.');
-  } catch (error) {
-    if (!/^(\{\s*\d|[[{]\s*')/.test(text)) throw error;
-    return parseYaml(path, text, true);
-  }
-}
-
 function namesInJson(path: string, json: unknown): unknown[] {
   if (!isObject(json) && !Array.isArray(json)) {
-    throw new UserError(
-      `${path} is not a valid JSON list or object. Mend it, or use a .txt file with one name a line.`,
-    );
+    throw new UserError(`${path} is not a valid JSON list or object. ${JSON_FIX}`);
   }
   const content = Array.isArray(json) ? json : ([json.id2label, json.label2id].find(isObject) ?? json);
   if (Array.isArray(content)) return content;
@@ -85,27 +76,42 @@ function namesByIndex(rows: string[][], joint: string): unknown[] | undefined {
   return undefined;
 }
 
-function namesInLines(text: string): unknown[] {
-  const lines = text
-    .split('\n')
-    // A spreadsheet pads a row with empty cells.
-    .map((line) => line.replace(/(?<![\s,;])[\s,;]+$/, '').trim())
-    .filter((line) => line && !/^(#\s|```)/.test(line));
+/** The lines that are not empty, without the empty cells with which a spreadsheet pads a row. */
+function filledLines(text: string): string[] {
+  const lines = text.split('\n').map((line) => line.trim());
+  // Where nothing is padded, a lone comma is a class, as it is for a model that reads characters.
+  const isPadded = lines.some((line) => line.length > 1 && /[,;]$/.test(line));
+  return lines.map((line) => (isPadded ? line.replace(/(?<![\s,;])[\s,;]+$/, '') : line)).filter(Boolean);
+}
+
+function withoutHeading(path: string, names: string[]): string[] {
+  const first = foldHeader(names[0] ?? '');
+  const isComment = /^#\s/.test(names[0] ?? '');
+  if (!isComment && !HEADING.test(first)) return names;
+  if (!isComment && (!ALSO_A_CLASS.test(first) || /\.[ct]sv(\.gz)?$/i.test(path))) return names.slice(1);
+  throw new UserError(
+    `${path} starts with ${quote(names[0])}, which may be a heading or class 0. ` +
+      'Remove that line, or put its index before each name.',
+  );
+}
+
+function namesInLines(path: string, text: string): unknown[] {
+  const filled = filledLines(text);
+  const lines = filled.filter((line) => /[^\s,;]/.test(line));
   for (const delimiter of DELIMITERS) {
     const rows = lines.map((line) => splitLine(line, delimiter));
     const names = namesByIndex(rows, delimiter === ',' ? ', ' : ' ');
     if (names) return names;
   }
   const numbered = lines.map((line) => /^(\d+)\s*[\s:]\s*(\S.*)$/.exec(line)?.slice(1).map(unquote) ?? []);
-  const names = lines.map(unquote);
-  return namesByIndex(numbered, ' ') ?? names.slice(Number(HEADING.test(foldHeader(names[0] ?? ''))));
+  return namesByIndex(numbered, ' ') ?? withoutHeading(path, filled.map(unquote));
 }
 
 /** Class names in index order, from a text or JSON file. A WordNet id stays in front: `n01440764 tench`. */
 export async function readClassNames(path: string, charset?: Charset): Promise<string[]> {
   const text = (await readTextFile(path, LIMITS.classNamesBytes, charset)).trim();
   const structured = /\.json$/i.test(path) || /^(\{.*\}|\[.*\])$/s.test(text);
-  const values = structured && text ? namesInJson(path, parseStructured(path, text)) : namesInLines(text);
+  const values = structured && text ? namesInJson(path, parseJson(path, text, JSON_FIX)) : namesInLines(path, text);
   if (values.length === 0) throw new UserError(`${path} holds no class names. List one a line, in output order.`);
   return values.map((value, index) => {
     const name = nameOf(value);

@@ -38,25 +38,14 @@ function checkDepth(where: string, text: string): void {
   checkCount(where, depth, LIMITS.jsonDepth, 'levels of nesting', 'Check that it is the right file.');
 }
 
-/** Rewrites what `pattern` finds outside strings. */
-function rewritten(text: string, pattern: RegExp, rewrite: (found: string) => string): string {
-  if (!pattern.test(text)) return text;
-  const finder = new RegExp(`"|${pattern.source}`, 'g');
-  let [result, copied] = ['', 0];
-  for (let match = finder.exec(text); match; match = finder.exec(text)) {
-    if (match[0] === '"') finder.lastIndex = endOfString(text, match.index) + 1;
-    else [result, copied] = [result + text.slice(copied, match.index) + rewrite(match[0]), finder.lastIndex];
-  }
-  return result + text.slice(copied);
-}
-
-/** Also takes NaN and Infinity, which Python writes, as null. */
 export function parseJson(where: string, text: string, fix = 'If it is truncated, copy it again.'): unknown {
   checkDepth(where, text);
   try {
-    return JSON.parse(rewritten(text, /NaN|-?Infinity/, () => 'null'));
+    return JSON.parse(text);
   } catch (error) {
-    throw new UserError(`${where} is not valid JSON (${messageOf(error).replace(/\s+/g, ' ')}). ${fix}`);
+    const cause = messageOf(error).replace(/\s+/g, ' ');
+    const advice = /NaN|Infinity/.test(cause) ? 'JSON has no NaN or Infinity: write null instead.' : fix;
+    throw new UserError(`${where} is not valid JSON (${cause}). ${advice}`);
   }
 }
 
@@ -71,9 +60,16 @@ export async function readJson(
 
 /** For rows of data: a whole number too long for a double, such as a post's id, becomes a text and keeps its digits. */
 export function withExactIds(text: string): string {
-  return rewritten(text, /(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/, (digits) =>
-    Number.isSafeInteger(Number(digits)) ? digits : `"${digits}"`,
-  );
+  if (!/\d{16}/.test(text)) return text;
+  const finder = /"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
+  let [result, copied] = ['', 0];
+  for (let match = finder.exec(text); match; match = finder.exec(text)) {
+    if (match[0] === '"') finder.lastIndex = endOfString(text, match.index) + 1;
+    else if (!Number.isSafeInteger(Number(match[0]))) {
+      [result, copied] = [`${result}${text.slice(copied, match.index)}"${match[0]}"`, finder.lastIndex];
+    }
+  }
+  return result + text.slice(copied);
 }
 
 export function parseObject(where: string, text: string): Fields {

@@ -37,6 +37,9 @@ export async function surveyLabels(
     checkCount(where, labels.size, LIMITS.labels, 'different labels', 'Check that they are the classes.');
   }
   if (count === 0) throw new UserError(`${where} has no samples. Give data with at least one labelled sample.`);
-  if (labels.size === 0) throw new UserError(`No sample in ${where} has a label. Use a labelled split of the data.`);
+  if (labels.size === 0)
+    throw new UserError(
+      `No sample in ${where} has a label. Use a labelled split of the data, or set data.labelled: false.`,
+    );
   return { count, labels: [...labels].sort(compareText) };
 }

@@ -19,7 +19,7 @@ const LENGTH_SNIFFED = 2 * MIB;
 const FEWEST_LINES = 5;
 /** In the order that settles a tie: a comma may also be a decimal mark, and a space part of a value. */
 const DELIMITERS = ['\t', ';', '|', ',', ' '];
-export const COMMENT = /^\s*(#\s|#$|%|```)/;
+const COMMENT = /^\s*(#\s|#$|%)/;
 
 const filled = (cells: string[]): number => cells.filter(Boolean).length;
 
@@ -57,6 +57,24 @@ function topOf(lines: string[][], width: number, isSpaced: boolean): number {
   return top;
 }
 
+/**
+ * Only a header shows where a title ends. Without one, the lines above that could be rows belong to the table, and so
+ * does a comment of the table's width: it is a header such as `% correct`, or a row.
+ */
+function withRowsAbove(lines: string[], top: number, { delimiter, width }: Omit<Layout, 'skipped'>): number {
+  const split = lines.map((line) => splitLine(line, delimiter));
+  const couldBeRow = (line: number): boolean =>
+    looksNumeric(split[line][0]) ||
+    (split[line].length === width && (COMMENT.test(lines[line]) ? delimiter !== ' ' : split[line].some(looksNumeric)));
+  let first = top;
+  for (let line = top - 1; line >= 0; line--) {
+    if (!filled(split[line])) continue;
+    if (!couldBeRow(line) || hasHeader(split.slice(first).filter(filled))) break;
+    first = line;
+  }
+  return first;
+}
+
 /** The delimiter is the one that cuts the most lines into equally many cells. */
 export async function layoutOf(path: string, charset?: Charset): Promise<Layout> {
   const lines: string[] = [];
@@ -78,6 +96,6 @@ export async function layoutOf(path: string, charset?: Charset): Promise<Layout>
   const [{ delimiter, width }] = ranked(layouts, ({ agreeing }) => agreeing);
   const split = lines.map((line) => (COMMENT.test(line) ? [] : splitLine(line, delimiter)));
   const skipped = width > 0 ? topOf(split, width, delimiter === ' ') : -1;
-  if (skipped >= 0) return { delimiter, width, skipped };
+  if (skipped >= 0) return { delimiter, width, skipped: withRowsAbove(lines, skipped, { delimiter, width }) };
   throw new UserError(`${path} holds no table. It needs rows of two or more cells, split by commas, tabs or spaces.`);
 }

@@ -6,10 +6,11 @@ import { readCells, type TableRow } from './cells.js';
 import type { Charset } from './charset.js';
 import { decimalMarks } from './decimal-marks.js';
 import { cellOf, type Fields, isJsonLines, readJsonLines } from './json.js';
-import { COMMENT, hasHeader, layoutOf } from './layout.js';
-import type { DecimalMark } from './numbers.js';
+import { hasHeader, layoutOf } from './layout.js';
+import { type DecimalMark, looksNumeric } from './numbers.js';
 import { openParquet } from './parquet.js';
 import { readLineBatches } from './text.js';
+import { checkNumberedHeader, checkTotals } from './unclear-rows.js';
 
 /** All the cells of a CSV, TSV, JSONL or Parquet file, as text. */
 export interface Sheet {
@@ -27,7 +28,6 @@ export type CellReader = typeof cellOf;
 type Records = AsyncIterable<{ line: number; fields: Fields }> | Iterable<{ line: number; fields: Fields }>;
 
 const ROWS_SNIFFED = 2000;
-const TOTALS = /^((grand )?totals?|sum|summe|gesamt):?$/i;
 
 function checkSize(path: string, rows: number, cells: number): void {
   checkCount(path, rows, LIMITS.tableRows, 'rows');
@@ -47,33 +47,30 @@ async function checkLines(path: string, width: number, charset?: Charset): Promi
   }
 }
 
-/** A spreadsheet's last row may add up the others. */
-function endsInTotals(rows: TableRow[]): boolean {
-  const last = rows.at(-1)?.cells ?? [];
-  const column = last.findIndex((cell) => TOTALS.test(cell));
-  return column >= 0 && rows.findIndex(({ cells }) => cells[column] === last[column]) === rows.length - 1;
-}
-
 async function readDelimited(path: string, header?: boolean, charset?: Charset): Promise<Sheet> {
   const layout = await layoutOf(path, charset);
   await checkLines(path, layout.width, charset);
   const all: TableRow[] = [];
   let held = 0;
   for await (const row of readCells(path, layout.delimiter, layout.skipped, charset)) {
-    if (row.cells.length === layout.width || !COMMENT.test(row.cells.join(' '))) all.push(row);
+    all.push(row);
     held += row.cells.length;
     checkSize(path, all.length, held);
   }
   const top = all.slice(0, ROWS_SNIFFED).map(({ cells }) => cells);
   const names = top.length > 0 && (header ?? hasHeader(top)) ? top[0] : null;
+  if (names && header === undefined) checkNumberedHeader(path, all);
   let width = Math.max(layout.width, names?.length ?? 0);
   while (width > 1 && all.every(({ cells }) => !cells[width - 1])) width--;
   for (const { cells } of all) while (cells.length > width && cells.at(-1) === '') cells.pop();
-  // Files that were joined end to end repeat their header.
-  const rows = all.filter(({ cells }) => !names?.every((name, column) => name === cells[column]));
-  if (names && endsInTotals(rows)) rows.pop();
+  // Files that were joined end to end repeat their header. A row may equal a header of numbers by chance.
+  const canRepeat = names?.some((name) => name && !looksNumeric(name));
+  const isHeader = (cells: string[]): boolean => names?.every((name, column) => name === cells[column]) ?? false;
+  const rows = all.slice(names ? 1 : 0).filter(({ cells }) => !(canRepeat && isHeader(cells)));
   if (names?.length === width - 1) names.unshift('');
-  return { names, width, rows, markOf: decimalMarks(path, rows, width, layout.delimiter) };
+  const markOf = decimalMarks(path, rows, width, layout.delimiter);
+  checkTotals(path, rows, markOf);
+  return { names, width, rows, markOf };
 }
 
 /** `names` are the columns in their order, where the file has one. */

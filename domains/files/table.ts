@@ -41,6 +41,13 @@ interface Header {
   names: string[];
 }
 
+/** Without a header, a title ends in an empty line and has one cell a line. Any other line may be a damaged row. */
+function titleLength(above: string[], delimiter: string): number {
+  const filled = above.map((text) => splitLine(text, delimiter).filter(Boolean).length);
+  const row = filled.findIndex((cells) => cells > 1);
+  return (row < 0 ? filled : filled.slice(0, row)).lastIndexOf(0) + 1;
+}
+
 /** The header is the first line that some delimiter splits into the wanted names; failing that, the nearest miss. */
 async function findHeader(
   path: string,
@@ -51,9 +58,10 @@ async function findHeader(
   let best: { header: Header; found: number } | undefined;
   /** For each delimiter, the lines that it cuts into as many cells as there are given names. */
   const fitting = new Map<string, number[]>();
-  let line = 0;
+  const lines: string[] = [];
   for await (const text of readLines(path, LIMITS.streamedBytes, charset)) {
-    if (++line > MAX_TITLE_LINES + 1) break;
+    const line = lines.push(text);
+    if (line > MAX_TITLE_LINES + 1) break;
     if (!text.trim()) continue;
     for (const delimiter of DELIMITERS) {
       const names = splitLine(text, delimiter);
@@ -68,7 +76,9 @@ async function findHeader(
   if (!best) throw new UserError(`${path} is empty. It needs a header and at least one row.`);
   // A sentence may have just the right number of commas, but hardly of tabs.
   const [given] = [...fitting].sort(([a, x], [b, y]) => y.length - x.length || Number(b === '\t') - Number(a === '\t'));
-  return given && givenNames ? { line: given[1][0] - 1, delimiter: given[0], names: givenNames } : best.header;
+  if (!given || !givenNames) return best.header;
+  const [delimiter, [firstRow]] = given;
+  return { line: titleLength(lines.slice(0, firstRow - 1), delimiter), delimiter, names: givenNames };
 }
 
 async function* readDelimited(
@@ -79,18 +89,18 @@ async function* readDelimited(
 ): AsyncGenerator<TableRow> {
   const header = await findHeader(path, columns, givenNames, charset);
   const positions = columns.map((column) => requireColumn(path, header.names, column));
-  const headerCells = positions.map((position) => foldHeader(header.names[position]));
+  // Files that were joined end to end repeat their header. With one column, the same word may as well be a value.
+  const canRepeat = header.names !== givenNames && header.names.filter(Boolean).length > 1;
+  const folded = header.names.map(foldHeader);
   for await (const { line, cells: all } of readCells(path, header.delimiter, header.line, charset)) {
-    if (all.length === 1 && all[0] === '```') continue;
     if (all.slice(header.names.length).some(Boolean)) {
       throw new UserError(
         `${path}, line ${line}: ${all.length} cells under a header of ${header.names.length}. ` +
           `Put double quotes around a value that contains ${quote(header.delimiter)}.`,
       );
     }
-    const cells = positions.map((position) => all[position]?.trim() ?? '');
-    // Files that were joined end to end repeat their header.
-    if (cells.some((cell, index) => foldHeader(cell) !== headerCells[index])) yield { line, cells };
+    if (canRepeat && folded.every((name, column) => name === foldHeader(all[column] ?? ''))) continue;
+    yield { line, cells: positions.map((position) => all[position]?.trim() ?? '') };
   }
 }
 

@@ -9,7 +9,7 @@ export function tooDeep(what: string): UserError {
 }
 
 /** The parser takes a kilobyte for each open level, and compares each key and alias with all the others. */
-function checkShape(what: string, text: string, maxKeys: number): void {
+function checkShape(what: string, text: string): void {
   if (text.length > LIMITS.configBytes) {
     throw new UserError(`${what} is larger than the limit of ${formatBytes(LIMITS.configBytes)}. Save it as JSON.`);
   }
@@ -25,15 +25,14 @@ function checkShape(what: string, text: string, maxKeys: number): void {
     else if (type === 'alias') aliases++;
     if (brackets + dashes > LIMITS.configDepth) throw tooDeep(what);
   }
-  checkCount(what, keys, maxKeys, 'keys', 'Check that it is the right file.');
+  checkCount(what, keys, LIMITS.configKeys, 'keys', 'Check that it is the right file.');
   checkCount(what, aliases, LIMITS.yamlAliases, 'aliases', 'Write the values out.');
 }
 
-/** With `isList`, the text may be a long map from index to name, whose keys are checked by its reader. */
-export function parseYaml(what: string, text: string, isList = false): unknown {
-  checkShape(what, text, isList ? LIMITS.labels : LIMITS.configKeys);
+export function parseYaml(what: string, text: string): unknown {
+  checkShape(what, text);
   try {
-    return parse(text, { maxAliasCount: LIMITS.yamlAliases, merge: true, uniqueKeys: !isList, logLevel: 'error' });
+    return parse(text, { maxAliasCount: LIMITS.yamlAliases, merge: true, logLevel: 'error' });
   } catch (error) {
     const code = error instanceof YAMLError ? error.code : undefined;
     if (code === 'RESOURCE_EXHAUSTION' || error instanceof RangeError) throw tooDeep(what);

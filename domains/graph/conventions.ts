@@ -6,8 +6,8 @@ import type { TensorInfo } from '../../core/target.js';
 import type { Conventions, ModelToFeed, Preprocessing, Resources } from '../domain.js';
 import { quote, quoteSome } from '../files/wording.js';
 import type { GraphEncoding } from './encoding.js';
-import { type Adjacency, dataOptions, modelOptions, searchOptions } from './options.js';
-import { readGraph } from './readers/index.js';
+import { type Adjacency, modelOptions, searchOptions } from './options.js';
+import { readGraph, readOptionsOf } from './readers/index.js';
 import type { GraphView } from './view.js';
 
 /** GRB lets 20 nodes into its Cora of 2,680. */
@@ -87,7 +87,7 @@ export async function graphConventions(
   resources: Resources,
 ): Promise<Conventions<GraphView, GraphEncoding>> {
   if (data.test.length > 1) throw new UserError('A run takes one graph. Name one file or folder in data.test.');
-  const { stored, bytes, strayEdges } = await readGraph(data.test[0], dataOptions.parse(data), data.groups);
+  const { stored, bytes, strayEdges } = await readGraph(data.test[0], readOptionsOf(data), data.groups);
   const size = { nodes: stored.ids.length, edges: stored.edges.length, width: stored.features.width };
   const { encodings, takesNewNodes } = encodingsOf(model, size);
   const options = searchOptions.parse(search);

@@ -9,7 +9,7 @@ import { encodingSchema, type GraphEncoding } from './encoding.js';
 import { loadGraph } from './graph.js';
 import { graphOperators } from './operators.js';
 import { type Adjacency, dataOptions, modelOptions, searchOptions } from './options.js';
-import { DEGREE, graphFingerprint } from './readers/index.js';
+import { DEGREE, graphFingerprint, readOptionsOf } from './readers/index.js';
 import { showNode } from './show.js';
 import { openGraph } from './source.js';
 import { type Edit, editSchema, type GraphView, type NodeSample, viewSchema } from './view.js';
@@ -90,7 +90,7 @@ export const graphDomain: Domain<NodeSample, GraphView, GraphEncoding> = {
 
   open: openGraph,
   fingerprint: async (path, data, role = 'test') =>
-    hashOf([await graphFingerprint(path, dataOptions.parse(data), data.groups), role]),
+    hashOf([await graphFingerprint(path, readOptionsOf(data), data.groups), role]),
   conventions: graphConventions,
   preprocessingSchema: z.object({ view: viewSchema, encoding: encodingSchema }),
   inherit: inheritedConventions,

@@ -3,8 +3,7 @@ import { UserError } from '../../core/errors.js';
 import { sha256 } from '../../core/hash.js';
 import type { Role, Source } from '../domain.js';
 import { neighbourLists, type StoredGraph } from './graph.js';
-import { dataOptions } from './options.js';
-import { DEGREE, readGraph } from './readers/index.js';
+import { DEGREE, readGraph, readOptionsOf } from './readers/index.js';
 import type { GraphView } from './view.js';
 
 /** GRB's bands: the third of the test nodes with the fewest edges is the easiest to attack. Equal degrees stay together. */
@@ -19,7 +18,7 @@ export function degreeBands({ ids, edges, testNodes }: StoredGraph): string[] {
 export const nodeHash = (id: string): string => sha256(`node ${id}`);
 
 export async function openGraph(path: string, data: DataConfig, role: Role = 'test'): Promise<Source<GraphView>> {
-  const { stored, hash, labels, groups } = await readGraph(path, dataOptions.parse(data), data.groups);
+  const { stored, hash, labels, groups } = await readGraph(path, readOptionsOf(data), data.groups);
   const nodes = role === 'test' ? stored.testNodes : stored.known.map(([node]) => node);
   if (nodes.length === 0) {
     throw new UserError(

@@ -52,14 +52,29 @@ search: {startFrom: old}`,
   });
 });
 
+describe('conditions', () => {
+  const narrowed = 'conditions.rotate.angle=[-5,5]';
+  const rotate = { angle: [-5, 5] };
+
+  test('--set names a preset, or a range', async () => {
+    expect((await fromFlags('conditions=camera')).conditions).toBe('camera');
+    expect((await fromFlags(narrowed)).conditions).toEqual({ rotate });
+  });
+
+  test('a range on top of a preset extends it', async () => {
+    const extended = { extends: 'camera', rotate };
+    expect((await fromFile(`${LEAST}conditions: camera`, [narrowed])).conditions).toEqual(extended);
+    expect((await fromFlags('conditions=camera', narrowed)).conditions).toEqual(extended);
+  });
+});
+
+test('an unknown encoding is refused with the config', () =>
+  expectRefusal(fromFlags('data.encoding=ansi'), /data.encoding is "ansi".*windows-1252/));
+
 describe('as people write it', () => {
   const clean = 'name: Café\nmodels:\n  - path: /net.onnx\ndata:\n  test: /photos\nsearch:\n  exclude: [blur, noise]\n';
   test.each<[string, string | Uint8Array]>([
     ['Windows line ends and a byte-order mark', `\ufeff${clean.replaceAll('\n', '\r\n')}`],
-    ['UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le')],
-    ['Windows-1252', Buffer.from(clean, 'latin1')],
-    ['no-break spaces', clean.replaceAll(' ', '\u00a0')],
-    ['a code fence', `\`\`\`yaml\n${clean}\`\`\`\n`],
     ['keys with no value', `${clean}  queries:\n  weights:\nseed:\n`],
     ['short forms', 'name: Café\nmodels: /net.onnx\ndata: /photos\nsearch:\n  exclude: blur, noise'],
     ['a merge key', clean.replace('  test: /photos', '  <<: {test: /photos}')],

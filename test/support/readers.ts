@@ -7,6 +7,7 @@ import { readFiles } from '../../client/pool/read/index.js';
 import { readTokenizerFiles } from '../../compute/text/tokenizer-files.js';
 import { range } from '../../core/collections.js';
 import { readAgentsFile } from '../../domains/agent/targets/settings.js';
+import { charsetOf } from '../../domains/files/charset.js';
 import { readGraph } from '../../domains/graph/readers/index.js';
 import { encodePng } from '../../domains/image/codec.js';
 import { readPreprocessorConfig } from '../../domains/image/preprocessor-config.js';
@@ -32,7 +33,9 @@ export interface Reader {
   beside?: Files;
   /** Something that only a right reading of the clean file has in its JSON. */
   holds: string;
-  read(path: string): Promise<unknown>;
+  /** No setting names another encoding for it. */
+  isAlwaysUtf8?: boolean;
+  read(path: string, encoding?: string): Promise<unknown>;
 }
 
 const table = (...lines: string[]): string[][] => lines.map((line) => line.split('|'));
@@ -65,23 +68,23 @@ const PHOTOS = { 'my photos/café.png': await png(11), 'my photos/b.png': await 
 const photos = {
   beside: PHOTOS,
   holds: '[0,11],[1,22]',
-  read: (path) => samplesOf('image', path, VIEW, ['crème', 'dog']),
+  read: (path, encoding) => samplesOf('image', path, VIEW, ['crème', 'dog'], { encoding }),
 };
 
 const REVIEWS = table('id|text|weight|label', '1|très bon, vraiment|0.5|good', '2|dull|1.25|bad', '3|fine|2.5|good');
 const REVIEW_OBJECTS = REVIEWS.slice(1).map(([id, text, , label]) => ({ id: Number(id), text, label }));
 const texts = {
   holds: '[1,["très bon, vraiment"',
-  read: (path) => samplesOf('text', path, undefined, ['bad', 'good']),
+  read: (path, encoding) => samplesOf('text', path, undefined, ['bad', 'good'], { encoding }),
 };
 
-async function readRows(path: string): Promise<unknown> {
-  const read = await readLabelledTable(path, {});
+async function readRows(path: string, encoding?: string): Promise<unknown> {
+  const read = await readLabelledTable(path, { encoding });
   const columns = ['age', 'income', 'city'].map((name) => ({
     name,
     isText: holdsText(read, placeOf(read.names, name, 'The model')),
   }));
-  return samplesOf('table', path, { columns }, ['no', 'yes']);
+  return samplesOf('table', path, { columns }, ['no', 'yes'], { encoding });
 }
 
 const NODES = table(
@@ -94,7 +97,8 @@ const NODES = table(
 const EDGES = table('source|target', 'zoé|bo', 'bo|cy', 'cy|di');
 const graph = {
   holds: '"edges":[[0,1],[1,2],[2,3]],"classNames":["blue","red"],"known":[[0,1],[3,1]]',
-  read: (path) => readGraph(dirname(path), {}).then(({ stored, labels, strayEdges }) => [stored, labels, strayEdges]),
+  read: (path, encoding) =>
+    readGraph(dirname(path), { encoding }).then(({ stored, labels, strayEdges }) => [stored, labels, strayEdges]),
 };
 
 const DOCUMENTS = table('1|a café, with wings', '2|wings and drag', '3|heat in the wings');
@@ -108,11 +112,12 @@ const ranked = (file: string, settings = (_path: string) => ({})) => ({
     ...(!/^qrels/.test(file) && { 'qrels.tsv': written(QRELS, '\t') }),
   },
   holds: '"text":"café wings","candidates":[{"id":"1","text":"a café, with wings","grade":2',
-  read: (path) => samplesOf('retrieval', dirname(path), { attackedDocuments: 1 }, undefined, settings(path)),
+  read: (path, encoding) =>
+    samplesOf('retrieval', dirname(path), { attackedDocuments: 1 }, undefined, { ...settings(path), encoding }),
 });
 
-async function readPool(path: string): Promise<unknown> {
-  const { models, samples, cells, votes } = (await readFiles([path], {})).results;
+async function readPool(path: string, encoding?: string): Promise<unknown> {
+  const { models, samples, cells, votes } = (await readFiles([path], { encoding })).results;
   // A matrix has the names of its samples or its models in the header.
   const names = [...models, ...samples.map(({ name }) => name)].map((name) => name.toLowerCase());
   return { names, values: [...cells.value], votes };
@@ -121,7 +126,10 @@ const scores = { holds: '"names":["zoé","base","q1","q2"],"values":[1,0.25,0.5,
 const SCORES = table('model|sample|score', 'zoé|q1|1', 'zoé|q2|0.5', 'base|q1|0.25', 'base|q2|0');
 const VOTES = table('left|right|winner|voter', 'zoé|base|left|rené', 'base|zoé|zoé|al', 'base|zoé|tie|al');
 
-const classes = { holds: '["crème","dog, big","owl"]', read: readClassNames };
+const classes = {
+  holds: '["crème","dog, big","owl"]',
+  read: (path, encoding) => readClassNames(path, charsetOf({ encoding })),
+};
 
 const CHANGES = table(
   'file_name|label|challenge|source_index|fidelity|clean_prediction|prediction',
@@ -173,6 +181,7 @@ export const COLLECTION_FILES = {
   'changed/ab12/1007.png': await png(210),
 };
 const collection = {
+  isAlwaysUtf8: true,
   beside: COLLECTION_FILES,
   holds: '["crème","dog"],[0,1],[190,210]',
   async read(path: string): Promise<unknown> {
@@ -185,7 +194,7 @@ const collection = {
 };
 
 const VOCABULARY = '[PAD]\n[UNK]\n[CLS]\n[SEP]\ncafé\n';
-const tokenizer = { read: (path) => readTokenizerFiles(dirname(path), 'model') };
+const tokenizer = { isAlwaysUtf8: true, read: (path) => readTokenizerFiles(dirname(path), 'model') };
 
 export const READERS: Reader[] = [
   {
@@ -289,7 +298,7 @@ export const READERS: Reader[] = [
       ...DOCUMENTS.map(([id, text], i) => `café wings|${id}|${text}|${i ? 0 : '2.0'}`),
     ),
     holds: ranked('').holds,
-    read: (path) => samplesOf('retrieval', path, { attackedDocuments: 1 }),
+    read: (path, encoding) => samplesOf('retrieval', path, { attackedDocuments: 1 }, undefined, { encoding }),
   },
   { name: 'a score matrix', file: 'scores.csv', content: table('model|q1|q2', 'zoé|1|0.5', 'base|0.25|0'), ...scores },
   {
@@ -319,7 +328,8 @@ export const READERS: Reader[] = [
     content: table('voter|epsilon', 'rené|1.5', 'al|0.25'),
     beside: { 'votes.csv': written(VOTES) },
     holds: '{"voter":"rené","votes":1,"epsilon":1.5}',
-    read: async (epsilons) => (await privatize(join(dirname(epsilons), 'votes.csv'), { epsilons })).spent,
+    read: async (epsilons, encoding) =>
+      (await privatize(join(dirname(epsilons), 'votes.csv'), { epsilons, encoding })).spent,
   },
   { name: 'class names', file: 'labels.txt', content: 'crème\ndog, big\nowl\n', ...classes },
   {
@@ -337,6 +347,7 @@ export const READERS: Reader[] = [
   {
     name: 'a config',
     file: 'aeb.yaml',
+    isAlwaysUtf8: true,
     content:
       'name: Café\nmodels:\n  - path: /net.onnx\n    mean: [0.5, 0.25, 0.5]\ndata:\n  test: /my photos/é\nsearch:\n  queries: 30000\n  racing: false\n',
     holds: '"test":["/my photos/é"]',
@@ -345,6 +356,7 @@ export const READERS: Reader[] = [
   {
     name: "a worker's agents",
     file: 'agents.yaml',
+    isAlwaysUtf8: true,
     content: 'zoé:\n  command: python agent.py\n  concurrency: 2\n',
     holds: '["zoé",{"command":"python agent.py"',
     read: async (path) => [...(await readAgentsFile(path))],
@@ -352,6 +364,7 @@ export const READERS: Reader[] = [
   {
     name: 'a preprocessor_config.json',
     file: 'preprocessor_config.json',
+    isAlwaysUtf8: true,
     content: json({ author: 'Zoé', size: 224, do_normalize: true, image_mean: [0.5, 0.25, 0.5], image_std: 0.5 }),
     holds: '"mean":[0.5,0.25,0.5]',
     read: (path) => readPreprocessorConfig(dirname(path), 'model'),

@@ -1,16 +1,18 @@
 import { basename, dirname, join } from 'node:path';
 import { LoadCache } from '../../../compute/cache.js';
 import { range, uniqueBy } from '../../../core/collections.js';
+import type { DataConfig } from '../../../core/config.js';
 import { UserError } from '../../../core/errors.js';
 import { hashOf, sha256 } from '../../../core/hash.js';
 import { LIMITS } from '../../../core/limits.js';
 import { statPath } from '../../files/bytes.js';
+import { charsetOf } from '../../files/charset.js';
 import { fingerprintFiles } from '../../files/fingerprint.js';
 import { withOneSpelling } from '../../files/labels.js';
 import { compareText, listFolder } from '../../files/walk.js';
 import { quote } from '../../files/wording.js';
 import { edgeKey, ordered, type StoredGraph } from '../graph.js';
-import type { DataOptions } from '../options.js';
+import { type DataOptions, dataOptions } from '../options.js';
 import type { Edge } from '../view.js';
 import { readNpzGraph } from './npz.js';
 import { checkLimit, type Nodes } from './raw-graph.js';
@@ -26,10 +28,16 @@ export interface ReadGraph extends Pick<Nodes, 'labels' | 'groups'> {
   strayEdges: number;
 }
 
+type ReadOptions = DataOptions & Pick<DataConfig, 'encoding' | 'labelled'>;
+
 interface GraphFiles {
   nodes: string;
   edges?: string;
   splits?: string;
+}
+
+export function readOptionsOf(data: DataConfig): ReadOptions {
+  return { ...dataOptions.parse(data), encoding: data.encoding, labelled: data.labelled };
 }
 
 const CONTENT = /\.content(\.gz)?$/i;
@@ -37,7 +45,10 @@ const NPZ = /\.npz$/i;
 const EDGES = /(^|[._-])(edges|edgelist|cites|links)(\.|$)/i;
 const NODES = [CONTENT, /(^|[._-])nodes\./i, NPZ];
 
-async function locate(path: string, options: DataOptions): Promise<GraphFiles> {
+async function locate(path: string, options: ReadOptions): Promise<GraphFiles> {
+  if (options.labelled === false) {
+    throw new UserError('A graph needs the classes of its test nodes. Remove data.labelled: false.');
+  }
   const isFolder = (await statPath(path)).isDirectory();
   const folder = isFolder ? path : dirname(path);
   const names = (await listFolder(folder).catch(() => [])).filter((entry) => !entry.isFolder).map(({ name }) => name);
@@ -70,11 +81,12 @@ function placesOf(path: string, ids: string[]): Map<string, number> {
   throw new UserError(`${path} has the node ${quote(twice)} twice. Give each node one row and an id of its own.`);
 }
 
-async function read(files: GraphFiles, options: DataOptions, groups: string[]): Promise<ReadGraph> {
-  const path = files.nodes;
+async function read(files: GraphFiles, options: ReadOptions, groups: string[]): Promise<ReadGraph> {
+  const [path, charset] = [files.nodes, charsetOf(options)];
   const packed = NPZ.test(path) ? await readNpzGraph(path) : undefined;
   const nodes =
-    packed?.nodes ?? (await (CONTENT.test(path) ? readContent(path) : readNodeTable(path, options, groups)));
+    packed?.nodes ??
+    (await (CONTENT.test(path) ? readContent(path, charset) : readNodeTable(path, options, groups, charset)));
   const absent = groups.find((name) => !nodes.groups?.[name]);
   if (absent)
     throw new UserError(`${path} has no column ${quote(absent)}. Set data.groups to ${DEGREE}, or leave it out.`);
@@ -83,13 +95,15 @@ async function read(files: GraphFiles, options: DataOptions, groups: string[]): 
   if (ids.length === 0 || features.width < 1)
     throw new UserError(`${path} has no nodes with features. Check the file.`);
   const places = placesOf(path, ids);
-  const { pairs, stray } = packed ? { ...packed, stray: 0 } : await readEdgeList(files.edges as string, places);
+  const { pairs, stray } = packed
+    ? { ...packed, stray: 0 }
+    : await readEdgeList(files.edges as string, places, charset);
   const edges = uniqueBy(pairs, ([a, b]) => edgeKey(a, b))
     .flatMap(([a, b]): Edge[] => (a === b ? [] : [ordered(a, b)]))
     .sort((x, y) => x[0] - y[0] || x[1] - y[1]);
   checkLimit(path, 'edges', edges.length, LIMITS.edges);
 
-  const splits = withOneSpelling(files.splits ? await readSplits(files.splits, places) : (nodes.splits ?? []));
+  const splits = withOneSpelling(files.splits ? await readSplits(files.splits, places, charset) : (nodes.splits ?? []));
   const labelled = range(ids.length).filter((node) => labels[node]);
   const isTrain = (node: number): boolean => /^train/i.test(splits[node] ?? '');
   const named = labelled.filter((node) => /^test/i.test(splits[node] ?? ''));
@@ -103,15 +117,15 @@ async function read(files: GraphFiles, options: DataOptions, groups: string[]): 
   return { stored, bytes, hash: sha256(bytes), strayEdges: stray, labels, groups: nodes.groups };
 }
 
-export async function graphFingerprint(path: string, options: DataOptions, groups: string[]): Promise<string> {
+export async function graphFingerprint(path: string, options: ReadOptions, groups: string[]): Promise<string> {
   const files = Object.values(await locate(path, options)).filter(Boolean);
-  return hashOf([await fingerprintFiles(files), options.idColumn, options.labelColumn, groups]);
+  return hashOf([await fingerprintFiles(files), options.idColumn, options.labelColumn, groups, options.encoding]);
 }
 
 const recent = new LoadCache<ReadGraph>(1);
 
 /** A run opens its graph several times, so the last one is kept. */
-export async function readGraph(path: string, options: DataOptions, groups: string[] = []): Promise<ReadGraph> {
+export async function readGraph(path: string, options: ReadOptions, groups: string[] = []): Promise<ReadGraph> {
   const columns = groups.filter((name) => name !== DEGREE);
   return recent.get(await graphFingerprint(path, options, columns), async () =>
     read(await locate(path, options), options, columns),

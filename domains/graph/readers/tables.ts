@@ -2,7 +2,9 @@ import { range } from '../../../core/collections.js';
 import { UserError } from '../../../core/errors.js';
 import { count } from '../../../core/format.js';
 import { LIMITS } from '../../../core/limits.js';
+import type { Charset } from '../../files/charset.js';
 import { findColumn, foldHeader, requireColumn } from '../../files/columns.js';
+import { cellOf } from '../../files/json.js';
 import { cleanLabel } from '../../files/labels.js';
 import { isMissing, looksNumeric, parseNumber } from '../../files/numbers.js';
 import { readSheet, type Sheet } from '../../files/sheet.js';
@@ -49,8 +51,8 @@ function featuresIn(path: string, { names, rows, markOf }: Sheet, columns: numbe
 }
 
 /** The `.content` file of Cora and CiteSeer: an id, the features and a class on each line, with no header. */
-export async function readContent(path: string): Promise<Nodes> {
-  const sheet = await readSheet(path, false);
+export async function readContent(path: string, charset?: Charset): Promise<Nodes> {
+  const sheet = await readSheet(path, false, cellOf, charset);
   checkWidths(path, sheet);
   const cellsOf = (column: number): string[] => sheet.rows.map(({ cells }) => cleanLabel(cells[column]));
   const features = featuresIn(path, sheet, range(sheet.width - 2, 1));
@@ -58,8 +60,13 @@ export async function readContent(path: string): Promise<Nodes> {
 }
 
 /** A row for each node. Every column without another part to play is a feature. */
-export async function readNodeTable(path: string, options: DataOptions, groups: string[]): Promise<Nodes> {
-  const sheet = await readSheet(path, true);
+export async function readNodeTable(
+  path: string,
+  options: DataOptions,
+  groups: string[],
+  charset?: Charset,
+): Promise<Nodes> {
+  const sheet = await readSheet(path, true, cellOf, charset);
   const { rows, width, markOf } = sheet;
   const names = sheet.names ?? [];
   checkWidths(path, sheet);
@@ -94,8 +101,9 @@ export async function readNodeTable(path: string, options: DataOptions, groups: 
 export async function readEdgeList(
   path: string,
   places: Map<string, number>,
+  charset?: Charset,
 ): Promise<{ pairs: Edge[]; stray: number }> {
-  const { names, rows } = await readSheet(path, false);
+  const { names, rows } = await readSheet(path, false, cellOf, charset);
   checkLimit(path, 'edges', rows.length, 2 * LIMITS.edges);
   const top = names ? [names] : rows.slice(0, MAX_TITLE_LINES + 1).map(({ cells }) => cells);
   const named = top
@@ -120,9 +128,14 @@ export async function readEdgeList(
 }
 
 /** An id and `train`, `test` or any other word on each line. */
-export async function readSplits(path: string, places: Map<string, number>): Promise<string[]> {
+export async function readSplits(path: string, places: Map<string, number>, charset?: Charset): Promise<string[]> {
   const splits = range(places.size).map(() => '');
-  for await (const { line, cells } of readTable(path, [{ names: ID_NAMES, setting: 'data.splits' }, SPLIT])) {
+  for await (const { line, cells } of readTable(
+    path,
+    [{ names: ID_NAMES, setting: 'data.splits' }, SPLIT],
+    undefined,
+    charset,
+  )) {
     const node = places.get(cleanLabel(cells[0]));
     if (node === undefined) {
       throw new UserError(`${path}, line ${line}: the graph has no node ${quote(cells[0])}. Use this graph's splits.`);

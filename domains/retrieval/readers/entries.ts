@@ -1,5 +1,6 @@
 import { UserError } from '../../../core/errors.js';
 import { formatBytes, LIMITS } from '../../../core/limits.js';
+import type { Charset } from '../../files/charset.js';
 import { type Column, findColumn } from '../../files/columns.js';
 import { cleanLabel } from '../../files/labels.js';
 import { readColumnNames, readTable } from '../../files/table.js';
@@ -37,25 +38,28 @@ function checkLength(where: string, record: string): void {
 }
 
 /** BEIR's JSONL, a table with a header, or MS MARCO's lines of an id, a tab and a text. */
-async function* readRows(path: string, kind: EntryKind): AsyncGenerator<Entry> {
+async function* readRows(path: string, kind: EntryKind, charset?: Charset): AsyncGenerator<Entry> {
   const column = (names: string[]): Column => ({ names, setting: 'its header, with one of those names' });
   const columns = [column(ID_NAMES[kind]), column(TEXT_NAMES[kind])];
   const [title, headerless] = [column(['title']), ['id', 'text']];
-  if (kind === 'documents' && findColumn(await readColumnNames(path, columns, headerless), title) !== undefined) {
+  if (
+    kind === 'documents' &&
+    findColumn(await readColumnNames(path, columns, headerless, charset), title) !== undefined
+  ) {
     columns.push(title);
   }
-  for await (const { line, cells } of readTable(path, columns, headerless)) {
+  for await (const { line, cells } of readTable(path, columns, headerless, charset)) {
     if (!cells[0]) throw new UserError(`${path}, line ${line}: there is no id. Give each of the ${kind} one.`);
     yield { id: cleanLabel(cells[0]), text: titled(cells[2] ?? '', cells[1]) };
   }
 }
 
 /** The SMART layout of Cranfield and CISI: `.I` and an id, then `.T` for the title and `.W` for the words. */
-async function* readTagged(path: string, kind: EntryKind): AsyncGenerator<Entry> {
+async function* readTagged(path: string, kind: EntryKind, charset?: Charset): AsyncGenerator<Entry> {
   let [id, tag, count] = ['', '', 0];
   let fields = new Map<string, string>();
   const entry = (): Entry => ({ id, text: titled(fields.get('T') ?? '', fields.get('W') ?? '') });
-  for await (const line of readLines(path)) {
+  for await (const line of readLines(path, LIMITS.streamedBytes, charset)) {
     const [, next, own] = /^\s*\.(?:([A-Z])|I\s+(\S+))\s*$/.exec(line) ?? [];
     if (own) {
       if (count++ > 0) yield entry();
@@ -90,11 +94,11 @@ function topicOf(record: string): Partial<Entry> {
 }
 
 /** TREC's `<DOC>` and `<top>` records, which are SGML and seldom well-formed XML. */
-async function* readMarkup(path: string, kind: EntryKind): AsyncGenerator<Entry> {
+async function* readMarkup(path: string, kind: EntryKind, charset?: Charset): AsyncGenerator<Entry> {
   const [tags, parse] = kind === 'documents' ? ['doc', documentOf] : ['top|topic', topicOf];
   const [opening, closing] = [new RegExp(`<(?:${tags})[\\s>]`, 'i'), new RegExp(`</(?:${tags})>`, 'i')];
   let [open, line] = ['', 0];
-  for await (const text of readLines(path)) {
+  for await (const text of readLines(path, LIMITS.streamedBytes, charset)) {
     const where = `${path}, line ${++line}`;
     const pieces = text.split(closing);
     for (const piece of pieces.slice(0, -1)) {
@@ -112,14 +116,14 @@ async function* readMarkup(path: string, kind: EntryKind): AsyncGenerator<Entry>
   if (opening.test(open)) throw new UserError(`${path} ends inside a record. Copy or download it again.`);
 }
 
-async function firstLine(path: string): Promise<string> {
-  for await (const line of readLines(path)) if (line.trim()) return line.trim();
+async function firstLine(path: string, charset?: Charset): Promise<string> {
+  for await (const line of readLines(path, LIMITS.streamedBytes, charset)) if (line.trim()) return line.trim();
   return '';
 }
 
 /** Streams a file of documents or of queries. Its first line tells its layout. */
-export async function* readEntries(path: string, kind: EntryKind): AsyncGenerator<Entry> {
-  const first = await firstLine(path);
+export async function* readEntries(path: string, kind: EntryKind, charset?: Charset): AsyncGenerator<Entry> {
+  const first = await firstLine(path, charset);
   const read = /^\.I\s+\S+$/.test(first) ? readTagged : first.startsWith('<') ? readMarkup : readRows;
-  yield* read(path, kind);
+  yield* read(path, kind, charset);
 }

@@ -5,6 +5,7 @@ import { hashOf, sha256 } from '../../../core/hash.js';
 import { LIMITS } from '../../../core/limits.js';
 import { deriveSeed } from '../../../core/random.js';
 import type { Role, Source, SourceRecord } from '../../domain.js';
+import { charsetOf } from '../../files/charset.js';
 import { fingerprintFiles } from '../../files/fingerprint.js';
 import { CUTOFF } from '../metrics.js';
 import { DEFAULT_DEPTH, dataOptions, type RetrievalView } from '../options.js';
@@ -27,6 +28,9 @@ interface Located {
 }
 
 async function locate(path: string, data: DataConfig, role: Role): Promise<Located> {
+  if (data.labelled === false) {
+    throw new UserError('Retrieval needs judgements of which documents are relevant. Remove data.labelled: false.');
+  }
   const options = dataOptions.parse(data);
   const collection = await findCollection(path, options, role);
   const other = role === 'test' ? 'train' : 'test';
@@ -40,7 +44,7 @@ async function locate(path: string, data: DataConfig, role: Role): Promise<Locat
   return {
     collection,
     isShared,
-    fingerprint: hashOf(['retrieval', await fingerprintFiles(paths), options, data.groups]),
+    fingerprint: hashOf(['retrieval', await fingerprintFiles(paths), options, data.groups, data.encoding]),
   };
 }
 
@@ -81,8 +85,11 @@ export async function openQueries(path: string, data: DataConfig, role: Role = '
   if (collection && data.groups.length > 0) {
     throw new UserError(`${path} has no columns for data.groups. Remove that key, or use a table of pairs.`);
   }
+  const charset = charsetOf(data);
   const read = (): Promise<JudgedQuery[]> =>
-    collection ? readCollection(collection, options.depth ?? DEFAULT_DEPTH) : readPairs(path, options, data.groups);
+    collection
+      ? readCollection(collection, options.depth ?? DEFAULT_DEPTH, charset)
+      : readPairs(path, options, data.groups, charset);
   const roleOf = (query: JudgedQuery): Role => (deriveSeed('role', contentHashOf(query)) % 2 === 0 ? 'test' : 'train');
 
   async function* records(): AsyncGenerator<SourceRecord<Attacking>> {

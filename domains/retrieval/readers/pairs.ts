@@ -2,6 +2,7 @@ import { UserError } from '../../../core/errors.js';
 import { count } from '../../../core/format.js';
 import { hashOf } from '../../../core/hash.js';
 import { checkCount, LIMITS } from '../../../core/limits.js';
+import type { Charset } from '../../files/charset.js';
 import { type Column, findColumn, groupColumn } from '../../files/columns.js';
 import { cleanLabel } from '../../files/labels.js';
 import { numberIn } from '../../files/numbers.js';
@@ -50,13 +51,18 @@ function orderByBm25(queries: JudgedQuery[], depth: number): JudgedQuery[] {
 }
 
 /** A table with a row for each pair of query and document, such as WikiQA. */
-export async function readPairs(path: string, data: RetrievalData, groups: string[]): Promise<JudgedQuery[]> {
+export async function readPairs(
+  path: string,
+  data: RetrievalData,
+  groups: string[],
+  charset?: Charset,
+): Promise<JudgedQuery[]> {
   const columns = [...columnsOf(data), ...groups.map(groupColumn)];
-  const names = await readColumnNames(path, columns);
+  const names = await readColumnNames(path, columns, undefined, charset);
   const idColumns = ID_COLUMNS.filter((column) => findColumn(names, column) !== undefined);
   const queries = new Map<string, JudgedQuery>();
   const grades = new Map<string, number>();
-  for await (const { line, cells } of readTable(path, [...columns, ...idColumns])) {
+  for await (const { line, cells } of readTable(path, [...columns, ...idColumns], undefined, charset)) {
     const where = `${path}, line ${line}`;
     const [question, text] = cells.slice(0, 2).map(tidy);
     const [queryId, documentId] = ID_COLUMNS.map((column) =>

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { UserError } from '../../../core/errors.js';
 import { checkCount, LIMITS } from '../../../core/limits.js';
 import { splitLine } from '../../files/cells.js';
+import type { Charset } from '../../files/charset.js';
 import { type Column, findColumn } from '../../files/columns.js';
 import { isJsonLines } from '../../files/json.js';
 import { cleanLabel } from '../../files/labels.js';
@@ -42,14 +43,14 @@ function fieldsOf(text: string, layouts: Layouts): string[] {
 }
 
 /** The first of the `values` that the file's header has, if it also names the query and the document. */
-async function namedValue(path: string, values: Column[]): Promise<Column | undefined> {
-  const names = await readColumnNames(path, [QUERY, DOCUMENT]);
+async function namedValue(path: string, values: Column[], charset?: Charset): Promise<Column | undefined> {
+  const names = await readColumnNames(path, [QUERY, DOCUMENT], undefined, charset);
   const has = (each: Column): boolean => findColumn(names, each) !== undefined;
   return (has(QUERY) && has(DOCUMENT)) || isJsonLines(path) ? (values.find(has) ?? values[0]) : undefined;
 }
 
-async function* readNamed(path: string, valueColumn: Column): AsyncGenerator<Line> {
-  for await (const { line, cells } of readTable(path, [QUERY, DOCUMENT, valueColumn])) {
+async function* readNamed(path: string, valueColumn: Column, charset?: Charset): AsyncGenerator<Line> {
+  for await (const { line, cells } of readTable(path, [QUERY, DOCUMENT, valueColumn], undefined, charset)) {
     const [where, value] = [`${path}, line ${line}`, numberIn(cells[2])];
     if (!cells[0] || !cells[1] || Number.isNaN(value)) {
       throw new UserError(`${where}: the row needs a query, a document and a number. Correct or remove it.`);
@@ -59,13 +60,13 @@ async function* readNamed(path: string, valueColumn: Column): AsyncGenerator<Lin
 }
 
 /** Lines above the first good one are a title or a header, and may come again where files were joined. */
-async function* readFields(path: string, layouts: Layouts, form: string): AsyncGenerator<Line> {
+async function* readFields(path: string, layouts: Layouts, form: string, charset?: Charset): AsyncGenerator<Line> {
   const headers = new Set<string>();
   let [line, width] = [0, 0];
   let firstRefusal: UserError | undefined;
-  for await (const raw of readLines(path)) {
+  for await (const raw of readLines(path, LIMITS.streamedBytes, charset)) {
     const [where, text] = [`${path}, line ${++line}`, raw.trim()];
-    if (!/[^\s,;]/.test(text) || /^(#|```)/.test(text) || headers.has(text)) continue;
+    if (!/[^\s,;]/.test(text) || /^#(\s|$)/.test(text) || headers.has(text)) continue;
     const fields = fieldsOf(text, width ? { [width]: layouts[width] } : layouts);
     const [document, at] = layouts[fields.length] ?? [];
     const value = numberIn(fields[at] ?? '');
@@ -75,7 +76,8 @@ async function* readFields(path: string, layouts: Layouts, form: string): AsyncG
       continue;
     }
     const refusal = new UserError(`${where}: ${quote(text)} is not ${form}. Correct the line, or name another file.`);
-    if (width) throw refusal;
+    // A line that starts with an id such as 7 or q7 is no title.
+    if (width || /^[^\s,;]*\d/.test(text)) throw refusal;
     firstRefusal ??= refusal;
     if (headers.add(text).size > MAX_TITLE_LINES) throw firstRefusal;
   }
@@ -83,11 +85,11 @@ async function* readFields(path: string, layouts: Layouts, form: string): AsyncG
 }
 
 /** TREC's `query 0 document grade`, or BEIR's `query document grade`. */
-export async function readJudgements(path: string): Promise<Judgements> {
+export async function readJudgements(path: string, charset?: Charset): Promise<Judgements> {
   const judgements: Judgements = new Map();
   const form = '"query 0 document grade" or "query document grade"';
-  const named = await namedValue(path, [GRADE]);
-  const lines = named ? readNamed(path, named) : readFields(path, { 3: [1, 2], 4: [2, 3] }, form);
+  const named = await namedValue(path, [GRADE], charset);
+  const lines = named ? readNamed(path, named, charset) : readFields(path, { 3: [1, 2], 4: [2, 3] }, form, charset);
   let pairs = 0;
   for await (const { where, query, document, value, width } of lines) {
     // Cranfield's own file counts from 1, the best, to 4.
@@ -106,11 +108,16 @@ export async function readJudgements(path: string): Promise<Judgements> {
 }
 
 /** The best document ids of each of the `queries`, from TREC's `query Q0 document rank score tag` or MS MARCO's `query document rank`. */
-export async function readRun(path: string, queries: Set<string>, depth: number): Promise<Map<string, string[]>> {
+export async function readRun(
+  path: string,
+  queries: Set<string>,
+  depth: number,
+  charset?: Charset,
+): Promise<Map<string, string[]>> {
   const leaders = new Map<string, Leaders<{ id: string }>>();
   const form = '"query Q0 document rank score tag" or "query document rank"';
-  const named = await namedValue(path, [SCORE, RANK]);
-  const lines = named ? readNamed(path, named) : readFields(path, { 3: [1, 2], 6: [2, 4] }, form);
+  const named = await namedValue(path, [SCORE, RANK], charset);
+  const lines = named ? readNamed(path, named, charset) : readFields(path, { 3: [1, 2], 6: [2, 4] }, form, charset);
   for await (const { where, query, document, value, width } of lines) {
     const isRank = named === RANK || width === 3;
     if (isRank && !Number.isInteger(value)) {

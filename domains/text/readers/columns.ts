@@ -1,7 +1,10 @@
+import type { DataConfig } from '../../../core/config.js';
 import { UserError } from '../../../core/errors.js';
 import { type Column, findColumn, groupColumn } from '../../files/columns.js';
 import { LABEL_COLUMNS } from '../../files/labels.js';
 import type { DataOptions } from '../options.js';
+
+export type ReadOptions = DataOptions & Pick<DataConfig, 'encoding' | 'labelled' | 'cluster'>;
 
 const PAIRS = [
   ['sentence1', 'sentence2'],
@@ -20,17 +23,18 @@ const LABELS = [...LABEL_COLUMNS, 'gold_label', 'sentiment', 'intent', 'is_dupli
 
 const textColumn = (names: string[]): Column => ({ names, setting: 'data.textColumns' });
 
-function labelColumn({ labelColumn }: DataOptions): Column {
+export function labelColumn({ labelColumn }: DataOptions): Column {
   return { names: labelColumn ? [labelColumn] : LABELS, setting: 'data.labelColumn' };
 }
 
-/** Columns that mark the header's line. */
-export function headerMarks(options: DataOptions): Column[] {
-  const names = options.textColumns ? [options.textColumns].flat() : [...SINGLES, ...PAIRS.map(([first]) => first)];
-  return [labelColumn(options), textColumn(names)];
+/** A column that marks the header's line. */
+export function textMark(options: DataOptions): Column {
+  return textColumn(
+    options.textColumns ? [options.textColumns].flat() : [...SINGLES, ...PAIRS.map(([first]) => first)],
+  );
 }
 
-/** The columns to read from a file with these `names`: the label, the groups, and one text or two. */
+/** The columns to read, besides the label, from a file with these `names`: the groups, and one text or two. */
 export function chooseColumns(where: string, names: string[], options: DataOptions): Column[] {
   const has = (name: string): boolean => findColumn(names, textColumn([name])) !== undefined;
   const given = options.textColumns ? [options.textColumns].flat() : PAIRS.find((pair) => pair.every(has));
@@ -38,5 +42,5 @@ export function chooseColumns(where: string, names: string[], options: DataOptio
     throw new UserError(`data.textColumns names one column of ${where} twice. Name it once, or name two.`);
   }
   const texts = given?.map((name) => textColumn([name])) ?? [textColumn(SINGLES)];
-  return [labelColumn(options), ...options.groups.map(groupColumn), ...texts];
+  return [...options.groups.map(groupColumn), ...texts];
 }

@@ -8,6 +8,7 @@ import { fingerprintFiles } from '../../files/fingerprint.js';
 import { cleanLabel, surveyLabels } from '../../files/labels.js';
 import { dataOptions } from '../options.js';
 import type { Texts } from '../rules.js';
+import type { ReadOptions } from './columns.js';
 import { openRows, type Rows } from './rows.js';
 
 /** GLUE and SNLI mark a withheld label with -1 or a dash, and pandas a missing one with NaN. */
@@ -21,15 +22,19 @@ export function problemWith(texts: Texts): string | undefined {
   return undefined;
 }
 
+function optionsOf(data: DataConfig): ReadOptions {
+  return { ...dataOptions.parse(data), encoding: data.encoding, labelled: data.labelled, cluster: data.cluster };
+}
+
 /** 1 for single sentences, and 2 for pairs. */
 async function fieldsOf(rows: Rows, { groups }: DataConfig): Promise<number | undefined> {
   for await (const { cells } of rows.read()) return cells.length - 1 - groups.length;
   return undefined;
 }
 
-/** Reads a CSV, TSV, JSONL, JSON or Parquet file of labelled sentences or pairs. */
+/** Reads a CSV, TSV, JSONL, JSON, Parquet or plain text file of sentences or pairs. */
 export async function openTexts(path: string, data: DataConfig): Promise<Source<unknown>> {
-  const options = dataOptions.parse(data);
+  const options = optionsOf(data);
   const testFields = async (): Promise<number | undefined> =>
     fieldsOf(await openRows(data.test[0], options, async () => false), data);
   const rows = await openRows(path, options, async () => (await testFields()) === 2);
@@ -46,20 +51,21 @@ export async function openTexts(path: string, data: DataConfig): Promise<Source<
     let position = 0;
     for await (const { name, cells } of rows.read()) {
       const texts = cells.slice(1 + data.groups.length).map((text) => text.normalize('NFC'));
-      // A row without a text, such as one of totals, must not add a class.
+      // A row without a text must not add a class.
       const label = texts.some(Boolean) && !NO_LABEL.test(cells[0]) ? cleanLabel(cells[0]) : '';
       const groups = Object.fromEntries(data.groups.map((group, i) => [group, cells[1 + i]]));
       const load: SourceRecord<unknown>['load'] = async () => {
-        const unreadable = problemWith(texts) ?? (label ? undefined : 'it has no label');
+        const unreadable = problemWith(texts) ?? (label || !rows.isLabelled ? undefined : 'it has no label');
         const bytes = Buffer.from(JSON.stringify(texts));
         return unreadable ? { unreadable } : { bytes, contentHash: sha256(bytes) };
       };
       yield { position: position++, name, label, groups, load };
     }
   }
+  if (!rows.isLabelled) return { labels: [], records };
   return { classNames: rows.classNames, labels: (await surveyLabels(path, records())).labels, records };
 }
 
 export async function textFingerprint(path: string, data: DataConfig): Promise<string> {
-  return hashOf(['text', await fingerprintFiles([path]), dataOptions.parse(data)]);
+  return hashOf(['text', await fingerprintFiles([path]), optionsOf(data)]);
 }

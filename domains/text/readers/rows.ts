@@ -1,91 +1,68 @@
-import { basename } from 'node:path';
-import { uniqueBy } from '../../../core/collections.js';
 import { UserError } from '../../../core/errors.js';
-import { LIMITS } from '../../../core/limits.js';
-import { foldHeader, requireColumn } from '../../files/columns.js';
-import { cellOf, isObject, parseJson, withExactIds } from '../../files/json.js';
-import { openParquet } from '../../files/parquet.js';
-import { readColumnNames, readTable } from '../../files/table.js';
-import { readTextFile } from '../../files/text.js';
-import { quoteSome } from '../../files/wording.js';
-import type { DataOptions } from '../options.js';
-import { chooseColumns, headerMarks } from './columns.js';
+import { type Column, findColumn, foldHeader, requireColumn } from '../../files/columns.js';
+import { quote, quoteSome } from '../../files/wording.js';
+import { chooseColumns, labelColumn, type ReadOptions } from './columns.js';
+import { readPlainLines } from './plain-lines.js';
+import { openTable, type Row, type Table } from './tables.js';
 
-/** Any one row of JSON may lack a key. */
-const ROWS_SNIFFED = 100;
+const ROWS_SNIFFED = 1000;
+/** So few different values could be classes, however short the file is. */
+const FEW_VALUES = 20;
+const ID_NAME = /^(|unnamed:\d+|indexlevel\d+|index|idx|(q|u|uu|gu|row|pair)?id\d?)$/;
 
-/** A file's rows, with the cells in the order of `chooseColumns`. */
+/** A file's rows. The cells are the label, which is empty in unlabelled data, and then those of `chooseColumns`. */
 export interface Rows {
   classNames?: string[];
-  read(): AsyncIterable<{ name: string; cells: string[] }>;
+  isLabelled: boolean;
+  read(): AsyncIterable<Row>;
 }
 
-function keysOf(where: string, names: string[], options: DataOptions): string[] {
-  return chooseColumns(where, names, options).map((column) => names[requireColumn(where, names, column)]);
+async function couldBeLabel(table: Table, name: string, read: Column[]): Promise<boolean> {
+  const values: string[] = [];
+  try {
+    for await (const { cells } of table.read([{ names: [name], setting: 'data.labelColumn' }, ...read])) {
+      if (values.push(cells[0]) === ROWS_SNIFFED) break;
+    }
+  } catch (error) {
+    // It holds lists, for one, as a column of several labels does.
+    if (error instanceof UserError) return true;
+    throw error;
+  }
+  return new Set(values).size <= Math.max(FEW_VALUES, 0.9 * values.length);
 }
 
-async function delimitedRows(path: string, options: DataOptions): Promise<Rows> {
-  const columns = chooseColumns(path, await readColumnNames(path, headerMarks(options), options.header), options);
-  return {
-    async *read() {
-      for await (const { line, cells } of readTable(path, columns, options.header)) {
-        yield { name: `${basename(path)}, line ${line}`, cells };
-      }
-    },
-  };
+/** A file without a column of labels is unlabelled, unless anything suggests that labels were meant. */
+async function checkUnlabelled(path: string, table: Table, read: Column[]): Promise<void> {
+  const { names, options } = table;
+  const refuse = (hint: string): UserError =>
+    new UserError(
+      `${path} has no column named ${labelColumn(options).names.slice(0, 3).map(quote).join(' or ')}; ${hint}. ` +
+        'Name the column in data.labelColumn, or set data.labelled: false to test without labels.',
+    );
+  if (options.labelled || options.labelColumn) throw refuse(`it has ${quoteSome(names)}`);
+  const taken = read.map((column) => requireColumn(path, names, column));
+  for (const [place, name] of names.entries()) {
+    const folded = foldHeader(name);
+    if (taken.includes(place) || ID_NAME.test(folded) || folded === foldHeader(options.cluster ?? '')) continue;
+    if (await couldBeLabel(table, name, read)) throw refuse(`${quote(name)} may hold its labels`);
+  }
 }
 
-async function parquetRows(path: string, options: DataOptions): Promise<Rows> {
-  const file = await openParquet(path);
-  const keys = keysOf(path, file.columns, options);
-  return {
-    classNames: file.features.get(keys[0])?.names,
-    async *read() {
-      let index = 0;
-      for await (const row of file.rows([...new Set(keys)])) {
-        yield { name: `${basename(path)}#${index++}`, cells: keys.map((key) => cellOf(row[key], path, key)) };
-      }
-    },
-  };
-}
-
-const isRowList = (value: unknown): value is Record<string, unknown>[] =>
-  Array.isArray(value) && value.length > 0 && value.every(isObject);
-
-/** Left to itself, it takes the only task, or the only one of single sentences for data that has no pairs. */
-function chooseTask(path: string, tasks: Record<string, unknown>, task: string | undefined, isPair: boolean): string {
-  const names = Object.keys(tasks).filter((name) => isRowList(tasks[name]));
-  const fitting = names.length > 1 && !isPair ? names.filter((name) => name === 'sst2') : names;
-  const chosen = task ? names.filter((name) => name === task) : fitting;
-  if (chosen.length === 1) return chosen[0];
-  if (names.length === 0) throw new UserError(`${path} holds no list of objects. Give one object for each sample.`);
-  throw new UserError(`${path} holds the tasks ${quoteSome(names)}. Set data.task to one of them.`);
-}
-
-/** A list of objects, or lists under the names of tasks. JSON lines are often called .json too. */
-async function jsonRows(path: string, options: DataOptions, isPair: () => Promise<boolean>): Promise<Rows> {
-  const text = withExactIds(await readTextFile(path, LIMITS.jsonBytes)).trim();
-  const content = parseJson(path, /^\{.*\}\s*\n\s*\{/.test(text) ? `[${text.split(/\n\s*/)}]` : text);
-  const task = isObject(content) ? chooseTask(path, content, options.task, await isPair()) : undefined;
-  const rows = isObject(content) ? content[task as string] : content;
-  if (!isRowList(rows)) throw new UserError(`${path} holds no list of objects. Give one object for each sample.`);
-  // A benchmark's columns have its own names, whatever the user's data calls them.
-  const isForeign = task && ![options.textColumns ?? []].flat().every((name) => name in rows[0]);
-  const own = isForeign ? { groups: options.groups } : options;
-  const keys = keysOf(path, uniqueBy(rows.slice(0, ROWS_SNIFFED).flatMap(Object.keys), foldHeader), own);
-  return {
-    async *read() {
-      for (const [index, row] of rows.entries()) {
-        const own = new Map(Object.entries(row).map(([key, value]) => [foldHeader(key), value]));
-        const cells = keys.map((key) => cellOf(own.get(foldHeader(key)), path, key));
-        yield { name: `${basename(path)}#${index}`, cells };
-      }
-    },
-  };
+async function* withoutLabel(rows: AsyncIterable<Row>): AsyncGenerator<Row> {
+  for await (const { name, cells } of rows) yield { name, cells: ['', ...cells] };
 }
 
 /** `isPair` says whether the run's own data has pairs. */
-export function openRows(path: string, options: DataOptions, isPair: () => Promise<boolean>): Promise<Rows> {
-  if (/\.(parquet|pq)$/i.test(path)) return parquetRows(path, options);
-  return /\.json(\.gz)?$/i.test(path) ? jsonRows(path, options, isPair) : delimitedRows(path, options);
+export async function openRows(path: string, options: ReadOptions, isPair: () => Promise<boolean>): Promise<Rows> {
+  const lines = await readPlainLines(path, options);
+  if (lines) return { isLabelled: false, read: () => withoutLabel(lines()) };
+  const table = await openTable(path, options, isPair);
+  const [label, columns] = [labelColumn(table.options), chooseColumns(path, table.names, table.options)];
+  const place = findColumn(table.names, label);
+  if (options.labelled !== false && place !== undefined) {
+    const classNames = table.classNamesOf?.(table.names[place]);
+    return { classNames, isLabelled: true, read: () => table.read([label, ...columns]) };
+  }
+  if (options.labelled !== false) await checkUnlabelled(path, table, columns);
+  return { isLabelled: false, read: () => withoutLabel(table.read(columns)) };
 }

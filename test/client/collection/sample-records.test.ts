@@ -60,7 +60,6 @@ test("samples come back as they were, with their own columns apart from the coll
 test.each<[string, (text: string) => string | Buffer]>([
   ['sorted', (text) => text.split('\n').reverse().join('\n')],
   ['saved on Windows', (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
-  ['saved as UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
 ])('a file that was %s reads the same', async (_, edit) => {
   expect(await readAfter(edit)).toEqual([{ places: [0, 1], samples: CHANGED }]);
 });

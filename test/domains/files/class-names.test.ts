@@ -13,7 +13,6 @@ test.each([
   ['index to name', 'a.json', '{"1": "dog, big", "0": "cat"}'],
   ['name to index', 'a.json', '{"dog, big": 1, "cat": 0}'],
   ['a Hugging Face config', 'config.json', '{"size": 3, "id2label": {"0": "cat", "1": "dog, big"}}'],
-  ['a printed Python dict', 'a.txt', "{0: 'cat',\n 1: 'dog, big'}"],
 ])('class names are read from %s', async (_, name, content) => {
   expect(await readClassNames(fileWith(name, content))).toEqual(['cat', 'dog, big']);
 });
@@ -21,6 +20,15 @@ test.each([
 test("Keras's index keeps the WordNet id in front of the name", async () => {
   const path = fileWith('a.json', '{"0": ["n01440764", "tench"], "1": ["n01443537", "goldfish"]}');
   expect(await readClassNames(path)).toEqual(['n01440764 tench', 'n01443537 goldfish']);
+});
+
+test('marks and words that are also headings stay classes', async () => {
+  expect(await readClassNames(fileWith('a.txt', 'a\n,\n;\n# b\nname\n'))).toEqual(['a', ',', ';', '# b', 'name']);
+  await expectRefusal(
+    readClassNames(fileWith('a.txt', 'name\naddress\n')),
+    /"name", which may be a heading or class 0/,
+  );
+  expect(await readClassNames(fileWith('a.txt', '0 name\n1 address\n'))).toEqual(['name', 'address']);
 });
 
 test('numbered folders in a name-to-index map stay names', async () => {
@@ -34,6 +42,7 @@ test.each([
   ['{"0": "cat", "2": "dog"}', /skips or repeats/],
   ['["cat", null]', /no name for class 1/],
   ['["cat", "dog"', /not valid JSON/],
+  ["{0: 'cat'}", /not valid JSON.*double quotes/],
 ])('the JSON file %j is refused with the cause', (content, message) =>
   expectRefusal(readClassNames(fileWith('a.json', content)), message),
 );

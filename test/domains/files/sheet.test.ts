@@ -23,7 +23,6 @@ test.each<[string, string | Uint8Array, string?]>([
   ],
   ['a delimiter at the end of each row', 'size,count,kind\n1234.5,3,a,\n0.25,,é,\n'],
   ['names of groups above the header', 'Sizes,,Kinds\nsize,count,kind\n1234.5,3,a\n0.25,,é\n'],
-  ['a row of totals', 'size,count,kind\n1234.5,3,a\n0.25,,é\n1234.75,3,Total\n'],
   ['JSON lines', '{"size":1234.5,"count":3,"kind":"a"}\n{"kind":"é","size":0.25}\n', 'a.jsonl'],
   ['Parquet', new Uint8Array(parquet), 'a.parquet'],
 ])('a sheet with %s gives the clean values', async (_, content, name = 'a.csv') => {
@@ -53,6 +52,8 @@ test.each(['', '0x10', '1e999', '1,23,4', '12 kg', 'Infinity'])('%j is no number
 test.each([
   ['\n', /holds no table/],
   ['a,b\n', /has no rows/],
+  ['kind,size\na,1.5\nb,2\nTotal,3.5\n', /line 4: the row "Total" adds up the rows above it/],
+  ['0,1,2\n0,6,2\n7,1,0\n', /line 1: "0,1,2" may be the header or a row.*data.header/],
 ])('a sheet of %j is refused', (content, message) => expectRefusal(readSheet(fileWith('a.csv', content)), message));
 
 test.each([
@@ -63,8 +64,17 @@ test.each([
   expect([sheet.names, sheet.rows[0].cells[0]]).toEqual([names, 'x']);
 });
 
-test('a damaged first row of a file without a header is kept, to be reported', async () => {
-  expect((await readSheet(fileWith('a.csv', '1,2\n3,4,0\n5,6,1\n'))).rows.map(({ line }) => line)).toEqual([1, 2, 3]);
+test.each<[string, string, number[], boolean?]>([
+  ['a last row with the category "total"', 'age,loss,label\n31,none,0\n40,partial,1\n52,total,1\n', [2, 3, 4]],
+  ['a damaged first row', '1,2\n3,4,0\n5,6,1\n', [1, 2, 3]],
+  ['a first row of one cell', '1\n3,4,0\n5,6,1\n', [1, 2, 3]],
+  ['a first row that is nearly empty', ',,1\n3,4,0\n5,6,1\n', [1, 2, 3]],
+  ['a first row that starts like a comment', '# 1,2,1\nb,4,0\nc,6,1\n', [1, 2, 3]],
+  ['a damaged row that starts like a comment', 'a,b,c\nx,1,0\n% y,2\nz,3,1\n', [2, 3, 4]],
+  ['the row below a header that starts like a comment', '% fat,label\n3,a\n4,b\n', [2, 3], true],
+  ["a row that equals pandas' header", '0,1,2\n5,6,1\n0,1,2\n', [2, 3], true],
+])('%s is kept', async (_, content, lines, header) => {
+  expect((await readSheet(fileWith('a.csv', content), header)).rows.map(({ line }) => line)).toEqual(lines);
 });
 
 test.each([

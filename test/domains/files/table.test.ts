@@ -13,11 +13,11 @@ const read = (content: string | Buffer, name = 'a.csv') => collect(readTable(fil
 test.each<[string, string | Buffer, string?]>([
   ['commas', 'file_name,label\na.png,cat\né.png,dog'],
   ['semicolons and decimal commas', 'w;file_name;label\n0,5;a.png;cat\n1,5;é.png;dog\n'],
-  ['tabs in UTF-16', Buffer.from('\ufeffpath\tw\tlabel\r\na.png\t\tcat\r\né.png\t\tdog\r\n', 'utf16le')],
+  ['tabs', '\ufeffpath\tw\tlabel\r\na.png\t\tcat\r\né.png\t\tdog\r\n'],
   ['other case and spaces', ' Label , File Name \n cat , "a.png" \ndog,é.png\n'],
   ['a title and empty rows', '"Photos, 5 inch\nsep=,\n\npath,label\n\na.png,cat,,\n,\né.png,dog\n\n'],
   ['a repeated header', 'path,label\na.png,cat\npath,label\né.png,dog\n'],
-  ['JSON lines', '{"Path":"a.png","label":" cat","w":NaN}\r\n\r\n{"label":"dog","path":"é.png"}', 'a.jsonl'],
+  ['JSON lines', '{"Path":"a.png","label":" cat","w":null}\r\n\r\n{"label":"dog","path":"é.png"}', 'a.jsonl'],
 ])('a table with %s gives the clean rows', async (_, content, name) => {
   expect((await read(content, name)).map((row) => row.cells)).toEqual([
     ['a.png', 'cat'],
@@ -46,6 +46,17 @@ test('given names stand in for a header only where the file has none', async () 
   }
 });
 
+test('a row that has the names of its columns in some cells is kept', async () => {
+  expect((await read('id,path,label\n7,path,Label\n')).map(({ cells }) => cells)).toEqual([['path', 'Label']]);
+});
+
+test('without a header, a damaged first row is not taken for a title', async () => {
+  const bare = (content: string) => collect(readTable(fileWith('a.csv', content), COLUMNS, ['path', 'label']));
+  await expectRefusal(bare('a, b,1\nc,0\nd,1\n'), /line 1: 3 cells/);
+  expect((await bare('a\nc,0\nd,1\n')).map(({ line }) => line)).toEqual([1, 2, 3]);
+  expect((await bare('Export\n\nc,0\nd,1\n')).map(({ line }) => line)).toEqual([3, 4]);
+});
+
 test('a JSON row that lacks a key has an empty cell, and NaN in a string is kept', async () => {
   const rows = await read('{"path":"NaN \\" NaN"}\n{"path":"b","label":0}\n', 'a.jsonl');
   expect(rows.map((row) => row.cells)).toEqual([
@@ -68,6 +79,7 @@ test.each<[string, string, RegExp, string?]>([
   ['an endless line', `path,label\n${','.repeat(2 ** 23 + 1)}`, /line 2: longer than the limit/],
   ['only blank lines', '\n \n', /is empty/],
   ['a cut JSON line', '{"path":"a","label":1}\n{"path":"b', /line 2.*truncated/, 'a.jsonl'],
+  ['NaN in JSON', '{"path":"a","label":NaN}', /line 1 is not valid JSON.*write null/, 'a.jsonl'],
   ['a list for a label', '{"path":"a","label":[1,2]}', /line 1: "label" holds a list/, 'a.jsonl'],
   ['a key that no row has', '{"path":"a","kind":1}', /no column named "label"/, 'a.jsonl'],
 ])('a table with %s is refused with the cause', (_, content, message, name) =>

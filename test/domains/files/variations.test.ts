@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { cleanText, READERS, type Reader, written } from '../../support/readers.js';
-import { folderWith } from '../../support/scratch-files.js';
+import { expectRefusal, folderWith } from '../../support/scratch-files.js';
 
 type Rows = string[][];
 
@@ -11,9 +11,6 @@ const OF_ANY_FILE: Record<string, (text: string) => string | Buffer> = {
   CRLF: (text) => text.replaceAll('\n', '\r\n'),
   'no last line end': (text) => text.trimEnd(),
   'empty lines at the end': (text) => `${text}\n\n`,
-  'UTF-16': (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le'),
-  'big-endian UTF-16': (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16(),
-  'Windows-1252': (text) => Buffer.from(text, 'latin1'),
   gzip: (text) => gzipSync(text),
 };
 
@@ -69,4 +66,20 @@ test.each(READERS)('$name reads like the clean file however it was saved', async
   const clean = await read(cleanText(reader));
   expect(clean).toContain(reader.holds);
   for (const [name, content] of variationsOf(reader)) expect.soft(await read(content), name).toBe(clean);
+});
+
+test.each(READERS)('$name is read in the encoding that is named, and refused without it', async (reader) => {
+  const read = (
+    encoding?: string,
+    save = (text: string) => Buffer.from(`\ufeff${text}`, 'utf16le'),
+  ): Promise<unknown> => {
+    const files = Object.entries({ ...reader.beside, [reader.file]: cleanText(reader) }).map(([name, content]) => [
+      name,
+      typeof content === 'string' && (encoding || name === reader.file) ? save(content) : content,
+    ]);
+    return reader.read(join(folderWith(Object.fromEntries(files)), reader.file), encoding);
+  };
+  const fix = reader.isAlwaysUtf8 ? 'Save it as UTF-8\\.' : 'name its encoding in (data\\.|--)encoding';
+  await expectRefusal(read(), new RegExp(`${reader.file}, line 1: the text is not valid UTF-8.*${fix}`));
+  if (!reader.isAlwaysUtf8) expect(await read('utf-16le')).toEqual(await read(undefined, Buffer.from));
 });

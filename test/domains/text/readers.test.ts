@@ -71,7 +71,6 @@ test("AdvGLUE gives the task that fits the data, under its own columns' names", 
 
 test.each<[string, string, RegExp, object?]>([
   ['a.csv', 'body,label\na,1\n', /no column named "text".*it has "body", "label".*data.textColumns/],
-  ['a.tsv', 'index\tsentence\n0\ta\n', /no column named "label".*data.labelColumn/],
   ['a.csv', 'text,label\na,-1\n', /No sample .* has a label/],
   ['a.csv', 'text,label\n', /has no samples/],
   ['a.csv', 'text,label\na,1\n', /names one column .* twice/, { textColumns: ['text', 'text'] }],
@@ -96,3 +95,46 @@ testWithData('the published files are read whole', async () => {
   }
   expect((await read(sharedPath('text/mrpc/dev.tsv')))[0][2]).toMatch(/^"The foodservice pie/);
 });
+
+test.each<[string, string | Uint8Array, object?]>([
+  ['a.txt', 'good, café\r\n\r\nbad\r\n'],
+  ['a.csv', 'Export\n\ntext\n"good, café"\nbad\n'],
+  ['a.tsv', 'idx\tsentence\n0\tgood, café\n1\tbad\n'],
+  ['a.jsonl', '{"id":1,"text":"good, café"}\n{"text":"bad"}\n'],
+  ['a.json', '[{"text":"good, café"},{"text":"bad"}]'],
+  ['a.parquet', parquet({ text: ['good, café', 'bad'] })],
+  ['labelled.csv', 'text;label\ngood, café;1\nbad;0\n', { labelled: false }],
+  ['stars.csv', 'text;stars\ngood, café;5\nbad;1\n', { labelled: false }],
+])('%s opens as unlabelled', async (name, content, options) => {
+  const path = fileWith(name, content);
+  expect(await read(path, options)).toEqual([
+    ['', 'good, café'],
+    ['', 'bad'],
+  ]);
+  expect((await openTexts(path, { test: [path], groups: [], ...options } as unknown as DataConfig)).labels).toEqual([]);
+});
+
+test('a line of plain text that reads like a header is a sentence like the others', async () => {
+  const lines = ['It rained', 'Comment', 'Read, review, sign'];
+  expect(await read(fileWith('a.txt', lines.join('\n')))).toEqual(lines.map((line) => ['', line]));
+});
+
+test('a column with another value in each row is not taken for labels', async () => {
+  const rows = Array.from({ length: 30 }, (_, row) => `text ${row},/page/${row}\n`);
+  expect((await read(fileWith('a.csv', `text,url\n${rows.join('')}`)))[29]).toEqual(['', 'text 29']);
+});
+
+test.each<[string, string, string, object?]>([
+  ['another column', 'a.csv', 'text,stars\ngood,5\nbad,1\n'],
+  ['a column of lists', 'a.jsonl', '{"text":"good","tags":[1]}\n'],
+  ['data.labelColumn', 'a.csv', 'text\ngood\n', { labelColumn: 'y' }],
+  ['data.labelled', 'a.csv', 'text\ngood\n', { labelled: true }],
+  ['data.labelled, for plain text', 'a.txt', 'good\n', { labelled: true }],
+  ['an empty column of labels', 'a.csv', 'text,label\ngood,\n'],
+  ['a cell after a tab', 'a.txt', 'good\t1\nbad\t0\n'],
+  ['a cell after a semicolon', 'a.txt', 'good;joy\nbad;anger\nfine;joy\n'],
+  ['a number in front', 'a.txt', '1 good\n0 bad\n'],
+  ["fastText's prefix", 'a.txt', '__label__a good\n__label__b bad\n'],
+])('labels that %s suggests are not left out in silence', (_, name, content, options) =>
+  expectRefusal(read(fileWith(name, content), options), /data\.labelled: false/),
+);
