@@ -1,9 +1,10 @@
 import { clamp } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
 import { LEAST_FIDELITY } from '../../core/gate.js';
-import type { ParameterValues, Step } from '../../core/operator.js';
+import { limitsOf, type ParameterValues, type Step } from '../../core/operator.js';
 import { Random } from '../../core/random.js';
-import { type Image, type ImageShape, valueCount } from './image.js';
+import { type Border, type Image, type ImageShape, valueCount } from './image.js';
+import { fitDonor } from './operators/donor.js';
 import { createMove, STILL } from './operators/kernels/move.js';
 import type { GeometryOperator, ImageOperator, PixelOperator } from './operators/types.js';
 import { listed } from './operators/words.js';
@@ -15,7 +16,7 @@ export interface ImageInput {
   image: Image;
   /** Names this sample's random draws. Derive it from the run's seed and the sample's content. */
   seed: number;
-  /** Another sample of the same shape. Only operators that paste it call this. */
+  /** Another sample, of any width and height. Only operators that paste it call this. */
   donor: () => Image;
 }
 
@@ -39,21 +40,25 @@ interface Plan {
 /** The share of a range by which arithmetic on a value may overshoot an end. */
 const ROUNDING_SLACK = 1e-9;
 
-function checkParameters(operator: ImageOperator, parameters: ParameterValues): void {
-  for (const { name, min, max, unit } of operator.parameters) {
-    const value = parameters[name];
+/** A value for each of the operator's parameters, within its limits. */
+function checkedParameters(operator: ImageOperator, given: ParameterValues): ParameterValues {
+  const entries = operator.parameters.map((spec) => {
+    const { name, unit, absent } = spec;
+    const [min, max] = limitsOf(spec);
+    const value = given[name] ?? absent;
     const slack = (max - min) * ROUNDING_SLACK;
-    if (typeof value === 'number' && value >= min - slack && value <= max + slack) continue;
+    if (typeof value === 'number' && value >= min - slack && value <= max + slack) return [name, value];
     throw new UserError(
       `The recipe's ${operator.name} has ${name} = ${value}. Give it a number from ${min} to ${max} (${unit}).`,
     );
-  }
+  });
+  return Object.fromEntries(entries);
 }
 
 function planSteps(steps: Step[], operators: ImageOperator[]): Plan {
   const plan: Plan = { moves: [], changes: [] };
   const used = new Set<string>();
-  for (const { operator: name, parameters } of steps) {
+  for (const { operator: name, parameters: given } of steps) {
     const operator = operators.find((candidate) => candidate.name === name);
     if (!operator) {
       throw new UserError(
@@ -63,7 +68,7 @@ function planSteps(steps: Step[], operators: ImageOperator[]): Plan {
     // A repeat would stack past the range that keeps the image recognisable.
     if (used.has(name)) throw new UserError(`The recipe uses ${name} twice. Keep one of the two steps.`);
     used.add(name);
-    checkParameters(operator, parameters);
+    const parameters = checkedParameters(operator, given);
     if ('motion' in operator) plan.moves.push({ operator, parameters });
     else plan.changes.push({ operator, parameters });
   }
@@ -95,21 +100,23 @@ function byShape<Result>(
 }
 
 /** All the geometry, as one resampling. */
-function prepareMove({ moves }: Plan, shape: ImageShape): (pixels: Address) => void {
+function prepareMove({ moves }: Plan, shape: ImageShape, border: Border): (pixels: Address) => void {
   if (moves.length === 0) return () => {};
   const motion = { ...STILL };
   for (const { operator, parameters } of moves) Object.assign(motion, operator.motion(parameters));
-  const move = createMove(motion, shape);
+  const move = createMove(motion, shape, border);
   return (pixels) => withWorkspace(() => move(pixels));
 }
 
+const applies = ({ needsColour }: ImageOperator, channels: number): boolean => !needsColour || channels === 3;
+
 function prepareChanges({ changes }: Plan, shape: ImageShape): (pixels: Address, input: ImageInput) => void {
   const prepared = changes
-    .filter(({ operator }) => !operator.needsColour || shape.channels === 3)
+    .filter(({ operator }) => applies(operator, shape.channels))
     .map(({ operator, parameters }) => ({ name: operator.name, change: operator.prepare(parameters, shape) }));
   return (pixels, { seed, donor }) => {
     for (const { name, change } of prepared)
-      withWorkspace(() => change(pixels, { random: new Random(seed, name), donor }));
+      withWorkspace(() => change(pixels, { random: new Random(seed, name), donor: () => fitDonor(donor(), shape) }));
   };
 }
 
@@ -119,10 +126,15 @@ function readImage(pixels: Address, shape: ImageShape): Image {
 }
 
 /** Applies a recipe's steps. An image's result depends on its own input alone, and no input is written to. */
-export async function changePixels(inputs: ImageInput[], steps: Step[], operators: ImageOperator[]): Promise<Image[]> {
+export async function changePixels(
+  inputs: ImageInput[],
+  steps: Step[],
+  operators: ImageOperator[],
+  border: Border = 'mirror',
+): Promise<Image[]> {
   const plan = planSteps(steps, operators);
   return byShape(inputs, (shape) => {
-    const [move, change] = [prepareMove(plan, shape), prepareChanges(plan, shape)];
+    const [move, change] = [prepareMove(plan, shape, border), prepareChanges(plan, shape)];
     const pixels = reserve(valueCount(shape));
     return (input) => {
       write(pixels, input.image.data);
@@ -138,10 +150,11 @@ export async function changeImages(
   inputs: ImageInput[],
   steps: Step[],
   operators: ImageOperator[],
+  border: Border = 'mirror',
 ): Promise<ChangedImage[]> {
   const plan = planSteps(steps, operators);
   return byShape(inputs, (shape) => {
-    const [move, change] = [prepareMove(plan, shape), prepareChanges(plan, shape)];
+    const [move, change] = [prepareMove(plan, shape, border), prepareChanges(plan, shape)];
     const [pixels, reference] = [reserve(valueCount(shape)), reserve(valueCount(shape))];
     return (input) => {
       write(pixels, input.image.data);
@@ -155,11 +168,11 @@ export async function changeImages(
 }
 
 /** The steps as a sentence without a full stop, in the order in which they are applied. */
-export function describeSteps(steps: Step[], operators: ImageOperator[]): string {
+export function describeSteps(steps: Step[], operators: ImageOperator[], channels: 1 | 3 = 3): string {
   const { moves, changes } = planSteps(steps, operators);
-  const sentence = [moves, changes]
+  const sentence = [moves, changes.filter(({ operator }) => applies(operator, channels))]
     .filter((stage) => stage.length > 0)
-    .map((stage) => listed(stage.map(({ operator, parameters }) => operator.describe(parameters))))
+    .map((stage) => listed(stage.map(({ operator, parameters }) => operator.describe(parameters, { channels }))))
     .join(', then ');
   return sentence ? sentence[0].toUpperCase() + sentence.slice(1) : 'Leave the image unchanged';
 }

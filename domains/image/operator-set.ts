@@ -9,7 +9,7 @@ function imageInputs(inputs: ChangeInput<Image>[]): ImageInput[] {
 }
 
 /** The built-in operators and the user's own, as far as they apply to the view. */
-export async function pixelOperators({ channels }: ImageView, modulePath?: string): Promise<Operators<Image>> {
+export async function pixelOperators({ channels, border }: ImageView, modulePath?: string): Promise<Operators<Image>> {
   const operators = await loadImageOperators(modulePath);
   const unusable = operators.filter(({ needsColour }) => needsColour && channels === 1);
   return {
@@ -26,10 +26,10 @@ export async function pixelOperators({ channels }: ImageView, modulePath?: strin
       })),
     presets: imagePresets(operators.filter((operator) => !BUILT_IN.includes(operator))),
     async change(inputs, steps) {
-      const changed = await changeImages(imageInputs(inputs), steps, operators);
+      const changed = await changeImages(imageInputs(inputs), steps, operators, border);
       return changed.map(({ image, fidelity }) => ({ sample: image, fidelity }));
     },
-    apply: (inputs, steps) => changePixels(imageInputs(inputs), steps, operators),
-    describe: (steps) => describeSteps(steps, operators),
+    apply: (inputs, steps) => changePixels(imageInputs(inputs), steps, operators, border),
+    describe: (steps) => describeSteps(steps, operators, channels),
   };
 }

@@ -33,16 +33,29 @@ interface Kernels {
   copyChannel(source: Address, target: Address, count: number, channel: number): void;
   addField(pixels: Address, field: Address, count: number, channels: number, limit: number, ...scales: Colour): void;
   paint(pixels: Address, mask: Address, count: number, channels: number, opacity: number, ...colour: Colour): void;
+  blend(pixels: Address, other: Address, mask: Address, count: number, channels: number, opacity: number): void;
 
   fill(floats: Address, count: number, value: number): void;
   addOuterProduct(field: Address, across: Address, width: number, down: Address, height: number): void;
+  addScaled(field: Address, other: Address, count: number, weight: number): void;
+  multiply(field: Address, other: Address, count: number): void;
+  slopes(field: Address, ...rest: [...Size, across: Address, down: Address]): void;
   transpose(source: Address, target: Address, rows: number, columns: number): void;
   drawStrokes(mask: Address, ...rest: [...Size, strokes: Address, count: number, scratch: Address]): void;
+  drawBlobs(mask: Address, ...rest: [...Size, blobs: Address, count: number]): void;
 
   fillNormal(floats: Address, count: number, key: number): void;
   addNoise(pixels: Address, normals: Address, length: number, constant: number, linear: number, square: number): void;
   addImpulses(pixels: Address, length: number, hits: number, key: number): void;
   addSmoothNoise(field: Address, ...rest: [...Size, cell: number, weight: number, key: number, scratch: Address]): void;
+  sense(
+    levels: Address,
+    step: number,
+    count: number,
+    light: Address,
+    normals: Address,
+    ...rest: [constant: number, linear: number, gain: number, tones: Address, toneCount: number]
+  ): void;
 
   filterRows(
     source: Address,
@@ -66,11 +79,12 @@ interface Kernels {
   ): void;
 
   pairUp(levels: Address, pairs: Address, length: number, channels: number): void;
+  planAffine(plan: Address, ...rest: [...Size, ...affine: number[]]): void;
+  planProjective(plan: Address, ...rest: [...Size, barrel: number, homography: Address]): void;
   resampleBicubic(
     pairs: Address,
-    pairsWidth: number,
     pixels: Address,
-    ...rest: [...Shape, shortWeights: Address, weights: Address, ...affine: number[]]
+    ...rest: [...Shape, plan: Address, shortWeights: Address, weights: Address, border: number]
   ): void;
   displace(
     pairs: Address,

@@ -1,5 +1,16 @@
 // Loops that tell the channels apart, four pixels at a time. `count` is the number of pixels.
-import { blues, clamped, greens, loadLevels, multiplyAdd, reds, rounded, storeLevels, storeRgb } from './lanes';
+import {
+  blues,
+  clamped,
+  greens,
+  loadIntegers,
+  loadLevels,
+  multiplyAdd,
+  reds,
+  rounded,
+  storeLevels,
+  storeRgb,
+} from './lanes';
 
 /** `weights` holds three floats. */
 function weighed(weights: usize, red: v128, green: v128, blue: v128): v128 {
@@ -116,4 +127,29 @@ export function paint(
     i += 4;
     at += 4 * channels;
   } while (i < count);
+}
+
+/** Blends in the floats `other`, an image of the same shape, by the mask times `opacity`, kept within 0..1. */
+export function blend(pixels: usize, other: usize, mask: usize, count: i32, channels: i32, opacity: f32): void {
+  let i = 0;
+  do {
+    const share = clamped(f32x4.mul(v128.load(mask + 4 * i), f32x4.splat(opacity)), f32x4.splat(0), f32x4.splat(1));
+    if (channels === 1) storeLevels(pixels, towards(loadIntegers(pixels), v128.load(other), share));
+    else {
+      const bytes = v128.load(pixels);
+      storeRgb(
+        pixels,
+        rounded(towards(reds(bytes), everyThird(other), share)),
+        rounded(towards(greens(bytes), everyThird(other + 4), share)),
+        rounded(towards(blues(bytes), everyThird(other + 8), share)),
+      );
+    }
+    i += 4;
+    pixels += 4 * channels;
+    other += 16 * channels;
+  } while (i < count);
+}
+
+function towards(levels: v128, floats: v128, share: v128): v128 {
+  return f32x4.sub(f32x4.convert_i32x4_s(levels), f32x4.mul(gap(levels, floats), share));
 }

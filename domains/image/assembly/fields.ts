@@ -56,3 +56,7 @@ export function transpose(source: usize, target: usize, rows: i32, columns: i32)
     }
   }
 }
+
+export function multiply(field: usize, other: usize, count: i32): void {
+  for (let i = 0; i < 4 * count; i += 16) v128.store(field + i, f32x4.mul(v128.load(field + i), v128.load(other + i)));
+}

@@ -6,9 +6,11 @@
 //
 // The hottest loops test at their end (`do … while`), since V8 moves constants and other fixed work out of no other kind.
 
-export { addField, copyChannel, mixColours, paint, takeColours } from './colour';
-export { addOuterProduct, fill, transpose } from './fields';
+export { drawBlobs, slopes } from './blobs';
+export { addField, blend, copyChannel, mixColours, paint, takeColours } from './colour';
+export { addOuterProduct, addScaled, fill, multiply, transpose } from './fields';
 export { convolve, filterRows, pad, widenForTaps } from './filters';
+export { planAffine, planProjective, resampleBicubic } from './geometry';
 export { compressBlocks, halveChroma, mergeColours, mergeGrey, splitColours } from './jpeg';
 export {
   average,
@@ -24,9 +26,10 @@ export {
 export { cos, exp, log, sin } from './maths';
 export { addImpulses, addNoise, addSmoothNoise, fillNormal } from './noise';
 export { resizeAcross, resizeDown } from './resize';
+export { sense } from './sensor';
 export { ssim } from './ssim';
 export { drawStrokes } from './strokes';
-export { displace, pairUp, resampleBicubic } from './warps';
+export { displace, pairUp } from './warps';
 
 export function workspaceStart(): usize {
   return __heap_base;

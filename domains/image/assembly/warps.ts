@@ -11,73 +11,8 @@ export function pairUp(levels: usize, pairs: usize, length: i32, channels: i32):
   }
 }
 
-function weighPairs(at: usize, weights: v128): v128 {
+export function weighPairs(at: usize, weights: v128): v128 {
   return i32x4.dot_i16x8_s(v128.load8x8_u(at), weights);
-}
-
-/** Positions are rounded to 1/64 of a pixel, so that weights come from a table and sums stay in 32 bits. */
-const PHASE_BITS = 6;
-const PHASES = 1 << PHASE_BITS;
-const WEIGHT_BITS = 10;
-const FRACTION_BITS = 32;
-
-function fixedPoint(position: f64): i64 {
-  return i64(nearest(position * f64(i64(1) << FRACTION_BITS)));
-}
-
-function phaseOf(position: i64): i32 {
-  return i32(position >> (FRACTION_BITS - PHASE_BITS)) & (PHASES - 1);
-}
-
-function cubicRow(at: usize, gap: i32, left: v128, right: v128, weight: usize): v128 {
-  return i32x4.mul(i32x4.add(weighPairs(at, left), weighPairs(at + gap, right)), v128.load32_splat(weight));
-}
-
-/**
- * An affine resampling with 4×4 taps, all of which must lie inside `pairs`. (`firstX`, `firstY`) is the first tap of the
- * first pixel. `shortWeights` and `weights` hold the four weights of each phase, as 16-bit and as 32-bit integers.
- */
-export function resampleBicubic(
-  pairs: usize,
-  pairsWidth: i32,
-  pixels: usize,
-  width: i32,
-  height: i32,
-  channels: i32,
-  shortWeights: usize,
-  weights: usize,
-  firstX: f64,
-  firstY: f64,
-  xPerColumn: f64,
-  yPerColumn: f64,
-  xPerRow: f64,
-  yPerRow: f64,
-): void {
-  const step = 2 * channels;
-  const stride = step * pairsWidth;
-  const du = fixedPoint(xPerColumn);
-  const dv = fixedPoint(yPerColumn);
-  const half = i32x4.splat(1 << (2 * WEIGHT_BITS - 1));
-  for (let y = 0; y < height; y++) {
-    let u = fixedPoint(firstX + y * xPerRow + 0.5 / PHASES);
-    let v = fixedPoint(firstY + y * yPerRow + 0.5 / PHASES);
-    const end = pixels + width * channels;
-    do {
-      const at = pairs + i32(v >> FRACTION_BITS) * stride + i32(u >> FRACTION_BITS) * step;
-      const across = shortWeights + 8 * phaseOf(u);
-      const left = v128.load32_splat(across);
-      const right = v128.load32_splat(across, 4);
-      const down = weights + 16 * phaseOf(v);
-      let sum = i32x4.add(half, cubicRow(at, 2 * step, left, right, down));
-      sum = i32x4.add(sum, cubicRow(at + stride, 2 * step, left, right, down + 4));
-      sum = i32x4.add(sum, cubicRow(at + 2 * stride, 2 * step, left, right, down + 8));
-      sum = i32x4.add(sum, cubicRow(at + 3 * stride, 2 * step, left, right, down + 12));
-      storeIntegers(pixels, i32x4.shr_s(sum, 2 * WEIGHT_BITS));
-      pixels += channels;
-      u += du;
-      v += dv;
-    } while (pixels < end);
-  }
 }
 
 /** Bilinear positions are in 1/128 of a pixel, so that the product of two weights fits 16 bits. */

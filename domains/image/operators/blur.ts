@@ -8,7 +8,7 @@ import { power } from './kernels/maths.js';
 import { createGaussian, inPlace } from './kernels/separable.js';
 import { angle, OF_SIDE, strength, toPixels } from './parameters.js';
 import type { CorruptionName, PixelOperator } from './types.js';
-import { figure, ofSide, percent } from './words.js';
+import { degrees, ofSide, percent } from './words.js';
 
 /** Training on one blur helps with the others. */
 export const BLURS: CorruptionName[] = ['gaussian_blur', 'defocus_blur', 'glass_blur', 'motion_blur', 'zoom_blur'];
@@ -16,7 +16,7 @@ export const BLURS: CorruptionName[] = ['gaussian_blur', 'defocus_blur', 'glass_
 const gaussianBlur: PixelOperator = {
   name: 'gaussian_blur',
   family: 'blur',
-  parameters: [strength('sigma', OF_SIDE, 4.5)],
+  parameters: [strength('sigma', OF_SIDE, [0, 4.5], [0, 25])],
   resembles: BLURS,
   describe: ({ sigma }) => `blur by ${ofSide(sigma)}`,
   prepare: ({ sigma }, shape) => inPlace(createGaussian(shape, toPixels(sigma, shape)), shape),
@@ -25,7 +25,7 @@ const gaussianBlur: PixelOperator = {
 const defocusBlur: PixelOperator = {
   name: 'defocus_blur',
   family: 'blur',
-  parameters: [strength('radius', OF_SIDE, 8)],
+  parameters: [strength('radius', OF_SIDE, [0, 8], [0, 20])],
   resembles: BLURS,
   describe: ({ radius }) => `defocus with a radius of ${ofSide(radius)}`,
   prepare: ({ radius }, shape) => createConvolution(discKernel(toPixels(radius, shape)), shape),
@@ -34,16 +34,16 @@ const defocusBlur: PixelOperator = {
 const motionBlur: PixelOperator = {
   name: 'motion_blur',
   family: 'blur',
-  parameters: [strength('length', OF_SIDE, 25), angle(180)],
+  parameters: [strength('length', OF_SIDE, [0, 25], [0, 60]), angle(180)],
   resembles: BLURS,
-  describe: ({ length, angle }) => `add motion blur of ${ofSide(length)} at ${figure(angle)}°`,
+  describe: ({ length, angle }) => `add motion blur of ${ofSide(length)} at ${degrees(angle)}`,
   prepare: ({ length, angle }, shape) => createConvolution(lineKernel(toPixels(length, shape), angle), shape),
 };
 
 const zoomBlur: PixelOperator = {
   name: 'zoom_blur',
   family: 'blur',
-  parameters: [strength('zoom', '%', 36)],
+  parameters: [strength('zoom', '%', [0, 36], [0, 100])],
   resembles: BLURS,
   describe: ({ zoom }) => `blur by zooming in ${percent(zoom)} during the shot`,
   prepare({ zoom }, shape) {
@@ -67,7 +67,7 @@ const glassBlur: PixelOperator = {
   name: 'glass_blur',
   family: 'blur',
   synthetic: true,
-  parameters: [strength('scatter', OF_SIDE, 4)],
+  parameters: [strength('scatter', OF_SIDE, [0, 4], [0, 10])],
   resembles: [...BLURS, 'elastic_transform', 'pixelate'],
   describe: ({ scatter }) => `look through frosted glass that scatters by ${ofSide(scatter)}`,
   prepare:
@@ -81,9 +81,9 @@ const glassBlur: PixelOperator = {
 const doubleImage: PixelOperator = {
   name: 'double_image',
   family: 'blur',
-  parameters: [strength('distance', OF_SIDE, 14), angle(360)],
+  parameters: [strength('distance', OF_SIDE, [0, 14], [0, 50]), angle(360)],
   resembles: BLURS,
-  describe: ({ distance, angle }) => `add a ghost image ${ofSide(distance)} away at ${figure(angle)}°`,
+  describe: ({ distance, angle }) => `add a ghost image ${ofSide(distance)} away at ${degrees(angle)}`,
   prepare: ({ distance, angle }, shape) => createConvolution(echoKernel(toPixels(distance, shape), angle, 0.45), shape),
 };
 

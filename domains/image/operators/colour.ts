@@ -5,7 +5,7 @@ import { displace, radialDisplacement } from './kernels/displace.js';
 import { floatsOf } from './kernels/fields.js';
 import { cos, LUMA, toRadians } from './kernels/maths.js';
 import { createGaussian } from './kernels/separable.js';
-import { OF_SIDE, signedStrength, strength, toPixels } from './parameters.js';
+import { OF_SIDE, strength, toPixels } from './parameters.js';
 import type { PixelChange, PixelOperator } from './types.js';
 import { bySign, figure, ofSide, percent } from './words.js';
 
@@ -21,7 +21,7 @@ const saturation: PixelOperator = {
   name: 'saturation',
   family: 'colour',
   needsColour: true,
-  parameters: [strength('change', '%', 120, -90)],
+  parameters: [strength('change', '%', [-90, 120], [-100, 400])],
   resembles: ['saturate'],
   describe: ({ change }) => `${bySign(change, 'lower', 'raise')} the saturation by ${percent(change)}`,
   prepare: ({ change }, shape) =>
@@ -32,7 +32,7 @@ const hue: PixelOperator = {
   name: 'hue',
   family: 'colour',
   needsColour: true,
-  parameters: [signedStrength('turn', 'degrees', 20)],
+  parameters: [strength('turn', 'degrees', [-20, 20], [-180, 180])],
   resembles: ['saturate'],
   describe: ({ turn }) => `turn the hue ${figure(turn)}° (red towards ${bySign(turn, 'magenta', 'yellow')})`,
   // A rotation about the grey axis.
@@ -44,7 +44,10 @@ const colourCast: PixelOperator = {
   name: 'colour_cast',
   family: 'colour',
   needsColour: true,
-  parameters: [signedStrength('warmth', '% more red and less blue', 12), signedStrength('tint', '% more green', 7)],
+  parameters: [
+    strength('warmth', '% more red and less blue', [-12, 12], [-60, 60]),
+    strength('tint', '% more green', [-7, 7], [-60, 60]),
+  ],
   resembles: ['saturate', 'frost'],
   describe: ({ warmth, tint }) =>
     `make the light ${percent(warmth)} ${bySign(warmth, 'cooler', 'warmer')} and ${percent(tint)} ${bySign(tint, 'pinker', 'greener')}`,
@@ -58,7 +61,7 @@ const colourFringes: PixelOperator = {
   name: 'colour_fringes',
   family: 'colour',
   needsColour: true,
-  parameters: [signedStrength('shift', `${OF_SIDE} at the edge`, 5)],
+  parameters: [strength('shift', `${OF_SIDE} at the edge`, [-5, 5], [-10, 10])],
   resembles: ['zoom_blur'],
   describe: ({ shift }) => `add the colour fringes of a cheap lens (${ofSide(shift)})`,
   prepare({ shift }, shape) {
@@ -78,7 +81,7 @@ const colourBleed: PixelOperator = {
   name: 'colour_bleed',
   family: 'colour',
   needsColour: true,
-  parameters: [strength('sigma', OF_SIDE, 8)],
+  parameters: [strength('sigma', OF_SIDE, [0, 8], [0, 25])],
   resembles: ['jpeg_compression', 'saturate'],
   describe: ({ sigma }) => `let the colours bleed by ${ofSide(sigma)}`,
   prepare({ sigma }, shape) {

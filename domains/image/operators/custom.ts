@@ -25,11 +25,16 @@ const parameterSchema = z
     log: z.boolean().optional(),
     integer: z.boolean().optional(),
     weakest: z.number().optional(),
+    limits: z.tuple([z.number(), z.number()]).optional(),
   })
   .refine(({ min, max }) => min < max, 'make min less than max')
-  .refine(({ min, log }) => !log || min > 0, 'a log range needs min above 0')
   .refine(
-    ({ min, max, integer }) => !integer || [min, max].every(Number.isInteger),
+    ({ min, max, limits: [low, high] = [min, max] }) => low <= min && high >= max,
+    'make limits include min and max',
+  )
+  .refine(({ min, log, limits: [low] = [min] }) => !log || low > 0, 'a log range needs min and limits above 0')
+  .refine(
+    ({ min, max, integer, limits = [] }) => !integer || [min, max, ...limits].every(Number.isInteger),
     'an integer range needs whole ends',
   )
   .refine(({ min, max, weakest = min }) => weakest >= min && weakest <= max, 'put weakest between min and max');
@@ -43,6 +48,7 @@ const operatorSchema = z.strictObject({
     .refine((list) => new Set(list.map(({ name }) => name)).size === list.length, 'give each a name of its own'),
   resembles: z.array(z.enum(CORRUPTION_NAMES)).default([]),
   needsColour: z.boolean().optional(),
+  synthetic: z.boolean().optional(),
   describe: aFunction<CustomOperator['describe']>(),
   prepare: aFunction<CustomOperator['prepare']>(),
 });
@@ -56,9 +62,9 @@ function blamed(operator: CustomOperator, path: string): CustomOperator {
       throw new UserError(`The operator ${operator.name} failed: ${messageOf(error)}. Fix it in ${path}.`);
     }
   };
-  const describe: CustomOperator['describe'] = (parameters) =>
+  const describe: CustomOperator['describe'] = (parameters, view) =>
     attempt(() => {
-      const phrase: unknown = operator.describe(parameters);
+      const phrase: unknown = operator.describe(parameters, view);
       if (typeof phrase !== 'string' || !phrase) throw new Error('describe must return a phrase');
       return phrase;
     });
@@ -83,7 +89,7 @@ function tryOut(operator: CustomOperator, path: string): void {
   );
   const shape = { width: 32, height: 32, channels: 3 } as const;
   const image: Image = { ...shape, data: Uint8Array.from({ length: 32 * 32 * 3 }, (_, i) => (i * 37) % 251) };
-  operator.describe(parameters);
+  operator.describe(parameters, shape);
   const change = operator.prepare(parameters, shape);
   const [first, second] = [0, 1].map(() => {
     const pixels = new Uint8ClampedArray(image.data);

@@ -13,13 +13,22 @@ import { LEVELS, OF_SIDE, strength, toPixels } from './parameters.js';
 import type { PixelOperator } from './types.js';
 import { figure, ofSide, percent } from './words.js';
 
-const RESOLUTION: ParameterSpec = { name: 'resolution', unit: '% of the original', min: 30, max: 100, weakest: 100 };
-const STEP: ParameterSpec = { name: 'step', unit: LEVELS, min: 1, max: 80, weakest: 1 };
+const RESOLUTION: ParameterSpec = {
+  name: 'resolution',
+  unit: '% of the original',
+  min: 30,
+  max: 100,
+  weakest: 100,
+  limits: [5, 100],
+};
+const STEP: ParameterSpec = { name: 'step', unit: LEVELS, min: 1, max: 80, weakest: 1, limits: [1, 255] };
 
 const jpeg: PixelOperator = {
   name: 'jpeg',
   family: 'digital',
-  parameters: [{ name: 'quality', unit: 'JPEG quality', min: 5, max: 100, integer: true, weakest: 100 }],
+  parameters: [
+    { name: 'quality', unit: 'JPEG quality', min: 5, max: 100, integer: true, weakest: 100, limits: [1, 100] },
+  ],
   resembles: ['jpeg_compression', 'pixelate'],
   describe: ({ quality }) => `compress as JPEG at quality ${Math.round(quality)}`,
   prepare: ({ quality }, shape) => createJpeg(shape, Math.round(quality)),
@@ -94,12 +103,15 @@ const resample: PixelOperator = {
   },
 };
 
+const levelCount = (step: number, channels: number): string =>
+  `${figure(255 / step + 1)} ${channels === 1 ? 'levels of grey' : 'levels a channel'}`;
+
 const quantise: PixelOperator = {
   name: 'quantise',
   family: 'digital',
   parameters: [STEP],
   resembles: ['jpeg_compression'],
-  describe: ({ step }) => `posterise to ${figure(255 / step + 1)} levels a channel`,
+  describe: ({ step }, { channels }) => `posterise to ${levelCount(step, channels)}`,
   prepare: ({ step }, shape) => createCurve(shape, (level) => Math.round(level / step) * step),
 };
 
@@ -111,7 +123,7 @@ const dither: PixelOperator = {
   family: 'digital',
   parameters: [STEP],
   resembles: [...NOISES, 'jpeg_compression'],
-  describe: ({ step }) => `dither to ${figure(255 / step + 1)} levels a channel`,
+  describe: ({ step }, { channels }) => `dither to ${levelCount(step, channels)}`,
   prepare({ step }, shape) {
     const { width, channels } = shape;
     const period = 4 * width * channels;
@@ -126,7 +138,10 @@ const dither: PixelOperator = {
 const sharpen: PixelOperator = {
   name: 'sharpen',
   family: 'digital',
-  parameters: [strength('amount', '%', 350), { name: 'radius', unit: OF_SIDE, min: 0.3, max: 4 }],
+  parameters: [
+    strength('amount', '%', [0, 350], [0, 1000]),
+    { name: 'radius', unit: OF_SIDE, min: 0.3, max: 4, limits: [0, 10] },
+  ],
   resembles: ['contrast'],
   describe: ({ amount }) => `oversharpen by ${percent(amount)}`,
   prepare({ amount, radius }, shape) {
@@ -140,7 +155,10 @@ const elastic: PixelOperator = {
   name: 'elastic',
   family: 'digital',
   synthetic: true,
-  parameters: [strength('shift', OF_SIDE, 4), { name: 'size', unit: OF_SIDE, min: 10, max: 40, log: true }],
+  parameters: [
+    strength('shift', OF_SIDE, [0, 4], [0, 15]),
+    { name: 'size', unit: OF_SIDE, min: 10, max: 40, log: true, limits: [2, 100] },
+  ],
   resembles: ['elastic_transform', 'glass_blur'],
   describe: ({ shift }) => `warp elastically by ${ofSide(shift)}`,
   prepare:
@@ -156,7 +174,7 @@ const elastic: PixelOperator = {
 const interlace: PixelOperator = {
   name: 'interlace',
   family: 'digital',
-  parameters: [strength('shift', OF_SIDE, 10)],
+  parameters: [strength('shift', OF_SIDE, [0, 10], [0, 30])],
   resembles: ['motion_blur', 'glass_blur', 'elastic_transform'],
   describe: ({ shift }) => `interlace with alternate rows ${ofSide(shift)} apart`,
   prepare({ shift }, shape) {

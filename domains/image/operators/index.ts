@@ -3,6 +3,7 @@ import { colourOperators } from './colour.js';
 import { loadCustomOperators } from './custom.js';
 import { digitalOperators } from './digital.js';
 import { geometryOperators } from './geometry.js';
+import { lowLight } from './low-light.js';
 import { noiseOperators } from './noise.js';
 import { occlusionOperators } from './occlusion.js';
 import { patternOperators } from './pattern.js';
@@ -18,6 +19,7 @@ export const BUILT_IN: ImageOperator[] = [
   ...colourOperators,
   ...blurOperators,
   ...noiseOperators,
+  lowLight,
   ...weatherOperators,
   ...occlusionOperators,
   ...digitalOperators,

@@ -19,7 +19,7 @@ function sensorNoise(shape: ImageShape, { constant = 0, linear = 0, quadratic = 
 const gaussianNoise: PixelOperator = {
   name: 'gaussian_noise',
   family: 'noise',
-  parameters: [strength('sigma', LEVELS, 32)],
+  parameters: [strength('sigma', LEVELS, [0, 32], [0, 128])],
   resembles: NOISES,
   describe: ({ sigma }) => `add Gaussian noise of ${figure(sigma)} levels`,
   prepare: ({ sigma }, shape) => sensorNoise(shape, { constant: square(sigma) }),
@@ -28,7 +28,7 @@ const gaussianNoise: PixelOperator = {
 const shotNoise: PixelOperator = {
   name: 'shot_noise',
   family: 'noise',
-  parameters: [strength('sigma', `${LEVELS} at white`, 45)],
+  parameters: [strength('sigma', `${LEVELS} at white`, [0, 45], [0, 128])],
   resembles: NOISES,
   describe: ({ sigma }) => `add low-light shot noise of ${figure(sigma)} levels at white`,
   // The normal approximation of photon counts: unlike a Poisson draw, it keeps its pattern as the strength changes.
@@ -38,7 +38,7 @@ const shotNoise: PixelOperator = {
 const speckleNoise: PixelOperator = {
   name: 'speckle_noise',
   family: 'noise',
-  parameters: [strength('sigma', '% of the level', 25)],
+  parameters: [strength('sigma', '% of the level', [0, 25], [0, 100])],
   resembles: NOISES,
   describe: ({ sigma }) => `add speckle noise of ${percent(sigma)}`,
   prepare: ({ sigma }, shape) => sensorNoise(shape, { quadratic: square(sigma / 100) }),
@@ -47,7 +47,7 @@ const speckleNoise: PixelOperator = {
 const impulseNoise: PixelOperator = {
   name: 'impulse_noise',
   family: 'noise',
-  parameters: [strength('share', '% of the values', 8)],
+  parameters: [strength('share', '% of the values', [0, 8], [0, 50])],
   resembles: NOISES,
   describe: ({ share }) => `add salt-and-pepper noise to ${percent(share)} of the values`,
   prepare({ share }, shape) {
@@ -60,7 +60,10 @@ const impulseNoise: PixelOperator = {
 const filmGrain: PixelOperator = {
   name: 'film_grain',
   family: 'noise',
-  parameters: [strength('sigma', LEVELS, 32), { name: 'size', unit: OF_SIDE, min: 0.2, max: 4, log: true }],
+  parameters: [
+    strength('sigma', LEVELS, [0, 32], [0, 128]),
+    { name: 'size', unit: OF_SIDE, min: 0.2, max: 4, log: true, limits: [0.05, 10] },
+  ],
   resembles: NOISES,
   describe: ({ sigma, size }) => `add ${size < 1.5 ? 'fine' : 'coarse'} film grain of ${figure(sigma)} levels`,
   prepare:
@@ -75,7 +78,7 @@ const filmGrain: PixelOperator = {
 const rowNoise: PixelOperator = {
   name: 'row_noise',
   family: 'noise',
-  parameters: [strength('sigma', LEVELS, 28)],
+  parameters: [strength('sigma', LEVELS, [0, 28], [0, 128])],
   resembles: NOISES,
   describe: ({ sigma }) => `add sensor banding of ${figure(sigma)} levels to the rows`,
   prepare({ sigma }, shape) {

@@ -6,11 +6,11 @@ import { coverage, direction } from './kernels/maths.js';
 import { drawBox, paint } from './kernels/paint.js';
 import { angle, LEVELS, OF_SIDE, POSITION, strength } from './parameters.js';
 import type { PixelOperator } from './types.js';
-import { figure, percent, place } from './words.js';
+import { degrees, percent, place } from './words.js';
 
 // SSIM does not know what a box hides. The areas are small enough that all four operators leave most of it in view.
 
-const area = (max: number): ParameterSpec => strength('area', '% of the image', max);
+const area = (max: number, limit: number): ParameterSpec => strength('area', '% of the image', [0, max], [0, limit]);
 const SHADE: ParameterSpec = { name: 'shade', unit: LEVELS, min: 0, max: 255 };
 const shadeName = (shade: number): string => (shade < 50 ? 'black' : shade > 205 ? 'white' : 'grey');
 
@@ -28,7 +28,12 @@ const cutout: PixelOperator = {
   name: 'cutout',
   family: 'occlusion',
   synthetic: true,
-  parameters: [area(10), ...POSITION, { name: 'aspect', unit: 'width to height', min: 0.25, max: 4, log: true }, SHADE],
+  parameters: [
+    area(10, 25),
+    ...POSITION,
+    { name: 'aspect', unit: 'width to height', min: 0.25, max: 4, log: true },
+    SHADE,
+  ],
   resembles: ['spatter'],
   describe: ({ area, x, y, shade }) =>
     `hide ${percent(area)} of the image behind a ${shadeName(shade)} box at the ${place(x, y)}`,
@@ -44,7 +49,7 @@ const samplePatch: PixelOperator = {
   name: 'sample_patch',
   family: 'occlusion',
   synthetic: true,
-  parameters: [area(10), ...POSITION],
+  parameters: [area(10, 50), ...POSITION],
   resembles: ['spatter'],
   describe: ({ area, x, y }) => `paste a patch of another image over ${percent(area)} at the ${place(x, y)}`,
   prepare(parameters, shape) {
@@ -55,8 +60,6 @@ const samplePatch: PixelOperator = {
     return (address, { donor }) => {
       const { data } = donor();
       const pixels = levelsAt(address, valueCount(shape));
-      if (data.length !== pixels.length)
-        throw new Error('A donor must have the shape of the image that it is pasted on');
       for (let y = Math.floor(top); y < Math.min(height, top + down); y++) {
         for (let x = Math.floor(left); x < Math.min(width, left + across); x++) {
           const share = coverage(y, top, top + down) * coverage(x, left, left + across);
@@ -73,10 +76,15 @@ const bars: PixelOperator = {
   name: 'bars',
   family: 'occlusion',
   synthetic: true,
-  parameters: [area(10), { name: 'spacing', unit: OF_SIDE, min: 12, max: 50, log: true }, angle(180), SHADE],
+  parameters: [
+    area(10, 50),
+    { name: 'spacing', unit: OF_SIDE, min: 12, max: 50, log: true, limits: [2, 100] },
+    angle(180),
+    SHADE,
+  ],
   resembles: ['spatter'],
   describe: ({ area, angle, shade }) =>
-    `hide ${percent(area)} of the image behind ${shadeName(shade)} bars at ${figure(angle)}°`,
+    `hide ${percent(area)} of the image behind ${shadeName(shade)} bars at ${degrees(angle)}`,
   prepare({ area, spacing, angle, shade }, shape) {
     const side = Math.min(shape.width, shape.height);
     const [cos, sin] = direction(angle);
@@ -102,7 +110,7 @@ const scatteredBlocks: PixelOperator = {
   name: 'scattered_blocks',
   family: 'occlusion',
   synthetic: true,
-  parameters: [area(6), SHADE],
+  parameters: [area(6, 50), SHADE],
   resembles: ['spatter', 'impulse_noise'],
   describe: ({ area, shade }) => `hide ${percent(area)} of the image behind small ${shadeName(shade)} blocks`,
   prepare({ area, shade }, shape) {

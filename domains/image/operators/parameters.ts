@@ -3,18 +3,20 @@ import type { ImageShape } from '../image.js';
 
 export const LEVELS = 'levels of 255';
 export const OF_SIDE = '% of the shorter side';
+export const OPACITY = '% opacity';
+export const PER_SQUARE = 'per square of the shorter side';
 
-/** A strength that does nothing at 0. */
-export function strength(name: string, unit: string, max: number, min = 0): ParameterSpec {
-  return { name, unit, min, max, weakest: 0 };
+type Ends = [low: number, high: number];
+
+/** A strength that does nothing at 0. Conditions may widen its range as far as `limits`. */
+export function strength(name: string, unit: string, [min, max]: Ends, limits: Ends): ParameterSpec {
+  return { name, unit, min, max, weakest: 0, limits };
 }
 
-/** A strength that works in both directions. */
-export const signedStrength = (name: string, unit: string, limit: number): ParameterSpec =>
-  strength(name, unit, limit, -limit);
-
-/** Degrees clockwise from the horizontal. */
-export const angle = (max: number, min = 0): ParameterSpec => ({ name: 'angle', unit: 'degrees', min, max });
+/** Degrees clockwise from the horizontal. Negative ones let a range lie on both sides of it. */
+export function angle(max: number, min = 0): ParameterSpec {
+  return { name: 'angle', unit: 'degrees', min, max, limits: [-360, 360] };
+}
 
 export const POSITION: ParameterSpec[] = [
   { name: 'x', unit: '% from the left', min: 0, max: 100 },

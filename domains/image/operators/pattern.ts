@@ -8,13 +8,13 @@ import { addField } from './kernels/paint.js';
 import { NOISES } from './noise.js';
 import { angle, LEVELS, POSITION, strength } from './parameters.js';
 import type { PixelChange, PixelOperator } from './types.js';
-import { figure, place } from './words.js';
+import { degrees, figure, place } from './words.js';
 
 // A pattern is the same on every image. Its period is in pixels, unlike other lengths: what it upsets is a network's
 // first filters, which are a few pixels wide at any image size.
 
-const AMPLITUDE = strength('amplitude', LEVELS, 16);
-const PERIOD: ParameterSpec = { name: 'period', unit: 'pixels', min: 2, max: 16, log: true };
+const AMPLITUDE = strength('amplitude', LEVELS, [0, 16], [0, 128]);
+const PERIOD: ParameterSpec = { name: 'period', unit: 'pixels', min: 2, max: 16, log: true, limits: [2, 256] };
 const PHASE: ParameterSpec = { name: 'phase', unit: 'degrees', min: 0, max: 360 };
 const COLOUR: ParameterSpec[] = [
   { name: 'hue', unit: 'degrees', min: 0, max: 360 },
@@ -60,10 +60,15 @@ function sumWaves(shape: ImageShape, waves: Wave[], waveHeight: number): Address
   return field;
 }
 
-function phrase(kind: string, { amplitude, period, hue, colourfulness }: ParameterValues, detail: string): string {
+function phrase(
+  kind: string,
+  { amplitude, period, hue, colourfulness }: ParameterValues,
+  { channels }: Pick<ImageShape, 'channels'>,
+  detail: string,
+): string {
   const pair = ['red-cyan', 'blue-yellow', 'green-magenta'][Math.round(hue / 60) % 3];
-  const colour = colourfulness < 40 ? '' : `${pair} `;
-  return `overlay faint ${colour}${kind} (±${figure(amplitude)} levels, period ${figure(period)} px, ${detail})`;
+  const colour = channels === 1 || colourfulness < 40 ? '' : `${pair} `;
+  return `overlay ${amplitude > AMPLITUDE.max ? '' : 'faint '}${colour}${kind} (±${figure(amplitude)} levels, period ${figure(period)} px, ${detail})`;
 }
 
 const grating: PixelOperator = {
@@ -72,7 +77,7 @@ const grating: PixelOperator = {
   synthetic: true,
   parameters: [AMPLITUDE, PERIOD, angle(180), PHASE, ...COLOUR],
   resembles: NOISES,
-  describe: (parameters) => phrase('stripes', parameters, `at ${figure(parameters.angle)}°`),
+  describe: (parameters, view) => phrase('stripes', parameters, view, `at ${degrees(parameters.angle)}`),
   prepare(parameters, shape) {
     const { period, angle, phase } = parameters;
     return addPattern(sumWaves(shape, [{ period, angle, phase }], 1), parameters, shape);
@@ -92,7 +97,7 @@ const plaid: PixelOperator = {
     ...COLOUR,
   ],
   resembles: [...NOISES, 'jpeg_compression'],
-  describe: (parameters) => phrase('crossed stripes', parameters, `at ${figure(parameters.angle)}°`),
+  describe: (parameters, view) => phrase('crossed stripes', parameters, view, `at ${degrees(parameters.angle)}`),
   prepare(parameters, shape) {
     const { period, angle, crossing, phase } = parameters;
     const waves = [angle, angle + crossing].map((direction) => ({ period, angle: direction, phase }));
@@ -106,7 +111,7 @@ const checker: PixelOperator = {
   synthetic: true,
   parameters: [AMPLITUDE, PERIOD, angle(90), ...COLOUR],
   resembles: [...NOISES, 'pixelate', 'jpeg_compression'],
-  describe: (parameters) => phrase('checks', parameters, `at ${figure(parameters.angle)}°`),
+  describe: (parameters, view) => phrase('checks', parameters, view, `at ${degrees(parameters.angle)}`),
   prepare(parameters, shape) {
     // Two diagonal waves make a checkerboard, and cutting off their peaks squares its cells.
     const waves = [45, 135].map((turn) => ({
@@ -124,7 +129,7 @@ const rings: PixelOperator = {
   synthetic: true,
   parameters: [AMPLITUDE, PERIOD, ...POSITION, ...COLOUR],
   resembles: NOISES,
-  describe: (parameters) => phrase('rings', parameters, `around the ${place(parameters.x, parameters.y)}`),
+  describe: (parameters, view) => phrase('rings', parameters, view, `around the ${place(parameters.x, parameters.y)}`),
   prepare(parameters, shape) {
     const { period, x, y } = parameters;
     const side = Math.min(shape.width, shape.height);
@@ -151,8 +156,8 @@ const bandNoise: PixelOperator = {
     ...COLOUR,
   ],
   resembles: NOISES,
-  describe: (parameters) =>
-    phrase('ripples', parameters, `at ${figure(parameters.angle)}° ± ${figure(parameters.spread)}°`),
+  describe: (parameters, view) =>
+    phrase('ripples', parameters, view, `at ${degrees(parameters.angle)} ± ${figure(parameters.spread)}°`),
   prepare(parameters, shape) {
     const { period, angle, spread, variant } = parameters;
     const random = new Random('band_noise', Math.round(variant));

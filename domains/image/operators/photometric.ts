@@ -3,7 +3,7 @@ import { wasm } from '../wasm.js';
 import { fieldOf } from './kernels/fields.js';
 import { direction, power, smoothStep, square } from './kernels/maths.js';
 import { createCurve, paint } from './kernels/paint.js';
-import { angle, LEVELS, signedStrength, strength } from './parameters.js';
+import { angle, LEVELS, strength } from './parameters.js';
 import type { PixelOperator } from './types.js';
 import { bySign, figure, percent } from './words.js';
 
@@ -14,7 +14,7 @@ const BLACK = [0, 0, 0] as const;
 const brightness: PixelOperator = {
   name: 'brightness',
   family: 'photometric',
-  parameters: [strength('change', LEVELS, 60, -35)],
+  parameters: [strength('change', LEVELS, [-35, 60], [-200, 200])],
   resembles: ['brightness', 'fog', 'frost', 'snow'],
   describe: ({ change }) => `${bySign(change, 'darken', 'brighten')} by ${figure(change)} levels`,
   prepare:
@@ -26,7 +26,7 @@ const brightness: PixelOperator = {
 const exposure: PixelOperator = {
   name: 'exposure',
   family: 'photometric',
-  parameters: [strength('change', 'stops', 1, -1.5)],
+  parameters: [strength('change', 'stops', [-1.5, 1], [-8, 8])],
   resembles: ['brightness', 'contrast'],
   describe: ({ change }) => `${bySign(change, 'underexpose', 'overexpose')} by ${figure(change)} stops`,
   // A stop doubles the light, and levels are light to the power of about 1/2.2.
@@ -39,7 +39,7 @@ const exposure: PixelOperator = {
 const gamma: PixelOperator = {
   name: 'gamma',
   family: 'photometric',
-  parameters: [{ name: 'gamma', unit: 'exponent', min: 0.6, max: 1.5, log: true, weakest: 1 }],
+  parameters: [{ name: 'gamma', unit: 'exponent', min: 0.6, max: 1.5, log: true, weakest: 1, limits: [0.2, 5] }],
   resembles: ['brightness', 'contrast'],
   describe: ({ gamma }) => `${gamma < 1 ? 'lift' : 'deepen'} the midtones with gamma ${gamma.toFixed(2)}`,
   prepare: ({ gamma }, shape) => createCurve(shape, (level) => 255 * power(level / 255, gamma)),
@@ -48,7 +48,7 @@ const gamma: PixelOperator = {
 const contrast: PixelOperator = {
   name: 'contrast',
   family: 'photometric',
-  parameters: [signedStrength('change', '%', 60)],
+  parameters: [strength('change', '%', [-60, 60], [-100, 400])],
   resembles: ['contrast', 'fog', 'frost'],
   describe: ({ change }) => `${bySign(change, 'lower', 'raise')} the contrast by ${percent(change)}`,
   prepare:
@@ -62,7 +62,7 @@ const contrast: PixelOperator = {
 const vignette: PixelOperator = {
   name: 'vignette',
   family: 'photometric',
-  parameters: [strength('darkening', '% in the corners', 85)],
+  parameters: [strength('darkening', '% in the corners', [0, 85], [0, 100])],
   resembles: ['brightness', 'contrast'],
   describe: ({ darkening }) => `darken the corners by ${percent(darkening)}`,
   prepare({ darkening }, shape) {
@@ -77,14 +77,14 @@ const shadow: PixelOperator = {
   name: 'shadow',
   family: 'photometric',
   parameters: [
-    strength('darkening', '%', 55),
+    strength('darkening', '%', [0, 55], [0, 100]),
     angle(360),
-    { name: 'offset', unit: '% of the shorter side from the centre', min: -20, max: 30 },
-    { name: 'softness', unit: '% of the shorter side', min: 3, max: 80, log: true },
+    { name: 'offset', unit: '% of the shorter side from the centre', min: -20, max: 30, limits: [-100, 100] },
+    { name: 'softness', unit: '% of the shorter side', min: 3, max: 80, log: true, limits: [0.2, 200] },
   ],
   resembles: ['brightness', 'contrast', 'fog'],
   describe({ darkening, angle, softness }) {
-    const side = ['right', 'bottom', 'left', 'top'][Math.round(angle / 90) % 4];
+    const side = ['right', 'bottom', 'left', 'top'].at(Math.round(angle / 90) % 4);
     return `cast a ${softness < 15 ? 'hard' : 'soft'} shadow of ${percent(darkening)} from the ${side}`;
   },
   prepare({ darkening, angle, offset, softness }, shape) {

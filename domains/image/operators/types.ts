@@ -32,6 +32,7 @@ export type CorruptionName = (typeof CORRUPTION_NAMES)[number];
 export interface SampleContext {
   /** Seeded by the sample and the operator's name. Draw in an order that no parameter alters. */
   random: Random;
+  /** Another sample, in the shape of this one. */
   donor: () => Image;
 }
 
@@ -41,7 +42,7 @@ export type PixelChange = (pixels: Address, sample: SampleContext) => void;
 interface DescribedOperator extends OperatorSpec {
   resembles: CorruptionName[];
   /** A phrase in the imperative and in lower case, such as "rotate 8° clockwise". */
-  describe(parameters: ParameterValues): string;
+  describe(parameters: ParameterValues, view: Pick<ImageShape, 'channels'>): string;
   /** It has no meaning on a grey image, and leaves one as it is. */
   needsColour?: boolean;
 }

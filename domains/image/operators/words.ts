@@ -6,6 +6,8 @@ export function figure(value: number): string {
 
 export const percent = (value: number): string => `${figure(value)}%`;
 
+export const degrees = (angle: number): string => `${bySign(angle, '-', '')}${figure(angle)}°`;
+
 export const ofSide = (value: number): string => `${percent(value)} of the side`;
 
 export const bySign = (value: number, negative: string, positive: string): string => (value < 0 ? negative : positive);
