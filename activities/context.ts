@@ -1,19 +1,24 @@
 import { setMaxListeners } from 'node:events';
-import { ApplicationFailure, Context } from '@temporalio/activity';
+import { Context } from '@temporalio/activity';
 import { LoadCache } from '../compute/cache.js';
 import type { JobOptions, Pool } from '../compute/pool/pool.js';
+import type { Patience } from '../compute/pool/watch.js';
+import { Hang } from '../compute/programs/hang.js';
 import { throttled } from '../compute/throttle.js';
 import type { RunConfig } from '../core/config.js';
 import { messageOf, UserError } from '../core/errors.js';
+import { shortList } from '../core/format.js';
 import type { Note, Progress, RunRequest } from '../core/run.js';
 import type { Baseline, Hash } from '../core/target.js';
-import { FAILURE_TYPES } from '../core/temporal-names.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import type { Database } from '../db/database.js';
-import { isOutage, Outage, withoutQuery } from '../db/outage.js';
-import { addNote, getRun, type RunRow, setProgress } from '../db/runs.js';
+import { Outage } from '../db/outage.js';
+import { addNote, getRun, type RunRow, setProgress, wasInterruptedWithin } from '../db/runs.js';
 import { type Prepared, Steps, stepKeys } from '../db/steps.js';
 import { damagedArtifactIn, diskFull, isDiskFull } from '../db/store-errors.js';
+import { type TemporalName, tieRun } from '../db/temporal-tie.js';
+import { failureOf, type Setbacks, setbacksOf } from './failures.js';
+import { keepBeating } from './heartbeat.js';
 import type { ComputeJobs } from './jobs/index.js';
 import { repairRun } from './repair.js';
 import type { WorkerSettings } from './settings.js';
@@ -27,14 +32,18 @@ export interface Services {
   allProcesses(): Promise<number>;
   /** Whether Temporal's namespace is known to have our search attributes. */
   searchAttributes?: boolean;
+  /** The Temporal that this worker serves. */
+  ownTemporal?: TemporalName;
+  /** Notes in the store that this database uses it, unless that is done. */
+  tieStore?(): Promise<void>;
 }
 
-const HEARTBEAT_MS = 500;
-/** Half the heartbeat's time-out, which leaves room for clocks that differ. */
+/** Well within the heartbeat's time-out, which leaves room for clocks that differ. */
 const FRESH_TASK_MS = 5000;
 const PROGRESS_MS = 200;
-/** A fault that is no outage and keeps coming back is a defect, which more tries will not cure. */
-const MAX_TRIES_AT_A_FAULT = 6;
+const FINISHED_WORK_MS = 2000;
+/** Time for the workflow to take a client's request and cancel the work. */
+const CANCEL_EXPECTED_SECONDS = 10;
 
 const baselines = new LoadCache<Baseline>(16);
 
@@ -49,12 +58,16 @@ export class RunContext {
   /** Sent with each heartbeat. */
   details: object = {};
   private readonly report: (progress: Progress) => void;
+  private readonly reportWork: (nothing: null) => void;
 
   constructor(
     readonly services: Services,
     readonly run: RunRow,
     readonly signal: AbortSignal,
+    /** How many earlier tries at this activity have hung. */
+    private readonly hangs = 0,
   ) {
+    this.reportWork = throttled(() => void setProgress(services.db, run.id).catch(() => {}), FINISHED_WORK_MS, signal);
     this.report = throttled(
       (latest) => void setProgress(services.db, run.id, latest).catch(() => {}),
       PROGRESS_MS,
@@ -68,12 +81,32 @@ export class RunContext {
     this.steps = new Steps(services.db, run.id, run.revision);
   }
 
-  job<K extends keyof ComputeJobs>(
+  get patience(): Patience {
+    return patienceAfter(this.services, this.hangs);
+  }
+
+  async job<K extends keyof ComputeJobs>(
     name: K,
     input: Parameters<ComputeJobs[K]>[0],
     options: JobOptions = {},
   ): Promise<Awaited<ReturnType<ComputeJobs[K]>>> {
-    return this.services.pool.run(name, input, { signal: this.signal, ...options });
+    const result = await this.services.pool.run(name, input, {
+      signal: this.signal,
+      patience: this.patience,
+      ...options,
+    });
+    this.reportWork(null);
+    return result;
+  }
+
+  expectsCancel(): Promise<boolean> {
+    return wasInterruptedWithin(this.db, this.runId, CANCEL_EXPECTED_SECONDS);
+  }
+
+  /** What is being worked on, to follow the name of a step in a message. */
+  subject(): string {
+    const { detail } = this.details as Partial<Progress>;
+    return ` of ${shortList(this.request.models.map(({ name }) => name))}${detail ? ` (${detail})` : ''}`;
   }
 
   prepared(): Promise<Prepared> {
@@ -99,41 +132,44 @@ export class RunContext {
   }
 }
 
-function failureOf(error: unknown, activity: Context, earlierFaults: number): unknown {
-  if (activity.cancellationSignal.aborted) return activity.cancellationSignal.reason;
-  if (error instanceof UserError) return ApplicationFailure.nonRetryable(error.message, FAILURE_TYPES.user);
-  // Temporal's own count of attempts includes those lost to outages and restarts.
-  const faults = earlierFaults + Number(!isOutage(error));
-  activity.heartbeat({ faults });
-  const cause = withoutQuery(error);
-  return ApplicationFailure.create({
-    message: messageOf(cause).slice(0, 4000) || String(cause),
-    type: isOutage(error) ? FAILURE_TYPES.outage : FAILURE_TYPES.fault,
-    nonRetryable: faults >= MAX_TRIES_AT_A_FAULT,
-    cause: cause instanceof Error ? cause : undefined,
-  });
-}
-
 /** Heartbeats while `work` runs, and tells Temporal which failures are worth another try. */
 export async function asActivity<T>(
-  work: (signal: AbortSignal) => Promise<T>,
-  details: () => object = () => ({}),
+  work: (signal: AbortSignal, setbacks: Setbacks) => Promise<T>,
+  context: () => RunContext | undefined = () => undefined,
 ): Promise<T> {
   const activity = Context.current();
-  const faults: number = activity.info.heartbeatDetails?.faults ?? 0;
-  const beating = setInterval(() => activity.heartbeat({ ...details(), faults }), HEARTBEAT_MS);
+  const setbacks = setbacksOf(activity);
+  const stopBeating = keepBeating(
+    activity,
+    () => ({ ...context()?.details, ...setbacks }),
+    async () => (await context()?.expectsCancel()) ?? false,
+  );
   // When the activity ends, for whatever reason, the jobs that it still has waiting are dropped.
   const ended = new AbortController();
   setMaxListeners(0, ended.signal);
   activity.cancelled.catch((reason: unknown) => ended.abort(reason));
   try {
-    return await work(ended.signal);
+    return await work(ended.signal, setbacks);
   } catch (error) {
-    throw failureOf(error, activity, faults);
+    throw failureOf(error, activity, context()?.subject() ?? '');
   } finally {
-    clearInterval(beating);
+    stopBeating();
     ended.abort();
   }
+}
+
+/** Each hang doubles the deadline of the next try, in case the work was only slow. */
+export function patienceAfter({ settings }: Services, hangs: number): Patience {
+  return { seconds: settings.hangSeconds, factor: 2 ** hangs };
+}
+
+/** A run that another Temporal has taken over gets no more work from this one. Nights and older runs are tied here. */
+async function checkTies({ db, ownTemporal, tieStore }: Services, { id, temporal }: RunRow): Promise<void> {
+  await tieStore?.();
+  if (!ownTemporal) return;
+  if (!temporal) await tieRun(db, id, ownTemporal, false);
+  else if (temporal.id !== ownTemporal.id)
+    throw new UserError(`The run ${id} belongs to the Temporal at ${temporal.place}.`);
 }
 
 /**
@@ -155,6 +191,7 @@ async function confirmTask(): Promise<void> {
 async function afterRepair(context: RunContext, error: unknown): Promise<unknown> {
   const { db, store, run } = context;
   if (isDiskFull(error)) return diskFull(store.folder);
+  if (error instanceof Hang) await context.note(`${error.message} It was ended.`, 'warning', 'hang');
   const culprit = damagedArtifactIn(error);
   if (!culprit) return error;
   const { lost } = await repairRun({ db, store, prepare: (request) => context.job('prepare', request) }, run, culprit);
@@ -170,16 +207,17 @@ export function forRun<A extends unknown[], T>(
 ): (runId: string, ...args: A) => Promise<T> {
   return (runId, ...args) => {
     let context: RunContext | undefined;
-    const start = async (signal: AbortSignal): Promise<T> => {
-      context = new RunContext(services, await getRun(services.db, runId), signal);
+    const start = async (signal: AbortSignal, { hangs }: Setbacks): Promise<T> => {
+      context = new RunContext(services, await getRun(services.db, runId), signal, hangs);
       // In this order, the run's revision is one under which the task was wanted.
       await confirmTask();
+      await checkTies(services, context.run);
       try {
         return await work(context, ...args);
       } catch (error) {
         throw await afterRepair(context, error);
       }
     };
-    return asActivity(start, () => context?.details ?? {});
+    return asActivity(start, () => context);
   };
 }

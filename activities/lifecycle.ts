@@ -46,8 +46,10 @@ export async function recordEnding(
   // A failed run keeps its checkpoints for `retry`.
   if (status !== 'failed') await store.removeWork(runId);
   await removeAbandonedDrafts(store.folder);
+  const retry = error?.isUserError ? '' : ` "aeb retry ${runId}" takes the run on from its last stored step.`;
+  const told = error ? { ...error, message: error.message + retry } : undefined;
   await shortTransaction(db, async (tx) => {
-    if (!(await setStatus(tx, runId, status, error ?? undefined, run.activeAt))) return;
+    if (!(await setStatus(tx, runId, status, told, run.activeAt))) return;
     // An attempt that was given up for lost may have stored a shard of a finished generation.
     if (status === 'completed') await new Steps(tx, runId).removeUnder(stepKeys.sharedOut);
     if (status === 'cancelled')

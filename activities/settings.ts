@@ -19,6 +19,7 @@ const variables = z.object({
     .refine((value) => !/^\w+:\//.test(value) || BUCKET_URL.test(value), 'expected a folder or s3://bucket/prefix')
     .optional(),
   AEB_DRAIN_SECONDS: z.coerce.number().min(0).max(86_400).default(2),
+  AEB_HANG_SECONDS: z.coerce.number().min(1).default(20),
   AEB_LOCAL_WORKER: z.stringbool().optional(),
   AEB_METRICS_ADDRESS: z
     .string()
@@ -46,6 +47,8 @@ export interface WorkerSettings {
   artifacts: string;
   bucket?: BucketAddress;
   drainSeconds: number;
+  /** The least time without progress after which a job or a trainer counts as hung. */
+  hangSeconds: number;
   /** Whether a client starts a worker beside itself. Unset, it depends on which servers are external. */
   localWorker?: boolean;
   metricsAddress?: string;
@@ -90,6 +93,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): WorkerSettin
     ...storeSettings(set.AEB_ARTIFACTS, env),
     agentsFile: set.AEB_AGENTS && resolve(set.AEB_AGENTS),
     drainSeconds: set.AEB_DRAIN_SECONDS,
+    hangSeconds: set.AEB_HANG_SECONDS,
     localWorker: set.AEB_LOCAL_WORKER,
     metricsAddress: set.AEB_METRICS_ADDRESS,
     operatorModule: set.AEB_OPERATORS && resolve(set.AEB_OPERATORS),

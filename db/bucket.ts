@@ -22,8 +22,29 @@ export interface BucketEntry {
 
 /** The most of a file that is held in memory. S3's 10,000 parts then allow files of 320 GiB. */
 const PART_BYTES = 32 << 20;
+/** Services that want the bucket in the host name: AWS, Alibaba, Tencent and Huawei. */
+const VIRTUAL_HOSTS =
+  /^https?:\/\/[\w.-]+\.(amazonaws\.com(\.cn)?|aliyuncs\.com|myqcloud\.com|myhuaweicloud\.com)(:\d+)?(\/|$)/i;
 
-async function connect({ env }: BucketAddress): Promise<S3> {
+/** A server of one's own seldom has a DNS name for each bucket. */
+function usesPathStyle(endpoint: string | undefined, env: NodeJS.ProcessEnv): boolean {
+  const stated = env.AEB_S3_PATH_STYLE?.trim().toLowerCase();
+  if (stated === 'true' || stated === 'false') return stated === 'true';
+  if (stated) throw new UserError('Set AEB_S3_PATH_STYLE to true or false.');
+  return endpoint !== undefined && !VIRTUAL_HOSTS.test(endpoint);
+}
+
+/** Read here, since the SDK would go on to ask the network for one, and fail without it. */
+async function profileRegion(env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  const { parseKnownFiles } = await import('@smithy/core/config');
+  const files = {
+    configFilepath: env.AWS_CONFIG_FILE || undefined,
+    filepath: env.AWS_SHARED_CREDENTIALS_FILE || undefined,
+  };
+  return (await parseKnownFiles(files))[env.AWS_PROFILE || 'default']?.region;
+}
+
+export async function connect({ env }: Pick<BucketAddress, 'env'>): Promise<S3> {
   // The SDK's notice about Node releases is nothing that a user of aeb can act on.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const { S3 } = await import('@aws-sdk/client-s3');
@@ -32,8 +53,8 @@ async function connect({ env }: BucketAddress): Promise<S3> {
   const sessionToken = env.AWS_SESSION_TOKEN || undefined;
   return new S3({
     endpoint,
-    forcePathStyle: endpoint !== undefined,
-    region: env.AWS_REGION || env.AWS_DEFAULT_REGION || 'us-east-1',
+    forcePathStyle: usesPathStyle(endpoint, env),
+    region: env.AWS_REGION || env.AWS_DEFAULT_REGION || (await profileRegion(env)) || 'us-east-1',
     followRegionRedirects: true,
     credentials: accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey, sessionToken } : undefined,
     // Many S3 servers refuse the newer checksums, and the store checks content by its hash anyway.

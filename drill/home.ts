@@ -7,6 +7,7 @@ import { type LogName, logPath } from '../client/stack/logs.js';
 import { waitUntil } from '../client/stack/processes.js';
 import type { ServiceName } from '../client/stack/services.js';
 import { packagePath } from '../compute/package.js';
+import { writeEndlessOperator } from './endless-operator.js';
 import { neutralEnv } from './environment.js';
 import type { Setup } from './plan.js';
 import { descendantsOf, processesIn, signalAll } from './processes.js';
@@ -52,12 +53,20 @@ export class Home {
     this.path = join(folder, 'home');
     this.store = join(this.path, setup === 's3' ? 'artifact-cache' : 'artifacts');
     // One process everywhere, since a training's last bits depend on its number of threads.
-    this.env = { ...neutralEnv(), AEB_HOME: this.path, AEB_PROCESSES: '1', TMPDIR: join(folder, 'tmp'), ...settings };
+    this.env = {
+      ...neutralEnv(),
+      AEB_HOME: this.path,
+      AEB_PROCESSES: '1',
+      AEB_HANG_SECONDS: '5',
+      TMPDIR: join(folder, 'tmp'),
+      ...settings,
+    };
     this.client = new AebClient({ env: this.env });
   }
 
   async start(): Promise<void> {
     for (const name of ['tmp', 's3']) mkdirSync(join(this.folder, name), { recursive: true });
+    this.env.AEB_OPERATORS = writeEndlessOperator(this.folder);
     for (const name of this.setup === 'disks' ? (Object.keys(DISKS) as DiskName[]) : []) {
       this.disks.set(name, new SmallDisk(join(this.path, name), DISKS[name]));
     }

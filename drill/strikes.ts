@@ -1,14 +1,15 @@
 import { once } from 'node:events';
-import { readFileSync, truncateSync } from 'node:fs';
+import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startStack, UserError } from '../client/index.js';
 import type { ServiceName } from '../client/stack/services.js';
 import { sha256 } from '../core/hash.js';
 import type { Random } from '../core/random.js';
+import { ENDLESS_SWITCH } from './endless-operator.js';
 import { type DiskName, filesUnder } from './home.js';
 import type { Kind } from './plan.js';
-import { descendantsOf, signalAll } from './processes.js';
+import { descendantsOf, living, signalAll } from './processes.js';
 import type { WatchedRun } from './watched-run.js';
 
 /** Makes a fault and lifts it again. It says what happened, or returns null if the run gave it no chance. */
@@ -18,6 +19,8 @@ const S3_AWAY_MS = 60_000;
 const FULL_FOR_MS = 5000;
 /** With every disk full no log can tell that it was felt, but this long a standstill does. */
 const STANDSTILL_MS = 20_000;
+const COMPUTE = /compute-process/;
+const TRAINER = /-m aeb_trainer \//;
 const NO_SPACE = /no space left|disk is full/i;
 
 /** Whether the request came in time. */
@@ -56,19 +59,47 @@ function kill(service: ServiceName): Strike {
   };
 }
 
+/** Waits for the worker to have such children, and returns those that got the signal. */
+async function signalChildren(run: WatchedRun, command: RegExp, signal: NodeJS.Signals): Promise<number[]> {
+  const worker = await run.home.pidOf('worker');
+  let children: number[] = [];
+  const found = (): boolean => {
+    children = descendantsOf(worker, command);
+    return children.length > 0;
+  };
+  await run.watch(() => found() || run.status !== 'running', 300);
+  signalAll(children, signal);
+  return children;
+}
+
 function killChildren(command: RegExp): Strike {
+  return async (run) => ((await signalChildren(run, command, 'SIGKILL')).length > 0 ? 'killed' : null);
+}
+
+function freezeChildren(command: RegExp): Strike {
   return async (run) => {
-    const worker = await run.home.pidOf('worker');
-    let children: number[] = [];
-    const found = (): boolean => {
-      children = descendantsOf(worker, command);
-      return children.length > 0;
-    };
-    await run.watch(() => found() || run.status !== 'running', 300);
-    signalAll(children, 'SIGKILL');
-    return children.length > 0 ? 'killed' : null;
+    const frozen = await signalChildren(run, command, 'SIGSTOP');
+    const frozenAt = Date.now();
+    await run.watch(() => living(frozen).length === 0 || run.status !== 'running', 300);
+    signalAll(living(frozen), 'SIGCONT');
+    if (frozen.length === 0 || run.status === 'completed') return null;
+    return `was replaced after ${Math.round((Date.now() - frozenAt) / 1000)} s`;
   };
 }
+
+const endlessOperator: Strike = async (run) => {
+  const file = join(run.home.path, ENDLESS_SWITCH);
+  writeFileSync(file, '');
+  try {
+    // A new process tries each operator out, so the strike does not depend on what the search draws.
+    await signalChildren(run, COMPUTE, 'SIGKILL');
+    await run.watch(() => run.status !== 'running', 300);
+  } finally {
+    rmSync(file);
+  }
+  run.excuses.push(/hung in the operator dimmer.*aeb retry/);
+  return run.status === 'failed' ? 'ended the run' : null;
+};
 
 const killEverything: Strike = async ({ home }) => {
   const family = await home.family();
@@ -168,12 +199,15 @@ export const STRIKES: Record<Kind, Strike> = {
   pause,
   cancel,
   'kill-worker': kill('worker'),
-  'kill-compute': killChildren(/compute-process/),
-  'kill-trainer': killChildren(/-m aeb_trainer \//),
+  'kill-compute': killChildren(COMPUTE),
+  'kill-trainer': killChildren(TRAINER),
   'kill-temporal': kill('temporal'),
   'kill-postgres': kill('postgres'),
   'kill-everything': killEverything,
   freeze,
+  'freeze-compute': freezeChildren(COMPUTE),
+  'freeze-trainer': freezeChildren(TRAINER),
+  'endless-operator': endlessOperator,
   truncate,
   'full-store': fill(['artifacts']),
   'full-postgres': fill(['postgres']),

@@ -9,10 +9,13 @@ import { Pool } from '../compute/pool/pool.js';
 import type { TemporalConnection } from '../compute/temporal-connection.js';
 import { messageOf, UserError } from '../core/errors.js';
 import { TASK_QUEUES } from '../core/temporal-names.js';
+import { databaseAddress } from '../db/address.js';
 import { ArtifactStore } from '../db/artifacts.js';
-import { openDatabase } from '../db/database.js';
+import { type Database, openDatabase } from '../db/database.js';
 import { removeAbandonedDrafts } from '../db/drafts.js';
 import { isOutage, withoutQuery } from '../db/outage.js';
+import { tieStore } from '../db/store-tie.js';
+import { nameTemporal } from '../db/temporal-tie.js';
 import { identityOf, processCounter } from './fleet.js';
 import { createLog, type Log } from './log.js';
 import { installRuntime, poolMetrics } from './runtime.js';
@@ -57,6 +60,18 @@ async function openStore({ artifacts, bucket }: WorkerSettings, log: Log): Promi
   return store;
 }
 
+/** At its first work and not at its start, since a worker may be started with a database that never uses the store. */
+function storeTier(store: ArtifactStore, db: Database, databaseUrl: string): () => Promise<void> {
+  let tying: Promise<void> | undefined;
+  return () => {
+    // A store that cannot be written takes no artifact either, and the run must still be able to record its end.
+    tying ??= tieStore(store, { db, address: databaseAddress(databaseUrl) }).catch(() => {
+      tying = undefined;
+    });
+    return tying;
+  };
+}
+
 async function serve(workers: Worker[], log: Log): Promise<void> {
   const onSignal = (signal: string): void => log('INFO', 'The worker is draining.', { signal });
   process.once('SIGTERM', onSignal).once('SIGINT', onSignal);
@@ -91,7 +106,9 @@ export async function runWorker(
     const searchAttributes = await provideSearchAttributes(connection, namespace);
     if (!searchAttributes) log('WARN', 'Runs get no search attributes. Add them to the namespace: docs/servers.md.');
     const allProcesses = processCounter(connection, namespace);
-    const services = { db, store, pool, settings, allProcesses, searchAttributes };
+    const ownTemporal = await nameTemporal(connection.workflowService, namespace, temporal.options.address);
+    const tier = storeTier(store, db, databaseUrl);
+    const services = { db, store, pool, settings, allProcesses, searchAttributes, ownTemporal, tieStore: tier };
     const queues = [...new Set(settings.queues)];
     const workers = await Promise.all(
       [...queues, ...(queues.includes('evaluate') ? (['shards'] as const) : [])].map((queue) =>

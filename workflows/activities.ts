@@ -5,7 +5,7 @@ import { TASK_QUEUES } from '../core/temporal-names.js';
 const OPTIONS: ActivityOptions = {
   // Work can take days, so heartbeats and not deadlines tell that a worker is gone.
   startToCloseTimeout: '30 days',
-  heartbeatTimeout: '10 seconds',
+  heartbeatTimeout: '20 seconds',
   cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
   // About two hours of an outage. Activities give up on other faults much sooner.
   retry: {

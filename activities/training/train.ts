@@ -96,7 +96,7 @@ export async function checkTrainer(context: RunContext): Promise<void> {
     async function* frames(): AsyncGenerator<Uint8Array> {}
     await runTrainer(
       context.services.settings,
-      { job, folder: place.own, probe, frames, onEvent, signal: context.signal },
+      { job, folder: place.own, probe, frames, onEvent, signal: context.signal, patience: context.patience.factor },
       log,
     );
     await context.note(`The trainer can train ${target.name}, on ${device}.`);
@@ -186,7 +186,7 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, place: Wo
     const frames = (step: number): AsyncIterable<Uint8Array> => framesOf(context, order, step, steps);
     const done = await runTrainer(
       context.services.settings,
-      { job, folder: place.own, probe, frames, onEvent, signal: context.signal },
+      { job, folder: place.own, probe, frames, onEvent, signal: context.signal, patience: context.patience.factor },
       log,
     );
     // A resumed training is timed by the steps that this attempt made.

@@ -3,10 +3,13 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { z } from 'zod';
 import { packagePath } from '../../compute/package.js';
+import { likelyCause } from '../../compute/programs/crash.js';
+import type { Hang } from '../../compute/programs/hang.js';
 import { providePython } from '../../compute/programs/python.js';
 import { NOT_RUNNABLE_EXITS, startShell } from '../../compute/programs/shell.js';
 import { UserError } from '../../core/errors.js';
 import type { WorkerSettings } from '../settings.js';
+import { TrainerWatch } from './trainer-watch.js';
 
 const eventSchema = z.discriminatedUnion('event', [
   z.object({
@@ -33,6 +36,8 @@ export interface TrainerOrder {
   frames(step: number): AsyncIterable<Uint8Array>;
   onEvent(event: TrainerEvent): void;
   signal: AbortSignal;
+  /** Multiplies the time after which the trainer counts as hung. */
+  patience?: number;
 }
 
 const USER_ERROR_EXIT = 2;
@@ -76,6 +81,12 @@ export async function runTrainer(
 
   const { child, stop, ended } = startShell(words, [jobPath], { ...process.env, ...env });
   aborted.catch(stop);
+  let hang: Hang | undefined;
+  const watch = new TrainerWatch(child.pid ?? 0, settings.hangSeconds, order.patience ?? 1, (found) => {
+    hang = found;
+    // Its group ends with it.
+    child.kill('SIGKILL');
+  });
 
   let [errors, feedFailure, isFed]: [string, unknown, boolean] = ['', undefined, false];
   let last: TrainerEvent | undefined;
@@ -84,11 +95,19 @@ export async function runTrainer(
     new Promise((resolve) => child.stdin.write(frame, (error) => resolve(!error)));
   async function feed(step: number): Promise<void> {
     try {
-      for await (const frame of order.frames(step)) if (!(await write(frame))) return;
+      watch.isStarved = true;
+      for await (const frame of order.frames(step)) {
+        watch.isStarved = false;
+        if (!(await write(frame))) return;
+        watch.tookFrame();
+        watch.isStarved = true;
+      }
       child.stdin.end();
     } catch (error) {
       feedFailure = error;
       stop();
+    } finally {
+      watch.isStarved = false;
     }
   }
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
@@ -99,19 +118,27 @@ export async function runTrainer(
     const event = parseEvent(line);
     if (!event) return;
     if (last?.event !== 'done' && last?.event !== 'error') last = event;
+    if ('step' in event) watch.reached(event.step);
     order.onEvent(event);
     if (event.event !== 'ready' || isFed) return;
     isFed = true;
     void feed(event.step);
   });
-  const [code, killedBy] = await ended;
+  const [code, killedBy] = await ended.finally(() => watch.stop());
 
   signal.throwIfAborted();
   if (feedFailure) throw feedFailure;
+  if (hang) throw hang;
   if (code === 0 && last?.event === 'done') return last;
   const cause = last?.event === 'error' ? last.message : errors.trim().split('\n').slice(-6).join('\n');
   if (code === USER_ERROR_EXIT && last?.event === 'error') throw new UserError(cause);
-  const ending = `The trainer ended (${killedBy ?? `exit code ${code}`}) without a "done" event. ${cause}`.trim();
+  const ending = [
+    `The trainer ended (${killedBy ?? `exit code ${code}`}) without a "done" event.`,
+    likelyCause(code, killedBy, 'lower harden.batchSize'),
+    cause,
+  ]
+    .filter(Boolean)
+    .join(' ');
   const isBrokenCommand = settings.trainerCommand && [0, USER_ERROR_EXIT, ...NOT_RUNNABLE_EXITS].includes(code ?? -1);
   throw isBrokenCommand ? new UserError(`${ending} Check AEB_TRAINER against docs/trainer.md.`) : new Error(ending);
 }

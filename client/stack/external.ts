@@ -1,5 +1,6 @@
 import { readTemporalConnection, type TemporalConnection } from '../../compute/temporal-connection.js';
 import { messageOf, UserError } from '../../core/errors.js';
+import { databaseAddress } from '../../db/address.js';
 import { connectionProblem } from './ports.js';
 
 const TEMPORAL_DEFAULT_PORT = 7233;
@@ -44,19 +45,6 @@ export async function checkTemporal(address: string, env: NodeJS.ProcessEnv = {}
     `Cannot reach Temporal at ${address} (${problem}). Start it, correct TEMPORAL_ADDRESS, or unset that variable ` +
       'and aeb runs its own.',
   );
-}
-
-/** The host and port of a database URL, which are safe to print. */
-export function databaseAddress(url: string): string {
-  const [, hosts, rest] = /^postgres(?:ql)?:\/\/(?:[^/?#]*@)?([^/?#]*)(.*)$/.exec(url) ?? [];
-  // An "@" further on means that a "/", "?" or "#" cut the password short, and part of it would pass for the host.
-  if (hosts === undefined || rest?.includes('@') || /:(?!\d+(,|$))/.test(hosts.replace(/\[.*?\]/g, ''))) {
-    throw new UserError(
-      'DATABASE_URL is not of the form postgres://user:password@host:port/database. Percent-encode any of / ? # @ % ' +
-        'in the password.',
-    );
-  }
-  return hosts || new URLSearchParams(rest?.split('?')[1]).get('host') || 'localhost';
 }
 
 /** Throws a `UserError` unless the database accepts a login. */

@@ -7,7 +7,8 @@ import {
   type TemporalConnection,
 } from '../../compute/temporal-connection.js';
 import { UserError } from '../../core/errors.js';
-import { checkDatabase, checkTemporal, databaseAddress } from './external.js';
+import { databaseAddress } from '../../db/address.js';
+import { checkDatabase, checkTemporal } from './external.js';
 import { quoteLog } from './logs.js';
 import { LOOPBACK } from './ports.js';
 import { localDatabaseUrl, postgresIsUp } from './postgres.js';

@@ -62,6 +62,7 @@ export async function startWorker({ state, env, log }: Context, plan: Plan): Pro
       ...addresses(state, plan),
       // `aeb down` does not wait for a long drain.
       AEB_DRAIN_SECONDS: undefined,
+      AEB_WORKER_LOG: logPath(state.home, 'worker'),
       ORT_DISABLE_TELEMETRY: '1',
     },
   });

@@ -1,13 +1,18 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { UserError } from '../../core/errors.js';
 import { COMPUTE_FLAGS } from '../engine.js';
-import type { JobReply, JobRequest, Jobs } from './protocol.js';
+import { likelyCause } from '../programs/crash.js';
+import { Board } from './board.js';
+import { type JobReply, type JobRequest, type Jobs, WITH_BOARD } from './protocol.js';
+import { type Patience, watchJob } from './watch.js';
 
 export interface JobOptions {
   signal?: AbortSignal;
   onProgress?: (progress: string) => void;
   /** Goes ahead of the jobs that are waiting. */
   urgent?: boolean;
+  /** With this, a job that hangs fails with a `Hang`, and its process is replaced. */
+  patience?: Patience;
 }
 
 export interface PoolObserver {
@@ -18,6 +23,7 @@ export interface PoolObserver {
 
 interface Task extends JobRequest, JobOptions {
   startedAt?: number;
+  stopWatching?: () => void;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -30,6 +36,7 @@ export class Pool<J extends Jobs> {
   private readonly waiting: Task[] = [];
   /** Each process with the task that it is running, or null when it is free. */
   private readonly processes = new Map<ChildProcess, Task | null>();
+  private readonly boards = new Map<ChildProcess, Board>();
 
   constructor(
     private readonly entry: string,
@@ -89,32 +96,51 @@ export class Pool<J extends Jobs> {
       task.startedAt = performance.now();
       this.processes.set(child, task);
       child.send({ job: task.job, input: task.input } satisfies JobRequest);
+      this.watch(child, task);
     }
     this.observer?.onLoad(this.waiting.length, [...this.processes.values()].filter(Boolean).length);
   }
 
-  private observeEnd(task: Task | null | undefined, outcome: 'result' | 'error' | 'lost'): void {
+  private watch(child: ChildProcess, task: Task): void {
+    const board = this.boards.get(child);
+    if (!board || !child.pid || !task.patience) return;
+    task.stopWatching = watchJob(child.pid, board, task.patience, (hang) => {
+      task.reject(hang);
+      child.kill('SIGKILL');
+    });
+  }
+
+  private end(task: Task | null | undefined, outcome: 'result' | 'error' | 'lost'): void {
+    task?.stopWatching?.();
     if (task?.startedAt) this.observer?.onJobEnd(task.job, outcome, (performance.now() - task.startedAt) / 1000);
   }
 
   private spawn(): ChildProcess {
-    const child = fork(this.entry, {
+    const board = Board.create();
+    const child = fork(this.entry, board ? [WITH_BOARD] : [], {
       serialization: 'advanced',
       env: this.env,
       execArgv: COMPUTE_FLAGS,
-      stdio: [0, 2, 2, 'ipc'],
+      stdio: [0, 2, 2, 'ipc', board?.descriptor ?? 'ignore'],
     });
     this.processes.set(child, null);
+    if (board) this.boards.set(child, board);
     child.on('message', (reply: JobReply) => this.receive(child, reply));
-    const lose = (cause: unknown): void => {
+    const lose = (ending: unknown, cause = ''): void => {
       child.kill('SIGKILL');
-      this.processes.get(child)?.reject(new Error(`A compute process ended unexpectedly (${cause}).`));
-      this.observeEnd(this.processes.get(child), 'lost');
+      const what = this.boards.get(child)?.read().what;
+      const message = `A compute process ended unexpectedly (${ending})${what ? ` in ${what}` : ''}. ${cause}`;
+      this.processes.get(child)?.reject(new Error(message.trim()));
+      this.boards.get(child)?.close();
+      this.boards.delete(child);
+      this.end(this.processes.get(child), 'lost');
       this.processes.delete(child);
       this.dispatch();
     };
     child.on('error', lose);
-    child.on('exit', (code, signal) => lose(signal ?? `exit code ${code}`));
+    child.on('exit', (code, signal) =>
+      lose(signal ?? `exit code ${code}`, likelyCause(code, signal, 'lower AEB_PROCESSES')),
+    );
     return child;
   }
 
@@ -125,7 +151,7 @@ export class Pool<J extends Jobs> {
       task.onProgress?.(reply.progress);
       return;
     }
-    this.observeEnd(task, reply.kind);
+    this.end(task, reply.kind);
     if (reply.kind === 'result') task.resolve(reply.result);
     else if (reply.isUserError) task.reject(new UserError(reply.message));
     else task.reject(Object.assign(new Error(reply.message), { stack: reply.stack, code: reply.code }));

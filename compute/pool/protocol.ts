@@ -1,6 +1,9 @@
 /** Functions that a compute process offers. Inputs and results cross the process boundary by structured cloning. */
 export type Jobs = Record<string, (input: never, report: (progress: string) => void) => Promise<unknown>>;
 
+/** The argument that tells a compute process that it has a board. */
+export const WITH_BOARD = '--board';
+
 export interface JobRequest {
   job: string;
   input: unknown;

@@ -1,9 +1,12 @@
 import { messageOf, UserError } from '../../core/errors.js';
-import type { JobReply, JobRequest, Jobs } from './protocol.js';
+import { beginPosting, postProgress } from './board.js';
+import { type JobReply, type JobRequest, type Jobs, WITH_BOARD } from './protocol.js';
 
 /** The main loop of a compute process: runs what its parent asks, and ends when the parent does. */
 export function serveJobs(jobs: Jobs): void {
+  if (process.argv.includes(WITH_BOARD)) beginPosting();
   const reply = (message: JobReply): void => {
+    postProgress();
     process.send?.(message, undefined, undefined, (error) => error && process.exit(0));
   };
   process.on('disconnect', () => process.exit(0));

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { checkDatabase, checkTemporal, databaseAddress } from '../../../client/stack/external.js';
+import { checkDatabase, checkTemporal } from '../../../client/stack/external.js';
+import { databaseAddress } from '../../../db/address.js';
 import { listen } from './homes.js';
 
 test.each([

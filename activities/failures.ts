@@ -1,0 +1,51 @@
+import { hostname } from 'node:os';
+import { ApplicationFailure, type Context } from '@temporalio/activity';
+import { Hang } from '../compute/programs/hang.js';
+import { messageOf, UserError } from '../core/errors.js';
+import { FAILURE_TYPES } from '../core/temporal-names.js';
+import { isOutage, withoutQuery } from '../db/outage.js';
+
+/** What an activity's earlier attempts died of. Temporal's own count includes those lost to outages and restarts. */
+export interface Setbacks {
+  faults: number;
+  /** Those of the faults that were hangs. */
+  hangs: number;
+}
+
+/** A fault that is no outage and keeps coming back is a defect, which more tries will not cure. */
+const MOST_FAULTS = 6;
+const MOST_HANGS = 3;
+
+export function setbacksOf({ info }: Context): Setbacks {
+  return { faults: info.heartbeatDetails?.faults ?? 0, hangs: info.heartbeatDetails?.hangs ?? 0 };
+}
+
+/** For the last failure, which is all that the run's user sees. */
+function lastWords(activity: Context, subject: string, message: string, { faults, hangs }: Setbacks): string {
+  const step = activity.info.activityType.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+  const slow = hangs >= MOST_HANGS ? " If it is only slow, raise the worker's AEB_HANG_SECONDS." : '';
+  const log = process.env.AEB_WORKER_LOG ?? `the standard error of the worker ${process.pid}`;
+  const sentence = /[.!?]$/.test(message) ? message : `${message}.`;
+  return `The step "${step}"${subject} failed ${faults} times. ${sentence}${slow} The log is ${log} on ${hostname()}.`;
+}
+
+/** Tells Temporal whether a failure is worth another try. `subject` says what the activity was working on. */
+export function failureOf(error: unknown, activity: Context, subject: string): unknown {
+  if (activity.cancellationSignal.aborted) return activity.cancellationSignal.reason;
+  if (error instanceof UserError) return ApplicationFailure.nonRetryable(error.message, FAILURE_TYPES.user);
+  const earlier = setbacksOf(activity);
+  const setbacks = {
+    faults: earlier.faults + Number(!isOutage(error)),
+    hangs: earlier.hangs + Number(error instanceof Hang),
+  };
+  activity.heartbeat(setbacks);
+  const cause = withoutQuery(error);
+  const message = messageOf(cause).slice(0, 4000) || String(cause);
+  const isLast = setbacks.faults >= MOST_FAULTS || setbacks.hangs >= MOST_HANGS;
+  return ApplicationFailure.create({
+    message: isLast ? lastWords(activity, subject, message, setbacks) : message,
+    type: isOutage(error) ? FAILURE_TYPES.outage : FAILURE_TYPES.fault,
+    nonRetryable: isLast,
+    cause: cause instanceof Error ? cause : undefined,
+  });
+}
