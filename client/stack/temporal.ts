@@ -15,6 +15,8 @@ const RETENTION = '87600h';
 
 const SERVER_SETTINGS = [
   'frontend.enableServerVersionCheck=false',
+  // Or a web page could reach the HTTP API by pointing its own name at this machine.
+  'frontend.httpAllowedHosts=["127.0.0.1:*","localhost:*"]',
   // At the default of 20 looks a second, each activity waits twice for up to 50 ms.
   'history.transferProcessorMaxPollRPS=1000',
   // A deleted run leaves the UI only once these queues have noted its end, by default after a minute.

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import type { ComputeJobs } from '../../activities/jobs/index.js';
@@ -6,6 +7,7 @@ import { Lab } from '../../activities/jobs/lab.js';
 import { loadConfig } from '../../client/config-file.js';
 import { checkedRequest } from '../../client/request.js';
 import { Pool } from '../../compute/pool/pool.js';
+import { Hang } from '../../compute/programs/hang.js';
 import { range } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
 import { ask, beginSearch, isFinished, tell } from '../../core/evolution/search.js';
@@ -21,10 +23,10 @@ const SAMPLES = 50;
 const computeProcesses = (): number[] => descendantsOf(process.pid, /compute-process/);
 
 /** One real compute process, with the demo's model and first samples prepared. */
-async function preparedPool() {
+async function preparedPool(variables = {}) {
   const folder = folderWith({});
   const store = new ArtifactStore(join(folder, 'artifacts'));
-  const env = { ...process.env, AEB_ARTIFACTS: join(folder, 'artifacts') };
+  const env = { ...process.env, AEB_ARTIFACTS: join(folder, 'artifacts'), ...variables };
   const pool = new Pool<ComputeJobs>(repoPath('dist', 'worker', 'compute-process.js'), 1, env);
   onTestFinished(async () => {
     pool.close();
@@ -75,7 +77,7 @@ test('a process that dies fails its own job only, and is replaced', async () => 
   signalAll(processes, 'SIGSTOP');
   const [lost, waiting] = [pool.run('cleanPass', clean), pool.run('cleanPass', clean)];
   signalAll(processes, 'SIGKILL');
-  await expect(lost).rejects.toThrow(/ended unexpectedly \(SIGKILL\)/);
+  await expect(lost).rejects.toThrow(/ended unexpectedly \(SIGKILL\).*out of memory: lower AEB_PROCESSES/);
   expect(await waiting).toEqual(expected);
 });
 
@@ -87,6 +89,46 @@ test('a cancelled job that hangs does not block the jobs behind it', async () =>
   stop.abort(new Error('paused'));
   await expect(hanging).rejects.toThrow('paused');
   expect((await waiting).predictions).toHaveLength(SAMPLES);
+});
+
+const SHORT = { patience: { seconds: 1, factor: 1 } };
+
+test('a frozen process fails its job and is replaced', async () => {
+  const { pool, clean } = await preparedPool();
+  signalAll(computeProcesses(), 'SIGSTOP');
+  const [frozen, waiting] = [pool.run('cleanPass', clean, SHORT), pool.run('cleanPass', clean, SHORT)];
+  await expect(frozen).rejects.toThrow(/was frozen/);
+  expect((await waiting).predictions).toHaveLength(SAMPLES);
+});
+
+test("a slow first load is no hang, and a user's operator that loops or crashes is named", async () => {
+  const folder = folderWith({
+    order: '',
+    'mine.mjs': `import { readFileSync } from 'node:fs';
+      const order = () => readFileSync(new URL('order', import.meta.url), 'utf8');
+      if (order() === 'load slowly') await new Promise((resolve) => setTimeout(resolve, 4000));
+      export default {
+        name: 'moody', family: 'noise', parameters: [{ name: 'x', unit: '', min: 0, max: 1, weakest: 0 }],
+        describe() {
+          if (order() === 'crash') process.kill(process.pid, 'SIGSEGV');
+          while (order() === 'loop');
+          return 'do nothing';
+        },
+        prepare: () => () => {},
+      };`,
+  });
+  const { pool, store, clean } = await preparedPool({ AEB_OPERATORS: join(folder, 'mine.mjs') });
+  const baseline = await store.putJson({ target: clean.target, heldOut: [] });
+  const describe = (order: string) => {
+    writeFileSync(join(folder, 'order'), order);
+    const recipes = [{ steps: [{ operator: 'moody', parameters: { x: 1 } }] }];
+    return pool.run('describeRecipes', { baseline, recipes }, SHORT);
+  };
+  const hang = await describe('loop').catch((error) => error);
+  expect(hang).toBeInstanceOf(Hang);
+  expect(hang.message).toMatch(/hung in the operator moody/);
+  expect(await describe('load slowly')).toEqual(['Do nothing']);
+  await expect(describe('crash')).rejects.toThrow(/\(SIGSEGV\) in the operator moody\. Most likely a native library/);
 });
 
 test("a user's mistake stays one across the process boundary", async () => {

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { readSettings } from '../../../activities/settings.js';
 import { runTrainer, type TrainerOrder } from '../../../activities/training/trainer-process.js';
@@ -15,7 +16,7 @@ function trainWith(script: string, changes: Partial<TrainerOrder> = {}) {
   const folder = folderWith({ 'train.sh': script });
   const { signal } = new AbortController();
   const order = { job: {}, folder, probe: new Uint8Array(1), frames: endlessFrames, onEvent() {}, signal, ...changes };
-  const settings = readSettings({ AEB_TRAINER: `cd "${folder}"; true && sh train.sh` });
+  const settings = readSettings({ AEB_TRAINER: `cd "${folder}"; true && sh train.sh`, AEB_HANG_SECONDS: '1' });
   return { folder, ended: runTrainer(settings, order, () => {}) };
 }
 
@@ -41,4 +42,22 @@ test('a trainer behind a shell gets its time to checkpoint when it is stopped', 
   });
   await expect(ended).rejects.toThrow('paused');
   expect(readFileSync(join(folder, 'checkpoint'), 'utf8')).toBe('saved\n');
+});
+
+const STEP = `echo '{"event":"progress","step":1}'`;
+
+test.concurrent.each([
+  ['sleeps', `${READY}; ${STEP}; sleep 600`, /hung for \d+ s after step 1/],
+  ['is frozen', `${READY}; kill -STOP 0`, /was frozen for \d+ s after step 0/],
+])('a trainer that %s is ended', async (_, script, message) => {
+  await expect(trainWith(script).ended).rejects.toThrow(message);
+});
+
+test.concurrent('a trainer that waits for its frames is not taken for hung', async () => {
+  async function* frames(): AsyncGenerator<Uint8Array> {
+    await sleep(6000);
+    yield new Uint8Array(1);
+  }
+  const { ended } = trainWith(`${READY}; ${STEP}; cat >/dev/null; echo '{"event":"done"}'`, { frames });
+  expect(await ended).toMatchObject({ event: 'done' });
 });

@@ -22,7 +22,7 @@ afterAll(() => client.close());
 const artifacts = join(env.AEB_HOME, 'artifacts');
 const files = () =>
   readdirSync(artifacts, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile() && entry.name !== 'format.json')
+    .filter((entry) => entry.isFile() && entry.name !== 'format.json' && !entry.parentPath.endsWith('ties'))
     .map(({ parentPath, name }) => join(parentPath, name))
     .sort();
 const age = () => files().map((file) => utimesSync(file, new Date(2000, 0), new Date(2000, 0)));
