@@ -30,7 +30,7 @@ const data = z.strictObject({
   labelled: z.boolean().optional(),
   encoding: z.string().min(1).optional(),
   groups: listOf(z.string().min(1)).default([]),
-  cluster: z.string().min(1).optional(),
+  cluster: z.union([z.string().min(1), z.literal(false)]).optional(),
   splitSeed: z.number().int().default(0),
   maxUnreadable: share.default(0.1),
   minAccuracy: share.optional(),

@@ -17,6 +17,12 @@ export interface DatasetIndex {
   names: string[];
   labels: string[];
   groups?: Groups;
+  /** The key that a sample shares with the rest of its cluster. Absent where each stands alone. */
+  clusters?: number[];
+  /** The training samples that belong to a cluster of the test data. */
+  inTest?: number[];
+  /** The index as it was read, before the two above were added. It holds the column of `data.cluster` as a group. */
+  asRead?: Hash;
   unreadable: { name: string; reason: string }[];
 }
 

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { DataConfig, DomainOptions, EvaluationConfig, ModelConfig, RunConfig } from '../core/config.js';
 import type { MeasureValues } from '../core/measures.js';
+import type { Signature } from '../core/near-copies.js';
 import type { OperatorSpec, Preset, Step } from '../core/operator.js';
 import type { Editor } from '../core/per-sample/editor.js';
 import type { Row } from '../core/scores.js';
@@ -266,6 +267,8 @@ export interface Domain<
   budget(view: View): Budget;
 
   decode(bytes: Uint8Array, view: View): Sample;
+  /** A cheap summary by which near copies are found. Without it, only exact copies are. */
+  signature?(sample: Sample): Signature;
   /** A process keeps the connection, so this is the place to load a tokenizer. */
   connect(
     model: OpenModel,

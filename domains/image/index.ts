@@ -13,6 +13,7 @@ import { searchOptions } from './generative/options.js';
 import { type GenerativeSetup, setupSchema } from './generative/setup.js';
 import type { Image, ImageView } from './image.js';
 import { inheritedConventions, preprocessingSchema } from './inherit.js';
+import { imageSignature } from './near-copies.js';
 import { pixelOperators } from './operator-set.js';
 import { dataOptions, evaluationOptions, modelOptions, SIDE } from './options.js';
 import { corruptionSuite } from './outside-suite.js';
@@ -61,7 +62,8 @@ function whyUnreadable(error: unknown): { unreadable: string } {
 }
 
 function sourceOptions(data: DataConfig, role?: Role): SourceOptions {
-  return { ...dataOptions.parse(data), role, groups: role === 'train' ? [] : data.groups };
+  const groups = data.groups.filter((column) => role !== 'train' || column === data.cluster);
+  return { ...dataOptions.parse(data), role, groups };
 }
 
 async function open(path: string, data: DataConfig, role?: Role): Promise<Source<ImageView>> {
@@ -147,6 +149,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
   budget: ({ width, height }) => (width * height <= SMALL_PIXELS ? SMALL : LARGE),
 
   decode: storedSample,
+  signature: imageSignature,
   async connect(model, { view, encoding, output }, resources) {
     const encode = (samples: Image[]): Feeds =>
       encodeImages(

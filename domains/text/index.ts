@@ -73,6 +73,17 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
   budget: () => BUDGET,
 
   decode: (bytes) => JSON.parse(Buffer.from(bytes).toString()),
+  // Texts that differ only in case, spacing and punctuation are copies.
+  signature: (texts) =>
+    texts
+      .map(
+        (text) =>
+          text
+            .normalize('NFKC')
+            .toLowerCase()
+            .replace(/[\p{P}\s]/gu, '') || text,
+      )
+      .join('\0'),
   connect: (model, { encoding, output }) => connectText(model, encoding, output),
   operators: async (rules, modulePath, resources) =>
     textOperators(rules, resources, await loadWordOperators(modulePath)),
