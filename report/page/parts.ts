@@ -82,7 +82,7 @@ export function rateBar({ value, low, high }: Estimate, colour: 'flip' | 'blue' 
 <line x1="${percent(low)}" x2="${percent(high)}" y1="7" y2="7" stroke="var(--ink)" stroke-width="2"/></svg>`;
 }
 
-function shownSample(shown: Shown, description: string): Html {
+export function shownSample(shown: Shown, description: string): Html {
   if ('picture' in shown) {
     return html`<img src="data:${shown.picture.mediaType};base64,${shown.picture.base64}" alt="${description}">`;
   }
