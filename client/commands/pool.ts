@@ -22,16 +22,14 @@ function lazily(name: keyof typeof actions): (...args: unknown[]) => Promise<voi
   };
 }
 
-function withColumnFlag(command: Command): Command {
-  return command.option(
-    '--column <role=name>',
-    'the column that plays a role, as in model=llm; may be repeated',
-    column,
-  );
+function withFileFlags(command: Command): Command {
+  return command
+    .option('--column <role=name>', 'the column that plays a role, as in model=llm; may be repeated', column)
+    .option('--encoding <name>', 'of the text files, as in windows-1252 (default: utf-8)');
 }
 
 function withReadFlags(command: Command): Command {
-  return withColumnFlag(command)
+  return withFileFlags(command)
     .option('--metric <name>', 'the column, metric or scorer that holds the result')
     .option('--lower-is-better', 'for errors, losses and times')
     .option('--levels <words>', 'an ordinal scale, the worst first, as in bad,fair,good', (text) => text.split(','))
@@ -80,7 +78,7 @@ export function addPoolCommands(program: Command): void {
   withReadFlags(command(pool, 'estimate <subset> [files...]', 'estimate full scores from results on a subset'))
     .option('--model <name>', 'the model, for a file that does not name it')
     .action(lazily('estimate'));
-  withColumnFlag(command(pool, 'privatize <votes>', "randomise votes on the voter's side"))
+  withFileFlags(command(pool, 'privatize <votes>', "randomise votes on the voter's side"))
     .option('--epsilon <e>', 'the privacy cost of each vote; lower is more private', decimal)
     .option('--epsilons <file>', "a CSV of voter and epsilon, with the voters' own")
     .option('--out <file>', 'default: NAME.private.csv')

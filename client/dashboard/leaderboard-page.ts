@@ -65,11 +65,14 @@ function standings(board: Leaderboard): Html {
   const examples = board.examples.map(
     ({ text, similarity }) => html`<li><span class="soft">${similarity.toFixed(2)}</span> ${text}</li>`,
   );
-  const groups = standingsOf(board).map(
-    ({ title, summary, method, rows }) =>
-      html`<div class="card standings"><h3>${title}</h3><p class="small">${summary}</p>${groupTable(rows, method)}</div>`,
+  const tables = standingsOf(board);
+  const links = tables.map(({ title }, place) => html`${place > 0 && ' · '}<a href="#group-${place + 1}">${title}</a>`);
+  const groups = tables.map(
+    ({ title, summary, method, rows }, place) =>
+      html`<div class="card standings" id="group-${place + 1}"><h3>${title}</h3><p class="small">${summary}</p>${groupTable(rows, method)}</div>`,
   );
   return html`${board.warnings.map((warning) => html`<p class="notice">${warning}</p>`)}
+${links.length > 1 && html`<p>${links}</p>`}
 ${examples.length > 0 && html`<div class="card"><h3>The closest samples, and the farthest one taken</h3><ul>${examples}</ul></div>`}${groups}`;
 }
 

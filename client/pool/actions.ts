@@ -15,7 +15,7 @@ import { privatize as privatizeVotes } from './privatize.js';
 import { stemOf } from './read/index.js';
 import type { ReadOptions } from './read/options.js';
 
-interface ReadFlags extends Flags, Pick<ReadOptions, 'metric' | 'lowerIsBetter' | 'levels' | 'layout'> {
+interface ReadFlags extends Flags, Pick<ReadOptions, 'metric' | 'lowerIsBetter' | 'levels' | 'layout' | 'encoding'> {
   column?: Record<string, string>;
 }
 
@@ -35,8 +35,8 @@ interface CompressFlags extends QueryFlags {
   model?: string[];
 }
 
-function readOptions({ metric, lowerIsBetter, levels, layout, column }: ReadFlags): ReadOptions {
-  return { metric, lowerIsBetter, levels, layout, columns: column };
+function readOptions({ metric, lowerIsBetter, levels, layout, column, encoding }: ReadFlags): ReadOptions {
+  return { metric, lowerIsBetter, levels, layout, columns: column, encoding };
 }
 
 function queryOf({ tag, source, family, about, similarity, nearest, query }: QueryFlags): Query & Saved {

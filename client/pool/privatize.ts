@@ -11,9 +11,9 @@ import { numberIn } from '../../domains/files/numbers.js';
 import { readTable } from '../../domains/files/table.js';
 import { writeOut } from '../write.js';
 import { readFiles, stemOf } from './read/index.js';
-import type { ReadOptions } from './read/options.js';
+import { charsetFor, type ReadOptions } from './read/options.js';
 
-export interface PrivatizeOptions extends Pick<ReadOptions, 'columns'> {
+export interface PrivatizeOptions extends Pick<ReadOptions, 'columns' | 'encoding'> {
   /** For each vote of a voter who has none of their own. */
   epsilon?: number;
   /** By voter, or a CSV file with the columns `voter` and `epsilon`. */
@@ -48,12 +48,12 @@ const COLUMNS = ['left', 'right', 'winner', 'voter', 'sample', 'tags', 'epsilon'
 /** From the system's cryptographic generator: a seed that anyone could learn would undo the noise. */
 const secretUniform = (): number => randomBytes(6).readUIntBE(0, 6) / 2 ** 48;
 
-async function epsilonsOf(given: PrivatizeOptions['epsilons'] = {}): Promise<Map<string, number>> {
+async function epsilonsOf({ epsilons: given = {}, encoding }: PrivatizeOptions): Promise<Map<string, number>> {
   if (typeof given !== 'string')
     return new Map(Object.entries(given).map(([voter, own]) => [voter, checkEpsilon(own, `The voter ${voter}`)]));
   const epsilons = new Map<string, number>();
   const columns = ['voter', 'epsilon'].map((name) => ({ names: [name], setting: 'its header' }));
-  for await (const { line, cells } of readTable(given, columns)) {
+  for await (const { line, cells } of readTable(given, columns, undefined, charsetFor({ encoding }))) {
     const [voter, own] = [cells[0].normalize('NFC'), checkEpsilon(numberIn(cells[1]), `${given}, line ${line}`)];
     epsilons.set(voter, Math.min(own, epsilons.get(voter) ?? own));
   }
@@ -100,10 +100,14 @@ function spentBy(rows: PrivateVote[]): Privatized['spent'] {
 /** Randomises a file of votes on the voter's own machine, with no service running. */
 export async function privatize(path: string, options: PrivatizeOptions): Promise<Privatized> {
   if (options.epsilon !== undefined) checkEpsilon(options.epsilon, '--epsilon');
-  const epsilons = await epsilonsOf(options.epsilons);
+  const epsilons = await epsilonsOf(options);
   const file = resolve(options.out ?? join(dirname(path), `${stemOf(path)}.private.csv`));
   if (!/\.csv$/i.test(file)) throw new UserError('The private votes are written as CSV. End --out in .csv.');
-  const { results, warnings } = await readFiles([path], { layout: 'votes', columns: options.columns });
+  const { results, warnings } = await readFiles([path], {
+    layout: 'votes',
+    columns: options.columns,
+    encoding: options.encoding,
+  });
   if (results.votes.some(({ epsilon }) => epsilon !== null)) {
     throw new UserError(
       `${path} has a column "epsilon", which marks votes that are private already. If it is what each voter asks for, pass it as a file of its own with --epsilons.`,

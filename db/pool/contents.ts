@@ -12,7 +12,7 @@ export type SourceSummary = {
   name: string;
   scale: Scale;
   samples: number;
-  /** Those with results. */
+  /** Those with results or votes. */
   models: number;
   results: number;
   votes: number;
@@ -35,7 +35,9 @@ export async function contentsOf(db: Database): Promise<PoolContents> {
   const sources = await db.execute<SourceSummary>(sql`
     select name, scale,
       (select count(*)::int from ${poolSamples} where source = own.name) as samples,
-      (select count(distinct ${modelOfRow})::int from ${poolResults} where source = own.name) as models,
+      (select count(*)::int from (
+        select ${modelOfRow} from ${poolResults} where source = own.name
+        union select unnest(array[left_model, right_model]) from ${poolVotes} where source = own.name) names) as models,
       (select coalesce(sum(cardinality(positions)), 0)::int from ${poolResults} where source = own.name) as results,
       (select count(*)::int from ${poolVotes} where source = own.name) as votes
     from ${poolSources} own order by name`);

@@ -7,12 +7,14 @@ import { findSearch, searchNames } from '../../db/searches.js';
 import { Steps } from '../../db/steps.js';
 import { type Judgement, type TaskConfirmation, taskKeys } from '../../db/task-steps.js';
 import type { Row } from '../../domains/agent/sheet.js';
-import type { Solver } from '../../domains/agent/solver.js';
+import type { SentTemperature, Solver } from '../../domains/agent/solver.js';
 import type { SearchRecord } from '../record.js';
 
 /** What is stored of a run that generates its tasks, beside what all runs have. */
 export interface TaskRecord {
   versions: Record<string, string>;
+  /** What the user's models really get, in their order. */
+  temperatures: SentTemperature[];
   survey: { rows: Row[]; failures: TypicalFailure[] } | null;
   mapped: { maps: CapabilityMap[]; episodes: number } | null;
   /** Of the first round. */
@@ -28,8 +30,10 @@ export async function readTaskRecord(db: Database, runId: string, rounds: number
   const proposals: ProposalResult[] = [];
   for (let round = 1; round <= rounds; round++)
     proposals.push(...(await steps.series((generation) => taskKeys.rewards(round, generation), 1)).flat());
+  const checked = await steps.get(taskKeys.checked);
   return {
-    versions: (await steps.get(taskKeys.checked))?.versions ?? {},
+    versions: checked?.versions ?? {},
+    temperatures: checked?.temperatures ?? [],
     survey: await steps.get(taskKeys.survey),
     mapped: await steps.get(taskKeys.maps),
     candidates: (await findSearch(db, runId, searchNames.round(1)))?.state.candidates ?? [],

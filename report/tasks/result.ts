@@ -51,6 +51,7 @@ export function entrantsOf(
 
 async function modelResult(
   { name, group, solver, stored, survey, column }: RunEntrant,
+  { temperatures }: TaskRecord,
   store: ArtifactStore,
 ): Promise<ModelResult> {
   const clean = successOf(survey, column);
@@ -59,7 +60,7 @@ async function modelResult(
     group,
     file: await store.modelPath(stored),
     sha256: stored.files[stored.main],
-    preprocessing: { description: describeSolver(solver), view: null, encoding: null },
+    preprocessing: { description: describeSolver(solver, temperatures[column]), view: null, encoding: null },
     scores: null,
     classNames: [],
     cleanAccuracy: clean?.value ?? 0,
@@ -110,7 +111,7 @@ export async function taskResultOf(record: RunRecord, tasks: TaskRecord, store: 
     verdict: [],
     digest: digestOf(record, tasks),
     data: null,
-    models: await Promise.all(entrants.map((entrant) => modelResult(entrant, store))),
+    models: await Promise.all(entrants.map((entrant) => modelResult(entrant, tasks, store))),
     challenges: collection.map(({ challenge }) => challenge),
     perSample: [],
     control: null,

@@ -7,7 +7,7 @@ import { isJsonLines, readJson, readJsonLines } from '../../../domains/files/jso
 import { walkFiles } from '../../../domains/files/walk.js';
 import { isInspectLog, readInspect, unpackInspect } from './inspect.js';
 import { isLmEvalRecord, readLmEval } from './lm-eval.js';
-import { newReading, type Reading, type ReadOptions } from './options.js';
+import { charsetFor, newReading, type Reading, type ReadOptions } from './options.js';
 import { readResultsTable } from './tables.js';
 
 export interface ReadResults {
@@ -41,9 +41,10 @@ export async function resultFiles(path: string): Promise<string[]> {
 
 async function readFile(reading: Reading): Promise<Pass | undefined> {
   const { path } = reading;
+  const charset = charsetFor(reading.options);
   if (/\.eval$/i.test(path)) return readInspect(reading, await unpackInspect(path));
   if (/\.json(\.gz)?$/i.test(path)) {
-    const log = await readJson(path);
+    const log = await readJson(path, undefined, undefined, charset);
     if (isInspectLog(log)) return readInspect(reading, log);
     if (!Array.isArray(log)) {
       throw new UserError(
@@ -54,7 +55,7 @@ async function readFile(reading: Reading): Promise<Pass | undefined> {
     return;
   }
   if (isJsonLines(path)) {
-    for await (const { fields } of readJsonLines(path)) {
+    for await (const { fields } of readJsonLines(path, undefined, charset)) {
       if (isLmEvalRecord(fields)) return readLmEval(reading);
       break;
     }

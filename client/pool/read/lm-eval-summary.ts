@@ -3,14 +3,15 @@ import { dirname, join } from 'node:path';
 import { withSettings } from '../../../core/pool/names.js';
 import { type Fields, readJson } from '../../../domains/files/json.js';
 import { fieldsOf, modelSettings } from './fields.js';
+import { charsetFor, type Reading } from './options.js';
 
 /** In the order in which the harness looks for a model's name. */
 const NAME_ARGUMENTS = ['peft', 'delta', 'pretrained', 'model', 'path', 'engine'];
 
 /** The summary that ends in a log's time. It starts with "results" unless `--output_path` named a file. */
-export async function summaryBeside(path: string, time: string): Promise<Fields> {
+export async function summaryBeside({ path, options }: Reading, time: string): Promise<Fields> {
   const name = (await readdir(dirname(path))).find((each) => each.endsWith(`_${time}.json`));
-  return name ? fieldsOf(await readJson(join(dirname(path), name))) : {};
+  return name ? fieldsOf(await readJson(join(dirname(path), name), undefined, undefined, charsetFor(options))) : {};
 }
 
 /** The harness writes arguments as `a=1,b=True` or as an object. Both give the same texts here. */

@@ -1,12 +1,13 @@
 import { basename } from 'node:path';
 import { UserError } from '../../../core/errors.js';
+import { count } from '../../../core/format.js';
 import { hashOf } from '../../../core/hash.js';
 import { isLogLikelihood, type Pass } from '../../../core/pool/results.js';
 import { type Fields, readJsonLines } from '../../../domains/files/json.js';
 import { quote, quoteSome } from '../../../domains/files/wording.js';
 import { fieldsOf, topicTags } from './fields.js';
 import { commitIn, modelIn, sourceIn, summaryBeside } from './lm-eval-summary.js';
-import { addLoggedModel, addSample, type Reading } from './options.js';
+import { addLoggedModel, addSample, charsetFor, type Reading } from './options.js';
 
 const LOG_NAME = /^samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl/;
 const TEXT_FIELDS = ['question', 'Question', 'problem', 'query', 'prompt', 'goal', 'sentence', 'ctx', 'input', 'text'];
@@ -40,7 +41,7 @@ function textIn(texts: unknown[]): string | undefined {
 export async function readLmEval(reading: Reading): Promise<Pass> {
   const { path, options, builder } = reading;
   const [, task, time] = LOG_NAME.exec(basename(path)) ?? [];
-  const summary = time ? await summaryBeside(path, time) : {};
+  const summary = time ? await summaryBeside(reading, time) : {};
   const name = options.model ?? modelIn(summary);
   if (name === undefined) {
     throw new UserError(
@@ -55,13 +56,18 @@ export async function readLmEval(reading: Reading): Promise<Pass> {
   let [metric, filter]: (string | undefined)[] = options.metric?.split(',') ?? [];
   const offered = new Set<string>();
   const before = builder.given;
-  for await (const { fields } of readJsonLines(path)) {
+  let unscored = 0;
+  for await (const { fields } of readJsonLines(path, undefined, charsetFor(options))) {
     const own = String(fields.filter ?? 'none');
     const metrics = metricsOf(fields);
     for (const each of metrics) offered.add(`${each},${own}`);
     metric ??= metrics[0];
     filter ??= own;
-    if (own !== filter || !metrics.includes(metric)) continue;
+    if (own !== filter) continue;
+    if (!metrics.includes(metric)) {
+      unscored++;
+      continue;
+    }
     const result = resultOf(fields, metric) as number;
     const ownText = textIn(TEXT_FIELDS.map((key) => fieldsOf(fields.doc)[key]));
     pass.hasOwnTexts &&= ownText !== undefined;
@@ -83,6 +89,8 @@ export async function readLmEval(reading: Reading): Promise<Pass> {
       `No sample of ${path} has ${wanted}. --metric can be: ${quoteSome([...offered]) || 'nothing here'}.`,
     );
   }
+  if (unscored > 0)
+    reading.warnings.push(`${path}: ${count(unscored)} samples have no finite ${metric}, and count as missing.`);
   if (options.metric === undefined && offered.size > 1) {
     reading.warnings.push(`${path}: took ${metric},${filter} of ${quoteSome([...offered])}. --metric picks another.`);
   }

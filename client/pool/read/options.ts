@@ -3,6 +3,7 @@ import { LIMITS } from '../../../core/limits.js';
 import { ResultsBuilder } from '../../../core/pool/builder.js';
 import { modelName, sampleName } from '../../../core/pool/names.js';
 import { areSameScale, describeScale } from '../../../core/pool/results.js';
+import type { Charset } from '../../../domains/files/charset.js';
 import { quote } from '../../../domains/files/wording.js';
 
 export interface ReadOptions {
@@ -21,6 +22,12 @@ export interface ReadOptions {
   columns?: Record<string, string>;
   /** Default: told from the header. */
   layout?: 'wide' | 'long' | 'votes';
+  /** Of the text files, as in `windows-1252`. Default: UTF-8. */
+  encoding?: string;
+}
+
+export function charsetFor({ encoding }: Pick<ReadOptions, 'encoding'>): Charset {
+  return { name: encoding, setting: '--encoding' };
 }
 
 /** What a reader is given, and where it puts what it finds. */

@@ -1,18 +1,19 @@
 import { range } from '../../../core/collections.js';
 import { UserError } from '../../../core/errors.js';
+import type { TableRow } from '../../../domains/files/cells.js';
 import { foldHeader } from '../../../domains/files/columns.js';
-import { cellOf } from '../../../domains/files/json.js';
+import { cellOf, isObject } from '../../../domains/files/json.js';
 import { looksNumeric } from '../../../domains/files/numbers.js';
 import { type CellReader, readRecords, readSheet, type Sheet } from '../../../domains/files/sheet.js';
 import { quote } from '../../../domains/files/wording.js';
-import { fieldsOf } from './fields.js';
-import { addSample, modelNamed, type Reading, type ReadOptions } from './options.js';
+import { addSample, charsetFor, modelNamed, type Reading, type ReadOptions } from './options.js';
 import { cellAt, Roles } from './roles.js';
 import { tagsIn, valueReader } from './values.js';
 import { readVotes } from './votes.js';
 
 /** A table of more columns than this is a matrix, whatever some of its samples are called. */
 const MAX_LONG_COLUMNS = 100;
+const DISTINCTIONS = ['metric', 'scorer', 'filter', 'revision', 'checkpoint'];
 
 /** Without a column of ids, a sample is known by its text. */
 function sampleColumn(roles: Roles): number | undefined {
@@ -49,6 +50,31 @@ function sampleIn(reading: Reading, line: number, cells: string[], places: (numb
   return addSample(reading, { name, source, text, tags: tagsIn(tags) });
 }
 
+/** Repeats count as their mean, which would be wrong for rows that a column says are of different things. */
+function repeatChecker(
+  { path, options }: Reading,
+  roles: Roles,
+  used: (number | undefined)[],
+): (row: TableRow, cell: string) => void {
+  const columns = range(roles.names.length).filter(
+    (i) =>
+      !used.includes(i) &&
+      (DISTINCTIONS.includes(foldHeader(roles.names[i])) || (options.model !== undefined && i === roles.find('model'))),
+  );
+  const first = new Map<string, TableRow>();
+  return (row, cell) => {
+    if (columns.length === 0) return;
+    const earlier = first.get(cell) ?? row;
+    first.set(cell, earlier);
+    const other = columns.find((i) => cellAt(row.cells, i) !== cellAt(earlier.cells, i));
+    if (other === undefined) return;
+    throw new UserError(
+      `${path}, lines ${earlier.line} and ${row.line}: two results of one model on one sample differ in ${quote(roles.names[other])}. ` +
+        "Keep the rows of one, or make it part of the model's name.",
+    );
+  };
+}
+
 function readLong(reading: Reading, { rows, markOf }: Sheet, roles: Roles): void {
   const { path, options, builder } = reading;
   if (options.model === undefined && !roles.has('model')) {
@@ -65,6 +91,7 @@ function readLong(reading: Reading, { rows, markOf }: Sheet, roles: Roles): void
   const value = roles.find('value') ?? (spare.length === 1 ? spare[0] : roles.need('value'));
   const resultOf = valueReader(options.levels);
   const models = new Map<string, number>();
+  const checkRepeat = repeatChecker(reading, roles, [model, sample, text, tags, source, value]);
   for (const { line, cells } of rows) {
     const where = (): string => `${path}, line ${line}`;
     const result = resultOf(cellAt(cells, value), markOf(value), where);
@@ -72,12 +99,22 @@ function readLong(reading: Reading, { rows, markOf }: Sheet, roles: Roles): void
     const name = options.model ?? cellAt(cells, model);
     if (!models.has(name)) models.set(name, builder.model(modelNamed(reading, name, where())));
     const place = sampleIn(reading, line, cells, [sample, text, tags, source]);
+    checkRepeat({ line, cells }, `${models.get(name)} ${place}`);
     builder.result(models.get(name) as number, place, result);
   }
 }
 
 /** pandas and R write the numbers of the rows under an empty header. */
 const isUnnamed = (name: string): boolean => /^(Unnamed: \d+)?$/.test(name);
+
+/** Only a column before the `first` that counts can be the rows' numbers. */
+function checkNamed(path: string, { names, rows }: Sheet, first: number): void {
+  for (const [column, name] of (names ?? []).entries()) {
+    const stray = column > first && isUnnamed(name) && rows.find(({ cells }) => cells[column]);
+    if (stray)
+      throw new UserError(`${path}, line ${stray.line}: column ${column + 1} has a value and no name. Name it.`);
+  }
+}
 
 /** The first column, unless that holds numbers and another holds a different word in each row. */
 function modelColumn({ rows, width }: Sheet): number {
@@ -88,11 +125,17 @@ function modelColumn({ rows, width }: Sheet): number {
 }
 
 /** A matrix with a row for each sample and a column for each model. */
-function readTall(reading: Reading, { rows, markOf }: Sheet, roles: Roles): void {
+function readTall(reading: Reading, sheet: Sheet, roles: Roles): void {
+  const { rows, markOf } = sheet;
   const { path, options, builder } = reading;
   const { names } = roles;
   const [sample, text, tags, source] = (['sample', 'text', 'tags', 'source'] as const).map((role) => roles.find(role));
   const columns = range(names.length).filter((i) => ![sample, text, tags, source].includes(i) && !isUnnamed(names[i]));
+  checkNamed(
+    path,
+    sheet,
+    names.findIndex((name) => !isUnnamed(name)),
+  );
   const models = columns.map((i) => builder.model(modelNamed(reading, names[i], path)));
   const twice = columns.find((_, k) => models.indexOf(models[k]) < k);
   if (twice !== undefined) throw twoColumns(path, names[twice]);
@@ -116,7 +159,7 @@ function readWide(reading: Reading, sheet: Sheet, roles: Roles): void {
   const seen = new Set<string>();
   const twice = columns.find((i) => seen.size === seen.add(names[i]).size);
   if (twice !== undefined) throw twoColumns(path, names[twice]);
-  const unnamed = range(names.length).filter((i) => i > model && !names[i]);
+  checkNamed(path, sheet, model);
   const samples = columns.map((i) => addSample(reading, { name: names[i] }));
   const resultOf = valueReader(options.levels);
   const lineOf = new Map<string, number>();
@@ -129,9 +172,6 @@ function readWide(reading: Reading, sheet: Sheet, roles: Roles): void {
       );
     }
     lineOf.set(name, line);
-    const stray = unnamed.find((i) => cells[i]);
-    if (stray !== undefined)
-      throw new UserError(`${path}, line ${line}: column ${stray + 1} has a value and no name. Name it.`);
     const place = builder.model(name);
     let k = 0;
     const where = (): string => `${path}, line ${line}, column ${quote(names[columns[k]])}`;
@@ -149,15 +189,19 @@ const flatCell: CellReader = (value, where, column) => {
   return JSON.stringify(value, (_, item) => (typeof item === 'bigint' ? String(item) : item));
 };
 
-function sheetOf(path: string, list?: unknown[]): Promise<Sheet> {
-  const records = list?.map((record, i) => ({ line: i + 1, fields: fieldsOf(record) }));
-  return records ? readRecords(path, records, flatCell) : readSheet(path, true, flatCell);
+function sheetOf({ path, options }: Reading, list?: unknown[]): Promise<Sheet> {
+  if (!list) return readSheet(path, true, flatCell, charsetFor(options));
+  const records = list.map((fields, i) => {
+    if (isObject(fields)) return { line: i + 1, fields };
+    throw new UserError(`${path}: entry ${i + 1} of the list is no object. Write each row as { "model": ... }.`);
+  });
+  return readRecords(path, records, flatCell);
 }
 
 /** A table with a row for each model, each result or each vote. `list` is the content of a JSON file. */
 export async function readResultsTable(reading: Reading, list?: unknown[]): Promise<void> {
   const { path, options } = reading;
-  const sheet = await sheetOf(path, list);
+  const sheet = await sheetOf(reading, list);
   if (sheet.rows.length === 0) return;
   const roles = new Roles(path, sheet.names ?? [], options);
   const layout = layoutOf(sheet, roles, options);

@@ -70,6 +70,22 @@ describe('tables', () => {
     expect(warnings).toEqual([expect.stringMatching(/line 3: "BASE" is taken for the model "Base"/)]);
   });
 
+  test.each([
+    ['a.csv', 'model,q1\n\xa3\xf3d\x9f,1\nB,0\n'],
+    ['a.jsonl', '{"model":"\xa3\xf3d\x9f","q1":1}\n'],
+    ['a.json', '[{"model":"\xa3\xf3d\x9f","q1":1}]'],
+  ])('%s is read in the encoding that is named, and in no other', async (name, bytes) => {
+    const file = fileWith(name, Buffer.from(bytes, 'latin1'));
+    expect((await read(file, { encoding: 'windows-1250' })).models[0]).toBe('Łódź');
+    await expectRefusal(read(file), /--encoding/);
+  });
+
+  test('--model does not merge the models that a table names', () =>
+    expectRefusal(
+      read(fileWith('a.csv', 'model,sample,value\nA,q1,1\nB,q1,0\n'), { model: 'M' }),
+      /differ in "model"/,
+    ));
+
   test('samples keep their text, tags and source, and grades follow their levels', async () => {
     const file = fileWith(
       'a.jsonl',
@@ -88,6 +104,9 @@ describe('tables', () => {
     ['model,q1,q2\nA,1,0\nB,0,0\nC,1', /line 4: 2 cells under a header of 3/],
     ['model,q1,q2\nA,1,0\n,0,0\n', /line 3: the model is empty/],
     ['model,sample,value\nA,q1,\n', /holds no results/],
+    ['model,q1,Unnamed: 2\nA,1,0\nB,0,0\n', /line 2: column 3 has a value and no name/],
+    ['sample,A,,B\nq1,1,0,1\nq2,1,0,0\n', /line 2: column 3 has a value and no name/],
+    ['model,sample,metric,value\nA,q1,f1,1\nA,q1,seconds,9\n', /lines 2 and 3.*differ in "metric"/],
     ['sample,value\nq1,1\n', /--model/],
     ['model,sample,f1,seconds\nA,q1,1,2\n', /--column value=NAME/],
     ['left,right,winner\nA,B,C\n', /line 2: the winner "C" is neither model/],
