@@ -1,12 +1,12 @@
 import { basename, dirname, extname } from 'node:path';
-import { findCompanion, findModelFiles } from '../compute/onnx/model-files.js';
+import { findModelFiles } from '../compute/onnx/model-files.js';
 import type { ModelConfig, RunConfig } from '../core/config.js';
-import { UserError } from '../core/errors.js';
 import type { RunRequest } from '../core/run.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import { domainNamed } from '../domains/index.js';
 import { readClassNames } from '../domains/labels.js';
 import { localModelPath, storeModel } from './model-files.js';
+import { statedClassNames } from './model-statement.js';
 
 export type RequestedModel = RunRequest['models'][number];
 
@@ -14,17 +14,6 @@ function nameOf(folder: string, main: string): string {
   const stem = basename(main, extname(main));
   // Hugging Face calls every model model.onnx, often in a folder called onnx.
   return stem !== 'model' ? stem : basename(basename(folder) === 'onnx' ? dirname(folder) : folder) || stem;
-}
-
-/** The names that the user gave, else those in a Hugging Face `config.json` beside the model. */
-async function classNamesOf(given: ModelConfig['labels'], folder: string): Promise<string[] | undefined> {
-  if (given) return typeof given === 'string' ? readClassNames(given) : given;
-  const beside = await findCompanion(folder, 'config.json');
-  if (!beside) return undefined;
-  return readClassNames(beside).catch((error: unknown) => {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  });
 }
 
 /** Takes from the user's files all that a run needs of one model. */
@@ -35,11 +24,13 @@ export async function loadModel(
   log?: (line: string) => void,
 ): Promise<RequestedModel> {
   const path = await localModelPath(model.path, config.domain, log);
-  const { folder, main, classNames } = await findModelFiles(path);
+  const { folder, main } = await findModelFiles(path);
+  const name = model.name ?? nameOf(folder, main);
+  const [given, stated] = [model.labels ?? config.data.labels, await statedClassNames(path, name, model)];
   return {
-    name: model.name ?? nameOf(folder, main),
+    name,
     stored: await storeModel(store, path, domainNamed(config.domain).companionFiles),
-    classNames: (await classNamesOf(model.labels ?? config.data.labels, folder)) ?? classNames,
+    classNames: (typeof given === 'string' ? await readClassNames(given) : given) ?? stated,
   };
 }
 

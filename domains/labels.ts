@@ -1,4 +1,5 @@
 import { UserError } from '../core/errors.js';
+import { count } from '../core/format.js';
 import { compareText } from './files/walk.js';
 import { quote, quoteSome } from './files/wording.js';
 
@@ -13,6 +14,8 @@ export interface LabelInput {
   modelClassNames?: string[];
   /** In the order of the data's own indices. */
   dataClassNames?: string[];
+  /** Classes that have a place in the data's order and no sample, such as empty folders. */
+  emptyClasses?: string[];
   /** The user's explicit choice, which overrides names. Leave it out otherwise. */
   order?: 'number' | 'text';
 }
@@ -24,6 +27,8 @@ export interface LabelMapping {
   classNames: string[];
   /** Which label maps to which output, and why. */
   note: string;
+  /** Whether some records have the label -1 and it is no class. `outputOf` then lacks it. */
+  hasWithheld: boolean;
 }
 
 interface Assignment {
@@ -33,6 +38,8 @@ interface Assignment {
   names?: string[];
 }
 
+/** GLUE, SNLI and scikit-learn mark a sample without a label so, and elsewhere it is a class. */
+export const WITHHELD = '-1';
 const NAMES_FIX = "Set data.labels to a file or a list of the model's class names, in output order";
 const WORDNET_ID = /^(n\d{8})(?:[\s_:,-]+|$)/i;
 const NOTE_PAIRS = 12;
@@ -40,6 +47,7 @@ const NOTE_PAIRS = 12;
 const MIN_AGREEMENT = 0.95;
 
 const isIndex = (label: string): boolean => /^\d+$/.test(label.trim());
+const isInteger = (label: string): boolean => /^[-+]?\d+$/.test(label.trim());
 const withoutId = (name: string): string => name.trim().replace(WORDNET_ID, '') || name.trim();
 
 function fold(name: string): string {
@@ -48,7 +56,7 @@ function fold(name: string): string {
     .toLowerCase()
     .replace(/[\s_]+/g, ' ')
     .trim();
-  return isIndex(folded) ? folded.replace(/^0+(?=\d)/, '') : folded;
+  return isInteger(folded) ? folded.replace(/^\+?(-?)0*(?=\d)/, '$1') : folded;
 }
 
 /** The spellings of a name, from the most to the least exact. */
@@ -116,7 +124,16 @@ function rankIn(sorted: string[], keys: string[]): number[] {
   return keys.map((key) => ranks.get(key) ?? -1);
 }
 
-function byNumber({ labels, outputs, order }: LabelInput): Assignment {
+/** The labels in ascending order, if that gives one for each output. */
+function ascending({ labels, outputs }: LabelInput): Assignment | null {
+  const numbers = labels.map(Number);
+  const sorted = [...new Set(numbers)].sort((a, b) => a - b).map(String);
+  if (sorted.length !== outputs) return null;
+  return { outputs: rankIn(sorted, numbers.map(String)), reason: 'in ascending number order' };
+}
+
+function byNumber(input: LabelInput): Assignment {
+  const { labels, outputs, order } = input;
   const numbers = labels.map(Number);
   const beyond = labels.filter((label) => Number(label) >= outputs);
   if (beyond.length === 0) {
@@ -126,11 +143,8 @@ function byNumber({ labels, outputs, order }: LabelInput): Assignment {
       : '';
     return { outputs: numbers, reason: `by number${hint}` };
   }
-  const sorted = [...new Set(numbers)].sort((a, b) => a - b).map(String);
-  const onePerOutput = sorted.length === outputs;
-  if (onePerOutput && order === 'number') {
-    return { outputs: rankIn(sorted, numbers.map(String)), reason: 'in ascending number order' };
-  }
+  const onePerOutput = ascending(input);
+  if (onePerOutput && order === 'number') return onePerOutput;
   const fix = onePerOutput
     ? `Set data.labelOrder to number if the smallest label is output 0 and so on, or to text for sorted text order`
     : `Check that the model belongs to this data. If the numbers are names: ${NAMES_FIX}`;
@@ -155,9 +169,9 @@ function byText({ labels, outputs }: LabelInput): Assignment {
   );
 }
 
-/** Whether numeric labels are names in this list (`"0", "1", "10"`), not positions in it. */
+/** Whether numeric labels are names in this list (`"-1", "0", "1"` or `"blank", "0", "1"`), not positions in it. */
 function namesAreNumbers(labels: string[], names: string[] = []): boolean {
-  return names.every(isIndex) && allUnique(labels.map(finder(names)));
+  return allUnique(labels.map(finder(names.map((name) => (isInteger(name) ? name : '')))));
 }
 
 /** Each label's positions among the data's own class names. */
@@ -192,6 +206,9 @@ function assign(input: LabelInput): Assignment {
     return { outputs: candidates.flat(), reason: "by matching the data's class names with the model's" };
   }
   if (numeric) return byNumber(input);
+  // Where the model's names are numbers too, other numbers are other classes.
+  const signed = labels.every(isInteger) && !modelNames?.every(isInteger) && ascending(input);
+  if (signed) return signed;
   if (modelNames) throw unmatched(labels, inModel, modelNames, 'model');
   // A list that knows none of the labels is about something else.
   if (dataNames?.length === outputs && inData.some((positions) => positions.length > 0)) {
@@ -211,9 +228,36 @@ function describe(labels: string[], { outputs, reason }: Assignment): string {
   return `Labels map to outputs ${reason}: ${shown.join(', ')}.`;
 }
 
+function isClass(label: string, input: LabelInput): boolean {
+  if (label !== WITHHELD) return true;
+  const { labels, outputs, modelClassNames, dataClassNames } = input;
+  if ([modelClassNames, dataClassNames].some((names = []) => finder(names)(label).length > 0)) return true;
+  if (!labels.every(isInteger) || modelClassNames?.every(isInteger) || dataClassNames) return false;
+  return labels.length === outputs || labels.some((other) => Number(other) < -1);
+}
+
+/** More different numbers than this, on a model with far fewer outputs, are measurements. */
+const MANY_NUMBERS = 20;
+
+function checkNotQuantities({ labels, outputs }: LabelInput): void {
+  if (labels.length <= Math.max(MANY_NUMBERS, 10 * outputs) || labels.some((label) => Number.isNaN(Number(label))))
+    return;
+  throw new UserError(
+    `The labels are ${count(labels.length)} different numbers (${quoteSome(labels, 3)}), as in a regression. ` +
+      'aeb tests models that choose one class for each sample. Pass a classifier and its classes, or name their column.',
+  );
+}
+
+/** An empty class counts where it makes up the number of outputs, as it did in training. */
+function withEmptyClasses(input: LabelInput): LabelInput {
+  const labels = [...new Set([...input.labels, ...(input.emptyClasses ?? [])])];
+  const counts = input.labels.length > 0 && labels.length === input.outputs && !input.modelClassNames;
+  // An empty folder beside numbered ones is a class only if it has a number too.
+  return counts && labels.every(isIndex) === input.labels.every(isIndex) ? { ...input, labels } : input;
+}
+
 /** Decides which output of a model each label of the data stands for, or says why that cannot be known. */
 export function mapLabels(input: LabelInput): LabelMapping {
-  const labels = [...new Set(input.labels)];
   const modelClassNames = informative(input.modelClassNames);
   if (modelClassNames && modelClassNames.length !== input.outputs) {
     throw new UserError(
@@ -221,16 +265,25 @@ export function mapLabels(input: LabelInput): LabelMapping {
         `${input.outputs} outputs. ${NAMES_FIX}: one for each output, a background class included, and no heading.`,
     );
   }
-  const assignment = assign({ ...input, labels, modelClassNames, dataClassNames: informative(input.dataClassNames) });
+  const dataClassNames = informative(input.dataClassNames);
+  const all = { ...input, labels: [...new Set(input.labels)], modelClassNames, dataClassNames };
+  checkNotQuantities(all);
+  const classes = all.labels.filter((label) => isClass(label, all));
+  const complete = withEmptyClasses({ ...all, labels: classes });
+  const [{ labels }, assignment] = [complete, assign(complete)];
   const labelAt = new Map(labels.map((label, index) => [assignment.outputs[index], label]));
   const names = modelClassNames ?? assignment.names;
   const outputOf: Record<string, number> = Object.create(null);
   for (const [index, label] of labels.entries()) outputOf[label] = assignment.outputs[index];
+  const hasWithheld = classes.length < all.labels.length;
   return {
     outputOf,
     classNames: Array.from({ length: input.outputs }, (_, output) =>
       withoutId(names?.[output] ?? labelAt.get(output) ?? String(output)),
     ),
-    note: describe(labels, assignment),
+    note:
+      describe(labels, assignment) +
+      (hasWithheld ? ' The label -1 is no class of the model, and marks a sample without a label.' : ''),
+    hasWithheld,
   };
 }

@@ -2,13 +2,16 @@ import type { DataConfig, RunConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { shortList } from '../../core/format.js';
 import type { Domain, Role } from '../../domains/domain.js';
+import { WITHHELD } from '../../domains/labels.js';
 import type { DataLabels } from './opened-model.js';
 
 /** The labels of these paths; none for unlabelled data. All the paths have to be of one kind. */
 export async function labelsIn(domain: Domain, paths: string[], data: DataConfig, role?: Role): Promise<DataLabels> {
   const sources = await Promise.all(paths.map((path) => domain.open(path, data, role)));
   const dataClassNames = sources[0]?.classNames;
-  const bare = paths.filter((_, place) => data.labelled === false || sources[place].labels.length === 0);
+  const bare = paths.filter(
+    (_, place) => data.labelled === false || sources[place].labels.every((label) => label === WITHHELD),
+  );
   if (bare.length === 0) return { labels: [...new Set(sources.flatMap(({ labels }) => labels))], dataClassNames };
   if (data.labelled) {
     throw new UserError(`data.labelled is true, but ${shortList(bare)} has no labels. Add them, or leave the key out.`);

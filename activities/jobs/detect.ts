@@ -6,6 +6,7 @@ import { loadRecords } from './ingest.js';
 import type { Lab } from './lab.js';
 import type { OpenedModel } from './opened-model.js';
 import { checkRepeatable } from './repeatability.js';
+import { checkOneChoice } from './score-checks.js';
 
 /** Clean search samples in the model's first view, on which the conventions compete. */
 export interface Probe extends Evidence {
@@ -82,6 +83,7 @@ export async function detectInput(
     const rival = await contest.winner(view, isNewSize ? encodings : [best.encoding], samples, best);
     if (rival && contest.beats(rival, best)) [best, samplesOfBest] = [rival, samples];
   }
+  if (!given.scores) await checkOneChoice(await lab.session(base), base.name, base.output, contest.answers);
   const found = { view: best.view, encoding: best.encoding, scores: contest.scores };
   const repeats = await checkRepeatable(lab, { ...base, ...found }, samplesOfBest);
   return {

@@ -9,8 +9,9 @@ import { domainNamed } from '../../domains/index.js';
 import { type LabelInput, type LabelMapping, mapLabels } from '../../domains/labels.js';
 import { describeUnreadable, loadRecords } from './ingest.js';
 import type { Lab } from './lab.js';
+import { checkOutput } from './score-checks.js';
 
-export type DataLabels = Pick<LabelInput, 'labels' | 'dataClassNames'>;
+export type DataLabels = Pick<LabelInput, 'labels' | 'dataClassNames' | 'emptyClasses'>;
 
 /** A model that has loaded and run on a real sample, with the ways of feeding it that remain open. */
 export interface OpenedModel extends Conventions<unknown, unknown> {
@@ -40,8 +41,10 @@ export async function openModel(lab: Lab, request: RunRequest, place: number): P
   const { name, stored: model, classNames } = request.models[place];
   const champion = place === 0 ? request.champion : undefined;
   const domain = domainNamed(config.domain);
-  const { signature, provider, folder } = await lab.session({ model, name });
+  const session = await lab.session({ model, name });
+  const { signature, provider, folder } = session;
   const output = scoreOutput(signature, name, config.models[place].output);
+  await checkOutput(session, name, output, config.models[place]);
   const base = { name, domain: config.domain, model, output };
   const conventions = champion
     ? { views: [champion.target.view], encodings: [champion.target.encoding], origin: "the champion's" }

@@ -2,7 +2,8 @@ import { basename } from 'node:path';
 import type { DataConfig, RunConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import type { Target } from '../../core/target.js';
-import type { LabelMapping } from '../../domains/labels.js';
+import { type LabelMapping, WITHHELD } from '../../domains/labels.js';
+import { skippingWithheld } from '../../domains/withheld.js';
 import { ingest } from './ingest.js';
 import type { Lab } from './lab.js';
 import type { OpenedModel } from './opened-model.js';
@@ -21,13 +22,13 @@ export async function outsideLabels(
   { data }: RunConfig,
   path: string,
   own: LabelMapping,
-): Promise<Target['outputOf']> {
+): Promise<LabelMapping> {
   const { labels, classNames } = await model.domain.open(path, outsideData(data));
-  if (labels.length === 0) {
+  if (labels.every((label) => label === WITHHELD)) {
     throw new UserError(`${path} has no labels, and evaluation.outside measures accuracy. Name a labelled set.`);
   }
-  const isAlike = labels.every((label) => label in own.outputOf);
-  return Object.entries((isAlike ? own : model.mapLabels({ labels, dataClassNames: classNames })).outputOf);
+  const isAlike = labels.every((label) => label in own.outputOf || (label === WITHHELD && own.hasWithheld));
+  return isAlike ? own : model.mapLabels({ labels, dataClassNames: classNames });
 }
 
 /** Ingests the sets of `evaluation.outside`. */
@@ -40,12 +41,13 @@ export async function readOutsideSets(
   const paths = config.evaluation?.outside ?? [];
   const sets: NonNullable<Target['outside']> = [];
   for (const path of new Set(paths)) {
-    const order = { domain: model.domain, paths: [path], data: outsideData(config.data), view };
+    const own = await outsideLabels(model, config, path, mapping);
+    const order = { domain: skippingWithheld(model.domain, own), paths: [path], data: outsideData(config.data), view };
     const isShared = paths.some((other) => other !== path && basename(other) === basename(path));
     sets.push({
       name: isShared ? path : basename(path),
       dataset: (await ingest(lab.store, order, () => {})).hash,
-      outputOf: await outsideLabels(model, config, path, mapping),
+      outputOf: Object.entries(own.outputOf),
     });
   }
   return sets;

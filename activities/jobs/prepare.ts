@@ -10,6 +10,7 @@ import { isHeldOut, samplesOf, type Target } from '../../core/target.js';
 import type { DatasetIndex } from '../../db/dataset.js';
 import type { Prepared } from '../../db/steps.js';
 import type { Role } from '../../domains/domain.js';
+import { skippingWithheld } from '../../domains/withheld.js';
 import { checkAccuracyEarly } from './accuracy-check.js';
 import { labelsOf } from './data-labels.js';
 import { type Detected, detectInput, type Probe } from './detect.js';
@@ -19,6 +20,7 @@ import type { Lab } from './lab.js';
 import { type OpenedModel, openModel } from './opened-model.js';
 import { outsideLabels, readOutsideSets } from './outside-sets.js';
 import { sharedOperators } from './run-operators.js';
+import { checkSingleScore } from './score-checks.js';
 
 /** Under this many samples in a split, an interval is some 20 points wide. */
 const FEW_SAMPLES = 100;
@@ -40,6 +42,11 @@ export async function preflight(lab: Lab, request: RunRequest): Promise<void> {
     await outsideLabels(models[0], config, path, models[0].mapLabels(labels));
   }
   const mappings = models.map((model) => model.mapLabels(labels));
+  if (new Set(mappings.map(({ hasWithheld }) => hasWithheld)).size > 1) {
+    throw new UserError(
+      'The label -1 is a class for some of the models and not for others. Give each a run of its own.',
+    );
+  }
   const orders = new Set(
     mappings.map(({ outputOf, classNames }) => hashOf(labels.labels.length > 0 ? outputOf : classNames)),
   );
@@ -73,7 +80,7 @@ async function prepareTarget(
   const unlabelled = dataLabels.labels.length === 0;
   const mapping = model.mapLabels(dataLabels);
   const read = (role: Role, view: unknown): ReturnType<typeof ingest> =>
-    ingest(lab.store, { domain, paths: data[role], data, view, role }, report);
+    ingest(lab.store, { domain: skippingWithheld(domain, mapping), paths: data[role], data, view, role }, report);
   const first = await read('test', views[0]);
   const { keys, labels, positions } = first.index;
   const ungrouped = data.groups.filter((column) => first.index.groups?.[column]?.length !== keys.length);
@@ -116,13 +123,16 @@ async function prepareTarget(
   };
   const { predictions } = detected;
   checkAccuracyEarly(target, probe.labels?.slice(0, predictions.length) ?? [], predictions, data.minAccuracy);
+  if (unlabelled && !models[place].scores) checkSingleScore(await lab.session(target), target);
   const guess = unlabelled ? reviewGuess(model, target, detected, probe.nudge !== undefined) : null;
+  const { ownLabel } = await lab.session(target);
+  const decider = ownLabel ? `, and "${ownLabel.output}" decides the class` : '';
   const origin = guess && model.encodings.length > 1 ? 'guessed' : model.origin;
   const notes: Note[] = [
     { level: 'info', text: `${base.name}: preprocessing, ${origin}: ${domain.describeInput(view, encoding)}.` },
     {
       level: 'info',
-      text: `${base.name}: the output "${base.output}" is read as ${scores.replace('binary-', 'one binary ')}. ${mapping.note}`,
+      text: `${base.name}: the output "${base.output}" is read as ${scores.replace('binary-', 'one binary ')}${decider}. ${mapping.note}`,
     },
     ...(guess ? [{ level: 'warning', text: guess } as const] : []),
   ];

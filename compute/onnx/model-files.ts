@@ -1,65 +1,10 @@
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, extname, join } from 'node:path';
-import protobuf from 'protobufjs';
 import { UserError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import { pathInside, relativeName } from '../../domains/files/inside.js';
 import { isFile } from '../files.js';
-
-/** The few fields of onnx.proto that lead to the names of external weight files, and of classes. */
-const MODEL = protobuf
-  .parse(`syntax = "proto3";
-    message Model { Graph graph = 7; }
-    message Graph { repeated Node node = 1; repeated Tensor initializer = 5; }
-    message Node { string op = 4; repeated Attribute attribute = 5; }
-    message Attribute { string name = 1; Tensor tensor = 5; Graph graph = 6; repeated int64 ints = 8; repeated bytes texts = 9; }
-    message Tensor { repeated int32 ints = 5; repeated bytes texts = 6; string name = 8; repeated Entry external = 13; }
-    message Entry { string key = 1; string value = 2; }`)
-  .root.lookupType('Model');
-
-interface Named {
-  name: string;
-  ints: unknown[];
-  texts: Uint8Array[];
-}
-
-interface Tensor extends Named {
-  external: { key: string; value: string }[];
-}
-
-interface Graph {
-  node: { op: string; attribute: (Named & { tensor: Tensor | null; graph: Graph | null })[] }[];
-  initializer: Tensor[];
-}
-
-/** skl2onnx and onnxmltools keep a classifier's labels in its ZipMap, a tensor of their own, or its last classifier node. */
-function classNamesOf({ node, initializer }: Graph): string[] | undefined {
-  const labelsIn = (nodes: Graph['node']): Named[] =>
-    nodes.flatMap(({ attribute }) => attribute.filter(({ name }) => name.startsWith('classlabels_')));
-  const names = [
-    ...labelsIn(node.filter(({ op }) => op === 'ZipMap')),
-    ...initializer.filter(({ name }) => name === 'classes'),
-    ...labelsIn(node).reverse(),
-  ]
-    .map(({ ints, texts }) => [...ints.map(String), ...texts.map((text) => Buffer.from(text).toString())])
-    .find((each) => each.length > 1);
-  return names?.some((name, place) => name !== String(place)) ? names : undefined;
-}
-
-function tensorsOf(graph: Graph): Tensor[] {
-  const nested = graph.node
-    .flatMap(({ attribute }) => attribute)
-    .flatMap(({ tensor, graph }) => [...(tensor ? [tensor] : []), ...(graph ? tensorsOf(graph) : [])]);
-  return [...graph.initializer, ...nested];
-}
-
-function graphOf(bytes: Buffer): Graph | null {
-  try {
-    return (MODEL.decode(bytes) as unknown as { graph: Graph | null }).graph;
-  } catch {
-    return null;
-  }
-}
+import { classNamesOf, graphOf, tensorsOf } from './graph.js';
 
 function notAModel(path: string, bytes: Buffer): UserError {
   const fix = bytes.subarray(0, 40).includes('git-lfs')

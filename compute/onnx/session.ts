@@ -8,6 +8,7 @@ import { checkCount, LIMITS } from '../../core/limits.js';
 import type { Row } from '../../core/scores.js';
 import type { Feeds, ModelSignature, TensorInfo } from '../../core/target.js';
 import { readMetadata } from './metadata.js';
+import { agreeingWith, findOwnLabel, holdsScores, type OwnLabel } from './own-label.js';
 import { asElements, batchOf, valuesOf } from './tensors.js';
 import { withoutZipMaps } from './zip-map.js';
 
@@ -32,7 +33,7 @@ export function describeTensor({ name, type, shape }: TensorInfo): string {
 /** The output that holds class scores. An integer output is a label, never a score. */
 export function scoreOutput({ outputs }: ModelSignature, model: string, wanted?: string): string {
   const all = outputs.map(describeTensor).join(', ');
-  const scores = outputs.filter(({ type, name }) => type?.startsWith('float') && (!wanted || name === wanted));
+  const scores = outputs.filter((output) => holdsScores(output) && (!wanted || output.name === wanted));
   const named = scores.filter(({ name }) => /logit|prob|score|softmax|pred/i.test(name) && !/aux/i.test(name));
   if (scores.length === 1) return scores[0].name;
   if (named.length > 0) return named[0].name;
@@ -46,7 +47,6 @@ export function scoreOutput({ outputs }: ModelSignature, model: string, wanted?:
 
 /** A loaded model. Running it blocks the event loop, so workers hold these in child processes only. */
 export class Session {
-  readonly signature: ModelSignature;
   readonly folder: string;
   readonly runtimeVersion: string;
   /** The one batch size that the model runs on, if it has one. */
@@ -59,10 +59,9 @@ export class Session {
     readonly name: string,
     /** The execution provider that really runs, and why it is not the wanted one. */
     readonly provider: { name: string; problem?: string },
-    metadata: Record<string, string>,
+    readonly signature: ModelSignature,
+    readonly ownLabel: OwnLabel | null,
   ) {
-    const [inputs, outputs] = [session.inputMetadata.map(infoOf), session.outputMetadata.map(infoOf)];
-    this.signature = { inputs, outputs, metadata };
     this.folder = dirname(path);
     this.fixedBatch = this.signature.inputs[0]?.shape[0] ?? null;
     checkCount(
@@ -86,11 +85,16 @@ export class Session {
       const extra = { session: { model_external_initializers_file_folder_path: dirname(path) } };
       return runtime.InferenceSession.create(withoutZipMaps(await readFile(path)), { ...options, extra });
     };
+    const opened = async (session: InferenceSession, used: Session['provider']): Promise<Session> => {
+      const [inputs, outputs] = [session.inputMetadata.map(infoOf), session.outputMetadata.map(infoOf)];
+      const signature = { inputs, outputs, metadata: await readMetadata(path) };
+      return new Session(runtime, session, path, name, used, signature, await findOwnLabel(path, signature));
+    };
     let problem: string | undefined;
     if (provider !== 'cpu') {
       try {
         // Named alone: with the CPU beside it, a provider that the library does not know is dropped in silence.
-        return new Session(runtime, await create([provider]), path, name, { name: provider }, await readMetadata(path));
+        return opened(await create([provider]), { name: provider });
       } catch (error) {
         const cause = messageOf(error).split('\n')[0].slice(-200);
         problem = `The execution provider "${provider}" (AEB_PROVIDER) is unavailable, so the CPU runs the model: ${cause}`;
@@ -100,7 +104,7 @@ export class Session {
       const cause = messageOf(error).replaceAll(path, name).slice(0, 400);
       throw new UserError(`ONNX Runtime cannot load ${name}: ${cause} Export it again with standard operators.`);
     });
-    return new Session(runtime, session, path, name, { name: 'cpu', problem }, await readMetadata(path));
+    return opened(session, { name: 'cpu', problem });
   }
 
   /** One row of `output` per sample. A model with a fixed batch gets padded batches, and the padding is dropped. */
@@ -146,10 +150,17 @@ export class Session {
         name,
         { data: batchOf(data, data.length / samples, from, size), shape: shape.with(0, size) },
       ]);
-      const results = await this.run(Object.fromEntries(batch), [output]);
-      rows.push(...this.rowsOf(results[output], size, output).slice(0, samples - from));
+      rows.push(...(await this.runBatch(Object.fromEntries(batch), output, size)).slice(0, samples - from));
     }
     return rows;
+  }
+
+  private async runBatch(feeds: Feeds, output: string, size: number): Promise<Row[]> {
+    const { ownLabel } = this;
+    const results = await this.run(feeds, ownLabel ? [output, ownLabel.output] : [output]);
+    const rows = this.rowsOf(results[output], size, output);
+    const labels = ownLabel && results[ownLabel.output].data;
+    return labels?.length === size && ownLabel ? rows.map((row, i) => agreeingWith(row, labels[i], ownLabel)) : rows;
   }
 
   private rowsOf({ data, shape: dims }: Feeds[string], samples: number, output: string): Row[] {
