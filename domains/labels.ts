@@ -236,12 +236,11 @@ function isClass(label: string, input: LabelInput): boolean {
   return labels.length === outputs || labels.some((other) => Number(other) < -1);
 }
 
-/** More different numbers than this, on a model with far fewer outputs, are measurements. */
+/** More different numbers than this, on a model with one or two outputs, are measurements. */
 const MANY_NUMBERS = 20;
 
 function checkNotQuantities({ labels, outputs }: LabelInput): void {
-  if (labels.length <= Math.max(MANY_NUMBERS, 10 * outputs) || labels.some((label) => Number.isNaN(Number(label))))
-    return;
+  if (outputs > 2 || labels.length <= MANY_NUMBERS || labels.some((label) => Number.isNaN(Number(label)))) return;
   throw new UserError(
     `The labels are ${count(labels.length)} different numbers (${quoteSome(labels, 3)}), as in a regression. ` +
       'aeb tests models that choose one class for each sample. Pass a classifier and its classes, or name their column.',
@@ -251,7 +250,8 @@ function checkNotQuantities({ labels, outputs }: LabelInput): void {
 /** An empty class counts where it makes up the number of outputs, as it did in training. */
 function withEmptyClasses(input: LabelInput): LabelInput {
   const labels = [...new Set([...input.labels, ...(input.emptyClasses ?? [])])];
-  const counts = input.labels.length > 0 && labels.length === input.outputs && !input.modelClassNames;
+  const counts =
+    input.labels.length > 0 && labels.length === input.outputs && !input.modelClassNames && !input.dataClassNames;
   // An empty folder beside numbered ones is a class only if it has a number too.
   return counts && labels.every(isIndex) === input.labels.every(isIndex) ? { ...input, labels } : input;
 }
