@@ -176,9 +176,17 @@ export class RunHandle {
     return this.changeTarget(path, settings, name);
   }
 
-  /** A rejected challenge leaves the collection and the training, and the search keeps away from its like. */
-  review(challenge: string, decision: Decision): Promise<string> {
-    return this.change({ kind: 'review', challenge, decision });
+  /**
+   * A rejected challenge leaves the collection and the training, and the search keeps away from its like. With `hold`,
+   * a run that waits for its review goes on at `finishReview`, and not with the last decision.
+   */
+  review(challenge: string, decision: Decision | 'undecided', { hold }: { hold?: boolean } = {}): Promise<string> {
+    return this.change({ kind: 'review', challenge, decision, hold });
+  }
+
+  /** Lets a run go on whose review is held, once all the challenges of its round are decided. */
+  finishReview(): Promise<string> {
+    return this.change({ kind: 'review', finish: true });
   }
 
   /** Hands the race a model of the user's own, with which its next round goes on. */

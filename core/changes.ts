@@ -60,12 +60,25 @@ export const changeSchema = z.discriminatedUnion('kind', [
       .object({ name: z.string(), stored: storedModelSchema, classNames: z.array(z.string()).optional() })
       .optional(),
   }),
-  z.strictObject({ kind: z.literal('review'), challenge: z.string(), decision: z.enum(['accept', 'reject']) }),
+  z
+    .strictObject({
+      kind: z.literal('review'),
+      challenge: z.string().optional(),
+      decision: z.enum(['accept', 'reject', 'undecided']).optional(),
+      /** A run that waits for this review goes on only when it is finished, and not with the last decision. */
+      hold: z.boolean().optional(),
+      finish: z.literal(true).optional(),
+    })
+    .refine(
+      ({ challenge, decision, hold, finish }) =>
+        finish ? !challenge && !decision && !hold : challenge !== undefined && decision !== undefined,
+      'name a challenge and a decision, or finish alone',
+    ),
 ]);
 
 export type Change = z.output<typeof changeSchema>;
 export type ChangeOf<K extends Change['kind']> = Extract<Change, { kind: K }>;
-export type Decision = ChangeOf<'review'>['decision'];
+export type Decision = 'accept' | 'reject';
 
 /** Why a value is no change, or null if it is one. */
 export function problemWith(change: unknown): string | null {

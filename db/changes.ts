@@ -23,6 +23,10 @@ export async function saveReview(db: Database, review: ReviewRow): Promise<void>
     .onConflictDoUpdate({ target: [reviews.runId, reviews.challenge], set: { decision: review.decision } });
 }
 
+export async function removeReview(db: Database, runId: string, challenge: string): Promise<void> {
+  await db.delete(reviews).where(and(eq(reviews.runId, runId), eq(reviews.challenge, challenge)));
+}
+
 export function reviewsOf(db: Database, runId: string): Promise<ReviewRow[]> {
   return db.select().from(reviews).where(eq(reviews.runId, runId)).orderBy(reviews.challenge);
 }

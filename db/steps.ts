@@ -152,6 +152,7 @@ export const stepKeys = {
   hunted: (search: string, part: number) => key<Hunted[]>('hunt', search, 'part', part),
   injected: (round: number) => key<Recipe[]>('round', round, 'injected'),
   reviewDeadline: (round: number) => key<{ at: number }>('round', round, 'review'),
+  reviewHold: (round: number) => key<{ isHeld: boolean }>('round', round, 'review-hold'),
   roundStart: (round: number) => key<RoundStart>('round', round, 'start'),
   roundStop: (round: number) => key<{ reason: StopReason | null }>('round', round, 'stop'),
   roundEnd: (round: number) => key<RoundEnd>('round', round, 'end'),

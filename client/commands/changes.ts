@@ -114,13 +114,14 @@ export function addChangeCommands(program: Command): void {
     },
   ).requiredOption('--model <file>', 'an ONNX model with the same inputs and outputs');
 
-  runCommand<Flags & { accept?: string[]; reject?: string[] }>(
+  runCommand<Flags & { accept?: string[]; reject?: string[]; undecided?: string[]; hold?: boolean; finish?: boolean }>(
     program,
     'review',
     "list a run's challenges, and accept or reject them",
     async (run, flags) => {
-      for (const decision of ['accept', 'reject'] as const)
-        for (const id of flags[decision] ?? []) await run.review(id, decision);
+      for (const decision of ['undecided', 'accept', 'reject'] as const)
+        for (const id of flags[decision] ?? []) await run.review(id, decision, { hold: flags.hold });
+      if (flags.finish) await run.finishReview();
       output(flags, reviewRows(await run.result()), (rows) =>
         table([
           ['id', 'decision', 'search flips', ''],
@@ -130,5 +131,8 @@ export function addChangeCommands(program: Command): void {
     },
   )
     .option('--accept <challenge>', "a challenge's id; may be repeated", collect)
-    .option('--reject <challenge>', "a challenge's id; may be repeated", collect);
+    .option('--reject <challenge>', "a challenge's id; may be repeated", collect)
+    .option('--undecided <challenge>', 'take back the decision on a challenge; may be repeated', collect)
+    .option('--hold', 'keep the run waiting after the last decision')
+    .option('--finish', 'let a run go on whose challenges are all decided');
 }
