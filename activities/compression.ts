@@ -1,21 +1,26 @@
 import { range } from '../core/collections.js';
 import { joinParts } from '../core/pool/compression/index.js';
 import { CompressionSteps } from '../db/pool/compressions.js';
-import { asActivity, type Services } from './context.js';
+import { asActivity, patienceAfter, type Services } from './context.js';
 
 export interface CompressionActivities {
   searchCompressionPart(id: string, part: number): Promise<void>;
   concludeCompression(id: string): Promise<void>;
 }
 
-export function createCompressionActivities({ db, pool }: Services): CompressionActivities {
+export function createCompressionActivities(services: Services): CompressionActivities {
+  const { db, pool } = services;
   return {
     searchCompressionPart: (id, part) =>
-      asActivity(async (signal) => {
+      asActivity(async (signal, { hangs }) => {
         const steps = new CompressionSteps(db, id);
         if ((await steps.get(`part/${part}`)) ?? (await steps.get('result'))) return;
         const job = await steps.need('job');
-        await steps.put(`part/${part}`, await pool.run('searchCompressionPart', { ...job, part }, { signal }));
+        const patience = { ...patienceAfter(services, hangs), isUnbounded: true };
+        await steps.put(
+          `part/${part}`,
+          await pool.run('searchCompressionPart', { ...job, part }, { signal, patience }),
+        );
       }),
     concludeCompression: (id) =>
       asActivity(async () => {

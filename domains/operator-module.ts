@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
+import { during } from '../compute/pool/board.js';
 import { messageOf, UserError } from '../core/errors.js';
 
 /** The exports of the module that AEB_OPERATORS names. */
@@ -8,7 +9,9 @@ export async function importOperatorModule(path: string): Promise<Record<string,
     throw new UserError(`The operator module ${path} does not exist. Set AEB_OPERATORS to the path of an ES module.`);
   }
   try {
-    return await import(pathToFileURL(path).href);
+    return await during(`loading the operator module ${path}`, () => import(pathToFileURL(path).href), {
+      isSlowAtFirst: true,
+    });
   } catch (error) {
     throw new UserError(
       `The operator module ${path} did not load: ${messageOf(error)}. Make it a valid ES module (.mjs).`,

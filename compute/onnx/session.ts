@@ -7,6 +7,7 @@ import { shortList } from '../../core/format.js';
 import { checkCount, LIMITS } from '../../core/limits.js';
 import type { Row } from '../../core/scores.js';
 import type { Feeds, ModelSignature, TensorInfo } from '../../core/target.js';
+import { during } from '../pool/board.js';
 import { readMetadata } from './metadata.js';
 import { agreeingWith, findOwnLabel, holdsScores, type OwnLabel } from './own-label.js';
 import { asElements, batchOf, valuesOf } from './tensors.js';
@@ -78,7 +79,9 @@ export class Session {
     const runtime = await loadRuntime();
     const create = async (executionProviders: string[]): Promise<InferenceSession> => {
       const options = { executionProviders, intraOpNumThreads: threads, logSeverityLevel: 4 } as const;
-      const session = await runtime.InferenceSession.create(path, options);
+      const session = await during(`loading the model ${name}`, () => runtime.InferenceSession.create(path, options), {
+        isSlowAtFirst: true,
+      });
       if (session.outputMetadata.every(({ isTensor }) => isTensor)) return session;
       await session.release();
       // From bytes, external weights would be looked for in the working folder.
@@ -128,7 +131,8 @@ export class Session {
       const { data, shape } = feeds[name];
       return [[name, new this.runtime.Tensor(type as 'float32', asElements(data, type) as Float32Array, shape)]];
     });
-    const results = await this.session.run(Object.fromEntries(tensors), outputs).catch((error: unknown) => {
+    const call = (): Promise<InferenceSession.ReturnType> => this.session.run(Object.fromEntries(tensors), outputs);
+    const results = await during(`the model ${this.name}`, call, { isSlowAtFirst: true }).catch((error: unknown) => {
       if (/alloc|memory|cuda/i.test(messageOf(error))) throw error;
       const shapes = shortList(Object.values(feeds).map(({ shape }) => `[${shape.join(', ')}]`));
       throw new InputRefused(

@@ -1,5 +1,7 @@
 import { resolve } from 'node:path';
+import { runInNewContext } from 'node:vm';
 import { z } from 'zod';
+import { during } from '../../../compute/pool/board.js';
 import { messageOf, UserError } from '../../../core/errors.js';
 import type { OperatorSpec, ParameterValues } from '../../../core/operator.js';
 import { Random } from '../../../core/random.js';
@@ -12,6 +14,8 @@ import { CORRUPTION_NAMES, type PixelOperator, type SampleContext } from './type
 interface CustomOperator extends Omit<PixelOperator, 'prepare'> {
   prepare(parameters: ParameterValues, shape: ImageShape): (pixels: Uint8ClampedArray, sample: SampleContext) => void;
 }
+
+const TRY_OUT_SECONDS = 60;
 
 const word = z.string().regex(/^[a-z][\w-]*$/i, 'use letters, digits, _ and -, starting with a letter');
 const aFunction = <T>(): z.ZodType<T> => z.custom<T>((value) => typeof value === 'function', 'give a function');
@@ -57,7 +61,7 @@ const operatorSchema = z.strictObject({
 function blamed(operator: CustomOperator, path: string): CustomOperator {
   const attempt = <T>(work: () => T): T => {
     try {
-      return work();
+      return during(`the operator ${operator.name}`, work);
     } catch (error) {
       throw new UserError(`The operator ${operator.name} failed: ${messageOf(error)}. Fix it in ${path}.`);
     }
@@ -102,6 +106,18 @@ function tryOut(operator: CustomOperator, path: string): void {
   );
 }
 
+/** A client tries operators out too, and no worker watches over it. */
+function tryOutInTime(operator: CustomOperator, path: string): void {
+  try {
+    runInNewContext('work()', { work: () => tryOut(operator, path) }, { timeout: 1000 * TRY_OUT_SECONDS });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw new UserError(
+      `The operator ${operator.name} gave no answer in ${TRY_OUT_SECONDS} s for a small image. Fix it in ${path}.`,
+    );
+  }
+}
+
 function inWorkspace(operator: CustomOperator): PixelOperator {
   return {
     ...operator,
@@ -138,7 +154,7 @@ export async function loadCustomOperators(modulePath: string, builtIn: OperatorS
     if (taken.has(name)) throw new UserError(`The operator name ${name} in ${path} is already taken. Rename it.`);
     taken.add(name);
     const operator = blamed(parsed.data, path);
-    tryOut(operator, path);
+    tryOutInTime(operator, path);
     return inWorkspace(operator);
   });
 }

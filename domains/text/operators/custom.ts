@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { during } from '../../../compute/pool/board.js';
 import { messageOf, UserError } from '../../../core/errors.js';
 import { importOperatorModule } from '../../operator-module.js';
 import { REWRITERS } from './rewriters.js';
@@ -21,7 +22,8 @@ const operatorsSchema = z.array(
 function blamed(operator: WordOperator, path: string): WordOperator {
   const alternatives: WordOperator['alternatives'] = (word, random, most, texts) => {
     try {
-      const { data } = z.array(z.string()).safeParse(operator.alternatives(word, random, most, texts));
+      const given = during(`the operator ${operator.name}`, () => operator.alternatives(word, random, most, texts));
+      const { data } = z.array(z.string()).safeParse(given);
       if (!data) throw new Error('alternatives must return a list of strings');
       return data.slice(0, most);
     } catch (error) {
