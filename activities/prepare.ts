@@ -39,6 +39,7 @@ async function scoreOriginals(context: RunContext): Promise<Hash[]> {
 /** Ingest, split and clean pass. */
 export async function prepareRun(context: RunContext): Promise<RunPlan> {
   const { steps, config } = context;
+  const began = performance.now();
   const prepared = await steps.once(stepKeys.prepared, async () => {
     const onProgress = (detail: string): void => context.progress({ phase: 'prepare', detail });
     onProgress('reading samples');
@@ -50,7 +51,13 @@ export async function prepareRun(context: RunContext): Promise<RunPlan> {
   for (const baseline of originals) await measureModel(context, baseline);
   const space = await spaceFor(context, originals, config.seed);
   const seconds = forecastSeconds(config, prepared, space, context.services.pool.size);
-  await context.note(`Expected time: about ${duration(seconds)} on a worker like this one.`, 'info', 'forecast');
+  const spent = (performance.now() - began) / 1000;
+  const reading = `Reading the data and scoring it clean took ${duration(spent)} of that.`;
+  await context.note(
+    `Expected time: about ${duration(spent + seconds)} on a worker like this one. ${reading}`,
+    'info',
+    'forecast',
+  );
   return {
     model: prepared.targets[0].name,
     searchAttributes: context.services.searchAttributes ?? false,

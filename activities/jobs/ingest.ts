@@ -11,6 +11,7 @@ import type { Domain, Role, SourceRecord } from '../../domains/domain.js';
 /** Raise it when the same files would be ingested differently, so that earlier ingests are not reused. */
 const INGEST_VERSION = 2;
 const LOADS_AT_ONCE = 4;
+const REPORT_MS = 250;
 /** So many unreadable records with no good one among them end the reading early. */
 const HOPELESS = 500;
 
@@ -92,13 +93,16 @@ export async function ingest(
   }
   const writer = new DatasetWriter(store);
   const { index } = writer;
+  let reportedAt = -Infinity;
   for await (const record of loadRecords(order)) {
     if ('unreadable' in record) index.unreadable.push({ name: record.name, reason: record.unreadable });
     else await writer.add(record);
     const read = index.keys.length + index.unreadable.length;
     if (index.keys.length === 0 && read >= HOPELESS && data.maxUnreadable < 1) break;
     checkCount(shortList(paths), read, LIMITS.samples, 'samples');
-    if (read % 250 === 0) report(`reading samples (${count(read)})`);
+    if (performance.now() - reportedAt < REPORT_MS) continue;
+    reportedAt = performance.now();
+    report(`reading ${role === 'train' ? 'training ' : ''}samples (${count(read)})`);
   }
   checkReadable(index, order);
   const hash = await writer.finish();
