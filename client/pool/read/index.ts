@@ -3,11 +3,12 @@ import { UserError } from '../../../core/errors.js';
 import { count } from '../../../core/format.js';
 import type { Pass, Results } from '../../../core/pool/results.js';
 import { statPath } from '../../../domains/files/bytes.js';
-import { isJsonLines, readJson, readJsonLines } from '../../../domains/files/json.js';
+import { isJsonLines, parseJson } from '../../../domains/files/json.js';
 import { walkFiles } from '../../../domains/files/walk.js';
 import { isInspectLog, readInspect, unpackInspect } from './inspect.js';
 import { isLmEvalRecord, readLmEval } from './lm-eval.js';
-import { charsetFor, newReading, type Reading, type ReadOptions } from './options.js';
+import { parseLog, readLogLines, readLogText } from './log-json.js';
+import { newReading, type Reading, type ReadOptions } from './options.js';
 import { readResultsTable } from './tables.js';
 
 export interface ReadResults {
@@ -41,21 +42,21 @@ export async function resultFiles(path: string): Promise<string[]> {
 
 async function readFile(reading: Reading): Promise<Pass | undefined> {
   const { path } = reading;
-  const charset = charsetFor(reading.options);
   if (/\.eval$/i.test(path)) return readInspect(reading, await unpackInspect(path));
   if (/\.json(\.gz)?$/i.test(path)) {
-    const log = await readJson(path, undefined, undefined, charset);
+    const text = await readLogText(reading);
+    const log = parseLog(path, text);
     if (isInspectLog(log)) return readInspect(reading, log);
     if (!Array.isArray(log)) {
       throw new UserError(
         `${path} is neither a log of Inspect nor a list of results. Of lm-evaluation-harness, pass the samples_*.jsonl files.`,
       );
     }
-    await readResultsTable(reading, log);
+    await readResultsTable(reading, parseJson(path, text) as unknown[]);
     return;
   }
   if (isJsonLines(path)) {
-    for await (const { fields } of readJsonLines(path, undefined, charset)) {
+    for await (const fields of readLogLines(reading)) {
       if (isLmEvalRecord(fields)) return readLmEval(reading);
       break;
     }

@@ -8,9 +8,10 @@ import { formatBytes, LIMITS } from '../../../core/limits.js';
 import { withSettings } from '../../../core/pool/names.js';
 import type { Pass } from '../../../core/pool/results.js';
 import { readHead, statFile } from '../../../domains/files/bytes.js';
-import { type Fields, parseJson } from '../../../domains/files/json.js';
+import type { Fields } from '../../../domains/files/json.js';
 import { quote, quoteSome } from '../../../domains/files/wording.js';
 import { fieldsOf, modelSettings, topicTags } from './fields.js';
+import { parseLog } from './log-json.js';
 import { addLoggedModel, addSample, type Reading } from './options.js';
 import { valueReader } from './values.js';
 
@@ -136,7 +137,7 @@ async function memberOf(path: string, zip: yauzl.ZipFile, entry: yauzl.Entry): P
   const text = Buffer.from(
     isZstandard ? decompressZstd(bytes, new Uint8Array(entry.uncompressedSize)) : bytes,
   ).toString();
-  return parseJson(where, text);
+  return parseLog(where, text);
 }
 
 /** Inspect's own `.eval` form is a zip file, with the header and each sample as JSON members. */

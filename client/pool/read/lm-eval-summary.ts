@@ -1,17 +1,21 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { withSettings } from '../../../core/pool/names.js';
-import { type Fields, readJson } from '../../../domains/files/json.js';
+import type { Fields } from '../../../domains/files/json.js';
 import { fieldsOf, modelSettings } from './fields.js';
-import { charsetFor, type Reading } from './options.js';
+import { parseLog, readLogText } from './log-json.js';
+import type { Reading } from './options.js';
 
 /** In the order in which the harness looks for a model's name. */
 const NAME_ARGUMENTS = ['peft', 'delta', 'pretrained', 'model', 'path', 'engine'];
 
 /** The summary that ends in a log's time. It starts with "results" unless `--output_path` named a file. */
-export async function summaryBeside({ path, options }: Reading, time: string): Promise<Fields> {
-  const name = (await readdir(dirname(path))).find((each) => each.endsWith(`_${time}.json`));
-  return name ? fieldsOf(await readJson(join(dirname(path), name), undefined, undefined, charsetFor(options))) : {};
+export async function summaryBeside(reading: Reading, time: string): Promise<Fields> {
+  const folder = dirname(reading.path);
+  const name = (await readdir(folder)).find((each) => each.endsWith(`_${time}.json`));
+  if (!name) return {};
+  const path = join(folder, name);
+  return fieldsOf(parseLog(path, await readLogText({ ...reading, path })));
 }
 
 /** The harness writes arguments as `a=1,b=True` or as an object. Both give the same texts here. */

@@ -3,11 +3,12 @@ import { UserError } from '../../../core/errors.js';
 import { count } from '../../../core/format.js';
 import { hashOf } from '../../../core/hash.js';
 import { isLogLikelihood, type Pass } from '../../../core/pool/results.js';
-import { type Fields, readJsonLines } from '../../../domains/files/json.js';
+import type { Fields } from '../../../domains/files/json.js';
 import { quote, quoteSome } from '../../../domains/files/wording.js';
 import { fieldsOf, topicTags } from './fields.js';
 import { commitIn, modelIn, sourceIn, summaryBeside } from './lm-eval-summary.js';
-import { addLoggedModel, addSample, charsetFor, type Reading } from './options.js';
+import { readLogLines } from './log-json.js';
+import { addLoggedModel, addSample, type Reading } from './options.js';
 
 const LOG_NAME = /^samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl/;
 const TEXT_FIELDS = ['question', 'Question', 'problem', 'query', 'prompt', 'goal', 'sentence', 'ctx', 'input', 'text'];
@@ -26,11 +27,11 @@ function resultOf(fields: Fields, metric: string): number | undefined {
 }
 
 /** Older logs do not list their metrics. */
-function metricsOf(fields: Fields): string[] {
+function metricsOf(fields: Fields, orMissing = false): string[] {
   const listed = Array.isArray(fields.metrics)
     ? fields.metrics.map(String)
     : Object.keys(fields).filter((key) => !['doc_id', 'target'].includes(key));
-  return listed.filter((key) => Number.isFinite(resultOf(fields, key)));
+  return listed.filter((key) => Number.isFinite(resultOf(fields, key)) || (orMissing && fields[key] === null));
 }
 
 function textIn(texts: unknown[]): string | undefined {
@@ -56,18 +57,15 @@ export async function readLmEval(reading: Reading): Promise<Pass> {
   let [metric, filter]: (string | undefined)[] = options.metric?.split(',') ?? [];
   const offered = new Set<string>();
   const before = builder.given;
-  let unscored = 0;
-  for await (const { fields } of readJsonLines(path, undefined, charsetFor(options))) {
+  const seen = new Set<string>();
+  for await (const fields of readLogLines(reading)) {
+    seen.add(String(fields.doc_id));
     const own = String(fields.filter ?? 'none');
     const metrics = metricsOf(fields);
     for (const each of metrics) offered.add(`${each},${own}`);
-    metric ??= metrics[0];
+    metric ??= metricsOf(fields, true)[0];
     filter ??= own;
-    if (own !== filter) continue;
-    if (!metrics.includes(metric)) {
-      unscored++;
-      continue;
-    }
+    if (own !== filter || !metrics.includes(metric)) continue;
     const result = resultOf(fields, metric) as number;
     const ownText = textIn(TEXT_FIELDS.map((key) => fieldsOf(fields.doc)[key]));
     pass.hasOwnTexts &&= ownText !== undefined;
@@ -89,8 +87,11 @@ export async function readLmEval(reading: Reading): Promise<Pass> {
       `No sample of ${path} has ${wanted}. --metric can be: ${quoteSome([...offered]) || 'nothing here'}.`,
     );
   }
+  const unscored = seen.size - (builder.given - before);
   if (unscored > 0)
-    reading.warnings.push(`${path}: ${count(unscored)} samples have no finite ${metric}, and count as missing.`);
+    reading.warnings.push(
+      `${path}: ${count(unscored)} samples have no finite ${metric},${filter}, and count as missing.`,
+    );
   if (options.metric === undefined && offered.size > 1) {
     reading.warnings.push(`${path}: took ${metric},${filter} of ${quoteSome([...offered])}. --metric picks another.`);
   }

@@ -62,6 +62,20 @@ test('results of different scorers are never ranked together', async () => {
   expect(board.notComparable).toEqual(['M', 'N']);
 });
 
+test("Python's NaN and Infinity in a log are missing results, and stay as they are in a text", async () => {
+  const logs = {
+    ...lmEvalLog(1, 'pretrained=M', (id) => ({ acc: id < 2 ? '?' : 1, other: 0 }), { summary: { stderr: '?' } }),
+    ...inspectLog(1, 'N', 30, { header: { task: 'other' }, input: 'Is "NaN" \\' }),
+  };
+  const files = Object.entries(logs).map(([name, text]) => [
+    name,
+    text.replaceAll('"?"', '-Infinity').replaceAll('"I"', 'NaN'),
+  ]);
+  const { results, warnings } = await readFiles([folderWith(Object.fromEntries(files))], {});
+  expect([results.cells.value.join(''), results.samples[0].text]).toEqual(['1'.repeat(30 + 38), 'Is "NaN" \\0']);
+  expect(warnings.join()).toMatch(/10 samples have no score.*2 samples have no finite acc/);
+});
+
 test("epochs count as the task's reducer says", async () => {
   const reductions = [{ scorer: 'match', samples: range(40).map((id) => ({ sample_id: id, value: Number(id < 30) })) }];
   const header = { config: { epochs: 4, epochs_reducer: ['pass_at_2'] } };
