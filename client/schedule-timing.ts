@@ -47,6 +47,9 @@ function checkFields(cron: string): void {
         'Use *, values, ranges, steps and lists, as in */6, 1-5 or mon,thu, and no #, L, W, + or ?.',
     );
   }
+  if (/-sun/i.test(fields[4])) {
+    throw new UserError(`"${cron}" ends a range on "sun", which Temporal counts as 0. Write 7 there, as in 5-7.`);
+  }
   if (fields[2] !== '*' && fields[4] !== '*') {
     throw new UserError(
       `"${cron}" names both a day of the month and a weekday. Cron takes that as either and Temporal as both, so make one of them *.`,

@@ -52,7 +52,7 @@ test.each([
   [['--cron', 'every night'], /no five-field cron expression/],
   [['--cron', '61 2 * * *'], /no cron expression/],
   [['--cron', '0 2 30 2 *'], /ever comes due/],
-  [['--cron', '0 2 L * *'], /Temporal refuses/],
+  [['--cron', '0 22 * * 1#2'], /its weekday is "1#2"/],
   [['--cron', '0 2 1 * MON'], /both a day of the month and a weekday/],
   [['--timezone', 'Mars/Olympus'], /no time zone/],
   [['--timezone', '+01:00'], /no time zone/],
