@@ -26,6 +26,10 @@ export function judgeCandidate({ flipDifference, cleanDrop, maxCleanDrop }: Evid
   const { value, low, high } = flipDifference;
   const move = value === 0 ? 'did not change' : `${value > 0 ? 'rose' : 'fell'} by ${points(value)}`;
   const change = `${move} (95% interval of the change: ${hundredths(low)} to ${hundredths(high)})`;
-  if (high < 0) return { passes: true, reason: `The fresh flip rate ${change}, and clean accuracy was kept.` };
-  return { passes: false, reason: `The candidate is not tougher beyond noise: the fresh flip rate ${change}.` };
+  if (high < 0)
+    return { passes: true, reason: `The fresh flip rate ${change} on the search split, and clean accuracy was kept.` };
+  return {
+    passes: false,
+    reason: `The fresh flip rate ${change} on the search split, and a promotion needs the whole interval below zero.`,
+  };
 }

@@ -3,7 +3,13 @@ import { judgeCandidate } from '../../core/promotion.js';
 
 test.each([
   ['is tougher beyond noise', [-0.1, -0.15, -0.05], 0.02, true, /fell by 10.0 points/],
-  ['is tougher within noise', [-0.1, -0.2, 0], 0, false, /not tougher beyond noise/],
+  [
+    'is tougher within noise',
+    [-0.1, -0.2, 0],
+    0,
+    false,
+    /on the search split, and a promotion needs the whole interval below zero/,
+  ],
   ['is the same', [0, 0, 0], 0, false, /did not change/],
   ['is weaker', [0.1, 0.05, 0.15], 0, false, /rose by 10.0 points/],
   ['is tougher but less accurate', [-0.1, -0.15, -0.05], 0.03, false, /3.0 points below.*allows 2.0/],
