@@ -96,11 +96,18 @@ export async function firstToReview(run: RunHandle): Promise<string> {
 }
 
 /** Returns where to go next: to the round's next undecided challenge, or back to the run. */
-export async function decide(run: RunHandle, round: number, challenge: string, decision: Decision): Promise<string> {
+export async function decide(
+  run: RunHandle,
+  round: number,
+  challenge: string,
+  decision: Decision | 'undecided',
+): Promise<string> {
   const { rounds } = await readRounds(run);
   const place = placeOf(run, rounds, round, challenge);
-  await run.review(challenge, decision);
+  // A slip of a key on the last challenge must not start the training.
+  await run.review(challenge, decision, { hold: true });
   const items = rounds[round - 1];
+  if (decision === 'undecided') return reviewPath(run.id, round, items[place]);
   const next = [...items.slice(place + 1), ...items.slice(0, place)].find((item) => !item.decision);
   return next ? reviewPath(run.id, round, next) : pathOf('runs', run.id);
 }

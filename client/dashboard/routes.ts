@@ -69,7 +69,13 @@ export function routesOf(client: AebClient, lab: Lab): Route[] {
     get('/runs/*/review/*/*', async (id, round, challenge) => ({
       body: reviewPage(await reviewOf(client.run(id), lab, Number(round), challenge)),
     })),
-    ...(['accept', 'reject'] as const).map((decision) =>
+    post('/runs/*/review/finish', async (id) => {
+      const run = client.run(id);
+      await run.finishReview();
+      if ((await run.status()).status === 'paused') await run.resume();
+      return goTo(pathOf('runs', id));
+    }),
+    ...(['accept', 'reject', 'undecided'] as const).map((decision) =>
       post(`/runs/*/review/*/*/${decision}`, async (id, round, challenge) =>
         goTo(await decide(client.run(id), Number(round), challenge, decision)),
       ),

@@ -1,7 +1,7 @@
 import { count, duration, percent } from '../../core/format.js';
 import { isOpen } from '../../core/run.js';
 import type { ReportContent } from '../../report/content.js';
-import { dashboardPage, pathOf, postButton, stateTag } from '../../report/dashboard/layout.js';
+import { dashboardPage, pathOf, postButton, runTag } from '../../report/dashboard/layout.js';
 import { type Html, html } from '../../report/html.js';
 import { verdictCard } from '../../report/page/index.js';
 import { table, tiles, warnings } from '../../report/page/parts.js';
@@ -17,11 +17,11 @@ export function runLink(runId: string): Html {
 }
 
 export function runsPage(runs: RunSummary[], temporalLink: (runId: string) => string | null): string {
-  const rows = runs.map(({ runId, name, status, startedAt, endedAt }) => {
+  const rows = runs.map(({ runId, name, status, awaitsReview, startedAt, endedAt }) => {
     const temporal = temporalLink(runId);
     return [
       runLink(runId),
-      stateTag(status),
+      runTag({ status, awaitsReview }),
       name,
       moment(startedAt),
       endedAt && duration((Date.parse(endedAt) - Date.parse(startedAt)) / 1000),
@@ -40,16 +40,31 @@ export function runsPage(runs: RunSummary[], temporalLink: (runId: string) => st
   ]);
 }
 
-function presentStep({ status, progress, waitingFor }: RunState): Html {
+function presentStep({ status, progress, waitingFor, awaitsReview }: RunState): Html {
   const { phase, detail, fraction = 0, secondsLeft, queriesPerSecond } = progress;
   const pace = [
     queriesPerSecond !== undefined && `${count(queriesPerSecond)} queries a second`,
-    secondsLeft !== undefined && `about ${duration(secondsLeft)} left`,
+    secondsLeft !== undefined &&
+      (awaitsReview ? `it goes on by itself in ${duration(secondsLeft)}` : `about ${duration(secondsLeft)} left`),
   ];
   return html`<div class="card"><h3>${status === 'paused' ? 'Paused at' : 'Now'}: ${phase}</h3>
 <p class="small">${[detail, ...(status === 'paused' ? [] : pace)].filter(Boolean).join(' · ')}</p>
-<progress value="${fraction}" aria-label="The present step"></progress>
-${waitingFor && html`<p class="notice">Waiting for ${waitingFor}</p>`}</div>`;
+${phase !== 'review' && html`<progress value="${fraction}" aria-label="The present step"></progress>`}
+${waitingFor && !waitingFor.startsWith('your review') && html`<p class="notice">Waiting for ${waitingFor}</p>`}</div>`;
+}
+
+function reviewNotice({ runId, status }: RunState, { record, result }: Pick<ReportContent, 'record' | 'result'>): Html {
+  const decided = new Set(result.reviews.map(({ challenge }) => challenge));
+  const challenges = record.rounds.at(-1)?.search.confirmations ?? [];
+  const open = challenges.filter(({ challenge }) => !decided.has(challenge.id)).length;
+  const link = (label: string): Html => html`<a href="${pathOf('runs', runId, 'review')}">${label}</a>`;
+  const next = record.run.request.config.harden ? 'and retrains on the accepted ones' : 'with the accepted ones';
+  if (open > 0) {
+    const lead = status === 'paused' ? 'This run is paused at its review.' : 'This run waits for you.';
+    return html`<p class="notice">${lead} ${link('Accept or reject its challenges')}: ${open} of ${challenges.length} undecided.</p>`;
+  }
+  return html`<div class="notice">All its challenges are decided, and you can still ${link('change a decision')}. Then it goes on ${next}.
+<div class="actions">${postButton(pathOf('runs', runId, 'review', 'finish'), status === 'paused' ? 'Finish the review and resume' : 'Finish the review')}</div></div>`;
 }
 
 export function runPage(
@@ -60,13 +75,13 @@ export function runPage(
   const { runId, name, status, progress, generations, queries, error, notes, startedAt } = state;
   const path = (page: string): string => pathOf('runs', runId, page);
   const isLive = isOpen(status);
-  const awaitsReview = isLive && progress.phase === 'review';
+  const isAtReview = isLive && progress.phase === 'review';
   const hasChallenges = !record.tasks && record.rounds.some(({ search }) => search.confirmations.length > 0);
   const round = record.rounds.length;
   const latest = record.rounds.at(-1)?.search.history.at(-1);
   return dashboardPage(
     { title: name, isLive },
-    html`<h1>${name} ${stateTag(status)}</h1><p class="small">${runId} · started ${moment(startedAt)}</p>
+    html`<h1>${name} ${runTag(state)}</h1><p class="small">${runId} · started ${moment(startedAt)}</p>
 <div class="actions">
 ${isLive && (status === 'paused' ? postButton(path('resume'), 'Resume') : postButton(path('pause'), 'Pause'))}
 <a class="button" href="${path('report')}">Report</a>
@@ -74,7 +89,7 @@ ${hasChallenges && html`<a class="button" href="${path('review')}">Review</a>`}
 ${temporalLink && html`<a class="button" href="${temporalLink}">Temporal ↗</a>`}
 </div>
 ${error && html`<p class="notice">${error.message}</p>`}
-${awaitsReview && html`<p class="notice">This run waits for you. <a href="${path('review')}">Accept or reject its challenges</a>, and it goes on.</p>`}
+${isAtReview && reviewNotice(state, { record, result })}
 ${isLive ? presentStep(state) : verdictCard(result)}
 ${tiles([
   { label: 'Generations', value: count(generations), note: round > 1 ? `in ${round} searches` : 'done' },

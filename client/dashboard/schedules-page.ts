@@ -1,4 +1,4 @@
-import { dashboardPage, pathOf, postButton, stateTag } from '../../report/dashboard/layout.js';
+import { dashboardPage, pathOf, postButton, runTag, stateTag } from '../../report/dashboard/layout.js';
 import { type Html, html } from '../../report/html.js';
 import { card, table } from '../../report/page/parts.js';
 import { moment } from '../../report/tables.js';
@@ -15,9 +15,9 @@ function scheduleSection({ name, cron, timezone, state, nextRun, champion, histo
       runLink(runId),
       reason,
     ]);
-  const outcomes = nights.map(({ runId, status, promoted, reason }) => [
+  const outcomes = nights.map(({ runId, status, awaitsReview, promoted, reason }) => [
     runLink(runId),
-    stateTag(status),
+    runTag({ status, awaitsReview }),
     promoted === null ? '' : promoted ? 'yes' : 'no',
     reason,
   ]);

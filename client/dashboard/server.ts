@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf, UserError } from '../../core/errors.js';
-import { withoutQuery } from '../../db/outage.js';
-import { DASHBOARD_POLICY, problemPage } from '../../report/dashboard/layout.js';
+import { isOutage, withoutQuery } from '../../db/outage.js';
+import { DASHBOARD_POLICY, outagePage, problemPage } from '../../report/dashboard/layout.js';
 import type { AebClient } from '../client.js';
 import { refusalOf } from './guards.js';
 import { type Reply, type Route, routesOf } from './routes.js';
@@ -47,6 +47,7 @@ async function answer(routes: Route[], request: IncomingMessage): Promise<Reply>
   try {
     return await route.reply(match(route, path) ?? [], new URLSearchParams(search.join('?')));
   } catch (error) {
+    if (isOutage(error)) return { status: 503, body: outagePage(route.method === 'GET') };
     if (error instanceof UserError) {
       return route.method === 'GET'
         ? problem(404, 'Not found', error.message)

@@ -13,18 +13,33 @@ function pressShortcut(event: KeyboardEvent): void {
   control.click();
 }
 
-function replaceKeepingFocus(main: Element, fresh: Element): void {
-  const controls = (parent: Element): HTMLElement[] => [...parent.querySelectorAll<HTMLElement>('a, button')];
-  const focused = controls(main).findIndex((control) => control.matches(':focus'));
-  main.replaceWith(fresh);
-  controls(fresh)[focused]?.focus({ preventScroll: true });
+/** Makes `shown` equal to `fresh` and keeps its nodes, so that a press, the focus and a selection survive. */
+function update(shown: ChildNode, fresh: ChildNode): void {
+  if (shown.isEqualNode(fresh)) return;
+  if (shown.nodeName !== fresh.nodeName) shown.replaceWith(fresh);
+  else if (shown instanceof Element && fresh instanceof Element) updateElement(shown, fresh);
+  else shown.nodeValue = fresh.nodeValue;
+}
+
+function updateElement(shown: Element, fresh: Element): void {
+  for (const name of shown.getAttributeNames()) if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
+  for (const { name, value } of fresh.attributes)
+    if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
+  const [before, after] = [[...shown.childNodes], [...fresh.childNodes]];
+  for (const node of before.slice(after.length)) node.remove();
+  for (const [place, node] of after.entries()) {
+    if (before[place]) update(before[place], node);
+    else shown.append(node);
+  }
 }
 
 async function refresh(main: Element): Promise<void> {
   const response = await fetch(location.href);
-  if (!response.ok) throw new Error(response.statusText);
   const fresh = new DOMParser().parseFromString(await response.text(), 'text/html').querySelector('main');
-  if (fresh && !fresh.isEqualNode(main)) replaceKeepingFocus(main, fresh);
+  // The page of an outage is shown like any other, and is live too.
+  if (!fresh || !(response.ok || fresh.hasAttribute('data-live'))) throw new Error(response.statusText);
+  // A control must not move or change its meaning while it is held down.
+  if (!main.querySelector(':is(a, button):active')) update(main, fresh);
 }
 
 async function keepCurrent(): Promise<void> {

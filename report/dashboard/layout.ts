@@ -16,7 +16,7 @@ progress { width: 100%; accent-color: var(--blue); }
 .running, .active { color: var(--blue); border-color: currentColor; }
 .completed, .accept { color: var(--good); border-color: currentColor; }
 .failed, .reject { color: var(--flip); border-color: currentColor; }
-.paused { background: var(--warn); color: var(--ink); }
+.paused, .waiting { background: var(--warn); color: var(--ink); }
 .steps { display: flex; flex-wrap: wrap; gap: 6px; margin: 10px 0; }
 .steps .button { padding: 3px 11px; }
 [aria-current] { outline: 2px solid var(--ink); outline-offset: 1px; }
@@ -42,6 +42,11 @@ export function stateTag(state: string): Html {
   return html`<span class="tag ${state}">${state}</span>`;
 }
 
+/** A run that waits for its review is `running` to a program, and standing still to a person. */
+export function runTag({ status, awaitsReview }: { status: string; awaitsReview: boolean }): Html {
+  return awaitsReview ? html`<span class="tag waiting nowrap">waits for review</span>` : stateTag(status);
+}
+
 export function postButton(path: string, label: string): Html {
   return html`<form method="post" action="${path}"><button>${label}</button></form>`;
 }
@@ -62,4 +67,13 @@ export function dashboardPage({ title, isLive = false }: { title: string; isLive
 
 export function problemPage(title: string, message: string): string {
   return dashboardPage({ title }, html`<h1>${title}</h1><p class="notice">${message}</p>`);
+}
+
+/** With `isLive`, the page that was asked for takes its place once the services are back. */
+export function outagePage(isLive: boolean): string {
+  const title = 'The services do not answer';
+  return dashboardPage(
+    { title, isLive },
+    html`<h1>${title}</h1><p class="notice">Start them with <code>aeb up</code>. Open runs go on from where they were. If they are up, <code>aeb doctor</code> finds the cause.</p>`,
+  );
 }

@@ -24,6 +24,7 @@ const DECISIONS = {
   accept: { verb: 'Accept', done: 'accepted', mark: '✓', key: 'A' },
   reject: { verb: 'Reject', done: 'rejected', mark: '✗', key: 'R' },
 };
+const UNDO = { undecided: { verb: 'Undecided', key: 'U' } };
 
 export function reviewPath(runId: string, round: number, { id }: ReviewItem): string {
   return pathOf('runs', runId, 'review', round, id);
@@ -45,7 +46,7 @@ function stepLinks({ runId, rounds, round, place }: Review): Html {
 
 function controls({ runId, rounds, round, place }: Review): Html {
   const items = rounds[round - 1];
-  const buttons = Object.entries(DECISIONS).map(
+  const buttons = Object.entries({ ...DECISIONS, ...(items[place].decision && UNDO) }).map(
     ([
       decision,
       { verb, key },

@@ -130,10 +130,15 @@ test('challenges are rejected, accepted and reconsidered by keyboard', async (co
   await press('a', third);
   await press('r', 'runs/done');
   expect(await collection()).toEqual([first, second]);
+  await page.goto(`${url}/runs/done/review/1/${third}`);
+  await page.keyboard.press('u');
+  await page.locator('.tag.reject').waitFor({ state: 'detached' });
+  expect(await collection()).toEqual([first, second, third]);
+  expect((await client.run('done').result()).reviews.map(({ challenge }) => challenge)).not.toContain(third);
   expect(problems).toEqual([]);
 });
 
-test('a run that requires review waits, and goes on after the last decision', async (context) => {
+test('a run that requires review waits, and goes on only when the review is finished', async (context) => {
   const { page } = await openPage(context);
   await json([
     'start-run',
@@ -149,7 +154,22 @@ test('a run that requires review waits, and goes on after the last decision', as
   await page.goto(`${url}/runs/waits`);
   await page.getByRole('link', { name: 'Accept or reject' }).click();
   await page.waitForURL('**/review/1/*');
+  const run = client.run('waits');
+  await expect(run.finishReview()).rejects.toThrow(/Accept or reject 1 challenge of round 1 first/);
   await page.keyboard.press('a');
+  await page.getByRole('button', { name: 'Finish the review' }).waitFor();
+  await expect.poll(async () => (await run.status()).waitingFor, PATIENCE).toMatch(/all decided/);
+  expect(await (await fetch(url)).text()).toContain('waits for review');
+
+  await run.pause();
+  const [{ id }] = (await run.result()).challenges;
+  await run.review(id, 'undecided');
+  await page.getByText('paused at its review').waitFor();
+  await run.review(id, 'accept', { hold: true });
+  const finish = page.getByRole('button', { name: 'Finish the review and resume' });
+  await finish.waitFor();
+  expect(await page.locator('main').textContent()).not.toMatch(/waits|undecided\.|1 challenge of/);
+  await finish.click();
   await page.locator('h1 .completed').waitFor();
 });
 
@@ -161,7 +181,11 @@ test('a live run moves without a reload, and can be paused and resumed', async (
   const generations = async (): Promise<number> => Number(await page.locator('.big').first().textContent());
   const before = await generations();
   await expect.poll(generations, PATIENCE).toBeGreaterThan(before);
-  await page.getByRole('button', { name: 'Pause' }).click();
+  // The press lasts through two refreshes.
+  await page.getByRole('button', { name: 'Pause' }).hover();
+  await page.mouse.down();
+  for (const _ of [1, 2]) await page.waitForResponse(`${url}/runs/live`);
+  await page.mouse.up();
   await page.locator('h1 .paused').waitFor();
   expect((await client.run('live').status()).status).toBe('paused');
   await page.getByRole('button', { name: 'Resume' }).click();
@@ -177,6 +201,30 @@ test('a schedule shows its champion, and can be paused', async (context) => {
   await page.getByRole('button', { name: 'Pause' }).click();
   await page.locator('h2 .paused').waitFor();
   expect((await client.schedules.get('nightly')).state).toBe('paused');
+});
+
+test('a night that was terminated in Temporal is listed as failed', async (context) => {
+  const { page } = await openPage(context);
+  await client.schedules.create({ config, name: 'cut', cron: '0 0 29 2 *', set: ['harden=true', 'review=required'] });
+  const night = await client.schedules.trigger('cut');
+  await (await client.backend.services()).temporal.workflow.getHandle(night.id).terminate();
+  for (const path of ['/', '/schedules']) {
+    await page.goto(url + path);
+    expect(await page.locator('tr', { hasText: night.id }).locator('.tag').textContent()).toBe('failed');
+  }
+});
+
+test('with the stack down every page says "aeb up", and an open one comes back by itself', async (context) => {
+  const { page } = await openPage(context);
+  await page.goto(url);
+  await json(['down']);
+  await page.getByText('aeb up').waitFor();
+  for (const path of ['/', '/schedules', '/leaderboard', '/runs/done', '/runs/done/report', '/runs/done/review']) {
+    const response = await fetch(url + path);
+    expect([response.status, await response.text()], path).toEqual([503, expect.stringContaining('aeb up')]);
+  }
+  await json(['up']);
+  await page.getByRole('link', { name: 'done' }).waitFor();
 });
 
 test('Ctrl-C ends the dashboard cleanly, and an open page says that it is out of date', async (context) => {
