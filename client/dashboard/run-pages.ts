@@ -63,7 +63,7 @@ function reviewNotice({ runId, status }: RunState, { record, result }: Pick<Repo
     const lead = status === 'paused' ? 'This run is paused at its review.' : 'This run waits for you.';
     return html`<p class="notice">${lead} ${link('Accept or reject its challenges')}: ${open} of ${challenges.length} undecided.</p>`;
   }
-  return html`<div class="notice">All its challenges are decided, and you can still ${link('change a decision')}. Then it goes on ${next}.
+  return html`<div class="notice">All its challenges are decided, and you can still ${link('change a decision')}. When you finish the review, the run goes on ${next}.
 <div class="actions">${postButton(pathOf('runs', runId, 'review', 'finish'), status === 'paused' ? 'Finish the review and resume' : 'Finish the review')}</div></div>`;
 }
 

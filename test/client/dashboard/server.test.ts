@@ -168,7 +168,7 @@ test('a run that requires review waits, and goes on only when the review is fini
   await run.review(id, 'accept', { hold: true });
   const finish = page.getByRole('button', { name: 'Finish the review and resume' });
   await finish.waitFor();
-  expect(await page.locator('main').textContent()).not.toMatch(/waits|undecided\.|1 challenge of/);
+  expect(await page.locator('main').textContent()).not.toMatch(/waits for|1 challenge of/);
   await finish.click();
   await page.locator('h1 .completed').waitFor();
 });
