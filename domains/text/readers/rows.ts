@@ -43,7 +43,7 @@ async function checkUnlabelled(path: string, table: Table, read: Column[]): Prom
   const taken = read.map((column) => requireColumn(path, names, column));
   for (const [place, name] of names.entries()) {
     const folded = foldHeader(name);
-    if (taken.includes(place) || ID_NAME.test(folded) || folded === foldHeader(options.cluster ?? '')) continue;
+    if (taken.includes(place) || ID_NAME.test(folded) || folded === foldHeader(options.cluster || '')) continue;
     if (await couldBeLabel(table, name, read)) throw refuse(`${quote(name)} may hold its labels`);
   }
 }
