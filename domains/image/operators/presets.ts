@@ -19,7 +19,7 @@ const everyday: Ranges = {
   fog: { density: [0, 35], patchiness: [5, 20] },
   glare: { intensity: [0, 60], radius: [20, 40] },
   jpeg: { quality: [30, 100] },
-  resample: { resolution: [45, 100], antialiasing: [50, 100] },
+  resample: { resolution: [60, 100], antialiasing: [50, 100] },
 };
 
 const camera: Ranges = {
@@ -36,7 +36,7 @@ const camera: Ranges = {
   defocus_blur: { radius: [0, 1.2] },
   motion_blur: { length: [0, 3.5] },
   row_noise: { sigma: [0, 3] },
-  low_light: { stops: [0, 5], gain: [60, 100] },
+  low_light: { stops: [0, 5], gain: [70, 100] },
   jpeg: { quality: [40, 100] },
   sharpen: { amount: [0, 120], radius: [0.3, 0.8] },
 };
@@ -48,7 +48,7 @@ const outdoor: Ranges = {
   colour_cast: { warmth: [-12, 12], tint: [-3, 3] },
   defocus_blur: { radius: [0, 1.2] },
   motion_blur: { length: [0, 5] },
-  low_light: { stops: [0, 5], gain: [60, 100] },
+  low_light: { stops: [0, 5], gain: [70, 100] },
   fog: { density: [0, 55], patchiness: [5, 25] },
   snow: { flakes: [0, 100], size: [1, 2.2], depth: [3, 6] },
   rain: { streaks: [0, 140], depth: [3, 6] },
@@ -85,8 +85,8 @@ const upload: Ranges = {
   saturation: { change: [-90, 50] },
   colour_cast: { warmth: [-8, 8], tint: [-3, 3] },
   jpeg: { quality: [25, 100] },
-  pixelate: { resolution: [50, 100] },
-  resample: { resolution: [40, 100] },
+  pixelate: { resolution: [60, 100] },
+  resample: { resolution: [50, 100] },
   quantise: { step: [1, 16] },
   dither: { step: [1, 32] },
   sharpen: { amount: [0, 150], radius: [0.3, 1] },

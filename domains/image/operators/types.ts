@@ -48,7 +48,7 @@ interface DescribedOperator extends OperatorSpec {
 }
 
 export interface PixelOperator extends DescribedOperator {
-  /** Called once for a batch: the place for tables and masks. What it reserves lasts for the batch. */
+  /** Called for each shape in a batch, so often for each picture. What it reserves lasts for that shape's pictures. */
   prepare(parameters: ParameterValues, shape: ImageShape): PixelChange;
 }
 

@@ -98,10 +98,45 @@ test.each([
   expect(describeSteps(steps, operators)).toBe(sentence);
 });
 
+test.each<[Step, string]>([
+  [{ operator: 'motion_blur', parameters: { length: 2, angle: -10 } }, 'Add motion blur of 2% of the side at -10°'],
+  [
+    { operator: 'shadow', parameters: { darkening: 9, angle: -90, offset: 0, softness: 5 } },
+    'Cast a hard shadow of 9% from the top',
+  ],
+  [{ operator: 'snow', parameters: { flakes: 20, size: 1, angle: 90 } }, 'Add snow of 20 small flakes'],
+  [{ operator: 'mirror', parameters: { horizontal: 1, vertical: 0 } }, 'Mirror left to right'],
+  [{ operator: 'low_light', parameters: { stops: 4, gain: 75 } }, 'Shoot in 4 stops less light with 3 stops more gain'],
+])('a step reads as what it does (%#)', (step, sentence) => {
+  expect(describeSteps([step], operators)).toBe(sentence);
+});
+
+test('a patch comes from the middle of a donor of any shape', async () => {
+  const side = fc.integer({ min: 12, max: 90 });
+  const step: Step = { operator: 'sample_patch', parameters: { area: 9, x: 0, y: 0 } };
+  await fc.assert(
+    fc.asyncProperty(side, side, async (width, height) => {
+      const reach = 0.3 * Math.min(width, height);
+      const isMiddle = (x: number, y: number): boolean =>
+        Math.max(Math.abs(x - width / 2), Math.abs(y - height / 2)) < reach;
+      const donor = imageOf({ width, height, channels: 3 }, (x, y, channel) => (isMiddle(x, y) ? 200 + channel : 9));
+      const shape = { width: 40, height: 30, channels: 3 } as const;
+      const changed = await changePixels(
+        [{ image: imageOf(shape, () => 0), seed: 0, donor: () => donor }],
+        [step],
+        operators,
+      );
+      const expected = imageOf(shape, (x, y, channel) => (x < 12 && y < 9 ? 200 + channel : 0));
+      expect(largestDifference([expected], changed)).toBe(0);
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
 test.each<[Step[], RegExp]>([
   [[{ operator: 'hail', parameters: {} }], /unknown image operator "hail".*AEB_OPERATORS/],
   [[rotate, rotate], /rotate twice/],
-  [[{ operator: 'rotate', parameters: { angle: 16 } }], /angle = 16.*-15 to 15/],
+  [[{ operator: 'rotate', parameters: { angle: 181 } }], /angle = 181.*-180 to 180/],
   [[{ operator: 'rotate', parameters: { angle: Number.NaN } }], /angle = NaN/],
   [[{ operator: 'rotate', parameters: {} }], /angle = undefined/],
 ])('a recipe outside the rules is refused (%#)', async (steps, message) => {

@@ -1,10 +1,21 @@
-import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import type { Step } from '../../../../core/operator.js';
+import { sha256 } from '../../../../core/hash.js';
+import { limitsOf, type Step } from '../../../../core/operator.js';
 import { changeImages, changePixels, describeSteps } from '../../../../domains/image/change.js';
 import type { ImageShape } from '../../../../domains/image/image.js';
 import { loadImageOperators } from '../../../../domains/image/operators/index.js';
-import { distance, largestDifference, mean, scenes, stepAt, withValue } from './support.js';
+import { levelsAt, reserve, withWorkspace } from '../../../../domains/image/workspace.js';
+import {
+  distance,
+  inputsOf,
+  largestDifference,
+  mean,
+  scenes,
+  speckled,
+  stepAt,
+  tableRows,
+  withValue,
+} from './support.js';
 
 const builtIn = await loadImageOperators();
 const operators = await loadImageOperators('examples/custom-operator.mjs');
@@ -18,6 +29,14 @@ const SHAPES: ImageShape[] = [
   { width: 96, height: 83, channels: 3 },
 ];
 const oddInputs = SHAPES.flatMap((shape) => scenes(2, shape));
+const extremeInputs = inputsOf(
+  [
+    { width: 341, height: 256, channels: 3 } as const,
+    { width: 400, height: 7, channels: 1 } as const,
+    ...SHAPES.slice(0, 4),
+  ].map(speckled),
+).map((input) => ({ ...input, donor: () => input.image }));
+const WELL_FORMED = /^(?!.*(NaN|undefined|\d{5}))[A-Z].*[^.]$/;
 
 test('the built-in operators cover the nine families, under names of their own', () => {
   expect([...new Set(builtIn.map(({ family }) => family))].join(' ')).toBe(
@@ -32,12 +51,18 @@ test('only geometry is outside the gate', () => {
   expect(operators.filter(({ ungated }) => ungated)).toEqual(operators.filter(({ family }) => family === 'geometry'));
 });
 
-test('the manual gives the range of each parameter', () => {
-  const rows = readFileSync('docs/operators.md', 'utf8').split('\n');
-  for (const { name, parameters } of builtIn) {
-    const row = rows.find((line) => line.startsWith(`| \`${name}\``));
-    for (const spec of parameters) expect(row, name).toContain(`\`${spec.name}\` ${spec.min} to ${spec.max}`);
-  }
+test('the manual gives the unit, the range and the limits of each parameter', () => {
+  const rows = tableRows('docs/operators.md').filter((cells) => cells.length === 5 && / to /.test(cells[3]));
+  const expected = builtIn.flatMap(({ name, parameters }) =>
+    parameters.map((spec, i) => [
+      i === 0 ? `\`${name}\`` : '',
+      spec.weakest === undefined ? `\`${spec.name}\`` : `**\`${spec.name}\`**`,
+      spec.unit.replace('shorter side', 'side').replace('levels of 255', 'levels'),
+      `${spec.min} to ${spec.max}`,
+      spec.limits?.join(' to ') ?? '',
+    ]),
+  );
+  expect(rows).toEqual(expected);
 });
 
 describe.each(operators.map((operator) => [operator.name, operator] as const))('%s', (_, operator) => {
@@ -53,10 +78,10 @@ describe.each(operators.map((operator) => [operator.name, operator] as const))('
   });
 
   test('changes more as each strength moves away from its weakest value', async () => {
-    for (const { name, min, max, weakest = 0 } of strengths) {
+    for (const { name, min, max, integer, weakest = 0 } of strengths) {
       for (const end of [min, max].filter((value) => value !== weakest)) {
         let previous = 0;
-        for (const share of [0.25, 0.5, 0.75, 1]) {
+        for (const share of max - min === 1 && integer ? [1] : [0.25, 0.5, 0.75, 1]) {
           const step = withValue(stepAt(operator, 0), name, weakest + share * (end - weakest));
           const change = distance(originals, await apply(step));
           expect(change, `${name} at ${share} of the way to ${end}`).toBeGreaterThan(previous);
@@ -94,13 +119,35 @@ describe.each(operators.map((operator) => [operator.name, operator] as const))('
     for (const end of ['min', 'max'] as const) {
       const parameters = Object.fromEntries(operator.parameters.map((spec) => [spec.name, spec[end]]));
       const step = { operator: operator.name, parameters };
-      expect(describeSteps([step], operators)).toMatch(/^(?!.*(NaN|undefined|\d{5}))[A-Z].*[^.]$/);
+      expect(describeSteps([step], operators)).toMatch(WELL_FORMED);
       for (const [i, image] of (await apply(step, oddInputs)).entries()) {
         const original = oddInputs[i].image;
         expect({ ...image, data: image.data.length }).toEqual({ ...original, data: original.data.length });
         // A read outside a buffer, or a division by zero, shows as black.
         expect(mean(Array.from(image.data))).toBeGreaterThan(0.4 * mean(Array.from(original.data)));
       }
+    }
+  });
+
+  test('stays inside its memory at each corner of its limits', async () => {
+    const corners = [0, 1].flatMap((strengthEnd) =>
+      [0, 1].map((otherEnd) =>
+        operator.parameters.map((spec) => [
+          spec.name,
+          limitsOf(spec)[spec.weakest === undefined ? otherEnd : strengthEnd],
+        ]),
+      ),
+    );
+    for (const corner of new Map(corners.map((each) => [each.join(), each])).values()) {
+      const step = { operator: operator.name, parameters: Object.fromEntries(corner) };
+      expect(describeSteps([step], operators)).toMatch(WELL_FORMED);
+      const hashes: string[] = [];
+      // A read outside a block shows as a result that depends on what was there. As floats, 255 is NaN.
+      for (const byte of [0, 255]) {
+        withWorkspace(() => levelsAt(reserve(1 << 23), 1 << 23).fill(byte));
+        hashes.push((await apply(step, extremeInputs)).map(({ data }) => sha256(data)).join());
+      }
+      expect(hashes[0], corner.join(' ')).toBe(hashes[1]);
     }
   });
 

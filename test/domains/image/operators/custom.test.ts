@@ -5,7 +5,7 @@ import { afterAll, expect, test } from 'vitest';
 import { UserError } from '../../../../core/errors.js';
 import { changePixels } from '../../../../domains/image/change.js';
 import { loadImageOperators } from '../../../../domains/image/operators/index.js';
-import { scenes } from './support.js';
+import { imageOf, RGB_32, scenes } from './support.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'aeb operators '));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -29,6 +29,20 @@ test('a module may export a single operator, without tags', async () => {
   expect(new Set(data)).toEqual(new Set([7]));
 });
 
+test('a donor of another shape reaches the operator in the shape of the sample', async () => {
+  const source = operatorWith('prepare: () => (pixels, { donor }) => pixels.set(donor().data)');
+  const donor = imageOf({ width: 64, height: 128, channels: 3 }, (x, y) => (x >> 1) + (y >> 1));
+  const input = { ...scenes(1)[0], donor: () => donor };
+  const changed = await changePixels([input], steps, await loadImageOperators(moduleOf(source)));
+  expect(changed).toEqual([imageOf(RGB_32, (x, y) => x + y + 16)]);
+});
+
+test('a parameter may go as far as its limits', async () => {
+  const source = operatorWith("parameters: [{ name: 'level', unit: '', min: 0, max: 5, weakest: 0, limits: [0, 7] }]");
+  const [{ data }] = await changePixels(scenes(1), steps, await loadImageOperators(moduleOf(source)));
+  expect(data[0]).toBe(7);
+});
+
 test('a missing module names the setting', async () => {
   await expect(loadImageOperators(join(folder, 'absent.mjs'))).rejects.toThrow(
     /absent.mjs does not exist.*AEB_OPERATORS/,
@@ -48,6 +62,11 @@ test.each([
     'an empty range',
     operatorWith("parameters: [{ name: 'a', unit: '', min: 1, max: 1, weakest: 1 }]"),
     /less than max/,
+  ],
+  [
+    'limits inside the range',
+    operatorWith("parameters: [{ name: 'a', unit: '', min: 0, max: 2, weakest: 0, limits: [0, 1] }]"),
+    /limits include/,
   ],
   ['no function', operatorWith('prepare: undefined'), /prepare: give a function/],
   ['no phrase', operatorWith('describe() {}'), /must return a phrase/],

@@ -15,6 +15,7 @@ import {
   largestDifference,
   mean,
   RGB_32,
+  STORED,
   scenes,
   stepAt,
 } from './support.js';
@@ -35,7 +36,7 @@ test.each<ImageShape>([
   const harsh = imageOf(shape, (x, y, channel) => 255 * (((x * x + 3 * y) >> channel) & 1));
   const images = [harsh, ...scenes(2, shape).map(({ image }) => image)];
   const space = shape.channels === 1 ? 'b-w' : 'srgb';
-  for (const quality of [5, 23, 50, 77, 100]) {
+  for (const quality of [1, 5, 23, 50, 77, 100]) {
     const expected = await Promise.all(
       images.map(async ({ data }) => {
         const file = await sharp(data, { raw: shape }).toColourspace(space).jpeg({ quality }).toBuffer();
@@ -137,7 +138,7 @@ testWithData(
     const reference = readFileSync(sharedPath('cifar10c-reference.csv'), 'utf8')
       .split('\n')
       .map((line) => line.split(','));
-    for (const operator of family('blur', 'noise')) {
+    for (const operator of STORED.filter(({ family }) => family === 'blur' || family === 'noise')) {
       const severest = Math.min(...reference.filter(([name]) => name === operator.name).map((row) => Number(row[5])));
       const changed = await changeImages(inputs, [stepAt(operator, 1)], operators);
       expect(mean(changed.map(({ fidelity }) => fidelity)), operator.name).toBeLessThan(Math.min(0.8, severest));

@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { range, sum } from '../../../../core/collections.js';
+import { LEAST_FIDELITY } from '../../../../core/gate.js';
 import { sha256 } from '../../../../core/hash.js';
 import type { ParameterValues } from '../../../../core/operator.js';
 import { Random } from '../../../../core/random.js';
 import { changeImages, changePixels } from '../../../../domains/image/change.js';
 import type { Image, ImageShape } from '../../../../domains/image/image.js';
-import { loadImageOperators } from '../../../../domains/image/operators/index.js';
+import { type ImageOperator, loadImageOperators } from '../../../../domains/image/operators/index.js';
 import {
   discKernel,
   echoKernel,
@@ -17,18 +18,13 @@ import {
 } from '../../../../domains/image/operators/kernels/convolve.js';
 import { evenField } from '../../../../domains/image/operators/kernels/fields.js';
 import { cubic, LUMA, mirrored } from '../../../../domains/image/operators/kernels/maths.js';
-import { createScatter } from '../../../../domains/image/operators/kernels/paint.js';
+import { createScatter } from '../../../../domains/image/operators/kernels/strokes.js';
 import { floatsAt, levelsAt, reserve, withWorkspace } from '../../../../domains/image/workspace.js';
-import { differences, imageOf, inputsOf, largestDifference, mean, stepAt } from './support.js';
+import { differences, imageOf, inputsOf, largestDifference, mean, STORED, speckled, stepAt } from './support.js';
 
 const operators = await loadImageOperators();
 const apply = (images: Image[], operator: string, parameters: ParameterValues): Promise<Image[]> =>
   changePixels(inputsOf(images), [{ operator, parameters }], operators);
-
-function speckled(shape: ImageShape): Image {
-  const random = new Random(shape.width, shape.height);
-  return imageOf(shape, () => random.int(256));
-}
 
 const levelAt = ({ data, width, channels }: Image, x: number, y: number, channel: number): number =>
   data[(y * width + x) * channels + channel];
@@ -157,9 +153,10 @@ test.each([
   const shape: ImageShape = { width: 61, height: 50, channels: 1 };
   const mask = withWorkspace(() => {
     const field = evenField(shape, 0);
-    const scatter = createScatter(shape, 50 / 61, (stroke) =>
-      Object.assign(stroke, { dx, dy, thickness: 3, opacity: 0.5 }),
-    );
+    const scatter = createScatter(shape, { perSquare: 50 / 61 }, (stroke, _, add) => {
+      Object.assign(stroke, { dx, dy, thickness: 3, opacity: 0.5 });
+      add();
+    });
     scatter(field, Object.assign(new Random(), { next: () => 0.4 }));
     return Array.from(floatsAt(field, 61 * 50));
   });
@@ -169,6 +166,27 @@ test.each([
   expect(sum(mask) / (0.5 * Math.PI * 1.5 * Math.max(Math.abs(dx), Math.abs(dy)))).toBeCloseTo(1, 1);
   expect(Math.hypot(centroid(x), centroid(y))).toBeLessThan(0.1);
   expect(centroid((at) => x(at) * y(at))).toBeCloseTo((dx * dy) / 4, 0);
+});
+
+test.each([
+  [9, -6, 5],
+  [0, 12, 0.5],
+  [0, 0, 8],
+])('a soft stroke that reaches (%d, %d) and is %d thick keeps its centre and its total', (dx, dy, thickness) => {
+  const shape: ImageShape = { width: 50, height: 50, channels: 1 };
+  const mask = withWorkspace(() => {
+    const field = evenField(shape, 0);
+    const scatter = createScatter(shape, { perSquare: 1, soft: true }, (stroke, _, add) => {
+      Object.assign(stroke, { x: 24.3, y: 20, dx, dy, thickness, opacity: 1 });
+      add();
+    });
+    scatter(field, new Random());
+    return Array.from(floatsAt(field, 50 * 50));
+  });
+  const ellipse = ((Math.PI * thickness) / 2) * Math.hypot(dx, dy, thickness / 2);
+  expect(sum(mask) / (ellipse / 3)).toBeCloseTo(1, 1);
+  expect(sum(mask.map((share, at) => share * ((at % 50) + 0.5))) / sum(mask)).toBeCloseTo(24.3, 0);
+  expect(sum(mask.map((share, at) => share * (Math.floor(at / 50) + 0.5))) / sum(mask)).toBeCloseTo(20, 1);
 });
 
 test('Gaussian noise is normal, and neighbouring values are independent', async () => {
@@ -189,6 +207,31 @@ test.each([
   expect(Math.sqrt(mean(draws.map((value) => value ** 2)))).toBeCloseTo(deviation, 0);
 });
 
+const linearLight = (level: number): number => ((level / 255 + 0.055) / 1.055) ** 2.4;
+
+test.each<[number, number, number, 1 | 3]>([
+  [2, 100, 128, 3],
+  [4, 50, 200, 3],
+  [4, 100, 70, 1],
+])(
+  '%d stops less light at a gain of %d give the counts of a sensor at level %d',
+  async (stops, gain, level, channels) => {
+    const images = [imageOf({ width: 150, height: 150, channels }, () => level)];
+    const [{ data }] = await apply(images, 'low_light', { stops, gain });
+    const electrons = Array.from(data, (value) => (4000 * linearLight(value)) / 2 ** ((stops * gain) / 100));
+    const expected = (4000 * linearLight(level)) / 2 ** stops;
+    expect(mean(electrons) / expected).toBeCloseTo(1, 1);
+    // Shot and read noise, less what the picture had in full light.
+    const variance = expected * (1 - 2 ** -stops) + 1.5 ** 2 * (1 - 4 ** -stops);
+    expect(mean(electrons.map((count) => (count - expected) ** 2)) / variance).toBeCloseTo(1, 1);
+  },
+);
+
+test('full light leaves each level as it is', async () => {
+  const images = [imageOf({ width: 256, height: 1, channels: 3 }, (x) => x)];
+  expect(await apply(images, 'low_light', { stops: 0, gain: 50 })).toEqual(images);
+});
+
 test('impulse noise makes the stated share black or white, half and half', async () => {
   const [{ data }] = await apply([imageOf({ width: 200, height: 200, channels: 1 }, () => 99)], 'impulse_noise', {
     share: 8,
@@ -204,26 +247,27 @@ const SHAPES: ImageShape[] = [
   { width: 75, height: 61, channels: 3 },
 ];
 
-async function hashOfAllOperators(before = () => {}): Promise<string> {
+async function hashOf(chosen: ImageOperator[], before = () => {}): Promise<string> {
   const hashes: string[] = [];
   for (const input of SHAPES.flatMap((shape) => inputsOf([speckled(shape)]))) {
-    for (const operator of operators) {
+    for (const operator of chosen) {
       before();
       const [{ image, fidelity }] = await changeImages([input], [stepAt(operator, 0.8)], operators);
-      hashes.push(`${sha256(image.data)} ${fidelity}`);
+      hashes.push(`${sha256(image.data)} ${fidelity === LEAST_FIDELITY ? 0 : fidelity}`);
     }
   }
   return sha256(hashes.join()).slice(0, 16);
 }
 
 test('pixels and fidelities are the same on every machine', async () => {
-  // Changing an operator changes this value, and with it what stored recipes give when they are replayed.
-  expect(await hashOfAllOperators()).toBe('d936d9efd2f241c5');
+  // Changing an operator changes these values, and with them what stored recipes give when they are replayed.
+  expect(await hashOf(STORED)).toBe('d936d9efd2f241c5');
+  expect(await hashOf(operators)).toBe('7cd01b9d218be90c');
 });
 
 test('no result depends on what the workspace held before', async () => {
   const after = (byte: number): Promise<string> =>
-    hashOfAllOperators(() => withWorkspace(() => levelsAt(reserve(1 << 19), 1 << 19).fill(byte)));
+    hashOf(operators, () => withWorkspace(() => levelsAt(reserve(1 << 19), 1 << 19).fill(byte)));
   // As floats, the second is NaN.
   expect(await after(0)).toBe(await after(255));
 });

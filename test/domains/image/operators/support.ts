@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs';
 import type { ParameterSpec, Step } from '../../../../core/operator.js';
 import { Random } from '../../../../core/random.js';
 import type { ImageInput } from '../../../../domains/image/change.js';
 import type { Image, ImageShape } from '../../../../domains/image/image.js';
-import type { ImageOperator } from '../../../../domains/image/operators/index.js';
+import { BUILT_IN, type ImageOperator } from '../../../../domains/image/operators/index.js';
+import { imagePresets } from '../../../../domains/image/operators/presets.js';
 
 export const RGB_32: ImageShape = { width: 32, height: 32, channels: 3 };
 
@@ -12,6 +14,11 @@ export function imageOf(shape: ImageShape, level: (x: number, y: number, channel
     level(Math.floor(i / channels) % width, Math.floor(i / channels / width), i % channels),
   );
   return { ...shape, data: new Uint8Array(levels) };
+}
+
+export function speckled(shape: ImageShape): Image {
+  const random = new Random(shape.width, shape.height);
+  return imageOf(shape, () => random.int(256));
 }
 
 /** Like a photo, it has more coarse detail than fine, and its channels go together. */
@@ -49,6 +56,11 @@ export function stepAt({ name, parameters }: ImageOperator, share: number): Step
   return { operator: name, parameters: Object.fromEntries(parameters.map((spec) => [spec.name, pick(spec)])) };
 }
 
+/** The operators of `all`, without the parameters that its recipes leave out. */
+export const STORED: ImageOperator[] = BUILT_IN.filter(({ name }) => name in imagePresets([]).all.operators).map(
+  (operator) => ({ ...operator, parameters: operator.parameters.filter(({ absent }) => absent === undefined) }),
+);
+
 export const withValue = (step: Step, name: string, value: number): Step => ({
   ...step,
   parameters: { ...step.parameters, [name]: value },
@@ -66,3 +78,18 @@ export const distance = (before: Image[], after: Image[]): number =>
 
 export const largestDifference = (before: Image[], after: Image[]): number =>
   differences(before, after).reduce((largest, difference) => Math.max(largest, Math.abs(difference)), 0);
+
+/** The cells of each table row in a page, or in its section under `heading`. */
+export function tableRows(path: string, heading?: string): string[][] {
+  const page = readFileSync(path, 'utf8');
+  const text = heading ? (page.split('\n## ').find((section) => section.startsWith(`${heading}\n`)) ?? '') : page;
+  return text
+    .split('\n')
+    .filter((line) => line.startsWith('|'))
+    .map((line) =>
+      line
+        .split('|')
+        .slice(1, -1)
+        .map((cell) => cell.trim()),
+    );
+}
