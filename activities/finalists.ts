@@ -73,6 +73,7 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
         rejected,
         space.operators,
       ).slice(0, space.settings.finalists),
+      corner: corner.contenders[0]?.recipe,
       queries: corner.queries + sum(pruned.map(({ queries }) => queries)),
     };
   });

@@ -2,8 +2,10 @@ import type { RunConfig } from '../core/config.js';
 import type { SearchSpace } from '../core/evolution/candidate.js';
 import { expectedQueries } from '../core/evolution/search.js';
 import { stepsPerRound } from '../core/hardening.js';
+import { hasSliceLimits } from '../core/requirements.js';
 import type { Prepared } from '../db/steps.js';
 import { domainNamed } from '../domains/index.js';
+import { curvePlan } from './sign-off/curves.js';
 
 // Rough factors from runs on CPUs, in units of one bare query.
 const QUERY_WITH_CHANGE = 1.15;
@@ -12,6 +14,8 @@ const TRAINING_SAMPLE = 5;
 const MEASUREMENTS_PER_FINALIST = 2.5;
 /** Most samples flip long before their queries run out. */
 const HUNT_SHARE = 0.15;
+/** The steps of the worst combination, each alone, and a corner or a curve's highest point. */
+const FURTHER_CASES = 4;
 const SUITE_CASES = 95;
 const SECONDS_PER_GENERATION = 0.02;
 const QUERIES_PER_GENERATION = 700;
@@ -31,6 +35,10 @@ export function forecastSeconds(config: RunConfig, prepared: Prepared, space: Se
   let changed =
     search.finalists *
     (confirmed * confirmSamples + (confirmed + evaluated) * finalistSamples * MEASUREMENTS_PER_FINALIST);
+  const { sweeps, samples: curveSamples } = curvePlan(config, prepared, space);
+  const points = sweeps.flatMap((sweep) => sweep.points).length;
+  const further = FURTHER_CASES + (config.require && hasSliceLimits(config.require) ? 1.5 * sweeps.length : 0);
+  changed += (targets.length + Number(Boolean(harden))) * (points * curveSamples + further * confirmSamples);
   if (search.mode === 'per-sample') {
     const hunted = Math.min(data.heldOut, search.huntSamples ?? budget.evaluationSamples);
     changed += targets.length * hunted * search.queriesPerSample * HUNT_SHARE;
@@ -44,7 +52,9 @@ export function forecastSeconds(config: RunConfig, prepared: Prepared, space: Se
     const attack = domain.attack
       ? (evaluation.attackSamples ?? budget.attackSamples) * (evaluation.attackQueries / 2)
       : 0;
-    changed += evaluated * (suite + attack + search.finalists * (confirmSamples + evaluated * finalistSamples));
+    changed +=
+      evaluated *
+      (suite + attack + search.finalists * ((harden ? 2.5 : 1) * confirmSamples + evaluated * finalistSamples));
   }
   const trained = harden ? arms * harden.rounds * stepsPerRound(harden, data.train) * harden.batchSize : 0;
   const work = searchQueries * SEARCH_QUERY + changed * QUERY_WITH_CHANGE + trained * TRAINING_SAMPLE;

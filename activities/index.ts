@@ -16,6 +16,7 @@ import { prepareRun } from './prepare.js';
 import { beginRound, isRaceOver, judgeRound } from './race.js';
 import { crossRounds } from './race-matrix.js';
 import { beginControl } from './search.js';
+import { signOff } from './sign-off/index.js';
 import { TASK_WORK } from './tasks/index.js';
 import { checkTrainer, train } from './training/train.js';
 
@@ -43,6 +44,7 @@ const EVALUATION = {
   evaluateModel,
   evaluateSuiteCase,
   concludeEvaluation,
+  signOff,
   judgeNight,
   reportNight,
 };

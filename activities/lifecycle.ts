@@ -4,9 +4,10 @@ import { recordChange } from '../db/changes.js';
 import { shortTransaction } from '../db/database.js';
 import { removeAbandonedDrafts } from '../db/drafts.js';
 import { setStatus } from '../db/runs.js';
-import { roundSearchesOf, searchNames } from '../db/searches.js';
+import { roundSearchesOf } from '../db/searches.js';
 import { Steps, stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
+import { confirmedSoFar } from './known-cases.js';
 
 /** A run's result in a few lines, for Temporal's UI. The rates are on held-out samples. */
 export interface RunHeadline {
@@ -19,9 +20,10 @@ export interface RunHeadline {
   wholeResult: string;
 }
 
-async function headlineOf({ db, steps, runId }: RunContext, status: RunStatus): Promise<RunHeadline> {
+async function headlineOf(context: RunContext, status: RunStatus): Promise<RunHeadline> {
+  const { db, steps, runId } = context;
   const searches = await roundSearchesOf(db, runId);
-  const first = (await steps.get(stepKeys.confirmation(searchNames.round(1), 0)))?.challenge;
+  const first = (await confirmedSoFar(context))[0].confirmations[0]?.challenge;
   const [models, evaluation] = [await steps.get(stepKeys.evaluated), await steps.get(stepKeys.evaluation)];
   return {
     status,

@@ -1,6 +1,9 @@
-import type { Control } from '../core/config.js';
+import { conditionsOf, describeConditions } from '../core/conditions-summary.js';
+import type { Control, RunConfig } from '../core/config.js';
+import { UserError } from '../core/errors.js';
 import { duration } from '../core/format.js';
-import type { Hash } from '../core/target.js';
+import { limitedSlices } from '../core/slices.js';
+import type { Baseline, Hash } from '../core/target.js';
 import type { DatasetIndex } from '../db/dataset.js';
 import { stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
@@ -19,6 +22,8 @@ export interface RunPlan {
   control: boolean;
   harden: { controls: Control[] } | null;
   evaluation: boolean;
+  /** Absent for a run of agents, and in the history of a run that an earlier release began. */
+  signOff?: boolean;
 }
 
 async function scoreOriginals(context: RunContext): Promise<Hash[]> {
@@ -36,6 +41,14 @@ async function scoreOriginals(context: RunContext): Promise<Hash[]> {
   return hashes;
 }
 
+/** A limit that cannot be judged stops the run before its search. */
+function checkRequirements({ require: required }: RunConfig, baseline: Baseline): void {
+  if (!required) return;
+  const limits = [required, ...limitedSlices(required, baseline).map((slice) => slice.limits)];
+  if (baseline.target.unlabelled && limits.some(({ minCleanAccuracy }) => minCleanAccuracy !== undefined))
+    throw new UserError('require has a minCleanAccuracy, and the data has no labels. Label it, or drop that limit.');
+}
+
 /** Ingest, split and clean pass. */
 export async function prepareRun(context: RunContext): Promise<RunPlan> {
   const { steps, config } = context;
@@ -48,7 +61,13 @@ export async function prepareRun(context: RunContext): Promise<RunPlan> {
     return prepared;
   });
   const originals = await steps.once(stepKeys.originals, () => scoreOriginals(context));
+  for (const baseline of await context.baselines(originals)) checkRequirements(config, baseline);
   for (const baseline of originals) await measureModel(context, baseline);
+  await context.note(
+    `Conditions: ${describeConditions(conditionsOf(config, prepared.operators))}.`,
+    'info',
+    'conditions',
+  );
   const space = await spaceFor(context, originals, config.seed);
   const seconds = forecastSeconds(config, prepared, space, context.services.pool.size);
   const spent = (performance.now() - began) / 1000;
@@ -66,5 +85,6 @@ export async function prepareRun(context: RunContext): Promise<RunPlan> {
     control: config.search.control && config.search.strategy !== 'random',
     harden: config.harden ? { controls: [...new Set(config.harden.controls)] } : null,
     evaluation: config.evaluation !== undefined,
+    signOff: true,
   };
 }

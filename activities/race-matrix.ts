@@ -1,5 +1,6 @@
 import { range, sum } from '../core/collections.js';
 import { figuresOf, queriesOf } from '../core/outcomes.js';
+import { recipeId } from '../core/recipe.js';
 import { stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
 import { confirmationSamples, measureRecipe } from './measuring.js';
@@ -30,6 +31,7 @@ export async function crossRounds(context: RunContext): Promise<void> {
     );
     return {
       matrix: { rounds, flipRates },
+      challenges: rounds.map((round) => finalists[round - 1].slice(0, 1).map(recipeId).at(0) ?? null),
       queries: sum(byChallenge.flatMap((outcomes) => outcomes?.map(queriesOf) ?? [])),
     };
   });

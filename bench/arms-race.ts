@@ -50,7 +50,7 @@ await onFreshStack(async (timed) => {
   target(
     'at most 1.5 points of clean accuracy',
     moved('cleanAccuracy'),
-    original.cleanAccuracy - hardened.cleanAccuracy <= 0.015,
+    Number(original.cleanAccuracy) - Number(hardened.cleanAccuracy) <= 0.015,
   );
   target(
     'half the fresh flip rate or less',
@@ -76,6 +76,6 @@ await onFreshStack(async (timed) => {
   target(
     'the file scores as reported in plain ONNX Runtime',
     percent(plain),
-    Math.abs(plain - hardened.cleanAccuracy) < 0.0005,
+    Math.abs(plain - Number(hardened.cleanAccuracy)) < 0.0005,
   );
 });

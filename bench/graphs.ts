@@ -85,7 +85,7 @@ async function reportAttack(
   }
   console.log(`  ${first.description}: ${percentWithInterval(first.targets[0].accuracyUnderChange)}`);
   console.log(`  random recipes: ${percentWithInterval(control?.challenge?.targets[0].accuracyUnderChange ?? null)}`);
-  target(`${kind} reaches about 80%`, percentWithInterval(model.clean), model.cleanAccuracy >= 0.78);
+  target(`${kind} reaches about 80%`, percentWithInterval(model.clean), Number(model.cleanAccuracy) >= 0.78);
   const best = Math.min(...Object.values(peers).map(([all]) => all));
   target(
     `${kind}: evolved beats random flips and DICE`,

@@ -16,7 +16,7 @@ await onFreshStack(async (timed) => {
   const { result, seconds } = await timed({ id: 'resnet20', models: [RESNET_20], data: CIFAR_TEST });
   const [{ cleanAccuracy }] = result.models;
   show(result);
-  target('clean accuracy 91.5% ± 1.5', percent(cleanAccuracy), Math.abs(cleanAccuracy - 0.915) <= 0.015);
+  target('clean accuracy 91.5% ± 1.5', percent(cleanAccuracy), Math.abs(Number(cleanAccuracy) - 0.915) <= 0.015);
   target("two minutes, with the stack's start", `${Math.round(seconds)} s`, seconds <= 120);
 
   const others = THIRD_PARTY.map((id) =>

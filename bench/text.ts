@@ -62,7 +62,7 @@ async function perSample(start: Start): Promise<void> {
   const [{ cleanAccuracy }] = result.models;
   const [{ flips, queries }] = result.perSample;
   const hunted = flips?.total ?? 0;
-  target('clean accuracy of 91% ± 1', percent(cleanAccuracy), Math.abs(cleanAccuracy - 0.91) <= 0.01);
+  target('clean accuracy of 91% ± 1', percent(cleanAccuracy), Math.abs(Number(cleanAccuracy) - 0.91) <= 0.01);
   target('at least 65% flipped', `${percentWithInterval(flips)} of ${count(hunted)}`, (flips?.value ?? 0) >= 0.65);
   target('under 300 queries a sentence', (queries / hunted).toFixed(1), queries / hunted < 300);
 }
@@ -87,7 +87,7 @@ async function harden(start: Start): Promise<void> {
   target(
     'at most 1.5 points of clean accuracy',
     `${percent(original.cleanAccuracy)} to ${percent(hardened.cleanAccuracy)}`,
-    original.cleanAccuracy - hardened.cleanAccuracy <= 0.015,
+    Number(original.cleanAccuracy) - Number(hardened.cleanAccuracy) <= 0.015,
   );
 }
 

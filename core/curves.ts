@@ -79,7 +79,7 @@ export function breakingPointOf(
 const STEPS_PER_SIDE = { least: 2, most: 5 };
 /** More points are worth having once each has so many samples. */
 const ENOUGH_SAMPLES = 80;
-const LEAST_SAMPLES = 20;
+const LEAST_SAMPLES = 10;
 
 /** As many points and samples as `queries` pay for. `available` is the most samples that a point can have. */
 export function planCurves(

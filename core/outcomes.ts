@@ -44,8 +44,8 @@ export function figuresOf(outcomes: Outcomes, baseline: Baseline): Figures {
     meanFidelity: mean(
       outcomes.fidelities.filter((fidelity, i): fidelity is number => fidelity !== null && valid[i] > 0),
     ),
-    cleanAccuracy: shareOf(eligible, clusters),
-    accuracyUnderChange: shareOf(unflipped, clusters),
+    cleanAccuracy: baseline.target.unlabelled ? null : shareOf(eligible, clusters),
+    accuracyUnderChange: baseline.target.unlabelled ? null : shareOf(unflipped, clusters),
     alreadyWrong: eligible.length - sum(eligible),
   };
 }

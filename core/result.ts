@@ -3,9 +3,10 @@ import { CONTROLS, SCORE_KINDS } from './config.js';
 import { recipeSchema } from './recipe.js';
 import { fairness } from './result-fairness.js';
 import { estimate, figures, maybe, measure, number, rate } from './result-parts.js';
+import { conditions, curve, slice, verdict, worstCase, worstCombination } from './result-sign-off.js';
 import { taskFindingsSchema } from './tasks/findings.js';
 
-export const RESULT_FORMAT_VERSION = 1;
+export const RESULT_FORMAT_VERSION = 2;
 
 const group = z.enum(['original', 'hardened', ...CONTROLS]);
 
@@ -15,6 +16,7 @@ const challenge = z.object({
   description: z.string(),
   family: z.string().describe('The family of the step that the recipe would miss most'),
   families: z.array(z.string()),
+  synthetic: z.boolean().optional().describe('Whether one of its steps is a change that nothing makes by accident'),
   flipRate: number.describe('On held-out samples, averaged over the targets'),
   interval: z.tuple([number, number]).describe('95%, of flipRate'),
   validShare: number.describe('On held-out samples, averaged over the targets'),
@@ -37,10 +39,11 @@ const modelEvaluation = z.object({
       recipe: recipeSchema,
       foundAgainst: z.string(),
       flips: rate.nullable(),
+      validShare: number.optional(),
       measures: z.array(measure),
     })
     .nullable()
-    .describe("The worst for this model of all the models' fresh finalists, chosen on the search split"),
+    .describe('The worst for this model of the fresh finalists and the challenges of all the models'),
   byFamily: z.array(z.object({ family: z.string(), description: z.string(), flips: rate.nullable() })),
   seenAccuracy: maybe.describe('Under the leading challenges of the rounds'),
   freshAccuracy: maybe.describe('Under the leading fresh finalists'),
@@ -71,8 +74,18 @@ const model = z.object({
   preprocessing: z.object({ description: z.string(), view: z.unknown(), encoding: z.unknown() }),
   scores: z.enum(SCORE_KINDS).nullable().describe('Null for an agent'),
   classNames: z.array(z.string()),
-  cleanAccuracy: number.describe("Over all of data.test; for an agent, the share of the survey's tasks that it solves"),
+  cleanAccuracy: maybe.describe(
+    "Over all of data.test; null without labels; for an agent, the share of the survey's tasks that it solves",
+  ),
   clean: rate.nullable(),
+  metrics: z.object({ accuracy: number.optional() }).describe('Clean, over all of data.test, as the task has them'),
+  robustAccuracy: maybe.describe(
+    'The share of held-out samples that are right when clean and under every challenge; without labels, that keep their prediction',
+  ),
+  robust: rate.nullable().describe('robustAccuracy with its interval'),
+  worstCase: worstCase.nullable(),
+  worstCombination: worstCombination.nullable(),
+  slices: z.array(slice).describe('Those with a flip, the worst first'),
   measures: z.array(measure).describe('On clean samples, and the accuracy on each set of evaluation.outside'),
   freshFlipRate: maybe.describe('Null without a final evaluation'),
   corruptionAccuracy: maybe.describe('The mean over the main corruptions; null without a final evaluation'),
@@ -86,6 +99,7 @@ const training = z.object({
   loss: maybe,
   kept: z.boolean().describe('False if the round was rolled back'),
   cleanDrop: number.describe("Accuracy lost against the race's first model, on the search split"),
+  challenge: z.string().nullable().optional().describe('The id of the challenge that before and after are under'),
   before: figures.nullable().describe("Held-out figures under the round's first challenge"),
   after: figures.nullable(),
 });
@@ -136,7 +150,9 @@ export const resultSchema = z.object({
   error: z.object({ message: z.string(), isUserError: z.boolean() }).nullable(),
   startedAt: z.string(),
   endedAt: z.string().nullable(),
-  verdict: z.array(z.string()).describe('The findings, in a few sentences'),
+  verdict,
+  unlabelled: z.boolean().describe('If true, every flip is a changed prediction, and no figure is an accuracy'),
+  conditions: conditions.nullable(),
   generations: number.describe("Done, over all the rounds' searches"),
   queries: number.describe("Of the rounds' searches"),
   digest: z.string().describe('Of the recipes, predictions and counts, without times or ids'),
@@ -145,6 +161,7 @@ export const resultSchema = z.object({
     .nullable(),
   models: z.array(model),
   challenges: z.array(challenge).describe("Against the user's own models, in the search's order, best first"),
+  curves: z.array(curve),
   perSample: z
     .array(perSample)
     .describe('For each target, on held-out samples. Empty unless search.mode is per-sample'),

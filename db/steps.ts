@@ -1,5 +1,7 @@
 import { and, eq, inArray, not, type SQL, sql } from 'drizzle-orm';
+import type { Case } from '../core/cases.js';
 import type { Control } from '../core/config.js';
+import type { Sweep } from '../core/curves.js';
 import type { SearchSpace } from '../core/evolution/candidate.js';
 import type { Ledger } from '../core/evolution/ledger.js';
 import type { Finalist } from '../core/evolution/pruning.js';
@@ -11,6 +13,7 @@ import type { Recipe } from '../core/recipe.js';
 import type {
   Challenge,
   Comparison,
+  Figures,
   Group,
   Measure,
   ModelEvaluation,
@@ -103,6 +106,13 @@ export interface Trained {
   selectionQueries: number;
 }
 
+export interface Crossed {
+  matrix: RunResult['matrix'];
+  /** The id of each column's challenge. A run of an earlier release has none. */
+  challenges?: (string | null)[];
+  queries: number;
+}
+
 export interface EvaluatedModel {
   group: Group;
   baseline: Hash;
@@ -110,10 +120,30 @@ export interface EvaluatedModel {
 
 export interface ModelScores {
   figures: Omit<ModelEvaluation, 'corruptions'>;
-  /** Under the model's worst fresh recipe: the search split decides promotions, the held-out one is reported. */
+  /** Under the model's worst recipe on each split: the search split decides promotions, the held-out one is reported. */
   worst: { search: Outcomes; heldOut: Outcomes } | null;
+  /** The ids of the challenges that every model has met. A run of an earlier release has neither this nor `met`. */
+  pooled?: string[];
+  /** Those of them, and its own worst fresh ones, that no search had confirmed against this model. */
+  met?: (Case & { foundAgainst: Group })[];
   /** 1 for each attacked sample that stayed right. */
   survived: number[];
+  queries: number;
+}
+
+export interface MeasuredSweep extends Sweep {
+  /** Per model and point. */
+  figures: Pick<Figures, 'flips' | 'valid'>[][];
+  queries: number;
+}
+
+/** What the verdict knows of one model beyond its challenges. */
+export interface SignedModel {
+  further: Case[];
+  /** The worst challenge of several steps, with each step on its own. */
+  combination: { id: string; alone: Case[] } | null;
+  /** By the id of a case: its changes that the gate turned away, put to the model all the same. */
+  gatedOut: Record<string, Outcomes>;
   queries: number;
 }
 
@@ -145,7 +175,7 @@ export const stepKeys = {
   /** The prefixes of a search's pruned and confirmed recipes, and of the hunt that starts from them. */
   findings: (search: string) => [`pruned/${search}/`, `confirmation/${search}/`, `hunt/${search}/`],
   pruned: (search: string, candidate: string) => key<Finalist & { queries: number }>('pruned', search, candidate),
-  finalists: (search: string) => key<{ finalists: Finalist[]; queries: number }>('finalists', search),
+  finalists: (search: string) => key<{ finalists: Finalist[]; corner?: Recipe; queries: number }>('finalists', search),
   confirmation: (search: string, place: number) => key<Confirmation>('confirmation', search, place),
   huntPlan: (search: string) => key<HuntPlan>('hunt', search, 'plan'),
   huntedParts: (search: string) => `hunt/${search}/part/`,
@@ -158,12 +188,14 @@ export const stepKeys = {
   roundEnd: (round: number) => key<RoundEnd>('round', round, 'end'),
   trained: (arm: Arm, round: number) => key<Trained>('trained', arm, round),
   evaluationSteps: 'evaluation/',
-  matrix: key<{ matrix: RunResult['matrix']; queries: number }>('evaluation', 'matrix'),
+  matrix: key<Crossed>('evaluation', 'matrix'),
   evaluated: key<EvaluatedModel[]>('evaluation', 'models'),
   modelScores: (model: number) => key<ModelScores>('evaluation', 'model', model),
   /** Per model and severity, 1 or 0 for each sample. */
   suiteCase: (name: string) => key<{ right: number[][][] }>('evaluation', 'suite', name),
   evaluation: key<Evaluation>('evaluation', 'result'),
+  curve: (place: number) => key<MeasuredSweep>('evaluation', 'curve', place),
+  signed: (model: number) => key<SignedModel>('evaluation', 'signed', model),
   promotion: key<NonNullable<RunResult['promotion']>>('promotion'),
 };
 

@@ -34,6 +34,8 @@ export interface ReportContent {
   map: SearchMap;
   /** By challenge id: its examples, or the reason why they cannot be made. */
   examples: Map<string, Example[] | string>;
+  /** Likewise, of the worst case of the model that the verdict leads with. */
+  worstExamples: Example[] | string;
   /** Likewise, of the per-sample hunt. */
   flips: (Example & { description: string })[] | string;
 }

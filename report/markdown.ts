@@ -1,12 +1,16 @@
 import { count } from '../core/format.js';
 import type { RunResult } from '../core/result.js';
+import { checkTable } from './checks.js';
+import { curveTable } from './curves.js';
 import { gapTable, groupTable, subgroupTable } from './fairness.js';
 import { perSampleTable } from './per-sample.js';
+import { verdictLines } from './summary.js';
 import {
   caveatOf,
   challengeTable,
   comparisonTable,
   evaluationTable,
+  listedChallenges,
   measureTable,
   moment,
   provenanceOf,
@@ -14,6 +18,9 @@ import {
   type Table,
 } from './tables.js';
 import { taskTables } from './tasks/tables.js';
+import { wordsOf } from './words.js';
+
+const CHECKS_LISTED = 30;
 
 /** Users' names stay text: no tag, link, emphasis, formula or new table cell can come of them. */
 function escaped(text: string): string {
@@ -35,11 +42,19 @@ function listSection(heading: string, items: string[]): string[] {
 
 function sampleSections(result: RunResult): string[] {
   const { data } = result;
+  const { real, synthetic } = listedChallenges(result);
   return [
+    ...tableSection('Limits', 'On held-out samples, with 95% intervals.', checkTable(result, CHECKS_LISTED)),
+    ...tableSection('Breaking points', 'Each operator alone, on held-out samples.', curveTable(result)),
     ...tableSection(
       'Challenges',
-      `A flip is a sample that is right when clean and wrong after a valid change. The rates are from held-out samples (the split has ${count(data?.heldOut ?? 0)}), which the search never saw.`,
-      challengeTable(result),
+      `${wordsOf(result).definition} The rates are from held-out samples (the split has ${count(data?.heldOut ?? 0)}), which the search never saw.`,
+      challengeTable(result, real),
+    ),
+    ...tableSection(
+      'Synthetic challenges',
+      'Nothing makes these changes by accident.',
+      challengeTable(result, synthetic),
     ),
     ...tableSection('Sample by sample', 'On held-out samples, with 95% intervals.', perSampleTable(result)),
     ...tableSection('The arms race', 'Flip rates on held-out samples, with 95% intervals.', roundTable(result)),
@@ -58,11 +73,11 @@ function sampleSections(result: RunResult): string[] {
 
 /** The summary for a model card or a pull request. */
 export function markdownOf(result: RunResult): string {
-  const { name, verdict, notes, changes, promotion } = result;
+  const { name, notes, changes, promotion } = result;
   const blocks = [
     `## ${result.tasks ? 'Benchmark' : 'Robustness'} of ${escaped(name)}`,
     caveatOf(result) && `> ${escaped(caveatOf(result) ?? '')}`,
-    escaped([...verdict, promotion?.reason ?? ''].join(' ').trim()),
+    ...[...verdictLines(result), promotion?.reason ?? ''].map(escaped),
     ...(result.tasks
       ? taskTables(result).flatMap((each) => tableSection(each.title, each.note, each))
       : sampleSections(result)),

@@ -3,18 +3,22 @@ import type { Group, Measure, RunResult, StopReason } from '../core/result.js';
 import type { Note } from '../core/run.js';
 import type { Baseline, Hash } from '../core/target.js';
 import type { ArtifactStore } from '../db/artifacts.js';
+import { type Confirmed, readConfirmed } from '../db/cases.js';
 import { type ChangeRow, changesOf, type ReviewRow, reviewsOf } from '../db/changes.js';
 import type { Database } from '../db/database.js';
 import { getRun, notesOf, type RunRow } from '../db/runs.js';
 import { historyOf, searchesOf, searchNames } from '../db/searches.js';
 import {
   type Confirmation,
+  type Crossed,
   type EvaluatedModel,
   type Evaluation,
+  type MeasuredSweep,
   type ModelScores,
   type Prepared,
   type RoundEnd,
   type RoundStart,
+  type SignedModel,
   Steps,
   stepKeys,
   type Trained,
@@ -23,12 +27,11 @@ import { makesTasks } from '../domains/index.js';
 import { type HuntRecord, readHunt } from './per-sample.js';
 import { readTaskRecord, type TaskRecord } from './tasks/record.js';
 
-export interface SearchRecord {
+export interface SearchRecord extends Confirmed {
   queries: number;
   seconds: number;
   finalistQueries: number;
   history: GenerationSummary[];
-  confirmations: Confirmation[];
   /** The confirmations that nobody has rejected. */
   collection: Confirmation[];
 }
@@ -45,14 +48,18 @@ export interface RunRecord {
   hunt: HuntRecord | null;
   models: {
     group: Group;
+    hash: Hash;
     baseline: Baseline;
     measures: Measure[];
     trainings: Trained[];
     worst: ModelScores['worst'];
+    scores: ModelScores | null;
+    signed: SignedModel | null;
   }[];
+  sweeps: MeasuredSweep[];
   searches: Map<string, SearchRecord>;
   rounds: { start: RoundStart; search: SearchRecord; end: RoundEnd | null }[];
-  crossed: { matrix: RunResult['matrix']; queries: number } | null;
+  crossed: Crossed | null;
   stoppedBy: StopReason | null;
   evaluation: Evaluation | null;
   promotion: RunResult['promotion'];
@@ -69,12 +76,13 @@ async function readSearches(
   const rejected = new Set(reviews.filter(({ decision }) => decision === 'reject').map(({ challenge }) => challenge));
   const searches = new Map<string, SearchRecord>();
   for (const { search, queries, seconds } of await searchesOf(db, runId)) {
-    const confirmations = await steps.series((place) => stepKeys.confirmation(search, place), 0);
+    const { baselines, confirmations } = await readConfirmed(steps, search);
     searches.set(search, {
       queries,
       seconds,
       finalistQueries: (await steps.get(stepKeys.finalists(search)))?.queries ?? 0,
       history: await historyOf(db, runId, search),
+      baselines,
       confirmations,
       collection: confirmations.filter(({ challenge }) => !rejected.has(challenge.id)),
     });
@@ -92,6 +100,11 @@ function modelsSoFar(originals: Hash[], rounds: RunRecord['rounds']): EvaluatedM
     : models;
 }
 
+const withWorst = (scores: ModelScores | null): Pick<RunRecord['models'][number], 'scores' | 'worst'> => ({
+  scores,
+  worst: scores?.worst ?? null,
+});
+
 async function read(db: Database, store: ArtifactStore, runId: string): Promise<RunRecord> {
   const run = await getRun(db, runId);
   const steps = new Steps(db, runId);
@@ -106,8 +119,10 @@ async function read(db: Database, store: ArtifactStore, runId: string): Promise<
   const listed = (await steps.get(stepKeys.evaluated)) ?? modelsSoFar(originalHashes, rounds);
   const models = await Promise.all(
     listed.map(async ({ group, baseline }, model) => ({
-      worst: (await steps.get(stepKeys.modelScores(model)))?.worst ?? null,
+      ...withWorst(await steps.get(stepKeys.modelScores(model))),
+      signed: await steps.get(stepKeys.signed(model)),
       group,
+      hash: baseline,
       baseline: await store.getJson<Baseline>(baseline),
       measures: (await steps.get(stepKeys.measures(baseline))) ?? [],
       trainings: group === 'original' ? [] : await steps.series((round) => stepKeys.trained(group, round), 1),
@@ -123,6 +138,7 @@ async function read(db: Database, store: ArtifactStore, runId: string): Promise<
     originalHashes,
     hunt: await readHunt(steps, originalHashes.length),
     models,
+    sweeps: await steps.series(stepKeys.curve, 0),
     searches,
     rounds,
     crossed: await steps.get(stepKeys.matrix),

@@ -1,29 +1,44 @@
 import { sum } from '../core/collections.js';
+import { conditionsOf } from '../core/conditions-summary.js';
 import type { GenerationSummary } from '../core/evolution/search.js';
 import { hashOf } from '../core/hash.js';
 import { flipsOf, queriesOf } from '../core/outcomes.js';
-import type { ModelResult, RoundResult, RunResult } from '../core/result.js';
-import { bootstrapRatioDifference, rate } from '../core/statistics/index.js';
-import { type Baseline, isRight } from '../core/target.js';
+import type { Challenge, ModelResult, RoundResult, RunResult } from '../core/result.js';
+import { NO_VERDICT, type Verdict } from '../core/result-sign-off.js';
+import { bootstrapRatioDifference } from '../core/statistics/index.js';
+import { type Baseline, cleanAccuracy } from '../core/target.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import { searchNames } from '../db/searches.js';
-import type { Confirmation } from '../db/steps.js';
+import type { Confirmation, Evaluation } from '../db/steps.js';
 import { domainNamed } from '../domains/index.js';
+import { nextStepOf, notProvenBy } from './advice.js';
 import { benchmarkFigures } from './benchmark-figures.js';
+import { decidingCheck, judged } from './checks.js';
+import { curvesOf } from './curves.js';
+import { evidenceOf, type ModelEvidence } from './evidence.js';
 import { fairnessOf, fairnessVerdict } from './fairness.js';
 import { perSampleResults, perSampleVerdict } from './per-sample.js';
 import type { RunRecord, SearchRecord } from './record.js';
+import { evaluationOf, matrixOf, trainingOf } from './reviewed.js';
 import { runFactsOf } from './run-facts.js';
+import { findingsOf } from './summary.js';
 import { taskResultOf } from './tasks/result.js';
-import { verdictOf } from './verdict.js';
+import { comparisonsOf } from './verdict.js';
+import { worstFiguresOf } from './worst-case.js';
 
 const REGAINED_SHARE = 0.9;
 
-async function modelResults({ models, evaluation }: RunRecord, store: ArtifactStore): Promise<ModelResult[]> {
+async function modelResults(
+  record: RunRecord,
+  evidence: ModelEvidence[],
+  evaluation: Evaluation | null,
+  store: ArtifactStore,
+): Promise<ModelResult[]> {
+  const { models } = record;
   const results = models.map(async ({ group, baseline, measures, trainings }, place): Promise<ModelResult> => {
-    const { target, labels } = baseline;
+    const { target } = baseline;
     const { view, encoding, model } = target;
-    const clean = rate(labels.filter((_, sample) => isRight(baseline, sample)).length, labels.length);
+    const clean = target.unlabelled ? null : cleanAccuracy(baseline);
     const figures = evaluation?.models[place] ?? null;
     const total = (key: 'steps' | 'seconds' | 'selectionQueries'): number => sum(trainings.map((each) => each[key]));
     return {
@@ -34,8 +49,10 @@ async function modelResults({ models, evaluation }: RunRecord, store: ArtifactSt
       preprocessing: { description: domainNamed(target.domain).describeInput(view, encoding), view, encoding },
       scores: target.scores,
       classNames: target.classNames,
-      cleanAccuracy: clean?.value ?? 0,
+      cleanAccuracy: clean?.value ?? null,
       clean,
+      metrics: clean ? { accuracy: clean.value } : {},
+      ...worstFiguresOf(record, place, evidence[place]),
       measures,
       freshFlipRate: figures ? (figures.fresh?.flips?.value ?? 0) : null,
       corruptionAccuracy: figures?.corruptions?.main?.value ?? null,
@@ -55,15 +72,24 @@ function queriesToRegain(history: GenerationSummary[], before: SearchRecord | un
   return history.find(({ bestFlipRate }) => bestFlipRate >= REGAINED_SHARE * former)?.queries ?? null;
 }
 
-function roundResults({ rounds }: RunRecord): RoundResult[] {
-  return rounds.map(({ start, search, end }, i) => ({
+function challengesOf({ prepared }: RunRecord, search: SearchRecord | undefined): Challenge[] {
+  const synthetic = new Set(prepared?.operators.filter((spec) => spec.synthetic).map(({ name }) => name));
+  return (search?.collection ?? []).map(({ challenge }) => ({
+    ...challenge,
+    synthetic: challenge.recipe.steps.some(({ operator }) => synthetic.has(operator)),
+  }));
+}
+
+function roundResults(record: RunRecord): RoundResult[] {
+  const { rounds } = record;
+  return rounds.map(({ start, search }, i) => ({
     round: i + 1,
     swappedIn: start.swap?.name ?? null,
     generations: search.history.length,
     queries: search.queries,
-    challenges: search.collection.map(({ challenge }) => challenge),
+    challenges: challengesOf(record, search),
     queriesToRegain: queriesToRegain(search.history, rounds[i - 1]?.search),
-    training: end?.training ?? null,
+    training: trainingOf(rounds[i]),
   }));
 }
 
@@ -116,6 +142,8 @@ function costOf(record: RunRecord): RunResult['cost'] {
       control: control?.queries ?? 0,
       finalists: sum(all.map(({ finalistQueries }) => finalistQueries)),
       confirmation: sum(confirming) + sum(rounds.map(({ end }) => end?.queries ?? 0)),
+      curves: sum(record.sweeps.map(({ queries }) => queries)),
+      verdict: sum(models.map(({ signed }) => signed?.queries ?? 0)),
       hunt: sum(record.hunt?.hunted.flat().map(({ queries }) => queries) ?? []),
       training: sum(models.flatMap(({ trainings }) => trainings.map(({ selectionQueries }) => selectionQueries))),
       evaluation: sum(fresh.map(({ queries }) => queries)) + (evaluation?.queries ?? 0) + (crossed?.queries ?? 0),
@@ -152,18 +180,41 @@ function digestOf({ hunt, searches, models, rounds, evaluation }: RunRecord): st
   });
 }
 
+function verdictOf(record: RunRecord, evidence: ModelEvidence[], figures: RunResult): Verdict {
+  const { config } = record.run.request;
+  const outcome = judged(record, evidence, figures);
+  const model = decidingCheck(outcome)?.model ?? figures.models[0]?.name ?? null;
+  const result = { ...figures, verdict: { ...figures.verdict, ...outcome, model } };
+  return {
+    ...result.verdict,
+    summary: [...findingsOf(result), ...comparisonsOf(result), ...perSampleVerdict(result), ...fairnessVerdict(result)],
+    nextStep: nextStepOf(result, config),
+    notProven: notProvenBy(result, config),
+  };
+}
+
+/** A run's result so far: complete for a finished run, and whatever is settled for any other. */
 export async function resultOf(record: RunRecord, store: ArtifactStore): Promise<RunResult> {
   if (record.tasks) return taskResultOf(record, record.tasks, store);
-  const { run, prepared, rounds, evaluation } = record;
+  const { run, prepared, rounds } = record;
   const { config } = run.request;
+  const evidence = record.models.map((_, place) => evidenceOf(record, place));
+  const evaluation = evaluationOf(record, evidence);
+  const models = await modelResults(record, evidence, evaluation, store);
   const first: SearchRecord | undefined = rounds[0]?.search;
   const result: RunResult = {
     ...runFactsOf(record),
-    verdict: [],
+    verdict: NO_VERDICT,
+    unlabelled: prepared?.targets[0].unlabelled ?? false,
+    conditions: prepared && conditionsOf(config, prepared.operators),
     digest: digestOf(record),
     data: prepared?.data ?? null,
-    models: await modelResults(record, store),
-    challenges: first?.collection.map(({ challenge }) => challenge) ?? [],
+    models,
+    challenges: challengesOf(record, first),
+    curves: curvesOf(
+      record,
+      models.map(({ name }) => name),
+    ),
     perSample: perSampleResults(
       record.hunt,
       record.originals.map(({ target }) => target.name),
@@ -172,14 +223,12 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
     ),
     control: controlResult(record),
     rounds: config.harden ? roundResults(record) : [],
-    matrix: record.crossed?.matrix ?? null,
+    matrix: matrixOf(record),
     comparisons: evaluation?.comparisons ?? [],
     fairness: fairnessOf(record),
     benchmark: benchmarkFigures(first?.collection ?? [], record.originals, first?.queries ?? 0),
     cost: costOf(record),
     versions: prepared?.versions ?? {},
   };
-  return { ...result, verdict: [...verdictOf(result), ...perSampleVerdict(result), ...fairnessVerdict(result)] };
+  return { ...result, verdict: verdictOf(record, evidence, result) };
 }
-
-/** A run's result so far: complete for a finished run, and whatever is settled for any other. */

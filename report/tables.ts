@@ -1,9 +1,11 @@
 import { sum } from '../core/collections.js';
 import { count, differenceWithInterval, percent, percentWithInterval } from '../core/format.js';
+import { isMeasured } from '../core/gate.js';
 import { measureWithInterval } from '../core/measures.js';
-import type { Group, Measure, ModelResult, RunResult, StopReason } from '../core/result.js';
+import type { Challenge, Group, Measure, ModelResult, RunResult, StopReason } from '../core/result.js';
 import type { Estimate } from '../core/statistics/index.js';
 import { flipRateWithInterval } from './verdict.js';
+import { wordsOf } from './words.js';
 
 /** The ends of "The race stopped ...". */
 export const ENDINGS: Record<StopReason, string> = {
@@ -47,12 +49,22 @@ export function withoutEmptyColumns({ head, rows }: Table): Table {
   return { head: head.filter(isUsed), rows: rows.map((row) => row.filter(isUsed)) };
 }
 
-export function challengeTable({ challenges, models }: RunResult): Table {
+/** A challenge under its number in the run's order. */
+export type Listed = Challenge & { number: number };
+
+/** Real and synthetic changes apart, and without those that flip no held-out sample. */
+export function listedChallenges({ challenges }: RunResult): { real: Listed[]; synthetic: Listed[] } {
+  const listed = challenges.map((each, i) => ({ ...each, number: i + 1 })).filter(({ flipRate }) => flipRate > 0);
+  return { real: listed.filter((each) => !each.synthetic), synthetic: listed.filter((each) => each.synthetic) };
+}
+
+export function challengeTable(result: RunResult, challenges: Listed[]): Table {
+  const { models } = result;
   const several = (challenges[0]?.targets.length ?? 0) > 1 ? challenges[0].targets.map((_, i) => models[i].name) : [];
   return {
-    head: ['#', 'Change', 'Family', 'Flip rate (95% interval)', ...several, 'Valid'],
-    rows: challenges.map((challenge, place) => [
-      String(place + 1),
+    head: ['#', 'Change', 'Family', `${wordsOf(result).flipRate} (95% interval)`, ...several, 'Valid'],
+    rows: challenges.map((challenge) => [
+      String(challenge.number),
       challenge.description,
       challenge.family,
       flipRateWithInterval(challenge),
@@ -62,14 +74,23 @@ export function challengeTable({ challenges, models }: RunResult): Table {
   };
 }
 
+/** A rate with its valid share, where some of its changes were turned away. */
+export function gatedRate(flips: Estimate | null | undefined, validShare = 1): string {
+  if (!flips || validShare === 1) return percentWithInterval(flips ?? null);
+  const figure = isMeasured({ value: validShare })
+    ? percentWithInterval(flips)
+    : `not measured (at least ${percent(flips.value)})`;
+  return `${figure}, ${percent(validShare)} valid`;
+}
+
 export function roundTable({ rounds }: RunResult): Table {
   return withoutEmptyColumns({
     head: ['Round', 'First challenge', 'Its flip rate', 'After retraining', 'Queries to regain', 'Outcome'],
     rows: rounds.map(({ round, swappedIn, challenges: [first], training, queriesToRegain }) => [
       swappedIn ? `${round}, with ${swappedIn}` : String(round),
       first?.description ?? 'none',
-      first ? flipRateWithInterval(first) : 'n/a',
-      percentWithInterval(training?.after?.flips ?? null),
+      gatedRate(first?.targets[0].flips, first?.validShare),
+      gatedRate(training?.after?.flips, training?.after?.valid?.value),
       round === 1 ? 'n/a' : queriesToRegain === null ? 'not regained' : count(queriesToRegain),
       !training ? 'search only' : training.kept ? 'kept' : 'rolled back',
     ]),
@@ -78,14 +99,25 @@ export function roundTable({ rounds }: RunResult): Table {
 
 export function evaluationTable({ models }: RunResult): Table {
   return withoutEmptyColumns({
-    head: ['Model', 'Fresh flip rate', 'Clean accuracy', 'Corruptions', 'Seen', 'Unseen', 'Under attack', 'Fragility'],
+    head: [
+      'Model',
+      'Worst case',
+      'Robust accuracy',
+      'Clean accuracy',
+      'Corruptions',
+      'Seen',
+      'Unseen',
+      'Under attack',
+      'Fragility',
+    ],
     rows: models.flatMap((model) => {
       if (!model.evaluation) return [];
       const { fresh, accuracy, corruptions, attack, fragility } = model.evaluation;
       return [
         [
           modelName(model),
-          ...[fresh?.flips, accuracy, corruptions?.main].map((estimate) => percentWithInterval(estimate ?? null)),
+          gatedRate(fresh?.flips, fresh?.validShare),
+          ...[model.robust, accuracy, corruptions?.main].map((estimate) => percentWithInterval(estimate ?? null)),
           percent(corruptions?.seen ?? null),
           percent(corruptions?.unseen ?? null),
           percentWithInterval(attack?.accuracy ?? null),
@@ -128,7 +160,7 @@ function difference(estimate: Estimate | null, better: 1 | -1): string {
 
 export function comparisonTable({ comparisons }: RunResult): Table {
   return withoutEmptyColumns({
-    head: ['Hardened against', 'Fresh flip rate', 'Clean accuracy', 'Corruptions', 'Under attack'],
+    head: ['Hardened against', 'Worst case', 'Clean accuracy', 'Corruptions', 'Under attack'],
     rows: comparisons.map(({ against, freshFlipRate, cleanAccuracy, corruptionAccuracy, attackAccuracy }) => [
       GROUP_NAMES[against],
       difference(freshFlipRate, -1),
@@ -158,6 +190,8 @@ const PURPOSES: Record<string, string> = {
   control: 'Random recipes, the control',
   finalists: 'Pruning and ranking finalists',
   confirmation: 'Confirmation on held-out samples',
+  curves: 'Curves',
+  verdict: 'The worst case and its steps',
   hunt: 'Hunting a flip for each sample',
   training: 'Choosing changes in training',
   evaluation: 'Final evaluation',

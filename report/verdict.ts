@@ -1,32 +1,14 @@
-import { count, percent, percentWithInterval, points, shortList } from '../core/format.js';
+import { count, percent, percentWithInterval, points } from '../core/format.js';
+import { isMeasured } from '../core/gate.js';
 import type { Challenge, Comparison, RunResult } from '../core/result.js';
 
-export function flipRateWithInterval({ flipRate, interval: [low, high] }: Challenge): string {
+export function flipRateWithInterval({ flipRate, interval: [low, high], validShare }: Challenge): string {
+  if (!isMeasured({ value: validShare })) return `not measured (at least ${percent(flipRate)})`;
   return percentWithInterval({ value: flipRate, low, high });
 }
 
-function whatBreaks({ models, challenges, status }: RunResult): string {
-  const originals = models.filter(({ group }) => group === 'original');
-  const scores = originals.map(({ name, cleanAccuracy }) => `${name} gets ${percent(cleanAccuracy)}`);
-  const clean = `${shortList(scores)} of the clean samples right`;
-  if (challenges.length === 0) {
-    if (status !== 'completed') return `${clean}, and no challenge is confirmed so far.`;
-    return `${clean}, and the search found no valid change that flips any; a lower search.minFidelity or more queries may.`;
-  }
-  return `${clean}, and the first challenge flips ${flipRateWithInterval(challenges[0])} of the right answers on held-out samples.`;
-}
-
-function howItBreaks({ challenges }: RunResult): string[] {
-  if (challenges.length === 0) return [];
-  const [{ description }] = challenges;
-  return [`That challenge is to ${description[0].toLowerCase()}${description.slice(1)}.`];
-}
-
-function breadth({ challenges, control }: RunResult): string[] {
-  if (challenges.length === 0) return [];
-  const families = [...new Set(challenges.map(({ family }) => family))];
-  const collection = `The collection has ${challenges.length} ${challenges.length === 1 ? 'challenge' : 'challenges'} (${families.join(', ')})`;
-  if (!control?.difference || !control.challenge) return [`${collection}.`];
+function againstRandom({ control }: RunResult): string[] {
+  if (!control?.difference || !control.challenge) return [];
   const { value, low, high } = control.difference;
   const outcome =
     low > 0
@@ -35,7 +17,7 @@ function breadth({ challenges, control }: RunResult): string[] {
         ? `loses to them by ${points(value)}`
         : 'does not beat them beyond noise';
   return [
-    `${collection}; random recipes reach ${percent(control.challenge.flipRate)} in the same ${count(control.queries)} queries, so the evolver ${outcome}.`,
+    `Random recipes reach ${percent(control.challenge.flipRate)} in the same ${count(control.queries)} queries, so the evolver ${outcome}.`,
   ];
 }
 
@@ -47,7 +29,7 @@ function hardening({ models, rounds, comparisons }: RunResult): string {
   }
   const moves = (['freshFlipRate', 'corruptionAccuracy', 'cleanAccuracy'] as const).flatMap((key) => {
     const name = {
-      freshFlipRate: "a fresh search's flip rate",
+      freshFlipRate: "the worst case's flip rate",
       corruptionAccuracy: 'accuracy on the outside suite',
       cleanAccuracy: 'clean accuracy',
     }[key];
@@ -83,13 +65,11 @@ function againstControls(comparisons: Comparison[]): string {
     ],
     ['loses to', named((difference) => difference !== null && difference.low > 0)],
   ].flatMap(([verb, arms]) => (arms ? [`${verb} the ${arms} ${arms.includes(' ') ? 'controls' : 'control'}`] : []));
-  return `On the fresh flip rate, at the same number of steps, it ${clauses.join(', and ')}.`;
+  return `On the worst case, at the same number of steps, it ${clauses.join(', and ')}.`;
 }
 
-/** The findings in three sentences, or fewer where there is little to tell. */
-export function verdictOf(result: RunResult): string[] {
-  if (result.models.length === 0) return [];
-  if (result.comparisons.length > 0)
-    return [whatBreaks(result), hardening(result), againstControls(result.comparisons)];
-  return [whatBreaks(result), ...howItBreaks(result), ...breadth(result)];
+/** How the evolver and the retrained model stand against their controls. */
+export function comparisonsOf(result: RunResult): string[] {
+  const retraining = result.comparisons.length > 0 ? [hardening(result), againstControls(result.comparisons)] : [];
+  return [...againstRandom(result), ...retraining];
 }

@@ -105,6 +105,10 @@ async function outline(control: RunControl, input: RunInput): Promise<void> {
   }
   if (plan.harden) await armsRace(control, plan, plan.harden.controls);
   if (plan.evaluation) await finalEvaluation(control);
+  if (plan.signOff) {
+    control.display.show({ phase: 'evaluate' });
+    await control.stage('sign off', () => activity('Measure the curves and the worst case').signOff(runId));
+  }
   if (input.schedule) await activity('Promote or refuse the candidate').judgeNight(runId);
 }
 

@@ -1,14 +1,17 @@
+import { type Case, worstOf } from '../../core/cases.js';
 import { chunks, ranked, sum, uniqueBy } from '../../core/collections.js';
 import { figuresOf, type Outcomes, queriesOf } from '../../core/outcomes.js';
 import { familiesOf, type Recipe, recipeId } from '../../core/recipe.js';
 import type { Figures, Group, ModelEvaluation } from '../../core/result.js';
 import { argmax } from '../../core/scores.js';
 import { classFragility, macroAuc, macroF1, mean, rate } from '../../core/statistics/index.js';
-import { type Baseline, type Hash, isRight, type Split } from '../../core/target.js';
+import { type Baseline, type Hash, isRight } from '../../core/target.js';
+import { casesAgainst } from '../../db/cases.js';
 import { searchNames } from '../../db/searches.js';
 import { type ModelScores, stepKeys } from '../../db/steps.js';
 import { domainNamed } from '../../domains/index.js';
 import type { RunContext } from '../context.js';
+import { confirmedSoFar, measureCase } from '../known-cases.js';
 import { confirmationSamples, finalistSamples, measureRecipe } from '../measuring.js';
 import { samplesPerJob } from '../models.js';
 import { finalistsUpTo } from '../race.js';
@@ -43,57 +46,92 @@ async function cleanMetrics(
   };
 }
 
-/** One search is noisy, so every model meets the fresh finalists of all of them. */
-async function freshFinalists(context: RunContext): Promise<{ recipe: Recipe; foundAgainst: Group }[]> {
+interface Found {
+  recipe: Recipe;
+  foundAgainst: Group;
+}
+
+const byRecipe = <T extends { recipe: Recipe }>(list: T[]): T[] => uniqueBy(list, ({ recipe }) => recipeId(recipe));
+
+/**
+ * One search is noisy, so every model meets what all of them found. `fresh` has each fresh finalist. `pooled` has the
+ * first of each fresh search, and all that the rounds confirmed against any of the models.
+ */
+async function foundRecipes(context: RunContext): Promise<{ fresh: Found[]; pooled: Found[] }> {
   const models = await context.steps.need(stepKeys.evaluated);
+  const confirmed = await confirmedSoFar(context);
   const lists = await Promise.all(
     models.map(async ({ group }, model) => {
       const { finalists } = await context.steps.need(stepKeys.finalists(searchNames.fresh(model)));
       return finalists.map(({ recipe }) => ({ recipe, foundAgainst: group }));
     }),
   );
-  return uniqueBy(lists.flat(), ({ recipe }) => recipeId(recipe));
+  const known = models.flatMap(({ group, baseline }) =>
+    casesAgainst(baseline, confirmed).map(({ recipe }) => ({ recipe, foundAgainst: group })),
+  );
+  // The result also shows the hardened model under the first challenge of some rounds in between.
+  const crossed = (await context.steps.get(stepKeys.matrix))?.challenges ?? [];
+  const ends = await context.steps.series(stepKeys.roundEnd, 1);
+  const between = ends.flatMap((end, i) =>
+    confirmed[i].confirmations
+      .slice(0, 1)
+      .filter(
+        ({ challenge }) => crossed.includes(challenge.id) || models.some(({ baseline }) => baseline === end.baseline),
+      )
+      .map(({ challenge }): Found => ({ recipe: challenge.recipe, foundAgainst: 'hardened' })),
+  );
+  return {
+    fresh: byRecipe(lists.flat()),
+    pooled: byRecipe([...known, ...between, ...lists.flatMap((list) => list.slice(0, 1))]),
+  };
 }
 
 async function freshMetrics(
   context: RunContext,
   hash: Hash,
-): Promise<Part<'fresh' | 'byFamily' | 'seenAccuracy' | 'freshAccuracy' | 'gap', Pick<ModelScores, 'worst'>>> {
+): Promise<
+  Part<'fresh' | 'byFamily' | 'seenAccuracy' | 'freshAccuracy' | 'gap', Pick<ModelScores, 'worst' | 'pooled' | 'met'>>
+> {
   const baseline = await context.baseline(hash);
   const { operators } = await context.prepared();
   let queries = 0;
-  const measureOn = async (recipe: Recipe, samples: number[]): Promise<Outcomes> => {
-    const [outcomes] = await measureRecipe(context, [hash], recipe, samples);
+  const counted = (outcomes: Outcomes): Outcomes => {
     queries += queriesOf(outcomes);
     return outcomes;
   };
-  const confirmed = new Map<string, Promise<Outcomes>>();
-  const confirm = (recipe: Recipe, split: Split = 'held-out'): Promise<Outcomes> => {
-    const key = `${split} ${recipeId(recipe)}`;
-    const outcomes =
-      confirmed.get(key) ?? confirmationSamples(context, split).then((samples) => measureOn(recipe, samples));
-    confirmed.set(key, outcomes);
-    return outcomes;
+  const measureOn = async (recipe: Recipe, samples: number[]): Promise<Outcomes> =>
+    counted((await measureRecipe(context, [hash], recipe, samples))[0]);
+  const known = casesAgainst(hash, await confirmedSoFar(context));
+  const cases = new Map(known.map((each) => [each.id, Promise.resolve(each)]));
+  const confirm = (recipe: Recipe): Promise<Case> => {
+    const measured =
+      cases.get(recipeId(recipe)) ??
+      measureCase(context, hash, recipe).then((each) => ({ ...each, outcomes: counted(each.outcomes) }));
+    cases.set(recipeId(recipe), measured);
+    return measured;
   };
-  const heldOut = async (recipe: Recipe): Promise<Figures> => figuresOf(await confirm(recipe), baseline);
+  const heldOut = async (recipe: Recipe): Promise<Figures> => figuresOf((await confirm(recipe)).outcomes, baseline);
   const accuracyUnder = async (recipes: Recipe[]): Promise<number | null> =>
     mean(
       (await Promise.all(recipes.map(heldOut))).flatMap(({ accuracyUnderChange }) => accuracyUnderChange?.value ?? []),
     );
   const described = async (recipe: Recipe): Promise<{ description: string; flips: Figures['flips'] }> => ({
-    description: (await context.job('describeRecipes', { baseline: hash, recipes: [recipe] }))[0],
+    description: (await confirm(recipe)).description,
     flips: (await heldOut(recipe)).flips,
   });
 
   const samples = await finalistSamples(context);
-  const met = await Promise.all(
-    (await freshFinalists(context)).map(async (finalist) => ({
-      ...finalist,
-      families: familiesOf(finalist.recipe, operators),
-      flipRate: figuresOf(await measureOn(finalist.recipe, samples), baseline).flips?.value ?? 0,
+  const { fresh, pooled } = await foundRecipes(context);
+  const tried = await Promise.all(
+    byRecipe([...fresh, ...pooled]).map(async (found, place) => ({
+      ...found,
+      isFresh: place < fresh.length,
+      families: familiesOf(found.recipe, operators),
+      flipRate: figuresOf(await measureOn(found.recipe, samples), baseline).flips?.value ?? 0,
     })),
   );
-  const worstFirst = ranked(met, ({ flipRate }) => flipRate);
+  const allFirst = ranked(tried, ({ flipRate }) => flipRate);
+  const worstFirst = allFirst.filter(({ isFresh }) => isFresh);
   const familyLeaders = uniqueBy(
     worstFirst.filter(({ families }) => families.length === 1),
     ({ families }) => families[0],
@@ -107,17 +145,30 @@ async function freshMetrics(
       familyLeaders.map(async ({ recipe, families }) => ({ family: families[0], ...(await described(recipe)) })),
     ),
   ]);
-  const first = worstFirst.at(0);
+  // Each recipe that has a held-out figure counts, so that the worst case is never below one that the result shows.
+  const measured = [...pooled, ...allFirst.slice(0, 1), ...worstFirst.slice(0, LEADERS), ...familyLeaders];
+  const met = await Promise.all(
+    byRecipe(measured).map(async ({ recipe, foundAgainst }) => ({ ...(await confirm(recipe)), foundAgainst })),
+  );
+  const worst = worstOf(met, baseline);
   return {
-    fresh: first
+    fresh: worst
       ? {
-          recipe: first.recipe,
-          foundAgainst: first.foundAgainst,
-          ...(await described(first.recipe)),
-          measures: await measuresOf(context, hash, first.recipe),
+          recipe: worst.recipe,
+          foundAgainst: worst.foundAgainst,
+          ...(await described(worst.recipe)),
+          validShare: figuresOf(worst.outcomes, baseline).valid?.value ?? 0,
+          measures: await measuresOf(context, hash, worst.recipe),
         }
       : null,
-    worst: first ? { search: await confirm(first.recipe, 'search'), heldOut: await confirm(first.recipe) } : null,
+    worst: worst
+      ? {
+          search: await measureOn(allFirst[0].recipe, await confirmationSamples(context, 'search')),
+          heldOut: worst.outcomes,
+        }
+      : null,
+    pooled: pooled.map(({ recipe }) => recipeId(recipe)),
+    met: met.filter(({ id }) => !known.some((each) => each.id === id)),
     byFamily,
     seenAccuracy,
     freshAccuracy,
@@ -169,7 +220,7 @@ export async function evaluateModel(context: RunContext, model: number): Promise
     });
     const [
       { queries: cleanQueries, ...clean },
-      { queries: freshQueries, worst, ...fresh },
+      { queries: freshQueries, worst, pooled, met, ...fresh },
       { queries, survived, attack },
     ] = await Promise.all([
       cleanMetrics(context, await context.baseline(hash)),
@@ -177,6 +228,13 @@ export async function evaluateModel(context: RunContext, model: number): Promise
       attackMetrics(context, hash),
       measureModel(context, hash),
     ]);
-    return { figures: { ...clean, ...fresh, attack }, worst, survived, queries: cleanQueries + freshQueries + queries };
+    return {
+      figures: { ...clean, ...fresh, attack },
+      worst,
+      pooled,
+      met,
+      survived,
+      queries: cleanQueries + freshQueries + queries,
+    };
   });
 }

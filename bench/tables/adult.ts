@@ -60,7 +60,7 @@ export async function adult(timed: Timed): Promise<void> {
 
   const brittle = await run('brittle', { objective: 'disparity' });
   const flipped = brittle.fairness?.challenges[0]?.targets[0].mostFlipped;
-  const [planted, verdict] = ['race = Black and sex = Male', brittle.verdict.at(-1) ?? ''];
+  const [planted, verdict] = ['race = Black and sex = Male', brittle.verdict.summary.at(-1) ?? ''];
   target('the verdict names the brittle subgroup', verdict, verdict.includes(planted));
   target('the first challenge does', told(flipped), flipped?.description === planted);
 }

@@ -72,6 +72,7 @@ export async function reportEnding(run: RunHandle, flags: Flags): Promise<void> 
   if (flags.json || result.models.length > 0 || !result.error) output(flags, result, describeResult);
   if (result.error) log(`Error: ${result.error.message}`);
   if (result.status !== 'completed') process.exitCode = result.error?.isUserError ? EXIT.mistake : EXIT.failed;
+  else if ((result.verdict.outcome ?? 'pass') !== 'pass') process.exitCode = EXIT.failed;
 }
 
 /** Follows a run to its end, or until Ctrl-C. With `detach` it only says that the run is going. */

@@ -1,11 +1,14 @@
-import type { Lab } from '../../activities/jobs/lab.js';
+import type { Lab, LoadedBaseline } from '../../activities/jobs/lab.js';
 import { UserError } from '../../core/errors.js';
+import type { Outcomes } from '../../core/outcomes.js';
+import type { Recipe } from '../../core/recipe.js';
 import type { RunResult } from '../../core/result.js';
 import type { Hash } from '../../core/target.js';
 import type { Database } from '../../db/database.js';
 import { searchNames } from '../../db/searches.js';
 import { Steps, stepKeys } from '../../db/steps.js';
 import { type Example, type ReportContent, readSearchMap } from '../../report/content.js';
+import { evidenceOf } from '../../report/evidence.js';
 import type { RunRecord } from '../../report/record.js';
 import { resultOf } from '../../report/result.js';
 import { flipExamples } from '../flips.js';
@@ -21,36 +24,58 @@ export async function roundBaselines(db: Database, runId: string, round: number)
   return (await new Steps(db, runId).need(stepKeys.search(searchNames.round(round)))).baselines;
 }
 
+/** A fair draw of a recipe's flips, or why they cannot be made. */
+async function flipsUnder(
+  lab: Lab,
+  { id, recipe, outcomes }: { id: string; recipe: Recipe; outcomes: Outcomes[] },
+  { baselines, seed }: { baselines: LoadedBaseline[]; seed: number },
+  most: { examples: number; bytes: number },
+): Promise<Example[] | string> {
+  const flips = shuffledChanges(outcomes, baselines, exampleOrder(seed, id)).filter(({ flipped }) => flipped);
+  const made: Example[] = [];
+  let bytes = 0;
+  try {
+    for (const flip of flips.slice(0, most.examples)) {
+      if (made.length >= EXAMPLES.least && bytes > most.bytes) break;
+      const example = await remake(lab, { baselines, recipe, seed }, flip);
+      made.push(example);
+      bytes += JSON.stringify(example).length;
+    }
+    return made;
+  } catch (error) {
+    // The figures hold without the pictures.
+    if (!(error instanceof UserError)) throw error;
+    return error.message;
+  }
+}
+
 async function examplesOf(
-  db: Database,
   lab: Lab,
   record: RunRecord,
-  result: RunResult,
+  { challenges, seed }: RunResult,
 ): Promise<ReportContent['examples']> {
   const examples: ReportContent['examples'] = new Map();
-  const { challenges, runId, seed } = result;
   if (challenges.length === 0 || record.tasks) return examples;
-  const baselines = await Promise.all((await roundBaselines(db, runId, 1)).map((hash) => lab.baseline(hash)));
-  for (const { challenge, outcomes } of record.rounds[0].search.collection) {
-    const { id, recipe } = challenge;
-    const flips = shuffledChanges(outcomes, baselines, exampleOrder(seed, id)).filter(({ flipped }) => flipped);
-    const made: Example[] = [];
-    let bytes = 0;
-    try {
-      for (const flip of flips.slice(0, id === challenges[0].id ? EXAMPLES.first : EXAMPLES.others)) {
-        if (made.length >= EXAMPLES.least && bytes > EXAMPLE_BYTES / challenges.length) break;
-        const example = await remake(lab, { baselines, recipe, seed }, flip);
-        made.push(example);
-        bytes += JSON.stringify(example).length;
-      }
-      examples.set(id, made.length > 0 ? made : 'It flipped no held-out sample, so there is no example.');
-    } catch (error) {
-      // The figures hold without the pictures.
-      if (!(error instanceof UserError)) throw error;
-      examples.set(id, error.message);
-    }
+  const { baselines: hashes, collection } = record.rounds[0].search;
+  const baselines = await Promise.all(hashes.map((hash) => lab.baseline(hash)));
+  for (const { challenge, outcomes } of collection) {
+    const most = {
+      examples: challenge.id === challenges[0].id ? EXAMPLES.first : EXAMPLES.others,
+      bytes: EXAMPLE_BYTES / challenges.length,
+    };
+    examples.set(challenge.id, await flipsUnder(lab, { ...challenge, outcomes }, { baselines, seed }, most));
   }
   return examples;
+}
+
+async function worstExamplesOf(lab: Lab, record: RunRecord, result: RunResult): Promise<Example[] | string> {
+  const place = result.models.findIndex(({ name }) => name === result.verdict.model);
+  const id = result.models[place]?.worstCase?.id;
+  const worst = id && evidenceOf(record, place).cases.find((each) => each.id === id);
+  if (!worst) return [];
+  const source = { baselines: [await lab.baseline(record.models[place].hash)], seed: result.seed };
+  const most = { examples: EXAMPLES.others, bytes: EXAMPLE_BYTES };
+  return flipsUnder(lab, { ...worst, outcomes: [worst.outcomes] }, source, most);
 }
 
 /** A run's record and its result, both as of one moment. */
@@ -64,6 +89,14 @@ export async function reportContent(run: RunHandle): Promise<ReportContent> {
   const { db } = await run.backend.services();
   const { record, result } = await readRun(run);
   const lab = await run.backend.lab();
-  const examples = await examplesOf(db, lab, record, result);
-  return { record, result, examples, flips: await flipExamples(lab, record), map: await readSearchMap(db, record) };
+  const examples = await examplesOf(lab, record, result);
+  const worstExamples = await worstExamplesOf(lab, record, result);
+  return {
+    record,
+    result,
+    examples,
+    worstExamples,
+    flips: await flipExamples(lab, record),
+    map: await readSearchMap(db, record),
+  };
 }

@@ -1,35 +1,72 @@
 import { count, differenceWithInterval, percent, percentWithInterval } from '../../core/format.js';
-import type { Challenge, RunResult } from '../../core/result.js';
+import { isMeasured } from '../../core/gate.js';
+import type { RunResult } from '../../core/result.js';
+import { checkTable } from '../../report/checks.js';
+import { curveTable } from '../../report/curves.js';
 import { gapTable, groupTable } from '../../report/fairness.js';
 import { perSampleTable } from '../../report/per-sample.js';
-import { ENDINGS, measureTable, withoutEmptyColumns } from '../../report/tables.js';
+import { verdictLines } from '../../report/summary.js';
+import {
+  ENDINGS,
+  gatedRate,
+  type Listed,
+  listedChallenges,
+  measureTable,
+  withoutEmptyColumns,
+} from '../../report/tables.js';
 import { unscoredWarning } from '../../report/tasks/result.js';
 import { taskTables } from '../../report/tasks/tables.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
+import { wordsOf } from '../../report/words.js';
 import { table } from './text.js';
 
-function challengeLines(challenge: Challenge, place: number, { models }: RunResult): string {
+const CURVES_LISTED = 8;
+const CHECKS_LISTED = 10;
+
+function challengeLines(challenge: Listed, result: RunResult): string {
+  const { models } = result;
+  const { flips: verb, answers } = wordsOf(result);
   const { recipe, targets, family, validShare, coverage, description } = challenge;
   const within = percentWithInterval(targets[0].flipsWithinSelection);
   const facts = [
-    `flips ${flipRateWithInterval(challenge)}`,
+    isMeasured({ value: validShare })
+      ? `${verb} ${flipRateWithInterval(challenge)}${result.unlabelled ? ` of the ${answers}` : ''}`
+      : flipRateWithInterval(challenge),
     family,
     `${percent(validShare)} valid`,
     ...(recipe.select ? [`covers ${percent(coverage)} of the samples and flips ${within} of those`] : []),
     ...(targets.length > 1 ? targets.map(({ flips }, i) => `${models[i].name} ${percent(flips?.value ?? null)}`) : []),
   ];
-  return `${String(place + 1).padStart(3)}. ${description}\n     ${facts.join(', ')}`;
+  return `${String(challenge.number).padStart(3)}. ${description}\n     ${facts.join(', ')}`;
 }
 
 function challengeSection(result: RunResult): string[] {
-  const { challenges } = result;
-  if (challenges.length === 0) return [];
-  const { flips, alreadyWrong, accuracyUnderChange } = challenges[0].targets[0];
+  const { real, synthetic } = listedChallenges(result);
+  const list = (heading: string, challenges: Listed[]): string[] =>
+    challenges.length > 0 ? [[heading, ...challenges.map((each) => challengeLines(each, result))].join('\n')] : [];
+  const sections = [
+    ...list('Challenges, on held-out samples, with 95% intervals:', real),
+    ...list('Synthetic challenges, which nothing makes by accident:', synthetic),
+  ];
+  if (sections.length === 0 || result.unlabelled) return sections;
+  const { flips, alreadyWrong, accuracyUnderChange } = result.challenges[0].targets[0];
   const counts =
-    `The first flips ${count(flips?.count ?? 0)} of the ${count(flips?.total ?? 0)} that ${result.models[0].name} gets right, which leaves ` +
+    `Challenge 1 flips ${count(flips?.count ?? 0)} of the ${count(flips?.total ?? 0)} that ${result.models[0].name} gets right, which leaves ` +
     `${percent(accuracyUnderChange?.value ?? null)} accuracy; ${count(alreadyWrong)} were wrong already.`;
-  const lines = challenges.map((challenge, place) => challengeLines(challenge, place, result));
-  return [['Challenges, on held-out samples, with 95% intervals:', ...lines, counts].join('\n')];
+  return [`${sections.join('\n\n')}\n${counts}`];
+}
+
+function curveSection(result: RunResult): string[] {
+  const { head, rows } = curveTable(result);
+  if (rows.length === 0) return [];
+  const rest = rows.length > CURVES_LISTED ? `\n  The report has ${rows.length - CURVES_LISTED} more.` : '';
+  const figures = table([head.map((name) => name.toLowerCase()), ...rows.slice(0, CURVES_LISTED)], '  ');
+  return [`Each operator alone, for ${result.verdict.model}:\n${figures}${rest}`];
+}
+
+function checkSection(result: RunResult): string[] {
+  const { rows } = checkTable(result, CHECKS_LISTED);
+  return rows.length > 1 ? [`Limits:\n${table(rows, '  ')}`] : [];
 }
 
 function perSampleSection(result: RunResult): string[] {
@@ -45,8 +82,8 @@ function roundSection({ rounds, stoppedBy }: RunResult): string[] {
   if (rounds.length === 0) return [];
   const rows = rounds.map(({ round, challenges, training, queriesToRegain }, i) => [
     String(round),
-    challenges[0] ? flipRateWithInterval(challenges[0]) : 'n/a',
-    percent(training?.after?.flips?.value ?? null),
+    gatedRate(challenges[0]?.targets[0].flips, challenges[0]?.validShare),
+    gatedRate(training?.after?.flips, training?.after?.valid?.value),
     !rounds[i - 1]?.challenges.length ? 'n/a' : queriesToRegain === null ? 'never' : count(queriesToRegain),
     !training ? '' : training.kept ? 'kept' : 'rolled back',
   ]);
@@ -73,17 +110,25 @@ function groupSection(result: RunResult): string[] {
 }
 
 function evaluationSection({ models, comparisons }: RunResult): string[] {
-  const rows = models.flatMap(({ name, group, evaluation: figures }) => {
+  const rows = models.flatMap(({ name, group, robustAccuracy, evaluation: figures }) => {
     if (!figures) return [];
     const { accuracy, fresh, corruptions, attack, fragility } = figures;
     const shares = [accuracy?.value, corruptions?.main?.value, corruptions?.unseen, attack?.accuracy?.value].map(
       (share) => percent(share ?? null),
     );
     const index = fragility.infinite ? 'infinite' : (fragility.mean?.toFixed(3) ?? 'n/a');
-    return [[group === 'original' ? name : group, percentWithInterval(fresh?.flips ?? null), ...shares, index]];
+    return [
+      [
+        group === 'original' ? name : group,
+        gatedRate(fresh?.flips, fresh?.validShare),
+        ...shares,
+        percent(robustAccuracy),
+        index,
+      ],
+    ];
   });
   if (rows.length === 0) return [];
-  const header = ['', 'fresh flip rate', 'clean', 'corruptions', 'unseen', 'attacked', 'fragility'];
+  const header = ['', 'worst case', 'clean', 'corruptions', 'unseen', 'attacked', 'robust', 'fragility'];
   const sections = [`Final evaluation, on held-out samples:\n${filled(header, rows)}`];
   if (comparisons.length === 0) return sections;
   const differences = comparisons.map((each) => [
@@ -98,11 +143,13 @@ function evaluationSection({ models, comparisons }: RunResult): string[] {
 
 const SAMPLE_SECTIONS = [
   challengeSection,
+  curveSection,
   perSampleSection,
   roundSection,
   evaluationSection,
   groupSection,
   measureSection,
+  checkSection,
 ];
 
 function taskSections(result: RunResult): string[] {
@@ -120,7 +167,7 @@ export function describeResult(result: RunResult): string {
   return [
     `The run ${runId} is ${status}: ${count(generations)} generations, ${count(queries)} queries, digest ${digest.slice(0, 12)}.`,
     ...(result.tasks ? taskSections(result) : SAMPLE_SECTIONS.flatMap((section) => section(result))),
-    result.verdict.join('\n'),
+    verdictLines(result).join('\n'),
     promotion
       ? `${promotion.promoted ? 'Promoted' : 'Not promoted'}; the champion is version ${promotion.version}. ${promotion.reason}`
       : '',

@@ -1,17 +1,20 @@
 import { ranked } from '../../core/collections.js';
 import { count, percent, percentWithInterval } from '../../core/format.js';
-import type { Challenge } from '../../core/result.js';
+import { isMeasured } from '../../core/gate.js';
 import { predictionName } from '../../core/scores.js';
+import type { Target } from '../../core/target.js';
 import { type Failure, failuresOf } from '../benchmark-figures.js';
 import type { ReportContent } from '../content.js';
 import { type Content, type Html, html } from '../html.js';
-import { challengeTable } from '../tables.js';
+import { challengeTable, type Listed, listedChallenges } from '../tables.js';
+import { wordsOf } from '../words.js';
 import { card, exampleGrid, matrix, rateBar, type Section, table } from './parts.js';
 
-function challengeCard(challenge: Challenge, place: number, { result, examples }: ReportContent): Html {
-  const { id, description, family, flipRate, interval, validShare, coverage, recipe, targets } = challenge;
+function challengeCard(challenge: Listed, { result, examples }: ReportContent): Html {
+  const words = wordsOf(result);
+  const { number, id, description, family, flipRate, interval, validShare, coverage, recipe, targets } = challenge;
   const flips = targets.map(({ flips, flipsWithinSelection }, target) => {
-    const counts = `${count(flips?.count ?? 0)} of ${count(flips?.total ?? 0)} right answers flip`;
+    const counts = `${count(flips?.count ?? 0)} of ${count(flips?.total ?? 0)} ${words.answers} ${words.flip}`;
     const within = recipe.select ? `, ${percentWithInterval(flipsWithinSelection)} of those selected` : '';
     return `${targets.length > 1 ? `${result.models[target].name}: ` : ''}${counts}${within}`;
   });
@@ -22,20 +25,20 @@ function challengeCard(challenge: Challenge, place: number, { result, examples }
     ...(result.reviews.some((review) => review.challenge === id) ? ['accepted in review'] : []),
   ];
   const shown = examples.get(id) ?? [];
-  return html`<article class="card challenge" id="challenge-${place + 1}">
-<header><div><h3><span class="soft">${place + 1}.</span> ${description}</h3>
+  return html`<article class="card challenge" id="challenge-${number}">
+<header><div><h3><span class="soft">${number}.</span> ${description}</h3>
 <p class="small"><span class="tag">${family}</span> ${figures.join(' · ')}</p></div>
-<div class="rate"><div class="big flip">${percent(flipRate)}</div>
-<p class="small">flip rate (${percent(interval[0])} to ${percent(interval[1])})</p></div></header>
+<div class="rate"><div class="big flip">${isMeasured({ value: validShare }) ? percent(flipRate) : 'not measured'}</div>
+<p class="small">${words.flipRate.toLowerCase()} (${isMeasured({ value: validShare }) ? `${percent(interval[0])} to ${percent(interval[1])}` : `at least ${percent(flipRate)}`})</p></div></header>
 ${typeof shown === 'string' ? html`<p class="notice">${shown}</p>` : exampleGrid(shown)}
 <details><summary>Recipe ${id}</summary><pre>${JSON.stringify(recipe)}</pre></details>
 </article>`;
 }
 
-function overview({ result }: ReportContent): Html {
-  const { head, rows } = challengeTable(result);
+function overview(challenges: Listed[], { result }: ReportContent): Html {
+  const { head, rows } = challengeTable(result, challenges);
   const linked = rows.map(([place, description, family, rate, ...rest], i): Content[] => {
-    const { flipRate, interval } = result.challenges[i];
+    const { flipRate, interval } = challenges[i];
     const bar = rateBar({ value: flipRate, low: interval[0], high: interval[1] });
     return [
       html`<a href="#challenge-${place}">${place}</a>`,
@@ -49,15 +52,32 @@ function overview({ result }: ReportContent): Html {
   return card('All challenges', 'held-out', note, table({ head, rows: linked }));
 }
 
+function challengeCards(challenges: Listed[], content: ReportContent): Content {
+  return [
+    challenges.length > 1 && overview(challenges, content),
+    challenges.map((each) => challengeCard(each, content)),
+  ];
+}
+
 export function challengeSection(content: ReportContent): Section | null {
-  const { result, record } = content;
-  const [first, ...rest] = result.challenges.map((challenge, place) => challengeCard(challenge, place, content));
-  if (!first) return null;
+  const { real } = listedChallenges(content.result);
+  if (real.length === 0) return null;
   return {
     id: 'challenges',
     title: 'What breaks it',
-    lead: `A flip is a sample that is right when clean and wrong after a valid change: one with a fidelity of at least ${record.run.request.config.search.minFidelity}. The rates are from held-out samples, with 95% intervals. The examples are a random draw of each challenge's flips.`,
-    body: [first, rest.length > 0 && overview(content), rest],
+    lead: `${wordsOf(content.result).definition} The rates are from held-out samples, with 95% intervals. Where not all changes are valid, a rate is a lower bound. The examples are a random draw of each challenge's flips.`,
+    body: challengeCards(real, content),
+  };
+}
+
+export function syntheticSection(content: ReportContent): Section | null {
+  const { synthetic } = listedChallenges(content.result);
+  if (synthetic.length === 0) return null;
+  return {
+    id: 'synthetic',
+    title: 'Synthetic challenges',
+    lead: 'Each of these has a step that no camera, scene or upload makes by accident. They test the model under stress, and say little about its daily use.',
+    body: challengeCards(synthetic, content),
   };
 }
 
@@ -69,7 +89,7 @@ function tally<Key>(failures: Failure[], keyOf: (failure: Failure) => Key): [Key
   return ranked([...counts], ([, times]) => times);
 }
 
-function confusionCard(title: string, failures: Failure[], classNames: string[]): Html {
+function confusionCard({ name: title, classNames, unlabelled }: Target, failures: Failure[]): Html {
   const pairs = new Map(tally(failures, ({ label, prediction }) => `${label} ${prediction}`));
   // Going by the commonest pairs keeps the matrix filled where there are a thousand classes.
   const [labels, predictions] = [0, 1].map((side) =>
@@ -78,18 +98,20 @@ function confusionCard(title: string, failures: Failure[], classNames: string[])
       .sort((a, b) => a - b),
   );
   const [[sink, sunk]] = tally(failures, ({ prediction }) => prediction);
+  const totals = new Map(tally(failures, ({ label }) => label));
   const cut = classNames.length > CLASSES_SHOWN ? ' Only the classes of the commonest confusions are shown.' : '';
   return card(
     title,
     'held-out',
     `${percent(sunk / failures.length)} of the ${count(failures.length)} flips end up as “${predictionName(classNames, sink)}”.${cut}`,
     matrix({
-      corner: 'True class ↓ taken for →',
+      corner: unlabelled ? 'Clean prediction ↓ changed to →' : 'True class ↓ taken for →',
       columns: predictions.map((prediction) => predictionName(classNames, prediction)),
       rows: labels.map((label) => ({
         name: classNames[label],
         values: predictions.map((prediction) => pairs.get(`${label} ${prediction}`)),
       })),
+      totals: labels.map((label) => totals.get(label) ?? 0),
       most: [...pairs.values()][0],
       format: count,
     }),
@@ -107,7 +129,7 @@ export function confusionSection({ record }: ReportContent): Section | null {
     lead: 'The flips of all the challenges together. A sample counts once for each challenge that flips it.',
     body: record.originals.map(({ target }, place) => {
       const own = failures.filter((failure) => failure.target === place);
-      return own.length > 0 && confusionCard(target.name, own, target.classNames);
+      return own.length > 0 && confusionCard(target, own);
     }),
   };
 }

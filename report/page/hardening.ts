@@ -69,7 +69,7 @@ export function evaluationSection({ result }: ReportContent): Section | null {
   const { corruptions, attack } = first;
   const hasControls = result.comparisons.some(({ against }) => against !== 'original');
   const plots = [
-    intervalCard(result, ['Against a fresh search', 'Flip rate', 'Lower is better.'], ({ fresh }) => fresh?.flips),
+    intervalCard(result, ['In the worst case', 'Flip rate', 'Lower is better.'], ({ fresh }) => fresh?.flips),
     intervalCard(result, ['On outside corruptions', 'Accuracy', 'Higher is better.'], (each) => each.corruptions?.main),
   ];
   const legend = [
@@ -82,7 +82,7 @@ export function evaluationSection({ result }: ReportContent): Section | null {
   return {
     id: 'evaluation',
     title: hasControls ? 'Hardened against the controls' : 'Final evaluation',
-    lead: `A fresh search, which knows nothing of the earlier ones, attacks each model with the same budget.${hasControls ? ' The controls were trained for as many steps as the hardened model, without the evolved challenges.' : ''}`,
+    lead: `A fresh search, which knows nothing of the earlier ones, attacks each model with the same budget. Every model then meets what all the searches found.${hasControls ? ' The controls were trained for as many steps as the hardened model, without the evolved challenges.' : ''}`,
     body: [
       html`<div class="pair">${plots}</div>`,
       card('Each model', 'held-out', legend.filter(Boolean).join(' '), [

@@ -39,8 +39,8 @@ const PHONE_COLUMNS = 3;
 export function table({ head, rows }: Table<Content>): Html {
   const kindOf = (cell: Content): string => {
     if (typeof cell !== 'string') return '';
-    if (cell.endsWith(', better')) return 'good';
-    if (cell.endsWith(', worse')) return 'flip';
+    if (cell.endsWith(', better') || cell === 'pass') return 'good';
+    if (cell.endsWith(', worse') || cell === 'fail') return 'flip';
     return cell.length > SHORT_CELL ? 'words' : 'figure';
   };
   const body = rows.map(
@@ -55,19 +55,21 @@ export interface Matrix {
   corner: string;
   columns: string[];
   rows: { name: string; values: (number | null | undefined)[] }[];
+  /** One for each row, over all columns and not only those shown. */
+  totals?: number[];
   /** The value that gets the deepest shade. */
   most: number;
   format(value: number): string;
 }
 
-export function matrix({ corner, columns, rows, most, format }: Matrix): Html {
+export function matrix({ corner, columns, rows, totals, most, format }: Matrix): Html {
   const cell = (value: number | null | undefined): Html =>
     typeof value === 'number'
       ? html`<td class="heat-${Math.ceil((value / most) * HEAT_LEVELS)}">${format(value)}</td>`
       : html`<td class="empty"></td>`;
-  return html`<div class="scroll"><table class="matrix">
-<thead><tr>${[corner, ...columns].map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
-<tbody>${rows.map(({ name, values }) => html`<tr><th scope="row">${name}</th>${values.map(cell)}</tr>`)}</tbody>
+  return html`${columns.length > PHONE_COLUMNS && html`<p class="small sideways">Scroll sideways for all ${columns.length} columns →</p>`}<div class="scroll"><table class="matrix">
+<thead><tr>${[corner, ...(totals ? ['Total'] : []), ...columns].map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
+<tbody>${rows.map(({ name, values }, i) => html`<tr><th scope="row">${name}</th>${totals && html`<td><b>${format(totals[i])}</b></td>`}${values.map(cell)}</tr>`)}</tbody>
 </table></div>`;
 }
 

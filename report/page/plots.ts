@@ -3,6 +3,7 @@ import { parseHTML } from 'linkedom';
 import type { GenerationSummary } from '../../core/evolution/search.js';
 import { count } from '../../core/format.js';
 import type { Challenge, RoundResult } from '../../core/result.js';
+import type { Curve } from '../../core/result-sign-off.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import type { SearchMap } from '../content.js';
 import { Html, html } from '../html.js';
@@ -12,6 +13,11 @@ type Colour = keyof typeof COLOURS;
 
 /** A search of days has more generations than a plot has pixels. */
 const MOST_POINTS = 400;
+
+type Point = Curve['points'][number];
+const LONGEST_UNIT = 40;
+
+const cut = (text: string, most: number): string => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
 /** From zero, so that no difference looks larger than it is, and up to a round figure above the highest rate. */
 function rateScale(rates: number[], label = 'Flip rate'): Plot.ScaleOptions {
@@ -46,11 +52,12 @@ export function fidelityPlot(tried: SearchMap['tried'], challenges: Challenge[],
           Math.abs((earlier.fidelity ?? 0) - (fidelity ?? 0)) > 0.05 * (1 - minFidelity),
       ),
   );
+  const least = Math.min(minFidelity, 0.99, ...[...tried, ...confirmed].map(({ fidelity }) => fidelity ?? 1));
   const at = { x: 'fidelity', y: 'flipRate' };
   return drawn(
     'Flip rate against fidelity',
     {
-      x: { label: 'Mean fidelity of the valid changes', domain: [Math.min(minFidelity, 0.99), 1], ticks: 5 },
+      x: { label: 'Mean fidelity of the valid changes', domain: [least, 1], ticks: 5 },
       y: rateScale([...tried.map(({ flipRate }) => flipRate), ...confirmed.map(({ high }) => high)]),
       r: { range: [0, 4] },
       marks: [
@@ -112,14 +119,48 @@ export function racePlot(rounds: RoundResult[]): Html {
   );
 }
 
+/** `top` is the highest rate that the scale has to hold. `other` is the same curve of another model. */
+export function curvePlot(curve: Curve, other: Curve | undefined, rateName: string, top: number): Html {
+  const at = { x: 'value', y: 'flipRate' };
+  const bounds = { x: 'value', y1: ({ interval }: Point) => interval[0], y2: ({ interval }: Point) => interval[1] };
+  const series = ({ points }: Curve, colour: string): Plot.Markish[] => [
+    points.length > 1
+      ? Plot.areaY(points, { ...bounds, fill: colour, fillOpacity: 0.13 })
+      : Plot.ruleX(points, { ...bounds, stroke: colour }),
+    Plot.line(points, { ...at, stroke: colour, strokeWidth: 2 }),
+    Plot.dot(points, { ...at, fill: colour, r: 2.5 }),
+  ];
+  const { operator, parameter, unit, limit, breakingPoint } = curve;
+  return drawn(
+    `${rateName} against the strength of ${operator}`,
+    {
+      width: 300,
+      height: 190,
+      marginTop: 22,
+      marginBottom: 36,
+      x: parameter === null ? { axis: null } : { label: unit && cut(unit, LONGEST_UNIT), ticks: 5, labelArrow: 'none' },
+      y: { ...rateScale([top], rateName), labelArrow: 'none' },
+      marks: [
+        Plot.ruleY([limit], { stroke: 'var(--ink)', strokeDasharray: '4 3' }),
+        ...(other ? series(other, COLOURS.soft) : []),
+        ...series(curve, COLOURS.flip),
+        Plot.ruleX(breakingPoint === null || parameter === null ? [] : [breakingPoint], { stroke: 'var(--ink)' }),
+      ],
+    },
+    other
+      ? [
+          ['flip', curve.model],
+          ['soft', other.model],
+        ]
+      : [],
+  );
+}
+
 const LONGEST_TICK = 23;
 
 export function intervalPlot(label: string, rows: (Estimate & { name: string; isHardened: boolean })[]): Html {
   const placed = rows.map((row, place) => ({ ...row, place, colour: row.isHardened ? COLOURS.flip : COLOURS.soft }));
-  const tick = (place: number): string => {
-    const { name } = rows[place];
-    return name.length > LONGEST_TICK ? `${name.slice(0, LONGEST_TICK - 1)}…` : name;
-  };
+  const tick = (place: number): string => cut(rows[place].name, LONGEST_TICK);
   return drawn(label, {
     height: 50 + 30 * rows.length,
     marginLeft: 150,

@@ -11,18 +11,18 @@ export const STYLE = `
 :root {
   color-scheme: light;
   --page: #f7f7f5; --card: #fff; --ink: #1c1f24; --soft: #5b626d; --line: #e0e1e0;
-  --flip: #c8401a; --blue: #2260c4; --good: #1b7748; --warn: #fdf2d5;
+  --flip: #c8401a; --blue: #2260c4; --good: #1b7748; --doubt: #8f6200; --warn: #fdf2d5;
 }
 @media screen and (prefers-color-scheme: dark) {
   :root {
     color-scheme: dark;
     --page: #131519; --card: #1c1f25; --ink: #e9ebee; --soft: #9ea6b2; --line: #323741;
-    --flip: #ff8a60; --blue: #7cb0ff; --good: #62d097; --warn: #3a3016;
+    --flip: #ff8a60; --blue: #7cb0ff; --good: #62d097; --doubt: #e8bb4f; --warn: #3a3016;
   }
 }
 * { box-sizing: border-box; }
 body {
-  margin: 0 auto; max-width: 1080px; padding: 36px 28px 56px; background: var(--page); color: var(--ink);
+  margin: 0 auto; max-width: 1080px; padding: 20px 28px 56px; background: var(--page); color: var(--ink);
   font: 15px/1.5 Inter, system-ui, sans-serif; overflow-wrap: break-word; print-color-adjust: exact;
 }
 h1 { font-size: 32px; line-height: 1.2; letter-spacing: -.02em; margin: 4px 0 6px; }
@@ -44,6 +44,19 @@ footer { margin-top: 40px; }
 .verdict { font-size: 17px; }
 .verdict p { margin: 6px 0; }
 .verdict p:first-child { font-weight: 600; }
+.title { display: flex; flex-wrap: wrap; gap: 0 16px; align-items: baseline; }
+.title h1 { min-width: 0; }
+.outcome { display: flex; gap: 4px 22px; align-items: center; margin: 8px 0 10px; padding: 12px 20px; border-left: 6px solid var(--tone); --tone: var(--soft); }
+.outcome.pass { --tone: var(--good); } .outcome.fail { --tone: var(--flip); } .outcome.inconclusive { --tone: var(--doubt); }
+.outcome b { flex: none; font-size: 24px; letter-spacing: -.02em; color: var(--tone); }
+.outcome p { margin: 0; min-width: 0; }
+.tested { font-size: 13px; line-height: 1.8; margin: 0; }
+.tested .tag { white-space: normal; background: var(--card); }
+.worst { padding-bottom: 8px; }
+.direction { color: var(--ink); font-weight: 600; }
+.curves { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 290px), 1fr)); gap: 14px; margin: 14px 0; }
+.curves .card { margin: 0; padding: 12px 16px; }
+.sideways { display: none; }
 .notice { background: var(--warn); border-radius: 8px; padding: 10px 14px; margin: 12px 0; }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 14px; margin: 14px 0; }
 .tiles .card { margin: 0; padding: 12px 20px; }
@@ -104,7 +117,8 @@ ${heat}
   .card, .tiles .card { padding: 12px 14px; }
   .verdict { font-size: 16px; }
   .big { font-size: 22px; }
-  .challenge > header { flex-direction: column; }
+  .challenge > header, .outcome { flex-direction: column; align-items: stretch; }
+  .sideways { display: block; }
   .rate { text-align: left; }
   .examples { grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 12px; }
   .bar, .stacked thead, .stacked td:empty { display: none; }

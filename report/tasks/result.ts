@@ -2,6 +2,7 @@ import { sum } from '../../core/collections.js';
 import { count, percent } from '../../core/format.js';
 import { hashOf } from '../../core/hash.js';
 import type { ModelResult, RunResult } from '../../core/result.js';
+import { NO_VERDICT } from '../../core/result-sign-off.js';
 import type { Note } from '../../core/run.js';
 import { mean } from '../../core/statistics/index.js';
 import type { StoredModel } from '../../core/target.js';
@@ -12,6 +13,7 @@ import { isFailure, type Row, successOf } from '../../domains/agent/sheet.js';
 import { describeSolver, type Solver, solverOf } from '../../domains/agent/solver.js';
 import type { RunRecord } from '../record.js';
 import { runFactsOf } from '../run-facts.js';
+import { NO_WORST_CASE } from '../worst-case.js';
 import { type Entrant, findingsOf } from './findings.js';
 import { collectionOf, type TaskRecord } from './record.js';
 import { taskVerdict } from './verdict.js';
@@ -65,6 +67,8 @@ async function modelResult(
     classNames: [],
     cleanAccuracy: clean?.value ?? 0,
     clean,
+    metrics: {},
+    ...NO_WORST_CASE,
     measures: [],
     freshFlipRate: null,
     corruptionAccuracy: null,
@@ -108,7 +112,10 @@ export async function taskResultOf(record: RunRecord, tasks: TaskRecord, store: 
   const failures = collection.flatMap(({ rows }) => rows).filter(({ played }) => played.some(isFailure)).length;
   const result: RunResult = {
     ...facts,
-    verdict: [],
+    verdict: NO_VERDICT,
+    unlabelled: false,
+    conditions: null,
+    curves: [],
     digest: digestOf(record, tasks),
     data: null,
     models: await Promise.all(entrants.map((entrant) => modelResult(entrant, tasks, store))),
@@ -147,5 +154,5 @@ export async function taskResultOf(record: RunRecord, tasks: TaskRecord, store: 
     versions: tasks.versions,
     tasks: findings,
   };
-  return { ...result, verdict: taskVerdict(result, findings) };
+  return { ...result, verdict: { ...NO_VERDICT, summary: taskVerdict(result, findings) } };
 }

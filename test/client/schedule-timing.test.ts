@@ -23,9 +23,22 @@ test('what is accepted comes due in Temporal exactly when it does in cron', asyn
     ...['@yearly', '@annually', '@monthly', '@weekly', '@daily', '@midnight', '@hourly'],
     ...['0 22 * * *', '*/25 */7 * * *', '5-50/20 1,13-14 * * *', '05  09 * * *', '0 22 31 * *', '0 22 29 2 *'],
     ...['0 22 */10 * *', '0 22 2-30/9 */5 *', '0 22 1 JAN,jun-Aug *', '0 22 1 feb-nov/4 *'],
-    ...['0', '7', '0-7', '5-7', 'fri-7', '7-7', '1-7/2', '2-7/2', '*/2', '*/3', 'sun', 'MON-fri', 'sun-tue,6', '1,*/4'].map(
-      (weekday) => `0 22 * * ${weekday}`,
-    ),
+    ...[
+      '0',
+      '7',
+      '0-7',
+      '5-7',
+      'fri-7',
+      '7-7',
+      '1-7/2',
+      '2-7/2',
+      '*/2',
+      '*/3',
+      'sun',
+      'MON-fri',
+      'sun-tue,6',
+      '1,*/4',
+    ].map((weekday) => `0 22 * * ${weekday}`),
   ];
   for (const [place, cron] of accepted.entries()) {
     checkCron(cron, ZONE);

@@ -1,0 +1,12 @@
+/** The chance of `hits` or more in so many independent trials. */
+export function binomialTail(hits: number, trials: number, chance: number): number {
+  if (hits <= 0 || chance >= 1) return 1;
+  // Terms are built as logarithms, since a power of thousands underflows.
+  let logTerm = trials * Math.log(chance);
+  let tail = 0;
+  for (let k = trials; k >= hits && chance > 0; k--) {
+    tail += Math.exp(logTerm);
+    logTerm += Math.log((k * (1 - chance)) / ((trials - k + 1) * chance));
+  }
+  return Math.min(1, tail);
+}

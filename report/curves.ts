@@ -1,0 +1,74 @@
+import { ranked } from '../core/collections.js';
+import { breakingPointOf } from '../core/curves.js';
+import { percent, percentWithInterval } from '../core/format.js';
+import { isMeasured } from '../core/gate.js';
+import type { RunResult } from '../core/result.js';
+import type { Curve } from '../core/result-sign-off.js';
+import type { RunRecord } from './record.js';
+import type { Table } from './tables.js';
+import { wordsOf } from './words.js';
+
+/** Where a curve breaks if the user has set no limit. */
+const USUAL_LIMIT = 0.1;
+
+export function curvesOf({ sweeps, prepared, run }: RunRecord, modelNames: string[]): Curve[] {
+  const limit = run.request.config.require?.maxFlipRate ?? USUAL_LIMIT;
+  return modelNames.flatMap((model, place) =>
+    sweeps.flatMap(({ operator, parameter, points: planned, figures }) => {
+      if (!figures[place]) return [];
+      const points = planned.flatMap(({ value }, i): Curve['points'] => {
+        const { flips, valid } = figures[place][i];
+        if (!flips) return [];
+        const { value: flipRate, low, high, total: samples } = flips;
+        return [{ value, flipRate, interval: [low, high], samples, validShare: valid?.value ?? 0 }];
+      });
+      const synthetic = prepared?.operators.find(({ name }) => name === operator)?.synthetic ?? false;
+      const breakingPoint = breakingPointOf(parameter, points, limit);
+      const axis = { parameter: parameter?.name ?? null, unit: parameter?.unit ?? null };
+      return points.length > 0 ? [{ model, operator, ...axis, synthetic, points, limit, breakingPoint }] : [];
+    }),
+  );
+}
+
+export function highestPoint({ points }: Curve): Curve['points'][number] {
+  return ranked(points, ({ flipRate }) => flipRate)[0];
+}
+
+export function curveTitle({ operator, parameter }: Curve): string {
+  return parameter === null ? operator : `${operator} ${parameter}`;
+}
+
+/** One model's curves, the most harmful first, and synthetic operators after the others. */
+export function curvesFor({ curves }: RunResult, model: string | null): Curve[] {
+  const own = curves.filter((curve) => curve.model === model);
+  return ranked(own, (curve) => highestPoint(curve).flipRate - 2 * Number(curve.synthetic));
+}
+
+/** Where it breaks, or why that is not known. */
+export function describeBreak({ breakingPoint, parameter, unit, points, limit }: Curve): string {
+  if (breakingPoint !== null) return parameter === null ? 'whenever it applies' : `at ${breakingPoint} (${unit})`;
+  if (points.some(({ validShare }) => !isMeasured({ value: validShare })))
+    return 'not measured: most changes break a rule';
+  return points.every(({ interval }) => interval[1] <= limit) ? 'not in range' : 'not seen, within noise';
+}
+
+export function curveTable(result: RunResult): Table {
+  const curves = curvesFor(result, result.verdict.model);
+  return {
+    head: [
+      'Operator',
+      `Passes ${percent(curves[0]?.limit ?? USUAL_LIMIT)}`,
+      `${wordsOf(result).flipRate}, at most`,
+      'At',
+    ],
+    rows: curves.map((curve) => {
+      const { flipRate: value, interval, value: at } = highestPoint(curve);
+      return [
+        `${curveTitle(curve)}${curve.synthetic ? ' (synthetic)' : ''}`,
+        describeBreak(curve),
+        percentWithInterval({ value, low: interval[0], high: interval[1] }),
+        curve.parameter === null ? '' : String(at),
+      ];
+    }),
+  };
+}

@@ -1,0 +1,81 @@
+import { describeGate, describeRanges } from '../../core/conditions-summary.js';
+import { count, percent, percentWithInterval } from '../../core/format.js';
+import type { RunResult } from '../../core/result.js';
+import type { Conditions } from '../../core/result-sign-off.js';
+import type { Estimate } from '../../core/statistics/index.js';
+import type { ReportContent } from '../content.js';
+import { curvesFor, curveTitle } from '../curves.js';
+import { type Content, type Html, html } from '../html.js';
+import { directionOf, leadModel, OUTCOME_TITLES, outcomeReason, validNote } from '../summary.js';
+import { wordsOf } from '../words.js';
+import { exampleGrid, tiles } from './parts.js';
+
+const EXAMPLES = 4;
+/** More operators than this are named without their ranges, which the section on conditions has. */
+const RANGES_SHOWN = 6;
+
+function outcomeBanner(result: RunResult): Html {
+  const { outcome, summary } = result.verdict;
+  const title = outcome ? OUTCOME_TITLES[outcome] : 'No limit set';
+  return html`<div class="card outcome ${outcome}"><b>${title}</b><p>${outcomeReason(result) ?? summary[0]}</p></div>`;
+}
+
+function conditionsLine(conditions: Conditions): Html {
+  const { preset, operators, maxSteps } = conditions;
+  const tags = operators.map(
+    (each) => html`<span class="tag">${each.name} ${operators.length <= RANGES_SHOWN && describeRanges(each)}</span> `,
+  );
+  return html`<p class="tested"><a href="#conditions">Tested under ${preset === null ? 'your conditions' : `“${preset}”`}</a>: ${tags}
+<span class="soft">up to ${maxSteps} at once; ${describeGate(conditions)}.</span></p>`;
+}
+
+function headline(result: RunResult): Html | false {
+  const model = leadModel(result);
+  if (!model) return false;
+  const words = wordsOf(result);
+  const tile = (label: string, estimate: Estimate | null | undefined): Parameters<typeof tiles>[0] =>
+    estimate
+      ? [{ label, value: percent(estimate.value), note: `${percent(estimate.low)} to ${percent(estimate.high)}` }]
+      : [];
+  const curves = curvesFor(result, model.name);
+  const broken = curves.filter(({ breakingPoint }) => breakingPoint !== null);
+  const hardened = result.models.find(({ group }) => group === 'hardened');
+  return tiles([
+    ...tile('Clean accuracy', model.clean),
+    ...tile(`${words.flipRate}, worst case`, model.worstCase?.flips),
+    ...tile(`${words.robust}, all challenges`, model.robust),
+    ...tile('Worst case once hardened', hardened === model ? null : hardened?.worstCase?.flips),
+    ...curves.slice(0, 1).map(({ limit }) => ({
+      label: `Curves that pass ${percent(limit)}`,
+      value: `${count(broken.length)} of ${count(curves.length)}`,
+      note: broken.length > 0 ? `most of all ${curveTitle(broken[0])}` : 'one operator at a time',
+    })),
+  ]);
+}
+
+function worstCaseCard({ result, worstExamples }: ReportContent): Html | false {
+  const worst = leadModel(result)?.worstCase;
+  if (!worst?.flips?.count) return false;
+  const { answers, flips } = wordsOf(result);
+  const shown =
+    typeof worstExamples === 'string'
+      ? html`<p class="notice">${worstExamples}</p>`
+      : exampleGrid(worstExamples.slice(0, EXAMPLES));
+  return html`<div class="card worst"><h3>The worst case: ${worst.description}</h3>
+<p class="small">It ${flips} ${percentWithInterval(worst.flips)} of the ${answers} of ${result.verdict.model}${validNote(worst.validShare)}. <b class="direction">${directionOf(worst)}</b></p>
+${shown}</div>`;
+}
+
+/** All that someone who has to sign the model off needs before they scroll. */
+export function firstScreen(content: ReportContent): Content {
+  const { result } = content;
+  const { nextStep, model } = result.verdict;
+  if (model === null) return false;
+  return [
+    outcomeBanner(result),
+    result.conditions && conditionsLine(result.conditions),
+    headline(result),
+    worstCaseCard(content),
+    nextStep && html`<p class="next"><b>Next step.</b> ${nextStep}</p>`,
+  ];
+}

@@ -1,0 +1,129 @@
+import { describeConditions } from '../core/conditions-summary.js';
+import { count, differenceWithInterval, percent, percentWithInterval, shortList } from '../core/format.js';
+import { isMeasured } from '../core/gate.js';
+import type { ModelResult, RunResult } from '../core/result.js';
+import type { WorstCase } from '../core/result-sign-off.js';
+import { decidingCheck } from './checks.js';
+import { curvesFor, curveTitle } from './curves.js';
+import { inSentence, wordsOf } from './words.js';
+
+const BREAKS_NAMED = 4;
+/** A confusion with less of the flips than this says nothing of their direction. */
+const TELLING_SHARE = 0.15;
+
+export const OUTCOME_TITLES = { pass: 'Pass', fail: 'Fail', inconclusive: 'Inconclusive' };
+
+export function leadModel({ models, verdict }: RunResult): ModelResult | undefined {
+  return models.find(({ name }) => name === verdict.model);
+}
+
+/** Why the outcome is what it is; null without limits. */
+export function outcomeReason({ verdict, status }: RunResult): string | null {
+  const { outcome, checks } = verdict;
+  if (outcome === null) return null;
+  if (checks.length === 0)
+    return `The run ${status === 'completed' ? 'measured nothing to judge' : 'has not completed'}.`;
+  const alike = checks.filter((check) => check.outcome === outcome).length;
+  const message = decidingCheck(verdict)?.message ?? '';
+  if (checks.length === 1) return message;
+  if (outcome === 'pass') return `All ${count(checks.length)} checks pass. ${message}`;
+  const state = outcome === 'fail' ? (alike === 1 ? 'fails' : 'fail') : `${alike === 1 ? 'is' : 'are'} not settled`;
+  return `${count(alike)} of ${count(checks.length)} checks ${state}. ${message}`;
+}
+
+/** As in "22 of 26 turn positive into negative". */
+export function directionOf({ errors, flips }: WorstCase): string | null {
+  const [commonest] = errors;
+  if (!commonest || !flips) return null;
+  const { from, to, count: times } = commonest;
+  const turn = `turn${times === 1 ? 's' : ''} ${from} into ${to}`;
+  if (times === flips.count || (times > 1 && times >= TELLING_SHARE * flips.count))
+    return `${count(times)} of ${count(flips.count)} flips ${turn}.`;
+  return `The ${count(flips.count)} flips have no common direction: at most ${count(times)} ${turn}.`;
+}
+
+export function validNote(validShare: number): string {
+  if (validShare === 1) return '';
+  const valid = `${percent(validShare)} of its changes are valid`;
+  return isMeasured({ value: validShare }) ? `; ${valid}` : `; only ${valid}, so its true rate is not measured`;
+}
+
+function noFlips({ status, reviews }: RunResult): string {
+  if (status !== 'completed') return 'no challenge is confirmed so far';
+  return reviews.some(({ decision }) => decision === 'reject')
+    ? 'what the search found was rejected in review'
+    : 'no change that was tried flips a held-out sample';
+}
+
+function worstSentences(result: RunResult, model: ModelResult): string[] {
+  const { answers, flips: verb } = wordsOf(result);
+  const { name, cleanAccuracy, worstCase: worst } = model;
+  const clean =
+    cleanAccuracy === null
+      ? `${name} was tested without labels`
+      : `${name} gets ${percent(cleanAccuracy)} of the clean samples right`;
+  if (!worst?.flips?.count) return [`${clean}, and ${noFlips(result)}.`];
+  const rate = `${worst.validShare < 1 ? 'at least ' : ''}${percentWithInterval(worst.flips)}`;
+  return [
+    `${clean}, and the worst case ${verb} ${rate} of its ${answers} on held-out samples${validNote(worst.validShare)}.`,
+    `That case is to ${inSentence(worst.description)}. ${directionOf(worst)}`,
+  ];
+}
+
+export function combinationSentence({ worstCombination: combination, worstCase }: ModelResult): string[] {
+  if (!combination?.added) return [];
+  const subject = combination.id === worstCase?.id ? 'The worst case' : 'The worst combination';
+  return [`${subject} adds ${differenceWithInterval(combination.added)} points to its worst single step.`];
+}
+
+function breakSentence(result: RunResult): string[] {
+  const curves = curvesFor(result, result.verdict.model);
+  if (curves.length === 0) return [];
+  const breaks = curves.flatMap((curve) => {
+    const { breakingPoint, parameter, unit } = curve;
+    if (breakingPoint === null) return [];
+    return [parameter === null ? curveTitle(curve) : `${curveTitle(curve)} ${breakingPoint} (${unit})`];
+  });
+  const limit = `${percent(curves[0].limit)} of the ${wordsOf(result).answers}`;
+  return breaks.length > 0
+    ? [
+        `Breaking points, where one operator alone ${wordsOf(result).flips} ${limit}: ${shortList(breaks, BREAKS_NAMED)}.`,
+      ]
+    : [`No operator alone was seen to ${wordsOf(result).flip} ${limit}.`];
+}
+
+function robustSentence({ robust, slices }: ModelResult, result: RunResult): string[] {
+  const weak = slices.find(({ standsOut }) => standsOut);
+  const kept = result.unlabelled ? 'keep their prediction' : 'are right when clean and';
+  return [
+    ...(robust ? [`${percentWithInterval(robust)} of the held-out samples ${kept} under every challenge.`] : []),
+    ...(weak ? [`The worst case hits ${weak.name} hardest: ${percentWithInterval(weak.flips)}.`] : []),
+  ];
+}
+
+/** What the run found out about the model that it leads with. */
+export function findingsOf(result: RunResult): string[] {
+  const model = leadModel(result);
+  if (!model) return [];
+  const others = result.models.flatMap((each) =>
+    each !== model && each.group === 'original' && each.worstCase ? worstSentences(result, each).slice(0, 1) : [],
+  );
+  return [
+    ...worstSentences(result, model),
+    [...breakSentence(result), ...combinationSentence(model)].join(' '),
+    robustSentence(model, result).join(' '),
+    ...others,
+  ].filter(Boolean);
+}
+
+/** The whole verdict as plain lines, for the terminal and for Markdown. */
+export function verdictLines(result: RunResult): string[] {
+  const { outcome, summary, nextStep, notProven } = result.verdict;
+  return [
+    outcome && `${OUTCOME_TITLES[outcome].toUpperCase()}: ${outcomeReason(result)}`,
+    result.conditions && `Conditions: ${describeConditions(result.conditions)}.`,
+    ...summary,
+    notProven.length > 0 && `What this does not prove: ${notProven.join(' ')}`,
+    nextStep && `Next: ${nextStep}`,
+  ].filter((line) => typeof line === 'string');
+}

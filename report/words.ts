@@ -1,0 +1,39 @@
+/** Without labels a flip is only a changed prediction, and no figure may read as an accuracy. */
+export interface Words {
+  flipRate: string;
+  /** What can flip. */
+  answers: string;
+  /** What a change does to them. */
+  flips: string;
+  /** What they do. */
+  flip: string;
+  robust: string;
+  definition: string;
+}
+
+const LABELLED: Words = {
+  flipRate: 'Flip rate',
+  answers: 'right answers',
+  flips: 'flips',
+  flip: 'flip',
+  robust: 'Robust accuracy',
+  definition: 'A flip is a sample that is right when clean and wrong after a valid change.',
+};
+
+const UNLABELLED: Words = {
+  flipRate: 'Changed predictions',
+  answers: 'predictions',
+  flips: 'changes',
+  flip: 'change',
+  robust: 'Stable predictions',
+  definition: 'The data has no labels, so a flip is a changed prediction, whether it was right or wrong before.',
+};
+
+export function wordsOf({ unlabelled }: { unlabelled: boolean }): Words {
+  return unlabelled ? UNLABELLED : LABELLED;
+}
+
+/** A recipe's description, to stand inside a sentence. */
+export function inSentence(description: string): string {
+  return description.charAt(0).toLowerCase() + description.slice(1);
+}

@@ -1,0 +1,95 @@
+import { type Case, flippedSamples, robustShare, worstOf } from '../core/cases.js';
+import { groupBy, ranked } from '../core/collections.js';
+import { figuresOf, flipsOf } from '../core/outcomes.js';
+import type { ModelResult } from '../core/result.js';
+import type { SliceFigures, WorstCase, WorstCombination } from '../core/result-sign-off.js';
+import { predictionName } from '../core/scores.js';
+import { classSlices, groupSlices } from '../core/slices.js';
+import { binomialTail } from '../core/statistics/binomial.js';
+import { bootstrapRatioDifference, shareOf } from '../core/statistics/index.js';
+import { type Baseline, clustersOf, isRight } from '../core/target.js';
+import type { ModelEvidence } from './evidence.js';
+import type { RunRecord } from './record.js';
+
+const ERRORS_LISTED = 5;
+const SLICES_LISTED = 50;
+/** A smaller slice has no rate worth reading. */
+const LEAST_SLICE = 5;
+/** The chance that any slice of a model without a weak one stands out. */
+const FALSE_ALARMS = 0.05;
+
+function measured({ id, recipe, description, outcomes }: Case, baseline: Baseline): Omit<WorstCase, 'errors'> {
+  const { flips, valid } = figuresOf(outcomes, baseline);
+  return { id, recipe, description, flips, validShare: valid?.value ?? 0 };
+}
+
+function errorsOf({ outcomes }: Case, baseline: Baseline): WorstCase['errors'] {
+  const { classNames } = baseline.target;
+  const { hits } = flipsOf(outcomes, baseline);
+  const pairs = outcomes.samples.flatMap((sample, i) =>
+    hits[i] ? [[baseline.labels[sample], outcomes.predictions[i] as number]] : [],
+  );
+  return ranked([...groupBy(pairs, String).values()], ({ length }) => length)
+    .slice(0, ERRORS_LISTED)
+    .map((same) => ({ from: classNames[same[0][0]], to: predictionName(classNames, same[0][1]), count: same.length }));
+}
+
+function slicesOf({ outcomes }: Case, baseline: Baseline): SliceFigures[] {
+  const right = new Set(outcomes.samples.filter((sample) => isRight(baseline, sample)));
+  const flipped = new Set(flippedSamples(outcomes, baseline));
+  const slices = [...groupSlices(baseline), ...classSlices(baseline)]
+    .map((slice) => ({ ...slice, samples: slice.samples.filter((sample) => right.has(sample)) }))
+    .filter(({ samples }) => samples.length >= LEAST_SLICE && samples.length < right.size);
+  const figures = slices.flatMap(({ kind, name, samples }) => {
+    const flips = shareOf(
+      samples.map((sample) => flipped.has(sample)),
+      clustersOf(baseline, samples),
+    );
+    if (!flips || flips.count === 0) return [];
+    const trials = Math.round(flips.effective ?? flips.total);
+    const chance = binomialTail(Math.round(flips.value * trials), trials, flipped.size / right.size);
+    return [{ kind, name, flips, standsOut: chance < FALSE_ALARMS / slices.length }];
+  });
+  return ranked(figures, ({ flips, standsOut }) => Number(standsOut) + flips.low).slice(0, SLICES_LISTED);
+}
+
+function combinationOf(record: RunRecord, place: number, { baseline, cases }: ModelEvidence): WorstCombination | null {
+  const stored = record.models[place].signed?.combination;
+  const whole = cases.find(({ id }) => id === stored?.id);
+  const worstStep = worstOf(stored?.alone ?? [], baseline);
+  if (!stored || !whole || !worstStep) return null;
+  const [together, alone] = [whole, worstStep].map(({ outcomes }) => flipsOf(outcomes, baseline));
+  return {
+    ...measured(whole, baseline),
+    alone: stored.alone.map((step) => ({ description: step.description, flips: measured(step, baseline).flips })),
+    added: bootstrapRatioDifference(together, alone, record.run.request.config.seed),
+  };
+}
+
+type WorstFigures = Pick<ModelResult, 'robustAccuracy' | 'robust' | 'worstCase' | 'worstCombination' | 'slices'>;
+
+export const NO_WORST_CASE: WorstFigures = {
+  robustAccuracy: null,
+  robust: null,
+  worstCase: null,
+  worstCombination: null,
+  slices: [],
+};
+
+/** One model under all that the run has found. */
+export function worstFiguresOf(record: RunRecord, place: number, evidence: ModelEvidence): WorstFigures {
+  const { baseline, cases } = evidence;
+  const { group, scores } = record.models[place];
+  const worst = worstOf(cases, baseline);
+  // A trained model's worst case is known only once it has met the challenges of all the models.
+  if (!worst || (group !== 'original' && !scores?.pooled)) return NO_WORST_CASE;
+  const challenges = cases.filter(({ isChallenge }) => isChallenge).map(({ outcomes }) => outcomes);
+  const robust = robustShare(challenges, baseline, worst.outcomes.samples);
+  return {
+    robustAccuracy: robust?.value ?? null,
+    robust,
+    worstCase: { ...measured(worst, baseline), errors: errorsOf(worst, baseline) },
+    worstCombination: combinationOf(record, place, evidence),
+    slices: slicesOf(worst, baseline),
+  };
+}
