@@ -3,6 +3,7 @@ import { findModelFiles } from '../compute/onnx/model-files.js';
 import type { ModelConfig, RunConfig } from '../core/config.js';
 import type { RunRequest } from '../core/run.js';
 import type { ArtifactStore } from '../db/artifacts.js';
+import { charsetOf } from '../domains/files/charset.js';
 import { domainNamed } from '../domains/index.js';
 import { readClassNames } from '../domains/labels.js';
 import { localModelPath, storeModel } from './model-files.js';
@@ -30,7 +31,7 @@ export async function loadModel(
   return {
     name,
     stored: await storeModel(store, path, domainNamed(config.domain).companionFiles),
-    classNames: (typeof given === 'string' ? await readClassNames(given) : given) ?? stated,
+    classNames: (typeof given === 'string' ? await readClassNames(given, charsetOf(config.data)) : given) ?? stated,
   };
 }
 

@@ -7,6 +7,7 @@ import { count } from '../../core/format.js';
 import { hashOf } from '../../core/hash.js';
 import { fitsOperators, isSelected, specOf } from '../../core/recipe.js';
 import type { Domain } from '../../domains/domain.js';
+import { charsetOf } from '../../domains/files/charset.js';
 import { domainNamed } from '../../domains/index.js';
 import { mapLabels, readClassNames } from '../../domains/labels.js';
 import { fetchModels } from './artifacts.js';
@@ -54,7 +55,7 @@ async function classesOf(
   const labels = sources.flatMap((source) => source.labels);
   const asInRun = new Map(outputOf);
   if (!data.labels && !data.labelOrder && labels.every((label) => asInRun.has(label))) return asInRun;
-  const given = typeof data.labels === 'string' ? await readClassNames(data.labels) : data.labels;
+  const given = typeof data.labels === 'string' ? await readClassNames(data.labels, charsetOf(data)) : data.labels;
   const isNamed = classNames.some((name, place) => name !== String(place));
   const mapping = mapLabels({
     labels,

@@ -6,6 +6,7 @@ import { nearChanceLimit } from '../../../core/label-fit.js';
 import { deriveSeed } from '../../../core/random.js';
 import { isHeldOut, sampleKey } from '../../../core/target.js';
 import type { Resources, Role, Source, SourceRecord } from '../../domain.js';
+import { charsetOf } from '../../files/charset.js';
 import { mapLabels, readClassNames } from '../../labels.js';
 import type { Image, ImageView } from '../image.js';
 import { PREPROCESSOR_CONFIG } from '../preprocessor-config.js';
@@ -118,7 +119,8 @@ export async function fitGenerative(
   const sources = await Promise.all(data.test.map((path) => open(path, data)));
   const training = await Promise.all((config.harden ? data.train : []).map((path) => open(path, data, 'train')));
   const sitters = await drawSitters(sources, view, data.splitSeed);
-  const modelClassNames = typeof data.labels === 'string' ? await readClassNames(data.labels) : data.labels;
+  const modelClassNames =
+    typeof data.labels === 'string' ? await readClassNames(data.labels, charsetOf(data)) : data.labels;
   const labels = [...sources, ...training].flatMap((source) => source.labels);
   let [classOf, classes]: [Record<string, number>, number] = [{}, 0];
   const referee = await fitReferee(
