@@ -9,7 +9,7 @@ import { type DatasetIndex, type DatasetRecord, DatasetWriter } from '../../db/d
 import type { Domain, Role, SourceRecord } from '../../domains/domain.js';
 
 /** Raise it when the same files would be ingested differently, so that earlier ingests are not reused. */
-const INGEST_VERSION = 2;
+const INGEST_VERSION = 3;
 const LOADS_AT_ONCE = 4;
 const REPORT_MS = 250;
 /** So many unreadable records with no good one among them end the reading early. */

@@ -73,7 +73,7 @@ function fromRecord({ columns }: SampleRecord, view: TableView): { sample: Table
 export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
   options: {
     model: modelOptions.shape,
-    data: dataOptions.shape,
+    data: dataOptions.omit({ encoding: true }).shape,
     search: searchOptions.shape,
     harden: hardenOptions.shape,
     defaults: {

@@ -5,8 +5,10 @@ import { suggest } from '../../core/config-check.js';
 import { UserError } from '../../core/errors.js';
 import { hashOf } from '../../core/hash.js';
 import { checkCount, LIMITS } from '../../core/limits.js';
+import { charsetOf } from '../files/charset.js';
 import { foldHeader } from '../files/columns.js';
 import { fingerprintFiles } from '../files/fingerprint.js';
+import { cellOf } from '../files/json.js';
 import { cleanLabel } from '../files/labels.js';
 import { isMissing, parseNumber } from '../files/numbers.js';
 import { readSheet, type Sheet } from '../files/sheet.js';
@@ -51,15 +53,15 @@ function namesFileOf(path: string): Promise<string | undefined> {
 }
 
 /** UCI's older sets list their columns in C4.5's form, `age: continuous.`, and leave out the class, which is last. */
-async function publishedNames(path: string, width: number): Promise<string[] | undefined> {
+async function publishedNames(path: string, width: number, options: DataOptions): Promise<string[] | undefined> {
   const file = await namesFileOf(path);
-  const text = file ? await readTextFile(file, LIMITS.classNamesBytes) : '';
+  const text = file ? await readTextFile(file, LIMITS.classNamesBytes, charsetOf(options)) : '';
   const names = [...text.matchAll(/^([\w-][\w -]*):.*\.\s*$/gm)].map(([, name]) => name);
   return names.length === width - 1 ? [...names, 'class'] : undefined;
 }
 
 async function namesOf(path: string, sheet: Sheet, options: DataOptions): Promise<string[]> {
-  const given = options.columns ?? sheet.names ?? (await publishedNames(path, sheet.width));
+  const given = options.columns ?? sheet.names ?? (await publishedNames(path, sheet.width, options));
   if (options.columns && options.columns.length !== sheet.width) {
     throw new UserError(
       `data.columns has ${options.columns.length} names, and ${path} has ${sheet.width} columns. Name each, the label too.`,
@@ -97,9 +99,12 @@ function labelColumnOf(path: string, sheet: Sheet, names: string[], options: Dat
   );
 }
 
-export async function tableFingerprint(path: string, { header, columns, labelColumn }: DataOptions): Promise<string> {
+export async function tableFingerprint(
+  path: string,
+  { header, columns, labelColumn, encoding }: DataOptions,
+): Promise<string> {
   const files = [path, (await namesFileOf(path)) ?? []].flat();
-  return hashOf([await fingerprintFiles(files), header, columns, labelColumn]);
+  return hashOf([await fingerprintFiles(files), header, columns, labelColumn, encoding]);
 }
 
 const recent = new LoadCache<LabelledTable>(3);
@@ -107,7 +112,7 @@ const recent = new LoadCache<LabelledTable>(3);
 /** A run opens each file several times, so the last few are kept. */
 export async function readLabelledTable(path: string, options: DataOptions): Promise<LabelledTable> {
   return recent.get(await tableFingerprint(path, options), async () => {
-    const sheet = await readSheet(path, options.header);
+    const sheet = await readSheet(path, options.header, cellOf, charsetOf(options));
     const names = await namesOf(path, sheet, options);
     const labelColumn = labelColumnOf(path, sheet, names, options);
     const labels = labelsIn(sheet, labelColumn);

@@ -15,6 +15,7 @@ export const modelOptions = z.object({
 });
 
 export const dataOptions = z.object({
+  encoding: z.string().optional(),
   header: z.boolean().optional(),
   /** The names of a file that has none. */
   columns: z.array(z.string().min(1)).optional(),
