@@ -31,7 +31,7 @@ test('a module may export a single operator, without tags', async () => {
 
 test('a donor of another shape reaches the operator in the shape of the sample', async () => {
   const source = operatorWith('prepare: () => (pixels, { donor }) => pixels.set(donor().data)');
-  const donor = imageOf({ width: 64, height: 128, channels: 3 }, (x, y) => (x >> 1) + (y >> 1));
+  const donor = imageOf({ width: 32, height: 64, channels: 3 }, (x, y) => x + y);
   const input = { ...scenes(1)[0], donor: () => donor };
   const changed = await changePixels([input], steps, await loadImageOperators(moduleOf(source)));
   expect(changed).toEqual([imageOf(RGB_32, (x, y) => x + y + 16)]);
