@@ -2,7 +2,7 @@ import { chunks, range } from '../core/collections.js';
 import type { RunConfig } from '../core/config.js';
 import { hashOf } from '../core/hash.js';
 import { expectedClasses } from '../core/label-fit.js';
-import { type Baseline, type Hash, isHeldOut, type StoredModel, type Target } from '../core/target.js';
+import { type Baseline, type Hash, heldOutOf, type StoredModel, type Target } from '../core/target.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import type { DatasetIndex } from '../db/dataset.js';
 import { type Arm, type CleanPart, type Steps, stepKeys } from '../db/steps.js';
@@ -28,7 +28,7 @@ async function cleanPassOf(store: ArtifactStore, target: Target) {
 
 function baselineOf(
   target: Target,
-  { keys, labels, groups }: DatasetIndex,
+  { keys, labels, groups, clusters }: DatasetIndex,
   scored: CleanPart[],
   splitSeed: number,
 ): Baseline {
@@ -36,11 +36,12 @@ function baselineOf(
   return {
     target,
     keys,
-    heldOut: keys.map((key) => isHeldOut(key, splitSeed)),
+    heldOut: heldOutOf({ keys, clusters }, splitSeed),
     labels: expectedClasses(target, labels, predictions),
     predictions,
     margins: scored.flatMap(({ margins }) => margins),
     groups,
+    clusters,
   };
 }
 

@@ -1,7 +1,6 @@
-import { sum } from './collections.js';
 import { percentWithInterval } from './format.js';
 import type { Measure } from './result.js';
-import { bootstrapMean, rate } from './statistics/index.js';
+import { bootstrapMean, shareOf } from './statistics/index.js';
 
 /** A figure of a domain's own. The result has the mean of the values over held-out samples, with an interval. */
 export interface MeasureValues {
@@ -17,13 +16,14 @@ export function joinMeasures(parts: MeasureValues[][]): MeasureValues[] {
   return (parts[0] ?? []).map((first, i) => ({ ...first, values: parts.flatMap((part) => part[i].values) }));
 }
 
-/** A measure that no sample has a value for is left out. */
-export function summariseMeasures(measures: MeasureValues[], seed: number): Measure[] {
+/** A measure that no sample has a value for is left out. `clusters` line up with the values. */
+export function summariseMeasures(measures: MeasureValues[], seed: number, clusters?: number[]): Measure[] {
   return measures.flatMap(({ name, unit, values: given }) => {
     const values = given.filter((value): value is number => Number.isFinite(value));
+    const own = clusters?.filter((_, i) => Number.isFinite(given[i]));
     // A bootstrap of all zeros would claim certainty.
     const isCount = unit === 'share' && values.every((value) => value === 0 || value === 1);
-    const estimate = isCount ? rate(sum(values), values.length) : bootstrapMean(values, seed);
+    const estimate = isCount ? shareOf(values, own) : bootstrapMean(values, seed, own);
     if (!estimate) return [];
     return [{ name, unit, value: estimate.value, low: estimate.low, high: estimate.high, samples: values.length }];
   });

@@ -7,6 +7,7 @@ import { type Hash, sampleKey } from '../../core/target.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import { type DatasetIndex, type DatasetRecord, DatasetWriter } from '../../db/dataset.js';
 import type { Domain, Role, SourceRecord } from '../../domains/domain.js';
+import { type Ingested, withClusters } from './clusters.js';
 
 /** Raise it when the same files would be ingested differently, so that earlier ingests are not reused. */
 const INGEST_VERSION = 3;
@@ -69,7 +70,7 @@ function checkReadable(index: DatasetIndex, { paths, data }: DataOrder): void {
   );
 }
 
-async function recallWhole(store: ArtifactStore, work: Hash): Promise<{ hash: Hash; index: DatasetIndex } | null> {
+async function recallWhole(store: ArtifactStore, work: Hash): Promise<Ingested | null> {
   const hash = await store.recall(work);
   if (!hash) return null;
   const index = await store.getJson<DatasetIndex>(hash);
@@ -77,15 +78,20 @@ async function recallWhole(store: ArtifactStore, work: Hash): Promise<{ hash: Ha
   return { hash, index };
 }
 
-/** Streams the user's files into the artifact store. Files that have not changed since are not read again. */
-export async function ingest(
+async function readSamples(
   store: ArtifactStore,
   order: DataOrder,
   report: (progress: string) => void,
-): Promise<{ hash: Hash; index: DatasetIndex }> {
+): Promise<Ingested> {
   const { domain, paths, data, view, role } = order;
   const fingerprints = await Promise.all(paths.map((path) => domain.fingerprint(path, data, role)));
-  const work = hashOf({ INGEST_VERSION, fingerprints, view: domain.ingestKey?.(view) ?? view, groups: data.groups });
+  const work = hashOf({
+    INGEST_VERSION,
+    fingerprints,
+    view: domain.ingestKey?.(view) ?? view,
+    groups: data.groups,
+    cluster: data.cluster || undefined,
+  });
   const earlier = await recallWhole(store, work);
   if (earlier) {
     checkReadable(earlier.index, order);
@@ -108,4 +114,33 @@ export async function ingest(
   const hash = await writer.finish();
   await store.remember(work, hash);
   return { hash, index };
+}
+
+/** Readers take the column of `data.cluster` as one more group, and so blame `data.groups` where it is missing. */
+async function readWithClusterColumn(
+  store: ArtifactStore,
+  order: DataOrder,
+  report: (progress: string) => void,
+): Promise<Ingested> {
+  const { cluster, groups } = order.data;
+  if (!cluster || groups.includes(cluster)) return readSamples(store, order, report);
+  try {
+    return await readSamples(store, { ...order, data: { ...order.data, groups: [...groups, cluster] } }, report);
+  } catch (error) {
+    if (!(error instanceof UserError) || (groups.length > 0 && !error.message.includes(cluster))) throw error;
+    throw new UserError(error.message.replaceAll('data.groups', 'data.cluster'));
+  }
+}
+
+/**
+ * Streams the user's files into the artifact store, and finds the clusters of all but training data. Files that have
+ * not changed since are not read again.
+ */
+export async function ingest(
+  store: ArtifactStore,
+  order: DataOrder,
+  report: (progress: string) => void,
+): Promise<Ingested> {
+  const read = await readWithClusterColumn(store, order, report);
+  return order.role === 'train' ? read : withClusters(store, read, order, report);
 }
