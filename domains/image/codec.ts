@@ -2,32 +2,19 @@ import { createHash } from 'node:crypto';
 import { messageOf } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import { UnreadableSample } from '../files/unreadable.js';
+import { decodeBmp, isBmp } from './bmp.js';
 import { withChannels } from './fit.js';
 import type { Image } from './image.js';
+import { decodeNetpbm, isNetpbm } from './netpbm.js';
 import { loadSharp } from './sharp.js';
+import { type Decoded, flattenAlpha, withEightBits } from './stored-pixels.js';
 
-/** Transparent pixels are laid over white. */
-const BACKGROUND = 255;
 const FORMATS = ['jpeg', 'png', 'webp', 'tiff', 'gif', 'heif'];
 
 /** Says what is wrong with an image of this size, if it is past the limits. */
 export function sizeProblem(width: number, height: number): string | undefined {
   if (width * height <= LIMITS.pixels && Math.max(width, height) <= LIMITS.imageSide) return undefined;
   return `${width} × ${height} is past the limit of ${LIMITS.pixels / 1e6} million pixels and ${LIMITS.imageSide} a side`;
-}
-
-/** Makes an image of interleaved grey, grey and alpha, RGB or RGBA bytes. */
-export function flattenAlpha(source: Uint8Array, width: number, height: number, stored: number): Image {
-  const channels = stored < 3 ? 1 : 3;
-  if (stored === channels) return { width, height, channels, data: source };
-  const data = new Uint8Array(width * height * channels);
-  for (let from = 0, to = 0; to < data.length; from += stored) {
-    const opacity = source[from + channels] / 255;
-    for (let channel = 0; channel < channels; channel++) {
-      data[to++] = source[from + channel] * opacity + BACKGROUND * (1 - opacity) + 0.5;
-    }
-  }
-  return { width, height, channels, data };
 }
 
 /** The plain conversion that Pillow and OpenCV use; libvips would apply a printer's profile. */
@@ -42,14 +29,26 @@ function inksToRgb(inks: Uint8Array, pixels: number, stored: number): Uint8Array
   return data;
 }
 
-async function decodeWithSharp(bytes: Uint8Array): Promise<Image> {
+function checkSize({ width, height }: { width: number; height: number }): void {
+  const oversized = sizeProblem(width, height);
+  if (oversized) throw new Error(`${oversized}; scale it down`);
+}
+
+async function decodeWithSharp(bytes: Uint8Array): Promise<Decoded> {
   // Training pipelines ignore colour profiles, and read on past a decoder's mere warnings.
   const input = loadSharp()(bytes, { autoOrient: true, ignoreIcc: true, failOn: 'error', limitInputPixels: false });
   const { format, width, height, depth, space } = await input.metadata();
   if (!FORMATS.includes(format)) throw new Error(`${format} is not read; convert it to PNG`);
-  const oversized = sizeProblem(width, height);
-  if (oversized) throw new Error(`${oversized}; scale it down`);
+  checkSize({ width, height });
   if (depth !== 'uchar' && depth !== 'ushort') throw new Error(`its samples are ${depth}; save it with 8 or 16 bits`);
+  if (space === 'grey16' || space === 'rgb16') {
+    const { data, info } = await input
+      .toColourspace(space)
+      .raw({ depth: 'ushort' })
+      .toBuffer({ resolveWithObject: true });
+    const values = new Uint16Array(new Uint8Array(data).buffer);
+    return { width: info.width, height: info.height, stored: info.channels, values };
+  }
   const inked = space === 'cmyk';
   const converted = inked ? input.pipelineColourspace('cmyk').toColourspace('cmyk') : input.toColourspace('srgb');
   const { data, info } = await converted.raw().toBuffer({ resolveWithObject: true });
@@ -57,16 +56,25 @@ async function decodeWithSharp(bytes: Uint8Array): Promise<Image> {
   return flattenAlpha(pixels, info.width, info.height, inked ? info.channels - 1 : info.channels);
 }
 
-/** Decodes a JPEG, PNG, WebP, TIFF, GIF or AVIF file to upright, opaque, 8-bit RGB at its full size. */
-export async function decodeImage(bytes: Uint8Array): Promise<Image> {
+/** Decodes a picture file, upright and at its full size. */
+export async function decodeStored(bytes: Uint8Array): Promise<Decoded> {
   if (bytes.length === 0) throw new UnreadableSample('the file is empty');
   try {
-    return await decodeWithSharp(bytes);
+    if (!isBmp(bytes) && !isNetpbm(bytes)) return await decodeWithSharp(bytes);
+    const image = isBmp(bytes) ? await decodeBmp(bytes) : decodeNetpbm(bytes);
+    checkSize(image);
+    return image;
   } catch (error) {
     const reason = messageOf(error).split('\n')[0];
-    if (/unsupported image format/.test(reason)) throw new UnreadableSample('not a JPEG, PNG, WebP or TIFF image');
+    if (/unsupported image format/.test(reason))
+      throw new UnreadableSample('not a JPEG, PNG, WebP, TIFF, BMP or PPM image');
     throw new UnreadableSample(`cannot be decoded: ${reason}`);
   }
+}
+
+/** The same, opaque and with 8 bits. */
+export async function decodeImage(bytes: Uint8Array): Promise<Image> {
+  return withEightBits(await decodeStored(bytes));
 }
 
 function isGrey({ data, channels }: Image): boolean {

@@ -3,6 +3,7 @@ import type { DataConfig } from '../../core/config.js';
 import { InputRefused } from '../../core/errors.js';
 import type { Feeds } from '../../core/target.js';
 import type { Budget, Domain, Role, Source } from '../domain.js';
+import { charsetOf } from '../files/charset.js';
 import { borderOf } from './border.js';
 import { decodeImage, encodePng } from './codec.js';
 import { imageConventions } from './conventions.js';
@@ -63,7 +64,7 @@ function whyUnreadable(error: unknown): { unreadable: string } {
 
 function sourceOptions(data: DataConfig, role?: Role): SourceOptions {
   const groups = data.groups.filter((column) => role !== 'train' || column === data.cluster);
-  return { ...dataOptions.parse(data), role, groups };
+  return { ...dataOptions.parse(data), labelled: data.labelled, charset: charsetOf(data), role, groups };
 }
 
 async function open(path: string, data: DataConfig, role?: Role): Promise<Source<ImageView>> {
@@ -95,7 +96,7 @@ const LARGEST_INPUT_SIDE = 512;
 async function sharedSides(data: DataConfig): Promise<[number, number] | null> {
   const thumbnail: ImageView = { width: 8, height: 8, channels: 1, resize: 8, interpolation: 'nearest' };
   const sizes: [number, number][] = [];
-  for await (const record of (await openImageSource(data.test[0], dataOptions.parse(data))).records()) {
+  for await (const record of (await openImageSource(data.test[0], sourceOptions(data))).records()) {
     const loaded = await record.load(thumbnail).catch(() => null);
     if (loaded && sizes.push([loaded.original.height, loaded.original.width]) === SIZES_LOOKED_AT) break;
   }

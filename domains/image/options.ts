@@ -31,6 +31,8 @@ export const dataOptions = z.object({
   labelColumn: z.string().optional(),
   /** Whether a mirror image keeps its label, so that training may use it. Not so for a digit or a road sign. */
   mirror: z.boolean().optional(),
+  /** How many bits of a 16-bit picture's values are in use. */
+  bitDepth: z.number().int().min(8).max(16).optional(),
   cifarLabels: z.enum(['fine', 'coarse']).optional(),
 });
 

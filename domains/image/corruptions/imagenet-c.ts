@@ -8,6 +8,7 @@ import { fitToView } from '../fit.js';
 import type { Image, ImageView } from '../image.js';
 import { IMAGE_NAME } from '../readers/folders.js';
 import { decodeFile } from '../readers/records.js';
+import { withEightBits } from '../stored-pixels.js';
 import type { CleanSample, PublishedCorruptions, PublishedImage } from './published-files.js';
 import { CORRUPTIONS, SEVERITIES } from './suite.js';
 
@@ -89,7 +90,7 @@ function lookUp(listing: Listing, sample: CleanSample): string | undefined {
 /** The files are centre crops already, so they are scaled to cover the view and not cropped a second time. */
 async function readCropped(path: string, view: ImageView): Promise<Image> {
   try {
-    return fitToView(await decodeFile(path), { ...view, resize: Math.max(view.width, view.height) });
+    return fitToView(withEightBits(await decodeFile(path)), { ...view, resize: Math.max(view.width, view.height) });
   } catch (error) {
     if (error instanceof UnreadableSample) throw new UserError(`${path}: ${error.message}. Unpack its archive again.`);
     throw error;

@@ -1,8 +1,8 @@
 import { UserError } from '../../../core/errors.js';
 import { describeShape, isNumeric, numbersOf, readRows, rowLength, type StoredArray } from '../../files/array.js';
 import { UnreadableSample } from '../../files/unreadable.js';
-import { flattenAlpha, sizeProblem } from '../codec.js';
-import type { Image } from '../image.js';
+import { sizeProblem } from '../codec.js';
+import { type Decoded, flattenAlpha } from '../stored-pixels.js';
 import { interleave } from './records.js';
 
 interface Layout {
@@ -18,6 +18,7 @@ const SAMPLED_VALUES = 8_000_000;
 const OVERSHOOT = 0.02;
 /** Floats that peak above 1 but below this are not plausibly on a scale to 255. */
 const LOWEST_BYTE_PEAK = 20;
+const DEEP = 65_535;
 
 function layoutOf(array: StoredArray): Layout {
   const sizes = array.shape.slice(1);
@@ -54,44 +55,47 @@ async function sampledRange(array: StoredArray): Promise<[low: number, high: num
 }
 
 /** The value that stands for white. */
-async function fullScale(array: StoredArray): Promise<number> {
+async function fullScale(array: StoredArray, bitDepth: number | undefined): Promise<number> {
   const { kind, bytes } = array.type;
   if (kind === 'b') return 1;
   if (kind === 'u' && bytes === 1) return 255;
   const [low, high] = await sampledRange(array);
   const fits = (scale: number): boolean => low >= -OVERSHOOT * scale && high <= (1 + OVERSHOOT) * scale;
   if (kind === 'f' && fits(1)) return 1;
+  if (bitDepth !== undefined && low >= 0 && high <= DEEP) return DEEP;
   if (fits(255) && (kind !== 'f' || high >= LOWEST_BYTE_PEAK)) return 255;
-  if (kind === 'u' && bytes === 2) return 65535;
+  if (kind !== 'f' && low >= 0 && high <= DEEP) return DEEP;
   throw new UserError(
     `${array.name} has values from ${+low.toPrecision(3)} to ${+high.toPrecision(3)}, so it seems to be normalised ` +
-      'already. Save the pixels as 0 to 255 or 0 to 1, and give the mean and std with the model.',
+      'already. Save the pixels as 0 to 255 or 0 to 1, and give the mean and std with the model. ' +
+      'For raw values of more than 8 bits, set data.bitDepth.',
   );
 }
 
-function toBytes(values: ArrayLike<number>, scale: number): Uint8Array {
-  const bytes = new Uint8Array(values.length);
+function levelsOf(values: ArrayLike<number>, scale: number): Uint8Array | Uint16Array {
+  const [levels, top] = scale === DEEP ? [new Uint16Array(values.length), DEEP] : [new Uint8Array(values.length), 255];
   for (let index = 0; index < values.length; index++) {
     const share = values[index] / scale;
     if (!(share >= -OVERSHOOT && share <= 1 + OVERSHOOT)) {
       throw new UnreadableSample(`it has the value ${values[index]}, in an array that runs from 0 to ${scale}`);
     }
-    // 16-bit values keep their high byte, as they do in a PNG file.
-    bytes[index] = scale === 65535 ? values[index] >> 8 : Math.min(255, Math.max(0, share * 255 + 0.5));
+    levels[index] = Math.min(top, Math.max(0, share * top + 0.5));
   }
-  return bytes;
+  return levels;
 }
 
 /** Works out an array's layout and scale, and gives the function that turns one of its rows into an image. */
-export async function rowDecoder(array: StoredArray): Promise<(row: Buffer) => Image> {
+export async function rowDecoder(array: StoredArray, bitDepth?: number): Promise<(row: Buffer) => Decoded> {
   if (!isNumeric(array.type)) throw new UserError(`${array.name} holds text, not pixels. Name the array of images.`);
   const { width, height, channels, planar } = layoutOf(array);
   const oversized = sizeProblem(width, height);
   if (oversized) throw new UserError(`${describeShape(array)}: ${oversized}. Scale the images down.`);
-  const scale = await fullScale(array);
+  const scale = await fullScale(array, bitDepth);
   const plainBytes = array.type.kind === 'u' && array.type.bytes === 1;
   return (row) => {
-    const bytes = plainBytes ? new Uint8Array(row) : toBytes(numbersOf(row, array.type), scale);
-    return flattenAlpha(planar ? interleave(bytes, channels) : bytes, width, height, channels);
+    const levels = plainBytes ? new Uint8Array(row) : levelsOf(numbersOf(row, array.type), scale);
+    const values = planar ? interleave(levels, channels) : levels;
+    if (values instanceof Uint16Array) return { width, height, stored: channels, values };
+    return flattenAlpha(values, width, height, channels);
   };
 }

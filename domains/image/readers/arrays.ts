@@ -1,21 +1,22 @@
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { UserError } from '../../../core/errors.js';
 import { checkCount, LIMITS } from '../../../core/limits.js';
 import { readRows, type StoredArray } from '../../files/array.js';
 import { readChunks, readHead } from '../../files/bytes.js';
 import { findColumn } from '../../files/columns.js';
 import { openIdx } from '../../files/idx.js';
-import { surveyLabels } from '../../files/labels.js';
 import { isNpy, listNpz, openNpy } from '../../files/npy.js';
-import { findFile } from '../../files/walk.js';
+import { findFile, listFolder } from '../../files/walk.js';
 import { quote, quoteSome } from '../../files/wording.js';
 import { readArrayLabels } from './array-labels.js';
 import { rowDecoder } from './array-pixels.js';
-import { makeRecord } from './records.js';
-import type { ImageSource, SourceOptions, SourceReader, SourceRecord } from './source.js';
+import type { SourceOptions, SourceReader, StoredRecord, StoredSource } from './source.js';
+import { checkUnlabelled, survey } from './unlabelled.js';
 
 const IMAGE_WORDS = ['x', 'images', 'image', 'imgs', 'img', 'data', 'inputs', 'features'];
 const LABEL_WORDS = ['y', 'labels', 'label', 'targets', 'target', 'lbls'];
+const ARRAY_NAME = /(\.npy|ubyte)(\.gz)?$/i;
+const LABELS_NAME = /label|target|truth|annot/i;
 /** In an `.npz` with several splits, the first of these is read, unless it is read for training. */
 const SPLITS = ['test', 'val', 'valid', 'validation', '', 'train'];
 
@@ -36,7 +37,25 @@ function labelNamesFor(images: string): string[] {
     );
 }
 
-async function findLabelsFile(path: string, options: SourceOptions): Promise<string> {
+async function openArray(path: string): Promise<StoredArray> {
+  const npy = isNpy(await readHead(readChunks(path), 8)) || /\.npy(\.gz)?$/i.test(path);
+  return npy ? openNpy(path) : openIdx(path);
+}
+
+/** The files beside the images that are named like labels, or are arrays with a short row for each image. */
+async function possibleLabelFiles(path: string, images: StoredArray): Promise<string[]> {
+  const found: string[] = [];
+  for (const { name, isFolder } of await listFolder(dirname(path)).catch(() => [])) {
+    if (isFolder || name === basename(path)) continue;
+    const array = ARRAY_NAME.test(name) ? await openArray(join(dirname(path), name)).catch(() => null) : null;
+    if (array ? array.shape.length <= 2 && array.shape[0] === images.shape[0] : LABELS_NAME.test(name))
+      found.push(name);
+  }
+  return found;
+}
+
+async function findLabelsFile(path: string, images: StoredArray, options: SourceOptions): Promise<string | undefined> {
+  if (options.labelled === false) return undefined;
   if (options.labelsFile) return options.labelsFile;
   const name = basename(path).replace(/\.gz$/i, '');
   const names = [...labelNamesFor(name), ...(/\.npy$/i.test(name) ? ['labels.npy', 'y.npy'] : [])]
@@ -44,77 +63,95 @@ async function findLabelsFile(path: string, options: SourceOptions): Promise<str
     .flatMap((labels) => [labels, `${labels}.gz`]);
   const found = await findFile(dirname(path), names);
   if (found && found !== path) return found;
-  throw new UserError(
-    `No labels were found for ${path}. If it holds the images, set data.labelsFile to the IDX or .npy file of their ` +
-      'labels; if it holds the labels, name the file of images instead.',
+  checkUnlabelled(
+    {
+      problem: `No labels were found for ${path}`,
+      candidates: await possibleLabelFiles(path, images),
+      fix: 'Set data.labelsFile to the IDX or .npy file of its labels',
+    },
+    options,
   );
-}
-
-async function openArray(path: string): Promise<StoredArray> {
-  const npy = isNpy(await readHead(readChunks(path), 8)) || /\.npy(\.gz)?$/i.test(path);
-  return npy ? openNpy(path) : openIdx(path);
+  return undefined;
 }
 
 async function pairArrays(
-  format: string,
-  file: string,
+  { format, file }: { format: string; file: string },
   images: StoredArray,
-  labels: StoredArray,
-): Promise<ImageSource> {
-  checkCount(images.name, images.shape[0], LIMITS.samples, 'samples');
-  const decode = await rowDecoder(images);
-  if (labels.shape[0] !== images.shape[0]) {
+  labels: StoredArray | undefined,
+  { bitDepth }: SourceOptions,
+): Promise<StoredSource> {
+  const [count] = images.shape;
+  checkCount(images.name, count, LIMITS.samples, 'samples');
+  const decode = await rowDecoder(images, bitDepth);
+  if (labels && labels.shape[0] !== count) {
     throw new UserError(
-      `${images.name} has ${images.shape[0]} images, but ${labels.name} has ${labels.shape[0]} labels. ` +
+      `${images.name} has ${count} images, but ${labels.name} has ${labels.shape[0]} labels. ` +
         'Name the labels that belong to them in data.labelsFile (for an array of an .npz, in data.labelColumn).',
     );
   }
-  async function* records(): AsyncGenerator<SourceRecord> {
-    const labelRows = readArrayLabels(labels);
+  async function* records(): AsyncGenerator<StoredRecord> {
+    const labelRows = labels && readArrayLabels(labels);
     let position = 0;
     try {
       for await (const row of readRows(images)) {
-        const { value } = await labelRows.next();
-        yield makeRecord(position, `${file}#${position}`, value.label, () => decode(row));
+        const label = labelRows ? (await labelRows.next()).value.label : '';
+        yield { position, name: `${file}#${position}`, label, decode: () => decode(row) };
         position++;
       }
     } finally {
-      await labelRows.return(undefined);
+      await labelRows?.return(undefined);
     }
   }
-  return { format, ...(await surveyLabels(labels.name, readArrayLabels(labels))), records };
+  return {
+    format,
+    ...(labels ? await survey(labels.name, readArrayLabels(labels), true) : { count, labels: [] }),
+    records,
+  };
 }
 
-/** An IDX or `.npy` file of images, with the labels in a second file. */
+/** An IDX or `.npy` file of images, with any labels in a second file. */
 export async function arrayFileReader(format: string, path: string, options: SourceOptions): Promise<SourceReader> {
   const images = await openArray(path);
-  const labelsFile = await findLabelsFile(path, options);
+  const labelsFile = await findLabelsFile(path, images, options);
   return {
-    open: async () => pairArrays(format, basename(path), images, await openArray(labelsFile)),
-    files: () => [path, labelsFile],
+    async open() {
+      const labels = labelsFile === undefined ? undefined : await openArray(labelsFile);
+      return pairArrays({ format, file: basename(path) }, images, labels, options);
+    },
+    files: () => (labelsFile ? [path, labelsFile] : [path]),
   };
 }
 
 export function npzReader(path: string, options: SourceOptions): SourceReader {
+  const labelsFile = options.labelled === false ? undefined : options.labelsFile;
   return {
     async open() {
       const members = [...(await listNpz(path))];
       const keys = members.map(([key]) => key);
-      const pick = (role: string, setting: string, chosen: string | undefined, usual: string[]) => {
-        const index = findColumn(keys, { names: chosen ? [chosen] : usual, setting });
-        if (index !== undefined) return members[index];
+      const find = (chosen: string | undefined, usual: string[]) =>
+        members[findColumn(keys, { names: chosen ? [chosen] : usual, setting: '' }) ?? -1];
+      const missing = (role: string, chosen: string | undefined): string =>
+        `${path} has no array ${chosen ? `named ${quote(chosen)}` : `with a usual name for ${role}`}`;
+      const found = find(options.imageColumn, imageKeys(options));
+      if (!found) {
         throw new UserError(
-          `${path} has no array ${chosen ? `named ${quote(chosen)}` : `with a usual name for ${role}`}; ` +
-            `it has ${quoteSome(keys) || 'none'}. Name the array of ${role} in ${setting}.`,
+          `${missing('images', options.imageColumn)}; it has ${quoteSome(keys) || 'none'}. ` +
+            'Name the array of images in data.imageColumn.',
         );
+      }
+      const [key, openImages] = found;
+      const openLabels = async (): Promise<StoredArray | undefined> => {
+        if (labelsFile) return openArray(labelsFile);
+        const member = options.labelled !== false && find(options.labelColumn, [...labelNamesFor(key), ...LABEL_WORDS]);
+        if (member) return member[1]();
+        const candidates = keys.filter((other) => other !== key);
+        const fix = 'Name the array of labels in data.labelColumn';
+        checkUnlabelled({ problem: missing('labels', options.labelColumn), candidates, fix }, options);
+        return undefined;
       };
-      const [key, openImages] = pick('images', 'data.imageColumn', options.imageColumn, imageKeys(options));
-      const labelKeys = [...labelNamesFor(key), ...LABEL_WORDS];
-      const labels = options.labelsFile
-        ? await openArray(options.labelsFile)
-        : await pick('labels', 'data.labelColumn', options.labelColumn, labelKeys)[1]();
-      return pairArrays(`NumPy array ${key}`, basename(path), await openImages(), labels);
+      const labels = await openLabels();
+      return pairArrays({ format: `NumPy array ${key}`, file: basename(path) }, await openImages(), labels, options);
     },
-    files: () => (options.labelsFile ? [path, options.labelsFile] : [path]),
+    files: () => (labelsFile ? [path, labelsFile] : [path]),
   };
 }

@@ -2,9 +2,10 @@ import { basename } from 'node:path';
 import { UserError } from '../../../core/errors.js';
 import { LIMITS } from '../../../core/limits.js';
 import { ByteReader, readChunks } from '../../files/bytes.js';
-import { surveyLabels } from '../../files/labels.js';
-import { interleave, makeRecord } from './records.js';
-import type { SourceOptions, SourceReader, SourceRecord } from './source.js';
+import type { Image } from '../image.js';
+import { interleave } from './records.js';
+import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
+import { survey } from './unlabelled.js';
 
 const SIDE = 32;
 const PIXEL_BYTES = 3 * SIDE * SIDE;
@@ -58,7 +59,7 @@ function truncated(path: string, layout: Layout, complete: number): UserError {
   );
 }
 
-async function* readRecords(path: string, layout: Layout, labelByte: number): AsyncGenerator<SourceRecord> {
+async function* readRecords(path: string, layout: Layout, labelByte: number): AsyncGenerator<StoredRecord> {
   const reader = new ByteReader(readChunks(path, LIMITS.cifarBytes));
   const file = basename(path);
   try {
@@ -66,12 +67,13 @@ async function* readRecords(path: string, layout: Layout, labelByte: number): As
       const record = await reader.read(recordBytes(layout));
       if (record.length === 0) return;
       if (record.length < recordBytes(layout)) throw truncated(path, layout, position);
-      yield makeRecord(position, `${file}#${position}`, String(record[labelByte]), () => ({
+      const decode = (): Image => ({
         width: SIDE,
         height: SIDE,
         channels: 3,
-        data: interleave(record.subarray(layout.classes.length), 3),
-      }));
+        data: interleave<Uint8Array>(record.subarray(layout.classes.length), 3),
+      });
+      yield { position, name: `${file}#${position}`, label: String(record[labelByte]), decode };
     }
   } finally {
     await reader.close();
@@ -84,7 +86,7 @@ export function cifarReader(path: string, options: SourceOptions): SourceReader 
       const layout = await detectLayout(path);
       const labelByte = options.cifarLabels === 'coarse' ? 0 : layout.classes.length - 1;
       const records = () => readRecords(path, layout, labelByte);
-      return { format: layout.format, ...(await surveyLabels(path, records())), records };
+      return { format: layout.format, ...(await survey(path, records(), options.labelled !== false)), records };
     },
     files: () => [path],
   };

@@ -7,16 +7,19 @@ import { findFile, listFolder, walkFiles } from '../../files/walk.js';
 import { quoteSome } from '../../files/wording.js';
 import { arrayFileReader, npzReader } from './arrays.js';
 import { cifarReader } from './cifar.js';
-import { classFoldersReader, IMAGE_NAME } from './folders.js';
+import { foldersReader, IMAGE_NAME } from './folders.js';
 import { manifestReader } from './manifest.js';
 import { parquetReader } from './parquet.js';
 import type { SourceOptions, SourceReader } from './source.js';
+import { checkUnlabelled } from './unlabelled.js';
 
 const FORMATS =
-  'a folder with a subfolder of images for each class, a CSV or JSONL manifest, a CIFAR .bin, IDX, .npy, .npz or ' +
+  'a folder of images (with a subfolder for each class), a CSV or JSONL manifest, a CIFAR .bin, IDX, .npy, .npz or ' +
   'Parquet file';
 const MANIFEST_NAME = /\.(csv|tsv|txt|jsonl|ndjson)(\.gz)?$/i;
 const DATA_FILE_NAME = /(\.(csv|tsv|jsonl|ndjson|bin|npy|npz)|ubyte)(\.gz)?$/i;
+/** Beside loose images, such a file may hold their labels. */
+const ANNOTATIONS_NAME = /^(?!readme|licen[cs]e).*\.(txt|json|xml|xlsx?|ods|mat|ya?ml)$/i;
 const SPLIT_NAME = /^(train|training|test|testing|val|valid|validation|dev)$/i;
 
 /** A dark CIFAR record can start like an IDX file, but its next bytes do not make a likely image size. */
@@ -28,7 +31,7 @@ function isIdx(path: string, head: Buffer): boolean {
 
 function whyUnknown(path: string, head: Buffer): string {
   const text = head.toString('latin1');
-  if (IMAGE_NAME.test(path)) return 'is a single image, with no label';
+  if (IMAGE_NAME.test(path)) return 'is a single image';
   if (/\.(xlsx?|ods)$/i.test(path)) return 'is a spreadsheet; save it as CSV';
   if (text.startsWith('PK') || text.startsWith('ustar', 257)) return 'is an archive; unpack it first';
   if (head[0] === 0x80) return 'is a Python pickle, which is not read (of CIFAR, take the binary version)';
@@ -85,22 +88,29 @@ export async function detectFolder(folder: string, options: SourceOptions): Prom
   await refuseSplitFolders(folder);
   const shards: string[] = [];
   const dataFiles: string[] = [];
+  const annotations: string[] = [];
   let looseImages = false;
   for await (const name of walkFiles(folder)) {
     if (/\.parquet$/i.test(name)) shards.push(name);
     else if (DATA_FILE_NAME.test(name)) dataFiles.push(name);
-    else if (IMAGE_NAME.test(name) && name.includes('/')) return classFoldersReader(folder);
+    else if (ANNOTATIONS_NAME.test(name)) annotations.push(name);
+    else if (IMAGE_NAME.test(name) && name.includes('/')) return foldersReader(folder, options.labelled !== false);
     else looseImages ||= IMAGE_NAME.test(name);
   }
   if (shards.length > 0) return shardsReader(folder, shards, options);
+  if (looseImages) {
+    checkUnlabelled(
+      {
+        problem: `The images in ${folder} are in no class folders`,
+        candidates: [...dataFiles, ...annotations],
+        fix: 'Move them into a subfolder for each class, or name a manifest with the columns file_name and label',
+      },
+      options,
+    );
+    return foldersReader(folder, false);
+  }
   if (dataFiles.length > 0) {
     throw new UserError(`${folder} has no class folders. Name one of its data files: ${quoteSome(dataFiles)}.`);
-  }
-  if (looseImages) {
-    throw new UserError(
-      `The images in ${folder} have no labels. Move them into a subfolder for each class, or add a metadata.csv ` +
-        'with the columns file_name and label.',
-    );
   }
   throw new UserError(`${folder} is empty or has no images. The data must be ${FORMATS}.`);
 }

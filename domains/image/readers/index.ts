@@ -4,9 +4,13 @@ import { dirname, resolve } from 'node:path';
 import { UserError } from '../../../core/errors.js';
 import { statPath } from '../../files/bytes.js';
 import { readClassNames } from '../../files/class-names.js';
+import { UnreadableSample } from '../../files/unreadable.js';
 import { findFile } from '../../files/walk.js';
+import { hashPixels } from '../codec.js';
+import { sampleOf } from '../working.js';
+import { eightBitReader } from './bit-depth.js';
 import { detectFile, detectFolder } from './detect.js';
-import type { ImageSource, SourceOptions, SourceReader } from './source.js';
+import type { ImageSource, SourceOptions, SourceReader, SourceRecord, StoredSource } from './source.js';
 
 export { UnreadableSample } from '../../files/unreadable.js';
 export type { ImageSource, LoadedImage, SourceOptions, SourceRecord } from './source.js';
@@ -29,10 +33,10 @@ async function findNameFiles(folders: string[], names: string[]): Promise<string
 }
 
 /** Nobody named these files, so one that is no list of classes (such as a label for each sample) is passed over. */
-async function firstClassNames(files: string[]): Promise<string[] | undefined> {
+async function firstClassNames(files: string[], { charset }: SourceOptions): Promise<string[] | undefined> {
   for (const file of files) {
     try {
-      const names = await readClassNames(file);
+      const names = await readClassNames(file, charset);
       if (new Set(names).size > names.length / 2) return names;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
@@ -41,23 +45,40 @@ async function firstClassNames(files: string[]): Promise<string[] | undefined> {
   return undefined;
 }
 
-/** Opens labelled images in any format that is read. It lists their labels, and decodes no image. */
+function loadable(path: string, stored: StoredSource, options: SourceOptions): ImageSource {
+  const withEightBits = eightBitReader(path, stored, options.bitDepth);
+  const isLabelled = stored.labels.length > 0;
+  async function* records(): AsyncGenerator<SourceRecord> {
+    for await (const { position, name, label, groups, decode } of stored.records()) {
+      const load: SourceRecord['load'] = async (view) => {
+        const full = await withEightBits(await decode());
+        if (isLabelled && !label) throw new UnreadableSample('it has no label');
+        const original = { width: full.width, height: full.height };
+        return { image: sampleOf(full, view), contentHash: hashPixels(full), original };
+      };
+      yield { position, name, label: isLabelled ? label : '', groups, load };
+    }
+  }
+  return { ...stored, records };
+}
+
+/** Opens images in any format that is read. It lists their labels, and decodes no image. */
 export async function openImageSource(path: string, options: SourceOptions = {}): Promise<ImageSource> {
   const { reader, nearby } = await locate(path, options);
-  const source = await reader.open();
+  const source = loadable(path, await reader.open(), options);
   if (source.classNames) return source;
   const cifarNames = { 'CIFAR-10': [CIFAR_10_NAMES], 'CIFAR-100': [cifar100Names(options)] }[source.format] ?? [];
   const files = await findNameFiles(nearby, [...cifarNames, ...NAME_FILES]);
-  return { ...source, classNames: await firstClassNames(files.filter((file) => file !== resolve(path))) };
+  const others = files.filter((file) => file !== resolve(path));
+  return { ...source, classNames: await firstClassNames(others, options) };
 }
 
 /** A hash of the options and of the path, size and time of every file read. It changes when the data does. */
 export async function sourceFingerprint(path: string, options: SourceOptions = {}): Promise<string> {
   const { reader, nearby } = await locate(path, options);
   const hash = createHash('sha256');
-  hash.update(
-    JSON.stringify([options.imageColumn, options.labelColumn, options.cifarLabels ?? 'fine', options.role ?? 'test']),
-  );
+  const { imageColumn, labelColumn, cifarLabels = 'fine', role = 'test', labelled, bitDepth, charset } = options;
+  hash.update(JSON.stringify([imageColumn, labelColumn, cifarLabels, role, labelled, bitDepth, charset?.name]));
   const nameFiles = await findNameFiles(nearby, [CIFAR_10_NAMES, cifar100Names(options), ...NAME_FILES]);
   for (const files of [reader.files(), nameFiles]) {
     for await (const file of files) {

@@ -1,42 +1,50 @@
 import { basename, dirname } from 'node:path';
 import { UserError } from '../../../core/errors.js';
 import { type Column, findColumn, groupColumn, requireColumn } from '../../files/columns.js';
-import { cleanLabel, surveyLabels } from '../../files/labels.js';
+import { cleanLabel } from '../../files/labels.js';
 import { openParquet, type ParquetFile } from '../../files/parquet.js';
 import { UnreadableSample } from '../../files/unreadable.js';
-import { decodeImage } from '../codec.js';
-import type { Image } from '../image.js';
-import { decodeFile, labelColumn, locateFile, makeRecord } from './records.js';
-import type { SourceOptions, SourceReader, SourceRecord } from './source.js';
+import { decodeStored } from '../codec.js';
+import type { Decoded } from '../stored-pixels.js';
+import { decodeFile, findLabelColumn, labelColumn, locateFile } from './records.js';
+import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
+import { survey } from './unlabelled.js';
 
 interface Shard {
   path: string;
   file: ParquetFile;
   imageKey: string;
-  labelKey: string;
+  /** Absent in unlabelled data. */
+  labelKey?: string;
   classNames?: string[];
   /** Whether the class names are themselves numbers, as where the data came from folders `0` to `11`. */
   numberedClasses: boolean;
 }
 
-/** A column by its name, else the only one that Hugging Face's metadata gives the right type. */
-function chooseColumn(path: string, file: ParquetFile, column: Column, type: string, named: boolean): string {
+/** Where no column has a usual name, the only one that Hugging Face's metadata gives the right type. */
+function typedColumn(file: ParquetFile, column: Column, type: string, named: string | undefined): string | undefined {
   const typed = file.columns.filter((name) => file.features.get(name)?._type === type);
-  if (!named && typed.length === 1 && findColumn(file.columns, column) === undefined) return typed[0];
-  return file.columns[requireColumn(path, file.columns, column)];
+  return !named && typed.length === 1 && findColumn(file.columns, column) === undefined ? typed[0] : named;
 }
 
 async function openShard(path: string, options: SourceOptions): Promise<Shard> {
   const file = await openParquet(path);
-  const names = options.imageColumn ? [options.imageColumn] : ['image', 'img', 'image_bytes'];
-  const imageKey = chooseColumn(path, file, { names, setting: 'data.imageColumn' }, 'Image', !!options.imageColumn);
-  const labelKey = chooseColumn(path, file, labelColumn(options), 'ClassLabel', !!options.labelColumn);
-  const classNames = file.features.get(labelKey)?.names;
+  const imageColumn = (name?: string): Column => ({
+    names: name ? [name] : ['image', 'img', 'image_bytes'],
+    setting: 'data.imageColumn',
+  });
+  const imageName = typedColumn(file, imageColumn(), 'Image', options.imageColumn);
+  const imageKey = file.columns[requireColumn(path, file.columns, imageColumn(imageName))];
+  const labelName = typedColumn(file, labelColumn(options), 'ClassLabel', options.labelColumn);
+  const labelAt = findLabelColumn(path, file.columns, imageKey, { ...options, labelColumn: labelName });
+  const labelKey = labelAt === undefined ? undefined : file.columns[labelAt];
+  const classNames = labelKey === undefined ? undefined : file.features.get(labelKey)?.names;
   const numberedClasses = classNames?.every((name) => /^\d+$/.test(name)) ?? false;
   return { path, file, imageKey, labelKey, classNames, numberedClasses };
 }
 
-function labelOf(shard: Shard, cell: unknown): string {
+function labelOf(shard: Shard, row: Record<string, unknown>): string {
+  const cell = shard.labelKey === undefined ? undefined : row[shard.labelKey];
   if (cell === null || cell === undefined) return '';
   if (cell instanceof Uint8Array) return cleanLabel(Buffer.from(cell).toString());
   if (typeof cell === 'string') return cleanLabel(cell);
@@ -64,16 +72,16 @@ function imageParts(cell: unknown): { bytes?: unknown; path?: unknown } {
   return typeof cell === 'object' && cell !== null ? cell : { path: cell };
 }
 
-async function decodeCell(shard: Shard, cell: unknown): Promise<Image> {
+async function decodeCell(shard: Shard, cell: unknown): Promise<Decoded> {
   const { bytes, path } = imageParts(cell);
-  if (bytes instanceof Uint8Array) return decodeImage(bytes);
+  if (bytes instanceof Uint8Array) return decodeStored(bytes);
   if (typeof path === 'string' && path) return decodeFile(await locateFile(dirname(shard.path), path));
   throw new UnreadableSample(`the column ${shard.imageKey} holds no image file in this row`);
 }
 
 /** One Parquet file, or the shards of one split in order. */
 export function parquetReader(paths: string[], options: SourceOptions): SourceReader {
-  async function* records(): AsyncGenerator<SourceRecord> {
+  async function* records(): AsyncGenerator<StoredRecord> {
     let position = 0;
     for (const path of paths) {
       const shard = await openShard(path, options);
@@ -83,14 +91,13 @@ export function parquetReader(paths: string[], options: SourceOptions): SourceRe
         name,
         columns[requireColumn(path, columns, groupColumn(name))],
       ]);
-      const keys = new Set([shard.imageKey, shard.labelKey, ...groups.map(([, key]) => key)]);
+      const keys = new Set([shard.imageKey, shard.labelKey ?? shard.imageKey, ...groups.map(([, key]) => key)]);
       for await (const row of shard.file.rows([...keys])) {
-        const label = labelOf(shard, row[shard.labelKey]);
-        const record = makeRecord(position++, `${basename(path)}#${index++}`, label, () =>
-          decodeCell(shard, row[shard.imageKey]),
-        );
         yield {
-          ...record,
+          position: position++,
+          name: `${basename(path)}#${index++}`,
+          label: labelOf(shard, row),
+          decode: () => decodeCell(shard, row[shard.imageKey]),
           groups: Object.fromEntries(groups.map(([name, key]) => [name, groupOf(shard, key, row[key])])),
         };
       }
@@ -100,18 +107,21 @@ export function parquetReader(paths: string[], options: SourceOptions): SourceRe
   async function* labels(first: Shard): AsyncGenerator<{ label: string }> {
     for (const path of paths) {
       const shard = await openShard(path, options);
-      if (JSON.stringify(shard.classNames) !== JSON.stringify(first.classNames)) {
+      const isLabelledAlike = (shard.labelKey === undefined) === (first.labelKey === undefined);
+      if (!isLabelledAlike || JSON.stringify(shard.classNames) !== JSON.stringify(first.classNames)) {
         throw new UserError(`${path} and ${first.path} list different classes. Keep one data set in a folder.`);
       }
-      for await (const row of shard.file.rows([shard.labelKey])) yield { label: labelOf(shard, row[shard.labelKey]) };
+      if (shard.labelKey === undefined) for (let row = 0; row < shard.file.rowCount; row++) yield { label: '' };
+      else for await (const row of shard.file.rows([shard.labelKey])) yield { label: labelOf(shard, row) };
     }
   }
 
   return {
     async open() {
       const first = await openShard(paths[0], options);
-      const survey = await surveyLabels(paths.length > 1 ? dirname(first.path) : first.path, labels(first));
-      return { format: 'Parquet', classNames: first.classNames, ...survey, records };
+      const where = paths.length > 1 ? dirname(first.path) : first.path;
+      const found = await survey(where, labels(first), first.labelKey !== undefined);
+      return { format: 'Parquet', classNames: first.classNames, ...found, records };
     },
     files: () => paths,
   };

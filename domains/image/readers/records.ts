@@ -3,39 +3,21 @@ import { resolve } from 'node:path';
 import { UserError } from '../../../core/errors.js';
 import { formatBytes, LIMITS } from '../../../core/limits.js';
 import { explainFileError, statFile } from '../../files/bytes.js';
-import type { Column } from '../../files/columns.js';
+import { type Column, findColumn, foldHeader, requireColumn } from '../../files/columns.js';
 import { LABEL_COLUMNS } from '../../files/labels.js';
 import { UnreadableSample } from '../../files/unreadable.js';
-import { decodeImage, hashPixels } from '../codec.js';
-import type { Image } from '../image.js';
-import { sampleOf } from '../working.js';
-import type { SourceOptions, SourceRecord } from './source.js';
+import { quote } from '../../files/wording.js';
+import { decodeStored } from '../codec.js';
+import type { Decoded } from '../stored-pixels.js';
+import type { SourceOptions } from './source.js';
+import { checkUnlabelled } from './unlabelled.js';
 
-export function makeRecord(
-  position: number,
-  name: string,
-  label: string,
-  decode: () => Image | Promise<Image>,
-): SourceRecord {
-  return {
-    position,
-    name,
-    label,
-    async load(view) {
-      const full = await decode();
-      if (!label) throw new UnreadableSample('it has no label');
-      const original = { width: full.width, height: full.height };
-      return { image: sampleOf(full, view), contentHash: hashPixels(full), original };
-    },
-  };
-}
-
-export async function decodeFile(path: string): Promise<Image> {
+export async function decodeFile(path: string): Promise<Decoded> {
   try {
     if ((await statFile(path)).size > LIMITS.imageBytes) {
       throw new UnreadableSample(`the file is larger than the limit of ${formatBytes(LIMITS.imageBytes)}`);
     }
-    return await decodeImage(await readFile(path));
+    return await decodeStored(await readFile(path));
   } catch (error) {
     const explained = explainFileError(path, error);
     throw explained instanceof UserError ? new UnreadableSample(explained.message) : explained;
@@ -63,9 +45,33 @@ export function labelColumn(options: SourceOptions): Column {
   };
 }
 
+/** The position of the label column among a table's, or none if the table is to be read as unlabelled. */
+export function findLabelColumn(
+  path: string,
+  columns: string[],
+  imageColumn: string,
+  options: SourceOptions,
+): number | undefined {
+  if (options.labelled === false) return undefined;
+  const column = labelColumn(options);
+  if (findColumn(columns, column) !== undefined) return requireColumn(path, columns, column);
+  const known = [imageColumn, ...(options.groups ?? [])].map(foldHeader);
+  checkUnlabelled(
+    {
+      problem: `${path} has no column named ${column.names.slice(0, 3).map(quote).join(' or ')}`,
+      candidates: columns.filter((name) => name.trim() && !known.includes(foldHeader(name))),
+      fix: 'Rename the column of labels, or name it in data.labelColumn',
+    },
+    options,
+  );
+  return undefined;
+}
+
 /** Turns planes shaped [channels, pixels] into interleaved pixels. */
-export function interleave(planes: Uint8Array, channels: number): Uint8Array {
-  const data = new Uint8Array(planes.length);
+export function interleave<Values extends Uint8Array | Uint16Array>(planes: Values, channels: number): Values {
+  const data = (
+    planes instanceof Uint16Array ? new Uint16Array(planes.length) : new Uint8Array(planes.length)
+  ) as Values;
   for (let channel = 0, from = 0; channel < channels; channel++) {
     for (let to = channel; to < data.length; to += channels) data[to] = planes[from++];
   }

@@ -4,7 +4,7 @@ import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { UnreadableSample } from '../../../domains/files/unreadable.js';
 import { decodeImage, encodePng, hashPixels } from '../../../domains/image/codec.js';
-import { fitToView } from '../../../domains/image/fit.js';
+import { fitToView, withChannels } from '../../../domains/image/fit.js';
 import type { ImageView } from '../../../domains/image/image.js';
 import { fixture, picture, viewOf } from '../../support/image-data.js';
 import { sharedPath, testWithData } from '../../support/shared-data.js';
@@ -68,6 +68,38 @@ test('WebP, TIFF and CMYK files give the pixels that were saved', async () => {
   expect(await decodeImage(readFileSync(fixture('cmyk.tiff')))).toEqual(picture(2));
 });
 
+test.each(Object.entries<{ file: string; pixels: string }>(JSON.parse(readFileSync(fixture('formats.json'), 'utf8'))))(
+  '%s gives the pixels that Pillow reads, and is unreadable once cut',
+  async (_, { file, pixels }) => {
+    const bytes = Buffer.from(file, 'hex');
+    expect(Buffer.from(withChannels(await decodeImage(bytes), 3).data).toString('hex')).toBe(pixels);
+    for (const end of [2, 9, -5]) await expect(decodeImage(bytes.subarray(0, end))).rejects.toThrow(UnreadableSample);
+  },
+);
+
+test('a BMP with a long header and no colour masks is not black', async () => {
+  const file = Buffer.alloc(14 + 124 + 4);
+  file.write('BM');
+  for (const [at, value] of [
+    [10, 138],
+    [14, 124],
+    [18, 1],
+    [22, 1],
+    [26, 1 + (32 << 16)],
+    [138, 0x010203],
+  ])
+    file.writeUInt32LE(value, at);
+  expect([...(await decodeImage(file)).data]).toEqual([1, 2, 3]);
+});
+
+test.each([
+  ['P1 2 1\n01', [255, 0]],
+  ['P2\r\n# a scanner\r\n2 1\r\n15\r\n0 # dark\r\n5\r\n', [0, 85]],
+  ['P3 1 1 255 1 2 3', [1, 2, 3]],
+])('the text picture %j is read', async (text, levels) => {
+  expect([...(await decodeImage(Buffer.from(text))).data]).toEqual(levels);
+});
+
 test('transparent pixels are laid over white', async () => {
   const rgba = Uint8Array.of(10, 20, 30, 0, 0, 0, 0, 51, 10, 20, 30, 255);
   const png = await sharp(rgba, { raw: { width: 3, height: 1, channels: 4 } })
@@ -107,7 +139,7 @@ testWithData('every PngSuite image decodes, and interlacing changes nothing', as
   expect(names).toHaveLength(21);
   for (const name of names) {
     const image = await decodeShared(`pngsuite/${name}`);
-    expect(image.data.length, name).toBe(Number(/^s(\d\d)/.exec(name)?.[1] ?? 32) ** 2 * 3);
+    expect(withChannels(image, 3).data.length, name).toBe(Number(/^s(\d\d)/.exec(name)?.[1] ?? 32) ** 2 * 3);
     if (name.startsWith('basi')) expect(image).toEqual(await decodeShared(`pngsuite/${name.replace('basi', 'basn')}`));
   }
 });

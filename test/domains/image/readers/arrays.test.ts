@@ -95,7 +95,10 @@ test.each<[string, Buffer, Buffer, RegExp]>([
 test('normalised pixels, pickled arrays, missing labels and a damaged .npz are refused', async () => {
   await expectRefusal(openImageSource(fixture('normalised.npz')), /from -2 to 2.\d+.*normalised/);
   await expectRefusal(openImageSource(fixture('pickled.npz')), /pickled Python objects/);
-  await expectRefusal(openImageSource(fileWith('a-images-idx3-ubyte', idxImages)), /data.labelsFile/);
+  await expectRefusal(
+    openImageSource(fileWith('a-images-idx3-ubyte', idxImages), { labelled: true }),
+    /data.labelsFile/,
+  );
   const npz = readFileSync(fixture('unnamed.npz'));
   await expectRefusal(openImageSource(fileWith('a.npz', npz.subarray(0, 2000))), /truncated/);
   npz[1000] ^= 1;

@@ -33,7 +33,7 @@ test('links are followed, a loop ends, and a bad file spoils only itself', async
     ['cat/b.png', expect.stringMatching(/not a JPEG/)],
     ['cat/c.png', expect.stringMatching(/does not exist/)],
     ['dog/a.png', undefined],
-    ['loose.png', 'it has no label'],
+    ['loose.png', expect.stringMatching(/no class folder.*data.labelled: false/)],
   ]);
 });
 
@@ -41,6 +41,16 @@ test('the folder 10 of the folders 0 to 11 is output 10', async () => {
   const source = await openImageSource(folderWith(pngsAt(...Array.from({ length: 12 }, (_, n) => `${n}/a.png`))));
   const { outputOf } = mapLabels({ labels: source.labels ?? [], outputs: 12 });
   for (const { name, label } of await collect(source.records())) expect(name).toBe(`${outputOf[label]}/a.png`);
+});
+
+test('an empty folder is a class that keeps its place, and a folder of other files is none', async () => {
+  const root = folderWith({
+    ...pngsAt('ash/a.png', 'cedar/a.png', 'elm/a.png'),
+    'birch/.gitkeep': '',
+    'notes/a.txt': '',
+  });
+  const { outputOf } = mapLabels({ labels: (await openImageSource(root)).labels, outputs: 4 });
+  expect({ ...outputOf }).toEqual({ ash: 0, birch: 1, cedar: 2, elm: 3 });
 });
 
 test('one grey picture saved five ways gives one input and one hash', async () => {
@@ -73,7 +83,6 @@ test.each<[string[], string, RegExp]>([
   [[], 'none', /does not exist/],
   [['.DS_Store'], '', /empty or has no images/],
   [['train/cat/a.png', 'test/cat/a.png'], '', /holds splits.*such as .*test\./],
-  [['a.png'], '', /no labels.*subfolder for each class/],
   [['a.png'], 'a.png', /single image/],
   [['test_batch.bin'], '', /Name one of its data files: "test_batch.bin"/],
   [['a.xlsx'], 'a.xlsx', /save it as CSV/],

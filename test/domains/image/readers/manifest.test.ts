@@ -28,6 +28,13 @@ test('the columns can be named, and paths are relative to the manifest', async (
   expect(records).toMatchObject([{ label: 'pug', image: picture(1) }]);
 });
 
+test('a manifest and its class names are read in the encoding that is named', async () => {
+  const [rows, names] = ['path,label\nb.png,é\n', 'é\nü\n'].map((text) => Buffer.from(text, 'latin1'));
+  const root = folderWith({ ...images, 'metadata.csv': rows, 'classes.txt': names });
+  const source = await readAll(root, { charset: { name: 'windows-1252', setting: 'data.encoding' } });
+  expect(source).toMatchObject({ labels: ['é'], classNames: ['é', 'ü'], records: [{ image: picture(1) }] });
+});
+
 test('a bad row keeps its position and spoils only itself', async () => {
   const rows = 'path,label\ngone.png,a\n,-\nb.png,\nhttps://photos.invalid/a.png,a\nmy photos,a\nb.png,a\n';
   const { records, labels } = await readAll(folderWith({ ...images, 'metadata.csv': rows }));

@@ -1,0 +1,51 @@
+// Data is read without labels only where nothing suggests that it has some.
+import { UserError } from '../../../core/errors.js';
+import { checkCount, LIMITS } from '../../../core/limits.js';
+import { surveyLabels } from '../../files/labels.js';
+import { quoteSome } from '../../files/wording.js';
+import type { SourceOptions } from './source.js';
+
+export const OR_UNLABELLED = 'To test without labels, set data.labelled: false.';
+
+interface Absence {
+  /** Opens the message, as in "X has no label column". */
+  problem: string;
+  /** The columns, arrays or files that could be the labels. */
+  candidates: string[];
+  fix: string;
+}
+
+/** Throws unless data in which no labels were found can be taken as unlabelled. */
+export function checkUnlabelled({ problem, candidates, fix }: Absence, options: SourceOptions): void {
+  const { labelled, labelColumn, labelsFile } = options;
+  if (labelled === false || !(labelled || labelColumn || labelsFile || candidates.length > 0)) return;
+  const others = candidates.length > 0 ? `, but there is ${quoteSome(candidates)}` : '';
+  throw new UserError(`${problem}${others}. ${fix}. ${OR_UNLABELLED}`);
+}
+
+type Records = AsyncIterable<{ label: string }>;
+
+async function* withSomeLabel(where: string, records: Records): Records {
+  let [hasRecords, hasLabels] = [false, false];
+  for await (const record of records) {
+    hasRecords = true;
+    hasLabels ||= record.label !== '';
+    yield record;
+  }
+  if (hasRecords && !hasLabels) {
+    throw new UserError(`No sample in ${where} has a label. Use a labelled split of the data. ${OR_UNLABELLED}`);
+  }
+}
+
+/** Counts the records, and lists their labels if they are to have some. */
+export async function survey(
+  where: string,
+  records: Records,
+  isLabelled: boolean,
+): Promise<{ count: number; labels: string[] }> {
+  if (isLabelled) return surveyLabels(where, withSomeLabel(where, records));
+  let count = 0;
+  for await (const _ of records) checkCount(where, ++count, LIMITS.samples, 'samples');
+  if (count === 0) throw new UserError(`${where} has no samples. Give data with at least one.`);
+  return { count, labels: [] };
+}
