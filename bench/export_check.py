@@ -41,12 +41,14 @@ def fit(pixels: Pixels, view: dict[str, Any]) -> Pixels:
     if "working" not in view or ((height, width) == crop and not view.get("resizeAll")):
         return pixels
     size = view["resize"]
-    if isinstance(size, int):
+    if size == "none":
+        size = [height, width]
+    elif isinstance(size, int):
         size = [size * side // min(height, width) for side in (height, width)]
     image = Image.fromarray(pixels[..., 0] if channels == 1 else pixels)
     image = image.resize((size[1], size[0]), Image.Resampling[view["interpolation"].upper()])
-    whole = int if view.get("cropRounding") == "down" else round
-    top, left = (whole((side - kept) / 2) for side, kept in zip(size, crop, strict=True))
+    spare = [(side - kept) / 2 for side, kept in zip(size, crop, strict=True)]
+    top, left = (int(each) if each < 0 or "cropRounding" in view else round(each) for each in spare)
     return np.atleast_3d(np.asarray(image.crop((left, top, left + crop[1], top + crop[0]))))
 
 

@@ -6,9 +6,7 @@ import type { ImageEncoding, Normalisation } from './encoding.js';
 import type { ImageView } from './image.js';
 import { type InputShape, inputShapeOf } from './input-shape.js';
 import { type ModelOptions, SIDE } from './options.js';
-import { type DescribedModel, ownSettings } from './own-settings.js';
-
-type Sides = [height: number, width: number];
+import { type DescribedModel, ownSettings, type Settings, type Sides } from './own-settings/index.js';
 
 const unit = (mean: number[], std: number[]): Normalisation => ({ scale: 1 / 255, mean, std, channelOrder: 'rgb' });
 const RAW: Normalisation = { scale: 1, mean: [0], std: [1], channelOrder: 'rgb' };
@@ -44,7 +42,7 @@ function commonNormalisations({ type, channels }: InputShape): Normalisation[] {
 }
 
 /** What the options state holds; the common conventions supply candidates for the rest. */
-function normalisationsOf(options: ModelOptions, shape: InputShape, model: string): Normalisation[] {
+function normalisationsOf(options: Settings, shape: InputShape, model: string): Normalisation[] {
   const listOf = (key: 'mean' | 'std', absent: number): number[] => {
     const values = [options[key] ?? absent].flat();
     if (values.length === shape.channels) return values;
@@ -72,7 +70,7 @@ function normalisationsOf(options: ModelOptions, shape: InputShape, model: strin
 const sidesOf = (size: number | Sides): Sides => (typeof size === 'number' ? [size, size] : size);
 const holds = (resize: number | Sides, crop: Sides): boolean => sidesOf(resize).every((side, i) => side >= crop[i]);
 
-function viewsOf(options: ModelOptions, channels: 1 | 3, [height, width]: Sides, model: string): ImageView[] {
+function viewsOf(options: Settings, channels: 1 | 3, [height, width]: Sides, model: string): ImageView[] {
   if (Math.min(height, width) < SIDE.min || Math.max(height, width) > SIDE.max) {
     throw new UserError(`${model} takes ${width}x${height} images; each side must be from ${SIDE.min} to ${SIDE.max}.`);
   }
@@ -80,33 +78,30 @@ function viewsOf(options: ModelOptions, channels: 1 | 3, [height, width]: Sides,
   const resizes: ImageView['resize'][] = options.resize
     ? [options.resize]
     : [...(longer >= USUAL_SIDE ? [Math.floor(longer / USUAL_CROP_SHARE)] : []), longer, [height, width]];
-  if (!holds(resizes[0], [height, width])) {
-    throw new UserError(
-      `"resize" is smaller than the ${width}x${height} that ${model} takes. Raise it, or leave it out.`,
-    );
-  }
   return resizes.map((resize) => ({
     width,
     height,
     channels,
     resize,
     ...(options.resize && { resizeAll: true }),
+    ...(options.cropRounding && { cropRounding: options.cropRounding }),
     interpolation: options.interpolation ?? 'bilinear',
   }));
 }
 
 /** Those of a model's own settings that suit its input and that the user's leave open. */
-export function suitableSettings(given: ModelOptions, beside: ModelOptions, shape: InputShape): ModelOptions {
+export function suitableSettings(given: ModelOptions, beside: Settings, shape: InputShape): Settings {
   const { size, resize, scale, mean, std, ...rest } = beside;
   // Sizes go together, as do scale, mean and std: half of a set from each place would fit neither.
   const [height, width] = sidesOf(size ?? 0);
-  const sizesSuit = given.size === undefined && (shape.height ?? height) === height && (shape.width ?? width) === width;
+  const wanted = given.size === undefined ? [shape.height ?? height, shape.width ?? width] : sidesOf(given.size);
+  const sizesSuit = size !== undefined && String(wanted) === String([height, width]);
   // An integer input takes raw levels, whatever the float model that it was made from took.
   const levelsSuit = (given.mean ?? given.std) === undefined && shape.type.startsWith('float');
   return { ...rest, ...(sizesSuit && { size, resize }), ...(levelsSuit && { scale, mean, std }) };
 }
 
-function originOf(candidates: number, given: ModelOptions, options: ModelOptions, source?: string): string {
+function originOf(candidates: number, given: ModelOptions, options: Settings, source?: string): string {
   if (candidates > 1) return `the best of ${candidates} common conventions by clean accuracy`;
   if ((given.mean ?? given.std) !== undefined) return 'as given';
   if (options.mean !== undefined) return `from ${source}`;
@@ -121,7 +116,7 @@ export async function imageConventions(
 ): Promise<Conventions<ImageView, ImageEncoding>> {
   const shape = inputShapeOf(model.signature, model.name, given.layout);
   const { input, type, layout, height, width } = shape;
-  const own = await ownSettings(model);
+  const own = await ownSettings(model, shape);
   const options = { ...suitableSettings(given, own?.settings ?? {}, shape), ...given };
   const fitted = (sides: Sides): Sides => [height ?? sides[0], width ?? sides[1]];
   const stated = options.size === undefined ? null : sidesOf(options.size);
@@ -134,11 +129,16 @@ export async function imageConventions(
   const wanted = stated ? [stated] : height && width ? [usual] : [(await dataSides()) ?? usual, usual];
   const sizes = uniqueBy(wanted.map(fitted), String);
   // Of two guesses at the size, one that "resize" is too small for is dropped.
-  const possible = sizes.filter((sides) => holds(options.resize ?? sides, sides));
+  const possible = sizes.filter((sides) => holds(given.resize ?? sides, sides));
+  if (possible.length === 0) {
+    throw new UserError(
+      `"resize" is smaller than the ${sizes[0][1]}x${sizes[0][0]} that ${model.name} takes. Raise it, or leave it out.`,
+    );
+  }
 
   const normalisations = uniqueBy(normalisationsOf(options, shape, model.name), (each) => JSON.stringify(each));
   return {
-    views: (possible.length > 0 ? possible : sizes)
+    views: possible
       .flatMap((sides) => viewsOf(options, shape.channels, sides, model.name))
       .map((view) => ({ ...view, ...(own && { ownSettings: hashOf(own.settings) }) })),
     encodings: normalisations.map((normalisation) => ({ input, type, layout, ...normalisation })),

@@ -68,17 +68,20 @@ export function encodeImages(images: Image[], encoding: ImageEncoding): Feeds {
   return { [encoding.input]: { data, shape: [images.length, ...shape] } };
 }
 
+function describeResizing({ width, height, resize, interpolation }: ImageView): string {
+  if (resize === 'none') return 'centre crop';
+  if (typeof resize === 'number') return `shorter side to ${resize}, centre crop, ${interpolation}`;
+  const crop = resize[0] > height || resize[1] > width ? ', centre crop' : '';
+  return `stretched to ${resize[1]}x${resize[0]}${crop}, ${interpolation}`;
+}
+
 export function describeImageInput(view: ImageView, encoding: ImageEncoding): string {
-  const { width, height, resize, interpolation } = view;
+  const { width, height } = view;
   const numbers = (values: number[]): string => values.map((value) => Number(value.toPrecision(6))).join(', ');
   const colour = view.channels === 1 ? 'grey' : encoding.channelOrder.toUpperCase();
   const scale = encoding.scale < 1 ? `1/${numbers([1 / encoding.scale])}` : numbers([encoding.scale]);
-  const resizing =
-    typeof resize === 'number'
-      ? `shorter side to ${resize}, centre crop`
-      : `stretched to ${resize[1]}x${resize[0]}${resize[0] > height || resize[1] > width ? ', centre crop' : ''}`;
   return (
     `${width}x${height} ${colour} ${encoding.layout.toUpperCase()}, scale ${scale}, mean [${numbers(encoding.mean)}], ` +
-    `std [${numbers(encoding.std)}]; ${view.resizeAll ? 'all' : 'other'} sizes: ${resizing}, ${interpolation}`
+    `std [${numbers(encoding.std)}]; ${view.resizeAll ? 'all' : 'other'} sizes: ${describeResizing(view)}`
   );
 }

@@ -6,12 +6,13 @@ function roundHalfToEven(value: number): number {
   return Math.abs(value % 1) === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 }
 
-function centred(resized: number, kept: number): Span {
+function centred(resized: number, kept: number, { cropRounding }: ImageView): Span {
   const spare = (resized - kept) / 2;
-  return { resized, kept, offset: spare < 0 ? Math.ceil(spare) : roundHalfToEven(spare) };
+  return { resized, kept, offset: spare < 0 || cropRounding ? Math.trunc(spare) : roundHalfToEven(spare) };
 }
 
 function resizedSize({ width, height }: Image, { resize }: ImageView): [height: number, width: number] {
+  if (resize === 'none') return [height, width];
   if (typeof resize !== 'number') return resize;
   const longer = Math.floor((resize * Math.max(width, height)) / Math.min(width, height));
   return width <= height ? [longer, resize] : [resize, longer];
@@ -20,7 +21,7 @@ function resizedSize({ width, height }: Image, { resize }: ImageView): [height: 
 function resizeAndCrop(image: Image, view: ImageView): Image {
   if (image.width === view.width && image.height === view.height && !view.resizeAll) return image;
   const [height, width] = resizedSize(image, view);
-  return resample(image, centred(width, view.width), centred(height, view.height), view.interpolation);
+  return resample(image, centred(width, view.width, view), centred(height, view.height, view), view.interpolation);
 }
 
 /** Resizes, crops and converts the channels. An image that needs none of these is returned as it is. */

@@ -31,9 +31,11 @@ export interface ImageView extends ImageShape {
   working?: number;
   /**
    * The size before the centre crop: a number scales the shorter side to it, a pair is `[height, width]` whatever
-   * the aspect ratio.
+   * the aspect ratio, and `none` crops the picture at its own size.
    */
-  resize: number | [number, number];
+  resize: number | [number, number] | 'none';
+  /** Where a crop leaves an odd number of pixels: Hugging Face rounds its start down, and torchvision to even. */
+  cropRounding?: 'down';
   /** Without it, a picture that has the input's width and height is taken to be cropped already. */
   resizeAll?: boolean;
   interpolation: Interpolation;

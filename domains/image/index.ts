@@ -18,7 +18,7 @@ import { imageSignature } from './near-copies.js';
 import { pixelOperators } from './operator-set.js';
 import { dataOptions, evaluationOptions, modelOptions, SIDE } from './options.js';
 import { corruptionSuite } from './outside-suite.js';
-import { PREPROCESSOR_CONFIG } from './preprocessor-config.js';
+import { SETTINGS_FILES } from './own-settings/index.js';
 import { openImageSource, type SourceOptions, sourceFingerprint, UnreadableSample } from './readers/index.js';
 import { showPictures } from './show.js';
 import { squareAttack } from './square-attack.js';
@@ -120,7 +120,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     evaluation: evaluationOptions.shape,
     defaults: { conditions: ({ search }) => (searchOptions.parse(search).generative ? undefined : 'everyday') },
   },
-  companionFiles: [PREPROCESSOR_CONFIG],
+  companionFiles: SETTINGS_FILES,
   nearChanceAdvice: 'the normalisation (scale, mean and std) and the channel order (channelOrder)',
   usualModelKeys: ['mean: [0.485, 0.456, 0.406]', 'std: [0.229, 0.224, 0.225]'],
 

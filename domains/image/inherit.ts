@@ -6,7 +6,7 @@ import { ARRAY_TYPES, type ImageEncoding } from './encoding.js';
 import { BORDERS, type ImageView, INTERPOLATIONS } from './image.js';
 import { type InputShape, inputShapeOf } from './input-shape.js';
 import { type ModelOptions, SIDE } from './options.js';
-import { ownSettings } from './own-settings.js';
+import { ownSettings, type Settings } from './own-settings/index.js';
 
 type ImagePreprocessing = Preprocessing<ImageView, ImageEncoding>;
 
@@ -23,7 +23,8 @@ export const preprocessingSchema: z.ZodType<ImagePreprocessing> = z.object({
     height: side,
     channels: z.literal([1, 3]),
     working: resized.optional(),
-    resize: z.union([resized, z.tuple([resized, resized])]),
+    resize: z.union([resized, z.tuple([resized, resized]), z.literal('none')]),
+    cropRounding: z.literal('down').optional(),
     resizeAll: z.boolean().optional(),
     interpolation: z.enum(INTERPOLATIONS),
     ownSettings: z.string().optional(),
@@ -47,10 +48,12 @@ function levelsCarryOver({ type, mean, std }: ImageEncoding, shape: InputShape):
 }
 
 /** The collection's resize and crop, in proportion to another input. */
-function resizingFor({ width, height }: ImageView, from: ImageView): Pick<ImageView, 'resize' | 'resizeAll'> {
-  const { resize, resizeAll } = from;
+function resizingFor({ width, height }: ImageView, from: ImageView): Partial<ImageView> {
+  const { resize, resizeAll, cropRounding } = from;
+  if (resize === 'none') return { resize, resizeAll, cropRounding };
   return {
     resizeAll,
+    cropRounding,
     resize:
       typeof resize === 'number'
         ? Math.round((resize * Math.max(width, height)) / Math.max(from.width, from.height))
@@ -59,8 +62,8 @@ function resizingFor({ width, height }: ImageView, from: ImageView): Pick<ImageV
 }
 
 /** The settings in a model's files, unless the collection's model had the same: its run may have overruled them. */
-async function newSettings(model: ModelToFeed, view: ImageView, detect: boolean): Promise<ModelOptions> {
-  const own = view.working === undefined ? null : await ownSettings(model);
+async function newSettings(model: ModelToFeed, shape: InputShape, view: ImageView, detect: boolean): Promise<Settings> {
+  const own = view.working === undefined ? null : await ownSettings(model, shape);
   return own && (detect || hashOf(own.settings) !== view.ownSettings) ? own.settings : {};
 }
 
@@ -75,7 +78,7 @@ export async function inheritedConventions(
   const layout = given.layout ?? (!showsChannels && encoding.layout === 'nhwc' ? 'nhwc' : undefined);
   const shape = inputShapeOf(model.signature, model.name, layout);
   const sides: [number, number] = [view.height, view.width];
-  const own = suitableSettings(given, await newSettings(model, view, detect), shape);
+  const own = suitableSettings(given, await newSettings(model, shape, view, detect), shape);
 
   const inherited: ModelOptions = { layout };
   const inheritsLevels = !detect && own.mean === undefined && levelsCarryOver(encoding, shape);

@@ -3,7 +3,7 @@ import type { ChangeInput, Operators } from '../domain.js';
 import { fitToView, withChannels } from './fit.js';
 import type { Image, ImageView } from './image.js';
 import { SIDE } from './options.js';
-import { resized } from './resize.js';
+import { resample, resized, type Span } from './resize.js';
 
 /** A picture may have the area of so many squares of the working size. A longer one gets a smaller shorter side. */
 const MOST_SQUARES = 8;
@@ -12,14 +12,25 @@ const HEADER_BYTES = 8;
 
 /** Twice the input leaves usual photos as they are, and makes the model's resize of a larger one a real reduction. */
 export function workingSide({ width, height, resize }: ImageView): number {
-  return Math.max(2 * width, 2 * height, ...[resize].flat());
+  return Math.max(2 * width, 2 * height, ...(resize === 'none' ? [] : [resize].flat()));
 }
 
 /** A model that resizes without smoothing would lose its aliasing to a smooth first step. */
 const firstInterpolation = ({ interpolation }: ImageView): 'nearest' | 'lanczos' =>
   interpolation === 'nearest' ? 'nearest' : 'lanczos';
 
+/** The middle of a picture. As many pixels go on either side, so that the model's crop falls where it would. */
+function middleOf(image: Image, working: number): Image {
+  const span = (side: number): Span => {
+    const offset = Math.max(0, Math.floor((side - working) / 2));
+    return { resized: side, offset, kept: side - 2 * offset };
+  };
+  return resample(image, span(image.width), span(image.height), 'nearest');
+}
+
 function withinWorkingSize(image: Image, working: number, view: ImageView): Image {
+  // A model that does not resize has to see the pixels at their own size.
+  if (view.resize === 'none' && Math.min(image.width, image.height) >= SIDE.min) return middleOf(image, working);
   const { width, height } = image;
   const [shorter, area] = [Math.min(width, height), MOST_SQUARES * working ** 2];
   const scale = Math.max(SIDE.min / shorter, Math.min(1, working / shorter, Math.sqrt(area / (width * height))));
@@ -37,7 +48,9 @@ export function sampleOf(image: Image, view: ImageView): Image {
 /** What `sampleOf` depends on. */
 export function ingestKey(view: ImageView): unknown {
   const { working, channels } = view;
-  return working === undefined ? view : { working, channels, interpolation: firstInterpolation(view) };
+  return working === undefined || view.resize === 'none'
+    ? view
+    : { working, channels, interpolation: firstInterpolation(view) };
 }
 
 /** A picture that was a sample once, such as a collection's, as a sample of the view. It is not cropped twice. */

@@ -10,7 +10,7 @@ import { readAgentsFile } from '../../domains/agent/targets/settings.js';
 import { charsetOf } from '../../domains/files/charset.js';
 import { readGraph } from '../../domains/graph/readers/index.js';
 import { encodePng } from '../../domains/image/codec.js';
-import { readPreprocessorConfig } from '../../domains/image/preprocessor-config.js';
+import { readPreprocessorConfig } from '../../domains/image/own-settings/preprocessor-config.js';
 import { domainNamed } from '../../domains/index.js';
 import { mapLabels, readClassNames } from '../../domains/labels.js';
 import { holdsText } from '../../domains/table/column-kinds.js';

@@ -9,7 +9,7 @@ import type { Resources, Role, Source, SourceRecord } from '../../domain.js';
 import { charsetOf } from '../../files/charset.js';
 import { mapLabels, readClassNames } from '../../labels.js';
 import type { Image, ImageView } from '../image.js';
-import { PREPROCESSOR_CONFIG } from '../preprocessor-config.js';
+import { SETTINGS_FILES } from '../own-settings/index.js';
 import { type LatentSpace, principalSpace, priorSpace } from './latent-space.js';
 import { Encoder, Generator, type PixelRange } from './networks.js';
 import type { GenerativeOptions } from './options.js';
@@ -105,7 +105,7 @@ export async function fitGenerative(
   const stored = {
     generator: await resources.storeModel(options.generator),
     encoder: options.encoder ? await resources.storeModel(options.encoder) : null,
-    referee: await resources.storeModel(options.referee, [PREPROCESSOR_CONFIG]),
+    referee: await resources.storeModel(options.referee, SETTINGS_FILES),
   };
   const generator = new Generator(await resources.open(stored.generator, NAMES.generator));
   const encoder = stored.encoder && new Encoder(await resources.open(stored.encoder, NAMES.encoder));
