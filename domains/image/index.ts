@@ -72,6 +72,7 @@ async function open(path: string, data: DataConfig, role?: Role): Promise<Source
   return {
     classNames: source.classNames,
     labels: source.labels,
+    ...(source.emptyClasses && { emptyClasses: source.emptyClasses }),
     async *records() {
       for await (const record of source.records()) {
         yield {

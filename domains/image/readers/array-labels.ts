@@ -20,10 +20,10 @@ function oneHotLabel(where: string, values: number[]): string {
 }
 
 function indexLabel(where: string, value: number): string {
-  // -1 and NaN are the usual marks of an unlabelled sample.
-  if (value === -1 || Number.isNaN(value)) return '';
-  if (Number.isSafeInteger(value) && value >= 0) return String(value);
-  throw new UserError(`${where} has the label ${value}. Labels must be class names, or whole numbers from 0.`);
+  if (Number.isNaN(value)) return '';
+  // Whether -1 is a class or marks a sample without a label depends on the model.
+  if (Number.isSafeInteger(value)) return String(value);
+  throw new UserError(`${where} has the label ${value}. Labels must be class names, or whole numbers.`);
 }
 
 /** Streams labels that are stored as indices, one-hot rows or strings, flat or as a column. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { UnreadableSample } from '../../files/unreadable.js';
-import { compareText, listFolder, walkFiles } from '../../files/walk.js';
+import { listFolder, walkFiles } from '../../files/walk.js';
 import { decodeFile } from './records.js';
 import type { SourceReader, StoredRecord } from './source.js';
 import { survey } from './unlabelled.js';
@@ -36,8 +36,7 @@ export function foldersReader(root: string, isLabelled: boolean): SourceReader {
     async open() {
       const { count, labels } = await survey(root, records(), isLabelled);
       if (!isLabelled) return { format: 'folder', count, labels, records };
-      const classes = [...labels, ...(await emptyClasses(root))].sort(compareText);
-      return { format: 'class folders', count, labels: classes, records };
+      return { format: 'class folders', count, labels, emptyClasses: await emptyClasses(root), records };
     },
     async *files() {
       for await (const { name } of records()) yield join(root, name);

@@ -55,8 +55,8 @@ function labelOf(shard: Shard, row: Record<string, unknown>): string {
     );
   }
   const index = Number(cell);
-  // Hugging Face marks a withheld label with -1.
-  if (!(index >= 0)) return '';
+  // Hugging Face marks a withheld class with -1. In a plain column of numbers, that may be a class.
+  if (Number.isNaN(index) || (index < 0 && shard.classNames)) return '';
   // An index would be mistaken for one of the numbers that name the classes.
   return (shard.numberedClasses ? shard.classNames?.[index] : undefined) ?? String(index);
 }

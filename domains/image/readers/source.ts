@@ -52,6 +52,8 @@ export interface ImageSource<Entry = SourceRecord> {
   classNames?: string[];
   /** All distinct labels; none if the data is unlabelled. */
   labels: string[];
+  /** Class folders with nothing in them. */
+  emptyClasses?: string[];
   count?: number;
   /** Can be called again. Throws `UserError` on reaching damage that affects more than one record. */
   records(): AsyncIterable<Entry>;

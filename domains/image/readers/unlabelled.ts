@@ -5,8 +5,6 @@ import { surveyLabels } from '../../files/labels.js';
 import { quoteSome } from '../../files/wording.js';
 import type { SourceOptions } from './source.js';
 
-export const OR_UNLABELLED = 'To test without labels, set data.labelled: false.';
-
 interface Absence {
   /** Opens the message, as in "X has no label column". */
   problem: string;
@@ -20,30 +18,16 @@ export function checkUnlabelled({ problem, candidates, fix }: Absence, options: 
   const { labelled, labelColumn, labelsFile } = options;
   if (labelled === false || !(labelled || labelColumn || labelsFile || candidates.length > 0)) return;
   const others = candidates.length > 0 ? `, but there is ${quoteSome(candidates)}` : '';
-  throw new UserError(`${problem}${others}. ${fix}. ${OR_UNLABELLED}`);
-}
-
-type Records = AsyncIterable<{ label: string }>;
-
-async function* withSomeLabel(where: string, records: Records): Records {
-  let [hasRecords, hasLabels] = [false, false];
-  for await (const record of records) {
-    hasRecords = true;
-    hasLabels ||= record.label !== '';
-    yield record;
-  }
-  if (hasRecords && !hasLabels) {
-    throw new UserError(`No sample in ${where} has a label. Use a labelled split of the data. ${OR_UNLABELLED}`);
-  }
+  throw new UserError(`${problem}${others}. ${fix}. To test without labels, set data.labelled: false.`);
 }
 
 /** Counts the records, and lists their labels if they are to have some. */
 export async function survey(
   where: string,
-  records: Records,
+  records: AsyncIterable<{ label: string }>,
   isLabelled: boolean,
 ): Promise<{ count: number; labels: string[] }> {
-  if (isLabelled) return surveyLabels(where, withSomeLabel(where, records));
+  if (isLabelled) return surveyLabels(where, records);
   let count = 0;
   for await (const _ of records) checkCount(where, ++count, LIMITS.samples, 'samples');
   if (count === 0) throw new UserError(`${where} has no samples. Give data with at least one.`);

@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { hashPixels } from '../../../../domains/image/codec.js';
 import { openImageSource } from '../../../../domains/image/readers/index.js';
+import { mapLabels } from '../../../../domains/labels.js';
 import { fixture, idxFile, npyFile, picture, readAll, viewOf } from '../../../support/image-data.js';
 import { expectRefusal, fileWith, folderWith } from '../../../support/scratch-files.js';
 
@@ -73,10 +74,15 @@ test('flat rows of a square length are grey pictures, and a fourth channel is al
   expect(rgba.records[0].image?.data.slice(0, 6)).toEqual(Uint8Array.of(1, 2, 3, 255, 255, 255));
 });
 
-test('a NaN pixel or a label of -1 spoils only its own record', async () => {
+test('a NaN pixel or a NaN label spoils only its own record', async () => {
   const images = npyFile('<f4', [3, 1, 1], Float32Array.of(Number.NaN, 0.5, 1));
-  const { records } = await readPair(images, npyFile('|i1', [3], Int8Array.of(0, -1, 1)));
+  const { records } = await readPair(images, npyFile('<f4', [3], Float32Array.of(0, Number.NaN, 1)));
   expect(records.map(({ problem }) => problem)).toEqual([expect.stringMatching(/NaN/), 'it has no label', undefined]);
+});
+
+test('the labels -1 and 1 are the two classes of a binary model', async () => {
+  const { labels } = await readPair(idxImages, npyFile('|i1', [2], Int8Array.of(1, -1)));
+  expect({ ...mapLabels({ labels, outputs: 2 }).outputOf }).toEqual({ '-1': 0, 1: 1 });
 });
 
 test.each<[string, Buffer, Buffer, RegExp]>([

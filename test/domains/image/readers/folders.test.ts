@@ -49,7 +49,7 @@ test('an empty folder is a class that keeps its place, and a folder of other fil
     'birch/.gitkeep': '',
     'notes/a.txt': '',
   });
-  const { outputOf } = mapLabels({ labels: (await openImageSource(root)).labels, outputs: 4 });
+  const { outputOf } = mapLabels({ ...(await openImageSource(root)), outputs: 4 });
   expect({ ...outputOf }).toEqual({ ash: 0, birch: 1, cedar: 2, elm: 3 });
 });
 

@@ -57,6 +57,9 @@ test('an index keeps its output where the classes are named by numbers', async (
 
 test('a cut file, withheld labels and a missing column are refused', async () => {
   await expectRefusal(openImageSource(fileWith('a.parquet', shard.subarray(0, 2000))), /truncated/);
-  await expectRefusal(openImageSource(parquetWith([png], { label: [-1] })), /labelled split/);
+  await expectRefusal(
+    openImageSource(parquetWith([png], { label: [-1] }, { label: { _type: 'ClassLabel', names: ['cat'] } })),
+    /labelled split/,
+  );
   await expectRefusal(openImageSource(parquetWith([png], { kind: [1] })), /"kind".*data.labelColumn/);
 });

@@ -54,7 +54,6 @@ test.each<[string, ...Data]>([
   ['another column', { 'a.png': png, 'a.csv': 'path,breed\na.png,pug\n' }, 'a.csv'],
   ['an empty label column', { 'a.png': png, 'a.csv': 'path,label\na.png,\n' }, 'a.csv'],
   ['another Parquet column', { 'a.parquet': parquet({ breed: ['pug'] }) }, 'a.parquet'],
-  ['withheld labels', { 'a.parquet': parquet({ label: [-1] }) }, 'a.parquet'],
   ['an array as long as the images', { 'x.npy': npy, 'answers.npy': oneLabel }, 'x.npy'],
   ['another array of an .npz', { 'a.npz': zipSync({ 'x.npy': npy, 'answers.npy': oneLabel }) }, 'a.npz'],
 ])('data with %s is unlabelled only if the config says so', async (_, ...data) => {
