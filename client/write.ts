@@ -1,13 +1,45 @@
-import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { writeWhole } from '../compute/files.js';
 import { UserError } from '../core/errors.js';
+import { LIMITS } from '../core/limits.js';
+import type { OutputKind } from './output-kinds.js';
 
 /** For a place that the user named with `flag`. */
 export function cannotWrite(place: string, error: unknown, flag = '--out'): UserError {
   return new UserError(`Cannot write ${place} (${(error as NodeJS.ErrnoException).code}). Pass another ${flag}.`);
 }
 
+/** Refuses a path that holds anything but an earlier output of this kind. Call it before the work, too. */
+export async function checkReplaceable(path: string, kind: OutputKind, flag = '--out'): Promise<void> {
+  const present = await stat(path).catch(() => null);
+  if (present?.isDirectory()) throw new UserError(`${path} is a folder. Pass a file as ${flag}.`);
+  // An empty file, a pipe or a terminal has nothing to lose.
+  if (!present?.isFile() || present.size === 0) return;
+  const bytes = present.size <= LIMITS.jsonBytes && (await readFile(path).catch(() => null));
+  if (bytes && kind.isOwn(bytes.toString())) return;
+  throw new UserError(
+    `${path} exists, and is not ${kind.name} as aeb wrote it. Pass another ${flag}, or remove that file first.`,
+  );
+}
+
+/** Writes a file that the user named. It is written in place, as it may be a link or a pipe. */
+export async function writeOwn(
+  path: string,
+  content: string | Uint8Array,
+  kind: OutputKind,
+  flag = '--out',
+): Promise<void> {
+  await checkReplaceable(path, kind, flag);
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, content);
+  } catch (error) {
+    throw cannotWrite(path, error, flag);
+  }
+}
+
+/** For a file whose earlier content the caller has read and carried over. */
 export function writeOut(path: string, text: string): Promise<void> {
   return writeWhole(path, (part) => writeFile(part, text)).catch((error) => Promise.reject(cannotWrite(path, error)));
 }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
+import { withChecksum } from '../output-kinds.js';
 import { output } from '../terminal/text.js';
 import { command, type Flags, wholeNumber, withClient } from './shared.js';
 
@@ -11,7 +12,7 @@ export function addReportCommands(program: Command): void {
       withClient(async (client) => {
         if (flags.markdown) {
           const { markdownOf } = await import('../../report/markdown.js');
-          process.stdout.write(markdownOf(await client.run(id).result()));
+          process.stdout.write(withChecksum(markdownOf(await client.run(id).result())));
           return;
         }
         const { writeReport } = await import('../report/index.js');

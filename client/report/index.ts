@@ -1,9 +1,10 @@
-import { mkdir, stat, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { stat } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { UserError } from '../../core/errors.js';
 import { markdownOf } from '../../report/markdown.js';
+import { PAGE, SUMMARY, withChecksum } from '../output-kinds.js';
 import type { RunHandle } from '../run-handle.js';
-import { cannotWrite } from '../write.js';
+import { checkReplaceable, writeOwn } from '../write.js';
 import { reportContent } from './content.js';
 
 export interface ReportOptions {
@@ -32,16 +33,12 @@ async function pagePath(out: string, runId: string): Promise<string> {
 export async function writeReport(run: RunHandle, { out = '.' }: ReportOptions = {}): Promise<WrittenReport> {
   const html = await pagePath(out, run.id);
   const markdown = html.replace(HTML_ENDING, '.md');
+  await checkReplaceable(html, PAGE);
+  await checkReplaceable(markdown, SUMMARY);
   const content = await reportContent(run);
   // The plotting library is slow to load, and most users of the library never need it.
   const { reportPage } = await import('../../report/page/index.js');
-  const [page, summary] = [reportPage(content), markdownOf(content.result)];
-  try {
-    await mkdir(dirname(html), { recursive: true });
-    await writeFile(html, page);
-    await writeFile(markdown, summary);
-  } catch (error) {
-    throw cannotWrite((error as NodeJS.ErrnoException).path ?? html, error);
-  }
+  await writeOwn(html, reportPage(content), PAGE);
+  await writeOwn(markdown, withChecksum(markdownOf(content.result)), SUMMARY);
   return { runId: run.id, html, markdown };
 }

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parse as parseCsv } from 'csv-parse/sync';
@@ -111,6 +111,16 @@ test('the config in the report is that of the run, and the same run gives the sa
   const again = await json(['report', 'race', '--out', 'new/folder/again.html']);
   expect(again.markdown).toBe(join(folder, 'new/folder/again.md'));
   expect(readFileSync(again.html, 'utf8')).toBe(readFileSync(files.html, 'utf8'));
+});
+
+test("a report replaces its own files, and never a user's", async () => {
+  writeFileSync(join(folder, 'README.md'), '# Mine');
+  expect((await aeb(['report', 'race', '--out', 'README.html'])).code).toBe(2);
+  expect([readFileSync(join(folder, 'README.md'), 'utf8'), existsSync(join(folder, 'README.html'))]).toEqual([
+    '# Mine',
+    false,
+  ]);
+  expect(await json(['report', 'race', '--out', files.html])).toMatchObject(files);
 });
 
 test('the Markdown summary has the figures, and no name becomes markup or splits a table', async () => {
