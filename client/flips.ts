@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { changeAgain } from '../activities/jobs/hunt.js';
 import type { Lab } from '../activities/jobs/lab.js';
 import { showChange } from '../activities/jobs/showing.js';
+import { withLimits } from '../core/conditions.js';
 import { UserError } from '../core/errors.js';
 import type { Flip } from '../core/per-sample/quarry.js';
 import { Random } from '../core/random.js';
@@ -37,7 +38,7 @@ function flipsIn({ hunt }: RunRecord): Found[] {
 async function remakeFlip(lab: Lab, record: RunRecord, { target: place, sample, way, fidelity }: Found) {
   const { target, labels, donorsOf } = await lab.baseline(record.originalHashes[place]);
   const source = await lab.samples(target);
-  if ('recipe' in way && !fitsOperators(way.recipe, source.operators.specs)) throw otherOperators();
+  if ('recipe' in way && !fitsOperators(way.recipe, withLimits(source.operators.specs))) throw otherOperators();
   const [input] = source.inputs([sample], record.run.request.config.seed, donorsOf);
   const changed = await changeAgain(source.operators, input, way);
   if (!changed || !isAsScored(changed.fidelity, fidelity)) throw otherOperators();
@@ -87,6 +88,7 @@ async function writeFlip(folder: string, lab: Lab, record: RunRecord, found: Fou
     format_version: 1,
     model: target.name,
     source_index: position,
+    ...(target.unlabelled && { unlabelled: true }),
     label,
     label_name: target.classNames[label],
     prediction: found.prediction,

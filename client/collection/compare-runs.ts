@@ -1,15 +1,28 @@
 import { ranked, uniqueBy } from '../../core/collections.js';
 import type { RunConfig } from '../../core/config.js';
+import { type Gate, gateOf, isMeasured } from '../../core/gate.js';
+import { hashOf } from '../../core/hash.js';
 import type { RunResult } from '../../core/result.js';
 import type { Estimate } from '../../core/statistics/index.js';
+
+export interface ComparedRate {
+  flipRate: Estimate;
+  validShare: number;
+  /** False where under half of the changes are valid. */
+  measured: boolean;
+}
 
 export interface ComparedRun extends Pick<RunResult, 'runId' | 'status' | 'seed' | 'generations' | 'queries'> {
   strategy: string;
   minFidelity: number;
+  gate: Gate['scope'];
+  conditions: NonNullable<RunConfig['conditions']>;
+  /** True where a flip is a changed prediction. */
+  unlabelled: boolean;
   /** The search's first choice, with its held-out flip rate. */
-  firstChallenge: { id: string; description: string; flipRate: Estimate } | null;
+  firstChallenge: ({ id: string; description: string } & ComparedRate) | null;
   /** The highest held-out flip rate in each family. */
-  families: { family: string; flipRate: Estimate }[];
+  families: ({ family: string } & ComparedRate)[];
   models: {
     name: string;
     group: string;
@@ -25,12 +38,23 @@ export interface RunComparison {
   warnings: string[];
 }
 
-function flipRateOf({ flipRate, interval: [low, high] }: RunResult['challenges'][number]): Estimate {
-  return { value: flipRate, low, high };
+function rateOf({ flipRate, interval: [low, high], validShare }: RunResult['challenges'][number]): ComparedRate {
+  return { flipRate: { value: flipRate, low, high }, validShare, measured: isMeasured({ value: validShare }) };
 }
 
-function compared({ runId, status, seed, generations, queries, config, challenges, models }: RunResult): ComparedRun {
-  const { strategy, minFidelity } = (config as RunConfig).search;
+function compared({
+  runId,
+  status,
+  seed,
+  generations,
+  queries,
+  config,
+  challenges,
+  models,
+  unlabelled,
+}: RunResult): ComparedRun {
+  const { search, conditions = 'all' } = config as RunConfig;
+  const { minFidelity, scope } = gateOf({ search, conditions });
   const first = challenges.at(0);
   const strongest = uniqueBy(
     ranked(challenges, ({ flipRate }) => flipRate),
@@ -42,10 +66,13 @@ function compared({ runId, status, seed, generations, queries, config, challenge
     seed,
     generations,
     queries,
-    strategy,
+    strategy: search.strategy,
     minFidelity,
-    firstChallenge: first ? { id: first.id, description: first.description, flipRate: flipRateOf(first) } : null,
-    families: strongest.map((challenge) => ({ family: challenge.family, flipRate: flipRateOf(challenge) })),
+    gate: scope,
+    conditions,
+    unlabelled,
+    firstChallenge: first ? { id: first.id, description: first.description, ...rateOf(first) } : null,
+    families: strongest.map((challenge) => ({ family: challenge.family, ...rateOf(challenge) })),
     models: models.map(({ name, group, clean, evaluation }) => ({
       name,
       group,
@@ -63,7 +90,8 @@ export function compareRuns(results: RunResult[]): RunComparison {
     .filter(({ status }) => status !== 'completed')
     .map(({ runId, status }) => `The run ${runId} is ${status}, so its figures are partial.`);
   if (differ(results.map(({ data }) => data?.sha256))) warnings.push('The runs have different test data.');
-  if (differ(runs.map(({ minFidelity }) => minFidelity)))
+  if (differ(runs.map(({ gate, minFidelity }) => (gate === 'none' ? gate : `${gate} ${minFidelity}`))))
     warnings.push('The runs have different fidelity gates; a lower gate allows more flips.');
+  if (differ(runs.map(({ conditions }) => hashOf(conditions)))) warnings.push('The runs have different conditions.');
   return { runs, warnings };
 }

@@ -20,7 +20,6 @@ const CONTEXT = {
 };
 
 const FIELDS = [
-  ['label', 'sc:Integer', 'The true class.'],
   ['challenge', 'sc:Text', 'The id of the recipe in collection.json.'],
   ['source_index', 'sc:Integer', "The clean sample's position in the test data."],
   ['fidelity', 'sc:Float', 'How much of the original the changed sample keeps, 0 to 1.'],
@@ -30,6 +29,10 @@ const FIELDS = [
 
 export function croissantOf(collection: Collection, table: WrittenTable, date: string): object {
   const { name, mediaType, sha256, fields, fileSet } = table;
+  const meaning = collection.unlabelled
+    ? "The data has no labels: this is the model's class for the clean sample."
+    : 'The true class.';
+  const label = ['label', 'sc:Integer', meaning];
   return {
     '@context': CONTEXT,
     '@type': 'sc:Dataset',
@@ -57,7 +60,7 @@ export function croissantOf(collection: Collection, table: WrittenTable, date: s
         '@type': 'cr:RecordSet',
         '@id': 'samples',
         name: 'samples',
-        field: [...fields, ...FIELDS].map(([column, dataType, description]) => ({
+        field: [...fields, label, ...FIELDS].map(([column, dataType, description]) => ({
           '@type': 'cr:Field',
           '@id': `samples/${encodeURIComponent(column)}`,
           name: column,

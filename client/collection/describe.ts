@@ -1,90 +1,71 @@
-import { count, differenceWithInterval, percent, percentWithInterval } from '../../core/format.js';
+import { count, differenceWithInterval, percent, percentWithInterval, shortList } from '../../core/format.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import { table } from '../terminal/text.js';
-import type { ComparedRun, RunComparison } from './compare-runs.js';
+import type { ComparedRate, ComparedRun, RunComparison } from './compare-runs.js';
+import { challengeOf } from './contrast.js';
+import { flipsOrBound, showsValidShare } from './figures.js';
 import type { ModelComparison } from './replay.js';
-import type { ReplayResult, Scope } from './replay-result.js';
-
-const warningLines = (warnings: string[]): string[] => [...new Set(warnings)].map((text) => `Warning: ${text}`);
-
-function describeScope({ collection, samples }: Scope): string {
-  const source =
-    samples.source === 'stored'
-      ? 'stored samples'
-      : `samples of other data, at fidelity ${collection.minFidelity} or more`;
-  return `The collection ${collection.name} (run ${collection.runId}) on ${count(samples.count)} ${source}. Intervals are 95%.`;
-}
-
-function describeGate({ checks, passed, baseline }: ReplayResult): string[] {
-  if (checks.length === 0) return [];
-  const failed = checks.filter((check) => !check.passed);
-  return [
-    '',
-    ...(baseline && !baseline.paired
-      ? ['The baseline was scored on other samples, so the tests are unpaired and less sensitive.']
-      : []),
-    passed
-      ? `The gate passed all ${checks.length} checks.`
-      : `The gate failed ${failed.length} of ${checks.length} checks:`,
-    ...failed.map(({ challenge, message }) => `  ${challenge ? `${challenge} ` : ''}${message}`),
-  ];
-}
+import type { ReplayResult } from './replay-result.js';
+import { describeScope, summaryOf, warningLines } from './summary.js';
 
 export function describeReplay(result: ReplayResult): string {
-  const { model, clean, challenges, warnings } = result;
-  const rows = challenges.map(({ id, flips, collectionFlipRate, description }) => [
-    id,
-    percentWithInterval(flips),
-    percent(collectionFlipRate),
-    description,
-  ]);
+  const { facts, tables, verdict, problems } = summaryOf(result);
   return [
-    describeScope(result),
-    `${model.name}: preprocessing, ${model.preprocessing}.`,
-    `${model.name}: clean accuracy ${percentWithInterval(clean)}.`,
-    ...warningLines(warnings),
-    '',
-    table([['challenge', 'flip rate', 'in the run', 'recipe'], ...rows]),
-    ...describeGate(result),
+    ...facts,
+    ...tables.flatMap(({ lead, rows }) => ['', lead, table(rows)]),
+    ...(verdict ? ['', verdict] : []),
+    ...problems.map((problem) => `  ${problem}`),
   ].join('\n');
 }
 
 export function describeModels(comparison: ModelComparison): string {
   const { models, differences } = comparison;
   const [first] = models;
+  const hasValid = models.some(({ challenges }) => challenges.some(showsValidShare));
   const header = [
     '',
     ...models.map(({ model }) => model.name),
     ...differences.map(({ model }) => `${model} less ${first.model.name}`),
+    ...(hasValid ? ['valid'] : []),
     '',
   ];
-  const accuracy = [
-    'clean accuracy',
-    ...models.map(({ clean }) => percentWithInterval(clean)),
-    ...differences.map(({ cleanAccuracy }) => differenceWithInterval(cleanAccuracy)),
-    '',
-  ];
-  const flipRates = first.challenges.map(({ id, description }, place) => [
-    `flips ${id}`,
-    ...models.map(({ challenges }) => percentWithInterval(challenges[place].flips)),
-    ...differences.map(({ challenges }) => differenceWithInterval(challenges[place].flipRate)),
-    description,
-  ]);
+  const figures = first.clean
+    ? [
+        'clean accuracy',
+        ...models.map(({ clean }) => percentWithInterval(clean)),
+        ...differences.map(({ cleanAccuracy }) => differenceWithInterval(cleanAccuracy)),
+      ]
+    : [`agreement with ${first.model.name}`, '', ...differences.map(({ agreement }) => percentWithInterval(agreement))];
+  const flipRates = first.challenges.map(({ id, description }) => {
+    const own = models.map((scores) => challengeOf(scores, id));
+    return [
+      `flips ${id}`,
+      ...own.map(flipsOrBound),
+      ...differences.map(({ challenges }) =>
+        differenceWithInterval(challenges.find((each) => each.id === id)?.flipRate ?? null),
+      ),
+      ...(hasValid ? [[...new Set(own.map(({ validShare = 1 }) => percent(validShare)))].join(', ')] : []),
+      description,
+    ];
+  });
   return [
-    describeScope(comparison),
+    ...describeScope(comparison),
     ...models.map(({ model }) => `${model.name}: preprocessing, ${model.preprocessing}.`),
     ...warningLines(models.flatMap(({ warnings }) => warnings)),
     '',
-    table([header, accuracy, ...flipRates]),
+    table([header, header.map((_, column) => figures[column] ?? ''), ...flipRates]),
   ].join('\n');
+}
+
+function flipRows(name: string, { flipRate, validShare, measured }: ComparedRate, flips: string): [string, string][] {
+  const valid: [string, string][] = validShare < 1 ? [[`${name} valid`, percent(validShare)]] : [];
+  return [[`${name} ${flips}`, flipsOrBound({ flips: flipRate, measured })], ...valid];
 }
 
 /** A run's figures by the name of their row. */
 function cellsOf(run: ComparedRun): Map<string, string> {
-  const estimates: [string, Estimate | null | undefined][] = [
-    ['first challenge flips', run.firstChallenge?.flipRate],
-    ...run.families.map(({ family, flipRate }): [string, Estimate] => [`best ${family} flips`, flipRate]),
-  ];
+  const flips = run.unlabelled ? 'changes predictions' : 'flips';
+  const estimates: [string, Estimate | null][] = [];
   for (const [place, { group, clean, freshFlips, corruptions }] of run.models.entries()) {
     const row = group === 'original' && place > 0 ? `original ${place + 1}` : group;
     estimates.push(
@@ -96,8 +77,17 @@ function cellsOf(run: ComparedRun): Map<string, string> {
   return new Map([
     ['status', run.status],
     ['models', run.models.flatMap(({ name, group }) => (group === 'original' ? [name] : [])).join(', ')],
-    ['search', `${run.strategy}, seed ${run.seed}, fidelity ${run.minFidelity}`],
+    [
+      'search',
+      `${run.strategy}, seed ${run.seed}, ${run.gate === 'none' ? 'no gate' : `fidelity ${run.minFidelity}${run.gate === 'every' ? '' : ' for combinations'}`}`,
+    ],
     ['cost', `${count(run.generations)} generations, ${count(run.queries)} queries`],
+    [
+      'conditions',
+      typeof run.conditions === 'string' ? run.conditions : `own: ${shortList(Object.keys(run.conditions), 3)}`,
+    ],
+    ...(run.firstChallenge ? flipRows('first challenge', run.firstChallenge, flips) : []),
+    ...run.families.flatMap((best) => flipRows(`best ${best.family}`, best, flips)),
     ...estimates.flatMap(([row, estimate]): [string, string][] =>
       estimate ? [[row, percentWithInterval(estimate)]] : [],
     ),

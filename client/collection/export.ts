@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { type Lab, type LoadedBaseline, type Samples, slicesOf } from '../../activities/jobs/lab.js';
 import { range, sum } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
+import { gateOf, isGated } from '../../core/gate.js';
 import { specOf } from '../../core/recipe.js';
 import type { RunResult } from '../../core/result.js';
 import type { Confirmation } from '../../db/steps.js';
@@ -44,7 +45,14 @@ class Remaker {
     }
     return samples.map((sample, i) => {
       const { source_index: sourceIndex, label, prediction } = this.factsOf(sample);
-      return { file: files[i], sourceIndex, key: baseline.keys[sample], label, prediction };
+      return {
+        file: files[i],
+        sourceIndex,
+        key: baseline.keys[sample],
+        label,
+        prediction,
+        cluster: baseline.clusters?.[sample],
+      };
     });
   }
 
@@ -93,7 +101,9 @@ async function writeCollection(
   const baseline = await lab.baseline(start.baseline);
   const { target } = baseline;
   const source = await lab.samples(target);
-  const { seed, search: settings } = record.run.request.config;
+  const { config } = record.run.request;
+  const { seed } = config;
+  const gate = gateOf(config);
   const { format } = source.domain;
   const writer = format.kind === 'files' ? fileWriter(folder, format) : recordWriter(folder, format, target.view);
   const remaker = new Remaker(writer, source, baseline, seed);
@@ -108,7 +118,9 @@ async function writeCollection(
     runId: result.runId,
     digest: result.digest,
     seed,
-    minFidelity: settings.minFidelity,
+    minFidelity: gate.minFidelity,
+    conditions: config.conditions ?? 'all',
+    unlabelled: target.unlabelled ?? false,
     classNames: target.classNames,
     outputOf: target.outputOf,
     model: { name: target.name, sha256: result.models[0].sha256, output: target.output, scores: target.scores },
@@ -130,6 +142,7 @@ async function writeCollection(
         recipe,
         description,
         family,
+        minFidelity: isGated(recipe.steps, gate) ? gate.minFidelity : null,
         flipRate: flips?.value ?? 0,
         validShare: valid?.value ?? 0,
         coverage: coverage?.value ?? 0,

@@ -1,5 +1,7 @@
-import { percentWithInterval } from '../../core/format.js';
-import type { ReplayResult } from './replay-result.js';
+import { differenceWithInterval, percentWithInterval, points } from '../../core/format.js';
+import { flipsWithValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
+import { outcomeOf } from './gate.js';
+import type { Difference, ReplayResult } from './replay-result.js';
 
 /** XML 1.0 cannot hold most control characters or half a surrogate pair, even as references. */
 function escaped(text: string): string {
@@ -32,18 +34,39 @@ function documentOf(suite: string, cases: TestCase[]): string {
   ].join('\n');
 }
 
-/** One test for clean accuracy and one for each challenge, under names that stay the same from model to model. */
-export function junitOf({ collection, model, clean, challenges, checks }: ReplayResult): string {
-  const caseOf = (id: string | null, name: string, output: string): TestCase => {
-    const message = checks
-      .flatMap((check) => (check.challenge === id && !check.passed ? [check.message] : []))
-      .join(' ');
-    return { name, output: `${model.name}: ${output}`, problem: message ? { kind: 'failure', message } : undefined };
+function describeDifference({ model, baseline, difference, smallestLoss }: Difference, name: string): string {
+  return `${percentWithInterval(model)} against ${percentWithInterval(baseline)} for ${name}, a difference of ${differenceWithInterval(difference)} points. The smallest visible loss is ${points(smallestLoss)}.`;
+}
+
+/** One test for the clean samples and one for each challenge, under names that stay the same from model to model. */
+export function junitOf(result: ReplayResult): string {
+  const { collection, model, clean, challenges, checks, baseline, samples } = result;
+  const words = wordsFor(result);
+  const caseOf = (id: string | null, name: string, figure: string): TestCase => {
+    const unpassed = checks.filter(({ challenge, passed }) => challenge === id && !passed);
+    const outcome = outcomeOf(unpassed);
+    const message = [
+      ...(outcome === 'inconclusive' ? ['Inconclusive.'] : []),
+      ...unpassed.map((check) => check.message),
+    ].join(' ');
+    const difference = baseline?.differences.find(({ challenge }) => challenge === id);
+    const flips = difference?.baselineFlips ? ` against ${percentWithInterval(difference.baselineFlips)}` : '';
+    const compared =
+      baseline && difference
+        ? `; ${id ? words.changed : words.clean.toLowerCase()} ${describeDifference(difference, baseline.name)}`
+        : '.';
+    const output = `${model.name}: ${figure}${flips}${compared}${samples.unlabelled ? ` ${UNLABELLED_NOTE}` : ''}`;
+    // A skipped test would leave the build green.
+    return { name, output, problem: outcome === 'pass' ? undefined : { kind: 'failure', message } };
   };
   return documentOf(`aeb replay ${collection.name}`, [
-    caseOf(null, 'clean accuracy', percentWithInterval(clean)),
-    ...challenges.map(({ id, description, flips }) =>
-      caseOf(id, `${id} ${description}`, `flips ${percentWithInterval(flips)}`),
+    caseOf(null, words.clean.toLowerCase(), clean ? percentWithInterval(clean) : 'no accuracy'),
+    ...challenges.map((challenge) =>
+      caseOf(
+        challenge.id,
+        `${challenge.id} ${challenge.description}`,
+        `${challenge.measured === false ? 'not measured, ' : ''}flips ${flipsWithValidShare(challenge)}`,
+      ),
     ),
   ]);
 }

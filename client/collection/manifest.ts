@@ -12,14 +12,14 @@ import { readJson } from '../../domains/files/json.js';
 import { domainNamed } from '../../domains/index.js';
 
 export { COLLECTION_FILE, fileInside };
-export const COLLECTION_FORMAT_VERSION = 1;
+export const COLLECTION_FORMAT_VERSION = 2;
 
 const index = z.number().int().min(0);
 const prediction = z.number().int().min(NO_ANSWER);
 
 /** What a collection of samples and one of tasks both say of themselves, and of each challenge. */
 export const COLLECTION_FIELDS = {
-  formatVersion: z.literal(COLLECTION_FORMAT_VERSION),
+  formatVersion: z.literal([1, COLLECTION_FORMAT_VERSION]),
   name: z.string(),
   domain: z.string(),
   runId: z.string(),
@@ -31,7 +31,12 @@ const collectionSchema = z.object({
   ...COLLECTION_FIELDS,
   /** A sample's random draws follow from this and its `key`. */
   seed: z.number(),
+  /** The run's `search.minFidelity`. */
   minFidelity: z.number(),
+  /** The run's `conditions`, as its config states them. */
+  conditions: z.union([z.string(), z.record(z.string(), z.unknown())]).default('all'),
+  /** The run's data had no labels, so a `label` is the prediction of `model` on the clean sample. */
+  unlabelled: z.boolean().default(false),
   classNames: z.array(z.string()).min(2),
   /** The class of each label in the run's data. */
   outputOf: z.array(z.tuple([z.string(), index])),
@@ -42,6 +47,8 @@ const collectionSchema = z.object({
     .array(
       z.object({
         ...CHALLENGE_FIELDS,
+        /** The fidelity that its changes need, or null where no gate applies. Default: the collection's. */
+        minFidelity: z.number().nullish(),
         /** Of `model`, on the originals. */
         flipRate: z.number(),
         validShare: z.number(),
@@ -53,13 +60,32 @@ const collectionSchema = z.object({
     .min(1),
   /** The files under `artifacts/`, which the preprocessing names. */
   artifacts: z.array(z.hash('sha256')).default([]),
-  /** The clean held-out samples. */
+  /** The clean held-out samples. Those of one `cluster` belong together, and count as one in an interval. */
   originals: z
-    .array(z.object({ file: z.string().optional(), sourceIndex: index, key: index, label: index, prediction }))
+    .array(
+      z.object({
+        file: z.string().optional(),
+        sourceIndex: index,
+        key: index,
+        label: index,
+        prediction,
+        cluster: z.number().optional(),
+      }),
+    )
     .min(1),
 });
 
 export type Collection = z.output<typeof collectionSchema>;
+
+export type CollectedChallenge = Collection['challenges'][number];
+
+/** Null where no gate applies. */
+export function challengeGate(
+  collection: Collection,
+  { minFidelity = collection.minFidelity }: CollectedChallenge,
+): number | null {
+  return minFidelity;
+}
 
 /** A class that does not exist, or a sample or challenge that is there twice, would be scored without a word. */
 function checkReferences({ classNames, outputOf, originals, challenges }: Collection, context: z.RefinementCtx): void {

@@ -4,10 +4,11 @@ import { localModelPath } from '../../activities/model-files.js';
 import { isHubName } from '../../compute/hub.js';
 import { findModelFiles } from '../../compute/onnx/model-files.js';
 import { UserError } from '../../core/errors.js';
+import { isMeasured } from '../../core/gate.js';
 import { sha256 } from '../../core/hash.js';
 import { loadConfig } from '../config-file.js';
 import { withScratchLab } from '../scratch-lab.js';
-import { holdsTasks, readTaskCollection } from '../tasks/manifest.js';
+import { holdsTasks, readTaskCollection, type TaskCollection } from '../tasks/manifest.js';
 import { scoreAgents } from '../tasks/replay.js';
 import { loadArtifacts } from './artifacts.js';
 import { type Collection, readCollection } from './manifest.js';
@@ -18,7 +19,7 @@ import { scoreModel } from './score-model.js';
 export interface ScoringOptions {
   /** A folder that `aeb export` wrote. */
   collection: string;
-  /** Labelled data to apply the recipes to. Default: the stored samples are scored. */
+  /** Data to apply the recipes to. Default: the stored samples are scored. */
   data?: string | string[];
   /** `mean=0.5` and the other keys of a model, for every model; `models.1.mean=0.5` for one; `data.KEY=...`. */
   set?: string[];
@@ -60,7 +61,8 @@ async function scoreModels(
     await loadArtifacts(folder, lab, collection);
     const material =
       data.length > 0 ? await recipeMaterial(lab, collection, config.data) : await storedMaterial(folder, collection);
-    const bench = { lab, collection, material, data: config.data, detect: options.detect ?? false };
+    const reference = material.unlabelled && data.length > 0 ? await storedMaterial(folder, collection) : material;
+    const bench = { lab, collection, material, reference, data: config.data, detect: options.detect ?? false };
     const models: ModelScores[] = [];
     for (const model of config.models) {
       const scores = await scoreModel(bench, model);
@@ -69,10 +71,11 @@ async function scoreModels(
       lab.close();
     }
     const { name, runId, digest, minFidelity } = collection;
+    const { source, labels, unlabelled, clusters } = material;
     const scope: Scope = {
       formatVersion: REPLAY_FORMAT_VERSION,
       collection: { name, runId, digest, minFidelity },
-      samples: { source: material.source, count: material.labels.length, sha256: material.sha256 },
+      samples: { source, count: labels.length, sha256: material.sha256, unlabelled, clusters },
     };
     return { scope, models };
   });
@@ -83,10 +86,21 @@ async function isOwnModel(collection: Collection, path: string): Promise<boolean
   return sha256(await readFile(join(folder, main))) === collection.model.sha256;
 }
 
+/** An episode that could not be scored is no more a pass than a rejected sample is. */
+function withScoredShares(scores: ModelScores, { challenges }: TaskCollection): ModelScores {
+  const sizes = new Map(challenges.map(({ id, tasks }) => [id, tasks.length]));
+  return {
+    ...scores,
+    challenges: scores.challenges.map((challenge) => {
+      const validShare = challenge.changed / (sizes.get(challenge.id) as number);
+      return { ...challenge, validShare, measured: isMeasured({ value: validShare }) };
+    }),
+  };
+}
+
 /** A collection of either kind. */
 interface Opened {
   digest: string;
-  seed: number;
   /** With `isBaseline`, the second model is the one that a gate holds the first against. */
   score(models: string[], isBaseline: boolean): ReturnType<typeof scoreModels>;
 }
@@ -98,8 +112,11 @@ export async function openCollection(options: ScoringOptions): Promise<Opened> {
     const collection = await readTaskCollection(options.collection);
     return {
       ...collection,
-      score: (agents, isBaseline) =>
-        scoreAgents(collection, agents, settingsFor(isBaseline ? [0] : [...agents.keys()], options.set ?? [])),
+      async score(agents, isBaseline) {
+        const set = settingsFor(isBaseline ? [0] : [...agents.keys()], options.set ?? []);
+        const { scope, models } = await scoreAgents(collection, agents, set);
+        return { scope, models: models.map((scores) => withScoredShares(scores, collection)) };
+      },
     };
   }
   const collection = await readCollection(options.collection);

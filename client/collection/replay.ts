@@ -1,16 +1,20 @@
 import { open } from 'node:fs/promises';
 import { UserError } from '../../core/errors.js';
-import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../../core/statistics/index.js';
-import { baselineChecks, cleanInBoth, limitChecks } from './gate.js';
+import type { Estimate, Rate, RatioSamples } from '../../core/statistics/index.js';
+import { Comparison, challengeOf } from './contrast.js';
+import { ratioDifference } from './difference.js';
+import { baselineChecks, differencesOf, dropChecks, limitChecks, outcomeOf } from './gate.js';
 import { openCollection, type ScoringOptions } from './open.js';
 import { type ModelScores, type ReplayResult, readEarlierReplay, type Scope } from './replay-result.js';
 
 export interface ReplayOptions extends ScoringOptions {
   model: string;
-  /** 0 to 1. The gate fails if any challenge flips more. */
+  /** 0 to 1. The gate passes only if every challenge is shown to flip no more. */
   maxFlipRate?: number;
   /** An ONNX model, or an earlier result as a JSON file. The gate fails if the model is worse beyond noise. */
   baseline?: string;
+  /** 0 to 1, in place of that test. The gate passes only if every loss of accuracy is shown to be no larger. */
+  maxDrop?: number;
 }
 
 export interface ModelComparison extends Scope {
@@ -18,7 +22,11 @@ export interface ModelComparison extends Scope {
   /** Each later model less the first, with paired 95% intervals. */
   differences: {
     model: string;
+    /** Null without labels. */
     cleanAccuracy: Estimate | null;
+    /** Only without labels: the share of the clean samples on which it answers as the first does. */
+    agreement: Rate | null;
+    /** A rate that is not measured has no difference. */
     challenges: { id: string; flipRate: Estimate | null }[];
   }[];
 }
@@ -35,12 +43,34 @@ async function isEarlierReplay(path: string): Promise<boolean> {
   return [0x7b, 0xef, 0xfe, 0xff].includes(start?.buffer[0] ?? 0);
 }
 
+function checkLimits({ baseline, maxFlipRate, maxDrop }: ReplayOptions): void {
+  for (const [name, limit] of Object.entries({ 'highest flip rate': maxFlipRate, 'largest drop': maxDrop })) {
+    if (limit === undefined || (limit >= 0 && limit <= 1)) continue;
+    throw new UserError(`The ${name} is a share from 0 to 1, not ${limit}. Write 25% as 0.25.`);
+  }
+  if (maxDrop !== undefined && baseline === undefined) {
+    throw new UserError('--max-drop limits the loss against another model. Name that one with --baseline.');
+  }
+}
+
+function comparisonOf(now: Scope & ModelScores, before: Scope & ModelScores): Comparison {
+  const paired = now.samples.sha256 === before.samples.sha256;
+  if (!paired && (now.samples.unlabelled || before.samples.unlabelled)) {
+    throw new UserError(
+      'The baseline was scored on other samples, and without labels two models compare only on the same ones. Pass its model as --baseline.',
+    );
+  }
+  return new Comparison(
+    { ...now, clusters: now.samples.clusters },
+    { ...before, clusters: before.samples.clusters },
+    paired,
+  );
+}
+
 /** Scores a model on an exported collection, with no service running. A mistake throws a `UserError`. */
 export async function replay(options: ReplayOptions): Promise<ReplayResult> {
-  const { model, baseline, maxFlipRate } = options;
-  if (maxFlipRate !== undefined && !(maxFlipRate >= 0 && maxFlipRate <= 1)) {
-    throw new UserError(`The highest flip rate is a share from 0 to 1, not ${maxFlipRate}. Write 25% as 0.25.`);
-  }
+  const { model, baseline, maxFlipRate, maxDrop } = options;
+  checkLimits(options);
   const collection = await openCollection(options);
   const earlier =
     baseline !== undefined && (await isEarlierReplay(baseline)) ? await readEarlierReplay(baseline) : null;
@@ -52,19 +82,31 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
   const paths = baseline === undefined || earlier ? [model] : [model, baseline];
   const { scope, models } = await collection.score(paths, paths.length > 1);
   const [scores] = models;
-  const before: ModelScores | undefined = earlier ?? models[1];
-  const paired = !earlier || earlier.samples.sha256 === scope.samples.sha256;
-  const checks = [
-    ...(maxFlipRate === undefined ? [] : limitChecks(scores, maxFlipRate)),
-    ...(before ? baselineChecks(scores, before, paired) : []),
-  ];
+  const before = earlier ?? (models.length > 1 ? { ...scope, ...models[1] } : null);
+  const comparison = before && comparisonOf({ ...scope, ...scores }, before);
+  const checks =
+    maxFlipRate === undefined ? [] : limitChecks({ ...scores, clusters: scope.samples.clusters }, maxFlipRate);
+  if (comparison)
+    checks.push(...(maxDrop === undefined ? baselineChecks(comparison) : dropChecks(comparison, maxDrop)));
+  const outcome = outcomeOf(checks);
   return {
     ...scope,
-    passed: checks.every(({ passed }) => passed),
+    outcome,
+    passed: outcome === 'pass',
     checks,
-    baseline: before ? { name: before.model.name, sha256: before.model.sha256, paired } : null,
+    baseline: comparison && {
+      name: comparison.before.model.name,
+      sha256: comparison.before.model.sha256,
+      paired: comparison.paired,
+      differences: differencesOf(comparison),
+    },
     ...scores,
   };
+}
+
+function flipsOf(scores: ModelScores, id: string): RatioSamples {
+  const { flipped, counted = scores.right } = challengeOf(scores, id);
+  return { hits: Array.from(flipped, Number), eligible: Array.from(counted, Number) };
 }
 
 /** Scores several models on the same samples of a collection. */
@@ -73,22 +115,19 @@ export async function compareModels(options: ScoringOptions & { models: string[]
     throw new UserError('A comparison needs two models or more. Repeat --model, or use "aeb replay" for one.');
   const collection = await openCollection(options);
   const { scope, models } = await collection.score(options.models, false);
-  const numbers = (bits: string): number[] => Array.from(bits, Number);
-  const flipsOf = ({ right, challenges }: ModelScores, place: number): { hits: number[]; eligible: number[] } => ({
-    hits: numbers(challenges[place].flipped),
-    eligible: numbers(challenges[place].counted ?? right),
-  });
   const [first, ...later] = models;
-  const differences = later.map((scores) => ({
-    model: scores.model.name,
-    cleanAccuracy: bootstrapMean(
-      cleanInBoth(scores, first).map((i) => Number(scores.right[i]) - Number(first.right[i])),
-      collection.seed,
-    ),
-    challenges: scores.challenges.map(({ id }, place) => ({
-      id,
-      flipRate: bootstrapRatioDifference(flipsOf(scores, place), flipsOf(first, place), collection.seed),
-    })),
-  }));
+  const differences = later.map((scores) => {
+    const clean = comparisonOf({ ...scope, ...scores }, { ...scope, ...first }).clean();
+    const flipRateOf = (id: string): Estimate | null =>
+      [scores, first].some((each) => challengeOf(each, id).measured === false)
+        ? null
+        : ratioDifference(flipsOf(scores, id), flipsOf(first, id), scope.samples.clusters);
+    return {
+      model: scores.model.name,
+      cleanAccuracy: scores.clean && clean.difference(),
+      agreement: scores.clean ? null : clean.model,
+      challenges: scores.challenges.map(({ id }) => ({ id, flipRate: flipRateOf(id) })),
+    };
+  });
   return { ...scope, models, differences };
 }

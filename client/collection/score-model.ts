@@ -1,165 +1,140 @@
-import { basename, extname } from 'node:path';
 import { checkAccuracy } from '../../activities/jobs/accuracy-check.js';
-import { detectInput } from '../../activities/jobs/detect.js';
-import { type Lab, slicesOf } from '../../activities/jobs/lab.js';
-import { storeModel } from '../../activities/model-files.js';
-import { scoreOutput } from '../../compute/onnx/session.js';
-import { range, ranked, sum } from '../../core/collections.js';
-import type { DataConfig, ModelConfig } from '../../core/config.js';
+import { slicesOf } from '../../activities/jobs/lab.js';
+import { range } from '../../core/collections.js';
+import type { ModelConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
-import { deriveSeed } from '../../core/random.js';
-import { argmax, classCount, marginOf } from '../../core/scores.js';
-import { type Rate, rate } from '../../core/statistics/index.js';
+import { count } from '../../core/format.js';
+import { isMeasured } from '../../core/gate.js';
+import { argmax, marginOf, NO_ANSWER } from '../../core/scores.js';
+import { clusteredRate, type Rate, shareOf } from '../../core/statistics/index.js';
 import type { Target } from '../../core/target.js';
 import { domainNamed } from '../../domains/index.js';
-import { type LabelMapping, mapLabels, readClassNames } from '../../domains/labels.js';
-import type { Collection } from './manifest.js';
-import type { Material } from './material.js';
-import type { ModelScores } from './replay-result.js';
+import { type CollectedChallenge, challengeGate } from './manifest.js';
+import type { CleanPass, Material } from './material.js';
+import type { ChallengeScores, ModelScores } from './replay-result.js';
+import { type Bench, refitted, targetOf } from './target.js';
 
-export interface Bench {
-  lab: Lab;
-  collection: Collection;
-  material: Material;
-  data: DataConfig;
-  detect: boolean;
+/** A model that answers in the collection's classes. */
+interface Answering {
+  target: Target;
+  outputOf: number[];
+  answers(samples: unknown[]): Promise<{ prediction: number; margin: number }[]>;
 }
 
-/** Enough to tell logits from probabilities, where there is no encoding to choose. */
-const SCORE_KIND_SAMPLES = 64;
-
-function refitted({ domain, view }: Pick<Target, 'domain' | 'view'>, samples: unknown[]): Promise<unknown[]> {
-  return Promise.all(samples.map((sample) => domainNamed(domain).refit?.(sample, view) ?? sample));
+async function answering(bench: Bench, config: ModelConfig): Promise<Answering & { origin: string }> {
+  const { target, outputOf, origin } = await targetOf(bench, config);
+  const classOf = new Map(outputOf.map((output, label) => [output, label]));
+  const answers: Answering['answers'] = async (samples) =>
+    (await bench.lab.probabilities(target, await refitted(target, samples))).map((row) => ({
+      prediction: classOf.get(argmax(row)) ?? NO_ANSWER,
+      margin: Number(marginOf(row).toFixed(3)),
+    }));
+  return { target, outputOf, origin, answers };
 }
 
-/** The model's output for each of the collection's classes: the same one, unless its own `labels` say otherwise. */
-async function classMapping({ classNames }: Collection, { labels }: ModelConfig): Promise<LabelMapping> {
-  const indices = range(classNames.length).map(String);
-  const modelClassNames = typeof labels === 'string' ? await readClassNames(labels) : labels;
-  return mapLabels({ labels: indices, outputs: indices.length, dataClassNames: classNames, modelClassNames });
+async function cleanPass(
+  { target, answers }: Answering,
+  material: Material,
+): Promise<{ predictions: number[]; margins: number[] }> {
+  const all: Awaited<ReturnType<typeof answers>> = [];
+  for (const places of slicesOf(range(material.labels.length), target))
+    all.push(...(await answers(await material.clean(places))));
+  return { predictions: all.map(({ prediction }) => prediction), margins: all.map(({ margin }) => margin) };
 }
 
-/** Loads a model and settles how it is fed and read. `labels` are the material's, as its outputs. */
-async function targetOf(
-  bench: Bench,
-  config: ModelConfig,
-): Promise<{ target: Target; labels: number[]; origin: string }> {
-  const { lab, collection, material } = bench;
-  const domain = domainNamed(collection.domain);
-  const model = await storeModel(lab.store, config.path, domain.companionFiles);
-  const name = config.name ?? basename(config.path, extname(config.path));
-  const { signature, folder } = await lab.session({ model, name });
-  const conventions = await domain.inherit({ config, name, folder, signature }, collection.preprocessing, bench.detect);
-  const sameOutput = signature.outputs.find(
-    ({ name, type }) => name === collection.model.output && type?.startsWith('float'),
-  );
-  const output = scoreOutput(signature, name, config.output ?? sameOutput?.name);
-  const base = { name, domain: collection.domain, model, output };
-  const [view] = conventions.views;
-
-  const size = conventions.encodings.length > 1 ? domain.budget(view).probeSamples : SCORE_KIND_SAMPLES;
-  const places = ranked(range(material.labels.length), (place) => deriveSeed('probe', place)).slice(0, size);
-  const samples = await refitted({ ...base, view }, await material.clean(places));
-  const [row] = await lab.outputs({ ...base, view, encoding: conventions.encodings[0] }, samples.slice(0, 1));
-  const classes = classCount(row.length);
-  if (classes !== collection.classNames.length) {
+/** A model that guesses has next to nothing to flip, and would pass any gate. `predictions` are of the reference. */
+function checkNotGuessing({ target, outputOf }: Answering, predictions: number[], bench: Bench): string | null {
+  const {
+    collection,
+    reference: { labels, unlabelled },
+    data,
+  } = bench;
+  const advice = "In a replay, --detect finds a model's own preprocessing, and --set states it (mean=..., labels=...).";
+  if (bench.material.unlabelled && new Set(predictions).size === 1 && new Set(labels).size > 1) {
     throw new UserError(
-      `${name} has ${classes} classes, and the collection has ${collection.classNames.length}. Pass a model for the same task as ${collection.model.name}.`,
+      `${target.name} gives the same answer for every stored sample, so no change could flip it. Check the model and its preprocessing. ${advice}`,
     );
   }
-  const mapping = await classMapping(collection, config);
-  const labels = material.labels.map((label) => mapping.outputOf[label]);
-  const isOwnOutput = model.files[model.main] === collection.model.sha256 && output === collection.model.output;
-  const { encoding, scores } = await detectInput(
-    lab,
-    { ...conventions, domain, base, classes, mapLabels: () => mapping },
-    { samples, labels: places.map((place) => labels[place]), positions: places },
-    { data: bench.data, scores: config.scores ?? (isOwnOutput ? collection.model.scores : undefined) },
-  );
-  const { classNames, outputOf } = mapping;
-  const target = {
-    ...base,
-    view,
-    encoding,
-    scores,
-    classNames,
-    outputOf: Object.entries(outputOf),
-    dataset: material.sha256,
-  };
-  return { target, labels, origin: conventions.origin };
-}
-
-/** A model that guesses has next to nothing to flip, and would pass any gate. */
-function checkNotGuessing(target: Target, labels: number[], predictions: number[], data: DataConfig): string | null {
-  if (labels.every((label, place) => label !== predictions[place]) && data.minAccuracy === 0) {
-    throw new UserError(
-      `${target.name} gets no clean sample right, so it has no flip rate. Check the model and its preprocessing.`,
-    );
-  }
+  const asOutputs = (classes: number[]): number[] => classes.map((each) => outputOf[each] ?? NO_ANSWER);
+  const standIn = unlabelled ? `The predictions of ${collection.model.name} stand in for the labels. ` : '';
   try {
-    return checkAccuracy(target, labels, predictions, data.minAccuracy);
+    const warning = checkAccuracy(target, asOutputs(labels), asOutputs(predictions), data.minAccuracy);
+    return warning && standIn + warning;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    throw new UserError(
-      `${error.message} In a replay, --detect finds a model's own preprocessing, and --set states it (mean=..., labels=...).`,
-    );
+    throw new UserError(`${standIn}${error.message} ${advice}`);
   }
+}
+
+async function scoreChallenge(
+  { collection, material }: Bench,
+  { answers }: Answering,
+  challenge: CollectedChallenge,
+  clean: CleanPass & { right: number[] },
+): Promise<ChallengeScores> {
+  const { labels, right } = clean;
+  const [flipped, rejected] = [labels.map(() => 0), labels.map(() => 0)];
+  let [changed, invalid] = [0, 0];
+  for await (const { places, samples, rejected: others = [] } of material.changed(challenge, clean)) {
+    changed += places.length;
+    invalid += others.length;
+    for (const place of others) rejected[place] = 1;
+    const eligible = range(places.length).filter((i) => right[places[i]]);
+    const given = await answers(eligible.map((i) => samples[i]));
+    for (const [row, i] of eligible.entries()) flipped[places[i]] = Number(given[row].prediction !== labels[places[i]]);
+  }
+  const flips = clusteredRate(flipped, right, material.clusters) as Rate;
+  const { id, description, family, recipe, flipRate: collectionFlipRate } = challenge;
+  const validShare =
+    material.source === 'stored' && recipe.select ? challenge.validShare : changed / (changed + invalid) || 0;
+  return {
+    id,
+    description,
+    family,
+    flipRate: flips.value,
+    flips,
+    collectionFlipRate,
+    changed,
+    validShare,
+    measured: changed > 0 && isMeasured({ value: validShare }),
+    minFidelity: challengeGate(collection, challenge),
+    flipped: flipped.join(''),
+    ...(invalid > 0 && { rejected: rejected.join('') }),
+  };
 }
 
 export async function scoreModel(bench: Bench, config: ModelConfig): Promise<ModelScores> {
-  const { lab, collection, material } = bench;
-  const { target, labels, origin } = await targetOf(bench, config);
-  const query = async (samples: unknown[]): Promise<Float64Array[]> =>
-    lab.probabilities(target, await refitted(target, samples));
-
-  const predictions: number[] = [];
-  const margins: number[] = [];
-  for (const places of slicesOf(range(labels.length), target)) {
-    for (const row of await query(await material.clean(places))) {
-      predictions.push(argmax(row));
-      margins.push(Number(marginOf(row).toFixed(3)) || 0);
-    }
+  const { collection, material, reference } = bench;
+  const model = await answering(bench, config);
+  const { target, origin } = model;
+  const checked = await cleanPass(model, reference);
+  const warning = checkNotGuessing(model, checked.predictions, bench);
+  const { predictions, margins } = material === reference ? checked : await cleanPass(model, material);
+  const labels = material.unlabelled ? predictions : material.labels;
+  const right = labels.map((label, place) => Number(label !== NO_ANSWER && label === predictions[place]));
+  if (!right.includes(1)) {
+    const fault = material.unlabelled ? 'answers no clean sample' : 'gets no clean sample right';
+    throw new UserError(`${target.name} ${fault}, so it has no flip rate. Check the model and its preprocessing.`);
   }
-  const warning = checkNotGuessing(target, labels, predictions, bench.data);
-  const right = labels.map((label, place) => Number(label === predictions[place]));
 
-  const challenges: ModelScores['challenges'] = [];
-  for (const challenge of collection.challenges) {
-    const flipped = labels.map(() => 0);
-    let changed = 0;
-    for await (const { places, samples } of material.changed(challenge, margins)) {
-      changed += places.length;
-      const eligible = range(places.length).filter((i) => right[places[i]]);
-      const rows = await query(eligible.map((i) => samples[i]));
-      for (const [row, i] of eligible.entries()) {
-        flipped[places[i]] = Number(argmax(rows[row]) !== labels[places[i]] || rows[row].some(Number.isNaN));
-      }
-    }
-    const flips = rate(sum(flipped), sum(right)) as Rate;
-    const { id, description, family, flipRate: collectionFlipRate } = challenge;
-    challenges.push({
-      id,
-      description,
-      family,
-      flipRate: flips.value,
-      flips,
-      collectionFlipRate,
-      changed,
-      flipped: flipped.join(''),
-    });
-  }
-  const clean = rate(sum(right), right.length) as Rate;
+  const challenges: ChallengeScores[] = [];
+  for (const challenge of collection.challenges)
+    challenges.push(await scoreChallenge(bench, model, challenge, { labels, margins, right }));
+  const clean = material.unlabelled ? null : shareOf(right, material.clusters);
   const fed = domainNamed(target.domain).describeInput(target.view, target.encoding);
   const idle = challenges
     .filter(({ changed }) => changed === 0)
     .map(({ id }) => `Challenge ${id} has no valid change on these samples.`);
+  const unanswered = predictions.filter((prediction) => prediction === NO_ANSWER).length;
+  const silent = unanswered > 0 ? [`${target.name} gives NaN for ${count(unanswered)} of the clean samples.`] : [];
   return {
     model: { name: target.name, sha256: target.model.files[target.model.main], preprocessing: `${origin}: ${fed}` },
-    cleanAccuracy: clean.value,
+    cleanAccuracy: clean?.value ?? null,
     clean,
     right: right.join(''),
+    ...(material.unlabelled && { predictions }),
     worstFlipRate: Math.max(...challenges.map(({ flipRate }) => flipRate)),
     challenges,
-    warnings: [...material.warnings, ...(warning ? [warning] : []), ...idle],
+    warnings: [...material.warnings, ...(warning ? [warning] : []), ...silent, ...idle],
   };
 }

@@ -166,7 +166,13 @@ export async function shrinkCollection({
     await writeSuite(from, partial, files, tables, {
       ...collection,
       originals: places.map((place) => originals[place]),
-      challenges: challenges.map((challenge, i) => ({ ...challenge, flipRate: flipRates[i], changed: changed[i] })),
+      challenges: challenges.map((challenge, i) => ({
+        ...challenge,
+        flipRate: flipRates[i],
+        changed: changed[i],
+        // Which samples a recipe selected is not recorded.
+        validShare: challenge.recipe.select ? challenge.validShare : changed[i] / size,
+      })),
     });
     return {
       folder,

@@ -1,10 +1,10 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { type Command, InvalidArgumentError } from 'commander';
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
 import { messageOf, UserError } from '../../core/errors.js';
+import { JUNIT, SUMMARY } from '../output-kinds.js';
 import { output } from '../terminal/text.js';
-import { cannotWrite } from '../write.js';
-import { collect, command, EXIT, exitOnSignals, type Flags, share, withClient } from './shared.js';
+import { writeOwn } from '../write.js';
+import { collect, command, EXIT, exitOnSignals, type Flags, onlyOneModel, share, withClient } from './shared.js';
 
 interface ScoringFlags extends Flags {
   data?: string[];
@@ -16,35 +16,32 @@ interface ReplayFlags extends ScoringFlags {
   model: string;
   maxFlipRate?: number;
   baseline?: string;
+  maxDrop?: number;
   junit?: string;
-}
-
-function onlyOne(value: string, earlier: string | undefined): string {
-  if (earlier !== undefined) throw new InvalidArgumentError('Give one model; "aeb compare" takes several.');
-  return value;
-}
-
-async function writeJunit(path: string | undefined, text: string): Promise<void> {
-  if (path === undefined) return;
-  try {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, text);
-  } catch (error) {
-    throw cannotWrite(path, error, '--junit');
-  }
+  markdown?: string;
 }
 
 async function replayCommand(collection: string, flags: ReplayFlags): Promise<void> {
   exitOnSignals();
   const { replay } = await import('../collection/replay.js');
   const { junitOf, junitOfError } = await import('../collection/junit.js');
+  const { markdownOfError, markdownOfReplay } = await import('../collection/markdown.js');
   const { describeReplay } = await import('../collection/describe.js');
-  await writeJunit(flags.junit, junitOfError('The replay did not finish.'));
+  const { junit, markdown } = flags;
+  if (junit !== undefined && markdown !== undefined && resolve(junit) === resolve(markdown)) {
+    throw new UserError(`--junit and --markdown both name ${junit}. Give each a file of its own.`);
+  }
+  const write = async (report: string, summary: string): Promise<void> => {
+    if (junit !== undefined) await writeOwn(junit, report, JUNIT, '--junit');
+    if (markdown !== undefined) await writeOwn(markdown, summary, SUMMARY, '--markdown');
+  };
+  const writeError = (message: string): Promise<void> => write(junitOfError(message), markdownOfError(message));
+  await writeError('The replay did not finish.');
   const result = await replay({ ...flags, collection }).catch(async (error: unknown) => {
-    await writeJunit(flags.junit, junitOfError(messageOf(error)));
+    await writeError(messageOf(error));
     throw error;
   });
-  await writeJunit(flags.junit, junitOf(result));
+  await write(junitOf(result), markdownOfReplay(result));
   output(flags, result, describeReplay);
   if (!result.passed) process.exitCode = EXIT.failed;
 }
@@ -70,17 +67,19 @@ async function compareCommand(names: string[], flags: ScoringFlags & { model?: s
 
 function withScoringFlags(command: Command): Command {
   return command
-    .option('--data <path>', 'apply the recipes to this labelled data, in place of the stored samples', collect)
+    .option('--data <path>', 'apply the recipes to this data, in place of the stored samples', collect)
     .option('--set <key=value>', 'change the inherited preprocessing, as in mean=0.5; may be repeated', collect)
     .option('--detect', "find the model's own preprocessing, as a run does");
 }
 
 export function addCollectionsCommands(program: Command): void {
   withScoringFlags(command(program, 'replay <folder>', 'score a model on an exported collection, or gate on it'))
-    .requiredOption('--model <file>', 'an ONNX model', onlyOne)
-    .option('--max-flip-rate <share>', 'fail if any challenge flips more than this', share)
+    .requiredOption('--model <file>', 'an ONNX model', onlyOneModel)
+    .option('--max-flip-rate <share>', 'pass only if every challenge is shown to flip at most this', share)
     .option('--baseline <file>', 'fail if worse beyond noise than this model, or this earlier --json output')
+    .option('--max-drop <share>', 'pass only if every loss against the baseline is shown to be at most this', share)
     .option('--junit <file>', 'write a JUnit report')
+    .option('--markdown <file>', 'write a summary for a pull request')
     .action(replayCommand);
   withScoringFlags(command(program, 'compare <runs-or-folder...>', 'set runs, or models on a collection, side by side'))
     .option('--model <file>', 'an ONNX model; repeat it for each', collect)

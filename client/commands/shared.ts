@@ -24,6 +24,11 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
+export function onlyOneModel(value: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError('Give one model; "aeb compare" takes several.');
+  return value;
+}
+
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
   return Number(text);

@@ -16,8 +16,10 @@ import { DOMParser } from 'linkedom';
 import sharp from 'sharp';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { AebClient } from '../../../client/client.js';
+import { describeReplay } from '../../../client/collection/describe.js';
 import { compareModels, replay } from '../../../client/collection/replay.js';
 import { range } from '../../../core/collections.js';
+import { differenceWithInterval, hundredths, percentWithInterval } from '../../../core/format.js';
 import type { RunResult } from '../../../core/result.js';
 import { candidates } from '../../../db/schema.js';
 import { expectRefusal } from '../../support/scratch-files.js';
@@ -46,6 +48,17 @@ function edited(file: string, edit: (text: string) => string | Buffer) {
   cpSync(collection, copy, { recursive: true });
   writeFileSync(join(copy, file), edit(readFileSync(join(copy, file), 'utf8')));
   return copy;
+}
+
+/** The collection's originals as class folders. */
+function byClass(copies = 1) {
+  const data = join(folder, `by class ${copies}`);
+  for (const { file, label, sourceIndex } of JSON.parse(readFileSync(join(collection, 'collection.json'), 'utf8'))
+    .originals) {
+    for (const copy of range(copies))
+      cpSync(join(collection, file), join(data, String(label), `${copy}-${sourceIndex}.png`));
+  }
+  return data;
 }
 
 beforeAll(async () => {
@@ -144,9 +157,7 @@ describe('replay', () => {
 
   test('on other data the recipes are applied under the same gate', async () => {
     const { originals } = JSON.parse(readFileSync(join(collection, 'collection.json'), 'utf8'));
-    const data = join(folder, 'by class');
-    for (const { file, label, sourceIndex } of originals)
-      cpSync(join(collection, file), join(data, String(label), `${sourceIndex}.png`));
+    const data = byClass();
     const replayed = await replay({ collection, model: DEMO.model, data });
     expect(replayed.samples).toMatchObject({ source: 'recipes', count: originals.length });
     expect(flipRates(replayed)).toEqual(flipRates(result));
@@ -159,6 +170,35 @@ describe('replay', () => {
       replay({ collection: strict, model: DEMO.model, data, maxFlipRate: 0.5 }),
       /nothing to gate on/,
     );
+  });
+
+  test('each recipe has its own gate, and in a collection of version 1 one gate holds for all', async () => {
+    const steps = (operator, parameters) => ({ steps: [{ operator, parameters }] });
+    const noise = steps('gaussian_noise', { sigma: 20 });
+    const data = byClass();
+    const outcomes = async (formatVersion, gates) => {
+      const copy = edited('collection.json', (text) => {
+        const { challenges, ...rest } = JSON.parse(text);
+        // The second angle lies in a widened range.
+        const recipes = [noise, steps('rotate', { angle: 170 })];
+        const own = recipes.map((recipe, i) => ({ ...challenges[i], recipe, minFidelity: gates[i] }));
+        return JSON.stringify({ ...rest, formatVersion, minFidelity: 0.95, challenges: own });
+      });
+      const { challenges, checks } = await replay({ collection: copy, model: DEMO.model, data, maxFlipRate: 1 });
+      return [challenges[0].validShare === 1, challenges[0].measured, checks[0].outcome];
+    };
+    expect(await outcomes(2, [null, 0.95])).toEqual([true, true, 'pass']);
+    expect(await outcomes(1, [])).toEqual([false, false, 'inconclusive']);
+  });
+
+  test('copies count as one sample', async () => {
+    const [once, thrice] = [
+      await replay({ collection, model: linear('plain'), data: byClass() }),
+      await replay({ collection, model: linear('plain'), data: byClass(3) }),
+    ];
+    expect(thrice.samples.count).toBe(3 * once.samples.count);
+    expect(thrice.clean.low).toBeCloseTo(once.clean.low, 9);
+    expect(thrice.challenges[0].flips.high).toBeCloseTo(once.challenges[0].flips.high, 9);
   });
 
   test('a model of another task, or one that guesses, is a mistake and never a pass', async () => {
@@ -245,13 +285,53 @@ describe('the gate', () => {
       return { code, text, counts: ['testcase', 'failure', 'error'].map((tag) => report.querySelectorAll(tag).length) };
     };
     const tests = result.challenges.length + 1;
-    const passed = await gate(worst);
+    const intervals = result.challenges.map(({ interval }) => interval);
+    const passed = await gate(1);
     expect(passed).toMatchObject({ code: 0, counts: [tests, 0, 0] });
     expect(passed.text).toContain('name="aeb replay &#60;b&#62;&#34;R&#38;D&#34; "');
-    const worstOnes = result.challenges.filter(({ flipRate }) => flipRate === worst).length;
-    expect(await gate(worst - 1e-6)).toMatchObject({ code: 1, counts: [tests, worstOnes, 0] });
+    expect(passed.text).toMatch(/with [\d.]+% of the changes valid/);
+    const atTheLimit = await gate(worst);
+    expect([atTheLimit.code, atTheLimit.text]).toEqual([1, expect.stringContaining('<failure message="Inconclusive.')]);
+    const under = await gate(Math.max(...intervals.map(([low]) => low)) - 1e-6);
+    expect([under.code, under.text]).toEqual([1, expect.stringContaining('over the limit')]);
     expect(await gate(worst, 'missing.onnx')).toMatchObject({ code: 2, counts: [1, 0, 1] });
     expect((await gate(25)).code).toBe(2);
+  });
+
+  test('no report takes the place of a model', async () => {
+    const model = linear('kept');
+    const before = readFileSync(model);
+    for (const flag of ['--junit', '--markdown']) {
+      expect((await aeb(['replay', collection, '--model', model, flag, model])).code).toBe(2);
+    }
+    expect(readFileSync(model).equals(before)).toBe(true);
+  });
+
+  test("a baseline's figures are printed, in JUnit and Markdown too, and a limit on the loss has three outcomes", async () => {
+    const model = linear('plain');
+    const flags = ['--baseline', DEMO.model, '--max-drop', '2%', '--junit', 'drop.xml', '--markdown', 'drop.md'];
+    const { code, stdout } = await aeb(['replay', collection, '--model', model, ...flags]);
+    const { outcome, baseline, clean } = await replay({ collection, model, baseline: DEMO.model, maxDrop: 0.02 });
+    const [onClean] = baseline.differences;
+    expect([code, outcome, onClean.model, onClean.baseline]).toEqual([
+      1,
+      'fail',
+      clean,
+      result.challenges[0].targets[0].cleanAccuracy,
+    ]);
+    for (const text of [stdout, ...['drop.xml', 'drop.md'].map((name) => readFileSync(join(folder, name), 'utf8'))]) {
+      for (const { baseline: before, difference, smallestLoss } of baseline.differences) {
+        for (const figure of [
+          percentWithInterval(before),
+          differenceWithInterval(difference),
+          hundredths(smallestLoss),
+        ])
+          expect(text).toContain(figure);
+      }
+    }
+    const same = (maxDrop) => replay({ collection, model, baseline: model, maxDrop });
+    expect([(await same(0.1)).outcome, (await same(0.001)).outcome]).toEqual(['pass', 'inconclusive']);
+    await expectRefusal(replay({ collection, model, maxDrop: 0.1 }), /--baseline/);
   });
 
   test('a baseline is a model or an earlier replay, and only a worse model fails', async () => {
@@ -277,6 +357,57 @@ describe('the gate', () => {
     await expectRefusal(
       replay({ collection, model, baseline: join(collection, 'collection.json') }),
       /not the whole output/,
+    );
+  });
+});
+
+describe('without labels', () => {
+  const data = join(collection, 'originals');
+  const constant = () => linear('constant', { order: range(10).fill(0) });
+
+  test('each model is judged against its own clean predictions, and the baseline gives agreement', async () => {
+    const model = linear('plain');
+    const [{ challenges, baseline, cleanAccuracy, predictions, outcome }, earlier] = [
+      await replay({ collection, model, data, baseline: DEMO.model }),
+      await replay({ collection, model: DEMO.model, data }),
+    ];
+    expect([cleanAccuracy, challenges[0].flips.total, outcome]).toEqual([
+      null,
+      predictions.length,
+      expect.not.stringMatching('pass'),
+    ]);
+    expect(baseline.differences[0].model.count).toBe(
+      predictions.filter((each, i) => each === earlier.predictions[i]).length,
+    );
+    const [{ id }] = result.challenges;
+    const changed = rowsOf(collection).filter((row) => row.challenge === id && row.prediction !== row.clean_prediction);
+    expect(earlier.challenges[0].flips.count).toBe(changed.length);
+    await expectRefusal(
+      replay({ collection, model: constant(), data, maxFlipRate: 1, set: ['data.minAccuracy=0'] }),
+      /same answer/,
+    );
+  });
+
+  test("a run's export says so, and replays to the run's flip rates", async () => {
+    const unlabelled = await json([
+      'start-run',
+      '--id',
+      'bare',
+      '--model',
+      DEMO.model,
+      '--data',
+      data,
+      ...asFlags([...SETTINGS, 'search.generations=1']),
+    ]);
+    const { folder: bare } = await json(['export', 'bare', '--out', 'bare']);
+    const replayed = await replay({ collection: bare, model: DEMO.model, baseline: DEMO.model });
+    expect(flipRates(replayed)).toEqual(flipRates(unlabelled));
+    expect(replayed).toMatchObject({ clean: null, samples: { unlabelled: true } });
+    expect(describeReplay(replayed)).toMatch(/no labels/);
+    expect(describeReplay(replayed)).not.toMatch(/accuracy/i);
+    await expectRefusal(replay({ collection: bare, model: constant(), maxFlipRate: 1 }), /same answer/);
+    expect((await replay({ collection: bare, model: DEMO.model, data: byClass() })).clean).toEqual(
+      result.challenges[0].targets[0].cleanAccuracy,
     );
   });
 });

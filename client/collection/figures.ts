@@ -1,0 +1,33 @@
+import { percent, percentWithInterval } from '../../core/format.js';
+import type { Estimate } from '../../core/statistics/index.js';
+import type { ChallengeScores, ModelScores } from './replay-result.js';
+
+type Validity = Pick<ChallengeScores, 'validShare' | 'minFidelity'>;
+
+export const UNLABELLED_NOTE = "The samples have no labels, so a flip is a change of a model's own clean prediction.";
+
+/** What is compared with a baseline, on the clean samples and under a challenge. */
+export function wordsFor({ clean }: Pick<ModelScores, 'clean'>): { clean: string; changed: string } {
+  return clean
+    ? { clean: 'Clean accuracy', changed: 'accuracy' }
+    : { clean: 'Clean agreement', changed: 'predictions kept' };
+}
+
+/** Whether a gate or a hard rule has a say in the rate. */
+export function showsValidShare({ validShare = 1, minFidelity }: Validity): boolean {
+  return validShare < 1 || typeof minFidelity === 'number';
+}
+
+export function flipsOrBound({ flips, measured }: { flips: Estimate; measured?: boolean }): string {
+  return measured === false ? `not measured (at least ${percent(flips.value)})` : percentWithInterval(flips);
+}
+
+export function flipsWithValidShare(challenge: Validity & Pick<ChallengeScores, 'flips' | 'measured'>): string {
+  const { flips, measured, validShare = 1 } = challenge;
+  const rate = `${measured === false ? 'at least ' : ''}${percentWithInterval(flips)}`;
+  return showsValidShare(challenge) ? `${rate} with ${percent(validShare)} of the changes valid` : rate;
+}
+
+export function notMeasured({ validShare = 0 }: Validity): string {
+  return `but that is not measured: ${percent(1 - validShare)} of the samples have no valid change, and a rejected sample is not a pass`;
+}
