@@ -23,6 +23,8 @@ export { ResultFiles } from './pool/files.js';
 export type { ResultPool } from './pool/index.js';
 export { type Privatized, type PrivatizeOptions, privatize } from './pool/privatize.js';
 export type { ReadOptions } from './pool/read/options.js';
+export { type ConditionsOptions, type ListedConditions, listConditions } from './preview/conditions.js';
+export { type TriedRecipe, type TryOptions, tryRecipe } from './preview/try.js';
 export { type ReportOptions, type WrittenReport, writeReport } from './report/index.js';
 export type { Budget, RunHandle, Weights } from './run-handle.js';
 export type { ScheduleOptions, ScheduleState } from './schedules.js';

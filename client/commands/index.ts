@@ -4,6 +4,7 @@ import { addChangeCommands } from './changes.js';
 import { addCollectionsCommands } from './collections.js';
 import { addHousekeepingCommands } from './housekeeping.js';
 import { addPoolCommands } from './pool.js';
+import { addPreviewCommands } from './previews.js';
 import { addReportCommands } from './report.js';
 import { addRunCommands } from './runs.js';
 import { addScheduleCommands } from './schedules.js';
@@ -16,6 +17,7 @@ export function createProgram(): Command {
     .description('Find the realistic changes that break a model, and retrain against them.')
     .version(VERSION)
     .exitOverride();
+  addPreviewCommands(program);
   addRunCommands(program);
   addChangeCommands(program);
   addReportCommands(program);
