@@ -1,5 +1,15 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { argmax, detectScoreKind, marginOf, toProbabilities } from '../../core/scores.js';
+import { SCORE_KINDS } from '../../core/config.js';
+import {
+  argmax,
+  detectScoreKind,
+  logOddsOf,
+  marginOf,
+  NO_ANSWER,
+  predictionName,
+  toProbabilities,
+} from '../../core/scores.js';
 
 test.each<[string, number[], number[]]>([
   ['probabilities', [0.7, 0.3], [0.001, 0.998]],
@@ -25,4 +35,25 @@ test.each([1e30, Infinity])('a logit of %d is certainty', (logit) => {
 test('a tie goes to the first class, with no margin', () => {
   const tied = Float64Array.of(0.2, 0.4, 0.4);
   expect([argmax(tied), marginOf(tied), marginOf(Float64Array.of(0.25, 0.75))]).toEqual([1, 0, 0.5]);
+});
+
+test('a row with NaN anywhere has no answer, whatever its kind', () => {
+  const rows = fc.array(fc.float({ noNaN: true }), { maxLength: 5 });
+  fc.assert(
+    fc.property(rows, fc.nat(), fc.constantFrom(...SCORE_KINDS), (values, place, kind) => {
+      const scores = kind.startsWith('binary') ? [] : values;
+      const row = toProbabilities(
+        Float32Array.from(scores.toSpliced(place % (scores.length + 1), 0, Number.NaN)),
+        kind,
+      );
+      expect([argmax(row), marginOf(row)]).toEqual([NO_ANSWER, 0]);
+      expect(logOddsOf(row, 0)).toBeLessThan(0);
+    }),
+    { seed: 1 },
+  );
+  expect(predictionName(['cat'], NO_ANSWER)).toBe('no answer (NaN)');
+});
+
+test('a row with NaN does not make probabilities look like logits', () => {
+  expect(detectScoreKind([Float32Array.of(Number.NaN, 0), Float32Array.of(0.3, 0.7)])).toBe('probabilities');
 });

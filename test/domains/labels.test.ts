@@ -113,3 +113,32 @@ testWithData('WordNet folders find their outputs through labels.txt when the mod
   expect(labels.map((label) => outputOf[label])).toEqual([...labels.keys()]);
   expect(note.length).toBeLessThan(250);
 });
+
+test('a number that is the name of a class maps by name, not by number', () => {
+  expect(outputs(['0', '1'], 3, { modelClassNames: ['-1', '0', '1'] })).toEqual([1, 2]);
+  expect(outputs(['0', '1'], 3, { modelClassNames: ['blank', '0', '1'] })).toEqual([1, 2]);
+  expect(outputs(['-1', '1'], 2, { modelClassNames: ['+1', '-1'] })).toEqual([1, 0]);
+  expect(outputs(['0', '1', '2'], 3, { modelClassNames: ['1', '2', '3'] })).toEqual([0, 1, 2]);
+});
+
+test('labels below 0 map in number order', () => {
+  expect(outputs(['-1', '-2', '0', '1', '2'], 5)).toEqual([1, 0, 2, 3, 4]);
+  expect(outputs(['-1', '0', '1'], 3, { modelClassNames: ['bad', 'so-so', 'good'] })).toEqual([0, 1, 2]);
+});
+
+test.each<[string[], number, Partial<LabelInput>]>([
+  [['-1', '0', '1'], 2, {}],
+  [['-1', '0', '1'], 3, { dataClassNames: PETS }],
+  [['-1', '1'], 2, { modelClassNames: ['1', '2'] }],
+  [['-1', 'cat', 'dog'], 3, { modelClassNames: PETS }],
+])('-1 among %j is no class of %i outputs with %j', (labels, count, more) => {
+  const { outputOf, hasWithheld } = mapLabels({ labels, outputs: count, ...more });
+  expect([Object.keys(outputOf), hasWithheld]).toEqual([labels.slice(1), true]);
+});
+
+test('an empty class keeps its place if the model has an output for it', () => {
+  const [labels, emptyClasses] = [['ash', 'cedar', 'elm'], ['birch']];
+  expect(outputs(labels, 4, { emptyClasses })).toEqual([0, 2, 3]);
+  expect(outputs(labels, 3, { emptyClasses })).toEqual([0, 1, 2]);
+  expect(outputs(['1', '2'], 3, { emptyClasses: ['drafts'] })).toEqual([1, 2]);
+});

@@ -23,3 +23,7 @@ test('a value midway between two halves goes to the even one, and one too large 
   expect(range(0x7bff).filter((bits) => midway(bits) !== bits + (bits % 2))).toEqual([]);
   expect(toHalf(1e6)).toBe(0x7c00);
 });
+
+test('NaN stays NaN', () => {
+  expect(fromHalf(toHalf(Number.NaN))).toBeNaN();
+});
