@@ -29,7 +29,7 @@ export function notAClassifier(model: string, task: OtherTask, evidence: string)
 }
 
 /** After these, scores between 0 and 1 are logits that happen to be small, or one softmax that was rounded. */
-const ONE_CHOICE = /^(|Gemm|MatMul|Add|Sub|Sum|Mul|Conv|Einsum|Reduce(Mean|Sum)|(Global)?AveragePool|Softmax)$/;
+const ONE_CHOICE = /^(|Gemm|MatMul|Add|Sub|Sum|Mul|Conv|Einsum|Reduce\w+|\w+Pool|Neg|Relu|Sqrt|Softmax)$/;
 
 async function lastOperators({ path }: Session, outputs: string[]): Promise<string[]> {
   const graph = graphOf(await readFile(path));
