@@ -1,0 +1,54 @@
+// What it costs to choose the preprocessing without labels. After the data folder may come an ImageNet model.
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { Lab } from '../activities/jobs/lab.js';
+import { prepare } from '../activities/jobs/prepare.js';
+import { cleanPass } from '../activities/jobs/scoring.js';
+import { loadConfig } from '../client/config-file.js';
+import { checkedRequest } from '../client/request.js';
+import { packagePath } from '../compute/package.js';
+import { range } from '../core/collections.js';
+import { percent } from '../core/format.js';
+import { accuracyOf, expectedClasses } from '../core/label-fit.js';
+import type { Target } from '../core/target.js';
+import { ArtifactStore } from '../db/artifacts.js';
+import { CIFAR_TEST, dataFolder, RESNET_20 } from './harness.js';
+
+const SAMPLES = 1000;
+const demo = (name: string): string => packagePath('examples', 'fashion-mnist', name);
+const CASES = [
+  [demo('model.onnx'), demo('test-images-idx3-ubyte.gz')],
+  ...['resnet_4b', 'cifar_base_kw', 'cifar10_small'].map((name) => [
+    join(dataFolder, `models/third-party/${name}.onnx`),
+    CIFAR_TEST,
+  ]),
+  [RESNET_20, CIFAR_TEST],
+  ...process.argv.slice(3).map((model) => [model, join(dataFolder, 'imagenet-sample')]),
+];
+
+async function targetOf(lab: Lab, model: string, test: string, labelled: boolean): Promise<Target> {
+  const config = await loadConfig({ config: { models: [model], data: { test, labelled } } });
+  return (await prepare(lab, await checkedRequest(config, lab), () => {})).prepared.targets[0];
+}
+
+const folder = await mkdtemp(join(tmpdir(), 'aeb-bench-'));
+const lab = new Lab(new ArtifactStore(folder), { provider: 'cpu' });
+try {
+  for (const [model, data] of CASES) {
+    const [known, guessed] = [await targetOf(lab, model, data, true), await targetOf(lab, model, data, false)];
+    const { dataset, domain } = await lab.samples(known);
+    const labels = expectedClasses(known, dataset.index.labels.slice(0, SAMPLES), []);
+    console.log(basename(model));
+    for (const target of [known, guessed]) {
+      const { predictions } = await cleanPass(lab, { target, samples: range(labels.length) });
+      const how = `${target.unlabelled ? 'without' : 'with'} labels`;
+      console.log(
+        `  ${how}: ${percent(accuracyOf(labels, predictions))}, ${domain.describeInput(target.view, target.encoding)}`,
+      );
+    }
+  }
+} finally {
+  lab.close();
+  await rm(folder, { recursive: true });
+}
