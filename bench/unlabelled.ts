@@ -1,18 +1,16 @@
 // What it costs to choose the preprocessing without labels. After the data folder may come an ImageNet model.
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { Lab } from '../activities/jobs/lab.js';
+import type { Lab } from '../activities/jobs/lab.js';
 import { prepare } from '../activities/jobs/prepare.js';
 import { cleanPass } from '../activities/jobs/scoring.js';
 import { loadConfig } from '../client/config-file.js';
 import { checkedRequest } from '../client/request.js';
+import { withScratchLab } from '../client/scratch-lab.js';
 import { packagePath } from '../compute/package.js';
 import { range } from '../core/collections.js';
 import { percent } from '../core/format.js';
 import { accuracyOf, expectedClasses } from '../core/label-fit.js';
 import type { Target } from '../core/target.js';
-import { ArtifactStore } from '../db/artifacts.js';
 import { CIFAR_TEST, dataFolder, RESNET_20 } from './harness.js';
 
 const SAMPLES = 1000;
@@ -32,9 +30,7 @@ async function targetOf(lab: Lab, model: string, test: string, labelled: boolean
   return (await prepare(lab, await checkedRequest(config, lab), () => {})).prepared.targets[0];
 }
 
-const folder = await mkdtemp(join(tmpdir(), 'aeb-bench-'));
-const lab = new Lab(new ArtifactStore(folder), { provider: 'cpu' });
-try {
+await withScratchLab(undefined, async (lab) => {
   for (const [model, data] of CASES) {
     const [known, guessed] = [await targetOf(lab, model, data, true), await targetOf(lab, model, data, false)];
     const { dataset, domain } = await lab.samples(known);
@@ -48,7 +44,4 @@ try {
       );
     }
   }
-} finally {
-  lab.close();
-  await rm(folder, { recursive: true });
-}
+});

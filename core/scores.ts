@@ -84,8 +84,6 @@ export function logOddsOf(probabilities: Row, label: number): number {
   return Math.round(logOdds * LOG_ODDS_STEPS) / LOG_ODDS_STEPS + 0;
 }
 
-/** Some ten times the rounding error of half precision. */
-export const MAX_NOISE = 0.003;
 /** Smaller probabilities are mostly rounding in half precision. */
 const MIN_PROBABILITY = 1e-6;
 

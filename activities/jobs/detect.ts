@@ -83,7 +83,7 @@ export async function detectInput(
     const rival = await contest.winner(view, isNewSize ? encodings : [best.encoding], samples, best);
     if (rival && contest.beats(rival, best)) [best, samplesOfBest] = [rival, samples];
   }
-  if (!given.scores) await checkOneChoice(await lab.session(base), base.name, base.output, contest.answers);
+  if (!given.scores) checkOneChoice(await lab.session(base), base.name, base.output, contest.answers);
   const found = { view: best.view, encoding: best.encoding, scores: contest.scores };
   const repeats = await checkRepeatable(lab, { ...base, ...found }, samplesOfBest);
   return {

@@ -44,7 +44,7 @@ export async function openModel(lab: Lab, request: RunRequest, place: number): P
   const session = await lab.session({ model, name });
   const { signature, provider, folder } = session;
   const output = scoreOutput(signature, name, config.models[place].output);
-  await checkOutput(session, name, output, config.models[place]);
+  checkOutput(session, name, output, config.models[place]);
   const base = { name, domain: config.domain, model, output };
   const conventions = champion
     ? { views: [champion.target.view], encodings: [champion.target.encoding], origin: "the champion's" }

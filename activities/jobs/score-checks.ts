@@ -1,5 +1,3 @@
-import { readFile } from 'node:fs/promises';
-import { graphOf, lastOperatorOf } from '../../compute/onnx/graph.js';
 import { labelOutputs } from '../../compute/onnx/own-label.js';
 import { describeTensor, type Session } from '../../compute/onnx/session.js';
 import type { ModelConfig } from '../../core/config.js';
@@ -31,25 +29,21 @@ export function notAClassifier(model: string, task: OtherTask, evidence: string)
 /** After these, scores between 0 and 1 are logits that happen to be small, or one softmax that was rounded. */
 const ONE_CHOICE = /^(|Gemm|MatMul|Add|Sub|Sum|Mul|Conv|Einsum|Reduce\w+|\w+Pool|Neg|Relu|Sqrt|Softmax)$/;
 
-async function lastOperators({ path }: Session, outputs: string[]): Promise<string[]> {
-  const graph = graphOf(await readFile(path));
-  return outputs.map((output) => (graph ? lastOperatorOf(graph, output) : ''));
-}
-
 /** The sizes above 1 that an output is known to have for each sample. */
 const sidesOf = ({ shape }: TensorInfo): number[] => shape.slice(1).filter((size): size is number => (size ?? 0) > 1);
 
 /** Refuses a model whose graph shows that it does not choose one class, unless the user has said how to read it. */
-export async function checkOutput(session: Session, name: string, output: string, given: ModelConfig): Promise<void> {
+export function checkOutput(session: Session, name: string, output: string, given: ModelConfig): void {
   if (given.scores) return;
   const { outputs } = session.signature;
   const scores = outputs.find((each) => each.name === output) as TensorInfo;
   const boxes = outputs.find((each) => /(^|[^a-z])b?box(es)?($|[^a-z])/i.test(each.name));
   if (boxes && !given.output) throw notAClassifier(name, 'detection', `it has the output ${describeTensor(boxes)}`);
   const its = `its output ${describeTensor(scores)}`;
-  const labels = labelOutputs(session.signature).filter((each) => sidesOf(each).length > 0);
-  const [last, ...labelMakers] = await lastOperators(session, [output, ...labels.map((each) => each.name)]);
-  const several = labels.find((_, i) => labelMakers[i] !== 'TopK');
+  const last = session.lastOperators.get(output) ?? '';
+  const several = labelOutputs(session.signature).find(
+    (each) => sidesOf(each).length > 0 && session.lastOperators.get(each.name) !== 'TopK',
+  );
   if (several && sidesOf(scores).length < 2) {
     throw notAClassifier(name, 'multi-label', `its output ${describeTensor(several)} has several labels a sample`);
   }
@@ -68,9 +62,9 @@ export async function checkOutput(session: Session, name: string, output: string
 }
 
 /** Refuses scores that look like probabilities and do not add up to 1. */
-export async function checkOneChoice(session: Session, name: string, output: string, rows: Row[]): Promise<void> {
+export function checkOneChoice(session: Session, name: string, output: string, rows: Row[]): void {
   if (session.ownLabel || rows[0].length === 1 || !rows.every(inUnitRange) || rows.every(sumsToOne)) return;
-  if (ONE_CHOICE.test((await lastOperators(session, [output]))[0])) return;
+  if (ONE_CHOICE.test(session.lastOperators.get(output) ?? '')) return;
   throw notAClassifier(name, 'multi-label', `the scores of "${output}" lie between 0 and 1 and do not add up to 1`);
 }
 

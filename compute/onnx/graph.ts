@@ -118,3 +118,8 @@ export function classNamesOf({ node, initializer }: Graph): string[] | undefined
   ].find(({ length }) => length > 1);
   return names?.some((name, place) => name !== String(place)) ? names : undefined;
 }
+
+/** Dynamic quantisation takes its scale from a whole batch, so a sample's scores depend on the others. */
+export function mixesSamples({ node }: Graph): boolean {
+  return node.some(({ op }) => op.startsWith('DynamicQuantize') || op === 'QAttention');
+}

@@ -1,7 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import { argmax, classCount, NO_ANSWER, type Row } from '../../core/scores.js';
 import type { ModelSignature, TensorInfo } from '../../core/target.js';
-import { graphOf, labelValuesOf, lastOperatorOf } from './graph.js';
+import { type Graph, labelValuesOf, lastOperatorOf } from './graph.js';
 
 /** An output in which a model gives its class itself, beside its scores. */
 export interface OwnLabel {
@@ -22,11 +21,10 @@ export function labelOutputs({ outputs }: ModelSignature): TensorInfo[] {
 }
 
 /** Null where there are several outputs of scores or of labels, since it is then unknown which belong together. */
-export async function findOwnLabel(path: string, signature: ModelSignature): Promise<OwnLabel | null> {
+export function findOwnLabel(graph: Graph, signature: ModelSignature): OwnLabel | null {
   const [scores, labels] = [signature.outputs.filter(holdsScores), labelOutputs(signature)];
   if (scores.length !== 1 || labels.length !== 1) return null;
-  const graph = graphOf(await readFile(path));
-  const values = graph && labelValuesOf(graph, labels[0].name);
+  const values = labelValuesOf(graph, labels[0].name);
   if (!values) return null;
   return {
     output: labels[0].name,

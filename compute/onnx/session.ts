@@ -8,6 +8,7 @@ import { checkCount, LIMITS } from '../../core/limits.js';
 import type { Row } from '../../core/scores.js';
 import type { Feeds, ModelSignature, TensorInfo } from '../../core/target.js';
 import { during } from '../pool/board.js';
+import { type Graph, graphOf, lastOperatorOf, mixesSamples } from './graph.js';
 import { readMetadata } from './metadata.js';
 import { agreeingWith, findOwnLabel, holdsScores, type OwnLabel } from './own-label.js';
 import { asElements, batchOf, valuesOf } from './tensors.js';
@@ -50,6 +51,9 @@ export function scoreOutput({ outputs }: ModelSignature, model: string, wanted?:
 export class Session {
   readonly folder: string;
   readonly runtimeVersion: string;
+  readonly ownLabel: OwnLabel | null;
+  /** What computes each output, such as `Softmax`. */
+  readonly lastOperators: Map<string, string>;
   /** The one batch size that the model runs on, if it has one. */
   private fixedBatch: number | null;
 
@@ -61,10 +65,12 @@ export class Session {
     /** The execution provider that really runs, and why it is not the wanted one. */
     readonly provider: { name: string; problem?: string },
     readonly signature: ModelSignature,
-    readonly ownLabel: OwnLabel | null,
+    graph: Graph,
   ) {
+    this.ownLabel = findOwnLabel(graph, signature);
+    this.lastOperators = new Map(signature.outputs.map((output) => [output.name, lastOperatorOf(graph, output.name)]));
     this.folder = dirname(path);
-    this.fixedBatch = this.signature.inputs[0]?.shape[0] ?? null;
+    this.fixedBatch = this.signature.inputs[0]?.shape[0] ?? (mixesSamples(graph) ? 1 : null);
     checkCount(
       name,
       this.fixedBatch ?? 0,
@@ -91,7 +97,8 @@ export class Session {
     const opened = async (session: InferenceSession, used: Session['provider']): Promise<Session> => {
       const [inputs, outputs] = [session.inputMetadata.map(infoOf), session.outputMetadata.map(infoOf)];
       const signature = { inputs, outputs, metadata: await readMetadata(path) };
-      return new Session(runtime, session, path, name, used, signature, await findOwnLabel(path, signature));
+      const graph = graphOf(await readFile(path)) ?? { node: [], initializer: [] };
+      return new Session(runtime, session, path, name, used, signature, graph);
     };
     let problem: string | undefined;
     if (provider !== 'cpu') {

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { cleanProbabilities } from '../../../activities/jobs/scoring.js';
 import { range } from '../../../core/collections.js';
 import { ELEMENT, node, value, weight } from '../../support/onnx-models.js';
 import { expectRefusal } from '../../support/scratch-files.js';
@@ -153,5 +154,23 @@ describe('random outputs', () => {
     ['dropout that is off', withDropout(false)],
   ])('do not include %s', async (_, model) => {
     expect(await cleanAccuracy(await prepareTable(model, table([0, 1, 2])))).toBe(1);
+  });
+});
+
+describe('scores that depend on the rest of the batch', () => {
+  test('are refused where the model normalises by the batch', () => {
+    const nodes = [node('ReduceMean', ['scores'], 'mean', { axes: [0] }), node('Sub', ['scores', 'mean'], 'out')];
+    return expectRefusal(prepareTable(tableModel(3, { nodes }), table([0, 1, 2])), /depend on the other samples/);
+  });
+
+  test('do not arise from dynamic quantisation, since such a model gets one sample at a time', async () => {
+    const quantised = ['levels', 'scale', 'zero'];
+    const nodes = [
+      { ...node('DynamicQuantizeLinear', ['scores'], ''), outputs: quantised },
+      node('DequantizeLinear', quantised, 'out'),
+    ];
+    const { lab, target } = await prepareTable(tableModel(3, { nodes }), table([0, 1, 2]));
+    const [alone] = await cleanProbabilities(lab, { target, samples: [1] });
+    expect((await cleanProbabilities(lab, { target, samples: range(160) }))[1]).toEqual(alone);
   });
 });
