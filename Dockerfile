@@ -9,6 +9,7 @@ COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
 # Trains with CUDA. Build it with --target gpu-trainer.
+# This CUDA is PyTorch's alone: ONNX Runtime stays on the CPU here, and its GPU build would need CUDA 13.
 FROM pytorch/pytorch:2.8.0-cuda12.8-cudnn9-runtime AS gpu-trainer
 RUN pip install --no-cache-dir onnx==1.19.0 \
     && install -d -o 1000 -g 1000 /var/lib/aeb

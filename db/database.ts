@@ -40,9 +40,14 @@ async function isCurrent(client: postgres.Sql): Promise<boolean> {
   return applied.length === known;
 }
 
-/** Connects, and brings the tables up to date. */
-export async function openDatabase(url: string, connections = 4): Promise<Connection> {
-  const client = connectPostgres(url, { max: connections, connect_timeout: 10, backoff: () => 0.2 });
+/** Connects, and brings the tables up to date. With `querySeconds`, a query that takes longer fails. */
+export async function openDatabase(url: string, connections = 4, querySeconds = 0): Promise<Connection> {
+  const client = connectPostgres(url, {
+    max: connections,
+    connect_timeout: 10,
+    query_timeout: querySeconds,
+    backoff: () => 0.2,
+  });
   const close = (): Promise<void> => client.end({ timeout: 1 });
   try {
     if (!(await isCurrent(client))) await migrateUnderLock(client);

@@ -23,6 +23,8 @@ import { provideSearchAttributes } from './search-attributes.js';
 
 /** After the drain, time for a trainer to write its checkpoint. */
 const STOP_SECONDS = 10;
+/** A query whose answer is lost would otherwise hold its activity for ever. */
+const QUERY_SECONDS = 600;
 
 export interface Addresses {
   temporal: TemporalConnection;
@@ -98,7 +100,7 @@ export async function runWorker(
   const store = await openStore(settings, log);
   const entry = packagePath('dist', 'worker', 'compute-process.js');
   const pool = new Pool<ComputeJobs>(entry, settings.processes, env, poolMetrics(runtime));
-  const { db, close } = await openDatabase(databaseUrl, 6);
+  const { db, close } = await openDatabase(databaseUrl, 6, QUERY_SECONDS);
   try {
     pool.warm();
     const { namespace } = temporal;

@@ -51,7 +51,7 @@ export async function checkProvider(provider: string): Promise<string> {
     return `${provider} runs a model`;
   } catch (error) {
     const cuda =
-      'Install CUDA 12 and cuDNN, then run ONNXRUNTIME_NODE_INSTALL=cuda12 node script/install in node_modules/onnxruntime-node';
+      'Install CUDA 13 and cuDNN 9, then run ONNXRUNTIME_NODE_INSTALL=cuda12 node script/install in node_modules/onnxruntime-node';
     const fix = provider === 'cuda' ? cuda : 'Name a provider that this machine has';
     throw new Error(`"${provider}" is unavailable (${firstLine(error)}). ${fix}, or set AEB_PROVIDER=cpu.`);
   }
