@@ -16,6 +16,8 @@ export interface LabelInput {
   dataClassNames?: string[];
   /** Classes that have a place in the data's order and no sample, such as empty folders. */
   emptyClasses?: string[];
+  /** The labels are places in `dataClassNames`, even where those names are numbers too. */
+  areIndices?: boolean;
   /** The user's explicit choice, which overrides names. Leave it out otherwise. */
   order?: 'number' | 'text';
 }
@@ -175,8 +177,9 @@ function namesAreNumbers(labels: string[], names: string[] = []): boolean {
 }
 
 /** Each label's positions among the data's own class names. */
-function dataPositions(labels: string[], dataNames: string[]): number[][] {
-  if (!labels.every(isIndex) || namesAreNumbers(labels, dataNames)) return labels.map(finder(dataNames));
+function dataPositions({ labels, areIndices }: LabelInput, dataNames: string[]): number[][] {
+  if (!areIndices && (!labels.every(isIndex) || namesAreNumbers(labels, dataNames)))
+    return labels.map(finder(dataNames));
   return labels.map((label) => (Number(label) < dataNames.length ? [Number(label)] : []));
 }
 
@@ -188,10 +191,11 @@ function assign(input: LabelInput): Assignment {
   if (order === 'text') return byText(input);
   if (order === 'number' && numeric) return byNumber(input);
 
-  const inData = dataNames ? dataPositions(labels, dataNames) : [];
+  const inData = dataNames ? dataPositions(input, dataNames) : [];
   const dataCovers = dataNames !== undefined && allUnique(inData);
   const inModel = modelNames ? labels.map(finder(modelNames)) : [];
-  const labelsAreNames = !numeric || namesAreNumbers(labels, dataCovers ? dataNames : modelNames);
+  const labelsAreNames =
+    !input.areIndices && (!numeric || namesAreNumbers(labels, dataCovers ? dataNames : modelNames));
   if (modelNames && labelsAreNames && allUnique(inModel)) {
     return { outputs: inModel.flat(), reason: "by the model's class names" };
   }

@@ -142,3 +142,10 @@ test('an empty class keeps its place if the model has an output for it', () => {
   expect(outputs(labels, 3, { emptyClasses })).toEqual([0, 1, 2]);
   expect(outputs(['1', '2'], 3, { emptyClasses: ['drafts'] })).toEqual([1, 2]);
 });
+
+test('indices into names that are numbers themselves stay indices', () => {
+  const given = { dataClassNames: TWELVE, areIndices: true };
+  expect(outputs(['2', '10'], 12, given)).toEqual([2, 10]);
+  const inNumberOrder = TWELVE.toSorted((a, b) => Number(a) - Number(b));
+  expect(outputs(['2', '4'], 12, { ...given, modelClassNames: inNumberOrder })).toEqual([10, 2]);
+});
