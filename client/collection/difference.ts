@@ -74,6 +74,14 @@ export function ratioDifference(a: RatioSamples, b: RatioSamples, clusters?: num
   return { value, low: clamp(value - reach, -1, 1), high: clamp(value + reach, -1, 1) };
 }
 
+/** The interval widened so that, where it clears a limit, a fresh one of as many samples does four times out of five. */
+export function withPower(estimate: Estimate | null): Estimate | null {
+  if (!estimate) return null;
+  const { value, low, high } = estimate;
+  const widened = (end: number): number => value + ((end - value) * (Z_95 + Z_POWER)) / Z_95;
+  return { value, low: widened(low), high: widened(high) };
+}
+
 /** Tukey's approximation of the normal quantile that leaves `alpha` above it. */
 const upperQuantile = (alpha: number): number => 4.91 * ((1 - alpha) ** 0.14 - alpha ** 0.14);
 

@@ -3,7 +3,7 @@ import { count, differenceWithInterval, percent, percentWithInterval, points } f
 import { clusteredRate, type Estimate } from '../../core/statistics/index.js';
 import { judgeRate, type Outcome, overallOutcome } from '../../core/verdict.js';
 import { type Comparison, type Contrast, challengeOf, type Side } from './contrast.js';
-import { edgeOf } from './difference.js';
+import { edgeOf, withPower } from './difference.js';
 import { flipsWithValidShare, notMeasured, wordsFor } from './figures.js';
 import type { ChallengeScores, Check, Difference } from './replay-result.js';
 import { holm } from './significance.js';
@@ -102,7 +102,8 @@ export function judgeDrop(difference: Estimate | null, limit: number): Outcome {
 /** Whether each loss of accuracy is shown to be within `limit`. */
 export function dropChecks(comparison: Comparison, limit: number): Check[] {
   return questionsOf(comparison).map(({ challenge, contrast, finding }) => {
-    const isSettled = (growth: number): boolean => judgeDrop(contrast.difference(growth), limit) !== 'inconclusive';
+    const isSettled = (growth: number): boolean =>
+      judgeDrop(withPower(contrast.difference(growth)), limit) !== 'inconclusive';
     const needed = isSettled(MOST_GROWTH)
       ? Math.ceil(edgeOf(MOST_GROWTH, 1, isSettled) * comparison.now.right.length)
       : null;

@@ -51,11 +51,9 @@ export function junitOf(result: ReplayResult): string {
     ].join(' ');
     const difference = baseline?.differences.find(({ challenge }) => challenge === id);
     const flips = difference?.baselineFlips ? ` against ${percentWithInterval(difference.baselineFlips)}` : '';
-    const compared =
-      baseline && difference
-        ? `; ${id ? words.changed : words.clean.toLowerCase()} ${describeDifference(difference, baseline.name)}`
-        : '.';
-    const output = `${model.name}: ${figure}${flips}${compared}${samples.unlabelled ? ` ${UNLABELLED_NOTE}` : ''}`;
+    const compared = baseline && difference && describeDifference(difference, baseline.name);
+    const figures = !compared ? `${figure}.` : id ? `${figure}${flips}; ${words.changed} ${compared}` : compared;
+    const output = `${model.name}: ${figures}${samples.unlabelled ? ` ${UNLABELLED_NOTE}` : ''}`;
     // A skipped test would leave the build green.
     return { name, output, problem: outcome === 'pass' ? undefined : { kind: 'failure', message } };
   };

@@ -100,7 +100,7 @@ export interface Check {
   message: string;
   /** Of the baseline test: one-sided, and corrected for the number of checks. */
   pValue?: number;
-  /** Where too few samples leave it inconclusive: about how many would settle it, if the figures stay as they are. */
+  /** Where too few samples leave it inconclusive: about how many would settle it four times out of five. */
   samplesNeeded?: number | null;
 }
 

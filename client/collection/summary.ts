@@ -1,3 +1,4 @@
+import { ranked } from '../../core/collections.js';
 import { count, differenceWithInterval, hundredths, percent, percentWithInterval, points } from '../../core/format.js';
 import { flipsOrBound, showsValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
 import type { ReplayResult, Scope } from './replay-result.js';
@@ -81,7 +82,13 @@ function verdictOf(result: ReplayResult): string | null {
   const passed = `The gate passed all ${checks.length} checks.`;
   if (!baseline || !checks.some(({ gate }) => gate === 'baseline')) return passed;
   const [onClean, ...changed] = baseline.differences.map(({ smallestLoss }) => smallestLoss);
-  return `${passed} That means only that no loss was shown: it could miss one of up to ${points(onClean)} in ${wordsFor(result).clean.toLowerCase()}, and ${points(Math.max(...changed))} under a challenge. --max-drop holds the loss to a limit.`;
+  const [worst] = ranked(baseline.differences, ({ difference }) => -(difference?.value ?? 0));
+  const loss = -(worst.difference?.value ?? 0);
+  const seen =
+    loss > 0
+      ? ` The largest loss measured is ${points(loss)}, ${worst.challenge ? `under ${worst.challenge}` : 'on the clean samples'}.`
+      : '';
+  return `${passed} That means only that no loss is beyond noise: it could miss ${points(onClean)} in ${wordsFor(result).clean.toLowerCase()}, and ${points(Math.max(...changed))} under a challenge.${seen} To hold the loss to a limit, pass --max-drop.`;
 }
 
 export function summaryOf(result: ReplayResult): ReplaySummary {

@@ -136,8 +136,16 @@ describe('a limit on the loss', () => {
       )[1];
     expect([check(1000, 5).outcome, check(1000, 40).outcome]).toEqual(['pass', 'fail']);
     // With no disagreement the interval reaches z² / (n + z²).
-    expect(check(100, 0)).toMatchObject({ outcome: 'inconclusive', passed: false, samplesNeeded: 189 });
+    expect(check(100, 0)).toMatchObject({ outcome: 'inconclusive', passed: false, samplesNeeded: 271 });
     expect([check(188, 0).outcome, check(189, 0).outcome]).toEqual(['inconclusive', 'pass']);
+    const random = new Random(0, 'settle');
+    const { samplesNeeded } = check(100, 1);
+    const settled = range(200).filter(() => {
+      const lost = sum(range(samplesNeeded).map(() => chance(random, 0.01))) / samplesNeeded;
+      return judgeDrop(pairedDifference({ gained: 0, lost, size: samplesNeeded }), 0.02) === 'pass';
+    });
+    expect(settled.length).toBeGreaterThan(150);
+    expect(settled.length).toBeLessThan(190);
     expect(check(100, 2)).toMatchObject({ outcome: 'inconclusive', samplesNeeded: null });
   });
 
