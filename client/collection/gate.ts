@@ -33,7 +33,7 @@ function againstLimit(outcome: Outcome, limit: string, samplesNeeded: number | n
     return { outcome, verdict: `${outcome === 'pass' ? 'within' : 'over'} the limit of ${limit}` };
   const remedy = samplesNeeded
     ? `About ${count(samplesNeeded)} samples would settle it`
-    : 'More samples would not settle it';
+    : 'No likely number of samples would settle it';
   return { outcome, samplesNeeded, verdict: `which may be on either side of the limit of ${limit}. ${remedy}` };
 }
 
