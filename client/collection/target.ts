@@ -46,6 +46,7 @@ async function classMapping(
     stated && !isDeepStrictEqual(stated, classNames) && isDeepStrictEqual(stated.toSorted(), classNames.toSorted());
   return mapLabels({
     labels: indices,
+    areIndices: true,
     outputs: indices.length,
     dataClassNames: classNames,
     modelClassNames: given ?? (isReordered ? stated : undefined),
