@@ -30,6 +30,15 @@ async function cleanMetrics(
   baseline: Baseline,
 ): Promise<Part<'accuracy' | 'macroF1' | 'auc' | 'fragility'>> {
   const { target } = baseline;
+  if (target.unlabelled) {
+    return {
+      accuracy: null,
+      macroF1: null,
+      auc: null,
+      fragility: { mean: null, max: null, infinite: false },
+      queries: 0,
+    };
+  }
   const samples = await confirmationSamples(context);
   const parts = chunks(samples, samplesPerJob(target)).map((part) =>
     context.job('cleanProbabilities', { target, samples: part }),

@@ -65,7 +65,8 @@ export async function suiteScores(context: RunContext): Promise<SuiteScores[] | 
       mainRows.length > 0 ? samples.map((_, i) => sum(mainRows.map((right) => right[i])) / mainRows.length) : [];
     const errors = Object.fromEntries(cases.map(({ name, accuracy }) => [name, 1 - sum(accuracy) / accuracy.length]));
     const cleanError = samples.filter((sample) => !isRight(baseline, sample)).length / samples.length;
-    const normalised = suite.normalise(errors, cleanError, baseline.target.classNames.length);
+    const { unlabelled, classNames } = baseline.target;
+    const normalised = unlabelled ? null : suite.normalise(errors, cleanError, classNames.length);
     return {
       perSample,
       queries: samples.length * sum(suite.cases.map(({ severities }) => severities)),

@@ -36,6 +36,10 @@ export async function readRunResults(
   }
   if (record.models.length === 0 && !record.tasks?.survey)
     throw new UserError(`The run ${runId} ended before it had results. "aeb status ${runId}" tells why.`);
+  if (record.originals.some(({ target }) => target.unlabelled))
+    throw new UserError(
+      `The run ${runId} had no labels, so it has no right or wrong answers to rank. Add a labelled run.`,
+    );
   const options = { source: given.source, tags: [`run:${runId}`, ...(given.tags ?? [])] };
   const reading = { ...newReading(options), path: runId, fallbackSource: RUNS_SOURCE };
   const { builder } = reading;

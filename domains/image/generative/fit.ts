@@ -7,7 +7,7 @@ import { deriveSeed } from '../../../core/random.js';
 import { isHeldOut, sampleKey } from '../../../core/target.js';
 import type { Resources, Role, Source, SourceRecord } from '../../domain.js';
 import { charsetOf } from '../../files/charset.js';
-import { mapLabels, readClassNames } from '../../labels.js';
+import { mapLabels, readClassNames, WITHHELD } from '../../labels.js';
 import type { Image, ImageView } from '../image.js';
 import { SETTINGS_FILES } from '../own-settings/index.js';
 import { type LatentSpace, principalSpace, priorSpace } from './latent-space.js';
@@ -38,6 +38,7 @@ async function drawSitters(sources: Source<ImageView>[], view: ImageView, splitS
   const { width, height, channels } = view;
   const sitters: Sitter[] = [];
   for (const { label, load } of drawn(records)) {
+    if (label === WITHHELD) continue;
     const loaded = await load(view);
     if ('unreadable' in loaded) continue;
     const seed = sampleKey(loaded.contentHash);
@@ -118,6 +119,11 @@ export async function fitGenerative(
 
   const sources = await Promise.all(data.test.map((path) => open(path, data)));
   const training = await Promise.all((config.harden ? data.train : []).map((path) => open(path, data, 'train')));
+  if (data.labelled === false || sources.some(({ labels }) => labels.every((label) => label === WITHHELD))) {
+    throw new UserError(
+      'search.generative needs labels, which its referee checks. Pass labelled data, or leave it out.',
+    );
+  }
   const sitters = await drawSitters(sources, view, data.splitSeed);
   const modelClassNames =
     typeof data.labels === 'string' ? await readClassNames(data.labels, charsetOf(data)) : data.labels;
