@@ -23,16 +23,7 @@ import { openImageSource, type SourceOptions, sourceFingerprint, UnreadableSampl
 import { showPictures } from './show.js';
 import { squareAttack } from './square-attack.js';
 import { cropAndFlip, standardAugment } from './standard-augmentation.js';
-import {
-  asInput,
-  ingestKey,
-  inputOf,
-  refit,
-  storedBytes,
-  storedSample,
-  withMatchingDonors,
-  workingSide,
-} from './working.js';
+import { asInput, ingestKey, inputOf, refit, storedBytes, storedSample, workingSide } from './working.js';
 
 /** With `search.generative`, recipes move latent codes and not pixels. */
 type View = ImageView & { generative?: GenerativeSetup };
@@ -165,9 +156,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     };
   },
   operators: async (view, modulePath, resources) =>
-    view.generative
-      ? latentOperators(view.generative, resources)
-      : withMatchingDonors(await pixelOperators(view, modulePath)),
+    view.generative ? latentOperators(view.generative, resources) : pixelOperators(view, modulePath),
   async augmentations({ config }) {
     const { mirror = false } = dataOptions.parse(config.data);
     return {

@@ -1,5 +1,4 @@
 // The picture that recipes change: the whole of it, before a model's own resize and crop.
-import type { ChangeInput, Operators } from '../domain.js';
 import { fitToView, withChannels } from './fit.js';
 import type { Image, ImageView } from './image.js';
 import { SIDE } from './options.js';
@@ -80,18 +79,4 @@ export function storedSample(bytes: Uint8Array, { width, height, channels, worki
   const sideAt = (at: number): number => bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16);
   const data = new Uint8Array(bytes.buffer, bytes.byteOffset + HEADER_BYTES, bytes.length - HEADER_BYTES);
   return { width: sideAt(0), height: sideAt(4), channels, data };
-}
-
-/** An operator that borrows from another picture needs it in the shape of its own. */
-export function withMatchingDonors(operators: Operators<Image>): Operators<Image> {
-  const matching = (inputs: ChangeInput<Image>[]): ChangeInput<Image>[] =>
-    inputs.map((input) => ({
-      ...input,
-      donor: () => resized(input.donor(), input.sample.width, input.sample.height, 'bilinear'),
-    }));
-  return {
-    ...operators,
-    change: (inputs, steps) => operators.change(matching(inputs), steps),
-    apply: (inputs, steps) => operators.apply(matching(inputs), steps),
-  };
 }
