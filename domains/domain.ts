@@ -52,6 +52,8 @@ export interface Source<View> {
   classNames?: string[];
   /** Every distinct label. Empty for unlabelled data, whose records all have the label `''`. */
   labels: string[];
+  /** Classes that have a place in the data and no sample, such as empty folders. */
+  emptyClasses?: string[];
   records(): AsyncIterable<SourceRecord<View>>;
 }
 

@@ -12,7 +12,10 @@ export async function labelsIn(domain: Domain, paths: string[], data: DataConfig
   const bare = paths.filter(
     (_, place) => data.labelled === false || sources[place].labels.every((label) => label === WITHHELD),
   );
-  if (bare.length === 0) return { labels: [...new Set(sources.flatMap(({ labels }) => labels))], dataClassNames };
+  if (bare.length === 0) {
+    const emptyClasses = sources.flatMap((source) => source.emptyClasses ?? []);
+    return { labels: [...new Set(sources.flatMap(({ labels }) => labels))], dataClassNames, emptyClasses };
+  }
   if (data.labelled) {
     throw new UserError(`data.labelled is true, but ${shortList(bare)} has no labels. Add them, or leave the key out.`);
   }

@@ -25,6 +25,6 @@ test("a model in Hugging Face's onnx/ folder gets the settings files from the fo
   expect([name, classNames, Object.keys(stored.files)]).toEqual([
     'pets',
     ['cat', 'dog'],
-    ['model.onnx', 'preprocessor_config.json'],
+    ['model.onnx', 'preprocessor_config.json', 'config.json'],
   ]);
 });
