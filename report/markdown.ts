@@ -3,6 +3,7 @@ import type { RunResult } from '../core/result.js';
 import { checkTable } from './checks.js';
 import { curveTable } from './curves.js';
 import { gapTable, groupTable, subgroupTable } from './fairness.js';
+import { escaped, markdownTable } from './markdown-text.js';
 import { perSampleTable } from './per-sample.js';
 import { verdictLines } from './summary.js';
 import {
@@ -22,18 +23,9 @@ import { wordsOf } from './words.js';
 
 const CHECKS_LISTED = 30;
 
-/** Users' names stay text: no tag, link, emphasis, formula or new table cell can come of them. */
-function escaped(text: string): string {
-  return text
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .replace(/[\\`*_[\]|~$#]/g, '\\$&')
-    .replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
-}
-
 function tableSection(heading: string, lead: string, { head, rows }: Table): string[] {
   if (rows.length === 0) return [];
-  const line = (cells: string[]): string => `| ${cells.map(escaped).join(' | ')} |`;
-  return [`### ${heading}`, lead, [head, head.map(() => '---'), ...rows].map(line).join('\n')];
+  return [`### ${heading}`, lead, markdownTable(head, rows)];
 }
 
 function listSection(heading: string, items: string[]): string[] {
