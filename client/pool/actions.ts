@@ -6,8 +6,9 @@ import { UserError } from '../../core/errors.js';
 import type { Query } from '../../core/pool/query.js';
 import type { Method } from '../../core/pool/ranking/methods.js';
 import { exitOnSignals, type Flags, withClient } from '../commands/shared.js';
+import { SUBSET } from '../output-kinds.js';
 import { log, output } from '../terminal/text.js';
-import { writeOut } from '../write.js';
+import { checkReplaceable, writeOwn } from '../write.js';
 import * as describe from './describe.js';
 import { ResultFiles } from './files.js';
 import type { ResultPool, Saved } from './index.js';
@@ -94,9 +95,11 @@ export function compress(files: string[], flags: CompressFlags): Promise<void> {
   if (flags.model)
     throw new UserError('--model is for shrinking a collection. Name a folder that "aeb export" wrote, or drop it.');
   return ask(files, flags, async (results) => {
-    const found = await results.compress({ ...queryOf(flags), size: flags.size, seed: flags.seed });
     const out = flags.out ?? `subset-${flags.size}.json`;
-    if (flags.out !== undefined || !flags.json) await writeOut(out, `${JSON.stringify(found, null, 2)}\n`);
+    const isSaved = flags.out !== undefined || !flags.json;
+    if (isSaved) await checkReplaceable(out, SUBSET);
+    const found = await results.compress({ ...queryOf(flags), size: flags.size, seed: flags.seed });
+    if (isSaved) await writeOwn(out, `${JSON.stringify(found, null, 2)}\n`, SUBSET);
     output(flags, found, () => describe.describeCompression(found, out));
   });
 }
