@@ -15,7 +15,7 @@ import { roundSearchesOf, searchNames } from '../db/searches.js';
 import { type Arm, type RoundStart, stepKeys } from '../db/steps.js';
 import { damagedArtifactIn } from '../db/store-errors.js';
 import type { RunContext } from './context.js';
-import { confirmationSamples, measureRecipe } from './measuring.js';
+import { confirmationSamples, finalistSamples, measureRecipe } from './measuring.js';
 import { withCompanionsOf } from './model-files.js';
 import { scoreTarget, withTrainedWeights } from './models.js';
 import { openSearch, type SearchPosition, spaceFor } from './search.js';
@@ -122,16 +122,35 @@ export async function isRaceOver(context: RunContext, round: number): Promise<bo
     const rounds = await steps.series((each) => stepKeys.finalists(searchNames.round(each)), 1);
     const trainings = await steps.series((each) => stepKeys.trained('hardened', each), 1);
     const searches = await roundSearchesOf(context.db, context.runId);
+    const first = await steps.get(stepKeys.roundEnd(1));
     const worked = sum([...trainings, ...searches].map(({ seconds }) => seconds));
     return {
       reason: stopReason(
         hardenOf(context),
-        rounds.map(({ finalists }) => finalists[0]?.flipRate ?? 0),
+        rounds.map(({ finalists }, i) => (i === 0 ? first?.ownFlipRate : undefined) ?? finalists[0]?.flipRate ?? 0),
         worked,
       ),
     };
   });
   return reason !== null;
+}
+
+/**
+ * The first search's flip rates are means over all the user's models, and the later ones are of the first model's
+ * successors. To compare like with like, the first finalists are measured on that model alone.
+ */
+async function firstModelAlone(context: RunContext): Promise<{ ownFlipRate?: number; queries: number }> {
+  const [hash, ...others] = await context.steps.need(stepKeys.originals);
+  if (others.length === 0) return { queries: 0 };
+  const { finalists } = await context.steps.need(stepKeys.finalists(searchNames.round(1)));
+  const [baseline, samples] = [await context.baseline(hash), await finalistSamples(context)];
+  const outcomes = (
+    await Promise.all(finalists.map(({ recipe }) => measureRecipe(context, [hash], recipe, samples)))
+  ).flat();
+  return {
+    ownFlipRate: Math.max(0, ...outcomes.map((each) => figuresOf(each, baseline).flips?.value ?? 0)),
+    queries: sum(outcomes.map(queriesOf)),
+  };
 }
 
 /** Keeps a round's model or rolls it back, by the search split, and then reports on it from the held-out one. */
@@ -153,8 +172,8 @@ export async function judgeRound(context: RunContext, round: number): Promise<vo
     const leader = (await finalistsUpTo(context, round))[0].at(0);
     const [outcomes] = leader ? await measureRecipe(context, [hash], leader, samples) : [];
     const confirmed = await steps.series((place) => stepKeys.confirmation(searchNames.round(round), place), 0);
-    const before =
-      confirmed.find(({ challenge }) => leader && challenge.id === recipeId(leader))?.challenge.targets[0] ?? null;
+    const challenge = leader ? recipeId(leader) : null;
+    const before = confirmed.find((each) => each.challenge.id === challenge)?.challenge.targets[0] ?? null;
     const after = outcomes ? figuresOf(outcomes, candidate) : null;
     const previous = await context.baseline(start.baseline);
     const clean = [previous, candidate].map((each) => percent(accuracyOn(each, 'held-out'))).join(' -> ');
@@ -170,10 +189,12 @@ export async function judgeRound(context: RunContext, round: number): Promise<vo
       kept ? `Round ${round} was kept. ${heldOut}` : `${regression} ${heldOut}`,
       kept ? 'info' : 'warning',
     );
+    const { ownFlipRate, queries = 0 } = round === 1 ? await firstModelAlone(context) : {};
     return {
+      ownFlipRate,
       baseline: kept ? hash : start.baseline,
-      queries: candidate.keys.length + (outcomes ? queriesOf(outcomes) : 0),
-      training: { steps: trainedSteps, learningRate, loss, kept, cleanDrop, before, after },
+      queries: queries + candidate.keys.length + (outcomes ? queriesOf(outcomes) : 0),
+      training: { steps: trainedSteps, learningRate, loss, kept, cleanDrop, challenge, before, after },
     };
   });
 }

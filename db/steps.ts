@@ -93,6 +93,8 @@ export interface RoundEnd {
   training: RoundTraining;
   /** The model that the race goes on with: the round's own, or after a rollback the one before it. */
   baseline: Hash;
+  /** In a first round against several targets: its finalists' best flip rate on the one that is trained. */
+  ownFlipRate?: number;
   queries: number;
 }
 

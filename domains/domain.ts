@@ -254,6 +254,8 @@ export interface Domain<
   ingestKey?(view: View): unknown;
   /** May read the data to fit the view. It runs where the user's files are, and gives the same answer each time. */
   conventions(model: ModelToFeed, config: RunConfig, resources: Resources): Promise<Conventions<View, Encoding>>;
+  /** Whether the view shows that the data has no labels, where only the model could tell: it takes every column. */
+  isUnlabelled?(view: View): boolean;
   /** Checks preprocessing that was read from a file. */
   preprocessingSchema: z.ZodType<Preprocessing<View, Encoding>>;
   /**
@@ -297,6 +299,8 @@ export interface Domain<
   format: FileFormat<Sample, View> | RecordFormat<Sample, View>;
   /** A sample of one view in another, where `inherit` changes the view. One that fits already stays as it is. */
   refit?(sample: Sample, view: View): Promise<Sample>;
+  /** The view as an export carries it, where the stored one may hold data that must not be passed on. */
+  exportedView?(view: View, resources: Resources): Promise<View>;
   /** An export copies the artifacts that the view names, but for these `hf:` models, which a replay fetches on need. */
   fetchable?(view: View): { source: string; stored: StoredModel }[];
 

@@ -2,7 +2,8 @@ import { range, sum } from '../core/collections.js';
 import { count, percentWithInterval } from '../core/format.js';
 import type { Hunted } from '../core/per-sample/hunt.js';
 import type { PerSample, RunResult } from '../core/result.js';
-import { bootstrapRatio, rate } from '../core/statistics/index.js';
+import { bootstrapRatio, shareOf } from '../core/statistics/index.js';
+import { type Baseline, clustersOf, samplesOf } from '../core/target.js';
 import { searchNames } from '../db/searches.js';
 import { type Steps, stepKeys } from '../db/steps.js';
 import type { Table } from './tables.js';
@@ -25,20 +26,35 @@ export async function readHunt(steps: Steps, targets: number): Promise<HuntRecor
   return { samples: plan.samples, hunted: range(targets).map(huntedOf) };
 }
 
-export function perSampleResults(hunt: HuntRecord | null, names: string[], most: number, seed: number): PerSample[] {
+export function perSampleResults(
+  hunt: HuntRecord | null,
+  baselines: Baseline[],
+  most: number,
+  seed: number,
+): PerSample[] {
   if (!hunt) return [];
   return hunt.hunted.map((hunted, target) => {
+    const baseline = baselines[target];
+    const tried = samplesOf(baseline, 'held-out', 0).slice(0, hunt.samples);
+    const unbroken = new Set(hunted.filter(({ flip }) => flip === null).map(({ sample }) => sample));
+    const clusters = clustersOf(
+      baseline,
+      hunted.map(({ sample }) => sample),
+    );
     const spent = hunted.map(({ queries }) => queries);
     const flipped = hunted.map(({ flip }) => Number(flip !== null));
     const needed = spent.filter((_, i) => flipped[i]).sort((a, b) => a - b);
     return {
-      model: names[target],
+      model: baseline.target.name,
       alreadyWrong: hunt.samples - hunted.length,
-      flips: rate(needed.length, hunted.length),
-      worstCaseAccuracy: rate(hunted.length - needed.length, hunt.samples),
+      flips: shareOf(flipped, clusters),
+      worstCaseAccuracy: shareOf(
+        tried.map((sample) => unbroken.has(sample)),
+        clustersOf(baseline, tried),
+      ),
       queries: sum(spent),
       queriesPerSample: most,
-      queriesPerFlip: bootstrapRatio({ hits: spent, eligible: flipped }, seed),
+      queriesPerFlip: bootstrapRatio({ hits: spent, eligible: flipped, clusters }, seed),
       medianQueries: needed[(needed.length - 1) >> 1] ?? null,
     };
   });

@@ -98,7 +98,7 @@ function pooledFlips({ outcomes }: Confirmation, baselines: Baseline[]): ReturnT
   const flips = outcomes.map((each, target) => flipsOf(each, baselines[target]));
   const pooled = (key: 'hits' | 'eligible'): number[] =>
     flips[0][key].map((_, i) => sum(flips.map((each) => each[key][i])));
-  return { hits: pooled('hits'), eligible: pooled('eligible') };
+  return { hits: pooled('hits'), eligible: pooled('eligible'), clusters: flips[0].clusters };
 }
 
 function controlResult({ searches, rounds, originals, run }: RunRecord): RunResult['control'] {
@@ -215,12 +215,7 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
       record,
       models.map(({ name }) => name),
     ),
-    perSample: perSampleResults(
-      record.hunt,
-      record.originals.map(({ target }) => target.name),
-      config.search.queriesPerSample,
-      config.seed,
-    ),
+    perSample: perSampleResults(record.hunt, record.originals, config.search.queriesPerSample, config.seed),
     control: controlResult(record),
     rounds: config.harden ? roundResults(record) : [],
     matrix: matrixOf(record),

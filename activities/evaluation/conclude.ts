@@ -2,7 +2,7 @@ import { sum } from '../../core/collections.js';
 import { flipsOf } from '../../core/outcomes.js';
 import type { Comparison } from '../../core/result.js';
 import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../../core/statistics/index.js';
-import { isRight } from '../../core/target.js';
+import { clustersOf, isRight, samplesOf } from '../../core/target.js';
 import { stepKeys } from '../../db/steps.js';
 import type { RunContext } from '../context.js';
 import { confirmationSamples } from '../measuring.js';
@@ -23,9 +23,12 @@ export async function concludeEvaluation(context: RunContext): Promise<void> {
     const compare = (other: number): Comparison => {
       const paired = (perSample: (model: number) => number[]): Estimate | null => {
         const theirs = perSample(other);
+        // Each figure is taken on the first of the held-out samples.
+        const measured = samplesOf(baselines[0], 'held-out', 0).slice(0, theirs.length);
         return bootstrapMean(
           perSample(hardened).map((value, i) => value - theirs[i]),
           seed,
+          clustersOf(baselines[0], measured),
         );
       };
       const [ours, theirs] = [hardened, other].map((model) => {

@@ -1,9 +1,9 @@
 import { chunks, range } from '../../core/collections.js';
 import { gateOf, minFidelityOf } from '../../core/gate.js';
-import { joinMeasures, type MeasureValues, summariseMeasures } from '../../core/measures.js';
+import { joinMeasures, summariseMeasures } from '../../core/measures.js';
 import type { Recipe } from '../../core/recipe.js';
 import type { Measure } from '../../core/result.js';
-import type { Hash, Target } from '../../core/target.js';
+import { clustersOf, type Hash, type Target } from '../../core/target.js';
 import type { DatasetIndex } from '../../db/dataset.js';
 import { stepKeys } from '../../db/steps.js';
 import type { RunContext } from '../context.js';
@@ -15,25 +15,26 @@ export async function measuresOf(context: RunContext, baseline: Hash, recipe: Re
   if (!(await context.prepared()).hasMeasures) return [];
   const { seed } = context.config;
   const minFidelity = minFidelityOf(recipe?.steps ?? [], gateOf(context.config));
-  const { target } = await context.baseline(baseline);
-  const parts = chunks(await confirmationSamples(context), samplesPerJob(target)).map((samples) =>
+  const clean = await context.baseline(baseline);
+  const heldOut = await confirmationSamples(context);
+  const parts = chunks(heldOut, samplesPerJob(clean.target)).map((samples) =>
     context.job('domainMeasures', { baseline, recipe, samples, seed, minFidelity }),
   );
-  return summariseMeasures(joinMeasures(await Promise.all(parts)), seed);
+  return summariseMeasures(joinMeasures(await Promise.all(parts)), seed, clustersOf(clean, heldOut));
 }
 
-async function outsideAccuracies(context: RunContext, target: Target): Promise<MeasureValues[]> {
-  const measures = (target.outside ?? []).map(async ({ name, dataset, outputOf }): Promise<MeasureValues> => {
-    const { labels } = await context.store.getJson<DatasetIndex>(dataset);
+async function outsideAccuracies(context: RunContext, target: Target): Promise<Measure[]> {
+  const measures = (target.outside ?? []).map(async ({ name, dataset, outputOf }): Promise<Measure[]> => {
+    const { labels, clusters } = await context.store.getJson<DatasetIndex>(dataset);
     const parts = chunks(range(labels.length), samplesPerJob(target)).map((samples) =>
       context.job('cleanPass', { target: { ...target, dataset }, samples }),
     );
     const outputs = new Map(outputOf);
     const predictions = (await Promise.all(parts)).flatMap((part) => part.predictions);
     const values = predictions.map((prediction, i) => Number(prediction === outputs.get(labels[i])));
-    return { name: `Accuracy on ${name}`, unit: 'share', values };
+    return summariseMeasures([{ name: `Accuracy on ${name}`, unit: 'share', values }], context.config.seed, clusters);
   });
-  return Promise.all(measures);
+  return (await Promise.all(measures)).flat();
 }
 
 /** Stores a model's figures that need no recipe: the domain's own, and its accuracy on each outside set. */
@@ -41,6 +42,6 @@ export async function measureModel(context: RunContext, baseline: Hash): Promise
   await context.steps.once(stepKeys.measures(baseline), async () => {
     const own = await measuresOf(context, baseline, null);
     const outside = await outsideAccuracies(context, (await context.baseline(baseline)).target);
-    return [...own, ...summariseMeasures(outside, context.config.seed)];
+    return [...own, ...outside];
   });
 }

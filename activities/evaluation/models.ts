@@ -4,8 +4,8 @@ import { figuresOf, type Outcomes, queriesOf } from '../../core/outcomes.js';
 import { familiesOf, type Recipe, recipeId } from '../../core/recipe.js';
 import type { Figures, Group, ModelEvaluation } from '../../core/result.js';
 import { argmax } from '../../core/scores.js';
-import { classFragility, macroAuc, macroF1, mean, rate } from '../../core/statistics/index.js';
-import { type Baseline, type Hash, isRight } from '../../core/target.js';
+import { classFragility, macroAuc, macroF1, mean, shareOf } from '../../core/statistics/index.js';
+import { type Baseline, cleanAccuracy, clustersOf, type Hash, isRight } from '../../core/target.js';
 import { casesAgainst } from '../../db/cases.js';
 import { searchNames } from '../../db/searches.js';
 import { type ModelScores, stepKeys } from '../../db/steps.js';
@@ -47,7 +47,7 @@ async function cleanMetrics(
   const truth = samples.map((sample) => baseline.labels[sample]);
   const { mean, max, infinite } = classFragility(truth, rows);
   return {
-    accuracy: rate(samples.filter((sample) => isRight(baseline, sample)).length, samples.length),
+    accuracy: cleanAccuracy(baseline, samples),
     macroF1: macroF1(truth, rows.map(argmax)),
     auc: macroAuc(truth, rows),
     fragility: { mean, max, infinite },
@@ -205,15 +205,19 @@ async function attackMetrics(context: RunContext, hash: Hash): Promise<Part<'att
   );
   const results = parts.flatMap((part) => part.results);
   const unbroken = new Set(right.filter((_, i) => !results[i].broken));
+  const survived = samples.map((sample) => Number(unbroken.has(sample)));
   const queries = sum(results.map((result) => result.queries));
   return {
     attack: {
       name: parts[0].name,
-      success: rate(right.length - unbroken.size, right.length),
-      accuracy: rate(unbroken.size, samples.length),
+      success: shareOf(
+        right.map((sample) => !unbroken.has(sample)),
+        clustersOf(baseline, right),
+      ),
+      accuracy: shareOf(survived, clustersOf(baseline, samples)),
       queries,
     },
-    survived: samples.map((sample) => Number(unbroken.has(sample))),
+    survived,
     queries,
   };
 }

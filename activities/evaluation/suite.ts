@@ -1,7 +1,7 @@
 import { chunks, range, sum } from '../../core/collections.js';
 import type { ModelEvaluation } from '../../core/result.js';
 import { bootstrapMean, mean } from '../../core/statistics/index.js';
-import { isRight } from '../../core/target.js';
+import { clustersOf, isRight } from '../../core/target.js';
 import { stepKeys } from '../../db/steps.js';
 import type { RunContext } from '../context.js';
 import { samplesPerJob } from '../models.js';
@@ -73,7 +73,7 @@ export async function suiteScores(context: RunContext): Promise<SuiteScores[] | 
       figures: {
         source: suite.source,
         samples: samples.length,
-        main: bootstrapMean(perSample, context.config.seed),
+        main: bootstrapMean(perSample, context.config.seed, clustersOf(baseline, samples.slice(0, perSample.length))),
         extra: meanOver(({ main }) => !main),
         seen: meanOver(({ seen }) => seen),
         unseen: meanOver(({ seen }) => !seen),

@@ -11,7 +11,7 @@ import {
 import type { Note } from '../../core/run.js';
 import { NO_ANSWER } from '../../core/scores.js';
 import { rate } from '../../core/statistics/index.js';
-import { type Baseline, isRight, samplesOf, type Target } from '../../core/target.js';
+import { type Baseline, cleanAccuracy, isRight, samplesOf, type Target } from '../../core/target.js';
 import { domainNamed } from '../../domains/index.js';
 
 /** On this many samples a model that is guessing can be told without the whole clean pass. */
@@ -108,7 +108,8 @@ function unansweredWarning({ target, predictions }: Baseline, names: string[]): 
   );
 }
 
-function cleanSummary({ target, labels, predictions }: Baseline): string {
+function cleanSummary(baseline: Baseline): string {
+  const { target, labels, predictions } = baseline;
   const { name, classNames } = target;
   if (target.unlabelled) {
     const answers = predictions.filter((prediction) => prediction !== NO_ANSWER);
@@ -116,7 +117,7 @@ function cleanSummary({ target, labels, predictions }: Baseline): string {
     const commonest = skew ? `, ${percent(skew.share)} of them to "${classNames[skew.label]}"` : '';
     return `${name} assigns the clean samples to ${count(new Set(answers).size)} of its ${count(classNames.length)} classes${commonest}.`;
   }
-  const accuracy = rate(labels.filter((label, sample) => label === predictions[sample]).length, labels.length);
+  const accuracy = cleanAccuracy(baseline);
   const chance = skewOf(labels, classNames.length) ? `, where ${describeChance(labels, target)}` : '';
   return `${name}: clean accuracy ${percentWithInterval(accuracy)}${chance}.`;
 }

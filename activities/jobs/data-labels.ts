@@ -3,7 +3,7 @@ import { UserError } from '../../core/errors.js';
 import { shortList } from '../../core/format.js';
 import type { Domain, Role } from '../../domains/domain.js';
 import { WITHHELD } from '../../domains/labels.js';
-import type { DataLabels } from './opened-model.js';
+import type { DataLabels, OpenedModel } from './opened-model.js';
 
 /** The labels of these paths; none for unlabelled data. All the paths have to be of one kind. */
 export async function labelsIn(domain: Domain, paths: string[], data: DataConfig, role?: Role): Promise<DataLabels> {
@@ -32,8 +32,8 @@ function refuseUnlabelled(setting: string, { labelled }: DataConfig, paths: stri
 }
 
 /** The labels of all the data that a run learns from or is judged on. It refuses what cannot be done without any. */
-export async function labelsOf(domain: Domain, { data, harden }: RunConfig): Promise<DataLabels> {
-  const test = await labelsIn(domain, data.test, data, 'test');
+export async function labelsOf({ domain, views }: OpenedModel, { data, harden }: RunConfig): Promise<DataLabels> {
+  const test = domain.isUnlabelled?.(views[0]) ? { labels: [] } : await labelsIn(domain, data.test, data, 'test');
   if (test.labels.length === 0 && (harden || data.minAccuracy)) {
     refuseUnlabelled(harden ? 'harden' : 'data.minAccuracy', data, data.test);
   }

@@ -12,8 +12,8 @@ import type { OpenedModel } from './opened-model.js';
 const outsideData = (data: DataConfig): DataConfig => ({
   ...data,
   groups: [],
-  cluster: undefined,
   labelled: undefined,
+  cluster: data.cluster === false ? false : undefined,
 });
 
 /** The model's class for each label of an outside set, which may spell them otherwise than data.test does. */

@@ -6,12 +6,13 @@ import { UserError } from '../../core/errors.js';
 import { count, shortList } from '../../core/format.js';
 import { hashOf } from '../../core/hash.js';
 import type { Note, RunRequest } from '../../core/run.js';
-import { isHeldOut, samplesOf, type Target } from '../../core/target.js';
+import { heldOutOf, samplesOf, type Target } from '../../core/target.js';
 import type { DatasetIndex } from '../../db/dataset.js';
 import type { Prepared } from '../../db/steps.js';
 import type { Role } from '../../domains/domain.js';
 import { skippingWithheld } from '../../domains/withheld.js';
 import { checkAccuracyEarly } from './accuracy-check.js';
+import { apartFromTest, clusterNotes, type Ingested, splitOf, trainable, withClustersOf } from './clusters.js';
 import { labelsOf } from './data-labels.js';
 import { type Detected, detectInput, type Probe } from './detect.js';
 import { reviewGuess } from './guessed-input.js';
@@ -37,7 +38,7 @@ export async function preflight(lab: Lab, request: RunRequest): Promise<void> {
   const [{ domain, views }] = models;
   if (config.evaluation?.corruptions) await domain.outsideSuite?.(views[0], config.evaluation, lab.resources);
 
-  const labels = await labelsOf(domain, config);
+  const labels = await labelsOf(models[0], config);
   for (const path of config.evaluation?.outside ?? []) {
     await outsideLabels(models[0], config, path, models[0].mapLabels(labels));
   }
@@ -63,7 +64,7 @@ interface PreparedTarget {
   target: Target;
   detected: Detected;
   test: DatasetIndex;
-  train: { hash: string; index: DatasetIndex } | null;
+  train: Ingested | null;
   notes: Note[];
 }
 
@@ -73,16 +74,19 @@ async function prepareTarget(
   model: OpenedModel,
   place: number,
   report: Report,
+  earlier?: DatasetIndex,
 ): Promise<PreparedTarget> {
   const { data, harden, models } = request.config;
   const { domain, base, views } = model;
-  const dataLabels = await labelsOf(domain, request.config);
+  const dataLabels = await labelsOf(model, request.config);
   const unlabelled = dataLabels.labels.length === 0;
   const mapping = model.mapLabels(dataLabels);
   const read = (role: Role, view: unknown): ReturnType<typeof ingest> =>
     ingest(lab.store, { domain: skippingWithheld(domain, mapping), paths: data[role], data, view, role }, report);
-  const first = await read('test', views[0]);
-  const { keys, labels, positions } = first.index;
+  const readTest = async (view: unknown, like?: DatasetIndex): Promise<Ingested> =>
+    like ? withClustersOf(lab.store, await read('test', view), like) : read('test', view);
+  const first = await readTest(views[0], earlier);
+  const { keys, labels, positions, clusters } = first.index;
   const ungrouped = data.groups.filter((column) => first.index.groups?.[column]?.length !== keys.length);
   if (ungrouped.length > 0) {
     throw new UserError(
@@ -90,14 +94,9 @@ async function prepareTarget(
     );
   }
 
-  const heldOut = keys.map((key) => isHeldOut(key, data.splitSeed));
-  if (new Set(heldOut).size < 2) {
-    throw new UserError(
-      `The ${keys.length} samples of data.test leave the search or the held-out split empty. Pass more samples.`,
-    );
-  }
+  const heldOut = splitOf(first.index, data);
   report(`trying ${base.name} on clean samples`);
-  const chosen = samplesOf({ keys, heldOut }, 'search', 0).slice(0, domain.budget(views[0]).probeSamples);
+  const chosen = samplesOf({ keys, heldOut, clusters }, 'search', 0).slice(0, domain.budget(views[0]).probeSamples);
   const setting = { view: views[0], config: request.config, resources: lab.resources };
   const hasChoice = views.length * model.encodings.length > 1;
   const probe: Probe = {
@@ -108,7 +107,7 @@ async function prepareTarget(
   };
   const detected = await detectInput(lab, model, probe, { data, scores: models[place].scores });
   const { view, encoding, scores } = detected;
-  const test = view === views[0] ? first : await read('test', view);
+  const test = view === views[0] ? first : await readTest(view, first.index);
   const outputOf = Object.entries(mapping.outputOf);
   const target: Target = {
     ...base,
@@ -136,11 +135,13 @@ async function prepareTarget(
     },
     ...(guess ? [{ level: 'warning', text: guess } as const] : []),
   ];
+  const trainOrder = { domain, data, view, paths: data.train };
+  const train = harden && place === 0 ? await read('train', view) : null;
   return {
     target,
     detected,
     test: test.index,
-    train: harden && place === 0 ? await read('train', view) : null,
+    train: train && (await apartFromTest(lab.store, [train, test], trainOrder, report)),
     notes,
   };
 }
@@ -153,7 +154,10 @@ function dataNotes({ test, train }: PreparedTarget, data: Prepared['data']): Not
         `Skipped ${count(index.unreadable.length)} unreadable: ${describeUnreadable(index, UNREADABLE_LISTED)}.`,
     );
   const leaked = train ? train.index.keys.length - data.train : 0;
-  if (leaked > 0) warnings.push(`${count(leaked)} training samples are also in data.test, and are not trained on.`);
+  if (leaked > 0)
+    warnings.push(
+      `${count(leaked)} training samples are also in data.test or in one of its clusters, and are not trained on.`,
+    );
   if (Math.min(data.search, data.heldOut) < FEW_SAMPLES) {
     warnings.push(
       `With under ${FEW_SAMPLES} samples in a split the intervals are wide. A few thousand samples are best.`,
@@ -189,24 +193,25 @@ export async function prepare(
   const targets: PreparedTarget[] = [];
   for (const place of request.models.keys()) {
     models.push(await openModel(lab, request, place));
-    targets.push(await prepareTarget(lab, request, models[place], place, report));
+    targets.push(await prepareTarget(lab, request, models[place], place, report, targets[0]?.test));
   }
   const [{ test, train, target }] = targets;
   if (targets.some((other) => hashOf(other.test.keys) !== hashOf(test.keys))) {
     throw new UserError('data.test changed while it was being read. Retry the run once its files are complete.');
   }
-  const testKeys = new Set(test.keys);
-  const heldOut = test.keys.filter((key) => isHeldOut(key, request.config.data.splitSeed)).length;
+  const heldOut = heldOutOf(test, request.config.data.splitSeed).filter(Boolean).length;
   const data = {
     samples: test.keys.length,
     search: test.keys.length - heldOut,
     heldOut,
-    train: train?.index.keys.filter((key) => !testKeys.has(key)).length ?? 0,
+    train: train ? trainable(train.index, test.keys).length : 0,
     unreadable: test.unreadable.length + (train?.index.unreadable.length ?? 0),
     sha256: hashOf([test.keys, test.labels]),
   };
   if (train && data.train === 0) {
-    throw new UserError('Every sample of data.train is also in data.test. Train on other samples than the test ones.');
+    throw new UserError(
+      'Every sample of data.train is also in data.test, or in one of its clusters. Train on other samples than the test ones.',
+    );
   }
   const budgets = targets.map((each) => models[0].domain.budget(each.target.view));
   const prepared: Prepared = {
@@ -223,6 +228,7 @@ export async function prepare(
   const providerProblems = new Set(models.flatMap(({ providerProblem }) => providerProblem ?? []));
   const notes = [
     ...dataNotes(targets[0], data),
+    ...clusterNotes(test, request.config.data),
     ...[...providerProblems].map((text): Note => ({ level: 'warning', text })),
     ...targets.flatMap((each) => each.notes),
   ];

@@ -7,6 +7,7 @@ import { deriveSeed, Random } from '../../core/random.js';
 import { type Feeds, type Hash, prefixed, type Target, type TensorData } from '../../core/target.js';
 import type { Arm } from '../../db/steps.js';
 import type { Augmentations, Connection, TrainingBatch } from '../../domains/domain.js';
+import { trainable } from './clusters.js';
 import type { Lab } from './lab.js';
 
 export interface FeedOrder {
@@ -71,7 +72,7 @@ function usualArrays(connection: Connection<unknown>, { clean, labels, changed }
 }
 
 const augmentations = new LoadCache<Augmentations<unknown>>(2);
-const trainable = new LoadCache<number[]>(2);
+const usables = new LoadCache<number[]>(2);
 const epochs = new LoadCache<number[]>(6);
 
 /** A step's batch depends on the order and the step alone, so a resumed training gets what an unbroken one would. */
@@ -84,10 +85,7 @@ export async function trainingFrame(
   const source = await lab.samples(target, order.dataset);
   const { domain, operators, dataset } = source;
   const cacheKey = `${order.dataset} ${target.dataset}`;
-  const usable = await trainable.get(cacheKey, async () => {
-    const testKeys = new Set(keys);
-    return range(dataset.index.keys.length).filter((sample) => !testKeys.has(dataset.index.keys[sample]));
-  });
+  const usable = await usables.get(cacheKey, async () => trainable(dataset.index, keys));
   const batch: number[] = [];
   for (const place of range(batchSize, step * batchSize)) {
     const epoch = Math.floor(place / usable.length);
