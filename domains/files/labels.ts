@@ -9,9 +9,9 @@ export const LABEL_COLUMNS = ['label', 'labels', 'class', 'class_name', 'categor
 export function cleanLabel(cell: string): string {
   const label = cell.trim().normalize('NFC');
   const plain = label.normalize('NFKC');
-  if (/^\d+$/.test(plain)) return plain;
+  if (/^-?\d+$/.test(plain)) return plain;
   // `1,000` and `1.000` stay as they are: they may mean one or a thousand.
-  const number = /^\d+([.,]0{1,2}|([.,]\d+)?e\+\d+)$/i.test(plain) ? Number(plain.replace(',', '.')) : undefined;
+  const number = /^-?\d+([.,]0{1,2}|([.,]\d+)?e\+\d+)$/i.test(plain) ? Number(plain.replace(',', '.')) : undefined;
   return Number.isSafeInteger(number) ? String(number) : label;
 }
 

@@ -11,8 +11,8 @@ import type { Texts } from '../rules.js';
 import type { ReadOptions } from './columns.js';
 import { openRows, type Rows } from './rows.js';
 
-/** GLUE and SNLI mark a withheld label with -1 or a dash, and pandas a missing one with NaN. */
-const NO_LABEL = /^(-1([.,]0)?|-|nan)$/i;
+/** SNLI marks a withheld label with a dash, and pandas a missing one with NaN. What -1 means depends on the model. */
+const NO_LABEL = /^(-|nan)$/i;
 
 export function problemWith(texts: Texts): string | undefined {
   if (texts.some((text) => !text)) return texts.length > 1 ? 'one of its texts is empty' : 'its text is empty';

@@ -42,7 +42,7 @@ test('the two texts of a pair stay apart, and groups come along', async () => {
 });
 
 test('every row is accounted for, with the line and the reason of one that is set aside', async () => {
-  const path = fileWith('a.tsv', `text\tlabel\n>>>>\t1\nfine\t1\n\t0\nhidden\t-1\n${'a'.repeat(20_001)}\t0\n`);
+  const path = fileWith('a.tsv', `text\tlabel\n>>>>\t1\nfine\t1\n\t0\nhidden\t-\n${'a'.repeat(20_001)}\t0\n`);
   expect(await read(path)).toEqual([
     ['1', '>>>>'],
     ['1', 'fine'],
@@ -71,7 +71,7 @@ test("AdvGLUE gives the task that fits the data, under its own columns' names", 
 
 test.each<[string, string, RegExp, object?]>([
   ['a.csv', 'body,label\na,1\n', /no column named "text".*it has "body", "label".*data.textColumns/],
-  ['a.csv', 'text,label\na,-1\n', /No sample .* has a label/],
+  ['a.csv', 'text,label\na,-\n', /No sample .* has a label/],
   ['a.csv', 'text,label\n', /has no samples/],
   ['a.csv', 'text,label\na,1\n', /names one column .* twice/, { textColumns: ['text', 'text'] }],
   ['a.json', '[{"text": "a", "lab', /not valid JSON.*truncated/],
@@ -138,3 +138,8 @@ test.each<[string, string, string, object?]>([
 ])('labels that %s suggests are not left out in silence', (_, name, content, options) =>
   expectRefusal(read(fileWith(name, content), options), /data\.labelled: false/),
 );
+
+test('the label -1 is kept, however it is written, since it may be a class', async () => {
+  const rows = await read(fileWith('a.csv', 'text,label\na,-1\nb,-1.0\nc,0\n'));
+  expect(rows.map(([label]) => label)).toEqual(['-1', '-1', '0']);
+});
