@@ -58,7 +58,7 @@ export function gateOf({ search, conditions }: Pick<RunConfig, 'search' | 'condi
   return { minFidelity: search.minFidelity, scope: search.gate ?? 'every', declared: declaredIn(conditions) };
 }
 
-export function isGated(steps: Pick<Step, 'operator'>[], { scope, declared }: Gate): boolean {
+export function isGated(steps: Pick<Step, 'operator'>[], { scope, declared }: Omit<Gate, 'minFidelity'>): boolean {
   if (scope === 'every' || scope === 'none') return scope === 'every';
   if (scope === 'combinations' && steps.length === 1) return false;
   return !steps.every(({ operator }) => declared.includes(operator));

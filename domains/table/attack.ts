@@ -1,7 +1,7 @@
 import { Random } from '../../core/random.js';
 import { argmax } from '../../core/scores.js';
 import type { Attack } from '../domain.js';
-import type { Gate } from './gate.js';
+import { type Gate, IMPLAUSIBLE } from './gate.js';
 import { settle } from './operators.js';
 import { columnsOf, differs, type Field, mutableFields, type TableRow, type TableView, withCells } from './view.js';
 
@@ -46,8 +46,8 @@ export function hillClimbing(view: TableView, gate: Gate, minFidelity: number, q
           for (let i = 0; i < PROPOSALS && !climber.broken; i++) {
             const row = propose(view, fields, climber.sample, climber.best, climber.random);
             const isNew = fields.some((field) => differs(field, row, climber.best));
-            if (isNew && gate(climber.sample, row) >= Math.max(minFidelity, Number.MIN_VALUE))
-              return [{ climber, row }];
+            const fidelity = isNew ? gate(climber.sample, row) : 0;
+            if (fidelity > IMPLAUSIBLE && fidelity >= minFidelity) return [{ climber, row }];
           }
           return [];
         });

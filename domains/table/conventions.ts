@@ -1,31 +1,25 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { range, uniqueBy } from '../../core/collections.js';
+import { range } from '../../core/collections.js';
 import type { RunConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
-import { shortList } from '../../core/format.js';
-import { LIMITS } from '../../core/limits.js';
+import { gateOf } from '../../core/gate.js';
 import type { Conventions, ModelToFeed, Preprocessing, Resources } from '../domain.js';
-import { compareText } from '../files/walk.js';
-import { quote } from '../files/wording.js';
-import { holdsText, isKey } from './column-kinds.js';
+import { quote, quoteSome } from '../files/wording.js';
 import { type Slot, type TableEncoding, usedColumns } from './encoding.js';
-import { fitFields, MAX_OPTIONS, meanAndSd, numbersIn } from './fields.js';
+import { fitFields, meanAndSd, numbersIn } from './fields.js';
+import { fittingRows } from './fitting-rows.js';
 import { parseRule } from './gate.js';
-import { findName, placeOf, readLabelledTable } from './labelled-table.js';
-import { layoutsOf, type Offer } from './layouts.js';
-import { type ColumnName, dataOptions, modelOptions, searchOptions } from './options.js';
-import { fitRealRows } from './real-rows.js';
-import { rowReader } from './source.js';
-import { type Cell, columnsOf, type Field, mutableFields, type TableRow, type TableView } from './view.js';
+import { readLabelledTable } from './labelled-table.js';
+import { type Layout, layoutsOf, type Offer } from './layouts.js';
+import { matchColumns, sortedValues } from './matching.js';
+import { modelOptions, readOptions, searchOptions } from './options.js';
+import { coarse, withUnread } from './privacy.js';
+import { fitRealRows, storeRealRows } from './real-rows.js';
+import { columnsOf, type Field, mutableFields, ruledColumns, type TableRow, type TableView } from './view.js';
 
 const MAX_COUNTERFACTUALS = 8;
 const COUNTERFACTUAL_QUANTILES = [0.1, 0.5, 0.9];
-
-function sortedValues(cells: Cell[]): (string | number)[] {
-  const values = [...new Set(cells)].filter((cell) => cell !== null);
-  return values.sort((a, b) => (typeof a === 'string' ? compareText(a, String(b)) : a - Number(b)));
-}
 
 /** pandas keeps the space after a comma, and a model that learned " Private" does not know "Private". */
 async function paddingOf({ folder, signature }: ModelToFeed, texts: string[]): Promise<string> {
@@ -44,7 +38,7 @@ async function paddingOf({ folder, signature }: ModelToFeed, texts: string[]): P
 async function encodingsOf(
   model: ModelToFeed,
   offer: Offer,
-  features: string[] | undefined,
+  layouts: Layout[],
   scaleOf: (column: number) => Pick<Slot, 'mean' | 'sd'>,
 ): Promise<TableEncoding[]> {
   const { standardise, missingAs } = modelOptions.parse(model.config);
@@ -52,12 +46,19 @@ async function encodingsOf(
   const padding = await paddingOf(model, texts.map(String));
   const scaled = (slot: Slot): Slot =>
     standardise && slot.equals === undefined && !slot.codes ? { ...slot, ...scaleOf(slot.column) } : slot;
-  return layoutsOf(model.name, model.signature.inputs, offer, features).map(({ inputs, layout }) => ({
+  return layouts.map(({ inputs, layout }) => ({
     inputs: inputs.map((input) => (input.type === 'string' ? input : { ...input, slots: input.slots.map(scaled) })),
     layout: layout + (standardise ? ', standardised' : ''),
     missingAs,
     padding,
   }));
+}
+
+function withUnfitted(field: Field, offer: Offer): Field {
+  if (field.kind !== 'choice' || field.columns.length > 1 || field.options.length === 0) return field;
+  const known = new Set(field.options.map(({ cells }) => cells[0]));
+  const unfitted = offer.valuesOf(field.columns[0])?.filter((value) => !known.has(value)) ?? [];
+  return unfitted.length > 0 ? { ...field, unfitted } : field;
 }
 
 function probeOf(name: string, column: number, fields: Field[], rows: TableRow[]): TableView['probes'] {
@@ -77,84 +78,55 @@ function probeOf(name: string, column: number, fields: Field[], rows: TableRow[]
   return values.length > 1 ? [{ name, field: place, values }] : [];
 }
 
-/** The view is fitted on `data.train`, or else on the features of `data.test`. No label is read. */
+/** Names and categories come from `data.train`, or else from `data.test`. All that is fitted leaves held-out rows out. */
 export async function tableConventions(
   model: ModelToFeed,
-  { data, search }: RunConfig,
+  config: RunConfig,
   resources: Resources,
 ): Promise<Conventions<TableView, TableEncoding>> {
-  const options = dataOptions.parse(data);
-  const { maxColumns, maxMove, nearRealRows } = searchOptions.parse(search);
+  const { data } = config;
+  const options = readOptions(data);
+  const { maxColumns, maxMove, nearRealRows } = searchOptions.parse(config.search);
   const paths = data.train.length > 0 ? data.train : data.test;
   const tables = await Promise.all(paths.map((path) => readLabelledTable(path, options)));
-  const [first] = tables;
-  if (first.width > LIMITS.featureColumns) {
-    throw new UserError(`${first.path} has ${first.width} columns, past the limit of ${LIMITS.featureColumns}.`);
-  }
-  const labelColumn = first.names[first.labelColumn];
-  const textInputs = model.signature.inputs.filter(({ type }) => type === 'string').map(({ name }) => name);
-  const columns = first.names
-    .map((name, column) => ({ name, isText: findName(textInputs, name) >= 0 || holdsText(first, column) }))
-    .toSpliced(first.labelColumn, 1);
-  const rows = tables
-    .flatMap((table) => {
-      const read = rowReader(table, columns);
-      return table.rows.map(({ cells }) => read(cells));
-    })
-    .filter((row) => typeof row !== 'string');
-  if (rows.length === 0) throw new UserError(`${shortList(paths)} has no readable row. Check its cells.`);
-  const placesOf = (wanted: ColumnName[], setting: string): number[] =>
-    wanted.map((name) => {
-      const place = placeOf(first.names, name, setting);
-      if (place !== first.labelColumn) return place - Number(place > first.labelColumn);
-      throw new UserError(
-        `${setting} names ${quote(labelColumn)}, which was read as the class. Name the class in data.labelColumn.`,
-      );
-    });
-
+  const { offer, layouts, placesOf } = matchColumns(model, tables, data);
+  const { labelColumn } = offer;
   const groups = placesOf(data.groups, 'data.groups');
-  const categorical = placesOf(options.categorical, 'data.categorical');
-  const ignored = placesOf(options.ignore, 'data.ignore');
-  const keys = range(columns.length).filter((column) => isKey(columns[column], column, rows));
-  const values = columns.map(({ isText }, column) =>
-    isText || categorical.includes(column) ? sortedValues(rows.map((row) => row[column])) : null,
-  );
-  const without = (...left: number[][]): number[] =>
-    range(columns.length).filter((column) => ![ignored, ...left].some((each) => each.includes(column)));
-  const offer: Offer = {
-    columns,
-    labelColumn,
-    valuesOf: (column) => values[column]?.slice(0, 20 * MAX_OPTIONS) ?? null,
-    sets: uniqueBy([without(keys), without(), without(keys, groups), without(groups)], String),
+  const declared = {
+    used: usedColumns(layouts[0]),
+    immutable: [
+      ...groups,
+      ...placesOf(options.ignore, 'data.ignore'),
+      ...placesOf(options.immutable, 'data.immutable'),
+      ...placesOf(data.cluster ? [data.cluster] : [], 'data.cluster'),
+    ],
+    categorical: placesOf(options.categorical, 'data.categorical'),
+    oneHot: options.oneHot.map((group) => placesOf(group, 'data.oneHot')),
   };
-  const features = modelOptions
-    .parse(model.config)
-    .features?.map((name) => (typeof name === 'number' ? columns[placesOf([name], '"features"')[0]].name : name));
-  const encodings = await encodingsOf(model, offer, features, (column) => {
+  const rules = options.rules.map((rule) => parseRule(rule, offer.columns));
+  const columns = withUnread(offer.columns, [...declared.used, ...declared.oneHot.flat(), ...ruledColumns(rules)]);
+  const rows = await fittingRows(tables, columns, data, labelColumn !== null && data.labelled !== false);
+  const encodings = await encodingsOf(model, offer, layouts, (column) => {
     const { mean, sd } = meanAndSd(numbersIn(rows, column));
     return { mean, sd: sd || 1 };
   });
 
-  const declared = {
-    used: usedColumns(encodings[0]),
-    immutable: [...groups, ...ignored, ...placesOf(options.immutable, 'data.immutable')],
-    categorical,
-    oneHot: options.oneHot.map((group) => placesOf(group, 'data.oneHot')),
-  };
-  const fields = fitFields(columns, rows, declared, maxMove);
+  const fields = fitFields(columns, rows, declared, maxMove).map((field) => coarse(withUnfitted(field, offer)));
   if (mutableFields({ fields }).length === 0) {
     throw new UserError('No column may change. Take some off data.immutable or data.groups, or raise search.maxMove.');
   }
+  const { scope, declared: vouchedFor } = gateOf(config);
   const view: TableView = {
     columns,
     labelColumn,
     rows: rows.length,
     fields,
     probes: groups.flatMap((column, i) => probeOf(data.groups[i], column, fields, rows)),
-    rules: options.rules.map((rule) => parseRule(rule, columns)),
+    rules,
     maxColumns,
     maxMove,
-    realRows: nearRealRows ? await resources.put(Buffer.from(JSON.stringify(fitRealRows(fields, rows)))) : null,
+    realRows: nearRealRows ? await storeRealRows(fitRealRows(fields, rows), resources) : null,
+    gated: { scope, declared: vouchedFor },
   };
   const origin = encodings.length > 1 ? 'chosen by clean accuracy' : "from the model's inputs";
   return { views: [view], encodings, origin };
@@ -189,11 +161,20 @@ export async function inheritedConventions(
       const field = view.fields.find((each) => String(columnsOf(each)) === String(column));
       const isCategory =
         view.columns[column].isText || slots.some((s) => s.column === column && s.equals !== undefined);
-      return field?.kind === 'choice' && isCategory ? sortedValues(field.options.map(({ cells }) => cells[0])) : null;
+      return field?.kind === 'choice' && isCategory
+        ? sortedValues([...field.options.map(({ cells }) => cells[0]), ...(field.unfitted ?? [])])
+        : null;
     },
     sets: [usedColumns(encoding).sort((a, b) => a - b), range(view.columns.length)],
   };
-  const encodings = await encodingsOf(model, offer, features?.map(String), (column) => {
+  const layouts = layoutsOf(model.name, inputs, offer, features?.map(String));
+  const lacking = usedColumns(layouts[0]).filter((column) => view.columns[column].unread);
+  if (lacking.length > 0) {
+    throw new UserError(
+      `${model.name} takes ${quoteSome(lacking.map((column) => view.columns[column].name))}, and a collection has only the columns that its own model took. Give ${model.name} a run of its own.`,
+    );
+  }
+  const encodings = await encodingsOf(model, offer, layouts, (column) => {
     const field = view.fields.find((each) => each.kind === 'quantity' && each.column === column);
     const { mean, sd } =
       slots.find((slot) => slot.column === column && slot.sd) ?? (field?.kind === 'quantity' ? field : {});

@@ -59,6 +59,6 @@ export function encodeRows(rows: TableRow[], encoding: TableEncoding): Feeds {
   return Object.fromEntries(feeds);
 }
 
-export function usedColumns({ inputs }: TableEncoding): number[] {
+export function usedColumns({ inputs }: Pick<TableEncoding, 'inputs'>): number[] {
   return [...new Set(inputs.flatMap(({ slots }) => slots.map(({ column }) => column)))];
 }

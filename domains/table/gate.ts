@@ -1,13 +1,16 @@
+import { sum } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
 import type { Resources } from '../domain.js';
 import { parseNumber } from '../files/numbers.js';
 import { quote } from '../files/wording.js';
 import { placeOf } from './labelled-table.js';
-import { type RealRows, realismCheck } from './real-rows.js';
-import { columnsOf, differs, type Field, optionOf, type Rule, type TableRow, type TableView } from './view.js';
+import { loadRealRows, type RealRows, realismCheck } from './real-rows.js';
+import { differs, type Field, fedColumns, optionOf, type Rule, type TableRow, type TableView } from './view.js';
 
 /** The fidelity that a row loses when all the allowed columns change as far as they may. */
 const FULL_LOSS = 0.2;
+/** The fidelity of a row that keeps the hard rules, but has moved too far or is unlike real ones. */
+export const IMPLAUSIBLE = 0.001;
 
 export type Gate = (clean: TableRow, changed: TableRow) => number;
 
@@ -30,41 +33,45 @@ function keeps({ lesser, greater, strict }: Rule, row: TableRow): boolean {
   return a === null || b === null || (strict ? a < b : a <= b);
 }
 
-/** The share of its allowance that a changed field uses; over 1 where it breaks a rule. */
+/** Whether a changed field holds what its column cannot, or may not have changed at all. */
+function isBroken(field: Field, clean: TableRow, changed: TableRow): boolean {
+  if (!field.mutable) return true;
+  if (field.kind === 'choice') return optionOf(field, changed) < 0;
+  const after = changed[field.column];
+  if (after === null) return !field.hasMissing;
+  const isNumber = typeof clean[field.column] === 'number' && Number.isFinite(after);
+  return !isNumber || (field.decimals === 0 && !Number.isInteger(after));
+}
+
+/** The share of its allowance that a changed field uses; over 1 where it goes too far. */
 function costOf(field: Field, clean: TableRow, changed: TableRow, maxMove: number): number {
-  const broken = Number.POSITIVE_INFINITY;
-  if (!field.mutable) return broken;
-  if (field.kind === 'choice') return optionOf(field, changed) < 0 ? broken : 1;
+  if (field.kind === 'choice') return 1;
   const [before, after] = [clean[field.column], changed[field.column]];
-  if (after === null) return field.hasMissing ? 1 : broken;
-  if (typeof before !== 'number' || typeof after !== 'number') return broken;
+  if (typeof before !== 'number' || typeof after !== 'number') return 1;
   // A value from outside the known range may stay outside, as long as it goes no further.
-  if (after < Math.min(field.min, before) || after > Math.max(field.max, before)) return broken;
-  if (field.decimals === 0 && !Number.isInteger(after)) return broken;
+  if (after < Math.min(field.min, before) || after > Math.max(field.max, before)) return Number.POSITIVE_INFINITY;
   return Math.abs(after - before) / (maxMove * field.sd);
 }
 
-/** Judges a changed row against its original, whatever made it. A broken rule gives 0, and any other row 0.8 to 1. */
+/**
+ * Judges a changed row against its original, whatever made it. A broken hard rule gives 0, a row that is only far off
+ * `IMPLAUSIBLE`, and any other 0.8 to 1.
+ */
 export function gateOf(view: TableView, real: RealRows | null): Gate {
   const isRealistic = real ? realismCheck(view.fields, real) : () => true;
-  const inFields = new Set(view.fields.flatMap(columnsOf));
+  const inFields = fedColumns(view);
   return (clean, changed) => {
     if (clean.some((cell, column) => cell !== changed[column] && !inFields.has(column))) return 0;
     const moved = view.fields.filter((field) => differs(field, clean, changed));
     if (moved.length === 0) return 1;
-    if (moved.length > view.maxColumns) return 0;
-    let total = 0;
-    for (const field of moved) {
-      const cost = costOf(field, clean, changed, view.maxMove);
-      if (cost > 1) return 0;
-      total += cost;
-    }
+    if (moved.some((field) => isBroken(field, clean, changed))) return 0;
     if (view.rules.some((rule) => !keeps(rule, changed) && keeps(rule, clean))) return 0;
-    return isRealistic(clean, changed) ? 1 - FULL_LOSS * (total / view.maxColumns) : 0;
+    const costs = moved.map((field) => costOf(field, clean, changed, view.maxMove));
+    const isNear = moved.length <= view.maxColumns && costs.every((cost) => cost <= 1) && isRealistic(clean, changed);
+    return isNear ? 1 - FULL_LOSS * (sum(costs) / view.maxColumns) : IMPLAUSIBLE;
   };
 }
 
 export async function loadGate(view: TableView, resources: Resources): Promise<Gate> {
-  const bytes = view.realRows && (await resources.bytes(view.realRows));
-  return gateOf(view, bytes ? JSON.parse(Buffer.from(bytes).toString()) : null);
+  return gateOf(view, await loadRealRows(view, resources));
 }

@@ -12,9 +12,20 @@ import { faultSuite, standardAugment } from './faults.js';
 import { loadGate } from './gate.js';
 import { tableFingerprint } from './labelled-table.js';
 import { tableOperators } from './operators.js';
-import { dataOptions, hardenOptions, modelOptions, RIDGE_ROWS, searchOptions } from './options.js';
+import { dataOptions, hardenOptions, modelOptions, RIDGE_ROWS, readOptions, searchOptions } from './options.js';
+import { exportedView } from './privacy.js';
 import { openTable } from './source.js';
-import { differs, type Field, hasItsPlaces, optionOf, type TableRow, type TableView, viewSchema } from './view.js';
+import {
+  type Cell,
+  differs,
+  type Field,
+  fedColumns,
+  hasItsPlaces,
+  optionOf,
+  type TableRow,
+  type TableView,
+  viewSchema,
+} from './view.js';
 
 const BUDGET: Budget = {
   batch: 256,
@@ -37,7 +48,7 @@ function describeInput(view: TableView, encoding: TableEncoding): string {
   };
   return [
     `${used.size} columns, ${encoding.layout}${encoding.padding && ', with a space before each text'}`,
-    `the class is ${quote(view.labelColumn)}`,
+    view.labelColumn === null ? 'no column is the class' : `the class is ${quote(view.labelColumn)}`,
     ...Object.entries(lists).flatMap(([what, items]) => (items.length > 0 ? `${what}: ${namesOf(items)}` : [])),
   ].join('; ');
 }
@@ -60,10 +71,17 @@ function show(clean: TableRow, changed: TableRow, view: TableView): [Shown, Show
   return [side(clean), side(changed)];
 }
 
+function toRecord(row: TableRow, view: TableView): SampleRecord {
+  const fed = fedColumns(view);
+  return { columns: Object.fromEntries(view.columns.flatMap(({ name }, i) => (fed.has(i) ? [[name, row[i]]] : []))) };
+}
+
 function fromRecord({ columns }: SampleRecord, view: TableView): { sample: TableRow } | { unreadable: string } {
   const sample: TableRow = [];
-  for (const { name, isText } of view.columns) {
-    const cell = (isText ? z.string() : z.number().nullable()).safeParse(columns[name]);
+  const fed = fedColumns(view);
+  for (const [place, { name, isText }] of view.columns.entries()) {
+    const value: z.ZodType<Cell> = isText ? z.string() : z.number().nullable();
+    const cell = (fed.has(place) ? value : value.nullable().default(null)).safeParse(columns[name]);
     if (!cell.success) return { unreadable: `${quote(name)} is not ${isText ? 'a text' : 'a number or null'}` };
     sample.push(cell.data);
   }
@@ -87,11 +105,12 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
 
   open: openTable,
   async fingerprint(path, data) {
-    const options = dataOptions.parse(data);
+    const options = readOptions(data);
     const files = await Promise.all([path, data.test[0]].map((each) => tableFingerprint(each, options)));
     return hashOf([files, data.groups]);
   },
   conventions: tableConventions,
+  isUnlabelled: ({ labelColumn }) => labelColumn === null,
   preprocessingSchema: z
     .object({ view: viewSchema, encoding: encodingSchema })
     .refine(({ view, encoding }) => hasItsPlaces(view, usedColumns(encoding)), 'it names a column that it lacks'),
@@ -125,9 +144,10 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
   show: async (clean, changed, view) => show(clean, changed, view),
   format: {
     kind: 'records',
-    toRecord: (row, view) => ({ columns: Object.fromEntries(view.columns.map(({ name }, i) => [name, row[i]])) }),
+    toRecord,
     fromRecord,
   },
+  exportedView,
   outsideSuite: async (view) => faultSuite(view),
   attack: async ({ attackQueries }, { view, config, resources }) =>
     hillClimbing(view, await loadGate(view, resources), config.search.minFidelity, attackQueries),

@@ -15,13 +15,16 @@ import { readSheet, type Sheet } from '../files/sheet.js';
 import { readTextFile } from '../files/text.js';
 import { findFile } from '../files/walk.js';
 import { quote, quoteSome } from '../files/wording.js';
-import type { ColumnName, DataOptions } from './options.js';
+import type { ColumnName, ReadOptions } from './options.js';
 
 /** A file's cells, with a name for each column and a label for each row. */
 export interface LabelledTable extends Sheet {
   path: string;
   names: string[];
+  /** -1 where no column is clearly the class. */
   labelColumn: number;
+  /** Whether a setting or the column's name says that it is the class. */
+  isLabelNamed: boolean;
   /** Empty where a row has none. */
   labels: string[];
 }
@@ -53,14 +56,14 @@ function namesFileOf(path: string): Promise<string | undefined> {
 }
 
 /** UCI's older sets list their columns in C4.5's form, `age: continuous.`, and leave out the class, which is last. */
-async function publishedNames(path: string, width: number, options: DataOptions): Promise<string[] | undefined> {
+async function publishedNames(path: string, width: number, options: ReadOptions): Promise<string[] | undefined> {
   const file = await namesFileOf(path);
   const text = file ? await readTextFile(file, LIMITS.classNamesBytes, charsetOf(options)) : '';
   const names = [...text.matchAll(/^([\w-][\w -]*):.*\.\s*$/gm)].map(([, name]) => name);
   return names.length === width - 1 ? [...names, 'class'] : undefined;
 }
 
-async function namesOf(path: string, sheet: Sheet, options: DataOptions): Promise<string[]> {
+async function namesOf(path: string, sheet: Sheet, options: ReadOptions): Promise<string[]> {
   const given = options.columns ?? sheet.names ?? (await publishedNames(path, sheet.width, options));
   if (options.columns && options.columns.length !== sheet.width) {
     throw new UserError(
@@ -87,37 +90,48 @@ function couldBeClasses(sheet: Sheet, column: number): boolean {
   return isFew && !values.some((cell) => Math.abs(parseNumber(cell, sheet.markOf(column)) % 1) > 0);
 }
 
-function labelColumnOf(path: string, sheet: Sheet, names: string[], options: DataOptions): number {
-  if (options.labelColumn !== undefined) return placeOf(names, options.labelColumn, 'data.labelColumn');
-  const named = LABEL_NAMES.map((name) => findName(names, name)).find((place) => place >= 0);
-  if (named !== undefined) return named;
-  if (couldBeClasses(sheet, sheet.width - 1)) return sheet.width - 1;
-  const candidates = range(sheet.width).filter((column) => couldBeClasses(sheet, column));
-  if (candidates.length === 1) return candidates[0];
-  throw new UserError(
-    `It is not clear which column of ${path} holds the class; it has ${quoteSome(names)}. Name it in data.labelColumn.`,
+function namedLabelColumn(names: string[], { labelColumn }: ReadOptions): number | undefined {
+  if (labelColumn !== undefined) return placeOf(names, labelColumn, 'data.labelColumn');
+  return LABEL_NAMES.map((name) => findName(names, name)).find((place) => place >= 0);
+}
+
+function guessedLabelColumn(sheet: Sheet, names: string[], { cluster }: ReadOptions): number {
+  const columns = range(sheet.width).filter((column) => !cluster || column !== findName(names, cluster));
+  const last = columns.at(-1) ?? 0;
+  if (couldBeClasses(sheet, last)) return last;
+  const candidates = columns.filter((column) => couldBeClasses(sheet, column));
+  return candidates.length === 1 ? candidates[0] : -1;
+}
+
+export function unclearLabel({ path, names }: LabelledTable): UserError {
+  return new UserError(
+    `It is not clear which column of ${path} holds the class; it has ${quoteSome(names)}. ` +
+      'Name it in data.labelColumn, or set data.labelled: false to test without labels.',
   );
 }
 
 export async function tableFingerprint(
   path: string,
-  { header, columns, labelColumn, encoding }: DataOptions,
+  { header, columns, labelColumn, encoding, labelled, cluster }: ReadOptions,
 ): Promise<string> {
   const files = [path, (await namesFileOf(path)) ?? []].flat();
-  return hashOf([await fingerprintFiles(files), header, columns, labelColumn, encoding]);
+  return hashOf([await fingerprintFiles(files), header, columns, labelColumn, encoding, labelled, cluster]);
 }
 
 const recent = new LoadCache<LabelledTable>(3);
 
 /** A run opens each file several times, so the last few are kept. */
-export async function readLabelledTable(path: string, options: DataOptions): Promise<LabelledTable> {
+export async function readLabelledTable(path: string, options: ReadOptions): Promise<LabelledTable> {
   return recent.get(await tableFingerprint(path, options), async () => {
     const sheet = await readSheet(path, options.header, cellOf, charsetOf(options));
     const names = await namesOf(path, sheet, options);
-    const labelColumn = labelColumnOf(path, sheet, names, options);
+    const named = namedLabelColumn(names, options);
+    const labelColumn = named ?? guessedLabelColumn(sheet, names, options);
+    const table = { ...sheet, path, names, labelColumn, isLabelNamed: named !== undefined };
+    if (labelColumn < 0 || options.labelled === false) return { ...table, labels: sheet.rows.map(() => '') };
     const labels = labelsIn(sheet, labelColumn);
     const where = `The column ${quote(names[labelColumn])} of ${path}`;
     checkCount(where, new Set(labels).size, LIMITS.tableClasses, 'values', "Name the classes' in data.labelColumn.");
-    return { ...sheet, path, names, labelColumn, labels };
+    return { ...table, labels };
   });
 }

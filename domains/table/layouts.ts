@@ -10,7 +10,7 @@ import type { ViewColumn } from './view.js';
 /** The columns on offer to a model. */
 export interface Offer {
   columns: ViewColumn[];
-  labelColumn: string;
+  labelColumn: string | null;
   /** A category's values, sorted as scikit-learn and pandas sort them; null for any other column. */
   valuesOf(column: number): (string | number)[] | null;
   /** Sets of columns that the model may have been trained on, the likeliest first. */
@@ -123,17 +123,18 @@ const takenBy = (inputs: TensorInfo[]): string => count(sum(inputs.map((input) =
 function misfit(model: string, inputs: TensorInfo[], named: (Slot | undefined)[], offer: Offer): UserError {
   const names = offer.columns.map(({ name }) => name);
   const unknown = inputs.filter((_, i) => !named[i]).map(({ name }) => name);
-  if (findName(unknown, offer.labelColumn) >= 0) {
+  if (offer.labelColumn !== null && findName(unknown, offer.labelColumn) >= 0) {
     return new UserError(
-      `${model} takes ${quote(offer.labelColumn)}, which was read as the class. Name the class in data.labelColumn.`,
+      `${model} takes ${quote(offer.labelColumn)}, which was read as the class. Name the class in data.labelColumn, or set data.labelled: false if there is none.`,
     );
   }
   const problem =
     unknown.length < inputs.length
       ? `${model} takes ${quoteSome(unknown)}, which the data lacks`
       : `${model} takes ${takenBy(inputs)} values a row, which no usual layout of the data gives`;
+  const beside = offer.labelColumn === null ? '' : ` beside the class in ${quote(offer.labelColumn)}`;
   return new UserError(
-    `${problem}: it has ${names.length} columns (${quoteSome(names)}) beside the class in ${quote(offer.labelColumn)}. ` +
+    `${problem}: it has ${names.length} columns (${quoteSome(names)})${beside}. ` +
       'List the columns that the model was not trained on in data.ignore, or its inputs in order under "features" on the model.',
   );
 }

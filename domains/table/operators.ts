@@ -1,5 +1,6 @@
 import { clamp } from '../../core/collections.js';
 import { asSentence } from '../../core/format.js';
+import { isGated } from '../../core/gate.js';
 import {
   type OperatorSpec,
   type ParameterSpec,
@@ -10,7 +11,7 @@ import {
 import { Random } from '../../core/random.js';
 import { specOf } from '../../core/recipe.js';
 import type { ChangeInput, Operators } from '../domain.js';
-import type { Gate } from './gate.js';
+import { type Gate, IMPLAUSIBLE } from './gate.js';
 import {
   type Cell,
   type Choice,
@@ -190,9 +191,13 @@ export function tableOperators(view: TableView, loadGate: () => Promise<Gate>): 
     specs: operators.map(ungatedSpec),
     unusable: [...FAMILIES, ...KINDS.flatMap((kind) => view.fields.map(({ name }) => `${kind}:${name}`))],
     change: judged,
-    // A slip of a thousand would teach a network nothing but to ignore the column, so training keeps to the rules too.
-    apply: async (inputs, steps) =>
-      (await judged(inputs, steps)).map(({ sample, fidelity }, i) => (fidelity > 0 ? sample : inputs[i].sample)),
+    // A slip of a thousand would teach a network nothing but to ignore the column, unless the user says that it happens.
+    async apply(inputs, steps) {
+      const least = !view.gated || isGated(steps, view.gated) ? IMPLAUSIBLE : 0;
+      return (await judged(inputs, steps)).map(({ sample, fidelity }, i) =>
+        fidelity > least ? sample : inputs[i].sample,
+      );
+    },
     describe(steps) {
       return asSentence(steps.map((step) => operatorOf(step).describe(step.parameters)));
     },

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { listOf } from '../../core/config.js';
+import { type DataConfig, listOf } from '../../core/config.js';
 
 /** A name, or a place counted from 1. */
 const column = z.union([z.string().min(1), z.number().int().min(1)]);
@@ -44,3 +44,8 @@ export const hardenOptions = z.object({ ridge: z.number().min(0).max(1).optional
 
 export type ModelOptions = z.output<typeof modelOptions>;
 export type DataOptions = z.output<typeof dataOptions>;
+export type ReadOptions = DataOptions & Pick<DataConfig, 'labelled' | 'cluster'>;
+
+export function readOptions(data: DataConfig): ReadOptions {
+  return { ...dataOptions.parse(data), labelled: data.labelled, cluster: data.cluster };
+}

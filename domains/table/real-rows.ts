@@ -1,10 +1,14 @@
-import { range } from '../../core/collections.js';
+import { range, ranked, sum } from '../../core/collections.js';
 import { Random } from '../../core/random.js';
-import { type Field, optionOf, type TableRow } from './view.js';
+import type { Hash } from '../../core/target.js';
+import type { Resources } from '../domain.js';
+import { type Field, optionOf, type TableRow, type TableView } from './view.js';
 
 /** What real rows look like. A row is held as a point, with one coordinate for each field. */
 export interface RealRows {
   points: (number | null)[][];
+  /** Each point is the average of so many like rows, and is none of them. Without it, the points are rows. */
+  rowsPerPoint?: number;
   /** The squared distance within which 95% of real rows have a neighbour among the points. */
   reach: number;
   /** Pairs of values that real rows all but never have together, as `field=coordinate field=coordinate`. */
@@ -14,6 +18,7 @@ export interface RealRows {
 }
 
 const MAX_POINTS = 1000;
+const ROWS_PER_POINT = 5;
 const MAX_COORDINATES = 100_000;
 const REACH_ROWS = 300;
 const REACH_QUANTILE = 0.95;
@@ -44,7 +49,7 @@ class Space {
     this.scales = fields.map((field) => (field.kind === 'quantity' && field.sd > 0 ? 1 / field.sd : 0));
   }
 
-  private distance(a: Point, b: Point, most: number): number {
+  distance(a: Point, b: Point, most: number): number {
     const { scales } = this;
     let total = 0;
     for (let i = 0; i < a.length && total <= most; i++) {
@@ -107,12 +112,57 @@ function rareCompanyOf(fields: Field[], points: Point[]): Record<string, string[
   const entries = paired.flatMap((a) =>
     [...tally(points.map((point) => point[a]))]
       .filter(([, times]) => times < RARE_SHARE * points.length)
-      .map(([x]) => {
-        const having = points.filter((point) => point[a] === x);
+      .map(([x, times]) => {
+        // The company of a value that only a few rows have would spell those rows out.
+        const having = times < ROWS_PER_POINT ? [] : points.filter((point) => point[a] === x);
         return [`${a}=${x}`, [...new Set(having.flatMap((point) => paired.map((b) => `${b}=${point[b]}`)))]];
       }),
   );
   return Object.fromEntries(entries);
+}
+
+function averageOf(fields: Field[], group: Point[]): Point {
+  return fields.map((field, place) => {
+    const values = group.map((point) => point[place]);
+    const numbers = values.filter((value) => value !== null);
+    if (field.kind === 'choice') return ranked([...tally(values)], ([, times]) => times)[0][0];
+    if (2 * numbers.length < values.length) return null;
+    return Number((sum(numbers) / numbers.length).toPrecision(12));
+  });
+}
+
+/** Gathers rows into groups of near ones, and gives the groups' averages. */
+function averaged(fields: Field[], rows: Point[]): Point[] {
+  const space = new Space(fields, []);
+  const left = [...rows];
+  const points: Point[] = [];
+  while (left.length >= ROWS_PER_POINT) {
+    const first = left.pop() as Point;
+    const nearest = range(ROWS_PER_POINT - 1).map(() => ({ place: -1, distance: Number.POSITIVE_INFINITY }));
+    for (let place = 0; place < left.length; place++) {
+      const furthest = nearest[0].distance;
+      const distance = Math.min(Number.MAX_VALUE, space.distance(first, left[place], furthest));
+      if (distance >= furthest) continue;
+      nearest[0] = { place, distance };
+      nearest.sort((a, b) => Number(a.distance < b.distance) - Number(a.distance > b.distance));
+    }
+    const others = nearest.sort((a, b) => b.place - a.place).flatMap(({ place }) => left.splice(place, 1));
+    points.push(averageOf(fields, [first, ...others]));
+  }
+  return points;
+}
+
+function pointsOf(fields: Field[], rows: Point[]): Pick<RealRows, 'points' | 'rowsPerPoint' | 'reach'> {
+  const most = Math.min(MAX_POINTS, Math.ceil(MAX_COORDINATES / fields.length));
+  // A row lies nearer to its own group than a new row would, so the reach is measured on rows that are in none.
+  const apart = Math.min(REACH_ROWS, Math.ceil(rows.length / 4));
+  const points = averaged(fields, rows.slice(0, Math.min(ROWS_PER_POINT * most, rows.length - apart)));
+  const space = new Space(fields, points);
+  const distances = rows
+    .slice(-apart)
+    .map((point) => Math.min(Number.MAX_VALUE, space.nearest(point, point, 0)))
+    .sort((a, b) => a - b);
+  return { points, rowsPerPoint: ROWS_PER_POINT, reach: distances[Math.floor(REACH_QUANTILE * distances.length)] };
 }
 
 export function fitRealRows(fields: Field[], rows: TableRow[]): RealRows {
@@ -120,14 +170,20 @@ export function fitRealRows(fields: Field[], rows: TableRow[]): RealRows {
     .shuffled(rows)
     .slice(0, MAX_PAIRED_ROWS)
     .map((row) => pointOf(fields, row));
-  const points = all.slice(0, Math.min(MAX_POINTS, Math.ceil(MAX_COORDINATES / fields.length)));
-  const space = new Space(fields, points);
-  const distances = all
-    .slice(-REACH_ROWS)
-    .map((point) => Math.min(Number.MAX_VALUE, space.nearest(point, point, 0)))
-    .sort((a, b) => a - b);
-  const reach = distances[Math.floor(REACH_QUANTILE * distances.length)];
-  return { points, reach, absentPairs: absentPairsOf(fields, all), rareCompany: rareCompanyOf(fields, all) };
+  return { ...pointsOf(fields, all), absentPairs: absentPairsOf(fields, all), rareCompany: rareCompanyOf(fields, all) };
+}
+
+/** Averages points that are rows, and drops what is known of rare values, which may stem from one row. */
+export function withoutSingleRows(fields: Field[], real: RealRows): RealRows {
+  return real.rowsPerPoint ? real : { ...pointsOf(fields, real.points), absentPairs: real.absentPairs };
+}
+
+export function storeRealRows(real: RealRows, resources: Resources): Promise<Hash> {
+  return resources.put(Buffer.from(JSON.stringify(real)));
+}
+
+export async function loadRealRows({ realRows }: TableView, resources: Resources): Promise<RealRows | null> {
+  return realRows ? JSON.parse(Buffer.from(await resources.bytes(realRows)).toString()) : null;
 }
 
 /** Tells whether a changed row is like real ones, or at least no less so than its original. */

@@ -6,8 +6,8 @@ import type { Source } from '../domain.js';
 import { isMissing, parseNumber } from '../files/numbers.js';
 import { compareText } from '../files/walk.js';
 import { quote } from '../files/wording.js';
-import { findName, type LabelledTable, placeOf, readLabelledTable } from './labelled-table.js';
-import { dataOptions } from './options.js';
+import { findName, type LabelledTable, placeOf, readLabelledTable, unclearLabel } from './labelled-table.js';
+import { readOptions } from './options.js';
 import type { TableRow, TableView, ViewColumn } from './view.js';
 
 /** A group column of numbers with more values than this is cut into bands. */
@@ -15,14 +15,15 @@ const MAX_NUMERIC_GROUPS = 10;
 
 /** Reads a table's rows as these columns. It gives the reason for a row that does not fit them. */
 export function rowReader(table: LabelledTable, columns: ViewColumn[]): (cells: string[]) => TableRow | string {
-  const places = columns.map(({ name }) => {
+  const places = columns.map(({ name, unread }) => {
     const place = findName(table.names, name);
-    if (place >= 0) return place;
+    if (place >= 0 || unread) return place;
     throw new UserError(`${table.path} has no column ${quote(name)}. Give all the files the same columns.`);
   });
   return (cells) => {
     if (cells.length !== table.width) return `it has ${cells.length} cells, where the others have ${table.width}`;
-    const row = columns.map(({ isText }, i) => {
+    const row = columns.map(({ isText, unread }, i) => {
+      if (unread) return null;
       const cell = cells[places[i]];
       if (isText) return cell.normalize('NFC');
       return isMissing(cell) ? null : parseNumber(cell, table.markOf(places[i]));
@@ -53,6 +54,23 @@ function bandOf(value: number, edges: number[]): string {
   return above === 0 ? `under ${edges[0]}` : `${edges[above - 1]} to under ${edges[above]}`;
 }
 
+/** The hash of a row's cells, however the file spells and orders them. A class that the model does not take is left out. */
+export function rowHasher(table: LabelledTable, columns: ViewColumn[]): (cells: string[]) => string {
+  const isFeature = columns.some(({ name, unread }) => !unread && findName(table.names, name) === table.labelColumn);
+  const hashed = range(table.width)
+    .filter((column) => column !== table.labelColumn || isFeature)
+    .sort((a, b) => compareText(table.names[a].toLowerCase(), table.names[b].toLowerCase()));
+  return (cells) =>
+    sha256(JSON.stringify(hashed.map((c) => (isMissing(cells[c]) ? null : canonical(table, c, cells[c])))));
+}
+
+/** A row's value in the column of `data.cluster`; empty where it has none. */
+export function clusterReader(table: LabelledTable, name: string): (cells: string[]) => string {
+  const column = placeOf(table.names, name, 'data.cluster');
+  // As text, since a long key would lose its last digits as a number. pandas writes 7 as 7.0 in a column with gaps.
+  return ({ [column]: cell = '' }) => (isMissing(cell) ? '' : cell.normalize('NFC').replace(/^(\d+)\.0$/, '$1'));
+}
+
 function groupReader(table: LabelledTable, first: LabelledTable, name: string): (cells: string[]) => string {
   const column = placeOf(table.names, name, 'data.groups');
   const edges = bandEdges(first, placeOf(first.names, name, 'data.groups'));
@@ -65,15 +83,14 @@ function groupReader(table: LabelledTable, first: LabelledTable, name: string): 
 }
 
 export async function openTable(path: string, data: DataConfig): Promise<Source<TableView>> {
-  const options = dataOptions.parse(data);
+  const options = readOptions(data);
   const table = await readLabelledTable(path, options);
   // Every file gets the bands of the first.
   const first = await readLabelledTable(data.test[0], options);
-  const groupers = data.groups.map((name) => [name, groupReader(table, first, name)] as const);
-  const hashed = range(table.width)
-    .filter((column) => column !== table.labelColumn)
-    .sort((a, b) => compareText(table.names[a].toLowerCase(), table.names[b].toLowerCase()));
-  const readers = new Map<TableView, ReturnType<typeof rowReader>>();
+  const groupers = data.groups.map(
+    (name) => [name, name === data.cluster ? clusterReader(table, name) : groupReader(table, first, name)] as const,
+  );
+  const readers = new Map<TableView, { read: ReturnType<typeof rowReader>; hash: ReturnType<typeof rowHasher> }>();
   return {
     labels: [...new Set(table.labels)].filter(Boolean).sort(compareText),
     async *records() {
@@ -86,13 +103,17 @@ export async function openTable(path: string, data: DataConfig): Promise<Source<
           groups:
             groupers.length > 0 ? Object.fromEntries(groupers.map(([name, read]) => [name, read(cells)])) : undefined,
           async load(view) {
-            const read = readers.get(view) ?? rowReader(table, view.columns);
-            readers.set(view, read);
-            const row = read(cells);
+            const needsLabel = data.labelled !== false && view.labelColumn !== null;
+            if (needsLabel && table.labelColumn < 0) throw unclearLabel(table);
+            const reader = readers.get(view) ?? {
+              read: rowReader(table, view.columns),
+              hash: rowHasher(table, view.columns),
+            };
+            readers.set(view, reader);
+            const row = reader.read(cells);
             if (typeof row === 'string') return { unreadable: row };
-            if (!label) return { unreadable: 'it has no label' };
-            const content = hashed.map((c) => (isMissing(cells[c]) ? null : canonical(table, c, cells[c])));
-            return { bytes: Buffer.from(JSON.stringify(row)), contentHash: sha256(JSON.stringify(content)) };
+            if (needsLabel && !label) return { unreadable: 'it has no label' };
+            return { bytes: Buffer.from(JSON.stringify(row)), contentHash: reader.hash(cells) };
           },
         };
       }

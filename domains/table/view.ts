@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { GATE_SCOPES } from '../../core/config.js';
 
 const cell = z.union([z.number(), z.string(), z.null()]);
 const place = z.number().int().min(0);
@@ -30,14 +31,17 @@ const choice = z.object({
   columns: z.array(place).min(1),
   /** The most frequent first. */
   options: z.array(z.object({ name: z.string(), cells: z.array(cell), isMissing: z.boolean() })),
+  /** The values of a category that only held-out rows have. Nothing changes to them, but they have a place in a model's input. */
+  unfitted: z.array(cell).optional(),
 });
 
 const side = z.union([z.object({ column: place }), z.number()]);
 
 export const viewSchema = z.object({
-  /** All but the label. */
-  columns: z.array(z.object({ name: z.string(), isText: z.boolean() })),
-  labelColumn: z.string(),
+  /** All but the label. An `unread` one is null in every sample, since neither the model nor a rule needs it. */
+  columns: z.array(z.object({ name: z.string(), isText: z.boolean(), unread: z.boolean().optional() })),
+  /** Null where the table has none. */
+  labelColumn: z.string().nullable(),
   /** The rows that it was fitted on. */
   rows: z.number().int().min(1),
   /** What the model takes, as the units in which it changes. */
@@ -49,12 +53,13 @@ export const viewSchema = z.object({
   maxMove: z.number().positive(),
   /** The artifact with the `RealRows`, unless that check is off. */
   realRows: z.hash('sha256').nullable(),
+  /** Which recipes the run gates; without it, all. Training keeps only their plausible changes. */
+  gated: z.object({ scope: z.enum(GATE_SCOPES), declared: z.array(z.string()) }).optional(),
 });
 
 /** Whether all the places that a view names, and these columns too, are ones that it has. */
 export function hasItsPlaces({ columns, fields, probes, rules }: TableView, more: number[]): boolean {
-  const ruled = rules.flatMap(({ lesser, greater }) => [lesser, greater]).filter((each) => typeof each !== 'number');
-  const places = [...more, ...fields.flatMap(columnsOf), ...ruled.map(({ column }) => column)];
+  const places = [...more, ...fields.flatMap(columnsOf), ...ruledColumns(rules)];
   return places.every((column) => column < columns.length) && probes.every(({ field }) => field < fields.length);
 }
 
@@ -67,6 +72,17 @@ export type Rule = TableView['rules'][number];
 
 export function columnsOf(field: Field): number[] {
   return field.kind === 'quantity' ? [field.column] : field.columns;
+}
+
+export function ruledColumns(rules: Rule[]): number[] {
+  return rules
+    .flatMap(({ lesser, greater }) => [lesser, greater])
+    .flatMap((side) => (typeof side === 'number' ? [] : side.column));
+}
+
+/** The columns that the model takes. No other leaves the user's machine. */
+export function fedColumns({ fields }: Pick<TableView, 'fields'>): Set<number> {
+  return new Set(fields.flatMap(columnsOf));
 }
 
 /** The option that a row holds, or -1. */

@@ -3,7 +3,8 @@ import { range } from '../../../core/collections.js';
 import { randomRecipe, randomStep } from '../../../core/evolution/variation.js';
 import { Random } from '../../../core/random.js';
 import { argmax } from '../../../core/scores.js';
-import { gateOf, loadGate } from '../../../domains/table/gate.js';
+import { gateOf, IMPLAUSIBLE, loadGate } from '../../../domains/table/gate.js';
+import { fitted } from '../../support/domain-lab.js';
 import { fileWith } from '../../support/scratch-files.js';
 import { fittedTable, fixture, linear } from './support.js';
 
@@ -21,7 +22,7 @@ function mixedTable(settings = {}) {
   return fittedTable(linear(8), fileWith('a.csv', [HEADER, ...rows].join('\n')), { data, ...settings });
 }
 
-test('whatever the recipe, a valid row keeps every rule', async () => {
+test('whatever the recipe, a valid row keeps every rule, and any above 0 the hard ones', async () => {
   const { operators, inputs, samples } = await mixedTable();
   const spread = (column) => {
     const values = samples.map((row) => row[column]).filter((value) => value !== null);
@@ -47,7 +48,7 @@ test('whatever the recipe, a valid row keeps every rule', async () => {
           return now === null || (Math.abs(now - before) <= sd / 2 + 1e-9 && now >= min && now <= max);
         }),
       ];
-      if (fidelity > 0 && keeps.includes(false)) counts.broken++;
+      if (keeps.slice(0, fidelity > IMPLAUSIBLE ? undefined : fidelity > 0 ? 3 : 0).includes(false)) counts.broken++;
     }
   }
   expect(counts.broken).toBe(0);
@@ -89,12 +90,12 @@ test('with a deviation of 10, 40 may become 45 and not 46', async () => {
       [40, 0],
       [null, 1],
     ].map((row) => gate([40, 1], row)),
-  ).toEqual([0, 0, 0, 0]);
+  ).toEqual([IMPLAUSIBLE, 0, 0, 0]);
 });
 
 test('a row unlike any real one is invalid, though each of its values is usual', async () => {
   const random = new Random('real');
-  const rows = range(600).map((i) => {
+  const rows = range(3000).map((i) => {
     const [length, isMarried] = [random.between(0, 100), random.chance(0.5)];
     const status = isMarried ? 'married,spouse' : `single,${random.pick(['child', 'lodger'])}`;
     return `${length.toFixed(2)},${(length + random.normal()).toFixed(2)},${status},${i % 2}`;
@@ -111,24 +112,29 @@ test('a row unlike any real one is invalid, though each of its values is usual',
     [60, 40, 'single', 'child'],
     [50, 50, 'single', 'spouse'],
   ];
-  expect(changes.map((row) => gate(clean, row) > 0)).toEqual([true, true, false, false]);
-  expect(changes.map((row) => gateOf(view, null)(clean, row) > 0)).toEqual([true, true, true, true]);
+  expect(changes.map((row) => gate(clean, row) >= 0.8 || gate(clean, row))).toEqual([
+    true,
+    true,
+    IMPLAUSIBLE,
+    IMPLAUSIBLE,
+  ]);
+  expect(changes.map((row) => gateOf(view, null)(clean, row) >= 0.8)).toEqual([true, true, true, true]);
 });
 
 test('a rare value may only join values that real rows have with it', async () => {
-  const rows = range(1000).map((i) => {
-    const status = i < 4 ? 'army-spouse,spouse' : ['married,spouse', 'single,child', 'single,lodger'][i % 3];
-    return `${i % 50},${status},${i % 2}`;
+  const rows = range(4000).map((i) => {
+    const status = i < 16 ? 'army-spouse,spouse' : ['married,spouse', 'single,child', 'single,lodger'][i % 3];
+    return `${i < 16 ? 2 + i / 1000 : i % 50},${status},${i % 2}`;
   });
   const { view, resources } = await fittedTable(
     linear(3),
     fileWith('a.csv', `x,status,role,label\n${rows.join('\n')}`),
   );
   const gate = await loadGate(view, resources);
-  expect(gate([2, 'married', 'spouse'], [2, 'army-spouse', 'spouse'])).toBeGreaterThan(0);
+  expect(gate([2, 'married', 'spouse'], [2, 'army-spouse', 'spouse'])).toBeGreaterThanOrEqual(0.8);
   const { rareCompany, ...older } = JSON.parse(Buffer.from(await resources.bytes(view.realRows)).toString());
   const lenient = (real) => gateOf(view, { ...real, reach: 100 })([2, 'single', 'child'], [2, 'army-spouse', 'child']);
-  expect([lenient({ ...older, rareCompany }) > 0, lenient(older) > 0]).toEqual([false, true]);
+  expect([lenient({ ...older, rareCompany }) >= 0.8, lenient(older) >= 0.8]).toEqual([false, true]);
 });
 
 test('a counterfactual flip is a prediction that changes with the group column alone', async () => {
@@ -147,4 +153,26 @@ test('a counterfactual flip is a prediction that changes with the group column a
   expect(values).toEqual(own.map((row, i) => Number(argmax(row) !== argmax(swapped[i]))));
   expect(values).toContain(1);
   expect(operators.specs.map((spec) => spec.name)).not.toContain('swap:sex');
+});
+
+test('a change that the user declares is valid and trained on, however far it goes', async () => {
+  const data = fileWith(
+    'a.csv',
+    `size,other,label\n${range(100)
+      .map((i) => `${i + 1},${i % 7},${i % 2}`)
+      .join('\n')}`,
+  );
+  const steps = [{ operator: 'unit-slip:size', parameters: { units: 8, divide: 0 } }];
+  const outcomes = [undefined, { 'unit-slip:size': {} }].map(async (conditions) => {
+    const { operators, inputs } = await fitted({ domain: 'table', models: linear(2), data, conditions });
+    const [[{ fidelity }], [[size]]] = [
+      await operators.change([inputs[9]], steps),
+      await operators.apply([inputs[9]], steps),
+    ];
+    return [fidelity, size];
+  });
+  expect(await Promise.all(outcomes)).toEqual([
+    [IMPLAUSIBLE, 10],
+    [IMPLAUSIBLE, 10_000],
+  ]);
 });

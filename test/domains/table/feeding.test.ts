@@ -108,5 +108,5 @@ for (const [file, width, rows, classes] of [
 test('only the fragility loss has a ridge penalty unless one is asked for', async () => {
   const { domain, view } = await fittedTable(fixture('mlp.onnx'), PEOPLE);
   const settings = [{ loss: 'fragility' }, { loss: 'cross-entropy' }, { loss: 'fragility', ridge: 0 }];
-  expect(settings.map((harden) => domain.trainerJob({ harden }, view).ridge)).toEqual([5 / 900, 0, 0]);
+  expect(settings.map((harden) => domain.trainerJob({ harden }, view).ridge)).toEqual([5 / view.rows, 0, 0]);
 });
