@@ -2,22 +2,38 @@ import { range } from './collections.js';
 import { figuresOf, flipsOf, type Outcomes } from './outcomes.js';
 import type { ChangeByGroup, CleanByGroup, Contrast, Measure } from './result.js';
 import { groupMetrics } from './statistics/fairness.js';
-import { rate } from './statistics/index.js';
+import { differenceOf } from './statistics/gaps.js';
+import { shareOf } from './statistics/index.js';
 import { counterfactualName, describeWhere, isMember, mostAffected, subgroupsOf, type Where } from './subgroups.js';
-import { type Baseline, isRight } from './target.js';
+import { type Baseline, clustersOf, isRight } from './target.js';
 
 /** Between two classes the gaps are the same whichever is called positive. */
 export function positiveOf({ target }: Baseline): number | null {
   return target.classNames.length === 2 ? 1 : null;
 }
 
-/** The share of the `eligible` samples that are among the `hits`, inside a subgroup and outside it. */
-function contrastOf(where: Where, { groups }: Baseline, eligible: number[], hits: number[]): Contrast {
+/**
+ * The share of the `eligible` samples that are among the `hits`, inside a subgroup and outside it. Null where the
+ * subgroup fares no worse than the rest on these samples.
+ */
+function contrastOf(
+  where: Where,
+  baseline: Baseline,
+  [eligible, hits]: [eligible: number[], hits: number[]],
+  worse: 'higher' | 'lower',
+): Contrast | null {
+  const isHit = new Set(hits);
   const [inside, outside] = [true, false].map((side) => {
-    const within = (samples: number[]): number => samples.filter((i) => isMember(where, groups, i) === side).length;
-    return rate(within(hits), within(eligible));
+    const own = eligible.filter((sample) => isMember(where, baseline.groups, sample) === side);
+    return shareOf(
+      own.map((sample) => isHit.has(sample)),
+      clustersOf(baseline, own),
+    );
   });
-  return { where, description: describeWhere(where), inside, outside };
+  if (!inside || !outside) return null;
+  const difference = differenceOf(inside, outside);
+  const isWorse = worse === 'higher' ? difference.value > 0 : difference.value < 0;
+  return isWorse ? { where, description: describeWhere(where), inside, outside, difference } : null;
 }
 
 /** The subgroup is chosen on the search split, so that its held-out accuracy is no lucky draw. */
@@ -28,18 +44,18 @@ function weakestOf(baseline: Baseline): Contrast | null {
   const wrong = search.filter((sample) => !isRight(baseline, sample));
   const chosen = mostAffected(subgroupsOf(baseline.groups), search, wrong);
   const right = heldOut.filter((sample) => isRight(baseline, sample));
-  return chosen && contrastOf(chosen.where, baseline, heldOut, right);
+  return chosen && contrastOf(chosen.where, baseline, [heldOut, right], 'lower');
 }
 
 export function cleanByGroup(baseline: Baseline, measures: Measure[]): CleanByGroup {
-  const { labels, predictions, groups = {} } = baseline;
+  const { target, labels, predictions, groups = {}, clusters } = baseline;
   return {
     columns: Object.entries(groups).map(([column, values]) => ({
       column,
-      ...groupMetrics(labels, predictions, values, positiveOf(baseline)),
+      ...groupMetrics(target.unlabelled ? null : labels, predictions, values, positiveOf(baseline), clusters),
       counterfactualFlips: measures.find(({ name }) => name === counterfactualName(column)) ?? null,
     })),
-    weakest: weakestOf(baseline),
+    weakest: target.unlabelled ? null : weakestOf(baseline),
   };
 }
 
@@ -56,11 +72,12 @@ export function mostFlipped(outcomes: Outcomes, baseline: Baseline): Where | nul
 /** A sample that a recipe skips, or changes too much, keeps its clean prediction. */
 export function changeByGroup(outcomes: Outcomes, baseline: Baseline, subgroup: Where | null): ChangeByGroup {
   const { samples } = outcomes;
-  const truth = samples.map((sample) => baseline.labels[sample]);
+  const clusters = clustersOf(baseline, samples);
+  const truth = baseline.target.unlabelled ? null : samples.map((sample) => baseline.labels[sample]);
   const predictions = samples.map((sample, i) => outcomes.predictions[i] ?? baseline.predictions[sample]);
   const columns = Object.entries(baseline.groups ?? {}).map(([column, all]) => {
     const values = samples.map((sample) => all[sample]);
-    const { groups, demographicParity, equalisedOdds } = groupMetrics(truth, predictions, values, positiveOf(baseline));
+    const { groups, worst: _worst, ...gaps } = groupMetrics(truth, predictions, values, positiveOf(baseline), clusters);
     const figures = groups.map(({ name }) => {
       const own = <T>(list: T[]): T[] => list.filter((_, i) => values[i] === name);
       const part = {
@@ -71,7 +88,10 @@ export function changeByGroup(outcomes: Outcomes, baseline: Baseline, subgroup: 
       const { flips, accuracyUnderChange } = figuresOf(part, baseline);
       return { name, flips, accuracyUnderChange };
     });
-    return { column, groups: figures, demographicParity, equalisedOdds };
+    return { column, groups: figures, ...gaps };
   });
-  return { columns, mostFlipped: subgroup && contrastOf(subgroup, baseline, ...flippedSamples(outcomes, baseline)) };
+  return {
+    columns,
+    mostFlipped: subgroup && contrastOf(subgroup, baseline, flippedSamples(outcomes, baseline), 'higher'),
+  };
 }

@@ -1,7 +1,8 @@
-import { ranked } from '../core/collections.js';
+import { ranked, uniqueBy } from '../core/collections.js';
 import { changeByGroup, cleanByGroup, mostFlipped, positiveOf } from '../core/fairness.js';
-import { count, percent, percentWithInterval, points } from '../core/format.js';
+import { count, differenceWithInterval, hundredths, percent, percentWithInterval, points } from '../core/format.js';
 import type { Contrast, RunResult } from '../core/result.js';
+import type { Estimate } from '../core/statistics/index.js';
 import type { RunRecord } from './record.js';
 import { modelName, type Table, withoutEmptyColumns } from './tables.js';
 
@@ -9,6 +10,8 @@ import { modelName, type Table, withoutEmptyColumns } from './tables.js';
 const GROUPS_SHOWN = 12;
 /** A later challenge's subgroup gets into the verdict from this gap in flip rate. */
 const NOTABLE_GAP = 0.1;
+/** The verdict gives a gap for at most so many columns. */
+const COLUMNS_TOLD = 2;
 
 export function fairnessOf({ models, originals, rounds }: RunRecord): RunResult['fairness'] {
   const [first] = originals;
@@ -27,43 +30,101 @@ export function fairnessOf({ models, originals, rounds }: RunRecord): RunResult[
   };
 }
 
-const gap = (value: number | null): string => (value === null ? 'n/a' : points(value));
+type Column = NonNullable<RunResult['fairness']>['models'][number]['columns'][number];
+type SupportedGap = Column['supported'][number];
 
-const gapOf = ({ inside, outside }: Contrast): number => (inside?.value ?? 0) - (outside?.value ?? 0);
-
-function isClear({ inside, outside }: Contrast, side: 'below' | 'above'): boolean {
-  if (!inside || !outside) return false;
-  return side === 'below' ? inside.high < outside.low : inside.low > outside.high;
+function gapWithInterval(gap: Estimate | null): string {
+  return gap ? `${points(gap.value)} (${hundredths(gap.low)} to ${hundredths(gap.high)})` : 'n/a';
 }
 
-/** The first model's weak subgroups, where the held-out intervals bear them out. */
+function ratioWithInterval(ratio: Estimate | null): string {
+  return ratio ? `${ratio.value.toFixed(2)} (${ratio.low.toFixed(2)} to ${ratio.high.toFixed(2)})` : 'n/a';
+}
+
+function describeGap({ column, groups }: Column, gap: SupportedGap, positiveClass: string | null): string {
+  const { figure, lower, higher, difference } = gap;
+  const what = {
+    positiveRate: `the share predicted "${positiveClass}"`,
+    truePositiveRate: 'the true positive rate',
+    falsePositiveRate: 'the false positive rate',
+    accuracy: 'accuracy',
+  }[figure];
+  const [low, high] = [lower, higher].map(({ name, rate }) => `${percent(rate.value)} where ${column} = ${name}`);
+  const text = `${what} is ${low} and ${high}, a gap of ${gapWithInterval(difference)}`;
+  if (figure !== 'positiveRate') return text;
+  const bases = [lower, higher].flatMap(({ name }) => groups.find((group) => group.name === name)?.baseRate ?? []);
+  const labels =
+    bases.length > 0 ? `; by the labels it is ${bases.map(({ value }) => percent(value)).join(' and ')}` : '';
+  return `${text} and a selection ratio of ${(lower.rate.value / higher.rate.value).toFixed(2)}${labels}`;
+}
+
+/** The first model's surest gap, then each other column's, and the surest in selection if that is not among them. */
+function gapSentences(fairness: NonNullable<RunResult['fairness']>): string[] {
+  const { columns } = fairness.models[0];
+  const all = ranked(
+    columns.flatMap((column) => column.supported.map((gap) => ({ column, gap }))),
+    ({ gap }) => gap.difference.low,
+  );
+  const told = new Set([
+    ...uniqueBy(all, ({ column }) => column.column).slice(0, COLUMNS_TOLD),
+    ...all.filter(({ gap }) => gap.figure === 'positiveRate').slice(0, 1),
+  ]);
+  if (told.size > 0) {
+    return [...told].map(
+      ({ column, gap }, place) =>
+        `${place === 0 ? 'The largest gap between groups that chance does not explain:' : 'Also,'} ${describeGap(column, gap, fairness.positiveClass)}.`,
+    );
+  }
+  const highs = columns.flatMap(({ gaps }) =>
+    [gaps.demographicParity, gaps.equalisedOdds, gaps.accuracy].flatMap((gap) => gap?.high ?? []),
+  );
+  if (highs.length === 0) return [];
+  return [
+    `Chance could explain every gap between groups, but one of up to ${points(Math.max(...highs))} is not ruled out.`,
+  ];
+}
+
+function isClear(contrast: Contrast | null | undefined): contrast is Contrast {
+  return !!contrast && (contrast.difference.low > 0 || contrast.difference.high < 0);
+}
+
+/** The first model's gaps, and then its weak subgroups where the held-out intervals bear them out. */
 export function fairnessVerdict({ fairness }: RunResult): string[] {
-  const weakest = fairness?.models[0].weakest;
-  const all = (fairness?.challenges ?? []).map(({ targets }) => targets[0].mostFlipped);
+  if (!fairness) return [];
+  const { weakest } = fairness.models[0];
+  const all = fairness.challenges.map(({ targets }) => targets[0].mostFlipped);
   const [flipped] = all;
   // The first challenge's subgroup must not hide another one.
-  const others = all.flatMap((each) =>
-    each && each.description !== flipped?.description && isClear(each, 'above') ? [each] : [],
+  const others = all
+    .filter(isClear)
+    .filter(({ description }) => !isClear(flipped) || description !== flipped.description);
+  const other = ranked(others, ({ difference }) => difference.value).find(
+    ({ difference }) => difference.value >= NOTABLE_GAP,
   );
-  const other = ranked(others, gapOf).find((each) => gapOf(each) >= NOTABLE_GAP);
-  const against = ({ inside, outside }: Contrast): string =>
-    `${percent(inside?.value ?? null)} against ${percent(outside?.value ?? null)} elsewhere`;
+  const told = ({ description, inside, outside, difference }: Contrast): string =>
+    `where ${description} (${percent(inside?.value ?? null)} against ${percent(outside?.value ?? null)} elsewhere: ${differenceWithInterval(difference)} points)`;
   const findings = [
-    weakest && isClear(weakest, 'below') && `accuracy is lowest where ${weakest.description} (${against(weakest)})`,
-    flipped &&
-      isClear(flipped, 'above') &&
-      `the first challenge flips most where ${flipped.description} (${against(flipped)})`,
-    other && `challenge ${all.indexOf(other) + 1} flips most where ${other.description} (${against(other)})`,
+    isClear(weakest) && `accuracy is lowest ${told(weakest)}`,
+    isClear(flipped) && `the first challenge flips most ${told(flipped)}`,
+    other && `challenge ${all.indexOf(other) + 1} flips most ${told(other)}`,
   ].filter(Boolean);
-  return findings.length > 0 ? [`On held-out samples, ${findings.join(', and ')}.`] : [];
+  return [
+    ...gapSentences(fairness),
+    ...(findings.length > 0 ? [`On held-out samples, ${findings.join(', and ')}.`] : []),
+  ];
 }
 
 /** The first model's groups, clean and under the first challenge. */
 export function groupTable({ fairness }: RunResult): Table {
   const changed = fairness?.challenges[0]?.targets[0].columns ?? [];
-  const rows = (fairness?.models[0].columns ?? []).flatMap(({ column, groups, worst }) =>
+  const rows = (fairness?.models[0].columns ?? []).flatMap(({ column, groups, worst, supported }) =>
     groups
-      .filter(({ name }, place) => place < GROUPS_SHOWN || name === worst)
+      .filter(
+        ({ name }, place) =>
+          place < GROUPS_SHOWN ||
+          name === worst ||
+          supported.some(({ lower, higher }) => name === lower.name || name === higher.name),
+      )
       .map((group) => {
         const own = changed.find((each) => each.column === column)?.groups.find(({ name }) => name === group.name);
         const rates = [group.positiveRate, group.truePositiveRate, group.falsePositiveRate];
@@ -71,7 +132,7 @@ export function groupTable({ fairness }: RunResult): Table {
           `${column} = ${group.name}`,
           count(group.size),
           percentWithInterval(group.accuracy),
-          ...rates.map((each) => percent(each?.value ?? null)),
+          ...rates.map(percentWithInterval),
           percentWithInterval(own?.flips ?? null),
         ];
       }),
@@ -90,16 +151,25 @@ export function groupTable({ fairness }: RunResult): Table {
 
 export function gapTable({ fairness, models }: RunResult): Table {
   const rows = (fairness?.models ?? []).flatMap(({ columns }, model) =>
-    columns.map(({ column, groups, worst, demographicParity, equalisedOdds, counterfactualFlips }) => [
+    columns.map(({ column, gaps, counterfactualFlips }) => [
       modelName(models[model]),
       column,
-      gap(demographicParity),
-      gap(equalisedOdds),
-      `${worst}: ${percent(groups.find(({ name }) => name === worst)?.accuracy?.value ?? null)}`,
+      gapWithInterval(gaps.demographicParity),
+      ratioWithInterval(gaps.selectionRatio),
+      gapWithInterval(gaps.equalisedOdds),
+      gapWithInterval(gaps.accuracy),
       percentWithInterval(counterfactualFlips),
     ]),
   );
-  const head = ['Model', 'Column', 'Demographic parity', 'Equalised odds', 'Lowest accuracy', 'Counterfactual flips'];
+  const head = [
+    'Model',
+    'Column',
+    'Demographic parity',
+    'Selection ratio',
+    'Equalised odds',
+    'Accuracy gap',
+    'Counterfactual flips',
+  ];
   return withoutEmptyColumns({ head, rows });
 }
 
@@ -107,8 +177,18 @@ export function gapTable({ fairness, models }: RunResult): Table {
 export function subgroupTable({ fairness, models }: RunResult): Table {
   const row = (who: string, figure: string, contrast: Contrast | null | undefined): string[][] => {
     if (!contrast?.inside) return [];
-    const { description, inside, outside } = contrast;
-    return [[who, description, count(inside.total), figure, percentWithInterval(inside), percentWithInterval(outside)]];
+    const { description, inside, outside, difference } = contrast;
+    return [
+      [
+        who,
+        description,
+        count(inside.total),
+        figure,
+        percentWithInterval(inside),
+        percentWithInterval(outside),
+        differenceWithInterval(difference),
+      ],
+    ];
   };
   const rows = [
     ...(fairness?.models ?? []).flatMap(({ weakest }, i) => row(modelName(models[i]), 'accuracy', weakest)),
@@ -116,7 +196,7 @@ export function subgroupTable({ fairness, models }: RunResult): Table {
       row(`Challenge ${i + 1}`, 'flip rate', targets[0].mostFlipped),
     ),
   ];
-  return { head: ['For', 'Subgroup', 'Samples', 'Figure', 'Inside', 'Outside'], rows };
+  return { head: ['For', 'Subgroup', 'Samples', 'Figure', 'Inside', 'Outside', 'Gap in points'], rows };
 }
 
 /** Each model's flip rate by group under its worst fresh recipe. */

@@ -1,62 +1,93 @@
-import { groupBy } from '../collections.js';
-import { type Rate, rate } from './intervals.js';
+import { groupBy, ranked } from '../collections.js';
+import { type PairGap, type Spread, spreadOf } from './gaps.js';
+import { type Estimate, type Rate, shareOf } from './intervals.js';
 import { assertPaired } from './values.js';
 
-export interface GroupRates {
+/** The rates in which groups are compared. */
+export const GAP_FIGURES = ['positiveRate', 'truePositiveRate', 'falsePositiveRate', 'accuracy'] as const;
+export type GapFigure = (typeof GAP_FIGURES)[number];
+
+export interface GroupRates extends Record<GapFigure, Rate | null> {
   name: string;
   size: number;
-  accuracy: Rate | null;
-  positiveRate: Rate | null;
-  truePositiveRate: Rate | null;
-  falsePositiveRate: Rate | null;
+  /** The share whose label is the positive class. */
+  baseRate: Rate | null;
 }
 
-export interface GroupMetrics {
-  /** Largest first. */
-  groups: GroupRates[];
+export interface Gaps {
   /** The highest rate of positive predictions less the lowest. */
   demographicParity: number | null;
   /** The larger of the ranges of the true and of the false positive rates. */
   equalisedOdds: number | null;
-  /** The group with the lowest accuracy. */
+  gaps: Record<'demographicParity' | 'equalisedOdds' | 'selectionRatio' | 'accuracy', Estimate | null>;
+  /** For each figure, the pair of groups whose gap is surest to be large; the surest first. */
+  supported: (PairGap & { figure: GapFigure })[];
+}
+
+export interface GroupMetrics extends Gaps {
+  /** Largest first. */
+  groups: GroupRates[];
+  /** The group with the lowest accuracy, if any has an error. */
   worst: string | null;
 }
 
-type RateName = Exclude<keyof GroupRates, 'name' | 'size'>;
-
-/** A group in which the rate is undefined stays out; counting it as 0 would invent a gap. */
-function rangeOf(groups: GroupRates[], name: RateName): number | null {
-  const values = groups.flatMap((group) => group[name]?.value ?? []);
-  return values.length < 2 ? null : Math.max(...values) - Math.min(...values);
+function largerOf(estimates: Estimate[]): Estimate | null {
+  if (estimates.length === 0) return null;
+  const most = (end: keyof Estimate): number => Math.max(...estimates.map((each) => each[end]));
+  return { value: most('value'), low: most('low'), high: most('high') };
 }
 
-/** `positive` is the class that counts as a positive prediction; without one, only accuracy is compared. */
+function gapsBetween(groups: GroupRates[]): Gaps {
+  // A group in which the rate is undefined stays out; counting it as 0 would invent a gap.
+  const spreads = GAP_FIGURES.map((figure): Spread | null =>
+    spreadOf(groups.flatMap(({ name, [figure]: rate }) => (rate ? { name, rate } : []))),
+  );
+  const [selection, truePositives, falsePositives, accuracy] = spreads;
+  const odds = largerOf([truePositives, falsePositives].flatMap((spread) => spread?.range ?? []));
+  const supported = spreads.flatMap((spread, i) =>
+    spread?.supported ? { figure: GAP_FIGURES[i], ...spread.supported } : [],
+  );
+  return {
+    demographicParity: selection?.range.value ?? null,
+    equalisedOdds: odds?.value ?? null,
+    gaps: {
+      demographicParity: selection?.range ?? null,
+      equalisedOdds: odds,
+      selectionRatio: selection?.ratio ?? null,
+      accuracy: accuracy?.range ?? null,
+    },
+    supported: ranked(supported, ({ difference }) => difference.low),
+  };
+}
+
+/**
+ * `positive` is the class that counts as a positive prediction; without one, only accuracy is compared. Without
+ * `truth`, only the share of positive predictions is.
+ */
 export function groupMetrics(
-  truth: number[],
+  truth: number[] | null,
   predictions: number[],
   groupOf: string[],
   positive: number | null,
+  clusters?: number[],
 ): GroupMetrics {
-  assertPaired(truth, predictions, groupOf);
-  const members = groupBy(groupOf.keys(), (sample) => groupOf[sample]);
-  const positiveShare = (samples: number[]): Rate | null =>
-    positive === null ? null : rate(samples.filter((i) => predictions[i] === positive).length, samples.length);
-  const groups = [...members]
+  assertPaired(truth ?? predictions, predictions, groupOf);
+  const share = (samples: number[], isHit: (sample: number) => boolean): Rate | null =>
+    shareOf(samples.map(isHit), clusters && samples.map((sample) => clusters[sample]));
+  const positiveShare = (samples: number[], classes = predictions): Rate | null =>
+    positive === null ? null : share(samples, (i) => classes[i] === positive);
+  const groups = [...groupBy(groupOf.keys(), (sample) => groupOf[sample])]
     .map(([name, samples]) => ({
       name,
       size: samples.length,
-      accuracy: rate(samples.filter((i) => predictions[i] === truth[i]).length, samples.length),
+      accuracy: truth && share(samples, (i) => predictions[i] === truth[i]),
       positiveRate: positiveShare(samples),
-      truePositiveRate: positiveShare(samples.filter((i) => truth[i] === positive)),
-      falsePositiveRate: positiveShare(samples.filter((i) => truth[i] !== positive)),
+      baseRate: truth && positiveShare(samples, truth),
+      truePositiveRate: truth && positiveShare(samples.filter((i) => truth[i] === positive)),
+      falsePositiveRate: truth && positiveShare(samples.filter((i) => truth[i] !== positive)),
     }))
     .sort((a, b) => b.size - a.size || (a.name < b.name ? -1 : 1));
-  const odds = (['truePositiveRate', 'falsePositiveRate'] as const).flatMap((name) => rangeOf(groups, name) ?? []);
-  const accuracyOf = ({ accuracy }: GroupRates): number => accuracy?.value ?? 1;
-  return {
-    groups,
-    demographicParity: rangeOf(groups, 'positiveRate'),
-    equalisedOdds: odds.length > 0 ? Math.max(...odds) : null,
-    worst: groups.toSorted((a, b) => accuracyOf(a) - accuracyOf(b)).at(0)?.name ?? null,
-  };
+  const errorOf = ({ accuracy }: GroupRates): number => 1 - (accuracy?.value ?? 1);
+  const worst = ranked(groups, errorOf).find((group) => errorOf(group) > 0);
+  return { groups, ...gapsBetween(groups), worst: worst?.name ?? null };
 }

@@ -26,10 +26,10 @@ export interface RatioSamples {
 
 const RESAMPLES = 2000;
 
-function wilson(value: number, size: number): Estimate {
-  const prior = Z_95 ** 2 / size;
+export function wilson(value: number, size: number, z = Z_95): Estimate {
+  const prior = z ** 2 / size;
   const centre = (value + prior / 2) / (1 + prior);
-  const radius = (Z_95 * Math.sqrt((value * (1 - value) + prior / 4) / size)) / (1 + prior);
+  const radius = (z * Math.sqrt((value * (1 - value) + prior / 4) / size)) / (1 + prior);
   // The ends are exact in theory; rounding would leave them a hair off.
   return { value, low: value === 0 ? 0 : centre - radius, high: value === 1 ? 1 : centre + radius };
 }

@@ -9,7 +9,7 @@ export function fairnessSection({ result }: ReportContent): Section | null {
   const gaps =
     positiveClass === null
       ? 'With more than two classes no prediction is the positive one, so only accuracy is compared.'
-      : 'Demographic parity is the widest gap between two groups in the share of positive predictions, and equalised odds that in the true or the false positive rate. A small group can widen either by chance.';
+      : 'Demographic parity is the widest gap between two groups in the share of positive predictions, and equalised odds that in the true or the false positive rate. The selection ratio is the lowest share of positive predictions over the highest. A small group can widen a gap by chance: where its interval starts at 0, none is shown to exist.';
   const hasCounterfactuals = result.fairness.models[0].columns.some(({ counterfactualFlips }) => counterfactualFlips);
   const counterfactuals = ' A counterfactual flip is a held-out prediction that changes with the group column alone.';
   return {
@@ -28,7 +28,7 @@ export function fairnessSection({ result }: ReportContent): Section | null {
         card(
           'The worst subgroups',
           'held-out',
-          'Among the values and pairs of values, the one that fared worst on the search split. Where the two intervals overlap, the gap may be chance.',
+          'Among the values and pairs of values, the one that fared worst on the search split. Where the interval of the gap holds 0, it may be chance.',
           table(subgroups),
         ),
       fresh.rows.length > 0 &&
