@@ -103,6 +103,12 @@ function namesInLines(path: string, text: string): unknown[] {
     const names = namesByIndex(rows, delimiter === ',' ? ', ' : ' ');
     if (names) return names;
   }
+  if (lines.filter((line) => /^\d+ *[,;\t|] *\D/.test(line)).length > lines.length / 2) {
+    throw new UserError(
+      `${path} is a table of indices and names that skips or repeats an index, or ends in another line. ` +
+        'Number the classes from 0, with one a line.',
+    );
+  }
   const numbered = lines.map((line) => /^(\d+)\s*[\s:]\s*(\S.*)$/.exec(line)?.slice(1).map(unquote) ?? []);
   return namesByIndex(numbered, ' ') ?? withoutHeading(path, filled.map(unquote));
 }

@@ -38,7 +38,11 @@ function checkDepth(where: string, text: string): void {
   checkCount(where, depth, LIMITS.jsonDepth, 'levels of nesting', 'Check that it is the right file.');
 }
 
-export function parseJson(where: string, text: string, fix = 'If it is truncated, copy it again.'): unknown {
+export function parseJson(
+  where: string,
+  text: string,
+  fix = 'Correct it; if it is truncated, copy it again.',
+): unknown {
   checkDepth(where, text);
   try {
     return JSON.parse(text);

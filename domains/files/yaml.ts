@@ -39,7 +39,8 @@ export function parseYaml(what: string, text: string): unknown {
     if (code === 'MULTIPLE_DOCS') {
       throw new UserError(`${what} holds several YAML documents. Remove the "---" between them.`);
     }
-    const fix = code === 'BAD_DQ_ESCAPE' ? BACKSLASH_FIX : 'Correct it there.';
+    const usual = text.includes('\u00a0') ? 'Replace its no-break spaces with plain ones.' : 'Correct it there.';
+    const fix = code === 'BAD_DQ_ESCAPE' ? BACKSLASH_FIX : usual;
     throw new UserError(`${what} is not valid YAML: ${messageOf(error).split('\n')[0].replace(/:$/, '')}. ${fix}`);
   }
 }

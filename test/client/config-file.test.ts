@@ -68,6 +68,14 @@ describe('conditions', () => {
   });
 });
 
+test('--set states a limit', async () => {
+  expect((await fromFlags('require.maxFlipRate=0.1')).require).toEqual({ maxFlipRate: 0.1 });
+  expect((await fromFlags('require.eachClass.maxFlipRate=10%')).require).toEqual({ eachClass: { maxFlipRate: 0.1 } });
+});
+
+test('no-break spaces that spoil a config are named', () =>
+  expectRefusal(fromFile(`seed:\u00a01\n${LEAST}`), /line 1.*no-break spaces/));
+
 test('an unknown encoding is refused with the config', () =>
   expectRefusal(fromFlags('data.encoding=ansi'), /data.encoding is "ansi".*windows-1252/));
 

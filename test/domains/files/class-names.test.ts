@@ -31,6 +31,12 @@ test('marks and words that are also headings stay classes', async () => {
   expect(await readClassNames(fileWith('a.txt', '0 name\n1 address\n'))).toEqual(['name', 'address']);
 });
 
+test.each(['1,cat\n2,dog\n', 'id,name\n0,cat\n1,dog\n2,owl\nend\n'])(
+  'the table %j is not read as plain names',
+  (content) =>
+    expectRefusal(readClassNames(fileWith('a.csv', content)), /skips or repeats an index, or ends in another line/),
+);
+
 test('numbered folders in a name-to-index map stay names', async () => {
   const path = fileWith('a.json', '{"0": 0, "1": 1, "10": 2, "2": 3}');
   expect(await readClassNames(path)).toEqual(['0', '1', '10', '2']);
