@@ -162,6 +162,6 @@ export async function loadConfig({ config = {}, models = [], data = [], set = []
   }
   const parsed = parseConfig(tree, options);
   // An unknown encoding is refused before a run starts.
-  decoderOf(charsetOf(parsed.data));
+  decoderOf(charsetOf(parsed.data ?? {}));
   return parsed;
 }
