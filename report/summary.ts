@@ -32,7 +32,7 @@ export function outcomeReason({ verdict, status }: RunResult): string | null {
 }
 
 /** As in "22 of 26 turn positive into negative". */
-export function directionOf({ errors, flips }: WorstCase): string | null {
+export function directionOf({ errors, flips }: Pick<WorstCase, 'errors' | 'flips'>): string | null {
   const [commonest] = errors;
   if (!commonest || !flips) return null;
   const { from, to, count: times } = commonest;

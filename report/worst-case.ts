@@ -23,7 +23,8 @@ function measured({ id, recipe, description, outcomes }: Case, baseline: Baselin
   return { id, recipe, description, flips, validShare: valid?.value ?? 0 };
 }
 
-function errorsOf({ outcomes }: Case, baseline: Baseline): WorstCase['errors'] {
+/** Which classes the flips turn into which, the commonest first. */
+export function errorsOf({ outcomes }: Pick<Case, 'outcomes'>, baseline: Baseline): WorstCase['errors'] {
   const { classNames } = baseline.target;
   const { hits } = flipsOf(outcomes, baseline);
   const pairs = outcomes.samples.flatMap((sample, i) =>

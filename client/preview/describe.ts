@@ -1,5 +1,6 @@
 import { count, percent, percentWithInterval, shortList } from '../../core/format.js';
 import { presetNameOf } from '../../core/gate.js';
+import { directionOf } from '../../report/summary.js';
 import { flipsWithValidShare, notMeasured } from '../collection/figures.js';
 import { warningLines } from '../collection/summary.js';
 import { table } from '../terminal/text.js';
@@ -7,30 +8,21 @@ import type { ListedConditions } from './conditions.js';
 import { stepText } from './steps.js';
 import type { TriedRecipe } from './try.js';
 
-const DIRECTIONS_TOLD = 3;
-
 export function triedLines(tried: TriedRecipe): string[] {
-  const { model, recipe, samples, available, flips, clean, accuracyUnderChange, directions, measured } = tried;
+  const { model, recipe, samples, available, flips, clean, accuracyUnderChange, measured } = tried;
   const drawn =
     samples < available
       ? `a random ${count(samples)} of ${count(available)} samples (--samples)`
       : `all ${count(samples)} samples`;
   const counts = `${count(flips.count)} of ${count(flips.total)} ${clean ? 'right answers turn wrong' : 'predictions change'}`;
-  const turns = directions
-    .filter((each) => each.count > 1)
-    .slice(0, DIRECTIONS_TOLD)
-    .map(({ from, to, count: times }) => `${count(times)} from "${from}" to "${to}"`);
+  const direction = directionOf(tried);
   return [
     `${model.name} on ${drawn}, with the steps ${recipe.steps.map(stepText).join(' ')}. Intervals are 95%.`,
     `Flip rate ${flipsWithValidShare(tried)}: ${counts}${measured ? '' : `, ${notMeasured(tried)}`}.`,
     clean
       ? `Accuracy ${percentWithInterval(clean)} clean, and ${tried.validShare < 1 ? `at most ${percent(accuracyUnderChange?.value ?? null)}` : percentWithInterval(accuracyUnderChange)} under the change.`
       : 'The samples have no labels, so a flip is a changed prediction.',
-    ...(turns.length > 0
-      ? [
-          `Of the ${count(flips.count)} flips: ${turns.join('; ')}${directions.length > turns.length ? '; and others' : ''}.`,
-        ]
-      : []),
+    ...(direction ? [direction] : []),
   ];
 }
 

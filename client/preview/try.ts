@@ -6,7 +6,7 @@ import { prepare } from '../../activities/jobs/prepare.js';
 import { cleanPass } from '../../activities/jobs/scoring.js';
 import { loadModel } from '../../activities/model-request.js';
 import { throttled } from '../../compute/throttle.js';
-import { groupBy, range, ranked } from '../../core/collections.js';
+import { range, ranked } from '../../core/collections.js';
 import type { RunConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { count } from '../../core/format.js';
@@ -15,10 +15,11 @@ import { expectedClasses } from '../../core/label-fit.js';
 import { figuresOf, joinOutcomes, type Outcomes } from '../../core/outcomes.js';
 import { deriveSeed, Random } from '../../core/random.js';
 import type { Recipe } from '../../core/recipe.js';
-import { NO_ANSWER, predictionName } from '../../core/scores.js';
+import { NO_ANSWER } from '../../core/scores.js';
 import type { Rate } from '../../core/statistics/index.js';
 import { type Baseline, type Hash, heldOutOf, type Target } from '../../core/target.js';
 import { domainNamed } from '../../domains/index.js';
+import { errorsOf } from '../../report/worst-case.js';
 import { type ConfigSource, loadConfig } from '../config-file.js';
 import { remake, type Scored, shuffledChanges } from '../report/examples.js';
 import { withScratchLab } from '../scratch-lab.js';
@@ -63,7 +64,7 @@ export interface TriedRecipe {
   clean: Rate | null;
   accuracyUnderChange: Rate | null;
   /** Which classes the flips turn into which, the commonest first. */
-  directions: { from: string; to: string; count: number }[];
+  errors: { from: string; to: string; count: number }[];
   warnings: string[];
   /** The absolute path of the drawing. */
   drawing: string | null;
@@ -121,16 +122,6 @@ async function cleanDraw(
     margins,
   };
   return { hash: await lab.store.putJson(baseline), samples };
-}
-
-function directionsOf(changes: Scored[], { target: { classNames }, labels }: Baseline): TriedRecipe['directions'] {
-  const flips = changes.filter(({ flipped }) => flipped).sort((a, b) => a.sample - b.sample);
-  const alike = [...groupBy(flips, ({ sample, prediction }) => `${labels[sample]} ${prediction}`).values()];
-  return ranked(alike, ({ length }) => length).map((own) => ({
-    from: classNames[labels[own[0].sample]],
-    to: predictionName(classNames, own[0].prediction),
-    count: own.length,
-  }));
 }
 
 async function exampleStrips(
@@ -236,7 +227,7 @@ export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
       cleanAccuracy: clean?.value ?? null,
       clean,
       accuracyUnderChange: unlabelled ? null : accuracyUnderChange,
-      directions: directionsOf(changes, baseline),
+      errors: errorsOf({ outcomes }, baseline),
       warnings: [
         // The splits play no part here.
         ...notes.filter(({ level, text }) => level === 'warning' && !/\bsplit\b/.test(text)).map(({ text }) => text),

@@ -60,7 +60,7 @@ test('a recipe flips what it has to, in the direction that it has to', async () 
     out,
   });
   expect(tried).toMatchObject({ samples: 80, cleanAccuracy: 1, flipRate: 0.5, validShare: 1, minFidelity: null });
-  expect(tried.directions).toEqual([{ from: '1', to: '0', count: 40 }]);
+  expect(tried.errors).toEqual([{ from: '1', to: '0', count: 40 }]);
   expect(new Set(textsOf(pageAt(out), 'figcaption'))).toEqual(new Set(['clean: 1', 'flips to: 0']));
 });
 
