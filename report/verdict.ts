@@ -21,7 +21,7 @@ function againstRandom({ control }: RunResult): string[] {
   ];
 }
 
-function hardening({ models, rounds, comparisons }: RunResult): string {
+function hardening({ models, rounds, comparisons, promotion }: RunResult): string {
   const [original] = models;
   const hardened = models.find(({ group }) => group === 'hardened') ?? original;
   if (hardened.sha256 === original.sha256) {
@@ -44,7 +44,10 @@ function hardening({ models, rounds, comparisons }: RunResult): string {
     : isTougher
       ? 'made the model tougher'
       : 'did not make the model tougher beyond noise';
-  return `Retraining (${kept} ${kept === 1 ? 'round' : 'rounds'} kept) ${judgement}: it moved ${moves.join(', ')}.`;
+  const retraining = `Retraining (${kept} ${kept === 1 ? 'round' : 'rounds'} kept)`;
+  // A night's gate judges on the search split, and a second judgement could contradict it.
+  if (promotion && !isWorse) return `${retraining} moved ${moves.join(', ')}.`;
+  return `${retraining} ${judgement}: it moved ${moves.join(', ')}.`;
 }
 
 /** Losing more than this is no gain, whatever harden.maxCleanDrop let through. */
