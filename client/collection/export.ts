@@ -43,6 +43,8 @@ class Remaker {
       const rows = source.read(slice).map((sample, i) => ({ ...this.factsOf(slice[i]), sample }));
       files.push(...(await this.writer.originals(rows)));
     }
+    // A cluster's key is the hash of its name, such as a patient's, which could be guessed from it.
+    const numbers = new Map(baseline.clusters?.map((key, sample) => [key, sample]));
     return samples.map((sample, i) => {
       const { source_index: sourceIndex, label, prediction } = this.factsOf(sample);
       return {
@@ -51,7 +53,7 @@ class Remaker {
         key: baseline.keys[sample],
         label,
         prediction,
-        cluster: baseline.clusters?.[sample],
+        cluster: baseline.clusters && numbers.get(baseline.clusters[sample]),
       };
     });
   }
@@ -105,7 +107,8 @@ async function writeCollection(
   const { seed } = config;
   const gate = gateOf(config);
   const { format } = source.domain;
-  const writer = format.kind === 'files' ? fileWriter(folder, format) : recordWriter(folder, format, target.view);
+  const view = (await source.domain.exportedView?.(target.view, lab.resources)) ?? target.view;
+  const writer = format.kind === 'files' ? fileWriter(folder, format) : recordWriter(folder, format, view);
   const remaker = new Remaker(writer, source, baseline, seed);
   const originals = await remaker.writeOriginals(search.collection[0].outcomes[0].samples.toSorted((a, b) => a - b));
   const counts: number[] = [];
@@ -124,7 +127,7 @@ async function writeCollection(
     classNames: target.classNames,
     outputOf: target.outputOf,
     model: { name: target.name, sha256: result.models[0].sha256, output: target.output, scores: target.scores },
-    preprocessing: result.models[0].preprocessing,
+    preprocessing: { ...result.models[0].preprocessing, view },
     challenges: search.collection.map(
       (
         {
@@ -149,7 +152,7 @@ async function writeCollection(
         changed: counts[place],
       }),
     ),
-    artifacts: await saveArtifacts(folder, lab, target),
+    artifacts: await saveArtifacts(folder, lab, { ...target, view }),
     originals,
   };
   const croissant = croissantOf(collection, await writer.finish(), result.startedAt);

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cacheFolder } from '../../compute/folders.js';
@@ -50,6 +50,44 @@ test('the planted weakness is found, named, reported, exported and replayed', as
   expect((await aeb(['replay', 'challenges', '--model', fixture('forest.onnx'), '--max-flip-rate', '0.01'])).code).toBe(
     1,
   );
+});
+
+test('an export holds no ignored cell and no cell of a training row, and intervals count households', async () => {
+  const [header, ...rows] = readFileSync(fixture('people.csv'), 'utf8').trim().split('\n');
+  // Every score ends in digits that no other row has.
+  const marked = rows.map((row, i) => {
+    const cells = row.split(',');
+    return [
+      `user${i}@example.org`,
+      `house-${i >> 2}`,
+      ...cells.with(2, `${Number(cells[2]).toFixed(2)}${7_000_001 + 10 * i}`),
+    ];
+  });
+  const [train, held] = [marked.slice(0, 500), marked.slice(500)].map((part, i) => {
+    writeFileSync(join(folder, `private-${i}.csv`), [`email,household,${header}`, ...part].join('\n'));
+    return join(folder, `private-${i}.csv`);
+  });
+  const result = await start('private', 'mlp.onnx', held, [
+    `data.train=${train}`,
+    'data.ignore=[email]',
+    'data.cluster=household',
+  ]);
+  const { flips } = result.challenges[0].targets[0];
+  expect(flips.effective).toBeLessThan(flips.total);
+
+  await json(['export', 'private', '--out', 'private']);
+  const { html } = await json(['report', 'private']);
+  const exported = readdirSync(join(folder, 'private'), { recursive: true, withFileTypes: true }).filter((each) =>
+    each.isFile(),
+  );
+  const text = [html, ...exported.map(({ parentPath, name }) => join(parentPath, name))]
+    .map((file) => readFileSync(file, 'utf8'))
+    .join();
+  const secrets = ['@example.org', 'house-', ...marked.slice(0, 500).map((cells) => cells[4])];
+  expect(secrets.filter((secret) => text.includes(secret))).toEqual([]);
+  expect(marked.slice(500).some((cells) => text.includes(cells[4]))).toBe(true);
+  const replayed = await json(['replay', 'private', '--model', fixture('mlp.onnx')]);
+  expect(replayed.challenges[0].flipRate).toBe(result.challenges[0].flipRate);
 });
 
 test("trees are hardened through the example's trainer command", async () => {
