@@ -84,6 +84,7 @@ def check_images(folder: Path, collection: dict[str, Any], rows: list[Row], mode
     clean = {index: model.predict(read_pixels(folder / original["file"])) for index, original in originals.items()}
     right = sum(clean[index] == original["label"] for index, original in originals.items())
     flips = {challenge["id"]: 0 for challenge in collection["challenges"]}
+    gates = {each["id"]: each.get("minFidelity", collection["minFidelity"]) for each in collection["challenges"]}
     problems = []
     largest_gap = 0.0
     for row in rows:
@@ -91,12 +92,13 @@ def check_images(folder: Path, collection: dict[str, Any], rows: list[Row], mode
         pixels = read_pixels(folder / name)
         moved = folder / "references" / Path(name).relative_to("changed")
         reference = read_pixels(moved if moved.exists() else folder / originals[index]["file"])
-        fidelity = structural_similarity(reference, pixels, channel_axis=2, data_range=255)
+        fidelity = max(0.0, structural_similarity(reference, pixels, channel_axis=2, data_range=255))
         prediction = model.predict(pixels)
         flips[row["challenge"]] += clean[index] == label != prediction
         gap = abs(fidelity - float(row["fidelity"]))
         largest_gap = max(largest_gap, gap)
-        if gap > FIDELITY_TOLERANCE or fidelity < collection["minFidelity"] - FIDELITY_TOLERANCE:
+        gate = gates[row["challenge"]]
+        if gap > FIDELITY_TOLERANCE or (gate is not None and fidelity < gate - FIDELITY_TOLERANCE):
             problems.append(f"{name}: fidelity {fidelity}, recorded as {row['fidelity']}")
         if (clean[index], prediction) != (int(row["clean_prediction"]), int(row["prediction"])):
             problems.append(f"{name}: predicted {clean[index]} when clean and {prediction} when changed")

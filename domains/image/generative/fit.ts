@@ -124,20 +124,23 @@ export async function fitGenerative(
       'search.generative needs labels, which its referee checks. Pass labelled data, or leave it out.',
     );
   }
-  const sitters = await drawSitters(sources, view, data.splitSeed);
+  const drawn = await drawSitters(sources, view, data.splitSeed);
+  // Whether -1 is a class is known only once the referee has run.
+  const known = drawn.filter(({ label }) => label !== WITHHELD);
   const modelClassNames =
     typeof data.labels === 'string' ? await readClassNames(data.labels, charsetOf(data)) : data.labels;
   const labels = [...sources, ...training].flatMap((source) => source.labels);
   let [classOf, classes]: [Record<string, number>, number] = [{}, 0];
   const referee = await fitReferee(
     { model: await resources.open(stored.referee, NAMES.referee), stored: stored.referee, given: options.refereeInput },
-    sitters.map(({ sample }) => sample),
+    known.map(({ sample }) => sample),
     (outputs) => {
       const input = { labels, outputs, modelClassNames, dataClassNames: sources[0].classNames, order: data.labelOrder };
-      [classOf, classes] = [mapLabels(input).outputOf, outputs];
-      return sitters.map(({ label }) => classOf[label]);
+      [classOf, classes] = [mapLabels({ ...input, emptyClasses: sources[0].emptyClasses }).outputOf, outputs];
+      return known.map(({ label }) => classOf[label]);
     },
   );
+  const sitters = drawn.filter(({ label }) => label in classOf);
 
   const space = encoder
     ? await spaceOf(

@@ -125,3 +125,8 @@ test.each<[string, object, object, RegExp]>([
   ['the wrong pixel range', {}, { pixels: 'bytes' }, /sees the intended class in .* before any move/],
   ['a missing file', {}, { generator: 'gone.onnx' }, /gone\.onnx does not exist/],
 ])('%s is refused', (_, files, settings, message) => expectRefusal(setUp(files, settings), message));
+
+test('data without labels is refused', () => {
+  const settings = { data: { test: 'x_test.npy', labelled: false }, search: { generative: GENERATIVE } };
+  return expectRefusal(prepareWith(FILES, settings), /search\.generative needs labels/);
+});
