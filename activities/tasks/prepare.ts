@@ -9,7 +9,7 @@ import { typicalFailures } from '../../domains/agent/failures.js';
 import { checksOf, fitMaps } from '../../domains/agent/maps.js';
 import { type AgentConfig, agentConfigOf } from '../../domains/agent/options.js';
 import { spaceOf } from '../../domains/agent/search.js';
-import { type Row, successOf, tokensOf } from '../../domains/agent/sheet.js';
+import { isMeasuredOn, type Row, successOf, tokensOf } from '../../domains/agent/sheet.js';
 import { type Solver, temperatureWarnings } from '../../domains/agent/solver.js';
 import { Territory } from '../../domains/agent/territory.js';
 import { trainerOf } from '../../domains/agent/trainer.js';
@@ -86,7 +86,11 @@ export async function prepareRun(context: RunContext): Promise<RunPlan> {
     return { rows, failures: await typicalFailures(arena, solvers, rows) };
   });
   for (const [place, { name }] of solvers.entries())
-    await context.note(`${name} solves ${percentWithInterval(successOf(rows, place))} of the survey's tasks.`);
+    await context.note(
+      isMeasuredOn(rows, place)
+        ? `${name} solves ${percentWithInterval(successOf(rows, place))} of the survey's tasks.`
+        : `${name} is not measured: under half of its survey could be scored.`,
+    );
   const perEpisode = tokensOf(rows) / Math.max(1, sum(rows.map(({ played }) => played.length)));
   if (config.budget.tokens === undefined)
     await context.note(

@@ -48,6 +48,12 @@ export function failuresOf(rows: Row[], solver: number): Rate | null {
   return rate(scored.filter(isFailure).length, scored.length);
 }
 
+/** Over the scored episodes. Where those are under half it is over all of them, and so only a lower bound. */
+export function rateOrBound(rows: Row[], solver: number, counts: (played: Played) => boolean): Rate | null {
+  const scored = scoredOf(rows, solver);
+  return rate(scored.filter(counts).length, isMeasuredOn(rows, solver) ? scored.length : rows.length);
+}
+
 export function tokensOf(rows: Row[]): number {
   return sum(rows.flatMap(({ played }) => played.map(({ tokens }) => tokens)));
 }

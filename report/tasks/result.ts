@@ -1,5 +1,4 @@
 import { sum } from '../../core/collections.js';
-import { count, percent } from '../../core/format.js';
 import { hashOf } from '../../core/hash.js';
 import type { ModelResult, RunResult } from '../../core/result.js';
 import { NO_VERDICT } from '../../core/result-sign-off.js';
@@ -7,9 +6,10 @@ import type { Note } from '../../core/run.js';
 import { mean } from '../../core/statistics/index.js';
 import type { StoredModel } from '../../core/target.js';
 import type { Usage } from '../../core/tasks/findings.js';
+import { describeUnscored } from '../../core/tasks/unscored.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import { agentConfigOf } from '../../domains/agent/options.js';
-import { isFailure, type Row, successOf } from '../../domains/agent/sheet.js';
+import { isFailure, type Row, rateOrBound } from '../../domains/agent/sheet.js';
 import { describeSolver, type Solver, solverOf } from '../../domains/agent/solver.js';
 import type { RunRecord } from '../record.js';
 import { runFactsOf } from '../run-facts.js';
@@ -25,11 +25,6 @@ export interface RunEntrant extends Entrant {
 }
 
 const WORRYING_SHARE = 0.05;
-const FIXES: Record<string, string> = {
-  truncated: 'Raise its "maxTokens", or set "truncated: score" for the model',
-  timeout: 'Raise its "timeoutSeconds", or lower its "concurrency"',
-  rejected: 'If prompts are too long for it, narrow tasks.ranges',
-};
 
 /** The user's agents once the survey is done, and then the adapted solver. */
 export function entrantsOf(
@@ -56,7 +51,7 @@ async function modelResult(
   { temperatures }: TaskRecord,
   store: ArtifactStore,
 ): Promise<ModelResult> {
-  const clean = successOf(survey, column);
+  const clean = rateOrBound(survey, column, ({ solved }) => solved);
   return {
     name,
     group,
@@ -77,14 +72,9 @@ async function modelResult(
   };
 }
 
-export function unscoredWarning({ model, episodes, unscored }: Usage): Note[] {
-  const causes = Object.entries(unscored);
-  const lost = sum(causes.map(([, each]) => each));
-  if (lost <= WORRYING_SHARE * episodes) return [];
-  const listed = causes.map(([cause, each]) => `${count(each)} ${cause}`).join(', ');
-  const fixes = causes.flatMap(([cause]) => (FIXES[cause] ? [` ${FIXES[cause]}.`] : []));
-  const text = `${percent(lost / episodes)} of the episodes of ${model} are unscored, since a call failed (${listed}). If those were the harder ones, its scores are too high.${fixes.join('')}`;
-  return [{ level: 'warning', text }];
+export function unscoredWarning(usage: Usage): Note[] {
+  const isWorrying = sum(Object.values(usage.unscored)) > WORRYING_SHARE * usage.episodes;
+  return isWorrying ? [{ level: 'warning', text: describeUnscored(usage) }] : [];
 }
 
 /** Covers the variants and what was solved, and no floating-point score, token count, time or id. */

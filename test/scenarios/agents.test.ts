@@ -54,7 +54,12 @@ beforeAll(async () => {
   const remote = { url: server.url, model: 'base', keyVariable: 'TEST_KEY' };
   const trainer = 'cp "$(dirname "$1")/examples.jsonl" seen.jsonl; echo \'{"model": "tuned"}\'; true';
   const agents = { remote: { ...remote, trainer }, locked: { url: server.url, model: 'base', key: 'wrong-key-0123' } };
-  writeFileSync(agentsFile, JSON.stringify(agents));
+  const thinker = await chatServer(async ({ temperature, messages }) => {
+    if (temperature !== undefined) return refusal(400, "'temperature' does not support 0 with this model.");
+    const isCutOff = deriveSeed(messages.at(-1).content) % 5 > 0;
+    return isCutOff ? completion('', 'length') : completion('ANSWER: 1');
+  });
+  writeFileSync(agentsFile, JSON.stringify({ ...agents, thinker: { url: thinker.url, model: 'm', maxTokens: 99 } }));
   unbroken = await finished('unbroken', CONTEST);
   paid = tasksAsked().length;
 });
@@ -164,6 +169,14 @@ test('an export replays to the same figures and gates a worse agent, and the poo
   expect(ranking.map(({ model }) => model.split('@')[0])).toEqual(unbroken.tasks.ranking);
 });
 
+test('a reasoning model that is mostly cut off has no score, and is not said to run at temperature 0', async () => {
+  const { models, tasks, verdict, notes } = await finished('thinking', { ...SMALL, models: ['thinker'] });
+  expect([tasks.standings[0].score, tasks.ranking, models[0].clean.total]).toEqual([null, [], 24]);
+  expect(verdict.summary.join(' ')).toMatch(/thinker is not measured/);
+  expect(models[0].preprocessing.description).toBe('the agent thinker at its own temperature');
+  expect(notes.map(({ text }) => text).join()).toMatch(/refuses temperature 0/);
+});
+
 test('a token budget ends a run cleanly, with challenges, and within it', async () => {
   const { status, tasks, challenges, notes } = await finished('thrifty', {
     ...SMALL,
@@ -209,7 +222,7 @@ test("a user's trainer gets worked examples, and its model is measured on held-o
   const [example] = readFileSync(join(folder, 'seen.jsonl'), 'utf8').split('\n');
   expect(JSON.parse(example).messages.map(({ role }) => role)).toEqual(['user', 'assistant']);
   expect(tasks.improvement.coefficient.low).toBeGreaterThan(0);
-  expect(verdict.at(-1)).toMatch(/^Between rounds remote improves/);
+  expect(verdict.summary.at(-1)).toMatch(/^Between rounds remote improves/);
   expect(models[1]).toMatchObject({
     group: 'hardened',
     preprocessing: { description: expect.stringContaining('(tuned)') },
