@@ -31,7 +31,7 @@ test('the planted weakness is found, named, reported, exported and replayed', as
   expect(result.challenges[0].recipe.steps.map(({ operator }) => operator)).toContain('swap:sector');
   expect(mostFlipped.where).toEqual({ region: 'south', sex: 'f' });
   expect(mostFlipped.inside.low).toBeGreaterThan(mostFlipped.outside.high);
-  expect(result.verdict.at(-1)).toContain('region = south and sex = f');
+  expect(result.verdict.summary.at(-1)).toContain('region = south and sex = f');
   expect(result.fairness.models[0].columns.map(({ counterfactualFlips }) => counterfactualFlips.value > 0.1)).toEqual([
     true,
     true,
