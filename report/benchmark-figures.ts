@@ -38,8 +38,8 @@ export function benchmarkFigures(
     confusions.set(`${label} ${prediction}`, (confusions.get(`${label} ${prediction}`) ?? 0) + 1);
   }
   const losses = confirmations.flatMap(({ challenge }) =>
-    challenge.targets.map(
-      ({ cleanAccuracy, accuracyUnderChange }) => (cleanAccuracy?.value ?? 0) - (accuracyUnderChange?.value ?? 0),
+    challenge.targets.map(({ cleanAccuracy, accuracyUnderChange, flips }) =>
+      cleanAccuracy ? cleanAccuracy.value - (accuracyUnderChange?.value ?? 0) : (flips?.value ?? 0),
     ),
   );
   return {

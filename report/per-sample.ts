@@ -7,6 +7,7 @@ import { type Baseline, clustersOf, samplesOf } from '../core/target.js';
 import { searchNames } from '../db/searches.js';
 import { type Steps, stepKeys } from '../db/steps.js';
 import type { Table } from './tables.js';
+import { wordsOf } from './words.js';
 
 /** A finished hunt. `hunted` has, for each target, those of the `samples` that it gets right when clean. */
 export interface HuntRecord {
@@ -64,9 +65,17 @@ function costOfAFlip({ queriesPerFlip: cost }: PerSample): string {
   return cost ? `${cost.value.toFixed(1)} (${cost.low.toFixed(1)} to ${cost.high.toFixed(1)})` : 'n/a';
 }
 
-export function perSampleTable({ perSample }: RunResult): Table {
+export function perSampleTable({ perSample, unlabelled }: RunResult): Table {
   return {
-    head: ['Model', 'Worst-case accuracy', 'Flipped', 'Of', 'Already wrong', 'Queries per flip', 'Median queries'],
+    head: [
+      'Model',
+      wordsOf({ unlabelled }).keptAtWorst,
+      'Flipped',
+      'Of',
+      unlabelled ? 'No clean answer' : 'Already wrong',
+      'Queries per flip',
+      'Median queries',
+    ],
     rows: perSample.map((each) => [
       each.model,
       percentWithInterval(each.worstCaseAccuracy),
@@ -79,10 +88,12 @@ export function perSampleTable({ perSample }: RunResult): Table {
   };
 }
 
-export function perSampleVerdict({ perSample }: RunResult): string[] {
+export function perSampleVerdict({ perSample, unlabelled }: RunResult): string[] {
+  const { answers, flip } = wordsOf({ unlabelled });
   return perSample.map(
     (each) =>
       `With a change for each sample, found in at most ${count(each.queriesPerSample)} queries, ${percentWithInterval(each.flips)} ` +
-      `of the right answers of ${each.model} flip, which leaves a worst-case accuracy of ${percentWithInterval(each.worstCaseAccuracy)}.`,
+      `of the ${answers} of ${each.model} ${flip}` +
+      (unlabelled ? '.' : `, which leaves a worst-case accuracy of ${percentWithInterval(each.worstCaseAccuracy)}.`),
   );
 }

@@ -97,12 +97,12 @@ export function roundTable({ rounds }: RunResult): Table {
   });
 }
 
-export function evaluationTable({ models }: RunResult): Table {
+export function evaluationTable({ models, unlabelled }: RunResult): Table {
   return withoutEmptyColumns({
     head: [
       'Model',
       'Worst case',
-      'Robust accuracy',
+      wordsOf({ unlabelled }).robust,
       'Clean accuracy',
       'Corruptions',
       'Seen',

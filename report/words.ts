@@ -8,6 +8,9 @@ export interface Words {
   /** What they do. */
   flip: string;
   robust: string;
+  /** The share of the samples that do not flip, as a heading. */
+  kept: string;
+  keptAtWorst: string;
   definition: string;
 }
 
@@ -17,6 +20,8 @@ const LABELLED: Words = {
   flips: 'flips',
   flip: 'flip',
   robust: 'Robust accuracy',
+  kept: 'Accuracy',
+  keptAtWorst: 'Worst-case accuracy',
   definition: 'A flip is a sample that is right when clean and wrong after a valid change.',
 };
 
@@ -26,6 +31,8 @@ const UNLABELLED: Words = {
   flips: 'changes',
   flip: 'change',
   robust: 'Stable predictions',
+  kept: 'Predictions kept',
+  keptAtWorst: 'Predictions kept at worst',
   definition: 'The data has no labels, so a flip is a changed prediction, whether it was right or wrong before.',
 };
 

@@ -4,6 +4,7 @@ import type { Estimate } from '../../core/statistics/index.js';
 import type { ReportContent } from '../content.js';
 import { type Html, html } from '../html.js';
 import { comparisonTable, corruptionTable, ENDINGS, evaluationTable, modelName, roundTable } from '../tables.js';
+import { wordsOf } from '../words.js';
 import { card, matrix, type Section, table } from './parts.js';
 import { intervalPlot, racePlot } from './plots.js';
 
@@ -67,17 +68,18 @@ export function evaluationSection({ result }: ReportContent): Section | null {
   const first = result.models[0]?.evaluation;
   if (!first) return null;
   const { corruptions, attack } = first;
+  const { kept, flipRate } = wordsOf(result);
   const hasControls = result.comparisons.some(({ against }) => against !== 'original');
   const plots = [
-    intervalCard(result, ['In the worst case', 'Flip rate', 'Lower is better.'], ({ fresh }) => fresh?.flips),
-    intervalCard(result, ['On outside corruptions', 'Accuracy', 'Higher is better.'], (each) => each.corruptions?.main),
+    intervalCard(result, ['In the worst case', flipRate, 'Lower is better.'], ({ fresh }) => fresh?.flips),
+    intervalCard(result, ['On outside corruptions', kept, 'Higher is better.'], (each) => each.corruptions?.main),
   ];
   const legend = [
     'With 95% intervals.',
     corruptions &&
-      `Corruptions: accuracy on ${count(corruptions.samples)} samples; “seen” ones resemble an operator of this run.`,
-    attack && `Under attack: accuracy under ${attack.name}.`,
-    'Fragility: the Fragility Index; lower is better.',
+      `Corruptions: ${kept.toLowerCase()} on ${count(corruptions.samples)} samples; “seen” ones resemble an operator of this run.`,
+    attack && `Under attack: ${kept.toLowerCase()} under ${attack.name}.`,
+    !result.unlabelled && 'Fragility: the Fragility Index; lower is better.',
   ];
   return {
     id: 'evaluation',
@@ -88,7 +90,7 @@ export function evaluationSection({ result }: ReportContent): Section | null {
       card('Each model', 'held-out', legend.filter(Boolean).join(' '), [
         table(evaluationTable(result)),
         corruptions &&
-          html`<details><summary>Accuracy under each corruption</summary><p class="small">Source: ${corruptions.source}</p>${table(corruptionTable(result))}</details>`,
+          html`<details><summary>${kept} under each corruption</summary><p class="small">Source: ${corruptions.source}</p>${table(corruptionTable(result))}</details>`,
       ]),
       result.comparisons.length > 0 &&
         card(

@@ -2,13 +2,14 @@ import { count } from '../../core/format.js';
 import type { ReportContent } from '../content.js';
 import { html } from '../html.js';
 import { perSampleTable } from '../per-sample.js';
+import { wordsOf } from '../words.js';
 import { card, exampleGrid, type Section, table } from './parts.js';
 
 export function perSampleSection({ result, flips }: ReportContent): Section | null {
   const [first] = result.perSample;
   if (!first) return null;
   const figures = card(
-    'Worst-case accuracy',
+    wordsOf(result).keptAtWorst,
     'held-out',
     'With 95% intervals. Queries per flip include those spent on samples that held; the median is over the samples that flipped.',
     table(perSampleTable(result)),

@@ -45,14 +45,20 @@ function archiveCard({ niches }: SearchMap): Html {
   );
 }
 
-function collectionCard({ result: { benchmark, control, challenges } }: ReportContent): Html {
+function collectionCard({ result: { benchmark, control, challenges, unlabelled } }: ReportContent): Html {
   const items: [string, string][] = [
-    ['Difficulty', `${points(benchmark.difficulty ?? 0)} of accuracy lost under the average challenge`],
+    [
+      'Difficulty',
+      `${points(benchmark.difficulty ?? 0)} of ${unlabelled ? 'the predictions change' : 'accuracy lost'} under the average challenge`,
+    ],
     [
       'Diversity',
       `${benchmark.diversity?.toFixed(2) ?? 'n/a'}, where 0 means that all challenges cause the same failures and 1 that they share none`,
     ],
-    ['Failure modes', `${benchmark.failureModes?.toFixed(1) ?? 'n/a'} effective pairs of true and predicted class`],
+    [
+      'Failure modes',
+      `${benchmark.failureModes?.toFixed(1) ?? 'n/a'} effective pairs of ${unlabelled ? 'clean and changed prediction' : 'true and predicted class'}`,
+    ],
     [
       'Distinct failures',
       `${count(benchmark.distinctFailures)}, at ${benchmark.queriesPerFailure?.toFixed(1) ?? 'n/a'} search queries each`,
