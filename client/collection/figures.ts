@@ -2,7 +2,7 @@ import { percent, percentWithInterval } from '../../core/format.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import type { ChallengeScores, ModelScores } from './replay-result.js';
 
-type Validity = Pick<ChallengeScores, 'validShare' | 'minFidelity'>;
+type Validity = Pick<ChallengeScores, 'validShare' | 'minFidelity' | 'counted'>;
 
 export const UNLABELLED_NOTE = "The samples have no labels, so a flip is a change of a model's own clean prediction.";
 
@@ -25,9 +25,12 @@ export function flipsOrBound({ flips, measured }: { flips: Estimate; measured?: 
 export function flipsWithValidShare(challenge: Validity & Pick<ChallengeScores, 'flips' | 'measured'>): string {
   const { flips, measured, validShare = 1 } = challenge;
   const rate = `${measured === false ? 'at least ' : ''}${percentWithInterval(flips)}`;
-  return showsValidShare(challenge) ? `${rate} with ${percent(validShare)} of the changes valid` : rate;
+  return showsValidShare(challenge)
+    ? `${rate} with ${percent(validShare)} of the ${challenge.counted ? 'tasks scored' : 'changes valid'}`
+    : rate;
 }
 
-export function notMeasured({ validShare = 0 }: Validity): string {
+export function notMeasured({ validShare = 0, counted }: Validity): string {
+  if (counted) return 'but that is not measured: an unscored task is not a pass';
   return `but that is not measured: ${percent(1 - validShare)} of the samples have no valid change, and a rejected sample is not a pass`;
 }

@@ -33,6 +33,8 @@ const scoresSchema = z.object({
   predictions: z.array(z.number()).optional(),
   /** Only for an agent, whose list holds the challenges' tasks too: those of the survey that could be scored. */
   counted: bits.optional(),
+  /** Only for an agent: the survey's other tasks. */
+  unscored: bits.optional(),
   /** The highest of the challenges' flip rates. */
   worstFlipRate: z.number(),
   challenges: z.array(
@@ -57,6 +59,8 @@ const scoresSchema = z.object({
       rejected: bits.optional(),
       /** Only for an agent: this challenge's tasks that could be scored. */
       counted: bits.optional(),
+      /** Only for an agent: its other tasks. */
+      unscored: bits.optional(),
     }),
   ),
   warnings: z.array(z.string()),

@@ -1,11 +1,12 @@
 import { open } from 'node:fs/promises';
 import { UserError } from '../../core/errors.js';
 import type { Estimate, Rate, RatioSamples } from '../../core/statistics/index.js';
+import { checksDespiteUnscored } from '../tasks/unscored.js';
 import { Comparison, challengeOf } from './contrast.js';
 import { ratioDifference } from './difference.js';
 import { baselineChecks, differencesOf, dropChecks, limitChecks, outcomeOf } from './gate.js';
 import { openCollection, type ScoringOptions } from './open.js';
-import { type ModelScores, type ReplayResult, readEarlierReplay, type Scope } from './replay-result.js';
+import { type Check, type ModelScores, type ReplayResult, readEarlierReplay, type Scope } from './replay-result.js';
 
 export interface ReplayOptions extends ScoringOptions {
   model: string;
@@ -84,10 +85,14 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
   const [scores] = models;
   const before = earlier ?? (models.length > 1 ? { ...scope, ...models[1] } : null);
   const comparison = before && comparisonOf({ ...scope, ...scores }, before);
-  const checks =
-    maxFlipRate === undefined ? [] : limitChecks({ ...scores, clusters: scope.samples.clusters }, maxFlipRate);
-  if (comparison)
-    checks.push(...(maxDrop === undefined ? baselineChecks(comparison) : dropChecks(comparison, maxDrop)));
+  const checksOf = (now: Scope & ModelScores): Check[] => {
+    const against = before && comparisonOf(now, before);
+    return [
+      ...(maxFlipRate === undefined ? [] : limitChecks({ ...now, clusters: scope.samples.clusters }, maxFlipRate)),
+      ...(!against ? [] : maxDrop === undefined ? baselineChecks(against) : dropChecks(against, maxDrop)),
+    ];
+  };
+  const checks = checksDespiteUnscored(checksOf, { ...scope, ...scores }, before);
   const outcome = outcomeOf(checks);
   return {
     ...scope,

@@ -1,12 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
+import { groupBy } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
-import { count } from '../../core/format.js';
 import { hashOf } from '../../core/hash.js';
 import type { Rate } from '../../core/statistics/index.js';
+import { describeUnscored } from '../../core/tasks/unscored.js';
 import { Arena, NO_MEMORY } from '../../domains/agent/arena.js';
 import { agentConfigOf } from '../../domains/agent/options.js';
-import { failuresOf, isFailure, type Played, type Row, successOf } from '../../domains/agent/sheet.js';
+import { isFailure, isMeasuredOn, type Played, type Row, rateOrBound, scoredOf } from '../../domains/agent/sheet.js';
 import {
   describeSolver,
   type SentTemperature,
@@ -30,24 +31,37 @@ async function checkTasks(arena: Arena, tasks: ListedTask[]): Promise<void> {
   }
 }
 
+function unscoredWarnings({ name }: Solver, rows: Row[]): string[] {
+  const causes = groupBy(
+    rows.flatMap(({ played }) => played[0].unscored ?? []),
+    (cause) => cause,
+  );
+  const unscored = Object.fromEntries([...causes].map(([cause, { length }]) => [cause, length]));
+  return causes.size > 0 ? [describeUnscored({ model: name, episodes: rows.length, unscored })] : [];
+}
+
 /** In the shape of a classifier's scores: the survey stands for the clean samples, and a challenge's task for a change. */
 function scoresOf(collection: TaskCollection, solver: Solver, sent: SentTemperature, rows: Row[]): ModelScores {
-  const needed = (rate: Rate | null, what: string): Rate => {
-    if (rate) return rate;
-    throw new Error(`No episode of ${solver.name} on ${what} could be scored (${rows[0].played[0].unscored}).`);
-  };
-  const bits = (isSet: (played: Played, place: number) => boolean): string =>
-    rows.map(({ played: [played] }, place) => Number(isSet(played, place))).join('');
+  const bits = (from: number, to: number, isSet: (played: Played) => boolean): string =>
+    rows.map(({ played: [played] }, place) => Number(place >= from && place < to && isSet(played))).join('');
+  const coverage = (from: number, to: number): Pick<ModelScores, 'counted' | 'unscored'> => ({
+    counted: bits(from, to, ({ score }) => score !== null),
+    unscored: bits(from, to, ({ score }) => score === null),
+  });
   const surveyed = collection.survey.length;
-  const clean = needed(successOf(rows.slice(0, surveyed), 0), 'the survey');
+  const warnings = unscoredWarnings(solver, rows);
+  if (scoredOf(rows.slice(surveyed), 0).length === 0)
+    throw new UserError(`No task of a challenge could be scored. ${warnings[0]}`);
+  const survey = rows.slice(0, surveyed);
+  const clean = rateOrBound(survey, 0, ({ solved }) => solved) as Rate;
+  if (!isMeasuredOn(survey, 0))
+    warnings.push(`The clean accuracy of ${solver.name} is only a lower bound: most of the survey is unscored.`);
   let end = surveyed;
   const challenges = collection.challenges.map(({ id, description, family, flipRate, tasks }) => {
     const from = end;
     end += tasks.length;
-    const flips = needed(failuresOf(rows.slice(from, end), 0), `challenge ${id}`);
-    const isOwn = (place: number): boolean => place >= from && place < end;
-    const flipped = bits((played, place) => isOwn(place) && isFailure(played));
-    const counted = bits(({ score }, place) => isOwn(place) && score !== null);
+    const own = rows.slice(from, end);
+    const [flips, changed] = [rateOrBound(own, 0, isFailure) as Rate, scoredOf(own, 0).length];
     return {
       id,
       description,
@@ -55,24 +69,22 @@ function scoresOf(collection: TaskCollection, solver: Solver, sent: SentTemperat
       flipRate: flips.value,
       flips,
       collectionFlipRate: flipRate,
-      changed: flips.total,
-      flipped,
-      counted,
+      changed,
+      validShare: changed / own.length,
+      measured: isMeasuredOn(own, 0),
+      flipped: bits(from, end, isFailure),
+      ...coverage(from, end),
     };
   });
-  const unscored = rows.filter(({ played: [{ score }] }) => score === null).length;
   return {
     model: { name: solver.name, sha256: hashOf(solver), preprocessing: describeSolver(solver, sent) },
     cleanAccuracy: clean.value,
     clean,
-    right: bits(({ solved }, place) => solved && place < surveyed),
-    counted: bits(({ score }, place) => score !== null && place < surveyed),
+    right: bits(0, surveyed, ({ solved }) => solved),
+    ...coverage(0, surveyed),
     worstFlipRate: Math.max(...challenges.map(({ flipRate }) => flipRate)),
     challenges,
-    warnings: [
-      ...temperatureWarnings(solver, sent),
-      ...(unscored > 0 ? [`${count(unscored)} episodes of ${solver.name} are left out, since a call failed.`] : []),
-    ],
+    warnings: [...temperatureWarnings(solver, sent), ...warnings],
   };
 }
 
