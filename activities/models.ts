@@ -26,7 +26,7 @@ async function cleanPassOf(store: ArtifactStore, target: Target) {
   return { index, parts: parts.map((samples, part) => ({ samples, key: stepKeys.cleanPart(id, part) })) };
 }
 
-function baselineOf(
+export function baselineOf(
   target: Target,
   { keys, labels, groups, clusters }: DatasetIndex,
   scored: CleanPart[],

@@ -28,6 +28,7 @@ import {
   tableOf,
 } from './search/report.js';
 
+const RULES = { conditions: 'all', search: { minFidelity: 0.9, exclude: ['geometry'] } };
 const MODELS: Record<string, string[]> = {
   'ResNet-20': ['cifar10-resnet20'],
   'ResNet-32': ['cifar10-resnet32'],
@@ -121,7 +122,9 @@ try {
   const test = join(data, 'cifar10/test_first5000.bin.gz');
   const prepared = await Promise.all(
     files.map((file) =>
-      saved(file, () => pool.run('prepareModel', { model: join(data, `models/${file}.onnx`), data: test })),
+      saved(file, () =>
+        pool.run('prepareModel', { model: join(data, `models/${file}.onnx`), data: test, rules: RULES }),
+      ),
     ),
   );
   const rows = await Promise.all(

@@ -2,39 +2,50 @@ import type { Lab } from '../../activities/jobs/lab.js';
 import { measure } from '../../activities/jobs/measure.js';
 import { prepare } from '../../activities/jobs/prepare.js';
 import { cleanPass } from '../../activities/jobs/scoring.js';
+import { baselineOf } from '../../activities/models.js';
 import { loadConfig } from '../../client/config-file.js';
 import { checkedRequest } from '../../client/request.js';
 import { range, ranked } from '../../core/collections.js';
-import type { SearchConfig } from '../../core/config.js';
-import { parseConfig } from '../../core/config-check.js';
+import type { RunConfig, SearchConfig } from '../../core/config.js';
 import { type Candidate, provenRate, type SearchSpace } from '../../core/evolution/candidate.js';
+import { gateOf, minFidelityOf } from '../../core/gate.js';
 import type { OperatorSpec } from '../../core/operator.js';
+import type { Outcomes } from '../../core/outcomes.js';
 import { meanFlipRate } from '../../core/outcomes.js';
 import type { Recipe } from '../../core/recipe.js';
-import { type Baseline, type Hash, isHeldOut, samplesOf, searchSamples } from '../../core/target.js';
+import { type Baseline, type Hash, samplesOf, searchSamples } from '../../core/target.js';
+import type { Budget } from '../../domains/domain.js';
 
-const RULES = { minFidelity: 0.9, exclude: ['geometry'] };
+/** The part of a config that says what may be searched. */
+export interface Rules {
+  conditions: string;
+  search?: Partial<SearchConfig>;
+}
 
 export interface Prepared {
   baseline: Hash;
   operators: OperatorSpec[];
+  /** With the defaults filled in. */
+  config: RunConfig;
+  budget: Budget;
 }
 
 /** What a run's preparation does for one model. */
-export async function prepareModel(lab: Lab, { model, data }: { model: string; data: string }): Promise<Prepared> {
-  const config = await loadConfig({ config: { search: RULES }, models: [model], data: [data] });
+export async function prepareModel(
+  lab: Lab,
+  { model, data, labels, rules }: { model: string; data: string; labels?: string; rules: Rules },
+): Promise<Prepared> {
+  const config = await loadConfig({ config: { ...rules, data: { test: data, labels } }, models: [model] });
   const { prepared } = await prepare(lab, await checkedRequest(config, lab), () => {});
-  const [target] = prepared.targets;
-  const { keys, labels } = (await lab.samples(target)).dataset.index;
-  const outputOf = new Map(target.outputOf);
-  const baseline: Baseline = {
-    target,
-    keys,
-    heldOut: keys.map((key) => isHeldOut(key, config.data.splitSeed)),
-    labels: labels.map((label) => outputOf.get(label) as number),
-    ...(await cleanPass(lab, { target, samples: range(keys.length) })),
-  };
-  return { baseline: await lab.store.putJson(baseline), operators: prepared.operators };
+  const {
+    targets: [target],
+    operators,
+    budget,
+  } = prepared;
+  const { index } = (await lab.samples(target)).dataset;
+  const clean = await cleanPass(lab, { target, samples: range(index.keys.length) });
+  const baseline = await lab.store.putJson(baselineOf(target, index, [clean], config.data.splitSeed));
+  return { baseline, operators, config, budget };
 }
 
 export interface Contest {
@@ -58,7 +69,7 @@ export interface Standing {
 
 /** What all methods share: the targets, the gate, the order of the search samples and the confirmation. */
 export class Arena {
-  readonly minFidelity = RULES.minFidelity;
+  readonly config: RunConfig;
   readonly hashes: Hash[];
   readonly order: number[];
   readonly confirmation: number[];
@@ -69,6 +80,7 @@ export class Arena {
     readonly contest: Contest,
     readonly baselines: Baseline[],
   ) {
+    this.config = contest.models[0].config;
     this.hashes = contest.models.map(({ baseline }) => baseline);
     this.order = searchSamples(baselines, contest.seed);
     const unseen = contest.tuning ? this.order.toReversed() : samplesOf(baselines[0], 'held-out', 0);
@@ -80,14 +92,10 @@ export class Arena {
   }
 
   space(settings: Partial<SearchConfig>): SearchSpace {
-    const { search } = parseConfig(
-      { models: [{ path: 'any' }], data: { test: 'any' }, search: { ...RULES, ...settings } },
-      {},
-    );
     const { seed, models } = this.contest;
     const labels = [...new Set(this.baselines[0].labels)];
     return {
-      settings: search,
+      settings: { ...this.config.search, ...settings },
       seed,
       operators: models[0].operators,
       labels,
@@ -96,10 +104,17 @@ export class Arena {
     };
   }
 
+  minFidelityOf({ steps }: Recipe): number {
+    return minFidelityOf(steps, gateOf(this.config));
+  }
+
+  async outcomes(recipe: Recipe, samples: number[]): Promise<Outcomes[]> {
+    const order = { baselines: this.hashes, recipe, samples, seed: this.contest.seed, includeWrong: false };
+    return (await measure(this.lab, { ...order, minFidelity: this.minFidelityOf(recipe) })).outcomes;
+  }
+
   async flipRate(recipe: Recipe, samples: number[]): Promise<number> {
-    const { hashes: baselines, minFidelity } = this;
-    const order = { baselines, recipe, samples, seed: this.contest.seed, minFidelity, includeWrong: false };
-    return meanFlipRate((await measure(this.lab, order)).outcomes, this.baselines);
+    return meanFlipRate(await this.outcomes(recipe, samples), this.baselines);
   }
 
   /** Every method names its best by one rule, which takes no further query. */

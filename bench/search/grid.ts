@@ -30,7 +30,9 @@ async function score(
     severity,
     inputs.map(({ seed }) => seed),
   );
-  const valid = corrupted.flatMap((image, i) => (ssim(images[i], image) >= arena.minFidelity ? [{ image, i }] : []));
+  const valid = corrupted.flatMap((image, i) =>
+    ssim(images[i], image) >= arena.config.search.minFidelity ? [{ image, i }] : [],
+  );
   const rows = await arena.lab.probabilities(
     target,
     valid.map(({ image }) => image),

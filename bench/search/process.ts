@@ -1,10 +1,12 @@
 // A compute process of the search benchmark. Each job is one whole search.
+
 import sharp from 'sharp';
 import { Lab } from '../../activities/jobs/lab.js';
 import { serveJobs } from '../../compute/pool/serve.js';
 import { ArtifactStore } from '../../db/artifacts.js';
 import { prepareModel } from './arena.js';
 import { compete } from './methods.js';
+import { searchPreset } from './presets.js';
 
 sharp.concurrency(1);
 sharp.cache(false);
@@ -12,6 +14,7 @@ sharp.cache(false);
 const lab = new Lab(new ArtifactStore(process.env.AEB_ARTIFACTS as string), { provider: 'cpu' });
 const jobs = {
   prepareModel: (order: Parameters<typeof prepareModel>[1]) => prepareModel(lab, order),
+  searchPreset: (order: Parameters<typeof searchPreset>[1]) => searchPreset(lab, order),
   compete: (order: Parameters<typeof compete>[1]) => compete(lab, order),
 };
 export type SearchJobs = typeof jobs;

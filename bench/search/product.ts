@@ -26,14 +26,14 @@ export interface Collected {
 }
 
 export function scoreTrial(arena: Arena, trial: Trial): Promise<TrialResult> {
-  const { lab, hashes: baselines, minFidelity, contest } = arena;
+  const { lab, hashes: baselines, contest } = arena;
   const samples = arena.order.slice(trial.from, trial.to);
   return runTrial(lab, {
     trial,
     baselines,
     samples,
     seed: contest.seed,
-    minFidelity,
+    minFidelity: arena.minFidelityOf(trial.offspring.recipe),
     operators: contest.models[0].operators,
   });
 }

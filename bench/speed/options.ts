@@ -24,7 +24,12 @@ export const scaled = (amount: number): number => 10 * Math.ceil((amount * Numbe
 
 export const PHOTOS = join(dataFolder, 'imagenet-sample');
 /** What comes after a search is no part of its speed. */
-export const SHORT_ENDING = ['search.finalists=1', 'search.finalistSamples=8', 'search.confirmSamples=8'];
+export const SHORT_ENDING = [
+  'search.finalists=1',
+  'search.finalistSamples=8',
+  'search.confirmSamples=8',
+  'search.curveQueries=0',
+];
 
 export interface Subject {
   name: string;

@@ -6,7 +6,7 @@ const run = await client.start(smallRun('search.generations=1000'));
 await untilGeneration(run, 1);
 
 // What the cameras in the field are suspected of.
-console.log(await run.inject({ steps: [{ operator: 'jpeg', parameters: { quality: 20 } }] }));
+console.log(await run.inject({ steps: [{ operator: 'jpeg', parameters: { quality: 35 } }] }));
 await run.setBudget({ generations: (await run.status()).generations + 2 });
 console.log(`The run is ${(await run.wait()).status}.`);
 await client.close();

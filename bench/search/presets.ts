@@ -1,0 +1,77 @@
+import type { Lab } from '../../activities/jobs/lab.js';
+import { ranked } from '../../core/collections.js';
+import type { SearchConfig } from '../../core/config.js';
+import { type Candidate, provenRate, type SearchSpace } from '../../core/evolution/candidate.js';
+import { strongestSteps } from '../../core/evolution/corners.js';
+import { ask, beginSearch, isFinished, type Trial, type TrialResult, tell } from '../../core/evolution/search.js';
+import { firstTrial } from '../../core/evolution/trials.js';
+import { figuresOf, flipsOf } from '../../core/outcomes.js';
+import { Random } from '../../core/random.js';
+import { type Recipe, recipeId } from '../../core/recipe.js';
+import { Arena, type Contest } from './arena.js';
+import { scoreTrial } from './product.js';
+
+/** The two peers get the product's racing and repair, and differ from it only in where recipes come from. */
+export const PRESET_METHODS = {
+  evolver: {},
+  'random with repair': { strategy: 'random', repair: true },
+  'corner grid': { strategy: 'random', repair: true },
+} satisfies Record<string, Partial<SearchConfig>>;
+export type PresetMethod = keyof typeof PRESET_METHODS;
+
+export interface PresetOutcome {
+  description: string;
+  queries: number;
+  validShare: number;
+  /** For each held-out sample, 1 or 0. */
+  hits: number[];
+  eligible: number[];
+}
+
+/** Each operator at each of its ends, and then corners of two or more operators, in a random order and each once. */
+function* cornerGrid({ operators, settings, seed }: SearchSpace): Generator<Recipe, never> {
+  const choices = operators.map(strongestSteps);
+  yield* choices.flat().map((step) => ({ steps: [step] }));
+  const random = new Random('grid', seed);
+  const seen = new Set<string>();
+  for (;;) {
+    const kept = new Set(random.shuffled(choices).slice(0, 2 + random.int(settings.maxLength - 1)));
+    const recipe = { steps: choices.filter((steps) => kept.has(steps)).map((steps) => random.pick(steps)) };
+    if (!seen.has(recipeId(recipe))) yield recipe;
+    seen.add(recipeId(recipe));
+  }
+}
+
+async function candidatesOf(arena: Arena, method: PresetMethod): Promise<{ all: Candidate[]; queries: number }> {
+  const space = arena.space({ ...PRESET_METHODS[method], queries: arena.contest.checkpoints[0] });
+  const grid = cornerGrid(space);
+  let state = beginSearch(space, [], []);
+  while (!isFinished(state, space)) {
+    const { queries, generation } = state;
+    const fromGrid = (trial: Trial): Trial =>
+      method === 'corner grid' && trial.offspring.id.startsWith(`${generation + 1}.`)
+        ? firstTrial({ ...trial.offspring, recipe: grid.next().value }, undefined, queries, space)
+        : trial;
+    const trials = ask(state, space).map(fromGrid);
+    const results: TrialResult[] = [];
+    for (const trial of trials) results.push(await scoreTrial(arena, trial));
+    state = tell(state, trials, results, space).state;
+  }
+  return { all: state.candidates, queries: state.queries };
+}
+
+/** One search. Every method names its best by the same rule, and that one is measured on held-out samples. */
+export async function searchPreset(
+  lab: Lab,
+  order: { contest: Contest; method: PresetMethod },
+): Promise<PresetOutcome> {
+  const arena = await Arena.open(lab, order.contest);
+  const { all, queries } = await candidatesOf(arena, order.method);
+  const [{ recipe }] = ranked(all, provenRate);
+  const [outcomes] = await arena.outcomes(recipe, arena.confirmation);
+  const [baseline] = arena.baselines;
+  const { operators } = await lab.samples(baseline.target);
+  const { hits, eligible } = flipsOf(outcomes, baseline);
+  const validShare = figuresOf(outcomes, baseline).valid?.value ?? 0;
+  return { description: operators.describe(recipe.steps), queries, validShare, hits, eligible };
+}

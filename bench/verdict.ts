@@ -1,0 +1,42 @@
+// How often a model just past its limit passes, and one well within it, in simulated runs.
+// Usage: npm run bench -- verdict
+import { table } from '../client/terminal/text.js';
+import { range } from '../core/collections.js';
+import { percent } from '../core/format.js';
+import { OUTCOMES } from '../core/verdict.js';
+import { target } from './harness.js';
+import { simulatedOutcome, type World } from './simulated-runs.js';
+
+const RUNS = 200;
+const JUST_ABOVE = 1.01;
+
+const past = (samples: number, limit: number, more: Partial<World> = {}): World => ({
+  samples,
+  limit,
+  rates: [limit * JUST_ABOVE],
+  ...more,
+});
+const PAST: Record<string, World> = {
+  '100 samples': past(100, 0.1),
+  '500 samples': past(500, 0.1),
+  '2,500 samples': past(2500, 0.1),
+  '2,500 samples, a limit of 1%': past(2500, 0.01),
+  '500 samples, a limit of 50%': past(500, 0.5),
+  '500 samples, eleven milder challenges too': past(500, 0.1, { rates: [0.101, ...range(11).map(() => 0.03)] }),
+  '500 samples, a gate that hides most flips': past(500, 0.1, { rejected: 0.08 }),
+  '100 scenes of 10 frames': past(1000, 0.1, { clusterSize: 10 }),
+};
+const WITHIN: Record<string, World> = {
+  'half the limit, 500 samples': { samples: 500, limit: 0.1, rates: [0.05] },
+  'twice the limit, 500 samples': { samples: 500, limit: 0.1, rates: [0.2] },
+};
+
+const counted = Object.entries({ ...PAST, ...WITHIN }).map(([name, world]) => {
+  const outcomes = range(RUNS).map((seed) => simulatedOutcome(world, seed));
+  return { name, counts: OUTCOMES.map((wanted) => outcomes.filter((outcome) => outcome === wanted).length) };
+});
+console.log(
+  table([[`Of ${RUNS} runs`, ...OUTCOMES], ...counted.map(({ name, counts }) => [name, ...counts.map(String)])]),
+);
+const most = Math.max(...counted.filter(({ name }) => name in PAST).map(({ counts: [passes] }) => passes)) / RUNS;
+target('at most 5% of the runs just past the limit pass', percent(most), most <= 0.05);
