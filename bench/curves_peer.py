@@ -1,7 +1,8 @@
 """The flip rate at each point of a result's curves, by Pillow and ONNX Runtime alone.
 
 Usage: python bench/curves_peer.py RESULT.json MODEL.onnx PHOTOS NAMES.txt
-NAMES.txt lists the pictures to score, relative to PHOTOS. It prints JSON: for each curve, a rate for each point.
+NAMES.txt lists the pictures to score, relative to PHOTOS. It prints JSON: a rate for each point of each curve, and
+the rates of the two corners of the conditions.
 """
 
 import io
@@ -11,10 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from PIL import Image, ImageFilter
+from PIL import Image, ImageEnhance, ImageFilter
 
 MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 STD = np.array([0.229, 0.224, 0.225], np.float32)
+REST_OF_CORNER = [("exposure", -1.5), ("gaussian_blur", 0.45), ("jpeg", 40.0)]
 
 
 def rotate(image: Image.Image, degrees: float) -> Image.Image:
@@ -25,7 +27,7 @@ def rotate(image: Image.Image, degrees: float) -> Image.Image:
 
 
 def expose(image: Image.Image, stops: float) -> Image.Image:
-    return image.point(lambda level: min(255, round(level * 2**stops)))
+    return ImageEnhance.Brightness(image).enhance(2 ** (stops / 2.2))
 
 
 def blur(image: Image.Image, percent_of_side: float) -> Image.Image:
@@ -58,12 +60,19 @@ def main() -> None:
     samples = [(Image.open(path).convert("RGB"), classes.index(path.parent.name)) for path in paths]
     right = [(image, label) for image, label in samples if predict(session, image) == label]
 
-    def flip_rate(operator: str, value: float) -> float:
-        flips = sum(predict(session, CHANGES[operator](image, value)) != label for image, label in right)
+    def flip_rate(steps: list[tuple[str, float]]) -> float:
+        flips = 0
+        for image, label in right:
+            changed = image
+            for operator, value in steps:
+                changed = CHANGES[operator](changed, value)
+            flips += predict(session, changed) != label
         return flips / len(right)
 
     curves = json.loads(result.read_text())["curves"]
-    print(json.dumps([[flip_rate(curve["operator"], point["value"]) for point in curve["points"]] for curve in curves]))
+    rates = [[flip_rate([(curve["operator"], point["value"])]) for point in curve["points"]] for curve in curves]
+    corners = [flip_rate([("rotate", angle), *REST_OF_CORNER]) for angle in (-5, 5)]
+    print(json.dumps({"curves": rates, "corners": corners}))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ const literal = (text: string): string => text.replace(/[\\`*_[\]<>()!#|~]/g, '\
 
 /** What someone who opens the run in Temporal's UI reads first. */
 export function introduce({ config, models }: RunRequest): { staticSummary: string; staticDetails: string } {
-  const { harden, search } = config;
+  const { harden } = config;
   const names = models.map(({ name }) => name).join(', ');
   // A summary may have 200 bytes.
   const shortNames = literal([...names].slice(0, 40).join(''));
@@ -36,7 +36,7 @@ export function introduce({ config, models }: RunRequest): { staticSummary: stri
     staticDetails:
       `This run evolves realistic changes that make ${literal(names)} get samples wrong, and confirms the best on ` +
       `held-out samples.${retraining} Small generations of a search run back to back in \`evolve\` activities; a large one is a child workflow.\n\n` +
-      `The **flip rate** is the share of right answers that a change turns wrong while keeping a fidelity of ${search.minFidelity}. ` +
+      `The **flip rate** is the share of right answers that a valid change within the run's conditions turns wrong. ` +
       controls,
   };
 }

@@ -9,7 +9,7 @@ function afterFailure({ verdict, unlabelled, runId }: RunResult, { harden }: Run
     return 'The model misses its limit with no change at all, so look at its training and its preprocessing first.';
   if (harden) return `Narrow what the model meets, or go on retraining with "aeb extend ${runId} --rounds 2".`;
   const data = unlabelled ? 'labelled data, ' : '';
-  return `Keep the model's input short of the breaking points, or retrain it: add ${data}--set data.train=PATH --set harden=true.`;
+  return `Retrain it against these changes: add ${data}--set data.train=PATH --set harden=true. Or narrow what it meets, and run again.`;
 }
 
 function afterDoubt({ verdict, data, conditions }: RunResult): string {

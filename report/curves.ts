@@ -46,10 +46,10 @@ export function curvesFor({ curves }: RunResult, model: string | null): Curve[] 
 
 /** Where it breaks, or why that is not known. */
 export function describeBreak({ breakingPoint, parameter, unit, points, limit }: Curve): string {
-  if (breakingPoint !== null) return parameter === null ? 'whenever it applies' : `at ${breakingPoint} (${unit})`;
+  if (breakingPoint !== null) return parameter === null ? 'whenever it applies' : `${breakingPoint} (${unit})`;
   if (points.some(({ validShare }) => !isMeasured({ value: validShare })))
     return 'not measured: most changes break a rule';
-  return points.every(({ interval }) => interval[1] <= limit) ? 'not in range' : 'not seen, within noise';
+  return points.every(({ interval }) => interval[1] <= limit) ? 'none in range' : 'none seen, within noise';
 }
 
 export function curveTable(result: RunResult): Table {
@@ -57,7 +57,7 @@ export function curveTable(result: RunResult): Table {
   return {
     head: [
       'Operator',
-      `Passes ${percent(curves[0]?.limit ?? USUAL_LIMIT)}`,
+      `Breaking point (${percent(curves[0]?.limit ?? USUAL_LIMIT)})`,
       `${wordsOf(result).flipRate}, at most`,
       'At',
     ],

@@ -39,7 +39,8 @@ export function directionOf({ errors, flips }: Pick<WorstCase, 'errors' | 'flips
   const turn = `turn${times === 1 ? 's' : ''} ${from} into ${to}`;
   if (times === flips.count || (times > 1 && times >= TELLING_SHARE * flips.count))
     return `${count(times)} of ${count(flips.count)} flips ${turn}.`;
-  return `The ${count(flips.count)} flips have no common direction: at most ${count(times)} ${turn}.`;
+  const most = times === 1 ? 'no two go the same way' : `the most, ${count(times)}, ${turn}`;
+  return `The ${count(flips.count)} flips have no common direction: ${most}.`;
 }
 
 export function validNote(validShare: number): string {
@@ -108,8 +109,12 @@ export function findingsOf(result: RunResult): string[] {
   const others = result.models.flatMap((each) =>
     each !== model && each.group === 'original' && each.worstCase ? worstSentences(result, each).slice(0, 1) : [],
   );
+  const rejected = result.reviews.filter(({ decision }) => decision === 'reject').length;
   return [
     ...worstSentences(result, model),
+    rejected > 0 && model.worstCase?.flips?.count
+      ? `These figures leave out ${count(rejected)} ${rejected === 1 ? 'challenge that was' : 'challenges that were'} rejected in review.`
+      : '',
     [...breakSentence(result), ...combinationSentence(model)].join(' '),
     robustSentence(model, result).join(' '),
     ...others,

@@ -44,12 +44,20 @@ data:
   # The class names in the model's order, as a file or a list:
   # labels: labels.txt
 
+# What can happen to the model's input: a preset, or operators with their ranges.
+# "aeb conditions FILE" lists and draws them.
+conditions: ${JSON.stringify(config.conditions)}
+
+# With limits, the run ends in a pass, a fail or "inconclusive", and exits 1 unless it passes.
+# require:
+#   maxFlipRate: 0.1
+
 # The same seed gives the same results.
 seed: ${config.seed}
 
 search:
-  # How much of a sample a change has to keep, 0 to 1. A change below this never counts.
-  minFidelity: ${search.minFidelity}
+  # How much of a sample a change has to keep, 0 to 1. Once it is set, it holds for every change.
+  # minFidelity: ${search.minFidelity}
   # Recipes in each generation.
   population: ${search.population}
   # Operators or families that would change the label in your task.

@@ -76,7 +76,7 @@ export function syntheticSection(content: ReportContent): Section | null {
   return {
     id: 'synthetic',
     title: 'Synthetic challenges',
-    lead: 'Each of these has a step that no camera, scene or upload makes by accident. They test the model under stress, and say little about its daily use.',
+    lead: 'Each of these has a step that nothing makes by accident. They test the model under stress, and say little about its daily use.',
     body: challengeCards(synthetic, content),
   };
 }

@@ -4,13 +4,13 @@ import type { RunResult } from '../../core/result.js';
 import type { Conditions } from '../../core/result-sign-off.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import type { ReportContent } from '../content.js';
-import { curvesFor, curveTitle } from '../curves.js';
+import { curvesFor } from '../curves.js';
 import { type Content, type Html, html } from '../html.js';
 import { directionOf, leadModel, OUTCOME_TITLES, outcomeReason, validNote } from '../summary.js';
 import { wordsOf } from '../words.js';
 import { exampleGrid, tiles } from './parts.js';
 
-const EXAMPLES = 4;
+const EXAMPLES = 3;
 /** More operators than this are named without their ranges, which the section on conditions has. */
 const RANGES_SHOWN = 6;
 
@@ -43,12 +43,12 @@ function headline(result: RunResult): Html | false {
   return tiles([
     ...tile('Clean accuracy', model.clean),
     ...tile(`${words.flipRate}, worst case`, model.worstCase?.flips),
-    ...tile(`${words.robust}, all challenges`, model.robust),
+    ...tile(words.robust, model.robust),
     ...tile('Worst case once hardened', hardened === model ? null : hardened?.worstCase?.flips),
     ...curves.slice(0, 1).map(({ limit }) => ({
-      label: `Curves that pass ${percent(limit)}`,
+      label: `Curves that cross ${percent(limit)}`,
       value: `${count(broken.length)} of ${count(curves.length)}`,
-      note: broken.length > 0 ? `most of all ${curveTitle(broken[0])}` : 'one operator at a time',
+      note: broken.length > 0 ? `the worst is ${broken[0].operator}` : 'one operator at a time',
     })),
   ]);
 }

@@ -84,9 +84,13 @@ export function rateBar({ value, low, high }: Estimate, colour: 'flip' | 'blue' 
 <line x1="${percent(low)}" x2="${percent(high)}" y1="7" y2="7" stroke="var(--ink)" stroke-width="2"/></svg>`;
 }
 
+const COARSE_WIDTH = 128;
+
 export function shownSample(shown: Shown, description: string): Html {
   if ('picture' in shown) {
-    return html`<img src="data:${shown.picture.mediaType};base64,${shown.picture.base64}" alt="${description}">`;
+    // A PNG's width follows its signature and the header's length and name. Smoothing would hide a small one's pixels.
+    const isCoarse = Buffer.from(shown.picture.base64.slice(0, 32), 'base64').readUInt32BE(16) < COARSE_WIDTH;
+    return html`<img class="${isCoarse && 'coarse'}" src="data:${shown.picture.mediaType};base64,${shown.picture.base64}" alt="${description}">`;
   }
   const lines = shown.fields.map(({ name, spans }) => {
     const marked = spans.map(({ text, changed }) => (changed ? html`<mark>${text}</mark>` : text));

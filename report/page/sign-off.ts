@@ -17,7 +17,8 @@ const SLICES_SHOWN = 12;
 
 export function checkSection({ result }: ReportContent): Section | null {
   const { checks, notProven } = result.verdict;
-  if (checks.length === 0) return null;
+  // The first screen has a lone check already.
+  if (checks.length <= 1 && notProven.length === 0) return null;
   const limits = html`<ul>${notProven.map((line) => html`<li>${line}</li>`)}</ul>`;
   return {
     id: 'checks',
@@ -45,7 +46,7 @@ function curveCard(curve: Curve, result: RunResult, top: number): Html {
   const isBroken = curve.breakingPoint !== null;
   const leastValid = Math.min(...curve.points.map(({ validShare }) => validShare));
   return html`<div class="card curve"><h3>${curveTitle(curve)}</h3>
-<p class="small"><span class="${isBroken && 'flip'}">Passes ${percent(curve.limit)}: ${describeBreak(curve)}</span>${validNote(leastValid)}</p>
+<p class="small"><span class="${isBroken && 'flip'}">Breaking point: ${describeBreak(curve)}</span>${validNote(leastValid)}</p>
 ${curvePlot(curve, other, wordsOf(result).flipRate, top)}</div>`;
 }
 
@@ -86,7 +87,7 @@ export function curveSection({ result }: ReportContent): Section | null {
   return {
     id: 'curves',
     title: 'Where it starts to fail',
-    lead: `Each operator alone against its strength, the most harmful first${samples ?? ''}, with 95% intervals and no fidelity gate. The dashed line is the limit.`,
+    lead: `Each operator alone against its strength, the most harmful first${samples ?? ''}, with 95% intervals and no fidelity gate. ${curves[0] ? `A curve breaks where it crosses the dashed limit of ${percent(curves[0].limit)}.` : ''}`,
     body: [
       grid(real.slice(0, CURVES_OPEN)),
       folded('The other operators', real.slice(CURVES_OPEN)),

@@ -53,6 +53,8 @@ footer { margin-top: 40px; }
 .tested { font-size: 13px; line-height: 1.8; margin: 0; }
 .tested .tag { white-space: normal; background: var(--card); }
 .worst { padding-bottom: 8px; }
+.worst .examples:not(.written) { grid-template-columns: repeat(auto-fit, minmax(min(100%, 240px), 1fr)); }
+.worst .example img { height: 132px; object-fit: contain; object-position: left; }
 .direction { color: var(--ink); font-weight: 600; }
 .curves { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 290px), 1fr)); gap: 14px; margin: 14px 0; }
 .curves .card { margin: 0; padding: 12px 16px; }
@@ -70,7 +72,8 @@ footer { margin-top: 40px; }
 .rate .small { margin: 0; }
 .examples { display: grid; grid-template-columns: repeat(4, minmax(0, 1fr)); gap: 14px 20px; margin: 8px 0; }
 .example { margin: 0; display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 3px; align-content: start; font-size: 13px; line-height: 1.3; break-inside: avoid; }
-.example img { width: 100%; display: block; border-radius: 4px; image-rendering: pixelated; }
+.example img { width: 100%; display: block; border-radius: 4px; }
+img.coarse, .example img.coarse { image-rendering: pixelated; }
 .examples.written { grid-template-columns: minmax(0, 1fr); }
 .written .example { gap: 3px 12px; }
 .fields { background: var(--page); border-radius: 4px; padding: 6px 10px; line-height: 1.45; overflow-wrap: anywhere; }

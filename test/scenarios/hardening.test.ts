@@ -47,6 +47,11 @@ test('a race hardens a drop-in model, and sets it against controls with as many 
   expect(comparisons[0].freshFlipRate?.high).toBeLessThan(0);
   expect(comparisons[1].freshFlipRate?.high).toBeLessThan(0);
 
+  const known = (round: number): number[] => rounds[round].challenges.map(({ flipRate }) => flipRate);
+  expect(models[0].freshFlipRate).toBeGreaterThanOrEqual(Math.max(...known(0)));
+  expect(models[1].freshFlipRate).toBeGreaterThanOrEqual(Math.max(...known(2), ...result.matrix.flipRates[2]));
+  expect(models[1].robustAccuracy).toBeGreaterThan(models[0].robustAccuracy);
+
   const hardenedFile = models[1].file;
   const [before, after] = [await scoredByRuntime(DEMO.model), await scoredByRuntime(hardenedFile)];
   expect(after.signature).toEqual(before.signature);
@@ -65,6 +70,22 @@ test('with every artifact of a race cut short, "aeb repair" makes them all again
   expect(await home.json(['result', 'race'])).toEqual(before);
 });
 
+test('a rejected challenge takes its figures with it, and the verdict says when all were rejected', async () => {
+  const before: RunResult = await home.json(['result', 'race']);
+  const [first, second] = before.challenges;
+  await home.json(['review', 'race', '--reject', first.id]);
+  const after: RunResult = await home.json(['result', 'race']);
+  expect(before.rounds[0].training.after).not.toBeNull();
+  expect(after.rounds[0]).toMatchObject({ challenges: [{ id: second.id }], training: { after: null } });
+  expect(after.matrix.flipRates.map(([rate]) => rate)).toEqual([null, null, null]);
+  for (const { worstCase, evaluation } of after.models)
+    expect([worstCase.recipe, evaluation.fresh.recipe]).not.toContainEqual(first.recipe);
+
+  await home.json(['review', 'race', '--reject', second.id]);
+  const { verdict } = await home.json(['result', 'race']);
+  expect(verdict.summary.join(' ')).toContain('rejected in review');
+});
+
 describe('training that goes wrong', () => {
   test('a rate that ruins the model is rolled back and called a regression', async () => {
     const result: RunResult = await home.json(race('harsh', 'harden.learningRate=5', 'harden.epochsPerRound=0.2'));
@@ -73,7 +94,7 @@ describe('training that goes wrong', () => {
     expect(training?.before?.cleanAccuracy?.value).toBeGreaterThan(0.8);
     expect(training?.after?.cleanAccuracy?.value).toBeLessThan(0.5);
     expect(textOf(result)).toMatch(/regression.*clean accuracy [\d.]+% -> [\d.]+%.*challenge [\d.]+% -> [\d.]+%/);
-    expect(result.verdict.join(' ')).toContain('was a regression');
+    expect(result.verdict.summary.join(' ')).toContain('was a regression');
     for (const file of [DEMO.model, ...result.models.map((model) => model.file)])
       expect(sha256(readFileSync(file))).toBe(sha256(original));
   });

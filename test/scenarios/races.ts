@@ -6,6 +6,7 @@ import { DEMO, repoPath } from '../support/stack.js';
 /** One short round with no controls. Only noise is searched, which the demo's model learns to bear quickly. */
 export const SMALL_RACE = [
   `data.train=${DEMO.train}`,
+  'conditions=all',
   'search.generations=2',
   'search.finalists=2',
   'search.minFidelity=0.5',

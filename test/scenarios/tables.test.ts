@@ -52,6 +52,15 @@ test('the planted weakness is found, named, reported, exported and replayed', as
   );
 });
 
+test('a table keeps to its conditions, and a limit for each group finds the weak one', async () => {
+  const settings = ['conditions={"swap:sector": true}', 'data.groups=[region]', 'require.eachGroup.maxFlipRate=0.01'];
+  const flags = ['--model', fixture('mlp.onnx'), '--data', fixture('people.csv'), ...asFlags([...SMALL, ...settings])];
+  const { code, json: result } = await aeb(['start-run', '--json', ...flags]);
+  expect(result.conditions.operators.map(({ name }) => name)).toEqual(['swap:sector']);
+  expect([code, result.verdict.outcome]).toEqual([1, 'fail']);
+  expect(result.verdict.checks).toContainEqual(expect.objectContaining({ slice: 'region = south', outcome: 'fail' }));
+});
+
 test('an export holds no ignored cell and no cell of a training row, and intervals count households', async () => {
   const [header, ...rows] = readFileSync(fixture('people.csv'), 'utf8').trim().split('\n');
   // Every score ends in digits that no other row has.

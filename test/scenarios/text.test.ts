@@ -47,6 +47,33 @@ test('a text run finds typos in the praise, and its collection replays to the sa
   expect(page).not.toContain('<img src=x');
 });
 
+test('text keeps to its conditions, in the search for each sentence too', async () => {
+  const settings = [
+    'conditions={swap-letters: {share: [10, 50]}}',
+    'search.mode=per-sample',
+    'require.maxFlipRate=0.05',
+  ];
+  const { code, json: result } = await aeb([
+    'start-run',
+    'aeb.json',
+    '--id',
+    'swaps',
+    '--json',
+    ...settings.flatMap((each) => ['--set', each]),
+  ]);
+  expect([code, result.verdict.outcome]).toEqual([1, 'fail']);
+  expect(result.curves).toMatchObject([{ operator: 'swap-letters', parameter: 'share' }]);
+  expect(result.curves[0].points.at(-1).value).toBe(50);
+
+  await json(['flips', 'swaps', '--out', 'swaps']);
+  const flips = readFileSync(join(folder, 'swaps', 'flips.jsonl'), 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const steps = [...flips, ...result.challenges].flatMap(({ edits, recipe }) => edits ?? recipe.steps);
+  expect(new Set(steps.map(({ operator }) => operator))).toEqual(new Set(['swap-letters']));
+});
+
 test('hardening gives a model with its tokenizer, and scores each on the outside set', async () => {
   const settings = ['harden.rounds=1', 'harden.controls=[standard]', 'evaluation.outside=advglue.json'];
   const { models } = await json(['start-run', 'aeb.json', ...settings.flatMap((setting) => ['--set', setting])]);

@@ -1,4 +1,4 @@
-import type { OperatorSpec, ParameterSpec } from '../../../core/operator.js';
+import type { OperatorSpec, ParameterSpec, Preset } from '../../../core/operator.js';
 import type { Operators, Resources } from '../../domain.js';
 import { Gate } from '../gate.js';
 import type { TextRules, Texts } from '../rules.js';
@@ -8,6 +8,9 @@ import { applyRecipe, describeRecipe, WORD_PARAMETERS } from './recipes.js';
 import { REWRITERS, type Rewriter } from './rewriters.js';
 import { PARAPHRASE, SWAP_NAMES, type Toolkit } from './toolkit.js';
 import { WORD_OPERATORS, type WordOperator } from './word-operators.js';
+
+/** Nobody types a Cyrillic letter into an English word by accident. */
+const SYNTHETIC_FAMILY = 'look-alike';
 
 function variantParameters({ variants }: Rewriter): ParameterSpec[] {
   if (variants.length === 1) return [];
@@ -32,10 +35,20 @@ export function textOperators(rules: TextRules, resources: Resources, further: W
   const unusable = all.filter(
     ({ name, needsCase }) => (needsCase && !rules.cased) || (name === PARAPHRASE && rules.paraphrase.length === 0),
   );
+  const names = (kept: { name: string }[]): Preset['operators'] =>
+    Object.fromEntries(kept.map(({ name }) => [name, {}]));
+  const everyday = names(all.filter(({ family }) => family !== SYNTHETIC_FAMILY));
   return {
+    presets: { everyday: { summary: 'what people write, without look-alike letters', operators: everyday } },
     specs: all
       .filter((operator) => !unusable.includes(operator))
-      .map(({ name, family, parameters }) => ({ name, family, parameters, resembles: [] })),
+      .map(({ name, family, parameters }) => ({
+        name,
+        family,
+        parameters,
+        resembles: [],
+        ...(family === SYNTHETIC_FAMILY && { synthetic: true }),
+      })),
     unusable: unusable.flatMap(({ name, family }) => [name, family]),
     async change(inputs, steps) {
       const changes = await applyRecipe(inputs, steps, kit);

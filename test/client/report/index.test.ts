@@ -39,7 +39,7 @@ beforeAll(async () => {
 test('the report of a race opens with the verdict, has every part, and loads nothing', async (context) => {
   const { page, problems, requests } = await openPage(context, { javaScriptEnabled: false });
   await page.goto(pathToFileURL(files.html).href);
-  expect(await page.locator('.verdict p').allTextContents()).toEqual(result.verdict);
+  expect(await page.locator('.verdict p').allTextContents()).toEqual(result.verdict.summary);
   expect(await page.locator('h2').allTextContents()).toEqual([
     'What breaks it',
     'Which classes turn into which',
