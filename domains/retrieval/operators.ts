@@ -108,6 +108,7 @@ function documentEditor(editor: Editor<Texts>): Editor<Query> {
 export function documentOperators(pairs: Operators<Texts>): Operators<Query> {
   return {
     specs: pairs.specs,
+    presets: pairs.presets,
     unusable: pairs.unusable,
     change: (inputs, steps) => changeDocuments(inputs, (each) => pairs.change(each, steps)),
     async apply(inputs, steps) {
