@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { UserError } from '../../../core/errors.js';
 import { checkCount, LIMITS } from '../../../core/limits.js';
@@ -11,7 +12,7 @@ import { quote, quoteSome } from '../../files/wording.js';
 import { readArrayLabels } from './array-labels.js';
 import { rowDecoder } from './array-pixels.js';
 import type { SourceOptions, SourceReader, StoredRecord, StoredSource } from './source.js';
-import { checkUnlabelled, survey } from './unlabelled.js';
+import { checkUnlabelled, OR_UNLABELLED, survey } from './unlabelled.js';
 
 const IMAGE_WORDS = ['x', 'images', 'image', 'imgs', 'img', 'data', 'inputs', 'features'];
 const LABEL_WORDS = ['y', 'labels', 'label', 'targets', 'target', 'lbls'];
@@ -40,6 +41,11 @@ function labelNamesFor(images: string): string[] {
 async function openArray(path: string): Promise<StoredArray> {
   const npy = isNpy(await readHead(readChunks(path), 8)) || /\.npy(\.gz)?$/i.test(path);
   return npy ? openNpy(path) : openIdx(path);
+}
+
+function openLabelsFile(path: string): Promise<StoredArray> {
+  if (existsSync(path)) return openArray(path);
+  throw new UserError(`${path} does not exist. Correct data.labelsFile. ${OR_UNLABELLED}`);
 }
 
 /** The files beside the images that are named like labels, or are arrays with a short row for each image. */
@@ -115,7 +121,7 @@ export async function arrayFileReader(format: string, path: string, options: Sou
   const labelsFile = await findLabelsFile(path, images, options);
   return {
     async open() {
-      const labels = labelsFile === undefined ? undefined : await openArray(labelsFile);
+      const labels = labelsFile === undefined ? undefined : await openLabelsFile(labelsFile);
       return pairArrays({ format, file: basename(path) }, images, labels, options);
     },
     files: () => (labelsFile ? [path, labelsFile] : [path]),
@@ -141,7 +147,7 @@ export function npzReader(path: string, options: SourceOptions): SourceReader {
       }
       const [key, openImages] = found;
       const openLabels = async (): Promise<StoredArray | undefined> => {
-        if (labelsFile) return openArray(labelsFile);
+        if (labelsFile) return openLabelsFile(labelsFile);
         const member = options.labelled !== false && find(options.labelColumn, [...labelNamesFor(key), ...LABEL_WORDS]);
         if (member) return member[1]();
         const candidates = keys.filter((other) => other !== key);

@@ -5,6 +5,8 @@ import { surveyLabels } from '../../files/labels.js';
 import { quoteSome } from '../../files/wording.js';
 import type { SourceOptions } from './source.js';
 
+export const OR_UNLABELLED = 'To test without labels, set data.labelled: false.';
+
 interface Absence {
   /** Opens the message, as in "X has no label column". */
   problem: string;
@@ -18,7 +20,7 @@ export function checkUnlabelled({ problem, candidates, fix }: Absence, options: 
   const { labelled, labelColumn, labelsFile } = options;
   if (labelled === false || !(labelled || labelColumn || labelsFile || candidates.length > 0)) return;
   const others = candidates.length > 0 ? `, but there is ${quoteSome(candidates)}` : '';
-  throw new UserError(`${problem}${others}. ${fix}. To test without labels, set data.labelled: false.`);
+  throw new UserError(`${problem}${others}. ${fix}. ${OR_UNLABELLED}`);
 }
 
 /** Counts the records, and lists their labels if they are to have some. */

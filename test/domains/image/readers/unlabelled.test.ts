@@ -43,7 +43,7 @@ test.each<[string, ...Data]>([
 ])('%s without labels is unlabelled, unless the config asks for labels', async (_, ...data) => {
   const path = pathOf(...data);
   await expectUnlabelled(path, {});
-  for (const options of [{ labelled: true }, { labelColumn: 'kind' }]) {
+  for (const options of [{ labelled: true }, { labelColumn: 'kind' }, { labelsFile: `${path}.gone` }]) {
     await expectRefusal(openImageSource(path, options), /data\.labelled: false/);
   }
 });
