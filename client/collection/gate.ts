@@ -91,6 +91,7 @@ export function differencesOf(comparison: Comparison): Difference[] {
     difference: contrast.difference(),
     smallestLoss: contrast.smallestLoss(levelOf(comparison, challenge)),
     baselineFlips: challenge && challengeOf(comparison.before, challenge.id).flips,
+    baselineMeasured: !challenge || challengeOf(comparison.before, challenge.id).measured !== false,
   }));
 }
 

@@ -121,6 +121,8 @@ export interface Difference {
   smallestLoss: number;
   /** Null for the clean samples. */
   baselineFlips: Rate | null;
+  /** False where `baselineFlips` is a lower bound only. */
+  baselineMeasured: boolean;
 }
 
 export interface ReplayResult extends Scope, ModelScores {

@@ -26,11 +26,12 @@ export function describeScope({ collection, samples }: Scope): string[] {
 function flipTable({ challenges, baseline, model, samples }: ReplayResult): ReplaySummary['tables'][number] {
   const hasValid = challenges.some(showsValidShare);
   const rows = challenges.map((challenge) => {
-    const flips = baseline?.differences.find((each) => each.challenge === challenge.id)?.baselineFlips;
+    const difference = baseline?.differences.find((each) => each.challenge === challenge.id);
+    const flips = difference?.baselineFlips;
     return [
       challenge.id,
       flipsOrBound(challenge),
-      ...(flips ? [flipsOrBound({ ...challenge, flips })] : []),
+      ...(flips ? [flipsOrBound({ flips, measured: difference.baselineMeasured })] : []),
       ...(hasValid ? [percent(challenge.validShare ?? 1)] : []),
       percent(challenge.collectionFlipRate),
       challenge.description,
