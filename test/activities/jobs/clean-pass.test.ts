@@ -8,10 +8,11 @@ import { figuresOf } from '../../../core/outcomes.js';
 import { NO_ANSWER } from '../../../core/scores.js';
 import { isRight } from '../../../core/target.js';
 import { npyFile } from '../../support/image-data.js';
-import { node, onnxFile, pictures, pixelsOf, value, weight } from '../../support/onnx-models.js';
+import { classifier, node, onnxFile, pictures, pixelsOf, value, weight } from '../../support/onnx-models.js';
 import { expectRefusal } from '../../support/scratch-files.js';
+import { encoderModel, reviewTable, sentimentModel, tokenizerFiles } from '../../support/text-models.js';
 import { prepareTable, table, tableModel } from './model-support.js';
-import { baselineOf, cleanAccuracy, prepareIn, prepareWith, projectWith } from './support.js';
+import { baselineOf, classFolders, cleanAccuracy, prepareIn, prepareWith, projectWith, within } from './support.js';
 
 describe('NaN', () => {
   test('of one empty cell is wrong, even for class 0, and the run names its line and goes on', async () => {
@@ -110,6 +111,18 @@ describe('the label -1', () => {
     expect([run.prepared.data.samples, await cleanAccuracy(run)]).toEqual([160, 1]);
   });
 
+  test('is a class of sentences whose model names it in id2label', async () => {
+    const files = {
+      ...sentimentModel(),
+      ...tokenizerFiles({ id2label: { 0: '-1', 1: '1' } }),
+      ...within('encoder', encoderModel()),
+      'a.tsv': reviewTable(20).replaceAll('\t0\n', '\t-1\n'),
+    };
+    const run = await prepareWith(files, { domain: 'text', data: 'a.tsv', search: { similarityModel: 'encoder' } });
+    expect([run.prepared.data.samples, await cleanAccuracy(run)]).toEqual([20, 1]);
+    expect(run.said).toContain("by the model's class names: -1 → 0, 1 → 1");
+  });
+
   test('otherwise marks a row without a label, which is set aside and listed', async () => {
     const run = await prepareTable(
       tableModel(2),
@@ -128,3 +141,13 @@ test('a label column of measurements is refused as a regression', () =>
     ),
     /160 different numbers.*regression/,
   ));
+
+test('an empty class folder keeps its place among the outputs', async () => {
+  const trees = ['ash', 'birch', 'cedar', 'elm'];
+  const named = Object.entries(await classFolders(4, 40))
+    .map(([name, picture]) => [name.replace(/\d/, (label) => trees[Number(label)]), picture] as const)
+    .filter(([name]) => !name.includes('birch'));
+  const files = { ...classifier(), ...Object.fromEntries(named), 'images/birch/.gitkeep': '' };
+  const run = await prepareWith(files, { data: 'images' });
+  expect([run.target.classNames, await cleanAccuracy(run)]).toEqual([trees, 1]);
+});
