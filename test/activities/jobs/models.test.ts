@@ -225,7 +225,7 @@ describe('refusals', () => {
     ['cut weights', { 'model.onnx': withoutWeights, 'model.data': 'abcd' }, {}, /ONNX Runtime cannot load/],
     ['a segmentation model', passing('float32', ['batch', 3, 8, 8]), {}, /not one score for each class/],
     ['a text model', passing('int64', ['batch', 'tokens']), {}, /takes int64/],
-    ['four channels', passing('float32', ['batch', 4, 8, 8]), {}, /no batch of grey or RGB images/],
+    ['four channels', passing('float32', ['batch', 4, 8, 8]), { scores: 'logits' }, /no batch of grey or RGB images/],
     ['a size that the model is not fixed to', classifier(), { size: 16 }, /differs from the 8x8/],
     [
       'a size that the model does not run on',
