@@ -35,20 +35,27 @@ export function checksDespiteUnscored<T extends ModelScores>(
   const checks = checksOf(now);
   if (now.unscored === undefined) return checks;
   const atWorst = checksOf(withUnscoredFailed(now));
-  const doubtAbout = ({ gate, challenge }: Check, place: number): string | undefined => {
+  const doubtAbout = ({ gate, challenge, passed }: Check, place: number): string | undefined => {
     const { counted, unscored } = partOf(now, challenge);
     const tasks = ones(counted) + ones(unscored);
     for (const scores of before && gate !== 'max-flip-rate' ? [now, before] : [now]) {
       const value = ones(partOf(scores, challenge).counted) / tasks;
       if (!isMeasured({ value })) return `only ${percent(value)} of these tasks were scored for ${scores.model.name}`;
     }
-    if (atWorst[place].passed) return undefined;
+    if (!passed || atWorst[place].passed) return undefined;
     return `${ones(unscored)} of these ${tasks} tasks are unscored, and the check would not pass if they had failed`;
   };
   return checks.map((check, place) => {
-    const doubt = check.passed && doubtAbout(check, place);
+    // More tasks would not settle a check that lacks replies.
+    const doubt = (check.passed || check.samplesNeeded) && doubtAbout(check, place);
     return doubt
-      ? { ...check, outcome: 'inconclusive', passed: false, message: `${check.message} But ${doubt}.` }
+      ? {
+          ...check,
+          outcome: 'inconclusive',
+          passed: false,
+          samplesNeeded: null,
+          message: `${check.message.replace(/ About \S+ samples would settle it\.$/, '')} But ${doubt}.`,
+        }
       : check;
   });
 }

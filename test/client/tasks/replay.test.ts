@@ -63,7 +63,13 @@ test.each([
 });
 
 test('figures from a few scored tasks are bounds, and none at all is a mistake with its fix', async () => {
-  const { clean, challenges, warnings } = await replay({ collection, model: 'mostly' });
+  const { clean, challenges, warnings, checks } = await replay({
+    collection,
+    model: 'mostly',
+    baseline: 'whole',
+    maxDrop: 0.1,
+  });
+  expect(checks[0].message).toMatch(/limit of 10\.0 points\. But only \S+ of these tasks were scored for mostly\.$/);
   expect([clean.total, clean.value < 0.5, challenges[0].measured]).toEqual([40, true, false]);
   expect(warnings.join()).toMatch(/truncated.*"maxTokens"/);
   await expectRefusal(replay({ collection, model: 'always' }), /100\.0% of the episodes.*"maxTokens"/);
