@@ -40,12 +40,13 @@ export function runsPage(runs: RunSummary[], temporalLink: (runId: string) => st
   ]);
 }
 
-function presentStep({ status, progress, waitingFor, awaitsReview }: RunState): Html {
+function presentStep({ status, progress, waitingFor, awaitsReview, quietSeconds }: RunState): Html {
   const { phase, detail, fraction = 0, secondsLeft, queriesPerSecond } = progress;
   const pace = [
     queriesPerSecond !== undefined && `${count(queriesPerSecond)} queries a second`,
     secondsLeft !== undefined &&
       (awaitsReview ? `it goes on by itself in ${duration(secondsLeft)}` : `about ${duration(secondsLeft)} left`),
+    quietSeconds !== null && `nothing finished for ${duration(quietSeconds)}`,
   ];
   return html`<div class="card"><h3>${status === 'paused' ? 'Paused at' : 'Now'}: ${phase}</h3>
 <p class="small">${[detail, ...(status === 'paused' ? [] : pace)].filter(Boolean).join(' · ')}</p>

@@ -53,7 +53,8 @@ export interface Hold {
 
 /** A test home with its stack up, direct lines to its servers, and ways to catch a run at an exact step. */
 export function useScenario(settings: Record<string, string> = {}) {
-  const home = useHome(settings);
+  // Scenarios hold a run still by stopping its compute processes.
+  const home = useHome({ AEB_HANG_SECONDS: '3600', ...settings });
   writeDemoSamples(join(home.folder, dirname(FEW_SAMPLES)), 'test', 600);
   vi.setConfig({ testTimeout: PATIENCE_MS });
   let databaseUrl: string;
