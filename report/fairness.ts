@@ -101,8 +101,11 @@ export function fairnessVerdict({ fairness }: RunResult): string[] {
   const other = ranked(others, ({ difference }) => difference.value).find(
     ({ difference }) => difference.value >= NOTABLE_GAP,
   );
-  const told = ({ description, inside, outside, difference }: Contrast): string =>
-    `where ${description} (${percent(inside?.value ?? null)} against ${percent(outside?.value ?? null)} elsewhere: ${differenceWithInterval(difference)} points)`;
+  const told = ({ description, inside, outside, difference: { low, high } }: Contrast): string => {
+    const [least, most] = high < 0 ? [-high, -low] : [low, high];
+    const rates = `${percent(inside?.value ?? null)} against ${percent(outside?.value ?? null)} elsewhere`;
+    return `where ${description} (${rates}, a gap of ${hundredths(least)} to ${points(most)})`;
+  };
   const findings = [
     isClear(weakest) && `accuracy is lowest ${told(weakest)}`,
     isClear(flipped) && `the first challenge flips most ${told(flipped)}`,

@@ -6,7 +6,7 @@ import { LIMITS } from '../../core/limits.js';
 import type { ModelToFeed } from '../domain.js';
 import { compareText } from '../files/walk.js';
 import { quote } from '../files/wording.js';
-import { holdsText, isKey } from './column-kinds.js';
+import { checkNoNumbers, holdsText, isKey } from './column-kinds.js';
 import { usedColumns } from './encoding.js';
 import { MAX_OPTIONS } from './fields.js';
 import { findName, type LabelledTable, placeOf, unclearLabel } from './labelled-table.js';
@@ -76,7 +76,11 @@ function matchBeside(label: number, model: ModelToFeed, tables: LabelledTable[],
   const features = modelOptions
     .parse(model.config)
     .features?.map((name) => (typeof name === 'number' ? columns[placesOf([name], '"features"')[0]].name : name));
-  return { offer, layouts: layoutsOf(model.name, model.signature.inputs, offer, features), placesOf };
+  const layouts = layoutsOf(model.name, model.signature.inputs, offer, features);
+  for (const { column, codes } of layouts[0].inputs.flatMap(({ slots }) => slots)) {
+    if (codes && !categorical.includes(column)) checkNoNumbers(first, columns[column].name, codes);
+  }
+  return { offer, layouts, placesOf };
 }
 
 function orRefusal(attempt: () => Match): Match | UserError {

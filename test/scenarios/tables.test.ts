@@ -101,7 +101,8 @@ test('an export holds no ignored cell and no cell of a training row, and interva
 
 test("trees are hardened through the example's trainer command", async () => {
   const [train, held] = halves();
-  const { models } = await start('trees', 'padded-tree.onnx', held, [...HARDEN, `data.train=${train}`]);
+  const { models, rounds } = await start('trees', 'padded-tree.onnx', held, [...HARDEN, `data.train=${train}`]);
+  expect(rounds[0].training.challenge).toBe(rounds[0].challenges[0].id);
   expect(models[1].cleanAccuracy).toBeGreaterThan(models[0].cleanAccuracy);
   expect(models[0].evaluation.attack.success.count).toBeGreaterThan(0);
   expect(models[1].corruptionAccuracy).toBeLessThan(models[1].evaluation.accuracy.value);

@@ -59,6 +59,13 @@ test.each<[string, object, RegExp]>([
 test('a width that no layout gives is refused', () =>
   expectRefusal(fittedTable(linear(21), PEOPLE), /takes 21 values a row.*data.ignore/));
 
+test('numbers among many words are refused, unless the column is declared a category', async () => {
+  const rows = Array.from({ length: 40 }, (_, i) => `${i}.5${i % 4 === 1 ? '-' : ''},${i}.25,${i % 2}`);
+  const data = fileWith('a.csv', ['balance,size,label', ...rows].join('\n'));
+  await expectRefusal(fittedTable(linear(2), data), /line 3: "1.5-" is no number.*"balance"/);
+  expect((await fittedTable(linear(2), data, { data: { categorical: 'balance' } })).samples[1][0]).toBe('1.5-');
+});
+
 test('a damaged row is set aside with its line, and the others are read', async () => {
   const lines = readFileSync(PEOPLE, 'utf8').split('\n');
   const damaged = lines.with(3, '1,40,oops,farm,f,north,no').with(5, '2,40,0.5').with(6, '3,40,0.5,farm,f,north,');
