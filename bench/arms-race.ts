@@ -14,6 +14,7 @@ import { CIFAR_TEST, dataFolder, onFreshStack, outPath, RESNET_20, target } from
 const { values } = parseArgs({ allowPositionals: true, options: { control: { type: 'string', multiple: true } } });
 const controls = CONTROLS.filter((control) => values.control?.includes(control) ?? true);
 const config = {
+  conditions: 'all',
   data: { mirror: true, train: [1, 2].map((batch) => join(dataFolder, `cifar10/data_batch_${batch}.bin.gz`)) },
   search: { queries: 20_000 },
   harden: { rounds: 3, epochsPerRound: 4, controls },

@@ -26,11 +26,16 @@ export interface FlipEvidence {
 /** The normal quantile of 80% power. */
 const Z_POWER = 0.841621;
 
+/** As a share of the limit. */
+const LEAST_EXPECTED = 0.2;
+
 const effectiveOf = ({ effective, total }: Rate): number => effective ?? total;
 
 function samplesToSettle(counted: Rate, limit: number): number | null {
   const deviation = (share: number): number => Math.sqrt(share * (1 - share));
-  const independent = ((Z_95 * deviation(limit) + Z_POWER * deviation(counted.value)) / (limit - counted.value)) ** 2;
+  // No flip in a few samples does not mean that there will be none in many.
+  const expected = Math.max(counted.value, limit * LEAST_EXPECTED);
+  const independent = ((Z_95 * deviation(limit) + Z_POWER * deviation(expected)) / (limit - expected)) ** 2;
   if (!Number.isFinite(independent)) return null;
   return Math.max(counted.total + 1, Math.ceil((independent * counted.total) / effectiveOf(counted)));
 }

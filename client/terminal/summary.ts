@@ -48,7 +48,9 @@ function challengeSection(result: RunResult): string[] {
     ...list('Challenges, on held-out samples, with 95% intervals:', real),
     ...list('Synthetic challenges, which nothing makes by accident:', synthetic),
   ];
-  if (sections.length === 0 || result.unlabelled) return sections;
+  const idle = result.challenges.length - real.length - synthetic.length;
+  if (idle > 0) sections.push(`Not listed: ${count(idle)} that flipped search samples and no held-out one.`);
+  if (!result.challenges[0]?.flipRate || result.unlabelled) return sections;
   const { flips, alreadyWrong, accuracyUnderChange } = result.challenges[0].targets[0];
   const counts =
     `Challenge 1 flips ${count(flips?.count ?? 0)} of the ${count(flips?.total ?? 0)} that ${result.models[0].name} gets right, which leaves ` +

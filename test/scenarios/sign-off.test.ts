@@ -105,7 +105,7 @@ test('mild conditions pass and say what that does not prove; a small slice says 
   });
   expect([code, stdout]).toEqual([0, expect.stringMatching(/^PASS: [\s\S]*^What this does not prove: /m)]);
 
-  const slices = [{ class: 1, maxFlipRate: 0.05 }];
+  const slices = [{ class: 1, maxFlipRate: 0.09 }];
   const sliced = await start('sliced', { conditions: MILD, require: { slices } }, '--json');
   const { outcome, samplesNeeded, nextStep } = sliced.json.verdict;
   expect([sliced.code, outcome]).toEqual([1, 'inconclusive']);
