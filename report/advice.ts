@@ -52,6 +52,8 @@ export function notProvenBy(result: RunResult, config: RunConfig): string[] {
   return [
     'It says nothing of changes outside these conditions, or of data unlike data.test.',
     `A search of ${count(queries)} queries can miss a worse recipe${together ? `, and it put at most ${conditions.maxSteps} changes together` : ''}.`,
+    conditions.gate !== 'none' &&
+      `The search kept gated recipes near a fidelity of ${conditions.minFidelity} or more; harsher ones inside the ranges were not tried.`,
     perSample.length === 0 && 'It does not cover an attacker who picks a change for each sample.',
     config.require && hasSliceLimits(config.require) && 'The search looked for the worst overall, not for each slice.',
     unlabelled && 'A prediction that stays the same may still be wrong.',
