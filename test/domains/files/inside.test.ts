@@ -106,6 +106,6 @@ test('a model that is rewritten before it loads still takes its weights from its
     'w.data': new Uint8Array(Float32Array.of(1, 2, 3).buffer),
   });
   const session = await Session.open(join(folder, 'model.onnx'), 'model');
-  const [row] = await session.rows({ X: { data: new Float32Array(3), shape: [1, 3] } }, 'output_probability');
-  expect([...row]).toEqual([1, 2, 3]);
+  const [row] = await session.rows({ X: { data: Float32Array.of(10, 20, 30), shape: [1, 3] } }, 'output_probability');
+  expect([...row]).toEqual([11, 22, 33]);
 });
