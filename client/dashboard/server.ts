@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { isGrpcServiceError } from '@temporalio/client';
 import { messageOf, UserError } from '../../core/errors.js';
 import { isOutage, withoutQuery } from '../../db/outage.js';
 import { DASHBOARD_POLICY, outagePage, problemPage } from '../../report/dashboard/layout.js';
@@ -11,6 +12,8 @@ import { type Reply, type Route, routesOf } from './routes.js';
 const ADDRESS = '127.0.0.1';
 const USUAL_PORT = 8234;
 const LAST_PORT = 65_535;
+/** DEADLINE_EXCEEDED and UNAVAILABLE. */
+const GRPC_AWAY = [4, 14];
 
 export interface Dashboard {
   url: string;
@@ -19,6 +22,11 @@ export interface Dashboard {
 
 function problem(status: number, title: string, message: string): Reply {
   return { status, body: problemPage(title, message) };
+}
+
+function isTemporalAway(error: unknown): boolean {
+  if (isGrpcServiceError(error)) return GRPC_AWAY.includes(error.code);
+  return error instanceof Error && isTemporalAway(error.cause);
 }
 
 /** What stands in a path for each `*` of a route, or null if the path is another one. */
@@ -47,7 +55,7 @@ async function answer(routes: Route[], request: IncomingMessage): Promise<Reply>
   try {
     return await route.reply(match(route, path) ?? [], new URLSearchParams(search.join('?')));
   } catch (error) {
-    if (isOutage(error)) return { status: 503, body: outagePage(route.method === 'GET') };
+    if (isOutage(error) || isTemporalAway(error)) return { status: 503, body: outagePage(route.method === 'GET') };
     if (error instanceof UserError) {
       return route.method === 'GET'
         ? problem(404, 'Not found', error.message)
