@@ -14,6 +14,7 @@ const PAGE_STYLE = `${STYLE}
 .strip img[src^="data:image/png"] { image-rendering: pixelated; }
 .strip:has(.fields) { width: 100%; flex-wrap: wrap; }
 .strip figure:has(.fields) { flex: 1 1 150px; }
+.strip .fields { background: var(--card); border: 1px solid var(--line); margin-bottom: 2px; }
 .strip figure + figure .fields mark { background: color-mix(in srgb, var(--flip) 24%, transparent); }
 `;
 /** A page has hundreds of pictures, so one that takes more as a PNG is saved as a fine JPEG. */
