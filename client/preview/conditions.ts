@@ -73,8 +73,9 @@ async function someSamples(lab: Lab, { domain: name, data, seed }: RunConfig, vi
 
 type Show = (input: ChangeInput<unknown>, step: Step) => Promise<{ clean: Shown; changed: Shown; isChanged: boolean }>;
 
-function captionOf({ parameter }: Sweep, value: number): string {
-  return parameter ? `${parameter.name} ${value}` : 'changed';
+function captionOf({ parameter }: Sweep, value: number, isChanged: boolean): string {
+  if (!parameter) return 'changed';
+  return `${parameter.name} ${value}${isChanged || value === parameter.weakest ? '' : ': no valid change'}`;
 }
 
 function headingOf({ operator, parameter, points: [{ step }] }: Sweep): string {
@@ -91,7 +92,10 @@ async function stripsOf(sweep: Sweep, inputs: ChangeInput<unknown>[], show: Show
     const last = shown.findLast(({ isChanged }) => isChanged);
     if (!last) continue;
     const cells = shown.map(
-      ({ changed }, i): Cell => ({ shown: changed, caption: captionOf(sweep, sweep.points[i].value) }),
+      ({ changed, isChanged }, i): Cell => ({
+        shown: changed,
+        caption: captionOf(sweep, sweep.points[i].value, isChanged),
+      }),
     );
     if (
       strips.push({ heading: headingOf(sweep), cells: [{ shown: last.clean, caption: 'clean' }, ...cells] }) === wanted

@@ -397,7 +397,7 @@ describe('without labels', () => {
       DEMO.model,
       '--data',
       data,
-      ...asFlags([...SETTINGS, 'search.generations=1']),
+      ...asFlags([...SETTINGS, 'search.generations=1', 'data.splitSeed=1']),
     ]);
     const { folder: bare } = await json(['export', 'bare', '--out', 'bare']);
     const replayed = await replay({ collection: bare, model: DEMO.model, baseline: DEMO.model });
