@@ -389,6 +389,7 @@ describe('without labels', () => {
   });
 
   test("a run's export says so, and replays to the run's flip rates", async () => {
+    const { mean, std } = result.models[0].preprocessing.encoding;
     const unlabelled = await json([
       'start-run',
       '--id',
@@ -397,7 +398,13 @@ describe('without labels', () => {
       DEMO.model,
       '--data',
       data,
-      ...asFlags([...SETTINGS, 'search.generations=1', 'data.splitSeed=1']),
+      ...asFlags([
+        ...SETTINGS,
+        'search.generations=1',
+        'data.splitSeed=1',
+        `models.0.mean=${mean}`,
+        `models.0.std=${std}`,
+      ]),
     ]);
     const { folder: bare } = await json(['export', 'bare', '--out', 'bare']);
     const replayed = await replay({ collection: bare, model: DEMO.model, baseline: DEMO.model });
