@@ -57,7 +57,7 @@ export class Home {
       ...neutralEnv(),
       AEB_HOME: this.path,
       AEB_PROCESSES: '1',
-      AEB_HANG_SECONDS: '5',
+      AEB_HANG_SECONDS: '2',
       TMPDIR: join(folder, 'tmp'),
       ...settings,
     };
