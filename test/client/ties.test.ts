@@ -6,6 +6,7 @@ import { AebClient } from '../../client/client.js';
 import { deleteRuns } from '../../client/housekeeping/delete.js';
 import { collectGarbage } from '../../client/housekeeping/gc.js';
 import { inspectStack } from '../../client/stack/index.js';
+import { waitingFor } from '../../client/waiting.js';
 import { getRun, insertRun, setStatus } from '../../db/runs.js';
 import { until } from '../scenarios/faults.js';
 import { expectRefusal, folderWith } from '../support/scratch-files.js';
@@ -95,6 +96,14 @@ describe('an open run', () => {
     const { progress, quietSeconds } = await run.status();
     expect(quietSeconds).toBeGreaterThanOrEqual(420);
     expect([progress.queriesPerSecond, progress.secondsLeft]).toEqual([undefined, undefined]);
+  });
+
+  test('waits for its turn, and asks for no other worker, while one serves the training queue', async () => {
+    const services = await client.backend.services();
+    const training = { state: 1, activityType: { name: 'train' }, scheduledTime: { seconds: Date.now() / 1000 - 60 } };
+    const sighting = { run: await rowOf(run.id), workflow: { raw: { pendingActivities: [training] } } as never };
+    expect(await waitingFor(services, sighting, 60)).toMatch(/^its turn on a training worker/);
+    expect(await waitingFor(services, sighting, 0.5), 'between two trainings of its own').toBeNull();
   });
 
   test('shows as failed everywhere once it is terminated, though nothing is written', async () => {
