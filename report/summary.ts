@@ -49,11 +49,13 @@ export function validNote(validShare: number): string {
   return isMeasured({ value: validShare }) ? `; ${valid}` : `; only ${valid}, so its true rate is not measured`;
 }
 
-function noFlips({ status, reviews }: RunResult): string {
+function noFlips({ status, reviews }: RunResult, { worstCase }: ModelResult): string {
   if (status !== 'completed') return 'no challenge is confirmed so far';
+  if (worstCase && !isMeasured({ value: worstCase.validShare }))
+    return 'its worst case is not measured, since most changes were not valid';
   return reviews.some(({ decision }) => decision === 'reject')
     ? 'what the search found was rejected in review'
-    : 'no change that was tried flips a held-out sample';
+    : 'the search found no valid change that flips a held-out sample';
 }
 
 function worstSentences(result: RunResult, model: ModelResult): string[] {
@@ -63,7 +65,7 @@ function worstSentences(result: RunResult, model: ModelResult): string[] {
     cleanAccuracy === null
       ? `${name} was tested without labels`
       : `${name} gets ${percent(cleanAccuracy)} of the clean samples right`;
-  if (!worst?.flips?.count) return [`${clean}, and ${noFlips(result)}.`];
+  if (!worst?.flips?.count) return [`${clean}, and ${noFlips(result, model)}.`];
   const rate = `${worst.validShare < 1 ? 'at least ' : ''}${percentWithInterval(worst.flips)}`;
   return [
     `${clean}, and the worst case ${verb} ${rate} of its ${answers} on held-out samples${validNote(worst.validShare)}.`,
@@ -86,18 +88,28 @@ function breakSentence(result: RunResult): string[] {
     return [parameter === null ? curveTitle(curve) : `${curveTitle(curve)} ${breakingPoint} (${unit})`];
   });
   const limit = `${percent(curves[0].limit)} of the ${wordsOf(result).answers}`;
+  const basis = `on ${count(curves[0].points[0].samples)} samples a point`;
   return breaks.length > 0
     ? [
-        `Breaking points, where one operator alone ${wordsOf(result).flips} ${limit}: ${shortList(breaks, BREAKS_NAMED)}.`,
+        `Breaking points, where one operator alone ${wordsOf(result).flips} ${limit} (${basis}): ${shortList(breaks, BREAKS_NAMED)}.`,
       ]
-    : [`No operator alone was seen to ${wordsOf(result).flip} ${limit}.`];
+    : [`No operator's curve crosses ${limit}, ${basis}.`];
 }
 
-function robustSentence({ robust, slices }: ModelResult, result: RunResult): string[] {
+/** A sample whose change was turned away counts as unharmed, so the robust accuracy may then be too high. */
+export function isRobustBound({ worstCase }: ModelResult, { challenges }: RunResult): boolean {
+  return [...challenges, ...(worstCase ? [worstCase] : [])].some(({ validShare }) => validShare < 1);
+}
+
+function robustSentence(model: ModelResult, result: RunResult): string[] {
+  const { robust, slices } = model;
+  const bound = isRobustBound(model, result) ? 'At most ' : '';
   const weak = slices.find(({ standsOut }) => standsOut);
   const kept = result.unlabelled ? 'keep their prediction' : 'are right when clean and';
   return [
-    ...(robust ? [`${percentWithInterval(robust)} of the held-out samples ${kept} under every challenge.`] : []),
+    ...(robust
+      ? [`${bound}${percentWithInterval(robust)} of the held-out samples ${kept} under every challenge.`]
+      : []),
     ...(weak ? [`The worst case hits ${weak.name} hardest: ${percentWithInterval(weak.flips)}.`] : []),
   ];
 }

@@ -1,5 +1,6 @@
 import { type Case, flippedSamples, robustShare, worstOf } from '../core/cases.js';
 import { groupBy, ranked } from '../core/collections.js';
+import { isMeasured } from '../core/gate.js';
 import { figuresOf, flipsOf } from '../core/outcomes.js';
 import type { ModelResult } from '../core/result.js';
 import type { SliceFigures, WorstCase, WorstCombination } from '../core/result-sign-off.js';
@@ -85,11 +86,13 @@ export function worstFiguresOf(record: RunRecord, place: number, evidence: Model
   // A trained model's worst case is known only once it has met the challenges of all the models.
   if (!worst || (group !== 'original' && !scores?.pooled)) return NO_WORST_CASE;
   const challenges = cases.filter(({ isChallenge }) => isChallenge).map(({ outcomes }) => outcomes);
-  const robust = robustShare(challenges, baseline, worst.outcomes.samples);
+  const worstCase = { ...measured(worst, baseline), errors: errorsOf(worst, baseline) };
+  const isUnknown = worstCase.flips?.count === 0 && !isMeasured({ value: worstCase.validShare });
+  const robust = isUnknown ? null : robustShare(challenges, baseline, worst.outcomes.samples);
   return {
     robustAccuracy: robust?.value ?? null,
     robust,
-    worstCase: { ...measured(worst, baseline), errors: errorsOf(worst, baseline) },
+    worstCase,
     worstCombination: combinationOf(record, place, evidence),
     slices: slicesOf(worst, baseline),
   };

@@ -1,5 +1,6 @@
 import {
   accessSync,
+  chmodSync,
   constants,
   existsSync,
   mkdirSync,
@@ -76,6 +77,9 @@ export function createHome(home: string): void {
     mkdirSync(home, { recursive: true });
     accessSync(home, constants.W_OK);
     mkdirSync(join(home, 'logs'), { recursive: true, mode: 0o700 });
+    // It holds the user's samples and models, and an earlier release left it open to every user of the machine.
+    mkdirSync(join(home, 'artifacts'), { recursive: true });
+    chmodSync(join(home, 'artifacts'), 0o700);
   } catch (error) {
     throw unusableHome(home, error);
   }

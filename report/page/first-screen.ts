@@ -1,14 +1,17 @@
 import { describeGate, describeRanges } from '../../core/conditions-summary.js';
 import { count, percent, percentWithInterval } from '../../core/format.js';
+import { isMeasured } from '../../core/gate.js';
 import type { RunResult } from '../../core/result.js';
-import type { Conditions } from '../../core/result-sign-off.js';
+import type { Conditions, WorstCase } from '../../core/result-sign-off.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import type { ReportContent } from '../content.js';
 import { curvesFor } from '../curves.js';
 import { type Content, type Html, html } from '../html.js';
-import { directionOf, leadModel, OUTCOME_TITLES, outcomeReason, validNote } from '../summary.js';
+import { directionOf, isRobustBound, leadModel, OUTCOME_TITLES, outcomeReason, validNote } from '../summary.js';
 import { wordsOf } from '../words.js';
 import { exampleGrid, tiles } from './parts.js';
+
+type Tile = Parameters<typeof tiles>[0][number];
 
 const EXAMPLES = 3;
 /** More operators than this are named without their ranges, which the section on conditions has. */
@@ -33,18 +36,30 @@ function headline(result: RunResult): Html | false {
   const model = leadModel(result);
   if (!model) return false;
   const words = wordsOf(result);
-  const tile = (label: string, estimate: Estimate | null | undefined): Parameters<typeof tiles>[0] =>
+  const tile = (label: string, estimate: Estimate | null | undefined, more = ''): Tile[] =>
     estimate
-      ? [{ label, value: percent(estimate.value), note: `${percent(estimate.low)} to ${percent(estimate.high)}` }]
+      ? [
+          {
+            label,
+            value: percent(estimate.value),
+            note: `${percent(estimate.low)} to ${percent(estimate.high)}${more}`,
+          },
+        ]
       : [];
+  const worstTile = (label: string, worst: WorstCase | null | undefined): Tile[] => {
+    if (!worst) return [];
+    const valid = `${percent(worst.validShare)} valid`;
+    if (!isMeasured({ value: worst.validShare })) return [{ label, value: 'not measured', note: valid }];
+    return tile(label, worst.flips, worst.validShare < 1 ? `; ${valid}` : '');
+  };
   const curves = curvesFor(result, model.name);
   const broken = curves.filter(({ breakingPoint }) => breakingPoint !== null);
   const hardened = result.models.find(({ group }) => group === 'hardened');
   return tiles([
     ...tile('Clean accuracy', model.clean),
-    ...tile(`${words.flipRate}, worst case`, model.worstCase?.flips),
-    ...tile(words.robust, model.robust),
-    ...tile('Worst case once hardened', hardened === model ? null : hardened?.worstCase?.flips),
+    ...worstTile(`${words.flipRate}, worst case`, model.worstCase),
+    ...tile(words.robust, model.robust, isRobustBound(model, result) ? '; an upper bound' : ''),
+    ...worstTile('Worst case once hardened', hardened === model ? null : hardened?.worstCase),
     ...curves.slice(0, 1).map(({ limit }) => ({
       label: `Curves that cross ${percent(limit)}`,
       value: `${count(broken.length)} of ${count(curves.length)}`,

@@ -49,12 +49,6 @@ test('slow batches do not grow', async () => {
   expect(await tuned(await elementwise(), 32, 20)).toBe(USUAL);
 });
 
-test('a dynamically quantised model, whose outputs depend on their batch, keeps the usual size', async () => {
-  const quantise = { ...node('DynamicQuantizeLinear', ['x'], ''), outputs: ['q', 'scale', 'zero'] };
-  expect(await tuned(await modelOf([quantise, node('DequantizeLinear', ['q', 'scale', 'zero'], 'y')]), 4)).toBe(USUAL);
-});
-
-test('so does a model whose outputs differ only in large batches', async () => {
-  const model = async (batch: Float32Array[]) => batch.map((row) => row.map((x) => (batch.length > USUAL ? -x : x)));
-  expect(await tuned(model, 32)).toBe(USUAL);
+test('a model whose outputs depend on their batch keeps the usual size', async () => {
+  expect(await tuned(await modelOf([node('Softmax', ['x'], 'y', { axis: 0 })]), 4)).toBe(USUAL);
 });

@@ -5,7 +5,7 @@ import type { Baseline } from '../../core/target.js';
 
 /** Ten samples of class 0, of which the first `wrong` are wrong when clean. */
 const baseline = (wrong: number) =>
-  ({ labels: range(10).map(() => 0), predictions: range(10).map((n) => Number(n < wrong)) }) as Baseline;
+  ({ target: {}, labels: range(10).map(() => 0), predictions: range(10).map((n) => Number(n < wrong)) }) as Baseline;
 const outcomes: Outcomes = {
   samples: range(10),
   fidelities: range(10).map(() => 0.9),

@@ -15,7 +15,8 @@ let result: RunResult;
 beforeAll(async () => {
   const config = {
     models: 'model.onnx',
-    data: 'x_test.npy',
+    // Each class's pictures are all but copies of each other.
+    data: { test: 'x_test.npy', cluster: false },
     search: {
       generative: { ...GENERATIVE, encoder: 'encoder.onnx', radius: 3 },
       generations: 3,

@@ -89,6 +89,7 @@ test('a night promotes a tougher model, and no other night starts meanwhile', as
   first = await ended;
   const champion = { version: 1, file: first.models[1].file };
   expect(first.promotion).toMatchObject({ promoted: true, version: 1 });
+  expect(first.verdict.summary.join(' ')).not.toMatch(/tougher/);
   expect(await schedule('champion')).toMatchObject({
     champion,
     history: [{ version: 0, file: first.models[0].file }, champion],

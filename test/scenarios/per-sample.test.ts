@@ -13,6 +13,7 @@ import { startArgs, useScenario } from './faults.js';
 
 const home = useScenario();
 const SETTINGS = [
+  'conditions=all',
   'search.mode=per-sample',
   'search.huntSamples=60',
   'search.queriesPerSample=20',

@@ -15,7 +15,7 @@ const home = useHome();
 const client = new AebClient({ env: home.env });
 afterAll(() => client.close());
 
-const SETTINGS = [...QUICK, 'search.population=16'];
+const SETTINGS = [...QUICK, 'conditions=all', 'search.population=16'];
 const start = (id, ...set) => client.start({ id, models: [DEMO.model], data: DEMO.test, set: [...SETTINGS, ...set] });
 const until = async (run, isThere) => {
   for await (const state of run.follow()) if (isThere(state)) return state;
@@ -57,7 +57,10 @@ describe('an open run', () => {
     [['weights', 'open', '--novelty', '7'], /from 0 to 1/],
     [['budget', 'open', '--rounds', '2'], /no "harden" section/],
     [['inject', 'open', '--recipe', '{"steps":[{"operator":"jpg","parameters":{}}]}'], /Did you mean "jpeg"/],
-    [['inject', 'open', '--recipe', '{"steps":[{"operator":"fog","parameters":{}}]}'], /does not have or excludes/],
+    [
+      ['inject', 'open', '--recipe', '{"steps":[{"operator":"fog","parameters":{}}]}'],
+      /not among this run's conditions/,
+    ],
     [['inject', 'open', '--recipe', '{"steps":[{"operator":"jpeg","parameters":{"quality":0}}]}'], /from 5 to 100/],
     [['target', 'open', '--model', DEMO.model, '--replace', 'nobody'], /no target "nobody"/],
     [['target', 'open', '--model', DEMO.model, '--set', 'mean=50', '--set', 'scale=0.001'], /near chance/],
@@ -137,6 +140,8 @@ test('a required review holds across a restart, and a rejection stays out of the
   const result = await run.wait();
   expect(result.status).toBe('completed');
   expect(result.challenges.map(({ id }) => id)).toEqual(others.map(({ id }) => id));
+  const headline = await (await client.backend.services()).temporal.workflow.getHandle('reviewed').result();
+  expect(headline.firstChallenge.description).toBe(result.challenges[0].description);
   const { operators } = await new Steps((await client.backend.services()).db, 'reviewed').need(stepKeys.prepared);
   const later = [...(await lineageOf('reviewed', 'round-2')), ...result.rounds[1].challenges];
   expect(later.length).toBeGreaterThan(16);

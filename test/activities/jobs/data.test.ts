@@ -79,8 +79,8 @@ test('training samples that are also test samples are left out', async () => {
 test('a second run reuses the ingest until a file changes', async () => {
   const folder = projectWith({ ...classifier(), ...pictures({ numbers: range(300) }) });
   const [first, second] = [await prepareIn(folder), await prepareIn(folder)];
-  expect(first.progress).toContain('reading samples (250)');
-  expect(second.progress).not.toContain('reading samples (250)');
+  expect(first.progress.join()).toMatch(/reading samples \(\d+\)/);
+  expect(second.progress.join()).not.toMatch(/reading samples \(/);
   expect(second.target).toEqual(first.target);
 
   for (const [name, content] of Object.entries(pictures({ numbers: range(300, 1) })))

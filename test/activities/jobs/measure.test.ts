@@ -12,8 +12,11 @@ import { baselineOf, prepareWith, within } from './support.js';
 /** Two targets that share a view and one that has its own, on 80 samples that all three get right. */
 async function bench() {
   const models = { a: classifier(), b: classifier({ batch: 4, head: 'softmax' }), c: classifier({ side: 16 }) };
-  const files = Object.assign(pictures(), ...Object.entries(models).map(([name, model]) => within(name, model)));
-  const { lab, prepared } = await prepareWith(files, { models: Object.keys(models) });
+  const files = Object.assign(
+    pictures({ side: 24 }),
+    ...Object.entries(models).map(([name, model]) => within(name, model)),
+  );
+  const { lab, prepared } = await prepareWith(files, { models: Object.keys(models), conditions: 'all' });
   const baselines = await Promise.all(prepared.targets.map((target) => baselineOf(lab, target)));
   const stored = (chosen: Baseline[]): Promise<string[]> => Promise.all(chosen.map((each) => lab.store.putJson(each)));
   const strongest = (family: string): Recipe => {

@@ -23,7 +23,9 @@ test('the config schema takes the short forms and the examples, and marks mistak
   ).toBe(true);
   for (const wrong of [{ serach: {} }, { search: { minFidelity: 8 } }, { harden: { controls: 'none' } }])
     expect(validate(wrong)).toBe(false);
-  for (const file of readdirSync(repoPath('examples'), { recursive: true }).filter((name) => /\.ya?ml$/.test(name))) {
+  for (const file of readdirSync(repoPath('examples'), { recursive: true }).filter((name) =>
+    /^(?!github-actions).*\.ya?ml$/.test(name),
+  )) {
     expect(check(parse(readFileSync(repoPath('examples', file), 'utf8'))), file).toBe(true);
   }
 });

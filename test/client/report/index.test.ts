@@ -41,18 +41,21 @@ test('the report of a race opens with the verdict, has every part, and loads not
   await page.goto(pathToFileURL(files.html).href);
   expect(await page.locator('.verdict p').allTextContents()).toEqual(result.verdict.summary);
   expect(await page.locator('h2').allTextContents()).toEqual([
+    'Where it starts to fail',
+    'Who is hit',
     'What breaks it',
     'Which classes turn into which',
     'The search',
     'The arms race',
     'Hardened against the controls',
+    'The conditions',
     'Cost',
     'To repeat it',
   ]);
   expect(await page.locator('.challenge .big').allTextContents()).toEqual(
     result.challenges.map(({ flipRate }) => percent(flipRate)),
   );
-  expect(await page.locator('svg.plot').count()).toBe(5);
+  expect(await page.locator('section:not(#curves) svg.plot').count()).toBe(5);
   expect(await page.locator('#race .matrix td').allTextContents()).toEqual(
     result.matrix?.flipRates.flat().map(percent),
   );
@@ -98,7 +101,7 @@ test('each example is a scored held-out flip, with its own label and prediction'
       CLASS_NAMES[Number(row.label)],
       `✗ ${CLASS_NAMES[Number(row.prediction)]}`,
     ]);
-  const examples = [...documentOf(files.html).querySelectorAll('.example')];
+  const examples = [...documentOf(files.html).querySelectorAll('#challenges .example')];
   expect(examples.length).toBeGreaterThan(3);
   for (const example of examples) {
     const names = [...example.querySelectorAll('b')].map(({ textContent }) => textContent);
@@ -131,7 +134,7 @@ test('the Markdown summary has the figures, and no name becomes markup or splits
   expect(stdout).toContain('onerror=alert(1)');
   expect(stdout).not.toMatch(/<|(?<!\\)[*[]/);
   const tables = stdout.split('\n\n').filter((block) => block.startsWith('|'));
-  expect(tables).toHaveLength(4);
+  expect(tables).toHaveLength(5);
   for (const table of tables)
     expect(new Set(table.split('\n').map((row) => row.split(/(?<!\\)\|/).length)).size).toBe(1);
 });
@@ -161,7 +164,7 @@ test('a run that found nothing, and one that was cancelled at once, still have a
   await json([...start, '--id', 'early', '--detach']);
   await json(['cancel', 'early']);
   for (const [id, words] of [
-    ['none', 'found no valid change'],
+    ['none', 'its worst case is not measured'],
     ['early', 'This run was cancelled'],
   ]) {
     const written = await json(['report', id]);

@@ -79,7 +79,8 @@ describe('one home, from its first start to its deletion', () => {
     expect(findProcesses(new RegExp(password))).toEqual([]);
   });
 
-  test('the private folder above the home stays private', () => {
+  test('the store is private, and the private folder above the home stays so', () => {
+    expect(statSync(join(home, 'artifacts')).mode & 0o777).toBe(0o700);
     expect(statSync(dirname(home)).mode & 0o777).toBe(0o700);
   });
 

@@ -20,7 +20,7 @@ const lore = new Lore(state.ledger, OPERATORS);
 
 describe('smooth scores', () => {
   const scoreOf = (margin: number | null, loss: number | null): number | null =>
-    traceOf({ losses: [loss], margins: [[margin]] }, 2, space).scores[0][0];
+    traceOf({ losses: [loss], margins: [[margin]] }, 2, space, { steps: [] }).scores[0][0];
 
   test('a nearer miss scores higher, and an invalid or unselected sample scores nothing', () => {
     expect([scoreOf(8, 0.1), scoreOf(0, 0.1), scoreOf(-8, 0.1)]).toEqual(
@@ -37,7 +37,7 @@ describe('smooth scores', () => {
 
   test('a child aims lower on samples that lose less than its parent usually does', () => {
     const losses = [...range(8).map(() => 0.1), ...range(8).map(() => 0.3)];
-    const parent = { ...candidate('a', []), trace: traceOf({ losses, margins: [losses] }, 1, space) };
+    const parent = { ...candidate('a', []), trace: traceOf({ losses, margins: [losses] }, 1, space, { steps: [] }) };
     expect([aimOf(parent, 0, 0, space), aimOf(parent, 8, 0, space), aimOf(parent, 8, 1, space)]).toEqual(
       [0.1, 0.3, 0.2].map((aim) => expect.closeTo(aim, 4)),
     );

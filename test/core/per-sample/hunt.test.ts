@@ -14,7 +14,7 @@ const RULES: HuntRules = {
   recipes: [],
   rejected: [],
   lore: new Lore({}, OPERATORS),
-  minFidelity: 0.9,
+  gate: { minFidelity: 0.9, scope: 'every', declared: [] },
   maxLength: 4,
   queriesPerSample: 300,
 };
