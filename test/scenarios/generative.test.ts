@@ -15,12 +15,11 @@ let result: RunResult;
 beforeAll(async () => {
   const config = {
     models: 'model.onnx',
-    // Each class's pictures are all but copies of each other.
-    data: { test: 'x_test.npy', cluster: false },
+    data: 'x_test.npy',
     search: {
       generative: { ...GENERATIVE, encoder: 'encoder.onnx', radius: 3 },
-      generations: 3,
-      population: 8,
+      generations: 8,
+      population: 16,
       finalists: 2,
     },
     evaluation: { outside: 'x_other.npy', corruptions: false, attackSamples: 0 },

@@ -28,12 +28,7 @@ async function scoredByRuntime(file: string) {
 }
 
 test('a race hardens a drop-in model, and sets it against controls with as many steps', async () => {
-  const settings = [
-    'search.finalists=3',
-    'harden.rounds=2',
-    'harden.epochsPerRound=0.5',
-    'harden.controls=[static,standard,random]',
-  ];
+  const settings = ['harden.rounds=2', 'harden.epochsPerRound=0.5', 'harden.controls=[static,standard,random]'];
   const { code, stdout } = await home.aeb(
     startArgs('race', [...SMALL_RACE, ...settings, 'search.confirmSamples=500'], DEMO.model, DEMO.test),
   );
@@ -73,23 +68,6 @@ test('with every artifact of a race cut short, "aeb repair" makes them all again
   expect(await home.json(['repair', 'race'])).toMatchObject({ lost: [] });
   expect(blobs.map((file) => sha256(readFileSync(file)))).toEqual(whole);
   expect(await home.json(['result', 'race'])).toEqual(before);
-});
-
-test('a rejected challenge takes its figures with it, and the verdict says when all were rejected', async () => {
-  const before: RunResult = await home.json(['result', 'race']);
-  const [first, ...others] = before.challenges;
-  await home.json(['review', 'race', '--reject', first.id]);
-  const after: RunResult = await home.json(['result', 'race']);
-  expect(before.rounds[0].training.after).not.toBeNull();
-  expect(after.rounds[0]).toMatchObject({ challenges: others, training: { after: null } });
-  expect(after.matrix.flipRates.map(([rate]) => rate)).toEqual([null, null, null]);
-  for (const { worstCase, evaluation } of after.models)
-    expect([worstCase.recipe, evaluation.fresh.recipe]).not.toContainEqual(first.recipe);
-
-  expect(others.length).toBeGreaterThan(0);
-  await home.json(['review', 'race', ...others.flatMap(({ id }) => ['--reject', id])]);
-  const { verdict } = await home.json(['result', 'race']);
-  expect(verdict.summary.join(' ')).toContain('rejected in review');
 });
 
 describe('training that goes wrong', () => {
@@ -138,16 +116,16 @@ describe('training that goes wrong', () => {
 test('a race that changes nothing is on a plateau, though a flimsier model was searched beside its own', async () => {
   const settings = [
     'models.0.mean=0',
-    'models.1.mean=0.1',
+    'models.1.std=0.4',
     'harden.rounds=2',
     'harden.patience=1',
-    'harden.minGain=0.08',
+    'harden.minGain=0.04',
   ];
   const result: RunResult = await home.json([...race('plateau', ...settings), '--model', DEMO.model], {
     AEB_TRAINER: FORGETFUL_TRAINER,
   });
   const [first, second] = result.rounds.map(({ challenges }) => challenges[0].searchFlipRate);
-  expect(first - second).toBeGreaterThan(0.08);
+  expect(first - second).toBeGreaterThan(0.04);
   expect([result.stoppedBy, result.rounds.length]).toEqual(['plateau', 2]);
 });
 

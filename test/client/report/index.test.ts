@@ -185,3 +185,20 @@ test('a wrong id or --out is a mistake that names its fix', async () => {
     expect(await aeb(['report', ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(words) });
   }
 });
+
+test('a rejected challenge takes its figures with it, and the verdict says when all were rejected', async () => {
+  const before: RunResult = await json(['result', 'race']);
+  const [first, ...others] = before.challenges;
+  await json(['review', 'race', '--reject', first.id]);
+  const after: RunResult = await json(['result', 'race']);
+  expect(before.rounds[0].training.after).not.toBeNull();
+  expect(after.rounds[0]).toMatchObject({ challenges: others, training: { after: null } });
+  expect(after.matrix.flipRates.map(([rate]) => rate)).toEqual([null, null]);
+  for (const { worstCase, evaluation } of after.models)
+    expect([worstCase.recipe, evaluation.fresh.recipe]).not.toContainEqual(first.recipe);
+
+  expect(others.length).toBeGreaterThan(0);
+  await json(['review', 'race', ...others.flatMap(({ id }) => ['--reject', id])]);
+  const { verdict } = await json(['result', 'race']);
+  expect(verdict.summary.join(' ')).toContain('rejected in review');
+});
