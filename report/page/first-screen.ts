@@ -26,7 +26,8 @@ function outcomeBanner(result: RunResult): Html {
 function conditionsLine(conditions: Conditions): Html {
   const { preset, operators, maxSteps } = conditions;
   const tags = operators.map(
-    (each) => html`<span class="tag">${each.name} ${operators.length <= RANGES_SHOWN && describeRanges(each)}</span> `,
+    (each) =>
+      html`<span class="tag">${each.name}${operators.length <= RANGES_SHOWN && ` ${describeRanges(each)}`}</span> `,
   );
   return html`<p class="tested"><a href="#conditions">Tested under ${preset === null ? 'your conditions' : `“${preset}”`}</a>: ${tags}
 <span class="soft">up to ${maxSteps} at once; ${describeGate(conditions)}.</span></p>`;
