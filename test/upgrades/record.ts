@@ -15,9 +15,9 @@ import { runInShards, runInStretches, writeInputs } from './recorded-runs.js';
 const folder = realpathSync(mkdtempSync(join(tmpdir(), 'aeb-record-')));
 const env = { ...neutralEnv(), AEB_HOME: join(folder, 'home'), AEB_PROCESSES: '1' };
 
-/** The text with the recording's folder renamed. It refuses one that still tells of this machine. */
+/** The text with the recording's folder and machine renamed. It refuses one that still tells of this machine. */
 function neutral(text: string): string {
-  const renamed = text.replaceAll(folder, '/fixture');
+  const renamed = text.replaceAll(folder, '/fixture').replaceAll(` on ${hostname()} (`, ' on recorder (');
   const paths = [packagePath(), tmpdir(), homedir()].filter((path) => renamed.includes(`${path}/`));
   // Bytes and base64 spell a short name by chance, so a name counts between the marks that text puts around it.
   const words = renamed.includes('\0') ? [] : renamed.split(/[\s"'@:()]/);
