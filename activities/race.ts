@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
+import { flipRateIn } from '../core/cases.js';
 import { storedModelSchema } from '../core/changes.js';
 import { range, sum } from '../core/collections.js';
 import type { HardenConfig } from '../core/config.js';
@@ -148,7 +149,7 @@ async function firstModelAlone(context: RunContext): Promise<{ ownFlipRate?: num
     await Promise.all(finalists.map(({ recipe }) => measureRecipe(context, [hash], recipe, samples)))
   ).flat();
   return {
-    ownFlipRate: Math.max(0, ...outcomes.map((each) => figuresOf(each, baseline).flips?.value ?? 0)),
+    ownFlipRate: Math.max(0, ...outcomes.map((each) => flipRateIn({ outcomes: each }, baseline))),
     queries: sum(outcomes.map(queriesOf)),
   };
 }

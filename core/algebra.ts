@@ -1,6 +1,8 @@
 // Symmetric matrices are square arrays, row by row, of which only the lower triangle is read or kept up to date.
 
 export const Z_95 = 1.959964;
+/** The normal quantile of 80% power. */
+export const Z_POWER = 0.841621;
 
 export function sigmoid(x: number): number {
   return 1 / (1 + Math.exp(-x));

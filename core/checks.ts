@@ -3,7 +3,7 @@ import { ranked } from './collections.js';
 import type { Outcomes } from './outcomes.js';
 import { LIMIT_NAMES, type LimitName, type Limits, type Requirements } from './requirements.js';
 import { limitedSlices } from './slices.js';
-import { binomialTail } from './statistics/binomial.js';
+import { rateTail } from './statistics/binomial.js';
 import { type Rate, shareOf } from './statistics/index.js';
 import { type Baseline, clustersOf, isRight, samplesOf } from './target.js';
 import { type FlipEvidence, type Judgement, judgeRate, overallOutcome } from './verdict.js';
@@ -166,8 +166,7 @@ class Judge {
 /** Of many small slices, some are past any limit by chance. */
 function isChance(flips: Rate | null, limit: number, siblings: number): boolean {
   if (!flips || siblings === 1) return false;
-  const trials = Math.round(flips.effective ?? flips.total);
-  return binomialTail(Math.round(flips.value * trials), trials, limit) > FALSE_FAILURES / siblings;
+  return rateTail(flips, limit) > FALSE_FAILURES / siblings;
 }
 
 function decide(trials: Trial[], limit: number, siblings: number): Judgement & { trial?: Trial } {

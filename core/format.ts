@@ -46,3 +46,8 @@ export function asSentence(clauses: string[]): string {
   const text = clauses.join(', then ');
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+/** A flip rate that is not measured is only a lower bound. */
+export function flipsOrBound({ flips, measured }: { flips: Estimate; measured?: boolean }): string {
+  return measured === false ? `not measured (at least ${percent(flips.value)})` : percentWithInterval(flips);
+}

@@ -1,4 +1,4 @@
-import { Z_95 } from './algebra.js';
+import { Z_95, Z_POWER } from './algebra.js';
 import { isMeasured } from './gate.js';
 import { type Rate, rate } from './statistics/index.js';
 
@@ -22,9 +22,6 @@ export interface FlipEvidence {
   /** The rate in which no rejected change counts as a pass. Default: the flips over the valid changes alone. */
   strict?: Rate | null;
 }
-
-/** The normal quantile of 80% power. */
-const Z_POWER = 0.841621;
 
 /** As a share of the limit. */
 const LEAST_EXPECTED = 0.2;

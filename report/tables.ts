@@ -1,5 +1,5 @@
 import { sum } from '../core/collections.js';
-import { count, differenceWithInterval, percent, percentWithInterval } from '../core/format.js';
+import { count, differenceWithInterval, flipsOrBound, percent, percentWithInterval } from '../core/format.js';
 import { isMeasured } from '../core/gate.js';
 import { measureWithInterval } from '../core/measures.js';
 import type { Challenge, Group, Measure, ModelResult, RunResult, StopReason } from '../core/result.js';
@@ -77,10 +77,7 @@ export function challengeTable(result: RunResult, challenges: Listed[]): Table {
 /** A rate with its valid share, where some of its changes were turned away. */
 export function gatedRate(flips: Estimate | null | undefined, validShare = 1): string {
   if (!flips || validShare === 1) return percentWithInterval(flips ?? null);
-  const figure = isMeasured({ value: validShare })
-    ? percentWithInterval(flips)
-    : `not measured (at least ${percent(flips.value)})`;
-  return `${figure}, ${percent(validShare)} valid`;
+  return `${flipsOrBound({ flips, measured: isMeasured({ value: validShare }) })}, ${percent(validShare)} valid`;
 }
 
 export function roundTable({ rounds }: RunResult): Table {

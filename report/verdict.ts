@@ -1,10 +1,9 @@
-import { count, percent, percentWithInterval, points } from '../core/format.js';
+import { count, flipsOrBound, percent, points } from '../core/format.js';
 import { isMeasured } from '../core/gate.js';
 import type { Challenge, Comparison, RunResult } from '../core/result.js';
 
 export function flipRateWithInterval({ flipRate, interval: [low, high], validShare }: Challenge): string {
-  if (!isMeasured({ value: validShare })) return `not measured (at least ${percent(flipRate)})`;
-  return percentWithInterval({ value: flipRate, low, high });
+  return flipsOrBound({ flips: { value: flipRate, low, high }, measured: isMeasured({ value: validShare }) });
 }
 
 function againstRandom({ control }: RunResult): string[] {

@@ -6,7 +6,7 @@ import type { ModelResult } from '../core/result.js';
 import type { SliceFigures, WorstCase, WorstCombination } from '../core/result-sign-off.js';
 import { predictionName } from '../core/scores.js';
 import { classSlices, groupSlices } from '../core/slices.js';
-import { binomialTail } from '../core/statistics/binomial.js';
+import { rateTail } from '../core/statistics/binomial.js';
 import { bootstrapRatioDifference, shareOf } from '../core/statistics/index.js';
 import { type Baseline, clustersOf, isRight } from '../core/target.js';
 import type { ModelEvidence } from './evidence.js';
@@ -48,8 +48,7 @@ function slicesOf({ outcomes }: Case, baseline: Baseline): SliceFigures[] {
       clustersOf(baseline, samples),
     );
     if (!flips || flips.count === 0) return [];
-    const trials = Math.round(flips.effective ?? flips.total);
-    const chance = binomialTail(Math.round(flips.value * trials), trials, flipped.size / right.size);
+    const chance = rateTail(flips, flipped.size / right.size);
     return [{ kind, name, flips, standsOut: chance < FALSE_ALARMS / slices.length }];
   });
   return ranked(figures, ({ flips, standsOut }) => Number(standsOut) + flips.low).slice(0, SLICES_LISTED);

@@ -1,4 +1,4 @@
-import { type Case, worstOf } from '../../core/cases.js';
+import { type Case, flipRateIn, worstOf } from '../../core/cases.js';
 import { chunks, ranked, sum, uniqueBy } from '../../core/collections.js';
 import { figuresOf, type Outcomes, queriesOf } from '../../core/outcomes.js';
 import { familiesOf, type Recipe, recipeId } from '../../core/recipe.js';
@@ -136,7 +136,7 @@ async function freshMetrics(
       ...found,
       isFresh: place < fresh.length,
       families: familiesOf(found.recipe, operators),
-      flipRate: figuresOf(await measureOn(found.recipe, samples), baseline).flips?.value ?? 0,
+      flipRate: flipRateIn({ outcomes: await measureOn(found.recipe, samples) }, baseline),
     })),
   );
   const allFirst = ranked(tried, ({ flipRate }) => flipRate);

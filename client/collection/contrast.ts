@@ -1,5 +1,6 @@
 import { range, sum } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
+import { differenceOf } from '../../core/statistics/gaps.js';
 import { type Estimate, type Rate, shareOf } from '../../core/statistics/index.js';
 import { clustersOf } from '../../core/target.js';
 import {
@@ -9,7 +10,6 @@ import {
   pairedDifference,
   smallestPairedLoss,
   smallestUnpairedLoss,
-  unpairedDifference,
 } from './difference.js';
 import type { ChallengeScores, ModelScores } from './replay-result.js';
 import { pairedPValue, unpairedPValue } from './significance.js';
@@ -72,7 +72,7 @@ function unpairedContrast(a: Marks, b: Marks, now: Side, before: Side): Contrast
     model: ours.rate,
     baseline: theirs.rate,
     pValue: unpairedPValue(theirs, ours),
-    difference: (growth) => unpairedDifference(ours.rate, theirs.rate, growth),
+    difference: (growth) => differenceOf(ours.rate, theirs.rate, growth),
     smallestLoss: (alpha) => smallestUnpairedLoss(ours.rate, theirs.rate, alpha),
   };
 }

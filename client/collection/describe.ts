@@ -1,9 +1,16 @@
-import { count, differenceWithInterval, percent, percentWithInterval, shortList } from '../../core/format.js';
+import {
+  count,
+  differenceWithInterval,
+  flipsOrBound,
+  percent,
+  percentWithInterval,
+  shortList,
+} from '../../core/format.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import { table } from '../terminal/text.js';
 import type { ComparedRate, ComparedRun, RunComparison } from './compare-runs.js';
 import { challengeOf } from './contrast.js';
-import { flipsOrBound, showsValidShare } from './figures.js';
+import { showsValidShare } from './figures.js';
 import type { ModelComparison } from './replay.js';
 import type { ReplayResult } from './replay-result.js';
 import { describeScope, summaryOf, warningLines } from './summary.js';

@@ -1,6 +1,7 @@
-import { Z_95 } from '../../core/algebra.js';
+import { Z_95, Z_POWER } from '../../core/algebra.js';
 import { clamp, groupBy, range, sum } from '../../core/collections.js';
 import { evenCount } from '../../core/statistics/clusters.js';
+import { differenceOf } from '../../core/statistics/gaps.js';
 import type { Estimate, Rate, RatioSamples } from '../../core/statistics/index.js';
 
 /** Two models on the same samples: the shares that only the new one gets right, and only the old one. */
@@ -12,8 +13,6 @@ export interface Disagreement {
 }
 
 const HALVINGS = 50;
-/** The normal quantile of 80% power. */
-const Z_POWER = 0.841621;
 
 /** The point between `inside` and `outside` at which `holds` stops being true. */
 export function edgeOf(inside: number, outside: number, holds: (value: number) => boolean): number {
@@ -36,17 +35,6 @@ export function pairedDifference({ gained, lost, size }: Disagreement): Estimate
     return size * (value - difference) ** 2 <= Z_95 ** 2 * (2 * likeliest + difference * (1 - difference));
   };
   return { value, low: edgeOf(value, -1, fits), high: edgeOf(value, 1, fits) };
-}
-
-/** Newcombe's interval (1998) for rates on different samples. `growth` gives that of so many times the samples. */
-export function unpairedDifference(a: Estimate, b: Estimate, growth = 1): Estimate {
-  const value = a.value - b.value;
-  const reach = (x: number, y: number): number => Math.hypot(x, y) / Math.sqrt(growth);
-  return {
-    value,
-    low: value - reach(a.value - a.low, b.high - b.value),
-    high: value + reach(a.high - a.value, b.value - b.low),
-  };
 }
 
 /** How many independent samples they are worth, where those of a cluster stand and fall together. */
@@ -98,6 +86,6 @@ export function smallestPairedLoss({ gained, lost, size }: Disagreement, alpha: 
 }
 
 export function smallestUnpairedLoss(a: Rate, b: Rate, alpha: number): number {
-  const { low, high } = unpairedDifference(a, b);
+  const { low, high } = differenceOf(a, b);
   return Math.min(1, ((upperQuantile(alpha) + Z_POWER) * (high - low)) / (2 * Z_95));
 }

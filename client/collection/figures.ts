@@ -1,5 +1,4 @@
 import { percent, percentWithInterval } from '../../core/format.js';
-import type { Estimate } from '../../core/statistics/index.js';
 import type { ChallengeScores, ModelScores } from './replay-result.js';
 
 type Validity = Pick<ChallengeScores, 'validShare' | 'minFidelity' | 'counted'>;
@@ -16,10 +15,6 @@ export function wordsFor({ clean }: Pick<ModelScores, 'clean'>): { clean: string
 /** Whether a gate or a hard rule has a say in the rate. */
 export function showsValidShare({ validShare = 1, minFidelity }: Validity): boolean {
   return validShare < 1 || typeof minFidelity === 'number';
-}
-
-export function flipsOrBound({ flips, measured }: { flips: Estimate; measured?: boolean }): string {
-  return measured === false ? `not measured (at least ${percent(flips.value)})` : percentWithInterval(flips);
 }
 
 export function flipsWithValidShare(challenge: Validity & Pick<ChallengeScores, 'flips' | 'measured'>): string {

@@ -4,11 +4,10 @@ import { localModelPath } from '../../activities/model-files.js';
 import { isHubName } from '../../compute/hub.js';
 import { findModelFiles } from '../../compute/onnx/model-files.js';
 import { UserError } from '../../core/errors.js';
-import { isMeasured } from '../../core/gate.js';
 import { sha256 } from '../../core/hash.js';
 import { loadConfig } from '../config-file.js';
 import { withScratchLab } from '../scratch-lab.js';
-import { holdsTasks, readTaskCollection, type TaskCollection } from '../tasks/manifest.js';
+import { holdsTasks, readTaskCollection } from '../tasks/manifest.js';
 import { scoreAgents } from '../tasks/replay.js';
 import { loadArtifacts } from './artifacts.js';
 import { type Collection, readCollection } from './manifest.js';
@@ -86,18 +85,6 @@ async function isOwnModel(collection: Collection, path: string): Promise<boolean
   return sha256(await readFile(join(folder, main))) === collection.model.sha256;
 }
 
-/** An episode that could not be scored is no more a pass than a rejected sample is. */
-function withScoredShares(scores: ModelScores, { challenges }: TaskCollection): ModelScores {
-  const sizes = new Map(challenges.map(({ id, tasks }) => [id, tasks.length]));
-  return {
-    ...scores,
-    challenges: scores.challenges.map((challenge) => {
-      const validShare = challenge.changed / (sizes.get(challenge.id) as number);
-      return { ...challenge, validShare, measured: isMeasured({ value: validShare }) };
-    }),
-  };
-}
-
 /** A collection of either kind. */
 interface Opened {
   digest: string;
@@ -112,11 +99,8 @@ export async function openCollection(options: ScoringOptions): Promise<Opened> {
     const collection = await readTaskCollection(options.collection);
     return {
       ...collection,
-      async score(agents, isBaseline) {
-        const set = settingsFor(isBaseline ? [0] : [...agents.keys()], options.set ?? []);
-        const { scope, models } = await scoreAgents(collection, agents, set);
-        return { scope, models: models.map((scores) => withScoredShares(scores, collection)) };
-      },
+      score: async (agents, isBaseline) =>
+        scoreAgents(collection, agents, settingsFor(isBaseline ? [0] : [...agents.keys()], options.set ?? [])),
     };
   }
   const collection = await readCollection(options.collection);

@@ -1,6 +1,14 @@
 import { ranked } from '../../core/collections.js';
-import { count, differenceWithInterval, hundredths, percent, percentWithInterval, points } from '../../core/format.js';
-import { flipsOrBound, showsValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
+import {
+  count,
+  differenceWithInterval,
+  flipsOrBound,
+  hundredths,
+  percent,
+  percentWithInterval,
+  points,
+} from '../../core/format.js';
+import { showsValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
 import type { ReplayResult, Scope } from './replay-result.js';
 
 /** What the terminal and the Markdown summary both say of a replay. */

@@ -1,3 +1,5 @@
+import type { Rate } from './intervals.js';
+
 /** The chance of `hits` or more in so many independent trials. */
 export function binomialTail(hits: number, trials: number, chance: number): number {
   if (hits <= 0 || chance >= 1) return 1;
@@ -9,4 +11,10 @@ export function binomialTail(hits: number, trials: number, chance: number): numb
     logTerm += Math.log((k * (1 - chance)) / ((trials - k + 1) * chance));
   }
   return Math.min(1, tail);
+}
+
+/** The chance of a rate this high or higher, on as many independent samples as it rests on. */
+export function rateTail({ value, effective, total }: Rate, chance: number): number {
+  const trials = Math.round(effective ?? total);
+  return binomialTail(Math.round(value * trials), trials, chance);
 }

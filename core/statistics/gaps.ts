@@ -33,13 +33,14 @@ function jointZ(intervals: number): number {
   return t - (2.515517 + 0.802853 * t + 0.010328 * t * t) / (1 + 1.432788 * t + 0.189269 * t * t + 0.001308 * t ** 3);
 }
 
-/** `a` less `b`, of separate samples, with Newcombe's interval. */
-export function differenceOf(a: Estimate, b: Estimate): Estimate {
+/** `a` less `b`, of separate samples, with Newcombe's interval (1998). `growth` gives that of so many times the samples. */
+export function differenceOf(a: Estimate, b: Estimate, growth = 1): Estimate {
   const value = a.value - b.value;
+  const reach = (x: number, y: number): number => Math.hypot(x, y) / Math.sqrt(growth);
   return {
     value,
-    low: value - Math.hypot(a.value - a.low, b.high - b.value),
-    high: value + Math.hypot(a.high - a.value, b.value - b.low),
+    low: value - reach(a.value - a.low, b.high - b.value),
+    high: value + reach(a.high - a.value, b.value - b.low),
   };
 }
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Comparison } from '../../../client/collection/contrast.js';
-import { pairedDifference, ratioDifference, unpairedDifference } from '../../../client/collection/difference.js';
+import { pairedDifference, ratioDifference } from '../../../client/collection/difference.js';
 import {
   baselineChecks,
   differencesOf,
@@ -12,6 +12,7 @@ import {
 import { holm, pairedPValue, unpairedPValue } from '../../../client/collection/significance.js';
 import { range, sum } from '../../../core/collections.js';
 import { Random } from '../../../core/random.js';
+import { differenceOf } from '../../../core/statistics/gaps.js';
 import { clusteredRate, rate, shareOf } from '../../../core/statistics/index.js';
 
 const ones = (count: number) => range(count).fill(1);
@@ -52,7 +53,7 @@ test('the intervals of differences are the published ones, and keep a width with
   const rounded = ({ low, high }) => [low, high].map((end) => Number(end.toFixed(3)));
   // Fagerland, Lydersen and Laake (2014): 1 and 7 discordant pairs of 21. Newcombe (1998): 56 of 70 against 48 of 80.
   expect(rounded(pairedDifference({ gained: 1 / 21, lost: 7 / 21, size: 21 }))).toEqual([-0.517, -0.026]);
-  expect(rounded(unpairedDifference(rate(56, 70), rate(48, 80)))).toEqual([0.052, 0.334]);
+  expect(rounded(differenceOf(rate(56, 70), rate(48, 80)))).toEqual([0.052, 0.334]);
   expect(rounded(pairedDifference({ gained: 0, lost: 0, size: 100 }))).toEqual([-0.037, 0.037]);
   const flips = { hits: firstOf(100, 20), eligible: ones(100) };
   expect(rounded(ratioDifference(flips, flips))).toEqual([-0.038, 0.038]);
