@@ -2,9 +2,22 @@ import { configDefaults, defineConfig } from 'vitest/config';
 
 const LIMITS = { testTimeout: 120_000, hookTimeout: 600_000 };
 /** These start no service, and share a process and its loaded modules. They run last, and so even out the workers. */
-const UNITS = ['activities/jobs', 'compute/onnx', 'compute/text', 'core', 'domains', 'report'].map(
-  (folder) => `test/${folder}/**/*.test.ts`,
-);
+const UNITS = [
+  'agents/families',
+  'agents/sandbox',
+  'agents/scripted',
+  'agents/statistics',
+  'agents/targets',
+  'core',
+  'domains',
+  'engine',
+  'files',
+  'models/onnx',
+  'models/text',
+  'pool/methods',
+  'report',
+  'tasks',
+].map((folder) => `test/${folder}/**/*.test.ts`);
 const OTHERS = { include: ['test/**/*.test.ts'], exclude: [...configDefaults.exclude, ...UNITS] };
 
 export default defineConfig({

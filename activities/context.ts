@@ -1,15 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { Context } from '@temporalio/activity';
-import { LoadCache } from '../compute/cache.js';
-import type { JobOptions, Pool } from '../compute/pool/pool.js';
-import type { Patience } from '../compute/pool/watch.js';
-import { Hang } from '../compute/programs/hang.js';
-import { throttled } from '../compute/throttle.js';
-import type { RunConfig } from '../core/config.js';
-import { messageOf, UserError } from '../core/errors.js';
-import { shortList } from '../core/format.js';
-import type { Note, Progress, RunRequest } from '../core/run.js';
-import type { Baseline, Hash } from '../core/target.js';
+import type { RunConfig } from '../core/config/schema.js';
+import type { Note, Progress, RunRequest } from '../core/run/run.js';
+import type { Baseline, Hash } from '../core/samples/target.js';
+import { messageOf, UserError } from '../core/util/errors.js';
+import { shortList } from '../core/util/format.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import type { Database } from '../db/database.js';
 import { Outage } from '../db/outage.js';
@@ -17,9 +12,14 @@ import { addNote, getRun, type RunRow, setProgress, wasInterruptedWithin } from 
 import { type Prepared, Steps, stepKeys } from '../db/steps.js';
 import { damagedArtifactIn, diskFull, isDiskFull } from '../db/store-errors.js';
 import { type TemporalName, tieRun } from '../db/temporal-tie.js';
+import type { ComputeJobs } from '../engine/index.js';
+import { LoadCache } from '../system/cache.js';
+import type { JobOptions, Pool } from '../system/processes/pool.js';
+import type { Patience } from '../system/processes/watch.js';
+import { Hang } from '../system/programs/hang.js';
+import { throttled } from '../system/throttle.js';
 import { failureOf, type Setbacks, setbacksOf } from './failures.js';
 import { keepBeating } from './heartbeat.js';
-import type { ComputeJobs } from './jobs/index.js';
 import { repairRun } from './repair.js';
 import type { WorkerSettings } from './settings.js';
 

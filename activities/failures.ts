@@ -1,9 +1,9 @@
 import { hostname } from 'node:os';
 import { ApplicationFailure, type Context } from '@temporalio/activity';
-import { Hang } from '../compute/programs/hang.js';
-import { messageOf, UserError } from '../core/errors.js';
-import { FAILURE_TYPES } from '../core/temporal-names.js';
+import { FAILURE_TYPES } from '../core/run/temporal-names.js';
+import { messageOf, UserError } from '../core/util/errors.js';
 import { isOutage, withoutQuery } from '../db/outage.js';
+import { Hang } from '../system/programs/hang.js';
 
 /** What an activity's earlier attempts died of. Temporal's own count includes those lost to outages and restarts. */
 export interface Setbacks {

@@ -1,7 +1,8 @@
+import { TASK_WORK } from '../agents/activities/index.js';
 import { makesTasks } from '../domains/index.js';
+import { type CompressionActivities, createCompressionActivities } from '../pool/activities.js';
 import { applyChange } from './changes/apply.js';
 import { reviewWait } from './changes/review.js';
-import { type CompressionActivities, createCompressionActivities } from './compression.js';
 import { asActivity, forRun, type RunContext, type Services } from './context.js';
 import { concludeEvaluation } from './evaluation/conclude.js';
 import { evaluateModel } from './evaluation/models.js';
@@ -17,7 +18,6 @@ import { beginRound, isRaceOver, judgeRound } from './race.js';
 import { crossRounds } from './race-matrix.js';
 import { beginControl } from './search.js';
 import { signOff } from './sign-off/index.js';
-import { TASK_WORK } from './tasks/index.js';
 import { checkTrainer, train } from './training/train.js';
 
 const EVALUATION = {

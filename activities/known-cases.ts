@@ -1,7 +1,7 @@
-import type { Case } from '../core/cases.js';
-import type { Gate } from '../core/gate.js';
-import { type Recipe, recipeId } from '../core/recipe.js';
-import type { Hash } from '../core/target.js';
+import type { Gate } from '../core/recipes/gate.js';
+import { type Recipe, recipeId } from '../core/recipes/recipe.js';
+import type { Hash } from '../core/samples/target.js';
+import type { Case } from '../core/verdict/cases.js';
 import { type Confirmed, readConfirmed } from '../db/cases.js';
 import { rejectedRecipes } from '../db/changes.js';
 import { searchNames } from '../db/searches.js';

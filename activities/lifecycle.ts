@@ -1,5 +1,5 @@
-import { sum } from '../core/collections.js';
-import type { RunError, RunStatus } from '../core/run.js';
+import type { RunError, RunStatus } from '../core/run/run.js';
+import { sum } from '../core/util/arrays.js';
 import { recordChange } from '../db/changes.js';
 import { shortTransaction } from '../db/database.js';
 import { removeAbandonedDrafts } from '../db/drafts.js';

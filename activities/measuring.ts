@@ -1,8 +1,8 @@
-import { chunks } from '../core/collections.js';
-import { type Gate, gateOf, minFidelityOf } from '../core/gate.js';
-import { joinOutcomes, type Outcomes } from '../core/outcomes.js';
-import type { Recipe } from '../core/recipe.js';
-import { type Hash, type Split, samplesOf } from '../core/target.js';
+import { type Gate, gateOf, minFidelityOf } from '../core/recipes/gate.js';
+import type { Recipe } from '../core/recipes/recipe.js';
+import { joinOutcomes, type Outcomes } from '../core/samples/outcomes.js';
+import { type Hash, type Split, samplesOf } from '../core/samples/target.js';
+import { chunks } from '../core/util/arrays.js';
 import { stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
 import { samplesPerJob } from './models.js';

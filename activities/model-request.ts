@@ -1,13 +1,13 @@
 import { basename, dirname, extname } from 'node:path';
-import { findModelFiles } from '../compute/onnx/model-files.js';
-import type { ModelConfig, RunConfig } from '../core/config.js';
-import type { RunRequest } from '../core/run.js';
+import type { ModelConfig, RunConfig } from '../core/config/schema.js';
+import type { RunRequest } from '../core/run/run.js';
 import type { ArtifactStore } from '../db/artifacts.js';
-import { charsetOf } from '../domains/files/charset.js';
 import { domainNamed } from '../domains/index.js';
 import { readClassNames } from '../domains/labels.js';
-import { localModelPath, storeModel } from './model-files.js';
-import { statedClassNames } from './model-statement.js';
+import { localModelPath, storeModel } from '../engine/model-files.js';
+import { statedClassNames } from '../engine/model-statement.js';
+import { charsetOf } from '../files/charset.js';
+import { findModelFiles } from '../models/onnx/model-files.js';
 
 export type RequestedModel = RunRequest['models'][number];
 

@@ -1,8 +1,8 @@
-import { chunks, range } from '../core/collections.js';
-import type { RunConfig } from '../core/config.js';
-import { hashOf } from '../core/hash.js';
-import { expectedClasses } from '../core/label-fit.js';
-import { type Baseline, type Hash, heldOutOf, type StoredModel, type Target } from '../core/target.js';
+import type { RunConfig } from '../core/config/schema.js';
+import { expectedClasses } from '../core/samples/label-fit.js';
+import { type Baseline, type Hash, heldOutOf, type StoredModel, type Target } from '../core/samples/target.js';
+import { chunks, range } from '../core/util/arrays.js';
+import { hashOf } from '../core/util/hash.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import type { DatasetIndex } from '../db/dataset.js';
 import { type Arm, type CleanPart, type Steps, stepKeys } from '../db/steps.js';

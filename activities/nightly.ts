@@ -1,10 +1,10 @@
-import { uniqueBy } from '../core/collections.js';
-import { flipsOf } from '../core/outcomes.js';
-import { judgeCandidate } from '../core/promotion.js';
-import { deriveSeed } from '../core/random.js';
-import { recipeId } from '../core/recipe.js';
+import { recipeId } from '../core/recipes/recipe.js';
+import { flipsOf } from '../core/samples/outcomes.js';
+import { accuracyOn } from '../core/samples/target.js';
 import { bootstrapRatioDifference } from '../core/statistics/index.js';
-import { accuracyOn } from '../core/target.js';
+import { uniqueBy } from '../core/util/arrays.js';
+import { deriveSeed } from '../core/util/random.js';
+import { judgeCandidate } from '../core/verdict/promotion.js';
 import { type Database, shortTransaction } from '../db/database.js';
 import { countRuns, insertRun } from '../db/runs.js';
 import { findChampion, getSchedule, promote, recordOriginal, setArchive } from '../db/schedules.js';

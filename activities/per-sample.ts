@@ -1,8 +1,8 @@
-import { chunks, range, uniqueBy } from '../core/collections.js';
-import { archiveOf } from '../core/evolution/archive.js';
-import { gateOf } from '../core/gate.js';
-import { recipeId } from '../core/recipe.js';
-import { isRight, samplesOf } from '../core/target.js';
+import { gateOf } from '../core/recipes/gate.js';
+import { recipeId } from '../core/recipes/recipe.js';
+import { isRight, samplesOf } from '../core/samples/target.js';
+import { archiveOf } from '../core/search/archive.js';
+import { chunks, range, uniqueBy } from '../core/util/arrays.js';
 import { rejectedRecipes } from '../db/changes.js';
 import { getSearch, searchNames } from '../db/searches.js';
 import { type HuntPlan, stepKeys } from '../db/steps.js';

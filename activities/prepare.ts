@@ -1,15 +1,15 @@
-import { conditionsOf, describeConditions } from '../core/conditions-summary.js';
-import type { Control, RunConfig } from '../core/config.js';
-import { UserError } from '../core/errors.js';
-import { duration } from '../core/format.js';
-import { limitedSlices } from '../core/slices.js';
-import type { Baseline, Hash } from '../core/target.js';
+import type { Control, RunConfig } from '../core/config/schema.js';
+import { conditionsOf, describeConditions } from '../core/recipes/conditions-summary.js';
+import { limitedSlices } from '../core/samples/slices.js';
+import type { Baseline, Hash } from '../core/samples/target.js';
+import { UserError } from '../core/util/errors.js';
+import { duration } from '../core/util/format.js';
 import type { DatasetIndex } from '../db/dataset.js';
 import { stepKeys } from '../db/steps.js';
+import { reviewCleanPass } from '../engine/accuracy-check.js';
 import type { RunContext } from './context.js';
 import { measureModel } from './evaluation/measures.js';
 import { forecastSeconds } from './forecast.js';
-import { reviewCleanPass } from './jobs/accuracy-check.js';
 import { scoreTarget } from './models.js';
 import { spaceFor } from './search.js';
 

@@ -1,6 +1,6 @@
-import { range, sum } from '../core/collections.js';
-import { figuresOf, queriesOf } from '../core/outcomes.js';
-import { recipeId } from '../core/recipe.js';
+import { recipeId } from '../core/recipes/recipe.js';
+import { figuresOf, queriesOf } from '../core/samples/outcomes.js';
+import { range, sum } from '../core/util/arrays.js';
 import { stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
 import { confirmationSamples, measureRecipe } from './measuring.js';

@@ -1,6 +1,7 @@
-import { UserError } from '../core/errors.js';
-import type { RunRequest } from '../core/run.js';
-import type { Hash, StoredModel, Target } from '../core/target.js';
+import { restoreSolvers } from '../agents/activities/stored-solver.js';
+import type { RunRequest } from '../core/run/run.js';
+import type { Hash, StoredModel, Target } from '../core/samples/target.js';
+import { UserError } from '../core/util/errors.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import type { Database } from '../db/database.js';
 import type { DatasetIndex } from '../db/dataset.js';
@@ -9,7 +10,6 @@ import { type Arm, Steps, stepKeys } from '../db/steps.js';
 import { makesTasks } from '../domains/index.js';
 import { loadModel } from './model-request.js';
 import { restoreBaseline, withTrainedWeights } from './models.js';
-import { restoreSolvers } from './tasks/stored-solver.js';
 
 export interface Workshop {
   db: Database;

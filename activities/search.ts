@@ -1,10 +1,10 @@
-import type { SearchConfig } from '../core/config.js';
-import type { SearchSpace } from '../core/evolution/candidate.js';
-import { beginSearch, isFinished } from '../core/evolution/search.js';
-import { gateOf } from '../core/gate.js';
-import type { Recipe } from '../core/recipe.js';
-import { subgroupsOf } from '../core/subgroups.js';
-import { type Hash, searchSamples } from '../core/target.js';
+import type { SearchConfig } from '../core/config/schema.js';
+import { gateOf } from '../core/recipes/gate.js';
+import type { Recipe } from '../core/recipes/recipe.js';
+import { subgroupsOf } from '../core/samples/subgroups.js';
+import { type Hash, searchSamples } from '../core/samples/target.js';
+import type { SearchSpace } from '../core/search/candidate.js';
+import { beginSearch, isFinished } from '../core/search/search.js';
 import { getSearch, insertSearch, searchNames } from '../db/searches.js';
 import { type SearchPlan, stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';

@@ -1,9 +1,9 @@
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { usableProcesses } from '../compute/cores.js';
-import { homeFolder } from '../compute/folders.js';
-import { UserError } from '../core/errors.js';
+import { UserError } from '../core/util/errors.js';
 import type { BucketAddress } from '../db/bucket.js';
+import { usableProcesses } from '../system/cores.js';
+import { homeFolder } from '../system/folders.js';
 
 export const QUEUES = ['evaluate', 'train'] as const;
 

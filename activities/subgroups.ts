@@ -1,8 +1,8 @@
-import { sum } from '../core/collections.js';
-import { mostFlipped } from '../core/fairness.js';
-import { queriesOf } from '../core/outcomes.js';
-import type { Recipe } from '../core/recipe.js';
-import type { Hash } from '../core/target.js';
+import type { Recipe } from '../core/recipes/recipe.js';
+import { queriesOf } from '../core/samples/outcomes.js';
+import type { Hash } from '../core/samples/target.js';
+import { sum } from '../core/util/arrays.js';
+import { mostFlipped } from '../core/verdict/fairness.js';
 import type { Confirmation } from '../db/steps.js';
 import type { RunContext } from './context.js';
 import { confirmationSamples, measureRecipe } from './measuring.js';

@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { writeReport } from '../client/report/index.js';
 import { describeResult } from '../client/terminal/summary.js';
-import { CONTROLS } from '../core/config.js';
-import { count, duration, percent, points } from '../core/format.js';
-import type { Comparison } from '../core/result.js';
+import { CONTROLS } from '../core/config/schema.js';
+import type { Comparison } from '../core/result/schema.js';
+import { count, duration, percent, points } from '../core/util/format.js';
 import { openResNet20, readTestImages, topClass } from './cifar-reference.js';
 import { CIFAR_TEST, dataFolder, onFreshStack, outPath, RESNET_20, target } from './harness.js';
 

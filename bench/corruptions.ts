@@ -2,7 +2,7 @@
 // Usage: npm run bench -- corruptions [DATA_FOLDER] [--images COUNT]
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { sum } from '../core/collections.js';
+import { sum } from '../core/util/arrays.js';
 import { corruptImages } from '../domains/image/corruptions/index.js';
 import { meanAbsDiff, openResNet20, readReferenceCells, readTestImages, topClass } from './cifar-reference.js';
 

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { packagePath } from '../compute/package.js';
+import { packagePath } from '../system/package.js';
 import { onFreshStack, target } from './harness.js';
 import { DEMO, runOf, SHORT_ENDING, SMALL } from './speed/options.js';
 

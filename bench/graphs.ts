@@ -2,15 +2,12 @@
 // the hardening of each KIND (default: gcn).
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { Session } from '../compute/onnx/session.js';
-import { packagePath } from '../compute/package.js';
-import { providePython } from '../compute/programs/python.js';
-import { range, sum } from '../core/collections.js';
-import { percent, percentWithInterval, points } from '../core/format.js';
-import { Random } from '../core/random.js';
-import type { ModelResult, RunResult } from '../core/result.js';
-import { argmax } from '../core/scores.js';
-import { isHeldOut, sampleKey } from '../core/target.js';
+import type { ModelResult, RunResult } from '../core/result/schema.js';
+import { argmax } from '../core/samples/scores.js';
+import { isHeldOut, sampleKey } from '../core/samples/target.js';
+import { range, sum } from '../core/util/arrays.js';
+import { percent, percentWithInterval, points } from '../core/util/format.js';
+import { Random } from '../core/util/random.js';
 import { dice, randomFlips } from '../domains/graph/baselines.js';
 import { connectGraph } from '../domains/graph/connection.js';
 import { encodingSchema } from '../domains/graph/encoding.js';
@@ -21,6 +18,9 @@ import { degreeBands, nodeHash } from '../domains/graph/source.js';
 import { type Edit, viewSchema } from '../domains/graph/view.js';
 import { writeTrainingFiles } from '../examples/graph/training.js';
 import { runPython } from '../examples/table/scikit.js';
+import { Session } from '../models/onnx/session.js';
+import { packagePath } from '../system/package.js';
+import { providePython } from '../system/programs/python.js';
 import { dataFolder, onFreshStack, outPath, target } from './harness.js';
 
 const CORA = join(dataFolder, 'graph/cora');

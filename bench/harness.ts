@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { AebClient, type RunHandle, type RunResult, type StartOptions, stopStack } from '../client/index.js';
-import { packagePath } from '../compute/package.js';
+import { packagePath } from '../system/package.js';
 
 export const dataFolder = resolve(process.argv[2] ?? '../shared/data');
 export const RESNET_20 = join(dataFolder, 'models/cifar10-resnet20.onnx');

@@ -2,8 +2,8 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
-import { packagePath } from '../compute/package.js';
-import { range } from '../core/collections.js';
+import { range } from '../core/util/arrays.js';
+import { packagePath } from '../system/package.js';
 
 const RUNS = 21;
 const TARGET_MS = 300;

@@ -1,7 +1,7 @@
 // `aeb start-run --model M --data D`, with no other setting, on CIFAR-10 models from several makers.
 import { join } from 'node:path';
-import { count, percent } from '../core/format.js';
-import type { RunResult } from '../core/result.js';
+import type { RunResult } from '../core/result/schema.js';
+import { count, percent } from '../core/util/format.js';
 import { flipRateWithInterval } from '../report/verdict.js';
 import { CIFAR_TEST, dataFolder, onFreshStack, RESNET_20, target } from './harness.js';
 

@@ -1,4 +1,4 @@
-import type { ParameterValues, Step } from '../core/operator.js';
+import type { ParameterValues, Step } from '../core/recipes/operator.js';
 
 const chain = (steps: Record<string, ParameterValues>): Step[] =>
   Object.entries(steps).map(([operator, parameters]) => ({ operator, parameters }));

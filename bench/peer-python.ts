@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath } from '../compute/package.js';
-import { providePython } from '../compute/programs/python.js';
+import { packagePath } from '../system/package.js';
+import { providePython } from '../system/programs/python.js';
 
 /** A Python with a peer's packages from PyPI, in an environment of its own under bench/out. */
 export async function peerPython(name: string, requirements: string[]): Promise<string> {

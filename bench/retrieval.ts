@@ -5,11 +5,11 @@ import { once } from 'node:events';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
-import { usableCores } from '../compute/cores.js';
-import { range } from '../core/collections.js';
-import { type MeasureValues, measureWithInterval, summariseMeasures } from '../core/measures.js';
-import type { Recipe } from '../core/recipe.js';
+import type { Recipe } from '../core/recipes/recipe.js';
+import { type MeasureValues, measureWithInterval, summariseMeasures } from '../core/result/measures.js';
+import { range } from '../core/util/arrays.js';
 import { prepareExample } from '../examples/prepare-example.js';
+import { usableCores } from '../system/cores.js';
 import { dataFolder, onFreshStack, outPath } from './harness.js';
 import type { ArmOrder, ArmResult } from './ranking/arm.js';
 

@@ -1,8 +1,8 @@
-import { checkLimits } from '../core/checks.js';
-import { range } from '../core/collections.js';
-import { Random } from '../core/random.js';
-import type { Baseline, Target } from '../core/target.js';
-import { type Outcome, overallOutcome } from '../core/verdict.js';
+import type { Baseline, Target } from '../core/samples/target.js';
+import { range } from '../core/util/arrays.js';
+import { Random } from '../core/util/random.js';
+import { checkLimits } from '../core/verdict/checks.js';
+import { type Outcome, overallOutcome } from '../core/verdict/outcome.js';
 
 export interface World {
   /** Held-out samples, of which the model gets nine in ten right. */

@@ -1,5 +1,5 @@
 // `npm run bench -- tables DATA [adult|wdbc] [SEED...]`: fairness on Adult, and the Fragility Index on WDBC.
-import { range } from '../core/collections.js';
+import { range } from '../core/util/arrays.js';
 import { onFreshStack } from './harness.js';
 import { adult } from './tables/adult.js';
 import { wdbc } from './tables/wdbc.js';

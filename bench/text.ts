@@ -6,10 +6,10 @@ import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeReport } from '../client/report/index.js';
 import { describeResult } from '../client/terminal/summary.js';
-import { packagePath } from '../compute/package.js';
-import { count, duration, percent, percentWithInterval } from '../core/format.js';
-import { measureWithInterval } from '../core/measures.js';
-import { Random } from '../core/random.js';
+import { measureWithInterval } from '../core/result/measures.js';
+import { count, duration, percent, percentWithInterval } from '../core/util/format.js';
+import { Random } from '../core/util/random.js';
+import { packagePath } from '../system/package.js';
 import { dataFolder, onFreshStack, outPath, type TimedRun, target } from './harness.js';
 import { peerPython } from './peer-python.js';
 

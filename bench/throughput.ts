@@ -1,6 +1,7 @@
 // A default search against a bare ONNX Runtime loop, and what orchestration takes of a default run. Parts: 32, 224.
-import { usableCores } from '../compute/cores.js';
-import { count, percent } from '../core/format.js';
+
+import { count, percent } from '../core/util/format.js';
+import { usableCores } from '../system/cores.js';
 import { onFreshStack, target } from './harness.js';
 import { bareSpeeds, fastestBareLoop } from './speed/bare.js';
 import { large, runOf, SHORT_ENDING, SMALL, type Subject, wants } from './speed/options.js';

@@ -1,16 +1,16 @@
 // What it costs to choose the preprocessing without labels. After the data folder may come an ImageNet model.
 import { basename, join } from 'node:path';
-import type { Lab } from '../activities/jobs/lab.js';
-import { prepare } from '../activities/jobs/prepare.js';
-import { cleanPass } from '../activities/jobs/scoring.js';
 import { loadConfig } from '../client/config-file.js';
 import { checkedRequest } from '../client/request.js';
 import { withScratchLab } from '../client/scratch-lab.js';
-import { packagePath } from '../compute/package.js';
-import { range } from '../core/collections.js';
-import { percent } from '../core/format.js';
-import { accuracyOf, expectedClasses } from '../core/label-fit.js';
-import type { Target } from '../core/target.js';
+import { accuracyOf, expectedClasses } from '../core/samples/label-fit.js';
+import type { Target } from '../core/samples/target.js';
+import { range } from '../core/util/arrays.js';
+import { percent } from '../core/util/format.js';
+import type { Lab } from '../engine/lab.js';
+import { prepare } from '../engine/prepare.js';
+import { cleanPass } from '../engine/scoring.js';
+import { packagePath } from '../system/package.js';
 import { CIFAR_TEST, dataFolder, RESNET_20 } from './harness.js';
 
 const SAMPLES = 1000;

@@ -1,13 +1,13 @@
 import { Client, Connection } from '@temporalio/client';
-import { Lab, type LabSettings } from '../activities/jobs/lab.js';
 import { readSettings, type WorkerSettings } from '../activities/settings.js';
-import { TASK_QUEUES } from '../core/temporal-names.js';
+import { TASK_QUEUES } from '../core/run/temporal-names.js';
 import { databaseAddress } from '../db/address.js';
 import { ArtifactStore } from '../db/artifacts.js';
 import { openDatabase } from '../db/database.js';
 import { isOutage } from '../db/outage.js';
 import { type NamedDatabase, tieStore } from '../db/store-tie.js';
 import { nameTemporal, type TemporalName } from '../db/temporal-tie.js';
+import { Lab, type LabSettings } from '../engine/lab.js';
 import { inspectStack, type Stack, startStack } from './stack/index.js';
 
 export interface ClientOptions {

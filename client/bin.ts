@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { messageOf, UserError } from '../core/errors.js';
+import { messageOf, UserError } from '../core/util/errors.js';
 import { withoutQuery } from '../db/outage.js';
 import { createProgram } from './commands/index.js';
 import { EXIT } from './commands/shared.js';

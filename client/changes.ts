@@ -7,10 +7,10 @@ import {
   WorkflowUpdateRPCTimeoutOrCancelledError,
 } from '@temporalio/client';
 import { commitChange } from '../activities/changes/apply.js';
-import { type Change, problemWith } from '../core/changes.js';
-import { UserError } from '../core/errors.js';
-import { isOpen } from '../core/run.js';
-import { CHANGE_UPDATE, FAILURE_TYPES } from '../core/temporal-names.js';
+import { type Change, problemWith } from '../core/run/changes.js';
+import { isOpen } from '../core/run/run.js';
+import { CHANGE_UPDATE, FAILURE_TYPES } from '../core/run/temporal-names.js';
+import { UserError } from '../core/util/errors.js';
 import { announceInterruption, getRun, type RunRow } from '../db/runs.js';
 import { vouchFor } from '../db/vouchers.js';
 import { type Backend, type Services, withDeadline } from './backend.js';

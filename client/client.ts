@@ -1,17 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
-import { UserError } from '../core/errors.js';
-import { checkName } from '../core/run.js';
+import { taskRequest } from '../agents/client/request.js';
+import { checkName } from '../core/run/run.js';
+import { UserError } from '../core/util/errors.js';
 import { deleteRun, insertRun, listRuns } from '../db/runs.js';
 import { makesTasks } from '../domains/index.js';
+import { ResultPool } from '../pool/client/index.js';
 import { Backend, type ClientOptions } from './backend.js';
 import { type ConfigSource, loadConfig } from './config-file.js';
-import { ResultPool } from './pool/index.js';
 import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
 import { Schedules } from './schedules.js';
 import { currentRun, type RunSummary, summaryOf } from './status.js';
-import { taskRequest } from './tasks/request.js';
 import { startWorkflow } from './workflow.js';
 
 export interface StartOptions extends ConfigSource {

@@ -2,15 +2,15 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
-import { isHubName } from '../compute/hub.js';
-import { DEFAULT_DOMAIN, type OwnConfig, type RunConfig } from '../core/config.js';
-import { parseConfig } from '../core/config-check.js';
-import { UserError } from '../core/errors.js';
-import { LIMITS } from '../core/limits.js';
-import { charsetOf, decoderOf } from '../domains/files/charset.js';
-import { readTextFile } from '../domains/files/text.js';
-import { BACKSLASH_FIX, parseYaml, tooDeep } from '../domains/files/yaml.js';
+import { parseConfig } from '../core/config/check.js';
+import { LIMITS } from '../core/config/limits.js';
+import { DEFAULT_DOMAIN, type OwnConfig, type RunConfig } from '../core/config/schema.js';
+import { UserError } from '../core/util/errors.js';
 import { optionsOf } from '../domains/index.js';
+import { charsetOf, decoderOf } from '../files/charset.js';
+import { readTextFile } from '../files/text.js';
+import { BACKSLASH_FIX, parseYaml, tooDeep } from '../files/yaml.js';
+import { isHubName } from '../models/hub.js';
 
 /** The ways to say what a run should do. Later ones override earlier ones. */
 export interface ConfigSource {

@@ -1,4 +1,4 @@
-import { sha256 } from '../core/hash.js';
+import { sha256 } from '../core/util/hash.js';
 
 /** A kind of file that a command writes, and may write again. */
 export interface OutputKind {

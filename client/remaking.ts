@@ -1,4 +1,4 @@
-import { UserError } from '../core/errors.js';
+import { UserError } from '../core/util/errors.js';
 
 /** A fidelity that a model measures can differ in its last digits between batches, and between processors. */
 const FIDELITY_SLACK = 1e-3;

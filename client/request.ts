@@ -1,10 +1,10 @@
-import type { Lab } from '../activities/jobs/lab.js';
-import { preflight } from '../activities/jobs/prepare.js';
-import { stage } from '../activities/jobs/staged.js';
 import { loadModel, withUniqueName } from '../activities/model-request.js';
-import type { RunConfig } from '../core/config.js';
-import type { Recipe } from '../core/recipe.js';
-import type { RunRequest } from '../core/run.js';
+import type { RunConfig } from '../core/config/schema.js';
+import type { Recipe } from '../core/recipes/recipe.js';
+import type { RunRequest } from '../core/run/run.js';
+import type { Lab } from '../engine/lab.js';
+import { preflight } from '../engine/prepare.js';
+import { stage } from '../engine/staged.js';
 import { ClientLab } from './backend.js';
 import { readCollection } from './collection/manifest.js';
 

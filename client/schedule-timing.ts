@@ -1,5 +1,5 @@
 import { Cron } from 'croner';
-import { messageOf, UserError } from '../core/errors.js';
+import { messageOf, UserError } from '../core/util/errors.js';
 
 /** Clear of the small hours, in which a change of the clocks skips or repeats a time. */
 export const DEFAULT_CRON = '0 22 * * *';

@@ -5,10 +5,10 @@ import {
   type ScheduleHandle,
   ScheduleNotFoundError,
 } from '@temporalio/client';
-import { messageOf, UserError } from '../core/errors.js';
-import { hashOf } from '../core/hash.js';
-import { checkName, isOpen } from '../core/run.js';
-import { RUN_WORKFLOW, TASK_QUEUES } from '../core/temporal-names.js';
+import { checkName, isOpen } from '../core/run/run.js';
+import { RUN_WORKFLOW, TASK_QUEUES } from '../core/run/temporal-names.js';
+import { messageOf, UserError } from '../core/util/errors.js';
+import { hashOf } from '../core/util/hash.js';
 import { listRuns } from '../db/runs.js';
 import {
   championsOf,

@@ -2,8 +2,8 @@ import { rmSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { Lab } from '../activities/jobs/lab.js';
 import { ArtifactStore } from '../db/artifacts.js';
+import { Lab } from '../engine/lab.js';
 
 /** A lab whose store is gone afterwards, also when the process exits half-way. */
 export async function withScratchLab<T>(

@@ -1,5 +1,5 @@
 import { type WorkflowExecutionDescription, WorkflowNotFoundError } from '@temporalio/client';
-import { isOpen } from '../core/run.js';
+import { isOpen } from '../core/run/run.js';
 import { databaseId } from '../db/database.js';
 import { findRun, type RunRow } from '../db/runs.js';
 import { type Services, withDeadline } from './backend.js';

@@ -1,6 +1,6 @@
-import { sum } from '../core/collections.js';
-import { UserError } from '../core/errors.js';
-import type { Note, Progress, RunError, RunStatus } from '../core/run.js';
+import type { Note, Progress, RunError, RunStatus } from '../core/run/run.js';
+import { sum } from '../core/util/arrays.js';
+import { UserError } from '../core/util/errors.js';
 import { getRun, notesOf, quietSecondsOf, type RunRow, setStatus } from '../db/runs.js';
 import { roundSearchesOf } from '../db/searches.js';
 import type { Services } from './backend.js';

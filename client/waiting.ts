@@ -1,4 +1,4 @@
-import { TASK_QUEUES } from '../core/temporal-names.js';
+import { TASK_QUEUES } from '../core/run/temporal-names.js';
 import { phasesAtWork } from '../db/runs.js';
 import { type Services, withDeadline } from './backend.js';
 import { LOOK_DEADLINE_MS, type Sighting } from './sighting.js';

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { UserError } from '../core/errors.js';
-import { count, shortList } from '../core/format.js';
-import type { RunRequest } from '../core/run.js';
-import { RUN_WORKFLOW, TASK_QUEUES } from '../core/temporal-names.js';
+import type { RunRequest } from '../core/run/run.js';
+import { RUN_WORKFLOW, TASK_QUEUES } from '../core/run/temporal-names.js';
+import { UserError } from '../core/util/errors.js';
+import { count, shortList } from '../core/util/format.js';
 import { getRun, type RunRow, reopenRun } from '../db/runs.js';
 import { tieRun } from '../db/temporal-tie.js';
 import { makesTasks } from '../domains/index.js';

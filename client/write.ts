@@ -1,8 +1,8 @@
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { writeWhole } from '../compute/files.js';
-import { UserError } from '../core/errors.js';
-import { LIMITS } from '../core/limits.js';
+import { LIMITS } from '../core/config/limits.js';
+import { UserError } from '../core/util/errors.js';
+import { writeWhole } from '../system/files.js';
 import type { OutputKind } from './output-kinds.js';
 
 /** For a place that the user named with `flag`. */

@@ -1,4 +1,4 @@
-import { UserError } from '../core/errors.js';
+import { UserError } from '../core/util/errors.js';
 
 /** The host and port of a database URL, which are safe to print. */
 export function databaseAddress(url: string): string {

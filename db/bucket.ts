@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { S3 } from '@aws-sdk/client-s3';
-import { messageOf, UserError } from '../core/errors.js';
+import { messageOf, UserError } from '../core/util/errors.js';
 import { isOutage, Outage } from './outage.js';
 
 export interface BucketAddress {

@@ -1,5 +1,5 @@
-import type { Case } from '../core/cases.js';
-import type { Hash } from '../core/target.js';
+import type { Hash } from '../core/samples/target.js';
+import type { Case } from '../core/verdict/cases.js';
 import { type Confirmation, type Steps, stepKeys } from './steps.js';
 
 /** A search's confirmed challenges, with the models that it ran against. */

@@ -1,5 +1,5 @@
 import { and, eq, or } from 'drizzle-orm';
-import type { Recipe } from '../core/recipe.js';
+import type { Recipe } from '../core/recipes/recipe.js';
 import type { Database } from './database.js';
 import type { RunRow } from './runs.js';
 import { changes, reviews, runs } from './schema.js';

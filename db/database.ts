@@ -3,9 +3,9 @@ import { sql } from 'drizzle-orm';
 import { drizzle, type PostgresJsDatabase } from 'drizzle-orm/postgres-js';
 import { migrate } from 'drizzle-orm/postgres-js/migrator';
 import type postgres from 'postgres';
-import { packagePath } from '../compute/package.js';
-import { refuseNewer } from '../core/format-version.js';
-import { hashOf } from '../core/hash.js';
+import { refuseNewer } from '../core/util/format-version.js';
+import { hashOf } from '../core/util/hash.js';
+import { packagePath } from '../system/package.js';
 import { connectPostgres } from './postgres.js';
 
 export type Database = PostgresJsDatabase;

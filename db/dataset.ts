@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { refuseNewer } from '../core/format-version.js';
-import type { Groups, Hash } from '../core/target.js';
+import type { Groups, Hash } from '../core/samples/target.js';
+import { refuseNewer } from '../core/util/format-version.js';
 import type { ArtifactStore } from './artifacts.js';
 import { damagedArtifact } from './store-errors.js';
 

@@ -3,8 +3,8 @@ import { existsSync, readlinkSync } from 'node:fs';
 import { mkdir, open, readdir, rename, rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
-import { UserError } from '../core/errors.js';
-import { sha256 } from '../core/hash.js';
+import { UserError } from '../core/util/errors.js';
+import { sha256 } from '../core/util/hash.js';
 import { diskFull, isDiskFull } from './store-errors.js';
 
 const PID_NAMESPACE = '/proc/self/ns/pid';

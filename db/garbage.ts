@@ -1,8 +1,8 @@
 import { open, readFile } from 'node:fs/promises';
 import { sql } from 'drizzle-orm';
-import { UserError } from '../core/errors.js';
-import { isOpen } from '../core/run.js';
-import type { Hash } from '../core/target.js';
+import { isOpen } from '../core/run/run.js';
+import type { Hash } from '../core/samples/target.js';
+import { UserError } from '../core/util/errors.js';
 import type { ArtifactEntry, ArtifactStore } from './artifacts.js';
 import type { Database } from './database.js';
 import { aeb, runs } from './schema.js';

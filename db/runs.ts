@@ -1,7 +1,7 @@
 import { and, desc, eq, inArray, ne, sql } from 'drizzle-orm';
-import { UserError } from '../core/errors.js';
-import { sha256 } from '../core/hash.js';
-import { isOpen, type Note, type Progress, type RunError, type RunRequest, type RunStatus } from '../core/run.js';
+import { isOpen, type Note, type Progress, type RunError, type RunRequest, type RunStatus } from '../core/run/run.js';
+import { UserError } from '../core/util/errors.js';
+import { sha256 } from '../core/util/hash.js';
 import type { Database } from './database.js';
 import { notes, runs } from './schema.js';
 

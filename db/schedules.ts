@@ -1,6 +1,6 @@
 import { and, eq, max } from 'drizzle-orm';
-import { UserError } from '../core/errors.js';
-import type { Recipe } from '../core/recipe.js';
+import type { Recipe } from '../core/recipes/recipe.js';
+import { UserError } from '../core/util/errors.js';
 import type { Database } from './database.js';
 import { champions, runs, schedules } from './schema.js';
 

@@ -10,16 +10,16 @@ import {
   text,
   timestamp,
 } from 'drizzle-orm/pg-core';
-import type { Decision } from '../core/changes.js';
-import type { Offspring } from '../core/evolution/candidate.js';
-import type { GenerationSummary, SearchState } from '../core/evolution/search.js';
-import type { Query } from '../core/pool/query.js';
-import type { Scale } from '../core/pool/results.js';
-import type { Recipe } from '../core/recipe.js';
-import type { Note, Progress, RunError, RunRequest, RunStatus } from '../core/run.js';
-import type { Target } from '../core/target.js';
-import type { Played } from '../domains/agent/sheet.js';
-import type { Answer } from '../domains/agent/targets/caller.js';
+import type { Played } from '../agents/sheet.js';
+import type { Answer } from '../agents/targets/caller.js';
+import type { Recipe } from '../core/recipes/recipe.js';
+import type { Decision } from '../core/run/changes.js';
+import type { Note, Progress, RunError, RunRequest, RunStatus } from '../core/run/run.js';
+import type { Target } from '../core/samples/target.js';
+import type { Offspring } from '../core/search/candidate.js';
+import type { GenerationSummary, SearchState } from '../core/search/search.js';
+import type { Query } from '../pool/methods/query.js';
+import type { Scale } from '../pool/methods/results.js';
 import type { TemporalTie } from './temporal-tie.js';
 
 // Documents are `json`, not `jsonb`: it keeps the order of keys, and any text that users' files hold.

@@ -1,7 +1,7 @@
 import { and, eq, getTableColumns, inArray, type SQL, sql } from 'drizzle-orm';
-import { chunks, uniqueBy } from '../core/collections.js';
-import { flipRateOf } from '../core/evolution/candidate.js';
-import type { GenerationSummary, SearchState, Told } from '../core/evolution/search.js';
+import { flipRateOf } from '../core/search/candidate.js';
+import type { GenerationSummary, SearchState, Told } from '../core/search/search.js';
+import { chunks, uniqueBy } from '../core/util/arrays.js';
 import { type Database, shortTransaction } from './database.js';
 import { candidates, generations, searches } from './schema.js';
 import { Steps, stepKeys } from './steps.js';

@@ -1,15 +1,7 @@
 import { and, eq, inArray, not, type SQL, sql } from 'drizzle-orm';
-import type { Case } from '../core/cases.js';
-import type { Control } from '../core/config.js';
-import type { Sweep } from '../core/curves.js';
-import type { SearchSpace } from '../core/evolution/candidate.js';
-import type { Ledger } from '../core/evolution/ledger.js';
-import type { Finalist } from '../core/evolution/pruning.js';
-import type { Trial, TrialResult } from '../core/evolution/search.js';
-import type { OperatorSpec } from '../core/operator.js';
-import type { Outcomes } from '../core/outcomes.js';
-import type { Hunted } from '../core/per-sample/hunt.js';
-import type { Recipe } from '../core/recipe.js';
+import type { Control } from '../core/config/schema.js';
+import type { OperatorSpec } from '../core/recipes/operator.js';
+import type { Recipe } from '../core/recipes/recipe.js';
 import type {
   Challenge,
   Comparison,
@@ -20,9 +12,17 @@ import type {
   RoundTraining,
   RunResult,
   StopReason,
-} from '../core/result.js';
-import type { Where } from '../core/subgroups.js';
-import type { Hash, StoredModel, Target } from '../core/target.js';
+} from '../core/result/schema.js';
+import type { Outcomes } from '../core/samples/outcomes.js';
+import type { Where } from '../core/samples/subgroups.js';
+import type { Hash, StoredModel, Target } from '../core/samples/target.js';
+import type { SearchSpace } from '../core/search/candidate.js';
+import type { Ledger } from '../core/search/ledger.js';
+import type { Hunted } from '../core/search/per-sample/hunt.js';
+import type { Finalist } from '../core/search/pruning.js';
+import type { Trial, TrialResult } from '../core/search/search.js';
+import type { Case } from '../core/verdict/cases.js';
+import type { Sweep } from '../core/verdict/curves.js';
 import type { Budget } from '../domains/domain.js';
 import type { Database } from './database.js';
 import { runs, steps } from './schema.js';

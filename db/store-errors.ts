@@ -1,5 +1,5 @@
-import { messageOf, UserError } from '../core/errors.js';
-import type { Hash } from '../core/target.js';
+import type { Hash } from '../core/samples/target.js';
+import { messageOf, UserError } from '../core/util/errors.js';
 
 export function isDiskFull(error: unknown): boolean {
   return ['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException | undefined)?.code ?? '');

@@ -1,5 +1,5 @@
-import { UserError } from '../core/errors.js';
-import type { Hash } from '../core/target.js';
+import type { Hash } from '../core/samples/target.js';
+import { UserError } from '../core/util/errors.js';
 import { type ArtifactStore, EARLIER_KEY, TIES_FOLDER } from './artifacts.js';
 import { type Database, databaseId } from './database.js';
 import { readRows } from './garbage.js';

@@ -1,6 +1,6 @@
 import { and, eq } from 'drizzle-orm';
-import { type Change, changeSchema } from '../core/changes.js';
-import { sha256 } from '../core/hash.js';
+import { type Change, changeSchema } from '../core/run/changes.js';
+import { sha256 } from '../core/util/hash.js';
 import type { Database } from './database.js';
 import { vouchers } from './schema.js';
 

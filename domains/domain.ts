@@ -1,12 +1,12 @@
 import type { z } from 'zod';
-import type { DataConfig, DomainOptions, EvaluationConfig, ModelConfig, RunConfig } from '../core/config.js';
-import type { MeasureValues } from '../core/measures.js';
-import type { Signature } from '../core/near-copies.js';
-import type { OperatorSpec, Preset, Step } from '../core/operator.js';
-import type { Editor } from '../core/per-sample/editor.js';
-import type { Row } from '../core/scores.js';
-import type { Shown } from '../core/shown.js';
-import type { Feeds, Hash, ModelSignature, StoredModel } from '../core/target.js';
+import type { DataConfig, DomainOptions, EvaluationConfig, ModelConfig, RunConfig } from '../core/config/schema.js';
+import type { OperatorSpec, Preset, Step } from '../core/recipes/operator.js';
+import type { MeasureValues } from '../core/result/measures.js';
+import type { Signature } from '../core/samples/near-copies.js';
+import type { Row } from '../core/samples/scores.js';
+import type { Shown } from '../core/samples/shown.js';
+import type { Feeds, Hash, ModelSignature, StoredModel } from '../core/samples/target.js';
+import type { Editor } from '../core/search/per-sample/editor.js';
 
 /** An ONNX model on the worker's execution provider. Inputs are converted to the types that the model declares. */
 export interface OpenModel {

@@ -1,7 +1,7 @@
-import type { DomainOptions } from '../core/config.js';
-import { suggest } from '../core/config-check.js';
-import { UserError } from '../core/errors.js';
-import { AGENT_CONFIG } from './agent/options.js';
+import { AGENT_CONFIG } from '../agents/options.js';
+import { suggest } from '../core/config/check.js';
+import type { DomainOptions } from '../core/config/schema.js';
+import { UserError } from '../core/util/errors.js';
 import type { Domain } from './domain.js';
 import { graphDomain } from './graph/index.js';
 import { imageDomain } from './image/index.js';

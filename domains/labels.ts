@@ -1,9 +1,9 @@
-import { UserError } from '../core/errors.js';
-import { count } from '../core/format.js';
-import { compareText } from './files/walk.js';
-import { quote, quoteSome } from './files/wording.js';
+import { UserError } from '../core/util/errors.js';
+import { count } from '../core/util/format.js';
+import { compareText } from '../files/walk.js';
+import { quote, quoteSome } from '../files/wording.js';
 
-export { readClassNames } from './files/class-names.js';
+export { readClassNames } from '../files/class-names.js';
 
 export interface LabelInput {
   /** The distinct labels of the data: class names, or indices in decimal. */

@@ -1,4 +1,4 @@
-import { hashOf } from '../core/hash.js';
+import { hashOf } from '../core/util/hash.js';
 import type { Domain, SourceRecord } from './domain.js';
 import { type LabelMapping, WITHHELD } from './labels.js';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { packagePath } from '../compute/package.js';
+import { packagePath } from '../system/package.js';
 
 export const demoPath = (name: string): string => packagePath('examples', 'fashion-mnist', name);
 

@@ -6,7 +6,7 @@ import { inspectStack } from '../client/stack/index.js';
 import { type LogName, logPath } from '../client/stack/logs.js';
 import { waitUntil } from '../client/stack/processes.js';
 import type { ServiceName } from '../client/stack/services.js';
-import { packagePath } from '../compute/package.js';
+import { packagePath } from '../system/package.js';
 import { writeEndlessOperator } from './endless-operator.js';
 import { neutralEnv } from './environment.js';
 import type { Setup } from './plan.js';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { sql } from 'drizzle-orm';
 import type { RunResult } from '../client/index.js';
-import { sha256 } from '../core/hash.js';
+import { sha256 } from '../core/util/hash.js';
 import type { Database } from '../db/database.js';
 
 /** All that a fault must leave as it is, by name. */

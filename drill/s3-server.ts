@@ -4,8 +4,8 @@ import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { waitUntil } from '../client/stack/processes.js';
-import { packagePath } from '../compute/package.js';
-import { provideEnvironment } from '../compute/programs/environment.js';
+import { packagePath } from '../system/package.js';
+import { provideEnvironment } from '../system/programs/environment.js';
 
 /** Distinct loopback ports that were free a moment ago. */
 export async function freePorts(count: number): Promise<number[]> {

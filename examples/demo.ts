@@ -1,7 +1,7 @@
 // `npm start`: a whole small arms race on the Fashion-MNIST images in this folder.
 import { log } from '../client/terminal/text.js';
-import { packagePath } from '../compute/package.js';
-import { messageOf } from '../core/errors.js';
+import { messageOf } from '../core/util/errors.js';
+import { packagePath } from '../system/package.js';
 import { runAndShow } from './run-and-show.js';
 
 try {

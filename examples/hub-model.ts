@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fetchRepository, resolveModel } from '../compute/hub.js';
-import { TOKENIZER_FILES } from '../compute/text/tokenizer.js';
-import { UserError } from '../core/errors.js';
+import { UserError } from '../core/util/errors.js';
+import { fetchRepository, resolveModel } from '../models/hub.js';
+import { TOKENIZER_FILES } from '../models/text/tokenizer.js';
 import type { ExampleContext } from './example.js';
 
 /** A text model's own ONNX file, or what `converter` makes of its weights where a mirror of the hub has only those. */

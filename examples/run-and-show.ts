@@ -4,7 +4,7 @@ import { inspectStack, startStack, stopStack } from '../client/stack/index.js';
 import { showProgress } from '../client/terminal/progress.js';
 import { describeResult } from '../client/terminal/summary.js';
 import { log, output, print } from '../client/terminal/text.js';
-import { UserError } from '../core/errors.js';
+import { UserError } from '../core/util/errors.js';
 
 export interface Showing {
   start: StartOptions;

@@ -2,7 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { collect, EXIT } from '../client/commands/shared.js';
 import { log } from '../client/terminal/text.js';
-import { messageOf, UserError } from '../core/errors.js';
+import { messageOf, UserError } from '../core/util/errors.js';
 import { EXAMPLE_NAMES, prepareExample } from './prepare-example.js';
 import { runAndShow } from './run-and-show.js';
 

@@ -1,7 +1,7 @@
-import type { RunConfig } from '../core/config.js';
-import { count, percent } from '../core/format.js';
-import { hasSliceLimits } from '../core/requirements.js';
-import type { RunResult } from '../core/result.js';
+import { hasSliceLimits } from '../core/config/requirements.js';
+import type { RunConfig } from '../core/config/schema.js';
+import type { RunResult } from '../core/result/schema.js';
+import { count, percent } from '../core/util/format.js';
 import { decidingCheck } from './checks.js';
 
 function afterFailure({ verdict, unlabelled, runId }: RunResult, { harden }: RunConfig): string {

@@ -1,7 +1,7 @@
-import { flipsOf } from '../core/outcomes.js';
-import type { RunResult } from '../core/result.js';
+import type { RunResult } from '../core/result/schema.js';
+import { flipsOf } from '../core/samples/outcomes.js';
+import type { Baseline } from '../core/samples/target.js';
 import { effectiveModes, jaccardDistance, mean } from '../core/statistics/index.js';
-import type { Baseline } from '../core/target.js';
 import type { Confirmation } from '../db/steps.js';
 
 export interface Failure {

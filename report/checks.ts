@@ -1,9 +1,9 @@
-import { checkLimits, type Finding, hardestToSettle } from '../core/checks.js';
-import { count, percent, percentWithInterval } from '../core/format.js';
-import { isMeasured } from '../core/gate.js';
-import type { RunResult } from '../core/result.js';
-import type { Check, Verdict } from '../core/result-sign-off.js';
-import { overallOutcome } from '../core/verdict.js';
+import { isMeasured } from '../core/recipes/gate.js';
+import type { RunResult } from '../core/result/schema.js';
+import type { Check, Verdict } from '../core/result/sign-off.js';
+import { count, percent, percentWithInterval } from '../core/util/format.js';
+import { checkLimits, type Finding, hardestToSettle } from '../core/verdict/checks.js';
+import { overallOutcome } from '../core/verdict/outcome.js';
 import type { ModelEvidence } from './evidence.js';
 import type { RunRecord } from './record.js';
 import type { Table } from './tables.js';

@@ -1,8 +1,8 @@
 import { and, eq, isNotNull, sql } from 'drizzle-orm';
-import { archiveOf, nicheOf } from '../core/evolution/archive.js';
-import { flipRateOf } from '../core/evolution/candidate.js';
-import type { RunResult } from '../core/result.js';
-import type { Shown } from '../core/shown.js';
+import type { RunResult } from '../core/result/schema.js';
+import type { Shown } from '../core/samples/shown.js';
+import { archiveOf, nicheOf } from '../core/search/archive.js';
+import { flipRateOf } from '../core/search/candidate.js';
 import type { Database } from '../db/database.js';
 import { candidates } from '../db/schema.js';
 import { getSearch, searchNames } from '../db/searches.js';

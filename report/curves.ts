@@ -1,9 +1,9 @@
-import { ranked } from '../core/collections.js';
-import { breakingPointOf } from '../core/curves.js';
-import { percent, percentWithInterval } from '../core/format.js';
-import { isMeasured } from '../core/gate.js';
-import type { RunResult } from '../core/result.js';
-import type { Curve } from '../core/result-sign-off.js';
+import { isMeasured } from '../core/recipes/gate.js';
+import type { RunResult } from '../core/result/schema.js';
+import type { Curve } from '../core/result/sign-off.js';
+import { ranked } from '../core/util/arrays.js';
+import { percent, percentWithInterval } from '../core/util/format.js';
+import { breakingPointOf } from '../core/verdict/curves.js';
 import type { RunRecord } from './record.js';
 import type { Table } from './tables.js';
 import { wordsOf } from './words.js';

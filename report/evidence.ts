@@ -1,8 +1,8 @@
-import type { Case } from '../core/cases.js';
-import type { Evidence, JudgedCase } from '../core/checks.js';
-import { uniqueBy } from '../core/collections.js';
-import { isNearAny } from '../core/evolution/neighbours.js';
-import { samplesOf } from '../core/target.js';
+import { samplesOf } from '../core/samples/target.js';
+import { isNearAny } from '../core/search/neighbours.js';
+import { uniqueBy } from '../core/util/arrays.js';
+import type { Case } from '../core/verdict/cases.js';
+import type { Evidence, JudgedCase } from '../core/verdict/checks.js';
 import { casesAgainst } from '../db/cases.js';
 import { searchNames } from '../db/searches.js';
 import type { RunRecord } from './record.js';

@@ -1,8 +1,15 @@
-import { ranked, uniqueBy } from '../core/collections.js';
-import { changeByGroup, cleanByGroup, mostFlipped, positiveOf } from '../core/fairness.js';
-import { count, differenceWithInterval, hundredths, percent, percentWithInterval, points } from '../core/format.js';
-import type { Contrast, RunResult } from '../core/result.js';
+import type { Contrast, RunResult } from '../core/result/schema.js';
 import type { Estimate } from '../core/statistics/index.js';
+import { ranked, uniqueBy } from '../core/util/arrays.js';
+import {
+  count,
+  differenceWithInterval,
+  hundredths,
+  percent,
+  percentWithInterval,
+  points,
+} from '../core/util/format.js';
+import { changeByGroup, cleanByGroup, mostFlipped, positiveOf } from '../core/verdict/fairness.js';
 import type { RunRecord } from './record.js';
 import { modelName, type Table, withoutEmptyColumns } from './tables.js';
 

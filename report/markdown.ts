@@ -1,5 +1,6 @@
-import { count } from '../core/format.js';
-import type { RunResult } from '../core/result.js';
+import { taskTables } from '../agents/report/tables.js';
+import type { RunResult } from '../core/result/schema.js';
+import { count } from '../core/util/format.js';
 import { checkTable } from './checks.js';
 import { curveTable } from './curves.js';
 import { gapTable, groupTable, subgroupTable } from './fairness.js';
@@ -18,7 +19,6 @@ import {
   roundTable,
   type Table,
 } from './tables.js';
-import { taskTables } from './tasks/tables.js';
 import { wordsOf } from './words.js';
 
 const CHECKS_LISTED = 30;

@@ -1,9 +1,9 @@
-import { range, sum } from '../core/collections.js';
-import { count, percentWithInterval } from '../core/format.js';
-import type { Hunted } from '../core/per-sample/hunt.js';
-import type { PerSample, RunResult } from '../core/result.js';
+import type { PerSample, RunResult } from '../core/result/schema.js';
+import { type Baseline, clustersOf, samplesOf } from '../core/samples/target.js';
+import type { Hunted } from '../core/search/per-sample/hunt.js';
 import { bootstrapRatio, shareOf } from '../core/statistics/index.js';
-import { type Baseline, clustersOf, samplesOf } from '../core/target.js';
+import { range, sum } from '../core/util/arrays.js';
+import { count, percentWithInterval } from '../core/util/format.js';
 import { searchNames } from '../db/searches.js';
 import { type Steps, stepKeys } from '../db/steps.js';
 import type { Table } from './tables.js';

@@ -1,7 +1,8 @@
-import type { GenerationSummary } from '../core/evolution/search.js';
-import type { Group, Measure, RunResult, StopReason } from '../core/result.js';
-import type { Note } from '../core/run.js';
-import type { Baseline, Hash } from '../core/target.js';
+import { readTaskRecord, type TaskRecord } from '../agents/report/record.js';
+import type { Group, Measure, RunResult, StopReason } from '../core/result/schema.js';
+import type { Note } from '../core/run/run.js';
+import type { Baseline, Hash } from '../core/samples/target.js';
+import type { GenerationSummary } from '../core/search/search.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import { type Confirmed, readConfirmed } from '../db/cases.js';
 import { type ChangeRow, changesOf, type ReviewRow, reviewsOf } from '../db/changes.js';
@@ -25,7 +26,6 @@ import {
 } from '../db/steps.js';
 import { makesTasks } from '../domains/index.js';
 import { type HuntRecord, readHunt } from './per-sample.js';
-import { readTaskRecord, type TaskRecord } from './tasks/record.js';
 
 export interface SearchRecord extends Confirmed {
   queries: number;

@@ -1,10 +1,10 @@
 // A challenge can be rejected after the figures that rest on it were stored. These join them by its id.
 import { isDeepStrictEqual } from 'node:util';
-import { worstOf } from '../core/cases.js';
-import { figuresOf, flipsOf } from '../core/outcomes.js';
-import { recipeId } from '../core/recipe.js';
-import type { RoundTraining, RunResult } from '../core/result.js';
+import { recipeId } from '../core/recipes/recipe.js';
+import type { RoundTraining, RunResult } from '../core/result/schema.js';
+import { figuresOf, flipsOf } from '../core/samples/outcomes.js';
 import { bootstrapRatioDifference } from '../core/statistics/index.js';
+import { worstOf } from '../core/verdict/cases.js';
 import type { Evaluation } from '../db/steps.js';
 import type { ModelEvidence } from './evidence.js';
 import type { RunRecord } from './record.js';

@@ -1,5 +1,5 @@
-import { sum } from '../core/collections.js';
-import { RESULT_FORMAT_VERSION, type RunResult } from '../core/result.js';
+import { RESULT_FORMAT_VERSION, type RunResult } from '../core/result/schema.js';
+import { sum } from '../core/util/arrays.js';
 import type { RunRecord } from './record.js';
 
 type RunFacts = Pick<

@@ -1,8 +1,8 @@
-import { describeConditions } from '../core/conditions-summary.js';
-import { count, differenceWithInterval, percent, percentWithInterval, shortList } from '../core/format.js';
-import { isMeasured } from '../core/gate.js';
-import type { ModelResult, RunResult } from '../core/result.js';
-import type { WorstCase } from '../core/result-sign-off.js';
+import { describeConditions } from '../core/recipes/conditions-summary.js';
+import { isMeasured } from '../core/recipes/gate.js';
+import type { ModelResult, RunResult } from '../core/result/schema.js';
+import type { WorstCase } from '../core/result/sign-off.js';
+import { count, differenceWithInterval, percent, percentWithInterval, shortList } from '../core/util/format.js';
 import { decidingCheck } from './checks.js';
 import { curvesFor, curveTitle } from './curves.js';
 import { inSentence, wordsOf } from './words.js';

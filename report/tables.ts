@@ -1,9 +1,9 @@
-import { sum } from '../core/collections.js';
-import { count, differenceWithInterval, flipsOrBound, percent, percentWithInterval } from '../core/format.js';
-import { isMeasured } from '../core/gate.js';
-import { measureWithInterval } from '../core/measures.js';
-import type { Challenge, Group, Measure, ModelResult, RunResult, StopReason } from '../core/result.js';
+import { isMeasured } from '../core/recipes/gate.js';
+import { measureWithInterval } from '../core/result/measures.js';
+import type { Challenge, Group, Measure, ModelResult, RunResult, StopReason } from '../core/result/schema.js';
 import type { Estimate } from '../core/statistics/index.js';
+import { sum } from '../core/util/arrays.js';
+import { count, differenceWithInterval, flipsOrBound, percent, percentWithInterval } from '../core/util/format.js';
 import { flipRateWithInterval } from './verdict.js';
 import { wordsOf } from './words.js';
 

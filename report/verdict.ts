@@ -1,6 +1,6 @@
-import { count, flipsOrBound, percent, points } from '../core/format.js';
-import { isMeasured } from '../core/gate.js';
-import type { Challenge, Comparison, RunResult } from '../core/result.js';
+import { isMeasured } from '../core/recipes/gate.js';
+import type { Challenge, Comparison, RunResult } from '../core/result/schema.js';
+import { count, flipsOrBound, percent, points } from '../core/util/format.js';
 
 export function flipRateWithInterval({ flipRate, interval: [low, high], validShare }: Challenge): string {
   return flipsOrBound({ flips: { value: flipRate, low, high }, measured: isMeasured({ value: validShare }) });

@@ -1,14 +1,14 @@
-import { type Case, flippedSamples, robustShare, worstOf } from '../core/cases.js';
-import { groupBy, ranked } from '../core/collections.js';
-import { isMeasured } from '../core/gate.js';
-import { figuresOf, flipsOf } from '../core/outcomes.js';
-import type { ModelResult } from '../core/result.js';
-import type { SliceFigures, WorstCase, WorstCombination } from '../core/result-sign-off.js';
-import { predictionName } from '../core/scores.js';
-import { classSlices, groupSlices } from '../core/slices.js';
+import { isMeasured } from '../core/recipes/gate.js';
+import type { ModelResult } from '../core/result/schema.js';
+import type { SliceFigures, WorstCase, WorstCombination } from '../core/result/sign-off.js';
+import { figuresOf, flipsOf } from '../core/samples/outcomes.js';
+import { predictionName } from '../core/samples/scores.js';
+import { classSlices, groupSlices } from '../core/samples/slices.js';
+import { type Baseline, clustersOf, isRight } from '../core/samples/target.js';
 import { rateTail } from '../core/statistics/binomial.js';
 import { bootstrapRatioDifference, shareOf } from '../core/statistics/index.js';
-import { type Baseline, clustersOf, isRight } from '../core/target.js';
+import { groupBy, ranked } from '../core/util/arrays.js';
+import { type Case, flippedSamples, robustShare, worstOf } from '../core/verdict/cases.js';
 import type { ModelEvidence } from './evidence.js';
 import type { RunRecord } from './record.js';
 

@@ -3,8 +3,8 @@ import { basename, dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import { expect, test } from 'vitest';
 import { createProgram } from '../client/commands/index.js';
-import { packagePath } from '../compute/package.js';
-import { itemOf, keysOf, type Setting } from '../core/config-forms.js';
+import { itemOf, keysOf, type Setting } from '../core/config/forms.js';
+import { packagePath } from '../system/package.js';
 
 const read = (path: string): string => readFileSync(packagePath(path), 'utf8');
 const captures = (text: string, pattern: RegExp): string[] => [...text.matchAll(pattern)].map((match) => match[1]);

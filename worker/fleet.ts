@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import type { NativeConnection } from '@temporalio/worker';
-import { sum } from '../core/collections.js';
-import { TASK_QUEUES } from '../core/temporal-names.js';
+import { TASK_QUEUES } from '../core/run/temporal-names.js';
+import { sum } from '../core/util/arrays.js';
 
 /** Temporal's `TaskQueueType`. */
 const ACTIVITY_QUEUE = 2;

@@ -1,6 +1,6 @@
 import { readSettings } from '../activities/settings.js';
-import { readTemporalConnection } from '../compute/temporal-connection.js';
-import { UserError } from '../core/errors.js';
+import { UserError } from '../core/util/errors.js';
+import { readTemporalConnection } from './temporal-connection.js';
 import { exitAfter, runWorker } from './worker.js';
 
 await exitAfter(async () => {

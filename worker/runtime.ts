@@ -1,6 +1,6 @@
 import { DefaultLogger, Runtime } from '@temporalio/worker';
-import type { PoolObserver } from '../compute/pool/pool.js';
-import { messageOf, UserError } from '../core/errors.js';
+import { messageOf, UserError } from '../core/util/errors.js';
+import type { PoolObserver } from '../system/processes/pool.js';
 import type { Log } from './log.js';
 
 /** The queues for shards and training have activities only, by design. */

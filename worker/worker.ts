@@ -1,14 +1,9 @@
 import { GracefulShutdownPeriodExpiredError, NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import type { Services } from '../activities/context.js';
 import { createEvaluationActivities, createTrainingActivities } from '../activities/index.js';
-import type { ComputeJobs } from '../activities/jobs/index.js';
 import type { WorkerSettings } from '../activities/settings.js';
-import { compileSparingly } from '../compute/engine.js';
-import { packagePath, VERSION } from '../compute/package.js';
-import { Pool } from '../compute/pool/pool.js';
-import type { TemporalConnection } from '../compute/temporal-connection.js';
-import { messageOf, UserError } from '../core/errors.js';
-import { TASK_QUEUES } from '../core/temporal-names.js';
+import { TASK_QUEUES } from '../core/run/temporal-names.js';
+import { messageOf, UserError } from '../core/util/errors.js';
 import { databaseAddress } from '../db/address.js';
 import { ArtifactStore } from '../db/artifacts.js';
 import { type Database, openDatabase } from '../db/database.js';
@@ -16,10 +11,15 @@ import { removeAbandonedDrafts } from '../db/drafts.js';
 import { isOutage, withoutQuery } from '../db/outage.js';
 import { tieStore } from '../db/store-tie.js';
 import { nameTemporal } from '../db/temporal-tie.js';
+import type { ComputeJobs } from '../engine/index.js';
+import { packagePath, VERSION } from '../system/package.js';
+import { Pool } from '../system/processes/pool.js';
+import { compileSparingly } from '../system/v8-flags.js';
 import { identityOf, processCounter } from './fleet.js';
 import { createLog, type Log } from './log.js';
 import { installRuntime, poolMetrics } from './runtime.js';
 import { provideSearchAttributes } from './search-attributes.js';
+import type { TemporalConnection } from './temporal-connection.js';
 
 /** After the drain, time for a trainer to write its checkpoint. */
 const STOP_SECONDS = 10;

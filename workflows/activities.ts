@@ -1,6 +1,6 @@
 import { ActivityCancellationType, type ActivityOptions, proxyActivities } from '@temporalio/workflow';
 import type { EvaluationActivities, TrainingActivities } from '../activities/index.js';
-import { TASK_QUEUES } from '../core/temporal-names.js';
+import { TASK_QUEUES } from '../core/run/temporal-names.js';
 
 const OPTIONS: ActivityOptions = {
   // Work can take days, so heartbeats and not deadlines tell that a worker is gone.

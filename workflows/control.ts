@@ -11,8 +11,8 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { Swap } from '../activities/race.js';
-import { type Change, problemWith } from '../core/changes.js';
-import { CHANGE_UPDATE, FAILURE_TYPES, SIGNALS } from '../core/temporal-names.js';
+import { type Change, problemWith } from '../core/run/changes.js';
+import { CHANGE_UPDATE, FAILURE_TYPES, SIGNALS } from '../core/run/temporal-names.js';
 import { activity } from './activities.js';
 import { Display } from './display.js';
 

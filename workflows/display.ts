@@ -1,7 +1,7 @@
 import { defineSearchAttributeKey, type SearchAttributeUpdatePair } from '@temporalio/common';
 import { setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow';
 import type { RunPlan } from '../activities/prepare.js';
-import { percent } from '../core/format.js';
+import { percent } from '../core/util/format.js';
 
 /** Where a run is, for someone who opens it in Temporal's UI. */
 export interface Standing {

@@ -1,7 +1,7 @@
 import type { SearchPosition } from '../activities/search.js';
-import { range } from '../core/collections.js';
-import { TASK_QUEUES } from '../core/temporal-names.js';
-import { together } from '../core/together.js';
+import { TASK_QUEUES } from '../core/run/temporal-names.js';
+import { range } from '../core/util/arrays.js';
+import { together } from '../core/util/together.js';
 import { activity } from './activities.js';
 
 export interface GenerationInput {

@@ -1,3 +1,3 @@
-export { compress } from './compress.js';
+export { compress } from '../pool/workflow.js';
 export { generation } from './generation.js';
 export { run } from './run.js';

@@ -1,5 +1,5 @@
-import { range } from '../core/collections.js';
-import { together } from '../core/together.js';
+import { range } from '../core/util/arrays.js';
+import { together } from '../core/util/together.js';
 import { activity } from './activities.js';
 
 /** Hunts a flip for each held-out sample, starting from the first search's recipes. */

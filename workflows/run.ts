@@ -8,11 +8,11 @@ import {
 } from '@temporalio/workflow';
 import type { RunHeadline } from '../activities/lifecycle.js';
 import type { RunPlan } from '../activities/prepare.js';
-import { range } from '../core/collections.js';
-import type { Control } from '../core/config.js';
-import type { RunError, RunStatus } from '../core/run.js';
-import { FAILURE_TYPES } from '../core/temporal-names.js';
-import { together } from '../core/together.js';
+import type { Control } from '../core/config/schema.js';
+import type { RunError, RunStatus } from '../core/run/run.js';
+import { FAILURE_TYPES } from '../core/run/temporal-names.js';
+import { range } from '../core/util/arrays.js';
+import { together } from '../core/util/together.js';
 import { activity, training } from './activities.js';
 import { HistoryFull, RunControl, type RunInput } from './control.js';
 import { perSample } from './per-sample.js';

@@ -1,7 +1,7 @@
 import { executeChild } from '@temporalio/workflow';
 import type { SearchPosition } from '../activities/search.js';
-import { range } from '../core/collections.js';
-import { together } from '../core/together.js';
+import { range } from '../core/util/arrays.js';
+import { together } from '../core/util/together.js';
 import { activity } from './activities.js';
 import type { RunControl } from './control.js';
 import { generation } from './generation.js';

@@ -1,7 +1,7 @@
-import { type Change, type ChangeOf, changeSchema } from '../../core/changes.js';
-import { reviseConfig, suggest } from '../../core/config-check.js';
-import { UserError } from '../../core/errors.js';
-import type { RunRequest } from '../../core/run.js';
+import { reviseConfig, suggest } from '../../core/config/check.js';
+import { type Change, type ChangeOf, changeSchema } from '../../core/run/changes.js';
+import type { RunRequest } from '../../core/run/run.js';
+import { UserError } from '../../core/util/errors.js';
 import { changesOf, recordChange } from '../../db/changes.js';
 import { type Database, shortTransaction } from '../../db/database.js';
 import { advanceRevision, getRun, lockRun } from '../../db/runs.js';

@@ -1,7 +1,7 @@
-import type { ChangeOf } from '../../core/changes.js';
-import { UserError } from '../../core/errors.js';
-import { count, duration } from '../../core/format.js';
-import type { Challenge } from '../../core/result.js';
+import type { Challenge } from '../../core/result/schema.js';
+import type { ChangeOf } from '../../core/run/changes.js';
+import { UserError } from '../../core/util/errors.js';
+import { count, duration } from '../../core/util/format.js';
 import { removeReview, reviewsOf, saveReview } from '../../db/changes.js';
 import type { Database } from '../../db/database.js';
 import { getRun, setProgress } from '../../db/runs.js';

@@ -1,8 +1,8 @@
-import { sum } from '../../core/collections.js';
-import { flipsOf } from '../../core/outcomes.js';
-import type { Comparison } from '../../core/result.js';
+import type { Comparison } from '../../core/result/schema.js';
+import { flipsOf } from '../../core/samples/outcomes.js';
+import { clustersOf, isRight, samplesOf } from '../../core/samples/target.js';
 import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../../core/statistics/index.js';
-import { clustersOf, isRight, samplesOf } from '../../core/target.js';
+import { sum } from '../../core/util/arrays.js';
 import { stepKeys } from '../../db/steps.js';
 import type { RunContext } from '../context.js';
 import { confirmationSamples } from '../measuring.js';

@@ -1,9 +1,9 @@
-import { chunks, range } from '../../core/collections.js';
-import { gateOf, minFidelityOf } from '../../core/gate.js';
-import { joinMeasures, summariseMeasures } from '../../core/measures.js';
-import type { Recipe } from '../../core/recipe.js';
-import type { Measure } from '../../core/result.js';
-import { clustersOf, type Hash, type Target } from '../../core/target.js';
+import { gateOf, minFidelityOf } from '../../core/recipes/gate.js';
+import type { Recipe } from '../../core/recipes/recipe.js';
+import { joinMeasures, summariseMeasures } from '../../core/result/measures.js';
+import type { Measure } from '../../core/result/schema.js';
+import { clustersOf, type Hash, type Target } from '../../core/samples/target.js';
+import { chunks, range } from '../../core/util/arrays.js';
 import type { DatasetIndex } from '../../db/dataset.js';
 import { stepKeys } from '../../db/steps.js';
 import type { RunContext } from '../context.js';

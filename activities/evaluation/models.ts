@@ -1,11 +1,11 @@
-import { type Case, flipRateIn, worstOf } from '../../core/cases.js';
-import { chunks, ranked, sum, uniqueBy } from '../../core/collections.js';
-import { figuresOf, type Outcomes, queriesOf } from '../../core/outcomes.js';
-import { familiesOf, type Recipe, recipeId } from '../../core/recipe.js';
-import type { Figures, Group, ModelEvaluation } from '../../core/result.js';
-import { argmax } from '../../core/scores.js';
+import { familiesOf, type Recipe, recipeId } from '../../core/recipes/recipe.js';
+import type { Figures, Group, ModelEvaluation } from '../../core/result/schema.js';
+import { figuresOf, type Outcomes, queriesOf } from '../../core/samples/outcomes.js';
+import { argmax } from '../../core/samples/scores.js';
+import { type Baseline, cleanAccuracy, clustersOf, type Hash, isRight } from '../../core/samples/target.js';
 import { classFragility, macroAuc, macroF1, mean, shareOf } from '../../core/statistics/index.js';
-import { type Baseline, cleanAccuracy, clustersOf, type Hash, isRight } from '../../core/target.js';
+import { chunks, ranked, sum, uniqueBy } from '../../core/util/arrays.js';
+import { type Case, flipRateIn, worstOf } from '../../core/verdict/cases.js';
 import { casesAgainst } from '../../db/cases.js';
 import { searchNames } from '../../db/searches.js';
 import { type ModelScores, stepKeys } from '../../db/steps.js';

@@ -1,12 +1,12 @@
-import type { EvaluationConfig } from '../../core/config.js';
-import { deriveSeed } from '../../core/random.js';
-import { samplesOf } from '../../core/target.js';
+import type { EvaluationConfig } from '../../core/config/schema.js';
+import { samplesOf } from '../../core/samples/target.js';
+import { deriveSeed } from '../../core/util/random.js';
 import { searchNames } from '../../db/searches.js';
 import { type EvaluatedModel, stepKeys } from '../../db/steps.js';
 import type { OutsideSuite } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
+import { Lab } from '../../engine/lab.js';
 import type { RunContext } from '../context.js';
-import { Lab } from '../jobs/lab.js';
 import { scoreTarget } from '../models.js';
 import { trainedTarget } from '../race.js';
 import { openSearch, type SearchPosition, spaceFor } from '../search.js';

@@ -1,7 +1,7 @@
-import { chunks, range, sum } from '../../core/collections.js';
-import type { ModelEvaluation } from '../../core/result.js';
+import type { ModelEvaluation } from '../../core/result/schema.js';
+import { clustersOf, isRight } from '../../core/samples/target.js';
 import { bootstrapMean, mean } from '../../core/statistics/index.js';
-import { clustersOf, isRight } from '../../core/target.js';
+import { chunks, range, sum } from '../../core/util/arrays.js';
 import { stepKeys } from '../../db/steps.js';
 import type { RunContext } from '../context.js';
 import { samplesPerJob } from '../models.js';

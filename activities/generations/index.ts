@@ -1,7 +1,7 @@
-import { clamp, sum } from '../../core/collections.js';
-import { gather } from '../../core/dealing.js';
-import type { SearchSpace } from '../../core/evolution/candidate.js';
-import { ask, askInStages, type Trial, tell } from '../../core/evolution/search.js';
+import type { SearchSpace } from '../../core/search/candidate.js';
+import { ask, askInStages, type Trial, tell } from '../../core/search/search.js';
+import { clamp, sum } from '../../core/util/arrays.js';
+import { gather } from '../../core/util/portions.js';
 import { rejectedRecipes } from '../../db/changes.js';
 import { stepKeys } from '../../db/steps.js';
 import type { RunContext } from '../context.js';

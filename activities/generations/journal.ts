@@ -1,7 +1,7 @@
-import { clamp } from '../../core/collections.js';
-import type { SearchSpace } from '../../core/evolution/candidate.js';
-import { isFinished, type SearchState, type Told } from '../../core/evolution/search.js';
-import type { Progress } from '../../core/run.js';
+import type { Progress } from '../../core/run/run.js';
+import type { SearchSpace } from '../../core/search/candidate.js';
+import { isFinished, type SearchState, type Told } from '../../core/search/search.js';
+import { clamp } from '../../core/util/arrays.js';
 import { setProgress } from '../../db/runs.js';
 import { getSearch, type SearchRow, saveGenerations } from '../../db/searches.js';
 import type { RunContext } from '../context.js';

@@ -1,14 +1,14 @@
-import { LoadCache } from '../../compute/cache.js';
-import { range, sum } from '../../core/collections.js';
-import { deal, gather } from '../../core/dealing.js';
-import { addTallies, gateIn, type SearchSpace } from '../../core/evolution/candidate.js';
-import { costOf, type Trial, type TrialResult } from '../../core/evolution/search.js';
-import { minFidelityOf } from '../../core/gate.js';
-import { type Hash, searchSamples } from '../../core/target.js';
+import { minFidelityOf } from '../../core/recipes/gate.js';
+import { type Hash, searchSamples } from '../../core/samples/target.js';
+import { addTallies, gateIn, type SearchSpace } from '../../core/search/candidate.js';
+import { costOf, type Trial, type TrialResult } from '../../core/search/search.js';
+import { range, sum } from '../../core/util/arrays.js';
+import { deal, gather } from '../../core/util/portions.js';
 import { stepKeys } from '../../db/steps.js';
+import type { TrialOrder } from '../../engine/measure.js';
+import type { Scored } from '../../engine/trials.js';
+import { LoadCache } from '../../system/cache.js';
 import type { RunContext } from '../context.js';
-import type { TrialOrder } from '../jobs/measure.js';
-import type { Scored } from '../jobs/trials.js';
 
 const BATCHES_PER_PIECE = 4;
 /** A longer job would outlast the pool's patience with a cancelled one. */

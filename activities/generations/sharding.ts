@@ -1,5 +1,5 @@
-import { sum } from '../../core/collections.js';
-import { deal } from '../../core/dealing.js';
+import { sum } from '../../core/util/arrays.js';
+import { deal } from '../../core/util/portions.js';
 
 export interface Capacity {
   /** This worker's. */

@@ -2,12 +2,12 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { z } from 'zod';
-import { packagePath } from '../../compute/package.js';
-import { likelyCause } from '../../compute/programs/crash.js';
-import type { Hang } from '../../compute/programs/hang.js';
-import { providePython } from '../../compute/programs/python.js';
-import { NOT_RUNNABLE_EXITS, startShell } from '../../compute/programs/shell.js';
-import { UserError } from '../../core/errors.js';
+import { UserError } from '../../core/util/errors.js';
+import { packagePath } from '../../system/package.js';
+import { likelyCause } from '../../system/programs/crash.js';
+import type { Hang } from '../../system/programs/hang.js';
+import { providePython } from '../../system/programs/python.js';
+import { NOT_RUNNABLE_EXITS, startShell } from '../../system/programs/shell.js';
 import type { WorkerSettings } from '../settings.js';
 import { TrainerWatch } from './trainer-watch.js';
 

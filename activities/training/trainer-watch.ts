@@ -1,5 +1,5 @@
-import { deadlineSeconds, Hang, StallClock, TICK_MS, UNREPORTED_WORK } from '../../compute/programs/hang.js';
-import { duration } from '../../core/format.js';
+import { duration } from '../../core/util/format.js';
+import { deadlineSeconds, Hang, StallClock, TICK_MS, UNREPORTED_WORK } from '../../system/programs/hang.js';
 
 /** Beside a compute job, a trainer has checkpoints and a model to write. */
 const TRAINER_FACTOR = 3;

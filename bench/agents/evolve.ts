@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
+import { Arena, NO_MEMORY } from '../../agents/arena.js';
+import { agentConfigOf } from '../../agents/options.js';
+import { bestVariants, type Contest, objectiveOf, scoreTrials, spaceOf } from '../../agents/search.js';
+import { solverOf } from '../../agents/solver.js';
+import { Roster } from '../../agents/targets/roster.js';
+import { Territory, type Variant } from '../../agents/territory.js';
+import { computeHere } from '../../agents/turns.js';
 import { loadConfig } from '../../client/config-file.js';
-import { ask, beginSearch, isFinished, type SearchState, tell } from '../../core/evolution/search.js';
-import { Arena, NO_MEMORY } from '../../domains/agent/arena.js';
-import { agentConfigOf } from '../../domains/agent/options.js';
-import { bestVariants, type Contest, objectiveOf, scoreTrials, spaceOf } from '../../domains/agent/search.js';
-import { solverOf } from '../../domains/agent/solver.js';
-import { Roster } from '../../domains/agent/targets/roster.js';
-import { Territory, type Variant } from '../../domains/agent/territory.js';
-import { computeHere } from '../../domains/agent/turns.js';
+import { ask, beginSearch, isFinished, type SearchState, tell } from '../../core/search/search.js';
 
 /** A run's first search for these settings, in this process and with nothing stored. */
 export async function contestFor(settings: Record<string, unknown>): Promise<Contest> {

@@ -1,8 +1,8 @@
-import { groupBy, range } from '../../core/collections.js';
-import { count, percent } from '../../core/format.js';
-import { cellOf } from '../../core/tasks/capability-map.js';
-import { fitMaps } from '../../domains/agent/maps.js';
-import { successOf } from '../../domains/agent/sheet.js';
+import { fitMaps } from '../../agents/maps.js';
+import { successOf } from '../../agents/sheet.js';
+import { cellOf } from '../../agents/statistics/capability-map.js';
+import { groupBy, range } from '../../core/util/arrays.js';
+import { count, percent } from '../../core/util/format.js';
 import { contestFor } from './evolve.js';
 
 const THRESHOLD = 0.5;

@@ -1,9 +1,9 @@
+import { type Row, scoresOf } from '../../agents/sheet.js';
+import { present } from '../../agents/statistics/diagnosticity.js';
 import { table } from '../../client/terminal/text.js';
-import { range } from '../../core/collections.js';
-import { percent } from '../../core/format.js';
 import { bootstrapMean, mean } from '../../core/statistics/index.js';
-import { present } from '../../core/tasks/diagnosticity.js';
-import { type Row, scoresOf } from '../../domains/agent/sheet.js';
+import { range } from '../../core/util/arrays.js';
+import { percent } from '../../core/util/format.js';
 import { target } from '../harness.js';
 import { contestFor } from './evolve.js';
 

@@ -1,10 +1,10 @@
+import type { Contest } from '../../agents/search.js';
+import { scoresOf } from '../../agents/sheet.js';
+import { tasksToSeparate } from '../../agents/statistics/diagnosticity.js';
+import { ordersOf, type TaskOrder } from '../../agents/territory.js';
 import { table } from '../../client/terminal/text.js';
-import { range, sum } from '../../core/collections.js';
-import { count } from '../../core/format.js';
-import { tasksToSeparate } from '../../core/tasks/diagnosticity.js';
-import type { Contest } from '../../domains/agent/search.js';
-import { scoresOf } from '../../domains/agent/sheet.js';
-import { ordersOf, type TaskOrder } from '../../domains/agent/territory.js';
+import { range, sum } from '../../core/util/arrays.js';
+import { count } from '../../core/util/format.js';
 import { target } from '../harness.js';
 import { contestFor, evolve } from './evolve.js';
 

@@ -1,9 +1,9 @@
-import { range } from '../../core/collections.js';
-import { count, percent } from '../../core/format.js';
-import { rankModels } from '../../core/pool/ranking/index.js';
-import type { Method } from '../../core/pool/ranking/methods.js';
-import type { Results } from '../../core/pool/results.js';
-import { Random } from '../../core/random.js';
+import { range } from '../../core/util/arrays.js';
+import { count, percent } from '../../core/util/format.js';
+import { Random } from '../../core/util/random.js';
+import { rankModels } from '../../pool/methods/ranking/index.js';
+import type { Method } from '../../pool/methods/ranking/methods.js';
+import type { Results } from '../../pool/methods/results.js';
 import { target } from '../harness.js';
 import { realMatrices, SEEDS } from './data.js';
 import { designsOf } from './ranking.js';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { readFiles } from '../../client/pool/read/index.js';
-import { range } from '../../core/collections.js';
-import { scoreMatrixOf } from '../../core/pool/compression/matrix.js';
-import type { Results } from '../../core/pool/results.js';
+import { range } from '../../core/util/arrays.js';
+import { readFiles } from '../../pool/client/read/index.js';
+import { scoreMatrixOf } from '../../pool/methods/compression/matrix.js';
+import type { Results } from '../../pool/methods/results.js';
 import { dataFolder } from '../harness.js';
 import { meanOf } from './worlds.js';
 

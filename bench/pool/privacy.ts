@@ -1,11 +1,11 @@
-import { rootMeanSquare } from '../../core/algebra.js';
-import { range, ranked } from '../../core/collections.js';
-import { count } from '../../core/format.js';
-import { randomise } from '../../core/pool/privacy.js';
-import { plackettLuce } from '../../core/pool/ranking/plackett-luce.js';
-import type { Results } from '../../core/pool/results.js';
-import { Random } from '../../core/random.js';
+import { rootMeanSquare } from '../../core/statistics/algebra.js';
 import { kendallTau } from '../../core/statistics/index.js';
+import { range, ranked } from '../../core/util/arrays.js';
+import { count } from '../../core/util/format.js';
+import { Random } from '../../core/util/random.js';
+import { randomise } from '../../pool/methods/privacy.js';
+import { plackettLuce } from '../../pool/methods/ranking/plackett-luce.js';
+import type { Results } from '../../pool/methods/results.js';
 import { target } from '../harness.js';
 import { SEEDS, scoresFile, withSpread } from './data.js';
 import { meanOf, naive, strengthsOf, voteWorld } from './worlds.js';

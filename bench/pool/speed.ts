@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { packagePath } from '../../compute/package.js';
-import { Random } from '../../core/random.js';
+import { Random } from '../../core/util/random.js';
+import { packagePath } from '../../system/package.js';
 import { target } from '../harness.js';
 import { itemWorld, orderWorld, type Rows, strengthsOf, thinned } from './worlds.js';
 

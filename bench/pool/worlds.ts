@@ -1,10 +1,10 @@
 // Results whose truth is known. The tests use these too.
-import { sigmoid } from '../../core/algebra.js';
-import { range, sum } from '../../core/collections.js';
-import { ResultsBuilder } from '../../core/pool/builder.js';
-import { randomise } from '../../core/pool/privacy.js';
-import type { Results } from '../../core/pool/results.js';
-import type { Random } from '../../core/random.js';
+import { sigmoid } from '../../core/statistics/algebra.js';
+import { range, sum } from '../../core/util/arrays.js';
+import type { Random } from '../../core/util/random.js';
+import { ResultsBuilder } from '../../pool/methods/builder.js';
+import { randomise } from '../../pool/methods/privacy.js';
+import type { Results } from '../../pool/methods/results.js';
 
 export type Rows = (number | null)[][];
 

@@ -1,25 +1,25 @@
 // One defence from start to end, on one core: train the ranker, then attack it. Run by bench/retrieval.ts.
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Lab } from '../../activities/jobs/lab.js';
-import { prepare } from '../../activities/jobs/prepare.js';
-import { type FeedOrder, probeFrame, trainingFrame } from '../../activities/jobs/training-feed.js';
-import { storeModel, withCompanionsOf } from '../../activities/model-files.js';
 import { readSettings } from '../../activities/settings.js';
 import { runTrainer } from '../../activities/training/trainer-process.js';
 import { loadConfig } from '../../client/config-file.js';
 import { checkedRequest } from '../../client/request.js';
-import { range } from '../../core/collections.js';
-import type { HardenConfig, RunConfig } from '../../core/config.js';
-import { stepsPerRound } from '../../core/hardening.js';
-import type { MeasureValues } from '../../core/measures.js';
-import type { Recipe } from '../../core/recipe.js';
-import type { Hash, Target } from '../../core/target.js';
+import type { HardenConfig, RunConfig } from '../../core/config/schema.js';
+import type { Recipe } from '../../core/recipes/recipe.js';
+import type { MeasureValues } from '../../core/result/measures.js';
+import { stepsPerRound } from '../../core/run/hardening.js';
+import type { Hash, Target } from '../../core/samples/target.js';
+import { range } from '../../core/util/arrays.js';
 import { ArtifactStore } from '../../db/artifacts.js';
 import type { Prepared } from '../../db/steps.js';
 import type { Operators } from '../../domains/domain.js';
 import type { Query } from '../../domains/retrieval/query.js';
 import type { Ranker } from '../../domains/retrieval/ranker.js';
+import { Lab } from '../../engine/lab.js';
+import { storeModel, withCompanionsOf } from '../../engine/model-files.js';
+import { prepare } from '../../engine/prepare.js';
+import { type FeedOrder, probeFrame, trainingFrame } from '../../engine/training-feed.js';
 import { attackQuery } from './attack.js';
 
 export interface ArmOrder {

@@ -1,7 +1,7 @@
-import { range } from '../../core/collections.js';
-import { drawTrainingSteps } from '../../core/hardening.js';
-import { Random } from '../../core/random.js';
-import type { Recipe } from '../../core/recipe.js';
+import type { Recipe } from '../../core/recipes/recipe.js';
+import { drawTrainingSteps } from '../../core/run/hardening.js';
+import { range } from '../../core/util/arrays.js';
+import { Random } from '../../core/util/random.js';
 import type { Operators } from '../../domains/domain.js';
 import type { Query } from '../../domains/retrieval/query.js';
 import type { Ranker } from '../../domains/retrieval/ranker.js';

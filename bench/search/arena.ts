@@ -1,20 +1,20 @@
-import type { Lab } from '../../activities/jobs/lab.js';
-import { measure } from '../../activities/jobs/measure.js';
-import { prepare } from '../../activities/jobs/prepare.js';
-import { cleanPass } from '../../activities/jobs/scoring.js';
 import { baselineOf } from '../../activities/models.js';
 import { loadConfig } from '../../client/config-file.js';
 import { checkedRequest } from '../../client/request.js';
-import { range, ranked } from '../../core/collections.js';
-import type { RunConfig, SearchConfig } from '../../core/config.js';
-import { type Candidate, provenRate, type SearchSpace } from '../../core/evolution/candidate.js';
-import { gateOf, minFidelityOf } from '../../core/gate.js';
-import type { OperatorSpec } from '../../core/operator.js';
-import type { Outcomes } from '../../core/outcomes.js';
-import { meanFlipRate } from '../../core/outcomes.js';
-import type { Recipe } from '../../core/recipe.js';
-import { type Baseline, type Hash, samplesOf, searchSamples } from '../../core/target.js';
+import type { RunConfig, SearchConfig } from '../../core/config/schema.js';
+import { gateOf, minFidelityOf } from '../../core/recipes/gate.js';
+import type { OperatorSpec } from '../../core/recipes/operator.js';
+import type { Recipe } from '../../core/recipes/recipe.js';
+import type { Outcomes } from '../../core/samples/outcomes.js';
+import { meanFlipRate } from '../../core/samples/outcomes.js';
+import { type Baseline, type Hash, samplesOf, searchSamples } from '../../core/samples/target.js';
+import { type Candidate, provenRate, type SearchSpace } from '../../core/search/candidate.js';
+import { range, ranked } from '../../core/util/arrays.js';
 import type { Budget } from '../../domains/domain.js';
+import type { Lab } from '../../engine/lab.js';
+import { measure } from '../../engine/measure.js';
+import { prepare } from '../../engine/prepare.js';
+import { cleanPass } from '../../engine/scoring.js';
 
 /** The part of a config that says what may be searched. */
 export interface Rules {

@@ -1,6 +1,6 @@
-import { ranked } from '../../core/collections.js';
-import { argmax } from '../../core/scores.js';
-import { isRight } from '../../core/target.js';
+import { argmax } from '../../core/samples/scores.js';
+import { isRight } from '../../core/samples/target.js';
+import { ranked } from '../../core/util/arrays.js';
 import { CORRUPTIONS, corruptImages, SEVERITIES } from '../../domains/image/corruptions/index.js';
 import type { Image } from '../../domains/image/image.js';
 import { ssim } from '../../domains/image/ssim.js';

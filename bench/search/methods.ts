@@ -1,5 +1,5 @@
-import type { Lab } from '../../activities/jobs/lab.js';
-import type { SearchConfig } from '../../core/config.js';
+import type { SearchConfig } from '../../core/config/schema.js';
+import type { Lab } from '../../engine/lab.js';
 import { Arena, type Contest, type Standing } from './arena.js';
 import { searchGrid } from './grid.js';
 import { type Collected, searchWith } from './product.js';

@@ -1,6 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
-import { count } from '../../core/format.js';
+import { count } from '../../core/util/format.js';
 
 export interface Point {
   model: string;

@@ -1,13 +1,13 @@
-import type { Lab } from '../../activities/jobs/lab.js';
-import { ranked } from '../../core/collections.js';
-import type { SearchConfig } from '../../core/config.js';
-import { type Candidate, provenRate, type SearchSpace } from '../../core/evolution/candidate.js';
-import { strongestSteps } from '../../core/evolution/corners.js';
-import { ask, beginSearch, isFinished, type Trial, type TrialResult, tell } from '../../core/evolution/search.js';
-import { firstTrial } from '../../core/evolution/trials.js';
-import { figuresOf, flipsOf } from '../../core/outcomes.js';
-import { Random } from '../../core/random.js';
-import { type Recipe, recipeId } from '../../core/recipe.js';
+import type { SearchConfig } from '../../core/config/schema.js';
+import { type Recipe, recipeId } from '../../core/recipes/recipe.js';
+import { figuresOf, flipsOf } from '../../core/samples/outcomes.js';
+import { type Candidate, provenRate, type SearchSpace } from '../../core/search/candidate.js';
+import { strongestSteps } from '../../core/search/corners.js';
+import { ask, beginSearch, isFinished, type Trial, type TrialResult, tell } from '../../core/search/search.js';
+import { firstTrial } from '../../core/search/trials.js';
+import { ranked } from '../../core/util/arrays.js';
+import { Random } from '../../core/util/random.js';
+import type { Lab } from '../../engine/lab.js';
 import { Arena, type Contest } from './arena.js';
 import { scoreTrial } from './product.js';
 

@@ -1,9 +1,9 @@
 // A compute process of the search benchmark. Each job is one whole search.
 
 import sharp from 'sharp';
-import { Lab } from '../../activities/jobs/lab.js';
-import { serveJobs } from '../../compute/pool/serve.js';
 import { ArtifactStore } from '../../db/artifacts.js';
+import { Lab } from '../../engine/lab.js';
+import { serveJobs } from '../../system/processes/serve.js';
 import { prepareModel } from './arena.js';
 import { compete } from './methods.js';
 import { searchPreset } from './presets.js';

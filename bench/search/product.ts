@@ -1,9 +1,8 @@
-import { runTrial } from '../../activities/jobs/measure.js';
-import { sum } from '../../core/collections.js';
-import type { SearchConfig } from '../../core/config.js';
-import { finalistsOf } from '../../core/evolution/archive.js';
-import type { SearchSpace } from '../../core/evolution/candidate.js';
-import { type Finalist, inOrder, prune } from '../../core/evolution/pruning.js';
+import type { SearchConfig } from '../../core/config/schema.js';
+import { samplesOf } from '../../core/samples/target.js';
+import { finalistsOf } from '../../core/search/archive.js';
+import type { SearchSpace } from '../../core/search/candidate.js';
+import { type Finalist, inOrder, prune } from '../../core/search/pruning.js';
 import {
   ask,
   beginSearch,
@@ -13,8 +12,9 @@ import {
   type Trial,
   type TrialResult,
   tell,
-} from '../../core/evolution/search.js';
-import { samplesOf } from '../../core/target.js';
+} from '../../core/search/search.js';
+import { sum } from '../../core/util/arrays.js';
+import { runTrial } from '../../engine/measure.js';
 import type { Arena, Standing } from './arena.js';
 
 const FINALIST_SAMPLES = 500;

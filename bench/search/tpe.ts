@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { packagePath } from '../../compute/package.js';
-import { sum } from '../../core/collections.js';
-import { addTallies, type Candidate, flipRateOf } from '../../core/evolution/candidate.js';
-import { rungsOf } from '../../core/evolution/racing.js';
-import { genomeOf } from '../../core/evolution/variation.js';
-import type { Step } from '../../core/operator.js';
+import type { Step } from '../../core/recipes/operator.js';
+import { addTallies, type Candidate, flipRateOf } from '../../core/search/candidate.js';
+import { rungsOf } from '../../core/search/racing.js';
+import { genomeOf } from '../../core/search/variation.js';
+import { sum } from '../../core/util/arrays.js';
+import { packagePath } from '../../system/package.js';
 import type { Arena, Standing } from './arena.js';
 import { scoreTrial } from './product.js';
 

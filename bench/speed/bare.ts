@@ -1,8 +1,8 @@
 // The yardstick: ONNX Runtime alone on all the cores, with no reading, changing or encoding of images.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { usableCores } from '../../compute/cores.js';
-import { range, ranked, sum } from '../../core/collections.js';
+import { range, ranked, sum } from '../../core/util/arrays.js';
+import { usableCores } from '../../system/cores.js';
 
 export interface BareLoop {
   model: string;

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import protobuf from 'protobufjs';
 import sharp from 'sharp';
-import { chunks, range } from '../../core/collections.js';
-import { argmax } from '../../core/scores.js';
+import { argmax } from '../../core/samples/scores.js';
+import { chunks, range } from '../../core/util/arrays.js';
 import { CIFAR_TEST } from '../harness.js';
 import { PHOTOS } from './options.js';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { StartOptions } from '../../client/index.js';
-import { packagePath } from '../../compute/package.js';
+import { packagePath } from '../../system/package.js';
 import { CIFAR_TEST, dataFolder, RESNET_20 } from '../harness.js';
 
 const { values } = parseArgs({

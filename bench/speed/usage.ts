@@ -1,7 +1,7 @@
 // What a stack's processes have used, from Linux's /proc.
 import { readdirSync, readFileSync } from 'node:fs';
 import { inspectStack } from '../../client/stack/index.js';
-import { sum } from '../../core/collections.js';
+import { sum } from '../../core/util/arrays.js';
 
 const TICKS_A_SECOND = 100;
 

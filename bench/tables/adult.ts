@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { count, percent, percentWithInterval } from '../../core/format.js';
-import type { Contrast, RunResult } from '../../core/result.js';
+import type { Contrast, RunResult } from '../../core/result/schema.js';
+import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import { dataFolder, target } from '../harness.js';
 import { makeModels, OUT, type Timed } from './shared.js';
 

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
-import { cacheFolder } from '../../compute/folders.js';
-import { packagePath } from '../../compute/package.js';
 import { provideScikit, runPython } from '../../examples/table/scikit.js';
+import { cacheFolder } from '../../system/folders.js';
+import { packagePath } from '../../system/package.js';
 import { type onFreshStack, outPath } from '../harness.js';
 
 export type Timed = Parameters<Parameters<typeof onFreshStack>[0]>[0];

@@ -1,8 +1,8 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { chunks, sum } from '../../core/collections.js';
-import { percent } from '../../core/format.js';
-import type { ModelResult } from '../../core/result.js';
+import type { ModelResult } from '../../core/result/schema.js';
+import { chunks, sum } from '../../core/util/arrays.js';
+import { percent } from '../../core/util/format.js';
 import { RIDGE_ROWS } from '../../domains/table/options.js';
 import { halves, jsonLines, readRows } from '../../examples/table/own-data.js';
 import { dataFolder, target } from '../harness.js';

@@ -1,9 +1,9 @@
 import { copyFile, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Lab } from '../../activities/jobs/lab.js';
-import { UserError } from '../../core/errors.js';
-import type { Hash, StoredModel, Target } from '../../core/target.js';
+import type { Hash, StoredModel, Target } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
 import { domainNamed } from '../../domains/index.js';
+import type { Lab } from '../../engine/lab.js';
 import { RESTORE } from './layout.js';
 import { type Collection, fileInside } from './manifest.js';
 

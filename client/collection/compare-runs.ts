@@ -1,9 +1,9 @@
-import { ranked, uniqueBy } from '../../core/collections.js';
-import type { RunConfig } from '../../core/config.js';
-import { type Gate, gateOf, isMeasured } from '../../core/gate.js';
-import { hashOf } from '../../core/hash.js';
-import type { RunResult } from '../../core/result.js';
+import type { RunConfig } from '../../core/config/schema.js';
+import { type Gate, gateOf, isMeasured } from '../../core/recipes/gate.js';
+import type { RunResult } from '../../core/result/schema.js';
 import type { Estimate } from '../../core/statistics/index.js';
+import { ranked, uniqueBy } from '../../core/util/arrays.js';
+import { hashOf } from '../../core/util/hash.js';
 
 export interface ComparedRate {
   flipRate: Estimate;

@@ -1,8 +1,8 @@
-import { range, sum } from '../../core/collections.js';
-import { UserError } from '../../core/errors.js';
+import { clustersOf } from '../../core/samples/target.js';
 import { differenceOf } from '../../core/statistics/gaps.js';
 import { type Estimate, type Rate, shareOf } from '../../core/statistics/index.js';
-import { clustersOf } from '../../core/target.js';
+import { range, sum } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
 import {
   byCluster,
   type Disagreement,

@@ -1,3 +1,4 @@
+import type { Estimate } from '../../core/statistics/index.js';
 import {
   count,
   differenceWithInterval,
@@ -5,8 +6,7 @@ import {
   percent,
   percentWithInterval,
   shortList,
-} from '../../core/format.js';
-import type { Estimate } from '../../core/statistics/index.js';
+} from '../../core/util/format.js';
 import { table } from '../terminal/text.js';
 import type { ComparedRate, ComparedRun, RunComparison } from './compare-runs.js';
 import { challengeOf } from './contrast.js';

@@ -1,8 +1,8 @@
-import { Z_95, Z_POWER } from '../../core/algebra.js';
-import { clamp, groupBy, range, sum } from '../../core/collections.js';
+import { Z_95, Z_POWER } from '../../core/statistics/algebra.js';
 import { evenCount } from '../../core/statistics/clusters.js';
 import { differenceOf } from '../../core/statistics/gaps.js';
 import type { Estimate, Rate, RatioSamples } from '../../core/statistics/index.js';
+import { clamp, groupBy, range, sum } from '../../core/util/arrays.js';
 
 /** Two models on the same samples: the shares that only the new one gets right, and only the old one. */
 export interface Disagreement {

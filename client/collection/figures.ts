@@ -1,4 +1,4 @@
-import { percent, percentWithInterval } from '../../core/format.js';
+import { percent, percentWithInterval } from '../../core/util/format.js';
 import type { ChallengeScores, ModelScores } from './replay-result.js';
 
 type Validity = Pick<ChallengeScores, 'validShare' | 'minFidelity' | 'counted'>;

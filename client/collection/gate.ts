@@ -1,7 +1,7 @@
-import { UserError } from '../../core/errors.js';
-import { count, differenceWithInterval, percent, percentWithInterval, points } from '../../core/format.js';
 import { clusteredRate, type Estimate } from '../../core/statistics/index.js';
-import { judgeRate, type Outcome, overallOutcome } from '../../core/verdict.js';
+import { UserError } from '../../core/util/errors.js';
+import { count, differenceWithInterval, percent, percentWithInterval, points } from '../../core/util/format.js';
+import { judgeRate, type Outcome, overallOutcome } from '../../core/verdict/outcome.js';
 import { type Comparison, type Contrast, challengeOf, type Side } from './contrast.js';
 import { edgeOf, withPower } from './difference.js';
 import { flipsWithValidShare, notMeasured, wordsFor } from './figures.js';

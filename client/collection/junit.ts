@@ -1,4 +1,4 @@
-import { differenceWithInterval, percentWithInterval, points } from '../../core/format.js';
+import { differenceWithInterval, percentWithInterval, points } from '../../core/util/format.js';
 import { flipsWithValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
 import { outcomeOf } from './gate.js';
 import type { Difference, ReplayResult } from './replay-result.js';

@@ -1,15 +1,15 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { isFile } from '../../compute/files.js';
-import { SCORE_KINDS } from '../../core/config.js';
-import { UserError } from '../../core/errors.js';
-import { refuseNewer } from '../../core/format-version.js';
-import { LIMITS } from '../../core/limits.js';
-import { recipeSchema } from '../../core/recipe.js';
-import { NO_ANSWER } from '../../core/scores.js';
-import { COLLECTION_FILE, fileInside } from '../../domains/files/inside.js';
-import { readJson } from '../../domains/files/json.js';
+import { LIMITS } from '../../core/config/limits.js';
+import { SCORE_KINDS } from '../../core/config/schema.js';
+import { recipeSchema } from '../../core/recipes/recipe.js';
+import { NO_ANSWER } from '../../core/samples/scores.js';
+import { UserError } from '../../core/util/errors.js';
+import { refuseNewer } from '../../core/util/format-version.js';
 import { domainNamed } from '../../domains/index.js';
+import { COLLECTION_FILE, fileInside } from '../../files/inside.js';
+import { readJson } from '../../files/json.js';
+import { isFile } from '../../system/files.js';
 
 export { COLLECTION_FILE, fileInside };
 export const COLLECTION_FORMAT_VERSION = 2;

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { UserError } from '../../core/errors.js';
-import { refuseNewer } from '../../core/format-version.js';
-import { LIMITS } from '../../core/limits.js';
+import { LIMITS } from '../../core/config/limits.js';
 import type { Estimate, Rate } from '../../core/statistics/index.js';
-import type { Outcome } from '../../core/verdict.js';
-import { readJson } from '../../domains/files/json.js';
+import { UserError } from '../../core/util/errors.js';
+import { refuseNewer } from '../../core/util/format-version.js';
+import type { Outcome } from '../../core/verdict/outcome.js';
+import { readJson } from '../../files/json.js';
 
 export const REPLAY_FORMAT_VERSION = 1;
 

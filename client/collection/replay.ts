@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
-import { UserError } from '../../core/errors.js';
+import { checksDespiteUnscored } from '../../agents/client/unscored.js';
 import type { Estimate, Rate, RatioSamples } from '../../core/statistics/index.js';
-import { checksDespiteUnscored } from '../tasks/unscored.js';
+import { UserError } from '../../core/util/errors.js';
 import { Comparison, challengeOf } from './contrast.js';
 import { ratioDifference } from './difference.js';
 import { baselineChecks, differencesOf, dropChecks, limitChecks, outcomeOf } from './gate.js';

@@ -1,14 +1,14 @@
 import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { slicesOf } from '../../activities/jobs/lab.js';
-import { UserError } from '../../core/errors.js';
-import { count } from '../../core/format.js';
-import { sha256 } from '../../core/hash.js';
-import { formatBytes, LIMITS } from '../../core/limits.js';
+import { formatBytes, LIMITS } from '../../core/config/limits.js';
+import { UserError } from '../../core/util/errors.js';
+import { count } from '../../core/util/format.js';
+import { sha256 } from '../../core/util/hash.js';
 import type { FileFormat } from '../../domains/domain.js';
-import { csvText, unmarked } from '../../domains/files/csv.js';
-import { numberIn } from '../../domains/files/numbers.js';
-import { readTable } from '../../domains/files/table.js';
+import { slicesOf } from '../../engine/lab.js';
+import { csvText, unmarked } from '../../files/csv.js';
+import { numberIn } from '../../files/numbers.js';
+import { readTable } from '../../files/table.js';
 import { CHANGE_COLUMNS, type OriginalRow, RESTORE, type SampleReader, type SampleWriter } from './layout.js';
 import { type Collection, fileInside } from './manifest.js';
 

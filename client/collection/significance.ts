@@ -1,5 +1,5 @@
-import { range, sum } from '../../core/collections.js';
 import { mcNemar } from '../../core/statistics/index.js';
+import { range, sum } from '../../core/util/arrays.js';
 
 interface Count {
   count: number;

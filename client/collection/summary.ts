@@ -1,4 +1,4 @@
-import { ranked } from '../../core/collections.js';
+import { ranked } from '../../core/util/arrays.js';
 import {
   count,
   differenceWithInterval,
@@ -7,7 +7,7 @@ import {
   percent,
   percentWithInterval,
   points,
-} from '../../core/format.js';
+} from '../../core/util/format.js';
 import { showsValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
 import type { ReplayResult, Scope } from './replay-result.js';
 

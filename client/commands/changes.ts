@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { percent } from '../../core/format.js';
-import { LIMITS } from '../../core/limits.js';
-import type { Recipe } from '../../core/recipe.js';
-import type { RunResult } from '../../core/result.js';
+import { LIMITS } from '../../core/config/limits.js';
+import type { Recipe } from '../../core/recipes/recipe.js';
+import type { RunResult } from '../../core/result/schema.js';
+import { percent } from '../../core/util/format.js';
 import type { Budget, RunHandle, Weights } from '../run-handle.js';
 import { output, table } from '../terminal/text.js';
 import { runCommand } from './runs.js';
@@ -27,7 +27,7 @@ function withBudgetFlags(command: Command, prefix: string): Command {
 }
 
 async function readRecipe(given: string): Promise<Recipe> {
-  const { parseJson, readJson } = await import('../../domains/files/json.js');
+  const { parseJson, readJson } = await import('../../files/json.js');
   const fix = 'Copy a "recipe" from "aeb result --json".';
   const isInline = given.trimStart().startsWith('{');
   return (isInline ? parseJson('The recipe', given, fix) : await readJson(given, LIMITS.configBytes, fix)) as Recipe;

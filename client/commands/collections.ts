@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { messageOf, UserError } from '../../core/errors.js';
+import { messageOf, UserError } from '../../core/util/errors.js';
 import { JUNIT, SUMMARY } from '../output-kinds.js';
 import { output } from '../terminal/text.js';
 import { writeOwn } from '../write.js';

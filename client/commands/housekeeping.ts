@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import type { Command } from 'commander';
-import { count } from '../../core/format.js';
+import { count } from '../../core/util/format.js';
 import type { Freed, GcOptions } from '../housekeeping/gc.js';
 import { output } from '../terminal/text.js';
 import {

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { VERSION } from '../../compute/package.js';
+import { VERSION } from '../../system/package.js';
 import { addChangeCommands } from './changes.js';
 import { addCollectionsCommands } from './collections.js';
 import { addHousekeepingCommands } from './housekeeping.js';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Repaired } from '../../activities/repair.js';
-import { count } from '../../core/format.js';
-import { isOpen } from '../../core/run.js';
+import { isOpen } from '../../core/run/run.js';
+import { count } from '../../core/util/format.js';
 import type { RunHandle } from '../run-handle.js';
 import type { RunState, RunSummary } from '../status.js';
 import { noteLine, progressLine } from '../terminal/progress.js';

@@ -31,7 +31,7 @@ async function up(flags: Flags & { foreground?: boolean }): Promise<void> {
 }
 
 async function down({ json }: Flags): Promise<void> {
-  const { homeFolder } = await import('../../compute/folders.js');
+  const { homeFolder } = await import('../../system/folders.js');
   const { stopStack } = await import('../stack/index.js');
   const home = homeFolder();
   const stopped = await stopStack({ log });

@@ -1,15 +1,15 @@
-import { UserError } from '../../core/errors.js';
-import { percent } from '../../core/format.js';
-import { familyTag } from '../../core/pool/query.js';
-import type { RankedModel } from '../../core/pool/ranking/index.js';
-import { METHODS, type Method } from '../../core/pool/ranking/methods.js';
-import type { PoolContents } from '../../db/pool/contents.js';
+import { UserError } from '../../core/util/errors.js';
+import { percent } from '../../core/util/format.js';
+import type { Leaderboard } from '../../pool/client/answers.js';
+import type { ResultPool } from '../../pool/client/index.js';
+import type { PoolContents } from '../../pool/db/contents.js';
+import { rankCells, standingsOf } from '../../pool/leaderboard.js';
+import { familyTag } from '../../pool/methods/query.js';
+import type { RankedModel } from '../../pool/methods/ranking/index.js';
+import { METHODS, type Method } from '../../pool/methods/ranking/methods.js';
 import { dashboardPage, LEADERBOARD_PATH } from '../../report/dashboard/layout.js';
 import { type Content, type Html, html } from '../../report/html.js';
-import { rankCells, standingsOf } from '../../report/leaderboard.js';
 import { table } from '../../report/page/parts.js';
-import type { Leaderboard } from '../pool/answers.js';
-import type { ResultPool } from '../pool/index.js';
 
 const TAGS_OFFERED = 200;
 

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import type { Lab } from '../../activities/jobs/lab.js';
-import { packagePath } from '../../compute/package.js';
+import type { Lab } from '../../engine/lab.js';
 import { LEADERBOARD_PATH, pathOf, SCRIPT_PATH } from '../../report/dashboard/layout.js';
 import { reviewPage } from '../../report/dashboard/review.js';
 import { REPORT_POLICY, reportPage } from '../../report/page/index.js';
+import { packagePath } from '../../system/package.js';
 import type { AebClient } from '../client.js';
 import { readRun, reportContent } from '../report/content.js';
 import { leaderboardPage } from './leaderboard-page.js';

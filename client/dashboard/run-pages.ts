@@ -1,5 +1,5 @@
-import { count, duration, percent } from '../../core/format.js';
-import { isOpen } from '../../core/run.js';
+import { isOpen } from '../../core/run/run.js';
+import { count, duration, percent } from '../../core/util/format.js';
 import type { ReportContent } from '../../report/content.js';
 import { dashboardPage, pathOf, postButton, runTag } from '../../report/dashboard/layout.js';
 import { type Html, html } from '../../report/html.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { isGrpcServiceError } from '@temporalio/client';
-import { messageOf, UserError } from '../../core/errors.js';
+import { messageOf, UserError } from '../../core/util/errors.js';
 import { isOutage, withoutQuery } from '../../db/outage.js';
 import { DASHBOARD_POLICY, outagePage, problemPage } from '../../report/dashboard/layout.js';
 import type { AebClient } from '../client.js';

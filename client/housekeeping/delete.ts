@@ -1,7 +1,7 @@
 import { isGrpcServiceError } from '@temporalio/client';
 import { eq } from 'drizzle-orm';
-import { UserError } from '../../core/errors.js';
-import { isOpen, type RunStatus } from '../../core/run.js';
+import { isOpen, type RunStatus } from '../../core/run/run.js';
+import { UserError } from '../../core/util/errors.js';
 import { isOutage } from '../../db/outage.js';
 import { deleteRun, getRun } from '../../db/runs.js';
 import { runs } from '../../db/schema.js';

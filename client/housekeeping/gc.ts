@@ -1,8 +1,8 @@
 import { lstat, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { sum } from '../../core/collections.js';
-import { UserError } from '../../core/errors.js';
-import { sha256 } from '../../core/hash.js';
+import { sum } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { sha256 } from '../../core/util/hash.js';
 import { type ArtifactEntry, ArtifactStore, hashFile } from '../../db/artifacts.js';
 import { GarbageFinder, type Survey } from '../../db/garbage.js';
 import { checkOwnStore, tieStore } from '../../db/store-tie.js';

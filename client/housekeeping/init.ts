@@ -1,10 +1,10 @@
 import { lstat, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import { parseDocument } from 'yaml';
-import { packagePath } from '../../compute/package.js';
-import { configSchema, type RunConfig } from '../../core/config.js';
-import { UserError } from '../../core/errors.js';
+import { configSchema, type RunConfig } from '../../core/config/schema.js';
+import { UserError } from '../../core/util/errors.js';
 import { domainNamed } from '../../domains/index.js';
+import { packagePath } from '../../system/package.js';
 import { type ConfigSource, loadConfig } from '../config-file.js';
 import { checkedRequest } from '../request.js';
 import { withScratchLab } from '../scratch-lab.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { configSchema, DEFAULT_DOMAIN } from '../../core/config.js';
-import { resultSchema } from '../../core/result.js';
+import { configSchema, DEFAULT_DOMAIN } from '../../core/config/schema.js';
+import { resultSchema } from '../../core/result/schema.js';
 import { domainNames, optionsOf } from '../../domains/index.js';
 
 type Node = z.core.JSONSchema.JSONSchema;

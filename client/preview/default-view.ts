@@ -1,8 +1,8 @@
-import type { Lab } from '../../activities/jobs/lab.js';
-import type { RunConfig } from '../../core/config.js';
-import { UserError } from '../../core/errors.js';
+import type { RunConfig } from '../../core/config/schema.js';
+import { UserError } from '../../core/util/errors.js';
 import { domainNamed } from '../../domains/index.js';
 import { ruleOptions, settleRules } from '../../domains/text/rules.js';
+import type { Lab } from '../../engine/lab.js';
 
 /** An input that takes any sample: a colour picture of any size, a row of any width. */
 const FREE_SHAPES = new Map([

@@ -1,5 +1,5 @@
-import { count, percent, percentWithInterval, shortList } from '../../core/format.js';
-import { presetNameOf } from '../../core/gate.js';
+import { presetNameOf } from '../../core/recipes/gate.js';
+import { count, percent, percentWithInterval, shortList } from '../../core/util/format.js';
 import { directionOf } from '../../report/summary.js';
 import { flipsWithValidShare, notMeasured } from '../collection/figures.js';
 import { warningLines } from '../collection/summary.js';

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { UserError } from '../../core/errors.js';
-import type { Shown } from '../../core/shown.js';
+import type { Shown } from '../../core/samples/shown.js';
+import { UserError } from '../../core/util/errors.js';
 import { PAGE, SHEET } from '../output-kinds.js';
 import { checkReplaceable, writeOwn } from '../write.js';
 

@@ -1,5 +1,5 @@
-import { groupBy } from '../../core/collections.js';
-import type { Shown } from '../../core/shown.js';
+import type { Shown } from '../../core/samples/shown.js';
+import { groupBy } from '../../core/util/arrays.js';
 import { loadSharp } from '../../domains/image/sharp.js';
 import { html, page, policyFor } from '../../report/html.js';
 import { shownSample } from '../../report/page/parts.js';

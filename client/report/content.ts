@@ -1,12 +1,12 @@
-import type { Lab, LoadedBaseline } from '../../activities/jobs/lab.js';
-import { UserError } from '../../core/errors.js';
-import type { Outcomes } from '../../core/outcomes.js';
-import type { Recipe } from '../../core/recipe.js';
-import type { RunResult } from '../../core/result.js';
-import type { Hash } from '../../core/target.js';
+import type { Recipe } from '../../core/recipes/recipe.js';
+import type { RunResult } from '../../core/result/schema.js';
+import type { Outcomes } from '../../core/samples/outcomes.js';
+import type { Hash } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
 import type { Database } from '../../db/database.js';
 import { searchNames } from '../../db/searches.js';
 import { Steps, stepKeys } from '../../db/steps.js';
+import type { Lab, LoadedBaseline } from '../../engine/lab.js';
 import { type Example, type ReportContent, readSearchMap } from '../../report/content.js';
 import { evidenceOf } from '../../report/evidence.js';
 import type { RunRecord } from '../../report/record.js';

@@ -1,10 +1,10 @@
-import type { Lab, LoadedBaseline } from '../../activities/jobs/lab.js';
-import { showChange } from '../../activities/jobs/showing.js';
-import { withLimits } from '../../core/conditions.js';
-import { flipsOf, type Outcomes } from '../../core/outcomes.js';
-import { Random } from '../../core/random.js';
-import { fitsOperators, type Recipe } from '../../core/recipe.js';
-import { predictionName } from '../../core/scores.js';
+import { withLimits } from '../../core/recipes/conditions.js';
+import { fitsOperators, type Recipe } from '../../core/recipes/recipe.js';
+import { flipsOf, type Outcomes } from '../../core/samples/outcomes.js';
+import { predictionName } from '../../core/samples/scores.js';
+import { Random } from '../../core/util/random.js';
+import type { Lab, LoadedBaseline } from '../../engine/lab.js';
+import { showChange } from '../../engine/showing.js';
 import type { Example } from '../../report/content.js';
 import { isAsScored, otherOperators } from '../remaking.js';
 

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { UserError } from '../../core/errors.js';
+import { UserError } from '../../core/util/errors.js';
 import { markdownOf } from '../../report/markdown.js';
 import { PAGE, SUMMARY, withChecksum } from '../output-kinds.js';
 import type { RunHandle } from '../run-handle.js';

@@ -1,6 +1,6 @@
-import { readTemporalConnection, type TemporalConnection } from '../../compute/temporal-connection.js';
-import { messageOf, UserError } from '../../core/errors.js';
+import { messageOf, UserError } from '../../core/util/errors.js';
 import { databaseAddress } from '../../db/address.js';
+import { readTemporalConnection, type TemporalConnection } from '../../worker/temporal-connection.js';
 import { connectionProblem } from './ports.js';
 
 const TEMPORAL_DEFAULT_PORT = 7233;

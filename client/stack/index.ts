@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
-import { homeFolder } from '../../compute/folders.js';
-import { buildId, packagePath } from '../../compute/package.js';
+import { UserError } from '../../core/util/errors.js';
+import { databaseAddress } from '../../db/address.js';
+import { homeFolder } from '../../system/folders.js';
+import { buildId, packagePath } from '../../system/package.js';
 import {
   connectionVariables,
   readTemporalConnection,
   type TemporalConnection,
-} from '../../compute/temporal-connection.js';
-import { UserError } from '../../core/errors.js';
-import { databaseAddress } from '../../db/address.js';
+} from '../../worker/temporal-connection.js';
 import { checkDatabase, checkTemporal } from './external.js';
 import { quoteLog } from './logs.js';
 import { LOOPBACK } from './ports.js';

@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { lastLines } from '../../compute/programs/run.js';
+import { lastLines } from '../../system/programs/run.js';
 
 const LOG_NAMES = ['temporal', 'postgres', 'worker', 'supervisor'] as const;
 export type LogName = (typeof LOG_NAMES)[number];

@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs';
-import { messageOf } from '../../core/errors.js';
+import { messageOf } from '../../core/util/errors.js';
 
 const firstLine = (error: unknown): string => messageOf(error).trim().split('\n')[0] ?? '';
 

@@ -1,5 +1,5 @@
 import { connect, createServer } from 'node:net';
-import { sha256 } from '../../core/hash.js';
+import { sha256 } from '../../core/util/hash.js';
 import { waitUntil } from './processes.js';
 import type { Context, State } from './state.js';
 

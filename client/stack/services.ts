@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { cacheFolder } from '../../compute/folders.js';
-import { packagePath } from '../../compute/package.js';
-import { withLock } from '../../compute/programs/lock.js';
-import { UserError } from '../../core/errors.js';
-import { together } from '../../core/together.js';
+import { UserError } from '../../core/util/errors.js';
+import { together } from '../../core/util/together.js';
 import { isDiskFull } from '../../db/store-errors.js';
+import { cacheFolder } from '../../system/folders.js';
+import { packagePath } from '../../system/package.js';
+import { withLock } from '../../system/programs/lock.js';
 import { logPath } from './logs.js';
 import { postgresIsUp, startPostgres, stopPostgres } from './postgres.js';
 import { isAlive, startDetached } from './processes.js';

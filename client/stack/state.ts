@@ -13,8 +13,8 @@ import {
 } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { messageOf, UserError } from '../../core/errors.js';
-import { refuseNewer } from '../../core/format-version.js';
+import { messageOf, UserError } from '../../core/util/errors.js';
+import { refuseNewer } from '../../core/util/format-version.js';
 import { isDiskFull } from '../../db/store-errors.js';
 import { type ProcessId, stopProcess } from './processes.js';
 

@@ -1,7 +1,7 @@
 // The detached process that restarts whatever dies and bounds the logs. Its one argument is the home.
 import { existsSync, utimesSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../core/errors.js';
+import { messageOf } from '../../core/util/errors.js';
 import { rotateLogs } from './logs.js';
 import { changeStack, serversAreUp, startServers, stopServices } from './services.js';
 import { type Context, type Plan, readState, type State, statePath } from './state.js';

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { provideEnvironment } from '../../compute/programs/environment.js';
-import { runProgram } from '../../compute/programs/run.js';
+import { provideEnvironment } from '../../system/programs/environment.js';
+import { runProgram } from '../../system/programs/run.js';
 import { logPath } from './logs.js';
 import { choosePort, connectionProblem, LOOPBACK } from './ports.js';
 import { isAlive, startDetached, stopProcess } from './processes.js';

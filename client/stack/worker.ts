@@ -1,5 +1,5 @@
-import { CONNECTION_VARIABLES } from '../../compute/temporal-connection.js';
-import { sha256 } from '../../core/hash.js';
+import { sha256 } from '../../core/util/hash.js';
+import { CONNECTION_VARIABLES } from '../../worker/temporal-connection.js';
 import { logPath } from './logs.js';
 import { localDatabaseUrl } from './postgres.js';
 import { findProcesses, groupOf, identify, isAlive, startDetached, stopProcess } from './processes.js';

@@ -1,5 +1,5 @@
-import { count, duration, percent } from '../../core/format.js';
-import { isOpen, type Note } from '../../core/run.js';
+import { isOpen, type Note } from '../../core/run/run.js';
+import { count, duration, percent } from '../../core/util/format.js';
 import type { RunHandle } from '../run-handle.js';
 import type { RunState } from '../status.js';
 import { log, plain } from './text.js';

@@ -1,6 +1,8 @@
-import { count, differenceWithInterval, percent, percentWithInterval } from '../../core/format.js';
-import { isMeasured } from '../../core/gate.js';
-import type { RunResult } from '../../core/result.js';
+import { unscoredWarning } from '../../agents/report/result.js';
+import { taskTables } from '../../agents/report/tables.js';
+import { isMeasured } from '../../core/recipes/gate.js';
+import type { RunResult } from '../../core/result/schema.js';
+import { count, differenceWithInterval, percent, percentWithInterval } from '../../core/util/format.js';
 import { checkTable } from '../../report/checks.js';
 import { curveTable } from '../../report/curves.js';
 import { gapTable, groupTable } from '../../report/fairness.js';
@@ -14,8 +16,6 @@ import {
   measureTable,
   withoutEmptyColumns,
 } from '../../report/tables.js';
-import { unscoredWarning } from '../../report/tasks/result.js';
-import { taskTables } from '../../report/tasks/tables.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
 import { wordsOf } from '../../report/words.js';
 import { table } from './text.js';

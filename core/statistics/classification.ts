@@ -1,4 +1,4 @@
-import { NO_ANSWER } from '../scores.js';
+import { NO_ANSWER } from '../samples/scores.js';
 import { type ClassScores, oneVsRest } from './one-vs-rest.js';
 import { assertPaired, mean } from './values.js';
 

@@ -1,5 +1,5 @@
-import { Z_95 } from '../algebra.js';
-import { sum } from '../collections.js';
+import { sum } from '../util/arrays.js';
+import { Z_95 } from './algebra.js';
 import { assertPaired } from './values.js';
 
 /** For each sample, a number that it shares with the rest of its cluster. Absent where each stands alone. */

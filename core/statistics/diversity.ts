@@ -1,4 +1,4 @@
-import { sum } from '../collections.js';
+import { sum } from '../util/arrays.js';
 
 /** One minus the share of the union that both sets hold. Two empty sets are equal, so at distance 0. */
 export function jaccardDistance<T>(a: ReadonlySet<T>, b: ReadonlySet<T>): number {

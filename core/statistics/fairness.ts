@@ -1,4 +1,4 @@
-import { groupBy, ranked } from '../collections.js';
+import { groupBy, ranked } from '../util/arrays.js';
 import { type PairGap, type Spread, spreadOf } from './gaps.js';
 import { type Estimate, type Rate, shareOf } from './intervals.js';
 import { assertPaired } from './values.js';

@@ -1,4 +1,4 @@
-import { sum } from '../collections.js';
+import { sum } from '../util/arrays.js';
 import { oneVsRest } from './one-vs-rest.js';
 import { mean } from './values.js';
 

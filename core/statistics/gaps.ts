@@ -1,5 +1,5 @@
-import { Z_95 } from '../algebra.js';
-import { ranked } from '../collections.js';
+import { ranked } from '../util/arrays.js';
+import { Z_95 } from './algebra.js';
 import { type Estimate, type Rate, wilson } from './intervals.js';
 
 export interface GroupRate {

@@ -1,6 +1,6 @@
-import { Z_95 } from '../algebra.js';
-import { clamp, sum } from '../collections.js';
-import { Random } from '../random.js';
+import { clamp, sum } from '../util/arrays.js';
+import { Random } from '../util/random.js';
+import { Z_95 } from './algebra.js';
 import { type Clusters, clusterTotals, effectiveSize, evenCount, fewClustersFactor } from './clusters.js';
 
 /** A figure and its 95% interval. */

@@ -1,4 +1,4 @@
-import { sum } from '../collections.js';
+import { sum } from '../util/arrays.js';
 
 export function mean(values: ArrayLike<number>): number | null {
   return values.length === 0 ? null : sum(values) / values.length;

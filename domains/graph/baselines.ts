@@ -1,5 +1,5 @@
-import { LoadCache } from '../../compute/cache.js';
-import { Random } from '../../core/random.js';
+import { Random } from '../../core/util/random.js';
+import { LoadCache } from '../../system/cache.js';
 import type { OutsideSuite } from '../domain.js';
 import { Draft } from './draft.js';
 import type { Graph } from './graph.js';

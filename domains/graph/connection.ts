@@ -1,7 +1,7 @@
-import { range } from '../../core/collections.js';
-import { UserError } from '../../core/errors.js';
-import { argmax, detectScoreKind, hasAnswer, type Row, toProbabilities } from '../../core/scores.js';
-import type { Feeds } from '../../core/target.js';
+import { argmax, detectScoreKind, hasAnswer, type Row, toProbabilities } from '../../core/samples/scores.js';
+import type { Feeds } from '../../core/samples/target.js';
+import { range } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
 import type { Connection, OpenModel } from '../domain.js';
 import { featureFeed, type GraphEncoding, structureFeeds } from './encoding.js';
 import type { Graph } from './graph.js';

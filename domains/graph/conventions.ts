@@ -1,10 +1,10 @@
-import type { RunConfig } from '../../core/config.js';
-import { UserError } from '../../core/errors.js';
-import { count } from '../../core/format.js';
-import { LIMITS } from '../../core/limits.js';
-import type { TensorInfo } from '../../core/target.js';
+import { LIMITS } from '../../core/config/limits.js';
+import type { RunConfig } from '../../core/config/schema.js';
+import type { TensorInfo } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
+import { count } from '../../core/util/format.js';
+import { quote, quoteSome } from '../../files/wording.js';
 import type { Conventions, ModelToFeed, Preprocessing, Resources } from '../domain.js';
-import { quote, quoteSome } from '../files/wording.js';
 import type { GraphEncoding } from './encoding.js';
 import { type Adjacency, modelOptions, searchOptions } from './options.js';
 import { readGraph, readOptionsOf } from './readers/index.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { range, sum } from '../../core/collections.js';
-import type { Feeds } from '../../core/target.js';
+import type { Feeds } from '../../core/samples/target.js';
+import { range, sum } from '../../core/util/arrays.js';
 import type { Graph } from './graph.js';
 import { ADJACENCIES } from './options.js';
 import type { Edit } from './view.js';

@@ -1,4 +1,4 @@
-import { range } from '../../core/collections.js';
+import { range } from '../../core/util/arrays.js';
 import { edgeKey, type Graph } from './graph.js';
 import type { Allowance, Edit } from './view.js';
 

@@ -1,5 +1,5 @@
-import { LoadCache } from '../../compute/cache.js';
-import { range } from '../../core/collections.js';
+import { range } from '../../core/util/arrays.js';
+import { LoadCache } from '../../system/cache.js';
 import type { Resources } from '../domain.js';
 import type { Edge, Edit, GraphView } from './view.js';
 

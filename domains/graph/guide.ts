@@ -1,6 +1,6 @@
-import { clamp, range, ranked, sum } from '../../core/collections.js';
-import { Random } from '../../core/random.js';
-import { argmax, marginOf, toProbabilities } from '../../core/scores.js';
+import { argmax, marginOf, toProbabilities } from '../../core/samples/scores.js';
+import { clamp, range, ranked, sum } from '../../core/util/arrays.js';
+import { Random } from '../../core/util/random.js';
 import type { Graph, StoredGraph } from './graph.js';
 
 /**

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { count } from '../../core/format.js';
-import { hashOf } from '../../core/hash.js';
+import { count } from '../../core/util/format.js';
+import { hashOf } from '../../core/util/hash.js';
 import type { Budget, Domain, SampleRecord } from '../domain.js';
 import { baselineSuite, dropEdges } from './baselines.js';
 import { connectGraph } from './connection.js';

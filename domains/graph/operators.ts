@@ -1,15 +1,15 @@
-import { LoadCache } from '../../compute/cache.js';
-import { clamp, sum } from '../../core/collections.js';
-import { asSentence, count } from '../../core/format.js';
 import {
   type OperatorSpec,
   type ParameterSpec,
   type ParameterValues,
   type Step,
   ungatedSpec,
-} from '../../core/operator.js';
-import { Random } from '../../core/random.js';
-import { specOf } from '../../core/recipe.js';
+} from '../../core/recipes/operator.js';
+import { specOf } from '../../core/recipes/recipe.js';
+import { clamp, sum } from '../../core/util/arrays.js';
+import { asSentence, count } from '../../core/util/format.js';
+import { Random } from '../../core/util/random.js';
+import { LoadCache } from '../../system/cache.js';
 import type { ChangeInput, Operators } from '../domain.js';
 import { Draft } from './draft.js';
 import { fidelityOf } from './gate.js';

@@ -1,6 +1,6 @@
-import { range, ranked } from '../../core/collections.js';
-import type { ParameterValues } from '../../core/operator.js';
-import type { Random } from '../../core/random.js';
+import type { ParameterValues } from '../../core/recipes/operator.js';
+import { range, ranked } from '../../core/util/arrays.js';
+import type { Random } from '../../core/util/random.js';
 import type { Draft } from './draft.js';
 import type { Guide } from './guide.js';
 

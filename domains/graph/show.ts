@@ -1,4 +1,4 @@
-import type { Field, Shown, Span } from '../../core/shown.js';
+import type { Field, Shown, Span } from '../../core/samples/shown.js';
 import type { Graph } from './graph.js';
 import { guideOf } from './guide.js';
 import type { Edge, NodeSample } from './view.js';

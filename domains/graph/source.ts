@@ -1,6 +1,6 @@
-import type { DataConfig } from '../../core/config.js';
-import { UserError } from '../../core/errors.js';
-import { sha256 } from '../../core/hash.js';
+import type { DataConfig } from '../../core/config/schema.js';
+import { UserError } from '../../core/util/errors.js';
+import { sha256 } from '../../core/util/hash.js';
 import type { Role, Source } from '../domain.js';
 import { neighbourLists, type StoredGraph } from './graph.js';
 import { DEGREE, readGraph, readOptionsOf } from './readers/index.js';

@@ -1,4 +1,4 @@
-import { LIMITS } from '../../core/limits.js';
+import { LIMITS } from '../../core/config/limits.js';
 import type { Image } from './image.js';
 import { flattenAlpha } from './stored-pixels.js';
 

@@ -1,5 +1,5 @@
-import type { RunConfig } from '../../core/config.js';
-import { UserError } from '../../core/errors.js';
+import type { RunConfig } from '../../core/config/schema.js';
+import { UserError } from '../../core/util/errors.js';
 import { BORDERS, type Border } from './image.js';
 
 /** The value of `conditions.border`, if there is one. */

@@ -1,8 +1,8 @@
-import { clamp } from '../../core/collections.js';
-import { UserError } from '../../core/errors.js';
-import { LEAST_FIDELITY } from '../../core/gate.js';
-import { limitsOf, type ParameterValues, type Step } from '../../core/operator.js';
-import { Random } from '../../core/random.js';
+import { LEAST_FIDELITY } from '../../core/recipes/gate.js';
+import { limitsOf, type ParameterValues, type Step } from '../../core/recipes/operator.js';
+import { clamp } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { Random } from '../../core/util/random.js';
 import { type Border, type Image, type ImageShape, valueCount } from './image.js';
 import { fitDonor } from './operators/donor.js';
 import { createMove, STILL } from './operators/kernels/move.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { messageOf } from '../../core/errors.js';
-import { LIMITS } from '../../core/limits.js';
-import { UnreadableSample } from '../files/unreadable.js';
+import { LIMITS } from '../../core/config/limits.js';
+import { messageOf } from '../../core/util/errors.js';
+import { UnreadableSample } from '../../files/unreadable.js';
 import { decodeBmp, isBmp } from './bmp.js';
 import { withChannels } from './fit.js';
 import type { Image } from './image.js';

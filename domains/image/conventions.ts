@@ -1,6 +1,6 @@
-import { uniqueBy } from '../../core/collections.js';
-import { UserError } from '../../core/errors.js';
-import { hashOf } from '../../core/hash.js';
+import { uniqueBy } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { hashOf } from '../../core/util/hash.js';
 import type { Conventions } from '../domain.js';
 import type { ImageEncoding, Normalisation } from './encoding.js';
 import type { ImageView } from './image.js';

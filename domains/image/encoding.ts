@@ -1,5 +1,5 @@
-import { clamp } from '../../core/collections.js';
-import type { Feeds } from '../../core/target.js';
+import type { Feeds } from '../../core/samples/target.js';
+import { clamp } from '../../core/util/arrays.js';
 import type { Image, ImageView } from './image.js';
 import { wasm } from './wasm.js';
 import { floatsAt, place, reserve, reserveFloats, withWorkspace, write } from './workspace.js';

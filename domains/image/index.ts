@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { DataConfig } from '../../core/config.js';
-import { InputRefused } from '../../core/errors.js';
-import type { Feeds } from '../../core/target.js';
+import type { DataConfig } from '../../core/config/schema.js';
+import type { Feeds } from '../../core/samples/target.js';
+import { InputRefused } from '../../core/util/errors.js';
+import { charsetOf } from '../../files/charset.js';
 import type { Budget, Domain, Role, Source } from '../domain.js';
-import { charsetOf } from '../files/charset.js';
 import { borderOf } from './border.js';
 import { decodeImage, encodePng } from './codec.js';
 import { imageConventions } from './conventions.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { hashOf } from '../../core/hash.js';
+import { hashOf } from '../../core/util/hash.js';
 import type { Conventions, ModelToFeed, Preprocessing } from '../domain.js';
 import { imageConventions, suitableSettings } from './conventions.js';
 import { ARRAY_TYPES, type ImageEncoding } from './encoding.js';

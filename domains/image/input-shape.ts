@@ -1,5 +1,5 @@
-import { UserError } from '../../core/errors.js';
-import type { ModelSignature } from '../../core/target.js';
+import type { ModelSignature } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
 import { ARRAY_TYPES, type ImageEncoding } from './encoding.js';
 import type { ModelOptions } from './options.js';
 

@@ -1,6 +1,6 @@
-import { rootMeanSquare } from '../../core/algebra.js';
-import { sum } from '../../core/collections.js';
-import { SIGNATURE_UNIT } from '../../core/near-copies.js';
+import { SIGNATURE_UNIT } from '../../core/samples/near-copies.js';
+import { rootMeanSquare } from '../../core/statistics/algebra.js';
+import { sum } from '../../core/util/arrays.js';
 import type { Image } from './image.js';
 
 const SIDE = 8;

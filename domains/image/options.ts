@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LIMITS } from '../../core/limits.js';
+import { LIMITS } from '../../core/config/limits.js';
 import { PATH_OPTION } from '../domain.js';
 import { INTERPOLATIONS } from './image.js';
 

@@ -1,4 +1,4 @@
-import { UserError } from '../../core/errors.js';
+import { UserError } from '../../core/util/errors.js';
 import type { OutsideSuite } from '../domain.js';
 import {
   CORRUPTIONS,

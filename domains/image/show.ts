@@ -1,4 +1,4 @@
-import type { Shown } from '../../core/shown.js';
+import type { Shown } from '../../core/samples/shown.js';
 import { encodePng } from './codec.js';
 import { type Image, type ImageView, pixelCount } from './image.js';
 import { resized } from './resize.js';

@@ -1,6 +1,6 @@
-import { UserError } from '../../core/errors.js';
-import { Random } from '../../core/random.js';
-import { argmax } from '../../core/scores.js';
+import { argmax } from '../../core/samples/scores.js';
+import { UserError } from '../../core/util/errors.js';
+import { Random } from '../../core/util/random.js';
 import type { Image } from './image.js';
 
 export interface SquareSample {

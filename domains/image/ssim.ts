@@ -1,4 +1,4 @@
-import { UserError } from '../../core/errors.js';
+import { UserError } from '../../core/util/errors.js';
 import type { Image, ImageShape } from './image.js';
 import { type Address, wasm } from './wasm.js';
 import { place, reserve, withWorkspace } from './workspace.js';

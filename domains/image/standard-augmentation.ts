@@ -1,4 +1,4 @@
-import { Random } from '../../core/random.js';
+import { Random } from '../../core/util/random.js';
 import type { Image } from './image.js';
 
 const PADDING_SHARE = 1 / 8;

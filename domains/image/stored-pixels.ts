@@ -1,5 +1,5 @@
 // Pixels as a file or an array holds them, and their way to 8-bit, opaque ones.
-import { UnreadableSample } from '../files/unreadable.js';
+import { UnreadableSample } from '../../files/unreadable.js';
 import type { Image } from './image.js';
 
 /** Transparent pixels are laid over white. */

@@ -1,6 +1,6 @@
 // The WebAssembly module that `npm run build` compiles from assembly/, where each function is documented.
 import { existsSync, readFileSync } from 'node:fs';
-import { packagePath } from '../../compute/package.js';
+import { packagePath } from '../../system/package.js';
 
 /** A place in the module's memory. */
 export type Address = number;

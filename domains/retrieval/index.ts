@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { TOKENIZER_FILES } from '../../compute/text/tokenizer.js';
-import { deriveSeed } from '../../core/random.js';
+import { deriveSeed } from '../../core/util/random.js';
+import { TOKENIZER_FILES } from '../../models/text/tokenizer.js';
 import type { Budget, Domain, RecordFormat } from '../domain.js';
 import { easyAugment } from '../text/augmentation.js';
 import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from '../text/encoding.js';

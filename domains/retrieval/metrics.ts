@@ -1,4 +1,4 @@
-import { sum } from '../../core/collections.js';
+import { sum } from '../../core/util/arrays.js';
 import type { MeasureValues } from '../domain.js';
 import { isRelevant, type Query } from './query.js';
 

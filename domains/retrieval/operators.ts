@@ -1,6 +1,6 @@
-import { range } from '../../core/collections.js';
-import type { Edit, Editor, EditSite } from '../../core/per-sample/editor.js';
-import { deriveSeed } from '../../core/random.js';
+import type { Edit, Editor, EditSite } from '../../core/search/per-sample/editor.js';
+import { range } from '../../core/util/arrays.js';
+import { deriveSeed } from '../../core/util/random.js';
 import type { ChangeInput, Operators } from '../domain.js';
 import type { Texts } from '../text/rules.js';
 import type { Query } from './query.js';

@@ -1,4 +1,4 @@
-import type { Random } from '../../core/random.js';
+import type { Random } from '../../core/util/random.js';
 import type { WordOperator } from '../text/operators/word-operators.js';
 import type { Texts } from '../text/rules.js';
 import { isNegation, isNumber, type Word } from '../text/words.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LIMITS } from '../../core/limits.js';
+import { LIMITS } from '../../core/config/limits.js';
 
 export const MAX_CANDIDATES = LIMITS.candidatesPerQuery;
 /** A model's first document is relevant, as it should be, or it is not. */

@@ -1,8 +1,8 @@
-import { Recent } from '../../compute/text/recent.js';
-import { UserError } from '../../core/errors.js';
-import { hashOf } from '../../core/hash.js';
-import type { Row } from '../../core/scores.js';
-import type { Feeds } from '../../core/target.js';
+import type { Row } from '../../core/samples/scores.js';
+import type { Feeds } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
+import { hashOf } from '../../core/util/hash.js';
+import { Recent } from '../../models/text/recent.js';
 import type { Connection, MeasuredSample, MeasureValues, TrainingBatch } from '../domain.js';
 import type { Texts } from '../text/rules.js';
 import { rankingMeasures } from './metrics.js';

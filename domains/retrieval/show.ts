@@ -1,5 +1,5 @@
-import { range } from '../../core/collections.js';
-import { type Field, markDifferences, type Shown, type Span } from '../../core/shown.js';
+import { type Field, markDifferences, type Shown, type Span } from '../../core/samples/shown.js';
+import { range } from '../../core/util/arrays.js';
 import { isRelevant, type Query } from './query.js';
 
 /** A long stretch of unchanged text keeps this many characters at either end. */

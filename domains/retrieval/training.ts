@@ -1,6 +1,6 @@
-import { range } from '../../core/collections.js';
-import { Random } from '../../core/random.js';
-import { type Feeds, prefixed } from '../../core/target.js';
+import { type Feeds, prefixed } from '../../core/samples/target.js';
+import { range } from '../../core/util/arrays.js';
+import { Random } from '../../core/util/random.js';
 import type { Connection, TrainingBatch } from '../domain.js';
 import type { Texts } from '../text/rules.js';
 import { isRelevant, type Query } from './query.js';

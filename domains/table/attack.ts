@@ -1,5 +1,5 @@
-import { Random } from '../../core/random.js';
-import { argmax } from '../../core/scores.js';
+import { argmax } from '../../core/samples/scores.js';
+import { Random } from '../../core/util/random.js';
 import type { Attack } from '../domain.js';
 import { type Gate, IMPLAUSIBLE } from './gate.js';
 import { settle } from './operators.js';

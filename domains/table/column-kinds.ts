@@ -1,6 +1,6 @@
-import { UserError } from '../../core/errors.js';
-import { isMissing, parseNumber } from '../files/numbers.js';
-import { quote } from '../files/wording.js';
+import { UserError } from '../../core/util/errors.js';
+import { isMissing, parseNumber } from '../../files/numbers.js';
+import { quote } from '../../files/wording.js';
 import { findName, foldName, type LabelledTable } from './labelled-table.js';
 import type { TableRow, ViewColumn } from './view.js';
 

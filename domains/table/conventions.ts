@@ -1,11 +1,11 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { range } from '../../core/collections.js';
-import type { RunConfig } from '../../core/config.js';
-import { UserError } from '../../core/errors.js';
-import { gateOf } from '../../core/gate.js';
+import type { RunConfig } from '../../core/config/schema.js';
+import { gateOf } from '../../core/recipes/gate.js';
+import { range } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { quote, quoteSome } from '../../files/wording.js';
 import type { Conventions, ModelToFeed, Preprocessing, Resources } from '../domain.js';
-import { quote, quoteSome } from '../files/wording.js';
 import { type Slot, type TableEncoding, usedColumns } from './encoding.js';
 import { fitFields, meanAndSd, numbersIn } from './fields.js';
 import { fittingRows } from './fitting-rows.js';

@@ -1,5 +1,5 @@
-import { argmax } from '../../core/scores.js';
-import { counterfactualName } from '../../core/subgroups.js';
+import { argmax } from '../../core/samples/scores.js';
+import { counterfactualName } from '../../core/samples/subgroups.js';
 import type { MeasureValues } from '../domain.js';
 import { differs, type TableRow, type TableView, withCells } from './view.js';
 

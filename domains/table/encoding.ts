@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { UserError } from '../../core/errors.js';
-import type { Feeds } from '../../core/target.js';
-import { isMissing } from '../files/numbers.js';
-import { quote } from '../files/wording.js';
+import type { Feeds } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
+import { isMissing } from '../../files/numbers.js';
+import { quote } from '../../files/wording.js';
 import type { Cell, TableRow } from './view.js';
 
 /** One input value of a model. */

@@ -1,4 +1,4 @@
-import { Random } from '../../core/random.js';
+import { Random } from '../../core/util/random.js';
 import type { OutsideSuite } from '../domain.js';
 import { settle } from './operators.js';
 import {

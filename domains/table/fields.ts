@@ -1,8 +1,8 @@
-import { range, ranked, sum } from '../../core/collections.js';
-import { UserError } from '../../core/errors.js';
-import { isMissing } from '../files/numbers.js';
-import { compareText } from '../files/walk.js';
-import { quoteSome } from '../files/wording.js';
+import { range, ranked, sum } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { isMissing } from '../../files/numbers.js';
+import { compareText } from '../../files/walk.js';
+import { quoteSome } from '../../files/wording.js';
 import type { Cell, Choice, Field, Quantity, TableRow, ViewColumn } from './view.js';
 
 /** Columns by their places in the view. */

@@ -1,8 +1,8 @@
-import { clusterKeys } from '../../core/clusters.js';
-import type { DataConfig } from '../../core/config.js';
-import { UserError } from '../../core/errors.js';
-import { shortList } from '../../core/format.js';
-import { heldOutOf, sampleKey } from '../../core/target.js';
+import type { DataConfig } from '../../core/config/schema.js';
+import { clusterKeys } from '../../core/samples/clusters.js';
+import { heldOutOf, sampleKey } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
+import { shortList } from '../../core/util/format.js';
 import { type LabelledTable, readLabelledTable } from './labelled-table.js';
 import { readOptions } from './options.js';
 import { clusterReader, rowHasher, rowReader } from './source.js';

@@ -1,8 +1,8 @@
-import { sum } from '../../core/collections.js';
-import { UserError } from '../../core/errors.js';
+import { sum } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { parseNumber } from '../../files/numbers.js';
+import { quote } from '../../files/wording.js';
 import type { Resources } from '../domain.js';
-import { parseNumber } from '../files/numbers.js';
-import { quote } from '../files/wording.js';
 import { placeOf } from './labelled-table.js';
 import { loadRealRows, type RealRows, realismCheck } from './real-rows.js';
 import { differs, type Field, fedColumns, optionOf, type Rule, type TableRow, type TableView } from './view.js';

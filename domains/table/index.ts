@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { shortList } from '../../core/format.js';
-import { hashOf } from '../../core/hash.js';
-import type { Shown } from '../../core/shown.js';
+import type { Shown } from '../../core/samples/shown.js';
+import { shortList } from '../../core/util/format.js';
+import { hashOf } from '../../core/util/hash.js';
+import { quote } from '../../files/wording.js';
 import type { Budget, Domain, SampleRecord } from '../domain.js';
-import { quote } from '../files/wording.js';
 import { hillClimbing } from './attack.js';
 import { inheritedConventions, tableConventions } from './conventions.js';
 import { counterfactualFlips } from './counterfactuals.js';

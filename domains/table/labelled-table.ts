@@ -1,20 +1,20 @@
 import { basename, dirname } from 'node:path';
-import { LoadCache } from '../../compute/cache.js';
-import { range } from '../../core/collections.js';
-import { suggest } from '../../core/config-check.js';
-import { UserError } from '../../core/errors.js';
-import { hashOf } from '../../core/hash.js';
-import { checkCount, LIMITS } from '../../core/limits.js';
-import { charsetOf } from '../files/charset.js';
-import { foldHeader } from '../files/columns.js';
-import { fingerprintFiles } from '../files/fingerprint.js';
-import { cellOf } from '../files/json.js';
-import { cleanLabel } from '../files/labels.js';
-import { isMissing, parseNumber } from '../files/numbers.js';
-import { readSheet, type Sheet } from '../files/sheet.js';
-import { readTextFile } from '../files/text.js';
-import { findFile } from '../files/walk.js';
-import { quote, quoteSome } from '../files/wording.js';
+import { suggest } from '../../core/config/check.js';
+import { checkCount, LIMITS } from '../../core/config/limits.js';
+import { range } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { hashOf } from '../../core/util/hash.js';
+import { charsetOf } from '../../files/charset.js';
+import { foldHeader } from '../../files/columns.js';
+import { fingerprintFiles } from '../../files/fingerprint.js';
+import { cellOf } from '../../files/json.js';
+import { cleanLabel } from '../../files/labels.js';
+import { isMissing, parseNumber } from '../../files/numbers.js';
+import { readSheet, type Sheet } from '../../files/sheet.js';
+import { readTextFile } from '../../files/text.js';
+import { findFile } from '../../files/walk.js';
+import { quote, quoteSome } from '../../files/wording.js';
+import { LoadCache } from '../../system/cache.js';
 import type { ColumnName, ReadOptions } from './options.js';
 
 /** A file's cells, with a name for each column and a label for each row. */

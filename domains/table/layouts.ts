@@ -1,8 +1,8 @@
-import { range, sum, uniqueBy } from '../../core/collections.js';
-import { UserError } from '../../core/errors.js';
-import { count } from '../../core/format.js';
-import type { TensorInfo } from '../../core/target.js';
-import { quote, quoteSome } from '../files/wording.js';
+import type { TensorInfo } from '../../core/samples/target.js';
+import { range, sum, uniqueBy } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { count } from '../../core/util/format.js';
+import { quote, quoteSome } from '../../files/wording.js';
 import type { Slot, TableEncoding } from './encoding.js';
 import { findName, foldName } from './labelled-table.js';
 import type { ViewColumn } from './view.js';

@@ -1,11 +1,11 @@
-import { range, uniqueBy } from '../../core/collections.js';
-import type { DataConfig } from '../../core/config.js';
-import { UserError } from '../../core/errors.js';
-import { shortList } from '../../core/format.js';
-import { LIMITS } from '../../core/limits.js';
+import { LIMITS } from '../../core/config/limits.js';
+import type { DataConfig } from '../../core/config/schema.js';
+import { range, uniqueBy } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { shortList } from '../../core/util/format.js';
+import { compareText } from '../../files/walk.js';
+import { quote } from '../../files/wording.js';
 import type { ModelToFeed } from '../domain.js';
-import { compareText } from '../files/walk.js';
-import { quote } from '../files/wording.js';
 import { checkNoNumbers, holdsText, isKey } from './column-kinds.js';
 import { usedColumns } from './encoding.js';
 import { MAX_OPTIONS } from './fields.js';

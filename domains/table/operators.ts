@@ -1,15 +1,15 @@
-import { clamp } from '../../core/collections.js';
-import { asSentence } from '../../core/format.js';
-import { isGated } from '../../core/gate.js';
+import { isGated } from '../../core/recipes/gate.js';
 import {
   type OperatorSpec,
   type ParameterSpec,
   type ParameterValues,
   type Step,
   ungatedSpec,
-} from '../../core/operator.js';
-import { Random } from '../../core/random.js';
-import { specOf } from '../../core/recipe.js';
+} from '../../core/recipes/operator.js';
+import { specOf } from '../../core/recipes/recipe.js';
+import { clamp } from '../../core/util/arrays.js';
+import { asSentence } from '../../core/util/format.js';
+import { Random } from '../../core/util/random.js';
 import type { ChangeInput, Operators } from '../domain.js';
 import { type Gate, IMPLAUSIBLE } from './gate.js';
 import {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type DataConfig, listOf } from '../../core/config.js';
+import { type DataConfig, listOf } from '../../core/config/schema.js';
 
 /** A name, or a place counted from 1. */
 const column = z.union([z.string().min(1), z.number().int().min(1)]);

@@ -1,4 +1,4 @@
-import { clamp } from '../../core/collections.js';
+import { clamp } from '../../core/util/arrays.js';
 import type { Resources } from '../domain.js';
 import { loadRealRows, storeRealRows, withoutSingleRows } from './real-rows.js';
 import { type Field, fedColumns, ruledColumns, type TableView, type ViewColumn } from './view.js';

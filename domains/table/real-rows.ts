@@ -1,6 +1,6 @@
-import { range, ranked, sum } from '../../core/collections.js';
-import { Random } from '../../core/random.js';
-import type { Hash } from '../../core/target.js';
+import type { Hash } from '../../core/samples/target.js';
+import { range, ranked, sum } from '../../core/util/arrays.js';
+import { Random } from '../../core/util/random.js';
 import type { Resources } from '../domain.js';
 import { type Field, optionOf, type TableRow, type TableView } from './view.js';
 

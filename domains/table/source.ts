@@ -1,11 +1,11 @@
-import { range } from '../../core/collections.js';
-import type { DataConfig } from '../../core/config.js';
-import { UserError } from '../../core/errors.js';
-import { sha256 } from '../../core/hash.js';
+import type { DataConfig } from '../../core/config/schema.js';
+import { range } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { sha256 } from '../../core/util/hash.js';
+import { isMissing, parseNumber } from '../../files/numbers.js';
+import { compareText } from '../../files/walk.js';
+import { quote } from '../../files/wording.js';
 import type { Source } from '../domain.js';
-import { isMissing, parseNumber } from '../files/numbers.js';
-import { compareText } from '../files/walk.js';
-import { quote } from '../files/wording.js';
 import { findName, type LabelledTable, placeOf, readLabelledTable, unclearLabel } from './labelled-table.js';
 import { readOptions } from './options.js';
 import type { TableRow, TableView, ViewColumn } from './view.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { GATE_SCOPES } from '../../core/config.js';
+import { GATE_SCOPES } from '../../core/config/schema.js';
 
 const cell = z.union([z.number(), z.string(), z.null()]);
 const place = z.number().int().min(0);

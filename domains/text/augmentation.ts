@@ -1,4 +1,4 @@
-import { Random } from '../../core/random.js';
+import { Random } from '../../core/util/random.js';
 import { synonymsOf } from './lexicon/synonyms.js';
 import { parse, replaceWords, type Word } from './words.js';
 

@@ -1,15 +1,15 @@
 import { z } from 'zod';
+import type { Row } from '../../core/samples/scores.js';
+import { uniqueBy } from '../../core/util/arrays.js';
 import {
   batchesOfEqualLength,
   INPUT_ROLES,
   type TokenLayout,
   tokenFeeds,
   tokenLayout,
-} from '../../compute/text/feeds.js';
-import { Recent } from '../../compute/text/recent.js';
-import { TextTokenizer, type Tokens } from '../../compute/text/tokenizer.js';
-import { uniqueBy } from '../../core/collections.js';
-import type { Row } from '../../core/scores.js';
+} from '../../models/text/feeds.js';
+import { Recent } from '../../models/text/recent.js';
+import { TextTokenizer, type Tokens } from '../../models/text/tokenizer.js';
 import type { Connection, ModelToFeed, OpenModel } from '../domain.js';
 import { modelOptions } from './options.js';
 import type { Texts } from './rules.js';

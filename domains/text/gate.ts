@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Embedder } from '../../compute/text/embedder.js';
-import { range } from '../../core/collections.js';
+import { range } from '../../core/util/arrays.js';
+import { Embedder } from '../../models/text/embedder.js';
 import type { Resources } from '../domain.js';
 import type { TextRules, Texts } from './rules.js';
 import { isNegation, isNumber, splitWords } from './words.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { TOKENIZER_FILES } from '../../compute/text/tokenizer.js';
-import { deriveSeed } from '../../core/random.js';
-import { showTexts } from '../../core/shown.js';
+import { showTexts } from '../../core/samples/shown.js';
+import { deriveSeed } from '../../core/util/random.js';
+import { TOKENIZER_FILES } from '../../models/text/tokenizer.js';
 import type { Budget, Domain } from '../domain.js';
 import { easyAugment } from './augmentation.js';
 import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from './encoding.js';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { DEFAULT_EMBEDDER, Embedder } from '../../compute/text/embedder.js';
-import { GENERATOR_GRAPHS } from '../../compute/text/generator.js';
-import { TOKENIZER_FILES } from '../../compute/text/tokenizer.js';
-import { storedModelSchema } from '../../core/changes.js';
-import { UserError } from '../../core/errors.js';
-import type { StoredModel } from '../../core/target.js';
+import { storedModelSchema } from '../../core/run/changes.js';
+import type { StoredModel } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
+import { DEFAULT_EMBEDDER, Embedder } from '../../models/text/embedder.js';
+import { GENERATOR_GRAPHS } from '../../models/text/generator.js';
+import { TOKENIZER_FILES } from '../../models/text/tokenizer.js';
 import { MODEL_OPTION, type Resources } from '../domain.js';
 
 /** One sentence, or the two of a pair. */

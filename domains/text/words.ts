@@ -1,4 +1,4 @@
-import { Recent } from '../../compute/text/recent.js';
+import { Recent } from '../../models/text/recent.js';
 import { tag } from './lexicon/grammar.js';
 import { FUNCTION_WORDS, NEGATIONS, NUMBER_WORDS } from './lexicon/word-lists.js';
 import { type PartOfSpeech, sensesOf } from './lexicon/wordnet.js';

@@ -1,4 +1,4 @@
-import { UserError } from '../../core/errors.js';
+import { UserError } from '../../core/util/errors.js';
 import type { PrepareExample } from '../example.js';
 
 /** Compares scripted agents of known skill, so it needs no endpoint. The first of them learns from worked examples. */

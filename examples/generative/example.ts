@@ -1,7 +1,7 @@
 // A conditional VAE redraws the demo's Fashion-MNIST images, and the search finds the latent moves that fool its classifier.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath } from '../../compute/package.js';
+import { packagePath } from '../../system/package.js';
 import type { PrepareExample } from '../example.js';
 
 const demo = (name: string): string => packagePath('examples', 'fashion-mnist', name);

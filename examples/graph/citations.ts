@@ -1,5 +1,5 @@
-import { range } from '../../core/collections.js';
-import { Random } from '../../core/random.js';
+import { range } from '../../core/util/arrays.js';
+import { Random } from '../../core/util/random.js';
 
 const TOPICS = ['biology', 'chemistry', 'mathematics', 'physics'];
 const WORDS = 200;

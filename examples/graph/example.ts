@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { hashOf } from '../../core/hash.js';
+import { hashOf } from '../../core/util/hash.js';
 import { readGraph } from '../../domains/graph/readers/index.js';
 import type { PrepareExample } from '../example.js';
 import { citationFiles } from './citations.js';

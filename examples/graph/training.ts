@@ -1,8 +1,8 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'csv-stringify/sync';
-import { range } from '../../core/collections.js';
-import { Random } from '../../core/random.js';
+import { range } from '../../core/util/arrays.js';
+import { Random } from '../../core/util/random.js';
 import type { ReadGraph } from '../../domains/graph/readers/index.js';
 
 const PER_CLASS = 20;

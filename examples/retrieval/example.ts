@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { packagePath } from '../../compute/package.js';
+import { packagePath } from '../../system/package.js';
 import type { PrepareExample } from '../example.js';
 import { hubModel } from '../hub-model.js';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { packagePath } from '../../compute/package.js';
-import { hashOf } from '../../core/hash.js';
+import { hashOf } from '../../core/util/hash.js';
+import { packagePath } from '../../system/package.js';
 import type { PrepareExample } from '../example.js';
 import { loanRows } from './loans.js';
 import { jsonLines, trainAndTest } from './own-data.js';

@@ -1,5 +1,5 @@
-import { clamp, range } from '../../core/collections.js';
-import { Random } from '../../core/random.js';
+import { clamp, range } from '../../core/util/arrays.js';
+import { Random } from '../../core/util/random.js';
 
 /**
  * Made-up loan applications. Repayment follows the debt against the income, the years in work and the home. Young

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { UserError } from '../../core/errors.js';
-import { Random } from '../../core/random.js';
-import { statPath } from '../../domains/files/bytes.js';
-import { listFolder } from '../../domains/files/walk.js';
+import { UserError } from '../../core/util/errors.js';
+import { Random } from '../../core/util/random.js';
 import { holdsText, isKey } from '../../domains/table/column-kinds.js';
 import { readLabelledTable } from '../../domains/table/labelled-table.js';
 import { dataOptions } from '../../domains/table/options.js';
 import { rowReader } from '../../domains/table/source.js';
 import type { Cell } from '../../domains/table/view.js';
+import { statPath } from '../../files/bytes.js';
+import { listFolder } from '../../files/walk.js';
 
 export type Row = Record<string, Cell>;
 

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { packagePath } from '../../compute/package.js';
-import { providePython } from '../../compute/programs/python.js';
-import { lastLines, runProgram } from '../../compute/programs/run.js';
-import { hashOf } from '../../core/hash.js';
+import { hashOf } from '../../core/util/hash.js';
+import { packagePath } from '../../system/package.js';
+import { providePython } from '../../system/programs/python.js';
+import { lastLines, runProgram } from '../../system/programs/run.js';
 
 export async function runPython(python: string, args: string[], env = process.env): Promise<string> {
   const { ok, output } = await runProgram(python, args, { env });

@@ -1,4 +1,4 @@
-import { packagePath } from '../../compute/package.js';
+import { packagePath } from '../../system/package.js';
 import type { PrepareExample } from '../example.js';
 import { hubModel } from '../hub-model.js';
 

@@ -1,6 +1,6 @@
-import type { Decision } from '../../core/changes.js';
-import { percent } from '../../core/format.js';
-import type { Challenge } from '../../core/result.js';
+import type { Challenge } from '../../core/result/schema.js';
+import type { Decision } from '../../core/run/changes.js';
+import { percent } from '../../core/util/format.js';
 import type { Example } from '../content.js';
 import { type Html, html } from '../html.js';
 import { exampleGrid } from '../page/parts.js';

@@ -1,8 +1,8 @@
-import { ranked } from '../../core/collections.js';
-import { count, percent, percentWithInterval } from '../../core/format.js';
-import { isMeasured } from '../../core/gate.js';
-import { predictionName } from '../../core/scores.js';
-import type { Target } from '../../core/target.js';
+import { isMeasured } from '../../core/recipes/gate.js';
+import { predictionName } from '../../core/samples/scores.js';
+import type { Target } from '../../core/samples/target.js';
+import { ranked } from '../../core/util/arrays.js';
+import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import { type Failure, failuresOf } from '../benchmark-figures.js';
 import type { ReportContent } from '../content.js';
 import { type Content, type Html, html } from '../html.js';

@@ -1,9 +1,9 @@
-import { describeGate, describeRanges } from '../../core/conditions-summary.js';
-import { count, percent, percentWithInterval } from '../../core/format.js';
-import { isMeasured } from '../../core/gate.js';
-import type { RunResult } from '../../core/result.js';
-import type { Conditions, WorstCase } from '../../core/result-sign-off.js';
+import { describeGate, describeRanges } from '../../core/recipes/conditions-summary.js';
+import { isMeasured } from '../../core/recipes/gate.js';
+import type { RunResult } from '../../core/result/schema.js';
+import type { Conditions, WorstCase } from '../../core/result/sign-off.js';
 import type { Estimate } from '../../core/statistics/index.js';
+import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import type { ReportContent } from '../content.js';
 import { curvesFor } from '../curves.js';
 import { type Content, type Html, html } from '../html.js';

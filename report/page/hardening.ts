@@ -1,6 +1,6 @@
-import { count, percent } from '../../core/format.js';
-import type { ModelEvaluation, RunResult } from '../../core/result.js';
+import type { ModelEvaluation, RunResult } from '../../core/result/schema.js';
 import type { Estimate } from '../../core/statistics/index.js';
+import { count, percent } from '../../core/util/format.js';
 import type { ReportContent } from '../content.js';
 import { type Html, html } from '../html.js';
 import { comparisonTable, corruptionTable, ENDINGS, evaluationTable, modelName, roundTable } from '../tables.js';

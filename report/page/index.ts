@@ -1,9 +1,9 @@
-import type { RunResult } from '../../core/result.js';
+import { taskSections } from '../../agents/report/page.js';
+import type { RunResult } from '../../core/result/schema.js';
 import type { ReportContent } from '../content.js';
 import { type Html, html, page, policyFor } from '../html.js';
 import { OUTCOME_TITLES, outcomeReason } from '../summary.js';
 import { caveatOf, moment } from '../tables.js';
-import { taskSections } from '../tasks/page.js';
 import { challengeSection, confusionSection, syntheticSection } from './challenges.js';
 import { fairnessSection } from './fairness.js';
 import { firstScreen } from './first-screen.js';

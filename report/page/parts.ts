@@ -1,7 +1,7 @@
-import { percent } from '../../core/format.js';
-import type { Note } from '../../core/run.js';
-import type { Shown } from '../../core/shown.js';
+import type { Note } from '../../core/run/run.js';
+import type { Shown } from '../../core/samples/shown.js';
 import type { Estimate } from '../../core/statistics/index.js';
+import { percent } from '../../core/util/format.js';
 import type { Example } from '../content.js';
 import { type Content, type Html, html } from '../html.js';
 import type { Table } from '../tables.js';

@@ -1,4 +1,4 @@
-import { count } from '../../core/format.js';
+import { count } from '../../core/util/format.js';
 import type { ReportContent } from '../content.js';
 import { html } from '../html.js';
 import { perSampleTable } from '../per-sample.js';

@@ -1,10 +1,10 @@
 import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
-import type { GenerationSummary } from '../../core/evolution/search.js';
-import { count } from '../../core/format.js';
-import type { Challenge, RoundResult } from '../../core/result.js';
-import type { Curve } from '../../core/result-sign-off.js';
+import type { Challenge, RoundResult } from '../../core/result/schema.js';
+import type { Curve } from '../../core/result/sign-off.js';
+import type { GenerationSummary } from '../../core/search/search.js';
 import type { Estimate } from '../../core/statistics/index.js';
+import { count } from '../../core/util/format.js';
 import type { SearchMap } from '../content.js';
 import { Html, html } from '../html.js';
 

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
-import { count, duration } from '../../core/format.js';
-import type { RunResult } from '../../core/result.js';
+import type { RunResult } from '../../core/result/schema.js';
+import { count, duration } from '../../core/util/format.js';
 import type { ReportContent } from '../content.js';
 import { type Html, html } from '../html.js';
 import { costTable, modelName, moment, provenanceOf } from '../tables.js';

@@ -1,4 +1,4 @@
-import { count, percent, percentWithInterval, points } from '../../core/format.js';
+import { count, percent, percentWithInterval, points } from '../../core/util/format.js';
 import { searchNames } from '../../db/searches.js';
 import { MOST_TRIED, type ReportContent, type SearchMap } from '../content.js';
 import { type Html, html } from '../html.js';

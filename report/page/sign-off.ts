@@ -1,7 +1,7 @@
-import { describeGate, describeRanges } from '../../core/conditions-summary.js';
-import { count, percent, percentWithInterval } from '../../core/format.js';
-import type { RunResult } from '../../core/result.js';
-import type { Curve } from '../../core/result-sign-off.js';
+import { describeGate, describeRanges } from '../../core/recipes/conditions-summary.js';
+import type { RunResult } from '../../core/result/schema.js';
+import type { Curve } from '../../core/result/sign-off.js';
+import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import { checkTable } from '../checks.js';
 import type { ReportContent } from '../content.js';
 import { curvesFor, curveTitle, describeBreak } from '../curves.js';

@@ -1,4 +1,4 @@
-import { range } from '../../core/collections.js';
+import { range } from '../../core/util/arrays.js';
 
 export const HEAT_LEVELS = 10;
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { parseConfig } from '../../core/config-check.js';
+import { parseConfig } from '../../core/config/check.js';
 
 const options = {
   search: { depth: z.number().default(2) },

@@ -2,15 +2,15 @@
 import { dirname } from 'node:path';
 import { readCollection } from '../../client/collection/manifest.js';
 import { loadConfig } from '../../client/config-file.js';
-import { readFiles } from '../../client/pool/read/index.js';
-import { findModelFiles } from '../../compute/onnx/model-files.js';
-import { Session } from '../../compute/onnx/session.js';
-import { readTokenizerFiles } from '../../compute/text/tokenizer-files.js';
-import { readClassNames } from '../../domains/files/class-names.js';
-import { readSheet } from '../../domains/files/sheet.js';
 import { readGraph } from '../../domains/graph/readers/index.js';
 import { openImageSource } from '../../domains/image/readers/index.js';
 import { decodeFile } from '../../domains/image/readers/records.js';
+import { readClassNames } from '../../files/class-names.js';
+import { readSheet } from '../../files/sheet.js';
+import { findModelFiles } from '../../models/onnx/model-files.js';
+import { Session } from '../../models/onnx/session.js';
+import { readTokenizerFiles } from '../../models/text/tokenizer-files.js';
+import { readFiles } from '../../pool/client/read/index.js';
 
 const READ: Record<string, (path: string) => Promise<unknown>> = {
   config: (config) => loadConfig({ config }),

@@ -2,14 +2,14 @@ import { mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from '
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
-import type { ComputeJobs } from '../../activities/jobs/index.js';
 import { readSettings } from '../../activities/settings.js';
-import { Pool } from '../../compute/pool/pool.js';
-import { UserError } from '../../core/errors.js';
-import { sha256 } from '../../core/hash.js';
-import type { RunRequest } from '../../core/run.js';
+import type { RunRequest } from '../../core/run/run.js';
+import { UserError } from '../../core/util/errors.js';
+import { sha256 } from '../../core/util/hash.js';
 import { type ArtifactEntry, ArtifactStore } from '../../db/artifacts.js';
 import { isOutage } from '../../db/outage.js';
+import type { ComputeJobs } from '../../engine/index.js';
+import { Pool } from '../../system/processes/pool.js';
 import { useS3 } from '../support/s3.js';
 import { repoPath } from '../support/stack.js';
 

@@ -3,7 +3,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { sql } from 'drizzle-orm';
 import { expect, onTestFinished, test } from 'vitest';
 import { startStack } from '../../client/stack/index.js';
-import { range } from '../../core/collections.js';
+import { range } from '../../core/util/arrays.js';
 import { databaseId, openDatabase } from '../../db/database.js';
 import { connectPostgres } from '../../db/postgres.js';
 import { useHome } from '../support/stack.js';

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { readSettings } from '../../activities/settings.js';
-import { provideEnvironment } from '../../compute/programs/environment.js';
+import { provideEnvironment } from '../../system/programs/environment.js';
 import { repoPath } from '../support/stack.js';
 
 interface Service {

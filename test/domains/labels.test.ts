@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { UserError } from '../../core/errors.js';
+import { UserError } from '../../core/util/errors.js';
 import { type LabelInput, mapLabels, readClassNames } from '../../domains/labels.js';
 import { sharedPath, testWithData } from '../support/shared-data.js';
 

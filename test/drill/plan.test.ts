@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { range } from '../../core/collections.js';
+import { range } from '../../core/util/arrays.js';
 import { differences } from '../../drill/outcome.js';
 import { ALL_KINDS, PHASES, planFaults, stagesOf } from '../../drill/plan.js';
 

@@ -1,6 +1,6 @@
 import { parseHTML } from 'linkedom';
 import { expect, test } from 'vitest';
-import { showTexts } from '../../core/shown.js';
+import { showTexts } from '../../core/samples/shown.js';
 import { exampleGrid } from '../../report/page/parts.js';
 
 test('a written example marks its changed words, and its markup stays text', () => {

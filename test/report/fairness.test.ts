@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { range } from '../../core/collections.js';
-import { changeByGroup, cleanByGroup } from '../../core/fairness.js';
-import type { RunResult } from '../../core/result.js';
-import type { Baseline } from '../../core/target.js';
+import type { RunResult } from '../../core/result/schema.js';
+import type { Baseline } from '../../core/samples/target.js';
+import { range } from '../../core/util/arrays.js';
+import { changeByGroup, cleanByGroup } from '../../core/verdict/fairness.js';
 import { fairnessVerdict } from '../../report/fairness.js';
 
 type Cell = [sex: string, label: number, prediction: number, samples: number];

@@ -1,7 +1,7 @@
 import { renameSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { type RunResult, resultSchema } from '../../core/result.js';
+import { type RunResult, resultSchema } from '../../core/result/schema.js';
 import { filesUnder } from '../../drill/home.js';
 import { DEMO } from '../support/stack.js';
 import { descendantsOf, FEW_SAMPLES, IN_SHARDS, living, startArgs, until, useScenario } from './faults.js';

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import type { RunResult } from '../../core/result.js';
-import { RUN_WORKFLOW, TASK_QUEUES } from '../../core/temporal-names.js';
+import type { RunResult } from '../../core/result/schema.js';
+import { RUN_WORKFLOW, TASK_QUEUES } from '../../core/run/temporal-names.js';
 import { descendantsOf, IN_SHARDS, living, signalAll, startArgs, until, useScenario } from './faults.js';
 
 const home = useScenario({ ...IN_SHARDS, AEB_PROCESSES: '2' });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { replay } from '../../client/collection/replay.js';
 import { describeResult } from '../../client/terminal/summary.js';
-import type { RunResult } from '../../core/result.js';
+import type { RunResult } from '../../core/result/schema.js';
 import { FILES, GENERATIVE } from '../domains/image/generative/support.js';
 import { pictures } from '../support/onnx-models.js';
 import { expectRefusal } from '../support/scratch-files.js';

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { providePython } from '../../compute/programs/python.js';
-import type { RunResult } from '../../core/result.js';
+import type { RunResult } from '../../core/result/schema.js';
+import { providePython } from '../../system/programs/python.js';
 import { repoPath } from '../support/stack.js';
 import { descendantsOf, living, signalAll, startArgs, until, useScenario } from './faults.js';
 import { SMALL_RACE } from './races.js';

@@ -7,12 +7,12 @@ import { serveDashboard } from '../../client/dashboard/server.js';
 import { deleteRuns } from '../../client/housekeeping/delete.js';
 import { collectGarbage } from '../../client/housekeeping/gc.js';
 import { AebClient, ResultFiles, replay, shrinkCollection } from '../../client/index.js';
-import { resultFiles } from '../../client/pool/read/index.js';
-import { range } from '../../core/collections.js';
-import { sha256 } from '../../core/hash.js';
-import { Random } from '../../core/random.js';
+import { range } from '../../core/util/arrays.js';
+import { sha256 } from '../../core/util/hash.js';
+import { Random } from '../../core/util/random.js';
+import { resultFiles } from '../../pool/client/read/index.js';
 import { writeLinearModel } from '../client/collection/linear-model.js';
-import { COMMITS, INPUTS, PASSES, perplexityLogs, REVISIONS } from '../client/pool/logs.js';
+import { COMMITS, INPUTS, PASSES, perplexityLogs, REVISIONS } from '../pool/client/logs.js';
 import { useBrowser } from '../support/browser.js';
 import { MODEL_NAME } from '../support/markup-names.js';
 import { expectRefusal, folderWith } from '../support/scratch-files.js';
@@ -176,7 +176,7 @@ describe('the pool', () => {
   });
 
   test('a query by meaning finds samples that share no word with it', async (context) => {
-    const { Embedder } = await import('../../compute/text/embedder.js');
+    const { Embedder } = await import('../../models/text/embedder.js');
     await Embedder.open().catch(({ message }) => context.skip(`No sentence encoder: ${message}`));
     for (const _again of [false, true]) {
       const board = await pool.rank({ about: 'photosynthesis' });

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { within } from '../activities/jobs/support.js';
 import { pairTable, rankerModel } from '../domains/retrieval/support.js';
+import { within } from '../engine/support.js';
 import { useHome } from '../support/stack.js';
 import { encoderModel } from '../support/text-models.js';
 

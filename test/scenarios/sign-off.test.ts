@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
-import { resultSchema } from '../../core/result.js';
+import { resultSchema } from '../../core/result/schema.js';
 import { useBrowser } from '../support/browser.js';
 import { asFlags, DEMO, useHome } from '../support/stack.js';
 

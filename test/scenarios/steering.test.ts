@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, describe, expect, test } from 'vitest';
 import { AebClient } from '../../client/index.js';
-import { cacheFolder } from '../../compute/folders.js';
-import { isNearAny } from '../../core/evolution/neighbours.js';
+import { isNearAny } from '../../core/search/neighbours.js';
 import { candidates } from '../../db/schema.js';
 import { historyOf } from '../../db/searches.js';
 import { Steps, stepKeys } from '../../db/steps.js';
+import { cacheFolder } from '../../system/folders.js';
 import { asFlags, DEMO, QUICK, useHome } from '../support/stack.js';
 
 const home = useHome();

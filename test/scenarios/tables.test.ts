@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { cacheFolder } from '../../compute/folders.js';
 import { provideScikit } from '../../examples/table/scikit.js';
+import { cacheFolder } from '../../system/folders.js';
 import { fixture } from '../domains/table/support.js';
 import { asFlags, repoPath, useHome } from '../support/stack.js';
 

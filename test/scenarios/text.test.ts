@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { within } from '../activities/jobs/support.js';
+import { within } from '../engine/support.js';
 import { useHome } from '../support/stack.js';
 import { encoderModel, reviews, reviewTable, sentimentModel } from '../support/text-models.js';
 

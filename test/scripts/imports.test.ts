@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { packagePath } from '../../compute/package.js';
+import { packagePath } from '../../system/package.js';
 import { folderWith } from '../support/scratch-files.js';
 
 function check(files: Record<string, string>): { status: number | null; lines: string[] } {
@@ -26,7 +26,7 @@ test('each import against the direction is named, in whatever form it is written
     'core/a.ts': "import { readFile } from 'node:fs';",
     'core/deep/b.ts': "import type {\n  A,\n  B,\n} from '../../domains/domain.js';",
     'db/a.ts': "export { b } from '../client/b.js';",
-    'domains/files/a.ts': "export * from '../labels.js';",
+    'files/a.ts': "export * from '../labels.js';",
     'domains/table/a.ts': "import { b } from '../graph/b.js';",
     'workflows/a.ts': "import { type B, c } from '../activities/b.js';",
   };

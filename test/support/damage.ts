@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { UserError } from '../../core/errors.js';
+import { UserError } from '../../core/util/errors.js';
 
 /** AEB_FUZZ=20 makes twenty times the runs. */
 const EFFORT = Number(process.env.AEB_FUZZ || 1);

@@ -1,6 +1,6 @@
 import { loadConfig } from '../../client/config-file.js';
 import { domainNamed } from '../../domains/index.js';
-import { labIn } from '../activities/jobs/support.js';
+import { labIn } from '../engine/support.js';
 import { collect, folderWith } from './scratch-files.js';
 
 /** A domain fitted to one model and its data, without any service. */

@@ -1,6 +1,6 @@
 import { copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { range } from '../../core/collections.js';
+import { range } from '../../core/util/arrays.js';
 import { DEMO } from './stack.js';
 
 /** A page that let these through would have an element of the class `injected`. */

@@ -1,6 +1,6 @@
 import protobuf from 'protobufjs';
-import { range, sum } from '../../core/collections.js';
-import { Random } from '../../core/random.js';
+import { range, sum } from '../../core/util/arrays.js';
+import { Random } from '../../core/util/random.js';
 import { npyFile } from './image-data.js';
 
 /** The part of onnx.proto that these models use. */

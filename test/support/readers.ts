@@ -1,13 +1,9 @@
 import { dirname, join } from 'node:path';
+import { readAgentsFile } from '../../agents/targets/settings.js';
 import { readCollection } from '../../client/collection/manifest.js';
 import { storedMaterial } from '../../client/collection/material.js';
 import { loadConfig } from '../../client/config-file.js';
-import { privatize } from '../../client/pool/privatize.js';
-import { readFiles } from '../../client/pool/read/index.js';
-import { readTokenizerFiles } from '../../compute/text/tokenizer-files.js';
-import { range } from '../../core/collections.js';
-import { readAgentsFile } from '../../domains/agent/targets/settings.js';
-import { charsetOf } from '../../domains/files/charset.js';
+import { range } from '../../core/util/arrays.js';
 import { readGraph } from '../../domains/graph/readers/index.js';
 import { encodePng } from '../../domains/image/codec.js';
 import { readPreprocessorConfig } from '../../domains/image/own-settings/preprocessor-config.js';
@@ -15,6 +11,10 @@ import { domainNamed } from '../../domains/index.js';
 import { mapLabels, readClassNames } from '../../domains/labels.js';
 import { holdsText } from '../../domains/table/column-kinds.js';
 import { placeOf, readLabelledTable } from '../../domains/table/labelled-table.js';
+import { charsetOf } from '../../files/charset.js';
+import { readTokenizerFiles } from '../../models/text/tokenizer-files.js';
+import { privatize } from '../../pool/client/privatize.js';
+import { readFiles } from '../../pool/client/read/index.js';
 
 type Files = Record<string, string | Uint8Array>;
 

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { UserError } from '../../core/errors.js';
+import { UserError } from '../../core/util/errors.js';
 
 /** Writes the files into a new folder, which is removed after the test. Its name has a space and an accent. */
 export function folderWith(files: Record<string, string | Uint8Array>): string {

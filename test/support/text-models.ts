@@ -1,5 +1,5 @@
-import { range } from '../../core/collections.js';
-import { Random } from '../../core/random.js';
+import { range } from '../../core/util/arrays.js';
+import { Random } from '../../core/util/random.js';
 import { ELEMENT, node, onnxFile, value, weight } from './onnx-models.js';
 
 export const PRAISE = ['wonderful', 'charming', 'delightful', 'superb', 'pleasant', 'clever'];

@@ -4,8 +4,8 @@ import { dirname, join } from 'node:path';
 import { unzipSync } from 'fflate';
 import type { RunResult } from '../../client/index.js';
 import { POSTGRES_PACKAGES } from '../../client/stack/postgres.js';
-import { packagePath } from '../../compute/package.js';
-import { findEnvironment } from '../../compute/programs/environment.js';
+import { packagePath } from '../../system/package.js';
+import { findEnvironment } from '../../system/programs/environment.js';
 
 /** Each folder here is what one release left behind. `record.ts` adds one, and none is ever changed. */
 export const SETS_FOLDER = packagePath('test', 'fixtures', 'upgrades');

@@ -2,11 +2,11 @@ import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { itemWorld } from '../../bench/pool/worlds.js';
 import type { AebClient, RunHandle, RunState } from '../../client/index.js';
-import { packagePath } from '../../compute/package.js';
-import { range } from '../../core/collections.js';
-import { Random } from '../../core/random.js';
-import { RUN_WORKFLOW, TASK_QUEUES } from '../../core/temporal-names.js';
+import { RUN_WORKFLOW, TASK_QUEUES } from '../../core/run/temporal-names.js';
+import { range } from '../../core/util/arrays.js';
+import { Random } from '../../core/util/random.js';
 import { getRun, insertRun } from '../../db/runs.js';
+import { packagePath } from '../../system/package.js';
 import { classifier, pictures } from '../support/onnx-models.js';
 
 const SEARCH = { generations: 2, population: 8, minFidelity: 0.3, finalists: 2 };

@@ -1,7 +1,7 @@
-import { range } from '../../../core/collections.js';
-import { UserError } from '../../../core/errors.js';
-import { LIMITS } from '../../../core/limits.js';
-import { argmax } from '../../../core/scores.js';
+import { LIMITS } from '../../../core/config/limits.js';
+import { argmax } from '../../../core/samples/scores.js';
+import { range } from '../../../core/util/arrays.js';
+import { UserError } from '../../../core/util/errors.js';
 import {
   describeShape,
   isNumeric,
@@ -10,10 +10,10 @@ import {
   rowLength,
   type StoredArray,
   textOf,
-} from '../../files/array.js';
-import { cleanLabel } from '../../files/labels.js';
-import { listNpz } from '../../files/npy.js';
-import { quoteSome } from '../../files/wording.js';
+} from '../../../files/array.js';
+import { cleanLabel } from '../../../files/labels.js';
+import { listNpz } from '../../../files/npy.js';
+import { quoteSome } from '../../../files/wording.js';
 import type { SparseRows } from '../graph.js';
 import type { Edge } from '../view.js';
 import { addRow, checkLimit, checkShape, emptyRows, type Nodes } from './raw-graph.js';

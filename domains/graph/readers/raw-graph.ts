@@ -1,5 +1,5 @@
-import { UserError } from '../../../core/errors.js';
-import { checkCount, LIMITS } from '../../../core/limits.js';
+import { checkCount, LIMITS } from '../../../core/config/limits.js';
+import { UserError } from '../../../core/util/errors.js';
 import type { SparseRows } from '../graph.js';
 
 /** The nodes as a file has them. Each list has an entry for every node. */

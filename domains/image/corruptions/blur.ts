@@ -1,4 +1,4 @@
-import { sum } from '../../../core/collections.js';
+import { sum } from '../../../core/util/arrays.js';
 import { correlate, streak } from './kernels.js';
 import { layerOf, mapValues, mirror, truncate } from './raster.js';
 import { gaussian, zoom } from './separable.js';

@@ -1,10 +1,10 @@
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { UserError } from '../../../core/errors.js';
-import { describeShape, rowLength, type StoredArray } from '../../files/array.js';
-import { isGzip } from '../../files/bytes.js';
-import { openNpy } from '../../files/npy.js';
-import { listFolder } from '../../files/walk.js';
+import { UserError } from '../../../core/util/errors.js';
+import { describeShape, rowLength, type StoredArray } from '../../../files/array.js';
+import { isGzip } from '../../../files/bytes.js';
+import { openNpy } from '../../../files/npy.js';
+import { listFolder } from '../../../files/walk.js';
 import { fitToView } from '../fit.js';
 import { readArrayLabels } from '../readers/array-labels.js';
 import type { PublishedCorruptions, PublishedImage } from './published-files.js';

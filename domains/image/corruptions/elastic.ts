@@ -1,4 +1,4 @@
-import type { Random } from '../../../core/random.js';
+import type { Random } from '../../../core/util/random.js';
 import { type Border, blank, layerOf, mirror, type Raster, symmetric } from './raster.js';
 import { gaussian, stretchTo } from './separable.js';
 import { tabled } from './setting.js';

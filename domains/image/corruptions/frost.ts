@@ -1,5 +1,5 @@
-import { sum } from '../../../core/collections.js';
-import { Random } from '../../../core/random.js';
+import { sum } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 import {
   blank,
   type Colour,

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { UserError } from '../../../core/errors.js';
-import { UnreadableSample } from '../../files/unreadable.js';
-import { listFolder, walkFiles } from '../../files/walk.js';
-import { quote } from '../../files/wording.js';
+import { UserError } from '../../../core/util/errors.js';
+import { UnreadableSample } from '../../../files/unreadable.js';
+import { listFolder, walkFiles } from '../../../files/walk.js';
+import { quote } from '../../../files/wording.js';
 import { fitToView } from '../fit.js';
 import type { Image, ImageView } from '../image.js';
 import { IMAGE_NAME } from '../readers/folders.js';

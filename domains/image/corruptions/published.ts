@@ -1,6 +1,6 @@
-import { UserError } from '../../../core/errors.js';
-import { statPath } from '../../files/bytes.js';
-import { quote } from '../../files/wording.js';
+import { UserError } from '../../../core/util/errors.js';
+import { statPath } from '../../../files/bytes.js';
+import { quote } from '../../../files/wording.js';
 import { openCifarC } from './cifar-c.js';
 import { openImageNetC } from './imagenet-c.js';
 import type { PublishedCorruptions } from './published-files.js';

@@ -1,4 +1,4 @@
-import type { Random } from '../../../core/random.js';
+import type { Random } from '../../../core/util/random.js';
 import type { ImageShape } from '../image.js';
 import type { Raster, Size } from './raster.js';
 

@@ -1,6 +1,6 @@
-import { sum } from '../../../core/collections.js';
-import { UserError } from '../../../core/errors.js';
-import { Random } from '../../../core/random.js';
+import { sum } from '../../../core/util/arrays.js';
+import { UserError } from '../../../core/util/errors.js';
+import { Random } from '../../../core/util/random.js';
 import type { Image } from '../image.js';
 import { defocusBlur, gaussianBlur, glassBlur, motionBlur, zoomBlur } from './blur.js';
 import { contrast, jpegCompression, pixelate, saturate, throughJpeg } from './digital.js';

@@ -1,4 +1,4 @@
-import type { Random } from '../../../core/random.js';
+import type { Random } from '../../../core/util/random.js';
 import { streak } from './kernels.js';
 import { blank, largest, layerOf, luma, mapChannels, mapValues, type Raster, truncate } from './raster.js';
 import { stretchTo, zoom } from './separable.js';

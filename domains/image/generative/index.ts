@@ -1,8 +1,8 @@
-import { range } from '../../../core/collections.js';
-import { percent } from '../../../core/format.js';
-import type { Step } from '../../../core/operator.js';
-import { Random } from '../../../core/random.js';
-import { argmax } from '../../../core/scores.js';
+import type { Step } from '../../../core/recipes/operator.js';
+import { argmax } from '../../../core/samples/scores.js';
+import { range } from '../../../core/util/arrays.js';
+import { percent } from '../../../core/util/format.js';
+import { Random } from '../../../core/util/random.js';
 import type { ChangeInput, Connection, MeasureValues, Operators, Resources } from '../../domain.js';
 import type { Image } from '../image.js';
 import { lengthOf } from './latent-space.js';

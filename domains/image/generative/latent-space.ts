@@ -1,6 +1,6 @@
-import { dot } from '../../../core/algebra.js';
-import { range } from '../../../core/collections.js';
-import { Random } from '../../../core/random.js';
+import { dot } from '../../../core/statistics/algebra.js';
+import { range } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 
 /** The part of a latent space that is searched. Coordinates count standard deviations along its axes. */
 export interface LatentSpace {

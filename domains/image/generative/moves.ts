@@ -1,6 +1,6 @@
-import { range, ranked } from '../../../core/collections.js';
-import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../../core/operator.js';
-import { specOf } from '../../../core/recipe.js';
+import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../../core/recipes/operator.js';
+import { specOf } from '../../../core/recipes/recipe.js';
+import { range, ranked } from '../../../core/util/arrays.js';
 import { figure, percent } from '../operators/words.js';
 import { lengthOf, shortened } from './latent-space.js';
 import { RIVAL_PLACES, type Slide } from './rivals.js';

@@ -1,7 +1,7 @@
-import { describeTensor } from '../../../compute/onnx/session.js';
-import { batchOf } from '../../../compute/onnx/tensors.js';
-import { UserError } from '../../../core/errors.js';
-import type { Feeds, TensorData, TensorInfo } from '../../../core/target.js';
+import type { Feeds, TensorData, TensorInfo } from '../../../core/samples/target.js';
+import { UserError } from '../../../core/util/errors.js';
+import { describeTensor } from '../../../models/onnx/session.js';
+import { batchOf } from '../../../models/onnx/tensors.js';
 import type { OpenModel } from '../../domain.js';
 import { encodeImages } from '../encoding.js';
 import { fitToView } from '../fit.js';

@@ -1,10 +1,10 @@
-import { scoreOutput } from '../../../compute/onnx/session.js';
-import { chunks, ranked } from '../../../core/collections.js';
-import { UserError } from '../../../core/errors.js';
-import { percent } from '../../../core/format.js';
-import { accuracyOf, nearChanceLimit } from '../../../core/label-fit.js';
-import { argmax, classCount, detectScoreKind, type Row, toProbabilities } from '../../../core/scores.js';
-import type { StoredModel } from '../../../core/target.js';
+import { accuracyOf, nearChanceLimit } from '../../../core/samples/label-fit.js';
+import { argmax, classCount, detectScoreKind, type Row, toProbabilities } from '../../../core/samples/scores.js';
+import type { StoredModel } from '../../../core/samples/target.js';
+import { chunks, ranked } from '../../../core/util/arrays.js';
+import { UserError } from '../../../core/util/errors.js';
+import { percent } from '../../../core/util/format.js';
+import { scoreOutput } from '../../../models/onnx/session.js';
 import type { OpenModel } from '../../domain.js';
 import { imageConventions } from '../conventions.js';
 import { encodeImages, type ImageEncoding } from '../encoding.js';

@@ -1,4 +1,4 @@
-import { range, ranked } from '../../../core/collections.js';
+import { range, ranked } from '../../../core/util/arrays.js';
 import { lengthOf } from './latent-space.js';
 import type { GenerativeSetup } from './setup.js';
 

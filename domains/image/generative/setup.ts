@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { storedModelSchema } from '../../../core/changes.js';
+import { storedModelSchema } from '../../../core/run/changes.js';
 import { preprocessingSchema } from '../inherit.js';
 import { MAX_AXES, PIXEL_RANGES } from './options.js';
 

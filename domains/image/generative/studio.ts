@@ -1,8 +1,8 @@
-import { LoadCache } from '../../../compute/cache.js';
-import { range } from '../../../core/collections.js';
-import { UserError } from '../../../core/errors.js';
-import { sha256 } from '../../../core/hash.js';
-import { Random } from '../../../core/random.js';
+import { range } from '../../../core/util/arrays.js';
+import { UserError } from '../../../core/util/errors.js';
+import { sha256 } from '../../../core/util/hash.js';
+import { Random } from '../../../core/util/random.js';
+import { LoadCache } from '../../../system/cache.js';
 import type { OpenModel, Resources } from '../../domain.js';
 import type { Image } from '../image.js';
 import { coordinatesOf, type LatentSpace, lengthOf, movedCode, shortened } from './latent-space.js';

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import { z } from 'zod';
-import { during } from '../../../compute/pool/board.js';
-import { messageOf, UserError } from '../../../core/errors.js';
-import type { OperatorSpec, ParameterValues } from '../../../core/operator.js';
-import { Random } from '../../../core/random.js';
+import type { OperatorSpec, ParameterValues } from '../../../core/recipes/operator.js';
+import { messageOf, UserError } from '../../../core/util/errors.js';
+import { Random } from '../../../core/util/random.js';
+import { during } from '../../../system/processes/board.js';
 import { importOperatorModule } from '../../operator-module.js';
 import { type Image, type ImageShape, valueCount } from '../image.js';
 import { levelsAt, write } from '../workspace.js';

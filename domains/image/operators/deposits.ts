@@ -1,5 +1,5 @@
 // What settles on the glass in front of the lens.
-import type { ParameterValues } from '../../../core/operator.js';
+import type { ParameterValues } from '../../../core/recipes/operator.js';
 import { type ImageShape, pixelCount, valueCount } from '../image.js';
 import { wasm } from '../wasm.js';
 import { reserve } from '../workspace.js';

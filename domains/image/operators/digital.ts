@@ -1,4 +1,4 @@
-import type { ParameterSpec } from '../../../core/operator.js';
+import type { ParameterSpec } from '../../../core/recipes/operator.js';
 import { valueCount } from '../image.js';
 import { wasm } from '../wasm.js';
 import { BLURS } from './blur.js';

@@ -1,4 +1,4 @@
-import type { ParameterSpec } from '../../../core/operator.js';
+import type { ParameterSpec } from '../../../core/recipes/operator.js';
 import { strength } from './parameters.js';
 import type { GeometryOperator } from './types.js';
 import { bySign, figure, listed, percent } from './words.js';

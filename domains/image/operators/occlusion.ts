@@ -1,4 +1,4 @@
-import type { ParameterSpec, ParameterValues } from '../../../core/operator.js';
+import type { ParameterSpec, ParameterValues } from '../../../core/recipes/operator.js';
 import { type ImageShape, valueCount } from '../image.js';
 import { levelsAt } from '../workspace.js';
 import { evenField, fieldOf } from './kernels/fields.js';

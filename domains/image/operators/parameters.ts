@@ -1,4 +1,4 @@
-import type { ParameterSpec } from '../../../core/operator.js';
+import type { ParameterSpec } from '../../../core/recipes/operator.js';
 import type { ImageShape } from '../image.js';
 
 export const LEVELS = 'levels of 255';

@@ -1,5 +1,5 @@
-import type { ParameterSpec, ParameterValues } from '../../../core/operator.js';
-import { Random } from '../../../core/random.js';
+import type { ParameterSpec, ParameterValues } from '../../../core/recipes/operator.js';
+import { Random } from '../../../core/util/random.js';
 import type { ImageShape } from '../image.js';
 import type { Address } from '../wasm.js';
 import { addOuterProduct, evenField, fieldOf } from './kernels/fields.js';

@@ -1,6 +1,6 @@
 // What falls between the camera and its subject.
-import type { ParameterSpec, ParameterValues } from '../../../core/operator.js';
-import type { Random } from '../../../core/random.js';
+import type { ParameterSpec, ParameterValues } from '../../../core/recipes/operator.js';
+import type { Random } from '../../../core/util/random.js';
 import type { ImageShape } from '../image.js';
 import type { Address } from '../wasm.js';
 import { evenField } from './kernels/fields.js';

@@ -1,5 +1,5 @@
 // docs/presets.md gives the reason for each range. A single step is not gated, so each must leave a picture labelable.
-import type { OperatorSpec, Preset } from '../../../core/operator.js';
+import type { OperatorSpec, Preset } from '../../../core/recipes/operator.js';
 
 type Ranges = Preset['operators'];
 

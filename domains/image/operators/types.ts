@@ -1,5 +1,5 @@
-import type { OperatorSpec, ParameterValues } from '../../../core/operator.js';
-import type { Random } from '../../../core/random.js';
+import type { OperatorSpec, ParameterValues } from '../../../core/recipes/operator.js';
+import type { Random } from '../../../core/util/random.js';
 import type { Image, ImageShape } from '../image.js';
 import type { Address } from '../wasm.js';
 import type { Motion } from './kernels/move.js';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { UserError } from '../../../core/errors.js';
-import { LIMITS } from '../../../core/limits.js';
-import { type Fields, isObject, parseJson } from '../../files/json.js';
-import { readTextFile } from '../../files/text.js';
+import { LIMITS } from '../../../core/config/limits.js';
+import { UserError } from '../../../core/util/errors.js';
+import { type Fields, isObject, parseJson } from '../../../files/json.js';
+import { readTextFile } from '../../../files/text.js';
 import { INTERPOLATIONS } from '../image.js';
 import type { InputShape } from '../input-shape.js';
 import { modelOptions } from '../options.js';

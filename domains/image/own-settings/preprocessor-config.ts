@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { LIMITS } from '../../../core/limits.js';
-import { isObject, parseJson } from '../../files/json.js';
-import { readTextFile } from '../../files/text.js';
+import { LIMITS } from '../../../core/config/limits.js';
+import { isObject, parseJson } from '../../../files/json.js';
+import { readTextFile } from '../../../files/text.js';
 import { type Processor, processorNamed } from './processors.js';
 import { perChannel, type Settings, type Sides, settingsFrom } from './settings.js';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { UserError } from '../../../core/errors.js';
+import { UserError } from '../../../core/util/errors.js';
 import { modelOptions } from '../options.js';
 
 /** The keys of a model, with what only its own files can say. */

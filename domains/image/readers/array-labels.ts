@@ -1,5 +1,5 @@
-import { UserError } from '../../../core/errors.js';
-import { LIMITS } from '../../../core/limits.js';
+import { LIMITS } from '../../../core/config/limits.js';
+import { UserError } from '../../../core/util/errors.js';
 import {
   describeShape,
   isNumeric,
@@ -8,7 +8,7 @@ import {
   rowLength,
   type StoredArray,
   textOf,
-} from '../../files/array.js';
+} from '../../../files/array.js';
 
 function oneHotLabel(where: string, values: number[]): string {
   if (values.every((value) => value === 0)) return '';

@@ -1,6 +1,6 @@
-import { UserError } from '../../../core/errors.js';
-import { describeShape, isNumeric, numbersOf, readRows, rowLength, type StoredArray } from '../../files/array.js';
-import { UnreadableSample } from '../../files/unreadable.js';
+import { UserError } from '../../../core/util/errors.js';
+import { describeShape, isNumeric, numbersOf, readRows, rowLength, type StoredArray } from '../../../files/array.js';
+import { UnreadableSample } from '../../../files/unreadable.js';
 import { sizeProblem } from '../codec.js';
 import { type Decoded, flattenAlpha } from '../stored-pixels.js';
 import { interleave } from './records.js';

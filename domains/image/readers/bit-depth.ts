@@ -1,6 +1,6 @@
-import { UserError } from '../../../core/errors.js';
-import { count } from '../../../core/format.js';
-import { UnreadableSample } from '../../files/unreadable.js';
+import { UserError } from '../../../core/util/errors.js';
+import { count } from '../../../core/util/format.js';
+import { UnreadableSample } from '../../../files/unreadable.js';
 import type { Image } from '../image.js';
 import { type Decoded, peakOf, withEightBits } from '../stored-pixels.js';
 import type { StoredSource } from './source.js';

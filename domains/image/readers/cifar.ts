@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import { UserError } from '../../../core/errors.js';
-import { LIMITS } from '../../../core/limits.js';
-import { ByteReader, readChunks } from '../../files/bytes.js';
+import { LIMITS } from '../../../core/config/limits.js';
+import { UserError } from '../../../core/util/errors.js';
+import { ByteReader, readChunks } from '../../../files/bytes.js';
 import type { Image } from '../image.js';
 import { interleave } from './records.js';
 import type { SourceOptions, SourceReader, StoredRecord } from './source.js';

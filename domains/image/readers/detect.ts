@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { UserError } from '../../../core/errors.js';
-import { readChunks, readHead } from '../../files/bytes.js';
-import { parseIdxHeader } from '../../files/idx.js';
-import { isNpy } from '../../files/npy.js';
-import { findFile, listFolder, walkFiles } from '../../files/walk.js';
-import { quoteSome } from '../../files/wording.js';
+import { UserError } from '../../../core/util/errors.js';
+import { readChunks, readHead } from '../../../files/bytes.js';
+import { parseIdxHeader } from '../../../files/idx.js';
+import { isNpy } from '../../../files/npy.js';
+import { findFile, listFolder, walkFiles } from '../../../files/walk.js';
+import { quoteSome } from '../../../files/wording.js';
 import { arrayFileReader, npzReader } from './arrays.js';
 import { cifarReader } from './cifar.js';
 import { foldersReader, IMAGE_NAME } from './folders.js';

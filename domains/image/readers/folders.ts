@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { UnreadableSample } from '../../files/unreadable.js';
-import { listFolder, walkFiles } from '../../files/walk.js';
+import { UnreadableSample } from '../../../files/unreadable.js';
+import { listFolder, walkFiles } from '../../../files/walk.js';
 import { decodeFile } from './records.js';
 import type { SourceReader, StoredRecord } from './source.js';
 import { survey } from './unlabelled.js';

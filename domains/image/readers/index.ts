@@ -1,18 +1,18 @@
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { UserError } from '../../../core/errors.js';
-import { statPath } from '../../files/bytes.js';
-import { readClassNames } from '../../files/class-names.js';
-import { UnreadableSample } from '../../files/unreadable.js';
-import { findFile } from '../../files/walk.js';
+import { UserError } from '../../../core/util/errors.js';
+import { statPath } from '../../../files/bytes.js';
+import { readClassNames } from '../../../files/class-names.js';
+import { UnreadableSample } from '../../../files/unreadable.js';
+import { findFile } from '../../../files/walk.js';
 import { hashPixels } from '../codec.js';
 import { sampleOf } from '../working.js';
 import { eightBitReader } from './bit-depth.js';
 import { detectFile, detectFolder } from './detect.js';
 import type { ImageSource, SourceOptions, SourceReader, SourceRecord, StoredSource } from './source.js';
 
-export { UnreadableSample } from '../../files/unreadable.js';
+export { UnreadableSample } from '../../../files/unreadable.js';
 export type { ImageSource, LoadedImage, SourceOptions, SourceRecord } from './source.js';
 
 const NAME_FILES = ['labels.txt', 'classes.txt'];

@@ -1,9 +1,9 @@
 import { basename, dirname } from 'node:path';
-import { UserError } from '../../../core/errors.js';
-import { type Column, findColumn, groupColumn, requireColumn } from '../../files/columns.js';
-import { cleanLabel } from '../../files/labels.js';
-import { openParquet, type ParquetFile } from '../../files/parquet.js';
-import { UnreadableSample } from '../../files/unreadable.js';
+import { UserError } from '../../../core/util/errors.js';
+import { type Column, findColumn, groupColumn, requireColumn } from '../../../files/columns.js';
+import { cleanLabel } from '../../../files/labels.js';
+import { openParquet, type ParquetFile } from '../../../files/parquet.js';
+import { UnreadableSample } from '../../../files/unreadable.js';
 import { decodeStored } from '../codec.js';
 import type { Decoded } from '../stored-pixels.js';
 import { decodeFile, findLabelColumn, labelColumn, locateFile } from './records.js';

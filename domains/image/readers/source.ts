@@ -1,4 +1,4 @@
-import type { Charset } from '../../files/charset.js';
+import type { Charset } from '../../../files/charset.js';
 import type { Image, ImageView } from '../image.js';
 import type { Decoded } from '../stored-pixels.js';
 

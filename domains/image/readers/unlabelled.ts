@@ -1,8 +1,9 @@
 // Data is read without labels only where nothing suggests that it has some.
-import { UserError } from '../../../core/errors.js';
-import { checkCount, LIMITS } from '../../../core/limits.js';
-import { surveyLabels } from '../../files/labels.js';
-import { quoteSome } from '../../files/wording.js';
+
+import { checkCount, LIMITS } from '../../../core/config/limits.js';
+import { UserError } from '../../../core/util/errors.js';
+import { surveyLabels } from '../../../files/labels.js';
+import { quoteSome } from '../../../files/wording.js';
 import type { SourceOptions } from './source.js';
 
 export const OR_UNLABELLED = 'To test without labels, set data.labelled: false.';

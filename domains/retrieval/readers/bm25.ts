@@ -1,4 +1,4 @@
-import { sum } from '../../../core/collections.js';
+import { sum } from '../../../core/util/arrays.js';
 import { compareIds } from '../query.js';
 import { termsOf } from '../terms.js';
 import type { Entry } from './entries.js';

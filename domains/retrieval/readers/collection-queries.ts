@@ -1,7 +1,7 @@
-import { UserError } from '../../../core/errors.js';
-import { checkCount, LIMITS } from '../../../core/limits.js';
-import type { Charset } from '../../files/charset.js';
-import { quote, quoteSome } from '../../files/wording.js';
+import { checkCount, LIMITS } from '../../../core/config/limits.js';
+import { UserError } from '../../../core/util/errors.js';
+import type { Charset } from '../../../files/charset.js';
+import { quote, quoteSome } from '../../../files/wording.js';
 import { searchCorpus } from './bm25.js';
 import type { Collection } from './collection.js';
 import { type Entry, readEntries } from './entries.js';

@@ -1,9 +1,9 @@
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { UserError } from '../../../core/errors.js';
+import { UserError } from '../../../core/util/errors.js';
+import { explainFileError, statPath } from '../../../files/bytes.js';
+import { quoteSome } from '../../../files/wording.js';
 import type { Role } from '../../domain.js';
-import { explainFileError, statPath } from '../../files/bytes.js';
-import { quoteSome } from '../../files/wording.js';
 import type { RetrievalData } from '../options.js';
 
 /** A test collection's files. */

@@ -1,10 +1,10 @@
-import { UserError } from '../../../core/errors.js';
-import { formatBytes, LIMITS } from '../../../core/limits.js';
-import type { Charset } from '../../files/charset.js';
-import { type Column, findColumn } from '../../files/columns.js';
-import { cleanLabel } from '../../files/labels.js';
-import { readColumnNames, readTable } from '../../files/table.js';
-import { readLines } from '../../files/text.js';
+import { formatBytes, LIMITS } from '../../../core/config/limits.js';
+import { UserError } from '../../../core/util/errors.js';
+import type { Charset } from '../../../files/charset.js';
+import { type Column, findColumn } from '../../../files/columns.js';
+import { cleanLabel } from '../../../files/labels.js';
+import { readColumnNames, readTable } from '../../../files/table.js';
+import { readLines } from '../../../files/text.js';
 
 /** A document or a query. */
 export interface Entry {

@@ -1,15 +1,15 @@
 import { basename } from 'node:path';
-import { UserError } from '../../../core/errors.js';
-import { checkCount, LIMITS } from '../../../core/limits.js';
-import { splitLine } from '../../files/cells.js';
-import type { Charset } from '../../files/charset.js';
-import { type Column, findColumn } from '../../files/columns.js';
-import { isJsonLines } from '../../files/json.js';
-import { cleanLabel } from '../../files/labels.js';
-import { numberIn } from '../../files/numbers.js';
-import { MAX_TITLE_LINES, readColumnNames, readTable } from '../../files/table.js';
-import { readLines } from '../../files/text.js';
-import { quote } from '../../files/wording.js';
+import { checkCount, LIMITS } from '../../../core/config/limits.js';
+import { UserError } from '../../../core/util/errors.js';
+import { splitLine } from '../../../files/cells.js';
+import type { Charset } from '../../../files/charset.js';
+import { type Column, findColumn } from '../../../files/columns.js';
+import { isJsonLines } from '../../../files/json.js';
+import { cleanLabel } from '../../../files/labels.js';
+import { numberIn } from '../../../files/numbers.js';
+import { MAX_TITLE_LINES, readColumnNames, readTable } from '../../../files/table.js';
+import { readLines } from '../../../files/text.js';
+import { quote } from '../../../files/wording.js';
 import { Leaders } from './bm25.js';
 
 const column = (...names: string[]): Column => ({ names, setting: 'its header' });

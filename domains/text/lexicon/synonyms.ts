@@ -1,5 +1,5 @@
-import { Recent } from '../../../compute/text/recent.js';
-import { ranked, sum, uniqueBy } from '../../../core/collections.js';
+import { ranked, sum, uniqueBy } from '../../../core/util/arrays.js';
+import { Recent } from '../../../models/text/recent.js';
 import { inCaseOf, isNegation, isNumber, type Word } from '../words.js';
 import { inflect, isInLexicon, type Reading, readingsOf } from './grammar.js';
 import { FUNCTION_WORDS } from './word-lists.js';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { range, ranked, uniqueBy } from '../../../core/collections.js';
-import type { Edit, Editor, EditSite } from '../../../core/per-sample/editor.js';
-import { Random } from '../../../core/random.js';
+import type { Edit, Editor, EditSite } from '../../../core/search/per-sample/editor.js';
+import { range, ranked, uniqueBy } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 import type { TextChange } from '../gate.js';
 import { openFields, type Texts } from '../rules.js';
 import { capitalise, parse, replaceWords, type Span, splitWords, type Word } from '../words.js';

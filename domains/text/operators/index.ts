@@ -1,4 +1,4 @@
-import type { OperatorSpec, ParameterSpec, Preset } from '../../../core/operator.js';
+import type { OperatorSpec, ParameterSpec, Preset } from '../../../core/recipes/operator.js';
 import type { Operators, Resources } from '../../domain.js';
 import { Gate } from '../gate.js';
 import type { TextRules, Texts } from '../rules.js';

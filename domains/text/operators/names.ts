@@ -1,4 +1,4 @@
-import { Random } from '../../../core/random.js';
+import { Random } from '../../../core/util/random.js';
 import { NAMES } from '../lexicon/word-lists.js';
 import { parse, replaceWords, splitWords, type Word } from '../words.js';
 

@@ -1,8 +1,8 @@
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { cacheFolder } from '../../../compute/folders.js';
-import { TextGenerator } from '../../../compute/text/generator.js';
-import { hashOf, sha256 } from '../../../core/hash.js';
+import { hashOf, sha256 } from '../../../core/util/hash.js';
+import { TextGenerator } from '../../../models/text/generator.js';
+import { cacheFolder } from '../../../system/folders.js';
 import type { Resources } from '../../domain.js';
 import { type Gate, keepsFacts } from '../gate.js';
 import type { Hop } from '../rules.js';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ranked } from '../../../core/collections.js';
-import type { ParameterSpec, Step } from '../../../core/operator.js';
-import { Random } from '../../../core/random.js';
+import type { ParameterSpec, Step } from '../../../core/recipes/operator.js';
+import { ranked } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 import { changedWords, type TextChange, wordAllowance } from '../gate.js';
 import { openFields, type Texts } from '../rules.js';
 import { capitalise, parse, replaceWords, type Word } from '../words.js';

@@ -1,4 +1,4 @@
-import { range } from '../../../core/collections.js';
+import { range } from '../../../core/util/arrays.js';
 
 const KEYBOARD = ['qwertyuiop', 'asdfghjkl', 'zxcvbnm'];
 /** Cyrillic letters that print like these Latin ones. */

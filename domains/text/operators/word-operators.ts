@@ -1,4 +1,4 @@
-import type { Random } from '../../../core/random.js';
+import type { Random } from '../../../core/util/random.js';
 import { isRealWord, synonymsOf } from '../lexicon/synonyms.js';
 import type { Texts } from '../rules.js';
 import type { Word } from '../words.js';

@@ -1,11 +1,11 @@
-import type { DataConfig } from '../../../core/config.js';
-import { UserError } from '../../../core/errors.js';
-import { count } from '../../../core/format.js';
-import { hashOf, sha256 } from '../../../core/hash.js';
-import { LIMITS } from '../../../core/limits.js';
+import { LIMITS } from '../../../core/config/limits.js';
+import type { DataConfig } from '../../../core/config/schema.js';
+import { UserError } from '../../../core/util/errors.js';
+import { count } from '../../../core/util/format.js';
+import { hashOf, sha256 } from '../../../core/util/hash.js';
+import { fingerprintFiles } from '../../../files/fingerprint.js';
+import { cleanLabel, surveyLabels } from '../../../files/labels.js';
 import type { Source, SourceRecord } from '../../domain.js';
-import { fingerprintFiles } from '../../files/fingerprint.js';
-import { cleanLabel, surveyLabels } from '../../files/labels.js';
 import { dataOptions } from '../options.js';
 import type { Texts } from '../rules.js';
 import type { ReadOptions } from './columns.js';

@@ -1,12 +1,12 @@
 import { basename } from 'node:path';
-import { UserError } from '../../../core/errors.js';
-import { LIMITS } from '../../../core/limits.js';
-import { splitLine } from '../../files/cells.js';
-import { charsetOf } from '../../files/charset.js';
-import { type Column, findColumn } from '../../files/columns.js';
-import { DELIMITERS, MAX_TITLE_LINES } from '../../files/table.js';
-import { readLines } from '../../files/text.js';
-import { quote } from '../../files/wording.js';
+import { LIMITS } from '../../../core/config/limits.js';
+import { UserError } from '../../../core/util/errors.js';
+import { splitLine } from '../../../files/cells.js';
+import { charsetOf } from '../../../files/charset.js';
+import { type Column, findColumn } from '../../../files/columns.js';
+import { DELIMITERS, MAX_TITLE_LINES } from '../../../files/table.js';
+import { readLines } from '../../../files/text.js';
+import { quote } from '../../../files/wording.js';
 import { labelColumn, type ReadOptions, textMark } from './columns.js';
 import type { Row } from './tables.js';
 

@@ -1,6 +1,6 @@
-import { UserError } from '../../../core/errors.js';
-import { type Column, findColumn, foldHeader, requireColumn } from '../../files/columns.js';
-import { quote, quoteSome } from '../../files/wording.js';
+import { UserError } from '../../../core/util/errors.js';
+import { type Column, findColumn, foldHeader, requireColumn } from '../../../files/columns.js';
+import { quote, quoteSome } from '../../../files/wording.js';
 import { chooseColumns, labelColumn, type ReadOptions } from './columns.js';
 import { readPlainLines } from './plain-lines.js';
 import { openTable, type Row, type Table } from './tables.js';

@@ -1,14 +1,14 @@
 import { basename } from 'node:path';
-import { uniqueBy } from '../../../core/collections.js';
-import { UserError } from '../../../core/errors.js';
-import { LIMITS } from '../../../core/limits.js';
-import { charsetOf } from '../../files/charset.js';
-import { type Column, findColumn, foldHeader, requireColumn } from '../../files/columns.js';
-import { cellOf, isObject, parseJson, parseObject, withExactIds } from '../../files/json.js';
-import { openParquet } from '../../files/parquet.js';
-import { readColumnNames, readTable } from '../../files/table.js';
-import { readTextFile } from '../../files/text.js';
-import { quoteSome } from '../../files/wording.js';
+import { LIMITS } from '../../../core/config/limits.js';
+import { uniqueBy } from '../../../core/util/arrays.js';
+import { UserError } from '../../../core/util/errors.js';
+import { charsetOf } from '../../../files/charset.js';
+import { type Column, findColumn, foldHeader, requireColumn } from '../../../files/columns.js';
+import { cellOf, isObject, parseJson, parseObject, withExactIds } from '../../../files/json.js';
+import { openParquet } from '../../../files/parquet.js';
+import { readColumnNames, readTable } from '../../../files/table.js';
+import { readTextFile } from '../../../files/text.js';
+import { quoteSome } from '../../../files/wording.js';
 import { labelColumn, type ReadOptions, textMark } from './columns.js';
 
 export interface Row {

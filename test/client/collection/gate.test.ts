@@ -10,10 +10,10 @@ import {
   outcomeOf,
 } from '../../../client/collection/gate.js';
 import { holm, pairedPValue, unpairedPValue } from '../../../client/collection/significance.js';
-import { range, sum } from '../../../core/collections.js';
-import { Random } from '../../../core/random.js';
 import { differenceOf } from '../../../core/statistics/gaps.js';
 import { clusteredRate, rate, shareOf } from '../../../core/statistics/index.js';
+import { range, sum } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 
 const ones = (count: number) => range(count).fill(1);
 const firstOf = (size: number, count: number, from = 0) =>

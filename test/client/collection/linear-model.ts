@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import protobuf from 'protobufjs';
-import { range, sum } from '../../../core/collections.js';
+import { range, sum } from '../../../core/util/arrays.js';
 import { DEMO } from '../../support/stack.js';
 
 const MODEL = protobuf

@@ -1,9 +1,9 @@
 import { request } from 'node:http';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { AebClient } from '../../../client/client.js';
-import { percent } from '../../../core/format.js';
-import type { RunResult } from '../../../core/result.js';
-import { samplesOf } from '../../../core/target.js';
+import type { RunResult } from '../../../core/result/schema.js';
+import { samplesOf } from '../../../core/samples/target.js';
+import { percent } from '../../../core/util/format.js';
 import { readRecord } from '../../../report/record.js';
 import { useBrowser } from '../../support/browser.js';
 import { MODEL_NAME, markupConfig } from '../../support/markup-names.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { remake } from '../../../client/report/examples.js';
-import { baselineOf, prepareWith } from '../../activities/jobs/support.js';
+import { baselineOf, prepareWith } from '../../engine/support.js';
 import { expectRefusal } from '../../support/scratch-files.js';
 import { DEMO } from '../../support/stack.js';
 

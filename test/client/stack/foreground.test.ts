@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { inspectStack } from '../../../client/stack/index.js';
 import { identify } from '../../../client/stack/processes.js';
-import { packagePath } from '../../../compute/package.js';
+import { packagePath } from '../../../system/package.js';
 import { makeHome } from './homes.js';
 
 test('in the foreground a killed supervisor is replaced, and SIGTERM stops every process', async () => {

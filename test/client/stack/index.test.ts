@@ -9,7 +9,7 @@ import { inspectStack, type Stack, startStack, stopStack } from '../../../client
 import { logPath, MAX_LOG_BYTES } from '../../../client/stack/logs.js';
 import { findProcesses, identify, type ProcessId, stopProcess } from '../../../client/stack/processes.js';
 import { readState, saveState, statePath } from '../../../client/stack/state.js';
-import { UserError } from '../../../core/errors.js';
+import { UserError } from '../../../core/util/errors.js';
 import { descendantsOf, living } from '../../../drill/processes.js';
 import { listen, makeHome } from './homes.js';
 

@@ -1,7 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { range } from '../../../core/collections.js';
-import { Random } from '../../../core/random.js';
 import {
   bootstrapMean,
   bootstrapRatioDifference,
@@ -10,6 +8,8 @@ import {
   rate,
   shareOf,
 } from '../../../core/statistics/index.js';
+import { range } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 
 interface Design {
   sizes: number[];

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { range } from '../../../core/collections.js';
-import { Random } from '../../../core/random.js';
 import { groupMetrics } from '../../../core/statistics/fairness.js';
 import { type GroupRate, spreadOf } from '../../../core/statistics/gaps.js';
 import { type Estimate, type Rate, rate } from '../../../core/statistics/index.js';
+import { range } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 
 const near = (value: number): number => expect.closeTo(value, 4);
 

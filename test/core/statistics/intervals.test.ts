@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Random } from '../../../core/random.js';
 import { bootstrapMean, bootstrapRatioDifference, mcNemar, mean, rate } from '../../../core/statistics/index.js';
+import { Random } from '../../../core/util/random.js';
 
 const near = (value: number): number => expect.closeTo(value, 4);
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { range } from '../../../core/collections.js';
-import { randomRecipe, randomStep } from '../../../core/evolution/variation.js';
-import { Random } from '../../../core/random.js';
-import { argmax } from '../../../core/scores.js';
+import { argmax } from '../../../core/samples/scores.js';
+import { randomRecipe, randomStep } from '../../../core/search/variation.js';
+import { range } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 import { fidelityOf } from '../../../domains/graph/gate.js';
 import { loadGraph } from '../../../domains/graph/graph.js';
 import { guideOf } from '../../../domains/graph/guide.js';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { UserError } from '../../../core/errors.js';
-import { LEAST_FIDELITY } from '../../../core/gate.js';
-import type { Step } from '../../../core/operator.js';
+import { LEAST_FIDELITY } from '../../../core/recipes/gate.js';
+import type { Step } from '../../../core/recipes/operator.js';
+import { UserError } from '../../../core/util/errors.js';
 import { changeImages, changePixels, describeSteps } from '../../../domains/image/change.js';
 import { loadImageOperators } from '../../../domains/image/operators/index.js';
 import { ssim } from '../../../domains/image/ssim.js';

@@ -2,10 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { UnreadableSample } from '../../../domains/files/unreadable.js';
 import { decodeImage, encodePng, hashPixels } from '../../../domains/image/codec.js';
 import { fitToView, withChannels } from '../../../domains/image/fit.js';
 import type { ImageView } from '../../../domains/image/image.js';
+import { UnreadableSample } from '../../../files/unreadable.js';
 import { fixture, picture, viewOf } from '../../support/image-data.js';
 import { sharedPath, testWithData } from '../../support/shared-data.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Random } from '../../../core/random.js';
+import { Random } from '../../../core/util/random.js';
 import { encodeImages, type ImageEncoding } from '../../../domains/image/encoding.js';
 import { imageOf } from './operators/support.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Random } from '../../../core/random.js';
+import { Random } from '../../../core/util/random.js';
 import type { Image, ImageShape } from '../../../domains/image/image.js';
 import { ssim } from '../../../domains/image/ssim.js';
 import { imageOf, mean } from './operators/support.js';

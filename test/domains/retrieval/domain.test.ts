@@ -1,13 +1,13 @@
 import { expect, test, vi } from 'vitest';
-import { range } from '../../../core/collections.js';
-import { randomRecipe } from '../../../core/evolution/variation.js';
-import { Random } from '../../../core/random.js';
+import { randomRecipe } from '../../../core/search/variation.js';
+import { range } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 import { retrievalDomain } from '../../../domains/retrieval/index.js';
 import { Ranker } from '../../../domains/retrieval/ranker.js';
 import { showRanking } from '../../../domains/retrieval/show.js';
 import { listFrame } from '../../../domains/retrieval/training.js';
 import { changedWords, wordAllowance } from '../../../domains/text/gate.js';
-import { prepareWith, within } from '../../activities/jobs/support.js';
+import { prepareWith, within } from '../../engine/support.js';
 import { expectRefusal } from '../../support/scratch-files.js';
 import { encoderModel } from '../../support/text-models.js';
 import { pairTable, queryWith, rankerModel } from './support.js';

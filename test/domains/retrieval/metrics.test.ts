@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { range } from '../../../core/collections.js';
-import { argmax } from '../../../core/scores.js';
+import { argmax } from '../../../core/samples/scores.js';
 import { mean } from '../../../core/statistics/index.js';
+import { range } from '../../../core/util/arrays.js';
 import { ndcg, rankingMeasures, reciprocalRank } from '../../../domains/retrieval/metrics.js';
 import { ranksOf } from '../../../domains/retrieval/query.js';
 import { foldScores } from '../../../domains/retrieval/ranker.js';

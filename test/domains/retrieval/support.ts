@@ -1,5 +1,5 @@
-import { range } from '../../../core/collections.js';
-import { Random } from '../../../core/random.js';
+import { range } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 import { openQueries } from '../../../domains/retrieval/readers/index.js';
 import { ELEMENT, node, onnxFile, value, weight } from '../../support/onnx-models.js';
 import { PRAISE, tokenizerFiles, VOCABULARY } from '../../support/text-models.js';

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { range } from '../../../core/collections.js';
-import { randomRecipe, randomStep } from '../../../core/evolution/variation.js';
-import { Random } from '../../../core/random.js';
-import { argmax } from '../../../core/scores.js';
+import { argmax } from '../../../core/samples/scores.js';
+import { randomRecipe, randomStep } from '../../../core/search/variation.js';
+import { range } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 import { gateOf, IMPLAUSIBLE, loadGate } from '../../../domains/table/gate.js';
 import { fitted } from '../../support/domain-lab.js';
 import { fileWith } from '../../support/scratch-files.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { hasAnswer } from '../../../core/scores.js';
+import { hasAnswer } from '../../../core/samples/scores.js';
 import { expectRefusal, fileWith, folderWith } from '../../support/scratch-files.js';
 import { sharedPath, testWithData } from '../../support/shared-data.js';
 import { fittedTable, fixture, linear } from './support.js';

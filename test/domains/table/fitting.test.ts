@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { range } from '../../../core/collections.js';
-import { Random } from '../../../core/random.js';
-import { heldOutOf } from '../../../core/target.js';
+import { heldOutOf } from '../../../core/samples/target.js';
+import { range } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 import { meanAndSd } from '../../../domains/table/fields.js';
 import { loadRealRows, storeRealRows } from '../../../domains/table/real-rows.js';
-import { prepareWith } from '../../activities/jobs/support.js';
+import { prepareWith } from '../../engine/support.js';
 import { expectRefusal, fileWith } from '../../support/scratch-files.js';
 import { fittedTable, fixture, linear } from './support.js';
 

@@ -1,4 +1,4 @@
-import { range } from '../../../core/collections.js';
+import { range } from '../../../core/util/arrays.js';
 import { fitted } from '../../support/domain-lab.js';
 import { node, onnxFile, value, weight } from '../../support/onnx-models.js';
 import { fileWith } from '../../support/scratch-files.js';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { randomRecipe } from '../../../core/evolution/variation.js';
-import { Random } from '../../../core/random.js';
+import { randomRecipe } from '../../../core/search/variation.js';
+import { Random } from '../../../core/util/random.js';
 import { changedWords, Gate, keepsFacts, wordAllowance } from '../../../domains/text/gate.js';
 import { loadWordOperators } from '../../../domains/text/operators/custom.js';
 import { textOperators } from '../../../domains/text/operators/index.js';

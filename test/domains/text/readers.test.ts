@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { expect, test } from 'vitest';
-import type { DataConfig } from '../../../core/config.js';
+import type { DataConfig } from '../../../core/config/schema.js';
 import { openTexts } from '../../../domains/text/readers/index.js';
 import { collect, expectRefusal, fileWith, folderWith } from '../../support/scratch-files.js';
 import { sharedPath, testWithData } from '../../support/shared-data.js';

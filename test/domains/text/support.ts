@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import type { Step } from '../../../core/operator.js';
+import type { Step } from '../../../core/recipes/operator.js';
 import { textOperators } from '../../../domains/text/operators/index.js';
 import { ruleOptions, settleRules, type Texts } from '../../../domains/text/rules.js';
-import { type Files, labIn, within } from '../../activities/jobs/support.js';
+import { type Files, labIn, within } from '../../engine/support.js';
 import { folderWith } from '../../support/scratch-files.js';
 import { encoderModel } from '../../support/text-models.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Random } from '../../../core/random.js';
+import { Random } from '../../../core/util/random.js';
 import { easyAugment } from '../../../domains/text/augmentation.js';
 import { synonymsOf } from '../../../domains/text/lexicon/synonyms.js';
 import { sensesOf } from '../../../domains/text/lexicon/wordnet.js';

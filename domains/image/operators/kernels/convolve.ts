@@ -1,4 +1,4 @@
-import { sum } from '../../../../core/collections.js';
+import { sum } from '../../../../core/util/arrays.js';
 import type { ImageShape } from '../../image.js';
 import { type Address, wasm } from '../../wasm.js';
 import { place, reserve } from '../../workspace.js';

@@ -1,5 +1,5 @@
 // A field is one float a pixel, in the workspace.
-import type { Random } from '../../../../core/random.js';
+import type { Random } from '../../../../core/util/random.js';
 import { type ImageShape, pixelCount } from '../../image.js';
 import { type Address, wasm } from '../../wasm.js';
 import { floatsAt, reserveFloats, withWorkspace } from '../../workspace.js';

@@ -1,4 +1,4 @@
-import { clamp } from '../../../../core/collections.js';
+import { clamp } from '../../../../core/util/arrays.js';
 import type { ImageShape } from '../../image.js';
 import { type Address, wasm } from '../../wasm.js';
 import { place, reserve } from '../../workspace.js';

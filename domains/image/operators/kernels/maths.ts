@@ -1,4 +1,4 @@
-import { clamp } from '../../../../core/collections.js';
+import { clamp } from '../../../../core/util/arrays.js';
 import { wasm } from '../../wasm.js';
 
 // Operators use these, and never their namesakes in `Math` or the power operator, whose last bits depend on the engine.

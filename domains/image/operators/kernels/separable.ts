@@ -1,4 +1,4 @@
-import { clamp } from '../../../../core/collections.js';
+import { clamp } from '../../../../core/util/arrays.js';
 import { type ImageShape, valueCount } from '../../image.js';
 import { type Address, wasm } from '../../wasm.js';
 import { place, reserveFloats } from '../../workspace.js';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import sharp from 'sharp';
 import { expect, onTestFinished, test } from 'vitest';
-import { UserError } from '../../../../core/errors.js';
+import { UserError } from '../../../../core/util/errors.js';
 import {
   openPublishedCorruptions,
   type PublishedImage,

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { meanAbsDiff, readReferenceCells, readTestImages } from '../../../../bench/cifar-reference.js';
-import { UserError } from '../../../../core/errors.js';
-import { Random } from '../../../../core/random.js';
+import { UserError } from '../../../../core/util/errors.js';
+import { Random } from '../../../../core/util/random.js';
 import {
   CORRUPTIONS,
   corruptImages,

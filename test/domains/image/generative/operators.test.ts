@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { range, sum } from '../../../../core/collections.js';
-import { randomRecipe } from '../../../../core/evolution/variation.js';
-import { Random } from '../../../../core/random.js';
+import { randomRecipe } from '../../../../core/search/variation.js';
+import { range, sum } from '../../../../core/util/arrays.js';
+import { Random } from '../../../../core/util/random.js';
 import { lengthOf, principalSpace } from '../../../../domains/image/generative/latent-space.js';
 import { Moves } from '../../../../domains/image/generative/moves.js';
-import { prepareWith } from '../../../activities/jobs/support.js';
+import { prepareWith } from '../../../engine/support.js';
 import { expectRefusal } from '../../../support/scratch-files.js';
 import { encoder, FILES, GENERATIVE, generator, referee } from './support.js';
 

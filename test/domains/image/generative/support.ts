@@ -1,5 +1,5 @@
-import { range } from '../../../../core/collections.js';
-import { Random } from '../../../../core/random.js';
+import { range } from '../../../../core/util/arrays.js';
+import { Random } from '../../../../core/util/random.js';
 import { npyFile } from '../../../support/image-data.js';
 import { classifier, colourOf, node, onnxFile, value, weight } from '../../../support/onnx-models.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { sha256 } from '../../../../core/hash.js';
-import { limitsOf, type Step } from '../../../../core/operator.js';
+import { limitsOf, type Step } from '../../../../core/recipes/operator.js';
+import { sha256 } from '../../../../core/util/hash.js';
 import { changeImages, changePixels, describeSteps } from '../../../../domains/image/change.js';
 import type { ImageShape } from '../../../../domains/image/image.js';
 import { loadImageOperators } from '../../../../domains/image/operators/index.js';

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { UserError } from '../../../../core/errors.js';
+import { UserError } from '../../../../core/util/errors.js';
 import { changePixels } from '../../../../domains/image/change.js';
 import { loadImageOperators } from '../../../../domains/image/operators/index.js';
 import { imageOf, RGB_32, scenes } from './support.js';

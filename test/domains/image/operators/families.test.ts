@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import type { ParameterValues } from '../../../../core/operator.js';
+import type { ParameterValues } from '../../../../core/recipes/operator.js';
 import { changeImages, changePixels } from '../../../../domains/image/change.js';
 import type { Image, ImageShape } from '../../../../domains/image/image.js';
 import { loadImageOperators } from '../../../../domains/image/operators/index.js';

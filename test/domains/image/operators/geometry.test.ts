@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { clamp, range, sum } from '../../../../core/collections.js';
-import type { ParameterValues } from '../../../../core/operator.js';
+import type { ParameterValues } from '../../../../core/recipes/operator.js';
+import { clamp, range, sum } from '../../../../core/util/arrays.js';
 import { changePixels } from '../../../../domains/image/change.js';
 import { BORDERS, type Border, type Image } from '../../../../domains/image/image.js';
 import { BUILT_IN } from '../../../../domains/image/operators/index.js';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { resolveConditions } from '../../../../core/conditions.js';
-import { sha256 } from '../../../../core/hash.js';
-import { limitsOf, type OperatorSpec } from '../../../../core/operator.js';
+import { resolveConditions } from '../../../../core/recipes/conditions.js';
+import { limitsOf, type OperatorSpec } from '../../../../core/recipes/operator.js';
+import { sha256 } from '../../../../core/util/hash.js';
 import type { ImageView } from '../../../../domains/image/image.js';
 import { pixelOperators } from '../../../../domains/image/operator-set.js';
 import { BUILT_IN } from '../../../../domains/image/operators/index.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import type { ParameterSpec, Step } from '../../../../core/operator.js';
-import { Random } from '../../../../core/random.js';
+import type { ParameterSpec, Step } from '../../../../core/recipes/operator.js';
+import { Random } from '../../../../core/util/random.js';
 import type { ImageInput } from '../../../../domains/image/change.js';
 import type { Image, ImageShape } from '../../../../domains/image/image.js';
 import { BUILT_IN, type ImageOperator } from '../../../../domains/image/operators/index.js';

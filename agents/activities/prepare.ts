@@ -1,0 +1,111 @@
+import type { RunContext } from '../../activities/context.js';
+import type { RunPlan } from '../../activities/prepare.js';
+import { expectedQueries } from '../../core/search/search.js';
+import { sum } from '../../core/util/arrays.js';
+import { count, percentWithInterval } from '../../core/util/format.js';
+import { VERSION } from '../../system/package.js';
+import type { Arena } from '../arena.js';
+import { challengerOf } from '../challenger.js';
+import { taskKeys } from '../db/steps.js';
+import { typicalFailures } from '../failures.js';
+import { checksOf, fitMaps } from '../maps.js';
+import { type AgentConfig, agentConfigOf } from '../options.js';
+import { spaceOf } from '../search.js';
+import { isMeasuredOn, type Row, successOf, tokensOf } from '../sheet.js';
+import { type Solver, temperatureWarnings } from '../solver.js';
+import { Territory } from '../territory.js';
+import { trainerOf } from '../trainer.js';
+import { openArena, progressOf, solversOf } from './arena.js';
+import { allowanceOf, noteCut, SHARES } from './budget.js';
+
+/** A family's map mostly has one region to check. */
+function expectedEpisodes(config: AgentConfig, families: number): number {
+  const { tasks, search, harden, models } = config;
+  const confirming = search.finalists * search.confirmSamples;
+  const first = models.length * (families * (tasks.survey + tasks.checks) + confirming);
+  const later = harden ? harden.rounds * (expectedQueries(spaceOf(config, 2, 1)) + 3 * confirming) : 0;
+  return first + expectedQueries(spaceOf(config, 1, models.length)) + later + (harden ? families * tasks.survey : 0);
+}
+
+/** Plays the run's fixed draw of random tasks. */
+export async function playSurvey(
+  context: RunContext,
+  arena: Arena,
+  solvers: Solver[],
+  stage: string,
+  share: number,
+): Promise<Row[]> {
+  const { tasks, seed } = agentConfigOf(context.config);
+  const orders = new Territory(tasks).survey(seed, tasks.survey);
+  const allowance = (await allowanceOf(context, stage, share))?.tokens;
+  const rows = await arena.play(solvers, orders, { allowance, onProgress: progressOf(context, 'prepare', stage) });
+  if (rows.length < orders.length) await noteCut(context, stage);
+  return rows;
+}
+
+async function mapCapabilities(context: RunContext, arena: Arena, solvers: Solver[], survey: Row[]): Promise<void> {
+  const { tasks, seed } = agentConfigOf(context.config);
+  const stage = 'the check of the maps';
+  await context.steps.once(taskKeys.maps, async () => {
+    const territory = new Territory(tasks);
+    const maps = fitMaps(territory, survey, solvers.length, tasks.threshold);
+    const checks = checksOf(territory, maps, seed, tasks.checks);
+    let left = (await allowanceOf(context, stage, SHARES.maps))?.tokens;
+    let episodes = 0;
+    for (const [done, { map, solver, region, orders }] of checks.entries()) {
+      context.progress({ phase: 'prepare', detail: stage, fraction: done / checks.length });
+      const rows = await arena.play([solvers[solver]], orders, { allowance: left && left / (checks.length - done) });
+      if (rows.length < orders.length) await noteCut(context, stage);
+      maps[map].targets[solver][region] = successOf(rows, 0);
+      left &&= left - tokensOf(rows);
+      episodes += rows.length;
+    }
+    return { maps, episodes };
+  });
+}
+
+/** Greets the agents, surveys the task space and maps it. All of it is done before a trainer can change an agent. */
+export async function prepareRun(context: RunContext): Promise<RunPlan> {
+  const { steps } = context;
+  const config = agentConfigOf(context.config);
+  const [arena, solvers] = [await openArena(context), await solversOf(context, 1)];
+  await steps.once(taskKeys.checked, async () => {
+    context.progress({ phase: 'prepare', detail: 'greeting the agents' });
+    if (config.harden?.method === 'trainer') trainerOf(arena.parts.roster, solvers[0].agent);
+    const { challenger } = config.search;
+    const temperatures = await arena.check([...solvers, ...(challenger ? [challengerOf(challenger)] : [])]);
+    for (const warning of solvers.flatMap((solver, place) => temperatureWarnings(solver, temperatures[place])))
+      await context.note(warning, 'warning');
+    return { versions: { aeb: VERSION, node: process.versions.node }, temperatures };
+  });
+  const episodes = expectedEpisodes(config, new Territory(config.tasks).operators.length);
+  await context.note(`Expected: about ${count(episodes)} episodes, each one task for one agent.`, 'info', 'forecast');
+
+  const { rows } = await steps.once(taskKeys.survey, async () => {
+    const rows = await playSurvey(context, arena, solvers, 'the survey', SHARES.survey);
+    return { rows, failures: await typicalFailures(arena, solvers, rows) };
+  });
+  for (const [place, { name }] of solvers.entries())
+    await context.note(
+      isMeasuredOn(rows, place)
+        ? `${name} solves ${percentWithInterval(successOf(rows, place))} of the survey's tasks.`
+        : `${name} is not measured: under half of its survey could be scored.`,
+    );
+  const perEpisode = tokensOf(rows) / Math.max(1, sum(rows.map(({ played }) => played.length)));
+  if (config.budget.tokens === undefined)
+    await context.note(
+      `At the survey's rate, the run takes about ${count(episodes * perEpisode)} tokens; budget.tokens sets a limit.`,
+      'info',
+      'tokens',
+    );
+  await mapCapabilities(context, arena, solvers, rows);
+  return {
+    model: solvers[0].name,
+    searchAttributes: context.services.searchAttributes ?? false,
+    review: false,
+    perSample: false,
+    control: false,
+    harden: config.harden ? { controls: [] } : null,
+    evaluation: false,
+  };
+}

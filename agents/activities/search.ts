@@ -1,0 +1,174 @@
+import type { RunContext } from '../../activities/context.js';
+import { Journal } from '../../activities/generations/journal.js';
+import { finalistsUpTo } from '../../activities/race.js';
+import { openSearch, type SearchPosition } from '../../activities/search.js';
+import type { Recipe } from '../../core/recipes/recipe.js';
+import type { SearchSpace } from '../../core/search/candidate.js';
+import { ask, askInStages, costOf, type SearchState, type Trial, tell } from '../../core/search/search.js';
+import { range } from '../../core/util/arrays.js';
+import { rejectedRecipes } from '../../db/changes.js';
+import { searchNames } from '../../db/searches.js';
+import { stepKeys } from '../../db/steps.js';
+import { propose, trialsOf } from '../challenger.js';
+import { taskKeys } from '../db/steps.js';
+import { agentConfigOf } from '../options.js';
+import { type Contest, objectiveOf, type ScoredTrial, scoreTrials, spaceOf } from '../search.js';
+import { MALFORMED_REWARD } from '../statistics/reward.js';
+import { PROGRAM_FAMILY, Territory, type Variant } from '../territory.js';
+import { openArena, solversOf } from './arena.js';
+import { allowanceOf, noteCut, perRound, SHARES } from './budget.js';
+
+/** How many generations of its own programs a challenger is reminded of. */
+const REMEMBERED_GENERATIONS = 2;
+
+export const roundOf = (search: string): number => Number(search.split('-')[1]);
+
+export async function contestOf(context: RunContext, round: number): Promise<Contest> {
+  const { steps } = context;
+  const config = agentConfigOf(context.config);
+  const { space } = await steps.need(stepKeys.search(searchNames.round(round)));
+  const [solvers, territory] = [await solversOf(context, round), new Territory(config.tasks)];
+  const variantOf = async ({ steps: [step] }: Recipe): Promise<Variant> => {
+    if (step.operator !== PROGRAM_FAMILY) return territory.variantOf(step);
+    const { round, generation, slot } = step.parameters;
+    return (await steps.need(taskKeys.proposals(round, generation)))[slot].variant as Variant;
+  };
+  const objective = objectiveOf(config, round);
+  return {
+    arena: await openArena(context),
+    solvers,
+    leaders: config.harden && objective === 'frontier' ? [0] : range(solvers.length),
+    objective,
+    space: { ...space, rejected: config.search.challenger ? [] : await rejectedRecipes(context.db, context.run) },
+    territory,
+    variantOf,
+  };
+}
+
+export async function beginRound(context: RunContext, round: number): Promise<SearchPosition & { swapId: null }> {
+  const { steps, store, request } = context;
+  const config = agentConfigOf(context.config);
+  const baselines = await Promise.all((await solversOf(context, round)).map((solver) => store.putJson(solver)));
+  await steps.once(stepKeys.roundStart(round), async () => ({
+    baseline: baselines[0],
+    reference: baselines[0],
+    swap: null,
+  }));
+  const earlier = config.search.challenger ? [] : await finalistsUpTo(context, round - 1);
+  const position = await openSearch(
+    context,
+    searchNames.round(round),
+    async () => ({ baselines, space: spaceOf(config, round, baselines.length) }),
+    {
+      inherited: earlier[0] ?? request.inherited,
+      collected: [],
+      injected: (await steps.get(stepKeys.injected(round))) ?? [],
+    },
+  );
+  return { ...position, swapId: null };
+}
+
+/** The promotions that are due, and a trial for each new program that the sandbox has verified. */
+async function proposedTrials(
+  context: RunContext,
+  agent: string,
+  { arena, space }: Contest,
+  state: SearchState,
+  round: number,
+): Promise<Trial[]> {
+  const { steps } = context;
+  const generation = state.generation + 1;
+  const proposals = await steps.once(taskKeys.proposals(round, generation), async () => {
+    const recent = await steps.series(
+      (each) => taskKeys.rewards(round, each),
+      Math.max(1, generation - REMEMBERED_GENERATIONS),
+    );
+    const earlier = recent
+      .flat()
+      .flatMap(({ text, successRate }) => (successRate === null ? [] : [{ text, successRate }]));
+    return propose(arena, agent, earlier, space, generation);
+  });
+  const [promotions] = askInStages(state, space);
+  return affordable([...promotions, ...trialsOf(proposals, space, round, generation)], state, space);
+}
+
+function affordable(trials: Trial[], { queries }: SearchState, space: SearchSpace): Trial[] {
+  let left = (space.settings.queries ?? Infinity) - queries;
+  return trials.filter((trial) => {
+    left -= costOf(trial, space);
+    return left >= 0;
+  });
+}
+
+async function recordRewards(
+  { steps }: RunContext,
+  round: number,
+  generation: number,
+  scored: ScoredTrial[],
+): Promise<void> {
+  const proposals = (await steps.get(taskKeys.proposals(round, generation))) ?? [];
+  await steps.once(taskKeys.rewards(round, generation), async () =>
+    proposals.map(({ variant, text, isUnanswered }, slot) => {
+      const id = `${generation}.${slot}`;
+      const own = scored.find(({ trial }) => trial.offspring.id === id);
+      const reward = variant || isUnanswered ? (own?.result.tally.merit ?? null) : MALFORMED_REWARD;
+      return { round, id, text, successRate: own?.successRate ?? null, reward };
+    }),
+  );
+}
+
+/** Scores the next generation. Where the budget cuts it short, it is the search's last. */
+async function scoreGeneration(
+  context: RunContext,
+  search: string,
+  contest: Contest,
+  state: SearchState,
+): Promise<ScoredTrial[]> {
+  const { challenger } = agentConfigOf(context.config).search;
+  const [round, generation] = [roundOf(search), state.generation + 1];
+  const whole = await allowanceOf(context, search, perRound(context, round, SHARES.search));
+  const leftAt = async (stage: string): Promise<number | undefined> => {
+    const now = await allowanceOf(context, `${search}/${generation}/${stage}`, 0);
+    return whole && now && whole.spent + whole.tokens - now.spent;
+  };
+  const canPropose = challenger !== undefined && ((await leftAt('propose')) ?? 1) > 0;
+  const trials = canPropose
+    ? await proposedTrials(context, challenger, contest, state, round)
+    : challenger
+      ? null
+      : ask(state, contest.space);
+  const detail = `${search}, generation ${generation}`;
+  const { generations = Infinity } = contest.space.settings;
+  const scored = await scoreTrials(contest, trials ?? [], {
+    allowance: await leftAt('score'),
+    onProgress: (done) =>
+      context.progress({ phase: 'search', detail, generation, fraction: (generation - 1 + done) / generations }),
+  });
+  if (challenger) await recordRewards(context, round, generation, scored);
+  if (!trials || scored.length < trials.length) {
+    await noteCut(context, `the search of round ${round}`);
+    await context.steps.once(taskKeys.lastGeneration(search), async () => ({ generation }));
+  }
+  return scored;
+}
+
+/** Runs a stretch of generations. The agents' limits are each worker's own, so none is shared out. */
+export async function evolve(context: RunContext, search: string): Promise<SearchPosition> {
+  const end = performance.now() + 1000 * context.services.settings.stretchSeconds;
+  const contest = await contestOf(context, roundOf(search));
+  const journal = await Journal.open(context, search, contest.space);
+  const isOver = async (): Promise<boolean> => {
+    const last = await context.steps.get(taskKeys.lastGeneration(search));
+    return journal.isFinished || journal.state.generation >= (last?.generation ?? Infinity);
+  };
+  while (!journal.isOvertaken && !(await isOver())) {
+    const begun = performance.now();
+    const scored = await scoreGeneration(context, search, contest, journal.state);
+    const [trials, results] = [scored.map(({ trial }) => trial), scored.map(({ result }) => result)];
+    await journal.add(tell(journal.state, trials, results, contest.space), (performance.now() - begun) / 1000);
+    await journal.flush();
+    if (performance.now() >= end) break;
+  }
+  const position = await journal.flush();
+  return { ...position, finished: position.finished || (await isOver()) };
+}

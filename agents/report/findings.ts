@@ -1,0 +1,167 @@
+import { isMeasured } from '../../core/recipes/gate.js';
+import { recipeId } from '../../core/recipes/recipe.js';
+import type { Measure } from '../../core/result/schema.js';
+import { challengeOf, objectiveOf as meritOf } from '../../core/search/candidate.js';
+import { bootstrapMean, type Estimate, mean, rate } from '../../core/statistics/index.js';
+import { groupBy, range, ranked, sum, uniqueBy } from '../../core/util/arrays.js';
+import type { TaskConfirmation } from '../db/steps.js';
+import { familyNamed } from '../families/index.js';
+import type { AgentConfig } from '../options.js';
+import { objectiveOf } from '../search.js';
+import { isMeasuredOn, type Row, scoredOf, scoresOf, successOf } from '../sheet.js';
+import {
+  diagnosticity,
+  differences,
+  present,
+  type Scores,
+  separation,
+  tasksToSeparate,
+} from '../statistics/diagnosticity.js';
+import type { Standing, TaskFindings, Usage } from '../statistics/findings.js';
+import { selfImprovement } from '../statistics/improvement.js';
+import { meanScore } from '../statistics/kernel.js';
+import { Territory, taskId } from '../territory.js';
+import type { TaskRecord } from './record.js';
+
+const MOST_VARIANTS = 500;
+
+/** A model of the result, with its column in the survey and in the challenges' rows. */
+export interface Entrant {
+  name: string;
+  survey: Row[];
+  evolved: Row[];
+  column: number;
+}
+
+/** Null if most episodes are unscored, since those that are left may be the easy ones. */
+function estimateOf(scores: Scores): Estimate | null {
+  const scored = present(scores);
+  return isMeasured(rate(scored.length, scores.length)) ? meanScore(mean(scored) ?? 0, scored.length) : null;
+}
+
+function measuresOf(rows: Row[], column: number, seed: number): Measure[] {
+  const values = scoredOf(rows, column).flatMap(({ measures = {} }) => Object.entries(measures));
+  return [...groupBy(values, ([name]) => name)].flatMap(([name, entries]) => {
+    const known = present(entries.map(([, value]) => value));
+    const estimate = bootstrapMean(known, seed);
+    return estimate ? [{ name, unit: 'number' as const, samples: known.length, ...estimate }] : [];
+  });
+}
+
+function standingOf({ name, survey, evolved, column }: Entrant, names: string[], seed: number): Standing {
+  const families = names.map((family) => {
+    const rows = survey.filter(({ order }) => order.family === family);
+    const score = estimateOf(scoresOf(rows, column));
+    return { family, score, solved: successOf(rows, column), measures: measuresOf(rows, column, seed) };
+  });
+  // A family without a score would otherwise drop out of the mean, and failing calls in a hard one would pay.
+  const isWhole = families.every(({ score }) => score);
+  const tasks = names.length ** 2 / sum(families.map(({ solved }) => 1 / (solved?.total ?? 1)));
+  const score = isWhole ? meanScore(mean(families.map((each) => each.score?.value ?? 0)) ?? 0, tasks) : null;
+  return { model: name, score, evolvedScore: estimateOf(scoresOf(evolved, column)), families };
+}
+
+function neighboursOf(bestFirst: Entrant[], seed: number): TaskFindings['neighbours'] {
+  return bestFirst.slice(1).map((worse, place) => {
+    const better = bestFirst[place];
+    const gapOn = (sheet: 'survey' | 'evolved'): TaskFindings['neighbours'][number]['survey'] => {
+      const [a, b] = [better, worse].map((each) => scoresOf(each[sheet], each.column));
+      const gaps = differences(a, b);
+      const isKnown = gaps.length > 1 && [better, worse].every((each) => isMeasuredOn(each[sheet], each.column));
+      return { difference: isKnown ? bootstrapMean(gaps, seed) : null, tasksNeeded: tasksToSeparate(a, b) };
+    };
+    return { better: better.name, worse: worse.name, survey: gapOn('survey'), evolved: gapOn('evolved') };
+  });
+}
+
+function challengeFigures({ challenge, rows }: TaskConfirmation): TaskFindings['challenges'][number] {
+  const scores = range(challenge.targets.length).map((target) => scoresOf(rows, target));
+  const isContest = scores.length > 1;
+  return {
+    id: challenge.id,
+    scores: scores.map(estimateOf),
+    diagnosticity: isContest ? diagnosticity(scores) : null,
+    separation: isContest ? separation(scores) : null,
+  };
+}
+
+function archiveOf({ candidates }: TaskRecord, collection: TaskConfirmation[]): TaskFindings['archive'] {
+  const unclaimed = new Set(collection.map(({ challenge }) => challenge.id));
+  return ranked(candidates, challengeOf)
+    .slice(0, MOST_VARIANTS)
+    .map((candidate) => {
+      const { id, parents, recipe, tally } = candidate;
+      const [{ operator: family, parameters }] = recipe.steps;
+      const challenge = unclaimed.delete(recipeId(recipe)) ? recipeId(recipe) : null;
+      return { id, parents, family, parameters, tasks: tally.samples, merit: meritOf(candidate), challenge };
+    });
+}
+
+function improvementOf({ judgements }: TaskRecord, frozen: Row[], seed: number): TaskFindings['improvement'] {
+  const later = judgements.map(({ rows }) => {
+    const scores = new Map(rows.map(({ order, played }) => [taskId(order), played[0].score]));
+    return frozen.map(({ order }) => scores.get(taskId(order)) ?? null);
+  });
+  const scores = [scoresOf(frozen, 0), ...later];
+  const rounds = [{ kept: true, change: 'as given', tokens: 0 }, ...judgements].map(
+    ({ kept, change, tokens }, round) => ({
+      round,
+      score: estimateOf(scores[round]),
+      kept,
+      change,
+      tokens,
+    }),
+  );
+  return { coefficient: selfImprovement(scores, seed), rounds };
+}
+
+function usageOf({ spending }: TaskRecord): Usage[] {
+  return [...groupBy(spending, ({ solver }) => solver)].map(([model, own]) => {
+    const played = own.filter(({ outcome }) => outcome !== null);
+    const unscored = played.filter(({ outcome }) => outcome !== 'scored');
+    return {
+      model,
+      episodes: sum(played.map(({ episodes }) => episodes)),
+      calls: sum(own.map(({ calls }) => calls)),
+      tokens: sum(own.map(({ tokens }) => tokens)),
+      unscored: Object.fromEntries(unscored.map(({ outcome, episodes }) => [outcome, episodes])),
+    };
+  });
+}
+
+export function findingsOf(
+  config: AgentConfig,
+  record: TaskRecord,
+  entrants: Entrant[],
+  collection: TaskConfirmation[],
+): TaskFindings {
+  const { seed, tasks, budget } = config;
+  const names = new Territory(tasks).operators.map(({ name }) => name);
+  const standings = entrants.map((entrant) => standingOf(entrant, names, seed));
+  const scoreOf = (entrant: Entrant): number | undefined => standings[entrants.indexOf(entrant)].score?.value;
+  const contenders = entrants.slice(0, config.models.length).filter((each) => scoreOf(each) !== undefined);
+  const bestFirst = ranked(contenders, (each) => scoreOf(each) ?? 0);
+  const failures = [...collection, record.survey].flatMap((each) => each?.failures ?? []);
+  const usage = usageOf(record);
+  return {
+    objective: objectiveOf(config),
+    families: names.map((name) => {
+      const chances = (record.survey?.rows ?? [])
+        .filter(({ order }) => order.family === name)
+        .map(({ chance }) => chance);
+      return { name, summary: familyNamed(name).summary, tasks: chances.length, chance: mean(chances) };
+    }),
+    standings,
+    ranking: bestFirst.map(({ name }) => name),
+    neighbours: neighboursOf(bestFirst, seed),
+    challenges: collection.map(challengeFigures),
+    archive: archiveOf(record, collection),
+    threshold: tasks.threshold,
+    maps: record.mapped?.maps ?? [],
+    failures: uniqueBy(failures, ({ model, family }) => `${family} ${model}`),
+    proposals: record.proposals,
+    improvement: config.harden ? improvementOf(record, entrants[0]?.evolved ?? [], seed) : null,
+    usage,
+    budget: budget.tokens ? { tokens: budget.tokens, spent: sum(usage.map(({ tokens }) => tokens)) } : null,
+  };
+}

@@ -1,0 +1,154 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sum } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { duration } from '../../core/util/format.js';
+import { type Attempt, type Chat, type ChatRequest, MAX_REPLY_CHARACTERS } from './chat.js';
+import { Limiter } from './limiter.js';
+import type { Redactor } from './secrets.js';
+import type { AgentSettings } from './settings.js';
+
+/** How a call ended, after all its tries. With a `problem` there is nothing to score, though maybe a cut-off text. */
+export interface Answer {
+  text: string;
+  tokens: number;
+  problem?: 'truncated' | 'empty' | 'timeout' | 'rejected' | 'fault';
+  detail?: string;
+}
+
+type Failure = Exclude<Attempt, { kind: 'reply' }>;
+
+/** The agent answers nothing at all. Its code has the run wait, as it does for any server that is away. */
+export class AgentAway extends Error {
+  readonly code = 'OUTAGE';
+}
+
+const BACKOFF_MS = { first: 500, most: 30_000 };
+const MOST_THROTTLED_TRIES = 20;
+const LONGEST_HOLD_MS = 3_600_000;
+/** A reply that is cut off is asked for once more, with so many times the room. */
+const MORE_ROOM = 4;
+/** As much as a task gives, since a reasoning model thinks before it says even "OK". */
+const GREETING_TOKENS = 1000;
+const CHARACTERS_PER_TOKEN = 4;
+
+export function estimateTokens(texts: string[]): number {
+  return Math.ceil(sum(texts.map(({ length }) => length)) / CHARACTERS_PER_TOKEN);
+}
+
+/** With jitter, so that calls that failed together do not come back together. */
+const backoff = (tries: number): number =>
+  Math.min(BACKOFF_MS.most, BACKOFF_MS.first * 2 ** tries) * (1 - Math.random() / 4);
+
+/** Calls one agent within its limits. It tells a request that fails from an agent that is away or wrongly set up. */
+export class Caller {
+  private readonly limiter: Limiter;
+
+  constructor(
+    private readonly name: string,
+    private readonly chat: Chat,
+    readonly settings: AgentSettings,
+    readonly redact: Redactor,
+  ) {
+    this.limiter = new Limiter(settings.concurrency, settings.requestsPerMinute);
+  }
+
+  /**
+   * Throws a `UserError` unless the agent answers a greeting at this temperature. Returns the temperature that it
+   * really gets, or null if it takes none.
+   */
+  async check(signal: AbortSignal, temperature = 0): Promise<number | null> {
+    const attempt = await this.persist(this.greeting(temperature), signal, true);
+    if (attempt.kind !== 'reply') throw this.mistake(attempt);
+    return attempt.temperature === undefined ? temperature : attempt.temperature;
+  }
+
+  async ask(given: ChatRequest, signal: AbortSignal, scoresTruncated = false): Promise<Answer> {
+    const { maxTokens: fixed, model } = this.settings;
+    let request = { ...given, model: given.model ?? model, maxTokens: fixed ?? given.maxTokens };
+    let tokens = 0;
+    for (let isLast = false; ; isLast = true) {
+      const attempt = await this.persist(request, signal);
+      if (attempt.kind !== 'reply') return { text: '', tokens, ...(await this.blame(attempt, request, signal)) };
+      tokens += attempt.tokens ?? estimateTokens([...request.messages.map(({ content }) => content), attempt.text]);
+      const isTooLong = attempt.text.length > MAX_REPLY_CHARACTERS;
+      const text = isTooLong ? '' : this.redact.reply(attempt.text);
+      const isEmpty = text.trim() === '';
+      if (attempt.truncated || isTooLong) {
+        if (isLast || fixed || isTooLong)
+          return { text, tokens, ...((isEmpty || !scoresTruncated) && { problem: 'truncated' }) };
+        request = { ...request, maxTokens: MORE_ROOM * request.maxTokens };
+      } else if (!isEmpty) return { text, tokens };
+      else if (isLast) return { text, tokens, problem: 'empty' };
+    }
+  }
+
+  close(): void {
+    this.chat.close?.();
+  }
+
+  private greeting(temperature: number, model = this.settings.model): ChatRequest {
+    const messages = [{ role: 'user', content: 'Reply with the word OK.' } as const];
+    return { messages, maxTokens: this.settings.maxTokens ?? GREETING_TOKENS, temperature, model };
+  }
+
+  /** A failure is the request's own only if the agent still answers another. */
+  private async blame(
+    failure: Failure,
+    { temperature, model }: ChatRequest,
+    signal: AbortSignal,
+  ): Promise<Partial<Answer>> {
+    if (failure.kind === 'throttled' || failure.kind === 'unreachable') throw new AgentAway(this.describe(failure));
+    const other = await this.attempt(this.greeting(temperature, model), signal);
+    if (other.kind === 'reply') return { problem: failure.kind, detail: this.redact.detail(failure.detail) };
+    throw other.kind === 'rejected' ? this.mistake(other) : new AgentAway(this.describe(other));
+  }
+
+  private describe({ kind, detail }: Failure): string {
+    const what = { rejected: 'rejects the request', throttled: 'is over its rate limit' }[kind as string];
+    return `The agent "${this.name}" ${what ?? 'does not answer'} (${this.redact.detail(detail)}).`;
+  }
+
+  private mistake(failure: Failure): UserError {
+    const fixes = { timeout: 'Raise its "timeoutSeconds"', throttled: 'Wait, or change its key' };
+    const fix = 'fix' in failure ? failure.fix : (fixes[failure.kind as keyof typeof fixes] ?? this.chat.advice);
+    return new UserError(`${this.describe(failure)} ${fix} in the file that AEB_AGENTS names.`);
+  }
+
+  /** Tries until it has a reply, or more tries would not help. `isFirst`: the agent has never been seen to work. */
+  private async persist(request: ChatRequest, signal: AbortSignal, isFirst = false): Promise<Attempt> {
+    for (let [faults, throttles] = [0, 0]; ; ) {
+      const attempt = await this.attempt(request, signal);
+      if (attempt.kind === 'reply' || attempt.kind === 'rejected') return attempt;
+      if (isFirst && attempt.kind === 'unreachable') return attempt;
+      const isThrottled = attempt.kind === 'throttled';
+      if (isThrottled ? throttles++ >= MOST_THROTTLED_TRIES : faults++ >= this.settings.retries) return attempt;
+      // A wait that the server has named is the limiter's to keep.
+      if (!attempt.waitMs) await sleep(backoff((isThrottled ? throttles : faults) - 1), null, { signal });
+    }
+  }
+
+  private attempt(request: ChatRequest, signal: AbortSignal): Promise<Attempt> {
+    const { timeoutSeconds } = this.settings;
+    return this.limiter.run(async () => {
+      const own = new AbortController();
+      const abort = (): void => own.abort();
+      const timer = setTimeout(abort, 1000 * timeoutSeconds);
+      signal.addEventListener('abort', abort);
+      try {
+        signal.throwIfAborted();
+        const attempt = await this.chat.send(request, own.signal);
+        if (attempt.kind !== 'reply') own.signal.throwIfAborted();
+        // Held before the next call in the queue can start.
+        if ('waitMs' in attempt) this.limiter.hold(Math.min(attempt.waitMs ?? 0, LONGEST_HOLD_MS));
+        return attempt;
+      } catch (error) {
+        signal.throwIfAborted();
+        if (!own.signal.aborted) throw error;
+        return { kind: 'timeout', detail: `no reply in ${duration(timeoutSeconds)}` };
+      } finally {
+        clearTimeout(timer);
+        signal.removeEventListener('abort', abort);
+      }
+    }, signal);
+  }
+}

@@ -1,0 +1,223 @@
+import { z } from 'zod';
+import { taskFindingsSchema } from '../../agents/statistics/findings.js';
+import { CONTROLS, SCORE_KINDS } from '../config/schema.js';
+import { recipeSchema } from '../recipes/recipe.js';
+import { fairness } from './fairness.js';
+import { estimate, figures, maybe, measure, number, rate } from './parts.js';
+import { conditions, curve, slice, verdict, worstCase, worstCombination } from './sign-off.js';
+
+export const RESULT_FORMAT_VERSION = 2;
+
+const group = z.enum(['original', 'hardened', ...CONTROLS]);
+
+const challenge = z.object({
+  id: z.string(),
+  recipe: recipeSchema,
+  description: z.string(),
+  family: z.string().describe('The family of the step that the recipe would miss most'),
+  families: z.array(z.string()),
+  synthetic: z.boolean().optional().describe('Whether one of its steps is a change that nothing makes by accident'),
+  flipRate: number.describe('On held-out samples, averaged over the targets'),
+  interval: z.tuple([number, number]).describe('95%, of flipRate'),
+  validShare: number.describe('On held-out samples, averaged over the targets'),
+  coverage: number,
+  searchFlipRate: number.describe('On the search split, which chose the recipe and so flatters it'),
+  targets: z.array(figures).describe('Held-out figures for each target'),
+  measures: z.array(z.array(measure)).describe('Under this challenge, for each target'),
+});
+
+const fragility = z.object({ mean: maybe, max: maybe, infinite: z.boolean() });
+
+const modelEvaluation = z.object({
+  accuracy: rate.nullable(),
+  macroF1: maybe,
+  auc: maybe,
+  fragility: fragility.describe('The Fragility Index (KL form) over the classes; lower is better'),
+  fresh: z
+    .object({
+      description: z.string(),
+      recipe: recipeSchema,
+      foundAgainst: z.string(),
+      flips: rate.nullable(),
+      validShare: number.optional(),
+      measures: z.array(measure),
+    })
+    .nullable()
+    .describe('The worst for this model of the fresh finalists and the challenges of all the models'),
+  byFamily: z.array(z.object({ family: z.string(), description: z.string(), flips: rate.nullable() })),
+  seenAccuracy: maybe.describe('Under the leading challenges of the rounds'),
+  freshAccuracy: maybe.describe('Under the leading fresh finalists'),
+  gap: maybe.describe('seenAccuracy less freshAccuracy'),
+  attack: z
+    .object({ name: z.string(), success: rate.nullable(), accuracy: rate.nullable(), queries: number })
+    .nullable(),
+  corruptions: z
+    .object({
+      source: z.string(),
+      samples: number,
+      main: estimate.nullable(),
+      extra: maybe,
+      seen: maybe.describe('Over the corruptions that an operator of the run resembles'),
+      unseen: maybe,
+      mce: maybe,
+      relativeMce: maybe,
+      cases: z.array(z.object({ name: z.string(), main: z.boolean(), seen: z.boolean(), accuracy: z.array(number) })),
+    })
+    .nullable(),
+});
+
+const model = z.object({
+  name: z.string(),
+  group,
+  file: z.string().describe("A readable ONNX file, or an agent's prompt and worked examples as JSON"),
+  sha256: z.string(),
+  preprocessing: z.object({ description: z.string(), view: z.unknown(), encoding: z.unknown() }),
+  scores: z.enum(SCORE_KINDS).nullable().describe('Null for an agent'),
+  classNames: z.array(z.string()),
+  cleanAccuracy: maybe.describe(
+    "Over all of data.test; null without labels; for an agent, the share of the survey's tasks that it solves",
+  ),
+  clean: rate.nullable(),
+  metrics: z.object({ accuracy: number.optional() }).describe('Clean, over all of data.test, as the task has them'),
+  robustAccuracy: maybe.describe(
+    'The share of held-out samples that are right when clean and under every challenge; without labels, that keep their prediction',
+  ),
+  robust: rate.nullable().describe('robustAccuracy with its interval'),
+  worstCase: worstCase.nullable(),
+  worstCombination: worstCombination.nullable(),
+  slices: z.array(slice).describe('Those with a flip, the worst first'),
+  measures: z.array(measure).describe('On clean samples, and the accuracy on each set of evaluation.outside'),
+  freshFlipRate: maybe.describe('Null without a final evaluation'),
+  corruptionAccuracy: maybe.describe('The mean over the main corruptions; null without a final evaluation'),
+  evaluation: modelEvaluation.nullable().describe('On held-out samples'),
+  training: z.object({ steps: number, seconds: number, selectionQueries: number }).nullable(),
+});
+
+const training = z.object({
+  steps: number,
+  learningRate: number,
+  loss: maybe,
+  kept: z.boolean().describe('False if the round was rolled back'),
+  cleanDrop: number.describe("Accuracy lost against the race's first model, on the search split"),
+  challenge: z.string().nullable().optional().describe('The id of the challenge that before and after are under'),
+  before: figures.nullable().describe("Held-out figures under the round's first challenge"),
+  after: figures.nullable(),
+});
+
+const round = z.object({
+  round: number,
+  swappedIn: z.string().nullable().describe("The user's model that replaced the race's at the start of this round"),
+  generations: number,
+  queries: number,
+  challenges: z.array(challenge),
+  queriesToRegain: maybe.describe("Until the search had 90% of the last round's flip rate; null if it never did"),
+  training: training.nullable().describe('Null for the closing search'),
+});
+
+const comparison = z.object({
+  against: group,
+  cleanAccuracy: estimate.nullable(),
+  freshFlipRate: estimate.nullable(),
+  corruptionAccuracy: estimate.nullable(),
+  attackAccuracy: estimate.nullable(),
+});
+
+const generation = z.object({
+  generation: number,
+  queries: number,
+  bestFlipRate: number.describe('On the search split'),
+  meanDiversity: number,
+  niches: number,
+  qdScore: number,
+});
+
+const perSample = z.object({
+  model: z.string(),
+  alreadyWrong: number.describe('Samples that are wrong when clean, and so were not hunted'),
+  flips: rate.nullable().describe('Samples for which a valid flip was found, over those that are right when clean'),
+  worstCaseAccuracy: rate.nullable().describe('Samples that are right when clean and held, over all'),
+  queries: number,
+  queriesPerSample: number.describe('The most that one sample could take'),
+  queriesPerFlip: estimate.nullable().describe('All the queries, also those on samples that held, over the flips'),
+  medianQueries: maybe.describe('Of the samples that flipped'),
+});
+
+export const resultSchema = z.object({
+  formatVersion: z.literal(RESULT_FORMAT_VERSION),
+  runId: z.string(),
+  name: z.string(),
+  status: z.enum(['running', 'paused', 'completed', 'failed', 'cancelled']),
+  error: z.object({ message: z.string(), isUserError: z.boolean() }).nullable(),
+  startedAt: z.string(),
+  endedAt: z.string().nullable(),
+  verdict,
+  unlabelled: z.boolean().describe('If true, every flip is a changed prediction, and no figure is an accuracy'),
+  conditions: conditions.nullable(),
+  generations: number.describe("Done, over all the rounds' searches"),
+  queries: number.describe("Of the rounds' searches"),
+  digest: z.string().describe('Of the recipes, predictions and counts, without times or ids'),
+  data: z
+    .object({ samples: number, search: number, heldOut: number, train: number, unreadable: number, sha256: z.string() })
+    .nullable(),
+  models: z.array(model),
+  challenges: z.array(challenge).describe("Against the user's own models, in the search's order, best first"),
+  curves: z.array(curve),
+  perSample: z
+    .array(perSample)
+    .describe('For each target, on held-out samples. Empty unless search.mode is per-sample'),
+  history: z.array(generation).describe("The first round's search"),
+  control: z
+    .object({ queries: number, challenge: challenge.nullable(), difference: estimate.nullable() })
+    .nullable()
+    .describe("Random recipes at the same queries; the difference is the first challenge's flip rate less theirs"),
+  rounds: z.array(round).describe('Empty without harden'),
+  matrix: z
+    .object({ rounds: z.array(number), flipRates: z.array(z.array(maybe)) })
+    .nullable()
+    .describe(
+      "Held-out flip rates: a row for the model that each of these rounds searched, a column for each one's first challenge",
+    ),
+  stoppedBy: z.enum(['rounds', 'time', 'plateau', 'tokens']).nullable(),
+  comparisons: z.array(comparison).describe('The hardened model less each other one, with paired intervals'),
+  fairness: fairness.nullable().describe('Null without data.groups'),
+  tasks: taskFindingsSchema.optional(),
+  benchmark: z.object({
+    difficulty: maybe.describe('Accuracy lost under a challenge, averaged over challenges and targets'),
+    diversity: maybe.describe("The mean Jaccard distance between two challenges' failures"),
+    failureModes: maybe.describe('The effective number of (true, predicted) class pairs among the failures'),
+    distinctFailures: number,
+    queriesPerFailure: maybe,
+  }),
+  cost: z.object({
+    queries: z.record(z.string(), number).describe('By purpose'),
+    searchSeconds: number,
+  }),
+  promotion: z
+    .object({ promoted: z.boolean(), reason: z.string(), version: number })
+    .nullable()
+    .describe("A scheduled night's decision, and the champion's version after it"),
+  reviews: z
+    .array(z.object({ challenge: z.string(), decision: z.enum(['accept', 'reject']), description: z.string() }))
+    .describe('Rejected challenges are listed here alone'),
+  changes: z
+    .array(z.object({ at: z.string(), kind: z.string(), description: z.string() }))
+    .describe('Each pause, resume, update, review and swap, in order'),
+  notes: z.array(z.object({ level: z.enum(['info', 'warning']), text: z.string() })),
+  seed: number,
+  config: z.unknown().describe('With the defaults filled in'),
+  versions: z.record(z.string(), z.string()),
+});
+
+export type RunResult = z.output<typeof resultSchema>;
+export type Challenge = z.output<typeof challenge>;
+export type Measure = z.output<typeof measure>;
+export type PerSample = z.output<typeof perSample>;
+export type { ChangeByGroup, CleanByGroup, Contrast } from './fairness.js';
+export type Figures = z.output<typeof figures>;
+export type ModelResult = z.output<typeof model>;
+export type ModelEvaluation = z.output<typeof modelEvaluation>;
+export type RoundResult = z.output<typeof round>;
+export type RoundTraining = z.output<typeof training>;
+export type Comparison = z.output<typeof comparison>;
+export type Group = z.output<typeof group>;
+export type StopReason = NonNullable<RunResult['stoppedBy']>;

@@ -1,0 +1,73 @@
+import { groupBy, range, ranked } from '../util/arrays.js';
+import { sha256 } from '../util/hash.js';
+import { sampleKey } from './target.js';
+
+/** Sets of samples that grow by being joined. */
+export class Partition {
+  private readonly parents: Uint32Array;
+
+  constructor(size: number) {
+    this.parents = Uint32Array.from(range(size));
+  }
+
+  /** The sample that stands for this one's set. */
+  find(sample: number): number {
+    const { parents } = this;
+    let at = sample;
+    while (parents[at] !== at) {
+      parents[at] = parents[parents[at]];
+      at = parents[at];
+    }
+    return at;
+  }
+
+  join(a: number, b: number): void {
+    this.parents[this.find(a)] = this.find(b);
+  }
+
+  /** Joins the samples that have the same value. */
+  joinEqual(values: readonly (string | number)[]): void {
+    const firsts = new Map<string | number, number>();
+    for (const [sample, value] of values.entries()) {
+      const first = firsts.get(value);
+      if (first === undefined) firsts.set(value, sample);
+      else this.join(sample, first);
+    }
+  }
+}
+
+export interface Belonging {
+  keys: number[];
+  /** Each sample's value in the column of `data.cluster`; empty where it has none. */
+  named?: string[];
+  /** Near copies. Samples with equal keys are copies anyway. */
+  copies?: Partition;
+}
+
+/** The set of copies to which more than half of these samples belong, if there is one. */
+function mostlyCopiesOf(samples: number[], copies: Partition): number | undefined {
+  const [[set, members]] = ranked([...groupBy(samples, (sample) => copies.find(sample))], ([, own]) => own.length);
+  return 2 * members.length > samples.length ? set : undefined;
+}
+
+/**
+ * For each sample, its cluster's key; undefined where these are the samples' own keys and all differ. The key is the
+ * least hash of the cluster's names, or else of its samples, so it depends on no order and seldom changes with new data.
+ */
+export function clusterKeys({ keys, named, copies = new Partition(keys.length) }: Belonging): number[] | undefined {
+  copies.joinEqual(keys);
+  const samples = range(keys.length);
+  // One shared sample, such as a black frame, must not chain all the videos together.
+  const sets: (number | string)[] = samples.map((sample) => copies.find(sample));
+  const least = new Map<number | string, number>();
+  const lower = (set: number | string, key: number): unknown => least.set(set, Math.min(key, least.get(set) ?? key));
+  for (const [name, members] of groupBy(named ? samples : [], (sample) => named?.[sample] ?? '')) {
+    if (!name) continue;
+    const set = mostlyCopiesOf(members, copies) ?? name;
+    for (const sample of members) sets[sample] = set;
+    lower(set, sampleKey(sha256(`cluster ${name}`)));
+  }
+  const hasName = new Set(least.keys());
+  for (const sample of samples) if (!hasName.has(sets[sample])) lower(sets[sample], keys[sample]);
+  return hasName.size === 0 && least.size === keys.length ? undefined : sets.map((set) => least.get(set) as number);
+}

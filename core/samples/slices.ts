@@ -1,0 +1,81 @@
+import { suggest } from '../config/check.js';
+import type { Limits, Requirements } from '../config/requirements.js';
+import { groupBy, range } from '../util/arrays.js';
+import { UserError } from '../util/errors.js';
+import { describeWhere, isMember } from './subgroups.js';
+import type { Baseline } from './target.js';
+
+/** A part of the samples: a class, a group, or both at once. */
+export interface Slice {
+  kind: 'class' | 'group';
+  name: string;
+  samples: number[];
+}
+
+export interface LimitedSlice extends Slice {
+  limits: Limits;
+  /** How many slices one key of the config set these limits for. */
+  siblings: number;
+}
+
+const allOf = ({ keys }: Baseline): number[] => range(keys.length);
+
+function classTitle({ target }: Baseline, label: number): string {
+  return `${target.unlabelled ? 'predicted class' : 'class'} ${target.classNames[label]}`;
+}
+
+export function classSlices(baseline: Baseline): Slice[] {
+  return [...groupBy(allOf(baseline), (sample) => baseline.labels[sample])]
+    .filter(([label]) => label in baseline.target.classNames)
+    .sort(([a], [b]) => a - b)
+    .map(([label, samples]) => ({ kind: 'class', name: classTitle(baseline, label), samples }));
+}
+
+export function groupSlices(baseline: Baseline): Slice[] {
+  return Object.entries(baseline.groups ?? {}).flatMap(([column, values]) =>
+    [...groupBy(allOf(baseline), (sample) => values[sample])]
+      .sort(([a], [b]) => a.localeCompare(b, 'en'))
+      .map(([value, samples]): Slice => ({ kind: 'group', name: describeWhere({ [column]: value }), samples })),
+  );
+}
+
+/** By the model's name for the class, or the data's. */
+function classNamed(name: string, { target }: Baseline): number {
+  const label = target.classNames.includes(name) ? target.classNames.indexOf(name) : new Map(target.outputOf).get(name);
+  if (label !== undefined) return label;
+  const known = [...new Set([...target.classNames, ...target.outputOf.map(([each]) => each)])];
+  throw new UserError(`require.slices names the class "${name}", which there is not. ${suggest(name, known)}`);
+}
+
+function namedSlice(
+  { class: name, where = {} }: NonNullable<Requirements['slices']>[number],
+  baseline: Baseline,
+): Slice {
+  for (const [column, value] of Object.entries(where)) {
+    const values = [...new Set(baseline.groups?.[column])];
+    if (!values.includes(value))
+      throw new UserError(
+        `require.slices asks for ${column} = ${value}, which no sample has. ${suggest(value, values)}`,
+      );
+  }
+  const label = name === undefined ? undefined : classNamed(name, baseline);
+  const isInside = (sample: number): boolean =>
+    (label === undefined || baseline.labels[sample] === label) && isMember(where, baseline.groups, sample);
+  const parts = [label === undefined ? '' : classTitle(baseline, label), describeWhere(where)];
+  return {
+    kind: label === undefined ? 'group' : 'class',
+    name: parts.filter(Boolean).join(' and '),
+    samples: allOf(baseline).filter(isInside),
+  };
+}
+
+/** The slices that have limits of their own. It throws where one names a class or a value that the data lacks. */
+export function limitedSlices({ eachClass, eachGroup, slices = [] }: Requirements, baseline: Baseline): LimitedSlice[] {
+  const each = (found: Slice[], limits: Limits): LimitedSlice[] =>
+    found.map((slice) => ({ ...slice, limits, siblings: found.length }));
+  return [
+    ...slices.flatMap((given) => each([namedSlice(given, baseline)], given)),
+    ...(eachClass ? each(classSlices(baseline), eachClass) : []),
+    ...(eachGroup ? each(groupSlices(baseline), eachGroup) : []),
+  ];
+}

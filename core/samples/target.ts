@@ -1,0 +1,141 @@
+import type { ScoreKind } from '../config/schema.js';
+import { type Rate, shareOf } from '../statistics/index.js';
+import { range } from '../util/arrays.js';
+import { deriveSeed } from '../util/random.js';
+
+/** The SHA-256 under which the artifact store keeps something. */
+export type Hash = string;
+
+/** An ONNX file with its external weights and the settings files beside it, by their names in its folder. */
+export interface StoredModel {
+  main: string;
+  files: Record<string, Hash>;
+}
+
+export interface TensorInfo {
+  name: string;
+  /** ONNX Runtime's name for the element type; null for a sequence or a map. */
+  type: string | null;
+  /** Null stands for a free dimension. */
+  shape: (number | null)[];
+}
+
+export interface ModelSignature {
+  inputs: TensorInfo[];
+  outputs: TensorInfo[];
+  /** The ONNX file's metadata_props. */
+  metadata?: Record<string, string>;
+}
+
+export type TensorData = Float32Array | Float64Array | Uint8Array | Int8Array | Int32Array | BigInt64Array;
+
+/** A model's inputs, or its outputs, by name. */
+export type Feeds = Record<string, { data: TensorData | string[]; shape: number[] }>;
+
+/** The arrays under the names that a training frame gives them, such as `clean/INPUT`. */
+export function prefixed(prefix: string, feeds: Feeds, reshape = (shape: number[]): number[] => shape): Feeds {
+  const entries = Object.entries(feeds).map(([name, { data, shape }]) => [
+    `${prefix}/${name}`,
+    { data, shape: reshape(shape) },
+  ]);
+  return Object.fromEntries(entries);
+}
+
+/** For each column of `data.groups`, every sample's value. */
+export type Groups = Record<string, string[]>;
+
+/** A model with all that it takes to query it. */
+export interface Target {
+  name: string;
+  domain: string;
+  model: StoredModel;
+  output: string;
+  scores: ScoreKind;
+  classNames: string[];
+  /** The model's class for each label in the data. */
+  outputOf: [label: string, output: number][];
+  /** The data has no labels, so the model's clean predictions stand for them and a flip is a changed prediction. */
+  unlabelled?: boolean;
+  /** The domain's record of how a raw sample becomes the one that recipes change (size, crop). */
+  view: unknown;
+  /** The domain's record of how such a sample becomes the model's input (scale, mean, layout). */
+  encoding: unknown;
+  /** `data.test`, ingested in this view. */
+  dataset: Hash;
+  /** The sets of `evaluation.outside`, likewise. */
+  outside?: { name: string; dataset: Hash; outputOf: Target['outputOf'] }[];
+}
+
+/** A target with its results on the clean samples. The lists run over `data.test`, and line up across targets. */
+export interface Baseline {
+  target: Target;
+  keys: number[];
+  heldOut: boolean[];
+  labels: number[];
+  predictions: number[];
+  margins: number[];
+  /** Absent without `data.groups`. */
+  groups?: Groups;
+  /** For each sample, the key that it shares with the rest of its cluster. Absent where each stands alone. */
+  clusters?: number[];
+}
+
+export type Split = 'search' | 'held-out';
+
+/** 52 bits of a sample's content hash: equal for exact duplicates, and exact as a JSON number. */
+export function sampleKey(contentHash: string): number {
+  return Number.parseInt(contentHash.slice(0, 13), 16);
+}
+
+/** Decided by content alone, so duplicates stay together and no sample moves when data is added. */
+export function isHeldOut(key: number, splitSeed: number): boolean {
+  return deriveSeed('split', splitSeed, key) % 2 === 1;
+}
+
+/** Whether each sample is held out. The samples of a cluster share a split. */
+export function heldOutOf({ keys, clusters }: Pick<Baseline, 'keys' | 'clusters'>, splitSeed: number): boolean[] {
+  return (clusters ?? keys).map((key) => isHeldOut(key, splitSeed));
+}
+
+/** The clusters of these samples, as the statistics take them. */
+export function clustersOf({ clusters }: Pick<Baseline, 'clusters'>, samples: number[]): number[] | undefined {
+  return clusters && samples.map((sample) => clusters[sample]);
+}
+
+/** A split's samples in an order that `seed` picks, so that every prefix is a fair draw. */
+export function samplesOf(data: Pick<Baseline, 'keys' | 'heldOut' | 'clusters'>, split: Split, seed: number): number[] {
+  const copies = new Map<number, number>();
+  // Exact copies would otherwise stand side by side, and fill a prefix with a few samples.
+  const orderOf = (key: number): number => {
+    const copy = copies.get(key) ?? 0;
+    if (data.clusters) copies.set(key, copy + 1);
+    return copy === 0 ? deriveSeed('order', seed, key) : deriveSeed('order', seed, key, copy);
+  };
+  return data.keys
+    .map((key, sample) => ({ sample, order: orderOf(key) }))
+    .filter(({ sample }) => data.heldOut[sample] === (split === 'held-out'))
+    .sort((a, b) => a.order - b.order)
+    .map(({ sample }) => sample);
+}
+
+export function isRight(baseline: Baseline, sample: number): boolean {
+  return baseline.predictions[sample] === baseline.labels[sample];
+}
+
+/** The share of these samples that are right when clean; by default, of all. */
+export function cleanAccuracy(baseline: Baseline, samples = range(baseline.keys.length)): Rate | null {
+  return shareOf(
+    samples.map((sample) => isRight(baseline, sample)),
+    clustersOf(baseline, samples),
+  );
+}
+
+/** The search samples that can flip: those that some target gets right. */
+export function searchSamples(baselines: Baseline[], seed: number): number[] {
+  return samplesOf(baselines[0], 'search', seed).filter((sample) => baselines.some((each) => isRight(each, sample)));
+}
+
+export function accuracyOn(baseline: Baseline, split: Split): number {
+  const samples = samplesOf(baseline, split, 0);
+  return samples.filter((sample) => isRight(baseline, sample)).length / samples.length;
+}

@@ -1,0 +1,173 @@
+import type { OperatorSpec, ParameterSpec, Step } from '../recipes/operator.js';
+import { fromUnit, mapParameters, scaleStep, toUnit } from '../recipes/recipe.js';
+import { clamp, ranked } from '../util/arrays.js';
+import type { Random } from '../util/random.js';
+import type { Lore } from './ledger.js';
+import { splice } from './variation.js';
+
+/** Some optima are narrow (a pattern's frequency) and some far away, so steps come in several sizes. */
+const STEP_SIZES = [0.03, 0.07, 0.15];
+/** The share of the allowed fidelity loss that a step gets when it joins a recipe. */
+const JOINING_COST = { least: 0.12, most: 0.55 };
+/** A step at full strength that costs less than this is nearly free, and gives way to no other. */
+const CHEAP = 0.12;
+/** How often a joining step is its operator's best so far, and not a new draw. */
+const PROVEN_SHARE = 0.7;
+/** Optima often lie at an end of a range or in its middle (finest, upright, centred), which even draws never hit. */
+const LANDMARKS = { share: 0.4, units: [0, 0.5, 1] };
+
+/** How many ways there are to vary an operator, once its strength is settled by the gate. */
+export function freedomOf({ parameters }: OperatorSpec): number {
+  const strengths = parameters.filter(({ weakest }) => weakest !== undefined);
+  const signs = strengths.filter(({ weakest, min, max }) => weakest !== min && weakest !== max);
+  return parameters.length - Math.min(1, strengths.length) + signs.length / 2;
+}
+
+/** The ways to vary a recipe's steps. Each keeps about the fidelity loss that they had, which spares the repair. */
+export class Moves {
+  constructor(
+    private readonly lore: Lore,
+    private readonly maxLength: number,
+    private readonly random: Random,
+  ) {}
+
+  /** Chooses one sort of mutation. Each call of the result makes another of that sort. */
+  mutation(steps: Step[]): () => Step[] {
+    const [isMixed, hasUnused] = [steps.length > 1, steps.length < this.lore.operators.length];
+    const isShaped = steps.some((step) => freedomOf(this.lore.spec(step)) >= 1);
+    const sorts: [weight: number, move: () => Step[]][] = [
+      [isShaped ? 5 : 0, () => this.tune(steps)],
+      [isShaped ? 1.5 : 0, () => this.redraw(steps)],
+      [isMixed ? 2 : 0.1, () => this.reweigh(steps)],
+      [hasUnused && steps.length < this.maxLength ? 5 : 0, () => this.insert(steps, this.stepFor(steps))],
+      [hasUnused && isMixed ? 2 : 0, () => this.insert(this.drop(steps), this.stepFor(steps))],
+      [hasUnused ? 1 : 0, () => this.toSibling(steps)],
+      [isMixed ? 1 : 0, () => this.keepCost(this.drop(steps), steps)],
+      [isMixed ? 0.7 : 0, () => this.reorder(steps)],
+    ];
+    return this.random.weighted(sorts, ([weight]) => weight)[1];
+  }
+
+  crossover(head: Step[], tail: Step[]): Step[] {
+    const steps = splice(head, 1 + this.random.int(head.length), tail, this.random.int(tail.length));
+    return this.keepCost(steps.slice(0, this.maxLength), head);
+  }
+
+  /** Changes one step's parameters a little: all of them, or a few. */
+  tune(steps: Step[]): Step[] {
+    const { random } = this;
+    const at = this.shapedPlace(steps);
+    const spec = this.lore.spec(steps[at]);
+    const [size, share] = [random.pick(STEP_SIZES), random.pick([0.5, 1])];
+    const certain = this.shapeParameter(spec);
+    const tuned = mapParameters(steps[at], [spec], (unit, parameter) =>
+      parameter === certain || random.chance(share) ? unit + size * random.normal() : unit,
+    );
+    return this.keepCost(steps.with(at, tuned), steps);
+  }
+
+  /** Adds a step, and weakens the others to make room for it. A full recipe loses one first. */
+  insert(steps: Step[], step: Step, cost = this.random.between(JOINING_COST.least, JOINING_COST.most)): Step[] {
+    const others = steps.filter(({ operator }) => operator !== step.operator);
+    const kept = others.length < this.maxLength ? others : this.drop(others);
+    const joining = this.lore.atCost([step], kept.length > 0 ? cost : 1);
+    const total = Math.max(1, this.lore.cost(steps));
+    const room = this.withinCost(kept, total - this.lore.cost(joining));
+    return room.toSpliced(this.random.int(room.length + 1), 0, ...joining);
+  }
+
+  /** A step of an operator that the recipe lacks; more often one that does much alone for its cost. */
+  stepFor(steps: Step[], operators = this.lore.operators): Step {
+    const { lore, random } = this;
+    const appeal = (spec: OperatorSpec): number =>
+      steps.some(({ operator }) => operator === spec.name)
+        ? 0
+        : (lore.gain(spec.name) * clamp(lore.reach(spec), 1, 2)) ** 1.5;
+    const spec = random.weighted(operators, appeal);
+    const proven = lore.entry(spec.name)?.best.step;
+    return proven && random.chance(PROVEN_SHARE) ? proven : this.drawStep(spec);
+  }
+
+  /** A new step. Each parameter of `like`, if it is given, is kept or drawn anew by the toss of a coin. */
+  drawStep({ name, parameters }: OperatorSpec, like?: Step): Step {
+    const values = parameters.map((each) => [
+      each.name,
+      like && this.random.chance(0.5) ? like.parameters[each.name] : this.drawValue(each),
+    ]);
+    return { operator: name, parameters: Object.fromEntries(values) };
+  }
+
+  private drawValue(parameter: ParameterSpec): number {
+    const isLandmark = parameter.weakest === undefined && this.random.chance(LANDMARKS.share);
+    return fromUnit(parameter, isLandmark ? this.random.pick(LANDMARKS.units) : this.random.next());
+  }
+
+  private redraw(steps: Step[]): Step[] {
+    const at = this.shapedPlace(steps);
+    if (this.lore.spec(steps[at]).parameters.length === 0) return steps;
+    const { operator, parameters } = steps[at];
+    const parameter = this.shapeParameter(this.lore.spec(steps[at]));
+    const redrawn = { ...parameters, [parameter.name]: this.drawValue(parameter) };
+    return this.keepCost(steps.with(at, { operator, parameters: redrawn }), steps);
+  }
+
+  private reweigh(steps: Step[]): Step[] {
+    const at = this.random.int(steps.length);
+    const factor = Math.exp(this.random.pick([-1, 1]) * this.random.between(0.15, 0.6));
+    const reweighed = steps.with(at, scaleStep(steps[at], factor, [this.lore.spec(steps[at])]));
+    return steps.length > 1 ? this.keepCost(reweighed, steps) : reweighed;
+  }
+
+  /** Swaps an operator for another of its family, which takes over the parameters that both have. */
+  private toSibling(steps: Step[]): Step[] {
+    const at = this.random.int(steps.length);
+    const own = this.lore.spec(steps[at]);
+    const unused = this.lore.operators.filter(({ name }) => !steps.some(({ operator }) => operator === name));
+    const siblings = unused.filter(({ family }) => family === own.family);
+    const step = this.stepFor(steps, siblings.length > 0 ? siblings : unused);
+    const heir = mapParameters(step, [this.lore.spec(step)], (unit, parameter) => {
+      const isShared = own.parameters.some(({ name, unit }) => name === parameter.name && unit === parameter.unit);
+      return isShared && parameter.weakest === undefined
+        ? toUnit(parameter, steps[at].parameters[parameter.name])
+        : unit;
+    });
+    return steps.with(at, this.lore.atCost([heir], Math.max(CHEAP, this.lore.cost([steps[at]])))[0]);
+  }
+
+  private reorder(steps: Step[]): Step[] {
+    const from = this.random.int(steps.length);
+    const to = (from + 1 + this.random.int(steps.length - 1)) % steps.length;
+    return steps.toSpliced(from, 1).toSpliced(to, 0, steps[from]);
+  }
+
+  /** The lesser of two steps goes. */
+  private drop(steps: Step[]): Step[] {
+    const drawn = [this.random.pick(steps), this.random.pick(steps)];
+    const [lesser] = ranked(drawn, (step) => -this.lore.gain(step.operator) * this.lore.dose(step));
+    return steps.filter((step) => step !== lesser);
+  }
+
+  private shapedPlace(steps: Step[]): number {
+    const weightOf = (step: Step): number => (0.01 + freedomOf(this.lore.spec(step))) * (0.1 + this.lore.dose(step));
+    return steps.indexOf(this.random.weighted(steps, weightOf));
+  }
+
+  /** A lone strength is the repair's to set, so any other parameter is preferred. */
+  private shapeParameter({ parameters }: OperatorSpec): ParameterSpec {
+    const shapes = parameters.filter(({ weakest }) => weakest === undefined);
+    return this.random.pick(parameters.length - shapes.length === 1 && shapes.length > 0 ? shapes : parameters);
+  }
+
+  private keepCost(steps: Step[], before: Step[]): Step[] {
+    return this.withinCost(steps, this.lore.cost(before));
+  }
+
+  private withinCost(steps: Step[], cost: number): Step[] {
+    const { lore } = this;
+    const isFixed = (step: Step): boolean =>
+      lore.spec(step).ungated === true || (lore.dose(step) > 0.9 && lore.cost([step]) < CHEAP);
+    const free = steps.filter((step) => !isFixed(step));
+    const scaled = lore.atCost(free, Math.max(CHEAP, cost - lore.cost(steps.filter(isFixed))));
+    return steps.map((step) => scaled[free.indexOf(step)] ?? step);
+  }
+}

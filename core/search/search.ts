@@ -1,0 +1,226 @@
+import { fitsOperators, type Recipe } from '../recipes/recipe.js';
+import { range, ranked, sum } from '../util/arrays.js';
+import { archiveOf } from './archive.js';
+import { birthsIn, breed } from './breeding.js';
+import { type Candidate, flipRateOf, type SearchSpace, standingOf } from './candidate.js';
+import { collectiveSurvivors, collectivesOf } from './collectives.js';
+import { adaptWeights, featuresOf, fitness, fitnessTerms, type Weights } from './fitness.js';
+import { type Ledger, Lore, recordSingles } from './ledger.js';
+import { isNearAny } from './neighbours.js';
+import { keptOf } from './open-ended.js';
+import { withEstimates } from './phylogeny.js';
+import { entryRung, type Promotion, placesOf, promotionsOf, rungsOf } from './racing.js';
+import { type Memory, remember } from './surrogate.js';
+import { softnessOf } from './trace.js';
+import { absorb, costOf, firstTrial, promotionTrials, type Trial, type TrialResult } from './trials.js';
+
+export { costOf, type Trial, type TrialResult };
+
+/** A search between two generations: plain data of bounded size. `ask` and `tell` are pure functions of it. */
+export interface SearchState {
+  /** How many are done. */
+  generation: number;
+  queries: number;
+  /** Generations in a row without a query, as when nothing can pass the gate. */
+  idle: number;
+  weights: Weights;
+  /** The population, the archive, and the candidates that are due for more samples. */
+  candidates: Candidate[];
+  /** Ids, best first by fitness. */
+  population: string[];
+  inherited: Recipe[];
+  injected: Recipe[];
+  /** What novelty is measured against: the features of earlier collections, and of recent recipes. */
+  collected: number[][];
+  recent: number[][];
+  /** The scale of the smooth scores, once a query has shown it. The random strategy has none. */
+  softness: number | null;
+  ledger: Ledger;
+  memory: Memory;
+}
+
+export interface GenerationSummary {
+  generation: number;
+  /** Since the search began. */
+  queries: number;
+  /** The leader's flip rate on its search samples, which flatters it. */
+  bestFlipRate: number;
+  bestRecipe: Recipe | null;
+  meanDiversity: number;
+  niches: number;
+  /** The sum of the archive's flip rates. */
+  qdScore: number;
+  weights: Weights;
+}
+
+const MAX_IDLE_GENERATIONS = 20;
+const NOVELTY_MEMORY = 256;
+
+export function beginSearch(
+  space: SearchSpace,
+  inherited: Recipe[],
+  collected: Recipe[],
+  injected: Recipe[] = [],
+): SearchState {
+  const usable = (recipes: Recipe[]): Recipe[] => recipes.filter((recipe) => fitsOperators(recipe, space.operators));
+  return {
+    generation: 0,
+    queries: 0,
+    idle: 0,
+    weights: space.settings.weights,
+    candidates: [],
+    population: [],
+    inherited: usable(inherited).filter(({ steps }) => steps.length <= space.settings.maxLength),
+    injected,
+    collected: usable(collected).map((recipe) => featuresOf(recipe, space.operators)),
+    recent: [],
+    softness: null,
+    ledger: {},
+    memory: { observations: [], skill: null },
+  };
+}
+
+/** By then, every rung is open and generations cost the same. */
+const GROWING_GENERATIONS = 200;
+
+/** About how many queries the whole search takes. */
+export function expectedQueries(space: SearchSpace): number {
+  const { generations = Infinity, queries = Infinity } = space.settings;
+  const rungs = rungsOf(space);
+  let [spent, latest] = [0, 0];
+  for (const generation of range(Math.min(generations, GROWING_GENERATIONS), 1)) {
+    const promotions = placesOf(space, spent).map((places, rung) => places * (rungs[rung + 1] - rungs[rung]));
+    latest = (birthsIn(generation, space) * rungs[entryRung(space, spent)] + sum(promotions)) * space.targets;
+    spent += latest;
+  }
+  return Math.min(queries, spent + latest * Math.max(0, generations - GROWING_GENERATIONS));
+}
+
+export function isFinished(state: SearchState, space: SearchSpace): boolean {
+  const { generations = Infinity, queries = Infinity } = space.settings;
+  const isSpent = queries - state.queries < rungsOf(space)[0] * space.targets;
+  return isSpent || state.generation >= generations || state.idle >= MAX_IDLE_GENERATIONS;
+}
+
+function promotionsDue(candidates: Candidate[], queries: number, lore: Lore, space: SearchSpace): Promotion[] {
+  const collectives = hasCollectives(space) ? collectivesOf(candidates, lore) : [];
+  return promotionsOf(
+    candidates,
+    space,
+    queries,
+    collectives.map(({ members }) => members),
+  );
+}
+
+const hasCollectives = ({ settings }: SearchSpace): boolean => settings.strategy === 'genetic' && settings.collectives;
+
+/**
+ * The next generation's trials, which together cannot exceed the queries that are left. The promotions come first, so
+ * that they can be scored while the new recipes are being bred.
+ */
+export function* askInStages(state: SearchState, space: SearchSpace): Generator<Trial[]> {
+  const { candidates, inherited, injected, memory, queries } = state;
+  let left = (space.settings.queries ?? Infinity) - queries;
+  const isAffordable = (trials: Trial[]): boolean => {
+    const cost = sum(trials.map((trial) => costOf(trial, space)));
+    if (cost > left) return false;
+    left -= cost;
+    return true;
+  };
+  const stageOf = (wanted: Trial[][]): Trial[] =>
+    wanted
+      .filter(isAffordable)
+      .flat()
+      .map((trial) => (space.settings.objective === 'flips' ? trial : { ...trial, bySubgroup: true }));
+  const lore = new Lore(state.ledger, space.operators);
+  yield stageOf(promotionsDue(candidates, queries, lore, space).map(promotionTrials));
+
+  const byId = new Map(candidates.map((candidate) => [candidate.id, candidate]));
+  const population = state.population.flatMap((id) => byId.get(id) ?? []);
+  const parents = { population, all: candidates, inherited, injected, lore, memory };
+  const offspring = breed(parents, state.generation + 1, space);
+  yield stageOf(offspring.map((born) => [firstTrial(born, byId.get(born.parents[0]), queries, space)]));
+}
+
+export function ask(state: SearchState, space: SearchSpace): Trial[] {
+  return [...askInStages(state, space)].flat();
+}
+
+export interface Told {
+  state: SearchState;
+  summary: GenerationSummary;
+  /** The candidates of these trials, with all their results so far. */
+  scored: Candidate[];
+}
+
+/** The elites, and then the fittest. */
+function survivorsOf(all: Candidate[], archive: Candidate[], state: SearchState, lore: Lore, space: SearchSpace) {
+  const { settings } = space;
+  const terms = fitnessTerms(all, archive, [...state.collected, ...state.recent], space);
+  const termsOf = new Map(all.map((candidate, i) => [candidate, terms[i]]));
+  const fitnessOf = (candidate: Candidate): number => fitness(termsOf.get(candidate) ?? terms[0], state.weights);
+  const byFitness = ranked(all, fitnessOf);
+  const fittest = byFitness.slice(0, settings.population);
+  const ordered = [...new Set([...ranked(all, standingOf).slice(0, settings.elites), ...byFitness])];
+  return {
+    population: hasCollectives(space)
+      ? collectiveSurvivors(ordered, fitnessOf, state.generation + 1, lore, space)
+      : ordered.slice(0, settings.population),
+    meanDiversity: sum(fittest.map((candidate) => (termsOf.get(candidate)?.diversity ?? 0) / fittest.length)),
+  };
+}
+
+export function tell(state: SearchState, trials: Trial[], results: TrialResult[], space: SearchSpace): Told {
+  const { settings, operators } = space;
+  const isGenetic = settings.strategy === 'genetic';
+  const softness =
+    state.softness ?? (isGenetic ? softnessOf(results.flatMap(({ tally }) => tally.readings ?? [])) : null);
+  const byId = new Map(state.candidates.map((candidate) => [candidate.id, candidate]));
+  const tried = new Set(trials.map(({ offspring }) => offspring.id));
+  const newcomers = new Set([...tried].filter((id) => !byId.has(id)));
+  for (const [i, trial] of trials.entries())
+    byId.set(trial.offspring.id, absorb(byId.get(trial.offspring.id), trial, results[i], softness, space));
+  const known = settings.objective === 'flips' ? withEstimates([...byId.values()], space) : [...byId.values()];
+  const scored = known.filter(({ id }) => tried.has(id));
+  const all = known.filter(({ recipe }) => !isNearAny(recipe, space.rejected ?? [], operators));
+
+  const spent = sum(results.map(({ tally }) => tally.queries));
+  const queries = state.queries + spent;
+  const ledger = isGenetic ? recordSingles(state.ledger, known, newcomers, space) : state.ledger;
+  const lore = new Lore(ledger, operators);
+  const archive = archiveOf(all, space);
+  const { population, meanDiversity } = survivorsOf(all, archive, state, lore, space);
+  const due = promotionsDue(all, queries, lore, space).map(({ candidate }) => candidate);
+  const recent = (): number[][] => [
+    ...state.recent,
+    ...scored.filter(({ id }) => newcomers.has(id)).map(({ recipe }) => featuresOf(recipe, operators)),
+  ];
+  const next: SearchState = {
+    generation: state.generation + 1,
+    queries,
+    idle: spent > 0 ? 0 : state.idle + 1,
+    weights: settings.adaptiveWeights
+      ? adaptWeights(state.weights, meanDiversity, settings.targetDiversity)
+      : state.weights,
+    candidates: [...new Set([...population, ...archive, ...due, ...keptOf(all, space)])],
+    population: population.map(({ id }) => id),
+    inherited: [],
+    injected: [],
+    collected: state.collected,
+    recent: settings.weights.novelty > 0 ? recent().slice(-NOVELTY_MEMORY) : [],
+    softness,
+    ledger,
+    memory: isGenetic && settings.surrogate ? remember(state.memory, all, newcomers) : state.memory,
+  };
+  const summary: GenerationSummary = {
+    generation: next.generation,
+    queries: next.queries,
+    bestFlipRate: archive.length > 0 ? flipRateOf(archive[0]) : 0,
+    bestRecipe: archive[0]?.recipe ?? null,
+    meanDiversity,
+    niches: archive.length,
+    qdScore: sum(archive.map(flipRateOf)),
+    weights: state.weights,
+  };
+  return { state: next, summary, scored };
+}

@@ -1,0 +1,97 @@
+import { createHash } from 'node:crypto';
+import type { DataConfig, ScoreKind } from '../core/config/schema.js';
+import { UserError } from '../core/util/errors.js';
+import { Contest, type Evidence } from './contest.js';
+import { loadRecords } from './ingest.js';
+import type { Lab } from './lab.js';
+import type { OpenedModel } from './opened-model.js';
+import { checkRepeatable } from './repeatability.js';
+import { checkOneChoice } from './score-checks.js';
+
+/** Clean search samples in the model's first view, on which the conventions compete. */
+export interface Probe extends Evidence {
+  samples: unknown[];
+  positions: number[];
+}
+
+export interface Detected {
+  view: unknown;
+  encoding: unknown;
+  scores: ScoreKind;
+  /** On the first samples of the probe: all of them, unless the view is a costly one. */
+  predictions: number[];
+  /** How many ways of feeding competed, and the largest share of the predictions that another of them changes. */
+  candidates: number;
+  disagreement: number;
+  queries: number;
+  secondsPerQuery: number;
+}
+
+/** As many of the probe's samples as the view's budget allows, read anew from the user's files. */
+async function samplesIn(view: unknown, { domain }: OpenedModel, probe: Probe, data: DataConfig): Promise<unknown[]> {
+  const positions = probe.positions.slice(0, domain.budget(view).probeSamples);
+  const wanted = new Set(positions);
+  const found = new Map<number, unknown>();
+  for await (const record of loadRecords({ domain, paths: data.test, data, view }, (at) => wanted.has(at))) {
+    if ('bytes' in record) found.set(record.position, domain.decode(record.bytes, view));
+  }
+  if (found.size < wanted.size) {
+    throw new UserError('data.test changed while it was being read. Retry the run once its files are complete.');
+  }
+  return positions.map((position) => found.get(position));
+}
+
+/** The shape of one sample's feeds in this view, and a hash of them all. They are encoded one by one, to save memory. */
+async function feedsIn(
+  view: unknown,
+  lab: Lab,
+  { base, encodings }: OpenedModel,
+  samples: unknown[],
+): Promise<{ shape: string; digest: string }> {
+  const connection = await lab.connection({ ...base, view, encoding: encodings[0] });
+  const hash = createHash('sha256');
+  const shapes = samples.map((sample) => {
+    const feeds = Object.values(connection.encode([sample]));
+    for (const { data } of feeds) hash.update(Array.isArray(data) ? JSON.stringify(data) : data);
+    return String(feeds.map(({ shape }) => shape));
+  });
+  return { shape: shapes[0], digest: hash.update(String(shapes)).digest('hex') };
+}
+
+/** Finds the encoding, and then the view, that suit the model best. It refuses a model whose outputs cannot be used. */
+export async function detectInput(
+  lab: Lab,
+  model: OpenedModel,
+  probe: Probe,
+  given: { data: DataConfig; scores?: ScoreKind },
+): Promise<Detected> {
+  const { base, views, encodings } = model;
+  const contest = new Contest(lab, model, probe, given.scores);
+  let best = await contest.winner(views[0], encodings, probe.samples);
+  if (!best) throw new UserError(`${base.name} gives NaN on clean samples. Check its export and its preprocessing.`);
+
+  let samplesOfBest = probe.samples;
+  const seen = views.length > 1 ? [await feedsIn(views[0], lab, model, probe.samples)] : [];
+  for (const view of views.slice(1)) {
+    const samples = await samplesIn(view, model, probe, given.data);
+    const feeds = await feedsIn(view, lab, model, samples);
+    // Samples that already have the input's size come out alike in every view.
+    if (seen.some(({ digest }) => digest === feeds.digest)) continue;
+    // At a wrong size a model may have been guessing, so a new size reopens the choice of encoding.
+    const isNewSize = !seen.some(({ shape }) => shape === feeds.shape);
+    seen.push(feeds);
+    const rival = await contest.winner(view, isNewSize ? encodings : [best.encoding], samples, best);
+    if (rival && contest.beats(rival, best)) [best, samplesOfBest] = [rival, samples];
+  }
+  if (!given.scores) checkOneChoice(await lab.session(base), base.name, base.output, contest.answers);
+  const found = { view: best.view, encoding: best.encoding, scores: contest.scores };
+  const repeats = await checkRepeatable(lab, { ...base, ...found }, samplesOfBest);
+  return {
+    ...found,
+    predictions: contest.predictionsOf(best.rows),
+    candidates: contest.entered.length,
+    disagreement: contest.disagreementWith(best),
+    queries: contest.queries + repeats,
+    secondsPerQuery: best.seconds / best.rows.length,
+  };
+}

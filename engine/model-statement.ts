@@ -1,0 +1,90 @@
+import { join } from 'node:path';
+import { parse } from 'yaml';
+import { LIMITS } from '../core/config/limits.js';
+import type { ModelConfig } from '../core/config/schema.js';
+import { type Fields, isObject, readJson } from '../files/json.js';
+import { quote } from '../files/wording.js';
+import { readMetadata } from '../models/onnx/metadata.js';
+import { findCompanion, findModelFiles } from '../models/onnx/model-files.js';
+import { notAClassifier, type OtherTask } from './score-checks.js';
+
+/** Of Hugging Face, timm and Ultralytics, and those that people write by hand. The first that holds names counts. */
+const NAME_KEYS = ['id2label', 'label2id', 'label_names', 'names', 'class_names', 'classes', 'labels'];
+const TASK_KEYS = ['problem_type', 'task', 'architectures'];
+const OTHER_TASKS: [RegExp, OtherTask][] = [
+  [/multi.?label/i, 'multi-label'],
+  [/^regress(ion)?$|ForDepthEstimation$/i, 'regression'],
+  [/^(detect|obb|pose|object.?detection)$|ForObjectDetection$/i, 'detection'],
+  [/^((image|semantic|instance).)?segment(ation)?$|For\w*Segmentation$|ForTokenClassification$/i, 'segmentation'],
+];
+/** No list of names opens more brackets, and each costs the parser memory. */
+const MAX_BRACKETS = 1000;
+
+const isIndex = (value: unknown): boolean => /^\d+$/.test(String(value));
+
+/** From a list, or from a map between index and name either way round. */
+function namesIn(value: unknown): string[] | undefined {
+  if (!Array.isArray(value) && !isObject(value)) return undefined;
+  const entries = Object.entries(value);
+  const byIndex = new Map(
+    entries.every(([key]) => isIndex(key)) ? entries : entries.map(([name, index]) => [String(index), name]),
+  );
+  const names = entries.map((_, index) => byIndex.get(String(index)));
+  const areNames = names.every((name) => typeof name === 'string' || typeof name === 'number');
+  return areNames && names.length > 1 ? names.map((name) => String(name).trim().normalize('NFC')) : undefined;
+}
+
+/** Metadata is text: JSON, a printed Python list or dict (both are YAML), or names with commas or line ends between. */
+function parsed(text: string): unknown {
+  if (text.length > LIMITS.classNamesBytes || text.split(/[[{]/).length > MAX_BRACKETS) return undefined;
+  if (!/^\s*[[{]/.test(text)) return text.trim().split(text.trim().includes('\n') ? '\n' : ',');
+  try {
+    return parse(text, { schema: 'failsafe', uniqueKeys: false, logLevel: 'error' });
+  } catch {
+    return undefined;
+  }
+}
+
+function namesUnder(key: string, value: unknown): string[] | undefined {
+  // Where the names are digits too, only the key tells which side they are on.
+  const turned = (map: Fields): Fields => Object.fromEntries(Object.entries(map).map(([name, id]) => [id, name]));
+  return namesIn(key === 'label2id' && isObject(value) ? turned(value) : value);
+}
+
+async function configBeside(folder: string): Promise<Fields> {
+  const path = await findCompanion(folder, 'config.json');
+  const config = path && (await readJson(path, LIMITS.classNamesBytes));
+  // timm kept the names one level down in its older files.
+  return isObject(config) ? { ...(isObject(config.pretrained_cfg) && config.pretrained_cfg), ...config } : {};
+}
+
+function checkTask(name: string, fields: Fields, source: string): void {
+  for (const key of TASK_KEYS) {
+    for (const value of [fields[key]].flat().filter((each) => typeof each === 'string')) {
+      const task = OTHER_TASKS.find(([pattern]) => pattern.test(value))?.[1];
+      if (task) throw notAClassifier(name, task, `its ${source} gives ${quote(value)} as "${key}"`);
+    }
+  }
+}
+
+/**
+ * The class names that a model's files state. It refuses a model whose files name another task than classification,
+ * unless the user has said how to read its scores.
+ */
+export async function statedClassNames(
+  path: string,
+  name: string,
+  { scores }: ModelConfig,
+): Promise<string[] | undefined> {
+  const { folder, main, classNames } = await findModelFiles(path);
+  const [config, metadata] = [await configBeside(folder), await readMetadata(join(folder, main))];
+  if (!scores) {
+    checkTask(name, config, 'config.json');
+    checkTask(name, metadata, 'ONNX metadata');
+  }
+  const stated = [
+    ...NAME_KEYS.map((key) => namesUnder(key, config[key])),
+    ...NAME_KEYS.map((key) => namesUnder(key, key in metadata ? parsed(metadata[key]) : undefined)),
+  ];
+  return stated.find(Boolean) ?? classNames;
+}

@@ -1,0 +1,44 @@
+import type { Tensor } from 'onnxruntime-node';
+import type { Feeds, TensorData } from '../../core/samples/target.js';
+import { range } from '../../core/util/arrays.js';
+import { fromHalf, toHalf } from './half.js';
+
+type Values = Feeds[string]['data'];
+type NumberArray = { new (length: number): object; from(source: ArrayLike<unknown>, map: typeof Number): object };
+
+const NUMBER_ARRAYS: Record<string, NumberArray | undefined> = {
+  float32: Float32Array,
+  float64: Float64Array,
+  int8: Int8Array,
+  uint8: Uint8Array,
+  bool: Uint8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+};
+
+/** The values in the array that ONNX Runtime wants for this element type. */
+export function asElements(data: Values, type: string | null): Tensor.DataType {
+  const values: ArrayLike<number | bigint | string> = data;
+  if (type === 'string') return Array.from(values, String);
+  if (type === 'float16') return Uint16Array.from(values, (value) => toHalf(Number(value)));
+  if (type === 'int64' && !(data instanceof BigInt64Array)) {
+    return BigInt64Array.from(values, (value) => BigInt(Math.trunc(Number(value)) || 0));
+  }
+  const wanted = NUMBER_ARRAYS[type ?? ''];
+  return (!wanted || data instanceof wanted ? data : wanted.from(values, Number)) as Tensor.DataType;
+}
+
+export function valuesOf({ data, type }: Tensor): Values {
+  return type === 'float16' ? Float32Array.from(data as Uint16Array, fromHalf) : (data as Values);
+}
+
+/** `size` samples from `from` on, filled up where the data ends: numbers with zeros, texts with the first sample's. */
+export function batchOf(data: Values, perSample: number, from: number, size: number): Values {
+  const [start, length] = [from * perSample, size * perSample];
+  if (Array.isArray(data)) return range(length).map((i) => data[start + i] ?? data[i % perSample]);
+  const part = data.subarray(start, start + length);
+  if (part.length === length) return part;
+  const padded = new (data.constructor as new (length: number) => TensorData)(length);
+  new Uint8Array(padded.buffer).set(new Uint8Array(part.buffer, part.byteOffset, part.byteLength));
+  return padded;
+}
