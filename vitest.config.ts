@@ -14,7 +14,7 @@ const UNITS = [
   'files',
   'models/onnx',
   'models/text',
-  'pool/methods',
+  'pool',
   'report',
   'tasks',
 ].map((folder) => `test/${folder}/**/*.test.ts`);

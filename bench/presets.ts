@@ -4,13 +4,13 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { table } from '../client/terminal/text.js';
 import { bootstrapRatioDifference, type RatioSamples } from '../core/statistics/index.js';
 import { sum } from '../core/util/arrays.js';
 import { count, differenceWithInterval, percent } from '../core/util/format.js';
 import { usableCores } from '../system/cores.js';
 import { packagePath } from '../system/package.js';
 import { Pool } from '../system/processes/pool.js';
+import { table } from '../system/terminal.js';
 import { CIFAR_TEST, dataFolder, outPath, RESNET_20, target } from './harness.js';
 import { PRESET_METHODS, type PresetMethod, type PresetOutcome } from './search/presets.js';
 import type { SearchJobs } from './search/process.js';

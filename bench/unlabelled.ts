@@ -1,15 +1,15 @@
 // What it costs to choose the preprocessing without labels. After the data folder may come an ImageNet model.
 import { basename, join } from 'node:path';
-import { loadConfig } from '../client/config-file.js';
 import { checkedRequest } from '../client/request.js';
-import { withScratchLab } from '../client/scratch-lab.js';
 import { accuracyOf, expectedClasses } from '../core/samples/label-fit.js';
 import type { Target } from '../core/samples/target.js';
 import { range } from '../core/util/arrays.js';
 import { percent } from '../core/util/format.js';
+import { loadConfig } from '../engine/config-file.js';
 import type { Lab } from '../engine/lab.js';
 import { prepare } from '../engine/prepare.js';
 import { cleanPass } from '../engine/scoring.js';
+import { withScratchLab } from '../engine/scratch-lab.js';
 import { packagePath } from '../system/package.js';
 import { CIFAR_TEST, dataFolder, RESNET_20 } from './harness.js';
 

@@ -1,9 +1,10 @@
 // How often a model just past its limit passes, and one well within it, in simulated runs.
 // Usage: npm run bench -- verdict
-import { table } from '../client/terminal/text.js';
+
 import { range } from '../core/util/arrays.js';
 import { percent } from '../core/util/format.js';
 import { OUTCOMES } from '../core/verdict/outcome.js';
+import { table } from '../system/terminal.js';
 import { target } from './harness.js';
 import { simulatedOutcome, type World } from './simulated-runs.js';
 

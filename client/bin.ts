@@ -2,9 +2,9 @@
 import { CommanderError } from 'commander';
 import { messageOf, UserError } from '../core/util/errors.js';
 import { withoutQuery } from '../db/outage.js';
+import { log, printJson } from '../system/terminal.js';
 import { createProgram } from './commands/index.js';
 import { EXIT } from './commands/shared.js';
-import { log, printJson } from './terminal/text.js';
 
 // `npm run client` moves to the clone's root, and the user's paths are relative to where they typed it.
 if (process.env.npm_lifecycle_event === 'client' && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);

@@ -8,11 +8,11 @@ import { UserError } from '../core/util/errors.js';
 import { Random } from '../core/util/random.js';
 import { changeAgain } from '../engine/hunt.js';
 import type { Lab } from '../engine/lab.js';
+import { isAsScored, otherOperators } from '../engine/reproduce.js';
 import { showChange } from '../engine/showing.js';
 import type { ReportContent } from '../report/content.js';
 import type { RunRecord } from '../report/record.js';
-import { isAsScored, otherOperators } from './remaking.js';
-import { intoNewFolder } from './write.js';
+import { intoNewFolder } from '../system/output-files.js';
 
 export interface ExportedFlips {
   folder: string;

@@ -1,4 +1,5 @@
 import { loadModel, withUniqueName } from '../activities/model-request.js';
+import { readCollection } from '../collections/manifest.js';
 import type { RunConfig } from '../core/config/schema.js';
 import type { Recipe } from '../core/recipes/recipe.js';
 import type { RunRequest } from '../core/run/run.js';
@@ -6,7 +7,6 @@ import type { Lab } from '../engine/lab.js';
 import { preflight } from '../engine/prepare.js';
 import { stage } from '../engine/staged.js';
 import { ClientLab } from './backend.js';
-import { readCollection } from './collection/manifest.js';
 
 async function recipesIn(folders: string[]): Promise<Recipe[]> {
   const collections = await Promise.all(folders.map(readCollection));

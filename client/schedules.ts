@@ -21,8 +21,8 @@ import {
   setChampion,
 } from '../db/schedules.js';
 import { Steps, stepKeys } from '../db/steps.js';
+import { type ConfigSource, loadConfig } from '../engine/config-file.js';
 import { type Backend, withDeadline } from './backend.js';
-import { type ConfigSource, loadConfig } from './config-file.js';
 import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
 import { checkCron, DEFAULT_CRON, zoneNamed } from './schedule-timing.js';

@@ -18,8 +18,8 @@ import type { Note, Progress, RunError, RunRequest, RunStatus } from '../core/ru
 import type { Target } from '../core/samples/target.js';
 import type { Offspring } from '../core/search/candidate.js';
 import type { GenerationSummary, SearchState } from '../core/search/search.js';
-import type { Query } from '../pool/methods/query.js';
-import type { Scale } from '../pool/methods/results.js';
+import type { Query } from '../pool/results/query.js';
+import type { Scale } from '../pool/results/results.js';
 import type { TemporalTie } from './temporal-tie.js';
 
 // Documents are `json`, not `jsonb`: it keeps the order of keys, and any text that users' files hold.

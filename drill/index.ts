@@ -5,10 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import { wholeNumber } from '../client/commands/shared.js';
-import { table } from '../client/terminal/text.js';
 import { sum } from '../core/util/arrays.js';
 import { messageOf } from '../core/util/errors.js';
 import { withoutQuery } from '../db/outage.js';
+import { table } from '../system/terminal.js';
 import { Drill } from './drill.js';
 import { Home } from './home.js';
 import {

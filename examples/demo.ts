@@ -1,7 +1,8 @@
 // `npm start`: a whole small arms race on the Fashion-MNIST images in this folder.
-import { log } from '../client/terminal/text.js';
+
 import { messageOf } from '../core/util/errors.js';
 import { packagePath } from '../system/package.js';
+import { log } from '../system/terminal.js';
 import { runAndShow } from './run-and-show.js';
 
 try {

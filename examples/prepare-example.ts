@@ -1,13 +1,13 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { log } from '../client/terminal/text.js';
 import { suggest } from '../core/config/check.js';
 import { UserError } from '../core/util/errors.js';
 import { cacheFolder } from '../system/folders.js';
 import { packagePath } from '../system/package.js';
 import { providePython } from '../system/programs/python.js';
 import { lastLines, runProgram } from '../system/programs/run.js';
+import { log } from '../system/terminal.js';
 import type { PreparedExample, PrepareExample } from './example.js';
 
 const BUILT = packagePath('dist', 'examples');

@@ -3,8 +3,8 @@ import { writeReport } from '../client/report/index.js';
 import { inspectStack, startStack, stopStack } from '../client/stack/index.js';
 import { showProgress } from '../client/terminal/progress.js';
 import { describeResult } from '../client/terminal/summary.js';
-import { log, output, print } from '../client/terminal/text.js';
 import { UserError } from '../core/util/errors.js';
+import { log, output, print } from '../system/terminal.js';
 
 export interface Showing {
   start: StartOptions;

@@ -1,8 +1,8 @@
 // `npm run example -- NAME [--json] [--data PATH] [--set key=value]... [--report FILE]`
 import { Command, CommanderError } from 'commander';
 import { collect, EXIT } from '../client/commands/shared.js';
-import { log } from '../client/terminal/text.js';
 import { messageOf, UserError } from '../core/util/errors.js';
+import { log } from '../system/terminal.js';
 import { EXAMPLE_NAMES, prepareExample } from './prepare-example.js';
 import { runAndShow } from './run-and-show.js';
 

@@ -1,7 +1,7 @@
 import { asActivity, patienceAfter, type Services } from '../activities/context.js';
 import { range } from '../core/util/arrays.js';
+import { joinParts } from './compression/index.js';
 import { CompressionSteps } from './db/compressions.js';
-import { joinParts } from './methods/compression/index.js';
 
 export interface CompressionActivities {
   searchCompressionPart(id: string, part: number): Promise<void>;

@@ -1,7 +1,7 @@
 import type { Lab } from '../engine/lab.js';
+import { type CompressionPart, compressPart } from './compression/index.js';
+import type { ScoreMatrix } from './compression/matrix.js';
 import type { CompressionJob } from './db/compressions.js';
-import { type CompressionPart, compressPart } from './methods/compression/index.js';
-import type { ScoreMatrix } from './methods/compression/matrix.js';
 
 export async function searchCompressionPart(
   lab: Lab,

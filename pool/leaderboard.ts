@@ -1,7 +1,7 @@
 import { count, shortList } from '../core/util/format.js';
-import { describeQuery, type Query } from './methods/query.js';
-import type { RankedModel, Ranking } from './methods/ranking/index.js';
-import { type Method, SCORES } from './methods/ranking/methods.js';
+import type { RankedModel, Ranking } from './ranking/index.js';
+import { type Method, SCORES } from './ranking/methods.js';
+import { describeQuery, type Query } from './results/query.js';
 
 export interface Standings {
   title: string;

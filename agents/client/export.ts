@@ -1,7 +1,7 @@
 import { copyFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Exported } from '../../client/collection/export.js';
-import { COLLECTION_FILE, COLLECTION_FORMAT_VERSION } from '../../client/collection/manifest.js';
+import type { Exported } from '../../collections/export.js';
+import { COLLECTION_FILE, COLLECTION_FORMAT_VERSION } from '../../collections/manifest.js';
 import type { RunResult } from '../../core/result/schema.js';
 import { sum } from '../../core/util/arrays.js';
 import type { RunRecord } from '../../report/record.js';

@@ -1,10 +1,5 @@
 import { z } from 'zod';
-import {
-  CHALLENGE_FIELDS,
-  COLLECTION_FIELDS,
-  checkedManifest,
-  readManifest,
-} from '../../client/collection/manifest.js';
+import { CHALLENGE_FIELDS, COLLECTION_FIELDS, checkedManifest, readManifest } from '../../collections/manifest.js';
 import { UserError } from '../../core/util/errors.js';
 import { makesTasks } from '../../domains/index.js';
 

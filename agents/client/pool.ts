@@ -1,5 +1,5 @@
-import { addSample, checkedName, type Reading } from '../../pool/client/read/options.js';
-import { familyTag } from '../../pool/methods/query.js';
+import { addSample, checkedName, type Reading } from '../../pool/readers/options.js';
+import { familyTag } from '../../pool/results/query.js';
 import type { RunRecord } from '../../report/record.js';
 import { collectionOf, type TaskRecord } from '../report/record.js';
 import { entrantsOf } from '../report/result.js';

@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
-import { type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from '../../client/collection/replay-result.js';
-import { loadConfig } from '../../client/config-file.js';
+import { type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from '../../collections/replay-result.js';
 import type { Rate } from '../../core/statistics/index.js';
 import { groupBy } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
+import { loadConfig } from '../../engine/config-file.js';
 import { Arena, NO_MEMORY } from '../arena.js';
 import { agentConfigOf } from '../options.js';
 import { isFailure, isMeasuredOn, type Played, type Row, rateOrBound, scoredOf } from '../sheet.js';

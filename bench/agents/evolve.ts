@@ -6,8 +6,8 @@ import { solverOf } from '../../agents/solver.js';
 import { Roster } from '../../agents/targets/roster.js';
 import { Territory, type Variant } from '../../agents/territory.js';
 import { computeHere } from '../../agents/turns.js';
-import { loadConfig } from '../../client/config-file.js';
 import { ask, beginSearch, isFinished, type SearchState, tell } from '../../core/search/search.js';
+import { loadConfig } from '../../engine/config-file.js';
 
 /** A run's first search for these settings, in this process and with nothing stored. */
 export async function contestFor(settings: Record<string, unknown>): Promise<Contest> {

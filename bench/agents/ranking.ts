@@ -1,9 +1,9 @@
 import { type Row, scoresOf } from '../../agents/sheet.js';
 import { present } from '../../agents/statistics/diagnosticity.js';
-import { table } from '../../client/terminal/text.js';
 import { bootstrapMean, mean } from '../../core/statistics/index.js';
 import { range } from '../../core/util/arrays.js';
 import { percent } from '../../core/util/format.js';
+import { table } from '../../system/terminal.js';
 import { target } from '../harness.js';
 import { contestFor } from './evolve.js';
 

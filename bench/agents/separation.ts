@@ -2,9 +2,9 @@ import type { Contest } from '../../agents/search.js';
 import { scoresOf } from '../../agents/sheet.js';
 import { tasksToSeparate } from '../../agents/statistics/diagnosticity.js';
 import { ordersOf, type TaskOrder } from '../../agents/territory.js';
-import { table } from '../../client/terminal/text.js';
 import { range, sum } from '../../core/util/arrays.js';
 import { count } from '../../core/util/format.js';
+import { table } from '../../system/terminal.js';
 import { target } from '../harness.js';
 import { contestFor, evolve } from './evolve.js';
 

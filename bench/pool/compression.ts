@@ -1,8 +1,8 @@
 import { percent } from '../../core/util/format.js';
 import { Random } from '../../core/util/random.js';
-import { type Accuracy, accuracyOf, compress } from '../../pool/methods/compression/index.js';
-import { scoreMatrixOf } from '../../pool/methods/compression/matrix.js';
-import { predictRow, STAGES, searchSubset } from '../../pool/methods/compression/search.js';
+import { type Accuracy, accuracyOf, compress } from '../../pool/compression/index.js';
+import { scoreMatrixOf } from '../../pool/compression/matrix.js';
+import { predictRow, STAGES, searchSubset } from '../../pool/compression/search.js';
 import { target } from '../harness.js';
 import { realMatrices, SEEDS, withSpread } from './data.js';
 import { meanOf, resultsOf } from './worlds.js';

@@ -1,9 +1,9 @@
 import { range } from '../../core/util/arrays.js';
 import { count, percent } from '../../core/util/format.js';
 import { Random } from '../../core/util/random.js';
-import { rankModels } from '../../pool/methods/ranking/index.js';
-import type { Method } from '../../pool/methods/ranking/methods.js';
-import type { Results } from '../../pool/methods/results.js';
+import { rankModels } from '../../pool/ranking/index.js';
+import type { Method } from '../../pool/ranking/methods.js';
+import type { Results } from '../../pool/results/results.js';
 import { target } from '../harness.js';
 import { realMatrices, SEEDS } from './data.js';
 import { designsOf } from './ranking.js';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { range } from '../../core/util/arrays.js';
-import { readFiles } from '../../pool/client/read/index.js';
-import { scoreMatrixOf } from '../../pool/methods/compression/matrix.js';
-import type { Results } from '../../pool/methods/results.js';
+import { scoreMatrixOf } from '../../pool/compression/matrix.js';
+import { readFiles } from '../../pool/readers/index.js';
+import type { Results } from '../../pool/results/results.js';
 import { dataFolder } from '../harness.js';
 import { meanOf } from './worlds.js';
 

@@ -2,9 +2,9 @@
 import { sigmoid } from '../../core/statistics/algebra.js';
 import { range, sum } from '../../core/util/arrays.js';
 import type { Random } from '../../core/util/random.js';
-import { ResultsBuilder } from '../../pool/methods/builder.js';
-import { randomise } from '../../pool/methods/privacy.js';
-import type { Results } from '../../pool/methods/results.js';
+import { ResultsBuilder } from '../../pool/results/builder.js';
+import { randomise } from '../../pool/results/privacy.js';
+import type { Results } from '../../pool/results/results.js';
 
 export type Rows = (number | null)[][];
 

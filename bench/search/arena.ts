@@ -1,5 +1,4 @@
 import { baselineOf } from '../../activities/models.js';
-import { loadConfig } from '../../client/config-file.js';
 import { checkedRequest } from '../../client/request.js';
 import type { RunConfig, SearchConfig } from '../../core/config/schema.js';
 import { gateOf, minFidelityOf } from '../../core/recipes/gate.js';
@@ -11,6 +10,7 @@ import { type Baseline, type Hash, samplesOf, searchSamples } from '../../core/s
 import { type Candidate, provenRate, type SearchSpace } from '../../core/search/candidate.js';
 import { range, ranked } from '../../core/util/arrays.js';
 import type { Budget } from '../../domains/domain.js';
+import { loadConfig } from '../../engine/config-file.js';
 import type { Lab } from '../../engine/lab.js';
 import { measure } from '../../engine/measure.js';
 import { prepare } from '../../engine/prepare.js';

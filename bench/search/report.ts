@@ -1,6 +1,6 @@
-import { table } from '../../client/terminal/text.js';
 import { sum } from '../../core/util/arrays.js';
 import { count, percent } from '../../core/util/format.js';
+import { table } from '../../system/terminal.js';
 import { target } from '../harness.js';
 import type { Outcome } from './methods.js';
 import type { Point } from './plot.js';

@@ -3,8 +3,8 @@ import { LIMITS } from '../../core/config/limits.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
 import type { RunResult } from '../../core/result/schema.js';
 import { percent } from '../../core/util/format.js';
+import { output, table } from '../../system/terminal.js';
 import type { Budget, RunHandle, Weights } from '../run-handle.js';
-import { output, table } from '../terminal/text.js';
 import { runCommand } from './runs.js';
 import { collect, type Flags, follow, share, wholeNumber } from './shared.js';
 

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { messageOf, UserError } from '../../core/util/errors.js';
-import { JUNIT, SUMMARY } from '../output-kinds.js';
-import { output } from '../terminal/text.js';
-import { writeOwn } from '../write.js';
+import { writeOwn } from '../../system/output-files.js';
+import { JUNIT, SUMMARY } from '../../system/output-kinds.js';
+import { output } from '../../system/terminal.js';
 import { collect, command, EXIT, exitOnSignals, type Flags, onlyOneModel, share, withClient } from './shared.js';
 
 interface ScoringFlags extends Flags {
@@ -23,10 +23,10 @@ interface ReplayFlags extends ScoringFlags {
 
 async function replayCommand(collection: string, flags: ReplayFlags): Promise<void> {
   exitOnSignals();
-  const { replay } = await import('../collection/replay.js');
-  const { junitOf, junitOfError } = await import('../collection/junit.js');
-  const { markdownOfError, markdownOfReplay } = await import('../collection/markdown.js');
-  const { describeReplay } = await import('../collection/describe.js');
+  const { replay } = await import('../../collections/replay.js');
+  const { junitOf, junitOfError } = await import('../../collections/junit.js');
+  const { markdownOfError, markdownOfReplay } = await import('../../collections/markdown.js');
+  const { describeReplay } = await import('../../collections/describe.js');
   const { junit, markdown } = flags;
   if (junit !== undefined && markdown !== undefined && resolve(junit) === resolve(markdown)) {
     throw new UserError(`--junit and --markdown both name ${junit}. Give each a file of its own.`);
@@ -47,7 +47,7 @@ async function replayCommand(collection: string, flags: ReplayFlags): Promise<vo
 }
 
 async function compareCommand(names: string[], flags: ScoringFlags & { model?: string[] }): Promise<void> {
-  const { describeModels, describeRuns } = await import('../collection/describe.js');
+  const { describeModels, describeRuns } = await import('../../collections/describe.js');
   const isOfModels = names.length === 1 && flags.model !== undefined;
   if (!isOfModels && (names.length < 2 || flags.model || flags.data || flags.set || flags.detect)) {
     throw new UserError(
@@ -56,10 +56,10 @@ async function compareCommand(names: string[], flags: ScoringFlags & { model?: s
   }
   if (flags.model) {
     exitOnSignals();
-    const { compareModels } = await import('../collection/replay.js');
+    const { compareModels } = await import('../../collections/replay.js');
     return output(flags, await compareModels({ ...flags, collection: names[0], models: flags.model }), describeModels);
   }
-  const { compareRuns } = await import('../collection/compare-runs.js');
+  const { compareRuns } = await import('../../collections/compare-runs.js');
   await withClient(async (client) =>
     output(flags, compareRuns(await Promise.all(names.map((id) => client.run(id).result()))), describeRuns),
   );

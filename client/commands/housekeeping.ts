@@ -1,8 +1,8 @@
 import { relative } from 'node:path';
 import type { Command } from 'commander';
 import { count } from '../../core/util/format.js';
+import { output } from '../../system/terminal.js';
 import type { Freed, GcOptions } from '../housekeeping/gc.js';
-import { output } from '../terminal/text.js';
 import {
   type ConfigFlags,
   command,

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type * as actions from '../../pool/client/actions.js';
-import { METHODS } from '../../pool/methods/ranking/methods.js';
+import { METHODS } from '../../pool/ranking/methods.js';
+import type * as actions from './pool-actions.js';
 import { collect, command, wholeNumber } from './shared.js';
 
 function decimal(text: string): number {
@@ -17,7 +17,7 @@ function column(text: string, earlier: Record<string, string> = {}): Record<stri
 /** Commander passes the arguments, the flags and the command itself. */
 function lazily(name: keyof typeof actions): (...args: unknown[]) => Promise<void> {
   return async (...args) => {
-    const action = (await import('../../pool/client/actions.js'))[name] as (...args: unknown[]) => Promise<void>;
+    const action = (await import('./pool-actions.js'))[name] as (...args: unknown[]) => Promise<void>;
     await action(...args);
   };
 }

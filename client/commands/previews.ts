@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { log, output } from '../terminal/text.js';
+import { log, output } from '../../system/terminal.js';
 import { collect, command, exitOnSignals, type Flags, onlyOneModel, wholeNumber } from './shared.js';
 
 interface PreviewFlags extends Flags {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
-import { withChecksum } from '../output-kinds.js';
-import { output } from '../terminal/text.js';
+import { withChecksum } from '../../system/output-kinds.js';
+import { output } from '../../system/terminal.js';
 import { command, type Flags, wholeNumber, withClient } from './shared.js';
 
 export function addReportCommands(program: Command): void {

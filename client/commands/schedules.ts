@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { log, output, table } from '../../system/terminal.js';
 import type { ScheduleState } from '../schedules.js';
-import { log, output, table } from '../terminal/text.js';
 import {
   type ConfigFlags,
   command,

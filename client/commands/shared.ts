@@ -1,9 +1,9 @@
 import { constants } from 'node:os';
 import { type Command, InvalidArgumentError } from 'commander';
+import type { ConfigSource } from '../../engine/config-file.js';
+import { log, output } from '../../system/terminal.js';
 import type { AebClient } from '../client.js';
-import type { ConfigSource } from '../config-file.js';
 import type { RunHandle } from '../run-handle.js';
-import { log, output } from '../terminal/text.js';
 
 // Commands import the heavy modules when they run, so that `--help` answers at once.
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { log, printJson } from '../../system/terminal.js';
 import type { Service, Stack } from '../stack/index.js';
-import { log, printJson } from '../terminal/text.js';
 import { command, EXIT, type Flags } from './shared.js';
 
 function describeService({ address, pid, managed }: Service): string {

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { log } from '../terminal/text.js';
+import { log } from '../../system/terminal.js';
 
 export function addWorkerCommand(program: Command): void {
   program

@@ -1,12 +1,12 @@
 import { UserError } from '../../core/util/errors.js';
 import { percent } from '../../core/util/format.js';
-import type { Leaderboard } from '../../pool/client/answers.js';
-import type { ResultPool } from '../../pool/client/index.js';
+import type { Leaderboard } from '../../pool/answers.js';
 import type { PoolContents } from '../../pool/db/contents.js';
+import type { ResultPool } from '../../pool/index.js';
 import { rankCells, standingsOf } from '../../pool/leaderboard.js';
-import { familyTag } from '../../pool/methods/query.js';
-import type { RankedModel } from '../../pool/methods/ranking/index.js';
-import { METHODS, type Method } from '../../pool/methods/ranking/methods.js';
+import type { RankedModel } from '../../pool/ranking/index.js';
+import { METHODS, type Method } from '../../pool/ranking/methods.js';
+import { familyTag } from '../../pool/results/query.js';
 import { dashboardPage, LEADERBOARD_PATH } from '../../report/dashboard/layout.js';
 import { type Content, type Html, html } from '../../report/html.js';
 import { table } from '../../report/page/parts.js';

@@ -4,11 +4,11 @@ import { parseDocument } from 'yaml';
 import { configSchema, type RunConfig } from '../../core/config/schema.js';
 import { UserError } from '../../core/util/errors.js';
 import { domainNamed } from '../../domains/index.js';
+import { type ConfigSource, loadConfig } from '../../engine/config-file.js';
+import { withScratchLab } from '../../engine/scratch-lab.js';
+import { cannotWrite } from '../../system/output-files.js';
 import { packagePath } from '../../system/package.js';
-import { type ConfigSource, loadConfig } from '../config-file.js';
 import { checkedRequest } from '../request.js';
-import { withScratchLab } from '../scratch-lab.js';
-import { cannotWrite } from '../write.js';
 
 /** Relative where the two share a folder, so that a project can move as a whole. */
 function pathFrom(folder: string, path: string): string {

@@ -1,9 +1,9 @@
+import { flipsWithValidShare, notMeasured } from '../../collections/figures.js';
+import { warningLines } from '../../collections/summary.js';
 import { presetNameOf } from '../../core/recipes/gate.js';
 import { count, percent, percentWithInterval, shortList } from '../../core/util/format.js';
 import { directionOf } from '../../report/summary.js';
-import { flipsWithValidShare, notMeasured } from '../collection/figures.js';
-import { warningLines } from '../collection/summary.js';
-import { table } from '../terminal/text.js';
+import { table } from '../../system/terminal.js';
 import type { ListedConditions } from './conditions.js';
 import { stepText } from './steps.js';
 import type { TriedRecipe } from './try.js';

@@ -2,8 +2,8 @@ import { stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Shown } from '../../core/samples/shown.js';
 import { UserError } from '../../core/util/errors.js';
-import { PAGE, SHEET } from '../output-kinds.js';
-import { checkReplaceable, writeOwn } from '../write.js';
+import { checkReplaceable, writeOwn } from '../../system/output-files.js';
+import { PAGE, SHEET } from '../../system/output-kinds.js';
 
 export interface Cell {
   shown: Shown;

@@ -1,7 +1,7 @@
 import type { OverlayOptions } from 'sharp';
 import { loadSharp } from '../../domains/image/sharp.js';
 import { html } from '../../report/html.js';
-import { SHEET_SOFTWARE } from '../output-kinds.js';
+import { SHEET_SOFTWARE } from '../../system/output-kinds.js';
 import type { Cell, Drawing } from './drawing.js';
 
 const CELL = 224;

@@ -4,9 +4,9 @@ import { flipsOf, type Outcomes } from '../../core/samples/outcomes.js';
 import { predictionName } from '../../core/samples/scores.js';
 import { Random } from '../../core/util/random.js';
 import type { Lab, LoadedBaseline } from '../../engine/lab.js';
+import { isAsScored, otherOperators } from '../../engine/reproduce.js';
 import { showChange } from '../../engine/showing.js';
 import type { Example } from '../../report/content.js';
-import { isAsScored, otherOperators } from '../remaking.js';
 
 /** A valid change of a sample that its target gets right when clean. */
 export interface Scored {

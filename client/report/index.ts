@@ -2,9 +2,9 @@ import { stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { UserError } from '../../core/util/errors.js';
 import { markdownOf } from '../../report/markdown.js';
-import { PAGE, SUMMARY, withChecksum } from '../output-kinds.js';
+import { checkReplaceable, writeOwn } from '../../system/output-files.js';
+import { PAGE, SUMMARY, withChecksum } from '../../system/output-kinds.js';
 import type { RunHandle } from '../run-handle.js';
-import { checkReplaceable, writeOwn } from '../write.js';
 import { reportContent } from './content.js';
 
 export interface ReportOptions {

@@ -18,7 +18,7 @@ import {
 } from '../../report/tables.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
 import { wordsOf } from '../../report/words.js';
-import { table } from './text.js';
+import { table } from '../../system/terminal.js';
 
 const CURVES_LISTED = 8;
 const CHECKS_LISTED = 10;

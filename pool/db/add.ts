@@ -3,7 +3,7 @@ import { chunks, groupBy } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import type { Database } from '../../db/database.js';
 import { poolResults, poolSamples, poolSources, poolVotes } from '../../db/schema.js';
-import { modelName, sampleName } from '../methods/names.js';
+import { modelName, sampleName } from '../results/names.js';
 import {
   areSameScale,
   describeScale,
@@ -14,8 +14,8 @@ import {
   type Scale,
   scaleOf,
   subsetOf,
-} from '../methods/results.js';
-import { voteKeys } from '../methods/vote-keys.js';
+} from '../results/results.js';
+import { voteKeys } from '../results/vote-keys.js';
 import { storedRows, storedSamples } from './load.js';
 import { modelOfRow, partsOfKey, rowKey } from './passes.js';
 

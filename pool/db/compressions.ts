@@ -2,7 +2,7 @@ import { and, eq, ne } from 'drizzle-orm';
 import type { Hash } from '../../core/samples/target.js';
 import type { Database } from '../../db/database.js';
 import { compressions } from '../../db/schema.js';
-import type { Compression, CompressionPart, CompressionRequest } from '../methods/compression/index.js';
+import type { Compression, CompressionPart, CompressionRequest } from '../compression/index.js';
 
 export interface CompressionJob extends CompressionRequest {
   /** The artifact with the `ScoreMatrix`, so that later changes to the pool do not reach a compression under way. */

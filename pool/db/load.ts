@@ -2,9 +2,9 @@ import { and, eq, inArray, sql } from 'drizzle-orm';
 import { UserError } from '../../core/util/errors.js';
 import type { Database } from '../../db/database.js';
 import { poolResults, poolSamples, poolSources, poolVotes } from '../../db/schema.js';
-import { ResultsBuilder } from '../methods/builder.js';
-import { sourcesNamed } from '../methods/query.js';
-import { isLogLikelihood, type ModelRow, type Results } from '../methods/results.js';
+import { ResultsBuilder } from '../results/builder.js';
+import { sourcesNamed } from '../results/query.js';
+import { isLogLikelihood, type ModelRow, type Results } from '../results/results.js';
 import { modelOfRow, partsOfKey } from './passes.js';
 
 export function storedSamples(db: Database, source: string): Promise<(typeof poolSamples.$inferSelect)[]> {

@@ -2,7 +2,7 @@
 // as their mean in whatever order they are added. Its key is the model, the pass and the commit, joined by U+001F.
 import { type SQL, sql } from 'drizzle-orm';
 import { poolResults } from '../../db/schema.js';
-import type { Pass } from '../methods/results.js';
+import type { Pass } from '../results/results.js';
 
 const SEPARATOR = '\x1f';
 

@@ -8,12 +8,12 @@ import { forRun, RunContext, type Services } from '../../activities/context.js';
 import { recordEnding, recordPause } from '../../activities/lifecycle.js';
 import { onceInWorkplace } from '../../activities/training/workplace.js';
 import { Backend, type Services as ClientServices, withDeadline } from '../../client/backend.js';
-import { loadConfig } from '../../client/config-file.js';
 import { changesOf } from '../../db/changes.js';
 import { shortTransaction } from '../../db/database.js';
 import { getRun, insertRun, reopenRun } from '../../db/runs.js';
 import { stepKeys } from '../../db/steps.js';
 import { filesUnder } from '../../drill/home.js';
+import { loadConfig } from '../../engine/config-file.js';
 import { DEMO, useHome } from '../support/stack.js';
 
 // An attempt that Temporal has given up for lost, such as a frozen worker's, may go on at any later time.

@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { loadModel } from '../../activities/model-request.js';
-import { loadConfig } from '../../client/config-file.js';
 import { ArtifactStore } from '../../db/artifacts.js';
+import { loadConfig } from '../../engine/config-file.js';
 import { DEMO } from '../support/stack.js';
 
 test("a model in Hugging Face's onnx/ folder gets the settings files from the folder above", async () => {

@@ -5,8 +5,8 @@ import { successOf, tokensOf } from '../../agents/sheet.js';
 import { preambleOf } from '../../agents/solver.js';
 import { fingerprintOf, ordersOf } from '../../agents/territory.js';
 import { contestFor, evolve } from '../../bench/agents/evolve.js';
-import { loadConfig } from '../../client/config-file.js';
 import { UserError } from '../../core/util/errors.js';
+import { loadConfig } from '../../engine/config-file.js';
 
 const reasoning = (more) => contestFor({ tasks: { families: ['reasoning'] }, ...more });
 

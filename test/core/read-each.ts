@@ -1,16 +1,16 @@
 // Reads each of the given files, in a process whose memory the limits' test caps, and prints how each was refused.
 import { dirname } from 'node:path';
-import { readCollection } from '../../client/collection/manifest.js';
-import { loadConfig } from '../../client/config-file.js';
+import { readCollection } from '../../collections/manifest.js';
 import { readGraph } from '../../domains/graph/readers/index.js';
 import { openImageSource } from '../../domains/image/readers/index.js';
 import { decodeFile } from '../../domains/image/readers/records.js';
+import { loadConfig } from '../../engine/config-file.js';
 import { readClassNames } from '../../files/class-names.js';
 import { readSheet } from '../../files/sheet.js';
 import { findModelFiles } from '../../models/onnx/model-files.js';
 import { Session } from '../../models/onnx/session.js';
 import { readTokenizerFiles } from '../../models/text/tokenizer-files.js';
-import { readFiles } from '../../pool/client/read/index.js';
+import { readFiles } from '../../pool/readers/index.js';
 
 const READ: Record<string, (path: string) => Promise<unknown>> = {
   config: (config) => loadConfig({ config }),

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { loadConfig } from '../../client/config-file.js';
 import { figuresOf } from '../../core/samples/outcomes.js';
 import { NO_ANSWER } from '../../core/samples/scores.js';
 import { isRight } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import { checkAccuracy, reviewCleanPass } from '../../engine/accuracy-check.js';
+import { loadConfig } from '../../engine/config-file.js';
 import { measure } from '../../engine/measure.js';
 import { attack } from '../../engine/scoring.js';
 import { npyFile } from '../support/image-data.js';

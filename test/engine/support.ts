@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { loadConfig } from '../../client/config-file.js';
 import { checkedRequest } from '../../client/request.js';
 import { accuracyOf, expectedClasses } from '../../core/samples/label-fit.js';
 import { type Baseline, isHeldOut, type Target } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import { ArtifactStore } from '../../db/artifacts.js';
 import { encodePng } from '../../domains/image/codec.js';
+import { loadConfig } from '../../engine/config-file.js';
 import { Lab } from '../../engine/lab.js';
 import { prepare } from '../../engine/prepare.js';
 import { cleanPass } from '../../engine/scoring.js';

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readCollection } from '../../client/collection/manifest.js';
-import { shrinkCollection } from '../../client/collection/shrink.js';
+import { readCollection } from '../../collections/manifest.js';
+import { shrinkCollection } from '../../collections/shrink.js';
 import { storedModelSchema } from '../../core/run/changes.js';
 import { fileInside } from '../../files/inside.js';
 import { findModelFiles } from '../../models/onnx/model-files.js';

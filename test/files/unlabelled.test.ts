@@ -1,6 +1,6 @@
 import { test } from 'vitest';
-import { loadConfig } from '../../client/config-file.js';
 import { domainNamed } from '../../domains/index.js';
+import { loadConfig } from '../../engine/config-file.js';
 import { expectRefusal, folderWith } from '../support/scratch-files.js';
 
 test.each(['graph', 'retrieval'])('the %s domain refuses data without labels', async (domain) => {

@@ -10,9 +10,9 @@ import { AebClient, ResultFiles, replay, shrinkCollection } from '../../client/i
 import { range } from '../../core/util/arrays.js';
 import { sha256 } from '../../core/util/hash.js';
 import { Random } from '../../core/util/random.js';
-import { resultFiles } from '../../pool/client/read/index.js';
-import { writeLinearModel } from '../client/collection/linear-model.js';
-import { COMMITS, INPUTS, PASSES, perplexityLogs, REVISIONS } from '../pool/client/logs.js';
+import { resultFiles } from '../../pool/readers/index.js';
+import { writeLinearModel } from '../collections/linear-model.js';
+import { COMMITS, INPUTS, PASSES, perplexityLogs, REVISIONS } from '../pool/logs.js';
 import { useBrowser } from '../support/browser.js';
 import { MODEL_NAME } from '../support/markup-names.js';
 import { expectRefusal, folderWith } from '../support/scratch-files.js';

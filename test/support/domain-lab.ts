@@ -1,5 +1,5 @@
-import { loadConfig } from '../../client/config-file.js';
 import { domainNamed } from '../../domains/index.js';
+import { loadConfig } from '../../engine/config-file.js';
 import { labIn } from '../engine/support.js';
 import { collect, folderWith } from './scratch-files.js';
 

@@ -1,8 +1,7 @@
 import { dirname, join } from 'node:path';
 import { readAgentsFile } from '../../agents/targets/settings.js';
-import { readCollection } from '../../client/collection/manifest.js';
-import { storedMaterial } from '../../client/collection/material.js';
-import { loadConfig } from '../../client/config-file.js';
+import { readCollection } from '../../collections/manifest.js';
+import { storedMaterial } from '../../collections/material.js';
 import { range } from '../../core/util/arrays.js';
 import { readGraph } from '../../domains/graph/readers/index.js';
 import { encodePng } from '../../domains/image/codec.js';
@@ -11,10 +10,11 @@ import { domainNamed } from '../../domains/index.js';
 import { mapLabels, readClassNames } from '../../domains/labels.js';
 import { holdsText } from '../../domains/table/column-kinds.js';
 import { placeOf, readLabelledTable } from '../../domains/table/labelled-table.js';
+import { loadConfig } from '../../engine/config-file.js';
 import { charsetOf } from '../../files/charset.js';
 import { readTokenizerFiles } from '../../models/text/tokenizer-files.js';
-import { privatize } from '../../pool/client/privatize.js';
-import { readFiles } from '../../pool/client/read/index.js';
+import { privatize } from '../../pool/privatize.js';
+import { readFiles } from '../../pool/readers/index.js';
 
 type Files = Record<string, string | Uint8Array>;
 

@@ -3,7 +3,7 @@ import { afterAll, beforeEach, expect, test, vi } from 'vitest';
 import { scriptedAgent } from '../../../agents/scripted/index.js';
 import { fingerprintOf } from '../../../agents/territory.js';
 import { computeHere } from '../../../agents/turns.js';
-import { replay } from '../../../client/collection/replay.js';
+import { replay } from '../../../collections/replay.js';
 import { range } from '../../../core/util/arrays.js';
 import { deriveSeed } from '../../../core/util/random.js';
 import { chatServer, completion, isGreeting } from '../../support/chat-server.js';

@@ -3,9 +3,9 @@ import { join, resolve } from 'node:path';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { loadConfig } from '../../../client/config-file.js';
 import { writeConfig } from '../../../client/housekeeping/init.js';
 import { jsonSchemas } from '../../../client/housekeeping/json-schemas.js';
+import { loadConfig } from '../../../engine/config-file.js';
 import { expectRefusal, folderWith } from '../../support/scratch-files.js';
 import { DEMO, repoPath } from '../../support/stack.js';
 

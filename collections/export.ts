@@ -1,0 +1,174 @@
+import { writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { writeTaskCollection } from '../agents/client/export.js';
+import { gateOf, isGated } from '../core/recipes/gate.js';
+import { specOf } from '../core/recipes/recipe.js';
+import type { RunResult } from '../core/result/schema.js';
+import { range, sum } from '../core/util/arrays.js';
+import { UserError } from '../core/util/errors.js';
+import type { Confirmation } from '../db/steps.js';
+import { type Lab, type LoadedBaseline, type Samples, slicesOf } from '../engine/lab.js';
+import { isAsScored } from '../engine/reproduce.js';
+import type { RunRecord } from '../report/record.js';
+import { intoNewFolder } from '../system/output-files.js';
+import { saveArtifacts } from './artifacts.js';
+import { croissantOf } from './croissant.js';
+import type { OriginalRow, SampleWriter } from './layout.js';
+import { COLLECTION_FILE, COLLECTION_FORMAT_VERSION, type Collection } from './manifest.js';
+import { fileWriter } from './sample-files.js';
+import { recordWriter } from './sample-records.js';
+
+export interface Exported {
+  folder: string;
+  challenges: number;
+  changed: number;
+  originals: number;
+  /** Of an agent run, whose tasks are `changed` and whose survey is `originals`: the lines of samples.jsonl. */
+  questions?: number;
+}
+
+/** Makes the samples of one run again, exactly as they were scored, and hands them to a writer. */
+class Remaker {
+  constructor(
+    private readonly writer: SampleWriter,
+    private readonly source: Samples,
+    private readonly baseline: LoadedBaseline,
+    private readonly seed: number,
+  ) {}
+
+  async writeOriginals(samples: number[]): Promise<Collection['originals']> {
+    const { baseline, source } = this;
+    const files: (string | undefined)[] = [];
+    for (const slice of slicesOf(samples, baseline.target)) {
+      const rows = source.read(slice).map((sample, i) => ({ ...this.factsOf(slice[i]), sample }));
+      files.push(...(await this.writer.originals(rows)));
+    }
+    // A cluster's key is the hash of its name, such as a patient's, which could be guessed from it.
+    const numbers = new Map(baseline.clusters?.map((key, sample) => [key, sample]));
+    return samples.map((sample, i) => {
+      const { source_index: sourceIndex, label, prediction } = this.factsOf(sample);
+      return {
+        file: files[i],
+        sourceIndex,
+        key: baseline.keys[sample],
+        label,
+        prediction,
+        cluster: baseline.clusters && numbers.get(baseline.clusters[sample]),
+      };
+    });
+  }
+
+  /** Writes each valid change, flipped or not, and returns how many there are. */
+  async writeChallenge({ challenge, outcomes: [outcomes] }: Confirmation): Promise<number> {
+    const { baseline, source } = this;
+    const { id, recipe } = challenge;
+    const valid = range(outcomes.samples.length).filter((i) => outcomes.predictions[i] !== null);
+    const ungated = recipe.steps.filter((step) => specOf(step, source.operators.specs).ungated);
+    for (const slice of slicesOf(valid, baseline.target)) {
+      const samples = slice.map((i) => outcomes.samples[i]);
+      const inputs = source.inputs(samples, this.seed, baseline.donorsOf);
+      const changed = await source.operators.change(inputs, recipe.steps);
+      if (changed.some(({ fidelity }, i) => !isAsScored(fidelity, outcomes.fidelities[slice[i]] as number))) {
+        throw new UserError(
+          `The operators of challenge ${id} no longer give the samples that were scored. Export with the aeb version and AEB_OPERATORS of the run.`,
+        );
+      }
+      const rows = changed.map(({ sample, fidelity }, i) => {
+        const clean = this.factsOf(samples[i]);
+        const prediction = outcomes.predictions[slice[i]] as number;
+        return { ...clean, sample, challenge: id, fidelity, clean_prediction: clean.prediction, prediction };
+      });
+      await this.writer.changed(rows, ungated.length > 0 ? () => source.operators.apply(inputs, ungated) : null);
+    }
+    return valid.length;
+  }
+
+  private factsOf(sample: number): Omit<OriginalRow, 'sample'> {
+    const { labels, predictions } = this.baseline;
+    return {
+      label: labels[sample],
+      source_index: this.source.dataset.index.positions[sample],
+      prediction: predictions[sample],
+    };
+  }
+}
+
+async function writeCollection(
+  folder: string,
+  lab: Lab,
+  record: RunRecord,
+  result: RunResult,
+): Promise<Omit<Exported, 'folder'>> {
+  const [{ start, search }] = record.rounds;
+  const baseline = await lab.baseline(start.baseline);
+  const { target } = baseline;
+  const source = await lab.samples(target);
+  const { config } = record.run.request;
+  const { seed } = config;
+  const gate = gateOf(config);
+  const { format } = source.domain;
+  const view = (await source.domain.exportedView?.(target.view, lab.resources)) ?? target.view;
+  const writer = format.kind === 'files' ? fileWriter(folder, format) : recordWriter(folder, format, view);
+  const remaker = new Remaker(writer, source, baseline, seed);
+  const originals = await remaker.writeOriginals(search.collection[0].outcomes[0].samples.toSorted((a, b) => a - b));
+  const counts: number[] = [];
+  for (const confirmation of search.collection) counts.push(await remaker.writeChallenge(confirmation));
+
+  const collection: Collection = {
+    formatVersion: COLLECTION_FORMAT_VERSION,
+    name: result.name,
+    domain: target.domain,
+    runId: result.runId,
+    digest: result.digest,
+    seed,
+    minFidelity: gate.minFidelity,
+    conditions: config.conditions ?? 'all',
+    unlabelled: target.unlabelled ?? false,
+    classNames: target.classNames,
+    outputOf: target.outputOf,
+    model: { name: target.name, sha256: result.models[0].sha256, output: target.output, scores: target.scores },
+    preprocessing: { ...result.models[0].preprocessing, view },
+    challenges: search.collection.map(
+      (
+        {
+          challenge: {
+            id,
+            recipe,
+            description,
+            family,
+            targets: [{ flips, valid, coverage }],
+          },
+        },
+        place,
+      ) => ({
+        id,
+        recipe,
+        description,
+        family,
+        minFidelity: isGated(recipe.steps, gate) ? gate.minFidelity : null,
+        flipRate: flips?.value ?? 0,
+        validShare: valid?.value ?? 0,
+        coverage: coverage?.value ?? 0,
+        changed: counts[place],
+      }),
+    ),
+    artifacts: await saveArtifacts(folder, lab, { ...target, view }),
+    originals,
+  };
+  const croissant = croissantOf(collection, await writer.finish(), result.startedAt);
+  await writeFile(join(folder, COLLECTION_FILE), JSON.stringify(collection, null, 1));
+  await writeFile(join(folder, 'croissant.json'), JSON.stringify(croissant, null, 2));
+  return { challenges: counts.length, changed: sum(counts), originals: originals.length };
+}
+
+export async function exportCollection(out: string, lab: Lab, record: RunRecord, result: RunResult): Promise<Exported> {
+  const folder = resolve(out);
+  if (result.challenges.length === 0) {
+    throw new UserError(
+      `The run ${result.runId} is ${result.status} and has no confirmed challenge to export. "aeb status" tells more.`,
+    );
+  }
+  const write = (partial: string): Promise<Omit<Exported, 'folder'>> =>
+    record.tasks ? writeTaskCollection(partial, record, result) : writeCollection(partial, lab, record, result);
+  return { folder, ...(await intoNewFolder(folder, write)) };
+}

@@ -1,0 +1,151 @@
+import { clusteredRate, type Estimate } from '../core/statistics/index.js';
+import { UserError } from '../core/util/errors.js';
+import { count, differenceWithInterval, percent, percentWithInterval, points } from '../core/util/format.js';
+import { judgeRate, type Outcome, overallOutcome } from '../core/verdict/outcome.js';
+import { type Comparison, type Contrast, challengeOf, type Side } from './contrast.js';
+import { edgeOf, withPower } from './difference.js';
+import { flipsWithValidShare, notMeasured, wordsFor } from './figures.js';
+import type { ChallengeScores, Check, Difference } from './replay-result.js';
+import { holm } from './significance.js';
+
+/** The chance that a model as good as its baseline fails any of the checks. */
+const FALSE_ALARM_RATE = 0.05;
+/** A figure that would need more than so many times the samples is too close to its limit to settle. */
+const MOST_GROWTH = 10_000;
+
+/** Where no gate was asked for, nothing stands in the way. */
+export function outcomeOf(checks: Check[]): Outcome {
+  return checks.length === 0 ? 'pass' : overallOutcome(checks.map(({ outcome }) => outcome));
+}
+
+type Judged = Pick<Check, 'outcome' | 'samplesNeeded' | 'pValue'> & { verdict: string };
+
+/** `finding` gives the figures. A rate that is not measured is a lower bound, so it can fail a check and never pass one. */
+function checkOf(gate: Check['gate'], challenge: ChallengeScores | null, finding: string, judged: Judged): Check {
+  const isBound = challenge?.measured === false && judged.outcome !== 'fail';
+  const { verdict, ...rest } = isBound ? { outcome: 'inconclusive' as const, verdict: notMeasured(challenge) } : judged;
+  const message = `${challenge ? `${challenge.description}: ` : ''}${finding}, ${verdict}.`;
+  return { gate, challenge: challenge?.id ?? null, ...rest, passed: rest.outcome === 'pass', message };
+}
+
+function againstLimit(outcome: Outcome, limit: string, samplesNeeded: number | null): Judged {
+  if (outcome !== 'inconclusive')
+    return { outcome, verdict: `${outcome === 'pass' ? 'within' : 'over'} the limit of ${limit}` };
+  const remedy = samplesNeeded
+    ? `About ${count(samplesNeeded)} samples would settle it`
+    : 'No likely number of samples would settle it';
+  return { outcome, samplesNeeded, verdict: `which may be on either side of the limit of ${limit}. ${remedy}` };
+}
+
+export function limitChecks({ challenges, right, clusters }: Side, limit: number): Check[] {
+  if (challenges.every(({ changed }) => changed === 0)) {
+    throw new UserError(
+      "No recipe makes a valid change on this data, so there is nothing to gate on. Pass data like the collection's.",
+    );
+  }
+  return challenges.map((challenge) => {
+    const { flips, flipped, rejected, validShare = 1 } = challenge;
+    const unrejected = Array.from(right, (bit, place) => Number(bit === '1' && rejected?.[place] !== '1'));
+    const strict = rejected ? clusteredRate(Array.from(flipped, Number), unrejected, clusters) : undefined;
+    const { outcome, samplesNeeded } = judgeRate({ flips, valid: { value: validShare }, strict }, limit);
+    // Only the samples that are right when clean count towards the rate.
+    const needed = samplesNeeded ? Math.ceil((samplesNeeded * right.length) / flips.total) : null;
+    const ofValid = strict && challenge.measured ? ` and ${percentWithInterval(strict)} of those` : '';
+    return checkOf(
+      'max-flip-rate',
+      challenge,
+      `flips ${flipsWithValidShare(challenge)}${ofValid}`,
+      againstLimit(outcome, percent(limit), needed),
+    );
+  });
+}
+
+interface Question {
+  challenge: ChallengeScores | null;
+  contrast: Contrast;
+  finding: string;
+}
+
+/** Clean accuracy, and accuracy under each challenge. */
+function questionsOf(comparison: Comparison): Question[] {
+  const { now, before } = comparison;
+  const words = wordsFor(now);
+  return [null, ...now.challenges].map((challenge) => {
+    const contrast = challenge ? comparison.accuracy(challenge.id) : comparison.clean();
+    const figures = `${percent(contrast.model?.value ?? null)} against ${percent(contrast.baseline?.value ?? null)} for ${before.model.name}`;
+    const finding = `${challenge ? words.changed : words.clean} ${figures}, a difference of ${differenceWithInterval(contrast.difference())} points`;
+    return { challenge, contrast, finding };
+  });
+}
+
+/** The level that a p-value has to reach where no other does. A challenge has two tests. */
+function levelOf({ now }: Comparison, challenge: ChallengeScores | null): number {
+  return FALSE_ALARM_RATE / (now.challenges.length + 1) / (challenge ? 2 : 1);
+}
+
+export function differencesOf(comparison: Comparison): Difference[] {
+  return questionsOf(comparison).map(({ challenge, contrast }) => ({
+    challenge: challenge?.id ?? null,
+    model: contrast.model,
+    baseline: contrast.baseline,
+    difference: contrast.difference(),
+    smallestLoss: contrast.smallestLoss(levelOf(comparison, challenge)),
+    baselineFlips: challenge && challengeOf(comparison.before, challenge.id).flips,
+    baselineMeasured: !challenge || challengeOf(comparison.before, challenge.id).measured !== false,
+  }));
+}
+
+export function judgeDrop(difference: Estimate | null, limit: number): Outcome {
+  if (difference && difference.low >= -limit) return 'pass';
+  return difference && difference.high < -limit ? 'fail' : 'inconclusive';
+}
+
+/** Whether each loss of accuracy is shown to be within `limit`. */
+export function dropChecks(comparison: Comparison, limit: number): Check[] {
+  return questionsOf(comparison).map(({ challenge, contrast, finding }) => {
+    const isSettled = (growth: number): boolean =>
+      judgeDrop(withPower(contrast.difference(growth)), limit) !== 'inconclusive';
+    const needed = isSettled(MOST_GROWTH)
+      ? Math.ceil(edgeOf(MOST_GROWTH, 1, isSettled) * comparison.now.right.length)
+      : null;
+    return checkOf(
+      'max-drop',
+      challenge,
+      finding,
+      againstLimit(judgeDrop(contrast.difference(), limit), points(limit), needed),
+    );
+  });
+}
+
+/** Whether the model is worse than its baseline beyond noise: in accuracy, or in the flips of a challenge. */
+export function baselineChecks(comparison: Comparison): Check[] {
+  const questions = questionsOf(comparison);
+  const pValues = holm(
+    questions.map(({ challenge, contrast }) =>
+      challenge
+        ? Math.min(1, 2 * Math.min(contrast.pValue, comparison.unflipped(challenge.id).pValue))
+        : contrast.pValue,
+    ),
+  );
+  return questions.map(({ challenge, contrast, finding }, i) => {
+    const pValue = pValues[i];
+    const noise = `beyond noise (p = ${Number(pValue.toPrecision(2))})`;
+    const flips =
+      challenge &&
+      `flips ${flipsWithValidShare(challenge)} against ${percentWithInterval(challengeOf(comparison.before, challenge.id).flips)}`;
+    const check = (outcome: Outcome, verdict: string): Check =>
+      checkOf('baseline', challenge, flips ? `${flips}; ${finding}` : finding, { outcome, pValue, verdict });
+    if (pValue >= FALSE_ALARM_RATE) {
+      return check(
+        'pass',
+        `not worse ${noise}. A loss under ${points(contrast.smallestLoss(levelOf(comparison, challenge)))} could be missed`,
+      );
+    }
+    return challenge || comparison.now.clean
+      ? check('fail', `worse ${noise}`)
+      : check(
+          'inconclusive',
+          'and without labels it is unknown which model is right. Pass --max-drop to say how far they may differ',
+        );
+  });
+}

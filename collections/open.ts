@@ -1,0 +1,115 @@
+import { readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { holdsTasks, readTaskCollection } from '../agents/client/manifest.js';
+import { scoreAgents } from '../agents/client/replay.js';
+import { UserError } from '../core/util/errors.js';
+import { sha256 } from '../core/util/hash.js';
+import { loadConfig } from '../engine/config-file.js';
+import { localModelPath } from '../engine/model-files.js';
+import { withScratchLab } from '../engine/scratch-lab.js';
+import { isHubName } from '../models/hub.js';
+import { findModelFiles } from '../models/onnx/model-files.js';
+import { loadArtifacts } from './artifacts.js';
+import { type Collection, readCollection } from './manifest.js';
+import { recipeMaterial, storedMaterial } from './material.js';
+import { type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from './replay-result.js';
+import { scoreModel } from './score-model.js';
+
+export interface ScoringOptions {
+  /** A folder that `aeb export` wrote. */
+  collection: string;
+  /** Data to apply the recipes to. Default: the stored samples are scored. */
+  data?: string | string[];
+  /** `mean=0.5` and the other keys of a model, for every model; `models.1.mean=0.5` for one; `data.KEY=...`. */
+  set?: string[];
+  /** Find each model's own preprocessing by clean accuracy. Default: it inherits the collection's. */
+  detect?: boolean;
+  /** A module with your own operators, if the recipes use any. Default: AEB_OPERATORS. */
+  operatorModule?: string;
+}
+
+/** Spells out settings such as `mean=0.5` for the models at `places`. */
+function settingsFor(places: number[], set: string[]): string[] {
+  return set.flatMap((setting) =>
+    /^\s*(data|models)[.[]/.test(setting) || !setting.includes('=')
+      ? [setting]
+      : places.map((place) => `models.${place}.${setting.trim()}`),
+  );
+}
+
+async function scoreModels(
+  collection: Collection,
+  options: ScoringOptions,
+  paths: string[],
+  setFor = [...paths.keys()],
+): Promise<{ scope: Scope; models: ModelScores[] }> {
+  const data = [options.data ?? []].flat();
+  const folder = resolve(options.collection);
+  const config = await loadConfig({
+    config: { domain: collection.domain },
+    models: paths,
+    data: data.length > 0 ? data : folder,
+    set: settingsFor(setFor, options.set ?? []),
+  });
+  for (const model of config.models) {
+    if (isHubName(model.path)) model.name ??= model.path.replace(/^.*?\/|[@#].*$/g, '');
+    model.path = await localModelPath(model.path, config.domain);
+    await findModelFiles(model.path);
+  }
+  return withScratchLab(options.operatorModule, async (lab) => {
+    await loadArtifacts(folder, lab, collection);
+    const material =
+      data.length > 0 ? await recipeMaterial(lab, collection, config.data) : await storedMaterial(folder, collection);
+    const reference = material.unlabelled && data.length > 0 ? await storedMaterial(folder, collection) : material;
+    const bench = { lab, collection, material, reference, data: config.data, detect: options.detect ?? false };
+    const models: ModelScores[] = [];
+    for (const model of config.models) {
+      const scores = await scoreModel(bench, model);
+      if (models.some((other) => other.model.name === scores.model.name)) scores.model.name += `-${models.length + 1}`;
+      models.push(scores);
+      lab.close();
+    }
+    const { name, runId, digest, minFidelity } = collection;
+    const { source, labels, unlabelled, clusters } = material;
+    const scope: Scope = {
+      formatVersion: REPLAY_FORMAT_VERSION,
+      collection: { name, runId, digest, minFidelity },
+      samples: { source, count: labels.length, sha256: material.sha256, unlabelled, clusters },
+    };
+    return { scope, models };
+  });
+}
+
+async function isOwnModel(collection: Collection, path: string): Promise<boolean> {
+  const { folder, main } = await findModelFiles(await localModelPath(path, collection.domain));
+  return sha256(await readFile(join(folder, main))) === collection.model.sha256;
+}
+
+/** A collection of either kind. */
+interface Opened {
+  digest: string;
+  /** With `isBaseline`, the second model is the one that a gate holds the first against. */
+  score(models: string[], isBaseline: boolean): ReturnType<typeof scoreModels>;
+}
+
+export async function openCollection(options: ScoringOptions): Promise<Opened> {
+  if (await holdsTasks(options.collection)) {
+    if (options.data || options.detect)
+      throw new UserError(`${options.collection} holds generated tasks. Leave out --data and --detect.`);
+    const collection = await readTaskCollection(options.collection);
+    return {
+      ...collection,
+      score: async (agents, isBaseline) =>
+        scoreAgents(collection, agents, settingsFor(isBaseline ? [0] : [...agents.keys()], options.set ?? [])),
+    };
+  }
+  const collection = await readCollection(options.collection);
+  return {
+    ...collection,
+    async score(paths, isBaseline) {
+      // How to feed the collection's own model is known, whatever the new one needs.
+      const setFor = isBaseline && (await isOwnModel(collection, paths[1])) ? [0] : undefined;
+      return scoreModels(collection, options, paths, setFor);
+    },
+  };
+}

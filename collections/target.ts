@@ -1,0 +1,108 @@
+import { basename, extname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { DataConfig, ModelConfig } from '../core/config/schema.js';
+import { classCount } from '../core/samples/scores.js';
+import type { Target } from '../core/samples/target.js';
+import { range, ranked } from '../core/util/arrays.js';
+import { UserError } from '../core/util/errors.js';
+import { deriveSeed } from '../core/util/random.js';
+import { domainNamed } from '../domains/index.js';
+import { type LabelMapping, mapLabels, readClassNames } from '../domains/labels.js';
+import { detectInput } from '../engine/detect.js';
+import type { Lab } from '../engine/lab.js';
+import { storeModel } from '../engine/model-files.js';
+import { statedClassNames } from '../engine/model-statement.js';
+import { checkOutput } from '../engine/score-checks.js';
+import { scoreOutput } from '../models/onnx/session.js';
+import type { Collection } from './manifest.js';
+import type { Material } from './material.js';
+
+export interface Bench {
+  lab: Lab;
+  collection: Collection;
+  material: Material;
+  /** The samples by whose labels a model's preprocessing is found and checked: the stored ones, for unlabelled data. */
+  reference: Material;
+  data: DataConfig;
+  detect: boolean;
+}
+
+/** Enough to tell logits from probabilities, where there is no encoding to choose. */
+const SCORE_KIND_SAMPLES = 64;
+
+export function refitted({ domain, view }: Pick<Target, 'domain' | 'view'>, samples: unknown[]): Promise<unknown[]> {
+  return Promise.all(samples.map((sample) => domainNamed(domain).refit?.(sample, view) ?? sample));
+}
+
+/** The model's output for each of the collection's classes: the same one, unless `labels` or its own files order them otherwise. */
+async function classMapping(
+  { classNames }: Collection,
+  { labels }: ModelConfig,
+  stated?: string[],
+): Promise<LabelMapping> {
+  const indices = range(classNames.length).map(String);
+  const given = typeof labels === 'string' ? await readClassNames(labels) : labels;
+  const isReordered =
+    stated && !isDeepStrictEqual(stated, classNames) && isDeepStrictEqual(stated.toSorted(), classNames.toSorted());
+  return mapLabels({
+    labels: indices,
+    areIndices: true,
+    outputs: indices.length,
+    dataClassNames: classNames,
+    modelClassNames: given ?? (isReordered ? stated : undefined),
+  });
+}
+
+/** Loads a model and settles how it is fed and read. `outputOf` has its output for each of the collection's classes. */
+export async function targetOf(
+  bench: Bench,
+  config: ModelConfig,
+): Promise<{ target: Target; outputOf: number[]; origin: string }> {
+  const { lab, collection, reference: material } = bench;
+  const domain = domainNamed(collection.domain);
+  const model = await storeModel(lab.store, config.path, domain.companionFiles);
+  const name = config.name ?? basename(config.path, extname(config.path));
+  const session = await lab.session({ model, name });
+  const { signature, folder } = session;
+  const conventions = await domain.inherit({ config, name, folder, signature }, collection.preprocessing, bench.detect);
+  const sameOutput = signature.outputs.find(
+    ({ name, type }) => name === collection.model.output && type?.startsWith('float'),
+  );
+  const output = scoreOutput(signature, name, config.output ?? sameOutput?.name);
+  // How to read the collection's own model was settled in its run, perhaps against what its files say.
+  const isOwnOutput = model.files[model.main] === collection.model.sha256 && output === collection.model.output;
+  const stated = isOwnOutput ? undefined : await statedClassNames(config.path, name, config);
+  if (!isOwnOutput) await checkOutput(session, name, output, config);
+  const base = { name, domain: collection.domain, model, output };
+  const [view] = conventions.views;
+
+  const size = conventions.encodings.length > 1 ? domain.budget(view).probeSamples : SCORE_KIND_SAMPLES;
+  const places = ranked(range(material.labels.length), (place) => deriveSeed('probe', place)).slice(0, size);
+  const samples = await refitted({ ...base, view }, await material.clean(places));
+  const [row] = await lab.outputs({ ...base, view, encoding: conventions.encodings[0] }, samples.slice(0, 1));
+  const classes = classCount(row.length);
+  if (classes !== collection.classNames.length) {
+    throw new UserError(
+      `${name} has ${classes} classes, and the collection has ${collection.classNames.length}. Pass a model for the same task as ${collection.model.name}.`,
+    );
+  }
+  const mapping = await classMapping(collection, config, stated);
+  const labels = material.labels.map((label) => mapping.outputOf[label]);
+  const { encoding, scores } = await detectInput(
+    lab,
+    { ...conventions, domain, base, classes, mapLabels: () => mapping },
+    { samples, labels: places.map((place) => labels[place]), positions: places },
+    { data: bench.data, scores: config.scores ?? (isOwnOutput ? collection.model.scores : undefined) },
+  );
+  const { classNames, outputOf } = mapping;
+  const target = {
+    ...base,
+    view,
+    encoding,
+    scores,
+    classNames,
+    outputOf: Object.entries(outputOf),
+    dataset: material.sha256,
+  };
+  return { target, outputOf: range(classes).map((label) => outputOf[label]), origin: conventions.origin };
+}

@@ -1,0 +1,76 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import type { Backend } from '../client/backend.js';
+import { reconcile } from '../client/status.js';
+import { sum } from '../core/util/arrays.js';
+import { UserError } from '../core/util/errors.js';
+import { getRun } from '../db/runs.js';
+import { readChunks } from '../files/bytes.js';
+import { addResults, changePool, nameInPool, sourceOfFile, type Tally } from './db/add.js';
+import { type ReadResults, readFiles, resultFiles, stemOf } from './readers/index.js';
+import type { ReadOptions } from './readers/options.js';
+import { readRunResults } from './readers/run.js';
+
+export interface Added extends Tally {
+  sources: string[];
+  models: string[];
+  warnings: string[];
+}
+
+/** `named` is the file whose name its samples took as their source. */
+type Batch = ReadResults & { named?: { path: string; digest: string } };
+
+async function digestOf(path: string): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of readChunks(path)) hash.update(chunk);
+  return hash.digest('hex').slice(0, 32);
+}
+
+async function readBatch(path: string, options: ReadOptions): Promise<Batch> {
+  const read = await readFiles([path], options);
+  const sources = [...read.results.scales.keys()];
+  const isNamed = options.source === undefined && sources.length === 1 && sources[0] === stemOf(path);
+  return isNamed ? { ...read, named: { path, digest: await digestOf(path) } } : read;
+}
+
+/** Adds all of the files, folders and runs, or nothing. */
+export async function addToPool(backend: Backend, inputs: string[], options: ReadOptions): Promise<Added> {
+  const isRunId = (input: string): boolean =>
+    !existsSync(input) && !/[/\\]|\.(csv|tsv|jsonl?|eval|parquet|gz)$/i.test(input);
+  const batches: Batch[] = [];
+  for (const input of inputs.filter((each) => !isRunId(each))) {
+    for (const path of await resultFiles(input)) batches.push(await readBatch(path, options));
+  }
+  const { db } = await backend.services();
+  for (const id of inputs.filter(isRunId)) {
+    const run = await getRun(db, id).catch((error: unknown) => {
+      throw error instanceof UserError
+        ? new UserError(`"${id}" is neither a file nor a run. "aeb list" shows the runs.`)
+        : error;
+    });
+    await reconcile(await backend.services(), run);
+    batches.push(await readRunResults(db, await backend.store(), id, options));
+  }
+  const tallies = await changePool(db, async (tx) => {
+    const done: Tally[] = [];
+    for (const batch of batches) {
+      const { named } = batch;
+      const earlier = named && (await sourceOfFile(tx, named.digest));
+      if (named && earlier && earlier !== stemOf(named.path))
+        Object.assign(batch, await readFiles([named.path], options, earlier));
+      const { results, pass } = batch;
+      if (pass?.commit) results.models[0] = await nameInPool(tx, results.models[0], pass.commit);
+      done.push(await addResults(tx, results, named?.digest ?? null, pass));
+    }
+    return done;
+  });
+  const total = (key: keyof Tally): number => sum(tallies.map((tally) => tally[key]));
+  return {
+    added: total('added'),
+    changed: total('changed'),
+    unchanged: total('unchanged'),
+    sources: [...new Set(batches.flatMap(({ results }) => [...results.scales.keys()]))],
+    models: [...new Set(batches.flatMap(({ results }) => results.models))],
+    warnings: batches.flatMap(({ warnings }) => warnings),
+  };
+}

@@ -1,0 +1,45 @@
+import { type Backend, withDeadline } from '../client/backend.js';
+import { COMPRESS_WORKFLOW, TASK_QUEUES } from '../core/run/temporal-names.js';
+import { messageOf } from '../core/util/errors.js';
+import { hashOf } from '../core/util/hash.js';
+import { VERSION } from '../system/package.js';
+import { type Compression, type CompressionRequest, partCount } from './compression/index.js';
+import type { ScoreMatrix } from './compression/matrix.js';
+import { CompressionSteps } from './db/compressions.js';
+
+function rootCause(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootCause(error.cause) : error;
+}
+
+/** The id follows from the input, so asking again joins the workflow, takes it on from its last part, or is answered at once. */
+export async function compressDurably(
+  backend: Backend,
+  matrix: ScoreMatrix,
+  request: CompressionRequest,
+): Promise<Compression> {
+  const services = await backend.servicesForWork();
+  const job = { ...request, matrix: await (await backend.store()).putJson(matrix), parts: partCount(matrix) };
+  const workflowId = `compress-${hashOf([job, VERSION]).slice(0, 16)}`;
+  const steps = new CompressionSteps(services.db, workflowId);
+  const done = await steps.get('result');
+  if (done) return done;
+  await steps.put('job', job);
+  const workflow = await withDeadline(services, (temporal) =>
+    temporal.workflow.start(COMPRESS_WORKFLOW, {
+      workflowId,
+      workflowIdConflictPolicy: 'USE_EXISTING',
+      taskQueue: TASK_QUEUES.evaluate,
+      args: [{ parts: job.parts }],
+      staticSummary: `Compress ${matrix.samples.length} samples to ${request.size}`,
+    }),
+  );
+  backend.log(
+    `Compressing in the workflow ${workflowId}. It goes on after Ctrl-C, and the same command joins it again.`,
+  );
+  await workflow.result().catch((error: unknown) => {
+    throw new Error(
+      `The compression stopped (${messageOf(rootCause(error))}). The same command takes it on from there.`,
+    );
+  });
+  return steps.need('result');
+}

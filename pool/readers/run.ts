@@ -1,0 +1,82 @@
+import { addTaskResults } from '../../agents/client/pool.js';
+import { isOpen } from '../../core/run/run.js';
+import { flipsOf } from '../../core/samples/outcomes.js';
+import { type Baseline, isRight, samplesOf } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
+import type { ArtifactStore } from '../../db/artifacts.js';
+import type { Database } from '../../db/database.js';
+import { Steps, stepKeys } from '../../db/steps.js';
+import { readRecord } from '../../report/record.js';
+import { familyTag } from '../results/query.js';
+import type { ReadResults } from './index.js';
+import { addSample, checkedName, newReading, type ReadOptions } from './options.js';
+
+const RUNS_SOURCE = 'runs';
+
+/** Files called model.onnx are many, so the weights are part of the name. */
+function modelName({ target: { name, model } }: Baseline): string {
+  return `${checkedName(name, 'model', 'The run')}@${model.files[model.main].slice(0, 8)}`;
+}
+
+/**
+ * A run's held-out results: 1 where a model is right on a clean sample, or stays right after a challenge's valid
+ * change. Samples are named by their content, so runs on the same data share them.
+ */
+export async function readRunResults(
+  db: Database,
+  store: ArtifactStore,
+  runId: string,
+  given: ReadOptions,
+): Promise<ReadResults> {
+  const record = await readRecord(db, store, runId);
+  if (isOpen(record.run.status)) {
+    throw new UserError(
+      `The run ${runId} is ${record.run.status}. Add it when it has ended; "aeb wait ${runId}" waits for that.`,
+    );
+  }
+  if (record.models.length === 0 && !record.tasks?.survey)
+    throw new UserError(`The run ${runId} ended before it had results. "aeb status ${runId}" tells why.`);
+  if (record.originals.some(({ target }) => target.unlabelled))
+    throw new UserError(
+      `The run ${runId} had no labels, so it has no right or wrong answers to rank. Add a labelled run.`,
+    );
+  const options = { source: given.source, tags: [`run:${runId}`, ...(given.tags ?? [])] };
+  const reading = { ...newReading(options), path: runId, fallbackSource: RUNS_SOURCE };
+  const { builder } = reading;
+  if (record.tasks) {
+    addTaskResults(reading, record, record.tasks);
+    return { results: builder.build(), warnings: [] };
+  }
+  const add = (baseline: Baseline, sample: number, suffix: string, tags: string[], value: number): void => {
+    const label = baseline.labels[sample];
+    const place = addSample(reading, {
+      name: `${baseline.keys[sample].toString(16)}-${label}${suffix}`,
+      tags: [...tags, `label:${baseline.target.classNames[label]}`],
+    });
+    builder.result(builder.model(modelName(baseline)), place, value);
+  };
+
+  const scored = new Map(record.models.map(({ baseline }) => [modelName(baseline), baseline]));
+  for (const [search, { collection }] of record.searches) {
+    const { baselines: hashes } = await new Steps(db, runId).need(stepKeys.search(search));
+    for (const [target, hash] of hashes.entries()) {
+      const baseline = await store.getJson<Baseline>(hash);
+      scored.set(modelName(baseline), baseline);
+      for (const { challenge, outcomes } of collection) {
+        const { samples, predictions } = outcomes[target];
+        const { eligible, hits } = flipsOf(outcomes[target], baseline);
+        const tags = ['changed', `challenge:${challenge.id}`, familyTag(challenge.family)];
+        // The seed decides a change's random draws.
+        const suffix = `/${challenge.id}/${record.run.request.config.seed}`;
+        for (const [i, sample] of samples.entries()) {
+          if (predictions[i] !== null) add(baseline, sample, suffix, tags, eligible[i] - hits[i]);
+        }
+      }
+    }
+  }
+  for (const baseline of scored.values()) {
+    for (const sample of samplesOf(baseline, 'held-out', 0))
+      add(baseline, sample, '', ['clean'], Number(isRight(baseline, sample)));
+  }
+  return { results: builder.build(), warnings: [] };
+}
