@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dist, hashOfFiles, root, sourcesIn } from './checkout.mjs';
 
-const FOLDER = 'domains/image/assembly';
+const FOLDER = 'domains/image/wasm/assembly';
 const OUTPUT = join(dist, 'kernels.wasm');
 const STAMP = join(dist, 'kernels-id');
 

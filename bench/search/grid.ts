@@ -1,9 +1,9 @@
 import { argmax } from '../../core/samples/scores.js';
 import { isRight } from '../../core/samples/target.js';
 import { ranked } from '../../core/util/arrays.js';
-import { CORRUPTIONS, corruptImages, SEVERITIES } from '../../domains/image/corruptions/index.js';
+import { CORRUPTIONS, corruptImages, SEVERITIES } from '../../domains/image/change/corruptions/index.js';
+import { ssim } from '../../domains/image/change/ssim.js';
 import type { Image } from '../../domains/image/image.js';
-import { ssim } from '../../domains/image/ssim.js';
 import type { Arena, Standing } from './arena.js';
 
 const FIRST_SAMPLES = 16;

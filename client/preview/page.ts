@@ -1,6 +1,6 @@
 import type { Shown } from '../../core/samples/shown.js';
 import { groupBy } from '../../core/util/arrays.js';
-import { loadSharp } from '../../domains/image/sharp.js';
+import { loadSharp } from '../../domains/image/read/sharp.js';
 import { html, page, policyFor } from '../../report/html.js';
 import { shownSample } from '../../report/page/parts.js';
 import { STYLE } from '../../report/page/style.js';

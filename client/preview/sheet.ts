@@ -1,5 +1,5 @@
 import type { OverlayOptions } from 'sharp';
-import { loadSharp } from '../../domains/image/sharp.js';
+import { loadSharp } from '../../domains/image/read/sharp.js';
 import { html } from '../../report/html.js';
 import { SHEET_SOFTWARE } from '../../system/output-kinds.js';
 import type { Cell, Drawing } from './drawing.js';

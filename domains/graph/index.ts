@@ -2,16 +2,16 @@ import { z } from 'zod';
 import { count } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
 import type { Budget, Domain, SampleRecord } from '../domain.js';
-import { baselineSuite, dropEdges } from './baselines.js';
-import { connectGraph } from './connection.js';
-import { graphConventions, inheritedConventions } from './conventions.js';
-import { encodingSchema, type GraphEncoding } from './encoding.js';
+import { baselineSuite, dropEdges } from './change/baselines.js';
+import { graphOperators } from './change/operators.js';
 import { loadGraph } from './graph.js';
-import { graphOperators } from './operators.js';
 import { type Adjacency, dataOptions, modelOptions, searchOptions } from './options.js';
-import { DEGREE, graphFingerprint, readOptionsOf } from './readers/index.js';
+import { connectGraph } from './preprocess/connection.js';
+import { graphConventions, inheritedConventions } from './preprocess/conventions.js';
+import { encodingSchema, type GraphEncoding } from './preprocess/encoding.js';
+import { DEGREE, graphFingerprint, readOptionsOf } from './read/index.js';
+import { openGraph } from './read/source.js';
 import { showNode } from './show.js';
-import { openGraph } from './source.js';
 import { type Edit, editSchema, type GraphView, type NodeSample, viewSchema } from './view.js';
 
 /** One pass scores every node, so each recipe meets many at once. */

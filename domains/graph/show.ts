@@ -1,6 +1,6 @@
 import type { Field, Shown, Span } from '../../core/samples/shown.js';
+import { guideOf } from './change/surrogate.js';
 import type { Graph } from './graph.js';
-import { guideOf } from './guide.js';
 import type { Edge, NodeSample } from './view.js';
 
 const NEIGHBOURS_SHOWN = 6;

@@ -1,7 +1,7 @@
 import type { Shown } from '../../core/samples/shown.js';
-import { encodePng } from './codec.js';
 import { type Image, type ImageView, pixelCount } from './image.js';
-import { resized } from './resize.js';
+import { resized } from './preprocess/resize.js';
+import { encodePng } from './read/codec.js';
 
 /** A report holds dozens of pictures, so each has the area of the model's input at most, or else this one. */
 const SHOWN_PIXELS = 224 * 224;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { PATH_OPTION } from '../domain.js';
-import { ruleOptions, rulesSchema } from '../text/rules.js';
+import { ruleOptions, rulesSchema } from '../text/change/rules.js';
 import { CUTOFF } from './metrics.js';
 import { MAX_CANDIDATES } from './query.js';
 

@@ -4,7 +4,7 @@ import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
 import { Recent } from '../../models/text/recent.js';
 import type { Connection, MeasuredSample, MeasureValues, TrainingBatch } from '../domain.js';
-import type { Texts } from '../text/rules.js';
+import type { Texts } from '../text/change/rules.js';
 import { rankingMeasures } from './metrics.js';
 import { isRelevant, orderOf, type Query, ranksOf } from './query.js';
 import { listFrame, listProbe } from './training.js';

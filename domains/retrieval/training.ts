@@ -2,7 +2,7 @@ import { type Feeds, prefixed } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
 import type { Connection, TrainingBatch } from '../domain.js';
-import type { Texts } from '../text/rules.js';
+import type { Texts } from '../text/change/rules.js';
 import { isRelevant, type Query } from './query.js';
 
 /** A training list has one relevant document, the attacked ones, and this many other irrelevant ones. */

@@ -4,17 +4,17 @@ import { shortList } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
 import { quote } from '../../files/wording.js';
 import type { Budget, Domain, SampleRecord } from '../domain.js';
-import { hillClimbing } from './attack.js';
-import { inheritedConventions, tableConventions } from './conventions.js';
-import { counterfactualFlips } from './counterfactuals.js';
-import { encodeRows, encodingSchema, type TableEncoding, usedColumns } from './encoding.js';
-import { faultSuite, standardAugment } from './faults.js';
-import { loadGate } from './gate.js';
-import { tableFingerprint } from './labelled-table.js';
-import { tableOperators } from './operators.js';
+import { hillClimbing } from './change/attack.js';
+import { counterfactualFlips } from './change/counterfactuals.js';
+import { faultSuite, standardAugment } from './change/faults.js';
+import { loadGate } from './change/gate.js';
+import { tableOperators } from './change/operators.js';
 import { dataOptions, hardenOptions, modelOptions, RIDGE_ROWS, readOptions, searchOptions } from './options.js';
-import { exportedView } from './privacy.js';
-import { openTable } from './source.js';
+import { inheritedConventions, tableConventions } from './preprocess/conventions.js';
+import { encodeRows, encodingSchema, type TableEncoding, usedColumns } from './preprocess/encoding.js';
+import { exportedView } from './preprocess/privacy.js';
+import { tableFingerprint } from './read/labelled-table.js';
+import { openTable } from './read/source.js';
 import {
   type Cell,
   differs,

@@ -3,12 +3,9 @@ import { showTexts } from '../../core/samples/shown.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { TOKENIZER_FILES } from '../../models/text/tokenizer.js';
 import type { Budget, Domain } from '../domain.js';
-import { easyAugment } from './augmentation.js';
-import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from './encoding.js';
-import { loadWordOperators } from './operators/custom.js';
-import { textOperators } from './operators/index.js';
-import { dataOptions, hardenOptions, modelOptions } from './options.js';
-import { openTexts, problemWith, textFingerprint } from './readers/index.js';
+import { easyAugment } from './change/augmentation.js';
+import { loadWordOperators } from './change/custom.js';
+import { textOperators } from './change/index.js';
 import {
   fetchableHelpers,
   openFields,
@@ -17,7 +14,10 @@ import {
   settleRules,
   type TextRules,
   type Texts,
-} from './rules.js';
+} from './change/rules.js';
+import { dataOptions, hardenOptions, modelOptions } from './options.js';
+import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from './preprocess.js';
+import { openTexts, problemWith, textFingerprint } from './read/index.js';
 
 /** For a transformer of about DistilBERT's size. */
 const BUDGET: Budget = {

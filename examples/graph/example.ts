@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hashOf } from '../../core/util/hash.js';
-import { readGraph } from '../../domains/graph/readers/index.js';
+import { readGraph } from '../../domains/graph/read/index.js';
 import type { PrepareExample } from '../example.js';
 import { citationFiles } from './citations.js';
 import { writeTrainingFiles } from './training.js';

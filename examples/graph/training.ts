@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { stringify } from 'csv-stringify/sync';
 import { range } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
-import type { ReadGraph } from '../../domains/graph/readers/index.js';
+import type { ReadGraph } from '../../domains/graph/read/index.js';
 
 const PER_CLASS = 20;
 const VALIDATION = { most: 500, share: 0.25 };

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { UserError } from '../../core/util/errors.js';
 import { Random } from '../../core/util/random.js';
-import { holdsText, isKey } from '../../domains/table/column-kinds.js';
-import { readLabelledTable } from '../../domains/table/labelled-table.js';
 import { dataOptions } from '../../domains/table/options.js';
-import { rowReader } from '../../domains/table/source.js';
+import { holdsText, isKey } from '../../domains/table/read/column-kinds.js';
+import { readLabelledTable } from '../../domains/table/read/labelled-table.js';
+import { rowReader } from '../../domains/table/read/source.js';
 import type { Cell } from '../../domains/table/view.js';
 import { statPath } from '../../files/bytes.js';
 import { listFolder } from '../../files/walk.js';

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { range } from '../../core/util/arrays.js';
-import { encodePng } from '../../domains/image/codec.js';
+import { encodePng } from '../../domains/image/read/codec.js';
 import { cifarFile, picture } from '../support/image-data.js';
 import { DEMO, useHome } from '../support/stack.js';
 

@@ -1,9 +1,9 @@
 // Reads each of the given files, in a process whose memory the limits' test caps, and prints how each was refused.
 import { dirname } from 'node:path';
 import { readCollection } from '../../collections/manifest.js';
-import { readGraph } from '../../domains/graph/readers/index.js';
-import { openImageSource } from '../../domains/image/readers/index.js';
-import { decodeFile } from '../../domains/image/readers/records.js';
+import { readGraph } from '../../domains/graph/read/index.js';
+import { openImageSource } from '../../domains/image/read/index.js';
+import { decodeFile } from '../../domains/image/read/records.js';
 import { loadConfig } from '../../engine/config-file.js';
 import { readClassNames } from '../../files/class-names.js';
 import { readSheet } from '../../files/sheet.js';

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { heldOutOf } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import type { DatasetIndex } from '../../db/dataset.js';
-import { encodePng } from '../../domains/image/codec.js';
+import { encodePng } from '../../domains/image/read/codec.js';
 import { trainable } from '../../engine/clusters.js';
 import { classifier, pictures, pixelsOf } from '../support/onnx-models.js';
 import { expectRefusal } from '../support/scratch-files.js';

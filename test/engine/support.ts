@@ -5,7 +5,7 @@ import { accuracyOf, expectedClasses } from '../../core/samples/label-fit.js';
 import { type Baseline, isHeldOut, type Target } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import { ArtifactStore } from '../../db/artifacts.js';
-import { encodePng } from '../../domains/image/codec.js';
+import { encodePng } from '../../domains/image/read/codec.js';
 import { loadConfig } from '../../engine/config-file.js';
 import { Lab } from '../../engine/lab.js';
 import { prepare } from '../../engine/prepare.js';

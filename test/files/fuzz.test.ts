@@ -6,7 +6,7 @@ import { test } from 'vitest';
 import { checkRecipe } from '../../core/recipes/recipe.js';
 import { changeSchema } from '../../core/run/changes.js';
 import { UserError } from '../../core/util/errors.js';
-import { readGraph } from '../../domains/graph/readers/index.js';
+import { readGraph } from '../../domains/graph/read/index.js';
 import { domainNamed } from '../../domains/index.js';
 import { parseJson } from '../../files/json.js';
 import { findModelFiles } from '../../models/onnx/model-files.js';

@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { describeResult } from '../../client/terminal/summary.js';
 import { replay } from '../../collections/replay.js';
 import type { RunResult } from '../../core/result/schema.js';
-import { FILES, GENERATIVE } from '../domains/image/generative/support.js';
+import { FILES, GENERATIVE } from '../domains/image/change/generative/support.js';
 import { pictures } from '../support/onnx-models.js';
 import { expectRefusal } from '../support/scratch-files.js';
 import { useHome } from '../support/stack.js';

@@ -5,9 +5,9 @@ import { beforeAll, expect, test } from 'vitest';
 import { type RunResult, resultSchema } from '../../core/result/schema.js';
 import { argmax } from '../../core/samples/scores.js';
 import { sum } from '../../core/util/arrays.js';
-import { encodeImages } from '../../domains/image/encoding.js';
+import { ssim } from '../../domains/image/change/ssim.js';
 import { imageDomain } from '../../domains/image/index.js';
-import { ssim } from '../../domains/image/ssim.js';
+import { encodeImages } from '../../domains/image/preprocess/encoding.js';
 import { DEMO } from '../support/stack.js';
 import { startArgs, useScenario } from './faults.js';
 

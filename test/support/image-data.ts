@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Image, ImageView } from '../../domains/image/image.js';
-import { openImageSource, type SourceOptions, UnreadableSample } from '../../domains/image/readers/index.js';
+import { openImageSource, type SourceOptions, UnreadableSample } from '../../domains/image/read/index.js';
 import { collect } from './scratch-files.js';
 
 export const fixture = (name: string): string => resolve(import.meta.dirname, '../fixtures/images', name);

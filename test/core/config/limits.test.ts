@@ -10,7 +10,7 @@ import { expect, test } from 'vitest';
 import { formatBytes, LIMITS, MIB } from '../../../core/config/limits.js';
 import { range } from '../../../core/util/arrays.js';
 import { count } from '../../../core/util/format.js';
-import { encodePng } from '../../../domains/image/codec.js';
+import { encodePng } from '../../../domains/image/read/codec.js';
 import { idxFile, npyFile, picture } from '../../support/image-data.js';
 import { classifier } from '../../support/onnx-models.js';
 import { COLLECTION } from '../../support/readers.js';

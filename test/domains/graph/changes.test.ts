@@ -3,9 +3,9 @@ import { argmax } from '../../../core/samples/scores.js';
 import { randomRecipe, randomStep } from '../../../core/search/variation.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
-import { fidelityOf } from '../../../domains/graph/gate.js';
+import { fidelityOf } from '../../../domains/graph/change/gate.js';
+import { guideOf } from '../../../domains/graph/change/surrogate.js';
 import { loadGraph } from '../../../domains/graph/graph.js';
-import { guideOf } from '../../../domains/graph/guide.js';
 import { showNode } from '../../../domains/graph/show.js';
 import { citations, fittedGraph, matrixModel } from './support.js';
 

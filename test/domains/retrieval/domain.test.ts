@@ -6,7 +6,7 @@ import { retrievalDomain } from '../../../domains/retrieval/index.js';
 import { Ranker } from '../../../domains/retrieval/ranker.js';
 import { showRanking } from '../../../domains/retrieval/show.js';
 import { listFrame } from '../../../domains/retrieval/training.js';
-import { changedWords, wordAllowance } from '../../../domains/text/gate.js';
+import { changedWords, wordAllowance } from '../../../domains/text/change/gate.js';
 import { prepareWith, within } from '../../engine/support.js';
 import { expectRefusal } from '../../support/scratch-files.js';
 import { encoderModel } from '../../support/text-models.js';

@@ -3,7 +3,7 @@ import { argmax } from '../../../core/samples/scores.js';
 import { randomRecipe, randomStep } from '../../../core/search/variation.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
-import { gateOf, IMPLAUSIBLE, loadGate } from '../../../domains/table/gate.js';
+import { gateOf, IMPLAUSIBLE, loadGate } from '../../../domains/table/change/gate.js';
 import { fitted } from '../../support/domain-lab.js';
 import { fileWith } from '../../support/scratch-files.js';
 import { fittedTable, fixture, linear } from './support.js';

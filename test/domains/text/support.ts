@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Step } from '../../../core/recipes/operator.js';
-import { textOperators } from '../../../domains/text/operators/index.js';
-import { ruleOptions, settleRules, type Texts } from '../../../domains/text/rules.js';
+import { textOperators } from '../../../domains/text/change/index.js';
+import { ruleOptions, settleRules, type Texts } from '../../../domains/text/change/rules.js';
 import { type Files, labIn, within } from '../../engine/support.js';
 import { folderWith } from '../../support/scratch-files.js';
 import { encoderModel } from '../../support/text-models.js';

@@ -1,0 +1,83 @@
+import type { Step } from '../../../../core/recipes/operator.js';
+import { argmax } from '../../../../core/samples/scores.js';
+import { range } from '../../../../core/util/arrays.js';
+import { percent } from '../../../../core/util/format.js';
+import { Random } from '../../../../core/util/random.js';
+import type { ChangeInput, Connection, MeasureValues, Operators, Resources } from '../../../domain.js';
+import type { Image } from '../../image.js';
+import { lengthOf } from './latent-space.js';
+import { Moves } from './moves.js';
+import type { GenerativeSetup } from './setup.js';
+import { Studio } from './studio.js';
+
+function lazyStudio(setup: GenerativeSetup, resources: Resources): () => Promise<Studio> {
+  let studio: Studio | undefined;
+  return async () => {
+    studio ??= await Studio.open(setup, resources);
+    return studio;
+  };
+}
+
+/** Recipes that move a sample's latent code. They take the place of the pixel operators. */
+export function latentOperators(setup: GenerativeSetup, resources: Resources): Operators<Image> {
+  const moves = new Moves(setup);
+  const studio = lazyStudio(setup, resources);
+  const change = async (inputs: ChangeInput<Image>[], steps: Step[]): ReturnType<Operators<Image>['change']> => {
+    const changed = [];
+    for (const input of inputs) {
+      changed.push(await (await studio()).redraw(input, (from) => moves.total(steps, from), moves.slide(steps)));
+    }
+    return changed;
+  };
+  return {
+    specs: moves.specs,
+    unusable: [],
+    change,
+    // Training must not learn a label for a picture in which the referee sees another class.
+    apply: async (inputs, steps) =>
+      (await change(inputs, steps)).map(({ sample, fidelity }, i) => (fidelity > 0 ? sample : inputs[i].sample)),
+    describe: (steps) => moves.describe(steps),
+  };
+}
+
+/** What the generator flips with no search at all, which a challenge has to beat. */
+export function baseRates(setup: GenerativeSetup, resources: Resources): NonNullable<Connection<Image>['measure']> {
+  const studio = lazyStudio(setup, resources);
+  const randomMove = (seed: number): number[] => {
+    const random = new Random('random direction', seed);
+    const vector = range(setup.axes).map(() => random.normal());
+    return vector.map((value) => (value * setup.radius) / lengthOf(vector));
+  };
+  const controls: [string, (seed: number) => number[]][] = [['Flip rate of random directions', randomMove]];
+  if (!setup.keepDetail) {
+    controls.unshift([
+      `Flip rate of ${setup.encoder ? 'reconstructions' : 'random latents'}`,
+      () => range(setup.axes).map(() => 0),
+    ]);
+  }
+  return async (samples, probabilities) => {
+    if (samples.some(({ changed }) => changed)) return [];
+    const predictions = (await probabilities(samples.map(({ clean }) => clean))).map(argmax);
+    const measures: MeasureValues[] = [];
+    for (const [name, moveOf] of controls) {
+      const drawn = [];
+      for (const { clean, dataLabel, seed } of samples) {
+        drawn.push(await (await studio()).redraw({ sample: clean, label: dataLabel, seed }, () => moveOf(seed)));
+      }
+      const rows = await probabilities(drawn.map(({ sample }) => sample));
+      const values = drawn.map(({ fidelity }, i) => {
+        const { label } = samples[i];
+        return predictions[i] === label ? Number(fidelity >= setup.minFidelity && argmax(rows[i]) !== label) : null;
+      });
+      measures.push({ name, unit: 'share', values });
+    }
+    return measures;
+  };
+}
+
+export function describeGenerative({ axes, radius, bound, encoder, referee }: GenerativeSetup): string {
+  return (
+    `redrawn from ${encoder ? 'its own code' : 'a random code'}, moved by up to ${radius} standard deviations along ${axes} latent ` +
+    `${axes === 1 ? 'axis' : 'axes'}, within ${bound} of the mean; the referee gets ${percent(referee.accuracy)} of a clean draw right`
+  );
+}

@@ -1,0 +1,119 @@
+import { type Border, type ImageShape, pixelCount, valueCount } from '../../../image.js';
+import { type Address, wasm } from '../../../wasm/loops.js';
+import { place, reserve } from '../../../wasm/workspace.js';
+import { cubic, direction, hypot } from './maths.js';
+
+/** What happens to the picture, in this order. All of it is about the centre. */
+export interface Motion {
+  mirrorX: boolean;
+  mirrorY: boolean;
+  scaleX: number;
+  scaleY: number;
+  /** Of both axes. */
+  scale: number;
+  /** Clockwise. */
+  degrees: number;
+  /** As shares of the width and the height. */
+  shiftX: number;
+  shiftY: number;
+  /** The degrees from the right and from above at which the picture is seen, as a flat print. */
+  yaw: number;
+  pitch: number;
+  /** The radial coefficient of the lens, with the radius in half diagonals. */
+  barrel: number;
+}
+
+export const STILL: Readonly<Motion> = {
+  mirrorX: false,
+  mirrorY: false,
+  scaleX: 1,
+  scaleY: 1,
+  scale: 1,
+  degrees: 0,
+  shiftX: 0,
+  shiftY: 0,
+  yaw: 0,
+  pitch: 0,
+  barrel: 0,
+};
+
+/** The four whole weights of each of the places between two pixels that `resampleBicubic` tells apart. */
+const PHASES = 64;
+const WEIGHT_TOTAL = 1024;
+const WEIGHTS = new Int32Array(4 * PHASES);
+for (let phase = 0; phase < PHASES; phase++) {
+  const [a, , c, d] = [-1, 0, 1, 2].map((tap) => Math.round(cubic(tap - phase / PHASES) * WEIGHT_TOTAL));
+  WEIGHTS.set([a, WEIGHT_TOTAL - a - c - d, c, d], 4 * phase);
+}
+const SHORT_WEIGHTS = new Int16Array(WEIGHTS);
+
+/** As `resampleBicubic` takes them: a level to fill with, or the negative code of a way to continue the picture. */
+const BORDER_CODES: Record<Border, number> = { mirror: -1, edge: -2, wrap: -3, black: 0, grey: 128, white: 255 };
+
+/** A coordinate as a linear function of a pixel's column and row. */
+type Linear = [first: number, perColumn: number, perRow: number];
+
+/** The column and the row that each pixel reads, after all but the perspective and the lens. */
+function affineReading(motion: Motion, { width, height }: ImageShape): [x: Linear, y: Linear] {
+  const { shiftX, shiftY } = motion;
+  const scaleX = motion.scaleX * motion.scale * (motion.mirrorX ? -1 : 1);
+  const scaleY = motion.scaleY * motion.scale * (motion.mirrorY ? -1 : 1);
+  const [cos, sin] = direction(motion.degrees);
+  const reading = (size: number, perColumn: number, perRow: number): Linear => [
+    (size - 1) / 2 - perColumn * ((width - 1) / 2 + shiftX * width) - perRow * ((height - 1) / 2 + shiftY * height),
+    perColumn,
+    perRow,
+  ];
+  return [reading(width, cos / scaleX, sin / scaleX), reading(height, -sin / scaleY, cos / scaleY)];
+}
+
+/**
+ * The homography, row by row, from a place relative to the centre to the column and the row that it reads. The camera
+ * has a normal lens, whose focal length is the diagonal.
+ */
+function homography(motion: Motion, shape: ImageShape): number[] {
+  const { width, height } = shape;
+  const [[cosYaw, sinYaw], [cosPitch, sinPitch]] = [direction(motion.yaw), direction(motion.pitch)];
+  const focalLength = hypot(width, height);
+  // Where the ray through (x, y) meets the print, as weights of x, y and 1, to be divided by `depth`.
+  const across = [cosPitch, 0, 0];
+  const down = [-sinYaw * sinPitch, cosYaw, 0];
+  const depth = [sinYaw / focalLength, (-cosYaw * sinPitch) / focalLength, cosYaw * cosPitch];
+  const rows = affineReading(motion, shape).map(([first, perColumn, perRow]) => {
+    const centre = first + (perColumn * (width - 1) + perRow * (height - 1)) / 2;
+    return depth.map((weight, i) => centre * weight + perColumn * across[i] + perRow * down[i]);
+  });
+  return [...rows.flat(), ...depth];
+}
+
+function planPositions(motion: Motion, shape: ImageShape): Address {
+  const { width, height } = shape;
+  const positions = reserve(8 * pixelCount(shape));
+  if (motion.yaw === 0 && motion.pitch === 0 && motion.barrel === 0) {
+    wasm().planAffine(positions, width, height, ...affineReading(motion, shape).flat());
+  } else
+    wasm().planProjective(positions, width, height, motion.barrel, place(new Float32Array(homography(motion, shape))));
+  return positions;
+}
+
+/** One bicubic resampling, in place. `border` says what comes into view from outside the frame. */
+export function createMove(motion: Motion, shape: ImageShape, border: Border): (pixels: Address) => void {
+  const { width, height, channels } = shape;
+  const positions = planPositions(motion, shape);
+  const [shortWeights, weights] = [place(SHORT_WEIGHTS), place(WEIGHTS)];
+  return (pixels) => {
+    const pairs = reserve(2 * valueCount(shape));
+    wasm().pairUp(pixels, pairs, valueCount(shape), channels);
+    wasm().resampleBicubic(
+      pairs,
+      pixels,
+      width,
+      height,
+      channels,
+      positions,
+      shortWeights,
+      weights,
+      BORDER_CODES[border],
+    );
+  };
+}

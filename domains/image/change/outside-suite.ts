@@ -1,0 +1,47 @@
+import { UserError } from '../../../core/util/errors.js';
+import type { OutsideSuite } from '../../domain.js';
+import type { Image, ImageView } from '../image.js';
+import { asInput, inputOf } from '../preprocess/working.js';
+import {
+  CORRUPTIONS,
+  corruptImages,
+  corruptionErrors,
+  isStandardSize,
+  openPublishedCorruptions,
+  SEVERITIES,
+} from './corruptions/index.js';
+
+const IMAGENET = { classes: 1000, side: 224 };
+
+/**
+ * The common corruptions: made here from the user's own images, or read from the published files in `folder`. They are
+ * defined on a model's input pixels.
+ */
+export async function corruptionSuite(view: ImageView, folder: string | undefined): Promise<OutsideSuite<Image>> {
+  const published = folder ? await openPublishedCorruptions(folder) : null;
+  const cases = CORRUPTIONS.filter(({ name }) => !published || published.names.includes(name));
+  const hasAllMain = CORRUPTIONS.every((corruption) => !corruption.main || cases.includes(corruption));
+  const generated = isStandardSize(view) ? 'generated' : 'generated, with lengths scaled to this image size';
+  return {
+    cases: cases.map(({ name, main }) => ({ name, main, severities: SEVERITIES.length })),
+    source: published ? `published files (${published.kind})` : generated,
+    async apply(samples, name, severity) {
+      if (!published) {
+        const [images, seeds] = [samples.map(({ sample }) => inputOf(sample, view)), samples.map(({ seed }) => seed)];
+        return (await corruptImages(images, name, severity, seeds)).map(asInput);
+      }
+      const read = await published.read(name, severity, samples, view);
+      // ImageNet-C is matched by file name; CIFAR-C by position alone, which only the labels can vouch for.
+      const stranger = samples.find(({ label }, i) => /^\d+$/.test(label) && label !== read[i].label);
+      if (!stranger || published.kind !== 'cifar-c') return read.map(({ image }) => asInput(image));
+      throw new UserError(
+        `The label of sample ${stranger.position} differs between data.test and ${folder}. The published files follow ` +
+          'the official test set: use that as data.test, in its own order, or leave evaluation.corruptionsFolder out.',
+      );
+    },
+    normalise: (errors, cleanError, classes) =>
+      hasAllMain && classes === IMAGENET.classes && view.width === IMAGENET.side
+        ? corruptionErrors(errors, cleanError)
+        : null,
+  };
+}

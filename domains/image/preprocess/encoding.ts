@@ -1,0 +1,87 @@
+import type { Feeds } from '../../../core/samples/target.js';
+import { clamp } from '../../../core/util/arrays.js';
+import type { Image, ImageView } from '../image.js';
+import { wasm } from '../wasm/loops.js';
+import { floatsAt, place, reserve, reserveFloats, withWorkspace, write } from '../wasm/workspace.js';
+
+/** A model sees `(pixel * scale - mean) / std`. `mean` and `std` follow the model's channel order. */
+export interface Normalisation {
+  scale: number;
+  mean: number[];
+  std: number[];
+  channelOrder: 'rgb' | 'bgr';
+}
+
+export const ARRAY_TYPES = {
+  float32: Float32Array,
+  float16: Float32Array,
+  float64: Float64Array,
+  uint8: Uint8Array,
+  int8: Int8Array,
+} as const;
+
+export interface ImageEncoding extends Normalisation {
+  input: string;
+  type: keyof typeof ARRAY_TYPES;
+  /** `nhw` is a grey picture without a channel axis, and `flat` one row of pixels a picture. */
+  layout: 'nchw' | 'nhwc' | 'nhw' | 'flat';
+}
+
+/** What each of the 256 levels becomes, in the single-precision steps that NumPy and PyTorch take. */
+function levelTable({ scale, mean, std, type }: ImageEncoding, channel: number): Float32Array {
+  const [shift, spread] = [Math.fround(mean[channel] ?? mean[0]), Math.fround(std[channel] ?? std[0])];
+  return Float32Array.from({ length: 256 }, (_, level) => {
+    const value = Math.fround(Math.fround(level * scale) - shift) / spread;
+    if (type === 'uint8') return clamp(Math.round(value), 0, 255);
+    return type === 'int8' ? clamp(Math.round(value), -128, 127) : value;
+  });
+}
+
+const tables = new WeakMap<ImageEncoding, Float32Array[]>();
+
+export function encodeImages(images: Image[], encoding: ImageEncoding): Feeds {
+  const { width, height, channels } = images[0];
+  const pixels = width * height;
+  const data = new ARRAY_TYPES[encoding.type](images.length * pixels * channels);
+  const levels = tables.get(encoding) ?? [0, 1, 2].map((channel) => levelTable(encoding, channel));
+  tables.set(encoding, levels);
+  const [channelStride, pixelStride] = encoding.layout === 'nhwc' ? [1, channels] : [pixels, 1];
+  const length = pixels * channels;
+  withWorkspace(() => {
+    const [source, floats] = [reserve(length), reserveFloats(length)];
+    const placed = levels.map(place);
+    images.forEach((image, n) => {
+      write(source, image.data);
+      for (let channel = 0; channel < channels; channel++) {
+        const from = source + (encoding.channelOrder === 'bgr' ? channels - 1 - channel : channel);
+        wasm().lookUpFloats(from, channels, floats + 4 * channel * channelStride, pixelStride, pixels, placed[channel]);
+      }
+      data.set(floatsAt(floats, length), n * length);
+    });
+  });
+  const shape = {
+    nchw: [channels, height, width],
+    nhwc: [height, width, channels],
+    nhw: [height, width],
+    flat: [channels * pixels],
+  }[encoding.layout];
+  return { [encoding.input]: { data, shape: [images.length, ...shape] } };
+}
+
+function describeResizing({ width, height, resize, interpolation }: ImageView): string {
+  if (resize === 'none') return 'centre crop';
+  if (typeof resize === 'number') return `shorter side to ${resize}, centre crop, ${interpolation}`;
+  const crop = resize[0] > height || resize[1] > width ? ', centre crop' : '';
+  return `stretched to ${resize[1]}x${resize[0]}${crop}, ${interpolation}`;
+}
+
+export function describeImageInput(view: ImageView, encoding: ImageEncoding): string {
+  const { width, height } = view;
+  const numbers = (values: number[]): string => values.map((value) => Number(value.toPrecision(6))).join(', ');
+  const colour = view.channels === 1 ? 'grey' : encoding.channelOrder.toUpperCase();
+  const scale = encoding.scale < 1 ? `1/${numbers([1 / encoding.scale])}` : numbers([encoding.scale]);
+  return (
+    `${width}x${height} ${colour} ${encoding.layout.toUpperCase()}, scale ${scale}, mean [${numbers(encoding.mean)}], ` +
+    `std [${numbers(encoding.std)}]; ${view.resizeAll ? 'all' : 'other'} sizes: ${describeResizing(view)}`
+  );
+}

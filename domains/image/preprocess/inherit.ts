@@ -1,0 +1,107 @@
+import { z } from 'zod';
+import { hashOf } from '../../../core/util/hash.js';
+import type { Conventions, ModelToFeed, Preprocessing } from '../../domain.js';
+import { BORDERS, type ImageView, INTERPOLATIONS } from '../image.js';
+import { type ModelOptions, SIDE } from '../options.js';
+import { imageConventions, suitableSettings } from './conventions.js';
+import { ARRAY_TYPES, type ImageEncoding } from './encoding.js';
+import { type InputShape, inputShapeOf } from './input-shape.js';
+import { ownSettings, type Settings } from './model-settings/index.js';
+
+type ImagePreprocessing = Preprocessing<ImageView, ImageEncoding>;
+
+const side = z.number().int().min(SIDE.min).max(SIDE.max);
+const resized = z
+  .number()
+  .int()
+  .min(SIDE.min)
+  .max(2 * SIDE.max);
+
+export const preprocessingSchema: z.ZodType<ImagePreprocessing> = z.object({
+  view: z.object({
+    width: side,
+    height: side,
+    channels: z.literal([1, 3]),
+    working: resized.optional(),
+    resize: z.union([resized, z.tuple([resized, resized]), z.literal('none')]),
+    cropRounding: z.literal('down').optional(),
+    resizeAll: z.boolean().optional(),
+    interpolation: z.enum(INTERPOLATIONS),
+    ownSettings: z.string().optional(),
+    border: z.enum(BORDERS).optional(),
+  }),
+  encoding: z.object({
+    input: z.string(),
+    type: z.enum(Object.keys(ARRAY_TYPES) as ImageEncoding['type'][]),
+    layout: z.enum(['nchw', 'nhwc', 'nhw', 'flat']),
+    scale: z.number().positive(),
+    mean: z.array(z.number()).min(1).max(3),
+    std: z.array(z.number().positive()).min(1).max(3),
+    channelOrder: z.enum(['rgb', 'bgr']),
+  }),
+});
+
+/** A mean and std for floats say nothing about an integer input, nor do three of them about a grey one. */
+function levelsCarryOver({ type, mean, std }: ImageEncoding, shape: InputShape): boolean {
+  const isSameKind = type === shape.type || (type.startsWith('float') && shape.type.startsWith('float'));
+  return isSameKind && Math.max(mean.length, std.length) <= shape.channels;
+}
+
+/** The collection's resize and crop, in proportion to another input. */
+function resizingFor({ width, height }: ImageView, from: ImageView): Partial<ImageView> {
+  const { resize, resizeAll, cropRounding } = from;
+  if (resize === 'none') return { resize, resizeAll, cropRounding };
+  return {
+    resizeAll,
+    cropRounding,
+    resize:
+      typeof resize === 'number'
+        ? Math.round((resize * Math.max(width, height)) / Math.max(from.width, from.height))
+        : [Math.round((resize[0] * height) / from.height), Math.round((resize[1] * width) / from.width)],
+  };
+}
+
+/** The settings in a model's files, unless the collection's model had the same: its run may have overruled them. */
+async function newSettings(model: ModelToFeed, shape: InputShape, view: ImageView, detect: boolean): Promise<Settings> {
+  const own = view.working === undefined ? null : await ownSettings(model, shape);
+  return own && (detect || hashOf(own.settings) !== view.ownSettings) ? own.settings : {};
+}
+
+export async function inheritedConventions(
+  model: ModelToFeed,
+  given: ModelOptions,
+  { view, encoding }: ImagePreprocessing,
+  detect: boolean,
+): Promise<Conventions<ImageView, ImageEncoding>> {
+  const stated = model.signature.inputs[0]?.shape ?? [];
+  const showsChannels = [stated[1], stated[3]].some((size) => size === 1 || size === 3);
+  const layout = given.layout ?? (!showsChannels && encoding.layout === 'nhwc' ? 'nhwc' : undefined);
+  const shape = inputShapeOf(model.signature, model.name, layout);
+  const sides: [number, number] = [view.height, view.width];
+  const own = suitableSettings(given, await newSettings(model, shape, view, detect), shape);
+
+  const inherited: ModelOptions = { layout };
+  const inheritsLevels = !detect && own.mean === undefined && levelsCarryOver(encoding, shape);
+  if (!detect && !own.interpolation) inherited.interpolation = view.interpolation;
+  if (!detect && !own.size && !(shape.height && shape.width)) inherited.size = sides;
+  if (inheritsLevels) {
+    const { mean, std, channelOrder } = encoding;
+    // The scale follows from a mean or std of the user's, as it does in a run.
+    const scale = (given.mean ?? given.std) === undefined ? encoding.scale : undefined;
+    Object.assign(inherited, { mean, std, channelOrder, scale });
+  }
+  const { views, encodings, origin } = await imageConventions(model, { ...inherited, ...given }, async () => sides);
+  const [first] = views;
+  const { working, border } = view;
+  const resizing: Partial<ImageView> =
+    working === undefined
+      ? // These pictures are cropped already, and a second crop would cut into what was judged.
+        { resize: given.resize ?? [first.height, first.width], resizeAll: undefined }
+      : { working, ...((given.resize ?? own.resize) === undefined && resizingFor(first, view)) };
+  const isChanged = (given.mean ?? given.std ?? given.scale ?? given.channelOrder) !== undefined;
+  return {
+    views: [{ ...first, ...resizing, border }],
+    encodings,
+    origin: inheritsLevels ? `the collection's${isChanged ? ', with the given changes' : ''}` : origin,
+  };
+}

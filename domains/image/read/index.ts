@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import { stat } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { UserError } from '../../../core/util/errors.js';
+import { statPath } from '../../../files/bytes.js';
+import { readClassNames } from '../../../files/class-names.js';
+import { UnreadableSample } from '../../../files/unreadable.js';
+import { findFile } from '../../../files/walk.js';
+import { sampleOf } from '../preprocess/working.js';
+import { eightBitReader } from './bit-depth.js';
+import { hashPixels } from './codec.js';
+import { detectFile, detectFolder } from './detect.js';
+import type { ImageSource, SourceOptions, SourceReader, SourceRecord, StoredSource } from './source.js';
+
+export { UnreadableSample } from '../../../files/unreadable.js';
+export type { ImageSource, LoadedImage, SourceOptions, SourceRecord } from './source.js';
+
+const NAME_FILES = ['labels.txt', 'classes.txt'];
+const CIFAR_10_NAMES = 'batches.meta.txt';
+const cifar100Names = (options: SourceOptions): string => `${options.cifarLabels ?? 'fine'}_label_names.txt`;
+
+/** The reader, and the folders in which a file of class names may lie, the nearest first. */
+async function locate(given: string, options: SourceOptions): Promise<{ reader: SourceReader; nearby: string[] }> {
+  const path = resolve(given);
+  return (await statPath(path)).isDirectory()
+    ? { reader: await detectFolder(path, options), nearby: [path, dirname(path)] }
+    : { reader: await detectFile(path, options), nearby: [dirname(path)] };
+}
+
+async function findNameFiles(folders: string[], names: string[]): Promise<string[]> {
+  const found = await Promise.all(folders.flatMap((folder) => names.map((name) => findFile(folder, [name]))));
+  return found.filter((path) => path !== undefined);
+}
+
+/** Nobody named these files, so one that is no list of classes (such as a label for each sample) is passed over. */
+async function firstClassNames(files: string[], { charset }: SourceOptions): Promise<string[] | undefined> {
+  for (const file of files) {
+    try {
+      const names = await readClassNames(file, charset);
+      if (new Set(names).size > names.length / 2) return names;
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+    }
+  }
+  return undefined;
+}
+
+function loadable(path: string, stored: StoredSource, options: SourceOptions): ImageSource {
+  const withEightBits = eightBitReader(path, stored, options.bitDepth);
+  const isLabelled = stored.labels.length > 0;
+  async function* records(): AsyncGenerator<SourceRecord> {
+    for await (const { position, name, label, groups, decode } of stored.records()) {
+      const load: SourceRecord['load'] = async (view) => {
+        const full = await withEightBits(await decode());
+        if (isLabelled && !label) throw new UnreadableSample('it has no label');
+        const original = { width: full.width, height: full.height };
+        return { image: sampleOf(full, view), contentHash: hashPixels(full), original };
+      };
+      yield { position, name, label: isLabelled ? label : '', groups, load };
+    }
+  }
+  return { ...stored, records };
+}
+
+/** Opens images in any format that is read. It lists their labels, and decodes no image. */
+export async function openImageSource(path: string, options: SourceOptions = {}): Promise<ImageSource> {
+  const { reader, nearby } = await locate(path, options);
+  const source = loadable(path, await reader.open(), options);
+  if (source.classNames) return source;
+  const cifarNames = { 'CIFAR-10': [CIFAR_10_NAMES], 'CIFAR-100': [cifar100Names(options)] }[source.format] ?? [];
+  const files = await findNameFiles(nearby, [...cifarNames, ...NAME_FILES]);
+  const others = files.filter((file) => file !== resolve(path));
+  return { ...source, classNames: await firstClassNames(others, options) };
+}
+
+/** A hash of the options and of the path, size and time of every file read. It changes when the data does. */
+export async function sourceFingerprint(path: string, options: SourceOptions = {}): Promise<string> {
+  const { reader, nearby } = await locate(path, options);
+  const hash = createHash('sha256');
+  const { imageColumn, labelColumn, cifarLabels = 'fine', role = 'test', labelled, bitDepth, charset } = options;
+  hash.update(JSON.stringify([imageColumn, labelColumn, cifarLabels, role, labelled, bitDepth, charset?.name]));
+  const nameFiles = await findNameFiles(nearby, [CIFAR_10_NAMES, cifar100Names(options), ...NAME_FILES]);
+  for (const files of [reader.files(), nameFiles]) {
+    for await (const file of files) {
+      const stats = await stat(file).catch(() => undefined);
+      hash.update(JSON.stringify([resolve(file), stats?.size, stats?.mtimeMs]));
+    }
+  }
+  return hash.digest('hex');
+}

@@ -1,0 +1,85 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { LIMITS } from '../../../core/config/limits.js';
+import { UserError } from '../../../core/util/errors.js';
+import { type Column, findColumn, foldHeader, groupColumn, requireColumn } from '../../../files/columns.js';
+import { COLLECTION_FILE, fileInside } from '../../../files/inside.js';
+import { isJsonLines, readJsonLines } from '../../../files/json.js';
+import { cleanLabel } from '../../../files/labels.js';
+import { readColumnNames, readTable } from '../../../files/table.js';
+import { UnreadableSample } from '../../../files/unreadable.js';
+import { decodeFile, findLabelColumn, labelColumn, locateFile } from './records.js';
+import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
+import type { Decoded } from './stored-pixels.js';
+import { survey } from './unlabelled.js';
+
+const PATH_COLUMNS = ['file_name', 'path', 'image', 'file_path', 'image_path', 'file', 'image_name', 'img', 'img_path'];
+
+function asUnreadable(error: unknown): never {
+  throw error instanceof UserError ? new UnreadableSample(error.message) : error;
+}
+
+/** Any one row of a JSONL file may lack a key, so its columns are those of all rows up to the first with a label. */
+async function columnNames(path: string, pathColumn: Column, options: SourceOptions): Promise<string[]> {
+  const label = labelColumn(options);
+  if (!isJsonLines(path)) return readColumnNames(path, [pathColumn, label], undefined, options.charset);
+  const keys = new Map<string, string>();
+  for await (const { fields } of readJsonLines(path, LIMITS.streamedBytes, options.charset)) {
+    for (const key of Object.keys(fields)) keys.set(foldHeader(key), key);
+    if ([pathColumn, label].every((column) => findColumn([...keys.values()], column) !== undefined)) break;
+  }
+  return keys.size > 0 ? [...keys.values()] : readColumnNames(path, [], undefined, options.charset);
+}
+
+/** A CSV, TSV or JSONL table with a path, and perhaps a label, in each row. Paths are relative to the table. */
+export function manifestReader(path: string, options: SourceOptions): SourceReader {
+  const folder = dirname(path);
+  const pathColumn: Column = {
+    names: options.imageColumn ? [options.imageColumn] : PATH_COLUMNS,
+    setting: 'data.imageColumn',
+  };
+  const isCollection = existsSync(join(folder, COLLECTION_FILE));
+  const locate = (file: string): Promise<string> =>
+    isCollection ? fileInside(folder, file) : locateFile(folder, file);
+  const { groups = [], charset } = options;
+  const rows = (more: Column[]) => readTable(path, [pathColumn, ...more], undefined, charset);
+
+  async function* records(isLabelled: boolean): AsyncGenerator<StoredRecord> {
+    let position = 0;
+    for await (const { line, cells } of rows([
+      ...groups.map(groupColumn),
+      ...(isLabelled ? [labelColumn(options)] : []),
+    ])) {
+      const file = cells[0];
+      const decode = async (): Promise<Decoded> => {
+        if (!file) throw new UnreadableSample('the row has no path');
+        if (/^[a-z][a-z\d]+:\/\//i.test(file)) throw new UnreadableSample('a URL is not fetched; list a local file');
+        return decodeFile(await locate(file).catch(asUnreadable));
+      };
+      yield {
+        position: position++,
+        name: file.replaceAll('\\', '/') || `line ${line}`,
+        // A row without a path, such as one of units or totals, must not add a class.
+        label: file && isLabelled ? cleanLabel(cells[1 + groups.length]) : '',
+        groups: Object.fromEntries(groups.map((name, i) => [name, cells[1 + i]])),
+        decode,
+      };
+    }
+  }
+  return {
+    async open() {
+      const names = await columnNames(path, pathColumn, options);
+      const isLabelled =
+        findLabelColumn(path, names, names[requireColumn(path, names, pathColumn)], options) !== undefined;
+      return {
+        format: 'manifest',
+        ...(await survey(path, records(isLabelled), isLabelled)),
+        records: () => records(isLabelled),
+      };
+    },
+    async *files() {
+      yield path;
+      for await (const { cells } of rows([])) if (cells[0]) yield await locateFile(folder, cells[0]);
+    },
+  };
+}

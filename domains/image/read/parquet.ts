@@ -1,0 +1,128 @@
+import { basename, dirname } from 'node:path';
+import { UserError } from '../../../core/util/errors.js';
+import { type Column, findColumn, groupColumn, requireColumn } from '../../../files/columns.js';
+import { cleanLabel } from '../../../files/labels.js';
+import { openParquet, type ParquetFile } from '../../../files/parquet.js';
+import { UnreadableSample } from '../../../files/unreadable.js';
+import { decodeStored } from './codec.js';
+import { decodeFile, findLabelColumn, labelColumn, locateFile } from './records.js';
+import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
+import type { Decoded } from './stored-pixels.js';
+import { survey } from './unlabelled.js';
+
+interface Shard {
+  path: string;
+  file: ParquetFile;
+  imageKey: string;
+  /** Absent in unlabelled data. */
+  labelKey?: string;
+  classNames?: string[];
+  /** Whether the class names are themselves numbers, as where the data came from folders `0` to `11`. */
+  numberedClasses: boolean;
+}
+
+/** Where no column has a usual name, the only one that Hugging Face's metadata gives the right type. */
+function typedColumn(file: ParquetFile, column: Column, type: string, named: string | undefined): string | undefined {
+  const typed = file.columns.filter((name) => file.features.get(name)?._type === type);
+  return !named && typed.length === 1 && findColumn(file.columns, column) === undefined ? typed[0] : named;
+}
+
+async function openShard(path: string, options: SourceOptions): Promise<Shard> {
+  const file = await openParquet(path);
+  const imageColumn = (name?: string): Column => ({
+    names: name ? [name] : ['image', 'img', 'image_bytes'],
+    setting: 'data.imageColumn',
+  });
+  const imageName = typedColumn(file, imageColumn(), 'Image', options.imageColumn);
+  const imageKey = file.columns[requireColumn(path, file.columns, imageColumn(imageName))];
+  const labelName = typedColumn(file, labelColumn(options), 'ClassLabel', options.labelColumn);
+  const labelAt = findLabelColumn(path, file.columns, imageKey, { ...options, labelColumn: labelName });
+  const labelKey = labelAt === undefined ? undefined : file.columns[labelAt];
+  const classNames = labelKey === undefined ? undefined : file.features.get(labelKey)?.names;
+  const numberedClasses = classNames?.every((name) => /^\d+$/.test(name)) ?? false;
+  return { path, file, imageKey, labelKey, classNames, numberedClasses };
+}
+
+function labelOf(shard: Shard, row: Record<string, unknown>): string {
+  const cell = shard.labelKey === undefined ? undefined : row[shard.labelKey];
+  if (cell === null || cell === undefined) return '';
+  if (cell instanceof Uint8Array) return cleanLabel(Buffer.from(cell).toString());
+  if (typeof cell === 'string') return cleanLabel(cell);
+  if (typeof cell === 'object') {
+    throw new UserError(
+      `The column ${shard.labelKey} of ${shard.path} holds lists or structures. Name a column with one class for ` +
+        'each image in data.labelColumn.',
+    );
+  }
+  const index = Number(cell);
+  // Hugging Face marks a withheld class with -1. In a plain column of numbers, that may be a class.
+  if (Number.isNaN(index) || (index < 0 && shard.classNames)) return '';
+  // An index would be mistaken for one of the numbers that name the classes.
+  return (shard.numberedClasses ? shard.classNames?.[index] : undefined) ?? String(index);
+}
+
+function groupOf({ file }: Shard, key: string, cell: unknown): string {
+  const text = cell instanceof Uint8Array ? Buffer.from(cell).toString() : String(cell ?? '');
+  return (text && file.features.get(key)?.names?.[Number(text)]) || text.trim();
+}
+
+/** The cell is Hugging Face's `{ bytes, path }`, or either of the two on its own. */
+function imageParts(cell: unknown): { bytes?: unknown; path?: unknown } {
+  if (cell instanceof Uint8Array) return { bytes: cell };
+  return typeof cell === 'object' && cell !== null ? cell : { path: cell };
+}
+
+async function decodeCell(shard: Shard, cell: unknown): Promise<Decoded> {
+  const { bytes, path } = imageParts(cell);
+  if (bytes instanceof Uint8Array) return decodeStored(bytes);
+  if (typeof path === 'string' && path) return decodeFile(await locateFile(dirname(shard.path), path));
+  throw new UnreadableSample(`the column ${shard.imageKey} holds no image file in this row`);
+}
+
+/** One Parquet file, or the shards of one split in order. */
+export function parquetReader(paths: string[], options: SourceOptions): SourceReader {
+  async function* records(): AsyncGenerator<StoredRecord> {
+    let position = 0;
+    for (const path of paths) {
+      const shard = await openShard(path, options);
+      let index = 0;
+      const { columns } = shard.file;
+      const groups = (options.groups ?? []).map((name) => [
+        name,
+        columns[requireColumn(path, columns, groupColumn(name))],
+      ]);
+      const keys = new Set([shard.imageKey, shard.labelKey ?? shard.imageKey, ...groups.map(([, key]) => key)]);
+      for await (const row of shard.file.rows([...keys])) {
+        yield {
+          position: position++,
+          name: `${basename(path)}#${index++}`,
+          label: labelOf(shard, row),
+          decode: () => decodeCell(shard, row[shard.imageKey]),
+          groups: Object.fromEntries(groups.map(([name, key]) => [name, groupOf(shard, key, row[key])])),
+        };
+      }
+    }
+  }
+
+  async function* labels(first: Shard): AsyncGenerator<{ label: string }> {
+    for (const path of paths) {
+      const shard = await openShard(path, options);
+      const isLabelledAlike = (shard.labelKey === undefined) === (first.labelKey === undefined);
+      if (!isLabelledAlike || JSON.stringify(shard.classNames) !== JSON.stringify(first.classNames)) {
+        throw new UserError(`${path} and ${first.path} list different classes. Keep one data set in a folder.`);
+      }
+      if (shard.labelKey === undefined) for (let row = 0; row < shard.file.rowCount; row++) yield { label: '' };
+      else for await (const row of shard.file.rows([shard.labelKey])) yield { label: labelOf(shard, row) };
+    }
+  }
+
+  return {
+    async open() {
+      const first = await openShard(paths[0], options);
+      const where = paths.length > 1 ? dirname(first.path) : first.path;
+      const found = await survey(where, labels(first), first.labelKey !== undefined);
+      return { format: 'Parquet', classNames: first.classNames, ...found, records };
+    },
+    files: () => paths,
+  };
+}

@@ -1,0 +1,79 @@
+import { readFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { formatBytes, LIMITS } from '../../../core/config/limits.js';
+import { UserError } from '../../../core/util/errors.js';
+import { explainFileError, statFile } from '../../../files/bytes.js';
+import { type Column, findColumn, foldHeader, requireColumn } from '../../../files/columns.js';
+import { LABEL_COLUMNS } from '../../../files/labels.js';
+import { UnreadableSample } from '../../../files/unreadable.js';
+import { quote } from '../../../files/wording.js';
+import { decodeStored } from './codec.js';
+import type { SourceOptions } from './source.js';
+import type { Decoded } from './stored-pixels.js';
+import { checkUnlabelled } from './unlabelled.js';
+
+export async function decodeFile(path: string): Promise<Decoded> {
+  try {
+    if ((await statFile(path)).size > LIMITS.imageBytes) {
+      throw new UnreadableSample(`the file is larger than the limit of ${formatBytes(LIMITS.imageBytes)}`);
+    }
+    return await decodeStored(await readFile(path));
+  } catch (error) {
+    const explained = explainFileError(path, error);
+    throw explained instanceof UserError ? new UnreadableSample(explained.message) : explained;
+  }
+}
+
+/** Resolves a path that may have been written on Windows, or on a Mac, which stores accents as separate marks. */
+export async function locateFile(folder: string, written: string): Promise<string> {
+  const portable = written.replaceAll('\\', '/');
+  const spellings = new Set([portable, portable.normalize('NFC'), portable.normalize('NFD'), written]);
+  if (spellings.size > 1) {
+    for (const spelling of spellings) {
+      const path = resolve(folder, spelling);
+      if (await statFile(path).catch(() => undefined)) return path;
+    }
+  }
+  return resolve(folder, portable);
+}
+
+export function labelColumn(options: SourceOptions): Column {
+  const cifar = `${options.cifarLabels ?? 'fine'}_label`;
+  return {
+    names: options.labelColumn ? [options.labelColumn] : [...LABEL_COLUMNS, cifar],
+    setting: 'data.labelColumn',
+  };
+}
+
+/** The position of the label column among a table's, or none if the table is to be read as unlabelled. */
+export function findLabelColumn(
+  path: string,
+  columns: string[],
+  imageColumn: string,
+  options: SourceOptions,
+): number | undefined {
+  if (options.labelled === false) return undefined;
+  const column = labelColumn(options);
+  if (findColumn(columns, column) !== undefined) return requireColumn(path, columns, column);
+  const known = [imageColumn, ...(options.groups ?? [])].map(foldHeader);
+  checkUnlabelled(
+    {
+      problem: `${path} has no column named ${column.names.slice(0, 3).map(quote).join(' or ')}`,
+      candidates: columns.filter((name) => name.trim() && !known.includes(foldHeader(name))),
+      fix: 'Rename the column of labels, or name it in data.labelColumn',
+    },
+    options,
+  );
+  return undefined;
+}
+
+/** Turns planes shaped [channels, pixels] into interleaved pixels. */
+export function interleave<Values extends Uint8Array | Uint16Array>(planes: Values, channels: number): Values {
+  const data = (
+    planes instanceof Uint16Array ? new Uint16Array(planes.length) : new Uint8Array(planes.length)
+  ) as Values;
+  for (let channel = 0, from = 0; channel < channels; channel++) {
+    for (let to = channel; to < data.length; to += channels) data[to] = planes[from++];
+  }
+  return data;
+}

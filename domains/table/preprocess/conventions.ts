@@ -1,0 +1,187 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { RunConfig } from '../../../core/config/schema.js';
+import { gateOf } from '../../../core/recipes/gate.js';
+import { range } from '../../../core/util/arrays.js';
+import { UserError } from '../../../core/util/errors.js';
+import { quote, quoteSome } from '../../../files/wording.js';
+import type { Conventions, ModelToFeed, Preprocessing, Resources } from '../../domain.js';
+import { parseRule } from '../change/gate.js';
+import { fitRealRows, storeRealRows } from '../change/real-rows.js';
+import { modelOptions, readOptions, searchOptions } from '../options.js';
+import { fittingRows } from '../read/fitting-rows.js';
+import { readLabelledTable } from '../read/labelled-table.js';
+import { columnsOf, type Field, mutableFields, ruledColumns, type TableRow, type TableView } from '../view.js';
+import { type Slot, type TableEncoding, usedColumns } from './encoding.js';
+import { fitFields, meanAndSd, numbersIn } from './fields.js';
+import { type Layout, layoutsOf, type Offer } from './layouts.js';
+import { matchColumns, sortedValues } from './matching.js';
+import { coarse, withUnread } from './privacy.js';
+
+const MAX_COUNTERFACTUALS = 8;
+const COUNTERFACTUAL_QUANTILES = [0.1, 0.5, 0.9];
+
+/** pandas keeps the space after a comma, and a model that learned " Private" does not know "Private". */
+async function paddingOf({ folder, signature }: ModelToFeed, texts: string[]): Promise<string> {
+  if (!signature.inputs.some(({ type }) => type === 'string')) return '';
+  const names = (await readdir(folder)).filter((name) => /\.onnx$/i.test(name));
+  const model = Buffer.concat(await Promise.all(names.map((name) => readFile(join(folder, name)))));
+  // In the file, a short text stands behind its length.
+  const known = (padding: string): number =>
+    texts.slice(0, 100).filter((text) => {
+      const bytes = Buffer.from(padding + text);
+      return model.includes(Buffer.concat([Buffer.of(bytes.length), bytes]));
+    }).length;
+  return known(' ') > known('') ? ' ' : '';
+}
+
+async function encodingsOf(
+  model: ModelToFeed,
+  offer: Offer,
+  layouts: Layout[],
+  scaleOf: (column: number) => Pick<Slot, 'mean' | 'sd'>,
+): Promise<TableEncoding[]> {
+  const { standardise, missingAs } = modelOptions.parse(model.config);
+  const texts = range(offer.columns.length).flatMap((column) => offer.valuesOf(column)?.slice(0, 10) ?? []);
+  const padding = await paddingOf(model, texts.map(String));
+  const scaled = (slot: Slot): Slot =>
+    standardise && slot.equals === undefined && !slot.codes ? { ...slot, ...scaleOf(slot.column) } : slot;
+  return layouts.map(({ inputs, layout }) => ({
+    inputs: inputs.map((input) => (input.type === 'string' ? input : { ...input, slots: input.slots.map(scaled) })),
+    layout: layout + (standardise ? ', standardised' : ''),
+    missingAs,
+    padding,
+  }));
+}
+
+function withUnfitted(field: Field, offer: Offer): Field {
+  if (field.kind !== 'choice' || field.columns.length > 1 || field.options.length === 0) return field;
+  const known = new Set(field.options.map(({ cells }) => cells[0]));
+  const unfitted = offer.valuesOf(field.columns[0])?.filter((value) => !known.has(value)) ?? [];
+  return unfitted.length > 0 ? { ...field, unfitted } : field;
+}
+
+function probeOf(name: string, column: number, fields: Field[], rows: TableRow[]): TableView['probes'] {
+  const place = fields.findIndex((field) => columnsOf(field).includes(column));
+  if (place < 0) return [];
+  const field = fields[place];
+  const sorted = numbersIn(rows, column).sort((a, b) => a - b);
+  const few = [...new Set(sorted)];
+  const numbers =
+    few.length <= MAX_COUNTERFACTUALS
+      ? few
+      : COUNTERFACTUAL_QUANTILES.map((q) => sorted[Math.floor(q * sorted.length)]);
+  const values =
+    field.kind === 'choice'
+      ? field.options.flatMap(({ cells, isMissing }) => (isMissing ? [] : [cells])).slice(0, MAX_COUNTERFACTUALS)
+      : numbers.map((value) => [value]);
+  return values.length > 1 ? [{ name, field: place, values }] : [];
+}
+
+/** Names and categories come from `data.train`, or else from `data.test`. All that is fitted leaves held-out rows out. */
+export async function tableConventions(
+  model: ModelToFeed,
+  config: RunConfig,
+  resources: Resources,
+): Promise<Conventions<TableView, TableEncoding>> {
+  const { data } = config;
+  const options = readOptions(data);
+  const { maxColumns, maxMove, nearRealRows } = searchOptions.parse(config.search);
+  const paths = data.train.length > 0 ? data.train : data.test;
+  const tables = await Promise.all(paths.map((path) => readLabelledTable(path, options)));
+  const { offer, layouts, placesOf } = matchColumns(model, tables, data);
+  const { labelColumn } = offer;
+  const groups = placesOf(data.groups, 'data.groups');
+  const declared = {
+    used: usedColumns(layouts[0]),
+    immutable: [
+      ...groups,
+      ...placesOf(options.ignore, 'data.ignore'),
+      ...placesOf(options.immutable, 'data.immutable'),
+      ...placesOf(data.cluster ? [data.cluster] : [], 'data.cluster'),
+    ],
+    categorical: placesOf(options.categorical, 'data.categorical'),
+    oneHot: options.oneHot.map((group) => placesOf(group, 'data.oneHot')),
+  };
+  const rules = options.rules.map((rule) => parseRule(rule, offer.columns));
+  const columns = withUnread(offer.columns, [...declared.used, ...declared.oneHot.flat(), ...ruledColumns(rules)]);
+  const rows = await fittingRows(tables, columns, data, labelColumn !== null && data.labelled !== false);
+  const encodings = await encodingsOf(model, offer, layouts, (column) => {
+    const { mean, sd } = meanAndSd(numbersIn(rows, column));
+    return { mean, sd: sd || 1 };
+  });
+
+  const fields = fitFields(columns, rows, declared, maxMove).map((field) => coarse(withUnfitted(field, offer)));
+  if (mutableFields({ fields }).length === 0) {
+    throw new UserError('No column may change. Take some off data.immutable or data.groups, or raise search.maxMove.');
+  }
+  const { scope, declared: vouchedFor } = gateOf(config);
+  const view: TableView = {
+    columns,
+    labelColumn,
+    rows: rows.length,
+    fields,
+    probes: groups.flatMap((column, i) => probeOf(data.groups[i], column, fields, rows)),
+    rules,
+    maxColumns,
+    maxMove,
+    realRows: nearRealRows ? await storeRealRows(fitRealRows(fields, rows), resources) : null,
+    gated: { scope, declared: vouchedFor },
+  };
+  const origin = encodings.length > 1 ? 'chosen by clean accuracy' : "from the model's inputs";
+  return { views: [view], encodings, origin };
+}
+
+/** A model with the inputs of the collection's own is fed as that was. Any other is fitted to the same columns. */
+export async function inheritedConventions(
+  model: ModelToFeed,
+  { view, encoding }: Preprocessing<TableView, TableEncoding>,
+): Promise<Conventions<TableView, TableEncoding>> {
+  const { features, standardise, missingAs = encoding.missingAs } = modelOptions.parse(model.config);
+  const { inputs } = model.signature;
+  const slots = encoding.inputs.flatMap((input) => input.slots);
+  const isAlike =
+    inputs.length === encoding.inputs.length &&
+    inputs.every(({ name, type, shape }, i) => {
+      const own = encoding.inputs[i];
+      const fits = own.isVector
+        ? shape.length === 1
+        : shape.length === 2 && (shape[1] ?? own.slots.length) === own.slots.length;
+      return fits && type === own.type && (inputs.length === 1 || name === own.name);
+    });
+  const origin = "the collection's";
+  if (isAlike && !features && !standardise) {
+    const renamed = encoding.inputs.map((input, i) => ({ ...input, name: inputs[i].name }));
+    return { views: [view], encodings: [{ ...encoding, inputs: renamed, missingAs }], origin };
+  }
+  const offer: Offer = {
+    columns: view.columns,
+    labelColumn: view.labelColumn,
+    valuesOf(column) {
+      const field = view.fields.find((each) => String(columnsOf(each)) === String(column));
+      const isCategory =
+        view.columns[column].isText || slots.some((s) => s.column === column && s.equals !== undefined);
+      return field?.kind === 'choice' && isCategory
+        ? sortedValues([...field.options.map(({ cells }) => cells[0]), ...(field.unfitted ?? [])])
+        : null;
+    },
+    sets: [usedColumns(encoding).sort((a, b) => a - b), range(view.columns.length)],
+  };
+  const layouts = layoutsOf(model.name, inputs, offer, features?.map(String));
+  const lacking = usedColumns(layouts[0]).filter((column) => view.columns[column].unread);
+  if (lacking.length > 0) {
+    throw new UserError(
+      `${model.name} takes ${quoteSome(lacking.map((column) => view.columns[column].name))}, and a collection has only the columns that its own model took. Give ${model.name} a run of its own.`,
+    );
+  }
+  const encodings = await encodingsOf(model, offer, layouts, (column) => {
+    const field = view.fields.find((each) => each.kind === 'quantity' && each.column === column);
+    const { mean, sd } =
+      slots.find((slot) => slot.column === column && slot.sd) ?? (field?.kind === 'quantity' ? field : {});
+    if (mean !== undefined) return { mean, sd: sd || 1 };
+    throw new UserError(
+      `The collection has no mean of ${quote(view.columns[column].name)}. Put the scaler in the model.`,
+    );
+  });
+  return { views: [view], encodings, origin: `${origin} columns` };
+}

@@ -1,0 +1,101 @@
+import { z } from 'zod';
+import { storedModelSchema } from '../../../core/run/changes.js';
+import type { StoredModel } from '../../../core/samples/target.js';
+import { UserError } from '../../../core/util/errors.js';
+import { DEFAULT_EMBEDDER, Embedder } from '../../../models/text/embedder.js';
+import { GENERATOR_GRAPHS } from '../../../models/text/generator.js';
+import { TOKENIZER_FILES } from '../../../models/text/tokenizer.js';
+import { MODEL_OPTION, type Resources } from '../../domain.js';
+
+/** One sentence, or the two of a pair. */
+export type Texts = string[];
+
+const MAX_HOPS = 4;
+const oneOrMore = (item: z.ZodString) => z.union([item, z.array(item).min(1).max(MAX_HOPS)]);
+const edit = z.enum(['both', 'first', 'second']);
+const maxChangedShare = z.number().gt(0).max(1);
+
+/** The keys of a config's `search` section that say what may be done to a text. */
+export const ruleOptions = z.object({
+  /** Which text of a pair is open to change. */
+  edit: edit.default('both'),
+  maxChangedShare: maxChangedShare.default(0.2),
+  similarityModel: z.string().min(1).optional().meta(MODEL_OPTION),
+  /** The sequence-to-sequence models that a sentence passes through, in turn. */
+  paraphrase: oneOrMore(z.string().min(1)).optional().meta(MODEL_OPTION),
+  /** What stands before the sentence, for each of those models. */
+  paraphrasePrompts: oneOrMore(z.string().max(500)).optional(),
+});
+
+const helperSchema = z.object({ source: z.string(), stored: storedModelSchema });
+const hopSchema = z.object({ prompt: z.string(), graphs: z.array(helperSchema).length(GENERATOR_GRAPHS.length) });
+
+/** What may be done to a text, and what judges the result. */
+export const rulesSchema = z.object({
+  edit,
+  maxChangedShare,
+  /** Whether the model can tell capitals from small letters. */
+  cased: z.boolean(),
+  similarity: helperSchema,
+  paraphrase: z.array(hopSchema),
+});
+
+export type TextRules = z.output<typeof rulesSchema>;
+export type Hop = z.output<typeof hopSchema>;
+
+/** A model that serves the search and is not under test. */
+export interface Helper {
+  source: string;
+  stored: StoredModel;
+}
+
+async function storeHelper(source: string, resources: Resources): Promise<Helper> {
+  return { source, stored: await resources.storeModel(source, TOKENIZER_FILES) };
+}
+
+async function storeHop(model: string, prompt: string, resources: Resources): Promise<Hop> {
+  const graphs: Helper[] = [];
+  for (const graph of GENERATOR_GRAPHS) {
+    const source = model.startsWith('hf:') ? `${model}#${graph}` : `${model}/${graph}`;
+    const helper = await storeHelper(source, resources).catch((error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      throw new UserError(
+        `${error.message} search.paraphrase needs ${GENERATOR_GRAPHS.join(', ')}, as "optimum-cli export onnx ` +
+          '--task text2text-generation-with-past --no-post-process" writes them.',
+      );
+    });
+    graphs.push(helper);
+  }
+  return { prompt: prompt && `${prompt.trim()} `, graphs };
+}
+
+/** Puts the helper models into the store, where every worker and a later replay find them. */
+export async function settleRules(
+  options: z.output<typeof ruleOptions>,
+  cased: boolean,
+  resources: Resources,
+): Promise<TextRules> {
+  const [models, prompts] = [options.paraphrase, options.paraphrasePrompts].map((given) => [given ?? []].flat());
+  if (prompts.length > 0 && prompts.length !== models.length) {
+    throw new UserError(
+      `search.paraphrasePrompts has ${prompts.length} prompts for the ${models.length} models of search.paraphrase. ` +
+        'Give one for each; it may be empty.',
+    );
+  }
+  const similarity = await storeHelper(options.similarityModel ?? DEFAULT_EMBEDDER, resources);
+  // A model that is no sentence encoder is refused before the run.
+  await Embedder.of(await resources.open(similarity.stored, similarity.source));
+  const paraphrase: Hop[] = [];
+  for (const [i, model] of models.entries()) paraphrase.push(await storeHop(model, prompts[i] ?? '', resources));
+  return { edit: options.edit, maxChangedShare: options.maxChangedShare, cased, similarity, paraphrase };
+}
+
+/** The helpers that Hugging Face can give again. */
+export function fetchableHelpers({ similarity, paraphrase }: TextRules): Helper[] {
+  return [similarity, ...paraphrase.flatMap(({ graphs }) => graphs)].filter(({ source }) => source.startsWith('hf:'));
+}
+
+export function openFields(texts: Texts, rules: Pick<TextRules, 'edit'>): number[] {
+  if (texts.length === 1) return [0];
+  return { both: [0, 1], first: [0], second: [1] }[rules.edit];
+}

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import type { Row } from '../../core/samples/scores.js';
+import { uniqueBy } from '../../core/util/arrays.js';
+import {
+  batchesOfEqualLength,
+  INPUT_ROLES,
+  type TokenLayout,
+  tokenFeeds,
+  tokenLayout,
+} from '../../models/text/feeds.js';
+import { Recent } from '../../models/text/recent.js';
+import { TextTokenizer, type Tokens } from '../../models/text/tokenizer.js';
+import type { Connection, ModelToFeed, OpenModel } from '../domain.js';
+import type { Texts } from './change/rules.js';
+import { modelOptions } from './options.js';
+
+export interface TextEncoding extends TokenLayout {
+  maxTokens: number;
+}
+
+export const encodingSchema: z.ZodType<TextEncoding> = z.object({
+  inputs: z.array(z.object({ name: z.string(), role: z.enum(INPUT_ROLES) })),
+  length: z.number().int().positive().nullable(),
+  maxTokens: z.number().int().positive(),
+});
+
+const BATCH = 16;
+const KEPT_ROWS = 20_000;
+
+const keyOf = ({ ids }: Tokens): string => String(ids);
+
+/** A text model always brings its own tokenizer, so there is nothing to detect or to inherit. */
+export async function encodingOf({ config, name, folder, signature }: ModelToFeed): Promise<TextEncoding> {
+  const layout = tokenLayout(signature, name);
+  const { maxTokens } = await TextTokenizer.open(folder, name);
+  const wanted = modelOptions.parse(config).maxTokens ?? maxTokens;
+  return { ...layout, maxTokens: Math.min(wanted, layout.length ?? wanted) };
+}
+
+export async function isCased({ name, folder }: ModelToFeed): Promise<boolean> {
+  const tokenizer = await TextTokenizer.open(folder, name);
+  return String(tokenizer.encode(['THE']).ids) !== String(tokenizer.encode(['the']).ids);
+}
+
+export async function connectText(
+  model: OpenModel,
+  encoding: TextEncoding,
+  output: string,
+): Promise<Connection<Texts>> {
+  const tokenizer = await TextTokenizer.open(model.folder, model.name);
+  const tokenize = (samples: Texts[]): Tokens[] => samples.map((texts) => tokenizer.encode(texts, encoding.maxTokens));
+  // Many recipes make the same of a short text. Such a repeat counts as a query, so that no count depends on a process.
+  const scored = new Recent<Row>(KEPT_ROWS);
+  return {
+    encode: (samples) => tokenFeeds(tokenize(samples), encoding, tokenizer.padId),
+    async rows(samples) {
+      const sequences = tokenize(samples);
+      const rows = new Map(sequences.map((tokens) => [keyOf(tokens), scored.get(keyOf(tokens))]));
+      const missing = uniqueBy(sequences, keyOf).filter((tokens) => !rows.get(keyOf(tokens)));
+      for (const places of batchesOfEqualLength(missing, BATCH)) {
+        const batch = places.map((place) => missing[place]);
+        const outputs = await model.rows(tokenFeeds(batch, encoding, tokenizer.padId), output);
+        for (const [i, tokens] of batch.entries()) rows.set(keyOf(tokens), scored.set(keyOf(tokens), outputs[i]));
+      }
+      return sequences.map((tokens) => rows.get(keyOf(tokens)) as Row);
+    },
+  };
+}
