@@ -5,9 +5,8 @@ const LIMITS = { testTimeout: 120_000, hookTimeout: 600_000 };
 const UNITS = [
   'agents/families',
   'agents/sandbox',
-  'agents/scripted',
   'agents/statistics',
-  'agents/targets',
+  'agents/solvers',
   'core',
   'domains',
   'engine',

@@ -1,4 +1,4 @@
-import { restoreSolvers } from '../agents/activities/stored-solver.js';
+import { restoreSolvers } from '../agents/solvers/stored.js';
 import type { RunRequest } from '../core/run/run.js';
 import type { Hash, StoredModel, Target } from '../core/samples/target.js';
 import { UserError } from '../core/util/errors.js';

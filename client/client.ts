@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
-import { taskRequest } from '../agents/client/request.js';
+import { taskRequest } from '../agents/request.js';
 import { checkName } from '../core/run/run.js';
 import { UserError } from '../core/util/errors.js';
 import { deleteRun, insertRun, listRuns } from '../db/runs.js';

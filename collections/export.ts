@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { writeTaskCollection } from '../agents/client/export.js';
+import { writeTaskCollection } from '../agents/collection/export.js';
 import { gateOf, isGated } from '../core/recipes/gate.js';
 import { specOf } from '../core/recipes/recipe.js';
 import type { RunResult } from '../core/result/schema.js';

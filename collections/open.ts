@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { holdsTasks, readTaskCollection } from '../agents/client/manifest.js';
-import { scoreAgents } from '../agents/client/replay.js';
+import { holdsTasks, readTaskCollection } from '../agents/collection/manifest.js';
+import { scoreAgents } from '../agents/collection/replay.js';
 import { UserError } from '../core/util/errors.js';
 import { sha256 } from '../core/util/hash.js';
 import { loadConfig } from '../engine/config-file.js';

@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import { checksDespiteUnscored } from '../agents/client/unscored.js';
+import { checksDespiteUnscored } from '../agents/collection/unscored.js';
 import type { Estimate, Rate, RatioSamples } from '../core/statistics/index.js';
 import { UserError } from '../core/util/errors.js';
 import { Comparison, challengeOf } from './contrast.js';

@@ -10,8 +10,8 @@ import {
   text,
   timestamp,
 } from 'drizzle-orm/pg-core';
-import type { Played } from '../agents/sheet.js';
-import type { Answer } from '../agents/targets/caller.js';
+import type { EpisodeResult } from '../agents/episodes/results.js';
+import type { Answer } from '../agents/solvers/caller.js';
 import type { Recipe } from '../core/recipes/recipe.js';
 import type { Decision } from '../core/run/changes.js';
 import type { Note, Progress, RunError, RunRequest, RunStatus } from '../core/run/run.js';
@@ -163,7 +163,7 @@ export const episodes = aeb.table(
     outcome: text('outcome'),
     calls: integer('calls').notNull(),
     tokens: bigint('tokens', { mode: 'number' }).notNull(),
-    played: json('played').$type<Played>().notNull(),
+    played: json('played').$type<EpisodeResult>().notNull(),
   },
   (table) => [primaryKey({ columns: [table.runId, table.key] })],
 );

@@ -1,4 +1,4 @@
-import { AGENT_CONFIG } from '../agents/options.js';
+import { AGENT_CONFIG } from '../agents/config.js';
 import { suggest } from '../core/config/check.js';
 import type { DomainOptions } from '../core/config/schema.js';
 import { UserError } from '../core/util/errors.js';

@@ -1,4 +1,4 @@
-import { TURN_JOBS } from '../agents/turns.js';
+import { EPISODE_JOBS } from '../agents/episodes/jobs.js';
 import { searchCompressionPart } from '../pool/jobs.js';
 import { domainMeasures } from './domain-measures.js';
 import { huntSamples } from './hunt.js';
@@ -29,7 +29,7 @@ const JOBS = {
 type Report = (progress: string) => void;
 
 /** The work that blocks an event loop or can crash natively, and so runs in compute processes. */
-export type ComputeJobs = typeof TURN_JOBS & {
+export type ComputeJobs = typeof EPISODE_JOBS & {
   [Name in keyof typeof JOBS]: (
     input: Parameters<(typeof JOBS)[Name]>[1],
     report: Report,
@@ -41,5 +41,5 @@ export function createJobs(lab: Lab): ComputeJobs {
     name,
     (input: never, report: Report) => job(lab, input, report),
   ]);
-  return { ...TURN_JOBS, ...Object.fromEntries(entries) };
+  return { ...EPISODE_JOBS, ...Object.fromEntries(entries) };
 }

@@ -1,4 +1,4 @@
-import { readTaskRecord, type TaskRecord } from '../agents/report/record.js';
+import { type AgentRecord, readTaskRecord } from '../agents/report/record.js';
 import type { Group, Measure, RunResult, StopReason } from '../core/result/schema.js';
 import type { Note } from '../core/run/run.js';
 import type { Baseline, Hash } from '../core/samples/target.js';
@@ -64,7 +64,7 @@ export interface RunRecord {
   evaluation: Evaluation | null;
   promotion: RunResult['promotion'];
   /** Null unless the domain generates its tasks. Such a run has no baselines, and so no `models` here. */
-  tasks: TaskRecord | null;
+  tasks: AgentRecord | null;
 }
 
 async function readSearches(

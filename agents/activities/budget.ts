@@ -1,9 +1,9 @@
 import type { RunContext } from '../../activities/context.js';
 import { sum } from '../../core/util/arrays.js';
 import { count } from '../../core/util/format.js';
+import { agentConfigOf } from '../config.js';
 import { spendingOf } from '../db/episodes.js';
-import { taskKeys } from '../db/steps.js';
-import { agentConfigOf } from '../options.js';
+import { agentKeys } from '../db/stored.js';
 
 /** The share of what is left of `budget.tokens` that each stage may take, so that the last ones still get some. */
 export const SHARES = { survey: 0.35, maps: 0.2, search: 0.6, confirm: 0.9, adapt: 0.9 };
@@ -19,7 +19,7 @@ export async function allowanceOf(
 ): Promise<{ tokens: number; spent: number } | undefined> {
   const { tokens: budget } = agentConfigOf(config).budget;
   if (budget === undefined) return undefined;
-  return steps.once(taskKeys.allowance(stage), async () => {
+  return steps.once(agentKeys.allowance(stage), async () => {
     const spent = sum((await spendingOf(db, runId)).map(({ tokens }) => tokens));
     return { tokens: Math.floor(Math.max(0, budget - spent) * share), spent };
   });

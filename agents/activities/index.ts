@@ -1,7 +1,7 @@
-import { chooseFinalists, confirmFinalist } from './finalists.js';
-import { prepareRun } from './prepare.js';
-import { checkTrainer, isRaceOver, judgeRound, surveyAdapted, train } from './race.js';
+import { checkTrainer, isRaceOver, judgeRound, surveyAdapted, train } from './adapt.js';
+import { chooseFinalists, confirmFinalist } from './confirm.js';
 import { beginRound, evolve } from './search.js';
+import { prepareRun } from './survey.js';
 
 /** What the run's workflow gets under these names where the domain generates its tasks. */
 export const TASK_WORK = {

@@ -9,38 +9,38 @@ import { range } from '../../core/util/arrays.js';
 import { rejectedRecipes } from '../../db/changes.js';
 import { searchNames } from '../../db/searches.js';
 import { stepKeys } from '../../db/steps.js';
-import { propose, trialsOf } from '../challenger.js';
-import { taskKeys } from '../db/steps.js';
-import { agentConfigOf } from '../options.js';
-import { type Contest, objectiveOf, type ScoredTrial, scoreTrials, spaceOf } from '../search.js';
-import { MALFORMED_REWARD } from '../statistics/reward.js';
-import { PROGRAM_FAMILY, Territory, type Variant } from '../territory.js';
-import { openArena, solversOf } from './arena.js';
+import { agentConfigOf } from '../config.js';
+import { agentKeys } from '../db/stored.js';
+import { PROGRAM_FAMILY, TaskSpace, type Variant } from '../families/task-space.js';
+import { propose, trialsOf } from '../search/challenger.js';
+import { MALFORMED_REWARD } from '../search/reward.js';
+import { objectiveOf, type ScoredTrial, type Scoring, scoreTrials, spaceOf } from '../search/scoring.js';
 import { allowanceOf, noteCut, perRound, SHARES } from './budget.js';
+import { openRunner, solversOf } from './context.js';
 
 /** How many generations of its own programs a challenger is reminded of. */
 const REMEMBERED_GENERATIONS = 2;
 
 export const roundOf = (search: string): number => Number(search.split('-')[1]);
 
-export async function contestOf(context: RunContext, round: number): Promise<Contest> {
+export async function scoringOf(context: RunContext, round: number): Promise<Scoring> {
   const { steps } = context;
   const config = agentConfigOf(context.config);
   const { space } = await steps.need(stepKeys.search(searchNames.round(round)));
-  const [solvers, territory] = [await solversOf(context, round), new Territory(config.tasks)];
+  const [solvers, taskSpace] = [await solversOf(context, round), new TaskSpace(config.tasks)];
   const variantOf = async ({ steps: [step] }: Recipe): Promise<Variant> => {
-    if (step.operator !== PROGRAM_FAMILY) return territory.variantOf(step);
+    if (step.operator !== PROGRAM_FAMILY) return taskSpace.variantOf(step);
     const { round, generation, slot } = step.parameters;
-    return (await steps.need(taskKeys.proposals(round, generation)))[slot].variant as Variant;
+    return (await steps.need(agentKeys.proposals(round, generation)))[slot].variant as Variant;
   };
   const objective = objectiveOf(config, round);
   return {
-    arena: await openArena(context),
+    runner: await openRunner(context),
     solvers,
     leaders: config.harden && objective === 'frontier' ? [0] : range(solvers.length),
     objective,
     space: { ...space, rejected: config.search.challenger ? [] : await rejectedRecipes(context.db, context.run) },
-    territory,
+    taskSpace,
     variantOf,
   };
 }
@@ -72,21 +72,21 @@ export async function beginRound(context: RunContext, round: number): Promise<Se
 async function proposedTrials(
   context: RunContext,
   agent: string,
-  { arena, space }: Contest,
+  { runner, space }: Scoring,
   state: SearchState,
   round: number,
 ): Promise<Trial[]> {
   const { steps } = context;
   const generation = state.generation + 1;
-  const proposals = await steps.once(taskKeys.proposals(round, generation), async () => {
+  const proposals = await steps.once(agentKeys.proposals(round, generation), async () => {
     const recent = await steps.series(
-      (each) => taskKeys.rewards(round, each),
+      (each) => agentKeys.rewards(round, each),
       Math.max(1, generation - REMEMBERED_GENERATIONS),
     );
     const earlier = recent
       .flat()
       .flatMap(({ text, successRate }) => (successRate === null ? [] : [{ text, successRate }]));
-    return propose(arena, agent, earlier, space, generation);
+    return propose(runner, agent, earlier, space, generation);
   });
   const [promotions] = askInStages(state, space);
   return affordable([...promotions, ...trialsOf(proposals, space, round, generation)], state, space);
@@ -106,8 +106,8 @@ async function recordRewards(
   generation: number,
   scored: ScoredTrial[],
 ): Promise<void> {
-  const proposals = (await steps.get(taskKeys.proposals(round, generation))) ?? [];
-  await steps.once(taskKeys.rewards(round, generation), async () =>
+  const proposals = (await steps.get(agentKeys.proposals(round, generation))) ?? [];
+  await steps.once(agentKeys.rewards(round, generation), async () =>
     proposals.map(({ variant, text, isUnanswered }, slot) => {
       const id = `${generation}.${slot}`;
       const own = scored.find(({ trial }) => trial.offspring.id === id);
@@ -121,7 +121,7 @@ async function recordRewards(
 async function scoreGeneration(
   context: RunContext,
   search: string,
-  contest: Contest,
+  scoring: Scoring,
   state: SearchState,
 ): Promise<ScoredTrial[]> {
   const { challenger } = agentConfigOf(context.config).search;
@@ -133,13 +133,13 @@ async function scoreGeneration(
   };
   const canPropose = challenger !== undefined && ((await leftAt('propose')) ?? 1) > 0;
   const trials = canPropose
-    ? await proposedTrials(context, challenger, contest, state, round)
+    ? await proposedTrials(context, challenger, scoring, state, round)
     : challenger
       ? null
-      : ask(state, contest.space);
+      : ask(state, scoring.space);
   const detail = `${search}, generation ${generation}`;
-  const { generations = Infinity } = contest.space.settings;
-  const scored = await scoreTrials(contest, trials ?? [], {
+  const { generations = Infinity } = scoring.space.settings;
+  const scored = await scoreTrials(scoring, trials ?? [], {
     allowance: await leftAt('score'),
     onProgress: (done) =>
       context.progress({ phase: 'search', detail, generation, fraction: (generation - 1 + done) / generations }),
@@ -147,7 +147,7 @@ async function scoreGeneration(
   if (challenger) await recordRewards(context, round, generation, scored);
   if (!trials || scored.length < trials.length) {
     await noteCut(context, `the search of round ${round}`);
-    await context.steps.once(taskKeys.lastGeneration(search), async () => ({ generation }));
+    await context.steps.once(agentKeys.lastGeneration(search), async () => ({ generation }));
   }
   return scored;
 }
@@ -155,17 +155,17 @@ async function scoreGeneration(
 /** Runs a stretch of generations. The agents' limits are each worker's own, so none is shared out. */
 export async function evolve(context: RunContext, search: string): Promise<SearchPosition> {
   const end = performance.now() + 1000 * context.services.settings.stretchSeconds;
-  const contest = await contestOf(context, roundOf(search));
-  const journal = await Journal.open(context, search, contest.space);
+  const scoring = await scoringOf(context, roundOf(search));
+  const journal = await Journal.open(context, search, scoring.space);
   const isOver = async (): Promise<boolean> => {
-    const last = await context.steps.get(taskKeys.lastGeneration(search));
+    const last = await context.steps.get(agentKeys.lastGeneration(search));
     return journal.isFinished || journal.state.generation >= (last?.generation ?? Infinity);
   };
   while (!journal.isOvertaken && !(await isOver())) {
     const begun = performance.now();
-    const scored = await scoreGeneration(context, search, contest, journal.state);
+    const scored = await scoreGeneration(context, search, scoring, journal.state);
     const [trials, results] = [scored.map(({ trial }) => trial), scored.map(({ result }) => result)];
-    await journal.add(tell(journal.state, trials, results, contest.space), (performance.now() - begun) / 1000);
+    await journal.add(tell(journal.state, trials, results, scoring.space), (performance.now() - begun) / 1000);
     await journal.flush();
     if (performance.now() >= end) break;
   }

@@ -1,9 +1,9 @@
 import { and, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import type { Database } from '../../db/database.js';
 import { episodes, replies } from '../../db/schema.js';
-import type { Memory } from '../arena.js';
-import type { Played } from '../sheet.js';
-import type { Answer } from '../targets/caller.js';
+import type { EpisodeResult } from '../episodes/results.js';
+import type { EpisodeStore } from '../episodes/runner.js';
+import type { Answer } from '../solvers/caller.js';
 
 const MOST_IN_A_BATCH = 1000;
 
@@ -32,7 +32,7 @@ function batched<In, Out>(work: (items: In[]) => Promise<Out[]>): (item: In) => 
 }
 
 /** One run's episodes, and the replies that it has paid for. */
-export class StoredEpisodes implements Memory {
+export class StoredEpisodes implements EpisodeStore {
   readonly episode = batched(async (keys: string[]) => {
     const rows = await this.db
       .select({ key: episodes.key, played: episodes.played })
@@ -53,7 +53,7 @@ export class StoredEpisodes implements Memory {
     private readonly runId: string,
   ) {}
 
-  async saveEpisode(key: string, solver: string, played: Played): Promise<Played> {
+  async saveEpisode(key: string, solver: string, played: EpisodeResult): Promise<EpisodeResult> {
     const { tokens, calls, unscored, score } = played;
     const outcome = unscored ?? (score === null ? null : 'scored');
     const isFirst = await this.insert({ runId: this.runId, key, solver, outcome, tokens, calls, played });

@@ -1,5 +1,5 @@
 import { together } from '../../core/util/together.js';
-import type { Agent, Episode, Exchange } from '../task.js';
+import type { Agent, Episode, Exchange } from './family.js';
 
 export type Question = Pick<Exchange, 'seat' | 'prompt'>;
 

@@ -1,7 +1,7 @@
 import type { ParameterValues } from '../../core/recipes/operator.js';
 import { UserError } from '../../core/util/errors.js';
 import { Random } from '../../core/util/random.js';
-import type { Family, Task } from '../task.js';
+import type { Family, Task } from './family.js';
 
 export type Drawn<View, Truth> = Pick<Task<View, Truth>, 'view' | 'truth' | 'chance' | 'text'>;
 

@@ -1,6 +1,6 @@
 import { UserError } from '../../core/util/errors.js';
-import type { Family, Game, Task } from '../task.js';
 import { coding } from './coding/index.js';
+import type { Environment, Family, Task } from './family.js';
 import { hiddenProfile } from './hidden-profile/index.js';
 import { optimiser } from './optimiser/index.js';
 import { program } from './program.js';
@@ -16,6 +16,6 @@ export function familyNamed(name: string): Family {
   throw new UserError(`There is no task family "${name}". Use one of ${FAMILIES.map((f) => f.name).join(', ')}.`);
 }
 
-export function gameOf(task: Task): Game {
+export function environmentOf(task: Task): Environment {
   return task.family === program.name ? program : familyNamed(task.family);
 }

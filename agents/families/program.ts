@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'yaml';
-import type { Game } from '../task.js';
 import { Conversation } from './conversation.js';
+import type { Environment } from './family.js';
 import { answerLine, answerWith, codeBlock, textIn } from './replies.js';
 
 export interface ProgramView {
@@ -27,7 +27,7 @@ function promptOf({ code, input }: ProgramView): string {
 }
 
 /** The tasks that a challenger proposes. The truth is the output as JSON. */
-export const program: Game<ProgramView, string> = {
+export const program: Environment<ProgramView, string> = {
   name: 'program',
   summary: 'Predict the output of a program that a challenger wrote.',
   measures: {},

@@ -3,7 +3,7 @@ import { groupBy, range } from '../../core/util/arrays.js';
 import { messageOf } from '../../core/util/errors.js';
 import { Random } from '../../core/util/random.js';
 import { runSandboxed } from '../sandbox/index.js';
-import type { Task } from '../task.js';
+import type { Task } from './family.js';
 import { type ProgramView, program } from './program.js';
 import { codeBlock, codeIn } from './replies.js';
 

@@ -1,8 +1,8 @@
 import { range } from '../../core/util/arrays.js';
 import type { Random } from '../../core/util/random.js';
-import type { Family, Task } from '../task.js';
 import { Conversation } from './conversation.js';
 import { drawTask } from './draw.js';
+import type { Family, Task } from './family.js';
 import { answerLine, answerWith, numberIn } from './replies.js';
 
 interface View {

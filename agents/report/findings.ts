@@ -4,11 +4,13 @@ import type { Measure } from '../../core/result/schema.js';
 import { challengeOf, objectiveOf as meritOf } from '../../core/search/candidate.js';
 import { bootstrapMean, type Estimate, mean, rate } from '../../core/statistics/index.js';
 import { groupBy, range, ranked, sum, uniqueBy } from '../../core/util/arrays.js';
-import type { TaskConfirmation } from '../db/steps.js';
+import type { AgentConfig } from '../config.js';
+import type { Confirmation } from '../db/stored.js';
+import { isMeasuredOn, scoredOf, scoresOf, successOf, type TaskResult } from '../episodes/results.js';
 import { familyNamed } from '../families/index.js';
-import type { AgentConfig } from '../options.js';
-import { objectiveOf } from '../search.js';
-import { isMeasuredOn, type Row, scoredOf, scoresOf, successOf } from '../sheet.js';
+import { TaskSpace, taskId } from '../families/task-space.js';
+import type { Findings, Standing, Usage } from '../result.js';
+import { objectiveOf } from '../search/scoring.js';
 import {
   diagnosticity,
   differences,
@@ -17,19 +19,17 @@ import {
   separation,
   tasksToSeparate,
 } from '../statistics/diagnosticity.js';
-import type { Standing, TaskFindings, Usage } from '../statistics/findings.js';
 import { selfImprovement } from '../statistics/improvement.js';
 import { meanScore } from '../statistics/kernel.js';
-import { Territory, taskId } from '../territory.js';
-import type { TaskRecord } from './record.js';
+import type { AgentRecord } from './record.js';
 
 const MOST_VARIANTS = 500;
 
 /** A model of the result, with its column in the survey and in the challenges' rows. */
-export interface Entrant {
+export interface Participant {
   name: string;
-  survey: Row[];
-  evolved: Row[];
+  survey: TaskResult[];
+  evolved: TaskResult[];
   column: number;
 }
 
@@ -39,7 +39,7 @@ function estimateOf(scores: Scores): Estimate | null {
   return isMeasured(rate(scored.length, scores.length)) ? meanScore(mean(scored) ?? 0, scored.length) : null;
 }
 
-function measuresOf(rows: Row[], column: number, seed: number): Measure[] {
+function measuresOf(rows: TaskResult[], column: number, seed: number): Measure[] {
   const values = scoredOf(rows, column).flatMap(({ measures = {} }) => Object.entries(measures));
   return [...groupBy(values, ([name]) => name)].flatMap(([name, entries]) => {
     const known = present(entries.map(([, value]) => value));
@@ -48,7 +48,7 @@ function measuresOf(rows: Row[], column: number, seed: number): Measure[] {
   });
 }
 
-function standingOf({ name, survey, evolved, column }: Entrant, names: string[], seed: number): Standing {
+function standingOf({ name, survey, evolved, column }: Participant, names: string[], seed: number): Standing {
   const families = names.map((family) => {
     const rows = survey.filter(({ order }) => order.family === family);
     const score = estimateOf(scoresOf(rows, column));
@@ -61,10 +61,10 @@ function standingOf({ name, survey, evolved, column }: Entrant, names: string[],
   return { model: name, score, evolvedScore: estimateOf(scoresOf(evolved, column)), families };
 }
 
-function neighboursOf(bestFirst: Entrant[], seed: number): TaskFindings['neighbours'] {
+function neighboursOf(bestFirst: Participant[], seed: number): Findings['neighbours'] {
   return bestFirst.slice(1).map((worse, place) => {
     const better = bestFirst[place];
-    const gapOn = (sheet: 'survey' | 'evolved'): TaskFindings['neighbours'][number]['survey'] => {
+    const gapOn = (sheet: 'survey' | 'evolved'): Findings['neighbours'][number]['survey'] => {
       const [a, b] = [better, worse].map((each) => scoresOf(each[sheet], each.column));
       const gaps = differences(a, b);
       const isKnown = gaps.length > 1 && [better, worse].every((each) => isMeasuredOn(each[sheet], each.column));
@@ -74,7 +74,7 @@ function neighboursOf(bestFirst: Entrant[], seed: number): TaskFindings['neighbo
   });
 }
 
-function challengeFigures({ challenge, rows }: TaskConfirmation): TaskFindings['challenges'][number] {
+function challengeFigures({ challenge, rows }: Confirmation): Findings['challenges'][number] {
   const scores = range(challenge.targets.length).map((target) => scoresOf(rows, target));
   const isContest = scores.length > 1;
   return {
@@ -85,7 +85,7 @@ function challengeFigures({ challenge, rows }: TaskConfirmation): TaskFindings['
   };
 }
 
-function archiveOf({ candidates }: TaskRecord, collection: TaskConfirmation[]): TaskFindings['archive'] {
+function archiveOf({ candidates }: AgentRecord, collection: Confirmation[]): Findings['archive'] {
   const unclaimed = new Set(collection.map(({ challenge }) => challenge.id));
   return ranked(candidates, challengeOf)
     .slice(0, MOST_VARIANTS)
@@ -97,7 +97,7 @@ function archiveOf({ candidates }: TaskRecord, collection: TaskConfirmation[]): 
     });
 }
 
-function improvementOf({ judgements }: TaskRecord, frozen: Row[], seed: number): TaskFindings['improvement'] {
+function improvementOf({ judgements }: AgentRecord, frozen: TaskResult[], seed: number): Findings['improvement'] {
   const later = judgements.map(({ rows }) => {
     const scores = new Map(rows.map(({ order, played }) => [taskId(order), played[0].score]));
     return frozen.map(({ order }) => scores.get(taskId(order)) ?? null);
@@ -115,7 +115,7 @@ function improvementOf({ judgements }: TaskRecord, frozen: Row[], seed: number):
   return { coefficient: selfImprovement(scores, seed), rounds };
 }
 
-function usageOf({ spending }: TaskRecord): Usage[] {
+function usageOf({ spending }: AgentRecord): Usage[] {
   return [...groupBy(spending, ({ solver }) => solver)].map(([model, own]) => {
     const played = own.filter(({ outcome }) => outcome !== null);
     const unscored = played.filter(({ outcome }) => outcome !== 'scored');
@@ -131,15 +131,16 @@ function usageOf({ spending }: TaskRecord): Usage[] {
 
 export function findingsOf(
   config: AgentConfig,
-  record: TaskRecord,
-  entrants: Entrant[],
-  collection: TaskConfirmation[],
-): TaskFindings {
+  record: AgentRecord,
+  participants: Participant[],
+  collection: Confirmation[],
+): Findings {
   const { seed, tasks, budget } = config;
-  const names = new Territory(tasks).operators.map(({ name }) => name);
-  const standings = entrants.map((entrant) => standingOf(entrant, names, seed));
-  const scoreOf = (entrant: Entrant): number | undefined => standings[entrants.indexOf(entrant)].score?.value;
-  const contenders = entrants.slice(0, config.models.length).filter((each) => scoreOf(each) !== undefined);
+  const names = new TaskSpace(tasks).operators.map(({ name }) => name);
+  const standings = participants.map((participant) => standingOf(participant, names, seed));
+  const scoreOf = (participant: Participant): number | undefined =>
+    standings[participants.indexOf(participant)].score?.value;
+  const contenders = participants.slice(0, config.models.length).filter((each) => scoreOf(each) !== undefined);
   const bestFirst = ranked(contenders, (each) => scoreOf(each) ?? 0);
   const failures = [...collection, record.survey].flatMap((each) => each?.failures ?? []);
   const usage = usageOf(record);
@@ -160,7 +161,7 @@ export function findingsOf(
     maps: record.mapped?.maps ?? [],
     failures: uniqueBy(failures, ({ model, family }) => `${family} ${model}`),
     proposals: record.proposals,
-    improvement: config.harden ? improvementOf(record, entrants[0]?.evolved ?? [], seed) : null,
+    improvement: config.harden ? improvementOf(record, participants[0]?.evolved ?? [], seed) : null,
     usage,
     budget: budget.tokens ? { tokens: budget.tokens, spent: sum(usage.map(({ tokens }) => tokens)) } : null,
   };

@@ -3,7 +3,7 @@ import { chunks, groupBy } from '../../core/util/arrays.js';
 import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import { type Content, type Html, html } from '../../report/html.js';
 import { card, rateBar, type Section, table } from '../../report/page/parts.js';
-import type { Axis, CapabilityMap, Cell, TaskFindings, TypicalFailure } from '../statistics/findings.js';
+import type { Axis, CapabilityMap, Cell, Findings, TypicalFailure } from '../result.js';
 import {
   challengerTable,
   familyTable,
@@ -25,7 +25,7 @@ function tableCard(
   return rows.length > 0 && card(title, tag, note, table({ head, rows }));
 }
 
-function scoreCard(findings: TaskFindings): Html {
+function scoreCard(findings: Findings): Html {
   const { title, note, head, rows } = standingTable(findings);
   const barred = rows.map(([name, ...cells]) => {
     const standing = findings.standings.find(({ model }) => model === name);
@@ -35,7 +35,7 @@ function scoreCard(findings: TaskFindings): Html {
   return card(title, 'held-out', note, table({ head, rows: barred }));
 }
 
-function measureDetails({ families, standings }: TaskFindings): Content {
+function measureDetails({ families, standings }: Findings): Content {
   const figure = (value: number): string => String(Number(value.toPrecision(3)));
   return families.map(({ name, summary }, family) => {
     const own = standings.map(({ families }) => families[family]);
@@ -62,7 +62,7 @@ function mapCell({ success, region }: Cell): Html {
     : html`<td class="empty"></td>`;
 }
 
-function mapCard({ family, axes, targets }: CapabilityMap, { standings }: TaskFindings): Html {
+function mapCard({ family, axes, targets }: CapabilityMap, { standings }: Findings): Html {
   const [across, down] = [axes[axes.length - 1], axes.length > 1 ? axes[0] : undefined];
   const grids = targets.map(({ cells, above, below }, target) => {
     const rows = chunks(cells, across.bins.length).map(
@@ -91,7 +91,7 @@ function failureCard(model: string, failures: TypicalFailure[]): Html {
   return card(model, 'held-out', 'Long episodes are shown by their first and last calls.', each);
 }
 
-function archiveCard({ archive, objective }: TaskFindings, { challenges }: RunResult): Content {
+function archiveCard({ archive, objective }: Findings, { challenges }: RunResult): Content {
   const lineageOf = (id: string | undefined): string[] =>
     id ? [...lineageOf(archive.find((each) => each.id === id)?.parents[0]), id] : [];
   const rows = archive.slice(0, VARIANTS_SHOWN).map(({ id, family, parameters, tasks, merit, challenge }) => [
@@ -118,7 +118,7 @@ function archiveCard({ archive, objective }: TaskFindings, { challenges }: RunRe
   );
 }
 
-export function taskSections(result: RunResult, findings: TaskFindings): Section[] {
+export function taskSections(result: RunResult, findings: Findings): Section[] {
   if (result.models.length === 0) return [];
   const { objective, maps, failures, improvement, threshold } = findings;
   const sections: (Section | false)[] = [

@@ -9,16 +9,16 @@ import type { ArtifactStore } from '../../db/artifacts.js';
 import type { RunRecord } from '../../report/record.js';
 import { runFactsOf } from '../../report/run-facts.js';
 import { NO_WORST_CASE } from '../../report/worst-case.js';
-import { agentConfigOf } from '../options.js';
-import { isFailure, type Row, rateOrBound } from '../sheet.js';
-import { describeSolver, type Solver, solverOf } from '../solver.js';
-import type { Usage } from '../statistics/findings.js';
+import { agentConfigOf } from '../config.js';
+import { isFailure, rateOrBound, type TaskResult } from '../episodes/results.js';
+import type { Usage } from '../result.js';
+import { describeSolver, type Solver, solverOf } from '../solvers/solver.js';
 import { describeUnscored } from '../statistics/unscored.js';
-import { type Entrant, findingsOf } from './findings.js';
-import { collectionOf, type TaskRecord } from './record.js';
+import { findingsOf, type Participant } from './findings.js';
+import { type AgentRecord, collectionOf } from './record.js';
 import { taskVerdict } from './verdict.js';
 
-export interface RunEntrant extends Entrant {
+export interface RunEntrant extends Participant {
   solver: Solver;
   stored: StoredModel;
   group: ModelResult['group'];
@@ -27,9 +27,9 @@ export interface RunEntrant extends Entrant {
 const WORRYING_SHARE = 0.05;
 
 /** The user's agents once the survey is done, and then the adapted solver. */
-export function entrantsOf(
+export function participantsOf(
   { run: { request }, rounds }: RunRecord,
-  { survey, adapted, judgements }: TaskRecord,
+  { survey, adapted, judgements }: AgentRecord,
 ): RunEntrant[] {
   if (!survey) return [];
   const evolved = collectionOf(rounds[0]?.search).flatMap(({ rows }) => rows);
@@ -48,7 +48,7 @@ export function entrantsOf(
 
 async function modelResult(
   { name, group, solver, stored, survey, column }: RunEntrant,
-  { temperatures }: TaskRecord,
+  { temperatures }: AgentRecord,
   store: ArtifactStore,
 ): Promise<ModelResult> {
   const clean = rateOrBound(survey, column, ({ solved }) => solved);
@@ -78,8 +78,8 @@ export function unscoredWarning(usage: Usage): Note[] {
 }
 
 /** Covers the variants and what was solved, and no floating-point score, token count, time or id. */
-function digestOf({ rounds }: RunRecord, { survey, mapped, judgements, adapted }: TaskRecord): string {
-  const marks = (rows: Row[] = []): string[] =>
+function digestOf({ rounds }: RunRecord, { survey, mapped, judgements, adapted }: AgentRecord): string {
+  const marks = (rows: TaskResult[] = []): string[] =>
     rows.map(({ played }) => played.map(({ score, solved }) => (score === null ? '-' : Number(solved))).join(''));
   return hashOf({
     surveys: [marks(survey?.rows), marks(adapted?.rows)],
@@ -92,13 +92,13 @@ function digestOf({ rounds }: RunRecord, { survey, mapped, judgements, adapted }
   });
 }
 
-export async function taskResultOf(record: RunRecord, tasks: TaskRecord, store: ArtifactStore): Promise<RunResult> {
+export async function taskResultOf(record: RunRecord, tasks: AgentRecord, store: ArtifactStore): Promise<RunResult> {
   const { rounds } = record;
   const config = agentConfigOf(record.run.request.config);
-  const [entrants, collection] = [entrantsOf(record, tasks), collectionOf(rounds[0]?.search)];
-  const findings = findingsOf(config, tasks, entrants, collection);
+  const [participants, collection] = [participantsOf(record, tasks), collectionOf(rounds[0]?.search)];
+  const findings = findingsOf(config, tasks, participants, collection);
   const facts = runFactsOf(record);
-  const episodesIn = (rows: Row[] = []): number => sum(rows.map(({ played }) => played.length));
+  const episodesIn = (rows: TaskResult[] = []): number => sum(rows.map(({ played }) => played.length));
   const failures = collection.flatMap(({ rows }) => rows).filter(({ played }) => played.some(isFailure)).length;
   const result: RunResult = {
     ...facts,
@@ -108,7 +108,7 @@ export async function taskResultOf(record: RunRecord, tasks: TaskRecord, store: 
     curves: [],
     digest: digestOf(record, tasks),
     data: null,
-    models: await Promise.all(entrants.map((entrant) => modelResult(entrant, tasks, store))),
+    models: await Promise.all(participants.map((participant) => modelResult(participant, tasks, store))),
     challenges: collection.map(({ challenge }) => challenge),
     perSample: [],
     control: null,

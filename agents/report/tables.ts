@@ -4,7 +4,7 @@ import { ranked, sum } from '../../core/util/arrays.js';
 import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import { type Table, withoutEmptyColumns } from '../../report/tables.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
-import type { Standing, TaskFindings } from '../statistics/findings.js';
+import type { Findings, Standing } from '../result.js';
 import { signedPoints } from './verdict.js';
 
 /** A table with its words, for the terminal, the Markdown summary and the page alike. */
@@ -16,7 +16,7 @@ export interface TitledTable extends Table {
 const decimal = (value: number | null): string => value?.toFixed(2) ?? 'n/a';
 const bestFirst = (standings: Standing[]): Standing[] => ranked(standings, ({ score }) => score?.value ?? -1);
 
-export function standingTable({ standings }: TaskFindings): TitledTable {
+export function standingTable({ standings }: Findings): TitledTable {
   return {
     title: 'Scores',
     note: 'From 0 to 100%, with 95% intervals. The random tasks are drawn evenly, and their families weigh the same.',
@@ -29,7 +29,7 @@ export function standingTable({ standings }: TaskFindings): TitledTable {
   };
 }
 
-export function familyTable({ standings, families }: TaskFindings): TitledTable {
+export function familyTable({ standings, families }: Findings): TitledTable {
   const rows = bestFirst(standings).map(({ model, families }) => [
     model,
     ...families.map(({ score }) => percent(score?.value ?? null)),
@@ -42,7 +42,7 @@ export function familyTable({ standings, families }: TaskFindings): TitledTable 
   };
 }
 
-export function neighbourTable({ neighbours }: TaskFindings): TitledTable {
+export function neighbourTable({ neighbours }: Findings): TitledTable {
   const needed = (tasks: number | null): string => (tasks === null ? 'no lead' : count(tasks));
   return {
     title: 'Gaps between neighbours',
@@ -58,7 +58,7 @@ export function neighbourTable({ neighbours }: TaskFindings): TitledTable {
   };
 }
 
-export function variantTable({ challenges }: RunResult, findings: TaskFindings): TitledTable {
+export function variantTable({ challenges }: RunResult, findings: Findings): TitledTable {
   const rows = challenges.map((challenge, place) => {
     const { diagnosticity, separation } = findings.challenges[place];
     return [
@@ -76,7 +76,7 @@ export function variantTable({ challenges }: RunResult, findings: TaskFindings):
   };
 }
 
-export function mapCheckTable({ maps, standings, threshold }: TaskFindings): TitledTable {
+export function mapCheckTable({ maps, standings, threshold }: Findings): TitledTable {
   const targets = maps[0]?.targets ?? [];
   const rows = targets.map((_, target) => {
     const own = maps.map((map) => map.targets[target]);
@@ -97,7 +97,7 @@ export function mapCheckTable({ maps, standings, threshold }: TaskFindings): Tit
   };
 }
 
-export function improvementTable({ improvement }: TaskFindings): TitledTable {
+export function improvementTable({ improvement }: Findings): TitledTable {
   const coefficient = signedPoints(improvement?.coefficient ?? null);
   return {
     title: 'Self-improvement',
@@ -112,7 +112,7 @@ export function improvementTable({ improvement }: TaskFindings): TitledTable {
   };
 }
 
-export function challengerTable({ proposals }: TaskFindings): TitledTable {
+export function challengerTable({ proposals }: Findings): TitledTable {
   const rounds = [...new Set(proposals.map(({ round }) => round))];
   return {
     title: 'The challenger',
@@ -132,7 +132,7 @@ export function challengerTable({ proposals }: TaskFindings): TitledTable {
   };
 }
 
-export function usageTable({ usage, budget }: TaskFindings): TitledTable {
+export function usageTable({ usage, budget }: Findings): TitledTable {
   const spent = budget ? ` Of a budget of ${count(budget.tokens)} tokens, ${count(budget.spent)} are spent.` : '';
   return {
     title: 'Usage',

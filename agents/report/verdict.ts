@@ -2,7 +2,7 @@ import type { RunResult } from '../../core/result/schema.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import { count, percent, percentWithInterval, shortList } from '../../core/util/format.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
-import type { TaskFindings } from '../statistics/findings.js';
+import type { Findings } from '../result.js';
 
 /** A difference of scores in points, with its interval. */
 export function signedPoints(estimate: Estimate | null): string {
@@ -10,7 +10,7 @@ export function signedPoints(estimate: Estimate | null): string {
   return estimate ? `${signed(estimate.value)} (${signed(estimate.low)} to ${signed(estimate.high)})` : 'n/a';
 }
 
-function order({ standings, ranking, families }: TaskFindings): string {
+function order({ standings, ranking, families }: Findings): string {
   const scoreOf = (name: string): Estimate | null => standings.find(({ model }) => model === name)?.score ?? null;
   const where = `On random tasks of ${families.length === 1 ? families[0].name : `${families.length} families`}`;
   if (ranking.length === 0) return 'No agent has an overall score.';
@@ -18,7 +18,7 @@ function order({ standings, ranking, families }: TaskFindings): string {
   return `${where}, the order is ${shortList(ranking.map((name) => `${name} (${percent(scoreOf(name)?.value ?? null)})`))}.`;
 }
 
-function unmeasured({ standings }: TaskFindings): string[] {
+function unmeasured({ standings }: Findings): string[] {
   return standings.flatMap(({ model, families }) => {
     const names = families.filter(({ score }) => !score).map(({ family }) => family);
     return names.length > 0
@@ -27,7 +27,7 @@ function unmeasured({ standings }: TaskFindings): string[] {
   });
 }
 
-function gaps({ neighbours }: TaskFindings): string[] {
+function gaps({ neighbours }: Findings): string[] {
   if (neighbours.length === 0) return [];
   const isClear = ({ difference }: { difference: Estimate | null }): boolean => (difference?.low ?? 0) > 0;
   const unclear = neighbours.filter(({ survey, evolved }) => !isClear(survey) && !isClear(evolved));
@@ -51,7 +51,7 @@ function firstChallenge({ challenges, status }: RunResult): string {
   return `The first challenge is failed in ${flipRateWithInterval(first)} of the episodes on ${tasks} fresh tasks. ${first.description}.`;
 }
 
-function improvement({ improvement }: TaskFindings, name: string): string[] {
+function improvement({ improvement }: Findings, name: string): string[] {
   if (!improvement?.coefficient) return [];
   const { low, high } = improvement.coefficient;
   const judgement = low > 0 ? 'improves' : high < 0 ? 'gets worse' : 'does not improve beyond noise';
@@ -60,7 +60,7 @@ function improvement({ improvement }: TaskFindings, name: string): string[] {
   ];
 }
 
-export function taskVerdict(result: RunResult, findings: TaskFindings): string[] {
+export function taskVerdict(result: RunResult, findings: Findings): string[] {
   if (result.models.length === 0) return [];
   return [
     order(findings),

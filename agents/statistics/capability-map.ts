@@ -2,11 +2,11 @@ import type { ParameterSpec, ParameterValues } from '../../core/recipes/operator
 import { fromUnit, toUnit } from '../../core/recipes/recipe.js';
 import { mean } from '../../core/statistics/index.js';
 import { groupBy, range, ranked, sum } from '../../core/util/arrays.js';
-import type { Axis, Cell } from './findings.js';
+import type { Axis, Cell } from '../result.js';
 import { bandwidthOf, capabilityAt } from './kernel.js';
 
 /** A task that was drawn evenly from its family, and whether an agent solved it. */
-export interface Sounding {
+export interface Observation {
   parameters: ParameterValues;
   solved: boolean;
 }
@@ -24,16 +24,16 @@ function binsOf(gene: ParameterSpec): Axis['bins'] {
 }
 
 /** How much of the variance of success a line through this gene explains, up to a factor that all genes share. */
-function influenceOf(gene: ParameterSpec, soundings: Sounding[]): number {
-  const units = soundings.map(({ parameters }) => toUnit(gene, parameters[gene.name]));
+function influenceOf(gene: ParameterSpec, observations: Observation[]): number {
+  const units = observations.map(({ parameters }) => toUnit(gene, parameters[gene.name]));
   const centre = mean(units) ?? 0;
-  const covariance = sum(soundings.map(({ solved }, i) => (units[i] - centre) * Number(solved)));
+  const covariance = sum(observations.map(({ solved }, i) => (units[i] - centre) * Number(solved)));
   return covariance ** 2 / sum(units.map((unit) => (unit - centre) ** 2)) || 0;
 }
 
 /** The two genes on which the agents' success depends most. A map averages over the others. */
-export function axesOf(genes: ParameterSpec[], agents: Sounding[][]): Axis[] {
-  return ranked(genes, (gene) => sum(agents.map((soundings) => influenceOf(gene, soundings))))
+export function axesOf(genes: ParameterSpec[], agents: Observation[][]): Axis[] {
+  return ranked(genes, (gene) => sum(agents.map((observations) => influenceOf(gene, observations))))
     .slice(0, 2)
     .map((gene) => ({ gene: gene.name, bins: binsOf(gene) }));
 }
@@ -50,11 +50,11 @@ export function cellOf(axes: Axis[], parameters: ParameterValues): number {
 export function fitCells(
   genes: ParameterSpec[],
   axes: Axis[],
-  soundings: Sounding[],
+  observations: Observation[],
   threshold: number,
 ): { bandwidth: number; cells: Cell[] } {
   const specs = axes.flatMap(({ gene }) => genes.filter(({ name }) => name === gene));
-  const measurements = soundings.map(({ parameters, solved }) => ({
+  const measurements = observations.map(({ parameters, solved }) => ({
     point: specs.map((gene) => toUnit(gene, parameters[gene.name])),
     score: Number(solved),
   }));

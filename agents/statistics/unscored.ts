@@ -1,6 +1,6 @@
 import { sum } from '../../core/util/arrays.js';
 import { count, percent } from '../../core/util/format.js';
-import type { Usage } from './findings.js';
+import type { Usage } from '../result.js';
 
 const FIXES: Record<string, string> = {
   truncated: 'Raise its "maxTokens", or set "truncated: score" for the model',

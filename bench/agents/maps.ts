@@ -1,6 +1,6 @@
-import { fitMaps } from '../../agents/maps.js';
-import { successOf } from '../../agents/sheet.js';
+import { successOf } from '../../agents/episodes/results.js';
 import { cellOf } from '../../agents/statistics/capability-map.js';
+import { fitMaps } from '../../agents/statistics/map-checks.js';
 import { groupBy, range } from '../../core/util/arrays.js';
 import { count, percent } from '../../core/util/format.js';
 import { contestFor } from './evolve.js';
@@ -11,12 +11,12 @@ const [SURVEY, SURVEYS] = [48, 20];
 /** Holds maps from surveys of the default size against each cell's success rate on many other tasks. */
 export async function benchMaps(seed: number, scale: number): Promise<void> {
   const models = [0.3, 0.5, 0.7].map((skill) => `scripted:noisy:${skill}`);
-  const { arena, solvers, territory } = await contestFor({ models, tasks: { families: ['reasoning', 'silo'] } });
-  const many = await arena.play(solvers, territory.survey(seed - 1, Math.ceil(2500 * scale)));
+  const { runner, solvers, taskSpace } = await contestFor({ models, tasks: { families: ['reasoning', 'silo'] } });
+  const many = await runner.play(solvers, taskSpace.survey(seed - 1, Math.ceil(2500 * scale)));
   const tally = { cells: 0, covered: 0, claimed: 0, right: 0 };
   for (const draw of range(Math.ceil(SURVEYS * scale), seed)) {
-    const survey = await arena.play(solvers, territory.survey(draw, SURVEY));
-    for (const { family, axes, targets } of fitMaps(territory, survey, solvers.length, THRESHOLD)) {
+    const survey = await runner.play(solvers, taskSpace.survey(draw, SURVEY));
+    for (const { family, axes, targets } of fitMaps(taskSpace, survey, solvers.length, THRESHOLD)) {
       const own = many.filter(({ order }) => order.family === family);
       for (const [place, rows] of groupBy(own, ({ order }) => cellOf(axes, order.parameters))) {
         for (const [solver, { cells }] of targets.entries()) {

@@ -1,4 +1,4 @@
-import { type Row, scoresOf } from '../../agents/sheet.js';
+import { scoresOf, type TaskResult } from '../../agents/episodes/results.js';
 import { present } from '../../agents/statistics/diagnosticity.js';
 import { bootstrapMean, mean } from '../../core/statistics/index.js';
 import { range } from '../../core/util/arrays.js';
@@ -13,23 +13,23 @@ const TEAMS = ['hidden-profile', 'silo'];
 /** Each episode of these runs the sandbox. */
 const SLOW = ['coding', 'optimiser'];
 
-const scoreOf = (rows: Row[], solver: number): number => mean(present(scoresOf(rows, solver))) ?? 0;
+const scoreOf = (rows: TaskResult[], solver: number): number => mean(present(scoresOf(rows, solver))) ?? 0;
 
 export async function benchRanking(seed: number, scale: number): Promise<void> {
   const names = [...LADDER, 'hoarder'];
-  const { arena, solvers, territory } = await contestFor({ models: names.map((name) => `scripted:${name}`) });
-  const sheets = new Map<string, Row[]>();
-  for (const family of territory.operators) {
+  const { runner, solvers, taskSpace } = await contestFor({ models: names.map((name) => `scripted:${name}`) });
+  const results = new Map<string, TaskResult[]>();
+  for (const family of taskSpace.operators) {
     const tasks = Math.ceil(scale * (SLOW.includes(family.name) ? 20 : 200));
-    const orders = range(tasks).map((place) => territory.draw(family, seed, 'ranking', place));
-    sheets.set(family.name, await arena.play(solvers, orders));
+    const orders = range(tasks).map((place) => taskSpace.draw(family, seed, 'ranking', place));
+    results.set(family.name, await runner.play(solvers, orders));
   }
-  const all = [...sheets.values()];
+  const all = [...results.values()];
   const overall = (solver: number): number => mean(all.map((rows) => scoreOf(rows, solver))) ?? 0;
   const lines = names.map((name, i) => [name, ...[...all.map((rows) => scoreOf(rows, i)), overall(i)].map(percent)]);
   const chances = all.map((rows) => mean(rows.map(({ chance }) => chance)) ?? 0);
   console.log(
-    table([['', ...sheets.keys(), 'overall'], ...lines, ['chance', ...[...chances, mean(chances)].map(percent)]]),
+    table([['', ...results.keys(), 'overall'], ...lines, ['chance', ...[...chances, mean(chances)].map(percent)]]),
   );
 
   const ordered = all.filter((rows) => range(LADDER.length - 1).every((i) => scoreOf(rows, i) > scoreOf(rows, i + 1)));
@@ -51,7 +51,7 @@ export async function benchRanking(seed: number, scale: number): Promise<void> {
     `${percent(value)} off (${percent(low)} to ${percent(high)})`,
     low <= 0 && high >= 0,
   );
-  const inTeams = TEAMS.map((family) => scoreOf(sheets.get(family) ?? [], hoarder));
+  const inTeams = TEAMS.map((family) => scoreOf(results.get(family) ?? [], hoarder));
   target(
     'the agent that never shares fails in teams',
     inTeams.map(percent).join(', '),

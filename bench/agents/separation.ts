@@ -1,7 +1,7 @@
-import type { Contest } from '../../agents/search.js';
-import { scoresOf } from '../../agents/sheet.js';
+import { scoresOf } from '../../agents/episodes/results.js';
+import { ordersOf, type TaskOrder } from '../../agents/families/task-space.js';
+import type { Scoring } from '../../agents/search/scoring.js';
 import { tasksToSeparate } from '../../agents/statistics/diagnosticity.js';
-import { ordersOf, type TaskOrder } from '../../agents/territory.js';
 import { range, sum } from '../../core/util/arrays.js';
 import { count } from '../../core/util/format.js';
 import { table } from '../../system/terminal.js';
@@ -13,8 +13,8 @@ const FAMILIES = ['reasoning', 'hidden-profile', 'silo', 'reconfiguration'];
 const SEARCHES = 5;
 
 /** For each two neighbours, the tasks that it takes to tell them apart. */
-async function tasksNeeded({ arena, solvers }: Contest, orders: TaskOrder[]): Promise<number[]> {
-  const rows = await arena.play(solvers, orders);
+async function tasksNeeded({ runner, solvers }: Scoring, orders: TaskOrder[]): Promise<number[]> {
+  const rows = await runner.play(solvers, orders);
   return range(solvers.length - 1).map((i) => tasksToSeparate(scoresOf(rows, i), scoresOf(rows, i + 1)) ?? Infinity);
 }
 
@@ -23,19 +23,19 @@ const median = (values: number[]): number => values.toSorted((a, b) => a - b)[va
 export async function benchSeparation(firstSeed: number, scale: number): Promise<void> {
   const settings = { models: SKILLS.map((skill) => `scripted:noisy:${skill}`), tasks: { families: FAMILIES } };
   const plain = await contestFor(settings);
-  const random = await tasksNeeded(plain, plain.territory.survey(firstSeed - 1, Math.ceil(500 * scale)));
+  const random = await tasksNeeded(plain, plain.taskSpace.survey(firstSeed - 1, Math.ceil(500 * scale)));
   const found = { genetic: [] as number[][], random: [] as number[][] };
   let episodes = 0;
   for (const seed of range(SEARCHES, firstSeed)) {
     let queries: number | undefined;
     for (const strategy of ['genetic', 'random'] as const) {
-      const contest = await contestFor({ ...settings, seed, search: { strategy, queries } });
-      const { state, variants } = await evolve(contest);
+      const scoring = await contestFor({ ...settings, seed, search: { strategy, queries } });
+      const { state, variants } = await evolve(scoring);
       queries ??= state.queries;
       const fresh = variants.flatMap((variant, place) =>
         ordersOf(variant, [seed, 'fresh', place], Math.ceil(100 * scale)),
       );
-      found[strategy].push(await tasksNeeded(contest, fresh));
+      found[strategy].push(await tasksNeeded(scoring, fresh));
       console.error(
         `seed ${seed}, ${strategy}: ${found[strategy].at(-1)} with ${variants.map(({ family }) => family)}`,
       );

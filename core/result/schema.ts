@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { taskFindingsSchema } from '../../agents/statistics/findings.js';
+import { taskFindingsSchema } from '../../agents/result.js';
 import { CONTROLS, SCORE_KINDS } from '../config/schema.js';
 import { recipeSchema } from '../recipes/recipe.js';
 import { fairness } from './fairness.js';

@@ -1,4 +1,3 @@
-import { addTaskResults } from '../../agents/client/pool.js';
 import { isOpen } from '../../core/run/run.js';
 import { flipsOf } from '../../core/samples/outcomes.js';
 import { type Baseline, isRight, samplesOf } from '../../core/samples/target.js';
@@ -8,6 +7,7 @@ import type { Database } from '../../db/database.js';
 import { Steps, stepKeys } from '../../db/steps.js';
 import { readRecord } from '../../report/record.js';
 import { familyTag } from '../results/query.js';
+import { addTaskResults } from './agent-run.js';
 import type { ReadResults } from './index.js';
 import { addSample, checkedName, newReading, type ReadOptions } from './options.js';
 

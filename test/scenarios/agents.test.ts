@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Ajv } from 'ajv';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { scriptedAgent } from '../../agents/scripted/index.js';
+import { scriptedAgent } from '../../agents/solvers/scripted/index.js';
 import { AebClient, replay, writeReport } from '../../client/index.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { useBrowser } from '../support/browser.js';

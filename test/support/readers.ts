@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { readAgentsFile } from '../../agents/targets/settings.js';
+import { readAgentsFile } from '../../agents/solvers/settings.js';
 import { readCollection } from '../../collections/manifest.js';
 import { storedMaterial } from '../../collections/material.js';
 import { range } from '../../core/util/arrays.js';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ProgramFailure, runSandboxed, type SandboxOptions } from '../../sandbox/index.js';
-import type { Family, Task } from '../../task.js';
 import { Conversation } from '../conversation.js';
 import { drawTask } from '../draw.js';
+import type { Family, Task } from '../family.js';
 import { noveltyOf } from '../novelty.js';
 import { codeBlock, codeIn } from '../replies.js';
 import { withoutDeadCode } from './dead-code.js';

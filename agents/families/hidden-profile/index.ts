@@ -1,7 +1,7 @@
 import { chunks, sum } from '../../../core/util/arrays.js';
-import type { Family, Task } from '../../task.js';
 import { Conversation, type Question } from '../conversation.js';
 import { drawTask } from '../draw.js';
+import type { Family, Task } from '../family.js';
 import { answerLine, answerWith, choiceIn, spoken } from '../replies.js';
 import { describeFact, drawPanel, type Fact, type Panel, pooled, totalsOf } from './facts.js';
 

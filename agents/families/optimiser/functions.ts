@@ -3,7 +3,7 @@ import { range, sum } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 
 /** Where the optimiser may look, and how often. */
-export interface Arena {
+export interface Bounds {
   dimensions: number;
   low: number;
   high: number;
@@ -52,7 +52,7 @@ function rotation(dimensions: number, random: Random): number[][] {
   return axes;
 }
 
-export function objectiveOf({ shape, seed, stretch }: Instance, { dimensions, low, high }: Arena): Objective {
+export function objectiveOf({ shape, seed, stretch }: Instance, { dimensions, low, high }: Bounds): Objective {
   const random = new Random('objective', seed);
   const width = high - low;
   const pointWithin = (margin: number) => range(dimensions).map(() => low + width * random.between(margin, 1 - margin));

@@ -1,12 +1,12 @@
 import { clamp, sum } from '../../../core/util/arrays.js';
 import { deriveSeed } from '../../../core/util/random.js';
 import { type Outcome, ProgramFailure, runSandboxed } from '../../sandbox/index.js';
-import { type Arena, type Instance, objectiveOf } from './functions.js';
+import { type Bounds, type Instance, objectiveOf } from './functions.js';
 
 /** One crossing into the sandbox for each evaluation. */
 const DRIVER = `{
   let optimiser;
-  globalThis.harnessStart = (arena) => (optimiser = createOptimiser(arena)).ask();
+  globalThis.harnessStart = (bounds) => (optimiser = createOptimiser(bounds)).ask();
   globalThis.harnessStep = (point, value) => (optimiser.tell(point, value), optimiser.ask());
 }`;
 
@@ -20,7 +20,7 @@ export function anytimeScore(regrets: number[]): number {
   return sum(scores) / scores.length;
 }
 
-function pointIn(asked: unknown, { dimensions, low, high }: Arena): number[] {
+function pointIn(asked: unknown, { dimensions, low, high }: Bounds): number[] {
   if (Array.isArray(asked) && asked.length === dimensions && asked.every(Number.isFinite)) {
     return asked.map((x) => clamp(x, low, high));
   }
@@ -28,17 +28,17 @@ function pointIn(asked: unknown, { dimensions, low, high }: Arena): number[] {
 }
 
 /** The mean score over the instances. The functions and the count of evaluations stay outside the sandbox. */
-export async function scoreOptimiser(code: string, arena: Arena, instances: Instance[]): Promise<Outcome<number>> {
+export async function scoreOptimiser(code: string, bounds: Bounds, instances: Instance[]): Promise<Outcome<number>> {
   const scores: number[] = [];
   for (const instance of instances) {
-    const { least, regret } = objectiveOf(instance, arena);
+    const { least, regret } = objectiveOf(instance, bounds);
     const outcome = await runSandboxed(
       code,
       (call) => {
-        let point = pointIn(call('harnessStart', arena), arena);
+        let point = pointIn(call('harnessStart', bounds), bounds);
         const regrets = [regret(point)];
-        while (regrets.length < arena.evaluations) {
-          point = pointIn(call('harnessStep', point, least + regrets[regrets.length - 1]), arena);
+        while (regrets.length < bounds.evaluations) {
+          point = pointIn(call('harnessStep', point, least + regrets[regrets.length - 1]), bounds);
           regrets.push(regret(point));
         }
         return anytimeScore(regrets);

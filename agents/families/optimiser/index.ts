@@ -1,16 +1,17 @@
 import { clamp, range } from '../../../core/util/arrays.js';
 import { hashOf } from '../../../core/util/hash.js';
 import { LoadCache } from '../../../system/cache.js';
-import type { Family, Task } from '../../task.js';
 import { Conversation } from '../conversation.js';
 import { drawTask } from '../draw.js';
+import type { Family, Task } from '../family.js';
 import { codeBlock, codeIn } from '../replies.js';
 import { EVOLUTION_STRATEGY, RANDOM_SEARCH } from './baselines.js';
-import { type Arena, type Instance, SHAPE_NAMES } from './functions.js';
+import { type Bounds, type Instance, SHAPE_NAMES } from './functions.js';
 import { scoreOptimiser } from './harness.js';
 
 interface View {
-  arena: Arena;
+  /** The key is part of the fingerprints in exported collections. */
+  arena: Bounds;
   shapes: number;
   stretch: number;
 }
@@ -79,15 +80,15 @@ export const optimiser: Family<View, Instance[]> = {
     drawTask(optimiser, seed, parameters, (random) => {
       const { dimensions, shapes, stretch } = parameters;
       const low = random.int(101) - 80;
-      const arena = {
+      const bounds = {
         dimensions,
         low,
         high: low + 2 + random.int(99),
         evaluations: evaluationsFor(dimensions),
       };
       const truth = range(INSTANCES).map((i) => ({ shape: SHAPE_NAMES[i % shapes], seed: random.uint32(), stretch }));
-      const text = `${SHAPE_NAMES[shapes - 1]} ${dimensions}d x${stretch} ${low}..${arena.high}`;
-      return { view: { arena, shapes, stretch }, truth, chance: 0, text };
+      const text = `${SHAPE_NAMES[shapes - 1]} ${dimensions}d x${stretch} ${low}..${bounds.high}`;
+      return { view: { arena: bounds, shapes, stretch }, truth, chance: 0, text };
     }),
 
   async play(task, agent) {

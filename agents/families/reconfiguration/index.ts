@@ -1,7 +1,7 @@
 import { sum } from '../../../core/util/arrays.js';
-import type { Family, SingleTurn, Task } from '../../task.js';
 import { Conversation } from '../conversation.js';
 import { drawTask } from '../draw.js';
+import type { Family, SingleTurn, Task } from '../family.js';
 import { answerLine, answerWith, wordsIn } from '../replies.js';
 import { KINDS, LABELS } from './rules.js';
 import { drawStream, type Stream, type StreamTruth } from './stream.js';

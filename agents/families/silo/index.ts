@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { chunks, range } from '../../../core/util/arrays.js';
-import type { Family, SingleTurn, Task } from '../../task.js';
 import { Conversation } from '../conversation.js';
 import { drawTask, MEMBER_NAMES } from '../draw.js';
+import type { Family, SingleTurn, Task } from '../family.js';
 import { answerLine, answerWith, numbersIn } from '../replies.js';
 import { bytesOf, type Delivery, deliveriesIn, MESSAGE_LENGTH, referenceDeliveries, type Team } from './network.js';
 import { LEVELS, PROBLEMS } from './problems.js';

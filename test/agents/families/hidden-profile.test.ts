@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
+import type { Agent } from '../../../agents/families/family.js';
 import { leaderOf, pooled, totalsOf } from '../../../agents/families/hidden-profile/facts.js';
 import { collaboration, hiddenProfile } from '../../../agents/families/hidden-profile/index.js';
-import { scriptedAgent } from '../../../agents/scripted/index.js';
-import type { Agent } from '../../../agents/task.js';
+import { scriptedAgent } from '../../../agents/solvers/scripted/index.js';
 import { range, ranked } from '../../../core/util/arrays.js';
 import { average, oracle, tasksOf } from './support.js';
 

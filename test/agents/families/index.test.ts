@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { type Agent, parametersAt, pointOf } from '../../../agents/families/family.js';
 import { FAMILIES, familyNamed } from '../../../agents/families/index.js';
-import { scriptedAgent } from '../../../agents/scripted/index.js';
-import { type Agent, parametersAt, pointOf } from '../../../agents/task.js';
+import { scriptedAgent } from '../../../agents/solvers/scripted/index.js';
 import { range } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
 import { average, levelOf, meanScore, oracle, playAll, saying, tasksOf } from './support.js';

@@ -20,8 +20,8 @@ it('places a result between the baselines, whatever they are', () => {
 });
 
 it.each(SHAPE_NAMES)('moves the least of %s to a place that depends on the seed', (shape) => {
-  const arena = { dimensions: 3, low: -4, high: 20, evaluations: 1 };
-  const [one, other] = [1, 2].map((seed) => objectiveOf({ shape, seed, stretch: 3 }, arena));
+  const bounds = { dimensions: 3, low: -4, high: 20, evaluations: 1 };
+  const [one, other] = [1, 2].map((seed) => objectiveOf({ shape, seed, stretch: 3 }, bounds));
   expect(one.regret(one.optimum)).toBe(0);
   expect(one.regret(other.optimum)).toBeGreaterThan(1e-3);
 });

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { gameOf } from '../../../agents/families/index.js';
+import type { Task } from '../../../agents/families/family.js';
+import { environmentOf } from '../../../agents/families/index.js';
 import type { ProgramView } from '../../../agents/families/program.js';
 import { proposalPrompt, verifyProposal } from '../../../agents/families/proposal.js';
-import type { Task } from '../../../agents/task.js';
 import { range } from '../../../core/util/arrays.js';
 import { meanScore, oracle, saying } from './support.js';
 
@@ -18,7 +18,7 @@ it('takes the truth from the sandbox, for an input that the seed picks, and hide
   expect(new Set(tasks.map(({ view }) => view.input)).size).toBeGreaterThan(2);
   for (const task of tasks) {
     expect(task.truth).toBe(String(3 * task.view.input));
-    expect(gameOf(task).example(task).prompt).not.toContain('always');
+    expect(environmentOf(task).example(task).prompt).not.toContain('always');
   }
   expect(await meanScore(tasks, oracle)).toBe(1);
 });

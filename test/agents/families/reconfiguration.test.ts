@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
+import type { Agent } from '../../../agents/families/family.js';
 import { reconfiguration, recoveryOf } from '../../../agents/families/reconfiguration/index.js';
-import type { Agent } from '../../../agents/task.js';
 import { average, meanScore, oracle, playAll, saying, tasksOf } from './support.js';
 
 it('measures recovery in steps', () => {

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
+import type { Agent } from '../../../agents/families/family.js';
 import { silo } from '../../../agents/families/silo/index.js';
 import { deliveriesIn, MESSAGE_LENGTH, type Team } from '../../../agents/families/silo/network.js';
-import { scriptedAgent } from '../../../agents/scripted/index.js';
-import type { Agent } from '../../../agents/task.js';
+import { scriptedAgent } from '../../../agents/solvers/scripted/index.js';
 import { range } from '../../../core/util/arrays.js';
 import { meanScore, oracle, playAll, saying, tasksOf } from './support.js';
 

@@ -1,6 +1,6 @@
-import { gameOf } from '../../../agents/families/index.js';
-import { scriptedAgent } from '../../../agents/scripted/index.js';
-import { type Agent, type Episode, type Family, parametersAt, type Task } from '../../../agents/task.js';
+import { type Agent, type Episode, type Family, parametersAt, type Task } from '../../../agents/families/family.js';
+import { environmentOf } from '../../../agents/families/index.js';
+import { scriptedAgent } from '../../../agents/solvers/scripted/index.js';
 import type { ParameterValues } from '../../../core/recipes/operator.js';
 import { range, sum } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
@@ -28,7 +28,7 @@ export function tasksOf<V, T>(family: Family<V, T>, count: number, parameters?: 
 }
 
 export function playAll(tasks: Task[], agent: Agent): Promise<Episode[]> {
-  return Promise.all(tasks.map((task) => gameOf(task).play(task, agent)));
+  return Promise.all(tasks.map((task) => environmentOf(task).play(task, agent)));
 }
 
 export function average(values: (number | null)[]): number {

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { challengerReward, repetitions } from '../../../agents/search/reward.js';
 import { axesOf, cellOf, fitCells } from '../../../agents/statistics/capability-map.js';
 import { diagnosticity, separation, tasksToSeparate } from '../../../agents/statistics/diagnosticity.js';
 import { selfImprovement, slopeOf } from '../../../agents/statistics/improvement.js';
 import { capabilityAt } from '../../../agents/statistics/kernel.js';
-import { challengerReward, repetitions } from '../../../agents/statistics/reward.js';
 import { parentWeight } from '../../../core/search/open-ended.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
@@ -98,16 +98,16 @@ describe('the capability map', () => {
       { name: 'width', unit: '', min: 1, max: 2, integer: true },
     ];
     const random = new Random('map');
-    const soundings = range(300).map(() => {
+    const observations = range(300).map(() => {
       const parameters = { idle: random.next(), depth: 1 + random.int(8), width: 1 + random.int(2) };
       return { parameters, solved: random.chance(1.35 - 0.11 * parameters.depth - 0.25 * parameters.width) };
     });
-    const axes = axesOf(genes, [soundings]);
+    const axes = axesOf(genes, [observations]);
     expect(axes.map(({ gene, bins }) => [gene, bins.length])).toEqual([
       ['depth', 4],
       ['width', 2],
     ]);
-    const { cells } = fitCells(genes, axes, soundings, 0.5);
+    const { cells } = fitCells(genes, axes, observations, 0.5);
     expect(cells[cellOf(axes, { depth: 1, width: 1 })].region).toBe('above');
     expect(cells[cellOf(axes, { depth: 8, width: 2 })]).toBe(cells.at(-1));
     expect(cells.at(-1).region).toBe('below');

@@ -1,0 +1,179 @@
+import type { RunContext } from '../../activities/context.js';
+import { finalistsUpTo } from '../../activities/race.js';
+import { mean } from '../../core/statistics/index.js';
+import { range, ranked, sum } from '../../core/util/arrays.js';
+import { count, percent } from '../../core/util/format.js';
+import { searchNames } from '../../db/searches.js';
+import { type Arm, stepKeys } from '../../db/steps.js';
+import { type Adaptation, adaptationsOf, examplesOf } from '../adaptation/prompt.js';
+import { trainerOf, trainSolver } from '../adaptation/trainer.js';
+import { type AgentConfig, agentConfigOf } from '../config.js';
+import { spendingOf } from '../db/episodes.js';
+import { agentKeys } from '../db/stored.js';
+import { scoresOf, type TaskResult } from '../episodes/results.js';
+import type { EpisodeRunner } from '../episodes/runner.js';
+import { fingerprintOf, ordersOf, type TaskOrder, type Variant } from '../families/task-space.js';
+import { type Scoring, searchOrders } from '../search/scoring.js';
+import { storeSolver } from '../solvers/stored.js';
+import { differences, present } from '../statistics/diagnosticity.js';
+import { allowanceOf, noteCut, perRound, SHARES } from './budget.js';
+import { openRunner, progressOf, solversOf } from './context.js';
+import { scoringOf } from './search.js';
+import { playSurvey } from './survey.js';
+
+function hardenOf({ config }: RunContext): NonNullable<AgentConfig['harden']> {
+  const { harden } = agentConfigOf(config);
+  if (!harden) throw new Error('The run has no "harden" section.');
+  return harden;
+}
+
+/** The first of each list, then the second of each, so that any start of the result is balanced. */
+function inTurns<T>(lists: T[][]): T[] {
+  const longest = Math.max(0, ...lists.map(({ length }) => length));
+  return range(longest).flatMap((place) => lists.flatMap((list) => list.slice(place, place + 1)));
+}
+
+/** The benchmark on which every round is measured: the first round's challenges with their held-out tasks. */
+async function frozenOrders({ steps }: RunContext): Promise<TaskOrder[]> {
+  const confirmations = await steps.series((place) => agentKeys.confirmation(searchNames.round(1), place), 0);
+  return inTurns(confirmations.map(({ rows }) => rows.map(({ order }) => order)));
+}
+
+async function heldOutFingerprints(context: RunContext, runner: EpisodeRunner): Promise<Set<string>> {
+  const { rows } = await context.steps.need(agentKeys.survey);
+  const orders = [...(await frozenOrders(context)), ...rows.map(({ order }) => order)];
+  const tasks = await Promise.all(orders.map((order) => runner.task(order)));
+  return new Set(tasks.map(fingerprintOf));
+}
+
+async function variantsOf(context: RunContext, scoring: Scoring, round: number): Promise<Variant[]> {
+  return Promise.all((await finalistsUpTo(context, round))[0].map(scoring.variantOf));
+}
+
+/** The worker that trains may not be the one that has greeted the agents. */
+export async function checkTrainer(context: RunContext): Promise<void> {
+  const [runner, [solver]] = [await openRunner(context), await solversOf(context, 1)];
+  if (hardenOf(context).method === 'trainer') trainerOf(runner.parts.agents, solver.agent);
+  await runner.check([solver]);
+}
+
+export async function isRaceOver(context: RunContext, round: number): Promise<boolean> {
+  const { reason } = await context.steps.once(stepKeys.roundStop(round), async () => {
+    if (round > hardenOf(context).rounds) return { reason: 'rounds' as const };
+    const isSpent = ((await allowanceOf(context, `before round ${round}`, 1))?.tokens ?? 1) === 0;
+    if (isSpent) return { reason: 'tokens' as const };
+    const [finalists] = await finalistsUpTo(context, round);
+    if (finalists.length > 0) return { reason: null };
+    const wasCutShort = await context.steps.get(agentKeys.lastGeneration(searchNames.round(round)));
+    return { reason: wasCutShort ? ('tokens' as const) : ('plateau' as const) };
+  });
+  return reason !== null;
+}
+
+/** Makes the ways in which the solver might go on, from the search split alone. */
+export async function train(context: RunContext, _arm: Arm, round: number): Promise<void> {
+  await context.steps.once(agentKeys.adaptations(round), async (): Promise<Adaptation[]> => {
+    context.progress({ phase: 'train', detail: `round ${round}, adapting the solver`, round });
+    const [harden, scoring] = [hardenOf(context), await scoringOf(context, round)];
+    const {
+      runner,
+      space,
+      solvers: [solver],
+    } = scoring;
+    const [variants, heldOut] = [await variantsOf(context, scoring, round), await heldOutFingerprints(context, runner)];
+    if (harden.method === 'prompt') {
+      const results = variants.map((each) =>
+        runner.play([solver], searchOrders(each, space, space.settings.firstSamples ?? 0)),
+      );
+      return adaptationsOf(runner, solver, await Promise.all(results), heldOut, harden);
+    }
+    const each = Math.ceil(harden.trainSamples / variants.length);
+    const orders = inTurns(variants.map((variant, place) => ordersOf(variant, [space.seed, 'train', place], each)));
+    const examples = (await examplesOf(runner, orders.slice(0, harden.trainSamples), heldOut)).filter(
+      (one) => one !== null,
+    );
+    const folder = await context.store.workFolder(context.runId, `round-${round}`);
+    const trained = await trainSolver(runner.parts, solver, examples, { round, folder });
+    return [{ solver: trained, change: `training on ${count(examples.length)} worked examples` }];
+  });
+}
+
+/** The adaptation that does best on further tasks of the search split, unless all do worse than the solver as it is. */
+async function choose(
+  context: RunContext,
+  scoring: Scoring,
+  round: number,
+  adaptations: Adaptation[],
+): Promise<Adaptation | null> {
+  const {
+    runner,
+    space,
+    solvers: [solver],
+  } = scoring;
+  const [first] = adaptations;
+  if (!first) return null;
+  // A model that was trained in place has no earlier self to go back to.
+  if (first.solver.trained && first.solver.trained.model === solver.trained?.model) return first;
+  const variants = await variantsOf(context, scoring, round);
+  const orders = inTurns(
+    variants.map((each, place) => ordersOf(each, [space.seed, 'validation', place], space.settings.firstSamples ?? 0)),
+  );
+  const allowance = await allowanceOf(context, `choice ${round}`, perRound(context, round, SHARES.adapt / 2));
+  const rows = await runner.play([solver, ...adaptations.map((each) => each.solver)], orders, {
+    allowance: allowance?.tokens,
+    onProgress: progressOf(context, 'train', `round ${round}, trying the adapted solver`),
+  });
+  if (rows.length < orders.length) await noteCut(context, `the adaptation of round ${round}`);
+  const gainOf = (each: Adaptation): number =>
+    mean(differences(scoresOf(rows, 1 + adaptations.indexOf(each)), scoresOf(rows, 0))) ?? -1;
+  return ranked(adaptations, gainOf).find((each) => gainOf(each) >= 0) ?? null;
+}
+
+async function playFrozen(
+  context: RunContext,
+  runner: EpisodeRunner,
+  { solver }: Adaptation,
+  round: number,
+): Promise<TaskResult[]> {
+  const orders = await frozenOrders(context);
+  const rows = await runner.play([solver], orders, {
+    allowance: (await allowanceOf(context, `judgement ${round}`, perRound(context, round, SHARES.adapt)))?.tokens,
+    onProgress: progressOf(context, 'train', `round ${round}, scoring on held-out tasks`),
+  });
+  if (rows.length < orders.length) await noteCut(context, `the adaptation of round ${round}`);
+  return rows;
+}
+
+/** Keeps an adaptation or rolls it back, by the search split, and then reports on it from the held-out tasks. */
+export async function judgeRound(context: RunContext, round: number): Promise<void> {
+  await context.steps.once(agentKeys.judgement(round), async () => {
+    const scoring = await scoringOf(context, round);
+    const adaptations = await context.steps.need(agentKeys.adaptations(round));
+    const chosen = await choose(context, scoring, round, adaptations);
+    const outcome = chosen ?? {
+      solver: scoring.solvers[0],
+      change: adaptations[0]?.change ?? 'no failure to learn from',
+    };
+    const rows = await playFrozen(context, scoring.runner, outcome, round);
+    const score = percent(mean(present(scoresOf(rows, 0))));
+    await context.note(
+      `Round ${round} (${outcome.change}) was ${chosen ? 'kept' : 'not kept'}. Held-out score: ${score}.`,
+    );
+    const spending = (await spendingOf(context.db, context.runId)).filter(
+      ({ solver }) => solver === outcome.solver.name,
+    );
+    return { ...outcome, kept: chosen !== null, rows, tokens: sum(spending.map(({ tokens }) => tokens)) };
+  });
+}
+
+/** The adapted solver takes the survey, which shows what its lessons do outside the challenges. */
+export async function surveyAdapted(context: RunContext): Promise<void> {
+  const last = (await context.steps.series(agentKeys.judgement, 1)).findLast(({ kept }) => kept);
+  if (!last) return;
+  const { solver } = last;
+  await context.steps.once(agentKeys.adaptedSurvey, async () => ({
+    solver,
+    stored: await storeSolver(context.store, solver),
+    rows: await playSurvey(context, await openRunner(context), [solver], "the adapted solver's survey", SHARES.adapt),
+  }));
+}

@@ -1,0 +1,110 @@
+import type { RunContext } from '../../activities/context.js';
+import { recipeId } from '../../core/recipes/recipe.js';
+import type { Figures } from '../../core/result/schema.js';
+import { flipRateOf, objectiveOf } from '../../core/search/candidate.js';
+import { mean, rate } from '../../core/statistics/index.js';
+import { range } from '../../core/util/arrays.js';
+import { asSentence } from '../../core/util/format.js';
+import { getSearch } from '../../db/searches.js';
+import { stepKeys } from '../../db/steps.js';
+import { agentConfigOf } from '../config.js';
+import { agentKeys } from '../db/stored.js';
+import { typicalFailures } from '../episodes/failures.js';
+import { failuresOf, scoredOf, successOf, type TaskResult, tokensOf } from '../episodes/results.js';
+import type { EpisodeRunner } from '../episodes/runner.js';
+import { describeVariant, ordersOf, type TaskOrder } from '../families/task-space.js';
+import { bestVariants, searchOrders } from '../search/scoring.js';
+import { allowanceOf, noteCut, perRound, SHARES } from './budget.js';
+import { progressOf } from './context.js';
+import { roundOf, scoringOf } from './search.js';
+
+const LONGEST_PROGRAM_SHOWN = 160;
+
+/** The finalists share one allowance, which an extended search gets anew. */
+async function confirmationAllowance(context: RunContext, search: string): Promise<number | undefined> {
+  const { generation } = await getSearch(context.db, context.runId, search);
+  const share = perRound(context, roundOf(search), SHARES.confirm);
+  return (await allowanceOf(context, `${search}/${generation}/confirm`, share))?.tokens;
+}
+
+/** Fixes the challenges and their order on the search split. Returns how many there are. */
+export async function chooseFinalists(context: RunContext, search: string): Promise<number> {
+  const { finalists } = await context.steps.once(stepKeys.finalists(search), async () => {
+    const { space } = await scoringOf(context, roundOf(search));
+    const { state } = await getSearch(context.db, context.runId, search);
+    await confirmationAllowance(context, search);
+    const finalists = bestVariants(state.candidates, space).map((candidate) => ({
+      recipe: candidate.recipe,
+      family: candidate.recipe.steps[0].operator,
+      flipRate: flipRateOf(candidate),
+      score: objectiveOf(candidate),
+    }));
+    return { finalists, queries: 0 };
+  });
+  return finalists.length;
+}
+
+/** A task has no clean form, so every scored episode counts as one that could flip. */
+function figuresOf(rows: TaskResult[], solver: number): Figures {
+  const flips = failuresOf(rows, solver);
+  return {
+    flips,
+    flipsWithinSelection: flips,
+    coverage: rate(rows.length, rows.length),
+    valid: rate(scoredOf(rows, solver).length, rows.length),
+    meanFidelity: null,
+    cleanAccuracy: null,
+    accuracyUnderChange: successOf(rows, solver),
+    alreadyWrong: 0,
+  };
+}
+
+async function describe(runner: EpisodeRunner, order: TaskOrder): Promise<string> {
+  const task = order.proposal === undefined ? null : await runner.task(order);
+  if (task === null || typeof task === 'string') return asSentence([describeVariant(order)]);
+  const text = task.text.replace(/\s+/g, ' ');
+  return `Program: ${text.slice(0, LONGEST_PROGRAM_SHOWN)}${text.length > LONGEST_PROGRAM_SHOWN ? '…' : ''}`;
+}
+
+/** Plays one finalist on fresh tasks. Nothing is decided by the result. */
+export async function confirmFinalist(context: RunContext, search: string, place: number): Promise<void> {
+  const { steps } = context;
+  await steps.once(agentKeys.confirmation(search, place), async () => {
+    const round = roundOf(search);
+    const { runner, solvers, space, variantOf } = await scoringOf(context, round);
+    const { finalists } = await steps.need(stepKeys.finalists(search));
+    const { recipe, family, flipRate: searchFlipRate } = finalists[place];
+    const [id, variant] = [recipeId(recipe), await variantOf(recipe)];
+    const orders = ordersOf(variant, [space.seed, 'held-out', id], agentConfigOf(context.config).search.confirmSamples);
+    const searched = await runner.play(solvers, searchOrders(variant, space, space.settings.firstSamples ?? 0));
+    const allowance = await confirmationAllowance(context, search);
+    const rows = await runner.play(solvers, orders, {
+      allowance: allowance && allowance / finalists.length,
+      known: Math.max(...searched.map((row) => tokensOf([row]))),
+      onProgress: progressOf(context, 'confirm', `${search}, confirming on fresh tasks`),
+    });
+    if (rows.length < orders.length) await noteCut(context, `the confirmation of round ${round}`);
+    const targets = range(solvers.length).map((solver) => figuresOf(rows, solver));
+    const overTargets = (key: 'value' | 'low' | 'high'): number | null =>
+      mean(targets.flatMap(({ flips }) => flips?.[key] ?? []));
+    return {
+      outcomes: [],
+      rows,
+      failures: round === 1 ? await typicalFailures(runner, solvers, rows) : [],
+      challenge: {
+        id,
+        recipe,
+        description: await describe(runner, searched[0].order),
+        family,
+        families: [family],
+        flipRate: overTargets('value') ?? 0,
+        interval: [overTargets('low') ?? 0, overTargets('high') ?? 1] as [number, number],
+        validShare: mean(targets.map(({ valid }) => valid?.value ?? 0)) ?? 0,
+        coverage: 1,
+        searchFlipRate,
+        targets,
+        measures: targets.map(() => []),
+      },
+    };
+  });
+}

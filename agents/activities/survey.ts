@@ -1,0 +1,116 @@
+import type { RunContext } from '../../activities/context.js';
+import type { RunPlan } from '../../activities/prepare.js';
+import { expectedQueries } from '../../core/search/search.js';
+import { sum } from '../../core/util/arrays.js';
+import { count, percentWithInterval } from '../../core/util/format.js';
+import { VERSION } from '../../system/package.js';
+import { trainerOf } from '../adaptation/trainer.js';
+import { type AgentConfig, agentConfigOf } from '../config.js';
+import { agentKeys } from '../db/stored.js';
+import { typicalFailures } from '../episodes/failures.js';
+import { isMeasuredOn, successOf, type TaskResult, tokensOf } from '../episodes/results.js';
+import type { EpisodeRunner } from '../episodes/runner.js';
+import { TaskSpace } from '../families/task-space.js';
+import { challengerOf } from '../search/challenger.js';
+import { spaceOf } from '../search/scoring.js';
+import { type Solver, temperatureWarnings } from '../solvers/solver.js';
+import { checksOf, fitMaps } from '../statistics/map-checks.js';
+import { allowanceOf, noteCut, SHARES } from './budget.js';
+import { openRunner, progressOf, solversOf } from './context.js';
+
+/** A family's map mostly has one region to check. */
+function expectedEpisodes(config: AgentConfig, families: number): number {
+  const { tasks, search, harden, models } = config;
+  const confirming = search.finalists * search.confirmSamples;
+  const first = models.length * (families * (tasks.survey + tasks.checks) + confirming);
+  const later = harden ? harden.rounds * (expectedQueries(spaceOf(config, 2, 1)) + 3 * confirming) : 0;
+  return first + expectedQueries(spaceOf(config, 1, models.length)) + later + (harden ? families * tasks.survey : 0);
+}
+
+/** Plays the run's fixed draw of random tasks. */
+export async function playSurvey(
+  context: RunContext,
+  runner: EpisodeRunner,
+  solvers: Solver[],
+  stage: string,
+  share: number,
+): Promise<TaskResult[]> {
+  const { tasks, seed } = agentConfigOf(context.config);
+  const orders = new TaskSpace(tasks).survey(seed, tasks.survey);
+  const allowance = (await allowanceOf(context, stage, share))?.tokens;
+  const rows = await runner.play(solvers, orders, { allowance, onProgress: progressOf(context, 'prepare', stage) });
+  if (rows.length < orders.length) await noteCut(context, stage);
+  return rows;
+}
+
+async function mapCapabilities(
+  context: RunContext,
+  runner: EpisodeRunner,
+  solvers: Solver[],
+  survey: TaskResult[],
+): Promise<void> {
+  const { tasks, seed } = agentConfigOf(context.config);
+  const stage = 'the check of the maps';
+  await context.steps.once(agentKeys.maps, async () => {
+    const taskSpace = new TaskSpace(tasks);
+    const maps = fitMaps(taskSpace, survey, solvers.length, tasks.threshold);
+    const checks = checksOf(taskSpace, maps, seed, tasks.checks);
+    let left = (await allowanceOf(context, stage, SHARES.maps))?.tokens;
+    let episodes = 0;
+    for (const [done, { map, solver, region, orders }] of checks.entries()) {
+      context.progress({ phase: 'prepare', detail: stage, fraction: done / checks.length });
+      const rows = await runner.play([solvers[solver]], orders, { allowance: left && left / (checks.length - done) });
+      if (rows.length < orders.length) await noteCut(context, stage);
+      maps[map].targets[solver][region] = successOf(rows, 0);
+      left &&= left - tokensOf(rows);
+      episodes += rows.length;
+    }
+    return { maps, episodes };
+  });
+}
+
+/** Greets the agents, surveys the task space and maps it. All of it is done before a trainer can change an agent. */
+export async function prepareRun(context: RunContext): Promise<RunPlan> {
+  const { steps } = context;
+  const config = agentConfigOf(context.config);
+  const [runner, solvers] = [await openRunner(context), await solversOf(context, 1)];
+  await steps.once(agentKeys.checked, async () => {
+    context.progress({ phase: 'prepare', detail: 'greeting the agents' });
+    if (config.harden?.method === 'trainer') trainerOf(runner.parts.agents, solvers[0].agent);
+    const { challenger } = config.search;
+    const temperatures = await runner.check([...solvers, ...(challenger ? [challengerOf(challenger)] : [])]);
+    for (const warning of solvers.flatMap((solver, place) => temperatureWarnings(solver, temperatures[place])))
+      await context.note(warning, 'warning');
+    return { versions: { aeb: VERSION, node: process.versions.node }, temperatures };
+  });
+  const episodes = expectedEpisodes(config, new TaskSpace(config.tasks).operators.length);
+  await context.note(`Expected: about ${count(episodes)} episodes, each one task for one agent.`, 'info', 'forecast');
+
+  const { rows } = await steps.once(agentKeys.survey, async () => {
+    const rows = await playSurvey(context, runner, solvers, 'the survey', SHARES.survey);
+    return { rows, failures: await typicalFailures(runner, solvers, rows) };
+  });
+  for (const [place, { name }] of solvers.entries())
+    await context.note(
+      isMeasuredOn(rows, place)
+        ? `${name} solves ${percentWithInterval(successOf(rows, place))} of the survey's tasks.`
+        : `${name} is not measured: under half of its survey could be scored.`,
+    );
+  const perEpisode = tokensOf(rows) / Math.max(1, sum(rows.map(({ played }) => played.length)));
+  if (config.budget.tokens === undefined)
+    await context.note(
+      `At the survey's rate, the run takes about ${count(episodes * perEpisode)} tokens; budget.tokens sets a limit.`,
+      'info',
+      'tokens',
+    );
+  await mapCapabilities(context, runner, solvers, rows);
+  return {
+    model: solvers[0].name,
+    searchAttributes: context.services.searchAttributes ?? false,
+    review: false,
+    perSample: false,
+    control: false,
+    harden: config.harden ? { controls: [] } : null,
+    evaluation: false,
+  };
+}

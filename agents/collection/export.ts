@@ -1,0 +1,72 @@
+import { copyFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Exported } from '../../collections/export.js';
+import { COLLECTION_FILE, COLLECTION_FORMAT_VERSION } from '../../collections/manifest.js';
+import type { RunResult } from '../../core/result/schema.js';
+import { sum } from '../../core/util/arrays.js';
+import type { RunRecord } from '../../report/record.js';
+import { packagePath } from '../../system/package.js';
+import { computeHere } from '../episodes/jobs.js';
+import type { TaskResult } from '../episodes/results.js';
+import { environmentOf } from '../families/index.js';
+import { fingerprintOf, taskId } from '../families/task-space.js';
+import { collectionOf } from '../report/record.js';
+import type { ListedTask, TaskCollection } from './manifest.js';
+
+/** What lets Inspect and lm-evaluation-harness run samples.jsonl as it is. */
+const HARNESS_FILES = ['aeb_answers.py', 'inspect_task.py', 'lm_eval.yaml'];
+
+/** The tasks again, and a line for each that can be put as one question. */
+async function remake(rows: TaskResult[], challenge: string): Promise<{ tasks: ListedTask[]; lines: string[] }> {
+  const tasks: ListedTask[] = [];
+  const lines: string[] = [];
+  for (const { order } of rows) {
+    const task = await computeHere('makeTask', order);
+    if (typeof task === 'string') continue;
+    tasks.push({ order, fingerprint: fingerprintOf(task) });
+    const question = environmentOf(task).singleTurn?.(task);
+    // Texts only, since a data loader wants each column to have one type.
+    const metadata = { challenge, family: order.family, parameters: JSON.stringify(order.parameters) };
+    if (question) lines.push(`${JSON.stringify({ id: taskId(order), ...question, metadata })}\n`);
+  }
+  return { tasks, lines };
+}
+
+export async function writeTaskCollection(
+  folder: string,
+  record: RunRecord,
+  result: RunResult,
+): Promise<Omit<Exported, 'folder'>> {
+  const challenges: TaskCollection['challenges'] = [];
+  const questions: string[] = [];
+  for (const { challenge, rows } of collectionOf(record.rounds[0].search)) {
+    const { id, recipe, description, family, flipRate } = challenge;
+    const { tasks, lines } = await remake(rows, id);
+    challenges.push({ id, recipe, description, family, flipRate, tasks });
+    questions.push(...lines);
+  }
+  const survey = await remake(record.tasks?.survey?.rows ?? [], 'survey');
+  const { name, runId, digest, seed } = result;
+  const { config, models } = record.run.request;
+  const collection: TaskCollection = {
+    formatVersion: COLLECTION_FORMAT_VERSION,
+    name,
+    domain: config.domain,
+    runId,
+    digest,
+    seed,
+    models: models.map((model) => model.name),
+    challenges,
+    survey: survey.tasks,
+  };
+  await writeFile(join(folder, COLLECTION_FILE), JSON.stringify(collection, null, 1));
+  await writeFile(join(folder, 'samples.jsonl'), [...questions, ...survey.lines].join(''));
+  for (const file of HARNESS_FILES) await copyFile(packagePath('harness', file), join(folder, file));
+  const changed = sum(challenges.map(({ tasks }) => tasks.length));
+  return {
+    challenges: challenges.length,
+    changed,
+    originals: survey.tasks.length,
+    questions: questions.length + survey.lines.length,
+  };
+}

@@ -1,0 +1,110 @@
+import { z } from 'zod';
+import { LIMITS } from '../core/config/limits.js';
+import { listOf, type OwnConfig, optionalSection, type RunConfig, whole } from '../core/config/schema.js';
+import { withoutExcluded } from '../core/recipes/recipe.js';
+import { UserError } from '../core/util/errors.js';
+import { FAMILIES } from './families/index.js';
+import { TaskSpace } from './families/task-space.js';
+import { OBJECTIVES } from './result.js';
+import { scriptedSettings } from './solvers/solver.js';
+
+const name = z.string().min(1).max(100);
+
+export const modelSchema = z.strictObject({
+  agent: name,
+  name: name.optional(),
+  prompt: z.string().min(1).max(50_000).optional(),
+  temperature: z.number().min(0).max(2).default(0),
+  truncated: z.enum(['unscored', 'score']).default('unscored'),
+});
+
+const tasks = z.strictObject({
+  families: listOf(z.enum(FAMILIES.map((family) => family.name))).default([]),
+  ranges: z.record(z.string(), z.record(z.string(), listOf(z.number()))).default({}),
+  survey: whole(2, 1000).default(48),
+  threshold: z.number().gt(0).lt(1).default(0.5),
+  checks: whole(0, 1000).default(12),
+});
+
+const search = z.strictObject({
+  objective: z.enum(OBJECTIVES).optional(),
+  strategy: z.enum(['genetic', 'random']).default('genetic'),
+  challenger: name.optional(),
+  generations: whole(1, 10_000).optional(),
+  queries: whole(1, 1e12).optional(),
+  population: whole(2, 100).default(8),
+  firstSamples: whole(2, 1000).default(10),
+  maxSamples: whole(2, 1000).default(30),
+  finalists: whole(1, 100).default(4),
+  confirmSamples: whole(2, 5000).default(40),
+  exclude: listOf(z.string()).default([]),
+  startFrom: listOf(z.string().min(1)).default([]),
+});
+
+const harden = z.strictObject({
+  rounds: whole(1, 100).default(3),
+  method: z.enum(['prompt', 'trainer']).default('prompt'),
+  examplesPerRound: whole(0, 20).default(2),
+  maxExamples: whole(1, 100).default(8),
+  advice: z.boolean().default(true),
+  trainSamples: whole(1, 100_000).default(400),
+});
+
+const section = <T extends z.ZodType>(schema: T) => z.preprocess((value) => value ?? {}, schema);
+
+const schema = z.strictObject({
+  name: name.optional(),
+  domain: z.string(),
+  models: z.array(modelSchema).max(LIMITS.targets).default([]),
+  seed: z.number().int().default(0),
+  tasks: section(tasks),
+  search: section(search),
+  harden: optionalSection(harden),
+  budget: section(z.strictObject({ tokens: whole(1, 1e12).optional() })),
+});
+
+export type AgentConfig = z.output<typeof schema>;
+export type AgentModel = z.output<typeof modelSchema>;
+export type TasksConfig = z.output<typeof tasks>;
+
+export function agentConfigOf(config: RunConfig): AgentConfig {
+  return config as unknown as AgentConfig;
+}
+
+/** An address or a key that is given as an agent's name must not reach the database, nor this message. */
+export function checkAgentName(agent: string, where: string): void {
+  if (/:\/\/|^sk-/.test(agent)) {
+    throw new UserError(
+      `${where} is an address or a key. Those go in the file that AEB_AGENTS names (docs/agents.md); give the agent's name here.`,
+    );
+  }
+  scriptedSettings(agent);
+}
+
+function check(given: RunConfig): void {
+  const { models, tasks, search } = agentConfigOf(given);
+  if (models.length === 0) throw new UserError('No agent is given: pass --model NAME, or list one under "models".');
+  for (const [place, { agent }] of models.entries()) checkAgentName(agent, `models.${place}.agent`);
+  if (search.challenger) checkAgentName(search.challenger, 'search.challenger');
+  const names = models.map(({ name, agent }) => name ?? agent);
+  const twice = names.find((each, place) => names.indexOf(each) < place);
+  if (twice) throw new UserError(`Two models are called "${twice}". Give each a "name" of its own.`);
+  withoutExcluded(
+    new TaskSpace(tasks).operators,
+    search.exclude,
+    FAMILIES.map((family) => family.name),
+  );
+  if (search.objective === 'separation' && models.length < 2)
+    throw new UserError('search.objective is separation, which compares agents. List a second one, or use frontier.');
+  if (search.challenger && (search.strategy === 'random' || search.startFrom.length > 0))
+    throw new UserError(
+      'A search.challenger proposes all the tasks. Remove it, or search.strategy and search.startFrom.',
+    );
+  if (search.queries !== undefined && search.queries < search.firstSamples * models.length) {
+    throw new UserError(
+      `search.queries is ${search.queries}, and one variant takes ${search.firstSamples * models.length} episodes. Raise it, or lower search.firstSamples.`,
+    );
+  }
+}
+
+export const AGENT_CONFIG: OwnConfig = { schema, modelKey: 'agent', textKeys: ['models.prompt'], check };

@@ -1,0 +1,121 @@
+import { z } from 'zod';
+import { estimate, maybe, measure, number, rate } from '../core/result/parts.js';
+
+export const OBJECTIVES = ['separation', 'frontier'] as const;
+
+const standing = z.object({
+  model: z.string(),
+  score: estimate
+    .nullable()
+    .describe('On the survey, the families weighing the same; null if under half of one is scored'),
+  evolvedScore: estimate.nullable().describe("On the challenges' fresh tasks"),
+  families: z.array(
+    z.object({ family: z.string(), score: estimate.nullable(), solved: rate.nullable(), measures: z.array(measure) }),
+  ),
+});
+
+const gap = z.object({
+  difference: estimate.nullable().describe('Of the scores, task by task'),
+  tasksNeeded: maybe.describe('For a gap like this one to clear its 95% interval; null where it points the other way'),
+});
+
+const neighbours = z.object({ better: z.string(), worse: z.string(), survey: gap, evolved: gap });
+
+const variant = z.object({
+  id: z.string().describe('generation.slot'),
+  parents: z.array(z.string()),
+  family: z.string(),
+  parameters: z.record(z.string(), number),
+  tasks: number,
+  merit: number.describe('By the objective, on the search split'),
+  challenge: z.string().nullable().describe('Its id in `challenges`, if it is one'),
+});
+
+const challenge = z.object({
+  id: z.string(),
+  scores: z.array(estimate.nullable()).describe('For each target'),
+  diagnosticity: maybe.describe('The share of the variance between the targets that is not noise; null for one target'),
+  separation: maybe.describe('The same for each two neighbours, averaged'),
+});
+
+const axis = z.object({ gene: z.string(), bins: z.array(z.object({ from: number, to: number })) });
+
+const cell = z.object({
+  success: estimate.nullable().describe('Null where no task is near'),
+  region: z.enum(['above', 'below', 'unsure']).describe('Where the whole interval lies against the threshold'),
+});
+
+const map = z.object({
+  family: z.string(),
+  axes: z.array(axis).describe('The one or two genes that matter most'),
+  targets: z.array(
+    z.object({
+      bandwidth: number,
+      cells: z.array(cell).describe('Row by row of the first axis'),
+      above: rate.nullable().describe('Success on fresh tasks from the cells above the threshold'),
+      below: rate.nullable(),
+    }),
+  ),
+});
+
+const failure = z.object({
+  model: z.string(),
+  family: z.string(),
+  variant: z.string(),
+  reason: z.string(),
+  alike: number.describe("How many of the agent's held-out failures in this family are of this sort"),
+  of: number,
+  transcript: z.array(z.object({ seat: z.string(), prompt: z.string(), reply: z.string() })),
+});
+
+const proposal = z.object({
+  round: number,
+  id: z.string().describe('generation.slot'),
+  text: z.string().describe('The program, or why it is malformed'),
+  successRate: maybe,
+  reward: maybe.describe('-1 if malformed; null if it was not scored'),
+});
+
+const improvement = z.object({
+  coefficient: estimate.nullable().describe("Score gained per round on the first round's held-out tasks"),
+  rounds: z.array(
+    z.object({ round: number, score: estimate.nullable(), kept: z.boolean(), change: z.string(), tokens: number }),
+  ),
+});
+
+const usage = z.object({
+  model: z.string(),
+  episodes: number,
+  calls: number,
+  tokens: number.describe('As the agent reports them, else a quarter of the characters'),
+  unscored: z.record(z.string(), number).describe('Episodes that a failed call left out of every figure, by cause'),
+});
+
+export const taskFindingsSchema = z
+  .object({
+    objective: z.enum(OBJECTIVES),
+    families: z.array(z.object({ name: z.string(), summary: z.string(), tasks: number, chance: maybe })),
+    standings: z.array(standing).describe('In the order of `models`'),
+    ranking: z.array(z.string()).describe('By score, the best first'),
+    neighbours: z.array(neighbours),
+    challenges: z.array(challenge).describe('In the order of `challenges`'),
+    archive: z.array(variant).describe("The first round's variants, the best first"),
+    threshold: number,
+    maps: z.array(map),
+    failures: z.array(failure),
+    proposals: z.array(proposal).describe('Empty without search.challenger'),
+    improvement: improvement.nullable(),
+    usage: z.array(usage),
+    budget: z.object({ tokens: number, spent: number }).nullable(),
+  })
+  .describe('Only for a domain that generates its tasks');
+
+export type Findings = z.output<typeof taskFindingsSchema>;
+export type Axis = z.output<typeof axis>;
+export type Cell = z.output<typeof cell>;
+export type CapabilityMap = z.output<typeof map>;
+export type Standing = z.output<typeof standing>;
+export type TypicalFailure = z.output<typeof failure>;
+export type ProposalResult = z.output<typeof proposal>;
+export type Usage = z.output<typeof usage>;
+export type Objective = (typeof OBJECTIVES)[number];

@@ -1,0 +1,32 @@
+import type { TaskResult } from '../../agents/episodes/results.js';
+import { describeVariant, taskId } from '../../agents/families/task-space.js';
+import { type AgentRecord, collectionOf } from '../../agents/report/record.js';
+import { participantsOf } from '../../agents/report/result.js';
+import type { RunRecord } from '../../report/record.js';
+import { familyTag } from '../results/query.js';
+import { addSample, checkedName, type Reading } from './options.js';
+
+/** Each scored episode on the survey and on the challenges' fresh tasks. Runs with the same seed share the survey's. */
+export function addTaskResults(reading: Reading, record: RunRecord, tasks: AgentRecord): void {
+  const { builder } = reading;
+  const challengeOf = new Map(
+    collectionOf(record.rounds[0]?.search).flatMap(({ challenge, rows }) =>
+      rows.map(({ order }) => [taskId(order), challenge.id]),
+    ),
+  );
+  for (const { name, stored, survey, evolved, column } of participantsOf(record, tasks)) {
+    // The same agent with another prompt is another model.
+    const model = builder.model(`${checkedName(name, 'model', 'The run')}@${stored.files[stored.main].slice(0, 8)}`);
+    const add = ({ order, played }: TaskResult): void => {
+      const [id, { score }] = [taskId(order), played[column]];
+      const origin = challengeOf.has(id) ? `challenge:${challengeOf.get(id)}` : 'survey';
+      const sample = {
+        name: id,
+        text: order.proposal ?? describeVariant(order),
+        tags: [origin, familyTag(order.family)],
+      };
+      if (score !== null) builder.result(model, addSample(reading, sample), score);
+    };
+    for (const row of [...survey, ...evolved]) add(row);
+  }
+}
