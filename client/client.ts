@@ -11,7 +11,7 @@ import { Backend, type ClientOptions } from './backend.js';
 import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
 import { Schedules } from './schedules.js';
-import { currentRun, type RunSummary, summaryOf } from './status.js';
+import { currentRun, type RunSummary, reconcile, summaryOf } from './status.js';
 import { startWorkflow } from './workflow.js';
 
 export interface StartOptions extends ConfigSource {
@@ -36,9 +36,17 @@ export class AebClient {
   readonly backend: Backend;
 
   constructor(options: ClientOptions = {}) {
-    this.backend = new Backend(options);
-    this.schedules = new Schedules(this.backend);
-    this.pool = new ResultPool(this.backend);
+    const backend = new Backend(options);
+    this.backend = backend;
+    this.schedules = new Schedules(backend);
+    this.pool = new ResultPool({
+      env: backend.env,
+      log: backend.log,
+      db: async () => (await backend.services()).db,
+      store: () => backend.store(),
+      temporal: async () => (await backend.servicesForWork()).temporal,
+      reconcile: async (run) => reconcile(await backend.services(), run),
+    });
   }
 
   /** Checks the config, the models and the data, and starts a run. A mistake throws a `UserError` and starts nothing. */

@@ -5,6 +5,7 @@ import {
   flipsOrBound,
   percent,
   percentWithInterval,
+  points,
   shortList,
 } from '../core/util/format.js';
 import { table } from '../system/terminal.js';
@@ -13,6 +14,7 @@ import { challengeOf } from './contrast.js';
 import { showsValidShare } from './figures.js';
 import type { ModelComparison } from './replay.js';
 import type { ReplayResult } from './replay-result.js';
+import type { Shrunk } from './shrink.js';
 import { describeScope, summaryOf, warningLines } from './summary.js';
 
 export function describeReplay(result: ReplayResult): string {
@@ -112,5 +114,14 @@ export function describeRuns({ runs, warnings }: RunComparison): string {
       firstChallenge ? [`First challenge of ${runId}: ${firstChallenge.description}`] : [],
     ),
     ...warningLines(warnings),
+  ].join('\n');
+}
+
+export function describeShrunk({ folder, originals, changed, heldOut }: Shrunk): string {
+  return [
+    `Wrote ${folder} for "aeb replay": ${count(originals.after)} of ${count(originals.before)} originals, and ${count(changed.after)} of ${count(changed.before)} changed samples.`,
+    heldOut
+      ? `A model that the pick did not see has flip rates off by ${points(heldOut.rmse)} (RMSE), against ${points(heldOut.randomRmse)} on random samples.`
+      : 'Its error on other models is not known. Name some with --model to measure it.',
   ].join('\n');
 }

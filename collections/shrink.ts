@@ -9,12 +9,12 @@ import { csvText } from '../files/csv.js';
 import { type Fields, parseObject } from '../files/json.js';
 import { readLines, readTextFile } from '../files/text.js';
 import { walkFiles } from '../files/walk.js';
-import { pickSuite, ratesOn, type SuiteScores, suiteError } from '../pool/compression/suite.js';
 import { intoNewFolder } from '../system/output-files.js';
 import { RESTORE } from './layout.js';
 import { COLLECTION_FILE, type Collection, fileInside, readCollection } from './manifest.js';
 import { replay } from './replay.js';
 import { METADATA_COLUMNS, METADATA_FILE, type MetadataRow, readMetadataRows } from './sample-files.js';
+import { pickSuite, ratesOn, type SuiteScores, suiteError } from './suite.js';
 
 export interface ShrinkOptions {
   /** A folder that `aeb export` wrote. */

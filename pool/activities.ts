@@ -1,7 +1,7 @@
 import { asActivity, patienceAfter, type Services } from '../activities/context.js';
 import { range } from '../core/util/arrays.js';
 import { joinParts } from './compression/index.js';
-import { CompressionSteps } from './db/compressions.js';
+import { StoredCompression } from './db/compressions.js';
 
 export interface CompressionActivities {
   searchCompressionPart(id: string, part: number): Promise<void>;
@@ -13,26 +13,26 @@ export function createCompressionActivities(services: Services): CompressionActi
   return {
     searchCompressionPart: (id, part) =>
       asActivity(async (signal, { hangs }) => {
-        const steps = new CompressionSteps(db, id);
-        if ((await steps.get(`part/${part}`)) ?? (await steps.get('result'))) return;
-        const job = await steps.need('job');
+        const stored = new StoredCompression(db, id);
+        if ((await stored.get(`part/${part}`)) ?? (await stored.get('result'))) return;
+        const job = await stored.need('job');
         const patience = { ...patienceAfter(services, hangs), isUnbounded: true };
-        await steps.put(
+        await stored.put(
           `part/${part}`,
           await pool.run('searchCompressionPart', { ...job, part }, { signal, patience }),
         );
       }),
     concludeCompression: (id) =>
       asActivity(async () => {
-        const steps = new CompressionSteps(db, id);
-        if (!(await steps.get('result'))) {
-          const { parts } = await steps.need('job');
-          await steps.put(
+        const stored = new StoredCompression(db, id);
+        if (!(await stored.get('result'))) {
+          const { parts } = await stored.need('job');
+          await stored.put(
             'result',
-            joinParts(await Promise.all(range(parts).map((part) => steps.need(`part/${part}`)))),
+            joinParts(await Promise.all(range(parts).map((part) => stored.need(`part/${part}`)))),
           );
         }
-        await steps.keepOnlyResult();
+        await stored.keepOnlyResult();
       }),
   };
 }

@@ -1,17 +1,16 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import type { Backend } from '../client/backend.js';
-import { reconcile } from '../client/status.js';
 import { sum } from '../core/util/arrays.js';
 import { UserError } from '../core/util/errors.js';
 import { getRun } from '../db/runs.js';
 import { readChunks } from '../files/bytes.js';
-import { addResults, changePool, nameInPool, sourceOfFile, type Tally } from './db/add.js';
+import { type AddCounts, addResults, changePool, nameInPool, sourceOfFile } from './db/add.js';
+import type { ReadOptions } from './readers/context.js';
 import { type ReadResults, readFiles, resultFiles, stemOf } from './readers/index.js';
-import type { ReadOptions } from './readers/options.js';
 import { readRunResults } from './readers/run.js';
+import type { PoolServices } from './services.js';
 
-export interface Added extends Tally {
+export interface Added extends AddCounts {
   sources: string[];
   models: string[];
   warnings: string[];
@@ -34,25 +33,25 @@ async function readBatch(path: string, options: ReadOptions): Promise<Batch> {
 }
 
 /** Adds all of the files, folders and runs, or nothing. */
-export async function addToPool(backend: Backend, inputs: string[], options: ReadOptions): Promise<Added> {
+export async function addToPool(services: PoolServices, inputs: string[], options: ReadOptions): Promise<Added> {
   const isRunId = (input: string): boolean =>
     !existsSync(input) && !/[/\\]|\.(csv|tsv|jsonl?|eval|parquet|gz)$/i.test(input);
   const batches: Batch[] = [];
   for (const input of inputs.filter((each) => !isRunId(each))) {
     for (const path of await resultFiles(input)) batches.push(await readBatch(path, options));
   }
-  const { db } = await backend.services();
+  const db = await services.db();
   for (const id of inputs.filter(isRunId)) {
     const run = await getRun(db, id).catch((error: unknown) => {
       throw error instanceof UserError
         ? new UserError(`"${id}" is neither a file nor a run. "aeb list" shows the runs.`)
         : error;
     });
-    await reconcile(await backend.services(), run);
-    batches.push(await readRunResults(db, await backend.store(), id, options));
+    await services.reconcile(run);
+    batches.push(await readRunResults(db, await services.store(), id, options));
   }
-  const tallies = await changePool(db, async (tx) => {
-    const done: Tally[] = [];
+  const allCounts = await changePool(db, async (tx) => {
+    const done: AddCounts[] = [];
     for (const batch of batches) {
       const { named } = batch;
       const earlier = named && (await sourceOfFile(tx, named.digest));
@@ -64,7 +63,7 @@ export async function addToPool(backend: Backend, inputs: string[], options: Rea
     }
     return done;
   });
-  const total = (key: keyof Tally): number => sum(tallies.map((tally) => tally[key]));
+  const total = (key: keyof AddCounts): number => sum(allCounts.map((counts) => counts[key]));
   return {
     added: total('added'),
     changed: total('changed'),

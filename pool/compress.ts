@@ -1,30 +1,33 @@
-import { type Backend, withDeadline } from '../client/backend.js';
 import { COMPRESS_WORKFLOW, TASK_QUEUES } from '../core/run/temporal-names.js';
 import { messageOf } from '../core/util/errors.js';
 import { hashOf } from '../core/util/hash.js';
 import { VERSION } from '../system/package.js';
 import { type Compression, type CompressionRequest, partCount } from './compression/index.js';
 import type { ScoreMatrix } from './compression/matrix.js';
-import { CompressionSteps } from './db/compressions.js';
+import { StoredCompression } from './db/compressions.js';
+import type { PoolServices } from './services.js';
+
+/** A server that is away would otherwise be waited for without end. */
+const START_DEADLINE_MS = 15_000;
 
 function rootCause(error: unknown): unknown {
   return error instanceof Error && error.cause ? rootCause(error.cause) : error;
 }
 
 /** The id follows from the input, so asking again joins the workflow, takes it on from its last part, or is answered at once. */
-export async function compressDurably(
-  backend: Backend,
+export async function compressInWorkflow(
+  services: PoolServices,
   matrix: ScoreMatrix,
   request: CompressionRequest,
 ): Promise<Compression> {
-  const services = await backend.servicesForWork();
-  const job = { ...request, matrix: await (await backend.store()).putJson(matrix), parts: partCount(matrix) };
+  const temporal = await services.temporal();
+  const job = { ...request, matrix: await (await services.store()).putJson(matrix), parts: partCount(matrix) };
   const workflowId = `compress-${hashOf([job, VERSION]).slice(0, 16)}`;
-  const steps = new CompressionSteps(services.db, workflowId);
-  const done = await steps.get('result');
+  const stored = new StoredCompression(await services.db(), workflowId);
+  const done = await stored.get('result');
   if (done) return done;
-  await steps.put('job', job);
-  const workflow = await withDeadline(services, (temporal) =>
+  await stored.put('job', job);
+  const workflow = await temporal.withDeadline(Date.now() + START_DEADLINE_MS, () =>
     temporal.workflow.start(COMPRESS_WORKFLOW, {
       workflowId,
       workflowIdConflictPolicy: 'USE_EXISTING',
@@ -33,7 +36,7 @@ export async function compressDurably(
       staticSummary: `Compress ${matrix.samples.length} samples to ${request.size}`,
     }),
   );
-  backend.log(
+  services.log(
     `Compressing in the workflow ${workflowId}. It goes on after Ctrl-C, and the same command joins it again.`,
   );
   await workflow.result().catch((error: unknown) => {
@@ -41,5 +44,5 @@ export async function compressDurably(
       `The compression stopped (${messageOf(rootCause(error))}). The same command takes it on from there.`,
     );
   });
-  return steps.need('result');
+  return stored.need('result');
 }

@@ -1,14 +1,13 @@
-import type { Shrunk } from '../collections/shrink.js';
-import { count, percent, points, shortList } from '../core/util/format.js';
+import { count, percent, shortList } from '../core/util/format.js';
 import { table } from '../system/terminal.js';
 import type { Added } from './add.js';
-import type { Leaderboard } from './answers.js';
 import type { Estimates } from './compression/estimate.js';
 import type { Accuracy, Compression } from './compression/index.js';
 import type { PoolContents } from './db/contents.js';
-import { rankCells, standingsOf } from './leaderboard.js';
+import { groupTablesOf, rankCells } from './leaderboard.js';
 import type { Privatized } from './privatize.js';
 import type { NextSamples } from './ranking/next.js';
+import type { Leaderboard } from './result-set.js';
 import { describeQuery } from './results/query.js';
 
 const TEXT_WIDTH = 60;
@@ -30,7 +29,7 @@ export function describeAdded({ added, changed, unchanged, sources, models, warn
 }
 
 export function describeLeaderboard(board: Leaderboard): string {
-  const groups = standingsOf(board).map(({ title, summary, method, rows }) =>
+  const groups = groupTablesOf(board).map(({ title, summary, method, rows }) =>
     lines(
       title,
       summary,
@@ -85,15 +84,6 @@ export function describeCompression(
       ...Object.entries(heldOut.stages).map(([name, own]) => row(name, own)),
     ]),
     warned(warnings),
-  );
-}
-
-export function describeShrunk({ folder, originals, changed, heldOut }: Shrunk): string {
-  return lines(
-    `Wrote ${folder} for "aeb replay": ${count(originals.after)} of ${count(originals.before)} originals, and ${count(changed.after)} of ${count(changed.before)} changed samples.`,
-    heldOut
-      ? `A model that the pick did not see has flip rates off by ${points(heldOut.rmse)} (RMSE), against ${points(heldOut.randomRmse)} on random samples.`
-      : 'Its error on other models is not known. Name some with --model to measure it.',
   );
 }
 

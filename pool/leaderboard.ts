@@ -3,7 +3,7 @@ import type { RankedModel, Ranking } from './ranking/index.js';
 import { type Method, SCORES } from './ranking/methods.js';
 import { describeQuery, type Query } from './results/query.js';
 
-export interface Standings {
+export interface GroupTable {
   title: string;
   summary: string;
   method: Method;
@@ -11,7 +11,7 @@ export interface Standings {
 }
 
 /** A table for each group, named by its sources. */
-export function standingsOf({ ranking, byGroup, query }: Ranking & { query: Query }): Standings[] {
+export function groupTablesOf({ ranking, byGroup, query }: Ranking & { query: Query }): GroupTable[] {
   const selection = Object.keys(query).length > 0 ? ` (${describeQuery(query)})` : '';
   const names = byGroup.map(({ sources }) => shortList(sources, 3));
   return byGroup.map(({ group, method, samples, votes }, place) => {

@@ -3,19 +3,14 @@ import { chunks } from '../core/util/arrays.js';
 import { UserError } from '../core/util/errors.js';
 import { count, shortList } from '../core/util/format.js';
 import { hashOf } from '../core/util/hash.js';
+import type { EmbeddingCache } from './db/embeddings.js';
 import { closeEnough, describeQuery, type Query, samplesMatching } from './results/query.js';
 import { countsOf, type Results, subsetOf } from './results/results.js';
 
-/** Where embeddings are kept between queries. */
-export interface EmbeddingStore {
-  find(keys: string[]): Promise<Map<string, Float32Array>>;
-  keep(keys: string[], vectors: Float32Array[]): Promise<void>;
-}
-
-export interface Selecting {
+interface SelectContext {
   env: NodeJS.ProcessEnv;
   log(line: string): void;
-  embeddings?: EmbeddingStore;
+  embeddings?: EmbeddingCache;
 }
 
 export interface Selection {
@@ -33,7 +28,11 @@ const TEXTS_AT_ONCE = 256;
 const EXAMPLES = 3;
 const EXAMPLE_LENGTH = 160;
 
-async function similaritiesTo(about: string, texts: string[], { env, log, embeddings }: Selecting): Promise<number[]> {
+async function similaritiesTo(
+  about: string,
+  texts: string[],
+  { env, log, embeddings }: SelectContext,
+): Promise<number[]> {
   const { DEFAULT_EMBEDDER, Embedder } = await import('../models/text/embedder.js');
   const model = env.AEB_EMBEDDER || DEFAULT_EMBEDDER;
   const embedder = await Embedder.open(model, log);
@@ -43,11 +42,9 @@ async function similaritiesTo(about: string, texts: string[], { env, log, embedd
   if (missing.length > TEXTS_AT_ONCE) log(`Embedding ${count(missing.length)} texts...`);
   for (const some of chunks(missing, TEXTS_AT_ONCE)) {
     const made = await embedder.embed(some.map(([, text]) => text));
-    for (const [i, [key]] of some.entries()) vectors.set(key, made[i]);
-    await embeddings?.keep(
-      some.map(([key]) => key),
-      made,
-    );
+    const entries = some.map(([key], i): [string, Float32Array] => [key, made[i]]);
+    for (const entry of entries) vectors.set(...entry);
+    await embeddings?.keep(entries);
   }
   const [topic] = await embedder.embed([about]);
   return keys.map((key) => dot(topic, vectors.get(key) as Float32Array));
@@ -58,7 +55,7 @@ async function narrowByMeaning(
   samples: number[],
   query: Query,
   about: string,
-  selecting: Selecting,
+  context: SelectContext,
 ): Promise<Narrowed> {
   const withText = samples.filter((j) => all.samples[j].text);
   if (withText.length === 0) {
@@ -67,7 +64,7 @@ async function narrowByMeaning(
     );
   }
   const texts = withText.map((j) => all.samples[j].text ?? '');
-  const similarities = await similaritiesTo(about, texts, selecting);
+  const similarities = await similaritiesTo(about, texts, context);
   const close = closeEnough(similarities, query);
   const without = samples.length - withText.length;
   return {
@@ -83,12 +80,12 @@ async function narrowByMeaning(
 }
 
 /** The part of the results that a query asks for, without the models that have nothing in it. */
-export async function select(all: Results, query: Query, selecting: Selecting): Promise<Selection> {
+export async function select(all: Results, query: Query, context: SelectContext): Promise<Selection> {
   const matching = samplesMatching(all.samples, query);
   if (matching.length === 0)
     throw new UserError(`No sample is ${describeQuery({ ...query, about: undefined })}. Drop a condition.`);
   const { samples, ...notes }: Narrowed = query.about
-    ? await narrowByMeaning(all, matching, query, query.about, selecting)
+    ? await narrowByMeaning(all, matching, query, query.about, context)
     : { samples: matching, examples: [], warnings: [] };
   const chosen = subsetOf(all, samples);
   const counts = countsOf(chosen);

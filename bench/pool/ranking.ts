@@ -6,7 +6,7 @@ import { filledMeans } from '../../pool/ranking/expected-score.js';
 import { rankModels } from '../../pool/ranking/index.js';
 import { fitItems, type ItemFit } from '../../pool/ranking/item-response.js';
 import { METHODS, type Method } from '../../pool/ranking/methods.js';
-import { mostTelling } from '../../pool/ranking/next.js';
+import { mostInformative } from '../../pool/ranking/next.js';
 import { target } from '../harness.js';
 import { realMatrices, SEEDS, withSpread } from './data.js';
 import { meanOf, type Rows, resultsOf, thinned } from './worlds.js';
@@ -80,7 +80,7 @@ function rankError(rows: number[][], random: Random, batches: number | 'random',
       for (const k of fresh.keys())
         take(
           k,
-          mostTelling(sofar, batch === 0 ? -1 : known.length + k, size).map(({ sample }) => sample),
+          mostInformative(sofar, batch === 0 ? -1 : known.length + k, size).map(({ sample }) => sample),
         );
     }
   }

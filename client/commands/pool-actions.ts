@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { UserError } from '../../core/util/errors.js';
 import * as describe from '../../pool/describe.js';
 import { ResultFiles } from '../../pool/files.js';
-import type { ResultPool, Saved } from '../../pool/index.js';
+import type { FromSavedQuery, ResultPool } from '../../pool/index.js';
 import { privatize as privatizeVotes } from '../../pool/privatize.js';
 import type { Method } from '../../pool/ranking/methods.js';
+import type { ReadOptions } from '../../pool/readers/context.js';
 import { stemOf } from '../../pool/readers/index.js';
-import type { ReadOptions } from '../../pool/readers/options.js';
 import type { Query } from '../../pool/results/query.js';
 import { checkReplaceable, writeOwn } from '../../system/output-files.js';
 import { SUBSET } from '../../system/output-kinds.js';
@@ -40,7 +40,7 @@ function readOptions({ metric, lowerIsBetter, levels, layout, column, encoding }
   return { metric, lowerIsBetter, levels, layout, columns: column, encoding };
 }
 
-function queryOf({ tag, source, family, about, similarity, nearest, query }: QueryFlags): Query & Saved {
+function queryOf({ tag, source, family, about, similarity, nearest, query }: QueryFlags): Query & FromSavedQuery {
   return { tags: tag, sources: source, families: family, about, similarity, nearest, saved: query };
 }
 
@@ -57,7 +57,9 @@ async function ask(
     throw new UserError('Options for reading files need a file. For the pool, pass them to "aeb pool add".');
   }
   if (flags.query !== undefined || flags.save !== undefined) {
-    throw new UserError('Saved queries live in the pool. Add the files with "aeb pool add", and then name none here.');
+    throw new UserError(
+      'FromSavedQuery queries live in the pool. Add the files with "aeb pool add", and then name none here.',
+    );
   }
   return work(new ResultFiles(files, { ...options, log }));
 }
@@ -87,7 +89,8 @@ async function shrink(collection: string, flags: CompressFlags): Promise<void> {
   }
   exitOnSignals();
   const { shrinkCollection } = await import('../../collections/shrink.js');
-  output({ json }, await shrinkCollection({ collection, size, seed, out, models }), describe.describeShrunk);
+  const { describeShrunk } = await import('../../collections/describe.js');
+  output({ json }, await shrinkCollection({ collection, size, seed, out, models }), describeShrunk);
 }
 
 export function compress(files: string[], flags: CompressFlags): Promise<void> {

@@ -1,43 +1,46 @@
 import { readFile } from 'node:fs/promises';
+import { isGrpcServiceError } from '@temporalio/client';
+import { type Context, Hono } from 'hono';
+import { methodNotAllowed } from 'hono/method-not-allowed';
+import { messageOf, UserError } from '../../core/util/errors.js';
+import { isOutage, withoutQuery } from '../../db/outage.js';
 import type { Lab } from '../../engine/lab.js';
-import { LEADERBOARD_PATH, pathOf, SCRIPT_PATH } from '../../report/dashboard/layout.js';
+import { leaderboardPage } from '../../pool/leaderboard-page.js';
+import { LEADERBOARD_PATH, outagePage, pathOf, problemPage, SCRIPT_PATH } from '../../report/dashboard/layout.js';
 import { reviewPage } from '../../report/dashboard/review.js';
 import { REPORT_POLICY, reportPage } from '../../report/page/index.js';
 import { packagePath } from '../../system/package.js';
 import type { AebClient } from '../client.js';
 import { readRun, reportContent } from '../report/content.js';
-import { leaderboardPage } from './leaderboard-page.js';
+import { onlyOwnPages, onlyReadablePaths, securityHeaders } from './guards.js';
 import { decide, firstToReview, reviewOf } from './review.js';
 import { RUNS_LISTED, runPage, runsPage } from './run-pages.js';
 import { schedulesPage } from './schedules-page.js';
 
-export interface Reply {
-  status?: number;
-  body?: string;
-  type?: string;
-  policy?: string;
-  headers?: Record<string, string>;
+/** DEADLINE_EXCEEDED and UNAVAILABLE. */
+const GRPC_AWAY = [4, 14];
+
+function isTemporalAway(error: unknown): boolean {
+  if (isGrpcServiceError(error)) return GRPC_AWAY.includes(error.code);
+  return error instanceof Error && isTemporalAway(error.cause);
 }
 
-export interface Route {
-  /** Whatever changes anything is a POST. */
-  method: 'GET' | 'POST';
-  /** Each `*` stands for one part of the path, and is passed to `reply`. */
-  path: string;
-  reply(values: string[], search: URLSearchParams): Promise<Reply>;
+function errorPage(error: Error, c: Context): Response {
+  const isRead = c.req.method !== 'POST';
+  if (isOutage(error) || isTemporalAway(error)) return c.html(outagePage(isRead), 503);
+  if (error instanceof UserError)
+    return c.html(problemPage(isRead ? 'Not found' : 'Not done', error.message), isRead ? 404 : 409);
+  const message = `${messageOf(withoutQuery(error))} (“aeb doctor” checks the services.)`;
+  return c.html(problemPage('Something failed', message), 500);
 }
 
-const goTo = (location: string): Reply => ({ status: 303, headers: { location } });
-const route =
-  (method: Route['method']) =>
-  (path: string, reply: (...values: string[]) => Promise<Reply>): Route => ({
-    method,
-    path,
-    reply: (values) => reply(...values),
-  });
-const [get, post] = [route('GET'), route('POST')];
+function wrongMethodPage(c: Context, methods: string[]): Response {
+  const allow = methods.join(', ');
+  return c.html(problemPage('Not allowed', `This address takes ${allow} only.`), 405, { allow });
+}
 
-export function routesOf(client: AebClient, lab: Lab): Route[] {
+/** Whatever changes anything is a POST. No request's body is read. */
+export function dashboardApp(client: AebClient, lab: Lab): Hono {
   /** Gives each run's address in Temporal's UI, where that is known. */
   async function temporalLinks(): Promise<(runId: string) => string | null> {
     const { stack, temporal } = await client.backend.services();
@@ -45,50 +48,53 @@ export function routesOf(client: AebClient, lab: Lab): Route[] {
     return (runId) => base && base + pathOf('namespaces', temporal.options.namespace, 'workflows', runId);
   }
 
-  return [
-    get(SCRIPT_PATH, async () => ({
-      type: 'text/javascript',
-      body: await readFile(packagePath('dist/report/dashboard/browser.js'), 'utf8'),
-    })),
-    get('/', async () => ({ body: runsPage(await client.list({ limit: RUNS_LISTED }), await temporalLinks()) })),
-    get('/schedules', async () => ({ body: schedulesPage(await client.schedules.list()) })),
-    {
-      method: 'GET',
-      path: LEADERBOARD_PATH,
-      reply: async (_, search) => ({ body: await leaderboardPage(client.pool, search) }),
-    },
-    get('/runs/*', async (id) => {
-      const run = client.run(id);
-      return { body: runPage(await run.status(), await readRun(run), (await temporalLinks())(id)) };
-    }),
-    get('/runs/*/report', async (id) => ({
-      body: reportPage(await reportContent(client.run(id))),
-      policy: REPORT_POLICY,
-    })),
-    get('/runs/*/review', async (id) => goTo(await firstToReview(client.run(id)))),
-    get('/runs/*/review/*/*', async (id, round, challenge) => ({
-      body: reviewPage(await reviewOf(client.run(id), lab, Number(round), challenge)),
-    })),
-    post('/runs/*/review/finish', async (id) => {
-      const run = client.run(id);
-      await run.finishReview();
-      if ((await run.status()).status === 'paused') await run.resume();
-      return goTo(pathOf('runs', id));
-    }),
-    ...(['accept', 'reject', 'undecided'] as const).map((decision) =>
-      post(`/runs/*/review/*/*/${decision}`, async (id, round, challenge) =>
-        goTo(await decide(client.run(id), Number(round), challenge, decision)),
-      ),
-    ),
-    ...(['pause', 'resume'] as const).flatMap((action) => [
-      post(`/runs/*/${action}`, async (id) => {
-        await client.run(id)[action]();
-        return goTo(pathOf('runs', id));
-      }),
-      post(`/schedules/*/${action}`, async (name) => {
-        await client.schedules[action](name);
-        return goTo('/schedules');
-      }),
-    ]),
-  ];
+  const app = new Hono();
+  app.use(securityHeaders, onlyOwnPages, onlyReadablePaths);
+  app.use(methodNotAllowed({ app, onMethodNotAllowed: wrongMethodPage }));
+  app.notFound((c) => c.html(problemPage('Not found', 'The dashboard has no such page.'), 404));
+  app.onError(errorPage);
+
+  app.get(SCRIPT_PATH, async (c) => {
+    const script = await readFile(packagePath('dist/report/dashboard/browser.js'), 'utf8');
+    return c.body(script, 200, { 'content-type': 'text/javascript; charset=utf-8' });
+  });
+  app.get('/', async (c) => c.html(runsPage(await client.list({ limit: RUNS_LISTED }), await temporalLinks())));
+  app.get('/schedules', async (c) => c.html(schedulesPage(await client.schedules.list())));
+  app.get(LEADERBOARD_PATH, async (c) => c.html(await leaderboardPage(client.pool, new URL(c.req.url).searchParams)));
+  app.get('/runs/:id', async (c) => {
+    const run = client.run(c.req.param('id'));
+    return c.html(runPage(await run.status(), await readRun(run), (await temporalLinks())(run.id)));
+  });
+  app.get('/runs/:id/report', async (c) => {
+    const page = reportPage(await reportContent(client.run(c.req.param('id'))));
+    return c.html(page, 200, { 'content-security-policy': REPORT_POLICY });
+  });
+  app.get('/runs/:id/review', async (c) => c.redirect(await firstToReview(client.run(c.req.param('id'))), 303));
+  app.get('/runs/:id/review/:round/:challenge', async (c) => {
+    const { id, round, challenge } = c.req.param();
+    return c.html(reviewPage(await reviewOf(client.run(id), lab, Number(round), challenge)));
+  });
+  app.post('/runs/:id/review/finish', async (c) => {
+    const run = client.run(c.req.param('id'));
+    await run.finishReview();
+    if ((await run.status()).status === 'paused') await run.resume();
+    return c.redirect(pathOf('runs', run.id), 303);
+  });
+  for (const decision of ['accept', 'reject', 'undecided'] as const) {
+    app.post(`/runs/:id/review/:round/:challenge/${decision}`, async (c) => {
+      const { id, round, challenge } = c.req.param();
+      return c.redirect(await decide(client.run(id), Number(round), challenge, decision), 303);
+    });
+  }
+  for (const action of ['pause', 'resume'] as const) {
+    app.post(`/runs/:id/${action}`, async (c) => {
+      const { runId } = await client.run(c.req.param('id'))[action]();
+      return c.redirect(pathOf('runs', runId), 303);
+    });
+    app.post(`/schedules/:name/${action}`, async (c) => {
+      await client.schedules[action](c.req.param('name'));
+      return c.redirect('/schedules', 303);
+    });
+  }
+  return app;
 }

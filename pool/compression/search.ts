@@ -1,7 +1,7 @@
+import { evolveSubsets, POPULATION, type ScoredSubset } from '../../core/search/subsets.js';
 import { clamp, range, ranked, sum } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
 import { Covariance } from './covariance.js';
-import { evolveSubsets, POPULATION, type ScoredSubset } from './evolve.js';
 import { foldsOf } from './folds.js';
 import { fullScore } from './matrix.js';
 import { type Predictor, predict, predictorOf } from './predictor.js';
@@ -48,10 +48,10 @@ function searchStages(rows: Rows, texts: (string | null)[], size: number, random
   const covariance = new Covariance(rows);
   const candidates = withoutRedundant(covariance, texts, 2 * size);
   const generations = clamp(Math.round(SEARCH_WORK / POPULATION / size ** 3), 1, GENERATIONS);
-  const evolve = (seeds: number[][], pool: number[], share: number): ScoredSubset[] =>
+  const evolve = (seeds: number[][], shortlist: number[], share: number): ScoredSubset[] =>
     evolveSubsets({
       seeds,
-      candidates: pool,
+      candidates: shortlist,
       fitness: (subset) => covariance.explained(subset).variance,
       generations: Math.ceil(generations * share),
       random,
@@ -62,11 +62,16 @@ function searchStages(rows: Rows, texts: (string | null)[], size: number, random
   const elites = genetic.slice(0, ATTRIBUTION_ELITES).map(({ subset }) => subset);
   const credit = attributions(covariance, elites);
   const byCredit = ranked(candidates, (j) => credit.get(j) ?? 0);
-  const poolSize = Math.max(2 * size, Math.ceil(candidates.length / 2));
-  const pools = [byCredit, byCredit.toReversed(), random.shuffled(candidates)].map((all) => all.slice(0, poolSize));
-  const leaders = pools.map((pool) => ({ pool, best: evolve([covariance.greedy(pool, size)], pool, 1 / 6)[0] }));
-  const [{ pool }] = ranked(leaders, ({ best }) => best.fitness);
-  const [refined] = evolve([genetic[0].subset, ...leaders.map(({ best }) => best.subset)], pool, 1 / 2);
+  const shortlistSize = Math.max(2 * size, Math.ceil(candidates.length / 2));
+  const shortlists = [byCredit, byCredit.toReversed(), random.shuffled(candidates)].map((all) =>
+    all.slice(0, shortlistSize),
+  );
+  const leaders = shortlists.map((shortlist) => ({
+    shortlist,
+    best: evolve([covariance.greedy(shortlist, size)], shortlist, 1 / 6)[0],
+  }));
+  const [{ shortlist }] = ranked(leaders, ({ best }) => best.fitness);
+  const [refined] = evolve([genetic[0].subset, ...leaders.map(({ best }) => best.subset)], shortlist, 1 / 2);
 
   const withPredictor = (members: number[]): Subset => {
     const samples = members.toSorted((a, b) => a - b);

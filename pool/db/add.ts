@@ -20,7 +20,7 @@ import { storedRows, storedSamples } from './load.js';
 import { modelOfRow, partsOfKey, rowKey } from './passes.js';
 
 /** Counts of results and votes. */
-export interface Tally {
+export interface AddCounts {
   added: number;
   /** A model's later result on a sample replaces its earlier one. */
   changed: number;
@@ -98,7 +98,7 @@ async function putResults(
   source: string,
   results: Results,
   positions: number[],
-  tally: Tally,
+  counts: AddCounts,
   pass?: Pass,
 ): Promise<void> {
   const known = await storedRows(db, source, results.models);
@@ -109,8 +109,8 @@ async function putResults(
   };
   for (const [i, given] of rowsOf(results.cells, results.models.length).entries()) {
     const key = rowKey(results.models[i], pass);
-    const rivals = (keysOf.get(results.models[i]) ?? []).filter((each) => partsOfKey(each).isPass === !pass);
-    const rows = new Map([key, ...rivals].map((each) => [each, resultsIn(each)]));
+    const replaced = (keysOf.get(results.models[i]) ?? []).filter((each) => partsOfKey(each).isPass === !pass);
+    const rows = new Map([key, ...replaced].map((each) => [each, resultsIn(each)]));
     const touched = new Set<string>();
     for (const [k, sample] of given.samples.entries()) {
       const [position, value] = [positions[sample], given.values[k]];
@@ -122,7 +122,7 @@ async function putResults(
           touched.add(each);
         } else if (each !== key && row.delete(position)) touched.add(each);
       }
-      tally[earlier === undefined ? 'added' : earlier === value ? 'unchanged' : 'changed']++;
+      counts[earlier === undefined ? 'added' : earlier === value ? 'unchanged' : 'changed']++;
     }
     for (const [each, row] of rows) if (touched.has(each)) await putRow(db, source, each, row);
   }
@@ -133,7 +133,7 @@ async function putVotes(
   source: string,
   results: Results,
   positions: number[],
-  tally: Tally,
+  counts: AddCounts,
 ): Promise<void> {
   const keys = voteKeys(results);
   const rows = results.votes.map(({ sample, left, right, outcome, voter, epsilon }, i) => {
@@ -152,9 +152,9 @@ async function putVotes(
           where (old.outcome, old.epsilon) is distinct from (excluded.outcome, excluded.epsilon)
         returning xmax = 0 as is_new)
       select count(*) filter (where is_new)::int as added, count(*)::int as written from written`);
-    tally.added += added;
-    tally.changed += written - added;
-    tally.unchanged += some.length - written;
+    counts.added += added;
+    counts.changed += written - added;
+    counts.unchanged += some.length - written;
   }
 }
 
@@ -165,16 +165,16 @@ export async function nameInPool(db: Database, model: string, commit: string): P
 }
 
 /** Call it inside `changePool`. `file` is the digest of a file whose name a source took. */
-export async function addResults(db: Database, all: Results, file: string | null, pass?: Pass): Promise<Tally> {
-  const tally = { added: 0, changed: 0, unchanged: 0 };
+export async function addResults(db: Database, all: Results, file: string | null, pass?: Pass): Promise<AddCounts> {
+  const counts = { added: 0, changed: 0, unchanged: 0 };
   for (const [source, samples] of groupBy(all.samples.keys(), (j) => all.samples[j].source)) {
     const results = subsetOf(all, samples);
     await putSource(db, source, scaleOf(results, 0), file);
     const positions = await putSamples(db, source, results, pass);
-    await putResults(db, source, results, positions, tally, pass);
-    await putVotes(db, source, results, positions, tally);
+    await putResults(db, source, results, positions, counts, pass);
+    await putVotes(db, source, results, positions, counts);
   }
-  return tally;
+  return counts;
 }
 
 /** The source that took its name from a file with this digest. */

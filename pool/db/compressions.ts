@@ -13,7 +13,7 @@ export interface CompressionJob extends CompressionRequest {
 type Stored = { job: CompressionJob; result: Compression } & Record<`part/${number}`, CompressionPart>;
 
 /** One compression's finished work. */
-export class CompressionSteps {
+export class StoredCompression {
   constructor(
     private readonly db: Database,
     private readonly id: string,

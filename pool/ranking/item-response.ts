@@ -52,7 +52,7 @@ function learnedPrior(
   return { mean, basis, variance: (squares + GUESS.weight * guess) / (values.length + GUESS.weight) };
 }
 
-interface SampleStep {
+interface SampleUpdate {
   /** The gradient and the curvature for each ability, after the step. */
   pull: Float64Array;
   information: Float64Array;
@@ -61,7 +61,7 @@ interface SampleStep {
 }
 
 /** One Newton step for each sample's ease and slope. The slope turns about `pivots`, its takers' mean ability. */
-function stepSamples(fit: ItemFit, prior: Prior, pivots: Float64Array, slopeVariance: number): SampleStep {
+function updateSamples(fit: ItemFit, prior: Prior, pivots: Float64Array, slopeVariance: number): SampleUpdate {
   const { ability, abilityVariance, ease, easeVariance, slope, dispersion } = fit;
   const { start, model, value } = fit.cells;
   const [pull, information, weights, residuals] = range(4).map(() => new Float64Array(ability.length));
@@ -173,7 +173,7 @@ export function fitItems(cells: Cells, models: number, slopeSd = SLOPE_SD): Item
     const pivots = overTakers(cells, ability);
     const easeAtPivot = ease.map((own, j) => own + (slope[j] - 1) * pivots[j]);
     const easePrior = learnedPrior(easeAtPivot, easeVariance, easeBasis, strata, GUESS.easeVariance);
-    const { pull, information, dispersion, slopeSquares } = stepSamples(fit, easePrior, pivots, slopeVariance);
+    const { pull, information, dispersion, slopeSquares } = updateSamples(fit, easePrior, pivots, slopeVariance);
     slopeVariance = SLOPE_ANCHOR * widest + (1 - SLOPE_ANCHOR) * Math.min(widest, slopeSquares / samples);
     fit.abilityPrior = learnedPrior(ability, abilityVariance, abilityBasis, oneStratum, GUESS.abilityVariance);
     const { mean, variance } = fit.abilityPrior;

@@ -83,7 +83,7 @@ function expectedShares(theta: Float64Array): (models: Uint32Array) => Float64Ar
 }
 
 /** Orders with ties: a sample of m models is all its pairs, each of weight 1 / (m - 1). */
-export function pairedOrders(cells: Cells, { beaten }: Orders, size: number): Likelihood {
+export function pairwiseLikelihood(cells: Cells, { beaten }: Orders, size: number): Likelihood {
   const wins = new Float64Array(size);
   const meetings = new Float64Array(size * size);
   const pairs = new OuterSum(meetings, size);
@@ -125,7 +125,7 @@ function subtractCouplings(
 }
 
 /** Plackett-Luce proper, for orders without ties: each place is won among the models that are still left. */
-export function wholeOrders(cells: Cells, { bestFirst }: Orders, size: number): Likelihood {
+export function listwiseLikelihood(cells: Cells, { bestFirst }: Orders, size: number): Likelihood {
   const { start, model } = cells;
   const orders = bestFirst.map((at) => model[at]);
   const left = new Float64Array(size);
@@ -195,7 +195,7 @@ export function wholeOrders(cells: Cells, { bestFirst }: Orders, size: number): 
 const MIN_VOTERS = 30;
 
 /** Pairwise votes, debiased and weighted where they are private. */
-export function castVotes(votes: Vote[], size: number): Likelihood {
+export function voteLikelihood(votes: Vote[], size: number): Likelihood {
   const wins = new Float64Array(size);
   const meetings = new Float64Array(size * size);
   for (const vote of votes) {

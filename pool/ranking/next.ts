@@ -18,7 +18,7 @@ export interface NextSamples {
   model: string;
   /** How many results the model has so far. */
   results: number;
-  /** The most telling first. */
+  /** The most informative first. */
   samples: NextSample[];
 }
 
@@ -61,7 +61,7 @@ function errorsNear(fit: ItemFit, ability: number, variance: number): (sample: n
  * The samples that a model has not taken, each the one that most reduces the variance of its ability after those before
  * it. Information alone would pick many that test one and the same skill. `model` is -1 for one without results.
  */
-export function mostTelling(
+export function mostInformative(
   fit: ItemFit,
   model: number,
   count: number,
@@ -114,7 +114,7 @@ export function nextSamples(all: Results, model: string, count: number): NextSam
   return {
     model,
     results: countsOf(results)[place] ?? 0,
-    samples: mostTelling(fit, place, count).map(({ sample, ...figures }) => ({
+    samples: mostInformative(fit, place, count).map(({ sample, ...figures }) => ({
       ...results.samples[sample],
       ...figures,
     })),

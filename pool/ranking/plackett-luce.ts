@@ -5,7 +5,7 @@ import { OuterSum } from '../math/outer-sum.js';
 import { minimise } from '../math/solvers.js';
 import { debias } from '../results/privacy.js';
 import type { Results } from '../results/results.js';
-import { castVotes, type Likelihood, pairedOrders, wholeOrders } from './likelihoods.js';
+import { type Likelihood, listwiseLikelihood, pairwiseLikelihood, voteLikelihood } from './likelihoods.js';
 import { type Orders, ordersOf } from './orders.js';
 
 /** Without a penalty, the strength of an unbeaten model has no end. */
@@ -51,8 +51,8 @@ export function plackettLuce(results: Results, orders: Orders = ordersOf(results
   const size = models.length;
   const hasTies = orders.hasTies || votes.some(({ outcome }) => outcome === 0.5);
   const parts = [
-    ...(cells.value.length > 0 ? [(hasTies ? pairedOrders : wholeOrders)(cells, orders, size)] : []),
-    ...(votes.length > 0 ? [castVotes(votes, size)] : []),
+    ...(cells.value.length > 0 ? [(hasTies ? pairwiseLikelihood : listwiseLikelihood)(cells, orders, size)] : []),
+    ...(votes.length > 0 ? [voteLikelihood(votes, size)] : []),
   ];
   const evidence = evidenceOf(results);
   const theta = minimise(

@@ -4,7 +4,7 @@ import { type AgentRecord, collectionOf } from '../../agents/report/record.js';
 import { participantsOf } from '../../agents/report/result.js';
 import type { RunRecord } from '../../report/record.js';
 import { familyTag } from '../results/query.js';
-import { addSample, checkedName, type Reading } from './options.js';
+import { addSample, checkedName, type Reading } from './context.js';
 
 /** Each scored episode on the survey and on the challenges' fresh tasks. Runs with the same seed share the survey's. */
 export function addTaskResults(reading: Reading, record: RunRecord, tasks: AgentRecord): void {

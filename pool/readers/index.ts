@@ -5,10 +5,10 @@ import { statPath } from '../../files/bytes.js';
 import { isJsonLines, parseJson } from '../../files/json.js';
 import { walkFiles } from '../../files/walk.js';
 import type { Pass, Results } from '../results/results.js';
+import { newReading, type Reading, type ReadOptions } from './context.js';
 import { isInspectLog, readInspect, unpackInspect } from './inspect.js';
 import { isLmEvalRecord, readLmEval } from './lm-eval.js';
 import { parseLog, readLogLines, readLogText } from './log-json.js';
-import { newReading, type Reading, type ReadOptions } from './options.js';
 import { readResultsTable } from './tables.js';
 
 export interface ReadResults {

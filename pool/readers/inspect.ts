@@ -10,9 +10,9 @@ import type { Fields } from '../../files/json.js';
 import { quote, quoteSome } from '../../files/wording.js';
 import { withSettings } from '../results/names.js';
 import type { Pass } from '../results/results.js';
+import { addLoggedModel, addSample, type Reading } from './context.js';
 import { fieldsOf, modelSettings, topicTags } from './fields.js';
 import { parseLog } from './log-json.js';
-import { addLoggedModel, addSample, type Reading } from './options.js';
 import { valueReader } from './values.js';
 
 /** Correct, partly correct, incorrect, no answer. */

@@ -2,9 +2,9 @@ import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Fields } from '../../files/json.js';
 import { withSettings } from '../results/names.js';
+import type { Reading } from './context.js';
 import { fieldsOf, modelSettings } from './fields.js';
 import { parseLog, readLogText } from './log-json.js';
-import type { Reading } from './options.js';
 
 /** In the order in which the harness looks for a model's name. */
 const NAME_ARGUMENTS = ['peft', 'delta', 'pretrained', 'model', 'path', 'engine'];

@@ -5,10 +5,10 @@ import { hashOf } from '../../core/util/hash.js';
 import type { Fields } from '../../files/json.js';
 import { quote, quoteSome } from '../../files/wording.js';
 import { isLogLikelihood, type Pass } from '../results/results.js';
+import { addLoggedModel, addSample, type Reading } from './context.js';
 import { fieldsOf, topicTags } from './fields.js';
 import { commitIn, modelIn, sourceIn, summaryBeside } from './lm-eval-summary.js';
 import { readLogLines } from './log-json.js';
-import { addLoggedModel, addSample, type Reading } from './options.js';
 
 const LOG_NAME = /^samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl/;
 const TEXT_FIELDS = ['question', 'Question', 'problem', 'query', 'prompt', 'goal', 'sentence', 'ctx', 'input', 'text'];

@@ -2,7 +2,7 @@
 import { LIMITS } from '../../core/config/limits.js';
 import { type Fields, parseJson, parseObject } from '../../files/json.js';
 import { readLines, readTextFile } from '../../files/text.js';
-import { charsetFor, type Reading } from './options.js';
+import { charsetFor, type Reading } from './context.js';
 
 function withNulls(text: string): string {
   if (!/NaN|Infinity/.test(text)) return text;

@@ -8,8 +8,8 @@ import { Steps, stepKeys } from '../../db/steps.js';
 import { readRecord } from '../../report/record.js';
 import { familyTag } from '../results/query.js';
 import { addTaskResults } from './agent-run.js';
+import { addSample, checkedName, newReading, type ReadOptions } from './context.js';
 import type { ReadResults } from './index.js';
-import { addSample, checkedName, newReading, type ReadOptions } from './options.js';
 
 const RUNS_SOURCE = 'runs';
 

@@ -6,7 +6,7 @@ import { cellOf, isObject } from '../../files/json.js';
 import { looksNumeric } from '../../files/numbers.js';
 import { type CellReader, readRecords, readSheet, type Sheet } from '../../files/sheet.js';
 import { quote } from '../../files/wording.js';
-import { addSample, charsetFor, modelNamed, type Reading, type ReadOptions } from './options.js';
+import { addSample, charsetFor, modelNamed, type Reading, type ReadOptions } from './context.js';
 import { cellAt, Roles } from './roles.js';
 import { tagsIn, valueReader } from './values.js';
 import { readVotes } from './votes.js';

@@ -7,7 +7,7 @@ import type { Sheet } from '../../files/sheet.js';
 import { quote } from '../../files/wording.js';
 import { checkEpsilon } from '../results/privacy.js';
 import { ANY_SAMPLE } from '../results/vote-keys.js';
-import { addSample, checkedName, modelNamed, type Reading } from './options.js';
+import { addSample, checkedName, modelNamed, type Reading } from './context.js';
 import { cellAt, type Roles } from './roles.js';
 import { tagsIn } from './values.js';
 

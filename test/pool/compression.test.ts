@@ -1,16 +1,16 @@
 import { expect, test } from 'vitest';
 import { itemWorld, meanOf, resultsOf, thinned } from '../../bench/pool/worlds.js';
+import { pickSuite, ratesOn, suiteError } from '../../collections/suite.js';
+import { crossSubsets, evolveSubsets } from '../../core/search/subsets.js';
 import { rootMeanSquare } from '../../core/statistics/algebra.js';
 import { range, sum } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
 import { Covariance } from '../../pool/compression/covariance.js';
 import { estimateScores } from '../../pool/compression/estimate.js';
-import { crossSubsets, evolveSubsets } from '../../pool/compression/evolve.js';
 import { foldsOf } from '../../pool/compression/folds.js';
 import { accuracyOf, compress } from '../../pool/compression/index.js';
 import { scoreMatrixOf } from '../../pool/compression/matrix.js';
 import { withoutRedundant, wordCosine, wordVector } from '../../pool/compression/redundancy.js';
-import { pickSuite, ratesOn, suiteError } from '../../pool/compression/suite.js';
 
 const compressed = (rows, size, seed = 0) => compress(scoreMatrixOf(resultsOf(rows), size), { size, seed });
 

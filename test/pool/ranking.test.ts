@@ -15,7 +15,7 @@ import { range } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
 import { OuterSum } from '../../pool/math/outer-sum.js';
 import { rankModels } from '../../pool/ranking/index.js';
-import { pairedOrders, wholeOrders } from '../../pool/ranking/likelihoods.js';
+import { listwiseLikelihood, pairwiseLikelihood } from '../../pool/ranking/likelihoods.js';
 import { METHODS } from '../../pool/ranking/methods.js';
 import { nextSamples } from '../../pool/ranking/next.js';
 import { ordersOf } from '../../pool/ranking/orders.js';
@@ -83,7 +83,10 @@ describe('Plackett-Luce', () => {
         const [orders, matrix] = [ordersOf(results), new Float64Array(size * size)];
         const products = new OuterSum(matrix, size);
         const theta = Float64Array.from(range(size), (i) => i / 5);
-        (orders.hasTies ? pairedOrders : wholeOrders)(results.cells, orders, size).scatter(theta, products);
+        (orders.hasTies ? pairwiseLikelihood : listwiseLikelihood)(results.cells, orders, size).scatter(
+          theta,
+          products,
+        );
         products.flush();
         return range(5).flatMap((i) => range(i + 1).map((k) => matrix[i * size + k]));
       };

@@ -9,7 +9,7 @@ import { resultSchema } from '../../core/result/schema.js';
 import { ArtifactStore } from '../../db/artifacts.js';
 import { openDatabase } from '../../db/database.js';
 import { Dataset } from '../../db/dataset.js';
-import { subsetFrom } from '../../pool/files.js';
+import { subsetFrom } from '../../pool/compression/subset-file.js';
 import { expectRefusal, folderWith } from '../support/scratch-files.js';
 import { useHome } from '../support/stack.js';
 import { type Expected, essentialsOf, fileOf, postgresTool, SETS, unpack } from './fixture-sets.js';

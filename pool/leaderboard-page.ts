@@ -1,15 +1,15 @@
-import { UserError } from '../../core/util/errors.js';
-import { percent } from '../../core/util/format.js';
-import type { Leaderboard } from '../../pool/answers.js';
-import type { PoolContents } from '../../pool/db/contents.js';
-import type { ResultPool } from '../../pool/index.js';
-import { rankCells, standingsOf } from '../../pool/leaderboard.js';
-import type { RankedModel } from '../../pool/ranking/index.js';
-import { METHODS, type Method } from '../../pool/ranking/methods.js';
-import { familyTag } from '../../pool/results/query.js';
-import { dashboardPage, LEADERBOARD_PATH } from '../../report/dashboard/layout.js';
-import { type Content, type Html, html } from '../../report/html.js';
-import { table } from '../../report/page/parts.js';
+import { UserError } from '../core/util/errors.js';
+import { percent } from '../core/util/format.js';
+import { dashboardPage, LEADERBOARD_PATH } from '../report/dashboard/layout.js';
+import { type Content, type Html, html } from '../report/html.js';
+import { table } from '../report/page/parts.js';
+import type { PoolContents } from './db/contents.js';
+import type { ResultPool } from './index.js';
+import { groupTablesOf, rankCells } from './leaderboard.js';
+import type { RankedModel } from './ranking/index.js';
+import { METHODS, type Method } from './ranking/methods.js';
+import type { Leaderboard } from './result-set.js';
+import { familyTag } from './results/query.js';
 
 const TAGS_OFFERED = 200;
 
@@ -45,7 +45,7 @@ ${choice(search, 'method', 'Method', 'default', METHODS)}<button>Rank</button></
 }
 
 /** All bars of a group share one axis, so intervals that overlap are seen to. */
-function groupTable(rows: RankedModel[], method: Method): Html {
+function intervalTable(rows: RankedModel[], method: Method): Html {
   const from = Math.min(...rows.map(({ low }) => low));
   const width = Math.max(...rows.map(({ high }) => high)) - from || 1;
   const at = (value: number): string => percent(0.02 + (0.96 * (value - from)) / width);
@@ -61,15 +61,15 @@ function groupTable(rows: RankedModel[], method: Method): Html {
   });
 }
 
-function standings(board: Leaderboard): Html {
+function rankingSection(board: Leaderboard): Html {
   const examples = board.examples.map(
     ({ text, similarity }) => html`<li><span class="soft">${similarity.toFixed(2)}</span> ${text}</li>`,
   );
-  const tables = standingsOf(board);
+  const tables = groupTablesOf(board);
   const links = tables.map(({ title }, place) => html`${place > 0 && ' · '}<a href="#group-${place + 1}">${title}</a>`);
   const groups = tables.map(
     ({ title, summary, method, rows }, place) =>
-      html`<div class="card standings" id="group-${place + 1}"><h3>${title}</h3><p class="small">${summary}</p>${groupTable(rows, method)}</div>`,
+      html`<div class="card standings" id="group-${place + 1}"><h3>${title}</h3><p class="small">${summary}</p>${intervalTable(rows, method)}</div>`,
   );
   return html`${board.warnings.map((warning) => html`<p class="notice">${warning}</p>`)}
 ${links.length > 1 && html`<p>${links}</p>`}
@@ -87,7 +87,7 @@ async function answerTo(search: URLSearchParams, pool: ResultPool): Promise<Html
       families: all('family'),
       saved: one('query'),
     };
-    return standings(await pool.rank({ ...query, method: one('method') as Method | undefined }));
+    return rankingSection(await pool.rank({ ...query, method: one('method') as Method | undefined }));
   } catch (error) {
     // The box stays, so that the query can be mended.
     if (error instanceof UserError) return html`<p class="notice" role="alert">${error.message}</p>`;

@@ -1,6 +1,6 @@
-import { tournament } from '../../core/search/selection.js';
-import { range, ranked, uniqueBy } from '../../core/util/arrays.js';
-import type { Random } from '../../core/util/random.js';
+import { range, ranked, uniqueBy } from '../util/arrays.js';
+import type { Random } from '../util/random.js';
+import { tournament } from './selection.js';
 
 export interface ScoredSubset {
   /** In rising order. */

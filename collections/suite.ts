@@ -1,7 +1,7 @@
-import { addScaled, dot, rootMeanSquare } from '../../core/statistics/algebra.js';
-import { range, sum } from '../../core/util/arrays.js';
-import { Random } from '../../core/util/random.js';
-import { evolveSubsets } from './evolve.js';
+import { evolveSubsets } from '../core/search/subsets.js';
+import { addScaled, dot, rootMeanSquare } from '../core/statistics/algebra.js';
+import { range, sum } from '../core/util/arrays.js';
+import { Random } from '../core/util/random.js';
 
 /** One model on a collection: 1 or 0 for each original. */
 export interface SuiteScores {
