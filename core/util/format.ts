@@ -1,4 +1,4 @@
-import type { Estimate } from '../statistics/index.js';
+import type { Estimate } from '../statistics/intervals.js';
 
 /** In percent to one decimal, and never as -0.0. */
 export function hundredths(share: number): string {

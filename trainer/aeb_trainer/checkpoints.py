@@ -72,7 +72,7 @@ class Checkpoints:
         while paths := self._files(".pt"):
             try:
                 saved = torch.load(paths[-1], map_location="cpu", weights_only=True)
-                if (version := saved.get("formatVersion", 1)) > FORMAT_VERSION:
+                if (version := saved["formatVersion"]) > FORMAT_VERSION:
                     raise UserError(
                         f"The checkpoint {paths[-1]} has format version {version}, and this aeb reads up to "
                         f"{FORMAT_VERSION}. Upgrade aeb."
@@ -80,7 +80,7 @@ class Checkpoints:
                 return Progress(**saved["progress"]), saved["tensors"]
             except FileNotFoundError:
                 pass  # another attempt has just replaced it with a later one
-            except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
+            except (RuntimeError, EOFError, KeyError, OSError, pickle.UnpicklingError) as error:
                 print(f"Dropping the damaged checkpoint {paths[-1]}: {error}", file=sys.stderr)
             paths[-1].unlink(missing_ok=True)
         return None
