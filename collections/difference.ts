@@ -1,11 +1,12 @@
-import { Z_95, Z_POWER } from '../core/statistics/algebra.js';
-import { evenCount } from '../core/statistics/clusters.js';
+import { clustersOf } from '../core/samples/target.js';
+import { dot, Z_95, Z_POWER } from '../core/statistics/algebra.js';
+import { clusterTotals, evenCount } from '../core/statistics/clusters.js';
 import { differenceOf } from '../core/statistics/gaps.js';
 import type { Estimate, Rate, RatioSamples } from '../core/statistics/index.js';
-import { clamp, groupBy, range, sum } from '../core/util/arrays.js';
+import { clamp, range, sum } from '../core/util/arrays.js';
 
 /** Two models on the same samples: the shares that only the new one gets right, and only the old one. */
-export interface Disagreement {
+interface Disagreement {
   gained: number;
   lost: number;
   /** How many independent samples the shares are worth. */
@@ -15,7 +16,7 @@ export interface Disagreement {
 const HALVINGS = 50;
 
 /** The point between `inside` and `outside` at which `holds` stops being true. */
-export function edgeOf(inside: number, outside: number, holds: (value: number) => boolean): number {
+export function bisect(inside: number, outside: number, holds: (value: number) => boolean): number {
   let [near, far] = [inside, outside];
   for (let i = 0; i < HALVINGS; i++) {
     const middle = (near + far) / 2;
@@ -34,16 +35,7 @@ export function pairedDifference({ gained, lost, size }: Disagreement): Estimate
     const likeliest = (Math.sqrt(Math.max(0, slope ** 2 + 8 * lost * difference * (1 - difference))) - slope) / 4;
     return size * (value - difference) ** 2 <= Z_95 ** 2 * (2 * likeliest + difference * (1 - difference));
   };
-  return { value, low: edgeOf(value, -1, fits), high: edgeOf(value, 1, fits) };
-}
-
-/** How many independent samples they are worth, where those of a cluster stand and fall together. */
-export function effectiveSize(clusters: number[][]): number {
-  return evenCount(clusters.map(({ length }) => length));
-}
-
-export function byCluster(places: number[], clusters: number[] | undefined): number[][] {
-  return [...groupBy(places, (place) => clusters?.[place] ?? place).values()];
+  return { value, low: bisect(value, -1, fits), high: bisect(value, 1, fits) };
 }
 
 /** The ratio of `a` less that of `b`, on the same samples but with denominators of their own. */
@@ -54,10 +46,10 @@ export function ratioDifference(a: RatioSamples, b: RatioSamples, clusters?: num
     return { value, residual: (place: number): number => (hits[place] - value * eligible[place]) / total };
   });
   const counted = range(a.hits.length).filter((place) => a.eligible[place] || b.eligible[place]);
-  const groups = byCluster(counted, clusters);
-  const spread = sum(groups.map((own) => sum(own.map((i) => ratioA.residual(i) - ratioB.residual(i))) ** 2));
+  const residuals = counted.map((place) => ratioA.residual(place) - ratioB.residual(place));
+  const [sizes, totals] = clusterTotals([counted.map(() => 1), residuals], clustersOf({ clusters }, counted));
   // The second term gives models that never disagree the width of Tango's interval.
-  const reach = Z_95 * Math.sqrt(spread + (Z_95 / effectiveSize(groups)) ** 2);
+  const reach = Z_95 * Math.sqrt(dot(totals, totals) + (Z_95 / evenCount(sizes)) ** 2);
   const value = ratioA.value - ratioB.value;
   return { value, low: clamp(value - reach, -1, 1), high: clamp(value + reach, -1, 1) };
 }
@@ -78,7 +70,7 @@ const upperQuantile = (alpha: number): number => 4.91 * ((1 - alpha) ** 0.14 - a
  * formula (1987), with a correction for continuity.
  */
 export function smallestPairedLoss({ gained, lost, size }: Disagreement, alpha: number): number {
-  return edgeOf(1, 0, (loss) => {
+  return bisect(1, 0, (loss) => {
     const disagreeing = Math.min(1, gained + lost + loss);
     const noise = upperQuantile(alpha) * Math.sqrt(disagreeing) + Z_POWER * Math.sqrt(disagreeing - loss ** 2);
     return loss - 1 / size >= noise / Math.sqrt(size);

@@ -2,10 +2,10 @@ import { clusteredRate, type Estimate } from '../core/statistics/index.js';
 import { UserError } from '../core/util/errors.js';
 import { count, differenceWithInterval, percent, percentWithInterval, points } from '../core/util/format.js';
 import { judgeRate, type Outcome, overallOutcome } from '../core/verdict/outcome.js';
-import { type Comparison, type Contrast, challengeOf, type Side } from './contrast.js';
-import { edgeOf, withPower } from './difference.js';
+import type { BaselineComparison, ClusteredScores, RateComparison } from './comparison.js';
+import { bisect, withPower } from './difference.js';
 import { flipsWithValidShare, notMeasured, wordsFor } from './figures.js';
-import type { ChallengeScores, Check, Difference } from './replay-result.js';
+import { type ChallengeScores, type Check, challengeOf, type Difference } from './replay-result.js';
 import { holm } from './significance.js';
 
 /** The chance that a model as good as its baseline fails any of the checks. */
@@ -37,7 +37,7 @@ function againstLimit(outcome: Outcome, limit: string, samplesNeeded: number | n
   return { outcome, samplesNeeded, verdict: `which may be on either side of the limit of ${limit}. ${remedy}` };
 }
 
-export function limitChecks({ challenges, right, clusters }: Side, limit: number): Check[] {
+export function limitChecks({ challenges, right, clusters }: ClusteredScores, limit: number): Check[] {
   if (challenges.every(({ changed }) => changed === 0)) {
     throw new UserError(
       "No recipe makes a valid change on this data, so there is nothing to gate on. Pass data like the collection's.",
@@ -60,36 +60,36 @@ export function limitChecks({ challenges, right, clusters }: Side, limit: number
   });
 }
 
-interface Question {
+interface Figure {
   challenge: ChallengeScores | null;
-  contrast: Contrast;
+  rates: RateComparison;
   finding: string;
 }
 
 /** Clean accuracy, and accuracy under each challenge. */
-function questionsOf(comparison: Comparison): Question[] {
+function figuresOf(comparison: BaselineComparison): Figure[] {
   const { now, before } = comparison;
   const words = wordsFor(now);
   return [null, ...now.challenges].map((challenge) => {
-    const contrast = challenge ? comparison.accuracy(challenge.id) : comparison.clean();
-    const figures = `${percent(contrast.model?.value ?? null)} against ${percent(contrast.baseline?.value ?? null)} for ${before.model.name}`;
-    const finding = `${challenge ? words.changed : words.clean} ${figures}, a difference of ${differenceWithInterval(contrast.difference())} points`;
-    return { challenge, contrast, finding };
+    const rates = challenge ? comparison.accuracy(challenge.id) : comparison.clean();
+    const figures = `${percent(rates.model?.value ?? null)} against ${percent(rates.baseline?.value ?? null)} for ${before.model.name}`;
+    const finding = `${challenge ? words.changed : words.clean} ${figures}, a difference of ${differenceWithInterval(rates.difference())} points`;
+    return { challenge, rates, finding };
   });
 }
 
 /** The level that a p-value has to reach where no other does. A challenge has two tests. */
-function levelOf({ now }: Comparison, challenge: ChallengeScores | null): number {
+function levelOf({ now }: BaselineComparison, challenge: ChallengeScores | null): number {
   return FALSE_ALARM_RATE / (now.challenges.length + 1) / (challenge ? 2 : 1);
 }
 
-export function differencesOf(comparison: Comparison): Difference[] {
-  return questionsOf(comparison).map(({ challenge, contrast }) => ({
+export function differencesOf(comparison: BaselineComparison): Difference[] {
+  return figuresOf(comparison).map(({ challenge, rates }) => ({
     challenge: challenge?.id ?? null,
-    model: contrast.model,
-    baseline: contrast.baseline,
-    difference: contrast.difference(),
-    smallestLoss: contrast.smallestLoss(levelOf(comparison, challenge)),
+    model: rates.model,
+    baseline: rates.baseline,
+    difference: rates.difference(),
+    smallestLoss: rates.smallestLoss(levelOf(comparison, challenge)),
     baselineFlips: challenge && challengeOf(comparison.before, challenge.id).flips,
     baselineMeasured: !challenge || challengeOf(comparison.before, challenge.id).measured !== false,
   }));
@@ -101,33 +101,31 @@ export function judgeDrop(difference: Estimate | null, limit: number): Outcome {
 }
 
 /** Whether each loss of accuracy is shown to be within `limit`. */
-export function dropChecks(comparison: Comparison, limit: number): Check[] {
-  return questionsOf(comparison).map(({ challenge, contrast, finding }) => {
+export function dropChecks(comparison: BaselineComparison, limit: number): Check[] {
+  return figuresOf(comparison).map(({ challenge, rates, finding }) => {
     const isSettled = (growth: number): boolean =>
-      judgeDrop(withPower(contrast.difference(growth)), limit) !== 'inconclusive';
+      judgeDrop(withPower(rates.difference(growth)), limit) !== 'inconclusive';
     const needed = isSettled(MOST_GROWTH)
-      ? Math.ceil(edgeOf(MOST_GROWTH, 1, isSettled) * comparison.now.right.length)
+      ? Math.ceil(bisect(MOST_GROWTH, 1, isSettled) * comparison.now.right.length)
       : null;
     return checkOf(
       'max-drop',
       challenge,
       finding,
-      againstLimit(judgeDrop(contrast.difference(), limit), points(limit), needed),
+      againstLimit(judgeDrop(rates.difference(), limit), points(limit), needed),
     );
   });
 }
 
 /** Whether the model is worse than its baseline beyond noise: in accuracy, or in the flips of a challenge. */
-export function baselineChecks(comparison: Comparison): Check[] {
-  const questions = questionsOf(comparison);
+export function baselineChecks(comparison: BaselineComparison): Check[] {
+  const compared = figuresOf(comparison);
   const pValues = holm(
-    questions.map(({ challenge, contrast }) =>
-      challenge
-        ? Math.min(1, 2 * Math.min(contrast.pValue, comparison.unflipped(challenge.id).pValue))
-        : contrast.pValue,
+    compared.map(({ challenge, rates }) =>
+      challenge ? Math.min(1, 2 * Math.min(rates.pValue, comparison.unflipped(challenge.id).pValue)) : rates.pValue,
     ),
   );
-  return questions.map(({ challenge, contrast, finding }, i) => {
+  return compared.map(({ challenge, rates, finding }, i) => {
     const pValue = pValues[i];
     const noise = `beyond noise (p = ${Number(pValue.toPrecision(2))})`;
     const flips =
@@ -138,7 +136,7 @@ export function baselineChecks(comparison: Comparison): Check[] {
     if (pValue >= FALSE_ALARM_RATE) {
       return check(
         'pass',
-        `not worse ${noise}. A loss under ${points(contrast.smallestLoss(levelOf(comparison, challenge)))} could be missed`,
+        `not worse ${noise}. A loss under ${points(rates.smallestLoss(levelOf(comparison, challenge)))} could be missed`,
       );
     }
     return challenge || comparison.now.clean

@@ -133,6 +133,12 @@ export interface ReplayResult extends Scope, ModelScores {
   passed: boolean;
 }
 
+export function challengeOf({ challenges }: ModelScores, id: string): ChallengeScores {
+  const found = challenges.find((challenge) => challenge.id === id);
+  if (found) return found;
+  throw new UserError(`The baseline has no challenge ${id}. Replay its model on this collection again.`);
+}
+
 export async function readEarlierReplay(path: string): Promise<Scope & ModelScores> {
   const fix = 'Pass the output of "aeb replay --json", or an .onnx model, as --baseline.';
   const earlier = await readJson(path, LIMITS.jsonBytes, fix);

@@ -2,11 +2,18 @@ import { open } from 'node:fs/promises';
 import { checksDespiteUnscored } from '../agents/collection/unscored.js';
 import type { Estimate, Rate, RatioSamples } from '../core/statistics/index.js';
 import { UserError } from '../core/util/errors.js';
-import { Comparison, challengeOf } from './contrast.js';
+import { BaselineComparison } from './comparison.js';
 import { ratioDifference } from './difference.js';
 import { baselineChecks, differencesOf, dropChecks, limitChecks, outcomeOf } from './gate.js';
 import { openCollection, type ScoringOptions } from './open.js';
-import { type Check, type ModelScores, type ReplayResult, readEarlierReplay, type Scope } from './replay-result.js';
+import {
+  type Check,
+  challengeOf,
+  type ModelScores,
+  type ReplayResult,
+  readEarlierReplay,
+  type Scope,
+} from './replay-result.js';
 
 export interface ReplayOptions extends ScoringOptions {
   model: string;
@@ -54,14 +61,14 @@ function checkLimits({ baseline, maxFlipRate, maxDrop }: ReplayOptions): void {
   }
 }
 
-function comparisonOf(now: Scope & ModelScores, before: Scope & ModelScores): Comparison {
+function comparisonOf(now: Scope & ModelScores, before: Scope & ModelScores): BaselineComparison {
   const paired = now.samples.sha256 === before.samples.sha256;
   if (!paired && (now.samples.unlabelled || before.samples.unlabelled)) {
     throw new UserError(
       'The baseline was scored on other samples, and without labels two models compare only on the same ones. Pass its model as --baseline.',
     );
   }
-  return new Comparison(
+  return new BaselineComparison(
     { ...now, clusters: now.samples.clusters },
     { ...before, clusters: before.samples.clusters },
     paired,

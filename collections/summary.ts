@@ -8,6 +8,7 @@ import {
   percentWithInterval,
   points,
 } from '../core/util/format.js';
+import { warningLines } from '../system/terminal.js';
 import { showsValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
 import type { ReplayResult, Scope } from './replay-result.js';
 
@@ -117,8 +118,4 @@ export function summaryOf(result: ReplayResult): ReplaySummary {
         .map(({ challenge, message }) => `${wanted}: ${challenge ? `${challenge} ` : ''}${message}`),
     ),
   };
-}
-
-export function warningLines(warnings: string[]): string[] {
-  return [...new Set(warnings)].map((text) => `Warning: ${text}`);
 }

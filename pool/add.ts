@@ -57,9 +57,9 @@ export async function addToPool(services: PoolServices, inputs: string[], option
       const earlier = named && (await sourceOfFile(tx, named.digest));
       if (named && earlier && earlier !== stemOf(named.path))
         Object.assign(batch, await readFiles([named.path], options, earlier));
-      const { results, pass } = batch;
-      if (pass?.commit) results.models[0] = await nameInPool(tx, results.models[0], pass.commit);
-      done.push(await addResults(tx, results, named?.digest ?? null, pass));
+      const { results, harnessRun } = batch;
+      if (harnessRun?.commit) results.models[0] = await nameInPool(tx, results.models[0], harnessRun.commit);
+      done.push(await addResults(tx, results, named?.digest ?? null, harnessRun));
     }
     return done;
   });

@@ -1,5 +1,5 @@
 import { count, percent, shortList } from '../core/util/format.js';
-import { table } from '../system/terminal.js';
+import { table, warningLines } from '../system/terminal.js';
 import type { Added } from './add.js';
 import type { Estimates } from './compression/estimate.js';
 import type { Accuracy, Compression } from './compression/index.js';
@@ -17,14 +17,13 @@ const lines = (...parts: (string | false | string[])[]): string =>
     .flat()
     .filter((part) => part !== false)
     .join('\n');
-const warned = (warnings: string[]): string[] => warnings.map((warning) => `Warning: ${warning}`);
 const figure = (value: number): string => String(Number(value.toPrecision(3)));
 
 export function describeAdded({ added, changed, unchanged, sources, models, warnings }: Added): string {
   return lines(
     `${count(added)} results added, ${count(changed)} changed, ${count(unchanged)} there already.`,
     `Sources: ${shortList(sources, 5)}. Models: ${shortList(models, 3)}.`,
-    warned(warnings),
+    warningLines(warnings),
   );
 }
 
@@ -42,7 +41,7 @@ export function describeLeaderboard(board: Leaderboard): string {
   return lines(
     board.examples.map(({ text, similarity }) => `  ${similarity.toFixed(2)}  ${text}`),
     groups.length > 0 ? groups.join('\n\n') : 'No two models share a sample.',
-    warned(board.warnings),
+    warningLines(board.warnings),
   );
 }
 
@@ -83,7 +82,7 @@ export function describeCompression(
       row('as kept', heldOut),
       ...Object.entries(heldOut.stages).map(([name, own]) => row(name, own)),
     ]),
-    warned(warnings),
+    warningLines(warnings),
   );
 }
 
@@ -94,7 +93,7 @@ export function describeEstimates({ estimates, warnings }: Estimates): string {
     `${figure(low)} to ${figure(high)}`,
     count(missing),
   ]);
-  return lines(table([['Model', 'Full score', '95% interval', 'Missing'], ...rows]), warned(warnings));
+  return lines(table([['Model', 'Full score', '95% interval', 'Missing'], ...rows]), warningLines(warnings));
 }
 
 export function describePrivatized({ file, votes, repeated, spent: [most], warnings }: Privatized): string {
@@ -103,7 +102,7 @@ export function describePrivatized({ file, votes, repeated, spent: [most], warni
   return lines(
     `Wrote ${count(votes)} private votes to ${file}${repeated > 0 ? `, ${count(repeated)} of them as before` : ''}. Share that file alone.`,
     `${who} spent most: epsilon ${figure(most.epsilon)} over ${count(most.votes)} votes.`,
-    warned(warnings),
+    warningLines(warnings),
   );
 }
 

@@ -34,3 +34,7 @@ export function table(rows: string[][], indent = ''): string {
     )
     .join('\n');
 }
+
+export function warningLines(warnings: string[]): string[] {
+  return [...new Set(warnings)].map((text) => `Warning: ${text}`);
+}

@@ -4,7 +4,7 @@ import { messageOf, UserError } from '../../core/util/errors.js';
 import { writeOwn } from '../../system/output-files.js';
 import { JUNIT, SUMMARY } from '../../system/output-kinds.js';
 import { output } from '../../system/terminal.js';
-import { collect, command, EXIT, exitOnSignals, type Flags, onlyOneModel, share, withClient } from './shared.js';
+import { collect, command, EXIT, exitOnSignals, type Flags, onlyOneModel, printAnswer, share } from './shared.js';
 
 interface ScoringFlags extends Flags {
   data?: string[];
@@ -47,7 +47,6 @@ async function replayCommand(collection: string, flags: ReplayFlags): Promise<vo
 }
 
 async function compareCommand(names: string[], flags: ScoringFlags & { model?: string[] }): Promise<void> {
-  const { describeModels, describeRuns } = await import('../../collections/describe.js');
   const isOfModels = names.length === 1 && flags.model !== undefined;
   if (!isOfModels && (names.length < 2 || flags.model || flags.data || flags.set || flags.detect)) {
     throw new UserError(
@@ -57,11 +56,15 @@ async function compareCommand(names: string[], flags: ScoringFlags & { model?: s
   if (flags.model) {
     exitOnSignals();
     const { compareModels } = await import('../../collections/replay.js');
+    const { describeModels } = await import('../../collections/describe.js');
     return output(flags, await compareModels({ ...flags, collection: names[0], models: flags.model }), describeModels);
   }
-  const { compareRuns } = await import('../../collections/compare-runs.js');
-  await withClient(async (client) =>
-    output(flags, compareRuns(await Promise.all(names.map((id) => client.run(id).result()))), describeRuns),
+  const { compareRuns } = await import('../../report/compare-runs.js');
+  const { describeRunComparison } = await import('../../report/compare-runs-text.js');
+  await printAnswer(
+    flags,
+    async (client) => compareRuns(await Promise.all(names.map((id) => client.run(id).result()))),
+    describeRunComparison,
   );
 }
 

@@ -2,13 +2,13 @@ import { Command } from 'commander';
 import { VERSION } from '../../system/package.js';
 import { addChangeCommands } from './changes.js';
 import { addCollectionsCommands } from './collections.js';
-import { addHousekeepingCommands } from './housekeeping.js';
 import { addPoolCommands } from './pool.js';
 import { addPreviewCommands } from './previews.js';
 import { addReportCommands } from './report.js';
 import { addRunCommands } from './runs.js';
 import { addScheduleCommands } from './schedules.js';
 import { addStackCommands } from './stack.js';
+import { addStorageCommands } from './storage.js';
 import { addWorkerCommand } from './worker.js';
 
 /** The `aeb` command. It throws where Commander would exit. */
@@ -24,7 +24,7 @@ export function createProgram(): Command {
   addCollectionsCommands(program);
   addScheduleCommands(program);
   addPoolCommands(program);
-  addHousekeepingCommands(program);
+  addStorageCommands(program);
   addStackCommands(program);
   addWorkerCommand(program);
 

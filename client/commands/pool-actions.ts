@@ -14,7 +14,7 @@ import type { Query } from '../../pool/results/query.js';
 import { checkReplaceable, writeOwn } from '../../system/output-files.js';
 import { SUBSET } from '../../system/output-kinds.js';
 import { log, output } from '../../system/terminal.js';
-import { exitOnSignals, type Flags, withClient } from './shared.js';
+import { exitOnSignals, type Flags, printAnswer, withClient } from './shared.js';
 
 interface ReadFlags extends Flags, Pick<ReadOptions, 'metric' | 'lowerIsBetter' | 'levels' | 'layout' | 'encoding'> {
   column?: Record<string, string>;
@@ -57,9 +57,7 @@ async function ask(
     throw new UserError('Options for reading files need a file. For the pool, pass them to "aeb pool add".');
   }
   if (flags.query !== undefined || flags.save !== undefined) {
-    throw new UserError(
-      'FromSavedQuery queries live in the pool. Add the files with "aeb pool add", and then name none here.',
-    );
+    throw new UserError('Saved queries live in the pool. Add the files with "aeb pool add", and then name none here.');
   }
   return work(new ResultFiles(files, { ...options, log }));
 }
@@ -69,7 +67,7 @@ export function add(
   flags: ReadFlags & { source?: string; tag?: string[]; model?: string },
 ): Promise<void> {
   const options = { ...readOptions(flags), source: flags.source, tags: flags.tag, model: flags.model };
-  return withClient(async ({ pool }) => output(flags, await pool.add(inputs, options), describe.describeAdded));
+  return printAnswer(flags, ({ pool }) => pool.add(inputs, options), describe.describeAdded);
 }
 
 export function rank(files: string[], flags: QueryFlags & { method?: Method }): Promise<void> {
@@ -124,7 +122,7 @@ export async function privatize(
 }
 
 export function list(flags: Flags): Promise<void> {
-  return withClient(async ({ pool }) => output(flags, await pool.list(), describe.describeContents));
+  return printAnswer(flags, ({ pool }) => pool.list(), describe.describeContents);
 }
 
 export function remove(flags: Flags & { source?: string[]; model?: string[]; query?: string[] }): Promise<void> {

@@ -1,6 +1,16 @@
+import { relative } from 'node:path';
 import type { Command } from 'commander';
 import { log, output } from '../../system/terminal.js';
-import { collect, command, exitOnSignals, type Flags, onlyOneModel, wholeNumber } from './shared.js';
+import {
+  type ConfigFlags,
+  collect,
+  command,
+  exitOnSignals,
+  type Flags,
+  onlyOneModel,
+  wholeNumber,
+  withConfigFlags,
+} from './shared.js';
 
 interface PreviewFlags extends Flags {
   model?: string;
@@ -16,7 +26,16 @@ function previewCommand(program: Command, usage: string, description: string): C
     .option('--set <key=value>', 'set a config key, as in conditions=camera; may be repeated', collect);
 }
 
+/** The commands that come before a run, and need no service. */
 export function addPreviewCommands(program: Command): void {
+  withConfigFlags(command(program, 'init', 'write a commented config for a model and its data'))
+    .option('--out <file>', 'where to write it', 'aeb.yaml')
+    .action(async (flags: ConfigFlags & { out: string }) => {
+      exitOnSignals();
+      const { writeConfig } = await import('../housekeeping/init.js');
+      const written = await writeConfig({ models: flags.model, data: flags.data, set: flags.set, out: flags.out });
+      output(flags, written, ({ file }) => `Wrote ${file}. Start it with "aeb start-run ${relative('.', file)}".`);
+    });
   previewCommand(program, 'conditions [config]', 'list the presets and operators, and draw them on your samples')
     .option('--out <file>', 'an .html or .png file, or a folder (default: conditions.html)')
     .action(async (config: string | undefined, flags: PreviewFlags) => {

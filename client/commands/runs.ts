@@ -13,6 +13,7 @@ import {
   EXIT,
   type Flags,
   follow,
+  printAnswer,
   reportEnding,
   wholeNumber,
   withClient,
@@ -55,13 +56,13 @@ export function runCommand<F extends Flags>(
   );
 }
 
-function addControlCommands(program: Command): void {
-  const controls = [
+function addLifecycleCommands(program: Command): void {
+  const actions = [
     ['pause', 'paused', 'stop work on a run until it is resumed'],
     ['resume', 'running', 'let a paused run go on'],
     ['cancel', 'cancelled', 'end a run and keep what it has found'],
   ] as const;
-  for (const [action, wanted, description] of controls) {
+  for (const [action, wanted, description] of actions) {
     runCommand(program, action, description, async (run, flags) =>
       output(flags, await run[action](), ({ runId, status }) => {
         const pending =
@@ -73,7 +74,7 @@ function addControlCommands(program: Command): void {
   runCommand<Flags & { takeOver?: boolean }>(
     program,
     'retry',
-    'take a failed or cancelled run on from its last good step',
+    'take a failed or cancelled run on from its last stored result',
     async (run, flags) => {
       await run.retry(flags);
       await follow(run, flags);
@@ -129,8 +130,6 @@ export function addRunCommands(program: Command): void {
   });
   command(program, 'list', 'list the runs, the latest first')
     .option('--limit <n>', 'how many at most', wholeNumber, 100)
-    .action((flags: Flags & { limit: number }) =>
-      withClient(async (client) => output(flags, await client.list(flags), describeRuns)),
-    );
-  addControlCommands(program);
+    .action((flags: Flags & { limit: number }) => printAnswer(flags, (client) => client.list(flags), describeRuns));
+  addLifecycleCommands(program);
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { log, output, table } from '../../system/terminal.js';
+import { log, table } from '../../system/terminal.js';
 import type { ScheduleState } from '../schedules.js';
 import {
   type ConfigFlags,
@@ -7,6 +7,7 @@ import {
   configSource,
   type Flags,
   follow,
+  printAnswer,
   wholeNumber,
   withClient,
   withConfigFlags,
@@ -49,18 +50,12 @@ export function addScheduleCommands(program: Command): void {
     .option('--cron <expression>', 'minute, hour, day, month, weekday (default: "0 22 * * *")')
     .option('--timezone <name>', "an IANA time zone (default: this machine's)")
     .option('--id <name>', "the schedule's name (default: the config's)")
-    .action((config: string | undefined, flags: ConfigFlags & { cron?: string; timezone?: string }) =>
-      withClient(async ({ schedules }) => {
-        const { id: name, cron, timezone } = flags;
-        output(
-          flags,
-          await schedules.create({ ...configSource(config, flags), name, cron, timezone }),
-          describeSchedule,
-        );
-      }),
-    );
+    .action((config: string | undefined, flags: ConfigFlags & { cron?: string; timezone?: string }) => {
+      const options = { ...configSource(config, flags), name: flags.id, cron: flags.cron, timezone: flags.timezone };
+      return printAnswer(flags, ({ schedules }) => schedules.create(options), describeSchedule);
+    });
   command(schedule, 'list', 'list the schedules with their champions').action((flags: Flags) =>
-    withClient(async ({ schedules }) => output(flags, await schedules.list(), describeSchedules)),
+    printAnswer(flags, ({ schedules }) => schedules.list(), describeSchedules),
   );
   command(schedule, 'trigger <name>', 'start a night now, and follow it')
     .option('--detach', 'return once the night has started')
@@ -79,12 +74,12 @@ export function addScheduleCommands(program: Command): void {
   ] as const;
   for (const [word, action, description] of actions) {
     command(schedule, `${word} <name>`, description).action((name: string, flags: Flags) =>
-      withClient(async ({ schedules }) => output(flags, await schedules[action](name), describeSchedule)),
+      printAnswer(flags, ({ schedules }) => schedules[action](name), describeSchedule),
     );
   }
   command(schedule, 'rollback <name>', 'put an earlier champion back in force')
     .option('--to <version>', 'which one (default: the one that the champion replaced)', wholeNumber)
     .action((name: string, flags: Flags & { to?: number }) =>
-      withClient(async ({ schedules }) => output(flags, await schedules.rollback(name, flags.to), describeSchedule)),
+      printAnswer(flags, ({ schedules }) => schedules.rollback(name, flags.to), describeSchedule),
     );
 }

@@ -70,6 +70,15 @@ export async function withClient(work: (client: AebClient) => Promise<void>): Pr
   await work(client).finally(() => client.close());
 }
 
+/** Prints what `ask` gets from a client, as JSON or as `describe` words it. */
+export function printAnswer<T>(
+  flags: Flags,
+  ask: (client: AebClient) => Promise<T>,
+  describe: (answer: T) => string,
+): Promise<void> {
+  return withClient(async (client) => output(flags, await ask(client), describe));
+}
+
 /** Prints the result of a run that has ended, and makes the exit code say how. */
 export async function reportEnding(run: RunHandle, flags: Flags): Promise<void> {
   const { describeResult } = await import('../terminal/summary.js');

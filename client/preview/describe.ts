@@ -1,9 +1,8 @@
 import { flipsWithValidShare, notMeasured } from '../../collections/figures.js';
-import { warningLines } from '../../collections/summary.js';
 import { presetNameOf } from '../../core/recipes/gate.js';
 import { count, percent, percentWithInterval, shortList } from '../../core/util/format.js';
 import { directionOf } from '../../report/summary.js';
-import { table } from '../../system/terminal.js';
+import { table, warningLines } from '../../system/terminal.js';
 import type { ListedConditions } from './conditions.js';
 import { stepText } from './steps.js';
 import type { TriedRecipe } from './try.js';

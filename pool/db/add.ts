@@ -7,8 +7,8 @@ import { modelName, sampleName } from '../results/names.js';
 import {
   areSameScale,
   describeScale,
+  type HarnessRun,
   type ModelRow,
-  type Pass,
   type Results,
   rowsOf,
   type Scale,
@@ -17,7 +17,7 @@ import {
 } from '../results/results.js';
 import { voteKeys } from '../results/vote-keys.js';
 import { storedRows, storedSamples } from './load.js';
-import { modelOfRow, partsOfKey, rowKey } from './passes.js';
+import { modelOfRow, partsOfKey, rowKey } from './row-keys.js';
 
 /** Counts of results and votes. */
 export interface AddCounts {
@@ -55,11 +55,16 @@ async function putSource(db: Database, name: string, scale: Scale, file: string 
 }
 
 /** Returns the position of each sample in its source. */
-async function putSamples(db: Database, source: string, { samples }: Results, pass?: Pass): Promise<number[]> {
+async function putSamples(
+  db: Database,
+  source: string,
+  { samples }: Results,
+  harnessRun?: HarnessRun,
+): Promise<number[]> {
   const known = new Map((await storedSamples(db, source)).map((sample) => [sample.name, sample]));
   let nextPosition = known.size;
   const merged = samples.map(({ name: given, text, tags }) => {
-    const name = pass?.hasOwnTexts ? sampleName(given, text, known.get(given)?.text) : given;
+    const name = harnessRun?.hasOwnTexts ? sampleName(given, text, known.get(given)?.text) : given;
     const old = known.get(name);
     const row = {
       position: old?.position ?? nextPosition++,
@@ -92,14 +97,14 @@ async function putRow(db: Database, source: string, key: string, row: Map<number
     on conflict (source, model) do update set positions = excluded.positions, results = excluded.results`);
 }
 
-/** A pass stands beside the model's other passes. Any other earlier result on the same sample gives way. */
+/** A harness's run stands beside the model's others. Any other earlier result on the same sample gives way. */
 async function putResults(
   db: Database,
   source: string,
   results: Results,
   positions: number[],
   counts: AddCounts,
-  pass?: Pass,
+  harnessRun?: HarnessRun,
 ): Promise<void> {
   const known = await storedRows(db, source, results.models);
   const keysOf = groupBy(known.keys(), (key) => partsOfKey(key).model);
@@ -108,8 +113,10 @@ async function putResults(
     return new Map(samples.map((position, at) => [position, values[at]]));
   };
   for (const [i, given] of rowsOf(results.cells, results.models.length).entries()) {
-    const key = rowKey(results.models[i], pass);
-    const replaced = (keysOf.get(results.models[i]) ?? []).filter((each) => partsOfKey(each).isPass === !pass);
+    const key = rowKey(results.models[i], harnessRun);
+    const replaced = (keysOf.get(results.models[i]) ?? []).filter(
+      (each) => partsOfKey(each).isHarnessRun === !harnessRun,
+    );
     const rows = new Map([key, ...replaced].map((each) => [each, resultsIn(each)]));
     const touched = new Set<string>();
     for (const [k, sample] of given.samples.entries()) {
@@ -165,13 +172,18 @@ export async function nameInPool(db: Database, model: string, commit: string): P
 }
 
 /** Call it inside `changePool`. `file` is the digest of a file whose name a source took. */
-export async function addResults(db: Database, all: Results, file: string | null, pass?: Pass): Promise<AddCounts> {
+export async function addResults(
+  db: Database,
+  all: Results,
+  file: string | null,
+  harnessRun?: HarnessRun,
+): Promise<AddCounts> {
   const counts = { added: 0, changed: 0, unchanged: 0 };
   for (const [source, samples] of groupBy(all.samples.keys(), (j) => all.samples[j].source)) {
     const results = subsetOf(all, samples);
     await putSource(db, source, scaleOf(results, 0), file);
-    const positions = await putSamples(db, source, results, pass);
-    await putResults(db, source, results, positions, counts, pass);
+    const positions = await putSamples(db, source, results, harnessRun);
+    await putResults(db, source, results, positions, counts, harnessRun);
     await putVotes(db, source, results, positions, counts);
   }
   return counts;

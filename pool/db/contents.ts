@@ -6,7 +6,7 @@ import { poolEmbeddings, poolQueries, poolResults, poolSamples, poolSources, poo
 import type { Query } from '../results/query.js';
 import type { Scale } from '../results/results.js';
 import { changePool } from './add.js';
-import { modelOfRow } from './passes.js';
+import { modelOfRow } from './row-keys.js';
 
 export type SourceSummary = {
   name: string;

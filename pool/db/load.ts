@@ -5,7 +5,7 @@ import { poolResults, poolSamples, poolSources, poolVotes } from '../../db/schem
 import { ResultsBuilder } from '../results/builder.js';
 import { sourcesNamed } from '../results/query.js';
 import { isLogLikelihood, type ModelRow, type Results } from '../results/results.js';
-import { modelOfRow, partsOfKey } from './passes.js';
+import { modelOfRow, partsOfKey } from './row-keys.js';
 
 export function storedSamples(db: Database, source: string): Promise<(typeof poolSamples.$inferSelect)[]> {
   return db.select().from(poolSamples).where(eq(poolSamples.source, source)).orderBy(poolSamples.position);
@@ -39,7 +39,7 @@ async function load(db: Database, wanted: string[] = []): Promise<Results> {
   for (const { name: source, scale } of sources) {
     if (wanted.length > 0 && !named.includes(source)) continue;
     const rows = await storedRows(db, source);
-    // A stored scale may point the way of the perplexity, and not of the values.
+    // A scale that an earlier release stored may point the way of the perplexity, and not of the values.
     const areLikelihoods = [...rows.values()].every(({ values }) =>
       values.every((value) => isLogLikelihood(scale.metric, value)),
     );

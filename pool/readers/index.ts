@@ -4,7 +4,7 @@ import { count } from '../../core/util/format.js';
 import { statPath } from '../../files/bytes.js';
 import { isJsonLines, parseJson } from '../../files/json.js';
 import { walkFiles } from '../../files/walk.js';
-import type { Pass, Results } from '../results/results.js';
+import type { HarnessRun, Results } from '../results/results.js';
 import { newReading, type Reading, type ReadOptions } from './context.js';
 import { isInspectLog, readInspect, unpackInspect } from './inspect.js';
 import { isLmEvalRecord, readLmEval } from './lm-eval.js';
@@ -15,7 +15,7 @@ export interface ReadResults {
   results: Results;
   warnings: string[];
   /** If all of it comes from one log of a harness. */
-  pass?: Pass;
+  harnessRun?: HarnessRun;
 }
 
 const RESULT_FILE = /\.((csv|tsv|jsonl|ndjson|json)(\.gz)?|eval|parquet)$/i;
@@ -40,7 +40,7 @@ export async function resultFiles(path: string): Promise<string[]> {
   return files;
 }
 
-async function readFile(reading: Reading): Promise<Pass | undefined> {
+async function readFile(reading: Reading): Promise<HarnessRun | undefined> {
   const { path } = reading;
   if (/\.eval$/i.test(path)) return readInspect(reading, await unpackInspect(path));
   if (/\.json(\.gz)?$/i.test(path)) {
@@ -68,11 +68,11 @@ async function readFile(reading: Reading): Promise<Pass | undefined> {
 export async function readFiles(paths: string[], options: ReadOptions, fallbackSource?: string): Promise<ReadResults> {
   const shared = newReading(options);
   const { builder, warnings } = shared;
-  const passes: (Pass | undefined)[] = [];
+  const harnessRuns: (HarnessRun | undefined)[] = [];
   for (const given of paths) {
     for (const path of await resultFiles(given)) {
       const before = builder.given + builder.voteCount;
-      passes.push(await readFile({ ...shared, path, fallbackSource: fallbackSource ?? stemOf(path) }));
+      harnessRuns.push(await readFile({ ...shared, path, fallbackSource: fallbackSource ?? stemOf(path) }));
       if (builder.given + builder.voteCount === before) {
         throw new UserError(`${path} holds no results. It needs a row for each model, each result or each vote.`);
       }
@@ -81,5 +81,5 @@ export async function readFiles(paths: string[], options: ReadOptions, fallbackS
   const results = builder.build();
   const repeats = builder.given - results.cells.value.length;
   if (repeats > 0) warnings.push(`${count(repeats)} results repeat a model and a sample. Repeats count as their mean.`);
-  return { results, warnings, pass: passes.length === 1 ? passes[0] : undefined };
+  return { results, warnings, harnessRun: harnessRuns.length === 1 ? harnessRuns[0] : undefined };
 }

@@ -9,7 +9,7 @@ import { readHead, statFile } from '../../files/bytes.js';
 import type { Fields } from '../../files/json.js';
 import { quote, quoteSome } from '../../files/wording.js';
 import { withSettings } from '../results/names.js';
-import type { Pass } from '../results/results.js';
+import type { HarnessRun } from '../results/results.js';
 import { addLoggedModel, addSample, type Reading } from './context.js';
 import { fieldsOf, modelSettings, topicTags } from './fields.js';
 import { parseLog } from './log-json.js';
@@ -85,7 +85,7 @@ function reductionIn(log: Fields, metric: string): { name: string; scores: Map<s
 }
 
 /** A log of Inspect, as its JSON form holds it. */
-export function readInspect(reading: Reading, log: Fields): Pass {
+export function readInspect(reading: Reading, log: Fields): HarnessRun {
   const { path, options, builder, warnings } = reading;
   const header = fieldsOf(log.eval);
   const samples = listOf(log.samples);

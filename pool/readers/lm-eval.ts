@@ -4,7 +4,7 @@ import { count } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
 import type { Fields } from '../../files/json.js';
 import { quote, quoteSome } from '../../files/wording.js';
-import { isLogLikelihood, type Pass } from '../results/results.js';
+import { type HarnessRun, isLogLikelihood } from '../results/results.js';
 import { addLoggedModel, addSample, type Reading } from './context.js';
 import { fieldsOf, topicTags } from './fields.js';
 import { commitIn, modelIn, sourceIn, summaryBeside } from './lm-eval-summary.js';
@@ -39,7 +39,7 @@ function textIn(texts: unknown[]): string | undefined {
 }
 
 /** A log of `lm_eval --log_samples`. Only the summary beside it names the model, and says which way a metric points. */
-export async function readLmEval(reading: Reading): Promise<Pass> {
+export async function readLmEval(reading: Reading): Promise<HarnessRun> {
   const { path, options, builder } = reading;
   const [, task, time] = LOG_NAME.exec(basename(path)) ?? [];
   const summary = time ? await summaryBeside(reading, time) : {};
@@ -52,7 +52,7 @@ export async function readLmEval(reading: Reading): Promise<Pass> {
   const commit = options.model === undefined ? commitIn(summary) : undefined;
   const model = addLoggedModel(reading, name, commit);
   const source = task && sourceIn(summary, task);
-  const pass = { id: hashOf([task, time ?? basename(path)]).slice(0, 16), commit, hasOwnTexts: true };
+  const harnessRun = { id: hashOf([task, time ?? basename(path)]).slice(0, 16), commit, hasOwnTexts: true };
   const directions = fieldsOf(fieldsOf(summary.higher_is_better)[task]);
   let [metric, filter]: (string | undefined)[] = options.metric?.split(',') ?? [];
   const offered = new Set<string>();
@@ -68,7 +68,7 @@ export async function readLmEval(reading: Reading): Promise<Pass> {
     if (own !== filter || !metrics.includes(metric)) continue;
     const result = resultOf(fields, metric) as number;
     const ownText = textIn(TEXT_FIELDS.map((key) => fieldsOf(fields.doc)[key]));
-    pass.hasOwnTexts &&= ownText !== undefined;
+    harnessRun.hasOwnTexts &&= ownText !== undefined;
     const sample = addSample(reading, {
       name: String(fields.doc_id),
       source,
@@ -95,5 +95,5 @@ export async function readLmEval(reading: Reading): Promise<Pass> {
   if (options.metric === undefined && offered.size > 1) {
     reading.warnings.push(`${path}: took ${metric},${filter} of ${quoteSome([...offered])}. --metric picks another.`);
   }
-  return pass;
+  return harnessRun;
 }

@@ -32,8 +32,8 @@ export function isLogLikelihood(metric: string | null, value: number): boolean {
   return /^((word_|byte_)?perplexity|bits_per_byte)(,|$)/.test(metric ?? '') && value <= 0;
 }
 
-/** One log of a harness: one model's go at one task. */
-export interface Pass {
+/** One log of an evaluation harness: one model on one benchmark. */
+export interface HarnessRun {
   /** The same for a copy of the log. */
   id: string;
   /** Of the model's weights, where the log has it. */

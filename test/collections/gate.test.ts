@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Comparison } from '../../collections/contrast.js';
+import { BaselineComparison } from '../../collections/comparison.js';
 import { pairedDifference, ratioDifference } from '../../collections/difference.js';
 import {
   baselineChecks,
@@ -20,7 +20,7 @@ const firstOf = (size: number, count: number, from = 0) =>
   range(size).map((i) => Number(i >= from && i < from + count));
 const chance = (random: Random, share: number) => Number(random.int(1e6) < share * 1e6);
 
-function side(right: number[], flips: number[][], { clusters = undefined, ...more } = {}) {
+function scoresOf(right: number[], flips: number[][], { clusters = undefined, ...more } = {}) {
   const challenges = flips.map((flipped, id) => ({
     id: String(id),
     changed: right.length,
@@ -34,7 +34,7 @@ function side(right: number[], flips: number[][], { clusters = undefined, ...mor
 /** A model that is right on 90% of 400 samples, with the given flip rates. */
 function drawn(random: Random, flipRates: number[]) {
   const right = range(400).map(() => chance(random, 0.9));
-  return side(
+  return scoresOf(
     right,
     flipRates.map((share) => right.map((isRight) => isRight * chance(random, share))),
   );
@@ -66,7 +66,7 @@ test.each([true, false])(
     const usual = range(6).fill(0.2);
     const failures = (flipRates) =>
       range(100).map(() =>
-        baselineChecks(new Comparison(drawn(random, flipRates), drawn(random, usual), paired)).filter(
+        baselineChecks(new BaselineComparison(drawn(random, flipRates), drawn(random, usual), paired)).filter(
           ({ passed }) => !passed,
         ),
       );
@@ -85,7 +85,7 @@ test.each([0, 0.04])(
       const draws = range(500).map(() => random.int(1e6) / 1e6);
       const now = draws.map((u) => Number(u >= noise + loss));
       const before = draws.map((u) => Number(u < 1 - noise));
-      return new Comparison(side(now, [now.map(() => 0)]), side(before, [now.map(() => 0)]), true);
+      return new BaselineComparison(scoresOf(now, [now.map(() => 0)]), scoresOf(before, [now.map(() => 0)]), true);
     };
     const stated = sum(range(20).map(() => differencesOf(comparisonAt(0))[0].smallestLoss)) / 20;
     const power = (loss) => range(200).filter(() => !baselineChecks(comparisonAt(loss))[0].passed).length / 200;
@@ -114,25 +114,32 @@ describe('a limit on the loss', () => {
   test('nor does it pass more often on clusters that stand and fall together', () => {
     const random = new Random(0, 'clusters');
     const clusters = range(600).map((i) => Math.floor(i / 30));
-    const before = side(ones(600), [], { clusters });
+    const before = scoresOf(ones(600), [], { clusters });
     const passes = range(200).filter(() => {
       const lost = range(20).map(() => chance(random, 0.0501));
-      const now = side(
+      const now = scoresOf(
         clusters.map((cluster) => 1 - lost[cluster]),
         [],
         { clusters },
       );
-      return dropChecks(new Comparison(now, before, true), 0.05)[0].passed;
+      return dropChecks(new BaselineComparison(now, before, true), 0.05)[0].passed;
     });
     expect(passes.length).toBeLessThanOrEqual(10);
-    const oneScene = side(firstOf(600, 570), [], { clusters });
-    expect(baselineChecks(new Comparison(oneScene, before, true))[0]).toMatchObject({ outcome: 'pass', pValue: 0.5 });
+    const oneScene = scoresOf(firstOf(600, 570), [], { clusters });
+    expect(baselineChecks(new BaselineComparison(oneScene, before, true))[0]).toMatchObject({
+      outcome: 'pass',
+      pValue: 0.5,
+    });
   });
 
   test('it passes, fails, or says how many samples would settle it', () => {
     const check = (size, flips) =>
       dropChecks(
-        new Comparison(side(ones(size), [firstOf(size, flips)]), side(ones(size), [firstOf(size, 0)]), true),
+        new BaselineComparison(
+          scoresOf(ones(size), [firstOf(size, flips)]),
+          scoresOf(ones(size), [firstOf(size, 0)]),
+          true,
+        ),
         0.02,
       )[1];
     expect([check(1000, 5).outcome, check(1000, 40).outcome]).toEqual(['pass', 'fail']);
@@ -152,8 +159,8 @@ describe('a limit on the loss', () => {
 
   test('rejected samples do not thin a loss out', () => {
     const gated = { rejected: firstOf(4000, 1800, 2200).join(''), validShare: 0.55, measured: true };
-    const [now, before] = [60, 0].map((flips) => side(ones(4000), [firstOf(4000, flips)], gated));
-    const comparison = new Comparison(now, before, true);
+    const [now, before] = [60, 0].map((flips) => scoresOf(ones(4000), [firstOf(4000, flips)], gated));
+    const comparison = new BaselineComparison(now, before, true);
     expect(differencesOf(comparison)[1].difference.value).toBeCloseTo(-60 / 2200, 12);
     expect([dropChecks(comparison, 0.02)[1].passed, limitChecks(now, 0.02)[0].passed]).toEqual([false, false]);
   });
@@ -163,15 +170,15 @@ test('a flip rate just over its limit passes at most 5% of the time', () => {
   const random = new Random(0, 'limit');
   expect(range(300).filter(() => limitChecks(drawn(random, [0.101]), 0.1)[0].passed).length).toBeLessThanOrEqual(15);
   expect(
-    [0.02, 0.1, 0.3].map((share) => limitChecks(side(ones(400), [firstOf(400, share * 400)]), 0.1)[0].outcome),
+    [0.02, 0.1, 0.3].map((share) => limitChecks(scoresOf(ones(400), [firstOf(400, share * 400)]), 0.1)[0].outcome),
   ).toEqual(['pass', 'inconclusive', 'fail']);
 });
 
 test('a rate that is not measured can fail every gate, and pass none', () => {
   const thin = { rejected: firstOf(2000, 1200, 800).join(''), validShare: 0.4, measured: false };
   const outcomes = (flips) => {
-    const [now, before] = [flips, 0].map((count) => side(ones(2000), [firstOf(2000, count)], thin));
-    const comparison = new Comparison(now, before, true);
+    const [now, before] = [flips, 0].map((count) => scoresOf(ones(2000), [firstOf(2000, count)], thin));
+    const comparison = new BaselineComparison(now, before, true);
     return [limitChecks(now, 0.1), baselineChecks(comparison), dropChecks(comparison, 0.1)].map(outcomeOf);
   };
   expect(outcomes(0)).toEqual(['inconclusive', 'inconclusive', 'inconclusive']);
@@ -179,9 +186,9 @@ test('a rate that is not measured can fail every gate, and pass none', () => {
 });
 
 test('challenges are joined by id, in whatever order a baseline lists them', () => {
-  const now = side(ones(400), [firstOf(400, 0), firstOf(400, 200)]);
+  const now = scoresOf(ones(400), [firstOf(400, 0), firstOf(400, 200)]);
   const reversed = { ...now, challenges: now.challenges.toReversed() };
-  expect(differencesOf(new Comparison(now, reversed, true)).map(({ difference }) => difference.value)).toEqual([
+  expect(differencesOf(new BaselineComparison(now, reversed, true)).map(({ difference }) => difference.value)).toEqual([
     0, 0, 0,
   ]);
 });

@@ -42,17 +42,8 @@ function rateOf({ flipRate, interval: [low, high], validShare }: RunResult['chal
   return { flipRate: { value: flipRate, low, high }, validShare, measured: isMeasured({ value: validShare }) };
 }
 
-function compared({
-  runId,
-  status,
-  seed,
-  generations,
-  queries,
-  config,
-  challenges,
-  models,
-  unlabelled,
-}: RunResult): ComparedRun {
+function compared(result: RunResult): ComparedRun {
+  const { runId, status, seed, generations, queries, config, challenges, models, unlabelled } = result;
   const { search, conditions = 'all' } = config as RunConfig;
   const { minFidelity, scope } = gateOf({ search, conditions });
   const first = challenges.at(0);

@@ -1,21 +1,15 @@
-import { relative } from 'node:path';
 import type { Command } from 'commander';
 import { count } from '../../core/util/format.js';
-import { output } from '../../system/terminal.js';
 import type { Freed, GcOptions } from '../housekeeping/gc.js';
-import {
-  type ConfigFlags,
-  command,
-  exitOnSignals,
-  type Flags,
-  wholeNumber,
-  withClient,
-  withConfigFlags,
-} from './shared.js';
+import { command, type Flags, printAnswer, wholeNumber } from './shared.js';
 
 function size(bytes: number): string {
   if (bytes < 1e6) return `${Math.ceil(bytes / 1e3)} kB`;
   return bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
+}
+
+function describeDeleted({ deleted }: { deleted: string[] }): string {
+  return `Deleted ${deleted.join(', ')}. "aeb gc" frees the disk space.`;
 }
 
 function describeFreed({ dryRun, bytes, freed, recent, unclaimed }: Freed): string {
@@ -38,34 +32,19 @@ function describeFreed({ dryRun, bytes, freed, recent, unclaimed }: Freed): stri
   ].join('\n');
 }
 
-export function addHousekeepingCommands(program: Command): void {
-  withConfigFlags(command(program, 'init', 'write a commented config for a model and its data'))
-    .option('--out <file>', 'where to write it', 'aeb.yaml')
-    .action(async (flags: ConfigFlags & { out: string }) => {
-      exitOnSignals();
-      const { writeConfig } = await import('../housekeeping/init.js');
-      const written = await writeConfig({ models: flags.model, data: flags.data, set: flags.set, out: flags.out });
-      output(flags, written, ({ file }) => `Wrote ${file}. Start it with "aeb start-run ${relative('.', file)}".`);
-    });
+export function addStorageCommands(program: Command): void {
   command(program, 'delete <ids...>', 'delete runs that have ended, with their history').action(
-    (ids: string[], flags: Flags) =>
-      withClient(async ({ backend }) => {
-        const { deleteRuns } = await import('../housekeeping/delete.js');
-        output(
-          flags,
-          await deleteRuns(backend, ids),
-          ({ deleted }) => `Deleted ${deleted.join(', ')}. "aeb gc" frees the disk space.`,
-        );
-      }),
+    async (ids: string[], flags: Flags) => {
+      const { deleteRuns } = await import('../housekeeping/delete.js');
+      await printAnswer(flags, ({ backend }) => deleteRuns(backend, ids), describeDeleted);
+    },
   );
   command(program, 'gc', 'free the disk space that nothing refers to')
     .option('--dry-run', 'only say what would be freed')
     .option('--unclaimed', 'also free what the store held before it was tied to this database')
     .option('--grace-minutes <n>', 'keep models newer than this, for runs being started (default: 60)', wholeNumber)
-    .action((flags: Flags & GcOptions) =>
-      withClient(async ({ backend }) => {
-        const { collectGarbage } = await import('../housekeeping/gc.js');
-        output(flags, await collectGarbage(backend, flags), describeFreed);
-      }),
-    );
+    .action(async (flags: Flags & GcOptions) => {
+      const { collectGarbage } = await import('../housekeeping/gc.js');
+      await printAnswer(flags, ({ backend }) => collectGarbage(backend, flags), describeFreed);
+    });
 }
