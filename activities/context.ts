@@ -12,9 +12,10 @@ import { addNote, getRun, type RunRow, setProgress, wasInterruptedWithin } from 
 import { type Prepared, Steps, stepKeys } from '../db/steps.js';
 import { damagedArtifactIn, diskFull, isDiskFull } from '../db/store-errors.js';
 import { type TemporalName, tieRun } from '../db/temporal-tie.js';
-import type { ComputeJobs } from '../engine/index.js';
+import type { EngineJobs } from '../engine/jobs/index.js';
 import { LoadCache } from '../system/cache.js';
-import type { JobOptions, Pool } from '../system/processes/pool.js';
+import type { ComputeProcesses, RunJob } from '../system/processes/compute-processes.js';
+import type { Jobs } from '../system/processes/protocol.js';
 import type { Patience } from '../system/processes/watch.js';
 import { Hang } from '../system/programs/hang.js';
 import { throttled } from '../system/throttle.js';
@@ -26,7 +27,7 @@ import type { WorkerSettings } from './settings.js';
 export interface Services {
   db: Database;
   store: ArtifactStore;
-  pool: Pool<ComputeJobs>;
+  processes: ComputeProcesses<EngineJobs>;
   settings: WorkerSettings;
   /** How many compute processes all the workers have. */
   allProcesses(): Promise<number>;
@@ -85,18 +86,18 @@ export class RunContext {
     return patienceAfter(this.services, this.hangs);
   }
 
-  async job<K extends keyof ComputeJobs>(
-    name: K,
-    input: Parameters<ComputeJobs[K]>[0],
-    options: JobOptions = {},
-  ): Promise<Awaited<ReturnType<ComputeJobs[K]>>> {
-    const result = await this.services.pool.run(name, input, {
-      signal: this.signal,
-      patience: this.patience,
-      ...options,
-    });
-    this.reportWork(null);
-    return result;
+  /** Runs a job of the engine in a compute process. */
+  readonly job = this.runner<EngineJobs>();
+
+  /** The same for the jobs of another table that `worker/compute-process.ts` serves. */
+  runner<J extends Jobs>(): RunJob<J> {
+    return (name, input, options) =>
+      this.services.processes
+        .runner<J>({ signal: this.signal, patience: this.patience })(name, input, options)
+        .then((result) => {
+          this.reportWork(null);
+          return result;
+        });
   }
 
   expectsCancel(): Promise<boolean> {

@@ -57,7 +57,7 @@ export async function huntShard(context: RunContext, shard: number): Promise<voi
   const huntPart = async (part: number): Promise<void> => {
     const { target, samples } = parts[part];
     await steps.once(stepKeys.hunted(SEARCH, part), () =>
-      context.job('huntSamples', { ...rules, baseline: baselines[target], samples, seed: config.seed }),
+      context.job('searchSamples', { ...rules, baseline: baselines[target], samples, seed: config.seed }),
     );
     const fraction = (await steps.countUnder(stepKeys.huntedParts(SEARCH))) / parts.length;
     context.progress({ phase: 'confirm', detail: 'hunting a flip for each held-out sample', fraction });

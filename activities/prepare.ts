@@ -6,7 +6,7 @@ import { UserError } from '../core/util/errors.js';
 import { duration } from '../core/util/format.js';
 import type { DatasetIndex } from '../db/dataset.js';
 import { stepKeys } from '../db/steps.js';
-import { reviewCleanPass } from '../engine/accuracy-check.js';
+import { reviewCleanPass } from '../engine/prepare/accuracy-check.js';
 import type { RunContext } from './context.js';
 import { measureModel } from './evaluation/measures.js';
 import { forecastSeconds } from './forecast.js';
@@ -69,7 +69,7 @@ export async function prepareRun(context: RunContext): Promise<RunPlan> {
     'conditions',
   );
   const space = await spaceFor(context, originals, config.seed);
-  const seconds = forecastSeconds(config, prepared, space, context.services.pool.size);
+  const seconds = forecastSeconds(config, prepared, space, context.services.processes.size);
   const spent = (performance.now() - began) / 1000;
   const reading = `Reading the data and scoring it clean took ${duration(spent)} of that.`;
   await context.note(

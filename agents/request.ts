@@ -1,4 +1,4 @@
-import { type Backend, ClientLab } from '../client/backend.js';
+import type { Backend } from '../client/backend.js';
 import type { RunConfig } from '../core/config/schema.js';
 import type { RunRequest } from '../core/run/run.js';
 import { trainerOf } from './adaptation/trainer.js';
@@ -11,9 +11,8 @@ import { storeSolver } from './solvers/stored.js';
 /** Checks what can be checked without a call. Workers on other machines have their own file of agents. */
 export async function taskRequest(config: RunConfig, backend: Backend): Promise<RunRequest> {
   const { models, search, harden } = agentConfigOf(config);
-  const lab = await backend.lab();
-  const { store } = lab;
-  if (!(lab instanceof ClientLab && lab.workersMayBeRemote)) {
+  const { store } = await backend.engine();
+  if (!(await backend.workersMayBeRemote())) {
     const agents = await AgentsFile.read((await backend.settings()).agentsFile);
     for (const agent of [...models.map(({ agent }) => agent), ...[search.challenger ?? []].flat()])
       if (!scriptedSettings(agent)) agents.settingsOf(agent);

@@ -14,8 +14,8 @@ import { type Rate, rate } from '../core/statistics/index.js';
 import { count, percentWithInterval } from '../core/util/format.js';
 import { Random } from '../core/util/random.js';
 import { loadConfig } from '../engine/config-file.js';
-import { prepare } from '../engine/prepare.js';
-import { withScratchLab } from '../engine/scratch-lab.js';
+import { prepare } from '../engine/prepare/prepare.js';
+import { withTemporaryEngine } from '../engine/temporary.js';
 import { prepareExample } from '../examples/prepare-example.js';
 import { html } from '../report/html.js';
 import { flipRateWithInterval } from '../report/verdict.js';
@@ -57,9 +57,9 @@ async function drawSheet({ run, result }: TimedRun, path: string): Promise<void>
 /** The hunt's samples and limit on queries, spent on random directions of the full radius. */
 function huntAtRandom(config: RunConfig): Promise<{ flips: Rate | null; queries: number }> {
   const { huntSamples, queriesPerSample, minFidelity } = config.search;
-  return withScratchLab(undefined, async (lab) => {
-    const [model] = (await prepare(lab, await checkedRequest(config, lab), () => {})).prepared.targets;
-    const source = await lab.samples(model);
+  return withTemporaryEngine(undefined, async (engine) => {
+    const [model] = (await prepare(engine, await checkedRequest(config, engine), () => {})).prepared.targets;
+    const source = await engine.datasets.open(model);
     const { keys } = source.dataset.index;
     const heldOut = keys.map((key) => isHeldOut(key, config.data.splitSeed));
     const samples = samplesOf({ keys, heldOut }, 'held-out', 0).slice(0, huntSamples);
@@ -68,7 +68,7 @@ function huntAtRandom(config: RunConfig): Promise<{ flips: Rate | null; queries:
     let [right, flips, queries] = [0, 0, 0];
     for (const input of source.inputs(samples, config.seed, () => samples)) {
       const isRight = async (sample: unknown): Promise<boolean> =>
-        argmax((await lab.probabilities(model, [sample]))[0]) === outputOf.get(input.label);
+        argmax((await engine.models.probabilities(model, [sample]))[0]) === outputOf.get(input.label);
       if (!(await isRight(input.sample))) continue;
       right++;
       const random = new Random('random hunt', input.seed);

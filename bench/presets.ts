@@ -9,7 +9,7 @@ import { sum } from '../core/util/arrays.js';
 import { count, differenceWithInterval, percent } from '../core/util/format.js';
 import { usableCores } from '../system/cores.js';
 import { packagePath } from '../system/package.js';
-import { Pool } from '../system/processes/pool.js';
+import { ComputeProcesses } from '../system/processes/compute-processes.js';
 import { table } from '../system/terminal.js';
 import { CIFAR_TEST, dataFolder, outPath, RESNET_20, target } from './harness.js';
 import { PRESET_METHODS, type PresetMethod, type PresetOutcome } from './search/presets.js';
@@ -39,7 +39,11 @@ const methods = Object.keys(PRESET_METHODS) as PresetMethod[];
 const folder = outPath('presets');
 mkdirSync(folder, { recursive: true });
 const env = { ...process.env, AEB_ARTIFACTS: join(folder, 'artifacts') };
-const pool = new Pool<SearchJobs>(packagePath('dist', 'bench', 'search', 'process.js'), usableCores(), env);
+const processes = new ComputeProcesses<SearchJobs>(
+  packagePath('dist', 'bench', 'search', 'process.js'),
+  usableCores(),
+  env,
+);
 
 const rateOf = ({ hits, eligible }: RatioSamples): number => sum(hits) / sum(eligible);
 
@@ -51,11 +55,11 @@ function pooled(outcomes: PresetOutcome[]): RatioSamples {
 }
 
 async function compare({ name, ...subject }: (typeof subjects)[number], conditions: string): Promise<() => void> {
-  const prepared = await pool.run('prepareModel', { ...subject, rules: { conditions } });
+  const prepared = await processes.run('prepareModel', { ...subject, rules: { conditions } });
   const { searchQueries, confirmSamples } = prepared.budget;
   const search = async (method: PresetMethod, seed: number): Promise<PresetOutcome> => {
     const contest = { models: [prepared], seed, checkpoints: [searchQueries], confirmSamples, tuning: flags.tuning };
-    const outcome = await pool.run('searchPreset', { contest, method });
+    const outcome = await processes.run('searchPreset', { contest, method });
     console.error(
       `${name}, ${conditions}, ${method}, seed ${seed}: ${percent(rateOf(outcome))}. ${outcome.description}`,
     );
@@ -89,5 +93,5 @@ try {
   const comparisons = subjects.flatMap((subject) => flags.presets.split(',').map((preset) => compare(subject, preset)));
   for (const print of await Promise.all(comparisons)) print();
 } finally {
-  pool.close();
+  processes.close();
 }

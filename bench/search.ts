@@ -9,7 +9,7 @@ import { parse } from 'csv-parse/sync';
 import { percent } from '../core/util/format.js';
 import { usableCores } from '../system/cores.js';
 import { packagePath } from '../system/package.js';
-import { Pool } from '../system/processes/pool.js';
+import { ComputeProcesses } from '../system/processes/compute-processes.js';
 import { outPath } from './harness.js';
 import { peerPython } from './peer-python.js';
 import type { Prepared } from './search/arena.js';
@@ -84,7 +84,11 @@ const python = methods.some((name) => METHODS[name] === 'tpe') ? await peerPytho
 const folder = outPath('search');
 mkdirSync(folder, { recursive: true });
 const env = { ...process.env, AEB_ARTIFACTS: join(folder, 'artifacts') };
-const pool = new Pool<SearchJobs>(packagePath('dist', 'bench', 'search', 'process.js'), usableCores(), env);
+const processes = new ComputeProcesses<SearchJobs>(
+  packagePath('dist', 'bench', 'search', 'process.js'),
+  usableCores(),
+  env,
+);
 
 async function saved<T>(name: string, work: () => Promise<T>): Promise<T> {
   const path = join(folder, `${name.replaceAll(' ', '-')}.json`);
@@ -108,7 +112,7 @@ async function rowOf(name: string, model: string, prepared: Prepared[]): Promise
     const isCollected = model === COLLECTED.model && COLLECTED.methods.includes(name) && COLLECTED.seeds.includes(seed);
     const order = { contest, method: METHODS[name], python, collectAt: isCollected ? COLLECTED.queries : undefined };
     return saved([name, model, seed, checkpoints.at(-1), confirmSamples, flags.tuning].join(' '), async () => {
-      const outcome = await pool.run('compete', order);
+      const outcome = await processes.run('compete', order);
       const rates = outcome.standings.map(({ flipRate }) => percent(flipRate)).join(', ');
       console.error(`${name}, ${model}, seed ${seed}: ${rates}. ${outcome.standings.at(-1)?.description}`);
       return outcome;
@@ -123,7 +127,7 @@ try {
   const prepared = await Promise.all(
     files.map((file) =>
       saved(file, () =>
-        pool.run('prepareModel', { model: join(data, `models/${file}.onnx`), data: test, rules: RULES }),
+        processes.run('prepareModel', { model: join(data, `models/${file}.onnx`), data: test, rules: RULES }),
       ),
     ),
   );
@@ -145,5 +149,5 @@ try {
   });
   judgeCollections(rows, Math.max(...cells.map((cell) => cell.flip_rate_ssim90)));
 } finally {
-  pool.close();
+  processes.close();
 }

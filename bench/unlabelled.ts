@@ -6,10 +6,10 @@ import type { Target } from '../core/samples/target.js';
 import { range } from '../core/util/arrays.js';
 import { percent } from '../core/util/format.js';
 import { loadConfig } from '../engine/config-file.js';
-import type { Lab } from '../engine/lab.js';
-import { prepare } from '../engine/prepare.js';
-import { cleanPass } from '../engine/scoring.js';
-import { withScratchLab } from '../engine/scratch-lab.js';
+import type { Engine } from '../engine/engine.js';
+import { cleanPass } from '../engine/jobs/scoring.js';
+import { prepare } from '../engine/prepare/prepare.js';
+import { withTemporaryEngine } from '../engine/temporary.js';
 import { packagePath } from '../system/package.js';
 import { CIFAR_TEST, dataFolder, RESNET_20 } from './harness.js';
 
@@ -25,19 +25,19 @@ const CASES = [
   ...process.argv.slice(3).map((model) => [model, join(dataFolder, 'imagenet-sample')]),
 ];
 
-async function targetOf(lab: Lab, model: string, test: string, labelled: boolean): Promise<Target> {
+async function targetOf(engine: Engine, model: string, test: string, labelled: boolean): Promise<Target> {
   const config = await loadConfig({ config: { models: [model], data: { test, labelled } } });
-  return (await prepare(lab, await checkedRequest(config, lab), () => {})).prepared.targets[0];
+  return (await prepare(engine, await checkedRequest(config, engine), () => {})).prepared.targets[0];
 }
 
-await withScratchLab(undefined, async (lab) => {
+await withTemporaryEngine(undefined, async (engine) => {
   for (const [model, data] of CASES) {
-    const [known, guessed] = [await targetOf(lab, model, data, true), await targetOf(lab, model, data, false)];
-    const { dataset, domain } = await lab.samples(known);
+    const [known, guessed] = [await targetOf(engine, model, data, true), await targetOf(engine, model, data, false)];
+    const { dataset, domain } = await engine.datasets.open(known);
     const labels = expectedClasses(known, dataset.index.labels.slice(0, SAMPLES), []);
     console.log(basename(model));
     for (const target of [known, guessed]) {
-      const { predictions } = await cleanPass(lab, { target, samples: range(labels.length) });
+      const { predictions } = await cleanPass(engine, { target, samples: range(labels.length) });
       const how = `${target.unlabelled ? 'without' : 'with'} labels`;
       console.log(
         `  ${how}: ${percent(accuracyOf(labels, predictions))}, ${domain.describeInput(target.view, target.encoding)}`,

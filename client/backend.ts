@@ -7,7 +7,7 @@ import { openDatabase } from '../db/database.js';
 import { isOutage } from '../db/outage.js';
 import { type NamedDatabase, tieStore } from '../db/store-tie.js';
 import { nameTemporal, type TemporalName } from '../db/temporal-tie.js';
-import { Lab, type LabSettings } from '../engine/lab.js';
+import { createEngine, type Engine } from '../engine/engine.js';
 import { inspectStack, type Stack, startStack } from './stack/index.js';
 
 export interface ClientOptions {
@@ -22,18 +22,6 @@ export interface Services extends NamedDatabase {
   temporal: Client;
   /** Which Temporal that is. Only the first answer is asked for. */
   temporalName(deadlineMs?: number): Promise<TemporalName>;
-}
-
-/** A client's own lab, which knows whether the workers can be trusted to see this machine's files. */
-export class ClientLab extends Lab {
-  constructor(
-    store: ArtifactStore,
-    settings: LabSettings,
-    readonly workersMayBeRemote: boolean,
-    log: (line: string) => void,
-  ) {
-    super(store, settings, log);
-  }
 }
 
 /** A client's way to the store and the services. The services start on first need, so early errors wait for none. */
@@ -64,14 +52,18 @@ export class Backend {
   }
 
   /** For work on samples and models in this very process. */
-  async lab(): Promise<Lab> {
-    const { bucket, operatorModule } = await this.settings();
-    const { services } = await inspectStack({ env: this.env });
-    const workersMayBeRemote = bucket !== undefined || !services.temporal.managed;
+  async engine(): Promise<Engine> {
+    const { operatorModule } = await this.settings();
     const store = await this.store();
     // Some servers make a bucket on the first write, which would hide a misspelt name.
     await store.bucket?.check();
-    return new ClientLab(store, { provider: 'cpu', operatorModule }, workersMayBeRemote, this.log);
+    return createEngine(store, { operatorModule, log: this.log });
+  }
+
+  /** Whether the workers may be unable to see this machine's files. */
+  async workersMayBeRemote(): Promise<boolean> {
+    const { services } = await inspectStack({ env: this.env });
+    return (await this.settings()).bucket !== undefined || !services.temporal.managed;
   }
 
   services(): Promise<Services> {

@@ -55,7 +55,10 @@ export class AebClient {
     const config = await loadConfig(options);
     const request = makesTasks(config.domain)
       ? await taskRequest(config, this.backend)
-      : await checkedRequest(config, await this.backend.lab());
+      : await checkedRequest(config, await this.backend.engine(), {
+          storeData: await this.backend.workersMayBeRemote(),
+          log: this.backend.log,
+        });
     const id = options.id ?? newRunId(request.config.name ?? request.models[0].name);
     const services = await this.backend.servicesForWork();
     const taken = new UserError(

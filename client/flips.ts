@@ -6,10 +6,10 @@ import { predictionName } from '../core/samples/scores.js';
 import type { Flip } from '../core/search/per-sample/quarry.js';
 import { UserError } from '../core/util/errors.js';
 import { Random } from '../core/util/random.js';
-import { changeAgain } from '../engine/hunt.js';
-import type { Lab } from '../engine/lab.js';
+import type { Engine } from '../engine/engine.js';
+import { changeAgain } from '../engine/jobs/per-sample.js';
 import { isAsScored, otherOperators } from '../engine/reproduce.js';
-import { showChange } from '../engine/showing.js';
+import { showChange } from '../engine/show-change.js';
 import type { ReportContent } from '../report/content.js';
 import type { RunRecord } from '../report/record.js';
 import { intoNewFolder } from '../system/output-files.js';
@@ -35,9 +35,13 @@ function flipsIn({ hunt }: RunRecord): Found[] {
 }
 
 /** Makes a flip again, exactly as it was scored. */
-async function remakeFlip(lab: Lab, record: RunRecord, { target: place, sample, way, fidelity }: Found) {
-  const { target, labels, donorsOf } = await lab.baseline(record.originalHashes[place]);
-  const source = await lab.samples(target);
+async function remakeFlip(
+  engine: Engine<'datasets' | 'baselines'>,
+  record: RunRecord,
+  { target: place, sample, way, fidelity }: Found,
+) {
+  const { target, labels, donorsOf } = await engine.baselines.open(record.originalHashes[place]);
+  const source = await engine.datasets.open(target);
   if ('recipe' in way && !fitsOperators(way.recipe, withLimits(source.operators.specs))) throw otherOperators();
   const [input] = source.inputs([sample], record.run.request.config.seed, donorsOf);
   const changed = await changeAgain(source.operators, input, way);
@@ -47,14 +51,17 @@ async function remakeFlip(lab: Lab, record: RunRecord, { target: place, sample, 
 }
 
 /** A fair draw of a run's flips, or the reason why they cannot be shown. */
-export async function flipExamples(lab: Lab, record: RunRecord): Promise<ReportContent['flips']> {
+export async function flipExamples(
+  engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
+  record: RunRecord,
+): Promise<ReportContent['flips']> {
   const examples: Exclude<ReportContent['flips'], string> = [];
   const drawn = new Random(record.run.request.config.seed, 'flips').shuffled(flipsIn(record)).slice(0, EXAMPLES);
   try {
     for (const found of drawn) {
-      const { target, label, original, changed, description } = await remakeFlip(lab, record, found);
+      const { target, label, original, changed, description } = await remakeFlip(engine, record, found);
       examples.push({
-        ...(await showChange(lab, target, original, changed)),
+        ...(await showChange(engine, target, original, changed)),
         description,
         label: target.classNames[label],
         prediction: predictionName(target.classNames, found.prediction),
@@ -70,8 +77,13 @@ export async function flipExamples(lab: Lab, record: RunRecord): Promise<ReportC
   return examples;
 }
 
-async function writeFlip(folder: string, lab: Lab, record: RunRecord, found: Found): Promise<void> {
-  const { target, source, label, original, changed, description } = await remakeFlip(lab, record, found);
+async function writeFlip(
+  folder: string,
+  engine: Engine<'datasets' | 'baselines'>,
+  record: RunRecord,
+  found: Found,
+): Promise<void> {
+  const { target, source, label, original, changed, description } = await remakeFlip(engine, record, found);
   const { format } = source.domain;
   const position = source.dataset.index.positions[found.sample];
   const saved = async (sample: unknown, subfolder: string): Promise<unknown> => {
@@ -104,7 +116,11 @@ async function writeFlip(folder: string, lab: Lab, record: RunRecord, found: Fou
 }
 
 /** Writes each flip of a per-sample run, with its original and how it was made, into a new or empty folder. */
-export async function exportFlips(out: string, lab: Lab, record: RunRecord): Promise<ExportedFlips> {
+export async function exportFlips(
+  out: string,
+  engine: Engine<'datasets' | 'baselines'>,
+  record: RunRecord,
+): Promise<ExportedFlips> {
   const { id, status, request } = record.run;
   if (request.config.search.mode !== 'per-sample') {
     throw new UserError(
@@ -116,7 +132,7 @@ export async function exportFlips(out: string, lab: Lab, record: RunRecord): Pro
   const flips = flipsIn(record).sort((a, b) => a.target - b.target || a.sample - b.sample);
   await intoNewFolder(resolve(out), async (folder) => {
     await writeFile(join(folder, FLIPS_FILE), '');
-    for (const found of flips) await writeFlip(folder, lab, record, found);
+    for (const found of flips) await writeFlip(folder, engine, record, found);
   });
   return { folder: resolve(out), flips: flips.length };
 }

@@ -3,10 +3,9 @@ import { readCollection } from '../collections/manifest.js';
 import type { RunConfig } from '../core/config/schema.js';
 import type { Recipe } from '../core/recipes/recipe.js';
 import type { RunRequest } from '../core/run/run.js';
-import type { Lab } from '../engine/lab.js';
-import { preflight } from '../engine/prepare.js';
-import { stage } from '../engine/staged.js';
-import { ClientLab } from './backend.js';
+import type { Engine } from '../engine/engine.js';
+import { prepareForWorkers } from '../engine/prepare/for-workers.js';
+import { preflight } from '../engine/prepare/prepare.js';
 
 async function recipesIn(folders: string[]): Promise<Recipe[]> {
   const collections = await Promise.all(folders.map(readCollection));
@@ -25,14 +24,18 @@ function throttled(log: (line: string) => void): (progress: string) => void {
 
 /**
  * Copies the models into the store and tries them on the data, so that a mistake shows before any run exists.
- * Where the workers may be on other machines, the data goes into the store too, unless `staging` is false.
+ * With `storeData`, for workers on other machines, the data goes into the store too.
  */
-export async function checkedRequest(config: RunConfig, lab: Lab, { staging = true } = {}): Promise<RunRequest> {
+export async function checkedRequest(
+  config: RunConfig,
+  engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
+  { storeData = false, log = (_line: string): void => {} } = {},
+): Promise<RunRequest> {
   const models: RunRequest['models'] = [];
   for (const model of config.models) {
     models.push(
       withUniqueName(
-        await loadModel(lab.store, model, config, lab.log),
+        await loadModel(engine.store, model, config, log),
         models.map(({ name }) => name),
       ),
     );
@@ -40,10 +43,10 @@ export async function checkedRequest(config: RunConfig, lab: Lab, { staging = tr
   const inherited = await recipesIn(config.search.startFrom);
   const request = { config, models, inherited, collected: await recipesIn(config.search.novelAgainst) };
   try {
-    await preflight(lab, request);
-    if (!(staging && lab instanceof ClientLab && lab.workersMayBeRemote)) return request;
-    return { ...request, staged: await stage(lab, request, throttled(lab.log)) };
+    await preflight(engine, request);
+    if (!storeData) return request;
+    return { ...request, staged: await prepareForWorkers(engine, request, throttled(log)) };
   } finally {
-    lab.close();
+    engine.models.close();
   }
 }

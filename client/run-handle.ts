@@ -18,7 +18,7 @@ import { announceInterruption, getRun, setStatus } from '../db/runs.js';
 import { damagedArtifactIn } from '../db/store-errors.js';
 import { loadConfig } from '../engine/config-file.js';
 import { storeModel } from '../engine/model-files.js';
-import { prepare } from '../engine/prepare.js';
+import { prepare } from '../engine/prepare/prepare.js';
 import { type RunRecord, readRecord } from '../report/record.js';
 import { resultOf } from '../report/result.js';
 import { type Backend, withDeadline } from './backend.js';
@@ -110,9 +110,9 @@ export class RunHandle {
   /** Checks the run's artifacts, and makes the damaged ones again as far as their sources are still there. */
   async repair(): Promise<Repaired> {
     const { db } = await this.backend.services();
-    const lab = await this.backend.lab();
-    const workshop = { db, store: lab.store, prepare: (request: RunRequest) => prepare(lab, request, () => {}) };
-    return repairRun(workshop, await getRun(db, this.id)).finally(() => lab.close());
+    const engine = await this.backend.engine();
+    const workshop = { db, store: engine.store, prepare: (request: RunRequest) => prepare(engine, request, () => {}) };
+    return repairRun(workshop, await getRun(db, this.id)).finally(() => engine.models.close());
   }
 
   async pause(): Promise<RunState> {
@@ -199,15 +199,15 @@ export class RunHandle {
   }
 
   async export(folder: string): Promise<Exported> {
-    const lab = await this.backend.lab();
+    const engine = await this.backend.engine();
     const record = await this.record();
-    return exportCollection(folder, lab, record, await resultOf(record, lab.store));
+    return exportCollection(folder, engine, record, await resultOf(record, engine.store));
   }
 
   /** Saves the flips of a run with `search.mode: per-sample`. */
   async exportFlips(folder: string): Promise<ExportedFlips> {
-    const lab = await this.backend.lab();
-    return exportFlips(folder, lab, await this.record());
+    const engine = await this.backend.engine();
+    return exportFlips(folder, engine, await this.record());
   }
 
   private async change(change: Change): Promise<string> {

@@ -66,7 +66,7 @@ export class Schedules {
     const config = await loadConfig(options);
     if (!config.harden)
       throw new UserError('A schedule hardens a model each night. Add "harden" and "data.train" to the config.');
-    const request = await checkedRequest(config, await this.backend.lab(), { staging: false });
+    const request = await checkedRequest(config, await this.backend.engine(), { log: this.backend.log });
     const name = options.name ?? config.name ?? request.models[0].name;
     checkName(name, 'schedule name');
     const services = await this.backend.servicesForWork();

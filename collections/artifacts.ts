@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Hash, StoredModel, Target } from '../core/samples/target.js';
 import { UserError } from '../core/util/errors.js';
 import { domainNamed } from '../domains/index.js';
-import type { Lab } from '../engine/lab.js';
+import type { Engine } from '../engine/engine.js';
 import { RESTORE } from './layout.js';
 import { type Collection, fileInside } from './manifest.js';
 
@@ -17,7 +17,7 @@ function fetchable(domain: string, view: unknown): { source: string; stored: Sto
 /** Copies what the target's preprocessing keeps in the store, such as a graph or a referee, into an export. */
 export async function saveArtifacts(
   folder: string,
-  { store }: Lab,
+  { store }: Engine<'store'>,
   { domain, view, encoding }: Target,
 ): Promise<Hash[]> {
   const left = new Set(fetchable(domain, view).flatMap(({ stored }) => Object.values(stored.files)));
@@ -31,7 +31,11 @@ export async function saveArtifacts(
   return saved;
 }
 
-export async function loadArtifacts(folder: string, { store }: Lab, { artifacts }: Collection): Promise<void> {
+export async function loadArtifacts(
+  folder: string,
+  { store }: Engine<'store'>,
+  { artifacts }: Collection,
+): Promise<void> {
   for (const hash of artifacts) {
     const path = await fileInside(folder, `${FOLDER}/${hash}`);
     if ((await store.putFile(path)) !== hash) throw new UserError(`${path} is damaged. ${RESTORE}`);
@@ -39,7 +43,10 @@ export async function loadArtifacts(folder: string, { store }: Lab, { artifacts 
 }
 
 /** Fetches the models that the operators need and the export left out. */
-export async function fetchModels({ resources }: Lab, { domain, preprocessing }: Collection): Promise<void> {
+export async function fetchModels(
+  { resources }: Engine<'resources'>,
+  { domain, preprocessing }: Collection,
+): Promise<void> {
   for (const { source, stored } of fetchable(domain, preprocessing.view)) {
     const names = Object.keys(stored.files);
     const companions = names.filter((name) => !name.startsWith(stored.main));

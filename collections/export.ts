@@ -7,7 +7,9 @@ import type { RunResult } from '../core/result/schema.js';
 import { range, sum } from '../core/util/arrays.js';
 import { UserError } from '../core/util/errors.js';
 import type { Confirmation } from '../db/steps.js';
-import { type Lab, type LoadedBaseline, type Samples, slicesOf } from '../engine/lab.js';
+import type { Engine } from '../engine/engine.js';
+import type { LoadedBaseline } from '../engine/loaded/baselines.js';
+import { type LoadedDataset, slicesOf } from '../engine/loaded/datasets.js';
 import { isAsScored } from '../engine/reproduce.js';
 import type { RunRecord } from '../report/record.js';
 import { intoNewFolder } from '../system/output-files.js';
@@ -31,7 +33,7 @@ export interface Exported {
 class Remaker {
   constructor(
     private readonly writer: SampleWriter,
-    private readonly source: Samples,
+    private readonly source: LoadedDataset,
     private readonly baseline: LoadedBaseline,
     private readonly seed: number,
   ) {}
@@ -95,19 +97,19 @@ class Remaker {
 
 async function writeCollection(
   folder: string,
-  lab: Lab,
+  engine: Engine<'store' | 'resources' | 'datasets' | 'baselines'>,
   record: RunRecord,
   result: RunResult,
 ): Promise<Omit<Exported, 'folder'>> {
   const [{ start, search }] = record.rounds;
-  const baseline = await lab.baseline(start.baseline);
+  const baseline = await engine.baselines.open(start.baseline);
   const { target } = baseline;
-  const source = await lab.samples(target);
+  const source = await engine.datasets.open(target);
   const { config } = record.run.request;
   const { seed } = config;
   const gate = gateOf(config);
   const { format } = source.domain;
-  const view = (await source.domain.exportedView?.(target.view, lab.resources)) ?? target.view;
+  const view = (await source.domain.exportedView?.(target.view, engine.resources)) ?? target.view;
   const writer = format.kind === 'files' ? fileWriter(folder, format) : recordWriter(folder, format, view);
   const remaker = new Remaker(writer, source, baseline, seed);
   const originals = await remaker.writeOriginals(search.collection[0].outcomes[0].samples.toSorted((a, b) => a - b));
@@ -152,7 +154,7 @@ async function writeCollection(
         changed: counts[place],
       }),
     ),
-    artifacts: await saveArtifacts(folder, lab, { ...target, view }),
+    artifacts: await saveArtifacts(folder, engine, { ...target, view }),
     originals,
   };
   const croissant = croissantOf(collection, await writer.finish(), result.startedAt);
@@ -161,7 +163,12 @@ async function writeCollection(
   return { challenges: counts.length, changed: sum(counts), originals: originals.length };
 }
 
-export async function exportCollection(out: string, lab: Lab, record: RunRecord, result: RunResult): Promise<Exported> {
+export async function exportCollection(
+  out: string,
+  engine: Engine<'store' | 'resources' | 'datasets' | 'baselines'>,
+  record: RunRecord,
+  result: RunResult,
+): Promise<Exported> {
   const folder = resolve(out);
   if (result.challenges.length === 0) {
     throw new UserError(
@@ -169,6 +176,6 @@ export async function exportCollection(out: string, lab: Lab, record: RunRecord,
     );
   }
   const write = (partial: string): Promise<Omit<Exported, 'folder'>> =>
-    record.tasks ? writeTaskCollection(partial, record, result) : writeCollection(partial, lab, record, result);
+    record.tasks ? writeTaskCollection(partial, record, result) : writeCollection(partial, engine, record, result);
   return { folder, ...(await intoNewFolder(folder, write)) };
 }

@@ -11,9 +11,10 @@ import type { Domain } from '../domains/domain.js';
 import { domainNamed } from '../domains/index.js';
 import { type LabelMapping, mapLabels, readClassNames } from '../domains/labels.js';
 import { skippingWithheld } from '../domains/withheld.js';
-import { labelsIn } from '../engine/data-labels.js';
-import { describeUnreadable, ingest } from '../engine/ingest.js';
-import { type Lab, slicesOf } from '../engine/lab.js';
+import type { Engine } from '../engine/engine.js';
+import { slicesOf } from '../engine/loaded/datasets.js';
+import { labelsIn } from '../engine/prepare/data-labels.js';
+import { describeUnreadable, ingest } from '../engine/prepare/ingest.js';
 import { charsetOf } from '../files/charset.js';
 import { fetchModels } from './artifacts.js';
 import { type CollectedChallenge, type Collection, challengeGate } from './manifest.js';
@@ -100,11 +101,15 @@ async function classesOf(
 }
 
 /** Other data, changed by the collection's recipes, each under its own fidelity gate. */
-export async function recipeMaterial(lab: Lab, collection: Collection, data: DataConfig): Promise<Material> {
+export async function recipeMaterial(
+  engine: Engine<'store' | 'resources' | 'datasets'>,
+  collection: Collection,
+  data: DataConfig,
+): Promise<Material> {
   const domain = domainNamed(collection.domain);
   const { view } = collection.preprocessing;
-  await fetchModels(lab, collection);
-  const { specs } = await lab.operators({ domain: collection.domain, view });
+  await fetchModels(engine, collection);
+  const { specs } = await engine.datasets.operators({ domain: collection.domain, view });
   for (const { id, recipe } of collection.challenges) {
     for (const step of recipe.steps) specOf(step, specs);
     if (fitsOperators(recipe, withLimits(specs))) continue;
@@ -118,12 +123,12 @@ export async function recipeMaterial(lab: Lab, collection: Collection, data: Dat
   );
   const grouped = { ...data, groups: [...new Set([...data.groups, ...selecting])] };
   const { hash, index } = await ingest(
-    lab.store,
+    engine.store,
     { domain: mapping ? skippingWithheld(domain, mapping) : domain, paths: data.test, data: grouped, view },
     () => {},
   );
   const target = { domain: collection.domain, view, dataset: hash };
-  const source = await lab.samples(target);
+  const source = await engine.datasets.open(target);
   const labels = index.labels.map((label) => mapping?.outputOf[label] ?? 0);
   const all = range(labels.length);
   const skipped = index.unreadable.length;

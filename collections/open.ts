@@ -6,7 +6,7 @@ import { UserError } from '../core/util/errors.js';
 import { sha256 } from '../core/util/hash.js';
 import { loadConfig } from '../engine/config-file.js';
 import { localModelPath } from '../engine/model-files.js';
-import { withScratchLab } from '../engine/scratch-lab.js';
+import { withTemporaryEngine } from '../engine/temporary.js';
 import { isHubName } from '../models/hub.js';
 import { findModelFiles } from '../models/onnx/model-files.js';
 import { loadArtifacts } from './artifacts.js';
@@ -56,18 +56,20 @@ async function scoreModels(
     model.path = await localModelPath(model.path, config.domain);
     await findModelFiles(model.path);
   }
-  return withScratchLab(options.operatorModule, async (lab) => {
-    await loadArtifacts(folder, lab, collection);
+  return withTemporaryEngine(options.operatorModule, async (engine) => {
+    await loadArtifacts(folder, engine, collection);
     const material =
-      data.length > 0 ? await recipeMaterial(lab, collection, config.data) : await storedMaterial(folder, collection);
+      data.length > 0
+        ? await recipeMaterial(engine, collection, config.data)
+        : await storedMaterial(folder, collection);
     const reference = material.unlabelled && data.length > 0 ? await storedMaterial(folder, collection) : material;
-    const bench = { lab, collection, material, reference, data: config.data, detect: options.detect ?? false };
+    const bench = { engine, collection, material, reference, data: config.data, detect: options.detect ?? false };
     const models: ModelScores[] = [];
     for (const model of config.models) {
       const scores = await scoreModel(bench, model);
       if (models.some((other) => other.model.name === scores.model.name)) scores.model.name += `-${models.length + 1}`;
       models.push(scores);
-      lab.close();
+      engine.models.close();
     }
     const { name, runId, digest, minFidelity } = collection;
     const { source, labels, unlabelled, clusters } = material;

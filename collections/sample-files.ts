@@ -5,7 +5,7 @@ import { UserError } from '../core/util/errors.js';
 import { count } from '../core/util/format.js';
 import { sha256 } from '../core/util/hash.js';
 import type { FileFormat } from '../domains/domain.js';
-import { slicesOf } from '../engine/lab.js';
+import { slicesOf } from '../engine/loaded/datasets.js';
 import { csvText, unmarked } from '../files/csv.js';
 import { numberIn } from '../files/numbers.js';
 import { readTable } from '../files/table.js';

@@ -7,7 +7,7 @@ import { UserError } from '../core/util/errors.js';
 import { count } from '../core/util/format.js';
 import { sha256 } from '../core/util/hash.js';
 import type { RecordFormat } from '../domains/domain.js';
-import { slicesOf } from '../engine/lab.js';
+import { slicesOf } from '../engine/loaded/datasets.js';
 import { parseJson } from '../files/json.js';
 import { readLines, readTextFile } from '../files/text.js';
 import { LoadCache } from '../system/cache.js';

@@ -7,8 +7,8 @@ import { range } from '../core/util/arrays.js';
 import { UserError } from '../core/util/errors.js';
 import { count } from '../core/util/format.js';
 import { domainNamed } from '../domains/index.js';
-import { checkAccuracy } from '../engine/accuracy-check.js';
-import { slicesOf } from '../engine/lab.js';
+import { slicesOf } from '../engine/loaded/datasets.js';
+import { checkAccuracy } from '../engine/prepare/accuracy-check.js';
 import { type CollectedChallenge, challengeGate } from './manifest.js';
 import type { CleanPass, Material } from './material.js';
 import type { ChallengeScores, ModelScores } from './replay-result.js';
@@ -25,7 +25,7 @@ async function answering(bench: Bench, config: ModelConfig): Promise<Answering &
   const { target, outputOf, origin } = await targetOf(bench, config);
   const classOf = new Map(outputOf.map((output, label) => [output, label]));
   const answers: Answering['answers'] = async (samples) =>
-    (await bench.lab.probabilities(target, await refitted(target, samples))).map((row) => ({
+    (await bench.engine.models.probabilities(target, await refitted(target, samples))).map((row) => ({
       prediction: classOf.get(argmax(row)) ?? NO_ANSWER,
       margin: Number(marginOf(row).toFixed(3)),
     }));

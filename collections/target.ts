@@ -8,17 +8,17 @@ import { UserError } from '../core/util/errors.js';
 import { deriveSeed } from '../core/util/random.js';
 import { domainNamed } from '../domains/index.js';
 import { type LabelMapping, mapLabels, readClassNames } from '../domains/labels.js';
-import { detectInput } from '../engine/detect.js';
-import type { Lab } from '../engine/lab.js';
+import type { Engine } from '../engine/engine.js';
 import { storeModel } from '../engine/model-files.js';
 import { statedClassNames } from '../engine/model-statement.js';
-import { checkOutput } from '../engine/score-checks.js';
+import { detectInput } from '../engine/prepare/detect-preprocessing.js';
+import { checkOutput } from '../engine/prepare/score-checks.js';
 import { scoreOutput } from '../models/onnx/session.js';
 import type { Collection } from './manifest.js';
 import type { Material } from './material.js';
 
 export interface Bench {
-  lab: Lab;
+  engine: Engine;
   collection: Collection;
   material: Material;
   /** The samples by whose labels a model's preprocessing is found and checked: the stored ones, for unlabelled data. */
@@ -58,11 +58,11 @@ export async function targetOf(
   bench: Bench,
   config: ModelConfig,
 ): Promise<{ target: Target; outputOf: number[]; origin: string }> {
-  const { lab, collection, reference: material } = bench;
+  const { engine, collection, reference: material } = bench;
   const domain = domainNamed(collection.domain);
-  const model = await storeModel(lab.store, config.path, domain.companionFiles);
+  const model = await storeModel(engine.store, config.path, domain.companionFiles);
   const name = config.name ?? basename(config.path, extname(config.path));
-  const session = await lab.session({ model, name });
+  const session = await engine.models.session({ model, name });
   const { signature, folder } = session;
   const conventions = await domain.inherit({ config, name, folder, signature }, collection.preprocessing, bench.detect);
   const sameOutput = signature.outputs.find(
@@ -79,7 +79,7 @@ export async function targetOf(
   const size = conventions.encodings.length > 1 ? domain.budget(view).probeSamples : SCORE_KIND_SAMPLES;
   const places = ranked(range(material.labels.length), (place) => deriveSeed('probe', place)).slice(0, size);
   const samples = await refitted({ ...base, view }, await material.clean(places));
-  const [row] = await lab.outputs({ ...base, view, encoding: conventions.encodings[0] }, samples.slice(0, 1));
+  const [row] = await engine.models.outputs({ ...base, view, encoding: conventions.encodings[0] }, samples.slice(0, 1));
   const classes = classCount(row.length);
   if (classes !== collection.classNames.length) {
     throw new UserError(
@@ -89,7 +89,7 @@ export async function targetOf(
   const mapping = await classMapping(collection, config, stated);
   const labels = material.labels.map((label) => mapping.outputOf[label]);
   const { encoding, scores } = await detectInput(
-    lab,
+    engine,
     { ...conventions, domain, base, classes, mapLabels: () => mapping },
     { samples, labels: places.map((place) => labels[place]), positions: places },
     { data: bench.data, scores: config.scores ?? (isOwnOutput ? collection.model.scores : undefined) },

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { messageOf, UserError } from '../core/util/errors.js';
-import { during } from '../system/processes/board.js';
+import { during } from '../system/processes/progress-file.js';
 
 /** The exports of the module that AEB_OPERATORS names. */
 export async function importOperatorModule(path: string): Promise<Record<string, unknown>> {

@@ -6,7 +6,7 @@ import { type Fields, isObject, readJson } from '../files/json.js';
 import { quote } from '../files/wording.js';
 import { readMetadata } from '../models/onnx/metadata.js';
 import { findCompanion, findModelFiles } from '../models/onnx/model-files.js';
-import { notAClassifier, type OtherTask } from './score-checks.js';
+import { notAClassifier, type OtherTask } from './prepare/score-checks.js';
 
 /** Of Hugging Face, timm and Ultralytics, and those that people write by hand. The first that holds names counts. */
 const NAME_KEYS = ['id2label', 'label2id', 'label_names', 'names', 'class_names', 'classes', 'labels'];

@@ -2,6 +2,7 @@ import { asActivity, patienceAfter, type Services } from '../activities/context.
 import { range } from '../core/util/arrays.js';
 import { joinParts } from './compression/index.js';
 import { StoredCompression } from './db/compressions.js';
+import type { PoolJobs } from './jobs.js';
 
 export interface CompressionActivities {
   searchCompressionPart(id: string, part: number): Promise<void>;
@@ -9,7 +10,7 @@ export interface CompressionActivities {
 }
 
 export function createCompressionActivities(services: Services): CompressionActivities {
-  const { db, pool } = services;
+  const { db, processes } = services;
   return {
     searchCompressionPart: (id, part) =>
       asActivity(async (signal, { hangs }) => {
@@ -19,7 +20,7 @@ export function createCompressionActivities(services: Services): CompressionActi
         const patience = { ...patienceAfter(services, hangs), isUnbounded: true };
         await stored.put(
           `part/${part}`,
-          await pool.run('searchCompressionPart', { ...job, part }, { signal, patience }),
+          await processes.runner<PoolJobs>({ signal, patience })('searchCompressionPart', { ...job, part }),
         );
       }),
     concludeCompression: (id) =>

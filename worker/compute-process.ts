@@ -1,8 +1,11 @@
 import { readSettings } from '../activities/settings.js';
+import { EPISODE_JOBS } from '../agents/episodes/jobs.js';
 import { ArtifactStore } from '../db/artifacts.js';
-import { createJobs } from '../engine/index.js';
-import { Lab } from '../engine/lab.js';
+import { createEngine } from '../engine/engine.js';
+import { engineJobs } from '../engine/jobs/index.js';
+import { poolJobs } from '../pool/jobs.js';
 import { serveJobs } from '../system/processes/serve.js';
 
 const settings = readSettings();
-serveJobs(createJobs(new Lab(new ArtifactStore(settings.artifacts, settings.bucket), settings)));
+const store = new ArtifactStore(settings.artifacts, settings.bucket);
+serveJobs({ ...engineJobs(createEngine(store, settings)), ...EPISODE_JOBS, ...poolJobs(store) });

@@ -1,6 +1,6 @@
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { messageOf, UserError } from '../core/util/errors.js';
-import type { PoolObserver } from '../system/processes/pool.js';
+import type { JobObserver } from '../system/processes/compute-processes.js';
 import type { Log } from './log.js';
 
 /** The queues for shards and training have activities only, by design. */
@@ -34,7 +34,7 @@ export function installRuntime(log: Log, metricsAddress?: string): Runtime {
   }
 }
 
-export function poolMetrics({ metricMeter: meter }: Runtime): PoolObserver {
+export function jobMetrics({ metricMeter: meter }: Runtime): JobObserver {
   const jobs = meter.createCounter('aeb_compute_jobs', undefined, 'Compute jobs that have ended');
   const seconds = meter.createHistogram(JOB_SECONDS, 'float', undefined, 'Time of a job in its process');
   const gauges = {

@@ -11,13 +11,13 @@ import { removeAbandonedDrafts } from '../db/drafts.js';
 import { isOutage, withoutQuery } from '../db/outage.js';
 import { tieStore } from '../db/store-tie.js';
 import { nameTemporal } from '../db/temporal-tie.js';
-import type { ComputeJobs } from '../engine/index.js';
+import type { EngineJobs } from '../engine/jobs/index.js';
 import { packagePath, VERSION } from '../system/package.js';
-import { Pool } from '../system/processes/pool.js';
+import { ComputeProcesses } from '../system/processes/compute-processes.js';
 import { compileSparingly } from '../system/v8-flags.js';
 import { identityOf, processCounter } from './fleet.js';
 import { createLog, type Log } from './log.js';
-import { installRuntime, poolMetrics } from './runtime.js';
+import { installRuntime, jobMetrics } from './runtime.js';
 import { provideSearchAttributes } from './search-attributes.js';
 import type { TemporalConnection } from './temporal-connection.js';
 
@@ -36,12 +36,12 @@ function optionsFor(queue: keyof typeof TASK_QUEUES, services: Services): Omit<W
     return { activities: createTrainingActivities(services), maxConcurrentActivityTaskExecutions: 1 };
   const activities = createEvaluationActivities(services);
   // A worker takes one shard more than it can work on, so that none waits here while another worker is free.
-  if (queue === 'shards') return { activities, maxConcurrentActivityTaskExecutions: services.pool.size + 1 };
+  if (queue === 'shards') return { activities, maxConcurrentActivityTaskExecutions: services.processes.size + 1 };
   return {
     activities,
     workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') },
-    // The pool limits the real work. A few slots more keep it fed, and leave the rest for other workers.
-    maxConcurrentActivityTaskExecutions: 2 * services.pool.size + 2,
+    // The processes limit the real work. A few slots more keep them busy, and leave the rest for other workers.
+    maxConcurrentActivityTaskExecutions: 2 * services.processes.size + 2,
     maxCachedWorkflows: 64,
     stickyQueueScheduleToStartTimeout: '2 seconds',
   };
@@ -99,10 +99,10 @@ export async function runWorker(
   const runtime = installRuntime(log, settings.metricsAddress);
   const store = await openStore(settings, log);
   const entry = packagePath('dist', 'worker', 'compute-process.js');
-  const pool = new Pool<ComputeJobs>(entry, settings.processes, env, poolMetrics(runtime));
+  const processes = new ComputeProcesses<EngineJobs>(entry, settings.processes, env, jobMetrics(runtime));
   const { db, close } = await openDatabase(databaseUrl, 6, QUERY_SECONDS);
   try {
-    pool.warm();
+    processes.warm();
     const { namespace } = temporal;
     const connection = await NativeConnection.connect(temporal.options);
     const searchAttributes = await provideSearchAttributes(connection, namespace);
@@ -110,7 +110,7 @@ export async function runWorker(
     const allProcesses = processCounter(connection, namespace);
     const ownTemporal = await nameTemporal(connection.workflowService, namespace, temporal.options.address);
     const tier = storeTier(store, db, databaseUrl);
-    const services = { db, store, pool, settings, allProcesses, searchAttributes, ownTemporal, tieStore: tier };
+    const services = { db, store, processes, settings, allProcesses, searchAttributes, ownTemporal, tieStore: tier };
     const queues = [...new Set(settings.queues)];
     const workers = await Promise.all(
       [...queues, ...(queues.includes('evaluate') ? (['shards'] as const) : [])].map((queue) =>
@@ -138,7 +138,7 @@ export async function runWorker(
     });
     await serve(workers, log);
   } finally {
-    pool.close();
+    processes.close();
     await close();
   }
   log('INFO', 'The worker has stopped.');

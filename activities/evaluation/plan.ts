@@ -5,7 +5,7 @@ import { searchNames } from '../../db/searches.js';
 import { type EvaluatedModel, stepKeys } from '../../db/steps.js';
 import type { OutsideSuite } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
-import { Lab } from '../../engine/lab.js';
+import { createEngine } from '../../engine/engine.js';
 import type { RunContext } from '../context.js';
 import { scoreTarget } from '../models.js';
 import { trainedTarget } from '../race.js';
@@ -21,7 +21,7 @@ export async function suiteOf(context: RunContext): Promise<Omit<OutsideSuite<un
   const [{ domain, view }] = (await context.prepared()).targets;
   const evaluation = evaluationOf(context);
   if (!evaluation.corruptions) return null;
-  const { resources } = new Lab(context.store, context.services.settings);
+  const { resources } = createEngine(context.store, context.services.settings);
   return domainNamed(domain).outsideSuite?.(view, evaluation, resources) ?? null;
 }
 

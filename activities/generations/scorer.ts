@@ -5,13 +5,13 @@ import { costOf, type Trial, type TrialResult } from '../../core/search/search.j
 import { range, sum } from '../../core/util/arrays.js';
 import { deal, gather } from '../../core/util/portions.js';
 import { stepKeys } from '../../db/steps.js';
-import type { TrialOrder } from '../../engine/measure.js';
-import type { Scored } from '../../engine/trials.js';
+import type { TrialJob } from '../../engine/jobs/measure.js';
+import type { Scored } from '../../engine/jobs/trials.js';
 import { LoadCache } from '../../system/cache.js';
 import type { RunContext } from '../context.js';
 
 const BATCHES_PER_PIECE = 4;
-/** A longer job would outlast the pool's patience with a cancelled one. */
+/** A longer job would outlast the time that a cancelled one is given to end. */
 const JOB_SECONDS = 0.25;
 
 const sampleOrders = new LoadCache<number[]>(16);
@@ -66,10 +66,10 @@ export class Scorer {
 
   /** With `evenly`, each process gets one long job, as suits work that other work will follow. */
   async score(pieces: Trial[], evenly = false): Promise<Scored> {
-    const [expected, takers] = [this.secondsOf(pieces), this.context.services.pool.size];
+    const [expected, takers] = [this.secondsOf(pieces), this.context.services.processes.size];
     const least = evenly ? Math.min(JOB_SECONDS, sum(expected) / takers) : 0;
     const jobs = deal(expected, { takers, least, most: JOB_SECONDS });
-    const ordersOf = (places: number[]): TrialOrder[] => places.map((place) => this.orderFor(pieces[place]));
+    const ordersOf = (places: number[]): TrialJob[] => places.map((place) => this.orderFor(pieces[place]));
     const scored = await Promise.all(jobs.map((places) => this.context.job('runTrials', ordersOf(places))));
     const results = scored.map((each) => each.results);
     return { results: gather(jobs, results), seconds: sum(scored.map(({ seconds }) => seconds)) };
@@ -103,7 +103,7 @@ export class Scorer {
     });
   }
 
-  private orderFor(trial: Trial): TrialOrder {
+  private orderFor(trial: Trial): TrialJob {
     const { steps } = trial.offspring.recipe;
     return {
       trial,

@@ -3,7 +3,7 @@ import type { Progress } from '../../core/run/run.js';
 import { agentConfigOf } from '../config.js';
 import { StoredEpisodes } from '../db/episodes.js';
 import { agentKeys } from '../db/stored.js';
-import type { Compute } from '../episodes/jobs.js';
+import type { EPISODE_JOBS } from '../episodes/jobs.js';
 import { EpisodeRunner } from '../episodes/runner.js';
 import { AgentsFile } from '../solvers/agents-file.js';
 import { type Solver, solverOf } from '../solvers/solver.js';
@@ -11,7 +11,7 @@ import { type Solver, solverOf } from '../solvers/solver.js';
 export async function openRunner(context: RunContext): Promise<EpisodeRunner> {
   return new EpisodeRunner({
     agents: await AgentsFile.read(context.services.settings.agentsFile),
-    compute: ((name, input) => context.job(name, input as never)) as Compute,
+    compute: context.runner<typeof EPISODE_JOBS>(),
     store: new StoredEpisodes(context.db, context.runId),
     signal: context.signal,
   });

@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/util/errors.js';
 import { packagePath } from '../../system/package.js';
-import { Pool } from '../../system/processes/pool.js';
+import { ComputeProcesses } from '../../system/processes/compute-processes.js';
 import { withoutOurSecrets } from '../../system/programs/shell.js';
 import type { Attempt, Chat, ChatRequest } from './chat.js';
 
@@ -9,7 +9,7 @@ export type ModuleJobs = { send(input: { path: string; request: ChatRequest }): 
 /** A user's module runs in processes of its own, so that one that hangs or crashes costs a call and not the worker. */
 export function moduleChat(path: string, processes: number, env: NodeJS.ProcessEnv): Chat {
   const entry = packagePath('dist', 'agents', 'targets', 'module-process.js');
-  const pool = new Pool<ModuleJobs>(entry, processes, withoutOurSecrets(env));
+  const pool = new ComputeProcesses<ModuleJobs>(entry, processes, withoutOurSecrets(env));
   return {
     advice: 'Correct its "module"',
     send: (request, signal) =>

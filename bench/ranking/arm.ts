@@ -16,10 +16,10 @@ import type { Operators } from '../../domains/domain.js';
 import type { Query } from '../../domains/retrieval/query.js';
 import type { Ranker } from '../../domains/retrieval/ranker.js';
 import { loadConfig } from '../../engine/config-file.js';
-import { Lab } from '../../engine/lab.js';
+import { createEngine } from '../../engine/engine.js';
+import { type FeedOrder, probeFrame, trainingFrame } from '../../engine/jobs/training-frames.js';
 import { storeModel, withCompanionsOf } from '../../engine/model-files.js';
-import { prepare } from '../../engine/prepare.js';
-import { type FeedOrder, probeFrame, trainingFrame } from '../../engine/training-feed.js';
+import { prepare } from '../../engine/prepare/prepare.js';
 import { attackQuery } from './attack.js';
 
 export interface ArmOrder {
@@ -42,7 +42,7 @@ export interface ArmResult {
 const EXAMPLES = 20;
 const folder = process.argv[2];
 const order: ArmOrder = JSON.parse(await readFile(join(folder, 'order.json'), 'utf8'));
-const lab = new Lab(new ArtifactStore(join(folder, '..', 'store')), { provider: 'cpu' });
+const engine = createEngine(new ArtifactStore(join(folder, '..', 'store')));
 
 async function train(
   config: RunConfig,
@@ -51,11 +51,11 @@ async function train(
 ): Promise<Target> {
   const harden = config.harden as HardenConfig;
   const [target] = prepared.targets;
-  const { keys } = (await lab.samples(target)).dataset.index;
+  const { keys } = (await engine.datasets.open(target)).dataset.index;
   const steps = stepsPerRound(harden, prepared.data.train);
   const feed: FeedOrder = {
     ...harden,
-    baseline: await lab.store.putJson({ target, keys, heldOut: keys.map(() => true) }),
+    baseline: await engine.store.putJson({ target, keys, heldOut: keys.map(() => true) }),
     dataset: prepared.trainDataset as Hash,
     config,
     arm,
@@ -67,30 +67,30 @@ async function train(
   const job = {
     ...harden,
     ...{ formatVersion: 1, task: 'train', steps, seed: config.seed, loss, keepViews: 1, teacher: null },
-    ...{ model: await lab.store.modelPath(target.model), output: join(work, 'model.onnx'), checkpointFolder: work },
+    ...{ model: await engine.store.modelPath(target.model), output: join(work, 'model.onnx'), checkpointFolder: work },
     ...{ device: 'auto', precision: 'auto', threads: 1, outputName: target.output, scores: target.scores },
   };
   async function* frames(from: number): AsyncGenerator<Uint8Array> {
-    for (const step of range(steps - from, from)) yield await trainingFrame(lab, { order: feed, step });
+    for (const step of range(steps - from, from)) yield await trainingFrame(engine, { order: feed, step });
   }
-  const probe = await probeFrame(lab, target);
+  const probe = await probeFrame(engine, target);
   const { signal } = new AbortController();
   await runTrainer(
     readSettings(process.env),
     { job, folder: work, probe, frames, onEvent() {}, signal },
     console.error,
   );
-  return { ...target, model: withCompanionsOf(target, await storeModel(lab.store, job.output)) };
+  return { ...target, model: withCompanionsOf(target, await storeModel(engine.store, job.output)) };
 }
 
-const request = await checkedRequest(await loadConfig({ config: order.config }), lab);
-const { prepared } = await prepare(lab, request, () => {});
+const request = await checkedRequest(await loadConfig({ config: order.config }), engine);
+const { prepared } = await prepare(engine, request, () => {});
 const { config } = request;
 const target = order.training ? await train(config, prepared, order.training) : prepared.targets[0];
 
-const source = await lab.samples(target);
+const source = await engine.datasets.open(target);
 const queries = source.read(range(source.dataset.index.keys.length).slice(0, order.queries ?? undefined)) as Query[];
-const ranker = (await lab.connection(target)) as Ranker;
+const ranker = (await engine.models.predictor(target)) as Ranker;
 const clean = await ranker.compare(queries.map((query) => ({ clean: query })));
 const attacker = {
   ranker,
@@ -105,4 +105,4 @@ for (const query of queries) pairs.push({ clean: query, attacked: await attackQu
 const attacked = await ranker.compare(pairs.map((pair) => ({ clean: pair.clean, changed: pair.attacked })));
 const result: ArmResult = { order, clean, attacked, examples: pairs.slice(0, EXAMPLES) };
 await writeFile(join(folder, 'result.json'), JSON.stringify(result));
-lab.close();
+engine.models.close();

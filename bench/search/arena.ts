@@ -11,10 +11,10 @@ import { type Candidate, provenRate, type SearchSpace } from '../../core/search/
 import { range, ranked } from '../../core/util/arrays.js';
 import type { Budget } from '../../domains/domain.js';
 import { loadConfig } from '../../engine/config-file.js';
-import type { Lab } from '../../engine/lab.js';
-import { measure } from '../../engine/measure.js';
-import { prepare } from '../../engine/prepare.js';
-import { cleanPass } from '../../engine/scoring.js';
+import type { Engine } from '../../engine/engine.js';
+import { measure } from '../../engine/jobs/measure.js';
+import { cleanPass } from '../../engine/jobs/scoring.js';
+import { prepare } from '../../engine/prepare/prepare.js';
 
 /** The part of a config that says what may be searched. */
 export interface Rules {
@@ -32,19 +32,19 @@ export interface Prepared {
 
 /** What a run's preparation does for one model. */
 export async function prepareModel(
-  lab: Lab,
+  engine: Engine,
   { model, data, labels, rules }: { model: string; data: string; labels?: string; rules: Rules },
 ): Promise<Prepared> {
   const config = await loadConfig({ config: { ...rules, data: { test: data, labels } }, models: [model] });
-  const { prepared } = await prepare(lab, await checkedRequest(config, lab), () => {});
+  const { prepared } = await prepare(engine, await checkedRequest(config, engine), () => {});
   const {
     targets: [target],
     operators,
     budget,
   } = prepared;
-  const { index } = (await lab.samples(target)).dataset;
-  const clean = await cleanPass(lab, { target, samples: range(index.keys.length) });
-  const baseline = await lab.store.putJson(baselineOf(target, index, [clean], config.data.splitSeed));
+  const { index } = (await engine.datasets.open(target)).dataset;
+  const clean = await cleanPass(engine, { target, samples: range(index.keys.length) });
+  const baseline = await engine.store.putJson(baselineOf(target, index, [clean], config.data.splitSeed));
   return { baseline, operators, config, budget };
 }
 
@@ -76,7 +76,7 @@ export class Arena {
   private readonly confirmed = new Map<string, number>();
 
   private constructor(
-    readonly lab: Lab,
+    readonly engine: Engine,
     readonly contest: Contest,
     readonly baselines: Baseline[],
   ) {
@@ -87,8 +87,12 @@ export class Arena {
     this.confirmation = unseen.slice(0, contest.confirmSamples);
   }
 
-  static async open(lab: Lab, contest: Contest): Promise<Arena> {
-    return new Arena(lab, contest, await Promise.all(contest.models.map(({ baseline }) => lab.baseline(baseline))));
+  static async open(engine: Engine, contest: Contest): Promise<Arena> {
+    return new Arena(
+      engine,
+      contest,
+      await Promise.all(contest.models.map(({ baseline }) => engine.baselines.open(baseline))),
+    );
   }
 
   space(settings: Partial<SearchConfig>): SearchSpace {
@@ -110,7 +114,7 @@ export class Arena {
 
   async outcomes(recipe: Recipe, samples: number[]): Promise<Outcomes[]> {
     const order = { baselines: this.hashes, recipe, samples, seed: this.contest.seed, includeWrong: false };
-    return (await measure(this.lab, { ...order, minFidelity: this.minFidelityOf(recipe) })).outcomes;
+    return (await measure(this.engine, { ...order, minFidelity: this.minFidelityOf(recipe) })).outcomes;
   }
 
   async flipRate(recipe: Recipe, samples: number[]): Promise<number> {
@@ -128,7 +132,7 @@ export class Arena {
     const key = JSON.stringify(recipe);
     const flipRate = this.confirmed.get(key) ?? (await this.flipRate(recipe, this.confirmation));
     this.confirmed.set(key, flipRate);
-    const { operators } = await this.lab.samples(this.baselines[0].target);
+    const { operators } = await this.engine.datasets.open(this.baselines[0].target);
     return { description: operators.describe(recipe.steps), flipRate };
   }
 }

@@ -21,8 +21,8 @@ async function score(
   { name, severity }: Cell,
   samples: number[],
 ): Promise<{ queries: number; flips: number }> {
-  const { target, labels, donorsOf } = await arena.lab.baseline(arena.hashes[0]);
-  const inputs = (await arena.lab.samples(target)).inputs(samples, arena.contest.seed, donorsOf);
+  const { target, labels, donorsOf } = await arena.engine.baselines.open(arena.hashes[0]);
+  const inputs = (await arena.engine.datasets.open(target)).inputs(samples, arena.contest.seed, donorsOf);
   const images = inputs.map(({ sample }) => sample as Image);
   const corrupted = await corruptImages(
     images,
@@ -33,7 +33,7 @@ async function score(
   const valid = corrupted.flatMap((image, i) =>
     ssim(images[i], image) >= arena.config.search.minFidelity ? [{ image, i }] : [],
   );
-  const rows = await arena.lab.probabilities(
+  const rows = await arena.engine.models.probabilities(
     target,
     valid.map(({ image }) => image),
   );

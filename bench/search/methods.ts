@@ -1,5 +1,5 @@
 import type { SearchConfig } from '../../core/config/schema.js';
-import type { Lab } from '../../engine/lab.js';
+import type { Engine } from '../../engine/engine.js';
 import { Arena, type Contest, type Standing } from './arena.js';
 import { searchGrid } from './grid.js';
 import { type Collected, searchWith } from './product.js';
@@ -22,8 +22,8 @@ interface Order {
   collectAt?: number;
 }
 
-export async function compete(lab: Lab, { contest, method, python, collectAt }: Order): Promise<Outcome> {
-  const arena = await Arena.open(lab, contest);
+export async function compete(engine: Engine, { contest, method, python, collectAt }: Order): Promise<Outcome> {
+  const arena = await Arena.open(engine, contest);
   if (method === 'grid') return { standings: await searchGrid(arena) };
   if (method === 'tpe') return { standings: await searchTpe(arena, python) };
   return searchWith(arena, method, collectAt);

@@ -7,7 +7,7 @@ import { ask, beginSearch, isFinished, type Trial, type TrialResult, tell } from
 import { firstTrial } from '../../core/search/trials.js';
 import { ranked } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
-import type { Lab } from '../../engine/lab.js';
+import type { Engine } from '../../engine/engine.js';
 import { Arena, type Contest } from './arena.js';
 import { scoreTrial } from './product.js';
 
@@ -62,15 +62,15 @@ async function candidatesOf(arena: Arena, method: PresetMethod): Promise<{ all: 
 
 /** One search. Every method names its best by the same rule, and that one is measured on held-out samples. */
 export async function searchPreset(
-  lab: Lab,
+  engine: Engine,
   order: { contest: Contest; method: PresetMethod },
 ): Promise<PresetOutcome> {
-  const arena = await Arena.open(lab, order.contest);
+  const arena = await Arena.open(engine, order.contest);
   const { all, queries } = await candidatesOf(arena, order.method);
   const [{ recipe }] = ranked(all, provenRate);
   const [outcomes] = await arena.outcomes(recipe, arena.confirmation);
   const [baseline] = arena.baselines;
-  const { operators } = await lab.samples(baseline.target);
+  const { operators } = await engine.datasets.open(baseline.target);
   const { hits, eligible } = flipsOf(outcomes, baseline);
   const validShare = figuresOf(outcomes, baseline).valid?.value ?? 0;
   return { description: operators.describe(recipe.steps), queries, validShare, hits, eligible };

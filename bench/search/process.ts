@@ -2,7 +2,7 @@
 
 import sharp from 'sharp';
 import { ArtifactStore } from '../../db/artifacts.js';
-import { Lab } from '../../engine/lab.js';
+import { createEngine } from '../../engine/engine.js';
 import { serveJobs } from '../../system/processes/serve.js';
 import { prepareModel } from './arena.js';
 import { compete } from './methods.js';
@@ -11,11 +11,11 @@ import { searchPreset } from './presets.js';
 sharp.concurrency(1);
 sharp.cache(false);
 
-const lab = new Lab(new ArtifactStore(process.env.AEB_ARTIFACTS as string), { provider: 'cpu' });
+const engine = createEngine(new ArtifactStore(process.env.AEB_ARTIFACTS as string));
 const jobs = {
-  prepareModel: (order: Parameters<typeof prepareModel>[1]) => prepareModel(lab, order),
-  searchPreset: (order: Parameters<typeof searchPreset>[1]) => searchPreset(lab, order),
-  compete: (order: Parameters<typeof compete>[1]) => compete(lab, order),
+  prepareModel: (order: Parameters<typeof prepareModel>[1]) => prepareModel(engine, order),
+  searchPreset: (order: Parameters<typeof searchPreset>[1]) => searchPreset(engine, order),
+  compete: (order: Parameters<typeof compete>[1]) => compete(engine, order),
 };
 export type SearchJobs = typeof jobs;
 

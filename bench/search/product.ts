@@ -14,7 +14,7 @@ import {
   tell,
 } from '../../core/search/search.js';
 import { sum } from '../../core/util/arrays.js';
-import { runTrial } from '../../engine/measure.js';
+import { runTrial } from '../../engine/jobs/measure.js';
 import type { Arena, Standing } from './arena.js';
 
 const FINALIST_SAMPLES = 500;
@@ -26,9 +26,9 @@ export interface Collected {
 }
 
 export function scoreTrial(arena: Arena, trial: Trial): Promise<TrialResult> {
-  const { lab, hashes: baselines, contest } = arena;
+  const { engine, hashes: baselines, contest } = arena;
   const samples = arena.order.slice(trial.from, trial.to);
-  return runTrial(lab, {
+  return runTrial(engine, {
     trial,
     baselines,
     samples,

@@ -5,8 +5,8 @@ import type { Decision } from '../../core/run/changes.js';
 import { isOpen } from '../../core/run/run.js';
 import { searchSamples } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
-import type { Lab } from '../../engine/lab.js';
-import { measure } from '../../engine/measure.js';
+import type { Engine } from '../../engine/engine.js';
+import { measure } from '../../engine/jobs/measure.js';
 import { otherOperators } from '../../engine/reproduce.js';
 import type { Example } from '../../report/content.js';
 import { pathOf } from '../../report/dashboard/layout.js';
@@ -49,7 +49,7 @@ function placeOf(run: RunHandle, rounds: ReviewItem[][], round: number, challeng
 /** Flips first, and then changes that the model withstood. */
 async function searchExamples(
   run: RunHandle,
-  lab: Lab,
+  engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
   record: RunRecord,
   round: number,
   { id, recipe }: { id: string; recipe: Recipe },
@@ -57,15 +57,15 @@ async function searchExamples(
   const { config } = record.run.request;
   const { seed } = config;
   const hashes = await roundBaselines((await run.backend.services()).db, run.id, round);
-  const baselines = await Promise.all(hashes.map((hash) => lab.baseline(hash)));
-  if (!fitsOperators(recipe, withLimits((await lab.samples(baselines[0].target)).operators.specs)))
+  const baselines = await Promise.all(hashes.map((hash) => engine.baselines.open(hash)));
+  if (!fitsOperators(recipe, withLimits((await engine.datasets.open(baselines[0].target)).operators.specs)))
     throw otherOperators();
   const order = exampleOrder(seed, id);
   const samples = searchSamples(baselines, order.uint32())
     .filter((sample) => baselines.some((baseline) => isSelected(recipe.select, baseline, sample)))
     .slice(0, SAMPLES_TRIED);
   const minFidelity = minFidelityOf(recipe.steps, gateOf(config));
-  const { outcomes } = await measure(lab, {
+  const { outcomes } = await measure(engine, {
     baselines: hashes,
     recipe,
     samples,
@@ -76,13 +76,18 @@ async function searchExamples(
   const shown = shuffledChanges(outcomes, baselines, order)
     .sort((a, b) => Number(b.flipped) - Number(a.flipped))
     .slice(0, EXAMPLES_SHOWN);
-  return Promise.all(shown.map((change) => remake(lab, { baselines, recipe, seed }, change)));
+  return Promise.all(shown.map((change) => remake(engine, { baselines, recipe, seed }, change)));
 }
 
-export async function reviewOf(run: RunHandle, lab: Lab, round: number, challenge: string): Promise<Review> {
+export async function reviewOf(
+  run: RunHandle,
+  engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
+  round: number,
+  challenge: string,
+): Promise<Review> {
   const { record, rounds } = await readRounds(run);
   const place = placeOf(run, rounds, round, challenge);
-  const examples = await searchExamples(run, lab, record, round, rounds[round - 1][place]);
+  const examples = await searchExamples(run, engine, record, round, rounds[round - 1][place]);
   return { runId: run.id, rounds, round, place, examples };
 }
 

@@ -4,7 +4,7 @@ import { type Context, Hono } from 'hono';
 import { methodNotAllowed } from 'hono/method-not-allowed';
 import { messageOf, UserError } from '../../core/util/errors.js';
 import { isOutage, withoutQuery } from '../../db/outage.js';
-import type { Lab } from '../../engine/lab.js';
+import type { Engine } from '../../engine/engine.js';
 import { leaderboardPage } from '../../pool/leaderboard-page.js';
 import { LEADERBOARD_PATH, outagePage, pathOf, problemPage, SCRIPT_PATH } from '../../report/dashboard/layout.js';
 import { reviewPage } from '../../report/dashboard/review.js';
@@ -40,7 +40,7 @@ function wrongMethodPage(c: Context, methods: string[]): Response {
 }
 
 /** Whatever changes anything is a POST. No request's body is read. */
-export function dashboardApp(client: AebClient, lab: Lab): Hono {
+export function dashboardApp(client: AebClient, engine: Engine): Hono {
   /** Gives each run's address in Temporal's UI, where that is known. */
   async function temporalLinks(): Promise<(runId: string) => string | null> {
     const { stack, temporal } = await client.backend.services();
@@ -72,7 +72,7 @@ export function dashboardApp(client: AebClient, lab: Lab): Hono {
   app.get('/runs/:id/review', async (c) => c.redirect(await firstToReview(client.run(c.req.param('id'))), 303));
   app.get('/runs/:id/review/:round/:challenge', async (c) => {
     const { id, round, challenge } = c.req.param();
-    return c.html(reviewPage(await reviewOf(client.run(id), lab, Number(round), challenge)));
+    return c.html(reviewPage(await reviewOf(client.run(id), engine, Number(round), challenge)));
   });
   app.post('/runs/:id/review/finish', async (c) => {
     const run = client.run(c.req.param('id'));

@@ -26,9 +26,9 @@ export async function serveDashboard(client: AebClient, port?: number): Promise<
   if (port !== undefined && port > LAST_PORT)
     throw new UserError(`${port} is no port. Pass a --port up to ${LAST_PORT}.`);
   await client.backend.services();
-  const lab = await client.backend.lab();
+  const engine = await client.backend.engine();
   // The global `Request` and `Response` stay Node's own, as the store's and the hub's clients use them.
-  const server = createServer(getRequestListener(dashboardApp(client, lab).fetch, { overrideGlobalObjects: false }));
+  const server = createServer(getRequestListener(dashboardApp(client, engine).fetch, { overrideGlobalObjects: false }));
   if (port === undefined) await listen(server, USUAL_PORT).catch(() => listen(server, 0));
   else await listen(server, port);
   return {
@@ -37,7 +37,7 @@ export async function serveDashboard(client: AebClient, port?: number): Promise<
       const closed = once(server.close(), 'close');
       server.closeAllConnections();
       await closed;
-      lab.close();
+      engine.models.close();
     },
   };
 }

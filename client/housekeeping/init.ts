@@ -5,7 +5,7 @@ import { configSchema, type RunConfig } from '../../core/config/schema.js';
 import { UserError } from '../../core/util/errors.js';
 import { domainNamed } from '../../domains/index.js';
 import { type ConfigSource, loadConfig } from '../../engine/config-file.js';
-import { withScratchLab } from '../../engine/scratch-lab.js';
+import { withTemporaryEngine } from '../../engine/temporary.js';
 import { cannotWrite } from '../../system/output-files.js';
 import { packagePath } from '../../system/package.js';
 import { checkedRequest } from '../request.js';
@@ -106,7 +106,7 @@ export async function writeConfig({
   const exists = new UserError(`${file} exists already. Pass another --out, or remove it first.`);
   if (await lstat(file).catch(() => null)) throw exists;
   const config = await loadConfig(source);
-  const { models } = await withScratchLab(undefined, (lab) => checkedRequest(config, lab));
+  const { models } = await withTemporaryEngine(undefined, (engine) => checkedRequest(config, engine));
   const folder = dirname(file);
   const text = withSettings(
     template(

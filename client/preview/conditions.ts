@@ -14,10 +14,11 @@ import { DatasetWriter } from '../../db/dataset.js';
 import type { ChangeInput, Connection } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
 import { type ConfigSource, loadConfig } from '../../engine/config-file.js';
-import { describeUnreadable, loadRecords } from '../../engine/ingest.js';
-import type { Lab, Samples } from '../../engine/lab.js';
-import { openModel } from '../../engine/opened-model.js';
-import { withScratchLab } from '../../engine/scratch-lab.js';
+import type { Engine } from '../../engine/engine.js';
+import type { LoadedDataset } from '../../engine/loaded/datasets.js';
+import { describeUnreadable, loadRecords } from '../../engine/prepare/ingest.js';
+import { openModel } from '../../engine/prepare/opened-model.js';
+import { withTemporaryEngine } from '../../engine/temporary.js';
 import { defaultView } from './default-view.js';
 import { nameOfConditions } from './describe.js';
 import { type Cell, draw, drawingPath, isSheet, type Strip } from './drawing.js';
@@ -53,12 +54,16 @@ const CANDIDATES = 40;
 const SAMPLES_SHOWN = 2;
 
 /** A fair draw, for which no other sample is decoded. */
-async function someSamples(lab: Lab, { domain: name, data, seed }: RunConfig, view: unknown): Promise<Samples> {
+async function someSamples(
+  engine: Engine<'store' | 'datasets'>,
+  { domain: name, data, seed }: RunConfig,
+  view: unknown,
+): Promise<LoadedDataset> {
   const order = { domain: domainNamed(name), paths: data.test, data, view };
   const positions: number[] = [];
   await loadRecords(order, (position) => positions.push(position) < 0).next();
   const wanted = new Set(new Random(seed, 'conditions').shuffled(positions).slice(0, CANDIDATES));
-  const writer = new DatasetWriter(lab.store);
+  const writer = new DatasetWriter(engine.store);
   const { index } = writer;
   for await (const record of loadRecords(order, (position) => wanted.has(position))) {
     if ('unreadable' in record) index.unreadable.push({ name: record.name, reason: record.unreadable });
@@ -68,7 +73,7 @@ async function someSamples(lab: Lab, { domain: name, data, seed }: RunConfig, vi
     const cause = index.unreadable.length > 0 ? `: ${describeUnreadable(index, 3)}` : '';
     throw new UserError(`${shortList(data.test)} holds no readable sample${cause}. Check the files and their paths.`);
   }
-  return lab.samples({ domain: name, view, dataset: await writer.finish() });
+  return engine.datasets.open({ domain: name, view, dataset: await writer.finish() });
 }
 
 type Show = (input: ChangeInput<unknown>, step: Step) => Promise<{ clean: Shown; changed: Shown; isChanged: boolean }>;
@@ -112,15 +117,19 @@ interface Viewing {
   connect(): Promise<Connection<unknown>>;
 }
 
-async function viewingOf(lab: Lab, config: RunConfig, hasModel: boolean): Promise<Viewing> {
+async function viewingOf(
+  engine: Engine<'store' | 'resources' | 'models'>,
+  config: RunConfig,
+  hasModel: boolean,
+): Promise<Viewing> {
   if (!hasModel) {
     const connect = (): Promise<never> =>
       Promise.reject(new UserError('These samples are shown by a model. Pass it as --model.'));
-    return { view: await defaultView(lab, config, lab.store.folder), connect };
+    return { view: await defaultView(engine, config, engine.store.folder), connect };
   }
   const request = {
     config,
-    models: [await loadModel(lab.store, config.models[0], config)],
+    models: [await loadModel(engine.store, config.models[0], config)],
     inherited: [],
     collected: [],
   };
@@ -128,23 +137,23 @@ async function viewingOf(lab: Lab, config: RunConfig, hasModel: boolean): Promis
     base,
     views: [view],
     encodings: [encoding],
-  } = await openModel(lab, request, 0);
-  return { view, connect: () => lab.connection({ ...base, view, encoding }) };
+  } = await openModel(engine, request, 0);
+  return { view, connect: () => engine.models.predictor({ ...base, view, encoding }) };
 }
 
 async function drawOperators(
-  lab: Lab,
+  engine: Engine<'store' | 'resources' | 'datasets'>,
   config: RunConfig,
   { view, connect }: Viewing,
   specs: OperatorSpec[],
   path: string,
 ): Promise<void> {
-  const source = await someSamples(lab, config, view);
+  const source = await someSamples(engine, config, view);
   const all = range(source.dataset.index.keys.length);
   const inputs = source.inputs(new Random(config.seed, 'shown').shuffled(all), config.seed, () => all);
   const show: Show = async (input, step) => {
     const [sample] = await source.operators.apply([input], [step]);
-    const [clean, changed] = await source.domain.show(input.sample, sample, view, lab.resources, connect);
+    const [clean, changed] = await source.domain.show(input.sample, sample, view, engine.resources, connect);
     return { clean, changed, isChanged: !isDeepStrictEqual(sample, input.sample) };
   };
   const strips: Strip[] = [];
@@ -174,11 +183,11 @@ async function configOf({ model, ...source }: ConditionsOptions): Promise<{ conf
 export async function listConditions(options: ConditionsOptions): Promise<ListedConditions> {
   const { config, hasModel } = await configOf(options);
   const path = options.out === undefined ? null : await drawingPath(options.out, 'conditions.html', config.domain);
-  return withScratchLab(options.operatorModule, async (lab) => {
-    const viewing = await viewingOf(lab, config, hasModel);
-    const offered = await lab.operators({ domain: config.domain, view: viewing.view });
+  return withTemporaryEngine(options.operatorModule, async (engine) => {
+    const viewing = await viewingOf(engine, config, hasModel);
+    const offered = await engine.datasets.operators({ domain: config.domain, view: viewing.view });
     const specs = resolveConditions(config, offered);
-    if (path) await drawOperators(lab, config, viewing, specs, path);
+    if (path) await drawOperators(engine, config, viewing, specs, path);
     const names = offered.specs.map(({ name }) => name);
     return {
       conditions: config.conditions ?? 'all',

@@ -2,7 +2,7 @@ import type { RunConfig } from '../../core/config/schema.js';
 import { UserError } from '../../core/util/errors.js';
 import { domainNamed } from '../../domains/index.js';
 import { ruleOptions, settleRules } from '../../domains/text/change/rules.js';
-import type { Lab } from '../../engine/lab.js';
+import type { Engine } from '../../engine/engine.js';
 
 /** An input that takes any sample: a colour picture of any size, a row of any width. */
 const FREE_SHAPES = new Map([
@@ -11,7 +11,11 @@ const FREE_SHAPES = new Map([
 ]);
 
 /** How samples are read where there is no model to ask. `folder` is empty. */
-export async function defaultView({ resources }: Lab, config: RunConfig, folder: string): Promise<unknown> {
+export async function defaultView(
+  { resources }: Engine<'resources'>,
+  config: RunConfig,
+  folder: string,
+): Promise<unknown> {
   if (config.domain === 'text') return settleRules(ruleOptions.parse(config.search), true, resources);
   const domain = domainNamed(config.domain);
   const shape = FREE_SHAPES.get(config.domain);

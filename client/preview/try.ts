@@ -12,14 +12,16 @@ import { UserError } from '../../core/util/errors.js';
 import { count } from '../../core/util/format.js';
 import { deriveSeed, Random } from '../../core/util/random.js';
 import { domainNamed } from '../../domains/index.js';
-import { checkAccuracy } from '../../engine/accuracy-check.js';
 import { type ConfigSource, loadConfig } from '../../engine/config-file.js';
-import { type Lab, type LoadedBaseline, slicesOf } from '../../engine/lab.js';
-import { measure } from '../../engine/measure.js';
-import { openModel } from '../../engine/opened-model.js';
-import { prepare } from '../../engine/prepare.js';
-import { cleanPass } from '../../engine/scoring.js';
-import { withScratchLab } from '../../engine/scratch-lab.js';
+import type { Engine } from '../../engine/engine.js';
+import { measure } from '../../engine/jobs/measure.js';
+import { cleanPass } from '../../engine/jobs/scoring.js';
+import type { LoadedBaseline } from '../../engine/loaded/baselines.js';
+import { slicesOf } from '../../engine/loaded/datasets.js';
+import { checkAccuracy } from '../../engine/prepare/accuracy-check.js';
+import { openModel } from '../../engine/prepare/opened-model.js';
+import { prepare } from '../../engine/prepare/prepare.js';
+import { withTemporaryEngine } from '../../engine/temporary.js';
 import { errorsOf } from '../../report/worst-case.js';
 import { throttled } from '../../system/throttle.js';
 import { remake, type Scored, shuffledChanges } from '../report/examples.js';
@@ -94,20 +96,20 @@ async function inSlices<T>(
 
 /** A run's clean pass on a fair draw of `most` samples. The others have no answer, and are never looked at. */
 async function cleanDraw(
-  lab: Lab,
+  engine: Engine<'store' | 'models' | 'datasets'>,
   target: Target,
   { data }: RunConfig,
   most: number,
   progress: Progress,
 ): Promise<{ hash: Hash; samples: number[] }> {
-  const { index } = (await lab.samples(target)).dataset;
+  const { index } = (await engine.datasets.open(target)).dataset;
   const { keys, clusters } = index;
   const samples = ranked(range(keys.length), (sample) => deriveSeed('try', keys[sample], sample))
     .slice(0, most)
     .sort((a, b) => a - b);
   const [predictions, margins] = [keys.map(() => NO_ANSWER), keys.map(() => 0)];
   await inSlices(samples, target, progress, async (slice) => {
-    const scored = await cleanPass(lab, { target, samples: slice });
+    const scored = await cleanPass(engine, { target, samples: slice });
     for (const [i, sample] of slice.entries())
       [predictions[sample], margins[sample]] = [scored.predictions[i], scored.margins[i]];
   });
@@ -121,11 +123,11 @@ async function cleanDraw(
     predictions,
     margins,
   };
-  return { hash: await lab.store.putJson(baseline), samples };
+  return { hash: await engine.store.putJson(baseline), samples };
 }
 
 async function exampleStrips(
-  lab: Lab,
+  engine: Engine<'resources' | 'models' | 'datasets'>,
   baseline: LoadedBaseline,
   recipe: Recipe,
   seed: number,
@@ -134,7 +136,7 @@ async function exampleStrips(
   const strips: Strip[] = [];
   for (const change of ranked(changes, ({ flipped }) => Number(flipped)).slice(0, EXAMPLES)) {
     const { clean, changed, label, prediction, flipped } = await remake(
-      lab,
+      engine,
       { baselines: [baseline], recipe, seed },
       change,
     );
@@ -159,25 +161,25 @@ export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
   const ended = new AbortController();
   const progress = throttled(log, PROGRESS_MS, ended.signal);
 
-  return withScratchLab(options.operatorModule, async (lab) => {
+  return withTemporaryEngine(options.operatorModule, async (engine) => {
     const request = {
       config,
-      models: [await loadModel(lab.store, config.models[0], config, log)],
+      models: [await loadModel(engine.store, config.models[0], config, log)],
       inherited: [],
       collected: [],
     };
     // A mistake in the steps should show before all the data is read.
-    const { base, views } = await openModel(lab, request, 0);
-    readSteps(options.steps, await lab.operators({ ...base, view: views[0] }));
-    const { prepared, notes } = await prepare(lab, request, progress);
+    const { base, views } = await openModel(engine, request, 0);
+    readSteps(options.steps, await engine.datasets.operators({ ...base, view: views[0] }));
+    const { prepared, notes } = await prepare(engine, request, progress);
     const [target] = prepared.targets;
-    const operators = await lab.operators(target);
+    const operators = await engine.datasets.operators(target);
     const recipe = { steps: readSteps(options.steps, operators) };
 
-    const { hash, samples } = await cleanDraw(lab, target, config, most, (done) =>
+    const { hash, samples } = await cleanDraw(engine, target, config, most, (done) =>
       progress(`scoring clean samples (${done})`),
     );
-    const baseline = await lab.baseline(hash);
+    const baseline = await engine.baselines.open(hash);
     const own = (list: number[]): number[] => samples.map((sample) => list[sample]);
     const warning = checkAccuracy(target, own(baseline.labels), own(baseline.predictions), config.data.minAccuracy);
     const { seed, search } = config;
@@ -194,7 +196,7 @@ export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
         samples,
         target,
         (done) => progress(`scoring changed samples (${done})`),
-        async (slice) => (await measure(lab, { ...measurement, samples: slice })).outcomes[0],
+        async (slice) => (await measure(engine, { ...measurement, samples: slice })).outcomes[0],
       ),
     );
     const { flips, valid, cleanAccuracy, accuracyUnderChange } = figuresOf(outcomes, baseline);
@@ -237,7 +239,7 @@ export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
       drawing: path,
     };
     if (path) {
-      const strips = await exampleStrips(lab, baseline, recipe, seed, changes);
+      const strips = await exampleStrips(engine, baseline, recipe, seed, changes);
       await draw(path, {
         title: tried.description,
         lines: [...triedLines(tried), 'The examples are a random draw, flips first.'],

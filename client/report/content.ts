@@ -6,7 +6,8 @@ import { UserError } from '../../core/util/errors.js';
 import type { Database } from '../../db/database.js';
 import { searchNames } from '../../db/searches.js';
 import { Steps, stepKeys } from '../../db/steps.js';
-import type { Lab, LoadedBaseline } from '../../engine/lab.js';
+import type { Engine } from '../../engine/engine.js';
+import type { LoadedBaseline } from '../../engine/loaded/baselines.js';
 import { type Example, type ReportContent, readSearchMap } from '../../report/content.js';
 import { evidenceOf } from '../../report/evidence.js';
 import type { RunRecord } from '../../report/record.js';
@@ -26,7 +27,7 @@ export async function roundBaselines(db: Database, runId: string, round: number)
 
 /** A fair draw of a recipe's flips, or why they cannot be made. */
 async function flipsUnder(
-  lab: Lab,
+  engine: Engine<'resources' | 'models' | 'datasets'>,
   { id, recipe, outcomes }: { id: string; recipe: Recipe; outcomes: Outcomes[] },
   { baselines, seed }: { baselines: LoadedBaseline[]; seed: number },
   most: { examples: number; bytes: number },
@@ -37,7 +38,7 @@ async function flipsUnder(
   try {
     for (const flip of flips.slice(0, most.examples)) {
       if (made.length >= EXAMPLES.least && bytes > most.bytes) break;
-      const example = await remake(lab, { baselines, recipe, seed }, flip);
+      const example = await remake(engine, { baselines, recipe, seed }, flip);
       made.push(example);
       bytes += JSON.stringify(example).length;
     }
@@ -50,32 +51,36 @@ async function flipsUnder(
 }
 
 async function examplesOf(
-  lab: Lab,
+  engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
   record: RunRecord,
   { challenges, seed }: RunResult,
 ): Promise<ReportContent['examples']> {
   const examples: ReportContent['examples'] = new Map();
   if (challenges.length === 0 || record.tasks) return examples;
   const { baselines: hashes, collection } = record.rounds[0].search;
-  const baselines = await Promise.all(hashes.map((hash) => lab.baseline(hash)));
+  const baselines = await Promise.all(hashes.map((hash) => engine.baselines.open(hash)));
   for (const { challenge, outcomes } of collection) {
     const most = {
       examples: challenge.id === challenges[0].id ? EXAMPLES.first : EXAMPLES.others,
       bytes: EXAMPLE_BYTES / challenges.length,
     };
-    examples.set(challenge.id, await flipsUnder(lab, { ...challenge, outcomes }, { baselines, seed }, most));
+    examples.set(challenge.id, await flipsUnder(engine, { ...challenge, outcomes }, { baselines, seed }, most));
   }
   return examples;
 }
 
-async function worstExamplesOf(lab: Lab, record: RunRecord, result: RunResult): Promise<Example[] | string> {
+async function worstExamplesOf(
+  engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
+  record: RunRecord,
+  result: RunResult,
+): Promise<Example[] | string> {
   const place = result.models.findIndex(({ name }) => name === result.verdict.model);
   const id = result.models[place]?.worstCase?.id;
   const worst = id && evidenceOf(record, place).cases.find((each) => each.id === id);
   if (!worst) return [];
-  const source = { baselines: [await lab.baseline(record.models[place].hash)], seed: result.seed };
+  const source = { baselines: [await engine.baselines.open(record.models[place].hash)], seed: result.seed };
   const most = { examples: EXAMPLES.others, bytes: EXAMPLE_BYTES };
-  return flipsUnder(lab, { ...worst, outcomes: [worst.outcomes] }, source, most);
+  return flipsUnder(engine, { ...worst, outcomes: [worst.outcomes] }, source, most);
 }
 
 /** A run's record and its result, both as of one moment. */
@@ -88,15 +93,15 @@ export async function readRun(run: RunHandle): Promise<Pick<ReportContent, 'reco
 export async function reportContent(run: RunHandle): Promise<ReportContent> {
   const { db } = await run.backend.services();
   const { record, result } = await readRun(run);
-  const lab = await run.backend.lab();
-  const examples = await examplesOf(lab, record, result);
-  const worstExamples = await worstExamplesOf(lab, record, result);
+  const engine = await run.backend.engine();
+  const examples = await examplesOf(engine, record, result);
+  const worstExamples = await worstExamplesOf(engine, record, result);
   return {
     record,
     result,
     examples,
     worstExamples,
-    flips: await flipExamples(lab, record),
+    flips: await flipExamples(engine, record),
     map: await readSearchMap(db, record),
   };
 }

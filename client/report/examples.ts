@@ -3,9 +3,10 @@ import { fitsOperators, type Recipe } from '../../core/recipes/recipe.js';
 import { flipsOf, type Outcomes } from '../../core/samples/outcomes.js';
 import { predictionName } from '../../core/samples/scores.js';
 import { Random } from '../../core/util/random.js';
-import type { Lab, LoadedBaseline } from '../../engine/lab.js';
+import type { Engine } from '../../engine/engine.js';
+import type { LoadedBaseline } from '../../engine/loaded/baselines.js';
 import { isAsScored, otherOperators } from '../../engine/reproduce.js';
-import { showChange } from '../../engine/showing.js';
+import { showChange } from '../../engine/show-change.js';
 import type { Example } from '../../report/content.js';
 
 /** A valid change of a sample that its target gets right when clean. */
@@ -36,18 +37,18 @@ export function exampleOrder(seed: number, challenge: string): Random {
 
 /** Makes one change again, exactly as it was scored. */
 export async function remake(
-  lab: Lab,
+  engine: Engine<'resources' | 'models' | 'datasets'>,
   { baselines, recipe, seed }: { baselines: LoadedBaseline[]; recipe: Recipe; seed: number },
   { target: place, sample, prediction, fidelity, flipped }: Scored,
 ): Promise<Example> {
   const { target, labels, donorsOf } = baselines[place];
-  const source = await lab.samples(target);
+  const source = await engine.datasets.open(target);
   if (!fitsOperators(recipe, withLimits(source.operators.specs))) throw otherOperators();
   const inputs = source.inputs([sample], seed, donorsOf);
   const [changed] = await source.operators.change(inputs, recipe.steps);
   if (!isAsScored(changed.fidelity, fidelity)) throw otherOperators();
   return {
-    ...(await showChange(lab, target, inputs[0].sample, changed.sample)),
+    ...(await showChange(engine, target, inputs[0].sample, changed.sample)),
     label: target.classNames[labels[sample]],
     prediction: predictionName(target.classNames, prediction),
     flipped,

@@ -7,7 +7,7 @@ import type { Feeds, ModelSignature, TensorInfo } from '../../core/samples/targe
 import { range } from '../../core/util/arrays.js';
 import { InputRefused, messageOf, UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
-import { during } from '../../system/processes/board.js';
+import { during } from '../../system/processes/progress-file.js';
 import { type Graph, graphOf, lastOperatorOf, mixesSamples } from './graph.js';
 import { readMetadata } from './metadata.js';
 import { agreeingWith, findOwnLabel, holdsScores, type OwnLabel } from './own-label.js';

@@ -1,8 +1,8 @@
 /** Functions that a compute process offers. Inputs and results cross the process boundary by structured cloning. */
 export type Jobs = Record<string, (input: never, report: (progress: string) => void) => Promise<unknown>>;
 
-/** The argument that tells a compute process that it has a board. */
-export const WITH_BOARD = '--board';
+/** The argument that tells a compute process that it has a progress file. */
+export const WITH_PROGRESS_FILE = '--progress-file';
 
 export interface JobRequest {
   job: string;

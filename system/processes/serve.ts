@@ -1,12 +1,12 @@
 import { messageOf, UserError } from '../../core/util/errors.js';
-import { beginPosting, postProgress } from './board.js';
-import { type JobReply, type JobRequest, type Jobs, WITH_BOARD } from './protocol.js';
+import { beginRecording, recordProgress } from './progress-file.js';
+import { type JobReply, type JobRequest, type Jobs, WITH_PROGRESS_FILE } from './protocol.js';
 
 /** The main loop of a compute process: runs what its parent asks, and ends when the parent does. */
 export function serveJobs(jobs: Jobs): void {
-  if (process.argv.includes(WITH_BOARD)) beginPosting();
+  if (process.argv.includes(WITH_PROGRESS_FILE)) beginRecording();
   const reply = (message: JobReply): void => {
-    postProgress();
+    recordProgress();
     process.send?.(message, undefined, undefined, (error) => error && process.exit(0));
   };
   process.on('disconnect', () => process.exit(0));

@@ -1,6 +1,6 @@
 import { duration } from '../../core/util/format.js';
 import { deadlineSeconds, Hang, StallClock, TICK_MS, UNREPORTED_WORK } from '../programs/hang.js';
-import type { Board } from './board.js';
+import type { ProgressFile } from './progress-file.js';
 
 export interface Patience {
   /** The least time that a job may show no progress. */
@@ -12,12 +12,17 @@ export interface Patience {
 }
 
 /** Calls `onHang` if a job shows no progress within its deadline. Returns the way to stop watching. */
-export function watchJob(pid: number, board: Board, patience: Patience, onHang: (hang: Hang) => void): () => void {
+export function watchJob(
+  pid: number,
+  file: ProgressFile,
+  patience: Patience,
+  onHang: (hang: Hang) => void,
+): () => void {
   const clock = new StallClock(pid);
   const ownWork = patience.isUnbounded ? 0 : UNREPORTED_WORK;
   let seen: number | undefined;
   const timer = setInterval(() => {
-    const { count, what, slowestSeconds } = board.read();
+    const { count, what, slowestSeconds } = file.read();
     if (count !== seen) clock.reset();
     else clock.tick(what ? 1 : ownWork);
     seen = count;

@@ -10,7 +10,7 @@ import { Random } from '../../core/util/random.js';
 import { fittedGraph } from '../domains/graph/support.js';
 import { fittedTable, fixture } from '../domains/table/support.js';
 import { altered, expectReadOrRefused } from '../support/damage.js';
-import { fitted } from '../support/domain-lab.js';
+import { fitted } from '../support/fitted-domain.js';
 import { classifier, pictures } from '../support/onnx-models.js';
 import { COLLECTION } from '../support/readers.js';
 import { folderWith } from '../support/scratch-files.js';
@@ -55,12 +55,12 @@ test.each([
   ['table rows', () => fittedTable(fixture('mlp.onnx'), fixture('people.csv')), 2],
   ['nodes', fittedGraph, 4],
 ])('an altered collection of %s is replayed or refused', async (_, fit, classes) => {
-  const lab = await fit();
-  const { folder, collection } = await collectionOf(lab, classes);
-  const options = { collection: folder, model: lab.config.models[0].path, set: ['data.minAccuracy=0'] };
+  const fittedDomain = await fit();
+  const { folder, collection } = await collectionOf(fittedDomain, classes);
+  const options = { collection: folder, model: fittedDomain.config.models[0].path, set: ['data.minAccuracy=0'] };
   const intact = { 'collection.json': JSON.stringify(collection) };
   const inputs = [altered(collection).map((text) => ({ 'collection.json': text }))];
-  if (lab.domain.format.kind === 'records') {
+  if (fittedDomain.domain.format.kind === 'records') {
     intact['changed.jsonl'] = readFileSync(join(folder, 'changed.jsonl'), 'utf8');
     const [first, ...rest] = intact['changed.jsonl'].split('\n');
     inputs.push(

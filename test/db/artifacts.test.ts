@@ -8,8 +8,8 @@ import { UserError } from '../../core/util/errors.js';
 import { sha256 } from '../../core/util/hash.js';
 import { type ArtifactEntry, ArtifactStore } from '../../db/artifacts.js';
 import { isOutage } from '../../db/outage.js';
-import type { ComputeJobs } from '../../engine/index.js';
-import { Pool } from '../../system/processes/pool.js';
+import type { EngineJobs } from '../../engine/jobs/index.js';
+import { ComputeProcesses } from '../../system/processes/compute-processes.js';
 import { useS3 } from '../support/s3.js';
 import { repoPath } from '../support/stack.js';
 
@@ -115,8 +115,8 @@ test('a server that is away is an outage, also in a compute process, and cached 
   await s3.stop();
   expect(await store.getJson(hash)).toBe('cached');
   expect(await store.put('new').catch(isOutage)).toBe(true);
-  const env = { ...s3.env, AEB_HOME: join(folder, 'pool') };
-  const pool = new Pool<ComputeJobs>(repoPath('dist/worker/compute-process.js'), 1, env);
-  onTestFinished(() => pool.close());
-  expect(await pool.run('prepare', { staged: hash } as RunRequest).catch(isOutage)).toBe(true);
+  const env = { ...s3.env, AEB_HOME: join(folder, 'processes') };
+  const processes = new ComputeProcesses<EngineJobs>(repoPath('dist/worker/compute-process.js'), 1, env);
+  onTestFinished(() => processes.close());
+  expect(await processes.run('prepare', { staged: hash } as RunRequest).catch(isOutage)).toBe(true);
 });

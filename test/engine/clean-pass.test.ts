@@ -3,10 +3,10 @@ import { figuresOf } from '../../core/samples/outcomes.js';
 import { NO_ANSWER } from '../../core/samples/scores.js';
 import { isRight } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
-import { checkAccuracy, reviewCleanPass } from '../../engine/accuracy-check.js';
 import { loadConfig } from '../../engine/config-file.js';
-import { measure } from '../../engine/measure.js';
-import { attack } from '../../engine/scoring.js';
+import { measure } from '../../engine/jobs/measure.js';
+import { attack } from '../../engine/jobs/scoring.js';
+import { checkAccuracy, reviewCleanPass } from '../../engine/prepare/accuracy-check.js';
 import { npyFile } from '../support/image-data.js';
 import { classifier, node, onnxFile, pictures, pixelsOf, value, weight } from '../support/onnx-models.js';
 import { expectRefusal } from '../support/scratch-files.js';
@@ -16,10 +16,10 @@ import { baselineOf, classFolders, cleanAccuracy, prepareIn, prepareWith, projec
 
 describe('NaN', () => {
   test('of one empty cell is wrong, even for class 0, and the run names its line and goes on', async () => {
-    const { lab, target } = await prepareTable(tableModel(2), table([0, 1]).replace('\n0,0,0\n', '\n,0,0\n'));
-    const baseline = await baselineOf(lab, target);
+    const { engine, target } = await prepareTable(tableModel(2), table([0, 1]).replace('\n0,0,0\n', '\n,0,0\n'));
+    const baseline = await baselineOf(engine, target);
     expect([baseline.labels[0], baseline.predictions[0], baseline.margins[0]]).toEqual([0, NO_ANSWER, 0]);
-    const notes = reviewCleanPass(baseline, (await lab.samples(target)).dataset.index.names);
+    const notes = reviewCleanPass(baseline, (await engine.datasets.open(target)).dataset.index.names);
     expect(notes).toMatchObject([
       { level: 'warning', text: expect.stringMatching(/NaN for 1 of the 160 clean samples: line 2\..*missingAs/) },
       { text: expect.stringContaining('clean accuracy 99.4%') },
@@ -52,24 +52,24 @@ describe('NaN', () => {
     };
     const run = await prepareWith(files);
     expect(await cleanAccuracy(run)).toBe(0.95);
-    const baseline = await baselineOf(run.lab, { ...run.target, unlabelled: true });
+    const baseline = await baselineOf(run.engine, { ...run.target, unlabelled: true });
     expect(range(20).filter((sample) => !isRight(baseline, sample))).toEqual([0]);
   });
 
   test('after a change is a flip from class 0, in a recipe and in the attack', async () => {
     const settings = { models: [{ path: 'model.onnx', mean: 0, std: 1 }], evaluation: true };
     const folder = projectWith({ ...brittle, ...pictures({ classes: 1, numbers: range(20) }) }, settings);
-    const { lab, target } = await prepareIn(folder);
-    const baseline = await baselineOf(lab, target);
-    const order = { baselines: [await lab.store.putJson(baseline)], samples: range(20), seed: 0, minFidelity: 0 };
+    const { engine, target } = await prepareIn(folder);
+    const baseline = await baselineOf(engine, target);
+    const order = { baselines: [await engine.store.putJson(baseline)], samples: range(20), seed: 0, minFidelity: 0 };
     const recipe = { steps: [{ operator: 'exposure', parameters: { change: -1 } }] };
-    const [outcomes] = (await measure(lab, { ...order, recipe, includeWrong: false })).outcomes;
+    const [outcomes] = (await measure(engine, { ...order, recipe, includeWrong: false })).outcomes;
     expect(new Set(outcomes.predictions)).toEqual(new Set([NO_ANSWER]));
     expect(figuresOf(outcomes, baseline).flips?.value).toBe(1);
 
     const config = await loadConfig({ config: `${folder}/aeb.json` });
     const evaluation = config.evaluation as NonNullable<typeof config.evaluation>;
-    const { results } = await attack(lab, { ...order, baseline: order.baselines[0], config, evaluation });
+    const { results } = await attack(engine, { ...order, baseline: order.baselines[0], config, evaluation });
     // Class 1 never wins, so only NaN can break a sample.
     expect(results.some(({ broken }) => broken)).toBe(true);
   });
@@ -89,9 +89,9 @@ describe('chance on 98:2 data', () => {
   });
 
   test('stands beside the accuracy of a model that finds the rare class, by few alarms or by many', async () => {
-    const { lab, target } = await prepared();
+    const { engine, target } = await prepared();
     const rest = {
-      ...(await baselineOf(lab, target)),
+      ...(await baselineOf(engine, target)),
       keys: range(1000),
       heldOut: range(1000).map((n) => n % 2 === 0),
     };

@@ -53,8 +53,8 @@ test('data with nothing readable, or too little to split, is refused', async () 
 
 test('duplicates share a split, and no sample moves when data is added or the model changes', async () => {
   const splitsOf = async (numbers: number[], side: number): Promise<boolean[]> => {
-    const { lab, target, prepared } = await prepareWith({ ...classifier({ side }), ...pictures({ numbers }) });
-    const { heldOut } = await baselineOf(lab, target);
+    const { engine, target, prepared } = await prepareWith({ ...classifier({ side }), ...pictures({ numbers }) });
+    const { heldOut } = await baselineOf(engine, target);
     expect(prepared.data.heldOut).toBe(heldOut.filter(Boolean).length);
     return heldOut;
   };

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { range } from '../../core/util/arrays.js';
-import { cleanProbabilities } from '../../engine/scoring.js';
+import { cleanProbabilities } from '../../engine/jobs/scoring.js';
 import { ELEMENT, node, value, weight } from '../support/onnx-models.js';
 import { expectRefusal } from '../support/scratch-files.js';
 import { sharedPath, testWithData } from '../support/shared-data.js';
@@ -64,9 +64,9 @@ describe("a model's own label", () => {
       ],
       outputs: [value('label', 'int64', ['rows', 1]), value('out', 'float32', ['rows', 1])],
     });
-    const { lab, target } = await prepareTable(model, table([0, 1]));
+    const { engine, target } = await prepareTable(model, table([0, 1]));
     expect(target.scores).toBe('binary-probability');
-    expect((await baselineOf(lab, target)).predictions).toEqual(
+    expect((await baselineOf(engine, target)).predictions).toEqual(
       range(160).map((n) => Number(n % 2 === 1 && n % 7 > 3)),
     );
   });
@@ -169,8 +169,8 @@ describe('scores that depend on the rest of the batch', () => {
       { ...node('DynamicQuantizeLinear', ['scores'], ''), outputs: quantised },
       node('DequantizeLinear', quantised, 'out'),
     ];
-    const { lab, target } = await prepareTable(tableModel(3, { nodes }), table([0, 1, 2]));
-    const [alone] = await cleanProbabilities(lab, { target, samples: [1] });
-    expect((await cleanProbabilities(lab, { target, samples: range(160) }))[1]).toEqual(alone);
+    const { engine, target } = await prepareTable(tableModel(3, { nodes }), table([0, 1, 2]));
+    const [alone] = await cleanProbabilities(engine, { target, samples: [1] });
+    expect((await cleanProbabilities(engine, { target, samples: range(160) }))[1]).toEqual(alone);
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { range } from '../../core/util/arrays.js';
-import { checkAccuracy, checkAccuracyEarly } from '../../engine/accuracy-check.js';
-import { cleanProbabilities } from '../../engine/scoring.js';
+import { cleanProbabilities } from '../../engine/jobs/scoring.js';
+import { checkAccuracy, checkAccuracyEarly } from '../../engine/prepare/accuracy-check.js';
 import {
   type Classifier,
   classifier,
@@ -13,7 +13,7 @@ import {
   weight,
 } from '../support/onnx-models.js';
 import { expectRefusal } from '../support/scratch-files.js';
-import { baselineOf, cleanAccuracy, labIn, prepareIn, prepareWith, projectWith, within } from './support.js';
+import { baselineOf, cleanAccuracy, engineIn, prepareIn, prepareWith, projectWith, within } from './support.js';
 
 const withSettings = (settings: object) => ({ models: [{ path: 'model.onnx', ...settings }] });
 const raw = (level: number): number => level;
@@ -78,9 +78,9 @@ describe('with no setting', () => {
   test('batches fixed at 1, fixed at 4 and free give the same 10 results', async () => {
     const results: Float64Array[][] = [];
     for (const batch of [1, 4, 'batch']) {
-      const { lab, target } = await prepareWith({ ...classifier({ batch }), ...pictures({ numbers: range(10) }) });
-      expect((await baselineOf(lab, target)).predictions).toEqual(range(10).map((n) => n % 4));
-      results.push(await cleanProbabilities(lab, { target, samples: range(10) }));
+      const { engine, target } = await prepareWith({ ...classifier({ batch }), ...pictures({ numbers: range(10) }) });
+      expect((await baselineOf(engine, target)).predictions).toEqual(range(10).map((n) => n % 4));
+      results.push(await cleanProbabilities(engine, { target, samples: range(10) }));
     }
     for (const rows of results)
       expect(rows.map((row) => row[0])).toEqual(results[0].map((row) => expect.closeTo(row[0], 3)));
@@ -101,15 +101,15 @@ describe('with no setting', () => {
       ],
       outputs: [value('out', 'float32', ['batch', 3])],
     });
-    const { lab, target, said } = await prepareWith({ 'model.onnx': model, ...pictures({ classes: 3 }) });
+    const { engine, target, said } = await prepareWith({ 'model.onnx': model, ...pictures({ classes: 3 }) });
     expect(said).toContain(`is read as ${kind}`);
-    expect((await cleanProbabilities(lab, { target, samples: [0] }))[0][0]).toBeCloseTo(0.787, 3);
+    expect((await cleanProbabilities(engine, { target, samples: [0] }))[0][0]).toBeCloseTo(0.787, 3);
   });
 });
 
 describe('settings', () => {
   test('several targets keep their own size and preprocessing over the same samples', async () => {
-    const { lab, prepared } = await prepareWith(
+    const { engine, prepared } = await prepareWith(
       {
         ...within('small', classifier({ normalise: imagenetLevels })),
         ...within('large/onnx', classifier({ side: 16, layout: 'nhwc', normalise: (level) => (level - 100) / 50 })),
@@ -121,7 +121,7 @@ describe('settings', () => {
       { name: 'small', view: { width: 8 }, encoding: { layout: 'nchw', mean: [0.485, 0.456, 0.406] } },
       { name: 'large', view: { width: 16 }, encoding: { layout: 'nhwc', scale: 1, mean: [100] } },
     ]);
-    for (const target of prepared.targets) expect(await cleanAccuracy({ lab, target })).toBe(1);
+    for (const target of prepared.targets) expect(await cleanAccuracy({ engine, target })).toBe(1);
   });
 
   test('targets may number their classes differently, unless recipes select by class', async () => {
@@ -129,9 +129,9 @@ describe('settings', () => {
       { ...within('a', classifier()), ...within('b', classifier({ rotation: 1 })), ...pictures() },
       { models: ['a', { path: 'b', labels: [1, 2, 3, 0] }] },
     );
-    const { lab, prepared } = await prepareIn(folder);
-    for (const target of prepared.targets) expect(await cleanAccuracy({ lab, target })).toBe(1);
-    await expectRefusal(prepareIn(folder, lab, ['search.select=class']), /number their classes differently/);
+    const { engine, prepared } = await prepareIn(folder);
+    for (const target of prepared.targets) expect(await cleanAccuracy({ engine, target })).toBe(1);
+    await expectRefusal(prepareIn(folder, engine, ['search.select=class']), /number their classes differently/);
   });
 
   const thirds = { image_mean: [0.3, 0.3, 0.3], image_std: [0.2, 0.2, 0.2] };
@@ -199,7 +199,7 @@ describe('settings', () => {
     'the unavailable provider %s gives one warning and the CPU',
     async (provider) => {
       const folder = projectWith({ ...classifier(), ...pictures() }, { models: ['model.onnx', 'model.onnx'] });
-      const run = await prepareIn(folder, labIn(folder, provider));
+      const run = await prepareIn(folder, engineIn(folder, provider));
       // A machine that has CUDA runs on it.
       if (run.prepared.versions.provider === 'cuda') return expect(run.said).not.toContain('AEB_PROVIDER');
       expect(run.prepared.versions.provider).toBe('cpu');
@@ -257,8 +257,8 @@ describe('the accuracy check', () => {
     minAccuracy?: number,
   ): Promise<string | null> {
     const files = { ...classifier(options), ...pictures({ classes: options.classes, numbers: range(count) }) };
-    const { lab, target } = await prepareWith(files, config);
-    const { labels, predictions } = await baselineOf(lab, target);
+    const { engine, target } = await prepareWith(files, config);
+    const { labels, predictions } = await baselineOf(engine, target);
     return checkAccuracy(target, labels, predictions, minAccuracy);
   }
 

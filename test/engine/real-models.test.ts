@@ -12,11 +12,11 @@ testWithData('four CIFAR-10 models reach their known accuracy with detected prep
     'third-party/cifar10_small.onnx': 0.63,
   };
   const models = Object.keys(known).map((name) => sharedPath('models', name));
-  const { lab, prepared } = await prepareWith({}, { models, data: sharedPath('cifar10/test_first5000.bin.gz') });
+  const { engine, prepared } = await prepareWith({}, { models, data: sharedPath('cifar10/test_first5000.bin.gz') });
   expect(prepared.targets[0].encoding).toMatchObject({ mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] });
   expect(prepared.targets[3].encoding).toMatchObject({ layout: 'nhwc', mean: [0], std: [1] });
   for (const [place, accuracy] of Object.values(known).entries()) {
-    const found = await cleanAccuracy({ lab, target: prepared.targets[place] }, 1000);
+    const found = await cleanAccuracy({ engine, target: prepared.targets[place] }, 1000);
     expect(Math.abs(found - accuracy), `${models[place]}: ${found}`).toBeLessThan(0.0105);
   }
 });

@@ -7,27 +7,27 @@ import { range } from '../../core/util/arrays.js';
 import { ArtifactStore } from '../../db/artifacts.js';
 import { encodePng } from '../../domains/image/read/codec.js';
 import { loadConfig } from '../../engine/config-file.js';
-import { Lab } from '../../engine/lab.js';
-import { prepare } from '../../engine/prepare.js';
-import { cleanPass } from '../../engine/scoring.js';
+import { createEngine, type Engine } from '../../engine/engine.js';
+import { cleanPass } from '../../engine/jobs/scoring.js';
+import { prepare } from '../../engine/prepare/prepare.js';
 import { pixelsOf } from '../support/onnx-models.js';
 import { folderWith } from '../support/scratch-files.js';
 
 export type Files = Record<string, string | Uint8Array>;
 
-export function labIn(folder: string, provider = 'cpu'): Lab {
-  const lab = new Lab(new ArtifactStore(join(folder, 'store')), { provider });
-  onTestFinished(() => lab.close());
-  return lab;
+export function engineIn(folder: string, provider = 'cpu'): Engine {
+  const engine = createEngine(new ArtifactStore(join(folder, 'store')), { provider });
+  onTestFinished(() => engine.models.close());
+  return engine;
 }
 
 /** Takes a config in `folder` through the checks and the preparation that a run begins with. */
-export async function prepareIn(folder: string, lab = labIn(folder), set: string[] = []) {
-  const request = await checkedRequest(await loadConfig({ config: join(folder, 'aeb.json'), set }), lab);
+export async function prepareIn(folder: string, engine = engineIn(folder), set: string[] = []) {
+  const request = await checkedRequest(await loadConfig({ config: join(folder, 'aeb.json'), set }), engine);
   const progress: string[] = [];
-  const { prepared, notes } = await prepare(lab, request, (line) => progress.push(line));
+  const { prepared, notes } = await prepare(engine, request, (line) => progress.push(line));
   const [target] = prepared.targets;
-  return { lab, prepared, target, notes, progress, said: notes.map(({ text }) => text).join('\n') };
+  return { engine, prepared, target, notes, progress, said: notes.map(({ text }) => text).join('\n') };
 }
 
 /** By default the model is `model.onnx` and the data `x_test.npy`. */
@@ -38,10 +38,10 @@ export function projectWith(files: Files, config: object = {}): string {
 export const prepareWith = (files: Files, config?: object) => prepareIn(projectWith(files, config));
 
 /** The clean pass over the first `most` samples. */
-export async function baselineOf(lab: Lab, target: Target, most = Infinity): Promise<Baseline> {
-  const { index } = (await lab.samples(target)).dataset;
+export async function baselineOf(engine: Engine, target: Target, most = Infinity): Promise<Baseline> {
+  const { index } = (await engine.datasets.open(target)).dataset;
   const keys = index.keys.slice(0, most);
-  const scored = await cleanPass(lab, { target, samples: range(keys.length) });
+  const scored = await cleanPass(engine, { target, samples: range(keys.length) });
   return {
     target,
     keys,
@@ -51,8 +51,11 @@ export async function baselineOf(lab: Lab, target: Target, most = Infinity): Pro
   };
 }
 
-export async function cleanAccuracy({ lab, target }: { lab: Lab; target: Target }, most?: number): Promise<number> {
-  const { labels, predictions } = await baselineOf(lab, target, most);
+export async function cleanAccuracy(
+  { engine, target }: { engine: Engine; target: Target },
+  most?: number,
+): Promise<number> {
+  const { labels, predictions } = await baselineOf(engine, target, most);
   return accuracyOf(labels, predictions);
 }
 

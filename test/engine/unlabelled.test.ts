@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { accuracyOf } from '../../core/samples/label-fit.js';
 import { range } from '../../core/util/arrays.js';
-import { reviewCleanPass } from '../../engine/accuracy-check.js';
-import { cleanPass } from '../../engine/scoring.js';
+import { cleanPass } from '../../engine/jobs/scoring.js';
+import { reviewCleanPass } from '../../engine/prepare/accuracy-check.js';
 import { classifier, node, pictures, value, weight } from '../support/onnx-models.js';
 import { expectRefusal } from '../support/scratch-files.js';
 import { sharedPath, testWithData } from '../support/shared-data.js';
@@ -13,8 +13,8 @@ import { baselineOf, prepareWith } from './support.js';
 const withheld = table([0, 1], () => -1);
 
 test("the model's clean predictions stand for the labels, and no note speaks of accuracy", async () => {
-  const { lab, target, said } = await prepareTable(tableModel(2), withheld);
-  const baseline = await baselineOf(lab, target);
+  const { engine, target, said } = await prepareTable(tableModel(2), withheld);
+  const baseline = await baselineOf(engine, target);
   expect([target.unlabelled, baseline.labels]).toEqual([true, range(160).map((n) => n % 2)]);
   const all = [said, ...reviewCleanPass(baseline, []).map(({ text }) => text)].join('\n');
   expect(all).toContain('a flip is a changed prediction');
@@ -48,8 +48,11 @@ const fedAs = (model: object) => ({
 });
 
 test('a model that gives one answer to everything stops the run, unless that is expected', async () => {
-  const { lab, target } = await prepareWith({ ...classifier(), ...pictures() }, fedAs({ scale: 1, mean: 0, std: 1 }));
-  const baseline = await baselineOf(lab, target);
+  const { engine, target } = await prepareWith(
+    { ...classifier(), ...pictures() },
+    fedAs({ scale: 1, mean: 0, std: 1 }),
+  );
+  const baseline = await baselineOf(engine, target);
   const constant = { ...baseline, labels: baseline.labels.map(() => 2), predictions: baseline.labels.map(() => 2) };
   expect(() => reviewCleanPass(constant, [])).toThrow(/answers "2" for every one of 80 samples.*scale 1,/);
   expect(reviewCleanPass(constant, [], 0)).toHaveLength(1);
@@ -68,11 +71,11 @@ test('samples of a few classes give no ground for a guess', () =>
 
 /** The accuracy on the first 500 samples under the preprocessing that is guessed without their labels. */
 async function guessed(model: string, path: string): Promise<{ accuracy: number; warnings: string }> {
-  const { lab, target, notes } = await prepareWith({}, { models: model, data: { test: path, labelled: false } });
-  const source = await (await lab.samples(target)).domain.open(path, { groups: [] } as never);
+  const { engine, target, notes } = await prepareWith({}, { models: model, data: { test: path, labelled: false } });
+  const source = await (await engine.datasets.open(target)).domain.open(path, { groups: [] } as never);
   const labels: number[] = [];
   for await (const { label } of source.records()) if (labels.push(Number(label)) === 500) break;
-  const { predictions } = await cleanPass(lab, { target, samples: range(500) });
+  const { predictions } = await cleanPass(engine, { target, samples: range(500) });
   const warnings = notes.flatMap(({ level, text }) => (level === 'warning' ? text : [])).join('\n');
   return { accuracy: accuracyOf(labels, predictions), warnings };
 }

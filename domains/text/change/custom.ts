@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UserError } from '../../../core/util/errors.js';
-import { during } from '../../../system/processes/board.js';
+import { during } from '../../../system/processes/progress-file.js';
 import { importOperatorModule } from '../../operator-module.js';
 import { REWRITERS } from './rewriters.js';
 import { PARAPHRASE, SWAP_NAMES } from './toolkit.js';

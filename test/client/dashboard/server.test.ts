@@ -97,9 +97,9 @@ test('the list leads to a run, its report and Temporal, and markup in names stay
 test('a review shows search samples and search figures only', async (context) => {
   const { page } = await openPage(context);
   await page.goto(`${url}/runs/done/review`);
-  const lab = await client.backend.lab();
-  const [baseline] = (await readRecord((await client.backend.services()).db, lab.store, 'done')).originals;
-  const source = await lab.samples(baseline.target);
+  const engine = await client.backend.engine();
+  const [baseline] = (await readRecord((await client.backend.services()).db, engine.store, 'done')).originals;
+  const source = await engine.datasets.open(baseline.target);
   const pictures = await Promise.all(source.read(samplesOf(baseline, 'search', 0)).map(source.domain.format.render));
   const search = new Set(pictures.map((bytes) => `data:image/png;base64,${Buffer.from(bytes).toString('base64')}`));
   const clean = await page

@@ -1,6 +1,6 @@
 import { range } from '../../../core/util/arrays.js';
 import { citationFiles } from '../../../examples/graph/citations.js';
-import { fitted } from '../../support/domain-lab.js';
+import { fitted } from '../../support/fitted-domain.js';
 import { node, onnxFile, value, weight } from '../../support/onnx-models.js';
 import { fileWith, folderWith } from '../../support/scratch-files.js';
 

@@ -17,10 +17,15 @@ const STUFFING = [{ operator: 'insert-query-word', parameters: { share: 100, aim
 async function prepared(model = rankerModel()) {
   const files = { ...within('model', model), ...within('encoder', encoderModel()), 'pairs.tsv': pairTable() };
   const search = { similarityModel: 'encoder', attackedDocuments: 2 };
-  const { lab, target } = await prepareWith(files, { domain: 'retrieval', models: 'model', data: 'pairs.tsv', search });
-  const source = await lab.samples(target);
+  const { engine, target } = await prepareWith(files, {
+    domain: 'retrieval',
+    models: 'model',
+    data: 'pairs.tsv',
+    search,
+  });
+  const source = await engine.datasets.open(target);
   return {
-    ranker: await lab.connection(target),
+    ranker: await engine.models.predictor(target),
     operators: source.operators,
     inputs: source.inputs(range(6), 0, () => [0, 1]),
   };

@@ -4,7 +4,7 @@ import { randomRecipe, randomStep } from '../../../core/search/variation.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 import { gateOf, IMPLAUSIBLE, loadGate } from '../../../domains/table/change/gate.js';
-import { fitted } from '../../support/domain-lab.js';
+import { fitted } from '../../support/fitted-domain.js';
 import { fileWith } from '../../support/scratch-files.js';
 import { fittedTable, fixture, linear } from './support.js';
 

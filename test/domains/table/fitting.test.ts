@@ -32,8 +32,8 @@ test.each([undefined, 'patient'])(
   async (cluster) => {
     const table = csv(['size', 'weight', 'label', 'patient']);
     const data = { cluster, minAccuracy: 0, ignore: cluster ? [] : ['patient'] };
-    const { lab, target } = await prepareTable(table, data, linear(2), { standardise: true });
-    const { index } = (await lab.samples(target)).dataset;
+    const { engine, target } = await prepareTable(table, data, linear(2), { standardise: true });
+    const { index } = (await engine.datasets.open(target)).dataset;
     const heldOut = heldOutOf(index, 0);
     const { mean, sd } = meanAndSd(ROWS.filter((_, i) => !heldOut[i]).map(({ size }) => size));
     const scale = { mean: expect.closeTo(mean, 8), sd: expect.closeTo(sd, 8) };

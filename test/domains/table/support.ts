@@ -1,5 +1,5 @@
 import { range } from '../../../core/util/arrays.js';
-import { fitted } from '../../support/domain-lab.js';
+import { fitted } from '../../support/fitted-domain.js';
 import { node, onnxFile, value, weight } from '../../support/onnx-models.js';
 import { fileWith } from '../../support/scratch-files.js';
 import { repoPath } from '../../support/stack.js';

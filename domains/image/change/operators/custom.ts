@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { OperatorSpec, ParameterValues } from '../../../../core/recipes/operator.js';
 import { messageOf, UserError } from '../../../../core/util/errors.js';
 import { Random } from '../../../../core/util/random.js';
-import { during } from '../../../../system/processes/board.js';
+import { during } from '../../../../system/processes/progress-file.js';
 import { importOperatorModule } from '../../../operator-module.js';
 import { type Image, type ImageShape, valueCount } from '../../image.js';
 import { levelsAt, write } from '../../wasm/workspace.js';

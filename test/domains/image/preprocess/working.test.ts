@@ -7,7 +7,7 @@ import { fitToView } from '../../../../domains/image/preprocess/fit.js';
 import { resized } from '../../../../domains/image/preprocess/resize.js';
 import { refit, sampleOf, storedBytes, storedSample } from '../../../../domains/image/preprocess/working.js';
 import { encodePng } from '../../../../domains/image/read/codec.js';
-import { fitted } from '../../../support/domain-lab.js';
+import { fitted } from '../../../support/fitted-domain.js';
 import { picture, viewOf } from '../../../support/image-data.js';
 import { classifier } from '../../../support/onnx-models.js';
 import { expectRefusal, folderWith } from '../../../support/scratch-files.js';

@@ -12,11 +12,11 @@ const shift = (axis: number, by: number) => [{ operator: `latent-axis-${axis}`, 
 const colourIn = ({ sample }) => [...sample.data.subarray(3, 6)];
 
 async function setUp(files = {}, settings = {}) {
-  const { lab, target } = await prepareWith(
+  const { engine, target } = await prepareWith(
     { ...FILES, ...files },
     { search: { generative: { ...GENERATIVE, ...settings } } },
   );
-  const source = await lab.samples(target);
+  const source = await engine.datasets.open(target);
   return { operators: source.operators, inputs: source.inputs(range(40), 0, () => []), setup: target.view.generative };
 }
 

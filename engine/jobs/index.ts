@@ -1,0 +1,43 @@
+import { EPISODE_JOBS } from '../../agents/episodes/jobs.js';
+import type { Engine } from '../engine.js';
+import { prepareOrFetch } from '../prepare/for-workers.js';
+import { domainMeasures } from './domain-measures.js';
+import { measure } from './measure.js';
+import { searchSamples } from './per-sample.js';
+import { attack, checkReplacement, cleanPass, cleanProbabilities, describeRecipes, scoreSuiteCase } from './scoring.js';
+import { probeFrame, trainingFrame } from './training-frames.js';
+import { runTrials } from './trials.js';
+
+const JOBS = {
+  prepare: prepareOrFetch,
+  cleanPass,
+  cleanProbabilities,
+  runTrials,
+  measure,
+  searchSamples,
+  domainMeasures,
+  describeRecipes,
+  checkReplacement,
+  probeFrame,
+  trainingFrame,
+  scoreSuiteCase,
+  attack,
+};
+
+type Report = (progress: string) => void;
+
+/** The work that blocks an event loop or can crash natively, and so runs in compute processes. */
+export type EngineJobs = typeof EPISODE_JOBS & {
+  [Name in keyof typeof JOBS]: (
+    input: Parameters<(typeof JOBS)[Name]>[1],
+    report: Report,
+  ) => ReturnType<(typeof JOBS)[Name]>;
+};
+
+export function engineJobs(engine: Engine): EngineJobs {
+  const entries = Object.entries(JOBS).map(([name, job]) => [
+    name,
+    (input: never, report: Report) => job(engine, input, report),
+  ]);
+  return { ...EPISODE_JOBS, ...Object.fromEntries(entries) };
+}

@@ -1,0 +1,116 @@
+import { isSelected, type Recipe } from '../../core/recipes/recipe.js';
+import type { Outcomes } from '../../core/samples/outcomes.js';
+import { argmax, logOddsOf } from '../../core/samples/scores.js';
+import { type Baseline, type Hash, isRight } from '../../core/samples/target.js';
+import type { SearchSpace } from '../../core/search/candidate.js';
+import { REPAIR_SAMPLES, repairToGate } from '../../core/search/repair.js';
+import type { Trial, TrialResult } from '../../core/search/search.js';
+import { type Measured, tallyOf } from '../../core/search/tally.js';
+import { range } from '../../core/util/arrays.js';
+import type { Engine } from '../engine.js';
+import { slicesOf } from '../loaded/datasets.js';
+
+export interface Measurement {
+  baselines: Hash[];
+  recipe: Recipe;
+  samples: number[];
+  /** The run's seed. */
+  seed: number;
+  minFidelity: number;
+  /** A sample that is wrong when clean cannot flip, so only an exported collection needs it queried. */
+  includeWrong: boolean;
+}
+
+/** Coarse enough that the last bits of a model's arithmetic do not steer the search. */
+const PRESSURE_STEPS = 256;
+
+/** Applies a recipe and queries the targets on its valid changes. Targets that share a view share the changes. */
+export async function measure(
+  engine: Engine<'models' | 'datasets' | 'baselines'>,
+  measurement: Measurement,
+): Promise<Measured> {
+  const { recipe, samples, seed, minFidelity, includeWrong } = measurement;
+  const baselines = await Promise.all(measurement.baselines.map((hash) => engine.baselines.open(hash)));
+  const blank = (): null[] => samples.map(() => null);
+  const outcomes = baselines.map((): Outcomes => ({ samples, fidelities: blank(), predictions: blank() }));
+  const margins = baselines.map((): (number | null)[] => blank());
+  const wants = (baseline: Baseline, place: number): boolean =>
+    isSelected(recipe.select, baseline, samples[place]) && (includeWrong || isRight(baseline, samples[place]));
+  let pressure = 0;
+
+  for (const dataset of new Set(baselines.map(({ target }) => target.dataset))) {
+    const sharing = baselines.filter(({ target }) => target.dataset === dataset);
+    const source = await engine.datasets.open(sharing[0].target);
+    const wanted = range(samples.length).filter((place) => sharing.some((baseline) => wants(baseline, place)));
+    for (const places of slicesOf(wanted, sharing[0].target)) {
+      const inputs = source.inputs(
+        places.map((place) => samples[place]),
+        seed,
+        sharing[0].donorsOf,
+      );
+      const changed = (await source.operators.change(inputs, recipe.steps)).map((each, i) => ({
+        ...each,
+        place: places[i],
+        isUntouched: each.sample === inputs[i].sample,
+      }));
+      for (const [target, baseline] of baselines.entries()) {
+        if (!sharing.includes(baseline)) continue;
+        const own = changed.filter(({ place }) => wants(baseline, place));
+        for (const { place, fidelity } of own) outcomes[target].fidelities[place] = fidelity;
+        const passed = own.filter(({ fidelity }) => fidelity >= minFidelity);
+        for (const { place } of passed.filter(({ isUntouched }) => isUntouched)) {
+          outcomes[target].predictions[place] = baseline.predictions[samples[place]];
+          outcomes[target].untouched = (outcomes[target].untouched ?? 0) + 1;
+        }
+        const valid = passed.filter(({ isUntouched }) => !isUntouched);
+        const rows = await engine.models.probabilities(
+          baseline.target,
+          valid.map(({ sample }) => sample),
+        );
+        valid.forEach(({ place }, i) => {
+          const label = baseline.labels[samples[place]];
+          outcomes[target].predictions[place] = argmax(rows[i]);
+          margins[target][place] = logOddsOf(rows[i], label);
+          pressure += Math.round((1 - (rows[i][label] || 0)) * PRESSURE_STEPS) / PRESSURE_STEPS;
+        });
+      }
+    }
+  }
+  return { outcomes, pressure, margins };
+}
+
+export interface TrialJob {
+  trial: Trial;
+  baselines: Hash[];
+  /** The trial's part of the search samples. */
+  samples: number[];
+  seed: number;
+  minFidelity: number;
+  operators: SearchSpace['operators'];
+}
+
+export async function runTrial(
+  engine: Engine<'models' | 'datasets' | 'baselines'>,
+  job: TrialJob,
+): Promise<TrialResult> {
+  const { trial, samples, seed, minFidelity } = job;
+  const baselines = await Promise.all(job.baselines.map((hash) => engine.baselines.open(hash)));
+  let { recipe } = trial.offspring;
+  if (trial.repair) {
+    const source = await engine.datasets.open(baselines[0].target);
+    const inputs = source.inputs(samples.slice(0, REPAIR_SAMPLES), seed, baselines[0].donorsOf);
+    recipe = await repairToGate(trial.offspring, job.operators, minFidelity, async ({ steps }) =>
+      (await source.operators.change(inputs, steps)).map(({ fidelity }) => fidelity),
+    );
+  }
+  const queried = trial.targets ?? range(baselines.length);
+  const measured = await measure(engine, {
+    baselines: queried.map((target) => job.baselines[target]),
+    recipe,
+    samples,
+    seed,
+    minFidelity,
+    includeWrong: false,
+  });
+  return { recipe, tally: tallyOf(measured, baselines, trial) };
+}

@@ -1,0 +1,73 @@
+import type { OperatorSpec } from '../../core/recipes/operator.js';
+import { argmax, logOddsOf } from '../../core/samples/scores.js';
+import type { Hash } from '../../core/samples/target.js';
+import { type Ledger, Lore } from '../../core/search/ledger.js';
+import type { Editor } from '../../core/search/per-sample/editor.js';
+import { type Hunted, type HuntRules, hunt, huntTogether } from '../../core/search/per-sample/hunt.js';
+import type { Changed, Way } from '../../core/search/per-sample/quarry.js';
+import type { ChangeInput, Operators } from '../../domains/domain.js';
+import type { Engine } from '../engine.js';
+
+export interface SampleSearchJob extends Omit<HuntRules, 'lore'> {
+  baseline: Hash;
+  /** Samples that the target gets right when clean. */
+  samples: number[];
+  /** The run's seed. */
+  seed: number;
+  operators: OperatorSpec[];
+  ledger: Ledger;
+}
+
+/** A domain's editor knows all its operators, and a run may use only those of its conditions. */
+function editorWithin(
+  { edits: editor, specs }: Operators<unknown>,
+  allowed: OperatorSpec[],
+): Editor<unknown> | undefined {
+  const barred = new Set(specs.map(({ name }) => name).filter((name) => !allowed.some((spec) => spec.name === name)));
+  return (
+    editor && {
+      ...editor,
+      sites: async (sample, seed) =>
+        (await editor.sites(sample, seed)).map((site) => ({
+          ...site,
+          edits: site.edits.filter(({ operator }) => !barred.has(operator)),
+        })),
+    }
+  );
+}
+
+export async function searchSamples(
+  engine: Engine<'models' | 'datasets' | 'baselines'>,
+  job: SampleSearchJob,
+): Promise<Hunted[]> {
+  const { target, labels, donorsOf } = await engine.baselines.open(job.baseline);
+  const source = await engine.datasets.open(target);
+  const { operators } = source;
+  const rules = { ...job, lore: new Lore(job.ledger, job.operators) };
+  const editor = editorWithin(operators, job.operators);
+  const hunts = source.inputs(job.samples, job.seed, donorsOf).map((input, i) => {
+    const quarry = { ...input, label: labels[job.samples[i]], editor };
+    return hunt({ ...quarry, change: async (steps) => (await operators.change([input], steps))[0] }, rules);
+  });
+  return huntTogether(hunts, async (samples, owners) =>
+    (await engine.models.probabilities(target, samples)).map((row, i) => ({
+      prediction: argmax(row),
+      margin: logOddsOf(row, labels[job.samples[owners[i]]]),
+    })),
+  );
+}
+
+/** Makes a hunt's change again, and says it in words. Null where the domain has no editor for it. */
+export async function changeAgain(
+  operators: Operators<unknown>,
+  input: ChangeInput<unknown>,
+  way: Way,
+): Promise<(Changed<unknown> & { description: string }) | null> {
+  if ('recipe' in way) {
+    const [changed] = await operators.change([input], way.recipe.steps);
+    return { ...changed, description: operators.describe(way.recipe.steps) };
+  }
+  if (!operators.edits) return null;
+  const [changed] = await operators.edits.apply(input.sample, [way.edits]);
+  return { ...changed, description: operators.edits.describe(input.sample, way.edits) };
+}

@@ -1,0 +1,107 @@
+import { readFile } from 'node:fs/promises';
+import { storedModelSchema } from '../../core/run/changes.js';
+import { type Row, toProbabilities } from '../../core/samples/scores.js';
+import type { StoredModel, Target } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
+import { hashOf } from '../../core/util/hash.js';
+import type { ArtifactStore } from '../../db/artifacts.js';
+import type { Connection, OpenModel, Resources } from '../../domains/domain.js';
+import { domainNamed } from '../../domains/index.js';
+import { resolveModel } from '../../models/hub.js';
+import { Session } from '../../models/onnx/session.js';
+import { LoadCache } from '../../system/cache.js';
+import { storeModel } from '../model-files.js';
+import { BatchQueue } from './batch-queue.js';
+import { BatchTuner } from './batch-tuner.js';
+import { keyedBy } from './keys.js';
+
+export interface ModelSettings {
+  /** Default: `cpu`. */
+  provider?: string;
+  /** Takes the lines about a download. */
+  log?: (line: string) => void;
+}
+
+/** A model with its preprocessing, and the output that is read. */
+export type ModelSetup = Pick<Target, 'name' | 'domain' | 'model' | 'output' | 'view' | 'encoding'>;
+
+const modelKey = keyedBy<StoredModel>(hashOf);
+const setupKey = keyedBy<ModelSetup>(({ domain, model, output, view, encoding }) =>
+  JSON.stringify([domain, model, output, view, encoding]),
+);
+
+export class LoadedModels {
+  private readonly sessions = new LoadCache<Session>(12, (session) => session.release());
+  private readonly predictors = new LoadCache<Connection<unknown>>(12);
+  private readonly queues = new WeakMap<Connection<unknown>, BatchQueue<unknown>>();
+
+  constructor(
+    private readonly store: ArtifactStore,
+    private readonly settings: ModelSettings,
+  ) {}
+
+  readonly resources: Resources = {
+    put: (bytes) => this.store.put(bytes),
+    bytes: async (hash) => readFile(await this.store.path(hash)),
+    storeModel: async (source, companions = []) =>
+      storeModel(
+        this.store,
+        await resolveModel(source, companions, { log: this.settings.log, preferCached: true }),
+        companions,
+      ),
+    open: async (model, name) => {
+      // A view may come from a collection that anyone has edited, and these names become paths.
+      if (storedModelSchema.safeParse(model).success && Object.hasOwn(model.files, model.main))
+        return this.open(model, name);
+      throw new UserError(`The record of ${name} is damaged. Export its collection again.`);
+    },
+  };
+
+  session({ model, name }: { model: StoredModel; name: string }): Promise<Session> {
+    const open = async (): Promise<Session> =>
+      Session.open(await this.store.modelPath(model), name, this.settings.provider);
+    return this.sessions.get(modelKey(model), open);
+  }
+
+  /** It stays usable for ever: a session that was let go meanwhile is loaded again. */
+  async open(model: StoredModel, name: string): Promise<OpenModel> {
+    const session = (): Promise<Session> => this.session({ model, name });
+    const { folder, signature } = await session();
+    return {
+      name,
+      folder,
+      signature,
+      rows: async (feeds, output) => (await session()).rows(feeds, output),
+      run: async (feeds, outputs) => (await session()).run(feeds, outputs),
+    };
+  }
+
+  predictor(setup: ModelSetup): Promise<Connection<unknown>> {
+    const { name, domain, model, output, view, encoding } = setup;
+    return this.predictors.get(setupKey(setup), async () =>
+      domainNamed(domain).connect(await this.open(model, name), { view, encoding, output }, this.resources),
+    );
+  }
+
+  /** Frees the models' native memory. */
+  close(): void {
+    this.sessions.shrinkTo(0);
+    this.predictors.shrinkTo(0);
+  }
+
+  /** The model's raw output for each sample. */
+  async outputs(target: ModelSetup, samples: unknown[]): Promise<Row[]> {
+    const predictor = await this.predictor(target);
+    let queue = this.queues.get(predictor);
+    if (!queue) {
+      const tuner = new BatchTuner(domainNamed(target.domain).budget(target.view).batch);
+      queue = new BatchQueue(tuner, (batch) => predictor.rows(batch));
+      this.queues.set(predictor, queue);
+    }
+    return queue.rows(samples);
+  }
+
+  async probabilities(target: Target, samples: unknown[]): Promise<Float64Array[]> {
+    return (await this.outputs(target, samples)).map((row) => toProbabilities(row, target.scores));
+  }
+}

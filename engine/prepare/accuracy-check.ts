@@ -1,0 +1,140 @@
+import type { Note } from '../../core/run/run.js';
+import {
+  accuracyOf,
+  betterLabelFit,
+  describeLabelFit,
+  ignoresRareClasses,
+  nearChanceLimit,
+  skewOf,
+} from '../../core/samples/label-fit.js';
+import { NO_ANSWER } from '../../core/samples/scores.js';
+import { type Baseline, cleanAccuracy, isRight, samplesOf, type Target } from '../../core/samples/target.js';
+import { rate } from '../../core/statistics/index.js';
+import { UserError } from '../../core/util/errors.js';
+import { count, percent, percentWithInterval, shortList } from '../../core/util/format.js';
+import { domainNamed } from '../../domains/index.js';
+
+/** On this many samples a model that is guessing can be told without the whole clean pass. */
+const SURE_SAMPLES = 200;
+const UNANSWERED_LISTED = 10;
+const NAN_ADVICE = 'The usual causes are a blank picture, and an empty cell, which "missingAs" on the model fills.';
+
+/** The answer that the model gives wherever it gives one, if there is only one. */
+function onlyAnswer(predictions: number[]): number | undefined {
+  const answers = [...new Set(predictions)].filter((prediction) => prediction !== NO_ANSWER);
+  return answers.length === 1 ? answers[0] : undefined;
+}
+
+function inForce({ domain, view, encoding }: Target): string {
+  return `Preprocessing in force: ${domainNamed(domain).describeInput(view, encoding)}.`;
+}
+
+/** Without labels, one answer to everything is the only sign of a model that is fed wrongly. */
+export function checkAnswersVary(target: Target, predictions: number[], minAccuracy?: number): void {
+  const answer = onlyAnswer(predictions);
+  if (answer === undefined || minAccuracy === 0) return;
+  throw new UserError(
+    `${target.name} answers "${target.classNames[answer]}" for every one of ${count(predictions.length)} samples, as ` +
+      `a model does when it is fed wrongly. ${inForce(target)} Check ${domainNamed(target.domain).nearChanceAdvice}. ` +
+      'If the samples really are all of that class, state the preprocessing and set data.minAccuracy to 0.',
+  );
+}
+
+function describeChance(labels: number[], { classNames }: Target): string {
+  const skew = skewOf(labels, classNames.length);
+  if (!skew) return `chance is ${percent(1 / classNames.length)}`;
+  return `chance is ${percent(skew.share)} (the share of the commonest class, "${classNames[skew.label]}")`;
+}
+
+/** Stops a run whose model is guessing, since its flips would mean nothing. Returns any warning about the labels. */
+export function checkAccuracy(
+  target: Target,
+  labels: number[],
+  predictions: number[],
+  minAccuracy?: number,
+): string | null {
+  if (target.unlabelled) {
+    checkAnswersVary(target, predictions, minAccuracy);
+    return null;
+  }
+  const { name, classNames } = target;
+  const accuracy = accuracyOf(labels, predictions);
+  const fit = betterLabelFit(labels, predictions);
+  const labelWarning = fit && describeLabelFit(fit, classNames);
+  const answer = new Set(labels).size > 1 ? onlyAnswer(predictions) : undefined;
+  const isGuessing =
+    accuracy < nearChanceLimit(classNames.length) ||
+    answer !== undefined ||
+    ignoresRareClasses(labels, predictions, classNames.length);
+  if (minAccuracy === undefined ? !isGuessing : accuracy >= minAccuracy) {
+    return labelWarning && `${name}: ${labelWarning}`;
+  }
+
+  const verdict = minAccuracy === undefined ? 'near chance' : `below data.minAccuracy (${percent(minAccuracy)})`;
+  const constant = answer === undefined ? '' : ` It answers "${classNames[answer]}" for every sample.`;
+  const unanswered = predictions.filter((prediction) => prediction === NO_ANSWER).length;
+  const silent = unanswered > 0 ? ` It gives NaN for ${count(unanswered)} of them. ${NAN_ADVICE}` : '';
+  const advice =
+    `Check ${domainNamed(target.domain).nearChanceAdvice}, the label order (data.labels), and that the model was ` +
+    'trained on this kind of data. If it really is this weak, set data.minAccuracy to 0.';
+  throw new UserError(
+    `The clean accuracy of ${name} is ${verdict}: ${percent(accuracy)} on ${count(labels.length)} samples, where ` +
+      `${describeChance(labels, target)}.${constant}${silent} ${inForce(target)} ${labelWarning ?? advice}`,
+  );
+}
+
+/** The same check on a draw of the samples. It stops a run only where the luck of the draw cannot be the cause. */
+export function checkAccuracyEarly(
+  target: Target,
+  labels: number[],
+  predictions: number[],
+  minAccuracy?: number,
+): void {
+  if (labels.length < SURE_SAMPLES) return;
+  const best = rate(labels.filter((label, i) => label === predictions[i]).length, labels.length)?.high ?? 1;
+  if (best < (minAccuracy ?? nearChanceLimit(target.classNames.length))) {
+    checkAccuracy(target, labels, predictions, minAccuracy);
+  }
+}
+
+function unansweredWarning({ target, predictions }: Baseline, names: string[]): string | null {
+  const unanswered = names.filter((_, sample) => predictions[sample] === NO_ANSWER);
+  if (unanswered.length === 0) return null;
+  return (
+    `${target.name} gives NaN for ${count(unanswered.length)} of the ${count(names.length)} clean samples: ` +
+    `${shortList(unanswered, UNANSWERED_LISTED)}. ` +
+    `${target.unlabelled ? 'With no prediction to change, they are left out of flip rates.' : 'They count as wrong.'} ` +
+    NAN_ADVICE
+  );
+}
+
+function cleanSummary(baseline: Baseline): string {
+  const { target, labels, predictions } = baseline;
+  const { name, classNames } = target;
+  if (target.unlabelled) {
+    const answers = predictions.filter((prediction) => prediction !== NO_ANSWER);
+    const skew = skewOf(answers, classNames.length);
+    const commonest = skew ? `, ${percent(skew.share)} of them to "${classNames[skew.label]}"` : '';
+    return `${name} assigns the clean samples to ${count(new Set(answers).size)} of its ${count(classNames.length)} classes${commonest}.`;
+  }
+  const accuracy = cleanAccuracy(baseline);
+  const chance = skewOf(labels, classNames.length) ? `, where ${describeChance(labels, target)}` : '';
+  return `${name}: clean accuracy ${percentWithInterval(accuracy)}${chance}.`;
+}
+
+/** Stops a run whose clean pass leaves nothing to measure, and otherwise gives its notes. `names` are the samples'. */
+export function reviewCleanPass(baseline: Baseline, names: string[], minAccuracy?: number): Note[] {
+  const { target, labels, predictions } = baseline;
+  const warnings = [checkAccuracy(target, labels, predictions, minAccuracy), unansweredWarning(baseline, names)];
+  for (const split of ['search', 'held-out'] as const) {
+    if (samplesOf(baseline, split, 0).some((sample) => isRight(baseline, sample))) continue;
+    const fault = target.unlabelled
+      ? `answers no sample of the ${split} split`
+      : `gets no sample of the ${split} split right`;
+    throw new UserError(`${target.name} ${fault}, so nothing can flip. Pass more samples.`);
+  }
+  return [
+    ...warnings.flatMap((text): Note[] => (text ? [{ level: 'warning', text }] : [])),
+    { level: 'info', text: cleanSummary(baseline) },
+  ];
+}

@@ -1,0 +1,97 @@
+import { createHash } from 'node:crypto';
+import type { DataConfig, ScoreKind } from '../../core/config/schema.js';
+import { UserError } from '../../core/util/errors.js';
+import type { Engine } from '../engine.js';
+import { type Evidence, PreprocessingComparison } from './compare-preprocessing.js';
+import { loadRecords } from './ingest.js';
+import type { OpenedModel } from './opened-model.js';
+import { checkRepeatable } from './repeatability.js';
+import { checkOneChoice } from './score-checks.js';
+
+/** Clean search samples in the model's first view, on which the conventions compete. */
+export interface Probe extends Evidence {
+  samples: unknown[];
+  positions: number[];
+}
+
+export interface Detected {
+  view: unknown;
+  encoding: unknown;
+  scores: ScoreKind;
+  /** On the first samples of the probe: all of them, unless the view is a costly one. */
+  predictions: number[];
+  /** How many ways of feeding competed, and the largest share of the predictions that another of them changes. */
+  candidates: number;
+  disagreement: number;
+  queries: number;
+  secondsPerQuery: number;
+}
+
+/** As many of the probe's samples as the view's budget allows, read anew from the user's files. */
+async function samplesIn(view: unknown, { domain }: OpenedModel, probe: Probe, data: DataConfig): Promise<unknown[]> {
+  const positions = probe.positions.slice(0, domain.budget(view).probeSamples);
+  const wanted = new Set(positions);
+  const found = new Map<number, unknown>();
+  for await (const record of loadRecords({ domain, paths: data.test, data, view }, (at) => wanted.has(at))) {
+    if ('bytes' in record) found.set(record.position, domain.decode(record.bytes, view));
+  }
+  if (found.size < wanted.size) {
+    throw new UserError('data.test changed while it was being read. Retry the run once its files are complete.');
+  }
+  return positions.map((position) => found.get(position));
+}
+
+/** The shape of one sample's feeds in this view, and a hash of them all. They are encoded one by one, to save memory. */
+async function feedsIn(
+  view: unknown,
+  engine: Engine<'models'>,
+  { base, encodings }: OpenedModel,
+  samples: unknown[],
+): Promise<{ shape: string; digest: string }> {
+  const connection = await engine.models.predictor({ ...base, view, encoding: encodings[0] });
+  const hash = createHash('sha256');
+  const shapes = samples.map((sample) => {
+    const feeds = Object.values(connection.encode([sample]));
+    for (const { data } of feeds) hash.update(Array.isArray(data) ? JSON.stringify(data) : data);
+    return String(feeds.map(({ shape }) => shape));
+  });
+  return { shape: shapes[0], digest: hash.update(String(shapes)).digest('hex') };
+}
+
+/** Finds the encoding, and then the view, that suit the model best. It refuses a model whose outputs cannot be used. */
+export async function detectInput(
+  engine: Engine<'resources' | 'models'>,
+  model: OpenedModel,
+  probe: Probe,
+  given: { data: DataConfig; scores?: ScoreKind },
+): Promise<Detected> {
+  const { base, views, encodings } = model;
+  const comparison = new PreprocessingComparison(engine, model, probe, given.scores);
+  let best = await comparison.best(views[0], encodings, probe.samples);
+  if (!best) throw new UserError(`${base.name} gives NaN on clean samples. Check its export and its preprocessing.`);
+
+  let samplesOfBest = probe.samples;
+  const seen = views.length > 1 ? [await feedsIn(views[0], engine, model, probe.samples)] : [];
+  for (const view of views.slice(1)) {
+    const samples = await samplesIn(view, model, probe, given.data);
+    const feeds = await feedsIn(view, engine, model, samples);
+    // Samples that already have the input's size come out alike in every view.
+    if (seen.some(({ digest }) => digest === feeds.digest)) continue;
+    // At a wrong size a model may have been guessing, so a new size reopens the choice of encoding.
+    const isNewSize = !seen.some(({ shape }) => shape === feeds.shape);
+    seen.push(feeds);
+    const rival = await comparison.best(view, isNewSize ? encodings : [best.encoding], samples, best);
+    if (rival && comparison.beats(rival, best)) [best, samplesOfBest] = [rival, samples];
+  }
+  if (!given.scores) checkOneChoice(await engine.models.session(base), base.name, base.output, comparison.answers);
+  const found = { view: best.view, encoding: best.encoding, scores: comparison.scores };
+  const repeats = await checkRepeatable(engine, { ...base, ...found }, samplesOfBest);
+  return {
+    ...found,
+    predictions: comparison.predictionsOf(best.rows),
+    candidates: comparison.candidates.length,
+    disagreement: comparison.disagreementWith(best),
+    queries: comparison.queries + repeats,
+    secondsPerQuery: best.seconds / best.rows.length,
+  };
+}

@@ -1,0 +1,44 @@
+import type { RunRequest } from '../../core/run/run.js';
+import type { Hash } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
+import { shortList } from '../../core/util/format.js';
+import type { Prepared } from '../../db/steps.js';
+import type { Engine } from '../engine.js';
+import { prepare, versionsOf } from './prepare.js';
+
+type Report = (progress: string) => void;
+type Preparation = Awaited<ReturnType<typeof prepare>>;
+
+/** Prepares a run where its files are, so that its workers need only the store. */
+export async function prepareForWorkers(
+  engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
+  request: RunRequest,
+  report: Report,
+): Promise<Hash> {
+  return engine.store.putJson(await prepare(engine, request, report));
+}
+
+async function checkOperators(engine: Engine<'datasets'>, { targets, operators }: Prepared): Promise<void> {
+  const { specs } = (await engine.datasets.open(targets[0])).operators;
+  const missing = operators.map(({ name }) => name).filter((name) => !specs.some((spec) => spec.name === name));
+  if (missing.length === 0) return;
+  throw new UserError(
+    `The worker lacks operators that the client has: ${shortList(missing)}. Give both the same AEB_OPERATORS.`,
+  );
+}
+
+/** What the client has prepared, with this worker's versions and provider since it does the work; else prepares here. */
+export async function prepareOrFetch(
+  engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
+  request: RunRequest,
+  report: Report,
+): Promise<Preparation> {
+  if (!request.staged) return prepare(engine, request, report);
+  report('fetching samples');
+  const { prepared, notes } = await engine.store.getJson<Preparation>(request.staged);
+  await checkOperators(engine, prepared);
+  const session = await engine.models.session(prepared.targets[0]);
+  const { provider } = session;
+  if (provider.problem) notes.push({ level: 'warning', text: provider.problem });
+  return { prepared: { ...prepared, versions: versionsOf(session) }, notes };
+}

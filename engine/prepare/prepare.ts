@@ -1,0 +1,239 @@
+import { arch, cpus, platform } from 'node:os';
+import type { Note, RunRequest } from '../../core/run/run.js';
+import { heldOutOf, samplesOf, type Target } from '../../core/samples/target.js';
+import { sum } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { count, shortList } from '../../core/util/format.js';
+import { hashOf } from '../../core/util/hash.js';
+import type { DatasetIndex } from '../../db/dataset.js';
+import type { Prepared } from '../../db/steps.js';
+import type { Role } from '../../domains/domain.js';
+import { skippingWithheld } from '../../domains/withheld.js';
+import type { Session } from '../../models/onnx/session.js';
+import { VERSION } from '../../system/package.js';
+import type { Engine } from '../engine.js';
+import { checkAccuracyEarly } from './accuracy-check.js';
+import { apartFromTest, clusterNotes, type Ingested, splitOf, trainable, withClustersOf } from './clusters.js';
+import { labelsOf } from './data-labels.js';
+import { type Detected, detectInput, type Probe } from './detect-preprocessing.js';
+import { reviewGuess } from './guessed-input.js';
+import { describeUnreadable, ingest } from './ingest.js';
+import { type OpenedModel, openModel } from './opened-model.js';
+import { outsideLabels, readOutsideSets } from './outside-sets.js';
+import { sharedOperators } from './run-operators.js';
+import { checkSingleScore } from './score-checks.js';
+
+/** Under this many samples in a split, an interval is some 20 points wide. */
+const FEW_SAMPLES = 100;
+const UNREADABLE_LISTED = 50;
+
+type Report = (progress: string) => void;
+
+/** Finds, in a second or two and with no service running, the mistakes that show without reading all the data. */
+export async function preflight(
+  engine: Engine<'resources' | 'models' | 'datasets'>,
+  request: RunRequest,
+): Promise<void> {
+  const { config } = request;
+  const models: OpenedModel[] = [];
+  for (const place of request.models.keys()) models.push(await openModel(engine, request, place));
+  await sharedOperators(engine, request, models);
+  const [{ domain, views }] = models;
+  if (config.evaluation?.corruptions) await domain.outsideSuite?.(views[0], config.evaluation, engine.resources);
+
+  const labels = await labelsOf(models[0], config);
+  for (const path of config.evaluation?.outside ?? []) {
+    await outsideLabels(models[0], config, path, models[0].mapLabels(labels));
+  }
+  const mappings = models.map((model) => model.mapLabels(labels));
+  if (new Set(mappings.map(({ hasWithheld }) => hasWithheld)).size > 1) {
+    throw new UserError(
+      'The label -1 is a class for some of the models and not for others. Give each a run of its own.',
+    );
+  }
+  const orders = new Set(
+    mappings.map(({ outputOf, classNames }) => hashOf(labels.labels.length > 0 ? outputOf : classNames)),
+  );
+  // A recipe names its class by output number.
+  if (orders.size > 1 && config.search.select.includes('class')) {
+    throw new UserError(
+      'The models number their classes differently, so one recipe would select another class for each. ' +
+        'Take "class" out of search.select, or give each model a run of its own.',
+    );
+  }
+}
+
+interface PreparedTarget {
+  target: Target;
+  detected: Detected;
+  test: DatasetIndex;
+  train: Ingested | null;
+  notes: Note[];
+}
+
+async function prepareTarget(
+  engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
+  request: RunRequest,
+  model: OpenedModel,
+  place: number,
+  report: Report,
+  earlier?: DatasetIndex,
+): Promise<PreparedTarget> {
+  const { data, harden, models } = request.config;
+  const { domain, base, views } = model;
+  const dataLabels = await labelsOf(model, request.config);
+  const unlabelled = dataLabels.labels.length === 0;
+  const mapping = model.mapLabels(dataLabels);
+  const read = (role: Role, view: unknown): ReturnType<typeof ingest> =>
+    ingest(engine.store, { domain: skippingWithheld(domain, mapping), paths: data[role], data, view, role }, report);
+  const readTest = async (view: unknown, like?: DatasetIndex): Promise<Ingested> =>
+    like ? withClustersOf(engine.store, await read('test', view), like) : read('test', view);
+  const first = await readTest(views[0], earlier);
+  const { keys, labels, positions, clusters } = first.index;
+  const ungrouped = data.groups.filter((column) => first.index.groups?.[column]?.length !== keys.length);
+  if (ungrouped.length > 0) {
+    throw new UserError(
+      `data.groups names ${shortList(ungrouped)}, but data.test has no such column. Use a table that has, such as a CSV manifest.`,
+    );
+  }
+
+  const heldOut = splitOf(first.index, data);
+  report(`trying ${base.name} on clean samples`);
+  const chosen = samplesOf({ keys, heldOut, clusters }, 'search', 0).slice(0, domain.budget(views[0]).probeSamples);
+  const setting = { view: views[0], config: request.config, resources: engine.resources };
+  const hasChoice = views.length * model.encodings.length > 1;
+  const probe: Probe = {
+    samples: (await engine.datasets.open({ ...base, view: views[0], dataset: first.hash })).read(chosen),
+    labels: unlabelled ? undefined : chosen.map((sample) => mapping.outputOf[labels[sample]]),
+    nudge: unlabelled && hasChoice ? (await domain.augmentations(setting)).light : undefined,
+    positions: chosen.map((sample) => positions[sample]),
+  };
+  const detected = await detectInput(engine, model, probe, { data, scores: models[place].scores });
+  const { view, encoding, scores } = detected;
+  const test = view === views[0] ? first : await readTest(view, first.index);
+  const outputOf = Object.entries(mapping.outputOf);
+  const target: Target = {
+    ...base,
+    scores,
+    classNames: mapping.classNames,
+    outputOf,
+    ...(unlabelled && { unlabelled }),
+    view,
+    encoding,
+    dataset: test.hash,
+    outside: await readOutsideSets(engine, model, request.config, { view, mapping }),
+  };
+  const { predictions } = detected;
+  checkAccuracyEarly(target, probe.labels?.slice(0, predictions.length) ?? [], predictions, data.minAccuracy);
+  if (unlabelled && !models[place].scores) checkSingleScore(await engine.models.session(target), target);
+  const guess = unlabelled ? reviewGuess(model, target, detected, probe.nudge !== undefined) : null;
+  const { ownLabel } = await engine.models.session(target);
+  const decider = ownLabel ? `, and "${ownLabel.output}" decides the class` : '';
+  const origin = guess && model.encodings.length > 1 ? 'guessed' : model.origin;
+  const notes: Note[] = [
+    { level: 'info', text: `${base.name}: preprocessing, ${origin}: ${domain.describeInput(view, encoding)}.` },
+    {
+      level: 'info',
+      text: `${base.name}: the output "${base.output}" is read as ${scores.replace('binary-', 'one binary ')}${decider}. ${mapping.note}`,
+    },
+    ...(guess ? [{ level: 'warning', text: guess } as const] : []),
+  ];
+  const trainSpec = { domain, data, view, paths: data.train };
+  const train = harden && place === 0 ? await read('train', view) : null;
+  return {
+    target,
+    detected,
+    test: test.index,
+    train: train && (await apartFromTest(engine.store, [train, test], trainSpec, report)),
+    notes,
+  };
+}
+
+function dataNotes({ test, train }: PreparedTarget, data: Prepared['data']): Note[] {
+  const warnings = [test, ...(train ? [train.index] : [])]
+    .filter(({ unreadable }) => unreadable.length > 0)
+    .map(
+      (index) =>
+        `Skipped ${count(index.unreadable.length)} unreadable: ${describeUnreadable(index, UNREADABLE_LISTED)}.`,
+    );
+  const leaked = train ? train.index.keys.length - data.train : 0;
+  if (leaked > 0)
+    warnings.push(
+      `${count(leaked)} training samples are also in data.test or in one of its clusters, and are not trained on.`,
+    );
+  if (Math.min(data.search, data.heldOut) < FEW_SAMPLES) {
+    warnings.push(
+      `With under ${FEW_SAMPLES} samples in a split the intervals are wide. A few thousand samples are best.`,
+    );
+  }
+  const training = train ? `; ${count(data.train)} to train on` : '';
+  return [
+    {
+      level: 'info',
+      text: `${count(data.samples)} samples: ${count(data.search)} to search on, ${count(data.heldOut)} held out${training}.`,
+    },
+    ...warnings.map((text): Note => ({ level: 'warning', text })),
+  ];
+}
+
+export function versionsOf({ provider, runtimeVersion }: Session): Prepared['versions'] {
+  return {
+    aeb: VERSION,
+    node: process.versions.node,
+    onnxruntime: runtimeVersion,
+    provider: provider.name,
+    machine: `${cpus()[0]?.model ?? 'unknown CPU'}, ${platform()} ${arch()}`,
+  };
+}
+
+/** Ingests the data, and settles how each model is fed and read. */
+export async function prepare(
+  engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
+  request: RunRequest,
+  report: Report,
+): Promise<{ prepared: Prepared; notes: Note[] }> {
+  const models: OpenedModel[] = [];
+  const targets: PreparedTarget[] = [];
+  for (const place of request.models.keys()) {
+    models.push(await openModel(engine, request, place));
+    targets.push(await prepareTarget(engine, request, models[place], place, report, targets[0]?.test));
+  }
+  const [{ test, train, target }] = targets;
+  if (targets.some((other) => hashOf(other.test.keys) !== hashOf(test.keys))) {
+    throw new UserError('data.test changed while it was being read. Retry the run once its files are complete.');
+  }
+  const heldOut = heldOutOf(test, request.config.data.splitSeed).filter(Boolean).length;
+  const data = {
+    samples: test.keys.length,
+    search: test.keys.length - heldOut,
+    heldOut,
+    train: train ? trainable(train.index, test.keys).length : 0,
+    unreadable: test.unreadable.length + (train?.index.unreadable.length ?? 0),
+    sha256: hashOf([test.keys, test.labels]),
+  };
+  if (train && data.train === 0) {
+    throw new UserError(
+      'Every sample of data.train is also in data.test, or in one of its clusters. Train on other samples than the test ones.',
+    );
+  }
+  const budgets = targets.map((each) => models[0].domain.budget(each.target.view));
+  const prepared: Prepared = {
+    targets: targets.map((each) => each.target),
+    operators: await sharedOperators(engine, request, models),
+    budget: budgets.reduce((tightest, each) => (each.searchQueries < tightest.searchQueries ? each : tightest)),
+    hasMeasures: (await engine.models.predictor(target)).measure !== undefined,
+    data,
+    trainDataset: train?.hash ?? null,
+    secondsPerQuery: sum(targets.map(({ detected }) => detected.secondsPerQuery)) / targets.length,
+    probeQueries: sum(targets.map(({ detected }) => detected.queries)),
+    versions: versionsOf(await engine.models.session(target)),
+  };
+  const providerProblems = new Set(models.flatMap(({ providerProblem }) => providerProblem ?? []));
+  const notes = [
+    ...dataNotes(targets[0], data),
+    ...clusterNotes(test, request.config.data),
+    ...[...providerProblems].map((text): Note => ({ level: 'warning', text })),
+    ...targets.flatMap((each) => each.notes),
+  ];
+  return { prepared, notes };
+}

@@ -1,0 +1,78 @@
+import type { ModelConfig } from '../../core/config/schema.js';
+import { inUnitRange, type Row, sumsToOne } from '../../core/samples/scores.js';
+import type { Target, TensorInfo } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
+import { labelOutputs } from '../../models/onnx/own-label.js';
+import { describeTensor, type Session } from '../../models/onnx/session.js';
+
+const ONE_CLASS = 'If each sample has exactly one class and the largest score names it, set "scores" on the model';
+const OTHER_TASKS = {
+  'multi-label': ['scores each class on its own (multi-label)', `${ONE_CLASS} to probabilities or logits.`],
+  regression: [
+    'predicts a quantity (regression)',
+    'If its score does decide between classes, set "scores" on the model, to binary-logit or binary-probability for a single one.',
+  ],
+  detection: ['finds objects (detection)', 'Pass a classifier, or set "output" and "scores" on the model.'],
+  segmentation: [
+    'scores many places in each sample (detection, segmentation or tagging)',
+    'Pass a classifier, or set "output" and "scores" on the model.',
+  ],
+  embedding: ['gives an embedding', 'Export it with its classification head.'],
+};
+export type OtherTask = keyof typeof OTHER_TASKS;
+
+export function notAClassifier(model: string, task: OtherTask, evidence: string): UserError {
+  const [does, fix] = OTHER_TASKS[task];
+  return new UserError(`${model} ${does}: ${evidence}. aeb tests models that choose one class for each sample. ${fix}`);
+}
+
+/** After these, scores between 0 and 1 are logits that happen to be small, or one softmax that was rounded. */
+const ONE_CHOICE = /^(|Gemm|MatMul|Add|Sub|Sum|Mul|Conv|Einsum|Reduce\w+|\w+Pool|Neg|Relu|Sqrt|Softmax)$/;
+
+/** The sizes above 1 that an output is known to have for each sample. */
+const sidesOf = ({ shape }: TensorInfo): number[] => shape.slice(1).filter((size): size is number => (size ?? 0) > 1);
+
+/** Refuses a model whose graph shows that it does not choose one class, unless the user has said how to read it. */
+export function checkOutput(session: Session, name: string, output: string, given: ModelConfig): void {
+  if (given.scores) return;
+  const { outputs } = session.signature;
+  const scores = outputs.find((each) => each.name === output) as TensorInfo;
+  const boxes = outputs.find((each) => /(^|[^a-z])b?box(es)?($|[^a-z])/i.test(each.name));
+  if (boxes && !given.output) throw notAClassifier(name, 'detection', `it has the output ${describeTensor(boxes)}`);
+  const its = `its output ${describeTensor(scores)}`;
+  const last = session.lastOperators.get(output) ?? '';
+  const several = labelOutputs(session.signature).find(
+    (each) => sidesOf(each).length > 0 && session.lastOperators.get(each.name) !== 'TopK',
+  );
+  if (several && sidesOf(scores).length < 2) {
+    throw notAClassifier(name, 'multi-label', `its output ${describeTensor(several)} has several labels a sample`);
+  }
+  if (sidesOf(scores).length > 1) throw notAClassifier(name, 'segmentation', `${its} is not one score for each class`);
+  if (session.ownLabel) return;
+  // skl2onnx gives this name to the output of every regressor.
+  if (last.endsWith('Regressor') || output === 'variable') {
+    throw notAClassifier(name, 'regression', `${its} is a regressor's`);
+  }
+  // Two sigmoids may be each other's complement, which only their values show.
+  if (last.endsWith('Sigmoid') && sidesOf(scores)[0] > 2) {
+    throw notAClassifier(name, 'multi-label', `${its} comes from a sigmoid`);
+  }
+  if (/embed|pooler_output|hidden_state/i.test(output))
+    throw notAClassifier(name, 'embedding', `${its} holds no classes`);
+}
+
+/** Refuses scores that look like probabilities and do not add up to 1. */
+export function checkOneChoice(session: Session, name: string, output: string, rows: Row[]): void {
+  if (session.ownLabel || rows[0].length === 1 || !rows.every(inUnitRange) || rows.every(sumsToOne)) return;
+  if (ONE_CHOICE.test(session.lastOperators.get(output) ?? '')) return;
+  throw notAClassifier(name, 'multi-label', `the scores of "${output}" lie between 0 and 1 and do not add up to 1`);
+}
+
+/** Without labels, nothing tells the logit of two classes from a quantity unless the model does. */
+export function checkSingleScore({ ownLabel }: Session, { name, output, scores, classNames }: Target): void {
+  if (scores !== 'binary-logit' || ownLabel || /logit/i.test(output) || String(classNames) !== '0,1') return;
+  throw new UserError(
+    `${name} gives one unbounded number for each sample, and without labels that may be a quantity (regression), ` +
+      'which aeb does not test. If its sign decides between two classes, set "scores" on the model to binary-logit.',
+  );
+}
