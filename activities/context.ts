@@ -7,9 +7,10 @@ import { messageOf, UserError } from '../core/util/errors.js';
 import { shortList } from '../core/util/format.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import type { Database } from '../db/database.js';
+import { kinds, type Prepared } from '../db/kinds.js';
 import { Outage } from '../db/outage.js';
+import { StoredResults } from '../db/results.js';
 import { addNote, getRun, type RunRow, setProgress, wasInterruptedWithin } from '../db/runs.js';
-import { type Prepared, Steps, stepKeys } from '../db/steps.js';
 import { damagedArtifactIn, diskFull, isDiskFull } from '../db/store-errors.js';
 import { type TemporalName, tieRun } from '../db/temporal-tie.js';
 import type { EngineJobs } from '../engine/jobs/index.js';
@@ -55,7 +56,7 @@ export class RunContext {
   readonly config: RunConfig;
   readonly db: Database;
   readonly store: ArtifactStore;
-  readonly steps: Steps;
+  readonly results: StoredResults;
   /** Sent with each heartbeat. */
   details: object = {};
   private readonly report: (progress: Progress) => void;
@@ -79,7 +80,7 @@ export class RunContext {
     this.config = run.request.config;
     this.db = services.db;
     this.store = services.store;
-    this.steps = new Steps(services.db, run.id, run.revision);
+    this.results = new StoredResults(services.db, run.id, run.revision);
   }
 
   get patience(): Patience {
@@ -111,7 +112,7 @@ export class RunContext {
   }
 
   prepared(): Promise<Prepared> {
-    return this.steps.need(stepKeys.prepared);
+    return this.results.need(kinds.prepared);
   }
 
   baseline(hash: Hash): Promise<Baseline> {

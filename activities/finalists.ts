@@ -9,8 +9,8 @@ import { objectiveOver } from '../core/search/tally.js';
 import { mean } from '../core/statistics/index.js';
 import { ranked, sum } from '../core/util/arrays.js';
 import { rejectedRecipes } from '../db/changes.js';
+import { kinds } from '../db/kinds.js';
 import { getSearch } from '../db/searches.js';
-import { stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
 import { measuresOf } from './evaluation/measures.js';
 import { confirmationSamples, finalistSamples, measureRecipe } from './measuring.js';
@@ -22,7 +22,7 @@ async function worstCorner(
   search: string,
   samples: number[],
 ): Promise<{ contenders: { id: string; recipe: Recipe }[]; queries: number }> {
-  const { space, baselines: hashes } = await context.steps.need(stepKeys.search(search));
+  const { space, baselines: hashes } = await context.results.need(kinds.searchPlan(search));
   const { strategy, maxLength } = space.settings;
   const corners = strategy === 'genetic' ? jointCorners(space.operators, gateIn(space), maxLength, space.seed) : [];
   const baselines = await context.baselines(hashes);
@@ -38,9 +38,9 @@ async function worstCorner(
 
 /** Prunes the archive's best and fixes their order, all on the search split. Returns how many there are. */
 export async function chooseFinalists(context: RunContext, search: string): Promise<number> {
-  const { steps } = context;
-  const { finalists } = await steps.once(stepKeys.finalists(search), async () => {
-    const { space, baselines: hashes } = await steps.need(stepKeys.search(search));
+  const { results } = context;
+  const { finalists } = await results.once(kinds.finalists(search), async () => {
+    const { space, baselines: hashes } = await results.need(kinds.searchPlan(search));
     const baselines = await context.baselines(hashes);
     const samples = await finalistSamples(context);
     const { state } = await getSearch(context.db, context.runId, search);
@@ -49,7 +49,7 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
     let done = 0;
     const pruned = await Promise.all(
       chosen.map(({ id, recipe }) =>
-        steps.once(stepKeys.pruned(search, id), async () => {
+        results.once(kinds.pruned(search, id), async () => {
           let queries = 0;
           const finalist = await prune(recipe, space.operators, async (shorter) => {
             const outcomes = await measureRecipe(context, hashes, shorter, samples);
@@ -82,11 +82,11 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
 
 /** Measures one frozen finalist on held-out samples. Nothing is decided by the result. */
 export async function confirmFinalist(context: RunContext, search: string, place: number): Promise<void> {
-  const { steps } = context;
-  await steps.once(stepKeys.confirmation(search, place), async () => {
-    const { space, baselines: hashes } = await steps.need(stepKeys.search(search));
+  const { results } = context;
+  await results.once(kinds.confirmation(search, place), async () => {
+    const { space, baselines: hashes } = await results.need(kinds.searchPlan(search));
     const baselines = await context.baselines(hashes);
-    const { finalists } = await steps.need(stepKeys.finalists(search));
+    const { finalists } = await results.need(kinds.finalists(search));
     const { recipe, family, flipRate: searchFlipRate } = finalists[place];
     const [description] = await context.job('describeRecipes', { baseline: hashes[0], recipes: [recipe] });
     const outcomes = await measureRecipe(context, hashes, recipe, await confirmationSamples(context), {

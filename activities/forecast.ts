@@ -3,7 +3,7 @@ import type { RunConfig } from '../core/config/schema.js';
 import { stepsPerRound } from '../core/run/hardening.js';
 import type { SearchSpace } from '../core/search/candidate.js';
 import { expectedQueries } from '../core/search/search.js';
-import type { Prepared } from '../db/steps.js';
+import type { Prepared } from '../db/kinds.js';
 import { domainNamed } from '../domains/index.js';
 import { curvePlan } from './sign-off/curves.js';
 

@@ -1,20 +1,20 @@
 import type { Gate } from '../core/recipes/gate.js';
 import { type Recipe, recipeId } from '../core/recipes/recipe.js';
+import { searchNames } from '../core/run/search-names.js';
 import type { Hash } from '../core/samples/target.js';
 import type { Case } from '../core/verdict/cases.js';
 import { type Confirmed, readConfirmed } from '../db/cases.js';
 import { rejectedRecipes } from '../db/changes.js';
-import { searchNames } from '../db/searches.js';
-import { stepKeys } from '../db/steps.js';
+import { kinds } from '../db/kinds.js';
 import type { RunContext } from './context.js';
 import { confirmationSamples, measureRecipe } from './measuring.js';
 
 /** What each round and the random control have confirmed, less what a person has rejected. */
-export async function confirmedSoFar({ steps, db, run }: RunContext): Promise<Confirmed[]> {
-  const rounds = await steps.series(stepKeys.roundStart, 1);
+export async function confirmedSoFar({ results, db, run }: RunContext): Promise<Confirmed[]> {
+  const rounds = await results.series(kinds.roundStart, 1);
   const names = [...rounds.map((_, i) => searchNames.round(i + 1)), searchNames.control];
   const rejected = new Set((await rejectedRecipes(db, run)).map(recipeId));
-  return (await Promise.all(names.map((name) => readConfirmed(steps, name)))).map(({ baselines, confirmations }) => ({
+  return (await Promise.all(names.map((name) => readConfirmed(results, name)))).map(({ baselines, confirmations }) => ({
     baselines,
     confirmations: confirmations.filter(({ challenge }) => !rejected.has(challenge.id)),
   }));

@@ -3,9 +3,11 @@ import { sum } from '../core/util/arrays.js';
 import { recordChange } from '../db/changes.js';
 import { shortTransaction } from '../db/database.js';
 import { removeAbandonedDrafts } from '../db/drafts.js';
+import { kinds } from '../db/kinds.js';
+import { StoredResults } from '../db/results.js';
 import { setStatus } from '../db/runs.js';
-import { roundSearchesOf } from '../db/searches.js';
-import { Steps, stepKeys } from '../db/steps.js';
+import { roundSearchesOf, searchesOf } from '../db/searches.js';
+import { searchState } from '../db/sources.js';
 import type { RunContext } from './context.js';
 import { confirmedSoFar } from './known-cases.js';
 
@@ -21,10 +23,10 @@ export interface RunHeadline {
 }
 
 async function headlineOf(context: RunContext, status: RunStatus): Promise<RunHeadline> {
-  const { db, steps, runId } = context;
+  const { db, results, runId } = context;
   const searches = await roundSearchesOf(db, runId);
   const first = (await confirmedSoFar(context))[0].confirmations[0]?.challenge;
-  const [models, evaluation] = [await steps.get(stepKeys.evaluated), await steps.get(stepKeys.evaluation)];
+  const [models, evaluation] = [await results.get(kinds.evaluatedModels), await results.get(kinds.evaluation)];
   return {
     status,
     generations: sum(searches.map(({ generation }) => generation)),
@@ -48,12 +50,15 @@ export async function recordEnding(
   // A failed run keeps its checkpoints for `retry`.
   if (status !== 'failed') await store.removeWork(runId);
   await removeAbandonedDrafts(store.folder);
-  const retry = error?.isUserError ? '' : ` "aeb retry ${runId}" takes the run on from its last stored step.`;
+  const retry = error?.isUserError ? '' : ` "aeb retry ${runId}" takes the run on from its last stored result.`;
   const told = error ? { ...error, message: error.message + retry } : undefined;
   await shortTransaction(db, async (tx) => {
     if (!(await setStatus(tx, runId, status, told, run.activeAt))) return;
     // An attempt that was given up for lost may have stored a shard of a finished generation.
-    if (status === 'completed') await new Steps(tx, runId).removeUnder(stepKeys.sharedOut);
+    if (status === 'completed') {
+      const states = (await searchesOf(tx, runId)).map(({ search }) => searchState(search));
+      await new StoredResults(tx, runId).invalidate(...states);
+    }
     if (status === 'cancelled')
       await recordChange(tx, {
         runId,

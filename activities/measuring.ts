@@ -3,7 +3,7 @@ import type { Recipe } from '../core/recipes/recipe.js';
 import { joinOutcomes, type Outcomes } from '../core/samples/outcomes.js';
 import { type Hash, type Split, samplesOf } from '../core/samples/target.js';
 import { chunks } from '../core/util/arrays.js';
-import { stepKeys } from '../db/steps.js';
+import { kinds } from '../db/kinds.js';
 import type { RunContext } from './context.js';
 import { samplesPerJob } from './models.js';
 
@@ -29,7 +29,7 @@ export async function measureRecipe(
 /** The samples of a split on which final figures are measured: the same for every recipe and model of a run. */
 export async function confirmationSamples(context: RunContext, split: Split = 'held-out'): Promise<number[]> {
   const { budget } = await context.prepared();
-  const [first] = await context.steps.need(stepKeys.originals);
+  const [first] = await context.results.need(kinds.originals);
   return samplesOf(await context.baseline(first), split, 0).slice(
     0,
     context.config.search.confirmSamples ?? budget.confirmSamples,
@@ -39,7 +39,7 @@ export async function confirmationSamples(context: RunContext, split: Split = 'h
 /** The search samples on which finalists are pruned and ranked. */
 export async function finalistSamples(context: RunContext): Promise<number[]> {
   const { budget } = await context.prepared();
-  const [first] = await context.steps.need(stepKeys.originals);
+  const [first] = await context.results.need(kinds.originals);
   return samplesOf(await context.baseline(first), 'search', 0).slice(
     0,
     context.config.search.finalistSamples ?? budget.finalistSamples,

@@ -5,7 +5,8 @@ import { chunks, range } from '../core/util/arrays.js';
 import { hashOf } from '../core/util/hash.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import type { DatasetIndex } from '../db/dataset.js';
-import { type Arm, type CleanPart, type Steps, stepKeys } from '../db/steps.js';
+import { type Arm, type CleanPart, kinds } from '../db/kinds.js';
+import type { StoredResults } from '../db/results.js';
 import { domainNamed } from '../domains/index.js';
 import type { RunContext } from './context.js';
 
@@ -23,7 +24,7 @@ async function cleanPassOf(store: ArtifactStore, target: Target) {
   const index = await store.getJson<DatasetIndex>(target.dataset);
   const id = hashOf({ ...target, name: '' }).slice(0, 16);
   const parts = chunks(range(index.keys.length), samplesPerJob(target));
-  return { index, parts: parts.map((samples, part) => ({ samples, key: stepKeys.cleanPart(id, part) })) };
+  return { index, parts: parts.map((samples, part) => ({ samples, key: kinds.cleanPart(id, part) })) };
 }
 
 export function baselineOf(
@@ -55,7 +56,7 @@ export async function scoreTarget(
   let done = 0;
   const scored = await Promise.all(
     parts.map(async ({ samples, key }) => {
-      const result = await context.steps.once(key, () => context.job('cleanPass', { target, samples }));
+      const result = await context.results.once(key, () => context.job('cleanPass', { target, samples }));
       onProgress(++done / parts.length);
       return result;
     }),
@@ -66,11 +67,11 @@ export async function scoreTarget(
 /** Stores a target's baseline again, if its clean pass is done. */
 export async function restoreBaseline(
   store: ArtifactStore,
-  steps: Steps,
+  results: StoredResults,
   target: Target,
   { data }: RunConfig,
 ): Promise<void> {
   const { index, parts } = await cleanPassOf(store, target);
-  const scored = await Promise.all(parts.map(({ key }) => steps.get(key)));
+  const scored = await Promise.all(parts.map(({ key }) => results.get(key)));
   if (scored.every((part) => part !== null)) await store.putJson(baselineOf(target, index, scored, data.splitSeed));
 }

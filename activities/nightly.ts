@@ -6,9 +6,10 @@ import { uniqueBy } from '../core/util/arrays.js';
 import { deriveSeed } from '../core/util/random.js';
 import { judgeCandidate } from '../core/verdict/promotion.js';
 import { type Database, shortTransaction } from '../db/database.js';
+import { kinds } from '../db/kinds.js';
+import { StoredResults } from '../db/results.js';
 import { countRuns, insertRun } from '../db/runs.js';
 import { findChampion, getSchedule, promote, recordOriginal, setArchive } from '../db/schedules.js';
-import { Steps, stepKeys } from '../db/steps.js';
 import type { RunContext } from './context.js';
 import { finalistsUpTo, hardenOf } from './race.js';
 
@@ -34,13 +35,13 @@ export async function openNight(db: Database, name: string, runId: string): Prom
 
 /** The gate. Like every decision it reads the search split, so the held-out figures stay fit to report. */
 export async function judgeNight(context: RunContext): Promise<void> {
-  const { steps, runId, request } = context;
+  const { results, runId, request } = context;
   const schedule = context.run.schedule as string;
-  const models = await steps.need(stepKeys.evaluated);
+  const models = await results.need(kinds.evaluatedModels);
   const places = [models.findIndex(({ group }) => group === 'hardened'), 0];
   const [candidate, champion] = await context.baselines(places.map((place) => models[place].baseline));
   const [ours, theirs] = await Promise.all(
-    places.map(async (place) => (await steps.need(stepKeys.modelScores(place))).worst),
+    places.map(async (place) => (await results.need(kinds.modelScores(place))).worst),
   );
   const cleanDrop =
     (request.champion?.cleanDrop ?? 0) + accuracyOn(champion, 'search') - accuracyOn(candidate, 'search');
@@ -52,11 +53,11 @@ export async function judgeNight(context: RunContext): Promise<void> {
     models[places[0]].baseline === models[0].baseline
       ? { passes: false, reason: 'Every round cost too much clean accuracy and was rolled back.' }
       : judgeCandidate({ flipDifference, cleanDrop, maxCleanDrop: hardenOf(context).maxCleanDrop });
-  const found = await finalistsUpTo(context, (await steps.series(stepKeys.roundStart, 1)).length);
+  const found = await finalistsUpTo(context, (await results.series(kinds.roundStart, 1)).length);
   const beaten = request.champion?.version ?? 0;
 
   await shortTransaction(context.db, (tx) =>
-    new Steps(tx, runId).once(stepKeys.promotion, async () => {
+    new StoredResults(tx, runId).once(kinds.promotion, async () => {
       const { archive } = await getSchedule(tx, schedule);
       await setArchive(tx, schedule, uniqueBy([...found.flat(), ...archive], recipeId).slice(0, ARCHIVE_SIZE));
       await recordOriginal(tx, {
@@ -85,7 +86,7 @@ export async function reportNight(context: RunContext): Promise<void> {
   const { webhookUrl } = context.services.settings;
   if (!webhookUrl) return;
   const { id: runId, schedule, status, error } = context.run;
-  const promotion = await context.steps.get(stepKeys.promotion);
+  const promotion = await context.results.get(kinds.promotion);
   const { champion: version, request } = await getSchedule(context.db, schedule as string);
   const champion = await findChampion(context.db, schedule as string, version);
   const outcome = promotion ? (promotion.promoted ? 'promoted' : 'refused') : status;

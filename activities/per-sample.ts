@@ -1,11 +1,12 @@
 import { gateOf } from '../core/recipes/gate.js';
 import { recipeId } from '../core/recipes/recipe.js';
+import { searchNames } from '../core/run/search-names.js';
 import { isRight, samplesOf } from '../core/samples/target.js';
 import { archiveOf } from '../core/search/archive.js';
 import { chunks, range, uniqueBy } from '../core/util/arrays.js';
 import { rejectedRecipes } from '../db/changes.js';
-import { getSearch, searchNames } from '../db/searches.js';
-import { type HuntPlan, stepKeys } from '../db/steps.js';
+import { kinds, type PerSamplePlan } from '../db/kinds.js';
+import { getSearch } from '../db/searches.js';
 import type { RunContext } from './context.js';
 
 const SEARCH = searchNames.round(1);
@@ -14,17 +15,17 @@ const MOST_RECIPES = 24;
 const MOST_SAMPLES_PER_PART = 16;
 const MAX_SHARDS = 32;
 
-const shardsOf = ({ parts }: HuntPlan): number[][] =>
+const shardsOf = ({ parts }: PerSamplePlan): number[][] =>
   chunks(range(parts.length), Math.ceil(parts.length / MAX_SHARDS) || 1);
 
 /** Fixes the held-out samples to hunt and the recipes to start from. Returns how many shards there are. */
 export async function planHunt(context: RunContext): Promise<number> {
-  const { steps, config } = context;
-  const plan = await steps.once(stepKeys.huntPlan(SEARCH), async () => {
-    const { space, baselines: hashes } = await steps.need(stepKeys.search(SEARCH));
+  const { results, config } = context;
+  const plan = await results.once(kinds.perSamplePlan, async () => {
+    const { space, baselines: hashes } = await results.need(kinds.searchPlan(SEARCH));
     const { budget } = await context.prepared();
     const baselines = await context.baselines(hashes);
-    const { finalists } = await steps.need(stepKeys.finalists(SEARCH));
+    const { finalists } = await results.need(kinds.finalists(SEARCH));
     const { candidates, ledger } = (await getSearch(context.db, context.runId, SEARCH)).state;
     const recipes = [...finalists, ...archiveOf(candidates, space)].map(({ recipe }) => ({ steps: recipe.steps }));
     const samples = samplesOf(baselines[0], 'held-out', 0).slice(
@@ -47,19 +48,19 @@ export async function planHunt(context: RunContext): Promise<number> {
 }
 
 export async function huntShard(context: RunContext, shard: number): Promise<void> {
-  const { steps, config } = context;
-  const plan = await steps.need(stepKeys.huntPlan(SEARCH));
-  const { space, baselines } = await steps.need(stepKeys.search(SEARCH));
+  const { results, config } = context;
+  const plan = await results.need(kinds.perSamplePlan);
+  const { space, baselines } = await results.need(kinds.searchPlan(SEARCH));
   const { recipes, rejected, ledger, parts } = plan;
   const { maxLength, queriesPerSample } = config.search;
   const gate = gateOf(config);
   const rules = { recipes, rejected, ledger, gate, maxLength, queriesPerSample, operators: space.operators };
   const huntPart = async (part: number): Promise<void> => {
     const { target, samples } = parts[part];
-    await steps.once(stepKeys.hunted(SEARCH, part), () =>
+    await results.once(kinds.perSamplePart(part), () =>
       context.job('searchSamples', { ...rules, baseline: baselines[target], samples, seed: config.seed }),
     );
-    const fraction = (await steps.countUnder(stepKeys.huntedParts(SEARCH))) / parts.length;
+    const fraction = (await results.countLike(kinds.perSamplePart(part))) / parts.length;
     context.progress({ phase: 'confirm', detail: 'hunting a flip for each held-out sample', fraction });
   };
   await Promise.all(shardsOf(plan)[shard].map(huntPart));

@@ -5,7 +5,7 @@ import type { Baseline, Hash } from '../core/samples/target.js';
 import { UserError } from '../core/util/errors.js';
 import { duration } from '../core/util/format.js';
 import type { DatasetIndex } from '../db/dataset.js';
-import { stepKeys } from '../db/steps.js';
+import { kinds } from '../db/kinds.js';
 import { reviewCleanPass } from '../engine/prepare/accuracy-check.js';
 import type { RunContext } from './context.js';
 import { measureModel } from './evaluation/measures.js';
@@ -51,16 +51,16 @@ function checkRequirements({ require: required }: RunConfig, baseline: Baseline)
 
 /** Ingest, split and clean pass. */
 export async function prepareRun(context: RunContext): Promise<RunPlan> {
-  const { steps, config } = context;
+  const { results, config } = context;
   const began = performance.now();
-  const prepared = await steps.once(stepKeys.prepared, async () => {
+  const prepared = await results.once(kinds.prepared, async () => {
     const onProgress = (detail: string): void => context.progress({ phase: 'prepare', detail });
     onProgress('reading samples');
     const { prepared, notes } = await context.job('prepare', context.request, { onProgress });
     for (const { text, level } of notes) await context.note(text, level);
     return prepared;
   });
-  const originals = await steps.once(stepKeys.originals, () => scoreOriginals(context));
+  const originals = await results.once(kinds.originals, () => scoreOriginals(context));
   for (const baseline of await context.baselines(originals)) checkRequirements(config, baseline);
   for (const baseline of originals) await measureModel(context, baseline);
   await context.note(

@@ -1,7 +1,7 @@
 import { recipeId } from '../core/recipes/recipe.js';
 import { figuresOf, queriesOf } from '../core/samples/outcomes.js';
 import { range, sum } from '../core/util/arrays.js';
-import { stepKeys } from '../db/steps.js';
+import { kinds } from '../db/kinds.js';
 import type { RunContext } from './context.js';
 import { confirmationSamples, measureRecipe } from './measuring.js';
 import { finalistsUpTo } from './race.js';
@@ -11,8 +11,8 @@ const MOST_ROUNDS = 8;
 
 /** Measures each round's model on each round's first challenge, for evenly spaced rounds from the first to the last. */
 export async function crossRounds(context: RunContext): Promise<void> {
-  await context.steps.once(stepKeys.matrix, async () => {
-    const starts = await context.steps.series(stepKeys.roundStart, 1);
+  await context.results.once(kinds.roundMatrix, async () => {
+    const starts = await context.results.series(kinds.roundStart, 1);
     const size = Math.min(MOST_ROUNDS, starts.length);
     const rounds = range(size).map((i) => 1 + Math.round((i * (starts.length - 1)) / Math.max(1, size - 1)));
     const hashes = rounds.map((round) => starts[round - 1].baseline);

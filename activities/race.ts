@@ -4,6 +4,7 @@ import type { HardenConfig } from '../core/config/schema.js';
 import { type Recipe, recipeId } from '../core/recipes/recipe.js';
 import { storedModelSchema } from '../core/run/changes.js';
 import { keepsAccuracy, stopReason } from '../core/run/hardening.js';
+import { searchNames } from '../core/run/search-names.js';
 import { figuresOf, queriesOf } from '../core/samples/outcomes.js';
 import { accuracyOn, type Hash, type Target } from '../core/samples/target.js';
 import { range, sum } from '../core/util/arrays.js';
@@ -12,8 +13,8 @@ import { percent, points } from '../core/util/format.js';
 import { deriveSeed } from '../core/util/random.js';
 import { flipRateIn } from '../core/verdict/cases.js';
 import { recordChange, rejectedRecipes } from '../db/changes.js';
-import { roundSearchesOf, searchNames } from '../db/searches.js';
-import { type Arm, type RoundStart, stepKeys } from '../db/steps.js';
+import { type Arm, kinds, type RoundStart } from '../db/kinds.js';
+import { roundSearchesOf } from '../db/searches.js';
 import { damagedArtifactIn } from '../db/store-errors.js';
 import { withCompanionsOf } from '../engine/model-files.js';
 import type { RunContext } from './context.js';
@@ -37,7 +38,7 @@ export function hardenOf({ config }: RunContext): HardenConfig {
 /** The finalists of rounds 1 to `last` that nobody has rejected, the latest round first. */
 export async function finalistsUpTo(context: RunContext, last: number): Promise<Recipe[][]> {
   const rounds = await Promise.all(
-    range(last, 1).map((round) => context.steps.need(stepKeys.finalists(searchNames.round(round)))),
+    range(last, 1).map((round) => context.results.need(kinds.finalists(searchNames.round(round)))),
   );
   const rejected = new Set((await rejectedRecipes(context.db, context.run)).map(recipeId));
   return rounds
@@ -48,7 +49,7 @@ export async function finalistsUpTo(context: RunContext, last: number): Promise<
 /** The first target with the weights that an arm has after a round. */
 export async function trainedTarget(context: RunContext, arm: Arm, round: number): Promise<Target> {
   const [original] = (await context.prepared()).targets;
-  const { model } = await context.steps.need(stepKeys.trained(arm, round));
+  const { model } = await context.results.need(kinds.trained(arm, round));
   return withTrainedWeights(original, arm, model);
 }
 
@@ -73,9 +74,9 @@ async function adopt(context: RunContext, swap: Swap): Promise<{ baseline: Hash;
 }
 
 async function startOf(context: RunContext, round: number, swap: Swap | null): Promise<RoundStart> {
-  const { steps } = context;
+  const { results } = context;
   if (round === 1) {
-    const [baseline] = await steps.need(stepKeys.originals);
+    const [baseline] = await results.need(kinds.originals);
     return { baseline, reference: baseline, swap: null };
   }
   const adopted = swap && (await adopt(context, swap));
@@ -85,8 +86,8 @@ async function startOf(context: RunContext, round: number, swap: Swap | null): P
     await context.note(description);
     return { baseline: adopted.baseline, reference: adopted.baseline, swap: { id: swap.id, name: adopted.name } };
   }
-  const { reference } = await steps.need(stepKeys.roundStart(round - 1));
-  const { baseline } = await steps.need(stepKeys.roundEnd(round - 1));
+  const { reference } = await results.need(kinds.roundStart(round - 1));
+  const { baseline } = await results.need(kinds.roundEnd(round - 1));
   return { baseline, reference, swap: swap && { id: swap.id, name: null } };
 }
 
@@ -96,21 +97,21 @@ export async function beginRound(
   round: number,
   swap: Swap | null,
 ): Promise<SearchPosition & { swapId: string | null }> {
-  const { steps, config, request } = context;
-  const start = await steps.once(stepKeys.roundStart(round), () => startOf(context, round, swap));
+  const { results, config, request } = context;
+  const start = await results.once(kinds.roundStart(round), () => startOf(context, round, swap));
   const earlier = await finalistsUpTo(context, round - 1);
   const position = await openSearch(
     context,
     searchNames.round(round),
     async () => {
-      const baselines = round === 1 ? await steps.need(stepKeys.originals) : [start.baseline];
+      const baselines = round === 1 ? await results.need(kinds.originals) : [start.baseline];
       const seed = round === 1 ? config.seed : deriveSeed(config.seed, 'round', round);
       return { baselines, space: await spaceFor(context, baselines, seed) };
     },
     {
       inherited: earlier[0] ?? request.inherited,
       collected: [...request.collected, ...earlier.flat()],
-      injected: (await steps.get(stepKeys.injected(round))) ?? [],
+      injected: (await results.get(kinds.injected(round))) ?? [],
     },
   );
   return { ...position, swapId: start.swap?.id ?? null };
@@ -118,12 +119,12 @@ export async function beginRound(
 
 /** Whether the search of this round was the race's last. */
 export async function isRaceOver(context: RunContext, round: number): Promise<boolean> {
-  const { steps } = context;
-  const { reason } = await steps.once(stepKeys.roundStop(round), async () => {
-    const rounds = await steps.series((each) => stepKeys.finalists(searchNames.round(each)), 1);
-    const trainings = await steps.series((each) => stepKeys.trained('hardened', each), 1);
+  const { results } = context;
+  const { reason } = await results.once(kinds.roundStop(round), async () => {
+    const rounds = await results.series((each) => kinds.finalists(searchNames.round(each)), 1);
+    const trainings = await results.series((each) => kinds.trained('hardened', each), 1);
     const searches = await roundSearchesOf(context.db, context.runId);
-    const first = await steps.get(stepKeys.roundEnd(1));
+    const first = await results.get(kinds.roundEnd(1));
     const worked = sum([...trainings, ...searches].map(({ seconds }) => seconds));
     return {
       reason: stopReason(
@@ -141,9 +142,9 @@ export async function isRaceOver(context: RunContext, round: number): Promise<bo
  * successors. To compare like with like, the first finalists are measured on that model alone.
  */
 async function firstModelAlone(context: RunContext): Promise<{ ownFlipRate?: number; queries: number }> {
-  const [hash, ...others] = await context.steps.need(stepKeys.originals);
+  const [hash, ...others] = await context.results.need(kinds.originals);
   if (others.length === 0) return { queries: 0 };
-  const { finalists } = await context.steps.need(stepKeys.finalists(searchNames.round(1)));
+  const { finalists } = await context.results.need(kinds.finalists(searchNames.round(1)));
   const [baseline, samples] = [await context.baseline(hash), await finalistSamples(context)];
   const outcomes = (
     await Promise.all(finalists.map(({ recipe }) => measureRecipe(context, [hash], recipe, samples)))
@@ -156,10 +157,10 @@ async function firstModelAlone(context: RunContext): Promise<{ ownFlipRate?: num
 
 /** Keeps a round's model or rolls it back, by the search split, and then reports on it from the held-out one. */
 export async function judgeRound(context: RunContext, round: number): Promise<void> {
-  const { steps } = context;
-  await steps.once(stepKeys.roundEnd(round), async () => {
-    const start = await steps.need(stepKeys.roundStart(round));
-    const { steps: trainedSteps, learningRate, loss } = await steps.need(stepKeys.trained('hardened', round));
+  const { results } = context;
+  await results.once(kinds.roundEnd(round), async () => {
+    const start = await results.need(kinds.roundStart(round));
+    const { steps: trainedSteps, learningRate, loss } = await results.need(kinds.trained('hardened', round));
     const detail = `round ${round}, scoring the new model`;
     const hash = await scoreTarget(context, await trainedTarget(context, 'hardened', round), (fraction) =>
       context.progress({ phase: 'train', detail, round, fraction }),
@@ -172,7 +173,7 @@ export async function judgeRound(context: RunContext, round: number): Promise<vo
     const samples = await confirmationSamples(context);
     const leader = (await finalistsUpTo(context, round))[0].at(0);
     const [outcomes] = leader ? await measureRecipe(context, [hash], leader, samples) : [];
-    const confirmed = await steps.series((place) => stepKeys.confirmation(searchNames.round(round), place), 0);
+    const confirmed = await results.series((place) => kinds.confirmation(searchNames.round(round), place), 0);
     const challenge = leader ? recipeId(leader) : null;
     const before = confirmed.find((each) => each.challenge.id === challenge)?.challenge.targets[0] ?? null;
     const after = outcomes ? figuresOf(outcomes, candidate) : null;

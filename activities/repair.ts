@@ -5,8 +5,9 @@ import { UserError } from '../core/util/errors.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import type { Database } from '../db/database.js';
 import type { DatasetIndex } from '../db/dataset.js';
+import { type Arm, kinds } from '../db/kinds.js';
+import { StoredResults } from '../db/results.js';
 import type { RunRow } from '../db/runs.js';
-import { type Arm, Steps, stepKeys } from '../db/steps.js';
 import { makesTasks } from '../domains/index.js';
 import { loadModel } from './model-request.js';
 import { restoreBaseline, withTrainedWeights } from './models.js';
@@ -36,23 +37,23 @@ function unlessRefused(error: unknown): void {
   if (!(error instanceof UserError)) throw error;
 }
 
-async function holdingsOf(steps: Steps, { config, models }: RunRequest): Promise<Holdings> {
-  const prepared = await steps.get(stepKeys.prepared);
+async function holdingsOf(results: StoredResults, { config, models }: RunRequest): Promise<Holdings> {
+  const prepared = await results.get(kinds.prepared);
   const targets = [...(prepared?.targets ?? [])];
   for (const arm of ['hardened', ...(config.harden?.controls ?? [])] satisfies Arm[]) {
-    const trained = await steps.series((round) => stepKeys.trained(arm, round), 1);
+    const trained = await results.series((round) => kinds.trained(arm, round), 1);
     targets.push(...trained.map(({ model }) => withTrainedWeights(targets[0], arm, model)));
   }
   const scored = [
-    ...(await steps.series(stepKeys.roundStart, 1)),
-    ...(await steps.series(stepKeys.roundEnd, 1)),
-    ...((await steps.get(stepKeys.evaluated)) ?? []),
+    ...(await results.series(kinds.roundStart, 1)),
+    ...(await results.series(kinds.roundEnd, 1)),
+    ...((await results.get(kinds.evaluatedModels)) ?? []),
   ];
   return {
     targets,
     models: [...models.map(({ stored }) => stored), ...targets.map(({ model }) => model)],
     datasets: [...targets.map(({ dataset }) => dataset), prepared?.trainDataset].flatMap((hash) => hash ?? []),
-    baselines: [...((await steps.get(stepKeys.originals)) ?? []), ...scored.map(({ baseline }) => baseline)],
+    baselines: [...((await results.get(kinds.originals)) ?? []), ...scored.map(({ baseline }) => baseline)],
   };
 }
 
@@ -86,14 +87,14 @@ async function mendModels(store: ArtifactStore, { config, models }: RunRequest, 
  */
 export async function repairRun({ db, store, prepare }: Workshop, run: RunRow, culprit?: Hash): Promise<Repaired> {
   const { request } = run;
-  const steps = new Steps(db, run.id);
-  const { targets, models, datasets, baselines } = await holdingsOf(steps, request);
+  const results = new StoredResults(db, run.id);
+  const { targets, models, datasets, baselines } = await holdingsOf(results, request);
   const files = models.flatMap((model) => Object.values(model.files));
   const survey = async (): Promise<Hash[]> =>
     damagedAmong(store, [...files, ...(await partsOf(store, datasets)), ...baselines, ...(culprit ? [culprit] : [])]);
   const damaged = await survey();
 
-  if (makesTasks(request.config.domain)) await restoreSolvers(store, steps, request.config);
+  if (makesTasks(request.config.domain)) await restoreSolvers(store, results, request.config);
   else if (damaged.some((hash) => files.includes(hash))) await mendModels(store, request, models);
   const ingested = damaged.filter((hash) => !files.includes(hash) && !baselines.includes(hash));
   // A bucket would vouch for a damaged object, and the data would not be read again.
@@ -101,7 +102,7 @@ export async function repairRun({ db, store, prepare }: Workshop, run: RunRow, c
   if (ingested.length > 0 && !makesTasks(request.config.domain))
     await prepare({ ...request, staged: undefined }).catch(unlessRefused);
   if (damaged.some((hash) => baselines.includes(hash))) {
-    for (const target of targets) await restoreBaseline(store, steps, target, request.config).catch(unlessRefused);
+    for (const target of targets) await restoreBaseline(store, results, target, request.config).catch(unlessRefused);
   }
   const lost = await survey();
   return { mended: damaged.filter((hash) => !lost.includes(hash)), lost };

@@ -1,12 +1,13 @@
 import type { SearchConfig } from '../core/config/schema.js';
 import { gateOf } from '../core/recipes/gate.js';
 import type { Recipe } from '../core/recipes/recipe.js';
+import { searchNames } from '../core/run/search-names.js';
 import { subgroupsOf } from '../core/samples/subgroups.js';
 import { type Hash, searchSamples } from '../core/samples/target.js';
 import type { SearchSpace } from '../core/search/candidate.js';
 import { beginSearch, isFinished } from '../core/search/search.js';
-import { getSearch, insertSearch, searchNames } from '../db/searches.js';
-import { type SearchPlan, stepKeys } from '../db/steps.js';
+import { kinds, type SearchPlan } from '../db/kinds.js';
+import { getSearch, insertSearch } from '../db/searches.js';
 import type { RunContext } from './context.js';
 
 /** Where a search stands: all that its workflow knows of it. */
@@ -52,7 +53,7 @@ export async function openSearch(
   plan: () => Promise<SearchPlan>,
   earlier: { inherited: Recipe[]; collected: Recipe[]; injected?: Recipe[] } = { inherited: [], collected: [] },
 ): Promise<SearchPosition> {
-  const { space } = await context.steps.once(stepKeys.search(search), plan);
+  const { space } = await context.results.once(kinds.searchPlan(search), plan);
   await insertSearch(
     context.db,
     context.runId,
@@ -66,7 +67,7 @@ export async function openSearch(
 /** Random recipes, with as many queries as the first round's search really took. */
 export async function beginControl(context: RunContext): Promise<SearchPosition> {
   return openSearch(context, searchNames.control, async () => {
-    const baselines = await context.steps.need(stepKeys.originals);
+    const baselines = await context.results.need(kinds.originals);
     const { queries } = await getSearch(context.db, context.runId, searchNames.round(1));
     const changes = { strategy: 'random', repair: false, generations: undefined, queries } as const;
     return { baselines, space: await spaceFor(context, baselines, context.config.seed, changes) };

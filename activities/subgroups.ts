@@ -3,7 +3,7 @@ import { queriesOf } from '../core/samples/outcomes.js';
 import type { Hash } from '../core/samples/target.js';
 import { sum } from '../core/util/arrays.js';
 import { mostFlipped } from '../core/verdict/fairness.js';
-import type { Confirmation } from '../db/steps.js';
+import type { Confirmation } from '../db/kinds.js';
 import type { RunContext } from './context.js';
 import { confirmationSamples, measureRecipe } from './measuring.js';
 

@@ -9,6 +9,8 @@ import { checkName, isOpen } from '../core/run/run.js';
 import { RUN_WORKFLOW, TASK_QUEUES } from '../core/run/temporal-names.js';
 import { messageOf, UserError } from '../core/util/errors.js';
 import { hashOf } from '../core/util/hash.js';
+import { kinds } from '../db/kinds.js';
+import { StoredResults } from '../db/results.js';
 import { listRuns } from '../db/runs.js';
 import {
   championsOf,
@@ -20,7 +22,6 @@ import {
   saveSchedule,
   setChampion,
 } from '../db/schedules.js';
-import { Steps, stepKeys } from '../db/steps.js';
 import { type ConfigSource, loadConfig } from '../engine/config-file.js';
 import { type Backend, withDeadline } from './backend.js';
 import { checkedRequest } from './request.js';
@@ -196,7 +197,7 @@ export class Schedules {
     );
     const nights = (await listRuns(db, { schedule: name, limit: NIGHTS_LISTED })).map(async (stored) => {
       const run = await currentRun(services, stored);
-      const promotion = await new Steps(db, run.id).get(stepKeys.promotion);
+      const promotion = await new StoredResults(db, run.id).get(kinds.promotion);
       return {
         ...summaryOf(run),
         promoted: promotion?.promoted ?? null,

@@ -6,7 +6,7 @@ import { specOf } from '../core/recipes/recipe.js';
 import type { RunResult } from '../core/result/schema.js';
 import { range, sum } from '../core/util/arrays.js';
 import { UserError } from '../core/util/errors.js';
-import type { Confirmation } from '../db/steps.js';
+import type { Confirmation } from '../db/kinds.js';
 import type { Engine } from '../engine/engine.js';
 import type { LoadedBaseline } from '../engine/loaded/baselines.js';
 import { type LoadedDataset, slicesOf } from '../engine/loaded/datasets.js';

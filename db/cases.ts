@@ -1,6 +1,7 @@
 import type { Hash } from '../core/samples/target.js';
 import type { Case } from '../core/verdict/cases.js';
-import { type Confirmation, type Steps, stepKeys } from './steps.js';
+import { type Confirmation, kinds } from './kinds.js';
+import type { StoredResults } from './results.js';
 
 /** A search's confirmed challenges, with the models that it ran against. */
 export interface Confirmed {
@@ -8,10 +9,10 @@ export interface Confirmed {
   confirmations: Confirmation[];
 }
 
-export async function readConfirmed(steps: Steps, search: string): Promise<Confirmed> {
+export async function readConfirmed(results: StoredResults, search: string): Promise<Confirmed> {
   return {
-    baselines: (await steps.get(stepKeys.search(search)))?.baselines ?? [],
-    confirmations: await steps.series((place) => stepKeys.confirmation(search, place), 0),
+    baselines: (await results.get(kinds.searchPlan(search)))?.baselines ?? [],
+    confirmations: await results.series((place) => kinds.confirmation(search, place), 0),
   };
 }
 

@@ -60,11 +60,18 @@ export const runs = aeb.table(
   (table) => [index().on(table.schedule)],
 );
 
-/** The result of each finished piece of work, written once. `steps.ts` lists the keys and their types. */
-export const steps = aeb.table(
-  'steps',
-  { runId: runId(), key: text('key').notNull(), value: json('value').notNull() },
-  (table) => [primaryKey({ columns: [table.runId, table.key] })],
+/** The result of each finished piece of work, written once. `kinds.ts` declares the kinds. */
+export const results = aeb.table(
+  'results',
+  {
+    runId: runId(),
+    kind: text('kind').notNull(),
+    key: text('key').notNull(),
+    value: json('value').notNull(),
+    /** What it is derived from: a change to one of these deletes it. */
+    sources: text('sources').array().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.kind, table.key] })],
 );
 
 export const notes = aeb.table(
@@ -93,9 +100,11 @@ export const changes = aeb.table(
 );
 
 /** Digests of the changes that name files. Whoever reaches Temporal can send a change, but cannot write here. */
-export const vouchers = aeb.table('vouchers', { runId: runId(), digest: text('digest').notNull() }, (table) => [
-  primaryKey({ columns: [table.runId, table.digest] }),
-]);
+export const authorisedChanges = aeb.table(
+  'authorised_changes',
+  { runId: runId(), digest: text('digest').notNull() },
+  (table) => [primaryKey({ columns: [table.runId, table.digest] })],
+);
 
 /** A person's latest decision on each challenge. */
 export const reviews = aeb.table(

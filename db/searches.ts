@@ -1,23 +1,19 @@
 import { and, eq, getTableColumns, inArray, type SQL, sql } from 'drizzle-orm';
+import { isRoundSearch } from '../core/run/search-names.js';
 import { flipRateOf } from '../core/search/candidate.js';
 import type { GenerationSummary, SearchState, Told } from '../core/search/search.js';
 import { chunks, uniqueBy } from '../core/util/arrays.js';
 import { type Database, shortTransaction } from './database.js';
+import { kinds } from './kinds.js';
+import { type Source, StoredResults } from './results.js';
 import { candidates, generations, searches } from './schema.js';
-import { Steps, stepKeys } from './steps.js';
+import { searchState } from './sources.js';
 
 /** `version` changes with every write to the row. */
 export type SearchRow = typeof searches.$inferSelect & { version: string };
 
 /** Postgres's own record of the transaction that last wrote the row. */
 const version = sql<string>`xmin::text`;
-
-export const searchNames = {
-  round: (round: number): string => `round-${round}`,
-  control: 'control',
-  freshPrefix: 'fresh-',
-  fresh: (model: number): string => `fresh-${model}`,
-};
 
 /** Keeps an insert well under Postgres's limit on parameters. */
 const ROWS_PER_INSERT = 2000;
@@ -51,14 +47,14 @@ export async function setSearchState(db: Database, runId: string, search: string
   await db.update(searches).set({ state }).where(isSearch(runId, search));
 }
 
-/** Removes the searches whose names begin with `prefix`, with their generations and lineage, and returns the names. */
-export async function deleteSearches(db: Database, runId: string, prefix: string): Promise<string[]> {
-  const names = (await searchesOf(db, runId)).map(({ search }) => search).filter((search) => search.startsWith(prefix));
-  for (const table of [candidates, generations, searches]) {
-    await db.delete(table).where(and(eq(table.runId, runId), inArray(table.search, names)));
-  }
-  for (const search of names) await new Steps(db, runId).removeUnder(stepKeys.generations(search));
-  return names;
+/** Deletes the results that derive from these sources, and with a search's plan its state, generations and lineage. */
+export async function invalidateRun(tx: Database, runId: string, ...changed: Source[]): Promise<void> {
+  await new StoredResults(tx, runId).invalidate(...changed);
+  const isStale = (search: string): boolean =>
+    changed.some(({ names: [own] }) => kinds.searchPlan(search).sources.includes(own));
+  const stale = (await searchesOf(tx, runId)).map(({ search }) => search).filter(isStale);
+  for (const table of [candidates, generations, searches])
+    await tx.delete(table).where(and(eq(table.runId, runId), inArray(table.search, stale)));
 }
 
 export function searchesOf(db: Database, runId: string): Promise<Omit<SearchRow, 'state' | 'runId' | 'version'>[]> {
@@ -67,7 +63,7 @@ export function searchesOf(db: Database, runId: string): Promise<Omit<SearchRow,
 }
 
 export async function roundSearchesOf(db: Database, runId: string): ReturnType<typeof searchesOf> {
-  return (await searchesOf(db, runId)).filter(({ search }) => search.startsWith('round-'));
+  return (await searchesOf(db, runId)).filter(({ search }) => isRoundSearch(search));
 }
 
 /**
@@ -110,7 +106,7 @@ export function saveGenerations(
         as scored(id text, origin text, parents text[], recipe text, samples int, "flipRate" float8, "meanFidelity" float8)
       on conflict (run_id, search, id) do update
         set samples = excluded.samples, flip_rate = excluded.flip_rate, mean_fidelity = excluded.mean_fidelity`);
-    await new Steps(tx, runId).removeUnder(stepKeys.generations(search));
+    await new StoredResults(tx, runId).invalidate(searchState(search));
     return moved.version;
   });
 }

@@ -17,7 +17,7 @@ const untimed = (value: unknown): unknown =>
 export async function outcomeOf(db: Database, result: RunResult): Promise<Outcome> {
   const { runId, status, digest, cost, models } = result;
   const rows = await db.execute<{ name: string; value: unknown }>(sql`
-    select 'step ' || key as name, value from aeb.steps where run_id = ${runId}
+    select concat_ws(' ', 'result', kind, key) as name, value from aeb.results where run_id = ${runId}
     union all select 'search ' || search, state from aeb.searches where run_id = ${runId}
     union all select concat_ws(' ', 'generation', search, generation), summary
       from aeb.generations where run_id = ${runId}

@@ -3,10 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'drizzle-orm';
 import type { RunHandle } from '../client/index.js';
 import type { RunError, RunStatus } from '../core/run/run.js';
+import { searchNames } from '../core/run/search-names.js';
 import { sum } from '../core/util/arrays.js';
+import { kinds } from '../db/kinds.js';
 import { isOutage } from '../db/outage.js';
-import { searchNames } from '../db/searches.js';
-import { stepKeys } from '../db/steps.js';
+import { nameOf } from '../db/results.js';
 import { filesUnder, type Home } from './home.js';
 import type { Stage } from './plan.js';
 import { GENERATIONS } from './race.js';
@@ -15,6 +16,8 @@ const LOOK_MS = 60;
 /** A frozen worker's open polls can hold a task back for a minute, and several homes share the cores. */
 const PATIENCE_MS = 180_000;
 const STEPS_A_UNIT = 5;
+/** These kinds are deleted when their generation is done. */
+const UNFINISHED_GENERATION = [kinds.generationPlan('', 0).kind, kinds.shard('', 0, 0).kind];
 
 interface Look extends Record<string, unknown> {
   status: RunStatus;
@@ -92,11 +95,11 @@ export class WatchedRun {
   private hasBegun({ phase, round }: Stage): boolean {
     const keys = {
       prepare: null,
-      search: stepKeys.roundStart(round),
+      search: nameOf(kinds.roundStart(round)),
       confirm: `${searchNames.round(round)} ${GENERATIONS}`,
-      train: stepKeys.roundStop(round),
-      controls: stepKeys.matrix,
-      evaluate: stepKeys.evaluated,
+      train: nameOf(kinds.roundStop(round)),
+      controls: nameOf(kinds.roundMatrix),
+      evaluate: nameOf(kinds.evaluatedModels),
     };
     return keys[phase] === null || this.stored.has(keys[phase]);
   }
@@ -108,7 +111,8 @@ export class WatchedRun {
       .execute<Look>(sql`
         select status, error, (
           select json_object_agg(key, md5(value::text)) from (
-            select key, value from aeb.steps where run_id = id and not starts_with(key, ${stepKeys.sharedOut})
+            select concat_ws('/', kind, nullif(key, '')) as key, value from aeb.results
+            where run_id = id and kind not in ${UNFINISHED_GENERATION}
             union all select search || ' ' || generation, summary from aeb.generations where run_id = id
           ) results
         ) as rows from aeb.runs where id = ${this.handle.id}`)

@@ -1,7 +1,7 @@
 import { asActivity, patienceAfter, type Services } from '../activities/context.js';
 import { range } from '../core/util/arrays.js';
 import { joinParts } from './compression/index.js';
-import { StoredCompression } from './db/compressions.js';
+import { compressionKinds, StoredCompression } from './db/compressions.js';
 import type { PoolJobs } from './jobs.js';
 
 export interface CompressionActivities {
@@ -15,22 +15,22 @@ export function createCompressionActivities(services: Services): CompressionActi
     searchCompressionPart: (id, part) =>
       asActivity(async (signal, { hangs }) => {
         const stored = new StoredCompression(db, id);
-        if ((await stored.get(`part/${part}`)) ?? (await stored.get('result'))) return;
-        const job = await stored.need('job');
+        if ((await stored.get(compressionKinds.part(part))) ?? (await stored.get(compressionKinds.result))) return;
+        const job = await stored.need(compressionKinds.job);
         const patience = { ...patienceAfter(services, hangs), isUnbounded: true };
         await stored.put(
-          `part/${part}`,
+          compressionKinds.part(part),
           await processes.runner<PoolJobs>({ signal, patience })('searchCompressionPart', { ...job, part }),
         );
       }),
     concludeCompression: (id) =>
       asActivity(async () => {
         const stored = new StoredCompression(db, id);
-        if (!(await stored.get('result'))) {
-          const { parts } = await stored.need('job');
+        if (!(await stored.get(compressionKinds.result))) {
+          const { parts } = await stored.need(compressionKinds.job);
           await stored.put(
-            'result',
-            joinParts(await Promise.all(range(parts).map((part) => stored.need(`part/${part}`)))),
+            compressionKinds.result,
+            joinParts(await Promise.all(range(parts).map((part) => stored.need(compressionKinds.part(part))))),
           );
         }
         await stored.keepOnlyResult();

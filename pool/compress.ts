@@ -4,7 +4,7 @@ import { hashOf } from '../core/util/hash.js';
 import { VERSION } from '../system/package.js';
 import { type Compression, type CompressionRequest, partCount } from './compression/index.js';
 import type { ScoreMatrix } from './compression/matrix.js';
-import { StoredCompression } from './db/compressions.js';
+import { compressionKinds, StoredCompression } from './db/compressions.js';
 import type { PoolServices } from './services.js';
 
 /** A server that is away would otherwise be waited for without end. */
@@ -24,9 +24,9 @@ export async function compressInWorkflow(
   const job = { ...request, matrix: await (await services.store()).putJson(matrix), parts: partCount(matrix) };
   const workflowId = `compress-${hashOf([job, VERSION]).slice(0, 16)}`;
   const stored = new StoredCompression(await services.db(), workflowId);
-  const done = await stored.get('result');
+  const done = await stored.get(compressionKinds.result);
   if (done) return done;
-  await stored.put('job', job);
+  await stored.put(compressionKinds.job, job);
   const workflow = await temporal.withDeadline(Date.now() + START_DEADLINE_MS, () =>
     temporal.workflow.start(COMPRESS_WORKFLOW, {
       workflowId,
@@ -44,5 +44,5 @@ export async function compressInWorkflow(
       `The compression stopped (${messageOf(rootCause(error))}). The same command takes it on from there.`,
     );
   });
-  return stored.need('result');
+  return stored.need(compressionKinds.result);
 }

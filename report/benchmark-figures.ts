@@ -2,7 +2,7 @@ import type { RunResult } from '../core/result/schema.js';
 import { flipsOf } from '../core/samples/outcomes.js';
 import type { Baseline } from '../core/samples/target.js';
 import { effectiveModes, jaccardDistance, mean } from '../core/statistics/index.js';
-import type { Confirmation } from '../db/steps.js';
+import type { Confirmation } from '../db/kinds.js';
 
 export interface Failure {
   target: number;

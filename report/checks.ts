@@ -55,7 +55,7 @@ export function judged(record: RunRecord, evidence: ModelEvidence[], result: Run
     return group === 'original' ? !(harden && place === 0) : group === 'hardened';
   });
   // A run that stopped short has not looked for the worst case, and so cannot pass.
-  const isWhole = record.run.status === 'completed' && places.every((place) => record.models[place].signed);
+  const isWhole = record.run.status === 'completed' && places.every((place) => record.models[place].extraCases);
   const checks = (isWhole ? places : []).flatMap((place) =>
     checkLimits(required, evidence[place]).map((finding): Check => {
       const { deciding, strict: _strict, ...rest } = finding;

@@ -1,12 +1,14 @@
 import { and, eq, isNotNull, sql } from 'drizzle-orm';
 import type { RunResult } from '../core/result/schema.js';
+import { searchNames } from '../core/run/search-names.js';
 import type { Shown } from '../core/samples/shown.js';
 import { archiveOf, nicheOf } from '../core/search/archive.js';
 import { flipRateOf } from '../core/search/candidate.js';
 import type { Database } from '../db/database.js';
+import { kinds } from '../db/kinds.js';
+import { StoredResults } from '../db/results.js';
 import { candidates } from '../db/schema.js';
-import { getSearch, searchNames } from '../db/searches.js';
-import { Steps, stepKeys } from '../db/steps.js';
+import { getSearch } from '../db/searches.js';
 import type { RunRecord } from './record.js';
 
 /** One sample before and after a recipe. */
@@ -46,7 +48,7 @@ export const MOST_TRIED = 1500;
 export async function readSearchMap(db: Database, { run, rounds }: RunRecord): Promise<SearchMap> {
   if (rounds.length === 0) return { tried: [], niches: [] };
   const search = searchNames.round(1);
-  const { space } = await new Steps(db, run.id).need(stepKeys.search(search));
+  const { space } = await new StoredResults(db, run.id).need(kinds.searchPlan(search));
   const { state } = await getSearch(db, run.id, search);
   const tried = await db
     .select({

@@ -1,10 +1,10 @@
+import { searchNames } from '../core/run/search-names.js';
 import { samplesOf } from '../core/samples/target.js';
 import { isNearAny } from '../core/search/neighbours.js';
 import { uniqueBy } from '../core/util/arrays.js';
 import type { Case } from '../core/verdict/cases.js';
 import type { Evidence, JudgedCase } from '../core/verdict/checks.js';
 import { casesAgainst } from '../db/cases.js';
-import { searchNames } from '../db/searches.js';
 import type { RunRecord } from './record.js';
 
 export interface ModelEvidence extends Evidence {
@@ -28,7 +28,7 @@ function perSampleCase({ hunt, models }: RunRecord, place: number): JudgedCase |
 
 /** Everything that the run has measured on one model's held-out samples, less what a person has rejected. */
 export function evidenceOf(record: RunRecord, place: number): ModelEvidence {
-  const { hash, baseline, scores, signed, group } = record.models[place];
+  const { hash, baseline, scores, extraCases, group } = record.models[place];
   const rejected = record.reviews.filter(({ decision }) => decision === 'reject');
   const against = (names: string[]): Case[] =>
     casesAgainst(
@@ -39,11 +39,11 @@ export function evidenceOf(record: RunRecord, place: number): ModelEvidence {
   // Models are compared under the challenges of all of them, once they have met those.
   const challenges = new Set(scores?.pooled ?? own.map(({ id }) => id));
   const unwanted = rejected.map(({ recipe }) => recipe);
-  const further = (signed?.further ?? []).filter(
+  const further = (extraCases?.further ?? []).filter(
     ({ recipe }) => !isNearAny(recipe, unwanted, record.prepared?.operators ?? []),
   );
   const cases = uniqueBy([...against([...record.searches.keys()]), ...(scores?.met ?? []), ...further], ({ id }) => id)
     .filter(({ id }) => !rejected.some(({ challenge }) => challenge === id))
-    .map((each) => ({ ...each, gatedOut: signed?.gatedOut[each.id], isChallenge: challenges.has(each.id) }));
+    .map((each) => ({ ...each, gatedOut: extraCases?.gatedOut[each.id], isChallenge: challenges.has(each.id) }));
   return { baseline, cases, perSample: perSampleCase(record, place) };
 }

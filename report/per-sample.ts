@@ -4,8 +4,8 @@ import type { Hunted } from '../core/search/per-sample/hunt.js';
 import { bootstrapRatio, shareOf } from '../core/statistics/index.js';
 import { range, sum } from '../core/util/arrays.js';
 import { count, percentWithInterval } from '../core/util/format.js';
-import { searchNames } from '../db/searches.js';
-import { type Steps, stepKeys } from '../db/steps.js';
+import { kinds } from '../db/kinds.js';
+import type { StoredResults } from '../db/results.js';
 import type { Table } from './tables.js';
 import { wordsOf } from './words.js';
 
@@ -15,11 +15,10 @@ export interface HuntRecord {
   hunted: (Hunted & { sample: number })[][];
 }
 
-export async function readHunt(steps: Steps, targets: number): Promise<HuntRecord | null> {
-  const search = searchNames.round(1);
-  const plan = await steps.get(stepKeys.huntPlan(search));
-  if (!plan || (await steps.countUnder(stepKeys.huntedParts(search))) < plan.parts.length) return null;
-  const parts = await steps.series((part) => stepKeys.hunted(search, part), 0);
+export async function readHunt(results: StoredResults, targets: number): Promise<HuntRecord | null> {
+  const plan = await results.get(kinds.perSamplePlan);
+  if (!plan || (await results.countLike(kinds.perSamplePart(0))) < plan.parts.length) return null;
+  const parts = await results.series(kinds.perSamplePart, 0);
   const huntedOf = (wanted: number): HuntRecord['hunted'][number] =>
     plan.parts.flatMap(({ target, samples }, part) =>
       target === wanted ? samples.map((sample, i) => ({ sample, ...parts[part][i] })) : [],

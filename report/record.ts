@@ -1,29 +1,30 @@
 import { type AgentRecord, readTaskRecord } from '../agents/report/record.js';
 import type { Group, Measure, RunResult, StopReason } from '../core/result/schema.js';
 import type { Note } from '../core/run/run.js';
+import { searchNames } from '../core/run/search-names.js';
 import type { Baseline, Hash } from '../core/samples/target.js';
 import type { GenerationSummary } from '../core/search/search.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import { type Confirmed, readConfirmed } from '../db/cases.js';
 import { type ChangeRow, changesOf, type ReviewRow, reviewsOf } from '../db/changes.js';
 import type { Database } from '../db/database.js';
-import { getRun, notesOf, type RunRow } from '../db/runs.js';
-import { historyOf, searchesOf, searchNames } from '../db/searches.js';
 import {
   type Confirmation,
-  type Crossed,
   type EvaluatedModel,
   type Evaluation,
+  type ExtraCases,
+  kinds,
   type MeasuredSweep,
   type ModelScores,
   type Prepared,
   type RoundEnd,
+  type RoundMatrix,
   type RoundStart,
-  type SignedModel,
-  Steps,
-  stepKeys,
   type Trained,
-} from '../db/steps.js';
+} from '../db/kinds.js';
+import { StoredResults } from '../db/results.js';
+import { getRun, notesOf, type RunRow } from '../db/runs.js';
+import { historyOf, searchesOf } from '../db/searches.js';
 import { makesTasks } from '../domains/index.js';
 import { type HuntRecord, readHunt } from './per-sample.js';
 
@@ -54,12 +55,12 @@ export interface RunRecord {
     trainings: Trained[];
     worst: ModelScores['worst'];
     scores: ModelScores | null;
-    signed: SignedModel | null;
+    extraCases: ExtraCases | null;
   }[];
   sweeps: MeasuredSweep[];
   searches: Map<string, SearchRecord>;
   rounds: { start: RoundStart; search: SearchRecord; end: RoundEnd | null }[];
-  crossed: Crossed | null;
+  roundMatrix: RoundMatrix | null;
   stoppedBy: StopReason | null;
   evaluation: Evaluation | null;
   promotion: RunResult['promotion'];
@@ -69,18 +70,18 @@ export interface RunRecord {
 
 async function readSearches(
   db: Database,
-  steps: Steps,
+  results: StoredResults,
   runId: string,
   reviews: ReviewRow[],
 ): Promise<Map<string, SearchRecord>> {
   const rejected = new Set(reviews.filter(({ decision }) => decision === 'reject').map(({ challenge }) => challenge));
   const searches = new Map<string, SearchRecord>();
   for (const { search, queries, seconds } of await searchesOf(db, runId)) {
-    const { baselines, confirmations } = await readConfirmed(steps, search);
+    const { baselines, confirmations } = await readConfirmed(results, search);
     searches.set(search, {
       queries,
       seconds,
-      finalistQueries: (await steps.get(stepKeys.finalists(search)))?.queries ?? 0,
+      finalistQueries: (await results.get(kinds.finalists(search)))?.queries ?? 0,
       history: await historyOf(db, runId, search),
       baselines,
       confirmations,
@@ -107,25 +108,25 @@ const withWorst = (scores: ModelScores | null): Pick<RunRecord['models'][number]
 
 async function read(db: Database, store: ArtifactStore, runId: string): Promise<RunRecord> {
   const run = await getRun(db, runId);
-  const steps = new Steps(db, runId);
+  const results = new StoredResults(db, runId);
   const reviews = await reviewsOf(db, runId);
-  const searches = await readSearches(db, steps, runId, reviews);
+  const searches = await readSearches(db, results, runId, reviews);
   const rounds: RunRecord['rounds'] = [];
-  for (const [i, start] of (await steps.series(stepKeys.roundStart, 1)).entries()) {
+  for (const [i, start] of (await results.series(kinds.roundStart, 1)).entries()) {
     const search = searches.get(searchNames.round(i + 1));
-    if (search) rounds.push({ start, search, end: await steps.get(stepKeys.roundEnd(i + 1)) });
+    if (search) rounds.push({ start, search, end: await results.get(kinds.roundEnd(i + 1)) });
   }
-  const originalHashes = (await steps.get(stepKeys.originals)) ?? [];
-  const listed = (await steps.get(stepKeys.evaluated)) ?? modelsSoFar(originalHashes, rounds);
+  const originalHashes = (await results.get(kinds.originals)) ?? [];
+  const listed = (await results.get(kinds.evaluatedModels)) ?? modelsSoFar(originalHashes, rounds);
   const models = await Promise.all(
     listed.map(async ({ group, baseline }, model) => ({
-      ...withWorst(await steps.get(stepKeys.modelScores(model))),
-      signed: await steps.get(stepKeys.signed(model)),
+      ...withWorst(await results.get(kinds.modelScores(model))),
+      extraCases: await results.get(kinds.extraCases(model)),
       group,
       hash: baseline,
       baseline: await store.getJson<Baseline>(baseline),
-      measures: (await steps.get(stepKeys.measures(baseline))) ?? [],
-      trainings: group === 'original' ? [] : await steps.series((round) => stepKeys.trained(group, round), 1),
+      measures: (await results.get(kinds.measures(baseline))) ?? [],
+      trainings: group === 'original' ? [] : await results.series((round) => kinds.trained(group, round), 1),
     })),
   );
   return {
@@ -133,18 +134,18 @@ async function read(db: Database, store: ArtifactStore, runId: string): Promise<
     reviews,
     changes: await changesOf(db, runId),
     notes: await notesOf(db, runId),
-    prepared: await steps.get(stepKeys.prepared),
+    prepared: await results.get(kinds.prepared),
     originals: models.filter(({ group }) => group === 'original').map(({ baseline }) => baseline),
     originalHashes,
-    hunt: await readHunt(steps, originalHashes.length),
+    hunt: await readHunt(results, originalHashes.length),
     models,
-    sweeps: await steps.series(stepKeys.curve, 0),
+    sweeps: await results.series(kinds.curve, 0),
     searches,
     rounds,
-    crossed: await steps.get(stepKeys.matrix),
-    stoppedBy: (await steps.get(stepKeys.roundStop(rounds.length)))?.reason ?? null,
-    evaluation: await steps.get(stepKeys.evaluation),
-    promotion: await steps.get(stepKeys.promotion),
+    roundMatrix: await results.get(kinds.roundMatrix),
+    stoppedBy: (await results.get(kinds.roundStop(rounds.length)))?.reason ?? null,
+    evaluation: await results.get(kinds.evaluation),
+    promotion: await results.get(kinds.promotion),
     tasks: makesTasks(run.request.config.domain) ? await readTaskRecord(db, runId, rounds.length) : null,
   };
 }

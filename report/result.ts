@@ -2,6 +2,7 @@ import { taskResultOf } from '../agents/report/result.js';
 import { conditionsOf } from '../core/recipes/conditions-summary.js';
 import type { Challenge, ModelResult, RoundResult, RunResult } from '../core/result/schema.js';
 import { NO_VERDICT, type Verdict } from '../core/result/sign-off.js';
+import { searchNames } from '../core/run/search-names.js';
 import { flipsOf, queriesOf } from '../core/samples/outcomes.js';
 import { type Baseline, cleanAccuracy } from '../core/samples/target.js';
 import type { GenerationSummary } from '../core/search/search.js';
@@ -9,8 +10,7 @@ import { bootstrapRatioDifference } from '../core/statistics/index.js';
 import { sum } from '../core/util/arrays.js';
 import { hashOf } from '../core/util/hash.js';
 import type { ArtifactStore } from '../db/artifacts.js';
-import { searchNames } from '../db/searches.js';
-import type { Confirmation, Evaluation } from '../db/steps.js';
+import type { Confirmation, Evaluation } from '../db/kinds.js';
 import { domainNamed } from '../domains/index.js';
 import { nextStepOf, notProvenBy } from './advice.js';
 import { benchmarkFigures } from './benchmark-figures.js';
@@ -127,7 +127,7 @@ function measureQueries({ models, searches, evaluation }: RunRecord): number {
 }
 
 function costOf(record: RunRecord): RunResult['cost'] {
-  const { prepared, originals, searches, rounds, models, evaluation, crossed } = record;
+  const { prepared, originals, searches, rounds, models, evaluation, roundMatrix } = record;
   const all = [...searches.values()];
   const roundSearches = rounds.map(({ search }) => search);
   const control = searches.get(searchNames.control);
@@ -143,10 +143,10 @@ function costOf(record: RunRecord): RunResult['cost'] {
       finalists: sum(all.map(({ finalistQueries }) => finalistQueries)),
       confirmation: sum(confirming) + sum(rounds.map(({ end }) => end?.queries ?? 0)),
       curves: sum(record.sweeps.map(({ queries }) => queries)),
-      verdict: sum(models.map(({ signed }) => signed?.queries ?? 0)),
+      verdict: sum(models.map(({ extraCases }) => extraCases?.queries ?? 0)),
       hunt: sum(record.hunt?.hunted.flat().map(({ queries }) => queries) ?? []),
       training: sum(models.flatMap(({ trainings }) => trainings.map(({ selectionQueries }) => selectionQueries))),
-      evaluation: sum(fresh.map(({ queries }) => queries)) + (evaluation?.queries ?? 0) + (crossed?.queries ?? 0),
+      evaluation: sum(fresh.map(({ queries }) => queries)) + (evaluation?.queries ?? 0) + (roundMatrix?.queries ?? 0),
       measures: measureQueries(record),
     },
     searchSeconds: sum(roundSearches.map(({ seconds }) => seconds)),

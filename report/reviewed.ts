@@ -5,7 +5,7 @@ import type { RoundTraining, RunResult } from '../core/result/schema.js';
 import { figuresOf, flipsOf } from '../core/samples/outcomes.js';
 import { bootstrapRatioDifference } from '../core/statistics/index.js';
 import { worstOf } from '../core/verdict/cases.js';
-import type { Evaluation } from '../db/steps.js';
+import type { Evaluation } from '../db/kinds.js';
 import type { ModelEvidence } from './evidence.js';
 import type { RunRecord } from './record.js';
 
@@ -22,14 +22,16 @@ export function trainingOf({ search, end }: RunRecord['rounds'][number]): RoundT
 }
 
 /** A column is empty once its challenge is no longer its round's first. */
-export function matrixOf({ crossed, rounds }: RunRecord): RunResult['matrix'] {
-  if (!crossed?.matrix) return null;
-  const stands = crossed.matrix.rounds.map((round, column) => {
+export function matrixOf({ roundMatrix, rounds }: RunRecord): RunResult['matrix'] {
+  if (!roundMatrix?.matrix) return null;
+  const stands = roundMatrix.matrix.rounds.map((round, column) => {
     const { collection, confirmations } = rounds[round - 1].search;
-    return collection[0]?.challenge.id === (crossed.challenges?.[column] ?? confirmations[0]?.challenge.id);
+    return collection[0]?.challenge.id === (roundMatrix.challenges[column] ?? confirmations[0]?.challenge.id);
   });
-  const flipRates = crossed.matrix.flipRates.map((row) => row.map((rate, column) => (stands[column] ? rate : null)));
-  return { ...crossed.matrix, flipRates };
+  const flipRates = roundMatrix.matrix.flipRates.map((row) =>
+    row.map((rate, column) => (stands[column] ? rate : null)),
+  );
+  return { ...roundMatrix.matrix, flipRates };
 }
 
 /** Where a model's worst recipe has been rejected since, its next worst stands in. */
@@ -51,7 +53,7 @@ export function evaluationOf(record: RunRecord, evidence: ModelEvidence[]): Eval
       if (!isStale[place] || !worst) return isStale[place] ? { ...figures, fresh: null } : figures;
       const { flips, valid } = figuresOf(worst.outcomes, models[place].baseline);
       const { description, recipe } = worst;
-      const foundAgainst = models[place].scores?.met?.find(({ id }) => id === worst.id)?.foundAgainst;
+      const foundAgainst = models[place].scores?.met.find(({ id }) => id === worst.id)?.foundAgainst;
       const fresh = { description, recipe, flips, validShare: valid?.value ?? 0, measures: [] };
       return { ...figures, fresh: { ...fresh, foundAgainst: foundAgainst ?? models[place].group } };
     }),

@@ -55,7 +55,7 @@ function slicesOf({ outcomes }: Case, baseline: Baseline): SliceFigures[] {
 }
 
 function combinationOf(record: RunRecord, place: number, { baseline, cases }: ModelEvidence): WorstCombination | null {
-  const stored = record.models[place].signed?.combination;
+  const stored = record.models[place].extraCases?.combination;
   const whole = cases.find(({ id }) => id === stored?.id);
   const worstStep = worstOf(stored?.alone ?? [], baseline);
   if (!stored || !whole || !worstStep) return null;

@@ -1,23 +1,25 @@
 import type { Challenge } from '../../core/result/schema.js';
 import type { ChangeOf } from '../../core/run/changes.js';
+import { searchNames } from '../../core/run/search-names.js';
 import { UserError } from '../../core/util/errors.js';
 import { count, duration } from '../../core/util/format.js';
 import { removeReview, reviewsOf, saveReview } from '../../db/changes.js';
 import type { Database } from '../../db/database.js';
+import { kinds } from '../../db/kinds.js';
+import { StoredResults } from '../../db/results.js';
 import { getRun, setProgress } from '../../db/runs.js';
-import { roundSearchesOf, searchNames } from '../../db/searches.js';
-import { Steps, stepKeys } from '../../db/steps.js';
+import { roundSearchesOf } from '../../db/searches.js';
 import type { RunContext } from '../context.js';
 
-async function challengesOf(steps: Steps, search: string): Promise<Challenge[]> {
-  return (await steps.series((place) => stepKeys.confirmation(search, place), 0)).map(({ challenge }) => challenge);
+async function challengesOf(results: StoredResults, search: string): Promise<Challenge[]> {
+  return (await results.series((place) => kinds.confirmation(search, place), 0)).map(({ challenge }) => challenge);
 }
 
 const DONE = { accept: 'Accepted', reject: 'Rejected', undecided: 'Took back the decision on' };
 
 async function undecidedIn(db: Database, runId: string, round: number): Promise<number> {
   const decided = new Set((await reviewsOf(db, runId)).map(({ challenge }) => challenge));
-  const challenges = await challengesOf(new Steps(db, runId), searchNames.round(round));
+  const challenges = await challengesOf(new StoredResults(db, runId), searchNames.round(round));
   return challenges.filter(({ id }) => !decided.has(id)).length;
 }
 
@@ -28,7 +30,7 @@ function detailOf(open: number, round: number): string {
 
 async function decide(db: Database, runId: string, id: string, decision: keyof typeof DONE): Promise<string> {
   for (const { search } of await roundSearchesOf(db, runId)) {
-    const found = (await challengesOf(new Steps(db, runId), search)).find((challenge) => challenge.id === id);
+    const found = (await challengesOf(new StoredResults(db, runId), search)).find((challenge) => challenge.id === id);
     if (!found) continue;
     if (decision === 'undecided') await removeReview(db, runId, id);
     else await saveReview(db, { runId, challenge: id, decision, recipe: found.recipe, description: found.description });
@@ -50,7 +52,7 @@ export async function review(
 ): Promise<string> {
   const round = Math.max(1, (await roundSearchesOf(db, runId)).length);
   const done = decision ? await decide(db, runId, challenge ?? '', decision) : await finish(db, runId, round);
-  await new Steps(db, runId).replace(stepKeys.reviewHold(round), { isHeld: hold });
+  await new StoredResults(db, runId).replace(kinds.reviewHold(round), { isHeld: hold });
   const { status, progress } = await getRun(db, runId);
   // A paused run does not look at its review again.
   if (status === 'paused' && progress.phase === 'review')
@@ -60,16 +62,16 @@ export async function review(
 
 /** How many milliseconds the run should still wait for a round's review: none once it is complete or overdue. */
 export async function reviewWait(context: RunContext, round: number): Promise<number> {
-  const { db, runId, steps, config } = context;
+  const { db, runId, results, config } = context;
   const open = await undecidedIn(db, runId, round);
   const goOn = async (): Promise<number> => {
     if (context.run.progress.phase === 'review')
       await setProgress(db, runId, { phase: 'confirm', round, detail: 'reviewed', fraction: 1 });
     return 0;
   };
-  if (open === 0 && !(await steps.get(stepKeys.reviewHold(round)))?.isHeld) return goOn();
+  if (open === 0 && !(await results.get(kinds.reviewHold(round)))?.isHeld) return goOn();
   const timeout = config.reviewTimeoutMinutes * 60_000;
-  const { at } = await steps.once(stepKeys.reviewDeadline(round), async () => ({ at: Date.now() + timeout }));
+  const { at } = await results.once(kinds.reviewDeadline(round), async () => ({ at: Date.now() + timeout }));
   const left = Math.ceil(at - Date.now());
   if (left <= 0) {
     const text = `The review of round ${round} timed out after ${duration(timeout / 1000)}; the ${open} undecided challenges stay in the collection.`;

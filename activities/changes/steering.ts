@@ -3,15 +3,18 @@ import type { RunConfig, SearchConfig } from '../../core/config/schema.js';
 import { checkRecipe } from '../../core/recipes/recipe.js';
 import type { ChangeOf } from '../../core/run/changes.js';
 import type { RunRequest } from '../../core/run/run.js';
+import { searchNames } from '../../core/run/search-names.js';
 import { finalistsOf } from '../../core/search/archive.js';
 import type { SearchSpace } from '../../core/search/candidate.js';
 import { isFinished, type SearchState } from '../../core/search/search.js';
 import { UserError } from '../../core/util/errors.js';
 import { count, shortList } from '../../core/util/format.js';
 import type { Database } from '../../db/database.js';
+import { kinds, type SearchPlan } from '../../db/kinds.js';
+import { type Source, StoredResults } from '../../db/results.js';
 import { type RunRow, setRequest } from '../../db/runs.js';
-import { deleteSearches, findSearch, searchNames, setSearchState } from '../../db/searches.js';
-import { type SearchPlan, Steps, stepKeys } from '../../db/steps.js';
+import { findSearch, invalidateRun, setSearchState } from '../../db/searches.js';
+import * as sources from '../../db/sources.js';
 import { optionsOf } from '../../domains/index.js';
 
 /** The latest round's search, while no training has built on it. */
@@ -28,7 +31,7 @@ const listed = (values: object): string =>
 
 /** Changes to a run's stored course. They are made in one transaction, while none of its work is going on. */
 export class Steering {
-  private readonly steps: Steps;
+  private readonly results: StoredResults;
   private readonly config: RunConfig;
 
   private constructor(
@@ -37,16 +40,16 @@ export class Steering {
     private readonly round: number,
     private readonly open: OpenSearch | null,
   ) {
-    this.steps = new Steps(tx, run.id);
+    this.results = new StoredResults(tx, run.id);
     this.config = run.request.config;
   }
 
   static async of(tx: Database, run: RunRow): Promise<Steering> {
-    const steps = new Steps(tx, run.id);
-    const round = (await steps.series(stepKeys.roundStart, 1)).length;
+    const results = new StoredResults(tx, run.id);
+    const round = (await results.series(kinds.roundStart, 1)).length;
     const name = searchNames.round(round);
-    const [plan, row] = [await steps.get(stepKeys.search(name)), await findSearch(tx, run.id, name)];
-    const isTrainedOn = (await steps.get(stepKeys.roundStop(round)))?.reason === null;
+    const [plan, row] = [await results.get(kinds.searchPlan(name)), await findSearch(tx, run.id, name)];
+    const isTrainedOn = (await results.get(kinds.roundStop(round)))?.reason === null;
     return new Steering(tx, run, round, plan && row && !isTrainedOn ? { ...plan, name, state: row.state } : null);
   }
 
@@ -66,7 +69,7 @@ export class Steering {
       change.kind === 'budget'
         ? { queries: change.queries, generations: change.generations }
         : await this.extended(change);
-    const hasStopped = Boolean((await this.steps.get(stepKeys.roundStop(this.round)))?.reason);
+    const hasStopped = Boolean((await this.results.get(kinds.roundStop(this.round)))?.reason);
     const rounds =
       change.rounds &&
       change.rounds + (change.kind === 'budget' ? 0 : hasStopped ? this.round - 1 : (harden?.rounds ?? 0));
@@ -82,37 +85,36 @@ export class Steering {
       harden: harden && rounds ? { ...harden, rounds, ...unbounded } : harden,
     });
     if (isLimited && this.open) await this.rewrite(limits, {});
-    if (this.open) await this.steps.remove([stepKeys.roundStop(this.round)]);
-    await this.dropEvaluation();
+    if (this.open) await this.invalidate(sources.roundLimit(this.round));
+    await this.invalidate(sources.budget);
     return `${change.kind === 'budget' ? 'Set the budget' : 'Extended the run'} to ${listed({ ...limits, rounds })}.`;
   }
 
   async inject({ recipe }: ChangeOf<'inject'>): Promise<string> {
-    const space = (await this.steps.get(stepKeys.search(searchNames.round(1))))?.space;
-    const operators = space?.operators ?? (await this.steps.get(stepKeys.prepared))?.operators;
+    const space = (await this.results.get(kinds.searchPlan(searchNames.round(1))))?.space;
+    const operators = space?.operators ?? (await this.results.get(kinds.prepared))?.operators;
     if (!operators)
       throw new UserError('The run is still reading its data. Inject the recipe once its search has begun.');
     checkRecipe(recipe, operators, (space?.settings ?? this.config.search).maxLength);
     await this.needSearchAhead();
     if (this.open && this.isSearching()) await this.rewrite({}, { injected: [...this.open.state.injected, recipe] });
     else {
-      const waiting = stepKeys.injected(this.round + 1);
-      await this.steps.replace(waiting, [...((await this.steps.get(waiting)) ?? []), recipe]);
+      const waiting = kinds.injected(this.round + 1);
+      await this.results.replace(waiting, [...((await this.results.get(waiting)) ?? []), recipe]);
     }
     return `Injected a recipe of ${shortList(recipe.steps.map(({ operator }) => operator))}.`;
   }
 
   /** Scores for one set of targets say nothing of another, so the search starts over from its best recipes. */
   async retarget(request: RunRequest, what: string): Promise<string> {
-    if (this.round > 1 || (await this.steps.get(stepKeys.roundStop(1)))?.reason === null) {
+    if (this.round > 1 || (await this.results.get(kinds.roundStop(1)))?.reason === null) {
       throw new UserError(
         `Retraining has begun, so the targets are fixed. "aeb swap ${this.run.id} --model FILE" hands the race another model.`,
       );
     }
     const best = this.open ? finalistsOf(this.open.state.candidates, this.open.space).map(({ recipe }) => recipe) : [];
     await setRequest(this.tx, this.run.id, { ...request, inherited: [...best, ...request.inherited] });
-    await this.steps.removeAllBut(stepKeys.cleanParts);
-    await deleteSearches(this.tx, this.run.id, '');
+    await this.invalidate(sources.targets);
     return `${what}; the search began again from its ${best.length} best recipes, after ${count(this.open?.state.queries ?? 0)} queries.`;
   }
 
@@ -121,7 +123,7 @@ export class Steering {
   }
 
   private async needSearchAhead(): Promise<void> {
-    const stop = await this.steps.get(stepKeys.roundStop(this.round));
+    const stop = await this.results.get(kinds.roundStop(this.round));
     const hasRoundsLeft = this.round <= (this.config.harden?.rounds ?? 0) && !stop?.reason;
     if (this.isSearching() || hasRoundsLeft || !(await findSearch(this.tx, this.run.id, searchNames.round(1)))) return;
     throw new UserError(`The run has no search left to steer. "aeb extend ${this.run.id} --queries N" gives it more.`);
@@ -133,7 +135,7 @@ export class Steering {
     generations,
   }: ChangeOf<'extend'>): Promise<Pick<SearchConfig, 'queries' | 'generations'>> {
     if (!queries && !generations) return {};
-    const plan = this.open ?? (await this.steps.get(stepKeys.search(searchNames.round(this.round))));
+    const plan = this.open ?? (await this.results.get(kinds.searchPlan(searchNames.round(this.round))));
     if (!plan)
       throw new UserError('The run is still reading its data. Extend it once its search has begun, or set its budget.');
     const { settings } = plan.space;
@@ -153,30 +155,13 @@ export class Steering {
   private async rewrite(settings: Partial<SearchConfig>, changed: Partial<SearchState>): Promise<void> {
     const { name, baselines, state, space: before } = this.open as OpenSearch;
     const space: SearchSpace = { ...before, settings: { ...before.settings, ...settings } };
-    await this.steps.replace(stepKeys.search(name), { space, baselines });
+    await this.results.replace(kinds.searchPlan(name), { space, baselines });
     await setSearchState(this.tx, this.run.id, name, { ...state, ...changed });
-    await this.steps.removeUnder(stepKeys.generations(name));
-    if (isFinished(state, space)) return;
-    await this.dropFindings(name);
-    await this.steps.remove([stepKeys.reviewDeadline(this.round)]);
-    if (this.round === 1) await this.dropSearches(searchNames.control);
+    await this.invalidate(sources.searchState(name));
+    if (!isFinished(state, space)) await this.invalidate(sources.searchOutcome(name));
   }
 
-  private async dropFindings(search: string): Promise<void> {
-    await this.steps.remove([stepKeys.finalists(search)]);
-    for (const prefix of stepKeys.findings(search)) await this.steps.removeUnder(prefix);
-  }
-
-  private async dropSearches(prefix: string): Promise<void> {
-    for (const search of await deleteSearches(this.tx, this.run.id, prefix)) {
-      await this.dropFindings(search);
-      await this.steps.remove([stepKeys.search(search)]);
-    }
-  }
-
-  /** Every model has to meet the same budget, and the last round's model. */
-  private async dropEvaluation(): Promise<void> {
-    await this.steps.removeUnder(stepKeys.evaluationSteps);
-    await this.dropSearches(searchNames.freshPrefix);
+  private invalidate(changed: Source): Promise<void> {
+    return invalidateRun(this.tx, this.run.id, changed);
   }
 }

@@ -3,19 +3,19 @@ import { flipsOf } from '../../core/samples/outcomes.js';
 import { clustersOf, isRight, samplesOf } from '../../core/samples/target.js';
 import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../../core/statistics/index.js';
 import { sum } from '../../core/util/arrays.js';
-import { stepKeys } from '../../db/steps.js';
+import { kinds } from '../../db/kinds.js';
 import type { RunContext } from '../context.js';
 import { confirmationSamples } from '../measuring.js';
 import { suiteScores } from './suite.js';
 
 /** Puts the models' figures together, and sets the hardened model against each other one on the same samples. */
 export async function concludeEvaluation(context: RunContext): Promise<void> {
-  const { steps } = context;
+  const { results } = context;
   const { seed } = context.config;
-  await steps.once(stepKeys.evaluation, async () => {
-    const models = await steps.need(stepKeys.evaluated);
+  await results.once(kinds.evaluation, async () => {
+    const models = await results.need(kinds.evaluatedModels);
     const baselines = await context.baselines(models.map(({ baseline }) => baseline));
-    const scores = await steps.series(stepKeys.modelScores, 0);
+    const scores = await results.series(kinds.modelScores, 0);
     const suite = await suiteScores(context);
     const samples = await confirmationSamples(context);
     const hardened = models.findIndex(({ group }) => group === 'hardened');

@@ -5,7 +5,7 @@ import type { Measure } from '../../core/result/schema.js';
 import { clustersOf, type Hash, type Target } from '../../core/samples/target.js';
 import { chunks, range } from '../../core/util/arrays.js';
 import type { DatasetIndex } from '../../db/dataset.js';
-import { stepKeys } from '../../db/steps.js';
+import { kinds } from '../../db/kinds.js';
 import type { RunContext } from '../context.js';
 import { confirmationSamples } from '../measuring.js';
 import { samplesPerJob } from '../models.js';
@@ -39,7 +39,7 @@ async function outsideAccuracies(context: RunContext, target: Target): Promise<M
 
 /** Stores a model's figures that need no recipe: the domain's own, and its accuracy on each outside set. */
 export async function measureModel(context: RunContext, baseline: Hash): Promise<void> {
-  await context.steps.once(stepKeys.measures(baseline), async () => {
+  await context.results.once(kinds.measures(baseline), async () => {
     const own = await measuresOf(context, baseline, null);
     const outside = await outsideAccuracies(context, (await context.baseline(baseline)).target);
     return [...own, ...outside];

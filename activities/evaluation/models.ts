@@ -1,5 +1,6 @@
 import { familiesOf, type Recipe, recipeId } from '../../core/recipes/recipe.js';
 import type { Figures, Group, ModelEvaluation } from '../../core/result/schema.js';
+import { searchNames } from '../../core/run/search-names.js';
 import { figuresOf, type Outcomes, queriesOf } from '../../core/samples/outcomes.js';
 import { argmax } from '../../core/samples/scores.js';
 import { type Baseline, cleanAccuracy, clustersOf, type Hash, isRight } from '../../core/samples/target.js';
@@ -7,8 +8,7 @@ import { classFragility, macroAuc, macroF1, mean, shareOf } from '../../core/sta
 import { chunks, ranked, sum, uniqueBy } from '../../core/util/arrays.js';
 import { type Case, flipRateIn, worstOf } from '../../core/verdict/cases.js';
 import { casesAgainst } from '../../db/cases.js';
-import { searchNames } from '../../db/searches.js';
-import { type ModelScores, stepKeys } from '../../db/steps.js';
+import { kinds, type ModelScores } from '../../db/kinds.js';
 import { domainNamed } from '../../domains/index.js';
 import type { RunContext } from '../context.js';
 import { confirmedSoFar, measureCase } from '../known-cases.js';
@@ -67,11 +67,11 @@ const byRecipe = <T extends { recipe: Recipe }>(list: T[]): T[] => uniqueBy(list
  * first of each fresh search, and all that the rounds confirmed against any of the models.
  */
 async function foundRecipes(context: RunContext): Promise<{ fresh: Found[]; pooled: Found[] }> {
-  const models = await context.steps.need(stepKeys.evaluated);
+  const models = await context.results.need(kinds.evaluatedModels);
   const confirmed = await confirmedSoFar(context);
   const lists = await Promise.all(
     models.map(async ({ group }, model) => {
-      const { finalists } = await context.steps.need(stepKeys.finalists(searchNames.fresh(model)));
+      const { finalists } = await context.results.need(kinds.finalists(searchNames.fresh(model)));
       return finalists.map(({ recipe }) => ({ recipe, foundAgainst: group }));
     }),
   );
@@ -79,8 +79,8 @@ async function foundRecipes(context: RunContext): Promise<{ fresh: Found[]; pool
     casesAgainst(baseline, confirmed).map(({ recipe }) => ({ recipe, foundAgainst: group })),
   );
   // The result also shows the hardened model under the first challenge of some rounds in between.
-  const crossed = (await context.steps.get(stepKeys.matrix))?.challenges ?? [];
-  const ends = await context.steps.series(stepKeys.roundEnd, 1);
+  const crossed = (await context.results.get(kinds.roundMatrix))?.challenges ?? [];
+  const ends = await context.results.series(kinds.roundEnd, 1);
   const between = ends.flatMap((end, i) =>
     confirmed[i].confirmations
       .slice(0, 1)
@@ -145,7 +145,7 @@ async function freshMetrics(
     worstFirst.filter(({ families }) => families.length === 1),
     ({ families }) => families[0],
   );
-  const trainedRounds = (await context.steps.series(stepKeys.roundEnd, 1)).length;
+  const trainedRounds = (await context.results.series(kinds.roundEnd, 1)).length;
   const seen = (await finalistsUpTo(context, Math.max(1, trainedRounds))).slice(0, SEEN_ROUNDS);
   const [seenAccuracy, freshAccuracy, byFamily] = await Promise.all([
     accuracyUnder(seen.flatMap((recipes) => recipes.slice(0, LEADERS))),
@@ -223,8 +223,8 @@ async function attackMetrics(context: RunContext, hash: Hash): Promise<Part<'att
 }
 
 export async function evaluateModel(context: RunContext, model: number): Promise<void> {
-  await context.steps.once(stepKeys.modelScores(model), async () => {
-    const models = await context.steps.need(stepKeys.evaluated);
+  await context.results.once(kinds.modelScores(model), async () => {
+    const models = await context.results.need(kinds.evaluatedModels);
     const { group, baseline: hash } = models[model];
     context.progress({
       phase: 'evaluate',

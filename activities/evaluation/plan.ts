@@ -1,8 +1,8 @@
 import type { EvaluationConfig } from '../../core/config/schema.js';
+import { searchNames } from '../../core/run/search-names.js';
 import { samplesOf } from '../../core/samples/target.js';
 import { deriveSeed } from '../../core/util/random.js';
-import { searchNames } from '../../db/searches.js';
-import { type EvaluatedModel, stepKeys } from '../../db/steps.js';
+import { type EvaluatedModel, kinds } from '../../db/kinds.js';
 import type { OutsideSuite } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
 import { createEngine } from '../../engine/engine.js';
@@ -27,17 +27,17 @@ export async function suiteOf(context: RunContext): Promise<Omit<OutsideSuite<un
 
 /** The held-out samples of the outside suite; the attack takes the first of them. */
 export async function evaluationSamples(context: RunContext, most: number): Promise<number[]> {
-  const [first] = await context.steps.need(stepKeys.originals);
+  const [first] = await context.results.need(kinds.originals);
   return samplesOf(await context.baseline(first), 'held-out', 0).slice(0, most);
 }
 
 async function modelsOf(context: RunContext): Promise<EvaluatedModel[]> {
-  const { steps, config } = context;
-  const models = (await steps.need(stepKeys.originals)).map(
+  const { results, config } = context;
+  const models = (await results.need(kinds.originals)).map(
     (baseline): EvaluatedModel => ({ group: 'original', baseline }),
   );
   if (!config.harden) return models;
-  const starts = await steps.series(stepKeys.roundStart, 1);
+  const starts = await results.series(kinds.roundStart, 1);
   models.push({ group: 'hardened', baseline: starts[starts.length - 1].baseline });
   for (const group of new Set(config.harden.controls)) {
     context.progress({ phase: 'evaluate', detail: `scoring the ${group} control` });
@@ -51,14 +51,14 @@ async function modelsOf(context: RunContext): Promise<EvaluatedModel[]> {
 
 /** Returns how many models the final evaluation has, and the names of its suite's cases. */
 export async function planEvaluation(context: RunContext): Promise<{ models: number; cases: string[] }> {
-  const models = await context.steps.once(stepKeys.evaluated, () => modelsOf(context));
+  const models = await context.results.once(kinds.evaluatedModels, () => modelsOf(context));
   return { models: models.length, cases: (await suiteOf(context))?.cases.map(({ name }) => name) ?? [] };
 }
 
 /** An evolver that knows nothing of the rounds, with one new seed and one budget for all the models. */
 export async function beginFreshSearch(context: RunContext, model: number): Promise<SearchPosition> {
   return openSearch(context, searchNames.fresh(model), async () => {
-    const baselines = [(await context.steps.need(stepKeys.evaluated))[model].baseline];
+    const baselines = [(await context.results.need(kinds.evaluatedModels))[model].baseline];
     const seed = deriveSeed(context.config.seed, 'fresh');
     return { baselines, space: await spaceFor(context, baselines, seed, { strategy: 'genetic' }) };
   });

@@ -2,7 +2,7 @@ import type { ModelEvaluation } from '../../core/result/schema.js';
 import { clustersOf, isRight } from '../../core/samples/target.js';
 import { bootstrapMean, mean } from '../../core/statistics/index.js';
 import { chunks, range, sum } from '../../core/util/arrays.js';
-import { stepKeys } from '../../db/steps.js';
+import { kinds } from '../../db/kinds.js';
 import type { RunContext } from '../context.js';
 import { samplesPerJob } from '../models.js';
 import { evaluationOf, evaluationSamples, suiteOf } from './plan.js';
@@ -16,10 +16,10 @@ async function suiteSamples(context: RunContext): Promise<number[]> {
 
 /** One case of the outside suite at all its severities. Every model meets the very same changed samples. */
 export async function evaluateSuiteCase(context: RunContext, name: string): Promise<void> {
-  await context.steps.once(stepKeys.suiteCase(name), async () => {
+  await context.results.once(kinds.suiteCase(name), async () => {
     const cases = (await suiteOf(context))?.cases ?? [];
     const place = cases.findIndex((each) => each.name === name);
-    const baselines = (await context.steps.need(stepKeys.evaluated)).map(({ baseline }) => baseline);
+    const baselines = (await context.results.need(kinds.evaluatedModels)).map(({ baseline }) => baseline);
     const parts = chunks(await suiteSamples(context), samplesPerJob((await context.baseline(baselines[0])).target));
     const order = { baselines, name, evaluation: evaluationOf(context), seed: context.config.seed };
     const bySeverity = await Promise.all(
@@ -47,20 +47,20 @@ export async function suiteScores(context: RunContext): Promise<SuiteScores[] | 
   if (!suite) return null;
   const samples = await suiteSamples(context);
   const resembled = new Set((await context.prepared()).operators.flatMap(({ resembles }) => resembles));
-  const results = await Promise.all(suite.cases.map(({ name }) => context.steps.need(stepKeys.suiteCase(name))));
+  const scored = await Promise.all(suite.cases.map(({ name }) => context.results.need(kinds.suiteCase(name))));
   const baselines = await context.baselines(
-    (await context.steps.need(stepKeys.evaluated)).map(({ baseline }) => baseline),
+    (await context.results.need(kinds.evaluatedModels)).map(({ baseline }) => baseline),
   );
   return baselines.map((baseline, model) => {
     const cases = suite.cases.map(({ name, main }, i) => ({
       name,
       main,
       seen: resembled.has(name),
-      accuracy: results[i].right[model].map((right) => sum(right) / right.length),
+      accuracy: scored[i].right[model].map((right) => sum(right) / right.length),
     }));
     const meanOver = (keep: (each: (typeof cases)[number]) => boolean): number | null =>
       mean(cases.filter(keep).flatMap(({ accuracy }) => accuracy));
-    const mainRows = results.filter((_, i) => cases[i].main).flatMap(({ right }) => right[model]);
+    const mainRows = scored.filter((_, i) => cases[i].main).flatMap(({ right }) => right[model]);
     const perSample =
       mainRows.length > 0 ? samples.map((_, i) => sum(mainRows.map((right) => right[i])) / mainRows.length) : [];
     const errors = Object.fromEntries(cases.map(({ name, accuracy }) => [name, 1 - sum(accuracy) / accuracy.length]));

@@ -3,7 +3,7 @@ import { ask, askInStages, type Trial, tell } from '../../core/search/search.js'
 import { clamp, sum } from '../../core/util/arrays.js';
 import { gather } from '../../core/util/portions.js';
 import { rejectedRecipes } from '../../db/changes.js';
-import { stepKeys } from '../../db/steps.js';
+import { kinds } from '../../db/kinds.js';
 import type { RunContext } from '../context.js';
 import type { SearchPosition } from '../search.js';
 import { Journal } from './journal.js';
@@ -32,8 +32,8 @@ async function shareOut(
   if (shards.length === 0) return null;
   const position = await journal.flush();
   if (journal.isOvertaken) return position;
-  const key = stepKeys.trials(position.search, position.generation + 1);
-  const planned = await context.steps.once(key, async () => ({ trials, rejected, shards, startedAt: Date.now() }));
+  const key = kinds.generationPlan(position.search, position.generation + 1);
+  const planned = await context.results.once(key, async () => ({ trials, rejected, shards, startedAt: Date.now() }));
   return { ...position, shards: planned.shards.length };
 }
 
@@ -43,7 +43,7 @@ export async function evolve(context: RunContext, search: string): Promise<Searc
   const end = begun + 1000 * context.services.settings.stretchSeconds;
   const scorer = await Scorer.open(context, search);
   const journal = await Journal.open(context, search, scorer.space);
-  const planned = await context.steps.get(stepKeys.trials(search, journal.state.generation + 1));
+  const planned = await context.results.get(kinds.generationPlan(search, journal.state.generation + 1));
   if (planned) return { ...(await journal.flush()), shards: planned.shards.length };
 
   const space = await withRejected(context, scorer.space);
@@ -79,13 +79,13 @@ export async function evaluateShard(
   generation: number,
   shard: number,
 ): Promise<void> {
-  const planned = await context.steps.get(stepKeys.trials(search, generation));
+  const planned = await context.results.get(kinds.generationPlan(search, generation));
   if (!planned) return;
   const scorer = await Scorer.open(context, search);
   const pieces = scorer.cut(planned.trials);
   const own = planned.shards[shard].map((place) => pieces[place]);
   context.details = { search, generation, shard, recipes: own.length };
-  await context.steps.once(stepKeys.shard(search, planned, shard), () => scorer.score(own));
+  await context.results.once(kinds.shard(search, planned.startedAt, shard), () => scorer.score(own));
 }
 
 /** Ends a generation whose shards are done, and shares out the next if that is as large. */
@@ -94,14 +94,15 @@ export async function selectGeneration(
   search: string,
   generation: number,
 ): Promise<SearchPosition> {
-  const { steps } = context;
   const scorer = await Scorer.open(context, search);
   const journal = await Journal.open(context, search, scorer.space);
-  const planned = await steps.get(stepKeys.trials(search, generation));
+  const planned = await context.results.get(kinds.generationPlan(search, generation));
   if (!planned || journal.state.generation >= generation) return journal.flush();
 
   const { trials, shards, rejected, startedAt } = planned;
-  const scored = await Promise.all(shards.map((_, shard) => steps.need(stepKeys.shard(search, planned, shard))));
+  const scored = await Promise.all(
+    shards.map((_, shard) => context.results.need(kinds.shard(search, planned.startedAt, shard))),
+  );
   const work = sum(scored.map(({ seconds }) => seconds));
   scorer.learn(scorer.cut(trials), work);
   const results = gather(

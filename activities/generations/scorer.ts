@@ -4,7 +4,7 @@ import { addTallies, gateIn, type SearchSpace } from '../../core/search/candidat
 import { costOf, type Trial, type TrialResult } from '../../core/search/search.js';
 import { range, sum } from '../../core/util/arrays.js';
 import { deal, gather } from '../../core/util/portions.js';
-import { stepKeys } from '../../db/steps.js';
+import { kinds } from '../../db/kinds.js';
 import type { TrialJob } from '../../engine/jobs/measure.js';
 import type { Scored } from '../../engine/jobs/trials.js';
 import { LoadCache } from '../../system/cache.js';
@@ -32,7 +32,7 @@ export class Scorer {
   ) {}
 
   static async open(context: RunContext, search: string): Promise<Scorer> {
-    const { space, baselines } = await context.steps.need(stepKeys.search(search));
+    const { space, baselines } = await context.results.need(kinds.searchPlan(search));
     const { budget, secondsPerQuery } = await context.prepared();
     const samples = await sampleOrders.get(`${baselines} ${space.seed}`, async () =>
       searchSamples(await context.baselines(baselines), space.seed),

@@ -1,13 +1,13 @@
 import type { RunConfig } from '../../core/config/schema.js';
 import { NO_GATE } from '../../core/recipes/gate.js';
+import { searchNames } from '../../core/run/search-names.js';
 import { figuresOf, queriesOf } from '../../core/samples/outcomes.js';
 import type { Hash } from '../../core/samples/target.js';
 import type { SearchSpace } from '../../core/search/candidate.js';
 import { expectedQueries } from '../../core/search/search.js';
 import { sum } from '../../core/util/arrays.js';
 import { planCurves, type Sweep } from '../../core/verdict/curves.js';
-import { searchNames } from '../../db/searches.js';
-import { type MeasuredSweep, type Prepared, stepKeys } from '../../db/steps.js';
+import { kinds, type MeasuredSweep, type Prepared } from '../../db/kinds.js';
 import type { RunContext } from '../context.js';
 import { confirmationSamples, measureRecipe } from '../measuring.js';
 
@@ -28,7 +28,7 @@ export function curvePlan(
 
 /** Each operator alone along each of its strengths, for these models, with no gate. */
 export async function measureCurves(context: RunContext, hashes: Hash[]): Promise<MeasuredSweep[]> {
-  const { space } = await context.steps.need(stepKeys.search(searchNames.round(1)));
+  const { space } = await context.results.need(kinds.searchPlan(searchNames.round(1)));
   const { sweeps, samples: size } = curvePlan(context.config, await context.prepared(), space);
   const samples = (await confirmationSamples(context)).slice(0, size);
   const baselines = await context.baselines(hashes);
@@ -47,7 +47,7 @@ export async function measureCurves(context: RunContext, hashes: Hash[]): Promis
   const measured: MeasuredSweep[] = [];
   for (const [place, sweep] of sweeps.entries()) {
     context.progress({ phase: 'evaluate', detail: `the curve of ${sweep.operator}`, fraction: place / sweeps.length });
-    measured.push(await context.steps.once(stepKeys.curve(place), () => measure(sweep)));
+    measured.push(await context.results.once(kinds.curve(place), () => measure(sweep)));
   }
   return measured;
 }

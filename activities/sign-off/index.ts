@@ -1,6 +1,7 @@
 import { hasSliceLimits } from '../../core/config/requirements.js';
 import { NO_GATE } from '../../core/recipes/gate.js';
 import { type Recipe, recipeId } from '../../core/recipes/recipe.js';
+import { searchNames } from '../../core/run/search-names.js';
 import { type Outcomes, queriesOf } from '../../core/samples/outcomes.js';
 import type { Hash } from '../../core/samples/target.js';
 import { strongestSteps } from '../../core/search/corners.js';
@@ -9,8 +10,7 @@ import { ranked, sum, uniqueBy } from '../../core/util/arrays.js';
 import { type Case, flipRateIn, gatedOut, worstOf } from '../../core/verdict/cases.js';
 import { casesAgainst } from '../../db/cases.js';
 import { rejectedRecipes } from '../../db/changes.js';
-import { searchNames } from '../../db/searches.js';
-import { type MeasuredSweep, type SignedModel, stepKeys } from '../../db/steps.js';
+import { type ExtraCases, kinds, type MeasuredSweep } from '../../db/kinds.js';
 import type { RunContext } from '../context.js';
 import { confirmedSoFar, measureCase } from '../known-cases.js';
 import { measureRecipe } from '../measuring.js';
@@ -35,10 +35,10 @@ async function furtherRecipes(
   known: Case[],
   points: ReturnType<typeof highestPoints>,
 ): Promise<Recipe[]> {
-  const { steps, config } = context;
+  const { results, config } = context;
   const { operators } = await context.prepared();
   const baseline = await context.baseline(hash);
-  const rounds = await steps.series((round) => stepKeys.finalists(searchNames.round(round)), 1);
+  const rounds = await results.series((round) => kinds.finalists(searchNames.round(round)), 1);
   const corners = [rounds[0], rounds[rounds.length - 1]].flatMap(({ corner }) => corner ?? []);
   const rejected = await rejectedRecipes(context.db, context.run);
   const isAllowed = (recipe: Recipe): boolean => !isNearAny(recipe, rejected, operators);
@@ -67,7 +67,7 @@ async function signModel(
   hash: Hash,
   known: Case[],
   points: ReturnType<typeof highestPoints>,
-): Promise<SignedModel> {
+): Promise<ExtraCases> {
   const recipes = await furtherRecipes(context, hash, known, points);
   const further = await Promise.all(recipes.map((recipe) => measureCase(context, hash, recipe)));
   const combinations = known.filter(({ recipe }) => recipe.steps.length > 1);
@@ -87,17 +87,17 @@ async function signModel(
 
 /** Measures what the verdict needs beyond the challenges, for the user's models and the hardened one. */
 export async function signOff(context: RunContext): Promise<void> {
-  const { steps } = context;
-  const originals = await steps.need(stepKeys.originals);
-  const hardened = (await steps.get(stepKeys.evaluated))?.find(({ group }) => group === 'hardened');
+  const { results } = context;
+  const originals = await results.need(kinds.originals);
+  const hardened = (await results.get(kinds.evaluatedModels))?.find(({ group }) => group === 'hardened');
   // In this order, each keeps its place among the run's models.
   const hashes = hardened ? [...originals, hardened.baseline] : originals;
   const sweeps = await measureCurves(context, hashes);
   const confirmed = await confirmedSoFar(context);
   for (const [model, hash] of hashes.entries()) {
     context.progress({ phase: 'evaluate', detail: 'measuring the worst case', fraction: model / hashes.length });
-    await steps.once(stepKeys.signed(model), async () => {
-      const met = (await steps.get(stepKeys.modelScores(model)))?.met ?? [];
+    await results.once(kinds.extraCases(model), async () => {
+      const met = (await results.get(kinds.modelScores(model)))?.met ?? [];
       const known = uniqueBy([...casesAgainst(hash, confirmed), ...met], ({ id }) => id);
       return signModel(context, hash, known, highestPoints(sweeps, model));
     });

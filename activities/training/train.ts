@@ -5,7 +5,7 @@ import { UserError } from '../../core/util/errors.js';
 import { count } from '../../core/util/format.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { rejectedRecipes } from '../../db/changes.js';
-import { type Arm, stepKeys, type Trained } from '../../db/steps.js';
+import { type Arm, kinds, type Trained } from '../../db/kinds.js';
 import { damagedArtifactIn } from '../../db/store-errors.js';
 import { domainNamed } from '../../domains/index.js';
 import type { FeedOrder } from '../../engine/jobs/training-frames.js';
@@ -74,7 +74,7 @@ async function jobOf(
 
 /** Proves before the first search that the trainer can read and train this graph. */
 export async function checkTrainer(context: RunContext): Promise<void> {
-  await onceInWorkplace(context, stepKeys.trainerCheck, 'check', async (place) => {
+  await onceInWorkplace(context, kinds.trainerCheck, 'check', async (place) => {
     const log = (detail: string): void => context.progress({ phase: 'prepare', detail });
     log('checking that the model can be trained');
     const [target] = (await context.prepared()).targets;
@@ -123,12 +123,12 @@ async function startOf(
   arm: Arm,
   round: number,
 ): Promise<Pick<Task, 'target' | 'teacher' | 'learningRate'>> {
-  const { steps } = context;
-  const earlier = (await steps.series(stepKeys.roundEnd, 1)).slice(0, round - 1);
+  const { results } = context;
+  const earlier = (await results.series(kinds.roundEnd, 1)).slice(0, round - 1);
   // The rate that was too harsh once would be so again.
   const learningRate = hardenOf(context).learningRate / 2 ** earlier.filter(({ training }) => !training.kept).length;
   if (arm === 'hardened') {
-    const start = await steps.need(stepKeys.roundStart(round));
+    const start = await results.need(kinds.roundStart(round));
     const [current, reference] = await context.baselines([start.baseline, start.reference]);
     return { target: current.target, teacher: reference.target, learningRate };
   }
@@ -150,7 +150,7 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, place: Wo
   const job = await jobOf(context, { task: 'train', ...start, place, steps, seed });
   const rounds = arm === 'hardened' ? await finalistsUpTo(context, round) : [];
   const order: FeedOrder = {
-    baseline: (await context.steps.need(stepKeys.originals))[0],
+    baseline: (await context.results.need(kinds.originals))[0],
     dataset: prepared.trainDataset as Hash,
     config,
     arm,
@@ -213,7 +213,7 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, place: Wo
 
 /** One round of one arm. It goes on from its last checkpoint after a crash or a pause. */
 export function train(context: RunContext, arm: Arm, round: number): Promise<void> {
-  return onceInWorkplace(context, stepKeys.trained(arm, round), `${arm}-${round}`, (place) =>
+  return onceInWorkplace(context, kinds.trained(arm, round), `${arm}-${round}`, (place) =>
     trainOnce(context, arm, round, place),
   );
 }

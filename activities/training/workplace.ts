@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import type { ResultKey } from '../../db/results.js';
 import { findRun } from '../../db/runs.js';
-import type { StepKey } from '../../db/steps.js';
 import type { RunContext } from '../context.js';
 
 export interface Workplace {
@@ -13,19 +13,19 @@ export interface Workplace {
 
 /** Stores the result of `work` once, and leaves no file but the checkpoints of unfinished work. */
 export async function onceInWorkplace<T>(
-  { db, store, steps, runId }: RunContext,
-  key: StepKey<T>,
+  { db, store, results, runId }: RunContext,
+  key: ResultKey<T>,
   name: string,
   work: (place: Workplace) => Promise<T>,
 ): Promise<void> {
   const attempt = join(name, randomUUID());
   try {
-    await steps.once(key, async () =>
+    await results.once(key, async () =>
       work({ own: await store.workFolder(runId, attempt), checkpoints: await store.workFolder(runId, name) }),
     );
   } catch (error) {
     // An attempt that was given up for lost may have finished first, and taken the folders away.
-    if ((await steps.get(key)) === null) throw error;
+    if ((await results.get(key)) === null) throw error;
   } finally {
     await store.removeWork(runId, attempt);
     // It may also be this one, and have outlived its run.

@@ -1,15 +1,15 @@
 import type { RunContext } from '../../activities/context.js';
 import { finalistsUpTo } from '../../activities/race.js';
+import { searchNames } from '../../core/run/search-names.js';
 import { mean } from '../../core/statistics/index.js';
 import { range, ranked, sum } from '../../core/util/arrays.js';
 import { count, percent } from '../../core/util/format.js';
-import { searchNames } from '../../db/searches.js';
-import { type Arm, stepKeys } from '../../db/steps.js';
+import { type Arm, kinds } from '../../db/kinds.js';
 import { type Adaptation, adaptationsOf, examplesOf } from '../adaptation/prompt.js';
 import { trainerOf, trainSolver } from '../adaptation/trainer.js';
 import { type AgentConfig, agentConfigOf } from '../config.js';
 import { spendingOf } from '../db/episodes.js';
-import { agentKeys } from '../db/stored.js';
+import { agentKinds } from '../db/kinds.js';
 import { scoresOf, type TaskResult } from '../episodes/results.js';
 import type { EpisodeRunner } from '../episodes/runner.js';
 import { fingerprintOf, ordersOf, type TaskOrder, type Variant } from '../families/task-space.js';
@@ -34,13 +34,13 @@ function inTurns<T>(lists: T[][]): T[] {
 }
 
 /** The benchmark on which every round is measured: the first round's challenges with their held-out tasks. */
-async function frozenOrders({ steps }: RunContext): Promise<TaskOrder[]> {
-  const confirmations = await steps.series((place) => agentKeys.confirmation(searchNames.round(1), place), 0);
+async function frozenOrders({ results }: RunContext): Promise<TaskOrder[]> {
+  const confirmations = await results.series((place) => agentKinds.confirmation(searchNames.round(1), place), 0);
   return inTurns(confirmations.map(({ rows }) => rows.map(({ order }) => order)));
 }
 
 async function heldOutFingerprints(context: RunContext, runner: EpisodeRunner): Promise<Set<string>> {
-  const { rows } = await context.steps.need(agentKeys.survey);
+  const { rows } = await context.results.need(agentKinds.survey);
   const orders = [...(await frozenOrders(context)), ...rows.map(({ order }) => order)];
   const tasks = await Promise.all(orders.map((order) => runner.task(order)));
   return new Set(tasks.map(fingerprintOf));
@@ -58,13 +58,13 @@ export async function checkTrainer(context: RunContext): Promise<void> {
 }
 
 export async function isRaceOver(context: RunContext, round: number): Promise<boolean> {
-  const { reason } = await context.steps.once(stepKeys.roundStop(round), async () => {
+  const { reason } = await context.results.once(kinds.roundStop(round), async () => {
     if (round > hardenOf(context).rounds) return { reason: 'rounds' as const };
     const isSpent = ((await allowanceOf(context, `before round ${round}`, 1))?.tokens ?? 1) === 0;
     if (isSpent) return { reason: 'tokens' as const };
     const [finalists] = await finalistsUpTo(context, round);
     if (finalists.length > 0) return { reason: null };
-    const wasCutShort = await context.steps.get(agentKeys.lastGeneration(searchNames.round(round)));
+    const wasCutShort = await context.results.get(agentKinds.lastGeneration(searchNames.round(round)));
     return { reason: wasCutShort ? ('tokens' as const) : ('plateau' as const) };
   });
   return reason !== null;
@@ -72,7 +72,7 @@ export async function isRaceOver(context: RunContext, round: number): Promise<bo
 
 /** Makes the ways in which the solver might go on, from the search split alone. */
 export async function train(context: RunContext, _arm: Arm, round: number): Promise<void> {
-  await context.steps.once(agentKeys.adaptations(round), async (): Promise<Adaptation[]> => {
+  await context.results.once(agentKinds.adaptations(round), async (): Promise<Adaptation[]> => {
     context.progress({ phase: 'train', detail: `round ${round}, adapting the solver`, round });
     const [harden, scoring] = [hardenOf(context), await scoringOf(context, round)];
     const {
@@ -146,9 +146,9 @@ async function playFrozen(
 
 /** Keeps an adaptation or rolls it back, by the search split, and then reports on it from the held-out tasks. */
 export async function judgeRound(context: RunContext, round: number): Promise<void> {
-  await context.steps.once(agentKeys.judgement(round), async () => {
+  await context.results.once(agentKinds.judgement(round), async () => {
     const scoring = await scoringOf(context, round);
-    const adaptations = await context.steps.need(agentKeys.adaptations(round));
+    const adaptations = await context.results.need(agentKinds.adaptations(round));
     const chosen = await choose(context, scoring, round, adaptations);
     const outcome = chosen ?? {
       solver: scoring.solvers[0],
@@ -168,10 +168,10 @@ export async function judgeRound(context: RunContext, round: number): Promise<vo
 
 /** The adapted solver takes the survey, which shows what its lessons do outside the challenges. */
 export async function surveyAdapted(context: RunContext): Promise<void> {
-  const last = (await context.steps.series(agentKeys.judgement, 1)).findLast(({ kept }) => kept);
+  const last = (await context.results.series(agentKinds.judgement, 1)).findLast(({ kept }) => kept);
   if (!last) return;
   const { solver } = last;
-  await context.steps.once(agentKeys.adaptedSurvey, async () => ({
+  await context.results.once(agentKinds.adaptedSurvey, async () => ({
     solver,
     stored: await storeSolver(context.store, solver),
     rows: await playSurvey(context, await openRunner(context), [solver], "the adapted solver's survey", SHARES.adapt),

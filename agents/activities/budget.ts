@@ -3,7 +3,7 @@ import { sum } from '../../core/util/arrays.js';
 import { count } from '../../core/util/format.js';
 import { agentConfigOf } from '../config.js';
 import { spendingOf } from '../db/episodes.js';
-import { agentKeys } from '../db/stored.js';
+import { agentKinds } from '../db/kinds.js';
 
 /** The share of what is left of `budget.tokens` that each stage may take, so that the last ones still get some. */
 export const SHARES = { survey: 0.35, maps: 0.2, search: 0.6, confirm: 0.9, adapt: 0.9 };
@@ -13,13 +13,13 @@ export const SHARES = { survey: 0.35, maps: 0.2, search: 0.6, confirm: 0.9, adap
  * stage begins, so a stage that is begun again stops where it would have.
  */
 export async function allowanceOf(
-  { config, steps, db, runId }: RunContext,
+  { config, results, db, runId }: RunContext,
   stage: string,
   share: number,
 ): Promise<{ tokens: number; spent: number } | undefined> {
   const { tokens: budget } = agentConfigOf(config).budget;
   if (budget === undefined) return undefined;
-  return steps.once(agentKeys.allowance(stage), async () => {
+  return results.once(agentKinds.allowance(stage), async () => {
     const spent = sum((await spendingOf(db, runId)).map(({ tokens }) => tokens));
     return { tokens: Math.floor(Math.max(0, budget - spent) * share), spent };
   });

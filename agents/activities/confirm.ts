@@ -5,10 +5,10 @@ import { flipRateOf, objectiveOf } from '../../core/search/candidate.js';
 import { mean, rate } from '../../core/statistics/index.js';
 import { range } from '../../core/util/arrays.js';
 import { asSentence } from '../../core/util/format.js';
+import { kinds } from '../../db/kinds.js';
 import { getSearch } from '../../db/searches.js';
-import { stepKeys } from '../../db/steps.js';
 import { agentConfigOf } from '../config.js';
-import { agentKeys } from '../db/stored.js';
+import { agentKinds } from '../db/kinds.js';
 import { typicalFailures } from '../episodes/failures.js';
 import { failuresOf, scoredOf, successOf, type TaskResult, tokensOf } from '../episodes/results.js';
 import type { EpisodeRunner } from '../episodes/runner.js';
@@ -29,7 +29,7 @@ async function confirmationAllowance(context: RunContext, search: string): Promi
 
 /** Fixes the challenges and their order on the search split. Returns how many there are. */
 export async function chooseFinalists(context: RunContext, search: string): Promise<number> {
-  const { finalists } = await context.steps.once(stepKeys.finalists(search), async () => {
+  const { finalists } = await context.results.once(kinds.finalists(search), async () => {
     const { space } = await scoringOf(context, roundOf(search));
     const { state } = await getSearch(context.db, context.runId, search);
     await confirmationAllowance(context, search);
@@ -68,11 +68,11 @@ async function describe(runner: EpisodeRunner, order: TaskOrder): Promise<string
 
 /** Plays one finalist on fresh tasks. Nothing is decided by the result. */
 export async function confirmFinalist(context: RunContext, search: string, place: number): Promise<void> {
-  const { steps } = context;
-  await steps.once(agentKeys.confirmation(search, place), async () => {
+  const { results } = context;
+  await results.once(agentKinds.confirmation(search, place), async () => {
     const round = roundOf(search);
     const { runner, solvers, space, variantOf } = await scoringOf(context, round);
-    const { finalists } = await steps.need(stepKeys.finalists(search));
+    const { finalists } = await results.need(kinds.finalists(search));
     const { recipe, family, flipRate: searchFlipRate } = finalists[place];
     const [id, variant] = [recipeId(recipe), await variantOf(recipe)];
     const orders = ordersOf(variant, [space.seed, 'held-out', id], agentConfigOf(context.config).search.confirmSamples);

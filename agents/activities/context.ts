@@ -2,7 +2,7 @@ import type { RunContext } from '../../activities/context.js';
 import type { Progress } from '../../core/run/run.js';
 import { agentConfigOf } from '../config.js';
 import { StoredEpisodes } from '../db/episodes.js';
-import { agentKeys } from '../db/stored.js';
+import { agentKinds } from '../db/kinds.js';
 import type { EPISODE_JOBS } from '../episodes/jobs.js';
 import { EpisodeRunner } from '../episodes/runner.js';
 import { AgentsFile } from '../solvers/agents-file.js';
@@ -18,9 +18,9 @@ export async function openRunner(context: RunContext): Promise<EpisodeRunner> {
 }
 
 /** The first round is against all the user's agents, the later ones against what the first of them has become. */
-export async function solversOf({ config, steps }: RunContext, round: number): Promise<Solver[]> {
+export async function solversOf({ config, results }: RunContext, round: number): Promise<Solver[]> {
   if (round === 1) return agentConfigOf(config).models.map(solverOf);
-  return [(await steps.need(agentKeys.judgement(round - 1))).solver];
+  return [(await results.need(agentKinds.judgement(round - 1))).solver];
 }
 
 export function progressOf(context: RunContext, phase: Progress['phase'], detail: string): (fraction: number) => void {

@@ -3,14 +3,14 @@ import { Journal } from '../../activities/generations/journal.js';
 import { finalistsUpTo } from '../../activities/race.js';
 import { openSearch, type SearchPosition } from '../../activities/search.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
+import { searchNames } from '../../core/run/search-names.js';
 import type { SearchSpace } from '../../core/search/candidate.js';
 import { ask, askInStages, costOf, type SearchState, type Trial, tell } from '../../core/search/search.js';
 import { range } from '../../core/util/arrays.js';
 import { rejectedRecipes } from '../../db/changes.js';
-import { searchNames } from '../../db/searches.js';
-import { stepKeys } from '../../db/steps.js';
+import { kinds } from '../../db/kinds.js';
 import { agentConfigOf } from '../config.js';
-import { agentKeys } from '../db/stored.js';
+import { agentKinds } from '../db/kinds.js';
 import { PROGRAM_FAMILY, TaskSpace, type Variant } from '../families/task-space.js';
 import { propose, trialsOf } from '../search/challenger.js';
 import { MALFORMED_REWARD } from '../search/reward.js';
@@ -24,14 +24,14 @@ const REMEMBERED_GENERATIONS = 2;
 export const roundOf = (search: string): number => Number(search.split('-')[1]);
 
 export async function scoringOf(context: RunContext, round: number): Promise<Scoring> {
-  const { steps } = context;
+  const { results } = context;
   const config = agentConfigOf(context.config);
-  const { space } = await steps.need(stepKeys.search(searchNames.round(round)));
+  const { space } = await results.need(kinds.searchPlan(searchNames.round(round)));
   const [solvers, taskSpace] = [await solversOf(context, round), new TaskSpace(config.tasks)];
   const variantOf = async ({ steps: [step] }: Recipe): Promise<Variant> => {
     if (step.operator !== PROGRAM_FAMILY) return taskSpace.variantOf(step);
     const { round, generation, slot } = step.parameters;
-    return (await steps.need(agentKeys.proposals(round, generation)))[slot].variant as Variant;
+    return (await results.need(agentKinds.proposals(round, generation)))[slot].variant as Variant;
   };
   const objective = objectiveOf(config, round);
   return {
@@ -46,10 +46,10 @@ export async function scoringOf(context: RunContext, round: number): Promise<Sco
 }
 
 export async function beginRound(context: RunContext, round: number): Promise<SearchPosition & { swapId: null }> {
-  const { steps, store, request } = context;
+  const { results, store, request } = context;
   const config = agentConfigOf(context.config);
   const baselines = await Promise.all((await solversOf(context, round)).map((solver) => store.putJson(solver)));
-  await steps.once(stepKeys.roundStart(round), async () => ({
+  await results.once(kinds.roundStart(round), async () => ({
     baseline: baselines[0],
     reference: baselines[0],
     swap: null,
@@ -62,7 +62,7 @@ export async function beginRound(context: RunContext, round: number): Promise<Se
     {
       inherited: earlier[0] ?? request.inherited,
       collected: [],
-      injected: (await steps.get(stepKeys.injected(round))) ?? [],
+      injected: (await results.get(kinds.injected(round))) ?? [],
     },
   );
   return { ...position, swapId: null };
@@ -76,11 +76,11 @@ async function proposedTrials(
   state: SearchState,
   round: number,
 ): Promise<Trial[]> {
-  const { steps } = context;
+  const { results } = context;
   const generation = state.generation + 1;
-  const proposals = await steps.once(agentKeys.proposals(round, generation), async () => {
-    const recent = await steps.series(
-      (each) => agentKeys.rewards(round, each),
+  const proposals = await results.once(agentKinds.proposals(round, generation), async () => {
+    const recent = await results.series(
+      (each) => agentKinds.rewards(round, each),
       Math.max(1, generation - REMEMBERED_GENERATIONS),
     );
     const earlier = recent
@@ -101,13 +101,13 @@ function affordable(trials: Trial[], { queries }: SearchState, space: SearchSpac
 }
 
 async function recordRewards(
-  { steps }: RunContext,
+  { results }: RunContext,
   round: number,
   generation: number,
   scored: ScoredTrial[],
 ): Promise<void> {
-  const proposals = (await steps.get(agentKeys.proposals(round, generation))) ?? [];
-  await steps.once(agentKeys.rewards(round, generation), async () =>
+  const proposals = (await results.get(agentKinds.proposals(round, generation))) ?? [];
+  await results.once(agentKinds.rewards(round, generation), async () =>
     proposals.map(({ variant, text, isUnanswered }, slot) => {
       const id = `${generation}.${slot}`;
       const own = scored.find(({ trial }) => trial.offspring.id === id);
@@ -147,7 +147,7 @@ async function scoreGeneration(
   if (challenger) await recordRewards(context, round, generation, scored);
   if (!trials || scored.length < trials.length) {
     await noteCut(context, `the search of round ${round}`);
-    await context.steps.once(agentKeys.lastGeneration(search), async () => ({ generation }));
+    await context.results.once(agentKinds.lastGeneration(search), async () => ({ generation }));
   }
   return scored;
 }
@@ -158,7 +158,7 @@ export async function evolve(context: RunContext, search: string): Promise<Searc
   const scoring = await scoringOf(context, roundOf(search));
   const journal = await Journal.open(context, search, scoring.space);
   const isOver = async (): Promise<boolean> => {
-    const last = await context.steps.get(agentKeys.lastGeneration(search));
+    const last = await context.results.get(agentKinds.lastGeneration(search));
     return journal.isFinished || journal.state.generation >= (last?.generation ?? Infinity);
   };
   while (!journal.isOvertaken && !(await isOver())) {

@@ -6,7 +6,7 @@ import { count, percentWithInterval } from '../../core/util/format.js';
 import { VERSION } from '../../system/package.js';
 import { trainerOf } from '../adaptation/trainer.js';
 import { type AgentConfig, agentConfigOf } from '../config.js';
-import { agentKeys } from '../db/stored.js';
+import { agentKinds } from '../db/kinds.js';
 import { typicalFailures } from '../episodes/failures.js';
 import { isMeasuredOn, successOf, type TaskResult, tokensOf } from '../episodes/results.js';
 import type { EpisodeRunner } from '../episodes/runner.js';
@@ -51,7 +51,7 @@ async function mapCapabilities(
 ): Promise<void> {
   const { tasks, seed } = agentConfigOf(context.config);
   const stage = 'the check of the maps';
-  await context.steps.once(agentKeys.maps, async () => {
+  await context.results.once(agentKinds.maps, async () => {
     const taskSpace = new TaskSpace(tasks);
     const maps = fitMaps(taskSpace, survey, solvers.length, tasks.threshold);
     const checks = checksOf(taskSpace, maps, seed, tasks.checks);
@@ -71,10 +71,10 @@ async function mapCapabilities(
 
 /** Greets the agents, surveys the task space and maps it. All of it is done before a trainer can change an agent. */
 export async function prepareRun(context: RunContext): Promise<RunPlan> {
-  const { steps } = context;
+  const { results } = context;
   const config = agentConfigOf(context.config);
   const [runner, solvers] = [await openRunner(context), await solversOf(context, 1)];
-  await steps.once(agentKeys.checked, async () => {
+  await results.once(agentKinds.checked, async () => {
     context.progress({ phase: 'prepare', detail: 'greeting the agents' });
     if (config.harden?.method === 'trainer') trainerOf(runner.parts.agents, solvers[0].agent);
     const { challenger } = config.search;
@@ -86,7 +86,7 @@ export async function prepareRun(context: RunContext): Promise<RunPlan> {
   const episodes = expectedEpisodes(config, new TaskSpace(config.tasks).operators.length);
   await context.note(`Expected: about ${count(episodes)} episodes, each one task for one agent.`, 'info', 'forecast');
 
-  const { rows } = await steps.once(agentKeys.survey, async () => {
+  const { rows } = await results.once(agentKinds.survey, async () => {
     const rows = await playSurvey(context, runner, solvers, 'the survey', SHARES.survey);
     return { rows, failures: await typicalFailures(runner, solvers, rows) };
   });

@@ -5,7 +5,7 @@ import { challengeOf, objectiveOf as meritOf } from '../../core/search/candidate
 import { bootstrapMean, type Estimate, mean, rate } from '../../core/statistics/index.js';
 import { groupBy, range, ranked, sum, uniqueBy } from '../../core/util/arrays.js';
 import type { AgentConfig } from '../config.js';
-import type { Confirmation } from '../db/stored.js';
+import type { Confirmation } from '../db/kinds.js';
 import { isMeasuredOn, scoredOf, scoresOf, successOf, type TaskResult } from '../episodes/results.js';
 import { familyNamed } from '../families/index.js';
 import { TaskSpace, taskId } from '../families/task-space.js';

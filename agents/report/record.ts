@@ -1,11 +1,12 @@
+import { searchNames } from '../../core/run/search-names.js';
 import type { StoredModel } from '../../core/samples/target.js';
 import type { SearchState } from '../../core/search/search.js';
 import type { Database } from '../../db/database.js';
-import { findSearch, searchNames } from '../../db/searches.js';
-import { Steps } from '../../db/steps.js';
+import { StoredResults } from '../../db/results.js';
+import { findSearch } from '../../db/searches.js';
 import type { SearchRecord } from '../../report/record.js';
 import { type Spending, spendingOf } from '../db/episodes.js';
-import { agentKeys, type Confirmation, type Judgement } from '../db/stored.js';
+import { agentKinds, type Confirmation, type Judgement } from '../db/kinds.js';
 import type { TaskResult } from '../episodes/results.js';
 import type { CapabilityMap, ProposalResult, TypicalFailure } from '../result.js';
 import type { SentTemperature, Solver } from '../solvers/solver.js';
@@ -26,20 +27,20 @@ export interface AgentRecord {
 }
 
 export async function readTaskRecord(db: Database, runId: string, rounds: number): Promise<AgentRecord> {
-  const steps = new Steps(db, runId);
+  const results = new StoredResults(db, runId);
   const proposals: ProposalResult[] = [];
   for (let round = 1; round <= rounds; round++)
-    proposals.push(...(await steps.series((generation) => agentKeys.rewards(round, generation), 1)).flat());
-  const checked = await steps.get(agentKeys.checked);
+    proposals.push(...(await results.series((generation) => agentKinds.rewards(round, generation), 1)).flat());
+  const checked = await results.get(agentKinds.checked);
   return {
     versions: checked?.versions ?? {},
     temperatures: checked?.temperatures ?? [],
-    survey: await steps.get(agentKeys.survey),
-    mapped: await steps.get(agentKeys.maps),
+    survey: await results.get(agentKinds.survey),
+    mapped: await results.get(agentKinds.maps),
     candidates: (await findSearch(db, runId, searchNames.round(1)))?.state.candidates ?? [],
     proposals,
-    judgements: await steps.series(agentKeys.judgement, 1),
-    adapted: await steps.get(agentKeys.adaptedSurvey),
+    judgements: await results.series(agentKinds.judgement, 1),
+    adapted: await results.get(agentKinds.adaptedSurvey),
     spending: await spendingOf(db, runId),
   };
 }

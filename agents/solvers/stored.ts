@@ -1,9 +1,9 @@
 import type { RunConfig } from '../../core/config/schema.js';
 import type { StoredModel } from '../../core/samples/target.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
-import type { Steps } from '../../db/steps.js';
+import type { StoredResults } from '../../db/results.js';
 import { agentConfigOf } from '../config.js';
-import { agentKeys } from '../db/stored.js';
+import { agentKinds } from '../db/kinds.js';
 import { type Solver, solverOf } from './solver.js';
 
 const FILE = 'agent.json';
@@ -14,7 +14,7 @@ export async function storeSolver(store: ArtifactStore, solver: Solver): Promise
 }
 
 /** Every solver follows from the config or from Postgres, so a damaged one can always be stored again. */
-export async function restoreSolvers(store: ArtifactStore, steps: Steps, config: RunConfig): Promise<void> {
-  const adapted = (await steps.series(agentKeys.judgement, 1)).map(({ solver }) => solver);
+export async function restoreSolvers(store: ArtifactStore, results: StoredResults, config: RunConfig): Promise<void> {
+  const adapted = (await results.series(agentKinds.judgement, 1)).map(({ solver }) => solver);
   for (const solver of [...agentConfigOf(config).models.map(solverOf), ...adapted]) await storeSolver(store, solver);
 }

@@ -11,7 +11,7 @@ import { stepsPerRound } from '../../core/run/hardening.js';
 import type { Hash, Target } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import { ArtifactStore } from '../../db/artifacts.js';
-import type { Prepared } from '../../db/steps.js';
+import type { Prepared } from '../../db/kinds.js';
 import type { Operators } from '../../domains/domain.js';
 import type { Query } from '../../domains/retrieval/query.js';
 import type { Ranker } from '../../domains/retrieval/ranker.js';

@@ -1,11 +1,12 @@
 import type { Recipe } from '../../core/recipes/recipe.js';
 import type { RunResult } from '../../core/result/schema.js';
+import { searchNames } from '../../core/run/search-names.js';
 import type { Outcomes } from '../../core/samples/outcomes.js';
 import type { Hash } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import type { Database } from '../../db/database.js';
-import { searchNames } from '../../db/searches.js';
-import { Steps, stepKeys } from '../../db/steps.js';
+import { kinds } from '../../db/kinds.js';
+import { StoredResults } from '../../db/results.js';
 import type { Engine } from '../../engine/engine.js';
 import type { LoadedBaseline } from '../../engine/loaded/baselines.js';
 import { type Example, type ReportContent, readSearchMap } from '../../report/content.js';
@@ -22,7 +23,7 @@ const EXAMPLE_BYTES = 10e6;
 
 /** The models that a round's search ran against. */
 export async function roundBaselines(db: Database, runId: string, round: number): Promise<Hash[]> {
-  return (await new Steps(db, runId).need(stepKeys.search(searchNames.round(round)))).baselines;
+  return (await new StoredResults(db, runId).need(kinds.searchPlan(searchNames.round(round)))).baselines;
 }
 
 /** A fair draw of a recipe's flips, or why they cannot be made. */

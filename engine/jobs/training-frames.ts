@@ -4,7 +4,7 @@ import { type Curriculum, drawTrainingSteps } from '../../core/run/hardening.js'
 import { type Feeds, type Hash, prefixed, type Target, type TensorData } from '../../core/samples/target.js';
 import { chunks, range } from '../../core/util/arrays.js';
 import { deriveSeed, Random } from '../../core/util/random.js';
-import type { Arm } from '../../db/steps.js';
+import type { Arm } from '../../db/kinds.js';
 import type { Augmentations, Connection, TrainingBatch } from '../../domains/domain.js';
 import { LoadCache } from '../../system/cache.js';
 import type { Engine } from '../engine.js';

@@ -2,7 +2,7 @@ import type { RunRequest } from '../../core/run/run.js';
 import type { Hash } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
-import type { Prepared } from '../../db/steps.js';
+import type { Prepared } from '../../db/kinds.js';
 import type { Engine } from '../engine.js';
 import { prepare, versionsOf } from './prepare.js';
 

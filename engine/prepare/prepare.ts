@@ -6,7 +6,7 @@ import { UserError } from '../../core/util/errors.js';
 import { count, shortList } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
 import type { DatasetIndex } from '../../db/dataset.js';
-import type { Prepared } from '../../db/steps.js';
+import type { Prepared } from '../../db/kinds.js';
 import type { Role } from '../../domains/domain.js';
 import { skippingWithheld } from '../../domains/withheld.js';
 import type { Session } from '../../models/onnx/session.js';

@@ -1,6 +1,7 @@
 import { and, eq, ne } from 'drizzle-orm';
 import type { Hash } from '../../core/samples/target.js';
 import type { Database } from '../../db/database.js';
+import { manyOf, nameOf, oneOf, type ResultKey } from '../../db/results.js';
 import { compressions } from '../../db/schema.js';
 import type { Compression, CompressionPart, CompressionRequest } from '../compression/index.js';
 
@@ -10,7 +11,11 @@ export interface CompressionJob extends CompressionRequest {
   parts: number;
 }
 
-type Stored = { job: CompressionJob; result: Compression } & Record<`part/${number}`, CompressionPart>;
+export const compressionKinds = {
+  job: oneOf<CompressionJob>('job', null),
+  part: manyOf<CompressionPart, [part: number]>('part', null),
+  result: oneOf<Compression>('result', null),
+};
 
 /** One compression's finished work. */
 export class StoredCompression {
@@ -19,26 +24,31 @@ export class StoredCompression {
     private readonly id: string,
   ) {}
 
-  async get<K extends keyof Stored>(key: K): Promise<Stored[K] | null> {
+  async get<T>(key: ResultKey<T>): Promise<T | null> {
     const [row] = await this.db
       .select()
       .from(compressions)
-      .where(and(eq(compressions.id, this.id), eq(compressions.key, key)));
-    return (row?.value ?? null) as Stored[K] | null;
+      .where(and(eq(compressions.id, this.id), eq(compressions.key, nameOf(key))));
+    return (row?.value ?? null) as T | null;
   }
 
-  async need<K extends keyof Stored>(key: K): Promise<Stored[K]> {
+  async need<T>(key: ResultKey<T>): Promise<T> {
     const value = await this.get(key);
-    if (value === null) throw new Error(`The compression ${this.id} has no ${key}.`);
+    if (value === null) throw new Error(`The compression ${this.id} has no ${nameOf(key)}.`);
     return value;
   }
 
-  async put<K extends keyof Stored>(key: K, value: Stored[K]): Promise<void> {
-    await this.db.insert(compressions).values({ id: this.id, key, value }).onConflictDoNothing();
+  async put<T>(key: ResultKey<T>, value: T): Promise<void> {
+    await this.db
+      .insert(compressions)
+      .values({ id: this.id, key: nameOf(key), value })
+      .onConflictDoNothing();
   }
 
   /** With the job gone, nothing refers to the matrix, and `aeb gc` frees it. */
   async keepOnlyResult(): Promise<void> {
-    await this.db.delete(compressions).where(and(eq(compressions.id, this.id), ne(compressions.key, 'result')));
+    await this.db
+      .delete(compressions)
+      .where(and(eq(compressions.id, this.id), ne(compressions.key, nameOf(compressionKinds.result))));
   }
 }

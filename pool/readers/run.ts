@@ -4,7 +4,8 @@ import { type Baseline, isRight, samplesOf } from '../../core/samples/target.js'
 import { UserError } from '../../core/util/errors.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import type { Database } from '../../db/database.js';
-import { Steps, stepKeys } from '../../db/steps.js';
+import { kinds } from '../../db/kinds.js';
+import { StoredResults } from '../../db/results.js';
 import { readRecord } from '../../report/record.js';
 import { familyTag } from '../results/query.js';
 import { addTaskResults } from './agent-run.js';
@@ -58,7 +59,7 @@ export async function readRunResults(
 
   const scored = new Map(record.models.map(({ baseline }) => [modelName(baseline), baseline]));
   for (const [search, { collection }] of record.searches) {
-    const { baselines: hashes } = await new Steps(db, runId).need(stepKeys.search(search));
+    const { baselines: hashes } = await new StoredResults(db, runId).need(kinds.searchPlan(search));
     for (const [target, hash] of hashes.entries()) {
       const baseline = await store.getJson<Baseline>(hash);
       scored.set(modelName(baseline), baseline);

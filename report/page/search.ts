@@ -1,5 +1,5 @@
+import { searchNames } from '../../core/run/search-names.js';
 import { count, percent, percentWithInterval, points } from '../../core/util/format.js';
-import { searchNames } from '../../db/searches.js';
 import { MOST_TRIED, type ReportContent, type SearchMap } from '../content.js';
 import { type Html, html } from '../html.js';
 import type { RunRecord } from '../record.js';

@@ -10,8 +10,8 @@ import { onceInWorkplace } from '../../activities/training/workplace.js';
 import { Backend, type Services as ClientServices, withDeadline } from '../../client/backend.js';
 import { changesOf } from '../../db/changes.js';
 import { shortTransaction } from '../../db/database.js';
+import { kinds } from '../../db/kinds.js';
 import { getRun, insertRun, reopenRun } from '../../db/runs.js';
-import { stepKeys } from '../../db/steps.js';
 import { filesUnder } from '../../drill/home.js';
 import { loadConfig } from '../../engine/config-file.js';
 import { DEMO, useHome } from '../support/stack.js';
@@ -29,7 +29,7 @@ afterAll(() => backend.close());
 const attemptAt = async (id: string) =>
   new RunContext(services, await getRun(services.db, id), new AbortController().signal);
 const statusOf = async (id: string) => (await getRun(services.db, id)).status;
-const KEY = stepKeys.trainerCheck;
+const KEY = kinds.trainerCheck;
 
 async function newRun(id: string): Promise<RunContext> {
   const config = await loadConfig({ models: [DEMO.model], data: DEMO.test });
@@ -43,8 +43,8 @@ test.each([
 ])('it stores nothing in a run that has %s since it began', async (id, overtake) => {
   const late = await newRun(id);
   await overtake(id);
-  await expect(late.steps.once(KEY, async () => ({ device: 'late' }))).rejects.toThrow(/has no result/);
-  expect(await (await attemptAt(id)).steps.once(KEY, async () => ({ device: 'present' }))).toEqual({
+  await expect(late.results.once(KEY, async () => ({ device: 'late' }))).rejects.toThrow(/has no result/);
+  expect(await (await attemptAt(id)).results.once(KEY, async () => ({ device: 'present' }))).toEqual({
     device: 'present',
   });
 });
@@ -79,7 +79,7 @@ test('one that finishes a training first does not fail its successor, and each h
     writeFileSync(join(successor.own, 'model.onnx'), 'into a folder that is gone');
     return { device: 'successor' };
   });
-  expect(await context.steps.get(KEY)).toEqual({ device: 'late' });
+  expect(await context.results.get(KEY)).toEqual({ device: 'late' });
 });
 
 test('a failed training leaves only its checkpoints, and not even those once the run is over', async () => {

@@ -9,7 +9,7 @@ import { descendantsOf, FEW_SAMPLES, IN_SHARDS, living, startArgs, until, useSce
 // Any use of Python would fail these runs.
 const home = useScenario({ ...IN_SHARDS, AEB_PYTHON: '/no/such/python' });
 const SETTINGS = ['search.minFidelity=0.6'];
-const MIDWAY = 'generation/round-1/2/trials';
+const MIDWAY = 'generation-plan/round-1/2';
 
 let unbroken: RunResult;
 beforeAll(async () => {

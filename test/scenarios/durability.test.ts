@@ -5,7 +5,7 @@ import { descendantsOf, IN_SHARDS, living, signalAll, startArgs, until, useScena
 
 const home = useScenario({ ...IN_SHARDS, AEB_PROCESSES: '2' });
 const SETTINGS = ['search.minFidelity=0.6'];
-const TRIALS = 'generation/round-1/2/trials';
+const TRIALS = 'generation-plan/round-1/2';
 const secondGeneration = (id: string) => home.workflow(`${id}/round-1/generation-2`);
 const run = (id: string, ...more: string[]): Promise<RunResult> => home.json(startArgs(id, [...SETTINGS, ...more]));
 
@@ -21,11 +21,11 @@ async function caughtMidway(id: string) {
   const breeding = await home.holdAt(TRIALS);
   const result = run(id);
   await breeding.reached();
-  const hold = await home.holdAt('generation/round-1/*/0');
+  const hold = await home.holdAt('shard/round-1/*/0');
   await breeding.release();
   await hold.reached();
   const shards = async (): Promise<string[]> =>
-    (await home.stepsOf(id)).flatMap((key) => /^generation\/.*\/(\d+)$/.exec(key)?.[1] ?? []);
+    (await home.resultsOf(id)).flatMap((key) => /^shard\/.*\/(\d+)$/.exec(key)?.[1] ?? []);
   await until(async () => (await shards()).includes('1'));
   expect(await shards()).not.toContain('0');
   return { hold, result };
@@ -77,7 +77,7 @@ describe('a pause', () => {
     await home.json([...startArgs('paused', SETTINGS), '--detach']);
     const paused = await home.interrupt('pause', 'paused', hold);
     expect(paused).toMatchObject({ status: 'paused', generations: 1 });
-    const steps = await home.stepsOf('paused');
+    const results = await home.resultsOf('paused');
     await home.json(['down']);
     await home.json(['up']);
 
@@ -86,7 +86,7 @@ describe('a pause', () => {
     expect(other).toMatchObject({ status: 'completed', seed: 1 });
     expect(other.digest).not.toBe(unbroken.digest);
     expect(await home.json(['status', 'paused'])).toMatchObject({ status: 'paused', generations: 1 });
-    expect(await home.stepsOf('paused')).toEqual(steps);
+    expect(await home.resultsOf('paused')).toEqual(results);
 
     await home.json(['resume', 'paused']);
     await home.expectSameRun(await home.json(['wait', 'paused']), unbroken);

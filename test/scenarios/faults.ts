@@ -4,6 +4,7 @@ import { Client, Connection, type WorkflowHandle } from '@temporalio/client';
 import postgres from 'postgres';
 import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import { openDatabase } from '../../db/database.js';
+import { nameOf } from '../../db/results.js';
 import { writeDemoSamples } from '../../drill/demo.js';
 import { asFlags, DEMO, QUICK, useHome } from '../support/stack.js';
 
@@ -24,34 +25,35 @@ export function startArgs(id: string, settings: string[] = [], model = DEMO.mode
 }
 
 /**
- * Makes the write of a step wait while a test holds the lock of its key, in which * stands for a time. The write of a
- * finished generation has the key `stored/SEARCH/GENERATION`.
+ * Makes the write of a result wait while a test holds the lock of its name, in which * stands for a time. The write of a
+ * finished generation has the name `stored/SEARCH/GENERATION`.
  */
 const TURNSTILE = `
   create function public.turnstile() returns trigger language plpgsql as
     $$ begin
-      if tg_table_name = 'steps' then
-        perform pg_advisory_xact_lock_shared(1, hashtext(regexp_replace(new.key, '/[0-9]{13}/', '/*/')));
+      if tg_table_name = 'results' then
+        perform pg_advisory_xact_lock_shared(1,
+          hashtext(regexp_replace(concat_ws('/', new.kind, nullif(new.key, '')), '/[0-9]{13}/', '/*/')));
       else
         perform pg_advisory_xact_lock_shared(1, hashtext(concat_ws('/', 'stored', new.search, new.generation)));
       end if;
       return new;
     end $$;
-  create trigger turnstile before insert on aeb.steps for each row execute function public.turnstile();
+  create trigger turnstile before insert on aeb.results for each row execute function public.turnstile();
   create trigger turnstile before insert on aeb.generations for each row execute function public.turnstile()`;
 
-/** Every generation is shared out as shards, each of which is a step at which a test can hold the run. */
+/** Every generation is shared out as shards, at each of which a test can hold the run. */
 export const IN_SHARDS = { AEB_STRETCH_SECONDS: '0' };
 
 export interface Hold {
-  /** Resolves once a run is waiting to store the step. */
+  /** Resolves once a run is waiting to store the result. */
   reached(): Promise<unknown>;
   release(): Promise<void>;
   /** Drops the waiting write, as if it had never left the worker, and releases. */
   discard(): Promise<void>;
 }
 
-/** A test home with its stack up, direct lines to its servers, and ways to catch a run at an exact step. */
+/** A test home with its stack up, direct lines to its servers, and ways to catch a run at an exact write. */
 export function useScenario(settings: Record<string, string> = {}) {
   // Scenarios hold a run still by stopping its compute processes.
   const home = useHome({ AEB_HANG_SECONDS: '3600', ...settings });
@@ -118,11 +120,11 @@ export function useScenario(settings: Record<string, string> = {}) {
     return (await own`select from pg_locks where not granted`.finally(() => own.end())).length;
   }
 
-  const stepsOf = async (id: string): Promise<string[]> =>
-    (await sql`select key from aeb.steps where run_id = ${id} order by key`).map(({ key }) => key);
+  const resultsOf = async (id: string): Promise<string[]> =>
+    (await sql`select kind, key from aeb.results where run_id = ${id} order by kind, key`).map(nameOf);
 
   const rowsOf = async (id: string) => ({
-    steps: await stepsOf(id),
+    results: await resultsOf(id),
     generations: [
       ...(await sql`select search, summary from aeb.generations where run_id = ${id} order by 1, generation`),
     ],
@@ -152,7 +154,7 @@ export function useScenario(settings: Record<string, string> = {}) {
     interrupt,
     cancelRequested,
     lockWaits,
-    stepsOf,
+    resultsOf,
     expectSameRun,
     pidOf,
   };

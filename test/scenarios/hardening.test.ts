@@ -133,7 +133,7 @@ test('a model is swapped in between rounds, and a bad one only warns', async () 
   const mine = join(home.folder, 'mine.onnx');
   // Field 6 of a model is its description.
   writeFileSync(mine, Buffer.concat([original, Buffer.from('\x32\x04mine')]));
-  const [first, second] = [await home.holdAt('round/1/end'), await home.holdAt('round/2/end')];
+  const [first, second] = [await home.holdAt('round-end/1'), await home.holdAt('round-end/2')];
   const ended = home.json(race('swapped', 'harden.rounds=2', 'harden.maxCleanDrop=0.5'), {
     AEB_TRAINER: FORGETFUL_TRAINER,
   });

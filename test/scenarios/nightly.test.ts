@@ -44,7 +44,7 @@ beforeAll(async () => {
 afterAll(() => void webhook.close());
 
 async function splitsOf({ runId }: RunResult): Promise<boolean[]> {
-  const [{ value }] = await home.sql()`select value from aeb.steps where run_id = ${runId} and key = 'originals'`;
+  const [{ value }] = await home.sql()`select value from aeb.results where run_id = ${runId} and kind = 'originals'`;
   return (await new ArtifactStore(join(home.env.AEB_HOME, 'artifacts')).getJson<Baseline>(value[0])).heldOut;
 }
 

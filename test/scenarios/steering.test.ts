@@ -5,9 +5,10 @@ import { promisify } from 'node:util';
 import { afterAll, describe, expect, test } from 'vitest';
 import { AebClient } from '../../client/index.js';
 import { isNearAny } from '../../core/search/neighbours.js';
+import { kinds } from '../../db/kinds.js';
+import { StoredResults } from '../../db/results.js';
 import { candidates } from '../../db/schema.js';
 import { historyOf } from '../../db/searches.js';
-import { Steps, stepKeys } from '../../db/steps.js';
 import { cacheFolder } from '../../system/folders.js';
 import { asFlags, DEMO, QUICK, useHome } from '../support/stack.js';
 
@@ -142,7 +143,7 @@ test('a required review holds across a restart, and a rejection stays out of the
   expect(result.challenges.map(({ id }) => id)).toEqual(others.map(({ id }) => id));
   const headline = await (await client.backend.services()).temporal.workflow.getHandle('reviewed').result();
   expect(headline.firstChallenge.description).toBe(result.challenges[0].description);
-  const { operators } = await new Steps((await client.backend.services()).db, 'reviewed').need(stepKeys.prepared);
+  const { operators } = await new StoredResults((await client.backend.services()).db, 'reviewed').need(kinds.prepared);
   const later = [...(await lineageOf('reviewed', 'round-2')), ...result.rounds[1].challenges];
   expect(later.length).toBeGreaterThan(16);
   expect(later.filter((each) => isNearAny(each.recipe, [recipe], operators))).toEqual([]);

@@ -6,10 +6,11 @@ import { deleteRuns } from '../../../client/housekeeping/delete.js';
 import { collectGarbage } from '../../../client/housekeeping/gc.js';
 import { DatasetWriter } from '../../../db/dataset.js';
 import { GarbageFinder } from '../../../db/garbage.js';
+import { kinds } from '../../../db/kinds.js';
+import { StoredResults } from '../../../db/results.js';
 import { getRun } from '../../../db/runs.js';
 import { recordOriginal, saveSchedule } from '../../../db/schedules.js';
 import { schedules } from '../../../db/schema.js';
-import { Steps, stepKeys } from '../../../db/steps.js';
 import { collect, expectRefusal } from '../../support/scratch-files.js';
 import { DEMO, QUICK, useHome } from '../../support/stack.js';
 
@@ -121,7 +122,7 @@ test("a schedule's champion outlives its run, and with nothing left the store is
   const { db } = await backend.services();
   const store = await backend.store();
   const { request } = await getRun(db, 'A');
-  const [target] = (await new Steps(db, 'A').need(stepKeys.prepared)).targets;
+  const [target] = (await new StoredResults(db, 'A').need(kinds.prepared)).targets;
   const model = { main: 'champion.onnx', files: { 'champion.onnx': await store.put('a champion') } };
   const file = await store.modelPath(model);
   await saveSchedule(db, { name: 'nightly', request, cron: '0 2 * * *', timezone: 'UTC' });

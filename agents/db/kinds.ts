@@ -1,0 +1,44 @@
+import type { StoredModel } from '../../core/samples/target.js';
+import { type Confirmation as Base, kinds } from '../../db/kinds.js';
+import { manyOf, oneOf, type ResultKey } from '../../db/results.js';
+import { budget, targets } from '../../db/sources.js';
+import type { Adaptation } from '../adaptation/prompt.js';
+import type { TaskResult } from '../episodes/results.js';
+import type { CapabilityMap, ProposalResult, TypicalFailure } from '../result.js';
+import type { Proposal } from '../search/challenger.js';
+import type { Solver } from '../solvers/solver.js';
+
+export interface Confirmation extends Base {
+  rows: TaskResult[];
+  failures: TypicalFailure[];
+}
+
+export interface Judgement {
+  /** The one that the next round goes on with. */
+  solver: Solver;
+  kept: boolean;
+  change: string;
+  /** Its results on the first round's held-out tasks. */
+  rows: TaskResult[];
+  /** All that it had spent by then. */
+  tokens: number;
+}
+
+/** What a run of agents stores, beside the kinds that it shares with other runs. */
+export const agentKinds = {
+  /** `temperatures` are those that the models really get, in their order; null for one that takes none. */
+  checked: oneOf<{ versions: Record<string, string>; temperatures: (number | null)[] }>('agent-check', targets),
+  survey: oneOf<{ rows: TaskResult[]; failures: TypicalFailure[] }>('agent-survey', targets),
+  maps: oneOf<{ maps: CapabilityMap[]; episodes: number }>('agent-maps', targets),
+  /** Of the token budget, as it stood when a stage began. */
+  allowance: manyOf<{ tokens: number; spent: number }, [stage: string]>('agent-allowance', targets),
+  lastGeneration: manyOf<{ generation: number }, [search: string]>('agent-last-generation', targets),
+  proposals: manyOf<Proposal[], [round: number, generation: number]>('agent-proposals', targets),
+  rewards: manyOf<ProposalResult[], [round: number, generation: number]>('agent-rewards', targets),
+  /** The common kind, whose value has more fields here. */
+  confirmation: kinds.confirmation as (search: string, place: number) => ResultKey<Confirmation>,
+  adaptations: manyOf<Adaptation[], [round: number]>('agent-adaptations', targets),
+  judgement: manyOf<Judgement, [round: number]>('agent-judgement', targets),
+  /** The survey again, with the last round's solver. */
+  adaptedSurvey: oneOf<{ stored: StoredModel; solver: Solver; rows: TaskResult[] }>('agent-adapted-survey', budget),
+};

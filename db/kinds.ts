@@ -1,0 +1,208 @@
+import type { Control } from '../core/config/schema.js';
+import type { OperatorSpec } from '../core/recipes/operator.js';
+import type { Recipe } from '../core/recipes/recipe.js';
+import type {
+  Challenge,
+  Comparison,
+  Figures,
+  Group,
+  Measure,
+  ModelEvaluation,
+  RoundTraining,
+  RunResult,
+  StopReason,
+} from '../core/result/schema.js';
+import type { Outcomes } from '../core/samples/outcomes.js';
+import type { Where } from '../core/samples/subgroups.js';
+import type { Hash, StoredModel, Target } from '../core/samples/target.js';
+import type { SearchSpace } from '../core/search/candidate.js';
+import type { Ledger } from '../core/search/ledger.js';
+import type { Hunted } from '../core/search/per-sample/hunt.js';
+import type { Finalist } from '../core/search/pruning.js';
+import type { Trial, TrialResult } from '../core/search/search.js';
+import type { Case } from '../core/verdict/cases.js';
+import type { Sweep } from '../core/verdict/curves.js';
+import type { Budget } from '../domains/domain.js';
+import { manyOf, oneOf } from './results.js';
+import { budget, roundLimit, roundOutcome, searchOrigin, searchOutcome, searchState, targets } from './sources.js';
+
+export type Arm = 'hardened' | Control;
+
+export interface Prepared {
+  targets: Target[];
+  /** Those that every target can take, less the excluded ones. */
+  operators: OperatorSpec[];
+  budget: Budget;
+  /** Whether the domain has figures of its own. */
+  hasMeasures: boolean;
+  data: NonNullable<RunResult['data']>;
+  /** `data.train` in the first target's view. */
+  trainDataset: Hash | null;
+  /** On one core, averaged over the targets. It sizes shards and forecasts, never results. */
+  secondsPerQuery: number;
+  probeQueries: number;
+  versions: Record<string, string>;
+}
+
+export interface CleanPart {
+  predictions: number[];
+  margins: number[];
+}
+
+export interface SearchPlan {
+  space: SearchSpace;
+  baselines: Hash[];
+}
+
+export interface GenerationPlan {
+  trials: Trial[];
+  /** Places among the pieces of the trials. */
+  shards: number[][];
+  rejected: Recipe[];
+  startedAt: number;
+}
+
+export interface ScoredShard {
+  results: TrialResult[];
+  seconds: number;
+}
+
+export interface Finalists {
+  finalists: Finalist[];
+  /** The worst joint corner of the conditions, before pruning. */
+  corner?: Recipe;
+  queries: number;
+}
+
+export interface Confirmation {
+  challenge: Challenge;
+  /** One for each target, on held-out samples. */
+  outcomes: Outcomes[];
+  /** With groups: for each target, the subgroup that the recipe flips most on the search split. */
+  subgroups?: { where: (Where | null)[]; queries: number };
+}
+
+export interface PerSamplePlan {
+  /** How many held-out samples it covers, right or wrong. */
+  samples: number;
+  parts: { target: number; samples: number[] }[];
+  recipes: Recipe[];
+  rejected: Recipe[];
+  ledger: Ledger;
+}
+
+export interface RoundStart {
+  /** The model that this round searches against and trains on. */
+  baseline: Hash;
+  /** The user's own latest model: the teacher in training, and what clean accuracy is held against. */
+  reference: Hash;
+  /** The name is null for a model that was refused. */
+  swap: { id: string; name: string | null } | null;
+}
+
+export interface RoundEnd {
+  training: RoundTraining;
+  /** The model that hardening goes on with: the round's own, or after a rollback the one before it. */
+  baseline: Hash;
+  /** In a first round against several targets: its finalists' best flip rate on the one that is trained. */
+  ownFlipRate?: number;
+  queries: number;
+}
+
+export interface Trained {
+  model: StoredModel;
+  steps: number;
+  learningRate: number;
+  loss: number | null;
+  seconds: number;
+  /** Forward passes spent on choosing the worst of several changes. */
+  selectionQueries: number;
+}
+
+export interface RoundMatrix {
+  matrix: RunResult['matrix'];
+  /** The id of each column's challenge. Empty in a run of the first release. */
+  challenges: (string | null)[];
+  queries: number;
+}
+
+export interface EvaluatedModel {
+  group: Group;
+  baseline: Hash;
+}
+
+export interface ModelScores {
+  figures: Omit<ModelEvaluation, 'corruptions'>;
+  /** Under the model's worst recipe on each split: the search split decides promotions, the held-out one is reported. */
+  worst: { search: Outcomes; heldOut: Outcomes } | null;
+  /** The ids of the challenges that every model has met. Absent where the first release evaluated, which pooled none. */
+  pooled?: string[];
+  /** Those of them, and its own worst fresh ones, that no search had confirmed against this model. */
+  met: (Case & { foundAgainst: Group })[];
+  /** 1 for each attacked sample that stayed right. */
+  survived: number[];
+  queries: number;
+}
+
+export interface MeasuredSweep extends Sweep {
+  /** Per model and point. */
+  figures: Pick<Figures, 'flips' | 'valid'>[][];
+  queries: number;
+}
+
+/** What the verdict knows of one model beyond its challenges. */
+export interface ExtraCases {
+  further: Case[];
+  /** The worst challenge of several steps, with each step on its own. */
+  combination: { id: string; alone: Case[] } | null;
+  /** By the id of a case: its changes that the gate turned away, put to the model all the same. */
+  gatedOut: Record<string, Outcomes>;
+  queries: number;
+}
+
+export interface Evaluation {
+  models: ModelEvaluation[];
+  comparisons: Comparison[];
+  queries: number;
+}
+
+/**
+ * Every kind of result that a run stores: the type of its value, the parts of its key, and what it is derived from.
+ * Kinds and keys are stored, so a change to either, or to a source, needs a migration.
+ */
+export const kinds = {
+  prepared: oneOf<Prepared>('prepared', targets),
+  /** Keyed by a hash of the target, so a change of targets leaves it true. */
+  cleanPart: manyOf<CleanPart, [target: Hash, part: number]>('clean-part', null),
+  originals: oneOf<Hash[]>('originals', targets),
+  measures: manyOf<Measure[], [baseline: Hash]>('measures', targets),
+  trainerCheck: oneOf<{ device: string }>('trainer-check', targets),
+
+  searchPlan: manyOf<SearchPlan, [search: string]>('search-plan', searchOrigin),
+  generationPlan: manyOf<GenerationPlan, [search: string, generation: number]>('generation-plan', searchState),
+  /** The plan's time is in the key, so that results for a plan that a change has replaced are never read. */
+  shard: manyOf<ScoredShard, [search: string, plannedAt: number, shard: number]>('shard', searchState),
+  pruned: manyOf<Finalist & { queries: number }, [search: string, candidate: string]>('pruned', searchOutcome),
+  finalists: manyOf<Finalists, [search: string]>('finalists', searchOutcome),
+  confirmation: manyOf<Confirmation, [search: string, place: number]>('confirmation', searchOutcome),
+  perSamplePlan: oneOf<PerSamplePlan>('per-sample-plan', roundOutcome(1)),
+  perSamplePart: manyOf<Hunted[], [part: number]>('per-sample-part', roundOutcome(1)),
+
+  injected: manyOf<Recipe[], [round: number]>('injected', targets),
+  roundStart: manyOf<RoundStart, [round: number]>('round-start', targets),
+  reviewDeadline: manyOf<{ at: number }, [round: number]>('review-deadline', roundOutcome),
+  reviewHold: manyOf<{ isHeld: boolean }, [round: number]>('review-hold', targets),
+  roundStop: manyOf<{ reason: StopReason | null }, [round: number]>('round-stop', roundLimit),
+  trained: manyOf<Trained, [arm: Arm, round: number]>('trained', targets),
+  roundEnd: manyOf<RoundEnd, [round: number]>('round-end', targets),
+
+  roundMatrix: oneOf<RoundMatrix>('round-matrix', budget),
+  evaluatedModels: oneOf<EvaluatedModel[]>('evaluated-models', budget),
+  modelScores: manyOf<ModelScores, [model: number]>('model-scores', budget),
+  /** Per model and severity, 1 or 0 for each sample. */
+  suiteCase: manyOf<{ right: number[][][] }, [name: string]>('suite-case', budget),
+  evaluation: oneOf<Evaluation>('evaluation', budget),
+  curve: manyOf<MeasuredSweep, [place: number]>('curve', budget),
+  extraCases: manyOf<ExtraCases, [model: number]>('extra-cases', budget),
+  promotion: oneOf<NonNullable<RunResult['promotion']>>('promotion', targets),
+};
