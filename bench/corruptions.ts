@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { sum } from '../core/util/arrays.js';
-import { corruptImages } from '../domains/image/change/corruptions/index.js';
+import { corruptImages } from '../domains/image/change/corruptions/suite.js';
 import { meanAbsDiff, openResNet20, readReferenceCells, readTestImages, topClass } from './cifar-reference.js';
 
 const REFERENCE_IMAGES = 1000;

@@ -124,7 +124,7 @@ async function measureChain(inputs: ImageInput[], steps: Step[], peer: Peer) {
   const change = (batch: ImageInput[]) => changeImages(batch, steps, operators);
   const encode: Work = async (batch) =>
     encodeImages(
-      (await change(batch)).map(({ image }) => image),
+      (await change(batch)).map(({ sample }) => sample),
       ENCODING,
     );
   let fidelities: number[] = [];
@@ -148,7 +148,8 @@ async function measureChain(inputs: ImageInput[], steps: Step[], peer: Peer) {
 }
 
 async function measureSsim(inputs: ImageInput[], peer: Peer): Promise<number[]> {
-  const againstFirst = (batch: ImageInput[]): number[] => batch.map(({ image }) => ssim(image, inputs[0].image));
+  const againstFirst = (batch: ImageInput[]): number[] =>
+    batch.map(({ sample: image }) => ssim(image, inputs[0].sample));
   const { fidelities } = await peer('ssim', []);
   if (!againstFirst(inputs.slice(0, BATCH)).every((value, i) => Math.abs(value - fidelities[i]) < 1e-4)) {
     throw new Error("The peer's SSIM is not ours.");
@@ -164,7 +165,7 @@ const ratio = (value: number): string => `${value.toFixed(1)}×`;
 const compared = (ours: number, peer: number): string => `${time(ours)} / ${time(peer)} (${ratio(peer / ours)})`;
 
 async function compare(inputs: ImageInput[], peer: Peer): Promise<void> {
-  const side = inputs[0].image.width;
+  const side = inputs[0].sample.width;
   const [alone, peerAlone] = await measureSsim(inputs, peer);
   console.log('| Chain | Operators | With SSIM | Also encoded | Mean SSIM |\n| --- | --- | --- | --- | --- |');
   const chains = [];
@@ -201,6 +202,6 @@ async function timeEach(inputs: ImageInput[]): Promise<void> {
 mkdirSync(outPath(''), { recursive: true });
 for (const images of [readTestImages(folder, 16 * BATCH).images, await readPhotos()]) {
   console.log(`\n${images[0].width} px, in µs an image${values.each ? '' : ': aeb / albumentations and OpenCV'}`);
-  const inputs = images.map((image, seed) => ({ image, seed, donor: () => images[0] }));
+  const inputs = images.map((image, seed) => ({ sample: image, seed, donor: () => images[0] }));
   await (values.each ? timeEach(inputs) : withPeer(images, (peer) => compare(inputs, peer)));
 }

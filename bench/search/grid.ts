@@ -1,7 +1,7 @@
 import { argmax } from '../../core/samples/scores.js';
 import { isRight } from '../../core/samples/target.js';
 import { ranked } from '../../core/util/arrays.js';
-import { CORRUPTIONS, corruptImages, SEVERITIES } from '../../domains/image/change/corruptions/index.js';
+import { CORRUPTIONS, corruptImages, SEVERITIES } from '../../domains/image/change/corruptions/suite.js';
 import { ssim } from '../../domains/image/change/ssim.js';
 import type { Image } from '../../domains/image/image.js';
 import type { Arena, Standing } from './arena.js';

@@ -1,40 +1,26 @@
 import { LEAST_FIDELITY } from '../../../core/recipes/gate.js';
 import { limitsOf, type ParameterValues, type Step } from '../../../core/recipes/operator.js';
-import { clamp } from '../../../core/util/arrays.js';
+import { clamp, groupBy } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
+import { asSentence } from '../../../core/util/format.js';
 import { Random } from '../../../core/util/random.js';
+import type { ChangeInput } from '../../domain.js';
+import type { Changed } from '../../operators.js';
 import { type Border, type Image, type ImageShape, valueCount } from '../image.js';
 import type { Address } from '../wasm/loops.js';
 import { copy, read, reserve, withWorkspace, write } from '../wasm/workspace.js';
 import { fitDonor } from './operators/donor.js';
 import { createMove, STILL } from './operators/kernels/move.js';
-import type { GeometryOperator, ImageOperator, PixelOperator } from './operators/types.js';
+import type { GeometryDefinition, ImageOperator, PixelDefinition } from './operators/types.js';
 import { listed } from './operators/words.js';
 import { ssimAt } from './ssim.js';
 
-export interface ImageInput {
-  image: Image;
-  /** Names this sample's random draws. Derive it from the run's seed and the sample's content. */
-  seed: number;
-  /** Another sample, of any width and height. Only operators that paste it call this. */
-  donor: () => Image;
-}
-
-export interface ChangedImage {
-  image: Image;
-  /** SSIM against the original moved by the recipe's geometry alone. Never 0, which would mean a broken hard rule. */
-  fidelity: number;
-}
-
-interface BoundStep<Operator extends ImageOperator> {
-  operator: Operator;
-  parameters: ParameterValues;
-}
+export type ImageInput = Pick<ChangeInput<Image>, 'sample' | 'seed' | 'donor'>;
 
 /** Steps in the order in which they are applied. */
 interface Plan {
-  moves: BoundStep<GeometryOperator>[];
-  changes: BoundStep<PixelOperator>[];
+  moves: { operator: GeometryDefinition; parameters: ParameterValues }[];
+  changes: { operator: PixelDefinition; parameters: ParameterValues }[];
 }
 
 /** The share of a range by which arithmetic on a value may overshoot an end. */
@@ -72,31 +58,9 @@ function planSteps(steps: Step[], operators: ImageOperator[]): Plan {
     if ('motion' in operator) plan.moves.push({ operator, parameters });
     else plan.changes.push({ operator, parameters });
   }
-  plan.moves.sort((a, b) => a.operator.order - b.operator.order);
+  const placeOf = ({ name }: GeometryDefinition): number => operators.findIndex((each) => each.name === name);
+  plan.moves.sort((a, b) => placeOf(a.operator) - placeOf(b.operator));
   return plan;
-}
-
-/** Prepares once for each shape in the batch, takes the images one by one, and keeps their order. */
-function byShape<Result>(
-  inputs: ImageInput[],
-  prepare: (shape: ImageShape) => (input: ImageInput) => Result,
-): Result[] {
-  const groups = new Map<string, number[]>();
-  inputs.forEach(({ image }, index) => {
-    const key = `${image.width} ${image.height} ${image.channels}`;
-    const group = groups.get(key);
-    if (group) group.push(index);
-    else groups.set(key, [index]);
-  });
-  const results = new Array<Result>(inputs.length);
-  for (const indices of groups.values()) {
-    const { width, height, channels } = inputs[indices[0]].image;
-    withWorkspace(() => {
-      const work = prepare({ width, height, channels });
-      for (const index of indices) results[index] = work(inputs[index]);
-    });
-  }
-  return results;
 }
 
 /** All the geometry, as one resampling. */
@@ -108,7 +72,7 @@ function prepareMove({ moves }: Plan, shape: ImageShape, border: Border): (pixel
   return (pixels) => withWorkspace(() => move(pixels));
 }
 
-const applies = ({ needsColour }: ImageOperator, channels: number): boolean => !needsColour || channels === 3;
+const applies = ({ needsColour }: PixelDefinition, channels: number): boolean => !needsColour || channels === 3;
 
 function prepareChanges({ changes }: Plan, shape: ImageShape): (pixels: Address, input: ImageInput) => void {
   const prepared = changes
@@ -120,9 +84,29 @@ function prepareChanges({ changes }: Plan, shape: ImageShape): (pixels: Address,
   };
 }
 
-function readImage(pixels: Address, shape: ImageShape): Image {
-  const { width, height, channels } = shape;
-  return { width, height, channels, data: read(pixels, valueCount(shape)) };
+/** Prepares once for each shape in the batch, and keeps the images' order. Unless `measures`, each fidelity is 1. */
+function applyPlan(inputs: ImageInput[], plan: Plan, border: Border, measures: boolean): Changed<Image>[] {
+  const results = new Array<Changed<Image>>(inputs.length);
+  const shapes = groupBy(inputs.entries(), ([, { sample }]) => `${sample.width} ${sample.height} ${sample.channels}`);
+  for (const group of shapes.values()) {
+    const { width, height, channels } = group[0][1].sample;
+    const shape = { width, height, channels };
+    const length = valueCount(shape);
+    withWorkspace(() => {
+      const [move, change] = [prepareMove(plan, shape, border), prepareChanges(plan, shape)];
+      const [pixels, reference] = [reserve(length), measures && plan.changes.length > 0 ? reserve(length) : null];
+      for (const [index, input] of group) {
+        write(pixels, input.sample.data);
+        move(pixels);
+        if (reference) copy(pixels, reference, length);
+        change(pixels, input);
+        // Never 0, which would mean a broken hard rule.
+        const fidelity = reference ? clamp(ssimAt(reference, pixels, shape), LEAST_FIDELITY, 1) : 1;
+        results[index] = { sample: { width, height, channels, data: read(pixels, length) }, fidelity };
+      }
+    });
+  }
+  return results;
 }
 
 /** Applies a recipe's steps. An image's result depends on its own input alone, and no input is written to. */
@@ -132,47 +116,24 @@ export async function changePixels(
   operators: ImageOperator[],
   border: Border = 'mirror',
 ): Promise<Image[]> {
-  const plan = planSteps(steps, operators);
-  return byShape(inputs, (shape) => {
-    const [move, change] = [prepareMove(plan, shape, border), prepareChanges(plan, shape)];
-    const pixels = reserve(valueCount(shape));
-    return (input) => {
-      write(pixels, input.image.data);
-      move(pixels);
-      change(pixels, input);
-      return readImage(pixels, shape);
-    };
-  });
+  return applyPlan(inputs, planSteps(steps, operators), border, false).map(({ sample }) => sample);
 }
 
-/** The pixels of `changePixels`, each with its fidelity. */
+/** The same pixels, each with its SSIM against the original moved by the recipe's geometry alone. */
 export async function changeImages(
   inputs: ImageInput[],
   steps: Step[],
   operators: ImageOperator[],
   border: Border = 'mirror',
-): Promise<ChangedImage[]> {
-  const plan = planSteps(steps, operators);
-  return byShape(inputs, (shape) => {
-    const [move, change] = [prepareMove(plan, shape, border), prepareChanges(plan, shape)];
-    const [pixels, reference] = [reserve(valueCount(shape)), reserve(valueCount(shape))];
-    return (input) => {
-      write(pixels, input.image.data);
-      move(pixels);
-      if (plan.changes.length === 0) return { image: readImage(pixels, shape), fidelity: 1 };
-      copy(pixels, reference, valueCount(shape));
-      change(pixels, input);
-      return { image: readImage(pixels, shape), fidelity: clamp(ssimAt(reference, pixels, shape), LEAST_FIDELITY, 1) };
-    };
-  });
+): Promise<Changed<Image>[]> {
+  return applyPlan(inputs, planSteps(steps, operators), border, true);
 }
 
 /** The steps as a sentence without a full stop, in the order in which they are applied. */
 export function describeSteps(steps: Step[], operators: ImageOperator[], channels: 1 | 3 = 3): string {
   const { moves, changes } = planSteps(steps, operators);
-  const sentence = [moves, changes.filter(({ operator }) => applies(operator, channels))]
+  const stages = [moves, changes.filter(({ operator }) => applies(operator, channels))]
     .filter((stage) => stage.length > 0)
-    .map((stage) => listed(stage.map(({ operator, parameters }) => operator.describe(parameters, { channels }))))
-    .join(', then ');
-  return sentence ? sentence[0].toUpperCase() + sentence.slice(1) : 'Leave the image unchanged';
+    .map((stage) => listed(stage.map(({ operator, parameters }) => operator.describe(parameters, { channels }))));
+  return asSentence(stages) || 'Leave the image unchanged';
 }

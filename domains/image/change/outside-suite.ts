@@ -1,17 +1,28 @@
 import { UserError } from '../../../core/util/errors.js';
+import { statPath } from '../../../files/bytes.js';
 import type { OutsideSuite } from '../../domain.js';
 import type { Image, ImageView } from '../image.js';
 import { asInput, inputOf } from '../preprocess/working.js';
-import {
-  CORRUPTIONS,
-  corruptImages,
-  corruptionErrors,
-  isStandardSize,
-  openPublishedCorruptions,
-  SEVERITIES,
-} from './corruptions/index.js';
+import { openCifarC } from './corruptions/cifar-c.js';
+import { openImageNetC } from './corruptions/imagenet-c.js';
+import type { PublishedCorruptions } from './corruptions/published.js';
+import { isStandardSize } from './corruptions/setting.js';
+import { CORRUPTIONS, corruptImages, corruptionErrors, SEVERITIES } from './corruptions/suite.js';
 
 const IMAGENET = { classes: 1000, side: 224 };
+
+/** Opens an unpacked copy of CIFAR-10-C, CIFAR-100-C or ImageNet-C. */
+export async function openPublishedCorruptions(folder: string): Promise<PublishedCorruptions> {
+  if (!(await statPath(folder)).isDirectory()) {
+    throw new UserError(`${folder} is a file. Set evaluation.corruptionsFolder to the folder of the unpacked archive.`);
+  }
+  const files = (await openCifarC(folder)) ?? (await openImageNetC(folder));
+  if (files) return files;
+  throw new UserError(
+    `${folder} holds neither CIFAR-C (fog.npy, labels.npy, ...) nor ImageNet-C (fog/1/n01440764/*.JPEG, ...). ` +
+      'Set evaluation.corruptionsFolder to the folder that does, or leave it out to have the corruptions generated.',
+  );
+}
 
 /**
  * The common corruptions: made here from the user's own images, or read from the published files in `folder`. They are

@@ -1,5 +1,5 @@
 import { argmax } from '../../../core/samples/scores.js';
-import { UserError } from '../../../core/util/errors.js';
+import { clamp } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 import type { Image } from '../image.js';
 
@@ -9,14 +9,14 @@ export interface SquareSample {
   seed: number;
 }
 
-export interface SquareOptions {
+interface SquareOptions {
   /** The most that any channel of any pixel may move, in whole levels of 255. */
   epsilon: number;
   /** The most queries spent on one sample. */
   queries: number;
 }
 
-export interface SquareResult {
+interface SquareResult {
   /** The very pixels that gave `prediction`: the first that broke the model, or else the closest to it. */
   image: Image;
   prediction: number;
@@ -45,12 +45,6 @@ export async function squareAttack(
   { epsilon, queries }: SquareOptions,
   score: (images: Image[]) => Promise<ArrayLike<number>[]>,
 ): Promise<SquareResult[]> {
-  if (!Number.isInteger(epsilon) || epsilon < 1 || epsilon > 255) {
-    throw new UserError(`The Square attack's epsilon is ${epsilon}. Give whole levels from 1 to 255: 8 means 8/255.`);
-  }
-  if (!Number.isInteger(queries) || queries < 1) {
-    throw new UserError(`The Square attack is given ${queries} queries a sample. Give a whole number of at least 1.`);
-  }
   const searches = samples.map(
     (sample): Search => ({
       sample,
@@ -67,7 +61,7 @@ export async function squareAttack(
     );
     const scores = await score(candidates);
     holding.forEach((search, i) => {
-      const { prediction, margin } = judge(scores[i], search.sample.label);
+      const [prediction, margin] = [argmax(scores[i]), leadOf(scores[i], search.sample.label)];
       const broken = prediction !== search.sample.label;
       search.best.queries++;
       if (step === 0 || broken || margin < search.margin) {
@@ -80,23 +74,23 @@ export async function squareAttack(
   return searches.map(({ best }) => best);
 }
 
-function judge(scores: ArrayLike<number>, label: number): { prediction: number; margin: number } {
-  let rival = -Infinity;
-  for (let i = 0; i < scores.length; i++) {
-    if (i !== label) rival = Math.max(rival, scores[i]);
-  }
-  return { prediction: argmax(scores), margin: scores[label] - rival };
+/** How far the true class is ahead of the best other. */
+function leadOf(scores: ArrayLike<number>, label: number): number {
+  let other = -Infinity;
+  for (let i = 0; i < scores.length; i++) if (i !== label) other = Math.max(other, scores[i]);
+  return scores[label] - other;
 }
 
 const drawShifts = (count: number, epsilon: number, random: Random): number[] =>
   Array.from({ length: count }, () => (random.chance(0.5) ? epsilon : -epsilon));
 
-const clip = (level: number): number => Math.max(0, Math.min(255, level));
-
 /** The starting point: each column of each channel moves up or down as a whole. */
 function withStripes({ sample: { image }, random }: Search, epsilon: number): Image {
   const shifts = drawShifts(image.width * image.channels, epsilon, random);
-  return { ...image, data: Uint8Array.from(image.data, (level, i) => clip(level + shifts[i % shifts.length])) };
+  return {
+    ...image,
+    data: Uint8Array.from(image.data, (level, i) => clamp(level + shifts[i % shifts.length], 0, 255)),
+  };
 }
 
 function withSquare({ sample: { image }, best, random }: Search, epsilon: number, areaShare: number): Image {
@@ -110,7 +104,7 @@ function withSquare({ sample: { image }, best, random }: Search, epsilon: number
     for (let y = top; y < top + side; y++) {
       const start = (y * width + left) * channels;
       for (let i = start; i < start + side * channels; i++) {
-        const level = clip(image.data[i] + shifts[i % channels]);
+        const level = clamp(image.data[i] + shifts[i % channels], 0, 255);
         changed ||= level !== data[i];
         data[i] = level;
       }

@@ -2,7 +2,7 @@ import type { Image, ImageView } from '../image.js';
 import { resample, type Span } from './resize.js';
 
 /** Python's `round`, which places torchvision's centre crop. */
-function roundHalfToEven(value: number): number {
+export function roundHalfToEven(value: number): number {
   return Math.abs(value % 1) === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 }
 

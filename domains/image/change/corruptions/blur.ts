@@ -2,14 +2,14 @@ import { sum } from '../../../../core/util/arrays.js';
 import { correlate, streak } from './kernels.js';
 import { layerOf, mapValues, mirror, truncate } from './raster.js';
 import { gaussian, zoom } from './separable.js';
-import { tabled } from './setting.js';
+import { fromTable } from './setting.js';
 
-export const gaussianBlur = tabled(
+export const gaussianBlur = fromTable(
   { small: [0.4, 0.6, 0.7, 0.8, 1], large: [1, 2, 3, 4, 6] },
   (picture, deviation, { scale }) => gaussian(picture, deviation * scale),
 );
 
-export const defocusBlur = tabled(
+export const defocusBlur = fromTable(
   // biome-ignore format: a table
   {
     small: [[0.3, 0.4], [0.4, 0.5], [0.5, 0.6], [1, 0.2], [1.5, 0.1]],
@@ -29,7 +29,7 @@ function softDisc(radius: number, softness: number): Float32Array {
   return gaussian(disc, softness, mirror, radius > 8 ? 2 : 1).data.map((weight) => weight / cells);
 }
 
-export const glassBlur = tabled(
+export const glassBlur = fromTable(
   // biome-ignore format: a table
   {
     small: [[0.05, 1, 1], [0.25, 1, 1], [0.4, 1, 1], [0.25, 1, 2], [0.4, 1, 2]],
@@ -54,7 +54,7 @@ export const glassBlur = tabled(
   },
 );
 
-export const motionBlur = tabled(
+export const motionBlur = fromTable(
   // biome-ignore format: a table
   {
     small: [[6, 1], [6, 1.5], [6, 2], [8, 2], [9, 2.5]],
@@ -64,7 +64,7 @@ export const motionBlur = tabled(
     streak(picture, Math.round(radius * scale), deviation * scale, random.between(-45, 45)),
 );
 
-export const zoomBlur = tabled(
+export const zoomBlur = fromTable(
   // biome-ignore format: a table
   {
     small: [[0.01, 7], [0.01, 12], [0.01, 16], [0.01, 21], [0.01, 26]],

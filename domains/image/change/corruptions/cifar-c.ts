@@ -7,7 +7,7 @@ import { openNpy } from '../../../../files/npy.js';
 import { listFolder } from '../../../../files/walk.js';
 import { fitToView } from '../../preprocess/fit.js';
 import { readArrayLabels } from '../../read/array-labels.js';
-import type { PublishedCorruptions, PublishedImage } from './published-files.js';
+import type { PublishedCorruptions, PublishedImage } from './published.js';
 import { CORRUPTIONS, SEVERITIES } from './suite.js';
 
 /** Each `NAME.npy` is the whole test set five times over, from severity 1 to 5. Null if the folder has none. */

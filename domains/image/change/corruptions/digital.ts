@@ -2,9 +2,9 @@ import type { Image } from '../../image.js';
 import { loadSharp } from '../../read/sharp.js';
 import { mapChannels, mapValues, toImage, toRaster } from './raster.js';
 import { boxResize } from './separable.js';
-import { tabled } from './setting.js';
+import { fromTable } from './setting.js';
 
-export const contrast = tabled(
+export const contrast = fromTable(
   { small: [0.75, 0.5, 0.4, 0.3, 0.15], large: [0.4, 0.3, 0.2, 0.1, 0.05] },
   (picture, factor) => {
     const { width, height, channels, data } = picture;
@@ -14,7 +14,7 @@ export const contrast = tabled(
   },
 );
 
-export const pixelate = tabled(
+export const pixelate = fromTable(
   { small: [0.95, 0.9, 0.85, 0.75, 0.65], large: [0.6, 0.5, 0.4, 0.3, 0.25] },
   (picture, share, { scale }) => {
     // Blocks grow with the picture. They do not shrink with it, since one of a single pixel would change nothing.
@@ -24,7 +24,7 @@ export const pixelate = tabled(
   },
 );
 
-export const jpegCompression = tabled(
+export const jpegCompression = fromTable(
   { small: [80, 65, 58, 50, 40], large: [25, 18, 15, 10, 7] },
   async (picture, quality) => toRaster(await throughJpeg(toImage(picture), quality)),
 );
@@ -41,7 +41,7 @@ export async function throughJpeg({ width, height, channels, data }: Image, qual
 }
 
 /** Changes S in HSV. A grey pixel has the hue of red. */
-export const saturate = tabled(
+export const saturate = fromTable(
   // biome-ignore format: a table
   {
     small: [[0.3, 0], [0.1, 0], [1.5, 0], [2, 0.1], [2.5, 0.2]],

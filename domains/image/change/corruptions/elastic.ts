@@ -1,11 +1,11 @@
 import type { Random } from '../../../../core/util/random.js';
 import { type Border, blank, layerOf, mirror, type Raster, symmetric } from './raster.js';
 import { gaussian, stretchTo } from './separable.js';
-import { tabled } from './setting.js';
+import { fromTable } from './setting.js';
 
 type Coordinate = (x: number, y: number) => number;
 
-export const elasticTransform = tabled(
+export const elasticTransform = fromTable(
   // biome-ignore format: a table
   {
     small: [[0, 0, 2.56], [1.6, 6.4, 2.24], [2.56, 1.92, 1.92], [3.2, 1.28, 1.6], [3.2, 0.96, 0.96]],

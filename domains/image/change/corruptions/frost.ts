@@ -12,7 +12,7 @@ import {
   symmetric,
 } from './raster.js';
 import { gaussian, stretchTo } from './separable.js';
-import { type Table, tabled } from './setting.js';
+import { fromTable, type Table } from './setting.js';
 
 interface Photograph extends Size {
   mean: Colour;
@@ -21,9 +21,9 @@ interface Photograph extends Size {
 }
 
 /** Levels above and below a photograph's mean colour, at the size that each tier crops from. */
-type Pane = Record<keyof Table<unknown>, Raster>;
+type Texture = Record<keyof Table<unknown>, Raster>;
 
-// The benchmark overlays photographs of frost that we do not ship. Each is stood in for by a drawn pane with its
+// The benchmark overlays photographs of frost that we do not ship. Each is stood in for by a drawn texture with its
 // size, mean colour and deviation. One photograph occurs twice there.
 const PALE: Photograph = { width: 560, height: 315, mean: [201, 205, 214], deviation: 22 };
 const PHOTOGRAPHS: Photograph[] = [
@@ -36,7 +36,7 @@ const PHOTOGRAPHS: Photograph[] = [
 const SMALL_REDUCTION = 5;
 const PIXELS_PER_CRYSTAL = 900;
 
-export const frost = tabled(
+export const frost = fromTable(
   // biome-ignore format: a table
   {
     small: [[1, 0.2], [1, 0.3], [0.9, 0.4], [0.85, 0.4], [0.75, 0.45]],
@@ -44,7 +44,7 @@ export const frost = tabled(
   },
   (picture, [kept, added], { tier, canvas, random }) => {
     const photograph = random.pick(PHOTOGRAPHS);
-    const { width, height, data } = paneFor(photograph)[tier];
+    const { width, height, data } = textureFor(photograph)[tier];
     const left = random.int(Math.max(0, width - canvas.width));
     const top = random.int(Math.max(0, height - canvas.height));
     const crop = layerOf(canvas, (x, y) => data[symmetric(top + y, height) * width + symmetric(left + x, width)]);
@@ -57,16 +57,16 @@ export const frost = tabled(
   },
 );
 
-const panes = new Map<Photograph, Pane>();
+const textures = new Map<Photograph, Texture>();
 
-function paneFor(photograph: Photograph): Pane {
-  const pane = panes.get(photograph) ?? drawPane(photograph);
-  panes.set(photograph, pane);
-  return pane;
+function textureFor(photograph: Photograph): Texture {
+  const texture = textures.get(photograph) ?? drawTexture(photograph);
+  textures.set(photograph, texture);
+  return texture;
 }
 
 /** Haze and crystals, in equal shares of the variance. */
-function drawPane(photograph: Photograph): Pane {
+function drawTexture(photograph: Photograph): Texture {
   const { width, height, deviation } = photograph;
   const random = new Random('frost', width, height);
   const [mist, ice] = [haze, crystals].map((draw) => {

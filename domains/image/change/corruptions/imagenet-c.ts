@@ -9,7 +9,7 @@ import { fitToView } from '../../preprocess/fit.js';
 import { IMAGE_NAME } from '../../read/folders.js';
 import { decodeFile } from '../../read/records.js';
 import { withEightBits } from '../../read/stored-pixels.js';
-import type { CleanSample, PublishedCorruptions, PublishedImage } from './published-files.js';
+import type { CleanSample, PublishedCorruptions, PublishedImage } from './published.js';
 import { CORRUPTIONS, SEVERITIES } from './suite.js';
 
 /** The `WNID/FILE` paths under one severity's folder, by the file's name without its extension. */

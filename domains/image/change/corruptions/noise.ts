@@ -1,22 +1,22 @@
 import { mapValues } from './raster.js';
-import { tabled } from './setting.js';
+import { fromTable } from './setting.js';
 
-export const gaussianNoise = tabled(
+export const gaussianNoise = fromTable(
   { small: [0.04, 0.06, 0.08, 0.09, 0.1], large: [0.08, 0.12, 0.18, 0.26, 0.38] },
   (picture, deviation, { random }) => mapValues(picture, (level) => level + 255 * deviation * random.normal()),
 );
 
-export const speckleNoise = tabled(
+export const speckleNoise = fromTable(
   { small: [0.06, 0.1, 0.12, 0.16, 0.2], large: [0.15, 0.2, 0.35, 0.45, 0.6] },
   (picture, deviation, { random }) => mapValues(picture, (level) => level * (1 + deviation * random.normal())),
 );
 
-export const impulseNoise = tabled(
+export const impulseNoise = fromTable(
   { small: [0.01, 0.02, 0.03, 0.05, 0.07], large: [0.03, 0.06, 0.09, 0.17, 0.27] },
   (picture, share, { random }) => mapValues(picture, (level) => (random.chance(share) ? 255 * random.int(2) : level)),
 );
 
-export const shotNoise = tabled(
+export const shotNoise = fromTable(
   { small: [500, 250, 100, 75, 50], large: [60, 25, 12, 5, 3] },
   (picture, photonsAtWhite, { random }) => {
     const distributions = photonDistributions(photonsAtWhite);

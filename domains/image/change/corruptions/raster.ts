@@ -75,12 +75,7 @@ export const inChannelsOf = ({ channels }: Raster, colour: Colour): readonly num
 /** The benchmark cuts off fractions instead of rounding them. */
 export const truncate = (level: number): number => (level < 0 ? 0 : level > 255 ? 255 : level | 0);
 
-export const toRaster = ({ width, height, channels, data }: Image): Raster => ({
-  width,
-  height,
-  channels,
-  data: new Float32Array(data),
-});
+export const toRaster = (image: Image): Raster => ({ ...image, data: new Float32Array(image.data) });
 
 export function toImage({ width, height, channels, data: levels }: Raster): Image {
   const data = new Uint8Array(levels.length);

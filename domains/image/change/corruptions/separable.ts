@@ -1,3 +1,5 @@
+import { sum } from '../../../../core/util/arrays.js';
+import { roundHalfToEven } from '../../preprocess/fit.js';
 import { type Border, blank, clamp, type Raster, type Size } from './raster.js';
 
 /** A linear map along one axis: output `i` is a weighted sum of the `taps` inputs listed from `i * taps` on. */
@@ -54,7 +56,7 @@ function separable(raster: Raster, filterFor: (length: number, axis: keyof Size)
 export function bell(deviation: number, first: number, last: number): number[] {
   const weights: number[] = [];
   for (let offset = first; offset <= last; offset++) weights.push(Math.exp(-(offset ** 2) / (2 * deviation ** 2)));
-  const total = weights.reduce((a, b) => a + b);
+  const total = sum(weights);
   return weights.map((weight) => weight / total);
 }
 
@@ -110,15 +112,11 @@ export function zoom(raster: Raster, factor: number): Raster {
   if (factor === 1) return raster;
   return separable(raster, (length) => {
     const cut = Math.ceil(length / factor);
-    const enlarged = roundTiesToEven(cut * factor);
+    const enlarged = roundHalfToEven(cut * factor);
     const step = (cut - 1) / Math.max(1, enlarged - 1);
     const start = Math.floor((length - cut) / 2) + Math.floor((enlarged - length) / 2) * step;
     return linearFilter(length, length, start, step);
   });
-}
-
-function roundTiesToEven(value: number): number {
-  return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 }
 
 /** Each output is the plain mean of the inputs whose centres it covers, or the nearest input when enlarging. */

@@ -42,7 +42,7 @@ export function isStandardSize({ width, height, channels }: ImageShape): boolean
 }
 
 /** A corruption from its table, and the rule that applies one entry of it. */
-export function tabled<const T>(
+export function fromTable<const T>(
   table: Table<T>,
   rule: (picture: Raster, parameters: T, setting: Setting) => Raster | Promise<Raster>,
 ): Corrupt {

@@ -11,14 +11,14 @@ import {
   truncate,
 } from './raster.js';
 import { gaussian, stretchTo } from './separable.js';
-import { tabled } from './setting.js';
+import { fromTable } from './setting.js';
 
 const WATER: Colour = [175, 238, 238];
 const MUD: Colour = [63, 42, 20];
 const BOX = new Array<number>(9).fill(1 / 9);
 const RELIEF = [-2, -1, 0, -1, 1, 1, 0, 1, 2];
 
-export const spatter = tabled(
+export const spatter = fromTable(
   {
     small: [
       [0.62, 0.1, 0.7, 0.7, { water: 0.5 }],

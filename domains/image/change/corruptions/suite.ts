@@ -1,4 +1,4 @@
-import { sum } from '../../../../core/util/arrays.js';
+import { chunks, range, sum } from '../../../../core/util/arrays.js';
 import { UserError } from '../../../../core/util/errors.js';
 import { Random } from '../../../../core/util/random.js';
 import type { Image } from '../../image.js';
@@ -40,20 +40,13 @@ const ALL = [
   { name: 'saturate', corrupt: saturate },
 ];
 
-export const CORRUPTIONS: { name: string; main: boolean }[] = ALL.map(({ name }, i) => ({
-  name,
-  main: i < MAIN.length,
-}));
+export const CORRUPTIONS = ALL.map(({ name }, i) => ({ name, main: i < MAIN.length }));
 export const SEVERITIES: readonly number[] = [1, 2, 3, 4, 5];
 
 /** ImageNet-C is stored as JPEG, which is part of what its figures measure. */
 const STORAGE_QUALITY = 85;
 /** Enough to keep the JPEG threads busy, and few enough to bound memory. */
 const IMAGES_AT_ONCE = 16;
-
-export function checkSeverity(severity: number): void {
-  if (!SEVERITIES.includes(severity)) throw new UserError(`There is no severity ${severity}. Use 1, 2, 3, 4 or 5.`);
-}
 
 /** Each result depends only on its own image and seed. */
 export async function corruptImages(
@@ -66,8 +59,6 @@ export async function corruptImages(
   if (!corruption) {
     throw new UserError(`There is no corruption "${name}". Use one of: ${ALL.map((entry) => entry.name).join(', ')}.`);
   }
-  checkSeverity(severity);
-  if (seeds.length !== images.length) throw new RangeError(`${images.length} images came with ${seeds.length} seeds`);
 
   const corruptOne = async (image: Image, seed: number): Promise<Image> => {
     const setting = { ...sizingOf(image), severity, random: new Random(seed, name, severity) };
@@ -75,9 +66,8 @@ export async function corruptImages(
     return setting.tier === 'large' ? throughJpeg(result, STORAGE_QUALITY) : result;
   };
   const results: Image[] = [];
-  for (let start = 0; start < images.length; start += IMAGES_AT_ONCE) {
-    const group = images.slice(start, start + IMAGES_AT_ONCE);
-    results.push(...(await Promise.all(group.map((image, i) => corruptOne(image, seeds[start + i])))));
+  for (const group of chunks(range(images.length), IMAGES_AT_ONCE)) {
+    results.push(...(await Promise.all(group.map((i) => corruptOne(images[i], seeds[i])))));
   }
   return results;
 }
@@ -90,8 +80,6 @@ export function corruptionErrors(
   errorByCorruption: Record<string, number>,
   cleanError: number,
 ): { mce: number; relativeMce: number } {
-  const missing = MAIN.map(({ name }) => name).filter((name) => errorByCorruption[name] === undefined);
-  if (missing.length > 0) throw new UserError(`mCE needs all 15 main corruptions. Add ${missing.join(', ')}.`);
   const meanRatio = (base: number, alexNetBase: number): number =>
     (100 * sum(MAIN.map(({ name, alexNetError }) => (errorByCorruption[name] - base) / (alexNetError - alexNetBase)))) /
     MAIN.length;

@@ -2,9 +2,9 @@ import type { Random } from '../../../../core/util/random.js';
 import { streak } from './kernels.js';
 import { blank, largest, layerOf, luma, mapChannels, mapValues, type Raster, truncate } from './raster.js';
 import { stretchTo, zoom } from './separable.js';
-import { tabled } from './setting.js';
+import { fromTable } from './setting.js';
 
-export const snow = tabled(
+export const snow = fromTable(
   // biome-ignore format: a table
   {
     small: [
@@ -37,7 +37,7 @@ export const snow = tabled(
 
 const CLOUD_SIDE = { small: 32, large: 256 };
 
-export const fog = tabled(
+export const fog = fromTable(
   // biome-ignore format: a table
   {
     small: [[0.2, 3], [0.5, 3], [0.75, 2.5], [1, 2], [1.5, 1.75]],
@@ -78,7 +78,7 @@ function cloudTile(side: number, decay: number, random: Random): Raster {
 }
 
 /** Raises V in HSV, which scales a pixel's channels alike. Black turns grey. */
-export const brightness = tabled(
+export const brightness = fromTable(
   { small: [0.05, 0.1, 0.15, 0.2, 0.3], large: [0.1, 0.2, 0.3, 0.4, 0.5] },
   (picture, lift) => {
     const { channels, data } = picture;

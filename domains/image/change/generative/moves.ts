@@ -1,6 +1,7 @@
 import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../../../core/recipes/operator.js';
 import { specOf } from '../../../../core/recipes/recipe.js';
 import { range, ranked } from '../../../../core/util/arrays.js';
+import { plainSpec } from '../../../operators.js';
 import { figure, percent } from '../operators/words.js';
 import { lengthOf, shortened } from './latent-space.js';
 import { RIVAL_PLACES, type Slide } from './rivals.js';
@@ -86,12 +87,7 @@ export class Moves {
 
   constructor(private readonly limits: Limits) {
     this.operators = operatorsOf(limits);
-    this.specs = this.operators.map(({ name, family, parameters, resembles }) => ({
-      name,
-      family,
-      parameters,
-      resembles,
-    }));
+    this.specs = this.operators.map(plainSpec);
   }
 
   /** The steps' moves added up, and cut to the radius. */

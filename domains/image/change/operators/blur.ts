@@ -5,44 +5,40 @@ import { createConvolution, discKernel, echoKernel, lineKernel } from './kernels
 import { displace, radialDisplacement } from './kernels/displace.js';
 import { normals } from './kernels/fields.js';
 import { power } from './kernels/maths.js';
-import { createGaussian, inPlace } from './kernels/separable.js';
+import { filterInPlace, gaussianChain } from './kernels/separable.js';
 import { angle, OF_SIDE, strength, toPixels } from './parameters.js';
-import type { CorruptionName, PixelOperator } from './types.js';
+import type { CorruptionName, PixelDefinition } from './types.js';
 import { degrees, ofSide, percent } from './words.js';
 
 /** Training on one blur helps with the others. */
 export const BLURS: CorruptionName[] = ['gaussian_blur', 'defocus_blur', 'glass_blur', 'motion_blur', 'zoom_blur'];
 
-const gaussianBlur: PixelOperator = {
+const gaussianBlur: PixelDefinition = {
   name: 'gaussian_blur',
-  family: 'blur',
   parameters: [strength('sigma', OF_SIDE, [0, 4.5], [0, 25])],
   resembles: BLURS,
   describe: ({ sigma }) => `blur by ${ofSide(sigma)}`,
-  prepare: ({ sigma }, shape) => inPlace(createGaussian(shape, toPixels(sigma, shape)), shape),
+  prepare: ({ sigma }, shape) => filterInPlace(shape, (size) => gaussianChain(size, toPixels(sigma, shape))),
 };
 
-const defocusBlur: PixelOperator = {
+const defocusBlur: PixelDefinition = {
   name: 'defocus_blur',
-  family: 'blur',
   parameters: [strength('radius', OF_SIDE, [0, 8], [0, 20])],
   resembles: BLURS,
   describe: ({ radius }) => `defocus with a radius of ${ofSide(radius)}`,
   prepare: ({ radius }, shape) => createConvolution(discKernel(toPixels(radius, shape)), shape),
 };
 
-const motionBlur: PixelOperator = {
+const motionBlur: PixelDefinition = {
   name: 'motion_blur',
-  family: 'blur',
   parameters: [strength('length', OF_SIDE, [0, 25], [0, 60]), angle(180)],
   resembles: BLURS,
   describe: ({ length, angle }) => `add motion blur of ${ofSide(length)} at ${degrees(angle)}`,
   prepare: ({ length, angle }, shape) => createConvolution(lineKernel(toPixels(length, shape), angle), shape),
 };
 
-const zoomBlur: PixelOperator = {
+const zoomBlur: PixelDefinition = {
   name: 'zoom_blur',
-  family: 'blur',
   parameters: [strength('zoom', '%', [0, 36], [0, 100])],
   resembles: BLURS,
   describe: ({ zoom }) => `blur by zooming in ${percent(zoom)} during the shot`,
@@ -63,9 +59,8 @@ const zoomBlur: PixelOperator = {
   },
 };
 
-const glassBlur: PixelOperator = {
+const glassBlur: PixelDefinition = {
   name: 'glass_blur',
-  family: 'blur',
   synthetic: true,
   parameters: [strength('scatter', OF_SIDE, [0, 4], [0, 10])],
   resembles: [...BLURS, 'elastic_transform', 'pixelate'],
@@ -78,9 +73,8 @@ const glassBlur: PixelOperator = {
     },
 };
 
-const doubleImage: PixelOperator = {
+const doubleImage: PixelDefinition = {
   name: 'double_image',
-  family: 'blur',
   parameters: [strength('distance', OF_SIDE, [0, 14], [0, 50]), angle(360)],
   resembles: BLURS,
   describe: ({ distance, angle }) => `add a ghost image ${ofSide(distance)} away at ${degrees(angle)}`,

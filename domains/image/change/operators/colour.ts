@@ -6,7 +6,7 @@ import { floatsOf } from './kernels/fields.js';
 import { cos, LUMA, toRadians } from './kernels/maths.js';
 import { createGaussian } from './kernels/separable.js';
 import { OF_SIDE, strength, toPixels } from './parameters.js';
-import type { PixelChange, PixelOperator } from './types.js';
+import type { PixelChange, PixelDefinition } from './types.js';
 import { bySign, figure, ofSide, percent } from './words.js';
 
 // SSIM hardly sees colour, so the ranges stop where things still have about their own colour.
@@ -17,10 +17,8 @@ function mixChannels(shape: ImageShape, weight: (to: number, from: number) => nu
   return (pixels) => wasm().mixColours(pixels, pixelCount(shape), matrix);
 }
 
-const saturation: PixelOperator = {
+const saturation: PixelDefinition = {
   name: 'saturation',
-  family: 'colour',
-  needsColour: true,
   parameters: [strength('change', '%', [-90, 120], [-100, 400])],
   resembles: ['saturate'],
   describe: ({ change }) => `${bySign(change, 'lower', 'raise')} the saturation by ${percent(change)}`,
@@ -28,10 +26,8 @@ const saturation: PixelOperator = {
     mixChannels(shape, (to, from) => (to === from ? 1 + change / 100 : 0) - (change / 100) * LUMA[from]),
 };
 
-const hue: PixelOperator = {
+const hue: PixelDefinition = {
   name: 'hue',
-  family: 'colour',
-  needsColour: true,
   parameters: [strength('turn', 'degrees', [-20, 20], [-180, 180])],
   resembles: ['saturate'],
   describe: ({ turn }) => `turn the hue ${figure(turn)}° (red towards ${bySign(turn, 'magenta', 'yellow')})`,
@@ -40,10 +36,8 @@ const hue: PixelOperator = {
     mixChannels(shape, (to, from) => (1 + 2 * cos(toRadians(turn - 120 * (to - from)))) / 3),
 };
 
-const colourCast: PixelOperator = {
+const colourCast: PixelDefinition = {
   name: 'colour_cast',
-  family: 'colour',
-  needsColour: true,
   parameters: [
     strength('warmth', '% more red and less blue', [-12, 12], [-60, 60]),
     strength('tint', '% more green', [-7, 7], [-60, 60]),
@@ -57,10 +51,8 @@ const colourCast: PixelOperator = {
   },
 };
 
-const colourFringes: PixelOperator = {
+const colourFringes: PixelDefinition = {
   name: 'colour_fringes',
-  family: 'colour',
-  needsColour: true,
   parameters: [strength('shift', `${OF_SIDE} at the edge`, [-5, 5], [-10, 10])],
   resembles: ['zoom_blur'],
   describe: ({ shift }) => `add the colour fringes of a cheap lens (${ofSide(shift)})`,
@@ -77,10 +69,8 @@ const colourFringes: PixelOperator = {
   },
 };
 
-const colourBleed: PixelOperator = {
+const colourBleed: PixelDefinition = {
   name: 'colour_bleed',
-  family: 'colour',
-  needsColour: true,
   parameters: [strength('sigma', OF_SIDE, [0, 8], [0, 25])],
   resembles: ['jpeg_compression', 'saturate'],
   describe: ({ sigma }) => `let the colours bleed by ${ofSide(sigma)}`,

@@ -2,27 +2,31 @@ import { resolve } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import { z } from 'zod';
 import type { OperatorSpec, ParameterValues } from '../../../../core/recipes/operator.js';
-import { messageOf, UserError } from '../../../../core/util/errors.js';
+import { UserError } from '../../../../core/util/errors.js';
 import { Random } from '../../../../core/util/random.js';
-import { during } from '../../../../system/processes/progress-file.js';
-import { importOperatorModule } from '../../../operator-module.js';
+import {
+  aFunction,
+  checkNamesFree,
+  faultsOf,
+  importOperatorModule,
+  operatorName,
+  runOperator,
+} from '../../../operator-module.js';
 import { type Image, type ImageShape, valueCount } from '../../image.js';
 import { levelsAt, write } from '../../wasm/workspace.js';
-import { CORRUPTION_NAMES, type PixelOperator, type SampleContext } from './types.js';
+import { CORRUPTION_NAMES, type ImageOperator, type PixelDefinition, type SampleContext } from './types.js';
 
 /** A user's operator changes an array of its own, which rounds and clamps what is written to it. */
-interface CustomOperator extends Omit<PixelOperator, 'prepare'> {
+interface CustomOperator extends Omit<PixelDefinition, 'prepare'> {
+  family: string;
   prepare(parameters: ParameterValues, shape: ImageShape): (pixels: Uint8ClampedArray, sample: SampleContext) => void;
 }
 
 const TRY_OUT_SECONDS = 60;
 
-const word = z.string().regex(/^[a-z][\w-]*$/i, 'use letters, digits, _ and -, starting with a letter');
-const aFunction = <T>(): z.ZodType<T> => z.custom<T>((value) => typeof value === 'function', 'give a function');
-
 const parameterSchema = z
   .strictObject({
-    name: word,
+    name: operatorName,
     unit: z.string(),
     min: z.number(),
     max: z.number(),
@@ -44,8 +48,11 @@ const parameterSchema = z
   .refine(({ min, max, weakest = min }) => weakest >= min && weakest <= max, 'put weakest between min and max');
 
 const operatorSchema = z.strictObject({
-  name: word,
-  family: word.refine((family) => family !== 'geometry', 'geometry bypasses the fidelity gate; pick another family'),
+  name: operatorName,
+  family: operatorName.refine(
+    (family) => family !== 'geometry',
+    'geometry bypasses the fidelity gate; pick another family',
+  ),
   parameters: z
     .array(parameterSchema)
     .refine((list) => list.some(({ weakest }) => weakest !== undefined), 'mark one as a strength by giving it weakest')
@@ -57,15 +64,9 @@ const operatorSchema = z.strictObject({
   prepare: aFunction<CustomOperator['prepare']>(),
 });
 
-/** Makes whatever the user's code throws a mistake that names the operator, so that no run retries it. */
-function blamed(operator: CustomOperator, path: string): CustomOperator {
-  const attempt = <T>(work: () => T): T => {
-    try {
-      return during(`the operator ${operator.name}`, work);
-    } catch (error) {
-      throw new UserError(`The operator ${operator.name} failed: ${messageOf(error)}. Fix it in ${path}.`);
-    }
-  };
+/** Checks what the user's functions return. */
+function checked(operator: CustomOperator, path: string): CustomOperator {
+  const attempt = <T>(work: () => T): T => runOperator(operator.name, path, work);
   const describe: CustomOperator['describe'] = (parameters, view) =>
     attempt(() => {
       const phrase: unknown = operator.describe(parameters, view);
@@ -118,7 +119,7 @@ function tryOutInTime(operator: CustomOperator, path: string): void {
   }
 }
 
-function inWorkspace(operator: CustomOperator): PixelOperator {
+function inWorkspace(operator: CustomOperator): ImageOperator {
   return {
     ...operator,
     prepare(parameters, shape) {
@@ -133,28 +134,18 @@ function inWorkspace(operator: CustomOperator): PixelOperator {
 }
 
 /** Reads a user's module, whose default export is an operator or a list of them. */
-export async function loadCustomOperators(modulePath: string, builtIn: OperatorSpec[]): Promise<PixelOperator[]> {
+export async function loadCustomOperators(modulePath: string, builtIn: OperatorSpec[]): Promise<ImageOperator[]> {
   const path = resolve(modulePath);
   const candidates = [(await importOperatorModule(path)).default ?? []].flat();
   if (candidates.length === 0) {
     throw new UserError(`The operator module ${path} exports no operators. Write "export default [operator, ...]".`);
   }
-  const taken = new Set(builtIn.map(({ name }) => name));
-  return candidates.map((candidate, index) => {
-    const parsed = operatorSchema.safeParse(candidate);
-    if (!parsed.success) {
-      const faults = parsed.error.issues.map((issue) =>
-        [issue.path.join('.'), issue.message].filter(Boolean).join(': '),
-      );
-      throw new UserError(
-        `Operator ${index + 1} in ${path} is not valid: ${faults.join('; ')}. See docs/operators.md.`,
-      );
-    }
-    const { name } = parsed.data;
-    if (taken.has(name)) throw new UserError(`The operator name ${name} in ${path} is already taken. Rename it.`);
-    taken.add(name);
-    const operator = blamed(parsed.data, path);
-    tryOutInTime(operator, path);
-    return inWorkspace(operator);
+  const operators = candidates.map((candidate, index) => {
+    const { data, error } = operatorSchema.safeParse(candidate);
+    if (data) return checked(data, path);
+    throw new UserError(`Operator ${index + 1} in ${path} is not valid: ${faultsOf(error)}. See docs/operators.md.`);
   });
+  checkNamesFree([...builtIn, ...operators], path);
+  for (const operator of operators) tryOutInTime(operator, path);
+  return operators.map(inWorkspace);
 }

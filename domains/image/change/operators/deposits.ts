@@ -10,7 +10,7 @@ import { blend, paint } from './kernels/paint.js';
 import { createGaussian } from './kernels/separable.js';
 import { createScatter, type Style } from './kernels/strokes.js';
 import { OF_SIDE, OPACITY, PER_SQUARE, strength, toPixels } from './parameters.js';
-import type { PixelChange, PixelOperator } from './types.js';
+import type { PixelChange, PixelDefinition } from './types.js';
 import { figure, percent } from './words.js';
 
 const ICE = [222, 236, 248] as const;
@@ -81,9 +81,8 @@ function ferns({ density, branches }: ParameterValues, shape: ImageShape): Pixel
   };
 }
 
-export const frost: PixelOperator = {
+export const frost: PixelDefinition = {
   name: 'frost',
-  family: 'weather',
   parameters: [
     strength('density', OPACITY, [0, 60], [0, 100]),
     { name: 'branches', unit: 'pairs on a needle', min: 12, max: 20, integer: true, limits: [0, 30], absent: 0 },
@@ -145,9 +144,8 @@ function refractingDrops({ drops, size, muddiness, defocus }: ParameterValues, s
   };
 }
 
-export const spatter: PixelOperator = {
+export const spatter: PixelDefinition = {
   name: 'spatter',
-  family: 'weather',
   parameters: [
     strength('drops', PER_SQUARE, [0, 100], [0, 400]),
     { name: 'size', unit: OF_SIDE, min: 3, max: 7, limits: [0.5, 25] },

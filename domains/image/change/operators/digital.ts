@@ -7,10 +7,10 @@ import { addOuterProduct, addSmoothNoise, floatsOf } from './kernels/fields.js';
 import { createJpeg } from './kernels/jpeg.js';
 import { cubic, hypot } from './kernels/maths.js';
 import { createCurve } from './kernels/paint.js';
-import { type AxisFilter, axisFilter, createGaussian, createSeparable, inPlace } from './kernels/separable.js';
+import { type AxisFilter, axisFilter, createGaussian, filterInPlace } from './kernels/separable.js';
 import { NOISES } from './noise.js';
 import { LEVELS, OF_SIDE, strength, toPixels } from './parameters.js';
-import type { PixelOperator } from './types.js';
+import type { PixelDefinition } from './types.js';
 import { figure, ofSide, percent } from './words.js';
 
 const RESOLUTION: ParameterSpec = {
@@ -23,9 +23,8 @@ const RESOLUTION: ParameterSpec = {
 };
 const STEP: ParameterSpec = { name: 'step', unit: LEVELS, min: 1, max: 80, weakest: 1, limits: [1, 255] };
 
-const jpeg: PixelOperator = {
+const jpeg: PixelDefinition = {
   name: 'jpeg',
-  family: 'digital',
   parameters: [
     { name: 'quality', unit: 'JPEG quality', min: 5, max: 100, integer: true, weakest: 100, limits: [1, 100] },
   ],
@@ -56,17 +55,12 @@ function blockMeans(size: number, factor: number): AxisFilter[] {
   ];
 }
 
-const pixelate: PixelOperator = {
+const pixelate: PixelDefinition = {
   name: 'pixelate',
-  family: 'digital',
   parameters: [RESOLUTION],
   resembles: ['pixelate', 'jpeg_compression', 'glass_blur'],
   describe: ({ resolution }) => `pixelate to ${percent(resolution)} of the resolution`,
-  prepare: ({ resolution }, shape) =>
-    inPlace(
-      createSeparable(shape, (size) => blockMeans(size, Math.max(1, 100 / resolution))),
-      shape,
-    ),
+  prepare: ({ resolution }, shape) => filterInPlace(shape, (size) => blockMeans(size, Math.max(1, 100 / resolution))),
 };
 
 const tent = (distance: number): number => Math.max(0, 1 - Math.abs(distance));
@@ -86,9 +80,8 @@ function shrinkAndEnlarge(size: number, factor: number, smoothing: number): Axis
   ];
 }
 
-const resample: PixelOperator = {
+const resample: PixelDefinition = {
   name: 'resample',
-  family: 'digital',
   parameters: [RESOLUTION, { name: 'antialiasing', unit: '%', min: 0, max: 100 }],
   resembles: ['pixelate', ...BLURS],
   describe: ({ resolution, antialiasing }) =>
@@ -96,19 +89,15 @@ const resample: PixelOperator = {
   prepare({ resolution, antialiasing }, shape) {
     const factor = 100 / resolution;
     const smoothing = 1 + ((factor - 1) * antialiasing) / 100;
-    return inPlace(
-      createSeparable(shape, (size) => shrinkAndEnlarge(size, factor, smoothing)),
-      shape,
-    );
+    return filterInPlace(shape, (size) => shrinkAndEnlarge(size, factor, smoothing));
   },
 };
 
 const levelCount = (step: number, channels: number): string =>
   `${figure(255 / step + 1)} ${channels === 1 ? 'levels of grey' : 'levels a channel'}`;
 
-const quantise: PixelOperator = {
+const quantise: PixelDefinition = {
   name: 'quantise',
-  family: 'digital',
   parameters: [STEP],
   resembles: ['jpeg_compression'],
   describe: ({ step }, { channels }) => `posterise to ${levelCount(step, channels)}`,
@@ -118,9 +107,8 @@ const quantise: PixelOperator = {
 /** The order in which the cells of a 4×4 tile turn on (Bayer, 1973). */
 const BAYER = [0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5];
 
-const dither: PixelOperator = {
+const dither: PixelDefinition = {
   name: 'dither',
-  family: 'digital',
   parameters: [STEP],
   resembles: [...NOISES, 'jpeg_compression'],
   describe: ({ step }, { channels }) => `dither to ${levelCount(step, channels)}`,
@@ -135,9 +123,8 @@ const dither: PixelOperator = {
   },
 };
 
-const sharpen: PixelOperator = {
+const sharpen: PixelDefinition = {
   name: 'sharpen',
-  family: 'digital',
   parameters: [
     strength('amount', '%', [0, 350], [0, 1000]),
     { name: 'radius', unit: OF_SIDE, min: 0.3, max: 4, limits: [0, 10] },
@@ -151,9 +138,8 @@ const sharpen: PixelOperator = {
   },
 };
 
-const elastic: PixelOperator = {
+const elastic: PixelDefinition = {
   name: 'elastic',
-  family: 'digital',
   synthetic: true,
   parameters: [
     strength('shift', OF_SIDE, [0, 4], [0, 15]),
@@ -171,9 +157,8 @@ const elastic: PixelOperator = {
     },
 };
 
-const interlace: PixelOperator = {
+const interlace: PixelDefinition = {
   name: 'interlace',
-  family: 'digital',
   parameters: [strength('shift', OF_SIDE, [0, 10], [0, 30])],
   resembles: ['motion_blur', 'glass_blur', 'elastic_transform'],
   describe: ({ shift }) => `interlace with alternate rows ${ofSide(shift)} apart`,

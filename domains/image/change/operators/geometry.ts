@@ -1,17 +1,14 @@
 import type { ParameterSpec } from '../../../../core/recipes/operator.js';
 import { strength } from './parameters.js';
-import type { GeometryOperator } from './types.js';
+import type { GeometryDefinition } from './types.js';
 import { bySign, figure, listed, percent } from './words.js';
 
 // Each operator sets its own part of the motion and appears once in a recipe, so these ranges are also the totals.
 
 const flip = (name: string): ParameterSpec => ({ name, unit: '0 or 1', min: 0, max: 1, integer: true, weakest: 0 });
 
-const mirror: GeometryOperator = {
+const mirror: GeometryDefinition = {
   name: 'mirror',
-  family: 'geometry',
-  ungated: true,
-  order: 0,
   parameters: [flip('horizontal'), flip('vertical')],
   resembles: [],
   describe({ horizontal, vertical }) {
@@ -23,11 +20,8 @@ const mirror: GeometryOperator = {
   motion: ({ horizontal, vertical }) => ({ mirrorX: horizontal >= 0.5, mirrorY: vertical >= 0.5 }),
 };
 
-const zoom: GeometryOperator = {
+const zoom: GeometryDefinition = {
   name: 'zoom',
-  family: 'geometry',
-  ungated: true,
-  order: 1,
   parameters: [strength('width', '%', [-10, 10], [-75, 300]), strength('height', '%', [-10, 10], [-75, 300])],
   resembles: ['elastic_transform'],
   describe: ({ width, height }) =>
@@ -35,33 +29,24 @@ const zoom: GeometryOperator = {
   motion: ({ width, height }) => ({ scaleX: 1 + width / 100, scaleY: 1 + height / 100 }),
 };
 
-const scale: GeometryOperator = {
+const scale: GeometryDefinition = {
   name: 'scale',
-  family: 'geometry',
-  ungated: true,
-  order: 2,
   parameters: [strength('change', '%', [-20, 30], [-75, 300])],
   resembles: ['elastic_transform'],
   describe: ({ change }) => `make the subject ${percent(change)} ${bySign(change, 'smaller', 'larger')}`,
   motion: ({ change }) => ({ scale: 1 + change / 100 }),
 };
 
-const rotate: GeometryOperator = {
+const rotate: GeometryDefinition = {
   name: 'rotate',
-  family: 'geometry',
-  ungated: true,
-  order: 3,
   parameters: [strength('angle', 'degrees clockwise', [-15, 15], [-180, 180])],
   resembles: ['elastic_transform'],
   describe: ({ angle }) => `rotate ${figure(angle)}° ${bySign(angle, 'anticlockwise', 'clockwise')}`,
   motion: ({ angle }) => ({ degrees: angle }),
 };
 
-const shift: GeometryOperator = {
+const shift: GeometryDefinition = {
   name: 'shift',
-  family: 'geometry',
-  ungated: true,
-  order: 4,
   parameters: [
     strength('right', '% of the width', [-10, 10], [-50, 50]),
     strength('down', '% of the height', [-10, 10], [-50, 50]),
@@ -72,11 +57,8 @@ const shift: GeometryOperator = {
   motion: ({ right, down }) => ({ shiftX: right / 100, shiftY: down / 100 }),
 };
 
-const perspective: GeometryOperator = {
+const perspective: GeometryDefinition = {
   name: 'perspective',
-  family: 'geometry',
-  ungated: true,
-  order: 5,
   // Beyond 45° each way, the horizon of the picture's plane would come into view.
   parameters: [
     strength('yaw', 'degrees from the right', [-25, 25], [-45, 45]),
@@ -88,11 +70,8 @@ const perspective: GeometryOperator = {
   motion: ({ yaw, pitch }) => ({ yaw, pitch }),
 };
 
-const lensDistortion: GeometryOperator = {
+const lensDistortion: GeometryDefinition = {
   name: 'lens_distortion',
-  family: 'geometry',
-  ungated: true,
-  order: 6,
   // Below a third, the corners would fold over.
   parameters: [strength('barrel', '% in the corners', [-10, 25], [-30, 100])],
   resembles: ['elastic_transform'],
@@ -100,4 +79,5 @@ const lensDistortion: GeometryOperator = {
   motion: ({ barrel }) => ({ barrel: barrel / 100 }),
 };
 
+/** In the order in which they apply within the one resampling, whatever the order of the steps. */
 export const geometryOperators = [mirror, zoom, scale, rotate, shift, perspective, lensDistortion];

@@ -5,7 +5,7 @@ import { addSmoothNoise, evenField, normals } from './kernels/fields.js';
 import { power, square } from './kernels/maths.js';
 import { NOISES } from './noise.js';
 import { strength } from './parameters.js';
-import type { PixelOperator } from './types.js';
+import type { PixelDefinition } from './types.js';
 import { figure } from './words.js';
 
 /** Electrons in a pixel, as in the small sensor of a phone: at white in full light, and the deviation of reading them. */
@@ -38,9 +38,8 @@ function srgbTables(): Srgb {
   return srgb;
 }
 
-export const lowLight: PixelOperator = {
+export const lowLight: PixelDefinition = {
   name: 'low_light',
-  family: 'noise',
   parameters: [
     strength('stops', 'stops less light', [0, 6], [0, 10]),
     { name: 'gain', unit: '% of those stops made up', min: 50, max: 100, limits: [0, 100] },

@@ -4,7 +4,7 @@ import { addSmoothNoise, evenField, floatsOf, normals } from './kernels/fields.j
 import { hypot, log, square } from './kernels/maths.js';
 import { addField } from './kernels/paint.js';
 import { LEVELS, OF_SIDE, strength, toPixels } from './parameters.js';
-import type { CorruptionName, PixelChange, PixelOperator } from './types.js';
+import type { CorruptionName, PixelChange, PixelDefinition } from './types.js';
 import { figure, percent } from './words.js';
 
 /** Training on one noise helps with the others. */
@@ -16,18 +16,16 @@ function sensorNoise(shape: ImageShape, { constant = 0, linear = 0, quadratic = 
   return (pixels, { random }) => wasm().addNoise(pixels, normals(length, random), length, constant, linear, quadratic);
 }
 
-const gaussianNoise: PixelOperator = {
+const gaussianNoise: PixelDefinition = {
   name: 'gaussian_noise',
-  family: 'noise',
   parameters: [strength('sigma', LEVELS, [0, 32], [0, 128])],
   resembles: NOISES,
   describe: ({ sigma }) => `add Gaussian noise of ${figure(sigma)} levels`,
   prepare: ({ sigma }, shape) => sensorNoise(shape, { constant: square(sigma) }),
 };
 
-const shotNoise: PixelOperator = {
+const shotNoise: PixelDefinition = {
   name: 'shot_noise',
-  family: 'noise',
   parameters: [strength('sigma', `${LEVELS} at white`, [0, 45], [0, 128])],
   resembles: NOISES,
   describe: ({ sigma }) => `add low-light shot noise of ${figure(sigma)} levels at white`,
@@ -35,18 +33,16 @@ const shotNoise: PixelOperator = {
   prepare: ({ sigma }, shape) => sensorNoise(shape, { linear: square(sigma) / 255 }),
 };
 
-const speckleNoise: PixelOperator = {
+const speckleNoise: PixelDefinition = {
   name: 'speckle_noise',
-  family: 'noise',
   parameters: [strength('sigma', '% of the level', [0, 25], [0, 100])],
   resembles: NOISES,
   describe: ({ sigma }) => `add speckle noise of ${percent(sigma)}`,
   prepare: ({ sigma }, shape) => sensorNoise(shape, { quadratic: square(sigma / 100) }),
 };
 
-const impulseNoise: PixelOperator = {
+const impulseNoise: PixelDefinition = {
   name: 'impulse_noise',
-  family: 'noise',
   parameters: [strength('share', '% of the values', [0, 8], [0, 50])],
   resembles: NOISES,
   describe: ({ share }) => `add salt-and-pepper noise to ${percent(share)} of the values`,
@@ -57,9 +53,8 @@ const impulseNoise: PixelOperator = {
   },
 };
 
-const filmGrain: PixelOperator = {
+const filmGrain: PixelDefinition = {
   name: 'film_grain',
-  family: 'noise',
   parameters: [
     strength('sigma', LEVELS, [0, 32], [0, 128]),
     { name: 'size', unit: OF_SIDE, min: 0.2, max: 4, log: true, limits: [0.05, 10] },
@@ -75,9 +70,8 @@ const filmGrain: PixelOperator = {
     },
 };
 
-const rowNoise: PixelOperator = {
+const rowNoise: PixelDefinition = {
   name: 'row_noise',
-  family: 'noise',
   parameters: [strength('sigma', LEVELS, [0, 28], [0, 128])],
   resembles: NOISES,
   describe: ({ sigma }) => `add sensor banding of ${figure(sigma)} levels to the rows`,

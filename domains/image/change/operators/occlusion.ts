@@ -5,7 +5,7 @@ import { evenField, fieldOf } from './kernels/fields.js';
 import { coverage, direction } from './kernels/maths.js';
 import { drawBox, paint } from './kernels/paint.js';
 import { angle, LEVELS, OF_SIDE, POSITION, strength } from './parameters.js';
-import type { PixelOperator } from './types.js';
+import type { PixelDefinition } from './types.js';
 import { degrees, percent, place } from './words.js';
 
 // SSIM does not know what a box hides. The areas are small enough that all four operators leave most of it in view.
@@ -24,10 +24,8 @@ function placeBox(
   return [((width - across) * x) / 100, ((height - down) * y) / 100, across, down];
 }
 
-const cutout: PixelOperator = {
+const cutout: PixelDefinition = {
   name: 'cutout',
-  family: 'occlusion',
-  synthetic: true,
   parameters: [
     area(10, 25),
     ...POSITION,
@@ -45,10 +43,8 @@ const cutout: PixelOperator = {
   },
 };
 
-const samplePatch: PixelOperator = {
+const samplePatch: PixelDefinition = {
   name: 'sample_patch',
-  family: 'occlusion',
-  synthetic: true,
   parameters: [area(10, 50), ...POSITION],
   resembles: ['spatter'],
   describe: ({ area, x, y }) => `paste a patch of another image over ${percent(area)} at the ${place(x, y)}`,
@@ -72,10 +68,8 @@ const samplePatch: PixelOperator = {
   },
 };
 
-const bars: PixelOperator = {
+const bars: PixelDefinition = {
   name: 'bars',
-  family: 'occlusion',
-  synthetic: true,
   parameters: [
     area(10, 50),
     { name: 'spacing', unit: OF_SIDE, min: 12, max: 50, log: true, limits: [2, 100] },
@@ -106,10 +100,8 @@ const bars: PixelOperator = {
 
 const BLOCKS = 12;
 
-const scatteredBlocks: PixelOperator = {
+const scatteredBlocks: PixelDefinition = {
   name: 'scattered_blocks',
-  family: 'occlusion',
-  synthetic: true,
   parameters: [area(6, 50), SHADE],
   resembles: ['spatter', 'impulse_noise'],
   describe: ({ area, shade }) => `hide ${percent(area)} of the image behind small ${shadeName(shade)} blocks`,

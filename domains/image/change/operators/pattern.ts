@@ -7,7 +7,7 @@ import { cos, direction, hypot, type Rgb, sin, toRadians } from './kernels/maths
 import { addField } from './kernels/paint.js';
 import { NOISES } from './noise.js';
 import { angle, LEVELS, POSITION, strength } from './parameters.js';
-import type { PixelChange, PixelOperator } from './types.js';
+import type { PixelChange, PixelDefinition } from './types.js';
 import { degrees, figure, place } from './words.js';
 
 // A pattern is the same on every image. Its period is in pixels, unlike other lengths: what it upsets is a network's
@@ -71,10 +71,8 @@ function phrase(
   return `overlay ${amplitude > AMPLITUDE.max ? '' : 'faint '}${colour}${kind} (±${figure(amplitude)} levels, period ${figure(period)} px, ${detail})`;
 }
 
-const grating: PixelOperator = {
+const grating: PixelDefinition = {
   name: 'grating',
-  family: 'pattern',
-  synthetic: true,
   parameters: [AMPLITUDE, PERIOD, angle(180), PHASE, ...COLOUR],
   resembles: NOISES,
   describe: (parameters, view) => phrase('stripes', parameters, view, `at ${degrees(parameters.angle)}`),
@@ -84,10 +82,8 @@ const grating: PixelOperator = {
   },
 };
 
-const plaid: PixelOperator = {
+const plaid: PixelDefinition = {
   name: 'plaid',
-  family: 'pattern',
-  synthetic: true,
   parameters: [
     AMPLITUDE,
     PERIOD,
@@ -105,10 +101,8 @@ const plaid: PixelOperator = {
   },
 };
 
-const checker: PixelOperator = {
+const checker: PixelDefinition = {
   name: 'checker',
-  family: 'pattern',
-  synthetic: true,
   parameters: [AMPLITUDE, PERIOD, angle(90), ...COLOUR],
   resembles: [...NOISES, 'pixelate', 'jpeg_compression'],
   describe: (parameters, view) => phrase('checks', parameters, view, `at ${degrees(parameters.angle)}`),
@@ -123,10 +117,8 @@ const checker: PixelOperator = {
   },
 };
 
-const rings: PixelOperator = {
+const rings: PixelDefinition = {
   name: 'rings',
-  family: 'pattern',
-  synthetic: true,
   parameters: [AMPLITUDE, PERIOD, ...POSITION, ...COLOUR],
   resembles: NOISES,
   describe: (parameters, view) => phrase('rings', parameters, view, `around the ${place(parameters.x, parameters.y)}`),
@@ -143,10 +135,8 @@ const rings: PixelOperator = {
 const WAVES = 16;
 
 /** Noise in a narrow band of periods and directions: the spectrum of Gabor noise. */
-const bandNoise: PixelOperator = {
+const bandNoise: PixelDefinition = {
   name: 'band_noise',
-  family: 'pattern',
-  synthetic: true,
   parameters: [
     AMPLITUDE,
     PERIOD,

@@ -4,16 +4,15 @@ import { fieldOf } from './kernels/fields.js';
 import { direction, power, smoothStep, square } from './kernels/maths.js';
 import { createCurve, paint } from './kernels/paint.js';
 import { angle, LEVELS, strength } from './parameters.js';
-import type { PixelOperator } from './types.js';
+import type { PixelDefinition } from './types.js';
 import { bySign, figure, percent } from './words.js';
 
 // SSIM is lenient with changes of light, so the ranges are what keeps a stack of them recognisable.
 
 const BLACK = [0, 0, 0] as const;
 
-const brightness: PixelOperator = {
+const brightness: PixelDefinition = {
   name: 'brightness',
-  family: 'photometric',
   parameters: [strength('change', LEVELS, [-35, 60], [-200, 200])],
   resembles: ['brightness', 'fog', 'frost', 'snow'],
   describe: ({ change }) => `${bySign(change, 'darken', 'brighten')} by ${figure(change)} levels`,
@@ -23,9 +22,8 @@ const brightness: PixelOperator = {
       wasm().scaleLevels(pixels, valueCount(shape), 1, change),
 };
 
-const exposure: PixelOperator = {
+const exposure: PixelDefinition = {
   name: 'exposure',
-  family: 'photometric',
   parameters: [strength('change', 'stops', [-1.5, 1], [-8, 8])],
   resembles: ['brightness', 'contrast'],
   describe: ({ change }) => `${bySign(change, 'underexpose', 'overexpose')} by ${figure(change)} stops`,
@@ -36,18 +34,16 @@ const exposure: PixelOperator = {
       wasm().scaleLevels(pixels, valueCount(shape), power(2, change / 2.2), 0),
 };
 
-const gamma: PixelOperator = {
+const gamma: PixelDefinition = {
   name: 'gamma',
-  family: 'photometric',
   parameters: [{ name: 'gamma', unit: 'exponent', min: 0.6, max: 1.5, log: true, weakest: 1, limits: [0.2, 5] }],
   resembles: ['brightness', 'contrast'],
   describe: ({ gamma }) => `${gamma < 1 ? 'lift' : 'deepen'} the midtones with gamma ${gamma.toFixed(2)}`,
   prepare: ({ gamma }, shape) => createCurve(shape, (level) => 255 * power(level / 255, gamma)),
 };
 
-const contrast: PixelOperator = {
+const contrast: PixelDefinition = {
   name: 'contrast',
-  family: 'photometric',
   parameters: [strength('change', '%', [-60, 60], [-100, 400])],
   resembles: ['contrast', 'fog', 'frost'],
   describe: ({ change }) => `${bySign(change, 'lower', 'raise')} the contrast by ${percent(change)}`,
@@ -59,9 +55,8 @@ const contrast: PixelOperator = {
     },
 };
 
-const vignette: PixelOperator = {
+const vignette: PixelDefinition = {
   name: 'vignette',
-  family: 'photometric',
   parameters: [strength('darkening', '% in the corners', [0, 85], [0, 100])],
   resembles: ['brightness', 'contrast'],
   describe: ({ darkening }) => `darken the corners by ${percent(darkening)}`,
@@ -73,9 +68,8 @@ const vignette: PixelOperator = {
   },
 };
 
-const shadow: PixelOperator = {
+const shadow: PixelDefinition = {
   name: 'shadow',
-  family: 'photometric',
   parameters: [
     strength('darkening', '%', [0, 55], [0, 100]),
     angle(360),

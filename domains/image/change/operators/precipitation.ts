@@ -8,7 +8,7 @@ import { direction, hypot, type Rgb, square } from './kernels/maths.js';
 import { paint } from './kernels/paint.js';
 import { createScatter } from './kernels/strokes.js';
 import { angle, OF_SIDE, PER_SQUARE, strength, toPixels } from './parameters.js';
-import type { PixelChange, PixelOperator } from './types.js';
+import type { PixelChange, PixelDefinition } from './types.js';
 import { degrees, figure } from './words.js';
 
 type Draw = (mask: Address, random: Random) => void;
@@ -80,9 +80,8 @@ function flatFlakes({ flakes, size, angle }: ParameterValues, shape: ImageShape)
   });
 }
 
-export const snow: PixelOperator = {
+export const snow: PixelDefinition = {
   name: 'snow',
-  family: 'weather',
   parameters: [
     strength('flakes', PER_SQUARE, [0, 160], [0, 600]),
     { name: 'size', unit: OF_SIDE, min: 1, max: 3, limits: [0.2, 8] },
@@ -123,9 +122,8 @@ function flatStreaks({ streaks, length, angle }: ParameterValues, shape: ImageSh
   });
 }
 
-export const rain: PixelOperator = {
+export const rain: PixelDefinition = {
   name: 'rain',
-  family: 'weather',
   parameters: [
     strength('streaks', PER_SQUARE, [0, 140], [0, 600]),
     { name: 'length', unit: OF_SIDE, min: 10, max: 30, limits: [2, 60] },

@@ -39,7 +39,8 @@ export interface SampleContext {
 /** Changes one image of the workspace in place. What it reserves is freed when it returns. */
 export type PixelChange = (pixels: Address, sample: SampleContext) => void;
 
-interface DescribedOperator extends OperatorSpec {
+/** What an operator's own file says of it. Its family is given by the list in index.ts. */
+interface Definition extends Omit<OperatorSpec, 'family'> {
   resembles: CorruptionName[];
   /** A phrase in the imperative and in lower case, such as "rotate 8° clockwise". */
   describe(parameters: ParameterValues, view: Pick<ImageShape, 'channels'>): string;
@@ -47,17 +48,14 @@ interface DescribedOperator extends OperatorSpec {
   needsColour?: boolean;
 }
 
-export interface PixelOperator extends DescribedOperator {
+export interface PixelDefinition extends Definition {
   /** Called for each shape in a batch, so often for each picture. What it reserves lasts for that shape's pictures. */
   prepare(parameters: ParameterValues, shape: ImageShape): PixelChange;
 }
 
-export interface GeometryOperator extends DescribedOperator {
-  ungated: true;
-  /** Its place within the one resampling, whatever the order of the steps. */
-  order: number;
+export interface GeometryDefinition extends Definition {
   /** The part of the motion that this operator alone sets. */
   motion(parameters: ParameterValues): Partial<Motion>;
 }
 
-export type ImageOperator = PixelOperator | GeometryOperator;
+export type ImageOperator = (PixelDefinition | GeometryDefinition) & OperatorSpec;

@@ -4,12 +4,11 @@ import { square } from './kernels/maths.js';
 import { paint } from './kernels/paint.js';
 import { OF_SIDE, OPACITY, POSITION, strength, toPixels } from './parameters.js';
 import { rain, snow } from './precipitation.js';
-import type { PixelOperator } from './types.js';
+import type { PixelDefinition } from './types.js';
 import { percent, place } from './words.js';
 
-const fog: PixelOperator = {
+const fog: PixelDefinition = {
   name: 'fog',
-  family: 'weather',
   parameters: [
     strength('density', OPACITY, [0, 60], [0, 100]),
     { name: 'patchiness', unit: '% of the density', min: 5, max: 35, limits: [0, 60] },
@@ -23,9 +22,8 @@ const fog: PixelOperator = {
   },
 };
 
-const glare: PixelOperator = {
+const glare: PixelDefinition = {
   name: 'glare',
-  family: 'weather',
   parameters: [
     strength('intensity', OPACITY, [0, 85], [0, 100]),
     { name: 'radius', unit: OF_SIDE, min: 12, max: 40, limits: [2, 150] },

@@ -18,7 +18,7 @@ const noise: Step = { operator: 'gaussian_noise', parameters: { sigma: 9 } };
 const jpeg: Step = { operator: 'jpeg', parameters: { quality: 40 } };
 
 test('fidelity is SSIM against the original moved by the geometry alone, for any recipe', async () => {
-  const untouched = structuredClone(inputs.map(({ image }) => image));
+  const untouched = structuredClone(inputs.map(({ sample }) => sample));
   const recipes = fc.shuffledSubarray(operators, { maxLength: 5 });
   await fc.assert(
     fc.asyncProperty(recipes, fc.double({ min: 0, max: 1, noNaN: true }), async (chosen, share) => {
@@ -29,22 +29,22 @@ test('fidelity is SSIM against the original moved by the geometry alone, for any
         operators,
       );
       const pixels = await changePixels(inputs, steps, operators);
-      for (const [i, { image, fidelity }] of (await changeImages(inputs, steps, operators)).entries()) {
+      for (const [i, { sample: image, fidelity }] of (await changeImages(inputs, steps, operators)).entries()) {
         expect(largestDifference([image], [pixels[i]])).toBe(0);
         expect(fidelity).toBe(Math.max(LEAST_FIDELITY, ssim(references[i], image)));
-        expect(image.data.buffer).not.toBe(inputs[i].image.data.buffer);
+        expect(image.data.buffer).not.toBe(inputs[i].sample.data.buffer);
       }
     }),
     { seed: 1, numRuns: 80 },
   );
-  expect(inputs.map(({ image }) => image)).toEqual(untouched);
+  expect(inputs.map(({ sample }) => sample)).toEqual(untouched);
 });
 
 test('a negative SSIM is the least fidelity that an ungated recipe passes with', async () => {
   const stripes = inputsOf([imageOf({ width: 32, height: 32, channels: 1 }, (x) => 128 + 4 * (-1) ** (x + 1))]);
   const parameters = { amplitude: 16, period: 2, angle: 90, phase: 0, hue: 0, colourfulness: 0 };
-  const [{ image, fidelity }] = await changeImages(stripes, [{ operator: 'grating', parameters }], operators);
-  expect(ssim(stripes[0].image, image)).toBeLessThan(0);
+  const [{ sample: image, fidelity }] = await changeImages(stripes, [{ operator: 'grating', parameters }], operators);
+  expect(ssim(stripes[0].sample, image)).toBeLessThan(0);
   expect(fidelity).toBe(LEAST_FIDELITY);
 });
 
@@ -78,9 +78,9 @@ test('a step keeps its random draw when a random step before it is dropped', asy
 });
 
 test('pixels that are a view on a larger buffer read like a copy of them', async () => {
-  const { image } = inputs[0];
+  const { sample: image } = inputs[0];
   const data = Buffer.concat([Buffer.alloc(5), image.data, Buffer.alloc(5)]).subarray(5, -5);
-  expect(await changeImages([{ ...inputs[0], image: { ...image, data } }], [noise], operators)).toEqual(
+  expect(await changeImages([{ ...inputs[0], sample: { ...image, data } }], [noise], operators)).toEqual(
     await changeImages([inputs[0]], [noise], operators),
   );
 });
@@ -122,7 +122,7 @@ test('a patch comes from the middle of a donor of any shape', async () => {
       const donor = imageOf({ width, height, channels: 3 }, (x, y, channel) => (isMiddle(x, y) ? 200 + channel : 9));
       const shape = { width: 40, height: 30, channels: 3 } as const;
       const changed = await changePixels(
-        [{ image: imageOf(shape, () => 0), seed: 0, donor: () => donor }],
+        [{ sample: imageOf(shape, () => 0), seed: 0, donor: () => donor }],
         [step],
         operators,
       );

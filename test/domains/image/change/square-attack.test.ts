@@ -5,10 +5,10 @@ import fc from 'fast-check';
 import sharp from 'sharp';
 import { expect, onTestFinished, test } from 'vitest';
 import { openResNet20, readTestImages, topClass } from '../../../../bench/cifar-reference.js';
-import { UserError } from '../../../../core/util/errors.js';
 import { Random } from '../../../../core/util/random.js';
 import { type SquareSample, squareAttack } from '../../../../domains/image/change/square-attack.js';
 import type { Image } from '../../../../domains/image/image.js';
+import { evaluationOptions } from '../../../../domains/image/options.js';
 import { sharedPath, testWithData } from '../../../support/shared-data.js';
 
 const flat = (level: number, seed: number): SquareSample => ({
@@ -66,9 +66,8 @@ test('every query stays within epsilon, for any shape and at black and white', a
   );
 });
 
-test('an epsilon given as a fraction, or no queries, is refused', async () => {
-  await expect(squareAttack([], { epsilon: 8 / 255, queries: 10 }, byBrightness)).rejects.toThrow('8 means 8/255');
-  await expect(squareAttack([], { epsilon: 8, queries: 0 }, byBrightness)).rejects.toThrow(UserError);
+test('an epsilon given as a fraction is refused', () => {
+  expect(() => evaluationOptions.parse({ attackEpsilon: 8 / 255 })).toThrow('attackEpsilon');
 });
 
 testWithData('breaks of ResNet-20 at 2/255 still hold after saving as PNG and reading back', async () => {

@@ -57,10 +57,13 @@ function rowFilter(filter: AxisFilter): RowFilter {
 }
 
 /** Reserves the filtered values, as floats. */
-export type Filter = (pixels: Address) => Address;
+type Filter = (pixels: Address) => Address;
 
-/** Runs the same chain of filters along both axes. A chain must end at the size that it starts from and never exceed it. */
-export function createSeparable(shape: ImageShape, chain: (size: number) => AxisFilter[]): Filter {
+/** The filters for an axis of this size. They must end at that size, and never exceed it. */
+type Chain = (size: number) => AxisFilter[];
+
+/** Runs the same chain along both axes. */
+function createSeparable(shape: ImageShape, chain: Chain): Filter {
   const { width, height, channels } = shape;
   const across = chain(width).map(rowFilter);
   const [first, ...rest] = height === width ? across : chain(height).map(rowFilter);
@@ -90,7 +93,7 @@ const bell = (sigma: number) => (distance: number) => exp(-0.5 * square(distance
 /** From this deviation up, blurring on a coarser grid is cheaper, and its cost no longer grows with the deviation. */
 const COARSE_FROM = 2;
 
-function gaussianChain(size: number, sigma: number): AxisFilter[] {
+export function gaussianChain(size: number, sigma: number): AxisFilter[] {
   if (sigma < 0.1) return [];
   if (sigma < COARSE_FROM) return [axisFilter(size, size, Math.max(1, 3 * sigma), (i) => i, bell(sigma))];
   // Two blurs of sigma/√2 make one of sigma, and the first leaves nothing that the coarse grid cannot hold.
@@ -106,7 +109,8 @@ function gaussianChain(size: number, sigma: number): AxisFilter[] {
 export const createGaussian = (shape: ImageShape, sigma: number): Filter =>
   createSeparable(shape, (size) => gaussianChain(size, sigma));
 
-/** Rounds a filter's result back into the image. */
-export function inPlace(filter: Filter, shape: ImageShape): (pixels: Address) => void {
+/** Rounds a chain's result back into the image. */
+export function filterInPlace(shape: ImageShape, chain: Chain): (pixels: Address) => void {
+  const filter = createSeparable(shape, chain);
   return (pixels) => wasm().toLevels(filter(pixels), pixels, valueCount(shape));
 }

@@ -4,11 +4,9 @@ import { dirname, join } from 'node:path';
 import sharp from 'sharp';
 import { expect, onTestFinished, test } from 'vitest';
 import { UserError } from '../../../../../core/util/errors.js';
-import {
-  openPublishedCorruptions,
-  type PublishedImage,
-  SEVERITIES,
-} from '../../../../../domains/image/change/corruptions/index.js';
+import type { PublishedImage } from '../../../../../domains/image/change/corruptions/published.js';
+import { SEVERITIES } from '../../../../../domains/image/change/corruptions/suite.js';
+import { openPublishedCorruptions } from '../../../../../domains/image/change/outside-suite.js';
 import type { ImageView } from '../../../../../domains/image/image.js';
 
 const VIEW: ImageView = { width: 32, height: 32, channels: 3, resize: 32, interpolation: 'bilinear' };
@@ -81,11 +79,9 @@ test('CIFAR-C labels may be listed only once', async () => {
   ]);
 });
 
-test('a position, corruption or severity that the files lack is refused', async () => {
+test('a position that the files lack is refused', async () => {
   const files = await openPublishedCorruptions(cifarC());
   await expectRefusal(files.read('fog', 1, at(3), VIEW), 'none at position 3');
-  await expectRefusal(files.read('frost', 1, at(0), VIEW), 'snow, fog');
-  await expectRefusal(files.read('fog', 6, at(0), VIEW), 'no severity 6');
 });
 
 test.each<[string, (folder: string) => void]>([

@@ -1,13 +1,8 @@
 import { expect, test } from 'vitest';
 import { meanAbsDiff, readReferenceCells, readTestImages } from '../../../../../bench/cifar-reference.js';
-import { UserError } from '../../../../../core/util/errors.js';
 import { Random } from '../../../../../core/util/random.js';
-import {
-  CORRUPTIONS,
-  corruptImages,
-  corruptionErrors,
-  isStandardSize,
-} from '../../../../../domains/image/change/corruptions/index.js';
+import { isStandardSize } from '../../../../../domains/image/change/corruptions/setting.js';
+import { CORRUPTIONS, corruptImages, corruptionErrors } from '../../../../../domains/image/change/corruptions/suite.js';
 import type { Image } from '../../../../../domains/image/image.js';
 import { sharedPath, testWithData } from '../../../../support/shared-data.js';
 
@@ -128,9 +123,8 @@ test('only RGB squares of 32 and 224 px are standard', () => {
   expect(shapes.map(isStandardSize)).toEqual([true, true, false, false, false]);
 });
 
-test('an unknown corruption or severity is refused with the choices', async () => {
+test('an unknown corruption is refused with the choices', async () => {
   await expect(corruptImages([], 'rain', 1, [])).rejects.toThrow(/"rain".*snow/);
-  await expect(corruptImages([], 'snow', 6, [])).rejects.toThrow(UserError);
 });
 
 test('mCE is a mean of ratios to AlexNet, and relative mCE measures from the clean error', () => {
@@ -139,7 +133,6 @@ test('mCE is a mean of ratios to AlexNet, and relative mCE measures from the cle
   expect(corruptionErrors(likeAlexNetOnThree, 0).mce).toBeCloseTo(20, 9);
   const steady = Object.fromEntries(NAMES.map((name) => [name, 0.435]));
   expect(corruptionErrors({ ...steady, fog: 0.819324 }, 0.435).relativeMce).toBeCloseTo(100 / 15, 9);
-  expect(() => corruptionErrors({ fog: 0.5 }, 0.2)).toThrow('Add gaussian_noise');
 });
 
 testWithData("each corruption distorts CIFAR-10 as much as the benchmark's own generator", async () => {

@@ -20,7 +20,7 @@ import {
 const builtIn = await loadImageOperators();
 const operators = await loadImageOperators('examples/custom-operator.mjs');
 const inputs = scenes(4);
-const originals = inputs.map(({ image }) => image);
+const originals = inputs.map(({ sample }) => sample);
 const SHAPES: ImageShape[] = [
   { width: 7, height: 7, channels: 3 },
   { width: 7, height: 9, channels: 1 },
@@ -35,7 +35,7 @@ const extremeInputs = inputsOf(
     { width: 400, height: 7, channels: 1 } as const,
     ...SHAPES.slice(0, 4),
   ].map(speckled),
-).map((input) => ({ ...input, donor: () => input.image }));
+).map((input) => ({ ...input, donor: () => input.sample }));
 const WELL_FORMED = /^(?!.*(NaN|undefined|\d{5}))[A-Z].*[^.]$/;
 
 test('the built-in operators cover the nine families, under names of their own', () => {
@@ -121,7 +121,7 @@ describe.each(operators.map((operator) => [operator.name, operator] as const))('
       const step = { operator: operator.name, parameters };
       expect(describeSteps([step], operators)).toMatch(WELL_FORMED);
       for (const [i, image] of (await apply(step, oddInputs)).entries()) {
-        const original = oddInputs[i].image;
+        const original = oddInputs[i].sample;
         expect({ ...image, data: image.data.length }).toEqual({ ...original, data: original.data.length });
         // A read outside a buffer, or a division by zero, shows as black.
         expect(mean(Array.from(image.data))).toBeGreaterThan(0.4 * mean(Array.from(original.data)));
@@ -154,7 +154,7 @@ describe.each(operators.map((operator) => [operator.name, operator] as const))('
   test(operator.needsColour ? 'leaves a grey image alone' : 'changes a grey image', async () => {
     const grey = scenes(2, { width: 28, height: 28, channels: 1 });
     const change = distance(
-      grey.map(({ image }) => image),
+      grey.map(({ sample }) => sample),
       await apply(middle, grey),
     );
     expect(change === 0).toBe(operator.needsColour === true);

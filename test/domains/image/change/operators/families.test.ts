@@ -34,7 +34,7 @@ test.each<ImageShape>([
   { width: 28, height: 27, channels: 1 },
 ])('JPEG gives exactly the pixels of a real file at $width×$height×$channels', async (shape) => {
   const harsh = imageOf(shape, (x, y, channel) => 255 * (((x * x + 3 * y) >> channel) & 1));
-  const images = [harsh, ...scenes(2, shape).map(({ image }) => image)];
+  const images = [harsh, ...scenes(2, shape).map(({ sample }) => sample)];
   const space = shape.channels === 1 ? 'b-w' : 'srgb';
   for (const quality of [1, 5, 23, 50, 77, 100]) {
     const expected = await Promise.all(
@@ -112,12 +112,12 @@ test.each([32, 224])('a grating reaches a period of two pixels at %d px', async 
 
 test('each occlusion hides the area that it states, so all of them leave most of the image', async () => {
   const shape: ImageShape = { width: 90, height: 64, channels: 3 };
-  const input = { image: flat(255, shape), seed: 3, donor: () => flat(0, shape) };
+  const input = { sample: flat(255, shape), seed: 3, donor: () => flat(0, shape) };
   let total = 0;
   for (const operator of family('occlusion')) {
     const step = stepAt(operator, 1);
     step.parameters.shade = 0;
-    const hidden = (-100 * mean(differences([input.image], await changePixels([input], [step], operators)))) / 255;
+    const hidden = (-100 * mean(differences([input.sample], await changePixels([input], [step], operators)))) / 255;
     // Scattered blocks may overlap or cross the border.
     expect(hidden / step.parameters.area, operator.name).toBeGreaterThan(0.75);
     expect(hidden / step.parameters.area, operator.name).toBeLessThan(1.05);

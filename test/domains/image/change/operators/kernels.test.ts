@@ -8,7 +8,7 @@ import { range, sum } from '../../../../../core/util/arrays.js';
 import { sha256 } from '../../../../../core/util/hash.js';
 import { Random } from '../../../../../core/util/random.js';
 import { changeImages, changePixels } from '../../../../../domains/image/change/apply.js';
-import { type ImageOperator, loadImageOperators } from '../../../../../domains/image/change/operators/index.js';
+import { loadImageOperators } from '../../../../../domains/image/change/operators/index.js';
 import {
   discKernel,
   echoKernel,
@@ -18,6 +18,7 @@ import {
 import { evenField } from '../../../../../domains/image/change/operators/kernels/fields.js';
 import { cubic, LUMA, mirrored } from '../../../../../domains/image/change/operators/kernels/maths.js';
 import { createScatter } from '../../../../../domains/image/change/operators/kernels/strokes.js';
+import type { ImageOperator } from '../../../../../domains/image/change/operators/types.js';
 import type { Image, ImageShape } from '../../../../../domains/image/image.js';
 import { floatsAt, levelsAt, reserve, withWorkspace } from '../../../../../domains/image/wasm/workspace.js';
 import { differences, imageOf, inputsOf, largestDifference, mean, STORED, speckled, stepAt } from './support.js';
@@ -252,7 +253,7 @@ async function hashOf(chosen: ImageOperator[], before = () => {}): Promise<strin
   for (const input of SHAPES.flatMap((shape) => inputsOf([speckled(shape)]))) {
     for (const operator of chosen) {
       before();
-      const [{ image, fidelity }] = await changeImages([input], [stepAt(operator, 0.8)], operators);
+      const [{ sample: image, fidelity }] = await changeImages([input], [stepAt(operator, 0.8)], operators);
       hashes.push(`${sha256(image.data)} ${fidelity === LEAST_FIDELITY ? 0 : fidelity}`);
     }
   }
@@ -289,7 +290,7 @@ test('an image that makes the memory grow in mid-recipe changes as it does after
     await changeImages(inputs, steps, operators),
     await changeImages(inputs, steps, operators),
   ];
-  expect(Buffer.compare(first.image.data, second.image.data)).toBe(0);
+  expect(Buffer.compare(first.sample.data, second.sample.data)).toBe(0);
   expect(first.fidelity).toBe(second.fidelity);
   expect(first.fidelity).toBeGreaterThan(0.8);
   expect(first.fidelity).toBeLessThan(1);

@@ -2,8 +2,9 @@ import { readFileSync } from 'node:fs';
 import type { ParameterSpec, Step } from '../../../../../core/recipes/operator.js';
 import { Random } from '../../../../../core/util/random.js';
 import type { ImageInput } from '../../../../../domains/image/change/apply.js';
-import { BUILT_IN, type ImageOperator } from '../../../../../domains/image/change/operators/index.js';
+import { BUILT_IN } from '../../../../../domains/image/change/operators/index.js';
 import { imagePresets } from '../../../../../domains/image/change/operators/presets.js';
+import type { ImageOperator } from '../../../../../domains/image/change/operators/types.js';
 import type { Image, ImageShape } from '../../../../../domains/image/image.js';
 
 export const RGB_32: ImageShape = { width: 32, height: 32, channels: 3 };
@@ -40,7 +41,7 @@ function scene(shape: ImageShape, seed: number): Image {
 }
 
 export function inputsOf(images: Image[]): ImageInput[] {
-  return images.map((image, i) => ({ image, seed: i, donor: () => images[(i + 1) % images.length] }));
+  return images.map((image, i) => ({ sample: image, seed: i, donor: () => images[(i + 1) % images.length] }));
 }
 
 export const scenes = (count: number, shape = RGB_32): ImageInput[] =>
