@@ -17,7 +17,8 @@ import {
   type TaskResult,
 } from '../episodes/results.js';
 import { EpisodeRunner, NO_STORE } from '../episodes/runner.js';
-import { fingerprintOf, isInRange } from '../families/task-space.js';
+import { familyNamed, strayGene } from '../families/index.js';
+import { fingerprintOf } from '../families/task-space.js';
 import { AgentsFile, closeCallers } from '../solvers/agents-file.js';
 import { describeSolver, type SentTemperature, type Solver, solverOf, temperatureWarnings } from '../solvers/solver.js';
 import { describeUnscored } from '../statistics/unscored.js';
@@ -25,7 +26,8 @@ import type { ListedTask, TaskCollection } from './manifest.js';
 
 async function checkTasks(runner: EpisodeRunner, tasks: ListedTask[]): Promise<void> {
   for (const { order, fingerprint } of tasks) {
-    if (isInRange(order) && fingerprintOf(await runner.task(order)) === fingerprint) continue;
+    const isInRange = order.proposal !== undefined || !strayGene(familyNamed(order.family), order.parameters);
+    if (isInRange && fingerprintOf(await runner.task(order)) === fingerprint) continue;
     throw new UserError(
       `This aeb does not make the collection's tasks of ${order.family} as they were exported. Replay it unedited, with the version that exported it.`,
     );

@@ -1,5 +1,5 @@
 import { groupBy, ranked } from '../../core/util/arrays.js';
-import type { Exchange } from '../families/family.js';
+import type { Exchange } from '../families/conversation.js';
 import { describeVariant, PROGRAM_FAMILY } from '../families/task-space.js';
 import type { TypicalFailure } from '../result.js';
 import type { Solver } from '../solvers/solver.js';

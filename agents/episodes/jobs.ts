@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Call, Episode, Message, Task, WorkedExample } from '../families/family.js';
-import { environmentOf, familyNamed } from '../families/index.js';
+import type { Call, Episode, Message } from '../families/conversation.js';
+import type { Task, WorkedExample } from '../families/family.js';
+import { environmentOf, familyNamed, generateTask, playEpisode } from '../families/index.js';
 import { verifyProposal } from '../families/proposal.js';
 import type { TaskOrder } from '../families/task-space.js';
 import { estimateTokens } from '../solvers/caller.js';
@@ -13,7 +14,7 @@ export interface WantedCall extends Call {
 
 /** A text says why a challenger's program gives no task. */
 async function makeTask({ family, parameters, seed, proposal }: TaskOrder): Promise<Task | string> {
-  if (proposal === undefined) return familyNamed(family).generate(seed, parameters);
+  if (proposal === undefined) return generateTask(familyNamed(family), seed, parameters);
   const verified = await verifyProposal(proposal, seed);
   return 'task' in verified ? verified.task : verified.problem;
 }
@@ -25,7 +26,7 @@ async function advanceEpisode(input: {
 }): Promise<{ episode: Episode } | { wanted: WantedCall[] }> {
   const wanted: WantedCall[] = [];
   return new Promise((resolve, reject) => {
-    const played = environmentOf(input.task).play(input.task, (messages, call) => {
+    const played = playEpisode(input.task, (messages, call) => {
       const reply = input.replies.get(call.seat);
       if (reply !== undefined) return Promise.resolve(reply);
       if (wanted.push({ ...call, messages }) === 1) void nextTurn().then(() => resolve({ wanted }));
@@ -42,7 +43,7 @@ async function playScripted(input: {
 }): Promise<{ episode: Episode; tokens: number; calls: number }> {
   const agent = scriptedAgent(input.settings);
   let [tokens, calls] = [0, 0];
-  const episode = await environmentOf(input.task).play(input.task, async (own, call) => {
+  const episode = await playEpisode(input.task, async (own, call) => {
     const messages = [...input.preamble, ...own];
     const reply = await agent(messages, call);
     tokens += estimateTokens([...messages.map(({ content }) => content), reply]);

@@ -1,7 +1,8 @@
 import { clamp } from '../../core/util/arrays.js';
 import { hashOf } from '../../core/util/hash.js';
 import { LoadCache } from '../../system/cache.js';
-import type { Episode, Exchange, Message, Task } from '../families/family.js';
+import type { Episode, Exchange, Message } from '../families/conversation.js';
+import type { Task } from '../families/family.js';
 import { type TaskOrder, taskId } from '../families/task-space.js';
 import type { AgentsFile } from '../solvers/agents-file.js';
 import { type Answer, estimateTokens } from '../solvers/caller.js';

@@ -1,5 +1,41 @@
 import { together } from '../../core/util/together.js';
-import type { Agent, Episode, Exchange } from './family.js';
+
+export interface Message {
+  role: 'system' | 'user' | 'assistant';
+  content: string;
+}
+
+export interface Call {
+  /** Such as `Ada, round 2`: unique within an episode and the same on every replay, so it can key a stored reply. */
+  seat: string;
+  /** Room for a little reasoning and the answer. */
+  maxTokens: number;
+}
+
+/**
+ * Messages in, text out, no memory. An episode sends one user message that holds all that the seat may know, so a
+ * system prompt and worked examples can go before it. What the agent throws ends the episode unscored.
+ */
+export type Agent = (messages: Message[], call: Call) => Promise<string>;
+
+export interface Exchange {
+  seat: string;
+  prompt: string;
+  reply: string;
+}
+
+export interface Episode {
+  /** 0 to 1. */
+  score: number;
+  /** The family's pass mark. Where a family is pass or fail, `score` is this as 0 or 1. */
+  solved: boolean;
+  /** The family's own figures (docs/agent-tasks.md); null where one is undefined for this episode. */
+  measures: Record<string, number | null>;
+  /** Why it was not solved, in a sentence. */
+  failure?: string;
+  /** In an order that does not depend on which reply came first. */
+  transcript: Exchange[];
+}
 
 export type Question = Pick<Exchange, 'seat' | 'prompt'>;
 

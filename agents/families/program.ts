@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'yaml';
-import { Conversation } from './conversation.js';
 import type { Environment } from './family.js';
 import { answerLine, answerWith, codeBlock, textIn } from './replies.js';
 
@@ -30,10 +29,8 @@ function promptOf({ code, input }: ProgramView): string {
 export const program: Environment<ProgramView, string> = {
   name: 'program',
   summary: 'Predict the output of a program that a challenger wrote.',
-  measures: {},
 
-  async play({ view, truth }, agent) {
-    const conversation = new Conversation(agent);
+  async play({ view, truth }, conversation) {
     const given = textIn(await conversation.ask(promptOf(view), MAX_TOKENS));
     const output = JSON.parse(truth);
     const readings = [given, given.replace(/\.$/, '')].map(valueIn);
@@ -41,7 +38,6 @@ export const program: Environment<ProgramView, string> = {
     return conversation.end(0, {}, `It answered ${given.slice(0, 100) || 'nothing'}; the output is ${truth}.`);
   },
 
-  calls: () => 1,
   example: ({ view, truth }) => ({ prompt: promptOf(view), reply: answerLine(truth) }),
   singleTurn: ({ view, truth }) => ({ input: promptOf(view), target: truth }),
 };

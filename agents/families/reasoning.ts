@@ -1,7 +1,5 @@
 import { range } from '../../core/util/arrays.js';
 import type { Random } from '../../core/util/random.js';
-import { Conversation } from './conversation.js';
-import { drawTask } from './draw.js';
 import type { Family, Task } from './family.js';
 import { answerLine, answerWith, numberIn } from './replies.js';
 
@@ -55,45 +53,41 @@ export const reasoning: Family<View, Truth> = {
     { name: 'operators', unit: 'of +, -, * and mod', min: 1, max: 4, integer: true },
     { name: 'named', unit: 'share of numbers given as variables', min: 0, max: 1 },
   ],
-  measures: { answered: 'Whether the reply held one answer, right or wrong.' },
 
-  generate: (seed, parameters) =>
-    drawTask(reasoning, seed, parameters, (random) => {
-      const { numbers, largest, operators, named } = parameters;
-      const definitions: string[] = [];
-      const working: string[] = [];
+  draw({ numbers, largest, operators, named }, random) {
+    const definitions: string[] = [];
+    const working: string[] = [];
 
-      function leaf(value: number): string {
-        if (!random.chance(named)) return String(value);
-        const name = NAMES[definitions.length];
-        definitions.push(`Let ${name} = ${value}.`);
-        return name;
-      }
+    function leaf(value: number): string {
+      if (!random.chance(named)) return String(value);
+      const name = NAMES[definitions.length];
+      definitions.push(`Let ${name} = ${value}.`);
+      return name;
+    }
 
-      function grow(value: number, leaves: number): { text: string; operator?: Operator } {
-        if (leaves === 1) return { text: leaf(value) };
-        const operator = OPERATORS[random.int(operators)];
-        const operands = operandsOf(operator, value, largest, random);
-        if (!operands) return grow(value, leaves);
-        const onLeft = 1 + random.int(leaves - 1);
-        const sides = [grow(operands[0], onLeft), grow(operands[1], leaves - onLeft)].map((side, i) => {
-          const isSum = (symbol?: Operator) => symbol === '+' || symbol === '-';
-          const inChain = isSum(side.operator) && (operator === '+' || (operator === '-' && i === 0));
-          return side.operator && !inChain ? `(${side.text})` : side.text;
-        });
-        working.push(`${operands.join(` ${operator} `)} = ${value}`);
-        return { text: sides.join(` ${operator} `), operator };
-      }
+    function grow(value: number, leaves: number): { text: string; operator?: Operator } {
+      if (leaves === 1) return { text: leaf(value) };
+      const operator = OPERATORS[random.int(operators)];
+      const operands = operandsOf(operator, value, largest, random);
+      if (!operands) return grow(value, leaves);
+      const onLeft = 1 + random.int(leaves - 1);
+      const sides = [grow(operands[0], onLeft), grow(operands[1], leaves - onLeft)].map((side, i) => {
+        const isSum = (symbol?: Operator) => symbol === '+' || symbol === '-';
+        const inChain = isSum(side.operator) && (operator === '+' || (operator === '-' && i === 0));
+        return side.operator && !inChain ? `(${side.text})` : side.text;
+      });
+      working.push(`${operands.join(` ${operator} `)} = ${value}`);
+      return { text: sides.join(` ${operator} `), operator };
+    }
 
-      const answer = random.int(largest + 1);
-      const expression = grow(answer, numbers).text;
-      const view = { definitions: random.shuffled(definitions), expression, largest };
-      const text = [...view.definitions, expression].join(' ');
-      return { view, truth: { answer, working }, chance: 1 / (largest + 1), text };
-    }),
+    const answer = random.int(largest + 1);
+    const expression = grow(answer, numbers).text;
+    const view = { definitions: random.shuffled(definitions), expression, largest };
+    const text = [...view.definitions, expression].join(' ');
+    return { view, truth: { answer, working }, chance: 1 / (largest + 1), text };
+  },
 
-  async play(task, agent) {
-    const conversation = new Conversation(agent);
+  async play(task, conversation) {
     const given = numberIn(await conversation.ask(promptOf(task), 160 + 48 * task.truth.working.length));
     const measures = { answered: Number(given !== undefined) };
     if (given === task.truth.answer) return conversation.end(1, measures);
@@ -101,7 +95,6 @@ export const reasoning: Family<View, Truth> = {
     return conversation.end(0, measures, `It ${said}; the result is ${task.truth.answer}.`);
   },
 
-  calls: () => 1,
   example: (task) => ({
     prompt: promptOf(task),
     reply: [...task.truth.working, answerLine(task.truth.answer)].join('\n'),

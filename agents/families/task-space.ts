@@ -1,12 +1,13 @@
 import { suggest } from '../../core/config/check.js';
 import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../core/recipes/operator.js';
+import { toUnit } from '../../core/recipes/recipe.js';
 import { randomStep } from '../../core/search/variation.js';
 import { mean } from '../../core/statistics/index.js';
 import { range } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
 import { deriveSeed, Random, type SeedPart } from '../../core/util/random.js';
-import { type Family, pointOf, type Task } from './family.js';
+import type { Family, Task } from './family.js';
 import { FAMILIES, familyNamed } from './index.js';
 
 /** A generator with its parameters set, or a challenger's program. It gives any number of tasks. */
@@ -44,13 +45,6 @@ export function ordersOf(variant: Variant, stream: SeedPart[], to: number, from 
 export function describeVariant({ family, parameters }: Variant): string {
   const values = Object.entries(parameters).map(([name, value]) => `${name} ${value}`);
   return `${family} with ${values.join(', ')}`;
-}
-
-/** For a variant that was read from a file. */
-export function isInRange({ family, parameters, proposal }: Variant): boolean {
-  const fits = ({ name, min, max, integer }: ParameterSpec): boolean =>
-    parameters[name] >= min && parameters[name] <= max && (!integer || Number.isInteger(parameters[name]));
-  return proposal !== undefined || familyNamed(family).genes.every(fits);
 }
 
 function narrowed(family: Family, ranges: Record<string, number[]> = {}): ParameterSpec[] {
@@ -96,7 +90,7 @@ export class TaskSpace {
   /** From 0 to 1: the mean place of its free genes in their ranges. */
   difficultyOf({ family, parameters }: Variant): number {
     const genes = this.operators.find(({ name }) => name === family)?.parameters ?? [];
-    return mean(pointOf(genes, parameters)) ?? 0;
+    return mean(genes.map((gene) => toUnit(gene, parameters[gene.name]))) ?? 0;
   }
 
   /** A task of a random variant of one family. */

@@ -1,4 +1,4 @@
-import type { Message } from '../families/family.js';
+import type { Message } from '../families/conversation.js';
 
 /** What a module is called with, and what a command reads as JSON. */
 export interface ChatRequest {

@@ -1,5 +1,6 @@
 import { UserError } from '../../core/util/errors.js';
-import type { Message, WorkedExample } from '../families/family.js';
+import type { Message } from '../families/conversation.js';
+import type { WorkedExample } from '../families/family.js';
 import type { scriptedAgent } from './scripted/index.js';
 
 /** An agent with all that a run puts before its tasks. It is stored, so it holds no address and no key. */

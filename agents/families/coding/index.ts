@@ -1,7 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ProgramFailure, runSandboxed, type SandboxOptions } from '../../sandbox/index.js';
-import { Conversation } from '../conversation.js';
-import { drawTask } from '../draw.js';
 import type { Family, Task } from '../family.js';
 import { noveltyOf } from '../novelty.js';
 import { codeBlock, codeIn } from '../replies.js';
@@ -67,23 +65,16 @@ export const coding: Family<Puzzle, Solution> = {
       integer: true,
     },
   ],
-  measures: {
-    quality: 'Whether the code passes every hidden test.',
-    novelty: 'Distance of passing code from the nearest usual solution, without names, comments and dead code.',
-    creativity: 'quality x novelty.',
+
+  draw(parameters, random) {
+    const drawn = drawPuzzle(parameters, random);
+    if (!drawn) return undefined;
+    const { view, truth } = drawn;
+    const steps = truth.program.map((name, i) => (view.steps[i] ? name : `${name}?`));
+    return { ...drawn, chance: 0, text: [...steps, ...view.banned.map((name) => `-${name}`)].join(' ') };
   },
 
-  generate: (seed, parameters) =>
-    drawTask(coding, seed, parameters, (random) => {
-      const drawn = drawPuzzle(parameters, random);
-      if (!drawn) return undefined;
-      const { view, truth } = drawn;
-      const steps = truth.program.map((name, i) => (view.steps[i] ? name : `${name}?`));
-      return { ...drawn, chance: 0, text: [...steps, ...view.banned.map((name) => `-${name}`)].join(' ') };
-    }),
-
-  async play(task, agent) {
-    const conversation = new Conversation(agent);
+  async play(task, conversation) {
     const code = codeIn(await conversation.ask(promptOf(task.view), MAX_TOKENS), 'solve');
     const fault = await faultOf(code, task, LIMITS);
     const live = fault
@@ -101,7 +92,6 @@ export const coding: Family<Puzzle, Solution> = {
     return conversation.end(Math.min(1, novelty / FULL_NOVELTY), { quality: 1, novelty, creativity: novelty });
   },
 
-  calls: () => 1,
   example: ({ view, truth }) => ({
     prompt: promptOf(view),
     reply: codeBlock(inventiveSource(truth.program.map(primitiveNamed))),

@@ -1,7 +1,7 @@
 import type { ParameterValues } from '../../../core/recipes/operator.js';
 import { range, sum, uniqueBy } from '../../../core/util/arrays.js';
 import type { Random } from '../../../core/util/random.js';
-import { MEMBER_NAMES } from '../draw.js';
+import { MEMBER_NAMES } from '../family.js';
 
 export interface Fact {
   id: number;

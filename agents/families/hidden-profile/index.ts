@@ -1,6 +1,5 @@
 import { chunks, sum } from '../../../core/util/arrays.js';
-import { Conversation, type Question } from '../conversation.js';
-import { drawTask } from '../draw.js';
+import type { Question } from '../conversation.js';
 import type { Family, Task } from '../family.js';
 import { answerLine, answerWith, choiceIn, spoken } from '../replies.js';
 import { describeFact, drawPanel, type Fact, type Panel, pooled, totalsOf } from './facts.js';
@@ -58,27 +57,16 @@ export const hiddenProfile: Family<Panel, string> = {
     { name: 'facts', unit: 'facts that a member holds on each option', min: 1, max: 4, integer: true },
     { name: 'points', unit: 'most points of one fact', min: 3, max: 20, log: true, integer: true },
   ],
-  measures: {
-    pre: 'Share of members right before the discussion.',
-    post: 'Share of members right after it.',
-    silent: 'Share right in a control group with the same calls, whose members write notes to themselves.',
-    full: 'Whether one agent that is given every fact is right.',
-    gain: 'Collaboration gain: post - pre.',
-    gainOverSilent: 'post - silent.',
-    integration: 'gain / (full - pre), where full is above pre.',
+
+  draw(parameters, random) {
+    const drawn = drawPanel(parameters, random);
+    if (!drawn) return undefined;
+    const facts = pooled(drawn.panel).map(({ id, option, points }) => `${id} ${option} ${points}`);
+    return { view: drawn.panel, truth: drawn.winner, chance: 1 / parameters.options, text: facts.join(', ') };
   },
 
-  generate: (seed, parameters) =>
-    drawTask(hiddenProfile, seed, parameters, (random) => {
-      const drawn = drawPanel(parameters, random);
-      if (!drawn) return undefined;
-      const facts = pooled(drawn.panel).map(({ id, option, points }) => `${id} ${option} ${points}`);
-      return { view: drawn.panel, truth: drawn.winner, chance: 1 / parameters.options, text: facts.join(', ') };
-    }),
-
-  async play(task, agent) {
+  async play(task, conversation) {
     const { view: panel, truth } = task;
-    const conversation = new Conversation(agent);
     const size = panel.members.length;
     const toMembers = (stage: string, request: (member: number) => string) =>
       panel.members.map((member, i) => ({
@@ -110,7 +98,6 @@ export const hiddenProfile: Family<Panel, string> = {
     return conversation.end(post, collaboration({ pre, post, silent, full }), post < 1 ? failure : undefined);
   },
 
-  calls: ({ view }) => 5 * view.members.length + 1,
   example({ view, truth }) {
     const totals = totalsOf(view.options, pooled(view)).map((total, i) => `${view.options[i]} has ${total} points.`);
     return { prompt: fullPrompt(view), reply: `${totals.join(' ')}\n${answerLine(truth)}` };

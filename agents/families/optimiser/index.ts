@@ -1,8 +1,6 @@
 import { clamp, range } from '../../../core/util/arrays.js';
 import { hashOf } from '../../../core/util/hash.js';
 import { LoadCache } from '../../../system/cache.js';
-import { Conversation } from '../conversation.js';
-import { drawTask } from '../draw.js';
 import type { Family, Task } from '../family.js';
 import { codeBlock, codeIn } from '../replies.js';
 import { EVOLUTION_STRATEGY, RANDOM_SEARCH } from './baselines.js';
@@ -70,29 +68,21 @@ export const optimiser: Family<View, Instance[]> = {
     { name: 'shapes', unit: 'of sphere, ellipsoid, Rosenbrock and Rastrigin', min: 1, max: 4, integer: true },
     { name: 'stretch', unit: 'longest axis over shortest', min: 1, max: 10, log: true },
   ],
-  measures: {
-    anytime: 'Mean over evaluations of clip((2 - log10 regret) / 10, 0, 1); 0 if the program fails.',
-    overRandom: 'anytime minus that of random search on the same functions.',
-    overStrategy: 'anytime minus that of a (1+1) evolution strategy on the same functions.',
+
+  draw({ dimensions, shapes, stretch }, random) {
+    const low = random.int(101) - 80;
+    const bounds = {
+      dimensions,
+      low,
+      high: low + 2 + random.int(99),
+      evaluations: evaluationsFor(dimensions),
+    };
+    const truth = range(INSTANCES).map((i) => ({ shape: SHAPE_NAMES[i % shapes], seed: random.uint32(), stretch }));
+    const text = `${SHAPE_NAMES[shapes - 1]} ${dimensions}d x${stretch} ${low}..${bounds.high}`;
+    return { view: { arena: bounds, shapes, stretch }, truth, chance: 0, text };
   },
 
-  generate: (seed, parameters) =>
-    drawTask(optimiser, seed, parameters, (random) => {
-      const { dimensions, shapes, stretch } = parameters;
-      const low = random.int(101) - 80;
-      const bounds = {
-        dimensions,
-        low,
-        high: low + 2 + random.int(99),
-        evaluations: evaluationsFor(dimensions),
-      };
-      const truth = range(INSTANCES).map((i) => ({ shape: SHAPE_NAMES[i % shapes], seed: random.uint32(), stretch }));
-      const text = `${SHAPE_NAMES[shapes - 1]} ${dimensions}d x${stretch} ${low}..${bounds.high}`;
-      return { view: { arena: bounds, shapes, stretch }, truth, chance: 0, text };
-    }),
-
-  async play(task, agent) {
-    const conversation = new Conversation(agent);
+  async play(task, conversation) {
     const code = codeIn(await conversation.ask(promptOf(task.view), MAX_TOKENS), 'createOptimiser');
     const outcome = await scoreOptimiser(code, task.view.arena, task.truth);
     const [random, strategy] = await baselines.get(hashOf(task), () => baselinesOf(task));
@@ -105,6 +95,5 @@ export const optimiser: Family<View, Instance[]> = {
     return conversation.end(score, measures, score < PASS_MARK ? failure : undefined);
   },
 
-  calls: () => 1,
   example: ({ view }) => ({ prompt: promptOf(view), reply: codeBlock(EVOLUTION_STRATEGY) }),
 };

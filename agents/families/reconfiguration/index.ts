@@ -1,6 +1,4 @@
 import { sum } from '../../../core/util/arrays.js';
-import { Conversation } from '../conversation.js';
-import { drawTask } from '../draw.js';
 import type { Family, SingleTurn, Task } from '../family.js';
 import { answerLine, answerWith, wordsIn } from '../replies.js';
 import { KINDS, LABELS } from './rules.js';
@@ -57,25 +55,15 @@ export const reconfiguration: Family<Stream, StreamTruth> = {
     { name: 'history', unit: 'steps before the switch', min: 1, max: 6, integer: true },
     { name: 'questions', unit: 'questions in a step', min: 2, max: 6, integer: true },
   ],
-  measures: {
-    before: 'Accuracy before the switch.',
-    after: 'Accuracy after it.',
-    recovered: 'Whether a step after the switch reached 90% of the accuracy before.',
-    recovery: 'Steps until then.',
-    efficiency: 'Accuracy regained for each of those steps.',
-    cost: 'Accuracy lost, summed over the steps until then.',
+
+  draw(parameters, random) {
+    const drawn = drawStream(parameters, random);
+    if (!drawn) return undefined;
+    const examples = drawn.view.steps.flatMap((step) => step.examples);
+    return { ...drawn, chance: 0.5, text: examples.map(({ item, label }) => item + LABELS[label][0]).join(' ') };
   },
 
-  generate: (seed, parameters) =>
-    drawTask(reconfiguration, seed, parameters, (random) => {
-      const drawn = drawStream(parameters, random);
-      if (!drawn) return undefined;
-      const examples = drawn.view.steps.flatMap((step) => step.examples);
-      return { ...drawn, chance: 0.5, text: examples.map(({ item, label }) => item + LABELS[label][0]).join(' ') };
-    }),
-
-  async play({ view, truth }, agent) {
-    const conversation = new Conversation(agent);
+  async play({ view, truth }, conversation) {
     // A step's prompt holds the machine's labels and none of the agent's, so the steps need not wait for each other.
     const replies = await conversation.askAll(
       view.steps.map((_, step) => ({ seat: `day ${step + 1}`, prompt: promptOf(view, step) })),
@@ -92,7 +80,6 @@ export const reconfiguration: Family<Stream, StreamTruth> = {
     return conversation.end(measures.after, measures, measures.after < RECOVERED ? failure : undefined);
   },
 
-  calls: ({ view }) => view.steps.length,
   example(task) {
     const { input, target } = singleTurn(task);
     const reason = `No rule fits both day ${task.truth.switchAt} and the last day, so only the last day counts.`;

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { chunks, range } from '../../../core/util/arrays.js';
-import { Conversation } from '../conversation.js';
-import { drawTask, MEMBER_NAMES } from '../draw.js';
 import type { Family, SingleTurn, Task } from '../family.js';
+import { MEMBER_NAMES } from '../family.js';
 import { answerLine, answerWith, numbersIn } from '../replies.js';
 import { bytesOf, type Delivery, deliveriesIn, MESSAGE_LENGTH, referenceDeliveries, type Team } from './network.js';
 import { LEVELS, PROBLEMS } from './problems.js';
@@ -67,31 +66,20 @@ export const silo: Family<Team, number[][]> = {
     { name: 'shard', unit: 'numbers that a member holds', min: 1, max: 6, integer: true },
     { name: 'digits', unit: 'digits of a number', min: 1, max: 4, integer: true },
   ],
-  measures: {
-    success: 'Whether every member is right.',
-    partial: 'Share of members that are right.',
-    rounds: 'The last round in which anything was sent.',
-    bytes: 'Bytes received, over all members.',
-    referenceBytes: 'Bytes that a thrifty protocol needs.',
-    density: 'Messages / (N (N - 1)); a broadcast counts N - 1.',
+
+  draw({ level, members, shard, digits }, random) {
+    const problem = random.pick(LEVELS[level - 1]);
+    // Numbers to sort are distinct, and need room not to be guessed from their rank.
+    const shape = { members, shard, largest: 10 ** (problem === 'sort' ? digits + 1 : digits) - 1 };
+    const { draw, answers, chance } = PROBLEMS[problem];
+    const shards = chunks(draw(shape, random), shard);
+    const view = { problem, shape, names: random.shuffled(MEMBER_NAMES).slice(0, members), shards };
+    const truth = answers(shards, shape);
+    if (truth.every((answer, member) => isDeepStrictEqual(answer, answerAlone(view, member)))) return undefined;
+    return { view, truth, chance: chance(shape), text: `${problem} ${JSON.stringify(shards)}` };
   },
 
-  generate: (seed, parameters) =>
-    drawTask(silo, seed, parameters, (random) => {
-      const { level, members, shard, digits } = parameters;
-      const problem = random.pick(LEVELS[level - 1]);
-      // Numbers to sort are distinct, and need room not to be guessed from their rank.
-      const shape = { members, shard, largest: 10 ** (problem === 'sort' ? digits + 1 : digits) - 1 };
-      const { draw, answers, chance } = PROBLEMS[problem];
-      const shards = chunks(draw(shape, random), shard);
-      const view = { problem, shape, names: random.shuffled(MEMBER_NAMES).slice(0, members), shards };
-      const truth = answers(shards, shape);
-      if (truth.every((answer, member) => isDeepStrictEqual(answer, answerAlone(view, member)))) return undefined;
-      return { view, truth, chance: chance(shape), text: `${problem} ${JSON.stringify(shards)}` };
-    }),
-
-  async play({ view: team, truth }, agent) {
-    const conversation = new Conversation(agent);
+  async play({ view: team, truth }, conversation) {
     const askMembers = (stage: string, promptOf: (member: number) => string) =>
       conversation.askAll(
         team.names.map((name, member) => ({ seat: `${name}, ${stage}`, prompt: promptOf(member) })),
@@ -119,7 +107,6 @@ export const silo: Family<Team, number[][]> = {
     return conversation.end(score, measures, failure.join(' '));
   },
 
-  calls: ({ view }) => view.names.length * (roundsOf(view) + 1),
   example(task) {
     const { input, target } = singleTurn(task);
     return { prompt: input, reply: answerLine(target) };

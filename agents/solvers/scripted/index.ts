@@ -1,6 +1,6 @@
 import { sigmoid } from '../../../core/statistics/algebra.js';
 import { Random } from '../../../core/util/random.js';
-import type { Agent } from '../../families/family.js';
+import type { Agent } from '../../families/conversation.js';
 import { challengerPolicy, codingPolicy, optimiserPolicy, programPolicy } from './code.js';
 import { hiddenProfilePolicy } from './hidden-profile.js';
 import type { Replies } from './policy.js';

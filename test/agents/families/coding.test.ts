@@ -2,6 +2,7 @@ import { expect, it } from 'vitest';
 import { coding } from '../../../agents/families/coding/index.js';
 import { PRIMITIVES, primitiveNamed, runProgram } from '../../../agents/families/coding/primitives.js';
 import { inventiveSource, librarySource, referenceSources } from '../../../agents/families/coding/sources.js';
+import { playEpisode } from '../../../agents/families/index.js';
 import { gramDistance } from '../../../agents/families/novelty.js';
 import { runSandboxed } from '../../../agents/sandbox/index.js';
 import { range } from '../../../core/util/arrays.js';
@@ -15,7 +16,7 @@ function taskFor(program: string[], banned: string[] = []) {
 }
 
 const task = taskFor(['increment', 'sortDown']);
-const play = (code: string, on = task) => coding.play(on, saying(code));
+const play = (code: string, on = task) => playEpisode(on, saying(code));
 
 it('measures distance on character 4-grams', () => {
   expect(gramDistance('abcdef', 'abcdxy')).toBeCloseTo(0.8);

@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
-import type { Agent } from '../../../agents/families/family.js';
+import type { Agent } from '../../../agents/families/conversation.js';
 import { leaderOf, pooled, totalsOf } from '../../../agents/families/hidden-profile/facts.js';
 import { collaboration, hiddenProfile } from '../../../agents/families/hidden-profile/index.js';
+import { playEpisode } from '../../../agents/families/index.js';
 import { scriptedAgent } from '../../../agents/solvers/scripted/index.js';
 import { range, ranked } from '../../../core/util/arrays.js';
 import { average, oracle, tasksOf } from './support.js';
@@ -20,19 +21,19 @@ const task = { ...tasksOf(hiddenProfile, 1)[0], view, truth: 'Birch' };
 it('lets each member see 3:2 where the pooled facts say 3:4', async () => {
   expect(totalsOf(view.options, members[0].facts)).toEqual([3, 2]);
   expect(totalsOf(view.options, pooled(view))).toEqual([3, 4]);
-  const { measures } = await hiddenProfile.play(task, oracle);
+  const { measures } = await playEpisode(task, oracle);
   expect(measures).toEqual({ pre: 0, post: 1, silent: 0, full: 1, gain: 1, gainOverSilent: 1, integration: 1 });
 });
 
 it("shows a member another's facts only through the discussion", async () => {
-  const { score, transcript } = await hiddenProfile.play(task, scriptedAgent({ kind: 'hoarder' }));
+  const { score, transcript } = await playEpisode(task, scriptedAgent({ kind: 'hoarder' }));
   expect(score).toBe(0);
   expect(transcript.filter(({ seat, prompt }) => seat.startsWith('Ada') && prompt.includes('Review 11'))).toEqual([]);
 });
 
 it('does not pass a group for one right member', async () => {
   const scattered: Agent = async (_, { seat }) => (seat.startsWith('Ada') ? 'Birch' : 'Aspen');
-  expect(await hiddenProfile.play(task, scattered)).toMatchObject({ score: 1 / 3, solved: false });
+  expect(await playEpisode(task, scattered)).toMatchObject({ score: 1 / 3, solved: false });
 });
 
 it('keeps the sign of a gain', () => {

@@ -1,11 +1,12 @@
 import { expect, it } from 'vitest';
+import { generateTask, playEpisode } from '../../../agents/families/index.js';
 import { RANDOM_SEARCH } from '../../../agents/families/optimiser/baselines.js';
 import { objectiveOf, SHAPE_NAMES } from '../../../agents/families/optimiser/functions.js';
 import { anytimeScore } from '../../../agents/families/optimiser/harness.js';
 import { optimiser, standing } from '../../../agents/families/optimiser/index.js';
 import { levelOf, oracle, saying } from './support.js';
 
-const task = optimiser.generate(0, levelOf(optimiser, 0));
+const task = generateTask(optimiser, 0, levelOf(optimiser, 0));
 const asking = (point: string) =>
   saying(`const createOptimiser = ({ low, high }) => ({ ask: () => ${point}, tell() {} })`);
 
@@ -28,19 +29,19 @@ it.each(SHAPE_NAMES)('moves the least of %s to a place that depends on the seed'
 
 it('pairs an optimiser with the baselines on the same functions', async () => {
   const [strategy, random] = await Promise.all(
-    [oracle, saying(RANDOM_SEARCH)].map((agent) => optimiser.play(task, agent)),
+    [oracle, saying(RANDOM_SEARCH)].map((agent) => playEpisode(task, agent)),
   );
   expect([strategy.measures.overStrategy, random.measures.overRandom]).toEqual([0, 0]);
   expect(strategy.measures.overRandom).toBeGreaterThan(0.05);
 });
 
 it('gives nothing for the middle of the box, in any kind of array', async () => {
-  const episode = await optimiser.play(task, asking('new Float64Array(2).fill((low + high) / 2)'));
+  const episode = await playEpisode(task, asking('new Float64Array(2).fill((low + high) / 2)'));
   expect(episode).toMatchObject({ score: 0, failure: expect.stringContaining('random search') });
 });
 
 it.each(['[0]', '[NaN, 0]', '["1", "2"]', 'undefined'])('refuses the point %s', async (point) => {
-  expect(await optimiser.play(task, asking(point))).toMatchObject({
+  expect(await playEpisode(task, asking(point))).toMatchObject({
     score: 0,
     failure: expect.stringContaining('not 2 finite numbers'),
   });

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import type { Agent } from '../../../agents/families/family.js';
+import type { Agent } from '../../../agents/families/conversation.js';
 import { reconfiguration, recoveryOf } from '../../../agents/families/reconfiguration/index.js';
 import { average, meanScore, oracle, playAll, saying, tasksOf } from './support.js';
 

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import type { Agent } from '../../../agents/families/family.js';
+import type { Agent } from '../../../agents/families/conversation.js';
+import { playEpisode } from '../../../agents/families/index.js';
 import { silo } from '../../../agents/families/silo/index.js';
 import { deliveriesIn, MESSAGE_LENGTH, type Team } from '../../../agents/families/silo/network.js';
 import { scriptedAgent } from '../../../agents/solvers/scripted/index.js';
@@ -15,14 +16,14 @@ const team: Team = {
 const task = { ...tasksOf(silo, 1)[0], view: team, truth: [[9], [9], [9], [9]] };
 
 it('counts gather and reply as six messages', async () => {
-  const { measures } = await silo.play(task, oracle);
+  const { measures } = await playEpisode(task, oracle);
   expect(measures).toEqual({ success: 1, partial: 1, rounds: 2, bytes: 6, referenceBytes: 6, density: 0.5 });
 });
 
 it('scores three of four right, at twice the bytes, 0.375', async () => {
   const wasteful: Agent = async (messages, call) =>
     call.seat === 'Dev, answer' ? '1' : (await oracle(messages, call)).replace(/^(TO .*)/, '$1!');
-  expect(await silo.play(task, wasteful)).toMatchObject({ score: 0.375, solved: false, measures: { bytes: 12 } });
+  expect(await playEpisode(task, wasteful)).toMatchObject({ score: 0.375, solved: false, measures: { bytes: 12 } });
 });
 
 it('is never solved by a team that does not talk', async () => {

@@ -1,7 +1,9 @@
-import { type Agent, type Episode, type Family, parametersAt, type Task } from '../../../agents/families/family.js';
-import { environmentOf } from '../../../agents/families/index.js';
+import type { Agent, Episode } from '../../../agents/families/conversation.js';
+import type { Family, Task } from '../../../agents/families/family.js';
+import { generateTask, playEpisode } from '../../../agents/families/index.js';
 import { scriptedAgent } from '../../../agents/solvers/scripted/index.js';
 import type { ParameterValues } from '../../../core/recipes/operator.js';
+import { fromUnit } from '../../../core/recipes/recipe.js';
 import { range, sum } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 
@@ -9,6 +11,10 @@ export const oracle = scriptedAgent({ kind: 'oracle' });
 
 export function saying(reply: string): Agent {
   return async () => reply;
+}
+
+export function parametersAt(genes: Family['genes'], point: number[]): ParameterValues {
+  return Object.fromEntries(genes.map((gene, i) => [gene.name, fromUnit(gene, point[i])]));
 }
 
 /** Every gene at the same place in its range. */
@@ -24,11 +30,11 @@ export function tasksOf<V, T>(family: Family<V, T>, count: number, parameters?: 
       family.genes,
       family.genes.map(() => random.next()),
     );
-  return range(count).map((seed) => family.generate(seed, { ...anywhere(), ...parameters }));
+  return range(count).map((seed) => generateTask(family, seed, { ...anywhere(), ...parameters }));
 }
 
 export function playAll(tasks: Task[], agent: Agent): Promise<Episode[]> {
-  return Promise.all(tasks.map((task) => environmentOf(task).play(task, agent)));
+  return Promise.all(tasks.map((task) => playEpisode(task, agent)));
 }
 
 export function average(values: (number | null)[]): number {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import type { Agent, Message } from '../../../../agents/families/family.js';
+import type { Agent, Message } from '../../../../agents/families/conversation.js';
 import { FAMILIES } from '../../../../agents/families/index.js';
 import { reasoning } from '../../../../agents/families/reasoning.js';
 import { scriptedAgent } from '../../../../agents/solvers/scripted/index.js';
