@@ -1,6 +1,3 @@
-import { TASK_WORK } from '../agents/activities/index.js';
-import { makesTasks } from '../domains/index.js';
-import { type CompressionActivities, createCompressionActivities } from '../pool/activities.js';
 import { applyChange } from './changes/apply.js';
 import { reviewWait } from './changes/review.js';
 import { asActivity, forRun, type RunContext, type Services } from './context.js';
@@ -14,11 +11,12 @@ import { recordEnding, recordPause, warn } from './lifecycle.js';
 import { judgeNight, openNight, reportNight } from './nightly.js';
 import { huntShard, planHunt } from './per-sample.js';
 import { prepareRun } from './prepare.js';
-import { beginRound, isRaceOver, judgeRound } from './race.js';
+import { beginRound, decideStop, judgeRound } from './race.js';
 import { crossRounds } from './race-matrix.js';
 import { beginControl } from './search.js';
 import { signOff } from './sign-off/index.js';
 import { checkTrainer, train } from './training/train.js';
+import { type Inheritance, takeOver } from './upgrade.js';
 
 const EVALUATION = {
   recordEnding,
@@ -36,7 +34,7 @@ const EVALUATION = {
   confirmFinalist,
   planHunt,
   huntShard,
-  isRaceOver,
+  decideStop,
   judgeRound,
   crossRounds,
   planEvaluation,
@@ -50,41 +48,34 @@ const EVALUATION = {
 };
 const TRAINING = { checkTrainer, train };
 
-type ByRunId<T> = {
+type Work = Record<string, (context: RunContext, ...args: never[]) => Promise<unknown>>;
+
+export type ByRunId<T> = {
   [Name in keyof T]: T[Name] extends (context: RunContext, ...args: infer A) => infer R
     ? (runId: string, ...args: A) => R
     : never;
 };
 
-export type EvaluationActivities = ByRunId<typeof EVALUATION> &
-  CompressionActivities & {
-    openNight(schedule: string, runId: string): Promise<void>;
-  };
-export type TrainingActivities = ByRunId<typeof TRAINING>;
-
-type Work = Record<string, (context: RunContext, ...args: never[]) => Promise<unknown>>;
-
-/** A domain that generates its tasks has its own way to do some of the steps. The workflow is the same. */
-const FOR_TASKS: Work = TASK_WORK satisfies Partial<typeof EVALUATION & typeof TRAINING>;
-
-function bind<T extends Work>(services: Services, work: T): ByRunId<T> {
-  const entries = Object.entries(work).map(([name, usual]) => [
-    name,
-    forRun(services, (context, ...args: never[]) =>
-      (makesTasks(context.config.domain) ? (FOR_TASKS[name] ?? usual) : usual)(context, ...args),
-    ),
-  ]);
-  return Object.fromEntries(entries) as ByRunId<T>;
+/** Turns functions of a run's context into activities that take the run's id. */
+export function forRuns<T extends Work>(services: Services, work: T): ByRunId<T> {
+  return Object.fromEntries(Object.entries(work).map(([name, each]) => [name, forRun(services, each)])) as ByRunId<T>;
 }
+
+/** The last two may be called before a night has its row. */
+export type EvaluationActivities = ByRunId<typeof EVALUATION> & {
+  openNight(schedule: string, runId: string): Promise<string | null>;
+  takeOver(runId: string, replaced: string): Promise<Inheritance>;
+};
+export type TrainingActivities = ByRunId<typeof TRAINING>;
 
 export function createEvaluationActivities(services: Services): EvaluationActivities {
   return {
-    ...bind(services, EVALUATION),
-    ...createCompressionActivities(services),
+    ...forRuns(services, EVALUATION),
     openNight: (schedule, runId) => asActivity(() => openNight(services.db, schedule, runId)),
+    takeOver: (runId, replaced) => asActivity(() => takeOver(services.db, runId, replaced)),
   };
 }
 
 export function createTrainingActivities(services: Services): TrainingActivities {
-  return bind(services, TRAINING);
+  return forRuns(services, TRAINING);
 }

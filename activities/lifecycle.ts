@@ -22,20 +22,24 @@ export interface RunHeadline {
   wholeResult: string;
 }
 
+export async function freshFlipRatesOf({ results }: RunContext): Promise<RunHeadline['freshFlipRates']> {
+  const [models, evaluation] = [await results.get(kinds.evaluatedModels), await results.get(kinds.evaluation)];
+  return evaluation?.models.map(({ fresh }, place) => ({
+    group: models?.[place].group ?? 'original',
+    flipRate: fresh?.flips?.value ?? 0,
+  }));
+}
+
 async function headlineOf(context: RunContext, status: RunStatus): Promise<RunHeadline> {
-  const { db, results, runId } = context;
+  const { db, runId } = context;
   const searches = await roundSearchesOf(db, runId);
   const first = (await confirmedSoFar(context))[0].confirmations[0]?.challenge;
-  const [models, evaluation] = [await results.get(kinds.evaluatedModels), await results.get(kinds.evaluation)];
   return {
     status,
     generations: sum(searches.map(({ generation }) => generation)),
     queries: sum(searches.map(({ queries }) => queries)),
     firstChallenge: first && { description: first.description, flipRate: first.flipRate, interval: first.interval },
-    freshFlipRates: evaluation?.models.map(({ fresh }, place) => ({
-      group: models?.[place].group ?? 'original',
-      flipRate: fresh?.flips?.value ?? 0,
-    })),
+    freshFlipRates: await freshFlipRatesOf(context),
     wholeResult: `aeb result ${runId}`,
   };
 }

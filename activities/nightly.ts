@@ -1,4 +1,7 @@
+import { Context } from '@temporalio/activity';
+import { WorkflowNotFoundError } from '@temporalio/client';
 import { recipeId } from '../core/recipes/recipe.js';
+import { isOpen } from '../core/run/run.js';
 import { flipsOf } from '../core/samples/outcomes.js';
 import { accuracyOn } from '../core/samples/target.js';
 import { bootstrapRatioDifference } from '../core/statistics/index.js';
@@ -8,7 +11,7 @@ import { judgeCandidate } from '../core/verdict/promotion.js';
 import { type Database, shortTransaction } from '../db/database.js';
 import { kinds } from '../db/kinds.js';
 import { StoredResults } from '../db/results.js';
-import { countRuns, insertRun } from '../db/runs.js';
+import { countRuns, findRun, insertRun, listRuns } from '../db/runs.js';
 import { findChampion, getSchedule, promote, recordOriginal, setArchive } from '../db/schedules.js';
 import type { RunContext } from './context.js';
 import { finalistsUpTo, hardenOf } from './race.js';
@@ -16,8 +19,25 @@ import { finalistsUpTo, hardenOf } from './race.js';
 const ARCHIVE_SIZE = 200;
 const WEBHOOK_TIMEOUT_MS = 10_000;
 
-/** Makes tonight's run: the schedule's config and today's data, from the champion and the archive so far. */
-export async function openNight(db: Database, name: string, runId: string): Promise<void> {
+/** Temporal's overlap rule knows only the executions that the schedule began, and not those of an upgrade or a retry. */
+async function openLastNight(db: Database, schedule: string): Promise<string | null> {
+  const [last] = await listRuns(db, { schedule, limit: 1 });
+  if (!last || !isOpen(last.status)) return null;
+  const workflow = await Context.current()
+    .client.workflow.getHandle(last.id)
+    .describe()
+    .catch((error: unknown) => (error instanceof WorkflowNotFoundError ? null : Promise.reject(error)));
+  return workflow?.status.name === 'RUNNING' ? last.id : null;
+}
+
+/**
+ * Makes tonight's run: the schedule's config and today's data, from the champion and the archive so far. Returns why the
+ * night is skipped, if it is.
+ */
+export async function openNight(db: Database, name: string, runId: string): Promise<string | null> {
+  if (await findRun(db, runId)) return null;
+  const open = await openLastNight(db, name);
+  if (open) return `The night ${open} is still open, and nights do not overlap.`;
   const { request, archive, champion: version } = await getSchedule(db, name);
   const champion = await findChampion(db, name, version);
   const night = await countRuns(db, name);
@@ -31,6 +51,7 @@ export async function openNight(db: Database, name: string, runId: string): Prom
     champion: champion && { version, target: champion.target, cleanDrop: champion.cleanDrop },
   };
   await insertRun(db, runId, tonight, name);
+  return null;
 }
 
 /** The gate. Like every decision it reads the search split, so the held-out figures stay fit to report. */

@@ -22,8 +22,6 @@ export interface RunPlan {
   control: boolean;
   harden: { controls: Control[] } | null;
   evaluation: boolean;
-  /** Absent for a run of agents, and in the history of a run that an earlier release began. */
-  signOff?: boolean;
 }
 
 async function scoreOriginals(context: RunContext): Promise<Hash[]> {
@@ -85,6 +83,5 @@ export async function prepareRun(context: RunContext): Promise<RunPlan> {
     control: config.search.control && config.search.strategy !== 'random',
     harden: config.harden ? { controls: [...new Set(config.harden.controls)] } : null,
     evaluation: config.evaluation !== undefined,
-    signOff: true,
   };
 }

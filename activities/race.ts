@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 import type { HardenConfig } from '../core/config/schema.js';
 import { type Recipe, recipeId } from '../core/recipes/recipe.js';
+import type { RoundTraining, StopReason } from '../core/result/schema.js';
 import { storedModelSchema } from '../core/run/changes.js';
 import { keepsAccuracy, stopReason } from '../core/run/hardening.js';
 import { searchNames } from '../core/run/search-names.js';
@@ -117,8 +118,8 @@ export async function beginRound(
   return { ...position, swapId: start.swap?.id ?? null };
 }
 
-/** Whether the search of this round was the race's last. */
-export async function isRaceOver(context: RunContext, round: number): Promise<boolean> {
+/** Why hardening ends with this round's search, or null if the round retrains. */
+export async function decideStop(context: RunContext, round: number): Promise<StopReason | null> {
   const { results } = context;
   const { reason } = await results.once(kinds.roundStop(round), async () => {
     const rounds = await results.series((each) => kinds.finalists(searchNames.round(each)), 1);
@@ -134,7 +135,7 @@ export async function isRaceOver(context: RunContext, round: number): Promise<bo
       ),
     };
   });
-  return reason !== null;
+  return reason;
 }
 
 /**
@@ -156,9 +157,12 @@ async function firstModelAlone(context: RunContext): Promise<{ ownFlipRate?: num
 }
 
 /** Keeps a round's model or rolls it back, by the search split, and then reports on it from the held-out one. */
-export async function judgeRound(context: RunContext, round: number): Promise<void> {
+export async function judgeRound(
+  context: RunContext,
+  round: number,
+): Promise<Pick<RoundTraining, 'kept' | 'cleanDrop'>> {
   const { results } = context;
-  await results.once(kinds.roundEnd(round), async () => {
+  const { training } = await results.once(kinds.roundEnd(round), async () => {
     const start = await results.need(kinds.roundStart(round));
     const { steps: trainedSteps, learningRate, loss } = await results.need(kinds.trained('hardened', round));
     const detail = `round ${round}, scoring the new model`;
@@ -199,4 +203,5 @@ export async function judgeRound(context: RunContext, round: number): Promise<vo
       training: { steps: trainedSteps, learningRate, loss, kept, cleanDrop, challenge, before, after },
     };
   });
+  return { kept: training.kept, cleanDrop: training.cleanDrop };
 }

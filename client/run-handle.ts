@@ -24,11 +24,11 @@ import { resultOf } from '../report/result.js';
 import { type Backend, withDeadline } from './backend.js';
 import { changeRun } from './changes.js';
 import { type ExportedFlips, exportFlips } from './flips.js';
-import { sight } from './sighting.js';
 import { inspectStack } from './stack/index.js';
 import { currentRun, type RunState, readState, reconcile } from './status.js';
 import { NO_WORKER } from './waiting.js';
 import { restartWorkflow } from './workflow.js';
+import { lookUpWorkflow } from './workflow-lookup.js';
 
 /** Looks grow rarer with the wait, so a short run's end shows at once and a long run is not slowed. */
 const POLL = { leastMs: 50, mostMs: 1000, shareOfWait: 1 / 30 };
@@ -134,7 +134,7 @@ export class RunHandle {
   async retry({ takeOver = false }: { takeOver?: boolean } = {}): Promise<RunState> {
     const services = await this.backend.services();
     const stored = await getRun(services.db, this.id);
-    if (takeOver && (await sight(services, stored)).otherTemporal)
+    if (takeOver && (await lookUpWorkflow(services, stored)).otherTemporal)
       await setStatus(services.db, this.id, 'failed', undefined, stored.activeAt);
     const { status } = await reconcile(services, await getRun(services.db, this.id));
     if (status !== 'failed' && status !== 'cancelled') {

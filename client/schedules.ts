@@ -6,7 +6,6 @@ import {
   ScheduleNotFoundError,
 } from '@temporalio/client';
 import { checkName, isOpen } from '../core/run/run.js';
-import { RUN_WORKFLOW, TASK_QUEUES } from '../core/run/temporal-names.js';
 import { messageOf, UserError } from '../core/util/errors.js';
 import { hashOf } from '../core/util/hash.js';
 import { kinds } from '../db/kinds.js';
@@ -28,7 +27,7 @@ import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
 import { checkCron, DEFAULT_CRON, zoneNamed } from './schedule-timing.js';
 import { currentRun, type RunSummary, reconcile, summaryOf } from './status.js';
-import { aboutRun, introduce } from './workflow.js';
+import { startOptionsOf } from './workflow.js';
 
 export interface ScheduleOptions extends ConfigSource {
   /** Default: the config's name, else the first model's. */
@@ -83,14 +82,7 @@ export class Schedules {
           spec: { cronExpressions: [cron], timezone },
           // A night that is missed by more than half a day is left for the next one.
           policies: { overlap: 'SKIP', catchupWindow: '12 hours' },
-          action: {
-            type: 'startWorkflow',
-            workflowType: RUN_WORKFLOW,
-            workflowId: name,
-            taskQueue: TASK_QUEUES.evaluate,
-            args: [{ about: aboutRun(request), schedule: name }],
-            ...introduce(request),
-          },
+          action: { type: 'startWorkflow', ...startOptionsOf({ id: name, schedule: name, request }) },
         }),
       ).catch((error: unknown) => {
         if (error instanceof ScheduleAlreadyRunning) {

@@ -4,8 +4,8 @@ import { UserError } from '../core/util/errors.js';
 import { getRun, notesOf, quietSecondsOf, type RunRow, setStatus } from '../db/runs.js';
 import { roundSearchesOf } from '../db/searches.js';
 import type { Services } from './backend.js';
-import { type Sighting, sight } from './sighting.js';
 import { waitingFor } from './waiting.js';
+import { lookUpWorkflow, type WorkflowLookup } from './workflow-lookup.js';
 
 export interface RunSummary {
   runId: string;
@@ -55,12 +55,12 @@ export function summaryOf({ id, request, status, progress, schedule, startedAt, 
  * its row still says that it is open. This writes nothing.
  */
 export async function currentRun(services: Services, run: RunRow): Promise<RunRow> {
-  return (await sight(services, run)).run;
+  return (await lookUpWorkflow(services, run)).run;
 }
 
 /** For a command that is about to change a run: stores its true status, and refuses one that is open elsewhere. */
 export async function reconcile(services: Services, stored: RunRow): Promise<RunRow> {
-  const { run, otherTemporal, isLost } = await sight(services, stored);
+  const { run, otherTemporal, isLost } = await lookUpWorkflow(services, stored);
   if (otherTemporal) {
     throw new UserError(
       `The run ${run.id} is ${run.status} in the Temporal at ${otherTemporal}. Set its TEMPORAL_ADDRESS and ` +
@@ -84,14 +84,14 @@ function shownProgress({ status, progress }: RunRow, quietSeconds: number): Prog
 export async function readState(services: Services, runId: string, askTemporal: boolean): Promise<RunState> {
   const { db } = services;
   const stored = await getRun(db, runId);
-  const sighting: Sighting = askTemporal ? await sight(services, stored) : { run: stored };
-  const { run } = sighting;
+  const lookup: WorkflowLookup = askTemporal ? await lookUpWorkflow(services, stored) : { run: stored };
+  const { run } = lookup;
   const [searches, quiet] = [await roundSearchesOf(db, runId), await quietSecondsOf(db, runId)];
   const summary = summaryOf(run);
   const review = summary.awaitsReview
     ? `your review of ${run.progress.detail}: "aeb ui", or "aeb review ${runId}"`
     : null;
-  const waiting = run.status === 'running' ? ((await waitingFor(services, sighting, quiet)) ?? review) : null;
+  const waiting = run.status === 'running' ? ((await waitingFor(services, lookup, quiet)) ?? review) : null;
   return {
     ...summary,
     progress: shownProgress(run, waiting && !review ? Infinity : quiet),
@@ -99,7 +99,7 @@ export async function readState(services: Services, runId: string, askTemporal: 
     generations: sum(searches.map(({ generation }) => generation)),
     queries: sum(searches.map(({ queries }) => queries)),
     waitingFor: waiting,
-    otherTemporal: sighting.otherTemporal ?? null,
+    otherTemporal: lookup.otherTemporal ?? null,
     error: run.error,
     notes: await notesOf(db, runId),
   };

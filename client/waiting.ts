@@ -1,7 +1,8 @@
+import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { TASK_QUEUES } from '../core/run/temporal-names.js';
 import { phasesAtWork } from '../db/runs.js';
 import { type Services, withDeadline } from './backend.js';
-import { LOOK_DEADLINE_MS, type Sighting } from './sighting.js';
+import { LOOK_DEADLINE_MS, type WorkflowLookup } from './workflow-lookup.js';
 
 export const NO_WORKER = 'a free worker: "aeb up" or "aeb worker" starts one';
 
@@ -29,16 +30,27 @@ async function hasTrainingWorker(services: Services, runId: string): Promise<boo
   return pollers.some(({ lastAccessTime }) => secondsSince(lastAccessTime) < POLL_SECONDS);
 }
 
+/** A workflow and its open children, at any depth. One that closes meanwhile, or is not described in time, is left out. */
+async function treeOf(services: Services, { raw }: WorkflowExecutionDescription): Promise<(typeof raw)[]> {
+  const children = (raw.pendingChildren ?? []).map(({ workflowId }) =>
+    withDeadline(services, ({ workflow }) => workflow.getHandle(workflowId ?? '').describe(), LOOK_DEADLINE_MS).then(
+      (child) => treeOf(services, child),
+      () => [],
+    ),
+  );
+  return [raw, ...(await Promise.all(children)).flat()];
+}
+
 /** What keeps a running run from moving, as far as Temporal knows. */
 export async function waitingFor(
   services: Services,
-  { run, workflow, isUnanswered }: Sighting,
+  { run, workflow, isUnanswered }: WorkflowLookup,
   quietSeconds: number,
 ): Promise<string | null> {
   if (isUnanswered) return 'Temporal, which does not answer';
   if (!workflow) return null;
-  const { pendingWorkflowTask: task } = workflow.raw;
-  const pending = workflow.raw.pendingActivities ?? [];
+  const tree = await treeOf(services, workflow);
+  const pending = tree.flatMap(({ pendingActivities }) => pendingActivities ?? []);
   const unstarted = pending.filter(({ state }) => state === ACTIVITY_SCHEDULED);
   const retrying = unstarted.find(({ attempt, lastFailure }) => (attempt ?? 1) > 2 && lastFailure);
   if (retrying) return `another try (${retrying.attempt}) after: ${retrying.lastFailure?.message}`;
@@ -52,7 +64,10 @@ export async function waitingFor(
       ? 'its turn on a training worker, which trains one model at a time'
       : 'a training worker: start one with "aeb worker --queue train"';
   }
-  const isTaskUnclaimed = task && !task.startedTime && secondsSince(task.scheduledTime) > UNCLAIMED_SECONDS;
+  const isTaskUnclaimed = tree.some(
+    ({ pendingWorkflowTask: task }) =>
+      task && !task.startedTime && secondsSince(task.scheduledTime) > UNCLAIMED_SECONDS,
+  );
   if (!unclaimed && !isTaskUnclaimed) return null;
   const isBusy = unclaimed && (await phasesAtWork(services.db, run.id, UNCLAIMED_SECONDS * 3)).length > 0;
   return isBusy ? 'its turn on a worker that is busy with other runs' : NO_WORKER;

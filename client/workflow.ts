@@ -1,12 +1,13 @@
 import { basename } from 'node:path';
-import { WorkflowNotFoundError } from '@temporalio/client';
+import { WorkflowNotFoundError, type WorkflowStartOptions } from '@temporalio/client';
 import type { RunRequest } from '../core/run/run.js';
-import { RUN_WORKFLOW, TASK_QUEUES } from '../core/run/temporal-names.js';
+import { TASK_QUEUES, VERSION_MEMO } from '../core/run/temporal-names.js';
 import { UserError } from '../core/util/errors.js';
 import { count, shortList } from '../core/util/format.js';
 import { getRun, type RunRow, reopenRun } from '../db/runs.js';
 import { tieRun } from '../db/temporal-tie.js';
 import { makesTasks } from '../domains/index.js';
+import { workflowTypeOf } from '../worker/workflow-types.js';
 import { type Services, withDeadline } from './backend.js';
 
 const CLOSING_MS = 45_000;
@@ -15,7 +16,7 @@ const CLOSING_MS = 45_000;
 const literal = (text: string): string => text.replace(/[\\`*_[\]<>()!#|~]/g, '\\$&');
 
 /** What someone who opens the run in Temporal's UI reads first. */
-export function introduce({ config, models }: RunRequest): { staticSummary: string; staticDetails: string } {
+function introduce({ config, models }: RunRequest): { staticSummary: string; staticDetails: string } {
   const { harden } = config;
   const names = models.map(({ name }) => name).join(', ');
   // A summary may have 200 bytes.
@@ -35,14 +36,14 @@ export function introduce({ config, models }: RunRequest): { staticSummary: stri
     staticSummary: `${harden ? 'Harden' : 'Find what breaks'} ${shortNames}`,
     staticDetails:
       `This run evolves realistic changes that make ${literal(names)} get samples wrong, and confirms the best on ` +
-      `held-out samples.${retraining} Small generations of a search run back to back in \`evolve\` activities; a large one is a child workflow.\n\n` +
+      `held-out samples.${retraining} Each round, each search and the final evaluation are child workflows.\n\n` +
       `The **flip rate** is the share of right answers that a valid change within the run's conditions turns wrong. ` +
       controls,
   };
 }
 
 /** The workflow's input in Temporal's UI. It is short, since each new history repeats it. */
-export function aboutRun({ config, models }: RunRequest): object {
+function aboutRun({ config, models }: RunRequest): object {
   const { domain, data, seed, harden } = config;
   const { generations, queries, population, minFidelity } = config.search;
   return {
@@ -55,19 +56,25 @@ export function aboutRun({ config, models }: RunRequest): object {
   };
 }
 
-export async function startWorkflow(
-  services: Services,
-  { id, schedule, request }: Pick<RunRow, 'id' | 'schedule' | 'request'>,
-): Promise<void> {
-  await tieRun(services.db, id, await services.temporalName(), true);
-  await withDeadline(services, (temporal) =>
-    temporal.workflow.start(RUN_WORKFLOW, {
-      workflowId: id,
-      taskQueue: TASK_QUEUES.evaluate,
-      args: [{ about: aboutRun(request), ...(schedule && { schedule }) }],
-      ...introduce(request),
-    }),
-  );
+type Startable = Pick<RunRow, 'id' | 'schedule' | 'request'>;
+
+/** How a run's workflow is started, by this client or by a schedule. */
+export function startOptionsOf(run: Startable): WorkflowStartOptions & { workflowType: string } {
+  const { id, schedule, request } = run;
+  return {
+    workflowType: workflowTypeOf(run),
+    workflowId: id,
+    taskQueue: TASK_QUEUES.evaluate,
+    args: [{ about: aboutRun(request), ...(schedule && { schedule }) }],
+    memo: VERSION_MEMO,
+    ...introduce(request),
+  };
+}
+
+export async function startWorkflow(services: Services, run: Startable): Promise<void> {
+  await tieRun(services.db, run.id, await services.temporalName(), true);
+  const { workflowType, ...options } = startOptionsOf(run);
+  await withDeadline(services, (temporal) => temporal.workflow.start(workflowType, options));
 }
 
 /** A run records how it ended a moment before its workflow closes, or a heartbeat's time-out if the worker dies then. */

@@ -1,4 +1,5 @@
-import { COMPRESS_WORKFLOW, TASK_QUEUES } from '../core/run/temporal-names.js';
+import type { WorkflowHandle } from '@temporalio/client';
+import { COMPRESS_WORKFLOW, TASK_QUEUES, VERSION_MEMO } from '../core/run/temporal-names.js';
 import { messageOf } from '../core/util/errors.js';
 import { hashOf } from '../core/util/hash.js';
 import { VERSION } from '../system/package.js';
@@ -14,6 +15,15 @@ function rootCause(error: unknown): unknown {
   return error instanceof Error && error.cause ? rootCause(error.cause) : error;
 }
 
+/** A worker that starts after an upgrade puts a new execution in the place of an earlier release's. */
+function endOf(workflow: WorkflowHandle): Promise<unknown> {
+  return workflow.result().catch(async (error: unknown) => {
+    const isReplaced = ['RUNNING', 'COMPLETED'].includes((await workflow.describe()).status.name);
+    if (!isReplaced) throw error;
+    return endOf(workflow);
+  });
+}
+
 /** The id follows from the input, so asking again joins the workflow, takes it on from its last part, or is answered at once. */
 export async function compressInWorkflow(
   services: PoolServices,
@@ -27,19 +37,20 @@ export async function compressInWorkflow(
   const done = await stored.get(compressionKinds.result);
   if (done) return done;
   await stored.put(compressionKinds.job, job);
-  const workflow = await temporal.withDeadline(Date.now() + START_DEADLINE_MS, () =>
+  await temporal.withDeadline(Date.now() + START_DEADLINE_MS, () =>
     temporal.workflow.start(COMPRESS_WORKFLOW, {
       workflowId,
       workflowIdConflictPolicy: 'USE_EXISTING',
       taskQueue: TASK_QUEUES.evaluate,
       args: [{ parts: job.parts }],
+      memo: VERSION_MEMO,
       staticSummary: `Compress ${matrix.samples.length} samples to ${request.size}`,
     }),
   );
   services.log(
     `Compressing in the workflow ${workflowId}. It goes on after Ctrl-C, and the same command joins it again.`,
   );
-  await workflow.result().catch((error: unknown) => {
+  await endOf(temporal.workflow.getHandle(workflowId)).catch((error: unknown) => {
     throw new Error(
       `The compression stopped (${messageOf(rootCause(error))}). The same command takes it on from there.`,
     );

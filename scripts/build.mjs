@@ -30,7 +30,7 @@ for (const file of readdirSync(dist, { recursive: true })) {
 }
 
 const [{ code }] = await Promise.all([
-  bundleWorkflowCode({ workflowsPath: join(dist, 'workflows/index.js'), logger: new DefaultLogger('ERROR') }),
+  bundleWorkflowCode({ workflowsPath: join(dist, 'worker/workflows.js'), logger: new DefaultLogger('ERROR') }),
   bundlePrograms(),
 ]);
 writeFileSync(join(dist, 'workflow-bundle.js'), code);

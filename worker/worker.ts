@@ -1,6 +1,6 @@
+import { Client } from '@temporalio/client';
 import { GracefulShutdownPeriodExpiredError, NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import type { Services } from '../activities/context.js';
-import { createEvaluationActivities, createTrainingActivities } from '../activities/index.js';
 import type { WorkerSettings } from '../activities/settings.js';
 import { TASK_QUEUES } from '../core/run/temporal-names.js';
 import { messageOf, UserError } from '../core/util/errors.js';
@@ -15,11 +15,13 @@ import type { EngineJobs } from '../engine/jobs/index.js';
 import { packagePath, VERSION } from '../system/package.js';
 import { ComputeProcesses } from '../system/processes/compute-processes.js';
 import { compileSparingly } from '../system/v8-flags.js';
-import { identityOf, processCounter } from './fleet.js';
+import { evaluationActivities, trainingActivities } from './activities.js';
 import { createLog, type Log } from './log.js';
+import { identityOf, processCounter } from './process-count.js';
 import { installRuntime, jobMetrics } from './runtime.js';
 import { provideSearchAttributes } from './search-attributes.js';
 import type { TemporalConnection } from './temporal-connection.js';
+import { upgradeWorkflows } from './upgrade.js';
 
 /** After the drain, time for a trainer to write its checkpoint. */
 const STOP_SECONDS = 10;
@@ -32,9 +34,8 @@ export interface Addresses {
 }
 
 function optionsFor(queue: keyof typeof TASK_QUEUES, services: Services): Omit<WorkerOptions, 'taskQueue'> {
-  if (queue === 'train')
-    return { activities: createTrainingActivities(services), maxConcurrentActivityTaskExecutions: 1 };
-  const activities = createEvaluationActivities(services);
+  if (queue === 'train') return { activities: trainingActivities(services), maxConcurrentActivityTaskExecutions: 1 };
+  const activities = evaluationActivities(services);
   // A worker takes one shard more than it can work on, so that none waits here while another worker is free.
   if (queue === 'shards') return { activities, maxConcurrentActivityTaskExecutions: services.processes.size + 1 };
   return {
@@ -107,6 +108,7 @@ export async function runWorker(
     const connection = await NativeConnection.connect(temporal.options);
     const searchAttributes = await provideSearchAttributes(connection, namespace);
     if (!searchAttributes) log('WARN', 'Runs get no search attributes. Add them to the namespace: docs/servers.md.');
+    await upgradeWorkflows(new Client({ connection, namespace }), db, log);
     const allProcesses = processCounter(connection, namespace);
     const ownTemporal = await nameTemporal(connection.workflowService, namespace, temporal.options.address);
     const tier = storeTier(store, db, databaseUrl);

@@ -1,4 +1,9 @@
-import { ActivityCancellationType, type ActivityOptions, proxyActivities } from '@temporalio/workflow';
+import {
+  ActivityCancellationType,
+  type ActivityInterfaceFor,
+  type ActivityOptions,
+  proxyActivities,
+} from '@temporalio/workflow';
 import type { EvaluationActivities, TrainingActivities } from '../activities/index.js';
 import { TASK_QUEUES } from '../core/run/temporal-names.js';
 
@@ -16,11 +21,12 @@ const OPTIONS: ActivityOptions = {
   },
 };
 
-/** The activities, with the line that Temporal's UI shows for the next call. */
-export function activity(summary: string, options: Partial<ActivityOptions> = {}): EvaluationActivities {
-  return proxyActivities<EvaluationActivities>({ ...OPTIONS, summary, ...options });
+/** Makes the way to call a set of activities. `summary` is the line that Temporal's UI shows for the call. */
+export function callerOf<T>(
+  taskQueue: string,
+): (summary: string, options?: Partial<ActivityOptions>) => ActivityInterfaceFor<T> {
+  return (summary, options) => proxyActivities<T>({ ...OPTIONS, taskQueue, summary, ...options });
 }
 
-export function training(summary: string): TrainingActivities {
-  return proxyActivities<TrainingActivities>({ ...OPTIONS, summary, taskQueue: TASK_QUEUES.train });
-}
+export const activity = callerOf<EvaluationActivities>(TASK_QUEUES.evaluate);
+export const training = callerOf<TrainingActivities>(TASK_QUEUES.train);

@@ -5,11 +5,12 @@ import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../../co
 import { sum } from '../../core/util/arrays.js';
 import { kinds } from '../../db/kinds.js';
 import type { RunContext } from '../context.js';
+import { freshFlipRatesOf, type RunHeadline } from '../lifecycle.js';
 import { confirmationSamples } from '../measuring.js';
 import { suiteScores } from './suite.js';
 
 /** Puts the models' figures together, and sets the hardened model against each other one on the same samples. */
-export async function concludeEvaluation(context: RunContext): Promise<void> {
+export async function concludeEvaluation(context: RunContext): Promise<RunHeadline['freshFlipRates']> {
   const { results } = context;
   const { seed } = context.config;
   await results.once(kinds.evaluation, async () => {
@@ -51,4 +52,5 @@ export async function concludeEvaluation(context: RunContext): Promise<void> {
       queries: sum([...scores, ...(suite ?? [])].map(({ queries }) => queries)),
     };
   });
+  return freshFlipRatesOf(context);
 }

@@ -86,7 +86,7 @@ async function signModel(
 }
 
 /** Measures what the verdict needs beyond the challenges, for the user's models and the hardened one. */
-export async function signOff(context: RunContext): Promise<void> {
+export async function signOff(context: RunContext): Promise<{ curves: number }> {
   const { results } = context;
   const originals = await results.need(kinds.originals);
   const hardened = (await results.get(kinds.evaluatedModels))?.find(({ group }) => group === 'hardened');
@@ -102,4 +102,5 @@ export async function signOff(context: RunContext): Promise<void> {
       return signModel(context, hash, known, highestPoints(sweeps, model));
     });
   }
+  return { curves: sweeps.length };
 }

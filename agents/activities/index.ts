@@ -1,3 +1,4 @@
+import type { RunContext } from '../../activities/context.js';
 import { checkTrainer, isRaceOver, judgeRound, surveyAdapted, train } from './adapt.js';
 import { chooseFinalists, confirmFinalist } from './confirm.js';
 import { beginRound, evolve } from './search.js';
@@ -11,8 +12,9 @@ export const TASK_WORK = {
   chooseFinalists,
   confirmFinalist,
   checkTrainer,
-  isRaceOver,
+  decideStop: async (context: RunContext, round: number) => ((await isRaceOver(context, round)) ? 'rounds' : null),
   train,
-  judgeRound,
+  judgeRound: (context: RunContext, round: number) => judgeRound(context, round).then(() => ({})),
+  signOff: async () => ({ curves: 0 }),
   crossRounds: surveyAdapted,
 };

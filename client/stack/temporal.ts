@@ -13,7 +13,7 @@ export const TEMPORAL_PACKAGES = ['temporalio-cli>=1.7,<2'];
 /** Ten years. The dev server's own default forgets a closed run after a day. */
 const RETENTION = '87600h';
 
-const SERVER_SETTINGS = [
+export const SERVER_SETTINGS = [
   'frontend.enableServerVersionCheck=false',
   // Or a web page could reach the HTTP API by pointing its own name at this machine.
   'frontend.httpAllowedHosts=["127.0.0.1:*","localhost:*"]',

@@ -101,9 +101,9 @@ describe('an open run', () => {
   test('waits for its turn, and asks for no other worker, while one serves the training queue', async () => {
     const services = await client.backend.services();
     const training = { state: 1, activityType: { name: 'train' }, scheduledTime: { seconds: Date.now() / 1000 - 60 } };
-    const sighting = { run: await rowOf(run.id), workflow: { raw: { pendingActivities: [training] } } as never };
-    expect(await waitingFor(services, sighting, 60)).toMatch(/^its turn on a training worker/);
-    expect(await waitingFor(services, sighting, 0.5), 'between two trainings of its own').toBeNull();
+    const lookup = { run: await rowOf(run.id), workflow: { raw: { pendingActivities: [training] } } as never };
+    expect(await waitingFor(services, lookup, 60)).toMatch(/^its turn on a training worker/);
+    expect(await waitingFor(services, lookup, 0.5), 'between two trainings of its own').toBeNull();
   });
 
   test('shows as failed everywhere once it is terminated, though nothing is written', async () => {

@@ -6,7 +6,7 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { readSettings } from '../../activities/settings.js';
 import { startStack } from '../../client/stack/index.js';
 import { ArtifactStore } from '../../db/artifacts.js';
-import { processCounter } from '../../worker/fleet.js';
+import { processCounter } from '../../worker/process-count.js';
 import { freePorts, useS3 } from '../support/s3.js';
 import { collect } from '../support/scratch-files.js';
 import { asFlags, DEMO, QUICK, repoPath, useHome } from '../support/stack.js';

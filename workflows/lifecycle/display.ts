@@ -1,10 +1,9 @@
 import { defineSearchAttributeKey, type SearchAttributeUpdatePair } from '@temporalio/common';
-import { setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow';
-import type { RunPlan } from '../activities/prepare.js';
-import { percent } from '../core/util/format.js';
+import { setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
+import { percent } from '../../core/util/format.js';
 
 /** Where a run is, for someone who opens it in Temporal's UI. */
-export interface Standing {
+export interface ShownProgress {
   phase: string;
   round?: number;
   generation?: number;
@@ -18,33 +17,33 @@ const SCHEDULE = defineSearchAttributeKey('AebSchedule', 'KEYWORD');
 const ROUND = defineSearchAttributeKey('AebRound', 'INT');
 const FLIP_RATE = defineSearchAttributeKey('AebFlipRate', 'DOUBLE');
 
-/** Keeps the workflow's current details and search attributes up to date. */
+export function showDetails({ phase, round, generation, bestFlipRate }: ShownProgress): void {
+  const lines = [
+    ['Phase', phase],
+    ['Round', round],
+    ['Generation', generation],
+    ['Best flip rate on the search split', bestFlipRate !== undefined && percent(bestFlipRate)],
+  ];
+  setCurrentDetails(lines.flatMap(([name, value]) => (value ? [`- **${name}:** ${value}`] : [])).join('\n'));
+}
+
+/** Keeps a run's current details and search attributes up to date. */
 export class Display {
-  private standing: Standing = { phase: 'prepare' };
-  private plan?: RunPlan;
+  /** An attribute that the namespace does not know would stall the workflow, so none is set until there is a model. */
+  model = workflowInfo().typedSearchAttributes.get(MODEL);
+  private progress?: ShownProgress;
   private upserted = '';
 
   constructor(private readonly schedule?: string) {}
 
-  /** An attribute that the namespace does not know would stall the workflow, so none is set until the plan says so. */
-  use(plan: RunPlan): void {
-    this.plan = plan;
-  }
-
   /** The round and the flip rate stay as they were unless they are given. */
-  show(next: Standing): void {
-    this.standing = { ...this.standing, generation: undefined, ...next };
-    const { phase, round, generation, bestFlipRate } = this.standing;
-    const lines = [
-      ['Phase', phase],
-      ['Round', this.plan?.harden && round],
-      ['Generation', generation],
-      ['Best flip rate on the search split', bestFlipRate !== undefined && percent(bestFlipRate)],
-    ];
-    setCurrentDetails(lines.flatMap(([name, value]) => (value ? [`- **${name}:** ${value}`] : [])).join('\n'));
-    if (!this.plan?.searchAttributes) return;
+  show(next: ShownProgress): void {
+    this.progress = { ...this.progress, generation: undefined, ...next };
+    showDetails(this.progress);
+    if (!this.model) return;
+    const { phase, round, bestFlipRate } = this.progress;
     const attributes: SearchAttributeUpdatePair[] = [
-      { key: MODEL, value: this.plan.model },
+      { key: MODEL, value: this.model },
       { key: PHASE, value: phase },
       ...(this.schedule ? [{ key: SCHEDULE, value: this.schedule }] : []),
       ...(round ? [{ key: ROUND, value: round }] : []),

@@ -5,7 +5,7 @@ import { findRun, type RunRow } from '../db/runs.js';
 import { type Services, withDeadline } from './backend.js';
 
 /** What Temporal says of a run. */
-export interface Sighting {
+export interface WorkflowLookup {
   run: RunRow;
   /** While its workflow is open. */
   workflow?: WorkflowExecutionDescription;
@@ -20,7 +20,7 @@ export const LOOK_DEADLINE_MS = 2000;
 /** Between a run's row and its workflow there is a moment in which Temporal does not know it yet. */
 const START_GRACE_MS = 30_000;
 
-async function lost({ db }: Services, seen: RunRow, cause: string, endedAt = seen.progressAt): Promise<Sighting> {
+async function lost({ db }: Services, seen: RunRow, cause: string, endedAt = seen.progressAt): Promise<WorkflowLookup> {
   // The workflow may have ended in good order, or been retried, since the row was read.
   const run = (await findRun(db, seen.id)) ?? seen;
   if (!isOpen(run.status) || run.activeAt.getTime() !== seen.activeAt.getTime()) return { run };
@@ -29,7 +29,7 @@ async function lost({ db }: Services, seen: RunRow, cause: string, endedAt = see
 }
 
 /** Asks Temporal about an open run, and writes nothing. */
-export async function sight(services: Services, run: RunRow): Promise<Sighting> {
+export async function lookUpWorkflow(services: Services, run: RunRow): Promise<WorkflowLookup> {
   if (!isOpen(run.status)) return { run };
   const here = await services.temporalName(LOOK_DEADLINE_MS).catch(() => null);
   if (!here) return { run, isUnanswered: true };

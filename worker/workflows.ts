@@ -1,0 +1,8 @@
+// The entry of the workflow bundle.
+export { compress } from '../pool/workflow.js';
+export { evaluation } from '../workflows/evaluation.js';
+export { generation } from '../workflows/generation.js';
+export { nightly } from '../workflows/nightly.js';
+export { round } from '../workflows/round.js';
+export { run } from '../workflows/run.js';
+export { search } from '../workflows/search.js';
