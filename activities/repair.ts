@@ -1,4 +1,3 @@
-import { restoreSolvers } from '../agents/solvers/stored.js';
 import type { RunRequest } from '../core/run/run.js';
 import type { Hash, StoredModel, Target } from '../core/samples/target.js';
 import { UserError } from '../core/util/errors.js';
@@ -8,7 +7,6 @@ import type { DatasetIndex } from '../db/dataset.js';
 import { type Arm, kinds } from '../db/kinds.js';
 import { StoredResults } from '../db/results.js';
 import type { RunRow } from '../db/runs.js';
-import { makesTasks } from '../domains/index.js';
 import { loadModel } from './model-request.js';
 import { restoreBaseline, withTrainedWeights } from './models.js';
 
@@ -94,13 +92,11 @@ export async function repairRun({ db, store, prepare }: Workshop, run: RunRow, c
     damagedAmong(store, [...files, ...(await partsOf(store, datasets)), ...baselines, ...(culprit ? [culprit] : [])]);
   const damaged = await survey();
 
-  if (makesTasks(request.config.domain)) await restoreSolvers(store, results, request.config);
-  else if (damaged.some((hash) => files.includes(hash))) await mendModels(store, request, models);
+  if (damaged.some((hash) => files.includes(hash))) await mendModels(store, request, models);
   const ingested = damaged.filter((hash) => !files.includes(hash) && !baselines.includes(hash));
   // A bucket would vouch for a damaged object, and the data would not be read again.
   if (store.bucket) for (const hash of ingested) await store.remove(hash);
-  if (ingested.length > 0 && !makesTasks(request.config.domain))
-    await prepare({ ...request, staged: undefined }).catch(unlessRefused);
+  if (ingested.length > 0) await prepare({ ...request, staged: undefined }).catch(unlessRefused);
   if (damaged.some((hash) => baselines.includes(hash))) {
     for (const target of targets) await restoreBaseline(store, results, target, request.config).catch(unlessRefused);
   }

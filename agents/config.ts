@@ -8,6 +8,8 @@ import { TaskSpace } from './families/task-space.js';
 import { OBJECTIVES } from './result.js';
 import { scriptedSettings } from './solvers/solver.js';
 
+export const AGENT_DOMAIN = 'agent';
+
 const name = z.string().min(1).max(100);
 
 export const modelSchema = z.strictObject({

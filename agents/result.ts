@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { commonChallenge, commonModel, commonResultSchema, commonRound } from '../core/result/common.js';
 import { estimate, maybe, measure, number, rate } from '../core/result/parts.js';
 
 export const OBJECTIVES = ['separation', 'frontier'] as const;
@@ -31,7 +32,7 @@ const variant = z.object({
   challenge: z.string().nullable().describe('Its id in `challenges`, if it is one'),
 });
 
-const challenge = z.object({
+const challengeScores = z.object({
   id: z.string(),
   scores: z.array(estimate.nullable()).describe('For each target'),
   diagnosticity: maybe.describe('The share of the variance between the targets that is not noise; null for one target'),
@@ -91,26 +92,62 @@ const usage = z.object({
   unscored: z.record(z.string(), number).describe('Episodes that a failed call left out of every figure, by cause'),
 });
 
-export const taskFindingsSchema = z
-  .object({
-    objective: z.enum(OBJECTIVES),
-    families: z.array(z.object({ name: z.string(), summary: z.string(), tasks: number, chance: maybe })),
-    standings: z.array(standing).describe('In the order of `models`'),
-    ranking: z.array(z.string()).describe('By score, the best first'),
-    neighbours: z.array(neighbours),
-    challenges: z.array(challenge).describe('In the order of `challenges`'),
-    archive: z.array(variant).describe("The first round's variants, the best first"),
-    threshold: number,
-    maps: z.array(map),
-    failures: z.array(failure),
-    proposals: z.array(proposal).describe('Empty without search.challenger'),
-    improvement: improvement.nullable(),
-    usage: z.array(usage),
-    budget: z.object({ tokens: number, spent: number }).nullable(),
-  })
-  .describe('Only for a domain that generates its tasks');
+const findings = z.object({
+  objective: z.enum(OBJECTIVES),
+  families: z.array(z.object({ name: z.string(), summary: z.string(), tasks: number, chance: maybe })),
+  standings: z.array(standing).describe('In the order of `models`'),
+  ranking: z.array(z.string()).describe('By score, the best first'),
+  neighbours: z.array(neighbours),
+  challenges: z.array(challengeScores).describe('In the order of `challenges`'),
+  archive: z.array(variant).describe("The first round's variants, the best first"),
+  threshold: number,
+  maps: z.array(map),
+  failures: z.array(failure),
+  proposals: z.array(proposal).describe('Empty without search.challenger'),
+  improvement: improvement.nullable(),
+  usage: z.array(usage),
+  budget: z.object({ tokens: number, spent: number }).nullable(),
+});
 
-export type Findings = z.output<typeof taskFindingsSchema>;
+export const challengeSchema = commonChallenge.extend({
+  family: z.string(),
+  flipRate: number.describe('The share of the episodes on fresh tasks that fail, averaged over the agents'),
+  validShare: number.describe('The share of those episodes that are scored, averaged over the agents'),
+  targets: z
+    .array(
+      z.object({
+        flips: rate.nullable().describe('Failed episodes, over the scored ones'),
+        accuracyUnderChange: rate.nullable().describe('Solved episodes, over the scored ones'),
+        valid: rate.nullable().describe('Scored episodes, over all'),
+      }),
+    )
+    .describe('For each agent'),
+});
+
+const model = commonModel.extend({
+  group: z.enum(['original', 'hardened']),
+  file: z.string().describe("The agent's prompt and worked examples, as JSON"),
+  cleanAccuracy: maybe.describe(
+    'The share of the scored survey that it solves, or of all of it if under half is scored',
+  ),
+});
+
+export const agentResultSchema = commonResultSchema.extend({
+  verdict: z.object({ outcome: z.null(), summary: z.array(z.string()).describe('The findings, in a few sentences') }),
+  models: z.array(model),
+  challenges: z.array(challengeSchema).describe("Against the user's own agents, in the search's order, best first"),
+  rounds: z.array(commonRound.extend({ challenges: z.array(challengeSchema) })).describe('Empty without harden'),
+  benchmark: z.object({
+    difficulty: maybe.describe("The mean of the challenges' flip rates"),
+    distinctFailures: number.describe("The challenges' tasks that an agent fails"),
+    queriesPerFailure: maybe,
+  }),
+  tasks: findings,
+});
+
+export type AgentResult = z.output<typeof agentResultSchema>;
+export type AgentChallenge = z.output<typeof challengeSchema>;
+export type Findings = z.output<typeof findings>;
 export type Axis = z.output<typeof axis>;
 export type Cell = z.output<typeof cell>;
 export type CapabilityMap = z.output<typeof map>;

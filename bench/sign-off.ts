@@ -26,7 +26,7 @@ const CAMERA: Record<string, Record<string, [number, number]>> = {
 const SHEET = { challenges: 5, examples: 4 };
 
 async function withPillow({ run }: TimedRun, model: string): Promise<{ curves: number[][]; corners: number[] }> {
-  const [baseline] = (await run.record()).originals;
+  const [baseline] = (await run.modelRun()).record.originals;
   const { names } = await (await run.backend.store()).getJson<DatasetIndex>(baseline.target.dataset);
   const heldOut = samplesOf(baseline, 'held-out', 0).map((sample) => relative(PHOTOS, resolve(PHOTOS, names[sample])));
   writeFileSync(outPath('held-out.txt'), heldOut.join('\n'));
@@ -72,7 +72,7 @@ async function judgeCamera(done: TimedRun, model: string): Promise<void> {
 
 /** Clean and changed, from the report's own random draw of each challenge's flips. */
 async function drawChallenges({ run, result }: TimedRun): Promise<void> {
-  const { examples } = await reportContent(run);
+  const { examples } = await reportContent(run.backend, await run.modelRun());
   const strips = result.challenges.slice(0, SHEET.challenges).map((challenge, place) => {
     const drawn = examples.get(challenge.id) ?? [];
     if (typeof drawn === 'string') throw new Error(drawn);

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { taskRequest } from '../agents/request.js';
+import type { CommonResult } from '../core/result/common.js';
 import { checkName } from '../core/run/run.js';
 import { UserError } from '../core/util/errors.js';
 import { deleteRun, insertRun, listRuns } from '../db/runs.js';
@@ -9,7 +10,7 @@ import { type ConfigSource, loadConfig } from '../engine/config-file.js';
 import { ResultPool } from '../pool/index.js';
 import { Backend, type ClientOptions } from './backend.js';
 import { checkedRequest } from './request.js';
-import { RunHandle } from './run-handle.js';
+import { RunHandle, type RunResult } from './run-handle.js';
 import { Schedules } from './schedules.js';
 import { currentRun, type RunSummary, reconcile, summaryOf } from './status.js';
 import { startWorkflow } from './workflow.js';
@@ -50,7 +51,7 @@ export class AebClient {
   }
 
   /** Checks the config, the models and the data, and starts a run. A mistake throws a `UserError` and starts nothing. */
-  async start(options: StartOptions): Promise<RunHandle> {
+  async start<Result extends CommonResult = RunResult>(options: StartOptions): Promise<RunHandle<Result>> {
     if (options.id !== undefined) checkName(options.id, 'run id');
     const config = await loadConfig(options);
     const request = makesTasks(config.domain)
@@ -74,7 +75,7 @@ export class AebClient {
     return this.run(id);
   }
 
-  run(id: string): RunHandle {
+  run<Result extends CommonResult = RunResult>(id: string): RunHandle<Result> {
     return new RunHandle(this.backend, id);
   }
 

@@ -3,12 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
 import { loadModel } from '../activities/model-request.js';
-import { type Repaired, repairRun } from '../activities/repair.js';
-import { type Exported, exportCollection } from '../collections/export.js';
+import type { Repaired } from '../activities/repair.js';
+import type { AgentResult } from '../agents/result.js';
+import type { Exported } from '../collections/exported.js';
 import type { Recipe } from '../core/recipes/recipe.js';
-import type { RunResult } from '../core/result/schema.js';
+import type { CommonResult } from '../core/result/common.js';
+import type { RunResult as ModelRunResult } from '../core/result/schema.js';
 import type { Change, ChangeOf, Decision } from '../core/run/changes.js';
-import { isOpen, type RunRequest, type RunStatus } from '../core/run/run.js';
+import { isOpen, type RunStatus } from '../core/run/run.js';
 import { SIGNALS } from '../core/run/temporal-names.js';
 import { clamp } from '../core/util/arrays.js';
 import { UserError } from '../core/util/errors.js';
@@ -18,14 +20,13 @@ import { announceInterruption, getRun, setStatus } from '../db/runs.js';
 import { damagedArtifactIn } from '../db/store-errors.js';
 import { loadConfig } from '../engine/config-file.js';
 import { storeModel } from '../engine/model-files.js';
-import { prepare } from '../engine/prepare/prepare.js';
-import { type RunRecord, readRecord } from '../report/record.js';
-import { resultOf } from '../report/result.js';
 import { type Backend, withDeadline } from './backend.js';
 import { changeRun } from './changes.js';
 import { type ExportedFlips, exportFlips } from './flips.js';
+import { type Findings, kindOf, type RunKind } from './kinds.js';
+import { type ModelRun, readModelRun } from './report/content.js';
 import { inspectStack } from './stack/index.js';
-import { currentRun, type RunState, readState, reconcile } from './status.js';
+import { type RunState, readState, reconcile } from './status.js';
 import { NO_WORKER } from './waiting.js';
 import { restartWorkflow } from './workflow.js';
 import { lookUpWorkflow } from './workflow-lookup.js';
@@ -36,11 +37,13 @@ const TEMPORAL_LOOK_MS = 3000;
 /** How long `pause`, `resume` and `cancel` wait to see their effect. The request stands after that too. */
 const EFFECT_TIMEOUT_MS = 30_000;
 
+/** The result of a run of model files. One of agents is an `AgentResult`, and is the only one with `tasks`. */
+export type RunResult = ModelRunResult & Partial<Pick<AgentResult, 'tasks'>>;
 export type Weights = Omit<ChangeOf<'weights'>, 'kind'>;
 export type Budget = Omit<ChangeOf<'budget'>, 'kind'>;
 
-/** One run, whether it is going, paused or over. */
-export class RunHandle {
+/** One run, whether it is going, paused or over. For a run of agents, `Result` is `AgentResult`. */
+export class RunHandle<Result extends CommonResult = RunResult> {
   constructor(
     /** @internal */
     readonly backend: Backend,
@@ -82,13 +85,18 @@ export class RunHandle {
   }
 
   /** The result, once the run has completed, failed or been cancelled. */
-  async wait(): Promise<RunResult> {
+  async wait(): Promise<Result> {
     for await (const _state of this.follow());
     return this.result();
   }
 
-  async result(): Promise<RunResult> {
-    const read = async (): Promise<RunResult> => resultOf(await this.record(), await this.backend.store());
+  async result(): Promise<Result> {
+    return (await this.findings()).result as Result;
+  }
+
+  /** @internal */
+  async findings(): Promise<Findings> {
+    const read = async (): Promise<Findings> => (await this.kind()).read(this);
     return read().catch(async (error: unknown) => {
       if (!damagedArtifactIn(error)) throw error;
       this.backend.log('An artifact of the run is missing or damaged. Making it again...');
@@ -97,22 +105,21 @@ export class RunHandle {
     });
   }
 
-  /** @internal All that is stored of the run, with its true status. */
-  async record(): Promise<RunRecord> {
-    const services = await this.backend.services();
-    const record = await readRecord(services.db, await this.backend.store(), this.id);
-    const run = await currentRun(services, record.run);
-    // It has ended in good order meanwhile, so there is more to read.
-    if (run.revision !== record.run.revision) return this.record();
-    return { ...record, run };
+  /** @internal For work on the run's samples. */
+  async modelRun(): Promise<ModelRun> {
+    if ((await this.kind()).hasSamples) return readModelRun(this);
+    throw new UserError(`The run ${this.id} has no samples to show. "aeb review ${this.id}" lists its challenges.`);
+  }
+
+  /** @internal */
+  async kind(): Promise<RunKind> {
+    return kindOf((await getRun((await this.backend.services()).db, this.id)).request.config.domain);
   }
 
   /** Checks the run's artifacts, and makes the damaged ones again as far as their sources are still there. */
   async repair(): Promise<Repaired> {
-    const { db } = await this.backend.services();
-    const engine = await this.backend.engine();
-    const workshop = { db, store: engine.store, prepare: (request: RunRequest) => prepare(engine, request, () => {}) };
-    return repairRun(workshop, await getRun(db, this.id)).finally(() => engine.models.close());
+    const run = await getRun((await this.backend.services()).db, this.id);
+    return kindOf(run.request.config.domain).repair(this.backend, run);
   }
 
   async pause(): Promise<RunState> {
@@ -199,15 +206,13 @@ export class RunHandle {
   }
 
   async export(folder: string): Promise<Exported> {
-    const engine = await this.backend.engine();
-    const record = await this.record();
-    return exportCollection(folder, engine, record, await resultOf(record, engine.store));
+    return (await this.findings()).export(folder);
   }
 
   /** Saves the flips of a run with `search.mode: per-sample`. */
   async exportFlips(folder: string): Promise<ExportedFlips> {
     const engine = await this.backend.engine();
-    return exportFlips(folder, engine, await this.record());
+    return exportFlips(folder, engine, (await this.modelRun()).record);
   }
 
   private async change(change: Change): Promise<string> {

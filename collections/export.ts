@@ -1,6 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
-import { writeTaskCollection } from '../agents/collection/export.js';
+import { join } from 'node:path';
 import { gateOf, isGated } from '../core/recipes/gate.js';
 import { specOf } from '../core/recipes/recipe.js';
 import type { RunResult } from '../core/result/schema.js';
@@ -12,22 +11,13 @@ import type { LoadedBaseline } from '../engine/loaded/baselines.js';
 import { type LoadedDataset, slicesOf } from '../engine/loaded/datasets.js';
 import { isAsScored } from '../engine/reproduce.js';
 import type { RunRecord } from '../report/record.js';
-import { intoNewFolder } from '../system/output-files.js';
 import { saveArtifacts } from './artifacts.js';
 import { croissantOf } from './croissant.js';
+import { type Exported, exportInto } from './exported.js';
 import type { OriginalRow, SampleWriter } from './layout.js';
 import { COLLECTION_FILE, COLLECTION_FORMAT_VERSION, type Collection } from './manifest.js';
 import { fileWriter } from './sample-files.js';
 import { recordWriter } from './sample-records.js';
-
-export interface Exported {
-  folder: string;
-  challenges: number;
-  changed: number;
-  originals: number;
-  /** Of an agent run, whose tasks are `changed` and whose survey is `originals`: the lines of samples.jsonl. */
-  questions?: number;
-}
 
 /** Makes the samples of one run again, exactly as they were scored, and hands them to a writer. */
 class Remaker {
@@ -163,19 +153,11 @@ async function writeCollection(
   return { challenges: counts.length, changed: sum(counts), originals: originals.length };
 }
 
-export async function exportCollection(
+export function exportCollection(
   out: string,
   engine: Engine<'store' | 'resources' | 'datasets' | 'baselines'>,
   record: RunRecord,
   result: RunResult,
 ): Promise<Exported> {
-  const folder = resolve(out);
-  if (result.challenges.length === 0) {
-    throw new UserError(
-      `The run ${result.runId} is ${result.status} and has no confirmed challenge to export. "aeb status" tells more.`,
-    );
-  }
-  const write = (partial: string): Promise<Omit<Exported, 'folder'>> =>
-    record.tasks ? writeTaskCollection(partial, record, result) : writeCollection(partial, engine, record, result);
-  return { folder, ...(await intoNewFolder(folder, write)) };
+  return exportInto(out, result, (folder) => writeCollection(folder, engine, record, result));
 }

@@ -2,7 +2,6 @@ import { AebClient, type StartOptions } from '../client/client.js';
 import { writeReport } from '../client/report/index.js';
 import { inspectStack, startStack, stopStack } from '../client/stack/index.js';
 import { showProgress } from '../client/terminal/progress.js';
-import { describeResult } from '../client/terminal/summary.js';
 import { UserError } from '../core/util/errors.js';
 import { log, output, print } from '../system/terminal.js';
 
@@ -23,10 +22,10 @@ async function follow(client: AebClient, { start, json, report }: Showing): Prom
     await run.cancel();
     throw new Error('The run was cancelled.');
   }
-  const result = await run.result();
+  const { result, text } = await run.findings();
   if (result.error?.isUserError) throw new UserError(result.error.message);
   if (result.status !== 'completed') throw new Error(result.error?.message ?? `The run is ${result.status}.`);
-  output({ json }, result, describeResult);
+  output({ json }, result, text);
   const { html } = await writeReport(run, { out: report });
   (json ? log : print)(`\nThe report, with examples: ${html}`);
 }

@@ -1,4 +1,4 @@
-import { taskTables } from '../agents/report/tables.js';
+import type { CommonResult } from '../core/result/common.js';
 import type { RunResult } from '../core/result/schema.js';
 import { count } from '../core/util/format.js';
 import { checkTable } from './checks.js';
@@ -23,7 +23,7 @@ import { wordsOf } from './words.js';
 
 const CHECKS_LISTED = 30;
 
-function tableSection(heading: string, lead: string, { head, rows }: Table): string[] {
+export function tableSection(heading: string, lead: string, { head, rows }: Table): string[] {
   if (rows.length === 0) return [];
   return [`### ${heading}`, lead, markdownTable(head, rows)];
 }
@@ -32,7 +32,7 @@ function listSection(heading: string, items: string[]): string[] {
   return items.length === 0 ? [] : [`### ${heading}`, items.map((item) => `- ${escaped(item)}`).join('\n')];
 }
 
-function sampleSections(result: RunResult): string[] {
+function sections(result: RunResult): string[] {
   const { data } = result;
   const { real, synthetic } = listedChallenges(result);
   return [
@@ -65,14 +65,18 @@ function sampleSections(result: RunResult): string[] {
 
 /** The summary for a model card or a pull request. */
 export function markdownOf(result: RunResult): string {
-  const { name, notes, changes, promotion } = result;
+  const verdict = [...verdictLines(result), result.promotion?.reason ?? ''];
+  return framedMarkdown('Robustness', result, verdict, sections(result));
+}
+
+/** A summary of any kind of run: its verdict in plain lines, then `body` in Markdown, then how to repeat it. */
+export function framedMarkdown(kind: string, result: CommonResult, verdict: string[], body: string[]): string {
+  const { name, notes, changes } = result;
   const blocks = [
-    `## ${result.tasks ? 'Benchmark' : 'Robustness'} of ${escaped(name)}`,
+    `## ${kind} of ${escaped(name)}`,
     caveatOf(result) && `> ${escaped(caveatOf(result) ?? '')}`,
-    ...[...verdictLines(result), promotion?.reason ?? ''].map(escaped),
-    ...(result.tasks
-      ? taskTables(result).flatMap((each) => tableSection(each.title, each.note, each))
-      : sampleSections(result)),
+    ...verdict.map(escaped),
+    ...body,
     ...listSection(
       'Warnings',
       notes.filter(({ level }) => level === 'warning').map(({ text }) => text),

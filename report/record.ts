@@ -1,12 +1,8 @@
-import { type AgentRecord, readTaskRecord } from '../agents/report/record.js';
-import type { Group, Measure, RunResult, StopReason } from '../core/result/schema.js';
-import type { Note } from '../core/run/run.js';
+import type { Group, Measure, RunResult } from '../core/result/schema.js';
 import { searchNames } from '../core/run/search-names.js';
 import type { Baseline, Hash } from '../core/samples/target.js';
-import type { GenerationSummary } from '../core/search/search.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import { type Confirmed, readConfirmed } from '../db/cases.js';
-import { type ChangeRow, changesOf, type ReviewRow, reviewsOf } from '../db/changes.js';
 import type { Database } from '../db/database.js';
 import {
   type Confirmation,
@@ -23,26 +19,18 @@ import {
   type Trained,
 } from '../db/kinds.js';
 import { StoredResults } from '../db/results.js';
-import { getRun, notesOf, type RunRow } from '../db/runs.js';
 import { historyOf, searchesOf } from '../db/searches.js';
-import { makesTasks } from '../domains/index.js';
 import { type HuntRecord, readHunt } from './per-sample.js';
+import { type CommonRecord, type RunRows, readSnapshot, type SearchProgress } from './run-facts.js';
 
-export interface SearchRecord extends Confirmed {
-  queries: number;
-  seconds: number;
+export interface SearchRecord extends Confirmed, Omit<SearchProgress, 'confirmations'> {
   finalistQueries: number;
-  history: GenerationSummary[];
   /** The confirmations that nobody has rejected. */
   collection: Confirmation[];
 }
 
 /** Everything that is stored about a run, as of one moment. */
-export interface RunRecord {
-  run: RunRow;
-  notes: Note[];
-  reviews: ReviewRow[];
-  changes: ChangeRow[];
+export interface RunRecord extends CommonRecord {
   prepared: Prepared | null;
   originals: Baseline[];
   originalHashes: Hash[];
@@ -61,20 +49,16 @@ export interface RunRecord {
   searches: Map<string, SearchRecord>;
   rounds: { start: RoundStart; search: SearchRecord; end: RoundEnd | null }[];
   roundMatrix: RoundMatrix | null;
-  stoppedBy: StopReason | null;
   evaluation: Evaluation | null;
   promotion: RunResult['promotion'];
-  /** Null unless the domain generates its tasks. Such a run has no baselines, and so no `models` here. */
-  tasks: AgentRecord | null;
 }
 
 async function readSearches(
   db: Database,
   results: StoredResults,
   runId: string,
-  reviews: ReviewRow[],
+  rejected: Set<string>,
 ): Promise<Map<string, SearchRecord>> {
-  const rejected = new Set(reviews.filter(({ decision }) => decision === 'reject').map(({ challenge }) => challenge));
   const searches = new Map<string, SearchRecord>();
   for (const { search, queries, seconds } of await searchesOf(db, runId)) {
     const { baselines, confirmations } = await readConfirmed(results, search);
@@ -106,11 +90,14 @@ const withWorst = (scores: ModelScores | null): Pick<RunRecord['models'][number]
   worst: scores?.worst ?? null,
 });
 
-async function read(db: Database, store: ArtifactStore, runId: string): Promise<RunRecord> {
-  const run = await getRun(db, runId);
+async function read(
+  db: Database,
+  store: ArtifactStore,
+  runId: string,
+  rejected: Set<string>,
+): Promise<Omit<RunRecord, keyof RunRows>> {
   const results = new StoredResults(db, runId);
-  const reviews = await reviewsOf(db, runId);
-  const searches = await readSearches(db, results, runId, reviews);
+  const searches = await readSearches(db, results, runId, rejected);
   const rounds: RunRecord['rounds'] = [];
   for (const [i, start] of (await results.series(kinds.roundStart, 1)).entries()) {
     const search = searches.get(searchNames.round(i + 1));
@@ -130,10 +117,6 @@ async function read(db: Database, store: ArtifactStore, runId: string): Promise<
     })),
   );
   return {
-    run,
-    reviews,
-    changes: await changesOf(db, runId),
-    notes: await notesOf(db, runId),
     prepared: await results.get(kinds.prepared),
     originals: models.filter(({ group }) => group === 'original').map(({ baseline }) => baseline),
     originalHashes,
@@ -146,10 +129,9 @@ async function read(db: Database, store: ArtifactStore, runId: string): Promise<
     stoppedBy: (await results.get(kinds.roundStop(rounds.length)))?.reason ?? null,
     evaluation: await results.get(kinds.evaluation),
     promotion: await results.get(kinds.promotion),
-    tasks: makesTasks(run.request.config.domain) ? await readTaskRecord(db, runId, rounds.length) : null,
   };
 }
 
 export function readRecord(db: Database, store: ArtifactStore, runId: string): Promise<RunRecord> {
-  return db.transaction((tx) => read(tx, store, runId), { isolationLevel: 'repeatable read', accessMode: 'read only' });
+  return readSnapshot(db, runId, (tx, rejected) => read(tx, store, runId, rejected));
 }

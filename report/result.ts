@@ -1,4 +1,3 @@
-import { taskResultOf } from '../agents/report/result.js';
 import { conditionsOf } from '../core/recipes/conditions-summary.js';
 import type { Challenge, ModelResult, RoundResult, RunResult } from '../core/result/schema.js';
 import { NO_VERDICT, type Verdict } from '../core/result/sign-off.js';
@@ -195,7 +194,6 @@ function verdictOf(record: RunRecord, evidence: ModelEvidence[], figures: RunRes
 
 /** A run's result so far: complete for a finished run, and whatever is settled for any other. */
 export async function resultOf(record: RunRecord, store: ArtifactStore): Promise<RunResult> {
-  if (record.tasks) return taskResultOf(record, record.tasks, store);
   const { run, prepared, rounds } = record;
   const { config } = run.request;
   const evidence = record.models.map((_, place) => evidenceOf(record, place));
@@ -223,6 +221,7 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
     fairness: fairnessOf(record),
     benchmark: benchmarkFigures(first?.collection ?? [], record.originals, first?.queries ?? 0),
     cost: costOf(record),
+    promotion: record.promotion,
     versions: prepared?.versions ?? {},
   };
   return { ...result, verdict: verdictOf(record, evidence, result) };

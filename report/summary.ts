@@ -31,6 +31,11 @@ export function outcomeReason({ verdict, status }: RunResult): string | null {
   return `${count(alike)} of ${count(checks.length)} checks ${state}. ${message}`;
 }
 
+export function outcomeSentences(result: RunResult): string[] {
+  const { outcome } = result.verdict;
+  return outcome ? [`${OUTCOME_TITLES[outcome]}. ${outcomeReason(result)}`] : [];
+}
+
 /** As in "22 of 26 turn positive into negative". */
 export function directionOf({ errors, flips }: Pick<WorstCase, 'errors' | 'flips'>): string | null {
   const [commonest] = errors;

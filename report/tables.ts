@@ -1,4 +1,5 @@
 import { isMeasured } from '../core/recipes/gate.js';
+import type { CommonResult } from '../core/result/common.js';
 import { measureWithInterval } from '../core/result/measures.js';
 import type { Challenge, Group, Measure, ModelResult, RunResult, StopReason } from '../core/result/schema.js';
 import type { Estimate } from '../core/statistics/index.js';
@@ -38,7 +39,7 @@ export function moment(iso: string): string {
 }
 
 /** Why the figures may be incomplete; null for a completed run. */
-export function caveatOf({ status, error }: RunResult): string | null {
+export function caveatOf({ status, error }: CommonResult): string | null {
   if (status === 'completed') return null;
   const state = status === 'failed' ? 'failed' : status === 'cancelled' ? 'was cancelled' : `is ${status}`;
   return `This run ${state}, so these are its findings so far.${error ? ` ${error.message}` : ''}`;
@@ -206,7 +207,8 @@ export function costTable({ cost }: RunResult): Table {
   };
 }
 
-export function provenanceOf({ runId, seed, digest, data, models, versions }: RunResult): [string, string][] {
+export function provenanceOf(result: CommonResult & Partial<Pick<RunResult, 'data'>>): [string, string][] {
+  const { runId, seed, digest, data, models, versions } = result;
   const facts: [string, string | null][] = [
     ['Run', runId],
     ['Seed', String(seed)],

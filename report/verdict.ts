@@ -1,8 +1,9 @@
 import { isMeasured } from '../core/recipes/gate.js';
-import type { Challenge, Comparison, RunResult } from '../core/result/schema.js';
+import type { CommonChallenge } from '../core/result/common.js';
+import type { Comparison, RunResult } from '../core/result/schema.js';
 import { count, flipsOrBound, percent, points } from '../core/util/format.js';
 
-export function flipRateWithInterval({ flipRate, interval: [low, high], validShare }: Challenge): string {
+export function flipRateWithInterval({ flipRate, interval: [low, high], validShare }: CommonChallenge): string {
   return flipsOrBound({ flips: { value: flipRate, low, high }, measured: isMeasured({ value: validShare }) });
 }
 

@@ -69,7 +69,7 @@ function combinationOf(record: RunRecord, place: number, { baseline, cases }: Mo
 
 type WorstFigures = Pick<ModelResult, 'robustAccuracy' | 'robust' | 'worstCase' | 'worstCombination' | 'slices'>;
 
-export const NO_WORST_CASE: WorstFigures = {
+const NO_WORST_CASE: WorstFigures = {
   robustAccuracy: null,
   robust: null,
   worstCase: null,

@@ -1,6 +1,5 @@
 import type { RunContext } from '../../activities/context.js';
 import { recipeId } from '../../core/recipes/recipe.js';
-import type { Figures } from '../../core/result/schema.js';
 import { flipRateOf, objectiveOf } from '../../core/search/candidate.js';
 import { mean, rate } from '../../core/statistics/index.js';
 import { range } from '../../core/util/arrays.js';
@@ -13,6 +12,7 @@ import { typicalFailures } from '../episodes/failures.js';
 import { failuresOf, scoredOf, successOf, type TaskResult, tokensOf } from '../episodes/results.js';
 import type { EpisodeRunner } from '../episodes/runner.js';
 import { describeVariant, ordersOf, type TaskOrder } from '../families/task-space.js';
+import type { AgentChallenge } from '../result.js';
 import { bestVariants, searchOrders } from '../search/scoring.js';
 import { allowanceOf, noteCut, perRound, SHARES } from './budget.js';
 import { progressOf } from './context.js';
@@ -44,19 +44,9 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
   return finalists.length;
 }
 
-/** A task has no clean form, so every scored episode counts as one that could flip. */
-function figuresOf(rows: TaskResult[], solver: number): Figures {
-  const flips = failuresOf(rows, solver);
-  return {
-    flips,
-    flipsWithinSelection: flips,
-    coverage: rate(rows.length, rows.length),
-    valid: rate(scoredOf(rows, solver).length, rows.length),
-    meanFidelity: null,
-    cleanAccuracy: null,
-    accuracyUnderChange: successOf(rows, solver),
-    alreadyWrong: 0,
-  };
+function figuresOf(rows: TaskResult[], solver: number): AgentChallenge['targets'][number] {
+  const valid = rate(scoredOf(rows, solver).length, rows.length);
+  return { flips: failuresOf(rows, solver), accuracyUnderChange: successOf(rows, solver), valid };
 }
 
 async function describe(runner: EpisodeRunner, order: TaskOrder): Promise<string> {
@@ -88,7 +78,6 @@ export async function confirmFinalist(context: RunContext, search: string, place
     const overTargets = (key: 'value' | 'low' | 'high'): number | null =>
       mean(targets.flatMap(({ flips }) => flips?.[key] ?? []));
     return {
-      outcomes: [],
       rows,
       failures: round === 1 ? await typicalFailures(runner, solvers, rows) : [],
       challenge: {
@@ -100,10 +89,8 @@ export async function confirmFinalist(context: RunContext, search: string, place
         flipRate: overTargets('value') ?? 0,
         interval: [overTargets('low') ?? 0, overTargets('high') ?? 1] as [number, number],
         validShare: mean(targets.map(({ valid }) => valid?.value ?? 0)) ?? 0,
-        coverage: 1,
         searchFlipRate,
         targets,
-        measures: targets.map(() => []),
       },
     };
   });

@@ -1,16 +1,15 @@
 import { copyFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Exported } from '../../collections/export.js';
+import { type Exported, exportInto } from '../../collections/exported.js';
 import { COLLECTION_FILE, COLLECTION_FORMAT_VERSION } from '../../collections/manifest.js';
-import type { RunResult } from '../../core/result/schema.js';
 import { sum } from '../../core/util/arrays.js';
-import type { RunRecord } from '../../report/record.js';
 import { packagePath } from '../../system/package.js';
 import { computeHere } from '../episodes/jobs.js';
 import type { TaskResult } from '../episodes/results.js';
 import { environmentOf } from '../families/index.js';
 import { fingerprintOf, taskId } from '../families/task-space.js';
-import { collectionOf } from '../report/record.js';
+import type { AgentRecord } from '../report/record.js';
+import type { AgentResult } from '../result.js';
 import type { ListedTask, TaskCollection } from './manifest.js';
 
 /** What lets Inspect and lm-evaluation-harness run samples.jsonl as it is. */
@@ -32,20 +31,20 @@ async function remake(rows: TaskResult[], challenge: string): Promise<{ tasks: L
   return { tasks, lines };
 }
 
-export async function writeTaskCollection(
+async function writeCollection(
   folder: string,
-  record: RunRecord,
-  result: RunResult,
+  record: AgentRecord,
+  result: AgentResult,
 ): Promise<Omit<Exported, 'folder'>> {
   const challenges: TaskCollection['challenges'] = [];
   const questions: string[] = [];
-  for (const { challenge, rows } of collectionOf(record.rounds[0].search)) {
+  for (const { challenge, rows } of record.rounds[0].collection) {
     const { id, recipe, description, family, flipRate } = challenge;
     const { tasks, lines } = await remake(rows, id);
     challenges.push({ id, recipe, description, family, flipRate, tasks });
     questions.push(...lines);
   }
-  const survey = await remake(record.tasks?.survey?.rows ?? [], 'survey');
+  const survey = await remake(record.survey?.rows ?? [], 'survey');
   const { name, runId, digest, seed } = result;
   const { config, models } = record.run.request;
   const collection: TaskCollection = {
@@ -69,4 +68,8 @@ export async function writeTaskCollection(
     originals: survey.tasks.length,
     questions: questions.length + survey.lines.length,
   };
+}
+
+export function exportTasks(out: string, record: AgentRecord, result: AgentResult): Promise<Exported> {
+  return exportInto(out, result, (folder) => writeCollection(folder, record, result));
 }

@@ -1,14 +1,15 @@
 import type { StoredModel } from '../../core/samples/target.js';
-import { type Confirmation as Base, kinds } from '../../db/kinds.js';
+import { kinds } from '../../db/kinds.js';
 import { manyOf, oneOf, type ResultKey } from '../../db/results.js';
 import { budget, targets } from '../../db/sources.js';
 import type { Adaptation } from '../adaptation/prompt.js';
 import type { TaskResult } from '../episodes/results.js';
-import type { CapabilityMap, ProposalResult, TypicalFailure } from '../result.js';
+import type { AgentChallenge, CapabilityMap, ProposalResult, TypicalFailure } from '../result.js';
 import type { Proposal } from '../search/challenger.js';
 import type { Solver } from '../solvers/solver.js';
 
-export interface Confirmation extends Base {
+export interface Confirmation {
+  challenge: AgentChallenge;
   rows: TaskResult[];
   failures: TypicalFailure[];
 }
@@ -35,8 +36,11 @@ export const agentKinds = {
   lastGeneration: manyOf<{ generation: number }, [search: string]>('agent-last-generation', targets),
   proposals: manyOf<Proposal[], [round: number, generation: number]>('agent-proposals', targets),
   rewards: manyOf<ProposalResult[], [round: number, generation: number]>('agent-rewards', targets),
-  /** The common kind, whose value has more fields here. */
-  confirmation: kinds.confirmation as (search: string, place: number) => ResultKey<Confirmation>,
+  /** Under the common kind's key, since a review reads its `challenge`. */
+  confirmation: (search: string, place: number): ResultKey<Confirmation> => ({
+    ...kinds.confirmation(search, place),
+    value: undefined,
+  }),
   adaptations: manyOf<Adaptation[], [round: number]>('agent-adaptations', targets),
   judgement: manyOf<Judgement, [round: number]>('agent-judgement', targets),
   /** The survey again, with the last round's solver. */

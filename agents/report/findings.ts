@@ -1,7 +1,7 @@
 import { isMeasured } from '../../core/recipes/gate.js';
 import { recipeId } from '../../core/recipes/recipe.js';
 import type { Measure } from '../../core/result/schema.js';
-import { challengeOf, objectiveOf as meritOf } from '../../core/search/candidate.js';
+import { type Candidate, challengeOf, objectiveOf as meritOf } from '../../core/search/candidate.js';
 import { bootstrapMean, type Estimate, mean, rate } from '../../core/statistics/index.js';
 import { groupBy, range, ranked, sum, uniqueBy } from '../../core/util/arrays.js';
 import type { AgentConfig } from '../config.js';
@@ -21,17 +21,10 @@ import {
 } from '../statistics/diagnosticity.js';
 import { selfImprovement } from '../statistics/improvement.js';
 import { meanScore } from '../statistics/kernel.js';
+import type { Participant } from './participants.js';
 import type { AgentRecord } from './record.js';
 
 const MOST_VARIANTS = 500;
-
-/** A model of the result, with its column in the survey and in the challenges' rows. */
-export interface Participant {
-  name: string;
-  survey: TaskResult[];
-  evolved: TaskResult[];
-  column: number;
-}
 
 /** Null if most episodes are unscored, since those that are left may be the easy ones. */
 function estimateOf(scores: Scores): Estimate | null {
@@ -64,10 +57,10 @@ function standingOf({ name, survey, evolved, column }: Participant, names: strin
 function neighboursOf(bestFirst: Participant[], seed: number): Findings['neighbours'] {
   return bestFirst.slice(1).map((worse, place) => {
     const better = bestFirst[place];
-    const gapOn = (sheet: 'survey' | 'evolved'): Findings['neighbours'][number]['survey'] => {
-      const [a, b] = [better, worse].map((each) => scoresOf(each[sheet], each.column));
+    const gapOn = (tasks: 'survey' | 'evolved'): Findings['neighbours'][number]['survey'] => {
+      const [a, b] = [better, worse].map((each) => scoresOf(each[tasks], each.column));
       const gaps = differences(a, b);
-      const isKnown = gaps.length > 1 && [better, worse].every((each) => isMeasuredOn(each[sheet], each.column));
+      const isKnown = gaps.length > 1 && [better, worse].every((each) => isMeasuredOn(each[tasks], each.column));
       return { difference: isKnown ? bootstrapMean(gaps, seed) : null, tasksNeeded: tasksToSeparate(a, b) };
     };
     return { better: better.name, worse: worse.name, survey: gapOn('survey'), evolved: gapOn('evolved') };
@@ -76,16 +69,16 @@ function neighboursOf(bestFirst: Participant[], seed: number): Findings['neighbo
 
 function challengeFigures({ challenge, rows }: Confirmation): Findings['challenges'][number] {
   const scores = range(challenge.targets.length).map((target) => scoresOf(rows, target));
-  const isContest = scores.length > 1;
+  const hasSeveral = scores.length > 1;
   return {
     id: challenge.id,
     scores: scores.map(estimateOf),
-    diagnosticity: isContest ? diagnosticity(scores) : null,
-    separation: isContest ? separation(scores) : null,
+    diagnosticity: hasSeveral ? diagnosticity(scores) : null,
+    separation: hasSeveral ? separation(scores) : null,
   };
 }
 
-function archiveOf({ candidates }: AgentRecord, collection: Confirmation[]): Findings['archive'] {
+function archiveOf(candidates: Candidate[], collection: Confirmation[]): Findings['archive'] {
   const unclaimed = new Set(collection.map(({ challenge }) => challenge.id));
   return ranked(candidates, challengeOf)
     .slice(0, MOST_VARIANTS)
@@ -129,12 +122,8 @@ function usageOf({ spending }: AgentRecord): Usage[] {
   });
 }
 
-export function findingsOf(
-  config: AgentConfig,
-  record: AgentRecord,
-  participants: Participant[],
-  collection: Confirmation[],
-): Findings {
+export function findingsOf(config: AgentConfig, record: AgentRecord, participants: Participant[]): Findings {
+  const { collection = [], candidates = [] } = record.rounds.at(0) ?? {};
   const { seed, tasks, budget } = config;
   const names = new TaskSpace(tasks).operators.map(({ name }) => name);
   const standings = participants.map((participant) => standingOf(participant, names, seed));
@@ -156,11 +145,11 @@ export function findingsOf(
     ranking: bestFirst.map(({ name }) => name),
     neighbours: neighboursOf(bestFirst, seed),
     challenges: collection.map(challengeFigures),
-    archive: archiveOf(record, collection),
+    archive: archiveOf(candidates, collection),
     threshold: tasks.threshold,
     maps: record.mapped?.maps ?? [],
     failures: uniqueBy(failures, ({ model, family }) => `${family} ${model}`),
-    proposals: record.proposals,
+    proposals: record.rounds.flatMap(({ proposals }) => proposals),
     improvement: config.harden ? improvementOf(record, participants[0]?.evolved ?? [], seed) : null,
     usage,
     budget: budget.tokens ? { tokens: budget.tokens, spent: sum(usage.map(({ tokens }) => tokens)) } : null,

@@ -1,9 +1,9 @@
-import type { RunResult } from '../../core/result/schema.js';
 import { chunks, groupBy } from '../../core/util/arrays.js';
 import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import { type Content, type Html, html } from '../../report/html.js';
+import { framedPage } from '../../report/page/index.js';
 import { card, rateBar, type Section, table } from '../../report/page/parts.js';
-import type { Axis, CapabilityMap, Cell, Findings, TypicalFailure } from '../result.js';
+import type { AgentResult, Axis, CapabilityMap, Cell, Findings, TypicalFailure } from '../result.js';
 import {
   challengerTable,
   familyTable,
@@ -91,7 +91,7 @@ function failureCard(model: string, failures: TypicalFailure[]): Html {
   return card(model, 'held-out', 'Long episodes are shown by their first and last calls.', each);
 }
 
-function archiveCard({ archive, objective }: Findings, { challenges }: RunResult): Content {
+function archiveCard({ tasks: { archive, objective }, challenges }: AgentResult): Content {
   const lineageOf = (id: string | undefined): string[] =>
     id ? [...lineageOf(archive.find((each) => each.id === id)?.parents[0]), id] : [];
   const rows = archive.slice(0, VARIANTS_SHOWN).map(({ id, family, parameters, tasks, merit, challenge }) => [
@@ -118,7 +118,8 @@ function archiveCard({ archive, objective }: Findings, { challenges }: RunResult
   );
 }
 
-export function taskSections(result: RunResult, findings: Findings): Section[] {
+function sectionsOf(result: AgentResult): Section[] {
+  const { tasks: findings } = result;
   if (result.models.length === 0) return [];
   const { objective, maps, failures, improvement, threshold } = findings;
   const sections: (Section | false)[] = [
@@ -138,9 +139,9 @@ export function taskSections(result: RunResult, findings: Findings): Section[] {
       title: 'The evolved benchmark',
       lead: `Variants were selected for ${objective === 'separation' ? 'telling neighbouring agents apart beyond sampling noise' : 'being solved about half the time, without repeating each other'}.`,
       body: [
-        tableCard(variantTable(result, findings)),
+        tableCard(variantTable(result)),
         tableCard(challengerTable(findings), 'search split'),
-        archiveCard(findings, result),
+        archiveCard(result),
       ],
     },
     maps.length > 0 && {
@@ -169,4 +170,8 @@ export function taskSections(result: RunResult, findings: Findings): Section[] {
     },
   ];
   return sections.filter((section) => section !== false);
+}
+
+export function agentPage(result: AgentResult): string {
+  return framedPage('Benchmark', result, sectionsOf(result));
 }

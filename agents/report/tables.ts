@@ -1,10 +1,9 @@
-import type { RunResult } from '../../core/result/schema.js';
 import type { Rate } from '../../core/statistics/index.js';
 import { ranked, sum } from '../../core/util/arrays.js';
 import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import { type Table, withoutEmptyColumns } from '../../report/tables.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
-import type { Findings, Standing } from '../result.js';
+import type { AgentResult, Findings, Standing } from '../result.js';
 import { signedPoints } from './verdict.js';
 
 /** A table with its words, for the terminal, the Markdown summary and the page alike. */
@@ -58,7 +57,7 @@ export function neighbourTable({ neighbours }: Findings): TitledTable {
   };
 }
 
-export function variantTable({ challenges }: RunResult, findings: Findings): TitledTable {
+export function variantTable({ challenges, tasks: findings }: AgentResult): TitledTable {
   const rows = challenges.map((challenge, place) => {
     const { diagnosticity, separation } = findings.challenges[place];
     return [
@@ -149,10 +148,9 @@ export function usageTable({ usage, budget }: Findings): TitledTable {
 }
 
 /** All that have rows, in the order of a summary. */
-export function taskTables(result: RunResult): TitledTable[] {
+export function summaryTables(result: AgentResult): TitledTable[] {
   const { tasks } = result;
-  if (!tasks) return [];
   const before = [standingTable, familyTable, neighbourTable].map((table) => table(tasks));
   const after = [mapCheckTable, challengerTable, improvementTable, usageTable].map((table) => table(tasks));
-  return [...before, variantTable(result, tasks), ...after].filter(({ rows }) => rows.length > 0);
+  return [...before, variantTable(result), ...after].filter(({ rows }) => rows.length > 0);
 }

@@ -1,8 +1,9 @@
-import type { RunResult } from '../../core/result/schema.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import { count, percent, percentWithInterval, shortList } from '../../core/util/format.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
-import type { Findings } from '../result.js';
+import type { AgentResult, Findings } from '../result.js';
+
+type Figures = Omit<AgentResult, 'verdict'>;
 
 /** A difference of scores in points, with its interval. */
 export function signedPoints(estimate: Estimate | null): string {
@@ -44,10 +45,10 @@ function gaps({ neighbours }: Findings): string[] {
   ];
 }
 
-function firstChallenge({ challenges, status }: RunResult): string {
+function firstChallenge({ challenges, status }: Figures): string {
   const [first] = challenges;
   if (!first) return status === 'completed' ? 'No challenge could be confirmed.' : 'No challenge is confirmed so far.';
-  const tasks = count(first.targets[0].coverage?.total ?? 0);
+  const tasks = count(first.targets[0].valid?.total ?? 0);
   return `The first challenge is failed in ${flipRateWithInterval(first)} of the episodes on ${tasks} fresh tasks. ${first.description}.`;
 }
 
@@ -60,7 +61,8 @@ function improvement({ improvement }: Findings, name: string): string[] {
   ];
 }
 
-export function taskVerdict(result: RunResult, findings: Findings): string[] {
+export function summaryOf(result: Figures): string[] {
+  const { tasks: findings } = result;
   if (result.models.length === 0) return [];
   return [
     order(findings),

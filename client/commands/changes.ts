@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { LIMITS } from '../../core/config/limits.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
-import type { RunResult } from '../../core/result/schema.js';
+import type { CommonResult } from '../../core/result/common.js';
 import { percent } from '../../core/util/format.js';
 import { output, table } from '../../system/terminal.js';
 import type { Budget, RunHandle, Weights } from '../run-handle.js';
@@ -38,7 +38,7 @@ function reviewRows({
   challenges,
   rounds,
   reviews,
-}: RunResult): { id: string; decision: string | null; searchFlipRate: number | null; description: string }[] {
+}: CommonResult): { id: string; decision: string | null; searchFlipRate: number | null; description: string }[] {
   const standing = (rounds.length > 0 ? rounds.flatMap((round) => round.challenges) : challenges).map(
     ({ id, searchFlipRate, description }) => ({
       id,

@@ -11,8 +11,7 @@ export function addReportCommands(program: Command): void {
     .action((id: string, flags: Flags & { out?: string; markdown?: boolean }) =>
       withClient(async (client) => {
         if (flags.markdown) {
-          const { markdownOf } = await import('../../report/markdown.js');
-          process.stdout.write(withChecksum(markdownOf(await client.run(id).result())));
+          process.stdout.write(withChecksum((await client.run(id).findings()).markdown()));
           return;
         }
         const { writeReport } = await import('../report/index.js');

@@ -106,12 +106,8 @@ export function addRunCommands(program: Command): void {
     await reportEnding(run, flags);
   });
   runCommand(program, 'result', "print a run's findings", async (run, flags) => {
-    const { describeResult } = await import('../terminal/summary.js');
-    output(
-      flags,
-      await run.result(),
-      (result) => describeResult(result) + (result.error ? `\n\nError: ${result.error.message}` : ''),
-    );
+    const { result, text } = await run.findings();
+    output(flags, result, () => text() + (result.error ? `\n\nError: ${result.error.message}` : ''));
   });
   runCommand<Flags & { out: string }>(program, 'export', "save a run's challenges as a data set", async (run, flags) =>
     output(flags, await run.export(flags.out), ({ folder, challenges, changed, originals, questions }) =>

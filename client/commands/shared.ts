@@ -81,9 +81,8 @@ export function printAnswer<T>(
 
 /** Prints the result of a run that has ended, and makes the exit code say how. */
 export async function reportEnding(run: RunHandle, flags: Flags): Promise<void> {
-  const { describeResult } = await import('../terminal/summary.js');
-  const result = await run.result();
-  if (flags.json || result.models.length > 0 || !result.error) output(flags, result, describeResult);
+  const { result, text } = await run.findings();
+  if (flags.json || result.models.length > 0 || !result.error) output(flags, result, text);
   if (result.error) log(`Error: ${result.error.message}`);
   if (result.status !== 'completed') process.exitCode = result.error?.isUserError ? EXIT.mistake : EXIT.failed;
   else if ((result.verdict.outcome ?? 'pass') !== 'pass') process.exitCode = EXIT.failed;

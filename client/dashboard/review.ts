@@ -12,7 +12,7 @@ import type { Example } from '../../report/content.js';
 import { pathOf } from '../../report/dashboard/layout.js';
 import { type Review, type ReviewItem, reviewPath } from '../../report/dashboard/review.js';
 import type { RunRecord } from '../../report/record.js';
-import { readRun, roundBaselines } from '../report/content.js';
+import { roundBaselines } from '../report/content.js';
 import { exampleOrder, remake, shuffledChanges } from '../report/examples.js';
 import type { RunHandle } from '../run-handle.js';
 
@@ -23,9 +23,7 @@ const EXAMPLES_SHOWN = 12;
 
 /** The challenges of each round, rejected ones included, since a person can change their mind. */
 async function readRounds(run: RunHandle): Promise<{ record: RunRecord; rounds: ReviewItem[][] }> {
-  const { record, result } = await readRun(run);
-  if (record.tasks)
-    throw new UserError(`The run ${run.id} has no samples to show. "aeb review ${run.id}" lists its challenges.`);
+  const { record, result } = await run.modelRun();
   const decisions = new Map(result.reviews.map(({ challenge, decision }) => [challenge, decision]));
   const rounds = record.rounds.map(({ search }) =>
     search.confirmations.map(({ challenge: { id, recipe, description, family, searchFlipRate } }) => ({

@@ -8,10 +8,9 @@ import type { Engine } from '../../engine/engine.js';
 import { leaderboardPage } from '../../pool/leaderboard-page.js';
 import { LEADERBOARD_PATH, outagePage, pathOf, problemPage, SCRIPT_PATH } from '../../report/dashboard/layout.js';
 import { reviewPage } from '../../report/dashboard/review.js';
-import { REPORT_POLICY, reportPage } from '../../report/page/index.js';
+import { REPORT_POLICY } from '../../report/page/index.js';
 import { packagePath } from '../../system/package.js';
 import type { AebClient } from '../client.js';
-import { readRun, reportContent } from '../report/content.js';
 import { onlyOwnPages, onlyReadablePaths, securityHeaders } from './guards.js';
 import { decide, firstToReview, reviewOf } from './review.js';
 import { RUNS_LISTED, runPage, runsPage } from './run-pages.js';
@@ -63,10 +62,12 @@ export function dashboardApp(client: AebClient, engine: Engine): Hono {
   app.get(LEADERBOARD_PATH, async (c) => c.html(await leaderboardPage(client.pool, new URL(c.req.url).searchParams)));
   app.get('/runs/:id', async (c) => {
     const run = client.run(c.req.param('id'));
-    return c.html(runPage(await run.status(), await readRun(run), (await temporalLinks())(run.id)));
+    return c.html(
+      runPage(await run.status(), await run.findings(), (await run.kind()).hasSamples, (await temporalLinks())(run.id)),
+    );
   });
   app.get('/runs/:id/report', async (c) => {
-    const page = reportPage(await reportContent(client.run(c.req.param('id'))));
+    const page = await (await client.run(c.req.param('id')).findings()).page();
     return c.html(page, 200, { 'content-security-policy': REPORT_POLICY });
   });
   app.get('/runs/:id/review', async (c) => c.redirect(await firstToReview(client.run(c.req.param('id'))), 303));

@@ -1,13 +1,13 @@
 import { isOpen } from '../../core/run/run.js';
 import { count, duration, percent } from '../../core/util/format.js';
-import type { ReportContent } from '../../report/content.js';
 import { dashboardPage, pathOf, postButton, runTag } from '../../report/dashboard/layout.js';
 import { type Html, html } from '../../report/html.js';
-import { verdictCard } from '../../report/page/index.js';
+import { findingsCard } from '../../report/page/index.js';
 import { table, tiles, warnings } from '../../report/page/parts.js';
 import { changesCard, notesCard } from '../../report/page/provenance.js';
 import { progressCard } from '../../report/page/search.js';
 import { moment } from '../../report/tables.js';
+import type { Findings } from '../kinds.js';
 import type { RunState, RunSummary } from '../status.js';
 
 export const RUNS_LISTED = 200;
@@ -54,7 +54,7 @@ ${phase !== 'review' && html`<progress value="${fraction}" aria-label="The prese
 ${waitingFor && !waitingFor.startsWith('your review') && html`<p class="notice">Waiting for ${waitingFor}</p>`}</div>`;
 }
 
-function reviewNotice({ runId, status }: RunState, { record, result }: Pick<ReportContent, 'record' | 'result'>): Html {
+function reviewNotice({ runId, status }: RunState, { record, result }: Pick<Findings, 'record' | 'result'>): Html {
   const decided = new Set(result.reviews.map(({ challenge }) => challenge));
   const challenges = record.rounds.at(-1)?.search.confirmations ?? [];
   const open = challenges.filter(({ challenge }) => !decided.has(challenge.id)).length;
@@ -70,14 +70,15 @@ function reviewNotice({ runId, status }: RunState, { record, result }: Pick<Repo
 
 export function runPage(
   state: RunState,
-  { record, result }: Pick<ReportContent, 'record' | 'result'>,
+  { record, result, outcome }: Findings,
+  hasSamples: boolean,
   temporalLink: string | null,
 ): string {
   const { runId, name, status, progress, generations, queries, error, notes, startedAt } = state;
   const path = (page: string): string => pathOf('runs', runId, page);
   const isLive = isOpen(status);
   const isAtReview = isLive && progress.phase === 'review';
-  const hasChallenges = !record.tasks && record.rounds.some(({ search }) => search.confirmations.length > 0);
+  const hasChallenges = hasSamples && record.rounds.some(({ search }) => search.confirmations.length > 0);
   const round = record.rounds.length;
   const latest = record.rounds.at(-1)?.search.history.at(-1);
   return dashboardPage(
@@ -91,7 +92,7 @@ ${temporalLink && html`<a class="button" href="${temporalLink}">Temporal ↗</a>
 </div>
 ${error && html`<p class="notice">${error.message}</p>`}
 ${isAtReview && reviewNotice(state, { record, result })}
-${isLive ? presentStep(state) : verdictCard(result)}
+${isLive ? presentStep(state) : findingsCard(result, outcome)}
 ${tiles([
   { label: 'Generations', value: count(generations), note: round > 1 ? `in ${round} searches` : 'done' },
   { label: 'Queries', value: count(queries), note: 'spent on the search' },

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { agentResultSchema } from '../../agents/result.js';
 import { configSchema, DEFAULT_DOMAIN } from '../../core/config/schema.js';
 import { resultSchema } from '../../core/result/schema.js';
 import { domainNames, optionsOf } from '../../domains/index.js';
@@ -65,7 +66,7 @@ export function jsonSchemas(): Record<string, Node> {
     // As an input, it lets a later version add fields.
     'result.schema.json': {
       title: 'aeb result',
-      ...z.toJSONSchema(resultSchema, { io: 'input', target: 'draft-7', reused: 'ref' }),
+      ...z.toJSONSchema(z.union([resultSchema, agentResultSchema]), { io: 'input', target: 'draft-7', reused: 'ref' }),
     },
   };
 }

@@ -11,10 +11,11 @@ import type { Engine } from '../../engine/engine.js';
 import type { LoadedBaseline } from '../../engine/loaded/baselines.js';
 import { type Example, type ReportContent, readSearchMap } from '../../report/content.js';
 import { evidenceOf } from '../../report/evidence.js';
-import type { RunRecord } from '../../report/record.js';
+import { type RunRecord, readRecord } from '../../report/record.js';
 import { resultOf } from '../../report/result.js';
+import type { Backend } from '../backend.js';
+import { currentRecord, type RunAddress } from '../current-record.js';
 import { flipExamples } from '../flips.js';
-import type { RunHandle } from '../run-handle.js';
 import { exampleOrder, remake, shuffledChanges } from './examples.js';
 
 const EXAMPLES = { first: 8, others: 4, least: 2 };
@@ -57,7 +58,7 @@ async function examplesOf(
   { challenges, seed }: RunResult,
 ): Promise<ReportContent['examples']> {
   const examples: ReportContent['examples'] = new Map();
-  if (challenges.length === 0 || record.tasks) return examples;
+  if (challenges.length === 0) return examples;
   const { baselines: hashes, collection } = record.rounds[0].search;
   const baselines = await Promise.all(hashes.map((hash) => engine.baselines.open(hash)));
   for (const { challenge, outcomes } of collection) {
@@ -84,17 +85,17 @@ async function worstExamplesOf(
   return flipsUnder(engine, { ...worst, outcomes: [worst.outcomes] }, source, most);
 }
 
+export type ModelRun = Pick<ReportContent, 'record' | 'result'>;
+
 /** A run's record and its result, both as of one moment. */
-export async function readRun(run: RunHandle): Promise<Pick<ReportContent, 'record' | 'result'>> {
-  const store = await run.backend.store();
-  const record = await run.record();
+export async function readModelRun({ backend, id }: RunAddress): Promise<ModelRun> {
+  const store = await backend.store();
+  const record = await currentRecord(backend, (db) => readRecord(db, store, id));
   return { record, result: await resultOf(record, store) };
 }
 
-export async function reportContent(run: RunHandle): Promise<ReportContent> {
-  const { db } = await run.backend.services();
-  const { record, result } = await readRun(run);
-  const engine = await run.backend.engine();
+export async function reportContent(backend: Backend, { record, result }: ModelRun): Promise<ReportContent> {
+  const [{ db }, engine] = [await backend.services(), await backend.engine()];
   const examples = await examplesOf(engine, record, result);
   const worstExamples = await worstExamplesOf(engine, record, result);
   return {

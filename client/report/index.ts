@@ -1,11 +1,10 @@
 import { stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import type { CommonResult } from '../../core/result/common.js';
 import { UserError } from '../../core/util/errors.js';
-import { markdownOf } from '../../report/markdown.js';
 import { checkReplaceable, writeOwn } from '../../system/output-files.js';
 import { PAGE, SUMMARY, withChecksum } from '../../system/output-kinds.js';
 import type { RunHandle } from '../run-handle.js';
-import { reportContent } from './content.js';
 
 export interface ReportOptions {
   /** An .html file, or a folder for one that is named after the run. Default: the current folder. */
@@ -30,15 +29,16 @@ async function pagePath(out: string, runId: string): Promise<string> {
 }
 
 /** Writes a run's findings so far as one self-contained HTML file, and a Markdown summary beside it. */
-export async function writeReport(run: RunHandle, { out = '.' }: ReportOptions = {}): Promise<WrittenReport> {
+export async function writeReport(
+  run: RunHandle<CommonResult>,
+  { out = '.' }: ReportOptions = {},
+): Promise<WrittenReport> {
   const html = await pagePath(out, run.id);
   const markdown = html.replace(HTML_ENDING, '.md');
   await checkReplaceable(html, PAGE);
   await checkReplaceable(markdown, SUMMARY);
-  const content = await reportContent(run);
-  // The plotting library is slow to load, and most users of the library never need it.
-  const { reportPage } = await import('../../report/page/index.js');
-  await writeOwn(html, reportPage(content), PAGE);
-  await writeOwn(markdown, withChecksum(markdownOf(content.result)), SUMMARY);
+  const findings = await run.findings();
+  await writeOwn(html, await findings.page(), PAGE);
+  await writeOwn(markdown, withChecksum(findings.markdown()), SUMMARY);
   return { runId: run.id, html, markdown };
 }

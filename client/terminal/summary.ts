@@ -1,5 +1,3 @@
-import { unscoredWarning } from '../../agents/report/result.js';
-import { taskTables } from '../../agents/report/tables.js';
 import { isMeasured } from '../../core/recipes/gate.js';
 import type { RunResult } from '../../core/result/schema.js';
 import { count, differenceWithInterval, percent, percentWithInterval } from '../../core/util/format.js';
@@ -7,6 +5,7 @@ import { checkTable } from '../../report/checks.js';
 import { curveTable } from '../../report/curves.js';
 import { gapTable, groupTable } from '../../report/fairness.js';
 import { perSampleTable } from '../../report/per-sample.js';
+import { statusLine } from '../../report/run-facts.js';
 import { verdictLines } from '../../report/summary.js';
 import {
   ENDINGS,
@@ -143,7 +142,7 @@ function evaluationSection({ models, comparisons }: RunResult): string[] {
   ];
 }
 
-const SAMPLE_SECTIONS = [
+const SECTIONS = [
   challengeSection,
   curveSection,
   perSampleSection,
@@ -154,21 +153,13 @@ const SAMPLE_SECTIONS = [
   checkSection,
 ];
 
-function taskSections(result: RunResult): string[] {
-  const warnings = (result.tasks?.usage ?? []).flatMap(unscoredWarning).map(({ text }) => `Warning: ${text}`);
-  const tables = taskTables(result).map(
-    ({ title, note, head, rows }) => `${title}. ${note}\n${table([head, ...rows], '  ')}`,
-  );
-  return [...tables, ...warnings];
-}
-
 /** A run's result in words, for the terminal. */
 export function describeResult(result: RunResult): string {
-  const { runId, status, generations, queries, digest, models, promotion } = result;
+  const { models, promotion } = result;
   const hardened = models.find(({ group }) => group === 'hardened');
   return [
-    `The run ${runId} is ${status}: ${count(generations)} generations, ${count(queries)} queries, digest ${digest.slice(0, 12)}.`,
-    ...(result.tasks ? taskSections(result) : SAMPLE_SECTIONS.flatMap((section) => section(result))),
+    statusLine(result),
+    ...SECTIONS.flatMap((section) => section(result)),
     verdictLines(result).join('\n'),
     promotion
       ? `${promotion.promoted ? 'Promoted' : 'Not promoted'}; the champion is version ${promotion.version}. ${promotion.reason}`

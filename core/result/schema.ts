@@ -1,27 +1,16 @@
 import { z } from 'zod';
-import { taskFindingsSchema } from '../../agents/result.js';
 import { CONTROLS, SCORE_KINDS } from '../config/schema.js';
 import { recipeSchema } from '../recipes/recipe.js';
+import { commonChallenge, commonModel, commonResultSchema, commonRound } from './common.js';
 import { fairness } from './fairness.js';
 import { estimate, figures, maybe, measure, number, rate } from './parts.js';
 import { conditions, curve, slice, verdict, worstCase, worstCombination } from './sign-off.js';
 
-export const RESULT_FORMAT_VERSION = 2;
-
 const group = z.enum(['original', 'hardened', ...CONTROLS]);
 
-const challenge = z.object({
-  id: z.string(),
-  recipe: recipeSchema,
-  description: z.string(),
-  family: z.string().describe('The family of the step that the recipe would miss most'),
-  families: z.array(z.string()),
+const challenge = commonChallenge.extend({
   synthetic: z.boolean().optional().describe('Whether one of its steps is a change that nothing makes by accident'),
-  flipRate: number.describe('On held-out samples, averaged over the targets'),
-  interval: z.tuple([number, number]).describe('95%, of flipRate'),
-  validShare: number.describe('On held-out samples, averaged over the targets'),
   coverage: number,
-  searchFlipRate: number.describe('On the search split, which chose the recipe and so flatters it'),
   targets: z.array(figures).describe('Held-out figures for each target'),
   measures: z.array(z.array(measure)).describe('Under this challenge, for each target'),
 });
@@ -66,18 +55,13 @@ const modelEvaluation = z.object({
     .nullable(),
 });
 
-const model = z.object({
-  name: z.string(),
+const model = commonModel.extend({
   group,
-  file: z.string().describe("A readable ONNX file, or an agent's prompt and worked examples as JSON"),
-  sha256: z.string(),
+  file: z.string().describe('A readable ONNX file'),
   preprocessing: z.object({ description: z.string(), view: z.unknown(), encoding: z.unknown() }),
-  scores: z.enum(SCORE_KINDS).nullable().describe('Null for an agent'),
+  scores: z.enum(SCORE_KINDS),
   classNames: z.array(z.string()),
-  cleanAccuracy: maybe.describe(
-    "Over all of data.test; null without labels; for an agent, the share of the survey's tasks that it solves",
-  ),
-  clean: rate.nullable(),
+  cleanAccuracy: maybe.describe('Over all of data.test; null without labels'),
   metrics: z.object({ accuracy: number.optional() }).describe('Clean, over all of data.test, as the task has them'),
   robustAccuracy: maybe.describe(
     'The share of held-out samples that are right when clean and under every challenge; without labels, that keep their prediction',
@@ -104,11 +88,8 @@ const training = z.object({
   after: figures.nullable(),
 });
 
-const round = z.object({
-  round: number,
+const round = commonRound.extend({
   swappedIn: z.string().nullable().describe("The user's model that replaced the race's at the start of this round"),
-  generations: number,
-  queries: number,
   challenges: z.array(challenge),
   queriesToRegain: maybe.describe("Until the search had 90% of the last round's flip rate; null if it never did"),
   training: training.nullable().describe('Null for the closing search'),
@@ -122,15 +103,6 @@ const comparison = z.object({
   attackAccuracy: estimate.nullable(),
 });
 
-const generation = z.object({
-  generation: number,
-  queries: number,
-  bestFlipRate: number.describe('On the search split'),
-  meanDiversity: number,
-  niches: number,
-  qdScore: number,
-});
-
 const perSample = z.object({
   model: z.string(),
   alreadyWrong: number.describe('Samples that are wrong when clean, and so were not hunted'),
@@ -142,20 +114,10 @@ const perSample = z.object({
   medianQueries: maybe.describe('Of the samples that flipped'),
 });
 
-export const resultSchema = z.object({
-  formatVersion: z.literal(RESULT_FORMAT_VERSION),
-  runId: z.string(),
-  name: z.string(),
-  status: z.enum(['running', 'paused', 'completed', 'failed', 'cancelled']),
-  error: z.object({ message: z.string(), isUserError: z.boolean() }).nullable(),
-  startedAt: z.string(),
-  endedAt: z.string().nullable(),
+export const resultSchema = commonResultSchema.extend({
   verdict,
   unlabelled: z.boolean().describe('If true, every flip is a changed prediction, and no figure is an accuracy'),
   conditions: conditions.nullable(),
-  generations: number.describe("Done, over all the rounds' searches"),
-  queries: number.describe("Of the rounds' searches"),
-  digest: z.string().describe('Of the recipes, predictions and counts, without times or ids'),
   data: z
     .object({ samples: number, search: number, heldOut: number, train: number, unreadable: number, sha256: z.string() })
     .nullable(),
@@ -165,7 +127,6 @@ export const resultSchema = z.object({
   perSample: z
     .array(perSample)
     .describe('For each target, on held-out samples. Empty unless search.mode is per-sample'),
-  history: z.array(generation).describe("The first round's search"),
   control: z
     .object({ queries: number, challenge: challenge.nullable(), difference: estimate.nullable() })
     .nullable()
@@ -177,10 +138,8 @@ export const resultSchema = z.object({
     .describe(
       "Held-out flip rates: a row for the model that each of these rounds searched, a column for each one's first challenge",
     ),
-  stoppedBy: z.enum(['rounds', 'time', 'plateau', 'tokens']).nullable(),
   comparisons: z.array(comparison).describe('The hardened model less each other one, with paired intervals'),
   fairness: fairness.nullable().describe('Null without data.groups'),
-  tasks: taskFindingsSchema.optional(),
   benchmark: z.object({
     difficulty: maybe.describe('Accuracy lost under a challenge, averaged over challenges and targets'),
     diversity: maybe.describe("The mean Jaccard distance between two challenges' failures"),
@@ -188,24 +147,10 @@ export const resultSchema = z.object({
     distinctFailures: number,
     queriesPerFailure: maybe,
   }),
-  cost: z.object({
-    queries: z.record(z.string(), number).describe('By purpose'),
-    searchSeconds: number,
-  }),
   promotion: z
     .object({ promoted: z.boolean(), reason: z.string(), version: number })
     .nullable()
     .describe("A scheduled night's decision, and the champion's version after it"),
-  reviews: z
-    .array(z.object({ challenge: z.string(), decision: z.enum(['accept', 'reject']), description: z.string() }))
-    .describe('Rejected challenges are listed here alone'),
-  changes: z
-    .array(z.object({ at: z.string(), kind: z.string(), description: z.string() }))
-    .describe('Each pause, resume, update, review and swap, in order'),
-  notes: z.array(z.object({ level: z.enum(['info', 'warning']), text: z.string() })),
-  seed: number,
-  config: z.unknown().describe('With the defaults filled in'),
-  versions: z.record(z.string(), z.string()),
 });
 
 export type RunResult = z.output<typeof resultSchema>;

@@ -1,20 +1,19 @@
 import type { TaskResult } from '../../agents/episodes/results.js';
 import { describeVariant, taskId } from '../../agents/families/task-space.js';
-import { type AgentRecord, collectionOf } from '../../agents/report/record.js';
-import { participantsOf } from '../../agents/report/result.js';
-import type { RunRecord } from '../../report/record.js';
+import { participantsOf } from '../../agents/report/participants.js';
+import type { AgentRecord } from '../../agents/report/record.js';
 import { familyTag } from '../results/query.js';
 import { addSample, checkedName, type Reading } from './context.js';
 
 /** Each scored episode on the survey and on the challenges' fresh tasks. Runs with the same seed share the survey's. */
-export function addTaskResults(reading: Reading, record: RunRecord, tasks: AgentRecord): void {
+export function addAgentResults(reading: Reading, record: AgentRecord): void {
   const { builder } = reading;
   const challengeOf = new Map(
-    collectionOf(record.rounds[0]?.search).flatMap(({ challenge, rows }) =>
+    record.rounds[0]?.collection.flatMap(({ challenge, rows }) =>
       rows.map(({ order }) => [taskId(order), challenge.id]),
     ),
   );
-  for (const { name, stored, survey, evolved, column } of participantsOf(record, tasks)) {
+  for (const { name, stored, survey, evolved, column } of participantsOf(record)) {
     // The same agent with another prompt is another model.
     const model = builder.model(`${checkedName(name, 'model', 'The run')}@${stored.files[stored.main].slice(0, 8)}`);
     const add = ({ order, played }: TaskResult): void => {

@@ -1,3 +1,5 @@
+import { AGENT_DOMAIN } from '../../agents/config.js';
+import { readAgentRecord } from '../../agents/report/record.js';
 import { isOpen } from '../../core/run/run.js';
 import { flipsOf } from '../../core/samples/outcomes.js';
 import { type Baseline, isRight, samplesOf } from '../../core/samples/target.js';
@@ -6,10 +8,11 @@ import type { ArtifactStore } from '../../db/artifacts.js';
 import type { Database } from '../../db/database.js';
 import { kinds } from '../../db/kinds.js';
 import { StoredResults } from '../../db/results.js';
+import { getRun } from '../../db/runs.js';
 import { readRecord } from '../../report/record.js';
 import { familyTag } from '../results/query.js';
-import { addTaskResults } from './agent-run.js';
-import { addSample, checkedName, newReading, type ReadOptions } from './context.js';
+import { addAgentResults } from './agent-run.js';
+import { addSample, checkedName, newReading, type Reading, type ReadOptions } from './context.js';
 import type { ReadResults } from './index.js';
 
 const RUNS_SOURCE = 'runs';
@@ -23,31 +26,13 @@ function modelName({ target: { name, model } }: Baseline): string {
  * A run's held-out results: 1 where a model is right on a clean sample, or stays right after a challenge's valid
  * change. Samples are named by their content, so runs on the same data share them.
  */
-export async function readRunResults(
-  db: Database,
-  store: ArtifactStore,
-  runId: string,
-  given: ReadOptions,
-): Promise<ReadResults> {
+async function addModelResults(reading: Reading, db: Database, store: ArtifactStore, runId: string): Promise<void> {
   const record = await readRecord(db, store, runId);
-  if (isOpen(record.run.status)) {
-    throw new UserError(
-      `The run ${runId} is ${record.run.status}. Add it when it has ended; "aeb wait ${runId}" waits for that.`,
-    );
-  }
-  if (record.models.length === 0 && !record.tasks?.survey)
-    throw new UserError(`The run ${runId} ended before it had results. "aeb status ${runId}" tells why.`);
   if (record.originals.some(({ target }) => target.unlabelled))
     throw new UserError(
       `The run ${runId} had no labels, so it has no right or wrong answers to rank. Add a labelled run.`,
     );
-  const options = { source: given.source, tags: [`run:${runId}`, ...(given.tags ?? [])] };
-  const reading = { ...newReading(options), path: runId, fallbackSource: RUNS_SOURCE };
   const { builder } = reading;
-  if (record.tasks) {
-    addTaskResults(reading, record, record.tasks);
-    return { results: builder.build(), warnings: [] };
-  }
   const add = (baseline: Baseline, sample: number, suffix: string, tags: string[], value: number): void => {
     const label = baseline.labels[sample];
     const place = addSample(reading, {
@@ -79,5 +64,23 @@ export async function readRunResults(
     for (const sample of samplesOf(baseline, 'held-out', 0))
       add(baseline, sample, '', ['clean'], Number(isRight(baseline, sample)));
   }
-  return { results: builder.build(), warnings: [] };
+}
+
+export async function readRunResults(
+  db: Database,
+  store: ArtifactStore,
+  runId: string,
+  given: ReadOptions,
+): Promise<ReadResults> {
+  const { status, request } = await getRun(db, runId);
+  if (isOpen(status)) {
+    throw new UserError(`The run ${runId} is ${status}. Add it when it has ended; "aeb wait ${runId}" waits for that.`);
+  }
+  const options = { source: given.source, tags: [`run:${runId}`, ...(given.tags ?? [])] };
+  const reading = { ...newReading(options), path: runId, fallbackSource: RUNS_SOURCE };
+  if (request.config.domain === AGENT_DOMAIN) addAgentResults(reading, await readAgentRecord(db, runId));
+  else await addModelResults(reading, db, store, runId);
+  const results = reading.builder.build();
+  if (results.models.length > 0) return { results, warnings: [] };
+  throw new UserError(`The run ${runId} ended before it had results. "aeb status ${runId}" tells why.`);
 }

@@ -1,15 +1,14 @@
-import { taskSections } from '../../agents/report/page.js';
+import type { CommonResult } from '../../core/result/common.js';
 import type { RunResult } from '../../core/result/schema.js';
 import type { ReportContent } from '../content.js';
-import { type Html, html, page, policyFor } from '../html.js';
-import { OUTCOME_TITLES, outcomeReason } from '../summary.js';
+import { type Content, type Html, html, page, policyFor } from '../html.js';
 import { caveatOf, moment } from '../tables.js';
 import { challengeSection, confusionSection, syntheticSection } from './challenges.js';
 import { fairnessSection } from './fairness.js';
 import { firstScreen } from './first-screen.js';
 import { evaluationSection, raceSection } from './hardening.js';
 import { measureSection } from './measures.js';
-import { warnings } from './parts.js';
+import { type Section, warnings } from './parts.js';
 import { perSampleSection } from './per-sample.js';
 import { costSection, repeatSection } from './provenance.js';
 import { searchSection } from './search.js';
@@ -33,10 +32,11 @@ const SECTIONS = [
   evaluationSection,
   conditionSection,
   costSection,
-  repeatSection,
 ];
 
-function findingsCard({ verdict, promotion }: RunResult, lead: string[] = []): Html | false {
+type Concluded = CommonResult & Partial<Pick<RunResult, 'promotion'>>;
+
+export function findingsCard({ verdict, promotion }: Concluded, lead: string[] = []): Html | false {
   const decision =
     promotion &&
     `${promotion.promoted ? 'Promoted' : 'Not promoted'}; the champion is version ${promotion.version}. ${promotion.reason}`;
@@ -44,24 +44,20 @@ function findingsCard({ verdict, promotion }: RunResult, lead: string[] = []): H
   return sentences.length > 0 && html`<div class="card verdict">${sentences}</div>`;
 }
 
-export function verdictCard(result: RunResult): Html | false {
-  const { outcome } = result.verdict;
-  return findingsCard(result, outcome ? [`${OUTCOME_TITLES[outcome]}. ${outcomeReason(result)}`] : []);
+export function reportPage(content: ReportContent): string {
+  const sections = SECTIONS.flatMap((section) => section(content) ?? []);
+  return framedPage('Robustness', content.result, sections, firstScreen(content));
 }
 
-/** One file that needs no network and no script. */
-export function reportPage(content: ReportContent): string {
-  const { result } = content;
-  const sections = result.tasks
-    ? [...taskSections(result, result.tasks), repeatSection(content)]
-    : SECTIONS.flatMap((section) => section(content) ?? []);
-  const kind = result.tasks ? 'Benchmark' : 'Robustness';
+/** The report of any kind of run: one file that needs no network and no script. */
+export function framedPage(kind: string, result: Concluded, own: Section[], top: Content = false): string {
+  const sections = [...own, repeatSection(result)];
   const caveat = caveatOf(result);
   const head = html`<meta http-equiv="Content-Security-Policy" content="${REPORT_POLICY}">`;
   return page(
     { title: `${result.name}: ${kind.toLowerCase()} report`, style: STYLE, head },
     html`<header class="title"><h1>${result.name}</h1><div class="eyebrow">${kind} report</div></header>
-<main>${caveat && html`<p class="notice">${caveat}</p>`}${firstScreen(content)}${warnings(result.notes)}${findingsCard(result)}
+<main>${caveat && html`<p class="notice">${caveat}</p>`}${top}${warnings(result.notes)}${findingsCard(result)}
 <nav class="contents">${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}</nav>
 ${sections.map(({ id, title, lead, body }) => html`<section id="${id}"><h2>${title}</h2><p class="lead">${lead}</p>${body}</section>`)}
 </main><footer class="small">Made by aeb from the run ${result.runId}, started ${moment(result.startedAt)}.</footer>`,

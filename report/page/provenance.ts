@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import type { CommonResult } from '../../core/result/common.js';
 import type { RunResult } from '../../core/result/schema.js';
 import { count, duration } from '../../core/util/format.js';
 import type { ReportContent } from '../content.js';
@@ -33,7 +34,7 @@ export function costSection({ result }: ReportContent): Section | null {
   };
 }
 
-export function changesCard({ changes }: RunResult): Html | false {
+export function changesCard({ changes }: CommonResult): Html | false {
   const rows = changes.map(({ at, description }) => [moment(at), description]);
   return (
     rows.length > 0 &&
@@ -45,12 +46,12 @@ function list(lines: string[]): Html {
   return html`<ul>${lines.map((line) => html`<li>${line}</li>`)}</ul>`;
 }
 
-export function notesCard({ notes }: RunResult): Html | false {
+export function notesCard({ notes }: CommonResult): Html | false {
   const infos = notes.filter(({ level }) => level === 'info').map(({ text }) => text);
   return infos.length > 0 && card('Notes', null, 'What the run found out on its way.', list(infos));
 }
 
-export function repeatSection({ result }: ReportContent): Section {
+export function repeatSection(result: CommonResult & Partial<Pick<RunResult, 'data'>>): Section {
   const { data, reviews, config } = result;
   const items = provenanceOf(result).map(([name, value]): [string, Html] => [name, html`<code>${value}</code>`]);
   if (data) {

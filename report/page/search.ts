@@ -3,6 +3,7 @@ import { count, percent, percentWithInterval, points } from '../../core/util/for
 import { MOST_TRIED, type ReportContent, type SearchMap } from '../content.js';
 import { type Html, html } from '../html.js';
 import type { RunRecord } from '../record.js';
+import type { CommonRecord } from '../run-facts.js';
 import { flipRateWithInterval } from '../verdict.js';
 import { card, facts, matrix, type Section } from './parts.js';
 import { fidelityPlot, progressPlot } from './plots.js';
@@ -11,8 +12,11 @@ const STRENGTHS = ['Mild', 'Medium', 'Strong'];
 const MIXES_SHOWN = 10;
 
 /** `round` counts from 1. The control runs beside the first round only. */
-export function progressCard({ rounds, searches, run }: RunRecord, round: number): Html {
-  const control = round === 1 && searches.get(searchNames.control);
+export function progressCard(
+  { rounds, searches, run }: CommonRecord & Partial<Pick<RunRecord, 'searches'>>,
+  round: number,
+): Html {
+  const control = round === 1 && searches?.get(searchNames.control);
   const name = run.request.config.search.strategy === 'random' ? 'random recipes' : 'the evolver';
   return card(
     rounds.length > 1 ? `Progress in round ${round}` : 'Progress',

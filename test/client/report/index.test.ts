@@ -140,7 +140,7 @@ test('the Markdown summary has the figures, and no name becomes markup or splits
 });
 
 test('with a thousand classes the matrix keeps to the commonest confusions', async () => {
-  const content = await reportContent(client.run('race'));
+  const content = await reportContent(client.backend, await client.run('race').modelRun());
   const [baseline] = content.record.originals;
   baseline.target.classNames = range(1000).map((i) => `class ${i}`);
   baseline.labels = baseline.predictions = baseline.labels.map((_, sample) => sample % 1000);
