@@ -1,7 +1,7 @@
 export type { AgentConfig } from '../agents/config.js';
 export type { AgentChallenge, AgentResult } from '../agents/result.js';
 export type { Exported } from '../collections/exported.js';
-export { compareModels, type ModelComparison, type ReplayOptions, replay } from '../collections/replay.js';
+export type { ModelComparison, ReplayOptions } from '../collections/replay.js';
 export type { ReplayResult } from '../collections/replay-result.js';
 export { type ShrinkOptions, type Shrunk, shrinkCollection } from '../collections/shrink.js';
 export type { RunConfig } from '../core/config/schema.js';
@@ -27,6 +27,7 @@ export { AebClient, type StartOptions } from './client.js';
 export type { ExportedFlips } from './flips.js';
 export { type ConditionsOptions, type ListedConditions, listConditions } from './preview/conditions.js';
 export { type TriedRecipe, type TryOptions, tryRecipe } from './preview/try.js';
+export { compareModels, replay } from './replay.js';
 export { type ReportOptions, type WrittenReport, writeReport } from './report/index.js';
 export type { Budget, RunHandle, RunResult, Weights } from './run-handle.js';
 export type { ScheduleOptions, ScheduleState } from './schedules.js';

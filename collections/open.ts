@@ -1,8 +1,5 @@
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { holdsTasks, readTaskCollection } from '../agents/collection/manifest.js';
-import { scoreAgents } from '../agents/collection/replay.js';
-import { UserError } from '../core/util/errors.js';
 import { sha256 } from '../core/util/hash.js';
 import { loadConfig } from '../engine/config-file.js';
 import { localModelPath } from '../engine/model-files.js';
@@ -12,7 +9,7 @@ import { findModelFiles } from '../models/onnx/model-files.js';
 import { loadArtifacts } from './artifacts.js';
 import { type Collection, readCollection } from './manifest.js';
 import { recipeMaterial, storedMaterial } from './material.js';
-import { type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from './replay-result.js';
+import { type Check, type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from './replay-result.js';
 import { scoreModel } from './score-model.js';
 
 export interface ScoringOptions {
@@ -29,7 +26,7 @@ export interface ScoringOptions {
 }
 
 /** Spells out settings such as `mean=0.5` for the models at `places`. */
-function settingsFor(places: number[], set: string[]): string[] {
+export function settingsFor(places: number[], set: string[]): string[] {
   return set.flatMap((setting) =>
     /^\s*(data|models)[.[]/.test(setting) || !setting.includes('=')
       ? [setting]
@@ -87,24 +84,16 @@ async function isOwnModel(collection: Collection, path: string): Promise<boolean
   return sha256(await readFile(join(folder, main))) === collection.model.sha256;
 }
 
-/** A collection of either kind. */
-interface Opened {
+/** What a replay needs of a collection of any kind. */
+export interface OpenedCollection {
   digest: string;
   /** With `isBaseline`, the second model is the one that a gate holds the first against. */
   score(models: string[], isBaseline: boolean): ReturnType<typeof scoreModels>;
+  /** In place of `checksOf(now)`, where a pass needs more than the scores. */
+  checks?<T extends ModelScores>(checksOf: (now: T) => Check[], now: T, before: ModelScores | null): Check[];
 }
 
-export async function openCollection(options: ScoringOptions): Promise<Opened> {
-  if (await holdsTasks(options.collection)) {
-    if (options.data || options.detect)
-      throw new UserError(`${options.collection} holds generated tasks. Leave out --data and --detect.`);
-    const collection = await readTaskCollection(options.collection);
-    return {
-      ...collection,
-      score: async (agents, isBaseline) =>
-        scoreAgents(collection, agents, settingsFor(isBaseline ? [0] : [...agents.keys()], options.set ?? [])),
-    };
-  }
+export async function openSampleCollection(options: ScoringOptions): Promise<OpenedCollection> {
   const collection = await readCollection(options.collection);
   return {
     ...collection,

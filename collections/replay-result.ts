@@ -31,9 +31,9 @@ const scoresSchema = z.object({
   right: bits,
   /** Only without labels: its class for each clean sample. */
   predictions: z.array(z.number()).optional(),
-  /** Only for an agent, whose list holds the challenges' tasks too: those of the survey that could be scored. */
+  /** Only in a collection of tasks, which lists those of the challenges too: the survey's that could be scored. */
   counted: bits.optional(),
-  /** Only for an agent: the survey's other tasks. */
+  /** Likewise: the survey's other tasks. */
   unscored: bits.optional(),
   /** The highest of the challenges' flip rates. */
   worstFlipRate: z.number(),
@@ -57,9 +57,9 @@ const scoresSchema = z.object({
       flipped: bits,
       /** Absent where no change was invalid. */
       rejected: bits.optional(),
-      /** Only for an agent: this challenge's tasks that could be scored. */
+      /** Likewise: this challenge's tasks that could be scored. */
       counted: bits.optional(),
-      /** Only for an agent: its other tasks. */
+      /** Likewise: its other tasks. */
       unscored: bits.optional(),
     }),
   ),

@@ -1,11 +1,10 @@
 import { open } from 'node:fs/promises';
-import { checksDespiteUnscored } from '../agents/collection/unscored.js';
 import type { Estimate, Rate, RatioSamples } from '../core/statistics/index.js';
 import { UserError } from '../core/util/errors.js';
 import { BaselineComparison } from './comparison.js';
 import { ratioDifference } from './difference.js';
 import { baselineChecks, differencesOf, dropChecks, limitChecks, outcomeOf } from './gate.js';
-import { openCollection, type ScoringOptions } from './open.js';
+import type { OpenedCollection, ScoringOptions } from './open.js';
 import {
   type Check,
   challengeOf,
@@ -75,11 +74,9 @@ function comparisonOf(now: Scope & ModelScores, before: Scope & ModelScores): Ba
   );
 }
 
-/** Scores a model on an exported collection, with no service running. A mistake throws a `UserError`. */
-export async function replay(options: ReplayOptions): Promise<ReplayResult> {
+export async function replayOn(collection: OpenedCollection, options: ReplayOptions): Promise<ReplayResult> {
   const { model, baseline, maxFlipRate, maxDrop } = options;
   checkLimits(options);
-  const collection = await openCollection(options);
   const earlier =
     baseline !== undefined && (await isEarlierReplay(baseline)) ? await readEarlierReplay(baseline) : null;
   if (earlier && earlier.collection.digest !== collection.digest) {
@@ -99,7 +96,8 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
       ...(!against ? [] : maxDrop === undefined ? baselineChecks(against) : dropChecks(against, maxDrop)),
     ];
   };
-  const checks = checksDespiteUnscored(checksOf, { ...scope, ...scores }, before);
+  const now = { ...scope, ...scores };
+  const checks = collection.checks?.(checksOf, now, before) ?? checksOf(now);
   const outcome = outcomeOf(checks);
   return {
     ...scope,
@@ -121,12 +119,10 @@ function flipsOf(scores: ModelScores, id: string): RatioSamples {
   return { hits: Array.from(flipped, Number), eligible: Array.from(counted, Number) };
 }
 
-/** Scores several models on the same samples of a collection. */
-export async function compareModels(options: ScoringOptions & { models: string[] }): Promise<ModelComparison> {
-  if (options.models.length < 2)
+export async function compareOn(collection: OpenedCollection, names: string[]): Promise<ModelComparison> {
+  if (names.length < 2)
     throw new UserError('A comparison needs two models or more. Repeat --model, or use "aeb replay" for one.');
-  const collection = await openCollection(options);
-  const { scope, models } = await collection.score(options.models, false);
+  const { scope, models } = await collection.score(names, false);
   const [first, ...later] = models;
   const differences = later.map((scores) => {
     const clean = comparisonOf({ ...scope, ...scores }, { ...scope, ...first }).clean();

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CHALLENGE_FIELDS, COLLECTION_FIELDS, checkedManifest, readManifest } from '../../collections/manifest.js';
 import { UserError } from '../../core/util/errors.js';
-import { makesTasks } from '../../domains/index.js';
+import { AGENT_DOMAIN } from '../config.js';
 
 const taskSchema = z.object({
   order: z.object({
@@ -35,13 +35,9 @@ const collectionSchema = z.object({
 export type TaskCollection = z.output<typeof collectionSchema>;
 export type ListedTask = z.output<typeof taskSchema>;
 
-export async function holdsTasks(folder: string): Promise<boolean> {
-  return makesTasks((await readManifest(folder)).domain);
-}
-
 export async function readTaskCollection(folder: string): Promise<TaskCollection> {
   const manifest = await readManifest(folder);
-  if (makesTasks(manifest.domain)) return checkedManifest(folder, collectionSchema, manifest);
+  if (manifest.domain === AGENT_DOMAIN) return checkedManifest(folder, collectionSchema, manifest);
   throw new UserError(
     `${folder} holds changed samples, and no tasks for agents. Name the export of a run with "domain: agent".`,
   );

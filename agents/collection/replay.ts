@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
+import { type OpenedCollection, type ScoringOptions, settingsFor } from '../../collections/open.js';
 import { type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from '../../collections/replay-result.js';
 import type { Rate } from '../../core/statistics/index.js';
 import { groupBy } from '../../core/util/arrays.js';
@@ -22,7 +23,8 @@ import { fingerprintOf } from '../families/task-space.js';
 import { AgentsFile, closeCallers } from '../solvers/agents-file.js';
 import { describeSolver, type SentTemperature, type Solver, solverOf, temperatureWarnings } from '../solvers/solver.js';
 import { describeUnscored } from '../statistics/unscored.js';
-import type { ListedTask, TaskCollection } from './manifest.js';
+import { type ListedTask, readTaskCollection, type TaskCollection } from './manifest.js';
+import { checksDespiteUnscored } from './unscored.js';
 
 async function checkTasks(runner: EpisodeRunner, tasks: ListedTask[]): Promise<void> {
   for (const { order, fingerprint } of tasks) {
@@ -43,7 +45,7 @@ function unscoredWarnings({ name }: Solver, rows: TaskResult[]): string[] {
   return causes.size > 0 ? [describeUnscored({ model: name, episodes: rows.length, unscored })] : [];
 }
 
-/** In the shape of a classifier's scores: the survey stands for the clean samples, and a challenge's task for a change. */
+/** In a replay's format, `clean` and `right` are of the survey, and a flip is a failed task of a challenge. */
 function scoresOf(collection: TaskCollection, solver: Solver, sent: SentTemperature, rows: TaskResult[]): ModelScores {
   const bits = (from: number, to: number, isSet: (played: EpisodeResult) => boolean): string =>
     rows.map(({ played: [played] }, place) => Number(place >= from && place < to && isSet(played))).join('');
@@ -92,7 +94,7 @@ function scoresOf(collection: TaskCollection, solver: Solver, sent: SentTemperat
 }
 
 /** Plays a collection's tasks against agents of AEB_AGENTS, from this process. */
-export async function scoreAgents(
+async function scoreAgents(
   collection: TaskCollection,
   names: string[],
   set: string[],
@@ -131,4 +133,20 @@ export async function scoreAgents(
     ended.abort();
     closeCallers();
   }
+}
+
+export async function openTaskCollection({
+  collection: folder,
+  data,
+  detect,
+  set = [],
+}: ScoringOptions): Promise<OpenedCollection> {
+  if (data || detect) throw new UserError(`${folder} holds generated tasks. Leave out --data and --detect.`);
+  const collection = await readTaskCollection(folder);
+  return {
+    digest: collection.digest,
+    score: (names, isBaseline) =>
+      scoreAgents(collection, names, settingsFor(isBaseline ? [0] : [...names.keys()], set)),
+    checks: checksDespiteUnscored,
+  };
 }

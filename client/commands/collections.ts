@@ -23,7 +23,7 @@ interface ReplayFlags extends ScoringFlags {
 
 async function replayCommand(collection: string, flags: ReplayFlags): Promise<void> {
   exitOnSignals();
-  const { replay } = await import('../../collections/replay.js');
+  const { replay } = await import('../replay.js');
   const { junitOf, junitOfError } = await import('../../collections/junit.js');
   const { markdownOfError, markdownOfReplay } = await import('../../collections/markdown.js');
   const { describeReplay } = await import('../../collections/describe.js');
@@ -55,7 +55,7 @@ async function compareCommand(names: string[], flags: ScoringFlags & { model?: s
   }
   if (flags.model) {
     exitOnSignals();
-    const { compareModels } = await import('../../collections/replay.js');
+    const { compareModels } = await import('../replay.js');
     const { describeModels } = await import('../../collections/describe.js');
     return output(flags, await compareModels({ ...flags, collection: names[0], models: flags.model }), describeModels);
   }

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { replay } from '../../collections/replay.js';
+import { replay } from '../../client/replay.js';
 import { fileWriter } from '../../collections/sample-files.js';
 import { recordWriter } from '../../collections/sample-records.js';
 import { randomRecipe } from '../../core/search/variation.js';

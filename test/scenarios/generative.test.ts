@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { replay } from '../../client/replay.js';
 import { describeResult } from '../../client/terminal/summary.js';
-import { replay } from '../../collections/replay.js';
 import type { RunResult } from '../../core/result/schema.js';
 import { FILES, GENERATIVE } from '../domains/image/change/generative/support.js';
 import { pictures } from '../support/onnx-models.js';

@@ -3,7 +3,7 @@ import { afterAll, beforeEach, expect, test, vi } from 'vitest';
 import { computeHere } from '../../../agents/episodes/jobs.js';
 import { fingerprintOf } from '../../../agents/families/task-space.js';
 import { scriptedAgent } from '../../../agents/solvers/scripted/index.js';
-import { replay } from '../../../collections/replay.js';
+import { replay } from '../../../client/replay.js';
 import { range } from '../../../core/util/arrays.js';
 import { deriveSeed } from '../../../core/util/random.js';
 import { chatServer, completion, isGreeting } from '../../support/chat-server.js';
