@@ -12,7 +12,8 @@ import { walkFiles } from '../files/walk.js';
 import { intoNewFolder } from '../system/output-files.js';
 import { RESTORE } from './layout.js';
 import { COLLECTION_FILE, type Collection, fileInside, readCollection } from './manifest.js';
-import { replay } from './replay.js';
+import { openSampleCollection } from './open.js';
+import { replayOn } from './replay.js';
 import { METADATA_COLUMNS, METADATA_FILE, type MetadataRow, readMetadataRows } from './sample-files.js';
 import { pickSuite, ratesOn, type SuiteScores, suiteError } from './suite.js';
 
@@ -154,7 +155,8 @@ export async function shrinkCollection({
       { model: collection.model, scores: own },
     ];
     for (const path of models) {
-      const { model, right, challenges: scored } = await replay({ collection: from, model: path });
+      const scoring = { collection: from, model: path };
+      const { model, right, challenges: scored } = await replayOn(await openSampleCollection(scoring), scoring);
       known.push({ model, scores: { right: bits(right), flipped: scored.map(({ flipped }) => bits(flipped)) } });
     }
     const distinct = uniqueBy(known, ({ model }) => model.sha256);
