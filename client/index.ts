@@ -1,6 +1,7 @@
 export type { AgentConfig } from '../agents/config.js';
 export type { AgentChallenge, AgentResult } from '../agents/result.js';
 export type { Exported } from '../collections/exported.js';
+export type { ExportedFlips } from '../collections/flips.js';
 export type { ModelComparison, ReplayOptions } from '../collections/replay.js';
 export type { ReplayResult } from '../collections/replay-result.js';
 export { type ShrinkOptions, type Shrunk, shrinkCollection } from '../collections/shrink.js';
@@ -24,9 +25,10 @@ export type { CompressOptions, Leaderboard, NextOptions, RankOptions } from '../
 export type { Query } from '../pool/results/query.js';
 export type { ClientOptions } from './backend.js';
 export { AebClient, type StartOptions } from './client.js';
-export type { ExportedFlips } from './flips.js';
-export { type ConditionsOptions, type ListedConditions, listConditions } from './preview/conditions.js';
-export { type TriedRecipe, type TryOptions, tryRecipe } from './preview/try.js';
+export { type ConditionsOptions, listConditions } from './preview/conditions.js';
+export type { ListedConditions } from './preview/listed-conditions.js';
+export type { TriedRecipe } from './preview/tried-recipe.js';
+export { type TryOptions, tryRecipe } from './preview/try.js';
 export { compareModels, replay } from './replay.js';
 export { type ReportOptions, type WrittenReport, writeReport } from './report/index.js';
 export type { Budget, RunHandle, RunResult, Weights } from './run-handle.js';

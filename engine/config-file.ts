@@ -135,8 +135,11 @@ function parseOverride(override: string): [path: string[], value: unknown] {
   ];
 }
 
-/** Paths in a file are relative to that file, and all others to the working folder. */
-export async function loadConfig({ config = {}, models = [], data = [], set = [] }: ConfigSource): Promise<RunConfig> {
+/** Paths in a file are relative to that file, and all others to the working folder. `absentModel` stands in for no path. */
+export async function loadConfig(
+  { config = {}, models = [], data = [], set = [] }: ConfigSource,
+  absentModel?: string,
+): Promise<RunConfig> {
   const given = typeof config === 'string' ? await readTree(config) : config;
   const tests = [data].flat();
   const overrides = set.map(parseOverride);
@@ -160,6 +163,9 @@ export async function loadConfig({ config = {}, models = [], data = [], set = []
     }
     setAt(tree, path, resolved(value, key, isPlace(path.at(-1)), { folder: '.', ...keys }, path.length));
   }
+  const [first = {}] = [tree.models ?? []].flat();
+  if (absentModel && isTree(first) && !first[options.own?.modelKey ?? 'path'])
+    setAt(tree, ['models', '0', 'path'], absentModel);
   const parsed = parseConfig(tree, options);
   // An unknown encoding is refused before a run starts.
   decoderOf(charsetOf(parsed.data ?? {}));

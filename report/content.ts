@@ -15,6 +15,7 @@ import type { RunRecord } from './record.js';
 export interface Example {
   clean: Shown;
   changed: Shown;
+  description: string;
   label: string;
   prediction: string;
   flipped: boolean;
@@ -39,7 +40,7 @@ export interface ReportContent {
   /** Likewise, of the worst case of the model that the verdict leads with. */
   worstExamples: Example[] | string;
   /** Likewise, of the per-sample hunt. */
-  flips: (Example & { description: string })[] | string;
+  flips: Example[] | string;
 }
 
 /** More points would only make the file large and the plot solid. */

@@ -1,5 +1,5 @@
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { LIMITS } from '../core/config/limits.js';
 import { UserError } from '../core/util/errors.js';
 import { writeWhole } from './files.js';
@@ -8,6 +8,12 @@ import type { OutputKind } from './output-kinds.js';
 /** For a place that the user named with `flag`. */
 export function cannotWrite(place: string, error: unknown, flag = '--out'): UserError {
   return new UserError(`Cannot write ${place} (${(error as NodeJS.ErrnoException).code}). Pass another ${flag}.`);
+}
+
+/** The absolute path of a file that the user named, or of `usualName` in a folder that they named. */
+export async function outputPath(out: string, usualName: string): Promise<string> {
+  const isFolder = out.endsWith('/') || (await stat(out).catch(() => null))?.isDirectory();
+  return isFolder ? resolve(out, usualName) : resolve(out);
 }
 
 /** Refuses a path that holds anything but an earlier output of this kind. Call it before the work, too. */

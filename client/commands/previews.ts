@@ -41,7 +41,7 @@ export function addPreviewCommands(program: Command): void {
     .action(async (config: string | undefined, flags: PreviewFlags) => {
       exitOnSignals();
       const { listConditions } = await import('../preview/conditions.js');
-      const { describeConditions } = await import('../preview/describe.js');
+      const { describeConditions } = await import('../preview/listed-conditions.js');
       output(flags, await listConditions({ out: '.', ...flags, config }), describeConditions);
     });
   previewCommand(program, 'try [config]', 'score one recipe on a model, and draw it')
@@ -51,7 +51,7 @@ export function addPreviewCommands(program: Command): void {
     .action(async (config: string | undefined, flags: PreviewFlags & { step?: string[]; samples?: number }) => {
       exitOnSignals();
       const { tryRecipe } = await import('../preview/try.js');
-      const { describeTried } = await import('../preview/describe.js');
+      const { describeTried } = await import('../preview/tried-recipe.js');
       output(flags, await tryRecipe({ out: '.', ...flags, config, steps: flags.step ?? [], log }), describeTried);
     });
 }

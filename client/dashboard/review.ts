@@ -1,19 +1,18 @@
-import { withLimits } from '../../core/recipes/conditions.js';
 import { gateOf, minFidelityOf } from '../../core/recipes/gate.js';
-import { fitsOperators, isSelected, type Recipe } from '../../core/recipes/recipe.js';
+import { isSelected, type Recipe } from '../../core/recipes/recipe.js';
 import type { Decision } from '../../core/run/changes.js';
 import { isOpen } from '../../core/run/run.js';
 import { searchSamples } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import type { Engine } from '../../engine/engine.js';
 import { measure } from '../../engine/jobs/measure.js';
-import { otherOperators } from '../../engine/reproduce.js';
+import { checkReproducible } from '../../engine/reproduce.js';
 import type { Example } from '../../report/content.js';
 import { pathOf } from '../../report/dashboard/layout.js';
 import { type Review, type ReviewItem, reviewPath } from '../../report/dashboard/review.js';
+import { exampleOrder, examplesOf, recipeChanges } from '../../report/examples.js';
 import type { RunRecord } from '../../report/record.js';
 import { roundBaselines } from '../report/content.js';
-import { exampleOrder, remake, shuffledChanges } from '../report/examples.js';
 import type { RunHandle } from '../run-handle.js';
 
 // A review decides what the run does next, so nothing here may come from held-out samples.
@@ -56,8 +55,7 @@ async function searchExamples(
   const { seed } = config;
   const hashes = await roundBaselines((await run.backend.services()).db, run.id, round);
   const baselines = await Promise.all(hashes.map((hash) => engine.baselines.open(hash)));
-  if (!fitsOperators(recipe, withLimits((await engine.datasets.open(baselines[0].target)).operators.specs)))
-    throw otherOperators();
+  checkReproducible(recipe, await engine.datasets.open(baselines[0].target));
   const order = exampleOrder(seed, id);
   const samples = searchSamples(baselines, order.uint32())
     .filter((sample) => baselines.some((baseline) => isSelected(recipe.select, baseline, sample)))
@@ -71,10 +69,8 @@ async function searchExamples(
     minFidelity,
     includeWrong: false,
   });
-  const shown = shuffledChanges(outcomes, baselines, order)
-    .sort((a, b) => Number(b.flipped) - Number(a.flipped))
-    .slice(0, EXAMPLES_SHOWN);
-  return Promise.all(shown.map((change) => remake(engine, { baselines, recipe, seed }, change)));
+  const changes = recipeChanges({ recipe, outcomes }, baselines, order);
+  return examplesOf(engine, { baselines, seed }, changes.slice(0, EXAMPLES_SHOWN));
 }
 
 export async function reviewOf(

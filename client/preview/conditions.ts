@@ -1,54 +1,33 @@
 import { isDeepStrictEqual } from 'node:util';
-import { loadModel } from '../../activities/model-request.js';
 import type { RunConfig } from '../../core/config/schema.js';
 import { presetsOf, resolveConditions } from '../../core/recipes/conditions.js';
 import { limitsOf, type OperatorSpec, type ParameterSpec, type Step } from '../../core/recipes/operator.js';
 import { specOf } from '../../core/recipes/recipe.js';
 import type { Shown } from '../../core/samples/shown.js';
 import { range } from '../../core/util/arrays.js';
-import { messageOf, UserError } from '../../core/util/errors.js';
+import { UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
 import { Random } from '../../core/util/random.js';
 import { type Sweep, sweepsOf } from '../../core/verdict/curves.js';
 import { DatasetWriter } from '../../db/dataset.js';
 import type { ChangeInput, Connection } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
-import { type ConfigSource, loadConfig } from '../../engine/config-file.js';
 import type { Engine } from '../../engine/engine.js';
 import type { LoadedDataset } from '../../engine/loaded/datasets.js';
 import { describeUnreadable, loadRecords } from '../../engine/prepare/ingest.js';
 import { openModel } from '../../engine/prepare/opened-model.js';
 import { withTemporaryEngine } from '../../engine/temporary.js';
 import { defaultView } from './default-view.js';
-import { nameOfConditions } from './describe.js';
-import { type Cell, draw, drawingPath, isSheet, type Strip } from './drawing.js';
+import { draw, drawingPath, isSheet } from './draw.js';
+import type { Cell, Strip } from './drawing.js';
+import { type ListedConditions, nameOfConditions } from './listed-conditions.js';
+import { type PreviewOptions, previewConfig, previewRequest } from './options.js';
 
-export interface ConditionsOptions extends Omit<ConfigSource, 'models'> {
-  /** It decides the samples' size and colour. Default: the config's first, or none. */
-  model?: string;
-  /** A folder, or an .html or .png file, to draw the operators to. Default: nothing is drawn. */
-  out?: string;
-  /** A module with your own operators. Default: AEB_OPERATORS. */
-  operatorModule?: string;
-}
+/** The model only decides the samples' size and colour, and may be left out. */
+export type ConditionsOptions = PreviewOptions;
 
-export interface ListedConditions {
-  /** As the config states them, or the default. */
-  conditions: NonNullable<RunConfig['conditions']>;
-  presets: { name: string; summary: string; operators: string[] }[];
-  /** What a run would search. `limits` is the widest range that conditions may give a parameter. */
-  operators: {
-    name: string;
-    family: string;
-    synthetic: boolean;
-    parameters: { name: string; unit: string; min: number; max: number; limits: [number, number] }[];
-  }[];
-  /** The operators that these conditions leave out. */
-  others: string[];
-  /** The absolute path of the drawing. */
-  drawing: string | null;
-}
-
+/** A config needs a model, so one without gets this path, which is never opened. A user's own path is absolute. */
+const NO_MODEL = 'none.onnx';
 /** Many an operator of text or tables finds nothing to change in a sample, so there are some to choose from. */
 const CANDIDATES = 40;
 const SAMPLES_SHOWN = 2;
@@ -112,39 +91,26 @@ async function stripsOf(sweep: Sweep, inputs: ChangeInput<unknown>[], show: Show
     : [{ heading: `${headingOf(sweep)}: it changes none of ${inputs.length} samples`, cells: [] }];
 }
 
-interface Viewing {
+interface SampleView {
   view: unknown;
   connect(): Promise<Connection<unknown>>;
 }
 
-async function viewingOf(
-  engine: Engine<'store' | 'resources' | 'models'>,
-  config: RunConfig,
-  hasModel: boolean,
-): Promise<Viewing> {
-  if (!hasModel) {
+async function sampleViewOf(engine: Engine<'store' | 'resources' | 'models'>, config: RunConfig): Promise<SampleView> {
+  if (config.models[0].path === NO_MODEL) {
     const connect = (): Promise<never> =>
       Promise.reject(new UserError('These samples are shown by a model. Pass it as --model.'));
     return { view: await defaultView(engine, config, engine.store.folder), connect };
   }
-  const request = {
-    config,
-    models: [await loadModel(engine.store, config.models[0], config)],
-    inherited: [],
-    collected: [],
-  };
-  const {
-    base,
-    views: [view],
-    encodings: [encoding],
-  } = await openModel(engine, request, 0);
+  const { base, views, encodings } = await openModel(engine, await previewRequest(engine, config), 0);
+  const [view, encoding] = [views[0], encodings[0]];
   return { view, connect: () => engine.models.predictor({ ...base, view, encoding }) };
 }
 
 async function drawOperators(
   engine: Engine<'store' | 'resources' | 'datasets'>,
   config: RunConfig,
-  { view, connect }: Viewing,
+  { view, connect }: SampleView,
   specs: OperatorSpec[],
   path: string,
 ): Promise<void> {
@@ -166,28 +132,15 @@ async function drawOperators(
   await draw(path, { title: `Conditions: ${nameOfConditions(config.conditions ?? 'all')}`, lines, strips });
 }
 
-/** A config needs a model, so one without gets a path that is never opened. */
-async function configOf({ model, ...source }: ConditionsOptions): Promise<{ config: RunConfig; hasModel: boolean }> {
-  try {
-    return { config: await loadConfig({ ...source, models: model === undefined ? [] : [model] }), hasModel: true };
-  } catch (error) {
-    if (!/No model is given|models\.0\.path is missing/.test(messageOf(error))) throw error;
-    return {
-      config: await loadConfig({ ...source, set: [...(source.set ?? []), 'models.0.path=none.onnx'] }),
-      hasModel: false,
-    };
-  }
-}
-
 /** Lists the presets and the operators that a config resolves to, and draws those, with no service running. */
 export async function listConditions(options: ConditionsOptions): Promise<ListedConditions> {
-  const { config, hasModel } = await configOf(options);
+  const config = await previewConfig(options, NO_MODEL);
   const path = options.out === undefined ? null : await drawingPath(options.out, 'conditions.html', config.domain);
   return withTemporaryEngine(options.operatorModule, async (engine) => {
-    const viewing = await viewingOf(engine, config, hasModel);
-    const offered = await engine.datasets.operators({ domain: config.domain, view: viewing.view });
+    const sampleView = await sampleViewOf(engine, config);
+    const offered = await engine.datasets.operators({ domain: config.domain, view: sampleView.view });
     const specs = resolveConditions(config, offered);
-    if (path) await drawOperators(engine, config, viewing, specs, path);
+    if (path) await drawOperators(engine, config, sampleView, specs, path);
     const names = offered.specs.map(({ name }) => name);
     return {
       conditions: config.conditions ?? 'all',

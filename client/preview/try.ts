@@ -1,75 +1,39 @@
-import { loadModel } from '../../activities/model-request.js';
 import type { RunConfig } from '../../core/config/schema.js';
 import { isMeasured, LEAST_FIDELITY } from '../../core/recipes/gate.js';
-import type { Recipe } from '../../core/recipes/recipe.js';
 import { expectedClasses } from '../../core/samples/label-fit.js';
 import { figuresOf, joinOutcomes, type Outcomes } from '../../core/samples/outcomes.js';
 import { NO_ANSWER } from '../../core/samples/scores.js';
 import { type Baseline, type Hash, heldOutOf, type Target } from '../../core/samples/target.js';
-import type { Rate } from '../../core/statistics/index.js';
 import { range, ranked } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { count } from '../../core/util/format.js';
 import { deriveSeed, Random } from '../../core/util/random.js';
 import { domainNamed } from '../../domains/index.js';
-import { type ConfigSource, loadConfig } from '../../engine/config-file.js';
 import type { Engine } from '../../engine/engine.js';
 import { measure } from '../../engine/jobs/measure.js';
 import { cleanPass } from '../../engine/jobs/scoring.js';
-import type { LoadedBaseline } from '../../engine/loaded/baselines.js';
 import { slicesOf } from '../../engine/loaded/datasets.js';
 import { checkAccuracy } from '../../engine/prepare/accuracy-check.js';
 import { openModel } from '../../engine/prepare/opened-model.js';
 import { prepare } from '../../engine/prepare/prepare.js';
 import { withTemporaryEngine } from '../../engine/temporary.js';
+import type { Example } from '../../report/content.js';
+import { examplesOf, recipeChanges } from '../../report/examples.js';
 import { errorsOf } from '../../report/worst-case.js';
 import { throttled } from '../../system/throttle.js';
-import { remake, type Scored, shuffledChanges } from '../report/examples.js';
-import { triedLines } from './describe.js';
-import { draw, drawingPath, type Strip } from './drawing.js';
-import { readSteps } from './steps.js';
+import { draw, drawingPath } from './draw.js';
+import type { Strip } from './drawing.js';
+import { type PreviewOptions, previewConfig, previewRequest } from './options.js';
+import { readSteps } from './parse-steps.js';
+import { type TriedRecipe, triedLines } from './tried-recipe.js';
 
-export interface TryOptions extends Omit<ConfigSource, 'models'> {
-  /** Default: the config's first. */
-  model?: string;
+export interface TryOptions extends PreviewOptions {
   /** Each as in `rotate:angle=5`, in the order in which they apply. */
   steps: string[];
   /** The most samples to score. Default: 10,000. */
   samples?: number;
-  /** A folder, or a .png or .html file, to draw examples to. Default: nothing is drawn. */
-  out?: string;
-  /** A module with your own operators. Default: AEB_OPERATORS. */
-  operatorModule?: string;
   /** Takes the lines of progress. */
   log?: (line: string) => void;
-}
-
-export interface TriedRecipe {
-  model: { name: string; sha256: string; preprocessing: string };
-  recipe: Recipe;
-  description: string;
-  /** How many samples were scored, of the `available` ones. */
-  samples: number;
-  available: number;
-  /** True where a flip is a changed prediction. */
-  unlabelled: boolean;
-  flipRate: number;
-  interval: [number, number];
-  flips: Rate;
-  /** The fidelity gate, or null where none applies. */
-  minFidelity: number | null;
-  validShare: number;
-  /** False where under half of the changes are valid: the flip rate is then a lower bound only. */
-  measured: boolean;
-  /** These three are null without labels. */
-  cleanAccuracy: number | null;
-  clean: Rate | null;
-  accuracyUnderChange: Rate | null;
-  /** Which classes the flips turn into which, the commonest first. */
-  errors: { from: string; to: string; count: number }[];
-  warnings: string[];
-  /** The absolute path of the drawing. */
-  drawing: string | null;
 }
 
 const MOST_SAMPLES = 10_000;
@@ -126,48 +90,24 @@ async function cleanDraw(
   return { hash: await engine.store.putJson(baseline), samples };
 }
 
-async function exampleStrips(
-  engine: Engine<'resources' | 'models' | 'datasets'>,
-  baseline: LoadedBaseline,
-  recipe: Recipe,
-  seed: number,
-  changes: Scored[],
-): Promise<Strip[]> {
-  const strips: Strip[] = [];
-  for (const change of ranked(changes, ({ flipped }) => Number(flipped)).slice(0, EXAMPLES)) {
-    const { clean, changed, label, prediction, flipped } = await remake(
-      engine,
-      { baselines: [baseline], recipe, seed },
-      change,
-    );
-    const cells = [
-      { shown: clean, caption: `clean: ${label}` },
-      { shown: changed, caption: `${flipped ? 'flips to' : 'still'}: ${prediction}`, isFlip: flipped },
-    ];
-    strips.push({ cells });
-  }
-  return strips;
+function stripOf({ clean, changed, label, prediction, flipped }: Example): Strip {
+  const after = { shown: changed, caption: `${flipped ? 'flips to' : 'still'}: ${prediction}`, isFlip: flipped };
+  return { cells: [{ shown: clean, caption: `clean: ${label}` }, after] };
 }
 
 /** Scores one recipe on a model's data, with no service running. A mistake throws a `UserError`. */
 export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
-  const { model, samples: most = MOST_SAMPLES, log = () => {} } = options;
+  const { samples: most = MOST_SAMPLES, log = () => {} } = options;
   if (!(Number.isInteger(most) && most >= 1)) throw new UserError(`--samples is ${most}. Give a whole number from 1.`);
-  const given = await loadConfig({ ...options, models: model === undefined ? [] : [model] });
-  const domain = domainNamed(given.domain);
-  const config: RunConfig = { ...given, models: given.models.slice(0, 1), harden: undefined, evaluation: undefined };
+  const config: RunConfig = { ...(await previewConfig(options)), harden: undefined, evaluation: undefined };
+  const domain = domainNamed(config.domain);
   const usualName = config.domain === 'image' ? 'try.png' : 'try.html';
   const path = options.out === undefined ? null : await drawingPath(options.out, usualName, config.domain);
   const ended = new AbortController();
   const progress = throttled(log, PROGRESS_MS, ended.signal);
 
   return withTemporaryEngine(options.operatorModule, async (engine) => {
-    const request = {
-      config,
-      models: [await loadModel(engine.store, config.models[0], config, log)],
-      inherited: [],
-      collected: [],
-    };
+    const request = await previewRequest(engine, config, log);
     // A mistake in the steps should show before all the data is read.
     const { base, views } = await openModel(engine, request, 0);
     readSteps(options.steps, await engine.datasets.operators({ ...base, view: views[0] }));
@@ -203,7 +143,6 @@ export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
     if (!flips)
       throw new UserError(`${target.name} gets none of these samples right, so nothing can flip. Pass more samples.`);
 
-    const changes = shuffledChanges([outcomes], [baseline], new Random(seed, 'try'));
     const unlabelled = target.unlabelled ?? false;
     const clean = unlabelled ? null : cleanAccuracy;
     const untouched = outcomes.untouched
@@ -231,20 +170,17 @@ export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
       accuracyUnderChange: unlabelled ? null : accuracyUnderChange,
       errors: errorsOf({ outcomes }, baseline),
       warnings: [
-        // The splits play no part here.
-        ...notes.filter(({ level, text }) => level === 'warning' && !/\bsplit\b/.test(text)).map(({ text }) => text),
+        ...notes.flatMap(({ level, text, isAboutSplits }) => (level === 'warning' && !isAboutSplits ? text : [])),
         ...(warning ? [warning] : []),
         ...untouched,
       ],
       drawing: path,
     };
     if (path) {
-      const strips = await exampleStrips(engine, baseline, recipe, seed, changes);
-      await draw(path, {
-        title: tried.description,
-        lines: [...triedLines(tried), 'The examples are a random draw, flips first.'],
-        strips,
-      });
+      const changes = recipeChanges({ recipe, outcomes: [outcomes] }, [baseline], new Random(seed, 'try'));
+      const examples = await examplesOf(engine, { baselines: [baseline], seed }, changes.slice(0, EXAMPLES));
+      const lines = [...triedLines(tried), 'The examples are a random draw, flips first.'];
+      await draw(path, { title: tried.description, lines, strips: examples.map(stripOf) });
     }
     return tried;
   }).finally(() => ended.abort());

@@ -4,21 +4,20 @@ import { searchNames } from '../../core/run/search-names.js';
 import type { Outcomes } from '../../core/samples/outcomes.js';
 import type { Hash } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
+import { Random } from '../../core/util/random.js';
 import type { Database } from '../../db/database.js';
 import { kinds } from '../../db/kinds.js';
 import { StoredResults } from '../../db/results.js';
 import type { Engine } from '../../engine/engine.js';
-import type { LoadedBaseline } from '../../engine/loaded/baselines.js';
 import { type Example, type ReportContent, readSearchMap } from '../../report/content.js';
 import { evidenceOf } from '../../report/evidence.js';
+import { exampleOrder, examplesOf, perSampleFlips, recipeChanges } from '../../report/examples.js';
 import { type RunRecord, readRecord } from '../../report/record.js';
 import { resultOf } from '../../report/result.js';
 import type { Backend } from '../backend.js';
 import { currentRecord, type RunAddress } from '../current-record.js';
-import { flipExamples } from '../flips.js';
-import { exampleOrder, remake, shuffledChanges } from './examples.js';
 
-const EXAMPLES = { first: 8, others: 4, least: 2 };
+const EXAMPLES = { first: 8, others: 4 };
 /** Large pictures mean fewer examples, so that the file can still be sent by mail. */
 const EXAMPLE_BYTES = 10e6;
 
@@ -27,62 +26,46 @@ export async function roundBaselines(db: Database, runId: string, round: number)
   return (await new StoredResults(db, runId).need(kinds.searchPlan(searchNames.round(round)))).baselines;
 }
 
-/** A fair draw of a recipe's flips, or why they cannot be made. */
-async function flipsUnder(
-  engine: Engine<'resources' | 'models' | 'datasets'>,
-  { id, recipe, outcomes }: { id: string; recipe: Recipe; outcomes: Outcomes[] },
-  { baselines, seed }: { baselines: LoadedBaseline[]; seed: number },
-  most: { examples: number; bytes: number },
-): Promise<Example[] | string> {
-  const flips = shuffledChanges(outcomes, baselines, exampleOrder(seed, id)).filter(({ flipped }) => flipped);
-  const made: Example[] = [];
-  let bytes = 0;
-  try {
-    for (const flip of flips.slice(0, most.examples)) {
-      if (made.length >= EXAMPLES.least && bytes > most.bytes) break;
-      const example = await remake(engine, { baselines, recipe, seed }, flip);
-      made.push(example);
-      bytes += JSON.stringify(example).length;
-    }
-    return made;
-  } catch (error) {
-    // The figures hold without the pictures.
-    if (!(error instanceof UserError)) throw error;
-    return error.message;
-  }
+/** The figures hold without the pictures, so the reason why they cannot be made takes their place. */
+function orReason(examples: Promise<Example[]>): Promise<Example[] | string> {
+  return examples.catch((error: unknown) => (error instanceof UserError ? error.message : Promise.reject(error)));
 }
 
-async function examplesOf(
+async function reportExamples(
   engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
   record: RunRecord,
-  { challenges, seed }: RunResult,
-): Promise<ReportContent['examples']> {
+  { challenges, models, verdict, seed }: RunResult,
+): Promise<Pick<ReportContent, 'examples' | 'worstExamples' | 'flips'>> {
+  const open = (hashes: Hash[]) => Promise.all(hashes.map((hash) => engine.baselines.open(hash)));
+  const flipsUnder = async (
+    scored: { id: string; recipe: Recipe; outcomes: Outcomes[] },
+    hashes: Hash[],
+    most = EXAMPLES.others,
+    maxBytes = EXAMPLE_BYTES,
+  ) => {
+    const baselines = await open(hashes);
+    const flips = recipeChanges(scored, baselines, exampleOrder(seed, scored.id)).filter(({ flipped }) => flipped);
+    return orReason(examplesOf(engine, { baselines, seed }, flips.slice(0, most), maxBytes));
+  };
+
   const examples: ReportContent['examples'] = new Map();
-  if (challenges.length === 0) return examples;
-  const { baselines: hashes, collection } = record.rounds[0].search;
-  const baselines = await Promise.all(hashes.map((hash) => engine.baselines.open(hash)));
-  for (const { challenge, outcomes } of collection) {
-    const most = {
-      examples: challenge.id === challenges[0].id ? EXAMPLES.first : EXAMPLES.others,
-      bytes: EXAMPLE_BYTES / challenges.length,
-    };
-    examples.set(challenge.id, await flipsUnder(engine, { ...challenge, outcomes }, { baselines, seed }, most));
+  if (challenges.length > 0) {
+    const { baselines, collection } = record.rounds[0].search;
+    for (const { challenge, outcomes } of collection) {
+      const most = challenge.id === challenges[0].id ? EXAMPLES.first : EXAMPLES.others;
+      const maxBytes = EXAMPLE_BYTES / challenges.length;
+      examples.set(challenge.id, await flipsUnder({ ...challenge, outcomes }, baselines, most, maxBytes));
+    }
   }
-  return examples;
-}
-
-async function worstExamplesOf(
-  engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
-  record: RunRecord,
-  result: RunResult,
-): Promise<Example[] | string> {
-  const place = result.models.findIndex(({ name }) => name === result.verdict.model);
-  const id = result.models[place]?.worstCase?.id;
+  const place = models.findIndex(({ name }) => name === verdict.model);
+  const id = models[place]?.worstCase?.id;
   const worst = id && evidenceOf(record, place).cases.find((each) => each.id === id);
-  if (!worst) return [];
-  const source = { baselines: [await engine.baselines.open(record.models[place].hash)], seed: result.seed };
-  const most = { examples: EXAMPLES.others, bytes: EXAMPLE_BYTES };
-  return flipsUnder(engine, { ...worst, outcomes: [worst.outcomes] }, source, most);
+  const worstExamples = worst
+    ? await flipsUnder({ ...worst, outcomes: [worst.outcomes] }, [record.models[place].hash])
+    : [];
+  const drawn = new Random(seed, 'flips').shuffled(perSampleFlips(record)).slice(0, EXAMPLES.first);
+  const baselines = await open(drawn.length > 0 ? record.originalHashes : []);
+  return { examples, worstExamples, flips: await orReason(examplesOf(engine, { baselines, seed }, drawn)) };
 }
 
 export type ModelRun = Pick<ReportContent, 'record' | 'result'>;
@@ -96,14 +79,5 @@ export async function readModelRun({ backend, id }: RunAddress): Promise<ModelRu
 
 export async function reportContent(backend: Backend, { record, result }: ModelRun): Promise<ReportContent> {
   const [{ db }, engine] = [await backend.services(), await backend.engine()];
-  const examples = await examplesOf(engine, record, result);
-  const worstExamples = await worstExamplesOf(engine, record, result);
-  return {
-    record,
-    result,
-    examples,
-    worstExamples,
-    flips: await flipExamples(engine, record),
-    map: await readSearchMap(db, record),
-  };
+  return { record, result, ...(await reportExamples(engine, record, result)), map: await readSearchMap(db, record) };
 }

@@ -1,8 +1,6 @@
-import { stat } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
 import type { CommonResult } from '../../core/result/common.js';
 import { UserError } from '../../core/util/errors.js';
-import { checkReplaceable, writeOwn } from '../../system/output-files.js';
+import { checkReplaceable, outputPath, writeOwn } from '../../system/output-files.js';
 import { PAGE, SUMMARY, withChecksum } from '../../system/output-kinds.js';
 import type { RunHandle } from '../run-handle.js';
 
@@ -20,20 +18,15 @@ export interface WrittenReport {
 
 const HTML_ENDING = /\.html?$/i;
 
-async function pagePath(out: string, runId: string): Promise<string> {
-  const isFolder = out.endsWith('/') || (await stat(out).catch(() => null))?.isDirectory();
-  // A scheduled night's id has colons, which Windows and CI artifact stores refuse in a name.
-  if (isFolder) return resolve(join(out, `${runId.replaceAll(':', '-')}.html`));
-  if (HTML_ENDING.test(out)) return resolve(out);
-  throw new UserError(`"${out}" is neither an .html file nor a folder. Pass one of those as --out.`);
-}
-
 /** Writes a run's findings so far as one self-contained HTML file, and a Markdown summary beside it. */
 export async function writeReport(
   run: RunHandle<CommonResult>,
   { out = '.' }: ReportOptions = {},
 ): Promise<WrittenReport> {
-  const html = await pagePath(out, run.id);
+  // A scheduled night's id has colons, which Windows and CI artifact stores refuse in a name.
+  const html = await outputPath(out, `${run.id.replaceAll(':', '-')}.html`);
+  if (!HTML_ENDING.test(html))
+    throw new UserError(`"${out}" is neither an .html file nor a folder. Pass one of those as --out.`);
   const markdown = html.replace(HTML_ENDING, '.md');
   await checkReplaceable(html, PAGE);
   await checkReplaceable(markdown, SUMMARY);

@@ -161,11 +161,6 @@ function dataNotes({ test, train }: PreparedTarget, data: Prepared['data']): Not
     warnings.push(
       `${count(leaked)} training samples are also in data.test or in one of its clusters, and are not trained on.`,
     );
-  if (Math.min(data.search, data.heldOut) < FEW_SAMPLES) {
-    warnings.push(
-      `With under ${FEW_SAMPLES} samples in a split the intervals are wide. A few thousand samples are best.`,
-    );
-  }
   const training = train ? `; ${count(data.train)} to train on` : '';
   return [
     {
@@ -174,6 +169,11 @@ function dataNotes({ test, train }: PreparedTarget, data: Prepared['data']): Not
     },
     ...warnings.map((text): Note => ({ level: 'warning', text })),
   ];
+}
+
+function splitNotes({ search, heldOut }: Prepared['data']): Note[] {
+  const text = `With under ${FEW_SAMPLES} samples in a split the intervals are wide. A few thousand samples are best.`;
+  return Math.min(search, heldOut) < FEW_SAMPLES ? [{ level: 'warning', text }] : [];
 }
 
 export function versionsOf({ provider, runtimeVersion }: Session): Prepared['versions'] {
@@ -191,7 +191,7 @@ export async function prepare(
   engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
   request: RunRequest,
   report: Report,
-): Promise<{ prepared: Prepared; notes: Note[] }> {
+): Promise<{ prepared: Prepared; notes: (Note & { isAboutSplits?: boolean })[] }> {
   const models: OpenedModel[] = [];
   const targets: PreparedTarget[] = [];
   for (const place of request.models.keys()) {
@@ -231,7 +231,10 @@ export async function prepare(
   const providerProblems = new Set(models.flatMap(({ providerProblem }) => providerProblem ?? []));
   const notes = [
     ...dataNotes(targets[0], data),
-    ...clusterNotes(test, request.config.data),
+    ...[...splitNotes(data), ...clusterNotes(test, request.config.data)].map((note) => ({
+      ...note,
+      isAboutSplits: true,
+    })),
     ...[...providerProblems].map((text): Note => ({ level: 'warning', text })),
     ...targets.flatMap((each) => each.notes),
   ];

@@ -4,9 +4,10 @@ import { parseHTML } from 'linkedom';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { listConditions } from '../../../client/preview/conditions.js';
-import { describeTried } from '../../../client/preview/describe.js';
-import { readSteps } from '../../../client/preview/steps.js';
+import { readSteps } from '../../../client/preview/parse-steps.js';
+import { describeTried } from '../../../client/preview/tried-recipe.js';
 import { tryRecipe } from '../../../client/preview/try.js';
+import { range } from '../../../core/util/arrays.js';
 import { fixture } from '../../domains/table/support.js';
 import { within } from '../../engine/support.js';
 import { classifier, pictures } from '../../support/onnx-models.js';
@@ -62,6 +63,26 @@ test('a recipe flips what it has to, in the direction that it has to', async () 
   expect(tried).toMatchObject({ samples: 80, cleanAccuracy: 1, flipRate: 0.5, validShare: 1, minFidelity: null });
   expect(tried.errors).toEqual([{ from: '1', to: '0', count: 40 }]);
   expect(new Set(textsOf(pageAt(out), 'figcaption'))).toEqual(new Set(['clean: 1', 'flips to: 0']));
+});
+
+test('warnings about the splits are left out, and one that only has the word in a name is kept', async () => {
+  const grey = { classes: 2, colour: (label) => [60, 60, 60].map((level) => level + 120 * label) };
+  const photos = range(40).map(async (i) => {
+    const [r, g, b] = grey.colour(i % 2);
+    const photo = sharp({ create: { width: 8, height: 8, channels: 3, background: { r, g, b: b + i } } });
+    return [`data/${i % 2}/${i}.png`, await photo.png().toBuffer()];
+  });
+  const files = folderWith({
+    ...classifier(grey),
+    ...Object.fromEntries(await Promise.all(photos)),
+    'data/0/split.png': 'cut',
+  });
+  const { warnings } = await tryRecipe({
+    model: join(files, 'model.onnx'),
+    data: join(files, 'data'),
+    steps: ['exposure'],
+  });
+  expect(warnings).toEqual([expect.stringMatching(/Skipped 1 unreadable.*split\.png/)]);
 });
 
 test('no gate applies unless one is set, and under one a rate of few valid samples is not measured', async () => {

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { remake } from '../../../client/report/examples.js';
-import { baselineOf, prepareWith } from '../../engine/support.js';
-import { expectRefusal } from '../../support/scratch-files.js';
-import { DEMO } from '../../support/stack.js';
+import { reproduceChange } from '../../engine/reproduce.js';
+import { expectRefusal } from '../support/scratch-files.js';
+import { DEMO } from '../support/stack.js';
+import { baselineOf, prepareWith } from './support.js';
 
 test('an example is made again though its fidelity differs in the last digit, and not if it differs more', async () => {
   const { engine, target } = await prepareWith({}, { models: DEMO.model, data: DEMO.test });
@@ -11,12 +11,8 @@ test('an example is made again though its fidelity differs in the last digit, an
   const source = await engine.datasets.open(target);
   const [{ fidelity }] = await source.operators.change(source.inputs([0], 0, baseline.donorsOf), recipe.steps);
   const scoredAt = (scored: number) =>
-    remake(
-      engine,
-      { baselines: [baseline], recipe, seed: 0 },
-      { target: 0, sample: 0, prediction: 1, flipped: true, fidelity: scored },
-    );
+    reproduceChange(engine, baseline, 0, { sample: 0, way: { recipe }, fidelity: scored });
 
-  expect(await scoredAt(fidelity + 1e-4)).toEqual({ ...(await scoredAt(fidelity)), fidelity: fidelity + 1e-4 });
+  expect(await scoredAt(fidelity + 1e-4)).toEqual(await scoredAt(fidelity));
   await expectRefusal(scoredAt(fidelity + 0.01), /operators have changed/);
 });

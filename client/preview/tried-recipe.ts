@@ -1,0 +1,64 @@
+import { flipsWithValidShare, notMeasured } from '../../collections/figures.js';
+import type { Recipe } from '../../core/recipes/recipe.js';
+import type { Rate } from '../../core/statistics/index.js';
+import { count, percent, percentWithInterval } from '../../core/util/format.js';
+import { directionOf } from '../../report/summary.js';
+import { warningLines } from '../../system/terminal.js';
+import { stepText } from './parse-steps.js';
+
+export interface TriedRecipe {
+  model: { name: string; sha256: string; preprocessing: string };
+  recipe: Recipe;
+  description: string;
+  /** How many samples were scored, of the `available` ones. */
+  samples: number;
+  available: number;
+  /** True where a flip is a changed prediction. */
+  unlabelled: boolean;
+  flipRate: number;
+  interval: [number, number];
+  flips: Rate;
+  /** The fidelity gate, or null where none applies. */
+  minFidelity: number | null;
+  validShare: number;
+  /** False where under half of the changes are valid: the flip rate is then a lower bound only. */
+  measured: boolean;
+  /** These three are null without labels. */
+  cleanAccuracy: number | null;
+  clean: Rate | null;
+  accuracyUnderChange: Rate | null;
+  /** Which classes the flips turn into which, the commonest first. */
+  errors: { from: string; to: string; count: number }[];
+  warnings: string[];
+  /** The absolute path of the drawing. */
+  drawing: string | null;
+}
+
+export function triedLines(tried: TriedRecipe): string[] {
+  const { model, recipe, samples, available, flips, clean, accuracyUnderChange, measured } = tried;
+  const drawn =
+    samples < available
+      ? `a random ${count(samples)} of ${count(available)} samples (--samples)`
+      : `all ${count(samples)} samples`;
+  const counts = `${count(flips.count)} of ${count(flips.total)} ${clean ? 'right answers turn wrong' : 'predictions change'}`;
+  const direction = directionOf(tried);
+  return [
+    `${model.name} on ${drawn}, with the steps ${recipe.steps.map(stepText).join(' ')}. Intervals are 95%.`,
+    `Flip rate ${flipsWithValidShare(tried)}: ${counts}${measured ? '' : `, ${notMeasured(tried)}`}.`,
+    clean
+      ? `Accuracy ${percentWithInterval(clean)} clean, and ${tried.validShare < 1 ? `at most ${percent(accuracyUnderChange?.value ?? null)}` : percentWithInterval(accuracyUnderChange)} under the change.`
+      : 'The samples have no labels, so a flip is a changed prediction.',
+    ...(direction ? [direction] : []),
+  ];
+}
+
+export function describeTried(tried: TriedRecipe): string {
+  return [
+    `${tried.description}.`,
+    `${tried.model.name}: preprocessing, ${tried.model.preprocessing}.`,
+    ...warningLines(tried.warnings),
+    '',
+    ...triedLines(tried),
+    ...(tried.drawing ? ['', `The examples are in ${tried.drawing}.`] : []),
+  ].join('\n');
+}
