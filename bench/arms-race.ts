@@ -3,7 +3,7 @@
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { writeReport } from '../client/report/index.js';
+import { writeReport } from '../client/report.js';
 import { describeResult } from '../client/terminal/summary.js';
 import { CONTROLS } from '../core/config/schema.js';
 import type { Comparison } from '../core/result/schema.js';

@@ -5,12 +5,12 @@ import { writeFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { type StartOptions, writeReport } from '../client/index.js';
 import { sheetOf } from '../client/preview/sheet.js';
-import { reportContent } from '../client/report/content.js';
 import { describeResult } from '../client/terminal/summary.js';
 import { samplesOf } from '../core/samples/target.js';
 import { rate } from '../core/statistics/index.js';
 import { duration, percent } from '../core/util/format.js';
 import type { DatasetIndex } from '../db/dataset.js';
+import { reportContent } from '../report/read-content.js';
 import { flipRateWithInterval } from '../report/verdict.js';
 import { packagePath } from '../system/package.js';
 import { onFreshStack, outPath, type TimedRun, target } from './harness.js';
@@ -72,7 +72,11 @@ async function judgeCamera(done: TimedRun, model: string): Promise<void> {
 
 /** Clean and changed, from the report's own random draw of each challenge's flips. */
 async function drawChallenges({ run, result }: TimedRun): Promise<void> {
-  const { examples } = await reportContent(run.backend, await run.modelRun());
+  const { examples } = await reportContent(
+    (await run.backend.services()).db,
+    await run.backend.engine(),
+    await run.modelRun(),
+  );
   const strips = result.challenges.slice(0, SHEET.challenges).map((challenge, place) => {
     const drawn = examples.get(challenge.id) ?? [];
     if (typeof drawn === 'string') throw new Error(drawn);

@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writeReport } from '../client/report/index.js';
+import { writeReport } from '../client/report.js';
 import { describeResult } from '../client/terminal/summary.js';
 import { measureWithInterval } from '../core/result/measures.js';
 import { count, duration, percent, percentWithInterval } from '../core/util/format.js';

@@ -3,6 +3,7 @@ import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { taskRequest } from '../agents/request.js';
 import type { CommonResult } from '../core/result/common.js';
 import { checkName } from '../core/run/run.js';
+import type { RunSummary } from '../core/run/state.js';
 import { UserError } from '../core/util/errors.js';
 import { deleteRun, insertRun, listRuns } from '../db/runs.js';
 import { makesTasks } from '../domains/index.js';
@@ -12,7 +13,7 @@ import { Backend, type ClientOptions } from './backend.js';
 import { checkedRequest } from './request.js';
 import { RunHandle, type RunResult } from './run-handle.js';
 import { Schedules } from './schedules.js';
-import { currentRun, type RunSummary, reconcile, summaryOf } from './status.js';
+import { currentRun, reconcile, summaryOf } from './status.js';
 import { startWorkflow } from './workflow.js';
 
 export interface StartOptions extends ConfigSource {

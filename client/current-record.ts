@@ -1,4 +1,7 @@
 import type { Database } from '../db/database.js';
+import type { ModelRun } from '../report/read-content.js';
+import { readRecord } from '../report/record.js';
+import { resultOf } from '../report/result.js';
 import type { CommonRecord } from '../report/run-facts.js';
 import type { Backend } from './backend.js';
 import { currentRun } from './status.js';
@@ -18,4 +21,11 @@ export async function currentRecord<T extends CommonRecord>(
   const run = await currentRun(services, record.run);
   // It has ended in good order meanwhile, so there is more to read.
   return run.revision === record.run.revision ? { ...record, run } : currentRecord(backend, read);
+}
+
+/** A run's record and its result, both as of one moment. */
+export async function readModelRun({ backend, id }: RunAddress): Promise<ModelRun> {
+  const store = await backend.store();
+  const record = await currentRecord(backend, (db) => readRecord(db, store, id));
+  return { record, result: await resultOf(record, store) };
 }

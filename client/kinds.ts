@@ -14,11 +14,11 @@ import type { RunRequest } from '../core/run/run.js';
 import type { RunRow } from '../db/runs.js';
 import { prepare } from '../engine/prepare/prepare.js';
 import { markdownOf } from '../report/markdown.js';
+import { reportContent } from '../report/read-content.js';
 import type { CommonRecord } from '../report/run-facts.js';
 import { outcomeSentences } from '../report/summary.js';
 import type { Backend } from './backend.js';
-import { currentRecord, type RunAddress } from './current-record.js';
-import { readModelRun, reportContent } from './report/content.js';
+import { currentRecord, type RunAddress, readModelRun } from './current-record.js';
 import { describeResult } from './terminal/summary.js';
 
 /** What a run has found as of one moment, in each form that it is shown or saved in. */
@@ -54,7 +54,9 @@ const MODELS: RunKind = {
       text: () => describeResult(result),
       markdown: () => markdownOf(result),
       page: async () =>
-        (await import('../report/page/index.js')).reportPage(await reportContent(backend, { record, result })),
+        (await import('../report/page/index.js')).reportPage(
+          await reportContent((await backend.services()).db, await backend.engine(), { record, result }),
+        ),
       export: async (folder) => exportCollection(folder, await backend.engine(), record, result),
     };
   },

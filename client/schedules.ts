@@ -6,6 +6,7 @@ import {
   ScheduleNotFoundError,
 } from '@temporalio/client';
 import { checkName, isOpen } from '../core/run/run.js';
+import type { ScheduleState } from '../core/run/state.js';
 import { messageOf, UserError } from '../core/util/errors.js';
 import { hashOf } from '../core/util/hash.js';
 import { kinds } from '../db/kinds.js';
@@ -26,7 +27,7 @@ import { type Backend, withDeadline } from './backend.js';
 import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
 import { checkCron, DEFAULT_CRON, zoneNamed } from './schedule-timing.js';
-import { currentRun, type RunSummary, reconcile, summaryOf } from './status.js';
+import { currentRun, reconcile, summaryOf } from './status.js';
 import { startOptionsOf } from './workflow.js';
 
 export interface ScheduleOptions extends ConfigSource {
@@ -36,20 +37,6 @@ export interface ScheduleOptions extends ConfigSource {
   cron?: string;
   /** An IANA name. Default: this machine's. */
   timezone?: string;
-}
-
-export interface ScheduleState {
-  name: string;
-  cron: string;
-  timezone: string;
-  /** A deleted schedule starts no more nights, and keeps its champions. */
-  state: 'active' | 'paused' | 'deleted';
-  nextRun: string | null;
-  champion: { version: number; file: string };
-  /** The oldest first. Version 0 is the model in the config. */
-  history: { version: number; file: string; runId: string; reason: string; promotedAt: string }[];
-  /** The latest first. */
-  nights: (RunSummary & { promoted: boolean | null; reason: string | null })[];
 }
 
 const NIGHTS_LISTED = 30;

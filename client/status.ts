@@ -1,4 +1,5 @@
-import type { Note, Progress, RunError, RunStatus } from '../core/run/run.js';
+import type { Progress } from '../core/run/run.js';
+import type { RunState, RunSummary } from '../core/run/state.js';
 import { sum } from '../core/util/arrays.js';
 import { UserError } from '../core/util/errors.js';
 import { getRun, notesOf, quietSecondsOf, type RunRow, setStatus } from '../db/runs.js';
@@ -6,33 +7,6 @@ import { roundSearchesOf } from '../db/searches.js';
 import type { Services } from './backend.js';
 import { waitingFor } from './waiting.js';
 import { lookUpWorkflow, type WorkflowLookup } from './workflow-lookup.js';
-
-export interface RunSummary {
-  runId: string;
-  name: string;
-  status: RunStatus;
-  /** It is `running`, and goes on only when its challenges are decided. */
-  awaitsReview: boolean;
-  schedule: string | null;
-  startedAt: string;
-  endedAt: string | null;
-}
-
-export interface RunState extends RunSummary {
-  /** It has a rate and a time left only while they hold. */
-  progress: Progress;
-  /** For how long a running run has finished no work, once that is long. */
-  quietSeconds: number | null;
-  /** Done so far, over all the rounds' searches. */
-  generations: number;
-  queries: number;
-  /** Why an open run is not moving, if that is known. */
-  waitingFor: string | null;
-  /** The Temporal of an open run, if it is not the one that this client uses. */
-  otherTemporal: string | null;
-  error: RunError | null;
-  notes: Note[];
-}
 
 /** Jobs are cut to a few seconds each. */
 const QUIET_SECONDS = 15;

@@ -1,5 +1,5 @@
 import { AebClient, type StartOptions } from '../client/client.js';
-import { writeReport } from '../client/report/index.js';
+import { writeReport } from '../client/report.js';
 import { inspectStack, startStack, stopStack } from '../client/stack/index.js';
 import { showProgress } from '../client/terminal/progress.js';
 import { UserError } from '../core/util/errors.js';

@@ -19,6 +19,8 @@ export interface ScoredChange extends Flip {
   flipped: boolean;
 }
 
+export type ExampleEngine = Engine<'resources' | 'models' | 'datasets' | 'baselines'>;
+
 const LEAST_EXAMPLES = 2;
 
 /** Flips first, and otherwise in a seeded random order, so that any first few are a fair draw and not the most striking. */

@@ -14,7 +14,7 @@ export function addReportCommands(program: Command): void {
           process.stdout.write(withChecksum((await client.run(id).findings()).markdown()));
           return;
         }
-        const { writeReport } = await import('../report/index.js');
+        const { writeReport } = await import('../report.js');
         output(
           flags,
           await writeReport(client.run(id), flags),

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import type { Repaired } from '../../activities/repair.js';
 import { isOpen } from '../../core/run/run.js';
+import type { RunState, RunSummary } from '../../core/run/state.js';
 import { count } from '../../core/util/format.js';
 import { log, output, table } from '../../system/terminal.js';
 import type { RunHandle } from '../run-handle.js';
-import type { RunState, RunSummary } from '../status.js';
 import { noteLine, progressLine } from '../terminal/progress.js';
 import {
   type ConfigFlags,

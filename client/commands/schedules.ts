@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import type { ScheduleState } from '../../core/run/state.js';
 import { log, table } from '../../system/terminal.js';
-import type { ScheduleState } from '../schedules.js';
 import {
   type ConfigFlags,
   command,

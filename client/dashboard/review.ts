@@ -1,24 +1,12 @@
-import { gateOf, minFidelityOf } from '../../core/recipes/gate.js';
-import { isSelected, type Recipe } from '../../core/recipes/recipe.js';
 import type { Decision } from '../../core/run/changes.js';
 import { isOpen } from '../../core/run/run.js';
-import { searchSamples } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
-import type { Engine } from '../../engine/engine.js';
-import { measure } from '../../engine/jobs/measure.js';
-import { checkReproducible } from '../../engine/reproduce.js';
-import type { Example } from '../../report/content.js';
 import { pathOf } from '../../report/dashboard/layout.js';
 import { type Review, type ReviewItem, reviewPath } from '../../report/dashboard/review.js';
-import { exampleOrder, examplesOf, recipeChanges } from '../../report/examples.js';
+import type { ExampleEngine } from '../../report/examples.js';
 import type { RunRecord } from '../../report/record.js';
-import { roundBaselines } from '../report/content.js';
+import { reviewExamples } from '../../report/review-examples.js';
 import type { RunHandle } from '../run-handle.js';
-
-// A review decides what the run does next, so nothing here may come from held-out samples.
-
-const SAMPLES_TRIED = 64;
-const EXAMPLES_SHOWN = 12;
 
 /** The challenges of each round, rejected ones included, since a person can change their mind. */
 async function readRounds(run: RunHandle): Promise<{ record: RunRecord; rounds: ReviewItem[][] }> {
@@ -43,45 +31,21 @@ function placeOf(run: RunHandle, rounds: ReviewItem[][], round: number, challeng
   return place;
 }
 
-/** Flips first, and then changes that the model withstood. */
-async function searchExamples(
-  run: RunHandle,
-  engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
-  record: RunRecord,
-  round: number,
-  { id, recipe }: { id: string; recipe: Recipe },
-): Promise<Example[]> {
-  const { config } = record.run.request;
-  const { seed } = config;
-  const hashes = await roundBaselines((await run.backend.services()).db, run.id, round);
-  const baselines = await Promise.all(hashes.map((hash) => engine.baselines.open(hash)));
-  checkReproducible(recipe, await engine.datasets.open(baselines[0].target));
-  const order = exampleOrder(seed, id);
-  const samples = searchSamples(baselines, order.uint32())
-    .filter((sample) => baselines.some((baseline) => isSelected(recipe.select, baseline, sample)))
-    .slice(0, SAMPLES_TRIED);
-  const minFidelity = minFidelityOf(recipe.steps, gateOf(config));
-  const { outcomes } = await measure(engine, {
-    baselines: hashes,
-    recipe,
-    samples,
-    seed,
-    minFidelity,
-    includeWrong: false,
-  });
-  const changes = recipeChanges({ recipe, outcomes }, baselines, order);
-  return examplesOf(engine, { baselines, seed }, changes.slice(0, EXAMPLES_SHOWN));
-}
-
 export async function reviewOf(
   run: RunHandle,
-  engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
+  engine: ExampleEngine,
   round: number,
   challenge: string,
 ): Promise<Review> {
   const { record, rounds } = await readRounds(run);
   const place = placeOf(run, rounds, round, challenge);
-  const examples = await searchExamples(run, engine, record, round, rounds[round - 1][place]);
+  const examples = await reviewExamples(
+    (await run.backend.services()).db,
+    engine,
+    record,
+    round,
+    rounds[round - 1][place],
+  );
   return { runId: run.id, rounds, round, place, examples };
 }
 

@@ -8,13 +8,13 @@ import type { Engine } from '../../engine/engine.js';
 import { leaderboardPage } from '../../pool/leaderboard-page.js';
 import { LEADERBOARD_PATH, outagePage, pathOf, problemPage, SCRIPT_PATH } from '../../report/dashboard/layout.js';
 import { reviewPage } from '../../report/dashboard/review.js';
+import { RUNS_LISTED, runPage, runsPage } from '../../report/dashboard/runs.js';
+import { schedulesPage } from '../../report/dashboard/schedules.js';
 import { REPORT_POLICY } from '../../report/page/index.js';
 import { packagePath } from '../../system/package.js';
 import type { AebClient } from '../client.js';
 import { onlyOwnPages, onlyReadablePaths, securityHeaders } from './guards.js';
 import { decide, firstToReview, reviewOf } from './review.js';
-import { RUNS_LISTED, runPage, runsPage } from './run-pages.js';
-import { schedulesPage } from './schedules-page.js';
 
 /** DEADLINE_EXCEEDED and UNAVAILABLE. */
 const GRPC_AWAY = [4, 14];

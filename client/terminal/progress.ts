@@ -1,8 +1,8 @@
 import { isOpen, type Note } from '../../core/run/run.js';
+import type { RunState } from '../../core/run/state.js';
 import { count, duration, percent } from '../../core/util/format.js';
 import { log, plain } from '../../system/terminal.js';
 import type { RunHandle } from '../run-handle.js';
-import type { RunState } from '../status.js';
 
 const BAR_WIDTH = 16;
 /** A log file gets a line at most this often within a phase. */

@@ -7,10 +7,10 @@ const REFRESH_MS = 1500;
 function pressShortcut(event: KeyboardEvent): void {
   // A held key must not decide challenges that nobody has seen.
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const control = document.querySelector<HTMLElement>(`[aria-keyshortcuts~="${CSS.escape(event.key)}" i]`);
-  if (!control) return;
+  const button = document.querySelector<HTMLElement>(`[aria-keyshortcuts~="${CSS.escape(event.key)}" i]`);
+  if (!button) return;
   event.preventDefault();
-  control.click();
+  button.click();
 }
 
 /** Makes `shown` equal to `fresh` and keeps its nodes, so that a press, the focus and a selection survive. */
@@ -38,7 +38,7 @@ async function refresh(main: Element): Promise<void> {
   const fresh = new DOMParser().parseFromString(await response.text(), 'text/html').querySelector('main');
   // The page of an outage is shown like any other, and is live too.
   if (!fresh || !(response.ok || fresh.hasAttribute('data-live'))) throw new Error(response.statusText);
-  // A control must not move or change its meaning while it is held down.
+  // A button must not move or change its meaning while it is held down.
   if (!main.querySelector(':is(a, button):active')) update(main, fresh);
 }
 

@@ -17,8 +17,8 @@ progress { width: 100%; accent-color: var(--blue); }
 .completed, .accept { color: var(--good); border-color: currentColor; }
 .failed, .reject { color: var(--flip); border-color: currentColor; }
 .paused, .waiting { background: var(--warn); color: var(--ink); }
-.steps { display: flex; flex-wrap: wrap; gap: 6px; margin: 10px 0; }
-.steps .button { padding: 3px 11px; }
+.pager { display: flex; flex-wrap: wrap; gap: 6px; margin: 10px 0; }
+.pager .button { padding: 3px 11px; }
 [aria-current] { outline: 2px solid var(--ink); outline-offset: 1px; }
 .decide { position: sticky; bottom: 0; background: var(--page); margin: 0; padding: 12px 0; }
 .query { display: flex; flex-wrap: wrap; gap: 10px 14px; align-items: end; }

@@ -30,7 +30,7 @@ export function reviewPath(runId: string, round: number, { id }: ReviewItem): st
   return pathOf('runs', runId, 'review', round, id);
 }
 
-function stepLinks({ runId, rounds, round, place }: Review): Html {
+function pager({ runId, rounds, round, place }: Review): Html {
   const link = (path: string, label: string, isCurrent: boolean, decision: Decision | null): Html =>
     html`<a class="button ${decision}" href="${path}"${isCurrent && html` aria-current="true"`}>${label}</a>`;
   const ofRounds = rounds.flatMap(([first], i) =>
@@ -40,11 +40,11 @@ function stepLinks({ runId, rounds, round, place }: Review): Html {
     const label = item.decision ? `${i + 1} ${DECISIONS[item.decision].mark}` : `${i + 1}`;
     return link(reviewPath(runId, round, item), label, i === place, item.decision);
   });
-  return html`${ofRounds.length > 1 && html`<nav class="steps" aria-label="Rounds">${ofRounds}</nav>`}
-<nav class="steps" aria-label="Challenges">${ofChallenges}</nav>`;
+  return html`${ofRounds.length > 1 && html`<nav class="pager" aria-label="Rounds">${ofRounds}</nav>`}
+<nav class="pager" aria-label="Challenges">${ofChallenges}</nav>`;
 }
 
-function controls({ runId, rounds, round, place }: Review): Html {
+function decisionBar({ runId, rounds, round, place }: Review): Html {
   const items = rounds[round - 1];
   const buttons = Object.entries({ ...DECISIONS, ...(items[place].decision && UNDO) }).map(
     ([
@@ -68,12 +68,12 @@ export function reviewPage(review: Review): string {
     { title: `Review of ${runId}` },
     html`<h1>Could a person still label these?</h1>
 <p class="lead">Accept a challenge if its changes keep the class plain to see and could happen to your data. A rejected one leaves the collection of <a href="${pathOf('runs', runId)}">${runId}</a>, and later searches and training avoid it.</p>
-${stepLinks(review)}
+${pager(review)}
 <article class="card challenge"><header><div><h3><span class="soft">${place + 1} of ${items.length}.</span> ${description}</h3>
 <p class="small"><span class="tag">${family}</span> ${decision && html`<span class="tag ${decision}">${DECISIONS[decision].done}</span>`}
 A random draw from the search split, flips first.</p></div>
 <div class="rate"><div class="big flip">${percent(searchFlipRate)}</div><p class="small">flip rate, search split</p></div></header>
 ${examples.length > 0 ? exampleGrid(examples) : html`<p class="notice">None of the changes in this draw was valid, so there is no example.</p>`}
-</article>${controls(review)}`,
+</article>${decisionBar(review)}`,
   );
 }

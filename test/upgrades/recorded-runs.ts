@@ -1,7 +1,8 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { itemWorld } from '../../bench/pool/worlds.js';
-import type { AebClient, RunHandle, RunState } from '../../client/index.js';
+import type { AebClient, RunHandle } from '../../client/index.js';
+import type { RunState } from '../../core/run/state.js';
 import { RUN_WORKFLOW, TASK_QUEUES } from '../../core/run/temporal-names.js';
 import { range } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';

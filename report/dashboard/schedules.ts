@@ -1,9 +1,9 @@
-import { dashboardPage, pathOf, postButton, runTag, stateTag } from '../../report/dashboard/layout.js';
-import { type Html, html } from '../../report/html.js';
-import { card, table } from '../../report/page/parts.js';
-import { moment } from '../../report/tables.js';
-import type { ScheduleState } from '../schedules.js';
-import { runLink } from './run-pages.js';
+import type { ScheduleState } from '../../core/run/state.js';
+import { type Html, html } from '../html.js';
+import { card, table } from '../page/parts.js';
+import { moment } from '../tables.js';
+import { dashboardPage, pathOf, postButton, runTag, stateTag } from './layout.js';
+import { runLink } from './runs.js';
 
 function scheduleSection({ name, cron, timezone, state, nextRun, champion, history, nights }: ScheduleState): Html {
   const [action, label] = state === 'paused' ? ['resume', 'Resume'] : ['pause', 'Pause'];

@@ -1,30 +1,18 @@
-import type { Recipe } from '../../core/recipes/recipe.js';
-import type { RunResult } from '../../core/result/schema.js';
-import { searchNames } from '../../core/run/search-names.js';
-import type { Outcomes } from '../../core/samples/outcomes.js';
-import type { Hash } from '../../core/samples/target.js';
-import { UserError } from '../../core/util/errors.js';
-import { Random } from '../../core/util/random.js';
-import type { Database } from '../../db/database.js';
-import { kinds } from '../../db/kinds.js';
-import { StoredResults } from '../../db/results.js';
-import type { Engine } from '../../engine/engine.js';
-import { type Example, type ReportContent, readSearchMap } from '../../report/content.js';
-import { evidenceOf } from '../../report/evidence.js';
-import { exampleOrder, examplesOf, perSampleFlips, recipeChanges } from '../../report/examples.js';
-import { type RunRecord, readRecord } from '../../report/record.js';
-import { resultOf } from '../../report/result.js';
-import type { Backend } from '../backend.js';
-import { currentRecord, type RunAddress } from '../current-record.js';
+import type { Recipe } from '../core/recipes/recipe.js';
+import type { RunResult } from '../core/result/schema.js';
+import type { Outcomes } from '../core/samples/outcomes.js';
+import type { Hash } from '../core/samples/target.js';
+import { UserError } from '../core/util/errors.js';
+import { Random } from '../core/util/random.js';
+import type { Database } from '../db/database.js';
+import { type Example, type ReportContent, readSearchMap } from './content.js';
+import { evidenceOf } from './evidence.js';
+import { type ExampleEngine, exampleOrder, examplesOf, perSampleFlips, recipeChanges } from './examples.js';
+import type { RunRecord } from './record.js';
 
 const EXAMPLES = { first: 8, others: 4 };
 /** Large pictures mean fewer examples, so that the file can still be sent by mail. */
 const EXAMPLE_BYTES = 10e6;
-
-/** The models that a round's search ran against. */
-export async function roundBaselines(db: Database, runId: string, round: number): Promise<Hash[]> {
-  return (await new StoredResults(db, runId).need(kinds.searchPlan(searchNames.round(round)))).baselines;
-}
 
 /** The figures hold without the pictures, so the reason why they cannot be made takes their place. */
 function orReason(examples: Promise<Example[]>): Promise<Example[] | string> {
@@ -32,7 +20,7 @@ function orReason(examples: Promise<Example[]>): Promise<Example[] | string> {
 }
 
 async function reportExamples(
-  engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
+  engine: ExampleEngine,
   record: RunRecord,
   { challenges, models, verdict, seed }: RunResult,
 ): Promise<Pick<ReportContent, 'examples' | 'worstExamples' | 'flips'>> {
@@ -70,14 +58,10 @@ async function reportExamples(
 
 export type ModelRun = Pick<ReportContent, 'record' | 'result'>;
 
-/** A run's record and its result, both as of one moment. */
-export async function readModelRun({ backend, id }: RunAddress): Promise<ModelRun> {
-  const store = await backend.store();
-  const record = await currentRecord(backend, (db) => readRecord(db, store, id));
-  return { record, result: await resultOf(record, store) };
-}
-
-export async function reportContent(backend: Backend, { record, result }: ModelRun): Promise<ReportContent> {
-  const [{ db }, engine] = [await backend.services(), await backend.engine()];
+export async function reportContent(
+  db: Database,
+  engine: ExampleEngine,
+  { record, result }: ModelRun,
+): Promise<ReportContent> {
   return { record, result, ...(await reportExamples(engine, record, result)), map: await readSearchMap(db, record) };
 }

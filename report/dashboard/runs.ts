@@ -1,14 +1,22 @@
+import type { CommonResult } from '../../core/result/common.js';
 import { isOpen } from '../../core/run/run.js';
+import type { RunState, RunSummary } from '../../core/run/state.js';
 import { count, duration, percent } from '../../core/util/format.js';
-import { dashboardPage, pathOf, postButton, runTag } from '../../report/dashboard/layout.js';
-import { type Html, html } from '../../report/html.js';
-import { findingsCard } from '../../report/page/index.js';
-import { table, tiles, warnings } from '../../report/page/parts.js';
-import { changesCard, notesCard } from '../../report/page/provenance.js';
-import { progressCard } from '../../report/page/search.js';
-import { moment } from '../../report/tables.js';
-import type { Findings } from '../kinds.js';
-import type { RunState, RunSummary } from '../status.js';
+import { type Html, html } from '../html.js';
+import { findingsCard } from '../page/index.js';
+import { table, tiles, warnings } from '../page/parts.js';
+import { changesCard, notesCard } from '../page/provenance.js';
+import { progressCard } from '../page/search.js';
+import type { CommonRecord } from '../run-facts.js';
+import { moment } from '../tables.js';
+import { dashboardPage, pathOf, postButton, runTag } from './layout.js';
+
+/** What a run of any kind has found. `outcome` says whether its limits are met. */
+interface Findings {
+  record: CommonRecord;
+  result: CommonResult;
+  outcome: string[];
+}
 
 export const RUNS_LISTED = 200;
 
@@ -40,7 +48,7 @@ export function runsPage(runs: RunSummary[], temporalLink: (runId: string) => st
   ]);
 }
 
-function presentStep({ status, progress, waitingFor, awaitsReview, quietSeconds }: RunState): Html {
+function activityCard({ status, progress, waitingFor, awaitsReview, quietSeconds }: RunState): Html {
   const { phase, detail, fraction = 0, secondsLeft, queriesPerSecond } = progress;
   const pace = [
     queriesPerSecond !== undefined && `${count(queriesPerSecond)} queries a second`,
@@ -50,7 +58,7 @@ function presentStep({ status, progress, waitingFor, awaitsReview, quietSeconds 
   ];
   return html`<div class="card"><h3>${status === 'paused' ? 'Paused at' : 'Now'}: ${phase}</h3>
 <p class="small">${[detail, ...(status === 'paused' ? [] : pace)].filter(Boolean).join(' · ')}</p>
-${phase !== 'review' && html`<progress value="${fraction}" aria-label="The present step"></progress>`}
+${phase !== 'review' && html`<progress value="${fraction}" aria-label="The present phase"></progress>`}
 ${waitingFor && !waitingFor.startsWith('your review') && html`<p class="notice">Waiting for ${waitingFor}</p>`}</div>`;
 }
 
@@ -92,7 +100,7 @@ ${temporalLink && html`<a class="button" href="${temporalLink}">Temporal ↗</a>
 </div>
 ${error && html`<p class="notice">${error.message}</p>`}
 ${isAtReview && reviewNotice(state, { record, result })}
-${isLive ? presentStep(state) : findingsCard(result, outcome)}
+${isLive ? activityCard(state) : findingsCard(result, outcome)}
 ${tiles([
   { label: 'Generations', value: count(generations), note: round > 1 ? `in ${round} searches` : 'done' },
   { label: 'Queries', value: count(queries), note: 'spent on the search' },

@@ -5,15 +5,15 @@ import { parse as parseCsv } from 'csv-parse/sync';
 import { parseHTML } from 'linkedom';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
-import { AebClient } from '../../../client/client.js';
-import { reportContent } from '../../../client/report/content.js';
-import type { RunResult } from '../../../core/result/schema.js';
-import { range } from '../../../core/util/arrays.js';
-import { percent } from '../../../core/util/format.js';
-import { reportPage } from '../../../report/page/index.js';
-import { useBrowser } from '../../support/browser.js';
-import { CLASS_NAMES, MODEL_NAME, markupConfig } from '../../support/markup-names.js';
-import { asFlags, DEMO, QUICK, useHome } from '../../support/stack.js';
+import { AebClient } from '../../client/client.js';
+import type { RunResult } from '../../core/result/schema.js';
+import { range } from '../../core/util/arrays.js';
+import { percent } from '../../core/util/format.js';
+import { reportPage } from '../../report/page/index.js';
+import { reportContent } from '../../report/read-content.js';
+import { useBrowser } from '../support/browser.js';
+import { CLASS_NAMES, MODEL_NAME, markupConfig } from '../support/markup-names.js';
+import { asFlags, DEMO, QUICK, useHome } from '../support/stack.js';
 
 const { folder, env, aeb, json } = useHome();
 const openPage = useBrowser();
@@ -140,7 +140,11 @@ test('the Markdown summary has the figures, and no name becomes markup or splits
 });
 
 test('with a thousand classes the matrix keeps to the commonest confusions', async () => {
-  const content = await reportContent(client.backend, await client.run('race').modelRun());
+  const content = await reportContent(
+    (await client.backend.services()).db,
+    await client.backend.engine(),
+    await client.run('race').modelRun(),
+  );
   const [baseline] = content.record.originals;
   baseline.target.classNames = range(1000).map((i) => `class ${i}`);
   baseline.labels = baseline.predictions = baseline.labels.map((_, sample) => sample % 1000);

@@ -1,8 +1,8 @@
-import type { CommonResult } from '../../core/result/common.js';
-import { UserError } from '../../core/util/errors.js';
-import { checkReplaceable, outputPath, writeOwn } from '../../system/output-files.js';
-import { PAGE, SUMMARY, withChecksum } from '../../system/output-kinds.js';
-import type { RunHandle } from '../run-handle.js';
+import type { CommonResult } from '../core/result/common.js';
+import { UserError } from '../core/util/errors.js';
+import { checkReplaceable, outputPath, writeOwn } from '../system/output-files.js';
+import { PAGE, SUMMARY, withChecksum } from '../system/output-kinds.js';
+import type { RunHandle } from './run-handle.js';
 
 export interface ReportOptions {
   /** An .html file, or a folder for one that is named after the run. Default: the current folder. */
