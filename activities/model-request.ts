@@ -3,11 +3,12 @@ import type { ModelConfig, RunConfig } from '../core/config/schema.js';
 import type { RunRequest } from '../core/run/run.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import { domainNamed } from '../domains/index.js';
-import { readClassNames } from '../domains/labels.js';
 import { localModelPath, storeModel } from '../engine/model-files.js';
 import { statedClassNames } from '../engine/model-statement.js';
 import { charsetOf } from '../files/charset.js';
+import { readClassNames } from '../files/class-names.js';
 import { findModelFiles } from '../models/onnx/model-files.js';
+import { taskOf } from '../tasks/index.js';
 
 export type RequestedModel = RunRequest['models'][number];
 
@@ -27,7 +28,10 @@ export async function loadModel(
   const path = await localModelPath(model.path, config.domain, log);
   const { folder, main } = await findModelFiles(path);
   const name = model.name ?? nameOf(folder, main);
-  const [given, stated] = [model.labels ?? config.data.labels, await statedClassNames(path, name, model)];
+  const [given, stated] = [
+    model.labels ?? config.data.labels,
+    await statedClassNames(path, name, model, taskOf(config)),
+  ];
   return {
     name,
     stored: await storeModel(store, path, domainNamed(config.domain).companionFiles),

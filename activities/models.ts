@@ -1,5 +1,4 @@
 import type { RunConfig } from '../core/config/schema.js';
-import { expectedClasses } from '../core/samples/label-fit.js';
 import { type Baseline, type Hash, heldOutOf, type StoredModel, type Target } from '../core/samples/target.js';
 import { chunks, range } from '../core/util/arrays.js';
 import { hashOf } from '../core/util/hash.js';
@@ -8,6 +7,7 @@ import type { DatasetIndex } from '../db/dataset.js';
 import { type Arm, type CleanPart, kinds } from '../db/kinds.js';
 import type { StoredResults } from '../db/results.js';
 import { domainNamed } from '../domains/index.js';
+import { cleanTruths } from '../tasks/judge.js';
 import type { RunContext } from './context.js';
 
 /** How many samples make a job of a fraction of a second, so that work spreads evenly and stops promptly. */
@@ -38,8 +38,10 @@ export function baselineOf(
     target,
     keys,
     heldOut: heldOutOf({ keys, clusters }, splitSeed),
-    labels: expectedClasses(target, labels, predictions),
+    labels: cleanTruths(target, labels, predictions),
     predictions,
+    // A baseline is known by its hash, so one that was stored without judgements has to come out the same.
+    passed: scored.every(({ passed }) => passed) ? scored.flatMap(({ passed = [] }) => passed) : undefined,
     margins: scored.flatMap(({ margins }) => margins),
     groups,
     clusters,

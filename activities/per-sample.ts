@@ -1,7 +1,7 @@
 import { gateOf } from '../core/recipes/gate.js';
 import { recipeId } from '../core/recipes/recipe.js';
 import { searchNames } from '../core/run/search-names.js';
-import { isRight, samplesOf } from '../core/samples/target.js';
+import { passesClean, samplesOf } from '../core/samples/target.js';
 import { archiveOf } from '../core/search/archive.js';
 import { chunks, range, uniqueBy } from '../core/util/arrays.js';
 import { rejectedRecipes } from '../db/changes.js';
@@ -33,7 +33,7 @@ export async function planHunt(context: RunContext): Promise<number> {
       config.search.huntSamples ?? budget.evaluationSamples,
     );
     const parts = baselines.flatMap((baseline, target) => {
-      const right = samples.filter((sample) => isRight(baseline, sample));
+      const right = samples.filter((sample) => passesClean(baseline, sample));
       return chunks(right, Math.min(MOST_SAMPLES_PER_PART, budget.batch)).map((own) => ({ target, samples: own }));
     });
     return {

@@ -1,12 +1,12 @@
 import type { Control, RunConfig } from '../core/config/schema.js';
 import { conditionsOf, describeConditions } from '../core/recipes/conditions-summary.js';
-import { limitedSlices } from '../core/samples/slices.js';
 import type { Baseline, Hash } from '../core/samples/target.js';
 import { UserError } from '../core/util/errors.js';
 import { duration } from '../core/util/format.js';
 import type { DatasetIndex } from '../db/dataset.js';
 import { kinds } from '../db/kinds.js';
-import { reviewCleanPass } from '../engine/prepare/accuracy-check.js';
+import { reviewCleanPass } from '../engine/prepare/clean-checks.js';
+import { limitedSlices } from '../tasks/slices.js';
 import type { RunContext } from './context.js';
 import { measureModel } from './evaluation/measures.js';
 import { forecastSeconds } from './forecast.js';

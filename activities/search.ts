@@ -8,6 +8,7 @@ import type { SearchSpace } from '../core/search/candidate.js';
 import { beginSearch, isFinished } from '../core/search/search.js';
 import { kinds, type SearchPlan } from '../db/kinds.js';
 import { getSearch, insertSearch } from '../db/searches.js';
+import { presentClasses } from '../tasks/classes.js';
 import type { RunContext } from './context.js';
 
 /** Where a search stands: all that its workflow knows of it. */
@@ -40,7 +41,7 @@ export async function spaceFor(
     // With no gate to stay under, no step has to give way to another.
     operators: scope === 'none' ? operators.map((spec) => ({ ...spec, ungated: true })) : operators,
     declared,
-    labels: [...new Set(baselines[0].labels)].sort((a, b) => a - b),
+    labels: presentClasses(baselines[0]),
     ...(search.select.includes('group') && { subgroups: subgroupsOf(baselines[0].groups).map(({ where }) => where) }),
     targets: hashes.length,
     samples: searchSamples(baselines, seed).length,

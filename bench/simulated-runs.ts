@@ -56,5 +56,5 @@ export function simulatedOutcome(
       gatedOut: { samples: turnedAway, fidelities: turnedAway.map(() => 0.5), predictions: turnedAway.map(answer) },
     };
   });
-  return overallOutcome(checkLimits({ maxFlipRate: limit }, { baseline, cases }).map(({ outcome }) => outcome));
+  return overallOutcome(checkLimits({ maxFlipRate: limit }, [], { baseline, cases }).map(({ outcome }) => outcome));
 }

@@ -1,8 +1,9 @@
 // What it costs to choose the preprocessing without labels. After the data folder may come an ImageNet model.
+
 import { basename, join } from 'node:path';
 import { checkedRequest } from '../client/request.js';
-import { accuracyOf, expectedClasses } from '../core/samples/label-fit.js';
 import type { Target } from '../core/samples/target.js';
+import { mean } from '../core/statistics/index.js';
 import { range } from '../core/util/arrays.js';
 import { percent } from '../core/util/format.js';
 import { loadConfig } from '../engine/config-file.js';
@@ -11,6 +12,7 @@ import { cleanPass } from '../engine/jobs/scoring.js';
 import { prepare } from '../engine/prepare/prepare.js';
 import { withTemporaryEngine } from '../engine/temporary.js';
 import { packagePath } from '../system/package.js';
+import { cleanTruths } from '../tasks/judge.js';
 import { CIFAR_TEST, dataFolder, RESNET_20 } from './harness.js';
 
 const SAMPLES = 1000;
@@ -34,13 +36,13 @@ await withTemporaryEngine(undefined, async (engine) => {
   for (const [model, data] of CASES) {
     const [known, guessed] = [await targetOf(engine, model, data, true), await targetOf(engine, model, data, false)];
     const { dataset, domain } = await engine.datasets.open(known);
-    const labels = expectedClasses(known, dataset.index.labels.slice(0, SAMPLES), []);
+    const labels = cleanTruths(known, dataset.index.labels.slice(0, SAMPLES), []);
     console.log(basename(model));
     for (const target of [known, guessed]) {
       const { predictions } = await cleanPass(engine, { target, samples: range(labels.length) });
       const how = `${target.unlabelled ? 'without' : 'with'} labels`;
       console.log(
-        `  ${how}: ${percent(accuracyOf(labels, predictions))}, ${domain.describeInput(target.view, target.encoding)}`,
+        `  ${how}: ${percent(mean(labels.map((label, i) => Number(label === predictions[i]))))}, ${domain.describeInput(target.view, target.encoding)}`,
       );
     }
   }

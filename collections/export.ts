@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { gateOf, isGated } from '../core/recipes/gate.js';
 import { specOf } from '../core/recipes/recipe.js';
 import type { RunResult } from '../core/result/schema.js';
+import type { Baseline } from '../core/samples/target.js';
 import { range, sum } from '../core/util/arrays.js';
 import { UserError } from '../core/util/errors.js';
 import type { Confirmation } from '../db/kinds.js';
@@ -11,6 +12,8 @@ import type { LoadedBaseline } from '../engine/loaded/baselines.js';
 import { type LoadedDataset, slicesOf } from '../engine/loaded/datasets.js';
 import { isAsScored } from '../engine/reproduce.js';
 import type { RunRecord } from '../report/record.js';
+import { hasClasses } from '../tasks/classes.js';
+import { taskOf } from '../tasks/index.js';
 import { saveArtifacts } from './artifacts.js';
 import { croissantOf } from './croissant.js';
 import { type Exported, exportInto } from './exported.js';
@@ -24,7 +27,7 @@ class Remaker {
   constructor(
     private readonly writer: SampleWriter,
     private readonly source: LoadedDataset,
-    private readonly baseline: LoadedBaseline,
+    private readonly baseline: LoadedBaseline & Baseline<number, number>,
     private readonly seed: number,
   ) {}
 
@@ -94,6 +97,8 @@ async function writeCollection(
   const [{ start, search }] = record.rounds;
   const baseline = await engine.baselines.open(start.baseline);
   const { target } = baseline;
+  if (!hasClasses(baseline))
+    throw new UserError(`A collection holds one class for each sample, and ${taskOf(target).name} has none.`);
   const source = await engine.datasets.open(target);
   const { config } = record.run.request;
   const { seed } = config;
@@ -110,6 +115,7 @@ async function writeCollection(
     formatVersion: COLLECTION_FORMAT_VERSION,
     name: result.name,
     domain: target.domain,
+    task: target.task,
     runId: result.runId,
     digest: result.digest,
     seed,

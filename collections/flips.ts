@@ -1,12 +1,12 @@
 import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { predictionName } from '../core/samples/scores.js';
 import { UserError } from '../core/util/errors.js';
 import type { Engine } from '../engine/engine.js';
 import { reproduceChange } from '../engine/reproduce.js';
 import { perSampleFlips, type ScoredChange } from '../report/examples.js';
 import type { RunRecord } from '../report/record.js';
 import { intoNewFolder } from '../system/output-files.js';
+import { taskOf } from '../tasks/index.js';
 
 export interface ExportedFlips {
   folder: string;
@@ -49,9 +49,9 @@ async function writeFlip(
     source_index: position,
     ...(target.unlabelled && { unlabelled: true }),
     label,
-    label_name: target.classNames[label],
+    label_name: taskOf(target).describe(label, target),
     prediction: found.prediction,
-    prediction_name: predictionName(target.classNames, found.prediction),
+    prediction_name: taskOf(target).describe(found.prediction, target),
     fidelity: found.fidelity,
     queries: found.queries,
     description,

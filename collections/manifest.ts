@@ -29,6 +29,8 @@ export const CHALLENGE_FIELDS = { id: z.string(), recipe: recipeSchema, descript
 
 const collectionSchema = z.object({
   ...COLLECTION_FIELDS,
+  /** Absent for the domain's default. */
+  task: z.string().optional(),
   /** A sample's random draws follow from this and its `key`. */
   seed: z.number(),
   /** The run's `search.minFidelity`. */

@@ -9,13 +9,15 @@ import { count } from '../core/util/format.js';
 import { hashOf } from '../core/util/hash.js';
 import type { Domain } from '../domains/domain.js';
 import { domainNamed } from '../domains/index.js';
-import { type LabelMapping, mapLabels, readClassNames } from '../domains/labels.js';
 import { skippingWithheld } from '../domains/withheld.js';
 import type { Engine } from '../engine/engine.js';
 import { slicesOf } from '../engine/loaded/datasets.js';
 import { labelsIn } from '../engine/prepare/data-labels.js';
 import { describeUnreadable, ingest } from '../engine/prepare/ingest.js';
 import { charsetOf } from '../files/charset.js';
+import { readClassNames } from '../files/class-names.js';
+import { taskOf } from '../tasks/index.js';
+import type { LabelMapping } from '../tasks/labels.js';
 import { fetchModels } from './artifacts.js';
 import { type CollectedChallenge, type Collection, challengeGate } from './manifest.js';
 import { fileReader } from './sample-files.js';
@@ -82,9 +84,10 @@ export async function storedMaterial(folder: string, collection: Collection): Pr
 /** Which of the collection's classes each label of other data stands for. Null where it has no labels. */
 async function classesOf(
   domain: Domain,
-  { classNames, outputOf }: Collection,
+  collection: Collection,
   data: DataConfig,
 ): Promise<Pick<LabelMapping, 'outputOf' | 'hasWithheld'> | null> {
+  const { classNames, outputOf } = collection;
   const found = await labelsIn(domain, data.test, data);
   if (found.labels.length === 0) return null;
   const asInRun = Object.fromEntries(outputOf);
@@ -92,7 +95,7 @@ async function classesOf(
     return { outputOf: asInRun, hasWithheld: false };
   const given = typeof data.labels === 'string' ? await readClassNames(data.labels, charsetOf(data)) : data.labels;
   const isNamed = classNames.some((name, place) => name !== String(place));
-  return mapLabels({
+  return taskOf(collection).mapLabels({
     ...found,
     outputs: classNames.length,
     modelClassNames: given ?? (isNamed ? classNames : undefined),

@@ -43,7 +43,7 @@ async function scoreModels(
   const data = [options.data ?? []].flat();
   const folder = resolve(options.collection);
   const config = await loadConfig({
-    config: { domain: collection.domain },
+    config: { domain: collection.domain, task: collection.task },
     models: paths,
     data: data.length > 0 ? data : folder,
     set: settingsFor(setFor, options.set ?? []),

@@ -1,6 +1,6 @@
 import type { ModelConfig } from '../core/config/schema.js';
 import { isMeasured } from '../core/recipes/gate.js';
-import { argmax, marginOf, NO_ANSWER } from '../core/samples/scores.js';
+import { NO_ANSWER } from '../core/samples/scores.js';
 import type { Target } from '../core/samples/target.js';
 import { clusteredRate, type Rate, shareOf } from '../core/statistics/index.js';
 import { range } from '../core/util/arrays.js';
@@ -8,57 +8,40 @@ import { UserError } from '../core/util/errors.js';
 import { count } from '../core/util/format.js';
 import { domainNamed } from '../domains/index.js';
 import { slicesOf } from '../engine/loaded/datasets.js';
-import { checkAccuracy } from '../engine/prepare/accuracy-check.js';
+import { checkAccuracy } from '../engine/prepare/clean-checks.js';
+import { taskOf } from '../tasks/index.js';
+import { type Judged, judgeAll, roundedConfidence } from '../tasks/judge.js';
 import { type CollectedChallenge, challengeGate } from './manifest.js';
 import type { CleanPass, Material } from './material.js';
 import type { ChallengeScores, ModelScores } from './replay-result.js';
 import { type Bench, refitted, targetOf } from './target.js';
 
-/** A model that answers in the collection's classes. */
-interface Answering {
-  target: Target;
-  outputOf: number[];
-  answers(samples: unknown[]): Promise<{ prediction: number; margin: number }[]>;
+async function answersTo({ engine }: Bench, target: Target, samples: unknown[]): Promise<unknown[]> {
+  return engine.models.answers(target, await refitted(target, samples));
 }
 
-async function answering(bench: Bench, config: ModelConfig): Promise<Answering & { origin: string }> {
-  const { target, outputOf, origin } = await targetOf(bench, config);
-  const classOf = new Map(outputOf.map((output, label) => [output, label]));
-  const answers: Answering['answers'] = async (samples) =>
-    (await bench.engine.models.probabilities(target, await refitted(target, samples))).map((row) => ({
-      prediction: classOf.get(argmax(row)) ?? NO_ANSWER,
-      margin: Number(marginOf(row).toFixed(3)),
-    }));
-  return { target, outputOf, origin, answers };
-}
-
-async function cleanPass(
-  { target, answers }: Answering,
-  material: Material,
-): Promise<{ predictions: number[]; margins: number[] }> {
-  const all: Awaited<ReturnType<typeof answers>> = [];
+async function cleanAnswers(bench: Bench, target: Target, material: Material): Promise<unknown[]> {
+  const answers: unknown[] = [];
   for (const places of slicesOf(range(material.labels.length), target))
-    all.push(...(await answers(await material.clean(places))));
-  return { predictions: all.map(({ prediction }) => prediction), margins: all.map(({ margin }) => margin) };
+    answers.push(...(await answersTo(bench, target, await material.clean(places))));
+  return answers;
 }
 
-/** A model that guesses has next to nothing to flip, and would pass any gate. `predictions` are of the reference. */
-function checkNotGuessing({ target, outputOf }: Answering, predictions: number[], bench: Bench): string | null {
-  const {
-    collection,
-    reference: { labels, unlabelled },
-    data,
-  } = bench;
+/** A model that guesses has next to nothing to flip, and would pass any gate. `checked` is of the reference samples. */
+function checkNotGuessing(
+  { collection, material, reference, data }: Bench,
+  target: Target,
+  checked: Judged,
+): string | null {
   const advice = "In a replay, --detect finds a model's own preprocessing, and --set states it (mean=..., labels=...).";
-  if (bench.material.unlabelled && new Set(predictions).size === 1 && new Set(labels).size > 1) {
+  if (material.unlabelled && new Set(checked.predictions).size === 1 && new Set(checked.labels).size > 1) {
     throw new UserError(
       `${target.name} gives the same answer for every stored sample, so no change could flip it. Check the model and its preprocessing. ${advice}`,
     );
   }
-  const asOutputs = (classes: number[]): number[] => classes.map((each) => outputOf[each] ?? NO_ANSWER);
-  const standIn = unlabelled ? `The predictions of ${collection.model.name} stand in for the labels. ` : '';
+  const standIn = reference.unlabelled ? `The predictions of ${collection.model.name} stand in for the labels. ` : '';
   try {
-    const warning = checkAccuracy(target, asOutputs(labels), asOutputs(predictions), data.minAccuracy);
+    const warning = checkAccuracy({ target, ...checked }, { minAccuracy: data.minAccuracy });
     return warning && standIn + warning;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
@@ -67,21 +50,27 @@ function checkNotGuessing({ target, outputOf }: Answering, predictions: number[]
 }
 
 async function scoreChallenge(
-  { collection, material }: Bench,
-  { answers }: Answering,
+  bench: Bench,
+  target: Target,
   challenge: CollectedChallenge,
-  clean: CleanPass & { right: number[] },
+  clean: CleanPass & { truths: unknown[]; right: number[] },
 ): Promise<ChallengeScores> {
-  const { labels, right } = clean;
-  const [flipped, rejected] = [labels.map(() => 0), labels.map(() => 0)];
+  const { collection, material } = bench;
+  const { truths, right } = clean;
+  const [flipped, rejected] = [right.map(() => 0), right.map(() => 0)];
   let [changed, invalid] = [0, 0];
   for await (const { places, samples, rejected: others = [] } of material.changed(challenge, clean)) {
     changed += places.length;
     invalid += others.length;
     for (const place of others) rejected[place] = 1;
     const eligible = range(places.length).filter((i) => right[places[i]]);
-    const given = await answers(eligible.map((i) => samples[i]));
-    for (const [row, i] of eligible.entries()) flipped[places[i]] = Number(given[row].prediction !== labels[places[i]]);
+    const answers = await answersTo(
+      bench,
+      target,
+      eligible.map((i) => samples[i]),
+    );
+    for (const [row, i] of eligible.entries())
+      flipped[places[i]] = Number(!taskOf(target).judge(answers[row], truths[places[i]]).passed);
   }
   const flips = clusteredRate(flipped, right, material.clusters) as Rate;
   const { id, description, family, recipe, flipRate: collectionFlipRate } = challenge;
@@ -105,13 +94,18 @@ async function scoreChallenge(
 
 export async function scoreModel(bench: Bench, config: ModelConfig): Promise<ModelScores> {
   const { collection, material, reference } = bench;
-  const model = await answering(bench, config);
-  const { target, origin } = model;
-  const checked = await cleanPass(model, reference);
-  const warning = checkNotGuessing(model, checked.predictions, bench);
-  const { predictions, margins } = material === reference ? checked : await cleanPass(model, material);
+  const { target, origin } = await targetOf(bench, config);
+  const task = taskOf(target);
+  const toReference = await cleanAnswers(bench, target, reference);
+  const checked = judgeAll(task, toReference, task.truthsOf(reference.labels.map(String), target));
+  const warning = checkNotGuessing(bench, target, checked);
+  const answers = material === reference ? toReference : await cleanAnswers(bench, target, material);
+  const own = material.unlabelled ? judgeAll(task, answers) : checked;
+  const margins = answers.map((answer) => roundedConfidence(task, answer));
+  const classOf = new Map<unknown, number>(target.outputOf.map(([label, output]) => [output, Number(label)]));
+  const predictions = own.predictions.map((prediction) => classOf.get(prediction) ?? NO_ANSWER);
   const labels = material.unlabelled ? predictions : material.labels;
-  const right = labels.map((label, place) => Number(label !== NO_ANSWER && label === predictions[place]));
+  const right = own.passed.map(Number);
   if (!right.includes(1)) {
     const fault = material.unlabelled ? 'answers no clean sample' : 'gets no clean sample right';
     throw new UserError(`${target.name} ${fault}, so it has no flip rate. Check the model and its preprocessing.`);
@@ -119,13 +113,13 @@ export async function scoreModel(bench: Bench, config: ModelConfig): Promise<Mod
 
   const challenges: ChallengeScores[] = [];
   for (const challenge of collection.challenges)
-    challenges.push(await scoreChallenge(bench, model, challenge, { labels, margins, right }));
+    challenges.push(await scoreChallenge(bench, target, challenge, { labels, margins, truths: own.labels, right }));
   const clean = material.unlabelled ? null : shareOf(right, material.clusters);
   const fed = domainNamed(target.domain).describeInput(target.view, target.encoding);
   const idle = challenges
     .filter(({ changed }) => changed === 0)
     .map(({ id }) => `Challenge ${id} has no valid change on these samples.`);
-  const unanswered = predictions.filter((prediction) => prediction === NO_ANSWER).length;
+  const unanswered = own.predictions.filter((prediction) => prediction === NO_ANSWER).length;
   const silent = unanswered > 0 ? [`${target.name} gives NaN for ${count(unanswered)} of the clean samples.`] : [];
   return {
     model: { name: target.name, sha256: target.model.files[target.model.main], preprocessing: `${origin}: ${fed}` },

@@ -1,6 +1,7 @@
 import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { LIMITS } from '../core/config/limits.js';
+import { hasPassed } from '../core/samples/target.js';
 import { sum, uniqueBy } from '../core/util/arrays.js';
 import { UserError } from '../core/util/errors.js';
 import { count } from '../core/util/format.js';
@@ -74,7 +75,7 @@ function exportedScores(
   { name, rows }: Table,
 ): SuiteScores & { changed: number[][] } {
   const placeOf = new Map(originals.map(({ sourceIndex }, place) => [sourceIndex, place]));
-  const right = originals.map(({ label, prediction }) => Number(label === prediction));
+  const right = originals.map(({ label, prediction }) => Number(hasPassed(prediction, label)));
   const marks = challenges.map(({ id, changed: expected }) => {
     const [flipped, changed] = [originals.map(() => 0), originals.map(() => 0)];
     const own = rows.filter(({ challenge }) => challenge === id);
@@ -83,7 +84,7 @@ function exportedScores(
       if (place === undefined || Number.isNaN(prediction))
         throw new UserError(`${name} has a damaged row of challenge ${id}. ${RESTORE}`);
       changed[place] = 1;
-      flipped[place] = right[place] * Number(prediction !== originals[place].label);
+      flipped[place] = right[place] * Number(!hasPassed(prediction, originals[place].label));
     }
     if (own.length !== expected)
       throw new UserError(

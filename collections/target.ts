@@ -1,19 +1,19 @@
 import { basename, extname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { DataConfig, ModelConfig } from '../core/config/schema.js';
-import { classCount } from '../core/samples/scores.js';
 import type { Target } from '../core/samples/target.js';
 import { range, ranked } from '../core/util/arrays.js';
 import { UserError } from '../core/util/errors.js';
 import { deriveSeed } from '../core/util/random.js';
 import { domainNamed } from '../domains/index.js';
-import { type LabelMapping, mapLabels, readClassNames } from '../domains/labels.js';
 import type { Engine } from '../engine/engine.js';
 import { storeModel } from '../engine/model-files.js';
 import { statedClassNames } from '../engine/model-statement.js';
 import { detectInput } from '../engine/prepare/detect-preprocessing.js';
-import { checkOutput } from '../engine/prepare/score-checks.js';
+import { readClassNames } from '../files/class-names.js';
 import { scoreOutput } from '../models/onnx/session.js';
+import { taskOf } from '../tasks/index.js';
+import type { LabelMapping } from '../tasks/labels.js';
 import type { Collection } from './manifest.js';
 import type { Material } from './material.js';
 
@@ -35,16 +35,13 @@ export function refitted({ domain, view }: Pick<Target, 'domain' | 'view'>, samp
 }
 
 /** The model's output for each of the collection's classes: the same one, unless `labels` or its own files order them otherwise. */
-async function classMapping(
-  { classNames }: Collection,
-  { labels }: ModelConfig,
-  stated?: string[],
-): Promise<LabelMapping> {
+async function classMapping(collection: Collection, { labels }: ModelConfig, stated?: string[]): Promise<LabelMapping> {
+  const { classNames } = collection;
   const indices = range(classNames.length).map(String);
   const given = typeof labels === 'string' ? await readClassNames(labels) : labels;
   const isReordered =
     stated && !isDeepStrictEqual(stated, classNames) && isDeepStrictEqual(stated.toSorted(), classNames.toSorted());
-  return mapLabels({
+  return taskOf(collection).mapLabels({
     labels: indices,
     areIndices: true,
     outputs: indices.length,
@@ -53,13 +50,11 @@ async function classMapping(
   });
 }
 
-/** Loads a model and settles how it is fed and read. `outputOf` has its output for each of the collection's classes. */
-export async function targetOf(
-  bench: Bench,
-  config: ModelConfig,
-): Promise<{ target: Target; outputOf: number[]; origin: string }> {
+/** Loads a model and settles how it is fed and read. Its labels are the places of the collection's classes. */
+export async function targetOf(bench: Bench, config: ModelConfig): Promise<{ target: Target; origin: string }> {
   const { engine, collection, reference: material } = bench;
   const domain = domainNamed(collection.domain);
+  const task = taskOf(collection);
   const model = await storeModel(engine.store, config.path, domain.companionFiles);
   const name = config.name ?? basename(config.path, extname(config.path));
   const session = await engine.models.session({ model, name });
@@ -71,38 +66,45 @@ export async function targetOf(
   const output = scoreOutput(signature, name, config.output ?? sameOutput?.name);
   // How to read the collection's own model was settled in its run, perhaps against what its files say.
   const isOwnOutput = model.files[model.main] === collection.model.sha256 && output === collection.model.output;
-  const stated = isOwnOutput ? undefined : await statedClassNames(config.path, name, config);
-  if (!isOwnOutput) await checkOutput(session, name, output, config);
-  const base = { name, domain: collection.domain, model, output };
+  const stated = isOwnOutput ? undefined : await statedClassNames(config.path, name, config, task);
+  const facts = { ...session, name };
+  if (!isOwnOutput) task.checks?.graph(facts, output, config);
+  const base = { name, domain: collection.domain, task: collection.task, model, output };
   const [view] = conventions.views;
 
   const size = conventions.encodings.length > 1 ? domain.budget(view).probeSamples : SCORE_KIND_SAMPLES;
   const places = ranked(range(material.labels.length), (place) => deriveSeed('probe', place)).slice(0, size);
   const samples = await refitted({ ...base, view }, await material.clean(places));
-  const [row] = await engine.models.outputs({ ...base, view, encoding: conventions.encodings[0] }, samples.slice(0, 1));
-  const classes = classCount(row.length);
+  const [first] = await engine.models.outputs(
+    { ...base, view, encoding: conventions.encodings[0] },
+    samples.slice(0, 1),
+  );
+  const classes = task.classCount(first);
   if (classes !== collection.classNames.length) {
     throw new UserError(
       `${name} has ${classes} classes, and the collection has ${collection.classNames.length}. Pass a model for the same task as ${collection.model.name}.`,
     );
   }
   const mapping = await classMapping(collection, config, stated);
-  const labels = material.labels.map((label) => mapping.outputOf[label]);
+  const outputOf = Object.entries(mapping.outputOf);
+  const labels = task.truthsOf(
+    places.map((place) => String(material.labels[place])),
+    { outputOf },
+  );
   const { encoding, scores } = await detectInput(
     engine,
-    { ...conventions, domain, base, classes, mapLabels: () => mapping },
-    { samples, labels: places.map((place) => labels[place]), positions: places },
+    { ...conventions, domain, task, facts, base, classes, mapLabels: () => mapping },
+    { samples, labels, positions: places },
     { data: bench.data, scores: config.scores ?? (isOwnOutput ? collection.model.scores : undefined) },
   );
-  const { classNames, outputOf } = mapping;
   const target = {
     ...base,
     view,
     encoding,
     scores,
-    classNames,
-    outputOf: Object.entries(outputOf),
+    classNames: mapping.classNames,
+    outputOf,
     dataset: material.sha256,
   };
-  return { target, outputOf: range(classes).map((label) => outputOf[label]), origin: conventions.origin };
+  return { target, origin: conventions.origin };
 }

@@ -14,7 +14,7 @@ import type {
 } from '../core/result/schema.js';
 import type { Outcomes } from '../core/samples/outcomes.js';
 import type { Where } from '../core/samples/subgroups.js';
-import type { Hash, StoredModel, Target } from '../core/samples/target.js';
+import type { Baseline, Hash, StoredModel, Target } from '../core/samples/target.js';
 import type { SearchSpace } from '../core/search/candidate.js';
 import type { Ledger } from '../core/search/ledger.js';
 import type { Hunted } from '../core/search/per-sample/hunt.js';
@@ -44,10 +44,7 @@ export interface Prepared {
   versions: Record<string, string>;
 }
 
-export interface CleanPart {
-  predictions: number[];
-  margins: number[];
-}
+export type CleanPart = Pick<Baseline, 'predictions' | 'passed' | 'margins'>;
 
 export interface SearchPlan {
   space: SearchSpace;

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { DataConfig, DomainOptions, EvaluationConfig, ModelConfig, RunConfig } from '../core/config/schema.js';
+import type { ConfigOptions, DataConfig, EvaluationConfig, ModelConfig, RunConfig } from '../core/config/schema.js';
 import type { OperatorSpec, Preset, Step } from '../core/recipes/operator.js';
 import type { MeasureValues } from '../core/result/measures.js';
 import type { Signature } from '../core/samples/near-copies.js';
@@ -7,6 +7,7 @@ import type { Row } from '../core/samples/scores.js';
 import type { Shown } from '../core/samples/shown.js';
 import type { Feeds, Hash, ModelSignature, StoredModel } from '../core/samples/target.js';
 import type { Editor } from '../core/search/per-sample/editor.js';
+import type { Changed } from './operators.js';
 
 /** An ONNX model on the worker's execution provider. Inputs are converted to the types that the model declares. */
 export interface OpenModel {
@@ -97,7 +98,7 @@ export interface Operators<Sample> {
   /** Names and families that exist but do not apply to this view, such as colour for a grey model. */
   unusable: string[];
   /** A sample's result never depends on the others in the call. Breaking a hard rule gives fidelity 0. */
-  change(inputs: ChangeInput<Sample>[], steps: Step[]): Promise<{ sample: Sample; fidelity: number }[]>;
+  change(inputs: ChangeInput<Sample>[], steps: Step[]): Promise<Changed<Sample>[]>;
   /** The same samples as `change`, without the cost of measuring fidelity. */
   apply(inputs: ChangeInput<Sample>[], steps: Step[]): Promise<Sample[]>;
   describe(steps: Step[]): string;
@@ -163,7 +164,8 @@ export type { MeasureValues };
 
 export interface TrainingBatch<Sample> {
   clean: Sample[];
-  labels: number[];
+  /** Their truths. */
+  labels: unknown[];
   /** For each view, the changed forms of the first few clean samples. Empty for plain training. */
   changed: Sample[][];
 }
@@ -171,13 +173,13 @@ export interface TrainingBatch<Sample> {
 /** One model, ready for a domain's samples. */
 export interface Connection<Sample> {
   /**
-   * For each sample, a score for each class. All rows are equally wide, and none depends on the other samples. A task
-   * without classes folds its answer into some: a ranker, into the best relevant and the best irrelevant score.
+   * For each sample, the values that its task decodes: a score for each class, or for each document of a list. No row
+   * depends on the other samples.
    */
   rows(samples: Sample[]): Promise<Row[]>;
   /** The model's inputs, from which training frames are made. */
   encode(samples: Sample[]): Feeds;
-  /** All the arrays of a training frame, where `labels`, `clean/INPUT` and `changed/INPUT` do not serve. */
+  /** The inputs' arrays of a training frame, where `clean/INPUT` and `changed/INPUT` do not serve. */
   frame?(batch: TrainingBatch<Sample>): Feeds;
   /** All the arrays of the trainer's probe, where `clean/INPUT` and `expected` do not serve. */
   probe?(samples: Sample[]): Promise<Feeds>;
@@ -239,7 +241,7 @@ export interface Domain<
   Encoding = unknown,
   Link extends Connection<Sample> = Connection<Sample>,
 > {
-  options: DomainOptions;
+  options: ConfigOptions;
   /** Files beside a model that say how to feed it; they are stored with it, and stay with its retrained weights. */
   companionFiles: string[];
   /** What to check when a model does no better than chance. */

@@ -1,7 +1,8 @@
 import { AGENT_CONFIG } from '../agents/config.js';
 import { suggest } from '../core/config/check.js';
-import type { DomainOptions } from '../core/config/schema.js';
+import { type ConfigOptions, mergeOptions } from '../core/config/schema.js';
 import { UserError } from '../core/util/errors.js';
+import { taskOf } from '../tasks/index.js';
 import type { Domain } from './domain.js';
 import { graphDomain } from './graph/index.js';
 import { imageDomain } from './image/index.js';
@@ -18,7 +19,7 @@ const DOMAINS = new Map<string, Domain>([
 ]);
 
 /** The domains whose recipes generate tasks. Those of the others change samples. */
-const TASK_DOMAINS = new Map<string, DomainOptions>([['agent', { own: AGENT_CONFIG }]]);
+const TASK_DOMAINS = new Map<string, ConfigOptions>([['agent', { own: AGENT_CONFIG }]]);
 
 export const domainNames = (): string[] => [...DOMAINS.keys(), ...TASK_DOMAINS.keys()];
 
@@ -34,6 +35,10 @@ export function domainNamed(name: string): Domain {
   );
 }
 
-export function optionsOf(name: string): DomainOptions {
-  return TASK_DOMAINS.get(name) ?? domainNamed(name).options;
+/** The config keys and defaults of a domain and of its task. */
+export function optionsOf(domain: string, task?: string): ConfigOptions {
+  const own = TASK_DOMAINS.get(domain);
+  if (own) return own;
+  const { options } = domainNamed(domain);
+  return mergeOptions(taskOf({ domain, task }).options, options);
 }

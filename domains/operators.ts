@@ -1,9 +1,13 @@
 // What the operators of all domains share.
+
 import type { OperatorSpec } from '../core/recipes/operator.js';
+import type { Geometry } from '../core/samples/geometry.js';
 
 export interface Changed<Sample> {
   sample: Sample;
   fidelity: number;
+  /** Absent where nothing has moved, or only by a few pixels as under a haze. */
+  geometry?: Geometry;
 }
 
 /** What the search knows of an operator, without its functions. */

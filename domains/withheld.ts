@@ -1,6 +1,6 @@
 import { hashOf } from '../core/util/hash.js';
+import { type LabelMapping, WITHHELD } from '../tasks/labels.js';
 import type { Domain, SourceRecord } from './domain.js';
-import { type LabelMapping, WITHHELD } from './labels.js';
 
 /** Only the model tells whether -1 is a class. Where it is not, this domain reads such a record as one without a label. */
 export function skippingWithheld(domain: Domain, { hasWithheld }: Pick<LabelMapping, 'hasWithheld'>): Domain {

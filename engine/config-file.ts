@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { parseConfig } from '../core/config/check.js';
 import { LIMITS } from '../core/config/limits.js';
-import { DEFAULT_DOMAIN, type OwnConfig, type RunConfig } from '../core/config/schema.js';
+import { type ConfigOptions, DEFAULT_DOMAIN, type OwnConfig, type RunConfig } from '../core/config/schema.js';
 import { UserError } from '../core/util/errors.js';
 import { optionsOf } from '../domains/index.js';
 import { charsetOf, decoderOf } from '../files/charset.js';
@@ -49,8 +49,8 @@ async function readTree(path: string): Promise<Tree> {
 }
 
 /** The domain's own keys that carry this mark. */
-function markedKeys(domain: string, mark: 'path' | 'model'): string[] {
-  const { model, defaults: _defaults, own: _own, ...others } = optionsOf(domain);
+function markedKeys(options: ConfigOptions, mark: 'path' | 'model'): string[] {
+  const { model, defaults: _defaults, own: _own, ...others } = options;
   const within = (section: string, shape: z.ZodRawShape = {}): string[] =>
     Object.entries(shape).flatMap(([name, schema]) => {
       const inner = schema instanceof z.ZodOptional ? schema.unwrap() : schema;
@@ -146,13 +146,12 @@ export async function loadConfig(
   if (tests.length > 0) overrides.unshift([['data', 'test'], tests]);
   if (models.length > 0) overrides.unshift([['models'], models]);
 
-  const domain = String(
-    overrides.findLast(([path]) => String(path) === 'domain')?.[1] ?? given.domain ?? DEFAULT_DOMAIN,
-  );
-  const pathKeys = new Set([...CORE_PATH_KEYS, ...markedKeys(domain, 'path')]);
-  const modelKeys = new Set(['models.path', ...markedKeys(domain, 'model')]);
+  const topLevel = (key: string): string | undefined =>
+    (overrides.findLast(([path]) => String(path) === key)?.[1] ?? given[key])?.toString();
+  const options = optionsOf(topLevel('domain') ?? DEFAULT_DOMAIN, topLevel('task'));
+  const pathKeys = new Set([...CORE_PATH_KEYS, ...markedKeys(options, 'path')]);
+  const modelKeys = new Set(['models.path', ...markedKeys(options, 'model')]);
   const folder = typeof config === 'string' ? dirname(config) : '.';
-  const options = optionsOf(domain);
   const keys = { pathKeys, modelKeys, own: options.own };
   const tree = resolved(given, '', false, { folder, ...keys }) as Tree;
   for (const [path, value] of overrides) {

@@ -3,20 +3,12 @@ import { parse } from 'yaml';
 import { LIMITS } from '../core/config/limits.js';
 import type { ModelConfig } from '../core/config/schema.js';
 import { type Fields, isObject, readJson } from '../files/json.js';
-import { quote } from '../files/wording.js';
 import { readMetadata } from '../models/onnx/metadata.js';
 import { findCompanion, findModelFiles } from '../models/onnx/model-files.js';
-import { notAClassifier, type OtherTask } from './prepare/score-checks.js';
+import type { Task } from '../tasks/task.js';
 
 /** Of Hugging Face, timm and Ultralytics, and those that people write by hand. The first that holds names counts. */
 const NAME_KEYS = ['id2label', 'label2id', 'label_names', 'names', 'class_names', 'classes', 'labels'];
-const TASK_KEYS = ['problem_type', 'task', 'architectures'];
-const OTHER_TASKS: [RegExp, OtherTask][] = [
-  [/multi.?label/i, 'multi-label'],
-  [/^regress(ion)?$|ForDepthEstimation$/i, 'regression'],
-  [/^(detect|obb|pose|object.?detection)$|ForObjectDetection$/i, 'detection'],
-  [/^((image|semantic|instance).)?segment(ation)?$|For\w*Segmentation$|ForTokenClassification$/i, 'segmentation'],
-];
 /** No list of names opens more brackets, and each costs the parser memory. */
 const MAX_BRACKETS = 1000;
 
@@ -58,30 +50,19 @@ async function configBeside(folder: string): Promise<Fields> {
   return isObject(config) ? { ...(isObject(config.pretrained_cfg) && config.pretrained_cfg), ...config } : {};
 }
 
-function checkTask(name: string, fields: Fields, source: string): void {
-  for (const key of TASK_KEYS) {
-    for (const value of [fields[key]].flat().filter((each) => typeof each === 'string')) {
-      const task = OTHER_TASKS.find(([pattern]) => pattern.test(value))?.[1];
-      if (task) throw notAClassifier(name, task, `its ${source} gives ${quote(value)} as "${key}"`);
-    }
-  }
-}
-
 /**
- * The class names that a model's files state. It refuses a model whose files name another task than classification,
- * unless the user has said how to read its scores.
+ * The class names that a model's files state. It refuses a model whose files name another task.
  */
 export async function statedClassNames(
   path: string,
   name: string,
-  { scores }: ModelConfig,
+  model: ModelConfig,
+  { checks }: Task,
 ): Promise<string[] | undefined> {
   const { folder, main, classNames } = await findModelFiles(path);
   const [config, metadata] = [await configBeside(folder), await readMetadata(join(folder, main))];
-  if (!scores) {
-    checkTask(name, config, 'config.json');
-    checkTask(name, metadata, 'ONNX metadata');
-  }
+  checks?.statement(name, config, 'config.json', model);
+  checks?.statement(name, metadata, 'ONNX metadata', model);
   const stated = [
     ...NAME_KEYS.map((key) => namesUnder(key, config[key])),
     ...NAME_KEYS.map((key) => namesUnder(key, key in metadata ? parsed(metadata[key]) : undefined)),

@@ -1,28 +1,21 @@
 import type { RunResult } from '../core/result/schema.js';
-import { flipsOf } from '../core/samples/outcomes.js';
 import type { Baseline } from '../core/samples/target.js';
 import { effectiveModes, jaccardDistance, mean } from '../core/statistics/index.js';
+import { flippedSamples } from '../core/verdict/cases.js';
 import type { Confirmation } from '../db/kinds.js';
+import { type Confusion, confusionsOf, countConfusions } from '../tasks/classes.js';
 
-export interface Failure {
-  target: number;
-  sample: number;
-  label: number;
-  prediction: number;
+/** A challenge's failures, by a key that is equal where the same sample fails in the same way. */
+function failuresOf({ outcomes }: Confirmation, baselines: Baseline[]): Map<string, Confusion | undefined> {
+  const entries = outcomes.flatMap((each, target) => {
+    const confusions = confusionsOf(each, baselines[target]);
+    return flippedSamples(each, baselines[target]).map((sample, i) => {
+      const confusion = confusions.at(i);
+      return [`${target} ${sample} ${confusion?.prediction}`, confusion] as const;
+    });
+  });
+  return new Map(entries);
 }
-
-export function failuresOf({ outcomes }: Confirmation, baselines: Baseline[]): Failure[] {
-  return outcomes.flatMap((each, target) =>
-    flipsOf(each, baselines[target]).hits.flatMap((hit, i) => {
-      const sample = each.samples[i];
-      return hit
-        ? [{ target, sample, label: baselines[target].labels[sample], prediction: each.predictions[i] as number }]
-        : [];
-    }),
-  );
-}
-
-const keyOf = ({ target, sample, prediction }: Failure): string => `${target} ${sample} ${prediction}`;
 
 /** How hard and how varied a collection is, and what its failures cost, all from the held-out samples. */
 export function benchmarkFigures(
@@ -31,12 +24,9 @@ export function benchmarkFigures(
   queries: number,
 ): RunResult['benchmark'] {
   const failures = confirmations.map((confirmation) => failuresOf(confirmation, baselines));
-  const sets = failures.map((list) => new Set(list.map(keyOf)));
-  const distinct = new Map(failures.flat().map((failure) => [keyOf(failure), failure]));
-  const confusions = new Map<string, number>();
-  for (const { label, prediction } of distinct.values()) {
-    confusions.set(`${label} ${prediction}`, (confusions.get(`${label} ${prediction}`) ?? 0) + 1);
-  }
+  const sets = failures.map((each) => new Set(each.keys()));
+  const distinct = new Map(failures.flatMap((each) => [...each]));
+  const confusions = countConfusions([...distinct.values()].filter((each) => each !== undefined));
   const losses = confirmations.flatMap(({ challenge }) =>
     challenge.targets.map(({ cleanAccuracy, accuracyUnderChange, flips }) =>
       cleanAccuracy ? cleanAccuracy.value - (accuracyUnderChange?.value ?? 0) : (flips?.value ?? 0),
@@ -45,7 +35,7 @@ export function benchmarkFigures(
   return {
     difficulty: mean(losses),
     diversity: mean(sets.flatMap((set, i) => sets.slice(i + 1).flatMap((other) => jaccardDistance(set, other) ?? []))),
-    failureModes: effectiveModes([...confusions.values()]),
+    failureModes: effectiveModes(confusions.map(({ count }) => count)),
     distinctFailures: distinct.size,
     queriesPerFailure: distinct.size > 0 ? queries / distinct.size : null,
   };

@@ -4,6 +4,7 @@ import type { Check, Verdict } from '../core/result/sign-off.js';
 import { count, percent, percentWithInterval } from '../core/util/format.js';
 import { checkLimits, type Finding, hardestToSettle } from '../core/verdict/checks.js';
 import { overallOutcome } from '../core/verdict/outcome.js';
+import { limitedSlices } from '../tasks/slices.js';
 import type { ModelEvidence } from './evidence.js';
 import type { RunRecord } from './record.js';
 import type { Table } from './tables.js';
@@ -57,7 +58,7 @@ export function judged(record: RunRecord, evidence: ModelEvidence[], result: Run
   // A run that stopped short has not looked for the worst case, and so cannot pass.
   const isWhole = record.run.status === 'completed' && places.every((place) => record.models[place].extraCases);
   const checks = (isWhole ? places : []).flatMap((place) =>
-    checkLimits(required, evidence[place]).map((finding): Check => {
+    checkLimits(required, limitedSlices(required, evidence[place].baseline), evidence[place]).map((finding): Check => {
       const { deciding, strict: _strict, ...rest } = finding;
       const { name: model } = result.models[place];
       return { model, ...rest, challenge: deciding?.id ?? null, message: messageOf(finding, model, result) };

@@ -1,5 +1,5 @@
 import { searchNames } from '../core/run/search-names.js';
-import { samplesOf } from '../core/samples/target.js';
+import { passesClean, samplesOf } from '../core/samples/target.js';
 import { isNearAny } from '../core/search/neighbours.js';
 import { uniqueBy } from '../core/util/arrays.js';
 import type { Case } from '../core/verdict/cases.js';
@@ -18,11 +18,12 @@ function perSampleCase({ hunt, models }: RunRecord, place: number): JudgedCase |
   const flips = new Map(hunted.map(({ sample, flip }) => [sample, flip?.prediction]));
   const samples = samplesOf(baseline, 'held-out', 0).slice(0, hunt.samples);
   const predictions = samples.map((sample) => flips.get(sample) ?? baseline.predictions[sample]);
+  const passed = samples.map((sample) => flips.get(sample) === undefined && passesClean(baseline, sample));
   return {
     id: 'per-sample',
     description: 'Search for a change to each sample',
     isChallenge: true,
-    outcomes: { samples, predictions, fidelities: samples.map(() => 1) },
+    outcomes: { samples, predictions, passed, fidelities: samples.map(() => 1) },
   };
 }
 

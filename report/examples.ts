@@ -1,6 +1,5 @@
 import type { Recipe } from '../core/recipes/recipe.js';
 import { flipsOf, type Outcomes } from '../core/samples/outcomes.js';
-import { predictionName } from '../core/samples/scores.js';
 import type { Flip } from '../core/search/per-sample/quarry.js';
 import { ranked } from '../core/util/arrays.js';
 import { Random } from '../core/util/random.js';
@@ -8,6 +7,7 @@ import type { Engine } from '../engine/engine.js';
 import type { LoadedBaseline } from '../engine/loaded/baselines.js';
 import { reproduceChange } from '../engine/reproduce.js';
 import { showChange } from '../engine/show-change.js';
+import { taskOf } from '../tasks/index.js';
 import type { Example } from './content.js';
 import type { RunRecord } from './record.js';
 
@@ -69,8 +69,8 @@ export async function examplesOf(
     examples.push({
       ...shown,
       description,
-      label: target.classNames[labels[scored.sample]],
-      prediction: predictionName(target.classNames, scored.prediction),
+      label: taskOf(target).describe(labels[scored.sample], target),
+      prediction: taskOf(target).describe(scored.prediction, target),
       flipped: scored.flipped,
       fidelity: scored.fidelity,
       target: baselines.length > 1 ? target.name : null,

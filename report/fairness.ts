@@ -9,7 +9,8 @@ import {
   percentWithInterval,
   points,
 } from '../core/util/format.js';
-import { changeByGroup, cleanByGroup, mostFlipped, positiveOf } from '../core/verdict/fairness.js';
+import { changeByGroup, cleanByGroup, mostFlipped } from '../core/verdict/fairness.js';
+import { positiveClassOf } from '../tasks/classes.js';
 import type { RunRecord } from './record.js';
 import { modelName, type Table, withoutEmptyColumns } from './tables.js';
 
@@ -23,16 +24,19 @@ const COLUMNS_TOLD = 2;
 export function fairnessOf({ models, originals, rounds }: RunRecord): RunResult['fairness'] {
   const [first] = originals;
   if (Object.keys(first?.groups ?? {}).length === 0) return null;
-  const positive = positiveOf(first);
+  const positive = positiveClassOf(first);
   return {
     positiveClass: positive === null ? null : first.target.classNames[positive],
     models: models.map(({ baseline, measures, worst }) => ({
-      ...cleanByGroup(baseline, measures),
-      fresh: worst && changeByGroup(worst.heldOut, baseline, mostFlipped(worst.search, baseline)),
+      ...cleanByGroup(baseline, measures, positiveClassOf(baseline)),
+      fresh:
+        worst && changeByGroup(worst.heldOut, baseline, mostFlipped(worst.search, baseline), positiveClassOf(baseline)),
     })),
     challenges: (rounds[0]?.search.collection ?? []).map(({ challenge, outcomes, subgroups }) => ({
       id: challenge.id,
-      targets: outcomes.map((each, i) => changeByGroup(each, originals[i], subgroups?.where[i] ?? null)),
+      targets: outcomes.map((each, i) =>
+        changeByGroup(each, originals[i], subgroups?.where[i] ?? null, positiveClassOf(originals[i])),
+      ),
     })),
   };
 }

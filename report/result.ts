@@ -11,6 +11,7 @@ import { hashOf } from '../core/util/hash.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import type { Confirmation, Evaluation } from '../db/kinds.js';
 import { domainNamed } from '../domains/index.js';
+import { taskOf } from '../tasks/index.js';
 import { nextStepOf, notProvenBy } from './advice.js';
 import { benchmarkFigures } from './benchmark-figures.js';
 import { decidingCheck, judged } from './checks.js';
@@ -50,7 +51,7 @@ async function modelResults(
       classNames: target.classNames,
       cleanAccuracy: clean?.value ?? null,
       clean,
-      metrics: clean ? { accuracy: clean.value } : {},
+      metrics: target.unlabelled ? {} : taskOf(target).metrics(baseline),
       ...worstFiguresOf(record, place, evidence[place]),
       measures,
       freshFlipRate: figures ? (figures.fresh?.flips?.value ?? 0) : null,

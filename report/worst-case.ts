@@ -2,17 +2,16 @@ import { isMeasured } from '../core/recipes/gate.js';
 import type { ModelResult } from '../core/result/schema.js';
 import type { SliceFigures, WorstCase, WorstCombination } from '../core/result/sign-off.js';
 import { figuresOf, flipsOf } from '../core/samples/outcomes.js';
-import { predictionName } from '../core/samples/scores.js';
-import { classSlices, groupSlices } from '../core/samples/slices.js';
-import { type Baseline, clustersOf, isRight } from '../core/samples/target.js';
+import { type Baseline, clustersOf, passesClean } from '../core/samples/target.js';
 import { rateTail } from '../core/statistics/binomial.js';
 import { bootstrapRatioDifference, shareOf } from '../core/statistics/index.js';
-import { groupBy, ranked } from '../core/util/arrays.js';
+import { ranked } from '../core/util/arrays.js';
 import { type Case, flippedSamples, robustShare, worstOf } from '../core/verdict/cases.js';
+import { commonestConfusions } from '../tasks/classes.js';
+import { classSlices, groupSlices } from '../tasks/slices.js';
 import type { ModelEvidence } from './evidence.js';
 import type { RunRecord } from './record.js';
 
-const ERRORS_LISTED = 5;
 const SLICES_LISTED = 50;
 /** A smaller slice has no rate worth reading. */
 const LEAST_SLICE = 5;
@@ -24,20 +23,8 @@ function measured({ id, recipe, description, outcomes }: Case, baseline: Baselin
   return { id, recipe, description, flips, validShare: valid?.value ?? 0 };
 }
 
-/** Which classes the flips turn into which, the commonest first. */
-export function errorsOf({ outcomes }: Pick<Case, 'outcomes'>, baseline: Baseline): WorstCase['errors'] {
-  const { classNames } = baseline.target;
-  const { hits } = flipsOf(outcomes, baseline);
-  const pairs = outcomes.samples.flatMap((sample, i) =>
-    hits[i] ? [[baseline.labels[sample], outcomes.predictions[i] as number]] : [],
-  );
-  return ranked([...groupBy(pairs, String).values()], ({ length }) => length)
-    .slice(0, ERRORS_LISTED)
-    .map((same) => ({ from: classNames[same[0][0]], to: predictionName(classNames, same[0][1]), count: same.length }));
-}
-
 function slicesOf({ outcomes }: Case, baseline: Baseline): SliceFigures[] {
-  const right = new Set(outcomes.samples.filter((sample) => isRight(baseline, sample)));
+  const right = new Set(outcomes.samples.filter((sample) => passesClean(baseline, sample)));
   const flipped = new Set(flippedSamples(outcomes, baseline));
   const slices = [...groupSlices(baseline), ...classSlices(baseline)]
     .map((slice) => ({ ...slice, samples: slice.samples.filter((sample) => right.has(sample)) }))
@@ -85,7 +72,7 @@ export function worstFiguresOf(record: RunRecord, place: number, evidence: Model
   // A trained model's worst case is known only once it has met the challenges of all the models.
   if (!worst || (group !== 'original' && !scores?.pooled)) return NO_WORST_CASE;
   const challenges = cases.filter(({ isChallenge }) => isChallenge).map(({ outcomes }) => outcomes);
-  const worstCase = { ...measured(worst, baseline), errors: errorsOf(worst, baseline) };
+  const worstCase = { ...measured(worst, baseline), errors: commonestConfusions(worst.outcomes, baseline) };
   const isUnknown = worstCase.flips?.count === 0 && !isMeasured({ value: worstCase.validShare });
   const robust = isUnknown ? null : robustShare(challenges, baseline, worst.outcomes.samples);
   return {

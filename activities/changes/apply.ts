@@ -6,7 +6,7 @@ import { changesOf, recordChange } from '../../db/changes.js';
 import { type Database, shortTransaction } from '../../db/database.js';
 import { advanceRevision, getRun, lockRun } from '../../db/runs.js';
 import { isVouchedFor } from '../../db/vouchers.js';
-import { domainNamed } from '../../domains/index.js';
+import { optionsOf } from '../../domains/index.js';
 import type { RunContext } from '../context.js';
 import { withUniqueName } from '../model-request.js';
 import { review } from './review.js';
@@ -63,7 +63,7 @@ async function checkedRetarget(context: RunContext, change: ChangeOf<'target'>):
   const place = replace === undefined ? names.length : names.indexOf(replace);
   if (place < 0) throw new UserError(`The run has no target "${replace}". ${suggest(replace ?? '', names)}`);
   const models = request.config.models.toSpliced(place, 1, model);
-  const config = reviseConfig(request.config, { models }, domainNamed(request.config.domain).options);
+  const config = reviseConfig(request.config, { models }, optionsOf(request.config.domain, request.config.task));
   const entry = withUniqueName(loaded, names.toSpliced(place, 1));
   const { collected, inherited } = request;
   const next: RunRequest = { config, models: request.models.toSpliced(place, 1, entry), inherited, collected };

@@ -147,7 +147,7 @@ export class Steering {
   }
 
   private async configure(sections: Partial<RunConfig>): Promise<void> {
-    const config = reviseConfig(this.config, sections, optionsOf(this.config.domain));
+    const config = reviseConfig(this.config, sections, optionsOf(this.config.domain, this.config.task));
     await setRequest(this.tx, this.run.id, { ...this.run.request, config });
   }
 

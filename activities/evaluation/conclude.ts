@@ -1,6 +1,6 @@
 import type { Comparison } from '../../core/result/schema.js';
 import { flipsOf } from '../../core/samples/outcomes.js';
-import { clustersOf, isRight, samplesOf } from '../../core/samples/target.js';
+import { clustersOf, passesClean, samplesOf } from '../../core/samples/target.js';
 import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../../core/statistics/index.js';
 import { sum } from '../../core/util/arrays.js';
 import { kinds } from '../../db/kinds.js';
@@ -38,7 +38,7 @@ export async function concludeEvaluation(context: RunContext): Promise<RunHeadli
       });
       return {
         against: models[other].group,
-        cleanAccuracy: paired((model) => samples.map((sample) => Number(isRight(baselines[model], sample)))),
+        cleanAccuracy: paired((model) => samples.map((sample) => Number(passesClean(baselines[model], sample)))),
         freshFlipRate: ours && theirs && bootstrapRatioDifference(ours, theirs, seed),
         corruptionAccuracy: suite && paired((model) => suite[model].perSample),
         attackAccuracy: paired((model) => scores[model].survived),

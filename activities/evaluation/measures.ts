@@ -27,11 +27,9 @@ async function outsideAccuracies(context: RunContext, target: Target): Promise<M
   const measures = (target.outside ?? []).map(async ({ name, dataset, outputOf }): Promise<Measure[]> => {
     const { labels, clusters } = await context.store.getJson<DatasetIndex>(dataset);
     const parts = chunks(range(labels.length), samplesPerJob(target)).map((samples) =>
-      context.job('cleanPass', { target: { ...target, dataset }, samples }),
+      context.job('cleanPass', { target: { ...target, dataset, outputOf, unlabelled: false }, samples }),
     );
-    const outputs = new Map(outputOf);
-    const predictions = (await Promise.all(parts)).flatMap((part) => part.predictions);
-    const values = predictions.map((prediction, i) => Number(prediction === outputs.get(labels[i])));
+    const values = (await Promise.all(parts)).flatMap(({ passed }) => passed.map(Number));
     return summariseMeasures([{ name: `Accuracy on ${name}`, unit: 'share', values }], context.config.seed, clusters);
   });
   return (await Promise.all(measures)).flat();

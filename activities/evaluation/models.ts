@@ -2,14 +2,14 @@ import { familiesOf, type Recipe, recipeId } from '../../core/recipes/recipe.js'
 import type { Figures, Group, ModelEvaluation } from '../../core/result/schema.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { figuresOf, type Outcomes, queriesOf } from '../../core/samples/outcomes.js';
-import { argmax } from '../../core/samples/scores.js';
-import { type Baseline, cleanAccuracy, clustersOf, type Hash, isRight } from '../../core/samples/target.js';
-import { classFragility, macroAuc, macroF1, mean, shareOf } from '../../core/statistics/index.js';
+import { type Baseline, cleanAccuracy, clustersOf, type Hash, passesClean } from '../../core/samples/target.js';
+import { mean, shareOf } from '../../core/statistics/index.js';
 import { chunks, ranked, sum, uniqueBy } from '../../core/util/arrays.js';
 import { type Case, flipRateIn, worstOf } from '../../core/verdict/cases.js';
 import { casesAgainst } from '../../db/cases.js';
 import { kinds, type ModelScores } from '../../db/kinds.js';
 import { domainNamed } from '../../domains/index.js';
+import { classMetrics, hasClasses, NO_CLASS_METRICS } from '../../tasks/classes.js';
 import type { RunContext } from '../context.js';
 import { confirmedSoFar, measureCase } from '../known-cases.js';
 import { confirmationSamples, finalistSamples, measureRecipe } from '../measuring.js';
@@ -30,29 +30,15 @@ async function cleanMetrics(
   baseline: Baseline,
 ): Promise<Part<'accuracy' | 'macroF1' | 'auc' | 'fragility'>> {
   const { target } = baseline;
-  if (target.unlabelled) {
-    return {
-      accuracy: null,
-      macroF1: null,
-      auc: null,
-      fragility: { mean: null, max: null, infinite: false },
-      queries: 0,
-    };
-  }
+  if (target.unlabelled) return { accuracy: null, ...NO_CLASS_METRICS, queries: 0 };
   const samples = await confirmationSamples(context);
+  const accuracy = cleanAccuracy(baseline, samples);
+  if (!hasClasses(baseline)) return { accuracy, ...NO_CLASS_METRICS, queries: 0 };
   const parts = chunks(samples, samplesPerJob(target)).map((part) =>
     context.job('cleanProbabilities', { target, samples: part }),
   );
   const rows = (await Promise.all(parts)).flat();
-  const truth = samples.map((sample) => baseline.labels[sample]);
-  const { mean, max, infinite } = classFragility(truth, rows);
-  return {
-    accuracy: cleanAccuracy(baseline, samples),
-    macroF1: macroF1(truth, rows.map(argmax)),
-    auc: macroAuc(truth, rows),
-    fragility: { mean, max, infinite },
-    queries: samples.length,
-  };
+  return { accuracy, ...classMetrics(baseline, samples, rows), queries: samples.length };
 }
 
 interface Found {
@@ -193,9 +179,9 @@ async function attackMetrics(context: RunContext, hash: Hash): Promise<Part<'att
     context,
     evaluation.attackSamples ?? (await context.prepared()).budget.attackSamples,
   );
-  if (samples.length === 0 || !domainNamed(baseline.target.domain).attack)
+  if (samples.length === 0 || !hasClasses(baseline) || !domainNamed(baseline.target.domain).attack)
     return { attack: null, survived: [], queries: 0 };
-  const right = samples.filter((sample) => isRight(baseline, sample));
+  const right = samples.filter((sample) => passesClean(baseline, sample));
   const { config } = context;
   // With nothing to attack, one job still gives the attack's name.
   const parts = await Promise.all(

@@ -1,5 +1,5 @@
 import type { ModelEvaluation } from '../../core/result/schema.js';
-import { clustersOf, isRight } from '../../core/samples/target.js';
+import { clustersOf, passesClean } from '../../core/samples/target.js';
 import { bootstrapMean, mean } from '../../core/statistics/index.js';
 import { chunks, range, sum } from '../../core/util/arrays.js';
 import { kinds } from '../../db/kinds.js';
@@ -64,7 +64,7 @@ export async function suiteScores(context: RunContext): Promise<SuiteScores[] | 
     const perSample =
       mainRows.length > 0 ? samples.map((_, i) => sum(mainRows.map((right) => right[i])) / mainRows.length) : [];
     const errors = Object.fromEntries(cases.map(({ name, accuracy }) => [name, 1 - sum(accuracy) / accuracy.length]));
-    const cleanError = samples.filter((sample) => !isRight(baseline, sample)).length / samples.length;
+    const cleanError = samples.filter((sample) => !passesClean(baseline, sample)).length / samples.length;
     const { unlabelled, classNames } = baseline.target;
     const normalised = unlabelled ? null : suite.normalise(errors, cleanError, classNames.length);
     return {

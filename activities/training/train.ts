@@ -11,14 +11,13 @@ import { domainNamed } from '../../domains/index.js';
 import type { FeedOrder } from '../../engine/jobs/training-frames.js';
 import { storeModel, withCompanionsOf } from '../../engine/model-files.js';
 import { usableCores } from '../../system/cores.js';
+import { taskOf } from '../../tasks/index.js';
 import type { RunContext } from '../context.js';
 import { finalistsUpTo, hardenOf, trainedTarget } from '../race.js';
 import { runTrainer, type TrainerEvent } from './trainer-process.js';
 import { onceInWorkplace, type Workplace } from './workplace.js';
 
 const FRAMES_AHEAD = 4;
-/** Distillation keeps clean accuracy, but at this weight it would drown any loss but cross-entropy. */
-const DISTILLATION = 10;
 
 interface Task {
   task: 'check' | 'train';
@@ -34,21 +33,15 @@ async function jobOf(
   context: RunContext,
   { task, target, teacher, place, steps, seed, learningRate }: Task,
 ): Promise<{ output: string }> {
-  const {
-    checkpointSeconds,
-    loss,
-    naturalShare,
-    consistency,
-    averaging,
-    anchor,
-    distillation = loss === 'cross-entropy' ? DISTILLATION : 0,
-  } = hardenOf(context);
+  const harden = hardenOf(context);
+  const { checkpointSeconds, averaging, anchor } = harden;
+  const loss = taskOf(target).loss(harden);
   const { store, services } = context;
   const job = {
     formatVersion: 1,
     task,
     model: await store.modelPath(target.model),
-    teacher: distillation > 0 || anchor > 0 ? await store.modelPath(teacher.model) : null,
+    teacher: loss.distillation > 0 || anchor > 0 ? await store.modelPath(teacher.model) : null,
     output: join(place.own, 'model.onnx'),
     checkpointFolder: place.checkpoints,
     checkpointSeconds,
@@ -60,10 +53,7 @@ async function jobOf(
     outputName: target.output,
     scores: target.scores,
     learningRate,
-    loss,
-    naturalShare,
-    consistency,
-    distillation,
+    ...loss,
     averaging,
     anchor,
     keepViews: 1,

@@ -1,4 +1,5 @@
 // One defence from start to end, on one core: train the ranker, then attack it. Run by bench/retrieval.ts.
+
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readSettings } from '../../activities/settings.js';
@@ -20,12 +21,13 @@ import { createEngine } from '../../engine/engine.js';
 import { type FeedOrder, probeFrame, trainingFrame } from '../../engine/jobs/training-frames.js';
 import { storeModel, withCompanionsOf } from '../../engine/model-files.js';
 import { prepare } from '../../engine/prepare/prepare.js';
+import { taskOf } from '../../tasks/index.js';
 import { attackQuery } from './attack.js';
 
 export interface ArmOrder {
   config: Record<string, unknown>;
   /** Null leaves the model as it is. `static` trains on clean lists alone. */
-  training: { arm: 'static' | 'hardened'; loss: HardenConfig['loss'] } | null;
+  training: { arm: 'static' | 'hardened'; loss: string } | null;
   recipes: Recipe[];
   queries: number | null;
   tries: number;
@@ -91,7 +93,9 @@ const target = order.training ? await train(config, prepared, order.training) : 
 const source = await engine.datasets.open(target);
 const queries = source.read(range(source.dataset.index.keys.length).slice(0, order.queries ?? undefined)) as Query[];
 const ranker = (await engine.models.predictor(target)) as Ranker;
-const clean = await ranker.compare(queries.map((query) => ({ clean: query })));
+const { measures = () => [] } = taskOf(target);
+const answers = await engine.models.answers(target, queries);
+const clean = measures(answers);
 const attacker = {
   ranker,
   operators: source.operators as Operators<Query>,
@@ -102,7 +106,13 @@ const attacker = {
 };
 const pairs: ArmResult['examples'] = [];
 for (const query of queries) pairs.push({ clean: query, attacked: await attackQuery(query, attacker) });
-const attacked = await ranker.compare(pairs.map((pair) => ({ clean: pair.clean, changed: pair.attacked })));
+const attacked = measures(
+  answers,
+  await engine.models.answers(
+    target,
+    pairs.map((pair) => pair.attacked),
+  ),
+);
 const result: ArmResult = { order, clean, attacked, examples: pairs.slice(0, EXAMPLES) };
 await writeFile(join(folder, 'result.json'), JSON.stringify(result));
 engine.models.close();

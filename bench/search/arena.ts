@@ -15,6 +15,7 @@ import type { Engine } from '../../engine/engine.js';
 import { measure } from '../../engine/jobs/measure.js';
 import { cleanPass } from '../../engine/jobs/scoring.js';
 import { prepare } from '../../engine/prepare/prepare.js';
+import { presentClasses } from '../../tasks/classes.js';
 
 /** The part of a config that says what may be searched. */
 export interface Rules {
@@ -97,7 +98,7 @@ export class Arena {
 
   space(settings: Partial<SearchConfig>): SearchSpace {
     const { seed, models } = this.contest;
-    const labels = [...new Set(this.baselines[0].labels)];
+    const labels = presentClasses(this.baselines[0]);
     return {
       settings: { ...this.config.search, ...settings },
       seed,

@@ -1,5 +1,5 @@
 import { argmax } from '../../core/samples/scores.js';
-import { isRight } from '../../core/samples/target.js';
+import { passesClean } from '../../core/samples/target.js';
 import { ranked } from '../../core/util/arrays.js';
 import { CORRUPTIONS, corruptImages, SEVERITIES } from '../../domains/image/change/corruptions/suite.js';
 import { ssim } from '../../domains/image/change/ssim.js';
@@ -45,7 +45,7 @@ async function score(
 
 /** The 19 common corruptions at 5 severities, under the same gate, by successive halving until one is left. */
 export async function searchGrid(arena: Arena): Promise<Standing[]> {
-  const right = arena.confirmation.filter((sample) => isRight(arena.baselines[0], sample));
+  const right = arena.confirmation.filter((sample) => passesClean(arena.baselines[0], sample));
   const confirmed = new Map<Cell, number>();
   const standings: Standing[] = [];
   const budgets = [...arena.contest.checkpoints];

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import { parseDocument } from 'yaml';
 import { configSchema, type RunConfig } from '../../core/config/schema.js';
 import { UserError } from '../../core/util/errors.js';
-import { domainNamed } from '../../domains/index.js';
+import { domainNamed, optionsOf } from '../../domains/index.js';
 import { type ConfigSource, loadConfig } from '../../engine/config-file.js';
 import { withTemporaryEngine } from '../../engine/temporary.js';
 import { cannotWrite } from '../../system/output-files.js';
@@ -18,10 +18,10 @@ function pathFrom(folder: string, path: string): string {
 }
 
 function template(config: RunConfig, names: string[], folder: string): string {
-  const { options, usualModelKeys = [] } = domainNamed(config.domain);
+  const { usualModelKeys = [] } = domainNamed(config.domain);
   const modelHint =
     usualModelKeys.length > 0 ? [' To state it, add to a model:', ...usualModelKeys].join('\n#   ') : '';
-  const { search, harden, evaluation } = configSchema(options).parse({
+  const { search, harden, evaluation } = configSchema(optionsOf(config.domain, config.task)).parse({
     ...config,
     harden: {},
     evaluation: {},

@@ -1,9 +1,7 @@
 import type { RunConfig } from '../../core/config/schema.js';
 import { isMeasured, LEAST_FIDELITY } from '../../core/recipes/gate.js';
-import { expectedClasses } from '../../core/samples/label-fit.js';
 import { figuresOf, joinOutcomes, type Outcomes } from '../../core/samples/outcomes.js';
-import { NO_ANSWER } from '../../core/samples/scores.js';
-import { type Baseline, type Hash, heldOutOf, type Target } from '../../core/samples/target.js';
+import { type Baseline, type CleanResults, type Hash, heldOutOf, type Target } from '../../core/samples/target.js';
 import { range, ranked } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { count } from '../../core/util/format.js';
@@ -13,14 +11,15 @@ import type { Engine } from '../../engine/engine.js';
 import { measure } from '../../engine/jobs/measure.js';
 import { cleanPass } from '../../engine/jobs/scoring.js';
 import { slicesOf } from '../../engine/loaded/datasets.js';
-import { checkAccuracy } from '../../engine/prepare/accuracy-check.js';
+import { checkAccuracy } from '../../engine/prepare/clean-checks.js';
 import { openModel } from '../../engine/prepare/opened-model.js';
 import { prepare } from '../../engine/prepare/prepare.js';
 import { withTemporaryEngine } from '../../engine/temporary.js';
 import type { Example } from '../../report/content.js';
 import { examplesOf, recipeChanges } from '../../report/examples.js';
-import { errorsOf } from '../../report/worst-case.js';
 import { throttled } from '../../system/throttle.js';
+import { commonestConfusions } from '../../tasks/classes.js';
+import { cleanTruths } from '../../tasks/judge.js';
 import { draw, drawingPath } from './draw.js';
 import type { Strip } from './drawing.js';
 import { type PreviewOptions, previewConfig, previewRequest } from './options.js';
@@ -65,29 +64,37 @@ async function cleanDraw(
   { data }: RunConfig,
   most: number,
   progress: Progress,
-): Promise<{ hash: Hash; samples: number[] }> {
+): Promise<{ hash: Hash; samples: number[]; drawn: CleanResults }> {
   const { index } = (await engine.datasets.open(target)).dataset;
   const { keys, clusters } = index;
   const samples = ranked(range(keys.length), (sample) => deriveSeed('try', keys[sample], sample))
     .slice(0, most)
     .sort((a, b) => a - b);
-  const [predictions, margins] = [keys.map(() => NO_ANSWER), keys.map(() => 0)];
-  await inSlices(samples, target, progress, async (slice) => {
-    const scored = await cleanPass(engine, { target, samples: slice });
-    for (const [i, sample] of slice.entries())
-      [predictions[sample], margins[sample]] = [scored.predictions[i], scored.margins[i]];
-  });
-  const labels = expectedClasses(target, index.labels, predictions);
+  const parts = await inSlices(samples, target, progress, (slice) => cleanPass(engine, { target, samples: slice }));
+  const predictions = parts.flatMap((part) => part.predictions);
+  const labels = cleanTruths(
+    target,
+    samples.map((sample) => index.labels[sample]),
+    predictions,
+  );
+  const drawn = { target, labels, predictions, passed: parts.flatMap((part) => part.passed) };
+  const places = new Map(samples.map((sample, place) => [sample, place]));
+  const forAll = <T>(values: T[], otherwise: T): T[] =>
+    keys.map((_, sample) => values[places.get(sample) ?? -1] ?? otherwise);
   const baseline: Baseline = {
     target,
     keys,
     clusters,
     heldOut: heldOutOf(index, data.splitSeed),
-    labels,
-    predictions,
-    margins,
+    labels: forAll(labels, null),
+    predictions: forAll(predictions, null),
+    passed: forAll(drawn.passed, false),
+    margins: forAll(
+      parts.flatMap((part) => part.margins),
+      0,
+    ),
   };
-  return { hash: await engine.store.putJson(baseline), samples };
+  return { hash: await engine.store.putJson(baseline), samples, drawn };
 }
 
 function stripOf({ clean, changed, label, prediction, flipped }: Example): Strip {
@@ -116,12 +123,11 @@ export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
     const operators = await engine.datasets.operators(target);
     const recipe = { steps: readSteps(options.steps, operators) };
 
-    const { hash, samples } = await cleanDraw(engine, target, config, most, (done) =>
+    const { hash, samples, drawn } = await cleanDraw(engine, target, config, most, (done) =>
       progress(`scoring clean samples (${done})`),
     );
     const baseline = await engine.baselines.open(hash);
-    const own = (list: number[]): number[] => samples.map((sample) => list[sample]);
-    const warning = checkAccuracy(target, own(baseline.labels), own(baseline.predictions), config.data.minAccuracy);
+    const warning = checkAccuracy(drawn, { minAccuracy: config.data.minAccuracy });
     const { seed, search } = config;
     const minFidelity = search.gate === 'every' ? search.minFidelity : null;
     const measurement = {
@@ -168,7 +174,7 @@ export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
       cleanAccuracy: clean?.value ?? null,
       clean,
       accuracyUnderChange: unlabelled ? null : accuracyUnderChange,
-      errors: errorsOf({ outcomes }, baseline),
+      errors: commonestConfusions(outcomes, baseline),
       warnings: [
         ...notes.flatMap(({ level, text, isAboutSplits }) => (level === 'warning' && !isAboutSplits ? text : [])),
         ...(warning ? [warning] : []),

@@ -4,7 +4,7 @@ import { withConditionDefaults } from '../recipes/gate.js';
 import { ranked } from '../util/arrays.js';
 import { UserError } from '../util/errors.js';
 import { asMeant, formOf, formsOf, itemOf, keysOf, type Setting } from './forms.js';
-import { configSchema, type DomainOptions, type RunConfig } from './schema.js';
+import { type ConfigOptions, configSchema, type RunConfig } from './schema.js';
 
 const MAX_PROBLEMS = 10;
 const MAX_SHOWN_LENGTH = 60;
@@ -90,11 +90,11 @@ function checkRequiredGroups({ require: required, data }: RunConfig): void {
 }
 
 /** A stored config with some sections replaced. One without conditions was made with `all`, whatever the default is. */
-export function reviseConfig(stored: RunConfig, sections: object, options: DomainOptions): RunConfig {
+export function reviseConfig(stored: RunConfig, sections: object, options: ConfigOptions): RunConfig {
   return parseConfig({ ...(!options.own && { conditions: 'all' }), ...stored, ...sections }, options);
 }
 
-export function parseConfig(raw: unknown, options: DomainOptions): RunConfig {
+export function parseConfig(raw: unknown, options: ConfigOptions): RunConfig {
   const schema = configSchema(options);
   const root = z.toJSONSchema(schema, { unrepresentable: 'any' }) as Setting;
   const given = asMeant(raw, root);

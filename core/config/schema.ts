@@ -89,8 +89,6 @@ const harden = z.strictObject({
   maxMinutes: z.number().positive().optional(),
   patience: whole(1, 1000).default(3),
   minGain: share.default(0.01),
-  loss: z.enum(['cross-entropy', 'fragility', 'piat-kl', 'piat-listnet', 'piat-listmle']).default('cross-entropy'),
-  naturalShare: share.default(0.5),
   learningRate: z.number().positive().default(0.007),
   batchSize: whole(2, 4096).default(64),
   changedShare: z.number().gt(0).max(1).default(0.7),
@@ -125,8 +123,8 @@ export interface OwnConfig {
   check(config: RunConfig): void;
 }
 
-/** The keys that a domain adds to each section, and its own defaults for the common keys. */
-export type DomainOptions = { [Name in keyof Sections]?: z.ZodRawShape } & {
+/** The keys that a domain or a task adds to each section, and its own defaults for the common keys. */
+export type ConfigOptions = { [Name in keyof Sections]?: z.ZodRawShape } & {
   defaults?: { [Name in keyof Sections]?: Partial<z.output<Sections[Name]>> } & {
     /** The default preset, for a domain whose presets but `all` keep each single operator labelable. */
     conditions?: (config: RunConfig) => string | undefined;
@@ -144,6 +142,7 @@ function schemaOf({ model, data, search, harden, evaluation }: Sections) {
   return z.strictObject({
     name: z.string().min(1).max(100).optional(),
     domain: z.string().default(DEFAULT_DOMAIN),
+    task: z.string().min(1).optional(),
     models: z.array(model).min(1).max(LIMITS.targets),
     data,
     // Checked against the operators, which are known only once the model is open.
@@ -158,7 +157,7 @@ function schemaOf({ model, data, search, harden, evaluation }: Sections) {
   });
 }
 
-/** A run's settings with the defaults filled in. The domain's own keys ride along, and the domain reads them. */
+/** A run's settings with the defaults filled in. The keys of the domain and of the task ride along, and those read them. */
 export type RunConfig = z.output<ReturnType<typeof schemaOf>>;
 export type ModelConfig = z.output<typeof model>;
 export type DataConfig = z.output<typeof data>;
@@ -172,7 +171,16 @@ export function searchDefaults(): SearchConfig {
   return search.parse({});
 }
 
-export function configSchema(options: DomainOptions): z.ZodType<RunConfig> {
+/** A domain's options with a task's. Where both have a key or a default, the domain's stands. */
+export function mergeOptions(task: ConfigOptions, domain: ConfigOptions): ConfigOptions {
+  const bySection = <T extends { [Name in keyof Sections]?: object }>(under: T | undefined, over: T | undefined): T => {
+    const names = Object.keys(SECTIONS) as (keyof Sections)[];
+    return { ...over, ...Object.fromEntries(names.map((name) => [name, { ...under?.[name], ...over?.[name] }])) } as T;
+  };
+  return { ...bySection(task, domain), defaults: bySection(task.defaults, domain.defaults) };
+}
+
+export function configSchema(options: ConfigOptions): z.ZodType<RunConfig> {
   if (options.own) return options.own.schema as z.ZodType<RunConfig>;
   const sections = (Object.keys(SECTIONS) as (keyof Sections)[]).map((name) => {
     const section: z.ZodObject<Record<string, z.ZodType>> = SECTIONS[name];

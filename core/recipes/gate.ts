@@ -1,5 +1,5 @@
 import { LIMITS } from '../config/limits.js';
-import type { DomainOptions, RunConfig, SearchConfig } from '../config/schema.js';
+import type { ConfigOptions, RunConfig, SearchConfig } from '../config/schema.js';
 import type { Rate } from '../statistics/index.js';
 import { clamp } from '../util/arrays.js';
 import type { Step } from './operator.js';
@@ -38,7 +38,7 @@ function declaredIn(conditions: RunConfig['conditions']): string[] {
 export function withConditionDefaults(
   config: RunConfig,
   given: Partial<SearchConfig>,
-  options: DomainOptions,
+  options: ConfigOptions,
 ): RunConfig {
   const usual = options.defaults?.conditions?.(config);
   let { conditions = usual ?? 'all' } = config;

@@ -1,7 +1,7 @@
 import type { Figures } from '../result/schema.js';
 import { clusteredRate, mean, shareOf } from '../statistics/index.js';
 import { sum } from '../util/arrays.js';
-import { type Baseline, clustersOf, isRight } from './target.js';
+import { type Baseline, clustersOf, hasPassed, passesClean } from './target.js';
 
 /** What one recipe did to one target, sample by sample. The lists line up with `samples`. */
 export interface Outcomes {
@@ -9,7 +9,9 @@ export interface Outcomes {
   /** Null where the recipe did not select the sample. */
   fidelities: (number | null)[];
   /** Null where the target was not queried: the sample was not selected, or its change was invalid. */
-  predictions: (number | null)[];
+  predictions: unknown[];
+  /** The task's judgements, each against the truth as its change has moved it. Absent in runs that were stored without them. */
+  passed?: (boolean | null)[];
   /** How many predictions are the clean ones, and cost no query, since the recipe left their samples as they were. */
   untouched?: number;
 }
@@ -18,15 +20,22 @@ export function queriesOf(outcomes: Outcomes): number {
   return outcomes.predictions.filter((prediction) => prediction !== null).length - (outcomes.untouched ?? 0);
 }
 
+/** Whether the change at this place passed. Null where the target was not queried. */
+export function passedAt(
+  { samples, predictions, passed }: Outcomes,
+  { labels }: Baseline,
+  place: number,
+): boolean | null {
+  return predictions[place] === null ? null : hasPassed(predictions[place], labels[samples[place]], passed?.[place]);
+}
+
 /** Per sample, 1 or 0: whether it could flip, and whether it did; and its cluster. */
 export function flipsOf(
   outcomes: Outcomes,
   baseline: Baseline,
 ): { eligible: number[]; hits: number[]; clusters?: number[] } {
-  const eligible = outcomes.samples.map((sample) => Number(isRight(baseline, sample)));
-  const hits = outcomes.predictions.map((prediction, i) =>
-    prediction !== null && prediction !== baseline.labels[outcomes.samples[i]] ? eligible[i] : 0,
-  );
+  const eligible = outcomes.samples.map((sample) => Number(passesClean(baseline, sample)));
+  const hits = eligible.map((couldFlip, i) => (passedAt(outcomes, baseline, i) === false ? couldFlip : 0));
   return { eligible, hits, clusters: clustersOf(baseline, outcomes.samples) };
 }
 
@@ -34,11 +43,11 @@ export function figuresOf(outcomes: Outcomes, baseline: Baseline): Figures {
   const { eligible, hits, clusters } = flipsOf(outcomes, baseline);
   const selected = outcomes.fidelities.map((fidelity) => Number(fidelity !== null));
   const valid = selected.map((isSelected, i) => (outcomes.predictions[i] === null ? 0 : isSelected));
-  const selectedRight = eligible.map((right, i) => right * selected[i]);
+  const selectedEligible = eligible.map((right, i) => right * selected[i]);
   const unflipped = eligible.map((right, i) => right - hits[i]);
   return {
     flips: clusteredRate(hits, eligible, clusters),
-    flipsWithinSelection: clusteredRate(hits, selectedRight, clusters),
+    flipsWithinSelection: clusteredRate(hits, selectedEligible, clusters),
     coverage: shareOf(selected, clusters),
     valid: clusteredRate(valid, selected, clusters),
     meanFidelity: mean(
@@ -63,5 +72,6 @@ export function joinOutcomes(parts: Outcomes[]): Outcomes {
     samples: parts.flatMap(({ samples }) => samples),
     fidelities: parts.flatMap(({ fidelities }) => fidelities),
     predictions: parts.flatMap(({ predictions }) => predictions),
+    ...(parts.every(({ passed }) => passed) && { passed: parts.flatMap(({ passed = [] }) => passed) }),
   };
 }

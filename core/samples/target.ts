@@ -48,8 +48,12 @@ export type Groups = Record<string, string[]>;
 export interface Target {
   name: string;
   domain: string;
+  /** Absent for the domain's default. */
+  task?: string;
   model: StoredModel;
   output: string;
+  /** All the tensors that the task reads, where `output` is not enough. */
+  outputs?: string[];
   scores: ScoreKind;
   classNames: string[];
   /** The model's class for each label in the data. */
@@ -66,18 +70,26 @@ export interface Target {
   outside?: { name: string; dataset: Hash; outputOf: Target['outputOf'] }[];
 }
 
-/** A target with its results on the clean samples. The lists run over `data.test`, and line up across targets. */
-export interface Baseline {
+/** What a target made of some clean samples. Only its task knows what a truth and a prediction are. */
+export interface CleanResults<Truth = unknown, Prediction = unknown> {
   target: Target;
+  /** Each sample's truth. */
+  labels: Truth[];
+  predictions: Prediction[];
+  /** The task's judgements. Absent in runs that were stored without them. */
+  passed?: boolean[];
+  /** For each sample, the key that it shares with the rest of its cluster. Absent where each stands alone. */
+  clusters?: number[];
+}
+
+/** A target's results on all of `data.test`. The lists line up across targets. */
+export interface Baseline<Truth = unknown, Prediction = unknown> extends CleanResults<Truth, Prediction> {
   keys: number[];
   heldOut: boolean[];
-  labels: number[];
-  predictions: number[];
+  /** The task's confidence in each prediction. */
   margins: number[];
   /** Absent without `data.groups`. */
   groups?: Groups;
-  /** For each sample, the key that it shares with the rest of its cluster. Absent where each stands alone. */
-  clusters?: number[];
 }
 
 export type Split = 'search' | 'held-out';
@@ -118,24 +130,35 @@ export function samplesOf(data: Pick<Baseline, 'keys' | 'heldOut' | 'clusters'>,
     .map(({ sample }) => sample);
 }
 
-export function isRight(baseline: Baseline, sample: number): boolean {
-  return baseline.predictions[sample] === baseline.labels[sample];
+/** Reads a stored judgement. A record without one is of a class or of a list's outcome, which passes where it is the label. */
+export function hasPassed(prediction: unknown, label: unknown, passed?: boolean | null): boolean {
+  return passed ?? prediction === label;
 }
 
-/** The share of these samples that are right when clean; by default, of all. */
-export function cleanAccuracy(baseline: Baseline, samples = range(baseline.keys.length)): Rate | null {
+export function passesClean({ passed, predictions, labels }: Omit<CleanResults, 'target'>, sample: number): boolean {
+  return hasPassed(predictions[sample], labels[sample], passed?.[sample]);
+}
+
+/** The share of these samples that pass when clean; by default, of all. */
+export function cleanAccuracy(baseline: CleanResults, samples = range(baseline.labels.length)): Rate | null {
   return shareOf(
-    samples.map((sample) => isRight(baseline, sample)),
+    samples.map((sample) => passesClean(baseline, sample)),
     clustersOf(baseline, samples),
   );
 }
 
-/** The search samples that can flip: those that some target gets right. */
+export function accuracyMetric(clean: CleanResults): Record<string, number> {
+  return { accuracy: cleanAccuracy(clean)?.value ?? 0 };
+}
+
+/** The search samples that can flip: those that pass for some target. */
 export function searchSamples(baselines: Baseline[], seed: number): number[] {
-  return samplesOf(baselines[0], 'search', seed).filter((sample) => baselines.some((each) => isRight(each, sample)));
+  return samplesOf(baselines[0], 'search', seed).filter((sample) =>
+    baselines.some((each) => passesClean(each, sample)),
+  );
 }
 
 export function accuracyOn(baseline: Baseline, split: Split): number {
   const samples = samplesOf(baseline, split, 0);
-  return samples.filter((sample) => isRight(baseline, sample)).length / samples.length;
+  return samples.filter((sample) => passesClean(baseline, sample)).length / samples.length;
 }

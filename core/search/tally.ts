@@ -9,9 +9,13 @@ export interface Measured {
   /** One for each target. */
   outcomes: Outcomes[];
   pressure: number;
-  /** Per target and sample, the log-odds of the true class where the target was queried. */
+  /** Per target and sample, the task's margin where the target was queried. */
   margins: (number | null)[][];
 }
+
+/** Failures of one sample differ by the class that it is taken for. Those of a task without classes are all alike. */
+const failureKindOf = (prediction: unknown): number =>
+  typeof prediction === 'number' && Number.isInteger(prediction) ? Math.max(-1, prediction) : -1;
 
 const knownSubgroups = new WeakMap<Baseline, Subgroup[]>();
 
@@ -57,7 +61,7 @@ export function tallyOf(
     fidelity: sum(queriedFidelities),
     failures: flips.flatMap(({ hits }, i) =>
       hits.flatMap((hit, place): Tally['failures'] =>
-        hit ? [[from + place, targets[i], outcomes[i].predictions[place] ?? -1]] : [],
+        hit ? [[from + place, targets[i], failureKindOf(outcomes[i].predictions[place])]] : [],
       ),
     ),
     ...(bySubgroup && { subgroups: subgroupCounts(samples, flips, baselines[0]) }),

@@ -60,31 +60,41 @@ function gapsBetween(groups: GroupRates[]): Gaps {
   };
 }
 
-/**
- * `positive` is the class that counts as a positive prediction; without one, only accuracy is compared. Without
- * `truth`, only the share of positive predictions is.
- */
+/** One entry for each sample. A rate that needs a list that is absent is null. */
+export interface Decisions {
+  passed?: boolean[];
+  predictedPositive?: boolean[];
+  trulyPositive?: boolean[];
+}
+
 export function groupMetrics(
-  truth: number[] | null,
-  predictions: number[],
+  { passed, predictedPositive, trulyPositive }: Decisions,
   groupOf: string[],
-  positive: number | null,
   clusters?: number[],
 ): GroupMetrics {
-  assertPaired(truth ?? predictions, predictions, groupOf);
-  const share = (samples: number[], isHit: (sample: number) => boolean): Rate | null =>
-    shareOf(samples.map(isHit), clusters && samples.map((sample) => clusters[sample]));
-  const positiveShare = (samples: number[], classes = predictions): Rate | null =>
-    positive === null ? null : share(samples, (i) => classes[i] === positive);
+  assertPaired(groupOf, ...[passed, predictedPositive, trulyPositive].filter((list) => list !== undefined));
+  const share = (hits: boolean[] | undefined, samples: number[]): Rate | null =>
+    hits
+      ? shareOf(
+          samples.map((i) => hits[i]),
+          clusters && samples.map((i) => clusters[i]),
+        )
+      : null;
   const groups = [...groupBy(groupOf.keys(), (sample) => groupOf[sample])]
     .map(([name, samples]) => ({
       name,
       size: samples.length,
-      accuracy: truth && share(samples, (i) => predictions[i] === truth[i]),
-      positiveRate: positiveShare(samples),
-      baseRate: truth && positiveShare(samples, truth),
-      truePositiveRate: truth && positiveShare(samples.filter((i) => truth[i] === positive)),
-      falsePositiveRate: truth && positiveShare(samples.filter((i) => truth[i] !== positive)),
+      accuracy: share(passed, samples),
+      positiveRate: share(predictedPositive, samples),
+      baseRate: share(trulyPositive, samples),
+      truePositiveRate: share(
+        predictedPositive,
+        samples.filter((i) => trulyPositive?.[i] === true),
+      ),
+      falsePositiveRate: share(
+        predictedPositive,
+        samples.filter((i) => trulyPositive?.[i] === false),
+      ),
     }))
     .sort((a, b) => b.size - a.size || (a.name < b.name ? -1 : 1));
   const errorOf = ({ accuracy }: GroupRates): number => 1 - (accuracy?.value ?? 1);

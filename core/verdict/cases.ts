@@ -1,6 +1,6 @@
 import type { Recipe } from '../recipes/recipe.js';
 import { figuresOf, flipsOf, type Outcomes } from '../samples/outcomes.js';
-import { type Baseline, clustersOf, isRight } from '../samples/target.js';
+import { type Baseline, clustersOf, passesClean } from '../samples/target.js';
 import { type Rate, shareOf } from '../statistics/index.js';
 import { ranked } from '../util/arrays.js';
 
@@ -30,7 +30,7 @@ export function flippedSamples(outcomes: Outcomes, baseline: Baseline): number[]
 export function robustShare(all: Outcomes[], baseline: Baseline, samples: number[]): Rate | null {
   const flipped = new Set(all.flatMap((outcomes) => flippedSamples(outcomes, baseline)));
   return shareOf(
-    samples.map((sample) => isRight(baseline, sample) && !flipped.has(sample)),
+    samples.map((sample) => passesClean(baseline, sample) && !flipped.has(sample)),
     clustersOf(baseline, samples),
   );
 }
@@ -38,6 +38,6 @@ export function robustShare(all: Outcomes[], baseline: Baseline, samples: number
 /** The samples that could have flipped, and whose change the fidelity gate turned away. */
 export function gatedOut({ samples, fidelities, predictions }: Outcomes, baseline: Baseline): number[] {
   return samples.filter(
-    (sample, i) => predictions[i] === null && (fidelities[i] ?? 0) > 0 && isRight(baseline, sample),
+    (sample, i) => predictions[i] === null && (fidelities[i] ?? 0) > 0 && passesClean(baseline, sample),
   );
 }

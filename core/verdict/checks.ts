@@ -1,7 +1,6 @@
-import { LIMIT_NAMES, type LimitName, type Limits, type Requirements } from '../config/requirements.js';
+import { LIMIT_NAMES, type LimitName, type Limits } from '../config/requirements.js';
 import type { Outcomes } from '../samples/outcomes.js';
-import { limitedSlices } from '../samples/slices.js';
-import { type Baseline, clustersOf, isRight, samplesOf } from '../samples/target.js';
+import { type Baseline, clustersOf, passesClean, samplesOf } from '../samples/target.js';
 import { rateTail } from '../statistics/binomial.js';
 import { type Rate, shareOf } from '../statistics/index.js';
 import { ranked } from '../util/arrays.js';
@@ -22,6 +21,15 @@ export interface Evidence {
   cases: JudgedCase[];
   /** A search for each sample, which has samples of its own. */
   perSample?: JudgedCase;
+}
+
+/** Some of the samples, with limits of their own. */
+export interface LimitedSlice {
+  name: string;
+  samples: number[];
+  limits: Limits;
+  /** How many slices one key of the config set these limits for. */
+  siblings: number;
 }
 
 export interface Finding extends Judgement {
@@ -117,7 +125,7 @@ class Judge {
     return shareOf(samples.map(isHit), clustersOf(this.evidence.baseline, samples));
   }
 
-  private isWrong = (sample: number): boolean => !isRight(this.evidence.baseline, sample);
+  private isWrong = (sample: number): boolean => !passesClean(this.evidence.baseline, sample);
 
   private trials(name: LimitName, members: number[]): Trial[] {
     if (name === 'maxFlipRate') return [...this.cases, ...this.perSample].map((each) => this.flips(each, members));
@@ -193,12 +201,10 @@ export function hardestToSettle<T extends Judgement>(open: T[], isOver: (each: T
 }
 
 /** Holds one model against each limit: first overall, then slice by slice. */
-export function checkLimits(required: Requirements, evidence: Evidence): Finding[] {
+export function checkLimits(required: Limits, slices: LimitedSlice[], evidence: Evidence): Finding[] {
   const judge = new Judge(evidence);
   return [
     ...judge.findings(null, samplesOf(evidence.baseline, 'held-out', 0), required, 1),
-    ...limitedSlices(required, evidence.baseline).flatMap(({ name, samples, limits, siblings }) =>
-      judge.findings(name, samples, limits, siblings),
-    ),
+    ...slices.flatMap(({ name, samples, limits, siblings }) => judge.findings(name, samples, limits, siblings)),
   ];
 }

@@ -1,5 +1,5 @@
 import type { ChangeByGroup, CleanByGroup, Contrast, Measure } from '../result/schema.js';
-import { figuresOf, flipsOf, type Outcomes } from '../samples/outcomes.js';
+import { figuresOf, flipsOf, type Outcomes, passedAt } from '../samples/outcomes.js';
 import {
   counterfactualName,
   describeWhere,
@@ -8,15 +8,24 @@ import {
   subgroupsOf,
   type Where,
 } from '../samples/subgroups.js';
-import { type Baseline, clustersOf, isRight } from '../samples/target.js';
-import { groupMetrics } from '../statistics/fairness.js';
+import { type Baseline, type CleanResults, clustersOf, passesClean } from '../samples/target.js';
+import { type Decisions, groupMetrics } from '../statistics/fairness.js';
 import { differenceOf } from '../statistics/gaps.js';
 import { shareOf } from '../statistics/index.js';
 import { range } from '../util/arrays.js';
 
-/** Between two classes the gaps are the same whichever is called positive. */
-export function positiveOf({ target }: Baseline): number | null {
-  return target.classNames.length === 2 ? 1 : null;
+/** `positive` is the class that counts as a positive prediction, if there is one. */
+function decisionsOf(results: CleanResults, positive: number | null): Decisions {
+  const { target, labels, predictions } = results;
+  const arePositive = (values: unknown[]): boolean[] | undefined =>
+    positive === null ? undefined : values.map((value) => value === positive);
+  return {
+    predictedPositive: arePositive(predictions),
+    ...(!target.unlabelled && {
+      passed: labels.map((_, sample) => passesClean(results, sample)),
+      trulyPositive: arePositive(labels),
+    }),
+  };
 }
 
 /**
@@ -48,18 +57,18 @@ function weakestOf(baseline: Baseline): Contrast | null {
   const [search, heldOut] = [false, true].map((side) =>
     range(baseline.keys.length).filter((sample) => baseline.heldOut[sample] === side),
   );
-  const wrong = search.filter((sample) => !isRight(baseline, sample));
+  const wrong = search.filter((sample) => !passesClean(baseline, sample));
   const chosen = mostAffected(subgroupsOf(baseline.groups), search, wrong);
-  const right = heldOut.filter((sample) => isRight(baseline, sample));
+  const right = heldOut.filter((sample) => passesClean(baseline, sample));
   return chosen && contrastOf(chosen.where, baseline, [heldOut, right], 'lower');
 }
 
-export function cleanByGroup(baseline: Baseline, measures: Measure[]): CleanByGroup {
-  const { target, labels, predictions, groups = {}, clusters } = baseline;
+export function cleanByGroup(baseline: Baseline, measures: Measure[], positive: number | null): CleanByGroup {
+  const { target, groups = {}, clusters } = baseline;
   return {
     columns: Object.entries(groups).map(([column, values]) => ({
       column,
-      ...groupMetrics(target.unlabelled ? null : labels, predictions, values, positiveOf(baseline), clusters),
+      ...groupMetrics(decisionsOf(baseline, positive), values, clusters),
       counterfactualFlips: measures.find(({ name }) => name === counterfactualName(column)) ?? null,
     })),
     weakest: target.unlabelled ? null : weakestOf(baseline),
@@ -77,20 +86,30 @@ export function mostFlipped(outcomes: Outcomes, baseline: Baseline): Where | nul
 }
 
 /** A sample that a recipe skips, or changes too much, keeps its clean prediction. */
-export function changeByGroup(outcomes: Outcomes, baseline: Baseline, subgroup: Where | null): ChangeByGroup {
+export function changeByGroup(
+  outcomes: Outcomes,
+  baseline: Baseline,
+  subgroup: Where | null,
+  positive: number | null,
+): ChangeByGroup {
   const { samples } = outcomes;
   const clusters = clustersOf(baseline, samples);
-  const truth = baseline.target.unlabelled ? null : samples.map((sample) => baseline.labels[sample]);
-  const predictions = samples.map((sample, i) => outcomes.predictions[i] ?? baseline.predictions[sample]);
+  const changed = {
+    target: baseline.target,
+    labels: samples.map((sample) => baseline.labels[sample]),
+    predictions: samples.map((sample, i) => outcomes.predictions[i] ?? baseline.predictions[sample]),
+    passed: samples.map((sample, i) => passedAt(outcomes, baseline, i) ?? passesClean(baseline, sample)),
+  };
   const columns = Object.entries(baseline.groups ?? {}).map(([column, all]) => {
     const values = samples.map((sample) => all[sample]);
-    const { groups, worst: _worst, ...gaps } = groupMetrics(truth, predictions, values, positiveOf(baseline), clusters);
+    const { groups, worst: _worst, ...gaps } = groupMetrics(decisionsOf(changed, positive), values, clusters);
     const figures = groups.map(({ name }) => {
       const own = <T>(list: T[]): T[] => list.filter((_, i) => values[i] === name);
       const part = {
         samples: own(samples),
         fidelities: own(outcomes.fidelities),
         predictions: own(outcomes.predictions),
+        passed: own(changed.passed),
       };
       const { flips, accuracyUnderChange } = figuresOf(part, baseline);
       return { name, flips, accuracyUnderChange };

@@ -48,17 +48,14 @@ export const retrievalDomain: Domain<Query, RetrievalView, TextEncoding, Ranker>
     data: dataOptions.shape,
     search: searchOptions.shape,
     defaults: {
-      model: { scores: 'logits' },
-      // A first stage misses many queries' answers, and there is no level of chance to hold a ranker to.
-      data: { maxUnreadable: 0.9, minAccuracy: 0 },
+      // A first stage misses many queries' answers.
+      data: { maxUnreadable: 0.9 },
       search: { repair: false, population: 16, firstSamples: 8, finalists: 4 },
       harden: {
-        loss: 'piat-kl',
         learningRate: 0.0007,
         batchSize: 8,
         epochsPerRound: 1,
         changedShare: 1,
-        distillation: 0,
       },
     },
   },

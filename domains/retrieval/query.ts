@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { LIMITS } from '../../core/config/limits.js';
+import { isRelevant } from '../../tasks/ranking/lists.js';
 
 export const MAX_CANDIDATES = LIMITS.candidatesPerQuery;
-/** A model's first document is relevant, as it should be, or it is not. */
-export const CLASS_NAMES = ['relevant first', 'irrelevant first'];
 
 const candidateSchema = z.object({
   id: z.string(),
@@ -15,10 +14,6 @@ const candidateSchema = z.object({
 });
 
 export type Candidate = z.output<typeof candidateSchema>;
-
-export function isRelevant({ grade }: { grade: number }): boolean {
-  return grade > 0;
-}
 
 /** The sample of this domain: a query with the documents that a ranker puts in order. */
 export const querySchema = z.object({
@@ -35,22 +30,3 @@ export const querySchema = z.object({
 });
 
 export type Query = z.output<typeof querySchema>;
-
-/** By code unit, so that no locale has a say. */
-export function compareIds(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
-}
-
-/** The places of the documents, best score first. Ties go by id, since a file's own order may give the answer away. */
-export function orderOf(documents: readonly { id: string }[], scores: ArrayLike<number>): number[] {
-  return documents
-    .map((_, place) => place)
-    .sort((a, b) => scores[b] - scores[a] || compareIds(documents[a].id, documents[b].id));
-}
-
-/** Each document's rank, from 1. */
-export function ranksOf(documents: readonly { id: string }[], scores: ArrayLike<number>): number[] {
-  const ranks = documents.map(() => 0);
-  for (const [rank, place] of orderOf(documents, scores).entries()) ranks[place] = rank + 1;
-  return ranks;
-}

@@ -3,28 +3,17 @@ import type { Feeds } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
 import { Recent } from '../../models/text/recent.js';
-import type { Connection, MeasuredSample, MeasureValues, TrainingBatch } from '../domain.js';
+import { ranksOf } from '../../tasks/ranking/lists.js';
+import type { Connection, TrainingBatch } from '../domain.js';
 import type { Texts } from '../text/change/rules.js';
-import { rankingMeasures } from './metrics.js';
-import { isRelevant, orderOf, type Query, ranksOf } from './query.js';
+import type { Query } from './query.js';
 import { listFrame, listProbe } from './training.js';
 
 /** About 40 MB. */
 const KEPT_SCORES = 250_000;
-/** Lets a tie between the two classes go the way that it goes in the list. */
-const TIE_BREAK = 1e-9;
 
 function pairsOf({ text, candidates }: Query): Texts[] {
   return candidates.map((candidate) => [text, candidate.text]);
-}
-
-/** The best relevant and the best irrelevant score. */
-export function foldScores({ candidates }: Query, scores: number[]): Row {
-  const order = orderOf(candidates, scores);
-  const [relevant, irrelevant] = [true, false].map((wanted) =>
-    order.findIndex((at) => isRelevant(candidates[at]) === wanted),
-  );
-  return Float64Array.of(scores[order[relevant]], scores[order[irrelevant]] + (irrelevant === 0 ? TIE_BREAK : 0));
 }
 
 /** A cross-encoder. It remembers the pairs that it has scored, so a changed query costs only its changed documents. */
@@ -54,20 +43,7 @@ export class Ranker implements Connection<Query> {
   }
 
   async rows(queries: Query[]): Promise<Row[]> {
-    return (await this.scores(queries)).map((scores, i) => foldScores(queries[i], scores));
-  }
-
-  measure(samples: MeasuredSample<Query>[]): Promise<MeasureValues[]> {
-    return this.compare(samples);
-  }
-
-  /** The ranking figures of queries, each clean or beside its attacked form. */
-  async compare(samples: Pick<MeasuredSample<Query>, 'clean' | 'changed'>[]): Promise<MeasureValues[]> {
-    const clean = await this.ranks(samples.map((sample) => sample.clean));
-    const attacked = await this.ranks(samples.map((sample) => sample.changed ?? sample.clean));
-    return rankingMeasures(
-      samples.map(({ clean: query, changed }, i) => ({ query, clean: clean[i], attacked: changed && attacked[i] })),
-    );
+    return (await this.scores(queries)).map((scores) => Float64Array.from(scores));
   }
 
   encode(queries: Query[]): Feeds {

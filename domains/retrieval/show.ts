@@ -1,6 +1,7 @@
 import { type Field, markDifferences, type Shown, type Span } from '../../core/samples/shown.js';
 import { range } from '../../core/util/arrays.js';
-import { isRelevant, type Query } from './query.js';
+import { isRelevant } from '../../tasks/ranking/lists.js';
+import type { Query } from './query.js';
 
 /** A long stretch of unchanged text keeps this many characters at either end. */
 const CONTEXT = 110;

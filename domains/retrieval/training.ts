@@ -1,9 +1,10 @@
 import { type Feeds, prefixed } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
+import { isRelevant } from '../../tasks/ranking/lists.js';
 import type { Connection, TrainingBatch } from '../domain.js';
 import type { Texts } from '../text/change/rules.js';
-import { isRelevant, type Query } from './query.js';
+import type { Query } from './query.js';
 
 /** A training list has one relevant document, the attacked ones, and this many other irrelevant ones. */
 const BYSTANDERS = 1;
@@ -41,7 +42,7 @@ export function listFrame({ clean, changed }: TrainingBatch<Query>, pairs: Pick<
     return [{ ...pairs.encode(replaces.map((row) => pairAt(queries, row))), replaces: indices(replaces) }];
   });
   return Object.assign(
-    { labels: indices(lists.map(() => 0)), lists: indices(lists.map(({ length }) => length)) },
+    { lists: indices(lists.map(({ length }) => length)) },
     prefixed('clean', pairs.encode(range(rows.length).map((row) => pairAt(clean, row)))),
     ...views.map((view, number) => prefixed(`view/${number}`, view)),
   );

@@ -3,6 +3,7 @@ import type { Shown } from '../../core/samples/shown.js';
 import { shortList } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
 import { quote } from '../../files/wording.js';
+import { lossOptions } from '../../tasks/cross-entropy.js';
 import type { Budget, Domain, SampleRecord } from '../domain.js';
 import { hillClimbing } from './change/attack.js';
 import { counterfactualFlips } from './change/counterfactuals.js';
@@ -138,7 +139,9 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
   samplesPerRecipe: 2,
   // Once the training rows are all right, a loss without a penalty only makes the errors on other rows more confident.
   trainerJob: ({ harden }, { rows }) => ({
-    ridge: hardenOptions.parse(harden).ridge ?? (harden?.loss === 'fragility' ? Math.min(1, RIDGE_ROWS / rows) : 0),
+    ridge:
+      hardenOptions.parse(harden).ridge ??
+      (lossOptions.parse(harden).loss === 'fragility' ? Math.min(1, RIDGE_ROWS / rows) : 0),
   }),
 
   show: async (clean, changed, view) => show(clean, changed, view),

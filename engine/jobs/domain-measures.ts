@@ -1,8 +1,11 @@
 import { isSelected, type Recipe } from '../../core/recipes/recipe.js';
 import { joinMeasures, type MeasureValues } from '../../core/result/measures.js';
+import { NO_ANSWER } from '../../core/samples/scores.js';
 import type { Hash } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import type { MeasuredSample } from '../../domains/domain.js';
+import { hasClasses } from '../../tasks/classes.js';
+import { taskOf } from '../../tasks/index.js';
 import type { Engine } from '../engine.js';
 import { slicesOf } from '../loaded/datasets.js';
 
@@ -15,16 +18,17 @@ export interface DomainMeasureJob {
   minFidelity: number;
 }
 
-/** The domain's own figures for each sample. */
+/** The task's and the domain's own figures for each sample. */
 export async function domainMeasures(
   engine: Engine<'models' | 'datasets' | 'baselines'>,
   job: DomainMeasureJob,
 ): Promise<MeasureValues[]> {
   const { recipe, seed, minFidelity } = job;
   const baseline = await engine.baselines.open(job.baseline);
-  const { target, labels, donorsOf } = baseline;
+  const { target, donorsOf } = baseline;
+  const task = taskOf(target);
+  const answersTo = (samples: unknown[]): Promise<unknown[]> => engine.models.answers(target, samples);
   const connection = await engine.models.predictor(target);
-  if (!connection.measure) return [];
   const source = await engine.datasets.open(target);
   const parts: MeasureValues[][] = [];
   for (const slice of slicesOf(job.samples, target)) {
@@ -33,7 +37,7 @@ export async function domainMeasures(
       ({ sample, label: dataLabel, seed: own }, i): MeasuredSample<unknown> => ({
         clean: sample,
         changed: recipe ? sample : undefined,
-        label: labels[slice[i]],
+        label: hasClasses(baseline) ? baseline.labels[slice[i]] : NO_ANSWER,
         dataLabel,
         seed: own,
       }),
@@ -48,7 +52,13 @@ export async function domainMeasures(
         if (fidelity >= minFidelity) measured[selected[i]].changed = sample;
       }
     }
-    parts.push(await connection.measure(measured, (samples) => engine.models.probabilities(target, samples)));
+    const ofTask = task.measures?.(
+      await answersTo(measured.map(({ clean }) => clean)),
+      recipe ? await answersTo(measured.map(({ changed }) => changed)) : undefined,
+    );
+    const ofDomain =
+      task.classes && (await connection.measure?.(measured, (samples) => engine.models.probabilities(target, samples)));
+    parts.push([...(ofTask ?? []), ...(ofDomain ?? [])]);
   }
   return joinMeasures(parts);
 }

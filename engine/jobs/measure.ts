@@ -1,12 +1,13 @@
 import { isSelected, type Recipe } from '../../core/recipes/recipe.js';
 import type { Outcomes } from '../../core/samples/outcomes.js';
-import { argmax, logOddsOf } from '../../core/samples/scores.js';
-import { type Baseline, type Hash, isRight } from '../../core/samples/target.js';
+import { type Baseline, type Hash, passesClean } from '../../core/samples/target.js';
 import type { SearchSpace } from '../../core/search/candidate.js';
 import { REPAIR_SAMPLES, repairToGate } from '../../core/search/repair.js';
 import type { Trial, TrialResult } from '../../core/search/search.js';
 import { type Measured, tallyOf } from '../../core/search/tally.js';
 import { range } from '../../core/util/arrays.js';
+import { taskOf } from '../../tasks/index.js';
+import { movedTruth } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 import { slicesOf } from '../loaded/datasets.js';
 
@@ -21,6 +22,8 @@ export interface Measurement {
   includeWrong: boolean;
 }
 
+type Judged = Outcomes & Required<Pick<Outcomes, 'passed'>>;
+
 /** Coarse enough that the last bits of a model's arithmetic do not steer the search. */
 const PRESSURE_STEPS = 256;
 
@@ -32,10 +35,12 @@ export async function measure(
   const { recipe, samples, seed, minFidelity, includeWrong } = measurement;
   const baselines = await Promise.all(measurement.baselines.map((hash) => engine.baselines.open(hash)));
   const blank = (): null[] => samples.map(() => null);
-  const outcomes = baselines.map((): Outcomes => ({ samples, fidelities: blank(), predictions: blank() }));
+  const outcomes = baselines.map(
+    (): Judged => ({ samples, fidelities: blank(), predictions: blank(), passed: blank() }),
+  );
   const margins = baselines.map((): (number | null)[] => blank());
   const wants = (baseline: Baseline, place: number): boolean =>
-    isSelected(recipe.select, baseline, samples[place]) && (includeWrong || isRight(baseline, samples[place]));
+    isSelected(recipe.select, baseline, samples[place]) && (includeWrong || passesClean(baseline, samples[place]));
   let pressure = 0;
 
   for (const dataset of new Set(baselines.map(({ target }) => target.dataset))) {
@@ -57,21 +62,25 @@ export async function measure(
         if (!sharing.includes(baseline)) continue;
         const own = changed.filter(({ place }) => wants(baseline, place));
         for (const { place, fidelity } of own) outcomes[target].fidelities[place] = fidelity;
-        const passed = own.filter(({ fidelity }) => fidelity >= minFidelity);
-        for (const { place } of passed.filter(({ isUntouched }) => isUntouched)) {
+        const valid = own.filter(({ fidelity }) => fidelity >= minFidelity);
+        for (const { place } of valid.filter(({ isUntouched }) => isUntouched)) {
           outcomes[target].predictions[place] = baseline.predictions[samples[place]];
+          outcomes[target].passed[place] = passesClean(baseline, samples[place]);
           outcomes[target].untouched = (outcomes[target].untouched ?? 0) + 1;
         }
-        const valid = passed.filter(({ isUntouched }) => !isUntouched);
-        const rows = await engine.models.probabilities(
+        const queried = valid.filter(({ isUntouched }) => !isUntouched);
+        const task = taskOf(baseline.target);
+        const answers = await engine.models.answers(
           baseline.target,
-          valid.map(({ sample }) => sample),
+          queried.map(({ sample }) => sample),
         );
-        valid.forEach(({ place }, i) => {
-          const label = baseline.labels[samples[place]];
-          outcomes[target].predictions[place] = argmax(rows[i]);
-          margins[target][place] = logOddsOf(rows[i], label);
-          pressure += Math.round((1 - (rows[i][label] || 0)) * PRESSURE_STEPS) / PRESSURE_STEPS;
+        queried.forEach(({ place, geometry }, i) => {
+          const truth = movedTruth(task, baseline.labels[samples[place]], geometry);
+          const { passed, margin, error } = task.judge(answers[i], truth);
+          outcomes[target].predictions[place] = task.predict(answers[i]);
+          outcomes[target].passed[place] = passed;
+          margins[target][place] = margin;
+          pressure += Math.round(error * PRESSURE_STEPS) / PRESSURE_STEPS;
         });
       }
     }

@@ -1,11 +1,13 @@
-import type { OperatorSpec } from '../../core/recipes/operator.js';
-import { argmax, logOddsOf } from '../../core/samples/scores.js';
+import type { OperatorSpec, Step } from '../../core/recipes/operator.js';
+import type { Geometry } from '../../core/samples/geometry.js';
 import type { Hash } from '../../core/samples/target.js';
 import { type Ledger, Lore } from '../../core/search/ledger.js';
 import type { Editor } from '../../core/search/per-sample/editor.js';
 import { type Hunted, type HuntRules, hunt, huntTogether } from '../../core/search/per-sample/hunt.js';
 import type { Changed, Way } from '../../core/search/per-sample/quarry.js';
 import type { ChangeInput, Operators } from '../../domains/domain.js';
+import { taskOf } from '../../tasks/index.js';
+import { movedTruth } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 
 export interface SampleSearchJob extends Omit<HuntRules, 'lore'> {
@@ -45,15 +47,21 @@ export async function searchSamples(
   const { operators } = source;
   const rules = { ...job, lore: new Lore(job.ledger, job.operators) };
   const editor = editorWithin(operators, job.operators);
-  const hunts = source.inputs(job.samples, job.seed, donorsOf).map((input, i) => {
-    const quarry = { ...input, label: labels[job.samples[i]], editor };
-    return hunt({ ...quarry, change: async (steps) => (await operators.change([input], steps))[0] }, rules);
+  const task = taskOf(target);
+  const geometries = new WeakMap<object, Geometry>();
+  const searches = source.inputs(job.samples, job.seed, donorsOf).map((input) => {
+    const change = async (steps: Step[]): Promise<Changed<unknown>> => {
+      const [changed] = await operators.change([input], steps);
+      if (changed.geometry) geometries.set(changed.sample as object, changed.geometry);
+      return changed;
+    };
+    return hunt({ ...input, editor, change }, rules);
   });
-  return huntTogether(hunts, async (samples, owners) =>
-    (await engine.models.probabilities(target, samples)).map((row, i) => ({
-      prediction: argmax(row),
-      margin: logOddsOf(row, labels[job.samples[owners[i]]]),
-    })),
+  return huntTogether(searches, async (samples, owners) =>
+    (await engine.models.answers(target, samples)).map((answer, i) => {
+      const truth = movedTruth(task, labels[job.samples[owners[i]]], geometries.get(samples[i] as object));
+      return { prediction: task.predict(answer), ...task.judge(answer, truth) };
+    }),
   );
 }
 

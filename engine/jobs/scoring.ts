@@ -1,18 +1,25 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { EvaluationConfig, RunConfig } from '../../core/config/schema.js';
 import { describeSelection, type Recipe } from '../../core/recipes/recipe.js';
-import { argmax, classCount, marginOf } from '../../core/samples/scores.js';
-import type { Hash, Target } from '../../core/samples/target.js';
+import type { Baseline, Hash, Target } from '../../core/samples/target.js';
+import { describeTensor } from '../../core/samples/tensors.js';
 import { range } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { deriveSeed } from '../../core/util/random.js';
-import { describeTensor } from '../../models/onnx/session.js';
+import { hasClasses } from '../../tasks/classes.js';
+import { taskOf } from '../../tasks/index.js';
+import { judgeAll, roundedConfidence } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 import { slicesOf } from '../loaded/datasets.js';
 
+interface CleanJob {
+  target: Target;
+  samples: number[];
+}
+
 export async function cleanProbabilities(
   engine: Engine<'models' | 'datasets'>,
-  { target, samples }: { target: Target; samples: number[] },
+  { target, samples }: CleanJob,
 ): Promise<Float64Array[]> {
   const source = await engine.datasets.open(target);
   const rows: Float64Array[] = [];
@@ -23,10 +30,20 @@ export async function cleanProbabilities(
 
 export async function cleanPass(
   engine: Engine<'models' | 'datasets'>,
-  job: { target: Target; samples: number[] },
-): Promise<{ predictions: number[]; margins: number[] }> {
-  const rows = await cleanProbabilities(engine, job);
-  return { predictions: rows.map(argmax), margins: rows.map((row) => Number(marginOf(row).toFixed(3))) };
+  { target, samples }: CleanJob,
+): Promise<Required<Pick<Baseline, 'predictions' | 'passed' | 'margins'>>> {
+  const task = taskOf(target);
+  const source = await engine.datasets.open(target);
+  const answers: unknown[] = [];
+  for (const slice of slicesOf(samples, target))
+    answers.push(...(await engine.models.answers(target, source.read(slice))));
+  const labels = samples.map((sample) => source.dataset.index.labels[sample]);
+  const { predictions, passed } = judgeAll(
+    task,
+    answers,
+    target.unlabelled ? undefined : task.truthsOf(labels, target),
+  );
+  return { predictions, passed, margins: answers.map((answer) => roundedConfidence(task, answer)) };
 }
 
 export async function describeRecipes(
@@ -49,16 +66,15 @@ export async function checkReplacement(
   const fix = `Export it with the inputs and outputs of ${original.name}.`;
   if (
     !isDeepStrictEqual(outline(before), outline(after)) ||
-    !after.outputs.some(({ name }) => name === original.output)
+    !(original.outputs ?? [original.output]).every((output) => after.outputs.some(({ name }) => name === output))
   ) {
     const tensors = [...after.inputs, ...after.outputs].map(describeTensor).join(', ');
     throw new UserError(`${replacement.name} has other inputs or outputs: ${tensors}. ${fix}`);
   }
-  const [row] = await engine.models.outputs(replacement, (await engine.datasets.open(original)).read([0]));
-  if (classCount(row.length) !== original.classNames.length) {
-    throw new UserError(
-      `${replacement.name} has ${classCount(row.length)} classes, not ${original.classNames.length}. ${fix}`,
-    );
+  const [output] = await engine.models.outputs(replacement, (await engine.datasets.open(original)).read([0]));
+  const classes = taskOf(original).classCount(output);
+  if (classes !== original.classNames.length) {
+    throw new UserError(`${replacement.name} has ${classes} classes, not ${original.classNames.length}. ${fix}`);
   }
 }
 
@@ -97,8 +113,10 @@ export async function scoreSuiteCase(
       });
       const changed = await suite.apply(clean, job.name, job.severity);
       for (const place of sharing) {
-        const rows = await engine.models.probabilities(baselines[place].target, changed);
-        right[place].push(...rows.map((row, i) => Number(argmax(row) === baselines[place].labels[slice[i]])));
+        const baseline = baselines[place];
+        const truths = slice.map((sample) => baseline.labels[sample]);
+        const answers = await engine.models.answers(baseline.target, changed);
+        right[place].push(...judgeAll(taskOf(target), answers, truths).passed.map(Number));
       }
     }
   }
@@ -109,7 +127,9 @@ export async function attack(
   engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
   job: EvaluationJob & { baseline: Hash; config: RunConfig },
 ): Promise<{ name: string; results: { broken: boolean; queries: number }[] }> {
-  const { target, labels, keys } = await engine.baselines.open(job.baseline);
+  const baseline = await engine.baselines.open(job.baseline);
+  if (!hasClasses(baseline)) throw new Error('An attack needs a task with classes.');
+  const { target, labels, keys } = baseline;
   const source = await engine.datasets.open(target);
   const samples = source.read(job.samples).map((sample, i) => ({
     sample,

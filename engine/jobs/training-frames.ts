@@ -1,12 +1,16 @@
 import type { RunConfig } from '../../core/config/schema.js';
 import { presetNameOf } from '../../core/recipes/gate.js';
 import { type Curriculum, drawTrainingSteps } from '../../core/run/hardening.js';
+import type { Geometry } from '../../core/samples/geometry.js';
 import { type Feeds, type Hash, prefixed, type Target, type TensorData } from '../../core/samples/target.js';
 import { chunks, range } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
 import { deriveSeed, Random } from '../../core/util/random.js';
 import type { Arm } from '../../db/kinds.js';
 import type { Augmentations, Connection, TrainingBatch } from '../../domains/domain.js';
 import { LoadCache } from '../../system/cache.js';
+import { taskOf } from '../../tasks/index.js';
+import { movedTruth } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 import { trainable } from '../prepare/clusters.js';
 
@@ -56,18 +60,21 @@ export async function probeFrame(engine: Engine<'models' | 'datasets'>, target: 
   const samples = source.read(range(Math.min(PROBE_SAMPLES, source.dataset.index.keys.length)));
   const connection = await engine.models.predictor(target);
   if (connection.probe) return frameOf(-1, await connection.probe(samples));
-  const rows = await engine.models.outputs(target, samples);
+  const rows = await connection.rows(samples);
   const data: TensorData = Float32Array.from(rows.flatMap((row) => [...row]));
   const expected = { data, shape: [rows.length, rows[0].length] };
   return frameOf(-1, { ...prefixed('clean', connection.encode(samples)), expected });
 }
 
-function usualArrays(connection: Connection<unknown>, { clean, labels, changed }: TrainingBatch<unknown>): Feeds {
-  const byView = ([samples, ...rest]: number[]): number[] => [changed.length, samples / changed.length, ...rest];
+/** The `changed/NAME` arrays, whose first two dimensions are the view and the sample. */
+function byView(views: unknown[][], arraysOf: (all: unknown[]) => Feeds): Feeds {
+  return prefixed('changed', arraysOf(views.flat(1)), ([all, ...rest]) => [views.length, all / views.length, ...rest]);
+}
+
+function usualArrays(connection: Connection<unknown>, { clean, changed }: TrainingBatch<unknown>): Feeds {
   return {
-    labels: { data: BigInt64Array.from(labels, BigInt), shape: [labels.length] },
     ...prefixed('clean', connection.encode(clean)),
-    ...(changed.length > 0 && prefixed('changed', connection.encode(changed.flat(1)), byView)),
+    ...(changed.length > 0 && byView(changed, (samples) => connection.encode(samples))),
   };
 }
 
@@ -97,13 +104,25 @@ export async function trainingFrame(
   const augment = await augmentations.get(JSON.stringify([target.view, order.config]), () =>
     domain.augmentations(setting),
   );
+  const task = taskOf(target);
+  // The domain's augmentations do not say how they move a sample.
+  if (arm === 'standard' && task.move) {
+    throw new UserError(
+      `The standard control would misplace the truths of ${task.name}. Take it out of harden.controls.`,
+    );
+  }
   const usesRecipes = arm === 'hardened' || arm === 'random';
   // A user who has listed what can happen has not vouched for anything else, however light.
-  const light = usesRecipes && presetNameOf(order.config.conditions) !== null ? augment.light : undefined;
+  const light = usesRecipes && !task.move && presetNameOf(order.config.conditions) !== null ? augment.light : undefined;
   const inputs = source
     .inputs(batch, deriveSeed(seed, step), () => usable)
     .map((input) => (light ? { ...input, sample: light(input.sample, input.seed) } : input));
+  const labels = task.truthsOf(
+    inputs.map(({ label }) => label),
+    target,
+  );
   const changed: unknown[][] = [];
+  const moved: unknown[][] = [];
   if (arm === 'standard')
     changed.push(inputs.map((input) => augment.standard(input.sample, input.seed, input.sharedSeed)));
   for (const view of usesRecipes ? range(order.views) : []) {
@@ -113,16 +132,21 @@ export async function trainingFrame(
       seed: deriveSeed(input.seed, view),
       sharedSeed: deriveSeed(input.sharedSeed, view),
     }));
-    const samples: unknown[] = [];
+    const changes: { sample: unknown; geometry?: Geometry }[] = [];
     for (const group of chunks(own, Math.min(own.length, domain.samplesPerRecipe ?? SAMPLES_PER_RECIPE))) {
-      samples.push(...(await operators.apply(group, drawTrainingSteps(order.curriculum, random))));
+      const steps = drawTrainingSteps(order.curriculum, random);
+      if (task.move) changes.push(...(await operators.change(group, steps)));
+      else changes.push(...(await operators.apply(group, steps)).map((sample) => ({ sample })));
     }
-    changed.push(samples);
+    changed.push(changes.map(({ sample }) => sample));
+    if (task.move) moved.push(changes.map(({ geometry }, i) => movedTruth(task, labels[i], geometry)));
   }
 
-  const outputOf = new Map(target.outputOf);
-  const labels = inputs.map(({ label }) => outputOf.get(label) as number);
   const made = { clean: inputs.map(({ sample }) => sample), labels, changed };
   const connection = await engine.models.predictor(target);
-  return frameOf(step, connection.frame?.(made) ?? usualArrays(connection, made));
+  return frameOf(step, {
+    ...task.truthArrays(labels),
+    ...(moved.length > 0 && byView(moved, (truths) => task.truthArrays(truths))),
+    ...(connection.frame?.(made) ?? usualArrays(connection, made)),
+  });
 }

@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Row } from '../../core/samples/scores.js';
+import type { Output } from '../../tasks/task.js';
 import type { BatchTuner } from './batch-tuner.js';
 
 interface Call<T> {
   samples: T[];
-  resolve(rows: Row[]): void;
+  resolve(rows: Output[]): void;
   reject(error: unknown): void;
 }
 
@@ -18,10 +18,10 @@ export class BatchQueue<T> {
 
   constructor(
     private readonly tuner: BatchTuner,
-    private readonly run: (batch: T[]) => Promise<Row[]>,
+    private readonly run: (batch: T[]) => Promise<Output[]>,
   ) {}
 
-  rows(samples: T[]): Promise<Row[]> {
+  rows(samples: T[]): Promise<Output[]> {
     return new Promise((resolve, reject) => {
       this.waiting.push({ samples, resolve, reject });
       if (!this.isWorking) void this.work();

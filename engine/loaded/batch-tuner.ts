@@ -1,7 +1,8 @@
-import type { Row } from '../../core/samples/scores.js';
+import { isDeepStrictEqual } from 'node:util';
 import { chunks, ranked } from '../../core/util/arrays.js';
+import type { Output } from '../../tasks/task.js';
 
-type Run<T> = (batch: T[]) => Promise<Row[]>;
+type Run<T> = (batch: T[]) => Promise<Output[]>;
 
 /** A model that has run for less than this is not worth the few extra queries of a tuning. */
 const BEGIN_AFTER_MS = 1000;
@@ -13,14 +14,13 @@ const GROW_UNDER_MS = 25;
 const MARGIN = 0.98;
 const COMPARED_SAMPLES = 4;
 
-async function inBatches<T>(samples: T[], size: number, run: Run<T>): Promise<Row[]> {
-  const rows: Row[] = [];
+async function inBatches<T>(samples: T[], size: number, run: Run<T>): Promise<Output[]> {
+  const rows: Output[] = [];
   for (const batch of chunks(samples, size)) rows.push(...(await run(batch)));
   return rows;
 }
 
-const isSame = (a: Row[], b: Row[]): boolean =>
-  a.every((row, sample) => row.every((value, i) => Object.is(value, b[sample][i])));
+const isSame = (a: Output[], b: Output[]): boolean => a.every((output, sample) => isDeepStrictEqual(output, b[sample]));
 
 /**
  * Finds the batch size at which one model runs fastest on this machine, by timing the work that it is given anyway.
@@ -41,7 +41,7 @@ export class BatchTuner {
     private readonly now: () => number = () => performance.now(),
   ) {}
 
-  async run<T>(samples: T[], run: Run<T>): Promise<Row[]> {
+  async run<T>(samples: T[], run: Run<T>): Promise<Output[]> {
     if (this.chosen !== null) return inBatches(samples, this.chosen, run);
     if (this.timings) return this.tryNext(this.timings, samples, run);
     const started = this.now();
@@ -60,7 +60,7 @@ export class BatchTuner {
   }
 
   /** Times the least tried size that these samples fill. Its first batch is checked against the usual size. */
-  private async tryNext<T>(timings: Map<number, number[]>, samples: T[], run: Run<T>): Promise<Row[]> {
+  private async tryNext<T>(timings: Map<number, number[]>, samples: T[], run: Run<T>): Promise<Output[]> {
     const fitting = [...timings].filter(([size]) => size <= samples.length);
     const [[size, times] = [this.usual, []]] = ranked(fitting, ([, each]) => -each.length);
     const started = this.now();

@@ -1,6 +1,5 @@
 import { readFile } from 'node:fs/promises';
 import { storedModelSchema } from '../../core/run/changes.js';
-import { type Row, toProbabilities } from '../../core/samples/scores.js';
 import type { StoredModel, Target } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
@@ -10,6 +9,8 @@ import { domainNamed } from '../../domains/index.js';
 import { resolveModel } from '../../models/hub.js';
 import { Session } from '../../models/onnx/session.js';
 import { LoadCache } from '../../system/cache.js';
+import { taskOf } from '../../tasks/index.js';
+import type { Output } from '../../tasks/task.js';
 import { storeModel } from '../model-files.js';
 import { BatchQueue } from './batch-queue.js';
 import { BatchTuner } from './batch-tuner.js';
@@ -23,7 +24,10 @@ export interface ModelSettings {
 }
 
 /** A model with its preprocessing, and the output that is read. */
-export type ModelSetup = Pick<Target, 'name' | 'domain' | 'model' | 'output' | 'view' | 'encoding'>;
+export type ModelSetup = Pick<
+  Target,
+  'name' | 'domain' | 'task' | 'model' | 'output' | 'outputs' | 'view' | 'encoding'
+>;
 
 const modelKey = keyedBy<StoredModel>(hashOf);
 const setupKey = keyedBy<ModelSetup>(({ domain, model, output, view, encoding }) =>
@@ -77,10 +81,19 @@ export class LoadedModels {
   }
 
   predictor(setup: ModelSetup): Promise<Connection<unknown>> {
-    const { name, domain, model, output, view, encoding } = setup;
-    return this.predictors.get(setupKey(setup), async () =>
-      domainNamed(domain).connect(await this.open(model, name), { view, encoding, output }, this.resources),
-    );
+    return this.predictors.get(setupKey(setup), () => this.connect(setup));
+  }
+
+  /** A predictor that nobody else uses. */
+  async connect({ name, domain, model, output, view, encoding }: ModelSetup): Promise<Connection<unknown>> {
+    return domainNamed(domain).connect(await this.open(model, name), { view, encoding, output }, this.resources);
+  }
+
+  /** One batch. Tensors by name come a sample at a time, since such outputs often have no batch dimension. */
+  async run({ model, name, outputs }: ModelSetup, predictor: Connection<unknown>, batch: unknown[]): Promise<Output[]> {
+    if (!outputs) return predictor.rows(batch);
+    const opened = await this.open(model, name);
+    return Promise.all(batch.map((sample) => opened.run(predictor.encode([sample]), outputs)));
   }
 
   /** Frees the models' native memory. */
@@ -90,18 +103,27 @@ export class LoadedModels {
   }
 
   /** The model's raw output for each sample. */
-  async outputs(target: ModelSetup, samples: unknown[]): Promise<Row[]> {
+  async outputs(target: ModelSetup, samples: unknown[]): Promise<Output[]> {
     const predictor = await this.predictor(target);
     let queue = this.queues.get(predictor);
     if (!queue) {
       const tuner = new BatchTuner(domainNamed(target.domain).budget(target.view).batch);
-      queue = new BatchQueue(tuner, (batch) => predictor.rows(batch));
+      queue = new BatchQueue(tuner, (batch) => this.run(target, predictor, batch));
       this.queues.set(predictor, queue);
     }
     return queue.rows(samples);
   }
 
+  /** The outputs as the target's task reads them. */
+  async answers(target: Target, samples: unknown[]): Promise<unknown[]> {
+    const task = taskOf(target);
+    return (await this.outputs(target, samples)).map((output, i) => task.decode(output, samples[i], target));
+  }
+
+  /** Only for a task with classes. */
   async probabilities(target: Target, samples: unknown[]): Promise<Float64Array[]> {
-    return (await this.outputs(target, samples)).map((row) => toProbabilities(row, target.scores));
+    const { name, classes } = taskOf(target);
+    if (!classes) throw new Error(`The task ${name} has no class probabilities.`);
+    return (await this.answers(target, samples)).map(classes.probabilities);
   }
 }

@@ -1,14 +1,15 @@
 import type { ScoreKind } from '../../core/config/schema.js';
-import { accuracyInAnyOrder, accuracyOf, MIN_SAMPLES_PER_LABEL } from '../../core/samples/label-fit.js';
-import { argmax, detectScoreKind, hasAnswer, type Row, toProbabilities } from '../../core/samples/scores.js';
-import { steadiness, steadyOnes } from '../../core/samples/steadiness.js';
+import { hasAnswer } from '../../core/samples/scores.js';
 import { range, ranked, sum } from '../../core/util/arrays.js';
+import { type Judged, judgeAll } from '../../tasks/judge.js';
+import type { Output } from '../../tasks/task.js';
 import type { Engine } from '../engine.js';
 import type { OpenedModel } from './opened-model.js';
 
-/** What the ways of feeding a model are judged by: accuracy on the labels, or else steadiness under a small change. */
+/** What the ways of feeding a model are judged by: accuracy on the labels, or else stability under a small change. */
 export interface Evidence {
-  labels?: number[];
+  /** The samples' truths. */
+  labels?: unknown[];
   nudge?: (sample: unknown, seed: number) => unknown;
 }
 
@@ -16,8 +17,9 @@ export interface Evidence {
 export interface Candidate {
   view: unknown;
   encoding: unknown;
-  rows: Row[];
-  nudged: Row[];
+  samples: unknown[];
+  outputs: Output[];
+  nudged: Output[];
   seconds: number;
 }
 
@@ -26,12 +28,26 @@ const STAGE_SHARES = [1 / 8, 1 / 2, 1];
 const MIN_STAGE_SAMPLES = 16;
 const MIN_UNLABELLED_STAGE_SAMPLES = 32;
 const CHEAP_STAGE_SAMPLES = 48;
-/** Steadiness is weak evidence, so a more usual convention wins unless it is behind by so many standard errors. */
+/** Stability is weak evidence, so a more usual convention wins unless it is behind by so many standard errors. */
 const UNLABELLED_LEAD = 0.5;
+
+function isAnswer(output: Output): boolean {
+  if (ArrayBuffer.isView(output)) return hasAnswer(output);
+  return Object.values(output).every(({ data }) => !data.some((value) => Number.isNaN(value)));
+}
+
+const firstOf = ({ labels, predictions, passed }: Judged, count: number): Judged => ({
+  labels: labels.slice(0, count),
+  predictions: predictions.slice(0, count),
+  passed: passed.slice(0, count),
+});
 
 /** Compares ways of feeding one model on the probe, with as few queries as it takes to tell them apart. */
 export class PreprocessingComparison {
   readonly candidates: Candidate[] = [];
+  /** Both hold until there are further outputs, which may be read otherwise. */
+  private scoreKind?: ScoreKind;
+  private readonly judged = new Map<Output[], Judged>();
 
   constructor(
     private readonly engine: Engine<'models'>,
@@ -41,17 +57,18 @@ export class PreprocessingComparison {
   ) {}
 
   get queries(): number {
-    return sum(this.candidates.map(({ rows, nudged }) => rows.length + nudged.length));
+    return sum(this.candidates.map(({ outputs, nudged }) => outputs.length + nudged.length));
   }
 
   /** Every output seen that holds an answer. */
-  get answers(): Row[] {
-    return this.candidates.flatMap(({ rows }) => rows.filter(hasAnswer));
+  get answers(): Output[] {
+    return this.candidates.flatMap(({ outputs }) => outputs.filter(isAnswer));
   }
 
   /** Judged on every output seen, since ill-fed logits seldom stay between 0 and 1. */
   get scores(): ScoreKind {
-    return this.givenScores ?? detectScoreKind(this.answers);
+    this.scoreKind ??= this.givenScores ?? this.model.task.probing?.scoreKind(this.answers) ?? 'logits';
+    return this.scoreKind;
   }
 
   /** The best of the encodings in this view. It leaves early, with none, once all are behind `bestSoFar`. */
@@ -61,11 +78,13 @@ export class PreprocessingComparison {
     samples: unknown[],
     bestSoFar?: Candidate,
   ): Promise<Candidate | null> {
-    let remaining = encodings.map((encoding): Candidate => ({ view, encoding, rows: [], nudged: [], seconds: 0 }));
+    let remaining = encodings.map(
+      (encoding): Candidate => ({ view, encoding, samples, outputs: [], nudged: [], seconds: 0 }),
+    );
     this.candidates.push(...remaining);
     for (const size of this.stageSizes(samples.length)) {
-      for (const candidate of remaining) await this.extend(candidate, samples.slice(candidate.rows.length, size));
-      remaining = remaining.filter(({ rows }) => rows.some(hasAnswer));
+      for (const candidate of remaining) await this.extend(candidate, size);
+      remaining = remaining.filter(({ outputs }) => outputs.some(isAnswer));
       if (remaining.length === 0) return null;
       const [leader, ...others] = this.bestFirst(remaining);
       if (bestSoFar && this.beats(bestSoFar, leader)) return null;
@@ -78,7 +97,7 @@ export class PreprocessingComparison {
 
   /** Whether `rival` is ahead of `other` by more than so many standard errors, on the samples that both have met. */
   beats(rival: Candidate, other: Candidate, errors = 1): boolean {
-    const shared = Math.min(rival.rows.length, other.rows.length);
+    const shared = Math.min(rival.outputs.length, other.outputs.length);
     const [ours, theirs] = [rival, other].map((candidate) => this.scoreOf(candidate, shared));
     const disputed = range(shared).filter((i) => ours.passed[i] !== theirs.passed[i]);
     return ours.points - theirs.points > errors * Math.sqrt(disputed.length);
@@ -86,28 +105,50 @@ export class PreprocessingComparison {
 
   /** The largest share of the samples on which another candidate answers otherwise than this one. */
   disagreementWith(candidate: Candidate): number {
-    const own = this.predictionsOf(candidate.rows);
-    const rivals = this.candidates.filter(({ rows }) => rows.some(hasAnswer));
-    return Math.max(...rivals.map(({ rows }) => 1 - accuracyOf(this.predictionsOf(rows.slice(0, own.length)), own)));
+    const { task } = this.model;
+    const own = this.resultsOf(candidate);
+    const truths = own.predictions.map((prediction) => task.asTruth(prediction));
+    const shares = this.candidates
+      .filter(({ outputs }) => outputs.some(isAnswer))
+      .map(({ samples, outputs }) => {
+        const { predictions, passed } = this.judge(samples, outputs.slice(0, truths.length), truths);
+        return (
+          predictions.filter((prediction, i) => !passed[i] && prediction !== own.predictions[i]).length / passed.length
+        );
+      });
+    return Math.max(...shares);
   }
 
-  predictionsOf(rows: Row[]): number[] {
-    // Only a single score needs its kind to be read; the largest of several is the same whatever they are.
-    if (rows[0]?.length !== 1) return rows.map(argmax);
+  /** Its results on the clean samples that it has met. */
+  resultsOf({ samples, outputs }: Candidate): Judged {
+    return this.judgeOnce(samples, outputs, this.evidence.labels);
+  }
+
+  /** Without `truths`, each prediction stands for its own. */
+  private judge(samples: unknown[], outputs: Output[], truths?: unknown[]): Judged {
+    const { task } = this.model;
     const { scores } = this;
-    return rows.map((row) => argmax(toProbabilities(row, scores)));
+    const answers = outputs.map((output, i) => task.decode(output, samples[i], { scores }));
+    return judgeAll(task, answers, truths);
   }
 
-  private scoreOf({ rows, nudged }: Candidate, samples = rows.length): { passed: boolean[]; points: number } {
-    const predictions = this.predictionsOf(rows.slice(0, samples));
-    const labels = this.evidence.labels?.slice(0, samples);
-    if (labels) {
-      // With labels in the wrong order the right convention scores worst, so it is credited with the order that fits.
-      const points = Math.round(accuracyInAnyOrder(labels, predictions) * samples);
-      return { passed: predictions.map((prediction, i) => prediction === labels[i]), points };
-    }
-    const after = this.predictionsOf(nudged.slice(0, samples));
-    return { passed: steadyOnes(predictions, after), points: steadiness(predictions, after) };
+  private judgeOnce(samples: unknown[], outputs: Output[], truths?: unknown[]): Judged {
+    const judged = this.judged.get(outputs) ?? this.judge(samples, outputs, truths);
+    this.judged.set(outputs, judged);
+    return judged;
+  }
+
+  private scoreOf(candidate: Candidate, count = candidate.outputs.length): { passed: boolean[]; points: number } {
+    const { probing } = this.model.task;
+    const all = this.resultsOf(candidate);
+    const clean = firstOf(all, count);
+    const after =
+      !this.evidence.labels && firstOf(this.judgeOnce(candidate.samples, candidate.nudged, all.labels), count);
+    const passed = after ? clean.passed.map((each, i) => each && (after.passed[i] ?? false)) : clean.passed;
+    const points = after
+      ? probing?.stability(clean.predictions, after.predictions)
+      : probing?.points(clean.labels, clean.predictions);
+    return { passed, points: points ?? passed.filter(Boolean).length };
   }
 
   private bestFirst(remaining: Candidate[]): Candidate[] {
@@ -120,7 +161,7 @@ export class PreprocessingComparison {
   /** Where the probe allows it, the first cut waits for enough samples to show a wrong label order. */
   private stageSizes(samples: number): number[] {
     const { labels } = this.evidence;
-    const forLabelOrder = MIN_SAMPLES_PER_LABEL * new Set(labels).size;
+    const forLabelOrder = this.model.task.probing?.minSamples(labels ?? []) ?? 0;
     const least = Math.max(
       labels ? MIN_STAGE_SAMPLES : MIN_UNLABELLED_STAGE_SAMPLES,
       forLabelOrder <= Math.max(CHEAP_STAGE_SAMPLES, samples / 2) ? forLabelOrder : 0,
@@ -128,11 +169,14 @@ export class PreprocessingComparison {
     return STAGE_SHARES.map((share) => Math.max(least, Math.ceil(share * samples)));
   }
 
-  private async extend(candidate: Candidate, samples: unknown[]): Promise<void> {
+  private async extend(candidate: Candidate, size: number): Promise<void> {
+    const samples = candidate.samples.slice(candidate.outputs.length, size);
+    this.scoreKind = undefined;
+    this.judged.clear();
     const { nudge } = this.evidence;
-    const setup = { ...this.model.base, ...candidate };
+    const setup = { ...this.model.base, view: candidate.view, encoding: candidate.encoding };
     const started = performance.now();
-    candidate.rows.push(...(await this.engine.models.outputs(setup, samples)));
+    candidate.outputs.push(...(await this.engine.models.outputs(setup, samples)));
     candidate.seconds += (performance.now() - started) / 1000;
     if (!nudge) return;
     const nudged = samples.map((sample, i) => nudge(sample, candidate.nudged.length + i));

@@ -2,7 +2,7 @@ import type { DataConfig, RunConfig } from '../../core/config/schema.js';
 import { UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
 import type { Domain, Role } from '../../domains/domain.js';
-import { WITHHELD } from '../../domains/labels.js';
+import { WITHHELD } from '../../tasks/labels.js';
 import type { DataLabels, OpenedModel } from './opened-model.js';
 
 /** The labels of these paths; none for unlabelled data. All the paths have to be of one kind. */

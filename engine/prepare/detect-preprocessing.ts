@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import type { DataConfig, ScoreKind } from '../../core/config/schema.js';
 import { UserError } from '../../core/util/errors.js';
+import type { Judged } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 import { type Evidence, PreprocessingComparison } from './compare-preprocessing.js';
 import { loadRecords } from './ingest.js';
 import type { OpenedModel } from './opened-model.js';
 import { checkRepeatable } from './repeatability.js';
-import { checkOneChoice } from './score-checks.js';
 
 /** Clean search samples in the model's first view, on which the conventions compete. */
 export interface Probe extends Evidence {
@@ -19,7 +19,7 @@ export interface Detected {
   encoding: unknown;
   scores: ScoreKind;
   /** On the first samples of the probe: all of them, unless the view is a costly one. */
-  predictions: number[];
+  clean: Judged;
   /** How many ways of feeding competed, and the largest share of the predictions that another of them changes. */
   candidates: number;
   disagreement: number;
@@ -70,7 +70,6 @@ export async function detectInput(
   let best = await comparison.best(views[0], encodings, probe.samples);
   if (!best) throw new UserError(`${base.name} gives NaN on clean samples. Check its export and its preprocessing.`);
 
-  let samplesOfBest = probe.samples;
   const seen = views.length > 1 ? [await feedsIn(views[0], engine, model, probe.samples)] : [];
   for (const view of views.slice(1)) {
     const samples = await samplesIn(view, model, probe, given.data);
@@ -81,17 +80,17 @@ export async function detectInput(
     const isNewSize = !seen.some(({ shape }) => shape === feeds.shape);
     seen.push(feeds);
     const rival = await comparison.best(view, isNewSize ? encodings : [best.encoding], samples, best);
-    if (rival && comparison.beats(rival, best)) [best, samplesOfBest] = [rival, samples];
+    if (rival && comparison.beats(rival, best)) best = rival;
   }
-  if (!given.scores) checkOneChoice(await engine.models.session(base), base.name, base.output, comparison.answers);
+  model.task.checks?.outputs(model.facts, base.output, comparison.answers, given);
   const found = { view: best.view, encoding: best.encoding, scores: comparison.scores };
-  const repeats = await checkRepeatable(engine, { ...base, ...found }, samplesOfBest);
+  const repeats = await checkRepeatable(engine, { ...base, ...found }, best.samples);
   return {
     ...found,
-    predictions: comparison.predictionsOf(best.rows),
+    clean: comparison.resultsOf(best),
     candidates: comparison.candidates.length,
     disagreement: comparison.disagreementWith(best),
     queries: comparison.queries + repeats,
-    secondsPerQuery: best.seconds / best.rows.length,
+    secondsPerQuery: best.seconds / best.outputs.length,
   };
 }

@@ -1,35 +1,32 @@
-import { spreadOf } from '../../core/samples/steadiness.js';
 import type { Target } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import { count, percent } from '../../core/util/format.js';
-import { checkAnswersVary } from './accuracy-check.js';
+import { checkAccuracy } from './clean-checks.js';
 import type { Detected } from './detect-preprocessing.js';
 import type { OpenedModel } from './opened-model.js';
 
-/** Below this spread, steadiness favours a convention that scatters a few classes over many (docs/models.md). */
-const MIN_SPREAD = 0.5;
 /** Conventions that differ on no more samples than this are as good as the same. */
 const HARMLESS_DISAGREEMENT = 0.01;
 
 /**
  * The warning that a convention was chosen without labels, if there was a choice. It refuses where the choice matters
- * and nothing supports it. `isBySteadiness` is false in a domain that has no small change to judge by.
+ * and nothing supports it. `isByStability` is false in a domain that has no small change to judge by.
  */
 export function reviewGuess(
   model: OpenedModel,
   target: Target,
   detected: Detected,
-  isBySteadiness: boolean,
+  isByStability: boolean,
 ): string | null {
-  const { base, domain, encodings, classes } = model;
-  const { view, encoding, predictions, candidates, disagreement } = detected;
+  const { base, domain, task, encodings, classes } = model;
+  const { view, encoding, clean, candidates, disagreement } = detected;
   if (candidates === 1) return null;
   const chosen = domain.describeInput(view, encoding);
   const fix = `State ${domain.nearChanceAdvice} on the model.`;
-  const isSupported = isBySteadiness && spreadOf(predictions, classes) >= MIN_SPREAD;
+  const isSupported = isByStability && task.probing?.areVaried(clean.predictions, classes);
   if (encodings.length > 1 && disagreement > HARMLESS_DISAGREEMENT && !isSupported) {
-    checkAnswersVary(target, predictions);
-    const cause = isBySteadiness
+    checkAccuracy({ target, ...clean });
+    const cause = isByStability
       ? 'its answers fall into too few of its classes to tell by'
       : 'the ways that fit its inputs give different answers';
     throw new UserError(
@@ -37,7 +34,7 @@ export function reviewGuess(
         `The first guess was ${chosen}. ${fix}`,
     );
   }
-  const how = isBySteadiness
+  const how = isByStability
     ? 'It gave the steadiest predictions under a small change, which is a good sign only if the samples cover the classes about evenly.'
     : 'It is the most usual one.';
   return (

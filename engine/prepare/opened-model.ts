@@ -1,22 +1,24 @@
 import type { RunRequest } from '../../core/run/run.js';
-import { classCount } from '../../core/samples/scores.js';
 import type { Target } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
 import type { Conventions, Domain } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
-import { type LabelInput, type LabelMapping, mapLabels } from '../../domains/labels.js';
 import { scoreOutput } from '../../models/onnx/session.js';
+import { taskOf } from '../../tasks/index.js';
+import type { LabelInput, LabelMapping } from '../../tasks/labels.js';
+import type { ModelFacts, Output, Task } from '../../tasks/task.js';
 import type { Engine } from '../engine.js';
 import { describeUnreadable, loadRecords } from './ingest.js';
-import { checkOutput } from './score-checks.js';
 
 export type DataLabels = Pick<LabelInput, 'labels' | 'dataClassNames' | 'emptyClasses'>;
 
 /** A model that has loaded and run on a real sample, with the ways of feeding it that remain open. */
 export interface OpenedModel extends Conventions<unknown, unknown> {
   domain: Domain;
-  base: Pick<Target, 'name' | 'domain' | 'model' | 'output'>;
+  task: Task;
+  facts: ModelFacts;
+  base: Pick<Target, 'name' | 'domain' | 'task' | 'model' | 'output' | 'outputs'>;
   classes: number;
   providerProblem?: string;
   mapLabels(data: DataLabels): LabelMapping;
@@ -47,46 +49,47 @@ export async function openModel(
   const domain = domainNamed(config.domain);
   const session = await engine.models.session({ model, name });
   const { signature, provider, folder } = session;
-  const output = scoreOutput(signature, name, config.models[place].output);
-  checkOutput(session, name, output, config.models[place]);
-  const base = { name, domain: config.domain, model, output };
+  const task = taskOf(config);
+  const given = config.models[place];
+  const outputs = task.outputs?.(signature);
+  const output = outputs?.[0] ?? scoreOutput(signature, name, given.output);
+  const facts = { ...session, name };
+  task.checks?.graph(facts, output, given);
+  const base = { name, domain: config.domain, task: config.task, model, output, outputs };
   const conventions = champion
     ? { views: [champion.target.view], encodings: [champion.target.encoding], origin: "the champion's" }
-    : await domain.conventions({ config: config.models[place], name, folder, signature }, config, engine.resources);
+    : await domain.conventions({ config: given, name, folder, signature }, config, engine.resources);
 
-  const widthIn = async (view: unknown): Promise<number> => {
+  const outputIn = async (view: unknown): Promise<Output> => {
     const sample = await firstSample(domain, request, view);
-    return (await engine.models.outputs({ ...base, view, encoding: conventions.encodings[0] }, [sample]))[0].length;
+    return (await engine.models.outputs({ ...base, view, encoding: conventions.encodings[0] }, [sample]))[0];
   };
   // A model may claim a free size and still run at one size only.
   const views: unknown[] = [];
-  let [width, refusal]: [number, unknown] = [0, undefined];
+  let first: Output | undefined;
+  let refusal: unknown;
   for (const view of conventions.views) {
     try {
-      width = await widthIn(view);
+      first = await outputIn(view);
       views.push(view);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       refusal ??= error;
     }
   }
-  if (views.length === 0) throw refusal;
-  const { scores } = config.models[place];
-  if (scores && scores.startsWith('binary') !== (width === 1)) {
-    const fitting = width === 1 ? 'binary-logit or binary-probability' : 'logits or probabilities';
-    throw new UserError(
-      `"scores" is ${scores}, but ${name} gives ${width === 1 ? 'one score' : `${width} scores`} a sample. Set it to ${fitting}, or leave it out.`,
-    );
-  }
-  const classes = classCount(width);
+  if (!first) throw refusal;
+  task.checks?.firstOutput(name, first, given);
+  const classes = task.classCount(first);
   return {
     ...conventions,
     views,
     domain,
+    task,
+    facts,
     base,
     classes,
     providerProblem: provider.problem,
     mapLabels: (data) =>
-      mapLabels({ ...data, outputs: classes, modelClassNames: classNames, order: config.data.labelOrder }),
+      task.mapLabels({ ...data, outputs: classes, modelClassNames: classNames, order: config.data.labelOrder }),
   };
 }

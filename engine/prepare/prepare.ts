@@ -12,7 +12,7 @@ import { skippingWithheld } from '../../domains/withheld.js';
 import type { Session } from '../../models/onnx/session.js';
 import { VERSION } from '../../system/package.js';
 import type { Engine } from '../engine.js';
-import { checkAccuracyEarly } from './accuracy-check.js';
+import { checkAccuracy } from './clean-checks.js';
 import { apartFromTest, clusterNotes, type Ingested, splitOf, trainable, withClustersOf } from './clusters.js';
 import { labelsOf } from './data-labels.js';
 import { type Detected, detectInput, type Probe } from './detect-preprocessing.js';
@@ -21,7 +21,6 @@ import { describeUnreadable, ingest } from './ingest.js';
 import { type OpenedModel, openModel } from './opened-model.js';
 import { outsideLabels, readOutsideSets } from './outside-sets.js';
 import { sharedOperators } from './run-operators.js';
-import { checkSingleScore } from './score-checks.js';
 
 /** Under this many samples in a split, an interval is some 20 points wide. */
 const FEW_SAMPLES = 100;
@@ -54,6 +53,9 @@ export async function preflight(
   const orders = new Set(
     mappings.map(({ outputOf, classNames }) => hashOf(labels.labels.length > 0 ? outputOf : classNames)),
   );
+  if (!models[0].task.classes && config.search.select.includes('class')) {
+    throw new UserError(`In ${models[0].task.name} a sample has no one class. Take "class" out of search.select.`);
+  }
   // A recipe names its class by output number.
   if (orders.size > 1 && config.search.select.includes('class')) {
     throw new UserError(
@@ -80,7 +82,7 @@ async function prepareTarget(
   earlier?: DatasetIndex,
 ): Promise<PreparedTarget> {
   const { data, harden, models } = request.config;
-  const { domain, base, views } = model;
+  const { domain, task, facts, base, views } = model;
   const dataLabels = await labelsOf(model, request.config);
   const unlabelled = dataLabels.labels.length === 0;
   const mapping = model.mapLabels(dataLabels);
@@ -102,16 +104,22 @@ async function prepareTarget(
   const chosen = samplesOf({ keys, heldOut, clusters }, 'search', 0).slice(0, domain.budget(views[0]).probeSamples);
   const setting = { view: views[0], config: request.config, resources: engine.resources };
   const hasChoice = views.length * model.encodings.length > 1;
+  const outputOf = Object.entries(mapping.outputOf);
   const probe: Probe = {
     samples: (await engine.datasets.open({ ...base, view: views[0], dataset: first.hash })).read(chosen),
-    labels: unlabelled ? undefined : chosen.map((sample) => mapping.outputOf[labels[sample]]),
-    nudge: unlabelled && hasChoice ? (await domain.augmentations(setting)).light : undefined,
+    labels: unlabelled
+      ? undefined
+      : task.truthsOf(
+          chosen.map((sample) => labels[sample]),
+          { outputOf },
+        ),
+    // A light augmentation does not say how it moves a sample.
+    nudge: unlabelled && hasChoice && !task.move ? (await domain.augmentations(setting)).light : undefined,
     positions: chosen.map((sample) => positions[sample]),
   };
   const detected = await detectInput(engine, model, probe, { data, scores: models[place].scores });
   const { view, encoding, scores } = detected;
   const test = view === views[0] ? first : await readTest(view, first.index);
-  const outputOf = Object.entries(mapping.outputOf);
   const target: Target = {
     ...base,
     scores,
@@ -123,19 +131,18 @@ async function prepareTarget(
     dataset: test.hash,
     outside: await readOutsideSets(engine, model, request.config, { view, mapping }),
   };
-  const { predictions } = detected;
-  checkAccuracyEarly(target, probe.labels?.slice(0, predictions.length) ?? [], predictions, data.minAccuracy);
-  if (unlabelled && !models[place].scores) checkSingleScore(await engine.models.session(target), target);
+  if (!unlabelled) checkAccuracy({ target, ...detected.clean }, { minAccuracy: data.minAccuracy, isDraw: true });
+  task.checks?.target(facts, target, models[place]);
   const guess = unlabelled ? reviewGuess(model, target, detected, probe.nudge !== undefined) : null;
-  const { ownLabel } = await engine.models.session(target);
+  const { ownLabel } = facts;
   const decider = ownLabel ? `, and "${ownLabel.output}" decides the class` : '';
+  const reading = task.classes
+    ? `the output "${base.output}" is read as ${scores.replace('binary-', 'one binary ')}${decider}. `
+    : '';
   const origin = guess && model.encodings.length > 1 ? 'guessed' : model.origin;
   const notes: Note[] = [
     { level: 'info', text: `${base.name}: preprocessing, ${origin}: ${domain.describeInput(view, encoding)}.` },
-    {
-      level: 'info',
-      text: `${base.name}: the output "${base.output}" is read as ${scores.replace('binary-', 'one binary ')}${decider}. ${mapping.note}`,
-    },
+    { level: 'info', text: `${base.name}: ${reading}${mapping.note}` },
     ...(guess ? [{ level: 'warning', text: guess } as const] : []),
   ];
   const trainSpec = { domain, data, view, paths: data.train };
@@ -221,7 +228,7 @@ export async function prepare(
     targets: targets.map((each) => each.target),
     operators: await sharedOperators(engine, request, models),
     budget: budgets.reduce((tightest, each) => (each.searchQueries < tightest.searchQueries ? each : tightest)),
-    hasMeasures: (await engine.models.predictor(target)).measure !== undefined,
+    hasMeasures: Boolean(models[0].task.measures ?? (await engine.models.predictor(target)).measure),
     data,
     trainDataset: train?.hash ?? null,
     secondsPerQuery: sum(targets.map(({ detected }) => detected.secondsPerQuery)) / targets.length,

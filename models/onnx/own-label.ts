@@ -1,5 +1,6 @@
 import { argmax, classCount, NO_ANSWER, type Row } from '../../core/samples/scores.js';
-import type { ModelSignature, TensorInfo } from '../../core/samples/target.js';
+import type { ModelSignature } from '../../core/samples/target.js';
+import { holdsScores, labelOutputs } from '../../core/samples/tensors.js';
 import { type Graph, labelValuesOf, lastOperatorOf } from './graph.js';
 
 /** An output in which a model gives its class itself, beside its scores. */
@@ -13,12 +14,6 @@ export interface OwnLabel {
 
 /** Lifts a score above its equal, in single precision too. */
 const NUDGE = 2 ** -20;
-
-export const holdsScores = ({ type }: TensorInfo): boolean => type?.startsWith('float') ?? false;
-
-export function labelOutputs({ outputs }: ModelSignature): TensorInfo[] {
-  return outputs.filter((output) => !holdsScores(output) && /label|class|pred/i.test(output.name));
-}
 
 /** Null where there are several outputs of scores or of labels, since it is then unknown which belong together. */
 export function findOwnLabel(graph: Graph, signature: ModelSignature): OwnLabel | null {

@@ -4,13 +4,14 @@ import type { InferenceSession } from 'onnxruntime-node';
 import { checkCount, LIMITS } from '../../core/config/limits.js';
 import type { Row } from '../../core/samples/scores.js';
 import type { Feeds, ModelSignature, TensorInfo } from '../../core/samples/target.js';
+import { describeTensor, holdsScores } from '../../core/samples/tensors.js';
 import { range } from '../../core/util/arrays.js';
 import { InputRefused, messageOf, UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
 import { during } from '../../system/processes/progress-file.js';
 import { type Graph, graphOf, lastOperatorOf, mixesSamples } from './graph.js';
 import { readMetadata } from './metadata.js';
-import { agreeingWith, findOwnLabel, holdsScores, type OwnLabel } from './own-label.js';
+import { agreeingWith, findOwnLabel, type OwnLabel } from './own-label.js';
 import { asElements, batchOf, valuesOf } from './tensors.js';
 import { withoutZipMaps } from './zip-map.js';
 
@@ -26,10 +27,6 @@ function infoOf(value: InferenceSession.ValueMetadata): TensorInfo {
   if (!value.isTensor) return { name: value.name, type: null, shape: [] };
   const shape = value.shape.map((size) => (typeof size === 'number' && size > 0 ? size : null));
   return { name: value.name, type: value.type, shape };
-}
-
-export function describeTensor({ name, type, shape }: TensorInfo): string {
-  return `"${name}" (${type ? `${type} [${shape.map((size) => size ?? '?').join(', ')}]` : 'not a tensor'})`;
 }
 
 /** The output that holds class scores. An integer output is a label, never a score. */

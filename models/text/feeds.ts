@@ -1,6 +1,7 @@
 import type { Feeds, ModelSignature } from '../../core/samples/target.js';
+import { describeTensor } from '../../core/samples/tensors.js';
 import { UserError } from '../../core/util/errors.js';
-import { describeTensor, type Session } from '../onnx/session.js';
+import type { Session } from '../onnx/session.js';
 import type { Tokens } from './tokenizer.js';
 
 export const INPUT_ROLES = ['ids', 'mask', 'types', 'positions'] as const;

@@ -2,7 +2,7 @@ import { AGENT_DOMAIN } from '../../agents/config.js';
 import { readAgentRecord } from '../../agents/report/record.js';
 import { isOpen } from '../../core/run/run.js';
 import { flipsOf } from '../../core/samples/outcomes.js';
-import { type Baseline, isRight, samplesOf } from '../../core/samples/target.js';
+import { type Baseline, passesClean, samplesOf } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import type { Database } from '../../db/database.js';
@@ -10,6 +10,7 @@ import { kinds } from '../../db/kinds.js';
 import { StoredResults } from '../../db/results.js';
 import { getRun } from '../../db/runs.js';
 import { readRecord } from '../../report/record.js';
+import { hasClasses } from '../../tasks/classes.js';
 import { familyTag } from '../results/query.js';
 import { addAgentResults } from './agent-run.js';
 import { addSample, checkedName, newReading, type Reading, type ReadOptions } from './context.js';
@@ -34,10 +35,11 @@ async function addModelResults(reading: Reading, db: Database, store: ArtifactSt
     );
   const { builder } = reading;
   const add = (baseline: Baseline, sample: number, suffix: string, tags: string[], value: number): void => {
-    const label = baseline.labels[sample];
+    const label = hasClasses(baseline) ? baseline.labels[sample] : null;
+    const labelTags = label === null ? [] : [`label:${baseline.target.classNames[label]}`];
     const place = addSample(reading, {
-      name: `${baseline.keys[sample].toString(16)}-${label}${suffix}`,
-      tags: [...tags, `label:${baseline.target.classNames[label]}`],
+      name: `${baseline.keys[sample].toString(16)}-${label ?? ''}${suffix}`,
+      tags: [...tags, ...labelTags],
     });
     builder.result(builder.model(modelName(baseline)), place, value);
   };
@@ -62,7 +64,7 @@ async function addModelResults(reading: Reading, db: Database, store: ArtifactSt
   }
   for (const baseline of scored.values()) {
     for (const sample of samplesOf(baseline, 'held-out', 0))
-      add(baseline, sample, '', ['clean'], Number(isRight(baseline, sample)));
+      add(baseline, sample, '', ['clean'], Number(passesClean(baseline, sample)));
   }
 }
 

@@ -1,9 +1,9 @@
 import { isMeasured } from '../../core/recipes/gate.js';
-import { predictionName } from '../../core/samples/scores.js';
 import type { Target } from '../../core/samples/target.js';
-import { ranked } from '../../core/util/arrays.js';
+import { groupBy, ranked } from '../../core/util/arrays.js';
 import { count, percent, percentWithInterval } from '../../core/util/format.js';
-import { type Failure, failuresOf } from '../benchmark-figures.js';
+import { type Confusion, confusionsOf, countConfusions } from '../../tasks/classes.js';
+import { predictionName } from '../../tasks/scores.js';
 import type { ReportContent } from '../content.js';
 import { type Content, type Html, html } from '../html.js';
 import { challengeTable, type Listed, listedChallenges } from '../tables.js';
@@ -83,22 +83,22 @@ export function syntheticSection(content: ReportContent): Section | null {
 
 const CLASSES_SHOWN = 10;
 
-function tally<Key>(failures: Failure[], keyOf: (failure: Failure) => Key): [Key, number][] {
-  const counts = new Map<Key, number>();
-  for (const failure of failures) counts.set(keyOf(failure), (counts.get(keyOf(failure)) ?? 0) + 1);
-  return ranked([...counts], ([, times]) => times);
+function countsBy(confusions: Confusion[], side: keyof Confusion): [number, number][] {
+  const counts = [...groupBy(confusions, (each) => each[side])].map(([key, same]): [number, number] => [
+    key,
+    same.length,
+  ]);
+  return ranked(counts, ([, times]) => times);
 }
 
-function confusionCard({ name: title, classNames, unlabelled }: Target, failures: Failure[]): Html {
-  const pairs = new Map(tally(failures, ({ label, prediction }) => `${label} ${prediction}`));
+function confusionCard({ name: title, classNames, unlabelled }: Target, failures: Confusion[]): Html {
+  const pairs = countConfusions(failures);
   // Going by the commonest pairs keeps the matrix filled where there are a thousand classes.
-  const [labels, predictions] = [0, 1].map((side) =>
-    [...new Set([...pairs.keys()].map((pair) => Number(pair.split(' ')[side])))]
-      .slice(0, CLASSES_SHOWN)
-      .sort((a, b) => a - b),
+  const [labels, predictions] = (['label', 'prediction'] as const).map((side) =>
+    [...new Set(pairs.map((pair) => pair[side]))].slice(0, CLASSES_SHOWN).sort((a, b) => a - b),
   );
-  const [[sink, sunk]] = tally(failures, ({ prediction }) => prediction);
-  const totals = new Map(tally(failures, ({ label }) => label));
+  const [[sink, sunk]] = countsBy(failures, 'prediction');
+  const totals = new Map(countsBy(failures, 'label'));
   const cut = classNames.length > CLASSES_SHOWN ? ' Only the classes of the commonest confusions are shown.' : '';
   return card(
     title,
@@ -109,27 +109,27 @@ function confusionCard({ name: title, classNames, unlabelled }: Target, failures
       columns: predictions.map((prediction) => predictionName(classNames, prediction)),
       rows: labels.map((label) => ({
         name: classNames[label],
-        values: predictions.map((prediction) => pairs.get(`${label} ${prediction}`)),
+        values: predictions.map(
+          (prediction) => pairs.find((pair) => pair.label === label && pair.prediction === prediction)?.count,
+        ),
       })),
       totals: labels.map((label) => totals.get(label) ?? 0),
-      most: [...pairs.values()][0],
+      most: pairs[0].count,
       format: count,
     }),
   );
 }
 
 export function confusionSection({ record }: ReportContent): Section | null {
-  const failures = (record.rounds[0]?.search.collection ?? []).flatMap((confirmation) =>
-    failuresOf(confirmation, record.originals),
+  const collection = record.rounds[0]?.search.collection ?? [];
+  const failures = record.originals.map((baseline, target) =>
+    collection.flatMap(({ outcomes }) => confusionsOf(outcomes[target], baseline)),
   );
-  if (failures.length === 0) return null;
+  if (failures.flat().length === 0) return null;
   return {
     id: 'classes',
     title: 'Which classes turn into which',
     lead: 'The flips of all the challenges together. A sample counts once for each challenge that flips it.',
-    body: record.originals.map(({ target }, place) => {
-      const own = failures.filter((failure) => failure.target === place);
-      return own.length > 0 && confusionCard(target, own);
-    }),
+    body: record.originals.map(({ target }, i) => failures[i].length > 0 && confusionCard(target, failures[i])),
   };
 }

@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import { figuresOf } from '../../core/samples/outcomes.js';
 import { NO_ANSWER } from '../../core/samples/scores.js';
-import { isRight } from '../../core/samples/target.js';
+import { passesClean } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import { loadConfig } from '../../engine/config-file.js';
 import { measure } from '../../engine/jobs/measure.js';
 import { attack } from '../../engine/jobs/scoring.js';
-import { checkAccuracy, reviewCleanPass } from '../../engine/prepare/accuracy-check.js';
+import { checkAccuracy, reviewCleanPass } from '../../engine/prepare/clean-checks.js';
 import { npyFile } from '../support/image-data.js';
 import { classifier, node, onnxFile, pictures, pixelsOf, value, weight } from '../support/onnx-models.js';
 import { expectRefusal } from '../support/scratch-files.js';
@@ -53,7 +53,7 @@ describe('NaN', () => {
     const run = await prepareWith(files);
     expect(await cleanAccuracy(run)).toBe(0.95);
     const baseline = await baselineOf(run.engine, { ...run.target, unlabelled: true });
-    expect(range(20).filter((sample) => !isRight(baseline, sample))).toEqual([0]);
+    expect(range(20).filter((sample) => !passesClean(baseline, sample))).toEqual([0]);
   });
 
   test('after a change is a flip from class 0, in a recipe and in the attack', async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { range } from '../../core/util/arrays.js';
 import { cleanProbabilities } from '../../engine/jobs/scoring.js';
-import { checkAccuracy, checkAccuracyEarly } from '../../engine/prepare/accuracy-check.js';
+import { checkAccuracy, checkAccuracyEarly } from '../../engine/prepare/clean-checks.js';
 import {
   type Classifier,
   classifier,

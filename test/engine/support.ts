@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { checkedRequest } from '../../client/request.js';
-import { accuracyOf, expectedClasses } from '../../core/samples/label-fit.js';
 import { type Baseline, isHeldOut, type Target } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import { ArtifactStore } from '../../db/artifacts.js';
@@ -10,6 +9,8 @@ import { loadConfig } from '../../engine/config-file.js';
 import { createEngine, type Engine } from '../../engine/engine.js';
 import { cleanPass } from '../../engine/jobs/scoring.js';
 import { prepare } from '../../engine/prepare/prepare.js';
+import { accuracyOf } from '../../tasks/classification/label-fit.js';
+import { cleanTruths } from '../../tasks/judge.js';
 import { pixelsOf } from '../support/onnx-models.js';
 import { folderWith } from '../support/scratch-files.js';
 
@@ -46,7 +47,7 @@ export async function baselineOf(engine: Engine, target: Target, most = Infinity
     target,
     keys,
     heldOut: keys.map((key) => isHeldOut(key, 0)),
-    labels: expectedClasses(target, index.labels.slice(0, most), scored.predictions),
+    labels: cleanTruths(target, index.labels.slice(0, most), scored.predictions),
     ...scored,
   };
 }

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { accuracyOf } from '../../core/samples/label-fit.js';
 import { range } from '../../core/util/arrays.js';
 import { cleanPass } from '../../engine/jobs/scoring.js';
-import { reviewCleanPass } from '../../engine/prepare/accuracy-check.js';
+import { reviewCleanPass } from '../../engine/prepare/clean-checks.js';
+import { accuracyOf } from '../../tasks/classification/label-fit.js';
 import { classifier, node, pictures, value, weight } from '../support/onnx-models.js';
 import { expectRefusal } from '../support/scratch-files.js';
 import { sharedPath, testWithData } from '../support/shared-data.js';

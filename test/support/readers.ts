@@ -7,14 +7,15 @@ import { readGraph } from '../../domains/graph/read/index.js';
 import { readPreprocessorConfig } from '../../domains/image/preprocess/model-settings/preprocessor-config.js';
 import { encodePng } from '../../domains/image/read/codec.js';
 import { domainNamed } from '../../domains/index.js';
-import { mapLabels, readClassNames } from '../../domains/labels.js';
 import { holdsText } from '../../domains/table/read/column-kinds.js';
 import { placeOf, readLabelledTable } from '../../domains/table/read/labelled-table.js';
 import { loadConfig } from '../../engine/config-file.js';
 import { charsetOf } from '../../files/charset.js';
+import { readClassNames } from '../../files/class-names.js';
 import { readTokenizerFiles } from '../../models/text/tokenizer-files.js';
 import { privatize } from '../../pool/privatize.js';
 import { readFiles } from '../../pool/readers/index.js';
+import { mapLabels } from '../../tasks/classification/label-mapping.js';
 
 type Files = Record<string, string | Uint8Array>;
 

@@ -14,15 +14,15 @@ export type Way = { recipe: Recipe } | { edits: Edit[] };
 /** One sample that its target gets right, and all that a hunt may do with it. */
 export interface Quarry<Sample> {
   sample: Sample;
-  label: number;
   seed: number;
   change(steps: Step[]): Promise<Changed<Sample>>;
   editor?: Editor<Sample>;
 }
 
 export interface Answer {
-  prediction: number;
-  /** The log-odds of the true class. */
+  prediction: unknown;
+  passed: boolean;
+  /** How far the answer is from failing. */
   margin: number;
 }
 
@@ -32,7 +32,7 @@ export type Querying<Sample, Result> = AsyncGenerator<Sample[], Result, Answer[]
 export interface Flip {
   way: Way;
   fidelity: number;
-  prediction: number;
+  prediction: unknown;
 }
 
 /** One hunt's account: it alone spends queries, and it alone can declare a flip. */
@@ -64,10 +64,9 @@ export class Pursuit<Sample> {
       ({ sample, fidelity, way }) => fidelity >= leastOf(way) && sample !== this.quarry.sample,
     );
     const answers = yield* this.ask(valid.map(({ sample }) => sample));
-    for (const [i, { prediction }] of answers.entries()) {
+    for (const [i, { prediction, passed }] of answers.entries()) {
       const { way, fidelity } = valid[i];
-      if (prediction !== this.quarry.label && fidelity > (this.flip?.fidelity ?? -1))
-        this.flip = { way, fidelity, prediction };
+      if (!passed && fidelity > (this.flip?.fidelity ?? -1)) this.flip = { way, fidelity, prediction };
     }
     return tries.map((each) => answers[valid.indexOf(each)]?.margin ?? null);
   }

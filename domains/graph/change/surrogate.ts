@@ -1,6 +1,7 @@
-import { argmax, marginOf, toProbabilities } from '../../../core/samples/scores.js';
+import { argmax } from '../../../core/samples/scores.js';
 import { clamp, range, ranked, sum } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
+import { marginOf, toProbabilities } from '../../../tasks/scores.js';
 import type { Graph, StoredGraph } from '../graph.js';
 
 /**

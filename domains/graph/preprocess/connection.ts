@@ -1,7 +1,9 @@
-import { argmax, detectScoreKind, hasAnswer, type Row, toProbabilities } from '../../../core/samples/scores.js';
+import { argmax, hasAnswer, type Row } from '../../../core/samples/scores.js';
 import type { Feeds } from '../../../core/samples/target.js';
 import { range } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
+import { labelArrays } from '../../../tasks/cross-entropy.js';
+import { detectScoreKind, toProbabilities } from '../../../tasks/scores.js';
 import type { Connection, OpenModel } from '../../domain.js';
 import type { Graph } from '../graph.js';
 import type { Edit, NodeSample } from '../view.js';
@@ -61,7 +63,11 @@ export async function connectGraph(
     frame({ clean: batch, labels, changed }) {
       const rows = indices([...batch.map(({ node }) => node), ...unlabelled]);
       const views = changed.map(([{ edit }], view) => prefixed(`view/${view}`, { ...changedFeeds(edit), rows }));
-      return Object.assign({ labels: indices([...labels, ...predicted]), rows }, prefixed('clean', clean), ...views);
+      return Object.assign(
+        { ...labelArrays([...(labels as number[]), ...predicted]), rows },
+        prefixed('clean', clean),
+        ...views,
+      );
     },
     probe: async (samples) => ({
       ...prefixed('clean', clean),

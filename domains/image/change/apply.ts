@@ -10,7 +10,7 @@ import { type Border, type Image, type ImageShape, valueCount } from '../image.j
 import type { Address } from '../wasm/loops.js';
 import { copy, read, reserve, withWorkspace, write } from '../wasm/workspace.js';
 import { fitDonor } from './operators/donor.js';
-import { createMove, STILL } from './operators/kernels/move.js';
+import { createMove, geometryOf, type Motion, STILL } from './operators/kernels/move.js';
 import type { GeometryDefinition, ImageOperator, PixelDefinition } from './operators/types.js';
 import { listed } from './operators/words.js';
 import { ssimAt } from './ssim.js';
@@ -63,13 +63,10 @@ function planSteps(steps: Step[], operators: ImageOperator[]): Plan {
   return plan;
 }
 
-/** All the geometry, as one resampling. */
-function prepareMove({ moves }: Plan, shape: ImageShape, border: Border): (pixels: Address) => void {
-  if (moves.length === 0) return () => {};
-  const motion = { ...STILL };
-  for (const { operator, parameters } of moves) Object.assign(motion, operator.motion(parameters));
-  const move = createMove(motion, shape, border);
-  return (pixels) => withWorkspace(() => move(pixels));
+/** All the geometry, as one resampling. Null where there is none. */
+function motionOf({ moves }: Plan): Motion | null {
+  if (moves.length === 0) return null;
+  return Object.assign({ ...STILL }, ...moves.map(({ operator, parameters }) => operator.motion(parameters)));
 }
 
 const applies = ({ needsColour }: PixelDefinition, channels: number): boolean => !needsColour || channels === 3;
@@ -88,21 +85,23 @@ function prepareChanges({ changes }: Plan, shape: ImageShape): (pixels: Address,
 function applyPlan(inputs: ImageInput[], plan: Plan, border: Border, measures: boolean): Changed<Image>[] {
   const results = new Array<Changed<Image>>(inputs.length);
   const shapes = groupBy(inputs.entries(), ([, { sample }]) => `${sample.width} ${sample.height} ${sample.channels}`);
+  const motion = motionOf(plan);
   for (const group of shapes.values()) {
     const { width, height, channels } = group[0][1].sample;
     const shape = { width, height, channels };
     const length = valueCount(shape);
+    const geometry = motion ? geometryOf(motion, shape) : undefined;
     withWorkspace(() => {
-      const [move, change] = [prepareMove(plan, shape, border), prepareChanges(plan, shape)];
+      const [move, change] = [motion && createMove(motion, shape, border), prepareChanges(plan, shape)];
       const [pixels, reference] = [reserve(length), measures && plan.changes.length > 0 ? reserve(length) : null];
       for (const [index, input] of group) {
         write(pixels, input.sample.data);
-        move(pixels);
+        if (move) withWorkspace(() => move(pixels));
         if (reference) copy(pixels, reference, length);
         change(pixels, input);
         // Never 0, which would mean a broken hard rule.
         const fidelity = reference ? clamp(ssimAt(reference, pixels, shape), LEAST_FIDELITY, 1) : 1;
-        results[index] = { sample: { width, height, channels, data: read(pixels, length) }, fidelity };
+        results[index] = { sample: { width, height, channels, data: read(pixels, length) }, fidelity, geometry };
       }
     });
   }

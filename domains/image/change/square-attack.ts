@@ -1,6 +1,7 @@
 import { argmax } from '../../../core/samples/scores.js';
 import { clamp } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
+import { isTopClass } from '../../../tasks/classification/index.js';
 import type { Image } from '../image.js';
 
 export interface SquareSample {
@@ -62,7 +63,7 @@ export async function squareAttack(
     const scores = await score(candidates);
     holding.forEach((search, i) => {
       const [prediction, margin] = [argmax(scores[i]), leadOf(scores[i], search.sample.label)];
-      const broken = prediction !== search.sample.label;
+      const broken = !isTopClass(scores[i], search.sample.label);
       search.best.queries++;
       if (step === 0 || broken || margin < search.margin) {
         search.best = { image: candidates[i], prediction, broken, queries: search.best.queries };

@@ -1,5 +1,5 @@
 import { sum } from '../../../core/util/arrays.js';
-import { compareIds } from '../query.js';
+import { compareIds } from '../../../tasks/ranking/lists.js';
 import { termsOf } from '../terms.js';
 import type { Entry } from './entries.js';
 

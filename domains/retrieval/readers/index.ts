@@ -6,10 +6,12 @@ import { deriveSeed } from '../../../core/util/random.js';
 import { charsetOf } from '../../../files/charset.js';
 import { fingerprintFiles } from '../../../files/fingerprint.js';
 import { LoadCache } from '../../../system/cache.js';
+import { OUTCOME_NAMES } from '../../../tasks/ranking/index.js';
+import { isRelevant } from '../../../tasks/ranking/lists.js';
+import { CUTOFF } from '../../../tasks/ranking/metrics.js';
 import type { Role, Source, SourceRecord } from '../../domain.js';
-import { CUTOFF } from '../metrics.js';
 import { DEFAULT_DEPTH, dataOptions, type RetrievalView } from '../options.js';
-import { CLASS_NAMES, isRelevant, type Query } from '../query.js';
+import type { Query } from '../query.js';
 import { type Collection, findCollection } from './collection.js';
 import { readCollection } from './collection-queries.js';
 import type { JudgedQuery } from './judged.js';
@@ -100,10 +102,10 @@ export async function openQueries(path: string, data: DataConfig, role: Role = '
         if (unreadable) return { unreadable };
         return { bytes: Buffer.from(JSON.stringify(queryOf(query, view))), contentHash: contentHashOf(query) };
       };
-      yield { position, name: `query ${query.id}`, label: CLASS_NAMES[0], groups: query.groups, load };
+      yield { position, name: `query ${query.id}`, label: OUTCOME_NAMES[0], groups: query.groups, load };
     }
   }
-  return { classNames: CLASS_NAMES, labels: [CLASS_NAMES[0]], records };
+  return { classNames: OUTCOME_NAMES, labels: [OUTCOME_NAMES[0]], records };
 }
 
 export async function queriesFingerprint(path: string, data: DataConfig, role: Role = 'test'): Promise<string> {

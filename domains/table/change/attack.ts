@@ -1,5 +1,5 @@
-import { argmax } from '../../../core/samples/scores.js';
 import { Random } from '../../../core/util/random.js';
+import { isTopClass } from '../../../tasks/classification/index.js';
 import type { Attack } from '../../domain.js';
 import { columnsOf, differs, type Field, mutableFields, type TableRow, type TableView, withCells } from '../view.js';
 import { type Gate, IMPLAUSIBLE } from './gate.js';
@@ -55,7 +55,7 @@ export function hillClimbing(view: TableView, gate: Gate, minFidelity: number, q
         const scores = await logProbabilities(tries.map(({ row }) => row));
         for (const [i, { climber, row }] of tries.entries()) {
           climber.queries++;
-          climber.broken = argmax(scores[i]) !== climber.label;
+          climber.broken = !isTopClass(scores[i], climber.label);
           const score = scores[i][climber.label];
           if (climber.broken || score <= climber.score) Object.assign(climber, { best: row, score });
         }

@@ -1,13 +1,15 @@
 import type { DataConfig, RunConfig } from '../../../../core/config/schema.js';
-import { nearChanceLimit } from '../../../../core/samples/label-fit.js';
 import { isHeldOut, sampleKey } from '../../../../core/samples/target.js';
 import { range, ranked } from '../../../../core/util/arrays.js';
 import { UserError } from '../../../../core/util/errors.js';
 import { percent } from '../../../../core/util/format.js';
 import { deriveSeed } from '../../../../core/util/random.js';
 import { charsetOf } from '../../../../files/charset.js';
+import { readClassNames } from '../../../../files/class-names.js';
+import { nearChanceLimit } from '../../../../tasks/classification/label-fit.js';
+import { mapLabels } from '../../../../tasks/classification/label-mapping.js';
+import { WITHHELD } from '../../../../tasks/labels.js';
 import type { Resources, Role, Source, SourceRecord } from '../../../domain.js';
-import { mapLabels, readClassNames, WITHHELD } from '../../../labels.js';
 import type { Image, ImageView } from '../../image.js';
 import { SETTINGS_FILES } from '../../preprocess/model-settings/index.js';
 import { type LatentSpace, principalSpace, priorSpace } from './latent-space.js';

@@ -1,6 +1,6 @@
 import type { Feeds, TensorData, TensorInfo } from '../../../../core/samples/target.js';
+import { describeTensor } from '../../../../core/samples/tensors.js';
 import { UserError } from '../../../../core/util/errors.js';
-import { describeTensor } from '../../../../models/onnx/session.js';
 import { batchOf } from '../../../../models/onnx/tensors.js';
 import type { OpenModel } from '../../../domain.js';
 import type { Image, ImageShape } from '../../image.js';

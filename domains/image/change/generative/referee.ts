@@ -1,10 +1,11 @@
-import { accuracyOf, nearChanceLimit } from '../../../../core/samples/label-fit.js';
-import { argmax, classCount, detectScoreKind, type Row, toProbabilities } from '../../../../core/samples/scores.js';
+import { argmax, classCount, type Row } from '../../../../core/samples/scores.js';
 import type { StoredModel } from '../../../../core/samples/target.js';
 import { chunks, ranked } from '../../../../core/util/arrays.js';
 import { UserError } from '../../../../core/util/errors.js';
 import { percent } from '../../../../core/util/format.js';
 import { scoreOutput } from '../../../../models/onnx/session.js';
+import { accuracyOf, nearChanceLimit } from '../../../../tasks/classification/label-fit.js';
+import { detectScoreKind, toProbabilities } from '../../../../tasks/scores.js';
 import type { OpenModel } from '../../../domain.js';
 import type { Image, ImageView } from '../../image.js';
 import type { ModelOptions } from '../../options.js';

@@ -1,18 +1,13 @@
 import type { Note } from '../../core/run/run.js';
-import {
-  accuracyOf,
-  betterLabelFit,
-  describeLabelFit,
-  ignoresRareClasses,
-  nearChanceLimit,
-  skewOf,
-} from '../../core/samples/label-fit.js';
 import { NO_ANSWER } from '../../core/samples/scores.js';
-import { type Baseline, cleanAccuracy, isRight, samplesOf, type Target } from '../../core/samples/target.js';
-import { rate } from '../../core/statistics/index.js';
+import { type CleanResults, cleanAccuracy, type Target } from '../../core/samples/target.js';
+import type { Rate } from '../../core/statistics/index.js';
 import { UserError } from '../../core/util/errors.js';
 import { count, percent, percentWithInterval, shortList } from '../../core/util/format.js';
-import { domainNamed } from '../../domains/index.js';
+import type { AccuracyCheck } from '../task.js';
+import { betterLabelFit, describeLabelFit, ignoresRareClasses, nearChanceLimit, skewOf } from './label-fit.js';
+
+type Clean = CleanResults<number, number>;
 
 /** On this many samples a model that is guessing can be told without the whole clean pass. */
 const SURE_SAMPLES = 200;
@@ -25,17 +20,13 @@ function onlyAnswer(predictions: number[]): number | undefined {
   return answers.length === 1 ? answers[0] : undefined;
 }
 
-function inForce({ domain, view, encoding }: Target): string {
-  return `Preprocessing in force: ${domainNamed(domain).describeInput(view, encoding)}.`;
-}
-
 /** Without labels, one answer to everything is the only sign of a model that is fed wrongly. */
-export function checkAnswersVary(target: Target, predictions: number[], minAccuracy?: number): void {
+function checkAnswersVary({ target, predictions }: Clean, { minAccuracy, preprocessing, advice }: AccuracyCheck): void {
   const answer = onlyAnswer(predictions);
   if (answer === undefined || minAccuracy === 0) return;
   throw new UserError(
     `${target.name} answers "${target.classNames[answer]}" for every one of ${count(predictions.length)} samples, as ` +
-      `a model does when it is fed wrongly. ${inForce(target)} Check ${domainNamed(target.domain).nearChanceAdvice}. ` +
+      `a model does when it is fed wrongly. Preprocessing in force: ${preprocessing}. Check ${advice}. ` +
       'If the samples really are all of that class, state the preprocessing and set data.minAccuracy to 0.',
   );
 }
@@ -47,18 +38,17 @@ function describeChance(labels: number[], { classNames }: Target): string {
 }
 
 /** Stops a run whose model is guessing, since its flips would mean nothing. Returns any warning about the labels. */
-export function checkAccuracy(
-  target: Target,
-  labels: number[],
-  predictions: number[],
-  minAccuracy?: number,
-): string | null {
+export function checkAccuracy(clean: Clean, check: AccuracyCheck): string | null {
+  const { target, labels, predictions } = clean;
+  const { minAccuracy, isDraw } = check;
+  const { name, classNames } = target;
+  if (isDraw && labels.length < SURE_SAMPLES) return null;
   if (target.unlabelled) {
-    checkAnswersVary(target, predictions, minAccuracy);
+    checkAnswersVary(clean, check);
     return null;
   }
-  const { name, classNames } = target;
-  const accuracy = accuracyOf(labels, predictions);
+  const { value: accuracy, high } = cleanAccuracy(clean) as Rate;
+  if (isDraw && high >= (minAccuracy ?? nearChanceLimit(classNames.length))) return null;
   const fit = betterLabelFit(labels, predictions);
   const labelWarning = fit && describeLabelFit(fit, classNames);
   const answer = new Set(labels).size > 1 ? onlyAnswer(predictions) : undefined;
@@ -75,29 +65,16 @@ export function checkAccuracy(
   const unanswered = predictions.filter((prediction) => prediction === NO_ANSWER).length;
   const silent = unanswered > 0 ? ` It gives NaN for ${count(unanswered)} of them. ${NAN_ADVICE}` : '';
   const advice =
-    `Check ${domainNamed(target.domain).nearChanceAdvice}, the label order (data.labels), and that the model was ` +
+    `Check ${check.advice}, the label order (data.labels), and that the model was ` +
     'trained on this kind of data. If it really is this weak, set data.minAccuracy to 0.';
   throw new UserError(
     `The clean accuracy of ${name} is ${verdict}: ${percent(accuracy)} on ${count(labels.length)} samples, where ` +
-      `${describeChance(labels, target)}.${constant}${silent} ${inForce(target)} ${labelWarning ?? advice}`,
+      `${describeChance(labels, target)}.${constant}${silent} ` +
+      `Preprocessing in force: ${check.preprocessing}. ${labelWarning ?? advice}`,
   );
 }
 
-/** The same check on a draw of the samples. It stops a run only where the luck of the draw cannot be the cause. */
-export function checkAccuracyEarly(
-  target: Target,
-  labels: number[],
-  predictions: number[],
-  minAccuracy?: number,
-): void {
-  if (labels.length < SURE_SAMPLES) return;
-  const best = rate(labels.filter((label, i) => label === predictions[i]).length, labels.length)?.high ?? 1;
-  if (best < (minAccuracy ?? nearChanceLimit(target.classNames.length))) {
-    checkAccuracy(target, labels, predictions, minAccuracy);
-  }
-}
-
-function unansweredWarning({ target, predictions }: Baseline, names: string[]): string | null {
+function unansweredWarning({ target, predictions }: Clean, names: string[]): string | null {
   const unanswered = names.filter((_, sample) => predictions[sample] === NO_ANSWER);
   if (unanswered.length === 0) return null;
   return (
@@ -108,8 +85,8 @@ function unansweredWarning({ target, predictions }: Baseline, names: string[]): 
   );
 }
 
-function cleanSummary(baseline: Baseline): string {
-  const { target, labels, predictions } = baseline;
+function cleanSummary(clean: Clean): string {
+  const { target, labels, predictions } = clean;
   const { name, classNames } = target;
   if (target.unlabelled) {
     const answers = predictions.filter((prediction) => prediction !== NO_ANSWER);
@@ -117,24 +94,15 @@ function cleanSummary(baseline: Baseline): string {
     const commonest = skew ? `, ${percent(skew.share)} of them to "${classNames[skew.label]}"` : '';
     return `${name} assigns the clean samples to ${count(new Set(answers).size)} of its ${count(classNames.length)} classes${commonest}.`;
   }
-  const accuracy = cleanAccuracy(baseline);
+  const accuracy = cleanAccuracy(clean);
   const chance = skewOf(labels, classNames.length) ? `, where ${describeChance(labels, target)}` : '';
   return `${name}: clean accuracy ${percentWithInterval(accuracy)}${chance}.`;
 }
 
-/** Stops a run whose clean pass leaves nothing to measure, and otherwise gives its notes. `names` are the samples'. */
-export function reviewCleanPass(baseline: Baseline, names: string[], minAccuracy?: number): Note[] {
-  const { target, labels, predictions } = baseline;
-  const warnings = [checkAccuracy(target, labels, predictions, minAccuracy), unansweredWarning(baseline, names)];
-  for (const split of ['search', 'held-out'] as const) {
-    if (samplesOf(baseline, split, 0).some((sample) => isRight(baseline, sample))) continue;
-    const fault = target.unlabelled
-      ? `answers no sample of the ${split} split`
-      : `gets no sample of the ${split} split right`;
-    throw new UserError(`${target.name} ${fault}, so nothing can flip. Pass more samples.`);
-  }
+export function cleanNotes(clean: Clean, names: string[]): Note[] {
+  const warning = unansweredWarning(clean, names);
   return [
-    ...warnings.flatMap((text): Note[] => (text ? [{ level: 'warning', text }] : [])),
-    { level: 'info', text: cleanSummary(baseline) },
+    ...(warning ? [{ level: 'warning', text: warning } as const] : []),
+    { level: 'info', text: cleanSummary(clean) },
   ];
 }

@@ -1,25 +1,12 @@
-import { rate } from '../statistics/index.js';
-import { ranked, sum } from '../util/arrays.js';
-import { percent, shortList } from '../util/format.js';
-import { NO_ANSWER } from './scores.js';
-import type { Target } from './target.js';
+import { NO_ANSWER } from '../../core/samples/scores.js';
+import { rate } from '../../core/statistics/index.js';
+import { ranked, sum } from '../../core/util/arrays.js';
+import { percent, shortList } from '../../core/util/format.js';
 
 export interface LabelFit {
   accuracy: number;
   /** The labels that would map to another output, and to which. */
   moves: [label: number, output: number][];
-}
-
-/** The class that counts as right for each sample: its label's output or, without labels, its clean prediction. */
-export function expectedClasses(
-  { outputOf, unlabelled }: Pick<Target, 'outputOf' | 'unlabelled'>,
-  dataLabels: string[],
-  predictions: number[],
-): number[] {
-  // A sample without a clean answer gets a class that its prediction differs from, so it cannot flip.
-  if (unlabelled) return predictions.map((prediction) => (prediction === NO_ANSWER ? 0 : prediction));
-  const outputs = new Map(outputOf);
-  return dataLabels.map((label) => outputs.get(label) as number);
 }
 
 export function accuracyOf(labels: number[], predictions: number[]): number {

@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { UserError } from '../../core/util/errors.js';
-import { type LabelInput, mapLabels, readClassNames } from '../../domains/labels.js';
+import { UserError } from '../../../core/util/errors.js';
+import { readClassNames } from '../../../files/class-names.js';
+import { mapLabels } from '../../../tasks/classification/label-mapping.js';
+import type { LabelInput } from '../../../tasks/labels.js';
 import { sharedPath, testWithData } from '../support/shared-data.js';
 
 const TWELVE = Array.from({ length: 12 }, (_, index) => String(index)).sort();

@@ -1,21 +1,17 @@
-import { suggest } from '../config/check.js';
-import type { Limits, Requirements } from '../config/requirements.js';
-import { groupBy, range } from '../util/arrays.js';
-import { UserError } from '../util/errors.js';
-import { describeWhere, isMember } from './subgroups.js';
-import type { Baseline } from './target.js';
+import { suggest } from '../core/config/check.js';
+import type { Limits, Requirements } from '../core/config/requirements.js';
+import { describeWhere, isMember } from '../core/samples/subgroups.js';
+import type { Baseline } from '../core/samples/target.js';
+import { groupBy, range } from '../core/util/arrays.js';
+import { UserError } from '../core/util/errors.js';
+import type { LimitedSlice } from '../core/verdict/checks.js';
+import { hasClasses } from './classes.js';
 
 /** A part of the samples: a class, a group, or both at once. */
 export interface Slice {
   kind: 'class' | 'group';
   name: string;
   samples: number[];
-}
-
-export interface LimitedSlice extends Slice {
-  limits: Limits;
-  /** How many slices one key of the config set these limits for. */
-  siblings: number;
 }
 
 const allOf = ({ keys }: Baseline): number[] => range(keys.length);
@@ -25,6 +21,7 @@ function classTitle({ target }: Baseline, label: number): string {
 }
 
 export function classSlices(baseline: Baseline): Slice[] {
+  if (!hasClasses(baseline)) return [];
   return [...groupBy(allOf(baseline), (sample) => baseline.labels[sample])]
     .filter(([label]) => label in baseline.target.classNames)
     .sort(([a], [b]) => a - b)
@@ -71,6 +68,9 @@ function namedSlice(
 
 /** The slices that have limits of their own. It throws where one names a class or a value that the data lacks. */
 export function limitedSlices({ eachClass, eachGroup, slices = [] }: Requirements, baseline: Baseline): LimitedSlice[] {
+  if (!hasClasses(baseline) && (eachClass || slices.some((slice) => slice.class !== undefined))) {
+    throw new UserError('require sets limits for classes, and in this task a sample has no one class. Use groups.');
+  }
   const each = (found: Slice[], limits: Limits): LimitedSlice[] =>
     found.map((slice) => ({ ...slice, limits, siblings: found.length }));
   return [

@@ -1,37 +1,8 @@
-import { UserError } from '../core/util/errors.js';
-import { count } from '../core/util/format.js';
-import { compareText } from '../files/walk.js';
-import { quote, quoteSome } from '../files/wording.js';
-
-export { readClassNames } from '../files/class-names.js';
-
-export interface LabelInput {
-  /** The distinct labels of the data: class names, or indices in decimal. */
-  labels: string[];
-  /** How many classes the model tells apart: 2 for a single binary logit. */
-  outputs: number;
-  /** In output order, given by the user or found beside the model. */
-  modelClassNames?: string[];
-  /** In the order of the data's own indices. */
-  dataClassNames?: string[];
-  /** Classes that have a place in the data's order and no sample, such as empty folders. */
-  emptyClasses?: string[];
-  /** The labels are places in `dataClassNames`, even where those names are numbers too. */
-  areIndices?: boolean;
-  /** The user's explicit choice, which overrides names. Leave it out otherwise. */
-  order?: 'number' | 'text';
-}
-
-export interface LabelMapping {
-  /** Has no prototype, so any label is a safe key. */
-  outputOf: Record<string, number>;
-  /** One for each output, for display. */
-  classNames: string[];
-  /** Which label maps to which output, and why. */
-  note: string;
-  /** Whether some records have the label -1 and it is no class. `outputOf` then lacks it. */
-  hasWithheld: boolean;
-}
+import { UserError } from '../../core/util/errors.js';
+import { count } from '../../core/util/format.js';
+import { compareText } from '../../files/walk.js';
+import { quote, quoteSome } from '../../files/wording.js';
+import { type LabelInput, type LabelMapping, WITHHELD } from '../labels.js';
 
 interface Assignment {
   /** Parallel to the labels. */
@@ -40,8 +11,6 @@ interface Assignment {
   names?: string[];
 }
 
-/** GLUE, SNLI and scikit-learn mark a sample without a label so, and elsewhere it is a class. */
-export const WITHHELD = '-1';
 const NAMES_FIX = "Set data.labels to a file or a list of the model's class names, in output order";
 const WORDNET_ID = /^(n\d{8})(?:[\s_:,-]+|$)/i;
 const NOTE_PAIRS = 12;

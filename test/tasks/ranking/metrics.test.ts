@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { argmax } from '../../../core/samples/scores.js';
 import { mean } from '../../../core/statistics/index.js';
 import { range } from '../../../core/util/arrays.js';
-import { ndcg, rankingMeasures, reciprocalRank } from '../../../domains/retrieval/metrics.js';
-import { ranksOf } from '../../../domains/retrieval/query.js';
 import { foldScores } from '../../../domains/retrieval/ranker.js';
+import { ranksOf } from '../../../tasks/ranking/lists.js';
+import { ndcg, rankingMeasures, reciprocalRank } from '../../../tasks/ranking/metrics.js';
 import { queryWith } from './support.js';
 
 const valuesOf = (ranked) => Object.fromEntries(rankingMeasures([ranked]).map(({ name, values }) => [name, values[0]]));

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { accuracyInAnyOrder, betterLabelFit, nearChanceLimit } from '../../../core/samples/label-fit.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
+import { accuracyInAnyOrder, betterLabelFit, nearChanceLimit } from '../../../tasks/classification/label-fit.js';
 
 const labels = range(200).map((n) => n % 10);
 const swapped = labels.map((label) => (label === 3 ? 5 : label === 5 ? 3 : label));

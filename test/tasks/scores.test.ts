@@ -1,15 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { SCORE_KINDS } from '../../../core/config/schema.js';
-import {
-  argmax,
-  detectScoreKind,
-  logOddsOf,
-  marginOf,
-  NO_ANSWER,
-  predictionName,
-  toProbabilities,
-} from '../../../core/samples/scores.js';
+import { SCORE_KINDS } from '../../core/config/schema.js';
+import { argmax, NO_ANSWER } from '../../core/samples/scores.js';
+import { detectScoreKind, logOddsOf, marginOf, predictionName, toProbabilities } from '../../tasks/scores.js';
 
 test.each<[string, number[], number[]]>([
   ['probabilities', [0.7, 0.3], [0.001, 0.998]],
