@@ -9,6 +9,7 @@ import { OBJECTIVES } from './result.js';
 import { scriptedSettings } from './solvers/solver.js';
 
 export const AGENT_DOMAIN = 'agent';
+export const AGENT_WORKFLOW = 'agentRun';
 
 const name = z.string().min(1).max(100);
 

@@ -1,4 +1,5 @@
 // The entry of the workflow bundle.
+export { agentRound, agentRun, agentSearch } from '../agents/workflow.js';
 export { compress } from '../pool/workflow.js';
 export { evaluation } from '../workflows/evaluation.js';
 export { generation } from '../workflows/generation.js';

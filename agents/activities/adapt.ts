@@ -1,10 +1,11 @@
 import type { RunContext } from '../../activities/context.js';
 import { finalistsUpTo } from '../../activities/race.js';
+import type { StopReason } from '../../core/result/schema.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { mean } from '../../core/statistics/index.js';
 import { range, ranked, sum } from '../../core/util/arrays.js';
 import { count, percent } from '../../core/util/format.js';
-import { type Arm, kinds } from '../../db/kinds.js';
+import { kinds } from '../../db/kinds.js';
 import { type Adaptation, adaptationsOf, examplesOf } from '../adaptation/prompt.js';
 import { trainerOf, trainSolver } from '../adaptation/trainer.js';
 import { type AgentConfig, agentConfigOf } from '../config.js';
@@ -51,13 +52,14 @@ async function variantsOf(context: RunContext, scoring: Scoring, round: number):
 }
 
 /** The worker that trains may not be the one that has greeted the agents. */
-export async function checkTrainer(context: RunContext): Promise<void> {
+export async function checkAdaptation(context: RunContext): Promise<void> {
   const [runner, [solver]] = [await openRunner(context), await solversOf(context, 1)];
   if (hardenOf(context).method === 'trainer') trainerOf(runner.parts.agents, solver.agent);
   await runner.check([solver]);
 }
 
-export async function isRaceOver(context: RunContext, round: number): Promise<boolean> {
+/** Why no adaptation follows this round's search, if none does. */
+export async function decideAdaptation(context: RunContext, round: number): Promise<StopReason | null> {
   const { reason } = await context.results.once(kinds.roundStop(round), async () => {
     if (round > hardenOf(context).rounds) return { reason: 'rounds' as const };
     const isSpent = ((await allowanceOf(context, `before round ${round}`, 1))?.tokens ?? 1) === 0;
@@ -67,19 +69,16 @@ export async function isRaceOver(context: RunContext, round: number): Promise<bo
     const wasCutShort = await context.results.get(agentKinds.lastGeneration(searchNames.round(round)));
     return { reason: wasCutShort ? ('tokens' as const) : ('plateau' as const) };
   });
-  return reason !== null;
+  return reason;
 }
 
 /** Makes the ways in which the solver might go on, from the search split alone. */
-export async function train(context: RunContext, _arm: Arm, round: number): Promise<void> {
+export async function adaptAgent(context: RunContext, round: number): Promise<void> {
   await context.results.once(agentKinds.adaptations(round), async (): Promise<Adaptation[]> => {
     context.progress({ phase: 'train', detail: `round ${round}, adapting the solver`, round });
     const [harden, scoring] = [hardenOf(context), await scoringOf(context, round)];
-    const {
-      runner,
-      space,
-      solvers: [solver],
-    } = scoring;
+    const { runner, space } = scoring;
+    const [solver] = scoring.solvers;
     const [variants, heldOut] = [await variantsOf(context, scoring, round), await heldOutFingerprints(context, runner)];
     if (harden.method === 'prompt') {
       const results = variants.map((each) =>
@@ -105,12 +104,8 @@ async function choose(
   round: number,
   adaptations: Adaptation[],
 ): Promise<Adaptation | null> {
-  const {
-    runner,
-    space,
-    solvers: [solver],
-  } = scoring;
-  const [first] = adaptations;
+  const { runner, space } = scoring;
+  const [[solver], [first]] = [scoring.solvers, adaptations];
   if (!first) return null;
   // A model that was trained in place has no earlier self to go back to.
   if (first.solver.trained && first.solver.trained.model === solver.trained?.model) return first;
@@ -145,8 +140,8 @@ async function playFrozen(
 }
 
 /** Keeps an adaptation or rolls it back, by the search split, and then reports on it from the held-out tasks. */
-export async function judgeRound(context: RunContext, round: number): Promise<void> {
-  await context.results.once(agentKinds.judgement(round), async () => {
+export async function judgeAdaptation(context: RunContext, round: number): Promise<boolean> {
+  const { kept } = await context.results.once(agentKinds.judgement(round), async () => {
     const scoring = await scoringOf(context, round);
     const adaptations = await context.results.need(agentKinds.adaptations(round));
     const chosen = await choose(context, scoring, round, adaptations);
@@ -164,6 +159,7 @@ export async function judgeRound(context: RunContext, round: number): Promise<vo
     );
     return { ...outcome, kept: chosen !== null, rows, tokens: sum(spending.map(({ tokens }) => tokens)) };
   });
+  return kept;
 }
 
 /** The adapted solver takes the survey, which shows what its lessons do outside the challenges. */

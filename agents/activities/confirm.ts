@@ -1,5 +1,6 @@
 import type { RunContext } from '../../activities/context.js';
 import { recipeId } from '../../core/recipes/recipe.js';
+import { searchNames } from '../../core/run/search-names.js';
 import { flipRateOf, objectiveOf } from '../../core/search/candidate.js';
 import { mean, rate } from '../../core/statistics/index.js';
 import { range } from '../../core/util/arrays.js';
@@ -16,23 +17,25 @@ import type { AgentChallenge } from '../result.js';
 import { bestVariants, searchOrders } from '../search/scoring.js';
 import { allowanceOf, noteCut, perRound, SHARES } from './budget.js';
 import { progressOf } from './context.js';
-import { roundOf, scoringOf } from './search.js';
+import { scoringOf } from './search.js';
 
 const LONGEST_PROGRAM_SHOWN = 160;
 
 /** The finalists share one allowance, which an extended search gets anew. */
-async function confirmationAllowance(context: RunContext, search: string): Promise<number | undefined> {
+async function confirmationAllowance(context: RunContext, round: number): Promise<number | undefined> {
+  const search = searchNames.round(round);
   const { generation } = await getSearch(context.db, context.runId, search);
-  const share = perRound(context, roundOf(search), SHARES.confirm);
+  const share = perRound(context, round, SHARES.confirm);
   return (await allowanceOf(context, `${search}/${generation}/confirm`, share))?.tokens;
 }
 
 /** Fixes the challenges and their order on the search split. Returns how many there are. */
-export async function chooseFinalists(context: RunContext, search: string): Promise<number> {
+export async function chooseVariants(context: RunContext, round: number): Promise<number> {
+  const search = searchNames.round(round);
   const { finalists } = await context.results.once(kinds.finalists(search), async () => {
-    const { space } = await scoringOf(context, roundOf(search));
+    const { space } = await scoringOf(context, round);
     const { state } = await getSearch(context.db, context.runId, search);
-    await confirmationAllowance(context, search);
+    await confirmationAllowance(context, round);
     const finalists = bestVariants(state.candidates, space).map((candidate) => ({
       recipe: candidate.recipe,
       family: candidate.recipe.steps[0].operator,
@@ -57,17 +60,17 @@ async function describe(runner: EpisodeRunner, order: TaskOrder): Promise<string
 }
 
 /** Plays one finalist on fresh tasks. Nothing is decided by the result. */
-export async function confirmFinalist(context: RunContext, search: string, place: number): Promise<void> {
+export async function confirmVariant(context: RunContext, round: number, place: number): Promise<void> {
+  const search = searchNames.round(round);
   const { results } = context;
   await results.once(agentKinds.confirmation(search, place), async () => {
-    const round = roundOf(search);
     const { runner, solvers, space, variantOf } = await scoringOf(context, round);
     const { finalists } = await results.need(kinds.finalists(search));
     const { recipe, family, flipRate: searchFlipRate } = finalists[place];
     const [id, variant] = [recipeId(recipe), await variantOf(recipe)];
     const orders = ordersOf(variant, [space.seed, 'held-out', id], agentConfigOf(context.config).search.confirmSamples);
     const searched = await runner.play(solvers, searchOrders(variant, space, space.settings.firstSamples ?? 0));
-    const allowance = await confirmationAllowance(context, search);
+    const allowance = await confirmationAllowance(context, round);
     const rows = await runner.play(solvers, orders, {
       allowance: allowance && allowance / finalists.length,
       known: Math.max(...searched.map((row) => tokensOf([row]))),

@@ -1,20 +1,23 @@
-import type { RunContext } from '../../activities/context.js';
-import { checkTrainer, isRaceOver, judgeRound, surveyAdapted, train } from './adapt.js';
-import { chooseFinalists, confirmFinalist } from './confirm.js';
-import { beginRound, evolve } from './search.js';
-import { prepareRun } from './survey.js';
+import type { ByRunId } from '../../activities/index.js';
+import { adaptAgent, checkAdaptation, decideAdaptation, judgeAdaptation, surveyAdapted } from './adapt.js';
+import { chooseVariants, confirmVariant } from './confirm.js';
+import { beginVariantSearch, evolveVariants } from './search.js';
+import { greetAgents, mapCapabilities, surveyAgents } from './survey.js';
 
-/** What the run's workflow gets under these names where the domain generates its tasks. */
-export const TASK_WORK = {
-  prepareRun,
-  beginRound,
-  evolve,
-  chooseFinalists,
-  confirmFinalist,
-  checkTrainer,
-  decideStop: async (context: RunContext, round: number) => ((await isRaceOver(context, round)) ? 'rounds' : null),
-  train,
-  judgeRound: (context: RunContext, round: number) => judgeRound(context, round).then(() => ({})),
-  signOff: async () => ({ curves: 0 }),
-  crossRounds: surveyAdapted,
+export const AGENT_ACTIVITIES = {
+  greetAgents,
+  surveyAgents,
+  mapCapabilities,
+  beginVariantSearch,
+  evolveVariants,
+  chooseVariants,
+  confirmVariant,
+  decideAdaptation,
+  judgeAdaptation,
+  surveyAdapted,
 };
+/** These are for the training task queue, since they may run an agent's trainer. */
+export const ADAPTATION_ACTIVITIES = { checkAdaptation, adaptAgent };
+
+export type AgentActivities = ByRunId<typeof AGENT_ACTIVITIES>;
+export type AdaptationActivities = ByRunId<typeof ADAPTATION_ACTIVITIES>;

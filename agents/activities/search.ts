@@ -21,8 +21,6 @@ import { openRunner, solversOf } from './context.js';
 /** How many generations of its own programs a challenger is reminded of. */
 const REMEMBERED_GENERATIONS = 2;
 
-export const roundOf = (search: string): number => Number(search.split('-')[1]);
-
 export async function scoringOf(context: RunContext, round: number): Promise<Scoring> {
   const { results } = context;
   const config = agentConfigOf(context.config);
@@ -45,27 +43,22 @@ export async function scoringOf(context: RunContext, round: number): Promise<Sco
   };
 }
 
-export async function beginRound(context: RunContext, round: number): Promise<SearchPosition & { swapId: null }> {
-  const { results, store, request } = context;
+export async function beginVariantSearch(context: RunContext, round: number): Promise<SearchPosition> {
+  const { results, request } = context;
   const config = agentConfigOf(context.config);
-  const baselines = await Promise.all((await solversOf(context, round)).map((solver) => store.putJson(solver)));
-  await results.once(kinds.roundStart(round), async () => ({
-    baseline: baselines[0],
-    reference: baselines[0],
-    swap: null,
-  }));
+  const { length: solvers } = await solversOf(context, round);
+  await results.once(agentKinds.roundStart(round), async () => ({}));
   const earlier = config.search.challenger ? [] : await finalistsUpTo(context, round - 1);
-  const position = await openSearch(
+  return openSearch(
     context,
     searchNames.round(round),
-    async () => ({ baselines, space: spaceOf(config, round, baselines.length) }),
+    async () => ({ baselines: [], space: spaceOf(config, round, solvers) }),
     {
       inherited: earlier[0] ?? request.inherited,
       collected: [],
       injected: (await results.get(kinds.injected(round))) ?? [],
     },
   );
-  return { ...position, swapId: null };
 }
 
 /** The promotions that are due, and a trial for each new program that the sandbox has verified. */
@@ -120,12 +113,12 @@ async function recordRewards(
 /** Scores the next generation. Where the budget cuts it short, it is the search's last. */
 async function scoreGeneration(
   context: RunContext,
-  search: string,
+  round: number,
   scoring: Scoring,
   state: SearchState,
 ): Promise<ScoredTrial[]> {
   const { challenger } = agentConfigOf(context.config).search;
-  const [round, generation] = [roundOf(search), state.generation + 1];
+  const [search, generation] = [searchNames.round(round), state.generation + 1];
   const whole = await allowanceOf(context, search, perRound(context, round, SHARES.search));
   const leftAt = async (stage: string): Promise<number | undefined> => {
     const now = await allowanceOf(context, `${search}/${generation}/${stage}`, 0);
@@ -152,10 +145,11 @@ async function scoreGeneration(
   return scored;
 }
 
-/** Runs a stretch of generations. The agents' limits are each worker's own, so none is shared out. */
-export async function evolve(context: RunContext, search: string): Promise<SearchPosition> {
+/** Runs generations for a while. The agents' limits are each worker's own, so none is shared out. */
+export async function evolveVariants(context: RunContext, round: number): Promise<SearchPosition> {
+  const search = searchNames.round(round);
   const end = performance.now() + 1000 * context.services.settings.stretchSeconds;
-  const scoring = await scoringOf(context, roundOf(search));
+  const scoring = await scoringOf(context, round);
   const journal = await Journal.open(context, search, scoring.space);
   const isOver = async (): Promise<boolean> => {
     const last = await context.results.get(agentKinds.lastGeneration(search));
@@ -163,7 +157,7 @@ export async function evolve(context: RunContext, search: string): Promise<Searc
   };
   while (!journal.isOvertaken && !(await isOver())) {
     const begun = performance.now();
-    const scored = await scoreGeneration(context, search, scoring, journal.state);
+    const scored = await scoreGeneration(context, round, scoring, journal.state);
     const [trials, results] = [scored.map(({ trial }) => trial), scored.map(({ result }) => result)];
     await journal.add(tell(journal.state, trials, results, scoring.space), (performance.now() - begun) / 1000);
     await journal.flush();

@@ -1,5 +1,4 @@
 import type { RunContext } from '../../activities/context.js';
-import type { RunPlan } from '../../activities/prepare.js';
 import { expectedQueries } from '../../core/search/search.js';
 import { sum } from '../../core/util/arrays.js';
 import { count, percentWithInterval } from '../../core/util/format.js';
@@ -19,8 +18,9 @@ import { allowanceOf, noteCut, SHARES } from './budget.js';
 import { openRunner, progressOf, solversOf } from './context.js';
 
 /** A family's map mostly has one region to check. */
-function expectedEpisodes(config: AgentConfig, families: number): number {
+function expectedEpisodes(config: AgentConfig): number {
   const { tasks, search, harden, models } = config;
+  const families = new TaskSpace(tasks).operators.length;
   const confirming = search.finalists * search.confirmSamples;
   const first = models.length * (families * (tasks.survey + tasks.checks) + confirming);
   const later = harden ? harden.rounds * (expectedQueries(spaceOf(config, 2, 1)) + 3 * confirming) : 0;
@@ -43,15 +43,65 @@ export async function playSurvey(
   return rows;
 }
 
-async function mapCapabilities(
-  context: RunContext,
-  runner: EpisodeRunner,
-  solvers: Solver[],
-  survey: TaskResult[],
-): Promise<void> {
+export interface AgentPlan {
+  model: string;
+  searchAttributes: boolean;
+  /** Whether the first agent adapts between rounds. */
+  adapts: boolean;
+}
+
+/** Fails unless each agent answers. */
+export async function greetAgents(context: RunContext): Promise<AgentPlan> {
+  const { results } = context;
+  const config = agentConfigOf(context.config);
+  const [runner, solvers] = [await openRunner(context), await solversOf(context, 1)];
+  await results.once(agentKinds.checked, async () => {
+    context.progress({ phase: 'prepare', detail: 'greeting the agents' });
+    if (config.harden?.method === 'trainer') trainerOf(runner.parts.agents, solvers[0].agent);
+    const { challenger } = config.search;
+    const temperatures = await runner.check([...solvers, ...(challenger ? [challengerOf(challenger)] : [])]);
+    for (const warning of solvers.flatMap((solver, place) => temperatureWarnings(solver, temperatures[place])))
+      await context.note(warning, 'warning');
+    return { versions: { aeb: VERSION, node: process.versions.node }, temperatures };
+  });
+  await context.note(
+    `Expected: about ${count(expectedEpisodes(config))} episodes, each one task for one agent.`,
+    'info',
+    'forecast',
+  );
+  const { searchAttributes = false } = context.services;
+  return { model: solvers[0].name, searchAttributes, adapts: config.harden !== undefined };
+}
+
+export async function surveyAgents(context: RunContext): Promise<void> {
+  const { results } = context;
+  const config = agentConfigOf(context.config);
+  const [runner, solvers] = [await openRunner(context), await solversOf(context, 1)];
+  const { rows } = await results.once(agentKinds.survey, async () => {
+    const rows = await playSurvey(context, runner, solvers, 'the survey', SHARES.survey);
+    return { rows, failures: await typicalFailures(runner, solvers, rows) };
+  });
+  for (const [place, { name }] of solvers.entries())
+    await context.note(
+      isMeasuredOn(rows, place)
+        ? `${name} solves ${percentWithInterval(successOf(rows, place))} of the survey's tasks.`
+        : `${name} is not measured: under half of its survey could be scored.`,
+    );
+  const perEpisode = tokensOf(rows) / Math.max(1, sum(rows.map(({ played }) => played.length)));
+  if (config.budget.tokens === undefined)
+    await context.note(
+      `At the survey's rate, the run takes about ${count(expectedEpisodes(config) * perEpisode)} tokens; budget.tokens sets a limit.`,
+      'info',
+      'tokens',
+    );
+}
+
+export async function mapCapabilities(context: RunContext): Promise<void> {
   const { tasks, seed } = agentConfigOf(context.config);
   const stage = 'the check of the maps';
   await context.results.once(agentKinds.maps, async () => {
+    const [runner, solvers] = [await openRunner(context), await solversOf(context, 1)];
+    const { rows: survey } = await context.results.need(agentKinds.survey);
     const taskSpace = new TaskSpace(tasks);
     const maps = fitMaps(taskSpace, survey, solvers.length, tasks.threshold);
     const checks = checksOf(taskSpace, maps, seed, tasks.checks);
@@ -67,50 +117,4 @@ async function mapCapabilities(
     }
     return { maps, episodes };
   });
-}
-
-/** Greets the agents, surveys the task space and maps it. All of it is done before a trainer can change an agent. */
-export async function prepareRun(context: RunContext): Promise<RunPlan> {
-  const { results } = context;
-  const config = agentConfigOf(context.config);
-  const [runner, solvers] = [await openRunner(context), await solversOf(context, 1)];
-  await results.once(agentKinds.checked, async () => {
-    context.progress({ phase: 'prepare', detail: 'greeting the agents' });
-    if (config.harden?.method === 'trainer') trainerOf(runner.parts.agents, solvers[0].agent);
-    const { challenger } = config.search;
-    const temperatures = await runner.check([...solvers, ...(challenger ? [challengerOf(challenger)] : [])]);
-    for (const warning of solvers.flatMap((solver, place) => temperatureWarnings(solver, temperatures[place])))
-      await context.note(warning, 'warning');
-    return { versions: { aeb: VERSION, node: process.versions.node }, temperatures };
-  });
-  const episodes = expectedEpisodes(config, new TaskSpace(config.tasks).operators.length);
-  await context.note(`Expected: about ${count(episodes)} episodes, each one task for one agent.`, 'info', 'forecast');
-
-  const { rows } = await results.once(agentKinds.survey, async () => {
-    const rows = await playSurvey(context, runner, solvers, 'the survey', SHARES.survey);
-    return { rows, failures: await typicalFailures(runner, solvers, rows) };
-  });
-  for (const [place, { name }] of solvers.entries())
-    await context.note(
-      isMeasuredOn(rows, place)
-        ? `${name} solves ${percentWithInterval(successOf(rows, place))} of the survey's tasks.`
-        : `${name} is not measured: under half of its survey could be scored.`,
-    );
-  const perEpisode = tokensOf(rows) / Math.max(1, sum(rows.map(({ played }) => played.length)));
-  if (config.budget.tokens === undefined)
-    await context.note(
-      `At the survey's rate, the run takes about ${count(episodes * perEpisode)} tokens; budget.tokens sets a limit.`,
-      'info',
-      'tokens',
-    );
-  await mapCapabilities(context, runner, solvers, rows);
-  return {
-    model: solvers[0].name,
-    searchAttributes: context.services.searchAttributes ?? false,
-    review: false,
-    perSample: false,
-    control: false,
-    harden: config.harden ? { controls: [] } : null,
-    evaluation: false,
-  };
 }

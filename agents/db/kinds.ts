@@ -36,7 +36,8 @@ export const agentKinds = {
   lastGeneration: manyOf<{ generation: number }, [search: string]>('agent-last-generation', targets),
   proposals: manyOf<Proposal[], [round: number, generation: number]>('agent-proposals', targets),
   rewards: manyOf<ProposalResult[], [round: number, generation: number]>('agent-rewards', targets),
-  /** Under the common kind's key, since a review reads its `challenge`. */
+  // These two are under the common kinds' keys: a change to a run counts its rounds, and a review reads `challenge`.
+  roundStart: (round: number): ResultKey<object> => kinds.roundStart(round),
   confirmation: (search: string, place: number): ResultKey<Confirmation> => ({
     ...kinds.confirmation(search, place),
     value: undefined,
