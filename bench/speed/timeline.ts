@@ -1,30 +1,37 @@
 // Where a run's time went, by Temporal's own clock.
 import type { RunHandle } from '../../client/index.js';
+import { type HistoryEvent, historiesOf } from '../../drill/histories.js';
 
 export interface Timeline {
   seconds: number;
   prepareSeconds: number;
   /** From the order for the first generation to the order for the finalists. */
   searchSeconds: number;
-  /** While no activity and no child workflow was running. */
+  /** While no activity was running. */
   gapSeconds: number;
   events: number;
+  /** Generations that were shared out. */
   children: number;
 }
 
+const timeOf = ({ eventTime }: HistoryEvent): number =>
+  Number(eventTime?.seconds) + Number(eventTime?.nanos ?? 0) / 1e9;
+
 export async function timelineOf({ backend, id }: RunHandle): Promise<Timeline> {
   const { temporal } = await backend.services();
-  const workflow = temporal.workflow.getHandle(id);
-  await workflow.result();
-  const events = (await workflow.fetchHistory()).events ?? [];
-  const times = events.map(({ eventTime }) => Number(eventTime?.seconds) + Number(eventTime?.nanos ?? 0) / 1e9);
+  await temporal.workflow.getHandle(id).result();
+  const histories = await historiesOf(temporal, id);
+  const events = histories.flat().sort((a, b) => timeOf(a) - timeOf(b));
+  const times = events.map(timeOf);
   const orderOf = (activity: string): number =>
     times[events.findIndex((event) => event.activityTaskScheduledEventAttributes?.activityType?.name === activity)];
   // An activity's start is written to the history only at its end, with its true time.
-  const spans = events.flatMap((event, i) => {
-    const ended = event.activityTaskCompletedEventAttributes ?? event.childWorkflowExecutionCompletedEventAttributes;
-    return ended ? [[times[Number(ended.startedEventId) - 1], times[i]]] : [];
-  });
+  const spans = histories.flatMap((history) =>
+    history.flatMap((event) => {
+      const ended = event.activityTaskCompletedEventAttributes;
+      return ended ? [[timeOf(history[Number(ended.startedEventId) - 1]), timeOf(event)]] : [];
+    }),
+  );
   const end = times[times.length - 1];
   let [gapSeconds, busyUntil] = [0, times[0]];
   for (const [from, to] of [...spans.sort(([a], [b]) => a - b), [end, end]]) {
@@ -37,6 +44,8 @@ export async function timelineOf({ backend, id }: RunHandle): Promise<Timeline> 
     searchSeconds: orderOf('chooseFinalists') - orderOf('evolve'),
     gapSeconds,
     events: events.length,
-    children: events.filter((event) => event.childWorkflowExecutionCompletedEventAttributes).length,
+    children: events.filter(
+      (event) => event.childWorkflowExecutionCompletedEventAttributes?.workflowType?.name === 'generation',
+    ).length,
   };
 }

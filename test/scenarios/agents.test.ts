@@ -7,6 +7,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { scriptedAgent } from '../../agents/solvers/scripted/index.js';
 import { AebClient, replay, writeReport } from '../../client/index.js';
 import { deriveSeed } from '../../core/util/random.js';
+import { historiesOf } from '../../drill/histories.js';
 import { useBrowser } from '../support/browser.js';
 import { chatServer, completion, isGreeting, refusal } from '../support/chat-server.js';
 import { repoPath } from '../support/stack.js';
@@ -130,7 +131,7 @@ test('a wrong key fails at once, and no key or address is in the history, the da
   for (const { tablename } of await home.sql()`select tablename from pg_tables where schemaname = 'aeb'`)
     texts.push(JSON.stringify(await home.sql().unsafe(`select whole::text from aeb.${tablename} whole`)));
   for (const id of ['unbroken', 'locked']) {
-    const history = await home.workflow(id).fetchHistory();
+    const history = await historiesOf(home.temporal(), id);
     texts.push(JSON.stringify(history).replace(/"data":"([^"]+)"/g, (_, data) => atob(data)));
   }
   expect(texts.join()).toContain('Too long for [hidden]');

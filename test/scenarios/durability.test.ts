@@ -1,6 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { RunResult } from '../../core/result/schema.js';
-import { RUN_WORKFLOW, TASK_QUEUES } from '../../core/run/temporal-names.js';
 import { descendantsOf, IN_SHARDS, living, signalAll, startArgs, until, useScenario } from './faults.js';
 
 const home = useScenario({ ...IN_SHARDS, AEB_PROCESSES: '2' });
@@ -96,11 +95,7 @@ describe('a pause', () => {
     const worker = await home.pidOf('worker');
     const { hold, result } = await caughtMidway('paused-dead');
     await home.workflow('paused-dead').signal('pause');
-    await until(async () =>
-      (await secondGeneration('paused-dead').fetchHistory()).events?.some(
-        (event) => event.activityTaskCancelRequestedEventAttributes,
-      ),
-    );
+    await home.cancelRequested('paused-dead');
     process.kill(worker, 'SIGKILL');
     await hold.discard();
     const [{ status }] = await until(async () => {
@@ -113,28 +108,8 @@ describe('a pause', () => {
   });
 });
 
-test('a run that keeps continuing as new keeps its pause and its results', async () => {
-  await home.sql()`
-    insert into aeb.runs (id, status, request, progress, active_at)
-    select 'continued', 'running', request, progress, now() from aeb.runs where id = 'unbroken'`;
-  // The last step of the first stage, so that the pause comes just as the history ends.
-  const hold = await home.holdAt('originals');
-  const { firstExecutionRunId } = await home.temporal().workflow.start(RUN_WORKFLOW, {
-    workflowId: 'continued',
-    taskQueue: TASK_QUEUES.evaluate,
-    args: [{ maxHistory: 1 }],
-  });
-  expect(await home.interrupt('pause', 'continued', hold)).toMatchObject({ status: 'paused', generations: 0 });
-  const { runId: pausedIn } = await home.workflow('continued').describe();
-  expect(pausedIn).not.toBe(firstExecutionRunId);
-
-  await home.json(['resume', 'continued']);
-  await home.expectSameRun(await home.json(['wait', 'continued']), unbroken);
-  expect((await home.workflow('continued').describe()).runId).not.toBe(pausedIn);
-});
-
 test.each([4, 1])(
-  'two runs at once on %i compute processes, in stretches, give the same results again',
+  'two runs at once on %i compute processes, with no shards, give the same results again',
   async (processes) => {
     Object.assign(home.env, { AEB_PROCESSES: String(processes), AEB_STRETCH_SECONDS: '' });
     const worker = await home.pidOf('worker');
@@ -147,13 +122,13 @@ test.each([4, 1])(
   },
 );
 
-describe('a stretch of generations', () => {
+describe('small generations in one activity', () => {
   const STORED = 'stored/round-1/2';
   beforeAll(() => {
     home.env.AEB_STRETCH_SECONDS = '';
   });
 
-  test('goes on from the last stored generation when the write of later ones is lost', async () => {
+  test('go on from the last stored generation when the write of later ones is lost', async () => {
     const hold = await home.holdAt(STORED);
     const result = run('lost-write');
     await hold.reached();
@@ -162,11 +137,11 @@ describe('a stretch of generations', () => {
     await home.expectSameRun(await result, unbroken);
   });
 
-  test('stores nothing over a search that was changed behind its back', async () => {
+  test('store nothing over a search that was changed meanwhile', async () => {
     const hold = await home.holdAt('stored/round-1/1');
     const result = run('overtaken');
     await hold.reached();
-    // It waits for the held write, and so lands between that and the stretch's next one.
+    // It waits for the held write, and so lands between that and the activity's next one.
     const injected = JSON.stringify([{ steps: [{ operator: 'jpeg', parameters: { quality: 17 } }] }]);
     const change = home.sql()`
       update aeb.searches set state = replace(state::text, '"injected":[]', ${`"injected":${injected}`})::json
@@ -179,16 +154,16 @@ describe('a stretch of generations', () => {
     expect(rows).toHaveLength(1);
   });
 
-  test('stops at a pause in mid-stretch, and goes on as an unbroken one does', async () => {
-    await home.json([...startArgs('stretch', [...SETTINGS, 'search.generations=100000']), '--detach']);
-    await until(async () => (await home.sql()`select from aeb.generations where run_id = 'stretch'`).length > 0);
+  test('stop at a pause, and go on as unbroken ones do', async () => {
+    await home.json([...startArgs('stopped', [...SETTINGS, 'search.generations=100000']), '--detach']);
+    await until(async () => (await home.sql()`select from aeb.generations where run_id = 'stopped'`).length > 0);
     // The signal comes a second before a command would, and each generation until then is run twice.
-    await home.workflow('stretch').signal('pause');
-    const { generations } = await home.json(['pause', 'stretch']);
-    await home.json(['budget', 'stretch', '--generations', String(generations + 2)]);
-    await home.json(['resume', 'stretch']);
+    await home.workflow('stopped').signal('pause');
+    const { generations } = await home.json(['pause', 'stopped']);
+    await home.json(['budget', 'stopped', '--generations', String(generations + 2)]);
+    await home.json(['resume', 'stopped']);
     const [resumed, whole] = await Promise.all([
-      home.json(['wait', 'stretch']),
+      home.json(['wait', 'stopped']),
       run('whole', `search.generations=${generations + 2}`),
     ]);
     await home.expectSameRun(resumed, whole);

@@ -6,6 +6,7 @@ import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import { openDatabase } from '../../db/database.js';
 import { nameOf } from '../../db/results.js';
 import { writeDemoSamples } from '../../drill/demo.js';
+import { historiesOf } from '../../drill/histories.js';
 import { asFlags, DEMO, QUICK, useHome } from '../support/stack.js';
 
 export { descendantsOf, living, signalAll } from '../../drill/processes.js';
@@ -106,11 +107,7 @@ export function useScenario(settings: Record<string, string> = {}) {
 
   function cancelRequested(id: string): Promise<unknown> {
     return until(async () =>
-      (await workflow(id).fetchHistory()).events?.some(
-        (event) =>
-          event.activityTaskCancelRequestedEventAttributes ||
-          event.requestCancelExternalWorkflowExecutionInitiatedEventAttributes,
-      ),
+      (await historiesOf(temporal, id)).flat().some((event) => event.activityTaskCancelRequestedEventAttributes),
     );
   }
 

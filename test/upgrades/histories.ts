@@ -17,7 +17,7 @@ function scrub(value: unknown, neutral: (text: string) => string): void {
   }
 }
 
-/** The server's histories as JSON files, with every text passed through `neutral`. Of children that went alike, one. */
+/** The server's histories as JSON files, with every text passed through `neutral`. Of those that went alike, one. */
 export async function historyFiles(
   temporal: Client,
   neutral: (text: string) => string,
@@ -26,9 +26,12 @@ export async function historyFiles(
   for await (const { workflowId, runId, type } of temporal.workflow.list()) {
     const history = await temporal.workflow.getHandle(workflowId, runId).fetchHistory();
     scrub(history, neutral);
-    const course = type === 'generation' ? String(history.events?.map(({ eventType }) => eventType)) : runId;
+    const order = history.events?.map(
+      (event) => event.activityTaskScheduledEventAttributes?.activityType?.name ?? event.eventType,
+    );
+    const shape = `${type} ${order}`;
     const json = JSON.stringify({ workflowId, history: JSON.parse(historyToJSON(history)) });
-    if (!files.has(course)) files.set(course, [`${type}-${files.size}.json`, json]);
+    if (!files.has(shape)) files.set(shape, [`${type}-${files.size}.json`, json]);
   }
   return Object.fromEntries(files.values());
 }

@@ -8,12 +8,17 @@ import { AebClient, replay, stopStack } from '../../client/index.js';
 import { neutralEnv } from '../../drill/environment.js';
 import { filesUnder } from '../../drill/home.js';
 import { packagePath, VERSION } from '../../system/package.js';
+import { startTemporal } from '../support/temporal.js';
 import { type Expected, essentialsOf, fileOf, postgresTool, SETS, SETS_FOLDER } from './fixture-sets.js';
 import { historyFiles } from './histories.js';
-import { runInShards, runInStretches, writeInputs } from './recorded-runs.js';
+import { runInShards, runUnsharded, writeInputs } from './recorded-runs.js';
 
+/** Short enough that runs and searches continue as new. */
+const LONG_HISTORY = 40;
+
+const server = await startTemporal(LONG_HISTORY);
 const folder = realpathSync(mkdtempSync(join(tmpdir(), 'aeb-record-')));
-const env = { ...neutralEnv(), AEB_HOME: join(folder, 'home'), AEB_PROCESSES: '1' };
+const env = { ...neutralEnv(), AEB_HOME: join(folder, 'home'), AEB_PROCESSES: '1', TEMPORAL_ADDRESS: server.address };
 
 /** The text with the recording's folder and machine renamed. It refuses one that still tells of this machine. */
 function neutral(text: string): string {
@@ -73,11 +78,11 @@ async function filesOfSet(client: AebClient): Promise<Record<string, string | Ui
   };
 }
 
-const stretching = new AebClient({ env, log: console.error });
+const unsharded = new AebClient({ env, log: console.error });
 const sharding = new AebClient({ env: { ...env, AEB_STRETCH_SECONDS: '0' } });
 try {
   writeInputs(folder);
-  await runInStretches(stretching, folder);
+  await runUnsharded(unsharded, folder);
   await runInShards(sharding, folder);
   const files = await filesOfSet(sharding);
   const set = `${String(Number.parseInt(SETS.at(-1) ?? '0', 10) + 1).padStart(3, '0')}-v${VERSION}`;
@@ -87,7 +92,8 @@ try {
   for (const [name, content] of Object.entries(files)) writeFileSync(fileOf(set, name), content);
   console.log(`Recorded ${relative(process.cwd(), fileOf(set, ''))}. Commit it, and never change it.`);
 } finally {
-  await Promise.all([stretching.close(), sharding.close()]);
+  await Promise.all([unsharded.close(), sharding.close()]);
   await stopStack({ env });
+  await server.stop();
   rmSync(folder, { recursive: true, force: true });
 }

@@ -3,10 +3,8 @@ import { join } from 'node:path';
 import { itemWorld } from '../../bench/pool/worlds.js';
 import type { AebClient, RunHandle } from '../../client/index.js';
 import type { RunState } from '../../core/run/state.js';
-import { RUN_WORKFLOW, TASK_QUEUES } from '../../core/run/temporal-names.js';
 import { range } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
-import { getRun, insertRun } from '../../db/runs.js';
 import { packagePath } from '../../system/package.js';
 import { classifier, pictures } from '../support/onnx-models.js';
 
@@ -48,8 +46,8 @@ async function ends(run: RunHandle, wanted = 'completed'): Promise<void> {
     .catch(() => {});
 }
 
-/** A race with both kinds of control, a pause, updates and a swap. One review is given and one times out. */
-async function race(client: AebClient, folder: string): Promise<void> {
+/** Hardening with both kinds of control, a pause, updates and a swap. One review is given and one times out. */
+async function hardening(client: AebClient, folder: string): Promise<void> {
   const config = colours(folder, {
     search: { ...SEARCH, control: true },
     harden: { ...HARDEN, controls: ['static'] },
@@ -76,12 +74,12 @@ async function nights(client: AebClient, folder: string): Promise<void> {
   renameSync(join(folder, 'away'), join(folder, 'x_test.npy'));
 }
 
-/** With a worker that runs generations in stretches. */
-export async function runInStretches(client: AebClient, folder: string): Promise<void> {
-  await race(client, folder);
+/** With a worker that runs generations back to back. */
+export async function runUnsharded(client: AebClient, folder: string): Promise<void> {
+  await hardening(client, folder);
   await nights(client, folder);
-  const hunt = { ...SEARCH, mode: 'per-sample', huntSamples: 6, queriesPerSample: 10 };
-  await ends(await client.start({ id: 'hunt', config: colours(folder, { search: hunt }) }));
+  const perSample = { ...SEARCH, mode: 'per-sample', huntSamples: 6, queriesPerSample: 10 };
+  await ends(await client.start({ id: 'per-sample', config: colours(folder, { search: perSample }) }));
   const table = {
     domain: 'table',
     models: [{ path: join(folder, 'mlp.onnx') }],
@@ -103,21 +101,14 @@ export async function runInStretches(client: AebClient, folder: string): Promise
 
 /** With a worker that makes every generation a child workflow. The run `open` is left paused, two generations short. */
 export async function runInShards(client: AebClient, folder: string): Promise<void> {
-  const { db, temporal } = await client.backend.services();
   const endless = await client.start({
     id: 'open',
     config: colours(folder, { search: { ...SEARCH, generations: 1000 } }),
   });
-  await until(endless, ({ generations }) => generations > 0);
+  await until(endless, ({ generations }) => generations > 4);
   await endless.cancel();
   const { generations: before } = await endless.retry();
   await until(endless, ({ generations }) => generations > before);
   const { generations } = await endless.pause();
   await endless.setBudget({ generations: generations + 2 });
-
-  const { request } = await getRun(db, 'hunt');
-  await insertRun(db, 'continued', request);
-  const options = { workflowId: 'continued', taskQueue: TASK_QUEUES.evaluate, args: [{ maxHistory: 30 }] };
-  await temporal.workflow.start(RUN_WORKFLOW, options);
-  await ends(client.run('continued'));
 }

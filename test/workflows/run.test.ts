@@ -130,7 +130,7 @@ async function wasContinued(id: string): Promise<boolean> {
   return Boolean(events?.[0].workflowExecutionStartedEventAttributes?.continuedExecutionRunId);
 }
 
-test('a run is a tree of rounds, searches, large generations and an evaluation, each with its result', async () => {
+test.concurrent('a run is a tree of rounds, searches, large generations and an evaluation, each with its result', async () => {
   const run = await start('tree', { rounds: 1, shards: 2, plan: { evaluation: true } });
   expect(await run.handle.result()).toEqual({ status: 'completed' });
   const search = { generations: 1, bestFlipRate: 0.5, finalists: 1 };
@@ -153,7 +153,7 @@ test('a run is a tree of rounds, searches, large generations and an evaluation, 
   }
 });
 
-test('a pause repeats no finished search, and a change only those that it can undo', async () => {
+test.concurrent('a pause repeats no finished search, and a change only those that it can undo', async () => {
   const holds = ['train hardened 1', 'evolve fresh-1 1', 'signOff'];
   const run = await start('paused', { rounds: 1, plan: { evaluation: true } }, ...holds);
   const searches = () => ['round-1', 'round-2', 'fresh-0'].map((name) => run.count(`chooseFinalists ${name}`));
@@ -170,14 +170,14 @@ test('a pause repeats no finished search, and a change only those that it can un
   expect([run.count('prepareRun'), run.count('judgeRound 1')]).toEqual([1, 1]);
 });
 
-test('a new target makes the run prepare again', async () => {
+test.concurrent('a new target makes the run prepare again', async () => {
   const run = await start('target', {}, 'evolve round-1 1');
   await pausedAt(run, 'evolve round-1 1', () => change(run, { kind: 'target', model: { path: 'other.onnx' } }));
   await run.handle.result();
   expect(run.count('prepareRun')).toBe(2);
 });
 
-test('a long search continues as new, and a pause and a cancel still reach it', async () => {
+test.concurrent('a long search continues as new, and a pause and a cancel still reach it', async () => {
   const run = await start('long', { generations: 40 }, 'evolve round-1 15', 'evolve round-1 30');
   await run.reached('evolve round-1 15');
   expect(await wasContinued('long/round-1/search')).toBe(true);
@@ -189,7 +189,7 @@ test('a long search continues as new, and a pause and a cancel still reach it', 
   expect(run.generationOf['round-1']).toBe(29);
 });
 
-test('a run of many rounds continues as new, and keeps its version, its pause and a swap', async () => {
+test.concurrent('a run of many rounds continues as new, and keeps its version, its pause and a swap', async () => {
   const run = await start('rounds', { rounds: 8 }, 'train hardened 7');
   await pausedAt(run, 'train hardened 7', async () => {
     await run.handle.signal('swapModel', 'mine');
@@ -207,7 +207,7 @@ test('a run of many rounds continues as new, and keeps its version, its pause an
   ]);
 });
 
-test('a review that is sent to the run wakes its round', async () => {
+test.concurrent('a review that is sent to the run wakes its round', async () => {
   const run = await start('review', { plan: { review: true } }, 'prepareRun');
   run.undecided = true;
   run.holds.clear();
@@ -218,7 +218,7 @@ test('a review that is sent to the run wakes its round', async () => {
   expect(run.count('chooseFinalists round-1')).toBe(1);
 });
 
-test('signals that come before any worker has seen the run count in their order', async () => {
+test.concurrent('signals that come before any worker has seen the run count in their order', async () => {
   const run = new FakeRun({});
   runs.set('early', run);
   const options = { workflowId: 'early', taskQueue: TASK_QUEUES.evaluate, startDelay: 1500 };
