@@ -9,7 +9,7 @@ import { range, sum } from '../core/util/arrays.js';
 import { percent, percentWithInterval, points } from '../core/util/format.js';
 import { Random } from '../core/util/random.js';
 import { dice, randomFlips } from '../domains/graph/change/baselines.js';
-import { guideOf } from '../domains/graph/change/surrogate.js';
+import { surrogateOf } from '../domains/graph/change/surrogate.js';
 import { Graph } from '../domains/graph/graph.js';
 import { connectGraph } from '../domains/graph/preprocess/connection.js';
 import { encodingSchema } from '../domains/graph/preprocess/encoding.js';
@@ -57,7 +57,7 @@ async function peersOf({ file, preprocessing }: ModelResult): Promise<Record<str
   const peers: Record<string, (random: Random) => Edit> = {
     'random flips, anywhere': (random) => randomFlips(graph, range(graph.size), budget, random),
     'random flips, at test nodes': (random) => randomFlips(graph, testNodes, budget, random),
-    'DICE, same knowledge': (random) => dice(graph, testNodes, guideOf(graph).guesses, budget, random),
+    'DICE, same knowledge': (random) => dice(graph, testNodes, surrogateOf(graph).guesses, budget, random),
     'DICE, all true labels': (random) => dice(graph, testNodes, truth, budget, random),
   };
   const figures: Record<string, number[]> = { clean: await accuracies(null) };

@@ -2,7 +2,7 @@ import { endianness } from 'node:os';
 import { formatBytes, LIMITS, MIB } from '../core/config/limits.js';
 import { UserError } from '../core/util/errors.js';
 import { count } from '../core/util/format.js';
-import { ByteReader, isGzip, statFile } from './bytes.js';
+import { inPieces, isGzip, statFile } from './bytes.js';
 
 export interface ElementType {
   /** NumPy's letters: unsigned, signed, float, boolean, UTF-32 text, byte text. */
@@ -61,30 +61,32 @@ export async function checkArraySize(array: StoredArray, file: string | number):
   if (size < array.headerBytes + array.shape[0] * rowBytes) throw truncated(array);
 }
 
-async function readExactly(array: StoredArray, reader: ByteReader, length: number): Promise<Buffer> {
-  const bytes = await reader.read(length);
-  if (bytes.length < length) throw truncated(array);
-  return bytes;
-}
-
-/** Reading on to the end is also what makes gzip and zip verify their checksums. */
-async function expectEnd(array: StoredArray, reader: ByteReader): Promise<void> {
-  if ((await reader.read(1)).length === 0) return;
-  throw new UserError(`${array.name} holds more data than its header declares. Save it again, one array to a file.`);
+/** `count` whole pieces of the data. Reading on to the end is also what makes gzip and zip verify their checksums. */
+async function* readPieces(
+  array: StoredArray,
+  count: number,
+  length: number,
+  first = 0,
+  gap = 0,
+): AsyncGenerator<Buffer> {
+  let left = count;
+  for await (const piece of inPieces(array.chunks(), length, array.headerBytes + first, gap)) {
+    if (left-- === 0) {
+      throw new UserError(
+        `${array.name} holds more data than its header declares. Save it again, one array to a file.`,
+      );
+    }
+    if (piece.length < length) throw truncated(array);
+    yield piece;
+  }
+  if (left > 0) throw truncated(array);
 }
 
 /** Streams the bytes of each row (the first axis), in C order whatever the file's order. */
-export async function* readRows(array: StoredArray): AsyncGenerator<Buffer> {
+export function readRows(array: StoredArray): AsyncGenerator<Buffer> {
   const rowBytes = rowLength(array) * array.type.bytes;
-  if (array.fortranOrder && rowLength(array) > 1) return yield* readFortranRows(array, rowBytes);
-  const reader = new ByteReader(array.chunks());
-  try {
-    await reader.skip(array.headerBytes);
-    for (let row = 0; row < array.shape[0]; row++) yield await readExactly(array, reader, rowBytes);
-    await expectEnd(array, reader);
-  } finally {
-    await reader.close();
-  }
+  const isTransposed = array.fortranOrder && rowLength(array) > 1;
+  return isTransposed ? readFortranRows(array, rowBytes) : readPieces(array, array.shape[0], rowBytes);
 }
 
 /** Where the `index`-th element of a Fortran-ordered row lies in C order. */
@@ -106,20 +108,12 @@ async function* readFortranRows(array: StoredArray, rowBytes: number): AsyncGene
   for (let first = 0; first < rows; first += blockRows) {
     const taken = Math.min(blockRows, rows - first);
     const block = Buffer.alloc(taken * rowBytes);
-    const reader = new ByteReader(array.chunks());
-    try {
-      await reader.skip(array.headerBytes + first * bytes);
-      for (let element = 0; element < rowBytes / bytes; element++) {
-        const run = await readExactly(array, reader, taken * bytes);
-        const offset = indexInCOrder(element, sizes) * bytes;
-        for (let row = 0; row < taken; row++) {
-          for (let byte = 0; byte < bytes; byte++) block[row * rowBytes + offset + byte] = run[row * bytes + byte];
-        }
-        if (taken < rows) await reader.skip((rows - taken) * bytes);
+    let element = 0;
+    for await (const run of readPieces(array, rowLength(array), taken * bytes, first * bytes, (rows - taken) * bytes)) {
+      const offset = indexInCOrder(element++, sizes) * bytes;
+      for (let row = 0; row < taken; row++) {
+        for (let byte = 0; byte < bytes; byte++) block[row * rowBytes + offset + byte] = run[row * bytes + byte];
       }
-      await expectEnd(array, reader);
-    } finally {
-      await reader.close();
     }
     for (let row = 0; row < taken; row++) yield block.subarray(row * rowBytes, (row + 1) * rowBytes);
   }

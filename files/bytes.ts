@@ -8,31 +8,24 @@ import { messageOf, UserError } from '../core/util/errors.js';
 
 const CHUNK_BYTES = 256 * 1024;
 
-export function errorCode(error: unknown): string {
-  return error instanceof Error && 'code' in error ? String(error.code) : '';
+export function damagedFile(path: string, error: unknown): UserError {
+  return new UserError(`${path} is truncated or damaged (${messageOf(error)}). Copy or download it again.`);
 }
 
 /** Words a failure that the user can mend. Others, such as a failing disk, stay as they are and are retried. */
 export function explainFileError(path: string, error: unknown): unknown {
-  const code = errorCode(error);
+  const code = error instanceof Error && 'code' in error ? String(error.code) : '';
   if (['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE'].includes(code)) {
     return new UserError(`${path} does not exist. Check the path.`);
   }
   if (code === 'EACCES' || code === 'EPERM') {
     return new UserError(`${path} cannot be read: permission denied. Give this user read access to it.`);
   }
-  if (code.startsWith('Z_')) {
-    return new UserError(`${path} is truncated or damaged (${messageOf(error)}). Copy or download it again.`);
-  }
-  return error;
+  return code.startsWith('Z_') ? damagedFile(path, error) : error;
 }
 
 export async function statPath(path: string): Promise<Stats> {
-  try {
-    return await stat(path);
-  } catch (error) {
-    throw explainFileError(path, error);
-  }
+  return stat(path).catch((error: unknown) => Promise.reject(explainFileError(path, error)));
 }
 
 /** Refuses pipes and devices as well as folders: reading one may never end. */
@@ -83,56 +76,34 @@ export async function checkUnpackedSize(path: string, maxBytes: number): Promise
   if (await isGzip(path)) await finished(Readable.from(readChunks(path, maxBytes), { highWaterMark: 1 }).resume());
 }
 
-/** Cuts a stream into pieces of the lengths asked for. Close it when done. */
-export class ByteReader {
-  private readonly chunks: AsyncIterator<Buffer>;
-  private pending: Buffer = Buffer.alloc(0);
-
-  constructor(chunks: AsyncIterable<Buffer>) {
-    this.chunks = chunks[Symbol.asyncIterator]();
-  }
-
-  /** Gives fewer bytes only at the end of the stream. Later reads leave the result untouched. */
-  async read(length: number): Promise<Buffer> {
-    if (length <= this.pending.length) return this.take(length);
-    const pieces: Buffer[] = [];
-    await this.advance(length, (piece) => pieces.push(piece));
-    return Buffer.concat(pieces);
-  }
-
-  async skip(length: number): Promise<void> {
-    await this.advance(length, () => {});
-  }
-
-  async close(): Promise<void> {
-    await this.chunks.return?.();
-  }
-
-  private async advance(length: number, use: (piece: Buffer) => void): Promise<void> {
-    for (let left = length; left > 0; ) {
-      if (this.pending.length === 0) {
-        const next = await this.chunks.next();
-        if (next.done) return;
-        this.pending = next.value;
-      }
-      const piece = this.take(left);
-      left -= piece.length;
-      use(piece);
+/**
+ * Cuts a stream into pieces of `length` bytes, from the byte `first` on and `gap` bytes apart. Only the last can be
+ * shorter. A piece stays as it is while later ones are read.
+ */
+export async function* inPieces(
+  chunks: AsyncIterable<Buffer>,
+  length: number,
+  first = 0,
+  gap = 0,
+): AsyncGenerator<Buffer> {
+  let parts: Buffer[] = [];
+  let [at, missing] = [first, length];
+  for await (const chunk of chunks) {
+    while (at < chunk.length) {
+      const part = chunk.subarray(at, at + missing);
+      parts.push(part);
+      at += part.length;
+      missing -= part.length;
+      if (missing > 0) continue;
+      yield parts.length === 1 ? part : Buffer.concat(parts);
+      [parts, at, missing] = [[], at + gap, length];
     }
+    at -= chunk.length;
   }
-
-  private take(length: number): Buffer {
-    const piece = this.pending.subarray(0, length);
-    this.pending = this.pending.subarray(piece.length);
-    return piece;
-  }
+  if (parts.length > 0) yield Buffer.concat(parts);
 }
 
 export async function readHead(chunks: AsyncIterable<Buffer>, length: number): Promise<Buffer> {
-  const reader = new ByteReader(chunks);
-  try {
-    return await reader.read(length);
-  } finally {
-    await reader.close();
-  }
+  for await (const head of inPieces(chunks, length)) return head;
+  return Buffer.alloc(0);
 }

@@ -24,13 +24,20 @@ export function findColumn(headers: readonly string[], column: Column): number |
   return column.names.map((name) => folded.indexOf(foldHeader(name))).find((index) => index >= 0);
 }
 
+export const hasColumn = (headers: readonly string[], column: Column): boolean =>
+  findColumn(headers, column) !== undefined;
+
+/** The start of a message. */
+export function lacksColumn(where: string, { names }: Column): string {
+  return `${where} has no column named ${names.slice(0, 3).map(quote).join(' or ')}`;
+}
+
 /** The column's position among the headers. `where` opens the message if it is missing or there twice. */
 export function requireColumn(where: string, headers: readonly string[], column: Column): number {
   const index = findColumn(headers, column);
   if (index === undefined) {
     throw new UserError(
-      `${where} has no column named ${column.names.slice(0, 3).map(quote).join(' or ')}; ` +
-        `it has ${quoteSome(headers) || 'none'}. Rename the column, or name it in ${column.setting}.`,
+      `${lacksColumn(where, column)}; it has ${quoteSome(headers) || 'none'}. Rename the column, or name it in ${column.setting}.`,
     );
   }
   if (headers.filter((header) => foldHeader(header) === foldHeader(headers[index])).length > 1) {

@@ -1,9 +1,9 @@
 import { crc32 } from 'node:zlib';
 import yauzl from 'yauzl';
 import { checkCount, LIMITS } from '../core/config/limits.js';
-import { messageOf, UserError } from '../core/util/errors.js';
+import { UserError } from '../core/util/errors.js';
 import { checkArraySize, type ElementType, isNumeric, type StoredArray } from './array.js';
-import { readChunks, readHead } from './bytes.js';
+import { damagedFile, readChunks, readHead } from './bytes.js';
 import { quote } from './wording.js';
 
 const MAGIC = '\x93NUMPY';
@@ -54,10 +54,6 @@ export async function openNpy(path: string): Promise<StoredArray> {
   return array;
 }
 
-function damagedZip(path: string, error: unknown): UserError {
-  return new UserError(`${path} is truncated or damaged (${messageOf(error)}). Copy or download it again.`);
-}
-
 async function* readMember(path: string, entry: yauzl.Entry): AsyncGenerator<Buffer> {
   let zip: yauzl.ZipFile | undefined;
   try {
@@ -69,7 +65,7 @@ async function* readMember(path: string, entry: yauzl.Entry): AsyncGenerator<Buf
     }
     if (checksum !== entry.crc32) throw new Error(`wrong checksum for ${entry.fileName}`);
   } catch (error) {
-    throw damagedZip(path, error);
+    throw damagedFile(path, error);
   } finally {
     zip?.close();
   }
@@ -90,7 +86,7 @@ export async function listNpz(path: string): Promise<Map<string, () => Promise<S
       if (members.size > LIMITS.npzArrays) break;
     }
   } catch (error) {
-    throw damagedZip(path, error);
+    throw damagedFile(path, error);
   }
   checkCount(path, members.size, LIMITS.npzArrays, 'arrays', 'Stack the samples into one array.');
   return members;

@@ -20,7 +20,7 @@ const huggingFaceMetadata = z.object({ info: z.object({ features: z.record(z.str
 const pandasMetadata = z.object({ index_columns: z.array(z.unknown()) });
 
 /** What Hugging Face `datasets` says of a column: `Image`, or `ClassLabel` with its names. */
-export type Feature = z.infer<typeof feature>;
+type Feature = z.infer<typeof feature>;
 
 export interface ParquetFile {
   columns: string[];

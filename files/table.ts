@@ -2,7 +2,7 @@ import { LIMITS } from '../core/config/limits.js';
 import { UserError } from '../core/util/errors.js';
 import { readCells, splitLine, type TableRow } from './cells.js';
 import type { Charset } from './charset.js';
-import { type Column, findColumn, foldHeader, requireColumn } from './columns.js';
+import { type Column, findColumn, foldHeader, hasColumn, requireColumn } from './columns.js';
 import { cellOf, isJsonLines, readJsonLines } from './json.js';
 import { readLines } from './text.js';
 import { quote } from './wording.js';
@@ -66,7 +66,7 @@ async function findHeader(
     for (const delimiter of DELIMITERS) {
       const names = splitLine(text, delimiter);
       const header = { line, delimiter, names };
-      const found = columns.filter((column) => findColumn(names, column) !== undefined).length;
+      const found = columns.filter((column) => hasColumn(names, column)).length;
       if (found === columns.length) return header;
       if ([names.length, names.findLastIndex(Boolean) + 1].includes(givenNames?.length ?? -1))
         fitting.set(delimiter, [...(fitting.get(delimiter) ?? []), line]);

@@ -1,3 +1,4 @@
+import { sum } from '../core/util/arrays.js';
 import { UserError } from '../core/util/errors.js';
 import type { TableRow } from './cells.js';
 import { type DecimalMark, looksNumeric, parseNumber } from './numbers.js';
@@ -16,10 +17,10 @@ export function checkTotals(path: string, rows: TableRow[], markOf: (column: num
   const isSum = (cell: string, column: number): boolean => {
     if (!looksNumeric(cell)) return false;
     const terms = above.map(({ cells }) => parseNumber(cells[column] ?? '', markOf(column))).filter(Boolean);
-    const sum = terms.reduce((total, term) => total + term, 0);
+    const total = sum(terms);
     // A sample may well repeat the only value above it, or its 0 or 1.
-    if (terms.length < 2 || terms.includes(sum) || sum === 0) return false;
-    return Math.abs(parseNumber(cell, markOf(column)) - sum) <= SUM_TOLERANCE * Math.abs(sum);
+    if (terms.length < 2 || terms.includes(total) || total === 0) return false;
+    return Math.abs(parseNumber(cell, markOf(column)) - total) <= SUM_TOLERANCE * Math.abs(total);
   };
   if (!last.cells.some(isSum)) return;
   throw new UserError(

@@ -1,7 +1,7 @@
 import type { RunConfig } from '../../core/config/schema.js';
 import { UserError } from '../../core/util/errors.js';
 import { domainNamed } from '../../domains/index.js';
-import { ruleOptions, settleRules } from '../../domains/text/change/rules.js';
+import { prepareRules, ruleOptions } from '../../domains/text/change/rules.js';
 import type { Engine } from '../../engine/engine.js';
 
 /** An input that takes any sample: a colour picture of any size, a row of any width. */
@@ -16,7 +16,7 @@ export async function defaultView(
   config: RunConfig,
   folder: string,
 ): Promise<unknown> {
-  if (config.domain === 'text') return settleRules(ruleOptions.parse(config.search), true, resources);
+  if (config.domain === 'text') return prepareRules(ruleOptions.parse(config.search), true, resources);
   const domain = domainNamed(config.domain);
   const shape = FREE_SHAPES.get(config.domain);
   if (!shape)

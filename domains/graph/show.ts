@@ -1,5 +1,5 @@
 import type { Field, Shown, Span } from '../../core/samples/shown.js';
-import { guideOf } from './change/surrogate.js';
+import { surrogateOf } from './change/surrogate.js';
 import type { Graph } from './graph.js';
 import type { Edge, NodeSample } from './view.js';
 
@@ -22,9 +22,10 @@ export function showNode(graph: Graph, { node, id, edit }: NodeSample): [Shown, 
   const otherEnds = (edges: Edge[]): number[] => edges.flatMap(([a, b]) => (a === node ? [b] : b === node ? [a] : []));
   const [gained, lost] = [otherEnds(added), otherEnds(removed)];
   const kept = graph.neighbours[node].filter((other) => !lost.includes(other));
+  const keptIds = kept.map((other) => ids[other]);
   const withGuess = (other: number): string => {
     if (other >= graph.size) return `injected node ${other - graph.size + 1}`;
-    return known.length > 0 ? `${ids[other]} (seems ${classNames[guideOf(graph).guesses[other]]})` : ids[other];
+    return known.length > 0 ? `${ids[other]} (seems ${classNames[surrogateOf(graph).guesses[other]]})` : ids[other];
   };
   const own = features.filter(([at]) => at === node);
   const before = graph.featuresOf(node);
@@ -38,13 +39,7 @@ export function showNode(graph: Graph, { node, id, edit }: NodeSample): [Shown, 
   const side = (changed: number[], values: string[], further: number): Shown => {
     const fields: (Field | false)[] = [
       { name: 'node', spans: [{ text: id }] },
-      {
-        name: 'neighbours',
-        spans: listed(
-          kept.map((other) => ids[other]),
-          changed.map(withGuess),
-        ),
-      },
+      { name: 'neighbours', spans: listed(keptIds, changed.map(withGuess)) },
       own.length > 0 && { name: 'features', spans: listed([], values) },
       nearby > 0 && {
         name: isRemote ? 'changes two steps away' : 'changes at neighbours',
@@ -54,16 +49,7 @@ export function showNode(graph: Graph, { node, id, edit }: NodeSample): [Shown, 
     return { fields: fields.filter((field) => field !== false) };
   };
   const spelt = (feature: number, value: number): string => `#${feature} = ${Number(value.toPrecision(4))}`;
-  return [
-    side(
-      lost,
-      own.map(([, feature]) => spelt(feature, before.get(feature) ?? 0)),
-      0,
-    ),
-    side(
-      gained,
-      own.map(([, feature, value]) => spelt(feature, value)),
-      nearby,
-    ),
-  ];
+  const oldValues = own.map(([, feature]) => spelt(feature, before.get(feature) ?? 0));
+  const newValues = own.map(([, feature, value]) => spelt(feature, value));
+  return [side(lost, oldValues, 0), side(gained, newValues, nearby)];
 }

@@ -5,7 +5,7 @@ import type { Budget, Domain, RecordFormat } from '../domain.js';
 import { easyAugment } from '../text/change/augmentation.js';
 import { loadWordOperators } from '../text/change/custom.js';
 import { textOperators } from '../text/change/index.js';
-import { fetchableHelpers, settleRules } from '../text/change/rules.js';
+import { fetchableModels, prepareRules } from '../text/change/rules.js';
 import { modelOptions } from '../text/options.js';
 import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from '../text/preprocess.js';
 import { changeAttacked, documentOperators } from './operators.js';
@@ -68,7 +68,7 @@ export const retrievalDomain: Domain<Query, RetrievalView, TextEncoding, Ranker>
   async conventions(model, config, resources) {
     const encoding = await encodingOf(model);
     const { attackedDocuments, ...options } = searchOptions.parse(config.search);
-    const rules = await settleRules({ ...options, edit: 'second' }, await isCased(model), resources);
+    const rules = await prepareRules({ ...options, edit: 'second' }, await isCased(model), resources);
     return { views: [{ ...rules, attackedDocuments }], encodings: [encoding], origin: ORIGIN };
   },
   preprocessingSchema: z.object({ view: viewSchema, encoding: encodingSchema }),
@@ -93,5 +93,5 @@ export const retrievalDomain: Domain<Query, RetrievalView, TextEncoding, Ranker>
     return showRanking(clean, changed, before, after);
   },
   format,
-  fetchable: fetchableHelpers,
+  fetchable: fetchableModels,
 };

@@ -21,7 +21,7 @@ import {
   differs,
   type Field,
   fedColumns,
-  hasItsPlaces,
+  hasValidIndices,
   optionOf,
   type TableRow,
   type TableView,
@@ -114,7 +114,7 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
   isUnlabelled: ({ labelColumn }) => labelColumn === null,
   preprocessingSchema: z
     .object({ view: viewSchema, encoding: encodingSchema })
-    .refine(({ view, encoding }) => hasItsPlaces(view, usedColumns(encoding)), 'it names a column that it lacks'),
+    .refine(({ view, encoding }) => hasValidIndices(view, usedColumns(encoding)), 'it names a column that it lacks'),
   inherit: inheritedConventions,
   describeInput,
   budget: () => BUDGET,

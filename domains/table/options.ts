@@ -42,9 +42,7 @@ export const RIDGE_ROWS = 5;
 
 export const hardenOptions = z.object({ ridge: z.number().min(0).max(1).optional() });
 
-export type ModelOptions = z.output<typeof modelOptions>;
-export type DataOptions = z.output<typeof dataOptions>;
-export type ReadOptions = DataOptions & Pick<DataConfig, 'labelled' | 'cluster'>;
+export type ReadOptions = z.output<typeof dataOptions> & Pick<DataConfig, 'labelled' | 'cluster'>;
 
 export function readOptions(data: DataConfig): ReadOptions {
   return { ...dataOptions.parse(data), labelled: data.labelled, cluster: data.cluster };

@@ -58,7 +58,7 @@ export const viewSchema = z.object({
 });
 
 /** Whether all the places that a view names, and these columns too, are ones that it has. */
-export function hasItsPlaces({ columns, fields, probes, rules }: TableView, more: number[]): boolean {
+export function hasValidIndices({ columns, fields, probes, rules }: TableView, more: number[]): boolean {
   const places = [...more, ...fields.flatMap(columnsOf), ...ruledColumns(rules)];
   return places.every((column) => column < columns.length) && probes.every(({ field }) => field < fields.length);
 }

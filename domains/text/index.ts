@@ -7,11 +7,11 @@ import { easyAugment } from './change/augmentation.js';
 import { loadWordOperators } from './change/custom.js';
 import { textOperators } from './change/index.js';
 import {
-  fetchableHelpers,
+  fetchableModels,
   openFields,
+  prepareRules,
   ruleOptions,
   rulesSchema,
-  settleRules,
   type TextRules,
   type Texts,
 } from './change/rules.js';
@@ -60,7 +60,7 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
   fingerprint: textFingerprint,
   async conventions(model, config, resources) {
     const encoding = await encodingOf(model);
-    const view = await settleRules(ruleOptions.parse(config.search), await isCased(model), resources);
+    const view = await prepareRules(ruleOptions.parse(config.search), await isCased(model), resources);
     return { views: [view], encodings: [encoding], origin: "from the model's tokenizer" };
   },
   preprocessingSchema: z.object({ view: rulesSchema, encoding: encodingSchema }),
@@ -114,5 +114,5 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
       return unreadable ? { unreadable } : { sample };
     },
   },
-  fetchable: fetchableHelpers,
+  fetchable: fetchableModels,
 };

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { stringify } from 'csv-stringify/sync';
 import { range } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
-import type { ReadGraph } from '../../domains/graph/read/index.js';
+import type { GraphData } from '../../domains/graph/read/index.js';
 
 const PER_CLASS = 20;
 const VALIDATION = { most: 500, share: 0.25 };
@@ -13,7 +13,7 @@ const TEST = { most: 1000, share: 0.6 };
  * Draws a split of the usual sizes (20 nodes a class, 500 and 1,000; fewer in a small graph), and writes `splits.csv`
  * for the run and `graph.json` for fit_gnn.py.
  */
-export async function writeTrainingFiles({ stored, labels }: ReadGraph, folder: string, seed: number): Promise<void> {
+export async function writeTrainingFiles({ stored, labels }: GraphData, folder: string, seed: number): Promise<void> {
   const { ids, features, edges, classNames } = stored;
   const nodes = new Random('split', seed).shuffled(range(ids.length).filter((node) => labels[node]));
   const train = classNames.flatMap((name) => {

@@ -3,8 +3,8 @@ import { LoadCache } from '../../../system/cache.js';
 import type { OutsideSuite } from '../../domain.js';
 import type { Graph } from '../graph.js';
 import type { Allowance, Edit, NodeSample } from '../view.js';
-import { Draft } from './editor.js';
-import { guideOf } from './surrogate.js';
+import { GraphEditor } from './editor.js';
+import { surrogateOf } from './surrogate.js';
 
 const SEVERITIES = 5;
 /** A small or full graph may have no room for the budget. */
@@ -17,59 +17,62 @@ function repeat(times: number, attempt: () => boolean): void {
 
 /** Flips random pairs that have one end among the `targets`. In a sparse graph nearly all are additions. */
 export function randomFlips(graph: Graph, targets: number[], budget: number, random: Random): Edit {
-  const draft = new Draft(graph);
+  const editor = new GraphEditor(graph);
   repeat(budget, () => {
     const [a, b] = [random.pick(targets), random.int(graph.size)];
-    return draft.add(a, b) || draft.remove(a, b);
+    return editor.add(a, b) || editor.remove(a, b);
   });
-  return draft.edit;
+  return editor.edit;
 }
 
 /** Disconnect internally, connect externally (Waniek et al.): half of the budget each, at the `targets`. */
 export function dice(graph: Graph, targets: number[], labels: number[], budget: number, random: Random): Edit {
-  const draft = new Draft(graph);
+  const editor = new GraphEditor(graph);
   const inner = targets.flatMap((a) => graph.neighbours[a].flatMap((b) => (labels[a] === labels[b] ? [[a, b]] : [])));
-  for (const [a, b] of random.shuffled(inner)) if (draft.edgesChanged < budget >> 1) draft.remove(a, b);
-  repeat(budget - draft.edgesChanged, () => {
+  for (const [a, b] of random.shuffled(inner)) if (editor.edgesChanged < budget >> 1) editor.remove(a, b);
+  repeat(budget - editor.edgesChanged, () => {
     const [a, b] = [random.pick(targets), random.int(graph.size)];
-    return labels[a] !== labels[b] && draft.add(a, b);
+    return labels[a] !== labels[b] && editor.add(a, b);
   });
-  return draft.edit;
+  return editor.edit;
 }
 
 /** Copies of random nodes, linked to random targets. */
 function randomInjection(graph: Graph, targets: number[], nodes: number, edges: number, random: Random): Edit {
-  const draft = new Draft(graph);
+  const editor = new GraphEditor(graph);
   for (let made = 0; made < nodes; made++) {
-    const node = draft.inject(graph.featuresOf(random.int(graph.size)));
-    repeat(edges, () => draft.add(node, random.pick(targets)));
+    const node = editor.inject(graph.featuresOf(random.int(graph.size)));
+    repeat(edges, () => editor.add(node, random.pick(targets)));
   }
-  return draft.edit;
+  return editor.edit;
 }
 
 function randomFeatures(graph: Graph, targets: number[], budget: number, random: Random): Edit {
-  const draft = new Draft(graph);
+  const editor = new GraphEditor(graph);
   repeat(budget, () => {
     const [node, feature] = [random.pick(targets), random.int(graph.stored.features.width)];
     const [now, low, high] = [graph.featuresOf(node).get(feature) ?? 0, graph.low[feature], graph.high[feature]];
-    return low < high && draft.setFeature(node, feature, now - low < high - now ? high : low);
+    return low < high && editor.setFeature(node, feature, now - low < high - now ? high : low);
   });
-  return draft.edit;
+  return editor.edit;
 }
 
 /** DropEdge, the usual augmentation of graphs. */
 export function dropEdges(graph: Graph, seed: number): Edit {
-  const [draft, random] = [new Draft(graph), new Random(seed, 'drop edges')];
-  for (const [a, b] of graph.stored.edges) if (random.chance(DROPPED_EDGES)) draft.remove(a, b);
-  return draft.edit;
+  const [editor, random] = [new GraphEditor(graph), new Random(seed, 'drop edges')];
+  for (const [a, b] of graph.stored.edges) if (random.chance(DROPPED_EDGES)) editor.remove(a, b);
+  return editor.edit;
 }
 
-/** The usual attacks without a search, at a fifth of the allowance up to all of it. They know what the rules know. */
+/** The usual attacks without a search, at a fifth of the allowance up to all of it. They know what the operators know. */
 export function baselineSuite(allowance: Allowance, loadGraph: () => Promise<Graph>): OutsideSuite<NodeSample> {
   type Case = [spends: keyof Allowance, (graph: Graph, targets: number[], budget: number, random: Random) => Edit];
   const cases: Record<string, Case> = {
     'random-flips': ['edges', randomFlips],
-    dice: ['edges', (graph, targets, budget, random) => dice(graph, targets, guideOf(graph).guesses, budget, random)],
+    dice: [
+      'edges',
+      (graph, targets, budget, random) => dice(graph, targets, surrogateOf(graph).guesses, budget, random),
+    ],
     'random-features': ['features', randomFeatures],
     'random-injection': [
       'nodes',

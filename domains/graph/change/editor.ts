@@ -1,8 +1,8 @@
 import { edgeKey, type Graph, ordered } from '../graph.js';
 import type { Edit } from '../view.js';
 
-/** An edit in the making. Each method does nothing and gives false where its change would break a rule. */
-export class Draft {
+/** Builds an edit. Each method does nothing and gives false where its change would break a rule. */
+export class GraphEditor {
   readonly edit: Edit = { added: [], removed: [], injected: 0, features: [] };
   private readonly degrees: number[];
   private readonly touchedEdges = new Set<number>();

@@ -10,17 +10,18 @@ import { clamp, sum } from '../../../core/util/arrays.js';
 import { asSentence, count } from '../../../core/util/format.js';
 import { Random } from '../../../core/util/random.js';
 import { LoadCache } from '../../../system/cache.js';
-import type { ChangeInput, Operators } from '../../domain.js';
+import type { Operators } from '../../domain.js';
+import type { Changed } from '../../operators.js';
 import type { Graph } from '../graph.js';
 import type { Allowance, Edit, NodeSample } from '../view.js';
-import { Draft } from './editor.js';
+import { GraphEditor } from './editor.js';
 import { fidelityOf } from './gate.js';
-import { addEdges, changeFeatures, injectNodes, type Job, removeEdges, rewireEdges } from './rules.js';
-import { guideOf } from './surrogate.js';
+import { addEdges, changeFeatures, injectNodes, type OperatorInput, removeEdges, rewireEdges } from './heuristics.js';
+import { surrogateOf } from './surrogate.js';
 
 interface GraphOperator extends OperatorSpec {
   spends: 'edges' | 'features' | 'nodes';
-  run(job: Job): void;
+  run(input: OperatorInput): void;
   describe(budget: number, values: ParameterValues): string;
 }
 
@@ -36,7 +37,7 @@ const VICTIMS: ParameterSpec[] = [
   unit('lowDegree', 'weight of a low degree against that'),
   { name: 'scatter', unit: 'weight of chance', min: 0.01, max: 1, log: true },
 ];
-const DOSE: ParameterSpec = { name: 'perEdge', unit: 'changes for each edge of a victim', min: 0, max: 1.5 };
+const PER_EDGE: ParameterSpec = { name: 'perEdge', unit: 'changes for each edge of a victim', min: 0, max: 1.5 };
 const PARTNERS: ParameterSpec[] = [
   unit('partnerSureness', 'quantile of the margin that partners have'),
   unit('partnerLowDegree', 'weight of a low degree against that'),
@@ -65,7 +66,7 @@ function operatorsFor({ edgesPerNode }: Allowance): GraphOperator[] {
       family: 'addition',
       spends: 'edges',
       resembles: ['random-flips', 'dice'],
-      parameters: [...VICTIMS, DOSE, ...PARTNERS],
+      parameters: [...VICTIMS, PER_EDGE, ...PARTNERS],
       run: addEdges,
       describe: (budget, values) => `add ${count(budget)} edges from ${victims(values)} to ${partners(values)}`,
     },
@@ -74,7 +75,7 @@ function operatorsFor({ edgesPerNode }: Allowance): GraphOperator[] {
       family: 'removal',
       spends: 'edges',
       resembles: ['dice'],
-      parameters: [...VICTIMS, DOSE],
+      parameters: [...VICTIMS, PER_EDGE],
       run: removeEdges,
       describe: (budget, values) => `remove ${count(budget)} edges between ${victims(values)} and their own class`,
     },
@@ -83,7 +84,7 @@ function operatorsFor({ edgesPerNode }: Allowance): GraphOperator[] {
       family: 'rewiring',
       spends: 'edges',
       resembles: ['dice'],
-      parameters: [...VICTIMS, DOSE, ...PARTNERS],
+      parameters: [...VICTIMS, PER_EDGE, ...PARTNERS],
       run: rewireEdges,
       describe: (budget, values) => `move ${count(budget >> 1)} edges of ${victims(values)} to ${partners(values)}`,
     },
@@ -102,7 +103,7 @@ function operatorsFor({ edgesPerNode }: Allowance): GraphOperator[] {
       family: 'injection',
       spends: 'nodes',
       resembles: ['random-injection'],
-      parameters: [...VICTIMS, DOSE, edges],
+      parameters: [...VICTIMS, PER_EDGE, edges],
       run: injectNodes,
       describe: (budget, values) =>
         `inject ${count(budget)} nodes with ${values.edges} edges each to ${victims(values)}, posing as their runner-up class`,
@@ -125,32 +126,22 @@ export function graphOperators(allowance: Allowance, loadGraph: () => Promise<Gr
   const recent = new LoadCache<{ edit: Edit; fidelity: number }>(8);
   const editOf = (graph: Graph, steps: Step[], isTest: boolean, seed: number): ReturnType<typeof recent.get> =>
     recent.get(JSON.stringify([steps, isTest, seed]), async () => {
-      const draft = new Draft(graph);
+      const [editor, surrogate] = [new GraphEditor(graph), surrogateOf(graph)];
       const targets = isTest ? graph.stored.testNodes : graph.otherNodes;
       const room = (TRAINING_ALLOWANCES.edgeShare * graph.stored.edges.length) / Math.max(1, allowance.edges);
       const times = isTest ? 1 : clamp(Math.floor(room), 1, TRAINING_ALLOWANCES.most);
       for (const { operator, budget, values } of planOf(steps)) {
         const scatter = isTest ? values.scatter : Math.max(values.scatter, TRAINING_SCATTER);
         const random = new Random(seed, operator.name);
-        operator.run({
-          draft,
-          guide: guideOf(graph),
-          targets,
-          budget: times * budget,
-          values: { ...values, scatter },
-          random,
-        });
+        operator.run({ editor, surrogate, targets, budget: times * budget, values: { ...values, scatter }, random });
       }
-      return { edit: draft.edit, fidelity: fidelityOf(graph, draft.edit, allowance) };
+      return { edit: editor.edit, fidelity: fidelityOf(graph, editor.edit, allowance) };
     });
-  const change = async (
-    inputs: ChangeInput<NodeSample>[],
-    steps: Step[],
-  ): ReturnType<Operators<NodeSample>['change']> => {
+  const change: Operators<NodeSample>['change'] = async (inputs, steps) => {
     const graph = await loadGraph();
     const tested = new Set(graph.stored.testNodes);
     const edits = new Map<string, Awaited<ReturnType<typeof editOf>>>();
-    const changed: { sample: NodeSample; fidelity: number }[] = [];
+    const changed: Changed<NodeSample>[] = [];
     for (const { sample, sharedSeed } of inputs) {
       const isTest = tested.has(sample.node);
       const made = edits.get(`${isTest} ${sharedSeed}`) ?? (await editOf(graph, steps, isTest, sharedSeed));
@@ -164,8 +155,7 @@ export function graphOperators(allowance: Allowance, loadGraph: () => Promise<Gr
     unusable: all.filter((operator) => !operators.includes(operator)).flatMap(({ name, family }) => [name, family]),
     change,
     apply: async (inputs, steps) => (await change(inputs, steps)).map(({ sample }) => sample),
-    describe(steps) {
-      return asSentence(planOf(steps).map(({ operator, budget, values }) => operator.describe(budget, values)));
-    },
+    describe: (steps) =>
+      asSentence(planOf(steps).map(({ operator, budget, values }) => operator.describe(budget, values))),
   };
 }

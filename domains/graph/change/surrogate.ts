@@ -1,14 +1,15 @@
 import { argmax } from '../../../core/samples/scores.js';
 import { clamp, range, ranked, sum } from '../../../core/util/arrays.js';
+import { memoize } from '../../../core/util/memoize.js';
 import { Random } from '../../../core/util/random.js';
 import { marginOf, toProbabilities } from '../../../tasks/scores.js';
 import type { Graph, StoredGraph } from '../graph.js';
 
 /**
- * What the rules know of each node. It comes from a linear stand-in for a two-layer GCN, fitted on the training
+ * What the operators know of each node. It comes from a linear model in place of a two-layer GCN, fitted on the training
  * labels, or on clusters where there are none. It has seen neither the target model nor a test label.
  */
-export interface Guide {
+export interface Surrogate {
   classes: number;
   guesses: number[];
   runnersUp: number[];
@@ -125,7 +126,7 @@ class LinearModel {
   }
 }
 
-function fitGuide(graph: Graph): Guide {
+function fitSurrogate(graph: Graph): Surrogate {
   const { known, classNames, features, edges } = graph.stored;
   const classes = Math.max(2, classNames.length);
   const model = new LinearModel(graph, classes);
@@ -138,9 +139,9 @@ function fitGuide(graph: Graph): Guide {
   };
   if (known.length > 0) model.fit(known, steps);
   else {
-    // As in k-means: a few nodes found the clusters, and each round's guesses teach the next.
-    const founders = new Random('clusters').shuffled(nodes).slice(0, classes);
-    let labelled = founders.map((node, label): [number, number] => [node, label]);
+    // As in k-means: a few nodes start the clusters, and each round's guesses teach the next.
+    const centres = new Random('clusters').shuffled(nodes).slice(0, classes);
+    let labelled = centres.map((node, label): [number, number] => [node, label]);
     for (let round = 0; round < CLUSTER_ROUNDS; round++) {
       model.fit(labelled, Math.ceil(steps / CLUSTER_ROUNDS));
       labelled = probabilities().map((row, node) => [node, argmax(row)]);
@@ -157,10 +158,4 @@ function fitGuide(graph: Graph): Guide {
   };
 }
 
-const fitted = new WeakMap<Graph, Guide>();
-
-export function guideOf(graph: Graph): Guide {
-  const guide = fitted.get(graph) ?? fitGuide(graph);
-  fitted.set(graph, guide);
-  return guide;
-}
+export const surrogateOf = memoize(fitSurrogate, new WeakMap());

@@ -21,7 +21,7 @@ import { readContent, readEdgeList, readNodeTable, readSplits } from './tables.j
 /** The group that every graph has. */
 export const DEGREE = 'degree';
 
-export interface ReadGraph extends Pick<Nodes, 'labels' | 'groups'> {
+export interface GraphData extends Pick<Nodes, 'labels' | 'groups'> {
   stored: StoredGraph;
   bytes: Uint8Array;
   hash: string;
@@ -81,7 +81,7 @@ function placesOf(path: string, ids: string[]): Map<string, number> {
   throw new UserError(`${path} has the node ${quote(twice)} twice. Give each node one row and an id of its own.`);
 }
 
-async function read(files: GraphFiles, options: ReadOptions, groups: string[]): Promise<ReadGraph> {
+async function read(files: GraphFiles, options: ReadOptions, groups: string[]): Promise<GraphData> {
   const [path, charset] = [files.nodes, charsetOf(options)];
   const packed = NPZ.test(path) ? await readNpzGraph(path) : undefined;
   const nodes =
@@ -122,10 +122,10 @@ export async function graphFingerprint(path: string, options: ReadOptions, group
   return hashOf([await fingerprintFiles(files), options.idColumn, options.labelColumn, groups, options.encoding]);
 }
 
-const recent = new LoadCache<ReadGraph>(1);
+const recent = new LoadCache<GraphData>(1);
 
 /** A run opens its graph several times, so the last one is kept. */
-export async function readGraph(path: string, options: ReadOptions, groups: string[] = []): Promise<ReadGraph> {
+export async function readGraph(path: string, options: ReadOptions, groups: string[] = []): Promise<GraphData> {
   const columns = groups.filter((name) => name !== DEGREE);
   return recent.get(await graphFingerprint(path, options, columns), async () =>
     read(await locate(path, options), options, columns),

@@ -130,12 +130,8 @@ export async function readEdgeList(
 /** An id and `train`, `test` or any other word on each line. */
 export async function readSplits(path: string, places: Map<string, number>, charset?: Charset): Promise<string[]> {
   const splits = range(places.size).map(() => '');
-  for await (const { line, cells } of readTable(
-    path,
-    [{ names: ID_NAMES, setting: 'data.splits' }, SPLIT],
-    undefined,
-    charset,
-  )) {
+  const columns = [{ names: ID_NAMES, setting: 'data.splits' }, SPLIT];
+  for await (const { line, cells } of readTable(path, columns, undefined, charset)) {
     const node = places.get(cleanLabel(cells[0]));
     if (node === undefined) {
       throw new UserError(`${path}, line ${line}: the graph has no node ${quote(cells[0])}. Use this graph's splits.`);

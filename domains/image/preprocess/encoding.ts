@@ -1,5 +1,6 @@
 import type { Feeds } from '../../../core/samples/target.js';
 import { clamp } from '../../../core/util/arrays.js';
+import { memoize } from '../../../core/util/memoize.js';
 import type { Image, ImageView } from '../image.js';
 import { wasm } from '../wasm/loops.js';
 import { floatsAt, place, reserve, reserveFloats, withWorkspace, write } from '../wasm/workspace.js';
@@ -37,19 +38,20 @@ function levelTable({ scale, mean, std, type }: ImageEncoding, channel: number):
   });
 }
 
-const tables = new WeakMap<ImageEncoding, Float32Array[]>();
+const levelTables = memoize(
+  (encoding: ImageEncoding) => [0, 1, 2].map((channel) => levelTable(encoding, channel)),
+  new WeakMap(),
+);
 
 export function encodeImages(images: Image[], encoding: ImageEncoding): Feeds {
   const { width, height, channels } = images[0];
   const pixels = width * height;
   const data = new ARRAY_TYPES[encoding.type](images.length * pixels * channels);
-  const levels = tables.get(encoding) ?? [0, 1, 2].map((channel) => levelTable(encoding, channel));
-  tables.set(encoding, levels);
   const [channelStride, pixelStride] = encoding.layout === 'nhwc' ? [1, channels] : [pixels, 1];
   const length = pixels * channels;
   withWorkspace(() => {
     const [source, floats] = [reserve(length), reserveFloats(length)];
-    const placed = levels.map(place);
+    const placed = levelTables(encoding).map(place);
     images.forEach((image, n) => {
       write(source, image.data);
       for (let channel = 0; channel < channels; channel++) {

@@ -29,7 +29,7 @@ function dimensionsOf(shape: (number | null)[], layout: ModelOptions['layout']):
 }
 
 /** Reads from the model's own signature how it wants its pictures laid out. */
-export function inputShapeOf({ inputs }: ModelSignature, model: string, layout: ModelOptions['layout']): InputShape {
+export function inputShapeOf({ inputs }: ModelSignature, model: string, layout?: ModelOptions['layout']): InputShape {
   if (inputs.length !== 1) {
     const names = inputs.map(({ name }) => `"${name}"`).join(', ');
     throw new UserError(`${model} takes ${inputs.length} inputs (${names}). Pass an image classifier with one input.`);

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { LIMITS } from '../../../core/config/limits.js';
 import { UserError } from '../../../core/util/errors.js';
-import { ByteReader, readChunks } from '../../../files/bytes.js';
+import { inPieces, readChunks } from '../../../files/bytes.js';
 import type { Image } from '../image.js';
 import { interleave } from './records.js';
 import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
@@ -60,23 +60,12 @@ function truncated(path: string, layout: Layout, complete: number): UserError {
 }
 
 async function* readRecords(path: string, layout: Layout, labelByte: number): AsyncGenerator<StoredRecord> {
-  const reader = new ByteReader(readChunks(path, LIMITS.cifarBytes));
-  const file = basename(path);
-  try {
-    for (let position = 0; ; position++) {
-      const record = await reader.read(recordBytes(layout));
-      if (record.length === 0) return;
-      if (record.length < recordBytes(layout)) throw truncated(path, layout, position);
-      const decode = (): Image => ({
-        width: SIDE,
-        height: SIDE,
-        channels: 3,
-        data: interleave<Uint8Array>(record.subarray(layout.classes.length), 3),
-      });
-      yield { position, name: `${file}#${position}`, label: String(record[labelByte]), decode };
-    }
-  } finally {
-    await reader.close();
+  let position = 0;
+  for await (const record of inPieces(readChunks(path, LIMITS.cifarBytes), recordBytes(layout))) {
+    if (record.length < recordBytes(layout)) throw truncated(path, layout, position);
+    const planes = record.subarray(layout.classes.length);
+    const decode = (): Image => ({ width: SIDE, height: SIDE, channels: 3, data: interleave<Uint8Array>(planes, 3) });
+    yield { position, name: `${basename(path)}#${position++}`, label: String(record[labelByte]), decode };
   }
 }
 

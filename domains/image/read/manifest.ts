@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { LIMITS } from '../../../core/config/limits.js';
 import { UserError } from '../../../core/util/errors.js';
-import { type Column, findColumn, foldHeader, groupColumn, requireColumn } from '../../../files/columns.js';
+import { type Column, foldHeader, groupColumn, hasColumn, requireColumn } from '../../../files/columns.js';
 import { COLLECTION_FILE, fileInside } from '../../../files/inside.js';
 import { isJsonLines, readJsonLines } from '../../../files/json.js';
 import { cleanLabel } from '../../../files/labels.js';
@@ -26,7 +26,7 @@ async function columnNames(path: string, pathColumn: Column, options: SourceOpti
   const keys = new Map<string, string>();
   for await (const { fields } of readJsonLines(path, LIMITS.streamedBytes, options.charset)) {
     for (const key of Object.keys(fields)) keys.set(foldHeader(key), key);
-    if ([pathColumn, label].every((column) => findColumn([...keys.values()], column) !== undefined)) break;
+    if ([pathColumn, label].every((column) => hasColumn([...keys.values()], column))) break;
   }
   return keys.size > 0 ? [...keys.values()] : readColumnNames(path, [], undefined, options.charset);
 }

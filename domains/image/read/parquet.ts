@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { UserError } from '../../../core/util/errors.js';
-import { type Column, findColumn, groupColumn, requireColumn } from '../../../files/columns.js';
+import { type Column, groupColumn, hasColumn, requireColumn } from '../../../files/columns.js';
 import { cleanLabel } from '../../../files/labels.js';
 import { openParquet, type ParquetFile } from '../../../files/parquet.js';
 import { UnreadableSample } from '../../../files/unreadable.js';
@@ -24,7 +24,7 @@ interface Shard {
 /** Where no column has a usual name, the only one that Hugging Face's metadata gives the right type. */
 function typedColumn(file: ParquetFile, column: Column, type: string, named: string | undefined): string | undefined {
   const typed = file.columns.filter((name) => file.features.get(name)?._type === type);
-  return !named && typed.length === 1 && findColumn(file.columns, column) === undefined ? typed[0] : named;
+  return !named && typed.length === 1 && !hasColumn(file.columns, column) ? typed[0] : named;
 }
 
 async function openShard(path: string, options: SourceOptions): Promise<Shard> {

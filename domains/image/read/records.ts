@@ -3,10 +3,9 @@ import { resolve } from 'node:path';
 import { formatBytes, LIMITS } from '../../../core/config/limits.js';
 import { UserError } from '../../../core/util/errors.js';
 import { explainFileError, statFile } from '../../../files/bytes.js';
-import { type Column, findColumn, foldHeader, requireColumn } from '../../../files/columns.js';
+import { type Column, foldHeader, hasColumn, lacksColumn, requireColumn } from '../../../files/columns.js';
 import { LABEL_COLUMNS } from '../../../files/labels.js';
 import { UnreadableSample } from '../../../files/unreadable.js';
-import { quote } from '../../../files/wording.js';
 import { decodeStored } from './codec.js';
 import type { SourceOptions } from './source.js';
 import type { Decoded } from './stored-pixels.js';
@@ -54,11 +53,11 @@ export function findLabelColumn(
 ): number | undefined {
   if (options.labelled === false) return undefined;
   const column = labelColumn(options);
-  if (findColumn(columns, column) !== undefined) return requireColumn(path, columns, column);
+  if (hasColumn(columns, column)) return requireColumn(path, columns, column);
   const known = [imageColumn, ...(options.groups ?? [])].map(foldHeader);
   checkUnlabelled(
     {
-      problem: `${path} has no column named ${column.names.slice(0, 3).map(quote).join(' or ')}`,
+      problem: lacksColumn(path, column),
       candidates: columns.filter((name) => name.trim() && !known.includes(foldHeader(name))),
       fix: 'Rename the column of labels, or name it in data.labelColumn',
     },

@@ -6,7 +6,7 @@ import type { Image } from '../image.js';
 const BACKGROUND = 255;
 
 /** Pixels kept in 16 bits. A camera may have filled only the lower 10, 12 or 14, and the file does not say so. */
-export interface DeepImage {
+interface DeepImage {
   width: number;
   height: number;
   /** Interleaved grey, grey and alpha, RGB or RGBA. */

@@ -1,9 +1,18 @@
 import { Random } from '../../../core/util/random.js';
 import { isTopClass } from '../../../tasks/classification/index.js';
 import type { Attack } from '../../domain.js';
-import { columnsOf, differs, type Field, mutableFields, type TableRow, type TableView, withCells } from '../view.js';
+import {
+  type Cell,
+  columnsOf,
+  differs,
+  type Field,
+  mutableFields,
+  type TableRow,
+  type TableView,
+  withCells,
+} from '../view.js';
 import { type Gate, IMPLAUSIBLE } from './gate.js';
-import { settle } from './operators.js';
+import { nearestAllowed } from './operators.js';
 
 const PROPOSALS = 20;
 
@@ -12,19 +21,14 @@ function propose(view: TableView, fields: Field[], clean: TableRow, best: TableR
   const field = random.pick(fields);
   const others = fields.filter((other) => other !== field && differs(other, clean, best));
   const undone = others.length >= view.maxColumns ? random.pick(others) : null;
-  const start = undone
-    ? withCells(
-        best,
-        undone,
-        columnsOf(undone).map((column) => clean[column]),
-      )
-    : best;
+  const restored = (other: Field): Cell[] => columnsOf(other).map((column) => clean[column]);
+  const start = undone ? withCells(best, undone, restored(undone)) : best;
   if (field.kind === 'choice') return withCells(start, field, random.pick(field.options).cells);
   const value = clean[field.column];
   if (typeof value !== 'number') return start;
   // Half of the draws lie past the allowed move, and so end at its edge.
   const wanted = value + random.between(-2, 2) * view.maxMove * field.sd;
-  return withCells(start, field, [settle(field, value, wanted, view.maxMove)]);
+  return withCells(start, field, [nearestAllowed(field, value, wanted, view.maxMove)]);
 }
 
 /** For each row on its own, keeps every valid change of one field that lowers the true class's probability. */

@@ -9,7 +9,7 @@ import {
   type TableView,
   withCells,
 } from '../view.js';
-import { settle } from './operators.js';
+import { nearestAllowed } from './operators.js';
 
 /** The new cells of a field at a level of 0 to 1; null leaves them alone. */
 type Fault = (field: Field, row: TableRow, level: number, random: Random) => Cell[] | null;
@@ -24,7 +24,7 @@ const numeric =
   (field, row, level, random) => {
     const value = field.kind === 'quantity' ? row[field.column] : null;
     if (field.kind !== 'quantity' || typeof value !== 'number') return null;
-    return [settle(field, value, change(value, field, level, random), Number.POSITIVE_INFINITY)];
+    return [nearestAllowed(field, value, change(value, field, level, random), Number.POSITIVE_INFINITY)];
   };
 
 const noise = numeric((value, { sd }, level, random) => value + level * MOST_ERROR * sd * random.normal());

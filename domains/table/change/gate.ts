@@ -57,7 +57,7 @@ function costOf(field: Field, clean: TableRow, changed: TableRow, maxMove: numbe
  * Judges a changed row against its original, whatever made it. A broken hard rule gives 0, a row that is only far off
  * `IMPLAUSIBLE`, and any other 0.8 to 1.
  */
-export function gateOf(view: TableView, real: RealRows | null): Gate {
+export function rowGate(view: TableView, real: RealRows | null): Gate {
   const isRealistic = real ? realismCheck(view.fields, real) : () => true;
   const inFields = fedColumns(view);
   return (clean, changed) => {
@@ -73,5 +73,5 @@ export function gateOf(view: TableView, real: RealRows | null): Gate {
 }
 
 export async function loadGate(view: TableView, resources: Resources): Promise<Gate> {
-  return gateOf(view, await loadRealRows(view, resources));
+  return rowGate(view, await loadRealRows(view, resources));
 }

@@ -53,7 +53,7 @@ const pick = (name: string, unit: string, options: number): ParameterSpec[] =>
   options > 1 ? [{ name, unit, min: 0, max: options - 1, integer: true }] : [];
 
 /** The value nearest to `wanted` that is in range, within the allowed move and written as the column's are. */
-export function settle(field: Quantity, from: number, wanted: number, maxMove: number): number {
+export function nearestAllowed(field: Quantity, from: number, wanted: number, maxMove: number): number {
   const reach = maxMove * field.sd;
   const [low, high] = [Math.min(field.min, from), Math.max(field.max, from)];
   const bounded = clamp(clamp(wanted, from - reach, from + reach), low, high);
@@ -87,7 +87,7 @@ function quantityOperators(field: Quantity, maxMove: number): TableOperator[] {
       resembles: ['noise'],
       parameters: [{ name: 'size', unit: SD, min: least, max: maxMove, weakest: least }],
       change: onValue((value, { size }, random) => [
-        settle(field, value, value + size * sd * random.normal(), maxMove),
+        nearestAllowed(field, value, value + size * sd * random.normal(), maxMove),
       ]),
       describe: ({ size }) => `add noise of ${short(size * sd)} to ${name}`,
     },
@@ -96,7 +96,7 @@ function quantityOperators(field: Quantity, maxMove: number): TableOperator[] {
       family: 'measurement',
       resembles: [],
       parameters: [{ name: 'by', unit: SD, min: -maxMove, max: maxMove, weakest: 0 }],
-      change: onValue((value, { by }) => [settle(field, value, value + by * sd, maxMove)]),
+      change: onValue((value, { by }) => [nearestAllowed(field, value, value + by * sd, maxMove)]),
       describe: ({ by }) => `${by < 0 ? 'lower' : 'raise'} ${name} by up to ${short(Math.abs(by) * sd)}`,
     },
     {
@@ -181,7 +181,7 @@ export function tableOperators(view: TableView, loadGate: () => Promise<Gate>): 
     );
   };
   let gate: Gate | undefined;
-  const judged = async (inputs: ChangeInput<TableRow>[], steps: Step[]): ReturnType<Operators<TableRow>['change']> => {
+  const judged: Operators<TableRow>['change'] = async (inputs, steps) => {
     gate ??= await loadGate();
     const judge = gate;
     return apply(inputs, steps).map((sample, i) => ({ sample, fidelity: judge(inputs[i].sample, sample) }));
@@ -198,8 +198,6 @@ export function tableOperators(view: TableView, loadGate: () => Promise<Gate>): 
         fidelity > least ? sample : inputs[i].sample,
       );
     },
-    describe(steps) {
-      return asSentence(steps.map((step) => operatorOf(step).describe(step.parameters)));
-    },
+    describe: (steps) => asSentence(steps.map((step) => operatorOf(step).describe(step.parameters))),
   };
 }

@@ -7,13 +7,13 @@ import { type Field, optionOf, type TableRow, type TableView } from '../view.js'
 /** What real rows look like. A row is held as a point, with one coordinate for each field. */
 export interface RealRows {
   points: (number | null)[][];
-  /** Each point is the average of so many like rows, and is none of them. Without it, the points are rows. */
+  /** Each point is the average of so many like rows, and is none of them. In runs of the first release, they are rows. */
   rowsPerPoint?: number;
   /** The squared distance within which 95% of real rows have a neighbour among the points. */
   reach: number;
   /** Pairs of values that real rows all but never have together, as `field=coordinate field=coordinate`. */
   absentPairs: string[];
-  /** For each rare value, as `field=coordinate`, the values that real rows have with it. Older exports lack this. */
+  /** For each rare value, as `field=coordinate`, the values that real rows have with it. See `withoutSingleRows`. */
   rareCompany?: Record<string, string[]>;
 }
 
@@ -38,7 +38,7 @@ function pointOf(fields: Field[], row: TableRow): Point {
 }
 
 /** Numbers differ in standard deviations; any other difference counts as one. */
-class Space {
+class PointSet {
   /** 0 for a choice. */
   private readonly scales: number[];
 
@@ -80,7 +80,7 @@ function pairedFields(fields: Field[]): number[] {
     .slice(0, MAX_PAIRED_FIELDS);
 }
 
-function tally<T>(values: T[]): Map<T, number> {
+function countOf<T>(values: T[]): Map<T, number> {
   const times = new Map<T, number>();
   for (const value of values) times.set(value, (times.get(value) ?? 0) + 1);
   return times;
@@ -88,14 +88,14 @@ function tally<T>(values: T[]): Map<T, number> {
 
 function absentPairsOf(fields: Field[], points: Point[]): string[] {
   const paired = pairedFields(fields);
-  const counts = new Map(paired.map((place) => [place, tally(points.map((point) => point[place]))]));
+  const counts = new Map(paired.map((place) => [place, countOf(points.map((point) => point[place]))]));
   return paired.flatMap((a) =>
     [...(counts.get(a) ?? [])].flatMap(([x, timesX]) => {
       const having = points.filter((point) => point[a] === x);
       return paired
         .filter((b) => b > a)
         .flatMap((b) => {
-          const together = tally(having.map((point) => point[b]));
+          const together = countOf(having.map((point) => point[b]));
           return [...(counts.get(b) ?? [])].flatMap(([y, timesY]) => {
             const expected = (timesX * timesY) / points.length;
             const isAbsent = expected >= LEAST_EXPECTED && (together.get(y) ?? 0) <= ABSENT_SHARE * expected;
@@ -107,13 +107,13 @@ function absentPairsOf(fields: Field[], points: Point[]): string[] {
 }
 
 /** A rare value is due too seldom for any of its pairs to count as absent, so it is held to the pairs that were seen. */
-function rareCompanyOf(fields: Field[], points: Point[]): Record<string, string[]> {
+function rarePairsOf(fields: Field[], points: Point[]): Record<string, string[]> {
   const paired = pairedFields(fields);
   const entries = paired.flatMap((a) =>
-    [...tally(points.map((point) => point[a]))]
+    [...countOf(points.map((point) => point[a]))]
       .filter(([, times]) => times < RARE_SHARE * points.length)
       .map(([x, times]) => {
-        // The company of a value that only a few rows have would spell those rows out.
+        // The pairs of a value that only a few rows have would spell those rows out.
         const having = times < ROWS_PER_POINT ? [] : points.filter((point) => point[a] === x);
         return [`${a}=${x}`, [...new Set(having.flatMap((point) => paired.map((b) => `${b}=${point[b]}`)))]];
       }),
@@ -125,7 +125,7 @@ function averageOf(fields: Field[], group: Point[]): Point {
   return fields.map((field, place) => {
     const values = group.map((point) => point[place]);
     const numbers = values.filter((value) => value !== null);
-    if (field.kind === 'choice') return ranked([...tally(values)], ([, times]) => times)[0][0];
+    if (field.kind === 'choice') return ranked([...countOf(values)], ([, times]) => times)[0][0];
     if (2 * numbers.length < values.length) return null;
     return Number((sum(numbers) / numbers.length).toPrecision(12));
   });
@@ -133,7 +133,7 @@ function averageOf(fields: Field[], group: Point[]): Point {
 
 /** Gathers rows into groups of near ones, and gives the groups' averages. */
 function averaged(fields: Field[], rows: Point[]): Point[] {
-  const space = new Space(fields, []);
+  const pointSet = new PointSet(fields, []);
   const left = [...rows];
   const points: Point[] = [];
   while (left.length >= ROWS_PER_POINT) {
@@ -141,7 +141,7 @@ function averaged(fields: Field[], rows: Point[]): Point[] {
     const nearest = range(ROWS_PER_POINT - 1).map(() => ({ place: -1, distance: Number.POSITIVE_INFINITY }));
     for (let place = 0; place < left.length; place++) {
       const furthest = nearest[0].distance;
-      const distance = Math.min(Number.MAX_VALUE, space.distance(first, left[place], furthest));
+      const distance = Math.min(Number.MAX_VALUE, pointSet.distance(first, left[place], furthest));
       if (distance >= furthest) continue;
       nearest[0] = { place, distance };
       nearest.sort((a, b) => Number(a.distance < b.distance) - Number(a.distance > b.distance));
@@ -157,10 +157,10 @@ function pointsOf(fields: Field[], rows: Point[]): Pick<RealRows, 'points' | 'ro
   // A row lies nearer to its own group than a new row would, so the reach is measured on rows that are in none.
   const apart = Math.min(REACH_ROWS, Math.ceil(rows.length / 4));
   const points = averaged(fields, rows.slice(0, Math.min(ROWS_PER_POINT * most, rows.length - apart)));
-  const space = new Space(fields, points);
+  const pointSet = new PointSet(fields, points);
   const distances = rows
     .slice(-apart)
-    .map((point) => Math.min(Number.MAX_VALUE, space.nearest(point, point, 0)))
+    .map((point) => Math.min(Number.MAX_VALUE, pointSet.nearest(point, point, 0)))
     .sort((a, b) => a - b);
   return { points, rowsPerPoint: ROWS_PER_POINT, reach: distances[Math.floor(REACH_QUANTILE * distances.length)] };
 }
@@ -170,10 +170,10 @@ export function fitRealRows(fields: Field[], rows: TableRow[]): RealRows {
     .shuffled(rows)
     .slice(0, MAX_PAIRED_ROWS)
     .map((row) => pointOf(fields, row));
-  return { ...pointsOf(fields, all), absentPairs: absentPairsOf(fields, all), rareCompany: rareCompanyOf(fields, all) };
+  return { ...pointsOf(fields, all), absentPairs: absentPairsOf(fields, all), rareCompany: rarePairsOf(fields, all) };
 }
 
-/** Averages points that are rows, and drops what is known of rare values, which may stem from one row. */
+/** To export a run of the first release: averages its points, and drops its rare pairs, which may stem from one row. */
 export function withoutSingleRows(fields: Field[], real: RealRows): RealRows {
   return real.rowsPerPoint ? real : { ...pointsOf(fields, real.points), absentPairs: real.absentPairs };
 }
@@ -188,19 +188,19 @@ export async function loadRealRows({ realRows }: TableView, resources: Resources
 
 /** Tells whether a changed row is like real ones, or at least no less so than its original. */
 export function realismCheck(fields: Field[], real: RealRows): (clean: TableRow, changed: TableRow) => boolean {
-  const space = new Space(fields, real.points);
+  const pointSet = new PointSet(fields, real.points);
   const absent = new Set(real.absentPairs);
-  const company = new Map(Object.entries(real.rareCompany ?? {}).map(([value, seen]) => [value, new Set(seen)]));
+  const rarePairs = new Map(Object.entries(real.rareCompany ?? {}).map(([value, seen]) => [value, new Set(seen)]));
   const paired = pairedFields(fields);
   return (cleanRow, changedRow) => {
     const [clean, changed] = [pointOf(fields, cleanRow), pointOf(fields, changedRow)];
     const valueAt = (place: number): string => `${place}=${changed[place]}`;
     const isUnreal = (a: number, b: number): boolean =>
       absent.has(`${valueAt(Math.min(a, b))} ${valueAt(Math.max(a, b))}`) ||
-      company.get(valueAt(a))?.has(valueAt(b)) === false;
+      rarePairs.get(valueAt(a))?.has(valueAt(b)) === false;
     const moved = paired.filter((place) => clean[place] !== changed[place]);
     if (moved.some((a) => paired.some((b) => isUnreal(a, b)))) return false;
-    const distance = space.nearest(changed, clean, real.reach);
-    return distance <= real.reach || distance <= space.nearest(clean, clean, real.reach);
+    const distance = pointSet.nearest(changed, clean, real.reach);
+    return distance <= real.reach || distance <= pointSet.nearest(clean, clean, real.reach);
   };
 }

@@ -14,9 +14,9 @@ import { readLabelledTable } from '../read/labelled-table.js';
 import { columnsOf, type Field, mutableFields, ruledColumns, type TableRow, type TableView } from '../view.js';
 import { type Slot, type TableEncoding, usedColumns } from './encoding.js';
 import { fitFields, meanAndSd, numbersIn } from './fields.js';
-import { type Layout, layoutsOf, type Offer } from './layouts.js';
+import { type AvailableColumns, type Layout, layoutsOf } from './layouts.js';
 import { matchColumns, sortedValues } from './matching.js';
-import { coarse, withUnread } from './privacy.js';
+import { withCoarseRange, withUnread } from './privacy.js';
 
 const MAX_COUNTERFACTUALS = 8;
 const COUNTERFACTUAL_QUANTILES = [0.1, 0.5, 0.9];
@@ -37,12 +37,12 @@ async function paddingOf({ folder, signature }: ModelToFeed, texts: string[]): P
 
 async function encodingsOf(
   model: ModelToFeed,
-  offer: Offer,
+  available: AvailableColumns,
   layouts: Layout[],
   scaleOf: (column: number) => Pick<Slot, 'mean' | 'sd'>,
 ): Promise<TableEncoding[]> {
   const { standardise, missingAs } = modelOptions.parse(model.config);
-  const texts = range(offer.columns.length).flatMap((column) => offer.valuesOf(column)?.slice(0, 10) ?? []);
+  const texts = range(available.columns.length).flatMap((column) => available.valuesOf(column)?.slice(0, 10) ?? []);
   const padding = await paddingOf(model, texts.map(String));
   const scaled = (slot: Slot): Slot =>
     standardise && slot.equals === undefined && !slot.codes ? { ...slot, ...scaleOf(slot.column) } : slot;
@@ -54,10 +54,10 @@ async function encodingsOf(
   }));
 }
 
-function withUnfitted(field: Field, offer: Offer): Field {
+function withUnfitted(field: Field, available: AvailableColumns): Field {
   if (field.kind !== 'choice' || field.columns.length > 1 || field.options.length === 0) return field;
   const known = new Set(field.options.map(({ cells }) => cells[0]));
-  const unfitted = offer.valuesOf(field.columns[0])?.filter((value) => !known.has(value)) ?? [];
+  const unfitted = available.valuesOf(field.columns[0])?.filter((value) => !known.has(value)) ?? [];
   return unfitted.length > 0 ? { ...field, unfitted } : field;
 }
 
@@ -89,8 +89,8 @@ export async function tableConventions(
   const { maxColumns, maxMove, nearRealRows } = searchOptions.parse(config.search);
   const paths = data.train.length > 0 ? data.train : data.test;
   const tables = await Promise.all(paths.map((path) => readLabelledTable(path, options)));
-  const { offer, layouts, placesOf } = matchColumns(model, tables, data);
-  const { labelColumn } = offer;
+  const { available, layouts, placesOf } = matchColumns(model, tables, data);
+  const { labelColumn } = available;
   const groups = placesOf(data.groups, 'data.groups');
   const declared = {
     used: usedColumns(layouts[0]),
@@ -103,15 +103,17 @@ export async function tableConventions(
     categorical: placesOf(options.categorical, 'data.categorical'),
     oneHot: options.oneHot.map((group) => placesOf(group, 'data.oneHot')),
   };
-  const rules = options.rules.map((rule) => parseRule(rule, offer.columns));
-  const columns = withUnread(offer.columns, [...declared.used, ...declared.oneHot.flat(), ...ruledColumns(rules)]);
+  const rules = options.rules.map((rule) => parseRule(rule, available.columns));
+  const columns = withUnread(available.columns, [...declared.used, ...declared.oneHot.flat(), ...ruledColumns(rules)]);
   const rows = await fittingRows(tables, columns, data, labelColumn !== null && data.labelled !== false);
-  const encodings = await encodingsOf(model, offer, layouts, (column) => {
+  const encodings = await encodingsOf(model, available, layouts, (column) => {
     const { mean, sd } = meanAndSd(numbersIn(rows, column));
     return { mean, sd: sd || 1 };
   });
 
-  const fields = fitFields(columns, rows, declared, maxMove).map((field) => coarse(withUnfitted(field, offer)));
+  const fields = fitFields(columns, rows, declared, maxMove).map((field) =>
+    withCoarseRange(withUnfitted(field, available)),
+  );
   if (mutableFields({ fields }).length === 0) {
     throw new UserError('No column may change. Take some off data.immutable or data.groups, or raise search.maxMove.');
   }
@@ -154,7 +156,7 @@ export async function inheritedConventions(
     const renamed = encoding.inputs.map((input, i) => ({ ...input, name: inputs[i].name }));
     return { views: [view], encodings: [{ ...encoding, inputs: renamed, missingAs }], origin };
   }
-  const offer: Offer = {
+  const available: AvailableColumns = {
     columns: view.columns,
     labelColumn: view.labelColumn,
     valuesOf(column) {
@@ -167,14 +169,14 @@ export async function inheritedConventions(
     },
     sets: [usedColumns(encoding).sort((a, b) => a - b), range(view.columns.length)],
   };
-  const layouts = layoutsOf(model.name, inputs, offer, features?.map(String));
+  const layouts = layoutsOf(model.name, inputs, available, features?.map(String));
   const lacking = usedColumns(layouts[0]).filter((column) => view.columns[column].unread);
   if (lacking.length > 0) {
     throw new UserError(
       `${model.name} takes ${quoteSome(lacking.map((column) => view.columns[column].name))}, and a collection has only the columns that its own model took. Give ${model.name} a run of its own.`,
     );
   }
-  const encodings = await encodingsOf(model, offer, layouts, (column) => {
+  const encodings = await encodingsOf(model, available, layouts, (column) => {
     const field = view.fields.find((each) => each.kind === 'quantity' && each.column === column);
     const { mean, sd } =
       slots.find((slot) => slot.column === column && slot.sd) ?? (field?.kind === 'quantity' ? field : {});

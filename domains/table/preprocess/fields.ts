@@ -6,7 +6,7 @@ import { quoteSome } from '../../../files/wording.js';
 import type { Cell, Choice, Field, Quantity, TableRow, ViewColumn } from '../view.js';
 
 /** Columns by their places in the view. */
-export interface Declared {
+interface Declared {
   used: number[];
   immutable: number[];
   categorical: number[];

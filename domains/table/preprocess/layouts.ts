@@ -7,8 +7,8 @@ import { findName, foldName } from '../read/labelled-table.js';
 import type { ViewColumn } from '../view.js';
 import type { Slot, TableEncoding } from './encoding.js';
 
-/** The columns on offer to a model. */
-export interface Offer {
+/** The columns that a model may be fed. */
+export interface AvailableColumns {
   columns: ViewColumn[];
   labelColumn: string | null;
   /** A category's values, sorted as scikit-learn and pandas sort them; null for any other column. */
@@ -23,13 +23,13 @@ export type Layout = Pick<TableEncoding, 'inputs' | 'layout'>;
 const widthOf = ({ shape }: TensorInfo): number | null => (shape.length < 2 ? 1 : shape[1]);
 const takesText = ({ type }: TensorInfo): boolean => type === 'string';
 
-/** Deals the slots out to the inputs in order. Null if their number does not fit. */
-function deal(inputs: TensorInfo[], slots: Slot[], offer: Offer): Layout['inputs'] | null {
+/** Assigns the slots to the inputs in order. Null if their number does not fit. */
+function assignSlots(inputs: TensorInfo[], slots: Slot[], available: AvailableColumns): Layout['inputs'] | null {
   const widths = inputs.map((input) => widthOf(input) ?? (inputs.length === 1 ? slots.length : 1));
   if (sum(widths) !== slots.length || widths.includes(0)) return null;
   const coded = (slot: Slot): Slot =>
-    offer.columns[slot.column].isText && slot.equals === undefined
-      ? { ...slot, codes: (offer.valuesOf(slot.column) ?? []).map(String) }
+    available.columns[slot.column].isText && slot.equals === undefined
+      ? { ...slot, codes: (available.valuesOf(slot.column) ?? []).map(String) }
       : slot;
   return inputs.map((input, i) => {
     const own = slots.slice(sum(widths.slice(0, i)), sum(widths.slice(0, i + 1)));
@@ -39,12 +39,12 @@ function deal(inputs: TensorInfo[], slots: Slot[], offer: Offer): Layout['inputs
 }
 
 /** `colour`, or one of its one-hot values: `colour=red`, `colour_red`, or with a transformer's `cat__` before it. */
-function slotNamed(feature: string, offer: Offer): Slot | undefined {
-  const names = offer.columns.map(({ name }) => name);
+function slotNamed(feature: string, available: AvailableColumns): Slot | undefined {
+  const names = available.columns.map(({ name }) => name);
   for (const name of new Set([feature, feature.replace(/^\w+?__/, '')])) {
     if (findName(names, name) >= 0) return { column: findName(names, name) };
     for (const column of range(names.length).filter((place) => foldName(name).startsWith(foldName(names[place])))) {
-      const values = offer.valuesOf(column) ?? [];
+      const values = available.valuesOf(column) ?? [];
       const spelt = values.map((value) => `${names[column]}=${value}`);
       const place = findName(spelt, name.replace(`${names[column]}_`, `${names[column]}=`));
       if (place >= 0) return { column, equals: values[place] };
@@ -55,23 +55,23 @@ function slotNamed(feature: string, offer: Offer): Slot | undefined {
   return undefined;
 }
 
-function asListed(features: string[], inputs: TensorInfo[], offer: Offer): Layout {
+function asListed(features: string[], inputs: TensorInfo[], available: AvailableColumns): Layout {
   const slots = features.map((feature) => {
-    const slot = slotNamed(feature, offer);
+    const slot = slotNamed(feature, available);
     if (slot) return slot;
     throw new UserError(
       `"features" lists ${quote(feature)}, which is no column of the data. Write a one-hot value as column=value.`,
     );
   });
-  const dealt = deal(inputs, slots, offer);
-  if (dealt) return { inputs: dealt, layout: 'as listed in "features"' };
+  const assigned = assignSlots(inputs, slots, available);
+  if (assigned) return { inputs: assigned, layout: 'as listed in "features"' };
   throw new UserError(
     `"features" lists ${slots.length} values, and the model takes ${takenBy(inputs)}. List each once.`,
   );
 }
 
-function oneHotOrders(set: number[], offer: Offer): [string, Slot[]][] {
-  const categories = set.filter((column) => offer.valuesOf(column));
+function oneHotOrders(set: number[], available: AvailableColumns): [string, Slot[]][] {
+  const categories = set.filter((column) => available.valuesOf(column));
   const numbers = set.filter((column) => !categories.includes(column));
   const drops: [string, (values: number) => number][] = [
     ['', () => 0],
@@ -87,7 +87,7 @@ function oneHotOrders(set: number[], offer: Offer): [string, Slot[]][] {
     orders.map(([where, order]): [string, Slot[]] => [
       `in the file's order, with categories one-hot ${where}${dropping}`,
       order.flatMap((column): Slot[] => {
-        const values = offer.valuesOf(column);
+        const values = available.valuesOf(column);
         return values ? values.slice(dropped(values.length)).map((equals) => ({ column, equals })) : [{ column }];
       }),
     ]),
@@ -95,44 +95,49 @@ function oneHotOrders(set: number[], offer: Offer): [string, Slot[]][] {
 }
 
 /** A text input and a number input, each with all the columns of its kind. */
-function byType(set: number[], inputs: TensorInfo[], offer: Offer): Slot[] {
-  const queues = [false, true].map((isText) => set.filter((column) => offer.columns[column].isText === isText));
+function byType(set: number[], inputs: TensorInfo[], available: AvailableColumns): Slot[] {
+  const queues = [false, true].map((isText) => set.filter((column) => available.columns[column].isText === isText));
   const taken = inputs.flatMap((input) => queues[Number(takesText(input))].splice(0, widthOf(input) ?? set.length));
   return queues.flat().length === 0 ? taken.map((column) => ({ column })) : [];
 }
 
-function unnamedLayouts(set: number[], inputs: TensorInfo[], offer: Offer): Layout[] {
+function unnamedLayouts(set: number[], inputs: TensorInfo[], available: AvailableColumns): Layout[] {
   const plain = set.map((column) => ({ column }));
-  const hasText = set.some((column) => offer.columns[column].isText);
-  const sorted = byType(set, inputs, offer);
+  const hasText = set.some((column) => available.columns[column].isText);
+  const sorted = byType(set, inputs, available);
   const orders: [string, Slot[]][] = inputs.some(takesText)
     ? [["in the file's order", sorted.length > 0 ? sorted : plain]]
     : [
         [`in the file's order${hasText ? ', with texts numbered in sorted order' : ''}`, plain],
-        ...oneHotOrders(set, offer),
+        ...oneHotOrders(set, available),
       ];
   const layouts = orders.flatMap(([layout, slots]) => {
-    const dealt = deal(inputs, slots, offer);
-    return dealt ? [{ layout, inputs: dealt }] : [];
+    const assigned = assignSlots(inputs, slots, available);
+    return assigned ? [{ layout, inputs: assigned }] : [];
   });
   return uniqueBy(layouts, (each) => JSON.stringify(each.inputs));
 }
 
 const takenBy = (inputs: TensorInfo[]): string => count(sum(inputs.map((input) => widthOf(input) ?? 1)));
 
-function misfit(model: string, inputs: TensorInfo[], named: (Slot | undefined)[], offer: Offer): UserError {
-  const names = offer.columns.map(({ name }) => name);
+function mismatchError(
+  model: string,
+  inputs: TensorInfo[],
+  named: (Slot | undefined)[],
+  available: AvailableColumns,
+): UserError {
+  const names = available.columns.map(({ name }) => name);
   const unknown = inputs.filter((_, i) => !named[i]).map(({ name }) => name);
-  if (offer.labelColumn !== null && findName(unknown, offer.labelColumn) >= 0) {
+  if (available.labelColumn !== null && findName(unknown, available.labelColumn) >= 0) {
     return new UserError(
-      `${model} takes ${quote(offer.labelColumn)}, which was read as the class. Name the class in data.labelColumn, or set data.labelled: false if there is none.`,
+      `${model} takes ${quote(available.labelColumn)}, which was read as the class. Name the class in data.labelColumn, or set data.labelled: false if there is none.`,
     );
   }
   const problem =
     unknown.length < inputs.length
       ? `${model} takes ${quoteSome(unknown)}, which the data lacks`
       : `${model} takes ${takenBy(inputs)} values a row, which no usual layout of the data gives`;
-  const beside = offer.labelColumn === null ? '' : ` beside the class in ${quote(offer.labelColumn)}`;
+  const beside = available.labelColumn === null ? '' : ` beside the class in ${quote(available.labelColumn)}`;
   return new UserError(
     `${problem}: it has ${names.length} columns (${quoteSome(names)})${beside}. ` +
       'List the columns that the model was not trained on in data.ignore, or its inputs in order under "features" on the model.',
@@ -140,21 +145,26 @@ function misfit(model: string, inputs: TensorInfo[], named: (Slot | undefined)[]
 }
 
 /** The ways in which the columns fit a model's inputs. All use the same columns. */
-export function layoutsOf(model: string, inputs: TensorInfo[], offer: Offer, features?: string[]): Layout[] {
+export function layoutsOf(
+  model: string,
+  inputs: TensorInfo[],
+  available: AvailableColumns,
+  features?: string[],
+): Layout[] {
   const unfit = inputs.find(({ type, shape }) => type === null || shape.length > 2);
   if (unfit) {
     throw new UserError(
       `The input ${quote(unfit.name)} of ${model} is no [rows, columns] tensor. Export it with tensor inputs, or check "domain".`,
     );
   }
-  if (features) return [asListed(features, inputs, offer)];
-  const named = inputs.map((input) => (widthOf(input) === 1 ? slotNamed(input.name, offer) : undefined));
-  const byName = named.every((slot) => slot !== undefined) && deal(inputs, named, offer);
+  if (features) return [asListed(features, inputs, available)];
+  const named = inputs.map((input) => (widthOf(input) === 1 ? slotNamed(input.name, available) : undefined));
+  const byName = named.every((slot) => slot !== undefined) && assignSlots(inputs, named, available);
   if (byName) return [{ inputs: byName, layout: 'by name' }];
   // Where some names match, feeding by position would hide a renamed column.
-  for (const set of named.some(Boolean) ? [] : offer.sets) {
-    const layouts = unnamedLayouts(set, inputs, offer);
+  for (const set of named.some(Boolean) ? [] : available.sets) {
+    const layouts = unnamedLayouts(set, inputs, available);
     if (layouts.length > 0) return layouts;
   }
-  throw misfit(model, inputs, named, offer);
+  throw mismatchError(model, inputs, named, available);
 }

@@ -13,13 +13,13 @@ import { rowReader } from '../read/source.js';
 import type { Cell } from '../view.js';
 import { usedColumns } from './encoding.js';
 import { MAX_OPTIONS } from './fields.js';
-import { type Layout, layoutsOf, type Offer } from './layouts.js';
+import { type AvailableColumns, type Layout, layoutsOf } from './layouts.js';
 
 /** How the columns of a table fit a model. */
 export interface Match {
-  offer: Offer;
+  available: AvailableColumns;
   layouts: Layout[];
-  /** The places in the offer of the columns that a setting names. */
+  /** The places among those of the columns that a setting names. */
   placesOf(wanted: ColumnName[], setting: string): number[];
 }
 
@@ -67,7 +67,7 @@ function matchBeside(label: number, model: ModelToFeed, tables: LabelledTable[],
   );
   const without = (...left: number[][]): number[] =>
     range(columns.length).filter((column) => ![ignored, ...left].some((each) => each.includes(column)));
-  const offer: Offer = {
+  const available: AvailableColumns = {
     columns,
     labelColumn,
     valuesOf: (column) => values[column]?.slice(0, 20 * MAX_OPTIONS) ?? null,
@@ -76,11 +76,11 @@ function matchBeside(label: number, model: ModelToFeed, tables: LabelledTable[],
   const features = modelOptions
     .parse(model.config)
     .features?.map((name) => (typeof name === 'number' ? columns[placesOf([name], '"features"')[0]].name : name));
-  const layouts = layoutsOf(model.name, model.signature.inputs, offer, features);
+  const layouts = layoutsOf(model.name, model.signature.inputs, available, features);
   for (const { column, codes } of layouts[0].inputs.flatMap(({ slots }) => slots)) {
     if (codes && !categorical.includes(column)) checkNoNumbers(first, columns[column].name, codes);
   }
-  return { offer, layouts, placesOf };
+  return { available, layouts, placesOf };
 }
 
 function orRefusal(attempt: () => Match): Match | UserError {
@@ -93,9 +93,9 @@ function orRefusal(attempt: () => Match): Match | UserError {
 }
 
 /** Whether no column is left over that could be the class. */
-function takesAll({ offer, layouts }: Match): boolean {
+function takesAll({ available, layouts }: Match): boolean {
   const used = new Set(usedColumns(layouts[0]));
-  return offer.sets.some((set) => set.every((column) => used.has(column)));
+  return available.sets.some((set) => set.every((column) => used.has(column)));
 }
 
 /** Fits the model to the columns beside the class. A table has no class where the model takes all its columns. */

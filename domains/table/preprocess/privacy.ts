@@ -4,7 +4,7 @@ import { loadRealRows, storeRealRows, withoutSingleRows } from '../change/real-r
 import { type Field, fedColumns, ruledColumns, type TableView, type ViewColumn } from '../view.js';
 
 /** The ends of a range and the median are cells of single rows, so they are kept only to about a hundredth of the spread. */
-export function coarse(field: Field): Field {
+export function withCoarseRange(field: Field): Field {
   if (field.kind === 'choice' || field.sd === 0) return field;
   const decimals = Math.min(field.decimals, Math.ceil(2 - Math.log10(field.sd)));
   const rounded = (value: number, round: (steps: number) => number): number =>
@@ -24,5 +24,5 @@ export async function exportedView(view: TableView, resources: Resources): Promi
   const real = await loadRealRows(view, resources);
   const realRows = real && (await storeRealRows(withoutSingleRows(view.fields, real), resources));
   const columns = withUnread(view.columns, [...fedColumns(view), ...ruledColumns(view.rules)]);
-  return { ...view, columns, fields: view.fields.map(coarse), realRows };
+  return { ...view, columns, fields: view.fields.map(withCoarseRange), realRows };
 }

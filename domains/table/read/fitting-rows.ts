@@ -46,10 +46,8 @@ export async function fittingRows(
     data.splitSeed,
   );
   const heldOut = test.length < LEAST_TO_SPLIT ? [] : test.filter((_, sample) => isHeldOut[sample]);
-  const [heldKeys, heldClusters] = [
-    new Set(heldOut.map(({ key }) => key)),
-    new Set(heldOut.map(({ cluster }) => cluster)),
-  ];
+  const heldKeys = new Set(heldOut.map(({ key }) => key));
+  const heldClusters = new Set(heldOut.map(({ cluster }) => cluster));
   const rows = own.filter(({ key, cluster }) => (cluster ? !heldClusters.has(cluster) : !heldKeys.has(key)));
   if (rows.length > 0) return rows.map(({ row }) => row);
   throw new UserError(

@@ -2,6 +2,7 @@ import type { DataConfig } from '../../../core/config/schema.js';
 import { range } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
 import { sha256 } from '../../../core/util/hash.js';
+import { memoize } from '../../../core/util/memoize.js';
 import { isMissing, parseNumber } from '../../../files/numbers.js';
 import { compareText } from '../../../files/walk.js';
 import { quote } from '../../../files/wording.js';
@@ -90,7 +91,10 @@ export async function openTable(path: string, data: DataConfig): Promise<Source<
   const groupers = data.groups.map(
     (name) => [name, name === data.cluster ? clusterReader(table, name) : groupReader(table, first, name)] as const,
   );
-  const readers = new Map<TableView, { read: ReturnType<typeof rowReader>; hash: ReturnType<typeof rowHasher> }>();
+  const readerFor = memoize(({ columns }: TableView) => ({
+    read: rowReader(table, columns),
+    hash: rowHasher(table, columns),
+  }));
   return {
     labels: [...new Set(table.labels)].filter(Boolean).sort(compareText),
     async *records() {
@@ -105,11 +109,7 @@ export async function openTable(path: string, data: DataConfig): Promise<Source<
           async load(view) {
             const needsLabel = data.labelled !== false && view.labelColumn !== null;
             if (needsLabel && table.labelColumn < 0) throw unclearLabel(table);
-            const reader = readers.get(view) ?? {
-              read: rowReader(table, view.columns),
-              hash: rowHasher(table, view.columns),
-            };
-            readers.set(view, reader);
+            const reader = readerFor(view);
             const row = reader.read(cells);
             if (typeof row === 'string') return { unreadable: row };
             if (needsLabel && !label) return { unreadable: 'it has no label' };

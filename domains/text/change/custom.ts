@@ -9,8 +9,8 @@ import {
   operatorName,
   runOperator,
 } from '../../operator-module.js';
+import { PARAPHRASE, SWAP_NAMES } from './context.js';
 import { REWRITERS } from './rewriters.js';
-import { PARAPHRASE, SWAP_NAMES } from './toolkit.js';
 import { WORD_OPERATORS, type WordOperator } from './word-operators.js';
 
 const operatorSchema = z.strictObject({

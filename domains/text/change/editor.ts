@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Edit, Editor, EditSite } from '../../../core/search/per-sample/editor.js';
 import { range, ranked, uniqueBy } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
+import { type ChangeContext, EXEMPT_ACTIONS, PARAPHRASE, SWAP_NAMES } from './context.js';
 import type { TextChange } from './gate.js';
 import { swapNames } from './names.js';
 import { REWRITERS, type Rewriter } from './rewriters.js';
 import { openFields, type Texts } from './rules.js';
-import { EXEMPT_ACTIONS, PARAPHRASE, SWAP_NAMES, type Toolkit } from './toolkit.js';
 import { capitalise, parse, replaceWords, type Span, splitWords, type Word } from './words.js';
 
 /** Each word costs a query to probe, so a long text offers only its likeliest ones. */
@@ -22,7 +22,7 @@ type Place =
   | { kind: typeof SWAP_NAMES };
 
 /** An edit's `site` is an index into these. */
-function placesOf(texts: Texts, { rules }: Toolkit): Place[] {
+function placesOf(texts: Texts, { rules }: ChangeContext): Place[] {
   const fields = openFields(texts, rules);
   const words = fields.flatMap((field) =>
     parse(texts[field]).flatMap((word) => (word.isProtected ? [] : [{ kind: 'word' as const, field, word }])),
@@ -36,16 +36,21 @@ function placesOf(texts: Texts, { rules }: Toolkit): Place[] {
   ];
 }
 
-async function editsAt(place: Place, texts: Texts, random: Random, kit: Toolkit): Promise<Omit<Edit, 'site'>[]> {
+async function editsAt(
+  place: Place,
+  texts: Texts,
+  random: Random,
+  context: ChangeContext,
+): Promise<Omit<Edit, 'site'>[]> {
   if (place.kind === SWAP_NAMES) {
     const seeds = range(NAME_SWAPS).map(() => random.uint32());
     const changes = (seed: number): boolean =>
-      !isDeepStrictEqual(swapNames(texts, openFields(texts, kit.rules), seed), texts);
+      !isDeepStrictEqual(swapNames(texts, openFields(texts, context.rules), seed), texts);
     return seeds.filter(changes).map((seed) => ({ operator: SWAP_NAMES, value: String(seed) }));
   }
   const text = texts[place.field];
   if (place.kind === PARAPHRASE) {
-    const [value] = await kit.paraphraser.paraphrase([text]);
+    const [value] = await context.paraphraser.paraphrase([text]);
     return value === text ? [] : [{ operator: PARAPHRASE, value }];
   }
   if (place.kind === 'rewrite') {
@@ -53,8 +58,8 @@ async function editsAt(place: Place, texts: Texts, random: Random, kit: Toolkit)
     const useful = random.shuffled(range(variants.length)).filter((i) => variants[i].rewrite(text) !== text);
     return useful.map((i) => ({ operator: name, value: String(i) }));
   }
-  const lists = kit.wordOperators
-    .filter(({ needsCase }) => kit.rules.cased || !needsCase)
+  const lists = context.wordOperators
+    .filter(({ needsCase }) => context.rules.cased || !needsCase)
     .map(({ name, alternatives }) =>
       alternatives(place.word, random, EDITS_AN_OPERATOR, texts).map((value) => ({ operator: name, value })),
     );
@@ -70,13 +75,13 @@ function findAgain(word: Span, before: string, after: string): Span | undefined 
   return alike(after)[alike(before).findIndex(({ start }) => start === word.start)];
 }
 
-function applyEdits(original: Texts, places: Place[], edits: Edit[], kit: Toolkit): TextChange {
+function applyEdits(original: Texts, places: Place[], edits: Edit[], context: ChangeContext): TextChange {
   const made = edits.toSorted((a, b) => a.site - b.site).map(({ site, value }) => ({ ...places[site], value }));
   let reference = original.map(
     (text, field) => made.find((each) => each.kind === PARAPHRASE && each.field === field)?.value ?? text,
   );
   const names = made.find(({ kind }) => kind === SWAP_NAMES);
-  if (names) reference = swapNames(reference, openFields(original, kit.rules), Number(names.value));
+  if (names) reference = swapNames(reference, openFields(original, context.rules), Number(names.value));
   const changed = reference.map((text, field) => {
     const replacements = made.flatMap((each) => {
       const word = each.kind === 'word' && each.field === field && findAgain(each.word, original[field], text);
@@ -104,25 +109,23 @@ function withoutWord(texts: Texts, field: number, { start, end }: Span): Texts {
 }
 
 /** The edits of a per-sample search: each word's replacements, and each way to rewrite the whole. */
-export function textEditor(kit: Toolkit): Editor<Texts> {
+export function textEditor(context: ChangeContext): Editor<Texts> {
   return {
     async sites(texts, seed) {
       const sites: EditSite<Texts>[] = [];
-      for (const [site, place] of placesOf(texts, kit).entries()) {
-        const edits = (await editsAt(place, texts, new Random(seed, site), kit)).map((edit) => ({ ...edit, site }));
+      for (const [site, place] of placesOf(texts, context).entries()) {
+        const edits = (await editsAt(place, texts, new Random(seed, site), context)).map((edit) => ({ ...edit, site }));
         const probe = place.kind === 'word' ? withoutWord(texts, place.field, place.word) : undefined;
         if (edits.length > 0) sites.push({ edits, ...(probe && { probe }) });
       }
       return sites;
     },
     async apply(texts, candidates) {
-      const places = placesOf(texts, kit);
-      const changes = candidates.map((edits) => applyEdits(texts, places, edits, kit));
-      const fidelities = await kit.gate.fidelities(changes);
-      return changes.map(({ changed }, i) => ({ sample: changed, fidelity: fidelities[i] }));
+      const places = placesOf(texts, context);
+      return context.gate.judge(candidates.map((edits) => applyEdits(texts, places, edits, context)));
     },
     describe(texts, edits) {
-      const places = placesOf(texts, kit);
+      const places = placesOf(texts, context);
       return capitalise(edits.map((edit) => describeEdit(places[edit.site], edit)).join(', '));
     },
   };

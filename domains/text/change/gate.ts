@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { range } from '../../../core/util/arrays.js';
 import { Embedder } from '../../../models/text/embedder.js';
 import type { Resources } from '../../domain.js';
+import type { Changed } from '../../operators.js';
 import type { TextRules, Texts } from './rules.js';
 import { isNegation, isNumber, splitWords } from './words.js';
 
@@ -76,10 +77,10 @@ export class Gate {
   }
 
   /**
-   * 0 for a change of too many words, of a negation or of a number. Otherwise the cosine between the embeddings of the
-   * original and the changed text; in a pair, the lower of the two.
+   * Fidelity is 0 for a change of too many words, of a negation or of a number. Otherwise it is the cosine between the
+   * embeddings of the original and the changed text; in a pair, the lower of the two.
    */
-  async fidelities(changes: TextChange[]): Promise<number[]> {
+  async judge(changes: TextChange[]): Promise<Changed<Texts>[]> {
     const result = changes.map((change): number => (keepsRules(change, this.rules.maxChangedShare) ? 1 : 0));
     const compared = changes.flatMap(({ original, reference = original, changed }, place) =>
       range(original.length)
@@ -95,6 +96,6 @@ export class Gate {
       const fidelity = Math.round((1 - strictness * (1 - cosine)) * FIDELITY_STEPS) / FIDELITY_STEPS;
       result[place] = Math.max(0, Math.min(result[place], fidelity));
     }
-    return result;
+    return changes.map(({ changed }, i) => ({ sample: changed, fidelity: result[i] }));
   }
 }

@@ -1,12 +1,13 @@
 import type { OperatorSpec, ParameterSpec, Preset } from '../../../core/recipes/operator.js';
 import type { Operators, Resources } from '../../domain.js';
+import { plainSpec } from '../../operators.js';
+import { type ChangeContext, PARAPHRASE, SWAP_NAMES } from './context.js';
 import { textEditor } from './editor.js';
 import { Gate } from './gate.js';
 import { Paraphraser } from './paraphrase.js';
 import { applyRecipe, describeRecipe, WORD_PARAMETERS } from './recipes.js';
 import { REWRITERS, type Rewriter } from './rewriters.js';
 import type { TextRules, Texts } from './rules.js';
-import { PARAPHRASE, SWAP_NAMES, type Toolkit } from './toolkit.js';
 import { WORD_OPERATORS, type WordOperator } from './word-operators.js';
 
 /** Nobody types a Cyrillic letter into an English word by accident. */
@@ -20,14 +21,14 @@ function variantParameters({ variants }: Rewriter): ParameterSpec[] {
 /** All the ways to change a text. `further` operators replace words under the same gate as the built-in ones. */
 export function textOperators(rules: TextRules, resources: Resources, further: WordOperator[] = []): Operators<Texts> {
   const gate = new Gate(rules, resources);
-  const kit: Toolkit = {
+  const context: ChangeContext = {
     rules,
     gate,
     paraphraser: new Paraphraser(rules.paraphrase, gate, resources),
     wordOperators: [...WORD_OPERATORS, ...further],
   };
   const all: (Omit<OperatorSpec, 'resembles'> & { needsCase?: boolean })[] = [
-    ...kit.wordOperators.map((operator) => ({ ...operator, parameters: WORD_PARAMETERS })),
+    ...context.wordOperators.map((operator) => ({ ...operator, parameters: WORD_PARAMETERS })),
     ...REWRITERS.map((rewriter) => ({ ...rewriter, parameters: variantParameters(rewriter) })),
     { name: SWAP_NAMES, family: 'names', parameters: [] },
     { name: PARAPHRASE, family: 'paraphrase', parameters: [] },
@@ -42,21 +43,11 @@ export function textOperators(rules: TextRules, resources: Resources, further: W
     presets: { everyday: { summary: 'what people write, without look-alike letters', operators: everyday } },
     specs: all
       .filter((operator) => !unusable.includes(operator))
-      .map(({ name, family, parameters }) => ({
-        name,
-        family,
-        parameters,
-        resembles: [],
-        ...(family === SYNTHETIC_FAMILY && { synthetic: true }),
-      })),
+      .map((operator) => plainSpec({ ...operator, resembles: [], synthetic: operator.family === SYNTHETIC_FAMILY })),
     unusable: unusable.flatMap(({ name, family }) => [name, family]),
-    async change(inputs, steps) {
-      const changes = await applyRecipe(inputs, steps, kit);
-      const fidelities = await gate.fidelities(changes);
-      return changes.map(({ changed }, i) => ({ sample: changed, fidelity: fidelities[i] }));
-    },
-    apply: async (inputs, steps) => (await applyRecipe(inputs, steps, kit)).map(({ changed }) => changed),
-    describe: (steps) => describeRecipe(steps, kit),
-    edits: textEditor(kit),
+    change: async (inputs, steps) => gate.judge(await applyRecipe(inputs, steps, context)),
+    apply: async (inputs, steps) => (await applyRecipe(inputs, steps, context)).map(({ changed }) => changed),
+    describe: (steps) => describeRecipe(steps, context),
+    edits: textEditor(context),
   };
 }

@@ -5,7 +5,7 @@ import { TextGenerator } from '../../../models/text/generator.js';
 import { cacheFolder } from '../../../system/folders.js';
 import type { Resources } from '../../domain.js';
 import { type Gate, keepsFacts } from './gate.js';
-import type { Hop } from './rules.js';
+import type { ParaphraseModel } from './rules.js';
 import { splitWords } from './words.js';
 
 /** Training applies recipes without the gate, so a translation that went astray is dropped here already. */
@@ -29,11 +29,11 @@ export class Paraphraser {
   private readonly folder: string;
 
   constructor(
-    private readonly hops: Hop[],
+    private readonly chain: ParaphraseModel[],
     private readonly gate: Gate,
     private readonly resources: Resources,
   ) {
-    const models = hops.map(({ prompt, graphs }) => [prompt, graphs.map(({ stored }) => stored)]);
+    const models = chain.map(({ prompt, graphs }) => [prompt, graphs.map(({ stored }) => stored)]);
     this.folder = join(cacheFolder(), 'paraphrases', hashOf(models).slice(0, 16));
   }
 
@@ -65,7 +65,7 @@ export class Paraphraser {
   /** Empty where a model gives nothing. */
   private async generate(texts: string[]): Promise<string[]> {
     let current = texts;
-    for (const { prompt, graphs } of this.hops) {
+    for (const { prompt, graphs } of this.chain) {
       const models = await Promise.all(graphs.map(({ stored, source }) => this.resources.open(stored, source)));
       const generator = await TextGenerator.of(models);
       const outputs = await generator.generate(current.flatMap((text) => (text ? [prompt + text] : [])));

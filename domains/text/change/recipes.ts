@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ParameterSpec, Step } from '../../../core/recipes/operator.js';
 import { ranked } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
+import { type ChangeContext, EXEMPT_ACTIONS, PARAPHRASE, SWAP_NAMES } from './context.js';
 import { changedWords, type TextChange, wordAllowance } from './gate.js';
 import { swapNames } from './names.js';
 import { REWRITERS, type Variant } from './rewriters.js';
 import { openFields, type Texts } from './rules.js';
-import { EXEMPT_ACTIONS, PARAPHRASE, SWAP_NAMES, type Toolkit } from './toolkit.js';
 import { capitalise, parse, replaceWords, type Word } from './words.js';
 
 /** Which words an operator takes first; 0 is the most wanted, 1 the least. */
@@ -43,7 +43,14 @@ function variantsOf(steps: Step[]): Variant[] {
 }
 
 /** The steps share one allowance of words. A rewrite that does not fit is skipped, and no word changes twice. */
-function changeText(texts: Texts, field: number, allowance: number, steps: Step[], seed: number, kit: Toolkit): string {
+function changeText(
+  texts: Texts,
+  field: number,
+  allowance: number,
+  steps: Step[],
+  seed: number,
+  context: ChangeContext,
+): string {
   const text = texts[field];
   const fitting: Variant[] = [];
   let rewritten = text;
@@ -56,7 +63,7 @@ function changeText(texts: Texts, field: number, allowance: number, steps: Step[
   const room = allowance - changedWords(text, rewritten);
   const replacements: { word: Word; by: string }[] = [];
   for (const { operator, parameters } of steps) {
-    const found = kit.wordOperators.find(({ name }) => name === operator);
+    const found = context.wordOperators.find(({ name }) => name === operator);
     if (!found) continue;
     const random = new Random(seed, operator, field);
     const until = Math.min(room, replacements.length + Math.ceil((allowance * parameters.share) / 100));
@@ -71,7 +78,7 @@ function changeText(texts: Texts, field: number, allowance: number, steps: Step[
   return fitting.reduce((result, { rewrite }) => rewrite(result), replaceWords(text, replacements));
 }
 
-async function paraphrased(samples: Texts[], { rules, paraphraser }: Toolkit): Promise<Texts[]> {
+async function paraphrased(samples: Texts[], { rules, paraphraser }: ChangeContext): Promise<Texts[]> {
   const open = samples.flatMap((texts) => openFields(texts, rules).map((field) => texts[field]));
   const outputs = await paraphraser.paraphrase(open);
   return samples.map((texts) =>
@@ -83,24 +90,24 @@ async function paraphrased(samples: Texts[], { rules, paraphraser }: Toolkit): P
 export async function applyRecipe(
   inputs: { sample: Texts; seed: number }[],
   steps: Step[],
-  kit: Toolkit,
+  context: ChangeContext,
 ): Promise<TextChange[]> {
   const has = (name: string): boolean => steps.some(({ operator }) => operator === name);
   const originals = inputs.map(({ sample }) => sample);
-  const starts = has(PARAPHRASE) ? await paraphrased(originals, kit) : originals;
+  const starts = has(PARAPHRASE) ? await paraphrased(originals, context) : originals;
   return inputs.map(({ sample: original, seed }, i) => {
-    const open = openFields(original, kit.rules);
+    const open = openFields(original, context.rules);
     const reference = has(SWAP_NAMES) ? swapNames(starts[i], open, seed) : starts[i];
     const changed = reference.map((text, field) => {
-      const allowance = wordAllowance(original[field], kit.rules.maxChangedShare);
-      return open.includes(field) ? changeText(reference, field, allowance, steps, seed, kit) : text;
+      const allowance = wordAllowance(original[field], context.rules.maxChangedShare);
+      return open.includes(field) ? changeText(reference, field, allowance, steps, seed, context) : text;
     });
     // The very same object tells the caller that no query is needed.
     return { original, reference, changed: isDeepStrictEqual(changed, original) ? original : changed };
   });
 }
 
-function describeStep({ operator, parameters }: Step, { rules, wordOperators }: Toolkit): string {
+function describeStep({ operator, parameters }: Step, { rules, wordOperators }: ChangeContext): string {
   if (operator === PARAPHRASE || operator === SWAP_NAMES) return EXEMPT_ACTIONS[operator];
   const [variant] = variantsOf([{ operator, parameters }]);
   if (variant) return variant.description;
@@ -110,6 +117,6 @@ function describeStep({ operator, parameters }: Step, { rules, wordOperators }: 
   return `${action} ${AIMS[Math.round(parameters.aim)].words} ${place} (up to ${share}% of words)`;
 }
 
-export function describeRecipe(steps: Step[], kit: Toolkit): string {
-  return capitalise(steps.map((step) => describeStep(step, kit)).join(', then '));
+export function describeRecipe(steps: Step[], context: ChangeContext): string {
+  return capitalise(steps.map((step) => describeStep(step, context)).join(', then '));
 }

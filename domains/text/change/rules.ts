@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { storedModelSchema } from '../../../core/run/changes.js';
-import type { StoredModel } from '../../../core/samples/target.js';
 import { UserError } from '../../../core/util/errors.js';
 import { DEFAULT_EMBEDDER, Embedder } from '../../../models/text/embedder.js';
 import { GENERATOR_GRAPHS } from '../../../models/text/generator.js';
@@ -10,8 +9,8 @@ import { MODEL_OPTION, type Resources } from '../../domain.js';
 /** One sentence, or the two of a pair. */
 export type Texts = string[];
 
-const MAX_HOPS = 4;
-const oneOrMore = (item: z.ZodString) => z.union([item, z.array(item).min(1).max(MAX_HOPS)]);
+const MAX_PARAPHRASE_MODELS = 4;
+const oneOrMore = (item: z.ZodString) => z.union([item, z.array(item).min(1).max(MAX_PARAPHRASE_MODELS)]);
 const edit = z.enum(['both', 'first', 'second']);
 const maxChangedShare = z.number().gt(0).max(1);
 
@@ -27,8 +26,12 @@ export const ruleOptions = z.object({
   paraphrasePrompts: oneOrMore(z.string().max(500)).optional(),
 });
 
-const helperSchema = z.object({ source: z.string(), stored: storedModelSchema });
-const hopSchema = z.object({ prompt: z.string(), graphs: z.array(helperSchema).length(GENERATOR_GRAPHS.length) });
+/** A model that serves the search and is not under test. */
+const auxiliarySchema = z.object({ source: z.string(), stored: storedModelSchema });
+const paraphraseModelSchema = z.object({
+  prompt: z.string(),
+  graphs: z.array(auxiliarySchema).length(GENERATOR_GRAPHS.length),
+});
 
 /** What may be done to a text, and what judges the result. */
 export const rulesSchema = z.object({
@@ -36,41 +39,37 @@ export const rulesSchema = z.object({
   maxChangedShare,
   /** Whether the model can tell capitals from small letters. */
   cased: z.boolean(),
-  similarity: helperSchema,
-  paraphrase: z.array(hopSchema),
+  similarity: auxiliarySchema,
+  paraphrase: z.array(paraphraseModelSchema),
 });
 
 export type TextRules = z.output<typeof rulesSchema>;
-export type Hop = z.output<typeof hopSchema>;
+export type ParaphraseModel = z.output<typeof paraphraseModelSchema>;
 
-/** A model that serves the search and is not under test. */
-export interface Helper {
-  source: string;
-  stored: StoredModel;
-}
+type AuxiliaryModel = z.output<typeof auxiliarySchema>;
 
-async function storeHelper(source: string, resources: Resources): Promise<Helper> {
+async function storeAuxiliary(source: string, resources: Resources): Promise<AuxiliaryModel> {
   return { source, stored: await resources.storeModel(source, TOKENIZER_FILES) };
 }
 
-async function storeHop(model: string, prompt: string, resources: Resources): Promise<Hop> {
-  const graphs: Helper[] = [];
+async function storeParaphraseModel(model: string, prompt: string, resources: Resources): Promise<ParaphraseModel> {
+  const graphs: AuxiliaryModel[] = [];
   for (const graph of GENERATOR_GRAPHS) {
     const source = model.startsWith('hf:') ? `${model}#${graph}` : `${model}/${graph}`;
-    const helper = await storeHelper(source, resources).catch((error: unknown) => {
+    const auxiliary = await storeAuxiliary(source, resources).catch((error: unknown) => {
       if (!(error instanceof UserError)) throw error;
       throw new UserError(
         `${error.message} search.paraphrase needs ${GENERATOR_GRAPHS.join(', ')}, as "optimum-cli export onnx ` +
           '--task text2text-generation-with-past --no-post-process" writes them.',
       );
     });
-    graphs.push(helper);
+    graphs.push(auxiliary);
   }
   return { prompt: prompt && `${prompt.trim()} `, graphs };
 }
 
-/** Puts the helper models into the store, where every worker and a later replay find them. */
-export async function settleRules(
+/** Puts the auxiliary models into the store, where every worker and a later replay find them. */
+export async function prepareRules(
   options: z.output<typeof ruleOptions>,
   cased: boolean,
   resources: Resources,
@@ -82,16 +81,17 @@ export async function settleRules(
         'Give one for each; it may be empty.',
     );
   }
-  const similarity = await storeHelper(options.similarityModel ?? DEFAULT_EMBEDDER, resources);
+  const similarity = await storeAuxiliary(options.similarityModel ?? DEFAULT_EMBEDDER, resources);
   // A model that is no sentence encoder is refused before the run.
   await Embedder.of(await resources.open(similarity.stored, similarity.source));
-  const paraphrase: Hop[] = [];
-  for (const [i, model] of models.entries()) paraphrase.push(await storeHop(model, prompts[i] ?? '', resources));
+  const paraphrase: ParaphraseModel[] = [];
+  for (const [i, model] of models.entries())
+    paraphrase.push(await storeParaphraseModel(model, prompts[i] ?? '', resources));
   return { edit: options.edit, maxChangedShare: options.maxChangedShare, cased, similarity, paraphrase };
 }
 
-/** The helpers that Hugging Face can give again. */
-export function fetchableHelpers({ similarity, paraphrase }: TextRules): Helper[] {
+/** The auxiliary models that Hugging Face can give again. */
+export function fetchableModels({ similarity, paraphrase }: TextRules): AuxiliaryModel[] {
   return [similarity, ...paraphrase.flatMap(({ graphs }) => graphs)].filter(({ source }) => source.startsWith('hf:'));
 }
 

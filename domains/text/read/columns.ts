@@ -1,6 +1,6 @@
 import type { DataConfig } from '../../../core/config/schema.js';
 import { UserError } from '../../../core/util/errors.js';
-import { type Column, findColumn, groupColumn } from '../../../files/columns.js';
+import { type Column, groupColumn, hasColumn } from '../../../files/columns.js';
 import { LABEL_COLUMNS } from '../../../files/labels.js';
 import type { DataOptions } from '../options.js';
 
@@ -36,7 +36,7 @@ export function textMark(options: DataOptions): Column {
 
 /** The columns to read, besides the label, from a file with these `names`: the groups, and one text or two. */
 export function chooseColumns(where: string, names: string[], options: DataOptions): Column[] {
-  const has = (name: string): boolean => findColumn(names, textColumn([name])) !== undefined;
+  const has = (name: string): boolean => hasColumn(names, textColumn([name]));
   const given = options.textColumns ? [options.textColumns].flat() : PAIRS.find((pair) => pair.every(has));
   if (given && new Set(given).size < given.length) {
     throw new UserError(`data.textColumns names one column of ${where} twice. Name it once, or name two.`);

@@ -3,7 +3,7 @@ import { LIMITS } from '../../../core/config/limits.js';
 import { UserError } from '../../../core/util/errors.js';
 import { splitLine } from '../../../files/cells.js';
 import { charsetOf } from '../../../files/charset.js';
-import { type Column, findColumn } from '../../../files/columns.js';
+import { hasColumn } from '../../../files/columns.js';
 import { DELIMITERS, MAX_TITLE_LINES } from '../../../files/table.js';
 import { readLines } from '../../../files/text.js';
 import { quote } from '../../../files/wording.js';
@@ -16,11 +16,13 @@ const LABEL_PLACES = [/(__label__\S+)/, /^([^\t]*)\t/, /\t([^\t]*)$/];
 const LIKELY_PLACES = [/^([^,;|@:]{1,30})[,;|@:]/, /[,;|@] ?([^,;|@]{1,30})$/, /^([+-]?\d+)\s/, /\s([+-]?\d+)$/];
 
 function hasHeader(lines: string[], options: ReadOptions): boolean {
-  const has = (names: string[], column: Column): boolean => findColumn(names, column) !== undefined;
   return lines.slice(0, MAX_TITLE_LINES + 1).some((text, line) =>
     DELIMITERS.map((delimiter) => splitLine(text, delimiter)).some(
       // A sentence may have the word "review" between commas, so below the first line it takes both names.
-      (names) => names.length > 1 && has(names, textMark(options)) && (line === 0 || has(names, labelColumn(options))),
+      (names) =>
+        names.length > 1 &&
+        hasColumn(names, textMark(options)) &&
+        (line === 0 || hasColumn(names, labelColumn(options))),
     ),
   );
 }

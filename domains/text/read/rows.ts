@@ -1,5 +1,5 @@
 import { UserError } from '../../../core/util/errors.js';
-import { type Column, findColumn, foldHeader, requireColumn } from '../../../files/columns.js';
+import { type Column, findColumn, foldHeader, lacksColumn, requireColumn } from '../../../files/columns.js';
 import { quote, quoteSome } from '../../../files/wording.js';
 import { chooseColumns, labelColumn, type ReadOptions } from './columns.js';
 import { readPlainLines } from './plain-lines.js';
@@ -36,7 +36,7 @@ async function checkUnlabelled(path: string, table: Table, read: Column[]): Prom
   const { names, options } = table;
   const refuse = (hint: string): UserError =>
     new UserError(
-      `${path} has no column named ${labelColumn(options).names.slice(0, 3).map(quote).join(' or ')}; ${hint}. ` +
+      `${lacksColumn(path, labelColumn(options))}; ${hint}. ` +
         'Name the column in data.labelColumn, or set data.labelled: false to test without labels.',
     );
   if (options.labelled || options.labelColumn) throw refuse(`it has ${quoteSome(names)}`);

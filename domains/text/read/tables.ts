@@ -3,7 +3,7 @@ import { LIMITS } from '../../../core/config/limits.js';
 import { uniqueBy } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
 import { charsetOf } from '../../../files/charset.js';
-import { type Column, findColumn, foldHeader, requireColumn } from '../../../files/columns.js';
+import { type Column, foldHeader, hasColumn, requireColumn } from '../../../files/columns.js';
 import { cellOf, isObject, parseJson, parseObject, withExactIds } from '../../../files/json.js';
 import { openParquet } from '../../../files/parquet.js';
 import { readColumnNames, readTable } from '../../../files/table.js';
@@ -33,11 +33,10 @@ async function delimitedTable(path: string, options: ReadOptions): Promise<Table
   const charset = charsetOf(options);
   const [label, text] = [labelColumn(options), textMark(options)];
   const headerWith = (marks: Column[]): Promise<string[]> => readColumnNames(path, marks, options.header, charset);
-  const has = (names: string[], column: Column): boolean => findColumn(names, column) !== undefined;
   const nearest = await headerWith([label, text]);
-  const bare = has(nearest, label) && has(nearest, text) ? nearest : await headerWith([text]);
+  const bare = hasColumn(nearest, label) && hasColumn(nearest, text) ? nearest : await headerWith([text]);
   return {
-    names: has(bare, text) ? bare : nearest,
+    names: hasColumn(bare, text) ? bare : nearest,
     options,
     async *read(columns) {
       for await (const { line, cells } of readTable(path, columns, options.header, charset)) {

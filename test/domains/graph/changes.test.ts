@@ -4,7 +4,7 @@ import { randomRecipe, randomStep } from '../../../core/search/variation.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 import { fidelityOf } from '../../../domains/graph/change/gate.js';
-import { guideOf } from '../../../domains/graph/change/surrogate.js';
+import { surrogateOf } from '../../../domains/graph/change/surrogate.js';
 import { loadGraph } from '../../../domains/graph/graph.js';
 import { showNode } from '../../../domains/graph/show.js';
 import { citations, fittedGraph, matrixModel } from './support.js';
@@ -94,10 +94,10 @@ test('a sensible rule does more harm than DICE and random flips at the same numb
   }
 });
 
-test('without any label, the guide finds clusters that mostly share a class', async () => {
+test('without any label, the surrogate finds clusters that mostly share a class', async () => {
   const { 'splits.csv': _, ...files } = citations(800);
   const { view, resources } = await fittedGraph(files);
-  const { guesses } = guideOf(await loadGraph(view, resources));
+  const { guesses } = surrogateOf(await loadGraph(view, resources));
   const inMajority = range(4).map((cluster) =>
     Math.max(
       ...range(4).map((topic) => guesses.filter((guess, node) => guess === cluster && node % 4 === topic).length),

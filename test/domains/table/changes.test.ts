@@ -3,7 +3,7 @@ import { argmax } from '../../../core/samples/scores.js';
 import { randomRecipe, randomStep } from '../../../core/search/variation.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
-import { gateOf, IMPLAUSIBLE, loadGate } from '../../../domains/table/change/gate.js';
+import { IMPLAUSIBLE, loadGate, rowGate } from '../../../domains/table/change/gate.js';
 import { fitted } from '../../support/fitted-domain.js';
 import { fileWith } from '../../support/scratch-files.js';
 import { fittedTable, fixture, linear } from './support.js';
@@ -81,7 +81,7 @@ test('with a deviation of 10, 40 may become 45 and not 46', async () => {
     linear(2),
     fileWith('a.csv', 'size,constant,label\n30,1,a\n50,1,b\n30,1,b\n50,1,a\n'),
   );
-  const gate = gateOf(view, null);
+  const gate = rowGate(view, null);
   expect(gate([40, 1], [45, 1])).toBeGreaterThanOrEqual(0.8);
   expect(
     [
@@ -118,7 +118,7 @@ test('a row unlike any real one is invalid, though each of its values is usual',
     IMPLAUSIBLE,
     IMPLAUSIBLE,
   ]);
-  expect(changes.map((row) => gateOf(view, null)(clean, row) >= 0.8)).toEqual([true, true, true, true]);
+  expect(changes.map((row) => rowGate(view, null)(clean, row) >= 0.8)).toEqual([true, true, true, true]);
 });
 
 test('a rare value may only join values that real rows have with it', async () => {
@@ -132,9 +132,9 @@ test('a rare value may only join values that real rows have with it', async () =
   );
   const gate = await loadGate(view, resources);
   expect(gate([2, 'married', 'spouse'], [2, 'army-spouse', 'spouse'])).toBeGreaterThanOrEqual(0.8);
-  const { rareCompany, ...older } = JSON.parse(Buffer.from(await resources.bytes(view.realRows)).toString());
-  const lenient = (real) => gateOf(view, { ...real, reach: 100 })([2, 'single', 'child'], [2, 'army-spouse', 'child']);
-  expect([lenient({ ...older, rareCompany }) >= 0.8, lenient(older) >= 0.8]).toEqual([false, true]);
+  const { rareCompany, ...exported } = JSON.parse(Buffer.from(await resources.bytes(view.realRows)).toString());
+  const lenient = (real) => rowGate(view, { ...real, reach: 100 })([2, 'single', 'child'], [2, 'army-spouse', 'child']);
+  expect([lenient({ ...exported, rareCompany }) >= 0.8, lenient(exported) >= 0.8]).toEqual([false, true]);
 });
 
 test('a counterfactual flip is a prediction that changes with the group column alone', async () => {

@@ -37,15 +37,17 @@ test('the gate gives 0 past the cap, or to a lost negation or number, and otherw
     ['superb', 'clever', 2 / 3],
   ];
   const changes = cases.map(([original, changed]) => ({ original: [original], changed: [changed] }));
-  expect(await new Gate(rules, resources).fidelities(changes)).toEqual(cases.map((each) => expect.closeTo(each[2], 3)));
+  expect(await new Gate(rules, resources).judge(changes)).toMatchObject(
+    cases.map((each) => ({ fidelity: expect.closeTo(each[2], 3) })),
+  );
 });
 
 test('an exempt change is free of the cap, and loses twice the similarity', async () => {
   const { rules, resources } = await operatorsWith();
   const changed = [REVIEW.replace('movie was superb and', 'story was clever ,')];
   const gate = new Gate(rules, resources);
-  expect(await gate.fidelities([{ original: [REVIEW], changed }])).toEqual([0]);
-  expect(await gate.fidelities([{ original: [REVIEW], reference: changed, changed }])).toEqual([0.5714]);
+  expect(await gate.judge([{ original: [REVIEW], changed }])).toMatchObject([{ fidelity: 0 }]);
+  expect(await gate.judge([{ original: [REVIEW], reference: changed, changed }])).toMatchObject([{ fidelity: 0.5714 }]);
 });
 
 test('any recipe keeps the cap, the negations and the numbers, and is the same alone as in a batch', async () => {

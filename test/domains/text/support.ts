@@ -1,17 +1,17 @@
 import { join } from 'node:path';
 import type { Step } from '../../../core/recipes/operator.js';
 import { textOperators } from '../../../domains/text/change/index.js';
-import { ruleOptions, settleRules, type Texts } from '../../../domains/text/change/rules.js';
-import { type Files, labIn, within } from '../../engine/support.js';
+import { prepareRules, ruleOptions, type Texts } from '../../../domains/text/change/rules.js';
+import { type Files, engineIn, within } from '../../engine/support.js';
 import { folderWith } from '../../support/scratch-files.js';
 import { encoderModel } from '../../support/text-models.js';
 
 /** The operators of a cased model, gated by the encoder that counts words. */
 export async function operatorsWith(options: object = {}, files: Files = {}) {
   const folder = folderWith({ ...within('encoder', encoderModel()), ...files });
-  const { resources } = labIn(folder);
+  const { resources } = engineIn(folder);
   const given = ruleOptions.parse({ similarityModel: join(folder, 'encoder'), ...options });
-  const rules = await settleRules(given, true, resources);
+  const rules = await prepareRules(given, true, resources);
   const operators = textOperators(rules, resources);
   const change = async (sample: Texts, steps: Step[], seed = 0) =>
     (await operators.change([inputOf(sample, seed)], steps))[0];

@@ -1,4 +1,5 @@
 import { sum } from '../../../../core/util/arrays.js';
+import { memoize } from '../../../../core/util/memoize.js';
 import { Random } from '../../../../core/util/random.js';
 import {
   blank,
@@ -57,13 +58,7 @@ export const frost = fromTable(
   },
 );
 
-const textures = new Map<Photograph, Texture>();
-
-function textureFor(photograph: Photograph): Texture {
-  const texture = textures.get(photograph) ?? drawTexture(photograph);
-  textures.set(photograph, texture);
-  return texture;
-}
+const textureFor = memoize(drawTexture);
 
 /** Haze and crystals, in equal shares of the variance. */
 function drawTexture(photograph: Photograph): Texture {

@@ -1,3 +1,4 @@
+import { memoize } from '../../../../core/util/memoize.js';
 import { mapValues } from './raster.js';
 import { fromTable } from './setting.js';
 
@@ -24,25 +25,19 @@ export const shotNoise = fromTable(
   },
 );
 
-const distributionCache = new Map<number, Float64Array[]>();
-
 /** For each level, the cumulative Poisson distribution of its photon count. Higher counts than white's are clipped. */
-function photonDistributions(photonsAtWhite: number): Float64Array[] {
-  const distributions =
-    distributionCache.get(photonsAtWhite) ??
-    Array.from({ length: 256 }, (_, level) => {
-      const mean = (photonsAtWhite * level) / 255;
-      const cumulative = new Float64Array(photonsAtWhite);
-      for (let count = 0, chance = Math.exp(-mean), total = 0; count < photonsAtWhite; count++) {
-        total += chance;
-        cumulative[count] = total;
-        chance *= mean / (count + 1);
-      }
-      return cumulative;
-    });
-  distributionCache.set(photonsAtWhite, distributions);
-  return distributions;
-}
+const photonDistributions = memoize((photonsAtWhite: number): Float64Array[] =>
+  Array.from({ length: 256 }, (_, level) => {
+    const mean = (photonsAtWhite * level) / 255;
+    const cumulative = new Float64Array(photonsAtWhite);
+    for (let count = 0, chance = Math.exp(-mean), total = 0; count < photonsAtWhite; count++) {
+      total += chance;
+      cumulative[count] = total;
+      chance *= mean / (count + 1);
+    }
+    return cumulative;
+  }),
+);
 
 function quantile(cumulative: Float64Array, share: number): number {
   let low = 0;

@@ -10,7 +10,7 @@ export interface Table<T> {
   large: BySeverity<T>;
 }
 
-export interface Sizing {
+interface Sizing {
   tier: keyof Table<unknown>;
   /** What the table's lengths are multiplied by: 1 at 32 px and at 224 px. */
   scale: number;

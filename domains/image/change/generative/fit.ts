@@ -10,14 +10,14 @@ import { nearChanceLimit } from '../../../../tasks/classification/label-fit.js';
 import { mapLabels } from '../../../../tasks/classification/label-mapping.js';
 import { WITHHELD } from '../../../../tasks/labels.js';
 import type { Resources, Role, Source, SourceRecord } from '../../../domain.js';
-import type { Image, ImageView } from '../../image.js';
+import type { ImageView } from '../../image.js';
 import { SETTINGS_FILES } from '../../preprocess/model-settings/index.js';
+import { type LabelledImage, LatentEditor, NAMES, priorDraw } from './editor.js';
 import { type LatentSpace, principalSpace, priorSpace } from './latent-space.js';
 import { Encoder, Generator, type PixelRange } from './networks.js';
 import type { GenerativeOptions } from './options.js';
-import { fitReferee } from './referee.js';
+import { fitOracle } from './oracle.js';
 import type { GenerativeSetup } from './setup.js';
-import { NAMES, priorDraw, type Sitter, Studio } from './studio.js';
 
 type Open = (path: string, data: DataConfig, role?: Role) => Promise<Source<ImageView>>;
 
@@ -29,7 +29,11 @@ const RANGE_DRAWS = 8;
 const BOUND_MARGIN = 2;
 
 /** A fair draw of the search split. Held-out samples shape nothing. */
-async function drawSitters(sources: Source<ImageView>[], view: ImageView, splitSeed: number): Promise<Sitter[]> {
+async function drawSearchSamples(
+  sources: Source<ImageView>[],
+  view: ImageView,
+  splitSeed: number,
+): Promise<LabelledImage[]> {
   const drawn = (records: SourceRecord<ImageView>[]): SourceRecord<ImageView>[] =>
     ranked(records, ({ position }) => deriveSeed('latent', position)).slice(0, RECORDS_DRAWN);
   let records: SourceRecord<ImageView>[] = [];
@@ -38,16 +42,17 @@ async function drawSitters(sources: Source<ImageView>[], view: ImageView, splitS
       if (records.push(record) === 2 * RECORDS_DRAWN) records = drawn(records);
   }
   const { width, height, channels } = view;
-  const sitters: Sitter[] = [];
+  const images: LabelledImage[] = [];
   for (const { label, load } of drawn(records)) {
+    // Whether -1 is a class is known only once the oracle has run.
     if (label === WITHHELD) continue;
     const loaded = await load(view);
     if ('unreadable' in loaded) continue;
     const seed = sampleKey(loaded.contentHash);
     if (!isHeldOut(seed, splitSeed))
-      sitters.push({ sample: { width, height, channels, data: loaded.bytes }, label, seed });
+      images.push({ sample: { width, height, channels, data: loaded.bytes }, label, seed });
   }
-  if (sitters.length > 1) return sitters;
+  if (images.length > 1) return images;
   throw new UserError('data.test has too few readable samples to set a generator up on. Pass more samples.');
 }
 
@@ -61,14 +66,7 @@ async function rangeOf(generator: Generator): Promise<PixelRange> {
   return most > 16 ? 'bytes' : least < -0.5 ? 'signed' : 'unit';
 }
 
-async function spaceOf(
-  encode: (image: Image, label: string) => Promise<Float32Array>,
-  sitters: Sitter[],
-  size: number,
-  axes: number,
-): Promise<LatentSpace> {
-  const codes: Float32Array[] = [];
-  for (const { sample, label } of sitters) codes.push(await encode(sample, label));
+function spaceOf(codes: Float32Array[], size: number, axes: number): LatentSpace {
   if (codes[0].length !== size) {
     throw new UserError(
       `${NAMES.encoder} gives codes of ${codes[0].length} numbers, and the generator takes ${size}. Export the encoder with the code's mean as its first output.`,
@@ -81,16 +79,15 @@ async function spaceOf(
   );
 }
 
-/** A generator whose plain pictures the referee does not know would leave the search nothing valid. */
-async function checkRecognised(studio: Studio, sitters: Sitter[], classes: number): Promise<void> {
-  const checked = sitters.slice(0, CHECKED_SAMPLES);
+/** A generator whose plain pictures the oracle does not know would leave the search nothing valid. */
+async function checkRecognised(editor: LatentEditor, images: LabelledImage[], classes: number): Promise<void> {
+  const checked = images.slice(0, CHECKED_SAMPLES);
   let known = 0;
-  for (const sitter of checked)
-    known += Number((await studio.redraw(sitter, (from) => from.map(() => 0))).fidelity > 0);
+  for (const image of checked) known += Number((await editor.redraw(image, (from) => from.map(() => 0))).fidelity > 0);
   if (known / checked.length >= nearChanceLimit(classes)) return;
   throw new UserError(
     `${NAMES.referee} sees the intended class in ${percent(known / checked.length)} of the generator's pictures, before any move. Check ` +
-      `that both number the classes alike, and search.generative.pixels (now ${studio.setup.pixels}) and bound (${studio.setup.bound}).`,
+      `that both number the classes alike, and search.generative.pixels (now ${editor.setup.pixels}) and bound (${editor.setup.bound}).`,
   );
 }
 
@@ -126,35 +123,30 @@ export async function fitGenerative(
       'search.generative needs labels, which its referee checks. Pass labelled data, or leave it out.',
     );
   }
-  const drawn = await drawSitters(sources, view, data.splitSeed);
-  // Whether -1 is a class is known only once the referee has run.
-  const known = drawn.filter(({ label }) => label !== WITHHELD);
+  const drawn = await drawSearchSamples(sources, view, data.splitSeed);
   const modelClassNames =
     typeof data.labels === 'string' ? await readClassNames(data.labels, charsetOf(data)) : data.labels;
   const labels = [...sources, ...training].flatMap((source) => source.labels);
   let [classOf, classes]: [Record<string, number>, number] = [{}, 0];
-  const referee = await fitReferee(
+  const oracle = await fitOracle(
     { model: await resources.open(stored.referee, NAMES.referee), stored: stored.referee, given: options.refereeInput },
-    known.map(({ sample }) => sample),
+    drawn.map(({ sample }) => sample),
     (outputs) => {
       const input = { labels, outputs, modelClassNames, dataClassNames: sources[0].classNames, order: data.labelOrder };
       [classOf, classes] = [mapLabels({ ...input, emptyClasses: sources[0].emptyClasses }).outputOf, outputs];
-      return known.map(({ label }) => classOf[label]);
+      return drawn.map(({ label }) => classOf[label]);
     },
   );
-  const sitters = drawn.filter(({ label }) => label in classOf);
+  const images = drawn.filter(({ label }) => label in classOf);
 
+  const codes: Float32Array[] = [];
+  if (encoder) for (const { sample, label } of images) codes.push(await encoder.encode(sample, classOf[label], pixels));
   const space = encoder
-    ? await spaceOf(
-        (image, label) => encoder.encode(image, classOf[label], pixels),
-        sitters,
-        generator.latentSize,
-        options.axes,
-      )
+    ? spaceOf(codes, generator.latentSize, options.axes)
     : priorSpace(generator.latentSize, options.axes);
   const setup: GenerativeSetup = {
     ...stored,
-    referee,
+    referee: oracle,
     pixels,
     classOf: Object.entries(classOf),
     keepDetail: encoder !== null && options.keepDetail,
@@ -165,6 +157,6 @@ export async function fitGenerative(
     bound: options.bound ?? Number((Math.sqrt(space.axes.length) + BOUND_MARGIN).toFixed(1)),
     minFidelity: config.search.minFidelity,
   };
-  await checkRecognised(await Studio.open({ ...setup, keepDetail: false }, resources), sitters, classes);
+  await checkRecognised(await LatentEditor.open({ ...setup, keepDetail: false }, resources), images, classes);
   return setup;
 }

@@ -1,31 +1,30 @@
-import type { Step } from '../../../../core/recipes/operator.js';
 import { argmax } from '../../../../core/samples/scores.js';
 import { range } from '../../../../core/util/arrays.js';
 import { percent } from '../../../../core/util/format.js';
 import { Random } from '../../../../core/util/random.js';
-import type { ChangeInput, Connection, MeasureValues, Operators, Resources } from '../../../domain.js';
+import type { Connection, MeasureValues, Operators, Resources } from '../../../domain.js';
 import type { Image } from '../../image.js';
+import { LatentEditor } from './editor.js';
 import { lengthOf } from './latent-space.js';
-import { Moves } from './moves.js';
+import { LatentMoves } from './moves.js';
 import type { GenerativeSetup } from './setup.js';
-import { Studio } from './studio.js';
 
-function lazyStudio(setup: GenerativeSetup, resources: Resources): () => Promise<Studio> {
-  let studio: Studio | undefined;
+function lazyEditor(setup: GenerativeSetup, resources: Resources): () => Promise<LatentEditor> {
+  let editor: LatentEditor | undefined;
   return async () => {
-    studio ??= await Studio.open(setup, resources);
-    return studio;
+    editor ??= await LatentEditor.open(setup, resources);
+    return editor;
   };
 }
 
 /** Recipes that move a sample's latent code. They take the place of the pixel operators. */
 export function latentOperators(setup: GenerativeSetup, resources: Resources): Operators<Image> {
-  const moves = new Moves(setup);
-  const studio = lazyStudio(setup, resources);
-  const change = async (inputs: ChangeInput<Image>[], steps: Step[]): ReturnType<Operators<Image>['change']> => {
+  const moves = new LatentMoves(setup);
+  const editor = lazyEditor(setup, resources);
+  const change: Operators<Image>['change'] = async (inputs, steps) => {
     const changed = [];
     for (const input of inputs) {
-      changed.push(await (await studio()).redraw(input, (from) => moves.total(steps, from), moves.slide(steps)));
+      changed.push(await (await editor()).redraw(input, (from) => moves.total(steps, from), moves.boundaryMove(steps)));
     }
     return changed;
   };
@@ -33,7 +32,7 @@ export function latentOperators(setup: GenerativeSetup, resources: Resources): O
     specs: moves.specs,
     unusable: [],
     change,
-    // Training must not learn a label for a picture in which the referee sees another class.
+    // Training must not learn a label for a picture in which the oracle sees another class.
     apply: async (inputs, steps) =>
       (await change(inputs, steps)).map(({ sample, fidelity }, i) => (fidelity > 0 ? sample : inputs[i].sample)),
     describe: (steps) => moves.describe(steps),
@@ -42,7 +41,7 @@ export function latentOperators(setup: GenerativeSetup, resources: Resources): O
 
 /** What the generator flips with no search at all, which a challenge has to beat. */
 export function baseRates(setup: GenerativeSetup, resources: Resources): NonNullable<Connection<Image>['measure']> {
-  const studio = lazyStudio(setup, resources);
+  const editor = lazyEditor(setup, resources);
   const randomMove = (seed: number): number[] => {
     const random = new Random('random direction', seed);
     const vector = range(setup.axes).map(() => random.normal());
@@ -62,7 +61,7 @@ export function baseRates(setup: GenerativeSetup, resources: Resources): NonNull
     for (const [name, moveOf] of controls) {
       const drawn = [];
       for (const { clean, dataLabel, seed } of samples) {
-        drawn.push(await (await studio()).redraw({ sample: clean, label: dataLabel, seed }, () => moveOf(seed)));
+        drawn.push(await (await editor()).redraw({ sample: clean, label: dataLabel, seed }, () => moveOf(seed)));
       }
       const rows = await probabilities(drawn.map(({ sample }) => sample));
       const values = drawn.map(({ fidelity }, i) => {

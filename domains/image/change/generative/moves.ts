@@ -3,8 +3,8 @@ import { specOf } from '../../../../core/recipes/recipe.js';
 import { range, ranked } from '../../../../core/util/arrays.js';
 import { plainSpec } from '../../../operators.js';
 import { figure, percent } from '../operators/words.js';
+import { type BoundaryMove, NEAREST_CLASSES } from './boundary.js';
 import { lengthOf, shortened } from './latent-space.js';
-import { RIVAL_PLACES, type Slide } from './rivals.js';
 import type { GenerativeSetup } from './setup.js';
 
 type Limits = Pick<GenerativeSetup, 'axes' | 'radius' | 'isConditional' | 'minFidelity'>;
@@ -16,7 +16,7 @@ interface LatentOperator extends OperatorSpec {
 
 const DEVIATIONS = 'standard deviations';
 const CODE = 'latent-code';
-const RIVAL = 'latent-rival';
+const BOUNDARY = 'latent-rival';
 const CODE_RANGE = 2.5;
 /** A stronger pull would make a class's pictures so alike that held-out ones prove nothing. */
 const MOST_PULL = 70;
@@ -32,7 +32,7 @@ function largestOf(vector: number[]): string {
   return [...named, ...(vector.filter(Boolean).length > AXES_NAMED ? ['less on others'] : [])].join(', ');
 }
 
-/** No parameter is marked as a strength: the referee's confidence does not fall steadily as a move grows. */
+/** No parameter is marked as a strength: the oracle's confidence does not fall steadily as a move grows. */
 function operatorsOf({ axes, radius, isConditional }: Limits): LatentOperator[] {
   const perAxis = (unit: string, most: number): ParameterSpec[] =>
     range(axes, 1).map((axis) => ({ name: `axis${axis}`, unit, min: -most, max: most }));
@@ -56,15 +56,15 @@ function operatorsOf({ axes, radius, isConditional }: Limits): LatentOperator[] 
     parameters: [{ name: 'pull', unit: '%', min: 10, max: MOST_PULL }, ...perAxis(DEVIATIONS, CODE_RANGE)],
     move: (values, from) => vectorOf(values).map((to, axis) => ((to - from[axis]) * values.pull) / 100),
   };
-  const rival: LatentOperator = {
-    name: RIVAL,
+  const boundary: LatentOperator = {
+    name: BOUNDARY,
     family: 'rival',
     resembles: [],
     parameters: [
-      { name: 'rival', unit: 'place among the other classes', min: 1, max: RIVAL_PLACES.length, integer: true },
+      { name: 'rival', unit: 'place among the other classes', min: 1, max: NEAREST_CLASSES.length, integer: true },
       { name: 'reserve', unit: "% of the way from the gate to the referee's certainty", min: 0, max: 50 },
     ],
-    // Its move depends on the pictures, so the studio makes it.
+    // Its move depends on the pictures, so the editor makes it.
     move: (_, from) => from.map(() => 0),
   };
   const single = range(axes).map(
@@ -77,11 +77,11 @@ function operatorsOf({ axes, radius, isConditional }: Limits): LatentOperator[] 
     }),
   );
   // Without a class input, one code is of one class.
-  return [direction, ...(isConditional ? [code] : []), rival, ...single];
+  return [direction, ...(isConditional ? [code] : []), boundary, ...single];
 }
 
 /** The ways in which a recipe moves a latent code. */
-export class Moves {
+export class LatentMoves {
   readonly specs: OperatorSpec[];
   private readonly operators: LatentOperator[];
 
@@ -99,18 +99,18 @@ export class Moves {
     );
   }
 
-  /** What follows the other steps' move, if the recipe has a rival. */
-  slide(steps: Step[]): Slide | undefined {
-    const values = steps.find(({ operator }) => operator === RIVAL)?.parameters;
+  /** What follows the other steps' move, if the recipe has `latent-rival`. */
+  boundaryMove(steps: Step[]): BoundaryMove | undefined {
+    const values = steps.find(({ operator }) => operator === BOUNDARY)?.parameters;
     const { minFidelity } = this.limits;
-    return values && { rival: values.rival - 1, sureness: minFidelity + ((1 - minFidelity) * values.reserve) / 100 };
+    return values && { rank: values.rival - 1, confidence: minFidelity + ((1 - minFidelity) * values.reserve) / 100 };
   }
 
   describe(steps: Step[]): string {
-    const slide = this.slide(steps);
-    if (!slide) return this.describeMove(steps);
-    const sliding = `towards the ${RIVAL_PLACES[slide.rival]} other class, while the referee stays ${percent(100 * slide.sureness)} sure`;
-    return steps.length > 1 ? `${this.describeMove(steps)}, then ${sliding}` : `Move the latent code ${sliding}`;
+    const boundaryMove = this.boundaryMove(steps);
+    if (!boundaryMove) return this.describeMove(steps);
+    const towards = `towards the ${NEAREST_CLASSES[boundaryMove.rank]} other class, while the referee stays ${percent(100 * boundaryMove.confidence)} sure`;
+    return steps.length > 1 ? `${this.describeMove(steps)}, then ${towards}` : `Move the latent code ${towards}`;
   }
 
   private describeMove(steps: Step[]): string {

@@ -7,7 +7,7 @@ import type { Image, ImageShape } from '../../image.js';
 import { SIDE } from '../../options.js';
 import { encodeImages } from '../../preprocess/encoding.js';
 import { fitToView } from '../../preprocess/fit.js';
-import { inputShapeOf } from '../../preprocess/input-shape.js';
+import { type InputShape, inputShapeOf } from '../../preprocess/input-shape.js';
 import type { PIXEL_RANGES } from './options.js';
 
 export type PixelRange = (typeof PIXEL_RANGES)[number];
@@ -84,11 +84,8 @@ export class Generator {
     const { model, inputs } = this;
     const [{ name }] = model.signature.outputs;
     const latent = { data: code, shape: [1, ...(inputs.own.shape.slice(1) as number[])] };
-    const { data, shape } = await runOne(
-      model,
-      { [inputs.own.name]: latent, ...classFeed(inputs.label, label, model.name) },
-      name,
-    );
+    const feeds = { [inputs.own.name]: latent, ...classFeed(inputs.label, label, model.name) };
+    const { data, shape } = await runOne(model, feeds, name);
     const { layout, channels, height, width } = this.shapeOf(name, shape);
     const given = Float32Array.from(data as Float32Array);
     const pixels = given.length / channels;
@@ -104,13 +101,10 @@ export class Generator {
     return { ...shape, data: new Uint8Array(levels.buffer) };
   }
 
-  private shapeOf(name: string, shape: number[]): ReturnType<typeof inputShapeOf> {
+  private shapeOf(name: string, shape: number[]): InputShape {
     try {
-      const found = inputShapeOf(
-        { inputs: [{ name, type: 'float32', shape }], outputs: [] },
-        this.model.name,
-        undefined,
-      );
+      const inputs = [{ name, type: 'float32' as const, shape }];
+      const found = inputShapeOf({ inputs, outputs: [] }, this.model.name);
       if (Math.min(found.height ?? 0, found.width ?? 0) >= SIDE.min) return found;
     } catch {
       // Its message speaks of a classifier's input.
@@ -125,24 +119,20 @@ export class Generator {
 /** A network from a picture, and perhaps its class, to its latent code. */
 export class Encoder {
   private readonly inputs: ReturnType<typeof inputsOf>;
-  private readonly shape: ReturnType<typeof inputShapeOf>;
+  private readonly shape: InputShape;
   private readonly output: string;
 
   constructor(private readonly model: OpenModel) {
     this.inputs = inputsOf(model, 'an image');
-    this.shape = inputShapeOf({ inputs: [this.inputs.own], outputs: [] }, model.name, undefined);
+    this.shape = inputShapeOf({ inputs: [this.inputs.own], outputs: [] }, model.name);
     const { outputs } = model.signature;
     this.output = (outputs.find(({ name }) => MEAN_NAME.test(name)) ?? outputs[0]).name;
   }
 
   async encode(image: Image, label: number, range: PixelRange): Promise<Float32Array> {
     const { model, inputs } = this;
-    const { input, type, layout, channels } = this.shape;
-    const fitted = stretched(image, {
-      channels,
-      height: this.shape.height ?? image.height,
-      width: this.shape.width ?? image.width,
-    });
+    const { input, type, layout, channels, height, width } = this.shape;
+    const fitted = stretched(image, { channels, height: height ?? image.height, width: width ?? image.width });
     const feeds = encodeImages([fitted], { input, type, layout, channelOrder: 'rgb', ...LEVELS[range] });
     const { data } = await runOne(model, { ...feeds, ...classFeed(inputs.label, label, model.name) }, this.output);
     return Float32Array.from(data as Float32Array);

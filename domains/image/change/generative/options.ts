@@ -7,11 +7,11 @@ const model = z.string().min(1);
 export const MAX_AXES = 64;
 export const PIXEL_RANGES = ['unit', 'signed', 'bytes'] as const;
 
-export const generativeOptions = z.strictObject({
+const generativeOptions = z.strictObject({
   generator: model.meta(MODEL_OPTION),
   encoder: model.optional().meta(MODEL_OPTION),
   referee: model.meta(MODEL_OPTION),
-  /** The referee's preprocessing, where detection does not find it. */
+  /** The oracle's preprocessing, where detection does not find it. */
   refereeInput: z.strictObject(modelOptions.shape).prefault({}),
   /** The generator's pixel values: 0 to 1, -1 to 1, or 0 to 255. */
   pixels: z.enum(PIXEL_RANGES).optional(),

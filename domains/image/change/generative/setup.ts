@@ -10,6 +10,7 @@ export const setupSchema = z.object({
   generator: storedModelSchema,
   encoder: storedModelSchema.nullable(),
   pixels: z.enum(PIXEL_RANGES),
+  /** The oracle: a second classifier, which checks that a generated picture still shows its class. */
   referee: z.object({
     model: storedModelSchema,
     output: z.string(),
@@ -17,7 +18,7 @@ export const setupSchema = z.object({
     preprocessing: preprocessingSchema,
     accuracy: z.number(),
   }),
-  /** The class that the generator and the referee know each of the data's labels by. */
+  /** The class that the generator and the oracle know each of the data's labels by. */
   classOf: z.array(z.tuple([z.string(), whole])),
   keepDetail: z.boolean(),
   isConditional: z.boolean(),

@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import type { PartOfSpeech } from './wordnet.js';
 
-export type Inflection = 'base' | 'plural' | 'third' | 'gerund' | 'past' | 'participle';
+type Inflection = 'base' | 'plural' | 'third' | 'gerund' | 'past' | 'participle';
 
-export interface Tagged {
+interface Tagged {
   start: number;
   tags: ReadonlySet<string>;
 }

@@ -1,4 +1,4 @@
-import { ranked, sum, uniqueBy } from '../../../../core/util/arrays.js';
+import { ranked, sum } from '../../../../core/util/arrays.js';
 import { Recent } from '../../../../models/text/recent.js';
 import { inCaseOf, isNegation, isNumber, type Word } from '../words.js';
 import { inflect, isInLexicon, type Reading, readingsOf } from './grammar.js';
@@ -68,7 +68,7 @@ function inflectedSynonyms(word: string, pos: PartOfSpeech): string[] {
     const [form, ...others] = readings.map(({ inflection }) => inflect(lemma, inflection));
     return others.every((other) => other === form) && partShare(form, pos) >= MIN_PART_SHARE ? [form] : [];
   });
-  return uniqueBy(forms, (form) => form).filter((form) => form !== word);
+  return [...new Set(forms)].filter((form) => form !== word);
 }
 
 /** WordNet's synonyms of a word, in its part of speech, inflection and case, the safest first. */

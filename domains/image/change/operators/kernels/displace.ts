@@ -4,7 +4,7 @@ import { reserve } from '../../../wasm/workspace.js';
 import { addOuterProduct, evenField } from './fields.js';
 
 /** Two fields: for each pixel, how far away it reads its colour, in pixels. */
-export interface Displacement {
+interface Displacement {
   x: Address;
   y: Address;
 }

@@ -58,7 +58,7 @@ export function addSmoothNoise(
   wasm().addSmoothNoise(field, width, height, Math.max(1, cellSize), weight, random.uint32(), scratch);
 }
 
-export interface Clouds {
+interface Clouds {
   cellSize: number;
   octaves: number;
   mean: number;

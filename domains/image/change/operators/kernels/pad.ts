@@ -4,9 +4,9 @@ import { place, reserve } from '../../../wasm/workspace.js';
 import { mirrored } from './maths.js';
 
 /** How many pixels to add before and after an axis. */
-export type Margins = readonly [before: number, after: number];
+type Margins = readonly [before: number, after: number];
 
-export interface Padding extends ImageShape {
+interface Padding extends ImageShape {
   /** Reserves and fills the larger image. */
   apply(pixels: Address): Address;
 }

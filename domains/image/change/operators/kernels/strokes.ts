@@ -4,7 +4,7 @@ import { type Address, wasm } from '../../../wasm/loops.js';
 import { floatsAt, reserveFloats } from '../../../wasm/workspace.js';
 
 /** A stroke with rounded ends, that reaches (dx, dy) to either side of its centre (x, y). All in pixels. */
-export interface Stroke {
+interface Stroke {
   x: number;
   y: number;
   dx: number;
@@ -16,7 +16,7 @@ export interface Stroke {
 /** Gives a stroke, whose centre is drawn already, the rest of its values. Each call of `add` adds it as it then is. */
 export type Style = (stroke: Stroke, random: Random, add: () => void) => void;
 
-export interface Scatter {
+interface Scatter {
   /** How many places get strokes, for each square of the shorter side. */
   perSquare: number;
   /** The most strokes that the style adds at one place. */

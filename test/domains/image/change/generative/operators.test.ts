@@ -3,7 +3,7 @@ import { randomRecipe } from '../../../../../core/search/variation.js';
 import { range, sum } from '../../../../../core/util/arrays.js';
 import { Random } from '../../../../../core/util/random.js';
 import { lengthOf, principalSpace } from '../../../../../domains/image/change/generative/latent-space.js';
-import { Moves } from '../../../../../domains/image/change/generative/moves.js';
+import { LatentMoves } from '../../../../../domains/image/change/generative/moves.js';
 import { prepareWith } from '../../../../engine/support.js';
 import { expectRefusal } from '../../../../support/scratch-files.js';
 import { encoder, FILES, GENERATIVE, generator, referee } from './support.js';
@@ -36,7 +36,7 @@ test('the principal axes are those along which codes vary, and unused ones are l
 });
 
 test('no recipe moves a code further than the radius', () => {
-  const moves = new Moves({ axes: 6, radius: 2, isConditional: true, minFidelity: 0.8 });
+  const moves = new LatentMoves({ axes: 6, radius: 2, isConditional: true, minFidelity: 0.8 });
   const random = new Random('moves');
   const lengths = range(300).map(() =>
     lengthOf(
@@ -90,17 +90,17 @@ test('a picture is invalid where the referee sees another class, and training ke
   );
 });
 
-test('a slide towards the rival class ends at the edge of the gate, from either side of it', async () => {
+test('a move towards another class ends at the edge of the gate, from either side of it', async () => {
   const { operators, inputs } = await setUp({}, { radius: 12, bound: 20 });
-  const slide = { operator: 'latent-rival', parameters: { rival: 1, reserve: 0 } };
+  const toBoundary = { operator: 'latent-rival', parameters: { rival: 1, reserve: 0 } };
   const fidelities = async (steps) => (await operators.change(inputs, steps)).map(({ fidelity }) => fidelity);
-  const [unmoved, slid] = [await fidelities(shift(1, 0)), await fidelities([slide])];
-  expect(Math.min(...slid)).toBeGreaterThanOrEqual(0.8);
+  const [unmoved, moved] = [await fidelities(shift(1, 0)), await fidelities([toBoundary])];
+  expect(Math.min(...moved)).toBeGreaterThanOrEqual(0.8);
   expect(Math.min(...unmoved)).toBeLessThan(0.8);
-  expect(Math.max(...slid)).toBeLessThan(Math.max(...unmoved));
+  expect(Math.max(...moved)).toBeLessThan(Math.max(...unmoved));
   expect(await fidelities(shift(3, 10))).toContain(0);
-  expect(Math.min(...(await fidelities([...shift(3, 10), slide])))).toBeGreaterThanOrEqual(0.8);
-  expect(operators.describe([slide])).toMatch(/towards the nearest other class, while the referee stays 80% sure/);
+  expect(Math.min(...(await fidelities([...shift(3, 10), toBoundary])))).toBeGreaterThanOrEqual(0.8);
+  expect(operators.describe([toBoundary])).toMatch(/towards the nearest other class, while the referee stays 80% sure/);
 });
 
 test('a code beyond the bound is invalid, whatever the referee would say', async () => {

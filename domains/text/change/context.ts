@@ -4,7 +4,7 @@ import type { TextRules } from './rules.js';
 import type { WordOperator } from './word-operators.js';
 
 /** What recipes and single edits are both made with. */
-export interface Toolkit {
+export interface ChangeContext {
   rules: TextRules;
   gate: Gate;
   paraphraser: Paraphraser;

@@ -14,13 +14,13 @@ import { encodeImages, type ImageEncoding } from '../../preprocess/encoding.js';
 import { stretched } from './networks.js';
 import type { GenerativeSetup } from './setup.js';
 
-type Referee = GenerativeSetup['referee'];
+type Oracle = GenerativeSetup['referee'];
 type Feeding = { output: string; preprocessing: { view: ImageView; encoding: ImageEncoding } };
 
 const BATCH = 16;
 /** Enough to tell a right normalisation from a wrong one. */
 const PROBE_SAMPLES = 128;
-/** Coarse enough that the last bits of the referee's arithmetic seldom show. */
+/** Coarse enough that the last bits of the oracle's arithmetic seldom show. */
 const CONFIDENCE_STEPS = 1000;
 
 async function rowsOf(model: OpenModel, { output, preprocessing }: Feeding, images: Image[]): Promise<Row[]> {
@@ -32,27 +32,27 @@ async function rowsOf(model: OpenModel, { output, preprocessing }: Feeding, imag
   return rows;
 }
 
-export async function probabilitiesOf(model: OpenModel, referee: Referee, image: Image): Promise<Float64Array> {
-  return toProbabilities((await rowsOf(model, referee, [image]))[0], referee.scores);
+export async function probabilitiesOf(model: OpenModel, oracle: Oracle, image: Image): Promise<Float64Array> {
+  return toProbabilities((await rowsOf(model, oracle, [image]))[0], oracle.scores);
 }
 
-/** The referee's probability for the class, or 0 if it sees another. */
+/** The oracle's probability for the class, or 0 if it sees another. */
 export function confidenceOf(probabilities: Float64Array, label: number): number {
   return argmax(probabilities) === label
     ? Math.round(probabilities[label] * CONFIDENCE_STEPS) / CONFIDENCE_STEPS || 0
     : 0;
 }
 
-/** Settles how the referee is fed, by its accuracy on real pictures. `labelsFor` numbers their classes. */
-export async function fitReferee(
+/** Settles how the oracle is fed, by its accuracy on real pictures. `labelsFor` numbers their classes. */
+export async function fitOracle(
   { model, stored, given }: { model: OpenModel; stored: StoredModel; given: ModelOptions },
   pictures: Image[],
   labelsFor: (classes: number) => number[],
-): Promise<Referee> {
+): Promise<Oracle> {
   const images = pictures.slice(0, PROBE_SAMPLES);
   const output = scoreOutput(model.signature, model.name);
   const { views, encodings } = await imageConventions(model, given, async () => [images[0].height, images[0].width]);
-  const tried: (Referee & { classes: number })[] = [];
+  const tried: (Oracle & { classes: number })[] = [];
   for (const encoding of encodings) {
     const feeding = { output, preprocessing: { view: views[0], encoding } };
     const rows = await rowsOf(model, feeding, images);

@@ -4,14 +4,15 @@ import { sha256 } from '../../../../core/util/hash.js';
 import { Random } from '../../../../core/util/random.js';
 import { LoadCache } from '../../../../system/cache.js';
 import type { OpenModel, Resources } from '../../../domain.js';
+import type { Changed } from '../../../operators.js';
 import type { Image } from '../../image.js';
+import { type BoundaryMove, boundaryDirections, furthestConfident } from './boundary.js';
 import { coordinatesOf, type LatentSpace, lengthOf, movedCode, shortened } from './latent-space.js';
 import { Encoder, Generator, stretched } from './networks.js';
-import { confidenceOf, probabilitiesOf } from './referee.js';
-import { furthestSure, rivalDirections, type Slide } from './rivals.js';
+import { confidenceOf, probabilitiesOf } from './oracle.js';
 import type { GenerativeSetup } from './setup.js';
 
-export interface Sitter {
+export interface LabelledImage {
   sample: Image;
   /** As the data spells it. */
   label: string;
@@ -33,7 +34,7 @@ interface Start {
 
 /** A search meets its first samples again with every recipe. */
 const STARTS_KEPT = 512;
-const RIVALS_KEPT = 20_000;
+const DIRECTIONS_KEPT = 20_000;
 
 /** A generator's pictures are softer than real ones, so the sample takes on only how the picture has changed. */
 function withChange(sample: Image, from: Image, to: Image): Image {
@@ -42,24 +43,24 @@ function withChange(sample: Image, from: Image, to: Image): Image {
   return { ...sample, data: new Uint8Array(levels.buffer) };
 }
 
-/** Draws a sample anew from its moved latent code, and has the referee judge the picture. */
-export class Studio {
+/** Draws a sample anew from its moved latent code, and has the oracle judge the picture. */
+export class LatentEditor {
   private readonly classOf: Map<string, number>;
   private readonly starts = new LoadCache<Start>(STARTS_KEPT);
-  private readonly rivals = new LoadCache<number[][]>(RIVALS_KEPT);
+  private readonly directions = new LoadCache<number[][]>(DIRECTIONS_KEPT);
 
   private constructor(
     readonly setup: GenerativeSetup,
     private readonly space: LatentSpace,
     private readonly generator: Generator,
     private readonly encoder: Encoder | null,
-    private readonly referee: OpenModel,
+    private readonly oracle: OpenModel,
   ) {
     this.classOf = new Map(setup.classOf);
   }
 
-  static async open(setup: GenerativeSetup, resources: Resources): Promise<Studio> {
-    return new Studio(
+  static async open(setup: GenerativeSetup, resources: Resources): Promise<LatentEditor> {
+    return new LatentEditor(
       setup,
       JSON.parse(Buffer.from(await resources.bytes(setup.space)).toString()),
       new Generator(await resources.open(setup.generator, NAMES.generator)),
@@ -68,12 +69,12 @@ export class Studio {
     );
   }
 
-  /** Fidelity is the referee's confidence in the sample's class. A code beyond the bound is not drawn, and has none. */
+  /** Fidelity is the oracle's confidence in the sample's class. A code beyond the bound is not drawn, and has none. */
   async redraw(
-    { sample, label: spelt, seed }: Sitter,
+    { sample, label: spelt, seed }: LabelledImage,
     moveFrom: (coordinates: number[]) => number[],
-    slide?: Slide,
-  ): Promise<{ sample: Image; fidelity: number }> {
+    boundaryMove?: BoundaryMove,
+  ): Promise<Changed<Image>> {
     const { setup, space } = this;
     const label = this.classOf.get(spelt);
     if (label === undefined) {
@@ -87,23 +88,27 @@ export class Studio {
     const judged = async (move: number[]): Promise<{ sample: Image; probabilities: Float64Array }> => {
       const moved = await this.draw(movedCode(start.code, move, space), label, sample);
       const drawn = start.unmoved ? withChange(sample, start.unmoved, moved) : moved;
-      return { sample: drawn, probabilities: await probabilitiesOf(this.referee, setup.referee, drawn) };
+      return { sample: drawn, probabilities: await probabilitiesOf(this.oracle, setup.referee, drawn) };
     };
-    const gated = async (move: number[]): Promise<{ sample: Image; fidelity: number }> => {
+    const gated = async (move: number[]): Promise<Changed<Image>> => {
       if (!(lengthOf(from.map((at, axis) => at + move[axis])) <= setup.bound)) return { sample, fidelity: 0 };
       const drawn = await judged(move);
       return { sample: drawn.sample, fidelity: confidenceOf(drawn.probabilities, label) };
     };
     const move = moveFrom(from);
-    if (!slide) return gated(move);
+    if (!boundaryMove) return gated(move);
 
-    const rivals = await this.rivals.get(key, () =>
-      rivalDirections(label, setup, async (step) => (await judged(step)).probabilities),
+    const directions = await this.directions.get(key, () =>
+      boundaryDirections(label, setup, async (step) => (await judged(step)).probabilities),
     );
-    const direction = rivals[Math.min(slide.rival, rivals.length - 1)];
-    const slid = (distance: number): number[] => move.map((value, axis) => value + distance * direction[axis]);
+    const direction = directions[Math.min(boundaryMove.rank, directions.length - 1)];
+    const movedBy = (distance: number): number[] => move.map((value, axis) => value + distance * direction[axis]);
     const reach = setup.radius + lengthOf(move);
-    return furthestSure((distance) => gated(shortened(slid(distance), setup.radius)), reach, slide.sureness);
+    return furthestConfident(
+      (distance) => gated(shortened(movedBy(distance), setup.radius)),
+      reach,
+      boundaryMove.confidence,
+    );
   }
 
   private async startOf(sample: Image, label: number, seed: number): Promise<Start> {
