@@ -1,9 +1,9 @@
 import { openTaskCollection } from '../agents/collection/replay.js';
 import { AGENT_DOMAIN } from '../agents/config.js';
-import { readManifest } from '../collections/manifest.js';
-import { type OpenedCollection, openSampleCollection, type ScoringOptions } from '../collections/open.js';
-import { compareOn, type ModelComparison, type ReplayOptions, replayOn } from '../collections/replay.js';
-import type { ReplayResult } from '../collections/replay-result.js';
+import { readManifest } from '../collections/format/manifest.js';
+import { type OpenedCollection, openSampleCollection, type ScoringOptions } from '../collections/replay/open.js';
+import { compareOn, type ModelComparison, type ReplayOptions, replayOn } from '../collections/replay/replay.js';
+import type { ReplayResult } from '../collections/replay/result.js';
 
 async function open(options: ScoringOptions): Promise<OpenedCollection> {
   const { domain } = await readManifest(options.collection);

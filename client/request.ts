@@ -1,5 +1,5 @@
 import { loadModel, withUniqueName } from '../activities/model-request.js';
-import { readCollection } from '../collections/manifest.js';
+import { readCollection } from '../collections/format/manifest.js';
 import type { RunConfig } from '../core/config/schema.js';
 import type { Recipe } from '../core/recipes/recipe.js';
 import type { RunRequest } from '../core/run/run.js';

@@ -7,15 +7,18 @@ import { UserError } from '../core/util/errors.js';
 import { count } from '../core/util/format.js';
 import { sha256 } from '../core/util/hash.js';
 import { csvText } from '../files/csv.js';
+import { COLLECTION_FILE, fileInside } from '../files/inside.js';
 import { type Fields, parseObject } from '../files/json.js';
 import { readLines, readTextFile } from '../files/text.js';
 import { walkFiles } from '../files/walk.js';
 import { intoNewFolder } from '../system/output-files.js';
-import { RESTORE } from './layout.js';
-import { COLLECTION_FILE, type Collection, fileInside, readCollection } from './manifest.js';
-import { openSampleCollection } from './open.js';
-import { replayOn } from './replay.js';
-import { METADATA_COLUMNS, METADATA_FILE, type MetadataRow, readMetadataRows } from './sample-files.js';
+import { CROISSANT_FILE } from './format/croissant.js';
+import { type Collection, readCollection } from './format/manifest.js';
+import { METADATA_COLUMNS, METADATA_FILE, type MetadataRow, readMetadataRows } from './format/sample-files.js';
+import { CHANGED_FILE, ORIGINALS_FILE } from './format/sample-records.js';
+import { RESTORE } from './format/samples.js';
+import { openSampleCollection } from './replay/open.js';
+import { replayOn } from './replay/replay.js';
 import { pickSuite, ratesOn, type SuiteScores, suiteError } from './suite.js';
 
 export interface ShrinkOptions {
@@ -47,9 +50,8 @@ interface Table {
   textOf(rows: Fields[]): string;
 }
 
-const TABLES = [METADATA_FILE, 'changed.jsonl', 'originals.jsonl'];
+const TABLES = [METADATA_FILE, CHANGED_FILE, ORIGINALS_FILE];
 const SAMPLE_FILE = /^(?:originals|(?:changed|references)\/[^/]+)\/(\d+)\.\w+$/;
-const CROISSANT_FILE = 'croissant.json';
 
 const numberIn = (fields: Fields, column: string): number =>
   typeof fields[column] === 'number' ? fields[column] : Number.NaN;

@@ -1,8 +1,9 @@
 import { copyFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Exported, exportInto } from '../../collections/exported.js';
-import { COLLECTION_FILE, COLLECTION_FORMAT_VERSION } from '../../collections/manifest.js';
+import { COLLECTION_FORMAT_VERSION } from '../../collections/format/manifest.js';
 import { sum } from '../../core/util/arrays.js';
+import { COLLECTION_FILE } from '../../files/inside.js';
 import { packagePath } from '../../system/package.js';
 import { computeHere } from '../episodes/jobs.js';
 import type { TaskResult } from '../episodes/results.js';

@@ -1,5 +1,10 @@
 import { z } from 'zod';
-import { CHALLENGE_FIELDS, COLLECTION_FIELDS, checkedManifest, readManifest } from '../../collections/manifest.js';
+import {
+  CHALLENGE_FIELDS,
+  COLLECTION_FIELDS,
+  checkedManifest,
+  readManifest,
+} from '../../collections/format/manifest.js';
 import { UserError } from '../../core/util/errors.js';
 import { AGENT_DOMAIN } from '../config.js';
 

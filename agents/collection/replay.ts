@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
-import { type OpenedCollection, type ScoringOptions, settingsFor } from '../../collections/open.js';
-import { type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from '../../collections/replay-result.js';
+import { type OpenedCollection, type ScoringOptions, settingsFor } from '../../collections/replay/open.js';
+import { type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from '../../collections/replay/result.js';
 import type { Rate } from '../../core/statistics/index.js';
 import { groupBy } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';

@@ -1,6 +1,6 @@
 // An agent may be cut off on just the tasks that it would fail, so no check passes on the strength of the rest alone.
 
-import type { Check, ModelScores } from '../../collections/replay-result.js';
+import type { Check, ModelScores } from '../../collections/replay/result.js';
 import { isMeasured } from '../../core/recipes/gate.js';
 import { type Rate, rate } from '../../core/statistics/index.js';
 import { percent } from '../../core/util/format.js';

@@ -24,9 +24,9 @@ interface ReplayFlags extends ScoringFlags {
 async function replayCommand(collection: string, flags: ReplayFlags): Promise<void> {
   exitOnSignals();
   const { replay } = await import('../replay.js');
-  const { junitOf, junitOfError } = await import('../../collections/junit.js');
-  const { markdownOfError, markdownOfReplay } = await import('../../collections/markdown.js');
-  const { describeReplay } = await import('../../collections/describe.js');
+  const { junitOf, junitOfError } = await import('../../collections/summary/junit.js');
+  const { markdownOfError, markdownOfReplay } = await import('../../collections/summary/markdown.js');
+  const { describeReplay } = await import('../../collections/summary/terminal.js');
   const { junit, markdown } = flags;
   if (junit !== undefined && markdown !== undefined && resolve(junit) === resolve(markdown)) {
     throw new UserError(`--junit and --markdown both name ${junit}. Give each a file of its own.`);
@@ -56,7 +56,7 @@ async function compareCommand(names: string[], flags: ScoringFlags & { model?: s
   if (flags.model) {
     exitOnSignals();
     const { compareModels } = await import('../replay.js');
-    const { describeModels } = await import('../../collections/describe.js');
+    const { describeModels } = await import('../../collections/summary/terminal.js');
     return output(flags, await compareModels({ ...flags, collection: names[0], models: flags.model }), describeModels);
   }
   const { compareRuns } = await import('../../report/compare-runs.js');

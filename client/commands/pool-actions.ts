@@ -87,7 +87,7 @@ async function shrink(collection: string, flags: CompressFlags): Promise<void> {
   }
   exitOnSignals();
   const { shrinkCollection } = await import('../../collections/shrink.js');
-  const { describeShrunk } = await import('../../collections/describe.js');
+  const { describeShrunk } = await import('../../collections/summary/terminal.js');
   output({ json }, await shrinkCollection({ collection, size, seed, out, models }), describeShrunk);
 }
 

@@ -1,4 +1,4 @@
-import { flipsWithValidShare, notMeasured } from '../../collections/figures.js';
+import { flipsWithValidShare, notMeasured } from '../../collections/summary/figures.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
 import type { Rate } from '../../core/statistics/index.js';
 import { count, percent, percentWithInterval } from '../../core/util/format.js';

@@ -1,6 +1,6 @@
 // Reads each of the given files, in a process whose memory the limits' test caps, and prints how each was refused.
 import { dirname } from 'node:path';
-import { readCollection } from '../../collections/manifest.js';
+import { readCollection } from '../../collections/format/manifest.js';
 import { readGraph } from '../../domains/graph/read/index.js';
 import { openImageSource } from '../../domains/image/read/index.js';
 import { decodeFile } from '../../domains/image/read/records.js';

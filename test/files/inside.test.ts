@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readCollection } from '../../collections/manifest.js';
+import { readCollection } from '../../collections/format/manifest.js';
 import { shrinkCollection } from '../../collections/shrink.js';
 import { storedModelSchema } from '../../core/run/changes.js';
 import { fileInside } from '../../files/inside.js';

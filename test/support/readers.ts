@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { readAgentsFile } from '../../agents/solvers/settings.js';
-import { readCollection } from '../../collections/manifest.js';
-import { storedMaterial } from '../../collections/material.js';
+import { readCollection } from '../../collections/format/manifest.js';
+import { storedSamples } from '../../collections/replay/sample-set.js';
 import { range } from '../../core/util/arrays.js';
 import { readGraph } from '../../domains/graph/read/index.js';
 import { readPreprocessorConfig } from '../../domains/image/preprocess/model-settings/preprocessor-config.js';
@@ -187,8 +187,8 @@ const collection = {
   holds: '["crème","dog"],[0,1],[190,210]',
   async read(path: string): Promise<unknown> {
     const read = await readCollection(dirname(path));
-    const material = await storedMaterial(dirname(path), read);
-    for await (const { places, samples } of material.changed(read.challenges[0], [])) {
+    const sampleSet = await storedSamples(dirname(path), read);
+    for await (const { places, samples } of sampleSet.changed(read.challenges[0], [])) {
       return [read.classNames, places, samples.map(({ data }) => data[0])];
     }
   },

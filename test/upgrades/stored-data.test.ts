@@ -4,7 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { AebClient, replay, writeReport } from '../../client/index.js';
 import { inspectStack, startStack } from '../../client/stack/index.js';
-import { readEarlierReplay } from '../../collections/replay-result.js';
+import { readEarlierReplay } from '../../collections/replay/result.js';
 import { resultSchema } from '../../core/result/schema.js';
 import { ArtifactStore } from '../../db/artifacts.js';
 import { openDatabase } from '../../db/database.js';

@@ -1,9 +1,9 @@
-import { clustersOf } from '../core/samples/target.js';
-import { dot, Z_95, Z_POWER } from '../core/statistics/algebra.js';
-import { clusterTotals, evenCount } from '../core/statistics/clusters.js';
-import { differenceOf } from '../core/statistics/gaps.js';
-import type { Estimate, Rate, RatioSamples } from '../core/statistics/index.js';
-import { clamp, range, sum } from '../core/util/arrays.js';
+import { clustersOf } from '../../core/samples/target.js';
+import { dot, Z_95, Z_POWER } from '../../core/statistics/algebra.js';
+import { clusterTotals, evenCount } from '../../core/statistics/clusters.js';
+import { differenceOf } from '../../core/statistics/gaps.js';
+import type { Estimate, Rate, RatioSamples } from '../../core/statistics/index.js';
+import { clamp, range, sum } from '../../core/util/arrays.js';
 
 /** Two models on the same samples: the shares that only the new one gets right, and only the old one. */
 interface Disagreement {

@@ -5,12 +5,12 @@ import {
   percent,
   percentWithInterval,
   points,
-} from '../core/util/format.js';
-import { table, warningLines } from '../system/terminal.js';
+} from '../../core/util/format.js';
+import { table, warningLines } from '../../system/terminal.js';
+import type { ModelComparison } from '../replay/replay.js';
+import { challengeOf, type ReplayResult } from '../replay/result.js';
+import type { Shrunk } from '../shrink.js';
 import { showsValidShare } from './figures.js';
-import type { ModelComparison } from './replay.js';
-import { challengeOf, type ReplayResult } from './replay-result.js';
-import type { Shrunk } from './shrink.js';
 import { describeScope, summaryOf } from './summary.js';
 
 export function describeReplay(result: ReplayResult): string {

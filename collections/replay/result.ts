@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { LIMITS } from '../core/config/limits.js';
-import type { Estimate, Rate } from '../core/statistics/index.js';
-import { UserError } from '../core/util/errors.js';
-import { refuseNewer } from '../core/util/format-version.js';
-import type { Outcome } from '../core/verdict/outcome.js';
-import { readJson } from '../files/json.js';
+import { LIMITS } from '../../core/config/limits.js';
+import type { Estimate, Rate } from '../../core/statistics/index.js';
+import { UserError } from '../../core/util/errors.js';
+import { refuseNewer } from '../../core/util/format-version.js';
+import type { Outcome } from '../../core/verdict/outcome.js';
+import { readJson } from '../../files/json.js';
 
 export const REPLAY_FORMAT_VERSION = 1;
 
@@ -93,6 +93,8 @@ export type ModelScores = z.output<typeof scoresSchema>;
 /** What the models were scored on. */
 export type Scope = z.output<typeof scopeSchema>;
 
+export type ScoredModel = Scope & ModelScores;
+
 export type ChallengeScores = ModelScores['challenges'][number];
 
 export interface Check {
@@ -139,7 +141,7 @@ export function challengeOf({ challenges }: ModelScores, id: string): ChallengeS
   throw new UserError(`The baseline has no challenge ${id}. Replay its model on this collection again.`);
 }
 
-export async function readEarlierReplay(path: string): Promise<Scope & ModelScores> {
+export async function readEarlierReplay(path: string): Promise<ScoredModel> {
   const fix = 'Pass the output of "aeb replay --json", or an .onnx model, as --baseline.';
   const earlier = await readJson(path, LIMITS.jsonBytes, fix);
   // A collection.json has versions of its own.

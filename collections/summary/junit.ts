@@ -1,7 +1,7 @@
-import { differenceWithInterval, percentWithInterval, points } from '../core/util/format.js';
+import { differenceWithInterval, percentWithInterval, points } from '../../core/util/format.js';
+import { outcomeOf } from '../gate/checks.js';
+import type { Difference, ReplayResult } from '../replay/result.js';
 import { flipsWithValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
-import { outcomeOf } from './gate.js';
-import type { Difference, ReplayResult } from './replay-result.js';
 
 /** XML 1.0 cannot hold most control characters or half a surrogate pair, even as references. */
 function escaped(text: string): string {

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { recordReader, recordWriter } from '../../collections/sample-records.js';
-import { collect, expectRefusal, folderWith } from '../support/scratch-files.js';
+import { recordReader, recordWriter } from '../../../collections/format/sample-records.js';
+import { collect, expectRefusal, folderWith } from '../../support/scratch-files.js';
 
 const format = {
   kind: 'records' as const,

@@ -1,11 +1,11 @@
-import { clusteredRate, type Estimate } from '../core/statistics/index.js';
-import { UserError } from '../core/util/errors.js';
-import { count, differenceWithInterval, percent, percentWithInterval, points } from '../core/util/format.js';
-import { judgeRate, type Outcome, overallOutcome } from '../core/verdict/outcome.js';
-import type { BaselineComparison, ClusteredScores, RateComparison } from './comparison.js';
+import { clusteredRate, type Estimate } from '../../core/statistics/index.js';
+import { UserError } from '../../core/util/errors.js';
+import { count, differenceWithInterval, percent, percentWithInterval, points } from '../../core/util/format.js';
+import { judgeRate, type Outcome, overallOutcome } from '../../core/verdict/outcome.js';
+import { type ChallengeScores, type Check, challengeOf, type Difference, type ScoredModel } from '../replay/result.js';
+import { flipsWithValidShare, notMeasured, wordsFor } from '../summary/figures.js';
+import type { BaselineComparison, RateComparison } from './comparison.js';
 import { bisect, withPower } from './difference.js';
-import { flipsWithValidShare, notMeasured, wordsFor } from './figures.js';
-import { type ChallengeScores, type Check, challengeOf, type Difference } from './replay-result.js';
 import { holm } from './significance.js';
 
 /** The chance that a model as good as its baseline fails any of the checks. */
@@ -37,7 +37,7 @@ function againstLimit(outcome: Outcome, limit: string, samplesNeeded: number | n
   return { outcome, samplesNeeded, verdict: `which may be on either side of the limit of ${limit}. ${remedy}` };
 }
 
-export function limitChecks({ challenges, right, clusters }: ClusteredScores, limit: number): Check[] {
+export function limitChecks({ challenges, right, samples }: ScoredModel, limit: number): Check[] {
   if (challenges.every(({ changed }) => changed === 0)) {
     throw new UserError(
       "No recipe makes a valid change on this data, so there is nothing to gate on. Pass data like the collection's.",
@@ -46,7 +46,7 @@ export function limitChecks({ challenges, right, clusters }: ClusteredScores, li
   return challenges.map((challenge) => {
     const { flips, flipped, rejected, validShare = 1 } = challenge;
     const unrejected = Array.from(right, (bit, place) => Number(bit === '1' && rejected?.[place] !== '1'));
-    const strict = rejected ? clusteredRate(Array.from(flipped, Number), unrejected, clusters) : undefined;
+    const strict = rejected ? clusteredRate(Array.from(flipped, Number), unrejected, samples.clusters) : undefined;
     const { outcome, samplesNeeded } = judgeRate({ flips, valid: { value: validShare }, strict }, limit);
     // Only the samples that are right when clean count towards the rate.
     const needed = samplesNeeded ? Math.ceil((samplesNeeded * right.length) / flips.total) : null;

@@ -1,4 +1,4 @@
-import { ranked } from '../core/util/arrays.js';
+import { ranked } from '../../core/util/arrays.js';
 import {
   count,
   differenceWithInterval,
@@ -7,10 +7,10 @@ import {
   percent,
   percentWithInterval,
   points,
-} from '../core/util/format.js';
-import { warningLines } from '../system/terminal.js';
+} from '../../core/util/format.js';
+import { warningLines } from '../../system/terminal.js';
+import type { ReplayResult, Scope } from '../replay/result.js';
 import { showsValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
-import type { ReplayResult, Scope } from './replay-result.js';
 
 /** What the terminal and the Markdown summary both say of a replay. */
 export interface ReplaySummary {

@@ -1,9 +1,9 @@
 import { open } from 'node:fs/promises';
-import type { Estimate, Rate, RatioSamples } from '../core/statistics/index.js';
-import { UserError } from '../core/util/errors.js';
-import { BaselineComparison } from './comparison.js';
-import { ratioDifference } from './difference.js';
-import { baselineChecks, differencesOf, dropChecks, limitChecks, outcomeOf } from './gate.js';
+import type { Estimate, Rate, RatioSamples } from '../../core/statistics/index.js';
+import { UserError } from '../../core/util/errors.js';
+import { baselineChecks, differencesOf, dropChecks, limitChecks, outcomeOf } from '../gate/checks.js';
+import { BaselineComparison } from '../gate/comparison.js';
+import { ratioDifference } from '../gate/difference.js';
 import type { OpenedCollection, ScoringOptions } from './open.js';
 import {
   type Check,
@@ -12,7 +12,8 @@ import {
   type ReplayResult,
   readEarlierReplay,
   type Scope,
-} from './replay-result.js';
+  type ScoredModel,
+} from './result.js';
 
 export interface ReplayOptions extends ScoringOptions {
   model: string;
@@ -60,20 +61,6 @@ function checkLimits({ baseline, maxFlipRate, maxDrop }: ReplayOptions): void {
   }
 }
 
-function comparisonOf(now: Scope & ModelScores, before: Scope & ModelScores): BaselineComparison {
-  const paired = now.samples.sha256 === before.samples.sha256;
-  if (!paired && (now.samples.unlabelled || before.samples.unlabelled)) {
-    throw new UserError(
-      'The baseline was scored on other samples, and without labels two models compare only on the same ones. Pass its model as --baseline.',
-    );
-  }
-  return new BaselineComparison(
-    { ...now, clusters: now.samples.clusters },
-    { ...before, clusters: before.samples.clusters },
-    paired,
-  );
-}
-
 export async function replayOn(collection: OpenedCollection, options: ReplayOptions): Promise<ReplayResult> {
   const { model, baseline, maxFlipRate, maxDrop } = options;
   checkLimits(options);
@@ -87,16 +74,16 @@ export async function replayOn(collection: OpenedCollection, options: ReplayOpti
   const paths = baseline === undefined || earlier ? [model] : [model, baseline];
   const { scope, models } = await collection.score(paths, paths.length > 1);
   const [scores] = models;
+  const now = { ...scope, ...scores };
   const before = earlier ?? (models.length > 1 ? { ...scope, ...models[1] } : null);
-  const comparison = before && comparisonOf({ ...scope, ...scores }, before);
-  const checksOf = (now: Scope & ModelScores): Check[] => {
-    const against = before && comparisonOf(now, before);
+  const comparison = before && new BaselineComparison(now, before);
+  const checksOf = (now: ScoredModel): Check[] => {
+    const against = before && new BaselineComparison(now, before);
     return [
-      ...(maxFlipRate === undefined ? [] : limitChecks({ ...now, clusters: scope.samples.clusters }, maxFlipRate)),
+      ...(maxFlipRate === undefined ? [] : limitChecks(now, maxFlipRate)),
       ...(!against ? [] : maxDrop === undefined ? baselineChecks(against) : dropChecks(against, maxDrop)),
     ];
   };
-  const now = { ...scope, ...scores };
   const checks = collection.checks?.(checksOf, now, before) ?? checksOf(now);
   const outcome = outcomeOf(checks);
   return {
@@ -125,7 +112,7 @@ export async function compareOn(collection: OpenedCollection, names: string[]): 
   const { scope, models } = await collection.score(names, false);
   const [first, ...later] = models;
   const differences = later.map((scores) => {
-    const clean = comparisonOf({ ...scope, ...scores }, { ...scope, ...first }).clean();
+    const clean = new BaselineComparison({ ...scope, ...scores }, { ...scope, ...first }).clean();
     const flipRateOf = (id: string): Estimate | null =>
       [scores, first].some((each) => challengeOf(each, id).measured === false)
         ? null

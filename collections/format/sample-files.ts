@@ -1,16 +1,17 @@
 import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { formatBytes, LIMITS } from '../core/config/limits.js';
-import { UserError } from '../core/util/errors.js';
-import { count } from '../core/util/format.js';
-import { sha256 } from '../core/util/hash.js';
-import type { FileFormat } from '../domains/domain.js';
-import { slicesOf } from '../engine/loaded/datasets.js';
-import { csvText, unmarked } from '../files/csv.js';
-import { numberIn } from '../files/numbers.js';
-import { readTable } from '../files/table.js';
-import { CHANGE_COLUMNS, type OriginalRow, RESTORE, type SampleReader, type SampleWriter } from './layout.js';
-import { type Collection, fileInside } from './manifest.js';
+import { formatBytes, LIMITS } from '../../core/config/limits.js';
+import { UserError } from '../../core/util/errors.js';
+import { count } from '../../core/util/format.js';
+import { sha256 } from '../../core/util/hash.js';
+import type { FileFormat } from '../../domains/domain.js';
+import { slicesOf } from '../../engine/loaded/datasets.js';
+import { csvText, unmarked } from '../../files/csv.js';
+import { fileInside } from '../../files/inside.js';
+import { numberIn } from '../../files/numbers.js';
+import { readTable } from '../../files/table.js';
+import type { Collection } from './manifest.js';
+import { CHANGE_COLUMNS, type OriginalRow, RESTORE, type SampleReader, type SampleWriter } from './samples.js';
 
 export const METADATA_FILE = 'metadata.csv';
 export const METADATA_COLUMNS = ['file_name', ...CHANGE_COLUMNS];
@@ -41,7 +42,7 @@ export function fileWriter(folder: string, format: FileFormat<unknown, unknown>)
         mediaType: 'text/csv',
         sha256: sha256(text),
         fields: [['file_name', 'sc:Text', 'The changed sample, relative to this folder.']],
-        fileSet: { mediaType: format.mediaType, includes: `changed/*/*.${format.extension}` },
+        fileSet: { encodingFormat: format.mediaType, includes: `changed/*/*.${format.extension}` },
       };
     },
   };

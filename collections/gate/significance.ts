@@ -1,5 +1,5 @@
-import { mcNemar } from '../core/statistics/index.js';
-import { range, sum } from '../core/util/arrays.js';
+import { mcNemar } from '../../core/statistics/index.js';
+import { range, sum } from '../../core/util/arrays.js';
 
 interface Count {
   count: number;

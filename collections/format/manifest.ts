@@ -1,17 +1,16 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { LIMITS } from '../core/config/limits.js';
-import { SCORE_KINDS } from '../core/config/schema.js';
-import { recipeSchema } from '../core/recipes/recipe.js';
-import { NO_ANSWER } from '../core/samples/scores.js';
-import { UserError } from '../core/util/errors.js';
-import { refuseNewer } from '../core/util/format-version.js';
-import { domainNamed } from '../domains/index.js';
-import { COLLECTION_FILE, fileInside } from '../files/inside.js';
-import { readJson } from '../files/json.js';
-import { isFile } from '../system/files.js';
+import { LIMITS } from '../../core/config/limits.js';
+import { SCORE_KINDS } from '../../core/config/schema.js';
+import { recipeSchema } from '../../core/recipes/recipe.js';
+import { NO_ANSWER } from '../../core/samples/scores.js';
+import { UserError } from '../../core/util/errors.js';
+import { refuseNewer } from '../../core/util/format-version.js';
+import { domainNamed } from '../../domains/index.js';
+import { COLLECTION_FILE, fileInside } from '../../files/inside.js';
+import { readJson } from '../../files/json.js';
+import { isFile } from '../../system/files.js';
 
-export { COLLECTION_FILE, fileInside };
 export const COLLECTION_FORMAT_VERSION = 2;
 
 const index = z.number().int().min(0);
@@ -82,35 +81,19 @@ export type Collection = z.output<typeof collectionSchema>;
 export type CollectedChallenge = Collection['challenges'][number];
 
 /** Null where no gate applies. */
-export function challengeGate(
-  collection: Collection,
-  { minFidelity = collection.minFidelity }: CollectedChallenge,
-): number | null {
-  return minFidelity;
+export function challengeGate(collection: Collection, { minFidelity }: CollectedChallenge): number | null {
+  return minFidelity === undefined ? collection.minFidelity : minFidelity;
 }
 
 /** A class that does not exist, or a sample or challenge that is there twice, would be scored without a word. */
 function checkReferences({ classNames, outputOf, originals, challenges }: Collection, context: z.RefinementCtx): void {
-  const expect = (holds: boolean, key: string, message: string): void => {
-    if (!holds) context.addIssue({ code: 'custom', path: [key], message });
-  };
   const isClass = (label: number): boolean => label < classNames.length;
-  expect(
-    outputOf.every(([, label]) => isClass(label)),
-    'outputOf',
-    'a class is not among classNames',
-  );
-  expect(
-    originals.every(({ label }) => isClass(label)),
-    'originals',
-    'a label is not among classNames',
-  );
-  expect(
-    new Set(originals.map((each) => each.sourceIndex)).size === originals.length,
-    'originals',
-    'one is there twice',
-  );
-  expect(new Set(challenges.map(({ id }) => id)).size === challenges.length, 'challenges', 'one is there twice');
+  const repeats = (keys: unknown[]): boolean => new Set(keys).size < keys.length;
+  const refuse = (key: string, message: string): void => context.addIssue({ code: 'custom', path: [key], message });
+  if (!outputOf.every(([, label]) => isClass(label))) refuse('outputOf', 'a class is not among classNames');
+  if (!originals.every(({ label }) => isClass(label))) refuse('originals', 'a label is not among classNames');
+  if (repeats(originals.map(({ sourceIndex }) => sourceIndex))) refuse('originals', 'one is there twice');
+  if (repeats(challenges.map(({ id }) => id))) refuse('challenges', 'one is there twice');
 }
 
 const FIX = 'Name a folder that "aeb export" wrote.';

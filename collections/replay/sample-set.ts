@@ -1,27 +1,27 @@
-import type { DataConfig } from '../core/config/schema.js';
-import { withLimits } from '../core/recipes/conditions.js';
-import { LEAST_FIDELITY } from '../core/recipes/gate.js';
-import { fitsOperators, isSelected, specOf } from '../core/recipes/recipe.js';
-import type { Baseline } from '../core/samples/target.js';
-import { range } from '../core/util/arrays.js';
-import { UserError } from '../core/util/errors.js';
-import { count } from '../core/util/format.js';
-import { hashOf } from '../core/util/hash.js';
-import type { Domain } from '../domains/domain.js';
-import { domainNamed } from '../domains/index.js';
-import { skippingWithheld } from '../domains/withheld.js';
-import type { Engine } from '../engine/engine.js';
-import { slicesOf } from '../engine/loaded/datasets.js';
-import { labelsIn } from '../engine/prepare/data-labels.js';
-import { describeUnreadable, ingest } from '../engine/prepare/ingest.js';
-import { charsetOf } from '../files/charset.js';
-import { readClassNames } from '../files/class-names.js';
-import { taskOf } from '../tasks/index.js';
-import type { LabelMapping } from '../tasks/labels.js';
-import { fetchModels } from './artifacts.js';
-import { type CollectedChallenge, type Collection, challengeGate } from './manifest.js';
-import { fileReader } from './sample-files.js';
-import { recordReader } from './sample-records.js';
+import type { DataConfig } from '../../core/config/schema.js';
+import { withLimits } from '../../core/recipes/conditions.js';
+import { LEAST_FIDELITY } from '../../core/recipes/gate.js';
+import { fitsOperators, isSelected, specOf } from '../../core/recipes/recipe.js';
+import type { Baseline } from '../../core/samples/target.js';
+import { range } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { count } from '../../core/util/format.js';
+import { hashOf } from '../../core/util/hash.js';
+import type { Domain } from '../../domains/domain.js';
+import { domainNamed } from '../../domains/index.js';
+import { skippingWithheld } from '../../domains/withheld.js';
+import type { Engine } from '../../engine/engine.js';
+import { slicesOf } from '../../engine/loaded/datasets.js';
+import { labelsIn } from '../../engine/prepare/data-labels.js';
+import { describeUnreadable, ingest } from '../../engine/prepare/ingest.js';
+import { charsetOf } from '../../files/charset.js';
+import { readClassNames } from '../../files/class-names.js';
+import { taskOf } from '../../tasks/index.js';
+import type { LabelMapping } from '../../tasks/labels.js';
+import { fetchModels } from '../format/artifacts.js';
+import { type CollectedChallenge, type Collection, challengeGate } from '../format/manifest.js';
+import { fileReader } from '../format/sample-files.js';
+import { recordReader } from '../format/sample-records.js';
 
 /** What a model made of the clean samples, which is what a recipe selects by. Labels are the collection's classes. */
 export type CleanPass = Pick<Baseline, 'labels' | 'margins'>;
@@ -34,7 +34,7 @@ interface Changes {
 }
 
 /** The samples that a replay scores, in the collection's view. A `place` is a position among the clean ones. */
-export interface Material {
+export interface SampleSet {
   source: 'stored' | 'recipes';
   /** Without labels these say nothing, but for stored samples: there they are the run's model's predictions. */
   labels: number[];
@@ -49,7 +49,7 @@ export interface Material {
 }
 
 /** The samples that `aeb export` wrote. */
-export async function storedMaterial(folder: string, collection: Collection): Promise<Material> {
+export async function storedSamples(folder: string, collection: Collection): Promise<SampleSet> {
   const { originals, unlabelled } = collection;
   const { format } = domainNamed(collection.domain);
   const labels = originals.map(({ label }) => label);
@@ -104,11 +104,11 @@ async function classesOf(
 }
 
 /** Other data, changed by the collection's recipes, each under its own fidelity gate. */
-export async function recipeMaterial(
+export async function samplesFromRecipes(
   engine: Engine<'store' | 'resources' | 'datasets'>,
   collection: Collection,
   data: DataConfig,
-): Promise<Material> {
+): Promise<SampleSet> {
   const domain = domainNamed(collection.domain);
   const { view } = collection.preprocessing;
   await fetchModels(engine, collection);

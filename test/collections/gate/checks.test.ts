@@ -1,6 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { BaselineComparison } from '../../collections/comparison.js';
-import { pairedDifference, ratioDifference } from '../../collections/difference.js';
 import {
   baselineChecks,
   differencesOf,
@@ -8,12 +6,14 @@ import {
   judgeDrop,
   limitChecks,
   outcomeOf,
-} from '../../collections/gate.js';
-import { holm, pairedPValue, unpairedPValue } from '../../collections/significance.js';
-import { differenceOf } from '../../core/statistics/gaps.js';
-import { clusteredRate, rate, shareOf } from '../../core/statistics/index.js';
-import { range, sum } from '../../core/util/arrays.js';
-import { Random } from '../../core/util/random.js';
+} from '../../../collections/gate/checks.js';
+import { BaselineComparison } from '../../../collections/gate/comparison.js';
+import { pairedDifference, ratioDifference } from '../../../collections/gate/difference.js';
+import { holm, pairedPValue, unpairedPValue } from '../../../collections/gate/significance.js';
+import { differenceOf } from '../../../core/statistics/gaps.js';
+import { clusteredRate, rate, shareOf } from '../../../core/statistics/index.js';
+import { range, sum } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
 
 const ones = (count: number) => range(count).fill(1);
 const firstOf = (size: number, count: number, from = 0) =>
@@ -28,7 +28,13 @@ function scoresOf(right: number[], flips: number[][], { clusters = undefined, ..
     flips: clusteredRate(flipped, right, clusters),
     ...more,
   }));
-  return { model: { name: 'model' }, right: right.join(''), clean: shareOf(right, clusters), challenges, clusters };
+  return {
+    model: { name: 'model' },
+    right: right.join(''),
+    clean: shareOf(right, clusters),
+    challenges,
+    samples: { clusters },
+  };
 }
 
 /** A model that is right on 90% of 400 samples, with the given flip rates. */
@@ -66,9 +72,12 @@ test.each([true, false])(
     const usual = range(6).fill(0.2);
     const failures = (flipRates) =>
       range(100).map(() =>
-        baselineChecks(new BaselineComparison(drawn(random, flipRates), drawn(random, usual), paired)).filter(
-          ({ passed }) => !passed,
-        ),
+        baselineChecks(
+          new BaselineComparison(drawn(random, flipRates), {
+            ...drawn(random, usual),
+            ...(!paired && { samples: { sha256: 'other' } }),
+          }),
+        ).filter(({ passed }) => !passed),
       );
     expect(failures(usual).filter((failed) => failed.length > 0).length).toBeLessThanOrEqual(7);
     expect(
@@ -85,7 +94,7 @@ test.each([0, 0.04])(
       const draws = range(500).map(() => random.int(1e6) / 1e6);
       const now = draws.map((u) => Number(u >= noise + loss));
       const before = draws.map((u) => Number(u < 1 - noise));
-      return new BaselineComparison(scoresOf(now, [now.map(() => 0)]), scoresOf(before, [now.map(() => 0)]), true);
+      return new BaselineComparison(scoresOf(now, [now.map(() => 0)]), scoresOf(before, [now.map(() => 0)]));
     };
     const stated = sum(range(20).map(() => differencesOf(comparisonAt(0))[0].smallestLoss)) / 20;
     const power = (loss) => range(200).filter(() => !baselineChecks(comparisonAt(loss))[0].passed).length / 200;
@@ -122,11 +131,11 @@ describe('a limit on the loss', () => {
         [],
         { clusters },
       );
-      return dropChecks(new BaselineComparison(now, before, true), 0.05)[0].passed;
+      return dropChecks(new BaselineComparison(now, before), 0.05)[0].passed;
     });
     expect(passes.length).toBeLessThanOrEqual(10);
     const oneScene = scoresOf(firstOf(600, 570), [], { clusters });
-    expect(baselineChecks(new BaselineComparison(oneScene, before, true))[0]).toMatchObject({
+    expect(baselineChecks(new BaselineComparison(oneScene, before))[0]).toMatchObject({
       outcome: 'pass',
       pValue: 0.5,
     });
@@ -160,7 +169,7 @@ describe('a limit on the loss', () => {
   test('rejected samples do not thin a loss out', () => {
     const gated = { rejected: firstOf(4000, 1800, 2200).join(''), validShare: 0.55, measured: true };
     const [now, before] = [60, 0].map((flips) => scoresOf(ones(4000), [firstOf(4000, flips)], gated));
-    const comparison = new BaselineComparison(now, before, true);
+    const comparison = new BaselineComparison(now, before);
     expect(differencesOf(comparison)[1].difference.value).toBeCloseTo(-60 / 2200, 12);
     expect([dropChecks(comparison, 0.02)[1].passed, limitChecks(now, 0.02)[0].passed]).toEqual([false, false]);
   });
@@ -178,7 +187,7 @@ test('a rate that is not measured can fail every gate, and pass none', () => {
   const thin = { rejected: firstOf(2000, 1200, 800).join(''), validShare: 0.4, measured: false };
   const outcomes = (flips) => {
     const [now, before] = [flips, 0].map((count) => scoresOf(ones(2000), [firstOf(2000, count)], thin));
-    const comparison = new BaselineComparison(now, before, true);
+    const comparison = new BaselineComparison(now, before);
     return [limitChecks(now, 0.1), baselineChecks(comparison), dropChecks(comparison, 0.1)].map(outcomeOf);
   };
   expect(outcomes(0)).toEqual(['inconclusive', 'inconclusive', 'inconclusive']);
@@ -188,7 +197,7 @@ test('a rate that is not measured can fail every gate, and pass none', () => {
 test('challenges are joined by id, in whatever order a baseline lists them', () => {
   const now = scoresOf(ones(400), [firstOf(400, 0), firstOf(400, 200)]);
   const reversed = { ...now, challenges: now.challenges.toReversed() };
-  expect(differencesOf(new BaselineComparison(now, reversed, true)).map(({ difference }) => difference.value)).toEqual([
+  expect(differencesOf(new BaselineComparison(now, reversed)).map(({ difference }) => difference.value)).toEqual([
     0, 0, 0,
   ]);
 });

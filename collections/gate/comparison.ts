@@ -1,16 +1,12 @@
-import { clustersOf } from '../core/samples/target.js';
-import { clusterTotals, evenCount } from '../core/statistics/clusters.js';
-import { differenceOf } from '../core/statistics/gaps.js';
-import { type Estimate, type Rate, shareOf } from '../core/statistics/index.js';
-import { range } from '../core/util/arrays.js';
+import { clustersOf } from '../../core/samples/target.js';
+import { clusterTotals, evenCount } from '../../core/statistics/clusters.js';
+import { differenceOf } from '../../core/statistics/gaps.js';
+import { type Estimate, type Rate, shareOf } from '../../core/statistics/index.js';
+import { range } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { challengeOf, type ScoredModel } from '../replay/result.js';
 import { pairedDifference, smallestPairedLoss, smallestUnpairedLoss } from './difference.js';
-import { challengeOf, type ModelScores } from './replay-result.js';
 import { pairedPValue, unpairedPValue } from './significance.js';
-
-/** A model's scores, with the clusters of the samples that they are from. */
-export interface ClusteredScores extends ModelScores {
-  clusters?: number[];
-}
 
 /** Which samples count towards one rate of one model, and which of those succeed. */
 interface Criterion {
@@ -38,19 +34,19 @@ const NOTHING: RateComparison = {
 };
 
 /** The share of these samples that succeed, and how many independent samples they are worth. */
-function rateOver(places: number[], { succeeds }: Criterion, scores: ClusteredScores): { rate: Rate; size: number } {
-  const clusters = clustersOf(scores, places);
+function rateOver(places: number[], { succeeds }: Criterion, scores: ScoredModel): { rate: Rate; size: number } {
+  const clusters = clustersOf(scores.samples, places);
   const [sizes] = clusterTotals([places.map(() => 1)], clusters);
   return { rate: shareOf(places.map(succeeds), clusters) as Rate, size: evenCount(sizes) };
 }
 
-function comparePaired(a: Criterion, b: Criterion, scores: ClusteredScores): RateComparison {
+function comparePaired(a: Criterion, b: Criterion, scores: ScoredModel): RateComparison {
   const places = range(scores.right.length).filter((place) => a.counts(place) && b.counts(place));
   if (places.length === 0) return NOTHING;
   const [{ rate: model, size }, { rate: baseline }] = [rateOver(places, a, scores), rateOver(places, b, scores)];
   const gains = places.map((place) => Number(a.succeeds(place)) - Number(b.succeeds(place)));
   const [gained, lost] = [1, -1].map((wanted) => gains.filter((gain) => gain === wanted).length / places.length);
-  const netGains = Array.from(clusterTotals([gains], clustersOf(scores, places))[0]);
+  const netGains = Array.from(clusterTotals([gains], clustersOf(scores.samples, places))[0]);
   return {
     model,
     baseline,
@@ -60,8 +56,8 @@ function comparePaired(a: Criterion, b: Criterion, scores: ClusteredScores): Rat
   };
 }
 
-function compareUnpaired(a: Criterion, b: Criterion, now: ClusteredScores, before: ClusteredScores): RateComparison {
-  const measure = (criterion: Criterion, scores: ClusteredScores) => {
+function compareUnpaired(a: Criterion, b: Criterion, now: ScoredModel, before: ScoredModel): RateComparison {
+  const measure = (criterion: Criterion, scores: ScoredModel) => {
     const places = range(scores.right.length).filter(criterion.counts);
     if (places.length === 0) return null;
     const { rate, size } = rateOver(places, criterion, scores);
@@ -80,11 +76,19 @@ function compareUnpaired(a: Criterion, b: Criterion, now: ClusteredScores, befor
 
 /** Sets a model beside its baseline, on the same samples (`paired`) or on others. */
 export class BaselineComparison {
+  readonly paired: boolean;
+
   constructor(
-    readonly now: ClusteredScores,
-    readonly before: ClusteredScores,
-    readonly paired: boolean,
-  ) {}
+    readonly now: ScoredModel,
+    readonly before: ScoredModel,
+  ) {
+    this.paired = now.samples.sha256 === before.samples.sha256;
+    if (!this.paired && (now.samples.unlabelled || before.samples.unlabelled)) {
+      throw new UserError(
+        'The baseline was scored on other samples, and without labels two models compare only on the same ones. Pass its model as --baseline.',
+      );
+    }
+  }
 
   /** Without labels, the baseline's predictions stand in for them. */
   clean(): RateComparison {
@@ -117,7 +121,7 @@ export class BaselineComparison {
     });
   }
 
-  private compare(criterionOf: (scores: ClusteredScores) => Criterion): RateComparison {
+  private compare(criterionOf: (scores: ScoredModel) => Criterion): RateComparison {
     const { now, before } = this;
     const [a, b] = [criterionOf(now), criterionOf(before)];
     return this.paired ? comparePaired(a, b, now) : compareUnpaired(a, b, now, before);

@@ -32,7 +32,7 @@ export interface WrittenTable {
   sha256: string;
   /** The columns besides the usual ones. */
   fields: [column: string, dataType: string, description: string][];
-  fileSet?: { mediaType: string; includes: string };
+  fileSet?: { encodingFormat: string; includes: string };
 }
 
 /** Saves samples, a few at a time, in the way that their domain's format calls for. */

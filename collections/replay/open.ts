@@ -1,15 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { sha256 } from '../core/util/hash.js';
-import { loadConfig } from '../engine/config-file.js';
-import { localModelPath } from '../engine/model-files.js';
-import { withTemporaryEngine } from '../engine/temporary.js';
-import { isHubName } from '../models/hub.js';
-import { findModelFiles } from '../models/onnx/model-files.js';
-import { loadArtifacts } from './artifacts.js';
-import { type Collection, readCollection } from './manifest.js';
-import { recipeMaterial, storedMaterial } from './material.js';
-import { type Check, type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from './replay-result.js';
+import { sha256 } from '../../core/util/hash.js';
+import { loadConfig } from '../../engine/config-file.js';
+import { localModelPath } from '../../engine/model-files.js';
+import { withTemporaryEngine } from '../../engine/temporary.js';
+import { isHubName } from '../../models/hub.js';
+import { findModelFiles } from '../../models/onnx/model-files.js';
+import { loadArtifacts } from '../format/artifacts.js';
+import { type Collection, readCollection } from '../format/manifest.js';
+import { type Check, type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from './result.js';
+import { samplesFromRecipes, storedSamples } from './sample-set.js';
 import { scoreModel } from './score-model.js';
 
 export interface ScoringOptions {
@@ -55,25 +55,25 @@ async function scoreModels(
   }
   return withTemporaryEngine(options.operatorModule, async (engine) => {
     await loadArtifacts(folder, engine, collection);
-    const material =
+    const sampleSet =
       data.length > 0
-        ? await recipeMaterial(engine, collection, config.data)
-        : await storedMaterial(folder, collection);
-    const reference = material.unlabelled && data.length > 0 ? await storedMaterial(folder, collection) : material;
-    const bench = { engine, collection, material, reference, data: config.data, detect: options.detect ?? false };
+        ? await samplesFromRecipes(engine, collection, config.data)
+        : await storedSamples(folder, collection);
+    const reference = sampleSet.unlabelled && data.length > 0 ? await storedSamples(folder, collection) : sampleSet;
+    const context = { engine, collection, sampleSet, reference, data: config.data, detect: options.detect ?? false };
     const models: ModelScores[] = [];
     for (const model of config.models) {
-      const scores = await scoreModel(bench, model);
+      const scores = await scoreModel(context, model);
       if (models.some((other) => other.model.name === scores.model.name)) scores.model.name += `-${models.length + 1}`;
       models.push(scores);
       engine.models.close();
     }
     const { name, runId, digest, minFidelity } = collection;
-    const { source, labels, unlabelled, clusters } = material;
+    const { source, labels, unlabelled, clusters } = sampleSet;
     const scope: Scope = {
       formatVersion: REPLAY_FORMAT_VERSION,
       collection: { name, runId, digest, minFidelity },
-      samples: { source, count: labels.length, sha256: material.sha256, unlabelled, clusters },
+      samples: { source, count: labels.length, sha256: sampleSet.sha256, unlabelled, clusters },
     };
     return { scope, models };
   });

@@ -1,11 +1,12 @@
 import { copyFile, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Hash, StoredModel, Target } from '../core/samples/target.js';
-import { UserError } from '../core/util/errors.js';
-import { domainNamed } from '../domains/index.js';
-import type { Engine } from '../engine/engine.js';
-import { RESTORE } from './layout.js';
-import { type Collection, fileInside } from './manifest.js';
+import type { Hash, StoredModel, Target } from '../../core/samples/target.js';
+import { UserError } from '../../core/util/errors.js';
+import { domainNamed } from '../../domains/index.js';
+import type { Engine } from '../../engine/engine.js';
+import { fileInside } from '../../files/inside.js';
+import type { Collection } from './manifest.js';
+import { RESTORE } from './samples.js';
 
 const FOLDER = 'artifacts';
 

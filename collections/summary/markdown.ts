@@ -1,6 +1,6 @@
-import { escaped, markdownTable } from '../report/markdown-text.js';
-import { withChecksum } from '../system/output-kinds.js';
-import type { ReplayResult } from './replay-result.js';
+import { escaped, markdownTable } from '../../report/markdown-text.js';
+import { withChecksum } from '../../system/output-kinds.js';
+import type { ReplayResult } from '../replay/result.js';
 import { summaryOf } from './summary.js';
 
 const listOf = (items: string[]): string => items.map((item) => `- ${escaped(item)}`).join('\n');

@@ -1,5 +1,7 @@
-import type { WrittenTable } from './layout.js';
 import type { Collection } from './manifest.js';
+import type { WrittenTable } from './samples.js';
+
+export const CROISSANT_FILE = 'croissant.json';
 
 const CROISSANT_TERMS =
   'citeAs column equivalentProperty extract field fileProperty fileObject fileSet format includes isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate separator source subField transform';
@@ -43,17 +45,7 @@ export function croissantOf(collection: Collection, table: WrittenTable, date: s
     datePublished: date.slice(0, 10),
     distribution: [
       { '@type': 'cr:FileObject', '@id': name, name, contentUrl: name, encodingFormat: mediaType, sha256 },
-      ...(fileSet
-        ? [
-            {
-              '@type': 'cr:FileSet',
-              '@id': 'changed',
-              name: 'changed',
-              encodingFormat: fileSet.mediaType,
-              includes: fileSet.includes,
-            },
-          ]
-        : []),
+      ...(fileSet ? [{ '@type': 'cr:FileSet', '@id': 'changed', name: 'changed', ...fileSet }] : []),
     ],
     recordSet: [
       {

@@ -1,5 +1,5 @@
-import { percent, percentWithInterval } from '../core/util/format.js';
-import type { ChallengeScores, ModelScores } from './replay-result.js';
+import { percent, percentWithInterval } from '../../core/util/format.js';
+import type { ChallengeScores, ModelScores } from '../replay/result.js';
 
 type Validity = Pick<ChallengeScores, 'validShare' | 'minFidelity' | 'counted'>;
 

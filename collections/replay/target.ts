@@ -1,28 +1,28 @@
 import { basename, extname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { DataConfig, ModelConfig } from '../core/config/schema.js';
-import type { Target } from '../core/samples/target.js';
-import { range, ranked } from '../core/util/arrays.js';
-import { UserError } from '../core/util/errors.js';
-import { deriveSeed } from '../core/util/random.js';
-import { domainNamed } from '../domains/index.js';
-import type { Engine } from '../engine/engine.js';
-import { storeModel } from '../engine/model-files.js';
-import { statedClassNames } from '../engine/model-statement.js';
-import { detectInput } from '../engine/prepare/detect-preprocessing.js';
-import { readClassNames } from '../files/class-names.js';
-import { scoreOutput } from '../models/onnx/session.js';
-import { taskOf } from '../tasks/index.js';
-import type { LabelMapping } from '../tasks/labels.js';
-import type { Collection } from './manifest.js';
-import type { Material } from './material.js';
+import type { DataConfig, ModelConfig } from '../../core/config/schema.js';
+import type { Target } from '../../core/samples/target.js';
+import { range, ranked } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { deriveSeed } from '../../core/util/random.js';
+import { domainNamed } from '../../domains/index.js';
+import type { Engine } from '../../engine/engine.js';
+import { storeModel } from '../../engine/model-files.js';
+import { statedClassNames } from '../../engine/model-statement.js';
+import { detectInput } from '../../engine/prepare/detect-preprocessing.js';
+import { readClassNames } from '../../files/class-names.js';
+import { scoreOutput } from '../../models/onnx/session.js';
+import { taskOf } from '../../tasks/index.js';
+import type { LabelMapping } from '../../tasks/labels.js';
+import type { Collection } from '../format/manifest.js';
+import type { SampleSet } from './sample-set.js';
 
-export interface Bench {
+export interface ReplayContext {
   engine: Engine;
   collection: Collection;
-  material: Material;
+  sampleSet: SampleSet;
   /** The samples by whose labels a model's preprocessing is found and checked: the stored ones, for unlabelled data. */
-  reference: Material;
+  reference: SampleSet;
   data: DataConfig;
   detect: boolean;
 }
@@ -30,7 +30,7 @@ export interface Bench {
 /** Enough to tell logits from probabilities, where there is no encoding to choose. */
 const SCORE_KIND_SAMPLES = 64;
 
-export function refitted({ domain, view }: Pick<Target, 'domain' | 'view'>, samples: unknown[]): Promise<unknown[]> {
+export function fitToView({ domain, view }: Pick<Target, 'domain' | 'view'>, samples: unknown[]): Promise<unknown[]> {
   return Promise.all(samples.map((sample) => domainNamed(domain).refit?.(sample, view) ?? sample));
 }
 
@@ -51,15 +51,22 @@ async function classMapping(collection: Collection, { labels }: ModelConfig, sta
 }
 
 /** Loads a model and settles how it is fed and read. Its labels are the places of the collection's classes. */
-export async function targetOf(bench: Bench, config: ModelConfig): Promise<{ target: Target; origin: string }> {
-  const { engine, collection, reference: material } = bench;
+export async function targetOf(
+  context: ReplayContext,
+  config: ModelConfig,
+): Promise<{ target: Target; origin: string }> {
+  const { engine, collection, reference: sampleSet } = context;
   const domain = domainNamed(collection.domain);
   const task = taskOf(collection);
   const model = await storeModel(engine.store, config.path, domain.companionFiles);
   const name = config.name ?? basename(config.path, extname(config.path));
   const session = await engine.models.session({ model, name });
   const { signature, folder } = session;
-  const conventions = await domain.inherit({ config, name, folder, signature }, collection.preprocessing, bench.detect);
+  const conventions = await domain.inherit(
+    { config, name, folder, signature },
+    collection.preprocessing,
+    context.detect,
+  );
   const sameOutput = signature.outputs.find(
     ({ name, type }) => name === collection.model.output && type?.startsWith('float'),
   );
@@ -73,8 +80,8 @@ export async function targetOf(bench: Bench, config: ModelConfig): Promise<{ tar
   const [view] = conventions.views;
 
   const size = conventions.encodings.length > 1 ? domain.budget(view).probeSamples : SCORE_KIND_SAMPLES;
-  const places = ranked(range(material.labels.length), (place) => deriveSeed('probe', place)).slice(0, size);
-  const samples = await refitted({ ...base, view }, await material.clean(places));
+  const places = ranked(range(sampleSet.labels.length), (place) => deriveSeed('probe', place)).slice(0, size);
+  const samples = await fitToView({ ...base, view }, await sampleSet.clean(places));
   const [first] = await engine.models.outputs(
     { ...base, view, encoding: conventions.encodings[0] },
     samples.slice(0, 1),
@@ -88,14 +95,14 @@ export async function targetOf(bench: Bench, config: ModelConfig): Promise<{ tar
   const mapping = await classMapping(collection, config, stated);
   const outputOf = Object.entries(mapping.outputOf);
   const labels = task.truthsOf(
-    places.map((place) => String(material.labels[place])),
+    places.map((place) => String(sampleSet.labels[place])),
     { outputOf },
   );
   const { encoding, scores } = await detectInput(
     engine,
     { ...conventions, domain, task, facts, base, classes, mapLabels: () => mapping },
     { samples, labels, positions: places },
-    { data: bench.data, scores: config.scores ?? (isOwnOutput ? collection.model.scores : undefined) },
+    { data: context.data, scores: config.scores ?? (isOwnOutput ? collection.model.scores : undefined) },
   );
   const target = {
     ...base,
@@ -104,7 +111,7 @@ export async function targetOf(bench: Bench, config: ModelConfig): Promise<{ tar
     scores,
     classNames: mapping.classNames,
     outputOf,
-    dataset: material.sha256,
+    dataset: sampleSet.sha256,
   };
   return { target, origin: conventions.origin };
 }
