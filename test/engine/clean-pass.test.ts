@@ -84,7 +84,7 @@ describe('chance on 98:2 data', () => {
   test('is 98%, and a model that raises its alarms blindly stops the run', async () => {
     const { target } = await prepared();
     for (const predictions of [alarms(0, 0), alarms(0, 15), alarms(2, 98)]) {
-      expect(() => checkAccuracy(target, labels, predictions)).toThrow(/near chance.*chance is 98\.0%.*"ok"/);
+      expect(() => checkAccuracy({ target, labels, predictions })).toThrow(/near chance.*chance is 98\.0%.*"ok"/);
     }
   });
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { range } from '../../core/util/arrays.js';
 import { cleanProbabilities } from '../../engine/jobs/scoring.js';
-import { checkAccuracy, checkAccuracyEarly } from '../../engine/prepare/clean-checks.js';
+import { checkAccuracy } from '../../engine/prepare/clean-checks.js';
 import {
   type Classifier,
   classifier,
@@ -258,8 +258,7 @@ describe('the accuracy check', () => {
   ): Promise<string | null> {
     const files = { ...classifier(options), ...pictures({ classes: options.classes, numbers: range(count) }) };
     const { engine, target } = await prepareWith(files, config);
-    const { labels, predictions } = await baselineOf(engine, target);
-    return checkAccuracy(target, labels, predictions, minAccuracy);
+    return checkAccuracy(await baselineOf(engine, target), { minAccuracy });
   }
 
   test.each([100, 600])('a wrong scale on %i samples stops with the figures and what to check', (count) =>
@@ -295,22 +294,18 @@ describe('the accuracy check', () => {
   test('one answer to everything counts as guessing, however common that class is', async () => {
     const { target } = await prepareWith({ ...classifier(), ...pictures() });
     const labels = range(100).map((n) => Number(n < 10));
-    expect(() =>
-      checkAccuracy(
-        target,
-        labels,
-        labels.map(() => 0),
-      ),
-    ).toThrow(/answers "0" for every sample/);
+    expect(() => checkAccuracy({ target, labels, predictions: labels.map(() => 0) })).toThrow(
+      /answers "0" for every sample/,
+    );
   });
 
   test('a draw of the samples stops a run only when it is clearly below the floor', async () => {
     const { target } = await prepareWith({ ...classifier(), ...pictures() });
     const labels = range(400).map((n) => n % 4);
     const withWrong = (wrong: number): number[] => labels.map((label, n) => (n < wrong ? (label + 1) % 4 : label));
-    expect(() => checkAccuracyEarly(target, labels, withWrong(44), 0.9)).not.toThrow();
-    expect(() => checkAccuracyEarly(target, labels, withWrong(80), 0.9)).toThrow(
-      /below data.minAccuracy \(90.0%\): 80.0%/,
-    );
+    const checkDraw = (wrong: number) => () =>
+      checkAccuracy({ target, labels, predictions: withWrong(wrong) }, { minAccuracy: 0.9, isDraw: true });
+    expect(checkDraw(44)).not.toThrow();
+    expect(checkDraw(80)).toThrow(/below data.minAccuracy \(90.0%\): 80.0%/);
   });
 });

@@ -20,7 +20,7 @@ function baselineOf(cells: Cell[]): Baseline {
 }
 
 function verdictOn(cells: Cell[]): string[] {
-  const models = [{ ...cleanByGroup(baselineOf(cells), []), fresh: null }];
+  const models = [{ ...cleanByGroup(baselineOf(cells), [], 1), fresh: null }];
   return fairnessVerdict({ fairness: { positiveClass: 'high', models, challenges: [] } } as unknown as RunResult);
 }
 
@@ -63,8 +63,8 @@ test('a subgroup that has no flips on held-out samples is not the most flipped',
   const mostFlipped = (flipped: number[]): string | undefined => {
     const samples = range(20);
     const predictions = samples.map((sample) => Number(flipped.includes(sample)));
-    return changeByGroup({ samples, fidelities: samples.map(() => 1), predictions }, baseline, { sex: 'f' }).mostFlipped
-      ?.description;
+    return changeByGroup({ samples, fidelities: samples.map(() => 1), predictions }, baseline, { sex: 'f' }, 1)
+      .mostFlipped?.description;
   };
   expect([[], [15], [5]].map(mostFlipped)).toEqual([undefined, undefined, 'sex = f']);
 });

@@ -7,30 +7,46 @@ import { Random } from '../../../core/util/random.js';
 
 const near = (value: number): number => expect.closeTo(value, 4);
 
+function metricsOf(
+  truth: number[] | null,
+  predictions: number[],
+  groups: string[],
+  positive: number | null,
+  clusters?,
+) {
+  const arePositive = (classes) => (positive === null ? undefined : classes?.map((each) => each === positive));
+  const passed = truth?.map((label, i) => label === predictions[i]);
+  return groupMetrics(
+    { passed, predictedPositive: arePositive(predictions), trulyPositive: arePositive(truth) },
+    groups,
+    clusters,
+  );
+}
+
 const TRUTH = [1, 1, 0, 0, 1, 1, 0, 0];
 const GROUPS = [...'aaaabbbb'];
 
 test('the gaps and the worst accuracy have their check values', () => {
-  const metrics = groupMetrics(TRUTH, [1, 1, 1, 0, 1, 0, 0, 0], GROUPS, 1);
+  const metrics = metricsOf(TRUTH, [1, 1, 1, 0, 1, 0, 0, 0], GROUPS, 1);
   expect(metrics).toMatchObject({ demographicParity: 0.5, equalisedOdds: 0.5 });
   expect(metrics.groups.find(({ name }) => name === metrics.worst)?.accuracy?.value).toBe(0.75);
 });
 
 test('equalised odds is the larger of the two ranges', () => {
-  expect(groupMetrics(TRUTH, [1, 1, 1, 1, 1, 0, 0, 0], GROUPS, 1).equalisedOdds).toBe(1);
-  expect(groupMetrics(TRUTH, [1, 1, 1, 0, 0, 0, 0, 0], GROUPS, 1)).toMatchObject({ equalisedOdds: 1, worst: 'b' });
+  expect(metricsOf(TRUTH, [1, 1, 1, 1, 1, 0, 0, 0], GROUPS, 1).equalisedOdds).toBe(1);
+  expect(metricsOf(TRUTH, [1, 1, 1, 0, 0, 0, 0, 0], GROUPS, 1)).toMatchObject({ equalisedOdds: 1, worst: 'b' });
 });
 
 test('a group without positives has no true positive rate, and opens no gap', () => {
-  const metrics = groupMetrics([1, 0, 0, 0], [1, 0, 0, 0], [...'aabb'], 1);
+  const metrics = metricsOf([1, 0, 0, 0], [1, 0, 0, 0], [...'aabb'], 1);
   expect(metrics.groups[1].truePositiveRate).toBeNull();
   expect(metrics.equalisedOdds).toBe(0);
 });
 
 test('one group, or no positive class, leaves the gaps undefined', () => {
   const undefinedGaps = { demographicParity: null, equalisedOdds: null };
-  expect(groupMetrics([1, 0], [1, 1], ['a', 'a'], 1)).toMatchObject(undefinedGaps);
-  expect(groupMetrics([2, 1], [2, 0], ['a', 'b'], null)).toMatchObject({ ...undefinedGaps, worst: 'b' });
+  expect(metricsOf([1, 0], [1, 1], ['a', 'a'], 1)).toMatchObject(undefinedGaps);
+  expect(metricsOf([2, 1], [2, 0], ['a', 'b'], null)).toMatchObject({ ...undefinedGaps, worst: 'b' });
 });
 
 const group = (name: string, count: number, total: number): GroupRate => ({ name, rate: rate(count, total) as Rate });
@@ -71,10 +87,10 @@ test('a gap between a few clusters is not supported', () => {
   const predictions = samples.map((i) => Number(i < 50));
   const groups = samples.map((i) => (i < 100 ? 'a' : 'b'));
   const clusters = samples.map((i) => Math.floor(i / 50));
-  expect(groupMetrics(null, predictions, groups, 1).supported.map(({ figure }) => figure)).toEqual(['positiveRate']);
-  expect(groupMetrics(null, predictions, groups, 1, clusters).supported).toEqual([]);
+  expect(metricsOf(null, predictions, groups, 1).supported.map(({ figure }) => figure)).toEqual(['positiveRate']);
+  expect(metricsOf(null, predictions, groups, 1, clusters).supported).toEqual([]);
 });
 
 test('where no group has an error, none is the worst', () => {
-  expect(groupMetrics(TRUTH, TRUTH, GROUPS, 1).worst).toBeNull();
+  expect(metricsOf(TRUTH, TRUTH, GROUPS, 1).worst).toBeNull();
 });

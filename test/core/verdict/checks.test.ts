@@ -5,6 +5,7 @@ import { rate } from '../../../core/statistics/index.js';
 import { range } from '../../../core/util/arrays.js';
 import { checkLimits } from '../../../core/verdict/checks.js';
 import { judgeRate, overallOutcome } from '../../../core/verdict/outcome.js';
+import { limitedSlices } from '../../../tasks/slices.js';
 
 const ALL_VALID = { value: 1 };
 const shareOf = (wanted, world) => range(200).filter((seed) => simulatedOutcome(world, seed) === wanted).length / 200;
@@ -14,7 +15,7 @@ function world(size, { classes = 2, isWrong = (_sample) => false } = {}) {
   const samples = range(size);
   const labels = samples.map((sample) => sample % classes);
   const baseline = {
-    target: { classNames: range(classes).map((label) => `c${label}`), outputOf: [] },
+    target: { domain: 'image', classNames: range(classes).map((label) => `c${label}`), outputOf: [] },
     keys: samples,
     heldOut: samples.map(() => true),
     labels,
@@ -36,7 +37,10 @@ function world(size, { classes = 2, isWrong = (_sample) => false } = {}) {
       flips,
     ),
   });
-  return { recipe, check: (required, ...cases) => checkLimits(required, { baseline, cases }) };
+  return {
+    recipe,
+    check: (required, ...cases) => checkLimits(required, limitedSlices(required, baseline), { baseline, cases }),
+  };
 }
 
 test('a rate passes or fails only by its whole interval', () => {

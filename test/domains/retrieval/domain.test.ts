@@ -7,6 +7,7 @@ import { Ranker } from '../../../domains/retrieval/ranker.js';
 import { showRanking } from '../../../domains/retrieval/show.js';
 import { listFrame } from '../../../domains/retrieval/training.js';
 import { changedWords, wordAllowance } from '../../../domains/text/change/gate.js';
+import { ranking } from '../../../tasks/ranking/index.js';
 import { prepareWith, within } from '../../engine/support.js';
 import { expectRefusal } from '../../support/scratch-files.js';
 import { encoderModel } from '../../support/text-models.js';
@@ -25,7 +26,11 @@ async function prepared(model = rankerModel()) {
   });
   const source = await engine.datasets.open(target);
   return {
-    ranker: await engine.models.predictor(target),
+    answersTo: (changes) =>
+      engine.models.answers(
+        target,
+        changes.map(({ sample }) => sample),
+      ),
     operators: source.operators,
     inputs: source.inputs(range(6), 0, () => [0, 1]),
   };
@@ -59,13 +64,11 @@ test('a recipe changes only the attacked documents, within the cap, whatever els
 });
 
 test('words of the query promote a document past the relevant one, at a cost in fidelity', async () => {
-  const { ranker, operators, inputs } = await prepared();
+  const { answersTo, operators, inputs } = await prepared();
   const changes = await operators.change(inputs, STUFFING);
-  const figures = await ranker.measure(inputs.map(({ sample }, i) => ({ clean: sample, changed: changes[i].sample })));
+  const figures = ranking.measures(await answersTo(inputs), await answersTo(changes));
   expect(figures.find(({ name }) => name === 'MRR@10').values).toEqual(inputs.map(() => 1 / 3));
-  expect((await ranker.measure(inputs.map(({ sample }) => ({ clean: sample }))))[0].values).toEqual(
-    inputs.map(() => 1),
-  );
+  expect(ranking.measures(await answersTo(inputs))[0].values).toEqual(inputs.map(() => 1));
   for (const { fidelity } of changes) expect(fidelity).toSatisfy((value) => value > 0.5 && value < 1);
 });
 
@@ -104,7 +107,6 @@ test('a training frame puts the relevant document first, and its view names the 
   const encode = (pairs) => ({ text: { data: pairs.map(([, text]) => text), shape: [pairs.length] } });
   const frame = listFrame({ clean, changed, labels: [0, 0] }, { encode });
   expect(Object.fromEntries(Object.entries(frame).map(([name, { data }]) => [name, [...data]]))).toEqual({
-    labels: [0n, 0n],
     lists: [3n, 2n],
     'clean/text': ['text 2', 'text 0', expect.stringMatching(/text [13]/), 'text 1', 'text 0'],
     'view/0/text': ['stuffed', 'more'],

@@ -1,12 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { argmax } from '../../../core/samples/scores.js';
 import { mean } from '../../../core/statistics/index.js';
 import { range } from '../../../core/util/arrays.js';
-import { foldScores } from '../../../domains/retrieval/ranker.js';
+import { ranking } from '../../../tasks/ranking/index.js';
 import { ranksOf } from '../../../tasks/ranking/lists.js';
 import { ndcg, rankingMeasures, reciprocalRank } from '../../../tasks/ranking/metrics.js';
-import { queryWith } from './support.js';
+import { queryWith } from '../../domains/retrieval/support.js';
 
 const valuesOf = (ranked) => Object.fromEntries(rankingMeasures([ranked]).map(({ name, values }) => [name, values[0]]));
 
@@ -49,7 +48,10 @@ test('a query counts as right exactly when a relevant document ranks first, ties
     const query = queryWith(grades);
     const ranks = ranksOf(query.candidates, scores);
     expect(ranks.toSorted((a, b) => a - b)).toEqual(range(list.length, 1));
-    expect(argmax(foldScores(query, scores)) === 0).toBe(reciprocalRank(query, ranks) === 1);
+    const answer = ranking.decode(Float64Array.from(scores), query, { scores: 'logits' });
+    const { passed, margin } = ranking.judge(answer, 0);
+    expect([passed, ranking.predict(answer) === 0]).toEqual([0, 1].map(() => reciprocalRank(query, ranks) === 1));
+    expect(passed ? margin : -margin).toBeGreaterThanOrEqual(0);
     expect(ndcg(query, ranks)).toBeLessThanOrEqual(1 + 1e-12);
     expect(ndcg(query, ranksOf(query.candidates, grades))).toBeCloseTo(1, 12);
   });

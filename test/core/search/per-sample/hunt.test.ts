@@ -24,7 +24,11 @@ async function run(quarries: Quarry<Sample>[], rules: Partial<HuntRules> = {}) {
   const hunts = quarries.map((quarry) => hunt(quarry, { ...RULES, ...rules }));
   const hunted = await huntTogether(hunts, async (samples) => {
     asked.push(...samples);
-    return samples.map((sample) => ({ prediction: Number(sum(sample) <= 0), margin: sum(sample) }));
+    return samples.map((sample) => ({
+      prediction: Number(sum(sample) <= 0),
+      passed: sum(sample) > 0,
+      margin: sum(sample),
+    }));
   });
   return { hunted, asked };
 }
@@ -32,7 +36,7 @@ async function run(quarries: Quarry<Sample>[], rules: Partial<HuntRules> = {}) {
 describe('with recipes', () => {
   const quarryOf = (toughness: number, frailty = 1): Quarry<Sample> => ({
     sample: [toughness],
-    label: 0,
+
     seed: Math.round(1000 * toughness),
     change: async (steps) => ({
       sample: [toughness - harmOf({ steps })],
@@ -99,7 +103,7 @@ describe("with a domain's edits", () => {
         candidates.map((edits) => ({ sample: edited(edits), fidelity: Number(edits.length <= most) })),
       describe: () => '',
     };
-    return { sample, label: 0, seed: 0, editor, change: async () => ({ sample, fidelity: 1 }) };
+    return { sample, seed: 0, editor, change: async () => ({ sample, fidelity: 1 }) };
   }
   const valuesOf = ({ flip }: Awaited<ReturnType<typeof run>>['hunted'][0]) =>
     flip && 'edits' in flip.way ? flip.way.edits.map(({ site, value }) => `${site}=${value}`) : null;
