@@ -23,23 +23,24 @@ export function withOneSpelling(labels: string[]): string[] {
   return labels.map((label) => spellings.get(keyOf(label)) as string);
 }
 
-/** Counts the records and collects their distinct labels, in one pass that decodes nothing. */
+/** Checks the number of records and lists their distinct labels, in one pass that decodes nothing. */
 export async function surveyLabels(
   where: string,
   records: AsyncIterable<{ label: string }>,
-): Promise<{ count: number; labels: string[] }> {
+  isLabelled = true,
+): Promise<string[]> {
   const labels = new Set<string>();
   let count = 0;
   for await (const { label } of records) {
-    count++;
-    if (label) labels.add(label);
-    checkCount(where, count, LIMITS.samples, 'samples');
+    if (isLabelled && label) labels.add(label);
+    checkCount(where, ++count, LIMITS.samples, 'samples');
     checkCount(where, labels.size, LIMITS.labels, 'different labels', 'Check that they are the classes.');
   }
-  if (count === 0) throw new UserError(`${where} has no samples. Give data with at least one labelled sample.`);
-  if (labels.size === 0)
-    throw new UserError(
-      `No sample in ${where} has a label. Use a labelled split of the data, or set data.labelled: false.`,
-    );
-  return { count, labels: [...labels].sort(compareText) };
+  if (count === 0) {
+    throw new UserError(`${where} has no samples. Give data with at least one${isLabelled ? ' labelled sample' : ''}.`);
+  }
+  if (labels.size > 0 || !isLabelled) return [...labels].sort(compareText);
+  throw new UserError(
+    `No sample in ${where} has a label. Use a labelled split of the data, or set data.labelled: false.`,
+  );
 }

@@ -30,6 +30,15 @@ export async function listFolder(folder: string): Promise<FolderEntry[]> {
   return entries.sort((a, b) => compareText(a.name, b.name));
 }
 
+export async function listSubfolders(folder: string): Promise<string[]> {
+  return (await listFolder(folder)).flatMap(({ name, isFolder }) => (isFolder ? name : []));
+}
+
+/** Empty where the folder cannot be listed, which the one around a user's data need not allow. */
+export async function listFiles(folder: string): Promise<string[]> {
+  return (await listFolder(folder).catch(() => [])).flatMap(({ name, isFolder }) => (isFolder ? [] : name));
+}
+
 /** Every file below a folder, as a relative path with `/`. Links are followed, except back into an ancestor. */
 export async function* walkFiles(folder: string, ancestors: readonly string[] = []): AsyncGenerator<string> {
   const real = await realpath(folder);
@@ -42,11 +51,7 @@ export async function* walkFiles(folder: string, ancestors: readonly string[] = 
 
 /** The path of the first of these files that the folder has, in any letter case. */
 export async function findFile(folder: string, names: readonly string[]): Promise<string | undefined> {
-  // The folder around a user's data need not be listable.
-  const files = (await listFolder(folder).catch(() => [])).filter((entry) => !entry.isFolder);
-  for (const name of names) {
-    const match = files.find((file) => file.name.toLowerCase() === name.toLowerCase());
-    if (match) return join(folder, match.name);
-  }
-  return undefined;
+  const files = await listFiles(folder);
+  const [match] = names.flatMap((name) => files.filter((file) => file.toLowerCase() === name.toLowerCase()));
+  return match && join(folder, match);
 }

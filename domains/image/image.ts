@@ -1,3 +1,6 @@
+import { z } from 'zod';
+import { LIMITS } from '../../core/config/limits.js';
+
 export interface ImageShape {
   width: number;
   height: number;
@@ -22,25 +25,37 @@ export type Border = (typeof BORDERS)[number];
 export const INTERPOLATIONS = ['nearest', 'bilinear', 'bicubic', 'lanczos'] as const;
 export type Interpolation = (typeof INTERPOLATIONS)[number];
 
+/** SSIM needs a whole 7 x 7 window. */
+export const SIDE = { min: 7, max: LIMITS.inputSide };
+
+const sideUpTo = (most: number) => z.number().int().min(SIDE.min).max(most);
+export const side = sideUpTo(SIDE.max);
+const resized = sideUpTo(2 * SIDE.max);
+
 /** How a picture of any size becomes a sample, and the sample a model's input pixels. */
-export interface ImageView extends ImageShape {
+export const viewSchema = z.object({
+  width: side,
+  height: side,
+  channels: z.literal([1, 3]),
   /**
    * Samples are whole pictures whose shorter side is at most this, and are resized and cropped after they are changed.
    * Without it, samples are the input pixels themselves.
    */
-  working?: number;
+  working: resized.optional(),
   /**
    * The size before the centre crop: a number scales the shorter side to it, a pair is `[height, width]` whatever
    * the aspect ratio, and `none` crops the picture at its own size.
    */
-  resize: number | [number, number] | 'none';
+  resize: z.union([resized, z.tuple([resized, resized]), z.literal('none')]),
   /** Where a crop leaves an odd number of pixels: Hugging Face rounds its start down, and torchvision to even. */
-  cropRounding?: 'down';
+  cropRounding: z.literal('down').optional(),
   /** Without it, a picture that has the input's width and height is taken to be cropped already. */
-  resizeAll?: boolean;
-  interpolation: Interpolation;
+  resizeAll: z.boolean().optional(),
+  interpolation: z.enum(INTERPOLATIONS),
   /** A hash of what the model's own files said about its input, by which a replay tells a model that says otherwise. */
-  ownSettings?: string;
+  ownSettings: z.string().optional(),
   /** What comes into view when the picture moves. Default: `mirror`. */
-  border?: Border;
-}
+  border: z.enum(BORDERS).optional(),
+});
+
+export type ImageView = z.output<typeof viewSchema>;

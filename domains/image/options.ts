@@ -1,12 +1,7 @@
 import { z } from 'zod';
-import { LIMITS } from '../../core/config/limits.js';
 import { PATH_OPTION } from '../domain.js';
-import { INTERPOLATIONS } from './image.js';
+import { INTERPOLATIONS, side } from './image.js';
 
-/** SSIM needs a whole 7 x 7 window. */
-export const SIDE = { min: 7, max: LIMITS.inputSide };
-
-const side = z.number().int().min(SIDE.min).max(SIDE.max);
 const sides = z.union([side, z.tuple([side, side])]);
 const perChannel = (value: z.ZodNumber) => z.union([value, z.array(value).min(1).max(3)]);
 const anyCase = <T extends z.ZodType>(choice: T) =>
@@ -26,7 +21,9 @@ export const modelOptions = z.object({
 });
 
 export const dataOptions = z.object({
+  /** IDX or `.npy` labels, where they are not found beside the images. */
   labelsFile: z.string().optional().meta(PATH_OPTION),
+  /** A column of a manifest or a Parquet file, or an array of an `.npz`. */
   imageColumn: z.string().optional(),
   labelColumn: z.string().optional(),
   /** Whether a mirror image keeps its label, so that training may use it. Not so for a digit or a road sign. */

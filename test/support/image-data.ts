@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
 import type { Image, ImageView } from '../../domains/image/image.js';
-import { openImageSource, type SourceOptions, UnreadableSample } from '../../domains/image/read/index.js';
+import { openImageSource } from '../../domains/image/read/index.js';
+import type { SourceOptions } from '../../domains/image/read/source.js';
+import { UnreadableSample } from '../../files/unreadable.js';
 import { collect } from './scratch-files.js';
 
 export const fixture = (name: string): string => resolve(import.meta.dirname, '../fixtures/images', name);

@@ -8,7 +8,7 @@ import { statPath } from '../../../files/bytes.js';
 import { charsetOf } from '../../../files/charset.js';
 import { fingerprintFiles } from '../../../files/fingerprint.js';
 import { withOneSpelling } from '../../../files/labels.js';
-import { compareText, listFolder } from '../../../files/walk.js';
+import { compareText, listFiles } from '../../../files/walk.js';
 import { quote } from '../../../files/wording.js';
 import { LoadCache } from '../../../system/cache.js';
 import { edgeKey, ordered, type StoredGraph } from '../graph.js';
@@ -51,7 +51,7 @@ async function locate(path: string, options: ReadOptions): Promise<GraphFiles> {
   }
   const isFolder = (await statPath(path)).isDirectory();
   const folder = isFolder ? path : dirname(path);
-  const names = (await listFolder(folder).catch(() => [])).filter((entry) => !entry.isFolder).map(({ name }) => name);
+  const names = await listFiles(folder);
   const only = (pattern: RegExp, setting: string): string | undefined => {
     const all = names.filter((name) => pattern.test(name));
     const own = isFolder ? [] : all.filter((name) => name.startsWith(basename(path).split(/[._-]/)[0]));

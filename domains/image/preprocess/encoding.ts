@@ -1,17 +1,10 @@
+import { z } from 'zod';
 import type { Feeds } from '../../../core/samples/target.js';
 import { clamp } from '../../../core/util/arrays.js';
 import { memoize } from '../../../core/util/memoize.js';
-import type { Image, ImageView } from '../image.js';
+import { type Image, type ImageView, viewSchema } from '../image.js';
 import { wasm } from '../wasm/loops.js';
 import { floatsAt, place, reserve, reserveFloats, withWorkspace, write } from '../wasm/workspace.js';
-
-/** A model sees `(pixel * scale - mean) / std`. `mean` and `std` follow the model's channel order. */
-export interface Normalisation {
-  scale: number;
-  mean: number[];
-  std: number[];
-  channelOrder: 'rgb' | 'bgr';
-}
 
 export const ARRAY_TYPES = {
   float32: Float32Array,
@@ -21,12 +14,22 @@ export const ARRAY_TYPES = {
   int8: Int8Array,
 } as const;
 
-export interface ImageEncoding extends Normalisation {
-  input: string;
-  type: keyof typeof ARRAY_TYPES;
+/** A model sees `(pixel * scale - mean) / std`. `mean` and `std` follow the model's channel order. */
+const encodingSchema = z.object({
+  input: z.string(),
+  type: z.enum(Object.keys(ARRAY_TYPES) as (keyof typeof ARRAY_TYPES)[]),
   /** `nhw` is a grey picture without a channel axis, and `flat` one row of pixels a picture. */
-  layout: 'nchw' | 'nhwc' | 'nhw' | 'flat';
-}
+  layout: z.enum(['nchw', 'nhwc', 'nhw', 'flat']),
+  scale: z.number().positive(),
+  mean: z.array(z.number()).min(1).max(3),
+  std: z.array(z.number().positive()).min(1).max(3),
+  channelOrder: z.enum(['rgb', 'bgr']),
+});
+
+export const preprocessingSchema = z.object({ view: viewSchema, encoding: encodingSchema });
+
+export type ImageEncoding = z.output<typeof encodingSchema>;
+export type Normalisation = Omit<ImageEncoding, 'input' | 'type' | 'layout'>;
 
 /** What each of the 256 levels becomes, in the single-precision steps that NumPy and PyTorch take. */
 function levelTable({ scale, mean, std, type }: ImageEncoding, channel: number): Float32Array {

@@ -1,45 +1,11 @@
-import { z } from 'zod';
 import { hashOf } from '../../../core/util/hash.js';
 import type { Conventions, ModelToFeed, Preprocessing } from '../../domain.js';
-import { BORDERS, type ImageView, INTERPOLATIONS } from '../image.js';
-import { type ModelOptions, SIDE } from '../options.js';
+import type { ImageView } from '../image.js';
+import type { ModelOptions } from '../options.js';
 import { imageConventions, suitableSettings } from './conventions.js';
-import { ARRAY_TYPES, type ImageEncoding } from './encoding.js';
+import type { ImageEncoding } from './encoding.js';
 import { type InputShape, inputShapeOf } from './input-shape.js';
 import { ownSettings, type Settings } from './model-settings/index.js';
-
-type ImagePreprocessing = Preprocessing<ImageView, ImageEncoding>;
-
-const side = z.number().int().min(SIDE.min).max(SIDE.max);
-const resized = z
-  .number()
-  .int()
-  .min(SIDE.min)
-  .max(2 * SIDE.max);
-
-export const preprocessingSchema: z.ZodType<ImagePreprocessing> = z.object({
-  view: z.object({
-    width: side,
-    height: side,
-    channels: z.literal([1, 3]),
-    working: resized.optional(),
-    resize: z.union([resized, z.tuple([resized, resized]), z.literal('none')]),
-    cropRounding: z.literal('down').optional(),
-    resizeAll: z.boolean().optional(),
-    interpolation: z.enum(INTERPOLATIONS),
-    ownSettings: z.string().optional(),
-    border: z.enum(BORDERS).optional(),
-  }),
-  encoding: z.object({
-    input: z.string(),
-    type: z.enum(Object.keys(ARRAY_TYPES) as ImageEncoding['type'][]),
-    layout: z.enum(['nchw', 'nhwc', 'nhw', 'flat']),
-    scale: z.number().positive(),
-    mean: z.array(z.number()).min(1).max(3),
-    std: z.array(z.number().positive()).min(1).max(3),
-    channelOrder: z.enum(['rgb', 'bgr']),
-  }),
-});
 
 /** A mean and std for floats say nothing about an integer input, nor do three of them about a grey one. */
 function levelsCarryOver({ type, mean, std }: ImageEncoding, shape: InputShape): boolean {
@@ -70,7 +36,7 @@ async function newSettings(model: ModelToFeed, shape: InputShape, view: ImageVie
 export async function inheritedConventions(
   model: ModelToFeed,
   given: ModelOptions,
-  { view, encoding }: ImagePreprocessing,
+  { view, encoding }: Preprocessing<ImageView, ImageEncoding>,
   detect: boolean,
 ): Promise<Conventions<ImageView, ImageEncoding>> {
   const stated = model.signature.inputs[0]?.shape ?? [];

@@ -1,7 +1,7 @@
 // The picture that recipes change: the whole of it, before a model's own resize and crop.
 
 import type { Image, ImageView } from '../image.js';
-import { SIDE } from '../options.js';
+import { SIDE } from '../image.js';
 import { fitToView, withChannels } from './fit.js';
 import { resample, resized, type Span } from './resize.js';
 

@@ -6,17 +6,18 @@ import { readRows, type StoredArray } from '../../../files/array.js';
 import { readChunks, readHead } from '../../../files/bytes.js';
 import { findColumn } from '../../../files/columns.js';
 import { openIdx } from '../../../files/idx.js';
+import { surveyLabels } from '../../../files/labels.js';
 import { isNpy, listNpz, openNpy } from '../../../files/npy.js';
-import { findFile, listFolder } from '../../../files/walk.js';
+import { findFile, listFiles } from '../../../files/walk.js';
 import { quote, quoteSome } from '../../../files/wording.js';
 import { readArrayLabels } from './array-labels.js';
 import { rowDecoder } from './array-pixels.js';
 import type { SourceOptions, SourceReader, StoredRecord, StoredSource } from './source.js';
-import { checkUnlabelled, OR_UNLABELLED, survey } from './unlabelled.js';
+import { checkUnlabelled, OR_UNLABELLED } from './unlabelled.js';
 
 const IMAGE_WORDS = ['x', 'images', 'image', 'imgs', 'img', 'data', 'inputs', 'features'];
 const LABEL_WORDS = ['y', 'labels', 'label', 'targets', 'target', 'lbls'];
-const ARRAY_NAME = /(\.npy|ubyte)(\.gz)?$/i;
+export const ARRAY_NAME = /(\.npy|ubyte)(\.gz)?$/i;
 const LABELS_NAME = /label|target|truth|annot/i;
 /** In an `.npz` with several splits, the first of these is read, unless it is read for training. */
 const SPLITS = ['test', 'val', 'valid', 'validation', '', 'train'];
@@ -51,8 +52,8 @@ function openLabelsFile(path: string): Promise<StoredArray> {
 /** The files beside the images that are named like labels, or are arrays with a short row for each image. */
 async function possibleLabelFiles(path: string, images: StoredArray): Promise<string[]> {
   const found: string[] = [];
-  for (const { name, isFolder } of await listFolder(dirname(path)).catch(() => [])) {
-    if (isFolder || name === basename(path)) continue;
+  for (const name of await listFiles(dirname(path))) {
+    if (name === basename(path)) continue;
     const array = ARRAY_NAME.test(name) ? await openArray(join(dirname(path), name)).catch(() => null) : null;
     if (array ? array.shape.length <= 2 && array.shape[0] === images.shape[0] : LABELS_NAME.test(name))
       found.push(name);
@@ -69,19 +70,13 @@ async function findLabelsFile(path: string, images: StoredArray, options: Source
     .flatMap((labels) => [labels, `${labels}.gz`]);
   const found = await findFile(dirname(path), names);
   if (found && found !== path) return found;
-  checkUnlabelled(
-    {
-      problem: `No labels were found for ${path}`,
-      candidates: await possibleLabelFiles(path, images),
-      fix: 'Set data.labelsFile to the IDX or .npy file of its labels',
-    },
-    options,
-  );
+  const fix = 'Set data.labelsFile to the IDX or .npy file of its labels';
+  checkUnlabelled(`No labels were found for ${path}`, await possibleLabelFiles(path, images), fix, options);
   return undefined;
 }
 
 async function pairArrays(
-  { format, file }: { format: string; file: string },
+  path: string,
   images: StoredArray,
   labels: StoredArray | undefined,
   { bitDepth }: SourceOptions,
@@ -101,28 +96,23 @@ async function pairArrays(
     try {
       for await (const row of readRows(images)) {
         const label = labelRows ? (await labelRows.next()).value.label : '';
-        yield { position, name: `${file}#${position}`, label, decode: () => decode(row) };
-        position++;
+        yield { position, name: `${basename(path)}#${position++}`, label, decode: () => decode(row) };
       }
     } finally {
       await labelRows?.return(undefined);
     }
   }
-  return {
-    format,
-    ...(labels ? await survey(labels.name, readArrayLabels(labels), true) : { count, labels: [] }),
-    records,
-  };
+  return { labels: labels ? await surveyLabels(labels.name, readArrayLabels(labels)) : [], records };
 }
 
 /** An IDX or `.npy` file of images, with any labels in a second file. */
-export async function arrayFileReader(format: string, path: string, options: SourceOptions): Promise<SourceReader> {
+export async function arrayFileReader(path: string, options: SourceOptions): Promise<SourceReader> {
   const images = await openArray(path);
   const labelsFile = await findLabelsFile(path, images, options);
   return {
     async open() {
       const labels = labelsFile === undefined ? undefined : await openLabelsFile(labelsFile);
-      return pairArrays({ format, file: basename(path) }, images, labels, options);
+      return pairArrays(path, images, labels, options);
     },
     files: () => (labelsFile ? [path, labelsFile] : [path]),
   };
@@ -152,11 +142,11 @@ export function npzReader(path: string, options: SourceOptions): SourceReader {
         if (member) return member[1]();
         const candidates = keys.filter((other) => other !== key);
         const fix = 'Name the array of labels in data.labelColumn';
-        checkUnlabelled({ problem: missing('labels', options.labelColumn), candidates, fix }, options);
+        checkUnlabelled(missing('labels', options.labelColumn), candidates, fix, options);
         return undefined;
       };
       const labels = await openLabels();
-      return pairArrays({ format: `NumPy array ${key}`, file: basename(path) }, await openImages(), labels, options);
+      return pairArrays(path, await openImages(), labels, options);
     },
     files: () => (labelsFile ? [path, labelsFile] : [path]),
   };

@@ -2,10 +2,10 @@ import { basename } from 'node:path';
 import { LIMITS } from '../../../core/config/limits.js';
 import { UserError } from '../../../core/util/errors.js';
 import { inPieces, readChunks } from '../../../files/bytes.js';
+import { surveyLabels } from '../../../files/labels.js';
 import type { Image } from '../image.js';
 import { interleave } from './records.js';
 import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
-import { survey } from './unlabelled.js';
 
 const SIDE = 32;
 const PIXEL_BYTES = 3 * SIDE * SIDE;
@@ -20,6 +20,11 @@ const LAYOUTS: Layout[] = [
   { format: 'CIFAR-10', classes: [10] },
   { format: 'CIFAR-100', classes: [20, 100] },
 ];
+
+/** The files of class names that come with each of the layouts. */
+export function cifarNameFiles({ cifarLabels = 'fine' }: SourceOptions): string[] {
+  return ['batches.meta.txt', `${cifarLabels}_label_names.txt`];
+}
 
 const recordBytes = (layout: Layout): number => layout.classes.length + PIXEL_BYTES;
 
@@ -75,7 +80,8 @@ export function cifarReader(path: string, options: SourceOptions): SourceReader 
       const layout = await detectLayout(path);
       const labelByte = options.cifarLabels === 'coarse' ? 0 : layout.classes.length - 1;
       const records = () => readRecords(path, layout, labelByte);
-      return { format: layout.format, ...(await survey(path, records(), options.labelled !== false)), records };
+      const labels = await surveyLabels(path, records(), options.labelled !== false);
+      return { labels, records, classNamesFile: cifarNameFiles(options)[LAYOUTS.indexOf(layout)] };
     },
     files: () => [path],
   };

@@ -3,9 +3,9 @@ import { UserError } from '../../../core/util/errors.js';
 import { readChunks, readHead } from '../../../files/bytes.js';
 import { parseIdxHeader } from '../../../files/idx.js';
 import { isNpy } from '../../../files/npy.js';
-import { findFile, listFolder, walkFiles } from '../../../files/walk.js';
+import { findFile, listSubfolders, walkFiles } from '../../../files/walk.js';
 import { quoteSome } from '../../../files/wording.js';
-import { arrayFileReader, npzReader } from './arrays.js';
+import { ARRAY_NAME, arrayFileReader, npzReader } from './arrays.js';
 import { cifarReader } from './cifar.js';
 import { foldersReader, IMAGE_NAME } from './folders.js';
 import { manifestReader } from './manifest.js';
@@ -48,14 +48,13 @@ export async function detectFile(path: string, options: SourceOptions): Promise<
   if (MANIFEST_NAME.test(path)) return manifestReader(path, options);
   if (text.startsWith('PAR1') || /\.parquet$/i.test(path)) return parquetReader([path], options);
   if (/\.npz$/i.test(path)) return npzReader(path, options);
-  if (isNpy(head) || /\.npy(\.gz)?$/i.test(path)) return arrayFileReader('NumPy', path, options);
-  if (isIdx(path, head) || /ubyte(\.gz)?$/i.test(path)) return arrayFileReader('IDX', path, options);
+  if (isNpy(head) || isIdx(path, head) || ARRAY_NAME.test(path)) return arrayFileReader(path, options);
   if (/\.bin(\.gz)?$/i.test(path)) return cifarReader(path, options);
   throw new UserError(`${path} ${whyUnknown(path, head)}. The data must be ${FORMATS}.`);
 }
 
 async function refuseSplitFolders(folder: string): Promise<void> {
-  const subfolders = (await listFolder(folder)).filter((entry) => entry.isFolder).map((entry) => entry.name);
+  const subfolders = await listSubfolders(folder);
   const splits = subfolders.filter((name) => SPLIT_NAME.test(name));
   // One `train` among other folders is a class of vehicles.
   if (splits.length < 2 && (splits.length === 0 || subfolders.length > 1)) return;
@@ -76,10 +75,8 @@ function shardsReader(folder: string, shards: string[], options: SourceOptions):
         'shards of one split in a folder of their own.',
     );
   }
-  return parquetReader(
-    shards.map((shard) => join(folder, shard)),
-    options,
-  );
+  const paths = shards.map((shard) => join(folder, shard));
+  return parquetReader(paths, options);
 }
 
 export async function detectFolder(folder: string, options: SourceOptions): Promise<SourceReader> {
@@ -99,14 +96,8 @@ export async function detectFolder(folder: string, options: SourceOptions): Prom
   }
   if (shards.length > 0) return shardsReader(folder, shards, options);
   if (looseImages) {
-    checkUnlabelled(
-      {
-        problem: `The images in ${folder} are in no class folders`,
-        candidates: [...dataFiles, ...annotations],
-        fix: 'Move them into a subfolder for each class, or name a manifest with the columns file_name and label',
-      },
-      options,
-    );
+    const fix = 'Move them into a subfolder for each class, or name a manifest with the columns file_name and label';
+    checkUnlabelled(`The images in ${folder} are in no class folders`, [...dataFiles, ...annotations], fix, options);
     return foldersReader(folder, false);
   }
   if (dataFiles.length > 0) {

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
+import { surveyLabels } from '../../../files/labels.js';
 import { UnreadableSample } from '../../../files/unreadable.js';
-import { listFolder, walkFiles } from '../../../files/walk.js';
+import { listSubfolders, walkFiles } from '../../../files/walk.js';
 import { decodeFile } from './records.js';
 import type { SourceReader, StoredRecord } from './source.js';
-import { survey } from './unlabelled.js';
 
 /** Also has formats that cannot be decoded, so that such files are reported rather than passed over. */
 export const IMAGE_NAME = /\.(jpe?g|jpe|jfif|png|webp|tiff?|gif|avif|heic|heif|bmp|p[bgpn]m|jp2|jxl)$/i;
@@ -15,8 +15,8 @@ function refuseLoose(): never {
 /** A class without samples still takes its place in the order. A folder of other files is no class. */
 async function emptyClasses(root: string): Promise<string[]> {
   const empty: string[] = [];
-  for (const { name, isFolder } of await listFolder(root)) {
-    if (isFolder && (await walkFiles(join(root, name)).next()).done) empty.push(name);
+  for (const name of await listSubfolders(root)) {
+    if ((await walkFiles(join(root, name)).next()).done) empty.push(name);
   }
   return empty;
 }
@@ -34,9 +34,8 @@ export function foldersReader(root: string, isLabelled: boolean): SourceReader {
   }
   return {
     async open() {
-      const { count, labels } = await survey(root, records(), isLabelled);
-      if (!isLabelled) return { format: 'folder', count, labels, records };
-      return { format: 'class folders', count, labels, emptyClasses: await emptyClasses(root), records };
+      const labels = await surveyLabels(root, records(), isLabelled);
+      return { labels, records, ...(isLabelled && { emptyClasses: await emptyClasses(root) }) };
     },
     async *files() {
       for await (const { name } of records()) yield join(root, name);

@@ -8,16 +8,12 @@ import { UnreadableSample } from '../../../files/unreadable.js';
 import { findFile } from '../../../files/walk.js';
 import { sampleOf } from '../preprocess/working.js';
 import { eightBitReader } from './bit-depth.js';
+import { cifarNameFiles } from './cifar.js';
 import { hashPixels } from './codec.js';
 import { detectFile, detectFolder } from './detect.js';
 import type { ImageSource, SourceOptions, SourceReader, SourceRecord, StoredSource } from './source.js';
 
-export { UnreadableSample } from '../../../files/unreadable.js';
-export type { ImageSource, LoadedImage, SourceOptions, SourceRecord } from './source.js';
-
 const NAME_FILES = ['labels.txt', 'classes.txt'];
-const CIFAR_10_NAMES = 'batches.meta.txt';
-const cifar100Names = (options: SourceOptions): string => `${options.cifarLabels ?? 'fine'}_label_names.txt`;
 
 /** The reader, and the folders in which a file of class names may lie, the nearest first. */
 async function locate(given: string, options: SourceOptions): Promise<{ reader: SourceReader; nearby: string[] }> {
@@ -67,8 +63,7 @@ export async function openImageSource(path: string, options: SourceOptions = {})
   const { reader, nearby } = await locate(path, options);
   const source = loadable(path, await reader.open(), options);
   if (source.classNames) return source;
-  const cifarNames = { 'CIFAR-10': [CIFAR_10_NAMES], 'CIFAR-100': [cifar100Names(options)] }[source.format] ?? [];
-  const files = await findNameFiles(nearby, [...cifarNames, ...NAME_FILES]);
+  const files = await findNameFiles(nearby, [source.classNamesFile ?? [], NAME_FILES].flat());
   const others = files.filter((file) => file !== resolve(path));
   return { ...source, classNames: await firstClassNames(others, options) };
 }
@@ -79,7 +74,7 @@ export async function sourceFingerprint(path: string, options: SourceOptions = {
   const hash = createHash('sha256');
   const { imageColumn, labelColumn, cifarLabels = 'fine', role = 'test', labelled, bitDepth, charset } = options;
   hash.update(JSON.stringify([imageColumn, labelColumn, cifarLabels, role, labelled, bitDepth, charset?.name]));
-  const nameFiles = await findNameFiles(nearby, [CIFAR_10_NAMES, cifar100Names(options), ...NAME_FILES]);
+  const nameFiles = await findNameFiles(nearby, [...cifarNameFiles(options), ...NAME_FILES]);
   for (const files of [reader.files(), nameFiles]) {
     for await (const file of files) {
       const stats = await stat(file).catch(() => undefined);

@@ -5,13 +5,12 @@ import { UserError } from '../../../core/util/errors.js';
 import { type Column, foldHeader, groupColumn, hasColumn, requireColumn } from '../../../files/columns.js';
 import { COLLECTION_FILE, fileInside } from '../../../files/inside.js';
 import { isJsonLines, readJsonLines } from '../../../files/json.js';
-import { cleanLabel } from '../../../files/labels.js';
+import { cleanLabel, surveyLabels } from '../../../files/labels.js';
 import { readColumnNames, readTable } from '../../../files/table.js';
 import { UnreadableSample } from '../../../files/unreadable.js';
 import { decodeFile, findLabelColumn, labelColumn, locateFile } from './records.js';
 import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
 import type { Decoded } from './stored-pixels.js';
-import { survey } from './unlabelled.js';
 
 const PATH_COLUMNS = ['file_name', 'path', 'image', 'file_path', 'image_path', 'file', 'image_name', 'img', 'img_path'];
 
@@ -46,10 +45,8 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
 
   async function* records(isLabelled: boolean): AsyncGenerator<StoredRecord> {
     let position = 0;
-    for await (const { line, cells } of rows([
-      ...groups.map(groupColumn),
-      ...(isLabelled ? [labelColumn(options)] : []),
-    ])) {
+    const columns = [...groups.map(groupColumn), ...(isLabelled ? [labelColumn(options)] : [])];
+    for await (const { line, cells } of rows(columns)) {
       const file = cells[0];
       const decode = async (): Promise<Decoded> => {
         if (!file) throw new UnreadableSample('the row has no path');
@@ -71,11 +68,7 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
       const names = await columnNames(path, pathColumn, options);
       const isLabelled =
         findLabelColumn(path, names, names[requireColumn(path, names, pathColumn)], options) !== undefined;
-      return {
-        format: 'manifest',
-        ...(await survey(path, records(isLabelled), isLabelled)),
-        records: () => records(isLabelled),
-      };
+      return { labels: await surveyLabels(path, records(isLabelled), isLabelled), records: () => records(isLabelled) };
     },
     async *files() {
       yield path;

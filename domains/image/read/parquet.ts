@@ -1,14 +1,13 @@
 import { basename, dirname } from 'node:path';
 import { UserError } from '../../../core/util/errors.js';
 import { type Column, groupColumn, hasColumn, requireColumn } from '../../../files/columns.js';
-import { cleanLabel } from '../../../files/labels.js';
+import { cleanLabel, surveyLabels } from '../../../files/labels.js';
 import { openParquet, type ParquetFile } from '../../../files/parquet.js';
 import { UnreadableSample } from '../../../files/unreadable.js';
 import { decodeStored } from './codec.js';
 import { decodeFile, findLabelColumn, labelColumn, locateFile } from './records.js';
 import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
 import type { Decoded } from './stored-pixels.js';
-import { survey } from './unlabelled.js';
 
 interface Shard {
   path: string;
@@ -87,10 +86,8 @@ export function parquetReader(paths: string[], options: SourceOptions): SourceRe
       const shard = await openShard(path, options);
       let index = 0;
       const { columns } = shard.file;
-      const groups = (options.groups ?? []).map((name) => [
-        name,
-        columns[requireColumn(path, columns, groupColumn(name))],
-      ]);
+      const keyOf = (name: string): string => columns[requireColumn(path, columns, groupColumn(name))];
+      const groups = (options.groups ?? []).map((name) => [name, keyOf(name)]);
       const keys = new Set([shard.imageKey, shard.labelKey ?? shard.imageKey, ...groups.map(([, key]) => key)]);
       for await (const row of shard.file.rows([...keys])) {
         yield {
@@ -120,8 +117,8 @@ export function parquetReader(paths: string[], options: SourceOptions): SourceRe
     async open() {
       const first = await openShard(paths[0], options);
       const where = paths.length > 1 ? dirname(first.path) : first.path;
-      const found = await survey(where, labels(first), first.labelKey !== undefined);
-      return { format: 'Parquet', classNames: first.classNames, ...found, records };
+      const found = await surveyLabels(where, labels(first), first.labelKey !== undefined);
+      return { classNames: first.classNames, labels: found, records };
     },
     files: () => paths,
   };

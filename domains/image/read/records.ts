@@ -55,22 +55,15 @@ export function findLabelColumn(
   const column = labelColumn(options);
   if (hasColumn(columns, column)) return requireColumn(path, columns, column);
   const known = [imageColumn, ...(options.groups ?? [])].map(foldHeader);
-  checkUnlabelled(
-    {
-      problem: lacksColumn(path, column),
-      candidates: columns.filter((name) => name.trim() && !known.includes(foldHeader(name))),
-      fix: 'Rename the column of labels, or name it in data.labelColumn',
-    },
-    options,
-  );
+  const candidates = columns.filter((name) => name.trim() && !known.includes(foldHeader(name)));
+  const fix = 'Rename the column of labels, or name it in data.labelColumn';
+  checkUnlabelled(lacksColumn(path, column), candidates, fix, options);
   return undefined;
 }
 
 /** Turns planes shaped [channels, pixels] into interleaved pixels. */
 export function interleave<Values extends Uint8Array | Uint16Array>(planes: Values, channels: number): Values {
-  const data = (
-    planes instanceof Uint16Array ? new Uint16Array(planes.length) : new Uint8Array(planes.length)
-  ) as Values;
+  const data = new (planes instanceof Uint16Array ? Uint16Array : Uint8Array)(planes.length) as Values;
   for (let channel = 0, from = 0; channel < channels; channel++) {
     for (let to = channel; to < data.length; to += channels) data[to] = planes[from++];
   }

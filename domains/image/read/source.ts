@@ -1,27 +1,21 @@
+import type { z } from 'zod';
 import type { Charset } from '../../../files/charset.js';
 import type { Image, ImageView } from '../image.js';
+import type { dataOptions } from '../options.js';
 import type { Decoded } from './stored-pixels.js';
 
-export interface SourceOptions {
+export interface SourceOptions extends z.output<typeof dataOptions> {
   /** True demands labels and false ignores them. Otherwise data that shows no sign of any is unlabelled. */
   labelled?: boolean;
   /** Of a manifest and of a file of class names. */
   charset?: Charset;
-  bitDepth?: number;
-  /** IDX or `.npy` labels, where they are not found beside the images. */
-  labelsFile?: string;
-  /** A column of a manifest or a Parquet file, or an array of an `.npz`. */
-  imageColumn?: string;
-  labelColumn?: string;
   /** Further columns of a manifest or a Parquet file, whose values each record carries. */
   groups?: string[];
   /** Picks the arrays of an `.npz` that holds several splits; `test` by default. */
   role?: 'test' | 'train';
-  /** Which of CIFAR-100's two labels to use; `fine` by default. */
-  cifarLabels?: 'fine' | 'coarse';
 }
 
-export interface LoadedImage {
+interface LoadedImage {
   image: Image;
   /** Hex SHA-256 of the upright, full-size pixels: the same for any view and any container. */
   contentHash: string;
@@ -46,15 +40,14 @@ export interface SourceRecord extends Omit<StoredRecord, 'decode'> {
 }
 
 export interface ImageSource<Entry = SourceRecord> {
-  /** For display, such as `CIFAR-10` or `class folders`. */
-  format: string;
   /** Names that come with the data, in index order. */
   classNames?: string[];
+  /** A file beside the data in which its format keeps them. */
+  classNamesFile?: string;
   /** All distinct labels; none if the data is unlabelled. */
   labels: string[];
   /** Class folders with nothing in them. */
   emptyClasses?: string[];
-  count?: number;
   /** Can be called again. Throws `UserError` on reaching damage that affects more than one record. */
   records(): AsyncIterable<Entry>;
 }

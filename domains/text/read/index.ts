@@ -63,7 +63,7 @@ export async function openTexts(path: string, data: DataConfig): Promise<Source<
     }
   }
   if (!rows.isLabelled) return { labels: [], records };
-  return { classNames: rows.classNames, labels: (await surveyLabels(path, records())).labels, records };
+  return { classNames: rows.classNames, labels: await surveyLabels(path, records()), records };
 }
 
 export async function textFingerprint(path: string, data: DataConfig): Promise<string> {

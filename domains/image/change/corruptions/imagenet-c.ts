@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { UserError } from '../../../../core/util/errors.js';
 import { UnreadableSample } from '../../../../files/unreadable.js';
-import { listFolder, walkFiles } from '../../../../files/walk.js';
+import { listSubfolders, walkFiles } from '../../../../files/walk.js';
 import { quote } from '../../../../files/wording.js';
 import type { Image, ImageView } from '../../image.js';
 import { fitToView } from '../../preprocess/fit.js';
@@ -49,12 +49,8 @@ export async function openImageNetC(root: string): Promise<PublishedCorruptions 
   };
 }
 
-async function subfolders(folder: string): Promise<string[]> {
-  return (await listFolder(folder)).filter(({ isFolder }) => isFolder).map(({ name }) => name);
-}
-
 async function findCorruptionFolders(root: string): Promise<Record<string, string>> {
-  const parents = [root, ...(await subfolders(root)).map((group) => join(root, group))];
+  const parents = [root, ...(await listSubfolders(root)).map((group) => join(root, group))];
   const folders: Record<string, string> = {};
   for (const { name } of CORRUPTIONS) {
     const hasSeverity = (folder: string, severity: number): boolean => existsSync(join(folder, String(severity)));

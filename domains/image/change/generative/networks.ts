@@ -4,7 +4,7 @@ import { UserError } from '../../../../core/util/errors.js';
 import { batchOf } from '../../../../models/onnx/tensors.js';
 import type { OpenModel } from '../../../domain.js';
 import type { Image, ImageShape } from '../../image.js';
-import { SIDE } from '../../options.js';
+import { SIDE } from '../../image.js';
 import { encodeImages } from '../../preprocess/encoding.js';
 import { fitToView } from '../../preprocess/fit.js';
 import { type InputShape, inputShapeOf } from '../../preprocess/input-shape.js';

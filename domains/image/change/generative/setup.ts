@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { storedModelSchema } from '../../../../core/run/changes.js';
-import { preprocessingSchema } from '../../preprocess/inherit.js';
+import { preprocessingSchema } from '../../preprocess/encoding.js';
 import { MAX_AXES, PIXEL_RANGES } from './options.js';
 
 const whole = z.number().int().min(0);

@@ -1,10 +1,8 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { LIMITS } from '../../../../core/config/limits.js';
 import { UserError } from '../../../../core/util/errors.js';
-import { type Fields, isObject, parseJson } from '../../../../files/json.js';
-import { readTextFile } from '../../../../files/text.js';
+import { type Fields, isObject, readJson } from '../../../../files/json.js';
 import { INTERPOLATIONS } from '../../image.js';
 import { modelOptions } from '../../options.js';
 import type { InputShape } from '../input-shape.js';
@@ -15,9 +13,8 @@ export const MODEL_CONFIG = 'config.json';
 /** Many programs call a file config.json, so one that is no JSON object is taken to be another's. */
 export async function readModelConfig(folder: string): Promise<Fields> {
   const path = join(folder, MODEL_CONFIG);
-  if (!existsSync(path)) return {};
   try {
-    const json = parseJson(path, await readTextFile(path, LIMITS.classNamesBytes));
+    const json = await readJson(path, LIMITS.classNamesBytes);
     return isObject(json) ? json : {};
   } catch (error) {
     if (error instanceof UserError) return {};

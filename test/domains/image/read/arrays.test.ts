@@ -32,7 +32,7 @@ test.each([
   'fortran.npz',
   'sixteen-bit.npz',
 ])('%s, written by NumPy, gives the same pictures and labels', async (name) => {
-  expect(await readAll(fixture(name))).toMatchObject({ count: 4, labels: ['0', '1', '2'], records: EXPECTED });
+  expect(await readAll(fixture(name))).toMatchObject({ labels: ['0', '1', '2'], records: EXPECTED });
 });
 
 test('labels may be strings', async () => {

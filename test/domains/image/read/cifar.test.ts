@@ -16,7 +16,6 @@ const cifar100 = cifarFile([
 test('CIFAR-10 planes become interleaved pixels, with the names beside the file', async () => {
   const root = folderWith({ 'a.bin.gz': gzipSync(cifar10), 'batches.meta.txt': 'plane\ncar\n\n' });
   expect(await readAll(join(root, 'a.bin.gz'), {}, viewOf(32, 32))).toMatchObject({
-    format: 'CIFAR-10',
     classNames: ['plane', 'car'],
     records: ['3', '9', '0'].map((label, seed) => ({ label, image: picture(seed, 32, 32) })),
   });
@@ -25,7 +24,7 @@ test('CIFAR-10 planes become interleaved pixels, with the names beside the file'
 test('CIFAR-100 gives fine labels, or coarse ones on request', async () => {
   const root = folderWith({ 'a.bin': cifar100, 'fine_label_names.txt': 'apple', 'coarse_label_names.txt': 'fish' });
   const fine = await readAll(join(root, 'a.bin'), {}, viewOf(32, 32));
-  expect(fine).toMatchObject({ format: 'CIFAR-100', classNames: ['apple'], labels: ['30', '7', '99'] });
+  expect(fine).toMatchObject({ classNames: ['apple'], labels: ['30', '7', '99'] });
   expect(fine.records[2].image).toEqual(picture(2, 32, 32));
   const coarse = await openImageSource(join(root, 'a.bin'), { cifarLabels: 'coarse' });
   expect(coarse).toMatchObject({ classNames: ['fish'], labels: ['1', '19', '4'] });
@@ -33,7 +32,7 @@ test('CIFAR-100 gives fine labels, or coarse ones on request', async () => {
 
 test('a dark first record that starts like an IDX header is still CIFAR', async () => {
   const dark = Buffer.concat([Buffer.from([0, 0, 8, 3]), Buffer.alloc(3069, 2)]);
-  expect((await openImageSource(fileWith('a.bin', dark))).format).toBe('CIFAR-10');
+  expect((await openImageSource(fileWith('a.bin', dark))).classNamesFile).toBe('batches.meta.txt');
 });
 
 test.each<[string, Buffer, RegExp]>([

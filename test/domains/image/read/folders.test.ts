@@ -19,7 +19,7 @@ test('class folders are read at any depth in code point order, without junk', as
     folderWith({ ...junk, ...pngsAt('é/a.png', 'cat/x/B.PNG', 'cat/a.png', 'Zebra/a.png') }),
   );
   expect(source.records.map(({ name }) => name)).toEqual(['Zebra/a.png', 'cat/a.png', 'cat/x/B.PNG', 'é/a.png']);
-  expect(source).toMatchObject({ count: 4, labels: ['Zebra', 'cat', 'é'] });
+  expect(source).toMatchObject({ labels: ['Zebra', 'cat', 'é'] });
   expect(source.records[2]).toMatchObject({ position: 2, label: 'cat', image: picture(0) });
 });
 

@@ -14,7 +14,6 @@ test.each([
   ['metadata.jsonl', '{"path":"my photos/é.png","label":3}\n{"path":"b.png","label":"10"}\n'],
 ])('a folder with %s is read through it: %j', async (name, content) => {
   expect(await readAll(folderWith({ ...images, [name]: content }))).toMatchObject({
-    count: 2,
     records: [
       { label: '3', image: picture(0) },
       { label: '10', image: picture(1) },

@@ -18,7 +18,6 @@ function parquetWith(images: (Uint8Array | null)[], labels: Record<string, unkno
 
 test.each(['datasets', 'snappy', 'zstd', 'gzip'])('%s.parquet gives its pictures and class names', async (name) => {
   expect(await readAll(fixture(`${name}.parquet`))).toMatchObject({
-    count: 4,
     classNames: ['cat', 'dog', 'bird'],
     records: ['2', '0', '1', '2'].map((label, seed) => ({ label, contentHash: hashPixels(picture(seed)) })),
   });

@@ -3,7 +3,8 @@ import { zipSync } from 'fflate';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { expect, test } from 'vitest';
 import { encodePng } from '../../../../domains/image/read/codec.js';
-import { openImageSource, type SourceOptions, sourceFingerprint } from '../../../../domains/image/read/index.js';
+import { openImageSource, sourceFingerprint } from '../../../../domains/image/read/index.js';
+import type { SourceOptions } from '../../../../domains/image/read/source.js';
 import { cifarFile, idxFile, npyFile, picture, readAll } from '../../../support/image-data.js';
 import { expectRefusal, folderWith } from '../../../support/scratch-files.js';
 
@@ -26,7 +27,6 @@ const pathOf = (...[files, path]: Data): string => join(folderWith(files), path)
 
 async function expectUnlabelled(path: string, options: SourceOptions): Promise<void> {
   expect(await readAll(path, options)).toMatchObject({
-    count: 1,
     labels: [],
     records: [{ label: '', image: picture(0) }],
   });
@@ -81,7 +81,7 @@ test('the columns of groups are not taken for labels', async () => {
   const path = pathOf({ 'a.png': png, 'a.csv': 'path,Camera\na.png,left\n' }, 'a.csv');
   const source = await openImageSource(path, { groups: ['camera'] });
   for await (const record of source.records()) expect(record).toMatchObject({ label: '', groups: { camera: 'left' } });
-  expect(source).toMatchObject({ count: 1, labels: [] });
+  expect(source).toMatchObject({ labels: [] });
 });
 
 test('a JSONL manifest is labelled though its first row is not', async () => {
