@@ -198,7 +198,7 @@ export class RunHandle<Result extends CommonResult = RunResult> {
     return this.change({ kind: 'review', finish: true });
   }
 
-  /** Hands the race a model of the user's own, with which its next round goes on. */
+  /** Hands a hardening run a model of the user's own, with which its next round goes on. */
   async swapModel(path: string): Promise<void> {
     const { request } = await getRun((await this.backend.services()).db, this.id);
     if (!request.config.harden)

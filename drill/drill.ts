@@ -13,9 +13,9 @@ import { dealOut, type Fault, inOrder, type Kind, type Phase, type Stage } from 
 import { STRIKES } from './strikes.js';
 import { WatchedRun } from './watched-run.js';
 
-const FAULTS_A_RACE = 7;
+const FAULTS_A_RUN = 7;
 const MOST_DELAY_MS = 150;
-/** A fault that the run slipped past is tried earlier in the next race, so many times. */
+/** A fault that the run slipped past is tried earlier in the next run, so many times. */
 const MOST_MISSES = 4;
 /** Runs at once take turns at the one trainer. */
 const CROWD_PATIENCE_MS = 600_000;
@@ -26,18 +26,18 @@ export interface Struck {
   phase: Phase;
 }
 
-/** Breaks copies of one race, and holds each against the unbroken one. A method throws at the first difference. */
+/** Breaks copies of one run, and holds each against the unbroken one. A method throws at the first difference. */
 export class Drill {
   readonly struck: Struck[] = [];
   /** The errors with which a run ended, and from which a retry reached the unbroken results. */
   readonly retriedErrors: string[] = [];
-  brokenRaces = 0;
+  brokenRuns = 0;
   private unbroken: Outcome = new Map();
   private workAtStage: number[] = [];
   private started = 0;
 
   constructor(
-    private readonly race: StartOptions,
+    private readonly options: StartOptions,
     private readonly stages: Stage[],
     private readonly log: (line: string) => void,
   ) {}
@@ -60,12 +60,12 @@ export class Drill {
     this.log(`${home.name}: ${count} runs at once all ended as the unbroken one`);
   }
 
-  /** As many races, one after another, as it takes for each of the faults to strike. */
+  /** As many runs, one after another, as it takes for each of the faults to strike. */
   async runBroken(home: Home, faults: Fault[]): Promise<void> {
     const misses = new Map<number, number>();
     for (let left = inOrder(faults); left.length > 0; ) {
-      const [now, ...later] = dealOut(left, Math.ceil(left.length / FAULTS_A_RACE));
-      const missed = await this.breakRace(home, now);
+      const [now, ...later] = dealOut(left, Math.ceil(left.length / FAULTS_A_RUN));
+      const missed = await this.breakRun(home, now);
       for (const { kind, seed } of missed) {
         misses.set(seed, (misses.get(seed) ?? 0) + 1);
         if (Number(misses.get(seed)) > MOST_MISSES) throw new Error(`A ${kind} found no moment to strike.`);
@@ -76,22 +76,22 @@ export class Drill {
 
   private async start(home: Home, patienceMs?: number): Promise<WatchedRun> {
     if (home.isAbandoned) throw new Error('Interrupted.');
-    const handle = await home.client.start({ ...this.race, id: `${home.name}-${++this.started}` });
+    const handle = await home.client.start({ ...this.options, id: `${home.name}-${++this.started}` });
     return new WatchedRun(home, handle, this.stages, patienceMs);
   }
 
   /** Returns the faults that did not strike. */
-  private async breakRace(home: Home, faults: Fault[]): Promise<Fault[]> {
+  private async breakRun(home: Home, faults: Fault[]): Promise<Fault[]> {
     const run = await this.start(home);
     const missed: Fault[] = [];
     for (const fault of faults) if (!(await this.strike(run, fault))) missed.push(fault);
     await run.advance();
     await this.check(run);
-    this.brokenRaces++;
+    this.brokenRuns++;
     this.retriedErrors.push(...run.failures);
     const errors = run.failures.map((message) => `, with a retry after "${message}"`).join('');
     this.log(`${run.handle.id}: ended as the unbroken run${errors}`);
-    // The next race then has all its files to write again.
+    // The next run then has all its files to write again.
     await deleteRuns(home.client.backend, [run.handle.id]);
     await collectGarbage(home.client.backend, { graceMinutes: 0 });
     return missed;

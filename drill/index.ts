@@ -1,4 +1,4 @@
-// `npm run drill`: breaks whole arms races at seeded moments, and holds each against an unbroken one.
+// `npm run drill`: breaks whole hardening runs at seeded moments, and holds each against an unbroken one.
 
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -10,6 +10,7 @@ import { messageOf } from '../core/util/errors.js';
 import { withoutQuery } from '../db/outage.js';
 import { table } from '../system/terminal.js';
 import { Drill } from './drill.js';
+import { smallHardening } from './hardening-run.js';
 import { Home } from './home.js';
 import {
   ALL_KINDS,
@@ -23,7 +24,6 @@ import {
   setupFor,
   stagesOf,
 } from './plan.js';
-import { smallRace } from './race.js';
 import { SmallDisk } from './small-disk.js';
 
 const MOST_PLAIN_HOMES = 3;
@@ -38,7 +38,7 @@ const flags = new Command('npm run drill --')
   )
   .addOption(new Option('--kinds <kind...>', 'only these').choices(ALL_KINDS))
   .option('--at-once <n>', 'how many unbroken runs share one stack', wholeNumber, 10)
-  .option('--rounds <n>', 'of each race', wholeNumber, 1)
+  .option('--rounds <n>', 'of each run', wholeNumber, 1)
   .parse()
   .opts<{ seed: number; faults?: number; kinds?: Kind[]; atOnce: number; rounds: number }>();
 
@@ -73,7 +73,7 @@ function homesFor(faults: Fault[], folder: string): [Home, Fault[]][] {
   return homes.filter(([, own]) => own.length > 0);
 }
 
-function summary({ struck, brokenRaces, retriedErrors }: Drill): string {
+function summary({ struck, brokenRuns, retriedErrors }: Drill): string {
   const rows = ALL_KINDS.map((kind) => {
     const own = struck.filter((each) => each.kind === kind);
     return [kind, own.length, ...PHASES.map((phase) => own.filter((each) => each.phase === phase).length || '')].map(
@@ -82,7 +82,7 @@ function summary({ struck, brokenRaces, retriedErrors }: Drill): string {
   });
   return [
     table([['fault', 'all', ...PHASES], ...rows.filter(([, count]) => count !== '0')]),
-    `${struck.length} faults in ${seconds()} s, seed ${flags.seed}. ${brokenRaces} broken races ended as the unbroken ` +
+    `${struck.length} faults in ${seconds()} s, seed ${flags.seed}. ${brokenRuns} broken runs ended as the unbroken ` +
       `one; ${retriedErrors.length} times that took a retry after a clear error.`,
   ].join('\n\n');
 }
@@ -91,7 +91,7 @@ const kinds = possibleKinds(flags.kinds ?? ALL_KINDS);
 const stages = stagesOf(flags.rounds);
 const faults = planFaults(kinds, flags.faults ?? sum(kinds.map((kind) => KINDS[kind].count)), stages, flags.seed);
 const folder = realpathSync(mkdtempSync(join(tmpdir(), 'aeb-drill-')));
-const drill = new Drill(smallRace(folder, flags.rounds), stages, log);
+const drill = new Drill(smallHardening(folder, flags.rounds), stages, log);
 const calm = new Home('calm', join(folder, 'calm'), 'plain');
 const broken = homesFor(faults, folder);
 const homes = [calm, ...broken.map(([home]) => home)];

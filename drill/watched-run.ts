@@ -8,9 +8,9 @@ import { sum } from '../core/util/arrays.js';
 import { kinds } from '../db/kinds.js';
 import { isOutage } from '../db/outage.js';
 import { nameOf } from '../db/results.js';
+import { GENERATIONS } from './hardening-run.js';
 import { filesUnder, type Home } from './home.js';
 import type { Stage } from './plan.js';
-import { GENERATIONS } from './race.js';
 
 const LOOK_MS = 60;
 /** A frozen worker's open polls can hold a task back for a minute, and several homes share the cores. */

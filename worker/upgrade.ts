@@ -24,14 +24,16 @@ function unlessMissing(error: unknown): null {
 /** Has the schedule start this release's workflow, and returns the ids of its open nights. */
 async function upgradeSchedule(temporal: Client, name: string): Promise<string[]> {
   const schedule = temporal.schedule.getHandle(name);
-  if (isOlder((await schedule.describe()).action.memo)) {
+  let described = await schedule.describe();
+  if (isOlder(described.action.memo)) {
     await schedule.update((old) => ({
       ...old,
       action: { ...old.action, workflowType: NIGHTLY_WORKFLOW, memo: VERSION_MEMO },
     }));
+    // A night of the old kind may have begun until the update.
+    described = await schedule.describe();
   }
-  // After the update, since a night of the old kind may begin until then.
-  return (await schedule.describe()).info.runningActions.map(({ workflow }) => workflow.workflowId);
+  return described.info.runningActions.map(({ workflow }) => workflow.workflowId);
 }
 
 /** Temporal's list can lag behind, so the open runs and nights are named outright too. */

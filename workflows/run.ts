@@ -15,7 +15,7 @@ export function run(input: RunInput = {}): Promise<RunEnding> {
 export async function outline(run: OpenRun): Promise<void> {
   const plan = await run.prepare(() => activity('Read the data, split it and score it clean').prepareRun(run.id));
   if (plan.harden) {
-    await run.stage('trainer', { progress: { phase: 'prepare' } }, () =>
+    await run.stage('trainer', { progress: { phase: 'prepare' }, isFinal: () => true }, () =>
       training('Check that the model can be trained').checkTrainer(run.id),
     );
   }

@@ -27,8 +27,7 @@ async function startOld(workflowId: string, input: object = {}, memo?: object) {
 }
 
 async function startOldNight(): Promise<string> {
-  const set = [...source.set, `data.train=${data.replace('test-', 'train-')}`, 'harden.rounds=1'];
-  writeDemoSamples(home.folder, 'train', 100);
+  const set = [...source.set, `data.train=${writeDemoSamples(home.folder, 'train', 100)}`, 'harden.rounds=1'];
   await client.schedules.create({ name: 'shop', cron: '0 22 29 2 *', timezone: 'Asia/Tokyo', ...source, set });
   const schedule = temporal.schedule.getHandle('shop');
   await schedule.update((each) => ({ ...each, action: { ...each.action, workflowType: 'run', memo: undefined } }));

@@ -227,3 +227,12 @@ test.concurrent('signals that come before any worker has seen the run count in t
   await run.reached('recordPause true');
   expect(run.calls).toEqual(['recordPause true']);
 });
+
+test.concurrent('a child waits for an earlier one with its id to end', async () => {
+  const earlier = await temporal.workflow.start('round', { workflowId: 'again/round-1', taskQueue: 'unserved' });
+  const run = await start('again', {});
+  const isRefused = (event) => event.startChildWorkflowExecutionFailedEventAttributes;
+  await vi.waitUntil(async () => (await run.handle.fetchHistory()).events?.some(isRefused), 100_000);
+  await earlier.terminate();
+  expect(await run.handle.result()).toEqual({ status: 'completed' });
+});

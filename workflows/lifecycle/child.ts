@@ -1,9 +1,11 @@
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import {
   CancellationScope,
   type ChildWorkflowHandle,
   continueAsNew,
   defineSignal,
   getExternalWorkflowHandle,
+  sleep,
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
@@ -30,13 +32,14 @@ export const reportSignal = defineSignal<[ChildReport]>('childReport');
 export const reviewedSignal = defineSignal('reviewed');
 
 type Child<I, R> = (input: I) => Promise<R>;
+type Handle = ChildWorkflowHandle<Child<ChildInput, unknown>>;
 
 /** Runs `workflow` under the id `RUN/name`. A cancel returns only when the child's work has stopped. */
 export async function runChild<I extends ChildInput, R>(
   workflow: Child<I, R>,
   { name, summary }: { name: string; summary: string },
   input: I,
-  onStart?: (handle: ChildWorkflowHandle<Child<ChildInput, unknown>>) => void,
+  onStart?: (handle: Handle) => void,
 ): Promise<R> {
   const caller = CancellationScope.current();
   if (caller.consideredCancelled) await caller.cancelRequested;
@@ -45,7 +48,13 @@ export async function runChild<I extends ChildInput, R>(
     CancellationScope.cancellable(async () => {
       const own = CancellationScope.current();
       const options = { workflowId: `${input.runId}/${name}`, staticSummary: summary };
-      const handle = await startChild(workflow as Child<ChildInput, unknown>, { ...options, args: [input] });
+      const start = (): Promise<Handle> =>
+        startChild(workflow as Child<ChildInput, unknown>, { ...options, args: [input] }).catch((error: unknown) => {
+          if (!(error instanceof WorkflowExecutionAlreadyStartedError) || caller.consideredCancelled) throw error;
+          // The children of a terminated run end a moment after it, which a retry or an upgrade may not wait for.
+          return sleep('1 second').then(start);
+        });
+      const handle = await start();
       onStart?.(handle);
       caller.cancelRequested.catch(() => own.cancel());
       return handle.result() as Promise<R>;

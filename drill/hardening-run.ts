@@ -3,8 +3,8 @@ import { demoPath, writeDemoSamples } from './demo.js';
 
 export const GENERATIONS = 4;
 
-/** A whole arms race with the real trainer, a control and a final evaluation, in about 15 seconds of one core. */
-export function smallRace(folder: string, rounds: number): StartOptions {
+/** A whole hardening run with the real trainer, a control and a final evaluation, in about 15 seconds of one core. */
+export function smallHardening(folder: string, rounds: number): StartOptions {
   return {
     config: {
       models: [{ path: demoPath('model.onnx') }],
