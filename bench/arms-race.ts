@@ -4,10 +4,10 @@ import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { writeReport } from '../client/report.js';
-import { describeResult } from '../client/terminal/summary.js';
 import { CONTROLS } from '../core/config/schema.js';
 import type { Comparison } from '../core/result/schema.js';
 import { count, duration, percent, points } from '../core/util/format.js';
+import { describeResult } from '../report/terminal.js';
 import { openResNet20, readTestImages, topClass } from './cifar-reference.js';
 import { CIFAR_TEST, dataFolder, onFreshStack, outPath, RESNET_20, target } from './harness.js';
 

@@ -17,9 +17,9 @@ import { markdownOf } from '../report/markdown.js';
 import { reportContent } from '../report/read-content.js';
 import type { CommonRecord } from '../report/run-facts.js';
 import { outcomeSentences } from '../report/summary.js';
+import { describeResult } from '../report/terminal.js';
 import type { Backend } from './backend.js';
 import { currentRecord, type RunAddress, readModelRun } from './current-record.js';
-import { describeResult } from './terminal/summary.js';
 
 /** What a run has found as of one moment, in each form that it is shown or saved in. */
 export interface Findings {

@@ -6,20 +6,11 @@ import type { RunRequest } from '../core/run/run.js';
 import type { Engine } from '../engine/engine.js';
 import { prepareForWorkers } from '../engine/prepare/for-workers.js';
 import { preflight } from '../engine/prepare/prepare.js';
+import { throttled } from '../system/throttle.js';
 
 async function recipesIn(folders: string[]): Promise<Recipe[]> {
   const collections = await Promise.all(folders.map(readCollection));
   return collections.flatMap(({ challenges }) => challenges.map(({ recipe }) => recipe));
-}
-
-/** At most one line a second. */
-function throttled(log: (line: string) => void): (progress: string) => void {
-  let shownAt = 0;
-  return (progress) => {
-    if (Date.now() - shownAt < 1000) return;
-    shownAt = Date.now();
-    log(`Storing the data for the workers: ${progress}`);
-  };
 }
 
 /**
@@ -33,20 +24,19 @@ export async function checkedRequest(
 ): Promise<RunRequest> {
   const models: RunRequest['models'] = [];
   for (const model of config.models) {
-    models.push(
-      withUniqueName(
-        await loadModel(engine.store, model, config, log),
-        models.map(({ name }) => name),
-      ),
-    );
+    const taken = models.map(({ name }) => name);
+    models.push(withUniqueName(await loadModel(engine.store, model, config, log), taken));
   }
   const inherited = await recipesIn(config.search.startFrom);
   const request = { config, models, inherited, collected: await recipesIn(config.search.novelAgainst) };
+  const ended = new AbortController();
   try {
     await preflight(engine, request);
     if (!storeData) return request;
-    return { ...request, staged: await prepareForWorkers(engine, request, throttled(log)) };
+    const report = throttled((progress) => log(`Storing the data for the workers: ${progress}`), 1000, ended.signal);
+    return { ...request, staged: await prepareForWorkers(engine, request, report) };
   } finally {
+    ended.abort();
     engine.models.close();
   }
 }

@@ -1,7 +1,7 @@
 import { AebClient, type StartOptions } from '../client/client.js';
+import { showProgress } from '../client/progress.js';
 import { writeReport } from '../client/report.js';
 import { inspectStack, startStack, stopStack } from '../client/stack/index.js';
-import { showProgress } from '../client/terminal/progress.js';
 import { UserError } from '../core/util/errors.js';
 import { log, output, print } from '../system/terminal.js';
 

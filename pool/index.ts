@@ -1,5 +1,4 @@
 import { type Added, addToPool } from './add.js';
-import { compressInWorkflow } from './compress.js';
 import type { SavedSubset } from './compression/estimate.js';
 import type { Compression, CompressionRequest } from './compression/index.js';
 import type { ScoreMatrix } from './compression/matrix.js';
@@ -12,6 +11,7 @@ import { checkedQuery, type Query } from './results/query.js';
 import type { Results } from './results/results.js';
 import { type Selection, select } from './select.js';
 import type { PoolServices } from './services.js';
+import { compressInWorkflow } from './start-compression.js';
 
 export interface FromSavedQuery {
   /** The name of a saved query to start from. Conditions given beside it replace its own. */

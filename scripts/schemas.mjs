@@ -1,7 +1,7 @@
 // Writes the JSON Schemas of the config and the result, from the zod schemas that the code checks against.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { jsonSchemas } from '../dist/client/housekeeping/json-schemas.js';
+import { jsonSchemas } from '../dist/client/json-schemas.js';
 
 const folder = join(import.meta.dirname, '../schemas');
 mkdirSync(folder, { recursive: true });

@@ -5,7 +5,7 @@ import { scoreMatrixOf } from '../../pool/compression/matrix.js';
 import { predictRow, STAGES, searchSubset } from '../../pool/compression/search.js';
 import { target } from '../harness.js';
 import { realMatrices, SEEDS, withSpread } from './data.js';
-import { meanOf, resultsOf } from './worlds.js';
+import { meanOf, resultsOf } from './simulated.js';
 
 const SIZE = 50;
 const MOST_POINTS = { ARC: 2.35, IFEval: 3.15 };

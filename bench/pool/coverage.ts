@@ -7,28 +7,36 @@ import type { Results } from '../../pool/results/results.js';
 import { target } from '../harness.js';
 import { realMatrices, SEEDS } from './data.js';
 import { designsOf } from './ranking.js';
-import { itemWorld, meanOf, orderWorld, resultsOf, strengthsOf, thinned, voteWorld } from './worlds.js';
+import {
+  meanOf,
+  resultsOf,
+  simulatedItems,
+  simulatedOrders,
+  simulatedVotes,
+  strengthsOf,
+  thinned,
+} from './simulated.js';
 
-type World = (random: Random) => { results: Results; truth: number[]; method?: Method };
+type Simulation = (random: Random) => { results: Results; truth: number[]; method?: Method };
 
 const REPEATS = 20;
 
-function items(models: number, samples: number, kept: number | string, slopeSd: number, method?: Method): World {
+function items(models: number, samples: number, kept: number | string, slopeSd: number, method?: Method): Simulation {
   return (random) => {
-    const { rows, truth } = itemWorld(models, samples, slopeSd, random);
+    const { rows, truth } = simulatedItems(models, samples, slopeSd, random);
     const chance = typeof kept === 'number' ? (): number => kept : designsOf(rows)[kept];
     return { results: resultsOf(thinned(rows, chance, random)), truth, method };
   };
 }
 
-function votes(epsilon: number | null): World {
+function votes(epsilon: number | null): Simulation {
   return (random) => {
     const truth = strengthsOf(30, random);
-    return { results: voteWorld(truth, 6000, epsilon, random), truth };
+    return { results: simulatedVotes(truth, 6000, epsilon, random), truth };
   };
 }
 
-const WORLDS: Record<string, World> = {
+const SIMULATIONS: Record<string, Simulation> = {
   'irt, 100 x 600, 5% kept': items(100, 600, 0.05, 0.4),
   'irt, 40 x 300, 30% kept': items(40, 300, 0.3, 0.4),
   'irt, 10 x 200, complete': items(10, 200, 1, 0.4),
@@ -36,13 +44,13 @@ const WORLDS: Record<string, World> = {
   'rasch, 100 x 600, 5% kept': items(100, 600, 0.05, 0, 'rasch'),
   'plackett-luce, 30 x 200 numbers, 30% kept': (random) => {
     const truth = strengthsOf(30, random);
-    return { results: resultsOf(thinned(orderWorld(truth, 200, random), () => 0.3, random)), truth };
+    return { results: resultsOf(thinned(simulatedOrders(truth, 200, random), () => 0.3, random)), truth };
   },
   'plackett-luce, 6,000 votes': votes(null),
   'plackett-luce, 6,000 votes at epsilon 1': votes(1),
 };
 
-function covered({ results, truth, method }: ReturnType<World>): number[] {
+function covered({ results, truth, method }: ReturnType<Simulation>): number[] {
   return rankModels(results, method).ranking.map(({ model, low, high }) => {
     const actual = truth[Number(model.slice(1))];
     return Number(low <= actual && actual <= high);
@@ -50,8 +58,8 @@ function covered({ results, truth, method }: ReturnType<World>): number[] {
 }
 
 export async function measureCoverage(): Promise<void> {
-  for (const [name, world] of Object.entries(WORLDS)) {
-    const hits = range(REPEATS).flatMap((repeat) => covered(world(new Random(SEEDS[0], name, repeat))));
+  for (const [name, simulate] of Object.entries(SIMULATIONS)) {
+    const hits = range(REPEATS).flatMap((repeat) => covered(simulate(new Random(SEEDS[0], name, repeat))));
     target(
       `${name}: 95% intervals cover 90 to 99%`,
       `${percent(meanOf(hits))} of ${count(hits.length)}`,

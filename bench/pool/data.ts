@@ -4,7 +4,7 @@ import { scoreMatrixOf } from '../../pool/compression/matrix.js';
 import { readFiles } from '../../pool/readers/index.js';
 import type { Results } from '../../pool/results/results.js';
 import { dataFolder } from '../harness.js';
-import { meanOf } from './worlds.js';
+import { meanOf } from './simulated.js';
 
 /** The defaults were chosen on seeds from 100 up. */
 export const SEEDS = range(5, Number(process.env.AEB_BENCH_FIRST_SEED ?? 0));

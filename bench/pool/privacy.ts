@@ -8,7 +8,7 @@ import { randomise } from '../../pool/results/privacy.js';
 import type { Results } from '../../pool/results/results.js';
 import { target } from '../harness.js';
 import { SEEDS, scoresFile, withSpread } from './data.js';
-import { meanOf, naive, strengthsOf, voteWorld } from './worlds.js';
+import { meanOf, naive, simulatedVotes, strengthsOf } from './simulated.js';
 
 const VOTES = [1000, 4000, 16_000, 64_000, 256_000];
 const EPSILONS = [0.5, 1, 2, 4, 8];
@@ -21,7 +21,7 @@ export async function measurePrivacy(): Promise<void> {
   const errors = VOTES.map((votes) => {
     const trials = SEEDS.map((seed) => {
       const truth = strengthsOf(20, new Random(seed, 'strengths'));
-      const results = voteWorld(truth, votes, 1, new Random(seed, votes));
+      const results = simulatedVotes(truth, votes, 1, new Random(seed, votes));
       return [results, naive(results)].map((each) =>
         rootMeanSquare(strengthsIn(each).map((value, i) => value - truth[i])),
       );

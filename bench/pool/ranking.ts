@@ -9,7 +9,7 @@ import { METHODS, type Method } from '../../pool/ranking/methods.js';
 import { mostInformative } from '../../pool/ranking/next.js';
 import { target } from '../harness.js';
 import { realMatrices, SEEDS, withSpread } from './data.js';
-import { meanOf, type Rows, resultsOf, thinned } from './worlds.js';
+import { meanOf, type Rows, resultsOf, thinned } from './simulated.js';
 
 const KEPT = 0.05;
 const NEW_MODELS = 0.15;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Random } from '../../core/util/random.js';
 import { packagePath } from '../../system/package.js';
 import { target } from '../harness.js';
-import { itemWorld, orderWorld, type Rows, strengthsOf, thinned } from './worlds.js';
+import { type Rows, simulatedItems, simulatedOrders, strengthsOf, thinned } from './simulated.js';
 
 const [MODELS, SAMPLES] = [400, 10_000];
 
@@ -34,12 +34,12 @@ export function measureSpeed(): void {
     target(`${what} in under ${most} s`, `${seconds.toFixed(1)} s`, seconds < most);
   };
   const random = new Random('speed');
-  const { rows } = itemWorld(MODELS, SAMPLES, 0.4, random);
+  const { rows } = simulatedItems(MODELS, SAMPLES, 0.4, random);
   const long = rows.slice(0, 1e6 / SAMPLES).flatMap((row, i) => row.map((value, j) => `m${i},s${j},${value}`));
   const files = {
     'complete.csv': wide(rows),
     'gaps.csv': wide(thinned(rows, () => 0.9, random)),
-    'numbers.csv': wide(orderWorld(strengthsOf(MODELS, random), SAMPLES, random)),
+    'numbers.csv': wide(simulatedOrders(strengthsOf(MODELS, random), SAMPLES, random)),
     'long.csv': ['model,sample,value', ...long].join('\n'),
   };
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);

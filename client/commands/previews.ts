@@ -5,6 +5,7 @@ import {
   type ConfigFlags,
   collect,
   command,
+  configSource,
   exitOnSignals,
   type Flags,
   onlyOneModel,
@@ -32,8 +33,8 @@ export function addPreviewCommands(program: Command): void {
     .option('--out <file>', 'where to write it', 'aeb.yaml')
     .action(async (flags: ConfigFlags & { out: string }) => {
       exitOnSignals();
-      const { writeConfig } = await import('../housekeeping/init.js');
-      const written = await writeConfig({ models: flags.model, data: flags.data, set: flags.set, out: flags.out });
+      const { writeConfig } = await import('../init.js');
+      const written = await writeConfig(configSource(undefined, flags), flags.out);
       output(flags, written, ({ file }) => `Wrote ${file}. Start it with "aeb start-run ${relative('.', file)}".`);
     });
   previewCommand(program, 'conditions [config]', 'list the presets and operators, and draw them on your samples')

@@ -2,26 +2,20 @@ import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import { withChecksum } from '../../system/output-kinds.js';
 import { output } from '../../system/terminal.js';
+import type { RunHandle } from '../run-handle.js';
+import { runCommand } from './runs.js';
 import { command, type Flags, wholeNumber, withClient } from './shared.js';
 
+async function report(run: RunHandle, flags: Flags & { out?: string; markdown?: boolean }): Promise<void> {
+  if (flags.markdown) return void process.stdout.write(withChecksum((await run.findings()).markdown()));
+  const { writeReport } = await import('../report.js');
+  output(flags, await writeReport(run, flags), ({ html, markdown }) => `Wrote ${html} and ${markdown}.`);
+}
+
 export function addReportCommands(program: Command): void {
-  command(program, 'report <id>', "write a run's report as one HTML file, with a Markdown summary beside it")
+  runCommand(program, 'report', "write a run's report as one HTML file, with a Markdown summary beside it", report)
     .option('--out <file>', 'an .html file or a folder (default: ID.html)')
-    .addOption(new Option('--markdown', 'print the summary, and write no file').conflicts(['out', 'json']))
-    .action((id: string, flags: Flags & { out?: string; markdown?: boolean }) =>
-      withClient(async (client) => {
-        if (flags.markdown) {
-          process.stdout.write(withChecksum((await client.run(id).findings()).markdown()));
-          return;
-        }
-        const { writeReport } = await import('../report.js');
-        output(
-          flags,
-          await writeReport(client.run(id), flags),
-          ({ html, markdown }) => `Wrote ${html} and ${markdown}.`,
-        );
-      }),
-    );
+    .addOption(new Option('--markdown', 'print the summary, and write no file').conflicts(['out', 'json']));
   command(program, 'ui', 'serve the dashboard on this machine, until Ctrl-C')
     .option('--port <n>', 'the port (default: 8234, or a free one if that is taken)', wholeNumber)
     .action((flags: Flags & { port?: number }) =>

@@ -4,8 +4,8 @@ import { isOpen } from '../../core/run/run.js';
 import type { RunState, RunSummary } from '../../core/run/state.js';
 import { count } from '../../core/util/format.js';
 import { log, output, table } from '../../system/terminal.js';
+import { noteLine, progressLine } from '../progress.js';
 import type { RunHandle } from '../run-handle.js';
-import { noteLine, progressLine } from '../terminal/progress.js';
 import {
   type ConfigFlags,
   command,

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { ConfigSource } from '../../engine/config-file.js';
 import { log, output } from '../../system/terminal.js';
 import type { AebClient } from '../client.js';
+import { showProgress } from '../progress.js';
 import type { RunHandle } from '../run-handle.js';
 
 // Commands import the heavy modules when they run, so that `--help` answers at once.
@@ -90,7 +91,6 @@ export async function reportEnding(run: RunHandle, flags: Flags): Promise<void> 
 
 /** Follows a run to its end, or until Ctrl-C. With `detach` it only says that the run is going. */
 export async function follow(run: RunHandle, flags: Flags & { detach?: boolean }): Promise<void> {
-  const { showProgress } = await import('../terminal/progress.js');
   if (!flags.detach && (await showProgress(run))) return reportEnding(run, flags);
   const { runId, status } = await run.status();
   output(flags, { runId, status }, () => `The run ${runId} goes on. Follow it with "aeb watch ${runId}".`);

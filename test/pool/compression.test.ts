@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { itemWorld, meanOf, resultsOf, thinned } from '../../bench/pool/worlds.js';
+import { meanOf, resultsOf, simulatedItems, thinned } from '../../bench/pool/simulated.js';
 import { pickSuite, ratesOn, suiteError } from '../../collections/suite.js';
 import { crossSubsets, evolveSubsets } from '../../core/search/subsets.js';
 import { rootMeanSquare } from '../../core/statistics/algebra.js';
@@ -29,7 +29,7 @@ test('the filter drops copies, constants and reworded samples, down to the least
 });
 
 test('each greedy pick is the one that explains most of the full score', () => {
-  const covariance = new Covariance(itemWorld(25, 30, 0.4, new Random(1)).rows);
+  const covariance = new Covariance(simulatedItems(25, 30, 0.4, new Random(1)).rows);
   const picks = covariance.greedy(range(30), 6);
   for (const [step, pick] of picks.entries()) {
     const before = picks.slice(0, step);
@@ -47,14 +47,14 @@ test('the genetic search keeps the size and what both parents share, and finds a
 });
 
 test('twins stay in one fold', () => {
-  const { rows } = itemWorld(20, 100, 0, new Random(3));
+  const { rows } = simulatedItems(20, 100, 0, new Random(3));
   const folds = foldsOf([...rows, ...rows], 5, new Random(4));
   expect(folds.slice(20)).toEqual(folds.slice(0, 20));
   expect(new Set(folds).size).toBe(5);
 });
 
 test('the subset beats random ones, and its quoted error and interval hold for new models', () => {
-  const { rows } = itemWorld(300, 150, 0.7, new Random(5));
+  const { rows } = simulatedItems(300, 150, 0.7, new Random(5));
   const found = compressed(rows.slice(0, 100), 15);
   const places = found.items.map((name) => Number(name.slice(1)));
   const fresh = rows.slice(100);
@@ -79,7 +79,7 @@ test('on pure noise, which any search can fit, it claims no skill', () => {
 
 test('all samples predict exactly, gaps are allowed, and a seed repeats', () => {
   const random = new Random(7);
-  const { rows } = itemWorld(12, 20, 0.3, random);
+  const { rows } = simulatedItems(12, 20, 0.3, random);
   expect(compressed(rows, 20).heldOut.rmse).toBeLessThan(1e-6);
   const gaps = [...thinned(rows, () => 0.9, random), rows[0].map((value, j) => (j < 3 ? value : null))];
   expect(compressed(gaps, 5, 1)).toEqual(compressed(gaps, 5, 1));

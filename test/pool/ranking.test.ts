@@ -1,14 +1,14 @@
 import { describe, expect, test } from 'vitest';
 import {
-  itemWorld,
   meanOf,
   naive,
-  orderWorld,
   resultsOf,
+  simulatedItems,
+  simulatedOrders,
+  simulatedVotes,
   strengthsOf,
   thinned,
-  voteWorld,
-} from '../../bench/pool/worlds.js';
+} from '../../bench/pool/simulated.js';
 import { rootMeanSquare } from '../../core/statistics/algebra.js';
 import { kendallTau } from '../../core/statistics/index.js';
 import { range } from '../../core/util/arrays.js';
@@ -76,7 +76,7 @@ describe('Plackett-Luce', () => {
 
   test('samples that most models took take a quicker path to the same spread', () => {
     const random = new Random(8);
-    const rows = thinned(orderWorld(strengthsOf(5, random), 40, random), () => 0.8, random);
+    const rows = thinned(simulatedOrders(strengthsOf(5, random), 40, random), () => 0.8, random);
     for (const own of [rows, rows.map((row) => row.map((value) => value && Math.round(value)))]) {
       const results = resultsOf(own);
       const scatterAmong = (size) => {
@@ -102,7 +102,7 @@ describe('Plackett-Luce', () => {
 
 describe('every method', () => {
   const random = new Random(1);
-  const rows = thinned(itemWorld(12, 150, 0.3, random).rows, () => 0.7, random);
+  const rows = thinned(simulatedItems(12, 150, 0.3, random).rows, () => 0.7, random);
 
   test.each(METHODS)('%s follows the direction of the results, and holds its score in its interval', (method) => {
     const { ranking } = rankModels(resultsOf(rows), method);
@@ -186,7 +186,7 @@ test('models that share no samples, even through others, are not comparable', ()
 
 test('giving the strong models the hard samples defeats the mean, and not the default', () => {
   const random = new Random(2);
-  const { rows, truth } = itemWorld(60, 400, 0.3, random);
+  const { rows, truth } = simulatedItems(60, 400, 0.3, random);
   const isHard = rows[0].map((_, j) => meanOf(rows.map((row) => row[j])) < 0.5);
   const results = resultsOf(thinned(rows, (i, j) => (truth[i] > 0.5 === isHard[j] ? 0.4 : 0.02), random));
   expect(tauOf(results, truth, 'mean')).toBeLessThan(0.4);
@@ -194,7 +194,7 @@ test('giving the strong models the hard samples defeats the mean, and not the de
 });
 
 test('two benchmarks that one model links are put on one scale', () => {
-  const { rows, truth } = itemWorld(41, 600, 0, new Random(3));
+  const { rows, truth } = simulatedItems(41, 600, 0, new Random(3));
   const isHard = rows[0].map((_, j) => meanOf(rows.map((row) => row[j])) < 0.5);
   const bridged = rows.map((row, i) => row.map((value, j) => (i === 0 || truth[i] > 0.5 === isHard[j] ? value : null)));
   const { ranking } = rankModels(resultsOf(bridged));
@@ -202,20 +202,20 @@ test('two benchmarks that one model links are put on one scale', () => {
 });
 
 test('95% intervals cover the truth about that often', () => {
-  const worlds = [
+  const simulations = [
     (random) => {
-      const { rows, truth } = itemWorld(40, 200, 0.4, random);
+      const { rows, truth } = simulatedItems(40, 200, 0.4, random);
       return { results: resultsOf(thinned(rows, () => 0.25, random)), truth };
     },
     (random, truth = strengthsOf(40, random)) => ({
-      results: resultsOf(thinned(orderWorld(truth, 150, random), () => 0.3, random)),
+      results: resultsOf(thinned(simulatedOrders(truth, 150, random), () => 0.3, random)),
       truth,
     }),
-    (random, truth = strengthsOf(40, random)) => ({ results: voteWorld(truth, 4000, 2, random), truth }),
+    (random, truth = strengthsOf(40, random)) => ({ results: simulatedVotes(truth, 4000, 2, random), truth }),
   ];
-  for (const world of worlds) {
+  for (const simulate of simulations) {
     const hits = range(8).flatMap((seed) => {
-      const { results, truth } = world(new Random(seed));
+      const { results, truth } = simulate(new Random(seed));
       return rankModels(results).ranking.map((row) =>
         Number(row.low <= truth[placeOf(row)] && truth[placeOf(row)] <= row.high),
       );
@@ -226,7 +226,7 @@ test('95% intervals cover the truth about that often', () => {
 });
 
 test('the next samples are untaken, and harder for a strong model than for a weak one', () => {
-  const { rows, truth } = itemWorld(60, 300, 0.3, new Random(4));
+  const { rows, truth } = simulatedItems(60, 300, 0.3, new Random(4));
   const ends = [Math.max(...truth), Math.min(...truth)].map((score) => truth.indexOf(score));
   const results = resultsOf(rows.map((row, i) => row.map((value, j) => (ends.includes(i) && j >= 40 ? null : value))));
   const [strong, weak] = ends.map((i) =>
@@ -270,7 +270,7 @@ describe('private votes', () => {
 
   test('more votes bring the debiased estimate to the truth, and not the naive one', () => {
     const truth = strengthsOf(8, new Random(6));
-    const results = voteWorld(truth, 40_000, 1, new Random(7));
+    const results = simulatedVotes(truth, 40_000, 1, new Random(7));
     const [debiased, plain] = [results, naive(results)].map((each) =>
       rootMeanSquare(strengths(each).map((value, i) => value - truth[i])),
     );

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'csv-stringify/sync';
 import { afterAll, describe, expect, test } from 'vitest';
-import { itemWorld } from '../../bench/pool/worlds.js';
+import { simulatedItems } from '../../bench/pool/simulated.js';
 import { serveDashboard } from '../../client/dashboard/server.js';
 import { deleteRuns } from '../../client/housekeeping/delete.js';
 import { collectGarbage } from '../../client/housekeeping/gc.js';
@@ -29,7 +29,7 @@ function file(name: string, rows: unknown[][]): string {
   return join(folder, name);
 }
 
-const { rows } = itemWorld(24, 60, 0.4, new Random(1));
+const { rows } = simulatedItems(24, 60, 0.4, new Random(1));
 const MATRIX = [['model', ...range(60).map((j) => `q${j}`)], ...rows.map((row, i) => [`m${i}`, ...row])];
 const matrix = file('matrix.csv', MATRIX);
 const LONG = ['model', 'sample', 'value', 'tags', 'text'];

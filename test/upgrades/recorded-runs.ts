@@ -1,6 +1,6 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { itemWorld } from '../../bench/pool/worlds.js';
+import { simulatedItems } from '../../bench/pool/simulated.js';
 import type { AebClient, RunHandle } from '../../client/index.js';
 import type { RunState } from '../../core/run/state.js';
 import { range } from '../../core/util/arrays.js';
@@ -15,7 +15,7 @@ const EVALUATION = { corruptions: false, attackSamples: 2, attackQueries: 10 };
 /** Generated pictures of four colours with their model, the generated table of the tests, and a matrix of scores. */
 export function writeInputs(folder: string): void {
   const tables = (name: string): Buffer => readFileSync(packagePath('test', 'fixtures', 'tables', name));
-  const scores = itemWorld(12, 20, 0.4, new Random(1)).rows.map((row, model) => [`m${model}`, ...row]);
+  const scores = simulatedItems(12, 20, 0.4, new Random(1)).rows.map((row, model) => [`m${model}`, ...row]);
   const files = {
     ...classifier(),
     ...pictures({ numbers: range(40) }),

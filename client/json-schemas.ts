@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { agentResultSchema } from '../../agents/result.js';
-import { configSchema, DEFAULT_DOMAIN } from '../../core/config/schema.js';
-import { resultSchema } from '../../core/result/schema.js';
-import { domainNames, optionsOf } from '../../domains/index.js';
+import { agentResultSchema } from '../agents/result.js';
+import { configSchema, DEFAULT_DOMAIN } from '../core/config/schema.js';
+import { resultSchema } from '../core/result/schema.js';
+import { domainNames, optionsOf } from '../domains/index.js';
 
 type Node = z.core.JSONSchema.JSONSchema;
 

@@ -1,8 +1,8 @@
-import { isOpen, type Note } from '../../core/run/run.js';
-import type { RunState } from '../../core/run/state.js';
-import { count, duration, percent } from '../../core/util/format.js';
-import { log, plain } from '../../system/terminal.js';
-import type { RunHandle } from '../run-handle.js';
+import { isOpen, type Note } from '../core/run/run.js';
+import type { RunState } from '../core/run/state.js';
+import { count, duration, percent } from '../core/util/format.js';
+import { log, plain } from '../system/terminal.js';
+import type { RunHandle } from './run-handle.js';
 
 const BAR_WIDTH = 16;
 /** A log file gets a line at most this often within a phase. */
@@ -10,10 +10,10 @@ const LOG_EVERY_MS = 5000;
 
 export function progressLine(state: RunState): string {
   const elsewhere = state.otherTemporal ? `  (in the Temporal at ${state.otherTemporal}, not in this one)` : '';
-  return stepLine(state) + elsewhere;
+  return phaseLine(state) + elsewhere;
 }
 
-function stepLine({ status, progress, waitingFor, quietSeconds }: RunState): string {
+function phaseLine({ status, progress, waitingFor, quietSeconds }: RunState): string {
   const { phase, detail, fraction, bestFlipRate, queriesPerSecond, secondsLeft } = progress;
   if (status === 'paused') return `paused at: ${detail}`;
   if (waitingFor) return `waiting for ${waitingFor}`;

@@ -26,7 +26,7 @@ export function thinned(rows: Rows, chance: (model: number, sample: number) => n
 }
 
 /** Right-or-wrong results, and each model's expected mean. With `slopeSd` 0 the Rasch model holds. */
-export function itemWorld(
+export function simulatedItems(
   models: number,
   samples: number,
   slopeSd: number,
@@ -46,7 +46,7 @@ export function strengthsOf(models: number, random: Random): number[] {
 }
 
 /** Strengths with Gumbel noise, whose order on each sample follows Plackett-Luce. */
-export function orderWorld(strengths: number[], samples: number, random: Random): number[][] {
+export function simulatedOrders(strengths: number[], samples: number, random: Random): number[][] {
   const offsets = range(samples).map(() => 10 * random.normal());
   return strengths.map((strength) =>
     offsets.map((offset) => offset + strength - Math.log(-Math.log(random.between(1e-12, 1)))),
@@ -54,7 +54,7 @@ export function orderWorld(strengths: number[], samples: number, random: Random)
 }
 
 /** Bradley-Terry votes on random pairs, 20 from each voter. */
-export function voteWorld(strengths: number[], votes: number, epsilon: number | null, random: Random): Results {
+export function simulatedVotes(strengths: number[], votes: number, epsilon: number | null, random: Random): Results {
   const builder = new ResultsBuilder();
   const sample = builder.sample('votes', 'votes');
   for (const i of strengths.keys()) builder.model(`m${i}`);

@@ -3,11 +3,11 @@ import { join, resolve } from 'node:path';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { writeConfig } from '../../../client/housekeeping/init.js';
-import { jsonSchemas } from '../../../client/housekeeping/json-schemas.js';
-import { loadConfig } from '../../../engine/config-file.js';
-import { expectRefusal, folderWith } from '../../support/scratch-files.js';
-import { DEMO, repoPath } from '../../support/stack.js';
+import { writeConfig } from '../../client/init.js';
+import { jsonSchemas } from '../../client/json-schemas.js';
+import { loadConfig } from '../../engine/config-file.js';
+import { expectRefusal, folderWith } from '../support/scratch-files.js';
+import { DEMO, repoPath } from '../support/stack.js';
 
 const committed = (name) => JSON.parse(readFileSync(repoPath('schemas', name), 'utf8'));
 const validate = new Ajv({ allowUnionTypes: true }).compile(committed('config.schema.json'));
@@ -43,7 +43,7 @@ test('the written config means what the flags did, also after its project has mo
       'search.weights.novelty=0.1',
     ],
   });
-  const { file } = await writeConfig({ ...flags(project), out: join(project, 'configs/aeb.yaml') });
+  const { file } = await writeConfig(flags(project), join(project, 'configs/aeb.yaml'));
   const text = readFileSync(file, 'utf8');
   expect(resolve(project, 'configs', /^# yaml-language-server: \$schema=(.*)/.exec(text)[1])).toBe(
     repoPath('schemas/config.schema.json'),
@@ -55,7 +55,7 @@ test('the written config means what the flags did, also after its project has mo
 });
 
 test('every setting that is commented out is valid once it is switched on', async () => {
-  const { file } = await writeConfig({ models: [DEMO.model], data: DEMO.test, out: join(folderWith({}), 'aeb.yaml') });
+  const { file } = await writeConfig({ models: [DEMO.model], data: DEMO.test }, join(folderWith({}), 'aeb.yaml'));
   const config = parse(readFileSync(file, 'utf8').replace(/^( *)# ( *(?!mean|std)[a-z]\w+:)/gm, '$1$2'));
   expect(check(config)).toBe(true);
   expect((await loadConfig({ config })).harden.rounds).toBe(3);
@@ -64,12 +64,12 @@ test('every setting that is commented out is valid once it is switched on', asyn
 test('it replaces no file, and writes none for a model that does not work', async () => {
   const folder = folderWith({ 'aeb.yaml': 'mine', 'model.onnx': 'no model' });
   await expectRefusal(
-    writeConfig({ models: [DEMO.model], data: DEMO.test, out: join(folder, 'aeb.yaml') }),
+    writeConfig({ models: [DEMO.model], data: DEMO.test }, join(folder, 'aeb.yaml')),
     /exists already/,
   );
   expect(readFileSync(join(folder, 'aeb.yaml'), 'utf8')).toBe('mine');
   await expectRefusal(
-    writeConfig({ models: [join(folder, 'model.onnx')], data: DEMO.test, out: join(folder, 'new.yaml') }),
+    writeConfig({ models: [join(folder, 'model.onnx')], data: DEMO.test }, join(folder, 'new.yaml')),
     /not an ONNX model/,
   );
   expect(existsSync(join(folder, 'new.yaml'))).toBe(false);

@@ -1,14 +1,14 @@
 import { lstat, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import { parseDocument } from 'yaml';
-import { configSchema, type RunConfig } from '../../core/config/schema.js';
-import { UserError } from '../../core/util/errors.js';
-import { domainNamed, optionsOf } from '../../domains/index.js';
-import { type ConfigSource, loadConfig } from '../../engine/config-file.js';
-import { withTemporaryEngine } from '../../engine/temporary.js';
-import { cannotWrite } from '../../system/output-files.js';
-import { packagePath } from '../../system/package.js';
-import { checkedRequest } from '../request.js';
+import { configSchema, type RunConfig } from '../core/config/schema.js';
+import { UserError } from '../core/util/errors.js';
+import { domainNamed, optionsOf } from '../domains/index.js';
+import { type ConfigSource, loadConfig } from '../engine/config-file.js';
+import { withTemporaryEngine } from '../engine/temporary.js';
+import { cannotWrite } from '../system/output-files.js';
+import { packagePath } from '../system/package.js';
+import { checkedRequest } from './request.js';
 
 /** Relative where the two share a folder, so that a project can move as a whole. */
 function pathFrom(folder: string, path: string): string {
@@ -17,7 +17,7 @@ function pathFrom(folder: string, path: string): string {
   return (sharesFolder ? relative(folder, path) || '.' : path).replaceAll(sep, '/');
 }
 
-function template(config: RunConfig, names: string[], folder: string): string {
+function template(config: RunConfig, name: string, folder: string): string {
   const { usualModelKeys = [] } = domainNamed(config.domain);
   const modelHint =
     usualModelKeys.length > 0 ? [' To state it, add to a model:', ...usualModelKeys].join('\n#   ') : '';
@@ -29,7 +29,7 @@ function template(config: RunConfig, names: string[], folder: string): string {
   const quoted = (path: string): string => JSON.stringify(pathFrom(folder, path));
   return `# yaml-language-server: $schema=${pathFrom(folder, packagePath('schemas', 'config.schema.json'))}
 # Start it with "aeb start-run FILE". Paths are relative to this file.
-name: ${JSON.stringify(names[0].slice(0, 100))}
+name: ${JSON.stringify(name.slice(0, 100))}
 domain: ${config.domain}
 
 # The models to break. A run detects their preprocessing and prints it.${modelHint}
@@ -98,26 +98,14 @@ function withSettings(text: string, config: RunConfig, set: string[], folder: st
 }
 
 /** Tries the models on the data, and writes a commented config for them. It never replaces a file. */
-export async function writeConfig({
-  out,
-  ...source
-}: Omit<ConfigSource, 'config'> & { out: string }): Promise<{ file: string }> {
+export async function writeConfig(source: Omit<ConfigSource, 'config'>, out: string): Promise<{ file: string }> {
   const file = resolve(out);
   const exists = new UserError(`${file} exists already. Pass another --out, or remove it first.`);
   if (await lstat(file).catch(() => null)) throw exists;
   const config = await loadConfig(source);
   const { models } = await withTemporaryEngine(undefined, (engine) => checkedRequest(config, engine));
   const folder = dirname(file);
-  const text = withSettings(
-    template(
-      config,
-      models.map(({ name }) => name),
-      folder,
-    ),
-    config,
-    source.set ?? [],
-    folder,
-  );
+  const text = withSettings(template(config, models[0].name, folder), config, source.set ?? [], folder);
   try {
     await mkdir(folder, { recursive: true });
     await writeFile(file, text, { flag: 'wx' });

@@ -1,23 +1,16 @@
-import { isMeasured } from '../../core/recipes/gate.js';
-import type { RunResult } from '../../core/result/schema.js';
-import { count, differenceWithInterval, percent, percentWithInterval } from '../../core/util/format.js';
-import { checkTable } from '../../report/checks.js';
-import { curveTable } from '../../report/curves.js';
-import { gapTable, groupTable } from '../../report/fairness.js';
-import { perSampleTable } from '../../report/per-sample.js';
-import { statusLine } from '../../report/run-facts.js';
-import { verdictLines } from '../../report/summary.js';
-import {
-  ENDINGS,
-  gatedRate,
-  type Listed,
-  listedChallenges,
-  measureTable,
-  withoutEmptyColumns,
-} from '../../report/tables.js';
-import { flipRateWithInterval } from '../../report/verdict.js';
-import { wordsOf } from '../../report/words.js';
-import { table } from '../../system/terminal.js';
+import { isMeasured } from '../core/recipes/gate.js';
+import type { RunResult } from '../core/result/schema.js';
+import { count, differenceWithInterval, percent, percentWithInterval } from '../core/util/format.js';
+import { table } from '../system/terminal.js';
+import { checkTable } from './checks.js';
+import { curveTable } from './curves.js';
+import { gapTable, groupTable } from './fairness.js';
+import { perSampleTable } from './per-sample.js';
+import { statusLine } from './run-facts.js';
+import { verdictLines } from './summary.js';
+import { ENDINGS, gatedRate, type Listed, listedChallenges, measureTable, withoutEmptyColumns } from './tables.js';
+import { flipRateWithInterval } from './verdict.js';
+import { wordsOf } from './words.js';
 
 const CURVES_LISTED = 8;
 const CHECKS_LISTED = 10;
