@@ -10,7 +10,7 @@ export const CHUNKS = 'chunks';
 
 /** Plain JavaScript that nearly every start loads. Any other package is loaded from its own folder. */
 const JOINED =
-  /^(@huggingface\/tokenizers|commander|croner|csv-|drizzle-orm|hyparquet|postgres|protobufjs|yaml|yauzl|zod)/;
+  /^(@huggingface\/tokenizers|@petamoriken|commander|croner|csv-|drizzle-orm|hyparquet|lru-cache|postgres|protobufjs|throttleit|yaml|yauzl|zod)/;
 
 function isJoined({ path, importer, kind }) {
   if (!importer.startsWith(dist + sep)) return true;

@@ -1,26 +1,23 @@
+import { LRUCache } from 'lru-cache';
+
 /** Keeps the results of the latest few loads. A load that fails is forgotten, so the next call tries again. */
 export class LoadCache<T> {
-  private readonly entries = new Map<string, Promise<T>>();
+  private readonly loads: LRUCache<string, Promise<T>>;
 
-  constructor(
-    private readonly capacity: number,
-    private readonly dispose: (value: T) => unknown = () => {},
-  ) {}
-
-  get(key: string, load: () => Promise<T>): Promise<T> {
-    const entry = this.entries.get(key) ?? load();
-    this.entries.delete(key);
-    this.entries.set(key, entry);
-    entry.catch(() => this.entries.get(key) === entry && this.entries.delete(key));
-    this.shrinkTo(this.capacity);
-    return entry;
+  constructor(max: number, dispose: (value: T) => unknown = () => {}) {
+    this.loads = new LRUCache({ max, dispose: (load) => load.then(dispose).catch(() => {}) });
   }
 
-  shrinkTo(size: number): void {
-    for (const [oldest, value] of this.entries) {
-      if (this.entries.size <= size) break;
-      this.entries.delete(oldest);
-      value.then(this.dispose).catch(() => {});
-    }
+  get(key: string, load: () => Promise<T>): Promise<T> {
+    const kept = this.loads.get(key);
+    if (kept) return kept;
+    const loading = load();
+    this.loads.set(key, loading);
+    loading.catch(() => this.loads.peek(key) === loading && this.loads.delete(key));
+    return loading;
+  }
+
+  clear(): void {
+    this.loads.clear();
   }
 }

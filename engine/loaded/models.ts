@@ -98,8 +98,8 @@ export class LoadedModels {
 
   /** Frees the models' native memory. */
   close(): void {
-    this.sessions.shrinkTo(0);
-    this.predictors.shrinkTo(0);
+    this.sessions.clear();
+    this.predictors.clear();
   }
 
   /** The model's raw output for each sample. */

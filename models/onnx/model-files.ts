@@ -4,7 +4,8 @@ import { LIMITS } from '../../core/config/limits.js';
 import { UserError } from '../../core/util/errors.js';
 import { pathInside, relativeName } from '../../files/inside.js';
 import { isFile } from '../../system/files.js';
-import { classNamesOf, graphOf, tensorsOf } from './graph.js';
+import { classNamesOf, tensorsOf } from './graph.js';
+import { decodeModel } from './proto.js';
 
 function notAModel(path: string, bytes: Buffer): UserError {
   const fix = bytes.subarray(0, 40).includes('git-lfs')
@@ -38,11 +39,13 @@ export async function findModelFiles(given: string): Promise<ModelFiles> {
   const bytes = await readFile(path).catch(() => {
     throw new UserError(`The model ${path} cannot be read. Check its permissions.`);
   });
-  const graph = graphOf(bytes);
+  const graph = decodeModel(bytes)?.graph;
   if (!graph?.node.length) throw notAModel(path, bytes);
 
   const folder = dirname(path);
-  const locations = tensorsOf(graph).flatMap(({ external }) => external.filter(({ key }) => key === 'location'));
+  const locations = tensorsOf(graph).flatMap(({ externalData }) =>
+    externalData.filter(({ key }) => key === 'location'),
+  );
   const weights = [...new Set(locations.map(({ value }) => relativeName(value) ?? value))];
   // Where the model itself is a link, its weights may be links to the files beside the real one.
   const realFolder = dirname(await realpath(path));

@@ -1,7 +1,8 @@
 import { argmax, classCount, NO_ANSWER, type Row } from '../../core/samples/scores.js';
 import type { ModelSignature } from '../../core/samples/target.js';
 import { holdsScores, labelOutputs } from '../../core/samples/tensors.js';
-import { type Graph, labelValuesOf, lastOperatorOf } from './graph.js';
+import { labelValuesOf, lastOperatorOf } from './graph.js';
+import type { GraphProto } from './proto.js';
 
 /** An output in which a model gives its class itself, beside its scores. */
 export interface OwnLabel {
@@ -16,7 +17,7 @@ export interface OwnLabel {
 const NUDGE = 2 ** -20;
 
 /** Null where there are several outputs of scores or of labels, since it is then unknown which belong together. */
-export function findOwnLabel(graph: Graph, signature: ModelSignature): OwnLabel | null {
+export function findOwnLabel(graph: GraphProto, signature: ModelSignature): OwnLabel | null {
   const [scores, labels] = [signature.outputs.filter(holdsScores), labelOutputs(signature)];
   if (scores.length !== 1 || labels.length !== 1) return null;
   const values = labelValuesOf(graph, labels[0].name);

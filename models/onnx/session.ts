@@ -9,9 +9,9 @@ import { range } from '../../core/util/arrays.js';
 import { InputRefused, messageOf, UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
 import { during } from '../../system/processes/progress-file.js';
-import { type Graph, graphOf, lastOperatorOf, mixesSamples } from './graph.js';
-import { readMetadata } from './metadata.js';
+import { lastOperatorOf, mixesSamples } from './graph.js';
 import { agreeingWith, findOwnLabel, type OwnLabel } from './own-label.js';
+import { decodeModel, type GraphProto, type ModelProto, metadataOf } from './proto.js';
 import { asElements, batchOf, valuesOf } from './tensors.js';
 import { withoutZipMaps } from './zip-map.js';
 
@@ -21,6 +21,12 @@ async function loadRuntime(): Promise<Runtime> {
   // Read when the library loads, so the import has to come after it.
   process.env.ORT_DISABLE_TELEMETRY = '1';
   return import('onnxruntime-node');
+}
+
+async function readModel(path: string): Promise<ModelProto> {
+  const model = decodeModel(await readFile(path));
+  if (!model) throw new UserError(`${path} is not an ONNX model, or is cut short. Pass a complete .onnx file.`);
+  return model;
 }
 
 function infoOf(value: InferenceSession.ValueMetadata): TensorInfo {
@@ -62,7 +68,7 @@ export class Session {
     /** The execution provider that really runs, and why it is not the wanted one. */
     readonly provider: { name: string; problem?: string },
     readonly signature: ModelSignature,
-    graph: Graph,
+    graph: GraphProto,
   ) {
     this.ownLabel = findOwnLabel(graph, signature);
     this.lastOperators = new Map(signature.outputs.map((output) => [output.name, lastOperatorOf(graph, output.name)]));
@@ -89,13 +95,20 @@ export class Session {
       await session.release();
       // From bytes, external weights would be looked for in the working folder.
       const extra = { session: { model_external_initializers_file_folder_path: dirname(path) } };
-      return runtime.InferenceSession.create(withoutZipMaps(await readFile(path)), { ...options, extra });
+      return runtime.InferenceSession.create(withoutZipMaps(await readModel(path)), { ...options, extra });
     };
     const opened = async (session: InferenceSession, used: Session['provider']): Promise<Session> => {
       const [inputs, outputs] = [session.inputMetadata.map(infoOf), session.outputMetadata.map(infoOf)];
-      const signature = { inputs, outputs, metadata: await readMetadata(path) };
-      const graph = graphOf(await readFile(path)) ?? { node: [], initializer: [] };
-      return new Session(runtime, session, path, name, used, signature, graph);
+      const model = await readModel(path);
+      return new Session(
+        runtime,
+        session,
+        path,
+        name,
+        used,
+        { inputs, outputs, metadata: metadataOf(model) },
+        model.graph,
+      );
     };
     let problem: string | undefined;
     if (provider !== 'cpu') {

@@ -1,7 +1,7 @@
+import { Float16Array } from '@petamoriken/float16';
 import type { Tensor } from 'onnxruntime-node';
 import type { Feeds, TensorData } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
-import { fromHalf, toHalf } from './half.js';
 
 type Values = Feeds[string]['data'];
 type NumberArray = { new (length: number): object; from(source: ArrayLike<unknown>, map: typeof Number): object };
@@ -20,7 +20,8 @@ const NUMBER_ARRAYS: Record<string, NumberArray | undefined> = {
 export function asElements(data: Values, type: string | null): Tensor.DataType {
   const values: ArrayLike<number | bigint | string> = data;
   if (type === 'string') return Array.from(values, String);
-  if (type === 'float16') return Uint16Array.from(values, (value) => toHalf(Number(value)));
+  // Node 20 has no half-precision array, so such tensors travel as their bits.
+  if (type === 'float16') return new Uint16Array(new Float16Array(asElements(data, 'float32') as Float32Array).buffer);
   if (type === 'int64' && !(data instanceof BigInt64Array)) {
     return BigInt64Array.from(values, (value) => BigInt(Math.trunc(Number(value)) || 0));
   }
@@ -29,7 +30,9 @@ export function asElements(data: Values, type: string | null): Tensor.DataType {
 }
 
 export function valuesOf({ data, type }: Tensor): Values {
-  return type === 'float16' ? Float32Array.from(data as Uint16Array, fromHalf) : (data as Values);
+  if (type !== 'float16') return data as Values;
+  const { buffer, byteOffset, length } = data as Uint16Array;
+  return new Float32Array(new Float16Array(buffer, byteOffset, length));
 }
 
 /** `size` samples from `from` on, filled up where the data ends: numbers with zeros, texts with the first sample's. */

@@ -1,5 +1,5 @@
 import { range } from '../../core/util/arrays.js';
-import { writeField } from '../../models/onnx/wire.js';
+import { decodeModel, encodeModel } from '../../models/onnx/proto.js';
 import { node, onnxFile, value, weight } from '../support/onnx-models.js';
 import { type Files, prepareWith } from './support.js';
 
@@ -35,9 +35,8 @@ export function tableModel(classes: number, head: Head = {}): Uint8Array {
     nodes: [node('Gemm', ['x', 'matrix', 'biases'], 'scores'), ...nodes],
     outputs: head.outputs ?? [value('out', 'float32', ['rows', classes])],
   });
-  const entry = (pair: string[]): Uint8Array =>
-    Buffer.concat(pair.map((text, i) => writeField(i + 1, Buffer.from(text))));
-  return Buffer.concat([model, ...Object.entries(metadata).map((pair) => writeField(14, entry(pair)))]);
+  const metadataProps = Object.entries(metadata).map(([key, value]) => ({ key, value }));
+  return encodeModel({ ...decodeModel(model), metadataProps });
 }
 
 interface Settings {

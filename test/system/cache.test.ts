@@ -6,8 +6,8 @@ test('the entry used longest ago is disposed of, and the others are loaded once'
   const cache = new LoadCache<string>(2, (value) => disposed.push(value));
   for (const key of ['a', 'b', 'a', 'c', 'a']) await cache.get(key, async () => loaded[loaded.push(key) - 1]);
   expect([loaded, disposed]).toEqual([['a', 'b', 'c'], ['b']]);
-  cache.shrinkTo(0);
-  await vi.waitFor(() => expect(disposed).toEqual(['b', 'c', 'a']));
+  cache.clear();
+  await vi.waitFor(() => expect(disposed.toSorted()).toEqual(['a', 'b', 'c']));
 });
 
 test('a load that fails is tried again', async () => {
