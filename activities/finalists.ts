@@ -2,10 +2,10 @@ import { familiesOf, type Recipe, recipeId } from '../core/recipes/recipe.js';
 import type { Figures } from '../core/result/schema.js';
 import { figuresOf, meanFlipRate, queriesOf } from '../core/samples/outcomes.js';
 import { finalistsOf } from '../core/search/archive.js';
-import { gateIn } from '../core/search/candidate.js';
 import { jointCorners } from '../core/search/corners.js';
-import { inOrder, prune } from '../core/search/pruning.js';
-import { objectiveOver } from '../core/search/tally.js';
+import { orderFinalists, prune } from '../core/search/pruning.js';
+import { objectiveOver } from '../core/search/racing/counts.js';
+import { gateIn } from '../core/search/space.js';
 import { mean } from '../core/statistics/index.js';
 import { ranked, sum } from '../core/util/arrays.js';
 import { rejectedRecipes } from '../db/changes.js';
@@ -45,7 +45,7 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
     const samples = await finalistSamples(context);
     const { state } = await getSearch(context.db, context.runId, search);
     const corner = await worstCorner(context, search, samples);
-    const chosen = [...corner.contenders, ...finalistsOf(state.candidates, space, state.ledger)];
+    const chosen = [...corner.contenders, ...finalistsOf(state.candidates, space, state.operatorStats)];
     let done = 0;
     const pruned = await Promise.all(
       chosen.map(({ id, recipe }) =>
@@ -68,7 +68,7 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
     );
     const rejected = await rejectedRecipes(context.db, context.run);
     return {
-      finalists: inOrder(
+      finalists: orderFinalists(
         pruned.map(({ queries: _queries, ...finalist }) => finalist),
         rejected,
         space.operators,

@@ -1,8 +1,8 @@
 import { hasSliceLimits } from '../core/config/requirements.js';
 import type { RunConfig } from '../core/config/schema.js';
 import { stepsPerRound } from '../core/run/hardening.js';
-import type { SearchSpace } from '../core/search/candidate.js';
 import { expectedQueries } from '../core/search/search.js';
+import type { SearchSpace } from '../core/search/space.js';
 import type { Prepared } from '../db/kinds.js';
 import { domainNamed } from '../domains/index.js';
 import { curvePlan } from './sign-off/curves.js';

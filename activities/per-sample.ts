@@ -26,7 +26,7 @@ export async function planHunt(context: RunContext): Promise<number> {
     const { budget } = await context.prepared();
     const baselines = await context.baselines(hashes);
     const { finalists } = await results.need(kinds.finalists(SEARCH));
-    const { candidates, ledger } = (await getSearch(context.db, context.runId, SEARCH)).state;
+    const { candidates, operatorStats } = (await getSearch(context.db, context.runId, SEARCH)).state;
     const recipes = [...finalists, ...archiveOf(candidates, space)].map(({ recipe }) => ({ steps: recipe.steps }));
     const samples = samplesOf(baselines[0], 'held-out', 0).slice(
       0,
@@ -41,7 +41,7 @@ export async function planHunt(context: RunContext): Promise<number> {
       parts,
       recipes: uniqueBy(recipes, recipeId).slice(0, MOST_RECIPES),
       rejected: await rejectedRecipes(context.db, context.run),
-      ledger,
+      operatorStats,
     };
   });
   return shardsOf(plan).length;
@@ -51,10 +51,10 @@ export async function huntShard(context: RunContext, shard: number): Promise<voi
   const { results, config } = context;
   const plan = await results.need(kinds.perSamplePlan);
   const { space, baselines } = await results.need(kinds.searchPlan(SEARCH));
-  const { recipes, rejected, ledger, parts } = plan;
+  const { recipes, rejected, operatorStats, parts } = plan;
   const { maxLength, queriesPerSample } = config.search;
   const gate = gateOf(config);
-  const rules = { recipes, rejected, ledger, gate, maxLength, queriesPerSample, operators: space.operators };
+  const rules = { recipes, rejected, operatorStats, gate, maxLength, queriesPerSample, operators: space.operators };
   const huntPart = async (part: number): Promise<void> => {
     const { target, samples } = parts[part];
     await results.once(kinds.perSamplePart(part), () =>

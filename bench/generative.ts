@@ -9,7 +9,7 @@ import type { RunConfig } from '../core/config/schema.js';
 import { measureWithInterval } from '../core/result/measures.js';
 import { argmax } from '../core/samples/scores.js';
 import { isHeldOut, samplesOf } from '../core/samples/target.js';
-import { randomStep } from '../core/search/variation.js';
+import { randomStep } from '../core/search/variation/genome.js';
 import { type Rate, rate } from '../core/statistics/index.js';
 import { count, percentWithInterval } from '../core/util/format.js';
 import { Random } from '../core/util/random.js';

@@ -57,7 +57,7 @@ async function writeFlip(
     description,
     original: await saved(clean, 'originals'),
     changed: await saved(changed, 'changed'),
-    ...found.way,
+    ...found.change,
   };
   await appendFile(join(folder, FLIPS_FILE), `${JSON.stringify(line)}\n`);
 }

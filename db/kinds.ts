@@ -15,11 +15,11 @@ import type {
 import type { Outcomes } from '../core/samples/outcomes.js';
 import type { Where } from '../core/samples/subgroups.js';
 import type { Baseline, Hash, StoredModel, Target } from '../core/samples/target.js';
-import type { SearchSpace } from '../core/search/candidate.js';
-import type { Ledger } from '../core/search/ledger.js';
-import type { Hunted } from '../core/search/per-sample/hunt.js';
+import type { PerSampleResult } from '../core/search/per-sample/search.js';
 import type { Finalist } from '../core/search/pruning.js';
-import type { Trial, TrialResult } from '../core/search/search.js';
+import type { Trial, TrialResult } from '../core/search/racing/trials.js';
+import type { SearchSpace } from '../core/search/space.js';
+import type { OperatorStats } from '../core/search/variation/operator-stats.js';
 import type { Case } from '../core/verdict/cases.js';
 import type { Sweep } from '../core/verdict/curves.js';
 import type { Budget } from '../domains/domain.js';
@@ -85,7 +85,7 @@ export interface PerSamplePlan {
   parts: { target: number; samples: number[] }[];
   recipes: Recipe[];
   rejected: Recipe[];
-  ledger: Ledger;
+  operatorStats: OperatorStats;
 }
 
 export interface RoundStart {
@@ -183,7 +183,7 @@ export const kinds = {
   finalists: manyOf<Finalists, [search: string]>('finalists', searchOutcome),
   confirmation: manyOf<Confirmation, [search: string, place: number]>('confirmation', searchOutcome),
   perSamplePlan: oneOf<PerSamplePlan>('per-sample-plan', roundOutcome(1)),
-  perSamplePart: manyOf<Hunted[], [part: number]>('per-sample-part', roundOutcome(1)),
+  perSamplePart: manyOf<PerSampleResult[], [part: number]>('per-sample-part', roundOutcome(1)),
 
   injected: manyOf<Recipe[], [round: number]>('injected', targets),
   roundStart: manyOf<RoundStart, [round: number]>('round-start', targets),

@@ -1,7 +1,7 @@
 import { and, eq, getTableColumns, inArray, type SQL, sql } from 'drizzle-orm';
 import { isRoundSearch } from '../core/run/search-names.js';
 import { flipRateOf } from '../core/search/candidate.js';
-import type { GenerationSummary, SearchState, Told } from '../core/search/search.js';
+import type { GenerationResult, GenerationSummary, SearchState } from '../core/search/search.js';
 import { chunks, uniqueBy } from '../core/util/arrays.js';
 import { type Database, shortTransaction } from './database.js';
 import { kinds } from './kinds.js';
@@ -73,7 +73,7 @@ export async function roundSearchesOf(db: Database, runId: string): ReturnType<t
 export function saveGenerations(
   db: Database,
   from: Pick<SearchRow, 'runId' | 'search' | 'version'>,
-  told: Told[],
+  told: GenerationResult[],
   seconds: number,
 ): Promise<string | null> {
   const { runId, search } = from;
@@ -92,9 +92,9 @@ export function saveGenerations(
     }
     const latestFirst = told.flatMap(({ scored }) => scored).reverse();
     const rows = uniqueBy(latestFirst, ({ id }) => id).map((candidate) => {
-      const { id, origin, parents, recipe, tally } = candidate;
-      const meanFidelity = tally.queries > 0 ? tally.fidelity / tally.queries : null;
-      const scores = { samples: tally.samples, flipRate: flipRateOf(candidate), meanFidelity };
+      const { id, origin, parents, recipe, counts } = candidate;
+      const meanFidelity = counts.queries > 0 ? counts.fidelity / counts.queries : null;
+      const scores = { samples: counts.samples, flipRate: flipRateOf(candidate), meanFidelity };
       // As text, since Postgres refuses to take apart JSON that holds a NUL, as a subgroup's name may.
       return { id, origin, parents, recipe: JSON.stringify(recipe), ...scores };
     });

@@ -1,6 +1,6 @@
 import { withLimits } from '../core/recipes/conditions.js';
 import { fitsOperators, type Recipe } from '../core/recipes/recipe.js';
-import type { Way } from '../core/search/per-sample/quarry.js';
+import type { SampleChange } from '../core/search/per-sample/oracle.js';
 import { UserError } from '../core/util/errors.js';
 import type { Engine } from './engine.js';
 import { changeAgain } from './jobs/per-sample.js';
@@ -30,12 +30,12 @@ export async function reproduceChange(
   engine: Engine<'datasets'>,
   { target, donorsOf }: LoadedBaseline,
   seed: number,
-  { sample, way, fidelity }: { sample: number; way: Way; fidelity: number },
+  { sample, change, fidelity }: { sample: number; change: SampleChange; fidelity: number },
 ): Promise<{ clean: unknown; changed: unknown; description: string }> {
   const source = await engine.datasets.open(target);
-  if ('recipe' in way) checkReproducible(way.recipe, source);
+  if ('recipe' in change) checkReproducible(change.recipe, source);
   const [input] = source.inputs([sample], seed, donorsOf);
-  const changed = await changeAgain(source.operators, input, way);
+  const changed = await changeAgain(source.operators, input, change);
   if (!changed || !isAsScored(changed.fidelity, fidelity)) throw otherOperators();
   return { clean: input.sample, changed: changed.sample, description: changed.description };
 }

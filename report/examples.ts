@@ -1,6 +1,6 @@
 import type { Recipe } from '../core/recipes/recipe.js';
 import { flipsOf, type Outcomes } from '../core/samples/outcomes.js';
-import type { Flip } from '../core/search/per-sample/quarry.js';
+import type { Flip } from '../core/search/per-sample/oracle.js';
 import { ranked } from '../core/util/arrays.js';
 import { Random } from '../core/util/random.js';
 import type { Engine } from '../engine/engine.js';
@@ -34,7 +34,7 @@ export function recipeChanges(
     return each.samples.flatMap((sample, i) => {
       const [prediction, fidelity] = [each.predictions[i], each.fidelities[i]];
       if (!eligible[i] || prediction === null || fidelity === null) return [];
-      return [{ target, sample, way: { recipe }, prediction, fidelity, flipped: hits[i] === 1 }];
+      return [{ target, sample, change: { recipe }, prediction, fidelity, flipped: hits[i] === 1 }];
     });
   });
   return ranked(random.shuffled(changes), ({ flipped }) => Number(flipped));

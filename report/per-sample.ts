@@ -1,6 +1,6 @@
 import type { PerSample, RunResult } from '../core/result/schema.js';
 import { type Baseline, clustersOf, samplesOf } from '../core/samples/target.js';
-import type { Hunted } from '../core/search/per-sample/hunt.js';
+import type { PerSampleResult } from '../core/search/per-sample/search.js';
 import { bootstrapRatio, shareOf } from '../core/statistics/index.js';
 import { range, sum } from '../core/util/arrays.js';
 import { count, percentWithInterval } from '../core/util/format.js';
@@ -12,7 +12,7 @@ import { wordsOf } from './words.js';
 /** A finished hunt. `hunted` has, for each target, those of the `samples` that it gets right when clean. */
 export interface HuntRecord {
   samples: number;
-  hunted: (Hunted & { sample: number })[][];
+  hunted: (PerSampleResult & { sample: number })[][];
 }
 
 export async function readHunt(results: StoredResults, targets: number): Promise<HuntRecord | null> {

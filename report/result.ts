@@ -170,7 +170,7 @@ function digestOf({ hunt, searches, models, rounds, evaluation }: RunRecord): st
         },
       ]),
     ),
-    hunt: hunt?.hunted.map((hunted) => hunted.map(({ queries, flip }) => [queries, flip?.way, flip?.prediction])),
+    hunt: hunt?.hunted.map((hunted) => hunted.map(({ queries, flip }) => [queries, flip?.change, flip?.prediction])),
     evaluation: evaluation?.models.map(({ fresh, attack, corruptions }) => [
       fresh?.recipe,
       fresh?.flips?.count,

@@ -1,7 +1,8 @@
-import type { SearchSpace } from '../../core/search/candidate.js';
-import { ask, askInStages, type Trial, tell } from '../../core/search/search.js';
+import type { Trial } from '../../core/search/racing/trials.js';
+import { ask, askInStages, tell } from '../../core/search/search.js';
+import type { SearchSpace } from '../../core/search/space.js';
 import { clamp, sum } from '../../core/util/arrays.js';
-import { gather } from '../../core/util/portions.js';
+import { restoreOrder } from '../../core/util/load-balance.js';
 import { rejectedRecipes } from '../../db/changes.js';
 import { kinds } from '../../db/kinds.js';
 import type { RunContext } from '../context.js';
@@ -105,7 +106,7 @@ export async function selectGeneration(
   );
   const work = sum(scored.map(({ seconds }) => seconds));
   scorer.learn(scorer.cut(trials), work);
-  const results = gather(
+  const results = restoreOrder(
     shards,
     scored.map((each) => each.results),
   );

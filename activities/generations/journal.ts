@@ -1,6 +1,6 @@
 import type { Progress } from '../../core/run/run.js';
-import type { SearchSpace } from '../../core/search/candidate.js';
-import { isFinished, type SearchState, type Told } from '../../core/search/search.js';
+import { type GenerationResult, isFinished, type SearchState } from '../../core/search/search.js';
+import type { SearchSpace } from '../../core/search/space.js';
 import { clamp } from '../../core/util/arrays.js';
 import { setProgress } from '../../db/runs.js';
 import { getSearch, type SearchRow, saveGenerations } from '../../db/searches.js';
@@ -18,7 +18,7 @@ export class Journal {
   private version: string;
   private seconds: number;
   private bestFlipRate: number | null = null;
-  private unstored: Told[] = [];
+  private unstored: GenerationResult[] = [];
   private storing: Promise<void> = Promise.resolve();
   private nextStoreAt = 0;
 
@@ -39,7 +39,7 @@ export class Journal {
   }
 
   /** Waits only if the write before is still going on when the next is due. */
-  async add(told: Told, seconds: number): Promise<void> {
+  async add(told: GenerationResult, seconds: number): Promise<void> {
     this.state = told.state;
     this.seconds += seconds;
     this.bestFlipRate = told.summary.bestFlipRate;
@@ -67,7 +67,7 @@ export class Journal {
     this.storing.catch(() => {});
   }
 
-  private async store(generations: Told[], seconds: number, progress: Progress): Promise<void> {
+  private async store(generations: GenerationResult[], seconds: number, progress: Progress): Promise<void> {
     const { db, runId } = this.context;
     const version = await saveGenerations(db, { ...this.row, version: this.version }, generations, seconds);
     if (version === null) this.isOvertaken = true;

@@ -1,9 +1,10 @@
 import { minFidelityOf } from '../../core/recipes/gate.js';
 import { type Hash, searchSamples } from '../../core/samples/target.js';
-import { addTallies, gateIn, type SearchSpace } from '../../core/search/candidate.js';
-import { costOf, type Trial, type TrialResult } from '../../core/search/search.js';
+import { addCounts } from '../../core/search/candidate.js';
+import { costOf, type Trial, type TrialResult } from '../../core/search/racing/trials.js';
+import { gateIn, type SearchSpace } from '../../core/search/space.js';
 import { range, sum } from '../../core/util/arrays.js';
-import { deal, gather } from '../../core/util/portions.js';
+import { restoreOrder, splitByCost } from '../../core/util/load-balance.js';
 import { kinds } from '../../db/kinds.js';
 import type { TrialJob } from '../../engine/jobs/measure.js';
 import type { Scored } from '../../engine/jobs/trials.js';
@@ -49,7 +50,7 @@ export class Scorer {
     const rest = [...results];
     return trials.map((trial) => {
       const own = rest.splice(0, this.piecesOf(trial).length);
-      return { ...own[0], tally: own.map(({ tally }) => tally).reduce(addTallies) };
+      return { ...own[0], counts: own.map(({ counts }) => counts).reduce(addCounts) };
     });
   }
 
@@ -66,13 +67,13 @@ export class Scorer {
 
   /** With `evenly`, each process gets one long job, as suits work that other work will follow. */
   async score(pieces: Trial[], evenly = false): Promise<Scored> {
-    const [expected, takers] = [this.secondsOf(pieces), this.context.services.processes.size];
-    const least = evenly ? Math.min(JOB_SECONDS, sum(expected) / takers) : 0;
-    const jobs = deal(expected, { takers, least, most: JOB_SECONDS });
+    const [expected, workers] = [this.secondsOf(pieces), this.context.services.processes.size];
+    const least = evenly ? Math.min(JOB_SECONDS, sum(expected) / workers) : 0;
+    const jobs = splitByCost(expected, { workers, least, most: JOB_SECONDS });
     const ordersOf = (places: number[]): TrialJob[] => places.map((place) => this.orderFor(pieces[place]));
     const scored = await Promise.all(jobs.map((places) => this.context.job('runTrials', ordersOf(places))));
     const results = scored.map((each) => each.results);
-    return { results: gather(jobs, results), seconds: sum(scored.map(({ seconds }) => seconds)) };
+    return { results: restoreOrder(jobs, results), seconds: sum(scored.map(({ seconds }) => seconds)) };
   }
 
   /** Scores a whole generation. The processes work on each stage while the next is being made. */

@@ -1,5 +1,5 @@
 import { sum } from '../../core/util/arrays.js';
-import { deal } from '../../core/util/portions.js';
+import { splitByCost } from '../../core/util/load-balance.js';
 
 export interface Capacity {
   /** This worker's. */
@@ -20,10 +20,10 @@ const MAX_SHARDS = 500;
 export async function isWorthSharing(work: number, capacity: Capacity): Promise<boolean> {
   const alone = work / capacity.processes;
   if (alone > capacity.stretchSeconds) return true;
-  return alone >= WORTH_SHARING_SECONDS && alone - work / (await takersOf(capacity)) >= WORTH_SHARING_SECONDS;
+  return alone >= WORTH_SHARING_SECONDS && alone - work / (await processesOf(capacity)) >= WORTH_SHARING_SECONDS;
 }
 
-async function takersOf({ processes, allProcesses }: Capacity): Promise<number> {
+async function processesOf({ processes, allProcesses }: Capacity): Promise<number> {
   return Math.max(processes, await allProcesses());
 }
 
@@ -33,5 +33,5 @@ export async function shardsOf(seconds: number[], capacity: Capacity): Promise<n
   if (!(await isWorthSharing(work, capacity))) return [];
   // Any two shards in a row hold more than `least` together.
   const least = Math.max(Math.min(SHARD_SECONDS.least, work / 2), (2 * work) / MAX_SHARDS);
-  return deal(seconds, { takers: await takersOf(capacity), least, most: SHARD_SECONDS.most });
+  return splitByCost(seconds, { workers: await processesOf(capacity), least, most: SHARD_SECONDS.most });
 }

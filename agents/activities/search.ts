@@ -4,8 +4,9 @@ import { finalistsUpTo } from '../../activities/race.js';
 import { openSearch, type SearchPosition } from '../../activities/search.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
 import { searchNames } from '../../core/run/search-names.js';
-import type { SearchSpace } from '../../core/search/candidate.js';
-import { ask, askInStages, costOf, type SearchState, type Trial, tell } from '../../core/search/search.js';
+import { costOf, type Trial } from '../../core/search/racing/trials.js';
+import { ask, askInStages, type SearchState, tell } from '../../core/search/search.js';
+import type { SearchSpace } from '../../core/search/space.js';
 import { range } from '../../core/util/arrays.js';
 import { rejectedRecipes } from '../../db/changes.js';
 import { kinds } from '../../db/kinds.js';
@@ -104,7 +105,7 @@ async function recordRewards(
     proposals.map(({ variant, text, isUnanswered }, slot) => {
       const id = `${generation}.${slot}`;
       const own = scored.find(({ trial }) => trial.offspring.id === id);
-      const reward = variant || isUnanswered ? (own?.result.tally.merit ?? null) : MALFORMED_REWARD;
+      const reward = variant || isUnanswered ? (own?.result.counts.merit ?? null) : MALFORMED_REWARD;
       return { round, id, text, successRate: own?.successRate ?? null, reward };
     }),
   );

@@ -1,7 +1,7 @@
 import { suggest } from '../../core/config/check.js';
 import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../core/recipes/operator.js';
 import { toUnit } from '../../core/recipes/recipe.js';
-import { randomStep } from '../../core/search/variation.js';
+import { randomStep } from '../../core/search/variation/genome.js';
 import { mean } from '../../core/statistics/index.js';
 import { range } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';

@@ -1,7 +1,7 @@
 import { isMeasured } from '../../core/recipes/gate.js';
 import { recipeId } from '../../core/recipes/recipe.js';
 import type { Measure } from '../../core/result/schema.js';
-import { type Candidate, challengeOf, objectiveOf as meritOf } from '../../core/search/candidate.js';
+import { archiveScore, type Candidate, objectiveOf as meritOf } from '../../core/search/candidate.js';
 import { bootstrapMean, type Estimate, mean, rate } from '../../core/statistics/index.js';
 import { groupBy, range, ranked, sum, uniqueBy } from '../../core/util/arrays.js';
 import type { AgentConfig } from '../config.js';
@@ -80,13 +80,13 @@ function challengeFigures({ challenge, rows }: Confirmation): Findings['challeng
 
 function archiveOf(candidates: Candidate[], collection: Confirmation[]): Findings['archive'] {
   const unclaimed = new Set(collection.map(({ challenge }) => challenge.id));
-  return ranked(candidates, challengeOf)
+  return ranked(candidates, archiveScore)
     .slice(0, MOST_VARIANTS)
     .map((candidate) => {
-      const { id, parents, recipe, tally } = candidate;
+      const { id, parents, recipe, counts } = candidate;
       const [{ operator: family, parameters }] = recipe.steps;
       const challenge = unclaimed.delete(recipeId(recipe)) ? recipeId(recipe) : null;
-      return { id, parents, family, parameters, tasks: tally.samples, merit: meritOf(candidate), challenge };
+      return { id, parents, family, parameters, tasks: counts.samples, merit: meritOf(candidate), challenge };
     });
 }
 

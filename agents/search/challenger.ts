@@ -1,8 +1,8 @@
 import type { OperatorSpec } from '../../core/recipes/operator.js';
-import type { SearchSpace } from '../../core/search/candidate.js';
-import { rungsOf } from '../../core/search/racing.js';
-import type { Trial } from '../../core/search/search.js';
-import { genomeOf } from '../../core/search/variation.js';
+import { rungsOf } from '../../core/search/racing/rungs.js';
+import type { Trial } from '../../core/search/racing/trials.js';
+import type { SearchSpace } from '../../core/search/space.js';
+import { genomeOf } from '../../core/search/variation/genome.js';
 import { range } from '../../core/util/arrays.js';
 import { deriveSeed } from '../../core/util/random.js';
 import type { EpisodeRunner } from '../episodes/runner.js';

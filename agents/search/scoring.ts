@@ -1,9 +1,10 @@
 import { searchDefaults } from '../../core/config/schema.js';
 import { type Recipe, recipeId } from '../../core/recipes/recipe.js';
 import { nicheOf } from '../../core/search/archive.js';
-import { type Candidate, challengeOf, type SearchSpace } from '../../core/search/candidate.js';
+import { archiveScore, type Candidate } from '../../core/search/candidate.js';
 import { isNearAny } from '../../core/search/neighbours.js';
-import type { Trial, TrialResult } from '../../core/search/search.js';
+import type { Trial, TrialResult } from '../../core/search/racing/trials.js';
+import type { SearchSpace } from '../../core/search/space.js';
 import { mean } from '../../core/statistics/index.js';
 import { range, ranked, sum, uniqueBy } from '../../core/util/arrays.js';
 import { deriveSeed } from '../../core/util/random.js';
@@ -77,18 +78,18 @@ function resultOf(trial: Trial, rows: TaskResult[], merit: number, { solvers, ta
       isFailure(each) ? [[trial.from + i, solver, 0]] : [],
     ),
   );
-  const tally = {
+  const counts = {
     samples: fresh.length,
     queries,
     eligible: scored.map(({ length }) => length),
     flips: scored.map((each) => each.filter(isFailure).length),
-    pressure: 0,
+    confidenceLost: 0,
     // The archive's niches are by lost fidelity, which makes them niches by difficulty.
     fidelity: queries * (1 - taskSpace.difficultyOf(rows[0].order)),
     failures,
     merit,
   };
-  return { recipe: trial.offspring.recipe, tally };
+  return { recipe: trial.offspring.recipe, counts };
 }
 
 /** Scores a generation, or as many of its first trials as the allowance pays for. */
@@ -127,8 +128,8 @@ export async function scoreTrials(scoring: Scoring, trials: Trial[], options?: P
 export function bestVariants(candidates: Candidate[], space: SearchSpace): Candidate[] {
   const isProposed = space.operators[0].name === PROGRAM_OPERATOR.name;
   const usable = candidates.filter(
-    ({ recipe, tally }) => sum(tally.eligible) > 0 && !isNearAny(recipe, space.rejected ?? [], space.operators),
+    ({ recipe, counts }) => sum(counts.eligible) > 0 && !isNearAny(recipe, space.rejected ?? [], space.operators),
   );
   const kindOf = (each: Candidate): string => (isProposed ? recipeId(each.recipe) : nicheOf(each, space));
-  return uniqueBy(ranked(usable, challengeOf), kindOf).slice(0, space.settings.finalists);
+  return uniqueBy(ranked(usable, archiveScore), kindOf).slice(0, space.settings.finalists);
 }

@@ -1,4 +1,4 @@
-import { featureDistance } from '../../core/search/fitness.js';
+import { featureDistance } from '../../core/search/selection/fitness.js';
 import { type Estimate, rate } from '../../core/statistics/index.js';
 import { clamp, ranked, sum } from '../../core/util/arrays.js';
 

@@ -1,10 +1,12 @@
 import type { SearchConfig } from '../../core/config/schema.js';
 import { type Recipe, recipeId } from '../../core/recipes/recipe.js';
 import { figuresOf, flipsOf } from '../../core/samples/outcomes.js';
-import { type Candidate, provenRate, type SearchSpace } from '../../core/search/candidate.js';
+import { type Candidate, provenRate } from '../../core/search/candidate.js';
 import { strongestSteps } from '../../core/search/corners.js';
-import { ask, beginSearch, isFinished, type Trial, type TrialResult, tell } from '../../core/search/search.js';
-import { firstTrial } from '../../core/search/trials.js';
+import type { Trial, TrialResult } from '../../core/search/racing/trials.js';
+import { firstTrial } from '../../core/search/racing/trials.js';
+import { ask, beginSearch, isFinished, tell } from '../../core/search/search.js';
+import type { SearchSpace } from '../../core/search/space.js';
 import { ranked } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
 import type { Engine } from '../../engine/engine.js';

@@ -1,18 +1,10 @@
 import type { SearchConfig } from '../../core/config/schema.js';
 import { samplesOf } from '../../core/samples/target.js';
 import { finalistsOf } from '../../core/search/archive.js';
-import type { SearchSpace } from '../../core/search/candidate.js';
-import { type Finalist, inOrder, prune } from '../../core/search/pruning.js';
-import {
-  ask,
-  beginSearch,
-  costOf,
-  isFinished,
-  type SearchState,
-  type Trial,
-  type TrialResult,
-  tell,
-} from '../../core/search/search.js';
+import { type Finalist, orderFinalists, prune } from '../../core/search/pruning.js';
+import { costOf, type Trial, type TrialResult } from '../../core/search/racing/trials.js';
+import { ask, beginSearch, isFinished, type SearchState, tell } from '../../core/search/search.js';
+import type { SearchSpace } from '../../core/search/space.js';
 import { sum } from '../../core/util/arrays.js';
 import { runTrial } from '../../engine/jobs/measure.js';
 import type { Arena, Standing } from './arena.js';
@@ -42,7 +34,7 @@ export function scoreTrial(arena: Arena, trial: Trial): Promise<TrialResult> {
 async function collect(arena: Arena, state: SearchState, space: SearchSpace): Promise<Collected> {
   const samples = samplesOf(arena.baselines[0], 'search', 0).slice(0, FINALIST_SAMPLES);
   const pruned: Finalist[] = [];
-  for (const { recipe } of finalistsOf(state.candidates, space, state.ledger)) {
+  for (const { recipe } of finalistsOf(state.candidates, space, state.operatorStats)) {
     pruned.push(
       await prune(recipe, space.operators, async (shorter) => {
         const flipRate = await arena.flipRate(shorter, samples);
@@ -50,7 +42,7 @@ async function collect(arena: Arena, state: SearchState, space: SearchSpace): Pr
       }),
     );
   }
-  const challenges = inOrder(pruned, [], space.operators);
+  const challenges = orderFinalists(pruned, [], space.operators);
   const { flipRate } = await arena.confirm(challenges[0]?.recipe);
   return { families: new Set(challenges.map(({ family }) => family)).size, flipRate };
 }

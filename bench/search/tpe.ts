@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Step } from '../../core/recipes/operator.js';
-import { addTallies, type Candidate, flipRateOf } from '../../core/search/candidate.js';
-import { rungsOf } from '../../core/search/racing.js';
-import { genomeOf } from '../../core/search/variation.js';
+import { addCounts, type Candidate, flipRateOf } from '../../core/search/candidate.js';
+import { rungsOf } from '../../core/search/racing/rungs.js';
+import { genomeOf } from '../../core/search/variation/genome.js';
 import { sum } from '../../core/util/arrays.js';
 import { packagePath } from '../../system/package.js';
 import type { Arena, Standing } from './arena.js';
@@ -37,17 +37,17 @@ export async function searchTpe(arena: Arena, python: string): Promise<Standing[
     for await (const line of createInterface(child.stdout)) {
       const { trial, steps, samples: to } = JSON.parse(line) as Request;
       const known: Candidate | undefined = candidates[trial];
-      const from = known?.tally.samples ?? 0;
+      const from = known?.counts.samples ?? 0;
       while (budgets.length > 0 && queries + to - from > budgets[0]) {
         standings.push({ budget: budgets.shift() as number, queries, ...(await arena.confirmBest(candidates)) });
       }
       if (budgets.length === 0) return standings;
       const offspring = known ?? { ...genomeOf({ steps }), id: String(trial), origin: 'random', parents: [] };
-      const { recipe, tally: more } = await scoreTrial(arena, { offspring, from, to, repair: !known });
+      const { recipe, counts: more } = await scoreTrial(arena, { offspring, from, to, repair: !known });
       queries += more.queries;
-      const tally = addTallies(known?.tally, more);
-      candidates[trial] = { ...offspring, recipe, tally };
-      send([(flipRateOf({ tally }) + tally.pressure / sum(tally.eligible)) / 2, queries]);
+      const counts = addCounts(known?.counts, more);
+      candidates[trial] = { ...offspring, recipe, counts };
+      send([(flipRateOf({ counts }) + counts.confidenceLost / sum(counts.eligible)) / 2, queries]);
     }
   } finally {
     child.kill();

@@ -3,7 +3,7 @@ import type { OperatorSpec, Step } from '../recipes/operator.js';
 import { type Recipe, scaleStep } from '../recipes/recipe.js';
 import type { StopReason } from '../result/schema.js';
 import { isNearAny } from '../search/neighbours.js';
-import { jitterStep, randomRecipe } from '../search/variation.js';
+import { jitterStep, randomRecipe } from '../search/variation/genome.js';
 import type { Random } from '../util/random.js';
 
 /** What training draws its changes from. */

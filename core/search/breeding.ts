@@ -4,17 +4,18 @@ import { type Recipe, recipeId } from '../recipes/recipe.js';
 import { range, ranked } from '../util/arrays.js';
 import { Random } from '../util/random.js';
 import { archiveOf, familyLeaders } from './archive.js';
-import { type Candidate, gateIn, type Offspring, type SearchSpace, standingOf } from './candidate.js';
-import { type Collective, collectivesOf, SHARES } from './collectives.js';
+import { type Candidate, type Offspring, selectionScore } from './candidate.js';
 import { cornersOf } from './corners.js';
-import type { Lore } from './ledger.js';
-import { freedomOf, Moves } from './moves.js';
+import { drawParent, stepsNear } from './emitters/open-ended.js';
 import { isNearAny } from './neighbours.js';
-import { drawParent, stepsNear } from './open-ended.js';
-import { ancestorsOf } from './phylogeny.js';
-import { rankSelection, tournament } from './selection.js';
-import { isTrusted, type Memory, Surrogate } from './surrogate.js';
-import { genomeOf, randomRecipe, varyHeadroom, varySelection } from './variation.js';
+import { ancestorsOf } from './racing/phylogeny.js';
+import { type Collective, collectivesOf, SHARES } from './selection/collectives.js';
+import { rankSelection, tournament } from './selection/parents.js';
+import { gateIn, type SearchSpace } from './space.js';
+import { genomeOf, randomRecipe, varyHeadroom, varySelection } from './variation/genome.js';
+import { freedomOf, Mutator } from './variation/mutator.js';
+import type { OperatorPriors } from './variation/operator-stats.js';
+import { isTrusted, Surrogate, type SurrogateData } from './variation/surrogate.js';
 
 type Birth = Omit<Offspring, 'id'>;
 
@@ -27,8 +28,8 @@ export interface Parents {
   inherited: Recipe[];
   /** The user's own, which are tried as they are. */
   injected: Recipe[];
-  lore: Lore;
-  memory: Memory;
+  priors: OperatorPriors;
+  surrogateData: SurrogateData;
 }
 
 /** New single operators keep the search from settling on one family. Their share falls with each generation. */
@@ -54,8 +55,8 @@ export function birthsIn(generation: number, { settings, operators }: SearchSpac
 }
 
 class Breeder {
-  private readonly lore: Lore;
-  private readonly moves: Moves;
+  private readonly priors: OperatorPriors;
+  private readonly mutator: Mutator;
   private readonly surrogate: Surrogate | null;
   private readonly untried: OperatorSpec[];
   private readonly leaders: Candidate[];
@@ -70,13 +71,14 @@ class Breeder {
     private readonly random: Random,
   ) {
     const { settings, operators } = space;
-    const { lore, memory, population } = parents;
-    this.lore = lore;
-    this.moves = new Moves(lore, settings.maxLength, random);
-    this.surrogate = settings.surrogate && memory.observations.length > 0 ? new Surrogate(memory, lore) : null;
-    this.untried = random.shuffled(operators.filter(({ name }) => !lore.entry(name)));
+    const { priors, surrogateData, population } = parents;
+    this.priors = priors;
+    this.mutator = new Mutator(priors, settings.maxLength, random);
+    this.surrogate =
+      settings.surrogate && surrogateData.observations.length > 0 ? new Surrogate(surrogateData, priors) : null;
+    this.untried = random.shuffled(operators.filter(({ name }) => !priors.entry(name)));
     this.leaders = familyLeaders(archiveOf(parents.all, space), space);
-    this.collectives = settings.collectives ? collectivesOf(population, lore) : [];
+    this.collectives = settings.collectives ? collectivesOf(population, priors) : [];
     this.outsiders = operators.filter(({ family }) => this.collectives.every((each) => each.family !== family));
   }
 
@@ -90,8 +92,8 @@ class Breeder {
       return this.child([parent], () => stepsNear(parent, this.space, random));
     }
     if (leaders.length > 0 && random.chance(LEADER_SHARE)) {
-      const leader = random.weighted(leaders, ({ recipe }) => this.appeal(this.lore.spec(recipe.steps[0])));
-      return this.child([leader], () => this.moves.tune(leader.recipe.steps));
+      const leader = random.weighted(leaders, ({ recipe }) => this.appeal(this.priors.spec(recipe.steps[0])));
+      return this.child([leader], () => this.mutator.tune(leader.recipe.steps));
     }
     if (collectives.length === 0) return this.childOf(this.parents.population, this.parents.population);
     const places = this.outsiders.length > 0 ? SHARES.length : collectives.length;
@@ -103,18 +105,18 @@ class Breeder {
 
   /** Operators with much to vary, in families that do well, are worth more draws. */
   private appeal(spec: OperatorSpec): number {
-    const promise = (this.lore.gain(spec.name) + this.lore.familyGain(spec.family)) / 2;
+    const promise = (this.priors.gain(spec.name) + this.priors.familyGain(spec.family)) / 2;
     return (0.05 + freedomOf(spec)) * promise ** 1.5;
   }
 
   private newcomer(): Birth {
-    const { lore, random, space } = this;
-    const weightOf = (spec: OperatorSpec): number => this.appeal(spec) / (lore.entry(spec.name)?.tries || 1) ** 0.3;
+    const { priors, random, space } = this;
+    const weightOf = (spec: OperatorSpec): number => this.appeal(spec) / (priors.entry(spec.name)?.tries || 1) ** 0.3;
     const spec = this.untried.pop() ?? random.weighted(space.operators, weightOf);
     const draw = (): Step[] => {
-      const steps = [this.moves.drawStep(spec, random.chance(0.5) ? lore.entry(spec.name)?.best.step : undefined)];
+      const steps = [this.mutator.drawStep(spec, random.chance(0.5) ? priors.entry(spec.name)?.best.step : undefined)];
       if (space.settings.repair === false) return steps;
-      return lore.atCost(steps, isGated(steps, gateIn(space)) ? 1 : Infinity);
+      return priors.atCost(steps, isGated(steps, gateIn(space)) ? 1 : Infinity);
     };
     const { steps, ...forecast } = this.screened(draw, SCREENING.ofSingles);
     return { ...founder({ steps }, 'random'), ...forecast };
@@ -123,22 +125,22 @@ class Breeder {
   private childOf(members: Candidate[], mates: Candidate[]): Birth {
     const first = this.select(members);
     const second = this.random.chance(this.space.settings.crossoverRate) ? this.select(mates) : first;
-    if (second === first) return this.child([first], this.moves.mutation(first.recipe.steps));
-    return this.child([first, second], () => this.moves.crossover(first.recipe.steps, second.recipe.steps));
+    if (second === first) return this.child([first], this.mutator.mutation(first.recipe.steps));
+    return this.child([first, second], () => this.mutator.crossover(first.recipe.steps, second.recipe.steps));
   }
 
   /** Another collective's best, led by a family that has no collective. */
   private refill(): Birth {
-    const [best] = ranked(this.random.pick(this.collectives).members, standingOf);
+    const [best] = ranked(this.random.pick(this.collectives).members, selectionScore);
     const { steps } = best.recipe;
-    return this.child([best], () => this.moves.insert(steps, this.moves.stepFor([], this.outsiders), 0.5));
+    return this.child([best], () => this.mutator.insert(steps, this.mutator.stepFor([], this.outsiders), 0.5));
   }
 
   private select(members: Candidate[]): Candidate {
     const { random } = this;
     const { settings } = this.space;
     if (settings.elites > 0 && random.chance(ELITE_SHARE))
-      return tournament(ranked(members, standingOf).slice(0, settings.elites), 2, random);
+      return tournament(ranked(members, selectionScore).slice(0, settings.elites), 2, random);
     if (settings.selection === 'rank') return rankSelection(members, settings.rankPressure, random);
     return tournament(members, settings.tournamentSize, random);
   }
@@ -160,7 +162,7 @@ class Breeder {
   private screened(propose: () => Step[], most: number): { steps: Step[]; forecast?: number } {
     const { surrogate } = this;
     if (!surrogate) return { steps: propose() };
-    const isScreened = isTrusted(this.parents.memory) && !this.random.chance(SCREENING.unscreened);
+    const isScreened = isTrusted(this.parents.surrogateData) && !this.random.chance(SCREENING.unscreened);
     const proposals = range(isScreened ? most : 1).map(() => {
       const steps = propose();
       return { steps, ...surrogate.predict(steps) };

@@ -1,33 +1,6 @@
-import type { SearchConfig } from '../config/schema.js';
-import { type Gate, gateOf } from '../recipes/gate.js';
-import type { OperatorSpec } from '../recipes/operator.js';
 import type { Recipe } from '../recipes/recipe.js';
-import { cautiousGap, type Where } from '../samples/subgroups.js';
+import { cautiousGap } from '../samples/subgroups.js';
 import { sum } from '../util/arrays.js';
-
-/** All that a search depends on besides its state. */
-export interface SearchSpace {
-  settings: SearchConfig;
-  seed: number;
-  operators: OperatorSpec[];
-  /** The operators whose ranges the user has stated. */
-  declared?: string[];
-  /** The classes that a recipe may select. */
-  labels: number[];
-  /** The subgroups that a recipe may select. */
-  subgroups?: Where[];
-  targets: number;
-  /** How many search samples there are. All candidates meet them in one order, so their results compare. */
-  samples: number;
-  /** Recipes that a person has rejected so far; the search keeps away from their neighbours. */
-  rejected?: Recipe[];
-  /** Keeps every candidate, and draws parents from all of them. */
-  openEnded?: boolean;
-}
-
-export function gateIn({ settings, declared = [] }: SearchSpace): Gate {
-  return { ...gateOf({ search: settings }), declared };
-}
 
 export interface Genome {
   recipe: Recipe;
@@ -63,14 +36,14 @@ export interface SubgroupCounts {
 }
 
 /** Results on a stretch of the search samples. */
-export interface Tally {
+export interface Counts {
   samples: number;
   queries: number;
   /** Per target: the samples that it gets right when clean, and those that flipped. */
   eligible: number[];
   flips: number[];
   /** The probability that valid changes moved to wrong classes, summed: a smooth stand-in for flips on few samples. */
-  pressure: number;
+  confidenceLost: number;
   /** Summed over the queries. */
   fidelity: number;
   /** `position` is the sample's place in the search order. */
@@ -79,12 +52,12 @@ export interface Tally {
   subgroups?: SubgroupCounts;
   /** 0 to 1: an objective of the scorer's own, over all the samples so far. It takes the flip rate's place. */
   merit?: number;
-  /** A trial has them; a candidate keeps their `Trace`. */
+  /** A trial has them; a candidate keeps their `BlockScores`. */
   readings?: Readings;
 }
 
 /** A candidate's readings, summed up in blocks of as many samples as the first rung has. */
-export interface Trace {
+export interface BlockScores {
   /** Per block and target, the mean of a smooth stand-in for a flip. */
   scores: (number | null)[][];
   /** Per block, the mean fidelity loss of the samples that a repair would look at. */
@@ -94,26 +67,26 @@ export interface Trace {
 }
 
 export interface Candidate extends Offspring {
-  tally: Tally;
+  counts: Counts;
   /** Where its stretch of the search samples begins, if not at the first. */
   start?: number;
   /** Some targets have not met it yet, so it stays out of the archive. */
   partial?: boolean;
-  trace?: Trace;
+  blocks?: BlockScores;
   /** Its smooth score over all samples and targets. It steers the search, and is never archived or reported. */
   estimate?: number;
 }
 
 export const addLists = (a: number[] | undefined, b: number[]): number[] => b.map((value, i) => value + (a?.[i] ?? 0));
 
-export function addTallies(earlier: Tally | undefined, later: Tally): Tally {
+export function addCounts(earlier: Counts | undefined, later: Counts): Counts {
   const { subgroups, readings, merit } = later;
   return {
     samples: (earlier?.samples ?? 0) + later.samples,
     queries: (earlier?.queries ?? 0) + later.queries,
     eligible: addLists(earlier?.eligible, later.eligible),
     flips: addLists(earlier?.flips, later.flips),
-    pressure: (earlier?.pressure ?? 0) + later.pressure,
+    confidenceLost: (earlier?.confidenceLost ?? 0) + later.confidenceLost,
     fidelity: (earlier?.fidelity ?? 0) + later.fidelity,
     failures: [...(earlier?.failures ?? []), ...later.failures],
     ...(merit !== undefined && { merit }),
@@ -136,19 +109,19 @@ export function addTallies(earlier: Tally | undefined, later: Tally): Tally {
 export const FAILURE_WINDOW = 96;
 
 /** The flip rate, averaged over the targets. */
-export function flipRateOf({ tally }: { tally: Tally }): number {
+export function flipRateOf({ counts }: { counts: Counts }): number {
   let [total, targets] = [0, 0];
-  tally.eligible.forEach((eligible, target) => {
-    if (eligible > 0) [total, targets] = [total + tally.flips[target] / eligible, targets + 1];
+  counts.eligible.forEach((eligible, target) => {
+    if (eligible > 0) [total, targets] = [total + counts.flips[target] / eligible, targets + 1];
   });
   return targets > 0 ? total / targets : 0;
 }
 
 /** What the search maximises, as measured: the flip rate, or by how much one subgroup's exceeds the rest's. */
-export function objectiveOf({ tally }: { tally: Tally }): number {
-  if (!tally.subgroups) return tally.merit ?? flipRateOf({ tally });
-  const { eligible, flips } = tally.subgroups;
-  const all = { hits: sum(tally.flips), total: sum(tally.eligible) };
+export function objectiveOf({ counts }: { counts: Counts }): number {
+  if (!counts.subgroups) return counts.merit ?? flipRateOf({ counts });
+  const { eligible, flips } = counts.subgroups;
+  const all = { hits: sum(counts.flips), total: sum(counts.eligible) };
   return Math.max(0, ...eligible.map((total, i) => cautiousGap({ hits: flips[i], total }, all)));
 }
 
@@ -161,19 +134,19 @@ function wilson(p: number, n: number, z: number): number {
 
 /** The Wilson bound at `z` standard errors: below the objective for a negative `z`, above it for a positive one. */
 export function measuredBound(candidate: Candidate, z: number): number {
-  return wilson(objectiveOf(candidate), candidate.tally.samples, z);
+  return wilson(objectiveOf(candidate), candidate.counts.samples, z);
 }
 
 const DOUBT_SAMPLES = 16;
 
 /** For the best of very many tries, of which some are bound to be very lucky: few samples count for little. */
 export function provenRate(candidate: Candidate): number {
-  const { samples } = candidate.tally;
+  const { samples } = candidate.counts;
   return (measuredBound(candidate, -1.5) * samples) / (samples + DOUBT_SAMPLES);
 }
 
 /** What the archive ranks by: a cautious figure, so that luck on a few samples does not outrank a proven recipe. */
-export function challengeOf(candidate: Candidate): number {
+export function archiveScore(candidate: Candidate): number {
   return candidate.estimate === undefined ? measuredBound(candidate, -1.5) : provenRate(candidate);
 }
 
@@ -182,10 +155,10 @@ const ESTIMATE_GAIN = 5;
 
 /** The best guess at a candidate's worth, and how many counted flips it is as good as. */
 export function beliefOf(candidate: Candidate): { value: number; evidence: number } {
-  const { estimate, tally } = candidate;
+  const { estimate, counts } = candidate;
   return estimate === undefined
-    ? { value: objectiveOf(candidate), evidence: tally.samples }
-    : { value: estimate, evidence: ESTIMATE_GAIN * tally.samples };
+    ? { value: objectiveOf(candidate), evidence: counts.samples }
+    : { value: estimate, evidence: ESTIMATE_GAIN * counts.samples };
 }
 
 export function believedBound(candidate: Candidate, z: number): number {
@@ -194,6 +167,6 @@ export function believedBound(candidate: Candidate, z: number): number {
 }
 
 /** The fitness's challenge term. */
-export function standingOf(candidate: Candidate): number {
-  return candidate.estimate === undefined ? challengeOf(candidate) : believedBound(candidate, -1);
+export function selectionScore(candidate: Candidate): number {
+  return candidate.estimate === undefined ? archiveScore(candidate) : believedBound(candidate, -1);
 }

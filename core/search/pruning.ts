@@ -40,7 +40,7 @@ export async function prune(
 }
 
 /** A collection's order: best first, without those that achieve nothing or are like a rejected recipe. */
-export function inOrder(pruned: Finalist[], rejected: Recipe[], operators: OperatorSpec[]): Finalist[] {
+export function orderFinalists(pruned: Finalist[], rejected: Recipe[], operators: OperatorSpec[]): Finalist[] {
   const kept = pruned.filter(({ score, recipe }) => score > 0 && !isNearAny(recipe, rejected, operators));
   // Recipes of different kinds can prune down to the same one.
   return uniqueBy(

@@ -2,19 +2,18 @@ import { fitsOperators, type Recipe } from '../recipes/recipe.js';
 import { range, ranked, sum } from '../util/arrays.js';
 import { archiveOf } from './archive.js';
 import { birthsIn, breed } from './breeding.js';
-import { type Candidate, flipRateOf, type SearchSpace, standingOf } from './candidate.js';
-import { collectiveSurvivors, collectivesOf } from './collectives.js';
-import { adaptWeights, featuresOf, fitness, fitnessTerms, type Weights } from './fitness.js';
-import { type Ledger, Lore, recordSingles } from './ledger.js';
+import { type Candidate, flipRateOf, selectionScore } from './candidate.js';
+import { keptOf } from './emitters/open-ended.js';
 import { isNearAny } from './neighbours.js';
-import { keptOf } from './open-ended.js';
-import { withEstimates } from './phylogeny.js';
-import { entryRung, type Promotion, placesOf, promotionsOf, rungsOf } from './racing.js';
-import { type Memory, remember } from './surrogate.js';
-import { softnessOf } from './trace.js';
-import { absorb, costOf, firstTrial, promotionTrials, type Trial, type TrialResult } from './trials.js';
-
-export { costOf, type Trial, type TrialResult };
+import { withEstimates } from './racing/phylogeny.js';
+import { entryRung, type Promotion, placesOf, promotionsOf, rungsOf } from './racing/rungs.js';
+import { softnessOf } from './racing/smooth-score.js';
+import { costOf, firstTrial, promotionTrials, type Trial, type TrialResult, withTrial } from './racing/trials.js';
+import { collectiveSurvivors, collectivesOf } from './selection/collectives.js';
+import { adaptWeights, featuresOf, fitness, fitnessTerms, type Weights } from './selection/fitness.js';
+import type { SearchSpace } from './space.js';
+import { OperatorPriors, type OperatorStats, recordSingles } from './variation/operator-stats.js';
+import { type SurrogateData, updateSurrogateData } from './variation/surrogate.js';
 
 /** A search between two generations: plain data of bounded size. `ask` and `tell` are pure functions of it. */
 export interface SearchState {
@@ -35,8 +34,8 @@ export interface SearchState {
   recent: number[][];
   /** The scale of the smooth scores, once a query has shown it. The random strategy has none. */
   softness: number | null;
-  ledger: Ledger;
-  memory: Memory;
+  operatorStats: OperatorStats;
+  surrogateData: SurrogateData;
 }
 
 export interface GenerationSummary {
@@ -75,8 +74,8 @@ export function beginSearch(
     collected: usable(collected).map((recipe) => featuresOf(recipe, space.operators)),
     recent: [],
     softness: null,
-    ledger: {},
-    memory: { observations: [], skill: null },
+    operatorStats: {},
+    surrogateData: { observations: [], skill: null },
   };
 }
 
@@ -102,8 +101,13 @@ export function isFinished(state: SearchState, space: SearchSpace): boolean {
   return isSpent || state.generation >= generations || state.idle >= MAX_IDLE_GENERATIONS;
 }
 
-function promotionsDue(candidates: Candidate[], queries: number, lore: Lore, space: SearchSpace): Promotion[] {
-  const collectives = hasCollectives(space) ? collectivesOf(candidates, lore) : [];
+function promotionsDue(
+  candidates: Candidate[],
+  queries: number,
+  priors: OperatorPriors,
+  space: SearchSpace,
+): Promotion[] {
+  const collectives = hasCollectives(space) ? collectivesOf(candidates, priors) : [];
   return promotionsOf(
     candidates,
     space,
@@ -119,7 +123,7 @@ const hasCollectives = ({ settings }: SearchSpace): boolean => settings.strategy
  * that they can be scored while the new recipes are being bred.
  */
 export function* askInStages(state: SearchState, space: SearchSpace): Generator<Trial[]> {
-  const { candidates, inherited, injected, memory, queries } = state;
+  const { candidates, inherited, injected, surrogateData, queries } = state;
   let left = (space.settings.queries ?? Infinity) - queries;
   const isAffordable = (trials: Trial[]): boolean => {
     const cost = sum(trials.map((trial) => costOf(trial, space)));
@@ -132,12 +136,12 @@ export function* askInStages(state: SearchState, space: SearchSpace): Generator<
       .filter(isAffordable)
       .flat()
       .map((trial) => (space.settings.objective === 'flips' ? trial : { ...trial, bySubgroup: true }));
-  const lore = new Lore(state.ledger, space.operators);
-  yield stageOf(promotionsDue(candidates, queries, lore, space).map(promotionTrials));
+  const priors = new OperatorPriors(state.operatorStats, space.operators);
+  yield stageOf(promotionsDue(candidates, queries, priors, space).map(promotionTrials));
 
   const byId = new Map(candidates.map((candidate) => [candidate.id, candidate]));
   const population = state.population.flatMap((id) => byId.get(id) ?? []);
-  const parents = { population, all: candidates, inherited, injected, lore, memory };
+  const parents = { population, all: candidates, inherited, injected, priors, surrogateData };
   const offspring = breed(parents, state.generation + 1, space);
   yield stageOf(offspring.map((born) => [firstTrial(born, byId.get(born.parents[0]), queries, space)]));
 }
@@ -146,7 +150,7 @@ export function ask(state: SearchState, space: SearchSpace): Trial[] {
   return [...askInStages(state, space)].flat();
 }
 
-export interface Told {
+export interface GenerationResult {
   state: SearchState;
   summary: GenerationSummary;
   /** The candidates of these trials, with all their results so far. */
@@ -154,43 +158,54 @@ export interface Told {
 }
 
 /** The elites, and then the fittest. */
-function survivorsOf(all: Candidate[], archive: Candidate[], state: SearchState, lore: Lore, space: SearchSpace) {
+function survivorsOf(
+  all: Candidate[],
+  archive: Candidate[],
+  state: SearchState,
+  priors: OperatorPriors,
+  space: SearchSpace,
+) {
   const { settings } = space;
   const terms = fitnessTerms(all, archive, [...state.collected, ...state.recent], space);
   const termsOf = new Map(all.map((candidate, i) => [candidate, terms[i]]));
   const fitnessOf = (candidate: Candidate): number => fitness(termsOf.get(candidate) ?? terms[0], state.weights);
   const byFitness = ranked(all, fitnessOf);
   const fittest = byFitness.slice(0, settings.population);
-  const ordered = [...new Set([...ranked(all, standingOf).slice(0, settings.elites), ...byFitness])];
+  const ordered = [...new Set([...ranked(all, selectionScore).slice(0, settings.elites), ...byFitness])];
   return {
     population: hasCollectives(space)
-      ? collectiveSurvivors(ordered, fitnessOf, state.generation + 1, lore, space)
+      ? collectiveSurvivors(ordered, fitnessOf, state.generation + 1, priors, space)
       : ordered.slice(0, settings.population),
     meanDiversity: sum(fittest.map((candidate) => (termsOf.get(candidate)?.diversity ?? 0) / fittest.length)),
   };
 }
 
-export function tell(state: SearchState, trials: Trial[], results: TrialResult[], space: SearchSpace): Told {
+export function tell(
+  state: SearchState,
+  trials: Trial[],
+  results: TrialResult[],
+  space: SearchSpace,
+): GenerationResult {
   const { settings, operators } = space;
   const isGenetic = settings.strategy === 'genetic';
   const softness =
-    state.softness ?? (isGenetic ? softnessOf(results.flatMap(({ tally }) => tally.readings ?? [])) : null);
+    state.softness ?? (isGenetic ? softnessOf(results.flatMap(({ counts }) => counts.readings ?? [])) : null);
   const byId = new Map(state.candidates.map((candidate) => [candidate.id, candidate]));
   const tried = new Set(trials.map(({ offspring }) => offspring.id));
   const newcomers = new Set([...tried].filter((id) => !byId.has(id)));
   for (const [i, trial] of trials.entries())
-    byId.set(trial.offspring.id, absorb(byId.get(trial.offspring.id), trial, results[i], softness, space));
+    byId.set(trial.offspring.id, withTrial(byId.get(trial.offspring.id), trial, results[i], softness, space));
   const known = settings.objective === 'flips' ? withEstimates([...byId.values()], space) : [...byId.values()];
   const scored = known.filter(({ id }) => tried.has(id));
   const all = known.filter(({ recipe }) => !isNearAny(recipe, space.rejected ?? [], operators));
 
-  const spent = sum(results.map(({ tally }) => tally.queries));
+  const spent = sum(results.map(({ counts }) => counts.queries));
   const queries = state.queries + spent;
-  const ledger = isGenetic ? recordSingles(state.ledger, known, newcomers, space) : state.ledger;
-  const lore = new Lore(ledger, operators);
+  const operatorStats = isGenetic ? recordSingles(state.operatorStats, known, newcomers, space) : state.operatorStats;
+  const priors = new OperatorPriors(operatorStats, operators);
   const archive = archiveOf(all, space);
-  const { population, meanDiversity } = survivorsOf(all, archive, state, lore, space);
-  const due = promotionsDue(all, queries, lore, space).map(({ candidate }) => candidate);
+  const { population, meanDiversity } = survivorsOf(all, archive, state, priors, space);
+  const due = promotionsDue(all, queries, priors, space).map(({ candidate }) => candidate);
   const recent = (): number[][] => [
     ...state.recent,
     ...scored.filter(({ id }) => newcomers.has(id)).map(({ recipe }) => featuresOf(recipe, operators)),
@@ -209,8 +224,9 @@ export function tell(state: SearchState, trials: Trial[], results: TrialResult[]
     collected: state.collected,
     recent: settings.weights.novelty > 0 ? recent().slice(-NOVELTY_MEMORY) : [],
     softness,
-    ledger,
-    memory: isGenetic && settings.surrogate ? remember(state.memory, all, newcomers) : state.memory,
+    operatorStats,
+    surrogateData:
+      isGenetic && settings.surrogate ? updateSurrogateData(state.surrogateData, all, newcomers) : state.surrogateData,
   };
   const summary: GenerationSummary = {
     generation: next.generation,

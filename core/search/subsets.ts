@@ -1,6 +1,6 @@
 import { range, ranked, uniqueBy } from '../util/arrays.js';
 import type { Random } from '../util/random.js';
-import { tournament } from './selection.js';
+import { tournament } from './selection/parents.js';
 
 export interface ScoredSubset {
   /** In rising order. */

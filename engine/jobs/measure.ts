@@ -1,10 +1,10 @@
 import { isSelected, type Recipe } from '../../core/recipes/recipe.js';
 import type { Outcomes } from '../../core/samples/outcomes.js';
 import { type Baseline, type Hash, passesClean } from '../../core/samples/target.js';
-import type { SearchSpace } from '../../core/search/candidate.js';
-import { REPAIR_SAMPLES, repairToGate } from '../../core/search/repair.js';
-import type { Trial, TrialResult } from '../../core/search/search.js';
-import { type Measured, tallyOf } from '../../core/search/tally.js';
+import { countsOf, type Measured } from '../../core/search/racing/counts.js';
+import type { Trial, TrialResult } from '../../core/search/racing/trials.js';
+import type { SearchSpace } from '../../core/search/space.js';
+import { REPAIR_SAMPLES, repairToGate } from '../../core/search/variation/repair.js';
 import { range } from '../../core/util/arrays.js';
 import { taskOf } from '../../tasks/index.js';
 import { movedTruth } from '../../tasks/judge.js';
@@ -25,7 +25,7 @@ export interface Measurement {
 type Judged = Outcomes & Required<Pick<Outcomes, 'passed'>>;
 
 /** Coarse enough that the last bits of a model's arithmetic do not steer the search. */
-const PRESSURE_STEPS = 256;
+const CONFIDENCE_LEVELS = 256;
 
 /** Applies a recipe and queries the targets on its valid changes. Targets that share a view share the changes. */
 export async function measure(
@@ -41,7 +41,7 @@ export async function measure(
   const margins = baselines.map((): (number | null)[] => blank());
   const wants = (baseline: Baseline, place: number): boolean =>
     isSelected(recipe.select, baseline, samples[place]) && (includeWrong || passesClean(baseline, samples[place]));
-  let pressure = 0;
+  let confidenceLost = 0;
 
   for (const dataset of new Set(baselines.map(({ target }) => target.dataset))) {
     const sharing = baselines.filter(({ target }) => target.dataset === dataset);
@@ -80,12 +80,12 @@ export async function measure(
           outcomes[target].predictions[place] = task.predict(answers[i]);
           outcomes[target].passed[place] = passed;
           margins[target][place] = margin;
-          pressure += Math.round(error * PRESSURE_STEPS) / PRESSURE_STEPS;
+          confidenceLost += Math.round(error * CONFIDENCE_LEVELS) / CONFIDENCE_LEVELS;
         });
       }
     }
   }
-  return { outcomes, pressure, margins };
+  return { outcomes, confidenceLost, margins };
 }
 
 export interface TrialJob {
@@ -121,5 +121,5 @@ export async function runTrial(
     minFidelity,
     includeWrong: false,
   });
-  return { recipe, tally: tallyOf(measured, baselines, trial) };
+  return { recipe, counts: countsOf(measured, baselines, trial) };
 }

@@ -1,23 +1,28 @@
 import type { OperatorSpec, Step } from '../../core/recipes/operator.js';
 import type { Geometry } from '../../core/samples/geometry.js';
 import type { Hash } from '../../core/samples/target.js';
-import { type Ledger, Lore } from '../../core/search/ledger.js';
 import type { Editor } from '../../core/search/per-sample/editor.js';
-import { type Hunted, type HuntRules, hunt, huntTogether } from '../../core/search/per-sample/hunt.js';
-import type { Changed, Way } from '../../core/search/per-sample/quarry.js';
+import type { Changed, SampleChange } from '../../core/search/per-sample/oracle.js';
+import {
+  type PerSampleResult,
+  type PerSampleSettings,
+  searchInBatches,
+  searchSample,
+} from '../../core/search/per-sample/search.js';
+import { OperatorPriors, type OperatorStats } from '../../core/search/variation/operator-stats.js';
 import type { ChangeInput, Operators } from '../../domains/domain.js';
 import { taskOf } from '../../tasks/index.js';
 import { movedTruth } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 
-export interface SampleSearchJob extends Omit<HuntRules, 'lore'> {
+export interface SampleSearchJob extends Omit<PerSampleSettings, 'priors'> {
   baseline: Hash;
   /** Samples that the target gets right when clean. */
   samples: number[];
   /** The run's seed. */
   seed: number;
   operators: OperatorSpec[];
-  ledger: Ledger;
+  operatorStats: OperatorStats;
 }
 
 /** A domain's editor knows all its operators, and a run may use only those of its conditions. */
@@ -41,11 +46,11 @@ function editorWithin(
 export async function searchSamples(
   engine: Engine<'models' | 'datasets' | 'baselines'>,
   job: SampleSearchJob,
-): Promise<Hunted[]> {
+): Promise<PerSampleResult[]> {
   const { target, labels, donorsOf } = await engine.baselines.open(job.baseline);
   const source = await engine.datasets.open(target);
   const { operators } = source;
-  const rules = { ...job, lore: new Lore(job.ledger, job.operators) };
+  const rules = { ...job, priors: new OperatorPriors(job.operatorStats, job.operators) };
   const editor = editorWithin(operators, job.operators);
   const task = taskOf(target);
   const geometries = new WeakMap<object, Geometry>();
@@ -55,9 +60,9 @@ export async function searchSamples(
       if (changed.geometry) geometries.set(changed.sample as object, changed.geometry);
       return changed;
     };
-    return hunt({ ...input, editor, change }, rules);
+    return searchSample({ ...input, editor, change }, rules);
   });
-  return huntTogether(searches, async (samples, owners) =>
+  return searchInBatches(searches, async (samples, owners) =>
     (await engine.models.answers(target, samples)).map((answer, i) => {
       const truth = movedTruth(task, labels[job.samples[owners[i]]], geometries.get(samples[i] as object));
       return { prediction: task.predict(answer), ...task.judge(answer, truth) };
@@ -69,13 +74,13 @@ export async function searchSamples(
 export async function changeAgain(
   operators: Operators<unknown>,
   input: ChangeInput<unknown>,
-  way: Way,
+  change: SampleChange,
 ): Promise<(Changed<unknown> & { description: string }) | null> {
-  if ('recipe' in way) {
-    const [changed] = await operators.change([input], way.recipe.steps);
-    return { ...changed, description: operators.describe(way.recipe.steps) };
+  if ('recipe' in change) {
+    const [changed] = await operators.change([input], change.recipe.steps);
+    return { ...changed, description: operators.describe(change.recipe.steps) };
   }
   if (!operators.edits) return null;
-  const [changed] = await operators.edits.apply(input.sample, [way.edits]);
-  return { ...changed, description: operators.edits.describe(input.sample, way.edits) };
+  const [changed] = await operators.edits.apply(input.sample, [change.edits]);
+  return { ...changed, description: operators.edits.describe(input.sample, change.edits) };
 }

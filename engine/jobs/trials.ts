@@ -1,4 +1,4 @@
-import type { TrialResult } from '../../core/search/search.js';
+import type { TrialResult } from '../../core/search/racing/trials.js';
 import { together } from '../../core/util/together.js';
 import type { Engine } from '../engine.js';
 import { runTrial, type TrialJob } from './measure.js';

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { replay } from '../../client/replay.js';
 import { fileWriter } from '../../collections/format/sample-files.js';
 import { recordWriter } from '../../collections/format/sample-records.js';
-import { randomRecipe } from '../../core/search/variation.js';
+import { randomRecipe } from '../../core/search/variation/genome.js';
 import { Random } from '../../core/util/random.js';
 import { fittedGraph } from '../domains/graph/support.js';
 import { fittedTable, fixture } from '../domains/table/support.js';

@@ -1,6 +1,6 @@
 import { chunks, range, ranked } from '../../util/arrays.js';
 import type { Edit, Editor, EditSite } from './editor.js';
-import type { Pursuit, Querying } from './quarry.js';
+import type { Oracle, Querying } from './oracle.js';
 
 /** Of one site, in one pass. */
 const EDITS_PER_VISIT = 12;
@@ -14,13 +14,13 @@ interface Line {
 
 /** The sites whose loss hurts the true class most come first, and those that were not probed last. */
 async function* byImportance<Sample>(
-  pursuit: Pursuit<Sample>,
+  oracle: Oracle<Sample>,
   sites: EditSite<Sample>[],
 ): Querying<Sample, EditSite<Sample>[]> {
   const probeable = sites.filter(({ probe }) => probe !== undefined);
-  const most = Math.min(probeable.length, Math.floor(pursuit.left * PROBING_SHARE));
+  const most = Math.min(probeable.length, Math.floor(oracle.left * PROBING_SHARE));
   const probed = range(most).map((i) => probeable[Math.floor((i * probeable.length) / most)]);
-  const answers = yield* pursuit.ask(probed.map(({ probe }) => probe as Sample));
+  const answers = yield* oracle.ask(probed.map(({ probe }) => probe as Sample));
   const margins = new Map(probed.map((site, i) => [site, answers[i].margin]));
   return ranked(sites, (site) => -(margins.get(site) ?? Number.MAX_VALUE));
 }
@@ -29,12 +29,12 @@ async function* byImportance<Sample>(
  * Edits a sample site by site, keeping each time the edit that lowers the true class most. Where the gate admits no
  * further edit, a new one may take the place of the one that has helped least. Later passes try each site's other edits.
  */
-export async function* editGreedily<Sample>(pursuit: Pursuit<Sample>, editor: Editor<Sample>): Querying<Sample, void> {
-  const { sample, seed } = pursuit.quarry;
+export async function* editGreedily<Sample>(oracle: Oracle<Sample>, editor: Editor<Sample>): Querying<Sample, void> {
+  const { sample, seed } = oracle.searched;
   const editable = (await editor.sites(sample, seed)).filter(({ edits }) => edits.length > 0);
-  const [clean] = yield* pursuit.ask(editable.length > 0 ? [sample] : []);
+  const [clean] = yield* oracle.ask(editable.length > 0 ? [sample] : []);
   if (!clean) return;
-  const sites = yield* byImportance(pursuit, editable);
+  const sites = yield* byImportance(oracle, editable);
   const gains = new Map<Edit, number>();
   let line: Line = { edits: [], margin: clean.margin };
 
@@ -42,7 +42,7 @@ export async function* editGreedily<Sample>(pursuit: Pursuit<Sample>, editor: Ed
   async function* bestAdded(base: Edit[], edits: Edit[]): Querying<Sample, Line | null> {
     const candidates = edits.map((edit) => [...base, edit]);
     const changed = await editor.apply(sample, candidates);
-    const margins = yield* pursuit.attempt(changed.map((each, i) => ({ ...each, way: { edits: candidates[i] } })));
+    const margins = yield* oracle.attempt(changed.map((each, i) => ({ ...each, change: { edits: candidates[i] } })));
     const lines = margins.flatMap((margin, i) => (margin === null ? [] : [{ edits: candidates[i], margin }]));
     return ranked(lines, ({ margin }) => -margin)[0] ?? null;
   }
@@ -50,7 +50,7 @@ export async function* editGreedily<Sample>(pursuit: Pursuit<Sample>, editor: Ed
   const portions = sites.map(({ edits }) => chunks(edits, EDITS_PER_VISIT));
   for (const pass of range(Math.max(...portions.map(({ length }) => length)))) {
     for (const edits of portions.flatMap((each) => each.slice(pass, pass + 1))) {
-      if (pursuit.left === 0) return;
+      if (oracle.left === 0) return;
       const others = line.edits.filter(({ site }) => site !== edits[0].site);
       let best = yield* bestAdded(others, edits);
       if (!best && others.length > 0)

@@ -4,7 +4,7 @@ import { axesOf, cellOf, fitCells } from '../../../agents/statistics/capability-
 import { diagnosticity, separation, tasksToSeparate } from '../../../agents/statistics/diagnosticity.js';
 import { selfImprovement, slopeOf } from '../../../agents/statistics/improvement.js';
 import { capabilityAt } from '../../../agents/statistics/kernel.js';
-import { parentWeight } from '../../../core/search/open-ended.js';
+import { parentWeight } from '../../../core/search/emitters/open-ended.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 

@@ -9,7 +9,7 @@ import {
   toUnit,
   withoutExcluded,
 } from '../../../core/recipes/recipe.js';
-import { varySelection } from '../../../core/search/variation.js';
+import { varySelection } from '../../../core/search/variation/genome.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 import { OPERATORS, step } from '../search/landscape.js';

@@ -2,13 +2,13 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { fitsOperators } from '../../../core/recipes/recipe.js';
 import type { Candidate } from '../../../core/search/candidate.js';
-import { collectivesOf, weakestOf } from '../../../core/search/collectives.js';
-import { Lore } from '../../../core/search/ledger.js';
-import { Moves } from '../../../core/search/moves.js';
-import { fromRelatives, treeDistance, withEstimates } from '../../../core/search/phylogeny.js';
-import { isTrusted, remember, Surrogate } from '../../../core/search/surrogate.js';
-import { aimOf, softnessOf, traceOf } from '../../../core/search/trace.js';
-import { randomRecipe } from '../../../core/search/variation.js';
+import { fromRelatives, treeDistance, withEstimates } from '../../../core/search/racing/phylogeny.js';
+import { aimOf, blockScoresOf, softnessOf } from '../../../core/search/racing/smooth-score.js';
+import { collectivesOf, weakestOf } from '../../../core/search/selection/collectives.js';
+import { randomRecipe } from '../../../core/search/variation/genome.js';
+import { Mutator } from '../../../core/search/variation/mutator.js';
+import { OperatorPriors } from '../../../core/search/variation/operator-stats.js';
+import { isTrusted, Surrogate, updateSurrogateData } from '../../../core/search/variation/surrogate.js';
 import { kendallTau } from '../../../core/statistics/kendall.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
@@ -16,11 +16,11 @@ import { candidate, harmOf, OPERATORS, search, spaceWith, step } from './landsca
 
 const space = spaceWith({ firstSamples: 8 });
 const { state } = search(spaceWith({ generations: 4 }));
-const lore = new Lore(state.ledger, OPERATORS);
+const priors = new OperatorPriors(state.operatorStats, OPERATORS);
 
 describe('smooth scores', () => {
   const scoreOf = (margin: number | null, loss: number | null): number | null =>
-    traceOf({ losses: [loss], margins: [[margin]] }, 2, space, { steps: [] }).scores[0][0];
+    blockScoresOf({ losses: [loss], margins: [[margin]] }, 2, space, { steps: [] }).scores[0][0];
 
   test('a nearer miss scores higher, and an invalid or unselected sample scores nothing', () => {
     expect([scoreOf(8, 0.1), scoreOf(0, 0.1), scoreOf(-8, 0.1)]).toEqual(
@@ -37,7 +37,10 @@ describe('smooth scores', () => {
 
   test('a child aims lower on samples that lose less than its parent usually does', () => {
     const losses = [...range(8).map(() => 0.1), ...range(8).map(() => 0.3)];
-    const parent = { ...candidate('a', []), trace: traceOf({ losses, margins: [losses] }, 1, space, { steps: [] }) };
+    const parent = {
+      ...candidate('a', []),
+      blocks: blockScoresOf({ losses, margins: [losses] }, 1, space, { steps: [] }),
+    };
     expect([aimOf(parent, 0, 0, space), aimOf(parent, 8, 0, space), aimOf(parent, 8, 1, space)]).toEqual(
       [0.1, 0.3, 0.2].map((aim) => expect.closeTo(aim, 4)),
     );
@@ -49,7 +52,7 @@ describe('phylogeny', () => {
     ...candidate(id, [], { samples: 8 * scores.length }),
     ancestors,
     start,
-    trace: { scores, losses: [], moments: [] },
+    blocks: { scores, losses: [], moments: [] },
   });
 
   test('0.8 at one edge and 0.4 at three give 0.66667; only the three nearest count, and none beyond four', () => {
@@ -98,7 +101,7 @@ describe('the surrogate', () => {
       value: harmOf(recipe),
       evidence: 400,
     }));
-    const surrogate = new Surrogate({ observations, skill: null }, lore);
+    const surrogate = new Surrogate({ observations, skill: null }, priors);
     const unseen = draw(60);
     expect(
       kendallTau(
@@ -114,10 +117,10 @@ describe('the surrogate', () => {
     const foretold = (sign: number) =>
       range(10).map((i) => ({ ...candidate(`${i}`, [step('blur0')]), estimate: i / 10, forecast: sign * i }));
     const newcomers = new Set(range(10).map(String));
-    let memory = remember({ observations: [], skill: null }, foretold(-1), newcomers);
-    expect(isTrusted(memory)).toBe(false);
-    for (const _ of range(2)) memory = remember(memory, foretold(1), newcomers);
-    expect(isTrusted(memory)).toBe(true);
+    let surrogateData = updateSurrogateData({ observations: [], skill: null }, foretold(-1), newcomers);
+    expect(isTrusted(surrogateData)).toBe(false);
+    for (const _ of range(2)) surrogateData = updateSurrogateData(surrogateData, foretold(1), newcomers);
+    expect(isTrusted(surrogateData)).toBe(true);
   });
 });
 
@@ -130,7 +133,7 @@ describe('collectives', () => {
     const counts: number[] = [];
     search(spaceWith({ generations: 6 }), (told) => {
       const members = told.candidates.filter(({ id }) => told.population.includes(id));
-      counts.push(collectivesOf(members, new Lore(told.ledger, OPERATORS)).length);
+      counts.push(collectivesOf(members, new OperatorPriors(told.operatorStats, OPERATORS)).length);
       return told;
     });
     expect(counts).toEqual([4, 4, 4, 4, 3, 4]);
@@ -141,10 +144,10 @@ test('any chain of mutations and crossovers keeps a recipe within its operators 
   fc.assert(
     fc.property(fc.nat(), fc.integer({ min: 1, max: 5 }), fc.integer({ min: 1, max: 12 }), (seed, maxLength, count) => {
       const [random, operators] = [new Random(seed), OPERATORS.slice(0, count)];
-      const moves = new Moves(new Lore(state.ledger, operators), maxLength, random);
+      const mutator = new Mutator(new OperatorPriors(state.operatorStats, operators), maxLength, random);
       let { steps } = randomRecipe(operators, maxLength, random);
       for (const _ of range(30)) {
-        steps = moves.crossover(moves.mutation(steps)(), random.chance(0.2) ? [moves.stepFor([])] : steps);
+        steps = mutator.crossover(mutator.mutation(steps)(), random.chance(0.2) ? [mutator.stepFor([])] : steps);
         expect(steps.length >= 1 && steps.length <= maxLength && fitsOperators({ steps }, operators)).toBe(true);
       }
     }),

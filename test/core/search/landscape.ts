@@ -2,16 +2,17 @@ import { parseConfig } from '../../../core/config/check.js';
 import type { SearchConfig } from '../../../core/config/schema.js';
 import type { OperatorSpec, Step } from '../../../core/recipes/operator.js';
 import { type Recipe, specOf, toUnit } from '../../../core/recipes/recipe.js';
-import type { Candidate, SearchSpace, Tally } from '../../../core/search/candidate.js';
+import type { Candidate, Counts } from '../../../core/search/candidate.js';
+import type { Trial } from '../../../core/search/racing/trials.js';
 import {
   ask,
   beginSearch,
   type GenerationSummary,
   isFinished,
   type SearchState,
-  type Trial,
   tell,
 } from '../../../core/search/search.js';
+import type { SearchSpace } from '../../../core/search/space.js';
 import { range, sum, uniqueBy } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 
@@ -54,9 +55,17 @@ export function spaceWith(settings: Partial<SearchConfig> = {}, seed = 0, target
   };
 }
 
-export function candidate(id: string, steps: Step[], tally: Partial<Tally> = {}): Candidate {
-  const usual = { samples: 100, queries: 100, eligible: [100], flips: [50], pressure: 0, fidelity: 90, failures: [] };
-  return { id, origin: 'random', parents: [], headroom: 1, recipe: { steps }, tally: { ...usual, ...tally } };
+export function candidate(id: string, steps: Step[], counts: Partial<Counts> = {}): Candidate {
+  const usual = {
+    samples: 100,
+    queries: 100,
+    eligible: [100],
+    flips: [50],
+    confidenceLost: 0,
+    fidelity: 90,
+    failures: [],
+  };
+  return { id, origin: 'random', parents: [], headroom: 1, recipe: { steps }, counts: { ...usual, ...counts } };
 }
 
 export const fidelityOf = ({ steps }: Recipe): number =>
@@ -79,10 +88,10 @@ const SAMPLES = range(500).map((position) => {
   return { toughness: random.next(), frailty: random.between(0.7, 1.3) };
 });
 
-function tallyOf(
+function countsOf(
   { offspring: { recipe }, from, to, targets: chosen, bySubgroup }: Trial,
   { targets, settings }: SearchSpace,
-): Tally {
+): Counts {
   const [harm, loss] = [harmOf(recipe), 1 - fidelityOf(recipe)];
   const samples = SAMPLES.slice(from, to);
   const losses = samples.map(({ frailty }) => frailty * loss);
@@ -98,9 +107,9 @@ function tallyOf(
     queries,
     eligible: perTarget(samples.length),
     flips: perTarget(flipped.length),
-    pressure: harm * queries,
+    confidenceLost: harm * queries,
     fidelity: fidelityOf(recipe) * queries,
-    failures: queried.flatMap((target) => flipped.map((i): Tally['failures'][0] => [from + i, target, 1])),
+    failures: queried.flatMap((target) => flipped.map((i): Counts['failures'][0] => [from + i, target, 1])),
     readings: { losses, margins: range(targets).map((each) => (queried.includes(each) ? margins : [])) },
     ...(bySubgroup && {
       subgroups: {
@@ -113,7 +122,7 @@ function tallyOf(
 
 export function trueFlipRate(recipe: Recipe): number {
   const offspring = candidate('', recipe.steps);
-  return tallyOf({ offspring, from: 0, to: SAMPLES.length, repair: false }, spaceWith()).flips[0] / SAMPLES.length;
+  return countsOf({ offspring, from: 0, to: SAMPLES.length, repair: false }, spaceWith()).flips[0] / SAMPLES.length;
 }
 
 /** A whole search. `between` stands for whatever happens to the state between two generations. */
@@ -126,7 +135,7 @@ export function search(
   const [asked, summaries]: [Trial[][], GenerationSummary[]] = [[], []];
   while (!isFinished(state, space)) {
     const trials = ask(state, space);
-    const results = trials.map((trial) => ({ recipe: trial.offspring.recipe, tally: tallyOf(trial, space) }));
+    const results = trials.map((trial) => ({ recipe: trial.offspring.recipe, counts: countsOf(trial, space) }));
     const told = tell(state, trials, results, space);
     state = between(told.state);
     asked.push(trials);

@@ -2,13 +2,19 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Recipe } from '../../../core/recipes/recipe.js';
 import { archiveOf } from '../../../core/search/archive.js';
-import { challengeOf, flipRateOf } from '../../../core/search/candidate.js';
-import { adaptWeights, featureDistance, fitness, fitnessTerms, noveltyOf } from '../../../core/search/fitness.js';
+import { archiveScore, flipRateOf } from '../../../core/search/candidate.js';
 import { prune } from '../../../core/search/pruning.js';
-import { placesOf, rungsOf } from '../../../core/search/racing.js';
-import { repairToGate } from '../../../core/search/repair.js';
-import { rankSelection, tournament } from '../../../core/search/selection.js';
-import { reflect, splice } from '../../../core/search/variation.js';
+import { placesOf, rungsOf } from '../../../core/search/racing/rungs.js';
+import {
+  adaptWeights,
+  featureDistance,
+  fitness,
+  fitnessTerms,
+  noveltyOf,
+} from '../../../core/search/selection/fitness.js';
+import { rankSelection, tournament } from '../../../core/search/selection/parents.js';
+import { reflect, splice } from '../../../core/search/variation/genome.js';
+import { repairToGate } from '../../../core/search/variation/repair.js';
 import { range, sum } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 import { candidate, fidelityOf, OPERATORS, spaceWith, step } from './landscape.js';
@@ -21,7 +27,7 @@ describe('fitness', () => {
     expect(fitness({ challenge: 0.5, diversity: 0.6, complexity: 0.4, novelty: 1 }, weights)).toBeCloseTo(0.44, 4);
   });
 
-  test('too little diversity moves weight to it, within bounds', () => {
+  test('too little diversity mutator weight to it, within bounds', () => {
     expect(adaptWeights(weights, 0.2, 0.5)).toMatchObject({
       diversity: expect.closeTo(0.40496, 4),
       challenge: expect.closeTo(0.49504, 4),
@@ -50,8 +56,8 @@ describe('fitness', () => {
   test('challenge averages over targets, and ranks a proven recipe above a lucky one', () => {
     expect(flipRateOf(candidate('a', [], { eligible: [100, 10, 0], flips: [20, 6, 0] }))).toBeCloseTo(0.4);
     const lucky = candidate('a', [], { samples: 16, eligible: [16], flips: [9] });
-    expect(challengeOf(lucky)).toBeLessThan(
-      challengeOf(candidate('b', [], { samples: 432, eligible: [432], flips: [216] })),
+    expect(archiveScore(lucky)).toBeLessThan(
+      archiveScore(candidate('b', [], { samples: 432, eligible: [432], flips: [216] })),
     );
   });
 });

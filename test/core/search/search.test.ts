@@ -3,16 +3,9 @@ import { expect, test } from 'vitest';
 import type { SearchConfig } from '../../../core/config/schema.js';
 import { familiesOf, fitsOperators, recipeSchema } from '../../../core/recipes/recipe.js';
 import { archiveOf, finalistsOf } from '../../../core/search/archive.js';
-import { promotionsOf } from '../../../core/search/racing.js';
-import {
-  ask,
-  beginSearch,
-  costOf,
-  expectedQueries,
-  isFinished,
-  type SearchState,
-  tell,
-} from '../../../core/search/search.js';
+import { promotionsOf } from '../../../core/search/racing/rungs.js';
+import { costOf } from '../../../core/search/racing/trials.js';
+import { ask, beginSearch, expectedQueries, isFinished, type SearchState, tell } from '../../../core/search/search.js';
 import { range, sum } from '../../../core/util/arrays.js';
 import { candidate, FAMILIES, OPERATORS, search, spaceWith, step, trueFlipRate } from './landscape.js';
 
@@ -83,10 +76,10 @@ test('a recipe meets no sample twice, and all that it has met are one stretch', 
   fc.assert(
     fc.property(spaces, (space) => {
       const { asked, state } = search(space);
-      for (const { id, start = 0, tally } of state.candidates) {
+      for (const { id, start = 0, counts } of state.candidates) {
         const own = asked.flat().filter(({ offspring }) => offspring.id === id);
         const met = own.flatMap(({ from, to }) => range(to - from, from)).sort((a, b) => a - b);
-        expect(met).toEqual(range(tally.samples, start));
+        expect(met).toEqual(range(counts.samples, start));
       }
     }),
     SEEDED,
@@ -118,8 +111,8 @@ test('the state stays bounded over 150 generations', () => {
 test('at equal queries the genetic strategy beats the random one, and keeps every family', () => {
   const outcome = (strategy: SearchConfig['strategy'], seed: number) => {
     const space = spaceWith({ strategy, queries: 10_000 }, seed);
-    const { candidates, ledger } = search(space).state;
-    const finalists = finalistsOf(candidates, space, ledger).map(({ recipe }) => recipe);
+    const { candidates, operatorStats } = search(space).state;
+    const finalists = finalistsOf(candidates, space, operatorStats).map(({ recipe }) => recipe);
     return {
       best: trueFlipRate(finalists[0]),
       kinds: finalists.map((recipe) => familiesOf(recipe, OPERATORS).join('+')),
@@ -177,7 +170,8 @@ test('the first generation tries every operator once, on its own', () => {
 test('with several targets, children begin on one, and enter the archive only once all have met them', () => {
   const space = spaceWith({ generations: 8 }, 0, 3);
   const { asked } = search(space, (state) => {
-    for (const { tally } of archiveOf(state.candidates, space)) expect(Math.min(...tally.eligible)).toBeGreaterThan(0);
+    for (const { counts } of archiveOf(state.candidates, space))
+      expect(Math.min(...counts.eligible)).toBeGreaterThan(0);
     return state;
   });
   expect(new Set(asked.flat().flatMap(({ targets }) => targets ?? []))).toEqual(new Set([0, 1, 2]));
@@ -210,14 +204,14 @@ test('inherited recipes that still fit are tried first, and once', () => {
 
 test('a search in which nothing passes the gate ends by itself', () => {
   const space = spaceWith({ queries: 10_000, population: 4 });
-  const { tally } = candidate('', [], { samples: 16, queries: 0, flips: [0], fidelity: 0 });
+  const { counts } = candidate('', [], { samples: 16, queries: 0, flips: [0], fidelity: 0 });
   let state = beginSearch(space, [], []);
   while (!isFinished(state, space) && state.generation < 100) {
     const trials = ask(state, space);
     state = tell(
       state,
       trials,
-      trials.map(({ offspring }) => ({ recipe: offspring.recipe, tally })),
+      trials.map(({ offspring }) => ({ recipe: offspring.recipe, counts })),
       space,
     ).state;
   }
@@ -260,7 +254,13 @@ test('a very lucky child does not take the niche of its proven parent', () => {
 });
 
 test('recipes that flip none of their first samples still get more, the most pressing first', () => {
-  const unflipped = (pressure: number) => ({ samples: 16, queries: 16, eligible: [16], flips: [0], pressure });
+  const unflipped = (confidenceLost: number) => ({
+    samples: 16,
+    queries: 16,
+    eligible: [16],
+    flips: [0],
+    confidenceLost,
+  });
   const candidates = [
     candidate('mild', [step('blur0')], unflipped(0.5)),
     candidate('pressing', [step('noise0')], unflipped(3)),
@@ -279,13 +279,13 @@ test('operators without parameters, as tables have, are bred like any others', (
   while (!isFinished(state, space)) {
     const trials = ask(state, space);
     const results = trials.map(({ offspring: { recipe }, from, to }) => {
-      const tally = { samples: to - from, queries: to - from, eligible: [to - from] };
+      const counts = { samples: to - from, queries: to - from, eligible: [to - from] };
       return {
         recipe,
-        tally: {
-          ...tally,
+        counts: {
+          ...counts,
           flips: [Math.floor(((to - from) * recipe.steps.length) / 8)],
-          pressure: 0,
+          confidenceLost: 0,
           fidelity: 1,
           failures: [],
         },

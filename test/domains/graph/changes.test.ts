@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { argmax } from '../../../core/samples/scores.js';
-import { randomRecipe, randomStep } from '../../../core/search/variation.js';
+import { randomRecipe, randomStep } from '../../../core/search/variation/genome.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 import { fidelityOf } from '../../../domains/graph/change/gate.js';

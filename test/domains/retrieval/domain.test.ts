@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { randomRecipe } from '../../../core/search/variation.js';
+import { randomRecipe } from '../../../core/search/variation/genome.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 import { retrievalDomain } from '../../../domains/retrieval/index.js';

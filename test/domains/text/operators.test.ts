@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { randomRecipe } from '../../../core/search/variation.js';
+import { randomRecipe } from '../../../core/search/variation/genome.js';
 import { Random } from '../../../core/util/random.js';
 import { loadWordOperators } from '../../../domains/text/change/custom.js';
 import { changedWords, Gate, keepsFacts, wordAllowance } from '../../../domains/text/change/gate.js';

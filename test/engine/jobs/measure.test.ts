@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { type Recipe, scaleStep } from '../../../core/recipes/recipe.js';
 import { figuresOf, joinOutcomes, queriesOf } from '../../../core/samples/outcomes.js';
 import type { Baseline } from '../../../core/samples/target.js';
-import { genomeOf, randomStep } from '../../../core/search/variation.js';
+import { genomeOf, randomStep } from '../../../core/search/variation/genome.js';
 import { chunks, range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 import { type Measurement, measure, runTrial } from '../../../engine/jobs/measure.js';
@@ -83,14 +83,14 @@ test('samples that are wrong when clean are queried only on request', async () =
 test('a trial repairs a recipe to the gate, and tallies at its place in the search order', async () => {
   const { engine, operators, baselines, stored, strongest } = await bench();
   const order = { baselines: await stored(baselines.slice(0, 2)), samples: range(32), seed: 0, operators };
-  const tallyOf = async (family: string, minFidelity: number, repair: boolean) => {
+  const countsOf = async (family: string, minFidelity: number, repair: boolean) => {
     const offspring = { ...genomeOf(strongest(family)), id: '1.0', origin: 'random' as const, parents: [] };
-    return (await runTrial(engine, { ...order, minFidelity, trial: { offspring, from: 16, to: 48, repair } })).tally;
+    return (await runTrial(engine, { ...order, minFidelity, trial: { offspring, from: 16, to: 48, repair } })).counts;
   };
-  expect((await tallyOf('noise', 0.7, false)).queries).toBe(0);
-  expect((await tallyOf('noise', 0.7, true)).queries).toBeGreaterThan(32);
+  expect((await countsOf('noise', 0.7, false)).queries).toBe(0);
+  expect((await countsOf('noise', 0.7, true)).queries).toBeGreaterThan(32);
 
-  const { eligible, flips, failures } = await tallyOf('photometric', 0, false);
+  const { eligible, flips, failures } = await countsOf('photometric', 0, false);
   expect(eligible).toEqual([32, 32]);
   expect(flips[0]).toBeGreaterThan(0);
   expect(failures).toHaveLength(flips[0] + flips[1]);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { randomRecipe } from '../../../../../core/search/variation.js';
+import { randomRecipe } from '../../../../../core/search/variation/genome.js';
 import { range, sum } from '../../../../../core/util/arrays.js';
 import { Random } from '../../../../../core/util/random.js';
 import { lengthOf, principalSpace } from '../../../../../domains/image/change/generative/latent-space.js';

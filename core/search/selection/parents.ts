@@ -1,4 +1,4 @@
-import type { Random } from '../util/random.js';
+import type { Random } from '../../util/random.js';
 
 /** The best of `size` draws with replacement. `bestFirst` is sorted by fitness. */
 export function tournament<T>(bestFirst: T[], size: number, random: Random): T {

@@ -1,11 +1,12 @@
-import { isGated } from '../recipes/gate.js';
-import type { Recipe } from '../recipes/recipe.js';
-import { sigmoid } from '../statistics/algebra.js';
-import { mean } from '../statistics/index.js';
-import { chunks, range, sum } from '../util/arrays.js';
-import { addLists, type Candidate, gateIn, type Readings, type SearchSpace, type Trace } from './candidate.js';
-import { rungsOf } from './racing.js';
-import { allowedLoss, highLoss, momentsOf, REPAIR_SAMPLES } from './repair.js';
+import { isGated } from '../../recipes/gate.js';
+import type { Recipe } from '../../recipes/recipe.js';
+import { sigmoid } from '../../statistics/algebra.js';
+import { mean } from '../../statistics/index.js';
+import { chunks, range, sum } from '../../util/arrays.js';
+import { addLists, type BlockScores, type Candidate, type Readings } from '../candidate.js';
+import { gateIn, type SearchSpace } from '../space.js';
+import { allowedLoss, highLoss, momentsOf, REPAIR_SAMPLES } from '../variation/repair.js';
+import { rungsOf } from './rungs.js';
 
 /** Beyond so many blocks a score is exact enough, and the state stays small. */
 const MAX_BLOCKS = 54;
@@ -36,24 +37,29 @@ function smoothScores(margins: (number | null)[], losses: Readings['losses'], al
   });
 }
 
-export function traceOf({ losses, margins }: Readings, softness: number, space: SearchSpace, recipe: Recipe): Trace {
+export function blockScoresOf(
+  { losses, margins }: Readings,
+  softness: number,
+  space: SearchSpace,
+  recipe: Recipe,
+): BlockScores {
   const [size] = rungsOf(space);
   const allowed = isGated(recipe.steps, gateIn(space)) ? allowedLoss(space.settings.minFidelity) : Infinity;
-  const blocks = chunks(losses, size);
+  const lossBlocks = chunks(losses, size);
   const byTarget = margins.map((row) =>
     row.length > 0 ? chunks(smoothScores(row, losses, allowed, softness), size) : null,
   );
   return {
-    scores: range(blocks.length).map((block) =>
+    scores: range(lossBlocks.length).map((block) =>
       byTarget.map((scores) => scores && rounded(sum(scores[block]) / scores[block].length)),
     ),
-    losses: blocks.map((block) => rounded(mean(present(block.slice(0, REPAIR_SAMPLES))) ?? 0)),
+    losses: lossBlocks.map((block) => rounded(mean(present(block.slice(0, REPAIR_SAMPLES))) ?? 0)),
     moments: momentsOf(present(losses)),
   };
 }
 
 /** Of two stretches of samples, the second straight after the first. */
-export function joinTraces(first: Trace, second: Trace): Trace {
+export function joinBlocks(first: BlockScores, second: BlockScores): BlockScores {
   return {
     scores: [...first.scores, ...second.scores].slice(0, MAX_BLOCKS),
     losses: [...first.losses, ...second.losses].slice(0, MAX_BLOCKS),
@@ -66,8 +72,8 @@ export function joinTraces(first: Trace, second: Trace): Trace {
  * repair looks at, and so knows how typical those few are.
  */
 export function aimOf(parent: Candidate, from: number, headroom: number, space: SearchSpace): number | undefined {
-  const { trace, start = 0, recipe } = parent;
-  const own = trace?.losses[(from - start) / rungsOf(space)[0]];
-  if (!trace || !own || recipe.select) return undefined;
-  return (own * allowedLoss(space.settings.minFidelity)) / highLoss(trace.moments, headroom);
+  const { blocks, start = 0, recipe } = parent;
+  const own = blocks?.losses[(from - start) / rungsOf(space)[0]];
+  if (!blocks || !own || recipe.select) return undefined;
+  return (own * allowedLoss(space.settings.minFidelity)) / highLoss(blocks.moments, headroom);
 }

@@ -1,9 +1,9 @@
-import type { OperatorSpec, ParameterSpec, Step } from '../recipes/operator.js';
-import { fromUnit, mapParameters, scaleStep, toUnit } from '../recipes/recipe.js';
-import { clamp, ranked } from '../util/arrays.js';
-import type { Random } from '../util/random.js';
-import type { Lore } from './ledger.js';
-import { splice } from './variation.js';
+import type { OperatorSpec, ParameterSpec, Step } from '../../recipes/operator.js';
+import { fromUnit, mapParameters, scaleStep, toUnit } from '../../recipes/recipe.js';
+import { clamp, ranked } from '../../util/arrays.js';
+import type { Random } from '../../util/random.js';
+import { splice } from './genome.js';
+import type { OperatorPriors } from './operator-stats.js';
 
 /** Some optima are narrow (a pattern's frequency) and some far away, so steps come in several sizes. */
 const STEP_SIZES = [0.03, 0.07, 0.15];
@@ -24,17 +24,17 @@ export function freedomOf({ parameters }: OperatorSpec): number {
 }
 
 /** The ways to vary a recipe's steps. Each keeps about the fidelity loss that they had, which spares the repair. */
-export class Moves {
+export class Mutator {
   constructor(
-    private readonly lore: Lore,
+    private readonly priors: OperatorPriors,
     private readonly maxLength: number,
     private readonly random: Random,
   ) {}
 
   /** Chooses one sort of mutation. Each call of the result makes another of that sort. */
   mutation(steps: Step[]): () => Step[] {
-    const [isMixed, hasUnused] = [steps.length > 1, steps.length < this.lore.operators.length];
-    const isShaped = steps.some((step) => freedomOf(this.lore.spec(step)) >= 1);
+    const [isMixed, hasUnused] = [steps.length > 1, steps.length < this.priors.operators.length];
+    const isShaped = steps.some((step) => freedomOf(this.priors.spec(step)) >= 1);
     const sorts: [weight: number, move: () => Step[]][] = [
       [isShaped ? 5 : 0, () => this.tune(steps)],
       [isShaped ? 1.5 : 0, () => this.redraw(steps)],
@@ -57,7 +57,7 @@ export class Moves {
   tune(steps: Step[]): Step[] {
     const { random } = this;
     const at = this.shapedPlace(steps);
-    const spec = this.lore.spec(steps[at]);
+    const spec = this.priors.spec(steps[at]);
     const [size, share] = [random.pick(STEP_SIZES), random.pick([0.5, 1])];
     const certain = this.shapeParameter(spec);
     const tuned = mapParameters(steps[at], [spec], (unit, parameter) =>
@@ -70,21 +70,21 @@ export class Moves {
   insert(steps: Step[], step: Step, cost = this.random.between(JOINING_COST.least, JOINING_COST.most)): Step[] {
     const others = steps.filter(({ operator }) => operator !== step.operator);
     const kept = others.length < this.maxLength ? others : this.drop(others);
-    const joining = this.lore.atCost([step], kept.length > 0 ? cost : 1);
-    const total = Math.max(1, this.lore.cost(steps));
-    const room = this.withinCost(kept, total - this.lore.cost(joining));
+    const joining = this.priors.atCost([step], kept.length > 0 ? cost : 1);
+    const total = Math.max(1, this.priors.cost(steps));
+    const room = this.withinCost(kept, total - this.priors.cost(joining));
     return room.toSpliced(this.random.int(room.length + 1), 0, ...joining);
   }
 
   /** A step of an operator that the recipe lacks; more often one that does much alone for its cost. */
-  stepFor(steps: Step[], operators = this.lore.operators): Step {
-    const { lore, random } = this;
+  stepFor(steps: Step[], operators = this.priors.operators): Step {
+    const { priors, random } = this;
     const appeal = (spec: OperatorSpec): number =>
       steps.some(({ operator }) => operator === spec.name)
         ? 0
-        : (lore.gain(spec.name) * clamp(lore.reach(spec), 1, 2)) ** 1.5;
+        : (priors.gain(spec.name) * clamp(priors.reach(spec), 1, 2)) ** 1.5;
     const spec = random.weighted(operators, appeal);
-    const proven = lore.entry(spec.name)?.best.step;
+    const proven = priors.entry(spec.name)?.best.step;
     return proven && random.chance(PROVEN_SHARE) ? proven : this.drawStep(spec);
   }
 
@@ -104,9 +104,9 @@ export class Moves {
 
   private redraw(steps: Step[]): Step[] {
     const at = this.shapedPlace(steps);
-    if (this.lore.spec(steps[at]).parameters.length === 0) return steps;
+    if (this.priors.spec(steps[at]).parameters.length === 0) return steps;
     const { operator, parameters } = steps[at];
-    const parameter = this.shapeParameter(this.lore.spec(steps[at]));
+    const parameter = this.shapeParameter(this.priors.spec(steps[at]));
     const redrawn = { ...parameters, [parameter.name]: this.drawValue(parameter) };
     return this.keepCost(steps.with(at, { operator, parameters: redrawn }), steps);
   }
@@ -114,24 +114,24 @@ export class Moves {
   private reweigh(steps: Step[]): Step[] {
     const at = this.random.int(steps.length);
     const factor = Math.exp(this.random.pick([-1, 1]) * this.random.between(0.15, 0.6));
-    const reweighed = steps.with(at, scaleStep(steps[at], factor, [this.lore.spec(steps[at])]));
+    const reweighed = steps.with(at, scaleStep(steps[at], factor, [this.priors.spec(steps[at])]));
     return steps.length > 1 ? this.keepCost(reweighed, steps) : reweighed;
   }
 
   /** Swaps an operator for another of its family, which takes over the parameters that both have. */
   private toSibling(steps: Step[]): Step[] {
     const at = this.random.int(steps.length);
-    const own = this.lore.spec(steps[at]);
-    const unused = this.lore.operators.filter(({ name }) => !steps.some(({ operator }) => operator === name));
+    const own = this.priors.spec(steps[at]);
+    const unused = this.priors.operators.filter(({ name }) => !steps.some(({ operator }) => operator === name));
     const siblings = unused.filter(({ family }) => family === own.family);
     const step = this.stepFor(steps, siblings.length > 0 ? siblings : unused);
-    const heir = mapParameters(step, [this.lore.spec(step)], (unit, parameter) => {
+    const heir = mapParameters(step, [this.priors.spec(step)], (unit, parameter) => {
       const isShared = own.parameters.some(({ name, unit }) => name === parameter.name && unit === parameter.unit);
       return isShared && parameter.weakest === undefined
         ? toUnit(parameter, steps[at].parameters[parameter.name])
         : unit;
     });
-    return steps.with(at, this.lore.atCost([heir], Math.max(CHEAP, this.lore.cost([steps[at]])))[0]);
+    return steps.with(at, this.priors.atCost([heir], Math.max(CHEAP, this.priors.cost([steps[at]])))[0]);
   }
 
   private reorder(steps: Step[]): Step[] {
@@ -143,12 +143,13 @@ export class Moves {
   /** The lesser of two steps goes. */
   private drop(steps: Step[]): Step[] {
     const drawn = [this.random.pick(steps), this.random.pick(steps)];
-    const [lesser] = ranked(drawn, (step) => -this.lore.gain(step.operator) * this.lore.dose(step));
+    const [lesser] = ranked(drawn, (step) => -this.priors.gain(step.operator) * this.priors.relativeStrength(step));
     return steps.filter((step) => step !== lesser);
   }
 
   private shapedPlace(steps: Step[]): number {
-    const weightOf = (step: Step): number => (0.01 + freedomOf(this.lore.spec(step))) * (0.1 + this.lore.dose(step));
+    const weightOf = (step: Step): number =>
+      (0.01 + freedomOf(this.priors.spec(step))) * (0.1 + this.priors.relativeStrength(step));
     return steps.indexOf(this.random.weighted(steps, weightOf));
   }
 
@@ -159,15 +160,15 @@ export class Moves {
   }
 
   private keepCost(steps: Step[], before: Step[]): Step[] {
-    return this.withinCost(steps, this.lore.cost(before));
+    return this.withinCost(steps, this.priors.cost(before));
   }
 
   private withinCost(steps: Step[], cost: number): Step[] {
-    const { lore } = this;
+    const { priors } = this;
     const isFixed = (step: Step): boolean =>
-      lore.spec(step).ungated === true || (lore.dose(step) > 0.9 && lore.cost([step]) < CHEAP);
+      priors.spec(step).ungated === true || (priors.relativeStrength(step) > 0.9 && priors.cost([step]) < CHEAP);
     const free = steps.filter((step) => !isFixed(step));
-    const scaled = lore.atCost(free, Math.max(CHEAP, cost - lore.cost(steps.filter(isFixed))));
+    const scaled = priors.atCost(free, Math.max(CHEAP, cost - priors.cost(steps.filter(isFixed))));
     return steps.map((step) => scaled[free.indexOf(step)] ?? step);
   }
 }

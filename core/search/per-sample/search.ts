@@ -3,25 +3,25 @@ import type { Step } from '../../recipes/operator.js';
 import { type Recipe, recipeId } from '../../recipes/recipe.js';
 import { ranked } from '../../util/arrays.js';
 import { Random } from '../../util/random.js';
-import type { Lore } from '../ledger.js';
-import { Moves } from '../moves.js';
 import { isNearAny } from '../neighbours.js';
-import { allowedLoss, repairToGate } from '../repair.js';
-import { tournament } from '../selection.js';
+import { tournament } from '../selection/parents.js';
+import { Mutator } from '../variation/mutator.js';
+import type { OperatorPriors } from '../variation/operator-stats.js';
+import { allowedLoss, repairToGate } from '../variation/repair.js';
 import { editGreedily } from './greedy-edits.js';
-import { type Answer, type Flip, Pursuit, type Quarry, type Querying } from './quarry.js';
+import { type Answer, type Flip, Oracle, type Querying, type SearchedSample } from './oracle.js';
 
-export interface HuntRules {
+export interface PerSampleSettings {
   /** The search's best, in order. */
   recipes: Recipe[];
   rejected: Recipe[];
-  lore: Lore;
+  priors: OperatorPriors;
   gate: Gate;
   maxLength: number;
   queriesPerSample: number;
 }
 
-export interface Hunted {
+export interface PerSampleResult {
   queries: number;
   flip: Flip | null;
 }
@@ -36,71 +36,74 @@ const NEWCOMER_SHARE = 0.15;
 const MAX_MISSES = 30;
 
 /** Tries recipes on one sample, each at the edge of the gate for that very sample, and breeds from the best. */
-class RecipeHunt<Sample> {
+class RecipeSearch<Sample> {
   private best: { steps: Step[]; margin: number }[] = [];
   private readonly tried = new Set<string>();
   private misses = 0;
 
   constructor(
-    private readonly pursuit: Pursuit<Sample>,
-    private readonly rules: HuntRules,
+    private readonly oracle: Oracle<Sample>,
+    private readonly settings: PerSampleSettings,
   ) {}
 
   async *attempt(steps: Step[]): Querying<Sample, void> {
-    const { pursuit } = this;
-    const { lore, gate, rejected } = this.rules;
-    if (pursuit.left === 0) return;
+    const { oracle } = this;
+    const { priors, gate, rejected } = this.settings;
+    if (oracle.left === 0) return;
     this.misses++;
-    if (isNearAny({ steps }, rejected, lore.operators)) return;
+    if (isNearAny({ steps }, rejected, priors.operators)) return;
     const genome = { recipe: { steps }, headroom: 0, aim: AIM * allowedLoss(gate.minFidelity) };
     const fidelitiesOf = async (scaled: Recipe): Promise<number[]> => [
-      (await pursuit.quarry.change(scaled.steps)).fidelity,
+      (await oracle.searched.change(scaled.steps)).fidelity,
     ];
     const recipe = isGated(steps, gate)
-      ? await repairToGate(genome, lore.operators, gate.minFidelity, fidelitiesOf)
+      ? await repairToGate(genome, priors.operators, gate.minFidelity, fidelitiesOf)
       : genome.recipe;
     const id = recipeId(recipe);
     if (this.tried.has(id)) return;
     this.tried.add(id);
-    const [margin] = yield* pursuit.attempt([{ ...(await pursuit.quarry.change(recipe.steps)), way: { recipe } }]);
+    const [margin] = yield* oracle.attempt([{ ...(await oracle.searched.change(recipe.steps)), change: { recipe } }]);
     if (margin === null) return;
     this.misses = 0;
     this.best = ranked([{ steps: recipe.steps, margin }, ...this.best], (each) => -each.margin).slice(0, PARENTS);
   }
 
   async *evolve(): Querying<Sample, void> {
-    const random = new Random('hunt', this.pursuit.quarry.seed);
-    const moves = new Moves(this.rules.lore, this.rules.maxLength, random);
-    while (this.pursuit.left > 0 && this.misses < MAX_MISSES) {
+    const random = new Random('hunt', this.oracle.searched.seed);
+    const mutator = new Mutator(this.settings.priors, this.settings.maxLength, random);
+    while (this.oracle.left > 0 && this.misses < MAX_MISSES) {
       const isNew = this.best.length === 0 || random.chance(NEWCOMER_SHARE);
-      yield* this.attempt(isNew ? [moves.stepFor([])] : moves.mutation(tournament(this.best, 3, random).steps)());
+      yield* this.attempt(isNew ? [mutator.stepFor([])] : mutator.mutation(tournament(this.best, 3, random).steps)());
     }
   }
 }
 
 /** Looks for one valid change that flips a sample: the archive's recipes, the domain's edits, then new recipes. */
-export async function* hunt<Sample>(quarry: Quarry<Sample>, rules: HuntRules): Querying<Sample, Hunted> {
-  const pursuit = new Pursuit(quarry, rules.gate, rules.queriesPerSample);
-  const recipes = new RecipeHunt(pursuit, rules);
-  const early = quarry.editor ? RECIPES_BEFORE_EDITS : 0;
-  for (const { steps } of rules.recipes.slice(0, early)) yield* recipes.attempt(steps);
-  if (quarry.editor && pursuit.left > 0) yield* editGreedily(pursuit, quarry.editor);
-  for (const { steps } of rules.recipes.slice(early)) yield* recipes.attempt(steps);
+export async function* searchSample<Sample>(
+  searched: SearchedSample<Sample>,
+  settings: PerSampleSettings,
+): Querying<Sample, PerSampleResult> {
+  const oracle = new Oracle(searched, settings.gate, settings.queriesPerSample);
+  const recipes = new RecipeSearch(oracle, settings);
+  const early = searched.editor ? RECIPES_BEFORE_EDITS : 0;
+  for (const { steps } of settings.recipes.slice(0, early)) yield* recipes.attempt(steps);
+  if (searched.editor && oracle.left > 0) yield* editGreedily(oracle, searched.editor);
+  for (const { steps } of settings.recipes.slice(early)) yield* recipes.attempt(steps);
   yield* recipes.evolve();
-  return { queries: pursuit.queries, flip: pursuit.flip };
+  return { queries: oracle.queries, flip: oracle.flip };
 }
 
-/** Runs hunts in step, so that the model sees their samples in batches. `answer` is told whose each sample is. */
-export async function huntTogether<Sample>(
-  hunts: Querying<Sample, Hunted>[],
+/** Runs searches in step, so that the model sees their samples in batches. `answer` is told whose each sample is. */
+export async function searchInBatches<Sample>(
+  searches: Querying<Sample, PerSampleResult>[],
   answer: (samples: Sample[], owners: number[]) => Promise<Answer[]>,
-): Promise<Hunted[]> {
-  const results: Hunted[] = [];
-  let open = hunts.map((_, place) => ({ place, answers: [] as Answer[] }));
+): Promise<PerSampleResult[]> {
+  const results: PerSampleResult[] = [];
+  let open = searches.map((_, place) => ({ place, answers: [] as Answer[] }));
   while (open.length > 0) {
     const asking: { place: number; samples: Sample[] }[] = [];
     for (const { place, answers } of open) {
-      const next = await hunts[place].next(answers);
+      const next = await searches[place].next(answers);
       if (next.done) results[place] = next.value;
       else asking.push({ place, samples: next.value });
     }

@@ -9,10 +9,10 @@ export interface Changed<Sample> {
 }
 
 /** How a sample was changed: enough to make the change again. */
-export type Way = { recipe: Recipe } | { edits: Edit[] };
+export type SampleChange = { recipe: Recipe } | { edits: Edit[] };
 
 /** One sample that its target gets right, and all that a hunt may do with it. */
-export interface Quarry<Sample> {
+export interface SearchedSample<Sample> {
   sample: Sample;
   seed: number;
   change(steps: Step[]): Promise<Changed<Sample>>;
@@ -26,22 +26,22 @@ export interface Answer {
   margin: number;
 }
 
-/** It yields the samples that it wants queried and is resumed with the answers, so that hunts can share batches. */
+/** It yields the samples that it wants queried and is resumed with the answers, so that searches can share batches. */
 export type Querying<Sample, Result> = AsyncGenerator<Sample[], Result, Answer[]>;
 
 export interface Flip {
-  way: Way;
+  change: SampleChange;
   fidelity: number;
   prediction: unknown;
 }
 
 /** One hunt's account: it alone spends queries, and it alone can declare a flip. */
-export class Pursuit<Sample> {
+export class Oracle<Sample> {
   queries = 0;
   flip: Flip | null = null;
 
   constructor(
-    readonly quarry: Quarry<Sample>,
+    readonly searched: SearchedSample<Sample>,
     private readonly gate: Gate,
     private readonly budget: number,
   ) {}
@@ -58,15 +58,16 @@ export class Pursuit<Sample> {
   }
 
   /** Queries the valid changes, and gives each change's margin, or null. Of several flips it keeps the most faithful. */
-  async *attempt(tries: (Changed<Sample> & { way: Way })[]): Querying<Sample, (number | null)[]> {
-    const leastOf = (way: Way): number => minFidelityOf('recipe' in way ? way.recipe.steps : way.edits, this.gate);
+  async *attempt(tries: (Changed<Sample> & { change: SampleChange })[]): Querying<Sample, (number | null)[]> {
+    const leastOf = (change: SampleChange): number =>
+      minFidelityOf('recipe' in change ? change.recipe.steps : change.edits, this.gate);
     const valid = tries.filter(
-      ({ sample, fidelity, way }) => fidelity >= leastOf(way) && sample !== this.quarry.sample,
+      ({ sample, fidelity, change }) => fidelity >= leastOf(change) && sample !== this.searched.sample,
     );
     const answers = yield* this.ask(valid.map(({ sample }) => sample));
     for (const [i, { prediction, passed }] of answers.entries()) {
-      const { way, fidelity } = valid[i];
-      if (!passed && fidelity > (this.flip?.fidelity ?? -1)) this.flip = { way, fidelity, prediction };
+      const { change, fidelity } = valid[i];
+      if (!passed && fidelity > (this.flip?.fidelity ?? -1)) this.flip = { change, fidelity, prediction };
     }
     return tries.map((each) => answers[valid.indexOf(each)]?.margin ?? null);
   }

@@ -1,14 +1,7 @@
-import { ranked, sum, uniqueBy } from '../util/arrays.js';
-import { archiveOf, familyLeaders } from './archive.js';
-import {
-  beliefOf,
-  believedBound,
-  type Candidate,
-  measuredBound,
-  objectiveOf,
-  type SearchSpace,
-  standingOf,
-} from './candidate.js';
+import { ranked, sum, uniqueBy } from '../../util/arrays.js';
+import { archiveOf, familyLeaders } from '../archive.js';
+import { beliefOf, believedBound, type Candidate, measuredBound, objectiveOf, selectionScore } from '../candidate.js';
+import type { SearchSpace } from '../space.js';
 
 const GROWTH = 3;
 /** The share of a generation's newcomers that go on to the next rung. */
@@ -58,9 +51,9 @@ type Judge = (candidate: Candidate) => number | null;
 function byCounts(archive: Candidate[]): Judge {
   const bar = archive.length > 0 ? measuredBound(archive[0], -1) : 0;
   return (candidate) => {
-    const { pressure, eligible, subgroups } = candidate.tally;
+    const { confidenceLost, eligible, subgroups } = candidate.counts;
     if (measuredBound(candidate, 1.5) <= bar) return null;
-    return objectiveOf(candidate) + (subgroups ? 0 : pressure / Math.max(1, sum(eligible)));
+    return objectiveOf(candidate) + (subgroups ? 0 : confidenceLost / Math.max(1, sum(eligible)));
   };
 }
 
@@ -70,7 +63,7 @@ const HANDICAP = 0.6;
 const REACH = 0.5;
 
 function byEstimates(candidates: Candidate[], groups: Candidate[][]): Judge {
-  const barOf = (members: Candidate[]): number => Math.max(0, ...members.map(standingOf));
+  const barOf = (members: Candidate[]): number => Math.max(0, ...members.map(selectionScore));
   const bar = barOf(candidates);
   const allowances = new Map(
     groups.flatMap((members) => {
@@ -109,8 +102,8 @@ export function promotionsOf(
   const leaders = familyLeaders(archive, space);
   return placesOf(space, queries)
     .map((places, rung) => {
-      const isOnRung = (candidate: Candidate): boolean => candidate.tally.samples === rungs[rung];
-      const contenders = candidates.filter((each) => isOnRung(each) && each.tally.queries > 0 && judge(each) !== null);
+      const isOnRung = (candidate: Candidate): boolean => candidate.counts.samples === rungs[rung];
+      const contenders = candidates.filter((each) => isOnRung(each) && each.counts.queries > 0 && judge(each) !== null);
       const promoted = [
         ...ranked(contenders, (each) => judge(each) ?? 0).slice(0, places),
         ...(rung === 0 ? leaders.filter(isOnRung) : []),

@@ -1,7 +1,7 @@
-import type { OperatorSpec } from '../recipes/operator.js';
-import { type Recipe, recipeId, scaleStep, specOf } from '../recipes/recipe.js';
-import { clamp, sum } from '../util/arrays.js';
-import type { Genome } from './candidate.js';
+import type { OperatorSpec } from '../../recipes/operator.js';
+import { type Recipe, recipeId, scaleStep, specOf } from '../../recipes/recipe.js';
+import { clamp, sum } from '../../util/arrays.js';
+import type { Genome } from '../candidate.js';
 
 /** A repair looks at so many of a trial's first samples. */
 export const REPAIR_SAMPLES = 8;

@@ -1,6 +1,7 @@
-import { clamp, ranked, sum } from '../util/arrays.js';
-import type { Candidate, Offspring, SearchSpace, Trace } from './candidate.js';
-import { rungsOf } from './racing.js';
+import { clamp, ranked, sum } from '../../util/arrays.js';
+import type { BlockScores, Candidate, Offspring } from '../candidate.js';
+import type { SearchSpace } from '../space.js';
+import { rungsOf } from './rungs.js';
 
 /** In edges of the family tree. Anything further says too little. */
 const MAX_DISTANCE = 4;
@@ -36,19 +37,19 @@ export function fromRelatives(relatives: { distance: number; value: number }[]):
   return nearest.length > 0 ? sum(nearest.map(({ value }, i) => value * weights[i])) / sum(weights) : null;
 }
 
-/** The mean over targets of a trace's scores, in the cells that `own` has; null if it lacks one of their targets. */
-function meanWhere(trace: Trace, offset: number, own: Trace): number | null {
+/** The mean over targets of a blocks's scores, in the cells that `own` has; null if it lacks one of their targets. */
+function meanWhere(blocks: BlockScores, offset: number, own: BlockScores): number | null {
   let [total, targets] = [0, 0];
   for (let target = 0; target < own.scores[0].length; target++) {
-    let [scores, blocks, wanted] = [0, 0, 0];
+    let [scores, shared, wanted] = [0, 0, 0];
     for (let block = 0; block < own.scores.length; block++) {
       if (own.scores[block][target] === null) continue;
-      const score = trace.scores[block + offset]?.[target] ?? null;
+      const score = blocks.scores[block + offset]?.[target] ?? null;
       wanted++;
-      if (score !== null) [scores, blocks] = [scores + score, blocks + 1];
+      if (score !== null) [scores, shared] = [scores + score, shared + 1];
     }
-    if (2 * blocks < wanted) return null;
-    if (wanted > 0) [total, targets] = [total + scores / blocks, targets + 1];
+    if (2 * shared < wanted) return null;
+    if (wanted > 0) [total, targets] = [total + scores / shared, targets + 1];
   }
   return total / targets;
 }
@@ -76,20 +77,20 @@ function estimateOf(own: number, samples: number, wider: Reference[]): number {
  */
 export function withEstimates(candidates: Candidate[], space: SearchSpace): Candidate[] {
   const [blockSize] = rungsOf(space);
-  const known: { candidate: Candidate; trace: Trace; estimate: number }[] = [];
-  for (const candidate of ranked(candidates, ({ tally }) => tally.samples)) {
-    const { trace, tally, start = 0 } = candidate;
-    if (!trace) continue;
+  const known: { candidate: Candidate; blocks: BlockScores; estimate: number }[] = [];
+  for (const candidate of ranked(candidates, ({ counts }) => counts.samples)) {
+    const { blocks, counts, start = 0 } = candidate;
+    if (!blocks) continue;
     const wider: Reference[] = [];
     for (const other of known) {
-      if (other.candidate.tally.samples <= tally.samples) break;
+      if (other.candidate.counts.samples <= counts.samples) break;
       const offset = (start - (other.candidate.start ?? 0)) / blockSize;
-      const there = offset >= 0 && offset < other.trace.scores.length ? meanWhere(other.trace, offset, trace) : null;
+      const there = offset >= 0 && offset < other.blocks.scores.length ? meanWhere(other.blocks, offset, blocks) : null;
       if (there === null) continue;
       const distance = usesPhylogeny(space) ? treeDistance(candidate, other.candidate) : Infinity;
       wider.push({ distance, estimate: other.estimate, shift: other.estimate - there });
     }
-    known.push({ candidate, trace, estimate: estimateOf(meanWhere(trace, 0, trace) ?? 0, tally.samples, wider) });
+    known.push({ candidate, blocks, estimate: estimateOf(meanWhere(blocks, 0, blocks) ?? 0, counts.samples, wider) });
   }
   const estimates = new Map(known.map(({ candidate, estimate }) => [candidate, Math.round(estimate * 1e4) / 1e4]));
   return candidates.map((candidate) =>

@@ -1,10 +1,10 @@
-import type { Step } from '../recipes/operator.js';
-import { toUnit } from '../recipes/recipe.js';
-import { addScaled, Cholesky, dot } from '../statistics/algebra.js';
-import { kendallTau } from '../statistics/index.js';
-import { ranked, uniqueBy } from '../util/arrays.js';
-import { beliefOf, type Candidate, standingOf } from './candidate.js';
-import { type Lore, strengthOf } from './ledger.js';
+import type { Step } from '../../recipes/operator.js';
+import { toUnit } from '../../recipes/recipe.js';
+import { addScaled, Cholesky, dot } from '../../statistics/algebra.js';
+import { kendallTau } from '../../statistics/index.js';
+import { ranked, uniqueBy } from '../../util/arrays.js';
+import { beliefOf, type Candidate, selectionScore } from '../candidate.js';
+import { type OperatorPriors, strengthOf } from './operator-stats.js';
 
 interface Observation {
   id: string;
@@ -14,7 +14,7 @@ interface Observation {
 }
 
 /** What the surrogate learns from, and how well it has foretold new recipes of late, as Kendall's τ. */
-export interface Memory {
+export interface SurrogateData {
   observations: Observation[];
   skill: number | null;
 }
@@ -24,7 +24,11 @@ const KEPT = { best: 48, latest: 96 };
 const LEAST_SKILL = 0.3;
 const LEAST_FORECASTS = 8;
 
-export function remember(memory: Memory, candidates: Candidate[], newcomers: Set<string>): Memory {
+export function updateSurrogateData(
+  surrogateData: SurrogateData,
+  candidates: Candidate[],
+  newcomers: Set<string>,
+): SurrogateData {
   const current = new Map(candidates.map((candidate) => [candidate.id, candidate]));
   const observed = (candidate: Candidate): Observation => ({
     id: candidate.id,
@@ -33,11 +37,11 @@ export function remember(memory: Memory, candidates: Candidate[], newcomers: Set
   });
   const unselective = candidates.filter(({ recipe }) => !recipe.select);
   const fresh = unselective.filter(({ id }) => newcomers.has(id));
-  const earlier = memory.observations.map((each) => {
+  const earlier = surrogateData.observations.map((each) => {
     const candidate = current.get(each.id);
     return candidate ? observed(candidate) : each;
   });
-  const best = ranked(unselective, standingOf).slice(0, KEPT.best).map(observed);
+  const best = ranked(unselective, selectionScore).slice(0, KEPT.best).map(observed);
   const bestIds = new Set(best.map(({ id }) => id));
   const latest = [...fresh.map(observed), ...earlier].filter(({ id }) => !bestIds.has(id)).slice(0, KEPT.latest);
   const keptIds = new Set([...best, ...latest].map(({ id }) => id));
@@ -56,11 +60,11 @@ export function remember(memory: Memory, candidates: Candidate[], newcomers: Set
     observations: uniqueBy([...fresh.map(observed), ...earlier, ...best], ({ id }) => id).filter(({ id }) =>
       keptIds.has(id),
     ),
-    skill: tau === null ? memory.skill : (tau + (memory.skill ?? tau)) / 2,
+    skill: tau === null ? surrogateData.skill : (tau + (surrogateData.skill ?? tau)) / 2,
   };
 }
 
-export function isTrusted({ skill }: Memory): boolean {
+export function isTrusted({ skill }: SurrogateData): boolean {
   return skill === null || skill >= LEAST_SKILL;
 }
 
@@ -120,12 +124,12 @@ export class Surrogate {
   private readonly coefficients: Float64Array;
 
   constructor(
-    { observations }: Memory,
-    private readonly lore: Lore,
+    { observations }: SurrogateData,
+    private readonly priors: OperatorPriors,
   ) {
     const numbers = new Map<string, number>();
     const axisOf = (key: string): number => numbers.get(key) ?? numbers.set(key, numbers.size).size - 1;
-    for (const operator of lore.operators)
+    for (const operator of priors.operators)
       this.axes.set(
         operator.name,
         operator.parameters.map(({ name, unit }) => axisOf(`${name} ${unit}`)),
@@ -141,10 +145,10 @@ export class Surrogate {
     const matrix = new Float64Array(size * size);
     observations.forEach(({ value, evidence }, i) => {
       matrix.set(this.covariances(this.points[i]), i * size);
-      matrix[i * size + i] += NUGGET + (value * (1 - value)) / evidence / lore.span ** 2;
+      matrix[i * size + i] += NUGGET + (value * (1 - value)) / evidence / priors.span ** 2;
     });
     this.factor = new Cholesky(matrix, size);
-    const gains = Float64Array.from(observations, ({ value }) => (value - lore.floor) / lore.span);
+    const gains = Float64Array.from(observations, ({ value }) => (value - priors.floor) / priors.span);
     this.coefficients = this.factor.solve(gains);
   }
 
@@ -153,7 +157,7 @@ export class Surrogate {
     const toKnown = this.covariances(point);
     const gain = dot(toKnown, this.coefficients);
     const variance = point.norm + INTERPLAY_VARIANCE - this.factor.quadratic(toKnown);
-    const { floor, span } = this.lore;
+    const { floor, span } = this.priors;
     return { mean: floor + span * gain, deviation: span * Math.sqrt(Math.max(0, variance)) };
   }
 
@@ -178,7 +182,7 @@ export class Surrogate {
 
   private pointOf(steps: Step[]): Point {
     const parts = steps.map((step): Part => {
-      const spec = this.lore.spec(step);
+      const spec = this.priors.spec(step);
       const axes = this.axes.get(spec.name) ?? [];
       const strength = strengthOf(step, spec) || 1;
       const shape = spec.parameters.map((each) => {
@@ -188,8 +192,14 @@ export class Surrogate {
           ? unit
           : Math.round((50 * (unit - toUnit(each, each.weakest))) / strength) / 50;
       });
-      const scale = 0.2 + 0.25 * (this.lore.familyGain(spec.family) + this.lore.gain(spec.name));
-      return { operator: spec.name, family: spec.family, weight: scale * this.lore.dose(step), axes, shape };
+      const scale = 0.2 + 0.25 * (this.priors.familyGain(spec.family) + this.priors.gain(spec.name));
+      return {
+        operator: spec.name,
+        family: spec.family,
+        weight: scale * this.priors.relativeStrength(step),
+        axes,
+        shape,
+      };
     });
     let norm = 0;
     for (const a of parts)

@@ -1,14 +1,14 @@
-import { flipsOf, type Outcomes, queriesOf } from '../samples/outcomes.js';
-import { type Subgroup, subgroupsOf } from '../samples/subgroups.js';
-import type { Baseline } from '../samples/target.js';
-import { range, sum } from '../util/arrays.js';
-import { objectiveOf, type SubgroupCounts, type Tally } from './candidate.js';
+import { flipsOf, type Outcomes, queriesOf } from '../../samples/outcomes.js';
+import { type Subgroup, subgroupsOf } from '../../samples/subgroups.js';
+import type { Baseline } from '../../samples/target.js';
+import { range, sum } from '../../util/arrays.js';
+import { type Counts, objectiveOf, type SubgroupCounts } from '../candidate.js';
 import type { Trial } from './trials.js';
 
 export interface Measured {
   /** One for each target. */
   outcomes: Outcomes[];
-  pressure: number;
+  confidenceLost: number;
   /** Per target and sample, the task's margin where the target was queried. */
   margins: (number | null)[][];
 }
@@ -30,11 +30,11 @@ function subgroupCounts(samples: number[], flips: ReturnType<typeof flipsOf>[], 
 }
 
 /** `measured` covers the trial's targets, and `baselines` all of them. */
-export function tallyOf(
-  { outcomes, pressure, margins }: Measured,
+export function countsOf(
+  { outcomes, confidenceLost, margins }: Measured,
   baselines: Baseline[],
   { from, targets = range(baselines.length), bySubgroup }: Pick<Trial, 'from' | 'targets' | 'bySubgroup'>,
-): Tally {
+): Counts {
   const { samples } = outcomes[0];
   const flips = outcomes.map((each, i) => flipsOf(each, baselines[targets[i]]));
   const byTarget = <T>(values: T[], missing: T): T[] =>
@@ -57,10 +57,10 @@ export function tallyOf(
       flips.map(({ hits }) => sum(hits)),
       0,
     ),
-    pressure,
+    confidenceLost,
     fidelity: sum(queriedFidelities),
     failures: flips.flatMap(({ hits }, i) =>
-      hits.flatMap((hit, place): Tally['failures'] =>
+      hits.flatMap((hit, place): Counts['failures'] =>
         hit ? [[from + place, targets[i], failureKindOf(outcomes[i].predictions[place])]] : [],
       ),
     ),
@@ -71,5 +71,7 @@ export function tallyOf(
 
 /** The search's objective, from each target's outcomes. */
 export function objectiveOver(outcomes: Outcomes[], baselines: Baseline[], bySubgroup: boolean): number {
-  return objectiveOf({ tally: tallyOf({ outcomes, pressure: 0, margins: [] }, baselines, { from: 0, bySubgroup }) });
+  return objectiveOf({
+    counts: countsOf({ outcomes, confidenceLost: 0, margins: [] }, baselines, { from: 0, bySubgroup }),
+  });
 }

@@ -1,6 +1,7 @@
-import { ranked, sum } from '../util/arrays.js';
-import { type Candidate, type SearchSpace, standingOf } from './candidate.js';
-import type { Lore } from './ledger.js';
+import { ranked, sum } from '../../util/arrays.js';
+import { type Candidate, selectionScore } from '../candidate.js';
+import type { SearchSpace } from '../space.js';
+import type { OperatorPriors } from '../variation/operator-stats.js';
 
 /** Of a generation's children, from the collective with the strongest member down. */
 export const SHARES = [0.5, 0.25, 0.15, 0.1];
@@ -13,14 +14,14 @@ export interface Collective {
 }
 
 /** The strongest few, by their best members. The members keep their order. */
-export function collectivesOf(candidates: Candidate[], lore: Lore): Collective[] {
+export function collectivesOf(candidates: Candidate[], priors: OperatorPriors): Collective[] {
   const groups = new Map<string, Candidate[]>();
   for (const candidate of candidates) {
-    const family = lore.leadFamily(candidate.recipe);
+    const family = priors.leadFamily(candidate.recipe);
     groups.set(family, [...(groups.get(family) ?? []), candidate]);
   }
   const all = [...groups].map(([family, members]) => ({ family, members }));
-  return ranked(all, ({ members }) => Math.max(...members.map(standingOf))).slice(0, SHARES.length);
+  return ranked(all, ({ members }) => Math.max(...members.map(selectionScore))).slice(0, SHARES.length);
 }
 
 /** The place of the collective with the lowest mean fitness. */
@@ -37,13 +38,13 @@ export function collectiveSurvivors(
   candidates: Candidate[],
   fitnessOf: (candidate: Candidate) => number,
   generation: number,
-  lore: Lore,
+  priors: OperatorPriors,
   { settings }: SearchSpace,
 ): Candidate[] {
-  const collectives = collectivesOf(candidates, lore);
+  const collectives = collectivesOf(candidates, priors);
   const places = Math.ceil(settings.population / collectives.length);
   const groups = collectives.map(({ members }) =>
-    [...new Set([...ranked(members, standingOf).slice(0, settings.elites), ...members])].slice(0, places),
+    [...new Set([...ranked(members, selectionScore).slice(0, settings.elites), ...members])].slice(0, places),
   );
   if (generation % GENERATIONS_PER_CULL === 0 && groups.length > 2) {
     // The leader's collective may be the least diverse, but it is never the one to go.

@@ -1,19 +1,20 @@
-import type { OperatorSpec, Step } from '../recipes/operator.js';
-import { type Recipe, scaleStep, specOf, toUnit } from '../recipes/recipe.js';
-import { clamp, ranked, sum } from '../util/arrays.js';
-import { beliefOf, type Candidate, type SearchSpace, standingOf } from './candidate.js';
+import type { OperatorSpec, Step } from '../../recipes/operator.js';
+import { type Recipe, scaleStep, specOf, toUnit } from '../../recipes/recipe.js';
+import { clamp, ranked, sum } from '../../util/arrays.js';
+import { beliefOf, type Candidate, selectionScore } from '../candidate.js';
+import type { SearchSpace } from '../space.js';
 import { allowedLoss, highLoss, LOSS_POWER } from './repair.js';
 
 /** What one operator has done on its own. */
-export interface Entry {
+export interface OperatorRecord {
   tries: number;
   /** The strength at which it meets the gate; above 1 where its range ends first. */
   reach: number;
-  best: { id: string; step: Step; value: number; standing: number };
+  best: { id: string; step: Step; value: number; score: number };
 }
 
 /** By operator. It outlives the candidates, so that a good single step can be built into recipes at any time. */
-export type Ledger = Record<string, Entry>;
+export type OperatorStats = Record<string, OperatorRecord>;
 
 const REACH = { least: 0.01, untried: 0.6, most: 100 };
 
@@ -28,18 +29,23 @@ export function strengthOf(step: Step, { parameters }: OperatorSpec): number {
   return strength ?? 1;
 }
 
-export function recordSingles(ledger: Ledger, scored: Candidate[], newcomers: Set<string>, space: SearchSpace): Ledger {
-  const next = new Map(Object.entries(ledger));
+export function recordSingles(
+  operatorStats: OperatorStats,
+  scored: Candidate[],
+  newcomers: Set<string>,
+  space: SearchSpace,
+): OperatorStats {
+  const next = new Map(Object.entries(operatorStats));
   for (const candidate of scored) {
-    const { id, recipe, trace, headroom } = candidate;
+    const { id, recipe, blocks, headroom } = candidate;
     if (recipe.steps.length > 1 || recipe.select) continue;
     const [step] = recipe.steps;
     const entry = next.get(step.operator);
-    const own = { id, step, value: beliefOf(candidate).value, standing: standingOf(candidate) };
-    const best = !entry || entry.best.id === id || own.standing > entry.best.standing ? own : entry.best;
+    const own = { id, step, value: beliefOf(candidate).value, score: selectionScore(candidate) };
+    const best = !entry || entry.best.id === id || own.score > entry.best.score ? own : entry.best;
     let reach = entry?.reach ?? REACH.untried;
-    if (trace && best === own) {
-      const room = allowedLoss(space.settings.minFidelity) / highLoss(trace.moments, headroom);
+    if (blocks && best === own) {
+      const room = allowedLoss(space.settings.minFidelity) / highLoss(blocks.moments, headroom);
       reach = clamp(
         strengthOf(step, specOf(step, space.operators)) * room ** (1 / LOSS_POWER),
         REACH.least,
@@ -54,21 +60,21 @@ export function recordSingles(ledger: Ledger, scored: Candidate[], newcomers: Se
 /** So that an operator that does nothing alone still gets a chance beside others. */
 const LEAST_GAIN = 0.08;
 
-/** What a ledger says about steps and recipes. Operators that it lacks count as middling. */
-export class Lore {
+/** What a operatorStats says about steps and recipes. Operators that it lacks count as middling. */
+export class OperatorPriors {
   /** The score of a change that does next to nothing. */
   readonly floor: number;
   /** How far the best single step lies above that. */
   readonly span: number;
-  private readonly entries: Map<string, Entry>;
+  private readonly entries: Map<string, OperatorRecord>;
   private readonly specs: Map<string, OperatorSpec>;
   private readonly familyGains = new Map<string, number>();
 
   constructor(
-    ledger: Ledger,
+    operatorStats: OperatorStats,
     readonly operators: OperatorSpec[],
   ) {
-    this.entries = new Map(Object.entries(ledger));
+    this.entries = new Map(Object.entries(operatorStats));
     this.specs = new Map(operators.map((operator) => [operator.name, operator]));
     const values = [...this.entries.values()].map(({ best }) => best.value).sort((a, b) => a - b);
     this.floor = values[Math.floor(values.length / 10)] ?? 0;
@@ -81,7 +87,7 @@ export class Lore {
     return this.specs.get(operator) as OperatorSpec;
   }
 
-  entry(operator: string): Entry | undefined {
+  entry(operator: string): OperatorRecord | undefined {
     return this.entries.get(operator);
   }
 
@@ -105,7 +111,7 @@ export class Lore {
   }
 
   /** A step's strength, where 1 is the most that its operator can have alone. */
-  dose(step: Step): number {
+  relativeStrength(step: Step): number {
     return Math.min(1.5, strengthOf(step, this.spec(step)) / Math.min(1, this.reach(this.spec(step))));
   }
 
@@ -121,6 +127,6 @@ export class Lore {
 
   /** The family of the step that probably does most. */
   leadFamily({ steps }: Recipe): string {
-    return this.spec(ranked(steps, (step) => this.gain(step.operator) * this.dose(step))[0]).family;
+    return this.spec(ranked(steps, (step) => this.gain(step.operator) * this.relativeStrength(step))[0]).family;
   }
 }

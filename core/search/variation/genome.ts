@@ -1,8 +1,9 @@
-import type { OperatorSpec, Step } from '../recipes/operator.js';
-import { fromUnit, mapParameters, type Recipe, type Selection } from '../recipes/recipe.js';
-import { clamp, uniqueBy } from '../util/arrays.js';
-import type { Random } from '../util/random.js';
-import type { Genome, SearchSpace } from './candidate.js';
+import type { OperatorSpec, Step } from '../../recipes/operator.js';
+import { fromUnit, mapParameters, type Recipe, type Selection } from '../../recipes/recipe.js';
+import { clamp, uniqueBy } from '../../util/arrays.js';
+import type { Random } from '../../util/random.js';
+import type { Genome } from '../candidate.js';
+import type { SearchSpace } from '../space.js';
 
 const HEADROOM = { min: 0, max: 4, start: 1.1, step: 0.3, chance: 0.25 };
 const SELECTION_CHANCE = 0.1;

@@ -1,9 +1,10 @@
-import type { Step } from '../recipes/operator.js';
-import { sigmoid } from '../statistics/algebra.js';
-import { ranked } from '../util/arrays.js';
-import type { Random } from '../util/random.js';
-import { type Candidate, challengeOf, objectiveOf, type SearchSpace } from './candidate.js';
-import { jitterStep } from './variation.js';
+import type { Step } from '../../recipes/operator.js';
+import { sigmoid } from '../../statistics/algebra.js';
+import { ranked } from '../../util/arrays.js';
+import type { Random } from '../../util/random.js';
+import { archiveScore, type Candidate, objectiveOf } from '../candidate.js';
+import type { SearchSpace } from '../space.js';
+import { jitterStep } from '../variation/genome.js';
 
 // An open-ended search keeps what it has tried and may breed from any of it, as the Darwin Gödel Machine does.
 
@@ -29,5 +30,5 @@ export function stepsNear({ recipe }: Candidate, { operators }: SearchSpace, ran
 
 /** The candidates that stay in the state although they are in neither the population nor the archive. */
 export function keptOf(all: Candidate[], { openEnded }: SearchSpace): Candidate[] {
-  return openEnded ? ranked(all, challengeOf).slice(0, MOST_KEPT) : [];
+  return openEnded ? ranked(all, archiveScore).slice(0, MOST_KEPT) : [];
 }

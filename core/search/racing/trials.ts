@@ -1,20 +1,19 @@
-import { isGated } from '../recipes/gate.js';
-import type { Recipe } from '../recipes/recipe.js';
-import { range } from '../util/arrays.js';
-import { Random } from '../util/random.js';
+import { isGated } from '../../recipes/gate.js';
+import type { Recipe } from '../../recipes/recipe.js';
+import { range } from '../../util/arrays.js';
+import { Random } from '../../util/random.js';
 import {
-  addTallies,
+  addCounts,
+  type BlockScores,
   type Candidate,
+  type Counts,
   FAILURE_WINDOW,
-  gateIn,
   type Offspring,
-  type SearchSpace,
-  type Tally,
-  type Trace,
-} from './candidate.js';
+} from '../candidate.js';
+import { gateIn, type SearchSpace } from '../space.js';
 import { usesPhylogeny } from './phylogeny.js';
-import { entryRung, type Promotion, rungsOf } from './racing.js';
-import { aimOf, joinTraces, traceOf } from './trace.js';
+import { entryRung, type Promotion, rungsOf } from './rungs.js';
+import { aimOf, blockScoresOf, joinBlocks } from './smooth-score.js';
 
 /** An order to score a recipe on the search samples `from` up to, but not including, `to`. */
 export interface Trial {
@@ -31,7 +30,7 @@ export interface Trial {
 export interface TrialResult {
   /** The recipe that was scored, after any repair. */
   recipe: Recipe;
-  tally: Tally;
+  counts: Counts;
 }
 
 /** The most queries that a trial can take; invalid changes take none. */
@@ -41,11 +40,11 @@ export function costOf({ from, to, targets }: Trial, space: SearchSpace): number
 
 /** The samples that a promotion adds, before and after those that the candidate has met. */
 export function promotionTrials({ candidate, from, to }: Promotion): Trial[] {
-  const { id, origin, parents, recipe, headroom, tally, start = 0 } = candidate;
+  const { id, origin, parents, recipe, headroom, counts, start = 0 } = candidate;
   const offspring = { id, origin, parents, recipe, headroom };
   return [
     { offspring, from, to: start, repair: false },
-    { offspring, from: start + tally.samples, to, repair: false },
+    { offspring, from: start + counts.samples, to, repair: false },
   ].filter((trial) => trial.from < trial.to);
 }
 
@@ -68,14 +67,14 @@ export function firstTrial(born: Offspring, parent: Candidate | undefined, queri
     const start = Math.floor((parent.start ?? 0) / size) * size;
     // The last rung need not be a multiple of the one below it.
     const end = Math.min(
-      start + parent.tally.samples,
+      start + parent.counts.samples,
       rungs[rungs.length - 2],
-      start + rungs[0] * (parent.trace?.losses.length ?? 0),
+      start + rungs[0] * (parent.blocks?.losses.length ?? 0),
     );
     from = start + size * random.int(Math.max(1, Math.floor((end - start) / size)));
   }
   const aim = born.recipe.select ? undefined : aimOf(parent, from, born.headroom, space);
-  const isPartial = isEstimated && space.targets > 1 && parent.tally.samples > size;
+  const isPartial = isEstimated && space.targets > 1 && parent.counts.samples > size;
   return {
     offspring: aim === undefined ? born : { ...born, aim },
     from,
@@ -85,28 +84,29 @@ export function firstTrial(born: Offspring, parent: Candidate | undefined, queri
   };
 }
 
-/** Adds a trial's results to what is known of its recipe. Without a `softness`, it keeps no trace of the readings. */
-export function absorb(
+/** Adds a trial's results to what is known of its recipe. Without a `softness`, it keeps no blocks of the readings. */
+export function withTrial(
   known: Candidate | undefined,
   trial: Trial,
-  { recipe, tally: { readings, ...counts } }: TrialResult,
+  { recipe, counts: { readings, ...added } }: TrialResult,
   softness: number | null,
   space: SearchSpace,
 ): Candidate {
   const { aim: _aim, ...offspring } = trial.offspring;
   const { partial: _partial, ...earlier }: Partial<Candidate> = known ?? {};
   const start = Math.min(trial.from, known ? (known.start ?? 0) : Infinity);
-  const tally = addTallies(known?.tally, counts);
-  const own = readings && softness !== null ? traceOf(readings, softness, space, recipe) : undefined;
-  let trace: Trace | undefined = known ? undefined : own;
-  if (own && known?.trace) trace = start === trial.from ? joinTraces(own, known.trace) : joinTraces(known.trace, own);
+  const counts = addCounts(known?.counts, added);
+  const own = readings && softness !== null ? blockScoresOf(readings, softness, space, recipe) : undefined;
+  let blocks: BlockScores | undefined = known ? undefined : own;
+  if (own && known?.blocks)
+    blocks = start === trial.from ? joinBlocks(own, known.blocks) : joinBlocks(known.blocks, own);
   return {
     ...offspring,
     ...earlier,
     recipe,
-    tally: { ...tally, failures: tally.failures.filter(([position]) => position < start + FAILURE_WINDOW) },
+    counts: { ...counts, failures: counts.failures.filter(([position]) => position < start + FAILURE_WINDOW) },
     start,
     ...(trial.targets && { partial: true }),
-    ...(trace && { trace }),
+    ...(blocks && { blocks }),
   };
 }

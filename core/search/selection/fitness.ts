@@ -1,8 +1,9 @@
-import type { SearchConfig } from '../config/schema.js';
-import type { OperatorSpec } from '../recipes/operator.js';
-import { type Recipe, specOf, toUnit } from '../recipes/recipe.js';
-import { clamp, sum } from '../util/arrays.js';
-import { type Candidate, FAILURE_WINDOW, type SearchSpace, standingOf } from './candidate.js';
+import type { SearchConfig } from '../../config/schema.js';
+import type { OperatorSpec } from '../../recipes/operator.js';
+import { type Recipe, specOf, toUnit } from '../../recipes/recipe.js';
+import { clamp, sum } from '../../util/arrays.js';
+import { type Candidate, FAILURE_WINDOW, selectionScore } from '../candidate.js';
+import type { SearchSpace } from '../space.js';
 
 export type Weights = SearchConfig['weights'];
 export type FitnessTerms = Record<keyof Weights, number>;
@@ -59,13 +60,13 @@ interface Profile {
   wrong: Int32Array;
 }
 
-function profileOf({ id, recipe, tally, start = 0 }: Candidate, { operators, targets }: SearchSpace): Profile {
-  const samples = Math.min(tally.samples, FAILURE_WINDOW);
+function profileOf({ id, recipe, counts, start = 0 }: Candidate, { operators, targets }: SearchSpace): Profile {
+  const samples = Math.min(counts.samples, FAILURE_WINDOW);
   const wrong = new Int32Array(samples * targets);
-  for (const [position, target, prediction] of tally.failures)
+  for (const [position, target, prediction] of counts.failures)
     wrong[(position - start) * targets + target] = prediction + 2;
   const features = featuresOf(recipe, operators);
-  return { id, features, hasFailed: tally.failures.length > 0, from: start, to: start + samples, wrong };
+  return { id, features, hasFailed: counts.failures.length > 0, from: start, to: start + samples, wrong };
 }
 
 /** The Jaccard distance of two recipes' failures on the samples that both met; null if there are none. */
@@ -105,7 +106,7 @@ export function fitnessTerms(
   return candidates.map((candidate) => {
     const profile = members[archive.indexOf(candidate)] ?? profileOf(candidate, space);
     return {
-      challenge: standingOf(candidate),
+      challenge: selectionScore(candidate),
       diversity: diversityOf(profile, members, targets),
       complexity: candidate.recipe.steps.length / settings.maxLength,
       novelty: settings.weights.novelty > 0 ? noveltyOf(profile.features, earlier) : 0,
