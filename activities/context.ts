@@ -11,8 +11,9 @@ import { kinds, type Prepared } from '../db/kinds.js';
 import { Outage } from '../db/outage.js';
 import { StoredResults } from '../db/results.js';
 import { addNote, getRun, type RunRow, setProgress, wasInterruptedWithin } from '../db/runs.js';
+import type { TemporalNamespace } from '../db/schema.js';
 import { damagedArtifactIn, diskFull, isDiskFull } from '../db/store-errors.js';
-import { type TemporalName, tieRun } from '../db/temporal-tie.js';
+import { recordNamespace } from '../db/temporal-namespace.js';
 import type { EngineJobs } from '../engine/jobs/index.js';
 import { LoadCache } from '../system/cache.js';
 import type { ComputeProcesses, RunJob } from '../system/processes/compute-processes.js';
@@ -35,9 +36,9 @@ export interface Services {
   /** Whether Temporal's namespace is known to have our search attributes. */
   searchAttributes?: boolean;
   /** The Temporal that this worker serves. */
-  ownTemporal?: TemporalName;
+  ownNamespace?: TemporalNamespace;
   /** Notes in the store that this database uses it, unless that is done. */
-  tieStore?(): Promise<void>;
+  registerWithStore?(): Promise<void>;
 }
 
 /** Well within the heartbeat's time-out, which leaves room for clocks that differ. */
@@ -166,11 +167,11 @@ export function patienceAfter({ settings }: Services, hangs: number): Patience {
 }
 
 /** A run that another Temporal has taken over gets no more work from this one. Nights and older runs are tied here. */
-async function checkTies({ db, ownTemporal, tieStore }: Services, { id, temporal }: RunRow): Promise<void> {
-  await tieStore?.();
-  if (!ownTemporal) return;
-  if (!temporal) await tieRun(db, id, ownTemporal, false);
-  else if (temporal.id !== ownTemporal.id)
+async function checkTies({ db, ownNamespace, registerWithStore }: Services, { id, temporal }: RunRow): Promise<void> {
+  await registerWithStore?.();
+  if (!ownNamespace) return;
+  if (!temporal) await recordNamespace(db, id, ownNamespace, false);
+  else if (temporal.id !== ownNamespace.id)
     throw new UserError(`The run ${id} belongs to the Temporal at ${temporal.place}.`);
 }
 

@@ -1,8 +1,8 @@
 import type { RunError, RunStatus } from '../core/run/run.js';
 import { sum } from '../core/util/arrays.js';
+import { removeAbandonedWrites } from '../db/atomic-write.js';
 import { recordChange } from '../db/changes.js';
 import { shortTransaction } from '../db/database.js';
-import { removeAbandonedDrafts } from '../db/drafts.js';
 import { kinds } from '../db/kinds.js';
 import { StoredResults } from '../db/results.js';
 import { setStatus } from '../db/runs.js';
@@ -53,7 +53,7 @@ export async function recordEnding(
   const headline = await headlineOf(context, status);
   // A failed run keeps its checkpoints for `retry`.
   if (status !== 'failed') await store.removeWork(runId);
-  await removeAbandonedDrafts(store.folder);
+  await removeAbandonedWrites(store.folder);
   const retry = error?.isUserError ? '' : ` "aeb retry ${runId}" takes the run on from its last stored result.`;
   const told = error ? { ...error, message: error.message + retry } : undefined;
   await shortTransaction(db, async (tx) => {

@@ -5,8 +5,9 @@ import { databaseAddress } from '../db/address.js';
 import { ArtifactStore } from '../db/artifacts.js';
 import { openDatabase } from '../db/database.js';
 import { isOutage } from '../db/outage.js';
-import { type NamedDatabase, tieStore } from '../db/store-tie.js';
-import { nameTemporal, type TemporalName } from '../db/temporal-tie.js';
+import type { TemporalNamespace } from '../db/schema.js';
+import { type NamedDatabase, registerWithStore } from '../db/store-owners.js';
+import { identifyNamespace } from '../db/temporal-namespace.js';
 import { createEngine, type Engine } from '../engine/engine.js';
 import { inspectStack, type Stack, startStack } from './stack/index.js';
 
@@ -21,7 +22,7 @@ export interface Services extends NamedDatabase {
   stack: Stack;
   temporal: Client;
   /** Which Temporal that is. Only the first answer is asked for. */
-  temporalName(deadlineMs?: number): Promise<TemporalName>;
+  temporalName(deadlineMs?: number): Promise<TemporalNamespace>;
 }
 
 /** A client's way to the store and the services. The services start on first need, so early errors wait for none. */
@@ -79,7 +80,7 @@ export class Backend {
     const services = await this.services();
     const { workerServesOthers } = await inspectStack({ env: this.env });
     if (workerServesOthers && (await this.wantsWorker())) await startStack({ env: this.env, log: this.log });
-    await tieStore(await this.store(), services);
+    await registerWithStore(await this.store(), services);
     return services;
   }
 
@@ -108,11 +109,11 @@ export class Backend {
       await Promise.all([database.close(), connection.close()]);
     };
     const client = new Client({ connection, namespace: stack.temporal.namespace });
-    let name: TemporalName | undefined;
-    const temporalName = async (deadlineMs?: number): Promise<TemporalName> => {
+    let name: TemporalNamespace | undefined;
+    const temporalName = async (deadlineMs?: number): Promise<TemporalNamespace> => {
       name ??= await withDeadline(
         services,
-        ({ workflowService }) => nameTemporal(workflowService, stack.temporal.namespace, stack.temporalAddress),
+        ({ workflowService }) => identifyNamespace(workflowService, stack.temporal.namespace, stack.temporalAddress),
         deadlineMs,
       );
       return name;

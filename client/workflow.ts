@@ -5,7 +5,7 @@ import { TASK_QUEUES, VERSION_MEMO } from '../core/run/temporal-names.js';
 import { UserError } from '../core/util/errors.js';
 import { count, shortList } from '../core/util/format.js';
 import { getRun, type RunRow, reopenRun } from '../db/runs.js';
-import { tieRun } from '../db/temporal-tie.js';
+import { recordNamespace } from '../db/temporal-namespace.js';
 import { makesTasks } from '../domains/index.js';
 import { workflowTypeOf } from '../worker/workflow-types.js';
 import { type Services, withDeadline } from './backend.js';
@@ -72,7 +72,7 @@ export function startOptionsOf(run: Startable): WorkflowStartOptions & { workflo
 }
 
 export async function startWorkflow(services: Services, run: Startable): Promise<void> {
-  await tieRun(services.db, run.id, await services.temporalName(), true);
+  await recordNamespace(services.db, run.id, await services.temporalName(), true);
   const { workflowType, ...options } = startOptionsOf(run);
   await withDeadline(services, (temporal) => temporal.workflow.start(workflowType, options));
 }
@@ -93,7 +93,7 @@ export async function awaitClosing(services: Services, id: string): Promise<void
 export async function restartWorkflow(services: Services, id: string): Promise<void> {
   await awaitClosing(services, id);
   // Tied first, or the reopened run would for a moment seem to be another Temporal's.
-  await tieRun(services.db, id, await services.temporalName(), true);
+  await recordNamespace(services.db, id, await services.temporalName(), true);
   await reopenRun(services.db, id);
   await startWorkflow(services, await getRun(services.db, id));
 }

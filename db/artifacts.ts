@@ -6,8 +6,8 @@ import type { Hash, StoredModel } from '../core/samples/target.js';
 import { UserError } from '../core/util/errors.js';
 import { refuseNewer } from '../core/util/format-version.js';
 import { hashOf, sha256 } from '../core/util/hash.js';
+import { writeAtomically } from './atomic-write.js';
 import { Bucket, type BucketAddress } from './bucket.js';
-import { writeWhole } from './drafts.js';
 import { damagedArtifact, damagedArtifactIn } from './store-errors.js';
 
 export interface ArtifactEntry {
@@ -20,9 +20,9 @@ export interface ArtifactEntry {
 /** Of the store's layout and of the documents in it. */
 const FORMAT_VERSION = 1;
 const FORMAT_KEY = 'format.json';
-/** `store-tie.ts` keeps a record here for each database that uses the store. */
-export const TIES_FOLDER = 'ties';
-export const EARLIER_KEY = `${TIES_FOLDER}/earlier.json`;
+/** `store-owners.ts` keeps a record here for each database that uses the store. */
+export const OWNERS_FOLDER = 'ties';
+export const EARLIER_KEY = `${OWNERS_FOLDER}/earlier.json`;
 const LARGE_READS = { highWaterMark: 4 << 20 };
 
 export async function hashFile(path: string): Promise<Hash> {
@@ -122,7 +122,7 @@ export class ArtifactStore {
   async putFile(path: string): Promise<Hash> {
     if (!this.isEarlierNoted) await this.noteEarlier();
     // The copy is hashed, since the user's file may change meanwhile.
-    const hash = await writeWhole(this.folder, async (temporary) => {
+    const hash = await writeAtomically(this.folder, async (temporary) => {
       await writeFile(temporary, createReadStream(path, LARGE_READS));
       const hash = await hashFile(temporary);
       return { path: this.blobPath(hash), result: hash };
@@ -204,7 +204,7 @@ export class ArtifactStore {
     for (const [name, hash] of Object.entries(model.files)) {
       const path = join(folder, name);
       if (existsSync(path) && (await hashFile(path)) === hash) continue;
-      await writeWhole(this.folder, async (temporary) => {
+      await writeAtomically(this.folder, async (temporary) => {
         await copyFile(await this.path(hash), temporary, constants.COPYFILE_FICLONE);
         return { path, result: null };
       });
@@ -273,14 +273,14 @@ export class ArtifactStore {
   private async fetch(key: string): Promise<boolean> {
     const { bucket } = this;
     if (!bucket) return false;
-    return writeWhole(this.folder, async (temporary) => {
+    return writeAtomically(this.folder, async (temporary) => {
       const found = await bucket.download(key, temporary);
       return { path: found ? join(this.folder, key) : null, result: found };
     });
   }
 
   private writeKey(key: string, content: Uint8Array | string): Promise<void> {
-    return writeWhole(this.folder, async (temporary) => {
+    return writeAtomically(this.folder, async (temporary) => {
       await writeFile(temporary, content);
       return { path: join(this.folder, key), result: undefined };
     });

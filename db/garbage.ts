@@ -6,7 +6,6 @@ import { UserError } from '../core/util/errors.js';
 import type { ArtifactEntry, ArtifactStore } from './artifacts.js';
 import type { Database } from './database.js';
 import { aeb, runs } from './schema.js';
-import type { EarlierArtifacts } from './store-tie.js';
 
 const HASH = '[0-9a-f]{64}';
 /** The longest text that Node can hold. */
@@ -14,7 +13,13 @@ const MAX_DOCUMENT_BYTES = 2 ** 29 - 24;
 /** How far the clocks of the store and of a client may differ. */
 const CLOCK_MARGIN_MS = 5 * 60_000;
 
-export interface Survey {
+/** What the store held before any database registered with it. Of that, a database may free only what it has claimed. */
+export interface EarlierArtifacts {
+  all: Hash[];
+  claimed: Hash[];
+}
+
+export interface GarbageScan {
   garbage: (ArtifactEntry & { isDocument: boolean })[];
   /** All that stays. */
   kept: Set<Hash>;
@@ -27,10 +32,10 @@ export interface Survey {
 }
 
 /** Every hash in every row of every table, so that a new column cannot be forgotten. The pool's are large, and name none. */
-export function readRows(
+export function readReferences(
   db: Database,
 ): Promise<{ hashes: Hash[]; runs: Pick<typeof runs.$inferSelect, 'id' | 'status' | 'activeAt'>[] }> {
-  const read = async (tx: Database): ReturnType<typeof readRows> => {
+  const read = async (tx: Database): ReturnType<typeof readReferences> => {
     const tables = await tx.execute<{ tablename: string }>(
       sql`select tablename from pg_tables where schemaname = ${aeb.schemaName} and not starts_with(tablename, 'pool_')`,
     );
@@ -56,7 +61,7 @@ async function documentText(path: string): Promise<string | null> {
   return /^(\{"|\[["[{])/.test(buffer.toString('latin1')) ? readFile(path, 'latin1') : null;
 }
 
-/** Finds the artifacts that nothing refers to. It remembers what it has read, so a second survey is quick. */
+/** Finds the artifacts that nothing refers to. It remembers what it has read, so a second scan is quick. */
 export class GarbageFinder {
   /** The hashes in each JSON artifact; null for other artifacts. */
   private readonly links = new Map<Hash, Hash[] | null>();
@@ -72,10 +77,10 @@ export class GarbageFinder {
     private readonly earlier: EarlierArtifacts = { all: [], claimed: [] },
   ) {}
 
-  async survey(): Promise<Survey> {
+  async scan(): Promise<GarbageScan> {
     // The store is listed first: whichever run wrote a listed artifact then has its row in the snapshot.
     const entries = await this.list();
-    const rows = await readRows(this.db);
+    const rows = await readReferences(this.db);
     // An index is smaller than the chunks that it names, which then need no reading.
     for (const entry of entries.toSorted((a, b) => a.bytes - b.bytes)) await this.read(entry);
 

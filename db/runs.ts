@@ -64,12 +64,12 @@ export async function setStatus(
   return changed.length > 0;
 }
 
-/** Makes writes of steps and other changes wait for the end of this transaction. */
+/** Makes writes of results and other changes wait for the end of this transaction. */
 export async function lockRun(tx: Database, id: string): Promise<void> {
   await tx.select({ id: runs.id }).from(runs).where(eq(runs.id, id)).for('update');
 }
 
-/** From here on, work that began earlier stores no step. */
+/** From here on, work that began earlier stores no result. */
 export async function advanceRevision(tx: Database, id: string): Promise<void> {
   await tx.update(runs).set({ revision: NEXT_REVISION }).where(eq(runs.id, id));
 }

@@ -10,28 +10,37 @@ import {
   text,
   timestamp,
 } from 'drizzle-orm/pg-core';
-import type { EpisodeResult } from '../agents/episodes/results.js';
-import type { Answer } from '../agents/solvers/caller.js';
 import type { Recipe } from '../core/recipes/recipe.js';
 import type { Decision } from '../core/run/changes.js';
 import type { Note, Progress, RunError, RunRequest, RunStatus } from '../core/run/run.js';
 import type { Target } from '../core/samples/target.js';
 import type { Offspring } from '../core/search/candidate.js';
 import type { GenerationSummary, SearchState } from '../core/search/search.js';
-import type { Query } from '../pool/results/query.js';
-import type { Scale } from '../pool/results/results.js';
-import type { TemporalTie } from './temporal-tie.js';
 
 // Documents are `json`, not `jsonb`: it keeps the order of keys, and any text that users' files hold.
+// Agents and the pool have their tables in their own db/schema.ts, and share the migrations.
 
 /** A schema of its own, so that DATABASE_URL may name a database with other tables. */
 export const aeb = pgSchema('aeb');
 
 const moment = (name: string) => timestamp(name, { withTimezone: true });
-const runId = () =>
+export const runId = () =>
   text('run_id')
     .notNull()
     .references(() => runs.id, { onDelete: 'cascade' });
+
+/** One namespace of one Temporal. */
+export interface TemporalNamespace {
+  /** The namespace's own id, which is the same under every address of its server. */
+  id: string;
+  /** For people: how this process reaches it. */
+  place: string;
+}
+
+export interface RunNamespace extends TemporalNamespace {
+  /** The `databaseId` under which this was recorded. A restored dump has another. */
+  database: string;
+}
 
 export const runs = aeb.table(
   'runs',
@@ -50,10 +59,10 @@ export const runs = aeb.table(
       .notNull()
       .$defaultFn(() => new Date()),
     endedAt: moment('ended_at'),
-    /** Rises when a change rewrites the run's course and when it ends. Work that began before stores nothing more. */
+    /** Rises when a change rewrites the run's settings and when it ends. Work that began before stores nothing more. */
     revision: integer('revision').notNull().default(0),
     /** Null until its workflow is started, or a worker takes its work. */
-    temporal: json('temporal').$type<TemporalTie>(),
+    temporal: json('temporal').$type<RunNamespace>(),
     /** When a client last asked Temporal to interrupt the run's work. */
     interruptedAt: moment('interrupted_at'),
   },
@@ -161,34 +170,6 @@ export const candidates = aeb.table(
   (table) => [primaryKey({ columns: [table.runId, table.search, table.id] })],
 );
 
-/** Each task that an agent has played, and each call outside a task, under a hash of both. */
-export const episodes = aeb.table(
-  'episodes',
-  {
-    runId: runId(),
-    key: text('key').notNull(),
-    solver: text('solver').notNull(),
-    /** `scored`, or why it is not. Null for a call outside a task. */
-    outcome: text('outcome'),
-    calls: integer('calls').notNull(),
-    tokens: bigint('tokens', { mode: 'number' }).notNull(),
-    played: json('played').$type<EpisodeResult>().notNull(),
-  },
-  (table) => [primaryKey({ columns: [table.runId, table.key] })],
-);
-
-/** Each call that was paid for, stored as it ends. */
-export const replies = aeb.table(
-  'replies',
-  {
-    runId: runId(),
-    episode: text('episode').notNull(),
-    seat: text('seat').notNull(),
-    answer: json('answer').$type<Answer>().notNull(),
-  },
-  (table) => [primaryKey({ columns: [table.runId, table.episode, table.seat] })],
-);
-
 /** What a Temporal schedule starts each night from. It outlives the schedule, and so do its champions. */
 export const schedules = aeb.table('schedules', {
   name: text('name').primaryKey(),
@@ -216,74 +197,4 @@ export const champions = aeb.table(
     promotedAt: moment('promoted_at').notNull().defaultNow(),
   },
   (table) => [primaryKey({ columns: [table.schedule, table.version] })],
-);
-
-const poolSource = () =>
-  text('source')
-    .notNull()
-    .references(() => poolSources.name, { onDelete: 'cascade' });
-
-/** A benchmark in the pool. What comes from a run is a copy, and outlives the run. */
-export const poolSources = aeb.table('pool_sources', {
-  name: text('name').primaryKey(),
-  scale: json('scale').$type<Scale>().notNull(),
-  /** Digests of the files whose name it took, by which a renamed copy is known. */
-  files: text('files').array().notNull(),
-});
-
-export const poolSamples = aeb.table(
-  'pool_samples',
-  {
-    source: poolSource(),
-    position: integer('position').notNull(),
-    name: text('name').notNull(),
-    text: text('text'),
-    tags: text('tags').array().notNull(),
-  },
-  (table) => [primaryKey({ columns: [table.source, table.position] })],
-);
-
-/** A row for each model of a source, since millions of rows of one number each are slow both to write and to read. */
-export const poolResults = aeb.table(
-  'pool_results',
-  {
-    source: poolSource(),
-    model: text('model').notNull(),
-    positions: integer('positions').array().notNull(),
-    results: doublePrecision('results').array().notNull(),
-  },
-  (table) => [primaryKey({ columns: [table.source, table.model] })],
-);
-
-export const poolVotes = aeb.table(
-  'pool_votes',
-  {
-    source: poolSource(),
-    key: text('key').notNull(),
-    position: integer('position').notNull(),
-    leftModel: text('left_model').notNull(),
-    rightModel: text('right_model').notNull(),
-    outcome: doublePrecision('outcome').notNull(),
-    voter: text('voter'),
-    epsilon: doublePrecision('epsilon'),
-  },
-  (table) => [primaryKey({ columns: [table.source, table.key] })],
-);
-
-export const poolQueries = aeb.table('pool_queries', {
-  name: text('name').primaryKey(),
-  query: json('query').$type<Query>().notNull(),
-});
-
-/** Sentence embeddings as base64, under a hash of the encoder and the text. */
-export const poolEmbeddings = aeb.table('pool_embeddings', {
-  key: text('key').primaryKey(),
-  vector: text('vector').notNull(),
-});
-
-/** The request, the finished parts and the result of each compression, each written once. */
-export const compressions = aeb.table(
-  'compressions',
-  { id: text('id').notNull(), key: text('key').notNull(), value: json('value').notNull() },
-  (table) => [primaryKey({ columns: [table.id, table.key] })],
 );

@@ -6,11 +6,11 @@ import { TASK_QUEUES } from '../core/run/temporal-names.js';
 import { messageOf, UserError } from '../core/util/errors.js';
 import { databaseAddress } from '../db/address.js';
 import { ArtifactStore } from '../db/artifacts.js';
+import { removeAbandonedWrites } from '../db/atomic-write.js';
 import { type Database, openDatabase } from '../db/database.js';
-import { removeAbandonedDrafts } from '../db/drafts.js';
 import { isOutage, withoutQuery } from '../db/outage.js';
-import { tieStore } from '../db/store-tie.js';
-import { nameTemporal } from '../db/temporal-tie.js';
+import { registerWithStore } from '../db/store-owners.js';
+import { identifyNamespace } from '../db/temporal-namespace.js';
 import type { EngineJobs } from '../engine/jobs/index.js';
 import { packagePath, VERSION } from '../system/package.js';
 import { ComputeProcesses } from '../system/processes/compute-processes.js';
@@ -52,7 +52,7 @@ function optionsFor(queue: keyof typeof TASK_QUEUES, services: Services): Omit<W
 async function openStore({ artifacts, bucket }: WorkerSettings, log: Log): Promise<ArtifactStore> {
   const store = new ArtifactStore(artifacts, bucket);
   const warn = (error: unknown): void => log('WARN', messageOf(error));
-  await removeAbandonedDrafts(store.folder);
+  await removeAbandonedWrites(store.folder);
   try {
     await store.bucket?.check();
     if (!(await store.checkFormat())) await store.stateFormat().catch(warn);
@@ -64,14 +64,14 @@ async function openStore({ artifacts, bucket }: WorkerSettings, log: Log): Promi
 }
 
 /** At its first work and not at its start, since a worker may be started with a database that never uses the store. */
-function storeTier(store: ArtifactStore, db: Database, databaseUrl: string): () => Promise<void> {
-  let tying: Promise<void> | undefined;
+function registration(store: ArtifactStore, db: Database, databaseUrl: string): () => Promise<void> {
+  let registering: Promise<void> | undefined;
   return () => {
     // A store that cannot be written takes no artifact either, and the run must still be able to record its end.
-    tying ??= tieStore(store, { db, address: databaseAddress(databaseUrl) }).catch(() => {
-      tying = undefined;
+    registering ??= registerWithStore(store, { db, address: databaseAddress(databaseUrl) }).catch(() => {
+      registering = undefined;
     });
-    return tying;
+    return registering;
   };
 }
 
@@ -110,9 +110,18 @@ export async function runWorker(
     if (!searchAttributes) log('WARN', 'Runs get no search attributes. Add them to the namespace: docs/servers.md.');
     await upgradeWorkflows(new Client({ connection, namespace }), db, log);
     const allProcesses = processCounter(connection, namespace);
-    const ownTemporal = await nameTemporal(connection.workflowService, namespace, temporal.options.address);
-    const tier = storeTier(store, db, databaseUrl);
-    const services = { db, store, processes, settings, allProcesses, searchAttributes, ownTemporal, tieStore: tier };
+    const ownNamespace = await identifyNamespace(connection.workflowService, namespace, temporal.options.address);
+    const register = registration(store, db, databaseUrl);
+    const services = {
+      db,
+      store,
+      processes,
+      settings,
+      allProcesses,
+      searchAttributes,
+      ownNamespace,
+      registerWithStore: register,
+    };
     const queues = [...new Set(settings.queues)];
     const workers = await Promise.all(
       [...queues, ...(queues.includes('evaluate') ? (['shards'] as const) : [])].map((queue) =>

@@ -5,7 +5,7 @@ import { UserError } from '../../core/util/errors.js';
 import { isOutage } from '../../db/outage.js';
 import { deleteRun, getRun } from '../../db/runs.js';
 import { runs } from '../../db/schema.js';
-import { checkOwnStore, tieStore } from '../../db/store-tie.js';
+import { checkOwnStore, registerWithStore } from '../../db/store-owners.js';
 import { type Backend, type Services, withDeadline } from '../backend.js';
 import { reconcile } from '../status.js';
 
@@ -53,7 +53,7 @@ export async function deleteRuns(backend: Backend, ids: string[]): Promise<{ del
     error instanceof UserError || isOutage(error) ? null : Promise.reject(error),
   );
   // While the rows still say which artifacts are theirs.
-  if (earlier?.claimed.length) await tieStore(store, services);
+  if (earlier?.claimed.length) await registerWithStore(store, services);
   const here = await services.temporalName();
   for (const id of deleted) {
     await services.db.transaction(async (tx) => {

@@ -4,8 +4,8 @@ import { sum } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { sha256 } from '../../core/util/hash.js';
 import { type ArtifactEntry, ArtifactStore, hashFile } from '../../db/artifacts.js';
-import { GarbageFinder, type Survey } from '../../db/garbage.js';
-import { checkOwnStore, tieStore } from '../../db/store-tie.js';
+import { GarbageFinder, type GarbageScan } from '../../db/garbage.js';
+import { checkOwnStore, registerWithStore } from '../../db/store-owners.js';
 import type { Backend } from '../backend.js';
 
 export interface Amount {
@@ -72,7 +72,7 @@ async function those<T>(items: T[], test: (item: T) => Promise<boolean>): Promis
 }
 
 /** This machine's copies of artifacts that another machine has removed from the bucket. */
-async function staleCopies(store: ArtifactStore, { kept, garbage }: Survey): Promise<ArtifactEntry[]> {
+async function staleCopies(store: ArtifactStore, { kept, garbage }: GarbageScan): Promise<ArtifactEntry[]> {
   const stale: ArtifactEntry[] = [];
   if (!store.bucket) return stale;
   const listed = new Set(garbage.map(({ hash }) => hash));
@@ -97,22 +97,22 @@ export async function collectGarbage(
         'artifacts are those of another.',
     );
   }
-  if (!dryRun && earlier.claimed.length > 0) await tieStore(store, services);
+  if (!dryRun && earlier.claimed.length > 0) await registerWithStore(store, services);
   // Listed before the rows are read, so that whatever made them is among the rows.
   const [models, work, temporary, refs] = await Promise.all(
     ['models', 'work', 'tmp', 'refs'].map((name) => itemsIn(join(store.folder, name))),
   );
   const finder = new GarbageFinder(services.db, store, graceMinutes * 60_000, unclaimed ? undefined : earlier);
-  let survey = await finder.survey();
-  let artifacts: ArtifactEntry[] = survey.garbage;
+  let scan = await finder.scan();
+  let artifacts: ArtifactEntry[] = scan.garbage;
   if (!dryRun) {
-    // Indexes go first. A run then either recalled one in time, which the second survey sees, or ingests anew.
-    const documents = await finder.sweep(survey.garbage.filter(({ isDocument }) => isDocument));
-    survey = await finder.survey();
-    artifacts = [...documents, ...(await finder.sweep(survey.garbage))];
+    // Indexes go first. A run then either recalled one in time, which the second scan sees, or ingests anew.
+    const documents = await finder.sweep(scan.garbage.filter(({ isDocument }) => isDocument));
+    scan = await finder.scan();
+    artifacts = [...documents, ...(await finder.sweep(scan.garbage))];
   }
-  const { kept, unfinishedRuns } = survey;
-  const copies = await staleCopies(store, survey);
+  const { kept, unfinishedRuns } = scan;
+  const copies = await staleCopies(store, scan);
   const inUse = new Set(unfinishedRuns.map((id) => join(store.folder, 'work', sha256(id).slice(0, 24))));
   const isUnneeded = (file: string): Promise<boolean> =>
     hashFile(file).then(
@@ -122,7 +122,7 @@ export async function collectGarbage(
   const local = {
     models: await those(models, async ({ files }) => (await those(files, isUnneeded)).length > 0),
     // Beside another database's artifacts may lie its checkpoints.
-    work: work.filter(({ path }) => !inUse.has(path) && survey.unclaimed.length === 0),
+    work: work.filter(({ path }) => !inUse.has(path) && scan.unclaimed.length === 0),
     temporary: [
       ...temporary.filter(({ modifiedAt }) => modifiedAt < Date.now() - ABANDONED_MS),
       ...(await those(refs, async ({ path }) => !kept.has(await readFile(path, 'utf8').catch(() => '')))),
@@ -142,7 +142,7 @@ export async function collectGarbage(
     dryRun,
     bytes: amountOf(Object.values(freed)).bytes,
     freed,
-    recent: amountOf(survey.recent),
-    unclaimed: amountOf(survey.unclaimed),
+    recent: amountOf(scan.recent),
+    unclaimed: amountOf(scan.unclaimed),
   };
 }

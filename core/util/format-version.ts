@@ -1,6 +1,6 @@
 import { UserError } from './errors.js';
 
-/** Refuses what a later release has written. `stored` may be anything; without a version it passes. */
+/** Refuses what a later release has written. It comes before validation, so `stored` may be anything, or missing. */
 export function refuseNewer(what: string, stored: unknown, known: number): void {
   const found = (stored as { formatVersion?: unknown } | null | undefined)?.formatVersion;
   if (typeof found === 'number' && found > known) {

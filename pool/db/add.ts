@@ -2,7 +2,6 @@ import { and, eq, sql } from 'drizzle-orm';
 import { chunks, groupBy } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import type { Database } from '../../db/database.js';
-import { poolResults, poolSamples, poolSources, poolVotes } from '../../db/schema.js';
 import { modelName, sampleName } from '../results/names.js';
 import {
   areSameScale,
@@ -18,6 +17,7 @@ import {
 import { voteKeys } from '../results/vote-keys.js';
 import { storedRows, storedSamples } from './load.js';
 import { modelOfRow, partsOfKey, rowKey } from './row-keys.js';
+import { poolResults, poolSamples, poolSources, poolVotes } from './schema.js';
 
 /** Counts of results and votes. */
 export interface AddCounts {

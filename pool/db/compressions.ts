@@ -2,8 +2,8 @@ import { and, eq, ne } from 'drizzle-orm';
 import type { Hash } from '../../core/samples/target.js';
 import type { Database } from '../../db/database.js';
 import { manyOf, nameOf, oneOf, type ResultKey } from '../../db/results.js';
-import { compressions } from '../../db/schema.js';
 import type { Compression, CompressionPart, CompressionRequest } from '../compression/index.js';
+import { compressions } from './schema.js';
 
 export interface CompressionJob extends CompressionRequest {
   /** The artifact with the `ScoreMatrix`, so that later changes to the pool do not reach a compression under way. */

@@ -2,11 +2,11 @@ import { eq, or, sql } from 'drizzle-orm';
 import { UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
 import type { Database } from '../../db/database.js';
-import { poolEmbeddings, poolQueries, poolResults, poolSamples, poolSources, poolVotes } from '../../db/schema.js';
 import type { Query } from '../results/query.js';
 import type { Scale } from '../results/results.js';
 import { changePool } from './add.js';
 import { modelOfRow } from './row-keys.js';
+import { poolEmbeddings, poolQueries, poolResults, poolSamples, poolSources, poolVotes } from './schema.js';
 
 export type SourceSummary = {
   name: string;

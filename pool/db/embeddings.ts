@@ -1,7 +1,7 @@
 import { inArray } from 'drizzle-orm';
 import { chunks } from '../../core/util/arrays.js';
 import type { Database } from '../../db/database.js';
-import { poolEmbeddings } from '../../db/schema.js';
+import { poolEmbeddings } from './schema.js';
 
 const KEYS_AT_ONCE = 5000;
 

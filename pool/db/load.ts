@@ -1,11 +1,11 @@
 import { and, eq, inArray, sql } from 'drizzle-orm';
 import { UserError } from '../../core/util/errors.js';
 import type { Database } from '../../db/database.js';
-import { poolResults, poolSamples, poolSources, poolVotes } from '../../db/schema.js';
 import { ResultsBuilder } from '../results/builder.js';
 import { sourcesNamed } from '../results/query.js';
 import { isLogLikelihood, type ModelRow, type Results } from '../results/results.js';
 import { modelOfRow, partsOfKey } from './row-keys.js';
+import { poolResults, poolSamples, poolSources, poolVotes } from './schema.js';
 
 export function storedSamples(db: Database, source: string): Promise<(typeof poolSamples.$inferSelect)[]> {
   return db.select().from(poolSamples).where(eq(poolSamples.source, source)).orderBy(poolSamples.position);

@@ -1,8 +1,8 @@
 // A row of results is a model's on one source. Each run of a harness has a row of its own, so that the runs count as
 // their mean in whatever order they are added. Its key is the model, the run and the commit, joined by U+001F.
 import { type SQL, sql } from 'drizzle-orm';
-import { poolResults } from '../../db/schema.js';
 import type { HarnessRun } from '../results/results.js';
+import { poolResults } from './schema.js';
 
 const SEPARATOR = '\x1f';
 

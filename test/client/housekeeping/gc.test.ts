@@ -112,7 +112,7 @@ test('a model that was just stored stays, also if that happens in mid-collection
   expect((await collectGarbage(backend)).recent.count).toBe(1);
   age();
   const finder = new GarbageFinder((await backend.services()).db, store, 60_000);
-  const { garbage } = await finder.survey();
+  const { garbage } = await finder.scan();
   expect(garbage.map((entry) => entry.hash)).toEqual([hash]);
   await store.put('the model of a run being started');
   expect(await finder.sweep(garbage)).toEqual([]);

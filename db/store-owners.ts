@@ -1,20 +1,14 @@
 import type { Hash } from '../core/samples/target.js';
 import { UserError } from '../core/util/errors.js';
-import { type ArtifactStore, EARLIER_KEY, TIES_FOLDER } from './artifacts.js';
+import { type ArtifactStore, EARLIER_KEY, OWNERS_FOLDER } from './artifacts.js';
 import { type Database, databaseId } from './database.js';
-import { readRows } from './garbage.js';
+import { type EarlierArtifacts, readReferences } from './garbage.js';
 
 /** A store's record of one database that refers to its artifacts. */
-interface Tie {
+interface Owner {
   /** For people: the database's host and port. */
   address: string;
-  /** Those of the store's earlier artifacts that the database referred to when it was tied. */
-  claimed: Hash[];
-}
-
-/** What the store held before any database was tied to it. Of that, a database may free only what it has claimed. */
-export interface EarlierArtifacts {
-  all: Hash[];
+  /** Those of the store's earlier artifacts that the database referred to when it registered. */
   claimed: Hash[];
 }
 
@@ -23,18 +17,21 @@ export interface NamedDatabase {
   address: string;
 }
 
-const keyOf = async (db: Database): Promise<string> => `${TIES_FOLDER}/${await databaseId(db)}.json`;
+const keyOf = async (db: Database): Promise<string> => `${OWNERS_FOLDER}/${await databaseId(db)}.json`;
 
 async function referredAmong(db: Database, hashes: Hash[]): Promise<Hash[]> {
-  const referred = new Set(hashes.length > 0 ? (await readRows(db)).hashes : []);
+  const referred = new Set(hashes.length > 0 ? (await readReferences(db)).hashes : []);
   return hashes.filter((hash) => referred.has(hash));
 }
 
 /** Notes in the store that the database uses it. Call it before a new run has a row, so that the run claims nothing. */
-export async function tieStore(store: ArtifactStore, { db, address }: NamedDatabase): Promise<void> {
+export async function registerWithStore(store: ArtifactStore, { db, address }: NamedDatabase): Promise<void> {
   const key = await keyOf(db);
-  if (await store.readRecord<Tie>(key)) return;
-  await store.writeRecord(key, { address, claimed: await referredAmong(db, await store.noteEarlier()) } satisfies Tie);
+  if (await store.readRecord<Owner>(key)) return;
+  await store.writeRecord(key, {
+    address,
+    claimed: await referredAmong(db, await store.noteEarlier()),
+  } satisfies Owner);
 }
 
 /**
@@ -43,10 +40,10 @@ export async function tieStore(store: ArtifactStore, { db, address }: NamedDatab
  */
 export async function checkOwnStore(store: ArtifactStore, { db, address }: NamedDatabase): Promise<EarlierArtifacts> {
   const key = await keyOf(db);
-  const own = await store.readRecord<Tie>(key);
-  const [other] = (await store.recordsIn(TIES_FOLDER)).filter((each) => each !== key && each !== EARLIER_KEY);
+  const own = await store.readRecord<Owner>(key);
+  const [other] = (await store.recordsIn(OWNERS_FOLDER)).filter((each) => each !== key && each !== EARLIER_KEY);
   if (other) {
-    const theirs = `${own ? 'is shared with' : 'belongs to'} another database, at ${(await store.readRecord<Tie>(other))?.address}`;
+    const theirs = `${own ? 'is shared with' : 'belongs to'} another database, at ${(await store.readRecord<Owner>(other))?.address}`;
     throw new UserError(
       `Nothing is freed: the artifact store ${store.place} ${theirs}. ` +
         (own ? 'Give each database its own AEB_ARTIFACTS. ' : 'Set DATABASE_URL to that one. ') +

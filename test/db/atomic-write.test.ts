@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { ArtifactStore } from '../../db/artifacts.js';
-import { removeAbandonedDrafts } from '../../db/drafts.js';
+import { removeAbandonedWrites } from '../../db/atomic-write.js';
 import { isOutage } from '../../db/outage.js';
 import { expectRefusal, folderWith } from '../support/scratch-files.js';
 import { smallDisk } from '../support/small-disk.js';
@@ -14,8 +14,8 @@ import { repoPath } from '../support/stack.js';
 test("a killed writer's draft is removed, and neither a living one's nor another machine's", async () => {
   const folder = folderWith({});
   const script = `
-    const { writeWhole } = await import(${JSON.stringify(pathToFileURL(repoPath('dist/db/drafts.js')))});
-    await writeWhole(process.argv[1], async (draft) => {
+    const { writeAtomically } = await import(${JSON.stringify(pathToFileURL(repoPath('dist/db/atomic-write.js')))});
+    await writeAtomically(process.argv[1], async (draft) => {
       (await import('node:fs')).writeFileSync(draft, 'half');
       console.log('writing');
       await new Promise(() => setInterval(() => {}, 1000));
@@ -25,12 +25,12 @@ test("a killed writer's draft is removed, and neither a living one's nor another
   await once(writer.stdout, 'data');
   const foreign = `elsewhere-${writer.pid}-draft`;
   writeFileSync(join(folder, 'tmp', foreign), '');
-  await removeAbandonedDrafts(folder);
+  await removeAbandonedWrites(folder);
   expect(readdirSync(join(folder, 'tmp'))).toHaveLength(2);
 
   writer.kill('SIGKILL');
   await once(writer, 'exit');
-  await removeAbandonedDrafts(folder);
+  await removeAbandonedWrites(folder);
   expect(readdirSync(join(folder, 'tmp'))).toEqual([foreign]);
 });
 

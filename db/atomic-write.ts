@@ -20,25 +20,25 @@ function hasEnded(pid: number): boolean {
 }
 
 /**
- * Has `write` fill a draft in the store's folder, then flushes it and renames it to the path that `write` returns, so
+ * Has `write` fill a temporary file in the store's folder, then flushes it and renames it to the path that `write` returns, so
  * that no reader meets half a file. With a null path nothing is kept.
  */
-export async function writeWhole<T>(
+export async function writeAtomically<T>(
   folder: string,
-  write: (draft: string) => Promise<{ path: string | null; result: T }>,
+  write: (temporary: string) => Promise<{ path: string | null; result: T }>,
 ): Promise<T> {
-  const draft = join(folder, 'tmp', `${MACHINE}-${process.pid}-${randomUUID()}`);
+  const temporary = join(folder, 'tmp', `${MACHINE}-${process.pid}-${randomUUID()}`);
   try {
-    await mkdir(dirname(draft), { recursive: true });
-    const { path, result } = await write(draft);
+    await mkdir(dirname(temporary), { recursive: true });
+    const { path, result } = await write(temporary);
     if (path === null) return result;
-    const file = await open(draft, 'r');
+    const file = await open(temporary, 'r');
     await file.sync().finally(() => file.close());
     await mkdir(dirname(path), { recursive: true });
-    await rename(draft, path);
+    await rename(temporary, path);
     return result;
   } catch (error) {
-    await rm(draft, { force: true }).catch(() => {});
+    await rm(temporary, { force: true }).catch(() => {});
     if (isDiskFull(error)) throw diskFull(folder);
     const { code } = error as NodeJS.ErrnoException;
     if (code !== 'EROFS' && code !== 'ENOTDIR' && code !== 'EACCES') throw error;
@@ -49,7 +49,7 @@ export async function writeWhole<T>(
 }
 
 /** Removes what killed processes of this machine were writing. It never fails, since nothing depends on it. */
-export async function removeAbandonedDrafts(folder: string): Promise<void> {
+export async function removeAbandonedWrites(folder: string): Promise<void> {
   for (const name of await readdir(join(folder, 'tmp')).catch(() => [])) {
     const [machine, pid] = name.split('-');
     if (machine === MACHINE && hasEnded(Number(pid))) await rm(join(folder, 'tmp', name)).catch(() => {});
