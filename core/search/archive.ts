@@ -10,7 +10,7 @@ const STRENGTH_BINS = 3;
 const MAX_MIXED_NICHES = 24;
 
 /** A recipe of one family is of that family's kind; each mix of families, and each sort of selection, is another. */
-export function kindOf(candidate: Candidate, space: SearchSpace): string {
+function kindOf(candidate: Candidate, space: SearchSpace): string {
   const { recipe } = candidate;
   return recipe.select ? `select:${recipe.select.kind}` : familiesOf(recipe, space.operators).join('+');
 }
@@ -33,7 +33,7 @@ export function archiveOf(candidates: Candidate[], space: SearchSpace): Candidat
 }
 
 /** The best recipe of each single family and of each sort of selection, best first. */
-export function familyLeaders(archive: Candidate[], space: SearchSpace): Candidate[] {
+export function leadersOf(archive: Candidate[], space: SearchSpace): Candidate[] {
   return uniqueBy(archive, (elite) => kindOf(elite, space)).filter((elite) => !isMixed(elite, space));
 }
 
@@ -59,21 +59,15 @@ export function finalistsOf(
   const { finalists } = space.settings;
   const archive = archiveOf(candidates, space);
   const kinds = uniqueBy(archive, (elite) => kindOf(elite, space));
-  // Most of the best are one recipe with a different passenger each.
+  // Most of the best are one recipe with a different idle step each.
   const distinct: Candidate[] = [];
   for (const elite of kinds) {
-    if (
-      !isNearAny(
-        elite.recipe,
-        distinct.map(({ recipe }) => recipe),
-        space.operators,
-      )
-    )
-      distinct.push(elite);
+    const chosen = distinct.map(({ recipe }) => recipe);
+    if (!isNearAny(elite.recipe, chosen, space.operators)) distinct.push(elite);
   }
   const ordered = [
     ...distinct.slice(0, Math.ceil(finalists / 4)),
-    ...familyLeaders(archive, space),
+    ...leadersOf(archive, space),
     ...nearMisses(operatorStats, archive, space),
     ...distinct,
     ...kinds,

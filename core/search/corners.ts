@@ -34,7 +34,7 @@ export function jointCorners(operators: OperatorSpec[], gate: Gate, maxLength: n
   return uniqueBy(drawn, recipeId);
 }
 
-/** Where a search of bounded conditions begins, since the worst case is most often at or near a corner. */
+/** The joint corners, and each ungated operator alone at each of its ends. */
 export function cornersOf(operators: OperatorSpec[], gate: Gate, maxLength: number, seed: number): Recipe[] {
   const singles = operators.flatMap(strongestSteps).map((step) => ({ steps: [step] }));
   // Under a gate, repair sets a single step's strength, and the first generation tries each operator anyway.

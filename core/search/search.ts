@@ -1,19 +1,22 @@
-import { fitsOperators, type Recipe } from '../recipes/recipe.js';
-import { range, ranked, sum } from '../util/arrays.js';
+import { fitsOperators, type Recipe, recipeId } from '../recipes/recipe.js';
+import { range, sum } from '../util/arrays.js';
+import { Random } from '../util/random.js';
 import { archiveOf } from './archive.js';
-import { birthsIn, breed } from './breeding.js';
-import { type Candidate, flipRateOf, selectionScore } from './candidate.js';
-import { keptOf } from './emitters/open-ended.js';
+import { type Candidate, flipRateOf, type Offspring } from './candidate.js';
+import type { Emitter, Generation } from './emitters/emitter.js';
+import { fill, sizeOf } from './emitters/fill.js';
+import { emittersOf } from './emitters/index.js';
 import { isNearAny } from './neighbours.js';
 import { withEstimates } from './racing/phylogeny.js';
-import { entryRung, type Promotion, placesOf, promotionsOf, rungsOf } from './racing/rungs.js';
+import { entryRung, promotionCounts, promotionsOf, rungsOf } from './racing/rungs.js';
 import { softnessOf } from './racing/smooth-score.js';
 import { costOf, firstTrial, promotionTrials, type Trial, type TrialResult, withTrial } from './racing/trials.js';
-import { collectiveSurvivors, collectivesOf } from './selection/collectives.js';
-import { adaptWeights, featuresOf, fitness, fitnessTerms, type Weights } from './selection/fitness.js';
+import { adaptWeights, featuresOf, type Weights } from './selection/fitness.js';
+import { survivorsOf } from './selection/survivors.js';
 import type { SearchSpace } from './space.js';
+import { Mutator } from './variation/mutator.js';
 import { OperatorPriors, type OperatorStats, recordSingles } from './variation/operator-stats.js';
-import { type SurrogateData, updateSurrogateData } from './variation/surrogate.js';
+import { type SurrogateData, screenOf, updateSurrogateData } from './variation/surrogate.js';
 
 /** A search between two generations: plain data of bounded size. `ask` and `tell` are pure functions of it. */
 export interface SearchState {
@@ -88,8 +91,8 @@ export function expectedQueries(space: SearchSpace): number {
   const rungs = rungsOf(space);
   let [spent, latest] = [0, 0];
   for (const generation of range(Math.min(generations, GROWING_GENERATIONS), 1)) {
-    const promotions = placesOf(space, spent).map((places, rung) => places * (rungs[rung + 1] - rungs[rung]));
-    latest = (birthsIn(generation, space) * rungs[entryRung(space, spent)] + sum(promotions)) * space.targets;
+    const promotions = promotionCounts(space, spent).map((places, rung) => places * (rungs[rung + 1] - rungs[rung]));
+    latest = (sizeOf(generation, space) * rungs[entryRung(space, spent)] + sum(promotions)) * space.targets;
     spent += latest;
   }
   return Math.min(queries, spent + latest * Math.max(0, generations - GROWING_GENERATIONS));
@@ -101,29 +104,36 @@ export function isFinished(state: SearchState, space: SearchSpace): boolean {
   return isSpent || state.generation >= generations || state.idle >= MAX_IDLE_GENERATIONS;
 }
 
-function promotionsDue(
-  candidates: Candidate[],
-  queries: number,
-  priors: OperatorPriors,
-  space: SearchSpace,
-): Promotion[] {
-  const collectives = hasCollectives(space) ? collectivesOf(candidates, priors) : [];
-  return promotionsOf(
-    candidates,
+function nextGeneration(state: SearchState, priors: OperatorPriors, space: SearchSpace): Generation {
+  const { candidates, inherited, injected } = state;
+  const number = state.generation + 1;
+  const random = new Random('breed', space.seed, number);
+  const byId = new Map(candidates.map((candidate) => [candidate.id, candidate]));
+  return {
+    number,
     space,
-    queries,
-    collectives.map(({ members }) => members),
-  );
+    random,
+    population: state.population.flatMap((id) => byId.get(id) ?? []),
+    candidates,
+    inherited,
+    injected,
+    tried: new Set(candidates.map(({ recipe }) => recipeId(recipe))),
+    priors,
+    mutator: new Mutator(priors, space.settings.maxLength, random),
+    screen: screenOf(state.surrogateData, priors, random),
+  };
 }
-
-const hasCollectives = ({ settings }: SearchSpace): boolean => settings.strategy === 'genetic' && settings.collectives;
 
 /**
  * The next generation's trials, which together cannot exceed the queries that are left. The promotions come first, so
- * that they can be scored while the new recipes are being bred.
+ * that they can be scored while the emitters make the new recipes.
  */
-export function* askInStages(state: SearchState, space: SearchSpace): Generator<Trial[]> {
-  const { candidates, inherited, injected, surrogateData, queries } = state;
+export function* askInStages(
+  state: SearchState,
+  space: SearchSpace,
+  emitters: Emitter[] = emittersOf(space),
+): Generator<Trial[]> {
+  const { candidates, queries } = state;
   let left = (space.settings.queries ?? Infinity) - queries;
   const isAffordable = (trials: Trial[]): boolean => {
     const cost = sum(trials.map((trial) => costOf(trial, space)));
@@ -137,17 +147,15 @@ export function* askInStages(state: SearchState, space: SearchSpace): Generator<
       .flat()
       .map((trial) => (space.settings.objective === 'flips' ? trial : { ...trial, bySubgroup: true }));
   const priors = new OperatorPriors(state.operatorStats, space.operators);
-  yield stageOf(promotionsDue(candidates, queries, priors, space).map(promotionTrials));
+  yield stageOf(promotionsOf(candidates, space, queries, priors).map(promotionTrials));
 
-  const byId = new Map(candidates.map((candidate) => [candidate.id, candidate]));
-  const population = state.population.flatMap((id) => byId.get(id) ?? []);
-  const parents = { population, all: candidates, inherited, injected, priors, surrogateData };
-  const offspring = breed(parents, state.generation + 1, space);
-  yield stageOf(offspring.map((born) => [firstTrial(born, byId.get(born.parents[0]), queries, space)]));
+  const parentOf = ({ parents }: Offspring): Candidate | undefined => candidates.find(({ id }) => id === parents[0]);
+  const offspring = fill(nextGeneration(state, priors, space), emitters);
+  yield stageOf(offspring.map((each) => [firstTrial(each, parentOf(each), queries, space)]));
 }
 
-export function ask(state: SearchState, space: SearchSpace): Trial[] {
-  return [...askInStages(state, space)].flat();
+export function ask(state: SearchState, space: SearchSpace, emitters?: Emitter[]): Trial[] {
+  return [...askInStages(state, space, emitters)].flat();
 }
 
 export interface GenerationResult {
@@ -157,29 +165,7 @@ export interface GenerationResult {
   scored: Candidate[];
 }
 
-/** The elites, and then the fittest. */
-function survivorsOf(
-  all: Candidate[],
-  archive: Candidate[],
-  state: SearchState,
-  priors: OperatorPriors,
-  space: SearchSpace,
-) {
-  const { settings } = space;
-  const terms = fitnessTerms(all, archive, [...state.collected, ...state.recent], space);
-  const termsOf = new Map(all.map((candidate, i) => [candidate, terms[i]]));
-  const fitnessOf = (candidate: Candidate): number => fitness(termsOf.get(candidate) ?? terms[0], state.weights);
-  const byFitness = ranked(all, fitnessOf);
-  const fittest = byFitness.slice(0, settings.population);
-  const ordered = [...new Set([...ranked(all, selectionScore).slice(0, settings.elites), ...byFitness])];
-  return {
-    population: hasCollectives(space)
-      ? collectiveSurvivors(ordered, fitnessOf, state.generation + 1, priors, space)
-      : ordered.slice(0, settings.population),
-    meanDiversity: sum(fittest.map((candidate) => (termsOf.get(candidate)?.diversity ?? 0) / fittest.length)),
-  };
-}
-
+/** `results` has one for each of the `trials`, which may be fewer than `ask` gave. */
 export function tell(
   state: SearchState,
   trials: Trial[],
@@ -204,20 +190,28 @@ export function tell(
   const operatorStats = isGenetic ? recordSingles(state.operatorStats, known, newcomers, space) : state.operatorStats;
   const priors = new OperatorPriors(operatorStats, operators);
   const archive = archiveOf(all, space);
-  const { population, meanDiversity } = survivorsOf(all, archive, state, priors, space);
-  const due = promotionsDue(all, queries, priors, space).map(({ candidate }) => candidate);
+  const generation = state.generation + 1;
+  const standard = {
+    generation,
+    archive,
+    earlier: [...state.collected, ...state.recent],
+    weights: state.weights,
+    priors,
+  };
+  const { population, kept, meanDiversity } = survivorsOf(all, standard, space);
+  const due = promotionsOf(all, space, queries, priors).map(({ candidate }) => candidate);
   const recent = (): number[][] => [
     ...state.recent,
     ...scored.filter(({ id }) => newcomers.has(id)).map(({ recipe }) => featuresOf(recipe, operators)),
   ];
   const next: SearchState = {
-    generation: state.generation + 1,
+    generation,
     queries,
     idle: spent > 0 ? 0 : state.idle + 1,
     weights: settings.adaptiveWeights
       ? adaptWeights(state.weights, meanDiversity, settings.targetDiversity)
       : state.weights,
-    candidates: [...new Set([...population, ...archive, ...due, ...keptOf(all, space)])],
+    candidates: [...new Set([...population, ...archive, ...due, ...kept])],
     population: population.map(({ id }) => id),
     inherited: [],
     injected: [],
@@ -229,8 +223,8 @@ export function tell(
       isGenetic && settings.surrogate ? updateSurrogateData(state.surrogateData, all, newcomers) : state.surrogateData,
   };
   const summary: GenerationSummary = {
-    generation: next.generation,
-    queries: next.queries,
+    generation,
+    queries,
     bestFlipRate: archive.length > 0 ? flipRateOf(archive[0]) : 0,
     bestRecipe: archive[0]?.recipe ?? null,
     meanDiversity,

@@ -20,7 +20,7 @@ export interface SearchSpace {
   samples: number;
   /** Recipes that a person has rejected so far; the search keeps away from their neighbours. */
   rejected?: Recipe[];
-  /** Keeps every candidate, and draws parents from all of them. */
+  /** Keeps every candidate, and draws parents from all of them (the agents' search). */
   openEnded?: boolean;
 }
 

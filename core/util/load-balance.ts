@@ -1,7 +1,7 @@
 import { clamp, range, ranked, sum } from './arrays.js';
 
 export interface GroupSizes {
-  /** How many take groups at the same time. */
+  /** How many work on groups at the same time. */
   workers: number;
   /** A group's cost stays within these, as far as whole items allow. */
   least: number;
@@ -9,7 +9,7 @@ export interface GroupSizes {
 }
 
 /**
- * Groups items into groups that get smaller and smaller (guided self-scheduling). Taken in order by whoever is free,
+ * Splits items into groups that get smaller and smaller (guided self-scheduling). Taken in order by whoever is free,
  * they are few, and all workers finish at about the same time even where the costs were misjudged. Returns places.
  */
 export function splitByCost(costs: number[], { workers, least, most }: GroupSizes): number[][] {

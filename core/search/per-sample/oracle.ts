@@ -11,7 +11,7 @@ export interface Changed<Sample> {
 /** How a sample was changed: enough to make the change again. */
 export type SampleChange = { recipe: Recipe } | { edits: Edit[] };
 
-/** One sample that its target gets right, and all that a hunt may do with it. */
+/** One sample that its target gets right, and all that a search may do with it. */
 export interface SearchedSample<Sample> {
   sample: Sample;
   seed: number;
@@ -35,7 +35,7 @@ export interface Flip {
   prediction: unknown;
 }
 
-/** One hunt's account: it alone spends queries, and it alone can declare a flip. */
+/** One sample's access to its target: it alone spends queries, and it alone can declare a flip. */
 export class Oracle<Sample> {
   queries = 0;
   flip: Flip | null = null;

@@ -1,11 +1,13 @@
 import { ranked, sum, uniqueBy } from '../../util/arrays.js';
-import { archiveOf, familyLeaders } from '../archive.js';
+import { archiveOf, leadersOf } from '../archive.js';
 import { beliefOf, believedBound, type Candidate, measuredBound, objectiveOf, selectionScore } from '../candidate.js';
+import { collectivesOf, hasCollectives } from '../selection/collectives.js';
 import type { SearchSpace } from '../space.js';
+import type { OperatorPriors } from '../variation/operator-stats.js';
 
 const GROWTH = 3;
 /** The share of a generation's newcomers that go on to the next rung. */
-const FIRST_CUT = 1 / 4;
+const PROMOTED_SHARE = 1 / 4;
 /** A smooth score ranks recipes on fewer samples than a count of flips does, and a gap between groups needs more. */
 const FIRST_SAMPLES = { smooth: 8, counted: 16, unraced: 48, disparity: 48 };
 /** A rung opens once the search has spent so many times its size: early leaders are soon overtaken. */
@@ -19,7 +21,7 @@ function defaultFirstSamples({ racing, strategy, objective }: SearchSpace['setti
   return strategy === 'genetic' ? FIRST_SAMPLES.smooth : FIRST_SAMPLES.counted;
 }
 
-/** The sample counts that a recipe climbs through: 8, 24, 72, 216, 432 by default. */
+/** The rungs of successive halving, as sample counts: 8, 24, 72, 216, 432 by default. */
 export function rungsOf({ settings, samples }: SearchSpace): number[] {
   const first = settings.firstSamples ?? defaultFirstSamples(settings);
   const top = Math.min(samples, settings.racing ? Math.max(settings.maxSamples, first) : first);
@@ -36,19 +38,19 @@ export function entryRung(space: SearchSpace, queries: number): number {
 }
 
 /** How many candidates may leave each rung but the last in one generation, after so many queries. */
-export function placesOf(space: SearchSpace, queries: number): number[] {
+export function promotionCounts(space: SearchSpace, queries: number): number[] {
   const { population, strategy } = space.settings;
   const [rungs, entry] = [rungsOf(space), entryRung(space, queries)];
   return rungs.slice(1).map((next, rung) => {
     if (strategy === 'genetic' && rung > 0 && queries < PATIENCE * next * space.targets) return 0;
-    return Math.max(1, Math.round((population * FIRST_CUT) / GROWTH ** Math.abs(rung - entry)));
+    return Math.max(1, Math.round((population * PROMOTED_SHARE) / GROWTH ** Math.abs(rung - entry)));
   });
 }
 
 /** How promising a candidate is, or null if more samples could not make it matter. */
-type Judge = (candidate: Candidate) => number | null;
+type Prospect = (candidate: Candidate) => number | null;
 
-function byCounts(archive: Candidate[]): Judge {
+function byCounts(archive: Candidate[]): Prospect {
   const bar = archive.length > 0 ? measuredBound(archive[0], -1) : 0;
   return (candidate) => {
     const { confidenceLost, eligible, subgroups } = candidate.counts;
@@ -57,27 +59,27 @@ function byCounts(archive: Candidate[]): Judge {
   };
 }
 
-/** How much of its group's lag behind the leader a candidate is forgiven. */
-const HANDICAP = 0.6;
+/** How much of its collective's lag behind the leader a candidate is forgiven. */
+const FORGIVEN_LAG = 0.6;
 /** In standard errors: how near the leader a candidate has to be. */
-const REACH = 0.5;
+const LEADER_MARGIN = 0.5;
 
-function byEstimates(candidates: Candidate[], groups: Candidate[][]): Judge {
+function byEstimates(candidates: Candidate[], groups: Candidate[][]): Prospect {
   const barOf = (members: Candidate[]): number => Math.max(0, ...members.map(selectionScore));
   const bar = barOf(candidates);
   const allowances = new Map(
     groups.flatMap((members) => {
       const lag = bar - barOf(members);
-      return members.map(({ id }) => [id, HANDICAP * lag]);
+      return members.map(({ id }) => [id, FORGIVEN_LAG * lag]);
     }),
   );
   return (candidate) => {
     const allowance = allowances.get(candidate.id) ?? 0;
-    return believedBound(candidate, REACH) + allowance > bar ? beliefOf(candidate).value + allowance : null;
+    return believedBound(candidate, LEADER_MARGIN) + allowance > bar ? beliefOf(candidate).value + allowance : null;
   };
 }
 
-/** A candidate's next stretch of the search samples, which holds the one that it has. */
+/** A candidate's next range of the search samples, which holds the one that it has met. */
 export interface Promotion {
   candidate: Candidate;
   from: number;
@@ -87,25 +89,28 @@ export interface Promotion {
 /**
  * Successive halving, spread over the generations: the most promising candidates of each rung get three times the
  * samples, flips or not, since a tough model may yield none on the first few. A family's leader gets a second look
- * too, so that a weak family still has a trustworthy best. `groups` are the collectives, if there are any.
+ * too, so that a weak family still has a trustworthy best.
  */
 export function promotionsOf(
   candidates: Candidate[],
   space: SearchSpace,
   queries: number,
-  groups: Candidate[][] = [],
+  priors: OperatorPriors,
 ): Promotion[] {
   const rungs = rungsOf(space);
   const archive = archiveOf(candidates, space);
   const isEstimated = candidates.some(({ estimate }) => estimate !== undefined);
-  const judge = isEstimated ? byEstimates(candidates, groups) : byCounts(archive);
-  const leaders = familyLeaders(archive, space);
-  return placesOf(space, queries)
+  const groups = hasCollectives(space) ? collectivesOf(candidates, priors).map(({ members }) => members) : [];
+  const prospectOf = isEstimated ? byEstimates(candidates, groups) : byCounts(archive);
+  const leaders = leadersOf(archive, space);
+  return promotionCounts(space, queries)
     .map((places, rung) => {
       const isOnRung = (candidate: Candidate): boolean => candidate.counts.samples === rungs[rung];
-      const contenders = candidates.filter((each) => isOnRung(each) && each.counts.queries > 0 && judge(each) !== null);
+      const contenders = candidates.filter(
+        (each) => isOnRung(each) && each.counts.queries > 0 && prospectOf(each) !== null,
+      );
       const promoted = [
-        ...ranked(contenders, (each) => judge(each) ?? 0).slice(0, places),
+        ...ranked(contenders, (each) => prospectOf(each) ?? 0).slice(0, places),
         ...(rung === 0 ? leaders.filter(isOnRung) : []),
       ];
       const size = rungs[rung + 1];

@@ -58,7 +58,7 @@ export function blockScoresOf(
   };
 }
 
-/** Of two stretches of samples, the second straight after the first. */
+/** Of two ranges of samples, the second straight after the first. */
 export function joinBlocks(first: BlockScores, second: BlockScores): BlockScores {
   return {
     scores: [...first.scores, ...second.scores].slice(0, MAX_BLOCKS),

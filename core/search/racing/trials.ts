@@ -49,18 +49,23 @@ export function promotionTrials({ candidate, from, to }: Promotion): Trial[] {
 }
 
 /**
- * A newcomer's first trial. With `phylogeny`, a child meets one target, and any stretch of the samples that its parent
+ * A newcomer's first trial. With `phylogeny`, a child meets one target, and any range of the samples that its parent
  * has met: the parent fills in the rest, and no handful of samples gets to decide every first cut.
  */
-export function firstTrial(born: Offspring, parent: Candidate | undefined, queries: number, space: SearchSpace): Trial {
+export function firstTrial(
+  offspring: Offspring,
+  parent: Candidate | undefined,
+  queries: number,
+  space: SearchSpace,
+): Trial {
   const { settings } = space;
   const rungs = rungsOf(space);
-  const isRepairable = born.origin !== 'injected' && isGated(born.recipe.steps, gateIn(space));
+  const isRepairable = offspring.origin !== 'injected' && isGated(offspring.recipe.steps, gateIn(space));
   const repair = (settings.repair ?? settings.strategy === 'genetic') && isRepairable;
-  if (!parent) return { offspring: born, from: 0, to: rungs[0], repair };
+  if (!parent) return { offspring, from: 0, to: rungs[0], repair };
 
   const size = rungs[entryRung(space, queries)];
-  const random = new Random('trial', space.seed, born.id);
+  const random = new Random('trial', space.seed, offspring.id);
   const isEstimated = usesPhylogeny(space) && parent.estimate !== undefined && rungs.length > 1;
   let from = 0;
   if (isEstimated) {
@@ -73,10 +78,10 @@ export function firstTrial(born: Offspring, parent: Candidate | undefined, queri
     );
     from = start + size * random.int(Math.max(1, Math.floor((end - start) / size)));
   }
-  const aim = born.recipe.select ? undefined : aimOf(parent, from, born.headroom, space);
+  const aim = offspring.recipe.select ? undefined : aimOf(parent, from, offspring.headroom, space);
   const isPartial = isEstimated && space.targets > 1 && parent.counts.samples > size;
   return {
-    offspring: aim === undefined ? born : { ...born, aim },
+    offspring: aim === undefined ? offspring : { ...offspring, aim },
     from,
     to: from + size,
     repair,
@@ -84,7 +89,7 @@ export function firstTrial(born: Offspring, parent: Candidate | undefined, queri
   };
 }
 
-/** Adds a trial's results to what is known of its recipe. Without a `softness`, it keeps no blocks of the readings. */
+/** Adds a trial's results to what is known of its recipe. Without a `softness`, it keeps no smooth scores. */
 export function withTrial(
   known: Candidate | undefined,
   trial: Trial,

@@ -1,4 +1,4 @@
-import { ranked, sum } from '../../util/arrays.js';
+import { groupBy, ranked, sum } from '../../util/arrays.js';
 import { type Candidate, selectionScore } from '../candidate.js';
 import type { SearchSpace } from '../space.js';
 import type { OperatorPriors } from '../variation/operator-stats.js';
@@ -8,18 +8,18 @@ export const SHARES = [0.5, 0.25, 0.15, 0.1];
 const GENERATIONS_PER_CULL = 5;
 
 /** A sub-evolver: the candidates that are led by one family. A child that drifts to another family migrates there. */
-export interface Collective {
+interface Collective {
   family: string;
   members: Candidate[];
 }
 
+export function hasCollectives({ settings }: SearchSpace): boolean {
+  return settings.strategy === 'genetic' && settings.collectives;
+}
+
 /** The strongest few, by their best members. The members keep their order. */
 export function collectivesOf(candidates: Candidate[], priors: OperatorPriors): Collective[] {
-  const groups = new Map<string, Candidate[]>();
-  for (const candidate of candidates) {
-    const family = priors.leadFamily(candidate.recipe);
-    groups.set(family, [...(groups.get(family) ?? []), candidate]);
-  }
+  const groups = groupBy(candidates, ({ recipe }) => priors.leadFamily(recipe));
   const all = [...groups].map(([family, members]) => ({ family, members }));
   return ranked(all, ({ members }) => Math.max(...members.map(selectionScore))).slice(0, SHARES.length);
 }

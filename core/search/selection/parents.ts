@@ -1,4 +1,9 @@
+import type { SearchConfig } from '../../config/schema.js';
+import { ranked } from '../../util/arrays.js';
 import type { Random } from '../../util/random.js';
+import { type Candidate, selectionScore } from '../candidate.js';
+
+const ELITE_SHARE = 0.7;
 
 /** The best of `size` draws with replacement. `bestFirst` is sorted by fitness. */
 export function tournament<T>(bestFirst: T[], size: number, random: Random): T {
@@ -16,4 +21,34 @@ export function rankSelection<T>(bestFirst: T[], pressure: number, random: Rando
     if (left < 0) return bestFirst[i];
   }
   return bestFirst[n - 1];
+}
+
+/** The parents for one place of a generation. `members` and `mates` are sorted by fitness. */
+export class Parents {
+  private drawn: Candidate | null = null;
+
+  constructor(
+    private readonly members: Candidate[],
+    private readonly mates: Candidate[],
+    private readonly settings: SearchConfig,
+    private readonly random: Random,
+  ) {}
+
+  /** Drawn when it is first read, and the same for each emitter that is offered the place. Null without members. */
+  get first(): Candidate | null {
+    if (this.members.length > 0) this.drawn ??= this.select(this.members);
+    return this.drawn;
+  }
+
+  drawMate(): Candidate {
+    return this.select(this.mates);
+  }
+
+  private select(members: Candidate[]): Candidate {
+    const { settings, random } = this;
+    if (settings.elites > 0 && random.chance(ELITE_SHARE))
+      return tournament(ranked(members, selectionScore).slice(0, settings.elites), 2, random);
+    if (settings.selection === 'rank') return rankSelection(members, settings.rankPressure, random);
+    return tournament(members, settings.tournamentSize, random);
+  }
 }

@@ -3,10 +3,10 @@ import { fromUnit, mapParameters, scaleStep, toUnit } from '../../recipes/recipe
 import { clamp, ranked } from '../../util/arrays.js';
 import type { Random } from '../../util/random.js';
 import { splice } from './genome.js';
-import type { OperatorPriors } from './operator-stats.js';
+import { freedomOf, type OperatorPriors } from './operator-stats.js';
 
-/** Some optima are narrow (a pattern's frequency) and some far away, so steps come in several sizes. */
-const STEP_SIZES = [0.03, 0.07, 0.15];
+/** Some optima are narrow (a pattern's frequency) and some far away, so changes come in several sizes. */
+const TUNING_SIZES = [0.03, 0.07, 0.15];
 /** The share of the allowed fidelity loss that a step gets when it joins a recipe. */
 const JOINING_COST = { least: 0.12, most: 0.55 };
 /** A step at full strength that costs less than this is nearly free, and gives way to no other. */
@@ -14,14 +14,7 @@ const CHEAP = 0.12;
 /** How often a joining step is its operator's best so far, and not a new draw. */
 const PROVEN_SHARE = 0.7;
 /** Optima often lie at an end of a range or in its middle (finest, upright, centred), which even draws never hit. */
-const LANDMARKS = { share: 0.4, units: [0, 0.5, 1] };
-
-/** How many ways there are to vary an operator, once its strength is settled by the gate. */
-export function freedomOf({ parameters }: OperatorSpec): number {
-  const strengths = parameters.filter(({ weakest }) => weakest !== undefined);
-  const signs = strengths.filter(({ weakest, min, max }) => weakest !== min && weakest !== max);
-  return parameters.length - Math.min(1, strengths.length) + signs.length / 2;
-}
+const ROUND_VALUES = { share: 0.4, units: [0, 0.5, 1] };
 
 /** The ways to vary a recipe's steps. Each keeps about the fidelity loss that they had, which spares the repair. */
 export class Mutator {
@@ -58,7 +51,7 @@ export class Mutator {
     const { random } = this;
     const at = this.shapedPlace(steps);
     const spec = this.priors.spec(steps[at]);
-    const [size, share] = [random.pick(STEP_SIZES), random.pick([0.5, 1])];
+    const [size, share] = [random.pick(TUNING_SIZES), random.pick([0.5, 1])];
     const certain = this.shapeParameter(spec);
     const tuned = mapParameters(steps[at], [spec], (unit, parameter) =>
       parameter === certain || random.chance(share) ? unit + size * random.normal() : unit,
@@ -79,12 +72,12 @@ export class Mutator {
   /** A step of an operator that the recipe lacks; more often one that does much alone for its cost. */
   stepFor(steps: Step[], operators = this.priors.operators): Step {
     const { priors, random } = this;
-    const appeal = (spec: OperatorSpec): number =>
+    const weightOf = (spec: OperatorSpec): number =>
       steps.some(({ operator }) => operator === spec.name)
         ? 0
         : (priors.gain(spec.name) * clamp(priors.reach(spec), 1, 2)) ** 1.5;
-    const spec = random.weighted(operators, appeal);
-    const proven = priors.entry(spec.name)?.best.step;
+    const spec = random.weighted(operators, weightOf);
+    const proven = priors.record(spec.name)?.best.step;
     return proven && random.chance(PROVEN_SHARE) ? proven : this.drawStep(spec);
   }
 
@@ -98,8 +91,8 @@ export class Mutator {
   }
 
   private drawValue(parameter: ParameterSpec): number {
-    const isLandmark = parameter.weakest === undefined && this.random.chance(LANDMARKS.share);
-    return fromUnit(parameter, isLandmark ? this.random.pick(LANDMARKS.units) : this.random.next());
+    const isRound = parameter.weakest === undefined && this.random.chance(ROUND_VALUES.share);
+    return fromUnit(parameter, isRound ? this.random.pick(ROUND_VALUES.units) : this.random.next());
   }
 
   private redraw(steps: Step[]): Step[] {
@@ -125,13 +118,13 @@ export class Mutator {
     const unused = this.priors.operators.filter(({ name }) => !steps.some(({ operator }) => operator === name));
     const siblings = unused.filter(({ family }) => family === own.family);
     const step = this.stepFor(steps, siblings.length > 0 ? siblings : unused);
-    const heir = mapParameters(step, [this.priors.spec(step)], (unit, parameter) => {
+    const replacement = mapParameters(step, [this.priors.spec(step)], (unit, parameter) => {
       const isShared = own.parameters.some(({ name, unit }) => name === parameter.name && unit === parameter.unit);
       return isShared && parameter.weakest === undefined
         ? toUnit(parameter, steps[at].parameters[parameter.name])
         : unit;
     });
-    return steps.with(at, this.priors.atCost([heir], Math.max(CHEAP, this.priors.cost([steps[at]])))[0]);
+    return steps.with(at, this.priors.atCost([replacement], Math.max(CHEAP, this.priors.cost([steps[at]])))[0]);
   }
 
   private reorder(steps: Step[]): Step[] {

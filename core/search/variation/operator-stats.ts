@@ -6,7 +6,7 @@ import type { SearchSpace } from '../space.js';
 import { allowedLoss, highLoss, LOSS_POWER } from './repair.js';
 
 /** What one operator has done on its own. */
-export interface OperatorRecord {
+interface OperatorRecord {
   tries: number;
   /** The strength at which it meets the gate; above 1 where its range ends first. */
   reach: number;
@@ -29,6 +29,13 @@ export function strengthOf(step: Step, { parameters }: OperatorSpec): number {
   return strength ?? 1;
 }
 
+/** How many ways there are to vary an operator, once its strength is settled by the gate. */
+export function freedomOf({ parameters }: OperatorSpec): number {
+  const strengths = parameters.filter(({ weakest }) => weakest !== undefined);
+  const signs = strengths.filter(({ weakest, min, max }) => weakest !== min && weakest !== max);
+  return parameters.length - Math.min(1, strengths.length) + signs.length / 2;
+}
+
 export function recordSingles(
   operatorStats: OperatorStats,
   scored: Candidate[],
@@ -40,10 +47,10 @@ export function recordSingles(
     const { id, recipe, blocks, headroom } = candidate;
     if (recipe.steps.length > 1 || recipe.select) continue;
     const [step] = recipe.steps;
-    const entry = next.get(step.operator);
+    const record = next.get(step.operator);
     const own = { id, step, value: beliefOf(candidate).value, score: selectionScore(candidate) };
-    const best = !entry || entry.best.id === id || own.score > entry.best.score ? own : entry.best;
-    let reach = entry?.reach ?? REACH.untried;
+    const best = !record || record.best.id === id || own.score > record.best.score ? own : record.best;
+    let reach = record?.reach ?? REACH.untried;
     if (blocks && best === own) {
       const room = allowedLoss(space.settings.minFidelity) / highLoss(blocks.moments, headroom);
       reach = clamp(
@@ -52,7 +59,7 @@ export function recordSingles(
         REACH.most,
       );
     }
-    next.set(step.operator, { tries: (entry?.tries ?? 0) + Number(newcomers.has(id)), reach, best });
+    next.set(step.operator, { tries: (record?.tries ?? 0) + Number(newcomers.has(id)), reach, best });
   }
   return Object.fromEntries(next);
 }
@@ -60,13 +67,13 @@ export function recordSingles(
 /** So that an operator that does nothing alone still gets a chance beside others. */
 const LEAST_GAIN = 0.08;
 
-/** What a operatorStats says about steps and recipes. Operators that it lacks count as middling. */
+/** What the operators' records say about steps and recipes. Operators without one count as middling. */
 export class OperatorPriors {
   /** The score of a change that does next to nothing. */
   readonly floor: number;
   /** How far the best single step lies above that. */
   readonly span: number;
-  private readonly entries: Map<string, OperatorRecord>;
+  private readonly records: Map<string, OperatorRecord>;
   private readonly specs: Map<string, OperatorSpec>;
   private readonly familyGains = new Map<string, number>();
 
@@ -74,9 +81,9 @@ export class OperatorPriors {
     operatorStats: OperatorStats,
     readonly operators: OperatorSpec[],
   ) {
-    this.entries = new Map(Object.entries(operatorStats));
+    this.records = new Map(Object.entries(operatorStats));
     this.specs = new Map(operators.map((operator) => [operator.name, operator]));
-    const values = [...this.entries.values()].map(({ best }) => best.value).sort((a, b) => a - b);
+    const values = [...this.records.values()].map(({ best }) => best.value).sort((a, b) => a - b);
     this.floor = values[Math.floor(values.length / 10)] ?? 0;
     this.span = Math.max(0.01, (values.at(-1) ?? 0) - this.floor);
     for (const { name, family } of operators)
@@ -87,22 +94,27 @@ export class OperatorPriors {
     return this.specs.get(operator) as OperatorSpec;
   }
 
-  entry(operator: string): OperatorRecord | undefined {
-    return this.entries.get(operator);
+  record(operator: string): OperatorRecord | undefined {
+    return this.records.get(operator);
   }
 
   /** What an operator's best step achieves alone, where the best of all has 1. */
   gain(operator: string): number {
-    const entry = this.entries.get(operator);
-    return entry ? Math.max(LEAST_GAIN, (entry.best.value - this.floor) / this.span) : 0.3;
+    const record = this.records.get(operator);
+    return record ? Math.max(LEAST_GAIN, (record.best.value - this.floor) / this.span) : 0.3;
   }
 
   familyGain(family: string): number {
     return this.familyGains.get(family) ?? 0;
   }
 
+  /** Operators with much to vary, in families that do well, are worth more draws. */
+  promise(spec: OperatorSpec): number {
+    return (0.05 + freedomOf(spec)) * ((this.gain(spec.name) + this.familyGain(spec.family)) / 2) ** 1.5;
+  }
+
   reach({ name, ungated }: OperatorSpec): number {
-    return ungated ? REACH.most : (this.entries.get(name)?.reach ?? REACH.untried);
+    return ungated ? REACH.most : (this.records.get(name)?.reach ?? REACH.untried);
   }
 
   /** About what share of the allowed fidelity loss these steps take. */

@@ -2,7 +2,8 @@ import type { Step } from '../../recipes/operator.js';
 import { toUnit } from '../../recipes/recipe.js';
 import { addScaled, Cholesky, dot } from '../../statistics/algebra.js';
 import { kendallTau } from '../../statistics/index.js';
-import { ranked, uniqueBy } from '../../util/arrays.js';
+import { groupBy, range, ranked, uniqueBy } from '../../util/arrays.js';
+import type { Random } from '../../util/random.js';
 import { beliefOf, type Candidate, selectionScore } from '../candidate.js';
 import { type OperatorPriors, strengthOf } from './operator-stats.js';
 
@@ -13,7 +14,7 @@ interface Observation {
   evidence: number;
 }
 
-/** What the surrogate learns from, and how well it has foretold new recipes of late, as Kendall's τ. */
+/** What the surrogate learns from, and how well it has predicted new recipes of late, as Kendall's τ. */
 export interface SurrogateData {
   observations: Observation[];
   skill: number | null;
@@ -23,6 +24,8 @@ export interface SurrogateData {
 const KEPT = { best: 48, latest: 96 };
 const LEAST_SKILL = 0.3;
 const LEAST_FORECASTS = 8;
+/** Of the places, so that the search still tries what the surrogate has no hope for. */
+const UNSCREENED_SHARE = 0.2;
 
 export function updateSurrogateData(
   surrogateData: SurrogateData,
@@ -46,16 +49,12 @@ export function updateSurrogateData(
   const latest = [...fresh.map(observed), ...earlier].filter(({ id }) => !bestIds.has(id)).slice(0, KEPT.latest);
   const keptIds = new Set([...best, ...latest].map(({ id }) => id));
 
-  const foretold = fresh.flatMap((each) =>
-    each.forecast === undefined ? [] : [[each.forecast, beliefOf(each).value]],
-  );
-  const tau =
-    foretold.length < LEAST_FORECASTS
-      ? null
-      : kendallTau(
-          foretold.map(([forecast]) => forecast),
-          foretold.map(([, value]) => value),
-        );
+  const predicted = fresh.filter(({ forecast }) => forecast !== undefined);
+  const [forecasts, values] = [
+    predicted.map(({ forecast = 0 }) => forecast),
+    predicted.map((each) => beliefOf(each).value),
+  ];
+  const tau = predicted.length < LEAST_FORECASTS ? null : kendallTau(forecasts, values);
   return {
     observations: uniqueBy([...fresh.map(observed), ...earlier, ...best], ({ id }) => id).filter(({ id }) =>
       keptIds.has(id),
@@ -87,26 +86,26 @@ interface Point {
 /** As a share of a parameter's range. */
 const LENGTH_SCALE = 0.15;
 /** How much two steps still have in common when they differ wholly in one parameter. */
-const REMNANT = 0.55;
-const SIBLING = 0.5;
+const LEAST_SIMILARITY = 0.55;
+const SAME_FAMILY = 0.5;
 /** The variance that an operator has whatever its parameters, and that of the interplay of a recipe's steps. */
 const OPERATOR_VARIANCE = 0.3;
 const INTERPLAY_VARIANCE = 0.3;
 const NUGGET = 0.004;
 
 /** Of two steps of one family, whatever their weights. */
-function likeness(a: Part, b: Part): number {
+function similarity(a: Part, b: Part): number {
   let product = 1;
   let unshared = a.axes.length + b.axes.length;
   for (let i = 0; i < a.axes.length; i++) {
     const j = a.axes === b.axes ? i : b.axes.indexOf(a.axes[i]);
     if (j < 0) continue;
     const apart = (a.shape[i] - b.shape[j]) / LENGTH_SCALE;
-    product *= REMNANT + (1 - REMNANT) / (1 + apart * apart);
+    product *= LEAST_SIMILARITY + (1 - LEAST_SIMILARITY) / (1 + apart * apart);
     unshared -= 2;
   }
-  for (; unshared > 0; unshared--) product *= REMNANT;
-  return a.operator === b.operator ? product + OPERATOR_VARIANCE : SIBLING * product;
+  for (; unshared > 0; unshared--) product *= LEAST_SIMILARITY;
+  return a.operator === b.operator ? product + OPERATOR_VARIANCE : SAME_FAMILY * product;
 }
 
 /**
@@ -117,7 +116,7 @@ export class Surrogate {
   private readonly axes = new Map<string, number[]>();
   private readonly points: Point[];
   /** The known points' parts, by family. */
-  private readonly parts = new Map<string, { part: Part; point: number }[]>();
+  private readonly parts: Map<string, { part: Part; point: number }[]>;
   /** Relatives share most of their steps, so a step's overlap with each known point is worked out once. */
   private readonly overlaps = new Map<string, Float64Array>();
   private readonly factor: Cholesky;
@@ -135,12 +134,8 @@ export class Surrogate {
         operator.parameters.map(({ name, unit }) => axisOf(`${name} ${unit}`)),
       );
     this.points = observations.map(({ steps }) => this.pointOf(steps));
-    for (const [point, { parts }] of this.points.entries()) {
-      for (const part of parts) {
-        if (!this.parts.has(part.family)) this.parts.set(part.family, []);
-        this.parts.get(part.family)?.push({ part, point });
-      }
-    }
+    const parts = this.points.flatMap((each, point) => each.parts.map((part) => ({ part, point })));
+    this.parts = groupBy(parts, ({ part }) => part.family);
     const size = observations.length;
     const matrix = new Float64Array(size * size);
     observations.forEach(({ value, evidence }, i) => {
@@ -166,7 +161,7 @@ export class Surrogate {
     let row = this.overlaps.get(key);
     if (row) return row;
     row = new Float64Array(this.points.length);
-    for (const { part, point } of this.parts.get(own.family) ?? []) row[point] += part.weight * likeness(own, part);
+    for (const { part, point } of this.parts.get(own.family) ?? []) row[point] += part.weight * similarity(own, part);
     this.overlaps.set(key, row);
     return row;
   }
@@ -203,7 +198,25 @@ export class Surrogate {
     });
     let norm = 0;
     for (const a of parts)
-      for (const b of parts) if (a.family === b.family) norm += a.weight * b.weight * likeness(a, b);
+      for (const b of parts) if (a.family === b.family) norm += a.weight * b.weight * similarity(a, b);
     return { parts, norm };
   }
+}
+
+/** Calls `propose` up to `most` times, and keeps the steps with the highest upper confidence bound. */
+export type Screen = (propose: () => Step[], most: number) => { steps: Step[]; forecast?: number };
+
+/** The surrogate forecasts even while it is not trusted, to regain trust. With nothing to learn from, it stays out. */
+export function screenOf(data: SurrogateData, priors: OperatorPriors, random: Random): Screen {
+  if (data.observations.length === 0) return (propose) => ({ steps: propose() });
+  const surrogate = new Surrogate(data, priors);
+  return (propose, most) => {
+    const isScreened = isTrusted(data) && !random.chance(UNSCREENED_SHARE);
+    const proposals = range(isScreened ? most : 1).map(() => {
+      const steps = propose();
+      return { steps, ...surrogate.predict(steps) };
+    });
+    const [{ steps, mean }] = ranked(proposals, ({ mean, deviation }) => mean + deviation);
+    return { steps, forecast: Math.round(mean * 1e4) / 1e4 + 0 };
+  };
 }

@@ -3,6 +3,7 @@ import type { SearchConfig } from '../../../core/config/schema.js';
 import type { OperatorSpec, Step } from '../../../core/recipes/operator.js';
 import { type Recipe, specOf, toUnit } from '../../../core/recipes/recipe.js';
 import type { Candidate, Counts } from '../../../core/search/candidate.js';
+import type { Emitter } from '../../../core/search/emitters/emitter.js';
 import type { Trial } from '../../../core/search/racing/trials.js';
 import {
   ask,
@@ -88,7 +89,7 @@ const SAMPLES = range(500).map((position) => {
   return { toughness: random.next(), frailty: random.between(0.7, 1.3) };
 });
 
-function countsOf(
+export function countsOf(
   { offspring: { recipe }, from, to, targets: chosen, bySubgroup }: Trial,
   { targets, settings }: SearchSpace,
 ): Counts {
@@ -130,11 +131,12 @@ export function search(
   space: SearchSpace,
   between = (state: SearchState) => state,
   start = beginSearch(space, [], []),
+  emitters?: Emitter[],
 ) {
   let state = start;
   const [asked, summaries]: [Trial[][], GenerationSummary[]] = [[], []];
   while (!isFinished(state, space)) {
-    const trials = ask(state, space);
+    const trials = ask(state, space, emitters);
     const results = trials.map((trial) => ({ recipe: trial.offspring.recipe, counts: countsOf(trial, space) }));
     const told = tell(state, trials, results, space);
     state = between(told.state);

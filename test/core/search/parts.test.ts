@@ -4,7 +4,7 @@ import type { Recipe } from '../../../core/recipes/recipe.js';
 import { archiveOf } from '../../../core/search/archive.js';
 import { archiveScore, flipRateOf } from '../../../core/search/candidate.js';
 import { prune } from '../../../core/search/pruning.js';
-import { placesOf, rungsOf } from '../../../core/search/racing/rungs.js';
+import { promotionCounts, rungsOf } from '../../../core/search/racing/rungs.js';
 import {
   adaptWeights,
   featureDistance,
@@ -117,11 +117,14 @@ test('under disparity, a recipe that flips one group outranks one that flips mor
 
 test('each rung has three times the samples and a third of the places', () => {
   const racing = { ...spaceWith({ population: 36, firstSamples: 20, maxSamples: 540 }), samples: 1000 };
-  expect([rungsOf(racing), placesOf({ ...racing, settings: { ...racing.settings, strategy: 'random' } }, 0)]).toEqual([
+  expect([
+    rungsOf(racing),
+    promotionCounts({ ...racing, settings: { ...racing.settings, strategy: 'random' } }, 0),
+  ]).toEqual([
     [20, 60, 180, 540],
     [9, 3, 1],
   ]);
-  expect(placesOf(racing, 1000)).toEqual([9, 0, 0]);
+  expect(promotionCounts(racing, 1000)).toEqual([9, 0, 0]);
   expect(rungsOf({ ...racing, samples: 7 })).toEqual([7]);
   expect(rungsOf(spaceWith({ racing: false }))).toEqual([48]);
 });

@@ -6,6 +6,7 @@ import { archiveOf, finalistsOf } from '../../../core/search/archive.js';
 import { promotionsOf } from '../../../core/search/racing/rungs.js';
 import { costOf } from '../../../core/search/racing/trials.js';
 import { ask, beginSearch, expectedQueries, isFinished, type SearchState, tell } from '../../../core/search/search.js';
+import { OperatorPriors } from '../../../core/search/variation/operator-stats.js';
 import { range, sum } from '../../../core/util/arrays.js';
 import { candidate, FAMILIES, OPERATORS, search, spaceWith, step, trueFlipRate } from './landscape.js';
 
@@ -72,7 +73,7 @@ test('a generation never asks for more queries than are left, or for samples tha
   );
 });
 
-test('a recipe meets no sample twice, and all that it has met are one stretch', () => {
+test('a recipe meets no sample twice, and all that it has met are one range', () => {
   fc.assert(
     fc.property(spaces, (space) => {
       const { asked, state } = search(space);
@@ -226,7 +227,7 @@ test('the expected cost errs on the high side by less than double, and keeps to 
   expect(expectedQueries(spaceWith({ queries: 500 }))).toBe(500);
 });
 
-test('the first finalists are not copies of one recipe with a passenger each', () => {
+test('the first finalists are not copies of one recipe with an idle step each', () => {
   const flips = (count: number) => ({ samples: 100, queries: 100, eligible: [100], flips: [count], fidelity: 85 });
   const core = [step('blur0'), step('noise0')];
   const candidates = [
@@ -266,10 +267,11 @@ test('recipes that flip none of their first samples still get more, the most pre
     candidate('pressing', [step('noise0')], unflipped(3)),
     candidate('invalid', [step('colour0')], { ...unflipped(0), queries: 0 }),
   ];
-  expect(promotionsOf(candidates, spaceWith({ firstSamples: 16 }), 0).map(({ candidate }) => candidate.id)).toEqual([
-    'pressing',
-    'mild',
-  ]);
+  expect(
+    promotionsOf(candidates, spaceWith({ firstSamples: 16 }), 0, new OperatorPriors({}, OPERATORS)).map(
+      ({ candidate }) => candidate.id,
+    ),
+  ).toEqual(['pressing', 'mild']);
 });
 
 test('operators without parameters, as tables have, are bred like any others', () => {
