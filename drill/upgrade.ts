@@ -131,12 +131,17 @@ async function leaveWorkOpen(): Promise<string> {
 }
 
 function expectSame(what: string, result: RunResult, unbroken: RunResult): void {
-  const essentialsOf = ({ status, digest, generations, queries, changes, promotion }: RunResult): object => ({
-    ...{ status, digest, generations, queries, promoted: promotion?.promoted },
-    swaps: changes.filter(({ kind }) => kind === 'swap').length,
-  });
+  // Since the result's format 2, an evaluation takes its worst case from more challenges, and the digest covers that.
+  const hasSameMethod = unbroken.formatVersion >= 2 || unbroken.models.length === 1 || unbroken.domain === 'agent';
+  const essentialsOf = (each: RunResult): unknown[] => [
+    [each.status, each.generations, each.queries, each.promotion?.promoted, hasSameMethod && each.digest],
+    each.models.map(({ sha256 }) => sha256),
+    each.rounds.map(({ challenges }) => challenges.map(({ id, flipRate }) => [id, flipRate])),
+  ];
   deepStrictEqual(essentialsOf(result), essentialsOf(unbroken));
-  console.log(`${what}: the digest ${result.digest.slice(0, 12)}, as without an upgrade`);
+  console.log(
+    `${what} has the unbroken one's models and challenges${result.digest === unbroken.digest ? ' and digest' : ''}.`,
+  );
 }
 
 try {

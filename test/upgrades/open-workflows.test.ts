@@ -31,7 +31,7 @@ async function startOldNight(): Promise<string> {
   await client.schedules.create({ name: 'shop', cron: '0 22 29 2 *', timezone: 'Asia/Tokyo', ...source, set });
   const schedule = temporal.schedule.getHandle('shop');
   await schedule.update((each) => ({ ...each, action: { ...each.action, workflowType: 'run', memo: undefined } }));
-  await schedule.trigger();
+  await schedule.trigger('SKIP');
   return until(async () => (await schedule.describe()).info.runningActions[0]?.workflow.workflowId);
 }
 
@@ -88,7 +88,7 @@ test('the schedule starts the present workflow at its old times, and skips a nig
   const schedule = temporal.schedule.getHandle('shop');
   const { action, policies } = await schedule.describe();
   expect([action.workflowType, action.memo, policies.overlap]).toEqual(['nightly', VERSION_MEMO, 'SKIP']);
-  await schedule.trigger('ALLOW_ALL');
+  await schedule.trigger('SKIP');
   const due = await until(async () => (await schedule.describe()).info.recentActions[1]?.action.workflow.workflowId);
   expect(await temporal.workflow.getHandle(due).result()).toEqual({ skipped: expect.stringContaining(night) });
   expect((await client.schedules.get('shop')).nights).toHaveLength(1);
