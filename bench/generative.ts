@@ -54,8 +54,8 @@ async function drawSheet({ run, result }: TimedRun, path: string): Promise<void>
   await rm(folder, { recursive: true });
 }
 
-/** The hunt's samples and limit on queries, spent on random directions of the full radius. */
-function huntAtRandom(config: RunConfig): Promise<{ flips: Rate | null; queries: number }> {
+/** The per-sample search's samples and limit on queries, spent on random directions of the full radius. */
+function searchAtRandom(config: RunConfig): Promise<{ flips: Rate | null; queries: number }> {
   const { huntSamples, queriesPerSample, minFidelity } = config.search;
   return withTemporaryEngine(undefined, async (engine) => {
     const [model] = (await prepare(engine, await checkedRequest(config, engine), () => {})).prepared.targets;
@@ -96,10 +96,10 @@ const source = {
 await onFreshStack(async (timed) => {
   const [run, random] = await Promise.all([
     timed({ id: `generative-${mode}-${seed}`, ...source }),
-    loadConfig(source).then(huntAtRandom),
+    loadConfig(source).then(searchAtRandom),
   ]);
   const { challenges, control, models, perSample, queries } = run.result;
-  const [[first], [hunt]] = [challenges, perSample];
+  const [[first], [evolved]] = [challenges, perSample];
   console.log(`One recipe for all samples, from ${count(queries)} queries: ${first.description}`);
   for (const measure of models[0].measures) {
     const figures = `${flipRateWithInterval(first)} against ${measureWithInterval(measure)}`;
@@ -109,8 +109,8 @@ await onFreshStack(async (timed) => {
     console.log(`A random search at the same queries: ${flipRateWithInterval(control.challenge)}`);
   target(
     'a move for each sample beats random directions beyond noise',
-    `${percentWithInterval(hunt.flips)} in ${count(hunt.queries)} queries against ${percentWithInterval(random.flips)} in ${count(random.queries)}, of ${hunt.flips?.total}`,
-    (hunt.flips?.low ?? 0) > (random.flips?.high ?? 0),
+    `${percentWithInterval(evolved.flips)} in ${count(evolved.queries)} queries against ${percentWithInterval(random.flips)} in ${count(random.queries)}, of ${evolved.flips?.total}`,
+    (evolved.flips?.low ?? 0) > (random.flips?.high ?? 0),
   );
   await drawSheet(run, outPath(`generative-${mode}.png`));
   console.log(`Contact sheet: ${outPath(`generative-${mode}.png`)}`);

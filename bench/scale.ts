@@ -68,7 +68,7 @@ async function generations(most: number): Promise<void> {
     );
   }
   compare(`generations (${count(most)})`, measured, 'searchSeconds');
-  const [, { marks, events }] = measured;
+  const [, { marks, mostEvents }] = measured;
   const millisecondsEach = (from: number, to: number): number => {
     const [a, b] = [from, to].map((share) => marks.find(({ generation }) => generation >= share * most));
     if (!a || !b) throw new Error(`The search ended before generation ${most}.`);
@@ -77,7 +77,7 @@ async function generations(most: number): Promise<void> {
   const [early, late] = [millisecondsEach(0, 0.25), millisecondsEach(0.75, 1)];
   const pace = `${late.toFixed(1)} ms a generation in the last quarter, ${early.toFixed(1)} in the first`;
   target('no slower at its end than at its start', pace, late <= early);
-  target('a bounded history', `${events} events`, events < MOST_EVENTS);
+  target('a bounded history', `${mostEvents} events in the longest`, mostEvents < MOST_EVENTS);
 }
 
 const folder = await mkdtemp(join(tmpdir(), 'aeb-bench-data-'));

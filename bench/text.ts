@@ -1,5 +1,5 @@
 // `npm run bench -- text DATA [PART [SAMPLES]]`, where PART is per-sample, harden or mrpc; all three without one.
-// SAMPLES is how many held-out sentences are hunted, or how many are trained on; by default all.
+// SAMPLES is how many held-out sentences are searched, or how many are trained on; by default all.
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
@@ -61,10 +61,10 @@ async function perSample(start: Start): Promise<void> {
   }
   const [{ cleanAccuracy }] = result.models;
   const [{ flips, queries }] = result.perSample;
-  const hunted = flips?.total ?? 0;
+  const searched = flips?.total ?? 0;
   target('clean accuracy of 91% ± 1', percent(cleanAccuracy), Math.abs(Number(cleanAccuracy) - 0.91) <= 0.01);
-  target('at least 65% flipped', `${percentWithInterval(flips)} of ${count(hunted)}`, (flips?.value ?? 0) >= 0.65);
-  target('under 300 queries a sentence', (queries / hunted).toFixed(1), queries / hunted < 300);
+  target('at least 65% flipped', `${percentWithInterval(flips)} of ${count(searched)}`, (flips?.value ?? 0) >= 0.65);
+  target('under 300 queries a sentence', (queries / searched).toFixed(1), queries / searched < 300);
 }
 
 async function harden(start: Start): Promise<void> {

@@ -36,10 +36,10 @@ async function oneAgainstTwo(subject: Subject, set: string[]): Promise<void> {
         const { run, result } = await timed(
           runOf(subject, `workers-${subject.side}-${workers}`, [...set, ...SHORT_ENDING]),
         );
-        const { searchSeconds, children } = await timelineOf(run);
+        const { searchSeconds, sharedGenerations } = await timelineOf(run);
         const speed = result.queries / searchSeconds;
         console.log(
-          `${run.id}: ${count(speed)} queries a second; ${children} of ${result.generations} generations shared`,
+          `${run.id}: ${count(speed)} queries a second; ${sharedGenerations} of ${result.generations} generations shared`,
         );
         return { speed, digest: result.digest };
       };

@@ -1,17 +1,18 @@
 // Where a run's time went, by Temporal's own clock.
+import type { EvaluationActivities } from '../../activities/index.js';
 import type { RunHandle } from '../../client/index.js';
 import { type HistoryEvent, historiesOf } from '../../drill/histories.js';
 
 export interface Timeline {
   seconds: number;
   prepareSeconds: number;
-  /** From the order for the first generation to the order for the finalists. */
+  /** From when the first generation was scheduled to when the choice of finalists was. */
   searchSeconds: number;
   /** While no activity was running. */
   gapSeconds: number;
-  events: number;
-  /** Generations that were shared out. */
-  children: number;
+  /** The events of the longest history among the run's workflows. */
+  mostEvents: number;
+  sharedGenerations: number;
 }
 
 const timeOf = ({ eventTime }: HistoryEvent): number =>
@@ -23,7 +24,7 @@ export async function timelineOf({ backend, id }: RunHandle): Promise<Timeline> 
   const histories = await historiesOf(temporal, id);
   const events = histories.flat().sort((a, b) => timeOf(a) - timeOf(b));
   const times = events.map(timeOf);
-  const orderOf = (activity: string): number =>
+  const scheduledAt = (activity: keyof EvaluationActivities): number =>
     times[events.findIndex((event) => event.activityTaskScheduledEventAttributes?.activityType?.name === activity)];
   // An activity's start is written to the history only at its end, with its true time.
   const spans = histories.flatMap((history) =>
@@ -40,11 +41,11 @@ export async function timelineOf({ backend, id }: RunHandle): Promise<Timeline> 
   }
   return {
     seconds: end - times[0],
-    prepareSeconds: orderOf('beginRound') - times[0],
-    searchSeconds: orderOf('chooseFinalists') - orderOf('evolve'),
+    prepareSeconds: scheduledAt('beginRound') - times[0],
+    searchSeconds: scheduledAt('chooseFinalists') - scheduledAt('evolve'),
     gapSeconds,
-    events: events.length,
-    children: events.filter(
+    mostEvents: Math.max(...histories.map(({ length }) => length)),
+    sharedGenerations: events.filter(
       (event) => event.childWorkflowExecutionCompletedEventAttributes?.workflowType?.name === 'generation',
     ).length,
   };
