@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { Context } from '@temporalio/activity';
 import type { RunConfig } from '../core/config/schema.js';
-import type { Note, Progress, RunRequest } from '../core/run/run.js';
+import type { Note, Progress, ReviseConfig, RunRequest } from '../core/run/run.js';
 import type { Baseline, Hash } from '../core/samples/target.js';
 import { messageOf, UserError } from '../core/util/errors.js';
 import { shortList } from '../core/util/format.js';
@@ -31,6 +31,7 @@ export interface Services {
   store: ArtifactStore;
   processes: ComputeProcesses<EngineJobs>;
   settings: WorkerSettings;
+  reviseConfig: ReviseConfig;
   /** How many compute processes all the workers have. */
   allProcesses(): Promise<number>;
   /** Whether Temporal's namespace is known to have our search attributes. */

@@ -1,8 +1,11 @@
 import { z } from 'zod';
+import { parseSettings } from '../core/config/check.js';
 import { LIMITS } from '../core/config/limits.js';
-import { listOf, type OwnConfig, optionalSection, type RunConfig, whole } from '../core/config/schema.js';
+import { listOf, optionalSection, whole } from '../core/config/schema.js';
 import { withoutExcluded } from '../core/recipes/recipe.js';
+import type { CommonConfig } from '../core/run/run.js';
 import { UserError } from '../core/util/errors.js';
+import type { GivenConfig } from '../engine/config-file.js';
 import { FAMILIES } from './families/index.js';
 import { TaskSpace } from './families/task-space.js';
 import { OBJECTIVES } from './result.js';
@@ -13,7 +16,7 @@ export const AGENT_WORKFLOW = 'agentRun';
 
 const name = z.string().min(1).max(100);
 
-export const modelSchema = z.strictObject({
+const modelSchema = z.strictObject({
   agent: name,
   name: name.optional(),
   prompt: z.string().min(1).max(50_000).optional(),
@@ -55,7 +58,7 @@ const harden = z.strictObject({
 
 const section = <T extends z.ZodType>(schema: T) => z.preprocess((value) => value ?? {}, schema);
 
-const schema = z.strictObject({
+export const agentConfigSchema = z.strictObject({
   name: name.optional(),
   domain: z.string(),
   models: z.array(modelSchema).max(LIMITS.targets).default([]),
@@ -66,16 +69,15 @@ const schema = z.strictObject({
   budget: section(z.strictObject({ tokens: whole(1, 1e12).optional() })),
 });
 
-export type AgentConfig = z.output<typeof schema>;
-export type AgentModel = z.output<typeof modelSchema>;
-export type TasksConfig = z.output<typeof tasks>;
+export type AgentConfig = z.output<typeof agentConfigSchema>;
 
-export function agentConfigOf(config: RunConfig): AgentConfig {
-  return config as unknown as AgentConfig;
+/** Of a config that was checked before it was stored. */
+export function agentConfigOf(stored: CommonConfig): AgentConfig {
+  return agentConfigSchema.parse(stored);
 }
 
 /** An address or a key that is given as an agent's name must not reach the database, nor this message. */
-export function checkAgentName(agent: string, where: string): void {
+function checkAgentName(agent: string, where: string): void {
   if (/:\/\/|^sk-/.test(agent)) {
     throw new UserError(
       `${where} is an address or a key. Those go in the file that AEB_AGENTS names (docs/agents.md); give the agent's name here.`,
@@ -84,8 +86,7 @@ export function checkAgentName(agent: string, where: string): void {
   scriptedSettings(agent);
 }
 
-function check(given: RunConfig): void {
-  const { models, tasks, search } = agentConfigOf(given);
+function check({ models, tasks, search }: AgentConfig): void {
   if (models.length === 0) throw new UserError('No agent is given: pass --model NAME, or list one under "models".');
   for (const [place, { agent }] of models.entries()) checkAgentName(agent, `models.${place}.agent`);
   if (search.challenger) checkAgentName(search.challenger, 'search.challenger');
@@ -110,4 +111,12 @@ function check(given: RunConfig): void {
   }
 }
 
-export const AGENT_CONFIG: OwnConfig = { schema, modelKey: 'agent', textKeys: ['models.prompt'], check };
+export function parseAgentConfig(raw: unknown): AgentConfig {
+  const { settings } = parseSettings(raw, agentConfigSchema);
+  check(settings);
+  return settings;
+}
+
+export function checkedAgentConfig({ inFull }: GivenConfig): AgentConfig {
+  return parseAgentConfig(inFull({ modelKey: 'agent', pathKeys: ['search.startFrom'], textKeys: ['models.prompt'] }));
+}

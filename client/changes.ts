@@ -13,6 +13,7 @@ import { CHANGE_UPDATE, FAILURE_TYPES } from '../core/run/temporal-names.js';
 import { UserError } from '../core/util/errors.js';
 import { announceInterruption, getRun, type RunRow } from '../db/runs.js';
 import { vouchFor } from '../db/vouchers.js';
+import { reviseRunConfig } from '../worker/run-kinds.js';
 import { type Backend, type Services, withDeadline } from './backend.js';
 import { reconcile } from './status.js';
 import { awaitClosing, restartWorkflow } from './workflow.js';
@@ -65,7 +66,7 @@ export async function changeRun(backend: Backend, runId: string, change: Change)
     await sleep(ENDING_POLL_MS);
     run = await current();
   }
-  if (change.kind === 'review') return commitChange(services.db, runId, id, change);
+  if (change.kind === 'review') return commitChange(services.db, runId, id, change, reviseRunConfig);
   if (change.kind !== 'extend')
     throw new UserError(`The run ${runId} is ${run.status}. "aeb extend ${runId}" takes it up again; change it then.`);
   if (run.schedule && run.status === 'completed') {
@@ -76,7 +77,7 @@ export async function changeRun(backend: Backend, runId: string, change: Change)
   // Before the change, so that a refusal leaves the run as it is.
   await backend.servicesForWork();
   await awaitClosing(services, runId);
-  const description = await commitChange(services.db, runId, id, change);
+  const description = await commitChange(services.db, runId, id, change, reviseRunConfig);
   await restartWorkflow(services, runId);
   return description;
 }

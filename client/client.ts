@@ -1,16 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
-import { taskRequest } from '../agents/request.js';
 import type { CommonResult } from '../core/result/common.js';
 import { checkName } from '../core/run/run.js';
 import type { RunSummary } from '../core/run/state.js';
 import { UserError } from '../core/util/errors.js';
-import { deleteRun, insertRun, listRuns } from '../db/runs.js';
-import { makesTasks } from '../domains/index.js';
-import { type ConfigSource, loadConfig } from '../engine/config-file.js';
+import { deleteRun, getRun, insertRun, listRuns } from '../db/runs.js';
+import { type ConfigSource, readConfig } from '../engine/config-file.js';
 import { ResultPool } from '../pool/index.js';
 import { Backend, type ClientOptions } from './backend.js';
-import { checkedRequest } from './request.js';
+import { kindOf } from './kinds.js';
 import { RunHandle, type RunResult } from './run-handle.js';
 import { Schedules } from './schedules.js';
 import { currentRun, reconcile, summaryOf } from './status.js';
@@ -54,13 +52,8 @@ export class AebClient {
   /** Checks the config, the models and the data, and starts a run. A mistake throws a `UserError` and starts nothing. */
   async start<Result extends CommonResult = RunResult>(options: StartOptions): Promise<RunHandle<Result>> {
     if (options.id !== undefined) checkName(options.id, 'run id');
-    const config = await loadConfig(options);
-    const request = makesTasks(config.domain)
-      ? await taskRequest(config, this.backend)
-      : await checkedRequest(config, await this.backend.engine(), {
-          storeData: await this.backend.workersMayBeRemote(),
-          log: this.backend.log,
-        });
+    const given = await readConfig(options);
+    const request = await kindOf(given.domain).request(given, this.backend);
     const id = options.id ?? newRunId(request.config.name ?? request.models[0].name);
     const services = await this.backend.servicesForWork();
     const taken = new UserError(
@@ -68,7 +61,7 @@ export class AebClient {
     );
     if (!(await insertRun(services.db, id, request))) throw taken;
     try {
-      await startWorkflow(services, { id, request, schedule: null });
+      await startWorkflow(services, await getRun(services.db, id));
     } catch (error) {
       await deleteRun(services.db, id);
       throw error instanceof WorkflowExecutionAlreadyStartedError ? taken : error;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AGENT_DOMAIN, agentConfigSchema } from '../agents/config.js';
 import { agentResultSchema } from '../agents/result.js';
 import { configSchema, DEFAULT_DOMAIN } from '../core/config/schema.js';
 import { resultSchema } from '../core/result/schema.js';
@@ -20,7 +21,7 @@ function withShortForms(schema: z.ZodPipe, node: Node): void {
 }
 
 function schemaFor(domain: string): Node {
-  const schema = z.toJSONSchema(configSchema(optionsOf(domain)), {
+  const schema = z.toJSONSchema(domain === AGENT_DOMAIN ? agentConfigSchema : configSchema(optionsOf(domain)), {
     io: 'input',
     target: 'draft-7',
     override({ zodSchema, jsonSchema }) {
@@ -41,7 +42,8 @@ function schemaFor(domain: string): Node {
 
 /** Each domain has keys and defaults of its own, so `domain` picks the schema. */
 function configJsonSchema(): Node {
-  const cases = domainNames().map((domain): Node => {
+  const domains = [...domainNames(), AGENT_DOMAIN];
+  const cases = domains.map((domain): Node => {
     const { $schema: _schema, ...own } = schemaFor(domain);
     const named = {
       properties: { domain: { const: domain } },
@@ -54,7 +56,7 @@ function configJsonSchema(): Node {
     title: 'aeb config',
     $schema: 'http://json-schema.org/draft-07/schema#',
     type: 'object',
-    properties: { domain: { enum: domainNames(), default: DEFAULT_DOMAIN } },
+    properties: { domain: { enum: domains, default: DEFAULT_DOMAIN } },
     allOf: cases,
   };
 }

@@ -2,16 +2,23 @@
 
 import { type Repaired, repairRun } from '../activities/repair.js';
 import { exportTasks } from '../agents/collection/export.js';
-import { AGENT_DOMAIN } from '../agents/config.js';
+import { AGENT_DOMAIN, checkedAgentConfig } from '../agents/config.js';
 import { readAgentRecord } from '../agents/report/record.js';
 import { agentResultOf } from '../agents/report/result.js';
 import { agentMarkdown, describeAgentResult } from '../agents/report/text.js';
+import { agentRequest, checkAgents } from '../agents/request.js';
 import { repairSolvers } from '../agents/solvers/stored.js';
 import { exportCollection } from '../collections/export.js';
 import type { Exported } from '../collections/exported.js';
+import { suggest } from '../core/config/check.js';
+import type { RunConfig } from '../core/config/schema.js';
 import type { CommonResult } from '../core/result/common.js';
-import type { RunRequest } from '../core/run/run.js';
+import type { CommonConfig, RunRequest } from '../core/run/run.js';
+import { UserError } from '../core/util/errors.js';
+import { count } from '../core/util/format.js';
 import type { RunRow } from '../db/runs.js';
+import { domainNames } from '../domains/index.js';
+import { type GivenConfig, modelConfigOf } from '../engine/config-file.js';
 import { prepare } from '../engine/prepare/prepare.js';
 import { markdownOf } from '../report/markdown.js';
 import { reportContent } from '../report/read-content.js';
@@ -20,6 +27,7 @@ import { outcomeSentences } from '../report/summary.js';
 import { describeResult } from '../report/terminal.js';
 import type { Backend } from './backend.js';
 import { currentRecord, type RunAddress, readModelRun } from './current-record.js';
+import { checkedRequest } from './request.js';
 
 /** What a run has found as of one moment, in each form that it is shown or saved in. */
 export interface Findings {
@@ -38,12 +46,29 @@ export interface Findings {
 export interface RunKind {
   /** Whether its challenges change samples, which can be shown. */
   hasSamples: boolean;
+  /** Checks the config and what it names. A mistake throws a `UserError`. */
+  request(given: GivenConfig, backend: Backend): Promise<RunRequest<CommonConfig>>;
+  /** For Temporal's UI. `summary` goes before the models' names, and `details` is Markdown. */
+  introduce(config: RunConfig, models: string): { summary: string; details: string };
   read(run: RunAddress): Promise<Findings>;
   repair(backend: Backend, run: RunRow): Promise<Repaired>;
 }
 
 const MODELS: RunKind = {
   hasSamples: true,
+  async request(given, backend) {
+    const config = modelConfigOf(given);
+    const engine = await backend.engine();
+    return checkedRequest(config, engine, { storeData: await backend.workersMayBeRemote(), log: backend.log });
+  },
+  introduce: ({ harden }, models) => ({
+    summary: harden ? 'Harden' : 'Find what breaks',
+    details:
+      `This run evolves realistic changes that make ${models} get samples wrong, and confirms the best on held-out samples. ` +
+      (harden ? `It then retrains the model against them, for up to ${count(harden.rounds)} rounds. ` : '') +
+      'Each round, each search and the final evaluation are child workflows.\n\n' +
+      "The **flip rate** is the share of right answers that a valid change within the run's conditions turns wrong.",
+  }),
   async read(run) {
     const { backend } = run;
     const { record, result } = await readModelRun(run);
@@ -69,6 +94,19 @@ const MODELS: RunKind = {
 
 const AGENTS: RunKind = {
   hasSamples: false,
+  async request(given, backend) {
+    const config = checkedAgentConfig(given);
+    const { store } = await backend.engine();
+    // Workers on other machines have their own file of agents.
+    if (!(await backend.workersMayBeRemote())) await checkAgents(config, (await backend.settings()).agentsFile);
+    return agentRequest(config, store);
+  },
+  introduce: (_config, models) => ({
+    summary: 'Evolve a benchmark for',
+    details:
+      `This run surveys ${models} on generated tasks, evolves the generators' parameters, and confirms the best on fresh tasks.\n\n` +
+      'The **flip rate** is the share of episodes that fail.',
+  }),
   async read({ backend, id }) {
     const record = await currentRecord(backend, (db) => readAgentRecord(db, id));
     const result = await agentResultOf(record, await backend.store());
@@ -85,4 +123,8 @@ const AGENTS: RunKind = {
   repair: async (backend, run) => repairSolvers((await backend.services()).db, await backend.store(), run),
 };
 
-export const kindOf = (domain: string): RunKind => (domain === AGENT_DOMAIN ? AGENTS : MODELS);
+export function kindOf(domain: string): RunKind {
+  if (domain === AGENT_DOMAIN) return AGENTS;
+  if (domainNames().includes(domain)) return MODELS;
+  throw new UserError(`There is no domain "${domain}". ${suggest(domain, [...domainNames(), AGENT_DOMAIN])}`);
+}

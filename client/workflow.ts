@@ -3,12 +3,12 @@ import { WorkflowNotFoundError, type WorkflowStartOptions } from '@temporalio/cl
 import type { RunRequest } from '../core/run/run.js';
 import { TASK_QUEUES, VERSION_MEMO } from '../core/run/temporal-names.js';
 import { UserError } from '../core/util/errors.js';
-import { count, shortList } from '../core/util/format.js';
+import { shortList } from '../core/util/format.js';
 import { getRun, type RunRow, reopenRun } from '../db/runs.js';
 import { recordNamespace } from '../db/temporal-namespace.js';
-import { makesTasks } from '../domains/index.js';
-import { workflowTypeOf } from '../worker/workflow-types.js';
+import { workflowTypeOf } from '../worker/run-kinds.js';
 import { type Services, withDeadline } from './backend.js';
+import { kindOf } from './kinds.js';
 
 const CLOSING_MS = 45_000;
 
@@ -17,28 +17,13 @@ const literal = (text: string): string => text.replace(/[\\`*_[\]<>()!#|~]/g, '\
 
 /** What someone who opens the run in Temporal's UI reads first. */
 function introduce({ config, models }: RunRequest): { staticSummary: string; staticDetails: string } {
-  const { harden } = config;
   const names = models.map(({ name }) => name).join(', ');
   // A summary may have 200 bytes.
   const shortNames = literal([...names].slice(0, 40).join(''));
-  const controls =
-    'Send the signal `pause` or `resume` to stop and go on. `aeb result` with the workflow id prints the findings.';
-  if (makesTasks(config.domain)) {
-    return {
-      staticSummary: `Evolve a benchmark for ${shortNames}`,
-      staticDetails: `This run surveys ${literal(names)} on generated tasks, evolves the generators' parameters, and confirms the best on fresh tasks. The **flip rate** is the share of episodes that fail.\n\n${controls}`,
-    };
-  }
-  const retraining = harden
-    ? ` It then retrains the model against them, for up to ${count(harden.rounds)} rounds.`
-    : '';
+  const { summary, details } = kindOf(config.domain).introduce(config, literal(names));
   return {
-    staticSummary: `${harden ? 'Harden' : 'Find what breaks'} ${shortNames}`,
-    staticDetails:
-      `This run evolves realistic changes that make ${literal(names)} get samples wrong, and confirms the best on ` +
-      `held-out samples.${retraining} Each round, each search and the final evaluation are child workflows.\n\n` +
-      `The **flip rate** is the share of right answers that a valid change within the run's conditions turns wrong. ` +
-      controls,
+    staticSummary: `${summary} ${shortNames}`,
+    staticDetails: `${details} Send the signal \`pause\` or \`resume\` to stop and go on. \`aeb result\` with the workflow id prints the findings.`,
   };
 }
 
@@ -49,7 +34,7 @@ function aboutRun({ config, models }: RunRequest): object {
   return {
     domain,
     models: models.map(({ name }) => name),
-    data: makesTasks(domain) ? undefined : shortList(data.test.map((path) => basename(path))),
+    data: data && shortList(data.test.map((path) => basename(path))),
     seed,
     search: { generations, queries, population, minFidelity },
     harden: harden && { rounds: harden.rounds, controls: harden.controls },

@@ -1,5 +1,13 @@
 import { and, desc, eq, inArray, ne, sql } from 'drizzle-orm';
-import { isOpen, type Note, type Progress, type RunError, type RunRequest, type RunStatus } from '../core/run/run.js';
+import {
+  type CommonConfig,
+  isOpen,
+  type Note,
+  type Progress,
+  type RunError,
+  type RunRequest,
+  type RunStatus,
+} from '../core/run/run.js';
 import { UserError } from '../core/util/errors.js';
 import { sha256 } from '../core/util/hash.js';
 import type { Database } from './database.js';
@@ -12,11 +20,19 @@ const NEXT_REVISION = sql`${runs.revision} + 1`;
 const NOW = sql`now()`;
 const QUIET_SECONDS = sql`extract(epoch from now() - ${runs.progressAt})`.mapWith(Number);
 
+/** A row's config is typed as that of model files. Another kind of run parses it with its own schema. */
+const asStored = (request: RunRequest<CommonConfig>): RunRequest => request as RunRequest;
+
 /** False if the id is taken. */
-export async function insertRun(db: Database, id: string, request: RunRequest, schedule?: string): Promise<boolean> {
+export async function insertRun(
+  db: Database,
+  id: string,
+  request: RunRequest<CommonConfig>,
+  schedule?: string,
+): Promise<boolean> {
   const inserted = await db
     .insert(runs)
-    .values({ id, request, schedule, status: 'running', progress: STARTING })
+    .values({ id, request: asStored(request), schedule, status: 'running', progress: STARTING })
     .onConflictDoNothing()
     .returning({ id: runs.id });
   return inserted.length > 0;
@@ -123,6 +139,9 @@ export function countRuns(db: Database, schedule: string): Promise<number> {
   return db.$count(runs, eq(runs.schedule, schedule));
 }
 
-export async function setRequest(db: Database, id: string, request: RunRequest): Promise<void> {
-  await db.update(runs).set({ request }).where(eq(runs.id, id));
+export async function setRequest(db: Database, id: string, request: RunRequest<CommonConfig>): Promise<void> {
+  await db
+    .update(runs)
+    .set({ request: asStored(request) })
+    .where(eq(runs.id, id));
 }

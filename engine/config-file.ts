@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { parseConfig } from '../core/config/check.js';
 import { LIMITS } from '../core/config/limits.js';
-import { type ConfigOptions, DEFAULT_DOMAIN, type OwnConfig, type RunConfig } from '../core/config/schema.js';
+import { type ConfigOptions, DEFAULT_DOMAIN, type RunConfig } from '../core/config/schema.js';
 import { UserError } from '../core/util/errors.js';
 import { optionsOf } from '../domains/index.js';
 import { charsetOf, decoderOf } from '../files/charset.js';
@@ -50,7 +50,7 @@ async function readTree(path: string): Promise<Tree> {
 
 /** The domain's own keys that carry this mark. */
 function markedKeys(options: ConfigOptions, mark: 'path' | 'model'): string[] {
-  const { model, defaults: _defaults, own: _own, ...others } = options;
+  const { model, defaults: _defaults, ...others } = options;
   const within = (section: string, shape: z.ZodRawShape = {}): string[] =>
     Object.entries(shape).flatMap(([name, schema]) => {
       const inner = schema instanceof z.ZodOptional ? schema.unwrap() : schema;
@@ -61,41 +61,48 @@ function markedKeys(options: ConfigOptions, mark: 'path' | 'model'): string[] {
 }
 
 /** Spells out the short forms: one model for a list of them, a path for a model, paths for `data`, words with commas. */
-function inFull(value: unknown, key: string, isItem: boolean, own?: OwnConfig): unknown {
+function spelledOut(value: unknown, key: string, isItem: boolean, modelKey: string): unknown {
   if (key === 'models' && !isItem && value && !Array.isArray(value)) return [value];
   if (key === 'data' && (typeof value === 'string' || Array.isArray(value))) return { test: value };
   if (typeof value !== 'string') return value;
-  if (key === 'models') return { [own?.modelKey ?? 'path']: value };
+  if (key === 'models') return { [modelKey]: value };
   return key === 'search.exclude' && !isItem ? value.split(/[,\s]+/).filter(Boolean) : value;
 }
 
-interface Origin {
+/** How a kind of config is written. */
+export interface ConfigSyntax {
+  /** The key of a model for which a bare word under `models` stands. */
+  modelKey: string;
+  pathKeys: string[];
+  /** Those of them that may name a model on Hugging Face instead. */
+  hubKeys?: string[];
+  /** The keys whose values may have several lines. */
+  textKeys?: string[];
+}
+
+interface Origin extends ConfigSyntax {
   /** What relative paths start from. */
   folder: string;
-  pathKeys: Set<string>;
-  /** Those of them that may name a model on Hugging Face instead. */
-  modelKeys: Set<string>;
-  own?: OwnConfig;
 }
 
 /** A copy of `given`, found under `key` or as an item of the list there, in full and with every path absolute. */
 function resolved(given: unknown, key: string, isItem: boolean, origin: Origin, depth = 0): unknown {
   if (depth > LIMITS.configDepth) throw tooDeep('The config');
-  const value = inFull(given, key, isItem, origin.own);
+  const value = spelledOut(given, key, isItem, origin.modelKey);
   if (Array.isArray(value)) return value.map((item) => resolved(item, key, true, origin, depth + 1));
   if (isTree(value)) {
     const inner = (name: string): unknown =>
       resolved(value[name], key ? `${key}.${name}` : name, false, origin, depth + 1);
     return Object.fromEntries(Object.keys(value).map((name) => [name, inner(name)]));
   }
-  if (origin.own?.textKeys.includes(key)) return value;
+  if (origin.textKeys?.includes(key)) return value;
   if (typeof value === 'string' && /[\p{Cc}\p{Cs}]/u.test(value.trim())) {
     throw new UserError(`${key} is ${JSON.stringify(value.slice(0, 200))}, with a control character. ${BACKSLASH_FIX}`);
   }
   if (isItem && NAME_LIST_KEYS.includes(key)) return typeof value === 'boolean' ? String(value) : value;
-  if (!origin.pathKeys.has(key) || !['string', 'number'].includes(typeof value) || value === '') return value;
+  if (!origin.pathKeys.includes(key) || !['string', 'number'].includes(typeof value) || value === '') return value;
   const path = String(value).trim().replaceAll('\\', '/');
-  if (origin.modelKeys.has(key) && isHubName(path, origin.folder)) return path.replace(/^(hf:)?/, 'hf:');
+  if (origin.hubKeys?.includes(key) && isHubName(path, origin.folder)) return path.replace(/^(hf:)?/, 'hf:');
   // A Mac stores an accent as a mark of its own, and an editor as part of the letter.
   const spellings = [path, path.normalize('NFC'), path.normalize('NFD')].map((each) =>
     each.startsWith('~/') ? join(homedir(), each.slice(2)) : resolve(origin.folder, each),
@@ -135,11 +142,20 @@ function parseOverride(override: string): [path: string[], value: unknown] {
   ];
 }
 
-/** Paths in a file are relative to that file, and all others to the working folder. `absentModel` stands in for no path. */
-export async function loadConfig(
-  { config = {}, models = [], data = [], set = [] }: ConfigSource,
-  absentModel?: string,
-): Promise<RunConfig> {
+/** A config that is read and not yet checked. Its domain decides how. */
+export interface GivenConfig {
+  domain: string;
+  task?: string;
+  /** With the overrides in place. Paths in a file are relative to that file, and all others to the working folder. */
+  inFull(syntax: ConfigSyntax): Tree;
+}
+
+export async function readConfig({
+  config = {},
+  models = [],
+  data = [],
+  set = [],
+}: ConfigSource): Promise<GivenConfig> {
   const given = typeof config === 'string' ? await readTree(config) : config;
   const tests = [data].flat();
   const overrides = set.map(parseOverride);
@@ -148,25 +164,38 @@ export async function loadConfig(
 
   const topLevel = (key: string): string | undefined =>
     (overrides.findLast(([path]) => String(path) === key)?.[1] ?? given[key])?.toString();
-  const options = optionsOf(topLevel('domain') ?? DEFAULT_DOMAIN, topLevel('task'));
-  const pathKeys = new Set([...CORE_PATH_KEYS, ...markedKeys(options, 'path')]);
-  const modelKeys = new Set(['models.path', ...markedKeys(options, 'model')]);
   const folder = typeof config === 'string' ? dirname(config) : '.';
-  const keys = { pathKeys, modelKeys, own: options.own };
-  const tree = resolved(given, '', false, { folder, ...keys }) as Tree;
-  for (const [path, value] of overrides) {
-    const key = path.filter((part) => !isPlace(part)).join('.');
-    // A change to a preset keeps the rest of it.
-    if (path[0] === 'conditions' && path.length > 1 && typeof tree.conditions === 'string') {
-      tree.conditions = { extends: tree.conditions };
+  const inFull = (syntax: ConfigSyntax): Tree => {
+    const tree = resolved(given, '', false, { folder, ...syntax }) as Tree;
+    for (const [path, value] of overrides) {
+      const key = path.filter((part) => !isPlace(part)).join('.');
+      // A change to a preset keeps the rest of it.
+      if (path[0] === 'conditions' && path.length > 1 && typeof tree.conditions === 'string') {
+        tree.conditions = { extends: tree.conditions };
+      }
+      setAt(tree, path, resolved(value, key, isPlace(path.at(-1)), { folder: '.', ...syntax }, path.length));
     }
-    setAt(tree, path, resolved(value, key, isPlace(path.at(-1)), { folder: '.', ...keys }, path.length));
-  }
+    return tree;
+  };
+  return { domain: topLevel('domain') ?? DEFAULT_DOMAIN, task: topLevel('task'), inFull };
+}
+
+/** The config of a run of model files. `absentModel` stands in for no path. */
+export function modelConfigOf({ domain, task, inFull }: GivenConfig, absentModel?: string): RunConfig {
+  const options = optionsOf(domain, task);
+  const tree = inFull({
+    modelKey: 'path',
+    pathKeys: [...CORE_PATH_KEYS, ...markedKeys(options, 'path')],
+    hubKeys: ['models.path', ...markedKeys(options, 'model')],
+  });
   const [first = {}] = [tree.models ?? []].flat();
-  if (absentModel && isTree(first) && !first[options.own?.modelKey ?? 'path'])
-    setAt(tree, ['models', '0', 'path'], absentModel);
+  if (absentModel && isTree(first) && !first.path) setAt(tree, ['models', '0', 'path'], absentModel);
   const parsed = parseConfig(tree, options);
   // An unknown encoding is refused before a run starts.
-  decoderOf(charsetOf(parsed.data ?? {}));
+  decoderOf(charsetOf(parsed.data));
   return parsed;
+}
+
+export async function loadConfig(source: ConfigSource, absentModel?: string): Promise<RunConfig> {
+  return modelConfigOf(await readConfig(source), absentModel);
 }

@@ -8,7 +8,7 @@ import { listSchedules } from '../db/schedules.js';
 import { runs } from '../db/schema.js';
 import type { RunInput } from '../workflows/lifecycle/index.js';
 import type { Log } from './log.js';
-import { workflowTypeOf } from './workflow-types.js';
+import { workflowTypeOf } from './run-kinds.js';
 
 const UPGRADE_LOCK = 0xaeb2;
 const CALL_MS = 8000;

@@ -18,6 +18,7 @@ import { compileSparingly } from '../system/v8-flags.js';
 import { evaluationActivities, trainingActivities } from './activities.js';
 import { createLog, type Log } from './log.js';
 import { identityOf, processCounter } from './process-count.js';
+import { reviseRunConfig } from './run-kinds.js';
 import { installRuntime, jobMetrics } from './runtime.js';
 import { provideSearchAttributes } from './search-attributes.js';
 import type { TemporalConnection } from './temporal-connection.js';
@@ -117,6 +118,7 @@ export async function runWorker(
       store,
       processes,
       settings,
+      reviseConfig: reviseRunConfig,
       allProcesses,
       searchAttributes,
       ownNamespace,

@@ -1,6 +1,6 @@
 import { reviseConfig, suggest } from '../../core/config/check.js';
 import { type Change, type ChangeOf, changeSchema } from '../../core/run/changes.js';
-import type { RunRequest } from '../../core/run/run.js';
+import type { ReviseConfig, RunRequest } from '../../core/run/run.js';
 import { UserError } from '../../core/util/errors.js';
 import { changesOf, recordChange } from '../../db/changes.js';
 import { type Database, shortTransaction } from '../../db/database.js';
@@ -23,9 +23,10 @@ async function perform(
   tx: Database,
   runId: string,
   change: Exclude<Change, { kind: 'target' }> | Retarget,
+  revise: ReviseConfig,
 ): Promise<string> {
   if (change.kind === 'review') return review(tx, runId, change);
-  const steering = await Steering.of(tx, await getRun(tx, runId));
+  const steering = await Steering.of(tx, await getRun(tx, runId), revise);
   if (change.kind === 'weights') return steering.weights(change);
   if (change.kind === 'inject') return steering.inject(change);
   return change.kind === 'target' ? steering.retarget(change.request, change.what) : steering.budget(change);
@@ -37,6 +38,7 @@ export function commitChange(
   runId: string,
   id: string,
   change: Parameters<typeof perform>[2],
+  revise: ReviseConfig,
 ): Promise<string> {
   return shortTransaction(db, async (tx) => {
     // A review is made while the work goes on, and does no harm if it is made twice.
@@ -44,7 +46,7 @@ export function commitChange(
     if (rewrites) await lockRun(tx, runId);
     const earlier = (await changesOf(tx, runId)).find((each) => each.id === id);
     if (earlier) return earlier.description;
-    const description = await perform(tx, runId, change);
+    const description = await perform(tx, runId, change, revise);
     if (rewrites) await advanceRevision(tx, runId);
     await recordChange(tx, { runId, id, kind: change.kind, description });
     return description;
@@ -84,5 +86,6 @@ export async function applyChange(context: RunContext, id: string, given: Change
     context.runId,
     id,
     change.kind === 'target' ? await checkedRetarget(context, change) : change,
+    context.services.reviseConfig,
   );
 }

@@ -1,8 +1,7 @@
-import { reviseConfig } from '../../core/config/check.js';
 import type { RunConfig, SearchConfig } from '../../core/config/schema.js';
 import { checkRecipe } from '../../core/recipes/recipe.js';
 import type { ChangeOf } from '../../core/run/changes.js';
-import type { RunRequest } from '../../core/run/run.js';
+import type { ReviseConfig, RunRequest } from '../../core/run/run.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { finalistsOf } from '../../core/search/archive.js';
 import { isFinished, type SearchState } from '../../core/search/search.js';
@@ -15,7 +14,6 @@ import { type Source, StoredResults } from '../../db/results.js';
 import { type RunRow, setRequest } from '../../db/runs.js';
 import { findSearch, invalidateRun, setSearchState } from '../../db/searches.js';
 import * as sources from '../../db/sources.js';
-import { optionsOf } from '../../domains/index.js';
 
 /** The latest round's search, while no training has built on it. */
 interface OpenSearch extends SearchPlan {
@@ -37,6 +35,7 @@ export class Steering {
   private constructor(
     private readonly tx: Database,
     private readonly run: RunRow,
+    private readonly revise: ReviseConfig,
     private readonly round: number,
     private readonly open: OpenSearch | null,
   ) {
@@ -44,13 +43,19 @@ export class Steering {
     this.config = run.request.config;
   }
 
-  static async of(tx: Database, run: RunRow): Promise<Steering> {
+  static async of(tx: Database, run: RunRow, revise: ReviseConfig): Promise<Steering> {
     const results = new StoredResults(tx, run.id);
     const round = (await results.series(kinds.roundStart, 1)).length;
     const name = searchNames.round(round);
     const [plan, row] = [await results.get(kinds.searchPlan(name)), await findSearch(tx, run.id, name)];
     const isTrainedOn = (await results.get(kinds.roundStop(round)))?.reason === null;
-    return new Steering(tx, run, round, plan && row && !isTrainedOn ? { ...plan, name, state: row.state } : null);
+    return new Steering(
+      tx,
+      run,
+      revise,
+      round,
+      plan && row && !isTrainedOn ? { ...plan, name, state: row.state } : null,
+    );
   }
 
   async weights({ kind: _kind, ...given }: ChangeOf<'weights'>): Promise<string> {
@@ -76,10 +81,11 @@ export class Steering {
     const isLimited = limits.queries !== undefined || limits.generations !== undefined;
 
     // Rounds that were asked for by name are not to be cut short by the rules that ended the race.
-    const unbounded = change.kind === 'extend' && {
-      maxMinutes: undefined,
-      patience: Math.max(harden?.patience ?? 1, rounds ?? 1),
-    };
+    const unbounded = change.kind === 'extend' &&
+      harden?.patience !== undefined && {
+        maxMinutes: undefined,
+        patience: Math.max(harden.patience, rounds ?? 1),
+      };
     await this.configure({
       search: { ...search, ...(isLimited && limits) },
       harden: harden && rounds ? { ...harden, rounds, ...unbounded } : harden,
@@ -147,7 +153,7 @@ export class Steering {
   }
 
   private async configure(sections: Partial<RunConfig>): Promise<void> {
-    const config = reviseConfig(this.config, sections, optionsOf(this.config.domain, this.config.task));
+    const config = this.revise(this.config, sections);
     await setRequest(this.tx, this.run.id, { ...this.run.request, config });
   }
 

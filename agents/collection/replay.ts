@@ -6,8 +6,8 @@ import type { Rate } from '../../core/statistics/index.js';
 import { groupBy } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
-import { loadConfig } from '../../engine/config-file.js';
-import { agentConfigOf } from '../config.js';
+import { readConfig } from '../../engine/config-file.js';
+import { checkedAgentConfig } from '../config.js';
 import { computeHere } from '../episodes/jobs.js';
 import {
   type EpisodeResult,
@@ -104,9 +104,9 @@ async function scoreAgents(
     agent,
     ...(names.indexOf(agent) < place && { name: `${agent}-${place + 1}` }),
   }));
-  const solvers = agentConfigOf(await loadConfig({ config: { domain: collection.domain, models }, set })).models.map(
-    solverOf,
-  );
+  const solvers = checkedAgentConfig(
+    await readConfig({ config: { domain: collection.domain, models }, set }),
+  ).models.map(solverOf);
   const ended = new AbortController();
   setMaxListeners(0, ended.signal);
   const { AEB_AGENTS: file } = process.env;

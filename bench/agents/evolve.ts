@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { agentConfigOf } from '../../agents/config.js';
+import { checkedAgentConfig } from '../../agents/config.js';
 import { computeHere } from '../../agents/episodes/jobs.js';
 import { EpisodeRunner, NO_STORE } from '../../agents/episodes/runner.js';
 import { TaskSpace, type Variant } from '../../agents/families/task-space.js';
@@ -7,11 +7,11 @@ import { bestVariants, objectiveOf, type Scoring, scoreTrials, spaceOf } from '.
 import { AgentsFile } from '../../agents/solvers/agents-file.js';
 import { solverOf } from '../../agents/solvers/solver.js';
 import { ask, beginSearch, isFinished, type SearchState, tell } from '../../core/search/search.js';
-import { loadConfig } from '../../engine/config-file.js';
+import { readConfig } from '../../engine/config-file.js';
 
 /** A run's first search for these settings, in this process and with nothing stored. */
-export async function contestFor(settings: Record<string, unknown>): Promise<Scoring> {
-  const config = agentConfigOf(await loadConfig({ config: { domain: 'agent', ...settings } }));
+export async function scoringFor(settings: Record<string, unknown>): Promise<Scoring> {
+  const config = checkedAgentConfig(await readConfig({ config: { domain: 'agent', ...settings } }));
   const [solvers, taskSpace] = [config.models.map(solverOf), new TaskSpace(config.tasks)];
   const { signal } = new AbortController();
   setMaxListeners(0, signal);

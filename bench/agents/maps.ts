@@ -3,7 +3,7 @@ import { cellOf } from '../../agents/statistics/capability-map.js';
 import { fitMaps } from '../../agents/statistics/map-checks.js';
 import { groupBy, range } from '../../core/util/arrays.js';
 import { count, percent } from '../../core/util/format.js';
-import { contestFor } from './evolve.js';
+import { scoringFor } from './evolve.js';
 
 const THRESHOLD = 0.5;
 const [SURVEY, SURVEYS] = [48, 20];
@@ -11,7 +11,7 @@ const [SURVEY, SURVEYS] = [48, 20];
 /** Holds maps from surveys of the default size against each cell's success rate on many other tasks. */
 export async function benchMaps(seed: number, scale: number): Promise<void> {
   const models = [0.3, 0.5, 0.7].map((skill) => `scripted:noisy:${skill}`);
-  const { runner, solvers, taskSpace } = await contestFor({ models, tasks: { families: ['reasoning', 'silo'] } });
+  const { runner, solvers, taskSpace } = await scoringFor({ models, tasks: { families: ['reasoning', 'silo'] } });
   const many = await runner.play(solvers, taskSpace.survey(seed - 1, Math.ceil(2500 * scale)));
   const tally = { cells: 0, covered: 0, claimed: 0, right: 0 };
   for (const draw of range(Math.ceil(SURVEYS * scale), seed)) {

@@ -5,7 +5,7 @@ import { range } from '../../core/util/arrays.js';
 import { percent } from '../../core/util/format.js';
 import { table } from '../../system/terminal.js';
 import { target } from '../harness.js';
-import { contestFor } from './evolve.js';
+import { scoringFor } from './evolve.js';
 
 /** The best first. The hoarder is as good as the oracle where it works alone, so it has no place in this order. */
 const LADDER = ['oracle', 'noisy:0.75', 'noisy:0.5', 'noisy:0.25', 'guesser'];
@@ -17,7 +17,7 @@ const scoreOf = (rows: TaskResult[], solver: number): number => mean(present(sco
 
 export async function benchRanking(seed: number, scale: number): Promise<void> {
   const names = [...LADDER, 'hoarder'];
-  const { runner, solvers, taskSpace } = await contestFor({ models: names.map((name) => `scripted:${name}`) });
+  const { runner, solvers, taskSpace } = await scoringFor({ models: names.map((name) => `scripted:${name}`) });
   const results = new Map<string, TaskResult[]>();
   for (const family of taskSpace.operators) {
     const tasks = Math.ceil(scale * (SLOW.includes(family.name) ? 20 : 200));

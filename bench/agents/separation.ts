@@ -6,7 +6,7 @@ import { range, sum } from '../../core/util/arrays.js';
 import { count } from '../../core/util/format.js';
 import { table } from '../../system/terminal.js';
 import { target } from '../harness.js';
-import { contestFor, evolve } from './evolve.js';
+import { evolve, scoringFor } from './evolve.js';
 
 const SKILLS = [0.9, 0.8, 0.7, 0.6];
 const FAMILIES = ['reasoning', 'hidden-profile', 'silo', 'reconfiguration'];
@@ -22,14 +22,14 @@ const median = (values: number[]): number => values.toSorted((a, b) => a - b)[va
 
 export async function benchSeparation(firstSeed: number, scale: number): Promise<void> {
   const settings = { models: SKILLS.map((skill) => `scripted:noisy:${skill}`), tasks: { families: FAMILIES } };
-  const plain = await contestFor(settings);
+  const plain = await scoringFor(settings);
   const random = await tasksNeeded(plain, plain.taskSpace.survey(firstSeed - 1, Math.ceil(500 * scale)));
   const found = { genetic: [] as number[][], random: [] as number[][] };
   let episodes = 0;
   for (const seed of range(SEARCHES, firstSeed)) {
     let queries: number | undefined;
     for (const strategy of ['genetic', 'random'] as const) {
-      const scoring = await contestFor({ ...settings, seed, search: { strategy, queries } });
+      const scoring = await scoringFor({ ...settings, seed, search: { strategy, queries } });
       const { state, variants } = await evolve(scoring);
       queries ??= state.queries;
       const fresh = variants.flatMap((variant, place) =>

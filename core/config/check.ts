@@ -91,11 +91,11 @@ function checkRequiredGroups({ require: required, data }: RunConfig): void {
 
 /** A stored config with some sections replaced. One without conditions was made with `all`, whatever the default is. */
 export function reviseConfig(stored: RunConfig, sections: object, options: ConfigOptions): RunConfig {
-  return parseConfig({ ...(!options.own && { conditions: 'all' }), ...stored, ...sections }, options);
+  return parseConfig({ conditions: 'all', ...stored, ...sections }, options);
 }
 
-export function parseConfig(raw: unknown, options: ConfigOptions): RunConfig {
-  const schema = configSchema(options);
+/** Checks any config against its schema. `given` is `raw` with its values as they were meant. */
+export function parseSettings<T>(raw: unknown, schema: z.ZodType<T>): { settings: T; given: unknown } {
   const root = z.toJSONSchema(schema, { unrepresentable: 'any' }) as Setting;
   const given = asMeant(raw, root);
   const parsed = schema.safeParse(given, { reportInput: true });
@@ -105,9 +105,13 @@ export function parseConfig(raw: unknown, options: ConfigOptions): RunConfig {
     const problems = new Set(issues.slice(0, MAX_PROBLEMS).flatMap((issue) => explain(issue, root)));
     throw new UserError(`The config is not valid. ${[...problems].slice(0, MAX_PROBLEMS).join(' ')}`);
   }
-  options.own?.check(parsed.data);
-  if (options.own) return parsed.data;
-  const config = withConditionDefaults(parsed.data, (given as { search?: object }).search ?? {}, options);
+  return { settings: parsed.data, given };
+}
+
+export function parseConfig(raw: unknown, options: ConfigOptions): RunConfig {
+  const schema = configSchema(options);
+  const { settings, given } = parseSettings(raw, schema);
+  const config = withConditionDefaults(settings, (given as { search?: object }).search ?? {}, options);
   checkRequiredGroups(config);
   if (config.search.objective === 'disparity' && config.data.groups.length === 0) {
     throw new UserError('search.objective is disparity, which compares groups. Name their columns in "data.groups".');

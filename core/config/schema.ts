@@ -112,24 +112,12 @@ const evaluation = z.strictObject({
 const SECTIONS = { model, data, search, harden, evaluation };
 type Sections = typeof SECTIONS;
 
-/** The whole config of a domain that has no model files and no data, in place of the common sections. */
-export interface OwnConfig {
-  schema: z.ZodType;
-  /** The key of a model for which a bare word under `models` stands. */
-  modelKey: string;
-  /** The keys whose values may have several lines. */
-  textKeys: string[];
-  /** Throws a `UserError` where settings do not go together. */
-  check(config: RunConfig): void;
-}
-
 /** The keys that a domain or a task adds to each section, and its own defaults for the common keys. */
 export type ConfigOptions = { [Name in keyof Sections]?: z.ZodRawShape } & {
   defaults?: { [Name in keyof Sections]?: Partial<z.output<Sections[Name]>> } & {
     /** The default preset, for a domain whose presets but `all` keep each single operator labelable. */
     conditions?: (config: RunConfig) => string | undefined;
   };
-  own?: OwnConfig;
 };
 
 /** `harden:` with nothing under it, or `harden: true`, asks for the section with its defaults. */
@@ -181,7 +169,6 @@ export function mergeOptions(task: ConfigOptions, domain: ConfigOptions): Config
 }
 
 export function configSchema(options: ConfigOptions): z.ZodType<RunConfig> {
-  if (options.own) return options.own.schema as z.ZodType<RunConfig>;
   const sections = (Object.keys(SECTIONS) as (keyof Sections)[]).map((name) => {
     const section: z.ZodObject<Record<string, z.ZodType>> = SECTIONS[name];
     const defaults = Object.entries(options.defaults?.[name] ?? {}).map(([key, value]) => [

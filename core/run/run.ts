@@ -9,9 +9,12 @@ export function isOpen(status: RunStatus): boolean {
   return status === 'running' || status === 'paused';
 }
 
+/** What the config of every kind of run has. */
+export type CommonConfig = Pick<RunConfig, 'name' | 'domain' | 'seed'>;
+
 /** All that a run is given. The models are already in the artifact store; the data is named by its paths. */
-export interface RunRequest {
-  config: RunConfig;
+export interface RunRequest<Config extends CommonConfig = RunConfig> {
+  config: Config;
   models: { name: string; stored: StoredModel; classNames?: string[] }[];
   /** The artifact with the client's own preparation of the data. The workers then never open the data's paths. */
   staged?: Hash;
@@ -54,3 +57,6 @@ export function checkName(name: string, what: string): void {
     `"${name}" cannot be a ${what}. Pass an --id of up to 120 letters, digits, dots, colons, dashes and underscores.`,
   );
 }
+
+/** A stored config with some sections replaced, and checked again by the rules of its kind of run. */
+export type ReviseConfig = (stored: RunConfig, sections: object) => CommonConfig;

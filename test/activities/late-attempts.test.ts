@@ -14,6 +14,7 @@ import { kinds } from '../../db/kinds.js';
 import { getRun, insertRun, reopenRun } from '../../db/runs.js';
 import { filesUnder } from '../../drill/home.js';
 import { loadConfig } from '../../engine/config-file.js';
+import { reviseRunConfig } from '../../worker/run-kinds.js';
 import { DEMO, useHome } from '../support/stack.js';
 
 // An attempt that Temporal has given up for lost, such as a frozen worker's, may go on at any later time.
@@ -38,7 +39,7 @@ async function newRun(id: string): Promise<RunContext> {
 }
 
 test.each([
-  ['changed', (id) => commitChange(services.db, id, 'change', { kind: 'budget', generations: 2 })],
+  ['changed', (id) => commitChange(services.db, id, 'change', { kind: 'budget', generations: 2 }, reviseRunConfig)],
   ['ended', async (id) => recordEnding(await attemptAt(id), 'cancelled')],
 ])('it stores nothing in a run that has %s since it began', async (id, overtake) => {
   const late = await newRun(id);
@@ -51,7 +52,7 @@ test.each([
 
 test('it does not make a change a second time', async () => {
   await newRun('twice');
-  const change = () => commitChange(services.db, 'twice', 'same', { kind: 'budget', generations: 2 });
+  const change = () => commitChange(services.db, 'twice', 'same', { kind: 'budget', generations: 2 }, reviseRunConfig);
   await Promise.all([change(), change(), change()]);
   expect((await getRun(services.db, 'twice')).revision).toBe(1);
 });

@@ -1,14 +1,15 @@
 import { expect, test } from 'vitest';
 import { adaptationsOf } from '../../../agents/adaptation/prompt.js';
+import { checkedAgentConfig } from '../../../agents/config.js';
 import { successOf, tokensOf } from '../../../agents/episodes/results.js';
 import { fingerprintOf, ordersOf } from '../../../agents/families/task-space.js';
 import { propose } from '../../../agents/search/challenger.js';
 import { preambleOf } from '../../../agents/solvers/solver.js';
-import { contestFor, evolve } from '../../../bench/agents/evolve.js';
+import { evolve, scoringFor } from '../../../bench/agents/evolve.js';
 import { UserError } from '../../../core/util/errors.js';
-import { loadConfig } from '../../../engine/config-file.js';
+import { readConfig } from '../../../engine/config-file.js';
 
-const reasoning = (more) => contestFor({ tasks: { families: ['reasoning'] }, ...more });
+const reasoning = (more) => scoringFor({ tasks: { families: ['reasoning'] }, ...more });
 
 test("the challenger finds each solver's own frontier", async () => {
   const difficulties = [];
@@ -25,7 +26,7 @@ test("the challenger finds each solver's own frontier", async () => {
 test('the archive keeps every variant with its parent, within the ranges and the families asked for', async () => {
   const tasks = { families: ['reasoning', 'silo'], ranges: { reasoning: { numbers: [2, 6], operators: 1 } } };
   const search = { generations: 4, exclude: 'silo' };
-  const scoring = await contestFor({ models: ['scripted:noisy:0.1', 'scripted:noisy:0.4'], tasks, search });
+  const scoring = await scoringFor({ models: ['scripted:noisy:0.1', 'scripted:noisy:0.4'], tasks, search });
   const { state, variants } = await evolve(scoring);
   expect(state.candidates).toHaveLength(4 * 8);
   const children = state.candidates.filter(({ parents }) => parents.length > 0);
@@ -96,7 +97,9 @@ test.each([
   [{ search: { objective: 'separation' } }, /List a second one/],
   [{ search: { queries: 3 } }, /one variant takes 10 episodes/],
 ])('a mistake in the config is named: %j', async (settings, message) => {
-  const error = await loadConfig({ config: { domain: 'agent', models: ['a'], ...settings } }).catch((thrown) => thrown);
+  const error = await readConfig({ config: { domain: 'agent', models: ['a'], ...settings } })
+    .then(checkedAgentConfig)
+    .catch((thrown) => thrown);
   expect(error).toBeInstanceOf(UserError);
   expect(error.message).toMatch(message);
 });
