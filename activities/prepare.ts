@@ -5,7 +5,7 @@ import { UserError } from '../core/util/errors.js';
 import { duration } from '../core/util/format.js';
 import type { DatasetIndex } from '../db/dataset.js';
 import { kinds } from '../db/kinds.js';
-import { reviewCleanPass } from '../engine/prepare/clean-checks.js';
+import { checkCleanPass } from '../engine/prepare/clean-checks.js';
 import { limitedSlices } from '../tasks/slices.js';
 import type { RunContext } from './context.js';
 import { measureModel } from './evaluation/measures.js';
@@ -32,7 +32,7 @@ async function scoreOriginals(context: RunContext): Promise<Hash[]> {
       context.progress({ phase: 'prepare', detail, fraction }),
     );
     const { names } = await context.store.getJson<DatasetIndex>(target.dataset);
-    const notes = reviewCleanPass(await context.baseline(hash), names, context.config.data.minAccuracy);
+    const notes = checkCleanPass(await context.baseline(hash), names, context.config.data.minAccuracy);
     for (const { text, level } of notes) await context.note(text, level);
     hashes.push(hash);
   }

@@ -3,7 +3,7 @@ import { gateOf } from '../core/recipes/gate.js';
 import type { Recipe } from '../core/recipes/recipe.js';
 import { searchNames } from '../core/run/search-names.js';
 import { subgroupsOf } from '../core/samples/subgroups.js';
-import { type Hash, searchSamples } from '../core/samples/target.js';
+import { eligibleSearchSamples, type Hash } from '../core/samples/target.js';
 import { beginSearch, isFinished } from '../core/search/search.js';
 import type { SearchSpace } from '../core/search/space.js';
 import { kinds, type SearchPlan } from '../db/kinds.js';
@@ -44,7 +44,7 @@ export async function spaceFor(
     labels: presentClasses(baselines[0]),
     ...(search.select.includes('group') && { subgroups: subgroupsOf(baselines[0].groups).map(({ where }) => where) }),
     targets: hashes.length,
-    samples: searchSamples(baselines, seed).length,
+    samples: eligibleSearchSamples(baselines, seed).length,
   };
 }
 

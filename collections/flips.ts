@@ -74,8 +74,8 @@ export async function exportFlips(
       `The run ${id} has no flips by sample: that takes search.mode: per-sample. "aeb export" saves its challenges.`,
     );
   }
-  if (!record.hunt)
-    throw new UserError(`The run ${id} is ${status}, and its hunt is not done. "aeb status" tells more.`);
+  if (!record.perSample)
+    throw new UserError(`The run ${id} is ${status}, and its per-sample search is not done. "aeb status" tells more.`);
   const flips = perSampleFlips(record).sort((a, b) => a.target - b.target || a.sample - b.sample);
   await intoNewFolder(resolve(out), async (folder) => {
     await writeFile(join(folder, FLIPS_FILE), '');

@@ -12,7 +12,7 @@ function afterFailure({ verdict, unlabelled, runId }: RunResult, { harden }: Run
   return `Retrain it against these changes: add ${data}--set data.train=PATH --set harden=true. Or narrow what it meets, and run again.`;
 }
 
-function afterDoubt({ verdict, data, conditions }: RunResult): string {
+function afterInconclusive({ verdict, data, conditions }: RunResult): string {
   const check = decidingCheck(verdict);
   if (verdict.samplesNeeded !== null && data) {
     const { samplesNeeded } = verdict;
@@ -34,7 +34,7 @@ export function nextStepOf(result: RunResult, config: RunConfig): string | null 
   const { verdict, status, runId, conditions } = result;
   if (status !== 'completed') return null;
   if (verdict.outcome === 'fail') return afterFailure(result, config);
-  if (verdict.outcome === 'inconclusive') return afterDoubt(result);
+  if (verdict.outcome === 'inconclusive') return afterInconclusive(result);
   if (verdict.outcome === 'pass') {
     return result.challenges.length > 0
       ? `Hold later models to it: "aeb export ${runId} --out DIR", then "aeb replay DIR" in CI.`

@@ -1,9 +1,10 @@
 import type { RunResult } from '../core/result/schema.js';
 import type { Baseline } from '../core/samples/target.js';
 import { effectiveModes, jaccardDistance, mean } from '../core/statistics/index.js';
+import { groupBy } from '../core/util/arrays.js';
 import { flippedSamples } from '../core/verdict/cases.js';
 import type { Confirmation } from '../db/kinds.js';
-import { type Confusion, confusionsOf, countConfusions } from '../tasks/classes.js';
+import { type Confusion, confusionsOf } from '../tasks/classes.js';
 
 /** A challenge's failures, by a key that is equal where the same sample fails in the same way. */
 function failuresOf({ outcomes }: Confirmation, baselines: Baseline[]): Map<string, Confusion | undefined> {
@@ -26,7 +27,8 @@ export function benchmarkFigures(
   const failures = confirmations.map((confirmation) => failuresOf(confirmation, baselines));
   const sets = failures.map((each) => new Set(each.keys()));
   const distinct = new Map(failures.flatMap((each) => [...each]));
-  const confusions = countConfusions([...distinct.values()].filter((each) => each !== undefined));
+  const confusions = [...distinct.values()].filter((each) => each !== undefined);
+  const modes = groupBy(confusions, ({ label, prediction }) => `${label} ${prediction}`);
   const losses = confirmations.flatMap(({ challenge }) =>
     challenge.targets.map(({ cleanAccuracy, accuracyUnderChange, flips }) =>
       cleanAccuracy ? cleanAccuracy.value - (accuracyUnderChange?.value ?? 0) : (flips?.value ?? 0),
@@ -35,7 +37,7 @@ export function benchmarkFigures(
   return {
     difficulty: mean(losses),
     diversity: mean(sets.flatMap((set, i) => sets.slice(i + 1).flatMap((other) => jaccardDistance(set, other) ?? []))),
-    failureModes: effectiveModes(confusions.map(({ count }) => count)),
+    failureModes: effectiveModes([...modes.values()].map(({ length }) => length)),
     distinctFailures: distinct.size,
     queriesPerFailure: distinct.size > 0 ? queries / distinct.size : null,
   };

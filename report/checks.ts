@@ -10,7 +10,7 @@ import type { RunRecord } from './record.js';
 import type { Table } from './tables.js';
 import { inSentence, wordsOf } from './words.js';
 
-type Judged = Pick<Verdict, 'outcome' | 'checks' | 'samplesNeeded'>;
+type Checked = Pick<Verdict, 'outcome' | 'checks' | 'samplesNeeded'>;
 
 function figureOf({ name, measured, deciding }: Finding, result: RunResult): string {
   const { answers, flip, robust } = wordsOf(result);
@@ -48,7 +48,7 @@ export function decidingCheck({ outcome, checks }: Pick<Verdict, 'outcome' | 'ch
 }
 
 /** Holds the models that the run hands over against `require`: the user's own, with a hardened one in the first's place. */
-export function judged(record: RunRecord, evidence: ModelEvidence[], result: RunResult): Judged {
+export function checkRequirements(record: RunRecord, evidence: ModelEvidence[], result: RunResult): Checked {
   const { require: required, harden } = record.run.request.config;
   if (!required) return { outcome: null, checks: [], samplesNeeded: null };
   const places = [...record.models.keys()].filter((place) => {

@@ -39,7 +39,7 @@ export interface ReportContent {
   examples: Map<string, Example[] | string>;
   /** Likewise, of the worst case of the model that the verdict leads with. */
   worstExamples: Example[] | string;
-  /** Likewise, of the per-sample hunt. */
+  /** Likewise, of the per-sample search. */
   flips: Example[] | string;
 }
 

@@ -30,7 +30,7 @@ export function curvesOf({ sweeps, prepared, run }: RunRecord, modelNames: strin
   );
 }
 
-export function highestPoint({ points }: Curve): Curve['points'][number] {
+function highestPoint({ points }: Curve): Curve['points'][number] {
   return ranked(points, ({ flipRate }) => flipRate)[0];
 }
 

@@ -11,12 +11,12 @@ export interface ModelEvidence extends Evidence {
   cases: (Case & JudgedCase)[];
 }
 
-function perSampleCase({ hunt, models }: RunRecord, place: number): JudgedCase | undefined {
-  const hunted = hunt?.hunted[place];
-  if (!hunt || !hunted) return undefined;
+function perSampleCase({ perSample, models }: RunRecord, place: number): JudgedCase | undefined {
+  const searched = perSample?.byTarget[place];
+  if (!perSample || !searched) return undefined;
   const { baseline } = models[place];
-  const flips = new Map(hunted.map(({ sample, flip }) => [sample, flip?.prediction]));
-  const samples = samplesOf(baseline, 'held-out', 0).slice(0, hunt.samples);
+  const flips = new Map(searched.map(({ sample, flip }) => [sample, flip?.prediction]));
+  const samples = samplesOf(baseline, 'held-out', 0).slice(0, perSample.samples);
   const predictions = samples.map((sample) => flips.get(sample) ?? baseline.predictions[sample]);
   const passed = samples.map((sample) => flips.get(sample) === undefined && passesClean(baseline, sample));
   return {

@@ -41,8 +41,8 @@ export function recipeChanges(
 }
 
 /** What a per-sample search found, against the run's original models. */
-export function perSampleFlips({ hunt }: RunRecord): (ScoredChange & { queries: number })[] {
-  return (hunt?.hunted ?? []).flatMap((results, target) =>
+export function perSampleFlips({ perSample }: RunRecord): (ScoredChange & { queries: number })[] {
+  return (perSample?.byTarget ?? []).flatMap((results, target) =>
     results.flatMap(({ flip, ...rest }) => (flip ? [{ ...flip, ...rest, target, flipped: true }] : [])),
   );
 }

@@ -27,10 +27,11 @@ export function fairnessOf({ models, originals, rounds }: RunRecord): RunResult[
   const positive = positiveClassOf(first);
   return {
     positiveClass: positive === null ? null : first.target.classNames[positive],
-    models: models.map(({ baseline, measures, worst }) => ({
-      ...cleanByGroup(baseline, measures, positiveClassOf(baseline)),
-      fresh:
-        worst && changeByGroup(worst.heldOut, baseline, mostFlipped(worst.search, baseline), positiveClassOf(baseline)),
+    models: models.map(({ baseline, measures, scores }) => ({
+      ...cleanByGroup(baseline, measures, positive),
+      fresh: scores?.worst
+        ? changeByGroup(scores.worst.heldOut, baseline, mostFlipped(scores.worst.search, baseline), positive)
+        : null,
     })),
     challenges: (rounds[0]?.search.collection ?? []).map(({ challenge, outcomes, subgroups }) => ({
       id: challenge.id,

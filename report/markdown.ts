@@ -12,9 +12,9 @@ import {
   challengeTable,
   comparisonTable,
   evaluationTable,
+  formatTime,
   listedChallenges,
   measureTable,
-  moment,
   provenanceOf,
   roundTable,
   type Table,
@@ -83,7 +83,7 @@ export function framedMarkdown(kind: string, result: CommonResult, verdict: stri
     ),
     ...listSection(
       'Changes during the run',
-      changes.map(({ at, description }) => `${moment(at)}: ${description}`),
+      changes.map(({ at, description }) => `${formatTime(at)}: ${description}`),
     ),
     ...listSection(
       'To repeat it',

@@ -9,44 +9,44 @@ import type { StoredResults } from '../db/results.js';
 import type { Table } from './tables.js';
 import { wordsOf } from './words.js';
 
-/** A finished hunt. `hunted` has, for each target, those of the `samples` that it gets right when clean. */
-export interface HuntRecord {
+/** A finished per-sample search. `byTarget` has, for each target, those of the `samples` that it gets right when clean. */
+export interface PerSampleRecord {
   samples: number;
-  hunted: (PerSampleResult & { sample: number })[][];
+  byTarget: (PerSampleResult & { sample: number })[][];
 }
 
-export async function readHunt(results: StoredResults, targets: number): Promise<HuntRecord | null> {
+export async function readPerSample(results: StoredResults, targets: number): Promise<PerSampleRecord | null> {
   const plan = await results.get(kinds.perSamplePlan);
   if (!plan || (await results.countLike(kinds.perSamplePart(0))) < plan.parts.length) return null;
   const parts = await results.series(kinds.perSamplePart, 0);
-  const huntedOf = (wanted: number): HuntRecord['hunted'][number] =>
+  const resultsOf = (wanted: number): PerSampleRecord['byTarget'][number] =>
     plan.parts.flatMap(({ target, samples }, part) =>
       target === wanted ? samples.map((sample, i) => ({ sample, ...parts[part][i] })) : [],
     );
-  return { samples: plan.samples, hunted: range(targets).map(huntedOf) };
+  return { samples: plan.samples, byTarget: range(targets).map(resultsOf) };
 }
 
 export function perSampleResults(
-  hunt: HuntRecord | null,
+  record: PerSampleRecord | null,
   baselines: Baseline[],
   most: number,
   seed: number,
 ): PerSample[] {
-  if (!hunt) return [];
-  return hunt.hunted.map((hunted, target) => {
+  if (!record) return [];
+  return record.byTarget.map((searched, target) => {
     const baseline = baselines[target];
-    const tried = samplesOf(baseline, 'held-out', 0).slice(0, hunt.samples);
-    const unbroken = new Set(hunted.filter(({ flip }) => flip === null).map(({ sample }) => sample));
+    const tried = samplesOf(baseline, 'held-out', 0).slice(0, record.samples);
+    const unbroken = new Set(searched.filter(({ flip }) => flip === null).map(({ sample }) => sample));
     const clusters = clustersOf(
       baseline,
-      hunted.map(({ sample }) => sample),
+      searched.map(({ sample }) => sample),
     );
-    const spent = hunted.map(({ queries }) => queries);
-    const flipped = hunted.map(({ flip }) => Number(flip !== null));
+    const spent = searched.map(({ queries }) => queries);
+    const flipped = searched.map(({ flip }) => Number(flip !== null));
     const needed = spent.filter((_, i) => flipped[i]).sort((a, b) => a - b);
     return {
       model: baseline.target.name,
-      alreadyWrong: hunt.samples - hunted.length,
+      alreadyWrong: record.samples - searched.length,
       flips: shareOf(flipped, clusters),
       worstCaseAccuracy: shareOf(
         tried.map((sample) => unbroken.has(sample)),

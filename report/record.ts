@@ -20,7 +20,7 @@ import {
 } from '../db/kinds.js';
 import { StoredResults } from '../db/results.js';
 import { historyOf, searchesOf } from '../db/searches.js';
-import { type HuntRecord, readHunt } from './per-sample.js';
+import { type PerSampleRecord, readPerSample } from './per-sample.js';
 import { type CommonRecord, type RunRows, readSnapshot, type SearchProgress } from './run-facts.js';
 
 export interface SearchRecord extends Confirmed, Omit<SearchProgress, 'confirmations'> {
@@ -34,14 +34,13 @@ export interface RunRecord extends CommonRecord {
   prepared: Prepared | null;
   originals: Baseline[];
   originalHashes: Hash[];
-  hunt: HuntRecord | null;
+  perSample: PerSampleRecord | null;
   models: {
     group: Group;
     hash: Hash;
     baseline: Baseline;
     measures: Measure[];
     trainings: Trained[];
-    worst: ModelScores['worst'];
     scores: ModelScores | null;
     extraCases: ExtraCases | null;
   }[];
@@ -75,7 +74,7 @@ async function readSearches(
   return searches;
 }
 
-/** Before the final evaluation, the race's latest good model stands as the hardened one. */
+/** Before the final evaluation, the latest round's good model stands as the hardened one. */
 function modelsSoFar(originals: Hash[], rounds: RunRecord['rounds']): EvaluatedModel[] {
   const models = originals.map((baseline): EvaluatedModel => ({ group: 'original', baseline }));
   const last = rounds.at(-1);
@@ -84,11 +83,6 @@ function modelsSoFar(originals: Hash[], rounds: RunRecord['rounds']): EvaluatedM
     ? [...models, { group: 'hardened', baseline: latest }]
     : models;
 }
-
-const withWorst = (scores: ModelScores | null): Pick<RunRecord['models'][number], 'scores' | 'worst'> => ({
-  scores,
-  worst: scores?.worst ?? null,
-});
 
 async function read(
   db: Database,
@@ -107,7 +101,7 @@ async function read(
   const listed = (await results.get(kinds.evaluatedModels)) ?? modelsSoFar(originalHashes, rounds);
   const models = await Promise.all(
     listed.map(async ({ group, baseline }, model) => ({
-      ...withWorst(await results.get(kinds.modelScores(model))),
+      scores: await results.get(kinds.modelScores(model)),
       extraCases: await results.get(kinds.extraCases(model)),
       group,
       hash: baseline,
@@ -120,7 +114,7 @@ async function read(
     prepared: await results.get(kinds.prepared),
     originals: models.filter(({ group }) => group === 'original').map(({ baseline }) => baseline),
     originalHashes,
-    hunt: await readHunt(results, originalHashes.length),
+    perSample: await readPerSample(results, originalHashes.length),
     models,
     sweeps: await results.series(kinds.curve, 0),
     searches,

@@ -14,7 +14,7 @@ import { domainNamed } from '../domains/index.js';
 import { taskOf } from '../tasks/index.js';
 import { nextStepOf, notProvenBy } from './advice.js';
 import { benchmarkFigures } from './benchmark-figures.js';
-import { decidingCheck, judged } from './checks.js';
+import { checkRequirements, decidingCheck } from './checks.js';
 import { curvesOf } from './curves.js';
 import { evidenceOf, type ModelEvidence } from './evidence.js';
 import { fairnessOf, fairnessVerdict } from './fairness.js';
@@ -144,7 +144,7 @@ function costOf(record: RunRecord): RunResult['cost'] {
       confirmation: sum(confirming) + sum(rounds.map(({ end }) => end?.queries ?? 0)),
       curves: sum(record.sweeps.map(({ queries }) => queries)),
       verdict: sum(models.map(({ extraCases }) => extraCases?.queries ?? 0)),
-      hunt: sum(record.hunt?.hunted.flat().map(({ queries }) => queries) ?? []),
+      hunt: sum(record.perSample?.byTarget.flat().map(({ queries }) => queries) ?? []),
       training: sum(models.flatMap(({ trainings }) => trainings.map(({ selectionQueries }) => selectionQueries))),
       evaluation: sum(fresh.map(({ queries }) => queries)) + (evaluation?.queries ?? 0) + (roundMatrix?.queries ?? 0),
       measures: measureQueries(record),
@@ -154,7 +154,7 @@ function costOf(record: RunRecord): RunResult['cost'] {
 }
 
 /** Covers recipes, predictions and counts, and no floating-point score, time or id. */
-function digestOf({ hunt, searches, models, rounds, evaluation }: RunRecord): string {
+function digestOf({ perSample, searches, models, rounds, evaluation }: RunRecord): string {
   return hashOf({
     clean: models.map(({ baseline }) => baseline.predictions),
     kept: rounds.map(({ end }) => end?.training.kept),
@@ -170,7 +170,9 @@ function digestOf({ hunt, searches, models, rounds, evaluation }: RunRecord): st
         },
       ]),
     ),
-    hunt: hunt?.hunted.map((hunted) => hunted.map(({ queries, flip }) => [queries, flip?.change, flip?.prediction])),
+    hunt: perSample?.byTarget.map((results) =>
+      results.map(({ queries, flip }) => [queries, flip?.change, flip?.prediction]),
+    ),
     evaluation: evaluation?.models.map(({ fresh, attack, corruptions }) => [
       fresh?.recipe,
       fresh?.flips?.count,
@@ -182,7 +184,7 @@ function digestOf({ hunt, searches, models, rounds, evaluation }: RunRecord): st
 
 function verdictOf(record: RunRecord, evidence: ModelEvidence[], figures: RunResult): Verdict {
   const { config } = record.run.request;
-  const outcome = judged(record, evidence, figures);
+  const outcome = checkRequirements(record, evidence, figures);
   const model = decidingCheck(outcome)?.model ?? figures.models[0]?.name ?? null;
   const result = { ...figures, verdict: { ...figures.verdict, ...outcome, model } };
   return {
@@ -214,7 +216,7 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
       record,
       models.map(({ name }) => name),
     ),
-    perSample: perSampleResults(record.hunt, record.originals, config.search.queriesPerSample, config.seed),
+    perSample: perSampleResults(record.perSample, record.originals, config.search.queriesPerSample, config.seed),
     control: controlResult(record),
     rounds: config.harden ? roundResults(record) : [],
     matrix: matrixOf(record),

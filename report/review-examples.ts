@@ -2,7 +2,7 @@
 import { gateOf, minFidelityOf } from '../core/recipes/gate.js';
 import { isSelected, type Recipe } from '../core/recipes/recipe.js';
 import { searchNames } from '../core/run/search-names.js';
-import { searchSamples } from '../core/samples/target.js';
+import { eligibleSearchSamples } from '../core/samples/target.js';
 import type { Database } from '../db/database.js';
 import { kinds } from '../db/kinds.js';
 import { StoredResults } from '../db/results.js';
@@ -29,7 +29,7 @@ export async function reviewExamples(
   const baselines = await Promise.all(hashes.map((hash) => engine.baselines.open(hash)));
   checkReproducible(recipe, await engine.datasets.open(baselines[0].target));
   const order = exampleOrder(seed, id);
-  const samples = searchSamples(baselines, order.uint32())
+  const samples = eligibleSearchSamples(baselines, order.uint32())
     .filter((sample) => baselines.some((baseline) => isSelected(recipe.select, baseline, sample)))
     .slice(0, SAMPLES_TRIED);
   const minFidelity = minFidelityOf(recipe.steps, gateOf(config));

@@ -9,11 +9,11 @@ import { inSentence, wordsOf } from './words.js';
 
 const BREAKS_NAMED = 4;
 /** A confusion with less of the flips than this says nothing of their direction. */
-const TELLING_SHARE = 0.15;
+const NOTABLE_SHARE = 0.15;
 
 export const OUTCOME_TITLES = { pass: 'Pass', fail: 'Fail', inconclusive: 'Inconclusive' };
 
-export function leadModel({ models, verdict }: RunResult): ModelResult | undefined {
+export function verdictModel({ models, verdict }: RunResult): ModelResult | undefined {
   return models.find(({ name }) => name === verdict.model);
 }
 
@@ -37,12 +37,12 @@ export function outcomeSentences(result: RunResult): string[] {
 }
 
 /** As in "22 of 26 turn positive into negative". */
-export function directionOf({ errors, flips }: Pick<WorstCase, 'errors' | 'flips'>): string | null {
+export function describeConfusion({ errors, flips }: Pick<WorstCase, 'errors' | 'flips'>): string | null {
   const [commonest] = errors;
   if (!commonest || !flips) return null;
   const { from, to, count: times } = commonest;
   const turn = `turn${times === 1 ? 's' : ''} ${from} into ${to}`;
-  if (times === flips.count || (times > 1 && times >= TELLING_SHARE * flips.count))
+  if (times === flips.count || (times > 1 && times >= NOTABLE_SHARE * flips.count))
     return `${count(times)} of ${count(flips.count)} flips ${turn}.`;
   const most = times === 1 ? 'no two go the same way' : `the most, ${count(times)}, ${turn}`;
   return `The ${count(flips.count)} flips have no common direction: ${most}.`;
@@ -74,7 +74,7 @@ function worstSentences(result: RunResult, model: ModelResult): string[] {
   const rate = `${worst.validShare < 1 ? 'at least ' : ''}${percentWithInterval(worst.flips)}`;
   return [
     `${clean}, and the worst case ${verb} ${rate} of its ${answers} on held-out samples${validNote(worst.validShare)}.`,
-    `That case is to ${inSentence(worst.description)}. ${directionOf(worst)}`,
+    `That case is to ${inSentence(worst.description)}. ${describeConfusion(worst)}`,
   ];
 }
 
@@ -121,7 +121,7 @@ function robustSentence(model: ModelResult, result: RunResult): string[] {
 
 /** What the run found out about the model that it leads with. */
 export function findingsOf(result: RunResult): string[] {
-  const model = leadModel(result);
+  const model = verdictModel(result);
   if (!model) return [];
   const others = result.models.flatMap((each) =>
     each !== model && each.group === 'original' && each.worstCase ? worstSentences(result, each).slice(0, 1) : [],

@@ -9,7 +9,7 @@ import { flipRateWithInterval } from './verdict.js';
 import { wordsOf } from './words.js';
 
 /** The ends of "The race stopped ...". */
-export const ENDINGS: Record<StopReason, string> = {
+export const STOP_REASONS: Record<StopReason, string> = {
   rounds: 'at its round limit',
   time: 'at its time budget',
   tokens: 'at its token budget',
@@ -34,7 +34,7 @@ export function modelName({ group, name }: ModelResult): string {
   return group === 'original' ? name : GROUP_NAMES[group];
 }
 
-export function moment(iso: string): string {
+export function formatTime(iso: string): string {
   return `${iso.slice(0, 16).replace('T', ' ')} UTC`;
 }
 
@@ -51,15 +51,15 @@ export function withoutEmptyColumns({ head, rows }: Table): Table {
 }
 
 /** A challenge under its number in the run's order. */
-export type Listed = Challenge & { number: number };
+export type ListedChallenge = Challenge & { number: number };
 
 /** Real and synthetic changes apart, and without those that flip no held-out sample. */
-export function listedChallenges({ challenges }: RunResult): { real: Listed[]; synthetic: Listed[] } {
+export function listedChallenges({ challenges }: RunResult): { real: ListedChallenge[]; synthetic: ListedChallenge[] } {
   const listed = challenges.map((each, i) => ({ ...each, number: i + 1 })).filter(({ flipRate }) => flipRate > 0);
   return { real: listed.filter((each) => !each.synthetic), synthetic: listed.filter((each) => each.synthetic) };
 }
 
-export function challengeTable(result: RunResult, challenges: Listed[]): Table {
+export function challengeTable(result: RunResult, challenges: ListedChallenge[]): Table {
   const { models } = result;
   const several = (challenges[0]?.targets.length ?? 0) > 1 ? challenges[0].targets.map((_, i) => models[i].name) : [];
   return {
@@ -190,7 +190,7 @@ const PURPOSES: Record<string, string> = {
   confirmation: 'Confirmation on held-out samples',
   curves: 'Curves',
   verdict: 'The worst case and its steps',
-  hunt: 'Hunting a flip for each sample',
+  hunt: 'The search for each sample',
   training: 'Choosing changes in training',
   evaluation: 'Final evaluation',
   measures: 'Further figures',

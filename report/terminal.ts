@@ -8,14 +8,21 @@ import { gapTable, groupTable } from './fairness.js';
 import { perSampleTable } from './per-sample.js';
 import { statusLine } from './run-facts.js';
 import { verdictLines } from './summary.js';
-import { ENDINGS, gatedRate, type Listed, listedChallenges, measureTable, withoutEmptyColumns } from './tables.js';
+import {
+  gatedRate,
+  type ListedChallenge,
+  listedChallenges,
+  measureTable,
+  STOP_REASONS,
+  withoutEmptyColumns,
+} from './tables.js';
 import { flipRateWithInterval } from './verdict.js';
 import { wordsOf } from './words.js';
 
 const CURVES_LISTED = 8;
 const CHECKS_LISTED = 10;
 
-function challengeLines(challenge: Listed, result: RunResult): string {
+function challengeLines(challenge: ListedChallenge, result: RunResult): string {
   const { models } = result;
   const { flips: verb, answers } = wordsOf(result);
   const { recipe, targets, family, validShare, coverage, description } = challenge;
@@ -34,7 +41,7 @@ function challengeLines(challenge: Listed, result: RunResult): string {
 
 function challengeSection(result: RunResult): string[] {
   const { real, synthetic } = listedChallenges(result);
-  const list = (heading: string, challenges: Listed[]): string[] =>
+  const list = (heading: string, challenges: ListedChallenge[]): string[] =>
     challenges.length > 0 ? [[heading, ...challenges.map((each) => challengeLines(each, result))].join('\n')] : [];
   const sections = [
     ...list('Challenges, on held-out samples, with 95% intervals:', real),
@@ -81,7 +88,7 @@ function roundSection({ rounds, stoppedBy }: RunResult): string[] {
     !rounds[i - 1]?.challenges.length ? 'n/a' : queriesToRegain === null ? 'never' : count(queriesToRegain),
     !training ? '' : training.kept ? 'kept' : 'rolled back',
   ]);
-  const heading = `The race${stoppedBy ? `, which stopped ${ENDINGS[stoppedBy]}` : ''}:`;
+  const heading = `The race${stoppedBy ? `, which stopped ${STOP_REASONS[stoppedBy]}` : ''}:`;
   return [
     `${heading}\n${table([['round', 'first challenge', 'after retraining', 'queries to regain', ''], ...rows], '  ')}`,
   ];

@@ -56,7 +56,7 @@ export function commonestConfusions(outcomes: Outcomes, baseline: Baseline): Wor
     }));
 }
 
-export type ClassMetrics = Pick<ModelEvaluation, 'macroF1' | 'auc' | 'fragility'>;
+type ClassMetrics = Pick<ModelEvaluation, 'macroF1' | 'auc' | 'fragility'>;
 
 export const NO_CLASS_METRICS: ClassMetrics = {
   macroF1: null,

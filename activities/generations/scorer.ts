@@ -1,5 +1,5 @@
 import { minFidelityOf } from '../../core/recipes/gate.js';
-import { type Hash, searchSamples } from '../../core/samples/target.js';
+import { eligibleSearchSamples, type Hash } from '../../core/samples/target.js';
 import { addCounts } from '../../core/search/candidate.js';
 import { costOf, type Trial, type TrialResult } from '../../core/search/racing/trials.js';
 import { gateIn, type SearchSpace } from '../../core/search/space.js';
@@ -36,7 +36,7 @@ export class Scorer {
     const { space, baselines } = await context.results.need(kinds.searchPlan(search));
     const { budget, secondsPerQuery } = await context.prepared();
     const samples = await sampleOrders.get(`${baselines} ${space.seed}`, async () =>
-      searchSamples(await context.baselines(baselines), space.seed),
+      eligibleSearchSamples(await context.baselines(baselines), space.seed),
     );
     return new Scorer(context, space, baselines, samples, BATCHES_PER_PIECE * budget.batch, secondsPerQuery);
   }

@@ -8,7 +8,7 @@ import { rejectedRecipes } from '../../db/changes.js';
 import { type Arm, kinds, type Trained } from '../../db/kinds.js';
 import { damagedArtifactIn } from '../../db/store-errors.js';
 import { domainNamed } from '../../domains/index.js';
-import type { FeedOrder } from '../../engine/jobs/training-frames.js';
+import type { FramePlan } from '../../engine/jobs/training-frames.js';
 import { storeModel, withCompanionsOf } from '../../engine/model-files.js';
 import { usableCores } from '../../system/cores.js';
 import { taskOf } from '../../tasks/index.js';
@@ -94,7 +94,7 @@ export async function checkTrainer(context: RunContext): Promise<void> {
   });
 }
 
-async function* framesOf(context: RunContext, order: FeedOrder, from: number, to: number): AsyncGenerator<Uint8Array> {
+async function* framesOf(context: RunContext, order: FramePlan, from: number, to: number): AsyncGenerator<Uint8Array> {
   const ahead: Promise<Uint8Array>[] = [];
   for (let next = from; next < to || ahead.length > 0; ) {
     for (; next < to && ahead.length < FRAMES_AHEAD; next++) {
@@ -139,7 +139,7 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, place: Wo
   const start = await startOf(context, arm, round);
   const job = await jobOf(context, { task: 'train', ...start, place, steps, seed });
   const rounds = arm === 'hardened' ? await finalistsUpTo(context, round) : [];
-  const order: FeedOrder = {
+  const order: FramePlan = {
     baseline: (await context.results.need(kinds.originals))[0],
     dataset: prepared.trainDataset as Hash,
     config,

@@ -18,7 +18,7 @@ import type { Query } from '../../domains/retrieval/query.js';
 import type { Ranker } from '../../domains/retrieval/ranker.js';
 import { loadConfig } from '../../engine/config-file.js';
 import { createEngine } from '../../engine/engine.js';
-import { type FeedOrder, probeFrame, trainingFrame } from '../../engine/jobs/training-frames.js';
+import { type FramePlan, probeFrame, trainingFrame } from '../../engine/jobs/training-frames.js';
 import { storeModel, withCompanionsOf } from '../../engine/model-files.js';
 import { prepare } from '../../engine/prepare/prepare.js';
 import { taskOf } from '../../tasks/index.js';
@@ -55,7 +55,7 @@ async function train(
   const [target] = prepared.targets;
   const { keys } = (await engine.datasets.open(target)).dataset.index;
   const steps = stepsPerRound(harden, prepared.data.train);
-  const feed: FeedOrder = {
+  const feed: FramePlan = {
     ...harden,
     baseline: await engine.store.putJson({ target, keys, heldOut: keys.map(() => true) }),
     dataset: prepared.trainDataset as Hash,

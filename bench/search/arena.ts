@@ -6,7 +6,7 @@ import type { OperatorSpec } from '../../core/recipes/operator.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
 import type { Outcomes } from '../../core/samples/outcomes.js';
 import { meanFlipRate } from '../../core/samples/outcomes.js';
-import { type Baseline, type Hash, samplesOf, searchSamples } from '../../core/samples/target.js';
+import { type Baseline, eligibleSearchSamples, type Hash, samplesOf } from '../../core/samples/target.js';
 import { type Candidate, provenRate } from '../../core/search/candidate.js';
 import type { SearchSpace } from '../../core/search/space.js';
 import { range, ranked } from '../../core/util/arrays.js';
@@ -84,7 +84,7 @@ export class Arena {
   ) {
     this.config = contest.models[0].config;
     this.hashes = contest.models.map(({ baseline }) => baseline);
-    this.order = searchSamples(baselines, contest.seed);
+    this.order = eligibleSearchSamples(baselines, contest.seed);
     const unseen = contest.tuning ? this.order.toReversed() : samplesOf(baselines[0], 'held-out', 0);
     this.confirmation = unseen.slice(0, contest.confirmSamples);
   }

@@ -2,7 +2,7 @@ import { flipsWithValidShare, notMeasured } from '../../collections/summary/figu
 import type { Recipe } from '../../core/recipes/recipe.js';
 import type { Rate } from '../../core/statistics/index.js';
 import { count, percent, percentWithInterval } from '../../core/util/format.js';
-import { directionOf } from '../../report/summary.js';
+import { describeConfusion } from '../../report/summary.js';
 import { warningLines } from '../../system/terminal.js';
 import { stepText } from './parse-steps.js';
 
@@ -41,7 +41,7 @@ export function triedLines(tried: TriedRecipe): string[] {
       ? `a random ${count(samples)} of ${count(available)} samples (--samples)`
       : `all ${count(samples)} samples`;
   const counts = `${count(flips.count)} of ${count(flips.total)} ${clean ? 'right answers turn wrong' : 'predictions change'}`;
-  const direction = directionOf(tried);
+  const direction = describeConfusion(tried);
   return [
     `${model.name} on ${drawn}, with the steps ${recipe.steps.map(stepText).join(' ')}. Intervals are 95%.`,
     `Flip rate ${flipsWithValidShare(tried)}: ${counts}${measured ? '' : `, ${notMeasured(tried)}`}.`,

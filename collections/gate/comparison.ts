@@ -1,5 +1,5 @@
 import { clustersOf } from '../../core/samples/target.js';
-import { clusterTotals, evenCount } from '../../core/statistics/clusters.js';
+import { clusterTotals, kishSize } from '../../core/statistics/clusters.js';
 import { differenceOf } from '../../core/statistics/gaps.js';
 import { type Estimate, type Rate, shareOf } from '../../core/statistics/index.js';
 import { range } from '../../core/util/arrays.js';
@@ -37,7 +37,7 @@ const NOTHING: RateComparison = {
 function rateOver(places: number[], { succeeds }: Criterion, scores: ScoredModel): { rate: Rate; size: number } {
   const clusters = clustersOf(scores.samples, places);
   const [sizes] = clusterTotals([places.map(() => 1)], clusters);
-  return { rate: shareOf(places.map(succeeds), clusters) as Rate, size: evenCount(sizes) };
+  return { rate: shareOf(places.map(succeeds), clusters) as Rate, size: kishSize(sizes) };
 }
 
 function comparePaired(a: Criterion, b: Criterion, scores: ScoredModel): RateComparison {

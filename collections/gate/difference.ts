@@ -1,6 +1,6 @@
 import { clustersOf } from '../../core/samples/target.js';
 import { dot, Z_95, Z_POWER } from '../../core/statistics/algebra.js';
-import { clusterTotals, evenCount } from '../../core/statistics/clusters.js';
+import { clusterTotals, kishSize } from '../../core/statistics/clusters.js';
 import { differenceOf } from '../../core/statistics/gaps.js';
 import type { Estimate, Rate, RatioSamples } from '../../core/statistics/index.js';
 import { clamp, range, sum } from '../../core/util/arrays.js';
@@ -49,7 +49,7 @@ export function ratioDifference(a: RatioSamples, b: RatioSamples, clusters?: num
   const residuals = counted.map((place) => ratioA.residual(place) - ratioB.residual(place));
   const [sizes, totals] = clusterTotals([counted.map(() => 1), residuals], clustersOf({ clusters }, counted));
   // The second term gives models that never disagree the width of Tango's interval.
-  const reach = Z_95 * Math.sqrt(dot(totals, totals) + (Z_95 / evenCount(sizes)) ** 2);
+  const reach = Z_95 * Math.sqrt(dot(totals, totals) + (Z_95 / kishSize(sizes)) ** 2);
   const value = ratioA.value - ratioB.value;
   return { value, low: clamp(value - reach, -1, 1), high: clamp(value + reach, -1, 1) };
 }

@@ -9,7 +9,7 @@ import { domainNamed } from '../../domains/index.js';
 import type { Engine } from '../../engine/engine.js';
 import { storeModel } from '../../engine/model-files.js';
 import { statedClassNames } from '../../engine/model-statement.js';
-import { detectInput } from '../../engine/prepare/detect-preprocessing.js';
+import { detectPreprocessing } from '../../engine/prepare/detect-preprocessing.js';
 import { readClassNames } from '../../files/class-names.js';
 import { scoreOutput } from '../../models/onnx/session.js';
 import { taskOf } from '../../tasks/index.js';
@@ -98,7 +98,7 @@ export async function targetOf(
     places.map((place) => String(sampleSet.labels[place])),
     { outputOf },
   );
-  const { encoding, scores } = await detectInput(
+  const { encoding, scores } = await detectPreprocessing(
     engine,
     { ...conventions, domain, task, facts, base, classes, mapLabels: () => mapping },
     { samples, labels, positions: places },

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { withConditionDefaults } from '../recipes/gate.js';
 import { ranked } from '../util/arrays.js';
 import { UserError } from '../util/errors.js';
-import { asMeant, formOf, formsOf, itemOf, keysOf, type Setting } from './forms.js';
+import { coerced, formOf, formsOf, itemOf, keysOf, type Setting } from './forms.js';
 import { type ConfigOptions, configSchema, type RunConfig } from './schema.js';
 
 const MAX_PROBLEMS = 10;
@@ -97,7 +97,7 @@ export function reviseConfig(stored: RunConfig, sections: object, options: Confi
 /** Checks any config against its schema. `given` is `raw` with its values as they were meant. */
 export function parseSettings<T>(raw: unknown, schema: z.ZodType<T>): { settings: T; given: unknown } {
   const root = z.toJSONSchema(schema, { unrepresentable: 'any' }) as Setting;
-  const given = asMeant(raw, root);
+  const given = coerced(raw, root);
   const parsed = schema.safeParse(given, { reportInput: true });
   if (!parsed.success) {
     // A misspelt key comes first, as it is often why another is missing.

@@ -34,7 +34,7 @@ function numberIn(text: string, form: Setting): number | undefined {
   return form.type === 'integer' && GROUPED.test(text) ? Number(text.replace(/\D/g, '')) : undefined;
 }
 
-function textAsMeant(value: string, setting: Setting): unknown {
+function coercedText(value: string, setting: Setting): unknown {
   const text = value.trim();
   const choice = formOf(setting, 'string');
   if (choice) return choice.enum?.find((word) => word === text.toLowerCase()) ?? value;
@@ -43,7 +43,7 @@ function textAsMeant(value: string, setting: Setting): unknown {
     const isOfWords = Boolean(formOf(item, 'string')?.enum);
     // As Python prints a tuple. Bare commas could be decimal ones, so numbers need brackets or spaces.
     const isList = isOfWords || (formOf(item, 'number', 'integer') && /^[([].*[)\]]$|,\s/.test(text));
-    if (isList) return asMeant(text.replace(/^[([]|[)\]]$/g, '').split(','), setting);
+    if (isList) return coerced(text.replace(/^[([]|[)\]]$/g, '').split(','), setting);
   }
   const number = formOf(setting, 'number', 'integer');
   if (number) return numberIn(text, number) ?? value;
@@ -56,9 +56,9 @@ function textAsMeant(value: string, setting: Setting): unknown {
 const SWITCHES = ['harden', 'evaluation'];
 
 /** Turns values as people type them into the types that their settings take. What is unclear is left to be refused. */
-export function asMeant(value: unknown, setting: Setting): unknown {
-  if (typeof value === 'string') return textAsMeant(value, setting);
-  if (Array.isArray(value)) return value.map((item) => asMeant(item, itemOf(setting)));
+export function coerced(value: unknown, setting: Setting): unknown {
+  if (typeof value === 'string') return coercedText(value, setting);
+  if (Array.isArray(value)) return value.map((item) => coerced(item, itemOf(setting)));
   if (value === null || value === undefined) return value;
   if (typeof value !== 'object') {
     // A name such as 2024, or an output called 54.
@@ -67,7 +67,7 @@ export function asMeant(value: unknown, setting: Setting): unknown {
   const known = keysOf(setting);
   const entries = Object.entries(value).flatMap(([key, item]) => {
     if (!Object.hasOwn(known, key)) return [[key, item]];
-    return item === null && !SWITCHES.includes(key) ? [] : [[key, asMeant(item, known[key])]];
+    return item === null && !SWITCHES.includes(key) ? [] : [[key, coerced(item, known[key])]];
   });
   return Object.fromEntries(entries);
 }

@@ -2,7 +2,7 @@ import { UserError } from '../util/errors.js';
 import { count } from '../util/format.js';
 
 export const MIB = 2 ** 20;
-export const GIB = 2 ** 30;
+const GIB = 2 ** 30;
 
 /** Every bound on a size that a user's file or setting controls. Bytes count unpacked. docs/limits.md lists them. */
 export const LIMITS = {

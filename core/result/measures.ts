@@ -2,7 +2,7 @@ import { bootstrapMean, shareOf } from '../statistics/index.js';
 import { percentWithInterval } from '../util/format.js';
 import type { Measure } from './schema.js';
 
-/** A figure of a domain's own. The result has the mean of the values over held-out samples, with an interval. */
+/** A figure of a task's or a domain's own. The result has the mean of the values over held-out samples, with an interval. */
 export interface MeasureValues {
   name: string;
   /** A share is shown in percent. */
@@ -11,7 +11,7 @@ export interface MeasureValues {
   values: (number | null)[];
 }
 
-/** The parts hold the same measures, for one stretch of the samples each. */
+/** The parts hold the same measures, for some of the samples each. */
 export function joinMeasures(parts: MeasureValues[][]): MeasureValues[] {
   return (parts[0] ?? []).map((first, i) => ({ ...first, values: parts.flatMap((part) => part[i].values) }));
 }

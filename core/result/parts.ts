@@ -17,7 +17,7 @@ export const rate = estimate
 
 export const measure = estimate
   .extend({ name: z.string(), unit: z.enum(['share', 'number']), samples: number })
-  .describe("A figure of the domain's own, such as MRR@10: its mean over held-out samples");
+  .describe("A figure of the task's or the domain's own, such as MRR@10: its mean over held-out samples");
 
 export const figures = z.object({
   flips: rate.nullable().describe('Flips over the samples that are right when clean'),

@@ -82,14 +82,14 @@ const training = z.object({
   learningRate: number,
   loss: maybe,
   kept: z.boolean().describe('False if the round was rolled back'),
-  cleanDrop: number.describe("Accuracy lost against the race's first model, on the search split"),
+  cleanDrop: number.describe("Accuracy lost against the first round's model, on the search split"),
   challenge: z.string().nullable().optional().describe('The id of the challenge that before and after are under'),
   before: figures.nullable().describe("Held-out figures under the round's first challenge"),
   after: figures.nullable(),
 });
 
 const round = commonRound.extend({
-  swappedIn: z.string().nullable().describe("The user's model that replaced the race's at the start of this round"),
+  swappedIn: z.string().nullable().describe("The user's model that replaced the latest one at the start of this round"),
   challenges: z.array(challenge),
   queriesToRegain: maybe.describe("Until the search had 90% of the last round's flip rate; null if it never did"),
   training: training.nullable().describe('Null for the closing search'),
@@ -105,7 +105,7 @@ const comparison = z.object({
 
 const perSample = z.object({
   model: z.string(),
-  alreadyWrong: number.describe('Samples that are wrong when clean, and so were not hunted'),
+  alreadyWrong: number.describe('Samples that are wrong when clean, and so were not searched'),
   flips: rate.nullable().describe('Samples for which a valid flip was found, over those that are right when clean'),
   worstCaseAccuracy: rate.nullable().describe('Samples that are right when clean and held, over all'),
   queries: number,

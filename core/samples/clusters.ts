@@ -3,7 +3,7 @@ import { sha256 } from '../util/hash.js';
 import { sampleKey } from './target.js';
 
 /** Sets of samples that grow by being joined. */
-export class Partition {
+export class DisjointSets {
   private readonly parents: Uint32Array;
 
   constructor(size: number) {
@@ -36,16 +36,16 @@ export class Partition {
   }
 }
 
-export interface Belonging {
+interface ClusterSources {
   keys: number[];
   /** Each sample's value in the column of `data.cluster`; empty where it has none. */
   named?: string[];
   /** Near copies. Samples with equal keys are copies anyway. */
-  copies?: Partition;
+  copies?: DisjointSets;
 }
 
 /** The set of copies to which more than half of these samples belong, if there is one. */
-function mostlyCopiesOf(samples: number[], copies: Partition): number | undefined {
+function mostlyCopiesOf(samples: number[], copies: DisjointSets): number | undefined {
   const [[set, members]] = ranked([...groupBy(samples, (sample) => copies.find(sample))], ([, own]) => own.length);
   return 2 * members.length > samples.length ? set : undefined;
 }
@@ -54,7 +54,11 @@ function mostlyCopiesOf(samples: number[], copies: Partition): number | undefine
  * For each sample, its cluster's key; undefined where these are the samples' own keys and all differ. The key is the
  * least hash of the cluster's names, or else of its samples, so it depends on no order and seldom changes with new data.
  */
-export function clusterKeys({ keys, named, copies = new Partition(keys.length) }: Belonging): number[] | undefined {
+export function clusterKeys({
+  keys,
+  named,
+  copies = new DisjointSets(keys.length),
+}: ClusterSources): number[] | undefined {
   copies.joinEqual(keys);
   const samples = range(keys.length);
   // One shared sample, such as a black frame, must not chain all the videos together.

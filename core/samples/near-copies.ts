@@ -1,6 +1,6 @@
 import { range } from '../util/arrays.js';
 import { Random } from '../util/random.js';
-import { Partition } from './clusters.js';
+import { DisjointSets } from './clusters.js';
 
 /** A point at which unrelated samples lie about `SIGNATURE_UNIT` apart, or a text that near copies share. */
 export type Signature = Int16Array | string;
@@ -17,8 +17,8 @@ const COPY = 0.06;
 /** Frames lie within this of one of the few before them, and well nearer to it than to any sample from elsewhere. */
 const FRAME = 0.45;
 const FRAMES_BACK = 3;
-const FRAME_OVER_STRANGER = 0.5;
-const STRANGERS = 256;
+const FRAME_OVER_UNRELATED = 0.5;
+const UNRELATED = 256;
 /** Copies are looked for among the neighbours in so many orders, each by a hash that near points mostly share. */
 const ORDERS = 8;
 const NEIGHBOURS = 6;
@@ -71,24 +71,24 @@ function nearInOrder(
 }
 
 /** Simple shapes resemble their neighbours by chance, but then they resemble samples from elsewhere as much. */
-function joinFrames(points: Int16Array[], names: string[], limit: number, copies: Partition, random: Random): void {
+function joinFrames(points: Int16Array[], names: string[], limit: number, copies: DisjointSets, random: Random): void {
   const { compare } = new Intl.Collator('en', { numeric: true });
   const order = range(points.length).sort((a, b) => compare(names[a], names[b]));
   const reach = { back: FRAMES_BACK, limit };
-  const scenes = new Partition(points.length);
+  const scenes = new DisjointSets(points.length);
   nearInOrder(points, order, reach, (a, b) => scenes.join(a, b));
-  const strangers = random.shuffled(order).slice(0, STRANGERS);
+  const unrelated = random.shuffled(order).slice(0, UNRELATED);
   nearInOrder(points, order, reach, (a, b, apart) => {
     const resembles = (other: number): boolean =>
-      distance(points[a], points[other], apart / FRAME_OVER_STRANGER) < Infinity &&
+      distance(points[a], points[other], apart / FRAME_OVER_UNRELATED) < Infinity &&
       scenes.find(other) !== scenes.find(a);
-    if (copies.find(a) !== copies.find(b) && !strangers.some(resembles)) copies.join(a, b);
+    if (copies.find(a) !== copies.find(b) && !unrelated.some(resembles)) copies.join(a, b);
   });
 }
 
 /** Joins copies wherever they are, and the frames of a scene where their names follow each other. */
-export function nearCopies(signatures: Signature[], names: string[]): Partition {
-  const copies = new Partition(signatures.length);
+export function nearCopies(signatures: Signature[], names: string[]): DisjointSets {
+  const copies = new DisjointSets(signatures.length);
   if (signatures.every((each) => typeof each === 'string')) {
     copies.joinEqual(signatures);
     return copies;

@@ -1,4 +1,4 @@
-/** A stretch of text. The report marks the changed ones. */
+/** A piece of text. The report marks the changed ones. */
 export interface Span {
   text: string;
   changed?: boolean;

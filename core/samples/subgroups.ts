@@ -58,7 +58,7 @@ export function subgroupsOf(groups: Groups = {}): Subgroup[] {
 }
 
 /** The rate inside a subgroup less the rate outside it, shrunk so that luck on a few samples counts for little. */
-export function cautiousGap(inside: Count, all: Count): number {
+export function shrunkGap(inside: Count, all: Count): number {
   if (inside.total === 0 || inside.total === all.total) return 0;
   const shrunk = ({ hits, total }: Count): number =>
     (hits + (PRIOR_SAMPLES * all.hits) / all.total) / (total + PRIOR_SAMPLES);
@@ -70,7 +70,7 @@ export function mostAffected(subgroups: Subgroup[], eligible: number[], hits: nu
   const all = { hits: hits.length, total: eligible.length };
   const gaps = subgroups.map((subgroup) => {
     const within = (samples: number[]): number => samples.filter((sample) => subgroup.members[sample]).length;
-    return { subgroup, gap: cautiousGap({ hits: within(hits), total: within(eligible) }, all) };
+    return { subgroup, gap: shrunkGap({ hits: within(hits), total: within(eligible) }, all) };
   });
   return ranked(gaps, ({ gap }) => gap).find(({ gap }) => gap > 0)?.subgroup ?? null;
 }

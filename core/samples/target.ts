@@ -152,7 +152,7 @@ export function accuracyMetric(clean: CleanResults): Record<string, number> {
 }
 
 /** The search samples that can flip: those that pass for some target. */
-export function searchSamples(baselines: Baseline[], seed: number): number[] {
+export function eligibleSearchSamples(baselines: Baseline[], seed: number): number[] {
   return samplesOf(baselines[0], 'search', seed).filter((sample) =>
     baselines.some((each) => passesClean(each, sample)),
   );

@@ -1,5 +1,5 @@
 import type { Recipe } from '../recipes/recipe.js';
-import { cautiousGap } from '../samples/subgroups.js';
+import { shrunkGap } from '../samples/subgroups.js';
 import { sum } from '../util/arrays.js';
 
 export interface Genome {
@@ -122,7 +122,7 @@ export function objectiveOf({ counts }: { counts: Counts }): number {
   if (!counts.subgroups) return counts.merit ?? flipRateOf({ counts });
   const { eligible, flips } = counts.subgroups;
   const all = { hits: sum(counts.flips), total: sum(counts.eligible) };
-  return Math.max(0, ...eligible.map((total, i) => cautiousGap({ hits: flips[i], total }, all)));
+  return Math.max(0, ...eligible.map((total, i) => shrunkGap({ hits: flips[i], total }, all)));
 }
 
 function wilson(p: number, n: number, z: number): number {

@@ -18,3 +18,8 @@ export function rateTail({ value, effective, total }: Rate, chance: number): num
   const trials = Math.round(effective ?? total);
   return binomialTail(Math.round(value * trials), trials, chance);
 }
+
+/** McNemar's exact two-sided p-value, where `b` and `c` count the samples that only one of two models gets right. */
+export function mcNemar(b: number, c: number): number {
+  return Math.min(1, 2 * binomialTail(Math.max(b, c), b + c, 0.5));
+}

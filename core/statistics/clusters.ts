@@ -20,7 +20,7 @@ export function clusterTotals(lists: ArrayLike<number>[], clusters: Clusters): A
 }
 
 /** How many clusters of equal size would weigh as evenly as these (Kish's effective sample size). */
-export function evenCount(sizes: ArrayLike<number>): number {
+export function kishSize(sizes: ArrayLike<number>): number {
   return sum(sizes) ** 2 / sum(Array.from(sizes, (size) => size * size));
 }
 
@@ -32,7 +32,7 @@ export function evenCount(sizes: ArrayLike<number>): number {
 export function effectiveSize(hits: ArrayLike<number>, sizes: ArrayLike<number>): number {
   const total = sum(sizes);
   const share = sum(hits) / total;
-  const even = evenCount(sizes);
+  const even = kishSize(sizes);
   let [within, between] = [0, 0];
   for (let i = 0; i < sizes.length; i++) {
     within += hits[i] * (sizes[i] - hits[i]);

@@ -5,9 +5,9 @@ import { assertPaired } from './values.js';
 
 /** The rates in which groups are compared. */
 export const GAP_FIGURES = ['positiveRate', 'truePositiveRate', 'falsePositiveRate', 'accuracy'] as const;
-export type GapFigure = (typeof GAP_FIGURES)[number];
+type GapFigure = (typeof GAP_FIGURES)[number];
 
-export interface GroupRates extends Record<GapFigure, Rate | null> {
+interface GroupRates extends Record<GapFigure, Rate | null> {
   name: string;
   size: number;
   /** The share whose label is the positive class. */

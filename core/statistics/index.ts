@@ -1,3 +1,4 @@
+export { mcNemar } from './binomial.js';
 export { macroAuc, macroF1 } from './classification.js';
 export { type Clusters, clusterTotals } from './clusters.js';
 export { effectiveModes, jaccardDistance } from './diversity.js';
@@ -14,5 +15,4 @@ export {
   shareOf,
 } from './intervals.js';
 export { kendallTau } from './kendall.js';
-export { mcNemar } from './mcnemar.js';
 export { mean } from './values.js';

@@ -1,7 +1,7 @@
 import { clamp, sum } from '../util/arrays.js';
 import { Random } from '../util/random.js';
 import { Z_95 } from './algebra.js';
-import { type Clusters, clusterTotals, effectiveSize, evenCount, fewClustersFactor } from './clusters.js';
+import { type Clusters, clusterTotals, effectiveSize, fewClustersFactor, kishSize } from './clusters.js';
 
 /** A figure and its 95% interval. */
 export interface Estimate {
@@ -124,7 +124,7 @@ function bootstrap(
   const tail = Math.floor(0.025 * draws.length);
   const [low, high] = [draws[tail], draws[draws.length - 1 - tail]];
   if (!isClustered) return { value, low, high };
-  const factor = fewClustersFactor(evenCount(totals[1]));
+  const factor = fewClustersFactor(kishSize(totals[1]));
   const widened = (end: number): number => clamp(value + factor * (end - value), ...bounds);
   return { value, low: widened(low), high: widened(high) };
 }

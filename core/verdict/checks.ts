@@ -5,7 +5,7 @@ import { rateTail } from '../statistics/binomial.js';
 import { type Rate, shareOf } from '../statistics/index.js';
 import { ranked } from '../util/arrays.js';
 import { type Case, flippedSamples } from './cases.js';
-import { type FlipEvidence, type Judgement, judgeRate, overallOutcome } from './outcome.js';
+import { type Decision, type FlipEvidence, judgeRate, overallOutcome } from './outcome.js';
 
 export interface JudgedCase extends Pick<Case, 'id' | 'description' | 'outcomes'> {
   /** The same recipe without the gate, on the samples that the gate turned away. */
@@ -32,7 +32,7 @@ export interface LimitedSlice {
   siblings: number;
 }
 
-export interface Finding extends Judgement {
+export interface Finding extends Decision {
   slice: string | null;
   name: LimitName;
   limit: number;
@@ -47,7 +47,7 @@ export interface Finding extends Judgement {
 const FALSE_FAILURES = 0.025;
 
 /** A case by sample, so that any slice of it is quick to count. */
-interface Sets extends Pick<Case, 'id' | 'description'> {
+interface CaseSets extends Pick<Case, 'id' | 'description'> {
   isChallenge: boolean;
   measured: Set<number>;
   flipped: Set<number>;
@@ -59,7 +59,7 @@ interface Sets extends Pick<Case, 'id' | 'description'> {
   selected: Set<number>;
 }
 
-function setsOf({ id, description, isChallenge, outcomes, gatedOut }: JudgedCase, baseline: Baseline): Sets {
+function setsOf({ id, description, isChallenge, outcomes, gatedOut }: JudgedCase, baseline: Baseline): CaseSets {
   const where = (each: Outcomes, keep: (place: number) => boolean): number[] => each.samples.filter((_, i) => keep(i));
   const flipped = flippedSamples(outcomes, baseline);
   const invalid = where(outcomes, (i) => outcomes.fidelities[i] !== null && outcomes.predictions[i] === null);
@@ -78,7 +78,7 @@ function setsOf({ id, description, isChallenge, outcomes, gatedOut }: JudgedCase
 }
 
 /** One rate of failures to hold against a limit. */
-interface Trial extends FlipEvidence {
+interface FailureRate extends FlipEvidence {
   deciding: Finding['deciding'];
   /** How many held-out samples, in or out of the slice, it took to get it. */
   heldOut: number;
@@ -93,9 +93,9 @@ const complement = (counted: Rate | null): Rate | null =>
     high: 1 - counted.low,
   };
 
-class Judge {
-  private readonly cases: Sets[];
-  private readonly perSample: Sets[];
+class LimitChecker {
+  private readonly cases: CaseSets[];
+  private readonly perSample: CaseSets[];
   private readonly heldOut: number;
 
   constructor(private readonly evidence: Evidence) {
@@ -112,12 +112,12 @@ class Judge {
       if (limit === undefined) return [];
       // A least accuracy is a highest share of failures.
       const isAccuracy = name !== 'maxFlipRate';
-      const { trial, ...judgement } = decide(this.trials(name, members), isAccuracy ? 1 - limit : limit, siblings);
-      const [measured, strict] = [trial?.flips, trial?.strict].map((each = null) =>
+      const { rate, ...decision } = decide(this.rates(name, members), isAccuracy ? 1 - limit : limit, siblings);
+      const [measured, strict] = [rate?.flips, rate?.strict].map((each = null) =>
         isAccuracy ? complement(each) : each,
       );
-      const validShare = trial?.valid?.value ?? null;
-      return { slice, name, limit, ...judgement, measured, strict, validShare, deciding: trial?.deciding ?? null };
+      const validShare = rate?.valid?.value ?? null;
+      return { slice, name, limit, ...decision, measured, strict, validShare, deciding: rate?.deciding ?? null };
     });
   }
 
@@ -127,14 +127,14 @@ class Judge {
 
   private isWrong = (sample: number): boolean => !passesClean(this.evidence.baseline, sample);
 
-  private trials(name: LimitName, members: number[]): Trial[] {
+  private rates(name: LimitName, members: number[]): FailureRate[] {
     if (name === 'maxFlipRate') return [...this.cases, ...this.perSample].map((each) => this.flips(each, members));
     if (name === 'minRobustAccuracy')
       return [this.cases, ...this.perSample.map((each) => [each])].flatMap((cases) => this.failures(cases, members));
     return [{ flips: this.share(members, this.isWrong), valid: { value: 1 }, deciding: null, heldOut: this.heldOut }];
   }
 
-  private flips(each: Sets, members: number[]): Trial {
+  private flips(each: CaseSets, members: number[]): FailureRate {
     const { id, description, measured, selected, flipped, invalid, broken, unknown } = each;
     const right = members.filter((sample) => measured.has(sample) && !this.isWrong(sample));
     const changed = right.filter((sample) => selected.has(sample));
@@ -151,7 +151,7 @@ class Judge {
     };
   }
 
-  private failures(cases: Sets[], members: number[]): Trial[] {
+  private failures(cases: CaseSets[], members: number[]): FailureRate[] {
     if (cases.length === 0) return [];
     const samples = members.filter((sample) => cases[0].measured.has(sample));
     const challenges = cases.filter(({ isChallenge }) => isChallenge);
@@ -177,23 +177,23 @@ function isChance(flips: Rate | null, limit: number, siblings: number): boolean 
   return rateTail(flips, limit) > FALSE_FAILURES / siblings;
 }
 
-function decide(trials: Trial[], limit: number, siblings: number): Judgement & { trial?: Trial } {
-  const judged = trials.map((trial): Judgement & { trial: Trial } => {
-    const total = trial.flips?.total ?? 0;
-    let { outcome, samplesNeeded } = judgeRate(trial, limit);
-    if (outcome === 'fail' && isChance(trial.flips, limit, siblings))
+function decide(rates: FailureRate[], limit: number, siblings: number): Decision & { rate?: FailureRate } {
+  const judged = rates.map((rate): Decision & { rate: FailureRate } => {
+    const total = rate.flips?.total ?? 0;
+    let { outcome, samplesNeeded } = judgeRate(rate, limit);
+    if (outcome === 'fail' && isChance(rate.flips, limit, siblings))
       [outcome, samplesNeeded] = ['inconclusive', Math.ceil(total * (1 + Math.log(siblings)))];
-    return { trial, outcome, samplesNeeded: samplesNeeded && Math.ceil((samplesNeeded * trial.heldOut) / total) };
+    return { rate, outcome, samplesNeeded: samplesNeeded && Math.ceil((samplesNeeded * rate.heldOut) / total) };
   });
   const outcome = overallOutcome(judged.map((each) => each.outcome));
   const alike = judged.filter((each) => each.outcome === outcome);
-  const isOver = ({ trial }: { trial: Trial }): boolean => (trial.flips?.value ?? 0) > limit;
+  const isOver = ({ rate }: { rate: FailureRate }): boolean => (rate.flips?.value ?? 0) > limit;
   if (outcome === 'inconclusive' && alike.length > 0) return hardestToSettle(alike, isOver);
-  return ranked(alike, ({ trial }) => trial.flips?.value ?? 0)[0] ?? { outcome, samplesNeeded: null };
+  return ranked(alike, ({ rate }) => rate.flips?.value ?? 0)[0] ?? { outcome, samplesNeeded: null };
 }
 
 /** Of inconclusive judgements: one that is over its limit settles them all by failing; otherwise each has to pass. */
-export function hardestToSettle<T extends Judgement>(open: T[], isOver: (each: T) => boolean): T {
+export function hardestToSettle<T extends Decision>(open: T[], isOver: (each: T) => boolean): T {
   const failing = open.filter((each) => isOver(each) && each.samplesNeeded !== null);
   return failing.length > 0
     ? ranked(failing, ({ samplesNeeded }) => -(samplesNeeded ?? 0))[0]
@@ -202,9 +202,9 @@ export function hardestToSettle<T extends Judgement>(open: T[], isOver: (each: T
 
 /** Holds one model against each limit: first overall, then slice by slice. */
 export function checkLimits(required: Limits, slices: LimitedSlice[], evidence: Evidence): Finding[] {
-  const judge = new Judge(evidence);
+  const checker = new LimitChecker(evidence);
   return [
-    ...judge.findings(null, samplesOf(evidence.baseline, 'held-out', 0), required, 1),
-    ...slices.flatMap(({ name, samples, limits, siblings }) => judge.findings(name, samples, limits, siblings)),
+    ...checker.findings(null, samplesOf(evidence.baseline, 'held-out', 0), required, 1),
+    ...slices.flatMap(({ name, samples, limits, siblings }) => checker.findings(name, samples, limits, siblings)),
   ];
 }

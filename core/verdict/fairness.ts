@@ -75,14 +75,14 @@ export function cleanByGroup(baseline: Baseline, measures: Measure[], positive: 
   };
 }
 
-function flippedSamples(outcomes: Outcomes, baseline: Baseline): [eligible: number[], hits: number[]] {
+function eligibleAndFlipped(outcomes: Outcomes, baseline: Baseline): [eligible: number[], hits: number[]] {
   const { eligible, hits } = flipsOf(outcomes, baseline);
   return [outcomes.samples.filter((_, i) => eligible[i]), outcomes.samples.filter((_, i) => hits[i])];
 }
 
 /** The subgroup that a recipe flips most, by its outcomes on search samples. */
 export function mostFlipped(outcomes: Outcomes, baseline: Baseline): Where | null {
-  return mostAffected(subgroupsOf(baseline.groups), ...flippedSamples(outcomes, baseline))?.where ?? null;
+  return mostAffected(subgroupsOf(baseline.groups), ...eligibleAndFlipped(outcomes, baseline))?.where ?? null;
 }
 
 /** A sample that a recipe skips, or changes too much, keeps its clean prediction. */
@@ -118,6 +118,6 @@ export function changeByGroup(
   });
   return {
     columns,
-    mostFlipped: subgroup && contrastOf(subgroup, baseline, flippedSamples(outcomes, baseline), 'higher'),
+    mostFlipped: subgroup && contrastOf(subgroup, baseline, eligibleAndFlipped(outcomes, baseline), 'higher'),
   };
 }

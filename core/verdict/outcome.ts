@@ -5,7 +5,7 @@ import { type Rate, rate } from '../statistics/index.js';
 export const OUTCOMES = ['pass', 'fail', 'inconclusive'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
-export interface Judgement {
+export interface Decision {
   outcome: Outcome;
   /**
    * For an inconclusive one: the `total` at which the rate, if it is what it seems, would be settled four times in
@@ -46,7 +46,7 @@ function overValid(flips: Rate, valid: number): Rate | null {
 }
 
 /** A flip rate passes if its whole 95% interval is within the limit, and fails if the whole interval is past it. */
-export function judgeRate({ flips, valid, strict }: FlipEvidence, limit: number): Judgement {
+export function judgeRate({ flips, valid, strict }: FlipEvidence, limit: number): Decision {
   if (flips && flips.low > limit) return { outcome: 'fail', samplesNeeded: null };
   const upper = flips && valid && isMeasured(valid) && (strict ?? overValid(flips, valid.value));
   if (!upper) return { outcome: 'inconclusive', samplesNeeded: null };

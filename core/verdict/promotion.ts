@@ -2,7 +2,7 @@ import { keepsAccuracy } from '../run/hardening.js';
 import type { Estimate } from '../statistics/index.js';
 import { hundredths, points } from '../util/format.js';
 
-export interface Evidence {
+export interface CandidateFigures {
   /** The candidate's fresh flip rate less the champion's, on the search split. */
   flipDifference: Estimate | null;
   /** Clean accuracy lost since the user's own model, so that small nightly losses cannot add up unseen. */
@@ -11,7 +11,7 @@ export interface Evidence {
 }
 
 /** A candidate replaces the champion only if it is tougher beyond noise and has kept its clean accuracy. */
-export function judgeCandidate({ flipDifference, cleanDrop, maxCleanDrop }: Evidence): {
+export function judgeCandidate({ flipDifference, cleanDrop, maxCleanDrop }: CandidateFigures): {
   passes: boolean;
   reason: string;
 } {

@@ -3,7 +3,7 @@ import { range } from '../../core/util/arrays.js';
 import { isRelevant } from '../../tasks/ranking/lists.js';
 import type { Query } from './query.js';
 
-/** A long stretch of unchanged text keeps this many characters at either end. */
+/** A long unchanged text keeps this many characters at either end. */
 const CONTEXT = 110;
 
 function shortened({ text, changed }: Span): Span {

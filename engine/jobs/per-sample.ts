@@ -70,7 +70,7 @@ export async function searchSamples(
   );
 }
 
-/** Makes a hunt's change again, and says it in words. Null where the domain has no editor for it. */
+/** Makes a sample's change again, and says it in words. Null where the domain has no editor for it. */
 export async function changeAgain(
   operators: Operators<unknown>,
   input: ChangeInput<unknown>,

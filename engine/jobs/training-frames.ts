@@ -14,7 +14,7 @@ import { movedTruth } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 import { trainable } from '../prepare/clusters.js';
 
-export interface FeedOrder {
+export interface FramePlan {
   baseline: Hash;
   dataset: Hash;
   config: RunConfig;
@@ -85,7 +85,7 @@ const epochs = new LoadCache<number[]>(6);
 /** A step's batch depends on the order and the step alone, so a resumed training gets what an unbroken one would. */
 export async function trainingFrame(
   engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
-  { order, step }: { order: FeedOrder; step: number },
+  { order, step }: { order: FramePlan; step: number },
 ): Promise<Uint8Array> {
   const { arm, seed, batchSize } = order;
   const { target, keys } = await engine.baselines.open(order.baseline);

@@ -31,7 +31,7 @@ export function checkAccuracy(
 }
 
 /** Stops a run whose clean pass leaves nothing to measure, and otherwise gives its notes. `names` are the samples'. */
-export function reviewCleanPass(baseline: Baseline, names: string[], minAccuracy?: number): Note[] {
+export function checkCleanPass(baseline: Baseline, names: string[], minAccuracy?: number): Note[] {
   const { target } = baseline;
   const warning = checkAccuracy(baseline, { minAccuracy });
   for (const split of ['search', 'held-out'] as const) {

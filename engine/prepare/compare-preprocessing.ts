@@ -7,10 +7,10 @@ import type { Engine } from '../engine.js';
 import type { OpenedModel } from './opened-model.js';
 
 /** What the ways of feeding a model are judged by: accuracy on the labels, or else stability under a small change. */
-export interface Evidence {
+export interface Criterion {
   /** The samples' truths. */
   labels?: unknown[];
-  nudge?: (sample: unknown, seed: number) => unknown;
+  perturb?: (sample: unknown, seed: number) => unknown;
 }
 
 /** A way of feeding the model, with its outputs on the probe so far. */
@@ -19,7 +19,7 @@ export interface Candidate {
   encoding: unknown;
   samples: unknown[];
   outputs: Output[];
-  nudged: Output[];
+  perturbed: Output[];
   seconds: number;
 }
 
@@ -52,12 +52,12 @@ export class PreprocessingComparison {
   constructor(
     private readonly engine: Engine<'models'>,
     private readonly model: OpenedModel,
-    private readonly evidence: Evidence,
+    private readonly criterion: Criterion,
     private readonly givenScores?: ScoreKind,
   ) {}
 
   get queries(): number {
-    return sum(this.candidates.map(({ outputs, nudged }) => outputs.length + nudged.length));
+    return sum(this.candidates.map(({ outputs, perturbed }) => outputs.length + perturbed.length));
   }
 
   /** Every output seen that holds an answer. */
@@ -79,7 +79,7 @@ export class PreprocessingComparison {
     bestSoFar?: Candidate,
   ): Promise<Candidate | null> {
     let remaining = encodings.map(
-      (encoding): Candidate => ({ view, encoding, samples, outputs: [], nudged: [], seconds: 0 }),
+      (encoding): Candidate => ({ view, encoding, samples, outputs: [], perturbed: [], seconds: 0 }),
     );
     this.candidates.push(...remaining);
     for (const size of this.stageSizes(samples.length)) {
@@ -121,7 +121,7 @@ export class PreprocessingComparison {
 
   /** Its results on the clean samples that it has met. */
   resultsOf({ samples, outputs }: Candidate): Judged {
-    return this.judgeOnce(samples, outputs, this.evidence.labels);
+    return this.judgeOnce(samples, outputs, this.criterion.labels);
   }
 
   /** Without `truths`, each prediction stands for its own. */
@@ -143,7 +143,7 @@ export class PreprocessingComparison {
     const all = this.resultsOf(candidate);
     const clean = firstOf(all, count);
     const after =
-      !this.evidence.labels && firstOf(this.judgeOnce(candidate.samples, candidate.nudged, all.labels), count);
+      !this.criterion.labels && firstOf(this.judgeOnce(candidate.samples, candidate.perturbed, all.labels), count);
     const passed = after ? clean.passed.map((each, i) => each && (after.passed[i] ?? false)) : clean.passed;
     const points = after
       ? probing?.stability(clean.predictions, after.predictions)
@@ -153,14 +153,14 @@ export class PreprocessingComparison {
 
   private bestFirst(remaining: Candidate[]): Candidate[] {
     const order = ranked(remaining, (candidate) => this.scoreOf(candidate).points);
-    if (this.evidence.labels) return order;
+    if (this.criterion.labels) return order;
     const leader = remaining.find((candidate) => !this.beats(order[0], candidate, UNLABELLED_LEAD)) as Candidate;
     return [leader, ...order.filter((candidate) => candidate !== leader)];
   }
 
   /** Where the probe allows it, the first cut waits for enough samples to show a wrong label order. */
   private stageSizes(samples: number): number[] {
-    const { labels } = this.evidence;
+    const { labels } = this.criterion;
     const forLabelOrder = this.model.task.probing?.minSamples(labels ?? []) ?? 0;
     const least = Math.max(
       labels ? MIN_STAGE_SAMPLES : MIN_UNLABELLED_STAGE_SAMPLES,
@@ -173,13 +173,13 @@ export class PreprocessingComparison {
     const samples = candidate.samples.slice(candidate.outputs.length, size);
     this.scoreKind = undefined;
     this.judged.clear();
-    const { nudge } = this.evidence;
+    const { perturb } = this.criterion;
     const setup = { ...this.model.base, view: candidate.view, encoding: candidate.encoding };
     const started = performance.now();
     candidate.outputs.push(...(await this.engine.models.outputs(setup, samples)));
     candidate.seconds += (performance.now() - started) / 1000;
-    if (!nudge) return;
-    const nudged = samples.map((sample, i) => nudge(sample, candidate.nudged.length + i));
-    candidate.nudged.push(...(await this.engine.models.outputs(setup, nudged)));
+    if (!perturb) return;
+    const perturbed = samples.map((sample, i) => perturb(sample, candidate.perturbed.length + i));
+    candidate.perturbed.push(...(await this.engine.models.outputs(setup, perturbed)));
   }
 }

@@ -3,13 +3,13 @@ import type { DataConfig, ScoreKind } from '../../core/config/schema.js';
 import { UserError } from '../../core/util/errors.js';
 import type { Judged } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
-import { type Evidence, PreprocessingComparison } from './compare-preprocessing.js';
+import { type Criterion, PreprocessingComparison } from './compare-preprocessing.js';
 import { loadRecords } from './ingest.js';
 import type { OpenedModel } from './opened-model.js';
 import { checkRepeatable } from './repeatability.js';
 
 /** Clean search samples in the model's first view, on which the conventions compete. */
-export interface Probe extends Evidence {
+export interface Probe extends Criterion {
   samples: unknown[];
   positions: number[];
 }
@@ -59,7 +59,7 @@ async function feedsIn(
 }
 
 /** Finds the encoding, and then the view, that suit the model best. It refuses a model whose outputs cannot be used. */
-export async function detectInput(
+export async function detectPreprocessing(
   engine: Engine<'resources' | 'models'>,
   model: OpenedModel,
   probe: Probe,

@@ -12,7 +12,7 @@ const HARMLESS_DISAGREEMENT = 0.01;
  * The warning that a convention was chosen without labels, if there was a choice. It refuses where the choice matters
  * and nothing supports it. `isByStability` is false in a domain that has no small change to judge by.
  */
-export function reviewGuess(
+export function checkGuess(
   model: OpenedModel,
   target: Target,
   detected: Detected,

@@ -15,8 +15,8 @@ import type { Engine } from '../engine.js';
 import { checkAccuracy } from './clean-checks.js';
 import { apartFromTest, clusterNotes, type Ingested, splitOf, trainable, withClustersOf } from './clusters.js';
 import { labelsOf } from './data-labels.js';
-import { type Detected, detectInput, type Probe } from './detect-preprocessing.js';
-import { reviewGuess } from './guessed-input.js';
+import { type Detected, detectPreprocessing, type Probe } from './detect-preprocessing.js';
+import { checkGuess } from './guessed-input.js';
 import { describeUnreadable, ingest } from './ingest.js';
 import { type OpenedModel, openModel } from './opened-model.js';
 import { outsideLabels, readOutsideSets } from './outside-sets.js';
@@ -114,10 +114,10 @@ async function prepareTarget(
           { outputOf },
         ),
     // A light augmentation does not say how it moves a sample.
-    nudge: unlabelled && hasChoice && !task.move ? (await domain.augmentations(setting)).light : undefined,
+    perturb: unlabelled && hasChoice && !task.move ? (await domain.augmentations(setting)).light : undefined,
     positions: chosen.map((sample) => positions[sample]),
   };
-  const detected = await detectInput(engine, model, probe, { data, scores: models[place].scores });
+  const detected = await detectPreprocessing(engine, model, probe, { data, scores: models[place].scores });
   const { view, encoding, scores } = detected;
   const test = view === views[0] ? first : await readTest(view, first.index);
   const target: Target = {
@@ -133,7 +133,7 @@ async function prepareTarget(
   };
   if (!unlabelled) checkAccuracy({ target, ...detected.clean }, { minAccuracy: data.minAccuracy, isDraw: true });
   task.checks?.target(facts, target, models[place]);
-  const guess = unlabelled ? reviewGuess(model, target, detected, probe.nudge !== undefined) : null;
+  const guess = unlabelled ? checkGuess(model, target, detected, probe.perturb !== undefined) : null;
   const { ownLabel } = facts;
   const decider = ownLabel ? `, and "${ownLabel.output}" decides the class` : '';
   const reading = task.classes

@@ -8,7 +8,7 @@ import { table, tiles, warnings } from '../page/parts.js';
 import { changesCard, notesCard } from '../page/provenance.js';
 import { progressCard } from '../page/search.js';
 import type { CommonRecord } from '../run-facts.js';
-import { moment } from '../tables.js';
+import { formatTime } from '../tables.js';
 import { dashboardPage, pathOf, postButton, runTag } from './layout.js';
 
 /** What a run of any kind has found. `outcome` says whether its limits are met. */
@@ -31,7 +31,7 @@ export function runsPage(runs: RunSummary[], temporalLink: (runId: string) => st
       runLink(runId),
       runTag({ status, awaitsReview }),
       name,
-      moment(startedAt),
+      formatTime(startedAt),
       endedAt && duration((Date.parse(endedAt) - Date.parse(startedAt)) / 1000),
       html`<a class="nowrap" href="${pathOf('runs', runId, 'report')}">Report</a>`,
       temporal && html`<a class="nowrap" href="${temporal}">Temporal ↗</a>`,
@@ -91,7 +91,7 @@ export function runPage(
   const latest = record.rounds.at(-1)?.search.history.at(-1);
   return dashboardPage(
     { title: name, isLive },
-    html`<h1>${name} ${runTag(state)}</h1><p class="small">${runId} · started ${moment(startedAt)}</p>
+    html`<h1>${name} ${runTag(state)}</h1><p class="small">${runId} · started ${formatTime(startedAt)}</p>
 <div class="actions">
 ${isLive && (status === 'paused' ? postButton(path('resume'), 'Resume') : postButton(path('pause'), 'Pause'))}
 <a class="button" href="${path('report')}">Report</a>

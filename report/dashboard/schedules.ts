@@ -1,7 +1,7 @@
 import type { ScheduleState } from '../../core/run/state.js';
 import { type Html, html } from '../html.js';
 import { card, table } from '../page/parts.js';
-import { moment } from '../tables.js';
+import { formatTime } from '../tables.js';
 import { dashboardPage, pathOf, postButton, runTag, stateTag } from './layout.js';
 import { runLink } from './runs.js';
 
@@ -11,7 +11,7 @@ function scheduleSection({ name, cron, timezone, state, nextRun, champion, histo
     .toReversed()
     .map(({ version, promotedAt, runId, reason }) => [
       version === champion.version ? `${version}, in force` : version,
-      moment(promotedAt),
+      formatTime(promotedAt),
       runLink(runId),
       reason,
     ]);
@@ -22,7 +22,7 @@ function scheduleSection({ name, cron, timezone, state, nextRun, champion, histo
     reason,
   ]);
   return html`<section><h2>${name} ${stateTag(state)}</h2>
-<p class="small"><code>${cron}</code> in ${timezone}${nextRun && ` · next at ${moment(nextRun)}`}</p>
+<p class="small"><code>${cron}</code> in ${timezone}${nextRun && ` · next at ${formatTime(nextRun)}`}</p>
 <div class="actions">${postButton(pathOf('schedules', name, action), label)}</div>
 ${card(
   `Champion: version ${champion.version}`,

@@ -6,11 +6,11 @@ import { type Confusion, confusionsOf, countConfusions } from '../../tasks/class
 import { predictionName } from '../../tasks/scores.js';
 import type { ReportContent } from '../content.js';
 import { type Content, type Html, html } from '../html.js';
-import { challengeTable, type Listed, listedChallenges } from '../tables.js';
+import { challengeTable, type ListedChallenge, listedChallenges } from '../tables.js';
 import { wordsOf } from '../words.js';
 import { card, exampleGrid, matrix, rateBar, type Section, table } from './parts.js';
 
-function challengeCard(challenge: Listed, { result, examples }: ReportContent): Html {
+function challengeCard(challenge: ListedChallenge, { result, examples }: ReportContent): Html {
   const words = wordsOf(result);
   const { number, id, description, family, flipRate, interval, validShare, coverage, recipe, targets } = challenge;
   const flips = targets.map(({ flips, flipsWithinSelection }, target) => {
@@ -35,7 +35,7 @@ ${typeof shown === 'string' ? html`<p class="notice">${shown}</p>` : exampleGrid
 </article>`;
 }
 
-function overview(challenges: Listed[], { result }: ReportContent): Html {
+function overview(challenges: ListedChallenge[], { result }: ReportContent): Html {
   const { head, rows } = challengeTable(result, challenges);
   const linked = rows.map(([place, description, family, rate, ...rest], i): Content[] => {
     const { flipRate, interval } = challenges[i];
@@ -52,7 +52,7 @@ function overview(challenges: Listed[], { result }: ReportContent): Html {
   return card('All challenges', 'held-out', note, table({ head, rows: linked }));
 }
 
-function challengeCards(challenges: Listed[], content: ReportContent): Content {
+function challengeCards(challenges: ListedChallenge[], content: ReportContent): Content {
   return [
     challenges.length > 1 && overview(challenges, content),
     challenges.map((each) => challengeCard(each, content)),

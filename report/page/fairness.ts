@@ -8,7 +8,7 @@ export function fairnessSection({ result }: ReportContent): Section | null {
   const [subgroups, fresh] = [subgroupTable(result), freshGroupTable(result)];
   const gaps =
     positiveClass === null
-      ? 'With more than two classes no prediction is the positive one, so only accuracy is compared.'
+      ? 'Only with two classes is one prediction the positive one, so only accuracy is compared.'
       : 'Demographic parity is the widest gap between two groups in the share of positive predictions, and equalised odds that in the true or the false positive rate. The selection ratio is the lowest share of positive predictions over the highest. A small group can widen a gap by chance: where its interval starts at 0, none is shown to exist.';
   const hasCounterfactuals = result.fairness.models[0].columns.some(({ counterfactualFlips }) => counterfactualFlips);
   const counterfactuals = ' A counterfactual flip is a held-out prediction that changes with the group column alone.';

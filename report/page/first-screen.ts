@@ -7,7 +7,14 @@ import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import type { ReportContent } from '../content.js';
 import { curvesFor } from '../curves.js';
 import { type Content, type Html, html } from '../html.js';
-import { directionOf, isRobustBound, leadModel, OUTCOME_TITLES, outcomeReason, validNote } from '../summary.js';
+import {
+  describeConfusion,
+  isRobustBound,
+  OUTCOME_TITLES,
+  outcomeReason,
+  validNote,
+  verdictModel,
+} from '../summary.js';
 import { wordsOf } from '../words.js';
 import { exampleGrid, tiles } from './parts.js';
 
@@ -34,7 +41,7 @@ function conditionsLine(conditions: Conditions): Html {
 }
 
 function headline(result: RunResult): Html | false {
-  const model = leadModel(result);
+  const model = verdictModel(result);
   if (!model) return false;
   const words = wordsOf(result);
   const tile = (label: string, estimate: Estimate | null | undefined, more = ''): Tile[] =>
@@ -70,7 +77,7 @@ function headline(result: RunResult): Html | false {
 }
 
 function worstCaseCard({ result, worstExamples }: ReportContent): Html | false {
-  const worst = leadModel(result)?.worstCase;
+  const worst = verdictModel(result)?.worstCase;
   if (!worst?.flips?.count) return false;
   const { answers, flips } = wordsOf(result);
   const shown =
@@ -78,7 +85,7 @@ function worstCaseCard({ result, worstExamples }: ReportContent): Html | false {
       ? html`<p class="notice">${worstExamples}</p>`
       : exampleGrid(worstExamples.slice(0, EXAMPLES));
   return html`<div class="card worst"><h3>The worst case: ${worst.description}</h3>
-<p class="small">It ${flips} ${percentWithInterval(worst.flips)} of the ${answers} of ${result.verdict.model}${validNote(worst.validShare)}. <b class="direction">${directionOf(worst)}</b></p>
+<p class="small">It ${flips} ${percentWithInterval(worst.flips)} of the ${answers} of ${result.verdict.model}${validNote(worst.validShare)}. <b class="direction">${describeConfusion(worst)}</b></p>
 ${shown}</div>`;
 }
 

@@ -3,12 +3,12 @@ import type { Estimate } from '../../core/statistics/index.js';
 import { count, percent } from '../../core/util/format.js';
 import type { ReportContent } from '../content.js';
 import { type Html, html } from '../html.js';
-import { comparisonTable, corruptionTable, ENDINGS, evaluationTable, modelName, roundTable } from '../tables.js';
+import { comparisonTable, corruptionTable, evaluationTable, modelName, roundTable, STOP_REASONS } from '../tables.js';
 import { wordsOf } from '../words.js';
 import { card, matrix, type Section, table } from './parts.js';
-import { intervalPlot, racePlot } from './plots.js';
+import { intervalPlot, roundsPlot } from './plots.js';
 
-function raceMatrix({ matrix: crossed }: RunResult): Html | false {
+function roundMatrix({ matrix: crossed }: RunResult): Html | false {
   if (!crossed) return false;
   return card(
     'Each model against each challenge',
@@ -27,21 +27,21 @@ function raceMatrix({ matrix: crossed }: RunResult): Html | false {
   );
 }
 
-export function raceSection({ result }: ReportContent): Section | null {
+export function hardeningSection({ result }: ReportContent): Section | null {
   const { rounds, stoppedBy } = result;
   if (!rounds.some(({ challenges, training }) => training || challenges.length > 0)) return null;
   const plot = card(
     'Round by round',
     'held-out',
     "Each round's first challenge, with 95% intervals. The model is getting tougher only if new searches find less.",
-    racePlot(rounds),
+    roundsPlot(rounds),
   );
   return {
     id: 'race',
     title: 'The arms race',
-    lead: `Each round searches for what breaks the latest model, then retrains it against that.${stoppedBy ? ` The race stopped ${ENDINGS[stoppedBy]}.` : ''}`,
+    lead: `Each round searches for what breaks the latest model, then retrains it against that.${stoppedBy ? ` The race stopped ${STOP_REASONS[stoppedBy]}.` : ''}`,
     body: [
-      html`<div class="pair">${plot}${raceMatrix(result)}</div>`,
+      html`<div class="pair">${plot}${roundMatrix(result)}</div>`,
       card(
         'The rounds',
         'held-out',

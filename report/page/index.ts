@@ -2,11 +2,11 @@ import type { CommonResult } from '../../core/result/common.js';
 import type { RunResult } from '../../core/result/schema.js';
 import type { ReportContent } from '../content.js';
 import { type Content, type Html, html, page, policyFor } from '../html.js';
-import { caveatOf, moment } from '../tables.js';
+import { caveatOf, formatTime } from '../tables.js';
 import { challengeSection, confusionSection, syntheticSection } from './challenges.js';
 import { fairnessSection } from './fairness.js';
 import { firstScreen } from './first-screen.js';
-import { evaluationSection, raceSection } from './hardening.js';
+import { evaluationSection, hardeningSection } from './hardening.js';
 import { measureSection } from './measures.js';
 import { type Section, warnings } from './parts.js';
 import { perSampleSection } from './per-sample.js';
@@ -28,7 +28,7 @@ const SECTIONS = [
   measureSection,
   confusionSection,
   searchSection,
-  raceSection,
+  hardeningSection,
   evaluationSection,
   conditionSection,
   costSection,
@@ -60,6 +60,6 @@ export function framedPage(kind: string, result: Concluded, own: Section[], top:
 <main>${caveat && html`<p class="notice">${caveat}</p>`}${top}${warnings(result.notes)}${findingsCard(result)}
 <nav class="contents">${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}</nav>
 ${sections.map(({ id, title, lead, body }) => html`<section id="${id}"><h2>${title}</h2><p class="lead">${lead}</p>${body}</section>`)}
-</main><footer class="small">Made by aeb from the run ${result.runId}, started ${moment(result.startedAt)}.</footer>`,
+</main><footer class="small">Made by aeb from the run ${result.runId}, started ${formatTime(result.startedAt)}.</footer>`,
   );
 }

@@ -51,7 +51,7 @@ export function table({ head, rows }: Table<Content>): Html {
 <tbody>${body}</tbody></table></div>`;
 }
 
-export interface Matrix {
+interface Matrix {
   corner: string;
   columns: string[];
   rows: { name: string; values: (number | null | undefined)[] }[];

@@ -92,7 +92,7 @@ export function progressPlot(searches: { name: string; colour: Colour; history: 
   );
 }
 
-export function racePlot(rounds: RoundResult[]): Html {
+export function roundsPlot(rounds: RoundResult[]): Html {
   const found = rounds.flatMap(({ round, challenges: [first] }) =>
     first ? [{ round, value: first.flipRate, low: first.interval[0], high: first.interval[1] }] : [],
   );

@@ -4,7 +4,7 @@ import type { RunResult } from '../../core/result/schema.js';
 import { count, duration } from '../../core/util/format.js';
 import type { ReportContent } from '../content.js';
 import { type Html, html } from '../html.js';
-import { costTable, modelName, moment, provenanceOf } from '../tables.js';
+import { costTable, formatTime, modelName, provenanceOf } from '../tables.js';
 import { card, facts, type Section, table } from './parts.js';
 
 export function costSection({ result }: ReportContent): Section | null {
@@ -35,7 +35,7 @@ export function costSection({ result }: ReportContent): Section | null {
 }
 
 export function changesCard({ changes }: CommonResult): Html | false {
-  const rows = changes.map(({ at, description }) => [moment(at), description]);
+  const rows = changes.map(({ at, description }) => [formatTime(at), description]);
   return (
     rows.length > 0 &&
     card('Changes during the run', null, 'Pauses, updates and reviews.', table({ head: ['When', 'What'], rows }))

@@ -6,7 +6,7 @@ import { checkTable } from '../checks.js';
 import type { ReportContent } from '../content.js';
 import { curvesFor, curveTitle, describeBreak } from '../curves.js';
 import { type Html, html } from '../html.js';
-import { combinationSentence, leadModel, validNote } from '../summary.js';
+import { combinationSentence, validNote, verdictModel } from '../summary.js';
 import { wordsOf } from '../words.js';
 import { card, rateBar, type Section, table } from './parts.js';
 import { curvePlot } from './plots.js';
@@ -51,7 +51,7 @@ ${curvePlot(curve, other, wordsOf(result).flipRate, top)}</div>`;
 }
 
 function combinationCard(result: RunResult): Html | false {
-  const model = leadModel(result);
+  const model = verdictModel(result);
   const combination = model?.worstCombination;
   if (!model || !combination?.flips) return false;
   const rows = [
@@ -98,7 +98,7 @@ export function curveSection({ result }: ReportContent): Section | null {
 }
 
 export function sliceSection({ result }: ReportContent): Section | null {
-  const model = leadModel(result);
+  const model = verdictModel(result);
   if (!model || model.slices.length === 0) return null;
   const words = wordsOf(result);
   const rows = model.slices

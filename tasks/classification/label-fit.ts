@@ -3,7 +3,7 @@ import { rate } from '../../core/statistics/index.js';
 import { ranked, sum } from '../../core/util/arrays.js';
 import { percent, shortList } from '../../core/util/format.js';
 
-export interface LabelFit {
+interface LabelFit {
   accuracy: number;
   /** The labels that would map to another output, and to which. */
   moves: [label: number, output: number][];

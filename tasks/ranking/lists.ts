@@ -1,4 +1,4 @@
-export interface JudgedDocument {
+interface JudgedDocument {
   id: string;
   /** Above 0 for a relevant document. */
   grade: number;

@@ -6,7 +6,7 @@ import { isRelevant, type JudgedList } from './lists.js';
 export const CUTOFF = 10;
 
 /** A query with each candidate's rank, from 1. */
-export interface Ranked {
+interface Ranked {
   query: JudgedList;
   clean: number[];
   /** Absent where nothing was attacked. */

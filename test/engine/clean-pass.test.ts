@@ -6,7 +6,7 @@ import { range } from '../../core/util/arrays.js';
 import { loadConfig } from '../../engine/config-file.js';
 import { measure } from '../../engine/jobs/measure.js';
 import { attack } from '../../engine/jobs/scoring.js';
-import { checkAccuracy, reviewCleanPass } from '../../engine/prepare/clean-checks.js';
+import { checkAccuracy, checkCleanPass } from '../../engine/prepare/clean-checks.js';
 import { npyFile } from '../support/image-data.js';
 import { classifier, node, onnxFile, pictures, pixelsOf, value, weight } from '../support/onnx-models.js';
 import { expectRefusal } from '../support/scratch-files.js';
@@ -19,7 +19,7 @@ describe('NaN', () => {
     const { engine, target } = await prepareTable(tableModel(2), table([0, 1]).replace('\n0,0,0\n', '\n,0,0\n'));
     const baseline = await baselineOf(engine, target);
     expect([baseline.labels[0], baseline.predictions[0], baseline.margins[0]]).toEqual([0, NO_ANSWER, 0]);
-    const notes = reviewCleanPass(baseline, (await engine.datasets.open(target)).dataset.index.names);
+    const notes = checkCleanPass(baseline, (await engine.datasets.open(target)).dataset.index.names);
     expect(notes).toMatchObject([
       { level: 'warning', text: expect.stringMatching(/NaN for 1 of the 160 clean samples: line 2\..*missingAs/) },
       { text: expect.stringContaining('clean accuracy 99.4%') },
@@ -96,7 +96,7 @@ describe('chance on 98:2 data', () => {
       heldOut: range(1000).map((n) => n % 2 === 0),
     };
     for (const predictions of [alarms(2, 0), alarms(17, 200)]) {
-      const [{ text }] = reviewCleanPass({ ...rest, labels, predictions }, []);
+      const [{ text }] = checkCleanPass({ ...rest, labels, predictions }, []);
       expect(text).toMatch(/clean accuracy .*, where chance is 98\.0%/);
     }
   });

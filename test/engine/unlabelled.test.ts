@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { range } from '../../core/util/arrays.js';
 import { cleanPass } from '../../engine/jobs/scoring.js';
-import { reviewCleanPass } from '../../engine/prepare/clean-checks.js';
+import { checkCleanPass } from '../../engine/prepare/clean-checks.js';
 import { accuracyOf } from '../../tasks/classification/label-fit.js';
 import { classifier, node, pictures, value, weight } from '../support/onnx-models.js';
 import { expectRefusal } from '../support/scratch-files.js';
@@ -16,7 +16,7 @@ test("the model's clean predictions stand for the labels, and no note speaks of 
   const { engine, target, said } = await prepareTable(tableModel(2), withheld);
   const baseline = await baselineOf(engine, target);
   expect([target.unlabelled, baseline.labels]).toEqual([true, range(160).map((n) => n % 2)]);
-  const all = [said, ...reviewCleanPass(baseline, []).map(({ text }) => text)].join('\n');
+  const all = [said, ...checkCleanPass(baseline, []).map(({ text }) => text)].join('\n');
   expect(all).toContain('a flip is a changed prediction');
   expect(all).not.toMatch(/accura/i);
 });
@@ -54,8 +54,8 @@ test('a model that gives one answer to everything stops the run, unless that is 
   );
   const baseline = await baselineOf(engine, target);
   const constant = { ...baseline, labels: baseline.labels.map(() => 2), predictions: baseline.labels.map(() => 2) };
-  expect(() => reviewCleanPass(constant, [])).toThrow(/answers "2" for every one of 80 samples.*scale 1,/);
-  expect(reviewCleanPass(constant, [], 0)).toHaveLength(1);
+  expect(() => checkCleanPass(constant, [])).toThrow(/answers "2" for every one of 80 samples.*scale 1,/);
+  expect(checkCleanPass(constant, [], 0)).toHaveLength(1);
 });
 
 test('stated preprocessing is used without a warning', async () => {

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { checkedRequest } from '../../client/request.js';
-import { searchSamples } from '../../core/samples/target.js';
+import { eligibleSearchSamples } from '../../core/samples/target.js';
 import { ask, beginSearch, isFinished, tell } from '../../core/search/search.js';
 import { range } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
@@ -55,7 +55,7 @@ test('memory levels off over 30 searches of the same samples in one process', as
 
   const memory: number[] = [];
   for (const seed of range(30)) {
-    const order = searchSamples([baseline], seed);
+    const order = eligibleSearchSamples([baseline], seed);
     const space = { settings, seed, operators, labels: range(10), targets: 1, samples: order.length };
     const common = { baselines, seed, operators, minFidelity: settings.minFidelity };
     let state = beginSearch(space, [], []);

@@ -6,7 +6,7 @@ import { encodePng } from '../../domains/image/read/codec.js';
 import { loadConfig } from '../../engine/config-file.js';
 import { measure } from '../../engine/jobs/measure.js';
 import { trainingFrame } from '../../engine/jobs/training-frames.js';
-import { reviewCleanPass } from '../../engine/prepare/clean-checks.js';
+import { checkCleanPass } from '../../engine/prepare/clean-checks.js';
 import { commonestConfusions } from '../../tasks/classes.js';
 import { TASKS, taskOf } from '../../tasks/index.js';
 import { limitedSlices } from '../../tasks/slices.js';
@@ -74,7 +74,7 @@ async function dots(more: object = {}) {
 
 test('a new task is judged against its moved truth, and stored outcomes give the figures', async () => {
   const { baseline, outcomesUnder } = await dots();
-  expect(reviewCleanPass(baseline, [])).toEqual([{ level: 'info', text: expect.stringContaining('accuracy 100.0%') }]);
+  expect(checkCleanPass(baseline, [])).toEqual([{ level: 'info', text: expect.stringContaining('accuracy 100.0%') }]);
   const rotated = await outcomesUnder('rotate', { angle: 60 });
   expect(figuresOf(rotated, baseline).flips).toMatchObject({ count: 0, total: 24 });
 
@@ -96,7 +96,8 @@ test.each([
   ['lens_distortion', { barrel: -30 }],
 ])('the truth follows the pixels under %s %o', async (operator, parameters) => {
   const { engine, baseline } = await dots();
-  const source = await engine.datasets.open(baseline.target);
+  // A mirrored border would show the dot twice.
+  const source = await engine.datasets.open({ ...baseline.target, view: { ...baseline.target.view, border: 'black' } });
   const inputs = source.inputs(range(24), 0, () => [0, 1]);
   for (const [i, { sample, geometry }] of (
     await source.operators.change(inputs, [{ operator, parameters }])

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { clusterKeys, Partition } from '../../../core/samples/clusters.js';
+import { clusterKeys, DisjointSets } from '../../../core/samples/clusters.js';
 import { heldOutOf, samplesOf } from '../../../core/samples/target.js';
 import { range } from '../../../core/util/arrays.js';
 
@@ -13,7 +13,7 @@ test('samples that all differ have no clusters, and exact copies keep their own 
 });
 
 test('near copies take the least key among them', () => {
-  const copies = new Partition(4);
+  const copies = new DisjointSets(4);
   copies.join(0, 2);
   copies.join(3, 2);
   expect(clusterKeys({ keys: [9, 1, 4, 6], copies })).toEqual([4, 1, 4, 4]);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { cautiousGap, describeWhere, isMember, mostAffected, subgroupsOf } from '../../../core/samples/subgroups.js';
+import { describeWhere, isMember, mostAffected, shrunkGap, subgroupsOf } from '../../../core/samples/subgroups.js';
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 
@@ -30,7 +30,7 @@ test.each([{ sex: 'f' }, { region: 'south' }, { region: 'east', sex: 'm' }])(
 );
 
 test('the cautious gap grows towards the plain one with the samples', () => {
-  expect(cautiousGap({ hits: 1, total: 2 }, { hits: 11, total: 102 })).toBeLessThan(0.05);
-  expect(cautiousGap({ hits: 5000, total: 10_000 }, { hits: 6000, total: 20_000 })).toBeCloseTo(0.4, 2);
+  expect(shrunkGap({ hits: 1, total: 2 }, { hits: 11, total: 102 })).toBeLessThan(0.05);
+  expect(shrunkGap({ hits: 5000, total: 10_000 }, { hits: 6000, total: 20_000 })).toBeCloseTo(0.4, 2);
   expect(mostAffected(subgroupsOf(groups), samples, [])).toBeNull();
 });

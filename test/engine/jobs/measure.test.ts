@@ -75,7 +75,7 @@ test('a selecting recipe keeps the denominator, and states its coverage', async 
 
 test('samples that are wrong when clean are queried only on request', async () => {
   const { baselines, run } = await bench();
-  const weak = { ...baselines[0], predictions: baselines[0].predictions.fill(0, 0, 8) };
+  const weak = { ...baselines[0], passed: baselines[0].passed.fill(false, 0, 6) };
   expect((await run({ includeWrong: false }, [weak, baselines[1]])).map(queriesOf)).toEqual([74, 80]);
   expect((await run({}, [weak, baselines[1]])).map(queriesOf)).toEqual([80, 80]);
 });
