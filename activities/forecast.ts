@@ -46,10 +46,10 @@ export function forecastSeconds(config: RunConfig, prepared: Prepared, space: Se
   if (evaluation) {
     const domain = domainNamed(config.domain);
     const suite =
-      evaluation.corruptions && domain.outsideSuite
+      evaluation.corruptions && domain.change.outsideSuite
         ? SUITE_CASES * Math.min(data.heldOut, evaluation.samples ?? budget.evaluationSamples)
         : 0;
-    const attack = domain.attack
+    const attack = domain.change.attack
       ? (evaluation.attackSamples ?? budget.attackSamples) * (evaluation.attackQueries / 2)
       : 0;
     changed +=

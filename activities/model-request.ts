@@ -34,7 +34,7 @@ export async function loadModel(
   ];
   return {
     name,
-    stored: await storeModel(store, path, domainNamed(config.domain).companionFiles),
+    stored: await storeModel(store, path, domainNamed(config.domain).preprocess.companionFiles),
     classNames: (typeof given === 'string' ? await readClassNames(given, charsetOf(config.data)) : given) ?? stated,
   };
 }

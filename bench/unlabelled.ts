@@ -42,7 +42,7 @@ await withTemporaryEngine(undefined, async (engine) => {
       const { predictions } = await cleanPass(engine, { target, samples: range(labels.length) });
       const how = `${target.unlabelled ? 'without' : 'with'} labels`;
       console.log(
-        `  ${how}: ${percent(mean(labels.map((label, i) => Number(label === predictions[i]))))}, ${domain.describeInput(target.view, target.encoding)}`,
+        `  ${how}: ${percent(mean(labels.map((label, i) => Number(label === predictions[i]))))}, ${domain.preprocess.describe(target.view, target.encoding)}`,
       );
     }
   }

@@ -18,7 +18,7 @@ function pathFrom(folder: string, path: string): string {
 }
 
 function template(config: RunConfig, name: string, folder: string): string {
-  const { usualModelKeys = [] } = domainNamed(config.domain);
+  const { usualModelKeys = [] } = domainNamed(config.domain).preprocess;
   const modelHint =
     usualModelKeys.length > 0 ? [' To state it, add to a model:', ...usualModelKeys].join('\n#   ') : '';
   const { search, harden, evaluation } = configSchema(optionsOf(config.domain, config.task)).parse({

@@ -105,8 +105,8 @@ async function writeCollection(
   const { config } = record.run.request;
   const { seed } = config;
   const gate = gateOf(config);
-  const { format } = source.domain;
-  const view = (await source.domain.exportedView?.(target.view, engine.resources)) ?? target.view;
+  const { format } = source.domain.show;
+  const view = (await source.domain.show.exportedView?.(target.view, engine.resources)) ?? target.view;
   const writer = format.kind === 'files' ? fileWriter(folder, format) : recordWriter(folder, format, view);
   const from = { source, baseline, seed };
   const heldOut = search.collection[0].outcomes[0].samples.toSorted((a, b) => a - b);

@@ -31,7 +31,7 @@ async function writeFlip(
   const { target } = baseline;
   const label = baseline.labels[found.sample];
   const source = await engine.datasets.open(target);
-  const { format } = source.domain;
+  const { format } = source.domain.show;
   const position = source.dataset.index.positions[found.sample];
   const saved = async (sample: unknown, subfolder: string): Promise<unknown> => {
     if (format.kind === 'records') {

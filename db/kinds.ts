@@ -12,6 +12,7 @@ import type {
   RunResult,
   StopReason,
 } from '../core/result/schema.js';
+import type { Budget } from '../core/run/budget.js';
 import type { Outcomes } from '../core/samples/outcomes.js';
 import type { Where } from '../core/samples/subgroups.js';
 import type { Baseline, Hash, StoredModel, Target } from '../core/samples/target.js';
@@ -22,7 +23,6 @@ import type { SearchSpace } from '../core/search/space.js';
 import type { OperatorStats } from '../core/search/variation/operator-stats.js';
 import type { Case } from '../core/verdict/cases.js';
 import type { Sweep } from '../core/verdict/curves.js';
-import type { Budget } from '../domains/domain.js';
 import { manyOf, oneOf } from './results.js';
 import { budget, roundLimit, roundOutcome, searchOrigin, searchOutcome, searchState, targets } from './sources.js';
 

@@ -19,12 +19,12 @@ export async function storeModel(store: ArtifactStore, path: string, companions:
 
 /** The path of a model that a config names. One on Hugging Face is downloaded on first use. */
 export function localModelPath(source: string, domain: string, log?: (line: string) => void): Promise<string> {
-  return resolveModel(source, domainNamed(domain).companionFiles, { log });
+  return resolveModel(source, domainNamed(domain).preprocess.companionFiles, { log });
 }
 
 /** New weights are fed as the old ones were, so they keep the files that say how. */
 export function withCompanionsOf(original: { domain: string; model: StoredModel }, model: StoredModel): StoredModel {
-  const { companionFiles } = domainNamed(original.domain);
+  const { companionFiles } = domainNamed(original.domain).preprocess;
   const kept = Object.entries(original.model.files).filter(([name]) => companionFiles.includes(name));
   return { main: model.main, files: { ...model.files, ...Object.fromEntries(kept) } };
 }

@@ -11,6 +11,12 @@ export async function showChange(
   changed: unknown,
 ): Promise<{ clean: Shown; changed: Shown }> {
   const connect = (): ReturnType<Engine['models']['predictor']> => engine.models.predictor(target);
-  const shown = await domainNamed(target.domain).show(clean, changed, target.view, engine.resources, connect);
+  const shown = await domainNamed(target.domain).show.beforeAndAfter(
+    clean,
+    changed,
+    target.view,
+    engine.resources,
+    connect,
+  );
   return { clean: shown[0], changed: shown[1] };
 }

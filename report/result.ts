@@ -46,7 +46,7 @@ async function modelResults(
       group,
       file: await store.modelPath(model),
       sha256: model.files[model.main],
-      preprocessing: { description: domainNamed(target.domain).describeInput(view, encoding), view, encoding },
+      preprocessing: { description: domainNamed(target.domain).preprocess.describe(view, encoding), view, encoding },
       scores: target.scores,
       classNames: target.classNames,
       cleanAccuracy: clean?.value ?? null,

@@ -179,7 +179,7 @@ async function attackMetrics(context: RunContext, hash: Hash): Promise<Part<'att
     context,
     evaluation.attackSamples ?? (await context.prepared()).budget.attackSamples,
   );
-  if (samples.length === 0 || !hasClasses(baseline) || !domainNamed(baseline.target.domain).attack)
+  if (samples.length === 0 || !hasClasses(baseline) || !domainNamed(baseline.target.domain).change.attack)
     return { attack: null, survived: [], queries: 0 };
   const right = samples.filter((sample) => passesClean(baseline, sample));
   const { config } = context;

@@ -22,7 +22,7 @@ export async function suiteOf(context: RunContext): Promise<Omit<OutsideSuite<un
   const evaluation = evaluationOf(context);
   if (!evaluation.corruptions) return null;
   const { resources } = createEngine(context.store, context.services.settings);
-  return domainNamed(domain).outsideSuite?.(view, evaluation, resources) ?? null;
+  return domainNamed(domain).change.outsideSuite?.(view, evaluation, resources) ?? null;
 }
 
 /** The held-out samples of the outside suite; the attack takes the first of them. */

@@ -57,7 +57,7 @@ async function jobOf(
     averaging,
     anchor,
     keepViews: 1,
-    ...domainNamed(target.domain).trainerJob?.(context.config, target.view),
+    ...domainNamed(target.domain).change.trainerJob?.(context.config, target.view),
   };
   return job;
 }

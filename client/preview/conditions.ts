@@ -10,7 +10,7 @@ import { shortList } from '../../core/util/format.js';
 import { Random } from '../../core/util/random.js';
 import { type Sweep, sweepsOf } from '../../core/verdict/curves.js';
 import { DatasetWriter } from '../../db/dataset.js';
-import type { ChangeInput, Connection } from '../../domains/domain.js';
+import type { ChangeInput, Predictor } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
 import type { Engine } from '../../engine/engine.js';
 import type { LoadedDataset } from '../../engine/loaded/datasets.js';
@@ -38,7 +38,7 @@ async function someSamples(
   { domain: name, data, seed }: RunConfig,
   view: unknown,
 ): Promise<LoadedDataset> {
-  const order = { domain: domainNamed(name), paths: data.test, data, view };
+  const order = { reader: domainNamed(name).read, paths: data.test, data, view };
   const positions: number[] = [];
   await loadRecords(order, (position) => positions.push(position) < 0).next();
   const wanted = new Set(new Random(seed, 'conditions').shuffled(positions).slice(0, CANDIDATES));
@@ -93,7 +93,7 @@ async function stripsOf(sweep: Sweep, inputs: ChangeInput<unknown>[], show: Show
 
 interface SampleView {
   view: unknown;
-  connect(): Promise<Connection<unknown>>;
+  connect(): Promise<Predictor<unknown>>;
 }
 
 async function sampleViewOf(engine: Engine<'store' | 'resources' | 'models'>, config: RunConfig): Promise<SampleView> {
@@ -119,7 +119,13 @@ async function drawOperators(
   const inputs = source.inputs(new Random(config.seed, 'shown').shuffled(all), config.seed, () => all);
   const show: Show = async (input, step) => {
     const [sample] = await source.operators.apply([input], [step]);
-    const [clean, changed] = await source.domain.show(input.sample, sample, view, engine.resources, connect);
+    const [clean, changed] = await source.domain.show.beforeAndAfter(
+      input.sample,
+      sample,
+      view,
+      engine.resources,
+      connect,
+    );
     return { clean, changed, isChanged: !isDeepStrictEqual(sample, input.sample) };
   };
   const strips: Strip[] = [];

@@ -23,5 +23,5 @@ export async function defaultView(
     throw new UserError(`The operators of the domain "${config.domain}" depend on the model. Pass it as --model.`);
   const signature = { inputs: [{ name: 'input', type: 'float32', shape }], outputs: [] };
   const model = { config: config.models[0], name: 'a model of this data', folder, signature };
-  return (await domain.conventions(model, config, resources)).views[0];
+  return (await domain.preprocess.conventions(model, config, resources)).views[0];
 }

@@ -158,7 +158,7 @@ export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
       model: {
         name: target.name,
         sha256: target.model.files[target.model.main],
-        preprocessing: domain.describeInput(target.view, target.encoding),
+        preprocessing: domain.preprocess.describe(target.view, target.encoding),
       },
       recipe,
       description: operators.describe(recipe.steps),

@@ -12,7 +12,7 @@ const FOLDER = 'artifacts';
 
 /** Only a name on the hub means the same on another machine. */
 function fetchable(domain: string, view: unknown): { source: string; stored: StoredModel }[] {
-  return (domainNamed(domain).fetchable?.(view) ?? []).filter(({ source }) => source.startsWith('hf:'));
+  return (domainNamed(domain).show.fetchable?.(view) ?? []).filter(({ source }) => source.startsWith('hf:'));
 }
 
 /** Copies what the target's preprocessing keeps in the store, such as a graph or a referee, into an export. */

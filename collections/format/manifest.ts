@@ -116,7 +116,7 @@ export async function readManifest(folder: string): Promise<{ domain: string }> 
 
 export async function readCollection(folder: string): Promise<Collection> {
   const manifest = await readManifest(folder);
-  const { preprocessingSchema } = domainNamed(manifest.domain);
+  const preprocessingSchema = domainNamed(manifest.domain).preprocess.schema;
   const collection = checkedManifest(folder, collectionSchema.superRefine(checkReferences), manifest);
   checkedManifest(folder, z.object({ preprocessing: preprocessingSchema }), collection);
   return collection;

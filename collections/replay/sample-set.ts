@@ -7,7 +7,7 @@ import { range } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { count } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
-import type { Domain } from '../../domains/domain.js';
+import type { Reader } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
 import { skippingWithheld } from '../../domains/withheld.js';
 import type { Engine } from '../../engine/engine.js';
@@ -51,7 +51,7 @@ export interface SampleSet {
 /** The samples that `aeb export` wrote. */
 export async function storedSamples(folder: string, collection: Collection): Promise<SampleSet> {
   const { originals, unlabelled } = collection;
-  const { format } = domainNamed(collection.domain);
+  const { format } = domainNamed(collection.domain).show;
   const labels = originals.map(({ label }) => label);
   const clusters = originals.map(({ key, cluster = key }) => cluster);
   const reader = await (format.kind === 'files'
@@ -83,12 +83,12 @@ export async function storedSamples(folder: string, collection: Collection): Pro
 
 /** Which of the collection's classes each label of other data stands for. Null where it has no labels. */
 async function classesOf(
-  domain: Domain,
+  reader: Reader,
   collection: Collection,
   data: DataConfig,
 ): Promise<Pick<LabelMapping, 'outputOf' | 'hasWithheld'> | null> {
   const { classNames, outputOf } = collection;
-  const found = await labelsIn(domain, data.test, data);
+  const found = await labelsIn(reader, data.test, data);
   if (found.labels.length === 0) return null;
   const asInRun = Object.fromEntries(outputOf);
   if (!data.labels && !data.labelOrder && found.labels.every((label) => Object.hasOwn(asInRun, label)))
@@ -109,7 +109,7 @@ export async function samplesFromRecipes(
   collection: Collection,
   data: DataConfig,
 ): Promise<SampleSet> {
-  const domain = domainNamed(collection.domain);
+  const reader = domainNamed(collection.domain).read;
   const { view } = collection.preprocessing;
   await fetchModels(engine, collection);
   const { specs } = await engine.datasets.operators({ domain: collection.domain, view });
@@ -120,14 +120,14 @@ export async function samplesFromRecipes(
       `The recipe of challenge ${id} is outside its operators' ranges. Replay the stored samples, without --data.`,
     );
   }
-  const mapping = await classesOf(domain, collection, data);
+  const mapping = await classesOf(reader, collection, data);
   const selecting = collection.challenges.flatMap(({ recipe: { select } }) =>
     select?.kind === 'group' ? Object.keys(select.where) : [],
   );
   const grouped = { ...data, groups: [...new Set([...data.groups, ...selecting])] };
   const { hash, index } = await ingest(
     engine.store,
-    { domain: mapping ? skippingWithheld(domain, mapping) : domain, paths: data.test, data: grouped, view },
+    { reader: mapping ? skippingWithheld(reader, mapping) : reader, paths: data.test, data: grouped, view },
     () => {},
   );
   const target = { domain: collection.domain, view, dataset: hash };

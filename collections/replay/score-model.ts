@@ -115,7 +115,7 @@ export async function scoreModel(context: ReplayContext, config: ModelConfig): P
   for (const challenge of collection.challenges)
     challenges.push(await scoreChallenge(context, target, challenge, { labels, margins, truths: own.labels, right }));
   const clean = sampleSet.unlabelled ? null : shareOf(right, sampleSet.clusters);
-  const fed = domainNamed(target.domain).describeInput(target.view, target.encoding);
+  const fed = domainNamed(target.domain).preprocess.describe(target.view, target.encoding);
   const idle = challenges
     .filter(({ changed }) => changed === 0)
     .map(({ id }) => `Challenge ${id} has no valid change on these samples.`);

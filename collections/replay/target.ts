@@ -31,7 +31,7 @@ export interface ReplayContext {
 const SCORE_KIND_SAMPLES = 64;
 
 export function fitToView({ domain, view }: Pick<Target, 'domain' | 'view'>, samples: unknown[]): Promise<unknown[]> {
-  return Promise.all(samples.map((sample) => domainNamed(domain).refit?.(sample, view) ?? sample));
+  return Promise.all(samples.map((sample) => domainNamed(domain).preprocess.refit?.(sample, view) ?? sample));
 }
 
 /** The model's output for each of the collection's classes: the same one, unless `labels` or its own files order them otherwise. */
@@ -58,11 +58,11 @@ export async function targetOf(
   const { engine, collection, reference: sampleSet } = context;
   const domain = domainNamed(collection.domain);
   const task = taskOf(collection);
-  const model = await storeModel(engine.store, config.path, domain.companionFiles);
+  const model = await storeModel(engine.store, config.path, domain.preprocess.companionFiles);
   const name = config.name ?? basename(config.path, extname(config.path));
   const session = await engine.models.session({ model, name });
   const { signature, folder } = session;
-  const conventions = await domain.inherit(
+  const conventions = await domain.preprocess.inherit(
     { config, name, folder, signature },
     collection.preprocessing,
     context.detect,

@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import type { Budget } from '../../core/run/budget.js';
 import { count } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
-import type { Budget, Domain, SampleRecord } from '../domain.js';
+import type { Domain, SampleRecord } from '../domain.js';
 import { baselineSuite, dropEdges } from './change/baselines.js';
 import { graphOperators } from './change/operators.js';
 import { loadGraph } from './graph.js';
@@ -85,39 +86,46 @@ export const graphDomain: Domain<NodeSample, GraphView, GraphEncoding> = {
       },
     },
   },
-  companionFiles: [],
-  nearChanceAdvice: 'the form of the edges (adjacency), the scale of the features (normaliseFeatures) and their order',
-
-  open: openGraph,
-  fingerprint: async (path, data, role = 'test') =>
-    hashOf([await graphFingerprint(path, readOptionsOf(data), data.groups), role]),
-  conventions: graphConventions,
-  preprocessingSchema: z.object({ view: viewSchema, encoding: encodingSchema }),
-  inherit: inheritedConventions,
-  describeInput,
   budget: () => BUDGET,
-
-  decode: (bytes) => JSON.parse(new TextDecoder().decode(bytes)),
-  connect: async (model, { view, encoding, output }, resources) =>
-    connectGraph(model, await loadGraph(view, resources), encoding, output),
-  operators: async (view, _modulePath, resources) => graphOperators(view.allowance, () => loadGraph(view, resources)),
-  async augmentations({ view, resources }) {
-    const graph = await loadGraph(view, resources);
-    let latest: { seed: number; edit: Edit } | undefined;
-    return {
-      standard(sample, _seed, seed) {
-        if (latest?.seed !== seed) latest = { seed, edit: dropEdges(graph, seed) };
-        return { ...sample, edit: latest.edit };
-      },
-    };
+  read: {
+    open: openGraph,
+    fingerprint: async (path, data, role = 'test') =>
+      hashOf([await graphFingerprint(path, readOptionsOf(data), data.groups), role]),
+    decode: (bytes) => JSON.parse(new TextDecoder().decode(bytes)),
   },
-  samplesPerRecipe: Number.POSITIVE_INFINITY,
-
-  show: async (_clean, changed, view, resources) => showNode(await loadGraph(view, resources), changed),
-  format: {
-    kind: 'records',
-    toRecord: ({ node, id, edit }) => ({ columns: { node, node_id: id }, shared: edit ?? undefined }),
-    fromRecord,
+  preprocess: {
+    companionFiles: [],
+    nearChanceAdvice:
+      'the form of the edges (adjacency), the scale of the features (normaliseFeatures) and their order',
+    conventions: graphConventions,
+    schema: z.object({ view: viewSchema, encoding: encodingSchema }),
+    inherit: inheritedConventions,
+    describe: describeInput,
+    predictor: async (model, { view, encoding, output }, resources) =>
+      connectGraph(model, await loadGraph(view, resources), encoding, output),
   },
-  outsideSuite: async (view, _evaluation, resources) => baselineSuite(view.allowance, () => loadGraph(view, resources)),
+  change: {
+    operators: async (view, _modulePath, resources) => graphOperators(view.allowance, () => loadGraph(view, resources)),
+    async augmentations({ view, resources }) {
+      const graph = await loadGraph(view, resources);
+      let latest: { seed: number; edit: Edit } | undefined;
+      return {
+        standard(sample, _seed, seed) {
+          if (latest?.seed !== seed) latest = { seed, edit: dropEdges(graph, seed) };
+          return { ...sample, edit: latest.edit };
+        },
+      };
+    },
+    samplesPerRecipe: Number.POSITIVE_INFINITY,
+    outsideSuite: async (view, _evaluation, resources) =>
+      baselineSuite(view.allowance, () => loadGraph(view, resources)),
+  },
+  show: {
+    beforeAndAfter: async (_clean, changed, view, resources) => showNode(await loadGraph(view, resources), changed),
+    format: {
+      kind: 'records',
+      toRecord: ({ node, id, edit }) => ({ columns: { node, node_id: id }, shared: edit ?? undefined }),
+      fromRecord,
+    },
+  },
 };

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { DataConfig } from '../../core/config/schema.js';
+import type { Budget } from '../../core/run/budget.js';
 import type { Feeds } from '../../core/samples/target.js';
 import { InputRefused } from '../../core/util/errors.js';
 import { charsetOf } from '../../files/charset.js';
 import { UnreadableSample } from '../../files/unreadable.js';
-import type { Budget, Domain, Role, Source } from '../domain.js';
+import type { Domain, Role, Source } from '../domain.js';
 import { fitGenerative } from './change/generative/fit.js';
 import { baseRates, describeGenerative, latentOperators } from './change/generative/index.js';
 import { searchOptions } from './change/generative/options.js';
@@ -115,79 +116,88 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     evaluation: evaluationOptions.shape,
     defaults: { conditions: ({ search }) => (searchOptions.parse(search).generative ? undefined : 'everyday') },
   },
-  companionFiles: SETTINGS_FILES,
-  nearChanceAdvice: 'the normalisation (scale, mean and std) and the channel order (channelOrder)',
-  usualModelKeys: ['mean: [0.485, 0.456, 0.406]', 'std: [0.229, 0.224, 0.225]'],
-
-  open,
-  fingerprint: (path, data, role) => sourceFingerprint(path, sourceOptions(data, role)),
-  ingestKey,
-  async conventions(model, config, resources) {
-    const conventions = await imageConventions(model, modelOptions.parse(model.config), () => sharedSides(config.data));
-    const { generative: options } = searchOptions.parse(config.search);
-    const border = borderOf(config.conditions);
-    if (!options) {
-      const views = conventions.views.map((view) => ({
-        ...view,
-        working: workingSide(view),
-        ...(border && { border }),
-      }));
-      return { ...conventions, views };
-    }
-    // A generator draws a model's input, so its samples are the input pixels.
-    const generative = await fitGenerative(options, { config, view: conventions.views[0], open, resources });
-    return { ...conventions, views: conventions.views.map((view) => ({ ...view, generative })) };
-  },
-  preprocessingSchema: preprocessingSchema.and(z.object({ view: z.object({ generative: setupSchema.optional() }) })),
-  inherit: (model, from, detect) => inheritedConventions(model, modelOptions.parse(model.config), from, detect),
-  describeInput: (view, encoding) =>
-    [describeImageInput(view, encoding), ...(view.generative ? [describeGenerative(view.generative)] : [])].join('; '),
   budget: ({ width, height }) => (width * height <= SMALL_PIXELS ? SMALL : LARGE),
-
-  decode: storedSample,
-  signature: imageSignature,
-  async connect(model, { view, encoding, output }, resources) {
-    const encode = (samples: Image[]): Feeds =>
-      encodeImages(
-        samples.map((sample) => inputOf(sample, view)),
-        encoding,
+  read: {
+    open,
+    fingerprint: (path, data, role) => sourceFingerprint(path, sourceOptions(data, role)),
+    ingestKey,
+    decode: storedSample,
+    signature: imageSignature,
+  },
+  preprocess: {
+    companionFiles: SETTINGS_FILES,
+    nearChanceAdvice: 'the normalisation (scale, mean and std) and the channel order (channelOrder)',
+    usualModelKeys: ['mean: [0.485, 0.456, 0.406]', 'std: [0.229, 0.224, 0.225]'],
+    async conventions(model, config, resources) {
+      const conventions = await imageConventions(model, modelOptions.parse(model.config), () =>
+        sharedSides(config.data),
       );
-    return {
-      measure: view.generative && baseRates(view.generative, resources),
-      encode,
-      rows: (samples) => model.rows(encode(samples), output).catch(explainRefusal),
-    };
+      const { generative: options } = searchOptions.parse(config.search);
+      const border = borderOf(config.conditions);
+      if (!options) {
+        const views = conventions.views.map((view) => ({
+          ...view,
+          working: workingSide(view),
+          ...(border && { border }),
+        }));
+        return { ...conventions, views };
+      }
+      // A generator draws a model's input, so its samples are the input pixels.
+      const generative = await fitGenerative(options, { config, view: conventions.views[0], open, resources });
+      return { ...conventions, views: conventions.views.map((view) => ({ ...view, generative })) };
+    },
+    schema: preprocessingSchema.and(z.object({ view: z.object({ generative: setupSchema.optional() }) })),
+    inherit: (model, from, detect) => inheritedConventions(model, modelOptions.parse(model.config), from, detect),
+    describe: (view, encoding) =>
+      [describeImageInput(view, encoding), ...(view.generative ? [describeGenerative(view.generative)] : [])].join(
+        '; ',
+      ),
+    async predictor(model, { view, encoding, output }, resources) {
+      const encode = (samples: Image[]): Feeds =>
+        encodeImages(
+          samples.map((sample) => inputOf(sample, view)),
+          encoding,
+        );
+      return {
+        measure: view.generative && baseRates(view.generative, resources),
+        encode,
+        rows: (samples) => model.rows(encode(samples), output).catch(explainRefusal),
+      };
+    },
+    refit: async (sample, view) => refit(sample, view),
   },
-  operators: async (view, modulePath, resources) =>
-    view.generative ? latentOperators(view.generative, resources) : pixelOperators(view, modulePath),
-  async augmentations({ config }) {
-    const { mirror = false } = dataOptions.parse(config.data);
-    return {
-      light: (image, seed) => cropAndFlip(image, seed, mirror),
-      standard: (image, seed) => standardAugment(image, seed),
-    };
+  change: {
+    operators: async (view, modulePath, resources) =>
+      view.generative ? latentOperators(view.generative, resources) : pixelOperators(view, modulePath),
+    async augmentations({ config }) {
+      const { mirror = false } = dataOptions.parse(config.data);
+      return {
+        light: (image, seed) => cropAndFlip(image, seed, mirror),
+        standard: (image, seed) => standardAugment(image, seed),
+      };
+    },
+    outsideSuite: (view, evaluation) => corruptionSuite(view, evaluationOptions.parse(evaluation).corruptionsFolder),
+    async attack(evaluation, { view }) {
+      const epsilon = evaluationOptions.parse(evaluation).attackEpsilon;
+      return {
+        name: `Square, L∞ ${epsilon}/255, ${evaluation.attackQueries} queries a sample`,
+        run: (samples, score) =>
+          squareAttack(
+            samples.map(({ sample, label, seed }) => ({ image: asInput(inputOf(sample, view)), label, seed })),
+            { epsilon, queries: evaluation.attackQueries },
+            score,
+          ),
+      };
+    },
   },
-  show: showPictures,
-  format: {
-    kind: 'files',
-    extension: 'png',
-    mediaType: 'image/png',
-    render: encodePng,
-    parse: (bytes, view) => decodeImage(bytes).then((image) => ({ sample: refit(image, view) }), whyUnreadable),
-  },
-  refit: async (sample, view) => refit(sample, view),
-
-  outsideSuite: (view, evaluation) => corruptionSuite(view, evaluationOptions.parse(evaluation).corruptionsFolder),
-  async attack(evaluation, { view }) {
-    const epsilon = evaluationOptions.parse(evaluation).attackEpsilon;
-    return {
-      name: `Square, L∞ ${epsilon}/255, ${evaluation.attackQueries} queries a sample`,
-      run: (samples, score) =>
-        squareAttack(
-          samples.map(({ sample, label, seed }) => ({ image: asInput(inputOf(sample, view)), label, seed })),
-          { epsilon, queries: evaluation.attackQueries },
-          score,
-        ),
-    };
+  show: {
+    beforeAndAfter: showPictures,
+    format: {
+      kind: 'files',
+      extension: 'png',
+      mediaType: 'image/png',
+      render: encodePng,
+      parse: (bytes, view) => decodeImage(bytes).then((image) => ({ sample: refit(image, view) }), whyUnreadable),
+    },
   },
 };

@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import type { Budget } from '../../core/run/budget.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { TOKENIZER_FILES } from '../../models/text/tokenizer.js';
-import type { Budget, Domain, RecordFormat } from '../domain.js';
+import type { Domain, RecordFormat } from '../domain.js';
 import { easyAugment } from '../text/change/augmentation.js';
 import { loadWordOperators } from '../text/change/custom.js';
 import { textOperators } from '../text/change/index.js';
@@ -59,39 +60,45 @@ export const retrievalDomain: Domain<Query, RetrievalView, TextEncoding, Ranker>
       },
     },
   },
-  companionFiles: TOKENIZER_FILES,
-  nearChanceAdvice: "that the tokenizer is the model's own, and that the judgements belong to these queries",
-  usualModelKeys: ['maxTokens: 256'],
-
-  open: openQueries,
-  fingerprint: queriesFingerprint,
-  async conventions(model, config, resources) {
-    const encoding = await encodingOf(model);
-    const { attackedDocuments, ...options } = searchOptions.parse(config.search);
-    const rules = await prepareRules({ ...options, edit: 'second' }, await isCased(model), resources);
-    return { views: [{ ...rules, attackedDocuments }], encodings: [encoding], origin: ORIGIN };
-  },
-  preprocessingSchema: z.object({ view: viewSchema, encoding: encodingSchema }),
-  inherit: async (model, { view }) => ({ views: [view], encodings: [await encodingOf(model)], origin: ORIGIN }),
-  describeInput: (_, { maxTokens }) => `a query and a document in at most ${maxTokens} tokens`,
   budget: () => BUDGET,
-
-  decode: (bytes) => JSON.parse(Buffer.from(bytes).toString()),
-  connect: async (model, { encoding, output }) => new Ranker(await connectText(model, encoding, output), model.name),
-  operators: async (view, modulePath, resources) =>
-    documentOperators(
-      textOperators(view, resources, [...QUERY_WORD_OPERATORS, ...(await loadWordOperators(modulePath))]),
-    ),
-  augmentations: async () => ({
-    standard: (query, seed) => changeAttacked(query, (text, place) => easyAugment(text, deriveSeed(seed, place))),
-  }),
-  // A batch is small, and every query of it should meet another recipe.
-  samplesPerRecipe: 1,
-
-  async show(clean, changed, _view, _resources, connect) {
-    const [before, after] = await (await connect()).ranks([clean, changed]);
-    return showRanking(clean, changed, before, after);
+  read: {
+    open: openQueries,
+    fingerprint: queriesFingerprint,
+    decode: (bytes) => JSON.parse(Buffer.from(bytes).toString()),
   },
-  format,
-  fetchable: fetchableModels,
+  preprocess: {
+    companionFiles: TOKENIZER_FILES,
+    nearChanceAdvice: "that the tokenizer is the model's own, and that the judgements belong to these queries",
+    usualModelKeys: ['maxTokens: 256'],
+    async conventions(model, config, resources) {
+      const encoding = await encodingOf(model);
+      const { attackedDocuments, ...options } = searchOptions.parse(config.search);
+      const rules = await prepareRules({ ...options, edit: 'second' }, await isCased(model), resources);
+      return { views: [{ ...rules, attackedDocuments }], encodings: [encoding], origin: ORIGIN };
+    },
+    schema: z.object({ view: viewSchema, encoding: encodingSchema }),
+    inherit: async (model, { view }) => ({ views: [view], encodings: [await encodingOf(model)], origin: ORIGIN }),
+    describe: (_, { maxTokens }) => `a query and a document in at most ${maxTokens} tokens`,
+    predictor: async (model, { encoding, output }) =>
+      new Ranker(await connectText(model, encoding, output), model.name),
+  },
+  change: {
+    operators: async (view, modulePath, resources) =>
+      documentOperators(
+        textOperators(view, resources, [...QUERY_WORD_OPERATORS, ...(await loadWordOperators(modulePath))]),
+      ),
+    augmentations: async () => ({
+      standard: (query, seed) => changeAttacked(query, (text, place) => easyAugment(text, deriveSeed(seed, place))),
+    }),
+    // A batch is small, and every query of it should meet another recipe.
+    samplesPerRecipe: 1,
+  },
+  show: {
+    async beforeAndAfter(clean, changed, _view, _resources, connect) {
+      const [before, after] = await (await connect()).ranks([clean, changed]);
+      return showRanking(clean, changed, before, after);
+    },
+    format,
+    fetchable: fetchableModels,
+  },
 };

@@ -4,7 +4,7 @@ import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
 import { Recent } from '../../models/text/recent.js';
 import { ranksOf } from '../../tasks/ranking/lists.js';
-import type { Connection, TrainingBatch } from '../domain.js';
+import type { Predictor, TrainingBatch } from '../domain.js';
 import type { Texts } from '../text/change/rules.js';
 import type { Query } from './query.js';
 import { listFrame, listProbe } from './training.js';
@@ -17,11 +17,11 @@ function pairsOf({ text, candidates }: Query): Texts[] {
 }
 
 /** A cross-encoder. It remembers the pairs that it has scored, so a changed query costs only its changed documents. */
-export class Ranker implements Connection<Query> {
+export class Ranker implements Predictor<Query> {
   private readonly known = new Recent<number>(KEPT_SCORES);
 
   constructor(
-    private readonly pairs: Connection<Texts>,
+    private readonly pairs: Predictor<Texts>,
     private readonly name: string,
   ) {}
 

@@ -2,7 +2,7 @@ import { type Feeds, prefixed } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
 import { isRelevant } from '../../tasks/ranking/lists.js';
-import type { Connection, TrainingBatch } from '../domain.js';
+import type { Predictor, TrainingBatch } from '../domain.js';
 import type { Texts } from '../text/change/rules.js';
 import type { Query } from './query.js';
 
@@ -25,7 +25,7 @@ function trainingList({ candidates }: Query, random: Random): number[] {
 }
 
 /** The trainer's frame of lists. A view holds only the documents that it changes. */
-export function listFrame({ clean, changed }: TrainingBatch<Query>, pairs: Pick<Connection<Texts>, 'encode'>): Feeds {
+export function listFrame({ clean, changed }: TrainingBatch<Query>, pairs: Pick<Predictor<Texts>, 'encode'>): Feeds {
   // A query meets other documents in another batch, and the same ones in every arm.
   const random = new Random('lists', ...clean.map(({ text }) => text));
   const lists = clean.map((query) => trainingList(query, random));
@@ -48,7 +48,7 @@ export function listFrame({ clean, changed }: TrainingBatch<Query>, pairs: Pick<
   );
 }
 
-export async function listProbe(queries: Query[], pairs: Connection<Texts>): Promise<Feeds> {
+export async function listProbe(queries: Query[], pairs: Predictor<Texts>): Promise<Feeds> {
   const some = queries.flatMap(({ text, candidates }) => candidates.slice(0, 2).map((each) => [text, each.text]));
   const rows = await pairs.rows(some);
   const expected = { data: Float32Array.from(rows.flatMap((row) => [...row])), shape: [rows.length, rows[0].length] };

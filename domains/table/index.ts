@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import type { Budget } from '../../core/run/budget.js';
 import type { Shown } from '../../core/samples/shown.js';
 import { shortList } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
 import { quote } from '../../files/wording.js';
 import { lossOptions } from '../../tasks/cross-entropy.js';
-import type { Budget, Domain, SampleRecord } from '../domain.js';
+import type { Domain, SampleRecord } from '../domain.js';
 import { hillClimbing } from './change/attack.js';
 import { counterfactualFlips } from './change/counterfactuals.js';
 import { faultSuite, standardAugment } from './change/faults.js';
@@ -100,58 +101,63 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
       harden: { learningRate: 0.03, batchSize: 128, changedShare: 0.5, evolvedShare: 0.6, distillation: 0 },
     },
   },
-  companionFiles: [],
-  nearChanceAdvice:
-    'the class column (data.labelColumn), the order of the inputs (features) and their scale (standardise)',
-
-  open: openTable,
-  async fingerprint(path, data) {
-    const options = readOptions(data);
-    const files = await Promise.all([path, data.test[0]].map((each) => tableFingerprint(each, options)));
-    return hashOf([files, data.groups]);
-  },
-  conventions: tableConventions,
-  isUnlabelled: ({ labelColumn }) => labelColumn === null,
-  preprocessingSchema: z
-    .object({ view: viewSchema, encoding: encodingSchema })
-    .refine(({ view, encoding }) => hasValidIndices(view, usedColumns(encoding)), 'it names a column that it lacks'),
-  inherit: inheritedConventions,
-  describeInput,
   budget: () => BUDGET,
-
-  decode: (bytes) => JSON.parse(new TextDecoder().decode(bytes)),
-  async connect(model, { view, encoding, output }) {
-    const encode = (rows: TableRow[]): ReturnType<typeof encodeRows> => encodeRows(rows, encoding);
-    return {
-      encode,
-      rows: (rows) => model.rows(encode(rows), output),
-      measure: (samples, probabilities) =>
-        counterfactualFlips(
-          view,
-          samples.map(({ clean, changed = clean }) => changed),
-          probabilities,
-        ),
-    };
+  read: {
+    open: openTable,
+    async fingerprint(path, data) {
+      const options = readOptions(data);
+      const files = await Promise.all([path, data.test[0]].map((each) => tableFingerprint(each, options)));
+      return hashOf([files, data.groups]);
+    },
+    isUnlabelled: ({ labelColumn }) => labelColumn === null,
+    decode: (bytes) => JSON.parse(new TextDecoder().decode(bytes)),
   },
-  operators: async (view, _modulePath, resources) => tableOperators(view, () => loadGate(view, resources)),
-  augmentations: async ({ view }) => ({ standard: (row, seed) => standardAugment(view, row, seed) }),
-  // Setting a recipe up costs nothing here, and variety within a batch helps.
-  samplesPerRecipe: 2,
-  // Once the training rows are all right, a loss without a penalty only makes the errors on other rows more confident.
-  trainerJob: ({ harden }, { rows }) => ({
-    ridge:
-      hardenOptions.parse(harden).ridge ??
-      (lossOptions.parse(harden).loss === 'fragility' ? Math.min(1, RIDGE_ROWS / rows) : 0),
-  }),
-
-  show: async (clean, changed, view) => show(clean, changed, view),
-  format: {
-    kind: 'records',
-    toRecord,
-    fromRecord,
+  preprocess: {
+    companionFiles: [],
+    nearChanceAdvice:
+      'the class column (data.labelColumn), the order of the inputs (features) and their scale (standardise)',
+    conventions: tableConventions,
+    schema: z
+      .object({ view: viewSchema, encoding: encodingSchema })
+      .refine(({ view, encoding }) => hasValidIndices(view, usedColumns(encoding)), 'it names a column that it lacks'),
+    inherit: inheritedConventions,
+    describe: describeInput,
+    async predictor(model, { view, encoding, output }) {
+      const encode = (rows: TableRow[]): ReturnType<typeof encodeRows> => encodeRows(rows, encoding);
+      return {
+        encode,
+        rows: (rows) => model.rows(encode(rows), output),
+        measure: (samples, probabilities) =>
+          counterfactualFlips(
+            view,
+            samples.map(({ clean, changed = clean }) => changed),
+            probabilities,
+          ),
+      };
+    },
   },
-  exportedView,
-  outsideSuite: async (view) => faultSuite(view),
-  attack: async ({ attackQueries }, { view, config, resources }) =>
-    hillClimbing(view, await loadGate(view, resources), config.search.minFidelity, attackQueries),
+  change: {
+    operators: async (view, _modulePath, resources) => tableOperators(view, () => loadGate(view, resources)),
+    augmentations: async ({ view }) => ({ standard: (row, seed) => standardAugment(view, row, seed) }),
+    // Setting a recipe up costs nothing here, and variety within a batch helps.
+    samplesPerRecipe: 2,
+    // Once the training rows are all right, a loss without a penalty only makes the errors on other rows more confident.
+    trainerJob: ({ harden }, { rows }) => ({
+      ridge:
+        hardenOptions.parse(harden).ridge ??
+        (lossOptions.parse(harden).loss === 'fragility' ? Math.min(1, RIDGE_ROWS / rows) : 0),
+    }),
+    outsideSuite: async (view) => faultSuite(view),
+    attack: async ({ attackQueries }, { view, config, resources }) =>
+      hillClimbing(view, await loadGate(view, resources), config.search.minFidelity, attackQueries),
+  },
+  show: {
+    beforeAndAfter: async (clean, changed, view) => show(clean, changed, view),
+    format: {
+      kind: 'records',
+      toRecord,
+      fromRecord,
+    },
+    exportedView,
+  },
 };

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import type { Budget } from '../../core/run/budget.js';
 import { showTexts } from '../../core/samples/shown.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { TOKENIZER_FILES } from '../../models/text/tokenizer.js';
-import type { Budget, Domain } from '../domain.js';
+import type { Domain } from '../domain.js';
 import { easyAugment } from './change/augmentation.js';
 import { loadWordOperators } from './change/custom.js';
 import { textOperators } from './change/index.js';
@@ -52,67 +53,72 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
       },
     },
   },
-  companionFiles: TOKENIZER_FILES,
-  nearChanceAdvice: "that the tokenizer is the model's own, and the columns (data.textColumns, data.labelColumn)",
-  usualModelKeys: ['maxTokens: 128'],
-
-  open: openTexts,
-  fingerprint: textFingerprint,
-  async conventions(model, config, resources) {
-    const encoding = await encodingOf(model);
-    const view = await prepareRules(ruleOptions.parse(config.search), await isCased(model), resources);
-    return { views: [view], encodings: [encoding], origin: "from the model's tokenizer" };
-  },
-  preprocessingSchema: z.object({ view: rulesSchema, encoding: encodingSchema }),
-  inherit: async (model, { view }) => ({
-    views: [view],
-    encodings: [await encodingOf(model)],
-    origin: "from the model's tokenizer",
-  }),
-  describeInput: ({ cased }, { maxTokens }) => `${cased ? 'cased' : 'lower-cased'} text of at most ${maxTokens} tokens`,
   budget: () => BUDGET,
-
-  decode: (bytes) => JSON.parse(Buffer.from(bytes).toString()),
-  // Texts that differ only in case, spacing and punctuation are copies.
-  signature: (texts) =>
-    texts
-      .map(
-        (text) =>
-          text
-            .normalize('NFKC')
-            .toLowerCase()
-            .replace(/[\p{P}\s]/gu, '') || text,
-      )
-      .join('\0'),
-  connect: (model, { encoding, output }) => connectText(model, encoding, output),
-  operators: async (rules, modulePath, resources) =>
-    textOperators(rules, resources, await loadWordOperators(modulePath)),
-  augmentations: async ({ view }) => ({
-    standard: (texts, seed) =>
-      texts.map((text, field) =>
-        openFields(texts, view).includes(field) ? easyAugment(text, deriveSeed(seed, field)) : text,
-      ),
-  }),
-  trainerJob: ({ harden }) => hardenOptions.parse(harden),
-
-  show: async (clean, changed) =>
-    showTexts(
-      clean.map((before, field) => ({
-        name: clean.length > 1 ? ['first', 'second'][field] : undefined,
-        before,
-        after: changed[field],
-      })),
-    ),
-  format: {
-    kind: 'records',
-    toRecord: ([text, second]) => ({ columns: { text, ...(second !== undefined && { text_pair: second }) } }),
-    fromRecord({ columns }) {
-      const { data } = recordSchema.safeParse(columns);
-      if (!data) return { unreadable: 'its text is missing' };
-      const sample = typeof data.text_pair === 'string' ? [data.text, data.text_pair] : [data.text];
-      const unreadable = problemWith(sample);
-      return unreadable ? { unreadable } : { sample };
-    },
+  read: {
+    open: openTexts,
+    fingerprint: textFingerprint,
+    decode: (bytes) => JSON.parse(Buffer.from(bytes).toString()),
+    // Texts that differ only in case, spacing and punctuation are copies.
+    signature: (texts) =>
+      texts
+        .map(
+          (text) =>
+            text
+              .normalize('NFKC')
+              .toLowerCase()
+              .replace(/[\p{P}\s]/gu, '') || text,
+        )
+        .join('\0'),
   },
-  fetchable: fetchableModels,
+  preprocess: {
+    companionFiles: TOKENIZER_FILES,
+    nearChanceAdvice: "that the tokenizer is the model's own, and the columns (data.textColumns, data.labelColumn)",
+    usualModelKeys: ['maxTokens: 128'],
+    async conventions(model, config, resources) {
+      const encoding = await encodingOf(model);
+      const view = await prepareRules(ruleOptions.parse(config.search), await isCased(model), resources);
+      return { views: [view], encodings: [encoding], origin: "from the model's tokenizer" };
+    },
+    schema: z.object({ view: rulesSchema, encoding: encodingSchema }),
+    inherit: async (model, { view }) => ({
+      views: [view],
+      encodings: [await encodingOf(model)],
+      origin: "from the model's tokenizer",
+    }),
+    describe: ({ cased }, { maxTokens }) => `${cased ? 'cased' : 'lower-cased'} text of at most ${maxTokens} tokens`,
+    predictor: (model, { encoding, output }) => connectText(model, encoding, output),
+  },
+  change: {
+    operators: async (rules, modulePath, resources) =>
+      textOperators(rules, resources, await loadWordOperators(modulePath)),
+    augmentations: async ({ view }) => ({
+      standard: (texts, seed) =>
+        texts.map((text, field) =>
+          openFields(texts, view).includes(field) ? easyAugment(text, deriveSeed(seed, field)) : text,
+        ),
+    }),
+    trainerJob: ({ harden }) => hardenOptions.parse(harden),
+  },
+  show: {
+    beforeAndAfter: async (clean, changed) =>
+      showTexts(
+        clean.map((before, field) => ({
+          name: clean.length > 1 ? ['first', 'second'][field] : undefined,
+          before,
+          after: changed[field],
+        })),
+      ),
+    format: {
+      kind: 'records',
+      toRecord: ([text, second]) => ({ columns: { text, ...(second !== undefined && { text_pair: second }) } }),
+      fromRecord({ columns }) {
+        const { data } = recordSchema.safeParse(columns);
+        if (!data) return { unreadable: 'its text is missing' };
+        const sample = typeof data.text_pair === 'string' ? [data.text, data.text_pair] : [data.text];
+        const unreadable = problemWith(sample);
+        return unreadable ? { unreadable } : { sample };
+      },
+    },
+    fetchable: fetchableModels,
+  },
 };

@@ -10,7 +10,7 @@ import {
 } from '../../models/text/feeds.js';
 import { Recent } from '../../models/text/recent.js';
 import { TextTokenizer, type Tokens } from '../../models/text/tokenizer.js';
-import type { Connection, ModelToFeed, OpenModel } from '../domain.js';
+import type { ModelToFeed, OpenModel, Predictor } from '../domain.js';
 import type { Texts } from './change/rules.js';
 import { modelOptions } from './options.js';
 
@@ -42,11 +42,7 @@ export async function isCased({ name, folder }: ModelToFeed): Promise<boolean> {
   return String(tokenizer.encode(['THE']).ids) !== String(tokenizer.encode(['the']).ids);
 }
 
-export async function connectText(
-  model: OpenModel,
-  encoding: TextEncoding,
-  output: string,
-): Promise<Connection<Texts>> {
+export async function connectText(model: OpenModel, encoding: TextEncoding, output: string): Promise<Predictor<Texts>> {
   const tokenizer = await TextTokenizer.open(model.folder, model.name);
   const tokenize = (samples: Texts[]): Tokens[] => samples.map((texts) => tokenizer.encode(texts, encoding.maxTokens));
   // Many recipes make the same of a short text. Such a repeat counts as a query, so that no count depends on a process.

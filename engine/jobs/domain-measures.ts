@@ -28,7 +28,7 @@ export async function domainMeasures(
   const { target, donorsOf } = baseline;
   const task = taskOf(target);
   const answersTo = (samples: unknown[]): Promise<unknown[]> => engine.models.answers(target, samples);
-  const connection = await engine.models.predictor(target);
+  const predictor = await engine.models.predictor(target);
   const source = await engine.datasets.open(target);
   const parts: MeasureValues[][] = [];
   for (const slice of slicesOf(job.samples, target)) {
@@ -57,7 +57,7 @@ export async function domainMeasures(
       recipe ? await answersTo(measured.map(({ changed }) => changed)) : undefined,
     );
     const ofDomain =
-      task.classes && (await connection.measure?.(measured, (samples) => engine.models.probabilities(target, samples)));
+      task.classes && (await predictor.measure?.(measured, (samples) => engine.models.probabilities(target, samples)));
     parts.push([...(ofTask ?? []), ...(ofDomain ?? [])]);
   }
   return joinMeasures(parts);

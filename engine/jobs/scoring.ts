@@ -97,7 +97,7 @@ export async function scoreSuiteCase(
     const sharing = range(baselines.length).filter((place) => inputs[place] === input);
     const { target } = baselines[sharing[0]];
     const source = await engine.datasets.open(target);
-    const suite = await source.domain.outsideSuite?.(target.view, job.evaluation, engine.resources);
+    const suite = await source.domain.change.outsideSuite?.(target.view, job.evaluation, engine.resources);
     if (!suite) throw new Error(`The domain ${target.domain} has no outside suite.`);
     const { keys, positions, names, labels } = source.dataset.index;
     for (const slice of slicesOf(job.samples, target)) {
@@ -141,7 +141,7 @@ export async function attack(
       row.map((p) => Math.log(Math.max(p, Number.MIN_VALUE))),
     );
   const setting = { view: target.view, config: job.config, resources: engine.resources };
-  const own = await source.domain.attack?.(job.evaluation, setting);
+  const own = await source.domain.change.attack?.(job.evaluation, setting);
   if (!own) throw new Error(`The domain ${target.domain} has no attack.`);
   const results = samples.length > 0 ? await own.run(samples, logProbabilities) : [];
   return { name: own.name, results: results.map(({ broken, queries }) => ({ broken, queries })) };

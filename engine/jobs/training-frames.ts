@@ -7,7 +7,7 @@ import { chunks, range } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { deriveSeed, Random } from '../../core/util/random.js';
 import type { Arm } from '../../db/kinds.js';
-import type { Augmentations, Connection, TrainingBatch } from '../../domains/domain.js';
+import type { Augmentations, Predictor, TrainingBatch } from '../../domains/domain.js';
 import { LoadCache } from '../../system/cache.js';
 import { taskOf } from '../../tasks/index.js';
 import { movedTruth } from '../../tasks/judge.js';
@@ -58,12 +58,12 @@ function frameOf(step: number, arrays: Feeds): Uint8Array {
 export async function probeFrame(engine: Engine<'models' | 'datasets'>, target: Target): Promise<Uint8Array> {
   const source = await engine.datasets.open(target);
   const samples = source.read(range(Math.min(PROBE_SAMPLES, source.dataset.index.keys.length)));
-  const connection = await engine.models.predictor(target);
-  if (connection.probe) return frameOf(-1, await connection.probe(samples));
-  const rows = await connection.rows(samples);
+  const predictor = await engine.models.predictor(target);
+  if (predictor.probe) return frameOf(-1, await predictor.probe(samples));
+  const rows = await predictor.rows(samples);
   const data: TensorData = Float32Array.from(rows.flatMap((row) => [...row]));
   const expected = { data, shape: [rows.length, rows[0].length] };
-  return frameOf(-1, { ...prefixed('clean', connection.encode(samples)), expected });
+  return frameOf(-1, { ...prefixed('clean', predictor.encode(samples)), expected });
 }
 
 /** The `changed/NAME` arrays, whose first two dimensions are the view and the sample. */
@@ -71,10 +71,10 @@ function byView(views: unknown[][], arraysOf: (all: unknown[]) => Feeds): Feeds 
   return prefixed('changed', arraysOf(views.flat(1)), ([all, ...rest]) => [views.length, all / views.length, ...rest]);
 }
 
-function usualArrays(connection: Connection<unknown>, { clean, changed }: TrainingBatch<unknown>): Feeds {
+function usualArrays(predictor: Predictor<unknown>, { clean, changed }: TrainingBatch<unknown>): Feeds {
   return {
-    ...prefixed('clean', connection.encode(clean)),
-    ...(changed.length > 0 && byView(changed, (samples) => connection.encode(samples))),
+    ...prefixed('clean', predictor.encode(clean)),
+    ...(changed.length > 0 && byView(changed, (samples) => predictor.encode(samples))),
   };
 }
 
@@ -102,7 +102,7 @@ export async function trainingFrame(
 
   const setting = { view: target.view, config: order.config, resources: engine.resources };
   const augment = await augmentations.get(JSON.stringify([target.view, order.config]), () =>
-    domain.augmentations(setting),
+    domain.change.augmentations(setting),
   );
   const task = taskOf(target);
   // The domain's augmentations do not say how they move a sample.
@@ -133,7 +133,7 @@ export async function trainingFrame(
       sharedSeed: deriveSeed(input.sharedSeed, view),
     }));
     const changes: { sample: unknown; geometry?: Geometry }[] = [];
-    for (const group of chunks(own, Math.min(own.length, domain.samplesPerRecipe ?? SAMPLES_PER_RECIPE))) {
+    for (const group of chunks(own, Math.min(own.length, domain.change.samplesPerRecipe ?? SAMPLES_PER_RECIPE))) {
       const steps = drawTrainingSteps(order.curriculum, random);
       if (task.move) changes.push(...(await operators.change(group, steps)));
       else changes.push(...(await operators.apply(group, steps)).map((sample) => ({ sample })));
@@ -143,10 +143,10 @@ export async function trainingFrame(
   }
 
   const made = { clean: inputs.map(({ sample }) => sample), labels, changed };
-  const connection = await engine.models.predictor(target);
+  const predictor = await engine.models.predictor(target);
   return frameOf(step, {
     ...task.truthArrays(labels),
     ...(moved.length > 0 && byView(moved, (truths) => task.truthArrays(truths))),
-    ...(connection.frame?.(made) ?? usualArrays(connection, made)),
+    ...(predictor.frame?.(made) ?? usualArrays(predictor, made)),
   });
 }

@@ -18,7 +18,7 @@ export class LoadedDataset {
   ) {}
 
   read(samples: number[]): unknown[] {
-    return this.dataset.read(samples).map((bytes) => this.domain.decode(bytes, this.view));
+    return this.dataset.read(samples).map((bytes) => this.domain.read.decode(bytes, this.view));
   }
 
   /** Seeds follow from a sample's content, so it changes alike wherever and whenever it is met. */
@@ -47,7 +47,7 @@ export class LoadedDatasets {
   ) {}
 
   operators({ domain, view }: Pick<Target, 'domain' | 'view'>): Promise<Operators<unknown>> {
-    return domainNamed(domain).operators(view, this.operatorModule, this.resources);
+    return domainNamed(domain).change.operators(view, this.operatorModule, this.resources);
   }
 
   open(target: Pick<Target, 'domain' | 'view' | 'dataset'>, dataset: Hash = target.dataset): Promise<LoadedDataset> {

@@ -4,7 +4,7 @@ import type { StoredModel, Target } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
-import type { Connection, OpenModel, Resources } from '../../domains/domain.js';
+import type { OpenModel, Predictor, Resources } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
 import { resolveModel } from '../../models/hub.js';
 import { Session } from '../../models/onnx/session.js';
@@ -36,8 +36,8 @@ const setupKey = keyedBy<ModelSetup>(({ domain, model, output, view, encoding })
 
 export class LoadedModels {
   private readonly sessions = new LoadCache<Session>(12, (session) => session.release());
-  private readonly predictors = new LoadCache<Connection<unknown>>(12);
-  private readonly queues = new WeakMap<Connection<unknown>, BatchQueue<unknown>>();
+  private readonly predictors = new LoadCache<Predictor<unknown>>(12);
+  private readonly queues = new WeakMap<Predictor<unknown>, BatchQueue<unknown>>();
 
   constructor(
     private readonly store: ArtifactStore,
@@ -80,17 +80,21 @@ export class LoadedModels {
     };
   }
 
-  predictor(setup: ModelSetup): Promise<Connection<unknown>> {
+  predictor(setup: ModelSetup): Promise<Predictor<unknown>> {
     return this.predictors.get(setupKey(setup), () => this.connect(setup));
   }
 
   /** A predictor that nobody else uses. */
-  async connect({ name, domain, model, output, view, encoding }: ModelSetup): Promise<Connection<unknown>> {
-    return domainNamed(domain).connect(await this.open(model, name), { view, encoding, output }, this.resources);
+  async connect({ name, domain, model, output, view, encoding }: ModelSetup): Promise<Predictor<unknown>> {
+    return domainNamed(domain).preprocess.predictor(
+      await this.open(model, name),
+      { view, encoding, output },
+      this.resources,
+    );
   }
 
   /** One batch. Tensors by name come a sample at a time, since such outputs often have no batch dimension. */
-  async run({ model, name, outputs }: ModelSetup, predictor: Connection<unknown>, batch: unknown[]): Promise<Output[]> {
+  async run({ model, name, outputs }: ModelSetup, predictor: Predictor<unknown>, batch: unknown[]): Promise<Output[]> {
     if (!outputs) return predictor.rows(batch);
     const opened = await this.open(model, name);
     return Promise.all(batch.map((sample) => opened.run(predictor.encode([sample]), outputs)));

@@ -26,8 +26,8 @@ export function checkAccuracy(
   const { target } = clean;
   const domain = domainNamed(target.domain);
   const check = taskOf(target).checks?.accuracy ?? checkMinAccuracy;
-  const preprocessing = domain.describeInput(target.view, target.encoding);
-  return check(clean, { ...options, preprocessing, advice: domain.nearChanceAdvice });
+  const preprocessing = domain.preprocess.describe(target.view, target.encoding);
+  return check(clean, { ...options, preprocessing, advice: domain.preprocess.nearChanceAdvice });
 }
 
 /** Stops a run whose clean pass leaves nothing to measure, and otherwise gives its notes. `names` are the samples'. */

@@ -10,7 +10,7 @@ import { count, shortList } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import { Dataset, type DatasetIndex } from '../../db/dataset.js';
-import type { Domain } from '../../domains/domain.js';
+import type { Reader } from '../../domains/domain.js';
 import { isMissing } from '../../files/numbers.js';
 
 /** Raise it when the same samples would be clustered differently. */
@@ -25,7 +25,7 @@ export interface Ingested {
 }
 
 export interface ClusterSpec {
-  domain: Domain;
+  reader: Reader;
   data: DataConfig;
   view: unknown;
   paths: string[];
@@ -48,15 +48,15 @@ async function clustersIn(
   spec: ClusterSpec,
   report: Report,
 ): Promise<number[] | undefined> {
-  const { domain, data, view } = spec;
+  const { reader, data, view } = spec;
   const sets = await Promise.all(hashes.map((hash) => Dataset.open(store, hash)));
   const all = <T>(list: (index: DatasetIndex) => T[]): T[] => sets.flatMap(({ index }) => list(index));
   const belonging = { keys: all(({ keys }) => keys), named: all((index) => namedClusters(index, spec)) };
-  if (!domain.signature || data.cluster === false) return clusterKeys(belonging);
+  if (!reader.signature || data.cluster === false) return clusterKeys(belonging);
   const signatures: Signature[] = [];
   for (const set of sets) {
     for (const samples of chunks(range(set.index.keys.length), SAMPLES_AT_ONCE)) {
-      for (const bytes of set.read(samples)) signatures.push(domain.signature(domain.decode(bytes, view)));
+      for (const bytes of set.read(samples)) signatures.push(reader.signature(reader.decode(bytes, view)));
       report(`looking for near copies (${count(signatures.length)} of ${count(belonging.keys.length)})`);
     }
   }

@@ -1,13 +1,13 @@
 import type { DataConfig, RunConfig } from '../../core/config/schema.js';
 import { UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
-import type { Domain, Role } from '../../domains/domain.js';
+import type { Reader, Role } from '../../domains/domain.js';
 import { WITHHELD } from '../../tasks/labels.js';
 import type { DataLabels, OpenedModel } from './opened-model.js';
 
 /** The labels of these paths; none for unlabelled data. All the paths have to be of one kind. */
-export async function labelsIn(domain: Domain, paths: string[], data: DataConfig, role?: Role): Promise<DataLabels> {
-  const sources = await Promise.all(paths.map((path) => domain.open(path, data, role)));
+export async function labelsIn(reader: Reader, paths: string[], data: DataConfig, role?: Role): Promise<DataLabels> {
+  const sources = await Promise.all(paths.map((path) => reader.open(path, data, role)));
   const dataClassNames = sources[0]?.classNames;
   const bare = paths.filter(
     (_, place) => data.labelled === false || sources[place].labels.every((label) => label === WITHHELD),
@@ -33,12 +33,14 @@ function refuseUnlabelled(setting: string, { labelled }: DataConfig, paths: stri
 
 /** The labels of all the data that a run learns from or is judged on. It refuses what cannot be done without any. */
 export async function labelsOf({ domain, views }: OpenedModel, { data, harden }: RunConfig): Promise<DataLabels> {
-  const test = domain.isUnlabelled?.(views[0]) ? { labels: [] } : await labelsIn(domain, data.test, data, 'test');
+  const test = domain.read.isUnlabelled?.(views[0])
+    ? { labels: [] }
+    : await labelsIn(domain.read, data.test, data, 'test');
   if (test.labels.length === 0 && (harden || data.minAccuracy)) {
     refuseUnlabelled(harden ? 'harden' : 'data.minAccuracy', data, data.test);
   }
   if (!harden) return test;
-  const train = await labelsIn(domain, data.train, data, 'train');
+  const train = await labelsIn(domain.read, data.train, data, 'train');
   if (train.labels.length === 0) refuseUnlabelled('harden', data, data.train);
   return { ...test, labels: [...new Set([...test.labels, ...train.labels])] };
 }

@@ -32,8 +32,10 @@ async function samplesIn(view: unknown, { domain }: OpenedModel, probe: Probe, d
   const positions = probe.positions.slice(0, domain.budget(view).probeSamples);
   const wanted = new Set(positions);
   const found = new Map<number, unknown>();
-  for await (const record of loadRecords({ domain, paths: data.test, data, view }, (at) => wanted.has(at))) {
-    if ('bytes' in record) found.set(record.position, domain.decode(record.bytes, view));
+  for await (const record of loadRecords({ reader: domain.read, paths: data.test, data, view }, (at) =>
+    wanted.has(at),
+  )) {
+    if ('bytes' in record) found.set(record.position, domain.read.decode(record.bytes, view));
   }
   if (found.size < wanted.size) {
     throw new UserError('data.test changed while it was being read. Retry the run once its files are complete.');
@@ -48,10 +50,10 @@ async function feedsIn(
   { base, encodings }: OpenedModel,
   samples: unknown[],
 ): Promise<{ shape: string; digest: string }> {
-  const connection = await engine.models.predictor({ ...base, view, encoding: encodings[0] });
+  const predictor = await engine.models.predictor({ ...base, view, encoding: encodings[0] });
   const hash = createHash('sha256');
   const shapes = samples.map((sample) => {
-    const feeds = Object.values(connection.encode([sample]));
+    const feeds = Object.values(predictor.encode([sample]));
     for (const { data } of feeds) hash.update(Array.isArray(data) ? JSON.stringify(data) : data);
     return String(feeds.map(({ shape }) => shape));
   });

@@ -21,8 +21,8 @@ export function checkGuess(
   const { base, domain, task, encodings, classes } = model;
   const { view, encoding, clean, candidates, disagreement } = detected;
   if (candidates === 1) return null;
-  const chosen = domain.describeInput(view, encoding);
-  const fix = `State ${domain.nearChanceAdvice} on the model.`;
+  const chosen = domain.preprocess.describe(view, encoding);
+  const fix = `State ${domain.preprocess.nearChanceAdvice} on the model.`;
   const isSupported = isByStability && task.probing?.areVaried(clean.predictions, classes);
   if (encodings.length > 1 && disagreement > HARMLESS_DISAGREEMENT && !isSupported) {
     checkAccuracy({ target, ...clean });

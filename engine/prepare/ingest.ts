@@ -6,7 +6,7 @@ import { count, shortList } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import { type DatasetIndex, type DatasetRecord, DatasetWriter } from '../../db/dataset.js';
-import type { Domain, Role, SourceRecord } from '../../domains/domain.js';
+import type { Reader, Role, SourceRecord } from '../../domains/domain.js';
 import { type Ingested, withClusters } from './clusters.js';
 
 /** Raise it when the same files would be ingested differently, so that earlier ingests are not reused. */
@@ -17,7 +17,7 @@ const REPORT_MS = 250;
 const HOPELESS = 500;
 
 export interface DataSpec {
-  domain: Domain;
+  reader: Reader;
   paths: string[];
   data: DataConfig;
   view: unknown;
@@ -28,7 +28,7 @@ type Loaded = DatasetRecord | { name: string; unreadable: string };
 
 /** The records of all the paths, numbered through, with a few being decoded at a time. */
 export async function* loadRecords(
-  { domain, paths, data, view, role }: DataSpec,
+  { reader, paths, data, view, role }: DataSpec,
   wanted: (position: number) => boolean = () => true,
 ): AsyncGenerator<Loaded> {
   const load = async (record: SourceRecord<unknown>, position: number): Promise<Loaded> => {
@@ -41,7 +41,7 @@ export async function* loadRecords(
   let next = 0;
   for (const path of paths) {
     const first = next;
-    for await (const record of (await domain.open(path, data, role)).records()) {
+    for await (const record of (await reader.open(path, data, role)).records()) {
       next = first + record.position + 1;
       if (!wanted(next - 1)) continue;
       const loading = load(record, next - 1);
@@ -83,12 +83,12 @@ async function readSamples(
   spec: DataSpec,
   report: (progress: string) => void,
 ): Promise<Ingested> {
-  const { domain, paths, data, view, role } = spec;
-  const fingerprints = await Promise.all(paths.map((path) => domain.fingerprint(path, data, role)));
+  const { reader, paths, data, view, role } = spec;
+  const fingerprints = await Promise.all(paths.map((path) => reader.fingerprint(path, data, role)));
   const work = hashOf({
     INGEST_VERSION,
     fingerprints,
-    view: domain.ingestKey?.(view) ?? view,
+    view: reader.ingestKey?.(view) ?? view,
     groups: data.groups,
     cluster: data.cluster || undefined,
   });

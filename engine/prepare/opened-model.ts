@@ -2,7 +2,7 @@ import type { RunRequest } from '../../core/run/run.js';
 import type { Target } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
-import type { Conventions, Domain } from '../../domains/domain.js';
+import type { Conventions, Domain, Reader } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
 import { scoreOutput } from '../../models/onnx/session.js';
 import { taskOf } from '../../tasks/index.js';
@@ -26,10 +26,10 @@ export interface OpenedModel extends Conventions<unknown, unknown> {
 
 const RECORDS_TRIED = 500;
 
-async function firstSample(domain: Domain, { config }: RunRequest, view: unknown): Promise<unknown> {
+async function firstSample(reader: Reader, { config }: RunRequest, view: unknown): Promise<unknown> {
   const unreadable: { name: string; reason: string }[] = [];
-  for await (const record of loadRecords({ domain, paths: config.data.test, data: config.data, view })) {
-    if (!('unreadable' in record)) return domain.decode(record.bytes, view);
+  for await (const record of loadRecords({ reader, paths: config.data.test, data: config.data, view })) {
+    if (!('unreadable' in record)) return reader.decode(record.bytes, view);
     if (unreadable.push({ name: record.name, reason: record.unreadable }) === RECORDS_TRIED) break;
   }
   const cause = unreadable.length > 0 ? `: ${describeUnreadable({ unreadable }, 3)}` : '';
@@ -58,10 +58,10 @@ export async function openModel(
   const base = { name, domain: config.domain, task: config.task, model, output, outputs };
   const conventions = champion
     ? { views: [champion.target.view], encodings: [champion.target.encoding], origin: "the champion's" }
-    : await domain.conventions({ config: given, name, folder, signature }, config, engine.resources);
+    : await domain.preprocess.conventions({ config: given, name, folder, signature }, config, engine.resources);
 
   const outputIn = async (view: unknown): Promise<Output> => {
-    const sample = await firstSample(domain, request, view);
+    const sample = await firstSample(domain.read, request, view);
     return (await engine.models.outputs({ ...base, view, encoding: conventions.encodings[0] }, [sample]))[0];
   };
   // A model may claim a free size and still run at one size only.

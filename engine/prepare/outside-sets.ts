@@ -23,7 +23,7 @@ export async function outsideLabels(
   path: string,
   own: LabelMapping,
 ): Promise<LabelMapping> {
-  const { labels, classNames, emptyClasses } = await model.domain.open(path, outsideData(data));
+  const { labels, classNames, emptyClasses } = await model.domain.read.open(path, outsideData(data));
   if (labels.every((label) => label === WITHHELD)) {
     throw new UserError(`${path} has no labels, and evaluation.outside measures accuracy. Name a labelled set.`);
   }
@@ -42,7 +42,12 @@ export async function readOutsideSets(
   const sets: NonNullable<Target['outside']> = [];
   for (const path of new Set(paths)) {
     const own = await outsideLabels(model, config, path, mapping);
-    const spec = { domain: skippingWithheld(model.domain, own), paths: [path], data: outsideData(config.data), view };
+    const spec = {
+      reader: skippingWithheld(model.domain.read, own),
+      paths: [path],
+      data: outsideData(config.data),
+      view,
+    };
     const isShared = paths.some((other) => other !== path && basename(other) === basename(path));
     sets.push({
       name: isShared ? path : basename(path),

@@ -38,7 +38,7 @@ export async function preflight(
   for (const place of request.models.keys()) models.push(await openModel(engine, request, place));
   await sharedOperators(engine, request, models);
   const [{ domain, views }] = models;
-  if (config.evaluation?.corruptions) await domain.outsideSuite?.(views[0], config.evaluation, engine.resources);
+  if (config.evaluation?.corruptions) await domain.change.outsideSuite?.(views[0], config.evaluation, engine.resources);
 
   const labels = await labelsOf(models[0], config);
   for (const path of config.evaluation?.outside ?? []) {
@@ -87,7 +87,11 @@ async function prepareTarget(
   const unlabelled = dataLabels.labels.length === 0;
   const mapping = model.mapLabels(dataLabels);
   const read = (role: Role, view: unknown): ReturnType<typeof ingest> =>
-    ingest(engine.store, { domain: skippingWithheld(domain, mapping), paths: data[role], data, view, role }, report);
+    ingest(
+      engine.store,
+      { reader: skippingWithheld(domain.read, mapping), paths: data[role], data, view, role },
+      report,
+    );
   const readTest = async (view: unknown, like?: DatasetIndex): Promise<Ingested> =>
     like ? withClustersOf(engine.store, await read('test', view), like) : read('test', view);
   const first = await readTest(views[0], earlier);
@@ -114,7 +118,7 @@ async function prepareTarget(
           { outputOf },
         ),
     // A light augmentation does not say how it moves a sample.
-    perturb: unlabelled && hasChoice && !task.move ? (await domain.augmentations(setting)).light : undefined,
+    perturb: unlabelled && hasChoice && !task.move ? (await domain.change.augmentations(setting)).light : undefined,
     positions: chosen.map((sample) => positions[sample]),
   };
   const detected = await detectPreprocessing(engine, model, probe, { data, scores: models[place].scores });
@@ -141,11 +145,11 @@ async function prepareTarget(
     : '';
   const origin = guess && model.encodings.length > 1 ? 'guessed' : model.origin;
   const notes: Note[] = [
-    { level: 'info', text: `${base.name}: preprocessing, ${origin}: ${domain.describeInput(view, encoding)}.` },
+    { level: 'info', text: `${base.name}: preprocessing, ${origin}: ${domain.preprocess.describe(view, encoding)}.` },
     { level: 'info', text: `${base.name}: ${reading}${mapping.note}` },
     ...(guess ? [{ level: 'warning', text: guess } as const] : []),
   ];
-  const trainSpec = { domain, data, view, paths: data.train };
+  const trainSpec = { reader: domain.read, data, view, paths: data.train };
   const train = harden && place === 0 ? await read('train', view) : null;
   return {
     target,

@@ -60,7 +60,7 @@ test.each([
   const options = { collection: folder, model: fittedDomain.config.models[0].path, set: ['data.minAccuracy=0'] };
   const intact = { 'collection.json': JSON.stringify(collection) };
   const inputs = [altered(collection).map((text) => ({ 'collection.json': text }))];
-  if (fittedDomain.domain.format.kind === 'records') {
+  if (fittedDomain.domain.show.format.kind === 'records') {
     intact['changed.jsonl'] = readFileSync(join(folder, 'changed.jsonl'), 'utf8');
     const [first, ...rest] = intact['changed.jsonl'].split('\n');
     inputs.push(

@@ -38,7 +38,7 @@ test('of ten rows, the empty one is set aside with its line, and one with nothin
 });
 
 test('the two texts of a pair are exported apart, and come back apart', () => {
-  const { format } = domainNamed('text');
+  const { format } = domainNamed('text').show;
   const pair = ['A man,  "asleep".', 'He rests.'];
   const record = format.toRecord(pair);
   expect([record.columns, format.fromRecord(record)]).toEqual([

@@ -72,7 +72,7 @@ test('samples of a few classes give no ground for a guess', () =>
 /** The accuracy on the first 500 samples under the preprocessing that is guessed without their labels. */
 async function guessed(model: string, path: string): Promise<{ accuracy: number; warnings: string }> {
   const { engine, target, notes } = await prepareWith({}, { models: model, data: { test: path, labelled: false } });
-  const source = await (await engine.datasets.open(target)).domain.open(path, { groups: [] } as never);
+  const source = await (await engine.datasets.open(target)).domain.read.open(path, { groups: [] } as never);
   const labels: number[] = [];
   for await (const { label } of source.records()) if (labels.push(Number(label)) === 500) break;
   const { predictions } = await cleanPass(engine, { target, samples: range(500) });

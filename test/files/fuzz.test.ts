@@ -82,7 +82,7 @@ test.each([
 });
 
 test('an altered recipe is applied or refused', async () => {
-  const operators = await domainNamed('image').operators(viewOf(8, 8), undefined, undefined);
+  const operators = await domainNamed('image').change.operators(viewOf(8, 8), undefined, undefined);
   const steps = operators.specs.slice(0, 2).map(({ name, parameters }) => ({
     operator: name,
     parameters: Object.fromEntries(parameters.map(({ name, max }) => [name, max])),

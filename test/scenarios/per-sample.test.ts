@@ -50,7 +50,8 @@ test('each saved flip passes the gate and fools the model, scored apart from the
 
   const { view, encoding } = result.models[0].preprocessing;
   const session = await ort.InferenceSession.create(DEMO.model);
-  const read = async (file: string) => (await imageDomain.format.parse(readFileSync(join(folder, file)), view)).sample;
+  const read = async (file: string) =>
+    (await imageDomain.show.format.parse(readFileSync(join(folder, file)), view)).sample;
   const predict = async (image): Promise<number> => {
     const [[name, { data, shape }]] = Object.entries(encodeImages([image], encoding));
     return argmax(Object.values(await session.run({ [name]: new ort.Tensor(data, shape) }))[0].data);

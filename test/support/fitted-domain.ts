@@ -12,16 +12,16 @@ export async function fitted(settings) {
   const model = await resources.open(await resources.storeModel(config.models[0].path), 'model');
   const { signature, folder } = model;
   const toFeed = { config: config.models[0], name: 'model', folder, signature };
-  const { views, encodings } = await domain.conventions(toFeed, config, resources);
+  const { views, encodings } = await domain.preprocess.conventions(toFeed, config, resources);
   const [view] = views;
-  const records = await collect((await domain.open(config.data.test[0], config.data)).records());
+  const records = await collect((await domain.read.open(config.data.test[0], config.data)).records());
   const loaded = await Promise.all(records.map((record) => record.load(view)));
-  const samples = loaded.flatMap((each) => ('bytes' in each ? [domain.decode(each.bytes, view)] : []));
+  const samples = loaded.flatMap((each) => ('bytes' in each ? [domain.read.decode(each.bytes, view)] : []));
   const output = signature.outputs.find(({ type }) => type?.startsWith('float')).name;
   return {
     ...{ domain, config, resources, view, encodings, records, loaded, samples, toFeed },
-    operators: await domain.operators(view, undefined, resources),
+    operators: await domain.change.operators(view, undefined, resources),
     inputs: samples.map((sample, seed) => ({ sample, seed, sharedSeed: 0, label: '', donor: () => sample })),
-    connect: (encoding = encodings[0]) => domain.connect(model, { view, encoding, output }, resources),
+    connect: (encoding = encodings[0]) => domain.preprocess.predictor(model, { view, encoding, output }, resources),
   };
 }

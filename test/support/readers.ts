@@ -53,7 +53,7 @@ const png = (level: number) => encodePng({ width: 8, height: 8, channels: 1, dat
 /** Each sample as the model would get it, with the output that its label stands for. */
 async function samplesOf(domain: string, test: string, view: unknown, classes?: string[], more = {}): Promise<unknown> {
   const { data } = await loadConfig({ config: { domain, models: 'model.onnx', data: { test, ...more } } });
-  const source = await domainNamed(domain).open(test, data);
+  const source = await domainNamed(domain).read.open(test, data);
   const mapping = classes && mapLabels({ labels: source.labels, outputs: classes.length, modelClassNames: classes });
   const samples: unknown[] = [];
   for await (const { label, load } of source.records()) {

@@ -4,7 +4,7 @@ import { range } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
 import { labelArrays } from '../../../tasks/cross-entropy.js';
 import { detectScoreKind, toProbabilities } from '../../../tasks/scores.js';
-import type { Connection, OpenModel } from '../../domain.js';
+import type { OpenModel, Predictor } from '../../domain.js';
 import type { Graph } from '../graph.js';
 import type { Edit, NodeSample } from '../view.js';
 import { featureFeed, type GraphEncoding, structureFeeds } from './encoding.js';
@@ -22,7 +22,7 @@ export async function connectGraph(
   graph: Graph,
   encoding: GraphEncoding,
   output: string,
-): Promise<Connection<NodeSample>> {
+): Promise<Predictor<NodeSample>> {
   const clean = { ...featureFeed(graph, null, encoding), ...structureFeeds(graph, null, encoding) };
   /** The inputs that differ from the clean ones. */
   const changedFeeds = (edit: Edit | null): Feeds => ({

@@ -1,6 +1,6 @@
+import type { MeasureValues } from '../../../core/result/measures.js';
 import { argmax } from '../../../core/samples/scores.js';
 import { counterfactualName } from '../../../core/samples/subgroups.js';
-import type { MeasureValues } from '../../domain.js';
 import { differs, type TableRow, type TableView, withCells } from '../view.js';
 
 /** For each group column that the model takes: whether a row's prediction changes with that column alone. */

@@ -100,7 +100,9 @@ test('a review shows search samples and search figures only', async (context) =>
   const engine = await client.backend.engine();
   const [baseline] = (await readRecord((await client.backend.services()).db, engine.store, 'done')).originals;
   const source = await engine.datasets.open(baseline.target);
-  const pictures = await Promise.all(source.read(samplesOf(baseline, 'search', 0)).map(source.domain.format.render));
+  const pictures = await Promise.all(
+    source.read(samplesOf(baseline, 'search', 0)).map(source.domain.show.format.render),
+  );
   const search = new Set(pictures.map((bytes) => `data:image/png;base64,${Buffer.from(bytes).toString('base64')}`));
   const clean = await page
     .locator('.example img:first-child')

@@ -85,7 +85,7 @@ test('a sensible rule does more harm than DICE and random flips at the same numb
   const { domain, config, operators, inputs, view, resources, connect } = await fittedGraph(citations(1200));
   const { rows } = await connect();
   const wrong = async (samples) => (await rows(samples)).filter((row, i) => argmax(row) !== samples[i].node % 4).length;
-  const suite = await domain.outsideSuite(view, config.evaluation, resources);
+  const suite = await domain.change.outsideSuite(view, config.evaluation, resources);
   const ruled = await operators.apply(inputs, [{ operator: 'add-edges', parameters: ADDITION }]);
   for (const name of ['dice', 'random-flips']) {
     const changed = await suite.apply(inputs, name, 5);

@@ -125,7 +125,7 @@ test('an example shows the promoted document with its changes and its move', () 
 });
 
 test('an exported query comes back as it was, and one edited into nonsense does not', () => {
-  const { toRecord, fromRecord } = retrievalDomain.format;
+  const { toRecord, fromRecord } = retrievalDomain.show.format;
   const back = (query) => fromRecord(JSON.parse(JSON.stringify(toRecord(query))));
   expect(back(queryWith([2, 0]))).toEqual({ sample: queryWith([2, 0]) });
   expect(back(queryWith([0, 0])).unreadable).toMatch(/needs a relevant and an irrelevant document/);

@@ -32,7 +32,11 @@ describe('models as the exporters write them', () => {
   test('a collection is fed to a model of another form', async () => {
     const own = await fittedTable(fixture('mlp.onnx'), PEOPLE);
     const other = await fittedTable(fixture('forest.onnx'), PEOPLE);
-    const { encodings } = await own.domain.inherit(other.toFeed, { view: own.view, encoding: own.encodings[0] }, false);
+    const { encodings } = await own.domain.preprocess.inherit(
+      other.toFeed,
+      { view: own.view, encoding: own.encodings[0] },
+      false,
+    );
     expect(encodings).toEqual(other.encodings);
   });
 
@@ -115,5 +119,5 @@ for (const [file, width, rows, classes] of [
 test('only the fragility loss has a ridge penalty unless one is asked for', async () => {
   const { domain, view } = await fittedTable(fixture('mlp.onnx'), PEOPLE);
   const settings = [{ loss: 'fragility' }, { loss: 'cross-entropy' }, { loss: 'fragility', ridge: 0 }];
-  expect(settings.map((harden) => domain.trainerJob({ harden }, view).ridge)).toEqual([5 / view.rows, 0, 0]);
+  expect(settings.map((harden) => domain.change.trainerJob({ harden }, view).ridge)).toEqual([5 / view.rows, 0, 0]);
 });

@@ -62,13 +62,13 @@ test('a view that was stored with whole rows is exported without them', async ()
     fields: view.fields.map((field) => ({ ...field, max: Math.max(...ROWS.map((row) => row[field.name])) })),
     realRows: await storeRealRows({ points, reach: 0.1, absentPairs: [] }, resources),
   };
-  const exported = await domain.exportedView(stored, resources);
+  const exported = await domain.show.exportedView(stored, resources);
   expect(leaksIn([exported, await loadRealRows(exported, resources)])).toEqual([]);
-  expect(await domain.exportedView(view, resources)).toEqual(view);
+  expect(await domain.show.exportedView(view, resources)).toEqual(view);
 
-  const record = domain.format.toRecord([ROWS[0].email, 1.5, 2.5], stored);
+  const record = domain.show.format.toRecord([ROWS[0].email, 1.5, 2.5], stored);
   expect(record).toEqual({ columns: { size: 1.5, weight: 2.5 } });
-  expect(domain.format.fromRecord(record, exported)).toEqual({ sample: [null, 1.5, 2.5] });
+  expect(domain.show.format.fromRecord(record, exported)).toEqual({ sample: [null, 1.5, 2.5] });
 });
 
 test('a model that takes a column which the collection left out is refused', async () => {
@@ -76,7 +76,7 @@ test('a model that takes a column which the collection left out is refused', asy
   const own = await fittedTable(linear(2), table, { data: { ignore: 'patient' } });
   const { toFeed } = await fittedTable(linear(3), table);
   await expectRefusal(
-    own.domain.inherit(toFeed, { view: own.view, encoding: own.encodings[0] }, false),
+    own.domain.preprocess.inherit(toFeed, { view: own.view, encoding: own.encodings[0] }, false),
     /takes "patient"/,
   );
 });

@@ -1,8 +1,9 @@
+import type { MeasureValues } from '../../../../core/result/measures.js';
 import { argmax } from '../../../../core/samples/scores.js';
 import { range } from '../../../../core/util/arrays.js';
 import { percent } from '../../../../core/util/format.js';
 import { Random } from '../../../../core/util/random.js';
-import type { Connection, MeasureValues, Operators, Resources } from '../../../domain.js';
+import type { Operators, Predictor, Resources } from '../../../domain.js';
 import type { Image } from '../../image.js';
 import { LatentEditor } from './editor.js';
 import { lengthOf } from './latent-space.js';
@@ -40,7 +41,7 @@ export function latentOperators(setup: GenerativeSetup, resources: Resources): O
 }
 
 /** What the generator flips with no search at all, which a challenge has to beat. */
-export function baseRates(setup: GenerativeSetup, resources: Resources): NonNullable<Connection<Image>['measure']> {
+export function baseRates(setup: GenerativeSetup, resources: Resources): NonNullable<Predictor<Image>['measure']> {
   const editor = lazyEditor(setup, resources);
   const randomMove = (seed: number): number[] => {
     const random = new Random('random direction', seed);

@@ -81,12 +81,12 @@ test('a patch may come from a picture of another shape', async () => {
 test('the corruptions and the attack change the input pixels, which are not resized again', async () => {
   const { domain, view, samples, connect, config, resources } = await project({ evaluation: { attackQueries: 2 } });
   const { encode } = await connect();
-  const suite = await domain.outsideSuite(view, config.evaluation, resources);
+  const suite = await domain.change.outsideSuite(view, config.evaluation, resources);
   const [foggy] = await suite.apply([{ sample: samples[0], seed: 0, position: 0, name: '', label: '' }], 'fog', 1);
   expect(levels(encode([foggy]))).toEqual([...foggy.data]);
 
   const clean = levels(encode([samples[0]]));
-  const attack = await domain.attack(config.evaluation, { view, config, resources });
+  const attack = await domain.change.attack(config.evaluation, { view, config, resources });
   const distances: number[] = [];
   await attack.run([{ sample: samples[0], label: 0, seed: 0 }], async (tried) => {
     distances.push(Math.max(...levels(encode(tried)).map((level, i) => Math.abs(level - clean[i]))));
@@ -97,13 +97,19 @@ test('the corruptions and the attack change the input pixels, which are not resi
 
 test('a report shows the whole picture, at about the area of the input', async () => {
   const photo = picture(1, 400, 600);
-  const [shown] = await imageDomain.show(photo, photo, viewOf(224, 224, { working: 448 }), undefined, undefined);
+  const [shown] = await imageDomain.show.beforeAndAfter(
+    photo,
+    photo,
+    viewOf(224, 224, { working: 448 }),
+    undefined,
+    undefined,
+  );
   const png = Buffer.from(shown.picture.base64, 'base64');
   expect([png.readUInt32BE(16), png.readUInt32BE(20)]).toEqual([275, 183]);
 });
 
 test('views that differ only in what the model does share an ingest', () => {
-  const keyOf = (changes: object): unknown => imageDomain.ingestKey(viewOf(16, 16, { working: 32, ...changes }));
+  const keyOf = (changes: object): unknown => imageDomain.read.ingestKey(viewOf(16, 16, { working: 32, ...changes }));
   expect(keyOf({ resize: 20, border: 'black', interpolation: 'bicubic' })).toEqual(keyOf({}));
   expect(keyOf({ channels: 1 })).not.toEqual(keyOf({}));
   expect(keyOf({ working: undefined, resize: 20 })).not.toEqual(keyOf({ working: undefined }));
@@ -120,8 +126,10 @@ describe('a replayed model', () => {
   });
   const inherited = async (from, files = {}, config = {}) => {
     const { toFeed, encodings } = await project();
-    const preprocessing = imageDomain.preprocessingSchema.parse({ view: from, encoding: encodings[0] });
-    return (await imageDomain.inherit({ ...toFeed, folder: folderWith(files), config }, preprocessing, false)).views[0];
+    const preprocessing = imageDomain.preprocess.schema.parse({ view: from, encoding: encodings[0] });
+    return (
+      await imageDomain.preprocess.inherit({ ...toFeed, folder: folderWith(files), config }, preprocessing, false)
+    ).views[0];
   };
 
   test("gets the collection's resize and crop in proportion, and its border", async () => {
@@ -131,8 +139,9 @@ describe('a replayed model', () => {
 
   test('follows its own files, unless the run had the same and overruled them', async () => {
     const { toFeed, config, resources } = await project();
-    const [view] = (await imageDomain.conventions({ ...toFeed, folder: folderWith(beside(18)) }, config, resources))
-      .views;
+    const [view] = (
+      await imageDomain.preprocess.conventions({ ...toFeed, folder: folderWith(beside(18)) }, config, resources)
+    ).views;
     expect(await inherited(view, beside(18))).toEqual(view);
     expect(await inherited(view, beside(24))).toMatchObject({ resize: 24, interpolation: 'bicubic' });
     expect(await inherited(view, beside(24), { resize: 22 })).toMatchObject({ resize: 22 });
@@ -141,6 +150,6 @@ describe('a replayed model', () => {
   test('does not crop a collection of cropped pictures again', async () => {
     const view = await inherited(viewOf(16, 16, { resize: 20 }), beside(24));
     expect(view.working).toBeUndefined();
-    expect(await imageDomain.refit(PHOTOS[1], view)).toBe(PHOTOS[1]);
+    expect(await imageDomain.preprocess.refit(PHOTOS[1], view)).toBe(PHOTOS[1]);
   });
 });

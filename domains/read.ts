@@ -1,0 +1,40 @@
+import type { DataConfig } from '../core/config/schema.js';
+import type { Signature } from '../core/samples/near-copies.js';
+
+export interface SourceRecord<View> {
+  /** From 0, unreadable records counted. */
+  position: number;
+  name: string;
+  label: string;
+  /** The record's value in each column of `data.groups`. */
+  groups?: Record<string, string>;
+  /** Gives a reason where this one record cannot be read. The hash does not depend on the view. */
+  load(view: View): Promise<{ bytes: Uint8Array; contentHash: string } | { unreadable: string }>;
+}
+
+/** What data is read for. One file may hold both; the default is `test`. */
+export type Role = 'test' | 'train';
+
+/** A user's labelled samples, read as a stream. */
+export interface Source<View> {
+  classNames?: string[];
+  /** Every distinct label. Empty for unlabelled data, whose records all have the label `''`. */
+  labels: string[];
+  /** Classes that have a place in the data and no sample, such as empty folders. */
+  emptyClasses?: string[];
+  records(): AsyncIterable<SourceRecord<View>>;
+}
+
+/** From the user's files to stored bytes, and from those to samples. */
+export interface Reader<Sample = unknown, View = unknown> {
+  open(path: string, data: DataConfig, role?: Role): Promise<Source<View>>;
+  /** Changes when the data at `path` does, or a setting that says how to read it. */
+  fingerprint(path: string, data: DataConfig, role?: Role): Promise<string>;
+  /** The part of a view that decides what a record loads as, if not all of it. Views that agree in it share one ingest. */
+  ingestKey?(view: View): unknown;
+  /** Whether the view shows that the data has no labels, where only the model could tell: it takes every column. */
+  isUnlabelled?(view: View): boolean;
+  decode(bytes: Uint8Array, view: View): Sample;
+  /** A cheap summary by which near copies are found. Without it, only exact copies are. */
+  signature?(sample: Sample): Signature;
+}
