@@ -1,4 +1,3 @@
-import { EPISODE_JOBS } from '../../agents/episodes/jobs.js';
 import type { Engine } from '../engine.js';
 import { prepareOrFetch } from '../prepare/for-workers.js';
 import { domainMeasures } from './domain-measures.js';
@@ -27,7 +26,7 @@ const JOBS = {
 type Report = (progress: string) => void;
 
 /** The work that blocks an event loop or can crash natively, and so runs in compute processes. */
-export type EngineJobs = typeof EPISODE_JOBS & {
+export type EngineJobs = {
   [Name in keyof typeof JOBS]: (
     input: Parameters<(typeof JOBS)[Name]>[1],
     report: Report,
@@ -39,5 +38,5 @@ export function engineJobs(engine: Engine): EngineJobs {
     name,
     (input: never, report: Report) => job(engine, input, report),
   ]);
-  return { ...EPISODE_JOBS, ...Object.fromEntries(entries) };
+  return Object.fromEntries(entries);
 }
