@@ -1,11 +1,11 @@
 import { LIMITS } from '../core/config/limits.js';
 import { UserError } from '../core/util/errors.js';
-import { splitLine } from './cells.js';
 import type { Charset } from './charset.js';
-import { foldHeader } from './columns.js';
 import { isObject, parseJson } from './json.js';
 import { cleanLabel } from './labels.js';
-import { DELIMITERS, MAX_TITLE_LINES } from './table.js';
+import { splitLine } from './tables/cells.js';
+import { foldHeader } from './tables/columns.js';
+import { DELIMITERS, MAX_TITLE_LINES } from './tables/stream.js';
 import { readTextFile } from './text.js';
 import { quote } from './wording.js';
 

@@ -5,6 +5,7 @@ import { readLines, readTextFile } from './text.js';
 import { quote } from './wording.js';
 
 export type Fields = Record<string, unknown>;
+export type JsonRow = { line: number; fields: Fields };
 
 const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
 
@@ -84,11 +85,7 @@ export function parseObject(where: string, text: string): Fields {
 }
 
 /** Streams rows of data with their line numbers. Empty lines are left out. */
-export async function* readJsonLines(
-  path: string,
-  maxBytes?: number,
-  charset?: Charset,
-): AsyncGenerator<{ line: number; fields: Fields }> {
+export async function* readJsonLines(path: string, maxBytes?: number, charset?: Charset): AsyncGenerator<JsonRow> {
   let line = 0;
   for await (const text of readLines(path, maxBytes, charset)) {
     line++;

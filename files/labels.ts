@@ -1,5 +1,5 @@
 import { checkCount, LIMITS } from '../core/config/limits.js';
-import { groupBy, ranked } from '../core/util/arrays.js';
+import { ranked, tally } from '../core/util/arrays.js';
 import { UserError } from '../core/util/errors.js';
 import { compareText } from './walk.js';
 
@@ -18,7 +18,7 @@ export function cleanLabel(cell: string): string {
 /** Gives `Cat` and `cat` the commoner spelling. Single letters stay apart, as `a` and `A` may be two classes. */
 export function withOneSpelling(labels: string[]): string[] {
   const keyOf = (label: string): string => (label.length > 1 ? label.normalize('NFKC').toLowerCase() : label);
-  const uses = ranked([...groupBy(labels, String)], ([label, all]) => 2 * all.length + Number(label === keyOf(label)));
+  const uses = ranked([...tally(labels)], ([label, times]) => 2 * times + Number(label === keyOf(label)));
   const spellings = new Map(uses.reverse().map(([label]) => [keyOf(label), label]));
   return labels.map((label) => spellings.get(keyOf(label)) as string);
 }

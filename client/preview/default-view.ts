@@ -1,7 +1,7 @@
 import type { RunConfig } from '../../core/config/schema.js';
 import { UserError } from '../../core/util/errors.js';
 import { domainNamed } from '../../domains/index.js';
-import { prepareRules, ruleOptions } from '../../domains/text/change/rules.js';
+import { prepareRules, ruleOptions } from '../../domains/text/view.js';
 import type { Engine } from '../../engine/engine.js';
 
 /** An input that takes any sample: a colour picture of any size, a row of any width. */

@@ -6,10 +6,10 @@ import { count } from '../../core/util/format.js';
 import { sha256 } from '../../core/util/hash.js';
 import type { FileFormat } from '../../domains/domain.js';
 import { slicesOf } from '../../engine/loaded/datasets.js';
-import { csvText, unmarked } from '../../files/csv.js';
 import { fileInside } from '../../files/inside.js';
-import { numberIn } from '../../files/numbers.js';
-import { readTable } from '../../files/table.js';
+import { csvText, unmarked } from '../../files/tables/csv.js';
+import { numberIn } from '../../files/tables/numbers.js';
+import { readTable } from '../../files/tables/stream.js';
 import type { Collection } from './manifest.js';
 import { CHANGE_COLUMNS, type OriginalRow, RESTORE, type SampleReader, type SampleWriter } from './samples.js';
 

@@ -4,14 +4,13 @@ import type { Budget } from '../../core/run/budget.js';
 import type { Feeds } from '../../core/samples/target.js';
 import { InputRefused } from '../../core/util/errors.js';
 import { charsetOf } from '../../files/charset.js';
-import { UnreadableSample } from '../../files/unreadable.js';
 import type { Domain, Role, Source } from '../domain.js';
+import { corruptionSuite } from './change/corruptions/index.js';
 import { fitGenerative } from './change/generative/fit.js';
 import { baseRates, describeGenerative, latentOperators } from './change/generative/index.js';
 import { searchOptions } from './change/generative/options.js';
 import { type GenerativeSetup, setupSchema } from './change/generative/setup.js';
-import { pixelOperators } from './change/operator-set.js';
-import { corruptionSuite } from './change/outside-suite.js';
+import { pixelOperators } from './change/index.js';
 import { squareAttack } from './change/square-attack.js';
 import { cropAndFlip, standardAugment } from './change/standard-augmentation.js';
 import type { Image, ImageView } from './image.js';
@@ -27,6 +26,7 @@ import { decodeImage, encodePng } from './read/codec.js';
 import { openImageSource, sourceFingerprint } from './read/index.js';
 import { imageSignature } from './read/near-copies.js';
 import type { SourceOptions } from './read/source.js';
+import { UnreadableSample } from './read/unreadable.js';
 import { showPictures } from './show.js';
 
 /** With `search.generative`, recipes move latent codes and not pixels. */

@@ -2,7 +2,7 @@ import type { Edit, Editor, EditSite } from '../../core/search/per-sample/editor
 import { range } from '../../core/util/arrays.js';
 import { deriveSeed } from '../../core/util/random.js';
 import type { ChangeInput, Operators } from '../domain.js';
-import type { Texts } from '../text/change/rules.js';
+import type { Texts } from '../text/view.js';
 import type { Query } from './query.js';
 
 /** An edit's site is its document's place times this, plus its site within the document. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CUTOFF } from '../../tasks/ranking/metrics.js';
 import { PATH_OPTION } from '../domain.js';
-import { ruleOptions, rulesSchema } from '../text/change/rules.js';
+import { ruleOptions, rulesSchema } from '../text/view.js';
 import { MAX_CANDIDATES } from './query.js';
 
 const text = z.string().min(1);

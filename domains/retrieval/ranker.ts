@@ -5,7 +5,7 @@ import { hashOf } from '../../core/util/hash.js';
 import { Recent } from '../../models/text/recent.js';
 import { ranksOf } from '../../tasks/ranking/lists.js';
 import type { Predictor, TrainingBatch } from '../domain.js';
-import type { Texts } from '../text/change/rules.js';
+import type { Texts } from '../text/view.js';
 import type { Query } from './query.js';
 import { listFrame, listProbe } from './training.js';
 

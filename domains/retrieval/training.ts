@@ -3,7 +3,7 @@ import { range } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
 import { isRelevant } from '../../tasks/ranking/lists.js';
 import type { Predictor, TrainingBatch } from '../domain.js';
-import type { Texts } from '../text/change/rules.js';
+import type { Texts } from '../text/view.js';
 import type { Query } from './query.js';
 
 /** A training list has one relevant document, the attacked ones, and this many other irrelevant ones. */

@@ -7,6 +7,9 @@ import type { Domain } from '../domain.js';
 import { easyAugment } from './change/augmentation.js';
 import { loadWordOperators } from './change/custom.js';
 import { textOperators } from './change/index.js';
+import { dataOptions, hardenOptions, modelOptions } from './options.js';
+import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from './preprocess.js';
+import { openTexts, problemWith, textFingerprint } from './read/index.js';
 import {
   fetchableModels,
   openFields,
@@ -15,10 +18,7 @@ import {
   rulesSchema,
   type TextRules,
   type Texts,
-} from './change/rules.js';
-import { dataOptions, hardenOptions, modelOptions } from './options.js';
-import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from './preprocess.js';
-import { openTexts, problemWith, textFingerprint } from './read/index.js';
+} from './view.js';
 
 /** For a transformer of about DistilBERT's size. */
 const BUDGET: Budget = {

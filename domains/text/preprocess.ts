@@ -11,8 +11,8 @@ import {
 import { Recent } from '../../models/text/recent.js';
 import { TextTokenizer, type Tokens } from '../../models/text/tokenizer.js';
 import type { ModelToFeed, OpenModel, Predictor } from '../domain.js';
-import type { Texts } from './change/rules.js';
 import { modelOptions } from './options.js';
+import type { Texts } from './view.js';
 
 export interface TextEncoding extends TokenLayout {
   maxTokens: number;

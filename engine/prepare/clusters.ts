@@ -11,7 +11,7 @@ import { hashOf } from '../../core/util/hash.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import { Dataset, type DatasetIndex } from '../../db/dataset.js';
 import type { Reader } from '../../domains/domain.js';
-import { isMissing } from '../../files/numbers.js';
+import { isMissing } from '../../files/tables/numbers.js';
 
 /** Raise it when the same samples would be clustered differently. */
 const CLUSTERS_VERSION = 1;

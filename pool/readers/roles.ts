@@ -1,5 +1,5 @@
 import { UserError } from '../../core/util/errors.js';
-import { type Column, findColumn, requireColumn } from '../../files/columns.js';
+import { type Column, findColumn, requireColumn } from '../../files/tables/columns.js';
 import type { ReadOptions } from './context.js';
 
 /** The names by which a column's role is known, the preferred one first. */

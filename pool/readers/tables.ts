@@ -1,10 +1,10 @@
 import { range } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
-import type { TableRow } from '../../files/cells.js';
-import { foldHeader } from '../../files/columns.js';
 import { cellOf, isObject } from '../../files/json.js';
-import { looksNumeric } from '../../files/numbers.js';
-import { type CellReader, readRecords, readSheet, type Sheet } from '../../files/sheet.js';
+import type { TableRow } from '../../files/tables/cells.js';
+import { foldHeader } from '../../files/tables/columns.js';
+import { type CellReader, type LoadedTable, loadTable, readRecords } from '../../files/tables/load.js';
+import { looksNumeric } from '../../files/tables/numbers.js';
 import { quote } from '../../files/wording.js';
 import { addSample, charsetFor, modelNamed, type Reading, type ReadOptions } from './context.js';
 import { cellAt, Roles } from './roles.js';
@@ -22,14 +22,14 @@ function sampleColumn(roles: Roles): number | undefined {
 }
 
 function layoutOf(
-  sheet: Sheet,
+  table: LoadedTable,
   roles: Roles,
   { layout, model }: ReadOptions,
 ): NonNullable<ReadOptions['layout']> | 'tall' {
   if (layout) return layout;
   const first = roles.names.findIndex((name) => !isUnnamed(name));
   const matrix =
-    !roles.has('model') && roles.has('sample') && [first, modelColumn(sheet)].includes(roles.need('sample'))
+    !roles.has('model') && roles.has('sample') && [first, modelColumn(table)].includes(roles.need('sample'))
       ? 'tall'
       : 'wide';
   if (roles.names.length > MAX_LONG_COLUMNS) return matrix;
@@ -75,7 +75,7 @@ function repeatChecker(
   };
 }
 
-function readLong(reading: Reading, { rows, markOf }: Sheet, roles: Roles): void {
+function readLong(reading: Reading, { rows, markOf }: LoadedTable, roles: Roles): void {
   const { path, options, builder } = reading;
   if (options.model === undefined && !roles.has('model')) {
     throw new UserError(
@@ -108,7 +108,7 @@ function readLong(reading: Reading, { rows, markOf }: Sheet, roles: Roles): void
 const isUnnamed = (name: string): boolean => /^(Unnamed: \d+)?$/.test(name);
 
 /** Only a column before the `first` that counts can be the rows' numbers. */
-function checkNamed(path: string, { names, rows }: Sheet, first: number): void {
+function checkNamed(path: string, { names, rows }: LoadedTable, first: number): void {
   for (const [column, name] of (names ?? []).entries()) {
     const stray = column > first && isUnnamed(name) && rows.find(({ cells }) => cells[column]);
     if (stray)
@@ -117,7 +117,7 @@ function checkNamed(path: string, { names, rows }: Sheet, first: number): void {
 }
 
 /** The first column, unless that holds numbers and another holds a different word in each row. */
-function modelColumn({ rows, width }: Sheet): number {
+function modelColumn({ rows, width }: LoadedTable): number {
   const holdsNames = (column: number): boolean =>
     rows.every(({ cells }) => cells[column] && !looksNumeric(cells[column])) &&
     new Set(rows.map(({ cells }) => cells[column])).size === rows.length;
@@ -125,15 +125,15 @@ function modelColumn({ rows, width }: Sheet): number {
 }
 
 /** A matrix with a row for each sample and a column for each model. */
-function readTall(reading: Reading, sheet: Sheet, roles: Roles): void {
-  const { rows, markOf } = sheet;
+function readTall(reading: Reading, table: LoadedTable, roles: Roles): void {
+  const { rows, markOf } = table;
   const { path, options, builder } = reading;
   const { names } = roles;
   const [sample, text, tags, source] = (['sample', 'text', 'tags', 'source'] as const).map((role) => roles.find(role));
   const columns = range(names.length).filter((i) => ![sample, text, tags, source].includes(i) && !isUnnamed(names[i]));
   checkNamed(
     path,
-    sheet,
+    table,
     names.findIndex((name) => !isUnnamed(name)),
   );
   const models = columns.map((i) => builder.model(modelNamed(reading, names[i], path)));
@@ -150,16 +150,16 @@ function readTall(reading: Reading, sheet: Sheet, roles: Roles): void {
   }
 }
 
-function readWide(reading: Reading, sheet: Sheet, roles: Roles): void {
-  const { rows, markOf } = sheet;
+function readWide(reading: Reading, table: LoadedTable, roles: Roles): void {
+  const { rows, markOf } = table;
   const { path, options, builder } = reading;
   const { names } = roles;
-  const model = roles.find('model') ?? modelColumn(sheet);
+  const model = roles.find('model') ?? modelColumn(table);
   const columns = range(names.length).filter((i) => i !== model && !isUnnamed(names[i]));
   const seen = new Set<string>();
   const twice = columns.find((i) => seen.size === seen.add(names[i]).size);
   if (twice !== undefined) throw twoColumns(path, names[twice]);
-  checkNamed(path, sheet, model);
+  checkNamed(path, table, model);
   const samples = columns.map((i) => addSample(reading, { name: names[i] }));
   const resultOf = valueReader(options.levels);
   const lineOf = new Map<string, number>();
@@ -189,8 +189,8 @@ const flatCell: CellReader = (value, where, column) => {
   return JSON.stringify(value, (_, item) => (typeof item === 'bigint' ? String(item) : item));
 };
 
-function sheetOf({ path, options }: Reading, list?: unknown[]): Promise<Sheet> {
-  if (!list) return readSheet(path, true, flatCell, charsetFor(options));
+function tableOf({ path, options }: Reading, list?: unknown[]): Promise<LoadedTable> {
+  if (!list) return loadTable(path, { header: true, readCell: flatCell, charset: charsetFor(options) });
   const records = list.map((fields, i) => {
     if (isObject(fields)) return { line: i + 1, fields };
     throw new UserError(`${path}: entry ${i + 1} of the list is no object. Write each row as { "model": ... }.`);
@@ -201,19 +201,19 @@ function sheetOf({ path, options }: Reading, list?: unknown[]): Promise<Sheet> {
 /** A table with a row for each model, each result or each vote. `list` is the content of a JSON file. */
 export async function readResultsTable(reading: Reading, list?: unknown[]): Promise<void> {
   const { path, options } = reading;
-  const sheet = await sheetOf(reading, list);
-  if (sheet.rows.length === 0) return;
-  const roles = new Roles(path, sheet.names ?? [], options);
-  const layout = layoutOf(sheet, roles, options);
+  const table = await tableOf(reading, list);
+  if (table.rows.length === 0) return;
+  const roles = new Roles(path, table.names ?? [], options);
+  const layout = layoutOf(table, roles, options);
   // A matrix that lacks a cell has shifted or lost results, where a long row may well end before its tags.
-  const uneven = sheet.rows.find(
-    ({ cells }) => cells.length > sheet.width || (['wide', 'tall'].includes(layout) && cells.length < sheet.width),
+  const uneven = table.rows.find(
+    ({ cells }) => cells.length > table.width || (['wide', 'tall'].includes(layout) && cells.length < table.width),
   );
   if (uneven) {
     throw new UserError(
-      `${path}, line ${uneven.line}: ${uneven.cells.length} cells under a header of ${sheet.width}. ` +
+      `${path}, line ${uneven.line}: ${uneven.cells.length} cells under a header of ${table.width}. ` +
         'Quote values that contain the delimiter, and leave a missing result as an empty cell. If the file is truncated, copy it again.',
     );
   }
-  ({ wide: readWide, tall: readTall, long: readLong, votes: readVotes })[layout](reading, sheet, roles);
+  ({ wide: readWide, tall: readTall, long: readLong, votes: readVotes })[layout](reading, table, roles);
 }

@@ -1,5 +1,5 @@
 import { UserError } from '../../core/util/errors.js';
-import { type DecimalMark, isMissing, parseNumber } from '../../files/numbers.js';
+import { type DecimalMark, isMissing, parseNumber } from '../../files/tables/numbers.js';
 import { quote, quoteSome } from '../../files/wording.js';
 
 const RIGHT = /^(yes|correct|pass|passed|resolved|success|wahr|vrai)$/i;

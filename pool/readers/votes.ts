@@ -1,9 +1,9 @@
 import { UserError } from '../../core/util/errors.js';
 import { count } from '../../core/util/format.js';
-import { foldHeader } from '../../files/columns.js';
-import { unmarked } from '../../files/csv.js';
-import { parseNumber } from '../../files/numbers.js';
-import type { Sheet } from '../../files/sheet.js';
+import { foldHeader } from '../../files/tables/columns.js';
+import { unmarked } from '../../files/tables/csv.js';
+import type { LoadedTable } from '../../files/tables/load.js';
+import { parseNumber } from '../../files/tables/numbers.js';
 import { quote } from '../../files/wording.js';
 import { checkEpsilon } from '../results/privacy.js';
 import { ANY_SAMPLE } from '../results/vote-keys.js';
@@ -21,7 +21,7 @@ function outcomeOf(winner: string, [left, right]: string[], [leftColumn, rightCo
   return /^(tie.*|draw|both.*|neither|equal)$/.test(word) ? 0.5 : undefined;
 }
 
-export function readVotes(reading: Reading, { rows, markOf }: Sheet, roles: Roles): void {
+export function readVotes(reading: Reading, { rows, markOf }: LoadedTable, roles: Roles): void {
   const { path, builder, warnings } = reading;
   const winner = roles.need('winner');
   const hasSides = roles.has('left') || !roles.has('loser');

@@ -6,7 +6,7 @@ import { openImageSource } from '../../domains/image/read/index.js';
 import { decodeFile } from '../../domains/image/read/records.js';
 import { loadConfig } from '../../engine/config-file.js';
 import { readClassNames } from '../../files/class-names.js';
-import { readSheet } from '../../files/sheet.js';
+import { loadTable } from '../../files/tables/load.js';
 import { findModelFiles } from '../../models/onnx/model-files.js';
 import { Session } from '../../models/onnx/session.js';
 import { readTokenizerFiles } from '../../models/text/tokenizer-files.js';
@@ -20,7 +20,7 @@ const READ: Record<string, (path: string) => Promise<unknown>> = {
   model: (path) => findModelFiles(path).then(() => Session.open(path, 'model')),
   image: decodeFile,
   images: openImageSource,
-  table: readSheet,
+  table: loadTable,
   graph: (path) => readGraph(path, {}),
   pool: (path) => readFiles([path], {}),
 };

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Image, ImageView } from '../../domains/image/image.js';
 import { openImageSource } from '../../domains/image/read/index.js';
 import type { SourceOptions } from '../../domains/image/read/source.js';
-import { UnreadableSample } from '../../files/unreadable.js';
+import { UnreadableSample } from '../../domains/image/read/unreadable.js';
 import { collect } from './scratch-files.js';
 
 export const fixture = (name: string): string => resolve(import.meta.dirname, '../fixtures/images', name);

@@ -10,9 +10,9 @@ import {
   rowLength,
   type StoredArray,
   textOf,
-} from '../../../files/array.js';
+} from '../../../files/arrays/array.js';
+import { listNpz } from '../../../files/arrays/npy.js';
 import { cleanLabel } from '../../../files/labels.js';
-import { listNpz } from '../../../files/npy.js';
 import { quoteSome } from '../../../files/wording.js';
 import type { SparseRows } from '../graph.js';
 import type { Edge } from '../view.js';

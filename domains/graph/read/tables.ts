@@ -3,12 +3,11 @@ import { range } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
 import { count } from '../../../core/util/format.js';
 import type { Charset } from '../../../files/charset.js';
-import { findColumn, foldHeader, requireColumn } from '../../../files/columns.js';
-import { cellOf } from '../../../files/json.js';
 import { cleanLabel } from '../../../files/labels.js';
-import { isMissing, looksNumeric, parseNumber } from '../../../files/numbers.js';
-import { readSheet, type Sheet } from '../../../files/sheet.js';
-import { MAX_TITLE_LINES, readTable } from '../../../files/table.js';
+import { findColumn, foldHeader, requireColumn } from '../../../files/tables/columns.js';
+import { type LoadedTable, loadTable } from '../../../files/tables/load.js';
+import { isMissing, looksNumeric, parseNumber } from '../../../files/tables/numbers.js';
+import { MAX_TITLE_LINES, readTable } from '../../../files/tables/stream.js';
 import { quote } from '../../../files/wording.js';
 import type { SparseRows } from '../graph.js';
 import type { DataOptions } from '../options.js';
@@ -24,7 +23,7 @@ const END_NAMES = [
 /** CiteSeer as published has 0.4%. */
 const MAX_STRAY_SHARE = 0.1;
 
-function checkWidths(path: string, { rows, width }: Sheet): void {
+function checkWidths(path: string, { rows, width }: LoadedTable): void {
   checkShape(path, rows.length, width);
   const damaged = rows.find(({ cells }) => cells.length !== width);
   if (!damaged) return;
@@ -33,7 +32,7 @@ function checkWidths(path: string, { rows, width }: Sheet): void {
   );
 }
 
-function featuresIn(path: string, { names, rows, markOf }: Sheet, columns: number[]): SparseRows {
+function featuresIn(path: string, { names, rows, markOf }: LoadedTable, columns: number[]): SparseRows {
   const features = emptyRows(columns.length);
   const marks = columns.map(markOf);
   for (const { line, cells } of rows) {
@@ -52,11 +51,11 @@ function featuresIn(path: string, { names, rows, markOf }: Sheet, columns: numbe
 
 /** The `.content` file of Cora and CiteSeer: an id, the features and a class on each line, with no header. */
 export async function readContent(path: string, charset?: Charset): Promise<Nodes> {
-  const sheet = await readSheet(path, false, cellOf, charset);
-  checkWidths(path, sheet);
-  const cellsOf = (column: number): string[] => sheet.rows.map(({ cells }) => cleanLabel(cells[column]));
-  const features = featuresIn(path, sheet, range(sheet.width - 2, 1));
-  return { ids: cellsOf(0), labels: cellsOf(sheet.width - 1), features };
+  const table = await loadTable(path, { header: false, charset });
+  checkWidths(path, table);
+  const cellsOf = (column: number): string[] => table.rows.map(({ cells }) => cleanLabel(cells[column]));
+  const features = featuresIn(path, table, range(table.width - 2, 1));
+  return { ids: cellsOf(0), labels: cellsOf(table.width - 1), features };
 }
 
 /** A row for each node. Every column without another part to play is a feature. */
@@ -66,10 +65,10 @@ export async function readNodeTable(
   groups: string[],
   charset?: Charset,
 ): Promise<Nodes> {
-  const sheet = await readSheet(path, true, cellOf, charset);
-  const { rows, width, markOf } = sheet;
-  const names = sheet.names ?? [];
-  checkWidths(path, sheet);
+  const table = await loadTable(path, { header: true, charset });
+  const { rows, width, markOf } = table;
+  const names = table.names ?? [];
+  checkWidths(path, table);
   const cellsOf = (column: number): string[] => rows.map(({ cells }) => cells[column]);
   const required = (given: string[], setting: string): number => requireColumn(path, names, { names: given, setting });
   const label = required(
@@ -91,7 +90,7 @@ export async function readNodeTable(
   return {
     ids: id === undefined ? rows.map((_, node) => String(node)) : cellsOf(id).map(cleanLabel),
     labels: cellsOf(label).map((cell) => (isMissing(cell) || cell === '-1' ? '' : cleanLabel(cell))),
-    features: featuresIn(path, sheet, columns),
+    features: featuresIn(path, table, columns),
     splits: split === undefined ? undefined : cellsOf(split),
     groups: Object.fromEntries(groups.map((name, i) => [name, cellsOf(grouped[i])])),
   };
@@ -103,7 +102,7 @@ export async function readEdgeList(
   places: Map<string, number>,
   charset?: Charset,
 ): Promise<{ pairs: Edge[]; stray: number }> {
-  const { names, rows } = await readSheet(path, false, cellOf, charset);
+  const { names, rows } = await loadTable(path, { header: false, charset });
   checkLimit(path, 'edges', rows.length, 2 * LIMITS.edges);
   const top = names ? [names] : rows.slice(0, MAX_TITLE_LINES + 1).map(({ cells }) => cells);
   const named = top

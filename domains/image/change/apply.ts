@@ -7,9 +7,9 @@ import { Random } from '../../../core/util/random.js';
 import type { ChangeInput } from '../../domain.js';
 import type { Changed } from '../../operators.js';
 import { type Border, type Image, type ImageShape, valueCount } from '../image.js';
+import { resample, type Span } from '../preprocess/resize.js';
 import type { Address } from '../wasm/loops.js';
 import { copy, read, reserve, withWorkspace, write } from '../wasm/workspace.js';
-import { fitDonor } from './operators/donor.js';
 import { createMove, geometryOf, type Motion, STILL } from './operators/kernels/move.js';
 import type { GeometryDefinition, ImageOperator, PixelDefinition } from './operators/types.js';
 import { listed } from './operators/words.js';
@@ -67,6 +67,16 @@ function planSteps(steps: Step[], operators: ImageOperator[]): Plan {
 function motionOf({ moves }: Plan): Motion | null {
   if (moves.length === 0) return null;
   return Object.assign({ ...STILL }, ...moves.map(({ operator, parameters }) => operator.motion(parameters)));
+}
+
+/** The donor, scaled to cover the shape and cropped about its centre. Both have the channels of one view. */
+function fitDonor(donor: Image, { width, height }: ImageShape): Image {
+  const scale = Math.max(width / donor.width, height / donor.height);
+  const middle = (side: number, kept: number): Span => {
+    const resized = Math.round(side * scale);
+    return { resized, kept, offset: (resized - kept) >> 1 };
+  };
+  return resample(donor, middle(donor.width, width), middle(donor.height, height), 'bilinear');
 }
 
 const applies = ({ needsColour }: PixelDefinition, channels: number): boolean => !needsColour || channels === 3;

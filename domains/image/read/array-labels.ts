@@ -8,7 +8,7 @@ import {
   rowLength,
   type StoredArray,
   textOf,
-} from '../../../files/array.js';
+} from '../../../files/arrays/array.js';
 
 function oneHotLabel(where: string, values: number[]): string {
   if (values.every((value) => value === 0)) return '';

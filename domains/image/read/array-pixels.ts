@@ -1,9 +1,16 @@
 import { UserError } from '../../../core/util/errors.js';
-import { describeShape, isNumeric, numbersOf, readRows, rowLength, type StoredArray } from '../../../files/array.js';
-import { UnreadableSample } from '../../../files/unreadable.js';
+import {
+  describeShape,
+  isNumeric,
+  numbersOf,
+  readRows,
+  rowLength,
+  type StoredArray,
+} from '../../../files/arrays/array.js';
 import { sizeProblem } from './codec.js';
 import { interleave } from './records.js';
 import { type Decoded, flattenAlpha } from './stored-pixels.js';
+import { UnreadableSample } from './unreadable.js';
 
 interface Layout {
   height: number;

@@ -1,9 +1,9 @@
 import { UserError } from '../../../core/util/errors.js';
 import { count } from '../../../core/util/format.js';
-import { UnreadableSample } from '../../../files/unreadable.js';
 import type { Image } from '../image.js';
 import type { StoredSource } from './source.js';
 import { type Decoded, peakOf, withEightBits } from './stored-pixels.js';
+import { UnreadableSample } from './unreadable.js';
 
 /** What cameras and scanners put into 16-bit files. */
 const SHALLOW_DEPTHS = [8, 10, 12, 14];

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { LIMITS } from '../../../core/config/limits.js';
 import { messageOf } from '../../../core/util/errors.js';
-import { UnreadableSample } from '../../../files/unreadable.js';
 import type { Image } from '../image.js';
 import { withChannels } from '../preprocess/fit.js';
 import { decodeBmp, isBmp } from './bmp.js';
 import { decodeNetpbm, isNetpbm } from './netpbm.js';
 import { loadSharp } from './sharp.js';
 import { type Decoded, flattenAlpha, withEightBits } from './stored-pixels.js';
+import { UnreadableSample } from './unreadable.js';
 
 const FORMATS = ['jpeg', 'png', 'webp', 'tiff', 'gif', 'heif'];
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { UserError } from '../../../core/util/errors.js';
+import { parseIdxHeader } from '../../../files/arrays/idx.js';
+import { isNpy } from '../../../files/arrays/npy.js';
 import { readChunks, readHead } from '../../../files/bytes.js';
-import { parseIdxHeader } from '../../../files/idx.js';
-import { isNpy } from '../../../files/npy.js';
 import { findFile, listSubfolders, walkFiles } from '../../../files/walk.js';
 import { quoteSome } from '../../../files/wording.js';
 import { ARRAY_NAME, arrayFileReader, npzReader } from './arrays.js';
@@ -10,8 +10,8 @@ import { cifarReader } from './cifar.js';
 import { foldersReader, IMAGE_NAME } from './folders.js';
 import { manifestReader } from './manifest.js';
 import { parquetReader } from './parquet.js';
+import { checkUnlabelled } from './records.js';
 import type { SourceOptions, SourceReader } from './source.js';
-import { checkUnlabelled } from './unlabelled.js';
 
 const FORMATS =
   'a folder of images (with a subfolder for each class), a CSV or JSONL manifest, a CIFAR .bin, IDX, .npy, .npz or ' +

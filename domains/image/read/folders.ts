@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { surveyLabels } from '../../../files/labels.js';
-import { UnreadableSample } from '../../../files/unreadable.js';
 import { listSubfolders, walkFiles } from '../../../files/walk.js';
 import { decodeFile } from './records.js';
 import type { SourceReader, StoredRecord } from './source.js';
+import { UnreadableSample } from './unreadable.js';
 
 /** Also has formats that cannot be decoded, so that such files are reported rather than passed over. */
 export const IMAGE_NAME = /\.(jpe?g|jpe|jfif|png|webp|tiff?|gif|avif|heic|heif|bmp|p[bgpn]m|jp2|jxl)$/i;

@@ -4,7 +4,6 @@ import { dirname, resolve } from 'node:path';
 import { UserError } from '../../../core/util/errors.js';
 import { statPath } from '../../../files/bytes.js';
 import { readClassNames } from '../../../files/class-names.js';
-import { UnreadableSample } from '../../../files/unreadable.js';
 import { findFile } from '../../../files/walk.js';
 import { sampleOf } from '../preprocess/working.js';
 import { eightBitReader } from './bit-depth.js';
@@ -12,6 +11,7 @@ import { cifarNameFiles } from './cifar.js';
 import { hashPixels } from './codec.js';
 import { detectFile, detectFolder } from './detect.js';
 import type { ImageSource, SourceOptions, SourceReader, SourceRecord, StoredSource } from './source.js';
+import { UnreadableSample } from './unreadable.js';
 
 const NAME_FILES = ['labels.txt', 'classes.txt'];
 

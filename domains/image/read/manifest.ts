@@ -2,15 +2,15 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { LIMITS } from '../../../core/config/limits.js';
 import { UserError } from '../../../core/util/errors.js';
-import { type Column, foldHeader, groupColumn, hasColumn, requireColumn } from '../../../files/columns.js';
 import { COLLECTION_FILE, fileInside } from '../../../files/inside.js';
 import { isJsonLines, readJsonLines } from '../../../files/json.js';
 import { cleanLabel, surveyLabels } from '../../../files/labels.js';
-import { readColumnNames, readTable } from '../../../files/table.js';
-import { UnreadableSample } from '../../../files/unreadable.js';
+import { type Column, foldHeader, groupColumn, hasColumn, requireColumn } from '../../../files/tables/columns.js';
+import { readColumnNames, readTable } from '../../../files/tables/stream.js';
 import { decodeFile, findLabelColumn, labelColumn, locateFile } from './records.js';
 import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
 import type { Decoded } from './stored-pixels.js';
+import { UnreadableSample } from './unreadable.js';
 
 const PATH_COLUMNS = ['file_name', 'path', 'image', 'file_path', 'image_path', 'file', 'image_name', 'img', 'img_path'];
 

@@ -1,13 +1,13 @@
 import { basename, dirname } from 'node:path';
 import { UserError } from '../../../core/util/errors.js';
-import { type Column, groupColumn, hasColumn, requireColumn } from '../../../files/columns.js';
 import { cleanLabel, surveyLabels } from '../../../files/labels.js';
-import { openParquet, type ParquetFile } from '../../../files/parquet.js';
-import { UnreadableSample } from '../../../files/unreadable.js';
+import { type Column, groupColumn, hasColumn, requireColumn } from '../../../files/tables/columns.js';
+import { openParquet, type ParquetFile } from '../../../files/tables/parquet.js';
 import { decodeStored } from './codec.js';
 import { decodeFile, findLabelColumn, labelColumn, locateFile } from './records.js';
 import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
 import type { Decoded } from './stored-pixels.js';
+import { UnreadableSample } from './unreadable.js';
 
 interface Shard {
   path: string;

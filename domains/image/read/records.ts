@@ -3,13 +3,13 @@ import { resolve } from 'node:path';
 import { formatBytes, LIMITS } from '../../../core/config/limits.js';
 import { UserError } from '../../../core/util/errors.js';
 import { explainFileError, statFile } from '../../../files/bytes.js';
-import { type Column, foldHeader, hasColumn, lacksColumn, requireColumn } from '../../../files/columns.js';
 import { LABEL_COLUMNS } from '../../../files/labels.js';
-import { UnreadableSample } from '../../../files/unreadable.js';
+import { type Column, foldHeader, hasColumn, lacksColumn, requireColumn } from '../../../files/tables/columns.js';
+import { quoteSome } from '../../../files/wording.js';
 import { decodeStored } from './codec.js';
 import type { SourceOptions } from './source.js';
 import type { Decoded } from './stored-pixels.js';
-import { checkUnlabelled } from './unlabelled.js';
+import { UnreadableSample } from './unreadable.js';
 
 export async function decodeFile(path: string): Promise<Decoded> {
   try {
@@ -34,6 +34,19 @@ export async function locateFile(folder: string, written: string): Promise<strin
     }
   }
   return resolve(folder, portable);
+}
+
+export const OR_UNLABELLED = 'To test without labels, set data.labelled: false.';
+
+/**
+ * Data in which no labels were found is unlabelled only where nothing suggests that it has some. `problem` opens the
+ * message, and the `candidates` are the columns, arrays or files that could be the labels.
+ */
+export function checkUnlabelled(problem: string, candidates: string[], fix: string, options: SourceOptions): void {
+  const { labelled, labelColumn, labelsFile } = options;
+  if (labelled === false || !(labelled || labelColumn || labelsFile || candidates.length > 0)) return;
+  const others = candidates.length > 0 ? `, but there is ${quoteSome(candidates)}` : '';
+  throw new UserError(`${problem}${others}. ${fix}. ${OR_UNLABELLED}`);
 }
 
 export function labelColumn(options: SourceOptions): Column {

@@ -1,6 +1,7 @@
 // Pixels as a file or an array holds them, and their way to 8-bit, opaque ones.
-import { UnreadableSample } from '../../../files/unreadable.js';
+
 import type { Image } from '../image.js';
+import { UnreadableSample } from './unreadable.js';
 
 /** Transparent pixels are laid over white. */
 const BACKGROUND = 255;

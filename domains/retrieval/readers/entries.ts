@@ -1,9 +1,9 @@
 import { formatBytes, LIMITS } from '../../../core/config/limits.js';
 import { UserError } from '../../../core/util/errors.js';
 import type { Charset } from '../../../files/charset.js';
-import { type Column, findColumn } from '../../../files/columns.js';
 import { cleanLabel } from '../../../files/labels.js';
-import { readColumnNames, readTable } from '../../../files/table.js';
+import { type Column, findColumn } from '../../../files/tables/columns.js';
+import { readColumnNames, readTable } from '../../../files/tables/stream.js';
 import { readLines } from '../../../files/text.js';
 
 /** A document or a query. */

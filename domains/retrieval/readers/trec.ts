@@ -1,13 +1,13 @@
 import { basename } from 'node:path';
 import { checkCount, LIMITS } from '../../../core/config/limits.js';
 import { UserError } from '../../../core/util/errors.js';
-import { splitLine } from '../../../files/cells.js';
 import type { Charset } from '../../../files/charset.js';
-import { type Column, findColumn } from '../../../files/columns.js';
 import { isJsonLines } from '../../../files/json.js';
 import { cleanLabel } from '../../../files/labels.js';
-import { numberIn } from '../../../files/numbers.js';
-import { MAX_TITLE_LINES, readColumnNames, readTable } from '../../../files/table.js';
+import { splitLine } from '../../../files/tables/cells.js';
+import { type Column, findColumn } from '../../../files/tables/columns.js';
+import { numberIn } from '../../../files/tables/numbers.js';
+import { MAX_TITLE_LINES, readColumnNames, readTable } from '../../../files/tables/stream.js';
 import { readLines } from '../../../files/text.js';
 import { quote } from '../../../files/wording.js';
 import { Leaders } from './bm25.js';

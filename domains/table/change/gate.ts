@@ -1,6 +1,6 @@
 import { sum } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
-import { parseNumber } from '../../../files/numbers.js';
+import { parseNumber } from '../../../files/tables/numbers.js';
 import { quote } from '../../../files/wording.js';
 import type { Resources } from '../../domain.js';
 import { placeOf } from '../read/labelled-table.js';

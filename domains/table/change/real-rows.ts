@@ -1,5 +1,5 @@
 import type { Hash } from '../../../core/samples/target.js';
-import { range, ranked, sum } from '../../../core/util/arrays.js';
+import { range, ranked, sum, tally } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 import type { Resources } from '../../domain.js';
 import { type Field, optionOf, type TableRow, type TableView } from '../view.js';
@@ -80,22 +80,16 @@ function pairedFields(fields: Field[]): number[] {
     .slice(0, MAX_PAIRED_FIELDS);
 }
 
-function countOf<T>(values: T[]): Map<T, number> {
-  const times = new Map<T, number>();
-  for (const value of values) times.set(value, (times.get(value) ?? 0) + 1);
-  return times;
-}
-
 function absentPairsOf(fields: Field[], points: Point[]): string[] {
   const paired = pairedFields(fields);
-  const counts = new Map(paired.map((place) => [place, countOf(points.map((point) => point[place]))]));
+  const counts = new Map(paired.map((place) => [place, tally(points.map((point) => point[place]))]));
   return paired.flatMap((a) =>
     [...(counts.get(a) ?? [])].flatMap(([x, timesX]) => {
       const having = points.filter((point) => point[a] === x);
       return paired
         .filter((b) => b > a)
         .flatMap((b) => {
-          const together = countOf(having.map((point) => point[b]));
+          const together = tally(having.map((point) => point[b]));
           return [...(counts.get(b) ?? [])].flatMap(([y, timesY]) => {
             const expected = (timesX * timesY) / points.length;
             const isAbsent = expected >= LEAST_EXPECTED && (together.get(y) ?? 0) <= ABSENT_SHARE * expected;
@@ -110,7 +104,7 @@ function absentPairsOf(fields: Field[], points: Point[]): string[] {
 function rarePairsOf(fields: Field[], points: Point[]): Record<string, string[]> {
   const paired = pairedFields(fields);
   const entries = paired.flatMap((a) =>
-    [...countOf(points.map((point) => point[a]))]
+    [...tally(points.map((point) => point[a]))]
       .filter(([, times]) => times < RARE_SHARE * points.length)
       .map(([x, times]) => {
         // The pairs of a value that only a few rows have would spell those rows out.
@@ -125,7 +119,7 @@ function averageOf(fields: Field[], group: Point[]): Point {
   return fields.map((field, place) => {
     const values = group.map((point) => point[place]);
     const numbers = values.filter((value) => value !== null);
-    if (field.kind === 'choice') return ranked([...countOf(values)], ([, times]) => times)[0][0];
+    if (field.kind === 'choice') return ranked([...tally(values)], ([, times]) => times)[0][0];
     if (2 * numbers.length < values.length) return null;
     return Number((sum(numbers) / numbers.length).toPrecision(12));
   });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Feeds } from '../../../core/samples/target.js';
 import { UserError } from '../../../core/util/errors.js';
-import { isMissing } from '../../../files/numbers.js';
+import { isMissing } from '../../../files/tables/numbers.js';
 import { quote } from '../../../files/wording.js';
 import type { Cell, TableRow } from '../view.js';
 

@@ -1,6 +1,6 @@
 import { range, ranked, sum } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
-import { isMissing } from '../../../files/numbers.js';
+import { isMissing } from '../../../files/tables/numbers.js';
 import { compareText } from '../../../files/walk.js';
 import { quoteSome } from '../../../files/wording.js';
 import type { Cell, Choice, Field, Quantity, TableRow, ViewColumn } from '../view.js';

@@ -16,7 +16,7 @@ import { MAX_OPTIONS } from './fields.js';
 import { type AvailableColumns, type Layout, layoutsOf } from './layouts.js';
 
 /** How the columns of a table fit a model. */
-export interface Match {
+interface Match {
   available: AvailableColumns;
   layouts: Layout[];
   /** The places among those of the columns that a setting names. */

@@ -1,5 +1,5 @@
 import { UserError } from '../../../core/util/errors.js';
-import { isMissing, parseNumber } from '../../../files/numbers.js';
+import { isMissing, parseNumber } from '../../../files/tables/numbers.js';
 import { quote } from '../../../files/wording.js';
 import type { TableRow, ViewColumn } from '../view.js';
 import { findName, foldName, type LabelledTable } from './labelled-table.js';

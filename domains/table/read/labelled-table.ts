@@ -5,12 +5,11 @@ import { range } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
 import { hashOf } from '../../../core/util/hash.js';
 import { charsetOf } from '../../../files/charset.js';
-import { foldHeader } from '../../../files/columns.js';
 import { fingerprintFiles } from '../../../files/fingerprint.js';
-import { cellOf } from '../../../files/json.js';
 import { cleanLabel } from '../../../files/labels.js';
-import { isMissing, parseNumber } from '../../../files/numbers.js';
-import { readSheet, type Sheet } from '../../../files/sheet.js';
+import { foldHeader } from '../../../files/tables/columns.js';
+import { type LoadedTable, loadTable } from '../../../files/tables/load.js';
+import { isMissing, parseNumber } from '../../../files/tables/numbers.js';
 import { readTextFile } from '../../../files/text.js';
 import { findFile } from '../../../files/walk.js';
 import { quote, quoteSome } from '../../../files/wording.js';
@@ -18,7 +17,7 @@ import { LoadCache } from '../../../system/cache.js';
 import type { ColumnName, ReadOptions } from '../options.js';
 
 /** A file's cells, with a name for each column and a label for each row. */
-export interface LabelledTable extends Sheet {
+export interface LabelledTable extends LoadedTable {
   path: string;
   names: string[];
   /** -1 where no column is clearly the class. */
@@ -63,31 +62,31 @@ async function publishedNames(path: string, width: number, options: ReadOptions)
   return names.length === width - 1 ? [...names, 'class'] : undefined;
 }
 
-async function namesOf(path: string, sheet: Sheet, options: ReadOptions): Promise<string[]> {
-  const given = options.columns ?? sheet.names ?? (await publishedNames(path, sheet.width, options));
-  if (options.columns && options.columns.length !== sheet.width) {
+async function namesOf(path: string, loaded: LoadedTable, options: ReadOptions): Promise<string[]> {
+  const given = options.columns ?? loaded.names ?? (await publishedNames(path, loaded.width, options));
+  if (options.columns && options.columns.length !== loaded.width) {
     throw new UserError(
-      `data.columns has ${options.columns.length} names, and ${path} has ${sheet.width} columns. Name each, the label too.`,
+      `data.columns has ${options.columns.length} names, and ${path} has ${loaded.width} columns. Name each, the label too.`,
     );
   }
-  const names = range(sheet.width).map((column) => given?.[column]?.normalize('NFC') || `column ${column + 1}`);
+  const names = range(loaded.width).map((column) => given?.[column]?.normalize('NFC') || `column ${column + 1}`);
   if (new Set(names).size === names.length) return names;
   const twice = names.find((name, column) => names.indexOf(name) < column) ?? '';
   throw new UserError(`${path} has two columns named ${quote(twice)}. Rename one, or set data.header to false.`);
 }
 
 /** C4.5's files may end a row with a full stop, as Adult's test part does. */
-function labelsIn({ rows, width }: Sheet, column: number): string[] {
+function labelsIn({ rows, width }: LoadedTable, column: number): string[] {
   const cells = rows.map(({ cells }) => (cells.length === width ? cells[column] : ''));
   const hasStops = column === width - 1 && cells.every((cell) => !cell || cell.endsWith('.'));
   const cleaned = new Map([...new Set(cells)].map((cell) => [cell, cleanLabel(hasStops ? cell.slice(0, -1) : cell)]));
   return cells.map((cell) => (cell === '?' || /^nan$/i.test(cell) ? '' : (cleaned.get(cell) as string)));
 }
 
-function couldBeClasses(sheet: Sheet, column: number): boolean {
-  const values = [...new Set(sheet.rows.map(({ cells }) => cells[column] ?? ''))].filter((cell) => !isMissing(cell));
-  const isFew = values.length <= Math.min(MAX_GUESSED_CLASSES, Math.max(2, sheet.rows.length / 2));
-  return isFew && !values.some((cell) => Math.abs(parseNumber(cell, sheet.markOf(column)) % 1) > 0);
+function couldBeClasses(loaded: LoadedTable, column: number): boolean {
+  const values = [...new Set(loaded.rows.map(({ cells }) => cells[column] ?? ''))].filter((cell) => !isMissing(cell));
+  const isFew = values.length <= Math.min(MAX_GUESSED_CLASSES, Math.max(2, loaded.rows.length / 2));
+  return isFew && !values.some((cell) => Math.abs(parseNumber(cell, loaded.markOf(column)) % 1) > 0);
 }
 
 function namedLabelColumn(names: string[], { labelColumn }: ReadOptions): number | undefined {
@@ -95,11 +94,11 @@ function namedLabelColumn(names: string[], { labelColumn }: ReadOptions): number
   return LABEL_NAMES.map((name) => findName(names, name)).find((place) => place >= 0);
 }
 
-function guessedLabelColumn(sheet: Sheet, names: string[], { cluster }: ReadOptions): number {
-  const columns = range(sheet.width).filter((column) => !cluster || column !== findName(names, cluster));
+function guessedLabelColumn(loaded: LoadedTable, names: string[], { cluster }: ReadOptions): number {
+  const columns = range(loaded.width).filter((column) => !cluster || column !== findName(names, cluster));
   const last = columns.at(-1) ?? 0;
-  if (couldBeClasses(sheet, last)) return last;
-  const candidates = columns.filter((column) => couldBeClasses(sheet, column));
+  if (couldBeClasses(loaded, last)) return last;
+  const candidates = columns.filter((column) => couldBeClasses(loaded, column));
   return candidates.length === 1 ? candidates[0] : -1;
 }
 
@@ -123,13 +122,13 @@ const recent = new LoadCache<LabelledTable>(3);
 /** A run opens each file several times, so the last few are kept. */
 export async function readLabelledTable(path: string, options: ReadOptions): Promise<LabelledTable> {
   return recent.get(await tableFingerprint(path, options), async () => {
-    const sheet = await readSheet(path, options.header, cellOf, charsetOf(options));
-    const names = await namesOf(path, sheet, options);
+    const loaded = await loadTable(path, { header: options.header, charset: charsetOf(options) });
+    const names = await namesOf(path, loaded, options);
     const named = namedLabelColumn(names, options);
-    const labelColumn = named ?? guessedLabelColumn(sheet, names, options);
-    const table = { ...sheet, path, names, labelColumn, isLabelNamed: named !== undefined };
-    if (labelColumn < 0 || options.labelled === false) return { ...table, labels: sheet.rows.map(() => '') };
-    const labels = labelsIn(sheet, labelColumn);
+    const labelColumn = named ?? guessedLabelColumn(loaded, names, options);
+    const table = { ...loaded, path, names, labelColumn, isLabelNamed: named !== undefined };
+    if (labelColumn < 0 || options.labelled === false) return { ...table, labels: loaded.rows.map(() => '') };
+    const labels = labelsIn(loaded, labelColumn);
     const where = `The column ${quote(names[labelColumn])} of ${path}`;
     checkCount(where, new Set(labels).size, LIMITS.tableClasses, 'values', "Name the classes' in data.labelColumn.");
     return { ...table, labels };

@@ -3,7 +3,7 @@ import { range } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
 import { sha256 } from '../../../core/util/hash.js';
 import { memoize } from '../../../core/util/memoize.js';
-import { isMissing, parseNumber } from '../../../files/numbers.js';
+import { isMissing, parseNumber } from '../../../files/tables/numbers.js';
 import { compareText } from '../../../files/walk.js';
 import { quote } from '../../../files/wording.js';
 import type { Source } from '../../domain.js';

@@ -1,6 +1,6 @@
+import type { TextRules } from '../view.js';
 import type { Gate } from './gate.js';
 import type { Paraphraser } from './paraphrase.js';
-import type { TextRules } from './rules.js';
 import type { WordOperator } from './word-operators.js';
 
 /** What recipes and single edits are both made with. */

@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Edit, Editor, EditSite } from '../../../core/search/per-sample/editor.js';
 import { range, ranked, uniqueBy } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
+import { openFields, type Texts } from '../view.js';
 import { type ChangeContext, EXEMPT_ACTIONS, PARAPHRASE, SWAP_NAMES } from './context.js';
 import type { TextChange } from './gate.js';
 import { swapNames } from './names.js';
 import { REWRITERS, type Rewriter } from './rewriters.js';
-import { openFields, type Texts } from './rules.js';
 import { capitalise, parse, replaceWords, type Span, splitWords, type Word } from './words.js';
 
 /** Each word costs a query to probe, so a long text offers only its likeliest ones. */

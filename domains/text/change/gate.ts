@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { range } from '../../../core/util/arrays.js';
+import { range, sum, tally } from '../../../core/util/arrays.js';
 import { Embedder } from '../../../models/text/embedder.js';
 import type { Resources } from '../../domain.js';
 import type { Changed } from '../../operators.js';
-import type { TextRules, Texts } from './rules.js';
+import type { TextRules, Texts } from '../view.js';
 import { isNegation, isNumber, splitWords } from './words.js';
 
 /** A paraphrase or a swap of names may lose only half the similarity that other changes may. */
@@ -25,15 +25,10 @@ function wordsOf(text: string): string[] {
 
 /** The words removed or the words added, whichever are more. */
 export function changedWords(before: string, after: string): number {
-  const surplus = new Map<string, number>();
-  for (const word of wordsOf(before)) surplus.set(word, (surplus.get(word) ?? 0) + 1);
-  for (const word of wordsOf(after)) surplus.set(word, (surplus.get(word) ?? 0) - 1);
-  let [removed, added] = [0, 0];
-  for (const count of surplus.values()) {
-    if (count > 0) removed += count;
-    else added -= count;
-  }
-  return Math.max(removed, added);
+  const [old, now] = [wordsOf(before), wordsOf(after)];
+  const counts = tally(now);
+  const kept = sum([...tally(old)].map(([word, times]) => Math.min(times, counts.get(word) ?? 0)));
+  return Math.max(old.length, now.length) - kept;
 }
 
 /** How many of a text's words may change: a share of them, rounded down, and at least one. */

@@ -1,13 +1,13 @@
 import type { OperatorSpec, ParameterSpec, Preset } from '../../../core/recipes/operator.js';
 import type { Operators, Resources } from '../../domain.js';
 import { plainSpec } from '../../operators.js';
+import type { TextRules, Texts } from '../view.js';
 import { type ChangeContext, PARAPHRASE, SWAP_NAMES } from './context.js';
 import { textEditor } from './editor.js';
 import { Gate } from './gate.js';
 import { Paraphraser } from './paraphrase.js';
 import { applyRecipe, describeRecipe, WORD_PARAMETERS } from './recipes.js';
 import { REWRITERS, type Rewriter } from './rewriters.js';
-import type { TextRules, Texts } from './rules.js';
 import { WORD_OPERATORS, type WordOperator } from './word-operators.js';
 
 /** Nobody types a Cyrillic letter into an English word by accident. */

@@ -4,8 +4,8 @@ import { hashOf, sha256 } from '../../../core/util/hash.js';
 import { TextGenerator } from '../../../models/text/generator.js';
 import { cacheFolder } from '../../../system/folders.js';
 import type { Resources } from '../../domain.js';
+import type { ParaphraseModel } from '../view.js';
 import { type Gate, keepsFacts } from './gate.js';
-import type { ParaphraseModel } from './rules.js';
 import { splitWords } from './words.js';
 
 /** Training applies recipes without the gate, so a translation that went astray is dropped here already. */

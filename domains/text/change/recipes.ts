@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ParameterSpec, Step } from '../../../core/recipes/operator.js';
 import { ranked } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
+import { openFields, type Texts } from '../view.js';
 import { type ChangeContext, EXEMPT_ACTIONS, PARAPHRASE, SWAP_NAMES } from './context.js';
 import { changedWords, type TextChange, wordAllowance } from './gate.js';
 import { swapNames } from './names.js';
 import { REWRITERS, type Variant } from './rewriters.js';
-import { openFields, type Texts } from './rules.js';
 import { capitalise, parse, replaceWords, type Word } from './words.js';
 
 /** Which words an operator takes first; 0 is the most wanted, 1 the least. */

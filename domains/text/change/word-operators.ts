@@ -1,6 +1,6 @@
 import type { Random } from '../../../core/util/random.js';
+import type { Texts } from '../view.js';
 import { isRealWord, synonymsOf } from './lexicon/synonyms.js';
-import type { Texts } from './rules.js';
 import { asciiLookAlike, doubleLetter, dropLetter, otherAlphabet, swapLetters, wrongKey } from './spelling.js';
 import type { Word } from './words.js';
 

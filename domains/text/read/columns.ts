@@ -1,7 +1,7 @@
 import type { DataConfig } from '../../../core/config/schema.js';
 import { UserError } from '../../../core/util/errors.js';
-import { type Column, groupColumn, hasColumn } from '../../../files/columns.js';
 import { LABEL_COLUMNS } from '../../../files/labels.js';
+import { type Column, groupColumn, hasColumn } from '../../../files/tables/columns.js';
 import type { DataOptions } from '../options.js';
 
 export type ReadOptions = DataOptions & Pick<DataConfig, 'encoding' | 'labelled' | 'cluster'>;

@@ -6,8 +6,8 @@ import { hashOf, sha256 } from '../../../core/util/hash.js';
 import { fingerprintFiles } from '../../../files/fingerprint.js';
 import { cleanLabel, surveyLabels } from '../../../files/labels.js';
 import type { Source, SourceRecord } from '../../domain.js';
-import type { Texts } from '../change/rules.js';
 import { dataOptions } from '../options.js';
+import type { Texts } from '../view.js';
 import type { ReadOptions } from './columns.js';
 import { openRows, type Rows } from './rows.js';
 

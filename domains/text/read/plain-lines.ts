@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import { LIMITS } from '../../../core/config/limits.js';
 import { UserError } from '../../../core/util/errors.js';
-import { splitLine } from '../../../files/cells.js';
 import { charsetOf } from '../../../files/charset.js';
-import { hasColumn } from '../../../files/columns.js';
-import { DELIMITERS, MAX_TITLE_LINES } from '../../../files/table.js';
+import { splitLine } from '../../../files/tables/cells.js';
+import { hasColumn } from '../../../files/tables/columns.js';
+import { DELIMITERS, MAX_TITLE_LINES } from '../../../files/tables/stream.js';
 import { readLines } from '../../../files/text.js';
 import { quote } from '../../../files/wording.js';
 import { labelColumn, type ReadOptions, textMark } from './columns.js';

@@ -1,5 +1,5 @@
 import { UserError } from '../../../core/util/errors.js';
-import { type Column, findColumn, foldHeader, lacksColumn, requireColumn } from '../../../files/columns.js';
+import { type Column, findColumn, foldHeader, lacksColumn, requireColumn } from '../../../files/tables/columns.js';
 import { quote, quoteSome } from '../../../files/wording.js';
 import { chooseColumns, labelColumn, type ReadOptions } from './columns.js';
 import { readPlainLines } from './plain-lines.js';

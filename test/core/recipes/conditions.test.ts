@@ -8,7 +8,7 @@ import { drawTrainingSteps } from '../../../core/run/hardening.js';
 import { cornersOf } from '../../../core/search/corners.js';
 import { UserError } from '../../../core/util/errors.js';
 import { Random } from '../../../core/util/random.js';
-import { pixelOperators } from '../../../domains/image/change/operator-set.js';
+import { pixelOperators } from '../../../domains/image/change/index.js';
 import { optionsOf } from '../../../domains/index.js';
 import { viewOf } from '../../support/image-data.js';
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Step } from '../../../core/recipes/operator.js';
 import { textOperators } from '../../../domains/text/change/index.js';
-import { prepareRules, ruleOptions, type Texts } from '../../../domains/text/change/rules.js';
-import { type Files, engineIn, within } from '../../engine/support.js';
+import { prepareRules, ruleOptions, type Texts } from '../../../domains/text/view.js';
+import { engineIn, type Files, within } from '../../engine/support.js';
 import { folderWith } from '../../support/scratch-files.js';
 import { encoderModel } from '../../support/text-models.js';
 

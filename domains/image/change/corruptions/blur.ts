@@ -1,7 +1,6 @@
 import { sum } from '../../../../core/util/arrays.js';
-import { correlate, streak } from './kernels.js';
+import { correlate, gaussian, streak, zoom } from './filters.js';
 import { layerOf, mapValues, mirror, truncate } from './raster.js';
-import { gaussian, zoom } from './separable.js';
 import { fromTable } from './setting.js';
 
 export const gaussianBlur = fromTable(

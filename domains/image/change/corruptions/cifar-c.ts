@@ -1,9 +1,9 @@
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UserError } from '../../../../core/util/errors.js';
-import { describeShape, rowLength, type StoredArray } from '../../../../files/array.js';
+import { describeShape, rowLength, type StoredArray } from '../../../../files/arrays/array.js';
+import { openNpy } from '../../../../files/arrays/npy.js';
 import { isGzip } from '../../../../files/bytes.js';
-import { openNpy } from '../../../../files/npy.js';
 import { listFolder } from '../../../../files/walk.js';
 import { fitToView } from '../../preprocess/fit.js';
 import { readArrayLabels } from '../../read/array-labels.js';

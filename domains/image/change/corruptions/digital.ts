@@ -1,7 +1,7 @@
 import type { Image } from '../../image.js';
 import { loadSharp } from '../../read/sharp.js';
+import { boxResize } from './filters.js';
 import { mapChannels, mapValues, toImage, toRaster } from './raster.js';
-import { boxResize } from './separable.js';
 import { fromTable } from './setting.js';
 
 export const contrast = fromTable(

@@ -1,4 +1,4 @@
-import { correlate } from './kernels.js';
+import { correlate } from './filters.js';
 import { clamp, layerOf, mapValues, type Raster } from './raster.js';
 
 const SOBEL_ACROSS = [-1, 0, 1, -2, 0, 2, -1, 0, 1];

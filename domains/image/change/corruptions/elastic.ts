@@ -1,6 +1,6 @@
 import type { Random } from '../../../../core/util/random.js';
+import { gaussian, stretchTo } from './filters.js';
 import { type Border, blank, layerOf, mirror, type Raster, symmetric } from './raster.js';
-import { gaussian, stretchTo } from './separable.js';
 import { fromTable } from './setting.js';
 
 type Coordinate = (x: number, y: number) => number;

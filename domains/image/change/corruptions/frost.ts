@@ -1,6 +1,7 @@
 import { sum } from '../../../../core/util/arrays.js';
 import { memoize } from '../../../../core/util/memoize.js';
 import { Random } from '../../../../core/util/random.js';
+import { gaussian, stretchTo } from './filters.js';
 import {
   blank,
   type Colour,
@@ -12,7 +13,6 @@ import {
   type Size,
   symmetric,
 } from './raster.js';
-import { gaussian, stretchTo } from './separable.js';
 import { fromTable, type Table } from './setting.js';
 
 interface Photograph extends Size {

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { UserError } from '../../../../core/util/errors.js';
-import { UnreadableSample } from '../../../../files/unreadable.js';
 import { listSubfolders, walkFiles } from '../../../../files/walk.js';
 import { quote } from '../../../../files/wording.js';
 import type { Image, ImageView } from '../../image.js';
@@ -9,6 +8,7 @@ import { fitToView } from '../../preprocess/fit.js';
 import { IMAGE_NAME } from '../../read/folders.js';
 import { decodeFile } from '../../read/records.js';
 import { withEightBits } from '../../read/stored-pixels.js';
+import { UnreadableSample } from '../../read/unreadable.js';
 import type { CleanSample, PublishedCorruptions, PublishedImage } from './published.js';
 import { CORRUPTIONS, SEVERITIES } from './suite.js';
 

@@ -18,7 +18,7 @@ interface Sizing {
   canvas: Size;
 }
 
-export interface Setting extends Sizing {
+interface Setting extends Sizing {
   severity: number;
   random: Random;
 }

@@ -1,5 +1,5 @@
 import { cannyEdges, distanceToEdges } from './edges.js';
-import { correlate } from './kernels.js';
+import { correlate, gaussian, stretchTo } from './filters.js';
 import {
   type Colour,
   inChannelsOf,
@@ -10,7 +10,6 @@ import {
   type Raster,
   truncate,
 } from './raster.js';
-import { gaussian, stretchTo } from './separable.js';
 import { fromTable } from './setting.js';
 
 const WATER: Colour = [175, 238, 238];

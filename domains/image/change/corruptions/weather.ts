@@ -1,7 +1,6 @@
 import type { Random } from '../../../../core/util/random.js';
-import { streak } from './kernels.js';
+import { streak, stretchTo, zoom } from './filters.js';
 import { blank, largest, layerOf, luma, mapChannels, mapValues, type Raster, truncate } from './raster.js';
-import { stretchTo, zoom } from './separable.js';
 import { fromTable } from './setting.js';
 
 export const snow = fromTable(

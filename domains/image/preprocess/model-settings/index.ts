@@ -1,6 +1,6 @@
 import type { ModelToFeed } from '../../../domain.js';
+import { modelOptions } from '../../options.js';
 import type { InputShape } from '../input-shape.js';
-import { metadataSettings } from './metadata.js';
 import { MODEL_CONFIG, readModelConfig, statedSize, timmSettings } from './model-config.js';
 import { PREPROCESSOR_CONFIG, readPreprocessorConfig } from './preprocessor-config.js';
 import type { Settings } from './settings.js';
@@ -9,6 +9,16 @@ export type { Settings, Sides } from './settings.js';
 export type DescribedModel = Omit<ModelToFeed, 'config'>;
 
 export const SETTINGS_FILES = [PREPROCESSOR_CONFIG, MODEL_CONFIG];
+
+/** What an ONNX file's metadata says. Ultralytics writes `imgsz` as `[224, 224]`, and feeds all its classifiers alike. */
+function metadataSettings({ imgsz = '', author, task }: Record<string, string> = {}): Settings | null {
+  const sides = imgsz.match(/\d+/g)?.map(Number) ?? [];
+  const { data: size } = modelOptions.shape.size.safeParse(sides.length === 1 ? sides[0] : sides);
+  if (!size) return null;
+  if (author !== 'Ultralytics' || task !== 'classify') return { size };
+  const resize = new Set(sides).size === 1 ? sides[0] : size;
+  return { size, resize, interpolation: 'bilinear', scale: 1 / 255, mean: 0, std: 1, channelOrder: 'rgb' };
+}
 
 /** What a model's own files say about its input, and which of them does. */
 export async function ownSettings(

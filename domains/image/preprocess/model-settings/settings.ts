@@ -3,7 +3,7 @@ import { UserError } from '../../../../core/util/errors.js';
 import { modelOptions } from '../../options.js';
 
 /** The keys of a model, with what only its own files can say. */
-export const settingsSchema = modelOptions.extend({
+const settingsSchema = modelOptions.extend({
   resize: modelOptions.shape.resize.or(z.literal('none')),
   cropRounding: z.literal('down').optional(),
 });

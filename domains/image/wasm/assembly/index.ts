@@ -1,4 +1,4 @@
-// The pixel loops, in AssemblyScript with 128-bit SIMD. `npm run build` compiles them, and ../wasm.ts declares them.
+// The pixel loops, in AssemblyScript with 128-bit SIMD. `npm run build` compiles them, and ../loops.ts declares them.
 //
 // Every `usize` is an address from ../workspace.ts. Images are bytes with interleaved channels, and fields are one f32 a
 // pixel. A loop works on whole vectors, so it may read and write a little past the end of a block, into the slack that

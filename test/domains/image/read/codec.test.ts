@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import type { ImageView } from '../../../../domains/image/image.js';
 import { fitToView, withChannels } from '../../../../domains/image/preprocess/fit.js';
 import { decodeImage, encodePng, hashPixels } from '../../../../domains/image/read/codec.js';
-import { UnreadableSample } from '../../../../files/unreadable.js';
+import { UnreadableSample } from '../../../../domains/image/read/unreadable.js';
 import { fixture, picture, viewOf } from '../../../support/image-data.js';
 import { sharedPath, testWithData } from '../../../support/shared-data.js';
 

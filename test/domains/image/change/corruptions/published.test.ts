@@ -4,9 +4,9 @@ import { dirname, join } from 'node:path';
 import sharp from 'sharp';
 import { expect, onTestFinished, test } from 'vitest';
 import { UserError } from '../../../../../core/util/errors.js';
+import { openPublishedCorruptions } from '../../../../../domains/image/change/corruptions/index.js';
 import type { PublishedImage } from '../../../../../domains/image/change/corruptions/published.js';
 import { SEVERITIES } from '../../../../../domains/image/change/corruptions/suite.js';
-import { openPublishedCorruptions } from '../../../../../domains/image/change/outside-suite.js';
 import type { ImageView } from '../../../../../domains/image/image.js';
 
 const VIEW: ImageView = { width: 32, height: 32, channels: 3, resize: 32, interpolation: 'bilinear' };

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { resolveConditions } from '../../../../../core/recipes/conditions.js';
 import { limitsOf, type OperatorSpec } from '../../../../../core/recipes/operator.js';
 import { sha256 } from '../../../../../core/util/hash.js';
-import { pixelOperators } from '../../../../../domains/image/change/operator-set.js';
+import { pixelOperators } from '../../../../../domains/image/change/index.js';
 import { BUILT_IN } from '../../../../../domains/image/change/operators/index.js';
 import { imagePresets } from '../../../../../domains/image/change/operators/presets.js';
 import type { ImageView } from '../../../../../domains/image/image.js';

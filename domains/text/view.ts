@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { storedModelSchema } from '../../../core/run/changes.js';
-import { UserError } from '../../../core/util/errors.js';
-import { DEFAULT_EMBEDDER, Embedder } from '../../../models/text/embedder.js';
-import { GENERATOR_GRAPHS } from '../../../models/text/generator.js';
-import { TOKENIZER_FILES } from '../../../models/text/tokenizer.js';
-import { MODEL_OPTION, type Resources } from '../../domain.js';
+import { storedModelSchema } from '../../core/run/changes.js';
+import { UserError } from '../../core/util/errors.js';
+import { DEFAULT_EMBEDDER, Embedder } from '../../models/text/embedder.js';
+import { GENERATOR_GRAPHS } from '../../models/text/generator.js';
+import { TOKENIZER_FILES } from '../../models/text/tokenizer.js';
+import { MODEL_OPTION, type Resources } from '../domain.js';
 
 /** One sentence, or the two of a pair. */
 export type Texts = string[];

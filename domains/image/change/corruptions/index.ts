@@ -1,13 +1,13 @@
-import { UserError } from '../../../core/util/errors.js';
-import { statPath } from '../../../files/bytes.js';
-import type { OutsideSuite } from '../../domain.js';
-import type { Image, ImageView } from '../image.js';
-import { asInput, inputOf } from '../preprocess/working.js';
-import { openCifarC } from './corruptions/cifar-c.js';
-import { openImageNetC } from './corruptions/imagenet-c.js';
-import type { PublishedCorruptions } from './corruptions/published.js';
-import { isStandardSize } from './corruptions/setting.js';
-import { CORRUPTIONS, corruptImages, corruptionErrors, SEVERITIES } from './corruptions/suite.js';
+import { UserError } from '../../../../core/util/errors.js';
+import { statPath } from '../../../../files/bytes.js';
+import type { OutsideSuite } from '../../../domain.js';
+import type { Image, ImageView } from '../../image.js';
+import { asInput, inputOf } from '../../preprocess/working.js';
+import { openCifarC } from './cifar-c.js';
+import { openImageNetC } from './imagenet-c.js';
+import type { PublishedCorruptions } from './published.js';
+import { isStandardSize } from './setting.js';
+import { CORRUPTIONS, corruptImages, corruptionErrors, SEVERITIES } from './suite.js';
 
 const IMAGENET = { classes: 1000, side: 224 };
 

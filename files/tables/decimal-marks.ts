@@ -1,8 +1,8 @@
-import { range } from '../core/util/arrays.js';
-import { UserError } from '../core/util/errors.js';
+import { range } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { quote } from '../wording.js';
 import type { TableRow } from './cells.js';
 import { type DecimalMark, decimalMarkOf } from './numbers.js';
-import { quote } from './wording.js';
 
 const ROWS_SNIFFED = 2000;
 const CELLS_SNIFFED = 200_000;

@@ -1,10 +1,10 @@
 import { crc32 } from 'node:zlib';
 import yauzl from 'yauzl';
-import { checkCount, LIMITS } from '../core/config/limits.js';
-import { UserError } from '../core/util/errors.js';
+import { checkCount, LIMITS } from '../../core/config/limits.js';
+import { UserError } from '../../core/util/errors.js';
+import { damagedFile, readChunks, readHead } from '../bytes.js';
+import { quote } from '../wording.js';
 import { checkArraySize, type ElementType, isNumeric, type StoredArray } from './array.js';
-import { damagedFile, readChunks, readHead } from './bytes.js';
-import { quote } from './wording.js';
 
 const MAGIC = '\x93NUMPY';
 const MAX_HEADER_BYTES = 64 * 1024;

@@ -1,8 +1,8 @@
 import { endianness } from 'node:os';
-import { formatBytes, LIMITS, MIB } from '../core/config/limits.js';
-import { UserError } from '../core/util/errors.js';
-import { count } from '../core/util/format.js';
-import { inPieces, isGzip, statFile } from './bytes.js';
+import { formatBytes, LIMITS, MIB } from '../../core/config/limits.js';
+import { UserError } from '../../core/util/errors.js';
+import { count } from '../../core/util/format.js';
+import { inPieces, isGzip, statFile } from '../bytes.js';
 
 export interface ElementType {
   /** NumPy's letters: unsigned, signed, float, boolean, UTF-32 text, byte text. */

@@ -1,8 +1,8 @@
-import { sum } from '../core/util/arrays.js';
-import { UserError } from '../core/util/errors.js';
+import { sum } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { quote } from '../wording.js';
 import type { TableRow } from './cells.js';
 import { type DecimalMark, looksNumeric, parseNumber } from './numbers.js';
-import { quote } from './wording.js';
 
 const TOTALS = /^((grand )?totals?|sum|summe|gesamt):?$/i;
 /** A sum may be shown rounded. */

@@ -1,5 +1,5 @@
-import { UserError } from '../core/util/errors.js';
-import { quote, quoteSome } from './wording.js';
+import { UserError } from '../../core/util/errors.js';
+import { quote, quoteSome } from '../wording.js';
 
 /** A column that a reader needs. */
 export interface Column {

@@ -1,9 +1,9 @@
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { csvText, unmarked } from '../../files/csv.js';
-import { readTable } from '../../files/table.js';
-import { collect, fileWith } from '../support/scratch-files.js';
+import { csvText, unmarked } from '../../../files/tables/csv.js';
+import { readTable } from '../../../files/tables/stream.js';
+import { collect, fileWith } from '../../support/scratch-files.js';
 
 test('no text that we write starts a formula, and each reads back as it was', async () => {
   const cell = fc

@@ -1,8 +1,8 @@
 import { stringify } from 'csv-stringify/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readTable } from '../../files/table.js';
-import { collect, expectRefusal, fileWith } from '../support/scratch-files.js';
+import { readTable } from '../../../files/tables/stream.js';
+import { collect, expectRefusal, fileWith } from '../../support/scratch-files.js';
 
 const COLUMNS = [
   { names: ['file_name', 'path'], setting: 'data.imageColumn' },

@@ -2,10 +2,10 @@ import { pipeline, Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { CsvError, parse } from 'csv-parse';
 import { parse as parseAtOnce } from 'csv-parse/sync';
-import { formatBytes, LIMITS } from '../core/config/limits.js';
-import { UserError } from '../core/util/errors.js';
-import type { Charset } from './charset.js';
-import { readLines } from './text.js';
+import { formatBytes, LIMITS } from '../../core/config/limits.js';
+import { UserError } from '../../core/util/errors.js';
+import type { Charset } from '../charset.js';
+import { readLines } from '../text.js';
 
 export interface TableRow {
   /** Where the row starts, counted from 1. */

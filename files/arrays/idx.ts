@@ -1,6 +1,6 @@
-import { UserError } from '../core/util/errors.js';
+import { UserError } from '../../core/util/errors.js';
+import { readChunks, readHead } from '../bytes.js';
 import { checkArraySize, type ElementType, type StoredArray } from './array.js';
-import { readChunks, readHead } from './bytes.js';
 
 const MAX_AXES = 4;
 const TYPE_CODES = new Map<number, Pick<ElementType, 'kind' | 'bytes'>>([

@@ -8,10 +8,10 @@ import {
 } from 'hyparquet';
 import { compressors, decompressZstd } from 'hyparquet-compressors';
 import { z } from 'zod';
-import { checkCount, formatBytes, LIMITS } from '../core/config/limits.js';
-import { sum } from '../core/util/arrays.js';
-import { messageOf, UserError } from '../core/util/errors.js';
-import { explainFileError, statFile } from './bytes.js';
+import { checkCount, formatBytes, LIMITS } from '../../core/config/limits.js';
+import { sum } from '../../core/util/arrays.js';
+import { messageOf, UserError } from '../../core/util/errors.js';
+import { explainFileError, statFile } from '../bytes.js';
 
 const SMALLER_GROUPS = 'Write it again with a smaller row_group_size.';
 

@@ -1,11 +1,11 @@
-import { LIMITS } from '../core/config/limits.js';
-import { UserError } from '../core/util/errors.js';
+import { LIMITS } from '../../core/config/limits.js';
+import { UserError } from '../../core/util/errors.js';
+import type { Charset } from '../charset.js';
+import { cellOf, isJsonLines, readJsonLines } from '../json.js';
+import { readLines } from '../text.js';
+import { quote } from '../wording.js';
 import { readCells, splitLine, type TableRow } from './cells.js';
-import type { Charset } from './charset.js';
 import { type Column, findColumn, foldHeader, hasColumn, requireColumn } from './columns.js';
-import { cellOf, isJsonLines, readJsonLines } from './json.js';
-import { readLines } from './text.js';
-import { quote } from './wording.js';
 
 export const MAX_TITLE_LINES = 50;
 export const DELIMITERS = [',', '\t', ';', '|'];

@@ -1,13 +1,13 @@
-import { checkCount, LIMITS, MIB } from '../core/config/limits.js';
-import { range, ranked } from '../core/util/arrays.js';
-import { UserError } from '../core/util/errors.js';
+import { checkCount, LIMITS, MIB } from '../../core/config/limits.js';
+import { range, ranked, tally } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import type { Charset } from '../charset.js';
+import { readLines } from '../text.js';
 import { splitLine } from './cells.js';
-import type { Charset } from './charset.js';
 import { isMissing, looksNumeric } from './numbers.js';
-import { readLines } from './text.js';
 
 /** Where a table lies in a file whose columns are not known beforehand. */
-export interface Layout {
+interface Layout {
   delimiter: string;
   width: number;
   /** The lines above the table. */
@@ -84,13 +84,9 @@ export async function layoutOf(path: string, charset?: Charset): Promise<Layout>
     if (lines.push(line) === LINES_SNIFFED || (length > LENGTH_SNIFFED && lines.length >= FEWEST_LINES)) break;
   }
   const layouts = DELIMITERS.map((delimiter) => {
-    const tally = new Map<number, number>();
-    for (const line of lines) {
-      const { length } = splitLine(line, delimiter);
-      checkCount(path, length, LIMITS.tableColumns, 'columns');
-      if (length > 1) tally.set(length, (tally.get(length) ?? 0) + 1);
-    }
-    const [width, agreeing] = ranked([...tally], ([, times]) => times).at(0) ?? [0, 0];
+    const widths = lines.map((line) => splitLine(line, delimiter).length).filter((cells) => cells > 1);
+    for (const cells of widths) checkCount(path, cells, LIMITS.tableColumns, 'columns');
+    const [width, agreeing] = ranked([...tally(widths)], ([, times]) => times).at(0) ?? [0, 0];
     return { delimiter, width, agreeing: agreeing / (delimiter === ' ' ? 2 : 1) };
   });
   const [{ delimiter, width }] = ranked(layouts, ({ agreeing }) => agreeing);

@@ -1,19 +1,19 @@
-import { checkCount, LIMITS } from '../core/config/limits.js';
-import { range } from '../core/util/arrays.js';
-import { UserError } from '../core/util/errors.js';
-import { readChunks, readHead } from './bytes.js';
+import { checkCount, LIMITS } from '../../core/config/limits.js';
+import { range } from '../../core/util/arrays.js';
+import { UserError } from '../../core/util/errors.js';
+import { readChunks, readHead } from '../bytes.js';
+import type { Charset } from '../charset.js';
+import { cellOf, isJsonLines, type JsonRow, readJsonLines } from '../json.js';
+import { readLineBatches } from '../text.js';
 import { readCells, type TableRow } from './cells.js';
-import type { Charset } from './charset.js';
 import { decimalMarks } from './decimal-marks.js';
-import { cellOf, type Fields, isJsonLines, readJsonLines } from './json.js';
 import { hasHeader, layoutOf } from './layout.js';
 import { type DecimalMark, looksNumeric } from './numbers.js';
 import { openParquet } from './parquet.js';
-import { readLineBatches } from './text.js';
 import { checkNumberedHeader, checkTotals } from './unclear-rows.js';
 
 /** All the cells of a CSV, TSV, JSONL or Parquet file, as text. */
-export interface Sheet {
+export interface LoadedTable {
   /** Null where the file has no header. */
   names: string[] | null;
   width: number;
@@ -25,7 +25,15 @@ export interface Sheet {
 
 /** Turns a value of a JSON or Parquet row into a cell. */
 export type CellReader = typeof cellOf;
-type Records = AsyncIterable<{ line: number; fields: Fields }> | Iterable<{ line: number; fields: Fields }>;
+
+interface TableOptions {
+  /** Without it, the cells tell whether there is one. */
+  header?: boolean;
+  charset?: Charset;
+  readCell?: CellReader;
+}
+
+type Records = AsyncIterable<JsonRow> | Iterable<JsonRow>;
 
 const ROWS_SNIFFED = 2000;
 
@@ -47,7 +55,7 @@ async function checkLines(path: string, width: number, charset?: Charset): Promi
   }
 }
 
-async function readDelimited(path: string, header?: boolean, charset?: Charset): Promise<Sheet> {
+async function readDelimited(path: string, header?: boolean, charset?: Charset): Promise<LoadedTable> {
   const layout = await layoutOf(path, charset);
   await checkLines(path, layout.width, charset);
   const all: TableRow[] = [];
@@ -79,7 +87,7 @@ export async function readRecords(
   records: Records,
   readCell: CellReader = cellOf,
   names: string[] = [],
-): Promise<Sheet> {
+): Promise<LoadedTable> {
   const places = new Map(names.map((name, place) => [name, place]));
   const rows: TableRow[] = [];
   for await (const { line, fields } of records) {
@@ -96,7 +104,7 @@ export async function readRecords(
   return { names: [...places.keys()], width: places.size, rows, markOf: () => '.' };
 }
 
-async function readObjects(path: string, readCell: CellReader, charset?: Charset): Promise<Sheet> {
+async function readObjects(path: string, readCell: CellReader, charset?: Charset): Promise<LoadedTable> {
   for await (const { fields } of readJsonLines(path, LIMITS.tableBytes, charset)) {
     await checkLines(path, Object.keys(fields).length, charset);
     break;
@@ -105,30 +113,28 @@ async function readObjects(path: string, readCell: CellReader, charset?: Charset
 }
 
 /** A pandas frame reads as its CSV file would: the index first, and without one that only numbers the rows. */
-async function readParquet(path: string, readCell: CellReader): Promise<Sheet> {
+async function readParquet(path: string, readCell: CellReader): Promise<LoadedTable> {
   const file = await openParquet(path);
   const isUnnamed = (name: string): boolean => name.startsWith('__index_level_');
   const index = file.indexColumns.filter((name) => !isUnnamed(name) || file.holdsText(name));
   const columns = [...index, ...file.columns.filter((name) => !index.includes(name) && !isUnnamed(name))];
   checkSize(path, file.rowCount, file.rowCount * columns.length);
-  async function* records(): AsyncGenerator<{ line: number; fields: Fields }> {
+  async function* records(): AsyncGenerator<JsonRow> {
     let line = 0;
     for await (const fields of file.rows(columns)) yield { line: ++line, fields };
   }
-  const sheet = await readRecords(path, records(), readCell, columns);
-  return { ...sheet, names: columns.map((name) => (isUnnamed(name) ? '' : name)) };
+  const table = await readRecords(path, records(), readCell, columns);
+  return { ...table, names: columns.map((name) => (isUnnamed(name) ? '' : name)) };
 }
 
-/** Reads a whole table into memory. Without `header`, the cells tell whether there is one. */
-export async function readSheet(
+/** Reads a whole table into memory. */
+export async function loadTable(
   path: string,
-  header?: boolean,
-  readCell: CellReader = cellOf,
-  charset?: Charset,
-): Promise<Sheet> {
+  { header, charset, readCell = cellOf }: TableOptions = {},
+): Promise<LoadedTable> {
   const isParquet = /\.parquet$/i.test(path) || String(await readHead(readChunks(path), 4)) === 'PAR1';
   const readTyped = isParquet ? readParquet : isJsonLines(path) && readObjects;
-  const sheet = await (readTyped ? readTyped(path, readCell, charset) : readDelimited(path, header, charset));
-  if (sheet.rows.length === 0) throw new UserError(`${path} has no rows. Give a table with a row for each sample.`);
-  return sheet;
+  const table = await (readTyped ? readTyped(path, readCell, charset) : readDelimited(path, header, charset));
+  if (table.rows.length === 0) throw new UserError(`${path} has no rows. Give a table with a row for each sample.`);
+  return table;
 }
