@@ -1,21 +1,22 @@
-import { applyChange } from './changes/apply.js';
-import { reviewWait } from './changes/review.js';
-import { asActivity, forRun, type RunContext, type Services } from './context.js';
+import { asActivity, forRun } from './attempt/index.js';
+import type { RunContext, Services } from './context.js';
 import { concludeEvaluation } from './evaluation/conclude.js';
 import { evaluateModel } from './evaluation/models.js';
 import { beginFreshSearch, planEvaluation } from './evaluation/plan.js';
+import { measureRoundMatrix } from './evaluation/round-matrix.js';
+import { signOff } from './evaluation/sign-off.js';
 import { evaluateSuiteCase } from './evaluation/suite.js';
-import { chooseFinalists, confirmFinalist } from './finalists.js';
-import { evaluateShard, evolve, selectGeneration } from './generations/index.js';
-import { recordEnding, recordPause, warn } from './lifecycle.js';
 import { judgeNight, openNight, reportNight } from './nightly.js';
-import { huntShard, planHunt } from './per-sample.js';
-import { prepareRun } from './prepare.js';
-import { beginRound, decideStop, judgeRound } from './race.js';
-import { crossRounds } from './race-matrix.js';
-import { beginControl } from './search.js';
-import { signOff } from './sign-off/index.js';
-import { checkTrainer, train } from './training/train.js';
+import { beginRound, decideStop, judgeRound } from './round/index.js';
+import { planPerSample, searchSampleShard } from './round/per-sample.js';
+import { reviewWait } from './round/review.js';
+import { checkTrainer, train } from './round/training/train.js';
+import { applyChange } from './run/changes/apply.js';
+import { recordEnding, recordPause, warn } from './run/lifecycle.js';
+import { prepareRun } from './run/prepare.js';
+import { beginControl } from './search/begin.js';
+import { chooseFinalists, confirmFinalist } from './search/finalists.js';
+import { evaluateShard, evolve, selectGeneration } from './search/generations.js';
 import { type Inheritance, takeOver } from './upgrade.js';
 
 const EVALUATION = {
@@ -32,11 +33,11 @@ const EVALUATION = {
   selectGeneration,
   chooseFinalists,
   confirmFinalist,
-  planHunt,
-  huntShard,
+  planPerSample,
+  searchSampleShard,
   decideStop,
   judgeRound,
-  crossRounds,
+  measureRoundMatrix,
   planEvaluation,
   beginFreshSearch,
   evaluateModel,

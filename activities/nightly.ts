@@ -14,7 +14,7 @@ import { StoredResults } from '../db/results.js';
 import { countRuns, findRun, insertRun, listRuns } from '../db/runs.js';
 import { findChampion, getSchedule, promote, recordOriginal, setArchive } from '../db/schedules.js';
 import type { RunContext } from './context.js';
-import { finalistsUpTo, hardenOf } from './race.js';
+import { finalistsUpTo, hardenOf } from './round/index.js';
 
 const ARCHIVE_SIZE = 200;
 const WEBHOOK_TIMEOUT_MS = 10_000;

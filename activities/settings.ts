@@ -57,7 +57,7 @@ export interface WorkerSettings {
   provider: string;
   queues: (typeof QUEUES)[number][];
   /** How long one activity goes on with a search. A generation that takes longer is shared out as shards. */
-  stretchSeconds: number;
+  evolveSeconds: number;
   trainerCommand?: string;
   trainDevice: string;
   webhookUrl?: string;
@@ -100,7 +100,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): WorkerSettin
     processes: set.AEB_PROCESSES ?? Math.min(usableProcesses(), most),
     provider: set.AEB_PROVIDER,
     queues: set.AEB_QUEUES,
-    stretchSeconds: set.AEB_STRETCH_SECONDS,
+    evolveSeconds: set.AEB_STRETCH_SECONDS,
     trainerCommand: set.AEB_TRAINER,
     trainDevice: set.AEB_TRAIN_DEVICE,
     webhookUrl: set.AEB_WEBHOOK_URL,

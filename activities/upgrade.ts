@@ -6,7 +6,7 @@ import type { RunStatus } from '../core/run/run.js';
 import { SIGNALS } from '../core/run/temporal-names.js';
 import type { Database } from '../db/database.js';
 import { findRun } from '../db/runs.js';
-import type { Swap } from './race.js';
+import type { Swap } from './round/index.js';
 
 /** What a run's workflow was told, which Postgres may not know yet. */
 interface Messages {

@@ -6,13 +6,13 @@ import {
   WorkflowUpdateFailedError,
   WorkflowUpdateRPCTimeoutOrCancelledError,
 } from '@temporalio/client';
-import { commitChange } from '../activities/changes/apply.js';
+import { commitChange } from '../activities/run/changes/apply.js';
 import { type Change, problemWith } from '../core/run/changes.js';
 import { isOpen } from '../core/run/run.js';
 import { CHANGE_UPDATE, FAILURE_TYPES } from '../core/run/temporal-names.js';
 import { UserError } from '../core/util/errors.js';
+import { authoriseChange } from '../db/changes.js';
 import { announceInterruption, getRun, type RunRow } from '../db/runs.js';
-import { vouchFor } from '../db/vouchers.js';
 import { reviseRunConfig } from '../worker/run-kinds.js';
 import { type Backend, type Services, withDeadline } from './backend.js';
 import { reconcile } from './status.js';
@@ -60,7 +60,7 @@ export async function changeRun(backend: Backend, runId: string, change: Change)
   let run = await current();
   while (isOpen(run.status)) {
     if (change.kind !== 'review') await announceInterruption(services.db, runId);
-    if (change.kind === 'target') await vouchFor(services.db, runId, change);
+    if (change.kind === 'target') await authoriseChange(services.db, runId, change);
     const description = await update(services, runId, id, change);
     if (description !== null) return description;
     await sleep(ENDING_POLL_MS);

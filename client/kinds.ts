@@ -1,6 +1,6 @@
 // The two kinds of run: of model files, and of agents. The rest of the client treats them alike.
 
-import { type Repaired, repairRun } from '../activities/repair.js';
+import { type Repaired, repairRun } from '../activities/run/repair.js';
 import { exportTasks } from '../agents/collection/export.js';
 import { AGENT_DOMAIN, checkedAgentConfig } from '../agents/config.js';
 import { readAgentRecord } from '../agents/report/record.js';

@@ -1,4 +1,4 @@
-import { loadModel, withUniqueName } from '../activities/model-request.js';
+import { loadModel, withUniqueName } from '../activities/run/model-request.js';
 import { readCollection } from '../collections/format/manifest.js';
 import type { RunConfig } from '../core/config/schema.js';
 import type { Recipe } from '../core/recipes/recipe.js';

@@ -1,8 +1,10 @@
 import { and, eq, or } from 'drizzle-orm';
 import type { Recipe } from '../core/recipes/recipe.js';
+import { type Change, changeSchema } from '../core/run/changes.js';
+import { sha256 } from '../core/util/hash.js';
 import type { Database } from './database.js';
 import type { RunRow } from './runs.js';
-import { changes, reviews, runs } from './schema.js';
+import { authorisedChanges, changes, reviews, runs } from './schema.js';
 
 export type ChangeRow = typeof changes.$inferSelect;
 export type ReviewRow = typeof reviews.$inferSelect;
@@ -43,4 +45,24 @@ export async function rejectedRecipes(
     .where(and(eq(reviews.decision, 'reject'), or(eq(runs.id, id), schedule ? eq(runs.schedule, schedule) : undefined)))
     .orderBy(reviews.challenge);
   return rows.map(({ recipe }) => recipe);
+}
+
+/** Of the change as the worker gets it. */
+const digestOf = (change: Change): string => sha256(JSON.stringify(changeSchema.parse(change)));
+
+/** Shows the worker that a change comes from someone who has the database's password. */
+export async function authoriseChange(db: Database, runId: string, change: Change): Promise<void> {
+  await db
+    .insert(authorisedChanges)
+    .values({ runId, digest: digestOf(change) })
+    .onConflictDoNothing();
+}
+
+export async function isAuthorised(db: Database, runId: string, change: Change): Promise<boolean> {
+  return (
+    (await db.$count(
+      authorisedChanges,
+      and(eq(authorisedChanges.runId, runId), eq(authorisedChanges.digest, digestOf(change))),
+    )) > 0
+  );
 }

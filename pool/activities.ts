@@ -1,4 +1,5 @@
-import { asActivity, patienceAfter, type Services } from '../activities/context.js';
+import { asActivity } from '../activities/attempt/index.js';
+import { patienceAfter, type Services } from '../activities/context.js';
 import { range } from '../core/util/arrays.js';
 import { joinParts } from './compression/index.js';
 import { compressionKinds, StoredCompression } from './db/compressions.js';

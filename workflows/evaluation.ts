@@ -1,4 +1,4 @@
-import type { RunHeadline } from '../activities/lifecycle.js';
+import type { RunHeadline } from '../activities/run/lifecycle.js';
 import { range } from '../core/util/arrays.js';
 import { together } from '../core/util/together.js';
 import { activity } from './activities.js';

@@ -1,4 +1,4 @@
-import type { SearchPosition } from '../activities/search.js';
+import type { SearchPosition } from '../activities/search/begin.js';
 import { TASK_QUEUES } from '../core/run/temporal-names.js';
 import { range } from '../core/util/arrays.js';
 import { together } from '../core/util/together.js';

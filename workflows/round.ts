@@ -1,5 +1,5 @@
 import { condition, setHandler } from '@temporalio/workflow';
-import type { Swap } from '../activities/race.js';
+import type { Swap } from '../activities/round/index.js';
 import type { StopReason } from '../core/result/schema.js';
 import { range } from '../core/util/arrays.js';
 import { together } from '../core/util/together.js';
@@ -62,10 +62,10 @@ async function awaitReview(run: RunLink, { runId, round }: RoundInput): Promise<
 
 /** Looks for a flip of each held-out sample, starting from the search's recipes. */
 async function searchEachSample(runId: string): Promise<void> {
-  const shards = await activity('Choose the samples to search').planHunt(runId);
+  const shards = await activity('Choose the samples to search').planPerSample(runId);
   await together(
     range(shards).map((shard) =>
-      activity(`Search each sample, shard ${shard + 1} of ${shards}`).huntShard(runId, shard),
+      activity(`Search each sample, shard ${shard + 1} of ${shards}`).searchSampleShard(runId, shard),
     ),
   );
 }

@@ -1,4 +1,4 @@
-import type { RunPlan } from '../activities/prepare.js';
+import type { RunPlan } from '../activities/run/prepare.js';
 import type { Control } from '../core/config/schema.js';
 import { range } from '../core/util/arrays.js';
 import { together } from '../core/util/together.js';
@@ -25,7 +25,7 @@ export async function outline(run: OpenRun): Promise<void> {
 
   if (plan.harden) {
     await run.stage('matrix', { progress: { phase: 'evaluate' } }, () =>
-      activity("Meet each round's model with each round's challenge").crossRounds(run.id),
+      activity("Meet each round's model with each round's challenge").measureRoundMatrix(run.id),
     );
     const { controls } = plan.harden;
     if (controls.length > 0) for (const number of range(rounds - 1, 1)) await trainControls(run, controls, number);

@@ -1,4 +1,4 @@
-import type { SearchPosition } from '../activities/search.js';
+import type { SearchPosition } from '../activities/search/begin.js';
 import { type ShownProgress, showDetails } from './lifecycle/display.js';
 import type { ChildInput, RunLink } from './lifecycle/index.js';
 

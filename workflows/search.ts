@@ -1,4 +1,4 @@
-import type { SearchPosition } from '../activities/search.js';
+import type { SearchPosition } from '../activities/search/begin.js';
 import { range } from '../core/util/arrays.js';
 import { together } from '../core/util/together.js';
 import { activity } from './activities.js';

@@ -1,26 +1,24 @@
-import { familiesOf, type Recipe, recipeId } from '../../core/recipes/recipe.js';
-import type { Figures, Group, ModelEvaluation } from '../../core/result/schema.js';
+import { type Recipe, recipeId } from '../../core/recipes/recipe.js';
+import type { Figures, ModelEvaluation } from '../../core/result/schema.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { figuresOf, type Outcomes, queriesOf } from '../../core/samples/outcomes.js';
 import { type Baseline, cleanAccuracy, clustersOf, type Hash, passesClean } from '../../core/samples/target.js';
 import { mean, shareOf } from '../../core/statistics/index.js';
-import { chunks, ranked, sum, uniqueBy } from '../../core/util/arrays.js';
+import { chunks, ranked, sum } from '../../core/util/arrays.js';
 import { type Case, flipRateIn, worstOf } from '../../core/verdict/cases.js';
-import { casesAgainst } from '../../db/cases.js';
+import { byRecipe, freshLeaders, type PooledRecipes, poolRecipes, seenLeaders } from '../../core/verdict/pooling.js';
+import { type Confirmed, casesAgainst } from '../../db/cases.js';
 import { kinds, type ModelScores } from '../../db/kinds.js';
 import { domainNamed } from '../../domains/index.js';
 import { classMetrics, hasClasses, NO_CLASS_METRICS } from '../../tasks/classes.js';
 import type { RunContext } from '../context.js';
-import { confirmedSoFar, measureCase } from '../known-cases.js';
-import { confirmationSamples, finalistSamples, measureRecipe } from '../measuring.js';
-import { samplesPerJob } from '../models.js';
-import { finalistsUpTo } from '../race.js';
-import { measureModel, measuresOf } from './measures.js';
-import { evaluationOf, evaluationSamples } from './plan.js';
+import { confirmedSoFar, measureCase } from '../measure/cases.js';
+import { samplesPerJob } from '../measure/clean-pass.js';
+import { measureModel, measuresOf } from '../measure/domain-measures.js';
+import { confirmationSamples, finalistSamples, firstSamples, measureRecipe } from '../measure/recipes.js';
+import { finalistsUpTo } from '../round/index.js';
+import { evaluationOf } from './plan.js';
 
-/** So many of the best recipes stand for "seen" (of each of the latest rounds) and for "fresh". */
-const LEADERS = 3;
-const SEEN_ROUNDS = 3;
 const SAMPLES_PER_ATTACK = 16;
 
 type Part<K extends keyof ModelEvaluation, Extra = unknown> = Pick<ModelEvaluation, K> & { queries: number } & Extra;
@@ -41,44 +39,23 @@ async function cleanMetrics(
   return { accuracy, ...classMetrics(baseline, samples, rows), queries: samples.length };
 }
 
-interface Found {
-  recipe: Recipe;
-  foundAgainst: Group;
-}
-
-const byRecipe = <T extends { recipe: Recipe }>(list: T[]): T[] => uniqueBy(list, ({ recipe }) => recipeId(recipe));
-
-/**
- * One search is noisy, so every model meets what all of them found. `fresh` has each fresh finalist. `pooled` has the
- * first of each fresh search, and all that the rounds confirmed against any of the models.
- */
-async function foundRecipes(context: RunContext): Promise<{ fresh: Found[]; pooled: Found[] }> {
-  const models = await context.results.need(kinds.evaluatedModels);
-  const confirmed = await confirmedSoFar(context);
-  const lists = await Promise.all(
-    models.map(async ({ group }, model) => {
-      const { finalists } = await context.results.need(kinds.finalists(searchNames.fresh(model)));
-      return finalists.map(({ recipe }) => ({ recipe, foundAgainst: group }));
-    }),
-  );
-  const known = models.flatMap(({ group, baseline }) =>
-    casesAgainst(baseline, confirmed).map(({ recipe }) => ({ recipe, foundAgainst: group })),
-  );
+async function foundRecipes(context: RunContext, confirmed: Confirmed[]): Promise<PooledRecipes> {
+  const { results } = context;
+  const models = await results.need(kinds.evaluatedModels);
+  const inMatrix = (await results.get(kinds.roundMatrix))?.challenges ?? [];
   // The result also shows the hardened model under the first challenge of some rounds in between.
-  const crossed = (await context.results.get(kinds.roundMatrix))?.challenges ?? [];
-  const ends = await context.results.series(kinds.roundEnd, 1);
-  const between = ends.flatMap((end, i) =>
-    confirmed[i].confirmations
-      .slice(0, 1)
-      .filter(
-        ({ challenge }) => crossed.includes(challenge.id) || models.some(({ baseline }) => baseline === end.baseline),
-      )
-      .map(({ challenge }): Found => ({ recipe: challenge.recipe, foundAgainst: 'hardened' })),
-  );
-  return {
-    fresh: byRecipe(lists.flat()),
-    pooled: byRecipe([...known, ...between, ...lists.flatMap((list) => list.slice(0, 1))]),
-  };
+  const shown = (await results.series(kinds.roundEnd, 1)).flatMap((end, i) => {
+    const first = confirmed[i].confirmations.at(0)?.challenge;
+    return first && (inMatrix.includes(first.id) || models.some(({ baseline }) => baseline === end.baseline))
+      ? [first]
+      : [];
+  });
+  const searched = models.map(async ({ group, baseline }, model) => ({
+    group,
+    confirmed: casesAgainst(baseline, confirmed),
+    fresh: (await results.need(kinds.finalists(searchNames.fresh(model)))).finalists,
+  }));
+  return poolRecipes(await Promise.all(searched), shown);
 }
 
 async function freshMetrics(
@@ -96,7 +73,8 @@ async function freshMetrics(
   };
   const measureOn = async (recipe: Recipe, samples: number[]): Promise<Outcomes> =>
     counted((await measureRecipe(context, [hash], recipe, samples))[0]);
-  const known = casesAgainst(hash, await confirmedSoFar(context));
+  const confirmed = await confirmedSoFar(context);
+  const known = casesAgainst(hash, confirmed);
   const cases = new Map(known.map((each) => [each.id, Promise.resolve(each)]));
   const confirm = (recipe: Recipe): Promise<Case> => {
     const measured =
@@ -116,32 +94,23 @@ async function freshMetrics(
   });
 
   const samples = await finalistSamples(context);
-  const { fresh, pooled } = await foundRecipes(context);
+  const found = await foundRecipes(context, confirmed);
   const tried = await Promise.all(
-    byRecipe([...fresh, ...pooled]).map(async (found, place) => ({
-      ...found,
-      isFresh: place < fresh.length,
-      families: familiesOf(found.recipe, operators),
-      flipRate: flipRateIn({ outcomes: await measureOn(found.recipe, samples) }, baseline),
+    byRecipe([...found.fresh, ...found.pooled]).map(async (each) => ({
+      ...each,
+      outcomes: await measureOn(each.recipe, samples),
     })),
   );
-  const allFirst = ranked(tried, ({ flipRate }) => flipRate);
-  const worstFirst = allFirst.filter(({ isFresh }) => isFresh);
-  const familyLeaders = uniqueBy(
-    worstFirst.filter(({ families }) => families.length === 1),
-    ({ families }) => families[0],
-  );
+  const worstFirst = ranked(tried, (each) => flipRateIn(each, baseline));
+  const leaders = freshLeaders(worstFirst, found, operators);
   const trainedRounds = (await context.results.series(kinds.roundEnd, 1)).length;
-  const seen = (await finalistsUpTo(context, Math.max(1, trainedRounds))).slice(0, SEEN_ROUNDS);
   const [seenAccuracy, freshAccuracy, byFamily] = await Promise.all([
-    accuracyUnder(seen.flatMap((recipes) => recipes.slice(0, LEADERS))),
-    accuracyUnder(worstFirst.slice(0, LEADERS).map(({ recipe }) => recipe)),
-    Promise.all(
-      familyLeaders.map(async ({ recipe, families }) => ({ family: families[0], ...(await described(recipe)) })),
-    ),
+    accuracyUnder(seenLeaders(await finalistsUpTo(context, Math.max(1, trainedRounds)))),
+    accuracyUnder(leaders.overall.map(({ recipe }) => recipe)),
+    Promise.all(leaders.byFamily.map(async ({ recipe, family }) => ({ family, ...(await described(recipe)) }))),
   ]);
   // Each recipe that has a held-out figure counts, so that the worst case is never below one that the result shows.
-  const measured = [...pooled, ...allFirst.slice(0, 1), ...worstFirst.slice(0, LEADERS), ...familyLeaders];
+  const measured = [...found.pooled, ...worstFirst.slice(0, 1), ...leaders.overall, ...leaders.byFamily];
   const met = await Promise.all(
     byRecipe(measured).map(async ({ recipe, foundAgainst }) => ({ ...(await confirm(recipe)), foundAgainst })),
   );
@@ -158,11 +127,11 @@ async function freshMetrics(
       : null,
     worst: worst
       ? {
-          search: await measureOn(allFirst[0].recipe, await confirmationSamples(context, 'search')),
+          search: await measureOn(worstFirst[0].recipe, await confirmationSamples(context, 'search')),
           heldOut: worst.outcomes,
         }
       : null,
-    pooled: pooled.map(({ recipe }) => recipeId(recipe)),
+    pooled: found.pooled.map(({ recipe }) => recipeId(recipe)),
     met: met.filter(({ id }) => !known.some((each) => each.id === id)),
     byFamily,
     seenAccuracy,
@@ -175,10 +144,7 @@ async function freshMetrics(
 async function attackMetrics(context: RunContext, hash: Hash): Promise<Part<'attack', Pick<ModelScores, 'survived'>>> {
   const evaluation = evaluationOf(context);
   const baseline = await context.baseline(hash);
-  const samples = await evaluationSamples(
-    context,
-    evaluation.attackSamples ?? (await context.prepared()).budget.attackSamples,
-  );
+  const samples = await firstSamples(context, 'held-out', (usual) => evaluation.attackSamples ?? usual.attackSamples);
   if (samples.length === 0 || !hasClasses(baseline) || !domainNamed(baseline.target.domain).change.attack)
     return { attack: null, survived: [], queries: 0 };
   const right = samples.filter((sample) => passesClean(baseline, sample));

@@ -1,15 +1,14 @@
 import type { EvaluationConfig } from '../../core/config/schema.js';
 import { searchNames } from '../../core/run/search-names.js';
-import { samplesOf } from '../../core/samples/target.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { type EvaluatedModel, kinds } from '../../db/kinds.js';
 import type { OutsideSuite } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
 import { createEngine } from '../../engine/engine.js';
 import type { RunContext } from '../context.js';
-import { scoreTarget } from '../models.js';
-import { trainedTarget } from '../race.js';
-import { openSearch, type SearchPosition, spaceFor } from '../search.js';
+import { runCleanPass } from '../measure/clean-pass.js';
+import { trainedTarget } from '../round/index.js';
+import { openSearch, type SearchPosition, spaceFor } from '../search/begin.js';
 
 export function evaluationOf({ config }: RunContext): EvaluationConfig {
   if (!config.evaluation) throw new Error('The run has no "evaluation" section.');
@@ -25,12 +24,6 @@ export async function suiteOf(context: RunContext): Promise<Omit<OutsideSuite<un
   return domainNamed(domain).change.outsideSuite?.(view, evaluation, resources) ?? null;
 }
 
-/** The held-out samples of the outside suite; the attack takes the first of them. */
-export async function evaluationSamples(context: RunContext, most: number): Promise<number[]> {
-  const [first] = await context.results.need(kinds.originals);
-  return samplesOf(await context.baseline(first), 'held-out', 0).slice(0, most);
-}
-
 async function modelsOf(context: RunContext): Promise<EvaluatedModel[]> {
   const { results, config } = context;
   const models = (await results.need(kinds.originals)).map(
@@ -43,7 +36,7 @@ async function modelsOf(context: RunContext): Promise<EvaluatedModel[]> {
     context.progress({ phase: 'evaluate', detail: `scoring the ${group} control` });
     models.push({
       group,
-      baseline: await scoreTarget(context, await trainedTarget(context, group, starts.length - 1)),
+      baseline: await runCleanPass(context, await trainedTarget(context, group, starts.length - 1)),
     });
   }
   return models;

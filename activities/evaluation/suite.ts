@@ -4,14 +4,12 @@ import { bootstrapMean, mean } from '../../core/statistics/index.js';
 import { chunks, range, sum } from '../../core/util/arrays.js';
 import { kinds } from '../../db/kinds.js';
 import type { RunContext } from '../context.js';
-import { samplesPerJob } from '../models.js';
-import { evaluationOf, evaluationSamples, suiteOf } from './plan.js';
+import { samplesPerJob } from '../measure/clean-pass.js';
+import { firstSamples } from '../measure/recipes.js';
+import { evaluationOf, suiteOf } from './plan.js';
 
-async function suiteSamples(context: RunContext): Promise<number[]> {
-  return evaluationSamples(
-    context,
-    evaluationOf(context).samples ?? (await context.prepared()).budget.evaluationSamples,
-  );
+function suiteSamples(context: RunContext): Promise<number[]> {
+  return firstSamples(context, 'held-out', (usual) => evaluationOf(context).samples ?? usual.evaluationSamples);
 }
 
 /** One case of the outside suite at all its severities. Every model meets the very same changed samples. */

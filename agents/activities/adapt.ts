@@ -1,5 +1,5 @@
 import type { RunContext } from '../../activities/context.js';
-import { finalistsUpTo } from '../../activities/race.js';
+import { finalistsUpTo } from '../../activities/round/index.js';
 import type { StopReason } from '../../core/result/schema.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { mean } from '../../core/statistics/index.js';

@@ -1,7 +1,7 @@
 import type { RunContext } from '../../activities/context.js';
-import { Journal } from '../../activities/generations/journal.js';
-import { finalistsUpTo } from '../../activities/race.js';
-import { openSearch, type SearchPosition } from '../../activities/search.js';
+import { finalistsUpTo } from '../../activities/round/index.js';
+import { openSearch, type SearchPosition } from '../../activities/search/begin.js';
+import { SearchWriter } from '../../activities/search/writer.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { costOf, type Trial } from '../../core/search/racing/trials.js';
@@ -149,21 +149,21 @@ async function scoreGeneration(
 /** Runs generations for a while. The agents' limits are each worker's own, so none is shared out. */
 export async function evolveVariants(context: RunContext, round: number): Promise<SearchPosition> {
   const search = searchNames.round(round);
-  const end = performance.now() + 1000 * context.services.settings.stretchSeconds;
+  const end = performance.now() + 1000 * context.services.settings.evolveSeconds;
   const scoring = await scoringOf(context, round);
-  const journal = await Journal.open(context, search, scoring.space);
+  const writer = await SearchWriter.open(context, search, scoring.space);
   const isOver = async (): Promise<boolean> => {
     const last = await context.results.get(agentKinds.lastGeneration(search));
-    return journal.isFinished || journal.state.generation >= (last?.generation ?? Infinity);
+    return writer.isFinished || writer.state.generation >= (last?.generation ?? Infinity);
   };
-  while (!journal.isOvertaken && !(await isOver())) {
+  while (!writer.isOvertaken && !(await isOver())) {
     const begun = performance.now();
-    const scored = await scoreGeneration(context, round, scoring, journal.state);
+    const scored = await scoreGeneration(context, round, scoring, writer.state);
     const [trials, results] = [scored.map(({ trial }) => trial), scored.map(({ result }) => result)];
-    await journal.add(tell(journal.state, trials, results, scoring.space), (performance.now() - begun) / 1000);
-    await journal.flush();
+    await writer.add(tell(writer.state, trials, results, scoring.space), (performance.now() - begun) / 1000);
+    await writer.flush();
     if (performance.now() >= end) break;
   }
-  const position = await journal.flush();
+  const position = await writer.flush();
   return { ...position, finished: position.finished || (await isOver()) };
 }

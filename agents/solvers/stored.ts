@@ -1,4 +1,4 @@
-import type { Repaired } from '../../activities/repair.js';
+import type { Repaired } from '../../activities/run/repair.js';
 import type { Hash, StoredModel } from '../../core/samples/target.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import type { Database } from '../../db/database.js';

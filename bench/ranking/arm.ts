@@ -2,8 +2,8 @@
 
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { runTrainer } from '../../activities/round/training/trainer-process.js';
 import { readSettings } from '../../activities/settings.js';
-import { runTrainer } from '../../activities/training/trainer-process.js';
 import { checkedRequest } from '../../client/request.js';
 import type { HardenConfig, RunConfig } from '../../core/config/schema.js';
 import type { Recipe } from '../../core/recipes/recipe.js';

@@ -1,4 +1,4 @@
-import { baselineOf } from '../../activities/models.js';
+import { baselineOf } from '../../activities/measure/clean-pass.js';
 import { checkedRequest } from '../../client/request.js';
 import type { RunConfig, SearchConfig } from '../../core/config/schema.js';
 import { gateOf, minFidelityOf } from '../../core/recipes/gate.js';

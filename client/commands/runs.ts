@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Repaired } from '../../activities/repair.js';
+import type { Repaired } from '../../activities/run/repair.js';
 import { isOpen } from '../../core/run/run.js';
 import type { RunState, RunSummary } from '../../core/run/state.js';
 import { count } from '../../core/util/format.js';

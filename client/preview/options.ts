@@ -1,4 +1,4 @@
-import { loadModel } from '../../activities/model-request.js';
+import { loadModel } from '../../activities/run/model-request.js';
 import type { RunConfig } from '../../core/config/schema.js';
 import type { RunRequest } from '../../core/run/run.js';
 import { type ConfigSource, loadConfig } from '../../engine/config-file.js';

@@ -4,6 +4,7 @@ import { type Recipe, scaleStep } from '../recipes/recipe.js';
 import type { StopReason } from '../result/schema.js';
 import { isNearAny } from '../search/neighbours.js';
 import { jitterStep, randomRecipe } from '../search/variation/genome.js';
+import { range } from '../util/arrays.js';
 import type { Random } from '../util/random.js';
 
 /** What training draws its changes from. */
@@ -67,4 +68,18 @@ export function stepsPerRound(harden: HardenConfig, trainSamples: number): numbe
 /** A drop of exactly the allowance passes, although in floats 0.92 - 0.9 exceeds 0.02. */
 export function keepsAccuracy(cleanDrop: number, maxCleanDrop: number): boolean {
   return cleanDrop <= maxCleanDrop + 1e-9;
+}
+
+/** Halved for each round that was rolled back, since a rate that was too harsh once would be so again. */
+export function learningRateAfter(harden: HardenConfig, earlier: { kept: boolean }[]): number {
+  return harden.learningRate / 2 ** earlier.filter(({ kept }) => !kept).length;
+}
+
+/** The cost of the matrix grows with the square of this. */
+const MOST_MATRIX_ROUNDS = 8;
+
+/** The rounds whose models meet each other's challenges: evenly spaced from the first to the last. */
+export function matrixRounds(rounds: number): number[] {
+  const size = Math.min(MOST_MATRIX_ROUNDS, rounds);
+  return range(size).map((i) => 1 + Math.round((i * (rounds - 1)) / Math.max(1, size - 1)));
 }

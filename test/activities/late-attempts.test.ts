@@ -3,10 +3,11 @@ import { dirname, join } from 'node:path';
 import { asyncLocalStorage } from '@temporalio/activity';
 import { sql } from 'drizzle-orm';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { commitChange } from '../../activities/changes/apply.js';
-import { forRun, RunContext, type Services } from '../../activities/context.js';
-import { recordEnding, recordPause } from '../../activities/lifecycle.js';
-import { onceInWorkplace } from '../../activities/training/workplace.js';
+import { forRun } from '../../activities/attempt/index.js';
+import { RunContext, type Services } from '../../activities/context.js';
+import { onceInFolders } from '../../activities/round/training/folders.js';
+import { commitChange } from '../../activities/run/changes/apply.js';
+import { recordEnding, recordPause } from '../../activities/run/lifecycle.js';
 import { Backend, type Services as ClientServices, withDeadline } from '../../client/backend.js';
 import { changesOf } from '../../db/changes.js';
 import { shortTransaction } from '../../db/database.js';
@@ -72,8 +73,8 @@ test('it neither pauses a resumed run nor ends a retried one', async () => {
 
 test('one that finishes a training first does not fail its successor, and each has an output of its own', async () => {
   const context = await newRun('rivals');
-  await onceInWorkplace(context, KEY, 'training', async (successor) => {
-    await onceInWorkplace(context, KEY, 'training', async (late) => {
+  await onceInFolders(context, KEY, 'training', async (successor) => {
+    await onceInFolders(context, KEY, 'training', async (late) => {
       expect([late.checkpoints === successor.checkpoints, late.own === successor.own]).toEqual([true, false]);
       return { device: 'late' };
     });
@@ -87,7 +88,7 @@ test('a failed training leaves only its checkpoints, and not even those once the
   const context = await newRun('outlived');
   let checkpoint = '';
   const fail = () =>
-    onceInWorkplace(context, KEY, 'training', async ({ own, checkpoints }) => {
+    onceInFolders(context, KEY, 'training', async ({ own, checkpoints }) => {
       checkpoint = join(checkpoints, 'checkpoint.pt');
       for (const file of [checkpoint, join(own, 'job.json')]) writeFileSync(file, '');
       throw new Error('killed');

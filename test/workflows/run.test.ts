@@ -59,7 +59,8 @@ const ANSWERS = {
   },
   recordEnding: (_run, status) => ({ status }),
 };
-const SILENT = 'checkTrainer train crossRounds confirmFinalist evaluateShard evaluateModel recordPause warn'.split(' ');
+const SILENT =
+  'checkTrainer train measureRoundMatrix confirmFinalist evaluateShard evaluateModel recordPause warn'.split(' ');
 
 function fake(name: string) {
   return async (runId: string, ...args: unknown[]) => {

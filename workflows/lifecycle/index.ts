@@ -5,7 +5,7 @@ import {
   continueAsNew,
   isCancellation,
 } from '@temporalio/workflow';
-import type { RunHeadline } from '../../activities/lifecycle.js';
+import type { RunHeadline } from '../../activities/run/lifecycle.js';
 import { isOpen, type RunError, type RunStatus } from '../../core/run/run.js';
 import { FAILURE_TYPES } from '../../core/run/temporal-names.js';
 import { activity } from '../activities.js';

@@ -11,7 +11,7 @@ import {
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Swap } from '../../activities/race.js';
+import type { Swap } from '../../activities/round/index.js';
 import type { Inheritance } from '../../activities/upgrade.js';
 import { type Change, problemWith } from '../../core/run/changes.js';
 import type { RunError } from '../../core/run/run.js';

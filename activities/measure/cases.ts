@@ -1,0 +1,28 @@
+import type { Gate } from '../../core/recipes/gate.js';
+import { type Recipe, recipeId } from '../../core/recipes/recipe.js';
+import { searchNames } from '../../core/run/search-names.js';
+import type { Hash } from '../../core/samples/target.js';
+import type { Case } from '../../core/verdict/cases.js';
+import { type Confirmed, readConfirmed } from '../../db/cases.js';
+import { rejectedRecipes } from '../../db/changes.js';
+import { kinds } from '../../db/kinds.js';
+import type { RunContext } from '../context.js';
+import { confirmationSamples, measureRecipe } from './recipes.js';
+
+/** What each round and the random control have confirmed, less what a person has rejected. */
+export async function confirmedSoFar({ results, db, run }: RunContext): Promise<Confirmed[]> {
+  const rounds = await results.series(kinds.roundStart, 1);
+  const names = [...rounds.map((_, i) => searchNames.round(i + 1)), searchNames.control];
+  const rejected = new Set((await rejectedRecipes(db, run)).map(recipeId));
+  return (await Promise.all(names.map((name) => readConfirmed(results, name)))).map(({ baselines, confirmations }) => ({
+    baselines,
+    confirmations: confirmations.filter(({ challenge }) => !rejected.has(challenge.id)),
+  }));
+}
+
+/** Measures a recipe on the held-out samples that a challenge is confirmed on. */
+export async function measureCase(context: RunContext, baseline: Hash, recipe: Recipe, gate?: Gate): Promise<Case> {
+  const [description] = await context.job('describeRecipes', { baseline, recipes: [recipe] });
+  const [outcomes] = await measureRecipe(context, [baseline], recipe, await confirmationSamples(context), { gate });
+  return { id: recipeId(recipe), recipe, description, outcomes };
+}

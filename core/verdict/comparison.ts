@@ -1,0 +1,42 @@
+import type { Comparison, Group } from '../result/schema.js';
+import { flipsOf, type Outcomes } from '../samples/outcomes.js';
+import { type Baseline, clustersOf, passesClean, samplesOf } from '../samples/target.js';
+import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../statistics/index.js';
+export interface ComparedModel {
+  group: Group;
+  baseline: Baseline;
+  /** Under its worst recipe. */
+  worst: Outcomes | null;
+  /** Each sample's accuracy over the outside suite's main cases; null without a suite. */
+  underSuite: number[] | null;
+  /** 1 for each attacked sample that still passes. */
+  underAttack: number[];
+}
+
+/**
+ * Sets the hardened model against its original and each control, sample by sample. Each figure is taken on the first
+ * of the held-out samples; clean accuracy on `samples`.
+ */
+export function compareModels(models: ComparedModel[], samples: number[], seed: number): Comparison[] {
+  const place = models.findIndex(({ group }) => group === 'hardened');
+  if (place < 0) return [];
+  const [original, hardened] = [models[0], models[place]];
+  const heldOut = samplesOf(original.baseline, 'held-out', 0);
+  const paired = (ours: number[], theirs: number[]): Estimate | null => {
+    const differences = ours.map((value, i) => value - theirs[i]);
+    return bootstrapMean(differences, seed, clustersOf(original.baseline, heldOut.slice(0, theirs.length)));
+  };
+  const clean = ({ baseline }: ComparedModel): number[] =>
+    samples.map((sample) => Number(passesClean(baseline, sample)));
+  // Of several originals only the first was hardened.
+  return [original, ...models.slice(place + 1)].map((other) => {
+    const [ours, theirs] = [hardened, other].map(({ worst, baseline }) => worst && flipsOf(worst, baseline));
+    return {
+      against: other.group,
+      cleanAccuracy: paired(clean(hardened), clean(other)),
+      freshFlipRate: ours && theirs && bootstrapRatioDifference(ours, theirs, seed),
+      corruptionAccuracy: hardened.underSuite && other.underSuite && paired(hardened.underSuite, other.underSuite),
+      attackAccuracy: paired(hardened.underAttack, other.underAttack),
+    };
+  });
+}
