@@ -46,8 +46,8 @@ export async function trainSolver(
   const job = { agent: solver.agent, model: before ?? caller.settings.model ?? null, round, examples: examplesPath };
   await writeFile(jobPath, JSON.stringify(job, null, 2));
 
-  const order = { args: [jobPath], folder: agents.folder, env: agents.env, signal };
-  const { code, output, detail } = await runCommand(trainerOf(agents, solver.agent), order);
+  const options = { args: [jobPath], folder: agents.folder, env: agents.env, signal };
+  const { code, output, detail } = await runCommand(trainerOf(agents, solver.agent), options);
   if (code !== 0) {
     const ending = `The trainer of "${solver.agent}" failed (${caller.redact.detail(detail)}).`;
     const isMistake = [USER_ERROR_EXIT, ...NOT_RUNNABLE_EXITS].includes(code ?? 0);

@@ -1,3 +1,4 @@
+import PQueue from 'p-queue';
 import { clamp } from '../../core/util/arrays.js';
 import { hashOf } from '../../core/util/hash.js';
 import { LoadCache } from '../../system/cache.js';
@@ -6,7 +7,6 @@ import type { Task } from '../families/family.js';
 import { type TaskOrder, taskId } from '../families/task-space.js';
 import type { AgentsFile } from '../solvers/agents-file.js';
 import { type Answer, estimateTokens } from '../solvers/caller.js';
-import { Limiter } from '../solvers/limiter.js';
 import { scriptedAgent } from '../solvers/scripted/index.js';
 import { preambleOf, type SentTemperature, type Solver, scriptedSettings } from '../solvers/solver.js';
 import type { Compute } from './jobs.js';
@@ -61,7 +61,7 @@ function keyOf(solver: Solver, family: string, what: unknown): string {
 export class EpisodeRunner {
   private readonly tasks = new LoadCache<Task | string>(4 * TASKS_AT_ONCE);
   private readonly playing = new LoadCache<EpisodeResult>(4 * TASKS_AT_ONCE);
-  private readonly limiter = new Limiter(TASKS_AT_ONCE);
+  private readonly queue = new PQueue({ concurrency: TASKS_AT_ONCE });
 
   constructor(readonly parts: RunnerParts) {}
 
@@ -87,7 +87,7 @@ export class EpisodeRunner {
   ): Promise<TaskResult[]> {
     let done = 0;
     const rowOf = async (order: TaskOrder): Promise<TaskResult> => {
-      const row = await this.limiter.run(() => this.row(solvers, order), this.parts.signal);
+      const row = await this.queue.add(() => this.row(solvers, order), { signal: this.parts.signal });
       onProgress?.(++done / orders.length);
       return row;
     };

@@ -4,7 +4,7 @@ export const MALFORMED_REWARD = -1;
 const CLUSTER_CUT = 0.5;
 
 /** Highest for a task that is solved half the time and is like no other. */
-export function challengerReward(successRate: number, repetition: number): number {
+export function frontierReward(successRate: number, repetition: number): number {
   return Math.max(0, 1 - 2 * Math.abs(successRate - 0.5) - repetition);
 }
 

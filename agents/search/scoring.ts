@@ -17,7 +17,7 @@ import type { Objective } from '../result.js';
 import type { Solver } from '../solvers/solver.js';
 import { separation } from '../statistics/diagnosticity.js';
 import { PROGRAM_OPERATOR } from './challenger.js';
-import { challengerReward, repetitions } from './reward.js';
+import { frontierReward, repetitions } from './reward.js';
 
 const DEFAULT_GENERATIONS = 6;
 
@@ -117,7 +117,7 @@ export async function scoreTrials(scoring: Scoring, trials: Trial[], options?: P
     const merit =
       scoring.objective === 'separation'
         ? separation(range(solvers.length).map((solver) => scoresOf(rows, solver)))
-        : challengerReward(successRate ?? 0, results.length > 1 ? repeated[i] : 0);
+        : frontierReward(successRate ?? 0, results.length > 1 ? repeated[i] : 0);
     // A variant whose episodes mostly go unscored makes a poor benchmark, whatever the rest of them say.
     const scoredShare = sum(leaders.map((solver) => scoredOf(rows, solver).length)) / (leaders.length * rows.length);
     return { trial: trials[i], result: resultOf(trials[i], rows, merit * scoredShare, scoring), successRate };

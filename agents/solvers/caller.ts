@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import PQueue from 'p-queue';
 import { sum } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { duration } from '../../core/util/format.js';
 import { type Attempt, type Chat, type ChatRequest, MAX_REPLY_CHARACTERS } from './chat.js';
-import { Limiter } from './limiter.js';
 import type { Redactor } from './secrets.js';
 import type { AgentSettings } from './settings.js';
 
@@ -41,7 +41,9 @@ const backoff = (tries: number): number =>
 
 /** Calls one agent within its limits. It tells a request that fails from an agent that is away or wrongly set up. */
 export class Caller {
-  private readonly limiter: Limiter;
+  private readonly queue: PQueue;
+  /** No call starts before this, on the clock of `performance.now`. */
+  private nextStartAt = 0;
 
   constructor(
     private readonly name: string,
@@ -49,7 +51,7 @@ export class Caller {
     readonly settings: AgentSettings,
     readonly redact: Redactor,
   ) {
-    this.limiter = new Limiter(settings.concurrency, settings.requestsPerMinute);
+    this.queue = new PQueue({ concurrency: settings.concurrency });
   }
 
   /**
@@ -122,33 +124,49 @@ export class Caller {
       if (isFirst && attempt.kind === 'unreachable') return attempt;
       const isThrottled = attempt.kind === 'throttled';
       if (isThrottled ? throttles++ >= MOST_THROTTLED_TRIES : faults++ >= this.settings.retries) return attempt;
-      // A wait that the server has named is the limiter's to keep.
+      // A wait that the server has named is kept before the next start.
       if (!attempt.waitMs) await sleep(backoff((isThrottled ? throttles : faults) - 1), null, { signal });
     }
   }
 
+  private hold(ms: number): void {
+    this.nextStartAt = Math.max(this.nextStartAt, performance.now() + ms);
+  }
+
+  /** One try, once the agent's limits allow it. */
   private attempt(request: ChatRequest, signal: AbortSignal): Promise<Attempt> {
-    const { timeoutSeconds } = this.settings;
-    return this.limiter.run(async () => {
-      const own = new AbortController();
-      const abort = (): void => own.abort();
-      const timer = setTimeout(abort, 1000 * timeoutSeconds);
-      signal.addEventListener('abort', abort);
-      try {
-        signal.throwIfAborted();
-        const attempt = await this.chat.send(request, own.signal);
-        if (attempt.kind !== 'reply') own.signal.throwIfAborted();
+    return this.queue.add(
+      async () => {
+        while (performance.now() < this.nextStartAt)
+          await sleep(this.nextStartAt - performance.now(), null, { signal });
+        this.hold(60_000 / (this.settings.requestsPerMinute ?? Infinity));
+        const attempt = await this.send(request, signal);
         // Held before the next call in the queue can start.
-        if ('waitMs' in attempt) this.limiter.hold(Math.min(attempt.waitMs ?? 0, LONGEST_HOLD_MS));
+        if ('waitMs' in attempt) this.hold(Math.min(attempt.waitMs ?? 0, LONGEST_HOLD_MS));
         return attempt;
-      } catch (error) {
-        signal.throwIfAborted();
-        if (!own.signal.aborted) throw error;
-        return { kind: 'timeout', detail: `no reply in ${duration(timeoutSeconds)}` };
-      } finally {
-        clearTimeout(timer);
-        signal.removeEventListener('abort', abort);
-      }
-    }, signal);
+      },
+      { signal },
+    );
+  }
+
+  private async send(request: ChatRequest, signal: AbortSignal): Promise<Attempt> {
+    const { timeoutSeconds } = this.settings;
+    const own = new AbortController();
+    const abort = (): void => own.abort();
+    const timer = setTimeout(abort, 1000 * timeoutSeconds);
+    signal.addEventListener('abort', abort);
+    try {
+      signal.throwIfAborted();
+      const attempt = await this.chat.send(request, own.signal);
+      if (attempt.kind !== 'reply') own.signal.throwIfAborted();
+      return attempt;
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!own.signal.aborted) throw error;
+      return { kind: 'timeout', detail: `no reply in ${duration(timeoutSeconds)}` };
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', abort);
+    }
   }
 }

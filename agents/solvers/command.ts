@@ -2,7 +2,7 @@ import { lastLines } from '../../system/programs/run.js';
 import { NOT_RUNNABLE_EXITS, startShell } from '../../system/programs/shell.js';
 import { type Chat, MAX_REPLY_CHARACTERS } from './chat.js';
 
-export interface CommandOrder {
+interface CommandOptions {
   args?: string[];
   input?: string;
   folder: string;
@@ -10,7 +10,7 @@ export interface CommandOrder {
   signal: AbortSignal;
 }
 
-export interface CommandOutcome {
+interface CommandOutcome {
   /** Null if a signal ended it. */
   code: number | null;
   /** The end of it, if there is more than a reply may have. */
@@ -19,8 +19,8 @@ export interface CommandOutcome {
   detail: string;
 }
 
-export async function runCommand(command: string, order: CommandOrder): Promise<CommandOutcome> {
-  const { args = [], input = '', folder, env, signal } = order;
+export async function runCommand(command: string, options: CommandOptions): Promise<CommandOutcome> {
+  const { args = [], input = '', folder, env, signal } = options;
   signal.throwIfAborted();
   const { child, stop, ended } = startShell(command, args, env, folder);
   let [output, errors] = ['', ''];

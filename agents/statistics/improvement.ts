@@ -14,8 +14,8 @@ export function slopeOf(values: number[]): number {
  */
 export function selfImprovement(rounds: Scores[], seed: number): Estimate | null {
   if (rounds.length < 2) return null;
-  const courses = range(Math.min(...rounds.map(({ length }) => length)))
+  const series = range(Math.min(...rounds.map(({ length }) => length)))
     .map((task) => present(rounds.map((scores) => scores[task])))
-    .filter((course) => course.length === rounds.length);
-  return courses.length < 2 ? null : bootstrapMean(courses.map(slopeOf), seed);
+    .filter((scores) => scores.length === rounds.length);
+  return series.length < 2 ? null : bootstrapMean(series.map(slopeOf), seed);
 }

@@ -30,7 +30,7 @@ const SMALL = {
   tasks: { families: ['reasoning'], survey: 24, checks: 4 },
   search: { generations: 2, population: 3, firstSamples: 6, maxSamples: 12, finalists: 2, confirmSamples: 12 },
 };
-const CONTEST = {
+const COMPARISON = {
   ...SMALL,
   models: ['scripted:guesser', { agent: 'remote', name: 'ours', prompt: 'Be exact.\nBe brief.' }, 'scripted:oracle'],
   tasks: { families: ['reasoning', 'silo'], ranges: { silo: { members: 2 } }, survey: 10, checks: 4 },
@@ -61,7 +61,7 @@ beforeAll(async () => {
     return isCutOff ? completion('', 'length') : completion('ANSWER: 1');
   });
   writeFileSync(agentsFile, JSON.stringify({ ...agents, thinker: { url: thinker.url, model: 'm', maxTokens: 99 } }));
-  unbroken = await finished('unbroken', CONTEST);
+  unbroken = await finished('unbroken', COMPARISON);
   paid = tasksAsked().length;
 });
 
@@ -91,7 +91,7 @@ test('a run that is paused and then killed ends with the same digest, and pays f
     await until(() => server.seen.requests.length >= holdFrom + 4);
   };
   const before = tasksAsked().length;
-  const [run] = await Promise.all([client.start({ id: 'broken', config: CONTEST }), holdSoon(20)]);
+  const [run] = await Promise.all([client.start({ id: 'broken', config: COMPARISON }), holdSoon(20)]);
   expect((await run.pause()).status).toBe('paused');
   await Promise.all([holdSoon(80), run.resume()]);
   const stored = async () =>
@@ -189,9 +189,24 @@ test('a token budget ends a run cleanly, with challenges, and within it', async 
   expect(notes.map(({ text }) => text).join()).toMatch(/cut short the search/);
 });
 
-test('a race that runs out of tokens says so, and claims no plateau', async () => {
+test('hardening that runs out of tokens says so, and claims no plateau', async () => {
   const config = { ...SMALL, models: ['scripted:learner:0.5'], harden: { rounds: 50 }, budget: { tokens: 3000 } };
   expect((await finished('spent', config)).stoppedBy).toBe('tokens');
+});
+
+test('rounds are added to a run that has ended, and its workflows are a tree', async () => {
+  const first = await finished('longer', { ...SMALL, models: ['scripted:learner:0.3'], harden: { rounds: 1 } });
+  const run = client.run('longer');
+  await run.extend({ rounds: 1 });
+  const { rounds, challenges, tasks } = await run.wait();
+  expect([first.rounds.length, rounds.length, tasks.improvement.rounds.length]).toEqual([2, 3, 3]);
+  expect(challenges).toEqual(first.challenges);
+  const typeOf = async (id) => (await home.workflow(id).describe()).type;
+  expect(await Promise.all(['longer', 'longer/round-3', 'longer/round-3/search'].map(typeOf))).toEqual([
+    'agentRun',
+    'agentRound',
+    'agentSearch',
+  ]);
 });
 
 test("a solver learns from a challenger's programs", async () => {

@@ -11,7 +11,7 @@ import { readConfig } from '../../../engine/config-file.js';
 
 const reasoning = (more) => scoringFor({ tasks: { families: ['reasoning'] }, ...more });
 
-test("the challenger finds each solver's own frontier", async () => {
+test("the search finds each solver's own frontier", async () => {
   const difficulties = [];
   for (const skill of [0.2, 0.8]) {
     const scoring = await reasoning({ models: [`scripted:noisy:${skill}`], search: { generations: 8 } });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { challengerReward, repetitions } from '../../../agents/search/reward.js';
+import { frontierReward, repetitions } from '../../../agents/search/reward.js';
 import { axesOf, cellOf, fitCells } from '../../../agents/statistics/capability-map.js';
 import { diagnosticity, separation, tasksToSeparate } from '../../../agents/statistics/diagnosticity.js';
 import { selfImprovement, slopeOf } from '../../../agents/statistics/improvement.js';
@@ -57,8 +57,8 @@ test('parents are drawn by score, less by children', () => {
 test("the challenger's reward falls away from one half, and with the size of the cluster", () => {
   const shares = repetitions([0, 0.1, 1, 2, 3, 4, 5, 6], (a, b) => Math.abs(a - b));
   expect(shares).toEqual([2, 2, 1, 1, 1, 1, 1, 1].map((size) => size / 8));
-  expect(challengerReward(0.6, shares[0])).toBeCloseTo(0.55, 10);
-  expect([challengerReward(0, 0), challengerReward(1, 0), challengerReward(0.5, 1)]).toEqual([0, 0, 0]);
+  expect(frontierReward(0.6, shares[0])).toBeCloseTo(0.55, 10);
+  expect([frontierReward(0, 0), frontierReward(1, 0), frontierReward(0.5, 1)]).toEqual([0, 0, 0]);
   // Single linkage would chain all three.
   expect(repetitions([0, 0.3, 0.7], (a, b) => Math.abs(a - b))).toEqual([2 / 3, 2 / 3, 1 / 3]);
 });
