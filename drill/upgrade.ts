@@ -132,7 +132,7 @@ async function leaveWorkOpen(): Promise<string> {
 
 function expectSame(what: string, result: RunResult, unbroken: RunResult): void {
   // Since the result's format 2, an evaluation takes its worst case from more challenges, and the digest covers that.
-  const hasSameMethod = unbroken.formatVersion >= 2 || unbroken.models.length === 1 || unbroken.domain === 'agent';
+  const hasSameMethod = unbroken.formatVersion >= 2 || unbroken.models.every(({ evaluation }) => !evaluation);
   const essentialsOf = (each: RunResult): unknown[] => [
     [each.status, each.generations, each.queries, each.promotion?.promoted, hasSameMethod && each.digest],
     each.models.map(({ sha256 }) => sha256),
