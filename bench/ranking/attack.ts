@@ -3,8 +3,8 @@ import { drawTrainingSteps } from '../../core/run/hardening.js';
 import { range } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
 import type { Operators } from '../../domains/domain.js';
+import type { Ranker } from '../../domains/retrieval/preprocess/ranker.js';
 import type { Query } from '../../domains/retrieval/query.js';
-import type { Ranker } from '../../domains/retrieval/ranker.js';
 
 export interface Attacker {
   ranker: Ranker;

@@ -62,7 +62,10 @@ const model = commonModel.extend({
   scores: z.enum(SCORE_KINDS),
   classNames: z.array(z.string()),
   cleanAccuracy: maybe.describe('Over all of data.test; null without labels'),
-  metrics: z.object({ accuracy: number.optional() }).describe('Clean, over all of data.test, as the task has them'),
+  metrics: z
+    .object({ accuracy: number.optional() })
+    .catchall(number)
+    .describe('Clean, over all of data.test, as the task has them'),
   robustAccuracy: maybe.describe(
     'The share of held-out samples that are right when clean and under every challenge; without labels, that keep their prediction',
   ),

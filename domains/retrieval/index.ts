@@ -9,12 +9,12 @@ import { textOperators } from '../text/change/index.js';
 import { modelOptions } from '../text/options.js';
 import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from '../text/preprocess.js';
 import { fetchableModels, prepareRules } from '../text/view.js';
-import { changeAttacked, documentOperators } from './operators.js';
+import { changeAttacked, documentOperators } from './change/operators.js';
+import { QUERY_WORD_OPERATORS } from './change/query-words.js';
 import { dataOptions, type RetrievalView, searchOptions, viewSchema } from './options.js';
+import { Ranker } from './preprocess/ranker.js';
 import { type Query, querySchema } from './query.js';
-import { QUERY_WORD_OPERATORS } from './query-words.js';
-import { Ranker } from './ranker.js';
-import { openQueries, queriesFingerprint } from './readers/index.js';
+import { openQueries, queriesFingerprint } from './read/index.js';
 import { showRanking } from './show.js';
 
 /** For a cross-encoder of about MiniLM's size. A changed query costs a pass for each of its attacked documents. */

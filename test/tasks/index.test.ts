@@ -7,6 +7,7 @@ import { loadConfig } from '../../engine/config-file.js';
 import { measure } from '../../engine/jobs/measure.js';
 import { trainingFrame } from '../../engine/jobs/training-frames.js';
 import { checkCleanPass } from '../../engine/prepare/clean-checks.js';
+import { benchmarkFigures } from '../../report/benchmark-figures.js';
 import { commonestConfusions } from '../../tasks/classes.js';
 import { TASKS, taskOf } from '../../tasks/index.js';
 import { limitedSlices } from '../../tasks/slices.js';
@@ -85,6 +86,8 @@ test('a new task is judged against its moved truth, and stored outcomes give the
   expect(unmoved.predictions).toEqual(rotated.predictions);
   expect(figuresOf(unmoved, baseline).flips).toMatchObject({ count: 24, total: 24 });
   expect(commonestConfusions(unmoved, baseline)).toEqual([]);
+  const confirmation = { challenge: { targets: [figuresOf(unmoved, baseline)] }, outcomes: [unmoved] };
+  expect(benchmarkFigures([confirmation], [baseline], 48)).toMatchObject({ queriesPerFailure: 2, failureModes: null });
 });
 
 test.each([

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { figuresOf, meanFlipRate, type Outcomes, queriesOf } from '../../../core/samples/outcomes.js';
+import { figuresOf, joinOutcomes, meanFlipRate, type Outcomes, queriesOf } from '../../../core/samples/outcomes.js';
 import type { Baseline } from '../../../core/samples/target.js';
 import { range } from '../../../core/util/arrays.js';
 
@@ -27,4 +27,11 @@ test('with 2 of 10 wrong from the start, breaking 4 of the rest is 50% and leave
 test('a target that gets nothing right has no flip rate, and stays out of the mean', () => {
   expect(figuresOf(outcomes, baseline(10)).flips).toBeNull();
   expect(meanFlipRate([outcomes, outcomes, outcomes], [2, 6, 10].map(baseline))).toBe(0.25);
+});
+
+test('a stored judgement counts, whatever the prediction and the label are', () => {
+  const clean = { ...baseline(10), passed: range(10).map((n) => n >= 2) };
+  const judged = { ...outcomes, passed: [false, true, true, true, true, true, false, true, true, null] };
+  expect(figuresOf(judged, clean).flips).toMatchObject({ count: 1, total: 8 });
+  expect(figuresOf(joinOutcomes([judged, judged]), clean).flips).toMatchObject({ count: 2, total: 16 });
 });

@@ -1,6 +1,6 @@
 import { range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
-import { openQueries } from '../../../domains/retrieval/readers/index.js';
+import { openQueries } from '../../../domains/retrieval/read/index.js';
 import { ELEMENT, node, onnxFile, value, weight } from '../../support/onnx-models.js';
 import { PRAISE, tokenizerFiles, VOCABULARY } from '../../support/text-models.js';
 

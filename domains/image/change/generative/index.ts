@@ -1,8 +1,8 @@
 import type { MeasureValues } from '../../../../core/result/measures.js';
-import { argmax } from '../../../../core/samples/scores.js';
 import { range } from '../../../../core/util/arrays.js';
 import { percent } from '../../../../core/util/format.js';
 import { Random } from '../../../../core/util/random.js';
+import { isTopClass } from '../../../../tasks/classification/index.js';
 import type { Operators, Predictor, Resources } from '../../../domain.js';
 import type { Image } from '../../image.js';
 import { LatentEditor } from './editor.js';
@@ -57,7 +57,7 @@ export function baseRates(setup: GenerativeSetup, resources: Resources): NonNull
   }
   return async (samples, probabilities) => {
     if (samples.some(({ changed }) => changed)) return [];
-    const predictions = (await probabilities(samples.map(({ clean }) => clean))).map(argmax);
+    const cleanRows = await probabilities(samples.map(({ clean }) => clean));
     const measures: MeasureValues[] = [];
     for (const [name, moveOf] of controls) {
       const drawn = [];
@@ -67,7 +67,9 @@ export function baseRates(setup: GenerativeSetup, resources: Resources): NonNull
       const rows = await probabilities(drawn.map(({ sample }) => sample));
       const values = drawn.map(({ fidelity }, i) => {
         const { label } = samples[i];
-        return predictions[i] === label ? Number(fidelity >= setup.minFidelity && argmax(rows[i]) !== label) : null;
+        return isTopClass(cleanRows[i], label)
+          ? Number(fidelity >= setup.minFidelity && !isTopClass(rows[i], label))
+          : null;
       });
       measures.push({ name, unit: 'share', values });
     }

@@ -1,13 +1,13 @@
-import { type Feeds, prefixed } from '../../core/samples/target.js';
-import { range } from '../../core/util/arrays.js';
-import { Random } from '../../core/util/random.js';
-import { isRelevant } from '../../tasks/ranking/lists.js';
-import type { Predictor, TrainingBatch } from '../domain.js';
-import type { Texts } from '../text/view.js';
-import type { Query } from './query.js';
+import { type Feeds, prefixed } from '../../../core/samples/target.js';
+import { range } from '../../../core/util/arrays.js';
+import { Random } from '../../../core/util/random.js';
+import { isRelevant } from '../../../tasks/ranking/lists.js';
+import type { Predictor, TrainingBatch } from '../../domain.js';
+import type { Texts } from '../../text/view.js';
+import type { Query } from '../query.js';
 
 /** A training list has one relevant document, the attacked ones, and this many other irrelevant ones. */
-const BYSTANDERS = 1;
+const UNATTACKED_NEGATIVES = 1;
 
 function indices(values: number[]): Feeds[string] {
   return { data: BigInt64Array.from(values, BigInt), shape: [values.length] };
@@ -20,7 +20,7 @@ function trainingList({ candidates }: Query, random: Random): number[] {
   return [
     places.find((place) => isRelevant(candidates[place])) as number,
     ...irrelevant.filter((place) => candidates[place].attacked),
-    ...irrelevant.filter((place) => !candidates[place].attacked).slice(0, BYSTANDERS),
+    ...irrelevant.filter((place) => !candidates[place].attacked).slice(0, UNATTACKED_NEGATIVES),
   ];
 }
 

@@ -1,8 +1,8 @@
-import type { Random } from '../../core/util/random.js';
-import type { WordOperator } from '../text/change/word-operators.js';
-import { isNegation, isNumber, type Word } from '../text/change/words.js';
-import type { Texts } from '../text/view.js';
-import { termOf, termsOf, topicWords } from './terms.js';
+import type { Random } from '../../../core/util/random.js';
+import type { WordOperator } from '../../text/change/word-operators.js';
+import { isNegation, isNumber, type Word } from '../../text/change/words.js';
+import type { Texts } from '../../text/view.js';
+import { termOf, termsOf, topicWords } from '../terms.js';
 
 /** The query's topic words, with those that the document lacks first. A number or a negation would change its facts. */
 function wanted(word: Word, random: Random, [query, document]: Texts): string[] {

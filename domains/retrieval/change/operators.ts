@@ -1,14 +1,13 @@
-import type { Edit, Editor, EditSite } from '../../core/search/per-sample/editor.js';
-import { range } from '../../core/util/arrays.js';
-import { deriveSeed } from '../../core/util/random.js';
-import type { ChangeInput, Operators } from '../domain.js';
-import type { Texts } from '../text/view.js';
-import type { Query } from './query.js';
+import type { Edit, Editor, EditSite } from '../../../core/search/per-sample/editor.js';
+import { range } from '../../../core/util/arrays.js';
+import { deriveSeed } from '../../../core/util/random.js';
+import type { ChangeInput, Operators } from '../../domain.js';
+import type { Changed } from '../../operators.js';
+import type { Texts } from '../../text/view.js';
+import type { Query } from '../query.js';
 
 /** An edit's site is its document's place times this, plus its site within the document. */
 const SITES_A_DOCUMENT = 1000;
-
-type Changed<Sample> = { sample: Sample; fidelity: number };
 
 function attackedPlaces({ candidates }: Query): number[] {
   return range(candidates.length).filter((place) => candidates[place].attacked);

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { Bm25, Leaders } from '../../../domains/retrieval/readers/bm25.js';
-import { queriesFingerprint } from '../../../domains/retrieval/readers/index.js';
+import { Bm25, TopK } from '../../../domains/retrieval/read/bm25.js';
+import { queriesFingerprint } from '../../../domains/retrieval/read/index.js';
 import { expectRefusal, fileWith, folderWith } from '../../support/scratch-files.js';
 import { sharedPath, testWithData } from '../../support/shared-data.js';
 import { repoPath } from '../../support/stack.js';
@@ -162,7 +162,7 @@ test('BM25 follows its formula, and reads a plural as its singular', () => {
 test('the leaders do not depend on the order in which documents come', () => {
   const offers = Object.entries({ c: 1, a: 1, d: 2, b: 1, e: 0 });
   for (const order of [offers, offers.toReversed()]) {
-    const leaders = new Leaders(3);
+    const leaders = new TopK(3);
     for (const [id, score] of order) leaders.offer({ id }, score);
     expect(leaders.items.map(({ id }) => id)).toEqual(['d', 'a', 'b']);
   }

@@ -10,7 +10,7 @@ import { numberIn } from '../../../files/tables/numbers.js';
 import { MAX_TITLE_LINES, readColumnNames, readTable } from '../../../files/tables/stream.js';
 import { readLines } from '../../../files/text.js';
 import { quote } from '../../../files/wording.js';
-import { Leaders } from './bm25.js';
+import { TopK } from './bm25.js';
 
 const column = (...names: string[]): Column => ({ names, setting: 'its header' });
 const QUERY = column('query_id', 'qid', 'topic', 'query');
@@ -114,7 +114,7 @@ export async function readRun(
   depth: number,
   charset?: Charset,
 ): Promise<Map<string, string[]>> {
-  const leaders = new Map<string, Leaders<{ id: string }>>();
+  const best = new Map<string, TopK<{ id: string }>>();
   const form = '"query Q0 document rank score tag" or "query document rank"';
   const named = await namedValue(path, [SCORE, RANK], charset);
   const lines = named ? readNamed(path, named, charset) : readFields(path, { 3: [1, 2], 6: [2, 4] }, form, charset);
@@ -124,9 +124,9 @@ export async function readRun(
       throw new UserError(`${where}: ${value} is no rank. Write scores as "query Q0 document rank score tag".`);
     }
     if (!queries.has(query)) continue;
-    const own = leaders.get(query) ?? new Leaders(depth);
+    const own = best.get(query) ?? new TopK(depth);
     own.offer({ id: document }, isRank ? -value : value);
-    leaders.set(query, own);
+    best.set(query, own);
   }
-  return new Map([...leaders].map(([query, { items }]) => [query, items.map(({ id }) => id)]));
+  return new Map([...best].map(([query, { items }]) => [query, items.map(({ id }) => id)]));
 }

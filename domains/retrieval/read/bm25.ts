@@ -67,7 +67,7 @@ export class Bm25 {
 }
 
 /** Keeps the best `depth` of what it is offered, best first, with ties by id. */
-export class Leaders<Item extends { id: string }> {
+export class TopK<Item extends { id: string }> {
   private readonly kept: { item: Item; score: number }[] = [];
 
   constructor(private readonly depth: number) {}
@@ -97,9 +97,9 @@ export async function searchCorpus(
 ): Promise<Entry[][]> {
   const bm25 = new Bm25(queries);
   for await (const { text } of corpus()) bm25.count(text);
-  const leaders = queries.map(() => new Leaders<Entry>(depth));
+  const best = queries.map(() => new TopK<Entry>(depth));
   for await (const document of corpus()) {
-    for (const [query, score] of bm25.scores(document.text)) leaders[query].offer(document, score);
+    for (const [query, score] of bm25.scores(document.text)) best[query].offer(document, score);
   }
-  return leaders.map(({ items }) => items);
+  return best.map(({ items }) => items);
 }

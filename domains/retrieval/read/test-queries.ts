@@ -3,9 +3,9 @@ import { UserError } from '../../../core/util/errors.js';
 import type { Charset } from '../../../files/charset.js';
 import { quote, quoteSome } from '../../../files/wording.js';
 import { searchCorpus } from './bm25.js';
-import type { Collection } from './collection.js';
 import { type Entry, readEntries } from './entries.js';
 import type { JudgedQuery } from './judged.js';
+import type { TestCollection } from './test-collection.js';
 import { readJudgements, readRun } from './trec.js';
 
 async function textsOf(
@@ -32,7 +32,7 @@ function mismatch(path: string, lacks: string, ids: string[], namedIn: string): 
 }
 
 async function listedCandidates(
-  files: Collection,
+  files: TestCollection,
   ids: string[],
   depth: number,
   charset?: Charset,
@@ -51,7 +51,11 @@ async function listedCandidates(
 }
 
 /** The judged queries, in the order of the judgements, each with its first `depth` candidates. */
-export async function readCollection(files: Collection, depth: number, charset?: Charset): Promise<JudgedQuery[]> {
+export async function readTestCollection(
+  files: TestCollection,
+  depth: number,
+  charset?: Charset,
+): Promise<JudgedQuery[]> {
   const judgements = await readJudgements(files.judgements, charset);
   const ids = [...judgements.keys()];
   checkCount(

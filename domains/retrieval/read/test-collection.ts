@@ -7,7 +7,7 @@ import type { Role } from '../../domain.js';
 import type { RetrievalData } from '../options.js';
 
 /** A test collection's files. */
-export interface Collection {
+export interface TestCollection {
   judgements: string;
   queries: string;
   documents: string;
@@ -44,7 +44,11 @@ async function judgementsIn(folder: string, role: Role): Promise<string> {
 }
 
 /** `path` is a collection's folder or its judgements. Null for any other file, which is then a table of pairs. */
-export async function findCollection(path: string, data: RetrievalData, role: Role): Promise<Collection | null> {
+export async function findTestCollection(
+  path: string,
+  data: RetrievalData,
+  role: Role,
+): Promise<TestCollection | null> {
   const isFolder = (await statPath(path)).isDirectory();
   const judgements = isFolder ? await judgementsIn(path, role) : path;
   const inQrels = basename(dirname(judgements)) === 'qrels';

@@ -1,13 +1,13 @@
-import type { Row } from '../../core/samples/scores.js';
-import type { Feeds } from '../../core/samples/target.js';
-import { UserError } from '../../core/util/errors.js';
-import { hashOf } from '../../core/util/hash.js';
-import { Recent } from '../../models/text/recent.js';
-import { ranksOf } from '../../tasks/ranking/lists.js';
-import type { Predictor, TrainingBatch } from '../domain.js';
-import type { Texts } from '../text/view.js';
-import type { Query } from './query.js';
-import { listFrame, listProbe } from './training.js';
+import type { Row } from '../../../core/samples/scores.js';
+import type { Feeds } from '../../../core/samples/target.js';
+import { UserError } from '../../../core/util/errors.js';
+import { hashOf } from '../../../core/util/hash.js';
+import { Recent } from '../../../models/text/recent.js';
+import { ranksOf } from '../../../tasks/ranking/lists.js';
+import type { Predictor, TrainingBatch } from '../../domain.js';
+import type { Texts } from '../../text/view.js';
+import type { Query } from '../query.js';
+import { listFrame, listProbe } from './training-lists.js';
 
 /** About 40 MB. */
 const KEPT_SCORES = 250_000;

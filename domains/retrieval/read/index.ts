@@ -12,10 +12,10 @@ import { CUTOFF } from '../../../tasks/ranking/metrics.js';
 import type { Role, Source, SourceRecord } from '../../domain.js';
 import { DEFAULT_DEPTH, dataOptions, type RetrievalView } from '../options.js';
 import type { Query } from '../query.js';
-import { type Collection, findCollection } from './collection.js';
-import { readCollection } from './collection-queries.js';
 import type { JudgedQuery } from './judged.js';
 import { readPairs } from './pairs.js';
+import { findTestCollection, type TestCollection } from './test-collection.js';
+import { readTestCollection } from './test-queries.js';
 
 type Attacking = Pick<RetrievalView, 'attackedDocuments'>;
 
@@ -23,7 +23,7 @@ type Attacking = Pick<RetrievalView, 'attackedDocuments'>;
 const recent = new LoadCache<JudgedQuery[]>(2);
 
 interface Located {
-  collection: Collection | null;
+  collection: TestCollection | null;
   /** Whether data.test and data.train name the same judgements. */
   isShared: boolean;
   fingerprint: string;
@@ -34,10 +34,10 @@ async function locate(path: string, data: DataConfig, role: Role): Promise<Locat
     throw new UserError('Retrieval needs judgements of which documents are relevant. Remove data.labelled: false.');
   }
   const options = dataOptions.parse(data);
-  const collection = await findCollection(path, options, role);
+  const collection = await findTestCollection(path, options, role);
   const other = role === 'test' ? 'train' : 'test';
   const others = await Promise.all(
-    data[other].map(async (each) => (await findCollection(each, options, other))?.judgements ?? each),
+    data[other].map(async (each) => (await findTestCollection(each, options, other))?.judgements ?? each),
   );
   const isShared = others.includes(collection?.judgements ?? path);
   const paths = collection
@@ -90,7 +90,7 @@ export async function openQueries(path: string, data: DataConfig, role: Role = '
   const charset = charsetOf(data);
   const read = (): Promise<JudgedQuery[]> =>
     collection
-      ? readCollection(collection, options.depth ?? DEFAULT_DEPTH, charset)
+      ? readTestCollection(collection, options.depth ?? DEFAULT_DEPTH, charset)
       : readPairs(path, options, data.groups, charset);
   const roleOf = (query: JudgedQuery): Role => (deriveSeed('role', contentHashOf(query)) % 2 === 0 ? 'test' : 'train');
 
