@@ -54,7 +54,7 @@ const search = z.strictObject({
   racing: z.boolean().default(true),
   phylogeny: z.boolean().optional(),
   surrogate: z.boolean().default(true),
-  collectives: z.boolean().default(true),
+  collectives: z.boolean().default(false),
   weights: z
     .strictObject({
       challenge: share.default(0.6),

@@ -131,7 +131,7 @@ describe('collectives', () => {
 
   test('four families share the population, and every fifth generation one loses its place until the next', () => {
     const counts: number[] = [];
-    search(spaceWith({ generations: 6 }), (told) => {
+    search(spaceWith({ generations: 6, collectives: true }), (told) => {
       const members = told.candidates.filter(({ id }) => told.population.includes(id));
       counts.push(collectivesOf(members, new OperatorPriors(told.operatorStats, OPERATORS)).length);
       return told;

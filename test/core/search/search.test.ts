@@ -145,7 +145,7 @@ test.each<Partial<SearchConfig>>([
   { repair: false },
   { phylogeny: false },
   { surrogate: false },
-  { collectives: false },
+  { collectives: true },
 ])('%j changes which recipes are bred', (setting) => {
   const bred = (settings: Partial<SearchConfig>) =>
     search(spaceWith({ ...SHORT, phylogeny: true, ...settings })).born.map(({ recipe }) => recipe);
@@ -180,8 +180,8 @@ test('with several targets, children begin on one, and enter the archive only on
   expect(plain.filter(({ targets }) => targets)).toEqual([]);
 });
 
-test('phylogeny is off by default with one target', () => {
-  expect(search(spaceWith(SHORT)).asked).toEqual(search(spaceWith({ ...SHORT, phylogeny: false })).asked);
+test('collectives are off by default, and so is phylogeny with one target', () => {
+  expect(search(spaceWith(SHORT)).asked).toEqual(search(spaceWith({ ...SHORT, phylogeny: false, collectives: false })).asked);
 });
 
 test('another seed gives another search', () => {
