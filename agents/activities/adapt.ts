@@ -13,8 +13,8 @@ import { spendingOf } from '../db/episodes.js';
 import { agentKinds } from '../db/kinds.js';
 import { scoresOf, type TaskResult } from '../episodes/results.js';
 import type { EpisodeRunner } from '../episodes/runner.js';
-import { fingerprintOf, ordersOf, type TaskOrder, type Variant } from '../families/task-space.js';
-import { type Scoring, searchOrders } from '../search/scoring.js';
+import { fingerprintOf, specsOf, type TaskSpec, type Variant } from '../families/task-space.js';
+import { type Scoring, searchSpecs } from '../search/scoring.js';
 import { storeSolver } from '../solvers/stored.js';
 import { differences, present } from '../statistics/diagnosticity.js';
 import { allowanceOf, noteCut, perRound, SHARES } from './budget.js';
@@ -35,15 +35,15 @@ function inTurns<T>(lists: T[][]): T[] {
 }
 
 /** The benchmark on which every round is measured: the first round's challenges with their held-out tasks. */
-async function frozenOrders({ results }: RunContext): Promise<TaskOrder[]> {
+async function benchmarkSpecs({ results }: RunContext): Promise<TaskSpec[]> {
   const confirmations = await results.series((place) => agentKinds.confirmation(searchNames.round(1), place), 0);
-  return inTurns(confirmations.map(({ rows }) => rows.map(({ order }) => order)));
+  return inTurns(confirmations.map(({ rows }) => rows.map(({ spec }) => spec)));
 }
 
 async function heldOutFingerprints(context: RunContext, runner: EpisodeRunner): Promise<Set<string>> {
   const { rows } = await context.results.need(agentKinds.survey);
-  const orders = [...(await frozenOrders(context)), ...rows.map(({ order }) => order)];
-  const tasks = await Promise.all(orders.map((order) => runner.task(order)));
+  const specs = [...(await benchmarkSpecs(context)), ...rows.map(({ spec }) => spec)];
+  const tasks = await Promise.all(specs.map((spec) => runner.task(spec)));
   return new Set(tasks.map(fingerprintOf));
 }
 
@@ -82,13 +82,13 @@ export async function adaptAgent(context: RunContext, round: number): Promise<vo
     const [variants, heldOut] = [await variantsOf(context, scoring, round), await heldOutFingerprints(context, runner)];
     if (harden.method === 'prompt') {
       const results = variants.map((each) =>
-        runner.play([solver], searchOrders(each, space, space.settings.firstSamples ?? 0)),
+        runner.play([solver], searchSpecs(each, space, space.settings.firstSamples ?? 0)),
       );
       return adaptationsOf(runner, solver, await Promise.all(results), heldOut, harden);
     }
     const each = Math.ceil(harden.trainSamples / variants.length);
-    const orders = inTurns(variants.map((variant, place) => ordersOf(variant, [space.seed, 'train', place], each)));
-    const examples = (await examplesOf(runner, orders.slice(0, harden.trainSamples), heldOut)).filter(
+    const specs = inTurns(variants.map((variant, place) => specsOf(variant, [space.seed, 'train', place], each)));
+    const examples = (await examplesOf(runner, specs.slice(0, harden.trainSamples), heldOut)).filter(
       (one) => one !== null,
     );
     const folder = await context.store.workFolder(context.runId, `round-${round}`);
@@ -110,32 +110,32 @@ async function choose(
   // A model that was trained in place has no earlier self to go back to.
   if (first.solver.trained && first.solver.trained.model === solver.trained?.model) return first;
   const variants = await variantsOf(context, scoring, round);
-  const orders = inTurns(
-    variants.map((each, place) => ordersOf(each, [space.seed, 'validation', place], space.settings.firstSamples ?? 0)),
+  const specs = inTurns(
+    variants.map((each, place) => specsOf(each, [space.seed, 'validation', place], space.settings.firstSamples ?? 0)),
   );
   const allowance = await allowanceOf(context, `choice ${round}`, perRound(context, round, SHARES.adapt / 2));
-  const rows = await runner.play([solver, ...adaptations.map((each) => each.solver)], orders, {
+  const rows = await runner.play([solver, ...adaptations.map((each) => each.solver)], specs, {
     allowance: allowance?.tokens,
     onProgress: progressOf(context, 'train', `round ${round}, trying the adapted solver`),
   });
-  if (rows.length < orders.length) await noteCut(context, `the adaptation of round ${round}`);
+  if (rows.length < specs.length) await noteCut(context, `the adaptation of round ${round}`);
   const gainOf = (each: Adaptation): number =>
     mean(differences(scoresOf(rows, 1 + adaptations.indexOf(each)), scoresOf(rows, 0))) ?? -1;
   return ranked(adaptations, gainOf).find((each) => gainOf(each) >= 0) ?? null;
 }
 
-async function playFrozen(
+async function playBenchmark(
   context: RunContext,
   runner: EpisodeRunner,
   { solver }: Adaptation,
   round: number,
 ): Promise<TaskResult[]> {
-  const orders = await frozenOrders(context);
-  const rows = await runner.play([solver], orders, {
+  const specs = await benchmarkSpecs(context);
+  const rows = await runner.play([solver], specs, {
     allowance: (await allowanceOf(context, `judgement ${round}`, perRound(context, round, SHARES.adapt)))?.tokens,
     onProgress: progressOf(context, 'train', `round ${round}, scoring on held-out tasks`),
   });
-  if (rows.length < orders.length) await noteCut(context, `the adaptation of round ${round}`);
+  if (rows.length < specs.length) await noteCut(context, `the adaptation of round ${round}`);
   return rows;
 }
 
@@ -149,7 +149,7 @@ export async function judgeAdaptation(context: RunContext, round: number): Promi
       solver: scoring.solvers[0],
       change: adaptations[0]?.change ?? 'no failure to learn from',
     };
-    const rows = await playFrozen(context, scoring.runner, outcome, round);
+    const rows = await playBenchmark(context, scoring.runner, outcome, round);
     const score = percent(mean(present(scoresOf(rows, 0))));
     await context.note(
       `Round ${round} (${outcome.change}) was ${chosen ? 'kept' : 'not kept'}. Held-out score: ${score}.`,

@@ -12,9 +12,9 @@ import { agentKinds } from '../db/kinds.js';
 import { typicalFailures } from '../episodes/failures.js';
 import { failuresOf, scoredOf, successOf, type TaskResult, tokensOf } from '../episodes/results.js';
 import type { EpisodeRunner } from '../episodes/runner.js';
-import { describeVariant, ordersOf, type TaskOrder } from '../families/task-space.js';
+import { describeVariant, specsOf, type TaskSpec } from '../families/task-space.js';
 import type { AgentChallenge } from '../result.js';
-import { bestVariants, searchOrders } from '../search/scoring.js';
+import { bestVariants, searchSpecs } from '../search/scoring.js';
 import { allowanceOf, noteCut, perRound, SHARES } from './budget.js';
 import { progressOf } from './context.js';
 import { scoringOf } from './search.js';
@@ -52,9 +52,9 @@ function figuresOf(rows: TaskResult[], solver: number): AgentChallenge['targets'
   return { flips: failuresOf(rows, solver), accuracyUnderChange: successOf(rows, solver), valid };
 }
 
-async function describe(runner: EpisodeRunner, order: TaskOrder): Promise<string> {
-  const task = order.proposal === undefined ? null : await runner.task(order);
-  if (task === null || typeof task === 'string') return asSentence([describeVariant(order)]);
+async function describe(runner: EpisodeRunner, spec: TaskSpec): Promise<string> {
+  const task = spec.proposal === undefined ? null : await runner.task(spec);
+  if (task === null || typeof task === 'string') return asSentence([describeVariant(spec)]);
   const text = task.text.replace(/\s+/g, ' ');
   return `Program: ${text.slice(0, LONGEST_PROGRAM_SHOWN)}${text.length > LONGEST_PROGRAM_SHOWN ? '…' : ''}`;
 }
@@ -68,15 +68,15 @@ export async function confirmVariant(context: RunContext, round: number, place: 
     const { finalists } = await results.need(kinds.finalists(search));
     const { recipe, family, flipRate: searchFlipRate } = finalists[place];
     const [id, variant] = [recipeId(recipe), await variantOf(recipe)];
-    const orders = ordersOf(variant, [space.seed, 'held-out', id], agentConfigOf(context.config).search.confirmSamples);
-    const searched = await runner.play(solvers, searchOrders(variant, space, space.settings.firstSamples ?? 0));
+    const specs = specsOf(variant, [space.seed, 'held-out', id], agentConfigOf(context.config).search.confirmSamples);
+    const searched = await runner.play(solvers, searchSpecs(variant, space, space.settings.firstSamples ?? 0));
     const allowance = await confirmationAllowance(context, round);
-    const rows = await runner.play(solvers, orders, {
+    const rows = await runner.play(solvers, specs, {
       allowance: allowance && allowance / finalists.length,
       known: Math.max(...searched.map((row) => tokensOf([row]))),
       onProgress: progressOf(context, 'confirm', `${search}, confirming on fresh tasks`),
     });
-    if (rows.length < orders.length) await noteCut(context, `the confirmation of round ${round}`);
+    if (rows.length < specs.length) await noteCut(context, `the confirmation of round ${round}`);
     const targets = range(solvers.length).map((solver) => figuresOf(rows, solver));
     const overTargets = (key: 'value' | 'low' | 'high'): number | null =>
       mean(targets.flatMap(({ flips }) => flips?.[key] ?? []));
@@ -86,7 +86,7 @@ export async function confirmVariant(context: RunContext, round: number, place: 
       challenge: {
         id,
         recipe,
-        description: await describe(runner, searched[0].order),
+        description: await describe(runner, searched[0].spec),
         family,
         families: [family],
         flipRate: overTargets('value') ?? 0,

@@ -36,10 +36,10 @@ export async function playSurvey(
   share: number,
 ): Promise<TaskResult[]> {
   const { tasks, seed } = agentConfigOf(context.config);
-  const orders = new TaskSpace(tasks).survey(seed, tasks.survey);
+  const specs = new TaskSpace(tasks).survey(seed, tasks.survey);
   const allowance = (await allowanceOf(context, stage, share))?.tokens;
-  const rows = await runner.play(solvers, orders, { allowance, onProgress: progressOf(context, 'prepare', stage) });
-  if (rows.length < orders.length) await noteCut(context, stage);
+  const rows = await runner.play(solvers, specs, { allowance, onProgress: progressOf(context, 'prepare', stage) });
+  if (rows.length < specs.length) await noteCut(context, stage);
   return rows;
 }
 
@@ -107,10 +107,10 @@ export async function mapCapabilities(context: RunContext): Promise<void> {
     const checks = checksOf(taskSpace, maps, seed, tasks.checks);
     let left = (await allowanceOf(context, stage, SHARES.maps))?.tokens;
     let episodes = 0;
-    for (const [done, { map, solver, region, orders }] of checks.entries()) {
+    for (const [done, { map, solver, region, specs }] of checks.entries()) {
       context.progress({ phase: 'prepare', detail: stage, fraction: done / checks.length });
-      const rows = await runner.play([solvers[solver]], orders, { allowance: left && left / (checks.length - done) });
-      if (rows.length < orders.length) await noteCut(context, stage);
+      const rows = await runner.play([solvers[solver]], specs, { allowance: left && left / (checks.length - done) });
+      if (rows.length < specs.length) await noteCut(context, stage);
       maps[map].targets[solver][region] = successOf(rows, 0);
       left &&= left - tokensOf(rows);
       episodes += rows.length;

@@ -3,7 +3,7 @@ import type { AgentConfig } from '../config.js';
 import { isFailure, successOf, type TaskResult } from '../episodes/results.js';
 import type { EpisodeRunner } from '../episodes/runner.js';
 import type { WorkedExample } from '../families/family.js';
-import { fingerprintOf, type TaskOrder } from '../families/task-space.js';
+import { fingerprintOf, type TaskSpec } from '../families/task-space.js';
 import type { Solver } from '../solvers/solver.js';
 
 /** A solver as it might go on, with what has changed in words. */
@@ -19,11 +19,11 @@ const ADVICE = { tokens: 200, characters: 1200 };
 /** Right replies to these tasks, less the tasks whose fingerprint is in `heldOut`. Small families do repeat themselves. */
 export async function examplesOf(
   runner: EpisodeRunner,
-  orders: TaskOrder[],
+  specs: TaskSpec[],
   heldOut: Set<string>,
 ): Promise<(WorkedExample | null)[]> {
-  const examples = orders.map(async (order) => {
-    const task = await runner.task(order);
+  const examples = specs.map(async (spec) => {
+    const task = await runner.task(spec);
     return typeof task === 'string' || heldOut.has(fingerprintOf(task))
       ? null
       : runner.parts.compute('workedExample', task);
@@ -45,10 +45,10 @@ function failuresIn(results: TaskResult[][]): TaskResult[] {
 async function adviceOn(
   runner: EpisodeRunner,
   solver: Solver,
-  { order, played }: TaskResult,
+  { spec, played }: TaskResult,
   right: WorkedExample,
 ): Promise<string> {
-  const last = (await runner.transcript(solver, order)).at(-1);
+  const last = (await runner.transcript(solver, spec)).at(-1);
   const prompt = [
     `You were given this task:\n\n${last?.prompt}`,
     `You replied:\n\n${last?.reply}`,
@@ -72,10 +72,10 @@ export async function adaptationsOf(
 ): Promise<Adaptation[]> {
   const [shown, advised] = [{ ...solver.lessons }, { ...solver.lessons }];
   const [added, advisedOn]: string[][] = [[], []];
-  for (const [family, failed] of groupBy(failuresIn(results), ({ order }) => order.family)) {
+  for (const [family, failed] of groupBy(failuresIn(results), ({ spec }) => spec.family)) {
     const examples = await examplesOf(
       runner,
-      failed.map(({ order }) => order),
+      failed.map(({ spec }) => spec),
       heldOut,
     );
     const first = examples.findIndex(Boolean);

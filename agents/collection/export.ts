@@ -20,14 +20,14 @@ const HARNESS_FILES = ['aeb_answers.py', 'inspect_task.py', 'lm_eval.yaml'];
 async function remake(rows: TaskResult[], challenge: string): Promise<{ tasks: ListedTask[]; lines: string[] }> {
   const tasks: ListedTask[] = [];
   const lines: string[] = [];
-  for (const { order } of rows) {
-    const task = await computeHere('makeTask', order);
+  for (const { spec } of rows) {
+    const task = await computeHere('makeTask', spec);
     if (typeof task === 'string') continue;
-    tasks.push({ order, fingerprint: fingerprintOf(task) });
+    tasks.push({ order: spec, fingerprint: fingerprintOf(task) });
     const question = environmentOf(task).singleTurn?.(task);
     // Texts only, since a data loader wants each column to have one type.
-    const metadata = { challenge, family: order.family, parameters: JSON.stringify(order.parameters) };
-    if (question) lines.push(`${JSON.stringify({ id: taskId(order), ...question, metadata })}\n`);
+    const metadata = { challenge, family: spec.family, parameters: JSON.stringify(spec.parameters) };
+    if (question) lines.push(`${JSON.stringify({ id: taskId(spec), ...question, metadata })}\n`);
   }
   return { tasks, lines };
 }

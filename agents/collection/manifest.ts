@@ -9,6 +9,7 @@ import { UserError } from '../../core/util/errors.js';
 import { AGENT_DOMAIN } from '../config.js';
 
 const taskSchema = z.object({
+  /** Its `TaskSpec`. */
   order: z.object({
     family: z.string(),
     parameters: z.record(z.string(), z.number()),

@@ -27,11 +27,11 @@ import { type ListedTask, readTaskCollection, type TaskCollection } from './mani
 import { checksDespiteUnscored } from './unscored.js';
 
 async function checkTasks(runner: EpisodeRunner, tasks: ListedTask[]): Promise<void> {
-  for (const { order, fingerprint } of tasks) {
-    const isInRange = order.proposal !== undefined || !strayGene(familyNamed(order.family), order.parameters);
-    if (isInRange && fingerprintOf(await runner.task(order)) === fingerprint) continue;
+  for (const { order: spec, fingerprint } of tasks) {
+    const isInRange = spec.proposal !== undefined || !strayGene(familyNamed(spec.family), spec.parameters);
+    if (isInRange && fingerprintOf(await runner.task(spec)) === fingerprint) continue;
     throw new UserError(
-      `This aeb does not make the collection's tasks of ${order.family} as they were exported. Replay it unedited, with the version that exported it.`,
+      `This aeb does not make the collection's tasks of ${spec.family} as they were exported. Replay it unedited, with the version that exported it.`,
     );
   }
 }
@@ -116,10 +116,10 @@ async function scoreAgents(
     const tasks = [...collection.survey, ...collection.challenges.flatMap((challenge) => challenge.tasks)];
     await checkTasks(runner, tasks);
     const temperatures = await runner.check(solvers);
-    const orders = tasks.map(({ order }) => order);
+    const specs = tasks.map(({ order }) => order);
     const scores = await Promise.all(
       solvers.map(async (each, place) =>
-        scoresOf(collection, each, temperatures[place], await runner.play([each], orders)),
+        scoresOf(collection, each, temperatures[place], await runner.play([each], specs)),
       ),
     );
     const { name, runId, digest } = collection;

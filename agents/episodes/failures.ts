@@ -33,18 +33,18 @@ export function typicalFailures(
 ): Promise<TypicalFailure[]> {
   const failures = solvers.flatMap((solver, place) => {
     const failed = rows.filter(({ played }) => isFailure(played[place]));
-    return [...groupBy(failed, ({ order }) => order.family)].map(async ([family, own]) => {
+    return [...groupBy(failed, ({ spec }) => spec.family)].map(async ([family, own]) => {
       const sorts = groupBy(own, ({ played }) => sortOf(played[place].failure));
       const [alike] = ranked([...sorts.values()], ({ length }) => length);
-      const { order, played } = ranked(alike, (row) => row.played[place].tokens)[alike.length >> 1];
+      const { spec, played } = ranked(alike, (row) => row.played[place].tokens)[alike.length >> 1];
       return {
         model: solver.name,
         family,
-        variant: family === PROGRAM_FAMILY ? 'a proposed program' : describeVariant(order),
+        variant: family === PROGRAM_FAMILY ? 'a proposed program' : describeVariant(spec),
         reason: played[place].failure ?? 'Not solved.',
         alike: alike.length,
         of: own.length,
-        transcript: excerptOf(await runner.transcript(solver, order)),
+        transcript: excerptOf(await runner.transcript(solver, spec)),
       };
     });
   });

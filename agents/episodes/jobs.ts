@@ -3,7 +3,7 @@ import type { Call, Episode, Message } from '../families/conversation.js';
 import type { Task, WorkedExample } from '../families/family.js';
 import { environmentOf, familyNamed, generateTask, playEpisode } from '../families/index.js';
 import { verifyProposal } from '../families/proposal.js';
-import type { TaskOrder } from '../families/task-space.js';
+import type { TaskSpec } from '../families/task-space.js';
 import { estimateTokens } from '../solvers/caller.js';
 import { scriptedAgent } from '../solvers/scripted/index.js';
 import type { ScriptedSettings } from '../solvers/solver.js';
@@ -13,7 +13,7 @@ export interface WantedCall extends Call {
 }
 
 /** A text says why a challenger's program gives no task. */
-async function makeTask({ family, parameters, seed, proposal }: TaskOrder): Promise<Task | string> {
+async function makeTask({ family, parameters, seed, proposal }: TaskSpec): Promise<Task | string> {
   if (proposal === undefined) return generateTask(familyNamed(family), seed, parameters);
   const verified = await verifyProposal(proposal, seed);
   return 'task' in verified ? verified.task : verified.problem;

@@ -1,7 +1,7 @@
 import { isMeasured } from '../../core/recipes/gate.js';
 import { type Rate, rate } from '../../core/statistics/index.js';
 import { sum } from '../../core/util/arrays.js';
-import type { TaskOrder } from '../families/task-space.js';
+import type { TaskSpec } from '../families/task-space.js';
 import type { Scores } from '../statistics/diagnosticity.js';
 
 /** What is kept of an episode. */
@@ -20,7 +20,7 @@ export interface EpisodeResult {
 
 /** One task, and how each of some solvers did on it. */
 export interface TaskResult {
-  order: TaskOrder;
+  spec: TaskSpec;
   chance: number;
   played: EpisodeResult[];
 }

@@ -4,7 +4,7 @@ import { hashOf } from '../../core/util/hash.js';
 import { LoadCache } from '../../system/cache.js';
 import type { Episode, Exchange, Message } from '../families/conversation.js';
 import type { Task } from '../families/family.js';
-import { type TaskOrder, taskId } from '../families/task-space.js';
+import { type TaskSpec, taskId } from '../families/task-space.js';
 import type { AgentsFile } from '../solvers/agents-file.js';
 import { type Answer, estimateTokens } from '../solvers/caller.js';
 import { scriptedAgent } from '../solvers/scripted/index.js';
@@ -75,30 +75,30 @@ export class EpisodeRunner {
     );
   }
 
-  task(order: TaskOrder): Promise<Task | string> {
-    return this.tasks.get(taskId(order), () => this.parts.compute('makeTask', order));
+  task(spec: TaskSpec): Promise<Task | string> {
+    return this.tasks.get(taskId(spec), () => this.parts.compute('makeTask', spec));
   }
 
-  /** A row for each order, or for as many of the first as the allowance pays for. */
+  /** A row for each task, or for as many of the first as the allowance pays for. */
   async play(
     solvers: Solver[],
-    orders: TaskOrder[],
+    specs: TaskSpec[],
     { allowance, known = 0, onProgress }: PlayOptions = {},
   ): Promise<TaskResult[]> {
     let done = 0;
-    const rowOf = async (order: TaskOrder): Promise<TaskResult> => {
-      const row = await this.queue.add(() => this.row(solvers, order), { signal: this.parts.signal });
-      onProgress?.(++done / orders.length);
+    const rowOf = async (spec: TaskSpec): Promise<TaskResult> => {
+      const row = await this.queue.add(() => this.row(solvers, spec), { signal: this.parts.signal });
+      onProgress?.(++done / specs.length);
       return row;
     };
-    if (allowance === undefined) return Promise.all(orders.map(rowOf));
+    if (allowance === undefined) return Promise.all(specs.map(rowOf));
     // In waves that the allowance will pay for. Stored episodes count too, so a resumed run stops at the same task.
     const rows: TaskResult[] = [];
-    for (let [spent, dearest] = [0, known]; rows.length < orders.length; ) {
+    for (let [spent, dearest] = [0, known]; rows.length < specs.length; ) {
       const left = allowance - spent;
       if (left <= 0 || left < dearest) break;
       const size = clamp(Math.min(rows.length, Math.floor(left / (2 * dearest + 1))), 1, LARGEST_WAVE);
-      for (const row of await Promise.all(orders.slice(rows.length, rows.length + size).map(rowOf))) {
+      for (const row of await Promise.all(specs.slice(rows.length, rows.length + size).map(rowOf))) {
         rows.push(row);
         [spent, dearest] = [spent + tokensOf([row]), Math.max(dearest, tokensOf([row]))];
       }
@@ -107,9 +107,9 @@ export class EpisodeRunner {
   }
 
   /** Of an episode that has been played; it makes no call. */
-  async transcript(solver: Solver, order: TaskOrder): Promise<Exchange[]> {
-    const task = await this.task(order);
-    return typeof task === 'string' ? [] : (await this.perform(solver, order, task)).transcript;
+  async transcript(solver: Solver, spec: TaskSpec): Promise<Exchange[]> {
+    const task = await this.task(spec);
+    return typeof task === 'string' ? [] : (await this.perform(solver, spec, task)).transcript;
   }
 
   /** One call that belongs to no task, as a challenger's. `purpose` tells calls with the same prompt apart. */
@@ -127,34 +127,34 @@ export class EpisodeRunner {
     return answer;
   }
 
-  private async row(solvers: Solver[], order: TaskOrder): Promise<TaskResult> {
+  private async row(solvers: Solver[], spec: TaskSpec): Promise<TaskResult> {
     const { store } = this.parts;
-    const task = await this.task(order);
+    const task = await this.task(spec);
     if (typeof task === 'string') {
       const unplayed = { score: null, solved: false, unscored: 'malformed', failure: task, tokens: 0, calls: 0 };
-      return { order, chance: 0, played: solvers.map(() => unplayed) };
+      return { spec, chance: 0, played: solvers.map(() => unplayed) };
     }
     const played = solvers.map((solver) => {
-      const key = keyOf(solver, order.family, order);
+      const key = keyOf(solver, spec.family, spec);
       return this.playing.get(
         key,
         async () =>
           (await store.episode(key)) ??
-          store.saveEpisode(key, solver.name, (await this.perform(solver, order, task)).played),
+          store.saveEpisode(key, solver.name, (await this.perform(solver, spec, task)).played),
       );
     });
-    return { order, chance: task.chance, played: await Promise.all(played) };
+    return { spec, chance: task.chance, played: await Promise.all(played) };
   }
 
-  private async perform(solver: Solver, order: TaskOrder, task: Task): Promise<Outcome> {
+  private async perform(solver: Solver, spec: TaskSpec, task: Task): Promise<Outcome> {
     const { compute, store } = this.parts;
-    const preamble = preambleOf(solver, order.family);
+    const preamble = preambleOf(solver, spec.family);
     const settings = scriptedSettings(solver.agent);
     if (settings) {
       const { episode, tokens, calls } = await compute('playScripted', { task, settings, preamble });
       return outcomeOf(episode, tokens, calls);
     }
-    const key = keyOf(solver, order.family, order);
+    const key = keyOf(solver, spec.family, spec);
     const stored = await store.replies(key);
     const replies = new Map<string, string>();
     for (let tokens = 0; ; ) {

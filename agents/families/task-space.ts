@@ -19,7 +19,7 @@ export interface Variant {
 }
 
 /** All that it takes to make one task. */
-export interface TaskOrder extends Variant {
+export interface TaskSpec extends Variant {
   seed: number;
 }
 
@@ -30,15 +30,15 @@ export function fingerprintOf(task: Task | string): string {
   return hashOf(typeof task === 'string' ? task : task.view).slice(0, 16);
 }
 
-export function taskId(order: TaskOrder): string {
-  return hashOf(order).slice(0, 16);
+export function taskId(spec: TaskSpec): string {
+  return hashOf(spec).slice(0, 16);
 }
 
 /**
  * A variant's tasks `from` up to `to` in the stream with this name. The search has streams of its own, so a held-out
  * task has never steered it.
  */
-export function ordersOf(variant: Variant, stream: SeedPart[], to: number, from = 0): TaskOrder[] {
+export function specsOf(variant: Variant, stream: SeedPart[], to: number, from = 0): TaskSpec[] {
   return range(to - from, from).map((position) => ({ ...variant, seed: deriveSeed(...stream, position) }));
 }
 
@@ -94,13 +94,13 @@ export class TaskSpace {
   }
 
   /** A task of a random variant of one family. */
-  draw(operator: OperatorSpec, ...stream: SeedPart[]): TaskOrder {
+  draw(operator: OperatorSpec, ...stream: SeedPart[]): TaskSpec {
     const random = new Random(...stream, operator.name);
     return { ...this.variantOf(randomStep(operator, random)), seed: random.uint32() };
   }
 
   /** So many random tasks of each family, in turns, so that any start of the list is balanced. */
-  survey(seed: number, perFamily: number): TaskOrder[] {
+  survey(seed: number, perFamily: number): TaskSpec[] {
     return range(perFamily).flatMap((place) => this.operators.map((each) => this.draw(each, seed, 'survey', place)));
   }
 }

@@ -43,7 +43,7 @@ function measuresOf(rows: TaskResult[], column: number, seed: number): Measure[]
 
 function standingOf({ name, survey, evolved, column }: Participant, names: string[], seed: number): Standing {
   const families = names.map((family) => {
-    const rows = survey.filter(({ order }) => order.family === family);
+    const rows = survey.filter(({ spec }) => spec.family === family);
     const score = estimateOf(scoresOf(rows, column));
     return { family, score, solved: successOf(rows, column), measures: measuresOf(rows, column, seed) };
   });
@@ -92,8 +92,8 @@ function archiveOf(candidates: Candidate[], collection: Confirmation[]): Finding
 
 function improvementOf({ judgements }: AgentRecord, frozen: TaskResult[], seed: number): Findings['improvement'] {
   const later = judgements.map(({ rows }) => {
-    const scores = new Map(rows.map(({ order, played }) => [taskId(order), played[0].score]));
-    return frozen.map(({ order }) => scores.get(taskId(order)) ?? null);
+    const scores = new Map(rows.map(({ spec, played }) => [taskId(spec), played[0].score]));
+    return frozen.map(({ spec }) => scores.get(taskId(spec)) ?? null);
   });
   const scores = [scoresOf(frozen, 0), ...later];
   const rounds = [{ kept: true, change: 'as given', tokens: 0 }, ...judgements].map(
@@ -137,7 +137,7 @@ export function findingsOf(config: AgentConfig, record: AgentRecord, participant
     objective: objectiveOf(config),
     families: names.map((name) => {
       const chances = (record.survey?.rows ?? [])
-        .filter(({ order }) => order.family === name)
+        .filter(({ spec }) => spec.family === name)
         .map(({ chance }) => chance);
       return { name, summary: familyNamed(name).summary, tasks: chances.length, chance: mean(chances) };
     }),

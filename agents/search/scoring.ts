@@ -12,7 +12,7 @@ import type { AgentConfig } from '../config.js';
 import { isFailure, scoredOf, scoresOf, successOf, type TaskResult } from '../episodes/results.js';
 import type { EpisodeRunner, PlayOptions } from '../episodes/runner.js';
 import { gramDistance } from '../families/novelty.js';
-import { ordersOf, type TaskOrder, TaskSpace, type Variant } from '../families/task-space.js';
+import { specsOf, TaskSpace, type TaskSpec, type Variant } from '../families/task-space.js';
 import type { Objective } from '../result.js';
 import type { Solver } from '../solvers/solver.js';
 import { separation } from '../statistics/diagnosticity.js';
@@ -46,8 +46,8 @@ export function spaceOf(config: AgentConfig, round: number, targets: number): Se
 }
 
 /** All variants of a search meet the same seeds, so their results compare. */
-export function searchOrders(variant: Variant, { seed }: SearchSpace, to: number, from = 0): TaskOrder[] {
-  return ordersOf(variant, [seed, 'search'], to, from);
+export function searchSpecs(variant: Variant, { seed }: SearchSpace, to: number, from = 0): TaskSpec[] {
+  return specsOf(variant, [seed, 'search'], to, from);
 }
 
 /** What a search's variants are scored against, and for what. */
@@ -85,7 +85,7 @@ function resultOf(trial: Trial, rows: TaskResult[], merit: number, { solvers, ta
     flips: scored.map((each) => each.filter(isFailure).length),
     confidenceLost: 0,
     // The archive's niches are by lost fidelity, which makes them niches by difficulty.
-    fidelity: queries * (1 - taskSpace.difficultyOf(rows[0].order)),
+    fidelity: queries * (1 - taskSpace.difficultyOf(rows[0].spec)),
     failures,
     merit,
   };
@@ -96,18 +96,18 @@ function resultOf(trial: Trial, rows: TaskResult[], merit: number, { solvers, ta
 export async function scoreTrials(scoring: Scoring, trials: Trial[], options?: PlayOptions): Promise<ScoredTrial[]> {
   const { runner, solvers, leaders, space } = scoring;
   const variants = await Promise.all(trials.map(({ offspring }) => scoring.variantOf(offspring.recipe)));
-  const wanted = trials.map(({ from, to }, i) => searchOrders(variants[i], space, to, from));
+  const wanted = trials.map(({ from, to }, i) => searchSpecs(variants[i], space, to, from));
   const rest = await runner.play(solvers, wanted.flat(), options);
   const fresh = wanted
     .map(({ length }) => rest.splice(0, length))
     .filter((rows, i) => rows.length === wanted[i].length);
   const results = await Promise.all(
     fresh.map(async (rows, i) => [
-      ...(await runner.play(solvers, searchOrders(variants[i], space, trials[i].from))),
+      ...(await runner.play(solvers, searchSpecs(variants[i], space, trials[i].from))),
       ...rows,
     ]),
   );
-  const firsts = await Promise.all(results.map(([{ order }]) => runner.task(order)));
+  const firsts = await Promise.all(results.map(([{ spec }]) => runner.task(spec)));
   const repeated = repetitions(
     firsts.map((task) => (typeof task === 'string' ? task : task.text)),
     gramDistance,

@@ -1,6 +1,6 @@
 import { range } from '../../core/util/arrays.js';
 import type { TaskResult } from '../episodes/results.js';
-import type { TaskOrder, TaskSpace } from '../families/task-space.js';
+import type { TaskSpace, TaskSpec } from '../families/task-space.js';
 import type { CapabilityMap } from '../result.js';
 import { axesOf, cellOf, fitCells, type Observation } from './capability-map.js';
 
@@ -11,7 +11,7 @@ export interface MapCheck {
   map: number;
   solver: number;
   region: (typeof REGIONS)[number];
-  orders: TaskOrder[];
+  specs: TaskSpec[];
 }
 
 /** The rarest cell gets about one draw in 40. */
@@ -25,11 +25,11 @@ export function fitMaps(
   threshold: number,
 ): CapabilityMap[] {
   return taskSpace.operators.map(({ name, parameters: genes }) => {
-    const rows = survey.filter(({ order }) => order.family === name);
+    const rows = survey.filter(({ spec }) => spec.family === name);
     const observations = range(solvers).map((solver): Observation[] =>
       rows
         .filter(({ played }) => played[solver].score !== null)
-        .map(({ order, played }) => ({ parameters: order.parameters, solved: played[solver].solved })),
+        .map(({ spec, played }) => ({ parameters: spec.parameters, solved: played[solver].solved })),
     );
     const axes = axesOf(genes, observations);
     const targets = observations.map((each) => ({
@@ -45,12 +45,12 @@ export function checksOf(taskSpace: TaskSpace, maps: CapabilityMap[], seed: numb
   return maps.flatMap(({ axes, targets }, map) =>
     targets.flatMap(({ cells }, solver) =>
       REGIONS.filter((region) => cells.some((cell) => cell.region === region)).map((region) => {
-        const orders: TaskOrder[] = [];
-        for (let draw = 0; orders.length < tasks && draw < DRAWS_PER_TASK * tasks; draw++) {
-          const order = taskSpace.draw(taskSpace.operators[map], seed, 'check', draw);
-          if (cells[cellOf(axes, order.parameters)].region === region) orders.push(order);
+        const specs: TaskSpec[] = [];
+        for (let draw = 0; specs.length < tasks && draw < DRAWS_PER_TASK * tasks; draw++) {
+          const spec = taskSpace.draw(taskSpace.operators[map], seed, 'check', draw);
+          if (cells[cellOf(axes, spec.parameters)].region === region) specs.push(spec);
         }
-        return { map, solver, region, orders };
+        return { map, solver, region, specs };
       }),
     ),
   );

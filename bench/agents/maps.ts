@@ -17,8 +17,8 @@ export async function benchMaps(seed: number, scale: number): Promise<void> {
   for (const draw of range(Math.ceil(SURVEYS * scale), seed)) {
     const survey = await runner.play(solvers, taskSpace.survey(draw, SURVEY));
     for (const { family, axes, targets } of fitMaps(taskSpace, survey, solvers.length, THRESHOLD)) {
-      const own = many.filter(({ order }) => order.family === family);
-      for (const [place, rows] of groupBy(own, ({ order }) => cellOf(axes, order.parameters))) {
+      const own = many.filter(({ spec }) => spec.family === family);
+      for (const [place, rows] of groupBy(own, ({ spec }) => cellOf(axes, spec.parameters))) {
         for (const [solver, { cells }] of targets.entries()) {
           const [{ success, region }, truth] = [cells[place], successOf(rows, solver)?.value ?? 0];
           if (!success) continue;

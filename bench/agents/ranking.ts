@@ -21,8 +21,8 @@ export async function benchRanking(seed: number, scale: number): Promise<void> {
   const results = new Map<string, TaskResult[]>();
   for (const family of taskSpace.operators) {
     const tasks = Math.ceil(scale * (SLOW.includes(family.name) ? 20 : 200));
-    const orders = range(tasks).map((place) => taskSpace.draw(family, seed, 'ranking', place));
-    results.set(family.name, await runner.play(solvers, orders));
+    const specs = range(tasks).map((place) => taskSpace.draw(family, seed, 'ranking', place));
+    results.set(family.name, await runner.play(solvers, specs));
   }
   const all = [...results.values()];
   const overall = (solver: number): number => mean(all.map((rows) => scoreOf(rows, solver))) ?? 0;

@@ -1,5 +1,5 @@
 import { scoresOf } from '../../agents/episodes/results.js';
-import { ordersOf, type TaskOrder } from '../../agents/families/task-space.js';
+import { specsOf, type TaskSpec } from '../../agents/families/task-space.js';
 import type { Scoring } from '../../agents/search/scoring.js';
 import { tasksToSeparate } from '../../agents/statistics/diagnosticity.js';
 import { range, sum } from '../../core/util/arrays.js';
@@ -13,8 +13,8 @@ const FAMILIES = ['reasoning', 'hidden-profile', 'silo', 'reconfiguration'];
 const SEARCHES = 5;
 
 /** For each two neighbours, the tasks that it takes to tell them apart. */
-async function tasksNeeded({ runner, solvers }: Scoring, orders: TaskOrder[]): Promise<number[]> {
-  const rows = await runner.play(solvers, orders);
+async function tasksNeeded({ runner, solvers }: Scoring, specs: TaskSpec[]): Promise<number[]> {
+  const rows = await runner.play(solvers, specs);
   return range(solvers.length - 1).map((i) => tasksToSeparate(scoresOf(rows, i), scoresOf(rows, i + 1)) ?? Infinity);
 }
 
@@ -33,7 +33,7 @@ export async function benchSeparation(firstSeed: number, scale: number): Promise
       const { state, variants } = await evolve(scoring);
       queries ??= state.queries;
       const fresh = variants.flatMap((variant, place) =>
-        ordersOf(variant, [seed, 'fresh', place], Math.ceil(100 * scale)),
+        specsOf(variant, [seed, 'fresh', place], Math.ceil(100 * scale)),
       );
       found[strategy].push(await tasksNeeded(scoring, fresh));
       console.error(

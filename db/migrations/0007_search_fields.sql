@@ -17,3 +17,6 @@ UPDATE "aeb"."results" SET "value" = regexp_replace(
 		'"flip":{"way":{', '"flip":{"change":{'),
 	'(\}\},"value":[^,]+),"standing":', '\1,"score":', 'g')::json
 WHERE "kind" IN ('shard', 'per-sample-plan', 'per-sample-part');
+--> statement-breakpoint
+UPDATE "aeb"."results" SET "value" = replace("value"::text, '{"order":{"family":', '{"spec":{"family":')::json
+WHERE "kind" IN ('agent-survey', 'confirmation', 'agent-judgement', 'agent-adapted-survey');

@@ -9,20 +9,18 @@ import { addSample, checkedName, type Reading } from './context.js';
 export function addAgentResults(reading: Reading, record: AgentRecord): void {
   const { builder } = reading;
   const challengeOf = new Map(
-    record.rounds[0]?.collection.flatMap(({ challenge, rows }) =>
-      rows.map(({ order }) => [taskId(order), challenge.id]),
-    ),
+    record.rounds[0]?.collection.flatMap(({ challenge, rows }) => rows.map(({ spec }) => [taskId(spec), challenge.id])),
   );
   for (const { name, stored, survey, evolved, column } of participantsOf(record)) {
     // The same agent with another prompt is another model.
     const model = builder.model(`${checkedName(name, 'model', 'The run')}@${stored.files[stored.main].slice(0, 8)}`);
-    const add = ({ order, played }: TaskResult): void => {
-      const [id, { score }] = [taskId(order), played[column]];
+    const add = ({ spec, played }: TaskResult): void => {
+      const [id, { score }] = [taskId(spec), played[column]];
       const origin = challengeOf.has(id) ? `challenge:${challengeOf.get(id)}` : 'survey';
       const sample = {
         name: id,
-        text: order.proposal ?? describeVariant(order),
-        tags: [origin, familyTag(order.family)],
+        text: spec.proposal ?? describeVariant(spec),
+        tags: [origin, familyTag(spec.family)],
       };
       if (score !== null) builder.result(model, addSample(reading, sample), score);
     };

@@ -33,7 +33,7 @@ export function essentialsOf({ status, digest, generations, queries, models, cha
     digest,
     generations,
     queries,
-    models: models.map(({ group, sha256, cleanAccuracy, freshFlipRate }) => ({
+    models: models.map(({ group, sha256, cleanAccuracy, freshFlipRate = null }) => ({
       group,
       sha256,
       cleanAccuracy,

@@ -2,6 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { agentResultSchema } from '../../agents/result.js';
 import { AebClient, replay, writeReport } from '../../client/index.js';
 import { inspectStack, startStack } from '../../client/stack/index.js';
 import { readEarlierReplay } from '../../collections/replay/result.js';
@@ -40,7 +41,8 @@ describe.each(SETS)('what %s left behind, restored into a new home', (set) => {
   });
 
   test.each(Object.keys(expected.runs).filter((id) => id !== 'open'))('the run %s has its result', async (id) => {
-    expect(essentialsOf(resultSchema.parse(await client.run(id).result()))).toEqual(expected.runs[id]);
+    const schema = id === 'agents' ? agentResultSchema : resultSchema;
+    expect(essentialsOf(schema.parse(await client.run(id).result()))).toEqual(expected.runs[id]);
     expect(await client.run(id).repair()).toEqual({ mended: [], lost: [] });
   });
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { adaptationsOf } from '../../../agents/adaptation/prompt.js';
 import { checkedAgentConfig } from '../../../agents/config.js';
 import { successOf, tokensOf } from '../../../agents/episodes/results.js';
-import { fingerprintOf, ordersOf } from '../../../agents/families/task-space.js';
+import { fingerprintOf, specsOf } from '../../../agents/families/task-space.js';
 import { propose } from '../../../agents/search/challenger.js';
 import { preambleOf } from '../../../agents/solvers/solver.js';
 import { evolve, scoringFor } from '../../../bench/agents/evolve.js';
@@ -16,7 +16,7 @@ test("the search finds each solver's own frontier", async () => {
   for (const skill of [0.2, 0.8]) {
     const scoring = await reasoning({ models: [`scripted:noisy:${skill}`], search: { generations: 8 } });
     const [best] = (await evolve(scoring)).variants;
-    const fresh = await scoring.runner.play(scoring.solvers, ordersOf(best, ['fresh'], 200));
+    const fresh = await scoring.runner.play(scoring.solvers, specsOf(best, ['fresh'], 200));
     expect(Math.abs(successOf(fresh, 0).value - 0.5)).toBeLessThan(0.2);
     difficulties.push(scoring.taskSpace.difficultyOf(best));
   }
@@ -40,20 +40,18 @@ test('the archive keeps every variant with its parent, within the ranges and the
 
 test('an allowance stops at a whole task, and always at the same one', async () => {
   const { runner, solvers, taskSpace } = await reasoning({ models: ['scripted:oracle'] });
-  const orders = taskSpace.survey(0, 100);
-  const rows = await runner.play(solvers, orders, { allowance: 2000 });
+  const specs = taskSpace.survey(0, 100);
+  const rows = await runner.play(solvers, specs, { allowance: 2000 });
   expect(tokensOf(rows)).toBeGreaterThan(1500);
   expect(tokensOf(rows)).toBeLessThanOrEqual(2000);
-  expect(await runner.play(solvers, orders, { allowance: 2000 })).toEqual(rows);
-  expect(await runner.play(solvers, orders, { allowance: 0 })).toEqual([]);
+  expect(await runner.play(solvers, specs, { allowance: 2000 })).toEqual(rows);
+  expect(await runner.play(solvers, specs, { allowance: 0 })).toEqual([]);
 });
 
 test('a solver is shown tasks that it failed, for that family alone, and never a held-out one', async () => {
   const { runner, solvers, taskSpace } = await reasoning({ models: ['scripted:guesser'] });
   const rows = await runner.play(solvers, taskSpace.survey(0, 6));
-  const failed = await Promise.all(
-    rows.filter(({ played }) => !played[0].solved).map(({ order }) => runner.task(order)),
-  );
+  const failed = await Promise.all(rows.filter(({ played }) => !played[0].solved).map(({ spec }) => runner.task(spec)));
   const settings = { examplesPerRound: 2, maxExamples: 8, advice: true };
   const [shown, advised] = await adaptationsOf(
     runner,
@@ -77,9 +75,9 @@ test('a solver is shown tasks that it failed, for that family alone, and never a
 test("a challenger's programs are verified, and each gives many tasks", async () => {
   const { runner, solvers, space } = await reasoning({ models: ['scripted:oracle'], search: { population: 2 } });
   const [{ variant }] = await propose(runner, 'scripted:oracle', [], space, 1);
-  const rows = await runner.play(solvers, ordersOf(variant, ['fresh'], 4));
+  const rows = await runner.play(solvers, specsOf(variant, ['fresh'], 4));
   expect(successOf(rows, 0)).toMatchObject({ count: 4, total: 4 });
-  const endless = { ...rows[0].order, proposal: 'function f(x) { while (true); }' };
+  const endless = { ...rows[0].spec, proposal: 'function f(x) { while (true); }' };
   expect((await runner.play(solvers, [endless]))[0].played).toMatchObject([{ score: null, unscored: 'malformed' }]);
 });
 
