@@ -26,6 +26,11 @@ export interface ModelToFeed {
   signature: ModelSignature;
 }
 
+/** The model with one input of this shape, in which null is a side of any length. */
+export function withInputShape(model: ModelToFeed, shape: (number | null)[]): ModelToFeed {
+  return { ...model, signature: { inputs: [{ name: 'input', type: 'float32', shape }], outputs: [] } };
+}
+
 export interface MeasuredSample<Sample> {
   clean: Sample;
   /** Absent for a model's clean figures. Under a recipe, the clean sample stands in for a skipped or invalid change. */
@@ -79,6 +84,8 @@ export interface Preprocessor<
   usualModelKeys?: string[];
   /** May read the data to fit the view. It runs where the user's files are, and gives the same answer each time. */
   conventions(model: ModelToFeed, config: RunConfig, resources: Resources): Promise<Conventions<View, Encoding>>;
+  /** For `aeb conditions` without a model: `standIn` has no inputs and no files. Absent where the operators depend on the model. */
+  viewWithoutModel?(standIn: ModelToFeed, config: RunConfig, resources: Resources): Promise<View>;
   /** Checks preprocessing that was read from a file. */
   schema: z.ZodType<Preprocessing<View, Encoding>>;
   /**

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { withDeadline } from '../client/backend.js';
-import { deleteRuns } from '../client/housekeeping/delete.js';
-import { collectGarbage } from '../client/housekeeping/gc.js';
 import type { StartOptions } from '../client/index.js';
 import { waitUntil } from '../client/stack/processes.js';
+import { deleteRuns } from '../client/storage/delete-runs.js';
+import { collectGarbage } from '../client/storage/gc.js';
 import { range } from '../core/util/arrays.js';
 import { shortList } from '../core/util/format.js';
 import { Random } from '../core/util/random.js';

@@ -189,7 +189,7 @@ export function modelConfigOf({ domain, task, inFull }: GivenConfig, absentModel
     hubKeys: ['models.path', ...markedKeys(options, 'model')],
   });
   const [first = {}] = [tree.models ?? []].flat();
-  if (absentModel && isTree(first) && !first.path) setAt(tree, ['models', '0', 'path'], absentModel);
+  if (absentModel && isTree(first) && first.path === undefined) setAt(tree, ['models', '0', 'path'], absentModel);
   const parsed = parseConfig(tree, options);
   // An unknown encoding is refused before a run starts.
   decoderOf(charsetOf(parsed.data));

@@ -3,7 +3,7 @@ import type { RankedModel, Ranking } from './ranking/index.js';
 import { type Method, SCORES } from './ranking/methods.js';
 import { describeQuery, type Query } from './results/query.js';
 
-export interface GroupTable {
+interface GroupTable {
   title: string;
   summary: string;
   method: Method;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { count } from '../../core/util/format.js';
-import type { Freed, GcOptions } from '../housekeeping/gc.js';
+import type { Freed, GcOptions } from '../storage/gc.js';
 import { command, type Flags, printAnswer, wholeNumber } from './shared.js';
 
 function size(bytes: number): string {
@@ -35,7 +35,7 @@ function describeFreed({ dryRun, bytes, freed, recent, unclaimed }: Freed): stri
 export function addStorageCommands(program: Command): void {
   command(program, 'delete <ids...>', 'delete runs that have ended, with their history').action(
     async (ids: string[], flags: Flags) => {
-      const { deleteRuns } = await import('../housekeeping/delete.js');
+      const { deleteRuns } = await import('../storage/delete-runs.js');
       await printAnswer(flags, ({ backend }) => deleteRuns(backend, ids), describeDeleted);
     },
   );
@@ -44,7 +44,7 @@ export function addStorageCommands(program: Command): void {
     .option('--unclaimed', 'also free what the store held before it was tied to this database')
     .option('--grace-minutes <n>', 'keep models newer than this, for runs being started (default: 60)', wholeNumber)
     .action(async (flags: Flags & GcOptions) => {
-      const { collectGarbage } = await import('../housekeeping/gc.js');
+      const { collectGarbage } = await import('../storage/gc.js');
       await printAnswer(flags, ({ backend }) => collectGarbage(backend, flags), describeFreed);
     });
 }

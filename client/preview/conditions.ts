@@ -17,7 +17,6 @@ import type { LoadedDataset } from '../../engine/loaded/datasets.js';
 import { describeUnreadable, loadRecords } from '../../engine/prepare/ingest.js';
 import { openModel } from '../../engine/prepare/opened-model.js';
 import { withTemporaryEngine } from '../../engine/temporary.js';
-import { defaultView } from './default-view.js';
 import { draw, drawingPath, isSheet } from './draw.js';
 import type { Cell, Strip } from './drawing.js';
 import { type ListedConditions, nameOfConditions } from './listed-conditions.js';
@@ -100,7 +99,12 @@ async function sampleViewOf(engine: Engine<'store' | 'resources' | 'models'>, co
   if (config.models[0].path === NO_MODEL) {
     const connect = (): Promise<never> =>
       Promise.reject(new UserError('These samples are shown by a model. Pass it as --model.'));
-    return { view: await defaultView(engine, config, engine.store.folder), connect };
+    const { preprocess } = domainNamed(config.domain);
+    if (!preprocess.viewWithoutModel)
+      throw new UserError(`The operators of the domain "${config.domain}" depend on the model. Pass it as --model.`);
+    const signature = { inputs: [], outputs: [] };
+    const standIn = { config: config.models[0], name: 'a model of this data', folder: engine.store.folder, signature };
+    return { view: await preprocess.viewWithoutModel(standIn, config, engine.resources), connect };
   }
   const { base, views, encodings } = await openModel(engine, await previewRequest(engine, config), 0);
   const [view, encoding] = [views[0], encodings[0]];

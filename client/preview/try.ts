@@ -20,7 +20,7 @@ import { examplesOf, recipeChanges } from '../../report/examples.js';
 import { throttled } from '../../system/throttle.js';
 import { commonestConfusions } from '../../tasks/classes.js';
 import { cleanTruths } from '../../tasks/judge.js';
-import { draw, drawingPath } from './draw.js';
+import { draw, drawingPath, hasPictures } from './draw.js';
 import type { Strip } from './drawing.js';
 import { type PreviewOptions, previewConfig, previewRequest } from './options.js';
 import { readSteps } from './parse-steps.js';
@@ -108,7 +108,7 @@ export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
   if (!(Number.isInteger(most) && most >= 1)) throw new UserError(`--samples is ${most}. Give a whole number from 1.`);
   const config: RunConfig = { ...(await previewConfig(options)), harden: undefined, evaluation: undefined };
   const domain = domainNamed(config.domain);
-  const usualName = config.domain === 'image' ? 'try.png' : 'try.html';
+  const usualName = hasPictures(config.domain) ? 'try.png' : 'try.html';
   const path = options.out === undefined ? null : await drawingPath(options.out, usualName, config.domain);
   const ended = new AbortController();
   const progress = throttled(log, PROGRESS_MS, ended.signal);

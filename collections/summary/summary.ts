@@ -13,7 +13,7 @@ import type { ReplayResult, Scope } from '../replay/result.js';
 import { showsValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
 
 /** What the terminal and the Markdown summary both say of a replay. */
-export interface ReplaySummary {
+interface ReplaySummary {
   facts: string[];
   /** Each with its header as the first row. */
   tables: { lead: string; rows: string[][] }[];

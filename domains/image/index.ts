@@ -5,6 +5,7 @@ import type { Feeds } from '../../core/samples/target.js';
 import { InputRefused } from '../../core/util/errors.js';
 import { charsetOf } from '../../files/charset.js';
 import type { Domain, Role, Source } from '../domain.js';
+import { withInputShape } from '../preprocess.js';
 import { corruptionSuite } from './change/corruptions/index.js';
 import { fitGenerative } from './change/generative/fit.js';
 import { baseRates, describeGenerative, latentOperators } from './change/generative/index.js';
@@ -145,6 +146,9 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
       // A generator draws a model's input, so its samples are the input pixels.
       const generative = await fitGenerative(options, { config, view: conventions.views[0], open, resources });
       return { ...conventions, views: conventions.views.map((view) => ({ ...view, generative })) };
+    },
+    async viewWithoutModel(standIn, config, resources) {
+      return (await this.conventions(withInputShape(standIn, [null, 3, null, null]), config, resources)).views[0];
     },
     schema: preprocessingSchema.and(z.object({ view: z.object({ generative: setupSchema.optional() }) })),
     inherit: (model, from, detect) => inheritedConventions(model, modelOptions.parse(model.config), from, detect),

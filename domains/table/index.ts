@@ -6,6 +6,7 @@ import { hashOf } from '../../core/util/hash.js';
 import { quote } from '../../files/wording.js';
 import { lossOptions } from '../../tasks/cross-entropy.js';
 import type { Domain, SampleRecord } from '../domain.js';
+import { withInputShape } from '../preprocess.js';
 import { hillClimbing } from './change/attack.js';
 import { counterfactualFlips } from './change/counterfactuals.js';
 import { faultSuite, standardAugment } from './change/faults.js';
@@ -117,6 +118,9 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
     nearChanceAdvice:
       'the class column (data.labelColumn), the order of the inputs (features) and their scale (standardise)',
     conventions: tableConventions,
+    async viewWithoutModel(standIn, config, resources) {
+      return (await this.conventions(withInputShape(standIn, [null, null]), config, resources)).views[0];
+    },
     schema: z
       .object({ view: viewSchema, encoding: encodingSchema })
       .refine(({ view, encoding }) => hasValidIndices(view, usedColumns(encoding)), 'it names a column that it lacks'),

@@ -79,6 +79,7 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
       const view = await prepareRules(ruleOptions.parse(config.search), await isCased(model), resources);
       return { views: [view], encodings: [encoding], origin: "from the model's tokenizer" };
     },
+    viewWithoutModel: (_, config, resources) => prepareRules(ruleOptions.parse(config.search), true, resources),
     schema: z.object({ view: rulesSchema, encoding: encodingSchema }),
     inherit: async (model, { view }) => ({
       views: [view],

@@ -12,12 +12,12 @@ export type Stage = (typeof STAGES)[number];
 
 type Rows = (number | null)[][];
 
-export interface Subset {
+interface Subset {
   samples: number[];
   predictor: Predictor;
 }
 
-export interface SearchOutcome {
+interface SearchOutcome {
   subsets: Record<Stage | 'random', Subset>;
   /** The stage whose subset is the answer. */
   kept: Stage;

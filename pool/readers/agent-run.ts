@@ -3,11 +3,11 @@ import { describeVariant, taskId } from '../../agents/families/task-space.js';
 import { participantsOf } from '../../agents/report/participants.js';
 import type { AgentRecord } from '../../agents/report/record.js';
 import { familyTag } from '../results/query.js';
-import { addSample, checkedName, type Reading } from './context.js';
+import { addSample, checkedName, type ReadContext } from './context.js';
 
 /** Each scored episode on the survey and on the challenges' fresh tasks. Runs with the same seed share the survey's. */
-export function addAgentResults(reading: Reading, record: AgentRecord): void {
-  const { builder } = reading;
+export function addAgentResults(context: ReadContext, record: AgentRecord): void {
+  const { builder } = context;
   const challengeOf = new Map(
     record.rounds[0]?.collection.flatMap(({ challenge, rows }) => rows.map(({ spec }) => [taskId(spec), challenge.id])),
   );
@@ -22,7 +22,7 @@ export function addAgentResults(reading: Reading, record: AgentRecord): void {
         text: spec.proposal ?? describeVariant(spec),
         tags: [origin, familyTag(spec.family)],
       };
-      if (score !== null) builder.result(model, addSample(reading, sample), score);
+      if (score !== null) builder.result(model, addSample(context, sample), score);
     };
     for (const row of [...survey, ...evolved]) add(row);
   }

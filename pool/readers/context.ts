@@ -31,7 +31,7 @@ export function charsetFor({ encoding }: Pick<ReadOptions, 'encoding'>): Charset
 }
 
 /** What a reader is given, and where it puts what it finds. */
-export interface Reading {
+export interface ReadContext {
   path: string;
   options: ReadOptions;
   /** For samples whose source neither the options nor the file name. */
@@ -44,7 +44,7 @@ export interface Reading {
   commits: Map<string, string>;
 }
 
-export function newReading(options: ReadOptions): Omit<Reading, 'path' | 'fallbackSource'> {
+export function newReadContext(options: ReadOptions): Omit<ReadContext, 'path' | 'fallbackSource'> {
   return { options, builder: new ResultsBuilder(), warnings: [], spellings: new Map(), commits: new Map() };
 }
 
@@ -64,7 +64,7 @@ export function checkedName(given: string, what: string, where: string): string 
 }
 
 /** A model's name as it first came, whatever its letter case here. */
-export function modelNamed({ spellings, warnings }: Reading, cell: string, where: string): string {
+export function modelNamed({ spellings, warnings }: ReadContext, cell: string, where: string): string {
   const name = checkedName(cell, 'model', where);
   const seen = spellings.get(name.toLowerCase()) ?? [name];
   if (!seen.includes(name)) {
@@ -76,13 +76,13 @@ export function modelNamed({ spellings, warnings }: Reading, cell: string, where
 }
 
 /** The place in the builder of the model of a harness's log. */
-export function addLoggedModel({ path, builder, commits }: Reading, given: string, commit?: string): number {
+export function addLoggedModel({ path, builder, commits }: ReadContext, given: string, commit?: string): number {
   const name = checkedName(given, 'model', path);
   if (commit && !commits.has(name)) commits.set(name, commit);
   return builder.model(modelName(name, commit, commits.get(name)));
 }
 
-export interface FoundSample {
+interface FoundSample {
   name: string;
   source?: string;
   text?: string;
@@ -96,7 +96,7 @@ export interface FoundSample {
 }
 
 /** The place of a sample in the builder. The options go before what the file says. */
-export function addSample({ path, options, fallbackSource, builder }: Reading, found: FoundSample): number {
+export function addSample({ path, options, fallbackSource, builder }: ReadContext, found: FoundSample): number {
   const source = options.source ?? (found.source || fallbackSource);
   const scale = {
     lowerIsBetter: found.isLogLikelihood ? false : (options.lowerIsBetter ?? found.lowerIsBetter ?? false),

@@ -5,7 +5,7 @@ import { statPath } from '../../files/bytes.js';
 import { isJsonLines, parseJson } from '../../files/json.js';
 import { walkFiles } from '../../files/walk.js';
 import type { HarnessRun, Results } from '../results/results.js';
-import { newReading, type Reading, type ReadOptions } from './context.js';
+import { newReadContext, type ReadContext, type ReadOptions } from './context.js';
 import { isInspectLog, readInspect, unpackInspect } from './inspect.js';
 import { isLmEvalRecord, readLmEval } from './lm-eval.js';
 import { parseLog, readLogLines, readLogText } from './log-json.js';
@@ -40,33 +40,33 @@ export async function resultFiles(path: string): Promise<string[]> {
   return files;
 }
 
-async function readFile(reading: Reading): Promise<HarnessRun | undefined> {
-  const { path } = reading;
-  if (/\.eval$/i.test(path)) return readInspect(reading, await unpackInspect(path));
+async function readFile(context: ReadContext): Promise<HarnessRun | undefined> {
+  const { path } = context;
+  if (/\.eval$/i.test(path)) return readInspect(context, await unpackInspect(path));
   if (/\.json(\.gz)?$/i.test(path)) {
-    const text = await readLogText(reading);
+    const text = await readLogText(context);
     const log = parseLog(path, text);
-    if (isInspectLog(log)) return readInspect(reading, log);
+    if (isInspectLog(log)) return readInspect(context, log);
     if (!Array.isArray(log)) {
       throw new UserError(
         `${path} is neither a log of Inspect nor a list of results. Of lm-evaluation-harness, pass the samples_*.jsonl files.`,
       );
     }
-    await readResultsTable(reading, parseJson(path, text) as unknown[]);
+    await readResultsTable(context, parseJson(path, text) as unknown[]);
     return;
   }
   if (isJsonLines(path)) {
-    for await (const fields of readLogLines(reading)) {
-      if (isLmEvalRecord(fields)) return readLmEval(reading);
+    for await (const fields of readLogLines(context)) {
+      if (isLmEvalRecord(fields)) return readLmEval(context);
       break;
     }
   }
-  await readResultsTable(reading);
+  await readResultsTable(context);
 }
 
 /** Reads files of any of the known kinds into one set of results. */
 export async function readFiles(paths: string[], options: ReadOptions, fallbackSource?: string): Promise<ReadResults> {
-  const shared = newReading(options);
+  const shared = newReadContext(options);
   const { builder, warnings } = shared;
   const harnessRuns: (HarnessRun | undefined)[] = [];
   for (const given of paths) {

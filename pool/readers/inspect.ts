@@ -10,7 +10,7 @@ import type { Fields } from '../../files/json.js';
 import { quote, quoteSome } from '../../files/wording.js';
 import { withSettings } from '../results/names.js';
 import type { HarnessRun } from '../results/results.js';
-import { addLoggedModel, addSample, type Reading } from './context.js';
+import { addLoggedModel, addSample, type ReadContext } from './context.js';
 import { fieldsOf, modelSettings, topicTags } from './fields.js';
 import { parseLog } from './log-json.js';
 import { valueReader } from './values.js';
@@ -85,8 +85,8 @@ function reductionIn(log: Fields, metric: string): { name: string; scores: Map<s
 }
 
 /** A log of Inspect, as its JSON form holds it. */
-export function readInspect(reading: Reading, log: Fields): HarnessRun {
-  const { path, options, builder, warnings } = reading;
+export function readInspect(context: ReadContext, log: Fields): HarnessRun {
+  const { path, options, builder, warnings } = context;
   const header = fieldsOf(log.eval);
   const samples = listOf(log.samples);
   const offered = [...new Set(samples.flatMap((sample) => [...scoresOf(sample).keys()]))];
@@ -95,7 +95,7 @@ export function readInspect(reading: Reading, log: Fields): HarnessRun {
     throw new UserError(`${path} has no scored samples. Run Inspect with samples logged and scored.`);
   if (!offered.includes(metric))
     throw new UserError(`${path} has no scorer ${quote(metric)}. --metric can be: ${quoteSome(offered)}.`);
-  const model = addLoggedModel(reading, options.model ?? modelIn(header));
+  const model = addLoggedModel(context, options.model ?? modelIn(header));
   const [source, reduction] = [sourceIn(header, metric), reductionIn(log, metric)];
   const resultOf = valueReader(options.levels);
   let unscored = 0;
@@ -113,7 +113,7 @@ export function readInspect(reading: Reading, log: Fields): HarnessRun {
     const found = { name: String(sample.id), source, metric: reduction?.name ?? metric, isOwnText: true };
     builder.result(
       model,
-      addSample(reading, { ...found, text: textOf(sample.input), tags: topicTags(fieldsOf(sample.metadata)) }),
+      addSample(context, { ...found, text: textOf(sample.input), tags: topicTags(fieldsOf(sample.metadata)) }),
       value,
     );
   }

@@ -2,7 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Fields } from '../../files/json.js';
 import { withSettings } from '../results/names.js';
-import type { Reading } from './context.js';
+import type { ReadContext } from './context.js';
 import { fieldsOf, modelSettings } from './fields.js';
 import { parseLog, readLogText } from './log-json.js';
 
@@ -10,12 +10,12 @@ import { parseLog, readLogText } from './log-json.js';
 const NAME_ARGUMENTS = ['peft', 'delta', 'pretrained', 'model', 'path', 'engine'];
 
 /** The summary that ends in a log's time. It starts with "results" unless `--output_path` named a file. */
-export async function summaryBeside(reading: Reading, time: string): Promise<Fields> {
-  const folder = dirname(reading.path);
+export async function summaryBeside(context: ReadContext, time: string): Promise<Fields> {
+  const folder = dirname(context.path);
   const name = (await readdir(folder)).find((each) => each.endsWith(`_${time}.json`));
   if (!name) return {};
   const path = join(folder, name);
-  return fieldsOf(parseLog(path, await readLogText({ ...reading, path })));
+  return fieldsOf(parseLog(path, await readLogText({ ...context, path })));
 }
 
 /** The harness writes arguments as `a=1,b=True` or as an object. Both give the same texts here. */

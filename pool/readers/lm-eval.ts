@@ -5,7 +5,7 @@ import { hashOf } from '../../core/util/hash.js';
 import type { Fields } from '../../files/json.js';
 import { quote, quoteSome } from '../../files/wording.js';
 import { type HarnessRun, isLogLikelihood } from '../results/results.js';
-import { addLoggedModel, addSample, type Reading } from './context.js';
+import { addLoggedModel, addSample, type ReadContext } from './context.js';
 import { fieldsOf, topicTags } from './fields.js';
 import { commitIn, modelIn, sourceIn, summaryBeside } from './lm-eval-summary.js';
 import { readLogLines } from './log-json.js';
@@ -39,10 +39,10 @@ function textIn(texts: unknown[]): string | undefined {
 }
 
 /** A log of `lm_eval --log_samples`. Only the summary beside it names the model, and says which way a metric points. */
-export async function readLmEval(reading: Reading): Promise<HarnessRun> {
-  const { path, options, builder } = reading;
+export async function readLmEval(context: ReadContext): Promise<HarnessRun> {
+  const { path, options, builder } = context;
   const [, task, time] = LOG_NAME.exec(basename(path)) ?? [];
-  const summary = time ? await summaryBeside(reading, time) : {};
+  const summary = time ? await summaryBeside(context, time) : {};
   const name = options.model ?? modelIn(summary);
   if (name === undefined) {
     throw new UserError(
@@ -50,7 +50,7 @@ export async function readLmEval(reading: Reading): Promise<HarnessRun> {
     );
   }
   const commit = options.model === undefined ? commitIn(summary) : undefined;
-  const model = addLoggedModel(reading, name, commit);
+  const model = addLoggedModel(context, name, commit);
   const source = task && sourceIn(summary, task);
   const harnessRun = { id: hashOf([task, time ?? basename(path)]).slice(0, 16), commit, hasOwnTexts: true };
   const directions = fieldsOf(fieldsOf(summary.higher_is_better)[task]);
@@ -58,7 +58,7 @@ export async function readLmEval(reading: Reading): Promise<HarnessRun> {
   const offered = new Set<string>();
   const before = builder.given;
   const seen = new Set<string>();
-  for await (const fields of readLogLines(reading)) {
+  for await (const fields of readLogLines(context)) {
     seen.add(String(fields.doc_id));
     const own = String(fields.filter ?? 'none');
     const metrics = metricsOf(fields);
@@ -69,7 +69,7 @@ export async function readLmEval(reading: Reading): Promise<HarnessRun> {
     const result = resultOf(fields, metric) as number;
     const ownText = textIn(TEXT_FIELDS.map((key) => fieldsOf(fields.doc)[key]));
     harnessRun.hasOwnTexts &&= ownText !== undefined;
-    const sample = addSample(reading, {
+    const sample = addSample(context, {
       name: String(fields.doc_id),
       source,
       text: ownText ?? textIn([fieldsOf(fieldsOf(fields.arguments).gen_args_0).arg_0]),
@@ -89,11 +89,11 @@ export async function readLmEval(reading: Reading): Promise<HarnessRun> {
   }
   const unscored = seen.size - (builder.given - before);
   if (unscored > 0)
-    reading.warnings.push(
+    context.warnings.push(
       `${path}: ${count(unscored)} samples have no finite ${metric},${filter}, and count as missing.`,
     );
   if (options.metric === undefined && offered.size > 1) {
-    reading.warnings.push(`${path}: took ${metric},${filter} of ${quoteSome([...offered])}. --metric picks another.`);
+    context.warnings.push(`${path}: took ${metric},${filter} of ${quoteSome([...offered])}. --metric picks another.`);
   }
   return harnessRun;
 }

@@ -2,7 +2,7 @@
 import { LIMITS } from '../../core/config/limits.js';
 import { type Fields, parseJson, parseObject } from '../../files/json.js';
 import { readLines, readTextFile } from '../../files/text.js';
-import { charsetFor, type Reading } from './context.js';
+import { charsetFor, type ReadContext } from './context.js';
 
 function withNulls(text: string): string {
   if (!/NaN|Infinity/.test(text)) return text;
@@ -17,11 +17,11 @@ export function parseLog(where: string, text: string): unknown {
   return parseJson(where, withNulls(text));
 }
 
-export function readLogText({ path, options }: Reading): Promise<string> {
+export function readLogText({ path, options }: ReadContext): Promise<string> {
   return readTextFile(path, LIMITS.jsonBytes, charsetFor(options));
 }
 
-export async function* readLogLines({ path, options }: Reading): AsyncGenerator<Fields> {
+export async function* readLogLines({ path, options }: ReadContext): AsyncGenerator<Fields> {
   let line = 0;
   for await (const text of readLines(path, undefined, charsetFor(options))) {
     line++;

@@ -13,7 +13,7 @@ import { readRecord } from '../../report/record.js';
 import { hasClasses } from '../../tasks/classes.js';
 import { familyTag } from '../results/query.js';
 import { addAgentResults } from './agent-run.js';
-import { addSample, checkedName, newReading, type Reading, type ReadOptions } from './context.js';
+import { addSample, checkedName, newReadContext, type ReadContext, type ReadOptions } from './context.js';
 import type { ReadResults } from './index.js';
 
 const RUNS_SOURCE = 'runs';
@@ -27,17 +27,17 @@ function modelName({ target: { name, model } }: Baseline): string {
  * A run's held-out results: 1 where a model is right on a clean sample, or stays right after a challenge's valid
  * change. Samples are named by their content, so runs on the same data share them.
  */
-async function addModelResults(reading: Reading, db: Database, store: ArtifactStore, runId: string): Promise<void> {
+async function addModelResults(context: ReadContext, db: Database, store: ArtifactStore, runId: string): Promise<void> {
   const record = await readRecord(db, store, runId);
   if (record.originals.some(({ target }) => target.unlabelled))
     throw new UserError(
       `The run ${runId} had no labels, so it has no right or wrong answers to rank. Add a labelled run.`,
     );
-  const { builder } = reading;
+  const { builder } = context;
   const add = (baseline: Baseline, sample: number, suffix: string, tags: string[], value: number): void => {
     const label = hasClasses(baseline) ? baseline.labels[sample] : null;
     const labelTags = label === null ? [] : [`label:${baseline.target.classNames[label]}`];
-    const place = addSample(reading, {
+    const place = addSample(context, {
       name: `${baseline.keys[sample].toString(16)}-${label ?? ''}${suffix}`,
       tags: [...tags, ...labelTags],
     });
@@ -79,10 +79,10 @@ export async function readRunResults(
     throw new UserError(`The run ${runId} is ${status}. Add it when it has ended; "aeb wait ${runId}" waits for that.`);
   }
   const options = { source: given.source, tags: [`run:${runId}`, ...(given.tags ?? [])] };
-  const reading = { ...newReading(options), path: runId, fallbackSource: RUNS_SOURCE };
-  if (request.config.domain === AGENT_DOMAIN) addAgentResults(reading, await readAgentRecord(db, runId));
-  else await addModelResults(reading, db, store, runId);
-  const results = reading.builder.build();
+  const context = { ...newReadContext(options), path: runId, fallbackSource: RUNS_SOURCE };
+  if (request.config.domain === AGENT_DOMAIN) addAgentResults(context, await readAgentRecord(db, runId));
+  else await addModelResults(context, db, store, runId);
+  const results = context.builder.build();
   if (results.models.length > 0) return { results, warnings: [] };
   throw new UserError(`The run ${runId} ended before it had results. "aeb status ${runId}" tells why.`);
 }

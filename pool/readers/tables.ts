@@ -6,7 +6,7 @@ import { foldHeader } from '../../files/tables/columns.js';
 import { type CellReader, type LoadedTable, loadTable, readRecords } from '../../files/tables/load.js';
 import { looksNumeric } from '../../files/tables/numbers.js';
 import { quote } from '../../files/wording.js';
-import { addSample, charsetFor, modelNamed, type Reading, type ReadOptions } from './context.js';
+import { addSample, charsetFor, modelNamed, type ReadContext, type ReadOptions } from './context.js';
 import { cellAt, Roles } from './roles.js';
 import { tagsIn, valueReader } from './values.js';
 import { readVotes } from './votes.js';
@@ -44,15 +44,15 @@ function twoColumns(path: string, name: string): UserError {
 }
 
 /** The sample that a row is about, by the places of its name, text, tags and source. */
-function sampleIn(reading: Reading, line: number, cells: string[], places: (number | undefined)[]): number {
+function sampleIn(context: ReadContext, line: number, cells: string[], places: (number | undefined)[]): number {
   const [name, text, tags, source] = places.map((place) => cellAt(cells, place));
-  if (!name) throw new UserError(`${reading.path}, line ${line}: the sample is empty. Fill it in.`);
-  return addSample(reading, { name, source, text, tags: tagsIn(tags) });
+  if (!name) throw new UserError(`${context.path}, line ${line}: the sample is empty. Fill it in.`);
+  return addSample(context, { name, source, text, tags: tagsIn(tags) });
 }
 
 /** Repeats count as their mean, which would be wrong for rows that a column says are of different things. */
 function repeatChecker(
-  { path, options }: Reading,
+  { path, options }: ReadContext,
   roles: Roles,
   used: (number | undefined)[],
 ): (row: TableRow, cell: string) => void {
@@ -75,8 +75,8 @@ function repeatChecker(
   };
 }
 
-function readLong(reading: Reading, { rows, markOf }: LoadedTable, roles: Roles): void {
-  const { path, options, builder } = reading;
+function readLong(context: ReadContext, { rows, markOf }: LoadedTable, roles: Roles): void {
+  const { path, options, builder } = context;
   if (options.model === undefined && !roles.has('model')) {
     throw new UserError(
       `${path} has no column "model". Name the model with --model, or its column with --column model=NAME.`,
@@ -91,14 +91,14 @@ function readLong(reading: Reading, { rows, markOf }: LoadedTable, roles: Roles)
   const value = roles.find('value') ?? (spare.length === 1 ? spare[0] : roles.need('value'));
   const resultOf = valueReader(options.levels);
   const models = new Map<string, number>();
-  const checkRepeat = repeatChecker(reading, roles, [model, sample, text, tags, source, value]);
+  const checkRepeat = repeatChecker(context, roles, [model, sample, text, tags, source, value]);
   for (const { line, cells } of rows) {
     const where = (): string => `${path}, line ${line}`;
     const result = resultOf(cellAt(cells, value), markOf(value), where);
     if (result === null) continue;
     const name = options.model ?? cellAt(cells, model);
-    if (!models.has(name)) models.set(name, builder.model(modelNamed(reading, name, where())));
-    const place = sampleIn(reading, line, cells, [sample, text, tags, source]);
+    if (!models.has(name)) models.set(name, builder.model(modelNamed(context, name, where())));
+    const place = sampleIn(context, line, cells, [sample, text, tags, source]);
     checkRepeat({ line, cells }, `${models.get(name)} ${place}`);
     builder.result(models.get(name) as number, place, result);
   }
@@ -125,9 +125,9 @@ function modelColumn({ rows, width }: LoadedTable): number {
 }
 
 /** A matrix with a row for each sample and a column for each model. */
-function readTall(reading: Reading, table: LoadedTable, roles: Roles): void {
+function readTall(context: ReadContext, table: LoadedTable, roles: Roles): void {
   const { rows, markOf } = table;
-  const { path, options, builder } = reading;
+  const { path, options, builder } = context;
   const { names } = roles;
   const [sample, text, tags, source] = (['sample', 'text', 'tags', 'source'] as const).map((role) => roles.find(role));
   const columns = range(names.length).filter((i) => ![sample, text, tags, source].includes(i) && !isUnnamed(names[i]));
@@ -136,12 +136,12 @@ function readTall(reading: Reading, table: LoadedTable, roles: Roles): void {
     table,
     names.findIndex((name) => !isUnnamed(name)),
   );
-  const models = columns.map((i) => builder.model(modelNamed(reading, names[i], path)));
+  const models = columns.map((i) => builder.model(modelNamed(context, names[i], path)));
   const twice = columns.find((_, k) => models.indexOf(models[k]) < k);
   if (twice !== undefined) throw twoColumns(path, names[twice]);
   const resultOf = valueReader(options.levels);
   for (const { line, cells } of rows) {
-    const place = sampleIn(reading, line, cells, [sample, text, tags, source]);
+    const place = sampleIn(context, line, cells, [sample, text, tags, source]);
     for (const [k, column] of columns.entries()) {
       const where = (): string => `${path}, line ${line}, column ${quote(names[column])}`;
       const result = resultOf(cells[column], markOf(column), where);
@@ -150,9 +150,9 @@ function readTall(reading: Reading, table: LoadedTable, roles: Roles): void {
   }
 }
 
-function readWide(reading: Reading, table: LoadedTable, roles: Roles): void {
+function readWide(context: ReadContext, table: LoadedTable, roles: Roles): void {
   const { rows, markOf } = table;
-  const { path, options, builder } = reading;
+  const { path, options, builder } = context;
   const { names } = roles;
   const model = roles.find('model') ?? modelColumn(table);
   const columns = range(names.length).filter((i) => i !== model && !isUnnamed(names[i]));
@@ -160,11 +160,11 @@ function readWide(reading: Reading, table: LoadedTable, roles: Roles): void {
   const twice = columns.find((i) => seen.size === seen.add(names[i]).size);
   if (twice !== undefined) throw twoColumns(path, names[twice]);
   checkNamed(path, table, model);
-  const samples = columns.map((i) => addSample(reading, { name: names[i] }));
+  const samples = columns.map((i) => addSample(context, { name: names[i] }));
   const resultOf = valueReader(options.levels);
   const lineOf = new Map<string, number>();
   for (const { line, cells } of rows) {
-    const name = modelNamed(reading, cellAt(cells, model), `${path}, line ${line}`);
+    const name = modelNamed(context, cellAt(cells, model), `${path}, line ${line}`);
     if (lineOf.has(name)) {
       throw new UserError(
         `${path}, lines ${lineOf.get(name)} and ${line}: two rows for the model ${quote(name)}. Remove or rename one. ` +
@@ -189,7 +189,7 @@ const flatCell: CellReader = (value, where, column) => {
   return JSON.stringify(value, (_, item) => (typeof item === 'bigint' ? String(item) : item));
 };
 
-function tableOf({ path, options }: Reading, list?: unknown[]): Promise<LoadedTable> {
+function tableOf({ path, options }: ReadContext, list?: unknown[]): Promise<LoadedTable> {
   if (!list) return loadTable(path, { header: true, readCell: flatCell, charset: charsetFor(options) });
   const records = list.map((fields, i) => {
     if (isObject(fields)) return { line: i + 1, fields };
@@ -199,9 +199,9 @@ function tableOf({ path, options }: Reading, list?: unknown[]): Promise<LoadedTa
 }
 
 /** A table with a row for each model, each result or each vote. `list` is the content of a JSON file. */
-export async function readResultsTable(reading: Reading, list?: unknown[]): Promise<void> {
-  const { path, options } = reading;
-  const table = await tableOf(reading, list);
+export async function readResultsTable(context: ReadContext, list?: unknown[]): Promise<void> {
+  const { path, options } = context;
+  const table = await tableOf(context, list);
   if (table.rows.length === 0) return;
   const roles = new Roles(path, table.names ?? [], options);
   const layout = layoutOf(table, roles, options);
@@ -215,5 +215,5 @@ export async function readResultsTable(reading: Reading, list?: unknown[]): Prom
         'Quote values that contain the delimiter, and leave a missing result as an empty cell. If the file is truncated, copy it again.',
     );
   }
-  ({ wide: readWide, tall: readTall, long: readLong, votes: readVotes })[layout](reading, table, roles);
+  ({ wide: readWide, tall: readTall, long: readLong, votes: readVotes })[layout](context, table, roles);
 }

@@ -7,7 +7,7 @@ import { parseNumber } from '../../files/tables/numbers.js';
 import { quote } from '../../files/wording.js';
 import { checkEpsilon } from '../results/privacy.js';
 import { ANY_SAMPLE } from '../results/vote-keys.js';
-import { addSample, checkedName, modelNamed, type Reading } from './context.js';
+import { addSample, checkedName, modelNamed, type ReadContext } from './context.js';
 import { cellAt, type Roles } from './roles.js';
 import { tagsIn } from './values.js';
 
@@ -21,8 +21,8 @@ function outcomeOf(winner: string, [left, right]: string[], [leftColumn, rightCo
   return /^(tie.*|draw|both.*|neither|equal)$/.test(word) ? 0.5 : undefined;
 }
 
-export function readVotes(reading: Reading, { rows, markOf }: LoadedTable, roles: Roles): void {
-  const { path, builder, warnings } = reading;
+export function readVotes(context: ReadContext, { rows, markOf }: LoadedTable, roles: Roles): void {
+  const { path, builder, warnings } = context;
   const winner = roles.need('winner');
   const hasSides = roles.has('left') || !roles.has('loser');
   const sides = hasSides ? [roles.need('left'), roles.need('right')] : [winner, roles.need('loser')];
@@ -35,7 +35,7 @@ export function readVotes(reading: Reading, { rows, markOf }: LoadedTable, roles
   for (const { line, cells: raw } of rows) {
     const where = `${path}, line ${line}`;
     const cells = raw.map(unmarked);
-    const pair = sides.map((side) => modelNamed(reading, cellAt(cells, side), where));
+    const pair = sides.map((side) => modelNamed(context, cellAt(cells, side), where));
     const choice = cellAt(cells, winner).normalize('NFC');
     if (pair[0] === pair[1] || choice === '') {
       skipped++;
@@ -50,7 +50,7 @@ export function readVotes(reading: Reading, { rows, markOf }: LoadedTable, roles
     const stated = cellAt(cells, epsilon);
     const ownText = cellAt(cells, text);
     builder.vote({
-      sample: addSample(reading, {
+      sample: addSample(context, {
         name: cellAt(cells, sample) || cellAt(cells, tags) || ANY_SAMPLE,
         source: cellAt(cells, source),
         text: /^\d*$/.test(ownText) ? undefined : ownText,

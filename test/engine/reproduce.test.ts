@@ -11,7 +11,7 @@ test('an example is made again though its fidelity differs in the last digit, an
   const source = await engine.datasets.open(target);
   const [{ fidelity }] = await source.operators.change(source.inputs([0], 0, baseline.donorsOf), recipe.steps);
   const scoredAt = (scored: number) =>
-    reproduceChange(engine, baseline, 0, { sample: 0, way: { recipe }, fidelity: scored });
+    reproduceChange(engine, baseline, 0, { sample: 0, change: { recipe }, fidelity: scored });
 
   expect(await scoredAt(fidelity + 1e-4)).toEqual(await scoredAt(fidelity));
   await expectRefusal(scoredAt(fidelity + 0.01), /operators have changed/);

@@ -124,6 +124,8 @@ test('conditions are listed and drawn without a model, a signed strength in both
   expect(textsOf(strip, 'figcaption')).toEqual(['clean', 'angle -90', 'angle -45', 'angle 0', 'angle 45', 'angle 90']);
   const sources = [...strip.querySelectorAll('img')].map((image) => image.getAttribute('src'));
   expect([new Set(sources).size, sources[3]]).toEqual([5, sources[0]]);
+  await expectRefusal(listConditions({ data: DEMO.test, model: '' }), /models\.0\.path/);
+  await expectRefusal(listConditions({ data: DEMO.test, set: ['domain=graph'] }), /depend on the model/);
   await expectRefusal(listConditions({ data: DEMO.test, set: ['conditions=kamera'] }), /Choose from: .*camera/);
 });
 

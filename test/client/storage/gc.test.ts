@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { AebClient } from '../../../client/client.js';
-import { deleteRuns } from '../../../client/housekeeping/delete.js';
-import { collectGarbage } from '../../../client/housekeeping/gc.js';
+import { deleteRuns } from '../../../client/storage/delete-runs.js';
+import { collectGarbage } from '../../../client/storage/gc.js';
 import { DatasetWriter } from '../../../db/dataset.js';
 import { GarbageFinder } from '../../../db/garbage.js';
 import { kinds } from '../../../db/kinds.js';

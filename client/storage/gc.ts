@@ -8,7 +8,7 @@ import { GarbageFinder, type GarbageScan } from '../../db/garbage.js';
 import { checkOwnStore, registerWithStore } from '../../db/store-owners.js';
 import type { Backend } from '../backend.js';
 
-export interface Amount {
+interface Amount {
   count: number;
   bytes: number;
 }
