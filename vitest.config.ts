@@ -7,6 +7,8 @@ const UNITS = [
   'agents/sandbox',
   'agents/statistics',
   'agents/solvers',
+  'collections/format',
+  'collections/gate',
   'core',
   'domains',
   'engine',
