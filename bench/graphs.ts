@@ -66,7 +66,7 @@ async function peersOf({ file, preprocessing }: ModelResult): Promise<Record<str
     for (const draw of range(DRAWS)) draws.push(await accuracies(attack(new Random(name, draw))));
     figures[name] = parts.map((_, part) => sum(draws.map((each) => each[part])) / DRAWS);
   }
-  await session.release();
+  await session.close();
   return figures;
 }
 

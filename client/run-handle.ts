@@ -22,6 +22,7 @@ import { announceInterruption, getRun, setStatus } from '../db/runs.js';
 import { damagedArtifactIn } from '../db/store-errors.js';
 import { loadConfig } from '../engine/config-file.js';
 import { storeModel } from '../engine/model-files.js';
+import { findModel } from '../models/index.js';
 import type { ModelRun } from '../report/read-content.js';
 import { type Backend, withDeadline } from './backend.js';
 import { changeRun } from './changes.js';
@@ -203,7 +204,7 @@ export class RunHandle<Result extends CommonResult = RunResult> {
     const { request } = await getRun((await this.backend.services()).db, this.id);
     if (!request.config.harden)
       throw new UserError(`The run ${this.id} has no "harden" section, so it has no rounds to swap a model between.`);
-    const stored = await storeModel(await this.backend.store(), path);
+    const stored = await storeModel(await this.backend.store(), await findModel(path));
     await this.tell('given a model', (workflow) => workflow.signal(SIGNALS.swapModel, { stored }));
   }
 

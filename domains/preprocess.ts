@@ -2,8 +2,9 @@ import type { z } from 'zod';
 import type { ModelConfig, RunConfig } from '../core/config/schema.js';
 import type { MeasureValues } from '../core/result/measures.js';
 import type { Row } from '../core/samples/scores.js';
-import type { Feeds, ModelSignature } from '../core/samples/target.js';
-import type { OpenModel, Resources } from './resources.js';
+import type { Feeds } from '../core/samples/target.js';
+import type { Model } from '../models/model.js';
+import type { Resources } from './resources.js';
 
 /** The ways in which a model may expect its input. With more than one, clean accuracy decides; ties go to the first. */
 export interface Conventions<View, Encoding> {
@@ -19,11 +20,8 @@ export interface Preprocessing<View = unknown, Encoding = unknown> {
   encoding: Encoding;
 }
 
-export interface ModelToFeed {
+export interface ModelToFeed extends Pick<Model, 'name' | 'folder' | 'signature' | 'knownTexts'> {
   config: ModelConfig;
-  name: string;
-  folder: string;
-  signature: ModelSignature;
 }
 
 /** The model with one input of this shape, in which null is a side of any length. */
@@ -100,7 +98,7 @@ export interface Preprocessor<
   describe(view: View, encoding: Encoding): string;
   /** A process keeps the predictor, so this is the place to load a tokenizer. */
   predictor(
-    model: OpenModel,
+    model: Model,
     feeding: Preprocessing<View, Encoding> & { output: string },
     resources: Resources,
   ): Promise<Own>;

@@ -10,7 +10,7 @@ import { optionsOf } from '../domains/index.js';
 import { charsetOf, decoderOf } from '../files/charset.js';
 import { readTextFile } from '../files/text.js';
 import { BACKSLASH_FIX, parseYaml, tooDeep } from '../files/yaml.js';
-import { isHubName } from '../models/hub.js';
+import { modelAddress } from '../models/index.js';
 
 /** The ways to say what a run should do. Later ones override earlier ones. */
 export interface ConfigSource {
@@ -74,8 +74,8 @@ export interface ConfigSyntax {
   /** The key of a model for which a bare word under `models` stands. */
   modelKey: string;
   pathKeys: string[];
-  /** Those of them that may name a model on Hugging Face instead. */
-  hubKeys?: string[];
+  /** Those of them that may hold a model's address instead. */
+  addressKeys?: string[];
   /** The keys whose values may have several lines. */
   textKeys?: string[];
 }
@@ -102,7 +102,8 @@ function resolved(given: unknown, key: string, isItem: boolean, origin: Origin, 
   if (isItem && NAME_LIST_KEYS.includes(key)) return typeof value === 'boolean' ? String(value) : value;
   if (!origin.pathKeys.includes(key) || !['string', 'number'].includes(typeof value) || value === '') return value;
   const path = String(value).trim().replaceAll('\\', '/');
-  if (origin.hubKeys?.includes(key) && isHubName(path, origin.folder)) return path.replace(/^(hf:)?/, 'hf:');
+  const address = origin.addressKeys?.includes(key) && modelAddress(path, origin.folder);
+  if (address) return address;
   // A Mac stores an accent as a mark of its own, and an editor as part of the letter.
   const spellings = [path, path.normalize('NFC'), path.normalize('NFD')].map((each) =>
     each.startsWith('~/') ? join(homedir(), each.slice(2)) : resolve(origin.folder, each),
@@ -186,7 +187,7 @@ export function modelConfigOf({ domain, task, inFull }: GivenConfig, absentModel
   const tree = inFull({
     modelKey: 'path',
     pathKeys: [...CORE_PATH_KEYS, ...markedKeys(options, 'path')],
-    hubKeys: ['models.path', ...markedKeys(options, 'model')],
+    addressKeys: ['models.path', ...markedKeys(options, 'model')],
   });
   const [first = {}] = [tree.models ?? []].flat();
   if (absentModel && isTree(first) && first.path === undefined) setAt(tree, ['models', '0', 'path'], absentModel);

@@ -1,10 +1,9 @@
-import { join } from 'node:path';
 import { parse } from 'yaml';
 import { LIMITS } from '../core/config/limits.js';
 import type { ModelConfig } from '../core/config/schema.js';
-import { type Fields, isObject, readJson } from '../files/json.js';
-import { readMetadata } from '../models/onnx/metadata.js';
-import { findCompanion, findModelFiles } from '../models/onnx/model-files.js';
+import { type Fields, isObject } from '../files/json.js';
+import { readModelConfig } from '../models/companions.js';
+import type { FoundModel } from '../models/model.js';
 import type { Task } from '../tasks/task.js';
 
 /** Of Hugging Face, timm and Ultralytics, and those that people write by hand. The first that holds names counts. */
@@ -43,24 +42,18 @@ function namesUnder(key: string, value: unknown): string[] | undefined {
   return namesIn(key === 'label2id' && isObject(value) ? turned(value) : value);
 }
 
-async function configBeside(folder: string): Promise<Fields> {
-  const path = await findCompanion(folder, 'config.json');
-  const config = path && (await readJson(path, LIMITS.classNamesBytes));
-  // timm kept the names one level down in its older files.
-  return isObject(config) ? { ...(isObject(config.pretrained_cfg) && config.pretrained_cfg), ...config } : {};
-}
-
 /**
  * The class names that a model's files state. It refuses a model whose files name another task.
  */
 export async function statedClassNames(
-  path: string,
+  { folder, metadata = {}, classNames }: FoundModel,
   name: string,
   model: ModelConfig,
   { checks }: Task,
 ): Promise<string[] | undefined> {
-  const { folder, main, classNames } = await findModelFiles(path);
-  const [config, metadata] = [await configBeside(folder), await readMetadata(join(folder, main))];
+  const beside = folder ? await readModelConfig(folder) : {};
+  // timm kept the names one level down in its older files.
+  const config: Fields = { ...(isObject(beside.pretrained_cfg) && beside.pretrained_cfg), ...beside };
   checks?.statement(name, config, 'config.json', model);
   checks?.statement(name, metadata, 'ONNX metadata', model);
   const stated = [

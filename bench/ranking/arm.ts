@@ -21,6 +21,7 @@ import { createEngine } from '../../engine/engine.js';
 import { type FramePlan, probeFrame, trainingFrame } from '../../engine/jobs/training-frames.js';
 import { storeModel, withCompanionsOf } from '../../engine/model-files.js';
 import { prepare } from '../../engine/prepare/prepare.js';
+import { findModel } from '../../models/index.js';
 import { taskOf } from '../../tasks/index.js';
 import { attackQuery } from './attack.js';
 
@@ -82,7 +83,7 @@ async function train(
     { job, folder: work, probe, frames, onEvent() {}, signal },
     console.error,
   );
-  return { ...target, model: withCompanionsOf(target, await storeModel(engine.store, job.output)) };
+  return { ...target, model: withCompanionsOf(target, await storeModel(engine.store, await findModel(job.output))) };
 }
 
 const request = await checkedRequest(await loadConfig({ config: order.config }), engine);

@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { sha256 } from '../../core/util/hash.js';
+import { domainNamed } from '../../domains/index.js';
 import { loadConfig } from '../../engine/config-file.js';
-import { localModelPath } from '../../engine/model-files.js';
 import { withTemporaryEngine } from '../../engine/temporary.js';
 import { isHubName } from '../../models/hub.js';
-import { findModelFiles } from '../../models/onnx/model-files.js';
+import { findModel } from '../../models/index.js';
 import { loadArtifacts } from '../format/artifacts.js';
 import { type Collection, readCollection } from '../format/manifest.js';
 import { type Check, type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from './result.js';
@@ -50,8 +50,7 @@ async function scoreModels(
   });
   for (const model of config.models) {
     if (isHubName(model.path)) model.name ??= model.path.replace(/^.*?\/|[@#].*$/g, '');
-    model.path = await localModelPath(model.path, config.domain);
-    await findModelFiles(model.path);
+    await findModel(model.path, { companions: domainNamed(config.domain).preprocess.companionFiles });
   }
   return withTemporaryEngine(options.operatorModule, async (engine) => {
     await loadArtifacts(folder, engine, collection);
@@ -80,8 +79,9 @@ async function scoreModels(
 }
 
 async function isOwnModel(collection: Collection, path: string): Promise<boolean> {
-  const { folder, main } = await findModelFiles(await localModelPath(path, collection.domain));
-  return sha256(await readFile(join(folder, main))) === collection.model.sha256;
+  const { files, main } = await findModel(path);
+  const file = files[main];
+  return sha256(typeof file === 'string' ? await readFile(file) : file) === collection.model.sha256;
 }
 
 /** What a replay needs of a collection of any kind. */

@@ -2,6 +2,7 @@ import { basename, extname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { DataConfig, ModelConfig } from '../../core/config/schema.js';
 import type { Target } from '../../core/samples/target.js';
+import { scoreOutput } from '../../core/samples/tensors.js';
 import { range, ranked } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { deriveSeed } from '../../core/util/random.js';
@@ -11,7 +12,7 @@ import { storeModel } from '../../engine/model-files.js';
 import { statedClassNames } from '../../engine/model-statement.js';
 import { detectPreprocessing } from '../../engine/prepare/detect-preprocessing.js';
 import { readClassNames } from '../../files/class-names.js';
-import { scoreOutput } from '../../models/onnx/session.js';
+import { findModel } from '../../models/index.js';
 import { taskOf } from '../../tasks/index.js';
 import type { LabelMapping } from '../../tasks/labels.js';
 import type { Collection } from '../format/manifest.js';
@@ -58,23 +59,20 @@ export async function targetOf(
   const { engine, collection, reference: sampleSet } = context;
   const domain = domainNamed(collection.domain);
   const task = taskOf(collection);
-  const model = await storeModel(engine.store, config.path, domain.preprocess.companionFiles);
+  // The replay has downloaded the latest already.
+  const found = await findModel(config.path, { companions: domain.preprocess.companionFiles, preferCached: true });
+  const model = await storeModel(engine.store, found);
   const name = config.name ?? basename(config.path, extname(config.path));
-  const session = await engine.models.session({ model, name });
-  const { signature, folder } = session;
-  const conventions = await domain.preprocess.inherit(
-    { config, name, folder, signature },
-    collection.preprocessing,
-    context.detect,
-  );
+  const facts = await engine.models.open({ model, name });
+  const { signature } = facts;
+  const conventions = await domain.preprocess.inherit({ ...facts, config }, collection.preprocessing, context.detect);
   const sameOutput = signature.outputs.find(
     ({ name, type }) => name === collection.model.output && type?.startsWith('float'),
   );
   const output = scoreOutput(signature, name, config.output ?? sameOutput?.name);
   // How to read the collection's own model was settled in its run, perhaps against what its files say.
   const isOwnOutput = model.files[model.main] === collection.model.sha256 && output === collection.model.output;
-  const stated = isOwnOutput ? undefined : await statedClassNames(config.path, name, config, task);
-  const facts = { ...session, name };
+  const stated = isOwnOutput ? undefined : await statedClassNames(found, name, config, task);
   if (!isOwnOutput) task.checks?.graph(facts, output, config);
   const base = { name, domain: collection.domain, task: collection.task, model, output };
   const [view] = conventions.views;

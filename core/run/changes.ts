@@ -25,6 +25,7 @@ export const recipeSchema = z.object({
 /** A collection may hold one of these, and its names become paths. */
 export const storedModelSchema = z
   .object({
+    kind: z.string().optional(),
     main: z.string(),
     files: z.record(
       z.string().refine((name) => !name.split(/[\\/]/).includes('..'), 'must stay inside the folder'),

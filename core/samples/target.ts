@@ -6,8 +6,10 @@ import { deriveSeed } from '../util/random.js';
 /** The SHA-256 under which the artifact store keeps something. */
 export type Hash = string;
 
-/** An ONNX file with its external weights and the settings files beside it, by their names in its folder. */
+/** A model's files, with the settings files beside it, by their names in its folder. */
 export interface StoredModel {
+  /** A name of `models/index.ts`. Absent for an ONNX file. */
+  kind?: string;
   main: string;
   files: Record<string, Hash>;
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Row } from '../../core/samples/scores.js';
 import { uniqueBy } from '../../core/util/arrays.js';
+import type { Model } from '../../models/model.js';
 import {
   batchesOfEqualLength,
   INPUT_ROLES,
@@ -10,7 +11,7 @@ import {
 } from '../../models/text/feeds.js';
 import { Recent } from '../../models/text/recent.js';
 import { TextTokenizer, type Tokens } from '../../models/text/tokenizer.js';
-import type { ModelToFeed, OpenModel, Predictor } from '../domain.js';
+import type { ModelToFeed, Predictor } from '../domain.js';
 import { modelOptions } from './options.js';
 import type { Texts } from './view.js';
 
@@ -42,7 +43,7 @@ export async function isCased({ name, folder }: ModelToFeed): Promise<boolean> {
   return String(tokenizer.encode(['THE']).ids) !== String(tokenizer.encode(['the']).ids);
 }
 
-export async function connectText(model: OpenModel, encoding: TextEncoding, output: string): Promise<Predictor<Texts>> {
+export async function connectText(model: Model, encoding: TextEncoding, output: string): Promise<Predictor<Texts>> {
   const tokenizer = await TextTokenizer.open(model.folder, model.name);
   const tokenize = (samples: Texts[]): Tokens[] => samples.map((texts) => tokenizer.encode(texts, encoding.maxTokens));
   // Many recipes make the same of a short text. Such a repeat counts as a query, so that no count depends on a process.

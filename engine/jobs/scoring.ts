@@ -60,8 +60,8 @@ export async function checkReplacement(
   engine: Engine<'models' | 'datasets'>,
   { original, replacement }: { original: Target; replacement: Target },
 ): Promise<void> {
-  const before = (await engine.models.session(original)).signature;
-  const after = (await engine.models.session(replacement)).signature;
+  const before = (await engine.models.open(original)).signature;
+  const after = (await engine.models.open(replacement)).signature;
   const outline = ({ inputs }: typeof before): unknown => inputs.map(({ name, type }) => [name, type]);
   const fix = `Export it with the inputs and outputs of ${original.name}.`;
   if (

@@ -4,10 +4,10 @@ import type { StoredModel, Target } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
-import type { OpenModel, Predictor, Resources } from '../../domains/domain.js';
+import type { Predictor, Resources } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
-import { resolveModel } from '../../models/hub.js';
-import { Session } from '../../models/onnx/session.js';
+import { findModel, kindOf } from '../../models/index.js';
+import type { LoadedModel, Model } from '../../models/model.js';
 import { LoadCache } from '../../system/cache.js';
 import { taskOf } from '../../tasks/index.js';
 import type { Output } from '../../tasks/task.js';
@@ -35,7 +35,7 @@ const setupKey = keyedBy<ModelSetup>(({ domain, model, output, view, encoding })
 );
 
 export class LoadedModels {
-  private readonly sessions = new LoadCache<Session>(12, (session) => session.release());
+  private readonly models = new LoadCache<LoadedModel>(12, (model) => model.close());
   private readonly predictors = new LoadCache<Predictor<unknown>>(12);
   private readonly queues = new WeakMap<Predictor<unknown>, BatchQueue<unknown>>();
 
@@ -47,36 +47,25 @@ export class LoadedModels {
   readonly resources: Resources = {
     put: (bytes) => this.store.put(bytes),
     bytes: async (hash) => readFile(await this.store.path(hash)),
-    storeModel: async (source, companions = []) =>
-      storeModel(
-        this.store,
-        await resolveModel(source, companions, { log: this.settings.log, preferCached: true }),
-        companions,
-      ),
+    storeModel: async (source, companions) =>
+      storeModel(this.store, await findModel(source, { companions, log: this.settings.log, preferCached: true })),
     open: async (model, name) => {
       // A view may come from a collection that anyone has edited, and these names become paths.
-      if (storedModelSchema.safeParse(model).success && Object.hasOwn(model.files, model.main))
-        return this.open(model, name);
+      if (storedModelSchema.safeParse(model).success) return this.open({ model, name });
       throw new UserError(`The record of ${name} is damaged. Export its collection again.`);
     },
   };
 
-  session({ model, name }: { model: StoredModel; name: string }): Promise<Session> {
-    const open = async (): Promise<Session> =>
-      Session.open(await this.store.modelPath(model), name, this.settings.provider);
-    return this.sessions.get(modelKey(model), open);
-  }
-
-  /** It stays usable for ever: a session that was let go meanwhile is loaded again. */
-  async open(model: StoredModel, name: string): Promise<OpenModel> {
-    const session = (): Promise<Session> => this.session({ model, name });
-    const { folder, signature } = await session();
+  /** It stays usable for ever: a model that was let go meanwhile is loaded again. */
+  async open({ model, name }: Pick<Target, 'model' | 'name'>): Promise<Model> {
+    const load = async (): Promise<LoadedModel> =>
+      kindOf(model).load(await this.store.modelPath(model), name, this.settings.provider);
+    const loaded = (): Promise<LoadedModel> => this.models.get(modelKey(model), load);
     return {
+      ...(await loaded()),
       name,
-      folder,
-      signature,
-      rows: async (feeds, output) => (await session()).rows(feeds, output),
-      run: async (feeds, outputs) => (await session()).run(feeds, outputs),
+      rows: async (feeds, output) => (await loaded()).rows(feeds, output),
+      run: async (feeds, outputs) => (await loaded()).run(feeds, outputs),
     };
   }
 
@@ -87,7 +76,7 @@ export class LoadedModels {
   /** A predictor that nobody else uses. */
   async connect({ name, domain, model, output, view, encoding }: ModelSetup): Promise<Predictor<unknown>> {
     return domainNamed(domain).preprocess.predictor(
-      await this.open(model, name),
+      await this.open({ model, name }),
       { view, encoding, output },
       this.resources,
     );
@@ -96,13 +85,13 @@ export class LoadedModels {
   /** One batch. Tensors by name come a sample at a time, since such outputs often have no batch dimension. */
   async run({ model, name, outputs }: ModelSetup, predictor: Predictor<unknown>, batch: unknown[]): Promise<Output[]> {
     if (!outputs) return predictor.rows(batch);
-    const opened = await this.open(model, name);
+    const opened = await this.open({ model, name });
     return Promise.all(batch.map((sample) => opened.run(predictor.encode([sample]), outputs)));
   }
 
   /** Frees the models' native memory. */
   close(): void {
-    this.sessions.clear();
+    this.models.clear();
     this.predictors.clear();
   }
 

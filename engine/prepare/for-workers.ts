@@ -37,8 +37,7 @@ export async function prepareOrFetch(
   report('fetching samples');
   const { prepared, notes } = await engine.store.getJson<Preparation>(request.staged);
   await checkOperators(engine, prepared);
-  const session = await engine.models.session(prepared.targets[0]);
-  const { provider } = session;
-  if (provider.problem) notes.push({ level: 'warning', text: provider.problem });
-  return { prepared: { ...prepared, versions: versionsOf(session) }, notes };
+  const model = await engine.models.open(prepared.targets[0]);
+  if (model.warning) notes.push({ level: 'warning', text: model.warning });
+  return { prepared: { ...prepared, versions: versionsOf(model) }, notes };
 }

@@ -1,10 +1,10 @@
 import type { RunRequest } from '../../core/run/run.js';
 import type { Target } from '../../core/samples/target.js';
+import { scoreOutput } from '../../core/samples/tensors.js';
 import { UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
 import type { Conventions, Domain, Reader } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
-import { scoreOutput } from '../../models/onnx/session.js';
 import { taskOf } from '../../tasks/index.js';
 import type { LabelInput, LabelMapping } from '../../tasks/labels.js';
 import type { ModelFacts, Output, Task } from '../../tasks/task.js';
@@ -20,7 +20,7 @@ export interface OpenedModel extends Conventions<unknown, unknown> {
   facts: ModelFacts;
   base: Pick<Target, 'name' | 'domain' | 'task' | 'model' | 'output' | 'outputs'>;
   classes: number;
-  providerProblem?: string;
+  warning?: string;
   mapLabels(data: DataLabels): LabelMapping;
 }
 
@@ -47,18 +47,22 @@ export async function openModel(
   const { name, stored: model, classNames } = request.models[place];
   const champion = place === 0 ? request.champion : undefined;
   const domain = domainNamed(config.domain);
-  const session = await engine.models.session({ model, name });
-  const { signature, provider, folder } = session;
+  const facts = await engine.models.open({ model, name });
+  const { signature } = facts;
+  if (config.harden && place === 0 && !facts.isTrainable) {
+    throw new UserError(
+      `${name} has no weights that the trainer can read. Pass it as an ONNX file, or leave harden out.`,
+    );
+  }
   const task = taskOf(config);
   const given = config.models[place];
   const outputs = task.outputs?.(signature);
   const output = outputs?.[0] ?? scoreOutput(signature, name, given.output);
-  const facts = { ...session, name };
   task.checks?.graph(facts, output, given);
   const base = { name, domain: config.domain, task: config.task, model, output, outputs };
   const conventions = champion
     ? { views: [champion.target.view], encodings: [champion.target.encoding], origin: "the champion's" }
-    : await domain.preprocess.conventions({ config: given, name, folder, signature }, config, engine.resources);
+    : await domain.preprocess.conventions({ ...facts, config: given }, config, engine.resources);
 
   const outputIn = async (view: unknown): Promise<Output> => {
     const sample = await firstSample(domain.read, request, view);
@@ -88,7 +92,7 @@ export async function openModel(
     facts,
     base,
     classes,
-    providerProblem: provider.problem,
+    warning: facts.warning,
     mapLabels: (data) =>
       task.mapLabels({ ...data, outputs: classes, modelClassNames: classNames, order: config.data.labelOrder }),
   };

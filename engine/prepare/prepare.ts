@@ -9,7 +9,7 @@ import type { DatasetIndex } from '../../db/dataset.js';
 import type { Prepared } from '../../db/kinds.js';
 import type { Role } from '../../domains/domain.js';
 import { skippingWithheld } from '../../domains/withheld.js';
-import type { Session } from '../../models/onnx/session.js';
+import type { Model } from '../../models/model.js';
 import { VERSION } from '../../system/package.js';
 import type { Engine } from '../engine.js';
 import { checkAccuracy } from './clean-checks.js';
@@ -187,12 +187,11 @@ function splitNotes({ search, heldOut }: Prepared['data']): Note[] {
   return Math.min(search, heldOut) < FEW_SAMPLES ? [{ level: 'warning', text }] : [];
 }
 
-export function versionsOf({ provider, runtimeVersion }: Session): Prepared['versions'] {
+export function versionsOf(model: Model): Prepared['versions'] {
   return {
     aeb: VERSION,
     node: process.versions.node,
-    onnxruntime: runtimeVersion,
-    provider: provider.name,
+    ...model.versions,
     machine: `${cpus()[0]?.model ?? 'unknown CPU'}, ${platform()} ${arch()}`,
   };
 }
@@ -237,16 +236,16 @@ export async function prepare(
     trainDataset: train?.hash ?? null,
     secondsPerQuery: sum(targets.map(({ detected }) => detected.secondsPerQuery)) / targets.length,
     probeQueries: sum(targets.map(({ detected }) => detected.queries)),
-    versions: versionsOf(await engine.models.session(target)),
+    versions: versionsOf(await engine.models.open(target)),
   };
-  const providerProblems = new Set(models.flatMap(({ providerProblem }) => providerProblem ?? []));
+  const warnings = new Set(models.flatMap(({ warning }) => warning ?? []));
   const notes = [
     ...dataNotes(targets[0], data),
     ...[...splitNotes(data), ...clusterNotes(test, request.config.data)].map((note) => ({
       ...note,
       isAboutSplits: true,
     })),
-    ...[...providerProblems].map((text): Note => ({ level: 'warning', text })),
+    ...[...warnings].map((text): Note => ({ level: 'warning', text })),
     ...targets.flatMap((each) => each.notes),
   ];
   return { prepared, notes };

@@ -24,6 +24,12 @@ function elementsOf({ dataType, rawData, int32Data, int64Data, stringData }: Ten
   return [...int32Data, ...stringData.map(textOf), ...int64Data, ...raw].map(String);
 }
 
+/** The texts in its tensors and in its nodes' attributes. */
+export function textsOf(graph: GraphProto): string[] {
+  const attributes = graph.node.flatMap(({ attribute }) => attribute.flatMap(({ s, strings }) => [s, ...strings]));
+  return [...attributes, ...tensorsOf(graph).flatMap(({ stringData }) => stringData)].map(textOf);
+}
+
 function classLabelsOf(nodes: NodeProto[]): string[][] {
   return nodes
     .flatMap(({ attribute }) => attribute.filter(({ name }) => name.startsWith('classlabels_')))

@@ -4,8 +4,10 @@ import { LIMITS } from '../../core/config/limits.js';
 import { UserError } from '../../core/util/errors.js';
 import { pathInside, relativeName } from '../../files/inside.js';
 import { isFile } from '../../system/files.js';
+import { findCompanion } from '../companions.js';
+import type { FoundModel } from '../model.js';
 import { classNamesOf, tensorsOf } from './graph.js';
-import { decodeModel } from './proto.js';
+import { decodeModel, metadataOf } from './proto.js';
 
 function notAModel(path: string, bytes: Buffer): UserError {
   const fix = bytes.subarray(0, 40).includes('git-lfs')
@@ -16,17 +18,14 @@ function notAModel(path: string, bytes: Buffer): UserError {
   return new UserError(`${path} is not an ONNX model, or is cut short. ${fix}`);
 }
 
-export interface ModelFiles {
-  folder: string;
-  main: string;
-  /** The main file and its external weights, relative to the folder. */
-  names: string[];
-  /** Those that the graph itself holds. */
-  classNames?: string[];
+function nameOf(folder: string, main: string): string {
+  const stem = basename(main, extname(main));
+  // Hugging Face calls every model model.onnx, often in a folder called onnx.
+  return stem !== 'model' ? stem : basename(basename(folder) === 'onnx' ? dirname(folder) : folder) || stem;
 }
 
 /** `given` is an ONNX file, or a folder as Hugging Face lays one out. */
-export async function findModelFiles(given: string): Promise<ModelFiles> {
+export async function findModelFiles(given: string, companions: string[] = []): Promise<FoundModel> {
   const inside = [join(given, 'model.onnx'), join(given, 'onnx', 'model.onnx')];
   const found = await Promise.all(inside.map(isFile));
   const path = inside[found.indexOf(true)] ?? given;
@@ -39,11 +38,11 @@ export async function findModelFiles(given: string): Promise<ModelFiles> {
   const bytes = await readFile(path).catch(() => {
     throw new UserError(`The model ${path} cannot be read. Check its permissions.`);
   });
-  const graph = decodeModel(bytes)?.graph;
-  if (!graph?.node.length) throw notAModel(path, bytes);
+  const model = decodeModel(bytes);
+  if (!model?.graph.node.length) throw notAModel(path, bytes);
 
-  const folder = dirname(path);
-  const locations = tensorsOf(graph).flatMap(({ externalData }) =>
+  const [folder, main] = [dirname(path), basename(path)];
+  const locations = tensorsOf(model.graph).flatMap(({ externalData }) =>
     externalData.filter(({ key }) => key === 'location'),
   );
   const weights = [...new Set(locations.map(({ value }) => relativeName(value) ?? value))];
@@ -59,12 +58,11 @@ export async function findModelFiles(given: string): Promise<ModelFiles> {
       throw new UserError(`${path} keeps its weights in ${name}, which is missing. Copy that file into ${folder}.`);
     }
   }
-  return { folder, main: basename(path), names: [basename(path), ...weights], classNames: classNamesOf(graph) };
-}
-
-/** A settings file beside a model. Hugging Face keeps the model in `onnx/`, and these one folder up. */
-export async function findCompanion(folder: string, name: string): Promise<string | undefined> {
-  const places = [join(folder, name), ...(basename(folder) === 'onnx' ? [join(dirname(folder), name)] : [])];
-  for (const place of places) if (await isFile(place)) return place;
-  return undefined;
+  const files = Object.fromEntries([main, ...weights].map((name) => [name, join(folder, name)]));
+  for (const name of companions) {
+    const found = await findCompanion(folder, name);
+    if (found) files[name] = found;
+  }
+  const stated = { metadata: metadataOf(model), classNames: classNamesOf(model.graph) };
+  return { name: nameOf(folder, main), main, files, folder, ...stated };
 }

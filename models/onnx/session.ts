@@ -4,18 +4,22 @@ import type { InferenceSession } from 'onnxruntime-node';
 import { checkCount, LIMITS } from '../../core/config/limits.js';
 import type { Row } from '../../core/samples/scores.js';
 import type { Feeds, ModelSignature, TensorInfo } from '../../core/samples/target.js';
-import { describeTensor, holdsScores } from '../../core/samples/tensors.js';
+import { batchOf } from '../../core/samples/tensors.js';
 import { range } from '../../core/util/arrays.js';
 import { InputRefused, messageOf, UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
 import { during } from '../../system/processes/progress-file.js';
-import { lastOperatorOf, mixesSamples } from './graph.js';
+import type { LoadedModel } from '../model.js';
+import { lastOperatorOf, mixesSamples, textsOf } from './graph.js';
 import { agreeingWith, findOwnLabel, type OwnLabel } from './own-label.js';
 import { decodeModel, type GraphProto, type ModelProto, metadataOf } from './proto.js';
-import { asElements, batchOf, valuesOf } from './tensors.js';
+import { asElements, valuesOf } from './tensors.js';
 import { withoutZipMaps } from './zip-map.js';
 
 type Runtime = typeof import('onnxruntime-node');
+
+/** The execution provider that really runs, and why it is not the wanted one. */
+type Provider = { name: string; problem?: string };
 
 async function loadRuntime(): Promise<Runtime> {
   // Read when the library loads, so the import has to come after it.
@@ -35,27 +39,17 @@ function infoOf(value: InferenceSession.ValueMetadata): TensorInfo {
   return { name: value.name, type: value.type, shape };
 }
 
-/** The output that holds class scores. An integer output is a label, never a score. */
-export function scoreOutput({ outputs }: ModelSignature, model: string, wanted?: string): string {
-  const all = outputs.map(describeTensor).join(', ');
-  const scores = outputs.filter((output) => holdsScores(output) && (!wanted || output.name === wanted));
-  const named = scores.filter(({ name }) => /logit|prob|score|softmax|pred/i.test(name) && !/aux/i.test(name));
-  if (scores.length === 1) return scores[0].name;
-  if (named.length > 0) return named[0].name;
-  if (scores.length > 1 || wanted) {
-    throw new UserError(`${model} has the outputs ${all}. Set "output" on the model to the one with the class scores.`);
-  }
-  throw new UserError(
-    `${model} has no output with class scores, only ${all}. Export it with its logits or probabilities.`,
-  );
-}
-
-/** A loaded model. Running it blocks the event loop, so workers hold these in child processes only. */
-export class Session {
+/**
+ * An ONNX model in ONNX Runtime. A ZipMap output appears, and runs, as the float tensor behind it.
+ * Running it blocks the event loop, so workers hold these in child processes only.
+ */
+export class Session implements LoadedModel {
   readonly folder: string;
-  readonly runtimeVersion: string;
+  readonly versions: Record<string, string>;
+  readonly warning?: string;
+  readonly isTrainable = true;
+  readonly knownTexts?: Set<string>;
   readonly ownLabel: OwnLabel | null;
-  /** What computes each output, such as `Softmax`. */
   readonly lastOperators: Map<string, string>;
   /** The one batch size that the model runs on, if it has one. */
   private fixedBatch: number | null;
@@ -63,10 +57,9 @@ export class Session {
   private constructor(
     private readonly runtime: Runtime,
     private readonly session: InferenceSession,
-    readonly path: string,
+    path: string,
     readonly name: string,
-    /** The execution provider that really runs, and why it is not the wanted one. */
-    readonly provider: { name: string; problem?: string },
+    provider: Provider,
     readonly signature: ModelSignature,
     graph: GraphProto,
   ) {
@@ -81,13 +74,15 @@ export class Session {
       'samples in its fixed batch',
       'Export it with a free one.',
     );
-    this.runtimeVersion = runtime.env.versions.common;
+    this.versions = { onnxruntime: runtime.env.versions.common, provider: provider.name };
+    this.warning = provider.problem;
+    if (signature.inputs.some(({ type }) => type === 'string')) this.knownTexts = new Set(textsOf(graph));
   }
 
-  static async open(path: string, name: string, provider = 'cpu', threads = 1): Promise<Session> {
+  static async open(path: string, name: string, provider = 'cpu'): Promise<Session> {
     const runtime = await loadRuntime();
     const create = async (executionProviders: string[]): Promise<InferenceSession> => {
-      const options = { executionProviders, intraOpNumThreads: threads, logSeverityLevel: 4 } as const;
+      const options = { executionProviders, intraOpNumThreads: 1, logSeverityLevel: 4 } as const;
       const session = await during(`loading the model ${name}`, () => runtime.InferenceSession.create(path, options), {
         isSlowAtFirst: true,
       });
@@ -97,7 +92,7 @@ export class Session {
       const extra = { session: { model_external_initializers_file_folder_path: dirname(path) } };
       return runtime.InferenceSession.create(withoutZipMaps(await readModel(path)), { ...options, extra });
     };
-    const opened = async (session: InferenceSession, used: Session['provider']): Promise<Session> => {
+    const opened = async (session: InferenceSession, used: Provider): Promise<Session> => {
       const [inputs, outputs] = [session.inputMetadata.map(infoOf), session.outputMetadata.map(infoOf)];
       const model = await readModel(path);
       return new Session(
@@ -160,7 +155,7 @@ export class Session {
     return Object.fromEntries(entries);
   }
 
-  async release(): Promise<void> {
+  async close(): Promise<void> {
     await this.session.release();
   }
 

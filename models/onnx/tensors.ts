@@ -1,7 +1,6 @@
 import { Float16Array } from '@petamoriken/float16';
 import type { Tensor } from 'onnxruntime-node';
-import type { Feeds, TensorData } from '../../core/samples/target.js';
-import { range } from '../../core/util/arrays.js';
+import type { Feeds } from '../../core/samples/target.js';
 
 type Values = Feeds[string]['data'];
 type NumberArray = { new (length: number): object; from(source: ArrayLike<unknown>, map: typeof Number): object };
@@ -33,15 +32,4 @@ export function valuesOf({ data, type }: Tensor): Values {
   if (type !== 'float16') return data as Values;
   const { buffer, byteOffset, length } = data as Uint16Array;
   return new Float32Array(new Float16Array(buffer, byteOffset, length));
-}
-
-/** `size` samples from `from` on, filled up where the data ends: numbers with zeros, texts with the first sample's. */
-export function batchOf(data: Values, perSample: number, from: number, size: number): Values {
-  const [start, length] = [from * perSample, size * perSample];
-  if (Array.isArray(data)) return range(length).map((i) => data[start + i] ?? data[i % perSample]);
-  const part = data.subarray(start, start + length);
-  if (part.length === length) return part;
-  const padded = new (data.constructor as new (length: number) => TensorData)(length);
-  new Uint8Array(padded.buffer).set(new Uint8Array(part.buffer, part.byteOffset, part.byteLength));
-  return padded;
 }

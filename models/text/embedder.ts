@@ -2,10 +2,9 @@ import { join } from 'node:path';
 import { dot } from '../../core/statistics/algebra.js';
 import { UserError } from '../../core/util/errors.js';
 import { LoadCache } from '../../system/cache.js';
-import { resolveModel } from '../hub.js';
-import { findModelFiles } from '../onnx/model-files.js';
-import { Session } from '../onnx/session.js';
-import { batchesOfEqualLength, type RunnableModel, type TokenLayout, tokenFeeds, tokenLayout } from './feeds.js';
+import { findModel, kindOf } from '../index.js';
+import type { Model } from '../model.js';
+import { batchesOfEqualLength, type TokenLayout, tokenFeeds, tokenLayout } from './feeds.js';
 import { Recent } from './recent.js';
 import { TextTokenizer, TOKENIZER_FILES } from './tokenizer.js';
 
@@ -25,18 +24,18 @@ function meanDirection(values: ArrayLike<number>, width: number, tokens: number)
   return total.map((value) => value / norm);
 }
 
-/** Sentence embeddings from an ONNX encoder, pooled by the mean as sentence-transformers does. It blocks like `Session`. */
+/** Sentence embeddings from an ONNX encoder, pooled by the mean as sentence-transformers does. It blocks the event loop. */
 export class Embedder {
   private readonly vectors = new Recent<Float32Array>(KEPT_VECTORS);
 
   private constructor(
-    private readonly model: RunnableModel,
+    private readonly model: Model,
     private readonly tokenizer: TextTokenizer,
     private readonly layout: TokenLayout,
     private readonly output: string,
   ) {}
 
-  static async of(model: RunnableModel): Promise<Embedder> {
+  static async of(model: Model): Promise<Embedder> {
     const { name, folder, signature } = model;
     const output =
       signature.outputs.find((each) => each.name === 'sentence_embedding') ??
@@ -49,9 +48,8 @@ export class Embedder {
   /** `source` is a Hugging Face name, a folder or a file. It is loaded once a process. */
   static open(source = DEFAULT_EMBEDDER, log?: (line: string) => void): Promise<Embedder> {
     return opened.get(source, async () => {
-      const path = await resolveModel(source, TOKENIZER_FILES, { log, preferCached: true });
-      const { folder, main } = await findModelFiles(path);
-      return Embedder.of(await Session.open(join(folder, main), source));
+      const found = await findModel(source, { companions: TOKENIZER_FILES, log, preferCached: true });
+      return Embedder.of(await kindOf(found).load(join(found.folder ?? '', found.main), source));
     });
   }
 

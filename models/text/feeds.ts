@@ -1,12 +1,9 @@
 import type { Feeds, ModelSignature } from '../../core/samples/target.js';
 import { describeTensor } from '../../core/samples/tensors.js';
 import { UserError } from '../../core/util/errors.js';
-import type { Session } from '../onnx/session.js';
 import type { Tokens } from './tokenizer.js';
 
 export const INPUT_ROLES = ['ids', 'mask', 'types', 'positions'] as const;
-
-export type RunnableModel = Pick<Session, 'name' | 'folder' | 'signature' | 'run'>;
 
 /** How a transformer takes its tokens. Plain data. */
 export interface TokenLayout {

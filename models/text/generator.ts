@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import { LIMITS } from '../../core/config/limits.js';
 import type { Feeds } from '../../core/samples/target.js';
 import { chunks, range, ranked } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
-import { readJson } from '../../files/json.js';
-import { findCompanion } from '../onnx/model-files.js';
-import { type RunnableModel, tokenFeeds, tokenLayout } from './feeds.js';
+import { readModelConfig } from '../companions.js';
+import type { Model } from '../model.js';
+import { tokenFeeds, tokenLayout } from './feeds.js';
 import { TextTokenizer, type Tokens } from './tokenizer.js';
 
 export const GENERATOR_GRAPHS = ['encoder_model.onnx', 'decoder_model.onnx', 'decoder_with_past_model.onnx'];
@@ -26,19 +25,18 @@ function likeliest({ data, shape }: Feeds[string], banned: number): number[] {
   });
 }
 
-/** An encoder-decoder model (T5, Marian) as Optimum exports it, decoded greedily. It blocks like `Session`. */
+/** An encoder-decoder model (T5, Marian) as Optimum exports it, decoded greedily. It blocks the event loop. */
 export class TextGenerator {
   private constructor(
-    private readonly graphs: RunnableModel[],
+    private readonly graphs: Model[],
     private readonly tokenizer: TextTokenizer,
     private readonly config: z.output<typeof configSchema>,
   ) {}
 
   /** `graphs` are the `GENERATOR_GRAPHS`, in that order. */
-  static async of(graphs: RunnableModel[]): Promise<TextGenerator> {
+  static async of(graphs: Model[]): Promise<TextGenerator> {
     const [{ folder, name }] = graphs;
-    const path = await findCompanion(folder, 'config.json');
-    const { data: config } = configSchema.safeParse(path && (await readJson(path, LIMITS.tokenizerBytes)));
+    const { data: config } = configSchema.safeParse(await readModelConfig(folder));
     if (!config)
       throw new UserError(`${name} has no config.json with decoder_start_token_id and eos_token_id. Add it.`);
     return new TextGenerator(graphs, await TextTokenizer.open(folder, name), config);

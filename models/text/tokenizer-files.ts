@@ -3,7 +3,7 @@ import { LIMITS } from '../../core/config/limits.js';
 import { UserError } from '../../core/util/errors.js';
 import { isObject, parseJson } from '../../files/json.js';
 import { readTextFile } from '../../files/text.js';
-import { findCompanion } from '../onnx/model-files.js';
+import { findCompanion, readModelConfig } from '../companions.js';
 
 /** The files beside a text model that say how to feed it. */
 export const TOKENIZER_FILES = ['tokenizer.json', 'tokenizer_config.json', 'vocab.txt', 'config.json'];
@@ -74,5 +74,5 @@ export async function readTokenizerFiles(folder: string, owner: string): Promise
   const definition =
     (await readJson(folder, 'tokenizer.json', owner)) ??
     wordPieceDefinition(await readVocabulary(folder, owner), settings);
-  return { definition, settings, model: modelSchema.parse((await readJson(folder, 'config.json', owner)) ?? {}) };
+  return { definition, settings, model: modelSchema.parse(await readModelConfig(folder)) };
 }

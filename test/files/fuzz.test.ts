@@ -77,7 +77,7 @@ test.each([
   await expectReadOrRefused(damaged(files['model.onnx']), 100, async (bytes) => {
     writeFileSync(path, bytes);
     await findModelFiles(path);
-    await (await Session.open(path, 'model')).release();
+    await (await Session.open(path, 'model')).close();
   });
 });
 

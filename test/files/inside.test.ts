@@ -65,7 +65,7 @@ test("a snapshot in Hugging Face's cache reaches the blobs of its own repository
     },
   );
   const folder = join(root, snapshot);
-  expect((await findModelFiles(folder)).names).toEqual(['model.onnx', 'w.data']);
+  expect(Object.keys((await findModelFiles(folder)).files)).toEqual(['model.onnx', 'w.data']);
   expect((await readCollection(folder)).name).toBe('café');
   await expectRefusal(fileInside(folder, 'other'), /leads outside/);
 });
@@ -73,7 +73,7 @@ test("a snapshot in Hugging Face's cache reaches the blobs of its own repository
 test('a model that is a link may have its weights linked from beside the real file', async () => {
   const links = { 'project/model.onnx': '../store/model.onnx', 'project/w.data': '../store/w.data' };
   const root = linked(within('store', classifier({ external: 'w.data' })), links);
-  expect((await findModelFiles(join(root, 'project'))).names).toEqual(['model.onnx', 'w.data']);
+  expect(Object.keys((await findModelFiles(join(root, 'project'))).files)).toEqual(['model.onnx', 'w.data']);
 });
 
 test('a collection stays in its folder when it is read as data, and when it is shrunk', async () => {

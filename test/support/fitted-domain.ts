@@ -10,14 +10,13 @@ export async function fitted(settings) {
   const { resources } = engine;
   const domain = domainNamed(config.domain);
   const model = await resources.open(await resources.storeModel(config.models[0].path), 'model');
-  const { signature, folder } = model;
-  const toFeed = { config: config.models[0], name: 'model', folder, signature };
+  const toFeed = { ...model, config: config.models[0] };
   const { views, encodings } = await domain.preprocess.conventions(toFeed, config, resources);
   const [view] = views;
   const records = await collect((await domain.read.open(config.data.test[0], config.data)).records());
   const loaded = await Promise.all(records.map((record) => record.load(view)));
   const samples = loaded.flatMap((each) => ('bytes' in each ? [domain.read.decode(each.bytes, view)] : []));
-  const output = signature.outputs.find(({ type }) => type?.startsWith('float')).name;
+  const output = model.signature.outputs.find(({ type }) => type?.startsWith('float')).name;
   return {
     ...{ domain, config, resources, view, encodings, records, loaded, samples, toFeed },
     operators: await domain.change.operators(view, undefined, resources),

@@ -10,6 +10,7 @@ import { damagedArtifactIn } from '../../../db/store-errors.js';
 import { domainNamed } from '../../../domains/index.js';
 import type { FramePlan } from '../../../engine/jobs/training-frames.js';
 import { storeModel, withCompanionsOf } from '../../../engine/model-files.js';
+import { findModel } from '../../../models/index.js';
 import { usableCores } from '../../../system/cores.js';
 import { taskOf } from '../../../tasks/index.js';
 import type { RunContext } from '../../context.js';
@@ -183,7 +184,7 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, folders: 
     );
     // A resumed training is timed by the steps that this attempt made.
     const seconds = (((Date.now() - began.at) / 1000) * steps) / Math.max(1, steps - began.step);
-    const model = withCompanionsOf(start.target, await storeModel(store, job.output));
+    const model = withCompanionsOf(start.target, await storeModel(store, await findModel(job.output)));
     await context.job('checkReplacement', {
       original: start.target,
       replacement: { ...start.target, model, name: "The trainer's output" },

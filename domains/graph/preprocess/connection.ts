@@ -2,9 +2,10 @@ import { argmax, hasAnswer, type Row } from '../../../core/samples/scores.js';
 import type { Feeds } from '../../../core/samples/target.js';
 import { range } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
+import type { Model } from '../../../models/model.js';
 import { labelArrays } from '../../../tasks/cross-entropy.js';
 import { detectScoreKind, toProbabilities } from '../../../tasks/scores.js';
-import type { OpenModel, Predictor } from '../../domain.js';
+import type { Predictor } from '../../domain.js';
 import type { Graph } from '../graph.js';
 import type { Edit, NodeSample } from '../view.js';
 import { featureFeed, type GraphEncoding, structureFeeds } from './encoding.js';
@@ -18,7 +19,7 @@ const prefixed = (prefix: string, feeds: Feeds): Feeds =>
 
 /** One pass over a whole graph scores all the nodes that share its edit. */
 export async function connectGraph(
-  model: OpenModel,
+  model: Model,
   graph: Graph,
   encoding: GraphEncoding,
   output: string,

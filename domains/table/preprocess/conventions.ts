@@ -1,5 +1,3 @@
-import { readdir, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { RunConfig } from '../../../core/config/schema.js';
 import { gateOf } from '../../../core/recipes/gate.js';
 import { range } from '../../../core/util/arrays.js';
@@ -22,16 +20,9 @@ const MAX_COUNTERFACTUALS = 8;
 const COUNTERFACTUAL_QUANTILES = [0.1, 0.5, 0.9];
 
 /** pandas keeps the space after a comma, and a model that learned " Private" does not know "Private". */
-async function paddingOf({ folder, signature }: ModelToFeed, texts: string[]): Promise<string> {
-  if (!signature.inputs.some(({ type }) => type === 'string')) return '';
-  const names = (await readdir(folder)).filter((name) => /\.onnx$/i.test(name));
-  const model = Buffer.concat(await Promise.all(names.map((name) => readFile(join(folder, name)))));
-  // In the file, a short text stands behind its length.
+function paddingOf({ knownTexts }: ModelToFeed, texts: string[]): string {
   const known = (padding: string): number =>
-    texts.slice(0, 100).filter((text) => {
-      const bytes = Buffer.from(padding + text);
-      return model.includes(Buffer.concat([Buffer.of(bytes.length), bytes]));
-    }).length;
+    texts.slice(0, 100).filter((text) => knownTexts?.has(padding + text)).length;
   return known(' ') > known('') ? ' ' : '';
 }
 
@@ -43,7 +34,7 @@ async function encodingsOf(
 ): Promise<TableEncoding[]> {
   const { standardise, missingAs } = modelOptions.parse(model.config);
   const texts = range(available.columns.length).flatMap((column) => available.valuesOf(column)?.slice(0, 10) ?? []);
-  const padding = await paddingOf(model, texts.map(String));
+  const padding = paddingOf(model, texts.map(String));
   const scaled = (slot: Slot): Slot =>
     standardise && slot.equals === undefined && !slot.codes ? { ...slot, ...scaleOf(slot.column) } : slot;
   return layouts.map(({ inputs, layout }) => ({

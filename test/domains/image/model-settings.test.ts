@@ -74,8 +74,12 @@ test("an Ultralytics classifier is fed as its metadata's maker feeds it", async 
   });
 });
 
-test("another program's config.json is passed over, and a damaged pretrained_cfg is refused", async () => {
-  expect(await conventionsOf({ 'config.json': '// settings' })).toEqual(await conventionsOf({}));
+test('a config.json that holds no object is passed over, and a broken one or a damaged pretrained_cfg is refused', async () => {
+  await expectRefusal(
+    conventionsOf({ 'config.json': '{"image_size": 4' }),
+    /config.json is not valid JSON.*folder of its own/,
+  );
+  expect(await conventionsOf({ 'config.json': '[]' })).toEqual(await conventionsOf({}));
   const damaged = { 'config.json': { pretrained_cfg: { input_size: 'big' } } };
   await expectRefusal(conventionsOf(damaged), /config.json beside net cannot be read: "input_size"/);
 });

@@ -8,10 +8,11 @@ const modelWith = (external?: string): Uint8Array => classifier({ external })['m
 
 test('a folder gives its model.onnx and the weight files that it names', async () => {
   const folder = folderWith({ 'onnx/model.onnx': modelWith('./w/a.data'), 'onnx/w/a.data': '', 'onnx/other.data': '' });
-  expect(await findModelFiles(folder)).toEqual({
+  expect(Object.keys((await findModelFiles(folder)).files)).toHaveLength(2);
+  expect(await findModelFiles(folder)).toMatchObject({
     folder: join(folder, 'onnx'),
     main: 'model.onnx',
-    names: ['model.onnx', 'w/a.data'],
+    files: { 'model.onnx': join(folder, 'onnx/model.onnx'), 'w/a.data': join(folder, 'onnx/w/a.data') },
   });
 });
 

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { scoreOutput } from '../../../core/samples/tensors.js';
 import { chunks, range } from '../../../core/util/arrays.js';
-import { Session, scoreOutput } from '../../../models/onnx/session.js';
+import { Session } from '../../../models/onnx/session.js';
 import { ELEMENT, node, onnxFile, value, weight, zipMapModel } from '../../support/onnx-models.js';
 import { expectRefusal, fileWith } from '../../support/scratch-files.js';
 
@@ -19,7 +20,7 @@ async function throughReshape(batch: number | string, shape: number[], samples: 
     ],
   });
   const session = await Session.open(fileWith('model.onnx', model), 'model');
-  onTestFinished(() => session.release());
+  onTestFinished(() => session.close());
   const rows = await session.rows({ x: { data: Float32Array.from(range(3 * samples)), shape: [samples, 3] } }, 'y');
   return rows.map((row) => [...row]);
 }
@@ -65,7 +66,7 @@ test('the scores are the only float output, or the one named like scores, or the
 
 async function opened(model: Uint8Array): Promise<Session> {
   const session = await Session.open(fileWith('model.onnx', model), 'model');
-  onTestFinished(() => session.release());
+  onTestFinished(() => session.close());
   return session;
 }
 

@@ -2,8 +2,9 @@ import { range } from '../../../../core/util/arrays.js';
 import { UserError } from '../../../../core/util/errors.js';
 import { sha256 } from '../../../../core/util/hash.js';
 import { Random } from '../../../../core/util/random.js';
+import type { Model } from '../../../../models/model.js';
 import { LoadCache } from '../../../../system/cache.js';
-import type { OpenModel, Resources } from '../../../domain.js';
+import type { Resources } from '../../../domain.js';
 import type { Changed } from '../../../operators.js';
 import type { Image } from '../../image.js';
 import { type BoundaryMove, boundaryDirections, furthestConfident } from './boundary.js';
@@ -54,7 +55,7 @@ export class LatentEditor {
     private readonly space: LatentSpace,
     private readonly generator: Generator,
     private readonly encoder: Encoder | null,
-    private readonly oracle: OpenModel,
+    private readonly oracle: Model,
   ) {
     this.classOf = new Map(setup.classOf);
   }

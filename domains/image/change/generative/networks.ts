@@ -1,8 +1,7 @@
 import type { Feeds, TensorData, TensorInfo } from '../../../../core/samples/target.js';
-import { describeTensor } from '../../../../core/samples/tensors.js';
+import { batchOf, describeTensor } from '../../../../core/samples/tensors.js';
 import { UserError } from '../../../../core/util/errors.js';
-import { batchOf } from '../../../../models/onnx/tensors.js';
-import type { OpenModel } from '../../../domain.js';
+import type { Model } from '../../../../models/model.js';
 import type { Image, ImageShape } from '../../image.js';
 import { SIDE } from '../../image.js';
 import { encodeImages } from '../../preprocess/encoding.js';
@@ -26,7 +25,7 @@ const product = (sizes: (number | null)[]): number => sizes.reduce<number>((tota
 const isInteger = ({ type }: TensorInfo): boolean => type?.startsWith('int') ?? false;
 
 /** A network's main input, and the one for the class if it has one. */
-function inputsOf({ name, signature: { inputs } }: OpenModel, main: string): { own: TensorInfo; label?: TensorInfo } {
+function inputsOf({ name, signature: { inputs } }: Model, main: string): { own: TensorInfo; label?: TensorInfo } {
   if (inputs.length === 1) return { own: inputs[0] };
   const label = inputs.find(isInteger) ?? inputs.find((input) => CLASS_NAME.test(input.name));
   const own = inputs.find((input) => input !== label);
@@ -52,7 +51,7 @@ function classFeed(input: TensorInfo | undefined, label: number, model: string):
  * One sample's output. Samples go through singly, since the last bits of a result depend on the size of its batch,
  * and could tip a pixel's rounding.
  */
-async function runOne(model: OpenModel, feeds: Feeds, output: string): Promise<{ data: TensorData; shape: number[] }> {
+async function runOne(model: Model, feeds: Feeds, output: string): Promise<{ data: TensorData; shape: number[] }> {
   const size = model.signature.inputs[0].shape[0] ?? 1;
   const padded = Object.entries(feeds).map(([name, { data, shape }]) => [
     name,
@@ -68,7 +67,7 @@ export class Generator {
   readonly isConditional: boolean;
   private readonly inputs: ReturnType<typeof inputsOf>;
 
-  constructor(private readonly model: OpenModel) {
+  constructor(private readonly model: Model) {
     this.inputs = inputsOf(model, 'a latent code');
     const { own, label } = this.inputs;
     this.latentSize = own.shape.length > 1 && own.type?.startsWith('float') ? product(own.shape.slice(1)) : 0;
@@ -122,7 +121,7 @@ export class Encoder {
   private readonly shape: InputShape;
   private readonly output: string;
 
-  constructor(private readonly model: OpenModel) {
+  constructor(private readonly model: Model) {
     this.inputs = inputsOf(model, 'an image');
     this.shape = inputShapeOf({ inputs: [this.inputs.own], outputs: [] }, model.name);
     const { outputs } = model.signature;

@@ -1,12 +1,12 @@
 import { argmax, classCount, type Row } from '../../../../core/samples/scores.js';
 import type { StoredModel } from '../../../../core/samples/target.js';
+import { scoreOutput } from '../../../../core/samples/tensors.js';
 import { chunks, ranked } from '../../../../core/util/arrays.js';
 import { UserError } from '../../../../core/util/errors.js';
 import { percent } from '../../../../core/util/format.js';
-import { scoreOutput } from '../../../../models/onnx/session.js';
+import type { Model } from '../../../../models/model.js';
 import { accuracyOf, nearChanceLimit } from '../../../../tasks/classification/label-fit.js';
 import { detectScoreKind, toProbabilities } from '../../../../tasks/scores.js';
-import type { OpenModel } from '../../../domain.js';
 import type { Image, ImageView } from '../../image.js';
 import type { ModelOptions } from '../../options.js';
 import { imageConventions } from '../../preprocess/conventions.js';
@@ -23,7 +23,7 @@ const PROBE_SAMPLES = 128;
 /** Coarse enough that the last bits of the oracle's arithmetic seldom show. */
 const CONFIDENCE_STEPS = 1000;
 
-async function rowsOf(model: OpenModel, { output, preprocessing }: Feeding, images: Image[]): Promise<Row[]> {
+async function rowsOf(model: Model, { output, preprocessing }: Feeding, images: Image[]): Promise<Row[]> {
   const rows: Row[] = [];
   for (const batch of chunks(images, BATCH)) {
     const fitted = batch.map((image) => stretched(image, preprocessing.view));
@@ -32,7 +32,7 @@ async function rowsOf(model: OpenModel, { output, preprocessing }: Feeding, imag
   return rows;
 }
 
-export async function probabilitiesOf(model: OpenModel, oracle: Oracle, image: Image): Promise<Float64Array> {
+export async function probabilitiesOf(model: Model, oracle: Oracle, image: Image): Promise<Float64Array> {
   return toProbabilities((await rowsOf(model, oracle, [image]))[0], oracle.scores);
 }
 
@@ -45,7 +45,7 @@ export function confidenceOf(probabilities: Float64Array, label: number): number
 
 /** Settles how the oracle is fed, by its accuracy on real pictures. `labelsFor` numbers their classes. */
 export async function fitOracle(
-  { model, stored, given }: { model: OpenModel; stored: StoredModel; given: ModelOptions },
+  { model, stored, given }: { model: Model; stored: StoredModel; given: ModelOptions },
   pictures: Image[],
   labelsFor: (classes: number) => number[],
 ): Promise<Oracle> {

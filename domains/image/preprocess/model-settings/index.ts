@@ -1,7 +1,8 @@
+import { MODEL_CONFIG, readModelConfig } from '../../../../models/companions.js';
 import type { ModelToFeed } from '../../../domain.js';
 import { modelOptions } from '../../options.js';
 import type { InputShape } from '../input-shape.js';
-import { MODEL_CONFIG, readModelConfig, statedSize, timmSettings } from './model-config.js';
+import { statedSize, timmSettings } from './model-config.js';
 import { PREPROCESSOR_CONFIG, readPreprocessorConfig } from './preprocessor-config.js';
 import type { Settings } from './settings.js';
 

@@ -1,26 +1,10 @@
-import { join } from 'node:path';
 import { z } from 'zod';
-import { LIMITS } from '../../../../core/config/limits.js';
-import { UserError } from '../../../../core/util/errors.js';
-import { type Fields, isObject, readJson } from '../../../../files/json.js';
+import { type Fields, isObject } from '../../../../files/json.js';
+import { MODEL_CONFIG } from '../../../../models/companions.js';
 import { INTERPOLATIONS } from '../../image.js';
 import { modelOptions } from '../../options.js';
 import type { InputShape } from '../input-shape.js';
 import { perChannel, type Settings, type Sides, settingsFrom } from './settings.js';
-
-export const MODEL_CONFIG = 'config.json';
-
-/** Many programs call a file config.json, so one that is no JSON object is taken to be another's. */
-export async function readModelConfig(folder: string): Promise<Fields> {
-  const path = join(folder, MODEL_CONFIG);
-  try {
-    const json = await readJson(path, LIMITS.classNamesBytes);
-    return isObject(json) ? json : {};
-  } catch (error) {
-    if (error instanceof UserError) return {};
-    throw error;
-  }
-}
 
 const inputSize = z
   .tuple([z.number(), z.number(), z.number()])
