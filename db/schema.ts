@@ -15,7 +15,7 @@ import type { Decision } from '../core/run/changes.js';
 import type { Note, Progress, RunError, RunRequest, RunStatus } from '../core/run/run.js';
 import type { Target } from '../core/samples/target.js';
 import type { Offspring } from '../core/search/candidate.js';
-import type { GenerationSummary, SearchState } from '../core/search/search.js';
+import type { GenerationSummary, SearchState } from '../core/search/scheduler.js';
 
 // Documents are `json`, not `jsonb`: it keeps the order of keys, and any text that users' files hold.
 // Agents and the pool have their tables in their own db/schema.ts, and share the migrations.

@@ -1,7 +1,7 @@
 import { and, eq, getTableColumns, inArray, type SQL, sql } from 'drizzle-orm';
 import { isRoundSearch } from '../core/run/search-names.js';
 import { flipRateOf } from '../core/search/candidate.js';
-import type { GenerationResult, GenerationSummary, SearchState } from '../core/search/search.js';
+import type { GenerationResult, GenerationSummary, SearchState } from '../core/search/scheduler.js';
 import { chunks, uniqueBy } from '../core/util/arrays.js';
 import { type Database, shortTransaction } from './database.js';
 import { kinds } from './kinds.js';

@@ -4,7 +4,7 @@ import { NO_VERDICT, type Verdict } from '../core/result/sign-off.js';
 import { searchNames } from '../core/run/search-names.js';
 import { flipsOf, queriesOf } from '../core/samples/outcomes.js';
 import { type Baseline, cleanAccuracy } from '../core/samples/target.js';
-import type { GenerationSummary } from '../core/search/search.js';
+import type { GenerationSummary } from '../core/search/scheduler.js';
 import { bootstrapRatioDifference } from '../core/statistics/index.js';
 import { sum } from '../core/util/arrays.js';
 import { hashOf } from '../core/util/hash.js';

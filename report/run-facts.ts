@@ -1,6 +1,6 @@
 import { type CommonResult, RESULT_FORMAT_VERSION } from '../core/result/common.js';
 import type { Note } from '../core/run/run.js';
-import type { GenerationSummary } from '../core/search/search.js';
+import type { GenerationSummary } from '../core/search/scheduler.js';
 import { sum } from '../core/util/arrays.js';
 import { count } from '../core/util/format.js';
 import { type ChangeRow, changesOf, type ReviewRow, reviewsOf } from '../db/changes.js';

@@ -3,7 +3,7 @@ import { NO_GATE } from '../../core/recipes/gate.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { figuresOf, queriesOf } from '../../core/samples/outcomes.js';
 import type { Hash } from '../../core/samples/target.js';
-import { expectedQueries } from '../../core/search/search.js';
+import { expectedQueries } from '../../core/search/scheduler.js';
 import type { SearchSpace } from '../../core/search/space.js';
 import { sum } from '../../core/util/arrays.js';
 import { planCurves, type Sweep } from '../../core/verdict/curves.js';

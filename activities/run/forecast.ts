@@ -1,7 +1,7 @@
 import { hasSliceLimits } from '../../core/config/requirements.js';
 import type { RunConfig } from '../../core/config/schema.js';
 import { stepsPerRound } from '../../core/run/hardening.js';
-import { expectedQueries } from '../../core/search/search.js';
+import { expectedQueries } from '../../core/search/scheduler.js';
 import type { SearchSpace } from '../../core/search/space.js';
 import type { Prepared } from '../../db/kinds.js';
 import { domainNamed } from '../../domains/index.js';

@@ -4,7 +4,7 @@ import type { Recipe } from '../../core/recipes/recipe.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { subgroupsOf } from '../../core/samples/subgroups.js';
 import { eligibleSearchSamples, type Hash } from '../../core/samples/target.js';
-import { beginSearch, isFinished } from '../../core/search/search.js';
+import { beginSearch, isFinished } from '../../core/search/scheduler.js';
 import type { SearchSpace } from '../../core/search/space.js';
 import { kinds, type SearchPlan } from '../../db/kinds.js';
 import { getSearch, insertSearch } from '../../db/searches.js';

@@ -1,8 +1,8 @@
+import { jointCorners } from '../../core/recipes/corners.js';
 import { familiesOf, type Recipe, recipeId } from '../../core/recipes/recipe.js';
 import type { Figures } from '../../core/result/schema.js';
 import { figuresOf, meanFlipRate, queriesOf } from '../../core/samples/outcomes.js';
 import { finalistsOf } from '../../core/search/archive.js';
-import { jointCorners } from '../../core/search/corners.js';
 import { orderFinalists, prune } from '../../core/search/pruning.js';
 import { objectiveOver } from '../../core/search/racing/counts.js';
 import { gateIn } from '../../core/search/space.js';

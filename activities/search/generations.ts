@@ -1,5 +1,5 @@
 import type { Trial } from '../../core/search/racing/trials.js';
-import { ask, askInStages, tell } from '../../core/search/search.js';
+import { ask, askInStages, tell } from '../../core/search/scheduler.js';
 import type { SearchSpace } from '../../core/search/space.js';
 import { clamp, sum } from '../../core/util/arrays.js';
 import { restoreOrder } from '../../core/util/load-balance.js';

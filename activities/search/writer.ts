@@ -1,5 +1,5 @@
 import type { Progress } from '../../core/run/run.js';
-import { type GenerationResult, isFinished, type SearchState } from '../../core/search/search.js';
+import { type GenerationResult, isFinished, type SearchState } from '../../core/search/scheduler.js';
 import type { SearchSpace } from '../../core/search/space.js';
 import { clamp } from '../../core/util/arrays.js';
 import { setProgress } from '../../db/runs.js';

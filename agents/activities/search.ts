@@ -5,7 +5,7 @@ import { SearchWriter } from '../../activities/search/writer.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { costOf, type Trial } from '../../core/search/racing/trials.js';
-import { ask, askInStages, type SearchState, tell } from '../../core/search/search.js';
+import { ask, askInStages, type SearchState, tell } from '../../core/search/scheduler.js';
 import type { SearchSpace } from '../../core/search/space.js';
 import { range } from '../../core/util/arrays.js';
 import { rejectedRecipes } from '../../db/changes.js';

@@ -1,5 +1,5 @@
 import type { RunContext } from '../../activities/context.js';
-import { expectedQueries } from '../../core/search/search.js';
+import { expectedQueries } from '../../core/search/scheduler.js';
 import { sum } from '../../core/util/arrays.js';
 import { count, percentWithInterval } from '../../core/util/format.js';
 import { VERSION } from '../../system/package.js';

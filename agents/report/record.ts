@@ -1,6 +1,6 @@
 import { searchNames } from '../../core/run/search-names.js';
 import type { StoredModel } from '../../core/samples/target.js';
-import type { SearchState } from '../../core/search/search.js';
+import type { SearchState } from '../../core/search/scheduler.js';
 import type { Database } from '../../db/database.js';
 import { kinds } from '../../db/kinds.js';
 import { StoredResults } from '../../db/results.js';

@@ -6,7 +6,7 @@ import { TaskSpace, type Variant } from '../../agents/families/task-space.js';
 import { bestVariants, objectiveOf, type Scoring, scoreTrials, spaceOf } from '../../agents/search/scoring.js';
 import { AgentsFile } from '../../agents/solvers/agents-file.js';
 import { solverOf } from '../../agents/solvers/solver.js';
-import { ask, beginSearch, isFinished, type SearchState, tell } from '../../core/search/search.js';
+import { ask, beginSearch, isFinished, type SearchState, tell } from '../../core/search/scheduler.js';
 import { readConfig } from '../../engine/config-file.js';
 
 /** A run's first search for these settings, in this process and with nothing stored. */

@@ -1,11 +1,11 @@
 import type { SearchConfig } from '../../core/config/schema.js';
+import { strongestSteps } from '../../core/recipes/corners.js';
 import { type Recipe, recipeId } from '../../core/recipes/recipe.js';
 import { figuresOf, flipsOf } from '../../core/samples/outcomes.js';
 import { type Candidate, provenRate } from '../../core/search/candidate.js';
-import { strongestSteps } from '../../core/search/corners.js';
 import type { Trial, TrialResult } from '../../core/search/racing/trials.js';
 import { firstTrial } from '../../core/search/racing/trials.js';
-import { ask, beginSearch, isFinished, tell } from '../../core/search/search.js';
+import { ask, beginSearch, isFinished, tell } from '../../core/search/scheduler.js';
 import type { SearchSpace } from '../../core/search/space.js';
 import { ranked } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';

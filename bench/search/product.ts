@@ -3,7 +3,7 @@ import { samplesOf } from '../../core/samples/target.js';
 import { finalistsOf } from '../../core/search/archive.js';
 import { type Finalist, orderFinalists, prune } from '../../core/search/pruning.js';
 import { costOf, type Trial, type TrialResult } from '../../core/search/racing/trials.js';
-import { ask, beginSearch, isFinished, type SearchState, tell } from '../../core/search/search.js';
+import { ask, beginSearch, isFinished, type SearchState, tell } from '../../core/search/scheduler.js';
 import type { SearchSpace } from '../../core/search/space.js';
 import { sum } from '../../core/util/arrays.js';
 import { runTrial } from '../../engine/jobs/measure.js';

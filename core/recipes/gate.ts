@@ -7,7 +7,7 @@ import type { Step } from './operator.js';
 /** What an ungated change has to reach. Only a broken hard rule, which gives fidelity 0, falls short of it. */
 export const LEAST_FIDELITY = 1e-9;
 /** With fewer of its changes valid, a flip rate is "not measured". */
-export const LEAST_VALID_SHARE = 0.5;
+const LEAST_VALID_SHARE = 0.5;
 
 /** Which recipes have to pass the fidelity gate, and how high it is. */
 export interface Gate {

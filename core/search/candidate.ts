@@ -35,7 +35,7 @@ export interface SubgroupCounts {
   flips: number[];
 }
 
-/** Results on a stretch of the search samples. */
+/** Results on a range of the search samples. */
 export interface Counts {
   samples: number;
   queries: number;
@@ -68,7 +68,7 @@ export interface BlockScores {
 
 export interface Candidate extends Offspring {
   counts: Counts;
-  /** Where its stretch of the search samples begins, if not at the first. */
+  /** Where its range of the search samples begins, if not at the first. */
   start?: number;
   /** Some targets have not met it yet, so it stays out of the archive. */
   partial?: boolean;
@@ -137,12 +137,12 @@ export function measuredBound(candidate: Candidate, z: number): number {
   return wilson(objectiveOf(candidate), candidate.counts.samples, z);
 }
 
-const DOUBT_SAMPLES = 16;
+const PRIOR_SAMPLES = 16;
 
 /** For the best of very many tries, of which some are bound to be very lucky: few samples count for little. */
 export function provenRate(candidate: Candidate): number {
   const { samples } = candidate.counts;
-  return (measuredBound(candidate, -1.5) * samples) / (samples + DOUBT_SAMPLES);
+  return (measuredBound(candidate, -1.5) * samples) / (samples + PRIOR_SAMPLES);
 }
 
 /** What the archive ranks by: a cautious figure, so that luck on a few samples does not outrank a proven recipe. */

@@ -1,9 +1,9 @@
 import { hasSliceLimits } from '../config/requirements.js';
 import type { RunConfig } from '../config/schema.js';
+import { strongestSteps } from '../recipes/corners.js';
 import type { OperatorSpec } from '../recipes/operator.js';
 import { type Recipe, recipeId } from '../recipes/recipe.js';
 import type { Baseline } from '../samples/target.js';
-import { strongestSteps } from '../search/corners.js';
 import { isNearAny } from '../search/neighbours.js';
 import { ranked, uniqueBy } from '../util/arrays.js';
 import { type Case, flipRateIn } from './cases.js';

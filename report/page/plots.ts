@@ -2,7 +2,7 @@ import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
 import type { Challenge, RoundResult } from '../../core/result/schema.js';
 import type { Curve } from '../../core/result/sign-off.js';
-import type { GenerationSummary } from '../../core/search/search.js';
+import type { GenerationSummary } from '../../core/search/scheduler.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import { count } from '../../core/util/format.js';
 import type { SearchMap } from '../content.js';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { checkedRequest } from '../../client/request.js';
 import { eligibleSearchSamples } from '../../core/samples/target.js';
-import { ask, beginSearch, isFinished, tell } from '../../core/search/search.js';
+import { ask, beginSearch, isFinished, tell } from '../../core/search/scheduler.js';
 import { range } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { ArtifactStore } from '../../db/artifacts.js';

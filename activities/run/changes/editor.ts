@@ -5,7 +5,7 @@ import type { ChangeOf } from '../../../core/run/changes.js';
 import type { ReviseConfig, RunRequest } from '../../../core/run/run.js';
 import { searchNames } from '../../../core/run/search-names.js';
 import { finalistsOf } from '../../../core/search/archive.js';
-import { isFinished, type SearchState } from '../../../core/search/search.js';
+import { isFinished, type SearchState } from '../../../core/search/scheduler.js';
 import type { SearchSpace } from '../../../core/search/space.js';
 import { UserError } from '../../../core/util/errors.js';
 import { count, shortList } from '../../../core/util/format.js';

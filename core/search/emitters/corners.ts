@@ -1,5 +1,5 @@
+import { cornersOf } from '../../recipes/corners.js';
 import { recipeId } from '../../recipes/recipe.js';
-import { cornersOf } from '../corners.js';
 import { gateIn } from '../space.js';
 import { type Emitter, withoutParents } from './emitter.js';
 

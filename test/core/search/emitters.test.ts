@@ -6,7 +6,7 @@ import { type Emitter, withoutParents } from '../../../core/search/emitters/emit
 import { mutation } from '../../../core/search/emitters/mutation.js';
 import { openEnded } from '../../../core/search/emitters/open-ended.js';
 import { seeds } from '../../../core/search/emitters/seeds.js';
-import { beginSearch } from '../../../core/search/search.js';
+import { beginSearch } from '../../../core/search/scheduler.js';
 import type { SearchSpace } from '../../../core/search/space.js';
 import { hashOf } from '../../../core/util/hash.js';
 import { search, spaceWith, step } from './landscape.js';

@@ -12,7 +12,7 @@ import {
   isFinished,
   type SearchState,
   tell,
-} from '../../../core/search/search.js';
+} from '../../../core/search/scheduler.js';
 import type { SearchSpace } from '../../../core/search/space.js';
 import { range, sum, uniqueBy } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';

@@ -5,7 +5,14 @@ import { familiesOf, fitsOperators, recipeSchema } from '../../../core/recipes/r
 import { archiveOf, finalistsOf } from '../../../core/search/archive.js';
 import { promotionsOf } from '../../../core/search/racing/rungs.js';
 import { costOf } from '../../../core/search/racing/trials.js';
-import { ask, beginSearch, expectedQueries, isFinished, type SearchState, tell } from '../../../core/search/search.js';
+import {
+  ask,
+  beginSearch,
+  expectedQueries,
+  isFinished,
+  type SearchState,
+  tell,
+} from '../../../core/search/scheduler.js';
 import { OperatorPriors } from '../../../core/search/variation/operator-stats.js';
 import { range, sum } from '../../../core/util/arrays.js';
 import { candidate, FAMILIES, OPERATORS, search, spaceWith, step, trueFlipRate } from './landscape.js';
@@ -181,7 +188,9 @@ test('with several targets, children begin on one, and enter the archive only on
 });
 
 test('collectives are off by default, and so is phylogeny with one target', () => {
-  expect(search(spaceWith(SHORT)).asked).toEqual(search(spaceWith({ ...SHORT, phylogeny: false, collectives: false })).asked);
+  expect(search(spaceWith(SHORT)).asked).toEqual(
+    search(spaceWith({ ...SHORT, phylogeny: false, collectives: false })).asked,
+  );
 });
 
 test('another seed gives another search', () => {

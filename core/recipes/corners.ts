@@ -1,9 +1,9 @@
-import { type Gate, isGated } from '../recipes/gate.js';
-import type { OperatorSpec, Step } from '../recipes/operator.js';
-import { type Recipe, recipeId } from '../recipes/recipe.js';
 import { range, uniqueBy } from '../util/arrays.js';
 import { Random } from '../util/random.js';
 import { endsOf, mildestStep } from '../verdict/curves.js';
+import { type Gate, isGated } from './gate.js';
+import type { OperatorSpec, Step } from './operator.js';
+import { type Recipe, recipeId } from './recipe.js';
 
 const MOST_JOINT_CORNERS = 16;
 
