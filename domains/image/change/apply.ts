@@ -10,7 +10,7 @@ import { type Border, type Image, type ImageShape, valueCount } from '../image.j
 import { resample, type Span } from '../preprocess/resize.js';
 import type { Address } from '../wasm/loops.js';
 import { copy, read, reserve, withWorkspace, write } from '../wasm/workspace.js';
-import { createMove, geometryOf, type Motion, STILL } from './operators/kernels/move.js';
+import { createMove, type Motion, MotionGeometry, STILL } from './operators/kernels/move.js';
 import type { GeometryDefinition, ImageOperator, PixelDefinition } from './operators/types.js';
 import { listed } from './operators/words.js';
 import { ssimAt } from './ssim.js';
@@ -100,7 +100,7 @@ function applyPlan(inputs: ImageInput[], plan: Plan, border: Border, measures: b
     const { width, height, channels } = group[0][1].sample;
     const shape = { width, height, channels };
     const length = valueCount(shape);
-    const geometry = motion ? geometryOf(motion, shape) : undefined;
+    const geometry = motion ? new MotionGeometry(motion, shape) : undefined;
     withWorkspace(() => {
       const [move, change] = [motion && createMove(motion, shape, border), prepareChanges(plan, shape)];
       const [pixels, reference] = [reserve(length), measures && plan.changes.length > 0 ? reserve(length) : null];

@@ -1,4 +1,4 @@
-import type { Geometry } from '../../../../../core/samples/geometry.js';
+import type { Geometry, Point } from '../../../../../core/samples/geometry.js';
 import { type Border, type ImageShape, pixelCount, valueCount } from '../../../image.js';
 import { type Address, wasm } from '../../../wasm/loops.js';
 import { place, reserve } from '../../../wasm/workspace.js';
@@ -100,38 +100,47 @@ function planPositions(motion: Motion, shape: ImageShape): Address {
 const BISECTIONS = 40;
 
 /** The way of single points under `createMove`. */
-export function geometryOf(motion: Motion, shape: ImageShape): Geometry {
-  const { width, height } = shape;
-  // The lens is that of `planProjective`.
-  const fill = 1 / Math.max(1, 1 + motion.barrel);
-  const bend = (4 * motion.barrel * fill) / (width * width + height * height);
-  const stretch = (radius: number): number => fill + bend * radius * radius;
-  return {
-    backward([right, down]) {
-      const [x, y] = [(right - 0.5) * width, (down - 0.5) * height];
-      const factor = stretch(hypot(x, y));
-      const h = homography(motion, shape);
-      const [column, row, depth] = [0, 3, 6].map((i) => factor * (h[i] * x + h[i + 1] * y) + h[i + 2]);
-      return [(column / depth + 0.5) / width, (row / depth + 0.5) / height];
-    },
-    forward([right, down]) {
-      const h = homography(motion, shape);
-      // Reading this column and this row are two linear equations, a x + b y + c = 0, in the place behind the lens.
-      const [[a, b, c], [d, e, f]] = [right * width - 0.5, down * height - 0.5].map((read, axis) =>
-        [0, 1, 2].map((i) => h[3 * axis + i] - read * h[6 + i]),
-      );
-      const [x, y] = [b * f - c * e, c * d - a * f].map((each) => each / (a * e - b * d));
-      // A pincushion folds over outside the frame, and a point beyond the fold ends on it.
-      let [low, high] = [0, bend < 0 ? Math.sqrt(fill / (-3 * bend)) : hypot(x, y) / fill];
-      for (let i = 0; i < BISECTIONS; i++) {
-        const middle = (low + high) / 2;
-        if (middle * stretch(middle) < hypot(x, y)) low = middle;
-        else high = middle;
-      }
-      const factor = low / hypot(x, y) || 0;
-      return [0.5 + (factor * x) / width, 0.5 + (factor * y) / height];
-    },
-  };
+export class MotionGeometry implements Geometry {
+  /** The lens of `planProjective`: a pixel at the radius r reads from (fill + bend · r²) times its place. */
+  private readonly fill: number;
+  private readonly bend: number;
+
+  constructor(
+    private readonly motion: Motion,
+    private readonly shape: ImageShape,
+  ) {
+    this.fill = 1 / Math.max(1, 1 + motion.barrel);
+    this.bend = (4 * motion.barrel * this.fill) / (shape.width ** 2 + shape.height ** 2);
+  }
+
+  backward([right, down]: Point): Point {
+    const { width, height } = this.shape;
+    const [x, y] = [(right - 0.5) * width, (down - 0.5) * height];
+    const factor = this.fill + this.bend * (x * x + y * y);
+    const h = homography(this.motion, this.shape);
+    const [column, row, depth] = [0, 3, 6].map((i) => factor * (h[i] * x + h[i + 1] * y) + h[i + 2]);
+    return [(column / depth + 0.5) / width, (row / depth + 0.5) / height];
+  }
+
+  forward([right, down]: Point): Point {
+    const { fill, bend } = this;
+    const { width, height } = this.shape;
+    const h = homography(this.motion, this.shape);
+    // Reading this column and this row are two linear equations, a x + b y + c = 0, in the place behind the lens.
+    const [[a, b, c], [d, e, f]] = [right * width - 0.5, down * height - 0.5].map((read, axis) =>
+      [0, 1, 2].map((i) => h[3 * axis + i] - read * h[6 + i]),
+    );
+    const [x, y] = [b * f - c * e, c * d - a * f].map((each) => each / (a * e - b * d));
+    // A pincushion folds over outside the frame, and a point beyond the fold ends on it.
+    let [low, high] = [0, bend < 0 ? Math.sqrt(fill / (-3 * bend)) : hypot(x, y) / fill];
+    for (let i = 0; i < BISECTIONS; i++) {
+      const middle = (low + high) / 2;
+      if (middle * (fill + bend * middle * middle) < hypot(x, y)) low = middle;
+      else high = middle;
+    }
+    const factor = low / hypot(x, y) || 0;
+    return [0.5 + (factor * x) / width, 0.5 + (factor * y) / height];
+  }
 }
 
 /** One bicubic resampling, in place. `border` says what comes into view from outside the frame. */
