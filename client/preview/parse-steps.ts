@@ -1,10 +1,10 @@
 import { suggest } from '../../core/config/check.js';
 import { LIMITS } from '../../core/config/limits.js';
+import { endsOf, mildestStep } from '../../core/recipes/corners.js';
 import { limitsOf, type OperatorSpec, type ParameterSpec, type Step } from '../../core/recipes/operator.js';
 import { describeParameters } from '../../core/recipes/ranges.js';
 import { fromUnit, toUnit } from '../../core/recipes/recipe.js';
 import { UserError } from '../../core/util/errors.js';
-import { endsOf, mildestStep } from '../../core/verdict/curves.js';
 import type { Operators } from '../../domains/domain.js';
 
 type Offered = Pick<Operators<unknown>, 'specs' | 'unusable'>;

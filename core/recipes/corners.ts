@@ -1,11 +1,21 @@
 import { range, uniqueBy } from '../util/arrays.js';
 import { Random } from '../util/random.js';
-import { endsOf, mildestStep } from '../verdict/curves.js';
 import { type Gate, isGated } from './gate.js';
-import type { OperatorSpec, Step } from './operator.js';
-import { type Recipe, recipeId } from './recipe.js';
+import type { OperatorSpec, ParameterSpec, Step } from './operator.js';
+import { fromUnit, type Recipe, recipeId } from './recipe.js';
 
 const MOST_JOINT_CORNERS = 16;
+
+/** The step that changes least: each strength at its weakest, and the other parameters in the middle of their ranges. */
+export function mildestStep({ name, parameters }: OperatorSpec): Step {
+  const values = parameters.map((each) => [each.name, each.weakest ?? fromUnit(each, 0.5)]);
+  return { operator: name, parameters: Object.fromEntries(values) };
+}
+
+/** A strength's strongest values: one, or one on each side of its weakest. */
+export function endsOf({ min, max, weakest }: ParameterSpec): number[] {
+  return [min, max].filter((end) => end !== weakest);
+}
 
 /** The operator with all its strengths at an end of their ranges, in each way that they can be. */
 export function strongestSteps(spec: OperatorSpec): Step[] {

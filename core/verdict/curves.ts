@@ -1,3 +1,4 @@
+import { endsOf, mildestStep } from '../recipes/corners.js';
 import type { OperatorSpec, ParameterSpec, Step } from '../recipes/operator.js';
 import { fromUnit, toUnit } from '../recipes/recipe.js';
 import { range, uniqueBy } from '../util/arrays.js';
@@ -9,17 +10,6 @@ export interface Sweep {
   parameter: ParameterSpec | null;
   /** By rising value. */
   points: { value: number; step: Step }[];
-}
-
-/** The step that changes least: each strength at its weakest, and the other parameters in the middle of their ranges. */
-export function mildestStep({ name, parameters }: OperatorSpec): Step {
-  const values = parameters.map((each) => [each.name, each.weakest ?? fromUnit(each, 0.5)]);
-  return { operator: name, parameters: Object.fromEntries(values) };
-}
-
-/** A strength's strongest values: one, or one on each side of its weakest. */
-export function endsOf({ min, max, weakest }: ParameterSpec): number[] {
-  return [min, max].filter((end) => end !== weakest);
 }
 
 function valuesAlong(parameter: ParameterSpec, stepsPerSide: number): number[] {
