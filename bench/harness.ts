@@ -19,9 +19,12 @@ export function outPath(name: string): string {
   return packagePath('bench', 'out', name);
 }
 
-/** Runs `work` on a new, empty stack. Each result is also saved under bench/out. */
+/** Starts a run and waits for its result, which is also saved under bench/out. */
+export type Timed = (options: StartOptions) => Promise<TimedRun>;
+
+/** Runs `work` on a new, empty stack. */
 export async function onFreshStack(
-  work: (timed: (options: StartOptions) => Promise<TimedRun>, client: AebClient) => Promise<void>,
+  work: (timed: Timed, client: AebClient) => Promise<void>,
   workerSettings: Record<string, string> = {},
 ): Promise<void> {
   if (!existsSync(RESNET_20)) {

@@ -1,19 +1,16 @@
 // The evolver beside random recipes with repair and a grid over the corners, under presets, at a default run's queries.
 // Usage: npm run bench -- presets [DATA_FOLDER] [--resnet18 FILE] [--models A,B] [--presets A,B] [--seeds 0,1]
 //   [--tuning] (measures on search samples, and so leaves the held-out ones unseen)
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { bootstrapRatioDifference, type RatioSamples } from '../core/statistics/index.js';
 import { sum } from '../core/util/arrays.js';
 import { count, differenceWithInterval, percent } from '../core/util/format.js';
-import { usableCores } from '../system/cores.js';
-import { packagePath } from '../system/package.js';
-import { ComputeProcesses } from '../system/processes/compute-processes.js';
 import { table } from '../system/terminal.js';
 import { CIFAR_TEST, dataFolder, outPath, RESNET_20, target } from './harness.js';
-import { PRESET_METHODS, type PresetMethod, type PresetOutcome } from './search/presets.js';
-import type { SearchJobs } from './search/process.js';
+import { PRESET_METHODS, type PresetMethod, type PresetResult } from './search/presets.js';
+import { startProcesses } from './search/processes.js';
 
 const { values: flags } = parseArgs({
   allowPositionals: true,
@@ -37,29 +34,23 @@ const seeds = flags.seeds.split(',').map(Number);
 const methods = Object.keys(PRESET_METHODS) as PresetMethod[];
 
 const folder = outPath('presets');
-mkdirSync(folder, { recursive: true });
-const env = { ...process.env, AEB_ARTIFACTS: join(folder, 'artifacts') };
-const processes = new ComputeProcesses<SearchJobs>(
-  packagePath('dist', 'bench', 'search', 'process.js'),
-  usableCores(),
-  env,
-);
+const processes = startProcesses(folder);
 
 const rateOf = ({ hits, eligible }: RatioSamples): number => sum(hits) / sum(eligible);
 
 /** Over the seeds, with each sample's results kept side by side. */
-function pooled(outcomes: PresetOutcome[]): RatioSamples {
+function pooled(outcomes: PresetResult[]): RatioSamples {
   const added = (key: 'hits' | 'eligible'): number[] =>
     outcomes[0][key].map((_, i) => sum(outcomes.map((each) => each[key][i])));
   return { hits: added('hits'), eligible: added('eligible') };
 }
 
 async function compare({ name, ...subject }: (typeof subjects)[number], conditions: string): Promise<() => void> {
-  const prepared = await processes.run('prepareModel', { ...subject, rules: { conditions } });
+  const prepared = await processes.run('prepareModel', { ...subject, limits: { conditions } });
   const { searchQueries, confirmSamples } = prepared.budget;
-  const search = async (method: PresetMethod, seed: number): Promise<PresetOutcome> => {
-    const contest = { models: [prepared], seed, checkpoints: [searchQueries], confirmSamples, tuning: flags.tuning };
-    const outcome = await processes.run('searchPreset', { contest, method });
+  const search = async (method: PresetMethod, seed: number): Promise<PresetResult> => {
+    const experiment = { models: [prepared], seed, checkpoints: [searchQueries], confirmSamples, tuning: flags.tuning };
+    const outcome = await processes.run('searchPreset', { experiment, method });
     console.error(
       `${name}, ${conditions}, ${method}, seed ${seed}: ${percent(rateOf(outcome))}. ${outcome.description}`,
     );

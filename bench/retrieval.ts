@@ -11,7 +11,7 @@ import { range } from '../core/util/arrays.js';
 import { prepareExample } from '../examples/prepare-example.js';
 import { usableCores } from '../system/cores.js';
 import { dataFolder, onFreshStack, outPath } from './harness.js';
-import type { ArmOrder, ArmResult } from './ranking/arm.js';
+import type { ArmOrder, ArmResult } from './retrieval/arm.js';
 
 const ARMS: Record<string, ArmOrder['training']> = {
   'no-defence': null,
@@ -74,7 +74,7 @@ async function runArm(name: string, recipes: Recipe[]): Promise<ArmResult> {
   await rm(folder, { recursive: true, force: true });
   await mkdir(folder, { recursive: true });
   await writeFile(join(folder, 'order.json'), JSON.stringify(order));
-  const [code] = await once(fork(join(import.meta.dirname, 'ranking/arm.js'), [folder]), 'exit');
+  const [code] = await once(fork(join(import.meta.dirname, 'retrieval/arm.js'), [folder]), 'exit');
   const result = code === 0 && (await saved<ArmResult>(join(folder, 'result.json')));
   if (!result) throw new Error(`The arm ${name} failed.`);
   console.error(`${name} is done.`);

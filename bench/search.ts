@@ -2,33 +2,30 @@
 // Usage: npm run bench -- search [DATA_FOLDER] [--methods A,B] [--models A,B] [--seeds 0,1] [--confirm-samples N]
 //   [--queries N] (no checkpoint above N) [--tpe-queries N] (the same for TPE, whose own time grows with each trial)
 //   [--resume] (keeps the searches that are saved) [--tuning] (confirms on unseen search samples)
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { parse } from 'csv-parse/sync';
 import { percent } from '../core/util/format.js';
-import { usableCores } from '../system/cores.js';
-import { packagePath } from '../system/package.js';
-import { ComputeProcesses } from '../system/processes/compute-processes.js';
 import { outPath } from './harness.js';
 import { peerPython } from './peer-python.js';
-import type { Prepared } from './search/arena.js';
-import type { Method, Outcome } from './search/methods.js';
+import type { PreparedModel } from './search/evaluator.js';
+import type { Method, MethodResult } from './search/methods.js';
 import { plotOf } from './search/plot.js';
-import type { SearchJobs } from './search/process.js';
+import { startProcesses } from './search/processes.js';
 import {
   CHECKPOINTS,
+  checkCollections,
+  checkPeers,
   EVOLVER,
   HEAD_START,
-  judgeCollections,
-  judgePeers,
   pointsOf,
   RANDOM,
   type Row,
   tableOf,
 } from './search/report.js';
 
-const RULES = { conditions: 'all', search: { minFidelity: 0.9, exclude: ['geometry'] } };
+const LIMITS = { conditions: 'all', search: { minFidelity: 0.9, exclude: ['geometry'] } };
 const MODELS: Record<string, string[]> = {
   'ResNet-20': ['cifar10-resnet20'],
   'ResNet-32': ['cifar10-resnet32'],
@@ -82,13 +79,7 @@ if (!existsSync(data) || !areKnown || !seeds.every(Number.isInteger) || !amounts
 const python = methods.some((name) => METHODS[name] === 'tpe') ? await peerPython('optuna', ['optuna==5.1.0']) : '';
 
 const folder = outPath('search');
-mkdirSync(folder, { recursive: true });
-const env = { ...process.env, AEB_ARTIFACTS: join(folder, 'artifacts') };
-const processes = new ComputeProcesses<SearchJobs>(
-  packagePath('dist', 'bench', 'search', 'process.js'),
-  usableCores(),
-  env,
-);
+const processes = startProcesses(folder);
 
 async function saved<T>(name: string, work: () => Promise<T>): Promise<T> {
   const path = join(folder, `${name.replaceAll(' ', '-')}.json`);
@@ -105,16 +96,16 @@ function checkpointsOf(name: string): number[] {
   return [...new Set(all.map((budget) => Math.min(budget, most)))];
 }
 
-async function rowOf(name: string, model: string, prepared: Prepared[]): Promise<Row> {
-  const outcomeOf = (seed: number): Promise<Outcome> => {
+async function rowOf(name: string, model: string, prepared: PreparedModel[]): Promise<Row> {
+  const outcomeOf = (seed: number): Promise<MethodResult> => {
     const checkpoints = checkpointsOf(name);
-    const contest = { models: prepared, seed, checkpoints, confirmSamples, tuning: flags.tuning };
+    const experiment = { models: prepared, seed, checkpoints, confirmSamples, tuning: flags.tuning };
     const isCollected = model === COLLECTED.model && COLLECTED.methods.includes(name) && COLLECTED.seeds.includes(seed);
-    const order = { contest, method: METHODS[name], python, collectAt: isCollected ? COLLECTED.queries : undefined };
+    const order = { experiment, method: METHODS[name], python, collectAt: isCollected ? COLLECTED.queries : undefined };
     return saved([name, model, seed, checkpoints.at(-1), confirmSamples, flags.tuning].join(' '), async () => {
-      const outcome = await processes.run('compete', order);
-      const rates = outcome.standings.map(({ flipRate }) => percent(flipRate)).join(', ');
-      console.error(`${name}, ${model}, seed ${seed}: ${rates}. ${outcome.standings.at(-1)?.description}`);
+      const outcome = await processes.run('runMethod', order);
+      const rates = outcome.reached.map(({ flipRate }) => percent(flipRate)).join(', ');
+      console.error(`${name}, ${model}, seed ${seed}: ${rates}. ${outcome.reached.at(-1)?.description}`);
       return outcome;
     });
   };
@@ -127,7 +118,7 @@ try {
   const prepared = await Promise.all(
     files.map((file) =>
       saved(file, () =>
-        processes.run('prepareModel', { model: join(data, `models/${file}.onnx`), data: test, rules: RULES }),
+        processes.run('prepareModel', { model: join(data, `models/${file}.onnx`), data: test, limits: LIMITS }),
       ),
     ),
   );
@@ -142,12 +133,12 @@ try {
   console.log(`Flip rates: the mean over ${seeds.length} seeds, and its standard error.\n${tableOf(rows)}`);
   const plotted = pointsOf(rows.filter(({ method }) => !(method in SWITCHED)));
   if (plotted.length > 0) writeFileSync(outPath('search.svg'), plotOf(plotted));
-  judgePeers(rows, Object.keys(PEERS));
+  checkPeers(rows, Object.keys(PEERS));
   const cells = parse<{ flip_rate_ssim90: number }>(readFileSync(join(data, 'cifar10c-reference.csv')), {
     columns: true,
     cast: true,
   });
-  judgeCollections(rows, Math.max(...cells.map((cell) => cell.flip_rate_ssim90)));
+  checkCollections(rows, Math.max(...cells.map((cell) => cell.flip_rate_ssim90)));
 } finally {
   processes.close();
 }

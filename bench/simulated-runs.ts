@@ -4,7 +4,7 @@ import { Random } from '../core/util/random.js';
 import { checkLimits } from '../core/verdict/checks.js';
 import { type Outcome, overallOutcome } from '../core/verdict/outcome.js';
 
-export interface World {
+export interface Scenario {
   /** Held-out samples, of which the model gets nine in ten right. */
   samples: number;
   /** The true flip rate of each challenge. */
@@ -20,7 +20,7 @@ const ACCURACY = 0.9;
 
 /** Draws one run's held-out results, and gives them to the checks that judge a real run. */
 export function simulatedOutcome(
-  { samples: size, rates, limit, rejected = 0, clusterSize = 1 }: World,
+  { samples: size, rates, limit, rejected = 0, clusterSize = 1 }: Scenario,
   seed: number,
 ): Outcome {
   const random = new Random('simulated run', seed);

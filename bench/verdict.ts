@@ -6,18 +6,18 @@ import { percent } from '../core/util/format.js';
 import { OUTCOMES } from '../core/verdict/outcome.js';
 import { table } from '../system/terminal.js';
 import { target } from './harness.js';
-import { simulatedOutcome, type World } from './simulated-runs.js';
+import { type Scenario, simulatedOutcome } from './simulated-runs.js';
 
 const RUNS = 200;
 const JUST_ABOVE = 1.01;
 
-const past = (samples: number, limit: number, more: Partial<World> = {}): World => ({
+const past = (samples: number, limit: number, more: Partial<Scenario> = {}): Scenario => ({
   samples,
   limit,
   rates: [limit * JUST_ABOVE],
   ...more,
 });
-const PAST: Record<string, World> = {
+const PAST: Record<string, Scenario> = {
   '100 samples': past(100, 0.1),
   '500 samples': past(500, 0.1),
   '2,500 samples': past(2500, 0.1),
@@ -27,13 +27,13 @@ const PAST: Record<string, World> = {
   '500 samples, a gate that hides most flips': past(500, 0.1, { rejected: 0.08 }),
   '100 scenes of 10 frames': past(1000, 0.1, { clusterSize: 10 }),
 };
-const WITHIN: Record<string, World> = {
+const WITHIN: Record<string, Scenario> = {
   'half the limit, 500 samples': { samples: 500, limit: 0.1, rates: [0.05] },
   'twice the limit, 500 samples': { samples: 500, limit: 0.1, rates: [0.2] },
 };
 
-const counted = Object.entries({ ...PAST, ...WITHIN }).map(([name, world]) => {
-  const outcomes = range(RUNS).map((seed) => simulatedOutcome(world, seed));
+const counted = Object.entries({ ...PAST, ...WITHIN }).map(([name, scenario]) => {
+  const outcomes = range(RUNS).map((seed) => simulatedOutcome(scenario, seed));
   return { name, counts: OUTCOMES.map((wanted) => outcomes.filter((outcome) => outcome === wanted).length) };
 });
 console.log(

@@ -13,7 +13,7 @@ export async function benchMaps(seed: number, scale: number): Promise<void> {
   const models = [0.3, 0.5, 0.7].map((skill) => `scripted:noisy:${skill}`);
   const { runner, solvers, taskSpace } = await scoringFor({ models, tasks: { families: ['reasoning', 'silo'] } });
   const many = await runner.play(solvers, taskSpace.survey(seed - 1, Math.ceil(2500 * scale)));
-  const tally = { cells: 0, covered: 0, claimed: 0, right: 0 };
+  const counts = { cells: 0, covered: 0, claimed: 0, right: 0 };
   for (const draw of range(Math.ceil(SURVEYS * scale), seed)) {
     const survey = await runner.play(solvers, taskSpace.survey(draw, SURVEY));
     for (const { family, axes, targets } of fitMaps(taskSpace, survey, solvers.length, THRESHOLD)) {
@@ -22,15 +22,15 @@ export async function benchMaps(seed: number, scale: number): Promise<void> {
         for (const [solver, { cells }] of targets.entries()) {
           const [{ success, region }, truth] = [cells[place], successOf(rows, solver)?.value ?? 0];
           if (!success) continue;
-          tally.cells++;
-          tally.covered += Number(success.low <= truth && truth <= success.high);
-          tally.claimed += Number(region !== 'unsure');
-          tally.right += Number(region === (truth >= THRESHOLD ? 'above' : 'below'));
+          counts.cells++;
+          counts.covered += Number(success.low <= truth && truth <= success.high);
+          counts.claimed += Number(region !== 'unsure');
+          counts.right += Number(region === (truth >= THRESHOLD ? 'above' : 'below'));
         }
       }
     }
   }
-  const { cells, covered, claimed, right } = tally;
+  const { cells, covered, claimed, right } = counts;
   console.log(
     `Maps: of ${count(cells)} cells, ${percent(covered / cells)} have an interval that holds the cell's rate. ` +
       `${percent(claimed / cells)} are claimed above or below ${THRESHOLD}, and ${percent(right / claimed)} of those claims are right.`,

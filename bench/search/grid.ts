@@ -4,7 +4,7 @@ import { ranked } from '../../core/util/arrays.js';
 import { CORRUPTIONS, corruptImages, SEVERITIES } from '../../domains/image/change/corruptions/suite.js';
 import { ssim } from '../../domains/image/change/ssim.js';
 import type { Image } from '../../domains/image/image.js';
-import type { Arena, Standing } from './arena.js';
+import type { Checkpoint, Evaluator } from './evaluator.js';
 
 const FIRST_SAMPLES = 16;
 const GROWTH = 3;
@@ -17,12 +17,12 @@ interface Cell {
 }
 
 async function score(
-  arena: Arena,
+  evaluator: Evaluator,
   { name, severity }: Cell,
   samples: number[],
 ): Promise<{ queries: number; flips: number }> {
-  const { target, labels, donorsOf } = await arena.engine.baselines.open(arena.hashes[0]);
-  const inputs = (await arena.engine.datasets.open(target)).inputs(samples, arena.contest.seed, donorsOf);
+  const { target, labels, donorsOf } = await evaluator.engine.baselines.open(evaluator.hashes[0]);
+  const inputs = (await evaluator.engine.datasets.open(target)).inputs(samples, evaluator.experiment.seed, donorsOf);
   const images = inputs.map(({ sample }) => sample as Image);
   const corrupted = await corruptImages(
     images,
@@ -31,9 +31,9 @@ async function score(
     inputs.map(({ seed }) => seed),
   );
   const valid = corrupted.flatMap((image, i) =>
-    ssim(images[i], image) >= arena.config.search.minFidelity ? [{ image, i }] : [],
+    ssim(images[i], image) >= evaluator.config.search.minFidelity ? [{ image, i }] : [],
   );
-  const rows = await arena.engine.models.probabilities(
+  const rows = await evaluator.engine.models.probabilities(
     target,
     valid.map(({ image }) => image),
   );
@@ -44,11 +44,11 @@ async function score(
 }
 
 /** The 19 common corruptions at 5 severities, under the same gate, by successive halving until one is left. */
-export async function searchGrid(arena: Arena): Promise<Standing[]> {
-  const right = arena.confirmation.filter((sample) => passesClean(arena.baselines[0], sample));
+export async function searchGrid(evaluator: Evaluator): Promise<Checkpoint[]> {
+  const right = evaluator.confirmation.filter((sample) => passesClean(evaluator.baselines[0], sample));
   const confirmed = new Map<Cell, number>();
-  const standings: Standing[] = [];
-  const budgets = [...arena.contest.checkpoints];
+  const reached: Checkpoint[] = [];
+  const budgets = [...evaluator.experiment.checkpoints];
   let cells = CORRUPTIONS.flatMap(({ name }) =>
     SEVERITIES.map((severity): Cell => ({ name, severity, samples: 0, flips: 0 })),
   );
@@ -56,8 +56,8 @@ export async function searchGrid(arena: Arena): Promise<Standing[]> {
   const bestFirst = (): Cell[] => ranked(cells, ({ flips, samples }) => flips / (samples || 1));
   const report = async (budget: number): Promise<void> => {
     const [best] = bestFirst();
-    confirmed.set(best, confirmed.get(best) ?? (await score(arena, best, right)).flips / right.length);
-    standings.push({
+    confirmed.set(best, confirmed.get(best) ?? (await score(evaluator, best, right)).flips / right.length);
+    reached.push({
       budget,
       queries,
       description: `${best.name} ${best.severity}`,
@@ -66,9 +66,9 @@ export async function searchGrid(arena: Arena): Promise<Standing[]> {
   };
   for (let size = FIRST_SAMPLES; cells.length > 1 && budgets.length > 0; size *= GROWTH) {
     for (const cell of cells) {
-      const samples = arena.order.slice(cell.samples, size);
+      const samples = evaluator.order.slice(cell.samples, size);
       while (budgets.length > 0 && queries + samples.length > budgets[0]) await report(budgets.shift() as number);
-      const result = await score(arena, cell, samples);
+      const result = await score(evaluator, cell, samples);
       queries += result.queries;
       cell.flips += result.flips;
       cell.samples += samples.length;
@@ -76,5 +76,5 @@ export async function searchGrid(arena: Arena): Promise<Standing[]> {
     cells = bestFirst().slice(0, Math.ceil(cells.length / GROWTH));
   }
   for (const budget of budgets) await report(budget);
-  return standings;
+  return reached;
 }

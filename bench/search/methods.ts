@@ -1,20 +1,20 @@
 import type { SearchConfig } from '../../core/config/schema.js';
 import type { Engine } from '../../engine/engine.js';
-import { Arena, type Contest, type Standing } from './arena.js';
+import { type Checkpoint, Evaluator, type Experiment } from './evaluator.js';
+import { type Collected, searchWith } from './evolver.js';
 import { searchGrid } from './grid.js';
-import { type Collected, searchWith } from './product.js';
 import { searchTpe } from './tpe.js';
 
 /** The settings of the product's own search, or one of the outside peers. */
 export type Method = Partial<SearchConfig> | 'grid' | 'tpe';
 
-export interface Outcome {
-  standings: Standing[];
+export interface MethodResult {
+  reached: Checkpoint[];
   collected?: Collected;
 }
 
-interface Order {
-  contest: Contest;
+interface MethodJob {
+  experiment: Experiment;
   method: Method;
   /** Has Optuna. */
   python: string;
@@ -22,9 +22,12 @@ interface Order {
   collectAt?: number;
 }
 
-export async function compete(engine: Engine, { contest, method, python, collectAt }: Order): Promise<Outcome> {
-  const arena = await Arena.open(engine, contest);
-  if (method === 'grid') return { standings: await searchGrid(arena) };
-  if (method === 'tpe') return { standings: await searchTpe(arena, python) };
-  return searchWith(arena, method, collectAt);
+export async function runMethod(
+  engine: Engine,
+  { experiment, method, python, collectAt }: MethodJob,
+): Promise<MethodResult> {
+  const evaluator = await Evaluator.open(engine, experiment);
+  if (method === 'grid') return { reached: await searchGrid(evaluator) };
+  if (method === 'tpe') return { reached: await searchTpe(evaluator, python) };
+  return searchWith(evaluator, method, collectAt);
 }

@@ -10,8 +10,8 @@ import type { SearchSpace } from '../../core/search/space.js';
 import { ranked } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
 import type { Engine } from '../../engine/engine.js';
-import { Arena, type Contest } from './arena.js';
-import { scoreTrial } from './product.js';
+import { Evaluator, type Experiment } from './evaluator.js';
+import { scoreTrial } from './evolver.js';
 
 /** The two peers get the product's racing and repair, and differ from it only in where recipes come from. */
 export const PRESET_METHODS = {
@@ -21,7 +21,7 @@ export const PRESET_METHODS = {
 } satisfies Record<string, Partial<SearchConfig>>;
 export type PresetMethod = keyof typeof PRESET_METHODS;
 
-export interface PresetOutcome {
+export interface PresetResult {
   description: string;
   queries: number;
   validShare: number;
@@ -44,8 +44,11 @@ function* cornerGrid({ operators, settings, seed }: SearchSpace): Generator<Reci
   }
 }
 
-async function candidatesOf(arena: Arena, method: PresetMethod): Promise<{ all: Candidate[]; queries: number }> {
-  const space = arena.space({ ...PRESET_METHODS[method], queries: arena.contest.checkpoints[0] });
+async function candidatesOf(
+  evaluator: Evaluator,
+  method: PresetMethod,
+): Promise<{ all: Candidate[]; queries: number }> {
+  const space = evaluator.space({ ...PRESET_METHODS[method], queries: evaluator.experiment.checkpoints[0] });
   const grid = cornerGrid(space);
   let state = beginSearch(space, [], []);
   while (!isFinished(state, space)) {
@@ -56,7 +59,7 @@ async function candidatesOf(arena: Arena, method: PresetMethod): Promise<{ all: 
         : trial;
     const trials = ask(state, space).map(fromGrid);
     const results: TrialResult[] = [];
-    for (const trial of trials) results.push(await scoreTrial(arena, trial));
+    for (const trial of trials) results.push(await scoreTrial(evaluator, trial));
     state = tell(state, trials, results, space).state;
   }
   return { all: state.candidates, queries: state.queries };
@@ -65,13 +68,13 @@ async function candidatesOf(arena: Arena, method: PresetMethod): Promise<{ all: 
 /** One search. Every method names its best by the same rule, and that one is measured on held-out samples. */
 export async function searchPreset(
   engine: Engine,
-  order: { contest: Contest; method: PresetMethod },
-): Promise<PresetOutcome> {
-  const arena = await Arena.open(engine, order.contest);
-  const { all, queries } = await candidatesOf(arena, order.method);
+  order: { experiment: Experiment; method: PresetMethod },
+): Promise<PresetResult> {
+  const evaluator = await Evaluator.open(engine, order.experiment);
+  const { all, queries } = await candidatesOf(evaluator, order.method);
   const [{ recipe }] = ranked(all, provenRate);
-  const [outcomes] = await arena.outcomes(recipe, arena.confirmation);
-  const [baseline] = arena.baselines;
+  const [outcomes] = await evaluator.outcomes(recipe, evaluator.confirmation);
+  const [baseline] = evaluator.baselines;
   const { operators } = await engine.datasets.open(baseline.target);
   const { hits, eligible } = flipsOf(outcomes, baseline);
   const validShare = figuresOf(outcomes, baseline).valid?.value ?? 0;

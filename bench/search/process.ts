@@ -4,8 +4,8 @@ import sharp from 'sharp';
 import { ArtifactStore } from '../../db/artifacts.js';
 import { createEngine } from '../../engine/engine.js';
 import { serveJobs } from '../../system/processes/serve.js';
-import { prepareModel } from './arena.js';
-import { compete } from './methods.js';
+import { prepareModel } from './evaluator.js';
+import { runMethod } from './methods.js';
 import { searchPreset } from './presets.js';
 
 sharp.concurrency(1);
@@ -15,7 +15,7 @@ const engine = createEngine(new ArtifactStore(process.env.AEB_ARTIFACTS as strin
 const jobs = {
   prepareModel: (order: Parameters<typeof prepareModel>[1]) => prepareModel(engine, order),
   searchPreset: (order: Parameters<typeof searchPreset>[1]) => searchPreset(engine, order),
-  compete: (order: Parameters<typeof compete>[1]) => compete(engine, order),
+  runMethod: (order: Parameters<typeof runMethod>[1]) => runMethod(engine, order),
 };
 export type SearchJobs = typeof jobs;
 

@@ -2,7 +2,7 @@ import { sum } from '../../core/util/arrays.js';
 import { count, percent } from '../../core/util/format.js';
 import { table } from '../../system/terminal.js';
 import { target } from '../harness.js';
-import type { Outcome } from './methods.js';
+import type { MethodResult } from './methods.js';
 import type { Point } from './plot.js';
 
 export const EVOLVER = 'evolver';
@@ -15,15 +15,15 @@ export interface Row {
   method: string;
   model: string;
   /** One for each seed. */
-  outcomes: Outcome[];
+  outcomes: MethodResult[];
 }
 
 const average = (values: number[]): number => sum(values) / values.length;
 
 export function pointsOf(rows: Row[]): Point[] {
   return rows.flatMap(({ method, model, outcomes }) =>
-    outcomes[0].standings.map(({ budget }, place) => {
-      const rates = outcomes.map(({ standings }) => standings[place].flipRate);
+    outcomes[0].reached.map(({ budget }, place) => {
+      const rates = outcomes.map(({ reached }) => reached[place].flipRate);
       const mean = average(rates);
       const variance = sum(rates.map((rate) => (rate - mean) ** 2)) / Math.max(1, rates.length - 1);
       return { model, method, queries: budget, mean, error: Math.sqrt(variance / rates.length) };
@@ -45,7 +45,7 @@ export function tableOf(rows: Row[]): string {
   return table([['', '', ...budgets.map(count)], ...rows.map((row) => [row.model, row.method, ...cells(row)])]);
 }
 
-export function judgePeers(rows: Row[], peers: string[]): void {
+export function checkPeers(rows: Row[], peers: string[]): void {
   for (const model of new Set(rows.map((row) => row.model))) {
     const compare = (what: string, ours: Point | undefined, theirs: Point | undefined): void => {
       if (!ours || !theirs) return;
@@ -69,7 +69,7 @@ export function judgePeers(rows: Row[], peers: string[]): void {
 }
 
 /** `fixed` is the best flip rate of a fixed corruption, from the reference table. */
-export function judgeCollections(rows: Row[], fixed: number): void {
+export function checkCollections(rows: Row[], fixed: number): void {
   const [evolved, drawn] = [EVOLVER, RANDOM].map((name) =>
     rows
       .filter(({ method }) => method === name)

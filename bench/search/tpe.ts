@@ -6,8 +6,8 @@ import { rungsOf } from '../../core/search/racing/rungs.js';
 import { genomeOf } from '../../core/search/variation/genome.js';
 import { sum } from '../../core/util/arrays.js';
 import { packagePath } from '../../system/package.js';
-import type { Arena, Standing } from './arena.js';
-import { scoreTrial } from './product.js';
+import type { Checkpoint, Evaluator } from './evaluator.js';
+import { scoreTrial } from './evolver.js';
 
 interface Request {
   trial: number;
@@ -19,8 +19,8 @@ interface Request {
  * Optuna's TPE with its successive-halving pruner, over our operators. It gets what helps it: our repair, so that no
  * trial is lost at the gate, and the probability moved to wrong classes beside the flips, to break ties.
  */
-export async function searchTpe(arena: Arena, python: string): Promise<Standing[]> {
-  const space = arena.space({ strategy: 'random' });
+export async function searchTpe(evaluator: Evaluator, python: string): Promise<Checkpoint[]> {
+  const space = evaluator.space({ strategy: 'random' });
   const child = spawn(python, [packagePath('bench', 'search', 'tpe.py')], {
     stdio: ['pipe', 'pipe', 'inherit'],
     env: { ...process.env, OMP_NUM_THREADS: '1', OPENBLAS_NUM_THREADS: '1' },
@@ -30,8 +30,8 @@ export async function searchTpe(arena: Arena, python: string): Promise<Standing[
   send({ seed, operators, maxLength: settings.maxLength, rungs: rungsOf(space) });
 
   const candidates: Candidate[] = [];
-  const standings: Standing[] = [];
-  const budgets = [...arena.contest.checkpoints];
+  const reached: Checkpoint[] = [];
+  const budgets = [...evaluator.experiment.checkpoints];
   let queries = 0;
   try {
     for await (const line of createInterface(child.stdout)) {
@@ -39,11 +39,11 @@ export async function searchTpe(arena: Arena, python: string): Promise<Standing[
       const known: Candidate | undefined = candidates[trial];
       const from = known?.counts.samples ?? 0;
       while (budgets.length > 0 && queries + to - from > budgets[0]) {
-        standings.push({ budget: budgets.shift() as number, queries, ...(await arena.confirmBest(candidates)) });
+        reached.push({ budget: budgets.shift() as number, queries, ...(await evaluator.confirmBest(candidates)) });
       }
-      if (budgets.length === 0) return standings;
+      if (budgets.length === 0) return reached;
       const offspring = known ?? { ...genomeOf({ steps }), id: String(trial), origin: 'random', parents: [] };
-      const { recipe, counts: more } = await scoreTrial(arena, { offspring, from, to, repair: !known });
+      const { recipe, counts: more } = await scoreTrial(evaluator, { offspring, from, to, repair: !known });
       queries += more.queries;
       const counts = addCounts(known?.counts, more);
       candidates[trial] = { ...offspring, recipe, counts };

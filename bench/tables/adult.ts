@@ -2,8 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Contrast, RunResult } from '../../core/result/schema.js';
 import { count, percent, percentWithInterval } from '../../core/util/format.js';
-import { dataFolder, target } from '../harness.js';
-import { makeModels, OUT, type Timed } from './shared.js';
+import { dataFolder, type Timed, target } from '../harness.js';
+import { makeModels, OUT } from './shared.js';
 
 const ADULT = join(dataFolder, 'tabular/adult');
 const RATES = ['accuracy', 'positiveRate', 'truePositiveRate', 'falsePositiveRate'] as const;
@@ -34,7 +34,7 @@ async function compareWithFairlearn({ fairness }: RunResult): Promise<void> {
   );
 }
 
-function told(contrast: Contrast | null | undefined): string {
+function describe(contrast: Contrast | null | undefined): string {
   if (!contrast) return 'none';
   return `${contrast.description}, ${percentWithInterval(contrast.inside)} against ${percentWithInterval(contrast.outside)}`;
 }
@@ -53,14 +53,18 @@ export async function adult(timed: Timed): Promise<void> {
   };
   const plain = await run('plain', { control: true });
   await compareWithFairlearn(plain);
-  console.log(`With nothing planted, the weakest subgroup is ${told(plain.fairness?.models[0].weakest)}`);
+  console.log(`With nothing planted, the weakest subgroup is ${describe(plain.fairness?.models[0].weakest)}`);
 
   const weakest = (await run('inaccurate', { generations: 1, finalists: 1 })).fairness?.models[0].weakest;
-  target('the inaccurate subgroup is named', told(weakest), weakest?.description === 'race = Black and sex = Female');
+  target(
+    'the inaccurate subgroup is named',
+    describe(weakest),
+    weakest?.description === 'race = Black and sex = Female',
+  );
 
   const brittle = await run('brittle', { objective: 'disparity' });
   const flipped = brittle.fairness?.challenges[0]?.targets[0].mostFlipped;
   const [planted, verdict] = ['race = Black and sex = Male', brittle.verdict.summary.at(-1) ?? ''];
   target('the verdict names the brittle subgroup', verdict, verdict.includes(planted));
-  target('the first challenge does', told(flipped), flipped?.description === planted);
+  target('the first challenge does', describe(flipped), flipped?.description === planted);
 }

@@ -2,9 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { provideScikit, runPython } from '../../examples/table/scikit.js';
 import { cacheFolder } from '../../system/folders.js';
 import { packagePath } from '../../system/package.js';
-import { type onFreshStack, outPath } from '../harness.js';
-
-export type Timed = Parameters<Parameters<typeof onFreshStack>[0]>[0];
+import { outPath } from '../harness.js';
 
 export const OUT = outPath('tables');
 

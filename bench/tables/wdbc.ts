@@ -5,8 +5,8 @@ import { chunks, sum } from '../../core/util/arrays.js';
 import { percent } from '../../core/util/format.js';
 import { RIDGE_ROWS } from '../../domains/table/options.js';
 import { halves, jsonLines, readRows } from '../../examples/table/own-data.js';
-import { dataFolder, target } from '../harness.js';
-import { makeModels, OUT, type Timed } from './shared.js';
+import { dataFolder, type Timed, target } from '../harness.js';
+import { makeModels, OUT } from './shared.js';
 
 const LOSSES = ['fragility', 'cross-entropy'];
 

@@ -19,12 +19,12 @@ import { prepare } from '../../engine/prepare/prepare.js';
 import { presentClasses } from '../../tasks/classes.js';
 
 /** The part of a config that says what may be searched. */
-export interface Rules {
+export interface SearchLimits {
   conditions: string;
   search?: Partial<SearchConfig>;
 }
 
-export interface Prepared {
+export interface PreparedModel {
   baseline: Hash;
   operators: OperatorSpec[];
   /** With the defaults filled in. */
@@ -35,9 +35,9 @@ export interface Prepared {
 /** What a run's preparation does for one model. */
 export async function prepareModel(
   engine: Engine,
-  { model, data, labels, rules }: { model: string; data: string; labels?: string; rules: Rules },
-): Promise<Prepared> {
-  const config = await loadConfig({ config: { ...rules, data: { test: data, labels } }, models: [model] });
+  { model, data, labels, limits }: { model: string; data: string; labels?: string; limits: SearchLimits },
+): Promise<PreparedModel> {
+  const config = await loadConfig({ config: { ...limits, data: { test: data, labels } }, models: [model] });
   const { prepared } = await prepare(engine, await checkedRequest(config, engine), () => {});
   const {
     targets: [target],
@@ -50,8 +50,8 @@ export async function prepareModel(
   return { baseline, operators, config, budget };
 }
 
-export interface Contest {
-  models: Prepared[];
+export interface Experiment {
+  models: PreparedModel[];
   seed: number;
   /** The budgets at which a method has to name its best. */
   checkpoints: number[];
@@ -61,7 +61,7 @@ export interface Contest {
 }
 
 /** What a method would report after so many queries. */
-export interface Standing {
+export interface Checkpoint {
   budget: number;
   queries: number;
   description: string;
@@ -70,7 +70,7 @@ export interface Standing {
 }
 
 /** What all methods share: the targets, the gate, the order of the search samples and the confirmation. */
-export class Arena {
+export class Evaluator {
   readonly config: RunConfig;
   readonly hashes: Hash[];
   readonly order: number[];
@@ -79,26 +79,26 @@ export class Arena {
 
   private constructor(
     readonly engine: Engine,
-    readonly contest: Contest,
+    readonly experiment: Experiment,
     readonly baselines: Baseline[],
   ) {
-    this.config = contest.models[0].config;
-    this.hashes = contest.models.map(({ baseline }) => baseline);
-    this.order = eligibleSearchSamples(baselines, contest.seed);
-    const unseen = contest.tuning ? this.order.toReversed() : samplesOf(baselines[0], 'held-out', 0);
-    this.confirmation = unseen.slice(0, contest.confirmSamples);
+    this.config = experiment.models[0].config;
+    this.hashes = experiment.models.map(({ baseline }) => baseline);
+    this.order = eligibleSearchSamples(baselines, experiment.seed);
+    const unseen = experiment.tuning ? this.order.toReversed() : samplesOf(baselines[0], 'held-out', 0);
+    this.confirmation = unseen.slice(0, experiment.confirmSamples);
   }
 
-  static async open(engine: Engine, contest: Contest): Promise<Arena> {
-    return new Arena(
+  static async open(engine: Engine, experiment: Experiment): Promise<Evaluator> {
+    return new Evaluator(
       engine,
-      contest,
-      await Promise.all(contest.models.map(({ baseline }) => engine.baselines.open(baseline))),
+      experiment,
+      await Promise.all(experiment.models.map(({ baseline }) => engine.baselines.open(baseline))),
     );
   }
 
   space(settings: Partial<SearchConfig>): SearchSpace {
-    const { seed, models } = this.contest;
+    const { seed, models } = this.experiment;
     const labels = presentClasses(this.baselines[0]);
     return {
       settings: { ...this.config.search, ...settings },
@@ -115,7 +115,7 @@ export class Arena {
   }
 
   async outcomes(recipe: Recipe, samples: number[]): Promise<Outcomes[]> {
-    const order = { baselines: this.hashes, recipe, samples, seed: this.contest.seed, includeWrong: false };
+    const order = { baselines: this.hashes, recipe, samples, seed: this.experiment.seed, includeWrong: false };
     return (await measure(this.engine, { ...order, minFidelity: this.minFidelityOf(recipe) })).outcomes;
   }
 
@@ -124,12 +124,12 @@ export class Arena {
   }
 
   /** Every method names its best by one rule, which takes no further query. */
-  confirmBest(candidates: Candidate[]): Promise<Pick<Standing, 'description' | 'flipRate'>> {
+  confirmBest(candidates: Candidate[]): Promise<Pick<Checkpoint, 'description' | 'flipRate'>> {
     const whole = candidates.filter(({ partial }) => !partial);
     return this.confirm(ranked(whole, provenRate)[0]?.recipe);
   }
 
-  async confirm(recipe: Recipe | undefined): Promise<Pick<Standing, 'description' | 'flipRate'>> {
+  async confirm(recipe: Recipe | undefined): Promise<Pick<Checkpoint, 'description' | 'flipRate'>> {
     if (!recipe) return { description: 'nothing', flipRate: 0 };
     const key = JSON.stringify(recipe);
     const flipRate = this.confirmed.get(key) ?? (await this.flipRate(recipe, this.confirmation));

@@ -7,7 +7,7 @@ import { ask, beginSearch, isFinished, type SearchState, tell } from '../../core
 import type { SearchSpace } from '../../core/search/space.js';
 import { sum } from '../../core/util/arrays.js';
 import { runTrial } from '../../engine/jobs/measure.js';
-import type { Arena, Standing } from './arena.js';
+import type { Checkpoint, Evaluator } from './evaluator.js';
 
 const FINALIST_SAMPLES = 500;
 
@@ -17,33 +17,33 @@ export interface Collected {
   flipRate: number;
 }
 
-export function scoreTrial(arena: Arena, trial: Trial): Promise<TrialResult> {
-  const { engine, hashes: baselines, contest } = arena;
-  const samples = arena.order.slice(trial.from, trial.to);
+export function scoreTrial(evaluator: Evaluator, trial: Trial): Promise<TrialResult> {
+  const { engine, hashes: baselines, experiment } = evaluator;
+  const samples = evaluator.order.slice(trial.from, trial.to);
   return runTrial(engine, {
     trial,
     baselines,
     samples,
-    seed: contest.seed,
-    minFidelity: arena.minFidelityOf(trial.offspring.recipe),
-    operators: contest.models[0].operators,
+    seed: experiment.seed,
+    minFidelity: evaluator.minFidelityOf(trial.offspring.recipe),
+    operators: experiment.models[0].operators,
   });
 }
 
 /** A run's collection: its finalists pruned and ordered, on further queries. */
-async function collect(arena: Arena, state: SearchState, space: SearchSpace): Promise<Collected> {
-  const samples = samplesOf(arena.baselines[0], 'search', 0).slice(0, FINALIST_SAMPLES);
+async function collect(evaluator: Evaluator, state: SearchState, space: SearchSpace): Promise<Collected> {
+  const samples = samplesOf(evaluator.baselines[0], 'search', 0).slice(0, FINALIST_SAMPLES);
   const pruned: Finalist[] = [];
   for (const { recipe } of finalistsOf(state.candidates, space, state.operatorStats)) {
     pruned.push(
       await prune(recipe, space.operators, async (shorter) => {
-        const flipRate = await arena.flipRate(shorter, samples);
+        const flipRate = await evaluator.flipRate(shorter, samples);
         return { flipRate, score: flipRate };
       }),
     );
   }
   const challenges = orderFinalists(pruned, [], space.operators);
-  const { flipRate } = await arena.confirm(challenges[0]?.recipe);
+  const { flipRate } = await evaluator.confirm(challenges[0]?.recipe);
   return { families: new Set(challenges.map(({ family }) => family)).size, flipRate };
 }
 
@@ -52,35 +52,35 @@ async function collect(arena: Arena, state: SearchState, space: SearchSpace): Pr
  * checkpoints: at each, a branch ends exactly as a run with that budget would.
  */
 export async function searchWith(
-  arena: Arena,
+  evaluator: Evaluator,
   settings: Partial<SearchConfig>,
   collectAt?: number,
-): Promise<{ standings: Standing[]; collected?: Collected }> {
+): Promise<{ reached: Checkpoint[]; collected?: Collected }> {
   const scored = new Map<string, TrialResult>();
   const advance = async (state: SearchState, trials: Trial[], space: SearchSpace): Promise<SearchState> => {
     const results: TrialResult[] = [];
     for (const trial of trials) {
       const key = JSON.stringify(trial);
-      results.push(scored.get(key) ?? (await scoreTrial(arena, trial)));
+      results.push(scored.get(key) ?? (await scoreTrial(evaluator, trial)));
       scored.set(key, results[results.length - 1]);
     }
     return tell(state, trials, results, space).state;
   };
-  const endless = arena.space(settings);
-  const standings: Standing[] = [];
+  const endless = evaluator.space(settings);
+  const reached: Checkpoint[] = [];
   let collected: Collected | undefined;
-  let trunk = beginSearch(endless, [], []);
-  for (const budget of arena.contest.checkpoints) {
-    const capped = arena.space({ ...settings, queries: budget });
-    while (!isFinished(trunk, capped)) {
-      const trials = ask(trunk, endless);
-      if (trunk.queries + sum(trials.map((trial) => costOf(trial, endless))) > budget) break;
-      trunk = await advance(trunk, trials, endless);
+  let shared = beginSearch(endless, [], []);
+  for (const budget of evaluator.experiment.checkpoints) {
+    const capped = evaluator.space({ ...settings, queries: budget });
+    while (!isFinished(shared, capped)) {
+      const trials = ask(shared, endless);
+      if (shared.queries + sum(trials.map((trial) => costOf(trial, endless))) > budget) break;
+      shared = await advance(shared, trials, endless);
     }
-    let branch = trunk;
+    let branch = shared;
     while (!isFinished(branch, capped)) branch = await advance(branch, ask(branch, capped), capped);
-    standings.push({ budget, queries: branch.queries, ...(await arena.confirmBest(branch.candidates)) });
-    if (budget === collectAt) collected = await collect(arena, branch, capped);
+    reached.push({ budget, queries: branch.queries, ...(await evaluator.confirmBest(branch.candidates)) });
+    if (budget === collectAt) collected = await collect(evaluator, branch, capped);
   }
-  return { standings, collected };
+  return { reached, collected };
 }
