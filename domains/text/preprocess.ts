@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { Row } from '../../core/samples/scores.js';
 import { uniqueBy } from '../../core/util/arrays.js';
@@ -9,7 +10,6 @@ import {
   tokenFeeds,
   tokenLayout,
 } from '../../models/text/feeds.js';
-import { Recent } from '../../models/text/recent.js';
 import { TextTokenizer, type Tokens } from '../../models/text/tokenizer.js';
 import type { ModelToFeed, Predictor } from '../domain.js';
 import { modelOptions } from './options.js';
@@ -47,7 +47,7 @@ export async function connectText(model: Model, encoding: TextEncoding, output: 
   const tokenizer = await TextTokenizer.open(model.folder, model.name);
   const tokenize = (samples: Texts[]): Tokens[] => samples.map((texts) => tokenizer.encode(texts, encoding.maxTokens));
   // Many recipes make the same of a short text. Such a repeat counts as a query, so that no count depends on a process.
-  const scored = new Recent<Row>(KEPT_ROWS);
+  const scored = new LRUCache<string, Row>({ max: KEPT_ROWS });
   return {
     encode: (samples) => tokenFeeds(tokenize(samples), encoding, tokenizer.padId),
     async rows(samples) {
@@ -57,7 +57,10 @@ export async function connectText(model: Model, encoding: TextEncoding, output: 
       for (const places of batchesOfEqualLength(missing, BATCH)) {
         const batch = places.map((place) => missing[place]);
         const outputs = await model.rows(tokenFeeds(batch, encoding, tokenizer.padId), output);
-        for (const [i, tokens] of batch.entries()) rows.set(keyOf(tokens), scored.set(keyOf(tokens), outputs[i]));
+        for (const [i, tokens] of batch.entries()) {
+          rows.set(keyOf(tokens), outputs[i]);
+          scored.set(keyOf(tokens), outputs[i]);
+        }
       }
       return sequences.map((tokens) => rows.get(keyOf(tokens)) as Row);
     },

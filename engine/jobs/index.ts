@@ -1,3 +1,4 @@
+import type { ReportProgress } from '../../system/processes/protocol.js';
 import type { Engine } from '../engine.js';
 import { prepareOrFetch } from '../prepare/for-workers.js';
 import { domainMeasures } from './domain-measures.js';
@@ -23,20 +24,18 @@ const JOBS = {
   attack,
 };
 
-type Report = (progress: string) => void;
-
 /** The work that blocks an event loop or can crash natively, and so runs in compute processes. */
 export type EngineJobs = {
   [Name in keyof typeof JOBS]: (
     input: Parameters<(typeof JOBS)[Name]>[1],
-    report: Report,
+    report: ReportProgress,
   ) => ReturnType<(typeof JOBS)[Name]>;
 };
 
 export function engineJobs(engine: Engine): EngineJobs {
   const entries = Object.entries(JOBS).map(([name, job]) => [
     name,
-    (input: never, report: Report) => job(engine, input, report),
+    (input: never, report: ReportProgress) => job(engine, input, report),
   ]);
   return Object.fromEntries(entries);
 }

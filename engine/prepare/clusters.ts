@@ -12,6 +12,7 @@ import type { ArtifactStore } from '../../db/artifacts.js';
 import { Dataset, type DatasetIndex } from '../../db/dataset.js';
 import type { Reader } from '../../domains/domain.js';
 import { isMissing } from '../../files/tables/numbers.js';
+import type { ReportProgress } from '../../system/processes/protocol.js';
 
 /** Raise it when the same samples would be clustered differently. */
 const CLUSTERS_VERSION = 1;
@@ -31,8 +32,6 @@ export interface ClusterSpec {
   paths: string[];
 }
 
-type Report = (progress: string) => void;
-
 function namedClusters({ groups, keys }: DatasetIndex, { data: { cluster }, paths }: ClusterSpec): string[] {
   const names = cluster ? groups?.[cluster] : keys.map(() => '');
   if (names?.length === keys.length) return names.map((name) => (isMissing(name) || name === '(missing)' ? '' : name));
@@ -46,7 +45,7 @@ async function clustersIn(
   store: ArtifactStore,
   hashes: Hash[],
   spec: ClusterSpec,
-  report: Report,
+  report: ReportProgress,
 ): Promise<number[] | undefined> {
   const { reader, data, view } = spec;
   const sets = await Promise.all(hashes.map((hash) => Dataset.open(store, hash)));
@@ -82,7 +81,7 @@ export function withClusters(
   store: ArtifactStore,
   read: Ingested,
   spec: ClusterSpec,
-  report: Report,
+  report: ReportProgress,
 ): Promise<Ingested> {
   const { cluster, groups: listed } = spec.data;
   return once(store, { read: read.hash, cluster, listed }, async () => {
@@ -105,7 +104,7 @@ export function apartFromTest(
   store: ArtifactStore,
   [train, test]: [Ingested, Ingested],
   spec: ClusterSpec,
-  report: Report,
+  report: ReportProgress,
 ): Promise<Ingested> {
   const hashes = [train, test].map(({ hash, index }) => index.asRead ?? hash);
   return once(store, { hashes, cluster: spec.data.cluster }, async () => {

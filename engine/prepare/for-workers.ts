@@ -3,17 +3,17 @@ import type { Hash } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
 import type { Prepared } from '../../db/kinds.js';
+import type { ReportProgress } from '../../system/processes/protocol.js';
 import type { Engine } from '../engine.js';
 import { prepare, versionsOf } from './prepare.js';
 
-type Report = (progress: string) => void;
 type Preparation = Awaited<ReturnType<typeof prepare>>;
 
 /** Prepares a run where its files are, so that its workers need only the store. */
 export async function prepareForWorkers(
   engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
   request: RunRequest,
-  report: Report,
+  report: ReportProgress,
 ): Promise<Hash> {
   return engine.store.putJson(await prepare(engine, request, report));
 }
@@ -31,7 +31,7 @@ async function checkOperators(engine: Engine<'datasets'>, { targets, operators }
 export async function prepareOrFetch(
   engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
   request: RunRequest,
-  report: Report,
+  report: ReportProgress,
 ): Promise<Preparation> {
   if (!request.staged) return prepare(engine, request, report);
   report('fetching samples');

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { checkCount, LIMITS } from '../../core/config/limits.js';
 import type { DataConfig } from '../../core/config/schema.js';
 import { type Hash, sampleKey } from '../../core/samples/target.js';
@@ -7,6 +8,8 @@ import { hashOf } from '../../core/util/hash.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import { type DatasetIndex, type DatasetRecord, DatasetWriter } from '../../db/dataset.js';
 import type { Reader, Role, SourceRecord } from '../../domains/domain.js';
+import { groupColumn, MissingColumn } from '../../files/tables/columns.js';
+import type { ReportProgress } from '../../system/processes/protocol.js';
 import { type Ingested, withClusters } from './clusters.js';
 
 /** Raise it when the same files would be ingested differently, so that earlier ingests are not reused. */
@@ -78,11 +81,7 @@ async function recallWhole(store: ArtifactStore, work: Hash): Promise<Ingested |
   return { hash, index };
 }
 
-async function readSamples(
-  store: ArtifactStore,
-  spec: DataSpec,
-  report: (progress: string) => void,
-): Promise<Ingested> {
+async function readSamples(store: ArtifactStore, spec: DataSpec, report: ReportProgress): Promise<Ingested> {
   const { reader, paths, data, view, role } = spec;
   const fingerprints = await Promise.all(paths.map((path) => reader.fingerprint(path, data, role)));
   const work = hashOf({
@@ -117,18 +116,14 @@ async function readSamples(
 }
 
 /** Readers take the column of `data.cluster` as one more group, and so blame `data.groups` where it is missing. */
-async function readWithClusterColumn(
-  store: ArtifactStore,
-  spec: DataSpec,
-  report: (progress: string) => void,
-): Promise<Ingested> {
+async function readWithClusterColumn(store: ArtifactStore, spec: DataSpec, report: ReportProgress): Promise<Ingested> {
   const { cluster, groups } = spec.data;
   if (!cluster || groups.includes(cluster)) return readSamples(store, spec, report);
   try {
     return await readSamples(store, { ...spec, data: { ...spec.data, groups: [...groups, cluster] } }, report);
   } catch (error) {
-    if (!(error instanceof UserError) || (groups.length > 0 && !error.message.includes(cluster))) throw error;
-    throw new UserError(error.message.replaceAll('data.groups', 'data.cluster'));
+    const lacksCluster = error instanceof MissingColumn && isDeepStrictEqual(error.column, groupColumn(cluster));
+    throw lacksCluster ? new UserError(error.explain('data.cluster')) : error;
   }
 }
 
@@ -136,11 +131,7 @@ async function readWithClusterColumn(
  * Streams the user's files into the artifact store, and finds the clusters of all but training data. Files that have
  * not changed since are not read again.
  */
-export async function ingest(
-  store: ArtifactStore,
-  spec: DataSpec,
-  report: (progress: string) => void,
-): Promise<Ingested> {
+export async function ingest(store: ArtifactStore, spec: DataSpec, report: ReportProgress): Promise<Ingested> {
   const read = await readWithClusterColumn(store, spec, report);
   return spec.role === 'train' ? read : withClusters(store, read, spec, report);
 }

@@ -11,6 +11,7 @@ import type { Role } from '../../domains/domain.js';
 import { skippingWithheld } from '../../domains/withheld.js';
 import type { Model } from '../../models/model.js';
 import { VERSION } from '../../system/package.js';
+import type { ReportProgress } from '../../system/processes/protocol.js';
 import type { Engine } from '../engine.js';
 import { checkAccuracy } from './clean-checks.js';
 import { apartFromTest, clusterNotes, type Ingested, splitOf, trainable, withClustersOf } from './clusters.js';
@@ -25,8 +26,6 @@ import { sharedOperators } from './run-operators.js';
 /** Under this many samples in a split, an interval is some 20 points wide. */
 const FEW_SAMPLES = 100;
 const UNREADABLE_LISTED = 50;
-
-type Report = (progress: string) => void;
 
 /** Finds, in a second or two and with no service running, the mistakes that show without reading all the data. */
 export async function preflight(
@@ -78,7 +77,7 @@ async function prepareTarget(
   request: RunRequest,
   model: OpenedModel,
   place: number,
-  report: Report,
+  report: ReportProgress,
   earlier?: DatasetIndex,
 ): Promise<PreparedTarget> {
   const { data, harden, models } = request.config;
@@ -200,7 +199,7 @@ export function versionsOf(model: Model): Prepared['versions'] {
 export async function prepare(
   engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
   request: RunRequest,
-  report: Report,
+  report: ReportProgress,
 ): Promise<{ prepared: Prepared; notes: (Note & { isAboutSplits?: boolean })[] }> {
   const models: OpenedModel[] = [];
   const targets: PreparedTarget[] = [];

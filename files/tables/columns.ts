@@ -11,6 +11,17 @@ export interface Column {
 
 export const groupColumn = (name: string): Column => ({ names: [name], setting: 'data.groups' });
 
+/** The data lacks a column that a config key names. */
+export class MissingColumn extends UserError {
+  constructor(
+    readonly column: Column,
+    /** The message, for the key that is to blame. */
+    readonly explain: (setting: string) => string,
+  ) {
+    super(explain(column.setting));
+  }
+}
+
 /** `File Name`, `file-name` and `filename` are one header. */
 export function foldHeader(name: string): string {
   return name
@@ -36,9 +47,8 @@ export function lacksColumn(where: string, { names }: Column): string {
 export function requireColumn(where: string, headers: readonly string[], column: Column): number {
   const index = findColumn(headers, column);
   if (index === undefined) {
-    throw new UserError(
-      `${lacksColumn(where, column)}; it has ${quoteSome(headers) || 'none'}. Rename the column, or name it in ${column.setting}.`,
-    );
+    const problem = `${lacksColumn(where, column)}; it has ${quoteSome(headers) || 'none'}.`;
+    throw new MissingColumn(column, (setting) => `${problem} Rename the column, or name it in ${setting}.`);
   }
   if (headers.filter((header) => foldHeader(header) === foldHeader(headers[index])).length > 1) {
     throw new UserError(`${where} has two columns named ${quote(headers[index])}. Rename or remove one of them.`);

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import { dot } from '../../core/statistics/algebra.js';
 import { UserError } from '../../core/util/errors.js';
 import { LoadCache } from '../../system/cache.js';
 import { findModel, kindOf } from '../index.js';
 import type { Model } from '../model.js';
 import { batchesOfEqualLength, type TokenLayout, tokenFeeds, tokenLayout } from './feeds.js';
-import { Recent } from './recent.js';
 import { TextTokenizer, TOKENIZER_FILES } from './tokenizer.js';
 
 export const DEFAULT_EMBEDDER = 'hf:Xenova/all-MiniLM-L6-v2';
@@ -26,7 +26,7 @@ function meanDirection(values: ArrayLike<number>, width: number, tokens: number)
 
 /** Sentence embeddings from an ONNX encoder, pooled by the mean as sentence-transformers does. It blocks the event loop. */
 export class Embedder {
-  private readonly vectors = new Recent<Float32Array>(KEPT_VECTORS);
+  private readonly vectors = new LRUCache<string, Float32Array>({ max: KEPT_VECTORS });
 
   private constructor(
     private readonly model: Model,

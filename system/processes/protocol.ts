@@ -1,5 +1,7 @@
+export type ReportProgress = (progress: string) => void;
+
 /** Functions that a compute process offers. Inputs and results cross the process boundary by structured cloning. */
-export type Jobs = Record<string, (input: never, report: (progress: string) => void) => Promise<unknown>>;
+export type Jobs = Record<string, (input: never, report: ReportProgress) => Promise<unknown>>;
 
 /** The argument that tells a compute process that it has a progress file. */
 export const WITH_PROGRESS_FILE = '--progress-file';

@@ -8,6 +8,7 @@ import { statPath } from '../../../files/bytes.js';
 import { charsetOf } from '../../../files/charset.js';
 import { fingerprintFiles } from '../../../files/fingerprint.js';
 import { withOneSpelling } from '../../../files/labels.js';
+import { groupColumn, MissingColumn } from '../../../files/tables/columns.js';
 import { compareText, listFiles } from '../../../files/walk.js';
 import { quote } from '../../../files/wording.js';
 import { LoadCache } from '../../../system/cache.js';
@@ -89,7 +90,10 @@ async function read(files: GraphFiles, options: ReadOptions, groups: string[]): 
     (await (CONTENT.test(path) ? readContent(path, charset) : readNodeTable(path, options, groups, charset)));
   const absent = groups.find((name) => !nodes.groups?.[name]);
   if (absent)
-    throw new UserError(`${path} has no column ${quote(absent)}. Set data.groups to ${DEGREE}, or leave it out.`);
+    throw new MissingColumn(
+      groupColumn(absent),
+      (setting) => `${path} has no column ${quote(absent)}. Set ${setting} to ${DEGREE}, or leave it out.`,
+    );
   const { ids, features } = nodes;
   const labels = withOneSpelling(nodes.labels);
   if (ids.length === 0 || features.width < 1)

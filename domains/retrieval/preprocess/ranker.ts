@@ -1,8 +1,8 @@
+import { LRUCache } from 'lru-cache';
 import type { Row } from '../../../core/samples/scores.js';
 import type { Feeds } from '../../../core/samples/target.js';
 import { UserError } from '../../../core/util/errors.js';
 import { hashOf } from '../../../core/util/hash.js';
-import { Recent } from '../../../models/text/recent.js';
 import { ranksOf } from '../../../tasks/ranking/lists.js';
 import type { Predictor, TrainingBatch } from '../../domain.js';
 import type { Texts } from '../../text/view.js';
@@ -18,7 +18,7 @@ function pairsOf({ text, candidates }: Query): Texts[] {
 
 /** A cross-encoder. It remembers the pairs that it has scored, so a changed query costs only its changed documents. */
 export class Ranker implements Predictor<Query> {
-  private readonly known = new Recent<number>(KEPT_SCORES);
+  private readonly known = new LRUCache<string, number>({ max: KEPT_SCORES });
 
   constructor(
     private readonly pairs: Predictor<Texts>,
@@ -34,7 +34,8 @@ export class Ranker implements Predictor<Query> {
     );
     const rows = await this.pairs.rows([...missing.values()]);
     for (const [i, key] of [...missing.keys()].entries()) found.set(key, this.scoreOf(rows[i]));
-    return lists.map((list) => list.map(({ key }) => this.known.set(key, found.get(key) as number)));
+    for (const [key, score] of found) this.known.set(key, score);
+    return lists.map((list) => list.map(({ key }) => found.get(key) as number));
   }
 
   /** For each query, its candidates' ranks, from 1. */

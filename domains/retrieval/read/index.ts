@@ -5,6 +5,7 @@ import { hashOf, sha256 } from '../../../core/util/hash.js';
 import { deriveSeed } from '../../../core/util/random.js';
 import { charsetOf } from '../../../files/charset.js';
 import { fingerprintFiles } from '../../../files/fingerprint.js';
+import { groupColumn, MissingColumn } from '../../../files/tables/columns.js';
 import { LoadCache } from '../../../system/cache.js';
 import { OUTCOME_NAMES } from '../../../tasks/ranking/index.js';
 import { isRelevant } from '../../../tasks/ranking/lists.js';
@@ -85,7 +86,9 @@ export async function openQueries(path: string, data: DataConfig, role: Role = '
   const options = dataOptions.parse(data);
   const { collection, isShared, fingerprint } = await locate(path, data, role);
   if (collection && data.groups.length > 0) {
-    throw new UserError(`${path} has no columns for data.groups. Remove that key, or use a table of pairs.`);
+    const explain = (setting: string): string =>
+      `${path} has no columns for ${setting}. Remove that key, or use a table of pairs.`;
+    throw new MissingColumn(groupColumn(data.groups[0]), explain);
   }
   const charset = charsetOf(data);
   const read = (): Promise<JudgedQuery[]> =>

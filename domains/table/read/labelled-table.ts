@@ -7,7 +7,7 @@ import { hashOf } from '../../../core/util/hash.js';
 import { charsetOf } from '../../../files/charset.js';
 import { fingerprintFiles } from '../../../files/fingerprint.js';
 import { cleanLabel } from '../../../files/labels.js';
-import { foldHeader } from '../../../files/tables/columns.js';
+import { foldHeader, MissingColumn } from '../../../files/tables/columns.js';
 import { type LoadedTable, loadTable } from '../../../files/tables/load.js';
 import { isMissing, parseNumber } from '../../../files/tables/numbers.js';
 import { readTextFile } from '../../../files/text.js';
@@ -47,7 +47,8 @@ export function placeOf(names: string[], wanted: ColumnName, setting: string): n
   const place = typeof wanted === 'number' ? wanted - 1 : findName(names, wanted);
   if (place >= 0 && place < names.length) return place;
   const fix = typeof wanted === 'number' ? `The table has ${names.length}.` : suggest(wanted, names.slice(0, 200));
-  throw new UserError(`${setting} names the column ${quote(String(wanted))}, which the data does not have. ${fix}`);
+  const problem = `names the column ${quote(String(wanted))}, which the data does not have.`;
+  throw new MissingColumn({ names: [String(wanted)], setting }, (key) => `${key} ${problem} ${fix}`);
 }
 
 function namesFileOf(path: string): Promise<string | undefined> {

@@ -1,4 +1,4 @@
-import { Recent } from '../../../models/text/recent.js';
+import { LRUCache } from 'lru-cache';
 import { tag } from './lexicon/grammar.js';
 import { FUNCTION_WORDS, NEGATIONS, NUMBER_WORDS } from './lexicon/word-lists.js';
 import { type PartOfSpeech, sensesOf } from './lexicon/wordnet.js';
@@ -30,7 +30,7 @@ const PARTS: [tag: string, pos: PartOfSpeech][] = [
 ];
 const NO_TAGS: ReadonlySet<string> = new Set();
 
-const parsed = new Recent<Word[]>(5000);
+const parsed = new LRUCache<string, Word[]>({ max: 5000, memoMethod: parseAnew });
 
 export function splitWords(text: string): Span[] {
   return Array.from(text.matchAll(WORD), ({ 0: word, index }) => ({
@@ -62,26 +62,26 @@ function isName(text: string, span: Span, tags: ReadonlySet<string>, capitalsTel
 }
 
 /** A text's words with their parts of speech. */
-export function parse(text: string): Word[] {
-  return parsed.once(text, () => {
-    const spans = splitWords(text);
-    const tagsAt = new Map(tag(text).map(({ start, tags }) => [start, tags]));
-    // In a headline or a shouted text, a capital marks no name.
-    const capitalsTell = spans.filter((span) => isCapitalised(span.text)).length <= Math.max(2, 0.75 * spans.length);
-    return spans.map((span, place) => {
-      const tags = tagsAt.get(span.start) ?? NO_TAGS;
-      const isProtected =
-        !PLAIN_WORD.test(span.text) ||
-        isNegation(span.text) ||
-        /^n['’]t$/i.test(spans[place + 1]?.text ?? '') ||
-        isNumber(span.text) ||
-        text[span.end] === '@' ||
-        isName(text, span, tags, capitalsTell);
-      const isInCompound = text[span.start - 1] === '-' || text[span.end] === '-';
-      const isContent = !(isProtected || isInCompound || FUNCTION_WORDS.has(span.text.toLowerCase()));
-      const pos = (isContent && PARTS.find(([name]) => tags.has(name))?.[1]) || null;
-      return { ...span, tags, pos, isProtected };
-    });
+export const parse = (text: string): Word[] => parsed.memo(text);
+
+function parseAnew(text: string): Word[] {
+  const spans = splitWords(text);
+  const tagsAt = new Map(tag(text).map(({ start, tags }) => [start, tags]));
+  // In a headline or a shouted text, a capital marks no name.
+  const capitalsTell = spans.filter((span) => isCapitalised(span.text)).length <= Math.max(2, 0.75 * spans.length);
+  return spans.map((span, place) => {
+    const tags = tagsAt.get(span.start) ?? NO_TAGS;
+    const isProtected =
+      !PLAIN_WORD.test(span.text) ||
+      isNegation(span.text) ||
+      /^n['’]t$/i.test(spans[place + 1]?.text ?? '') ||
+      isNumber(span.text) ||
+      text[span.end] === '@' ||
+      isName(text, span, tags, capitalsTell);
+    const isInCompound = text[span.start - 1] === '-' || text[span.end] === '-';
+    const isContent = !(isProtected || isInCompound || FUNCTION_WORDS.has(span.text.toLowerCase()));
+    const pos = (isContent && PARTS.find(([name]) => tags.has(name))?.[1]) || null;
+    return { ...span, tags, pos, isProtected };
   });
 }
 

@@ -66,3 +66,9 @@ test('a column that the data lacks, and a single cluster, are refused by name', 
   await expectRefusal(prepared(files, { test: 'one.csv', cluster: 'video' }), /video.*data\.cluster/s);
   await expectRefusal(prepared(files, { test: 'one.csv', cluster: 'patient' }), /20 samples .* in only 1 cluster/);
 });
+
+test("a missing group is not blamed on the cluster, though its name holds the cluster's", async () => {
+  const files = { ...(await classFolders(4, 20)), 'one.csv': manifest(range(20), String) };
+  const data = { test: 'one.csv', cluster: 'patient', groups: ['patient_age'] };
+  await expectRefusal(prepared(files, data), /patient_age.*data\.groups/s);
+});

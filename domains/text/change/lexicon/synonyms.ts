@@ -1,5 +1,5 @@
+import { LRUCache } from 'lru-cache';
 import { ranked, sum } from '../../../../core/util/arrays.js';
-import { Recent } from '../../../../models/text/recent.js';
 import { inCaseOf, isNegation, isNumber, type Word } from '../words.js';
 import { inflect, isInLexicon, type Reading, readingsOf } from './grammar.js';
 import { FUNCTION_WORDS } from './word-lists.js';
@@ -15,7 +15,10 @@ const MIN_SENSE_SHARE: Record<PartOfSpeech, number> = { noun: 0.5, verb: 0.6, ad
 const MIN_PART_SHARE = 0.3;
 const SPARED_TAGS = ['Comparative', 'Superlative', 'PhrasalVerb', 'Auxiliary', 'Modal', 'Copula', 'Pronoun', 'Date'];
 
-const found = new Recent<string[]>(20_000);
+const found = new LRUCache<string, string[], { word: string; pos: PartOfSpeech }>({
+  max: 20_000,
+  memoMethod: (_key, _stale, { context }) => inflectedSynonyms(context.word, context.pos),
+});
 
 /** Most senses never occur in the tagged corpus; their order then stands in for their counts. */
 const weightOf = ({ count, rank }: Sense): number => count + 1 / rank;
@@ -75,7 +78,7 @@ function inflectedSynonyms(word: string, pos: PartOfSpeech): string[] {
 export function synonymsOf({ text, pos, tags }: Pick<Word, 'text' | 'pos' | 'tags'>): string[] {
   if (!pos || text.length < 3 || SPARED_TAGS.some((name) => tags.has(name))) return [];
   const word = text.toLowerCase();
-  return found.once(`${pos} ${word}`, () => inflectedSynonyms(word, pos)).map((synonym) => inCaseOf(text, synonym));
+  return found.memo(`${pos} ${word}`, { context: { word, pos } }).map((synonym) => inCaseOf(text, synonym));
 }
 
 /** Whether a reader would take this spelling for an English word. */
