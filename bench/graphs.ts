@@ -11,8 +11,8 @@ import { Random } from '../core/util/random.js';
 import { dice, randomFlips } from '../domains/graph/change/baselines.js';
 import { surrogateOf } from '../domains/graph/change/surrogate.js';
 import { Graph } from '../domains/graph/graph.js';
-import { connectGraph } from '../domains/graph/preprocess/connection.js';
 import { encodingSchema } from '../domains/graph/preprocess/encoding.js';
+import { graphPredictor } from '../domains/graph/preprocess/predictor.js';
 import { readGraph } from '../domains/graph/read/index.js';
 import { degreeBands, nodeHash } from '../domains/graph/read/source.js';
 import { type Edit, viewSchema } from '../domains/graph/view.js';
@@ -44,7 +44,7 @@ async function peersOf({ file, preprocessing }: ModelResult): Promise<Record<str
   const bands = degreeBands(stored);
   const parts = [heldOut, ...BANDS.map((band) => heldOut.filter((node) => bands[node] === band))];
   const session = await Session.open(file, 'model');
-  const model = await connectGraph(session, graph, encodingSchema.parse(preprocessing.encoding), 'logits');
+  const model = await graphPredictor(session, graph, encodingSchema.parse(preprocessing.encoding), 'logits');
   // As in a run, a node counts if it is right both clean and changed.
   const accuracies = async (edit: Edit | null): Promise<number[]> => {
     const [clean, changed] = await Promise.all(

@@ -53,8 +53,3 @@ export interface Step {
   operator: string;
   parameters: ParameterValues;
 }
-
-/** The spec, as plain data, of an operator whose ranges bound its change. */
-export function ungatedSpec({ name, family, parameters, resembles }: OperatorSpec): OperatorSpec {
-  return { name, family, parameters, resembles, ungated: true };
-}

@@ -1,19 +1,18 @@
 import { z } from 'zod';
 import type { Budget } from '../../core/run/budget.js';
-import { count } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
-import type { Domain, SampleRecord } from '../domain.js';
+import type { Domain } from '../domain.js';
 import { baselineSuite, dropEdges } from './change/baselines.js';
 import { graphOperators } from './change/operators.js';
 import { loadGraph } from './graph.js';
-import { type Adjacency, dataOptions, modelOptions, searchOptions } from './options.js';
-import { connectGraph } from './preprocess/connection.js';
+import { dataOptions, modelOptions, searchOptions } from './options.js';
 import { graphConventions, inheritedConventions } from './preprocess/conventions.js';
-import { encodingSchema, type GraphEncoding } from './preprocess/encoding.js';
+import { describeInput, encodingSchema, type GraphEncoding } from './preprocess/encoding.js';
+import { graphPredictor } from './preprocess/predictor.js';
 import { DEGREE, graphFingerprint, readOptionsOf } from './read/index.js';
 import { openGraph } from './read/source.js';
-import { showNode } from './show.js';
-import { type Edit, editSchema, type GraphView, type NodeSample, viewSchema } from './view.js';
+import { fromRecord, showNode } from './show.js';
+import { type Edit, type GraphView, type NodeSample, viewSchema } from './view.js';
 
 /** One pass scores every node, so each recipe meets many at once. */
 const SEARCH_NODES = 2000;
@@ -26,46 +25,6 @@ const BUDGET: Budget = {
   evaluationSamples: 10_000,
   attackSamples: 0,
 };
-const ADJACENCY_WORDS: Record<Adjacency, string> = {
-  plain: 'without self-loops',
-  loops: 'with self-loops',
-  symmetric: 'with self-loops, normalised symmetrically',
-  rows: 'with self-loops, normalised by rows',
-};
-
-function describeInput({ nodes, edges, width, strayEdges, allowance }: GraphView, encoding: GraphEncoding): string {
-  const stray = strayEdges > 0 ? ` (${count(strayEdges)} to unknown nodes left out)` : '';
-  return (
-    `${count(nodes)} nodes with ${count(width)} features${encoding.normaliseFeatures ? ' over their sum' : ''}; ` +
-    `${count(edges)} undirected edges${stray} as ${encoding.form === 'matrix' ? 'a matrix' : 'an edge index'} ` +
-    `${ADJACENCY_WORDS[encoding.adjacency]}; a recipe may change ${count(allowance.edges)} edges, or ` +
-    `${count(allowance.features)} feature values, or inject ${count(allowance.nodes)} nodes of ${allowance.edgesPerNode} edges`
-  );
-}
-
-/** Nodes that share an edit in the file share it here too, and so one pass through the model. */
-const checkedEdits = new WeakMap<object, Edit | null>();
-
-function editIn(shared: object, { nodes, width }: GraphView): Edit | null {
-  if (!checkedEdits.has(shared)) {
-    const { data: edit } = editSchema.safeParse(shared);
-    const isNode = (node: number): boolean => node < nodes + (edit?.injected ?? 0);
-    const fits = edit?.added.flat().every(isNode) && edit.features.every(([node, at]) => isNode(node) && at < width);
-    checkedEdits.set(shared, edit && fits ? edit : null);
-  }
-  return checkedEdits.get(shared) ?? null;
-}
-
-function fromRecord(
-  { columns, shared }: SampleRecord,
-  view: GraphView,
-): { sample: NodeSample } | { unreadable: string } {
-  const node = z.number().int().min(0).lt(view.nodes).safeParse(columns.node);
-  if (!node.success) return { unreadable: '"node" is no node of the graph' };
-  const edit = shared ? editIn(shared, view) : null;
-  if (shared && !edit) return { unreadable: 'its changes do not fit the graph' };
-  return { sample: { node: node.data, id: String(columns.node_id), edit } };
-}
 
 export const graphDomain: Domain<NodeSample, GraphView, GraphEncoding> = {
   options: {
@@ -102,7 +61,7 @@ export const graphDomain: Domain<NodeSample, GraphView, GraphEncoding> = {
     inherit: inheritedConventions,
     describe: describeInput,
     predictor: async (model, { view, encoding, output }, resources) =>
-      connectGraph(model, await loadGraph(view, resources), encoding, output),
+      graphPredictor(model, await loadGraph(view, resources), encoding, output),
   },
   change: {
     operators: async (view, _modulePath, resources) => graphOperators(view.allowance, () => loadGraph(view, resources)),

@@ -1,7 +1,9 @@
+import { z } from 'zod';
 import type { Field, Shown, Span } from '../../core/samples/shown.js';
+import type { SampleRecord } from '../domain.js';
 import { surrogateOf } from './change/surrogate.js';
 import type { Graph } from './graph.js';
-import type { Edge, NodeSample } from './view.js';
+import { type Edge, type Edit, editSchema, type GraphView, type NodeSample } from './view.js';
 
 const NEIGHBOURS_SHOWN = 6;
 
@@ -52,4 +54,28 @@ export function showNode(graph: Graph, { node, id, edit }: NodeSample): [Shown, 
   const oldValues = own.map(([, feature]) => spelt(feature, before.get(feature) ?? 0));
   const newValues = own.map(([, feature, value]) => spelt(feature, value));
   return [side(lost, oldValues, 0), side(gained, newValues, nearby)];
+}
+
+/** Nodes that share an edit in the file share it here too, and so one pass through the model. */
+const checkedEdits = new WeakMap<object, Edit | null>();
+
+function editIn(shared: object, { nodes, width }: GraphView): Edit | null {
+  if (!checkedEdits.has(shared)) {
+    const { data: edit } = editSchema.safeParse(shared);
+    const isNode = (node: number): boolean => node < nodes + (edit?.injected ?? 0);
+    const fits = edit?.added.flat().every(isNode) && edit.features.every(([node, at]) => isNode(node) && at < width);
+    checkedEdits.set(shared, edit && fits ? edit : null);
+  }
+  return checkedEdits.get(shared) ?? null;
+}
+
+export function fromRecord(
+  { columns, shared }: SampleRecord,
+  view: GraphView,
+): { sample: NodeSample } | { unreadable: string } {
+  const node = z.number().int().min(0).lt(view.nodes).safeParse(columns.node);
+  if (!node.success) return { unreadable: '"node" is no node of the graph' };
+  const edit = shared ? editIn(shared, view) : null;
+  if (shared && !edit) return { unreadable: 'its changes do not fit the graph' };
+  return { sample: { node: node.data, id: String(columns.node_id), edit } };
 }

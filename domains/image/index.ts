@@ -1,10 +1,8 @@
 import { z } from 'zod';
-import type { DataConfig } from '../../core/config/schema.js';
 import type { Budget } from '../../core/run/budget.js';
 import type { Feeds } from '../../core/samples/target.js';
 import { InputRefused } from '../../core/util/errors.js';
-import { charsetOf } from '../../files/charset.js';
-import type { Domain, Role, Source } from '../domain.js';
+import type { Domain } from '../domain.js';
 import { withInputShape } from '../preprocess.js';
 import { corruptionSuite } from './change/corruptions/index.js';
 import { fitGenerative } from './change/generative/fit.js';
@@ -15,19 +13,17 @@ import { pixelOperators } from './change/index.js';
 import { squareAttack } from './change/square-attack.js';
 import { cropAndFlip, standardAugment } from './change/standard-augmentation.js';
 import type { Image, ImageView } from './image.js';
-import { SIDE } from './image.js';
 import { dataOptions, evaluationOptions, modelOptions } from './options.js';
 import { borderOf } from './preprocess/border.js';
 import { imageConventions } from './preprocess/conventions.js';
 import { describeImageInput, encodeImages, type ImageEncoding, preprocessingSchema } from './preprocess/encoding.js';
 import { inheritedConventions } from './preprocess/inherit.js';
 import { SETTINGS_FILES } from './preprocess/model-settings/index.js';
-import { asInput, ingestKey, inputOf, refit, storedBytes, storedSample, workingSide } from './preprocess/working.js';
+import { asInput, ingestKey, inputOf, refit, storedSample, workingSide } from './preprocess/working.js';
 import { decodeImage, encodePng } from './read/codec.js';
-import { openImageSource, sourceFingerprint } from './read/index.js';
+import { openImages, sharedSides, sourceFingerprint, sourceOptions } from './read/index.js';
 import { imageSignature } from './read/near-copies.js';
-import type { SourceOptions } from './read/source.js';
-import { UnreadableSample } from './read/unreadable.js';
+import { whyUnreadable } from './read/unreadable.js';
 import { showPictures } from './show.js';
 
 /** With `search.generative`, recipes move latent codes and not pixels. */
@@ -53,54 +49,6 @@ const LARGE: Budget = {
   attackSamples: 25,
 };
 
-function whyUnreadable(error: unknown): { unreadable: string } {
-  if (error instanceof UnreadableSample) return { unreadable: error.message };
-  throw error;
-}
-
-function sourceOptions(data: DataConfig, role?: Role): SourceOptions {
-  const groups = data.groups.filter((column) => role !== 'train' || column === data.cluster);
-  return { ...dataOptions.parse(data), labelled: data.labelled, charset: charsetOf(data), role, groups };
-}
-
-async function open(path: string, data: DataConfig, role?: Role): Promise<Source<ImageView>> {
-  const source = await openImageSource(path, sourceOptions(data, role));
-  return {
-    classNames: source.classNames,
-    labels: source.labels,
-    ...(source.emptyClasses && { emptyClasses: source.emptyClasses }),
-    async *records() {
-      for await (const record of source.records()) {
-        yield {
-          position: record.position,
-          name: record.name,
-          label: record.label,
-          groups: record.groups,
-          load: (view) =>
-            record
-              .load(view)
-              .then(({ image, contentHash }) => ({ bytes: storedBytes(image, view), contentHash }), whyUnreadable),
-        };
-      }
-    },
-  };
-}
-
-const SIZES_LOOKED_AT = 16;
-/** Larger pictures are photos as they were taken, not a model's input. */
-const LARGEST_INPUT_SIDE = 512;
-
-async function sharedSides(data: DataConfig): Promise<[number, number] | null> {
-  const thumbnail: ImageView = { width: 8, height: 8, channels: 1, resize: 8, interpolation: 'nearest' };
-  const sizes: [number, number][] = [];
-  for await (const record of (await openImageSource(data.test[0], sourceOptions(data))).records()) {
-    const loaded = await record.load(thumbnail).catch(() => null);
-    if (loaded && sizes.push([loaded.original.height, loaded.original.width]) === SIZES_LOOKED_AT) break;
-  }
-  const isShared = new Set(sizes.map(String)).size === 1;
-  return isShared && sizes[0].every((side) => side >= SIDE.min && side <= LARGEST_INPUT_SIDE) ? sizes[0] : null;
-}
-
 function explainRefusal(error: unknown): never {
   if (!(error instanceof InputRefused)) throw error;
   throw new InputRefused(
@@ -119,7 +67,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
   },
   budget: ({ width, height }) => (width * height <= SMALL_PIXELS ? SMALL : LARGE),
   read: {
-    open,
+    open: openImages,
     fingerprint: (path, data, role) => sourceFingerprint(path, sourceOptions(data, role)),
     ingestKey,
     decode: storedSample,
@@ -130,9 +78,8 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     nearChanceAdvice: 'the normalisation (scale, mean and std) and the channel order (channelOrder)',
     usualModelKeys: ['mean: [0.485, 0.456, 0.406]', 'std: [0.229, 0.224, 0.225]'],
     async conventions(model, config, resources) {
-      const conventions = await imageConventions(model, modelOptions.parse(model.config), () =>
-        sharedSides(config.data),
-      );
+      const given = modelOptions.parse(model.config);
+      const conventions = await imageConventions(model, given, () => sharedSides(config.data));
       const { generative: options } = searchOptions.parse(config.search);
       const border = borderOf(config.conditions);
       if (!options) {
@@ -144,7 +91,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
         return { ...conventions, views };
       }
       // A generator draws a model's input, so its samples are the input pixels.
-      const generative = await fitGenerative(options, { config, view: conventions.views[0], open, resources });
+      const generative = await fitGenerative(options, config, conventions.views[0], resources);
       return { ...conventions, views: conventions.views.map((view) => ({ ...view, generative })) };
     },
     async viewWithoutModel(standIn, config, resources) {
@@ -153,15 +100,10 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     schema: preprocessingSchema.and(z.object({ view: z.object({ generative: setupSchema.optional() }) })),
     inherit: (model, from, detect) => inheritedConventions(model, modelOptions.parse(model.config), from, detect),
     describe: (view, encoding) =>
-      [describeImageInput(view, encoding), ...(view.generative ? [describeGenerative(view.generative)] : [])].join(
-        '; ',
-      ),
+      describeImageInput(view, encoding) + (view.generative ? `; ${describeGenerative(view.generative)}` : ''),
     async predictor(model, { view, encoding, output }, resources) {
-      const encode = (samples: Image[]): Feeds =>
-        encodeImages(
-          samples.map((sample) => inputOf(sample, view)),
-          encoding,
-        );
+      const pixelsOf = (sample: Image): Image => inputOf(sample, view);
+      const encode = (samples: Image[]): Feeds => encodeImages(samples.map(pixelsOf), encoding);
       return {
         measure: view.generative && baseRates(view.generative, resources),
         encode,
@@ -177,7 +119,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
       const { mirror = false } = dataOptions.parse(config.data);
       return {
         light: (image, seed) => cropAndFlip(image, seed, mirror),
-        standard: (image, seed) => standardAugment(image, seed),
+        standard: standardAugment,
       };
     },
     outsideSuite: (view, evaluation) => corruptionSuite(view, evaluationOptions.parse(evaluation).corruptionsFolder),

@@ -7,7 +7,7 @@ import { easyAugment } from '../text/change/augmentation.js';
 import { loadWordOperators } from '../text/change/custom.js';
 import { textOperators } from '../text/change/index.js';
 import { modelOptions } from '../text/options.js';
-import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from '../text/preprocess.js';
+import { encodingOf, encodingSchema, isCased, type TextEncoding, textPredictor } from '../text/preprocess.js';
 import { fetchableModels, prepareRules } from '../text/view.js';
 import { changeAttacked, documentOperators } from './change/operators.js';
 import { QUERY_WORD_OPERATORS } from './change/query-words.js';
@@ -80,7 +80,7 @@ export const retrievalDomain: Domain<Query, RetrievalView, TextEncoding, Ranker>
     inherit: async (model, { view }) => ({ views: [view], encodings: [await encodingOf(model)], origin: ORIGIN }),
     describe: (_, { maxTokens }) => `a query and a document in at most ${maxTokens} tokens`,
     predictor: async (model, { encoding, output }) =>
-      new Ranker(await connectText(model, encoding, output), model.name),
+      new Ranker(await textPredictor(model, encoding, output), model.name),
   },
   change: {
     operators: async (view, modulePath, resources) =>

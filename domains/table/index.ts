@@ -1,11 +1,8 @@
 import { z } from 'zod';
 import type { Budget } from '../../core/run/budget.js';
-import type { Shown } from '../../core/samples/shown.js';
-import { shortList } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
-import { quote } from '../../files/wording.js';
 import { lossOptions } from '../../tasks/cross-entropy.js';
-import type { Domain, SampleRecord } from '../domain.js';
+import type { Domain } from '../domain.js';
 import { withInputShape } from '../preprocess.js';
 import { hillClimbing } from './change/attack.js';
 import { counterfactualFlips } from './change/counterfactuals.js';
@@ -14,21 +11,12 @@ import { loadGate } from './change/gate.js';
 import { tableOperators } from './change/operators.js';
 import { dataOptions, hardenOptions, modelOptions, RIDGE_ROWS, readOptions, searchOptions } from './options.js';
 import { inheritedConventions, tableConventions } from './preprocess/conventions.js';
-import { encodeRows, encodingSchema, type TableEncoding, usedColumns } from './preprocess/encoding.js';
+import { describeInput, encodeRows, encodingSchema, type TableEncoding, usedColumns } from './preprocess/encoding.js';
 import { exportedView } from './preprocess/privacy.js';
 import { tableFingerprint } from './read/labelled-table.js';
 import { openTable } from './read/source.js';
-import {
-  type Cell,
-  differs,
-  type Field,
-  fedColumns,
-  hasValidIndices,
-  optionOf,
-  type TableRow,
-  type TableView,
-  viewSchema,
-} from './view.js';
+import { fromRecord, showRows, toRecord } from './show.js';
+import { hasValidIndices, type TableRow, type TableView, viewSchema } from './view.js';
 
 const BUDGET: Budget = {
   batch: 256,
@@ -39,57 +27,6 @@ const BUDGET: Budget = {
   evaluationSamples: 2000,
   attackSamples: 200,
 };
-const FIELDS_SHOWN = 8;
-
-function describeInput(view: TableView, encoding: TableEncoding): string {
-  const used = new Set(usedColumns(encoding));
-  const namesOf = (items: { name: string }[]): string => shortList(items.map(({ name }) => name));
-  const lists = {
-    'not fed': view.columns.filter((_, column) => !used.has(column)),
-    'one-hot groups': view.fields.filter((field) => field.kind === 'choice' && field.columns.length > 1),
-    'never changed': view.fields.filter(({ mutable }) => !mutable),
-  };
-  return [
-    `${used.size} columns, ${encoding.layout}${encoding.padding && ', with a space before each text'}`,
-    view.labelColumn === null ? 'no column is the class' : `the class is ${quote(view.labelColumn)}`,
-    ...Object.entries(lists).flatMap(([what, items]) => (items.length > 0 ? `${what}: ${namesOf(items)}` : [])),
-  ].join('; ');
-}
-
-function textOf(field: Field, row: TableRow): string {
-  if (field.kind === 'choice' && field.columns.length > 1) return field.options[optionOf(field, row)]?.name ?? 'other';
-  return String(row[field.kind === 'choice' ? field.columns[0] : field.column] ?? '') || '(missing)';
-}
-
-/** The changed fields, the group columns, and as many others as make a short list. */
-function show(clean: TableRow, changed: TableRow, view: TableView): [Shown, Shown] {
-  const moved = view.fields.filter((field) => differs(field, clean, changed));
-  const wanted = new Set([...moved, ...view.probes.map(({ field }) => view.fields[field]), ...view.fields]);
-  const kept = [...wanted].slice(0, Math.max(FIELDS_SHOWN, moved.length));
-  const side = (row: TableRow): Shown => ({
-    fields: view.fields
-      .filter((field) => kept.includes(field))
-      .map((field) => ({ name: field.name, spans: [{ text: textOf(field, row), changed: moved.includes(field) }] })),
-  });
-  return [side(clean), side(changed)];
-}
-
-function toRecord(row: TableRow, view: TableView): SampleRecord {
-  const fed = fedColumns(view);
-  return { columns: Object.fromEntries(view.columns.flatMap(({ name }, i) => (fed.has(i) ? [[name, row[i]]] : []))) };
-}
-
-function fromRecord({ columns }: SampleRecord, view: TableView): { sample: TableRow } | { unreadable: string } {
-  const sample: TableRow = [];
-  const fed = fedColumns(view);
-  for (const [place, { name, isText }] of view.columns.entries()) {
-    const value: z.ZodType<Cell> = isText ? z.string() : z.number().nullable();
-    const cell = (fed.has(place) ? value : value.nullable().default(null)).safeParse(columns[name]);
-    if (!cell.success) return { unreadable: `${quote(name)} is not ${isText ? 'a text' : 'a number or null'}` };
-    sample.push(cell.data);
-  }
-  return { sample };
-}
 
 export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
   options: {
@@ -127,16 +64,10 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
     inherit: inheritedConventions,
     describe: describeInput,
     async predictor(model, { view, encoding, output }) {
-      const encode = (rows: TableRow[]): ReturnType<typeof encodeRows> => encodeRows(rows, encoding);
       return {
-        encode,
-        rows: (rows) => model.rows(encode(rows), output),
-        measure: (samples, probabilities) =>
-          counterfactualFlips(
-            view,
-            samples.map(({ clean, changed = clean }) => changed),
-            probabilities,
-          ),
+        encode: (rows) => encodeRows(rows, encoding),
+        rows: (rows) => model.rows(encodeRows(rows, encoding), output),
+        measure: (samples, probabilities) => counterfactualFlips(view, samples, probabilities),
       };
     },
   },
@@ -156,12 +87,8 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
       hillClimbing(view, await loadGate(view, resources), config.search.minFidelity, attackQueries),
   },
   show: {
-    beforeAndAfter: async (clean, changed, view) => show(clean, changed, view),
-    format: {
-      kind: 'records',
-      toRecord,
-      fromRecord,
-    },
+    beforeAndAfter: showRows,
+    format: { kind: 'records', toRecord, fromRecord },
     exportedView,
   },
 };

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import type { Budget } from '../../core/run/budget.js';
-import { showTexts } from '../../core/samples/shown.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { TOKENIZER_FILES } from '../../models/text/tokenizer.js';
 import type { Domain } from '../domain.js';
@@ -8,8 +7,9 @@ import { easyAugment } from './change/augmentation.js';
 import { loadWordOperators } from './change/custom.js';
 import { textOperators } from './change/index.js';
 import { dataOptions, hardenOptions, modelOptions } from './options.js';
-import { connectText, encodingOf, encodingSchema, isCased, type TextEncoding } from './preprocess.js';
-import { openTexts, problemWith, textFingerprint } from './read/index.js';
+import { encodingOf, encodingSchema, isCased, type TextEncoding, textPredictor } from './preprocess.js';
+import { openTexts, textFingerprint, textSignature } from './read/index.js';
+import { showChange, textFormat } from './show.js';
 import {
   fetchableModels,
   openFields,
@@ -30,8 +30,6 @@ const BUDGET: Budget = {
   evaluationSamples: 200,
   attackSamples: 50,
 };
-
-const recordSchema = z.object({ text: z.string(), text_pair: z.string().nullish() });
 
 export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
   options: {
@@ -58,17 +56,7 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
     open: openTexts,
     fingerprint: textFingerprint,
     decode: (bytes) => JSON.parse(Buffer.from(bytes).toString()),
-    // Texts that differ only in case, spacing and punctuation are copies.
-    signature: (texts) =>
-      texts
-        .map(
-          (text) =>
-            text
-              .normalize('NFKC')
-              .toLowerCase()
-              .replace(/[\p{P}\s]/gu, '') || text,
-        )
-        .join('\0'),
+    signature: textSignature,
   },
   preprocess: {
     companionFiles: TOKENIZER_FILES,
@@ -87,7 +75,7 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
       origin: "from the model's tokenizer",
     }),
     describe: ({ cased }, { maxTokens }) => `${cased ? 'cased' : 'lower-cased'} text of at most ${maxTokens} tokens`,
-    predictor: (model, { encoding, output }) => connectText(model, encoding, output),
+    predictor: (model, { encoding, output }) => textPredictor(model, encoding, output),
   },
   change: {
     operators: async (rules, modulePath, resources) =>
@@ -101,25 +89,8 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
     trainerJob: ({ harden }) => hardenOptions.parse(harden),
   },
   show: {
-    beforeAndAfter: async (clean, changed) =>
-      showTexts(
-        clean.map((before, field) => ({
-          name: clean.length > 1 ? ['first', 'second'][field] : undefined,
-          before,
-          after: changed[field],
-        })),
-      ),
-    format: {
-      kind: 'records',
-      toRecord: ([text, second]) => ({ columns: { text, ...(second !== undefined && { text_pair: second }) } }),
-      fromRecord({ columns }) {
-        const { data } = recordSchema.safeParse(columns);
-        if (!data) return { unreadable: 'its text is missing' };
-        const sample = typeof data.text_pair === 'string' ? [data.text, data.text_pair] : [data.text];
-        const unreadable = problemWith(sample);
-        return unreadable ? { unreadable } : { sample };
-      },
-    },
+    beforeAndAfter: showChange,
+    format: textFormat,
     fetchable: fetchableModels,
   },
 };

@@ -43,7 +43,7 @@ export async function isCased({ name, folder }: ModelToFeed): Promise<boolean> {
   return String(tokenizer.encode(['THE']).ids) !== String(tokenizer.encode(['the']).ids);
 }
 
-export async function connectText(model: Model, encoding: TextEncoding, output: string): Promise<Predictor<Texts>> {
+export async function textPredictor(model: Model, encoding: TextEncoding, output: string): Promise<Predictor<Texts>> {
   const tokenizer = await TextTokenizer.open(model.folder, model.name);
   const tokenize = (samples: Texts[]): Tokens[] => samples.map((texts) => tokenizer.encode(texts, encoding.maxTokens));
   // Many recipes make the same of a short text. Such a repeat counts as a query, so that no count depends on a process.

@@ -1,10 +1,4 @@
-import {
-  type OperatorSpec,
-  type ParameterSpec,
-  type ParameterValues,
-  type Step,
-  ungatedSpec,
-} from '../../../core/recipes/operator.js';
+import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../../core/recipes/operator.js';
 import { specOf } from '../../../core/recipes/recipe.js';
 import { clamp, sum } from '../../../core/util/arrays.js';
 import { asSentence, count } from '../../../core/util/format.js';
@@ -12,6 +6,7 @@ import { Random } from '../../../core/util/random.js';
 import { LoadCache } from '../../../system/cache.js';
 import type { Operators } from '../../domain.js';
 import type { Changed } from '../../operators.js';
+import { plainSpec } from '../../operators.js';
 import type { Graph } from '../graph.js';
 import type { Allowance, Edit, NodeSample } from '../view.js';
 import { GraphEditor } from './editor.js';
@@ -151,7 +146,7 @@ export function graphOperators(allowance: Allowance, loadGraph: () => Promise<Gr
     return changed;
   };
   return {
-    specs: operators.map(ungatedSpec),
+    specs: operators.map((operator) => plainSpec({ ...operator, ungated: true })),
     unusable: all.filter((operator) => !operators.includes(operator)).flatMap(({ name, family }) => [name, family]),
     change,
     apply: async (inputs, steps) => (await change(inputs, steps)).map(({ sample }) => sample),

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { Feeds } from '../../../core/samples/target.js';
 import { range, sum } from '../../../core/util/arrays.js';
+import { count } from '../../../core/util/format.js';
 import type { Graph } from '../graph.js';
-import { ADJACENCIES } from '../options.js';
-import type { Edit } from '../view.js';
+import { ADJACENCIES, type Adjacency } from '../options.js';
+import type { Edit, GraphView } from '../view.js';
 
 export const encodingSchema = z.object({
   /** The names of the model's inputs. */
@@ -60,4 +61,24 @@ export function structureFeeds(graph: Graph, edit: Edit | null, encoding: GraphE
     [encoding.structure]: { data: BigInt64Array.from(ends, BigInt), shape },
     ...(encoding.weights && { [encoding.weights]: { data: weights, shape: [weights.length] } }),
   };
+}
+
+const ADJACENCY_WORDS: Record<Adjacency, string> = {
+  plain: 'without self-loops',
+  loops: 'with self-loops',
+  symmetric: 'with self-loops, normalised symmetrically',
+  rows: 'with self-loops, normalised by rows',
+};
+
+export function describeInput(
+  { nodes, edges, width, strayEdges, allowance }: GraphView,
+  encoding: GraphEncoding,
+): string {
+  const stray = strayEdges > 0 ? ` (${count(strayEdges)} to unknown nodes left out)` : '';
+  return (
+    `${count(nodes)} nodes with ${count(width)} features${encoding.normaliseFeatures ? ' over their sum' : ''}; ` +
+    `${count(edges)} undirected edges${stray} as ${encoding.form === 'matrix' ? 'a matrix' : 'an edge index'} ` +
+    `${ADJACENCY_WORDS[encoding.adjacency]}; a recipe may change ${count(allowance.edges)} edges, or ` +
+    `${count(allowance.features)} feature values, or inject ${count(allowance.nodes)} nodes of ${allowance.edgesPerNode} edges`
+  );
 }

@@ -1,17 +1,22 @@
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
+import type { DataConfig } from '../../../core/config/schema.js';
 import { UserError } from '../../../core/util/errors.js';
 import { statPath } from '../../../files/bytes.js';
+import { charsetOf } from '../../../files/charset.js';
 import { readClassNames } from '../../../files/class-names.js';
 import { findFile } from '../../../files/walk.js';
-import { sampleOf } from '../preprocess/working.js';
+import type { Role, Source } from '../../domain.js';
+import { type ImageView, SIDE } from '../image.js';
+import { dataOptions } from '../options.js';
+import { sampleOf, storedBytes } from '../preprocess/working.js';
 import { eightBitReader } from './bit-depth.js';
 import { cifarNameFiles } from './cifar.js';
 import { hashPixels } from './codec.js';
 import { detectFile, detectFolder } from './detect.js';
 import type { ImageSource, SourceOptions, SourceReader, SourceRecord, StoredSource } from './source.js';
-import { UnreadableSample } from './unreadable.js';
+import { UnreadableSample, whyUnreadable } from './unreadable.js';
 
 const NAME_FILES = ['labels.txt', 'classes.txt'];
 
@@ -82,4 +87,44 @@ export async function sourceFingerprint(path: string, options: SourceOptions = {
     }
   }
   return hash.digest('hex');
+}
+
+export function sourceOptions(data: DataConfig, role?: Role): SourceOptions {
+  const groups = data.groups.filter((column) => role !== 'train' || column === data.cluster);
+  return { ...dataOptions.parse(data), labelled: data.labelled, charset: charsetOf(data), role, groups };
+}
+
+export async function openImages(path: string, data: DataConfig, role?: Role): Promise<Source<ImageView>> {
+  const { records, classNamesFile, ...classes } = await openImageSource(path, sourceOptions(data, role));
+  return {
+    ...classes,
+    async *records() {
+      for await (const { load, ...record } of records()) {
+        yield {
+          ...record,
+          load: (view) =>
+            load(view).then(
+              ({ image, contentHash }) => ({ bytes: storedBytes(image, view), contentHash }),
+              whyUnreadable,
+            ),
+        };
+      }
+    },
+  };
+}
+
+const SIZES_LOOKED_AT = 16;
+/** Larger pictures are photos as they were taken, not a model's input. */
+const LARGEST_INPUT_SIDE = 512;
+
+/** The height and width that the first pictures share, if they could be a model's input. */
+export async function sharedSides(data: DataConfig): Promise<[number, number] | null> {
+  const thumbnail: ImageView = { width: 8, height: 8, channels: 1, resize: 8, interpolation: 'nearest' };
+  const sizes: [number, number][] = [];
+  for await (const record of (await openImageSource(data.test[0], sourceOptions(data))).records()) {
+    const loaded = await record.load(thumbnail).catch(() => null);
+    if (loaded && sizes.push([loaded.original.height, loaded.original.width]) === SIZES_LOOKED_AT) break;
+  }
+  const isShared = new Set(sizes.map(String)).size === 1;
+  return isShared && sizes[0].every((side) => side >= SIDE.min && side <= LARGEST_INPUT_SIDE) ? sizes[0] : null;
 }

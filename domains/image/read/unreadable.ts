@@ -2,3 +2,8 @@
 export class UnreadableSample extends Error {
   override readonly name = 'UnreadableSample';
 }
+
+export function whyUnreadable(error: unknown): { unreadable: string } {
+  if (error instanceof UnreadableSample) return { unreadable: error.message };
+  throw error;
+}

@@ -1,16 +1,11 @@
 import { isGated } from '../../../core/recipes/gate.js';
-import {
-  type OperatorSpec,
-  type ParameterSpec,
-  type ParameterValues,
-  type Step,
-  ungatedSpec,
-} from '../../../core/recipes/operator.js';
+import type { OperatorSpec, ParameterSpec, ParameterValues, Step } from '../../../core/recipes/operator.js';
 import { specOf } from '../../../core/recipes/recipe.js';
 import { clamp } from '../../../core/util/arrays.js';
 import { asSentence } from '../../../core/util/format.js';
 import { Random } from '../../../core/util/random.js';
 import type { ChangeInput, Operators } from '../../domain.js';
+import { plainSpec } from '../../operators.js';
 import {
   type Cell,
   type Choice,
@@ -188,7 +183,7 @@ export function tableOperators(view: TableView, loadGate: () => Promise<Gate>): 
   };
   return {
     // Their ranges keep them within the allowed move, and a broken rule is no reason to weaken the other steps.
-    specs: operators.map(ungatedSpec),
+    specs: operators.map((operator) => plainSpec({ ...operator, ungated: true })),
     unusable: [...FAMILIES, ...KINDS.flatMap((kind) => view.fields.map(({ name }) => `${kind}:${name}`))],
     change: judged,
     // A slip of a thousand would teach a network nothing but to ignore the column, unless the user says that it happens.

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { Feeds } from '../../../core/samples/target.js';
 import { UserError } from '../../../core/util/errors.js';
+import { shortList } from '../../../core/util/format.js';
 import { isMissing } from '../../../files/tables/numbers.js';
 import { quote } from '../../../files/wording.js';
-import type { Cell, TableRow } from '../view.js';
+import type { Cell, TableRow, TableView } from '../view.js';
 
 /** One input value of a model. */
 const slot = z.object({
@@ -61,4 +62,19 @@ export function encodeRows(rows: TableRow[], encoding: TableEncoding): Feeds {
 
 export function usedColumns({ inputs }: Pick<TableEncoding, 'inputs'>): number[] {
   return [...new Set(inputs.flatMap(({ slots }) => slots.map(({ column }) => column)))];
+}
+
+export function describeInput(view: TableView, encoding: TableEncoding): string {
+  const used = new Set(usedColumns(encoding));
+  const namesOf = (items: { name: string }[]): string => shortList(items.map(({ name }) => name));
+  const lists = {
+    'not fed': view.columns.filter((_, column) => !used.has(column)),
+    'one-hot groups': view.fields.filter((field) => field.kind === 'choice' && field.columns.length > 1),
+    'never changed': view.fields.filter(({ mutable }) => !mutable),
+  };
+  return [
+    `${used.size} columns, ${encoding.layout}${encoding.padding && ', with a space before each text'}`,
+    view.labelColumn === null ? 'no column is the class' : `the class is ${quote(view.labelColumn)}`,
+    ...Object.entries(lists).flatMap(([what, items]) => (items.length > 0 ? `${what}: ${namesOf(items)}` : [])),
+  ].join('; ');
 }

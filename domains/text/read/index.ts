@@ -69,3 +69,9 @@ export async function openTexts(path: string, data: DataConfig): Promise<Source<
 export async function textFingerprint(path: string, data: DataConfig): Promise<string> {
   return hashOf(['text', await fingerprintFiles([path]), optionsOf(data)]);
 }
+
+/** Texts that differ only in case, spacing and punctuation are copies. */
+export function textSignature(texts: Texts): string {
+  const folded = texts.map((text) => text.normalize('NFKC').toLowerCase());
+  return folded.map((text, field) => text.replace(/[\p{P}\s]/gu, '') || texts[field]).join('\0');
+}

@@ -1,4 +1,4 @@
-import type { DataConfig, RunConfig } from '../../../../core/config/schema.js';
+import type { RunConfig } from '../../../../core/config/schema.js';
 import { isHeldOut, sampleKey } from '../../../../core/samples/target.js';
 import { range, ranked } from '../../../../core/util/arrays.js';
 import { UserError } from '../../../../core/util/errors.js';
@@ -9,17 +9,16 @@ import { readClassNames } from '../../../../files/class-names.js';
 import { nearChanceLimit } from '../../../../tasks/classification/label-fit.js';
 import { mapLabels } from '../../../../tasks/classification/label-mapping.js';
 import { WITHHELD } from '../../../../tasks/labels.js';
-import type { Resources, Role, Source, SourceRecord } from '../../../domain.js';
+import type { Resources, Source, SourceRecord } from '../../../domain.js';
 import type { ImageView } from '../../image.js';
 import { SETTINGS_FILES } from '../../preprocess/model-settings/index.js';
+import { openImages } from '../../read/index.js';
 import { type LabelledImage, LatentEditor, NAMES, priorDraw } from './editor.js';
 import { type LatentSpace, principalSpace, priorSpace } from './latent-space.js';
 import { Encoder, Generator, type PixelRange } from './networks.js';
 import type { GenerativeOptions } from './options.js';
 import { fitOracle } from './oracle.js';
 import type { GenerativeSetup } from './setup.js';
-
-type Open = (path: string, data: DataConfig, role?: Role) => Promise<Source<ImageView>>;
 
 /** About half of these are search samples. */
 const RECORDS_DRAWN = 1000;
@@ -94,7 +93,9 @@ async function checkRecognised(editor: LatentEditor, images: LabelledImage[], cl
 /** Stores the generative models, tries them on the data, and finds the latent axes to search along. */
 export async function fitGenerative(
   options: GenerativeOptions,
-  { config, view, open, resources }: { config: RunConfig; view: ImageView; open: Open; resources: Resources },
+  config: RunConfig,
+  view: ImageView,
+  resources: Resources,
 ): Promise<GenerativeSetup> {
   const { data } = config;
   if (config.models.some(({ path }) => path === options.referee)) {
@@ -116,8 +117,8 @@ export async function fitGenerative(
   }
   const pixels = options.pixels ?? (await rangeOf(generator));
 
-  const sources = await Promise.all(data.test.map((path) => open(path, data)));
-  const training = await Promise.all((config.harden ? data.train : []).map((path) => open(path, data, 'train')));
+  const sources = await Promise.all(data.test.map((path) => openImages(path, data)));
+  const training = await Promise.all((config.harden ? data.train : []).map((path) => openImages(path, data, 'train')));
   if (data.labelled === false || sources.some(({ labels }) => labels.every((label) => label === WITHHELD))) {
     throw new UserError(
       'search.generative needs labels, which its referee checks. Pass labelled data, or leave it out.',

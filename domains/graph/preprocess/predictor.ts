@@ -18,7 +18,7 @@ const prefixed = (prefix: string, feeds: Feeds): Feeds =>
   Object.fromEntries(Object.entries(feeds).map(([name, feed]) => [`${prefix}/${name}`, feed]));
 
 /** One pass over a whole graph scores all the nodes that share its edit. */
-export async function connectGraph(
+export async function graphPredictor(
   model: Model,
   graph: Graph,
   encoding: GraphEncoding,
