@@ -1,4 +1,5 @@
 import { endianness } from 'node:os';
+import { Float16Array } from '@petamoriken/float16';
 import { formatBytes, LIMITS, MIB } from '../../core/config/limits.js';
 import { UserError } from '../../core/util/errors.js';
 import { count } from '../../core/util/format.js';
@@ -119,14 +120,6 @@ async function* readFortranRows(array: StoredArray, rowBytes: number): AsyncGene
   }
 }
 
-function halfToNumber(bits: number): number {
-  const sign = bits & 0x8000 ? -1 : 1;
-  const exponent = (bits >> 10) & 31;
-  const fraction = (bits & 1023) / 1024;
-  if (exponent === 31) return fraction ? Number.NaN : sign * Number.POSITIVE_INFINITY;
-  return sign * (exponent === 0 ? fraction * 2 ** -14 : (1 + fraction) * 2 ** (exponent - 15));
-}
-
 const NUMBER_VIEWS: Record<string, (buffer: ArrayBuffer) => ArrayLike<number>> = {
   b1: (buffer) => new Uint8Array(buffer),
   u1: (buffer) => new Uint8Array(buffer),
@@ -137,7 +130,7 @@ const NUMBER_VIEWS: Record<string, (buffer: ArrayBuffer) => ArrayLike<number>> =
   i2: (buffer) => new Int16Array(buffer),
   i4: (buffer) => new Int32Array(buffer),
   i8: (buffer) => Array.from(new BigInt64Array(buffer), Number),
-  f2: (buffer) => Array.from(new Uint16Array(buffer), halfToNumber),
+  f2: (buffer) => Float32Array.from(new Float16Array(buffer)),
   f4: (buffer) => new Float32Array(buffer),
   f8: (buffer) => new Float64Array(buffer),
 };
