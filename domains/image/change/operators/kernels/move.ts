@@ -2,7 +2,7 @@ import type { Geometry, Point } from '../../../../../core/samples/geometry.js';
 import { type Border, type ImageShape, pixelCount, valueCount } from '../../../image.js';
 import { type Address, wasm } from '../../../wasm/loops.js';
 import { place, reserve } from '../../../wasm/workspace.js';
-import { cubic, direction, hypot } from './maths.js';
+import { cubic, direction, hypot, square } from './maths.js';
 
 /** What happens to the picture, in this order. All of it is about the centre. */
 export interface Motion {
@@ -110,7 +110,7 @@ export class MotionGeometry implements Geometry {
     private readonly shape: ImageShape,
   ) {
     this.fill = 1 / Math.max(1, 1 + motion.barrel);
-    this.bend = (4 * motion.barrel * this.fill) / (shape.width ** 2 + shape.height ** 2);
+    this.bend = (4 * motion.barrel * this.fill) / (square(shape.width) + square(shape.height));
   }
 
   backward([right, down]: Point): Point {
