@@ -1,17 +1,13 @@
-import type { RunConfig } from '../core/config/schema.js';
-import type { Note, Progress, ReviseConfig, RunRequest } from '../core/run/run.js';
-import type { Baseline, Hash } from '../core/samples/target.js';
+import type { Note, Progress, ReviseConfig } from '../core/run/run.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import type { Database } from '../db/database.js';
-import { kinds, type Prepared } from '../db/kinds.js';
-import { StoredResults } from '../db/results.js';
 import { addNote, type RunRow, setProgress } from '../db/runs.js';
 import type { TemporalNamespace } from '../db/schema.js';
+import { StoredRun } from '../db/stored-run.js';
 import type { EngineJobs } from '../engine/jobs/index.js';
-import { LoadCache } from '../system/cache.js';
 import type { ComputeProcesses, RunJob } from '../system/processes/compute-processes.js';
 import type { Jobs } from '../system/processes/protocol.js';
-import type { Patience } from '../system/processes/watch.js';
+import type { HangLimit } from '../system/processes/watch.js';
 import { throttled } from '../system/throttle.js';
 import type { WorkerSettings } from './settings.js';
 
@@ -34,44 +30,28 @@ export interface Services {
 const PROGRESS_MS = 200;
 const FINISHED_WORK_MS = 2000;
 
-const baselines = new LoadCache<Baseline>(16);
-
-/** What an activity knows of its run, and its ways to store, compute and report. */
-export class RunContext {
-  readonly runId: string;
-  readonly request: RunRequest;
-  readonly config: RunConfig;
-  readonly db: Database;
-  readonly store: ArtifactStore;
-  readonly results: StoredResults;
+/** A stored run, with one attempt's ways to compute and to report. */
+export class RunContext extends StoredRun {
   /** Sent with each heartbeat. */
   details: object = {};
   private readonly report: (progress: Progress) => void;
-  private readonly reportWork: (nothing: null) => void;
+  private readonly reportWork: (nothing: undefined) => void;
 
   constructor(
     readonly services: Services,
-    readonly run: RunRow,
+    run: RunRow,
     readonly signal: AbortSignal,
     /** How many earlier tries at this activity have hung. */
     private readonly hangs = 0,
   ) {
-    this.reportWork = throttled(() => void setProgress(services.db, run.id).catch(() => {}), FINISHED_WORK_MS, signal);
-    this.report = throttled(
-      (latest) => void setProgress(services.db, run.id, latest).catch(() => {}),
-      PROGRESS_MS,
-      signal,
-    );
-    this.runId = run.id;
-    this.request = run.request;
-    this.config = run.request.config;
-    this.db = services.db;
-    this.store = services.store;
-    this.results = new StoredResults(services.db, run.id, run.revision);
+    super(services.db, services.store, run);
+    const write = (progress?: Progress): void => void setProgress(this.db, run.id, progress).catch(() => {});
+    this.report = throttled(write, PROGRESS_MS, signal);
+    this.reportWork = throttled(write, FINISHED_WORK_MS, signal);
   }
 
-  get patience(): Patience {
-    return patienceAfter(this.services, this.hangs);
+  get hangLimit(): HangLimit {
+    return hangLimitAfter(this.services, this.hangs);
   }
 
   /** Runs a job of the engine in a compute process. */
@@ -81,23 +61,11 @@ export class RunContext {
   runner<J extends Jobs>(): RunJob<J> {
     return (name, input, options) =>
       this.services.processes
-        .runner<J>({ signal: this.signal, patience: this.patience })(name, input, options)
+        .runner<J>({ signal: this.signal, hangLimit: this.hangLimit })(name, input, options)
         .then((result) => {
-          this.reportWork(null);
+          this.reportWork(undefined);
           return result;
         });
-  }
-
-  prepared(): Promise<Prepared> {
-    return this.results.need(kinds.prepared);
-  }
-
-  baseline(hash: Hash): Promise<Baseline> {
-    return baselines.get(hash, () => this.store.getJson<Baseline>(hash));
-  }
-
-  baselines(hashes: Hash[]): Promise<Baseline[]> {
-    return Promise.all(hashes.map((hash) => this.baseline(hash)));
   }
 
   note(text: string, level: Note['level'] = 'info', key?: string): Promise<void> {
@@ -112,6 +80,6 @@ export class RunContext {
 }
 
 /** Each hang doubles the deadline of the next try, in case the work was only slow. */
-export function patienceAfter({ settings }: Services, hangs: number): Patience {
+export function hangLimitAfter({ settings }: Services, hangs: number): HangLimit {
   return { seconds: settings.hangSeconds, factor: 2 ** hangs };
 }

@@ -5,7 +5,7 @@ import type { BucketAddress } from '../db/bucket.js';
 import { usableProcesses } from '../system/cores.js';
 import { homeFolder } from '../system/folders.js';
 
-export const QUEUES = ['evaluate', 'train'] as const;
+const QUEUES = ['evaluate', 'train'] as const;
 
 const BUCKET_URL = /^s3:\/\/([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])(?:\/(.*))?$/;
 

@@ -66,3 +66,7 @@ export async function isAuthorised(db: Database, runId: string, change: Change):
     )) > 0
   );
 }
+
+export async function findChange(db: Database, runId: string, id: string): Promise<ChangeRow | undefined> {
+  return (await changesOf(db, runId)).find((change) => change.id === id);
+}

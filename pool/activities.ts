@@ -1,5 +1,5 @@
 import { asActivity } from '../activities/attempt/index.js';
-import { patienceAfter, type Services } from '../activities/context.js';
+import { hangLimitAfter, type Services } from '../activities/context.js';
 import { range } from '../core/util/arrays.js';
 import { joinParts } from './compression/index.js';
 import { compressionKinds, StoredCompression } from './db/compressions.js';
@@ -18,10 +18,10 @@ export function createCompressionActivities(services: Services): CompressionActi
         const stored = new StoredCompression(db, id);
         if ((await stored.get(compressionKinds.part(part))) ?? (await stored.get(compressionKinds.result))) return;
         const job = await stored.need(compressionKinds.job);
-        const patience = { ...patienceAfter(services, hangs), isUnbounded: true };
+        const hangLimit = { ...hangLimitAfter(services, hangs), isUnbounded: true };
         await stored.put(
           compressionKinds.part(part),
-          await processes.runner<PoolJobs>({ signal, patience })('searchCompressionPart', { ...job, part }),
+          await processes.runner<PoolJobs>({ signal, hangLimit })('searchCompressionPart', { ...job, part }),
         );
       }),
     concludeCompression: (id) =>

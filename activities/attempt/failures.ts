@@ -21,12 +21,12 @@ export function failureCountsOf({ info }: Context): FailureCounts {
 }
 
 /** For the last failure, which is all that the run's user sees. */
-function lastWords(activity: Context, subject: string, message: string, { faults, hangs }: FailureCounts): string {
+function finalMessage(activity: Context, subject: string, message: string, { faults, hangs }: FailureCounts): string {
   const name = activity.info.activityType.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
   const slow = hangs >= MOST_HANGS ? " If it is only slow, raise the worker's AEB_HANG_SECONDS." : '';
   const log = process.env.AEB_WORKER_LOG ?? `the standard error of the worker ${process.pid}`;
   const sentence = /[.!?]$/.test(message) ? message : `${message}.`;
-  return `The step "${name}"${subject} failed ${faults} times. ${sentence}${slow} The log is ${log} on ${hostname()}.`;
+  return `The activity "${name}"${subject} failed ${faults} times. ${sentence}${slow} The log is ${log} on ${hostname()}.`;
 }
 
 /** Tells Temporal whether a failure is worth another try. `subject` says what the activity was working on. */
@@ -43,7 +43,7 @@ export function failureOf(error: unknown, activity: Context, subject: string): u
   const message = messageOf(cause).slice(0, 4000) || String(cause);
   const isLast = failures.faults >= MOST_FAULTS || failures.hangs >= MOST_HANGS;
   return ApplicationFailure.create({
-    message: isLast ? lastWords(activity, subject, message, failures) : message,
+    message: isLast ? finalMessage(activity, subject, message, failures) : message,
     type: isOutage(error) ? FAILURE_TYPES.outage : FAILURE_TYPES.fault,
     nonRetryable: isLast,
     cause: cause instanceof Error ? cause : undefined,

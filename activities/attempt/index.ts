@@ -87,12 +87,16 @@ async function afterRepair(context: RunContext, error: unknown): Promise<unknown
   const { db, store, run } = context;
   if (isDiskFull(error)) return diskFull(store.folder);
   if (error instanceof Hang) await context.note(`${error.message} It was ended.`, 'warning', 'hang');
-  const culprit = damagedArtifactIn(error);
-  if (!culprit) return error;
-  const { lost } = await repairRun({ db, store, prepare: (request) => context.job('prepare', request) }, run, culprit);
-  if (lost.includes(culprit)) return error;
-  await context.note(`The artifact ${culprit} was damaged, and has been made again. Check the disk.`, 'warning');
-  return new Error(`The artifact ${culprit} was damaged.`);
+  const damagedHash = damagedArtifactIn(error);
+  if (!damagedHash) return error;
+  const { lost } = await repairRun(
+    { db, store, prepare: (request) => context.job('prepare', request) },
+    run,
+    damagedHash,
+  );
+  if (lost.includes(damagedHash)) return error;
+  await context.note(`The artifact ${damagedHash} was damaged, and has been made again. Check the disk.`, 'warning');
+  return new Error(`The artifact ${damagedHash} was damaged.`);
 }
 
 /** Turns a function of a run's context into an activity that takes the run's id. */

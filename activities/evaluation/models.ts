@@ -9,11 +9,12 @@ import { type Case, flipRateIn, worstOf } from '../../core/verdict/cases.js';
 import { byRecipe, freshLeaders, type PooledRecipes, poolRecipes, seenLeaders } from '../../core/verdict/pooling.js';
 import { type Confirmed, casesAgainst } from '../../db/cases.js';
 import { kinds, type ModelScores } from '../../db/kinds.js';
+import type { StoredRun } from '../../db/stored-run.js';
 import { domainNamed } from '../../domains/index.js';
 import { classMetrics, hasClasses, NO_CLASS_METRICS } from '../../tasks/classes.js';
 import type { RunContext } from '../context.js';
 import { confirmedSoFar, measureCase } from '../measure/cases.js';
-import { samplesPerJob } from '../measure/clean-pass.js';
+import { inParts } from '../measure/clean-pass.js';
 import { measureModel, measuresOf } from '../measure/domain-measures.js';
 import { confirmationSamples, finalistSamples, firstSamples, measureRecipe } from '../measure/recipes.js';
 import { finalistsUpTo } from '../round/index.js';
@@ -32,14 +33,11 @@ async function cleanMetrics(
   const samples = await confirmationSamples(context);
   const accuracy = cleanAccuracy(baseline, samples);
   if (!hasClasses(baseline)) return { accuracy, ...NO_CLASS_METRICS, queries: 0 };
-  const parts = chunks(samples, samplesPerJob(target)).map((part) =>
-    context.job('cleanProbabilities', { target, samples: part }),
-  );
-  const rows = (await Promise.all(parts)).flat();
-  return { accuracy, ...classMetrics(baseline, samples, rows), queries: samples.length };
+  const parts = await inParts(target, samples, (part) => context.job('cleanProbabilities', { target, samples: part }));
+  return { accuracy, ...classMetrics(baseline, samples, parts.flat()), queries: samples.length };
 }
 
-async function foundRecipes(context: RunContext, confirmed: Confirmed[]): Promise<PooledRecipes> {
+async function foundRecipes(context: StoredRun, confirmed: Confirmed[]): Promise<PooledRecipes> {
   const { results } = context;
   const models = await results.need(kinds.evaluatedModels);
   const inMatrix = (await results.get(kinds.roundMatrix))?.challenges ?? [];

@@ -2,6 +2,7 @@ import type { EvaluationConfig } from '../../core/config/schema.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { type EvaluatedModel, kinds } from '../../db/kinds.js';
+import type { StoredRun } from '../../db/stored-run.js';
 import type { OutsideSuite } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
 import { createEngine } from '../../engine/engine.js';
@@ -10,7 +11,7 @@ import { runCleanPass } from '../measure/clean-pass.js';
 import { trainedTarget } from '../round/index.js';
 import { openSearch, type SearchPosition, spaceFor } from '../search/begin.js';
 
-export function evaluationOf({ config }: RunContext): EvaluationConfig {
+export function evaluationOf({ config }: StoredRun): EvaluationConfig {
   if (!config.evaluation) throw new Error('The run has no "evaluation" section.');
   return config.evaluation;
 }
@@ -49,7 +50,7 @@ export async function planEvaluation(context: RunContext): Promise<{ models: num
 }
 
 /** An evolver that knows nothing of the rounds, with one new seed and one budget for all the models. */
-export async function beginFreshSearch(context: RunContext, model: number): Promise<SearchPosition> {
+export async function beginFreshSearch(context: StoredRun, model: number): Promise<SearchPosition> {
   return openSearch(context, searchNames.fresh(model), async () => {
     const baselines = [(await context.results.need(kinds.evaluatedModels))[model].baseline];
     const seed = deriveSeed(context.config.seed, 'fresh');

@@ -6,7 +6,6 @@ import { sum, uniqueBy } from '../../core/util/arrays.js';
 import { type Case, gatedOut, worstOf } from '../../core/verdict/cases.js';
 import { type Findings, furtherRecipes } from '../../core/verdict/further-recipes.js';
 import { casesAgainst } from '../../db/cases.js';
-import { rejectedRecipes } from '../../db/changes.js';
 import { type ExtraCases, kinds } from '../../db/kinds.js';
 import type { RunContext } from '../context.js';
 import { confirmedSoFar, measureCase } from '../measure/cases.js';
@@ -30,11 +29,11 @@ async function measureExtraCases(
   known: Case[],
   points: Findings['points'],
 ): Promise<ExtraCases> {
-  const { results, config, db, run } = context;
+  const { results, config } = context;
   const baseline = await context.baseline(hash);
   const rounds = await results.series((round) => kinds.finalists(searchNames.round(round)), 1);
   const corners = [rounds[0], rounds[rounds.length - 1]].flatMap(({ corner }) => corner ?? []);
-  const findings = { baseline, known, corners, points, rejected: await rejectedRecipes(db, run) };
+  const findings = { baseline, known, corners, points, rejected: await context.rejectedRecipes() };
   const recipes = furtherRecipes(findings, (await context.prepared()).operators, config.require);
   const further = await Promise.all(recipes.map((recipe) => measureCase(context, hash, recipe)));
   const combinations = known.filter(({ recipe }) => recipe.steps.length > 1);

@@ -1,14 +1,15 @@
 import type { ModelEvaluation } from '../../core/result/schema.js';
 import { clustersOf, passesClean } from '../../core/samples/target.js';
 import { bootstrapMean, mean } from '../../core/statistics/index.js';
-import { chunks, range, sum } from '../../core/util/arrays.js';
+import { range, sum } from '../../core/util/arrays.js';
 import { kinds } from '../../db/kinds.js';
+import type { StoredRun } from '../../db/stored-run.js';
 import type { RunContext } from '../context.js';
-import { samplesPerJob } from '../measure/clean-pass.js';
+import { inParts } from '../measure/clean-pass.js';
 import { firstSamples } from '../measure/recipes.js';
 import { evaluationOf, suiteOf } from './plan.js';
 
-function suiteSamples(context: RunContext): Promise<number[]> {
+function suiteSamples(context: StoredRun): Promise<number[]> {
   return firstSamples(context, 'held-out', (usual) => evaluationOf(context).samples ?? usual.evaluationSamples);
 }
 
@@ -18,11 +19,11 @@ export async function evaluateSuiteCase(context: RunContext, name: string): Prom
     const cases = (await suiteOf(context))?.cases ?? [];
     const place = cases.findIndex((each) => each.name === name);
     const baselines = (await context.results.need(kinds.evaluatedModels)).map(({ baseline }) => baseline);
-    const parts = chunks(await suiteSamples(context), samplesPerJob((await context.baseline(baselines[0])).target));
+    const [{ target }, all] = [await context.baseline(baselines[0]), await suiteSamples(context)];
     const order = { baselines, name, evaluation: evaluationOf(context), seed: context.config.seed };
     const bySeverity = await Promise.all(
       range(cases[place].severities, 1).map((severity) =>
-        Promise.all(parts.map((samples) => context.job('scoreSuiteCase', { ...order, severity, samples }))),
+        inParts(target, all, (samples) => context.job('scoreSuiteCase', { ...order, severity, samples })),
       ),
     );
     context.progress({ phase: 'evaluate', detail: `outside suite, ${name}`, fraction: (place + 1) / cases.length });

@@ -4,16 +4,17 @@ import { searchNames } from '../../core/run/search-names.js';
 import type { Hash } from '../../core/samples/target.js';
 import type { Case } from '../../core/verdict/cases.js';
 import { type Confirmed, readConfirmed } from '../../db/cases.js';
-import { rejectedRecipes } from '../../db/changes.js';
 import { kinds } from '../../db/kinds.js';
+import type { StoredRun } from '../../db/stored-run.js';
 import type { RunContext } from '../context.js';
 import { confirmationSamples, measureRecipe } from './recipes.js';
 
 /** What each round and the random control have confirmed, less what a person has rejected. */
-export async function confirmedSoFar({ results, db, run }: RunContext): Promise<Confirmed[]> {
+export async function confirmedSoFar(context: StoredRun): Promise<Confirmed[]> {
+  const { results } = context;
   const rounds = await results.series(kinds.roundStart, 1);
   const names = [...rounds.map((_, i) => searchNames.round(i + 1)), searchNames.control];
-  const rejected = new Set((await rejectedRecipes(db, run)).map(recipeId));
+  const rejected = new Set((await context.rejectedRecipes()).map(recipeId));
   return (await Promise.all(names.map((name) => readConfirmed(results, name)))).map(({ baselines, confirmations }) => ({
     baselines,
     confirmations: confirmations.filter(({ challenge }) => !rejected.has(challenge.id)),

@@ -11,8 +11,13 @@ import { cleanTruths } from '../../tasks/judge.js';
 import type { RunContext } from '../context.js';
 
 /** How many samples make a job of a fraction of a second, so that work spreads evenly and stops promptly. */
-export function samplesPerJob({ domain, view }: Target): number {
+function samplesPerJob({ domain, view }: Target): number {
   return 16 * domainNamed(domain).budget(view).batch;
+}
+
+/** Runs `job` on parts of that size, all at once. */
+export function inParts<T>(target: Target, samples: number[], job: (samples: number[]) => Promise<T>): Promise<T[]> {
+  return Promise.all(chunks(samples, samplesPerJob(target)).map((part) => job(part)));
 }
 
 /** The first target with the weights that an arm has trained. */

@@ -3,11 +3,11 @@ import type { Recipe } from '../../core/recipes/recipe.js';
 import { joinMeasures, summariseMeasures } from '../../core/result/measures.js';
 import type { Measure } from '../../core/result/schema.js';
 import { clustersOf, type Hash, type Target } from '../../core/samples/target.js';
-import { chunks, range } from '../../core/util/arrays.js';
+import { range } from '../../core/util/arrays.js';
 import type { DatasetIndex } from '../../db/dataset.js';
 import { kinds } from '../../db/kinds.js';
 import type { RunContext } from '../context.js';
-import { samplesPerJob } from './clean-pass.js';
+import { inParts } from './clean-pass.js';
 import { confirmationSamples } from './recipes.js';
 
 /** The domain's own figures for one model on held-out samples: under a recipe, or clean. */
@@ -17,19 +17,19 @@ export async function measuresOf(context: RunContext, baseline: Hash, recipe: Re
   const minFidelity = minFidelityOf(recipe?.steps ?? [], gateOf(context.config));
   const clean = await context.baseline(baseline);
   const heldOut = await confirmationSamples(context);
-  const parts = chunks(heldOut, samplesPerJob(clean.target)).map((samples) =>
+  const parts = await inParts(clean.target, heldOut, (samples) =>
     context.job('domainMeasures', { baseline, recipe, samples, seed, minFidelity }),
   );
-  return summariseMeasures(joinMeasures(await Promise.all(parts)), seed, clustersOf(clean, heldOut));
+  return summariseMeasures(joinMeasures(parts), seed, clustersOf(clean, heldOut));
 }
 
 async function outsideAccuracies(context: RunContext, target: Target): Promise<Measure[]> {
   const measures = (target.outside ?? []).map(async ({ name, dataset, outputOf }): Promise<Measure[]> => {
     const { labels, clusters } = await context.store.getJson<DatasetIndex>(dataset);
-    const parts = chunks(range(labels.length), samplesPerJob(target)).map((samples) =>
+    const parts = await inParts(target, range(labels.length), (samples) =>
       context.job('cleanPass', { target: { ...target, dataset, outputOf, unlabelled: false }, samples }),
     );
-    const values = (await Promise.all(parts)).flatMap(({ passed }) => passed.map(Number));
+    const values = parts.flatMap(({ passed }) => passed.map(Number));
     return summariseMeasures([{ name: `Accuracy on ${name}`, unit: 'share', values }], context.config.seed, clusters);
   });
   return (await Promise.all(measures)).flat();

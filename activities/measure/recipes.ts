@@ -3,10 +3,10 @@ import type { Recipe } from '../../core/recipes/recipe.js';
 import type { Budget } from '../../core/run/budget.js';
 import { joinOutcomes, type Outcomes } from '../../core/samples/outcomes.js';
 import { type Hash, type Split, samplesOf } from '../../core/samples/target.js';
-import { chunks } from '../../core/util/arrays.js';
 import { kinds } from '../../db/kinds.js';
+import type { StoredRun } from '../../db/stored-run.js';
 import type { RunContext } from '../context.js';
-import { samplesPerJob } from './clean-pass.js';
+import { inParts } from './clean-pass.js';
 
 /** A recipe's outcomes for each target, measured on all the worker's processes. */
 export async function measureRecipe(
@@ -19,17 +19,15 @@ export async function measureRecipe(
   const { seed } = context.config;
   const minFidelity = minFidelityOf(recipe.steps, gate);
   const { target } = await context.baseline(baselines[0]);
-  const parts = await Promise.all(
-    chunks(samples, samplesPerJob(target)).map((part) =>
-      context.job('measure', { baselines, recipe, samples: part, seed, minFidelity, includeWrong }),
-    ),
+  const parts = await inParts(target, samples, (part) =>
+    context.job('measure', { baselines, recipe, samples: part, seed, minFidelity, includeWrong }),
   );
   return baselines.map((_, place) => joinOutcomes(parts.map(({ outcomes }) => outcomes[place])));
 }
 
 /** The first samples of a split: the same for every recipe and model of a run. */
 export async function firstSamples(
-  context: RunContext,
+  context: StoredRun,
   split: Split,
   most: (usual: Budget) => number,
 ): Promise<number[]> {
@@ -39,11 +37,11 @@ export async function firstSamples(
 }
 
 /** Those on which final figures are measured. */
-export function confirmationSamples(context: RunContext, split: Split = 'held-out'): Promise<number[]> {
+export function confirmationSamples(context: StoredRun, split: Split = 'held-out'): Promise<number[]> {
   return firstSamples(context, split, (usual) => context.config.search.confirmSamples ?? usual.confirmSamples);
 }
 
 /** Those on which finalists are pruned and ranked. */
-export function finalistSamples(context: RunContext): Promise<number[]> {
+export function finalistSamples(context: StoredRun): Promise<number[]> {
   return firstSamples(context, 'search', (usual) => context.config.search.finalistSamples ?? usual.finalistSamples);
 }

@@ -13,10 +13,11 @@ import { UserError } from '../../core/util/errors.js';
 import { percent, points } from '../../core/util/format.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { flipRateIn } from '../../core/verdict/cases.js';
-import { recordChange, rejectedRecipes } from '../../db/changes.js';
+import { recordChange } from '../../db/changes.js';
 import { type Arm, kinds, type RoundStart } from '../../db/kinds.js';
 import { roundSearchesOf } from '../../db/searches.js';
 import { damagedArtifactIn } from '../../db/store-errors.js';
+import type { StoredRun } from '../../db/stored-run.js';
 import { withCompanionsOf } from '../../engine/model-files.js';
 import type { RunContext } from '../context.js';
 import { runCleanPass, withTrainedWeights } from '../measure/clean-pass.js';
@@ -31,24 +32,24 @@ export interface Swap {
 
 const swapSchema = z.object({ stored: storedModelSchema });
 
-export function hardenOf({ config }: RunContext): HardenConfig {
+export function hardenOf({ config }: StoredRun): HardenConfig {
   if (!config.harden) throw new Error('The run has no "harden" section.');
   return config.harden;
 }
 
 /** The finalists of rounds 1 to `last` that nobody has rejected, the latest round first. */
-export async function finalistsUpTo(context: RunContext, last: number): Promise<Recipe[][]> {
+export async function finalistsUpTo(context: StoredRun, last: number): Promise<Recipe[][]> {
   const rounds = await Promise.all(
     range(last, 1).map((round) => context.results.need(kinds.finalists(searchNames.round(round)))),
   );
-  const rejected = new Set((await rejectedRecipes(context.db, context.run)).map(recipeId));
+  const rejected = new Set((await context.rejectedRecipes()).map(recipeId));
   return rounds
     .map(({ finalists }) => finalists.map(({ recipe }) => recipe).filter((recipe) => !rejected.has(recipeId(recipe))))
     .reverse();
 }
 
 /** The first target with the weights that an arm has after a round. */
-export async function trainedTarget(context: RunContext, arm: Arm, round: number): Promise<Target> {
+export async function trainedTarget(context: StoredRun, arm: Arm, round: number): Promise<Target> {
   const [original] = (await context.prepared()).targets;
   const { model } = await context.results.need(kinds.trained(arm, round));
   return withTrainedWeights(original, arm, model);
@@ -119,7 +120,7 @@ export async function beginRound(
 }
 
 /** Why hardening ends with this round's search, or null if the round retrains. */
-export async function decideStop(context: RunContext, round: number): Promise<StopReason | null> {
+export async function decideStop(context: StoredRun, round: number): Promise<StopReason | null> {
   const { results } = context;
   const { reason } = await results.once(kinds.roundStop(round), async () => {
     const rounds = await results.series((each) => kinds.finalists(searchNames.round(each)), 1);

@@ -4,9 +4,9 @@ import { searchNames } from '../../core/run/search-names.js';
 import { passesClean } from '../../core/samples/target.js';
 import { archiveOf } from '../../core/search/archive.js';
 import { chunks, range, uniqueBy } from '../../core/util/arrays.js';
-import { rejectedRecipes } from '../../db/changes.js';
 import { kinds, type PerSamplePlan } from '../../db/kinds.js';
 import { getSearch } from '../../db/searches.js';
+import type { StoredRun } from '../../db/stored-run.js';
 import type { RunContext } from '../context.js';
 import { firstSamples } from '../measure/recipes.js';
 
@@ -20,7 +20,7 @@ const shardsOf = ({ parts }: PerSamplePlan): number[][] =>
   chunks(range(parts.length), Math.ceil(parts.length / MAX_SHARDS) || 1);
 
 /** Fixes the held-out samples to search and the recipes to start from. Returns how many shards there are. */
-export async function planPerSample(context: RunContext): Promise<number> {
+export async function planPerSample(context: StoredRun): Promise<number> {
   const { results, config } = context;
   const plan = await results.once(kinds.perSamplePlan, async () => {
     const { space, baselines: hashes } = await results.need(kinds.searchPlan(SEARCH));
@@ -42,7 +42,7 @@ export async function planPerSample(context: RunContext): Promise<number> {
       samples: samples.length,
       parts,
       recipes: uniqueBy(recipes, recipeId).slice(0, MOST_RECIPES),
-      rejected: await rejectedRecipes(context.db, context.run),
+      rejected: await context.rejectedRecipes(),
       operatorStats,
     };
   });

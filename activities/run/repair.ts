@@ -86,19 +86,19 @@ async function mendModels(store: ArtifactStore, { config, models }: RunRequest, 
 export async function repairRun(
   { db, store, prepare }: RepairServices,
   run: RunRow,
-  culprit?: Hash,
+  suspect?: Hash,
 ): Promise<Repaired> {
   const { request } = run;
   const results = new StoredResults(db, run.id);
   const { targets, models, datasets, baselines } = await artifactsOf(results, request);
   const files = models.flatMap((model) => Object.values(model.files));
   const findDamaged = async (): Promise<Hash[]> =>
-    damagedAmong(store, [...files, ...(await partsOf(store, datasets)), ...baselines, ...(culprit ? [culprit] : [])]);
+    damagedAmong(store, [...files, ...(await partsOf(store, datasets)), ...baselines, ...(suspect ? [suspect] : [])]);
   const damaged = await findDamaged();
 
   if (damaged.some((hash) => files.includes(hash))) await mendModels(store, request, models);
   const ingested = damaged.filter((hash) => !files.includes(hash) && !baselines.includes(hash));
-  // A bucket would vouch for a damaged object, and the data would not be read again.
+  // A bucket would report a damaged object as present, and the data would not be read again.
   if (store.bucket) for (const hash of ingested) await store.remove(hash);
   if (ingested.length > 0) await prepare({ ...request, staged: undefined }).catch(unlessRefused);
   if (damaged.some((hash) => baselines.includes(hash))) {

@@ -8,8 +8,8 @@ import { beginSearch, isFinished } from '../../core/search/scheduler.js';
 import type { SearchSpace } from '../../core/search/space.js';
 import { kinds, type SearchPlan } from '../../db/kinds.js';
 import { getSearch, insertSearch } from '../../db/searches.js';
+import type { StoredRun } from '../../db/stored-run.js';
 import { presentClasses } from '../../tasks/classes.js';
-import type { RunContext } from '../context.js';
 
 /** Where a search stands: all that its workflow knows of it. */
 export interface SearchPosition {
@@ -24,7 +24,7 @@ export interface SearchPosition {
 }
 
 export async function spaceFor(
-  context: RunContext,
+  context: StoredRun,
   hashes: Hash[],
   seed: number,
   changes: Partial<SearchConfig> = {},
@@ -49,7 +49,7 @@ export async function spaceFor(
 }
 
 export async function openSearch(
-  context: RunContext,
+  context: StoredRun,
   search: string,
   plan: () => Promise<SearchPlan>,
   earlier: { inherited: Recipe[]; collected: Recipe[]; injected?: Recipe[] } = { inherited: [], collected: [] },
@@ -66,7 +66,7 @@ export async function openSearch(
 }
 
 /** Random recipes, with as many queries as the first round's search really took. */
-export async function beginControl(context: RunContext): Promise<SearchPosition> {
+export async function beginControl(context: StoredRun): Promise<SearchPosition> {
   return openSearch(context, searchNames.control, async () => {
     const baselines = await context.results.need(kinds.originals);
     const { queries } = await getSearch(context.db, context.runId, searchNames.round(1));

@@ -1,28 +1,26 @@
 import { jointCorners } from '../../core/recipes/corners.js';
 import { familiesOf, type Recipe, recipeId } from '../../core/recipes/recipe.js';
-import type { Figures } from '../../core/result/schema.js';
 import { figuresOf, meanFlipRate, queriesOf } from '../../core/samples/outcomes.js';
+import type { Hash } from '../../core/samples/target.js';
 import { finalistsOf } from '../../core/search/archive.js';
 import { orderFinalists, prune } from '../../core/search/pruning.js';
 import { objectiveOver } from '../../core/search/racing/counts.js';
 import { gateIn } from '../../core/search/space.js';
-import { mean } from '../../core/statistics/index.js';
 import { ranked, sum } from '../../core/util/arrays.js';
-import { rejectedRecipes } from '../../db/changes.js';
-import { kinds } from '../../db/kinds.js';
+import { mostFlipped } from '../../core/verdict/fairness.js';
+import { meanOverTargets } from '../../core/verdict/pooling.js';
+import { type Confirmation, kinds, type SearchPlan } from '../../db/kinds.js';
 import { getSearch } from '../../db/searches.js';
 import type { RunContext } from '../context.js';
 import { measuresOf } from '../measure/domain-measures.js';
 import { confirmationSamples, finalistSamples, measureRecipe } from '../measure/recipes.js';
-import { subgroupsHit } from './subgroups.js';
 
 /** The search first meets a corner on a few samples, and bad luck there must not keep the worst one from the finalists. */
 async function worstCorner(
   context: RunContext,
-  search: string,
+  { space, baselines: hashes }: SearchPlan,
   samples: number[],
 ): Promise<{ contenders: { id: string; recipe: Recipe }[]; queries: number }> {
-  const { space, baselines: hashes } = await context.results.need(kinds.searchPlan(search));
   const { strategy, maxLength } = space.settings;
   const corners = strategy === 'genetic' ? jointCorners(space.operators, gateIn(space), maxLength, space.seed) : [];
   const baselines = await context.baselines(hashes);
@@ -40,11 +38,12 @@ async function worstCorner(
 export async function chooseFinalists(context: RunContext, search: string): Promise<number> {
   const { results } = context;
   const { finalists } = await results.once(kinds.finalists(search), async () => {
-    const { space, baselines: hashes } = await results.need(kinds.searchPlan(search));
+    const plan = await results.need(kinds.searchPlan(search));
+    const { space, baselines: hashes } = plan;
     const baselines = await context.baselines(hashes);
     const samples = await finalistSamples(context);
     const { state } = await getSearch(context.db, context.runId, search);
-    const corner = await worstCorner(context, search, samples);
+    const corner = await worstCorner(context, plan, samples);
     const chosen = [...corner.contenders, ...finalistsOf(state.candidates, space, state.operatorStats)];
     let done = 0;
     const pruned = await Promise.all(
@@ -66,7 +65,7 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
         }),
       ),
     );
-    const rejected = await rejectedRecipes(context.db, context.run);
+    const rejected = await context.rejectedRecipes();
     return {
       finalists: orderFinalists(
         pruned.map(({ queries: _queries, ...finalist }) => finalist),
@@ -78,6 +77,16 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
     };
   });
   return finalists.length;
+}
+
+/** Names the subgroups on the search split, so that the held-out split can measure them without flattery. */
+async function subgroupsHit(context: RunContext, hashes: Hash[], recipe: Recipe): Promise<Confirmation['subgroups']> {
+  const baselines = await context.baselines(hashes);
+  const outcomes = await measureRecipe(context, hashes, recipe, await confirmationSamples(context, 'search'));
+  return {
+    where: outcomes.map((each, target) => mostFlipped(each, baselines[target])),
+    queries: sum(outcomes.map(queriesOf)),
+  };
 }
 
 /** Measures one frozen finalist on held-out samples. Nothing is decided by the result. */
@@ -98,8 +107,6 @@ export async function confirmFinalist(context: RunContext, search: string, place
       fraction: (place + 1) / finalists.length,
     });
     const targets = outcomes.map((each, target) => figuresOf(each, baselines[target]));
-    const overTargets = (pick: (figures: Figures) => number | undefined): number =>
-      mean(targets.flatMap((each) => pick(each) ?? [])) ?? 0;
     return {
       outcomes,
       subgroups: baselines[0].groups && (await subgroupsHit(context, hashes, recipe)),
@@ -109,14 +116,7 @@ export async function confirmFinalist(context: RunContext, search: string, place
         description,
         family,
         families: familiesOf(recipe, space.operators),
-        flipRate: overTargets(({ flips }) => flips?.value),
-        // The targets share their samples; averaging their bounds holds however alike they fail.
-        interval: [overTargets(({ flips }) => flips?.low), overTargets(({ flips }) => flips?.high ?? 1)] as [
-          number,
-          number,
-        ],
-        validShare: overTargets(({ valid }) => valid?.value),
-        coverage: overTargets(({ coverage }) => coverage?.value),
+        ...meanOverTargets(targets),
         searchFlipRate,
         targets,
         measures: await Promise.all(hashes.map((hash) => measuresOf(context, hash, recipe))),

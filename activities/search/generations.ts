@@ -3,8 +3,8 @@ import { ask, askInStages, tell } from '../../core/search/scheduler.js';
 import type { SearchSpace } from '../../core/search/space.js';
 import { clamp, sum } from '../../core/util/arrays.js';
 import { restoreOrder } from '../../core/util/load-balance.js';
-import { rejectedRecipes } from '../../db/changes.js';
 import { kinds } from '../../db/kinds.js';
+import type { StoredRun } from '../../db/stored-run.js';
 import type { RunContext } from '../context.js';
 import type { SearchPosition } from './begin.js';
 import { Scorer } from './scorer.js';
@@ -18,8 +18,8 @@ function capacityOf({ services: { settings, allProcesses } }: RunContext): Capac
   return { processes: settings.processes, evolveSeconds: settings.evolveSeconds, allProcesses };
 }
 
-async function withRejected(context: RunContext, space: SearchSpace): Promise<SearchSpace> {
-  return { ...space, rejected: await rejectedRecipes(context.db, context.run) };
+async function withRejected(context: StoredRun, space: SearchSpace): Promise<SearchSpace> {
+  return { ...space, rejected: await context.rejectedRecipes() };
 }
 
 /** Stores the next generation as shards for any worker to take, unless it had better be scored here. */

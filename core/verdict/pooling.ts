@@ -1,6 +1,7 @@
 import type { OperatorSpec } from '../recipes/operator.js';
 import { familiesOf, type Recipe, recipeId } from '../recipes/recipe.js';
-import type { Group } from '../result/schema.js';
+import type { Challenge, Figures, Group } from '../result/schema.js';
+import { mean } from '../statistics/index.js';
 import { uniqueBy } from '../util/arrays.js';
 
 interface HasRecipe {
@@ -59,4 +60,18 @@ export function freshLeaders(
     return families.length === 1 ? [{ ...found, family: families[0] }] : [];
   });
   return { overall: own.slice(0, LEADERS), byFamily: uniqueBy(ofOneFamily, ({ family }) => family) };
+}
+
+/** A challenge's figures over all its targets. They share their samples; averaging their bounds holds however alike they fail. */
+export function meanOverTargets(
+  targets: Figures[],
+): Pick<Challenge, 'flipRate' | 'interval' | 'validShare' | 'coverage'> {
+  const meanOf = (pick: (figures: Figures) => number | undefined): number =>
+    mean(targets.flatMap((each) => pick(each) ?? [])) ?? 0;
+  return {
+    flipRate: meanOf(({ flips }) => flips?.value),
+    interval: [meanOf(({ flips }) => flips?.low), meanOf(({ flips }) => flips?.high ?? 1)],
+    validShare: meanOf(({ valid }) => valid?.value),
+    coverage: meanOf(({ coverage }) => coverage?.value),
+  };
 }

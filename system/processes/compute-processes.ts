@@ -4,7 +4,7 @@ import { likelyCause } from '../programs/crash.js';
 import { COMPUTE_FLAGS } from '../v8-flags.js';
 import { ProgressFile } from './progress-file.js';
 import { type JobReply, type JobRequest, type Jobs, WITH_PROGRESS_FILE } from './protocol.js';
-import { type Patience, watchJob } from './watch.js';
+import { type HangLimit, watchJob } from './watch.js';
 
 export interface JobOptions {
   signal?: AbortSignal;
@@ -12,7 +12,7 @@ export interface JobOptions {
   /** Goes ahead of the jobs that are waiting. */
   urgent?: boolean;
   /** With this, a job that hangs fails with a `Hang`, and its process is replaced. */
-  patience?: Patience;
+  hangLimit?: HangLimit;
 }
 
 export type RunJob<J extends Jobs> = <Name extends keyof J & string>(
@@ -112,8 +112,8 @@ export class ComputeProcesses<J extends Jobs> {
 
   private watch(child: ChildProcess, call: Call): void {
     const file = this.progressFiles.get(child);
-    if (!file || !child.pid || !call.patience) return;
-    call.stopWatching = watchJob(child.pid, file, call.patience, (hang) => {
+    if (!file || !child.pid || !call.hangLimit) return;
+    call.stopWatching = watchJob(child.pid, file, call.hangLimit, (hang) => {
       call.reject(hang);
       child.kill('SIGKILL');
     });

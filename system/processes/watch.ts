@@ -2,7 +2,7 @@ import { duration } from '../../core/util/format.js';
 import { deadlineSeconds, Hang, StallClock, TICK_MS, UNREPORTED_WORK } from '../programs/hang.js';
 import type { ProgressFile } from './progress-file.js';
 
-export interface Patience {
+export interface HangLimit {
   /** The least time that a job may show no progress. */
   seconds: number;
   /** Multiplies the whole deadline. */
@@ -15,19 +15,19 @@ export interface Patience {
 export function watchJob(
   pid: number,
   file: ProgressFile,
-  patience: Patience,
+  hangLimit: HangLimit,
   onHang: (hang: Hang) => void,
 ): () => void {
   const clock = new StallClock(pid);
-  const ownWork = patience.isUnbounded ? 0 : UNREPORTED_WORK;
+  const ownWork = hangLimit.isUnbounded ? 0 : UNREPORTED_WORK;
   let seen: number | undefined;
   const timer = setInterval(() => {
     const { count, what, slowestSeconds } = file.read();
     if (count !== seen) clock.reset();
     else clock.tick(what ? 1 : ownWork);
     seen = count;
-    const deadline = deadlineSeconds(patience.seconds, what && !clock.isFrozen ? slowestSeconds : 0);
-    if (clock.seconds < deadline * patience.factor) return;
+    const deadline = deadlineSeconds(hangLimit.seconds, what && !clock.isFrozen ? slowestSeconds : 0);
+    if (clock.seconds < deadline * hangLimit.factor) return;
     clearInterval(timer);
     const time = duration(clock.seconds);
     onHang(

@@ -64,7 +64,7 @@ test('each saved flip passes the gate and fools the model, scored apart from the
   }
 });
 
-test('a hunt that is cancelled and retried ends as an unbroken one, and shows no figure until it is whole', async () => {
+test('a per-sample search that is cancelled and retried ends as an unbroken one, and shows no figure until it is whole', async () => {
   const hold = await home.holdAt('per-sample-part/1');
   await home.json([...startArgs('broken', SETTINGS), '--detach']);
   await hold.reached();

@@ -94,7 +94,7 @@ test('a cancelled job that hangs does not block the jobs behind it', async () =>
   expect((await waiting).predictions).toHaveLength(SAMPLES);
 });
 
-const SHORT = { patience: { seconds: 1, factor: 1 } };
+const SHORT = { hangLimit: { seconds: 1, factor: 1 } };
 
 test('a frozen process fails its job and is replaced', async () => {
   const { processes, clean } = await preparedProcesses();

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { ResultKey } from '../../../db/results.js';
 import { findRun } from '../../../db/runs.js';
-import type { RunContext } from '../../context.js';
+import type { StoredRun } from '../../../db/stored-run.js';
 
 export interface TrainingFolders {
   /** This attempt's alone, for the job file and the trained model. */
@@ -13,7 +13,7 @@ export interface TrainingFolders {
 
 /** Stores the result of `work` once, and leaves no file but the checkpoints of unfinished work. */
 export async function onceInFolders<T>(
-  { db, store, results, runId }: RunContext,
+  { db, store, results, runId }: StoredRun,
   key: ResultKey<T>,
   name: string,
   work: (folders: TrainingFolders) => Promise<T>,

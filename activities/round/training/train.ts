@@ -4,9 +4,9 @@ import type { Hash, Target } from '../../../core/samples/target.js';
 import { UserError } from '../../../core/util/errors.js';
 import { count } from '../../../core/util/format.js';
 import { deriveSeed } from '../../../core/util/random.js';
-import { rejectedRecipes } from '../../../db/changes.js';
 import { type Arm, kinds, type Trained } from '../../../db/kinds.js';
 import { damagedArtifactIn } from '../../../db/store-errors.js';
+import type { StoredRun } from '../../../db/stored-run.js';
 import { domainNamed } from '../../../domains/index.js';
 import type { FramePlan } from '../../../engine/jobs/training-frames.js';
 import { storeModel, withCompanionsOf } from '../../../engine/model-files.js';
@@ -16,7 +16,7 @@ import { taskOf } from '../../../tasks/index.js';
 import type { RunContext } from '../../context.js';
 import { finalistsUpTo, hardenOf, trainedTarget } from '../index.js';
 import { onceInFolders, type TrainingFolders } from './folders.js';
-import { runTrainer, type TrainerEvent } from './trainer-process.js';
+import { runTrainer, type TrainerDone, type TrainerEvent, type TrainerOrder } from './trainer-process.js';
 
 const FRAMES_AHEAD = 4;
 
@@ -30,10 +30,13 @@ interface TrainerTask {
   learningRate: number;
 }
 
-async function jobOf(
+/** Writes the job of docs/trainer.md, and runs the trainer on it. */
+async function runTask(
   context: RunContext,
   { task, target, teacher, folders, steps, seed, learningRate }: TrainerTask,
-): Promise<{ output: string }> {
+  hooks: Pick<TrainerOrder, 'frames' | 'onEvent'>,
+  log: (detail: string) => void,
+): Promise<TrainerDone & { output: string }> {
   const harden = hardenOf(context);
   const { checkpointSeconds, averaging, anchor } = harden;
   const loss = taskOf(target).loss(harden);
@@ -60,7 +63,16 @@ async function jobOf(
     keepViews: 1,
     ...domainNamed(target.domain).change.trainerJob?.(context.config, target.view),
   };
-  return job;
+  const probe = await context.job('probeFrame', target);
+  const order = {
+    ...hooks,
+    job,
+    folder: folders.own,
+    probe,
+    signal: context.signal,
+    hangFactor: context.hangLimit.factor,
+  };
+  return { ...(await runTrainer(services.settings, order, log)), output: job.output };
 }
 
 /** Proves before the first search that the trainer can read and train this graph. */
@@ -70,26 +82,13 @@ export async function checkTrainer(context: RunContext): Promise<void> {
     log('checking that the model can be trained');
     const [target] = (await context.prepared()).targets;
     const { learningRate } = hardenOf(context);
-    const job = await jobOf(context, {
-      task: 'check',
-      target,
-      teacher: target,
-      folders,
-      steps: 1,
-      seed: 0,
-      learningRate,
-    });
     let device = 'its own device';
     const onEvent = (event: TrainerEvent): void => {
       if (event.event === 'ready') device = [event.device ?? device, event.precision].filter(Boolean).join(' in ');
     };
-    const probe = await context.job('probeFrame', target);
     async function* frames(): AsyncGenerator<Uint8Array> {}
-    await runTrainer(
-      context.services.settings,
-      { job, folder: folders.own, probe, frames, onEvent, signal: context.signal, patience: context.patience.factor },
-      log,
-    );
+    const task = { target, teacher: target, folders, steps: 1, seed: 0, learningRate };
+    await runTask(context, { task: 'check', ...task }, { frames, onEvent }, log);
     await context.note(`The trainer can train ${target.name}, on ${device}.`);
     return { device };
   });
@@ -110,7 +109,7 @@ async function* framesOf(context: RunContext, order: FramePlan, from: number, to
 
 /** The hardened arm follows the rounds. A control goes on from its own last round, with that round's steps and rate. */
 async function startOf(
-  context: RunContext,
+  context: StoredRun,
   arm: Arm,
   round: number,
 ): Promise<Pick<TrainerTask, 'target' | 'teacher' | 'learningRate'>> {
@@ -140,7 +139,6 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, folders: 
   const steps = stepsPerRound(harden, prepared.data.train);
   const seed = deriveSeed(config.seed, 'train', round);
   const start = await startOf(context, arm, round);
-  const job = await jobOf(context, { task: 'train', ...start, folders, steps, seed });
   const rounds = arm === 'hardened' ? await finalistsUpTo(context, round) : [];
   const order: FramePlan = {
     baseline: (await context.results.need(kinds.originals))[0],
@@ -151,7 +149,7 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, folders: 
       rounds,
       evolvedShare: harden.evolvedShare,
       operators: prepared.operators,
-      rejected: await rejectedRecipes(context.db, context.run),
+      rejected: await context.rejectedRecipes(),
     },
     seed,
     batchSize: harden.batchSize,
@@ -175,16 +173,11 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, folders: 
   const log = (detail: string): void => context.progress({ phase: 'train', detail, round });
   log(`${what}, starting the trainer`);
   try {
-    const probe = await context.job('probeFrame', start.target);
     const frames = (step: number): AsyncIterable<Uint8Array> => framesOf(context, order, step, steps);
-    const done = await runTrainer(
-      context.services.settings,
-      { job, folder: folders.own, probe, frames, onEvent, signal: context.signal, patience: context.patience.factor },
-      log,
-    );
+    const done = await runTask(context, { task: 'train', ...start, folders, steps, seed }, { frames, onEvent }, log);
     // A resumed training is timed by the steps that this attempt made.
     const seconds = (((Date.now() - began.at) / 1000) * steps) / Math.max(1, steps - began.step);
-    const model = withCompanionsOf(start.target, await storeModel(store, await findModel(job.output)));
+    const model = withCompanionsOf(start.target, await storeModel(store, await findModel(done.output)));
     await context.job('checkReplacement', {
       original: start.target,
       replacement: { ...start.target, model, name: "The trainer's output" },

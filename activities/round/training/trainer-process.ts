@@ -25,7 +25,7 @@ const eventSchema = z.discriminatedUnion('event', [
 ]);
 
 export type TrainerEvent = z.output<typeof eventSchema>;
-type Done = Extract<TrainerEvent, { event: 'done' }>;
+export type TrainerDone = Extract<TrainerEvent, { event: 'done' }>;
 
 export interface TrainerOrder {
   /** Written to `job.json` in `folder`; docs/trainer.md gives its fields. */
@@ -37,7 +37,7 @@ export interface TrainerOrder {
   onEvent(event: TrainerEvent): void;
   signal: AbortSignal;
   /** Multiplies the time after which the trainer counts as hung. */
-  patience?: number;
+  hangFactor?: number;
 }
 
 const USER_ERROR_EXIT = 2;
@@ -70,7 +70,7 @@ export async function runTrainer(
   settings: WorkerSettings,
   order: TrainerOrder,
   log: (line: string) => void,
-): Promise<Done> {
+): Promise<TrainerDone> {
   const { signal } = order;
   signal.throwIfAborted();
   const aborted = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
@@ -82,7 +82,7 @@ export async function runTrainer(
   const { child, stop, ended } = startShell(words, [jobPath], { ...process.env, ...env });
   aborted.catch(stop);
   let hang: Hang | undefined;
-  const watch = new TrainerWatch(child.pid ?? 0, settings.hangSeconds, order.patience ?? 1, (found) => {
+  const watch = new TrainerWatch(child.pid ?? 0, settings.hangSeconds, order.hangFactor ?? 1, (found) => {
     hang = found;
     // Its group ends with it.
     child.kill('SIGKILL');

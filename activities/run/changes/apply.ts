@@ -2,7 +2,7 @@ import { reviseConfig, suggest } from '../../../core/config/check.js';
 import { type Change, type ChangeOf, changeSchema } from '../../../core/run/changes.js';
 import type { ReviseConfig, RunRequest } from '../../../core/run/run.js';
 import { UserError } from '../../../core/util/errors.js';
-import { changesOf, isAuthorised, recordChange } from '../../../db/changes.js';
+import { findChange, isAuthorised, recordChange } from '../../../db/changes.js';
 import { type Database, shortTransaction } from '../../../db/database.js';
 import { advanceRevision, getRun, lockRun } from '../../../db/runs.js';
 import { optionsOf } from '../../../domains/index.js';
@@ -43,7 +43,7 @@ export function commitChange(
     // A review is made while the work goes on, and does no harm if it is made twice.
     const rewrites = change.kind !== 'review';
     if (rewrites) await lockRun(tx, runId);
-    const earlier = (await changesOf(tx, runId)).find((each) => each.id === id);
+    const earlier = await findChange(tx, runId, id);
     if (earlier) return earlier.description;
     const description = await perform(tx, runId, change, revise);
     if (rewrites) await advanceRevision(tx, runId);
@@ -78,7 +78,7 @@ async function checkedRetarget(context: RunContext, change: ChangeOf<'target'>):
 
 export async function applyChange(context: RunContext, id: string, given: Change): Promise<string> {
   const change = changeSchema.parse(given);
-  const earlier = (await changesOf(context.db, context.runId)).find((each) => each.id === id);
+  const earlier = await findChange(context.db, context.runId, id);
   if (earlier) return earlier.description;
   return commitChange(
     context.db,

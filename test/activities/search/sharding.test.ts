@@ -7,8 +7,8 @@ const shards = (work: number, allProcesses: number, evolveSeconds = 15, pieces =
 
 test.each([
   ['is small, however many workers there are', 0.4, 200],
-  ['fits in a stretch, with no other worker', 20, 2],
-  ['fits in a stretch, and Temporal names no worker', 20, 0],
+  ['fits in one activity, with no other worker', 20, 2],
+  ['fits in one activity, and Temporal names no worker', 20, 0],
   ['would gain too little from one more process', 2, 3],
 ])('a generation stays on its worker if it %s', async (_, work, allProcesses) => {
   expect(await shards(work, allProcesses)).toEqual([]);
@@ -16,8 +16,8 @@ test.each([
 
 test.each([
   ['another worker makes it quicker', 20, 4, 15],
-  ['it is longer than a stretch', 40, 2, 15],
-  ['stretches are off', 0.01, 2, 0],
+  ['it is too long for one activity', 40, 2, 15],
+  ['an activity gets no time', 0.01, 2, 0],
 ])('a generation is shared out if %s', async (_, work, allProcesses, evolveSeconds) => {
   const dealt = await shards(work, allProcesses, evolveSeconds);
   expect(dealt.length).toBeGreaterThanOrEqual(allProcesses);
