@@ -9,7 +9,7 @@ import type { Comparison } from '../core/result/schema.js';
 import { count, duration, percent, points } from '../core/util/format.js';
 import { describeResult } from '../report/terminal.js';
 import { openResNet20, readTestImages, topClass } from './cifar-reference.js';
-import { CIFAR_TEST, dataFolder, onFreshStack, outPath, RESNET_20, target } from './harness.js';
+import { CIFAR_TEST, dataFolder, goal, onFreshStack, outPath, RESNET_20 } from './harness.js';
 
 const { values } = parseArgs({ allowPositionals: true, options: { control: { type: 'string', multiple: true } } });
 const controls = CONTROLS.filter((control) => values.control?.includes(control) ?? true);
@@ -42,18 +42,14 @@ await onFreshStack(async (timed) => {
   const moved = (key: 'corruptionAccuracy' | 'freshFlipRate' | 'cleanAccuracy'): string =>
     `${percent(original[key])} to ${percent(hardened[key])}`;
   const arms = 1 + controls.length;
-  target('four arms in at most an hour', `${arms} in ${duration(seconds)}`, arms === 4 && seconds <= 3600);
-  target(
-    'corruption accuracy of at least 84%',
-    moved('corruptionAccuracy'),
-    (hardened.corruptionAccuracy ?? 0) >= 0.84,
-  );
-  target(
+  goal('four arms in at most an hour', `${arms} in ${duration(seconds)}`, arms === 4 && seconds <= 3600);
+  goal('corruption accuracy of at least 84%', moved('corruptionAccuracy'), (hardened.corruptionAccuracy ?? 0) >= 0.84);
+  goal(
     'at most 1.5 points of clean accuracy',
     moved('cleanAccuracy'),
     Number(original.cleanAccuracy) - Number(hardened.cleanAccuracy) <= 0.015,
   );
-  target(
+  goal(
     'half the fresh flip rate or less',
     moved('freshFlipRate'),
     (hardened.freshFlipRate ?? 1) <= (original.freshFlipRate ?? 0) / 2,
@@ -61,20 +57,20 @@ await onFreshStack(async (timed) => {
   for (const { against, freshFlipRate, corruptionAccuracy } of result.comparisons.slice(1)) {
     const gap = (estimate: Comparison['freshFlipRate']): string =>
       estimate ? `${points(estimate.value)} ${estimate.value < 0 ? 'lower' : 'higher'}` : 'n/a';
-    target(
+    goal(
       `a lower fresh flip rate than ${against}, beyond the interval`,
       gap(freshFlipRate),
       (freshFlipRate?.high ?? 0) < 0,
     );
     if (against === 'random') continue;
-    target(
+    goal(
       `a higher corruption accuracy than ${against}, beyond the interval`,
       gap(corruptionAccuracy),
       (corruptionAccuracy?.low ?? 0) > 0,
     );
   }
   const plain = await plainAccuracy(hardened.file, result.data?.samples ?? 0);
-  target(
+  goal(
     'the file scores as reported in plain ONNX Runtime',
     percent(plain),
     Math.abs(plain - Number(hardened.cleanAccuracy)) < 0.0005,

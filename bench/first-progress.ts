@@ -5,7 +5,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { packagePath } from '../system/package.js';
-import { onFreshStack, target } from './harness.js';
+import { goal, onFreshStack } from './harness.js';
 import { DEMO, runOf, SHORT_ENDING, SMALL } from './speed/options.js';
 
 /** Seconds from the command's start to its first progress line of each phase. */
@@ -40,7 +40,7 @@ await onFreshStack(async (timed, client) => {
     const { prepare, search } = await firstLines(env);
     const made = ingests().filter((each) => !before.includes(each)).length;
     const shown = `${prepare.toFixed(1)} s; the first generation's after ${search.toFixed(1)} s`;
-    target(`the ${name} run's first progress within 3 s`, shown, prepare <= 3);
-    target(`ingests of the ${name} run, ${expected}`, String(made), made > 0 === (expected === 'some'));
+    goal(`the ${name} run's first progress within 3 s`, shown, prepare <= 3);
+    goal(`ingests of the ${name} run, ${expected}`, String(made), made > 0 === (expected === 'some'));
   }
 });

@@ -19,7 +19,7 @@ import { withTemporaryEngine } from '../engine/temporary.js';
 import { prepareExample } from '../examples/prepare-example.js';
 import { html } from '../report/html.js';
 import { flipRateWithInterval } from '../report/verdict.js';
-import { onFreshStack, outPath, type TimedRun, target } from './harness.js';
+import { goal, onFreshStack, outPath, type TimedRun } from './harness.js';
 
 const [mode = 'encoder', seed = '1'] = process.argv.slice(3);
 const SHEET = { columns: 10, rows: 5, side: 84, caption: 22 };
@@ -103,11 +103,11 @@ await onFreshStack(async (timed) => {
   console.log(`One recipe for all samples, from ${count(queries)} queries: ${first.description}`);
   for (const measure of models[0].measures) {
     const figures = `${flipRateWithInterval(first)} against ${measureWithInterval(measure)}`;
-    target(`it beats the ${measure.name.toLowerCase()} beyond noise`, figures, first.interval[0] > measure.high);
+    goal(`it beats the ${measure.name.toLowerCase()} beyond noise`, figures, first.interval[0] > measure.high);
   }
   if (control?.challenge)
     console.log(`A random search at the same queries: ${flipRateWithInterval(control.challenge)}`);
-  target(
+  goal(
     'a move for each sample beats random directions beyond noise',
     `${percentWithInterval(evolved.flips)} in ${count(evolved.queries)} queries against ${percentWithInterval(random.flips)} in ${count(random.queries)}, of ${evolved.flips?.total}`,
     (evolved.flips?.low ?? 0) > (random.flips?.high ?? 0),

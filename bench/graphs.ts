@@ -21,7 +21,7 @@ import { runPython } from '../examples/table/scikit.js';
 import { Session } from '../models/onnx/session.js';
 import { packagePath } from '../system/package.js';
 import { providePython } from '../system/programs/python.js';
-import { dataFolder, onFreshStack, outPath, target } from './harness.js';
+import { dataFolder, goal, onFreshStack, outPath } from './harness.js';
 
 const CORA = join(dataFolder, 'graph/cora');
 const KINDS = ['gcn', 'gat'];
@@ -85,9 +85,9 @@ async function reportAttack(
   }
   console.log(`  ${first.description}: ${percentWithInterval(first.targets[0].accuracyUnderChange)}`);
   console.log(`  random recipes: ${percentWithInterval(control?.challenge?.targets[0].accuracyUnderChange ?? null)}`);
-  target(`${kind} reaches about 80%`, percentWithInterval(model.clean), Number(model.cleanAccuracy) >= 0.78);
+  goal(`${kind} reaches about 80%`, percentWithInterval(model.clean), Number(model.cleanAccuracy) >= 0.78);
   const best = Math.min(...Object.values(peers).map(([all]) => all));
-  target(
+  goal(
     `${kind}: evolved beats random flips and DICE`,
     `${percent(evolved[0])} against ${percent(best)}`,
     evolved[0] < best,
@@ -115,10 +115,10 @@ function reportHardening(kind: string, { models, comparisons }: RunResult): void
     (original.evaluation?.accuracy?.value ?? 0) - attacked(original),
     attacked(hardened) - attacked(original),
   ];
-  target(`${kind}: hardening wins back part`, `${won < 0 ? '-' : ''}${points(won)} of ${points(lost)}`, won > 0);
+  goal(`${kind}: hardening wins back part`, `${won < 0 ? '-' : ''}${points(won)} of ${points(lost)}`, won > 0);
   // Better clean accuracy alone wins some back, and is no sign of a tougher model.
   const change = comparisons.find(({ against }) => against === 'original')?.freshFlipRate ?? null;
-  target(`${kind}: its fresh flip rate falls beyond noise`, percentWithInterval(change), (change?.high ?? 0) < 0);
+  goal(`${kind}: its fresh flip rate falls beyond noise`, percentWithInterval(change), (change?.high ?? 0) < 0);
 }
 
 await onFreshStack(async (timed) => {

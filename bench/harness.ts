@@ -62,8 +62,8 @@ export async function onFreshStack(
   }
 }
 
-/** Prints whether a target is met. A miss sets the exit code. */
-export function target(wanted: string, measured: string, isMet: boolean): void {
+/** Prints whether a goal is met. A miss sets the exit code. */
+export function goal(wanted: string, measured: string, isMet: boolean): void {
   console.log(`${isMet ? 'met   ' : 'MISSED'}  ${wanted}: ${measured}`);
   if (!isMet) process.exitCode = 1;
 }

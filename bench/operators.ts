@@ -18,7 +18,7 @@ import { fitToView } from '../domains/image/preprocess/fit.js';
 import { decodeImage } from '../domains/image/read/codec.js';
 import { packagePath } from '../system/package.js';
 import { readTestImages } from './cifar-reference.js';
-import { outPath, target } from './harness.js';
+import { goal, outPath } from './harness.js';
 import { CHAINS } from './operator-chains.js';
 import { peerPython } from './peer-python.js';
 
@@ -186,7 +186,7 @@ async function compare(inputs: ImageInput[], peer: Peer): Promise<void> {
   const figures = { chains, ssim: { ours: alone, peer: peerAlone }, peers: PEERS, machine: cpus()[0]?.model };
   writeFileSync(outPath(`operators-${side}.json`), JSON.stringify(figures, null, 1));
   const least = Math.min(...chains.map(({ ours, peer }) => peer.withFidelity / ours.withFidelity));
-  target(`every chain with SSIM is as fast as the peer's at ${side} px`, `at least ${ratio(least)}`, least >= 1);
+  goal(`every chain with SSIM is as fast as the peer's at ${side} px`, `at least ${ratio(least)}`, least >= 1);
 }
 
 /** Each parameter is three quarters of the way up its range. */

@@ -8,7 +8,7 @@ import { bootstrapRatioDifference, type RatioSamples } from '../core/statistics/
 import { sum } from '../core/util/arrays.js';
 import { count, differenceWithInterval, percent } from '../core/util/format.js';
 import { table } from '../system/terminal.js';
-import { CIFAR_TEST, dataFolder, outPath, RESNET_20, target } from './harness.js';
+import { CIFAR_TEST, dataFolder, goal, outPath, RESNET_20 } from './harness.js';
 import { PRESET_METHODS, type PresetMethod, type PresetResult } from './search/presets.js';
 import { startProcesses } from './search/processes.js';
 
@@ -71,11 +71,7 @@ async function compare({ name, ...subject }: (typeof subjects)[number], conditio
     console.log(table([['', 'flip rate', 'by seed', 'valid'], ...rows], '  '));
     for (const [i, peer] of all.slice(1).entries()) {
       const lead = bootstrapRatioDifference(pooled(all[0]), pooled(peer), 0);
-      target(
-        `not behind ${methods[i + 1]} beyond noise`,
-        differenceWithInterval(lead),
-        lead !== null && lead.high >= 0,
-      );
+      goal(`not behind ${methods[i + 1]} beyond noise`, differenceWithInterval(lead), lead !== null && lead.high >= 0);
     }
   };
 }

@@ -8,7 +8,7 @@ import { isOpen } from '../core/run/run.js';
 import { count } from '../core/util/format.js';
 import { getRun } from '../db/runs.js';
 import { searchesOf } from '../db/searches.js';
-import { onFreshStack, target } from './harness.js';
+import { goal, onFreshStack } from './harness.js';
 import { writeCifarSet, writeColourModel, writePhotoSet } from './speed/large-sets.js';
 import { DEMO, runOf, SHORT_ENDING, SMALL, scaled, wants } from './speed/options.js';
 import { type Timeline, timelineOf } from './speed/timeline.js';
@@ -49,9 +49,9 @@ async function measure(options: StartOptions): Promise<Measured> {
 function compare(what: string, [once, tenfold]: Measured[], growing: 'prepareSeconds' | 'searchSeconds'): void {
   const [whole, stage] = [tenfold.seconds / once.seconds, tenfold[growing] / once[growing]];
   const ratios = `${whole.toFixed(1)} times; ${stage.toFixed(1)} times in ${growing.replace('Seconds', '')} alone`;
-  target(`ten times the ${what} in at most ten times the time`, ratios, whole <= 10);
+  goal(`ten times the ${what} in at most ten times the time`, ratios, whole <= 10);
   const memory = `${tenfold.gigabytes.toFixed(2)} GB, from ${once.gigabytes.toFixed(2)}`;
-  target(`under ${MOST_GIGABYTES} GB`, memory, tenfold.gigabytes < MOST_GIGABYTES);
+  goal(`under ${MOST_GIGABYTES} GB`, memory, tenfold.gigabytes < MOST_GIGABYTES);
 }
 
 async function samples(side: number, most: number, runOn: (images: number) => Promise<StartOptions>): Promise<void> {
@@ -76,8 +76,8 @@ async function generations(most: number): Promise<void> {
   };
   const [early, late] = [millisecondsEach(0, 0.25), millisecondsEach(0.75, 1)];
   const pace = `${late.toFixed(1)} ms a generation in the last quarter, ${early.toFixed(1)} in the first`;
-  target('no slower at its end than at its start', pace, late <= early);
-  target('a bounded history', `${mostEvents} events in the longest`, mostEvents < MOST_EVENTS);
+  goal('no slower at its end than at its start', pace, late <= early);
+  goal('a bounded history', `${mostEvents} events in the longest`, mostEvents < MOST_EVENTS);
 }
 
 const folder = await mkdtemp(join(tmpdir(), 'aeb-bench-data-'));

@@ -13,7 +13,7 @@ import { reportContent } from '../report/read-content.js';
 import { describeResult } from '../report/terminal.js';
 import { flipRateWithInterval } from '../report/verdict.js';
 import { packagePath } from '../system/package.js';
-import { onFreshStack, outPath, type TimedRun, target } from './harness.js';
+import { goal, onFreshStack, outPath, type TimedRun } from './harness.js';
 import { peerPython } from './peer-python.js';
 import { large, PHOTOS, wants } from './speed/options.js';
 
@@ -43,7 +43,7 @@ async function judgeCamera(done: TimedRun, model: string): Promise<void> {
     ),
   );
   const outside = values.filter(({ value, range }) => !range || value < range[0] || value > range[1]);
-  target(
+  goal(
     'every challenge lies inside the ranges',
     `${outside.length} of ${values.length} values outside`,
     outside.length === 0,
@@ -53,7 +53,7 @@ async function judgeCamera(done: TimedRun, model: string): Promise<void> {
   const total = challenges[0].targets[0].flips?.total ?? 0;
   const corner = rate(Math.round(Math.max(...peer.corners) * total), total);
   const worst = Math.max(...challenges.map(({ flipRate }) => flipRate));
-  target(
+  goal(
     'the worst challenge flips at least what the worst corner does in Pillow, less its interval',
     `${percent(worst)} against ${percent(corner?.value ?? null)}`,
     corner !== null && worst >= corner.low,
@@ -63,7 +63,7 @@ async function judgeCamera(done: TimedRun, model: string): Promise<void> {
   );
   const agreeing = points.filter(({ theirs, interval: [low, high] }) => theirs >= low && theirs <= high);
   const furthest = Math.max(...points.map(({ flipRate, theirs }) => Math.abs(flipRate - theirs)));
-  target(
+  goal(
     "Pillow's rate lies within each point's interval",
     `${agreeing.length} of ${points.length}, at most ${percent(furthest)} apart`,
     agreeing.length === points.length,

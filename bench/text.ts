@@ -10,7 +10,7 @@ import { count, duration, percent, percentWithInterval } from '../core/util/form
 import { Random } from '../core/util/random.js';
 import { describeResult } from '../report/terminal.js';
 import { packagePath } from '../system/package.js';
-import { dataFolder, onFreshStack, outPath, type TimedRun, target } from './harness.js';
+import { dataFolder, goal, onFreshStack, outPath, type TimedRun } from './harness.js';
 import { peerPython } from './peer-python.js';
 
 const FLIPS_SHOWN = 50;
@@ -62,9 +62,9 @@ async function perSample(start: Start): Promise<void> {
   const [{ cleanAccuracy }] = result.models;
   const [{ flips, queries }] = result.perSample;
   const searched = flips?.total ?? 0;
-  target('clean accuracy of 91% ± 1', percent(cleanAccuracy), Math.abs(Number(cleanAccuracy) - 0.91) <= 0.01);
-  target('at least 65% flipped', `${percentWithInterval(flips)} of ${count(searched)}`, (flips?.value ?? 0) >= 0.65);
-  target('under 300 queries a sentence', (queries / searched).toFixed(1), queries / searched < 300);
+  goal('clean accuracy of 91% ± 1', percent(cleanAccuracy), Math.abs(Number(cleanAccuracy) - 0.91) <= 0.01);
+  goal('at least 65% flipped', `${percentWithInterval(flips)} of ${count(searched)}`, (flips?.value ?? 0) >= 0.65);
+  goal('under 300 queries a sentence', (queries / searched).toFixed(1), queries / searched < 300);
 }
 
 async function harden(start: Start): Promise<void> {
@@ -79,12 +79,12 @@ async function harden(start: Start): Promise<void> {
     for (const measure of measures) console.log(`${group}: ${measure.name} ${measureWithInterval(measure)}`);
   }
   const [before, after] = [original, hardened].map(({ evaluation }) => evaluation?.fresh?.flips ?? null);
-  target(
+  goal(
     'a fresh flip rate lower by a third',
     `${percentWithInterval(before)} to ${percentWithInterval(after)}`,
     (after?.value ?? 1) <= ((before?.value ?? 0) * 2) / 3,
   );
-  target(
+  goal(
     'at most 1.5 points of clean accuracy',
     `${percent(original.cleanAccuracy)} to ${percent(hardened.cleanAccuracy)}`,
     Number(original.cleanAccuracy) - Number(hardened.cleanAccuracy) <= 0.015,
@@ -97,7 +97,7 @@ async function mrpc(start: Start): Promise<void> {
     search: { queries: 800, population: 16, finalists: 3, finalistSamples: 60 },
   });
   const flipRate = result.challenges[0]?.flipRate ?? 0;
-  target('a run on pairs confirms a challenge', `${percent(flipRate)} flipped`, flipRate > 0);
+  goal('a run on pairs confirms a challenge', `${percent(flipRate)} flipped`, flipRate > 0);
 }
 
 const PARTS = { 'per-sample': perSample, harden, mrpc };

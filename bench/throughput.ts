@@ -2,7 +2,7 @@
 
 import { count, percent } from '../core/util/format.js';
 import { usableCores } from '../system/cores.js';
-import { onFreshStack, target } from './harness.js';
+import { goal, onFreshStack } from './harness.js';
 import { bareSpeeds, fastestBareLoop } from './speed/bare.js';
 import { large, runOf, SHORT_ENDING, SMALL, type Subject, wants } from './speed/options.js';
 import { timelineOf } from './speed/timeline.js';
@@ -37,10 +37,10 @@ async function measure(subject: Subject, batches: number[], set: string[]): Prom
     );
     const speed = queries / searchSeconds;
     const speeds = `${count(speed)} against ${count(before)} and ${count(after)} a second, batch ${loop.batch}`;
-    target(`${subject.name}, 0.85 of the bare loop`, `${(speed / bare).toFixed(2)} (${speeds})`, speed / bare >= 0.85);
+    goal(`${subject.name}, 0.85 of the bare loop`, `${(speed / bare).toFixed(2)} (${speeds})`, speed / bare >= 0.85);
     // Both overcount: the worker's own time holds breeding and selection, and the servers work in the gaps.
     const orchestration = Object.values(others).reduce((total, cpu) => total + share(cpu), gapSeconds / seconds);
-    target(`${subject.name}, orchestration under 5%`, percent(orchestration), orchestration < 0.05);
+    goal(`${subject.name}, orchestration under 5%`, percent(orchestration), orchestration < 0.05);
   });
 }
 

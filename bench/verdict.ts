@@ -5,7 +5,7 @@ import { range } from '../core/util/arrays.js';
 import { percent } from '../core/util/format.js';
 import { OUTCOMES } from '../core/verdict/outcome.js';
 import { table } from '../system/terminal.js';
-import { target } from './harness.js';
+import { goal } from './harness.js';
 import { type Scenario, simulatedOutcome } from './simulated-runs.js';
 
 const RUNS = 200;
@@ -40,4 +40,4 @@ console.log(
   table([[`Of ${RUNS} runs`, ...OUTCOMES], ...counted.map(({ name, counts }) => [name, ...counts.map(String)])]),
 );
 const most = Math.max(...counted.filter(({ name }) => name in PAST).map(({ counts: [passes] }) => passes)) / RUNS;
-target('at most 5% of the runs just past the limit pass', percent(most), most <= 0.05);
+goal('at most 5% of the runs just past the limit pass', percent(most), most <= 0.05);

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sum } from '../core/util/arrays.js';
 import { count } from '../core/util/format.js';
 import { packagePath } from '../system/package.js';
-import { onFreshStack, target } from './harness.js';
+import { goal, onFreshStack } from './harness.js';
 import { large, runOf, SHORT_ENDING, SMALL, type Subject, wants } from './speed/options.js';
 import { timelineOf } from './speed/timeline.js';
 import { cpuMeter } from './speed/usage.js';
@@ -47,7 +47,7 @@ async function oneAgainstTwo(subject: Subject, set: string[]): Promise<void> {
       const stop = await startWorker(client.backend.env);
       const two = await search(2).finally(stop);
       console.log(`${subject.name}: two workers search ${(two.speed / one.speed).toFixed(2)} times as fast as one`);
-      target('the same digest', `${one.digest.slice(0, 8)} and ${two.digest.slice(0, 8)}`, one.digest === two.digest);
+      goal('the same digest', `${one.digest.slice(0, 8)} and ${two.digest.slice(0, 8)}`, one.digest === two.digest);
     },
     { AEB_PROCESSES: '1' },
   );

@@ -4,7 +4,7 @@ import { bootstrapMean, mean } from '../../core/statistics/index.js';
 import { range } from '../../core/util/arrays.js';
 import { percent } from '../../core/util/format.js';
 import { table } from '../../system/terminal.js';
-import { target } from '../harness.js';
+import { goal } from '../harness.js';
 import { scoringFor } from './evolve.js';
 
 /** The best first. The hoarder is as good as the oracle where it works alone, so it has no place in this order. */
@@ -34,25 +34,25 @@ export async function benchRanking(seed: number, scale: number): Promise<void> {
 
   const ordered = all.filter((rows) => range(LADDER.length - 1).every((i) => scoreOf(rows, i) > scoreOf(rows, i + 1)));
   const isOrdered = range(LADDER.length - 1).every((i) => overall(i) > overall(i + 1));
-  target(
+  goal(
     'the agents are in the order of their skill',
     `overall, and in ${ordered.length} of ${all.length} families`,
     isOrdered,
   );
-  target('the oracle scores 100%', percent(overall(0)), overall(0) === 1);
+  goal('the oracle scores 100%', percent(overall(0)), overall(0) === 1);
   const [guesser, hoarder] = [names.indexOf('guesser'), names.indexOf('hoarder')];
   const luck = bootstrapMean(
     all.flat().map(({ played, chance }) => (played[guesser].score ?? 0) - chance),
     seed,
   );
   const [value, low, high] = [luck?.value ?? 1, luck?.low ?? 1, luck?.high ?? 1];
-  target(
+  goal(
     'the guesser scores chance',
     `${percent(value)} off (${percent(low)} to ${percent(high)})`,
     low <= 0 && high >= 0,
   );
   const inTeams = TEAMS.map((family) => scoreOf(results.get(family) ?? [], hoarder));
-  target(
+  goal(
     'the agent that never shares fails in teams',
     inTeams.map(percent).join(', '),
     inTeams.every((score) => score < 0.5),

@@ -5,7 +5,7 @@ import { tasksToSeparate } from '../../agents/statistics/diagnosticity.js';
 import { range, sum } from '../../core/util/arrays.js';
 import { count } from '../../core/util/format.js';
 import { table } from '../../system/terminal.js';
-import { target } from '../harness.js';
+import { goal } from '../harness.js';
 import { evolve, scoringFor } from './evolve.js';
 
 const SKILLS = [0.9, 0.8, 0.7, 0.6];
@@ -57,7 +57,7 @@ export async function benchSeparation(firstSeed: number, scale: number): Promise
   );
   const wins = found.genetic.filter((each) => sum(each) < sum(random)).length;
   const isFewer = medians(found.genetic).every((tasks, pair) => tasks < random[pair]);
-  target(
+  goal(
     'the evolved benchmark needs fewer tasks than a random one',
     `over all pairs, in ${wins} of ${SEARCHES} searches`,
     isFewer,

@@ -3,7 +3,7 @@ import { Random } from '../../core/util/random.js';
 import { type Accuracy, accuracyOf, compress } from '../../pool/compression/index.js';
 import { scoreMatrixOf } from '../../pool/compression/matrix.js';
 import { predictRow, STAGES, searchSubset } from '../../pool/compression/search.js';
-import { target } from '../harness.js';
+import { goal } from '../harness.js';
 import { realMatrices, SEEDS, withSpread } from './data.js';
 import { meanOf, resultsOf } from './simulated.js';
 
@@ -34,7 +34,7 @@ export async function measureCompression(): Promise<void> {
     const accuracies = (stage?: 'random' | (typeof STAGES)[number]): Accuracy[] =>
       trials.map(({ actual, kept, predicted }) => accuracyOf(actual, predicted(stage ?? kept)));
     const [most, asKept] = [MOST_POINTS[name], accuracies()];
-    target(
+    goal(
       `${name}, ${SIZE} samples: RMSE of at most ${most} points`,
       inPoints(asKept),
       100 * meanOf(asKept.map(({ rmse }) => rmse)) <= most,

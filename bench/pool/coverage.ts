@@ -4,7 +4,7 @@ import { Random } from '../../core/util/random.js';
 import { rankModels } from '../../pool/ranking/index.js';
 import type { Method } from '../../pool/ranking/methods.js';
 import type { Results } from '../../pool/results/results.js';
-import { target } from '../harness.js';
+import { goal } from '../harness.js';
 import { realMatrices, SEEDS } from './data.js';
 import { designsOf } from './ranking.js';
 import {
@@ -60,7 +60,7 @@ function covered({ results, truth, method }: ReturnType<Simulation>): number[] {
 export async function measureCoverage(): Promise<void> {
   for (const [name, simulate] of Object.entries(SIMULATIONS)) {
     const hits = range(REPEATS).flatMap((repeat) => covered(simulate(new Random(SEEDS[0], name, repeat))));
-    target(
+    goal(
       `${name}: 95% intervals cover 90 to 99%`,
       `${percent(meanOf(hits))} of ${count(hits.length)}`,
       meanOf(hits) >= 0.9 && meanOf(hits) <= 0.99,

@@ -6,7 +6,7 @@ import { Random } from '../../core/util/random.js';
 import { plackettLuce } from '../../pool/ranking/plackett-luce.js';
 import { randomise } from '../../pool/results/privacy.js';
 import type { Results } from '../../pool/results/results.js';
-import { target } from '../harness.js';
+import { goal } from '../harness.js';
 import { SEEDS, scoresFile, withSpread } from './data.js';
 import { meanOf, naive, simulatedVotes, strengthsOf } from './simulated.js';
 
@@ -35,7 +35,7 @@ export async function measurePrivacy(): Promise<void> {
   const [before, last] = errors.slice(-2);
   const keepsFalling = errors.slice(1).every(({ debiased }, i) => debiased < 0.7 * errors[i].debiased);
   const falls = `${(before.debiased / last.debiased).toFixed(2)} and ${(before.plain / last.plain).toFixed(2)} times in the last step`;
-  target(
+  goal(
     'the debiased error keeps falling, and the naive one stalls',
     falls,
     keepsFalling && last.plain > 0.9 * before.plain,

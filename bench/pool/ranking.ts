@@ -7,7 +7,7 @@ import { rankModels } from '../../pool/ranking/index.js';
 import { fitItems, type ItemFit } from '../../pool/ranking/item-response.js';
 import { METHODS, type Method } from '../../pool/ranking/methods.js';
 import { mostInformative } from '../../pool/ranking/next.js';
-import { target } from '../harness.js';
+import { goal } from '../harness.js';
 import { realMatrices, SEEDS, withSpread } from './data.js';
 import { meanOf, type Rows, resultsOf, thinned } from './simulated.js';
 
@@ -54,7 +54,7 @@ export async function measureRanking(): Promise<void> {
           );
         });
       const [usual, ...others] = [tausOf(), ...METHODS.slice(1).map(tausOf)];
-      target(`${name}, 5% ${design}: tau of at least 0.76`, withSpread(usual), meanOf(usual) >= 0.76);
+      goal(`${name}, 5% ${design}: tau of at least 0.76`, withSpread(usual), meanOf(usual) >= 0.76);
       console.log(`        ${others.map((taus, i) => `${METHODS[i + 1]} ${withSpread(taus)}`).join(', ')}`);
     }
   }
@@ -99,7 +99,7 @@ export async function measureNext(): Promise<void> {
       const chosen = errors(batches);
       const gain = 1 - meanOf(chosen) / meanOf(drawn);
       const measured = `${withSpread(chosen, 1)} places against ${withSpread(drawn, 1)}, ${percent(gain)} lower`;
-      target(
+      goal(
         `${name}, chosen in ${batches === 1 ? 'one go' : `${batches} batches`}: a fifth less rank error than a random 5%`,
         measured,
         gain >= 0.2,

@@ -4,7 +4,7 @@ import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Random } from '../../core/util/random.js';
 import { packagePath } from '../../system/package.js';
-import { target } from '../harness.js';
+import { goal } from '../harness.js';
 import { type Rows, simulatedItems, simulatedOrders, strengthsOf, thinned } from './simulated.js';
 
 const [MODELS, SAMPLES] = [400, 10_000];
@@ -31,7 +31,7 @@ export function measureSpeed(): void {
   };
   const timed = (what: string, most: number, ...args: string[]): void => {
     const seconds = aeb('pool', ...args);
-    target(`${what} in under ${most} s`, `${seconds.toFixed(1)} s`, seconds < most);
+    goal(`${what} in under ${most} s`, `${seconds.toFixed(1)} s`, seconds < most);
   };
   const random = new Random('speed');
   const { rows } = simulatedItems(MODELS, SAMPLES, 0.4, random);

@@ -1,7 +1,7 @@
 import { sum } from '../../core/util/arrays.js';
 import { count, percent } from '../../core/util/format.js';
 import { table } from '../../system/terminal.js';
-import { target } from '../harness.js';
+import { goal } from '../harness.js';
 import type { MethodResult } from './methods.js';
 import type { Point } from './plot.js';
 
@@ -49,7 +49,7 @@ export function checkPeers(rows: Row[], peers: string[]): void {
   for (const model of new Set(rows.map((row) => row.model))) {
     const compare = (what: string, ours: Point | undefined, theirs: Point | undefined): void => {
       if (!ours || !theirs) return;
-      target(`${model}: ${what}`, `${percent(ours.mean)} against ${percent(theirs.mean)}`, ours.mean > theirs.mean);
+      goal(`${model}: ${what}`, `${percent(ours.mean)} against ${percent(theirs.mean)}`, ours.mean > theirs.mean);
     };
     const [few, many] = HEAD_START;
     compare(
@@ -78,7 +78,7 @@ export function checkCollections(rows: Row[], fixed: number): void {
   if (evolved.length === 0) return;
   const families = evolved.map((each) => each.families);
   const [ours, theirs] = [evolved, drawn].map((collections) => average(collections.map(({ flipRate }) => flipRate)));
-  target('at least four families in each collection', families.join(', '), Math.min(...families) >= 4);
-  target('beats the best fixed corruption', `${percent(ours)} against ${percent(fixed)}`, ours > fixed);
-  if (drawn.length > 0) target('beats random recipes', `${percent(ours)} against ${percent(theirs)}`, ours > theirs);
+  goal('at least four families in each collection', families.join(', '), Math.min(...families) >= 4);
+  goal('beats the best fixed corruption', `${percent(ours)} against ${percent(fixed)}`, ours > fixed);
+  if (drawn.length > 0) goal('beats random recipes', `${percent(ours)} against ${percent(theirs)}`, ours > theirs);
 }

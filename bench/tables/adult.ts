@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Contrast, RunResult } from '../../core/result/schema.js';
 import { count, percent, percentWithInterval } from '../../core/util/format.js';
-import { dataFolder, type Timed, target } from '../harness.js';
+import { dataFolder, goal, type Timed } from '../harness.js';
 import { makeModels, OUT } from './shared.js';
 
 const ADULT = join(dataFolder, 'tabular/adult');
@@ -27,7 +27,7 @@ async function compareWithFairlearn({ fairness }: RunResult): Promise<void> {
     ];
   });
   const largest = Math.max(...differences.map(Math.abs));
-  target(
+  goal(
     "group metrics agree with Fairlearn's",
     `${differences.length} figures, at most ${largest} apart`,
     differences.length > 0 && largest < 1e-9,
@@ -56,15 +56,11 @@ export async function adult(timed: Timed): Promise<void> {
   console.log(`With nothing planted, the weakest subgroup is ${describe(plain.fairness?.models[0].weakest)}`);
 
   const weakest = (await run('inaccurate', { generations: 1, finalists: 1 })).fairness?.models[0].weakest;
-  target(
-    'the inaccurate subgroup is named',
-    describe(weakest),
-    weakest?.description === 'race = Black and sex = Female',
-  );
+  goal('the inaccurate subgroup is named', describe(weakest), weakest?.description === 'race = Black and sex = Female');
 
   const brittle = await run('brittle', { objective: 'disparity' });
   const flipped = brittle.fairness?.challenges[0]?.targets[0].mostFlipped;
   const [planted, verdict] = ['race = Black and sex = Male', brittle.verdict.summary.at(-1) ?? ''];
-  target('the verdict names the brittle subgroup', verdict, verdict.includes(planted));
-  target('the first challenge does', describe(flipped), flipped?.description === planted);
+  goal('the verdict names the brittle subgroup', verdict, verdict.includes(planted));
+  goal('the first challenge does', describe(flipped), flipped?.description === planted);
 }

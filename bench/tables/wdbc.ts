@@ -5,7 +5,7 @@ import { chunks, sum } from '../../core/util/arrays.js';
 import { percent } from '../../core/util/format.js';
 import { RIDGE_ROWS } from '../../domains/table/options.js';
 import { halves, jsonLines, readRows } from '../../examples/table/own-data.js';
-import { dataFolder, type Timed, target } from '../harness.js';
+import { dataFolder, goal, type Timed } from '../harness.js';
 import { makeModels, OUT } from './shared.js';
 
 const LOSSES = ['fragility', 'cross-entropy'];
@@ -54,12 +54,12 @@ export async function wdbc(timed: Timed, seeds: number[]): Promise<void> {
   const lower = arms.filter(([original, trained]) => indexOf(trained) < indexOf(original)).length;
   const [before, after, control] = [0, 1, 2].map((arm) => meanOf(arm, indexOf));
   const wins = arms.filter(([, trained, plain]) => indexOf(trained) < indexOf(plain)).length;
-  target(
+  goal(
     'training for the Fragility Index lowers it on held-out rows',
     `${before.toFixed(4)} to ${after.toFixed(4)}, lower in ${lower} of ${arms.length} splits`,
     after < before,
   );
-  target(
+  goal(
     'and further than cross-entropy with the same ridge penalty does',
     `${after.toFixed(4)} against ${control.toFixed(4)}, lower in ${wins} of ${arms.length} splits`,
     after < control,
