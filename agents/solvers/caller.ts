@@ -18,7 +18,7 @@ export interface Answer {
 type Failure = Exclude<Attempt, { kind: 'reply' }>;
 
 /** The agent answers nothing at all. Its code has the run wait, as it does for any server that is away. */
-export class AgentAway extends Error {
+class AgentAway extends Error {
   readonly code = 'OUTAGE';
 }
 

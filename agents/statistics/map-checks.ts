@@ -4,7 +4,7 @@ import type { TaskSpace, TaskSpec } from '../families/task-space.js';
 import type { CapabilityMap } from '../result.js';
 import { axesOf, cellOf, fitCells, type Observation } from './capability-map.js';
 
-export const REGIONS = ['above', 'below'] as const;
+const REGIONS = ['above', 'below'] as const;
 
 /** Fresh tasks from a region that a map claims for a solver. */
 export interface MapCheck {

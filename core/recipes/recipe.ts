@@ -84,22 +84,17 @@ export function familiesOf(recipe: Recipe, operators: OperatorSpec[]): string[] 
   return [...new Set(recipe.steps.map((step) => specOf(step, operators).family))].sort();
 }
 
+const namesOf = (named: { name: string }[]): string[] => named.map(({ name }) => name);
+
 function problemOf({ steps }: Recipe, operators: OperatorSpec[]): string | null {
   for (const [place, { operator, parameters }] of steps.entries()) {
     const spec = operators.find(({ name }) => name === operator);
     if (!spec)
-      return `uses "${operator}", which is not among this run's conditions. ${suggest(
-        operator,
-        operators.map(({ name }) => name),
-      )}`;
+      return `uses "${operator}", which is not among this run's conditions. ${suggest(operator, namesOf(operators))}`;
     if (steps.findIndex((step) => step.operator === operator) < place)
       return `uses ${operator} twice. Keep one of the two steps.`;
     const stray = Object.keys(parameters).find((given) => !spec.parameters.some(({ name }) => name === given));
-    if (stray)
-      return `gives ${operator} an unknown "${stray}". ${suggest(
-        stray,
-        spec.parameters.map(({ name }) => name),
-      )}`;
+    if (stray) return `gives ${operator} an unknown "${stray}". ${suggest(stray, namesOf(spec.parameters))}`;
     const wrong = spec.parameters.find(({ name, min, max, absent }) => {
       const value = parameters[name] ?? absent;
       return !(value >= min && value <= max);
@@ -123,7 +118,7 @@ export function checkRecipe(recipe: Recipe, operators: OperatorSpec[], maxLength
 }
 
 export function withoutExcluded<T extends OperatorSpec>(operators: T[], exclude: string[], unusable: string[]): T[] {
-  const known = [...new Set([...operators.map(({ family }) => family), ...operators.map(({ name }) => name)])];
+  const known = [...new Set([...operators.map(({ family }) => family), ...namesOf(operators)])];
   for (const word of exclude) {
     if (known.includes(word) || unusable.includes(word)) continue;
     throw new UserError(`search.exclude names "${word}", which is no family or operator. ${suggest(word, known)}`);

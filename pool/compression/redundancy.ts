@@ -1,5 +1,5 @@
 import { dot } from '../../core/statistics/algebra.js';
-import { range, ranked } from '../../core/util/arrays.js';
+import { range, ranked, tally } from '../../core/util/arrays.js';
 import type { Covariance } from './covariance.js';
 
 const ALIKE = { results: 0.95, text: 0.9 };
@@ -10,8 +10,7 @@ const MAX_CANDIDATES = 3000;
 
 /** Counts of words, scaled to length 1. */
 export function wordVector(text: string): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const word of text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []) counts.set(word, (counts.get(word) ?? 0) + 1);
+  const counts = tally(text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []);
   const length = Math.sqrt(dot([...counts.values()], [...counts.values()]));
   return new Map([...counts].map(([word, count]) => [word, count / length]));
 }

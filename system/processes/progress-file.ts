@@ -15,7 +15,7 @@ export interface LastProgress {
   slowestSeconds: number | null;
 }
 
-export const FILE_DESCRIPTOR = 4;
+const FILE_DESCRIPTOR = 4;
 const FILE_BYTES = 2048;
 const LONGEST_NAME = 300;
 

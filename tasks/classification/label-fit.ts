@@ -1,6 +1,6 @@
 import { NO_ANSWER } from '../../core/samples/scores.js';
 import { rate } from '../../core/statistics/index.js';
-import { ranked, sum } from '../../core/util/arrays.js';
+import { ranked, sum, tally } from '../../core/util/arrays.js';
 import { percent, shortList } from '../../core/util/format.js';
 
 interface LabelFit {
@@ -66,16 +66,9 @@ export function nearChanceLimit(classes: number): number {
   return Math.min(2.5 * chance + 0.02, chance + 0.15 * (1 - chance));
 }
 
-/** How often each class occurs. */
-export function countsOf(classes: number[]): Map<number, number> {
-  const counts = new Map<number, number>();
-  for (const each of classes) counts.set(each, (counts.get(each) ?? 0) + 1);
-  return counts;
-}
-
 /** The commonest class with its share, where that is clearly more than an even share. */
 export function skewOf(labels: number[], classes: number): { label: number; share: number } | null {
-  const [[label, count] = [0, 0]] = ranked([...countsOf(labels)], ([, times]) => times);
+  const [[label, count] = [0, 0]] = ranked([...tally(labels)], ([, times]) => times);
   const share = rate(count, labels.length);
   return share && share.low > 1.1 / classes ? { label, share: share.value } : null;
 }
@@ -87,9 +80,9 @@ const MIN_KAPPA = 0.1;
  * but true alarms, and Cohen's kappa one that raises many, so both have to be low.
  */
 export function ignoresRareClasses(labels: number[], predictions: number[], classes: number): boolean {
-  const [truths, answers] = [countsOf(labels), countsOf(predictions)];
+  const [truths, answers] = [tally(labels), tally(predictions)];
   if (labels.length - Math.max(...truths.values()) < MIN_SAMPLES_PER_LABEL) return false;
-  const hits = countsOf(labels.filter((label, i) => label === predictions[i]));
+  const hits = tally(labels.filter((label, i) => label === predictions[i]));
   const meanRecall = sum([...truths].map(([label, count]) => (hits.get(label) ?? 0) / count)) / truths.size;
   const blind = sum([...truths].map(([label, count]) => count * (answers.get(label) ?? 0))) / labels.length ** 2;
   const kappa = (accuracyOf(labels, predictions) - blind) / (1 - blind);

@@ -11,7 +11,7 @@ export const familyLeaders: Emitter = (generation) => {
   return {
     draw: () => {
       if (leaders.length === 0 || !random.chance(SHARE)) return null;
-      const leader = random.weighted(leaders, ({ recipe }) => priors.promise(priors.spec(recipe.steps[0])));
+      const leader = random.weighted(leaders, ({ recipe }) => priors.drawWeight(priors.spec(recipe.steps[0])));
       return childOf([leader], () => mutator.tune(leader.recipe.steps), generation);
     },
   };

@@ -11,7 +11,8 @@ const SCREENED = 8;
 /** New single steps, untried operators first. They keep the search from settling on one family. */
 export const singleSteps: Emitter = ({ number, space, random, population, priors, mutator, screen }) => {
   const untried = random.shuffled(space.operators.filter(({ name }) => !priors.record(name)));
-  const weightOf = (spec: OperatorSpec): number => priors.promise(spec) / (priors.record(spec.name)?.tries || 1) ** 0.3;
+  const weightOf = (spec: OperatorSpec): number =>
+    priors.drawWeight(spec) / (priors.record(spec.name)?.tries || 1) ** 0.3;
   const stepsOf = (spec: OperatorSpec): Step[] => {
     const steps = [mutator.drawStep(spec, random.chance(0.5) ? priors.record(spec.name)?.best.step : undefined)];
     if (space.settings.repair === false) return steps;

@@ -35,7 +35,7 @@ const NEWCOMER_SHARE = 0.15;
 /** A sample that so many recipes in a row cannot change validly is given up. */
 const MAX_MISSES = 30;
 
-/** Tries recipes on one sample, each at the edge of the gate for that very sample, and breeds from the best. */
+/** Tries recipes on one sample, each at the edge of the gate for that very sample, and mutates the best. */
 class RecipeSearch<Sample> {
   private best: { steps: Step[]; margin: number }[] = [];
   private readonly tried = new Set<string>();

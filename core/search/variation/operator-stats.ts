@@ -37,12 +37,12 @@ export function freedomOf({ parameters }: OperatorSpec): number {
 }
 
 export function recordSingles(
-  operatorStats: OperatorStats,
+  stats: OperatorStats,
   scored: Candidate[],
   newcomers: Set<string>,
   space: SearchSpace,
 ): OperatorStats {
-  const next = new Map(Object.entries(operatorStats));
+  const next = new Map(Object.entries(stats));
   for (const candidate of scored) {
     const { id, recipe, blocks, headroom } = candidate;
     if (recipe.steps.length > 1 || recipe.select) continue;
@@ -53,11 +53,8 @@ export function recordSingles(
     let reach = record?.reach ?? REACH.untried;
     if (blocks && best === own) {
       const room = allowedLoss(space.settings.minFidelity) / highLoss(blocks.moments, headroom);
-      reach = clamp(
-        strengthOf(step, specOf(step, space.operators)) * room ** (1 / LOSS_POWER),
-        REACH.least,
-        REACH.most,
-      );
+      const strength = strengthOf(step, specOf(step, space.operators));
+      reach = clamp(strength * room ** (1 / LOSS_POWER), REACH.least, REACH.most);
     }
     next.set(step.operator, { tries: (record?.tries ?? 0) + Number(newcomers.has(id)), reach, best });
   }
@@ -109,7 +106,7 @@ export class OperatorPriors {
   }
 
   /** Operators with much to vary, in families that do well, are worth more draws. */
-  promise(spec: OperatorSpec): number {
+  drawWeight(spec: OperatorSpec): number {
     return (0.05 + freedomOf(spec)) * ((this.gain(spec.name) + this.familyGain(spec.family)) / 2) ** 1.5;
   }
 

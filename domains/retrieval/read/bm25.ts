@@ -1,4 +1,4 @@
-import { sum } from '../../../core/util/arrays.js';
+import { sum, tally } from '../../../core/util/arrays.js';
 import { compareIds } from '../../../tasks/ranking/lists.js';
 import { termsOf } from '../terms.js';
 import type { Entry } from './entries.js';
@@ -54,10 +54,8 @@ export class Bm25 {
 
   private *weights(document: string): Generator<[Term, number]> {
     const terms = termsOf(document);
-    const counts = new Map<string, number>();
-    for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + 1);
     const saturation = K1 * (1 - B + (B * terms.length * this.documents) / this.totalLength);
-    for (const [term, count] of counts) {
+    for (const [term, count] of tally(terms)) {
       const known = this.terms.get(term);
       if (!known) continue;
       const rarity = Math.log(1 + (this.documents - known.documents + 0.5) / (known.documents + 0.5));

@@ -31,15 +31,15 @@ test("a caller's own emitter fills the places that it takes, and leaves the rest
   const own: Emitter = ({ number, random }) => ({
     draw: () => (number === 1 ? withoutParents({ steps: [step('blur0', random.next())] }, 'random') : null),
   });
-  const { born } = search(spaceWith({ generations: 2, population: 12 }), undefined, undefined, [own, mutation]);
-  expect(born.slice(0, 12).map(({ recipe }) => recipe.steps[0].operator)).toEqual(Array(12).fill('blur0'));
-  expect(born.slice(12).map(({ origin }) => origin)).toEqual(Array(12).fill('mutation'));
+  const { offspring } = search(spaceWith({ generations: 2, population: 12 }), undefined, undefined, [own, mutation]);
+  expect(offspring.slice(0, 12).map(({ recipe }) => recipe.steps[0].operator)).toEqual(Array(12).fill('blur0'));
+  expect(offspring.slice(12).map(({ origin }) => origin)).toEqual(Array(12).fill('mutation'));
 });
 
 test('emitters that need parents leave their places empty until there are some', () => {
   const space = spaceWith({ generations: 2, population: 4 });
   for (const emitters of [[crossover, mutation], [inCollectives([mutation])], [openEnded]]) {
-    const { born } = search(space, undefined, beginSearch(space, INHERITED, []), [seeds, ...emitters]);
-    expect(born.map(({ id }) => id)).toEqual(['1.0', '2.0', '2.1', '2.2', '2.3']);
+    const { offspring } = search(space, undefined, beginSearch(space, INHERITED, []), [seeds, ...emitters]);
+    expect(offspring.map(({ id }) => id)).toEqual(['1.0', '2.0', '2.1', '2.2', '2.3']);
   }
 });

@@ -114,12 +114,12 @@ describe('the surrogate', () => {
   });
 
   test('it loses trust while its forecasts are wrong, and regains it', () => {
-    const foretold = (sign: number) =>
+    const predicted = (sign: number) =>
       range(10).map((i) => ({ ...candidate(`${i}`, [step('blur0')]), estimate: i / 10, forecast: sign * i }));
     const newcomers = new Set(range(10).map(String));
-    let surrogateData = updateSurrogateData({ observations: [], skill: null }, foretold(-1), newcomers);
+    let surrogateData = updateSurrogateData({ observations: [], skill: null }, predicted(-1), newcomers);
     expect(isTrusted(surrogateData)).toBe(false);
-    for (const _ of range(2)) surrogateData = updateSurrogateData(surrogateData, foretold(1), newcomers);
+    for (const _ of range(2)) surrogateData = updateSurrogateData(surrogateData, predicted(1), newcomers);
     expect(isTrusted(surrogateData)).toBe(true);
   });
 });

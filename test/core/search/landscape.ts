@@ -147,7 +147,7 @@ export function search(
     state,
     asked,
     summaries,
-    born: uniqueBy(
+    offspring: uniqueBy(
       asked.flat().map(({ offspring }) => offspring),
       ({ id }) => id,
     ),

@@ -49,11 +49,11 @@ const spaces = fc
     samples,
   }));
 
-test('every bred recipe fits its operators and the length limit, and names parents that were born before it', () => {
+test('every bred recipe fits its operators and the length limit, and names parents that were made before it', () => {
   fc.assert(
     fc.property(spaces, (space) => {
       const ids = new Set<string>();
-      for (const { id, parents, recipe } of search(space).born) {
+      for (const { id, parents, recipe } of search(space).offspring) {
         expect(recipeSchema.safeParse(recipe).success && fitsOperators(recipe, space.operators)).toBe(true);
         expect(recipe.steps.length).toBeLessThanOrEqual(space.settings.maxLength);
         expect(!ids.has(id) && parents.every((parent) => ids.has(parent))).toBe(true);
@@ -155,7 +155,7 @@ test.each<Partial<SearchConfig>>([
   { collectives: true },
 ])('%j changes which recipes are bred', (setting) => {
   const bred = (settings: Partial<SearchConfig>) =>
-    search(spaceWith({ ...SHORT, phylogeny: true, ...settings })).born.map(({ recipe }) => recipe);
+    search(spaceWith({ ...SHORT, phylogeny: true, ...settings })).offspring.map(({ recipe }) => recipe);
   expect(bred(setting)).not.toEqual(bred({}));
 });
 
@@ -194,22 +194,24 @@ test('collectives are off by default, and so is phylogeny with one target', () =
 });
 
 test('another seed gives another search', () => {
-  expect(search(spaceWith(SHORT, 1)).born).not.toEqual(search(spaceWith(SHORT, 2)).born);
+  expect(search(spaceWith(SHORT, 1)).offspring).not.toEqual(search(spaceWith(SHORT, 2)).offspring);
 });
 
 test('selection rules and crossover appear only when asked for', () => {
-  const { born: plain } = search(spaceWith({ ...SHORT, crossoverRate: 0 }));
+  const { offspring: plain } = search(spaceWith({ ...SHORT, crossoverRate: 0 }));
   expect(plain.filter(({ recipe, origin }) => recipe.select || origin === 'crossover')).toEqual([]);
-  const { born } = search(spaceWith({ generations: 10, select: ['class', 'low-margin'] }));
-  expect(new Set(born.map(({ recipe }) => recipe.select?.kind))).toEqual(new Set([undefined, 'class', 'low-margin']));
+  const { offspring } = search(spaceWith({ generations: 10, select: ['class', 'low-margin'] }));
+  expect(new Set(offspring.map(({ recipe }) => recipe.select?.kind))).toEqual(
+    new Set([undefined, 'class', 'low-margin']),
+  );
 });
 
 test('inherited recipes that still fit are tried first, and once', () => {
   const space = spaceWith({ generations: 2, population: 8, maxLength: 1 });
   const fitting = { steps: [step('blur0')] };
   const unfit = [[step('gone')], [step('blur0', 7)], [step('blur0'), step('noise0')]].map((steps) => ({ steps }));
-  const { born } = search(space, undefined, beginSearch(space, [...unfit, fitting], []));
-  expect(born.filter(({ origin }) => origin === 'inherited')).toMatchObject([{ id: '1.0', recipe: fitting }]);
+  const { offspring } = search(space, undefined, beginSearch(space, [...unfit, fitting], []));
+  expect(offspring.filter(({ origin }) => origin === 'inherited')).toMatchObject([{ id: '1.0', recipe: fitting }]);
 });
 
 test('a search in which nothing passes the gate ends by itself', () => {
