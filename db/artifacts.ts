@@ -91,10 +91,9 @@ export class ArtifactStore {
   }
 
   async recordsIn(folder: string): Promise<string[]> {
-    const keys: string[] = [];
-    if (this.bucket) for await (const { key } of this.bucket.list(folder)) keys.push(key);
-    else
-      for (const name of await readdir(join(this.folder, folder)).catch(ifMissing([]))) keys.push(`${folder}/${name}`);
+    const keys = this.bucket
+      ? (await this.bucket.list(folder)).map(({ key }) => key)
+      : (await readdir(join(this.folder, folder)).catch(ifMissing([]))).map((name) => `${folder}/${name}`);
     return keys.filter((key) => key.endsWith('.json'));
   }
 
@@ -159,24 +158,22 @@ export class ArtifactStore {
     return JSON.parse(await readFile(await this.path(hash), 'utf8'));
   }
 
-  async *list(): AsyncIterable<ArtifactEntry> {
+  async list(): Promise<ArtifactEntry[]> {
     if (this.bucket) {
-      for await (const { key, ...entry } of this.bucket.list('blobs')) {
-        if (isHash(basename(key))) yield { hash: basename(key), ...entry };
-      }
-      return;
+      const objects = await this.bucket.list('blobs');
+      return objects.map(({ key, ...entry }) => ({ hash: basename(key), ...entry })).filter(({ hash }) => isHash(hash));
     }
     const paths = await readdir(join(this.folder, 'blobs'), { recursive: true }).catch(ifMissing([]));
+    const entries: ArtifactEntry[] = [];
     for (const hash of paths.map((path) => basename(path)).filter(isHash)) {
       const file = await stat(this.blobPath(hash)).catch(ifMissing(null));
-      if (file) yield { hash, bytes: file.size, modifiedAt: file.mtime };
+      if (file) entries.push({ hash, bytes: file.size, modifiedAt: file.mtime });
     }
+    return entries;
   }
 
   async hashes(): Promise<Hash[]> {
-    const hashes: Hash[] = [];
-    for await (const { hash } of this.list()) hashes.push(hash);
-    return hashes;
+    return (await this.list()).map(({ hash }) => hash);
   }
 
   /** Removing what is not there is no error. */

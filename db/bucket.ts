@@ -14,7 +14,7 @@ export interface BucketAddress {
   env: NodeJS.ProcessEnv;
 }
 
-export interface BucketEntry {
+interface BucketEntry {
   key: string;
   bytes: number;
   modifiedAt: Date;
@@ -127,16 +127,18 @@ export class Bucket {
     await this.ifThere((s3) => s3.deleteObject(this.place(key)));
   }
 
-  async *list(folder: string): AsyncIterable<BucketEntry> {
+  async list(folder: string): Promise<BucketEntry[]> {
     const { Bucket, Key: Prefix } = this.place(`${folder}/`);
+    const entries: BucketEntry[] = [];
     let ContinuationToken: string | undefined;
     do {
       const page = await this.call((s3) => s3.listObjectsV2({ Bucket, Prefix, ContinuationToken }));
       for (const { Key = '', Size = 0, LastModified = new Date() } of page.Contents ?? []) {
-        yield { key: Key.slice(this.address.prefix.length), bytes: Size, modifiedAt: LastModified };
+        entries.push({ key: Key.slice(this.address.prefix.length), bytes: Size, modifiedAt: LastModified });
       }
       ContinuationToken = page.NextContinuationToken;
     } while (ContinuationToken);
+    return entries;
   }
 
   private async uploadInParts(

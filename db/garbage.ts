@@ -79,7 +79,7 @@ export class GarbageFinder {
 
   async scan(): Promise<GarbageScan> {
     // The store is listed first: whichever run wrote a listed artifact then has its row in the snapshot.
-    const entries = await this.list();
+    const entries = await this.store.list();
     const rows = await readReferences(this.db);
     // An index is smaller than the chunks that it names, which then need no reading.
     for (const entry of entries.toSorted((a, b) => a.bytes - b.bytes)) await this.read(entry);
@@ -111,16 +111,10 @@ export class GarbageFinder {
 
   /** Removes those of `entries` that nobody has stored or recalled since they were listed, and returns them. */
   async sweep(entries: ArtifactEntry[]): Promise<ArtifactEntry[]> {
-    const times = new Map((await this.list()).map(({ hash, modifiedAt }) => [hash, modifiedAt.getTime()]));
+    const times = new Map((await this.store.list()).map(({ hash, modifiedAt }) => [hash, modifiedAt.getTime()]));
     const untouched = entries.filter(({ hash, modifiedAt }) => times.get(hash) === modifiedAt.getTime());
     for (const { hash } of untouched) await this.store.remove(hash);
     return untouched;
-  }
-
-  private async list(): Promise<ArtifactEntry[]> {
-    const entries: ArtifactEntry[] = [];
-    for await (const entry of this.store.list()) entries.push(entry);
-    return entries;
   }
 
   private async read({ hash, bytes }: ArtifactEntry): Promise<void> {

@@ -29,12 +29,8 @@ const isSearch = (runId: string, search: string): SQL | undefined =>
   and(eq(searches.runId, runId), eq(searches.search, search));
 
 export async function findSearch(db: Database, runId: string, search: string): Promise<SearchRow | undefined> {
-  return (
-    await db
-      .select({ ...getTableColumns(searches), version })
-      .from(searches)
-      .where(isSearch(runId, search))
-  )[0];
+  const columns = { ...getTableColumns(searches), version };
+  return (await db.select(columns).from(searches).where(isSearch(runId, search)))[0];
 }
 
 export async function getSearch(db: Database, runId: string, search: string): Promise<SearchRow> {

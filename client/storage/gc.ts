@@ -76,7 +76,7 @@ async function staleCopies(store: ArtifactStore, { kept, garbage }: GarbageScan)
   const stale: ArtifactEntry[] = [];
   if (!store.bucket) return stale;
   const listed = new Set(garbage.map(({ hash }) => hash));
-  for await (const entry of new ArtifactStore(store.folder).list()) {
+  for (const entry of await new ArtifactStore(store.folder).list()) {
     const isOld = entry.modifiedAt.getTime() < Date.now() - ABANDONED_MS;
     if (isOld && !kept.has(entry.hash) && !listed.has(entry.hash)) stale.push(entry);
   }

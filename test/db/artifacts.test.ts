@@ -24,7 +24,7 @@ function machine(variables: NodeJS.ProcessEnv = {}): ArtifactStore {
 }
 
 async function entryOf(store: ArtifactStore, hash: string): Promise<ArtifactEntry | undefined> {
-  for await (const entry of store.list()) if (entry.hash === hash) return entry;
+  return (await store.list()).find((entry) => entry.hash === hash);
 }
 
 describe.each([

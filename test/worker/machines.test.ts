@@ -8,7 +8,6 @@ import { startStack } from '../../client/stack/index.js';
 import { ArtifactStore } from '../../db/artifacts.js';
 import { processCounter } from '../../worker/process-count.js';
 import { freePorts, useS3 } from '../support/s3.js';
-import { collect } from '../support/scratch-files.js';
 import { asFlags, DEMO, QUICK, repoPath, useHome } from '../support/stack.js';
 
 const PATIENT = { timeout: 200_000, interval: 50 };
@@ -98,7 +97,7 @@ test('objects that are damaged in the bucket are made again by a client that has
   const fresh = { ...shared, AEB_HOME: join(client.folder, 'fresh') };
   const { artifacts, bucket } = readSettings(fresh);
   const store = new ArtifactStore(artifacts, bucket);
-  for (const { hash } of await collect(store.list())) {
+  for (const { hash } of await store.list()) {
     await store.bucket?.upload(`blobs/${hash.slice(0, 2)}/${hash}`, repoPath('LICENSE'));
   }
   const { mended, lost } = await client.json(['repair', 'spread'], fresh);

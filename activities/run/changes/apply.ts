@@ -80,11 +80,6 @@ export async function applyChange(context: RunContext, id: string, given: Change
   const change = changeSchema.parse(given);
   const earlier = await findChange(context.db, context.runId, id);
   if (earlier) return earlier.description;
-  return commitChange(
-    context.db,
-    context.runId,
-    id,
-    change.kind === 'target' ? await checkedRetarget(context, change) : change,
-    context.services.reviseConfig,
-  );
+  const checked = change.kind === 'target' ? await checkedRetarget(context, change) : change;
+  return commitChange(context.db, context.runId, id, checked, context.services.reviseConfig);
 }

@@ -50,13 +50,8 @@ export class RunEditor {
     const name = searchNames.round(round);
     const [plan, row] = [await results.get(kinds.searchPlan(name)), await findSearch(tx, run.id, name)];
     const isTrainedOn = (await results.get(kinds.roundStop(round)))?.reason === null;
-    return new RunEditor(
-      tx,
-      run,
-      revise,
-      round,
-      plan && row && !isTrainedOn ? { ...plan, name, state: row.state } : null,
-    );
+    const open = plan && row && !isTrainedOn ? { ...plan, name, state: row.state } : null;
+    return new RunEditor(tx, run, revise, round, open);
   }
 
   async weights({ kind: _kind, ...given }: ChangeOf<'weights'>): Promise<string> {
