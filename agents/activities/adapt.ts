@@ -1,4 +1,3 @@
-import type { RunContext } from '../../activities/context.js';
 import { finalistsUpTo } from '../../activities/round/index.js';
 import type { StopReason } from '../../core/result/schema.js';
 import { searchNames } from '../../core/run/search-names.js';
@@ -8,22 +7,19 @@ import { count, percent } from '../../core/util/format.js';
 import { kinds } from '../../db/kinds.js';
 import { type Adaptation, adaptationsOf, examplesOf } from '../adaptation/prompt.js';
 import { trainerOf, trainSolver } from '../adaptation/trainer.js';
-import { type AgentConfig, agentConfigOf } from '../config.js';
+import type { AgentConfig } from '../config.js';
 import { spendingOf } from '../db/episodes.js';
 import { agentKinds } from '../db/kinds.js';
-import { scoresOf, type TaskResult } from '../episodes/results.js';
-import type { EpisodeRunner } from '../episodes/runner.js';
+import { scoresOf } from '../episodes/results.js';
 import { fingerprintOf, specsOf, type TaskSpec, type Variant } from '../families/task-space.js';
 import { type Scoring, searchSpecs } from '../search/scoring.js';
 import { storeSolver } from '../solvers/stored.js';
 import { differences, present } from '../statistics/diagnosticity.js';
-import { allowanceOf, noteCut, perRound, SHARES } from './budget.js';
-import { openRunner, progressOf, solversOf } from './context.js';
+import { type AgentContext, SHARES } from './context.js';
 import { scoringOf } from './search.js';
 import { playSurvey } from './survey.js';
 
-function hardenOf({ config }: RunContext): NonNullable<AgentConfig['harden']> {
-  const { harden } = agentConfigOf(config);
+function hardenOf({ config: { harden } }: AgentContext): NonNullable<AgentConfig['harden']> {
   if (!harden) throw new Error('The run has no "harden" section.');
   return harden;
 }
@@ -35,36 +31,36 @@ function inTurns<T>(lists: T[][]): T[] {
 }
 
 /** The benchmark on which every round is measured: the first round's challenges with their held-out tasks. */
-async function benchmarkSpecs({ results }: RunContext): Promise<TaskSpec[]> {
+async function benchmarkSpecs({ results }: AgentContext): Promise<TaskSpec[]> {
   const confirmations = await results.series((place) => agentKinds.confirmation(searchNames.round(1), place), 0);
   return inTurns(confirmations.map(({ rows }) => rows.map(({ spec }) => spec)));
 }
 
-async function heldOutFingerprints(context: RunContext, runner: EpisodeRunner): Promise<Set<string>> {
+async function heldOutFingerprints(context: AgentContext): Promise<Set<string>> {
   const { rows } = await context.results.need(agentKinds.survey);
   const specs = [...(await benchmarkSpecs(context)), ...rows.map(({ spec }) => spec)];
-  const tasks = await Promise.all(specs.map((spec) => runner.task(spec)));
+  const tasks = await Promise.all(specs.map((spec) => context.runner.task(spec)));
   return new Set(tasks.map(fingerprintOf));
 }
 
-async function variantsOf(context: RunContext, scoring: Scoring, round: number): Promise<Variant[]> {
-  return Promise.all((await finalistsUpTo(context, round))[0].map(scoring.variantOf));
+async function variantsOf(context: AgentContext, scoring: Scoring, round: number): Promise<Variant[]> {
+  return Promise.all((await finalistsUpTo(context.run, round))[0].map(scoring.variantOf));
 }
 
 /** The worker that trains may not be the one that has greeted the agents. */
-export async function checkAdaptation(context: RunContext): Promise<void> {
-  const [runner, [solver]] = [await openRunner(context), await solversOf(context, 1)];
+export async function checkAdaptation(context: AgentContext): Promise<void> {
+  const [runner, [solver]] = [context.runner, await context.solvers(1)];
   if (hardenOf(context).method === 'trainer') trainerOf(runner.parts.agents, solver.agent);
   await runner.check([solver]);
 }
 
 /** Why no adaptation follows this round's search, if none does. */
-export async function decideAdaptation(context: RunContext, round: number): Promise<StopReason | null> {
+export async function decideAdaptation(context: AgentContext, round: number): Promise<StopReason | null> {
   const { reason } = await context.results.once(kinds.roundStop(round), async () => {
     if (round > hardenOf(context).rounds) return { reason: 'rounds' as const };
-    const isSpent = ((await allowanceOf(context, `before round ${round}`, 1))?.tokens ?? 1) === 0;
+    const isSpent = ((await context.allowance(`before round ${round}`, 1))?.tokens ?? 1) === 0;
     if (isSpent) return { reason: 'tokens' as const };
-    const [finalists] = await finalistsUpTo(context, round);
+    const [finalists] = await finalistsUpTo(context.run, round);
     if (finalists.length > 0) return { reason: null };
     const wasCutShort = await context.results.get(agentKinds.lastGeneration(searchNames.round(round)));
     return { reason: wasCutShort ? ('tokens' as const) : ('plateau' as const) };
@@ -73,13 +69,13 @@ export async function decideAdaptation(context: RunContext, round: number): Prom
 }
 
 /** Makes the ways in which the solver might go on, from the search split alone. */
-export async function adaptAgent(context: RunContext, round: number): Promise<void> {
+export async function adaptAgent(context: AgentContext, round: number): Promise<void> {
   await context.results.once(agentKinds.adaptations(round), async (): Promise<Adaptation[]> => {
-    context.progress({ phase: 'train', detail: `round ${round}, adapting the solver`, round });
+    context.run.progress({ phase: 'train', detail: `round ${round}, adapting the solver`, round });
     const [harden, scoring] = [hardenOf(context), await scoringOf(context, round)];
     const { runner, space } = scoring;
     const [solver] = scoring.solvers;
-    const [variants, heldOut] = [await variantsOf(context, scoring, round), await heldOutFingerprints(context, runner)];
+    const [variants, heldOut] = [await variantsOf(context, scoring, round), await heldOutFingerprints(context)];
     if (harden.method === 'prompt') {
       const results = variants.map((each) =>
         runner.play([solver], searchSpecs(each, space, space.settings.firstSamples ?? 0)),
@@ -91,7 +87,7 @@ export async function adaptAgent(context: RunContext, round: number): Promise<vo
     const examples = (await examplesOf(runner, specs.slice(0, harden.trainSamples), heldOut)).filter(
       (one) => one !== null,
     );
-    const folder = await context.store.workFolder(context.runId, `round-${round}`);
+    const folder = await context.run.store.workFolder(context.run.runId, `round-${round}`);
     const trained = await trainSolver(runner.parts, solver, examples, { round, folder });
     return [{ solver: trained, change: `training on ${count(examples.length)} worked examples` }];
   });
@@ -99,12 +95,12 @@ export async function adaptAgent(context: RunContext, round: number): Promise<vo
 
 /** The adaptation that does best on further tasks of the search split, unless all do worse than the solver as it is. */
 async function choose(
-  context: RunContext,
+  context: AgentContext,
   scoring: Scoring,
   round: number,
   adaptations: Adaptation[],
 ): Promise<Adaptation | null> {
-  const { runner, space } = scoring;
+  const { space } = scoring;
   const [[solver], [first]] = [scoring.solvers, adaptations];
   if (!first) return null;
   // A model that was trained in place has no earlier self to go back to.
@@ -113,34 +109,23 @@ async function choose(
   const specs = inTurns(
     variants.map((each, place) => specsOf(each, [space.seed, 'validation', place], space.settings.firstSamples ?? 0)),
   );
-  const allowance = await allowanceOf(context, `choice ${round}`, perRound(context, round, SHARES.adapt / 2));
-  const rows = await runner.play([solver, ...adaptations.map((each) => each.solver)], specs, {
-    allowance: allowance?.tokens,
-    onProgress: progressOf(context, 'train', `round ${round}, trying the adapted solver`),
-  });
-  if (rows.length < specs.length) await noteCut(context, `the adaptation of round ${round}`);
+  const allowance = await context.allowance(`choice ${round}`, context.perRound(round, SHARES.adapt / 2));
+  const rows = await context.play(
+    `the adaptation of round ${round}`,
+    [solver, ...adaptations.map((each) => each.solver)],
+    specs,
+    {
+      allowance: allowance?.tokens,
+      onProgress: context.showing('train', `round ${round}, trying the adapted solver`),
+    },
+  );
   const gainOf = (each: Adaptation): number =>
     mean(differences(scoresOf(rows, 1 + adaptations.indexOf(each)), scoresOf(rows, 0))) ?? -1;
   return ranked(adaptations, gainOf).find((each) => gainOf(each) >= 0) ?? null;
 }
 
-async function playBenchmark(
-  context: RunContext,
-  runner: EpisodeRunner,
-  { solver }: Adaptation,
-  round: number,
-): Promise<TaskResult[]> {
-  const specs = await benchmarkSpecs(context);
-  const rows = await runner.play([solver], specs, {
-    allowance: (await allowanceOf(context, `judgement ${round}`, perRound(context, round, SHARES.adapt)))?.tokens,
-    onProgress: progressOf(context, 'train', `round ${round}, scoring on held-out tasks`),
-  });
-  if (rows.length < specs.length) await noteCut(context, `the adaptation of round ${round}`);
-  return rows;
-}
-
 /** Keeps an adaptation or rolls it back, by the search split, and then reports on it from the held-out tasks. */
-export async function judgeAdaptation(context: RunContext, round: number): Promise<boolean> {
+export async function judgeAdaptation(context: AgentContext, round: number): Promise<boolean> {
   const { kept } = await context.results.once(agentKinds.judgement(round), async () => {
     const scoring = await scoringOf(context, round);
     const adaptations = await context.results.need(agentKinds.adaptations(round));
@@ -149,12 +134,21 @@ export async function judgeAdaptation(context: RunContext, round: number): Promi
       solver: scoring.solvers[0],
       change: adaptations[0]?.change ?? 'no failure to learn from',
     };
-    const rows = await playBenchmark(context, scoring.runner, outcome, round);
+    const allowance = await context.allowance(`judgement ${round}`, context.perRound(round, SHARES.adapt));
+    const rows = await context.play(
+      `the adaptation of round ${round}`,
+      [outcome.solver],
+      await benchmarkSpecs(context),
+      {
+        allowance: allowance?.tokens,
+        onProgress: context.showing('train', `round ${round}, scoring on held-out tasks`),
+      },
+    );
     const score = percent(mean(present(scoresOf(rows, 0))));
-    await context.note(
+    await context.run.note(
       `Round ${round} (${outcome.change}) was ${chosen ? 'kept' : 'not kept'}. Held-out score: ${score}.`,
     );
-    const spending = (await spendingOf(context.db, context.runId)).filter(
+    const spending = (await spendingOf(context.run.db, context.run.runId)).filter(
       ({ solver }) => solver === outcome.solver.name,
     );
     return { ...outcome, kept: chosen !== null, rows, tokens: sum(spending.map(({ tokens }) => tokens)) };
@@ -163,13 +157,13 @@ export async function judgeAdaptation(context: RunContext, round: number): Promi
 }
 
 /** The adapted solver takes the survey, which shows what its lessons do outside the challenges. */
-export async function surveyAdapted(context: RunContext): Promise<void> {
+export async function surveyAdapted(context: AgentContext): Promise<void> {
   const last = (await context.results.series(agentKinds.judgement, 1)).findLast(({ kept }) => kept);
   if (!last) return;
   const { solver } = last;
   await context.results.once(agentKinds.adaptedSurvey, async () => ({
     solver,
-    stored: await storeSolver(context.store, solver),
-    rows: await playSurvey(context, await openRunner(context), [solver], "the adapted solver's survey", SHARES.adapt),
+    stored: await storeSolver(context.run.store, solver),
+    rows: await playSurvey(context, [solver], "the adapted solver's survey", SHARES.adapt),
   }));
 }

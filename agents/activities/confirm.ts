@@ -1,4 +1,3 @@
-import type { RunContext } from '../../activities/context.js';
 import { recipeId } from '../../core/recipes/recipe.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { flipRateOf, objectiveOf } from '../../core/search/candidate.js';
@@ -7,7 +6,6 @@ import { range } from '../../core/util/arrays.js';
 import { asSentence } from '../../core/util/format.js';
 import { kinds } from '../../db/kinds.js';
 import { getSearch } from '../../db/searches.js';
-import { agentConfigOf } from '../config.js';
 import { agentKinds } from '../db/kinds.js';
 import { typicalFailures } from '../episodes/failures.js';
 import { failuresOf, scoredOf, successOf, type TaskResult, tokensOf } from '../episodes/results.js';
@@ -15,26 +13,25 @@ import type { EpisodeRunner } from '../episodes/runner.js';
 import { describeVariant, specsOf, type TaskSpec } from '../families/task-space.js';
 import type { AgentChallenge } from '../result.js';
 import { bestVariants, searchSpecs } from '../search/scoring.js';
-import { allowanceOf, noteCut, perRound, SHARES } from './budget.js';
-import { progressOf } from './context.js';
+import { type AgentContext, SHARES } from './context.js';
 import { scoringOf } from './search.js';
 
 const LONGEST_PROGRAM_SHOWN = 160;
 
 /** The finalists share one allowance, which an extended search gets anew. */
-async function confirmationAllowance(context: RunContext, round: number): Promise<number | undefined> {
+async function confirmationAllowance(context: AgentContext, round: number): Promise<number | undefined> {
   const search = searchNames.round(round);
-  const { generation } = await getSearch(context.db, context.runId, search);
-  const share = perRound(context, round, SHARES.confirm);
-  return (await allowanceOf(context, `${search}/${generation}/confirm`, share))?.tokens;
+  const { generation } = await getSearch(context.run.db, context.run.runId, search);
+  const share = context.perRound(round, SHARES.confirm);
+  return (await context.allowance(`${search}/${generation}/confirm`, share))?.tokens;
 }
 
 /** Fixes the challenges and their order on the search split. Returns how many there are. */
-export async function chooseVariants(context: RunContext, round: number): Promise<number> {
+export async function chooseVariants(context: AgentContext, round: number): Promise<number> {
   const search = searchNames.round(round);
   const { finalists } = await context.results.once(kinds.finalists(search), async () => {
     const { space } = await scoringOf(context, round);
-    const { state } = await getSearch(context.db, context.runId, search);
+    const { state } = await getSearch(context.run.db, context.run.runId, search);
     await confirmationAllowance(context, round);
     const finalists = bestVariants(state.candidates, space).map((candidate) => ({
       recipe: candidate.recipe,
@@ -60,7 +57,7 @@ async function describe(runner: EpisodeRunner, spec: TaskSpec): Promise<string> 
 }
 
 /** Plays one finalist on fresh tasks. Nothing is decided by the result. */
-export async function confirmVariant(context: RunContext, round: number, place: number): Promise<void> {
+export async function confirmVariant(context: AgentContext, round: number, place: number): Promise<void> {
   const search = searchNames.round(round);
   const { results } = context;
   await results.once(agentKinds.confirmation(search, place), async () => {
@@ -68,15 +65,14 @@ export async function confirmVariant(context: RunContext, round: number, place: 
     const { finalists } = await results.need(kinds.finalists(search));
     const { recipe, family, flipRate: searchFlipRate } = finalists[place];
     const [id, variant] = [recipeId(recipe), await variantOf(recipe)];
-    const specs = specsOf(variant, [space.seed, 'held-out', id], agentConfigOf(context.config).search.confirmSamples);
+    const specs = specsOf(variant, [space.seed, 'held-out', id], context.config.search.confirmSamples);
     const searched = await runner.play(solvers, searchSpecs(variant, space, space.settings.firstSamples ?? 0));
     const allowance = await confirmationAllowance(context, round);
-    const rows = await runner.play(solvers, specs, {
+    const rows = await context.play(`the confirmation of round ${round}`, solvers, specs, {
       allowance: allowance && allowance / finalists.length,
       known: Math.max(...searched.map((row) => tokensOf([row]))),
-      onProgress: progressOf(context, 'confirm', `${search}, confirming on fresh tasks`),
+      onProgress: context.showing('confirm', `${search}, confirming on fresh tasks`),
     });
-    if (rows.length < specs.length) await noteCut(context, `the confirmation of round ${round}`);
     const targets = range(solvers.length).map((solver) => figuresOf(rows, solver));
     const overTargets = (key: 'value' | 'low' | 'high'): number | null =>
       mean(targets.flatMap(({ flips }) => flips?.[key] ?? []));

@@ -1,4 +1,3 @@
-import type { RunContext } from '../../activities/context.js';
 import { finalistsUpTo } from '../../activities/round/index.js';
 import { openSearch, type SearchPosition } from '../../activities/search/begin.js';
 import { SearchWriter } from '../../activities/search/writer.js';
@@ -10,23 +9,20 @@ import type { SearchSpace } from '../../core/search/space.js';
 import { range } from '../../core/util/arrays.js';
 import { rejectedRecipes } from '../../db/changes.js';
 import { kinds } from '../../db/kinds.js';
-import { agentConfigOf } from '../config.js';
 import { agentKinds } from '../db/kinds.js';
 import { PROGRAM_FAMILY, TaskSpace, type Variant } from '../families/task-space.js';
 import { propose, trialsOf } from '../search/challenger.js';
 import { MALFORMED_REWARD } from '../search/reward.js';
 import { objectiveOf, type ScoredTrial, type Scoring, scoreTrials, spaceOf } from '../search/scoring.js';
-import { allowanceOf, noteCut, perRound, SHARES } from './budget.js';
-import { openRunner, solversOf } from './context.js';
+import { type AgentContext, SHARES } from './context.js';
 
 /** How many generations of its own programs a challenger is reminded of. */
 const REMEMBERED_GENERATIONS = 2;
 
-export async function scoringOf(context: RunContext, round: number): Promise<Scoring> {
-  const { results } = context;
-  const config = agentConfigOf(context.config);
+export async function scoringOf(context: AgentContext, round: number): Promise<Scoring> {
+  const { results, config } = context;
   const { space } = await results.need(kinds.searchPlan(searchNames.round(round)));
-  const [solvers, taskSpace] = [await solversOf(context, round), new TaskSpace(config.tasks)];
+  const [solvers, taskSpace] = [await context.solvers(round), new TaskSpace(config.tasks)];
   const variantOf = async ({ steps: [step] }: Recipe): Promise<Variant> => {
     if (step.operator !== PROGRAM_FAMILY) return taskSpace.variantOf(step);
     const { round, generation, slot } = step.parameters;
@@ -34,28 +30,30 @@ export async function scoringOf(context: RunContext, round: number): Promise<Sco
   };
   const objective = objectiveOf(config, round);
   return {
-    runner: await openRunner(context),
+    runner: context.runner,
     solvers,
     leaders: config.harden && objective === 'frontier' ? [0] : range(solvers.length),
     objective,
-    space: { ...space, rejected: config.search.challenger ? [] : await rejectedRecipes(context.db, context.run) },
+    space: {
+      ...space,
+      rejected: config.search.challenger ? [] : await rejectedRecipes(context.run.db, context.run.run),
+    },
     taskSpace,
     variantOf,
   };
 }
 
-export async function beginVariantSearch(context: RunContext, round: number): Promise<SearchPosition> {
-  const { results, request } = context;
-  const config = agentConfigOf(context.config);
-  const { length: solvers } = await solversOf(context, round);
+export async function beginVariantSearch(context: AgentContext, round: number): Promise<SearchPosition> {
+  const { results, config } = context;
+  const { length: solvers } = await context.solvers(round);
   await results.once(agentKinds.roundStart(round), async () => ({}));
-  const earlier = config.search.challenger ? [] : await finalistsUpTo(context, round - 1);
+  const earlier = config.search.challenger ? [] : await finalistsUpTo(context.run, round - 1);
   return openSearch(
-    context,
+    context.run,
     searchNames.round(round),
     async () => ({ baselines: [], space: spaceOf(config, round, solvers) }),
     {
-      inherited: earlier[0] ?? request.inherited,
+      inherited: earlier[0] ?? context.run.request.inherited,
       collected: [],
       injected: (await results.get(kinds.injected(round))) ?? [],
     },
@@ -64,7 +62,7 @@ export async function beginVariantSearch(context: RunContext, round: number): Pr
 
 /** The promotions that are due, and a trial for each new program that the sandbox has verified. */
 async function proposedTrials(
-  context: RunContext,
+  context: AgentContext,
   agent: string,
   { runner, space }: Scoring,
   state: SearchState,
@@ -95,7 +93,7 @@ function affordable(trials: Trial[], { queries }: SearchState, space: SearchSpac
 }
 
 async function recordRewards(
-  { results }: RunContext,
+  { results }: AgentContext,
   round: number,
   generation: number,
   scored: ScoredTrial[],
@@ -113,16 +111,16 @@ async function recordRewards(
 
 /** Scores the next generation. Where the budget cuts it short, it is the search's last. */
 async function scoreGeneration(
-  context: RunContext,
+  context: AgentContext,
   round: number,
   scoring: Scoring,
   state: SearchState,
 ): Promise<ScoredTrial[]> {
-  const { challenger } = agentConfigOf(context.config).search;
+  const { challenger } = context.config.search;
   const [search, generation] = [searchNames.round(round), state.generation + 1];
-  const whole = await allowanceOf(context, search, perRound(context, round, SHARES.search));
+  const whole = await context.allowance(search, context.perRound(round, SHARES.search));
   const leftAt = async (stage: string): Promise<number | undefined> => {
-    const now = await allowanceOf(context, `${search}/${generation}/${stage}`, 0);
+    const now = await context.allowance(`${search}/${generation}/${stage}`, 0);
     return whole && now && whole.spent + whole.tokens - now.spent;
   };
   const canPropose = challenger !== undefined && ((await leftAt('propose')) ?? 1) > 0;
@@ -136,22 +134,22 @@ async function scoreGeneration(
   const scored = await scoreTrials(scoring, trials ?? [], {
     allowance: await leftAt('score'),
     onProgress: (done) =>
-      context.progress({ phase: 'search', detail, generation, fraction: (generation - 1 + done) / generations }),
+      context.run.progress({ phase: 'search', detail, generation, fraction: (generation - 1 + done) / generations }),
   });
   if (challenger) await recordRewards(context, round, generation, scored);
   if (!trials || scored.length < trials.length) {
-    await noteCut(context, `the search of round ${round}`);
+    await context.noteCut(`the search of round ${round}`);
     await context.results.once(agentKinds.lastGeneration(search), async () => ({ generation }));
   }
   return scored;
 }
 
 /** Runs generations for a while. The agents' limits are each worker's own, so none is shared out. */
-export async function evolveVariants(context: RunContext, round: number): Promise<SearchPosition> {
+export async function evolveVariants(context: AgentContext, round: number): Promise<SearchPosition> {
   const search = searchNames.round(round);
-  const end = performance.now() + 1000 * context.services.settings.evolveSeconds;
+  const end = performance.now() + 1000 * context.run.services.settings.evolveSeconds;
   const scoring = await scoringOf(context, round);
-  const writer = await SearchWriter.open(context, search, scoring.space);
+  const writer = await SearchWriter.open(context.run, search, scoring.space);
   const isOver = async (): Promise<boolean> => {
     const last = await context.results.get(agentKinds.lastGeneration(search));
     return writer.isFinished || writer.state.generation >= (last?.generation ?? Infinity);

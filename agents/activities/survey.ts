@@ -1,21 +1,18 @@
-import type { RunContext } from '../../activities/context.js';
 import { expectedQueries } from '../../core/search/scheduler.js';
 import { sum } from '../../core/util/arrays.js';
 import { count, percentWithInterval } from '../../core/util/format.js';
 import { VERSION } from '../../system/package.js';
 import { trainerOf } from '../adaptation/trainer.js';
-import { type AgentConfig, agentConfigOf } from '../config.js';
+import type { AgentConfig } from '../config.js';
 import { agentKinds } from '../db/kinds.js';
 import { typicalFailures } from '../episodes/failures.js';
 import { isMeasuredOn, successOf, type TaskResult, tokensOf } from '../episodes/results.js';
-import type { EpisodeRunner } from '../episodes/runner.js';
 import { TaskSpace } from '../families/task-space.js';
 import { challengerOf } from '../search/challenger.js';
 import { spaceOf } from '../search/scoring.js';
 import { type Solver, temperatureWarnings } from '../solvers/solver.js';
-import { checksOf, fitMaps } from '../statistics/map-checks.js';
-import { allowanceOf, noteCut, SHARES } from './budget.js';
-import { openRunner, progressOf, solversOf } from './context.js';
+import { checksOf, fitMaps } from '../statistics/capability-map.js';
+import { type AgentContext, SHARES } from './context.js';
 
 /** A family's map mostly has one region to check. */
 function expectedEpisodes(config: AgentConfig): number {
@@ -29,21 +26,18 @@ function expectedEpisodes(config: AgentConfig): number {
 
 /** Plays the run's fixed draw of random tasks. */
 export async function playSurvey(
-  context: RunContext,
-  runner: EpisodeRunner,
+  context: AgentContext,
   solvers: Solver[],
   stage: string,
   share: number,
 ): Promise<TaskResult[]> {
-  const { tasks, seed } = agentConfigOf(context.config);
+  const { tasks, seed } = context.config;
   const specs = new TaskSpace(tasks).survey(seed, tasks.survey);
-  const allowance = (await allowanceOf(context, stage, share))?.tokens;
-  const rows = await runner.play(solvers, specs, { allowance, onProgress: progressOf(context, 'prepare', stage) });
-  if (rows.length < specs.length) await noteCut(context, stage);
-  return rows;
+  const allowance = (await context.allowance(stage, share))?.tokens;
+  return context.play(stage, solvers, specs, { allowance, onProgress: context.showing('prepare', stage) });
 }
 
-export interface AgentPlan {
+interface AgentPlan {
   model: string;
   searchAttributes: boolean;
   /** Whether the first agent adapts between rounds. */
@@ -51,66 +45,65 @@ export interface AgentPlan {
 }
 
 /** Fails unless each agent answers. */
-export async function greetAgents(context: RunContext): Promise<AgentPlan> {
-  const { results } = context;
-  const config = agentConfigOf(context.config);
-  const [runner, solvers] = [await openRunner(context), await solversOf(context, 1)];
+export async function greetAgents(context: AgentContext): Promise<AgentPlan> {
+  const { results, config, runner } = context;
+  const solvers = await context.solvers(1);
   await results.once(agentKinds.checked, async () => {
-    context.progress({ phase: 'prepare', detail: 'greeting the agents' });
+    context.run.progress({ phase: 'prepare', detail: 'greeting the agents' });
     if (config.harden?.method === 'trainer') trainerOf(runner.parts.agents, solvers[0].agent);
     const { challenger } = config.search;
     const temperatures = await runner.check([...solvers, ...(challenger ? [challengerOf(challenger)] : [])]);
     for (const warning of solvers.flatMap((solver, place) => temperatureWarnings(solver, temperatures[place])))
-      await context.note(warning, 'warning');
+      await context.run.note(warning, 'warning');
     return { versions: { aeb: VERSION, node: process.versions.node }, temperatures };
   });
-  await context.note(
+  await context.run.note(
     `Expected: about ${count(expectedEpisodes(config))} episodes, each one task for one agent.`,
     'info',
     'forecast',
   );
-  const { searchAttributes = false } = context.services;
+  const { searchAttributes = false } = context.run.services;
   return { model: solvers[0].name, searchAttributes, adapts: config.harden !== undefined };
 }
 
-export async function surveyAgents(context: RunContext): Promise<void> {
-  const { results } = context;
-  const config = agentConfigOf(context.config);
-  const [runner, solvers] = [await openRunner(context), await solversOf(context, 1)];
+export async function surveyAgents(context: AgentContext): Promise<void> {
+  const { results, config, runner } = context;
+  const solvers = await context.solvers(1);
   const { rows } = await results.once(agentKinds.survey, async () => {
-    const rows = await playSurvey(context, runner, solvers, 'the survey', SHARES.survey);
+    const rows = await playSurvey(context, solvers, 'the survey', SHARES.survey);
     return { rows, failures: await typicalFailures(runner, solvers, rows) };
   });
   for (const [place, { name }] of solvers.entries())
-    await context.note(
+    await context.run.note(
       isMeasuredOn(rows, place)
         ? `${name} solves ${percentWithInterval(successOf(rows, place))} of the survey's tasks.`
         : `${name} is not measured: under half of its survey could be scored.`,
     );
   const perEpisode = tokensOf(rows) / Math.max(1, sum(rows.map(({ played }) => played.length)));
   if (config.budget.tokens === undefined)
-    await context.note(
+    await context.run.note(
       `At the survey's rate, the run takes about ${count(expectedEpisodes(config) * perEpisode)} tokens; budget.tokens sets a limit.`,
       'info',
       'tokens',
     );
 }
 
-export async function mapCapabilities(context: RunContext): Promise<void> {
-  const { tasks, seed } = agentConfigOf(context.config);
+export async function mapCapabilities(context: AgentContext): Promise<void> {
+  const { tasks, seed } = context.config;
   const stage = 'the check of the maps';
   await context.results.once(agentKinds.maps, async () => {
-    const [runner, solvers] = [await openRunner(context), await solversOf(context, 1)];
+    const solvers = await context.solvers(1);
     const { rows: survey } = await context.results.need(agentKinds.survey);
     const taskSpace = new TaskSpace(tasks);
     const maps = fitMaps(taskSpace, survey, solvers.length, tasks.threshold);
     const checks = checksOf(taskSpace, maps, seed, tasks.checks);
-    let left = (await allowanceOf(context, stage, SHARES.maps))?.tokens;
+    let left = (await context.allowance(stage, SHARES.maps))?.tokens;
     let episodes = 0;
     for (const [done, { map, solver, region, specs }] of checks.entries()) {
-      context.progress({ phase: 'prepare', detail: stage, fraction: done / checks.length });
-      const rows = await runner.play([solvers[solver]], specs, { allowance: left && left / (checks.length - done) });
-      if (rows.length < specs.length) await noteCut(context, stage);
+      context.run.progress({ phase: 'prepare', detail: stage, fraction: done / checks.length });
+      const rows = await context.play(stage, [solvers[solver]], specs, {
+        allowance: left && left / (checks.length - done),
+      });
       maps[map].targets[solver][region] = successOf(rows, 0);
       left &&= left - tokensOf(rows);
       episodes += rows.length;

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { type OpenedCollection, type ScoringOptions, settingsFor } from '../../collections/replay/open.js';
 import { type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from '../../collections/replay/result.js';
 import type { Rate } from '../../core/statistics/index.js';
-import { groupBy } from '../../core/util/arrays.js';
+import { tally } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
 import { readConfig } from '../../engine/config-file.js';
@@ -37,11 +37,8 @@ async function checkTasks(runner: EpisodeRunner, tasks: ListedTask[]): Promise<v
 }
 
 function unscoredWarnings({ name }: Solver, rows: TaskResult[]): string[] {
-  const causes = groupBy(
-    rows.flatMap(({ played }) => played[0].unscored ?? []),
-    (cause) => cause,
-  );
-  const unscored = Object.fromEntries([...causes].map(([cause, { length }]) => [cause, length]));
+  const causes = tally(rows.flatMap(({ played }) => played[0].unscored ?? []));
+  const unscored = Object.fromEntries(causes);
   return causes.size > 0 ? [describeUnscored({ model: name, episodes: rows.length, unscored })] : [];
 }
 

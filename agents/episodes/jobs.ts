@@ -8,7 +8,7 @@ import { estimateTokens } from '../solvers/caller.js';
 import { scriptedAgent } from '../solvers/scripted/index.js';
 import type { ScriptedSettings } from '../solvers/solver.js';
 
-export interface WantedCall extends Call {
+interface WantedCall extends Call {
   messages: Message[];
 }
 

@@ -21,8 +21,7 @@ import {
 } from '../statistics/diagnosticity.js';
 import { selfImprovement } from '../statistics/improvement.js';
 import { meanScore } from '../statistics/kernel.js';
-import type { Participant } from './participants.js';
-import type { AgentRecord } from './record.js';
+import type { AgentRecord, Participant } from './record.js';
 
 const MOST_VARIANTS = 500;
 

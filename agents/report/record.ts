@@ -3,14 +3,18 @@ import type { StoredModel } from '../../core/samples/target.js';
 import type { SearchState } from '../../core/search/scheduler.js';
 import type { Database } from '../../db/database.js';
 import { kinds } from '../../db/kinds.js';
-import { StoredResults } from '../../db/results.js';
+import { type ResultKey, StoredResults } from '../../db/results.js';
 import { findSearch, historyOf } from '../../db/searches.js';
 import { type CommonRecord, readSnapshot, type SearchProgress } from '../../report/run-facts.js';
+import { agentConfigOf } from '../config.js';
 import { type Spending, spendingOf } from '../db/episodes.js';
 import { agentKinds, type Confirmation, type Judgement } from '../db/kinds.js';
 import type { TaskResult } from '../episodes/results.js';
-import { type CapabilityMap, challengeSchema, type ProposalResult, type TypicalFailure } from '../result.js';
-import type { SentTemperature, Solver } from '../solvers/solver.js';
+import { challengeSchema, type ProposalResult } from '../result.js';
+import { type Solver, solverOf } from '../solvers/solver.js';
+
+type Kinds = typeof agentKinds;
+type Stored<Kind extends keyof Kinds> = Kinds[Kind] extends ResultKey<infer T> ? T | null : never;
 
 interface RoundRecord {
   search: SearchProgress;
@@ -22,14 +26,12 @@ interface RoundRecord {
 
 /** Everything that is stored about a run of agents, as of one moment. */
 export interface AgentRecord extends CommonRecord {
-  versions: Record<string, string>;
-  /** What the user's models really get, in their order. */
-  temperatures: SentTemperature[];
-  survey: { rows: TaskResult[]; failures: TypicalFailure[] } | null;
-  mapped: { maps: CapabilityMap[]; episodes: number } | null;
+  checked: Stored<'checked'>;
+  survey: Stored<'survey'>;
+  mapped: Stored<'maps'>;
   rounds: RoundRecord[];
   judgements: Judgement[];
-  adapted: { stored: StoredModel; solver: Solver; rows: TaskResult[] } | null;
+  adapted: Stored<'adaptedSurvey'>;
   spending: Spending[];
 }
 
@@ -61,10 +63,9 @@ async function readRounds(db: Database, runId: string, rejected: Set<string>): P
 export function readAgentRecord(db: Database, runId: string): Promise<AgentRecord> {
   return readSnapshot(db, runId, async (tx, rejected) => {
     const results = new StoredResults(tx, runId);
-    const [checked, rounds] = [await results.get(agentKinds.checked), await readRounds(tx, runId, rejected)];
+    const rounds = await readRounds(tx, runId, rejected);
     return {
-      versions: checked?.versions ?? {},
-      temperatures: checked?.temperatures ?? [],
+      checked: await results.get(agentKinds.checked),
       survey: await results.get(agentKinds.survey),
       mapped: await results.get(agentKinds.maps),
       rounds,
@@ -74,4 +75,32 @@ export function readAgentRecord(db: Database, runId: string): Promise<AgentRecor
       spending: await spendingOf(tx, runId),
     };
   });
+}
+
+/** A model of the result, with its column in the survey and in the challenges' rows. */
+export interface Participant {
+  name: string;
+  group: 'original' | 'hardened';
+  solver: Solver;
+  stored: StoredModel;
+  survey: TaskResult[];
+  evolved: TaskResult[];
+  column: number;
+}
+
+/** The user's agents once the survey is done, and then the adapted solver. */
+export function participantsOf({ run: { request }, rounds, survey, adapted, judgements }: AgentRecord): Participant[] {
+  if (!survey) return [];
+  const evolved = rounds[0]?.collection.flatMap(({ rows }) => rows) ?? [];
+  const originals = agentConfigOf(request.config).models.map((model, column): Participant => {
+    const { name, stored } = request.models[column];
+    return { name, solver: solverOf(model), stored, group: 'original', survey: survey.rows, evolved, column };
+  });
+  if (!adapted) return originals;
+  const { solver, stored, rows } = adapted;
+  const held = judgements.at(-1)?.rows ?? [];
+  return [
+    ...originals,
+    { name: `${solver.name}-hardened`, solver, stored, group: 'hardened', survey: rows, evolved: held, column: 0 },
+  ];
 }

@@ -10,15 +10,15 @@ import type { AgentResult, Usage } from '../result.js';
 import { describeSolver } from '../solvers/solver.js';
 import { describeUnscored } from '../statistics/unscored.js';
 import { findingsOf } from './findings.js';
-import { type Participant, participantsOf } from './participants.js';
 import type { AgentRecord } from './record.js';
+import { type Participant, participantsOf } from './record.js';
 import { summaryOf } from './verdict.js';
 
 const WORRYING_SHARE = 0.05;
 
 async function modelResult(
   { name, group, solver, stored, survey, column }: Participant,
-  { temperatures }: AgentRecord,
+  { checked }: AgentRecord,
   store: ArtifactStore,
 ): Promise<AgentResult['models'][number]> {
   const clean = rateOrBound(survey, column, ({ solved }) => solved);
@@ -27,7 +27,7 @@ async function modelResult(
     group,
     file: await store.modelPath(stored),
     sha256: stored.files[stored.main],
-    preprocessing: { description: describeSolver(solver, temperatures[column]) },
+    preprocessing: { description: describeSolver(solver, checked?.temperatures[column]) },
     cleanAccuracy: clean?.value ?? null,
     clean,
   };
@@ -92,7 +92,7 @@ export async function agentResultOf(record: AgentRecord, store: ArtifactStore): 
     },
     cost: costOf(record),
     notes: [...facts.notes, ...tasks.usage.flatMap(unscoredWarning)],
-    versions: record.versions,
+    versions: record.checked?.versions ?? {},
     tasks,
   };
   return { ...figures, verdict: { outcome: null, summary: summaryOf(figures) } };

@@ -1,10 +1,9 @@
 import type { Rate } from '../../core/statistics/index.js';
 import { ranked, sum } from '../../core/util/arrays.js';
-import { count, percent, percentWithInterval } from '../../core/util/format.js';
+import { count, differenceWithInterval, percent, percentWithInterval } from '../../core/util/format.js';
 import { type Table, withoutEmptyColumns } from '../../report/tables.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
 import type { AgentResult, Findings, Standing } from '../result.js';
-import { signedPoints } from './verdict.js';
 
 /** A table with its words, for the terminal, the Markdown summary and the page alike. */
 export interface TitledTable extends Table {
@@ -50,7 +49,7 @@ export function neighbourTable({ neighbours }: Findings): TitledTable {
     rows: neighbours.map(({ better, worse, survey, evolved }) => [
       `${better} less ${worse}`,
       ...[survey, evolved].flatMap(({ difference, tasksNeeded }) => [
-        signedPoints(difference),
+        differenceWithInterval(difference),
         difference ? needed(tasksNeeded) : 'n/a',
       ]),
     ]),
@@ -97,7 +96,7 @@ export function mapCheckTable({ maps, standings, threshold }: Findings): TitledT
 }
 
 export function improvementTable({ improvement }: Findings): TitledTable {
-  const coefficient = signedPoints(improvement?.coefficient ?? null);
+  const coefficient = differenceWithInterval(improvement?.coefficient ?? null);
   return {
     title: 'Self-improvement',
     note: `On the first round's held-out tasks. The coefficient, the slope of these scores, is ${coefficient} points a round.`,

@@ -1,15 +1,9 @@
 import type { Estimate } from '../../core/statistics/index.js';
-import { count, percent, percentWithInterval, shortList } from '../../core/util/format.js';
+import { count, differenceWithInterval, percent, percentWithInterval, shortList } from '../../core/util/format.js';
 import { flipRateWithInterval } from '../../report/verdict.js';
 import type { AgentResult, Findings } from '../result.js';
 
 type Figures = Omit<AgentResult, 'verdict'>;
-
-/** A difference of scores in points, with its interval. */
-export function signedPoints(estimate: Estimate | null): string {
-  const signed = (share: number): string => `${share > 0 ? '+' : ''}${percent(share).slice(0, -1)}`;
-  return estimate ? `${signed(estimate.value)} (${signed(estimate.low)} to ${signed(estimate.high)})` : 'n/a';
-}
 
 function order({ standings, ranking, families }: Findings): string {
   const scoreOf = (name: string): Estimate | null => standings.find(({ model }) => model === name)?.score ?? null;
@@ -57,7 +51,7 @@ function improvement({ improvement }: Findings, name: string): string[] {
   const { low, high } = improvement.coefficient;
   const judgement = low > 0 ? 'improves' : high < 0 ? 'gets worse' : 'does not improve beyond noise';
   return [
-    `Between rounds ${name} ${judgement}: ${signedPoints(improvement.coefficient)} points a round on held-out tasks.`,
+    `Between rounds ${name} ${judgement}: ${differenceWithInterval(improvement.coefficient)} points a round on held-out tasks.`,
   ];
 }
 

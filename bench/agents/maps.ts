@@ -1,6 +1,5 @@
 import { successOf } from '../../agents/episodes/results.js';
-import { cellOf } from '../../agents/statistics/capability-map.js';
-import { fitMaps } from '../../agents/statistics/map-checks.js';
+import { cellOf, fitMaps } from '../../agents/statistics/capability-map.js';
 import { groupBy, range } from '../../core/util/arrays.js';
 import { count, percent } from '../../core/util/format.js';
 import { scoringFor } from './evolve.js';

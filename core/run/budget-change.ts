@@ -35,6 +35,8 @@ export function changeBudget(
   if (!harden || !change.rounds) return { limits, harden };
   if (change.kind === 'budget') return { limits, harden: { ...harden, rounds: change.rounds } };
   const rounds = change.rounds + (standing.hasStopped ? standing.round - 1 : harden.rounds);
+  // Not every kind of run has the rules below.
+  if (harden.patience === undefined) return { limits, harden: { ...harden, rounds } };
   // Rounds that were asked for by name are not to be cut short by the rules that ended the hardening.
   return { limits, harden: { ...harden, rounds, maxMinutes: undefined, patience: Math.max(harden.patience, rounds) } };
 }

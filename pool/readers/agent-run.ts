@@ -1,7 +1,7 @@
 import type { TaskResult } from '../../agents/episodes/results.js';
 import { describeVariant, taskId } from '../../agents/families/task-space.js';
-import { participantsOf } from '../../agents/report/participants.js';
 import type { AgentRecord } from '../../agents/report/record.js';
+import { participantsOf } from '../../agents/report/record.js';
 import { familyTag } from '../results/query.js';
 import { addSample, checkedName, type ReadContext } from './context.js';
 
