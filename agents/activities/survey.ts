@@ -37,7 +37,7 @@ export async function playSurvey(
   return context.play(stage, solvers, specs, { allowance, onProgress: context.showing('prepare', stage) });
 }
 
-interface AgentPlan {
+export interface AgentPlan {
   model: string;
   searchAttributes: boolean;
   /** Whether the first agent adapts between rounds. */
