@@ -18,7 +18,7 @@ import { degreeBands, nodeHash } from '../domains/graph/read/source.js';
 import { type Edit, viewSchema } from '../domains/graph/view.js';
 import { writeTrainingFiles } from '../examples/graph/training.js';
 import { runPython } from '../examples/table/scikit.js';
-import { Session } from '../models/onnx/session.js';
+import { loadOnnx } from '../models/onnx/session.js';
 import { packagePath } from '../system/package.js';
 import { providePython } from '../system/programs/python.js';
 import { dataFolder, goal, onFreshStack, outPath } from './harness.js';
@@ -43,7 +43,7 @@ async function peersOf({ file, preprocessing }: ModelResult): Promise<Record<str
   const heldOut = testNodes.filter((node) => isHeldOut(sampleKey(nodeHash(ids[node])), 0));
   const bands = degreeBands(stored);
   const parts = [heldOut, ...BANDS.map((band) => heldOut.filter((node) => bands[node] === band))];
-  const session = await Session.open(file, 'model');
+  const session = await loadOnnx(file, 'model');
   const model = await graphPredictor(session, graph, encodingSchema.parse(preprocessing.encoding), 'logits');
   // As in a run, a node counts if it is right both clean and changed.
   const accuracies = async (edit: Edit | null): Promise<number[]> => {

@@ -1,7 +1,7 @@
 import { isHubName, resolveModel } from '../hub.js';
 import type { ModelKind } from '../model.js';
 import { findModelFiles } from './model-files.js';
-import { Session } from './session.js';
+import { loadOnnx } from './session.js';
 
 /** An ONNX file: on this machine, or on Hugging Face, from where it is downloaded on first use. */
 export const onnx: ModelKind = {
@@ -9,5 +9,5 @@ export const onnx: ModelKind = {
   matches: () => true,
   find: async (source, { companions = [], ...options }) =>
     findModelFiles(await resolveModel(source, companions, options), companions),
-  load: Session.open,
+  load: loadOnnx,
 };

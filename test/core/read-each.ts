@@ -8,7 +8,7 @@ import { loadConfig } from '../../engine/config-file.js';
 import { readClassNames } from '../../files/class-names.js';
 import { loadTable } from '../../files/tables/load.js';
 import { findModelFiles } from '../../models/onnx/model-files.js';
-import { Session } from '../../models/onnx/session.js';
+import { loadOnnx } from '../../models/onnx/session.js';
 import { readTokenizerFiles } from '../../models/text/tokenizer-files.js';
 import { readFiles } from '../../pool/readers/index.js';
 
@@ -17,7 +17,7 @@ const READ: Record<string, (path: string) => Promise<unknown>> = {
   collection: (path) => readCollection(dirname(path)),
   classes: readClassNames,
   tokenizer: (path) => readTokenizerFiles(dirname(path), 'model'),
-  model: (path) => findModelFiles(path).then(() => Session.open(path, 'model')),
+  model: (path) => findModelFiles(path).then(() => loadOnnx(path, 'model')),
   image: decodeFile,
   images: openImageSource,
   table: loadTable,

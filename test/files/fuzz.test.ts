@@ -10,7 +10,7 @@ import { readGraph } from '../../domains/graph/read/index.js';
 import { domainNamed } from '../../domains/index.js';
 import { parseJson } from '../../files/json.js';
 import { findModelFiles } from '../../models/onnx/model-files.js';
-import { Session } from '../../models/onnx/session.js';
+import { loadOnnx } from '../../models/onnx/session.js';
 import { altered, damaged, expectReadOrRefused } from '../support/damage.js';
 import { npyFile, picture, viewOf } from '../support/image-data.js';
 import { classifier, zipMapModel } from '../support/onnx-models.js';
@@ -77,7 +77,7 @@ test.each([
   await expectReadOrRefused(damaged(files['model.onnx']), 100, async (bytes) => {
     writeFileSync(path, bytes);
     await findModelFiles(path);
-    await (await Session.open(path, 'model')).close();
+    await (await loadOnnx(path, 'model')).close();
   });
 });
 

@@ -6,7 +6,7 @@ import { shrinkCollection } from '../../collections/shrink.js';
 import { storedModelSchema } from '../../core/run/changes.js';
 import { fileInside } from '../../files/inside.js';
 import { findModelFiles } from '../../models/onnx/model-files.js';
-import { Session } from '../../models/onnx/session.js';
+import { loadOnnx } from '../../models/onnx/session.js';
 import { within } from '../engine/support.js';
 import { readAll } from '../support/image-data.js';
 import { classifier, zipMapModel } from '../support/onnx-models.js';
@@ -105,7 +105,7 @@ test('a model that is rewritten before it loads still takes its weights from its
     'model.onnx': zipMapModel([0, 1, 2], 'w.data'),
     'w.data': new Uint8Array(Float32Array.of(1, 2, 3).buffer),
   });
-  const session = await Session.open(join(folder, 'model.onnx'), 'model');
+  const session = await loadOnnx(join(folder, 'model.onnx'), 'model');
   const [row] = await session.rows({ X: { data: Float32Array.of(10, 20, 30), shape: [1, 3] } }, 'output_probability');
   expect([...row]).toEqual([11, 22, 33]);
 });

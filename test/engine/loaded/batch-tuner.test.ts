@@ -3,7 +3,7 @@ import type { Row } from '../../../core/samples/scores.js';
 import { chunks, range } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 import { BatchTuner } from '../../../engine/loaded/batch-tuner.js';
-import { Session } from '../../../models/onnx/session.js';
+import { loadOnnx } from '../../../models/onnx/session.js';
 import { node, onnxFile, value, weight } from '../../support/onnx-models.js';
 import { fileWith } from '../../support/scratch-files.js';
 
@@ -15,7 +15,7 @@ const calls = range(400).map(() => range(random.int(65)).map(() => numbers(WIDTH
 
 async function modelOf(nodes: object[], weights: object[] = []): Promise<(batch: Float32Array[]) => Promise<Row[]>> {
   const [inputs, outputs] = ['x', 'y'].map((name) => [value(name, 'float32', ['n', WIDTH])]);
-  const session = await Session.open(fileWith('model.onnx', onnxFile({ inputs, outputs, nodes, weights })), 'model');
+  const session = await loadOnnx(fileWith('model.onnx', onnxFile({ inputs, outputs, nodes, weights })), 'model');
   return (batch) =>
     session.rows(
       { x: { data: Float32Array.from(batch.flatMap((row) => [...row])), shape: [batch.length, WIDTH] } },

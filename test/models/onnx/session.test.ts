@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { scoreOutput } from '../../../core/samples/tensors.js';
 import { chunks, range } from '../../../core/util/arrays.js';
-import { Session } from '../../../models/onnx/session.js';
+import { loadOnnx } from '../../../models/onnx/session.js';
 import { ELEMENT, node, onnxFile, value, weight, zipMapModel } from '../../support/onnx-models.js';
 import { expectRefusal, fileWith } from '../../support/scratch-files.js';
 
@@ -19,7 +19,7 @@ async function throughReshape(batch: number | string, shape: number[], samples: 
       ),
     ],
   });
-  const session = await Session.open(fileWith('model.onnx', model), 'model');
+  const session = await loadOnnx(fileWith('model.onnx', model), 'model');
   onTestFinished(() => session.close());
   const rows = await session.rows({ x: { data: Float32Array.from(range(3 * samples)), shape: [samples, 3] } }, 'y');
   return rows.map((row) => [...row]);
@@ -47,7 +47,7 @@ test('an operator that ONNX Runtime lacks is refused by name', () => {
     nodes: [node('Homemade', ['x'], 'y')],
     outputs: [value('y', 'float32', [1])],
   });
-  return expectRefusal(Session.open(fileWith('model.onnx', model), 'mine'), /cannot load mine.*Homemade/s);
+  return expectRefusal(loadOnnx(fileWith('model.onnx', model), 'mine'), /cannot load mine.*Homemade/s);
 });
 
 test('the scores are the only float output, or the one named like scores, or the one asked for', () => {
@@ -64,8 +64,8 @@ test('the scores are the only float output, or the one named like scores, or the
   expect(() => pick({ prediction: 'int64' })).toThrow(/no output with class scores/);
 });
 
-async function opened(model: Uint8Array): Promise<Session> {
-  const session = await Session.open(fileWith('model.onnx', model), 'model');
+async function opened(model: Uint8Array): ReturnType<typeof loadOnnx> {
+  const session = await loadOnnx(fileWith('model.onnx', model), 'model');
   onTestFinished(() => session.close());
   return session;
 }
