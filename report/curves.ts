@@ -6,6 +6,7 @@ import { percent, percentWithInterval } from '../core/util/format.js';
 import { breakingPointOf } from '../core/verdict/curves.js';
 import type { RunRecord } from './record.js';
 import type { Table } from './tables.js';
+import { tableOf } from './tables.js';
 import { wordsOf } from './words.js';
 
 /** Where a curve breaks if the user has set no limit. */
@@ -54,21 +55,13 @@ export function describeBreak({ breakingPoint, parameter, unit, points, limit }:
 
 export function curveTable(result: RunResult): Table {
   const curves = curvesFor(result, result.verdict.model);
-  return {
-    head: [
-      'Operator',
-      `Breaking point (${percent(curves[0]?.limit ?? USUAL_LIMIT)})`,
-      `${wordsOf(result).flipRate}, at most`,
-      'At',
-    ],
-    rows: curves.map((curve) => {
-      const { flipRate: value, interval, value: at } = highestPoint(curve);
-      return [
-        `${curveTitle(curve)}${curve.synthetic ? ' (synthetic)' : ''}`,
-        describeBreak(curve),
-        percentWithInterval({ value, low: interval[0], high: interval[1] }),
-        curve.parameter === null ? '' : String(at),
-      ];
-    }),
-  };
+  return tableOf(curves, {
+    Operator: (curve) => `${curveTitle(curve)}${curve.synthetic ? ' (synthetic)' : ''}`,
+    [`Breaking point (${percent(curves[0]?.limit ?? USUAL_LIMIT)})`]: describeBreak,
+    [`${wordsOf(result).flipRate}, at most`]: (curve) => {
+      const { flipRate: value, interval } = highestPoint(curve);
+      return percentWithInterval({ value, low: interval[0], high: interval[1] });
+    },
+    At: (curve) => (curve.parameter === null ? '' : String(highestPoint(curve).value)),
+  });
 }

@@ -12,7 +12,7 @@ import {
 import { changeByGroup, cleanByGroup, mostFlipped } from '../core/verdict/fairness.js';
 import { positiveClassOf } from '../tasks/classes.js';
 import type { RunRecord } from './record.js';
-import { modelName, type Table, withoutEmptyColumns } from './tables.js';
+import { modelName, type Table, tableOf, withoutEmptyColumns } from './tables.js';
 
 /** Of one column, the largest. The result has them all. */
 const GROUPS_SHOWN = 12;
@@ -132,86 +132,60 @@ export function fairnessVerdict({ fairness }: RunResult): string[] {
 /** The first model's groups, clean and under the first challenge. */
 export function groupTable({ fairness }: RunResult): Table {
   const changed = fairness?.challenges[0]?.targets[0].columns ?? [];
-  const rows = (fairness?.models[0].columns ?? []).flatMap(({ column, groups, worst, supported }) =>
-    groups
-      .filter(
-        ({ name }, place) =>
-          place < GROUPS_SHOWN ||
-          name === worst ||
-          supported.some(({ lower, higher }) => name === lower.name || name === higher.name),
-      )
-      .map((group) => {
-        const own = changed.find((each) => each.column === column)?.groups.find(({ name }) => name === group.name);
-        const rates = [group.positiveRate, group.truePositiveRate, group.falsePositiveRate];
-        return [
-          `${column} = ${group.name}`,
-          count(group.size),
-          percentWithInterval(group.accuracy),
-          ...rates.map(percentWithInterval),
-          percentWithInterval(own?.flips ?? null),
-        ];
-      }),
-  );
-  const head = [
-    'Group',
-    'Samples',
-    'Accuracy',
-    'Positive',
-    'True positive',
-    'False positive',
-    'Flipped by challenge 1',
-  ];
-  return withoutEmptyColumns({ head, rows });
+  const shown = (fairness?.models[0].columns ?? []).flatMap(({ column, groups, worst, supported }) => {
+    const notable = [worst, ...supported.flatMap(({ lower, higher }) => [lower.name, higher.name])];
+    const own = changed.find((each) => each.column === column)?.groups;
+    return groups
+      .filter(({ name }, place) => place < GROUPS_SHOWN || notable.includes(name))
+      .map((group) => ({ ...group, column, flips: own?.find(({ name }) => name === group.name)?.flips ?? null }));
+  });
+  const table = tableOf(shown, {
+    Group: ({ column, name }) => `${column} = ${name}`,
+    Samples: ({ size }) => count(size),
+    Accuracy: ({ accuracy }) => percentWithInterval(accuracy),
+    Positive: ({ positiveRate }) => percentWithInterval(positiveRate),
+    'True positive': ({ truePositiveRate }) => percentWithInterval(truePositiveRate),
+    'False positive': ({ falsePositiveRate }) => percentWithInterval(falsePositiveRate),
+    'Flipped by challenge 1': ({ flips }) => percentWithInterval(flips),
+  });
+  return withoutEmptyColumns(table);
 }
 
 export function gapTable({ fairness, models }: RunResult): Table {
-  const rows = (fairness?.models ?? []).flatMap(({ columns }, model) =>
-    columns.map(({ column, gaps, counterfactualFlips }) => [
-      modelName(models[model]),
-      column,
-      gapWithInterval(gaps.demographicParity),
-      ratioWithInterval(gaps.selectionRatio),
-      gapWithInterval(gaps.equalisedOdds),
-      gapWithInterval(gaps.accuracy),
-      percentWithInterval(counterfactualFlips),
-    ]),
+  const all = (fairness?.models ?? []).flatMap(({ columns }, i) =>
+    columns.map((each) => ({ ...each, model: models[i] })),
   );
-  const head = [
-    'Model',
-    'Column',
-    'Demographic parity',
-    'Selection ratio',
-    'Equalised odds',
-    'Accuracy gap',
-    'Counterfactual flips',
-  ];
-  return withoutEmptyColumns({ head, rows });
+  const table = tableOf(all, {
+    Model: ({ model }) => modelName(model),
+    Column: ({ column }) => column,
+    'Demographic parity': ({ gaps }) => gapWithInterval(gaps.demographicParity),
+    'Selection ratio': ({ gaps }) => ratioWithInterval(gaps.selectionRatio),
+    'Equalised odds': ({ gaps }) => gapWithInterval(gaps.equalisedOdds),
+    'Accuracy gap': ({ gaps }) => gapWithInterval(gaps.accuracy),
+    'Counterfactual flips': ({ counterfactualFlips }) => percentWithInterval(counterfactualFlips),
+  });
+  return withoutEmptyColumns(table);
 }
 
 /** Each subgroup that was chosen on the search split, with its held-out figures. */
 export function subgroupTable({ fairness, models }: RunResult): Table {
-  const row = (who: string, figure: string, contrast: Contrast | null | undefined): string[][] => {
-    if (!contrast?.inside) return [];
-    const { description, inside, outside, difference } = contrast;
-    return [
-      [
-        who,
-        description,
-        count(inside.total),
-        figure,
-        percentWithInterval(inside),
-        percentWithInterval(outside),
-        differenceWithInterval(difference),
-      ],
-    ];
-  };
+  const row = (who: string, figure: string, contrast: Contrast | null) =>
+    contrast?.inside ? [{ ...contrast, who, figure, samples: contrast.inside.total }] : [];
   const rows = [
     ...(fairness?.models ?? []).flatMap(({ weakest }, i) => row(modelName(models[i]), 'accuracy', weakest)),
     ...(fairness?.challenges ?? []).flatMap(({ targets }, i) =>
       row(`Challenge ${i + 1}`, 'flip rate', targets[0].mostFlipped),
     ),
   ];
-  return { head: ['For', 'Subgroup', 'Samples', 'Figure', 'Inside', 'Outside', 'Gap in points'], rows };
+  return tableOf(rows, {
+    For: ({ who }) => who,
+    Subgroup: ({ description }) => description,
+    Samples: ({ samples }) => count(samples),
+    Figure: ({ figure }) => figure,
+    Inside: ({ inside }) => percentWithInterval(inside),
+    Outside: ({ outside }) => percentWithInterval(outside),
+    'Gap in points': ({ difference }) => differenceWithInterval(difference),
+  });
 }
 
 /** Each model's flip rate by group under its worst fresh recipe. */

@@ -7,6 +7,7 @@ import { count, percentWithInterval } from '../core/util/format.js';
 import { kinds } from '../db/kinds.js';
 import type { StoredResults } from '../db/results.js';
 import type { Table } from './tables.js';
+import { tableOf } from './tables.js';
 import { wordsOf } from './words.js';
 
 /** A finished per-sample search. `byTarget` has, for each target, those of the `samples` that it gets right when clean. */
@@ -65,26 +66,15 @@ function costOfAFlip({ queriesPerFlip: cost }: PerSample): string {
 }
 
 export function perSampleTable({ perSample, unlabelled }: RunResult): Table {
-  return {
-    head: [
-      'Model',
-      wordsOf({ unlabelled }).keptAtWorst,
-      'Flipped',
-      'Of',
-      unlabelled ? 'No clean answer' : 'Already wrong',
-      'Queries per flip',
-      'Median queries',
-    ],
-    rows: perSample.map((each) => [
-      each.model,
-      percentWithInterval(each.worstCaseAccuracy),
-      percentWithInterval(each.flips),
-      count(each.flips?.total ?? 0),
-      count(each.alreadyWrong),
-      costOfAFlip(each),
-      each.medianQueries === null ? 'n/a' : count(each.medianQueries),
-    ]),
-  };
+  return tableOf(perSample, {
+    Model: ({ model }) => model,
+    [wordsOf({ unlabelled }).keptAtWorst]: ({ worstCaseAccuracy }) => percentWithInterval(worstCaseAccuracy),
+    Flipped: ({ flips }) => percentWithInterval(flips),
+    Of: ({ flips }) => count(flips?.total ?? 0),
+    [unlabelled ? 'No clean answer' : 'Already wrong']: ({ alreadyWrong }) => count(alreadyWrong),
+    'Queries per flip': costOfAFlip,
+    'Median queries': ({ medianQueries }) => (medianQueries === null ? 'n/a' : count(medianQueries)),
+  });
 }
 
 export function perSampleVerdict({ perSample, unlabelled }: RunResult): string[] {

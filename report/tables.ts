@@ -45,6 +45,11 @@ export function caveatOf({ status, error }: CommonResult): string | null {
   return `This run ${state}, so these are its findings so far.${error ? ` ${error.message}` : ''}`;
 }
 
+/** A row for each item, with each column's heading beside what fills it. */
+export function tableOf<T>(items: T[], columns: Record<string, (item: T) => string>): Table {
+  return { head: Object.keys(columns), rows: items.map((item) => Object.values(columns).map((cell) => cell(item))) };
+}
+
 export function withoutEmptyColumns({ head, rows }: Table): Table {
   const isUsed = (_: string, column: number): boolean => rows.some((row) => row[column] !== 'n/a');
   return { head: head.filter(isUsed), rows: rows.map((row) => row.filter(isUsed)) };
@@ -95,38 +100,23 @@ export function roundTable({ rounds }: RunResult): Table {
   });
 }
 
-export function evaluationTable({ models, unlabelled }: RunResult): Table {
-  return withoutEmptyColumns({
-    head: [
-      'Model',
-      'Worst case',
-      wordsOf({ unlabelled }).robust,
-      'Clean accuracy',
-      'Corruptions',
-      'Seen',
-      'Unseen',
-      'Under attack',
-      'Fragility',
-    ],
-    rows: models.flatMap((model) => {
-      if (!model.evaluation) return [];
-      const { fresh, accuracy, corruptions, attack, fragility } = model.evaluation;
-      return [
-        [
-          modelName(model),
-          gatedRate(fresh?.flips, fresh?.validShare),
-          ...[model.robust, accuracy, corruptions?.main].map((estimate) => percentWithInterval(estimate ?? null)),
-          percent(corruptions?.seen ?? null),
-          percent(corruptions?.unseen ?? null),
-          percentWithInterval(attack?.accuracy ?? null),
-          fragility.infinite ? 'infinite' : (fragility.mean?.toFixed(3) ?? 'n/a'),
-        ],
-      ];
-    }),
+export function evaluationTable(result: RunResult): Table {
+  const evaluated = result.models.flatMap((model) => (model.evaluation ? [{ model, ...model.evaluation }] : []));
+  const table = tableOf(evaluated, {
+    Model: ({ model }) => modelName(model),
+    'Worst case': ({ fresh }) => gatedRate(fresh?.flips, fresh?.validShare),
+    [wordsOf(result).robust]: ({ model }) => percentWithInterval(model.robust),
+    'Clean accuracy': ({ accuracy }) => percentWithInterval(accuracy),
+    Corruptions: ({ corruptions }) => percentWithInterval(corruptions?.main ?? null),
+    Seen: ({ corruptions }) => percent(corruptions?.seen ?? null),
+    Unseen: ({ corruptions }) => percent(corruptions?.unseen ?? null),
+    'Under attack': ({ attack }) => percentWithInterval(attack?.accuracy ?? null),
+    Fragility: ({ fragility }) => (fragility.infinite ? 'infinite' : (fragility.mean?.toFixed(3) ?? 'n/a')),
   });
+  return withoutEmptyColumns(table);
 }
 
-/** The domain's own figures: for each model when clean, under the first `most` challenges, and under its worst fresh one. */
+/** The task's and the domain's own figures: for each model when clean, under the first `most` challenges, and under its worst fresh one. */
 export function measureTable({ models, challenges }: RunResult, most = Infinity): Table {
   const lines = models.flatMap((model, place): [string, string, Measure[]][] => [
     [modelName(model), 'clean', model.measures],

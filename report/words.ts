@@ -1,31 +1,19 @@
-/** Without labels a flip is only a changed prediction, and no figure may read as an accuracy. */
-export interface Words {
-  flipRate: string;
-  /** What can flip. */
-  answers: string;
-  /** What a change does to them. */
-  flips: string;
-  /** What they do. */
-  flip: string;
-  robust: string;
-  /** The share of the samples that do not flip, as a heading. */
-  kept: string;
-  keptAtWorst: string;
-  definition: string;
-}
-
-const LABELLED: Words = {
+const LABELLED = {
   flipRate: 'Flip rate',
+  /** What can flip. */
   answers: 'right answers',
+  /** What a change does to them, and then what they do. */
   flips: 'flips',
   flip: 'flip',
   robust: 'Robust accuracy',
+  /** The share of the samples that do not flip, as a heading. */
   kept: 'Accuracy',
   keptAtWorst: 'Worst-case accuracy',
   definition: 'A flip is a sample that is right when clean and wrong after a valid change.',
 };
 
-const UNLABELLED: Words = {
+/** Without labels a flip is only a changed prediction, and no figure may read as an accuracy. */
+const UNLABELLED: typeof LABELLED = {
   flipRate: 'Changed predictions',
   answers: 'predictions',
   flips: 'changes',
@@ -36,7 +24,7 @@ const UNLABELLED: Words = {
   definition: 'The data has no labels, so a flip is a changed prediction, whether it was right or wrong before.',
 };
 
-export function wordsOf({ unlabelled }: { unlabelled: boolean }): Words {
+export function wordsOf({ unlabelled }: { unlabelled: boolean }): typeof LABELLED {
   return unlabelled ? UNLABELLED : LABELLED;
 }
 

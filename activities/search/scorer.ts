@@ -6,8 +6,7 @@ import { gateIn, type SearchSpace } from '../../core/search/space.js';
 import { range, sum } from '../../core/util/arrays.js';
 import { restoreOrder, splitByCost } from '../../core/util/load-balance.js';
 import { kinds } from '../../db/kinds.js';
-import type { TrialJob } from '../../engine/jobs/measure.js';
-import type { Scored } from '../../engine/jobs/trials.js';
+import type { Scored, TrialJob } from '../../engine/jobs/measure.js';
 import { LoadCache } from '../../system/cache.js';
 import type { RunContext } from '../context.js';
 

@@ -1,5 +1,5 @@
 import { sum } from '../util/arrays.js';
-import { oneVsRest } from './one-vs-rest.js';
+import { oneVsRest } from './classification.js';
 import { mean } from './values.js';
 
 /** JSON has no infinity, so an infinite index is a null `value` with the flag set. Without the flag, null is undefined. */

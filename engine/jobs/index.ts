@@ -2,11 +2,10 @@ import type { ReportProgress } from '../../system/processes/protocol.js';
 import type { Engine } from '../engine.js';
 import { prepareOrFetch } from '../prepare/for-workers.js';
 import { domainMeasures } from './domain-measures.js';
-import { measure } from './measure.js';
+import { measure, runTrials } from './measure.js';
 import { searchSamples } from './per-sample.js';
 import { attack, checkReplacement, cleanPass, cleanProbabilities, describeRecipes, scoreSuiteCase } from './scoring.js';
 import { probeFrame, trainingFrame } from './training-frames.js';
-import { runTrials } from './trials.js';
 
 const JOBS = {
   prepare: prepareOrFetch,

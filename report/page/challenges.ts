@@ -6,7 +6,7 @@ import { type Confusion, confusionsOf, countConfusions } from '../../tasks/class
 import { predictionName } from '../../tasks/scores.js';
 import type { ReportContent } from '../content.js';
 import { type Content, type Html, html } from '../html.js';
-import { challengeTable, type ListedChallenge, listedChallenges } from '../tables.js';
+import { challengeTable, type ListedChallenge, listedChallenges, measureTable } from '../tables.js';
 import { wordsOf } from '../words.js';
 import { card, exampleGrid, matrix, rateBar, type Section, table } from './parts.js';
 
@@ -131,5 +131,18 @@ export function confusionSection({ record }: ReportContent): Section | null {
     title: 'Which classes turn into which',
     lead: 'The flips of all the challenges together. A sample counts once for each challenge that flips it.',
     body: record.originals.map(({ target }, i) => failures[i].length > 0 && confusionCard(target, failures[i])),
+  };
+}
+
+export function measureSection({ result }: ReportContent): Section | null {
+  const measures = measureTable(result);
+  if (measures.rows.length === 0) return null;
+  const note =
+    'Means with 95% intervals. Where a change is invalid or a sample is not selected, the clean sample counts.';
+  return {
+    id: 'measures',
+    title: 'Further figures',
+    lead: 'Each model on clean samples, and under the changes that were found against it.',
+    body: card('Clean and changed', 'held-out', note, table(measures)),
   };
 }
