@@ -44,7 +44,8 @@ function optionsFor(queue: keyof typeof TASK_QUEUES, services: Services): Omit<W
     workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') },
     // The processes limit the real work. A few slots more keep them busy, and leave the rest for other workers.
     maxConcurrentActivityTaskExecutions: 2 * services.processes.size + 2,
-    maxCachedWorkflows: 64,
+    // A run has up to four open workflows.
+    maxCachedWorkflows: 256,
     stickyQueueScheduleToStartTimeout: '2 seconds',
   };
 }

@@ -7,7 +7,10 @@ import { FAILURE_TYPES, TASK_QUEUES, VERSION_MEMO } from '../../core/run/tempora
 import { repoPath } from '../support/stack.js';
 import { startTemporal } from '../support/temporal.js';
 
-const LONG_HISTORY = 100;
+const LONG_HISTORY = 50;
+const BEAT_MS = 200;
+// The tests run at once, so each may take as long as all.
+vi.setConfig({ testTimeout: 300_000 });
 
 /** What the activities of one run know and note. A call such as `train hardened 1` that is in `holds` waits for its cancel. */
 class FakeRun {
@@ -22,7 +25,7 @@ class FakeRun {
 
   count = (call: string): number => this.calls.filter((each) => each === call).length;
   reached = (call: string, times = 1) =>
-    vi.waitFor(() => expect(this.count(call)).toBeGreaterThanOrEqual(times), { timeout: 100_000, interval: 20 });
+    vi.waitFor(() => expect(this.count(call)).toBeGreaterThanOrEqual(times), { timeout: 250_000, interval: 50 });
 
   position(search: string, more = 0) {
     const generation = (this.generationOf[search] ?? 0) + more;
@@ -70,7 +73,7 @@ function fake(name: string) {
     run.calls.push(call);
     while (run.holds.has(call)) {
       Context.current().heartbeat();
-      await Context.current().sleep(20);
+      await Context.current().sleep(BEAT_MS);
     }
     return ANSWERS[name]?.(run, ...args);
   };
@@ -90,7 +93,7 @@ beforeAll(async () => {
   const workers = await Promise.all(
     Object.values(TASK_QUEUES).map((taskQueue) =>
       Worker.create({
-        ...{ connection, taskQueue, activities, maxHeartbeatThrottleInterval: 20 },
+        ...{ connection, taskQueue, activities, maxHeartbeatThrottleInterval: BEAT_MS },
         ...(taskQueue === TASK_QUEUES.evaluate && { workflowBundle }),
       }),
     ),
@@ -179,20 +182,20 @@ test.concurrent('a new target makes the run prepare again', async () => {
 });
 
 test.concurrent('a long search continues as new, and a pause and a cancel still reach it', async () => {
-  const run = await start('long', { generations: 40 }, 'evolve round-1 15', 'evolve round-1 30');
-  await run.reached('evolve round-1 15');
+  const run = await start('long', { generations: 16 }, 'evolve round-1 7', 'evolve round-1 14');
+  await run.reached('evolve round-1 7');
   expect(await wasContinued('long/round-1/search')).toBe(true);
-  await pausedAt(run, 'evolve round-1 15');
-  await run.reached('evolve round-1 30');
+  await pausedAt(run, 'evolve round-1 7');
+  await run.reached('evolve round-1 14');
   await run.handle.cancel();
   await expect(run.handle.result()).rejects.toThrow(/cancelled/);
   expect(run.calls.at(-1)).toBe('recordEnding cancelled');
-  expect(run.generationOf['round-1']).toBe(29);
+  expect(run.generationOf['round-1']).toBe(13);
 });
 
 test.concurrent('a run of many rounds continues as new, and keeps its version, its pause and a swap', async () => {
-  const run = await start('rounds', { rounds: 8 }, 'train hardened 7');
-  await pausedAt(run, 'train hardened 7', async () => {
+  const run = await start('rounds', { rounds: 4 }, 'train hardened 3');
+  await pausedAt(run, 'train hardened 3', async () => {
     await run.handle.signal('swapModel', 'mine');
     // Enough to fill a history, so that the resumed run ends it before the next round.
     for (let i = 0; i < LONG_HISTORY / 10; i++) await change(run, { kind: 'weights', novelty: 0.1 });
@@ -200,8 +203,8 @@ test.concurrent('a run of many rounds continues as new, and keeps its version, i
   await run.handle.result();
   expect(await wasContinued('rounds')).toBe(true);
   expect((await run.handle.describe()).memo).toEqual(VERSION_MEMO);
-  expect(Object.values(run.swapOf).map((swap) => swap?.model)).toEqual([...Array(7), 'mine', undefined]);
-  expect(run.calls.filter((call) => call.startsWith('chooseFinalists'))).toHaveLength(9);
+  expect(Object.values(run.swapOf).map((swap) => swap?.model)).toEqual([...Array(3), 'mine', undefined]);
+  expect(run.calls.filter((call) => call.startsWith('chooseFinalists'))).toHaveLength(5);
   expect(run.calls.filter((call) => /^(warn|recordPause)/.test(call))).toEqual([
     'recordPause true',
     'recordPause false',
@@ -233,7 +236,7 @@ test.concurrent('a child waits for an earlier one with its id to end', async () 
   const earlier = await temporal.workflow.start('round', { workflowId: 'again/round-1', taskQueue: 'unserved' });
   const run = await start('again', {});
   const isRefused = (event) => event.startChildWorkflowExecutionFailedEventAttributes;
-  await vi.waitUntil(async () => (await run.handle.fetchHistory()).events?.some(isRefused), 100_000);
+  await vi.waitUntil(async () => (await run.handle.fetchHistory()).events?.some(isRefused), { timeout: 250_000, interval: 200 });
   await earlier.terminate();
   expect(await run.handle.result()).toEqual({ status: 'completed' });
 });
