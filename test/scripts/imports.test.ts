@@ -11,7 +11,7 @@ function check(files: Record<string, string>): { status: number | null; lines: s
 test('imports that point the right way pass', () => {
   const files = {
     'client/a.ts': "import { b } from '../db/b.js';\nconst worker = await import('../worker/worker.js');",
-    'compute/a.ts': "import { b } from '../domains/files/b.js';",
+    'engine/a.ts': "import { b } from '../files/b.js';\nimport { c } from '../tasks/ranking/c.js';",
     'domains/index.ts': "import { b } from './image/b.js';",
     'domains/retrieval/a.ts': "import { b } from '../text/b.js';\nimport { c } from '../domain.js';",
     'workflows/a.ts': "import type { B } from '../activities/b.js';",
@@ -26,11 +26,23 @@ test('each import against the direction is named, in whatever form it is written
     'core/a.ts': "import { readFile } from 'node:fs';",
     'core/deep/b.ts': "import type {\n  A,\n  B,\n} from '../../domains/domain.js';",
     'db/a.ts': "export { b } from '../client/b.js';",
-    'files/a.ts': "export * from '../labels.js';",
     'domains/table/a.ts': "import { b } from '../graph/b.js';",
+    'files/a.ts': "export * from '../tasks/labels.js';",
+    'tasks/ranking/a.ts': "import { b } from '../classification/b.js';",
     'workflows/a.ts': "import { type B, c } from '../activities/b.js';",
   };
   const { status, lines } = check(files);
   expect(lines.map((line) => line.split(' ')[0])).toEqual(Object.keys(files));
   expect(status).toBe(1);
+});
+
+test('a circle is named, though a type or a lazy import closes it', () => {
+  const files = {
+    'db/a.ts': "import { b } from './b.js';",
+    'db/b.ts': "const c = await import('./deep/c.js');",
+    'db/deep/c.ts': "import type { A } from '../a.js';",
+    'db/d.ts': "import { a } from './a.js';\nimport { b } from './b.js';",
+  };
+  const lines = ['These files import in a circle: db/a.ts → db/b.ts → db/deep/c.ts → db/a.ts.'];
+  expect(check(files)).toEqual({ status: 1, lines });
 });

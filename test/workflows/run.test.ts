@@ -236,7 +236,10 @@ test.concurrent('a child waits for an earlier one with its id to end', async () 
   const earlier = await temporal.workflow.start('round', { workflowId: 'again/round-1', taskQueue: 'unserved' });
   const run = await start('again', {});
   const isRefused = (event) => event.startChildWorkflowExecutionFailedEventAttributes;
-  await vi.waitUntil(async () => (await run.handle.fetchHistory()).events?.some(isRefused), { timeout: 250_000, interval: 200 });
+  await vi.waitUntil(async () => (await run.handle.fetchHistory()).events?.some(isRefused), {
+    timeout: 250_000,
+    interval: 200,
+  });
   await earlier.terminate();
   expect(await run.handle.result()).toEqual({ status: 'completed' });
 });
