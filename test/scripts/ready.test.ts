@@ -12,7 +12,7 @@ test('calls at the same time build once, a current build is left alone, and stal
     'core/old.ts': 'export {};',
     'worker/compute-process.ts': 'export {};',
     'worker/main.ts': 'export {};',
-    'workflows/index.ts': 'export {};',
+    'worker/workflows.ts': 'export {};',
     // Left by a process that no longer runs.
     'dist/.lock': String(2 ** 31 - 1),
   });

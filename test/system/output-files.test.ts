@@ -18,7 +18,7 @@ const OUTPUTS = [
   [SHEET, await sheetOf(drawing)],
   [
     SUBSET,
-    `${JSON.stringify(JSON.parse(readFileSync(repoPath('test/fixtures/upgrades/001-v0.1.0/subset.json'), 'utf8')), null, 2)}\n`,
+    `${JSON.stringify(JSON.parse(readFileSync(repoPath('test/fixtures/upgrades/002-v0.1.0/subset.json'), 'utf8')), null, 2)}\n`,
   ],
 ] as const;
 const USERS = [

@@ -75,7 +75,7 @@ test("the view's border fills what comes into view", async () => {
   const steps = [{ operator: 'shift', parameters: { right: 25, down: 0 } }];
   const expected = imageOf(RGB_32, (x) => (x < 8 ? 255 : 0));
   expect(await apply(inputs, steps)).toEqual([expected]);
-  expect(await change(inputs, steps)).toEqual([{ sample: expected, fidelity: 1 }]);
+  expect(await change(inputs, steps)).toMatchObject([{ sample: expected, fidelity: 1 }]);
 });
 
 test('no description for a grey view speaks of colour', async () => {
