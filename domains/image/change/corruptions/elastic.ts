@@ -50,7 +50,7 @@ function skew(picture: Raster, jitter: number, random: Random): Raster {
 }
 
 /** Each pixel reads the picture, bilinearly, at the column and row given for it. */
-function resample(picture: Raster, border: Border, columnAt: Coordinate, rowAt: Coordinate): Raster {
+export function resample(picture: Raster, border: Border, columnAt: Coordinate, rowAt: Coordinate): Raster {
   const { width, height, channels, data } = picture;
   const result = blank(picture, channels);
   for (let y = 0, to = 0; y < height; y++) {

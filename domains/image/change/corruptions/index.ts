@@ -1,4 +1,5 @@
 import { UserError } from '../../../../core/util/errors.js';
+import { Random } from '../../../../core/util/random.js';
 import { statPath } from '../../../../files/bytes.js';
 import type { OutsideSuite } from '../../../domain.js';
 import type { Image, ImageView } from '../../image.js';
@@ -6,8 +7,10 @@ import { asInput, inputOf } from '../../preprocess/working.js';
 import { openCifarC } from './cifar-c.js';
 import { openImageNetC } from './imagenet-c.js';
 import type { PublishedCorruptions } from './published.js';
+import { toImage, toRaster } from './raster.js';
 import { isStandardSize } from './setting.js';
 import { CORRUPTIONS, corruptImages, corruptionErrors, SEVERITIES } from './suite.js';
+import { UNSEEN, UNSEEN_SEVERITIES } from './unseen.js';
 
 const IMAGENET = { classes: 1000, side: 224 };
 
@@ -25,8 +28,8 @@ export async function openPublishedCorruptions(folder: string): Promise<Publishe
 }
 
 /**
- * The common corruptions: made here from the user's own images, or read from the published files in `folder`. They are
- * defined on a model's input pixels.
+ * The common corruptions: made here from the user's own images, or read from the published files in `folder`. Our own
+ * unseen changes follow them. All are defined on a model's input pixels.
  */
 export async function corruptionSuite(view: ImageView, folder: string | undefined): Promise<OutsideSuite<Image>> {
   const published = folder ? await openPublishedCorruptions(folder) : null;
@@ -34,9 +37,19 @@ export async function corruptionSuite(view: ImageView, folder: string | undefine
   const hasAllMain = CORRUPTIONS.every((corruption) => !corruption.main || cases.includes(corruption));
   const generated = isStandardSize(view) ? 'generated' : 'generated, with lengths scaled to this image size';
   return {
-    cases: cases.map(({ name, main }) => ({ name, main, severities: SEVERITIES.length })),
+    cases: [
+      ...cases.map(({ name, main }) => ({ name, main, severities: SEVERITIES.length })),
+      ...UNSEEN.map(({ name, resembledBy }) => ({ name, main: false, severities: UNSEEN_SEVERITIES, resembledBy })),
+    ],
     source: published ? `published files (${published.kind})` : generated,
     async apply(samples, name, severity) {
+      const change = UNSEEN.find((each) => each.name === name)?.change;
+      if (change) {
+        return samples.map(({ sample, seed }) => {
+          const picture = toRaster(inputOf(sample, view));
+          return asInput(toImage(change(picture, severity / UNSEEN_SEVERITIES, new Random(seed, name))));
+        });
+      }
       if (!published) {
         const [images, seeds] = [samples.map(({ sample }) => inputOf(sample, view)), samples.map(({ seed }) => seed)];
         return (await corruptImages(images, name, severity, seeds)).map(asInput);
