@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { cropAndFlip, standardAugment } from '../../../../domains/image/change/standard-augmentation.js';
+import { toImage, toRaster } from '../../../../domains/image/change/corruptions/raster.js';
+import { cropAndFlip, OPERATIONS, trivialAugment } from '../../../../domains/image/change/standard-augmentation.js';
 import type { Image } from '../../../../domains/image/image.js';
 
 const SEEDS = Array.from({ length: 400 }, (_, seed) => seed);
@@ -45,26 +46,41 @@ test('half of the crops are mirrored when flipping is allowed, and none otherwis
   expect(mirroredShare(false)).toBe(0);
 });
 
-test.each([[[100]], [[100, 100, 100]]])('grey %j stays grey, at 0.6 to 1.4 times its brightness', (colour) => {
-  const pixels = SEEDS.map((seed) => pixelAt(standardAugment(plain(...colour), seed), 1, 1));
-  expect(pixels.filter((pixel) => new Set(pixel).size > 1)).toEqual([]);
-  expect(Math.min(...pixels.flat()) / 100).toBeCloseTo(0.6, 1.5);
-  expect(Math.max(...pixels.flat()) / 100).toBeCloseTo(1.4, 1.5);
+const operated = (name: string, image: Image, strength: number): Image =>
+  toImage(OPERATIONS[name](toRaster(image), strength));
+const row = (...levels: number[]): Image => ({
+  width: levels.length,
+  height: 1,
+  channels: 1,
+  data: Uint8Array.from(levels),
 });
 
-test.each([0, 1, 2])('the hue of primary colour %i turns by up to a tenth of the wheel each way', (primary) => {
-  const image = plain(...[0, 1, 2].map((c) => (c === primary ? 130 : 70)));
-  const turns = SEEDS.map((seed) => {
-    const pixel = pixelAt(standardAugment(image, seed), 1, 1);
-    return (pixel[(primary + 1) % 3] - pixel[(primary + 2) % 3]) / (pixel[primary] - Math.min(...pixel)) / 6;
-  });
-  expect(Math.min(...turns)).toBeCloseTo(-0.1, 1.7);
-  expect(Math.max(...turns)).toBeCloseTo(0.1, 1.7);
+test.each([
+  ['brightness', 0.5, [40, 80, 200], [59, 119, 255]],
+  ['contrast', -0.5, [0, 100, 200], [49, 100, 150]],
+  ['posterise', -1, [63, 64, 255], [0, 64, 192]],
+  ['solarise', 0.5, [127, 128, 255], [127, 127, 0]],
+  ['autoContrast', 0, [50, 60, 100], [0, 51, 255]],
+  ['equalise', 0, [50, 60, 100], [0, 127, 255]],
+  ['translateX', 1, [1, 2, 3, 4, 5, 6], [3, 4, 5, 6, 0, 0]],
+])('%s at %d takes %j to %j', (name, strength, before, after) => {
+  expect([...operated(name, row(...before), strength).data]).toEqual(after);
+});
+
+test('a rotation, a shear and a loss of colour do what their names say', () => {
+  expect(pixelAt(operated('rotate', grid, 90 / 135), 20, 8)).toEqual([16, 13, 255]);
+  expect(pixelAt(operated('shearX', grid, 1), 10, 14)).toEqual([17, 15, 255]);
+  expect(pixelAt(operated('colour', plain(200, 0, 0), -1), 1, 1)).toEqual([61, 59, 59]);
+});
+
+test.each(['autoContrast', 'equalise'])('%s leaves a flat channel as it is', (name) => {
+  expect(operated(name, plain(7, 100, 255), 1)).toEqual(plain(7, 100, 255));
 });
 
 test('the seed alone decides the result, and the input is left as it was', () => {
   const before = grid.data.slice();
-  expect(standardAugment(grid, 1)).toEqual(standardAugment(grid, 1));
-  expect(standardAugment(grid, 1)).not.toEqual(standardAugment(grid, 2));
+  const results = SEEDS.map((seed) => trivialAugment(grid, seed));
+  expect(trivialAugment(grid, 1)).toEqual(results[1]);
+  expect(new Set(results.map(({ data }) => data.join())).size).toBeGreaterThan(150);
   expect(grid.data).toEqual(before);
 });
