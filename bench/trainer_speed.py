@@ -108,7 +108,7 @@ def time_trainer(
             **{"checkpointFolder": folder, "checkpointSeconds": 60, "steps": options.steps, "seed": 0},
             **{"device": options.device, "precision": options.precision, "threads": torch.get_num_threads()},
             **{"outputName": "logits", "scores": "logits", "learningRate": 0.001, "loss": "cross-entropy"},
-            **{"consistency": 0, "distillation": 0, "teacher": None, "averaging": 0, "anchor": 0, "keepViews": 1},
+            **{"distillation": 0, "teacher": None, "anchor": 0, "keepViews": 1},
         }
         Path(folder, "job.json").write_text(json.dumps(job))
         command = [sys.executable, "-m", "aeb_trainer", f"{folder}/job.json"]

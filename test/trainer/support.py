@@ -126,8 +126,8 @@ def write_job(folder, model, **changes):
         **{"formatVersion": 1, "task": "train", "model": str(model), "output": str(folder / "trained.onnx")},
         **{"checkpointFolder": str(folder / "checkpoints"), "checkpointSeconds": 60, "steps": 40, "seed": 0},
         **{"device": DEVICE.type, "precision": "fp32", "threads": 1, "outputName": "y", "scores": "logits"},
-        **{"learningRate": 0.1, "loss": "cross-entropy", "consistency": 0, "distillation": 0, "teacher": None},
-        **{"averaging": 0, "anchor": 0, "keepViews": 1, **changes},
+        **{"learningRate": 0.1, "loss": "cross-entropy", "distillation": 0, "teacher": None},
+        **{"anchor": 0, "keepViews": 1, **changes},
     }
     folder.mkdir(exist_ok=True)
     (folder / "job.json").write_text(json.dumps(job))

@@ -8,8 +8,6 @@ from support import Process, batch, frame, frames, probe, run_here, write_job
 SETTINGS = {
     "device": "cpu",
     "precision": "auto",
-    "averaging": 0.9,
-    "consistency": 1,
     "distillation": 0.1,
     "loss": "fragility",
 }

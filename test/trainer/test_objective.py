@@ -28,7 +28,7 @@ def divergence(reference, logits):
 def loss_of(model, teacher_path=None, arrays=ARRAYS, **settings):
     job = read_job(write_job(model.parent, model, **settings))
     network, teacher = (path and load_network(path, unbatched="rows" in arrays) for path in (model, teacher_path))
-    loss, passes = batch_loss(job, network, teacher, read_batch(Frame(0, arrays), DEVICE))
+    loss, passes, _ = batch_loss(job, network, teacher, read_batch(Frame(0, arrays), DEVICE))
     return pytest.approx(loss.item(), rel=1e-4), passes
 
 
@@ -50,9 +50,12 @@ def test_the_hardest_views_replace_their_clean_samples(cnn, clean, ranked, keep,
     assert loss_of(cnn, keepViews=keep) == (expected, passes)
 
 
-def test_consistency_trains_clean_samples_and_views_together(cnn, clean, ranked):
-    entropy = np.concatenate([*map(entropies, ranked[:2]), entropies(clean)]).mean()
-    assert loss_of(cnn, keepViews=2, consistency=3)[0] == entropy + 3 * divergence(clean[:10], ranked[:2])
+@pytest.mark.parametrize("keep", [1, 3])
+def test_each_view_is_scored_by_the_confidence_that_it_costs(cnn, clean, keep):
+    job = read_job(write_job(cnn.parent, cnn, keepViews=keep))
+    scores = batch_loss(job, load_network(cnn), None, read_batch(Frame(0, ARRAYS), DEVICE)).lost_confidence
+    expected = [1 - np.exp(-entropies(runtime_output(cnn, view))) for view in ARRAYS["changed/x"]]
+    np.testing.assert_allclose(scores.cpu().numpy(), expected, atol=1e-4)
 
 
 def test_distillation_holds_every_row_to_the_teacher_without_its_mistakes(cnn, clean, ranked, tmp_path):
@@ -80,7 +83,7 @@ def test_piat_on_classes_holds_each_view_to_its_clean_sample(cnn, clean, ranked)
     assert loss_of(cnn, loss="piat-kl", naturalShare=0.25)[0] == expected
 
 
-@pytest.mark.parametrize("settings", [{"keepViews": 1}, {"keepViews": 3, "consistency": 2}, {"distillation": 1}])
+@pytest.mark.parametrize("settings", [{"keepViews": 1}, {"keepViews": 3, "loss": "piat-kl"}, {"distillation": 1}])
 def test_given_rows_of_the_output_train_as_a_batch_of_just_those_would(cnn, tmp_path, settings):
     teacher = small_cnn(tmp_path / "teacher.onnx", seed=1)
     unlabelled = np.ones((2, 1, 4, 4), np.float32)

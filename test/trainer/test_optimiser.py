@@ -14,19 +14,11 @@ def test_rate_warms_up_then_falls_and_no_step_is_wasted():
 
 def test_each_tensor_moves_in_proportion_to_its_size_and_zeros_move_too():
     weights = [torch.full((3,), size, requires_grad=True) for size in (100.0, 0.1, 0.0)]
-    Optimiser(weights, rate=0.01, steps=1, averaging=0).step(0, sum(weight.sum() for weight in weights))
+    Optimiser(weights, rate=0.01, steps=1).step(0, sum(weight.sum() for weight in weights))
     assert [weight[0].item() for weight in weights] == pytest.approx([99, 0.099, -0.0001], rel=1e-3)
-
-
-def test_the_averaged_result_trails_the_weights():
-    weight = torch.ones(1, requires_grad=True)
-    optimiser = Optimiser([weight], rate=0.01, steps=100, averaging=0.9)
-    for step in range(50):
-        optimiser.step(step, weight.sum())
-    assert weight.item() + 0.01 < optimiser.result()[0].item() < 0.9
 
 
 def test_an_infinite_gradient_moves_nothing():
     weight = torch.zeros(1, requires_grad=True)
-    assert not Optimiser([weight], rate=0.01, steps=1, averaging=0).step(0, weight.sqrt().sum())
+    assert not Optimiser([weight], rate=0.01, steps=1).step(0, weight.sqrt().sum())
     assert weight.item() == 0

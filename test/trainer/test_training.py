@@ -41,7 +41,7 @@ def without_weights(path):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"precision": "bf16"}, {"loss": "fragility", "consistency": 1, "distillation": 0.01, "averaging": 0.9}],
+    [{}, {"precision": "bf16"}, {"loss": "fragility", "distillation": 0.01}],
 )
 def test_writes_the_same_graph_with_better_weights(cnn, tmp_path, settings):
     model = onnx.load(cnn)
@@ -180,7 +180,8 @@ def test_refuses_a_model_that_it_cannot_train(tmp_path, body, message):
         ({"steps": 1.5}, '"steps" is 1.5'),
         ({"loss": "hinge"}, '"cross-entropy" or "fragility"'),
         ({"naturalShare": 1.5}, "from 0 to 1"),
-        ({"averaging": 1}, "below 1"),
+        ({"anchor": 1}, "below 1"),
+        ({"blends": [0.5]}, "a list of objects"),
         ({"outputName": "scores"}, "one of its outputs: y"),
         ({"scores": "binary-logit"}, "one score a sample"),
         ({"model": "missing.onnx"}, "Cannot read missing.onnx"),
@@ -244,11 +245,19 @@ def test_ignores_the_checkpoint_of_another_job_and_a_damaged_one(cnn, tmp_path):
     assert checkpoints_of(tmp_path, cnn).load() is None
 
 
+def test_reads_a_checkpoint_of_format_1(cnn, tmp_path):
+    checkpoints_of(tmp_path, cnn).save(Progress("fp32"), [])
+    (path,) = (tmp_path / "checkpoints").iterdir()
+    progress = {"precision": "fp32", "step": 10, "loss": 0.5, "forward_samples": 3}
+    torch.save({"formatVersion": 1, "progress": progress, "tensors": []}, path)
+    assert checkpoints_of(tmp_path, cnn).load() == (Progress("fp32", 10, 0.5, 3), [])
+
+
 def test_refuses_a_checkpoint_of_a_later_release_and_keeps_it(cnn, tmp_path):
     checkpoints_of(tmp_path, cnn).save(Progress("fp32", step=10), [])
     (path,) = (tmp_path / "checkpoints").iterdir()
-    torch.save({**torch.load(path), "formatVersion": 2}, path)
-    with pytest.raises(UserError, match=r"\.pt has format version 2, and this aeb reads up to 1"):
+    torch.save({**torch.load(path), "formatVersion": 3}, path)
+    with pytest.raises(UserError, match=r"\.pt has format version 3, and this aeb reads up to 2"):
         checkpoints_of(tmp_path, cnn).load()
     assert path.exists()
 
@@ -260,12 +269,22 @@ def test_a_stale_attempt_does_not_bring_a_removed_folder_back(cnn, tmp_path):
     assert not (tmp_path / "checkpoints").exists()
 
 
-def test_the_anchor_moves_the_written_weights_towards_the_teacher(cnn, tmp_path):
-    written = []
-    for anchor in (0, 0.25):
-        run_here(write_job(tmp_path / str(anchor), cnn, anchor=anchor), probe(cnn) + frames(STEPS))
-        written.append(stored_arrays(tmp_path / str(anchor) / "trained.onnx"))
-    free, anchored = written
+def test_a_resumed_job_hands_back_the_population_and_the_latest_scores(cnn, tmp_path):
+    def make(step):
+        return batch(step) | {"population": np.frombuffer(f"after {step}".encode(), np.uint8)}
+
+    job = write_job(tmp_path, cnn, scoreLag=4, checkpointSeconds=0)
+    events = run_here(job, probe(cnn) + frames(STEPS, make))
+    scores = [event["scores"] for event in events if event["event"] == "scores"]
+    assert (events[0]["population"], events[0]["recentScores"], np.shape(scores)) == (None, [], (40, 3, 10))
+    ready = run_here(job, probe(cnn))[0]
+    assert (ready["step"], ready["population"], ready["recentScores"]) == (40, "after 39", scores[-4:])
+
+
+def test_each_anchor_moves_the_written_weights_towards_the_teacher(cnn, tmp_path):
+    blends = [{"anchor": 0, "output": str(tmp_path / "free/model.onnx")}]
+    run_here(write_job(tmp_path, cnn, anchor=0.25, blends=blends), probe(cnn) + frames(STEPS))
+    free, anchored = stored_arrays(tmp_path / "free/model.onnx"), stored_arrays(tmp_path / "trained.onnx")
     assert any(not np.allclose(free[name], anchored[name]) for name in free)
     for name, original in stored_arrays(cnn).items():
         np.testing.assert_allclose(anchored[name], 0.75 * free[name] + 0.25 * original, atol=1e-6)

@@ -6,7 +6,7 @@ import os
 import pickle
 import sys
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
@@ -16,7 +16,7 @@ from .errors import UserError
 from .job import Job
 from .model_file import Graph
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass
@@ -25,12 +25,15 @@ class Progress:
     step: int = 0  # the number of steps done, and so the next one's index
     loss: float = 0.0  # smoothed over the last steps
     forward_samples: int = 0
+    # The worker's own, from the last frame. With the latest steps' scores, it gives the recipes of the next ones.
+    population: str | None = None
+    recent_scores: list[list[list[float]]] = field(default_factory=list)
 
 
 def _fingerprint(job: Job, graph: Graph) -> str:
     """Covers what shapes the result. Paths and hardware are left out: they may differ between attempts."""
     settings = (job.steps, job.seed, job.output_name, job.scores, job.learning_rate, job.loss)
-    terms = (job.natural_share, job.consistency, job.distillation, job.averaging, job.keep_views)
+    terms = (job.natural_share, 0.0, job.distillation, 0.0, job.keep_views)  # as stored checkpoints are named
     digest = hashlib.sha256(repr((settings, terms)).encode())
     if job.token_rate:
         digest.update(repr((job.token_rate, job.trains)).encode())

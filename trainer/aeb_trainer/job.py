@@ -4,12 +4,17 @@ import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import UserError
 
 FORMAT_VERSION = 1
 LOSSES = ("cross-entropy", "fragility", "piat-kl", "piat-listnet", "piat-listmle")
+
+
+class Blend(NamedTuple):
+    anchor: float  # the share of the way back to the teacher's weights
+    output: Path
 
 
 @dataclass(frozen=True)
@@ -32,12 +37,12 @@ class Job:
     loss: str
     natural_share: float
     ridge: float
-    consistency: float
     distillation: float
     teacher: Path
-    averaging: float
     anchor: float
+    blends: list[Blend]
     keep_views: int
+    score_lag: int  # 0 asks for no scores
 
 
 class _Fields:
@@ -55,6 +60,12 @@ class _Fields:
         if not isinstance(value, str) or (choices and value not in choices):
             raise self._refuse(key, " or ".join(map(json.dumps, choices)) or "a string")
         return value
+
+    def sections(self, key: str) -> list["_Fields"]:
+        value = self._values.get(key, [])
+        if not isinstance(value, list) or not all(isinstance(each, dict) for each in value):
+            raise self._refuse(key, "a list of objects")
+        return [_Fields(each) for each in value]
 
     def number(self, key: str, below: float = math.inf) -> float:
         value = self._values.get(key)
@@ -102,13 +113,14 @@ def read_job(path: Path) -> Job:
         loss=fields.text("loss", *LOSSES),
         natural_share=fields.share("naturalShare", default=0.5),
         ridge=fields.share("ridge", default=0),
-        consistency=fields.number("consistency"),
         distillation=fields.number("distillation"),
         teacher=Path(fields.text("model" if values.get("teacher") is None else "teacher")),
-        averaging=fields.number("averaging", below=1),
         anchor=fields.number("anchor", below=1),
+        blends=[Blend(each.number("anchor", below=1), Path(each.text("output"))) for each in fields.sections("blends")],
         keep_views=fields.integer("keepViews", least=1),
+        score_lag=fields.integer("scoreLag", least=0) if "scoreLag" in values else 0,
     )
-    if job.task == "train" and job.output.resolve() in (job.model.resolve(), job.teacher.resolve()):
-        raise UserError(f"The output {job.output} would overwrite a model that the job reads. Choose another path.")
+    for output in (job.output, *(blend.output for blend in job.blends)):
+        if job.task == "train" and output.resolve() in (job.model.resolve(), job.teacher.resolve()):
+            raise UserError(f"The output {output} would overwrite a model that the job reads. Choose another path.")
     return job

@@ -1,6 +1,7 @@
 """The loss of one batch: which views train, and what they are held to."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -15,6 +16,12 @@ from .piat import BOUNDARY_LOSSES
 
 # A model is all but sure of the samples that it was trained on; what else it knows shows only when they are softened.
 TEMPERATURE = 5.0
+
+
+class BatchLoss(NamedTuple):
+    loss: Tensor
+    forward_samples: int  # the passes that choosing the views took
+    lost_confidence: Tensor  # [K, C]: the label's probability when clean, less that under each view
 
 
 def _divergence(reference: Tensor, logits: Tensor) -> Tensor:
@@ -39,16 +46,16 @@ def _taught(teacher: Network, batch: Batch) -> Tensor:
     return logits.scatter(1, pair, logits.gather(1, pair.flip(1)))
 
 
-def batch_loss(job: Job, network: Network, teacher: Network | None, batch: Batch) -> tuple[Tensor, int]:
-    """The loss, and the number of sample passes that choosing the views took."""
+def batch_loss(job: Job, network: Network, teacher: Network | None, batch: Batch) -> BatchLoss:
     count, kept = batch.changed_samples, min(batch.views, job.keep_views)
+    view_losses: list[Tensor] = []
 
     def hardest(views: Iterable[Tensor]) -> Tensor:
-        losses = torch.stack([_cross_entropies(logits, batch.labels[:count], batch) for logits in views])
-        return losses.argsort(dim=0, descending=True, stable=True)[:kept]
+        view_losses.extend(_cross_entropies(logits, batch.labels[:count], batch) for logits in views)
+        return torch.stack(view_losses).argsort(dim=0, descending=True, stable=True)[:kept]
 
     boundary = BOUNDARY_LOSSES.get(job.loss) if kept else None
-    first_clean = 0 if job.consistency or boundary else count
+    first_clean = 0 if boundary else count
     choose = hardest if batch.views > kept else None
     logits = batch.trained_logits(network, choose, first_clean) if kept else batch.clean_logits(network)
     samples = torch.arange(len(batch.labels), device=batch.labels.device)
@@ -64,10 +71,14 @@ def batch_loss(job: Job, network: Network, teacher: Network | None, batch: Batch
         loss = fragility_loss(losses) if job.loss == "fragility" else losses.mean()
     if job.ridge:
         loss = loss + job.ridge / 2 * sum(each.square().sum() for each in network.weights.values() if each.ndim > 1)
-    if job.consistency and kept:
-        loss = loss + job.consistency * _divergence(clean[:count].repeat(kept, 1), views)
+    # Without a teacher's pass the clean confidence is unknown, and counts as 1.
+    confidence = torch.ones(count, device=losses.device)
     if teacher and job.distillation:
-        taught = _taught(teacher, batch)[sources]
+        taught = _taught(teacher, batch)
+        confidence = torch.exp(-_cross_entropies(taught, batch.labels, batch)[:count])
         # The square of the temperature gives this term's gradient the scale of the cross-entropy's.
-        loss = loss + job.distillation * TEMPERATURE**2 * _divergence(taught / TEMPERATURE, logits / TEMPERATURE)
-    return loss, batch.views * count if choose else 0
+        loss = loss + job.distillation * TEMPERATURE**2 * _divergence(
+            taught[sources] / TEMPERATURE, logits / TEMPERATURE
+        )
+    by_view = torch.stack(view_losses) if choose else losses[:view_rows].reshape(kept, count)
+    return BatchLoss(loss, batch.views * count if choose else 0, confidence - torch.exp(-by_view.detach()))

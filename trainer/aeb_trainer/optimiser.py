@@ -1,4 +1,4 @@
-"""Adam with steps relative to each tensor's size, its schedule, and the running average of the weights."""
+"""Adam with steps relative to each tensor's size, and its schedule."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -46,26 +46,20 @@ class Optimiser:
     about 1% of its tensor's typical value. `torch.optim.Adam` would need a group, and so a kernel launch, a tensor.
     """
 
-    def __init__(
-        self, weights: Sequence[Tensor], rate: float, steps: int, averaging: float, tokens: TokenTable | None = None
-    ) -> None:
+    def __init__(self, weights: Sequence[Tensor], rate: float, steps: int, tokens: TokenTable | None = None) -> None:
         """The table of `tokens` is one of the `weights`, and takes steps of its own."""
         self._weights, self._tokens = list(weights), tokens
         self._layers = [weight for weight in weights if not tokens or weight is not tokens.weight]
-        self._rate, self._steps, self._averaging = rate, steps, averaging
+        self._rate, self._steps = rate, steps
         self._scales = [_scale(weight) for weight in self._layers]
         self._scale_vector = torch.tensor(self._scales, device=weights[0].device)
         self._means = [torch.zeros_like(weight) for weight in self._layers]
         self._squares = [torch.zeros_like(weight) for weight in self._layers]
-        self._averages = [weight.detach().clone() for weight in weights] if averaging else []
 
     def state(self) -> list[Tensor]:
         """Every tensor that a step changes. To restore them, copy into them."""
-        own = (*self._weights, *self._means, *self._squares, *self._averages)
+        own = (*self._weights, *self._means, *self._squares)
         return [tensor.detach() for tensor in own] + (self._tokens.state() if self._tokens else [])
-
-    def result(self) -> list[Tensor]:
-        return self._averages or self._weights
 
     def step(self, step: int, loss: Tensor) -> bool:
         """Moves the weights down the loss. Returns False, and moves nothing, if it or its gradient is not finite."""
@@ -81,9 +75,6 @@ class Optimiser:
                 self._update(step, part, torch._foreach_mul(gradients[part], clipping))
             if self._tokens:
                 self._tokens.update(found[-1])
-            if self._averages:
-                # A short memory at first, or a short run would return mostly the weights it began with.
-                torch._foreach_lerp_(self._averages, self._weights, 1 - min(self._averaging, (step + 1) / (step + 10)))
         return True
 
     def _relative_norm(self, gradients: tuple[Tensor, ...]) -> float:

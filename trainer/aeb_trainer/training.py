@@ -11,7 +11,7 @@ from .channel import Channel, Frame
 from .checkpoints import Checkpoints, Progress
 from .errors import StoppedError, UserError
 from .frames import Probe, read_batch, read_probe
-from .job import Job
+from .job import Blend, Job
 from .model_file import OWN_TRAINER, read_graph, write_model
 from .network import Inputs, Network
 from .objective import batch_loss
@@ -42,8 +42,8 @@ class Training:
             model.use_bf16(self.progress.precision == "bf16")
         self._tokens = token_table(network, job.token_rate)
         weights = list(network.weights.values())
-        self._trained = [self._tokens.weight] if self._tokens and job.trains == "tokens" else weights
-        self._optimiser = Optimiser(self._trained, job.learning_rate, job.steps, job.averaging, self._tokens)
+        trained = [self._tokens.weight] if self._tokens and job.trains == "tokens" else weights
+        self._optimiser = Optimiser(trained, job.learning_rate, job.steps, self._tokens)
         for tensor, saved in zip(self._optimiser.state(), tensors, strict=bool(tensors)):
             tensor.copy_(saved)
         self._saved_step = self.progress.step
@@ -52,7 +52,7 @@ class Training:
         reported = saved = time.monotonic()
         try:
             for frame in channel.batches(range(self.progress.step, self._job.steps)):
-                self._step(frame)
+                self._step(frame, channel)
                 if time.monotonic() - reported >= PROGRESS_SECONDS:
                     channel.emit("progress", step=self.progress.step, loss=self.progress.loss)
                     reported = time.monotonic()
@@ -65,33 +65,37 @@ class Training:
 
     @torch.no_grad()
     def write(self, inputs: Inputs) -> None:
-        for weight, final in zip(self._trained, self._optimiser.result(), strict=True):
-            weight.copy_(final)
-        if self._teacher and self._job.anchor:
-            self._blend(self._teacher.weights)
         # No loss has yet seen what the last step did.
         if not self._network.output(inputs).isfinite().all():
             raise _diverged(self.progress.step)
-        write_model(self._network.graph, self._network.weights, self._job.output)
+        for anchor, output in (Blend(self._job.anchor, self._job.output), *self._job.blends):
+            write_model(self._network.graph, self._blended(anchor), output)
 
-    def _blend(self, anchors: dict[str, Tensor]) -> None:
+    def _blended(self, anchor: float) -> dict[str, Tensor]:
         """A short way back towards the teacher's weights regains clean accuracy and gives up little robustness."""
         weights = self._network.weights
-        if any(name not in anchors or anchors[name].shape != weight.shape for name, weight in weights.items()):
+        if not anchor or not self._teacher:
+            return weights
+        theirs = self._teacher.weights
+        if any(name not in theirs or theirs[name].shape != weight.shape for name, weight in weights.items()):
             raise UserError("The teacher has other weights than the model, so they cannot be blended. Set anchor to 0.")
-        for name, weight in weights.items():
-            weight.lerp_(anchors[name], self._job.anchor)
+        return {name: weight.lerp(theirs[name], anchor) for name, weight in weights.items()}
 
-    def _step(self, frame: Frame) -> None:
+    def _step(self, frame: Frame, channel: Channel) -> None:
         batch = read_batch(frame, self._network.device)
         if self._tokens:
             self._tokens.count(batch)
-        loss, forward_samples = batch_loss(self._job, self._network, self._teacher, batch)
+        loss, forward_samples, lost_confidence = batch_loss(self._job, self._network, self._teacher, batch)
         if not self._optimiser.step(frame.step, loss):
             raise _diverged(frame.step)
         self.progress.step += 1
         self.progress.loss += (loss.item() - self.progress.loss) / min(self.progress.step, LOSS_MEMORY_STEPS)
         self.progress.forward_samples += forward_samples
+        if self._job.score_lag and "population" in frame.arrays:
+            scores = [[round(score, 3) for score in view] for view in lost_confidence.tolist()]
+            self.progress.population = frame.arrays["population"].tobytes().decode()
+            self.progress.recent_scores = [*self.progress.recent_scores, scores][-self._job.score_lag :]
+            channel.emit("scores", step=frame.step, scores=scores)
 
     def _save(self, channel: Channel) -> None:
         if self.progress.step > self._saved_step:
@@ -125,7 +129,7 @@ def run_job(job: Job, channel: Channel) -> None:
     check_against_runtime(network, probe)
     network.drops_padding = ignores_padding(network, probe)
     precision = _choose_precision(job, network, probe)
-    teacher = _load_teacher(job, network, probe.inputs) if job.distillation or job.anchor else None
+    teacher = _load_teacher(job, network, probe.inputs) if job.distillation or job.anchor or job.blends else None
 
     if job.task == "check":
         channel.emit("ready", step=0, device=device.type, precision=precision)
@@ -137,7 +141,8 @@ def run_job(job: Job, channel: Channel) -> None:
     progress = training.progress
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: channel.stop())
-    channel.emit("ready", step=progress.step, device=device.type, precision=progress.precision)
+    scored = {"population": progress.population, "recentScores": progress.recent_scores} if job.score_lag else {}
+    channel.emit("ready", step=progress.step, device=device.type, precision=progress.precision, **scored)
     training.run(channel)
     training.write(probe.inputs)
     channel.emit("done", step=progress.step, loss=progress.loss, forwardSamples=progress.forward_samples)
