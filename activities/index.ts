@@ -1,5 +1,6 @@
 import { asActivity, forRun } from './attempt/index.js';
 import type { RunContext, Services } from './context.js';
+import { chooseModel } from './evaluation/choose.js';
 import { concludeEvaluation } from './evaluation/conclude.js';
 import { evaluateModel } from './evaluation/models.js';
 import { beginFreshSearch, planEvaluation } from './evaluation/plan.js';
@@ -40,6 +41,7 @@ const EVALUATION = {
   measureRoundMatrix,
   planEvaluation,
   beginFreshSearch,
+  chooseModel,
   evaluateModel,
   evaluateSuiteCase,
   concludeEvaluation,

@@ -2,18 +2,19 @@ import { Context } from '@temporalio/activity';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { recipeId } from '../core/recipes/recipe.js';
 import { isOpen } from '../core/run/run.js';
-import { flipsOf } from '../core/samples/outcomes.js';
 import { accuracyOn } from '../core/samples/target.js';
-import { bootstrapRatioDifference } from '../core/statistics/index.js';
 import { uniqueBy } from '../core/util/arrays.js';
 import { deriveSeed } from '../core/util/random.js';
 import { judgeCandidate } from '../core/verdict/promotion.js';
+import { differencesOf } from '../core/verdict/toughness.js';
 import { type Database, shortTransaction } from '../db/database.js';
 import { kinds } from '../db/kinds.js';
 import { StoredResults } from '../db/results.js';
 import { countRuns, findRun, insertRun, listRuns } from '../db/runs.js';
 import { findChampion, getSchedule, promote, recordOriginal, setArchive } from '../db/schedules.js';
 import type { RunContext } from './context.js';
+import { underPooled } from './evaluation/choose.js';
+import { confirmationSamples } from './measure/recipes.js';
 import { finalistsUpTo, hardenOf } from './round/index.js';
 
 const ARCHIVE_SIZE = 200;
@@ -61,19 +62,23 @@ export async function judgeNight(context: RunContext): Promise<void> {
   const models = await results.need(kinds.evaluatedModels);
   const places = [models.findIndex(({ group }) => group === 'hardened'), 0];
   const [candidate, champion] = await context.baselines(places.map((place) => models[place].baseline));
-  const [ours, theirs] = await Promise.all(
-    places.map(async (place) => (await results.need(kinds.modelScores(place))).worst),
+  const samples = await confirmationSamples(context, 'search');
+  const [ours, theirs] = await underPooled(
+    context,
+    places.map((place) => models[place].baseline),
+    samples,
   );
+  const compared = [
+    { baseline: candidate, outcomes: ours },
+    { baseline: champion, outcomes: theirs },
+  ];
+  const differences = differencesOf(compared, samples, context.config.seed);
   const cleanDrop =
     (request.champion?.cleanDrop ?? 0) + accuracyOn(champion, 'search') - accuracyOn(candidate, 'search');
-  const flipDifference =
-    ours &&
-    theirs &&
-    bootstrapRatioDifference(flipsOf(ours.search, candidate), flipsOf(theirs.search, champion), context.config.seed);
   const { passes, reason } =
     models[places[0]].baseline === models[0].baseline
       ? { passes: false, reason: 'Every round cost too much clean accuracy and was rolled back.' }
-      : judgeCandidate({ flipDifference, cleanDrop, maxCleanDrop: hardenOf(context).maxCleanDrop });
+      : judgeCandidate({ differences, cleanDrop, maxCleanDrop: hardenOf(context).maxCleanDrop });
   const found = await finalistsUpTo(context, (await results.series(kinds.roundStart, 1)).length);
   const beaten = request.champion?.version ?? 0;
 

@@ -1,9 +1,9 @@
 import type { Control } from '../core/config/schema.js';
+import type { Arm } from '../core/hardening/arms.js';
 import type { OperatorSpec } from '../core/recipes/operator.js';
 import type { Recipe } from '../core/recipes/recipe.js';
 import type {
   Challenge,
-  Comparison,
   Figures,
   Group,
   Measure,
@@ -22,11 +22,10 @@ import type { Trial, TrialResult } from '../core/search/racing/trials.js';
 import type { SearchSpace } from '../core/search/space.js';
 import type { OperatorStats } from '../core/search/variation/operator-stats.js';
 import type { Case } from '../core/verdict/cases.js';
+import type { StoredComparison } from '../core/verdict/comparison.js';
 import type { Sweep } from '../core/verdict/curves.js';
 import { manyOf, oneOf } from './results.js';
 import { budget, roundLimit, roundOutcome, searchOrigin, searchOutcome, searchState, targets } from './sources.js';
-
-export type Arm = 'hardened' | Control;
 
 export interface Prepared {
   targets: Target[];
@@ -110,9 +109,11 @@ export interface Trained {
   model: StoredModel;
   steps: number;
   learningRate: number;
+  /** Absent where an earlier release trained, by the config's. */
+  anchor?: number;
   loss: number | null;
   seconds: number;
-  /** Forward passes spent on choosing the worst of several changes. */
+  /** Forward passes spent on choosing the worst of several changes, and the blend. */
   selectionQueries: number;
 }
 
@@ -126,11 +127,13 @@ export interface RoundMatrix {
 export interface EvaluatedModel {
   group: Group;
   baseline: Hash;
+  /** The control that trained the hardened model, where it did better than the evolved recipes. */
+  trainedBy?: Control;
 }
 
 export interface ModelScores {
   figures: Omit<ModelEvaluation, 'corruptions'>;
-  /** Under the model's worst recipe on each split: the search split decides promotions, the held-out one is reported. */
+  /** Under the model's worst recipe on each split. The search split picks the subgroup that the held-out one reports. */
   worst: { search: Outcomes; heldOut: Outcomes } | null;
   /** The ids of the challenges that every model has met. Absent where the first release evaluated, which pooled none. */
   pooled?: string[];
@@ -159,7 +162,7 @@ export interface ExtraCases {
 
 export interface Evaluation {
   models: ModelEvaluation[];
-  comparisons: Comparison[];
+  comparisons: StoredComparison[];
   queries: number;
 }
 
@@ -194,6 +197,9 @@ export const kinds = {
   roundEnd: manyOf<RoundEnd, [round: number]>('round-end', targets),
 
   roundMatrix: oneOf<RoundMatrix>('round-matrix', budget),
+  /** The user's models and each arm's, in the order of their fresh searches. */
+  searchedModels: oneOf<EvaluatedModel[]>('searched-models', budget),
+  /** The same, with the best trained one as the hardened model. */
   evaluatedModels: oneOf<EvaluatedModel[]>('evaluated-models', budget),
   modelScores: manyOf<ModelScores, [model: number]>('model-scores', budget),
   /** Per model and severity, 1 or 0 for each sample. */

@@ -39,8 +39,8 @@ export interface Setting<View> {
 }
 
 export interface Augmentations<Sample> {
-  /** A small change that keeps the label, made before a recipe's. */
-  light?(sample: Sample, seed: number): Sample;
+  /** A change beyond the conditions that the user has said keeps the truth. It is made before a recipe's. */
+  vouched?(sample: Sample, seed: number): Sample;
   /** The field's usual augmentation, for the `standard` control. `sharedSeed` is the same throughout a batch. */
   standard(sample: Sample, seed: number, sharedSeed: number): Sample;
 }
@@ -55,7 +55,8 @@ export interface SuiteSample<Sample> {
 
 /** Fixed changes from outside the search, on which a model is judged as others would judge it. */
 export interface OutsideSuite<Sample> {
-  cases: { name: string; main: boolean; severities: number }[];
+  /** One with `resembledBy`, a list of operators, is no part of the published suite. It counts only as seen or unseen. */
+  cases: { name: string; main: boolean; severities: number; resembledBy?: string[] }[];
   /** Where the changed samples come from. */
   source: string;
   apply(samples: SuiteSample<Sample>[], name: string, severity: number): Promise<Sample[]>;

@@ -131,24 +131,22 @@ async function leaveWorkOpen(): Promise<string> {
 }
 
 function expectSame(what: string, result: RunResult, unbroken: RunResult): void {
-  // Since the result's format 2, an evaluation takes its worst case from more challenges, and the digest covers that.
-  const hasSameMethod = unbroken.formatVersion >= 2 || unbroken.models.every(({ evaluation }) => !evaluation);
-  const essentialsOf = (each: RunResult): unknown[] => [
-    [each.status, each.generations, each.queries, each.promotion?.promoted, hasSameMethod && each.digest],
-    each.models.map(({ sha256 }) => sha256),
-    each.rounds.map(({ challenges }) => challenges.map(({ id, flipRate }) => [id, flipRate])),
+  // A release whose models name no arm trained in another way, so only what comes before the training can be the same.
+  const hasSameMethod = unbroken.models.every(({ group, arm }) => group === 'original' || arm);
+  const essentialsOf = ({ status, digest, promotion, challenges, models }: RunResult): unknown[] => [
+    [status, promotion?.promoted, hasSameMethod && digest],
+    challenges.map(({ id, flipRate }) => [id, flipRate]),
+    models.map(({ sha256 }, place) => (hasSameMethod || place === 0) && sha256),
   ];
   deepStrictEqual(essentialsOf(result), essentialsOf(unbroken));
-  console.log(
-    `${what} has the unbroken one's models and challenges${result.digest === unbroken.digest ? ' and digest' : ''}.`,
-  );
+  console.log(`${what} has the unbroken one's challenges${result.digest === unbroken.digest ? ' and digest' : ''}.`);
 }
 
 try {
   writeInputs();
   await old('pool add scores.csv');
   const unbroken = await unbrokenResults();
-  const { ranking } = await old<{ ranking: unknown }>('pool rank');
+  const ranking = await old('pool rank');
   const { history } = await old<ScheduleState>('schedule champion shop');
   const night = await leaveWorkOpen();
   console.log(`The old build has left its home in ${folder}, with the champion ${history.at(-1)?.version}.`);
@@ -158,7 +156,7 @@ try {
   expectSame('The run of agents', await present('wait agents'), unbroken.agents);
   expectSame('The night', await present(`wait ${night}`), unbroken.night);
   deepStrictEqual((await compression).items.length, 4);
-  deepStrictEqual((await present<{ ranking: unknown }>('pool rank')).ranking, ranking);
+  deepStrictEqual(await present('pool rank'), ranking);
 
   deepStrictEqual((await present<RunState>('status hardening')).status, 'paused');
   await present('resume hardening');

@@ -37,6 +37,7 @@ export interface RunRecord extends CommonRecord {
   perSample: PerSampleRecord | null;
   models: {
     group: Group;
+    trainedBy?: EvaluatedModel['trainedBy'];
     hash: Hash;
     baseline: Baseline;
     measures: Measure[];
@@ -100,14 +101,21 @@ async function read(
   const originalHashes = (await results.get(kinds.originals)) ?? [];
   const listed = (await results.get(kinds.evaluatedModels)) ?? modelsSoFar(originalHashes, rounds);
   const models = await Promise.all(
-    listed.map(async ({ group, baseline }, model) => ({
+    listed.map(async ({ group, baseline, trainedBy }, model) => ({
       scores: await results.get(kinds.modelScores(model)),
       extraCases: await results.get(kinds.extraCases(model)),
       group,
+      trainedBy,
       hash: baseline,
       baseline: await store.getJson<Baseline>(baseline),
       measures: (await results.get(kinds.measures(baseline))) ?? [],
-      trainings: group === 'original' ? [] : await results.series((round) => kinds.trained(group, round), 1),
+      trainings:
+        group === 'original'
+          ? []
+          : await results.series(
+              (round) => kinds.trained(trainedBy ?? (group === 'evolved' ? 'hardened' : group), round),
+              1,
+            ),
     })),
   );
   return {

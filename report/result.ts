@@ -20,10 +20,10 @@ import { evidenceOf, type ModelEvidence } from './evidence.js';
 import { fairnessOf, fairnessVerdict } from './fairness.js';
 import { perSampleResults, perSampleVerdict } from './per-sample.js';
 import type { RunRecord, SearchRecord } from './record.js';
-import { evaluationOf, matrixOf, trainingOf } from './reviewed.js';
+import { evaluationOf, judged, matrixOf, trainingOf } from './reviewed.js';
 import { runFactsOf } from './run-facts.js';
 import { findingsOf } from './summary.js';
-import { comparisonsOf } from './verdict.js';
+import { againstRandom, retrainingOf } from './verdict.js';
 import { worstFiguresOf } from './worst-case.js';
 
 const REGAINED_SHARE = 0.9;
@@ -35,34 +35,37 @@ async function modelResults(
   store: ArtifactStore,
 ): Promise<ModelResult[]> {
   const { models } = record;
-  const results = models.map(async ({ group, baseline, measures, trainings }, place): Promise<ModelResult> => {
-    const { target } = baseline;
-    const { view, encoding, model } = target;
-    const clean = target.unlabelled ? null : cleanAccuracy(baseline);
-    const figures = evaluation?.models[place] ?? null;
-    const total = (key: 'steps' | 'seconds' | 'selectionQueries'): number => sum(trainings.map((each) => each[key]));
-    return {
-      name: group === 'original' ? target.name : `${models[0].baseline.target.name}-${group}`,
-      group,
-      file: await store.modelPath(model),
-      sha256: model.files[model.main],
-      preprocessing: { description: domainNamed(target.domain).preprocess.describe(view, encoding), view, encoding },
-      scores: target.scores,
-      classNames: target.classNames,
-      cleanAccuracy: clean?.value ?? null,
-      clean,
-      metrics: target.unlabelled ? {} : taskOf(target).metrics(baseline),
-      ...worstFiguresOf(record, place, evidence[place]),
-      measures,
-      freshFlipRate: figures ? (figures.fresh?.flips?.value ?? 0) : null,
-      corruptionAccuracy: figures?.corruptions?.main?.value ?? null,
-      evaluation: figures,
-      training:
-        group === 'original'
-          ? null
-          : { steps: total('steps'), seconds: total('seconds'), selectionQueries: total('selectionQueries') },
-    };
-  });
+  const results = models.map(
+    async ({ group, trainedBy, baseline, measures, trainings }, place): Promise<ModelResult> => {
+      const { target } = baseline;
+      const { view, encoding, model } = target;
+      const clean = target.unlabelled ? null : cleanAccuracy(baseline);
+      const figures = evaluation?.models[place] ?? null;
+      const total = (key: 'steps' | 'seconds' | 'selectionQueries'): number => sum(trainings.map((each) => each[key]));
+      return {
+        name: group === 'original' ? target.name : `${models[0].baseline.target.name}-${group}`,
+        group,
+        arm: group === 'original' ? null : group === 'hardened' ? (trainedBy ?? 'evolved') : group,
+        file: await store.modelPath(model),
+        sha256: model.files[model.main],
+        preprocessing: { description: domainNamed(target.domain).preprocess.describe(view, encoding), view, encoding },
+        scores: target.scores,
+        classNames: target.classNames,
+        cleanAccuracy: clean?.value ?? null,
+        clean,
+        metrics: target.unlabelled ? {} : taskOf(target).metrics(baseline),
+        ...worstFiguresOf(record, place, evidence[place]),
+        measures,
+        freshFlipRate: figures ? (figures.fresh?.flips?.value ?? 0) : null,
+        corruptionAccuracy: figures?.corruptions?.main?.value ?? null,
+        evaluation: figures,
+        training:
+          group === 'original'
+            ? null
+            : { steps: total('steps'), seconds: total('seconds'), selectionQueries: total('selectionQueries') },
+      };
+    },
+  );
   return Promise.all(results);
 }
 
@@ -189,7 +192,9 @@ function verdictOf(record: RunRecord, evidence: ModelEvidence[], figures: RunRes
   const result = { ...figures, verdict: { ...figures.verdict, ...outcome, model } };
   return {
     ...result.verdict,
-    summary: [...findingsOf(result), ...comparisonsOf(result), ...perSampleVerdict(result), ...fairnessVerdict(result)],
+    summary: [findingsOf, retrainingOf, againstRandom, perSampleVerdict, fairnessVerdict].flatMap((part) =>
+      part(result),
+    ),
     nextStep: nextStepOf(result, config),
     notProven: notProvenBy(result, config),
   };
@@ -220,7 +225,7 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
     control: controlResult(record),
     rounds: config.harden ? roundResults(record) : [],
     matrix: matrixOf(record),
-    comparisons: evaluation?.comparisons ?? [],
+    comparisons: evaluation?.comparisons.map((stored) => judged(stored, record, evidence)) ?? [],
     fairness: fairnessOf(record),
     benchmark: benchmarkFigures(first?.collection ?? [], record.originals, first?.queries ?? 0),
     cost: costOf(record),

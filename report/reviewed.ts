@@ -1,10 +1,12 @@
 // A challenge can be rejected after the figures that rest on it were stored. These join them by its id.
 import { isDeepStrictEqual } from 'node:util';
 import { recipeId } from '../core/recipes/recipe.js';
-import type { RoundTraining, RunResult } from '../core/result/schema.js';
+import type { Comparison, RoundTraining, RunResult } from '../core/result/schema.js';
 import { figuresOf, flipsOf } from '../core/samples/outcomes.js';
 import { bootstrapRatioDifference } from '../core/statistics/index.js';
 import { worstOf } from '../core/verdict/cases.js';
+import type { StoredComparison } from '../core/verdict/comparison.js';
+import { robustDifference, toughnessOf } from '../core/verdict/toughness.js';
 import type { Evaluation } from '../db/kinds.js';
 import type { ModelEvidence } from './evidence.js';
 import type { RunRecord } from './record.js';
@@ -63,4 +65,15 @@ export function evaluationOf(record: RunRecord, evidence: ModelEvidence[]): Eval
       return { ...comparison, freshFlipRate };
     }),
   };
+}
+
+/** Adds the difference in robust accuracy under the challenges that stand, and the judgement. */
+export function judged(stored: StoredComparison, { models, run }: RunRecord, evidence: ModelEvidence[]): Comparison {
+  const places = ['hardened', stored.against].map((wanted) => models.findIndex(({ group }) => group === wanted));
+  const pair = places.map((place) => ({
+    baseline: evidence[place].baseline,
+    outcomes: evidence[place].cases.filter(({ isChallenge }) => isChallenge).map(({ outcomes }) => outcomes),
+  }));
+  const robustAccuracy = robustDifference(pair, pair[0].outcomes[0]?.samples ?? [], run.request.config.seed);
+  return { ...stored, robustAccuracy, outcome: toughnessOf({ ...stored, robustAccuracy }) };
 }

@@ -8,7 +8,7 @@ import { count, differenceWithInterval, flipsOrBound, percent, percentWithInterv
 import { flipRateWithInterval } from './verdict.js';
 import { wordsOf } from './words.js';
 
-/** The ends of "The race stopped ...". */
+/** The ends of "Hardening stopped ...". */
 export const STOP_REASONS: Record<StopReason, string> = {
   rounds: 'at its round limit',
   time: 'at its time budget',
@@ -28,10 +28,13 @@ const GROUP_NAMES: Record<Group, string> = {
   static: 'Plain training (static)',
   standard: 'Standard augmentation',
   random: 'Random recipes',
+  'worst-of-k': 'Worst of k random recipes',
+  evolved: 'Evolved recipes',
 };
 
-export function modelName({ group, name }: ModelResult): string {
-  return group === 'original' ? name : GROUP_NAMES[group];
+export function modelName({ group, arm, name }: ModelResult): string {
+  if (!arm) return name;
+  return group === 'hardened' ? `Hardened (${GROUP_NAMES[arm].toLowerCase()})` : GROUP_NAMES[arm];
 }
 
 export function formatTime(iso: string): string {
@@ -104,8 +107,8 @@ export function evaluationTable(result: RunResult): Table {
   const evaluated = result.models.flatMap((model) => (model.evaluation ? [{ model, ...model.evaluation }] : []));
   const table = tableOf(evaluated, {
     Model: ({ model }) => modelName(model),
-    'Worst case': ({ fresh }) => gatedRate(fresh?.flips, fresh?.validShare),
     [wordsOf(result).robust]: ({ model }) => percentWithInterval(model.robust),
+    'Worst case': ({ fresh }) => gatedRate(fresh?.flips, fresh?.validShare),
     'Clean accuracy': ({ accuracy }) => percentWithInterval(accuracy),
     Corruptions: ({ corruptions }) => percentWithInterval(corruptions?.main ?? null),
     Seen: ({ corruptions }) => percent(corruptions?.seen ?? null),
@@ -148,11 +151,24 @@ function difference(estimate: Estimate | null, better: 1 | -1): string {
 
 export function comparisonTable({ comparisons }: RunResult): Table {
   return withoutEmptyColumns({
-    head: ['Hardened against', 'Worst case', 'Clean accuracy', 'Corruptions', 'Under attack'],
-    rows: comparisons.map(({ against, freshFlipRate, cleanAccuracy, corruptionAccuracy, attackAccuracy }) => [
-      GROUP_NAMES[against],
-      difference(freshFlipRate, -1),
-      ...[cleanAccuracy, corruptionAccuracy, attackAccuracy].map((estimate) => difference(estimate, 1)),
+    head: [
+      'Hardened against',
+      'It is',
+      'Robust accuracy',
+      'Worst case',
+      'Clean accuracy',
+      'Corruptions',
+      'Unseen',
+      'Under attack',
+    ],
+    rows: comparisons.map((each) => [
+      GROUP_NAMES[each.against],
+      each.outcome,
+      difference(each.robustAccuracy, 1),
+      difference(each.freshFlipRate, -1),
+      ...[each.cleanAccuracy, each.corruptionAccuracy, each.unseenAccuracy ?? null, each.attackAccuracy].map(
+        (estimate) => difference(estimate, 1),
+      ),
     ]),
   });
 }
@@ -164,9 +180,9 @@ export function corruptionTable({ models }: RunResult): Table {
   });
   return {
     head: ['Corruption', 'Kind', ...scored.map(({ name }) => name)],
-    rows: (scored[0]?.cases ?? []).map(({ name, main, seen }, i) => [
+    rows: (scored[0]?.cases ?? []).map(({ name, main, own, seen }, i) => [
       name,
-      `${main ? 'main' : 'extra'}, ${seen ? 'seen' : 'unseen'}`,
+      `${main ? 'main' : own ? 'own' : 'extra'}, ${seen ? 'seen' : 'unseen'}`,
       ...scored.map(({ cases }) => percent(sum(cases[i].accuracy) / cases[i].accuracy.length)),
     ]),
   };
@@ -181,7 +197,7 @@ const PURPOSES: Record<string, string> = {
   curves: 'Curves',
   verdict: 'The worst case and its steps',
   hunt: 'The search for each sample',
-  training: 'Choosing changes in training',
+  training: 'Choosing changes and blends in training',
   evaluation: 'Final evaluation',
   measures: 'Further figures',
 };

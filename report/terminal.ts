@@ -88,7 +88,7 @@ function roundSection({ rounds, stoppedBy }: RunResult): string[] {
     !rounds[i - 1]?.challenges.length ? 'n/a' : queriesToRegain === null ? 'never' : count(queriesToRegain),
     !training ? '' : training.kept ? 'kept' : 'rolled back',
   ]);
-  const heading = `The race${stoppedBy ? `, which stopped ${STOP_REASONS[stoppedBy]}` : ''}:`;
+  const heading = `Hardening${stoppedBy ? `, which stopped ${STOP_REASONS[stoppedBy]}` : ''}:`;
   return [
     `${heading}\n${table([['round', 'first challenge', 'after retraining', 'queries to regain', ''], ...rows], '  ')}`,
   ];
@@ -111,34 +111,28 @@ function groupSection(result: RunResult): string[] {
 }
 
 function evaluationSection({ models, comparisons }: RunResult): string[] {
-  const rows = models.flatMap(({ name, group, robustAccuracy, evaluation: figures }) => {
+  const rows = models.flatMap(({ name, arm, robustAccuracy, evaluation: figures }) => {
     if (!figures) return [];
     const { accuracy, fresh, corruptions, attack, fragility } = figures;
     const shares = [accuracy?.value, corruptions?.main?.value, corruptions?.unseen, attack?.accuracy?.value].map(
       (share) => percent(share ?? null),
     );
     const index = fragility.infinite ? 'infinite' : (fragility.mean?.toFixed(3) ?? 'n/a');
-    return [
-      [
-        group === 'original' ? name : group,
-        gatedRate(fresh?.flips, fresh?.validShare),
-        ...shares,
-        percent(robustAccuracy),
-        index,
-      ],
-    ];
+    return [[arm ?? name, percent(robustAccuracy), gatedRate(fresh?.flips, fresh?.validShare), ...shares, index]];
   });
   if (rows.length === 0) return [];
-  const header = ['', 'worst case', 'clean', 'corruptions', 'unseen', 'attacked', 'robust', 'fragility'];
+  const header = ['', 'robust', 'worst case', 'clean', 'corruptions', 'unseen', 'attacked', 'fragility'];
   const sections = [`Final evaluation, on held-out samples:\n${filled(header, rows)}`];
   if (comparisons.length === 0) return sections;
   const differences = comparisons.map((each) => [
     each.against,
-    ...[each.freshFlipRate, each.cleanAccuracy, each.corruptionAccuracy].map(differenceWithInterval),
+    ...[each.robustAccuracy, each.freshFlipRate, each.cleanAccuracy, each.unseenAccuracy ?? null].map(
+      differenceWithInterval,
+    ),
   ]);
   return [
     ...sections,
-    `Hardened less each other model, in points, with paired intervals:\n${filled(header.slice(0, 4), differences)}`,
+    `Hardened less each other model, in points, with paired intervals:\n${filled([...header.slice(0, 4), 'unseen'], differences)}`,
   ];
 }
 
@@ -164,7 +158,7 @@ export function describeResult(result: RunResult): string {
     promotion
       ? `${promotion.promoted ? 'Promoted' : 'Not promoted'}; the champion is version ${promotion.version}. ${promotion.reason}`
       : '',
-    hardened ? `Hardened model: ${hardened.file}` : '',
+    hardened ? `Hardened model, from the ${hardened.arm} arm: ${hardened.file}` : '',
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -1,13 +1,16 @@
 import { isMeasured } from '../core/recipes/gate.js';
 import type { CommonChallenge } from '../core/result/common.js';
-import type { Comparison, RunResult } from '../core/result/schema.js';
-import { count, flipsOrBound, percent, points } from '../core/util/format.js';
+import type { ModelResult, RunResult } from '../core/result/schema.js';
+import type { Estimate } from '../core/statistics/index.js';
+import { count, differenceWithInterval, flipsOrBound, percent, points } from '../core/util/format.js';
+import { TOUGHNESS } from '../core/verdict/toughness.js';
+import { curveTitle } from './curves.js';
 
 export function flipRateWithInterval({ flipRate, interval: [low, high], validShare }: CommonChallenge): string {
   return flipsOrBound({ flips: { value: flipRate, low, high }, measured: isMeasured({ value: validShare }) });
 }
 
-function againstRandom({ control }: RunResult): string[] {
+export function againstRandom({ control }: RunResult): string[] {
   if (!control?.difference || !control.challenge) return [];
   const { value, low, high } = control.difference;
   const outcome =
@@ -21,58 +24,66 @@ function againstRandom({ control }: RunResult): string[] {
   ];
 }
 
-function hardening({ models, rounds, comparisons, promotion }: RunResult): string {
+const listed = (items: string[]): string => new Intl.ListFormat('en-GB').format(items);
+
+function hardening({ models, rounds, comparisons: [comparison], promotion }: RunResult): string {
   const [original] = models;
   const hardened = models.find(({ group }) => group === 'hardened') ?? original;
   if (hardened.sha256 === original.sha256) {
     return 'Retraining was a regression: every round cost too much clean accuracy and was rolled back, so the model is unchanged.';
   }
-  const moves = (['freshFlipRate', 'corruptionAccuracy', 'cleanAccuracy'] as const).flatMap((key) => {
-    const name = {
-      freshFlipRate: "the worst case's flip rate",
-      corruptionAccuracy: 'accuracy on the outside suite',
-      cleanAccuracy: 'clean accuracy',
-    }[key];
-    return original[key] === null ? [] : [`${name} from ${percent(original[key])} to ${percent(hardened[key])}`];
-  });
-  const { freshFlipRate, cleanAccuracy } = comparisons[0];
-  const isTougher = freshFlipRate !== null && freshFlipRate.high < 0;
-  const isWorse = (freshFlipRate?.low ?? 0) > 0 || (cleanAccuracy !== null && cleanAccuracy.high < -SERIOUS_CLEAN_LOSS);
+  const move = (name: string, of: (model: ModelResult) => number | null, difference: Estimate | null): string[] =>
+    difference && of(original) !== null
+      ? [
+          `${name} from ${percent(of(original))} to ${percent(of(hardened))}, by ${differenceWithInterval(difference)} points`,
+        ]
+      : [];
+  const moves = [
+    ...move('robust accuracy', (model) => model.robustAccuracy, comparison.robustAccuracy),
+    ...move('the worst flip rate', (model) => model.freshFlipRate, comparison.freshFlipRate),
+    ...move('clean accuracy', (model) => model.evaluation?.accuracy?.value ?? null, comparison.cleanAccuracy),
+  ].join('; ');
   const kept = rounds.filter(({ training }) => training?.kept).length;
-  const judgement = isWorse
-    ? 'was a regression'
-    : isTougher
-      ? 'made the model tougher'
-      : 'did not make the model tougher beyond noise';
-  const retraining = `Retraining (${kept} ${kept === 1 ? 'round' : 'rounds'} kept)`;
+  const training =
+    hardened.arm === 'evolved' ? `${kept} ${kept === 1 ? 'round' : 'rounds'} kept` : `by the ${hardened.arm} control`;
   // A night's gate judges on the search split, and a second judgement could contradict it.
-  if (promotion && !isWorse) return `${retraining} moved ${moves.join(', ')}.`;
-  return `${retraining} ${judgement}: it moved ${moves.join(', ')}.`;
+  const judgement = promotion && comparison.outcome !== 'worse' ? '' : ` is ${comparison.outcome}: it`;
+  return `The retrained model (${training})${judgement} moved ${moves}.`;
 }
 
-/** Losing more than this is no gain, whatever harden.maxCleanDrop let through. */
-const SERIOUS_CLEAN_LOSS = 0.05;
-
-function againstControls(comparisons: Comparison[]): string {
-  const controls = comparisons.filter(({ against }) => against !== 'original');
-  if (controls.length === 0) return 'No control was trained, so any further training might have done as much.';
-  const named = (keep: (difference: NonNullable<Comparison['freshFlipRate']> | null) => boolean): string =>
-    new Intl.ListFormat('en-GB').format(
-      controls.filter(({ freshFlipRate }) => keep(freshFlipRate)).map(({ against }) => against),
+/** A curve counts where the intervals of one of its points lie apart. */
+function madeWorse({ comparisons: [comparison], curves, models }: RunResult): string[] {
+  const { corruptionAccuracy, unseenAccuracy, attackAccuracy } = comparison;
+  const figures = Object.entries({
+    'on the outside suite': corruptionAccuracy,
+    'under unseen changes': unseenAccuracy,
+    'under attack': attackAccuracy,
+  }).flatMap(([name, each]) => (each && each.high < 0 ? [`accuracy ${name}, by ${points(each.value)}`] : []));
+  const [before, after] = [models[0], models.find(({ group }) => group === 'hardened')].map((model) =>
+    curves.filter((curve) => curve.model === model?.name),
+  );
+  const risen = after.filter((curve) => {
+    const former = before.find((each) => curveTitle(each) === curveTitle(curve))?.points ?? [];
+    return curve.points.some(({ value, interval }) =>
+      former.some((point) => point.value === value && point.interval[1] < interval[0]),
     );
-  const clauses = [
-    ['beats', named((difference) => difference !== null && difference.high < 0)],
-    [
-      'does not beat, beyond noise,',
-      named((difference) => !difference || (difference.low <= 0 && difference.high >= 0)),
-    ],
-    ['loses to', named((difference) => difference !== null && difference.low > 0)],
-  ].flatMap(([verb, arms]) => (arms ? [`${verb} the ${arms} ${arms.includes(' ') ? 'controls' : 'control'}`] : []));
-  return `On the worst case, at the same number of steps, it ${clauses.join(', and ')}.`;
+  });
+  const all = [...figures, ...risen.map((curve) => `the curve of ${curveTitle(curve)}`)];
+  return all.length > 0 ? [`Retraining made some things worse: ${all.join('; ')}.`] : [];
 }
 
-/** How the evolver and the retrained model stand against their controls. */
-export function comparisonsOf(result: RunResult): string[] {
-  const retraining = result.comparisons.length > 0 ? [hardening(result), againstControls(result.comparisons)] : [];
-  return [...againstRandom(result), ...retraining];
+function againstControls({ comparisons, models }: RunResult): string {
+  const others = comparisons.filter(({ against }) => against !== 'original');
+  if (others.length === 0) return 'No control was trained, so any further training might have done as much.';
+  const clauses = TOUGHNESS.flatMap((toughness) => {
+    const arms = others.filter(({ outcome }) => outcome === toughness).map(({ against }) => against);
+    return arms.length > 0 ? [`${toughness} than the ${listed(arms)} ${arms.length > 1 ? 'arms' : 'arm'}`] : [];
+  });
+  const lost = models.some(({ group }) => group === 'evolved') ? 'Evolved recipes did not give the best model. ' : '';
+  return `${lost}At equal training cost, it is ${clauses.join(', and ')}.`;
+}
+
+/** Whether the retrained model is tougher, and how it stands against its controls. */
+export function retrainingOf(result: RunResult): string[] {
+  return result.comparisons.length > 0 ? [hardening(result), againstControls(result), ...madeWorse(result)] : [];
 }

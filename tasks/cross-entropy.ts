@@ -16,8 +16,8 @@ export const lossOptions = z.object({
 
 export function softmaxLoss(harden: HardenConfig): LossFields {
   const { loss, naturalShare } = lossOptions.parse(harden);
-  const { consistency, distillation = loss === 'cross-entropy' ? DISTILLATION : 0 } = harden;
-  return { loss, naturalShare, consistency, distillation };
+  const { distillation = loss === 'cross-entropy' ? DISTILLATION : 0 } = harden;
+  return { loss, naturalShare, distillation };
 }
 
 /** For each sample, the place of the score that should win. */

@@ -35,6 +35,7 @@ async function compareModels(run: RunLink, runId: string): Promise<EvaluationRes
     });
   }
   run.show({ phase: 'evaluate' });
+  await activity('Choose the model to hand over').chooseModel(runId);
   await together(
     range(models).map((model) => activity(`Evaluate model ${model + 1} of ${models}`).evaluateModel(runId, model)),
   );

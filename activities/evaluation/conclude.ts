@@ -19,6 +19,7 @@ export async function concludeEvaluation(context: RunContext): Promise<RunHeadli
       baseline: baselines[model],
       worst: scores[model].worst?.heldOut ?? null,
       underSuite: suite?.[model].perSample ?? null,
+      underUnseen: suite?.[model].unseenPerSample ?? [],
       underAttack: scores[model].survived,
     }));
     return {

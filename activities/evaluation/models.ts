@@ -1,15 +1,13 @@
 import { type Recipe, recipeId } from '../../core/recipes/recipe.js';
 import type { Figures, ModelEvaluation } from '../../core/result/schema.js';
-import { searchNames } from '../../core/run/search-names.js';
 import { figuresOf, type Outcomes, queriesOf } from '../../core/samples/outcomes.js';
 import { type Baseline, cleanAccuracy, clustersOf, type Hash, passesClean } from '../../core/samples/target.js';
 import { mean, shareOf } from '../../core/statistics/index.js';
 import { chunks, ranked, sum } from '../../core/util/arrays.js';
 import { type Case, flipRateIn, worstOf } from '../../core/verdict/cases.js';
-import { byRecipe, freshLeaders, type PooledRecipes, poolRecipes, seenLeaders } from '../../core/verdict/pooling.js';
-import { type Confirmed, casesAgainst } from '../../db/cases.js';
+import { byRecipe, freshLeaders, seenLeaders } from '../../core/verdict/pooling.js';
+import { casesAgainst } from '../../db/cases.js';
 import { kinds, type ModelScores } from '../../db/kinds.js';
-import type { StoredRun } from '../../db/stored-run.js';
 import { domainNamed } from '../../domains/index.js';
 import { classMetrics, hasClasses, NO_CLASS_METRICS } from '../../tasks/classes.js';
 import type { RunContext } from '../context.js';
@@ -18,6 +16,7 @@ import { inParts } from '../measure/clean-pass.js';
 import { measureModel, measuresOf } from '../measure/domain-measures.js';
 import { confirmationSamples, finalistSamples, firstSamples, measureRecipe } from '../measure/recipes.js';
 import { finalistsUpTo } from '../round/index.js';
+import { foundRecipes } from './choose.js';
 import { evaluationOf } from './plan.js';
 
 const SAMPLES_PER_ATTACK = 16;
@@ -35,25 +34,6 @@ async function cleanMetrics(
   if (!hasClasses(baseline)) return { accuracy, ...NO_CLASS_METRICS, queries: 0 };
   const parts = await inParts(target, samples, (part) => context.job('cleanProbabilities', { target, samples: part }));
   return { accuracy, ...classMetrics(baseline, samples, parts.flat()), queries: samples.length };
-}
-
-async function foundRecipes(context: StoredRun, confirmed: Confirmed[]): Promise<PooledRecipes> {
-  const { results } = context;
-  const models = await results.need(kinds.evaluatedModels);
-  const inMatrix = (await results.get(kinds.roundMatrix))?.challenges ?? [];
-  // The result also shows the hardened model under the first challenge of some rounds in between.
-  const shown = (await results.series(kinds.roundEnd, 1)).flatMap((end, i) => {
-    const first = confirmed[i].confirmations.at(0)?.challenge;
-    return first && (inMatrix.includes(first.id) || models.some(({ baseline }) => baseline === end.baseline))
-      ? [first]
-      : [];
-  });
-  const searched = models.map(async ({ group, baseline }, model) => ({
-    group,
-    confirmed: casesAgainst(baseline, confirmed),
-    fresh: (await results.need(kinds.finalists(searchNames.fresh(model)))).finalists,
-  }));
-  return poolRecipes(await Promise.all(searched), shown);
 }
 
 async function freshMetrics(
@@ -92,7 +72,7 @@ async function freshMetrics(
   });
 
   const samples = await finalistSamples(context);
-  const found = await foundRecipes(context, confirmed);
+  const found = await foundRecipes(context);
   const tried = await Promise.all(
     byRecipe([...found.fresh, ...found.pooled]).map(async (each) => ({
       ...each,
@@ -123,12 +103,7 @@ async function freshMetrics(
           measures: await measuresOf(context, hash, worst.recipe),
         }
       : null,
-    worst: worst
-      ? {
-          search: await measureOn(worstFirst[0].recipe, await confirmationSamples(context, 'search')),
-          heldOut: worst.outcomes,
-        }
-      : null,
+    worst: worst ? { search: worstFirst[0].outcomes, heldOut: worst.outcomes } : null,
     pooled: found.pooled.map(({ recipe }) => recipeId(recipe)),
     met: met.filter(({ id }) => !known.some((each) => each.id === id)),
     byFamily,

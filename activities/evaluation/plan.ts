@@ -45,14 +45,14 @@ async function modelsOf(context: RunContext): Promise<EvaluatedModel[]> {
 
 /** Returns how many models the final evaluation has, and the names of its suite's cases. */
 export async function planEvaluation(context: RunContext): Promise<{ models: number; cases: string[] }> {
-  const models = await context.results.once(kinds.evaluatedModels, () => modelsOf(context));
+  const models = await context.results.once(kinds.searchedModels, () => modelsOf(context));
   return { models: models.length, cases: (await suiteOf(context))?.cases.map(({ name }) => name) ?? [] };
 }
 
 /** An evolver that knows nothing of the rounds, with one new seed and one budget for all the models. */
 export async function beginFreshSearch(context: StoredRun, model: number): Promise<SearchPosition> {
   return openSearch(context, searchNames.fresh(model), async () => {
-    const baselines = [(await context.results.need(kinds.evaluatedModels))[model].baseline];
+    const baselines = [(await context.results.need(kinds.searchedModels))[model].baseline];
     const seed = deriveSeed(context.config.seed, 'fresh');
     return { baselines, space: await spaceFor(context, baselines, seed, { strategy: 'genetic' }) };
   });

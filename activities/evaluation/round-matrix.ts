@@ -1,5 +1,5 @@
+import { matrixRounds } from '../../core/hardening/rounds.js';
 import { recipeId } from '../../core/recipes/recipe.js';
-import { matrixRounds } from '../../core/run/hardening.js';
 import { figuresOf, queriesOf } from '../../core/samples/outcomes.js';
 import { sum } from '../../core/util/arrays.js';
 import { kinds } from '../../db/kinds.js';

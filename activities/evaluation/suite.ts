@@ -37,6 +37,7 @@ export interface SuiteScores {
   figures: NonNullable<ModelEvaluation['corruptions']>;
   /** Each sample's accuracy over the main cases, for paired differences. */
   perSample: number[];
+  unseenPerSample: number[];
   queries: number;
 }
 
@@ -45,35 +46,39 @@ export async function suiteScores(context: RunContext): Promise<SuiteScores[] | 
   const suite = await suiteOf(context);
   if (!suite) return null;
   const samples = await suiteSamples(context);
-  const resembled = new Set((await context.prepared()).operators.flatMap(({ resembles }) => resembles));
+  const { operators } = await context.prepared();
   const scored = await Promise.all(suite.cases.map(({ name }) => context.results.need(kinds.suiteCase(name))));
   const baselines = await context.baselines(
     (await context.results.need(kinds.evaluatedModels)).map(({ baseline }) => baseline),
   );
   return baselines.map((baseline, model) => {
-    const cases = suite.cases.map(({ name, main }, i) => ({
+    const cases = suite.cases.map(({ name, main, resembledBy }, i) => ({
       name,
       main,
-      seen: resembled.has(name),
+      ...(resembledBy && { own: true }),
+      seen: operators.some((each) => each.resembles.includes(name) || resembledBy?.includes(each.name)),
       accuracy: scored[i].right[model].map((right) => sum(right) / right.length),
     }));
     const meanOver = (keep: (each: (typeof cases)[number]) => boolean): number | null =>
       mean(cases.filter(keep).flatMap(({ accuracy }) => accuracy));
-    const mainRows = scored.filter((_, i) => cases[i].main).flatMap(({ right }) => right[model]);
-    const perSample =
-      mainRows.length > 0 ? samples.map((_, i) => sum(mainRows.map((right) => right[i])) / mainRows.length) : [];
+    const perSampleOver = (keep: (each: (typeof cases)[number]) => boolean): number[] => {
+      const rows = scored.filter((_, i) => keep(cases[i])).flatMap(({ right }) => right[model]);
+      return rows.length > 0 ? samples.map((_, i) => sum(rows.map((right) => right[i])) / rows.length) : [];
+    };
+    const perSample = perSampleOver(({ main }) => main);
     const errors = Object.fromEntries(cases.map(({ name, accuracy }) => [name, 1 - sum(accuracy) / accuracy.length]));
     const cleanError = samples.filter((sample) => !passesClean(baseline, sample)).length / samples.length;
     const { unlabelled, classNames } = baseline.target;
     const normalised = unlabelled ? null : suite.normalise(errors, cleanError, classNames.length);
     return {
       perSample,
+      unseenPerSample: perSampleOver(({ seen }) => !seen),
       queries: samples.length * sum(suite.cases.map(({ severities }) => severities)),
       figures: {
         source: suite.source,
         samples: samples.length,
         main: bootstrapMean(perSample, context.config.seed, clustersOf(baseline, samples.slice(0, perSample.length))),
-        extra: meanOver(({ main }) => !main),
+        extra: meanOver(({ main, own }) => !main && !own),
         seen: meanOver(({ seen }) => seen),
         unseen: meanOver(({ seen }) => !seen),
         mce: normalised?.mce ?? null,

@@ -1,10 +1,11 @@
 import type { RunConfig } from '../../core/config/schema.js';
+import type { Arm } from '../../core/hardening/arms.js';
 import { type Baseline, type Hash, heldOutOf, type StoredModel, type Target } from '../../core/samples/target.js';
 import { chunks, range } from '../../core/util/arrays.js';
 import { hashOf } from '../../core/util/hash.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import type { DatasetIndex } from '../../db/dataset.js';
-import { type Arm, type CleanPart, kinds } from '../../db/kinds.js';
+import { type CleanPart, kinds } from '../../db/kinds.js';
 import type { StoredResults } from '../../db/results.js';
 import { domainNamed } from '../../domains/index.js';
 import { cleanTruths } from '../../tasks/judge.js';

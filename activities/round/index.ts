@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
 import type { HardenConfig } from '../../core/config/schema.js';
+import type { Arm } from '../../core/hardening/arms.js';
+import { keepsAccuracy, stopReason } from '../../core/hardening/rounds.js';
 import { type Recipe, recipeId } from '../../core/recipes/recipe.js';
 import type { RoundTraining, StopReason } from '../../core/result/schema.js';
 import { storedModelSchema } from '../../core/run/changes.js';
-import { keepsAccuracy, stopReason } from '../../core/run/hardening.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { figuresOf, queriesOf } from '../../core/samples/outcomes.js';
 import { accuracyOn, type Baseline, type Hash, type Target } from '../../core/samples/target.js';
@@ -14,7 +15,7 @@ import { percent, points } from '../../core/util/format.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { flipRateIn } from '../../core/verdict/cases.js';
 import { recordChange } from '../../db/changes.js';
-import { type Arm, kinds, type RoundStart } from '../../db/kinds.js';
+import { kinds, type RoundStart } from '../../db/kinds.js';
 import { roundSearchesOf } from '../../db/searches.js';
 import { damagedArtifactIn } from '../../db/store-errors.js';
 import type { StoredRun } from '../../db/stored-run.js';
@@ -183,7 +184,7 @@ export async function judgeRound(
   const { results } = context;
   const { training } = await results.once(kinds.roundEnd(round), async () => {
     const start = await results.need(kinds.roundStart(round));
-    const { steps: trainedSteps, learningRate, loss } = await results.need(kinds.trained('hardened', round));
+    const { steps: trainedSteps, learningRate, anchor, loss } = await results.need(kinds.trained('hardened', round));
     const detail = `round ${round}, scoring the new model`;
     const hash = await runCleanPass(context, await trainedTarget(context, 'hardened', round), (fraction) =>
       context.progress({ phase: 'train', detail, round, fraction }),
@@ -200,7 +201,7 @@ export async function judgeRound(
     const challenge = leader ? recipeId(leader) : null;
     const before = confirmed.find((each) => each.challenge.id === challenge)?.challenge.targets[0] ?? null;
     const after = outcomes ? figuresOf(outcomes, candidate) : null;
-    const training = { steps: trainedSteps, learningRate, loss, kept, cleanDrop, challenge, before, after };
+    const training = { steps: trainedSteps, learningRate, anchor, loss, kept, cleanDrop, challenge, before, after };
     const models = [await context.baseline(start.baseline), candidate];
     await context.note(describeRound(round, training, models, maxCleanDrop), kept ? 'info' : 'warning');
     const { ownFlipRate, queries = 0 } = round === 1 ? await firstModelAlone(context) : {};

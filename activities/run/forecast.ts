@@ -1,6 +1,6 @@
 import { hasSliceLimits } from '../../core/config/requirements.js';
 import type { RunConfig } from '../../core/config/schema.js';
-import { stepsPerRound } from '../../core/run/hardening.js';
+import { stepsPerRound } from '../../core/hardening/arms.js';
 import { expectedQueries } from '../../core/search/scheduler.js';
 import type { SearchSpace } from '../../core/search/space.js';
 import type { Prepared } from '../../db/kinds.js';
@@ -16,7 +16,7 @@ const MEASUREMENTS_PER_FINALIST = 2.5;
 const PER_SAMPLE_SHARE = 0.15;
 /** The steps of the worst combination, each alone, and a corner or a curve's highest point. */
 const FURTHER_CASES = 4;
-const SUITE_CASES = 95;
+const SUITE_CASES = 119;
 const SECONDS_PER_GENERATION = 0.02;
 const QUERIES_PER_GENERATION = 700;
 const SECONDS_PER_TRAINER_START = 3;
@@ -55,6 +55,7 @@ export function forecastSeconds(config: RunConfig, prepared: Prepared, space: Se
     changed +=
       evaluated *
       (suite + attack + search.finalists * ((harden ? 2.5 : 1) * confirmSamples + evaluated * finalistSamples));
+    if (arms > 1) changed += arms * 2.5 * search.finalists * 2 * finalistSamples;
   }
   const trained = harden ? arms * harden.rounds * stepsPerRound(harden, data.train) * harden.batchSize : 0;
   const work = searchQueries * SEARCH_QUERY + changed * QUERY_WITH_CHANGE + trained * TRAINING_SAMPLE;

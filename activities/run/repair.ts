@@ -1,10 +1,11 @@
+import type { Arm } from '../../core/hardening/arms.js';
 import type { RunRequest } from '../../core/run/run.js';
 import type { Hash, StoredModel, Target } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import type { Database } from '../../db/database.js';
 import type { DatasetIndex } from '../../db/dataset.js';
-import { type Arm, kinds } from '../../db/kinds.js';
+import { kinds } from '../../db/kinds.js';
 import { StoredResults } from '../../db/results.js';
 import type { RunRow } from '../../db/runs.js';
 import { restoreBaseline, withTrainedWeights } from '../measure/clean-pass.js';

@@ -2,13 +2,15 @@
 
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { runTrainer } from '../../activities/round/training/trainer-process.js';
+import { type FeedPlan, framesOf, SCORE_LAG } from '../../activities/round/training/feed.js';
+import { runTrainer, type TrainerState } from '../../activities/round/training/trainer-process.js';
 import { readSettings } from '../../activities/settings.js';
 import { checkedRequest } from '../../client/request.js';
 import type { HardenConfig, RunConfig } from '../../core/config/schema.js';
+import { stepsPerRound } from '../../core/hardening/arms.js';
+import { seedPopulation } from '../../core/hardening/population.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
 import type { MeasureValues } from '../../core/result/measures.js';
-import { stepsPerRound } from '../../core/run/hardening.js';
 import type { Hash, Target } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import { ArtifactStore } from '../../db/artifacts.js';
@@ -18,7 +20,7 @@ import type { Ranker } from '../../domains/retrieval/preprocess/ranker.js';
 import type { Query } from '../../domains/retrieval/query.js';
 import { loadConfig } from '../../engine/config-file.js';
 import { createEngine } from '../../engine/engine.js';
-import { type FramePlan, probeFrame, trainingFrame } from '../../engine/jobs/training-frames.js';
+import { batchLayout, probeFrame, trainingBatch } from '../../engine/jobs/training-frames.js';
 import { storeModel, withCompanionsOf } from '../../engine/model-files.js';
 import { prepare } from '../../engine/prepare/prepare.js';
 import { findModel } from '../../models/index.js';
@@ -56,26 +58,36 @@ async function train(
   const [target] = prepared.targets;
   const { keys } = (await engine.datasets.open(target)).dataset.index;
   const steps = stepsPerRound(harden, prepared.data.train);
-  const feed: FramePlan = {
-    ...harden,
-    baseline: await engine.store.putJson({ target, keys, heldOut: keys.map(() => true) }),
-    dataset: prepared.trainDataset as Hash,
-    config,
-    arm,
-    curriculum: { rounds: [order.recipes], evolvedShare: harden.evolvedShare, operators: prepared.operators },
-    seed: config.seed,
+  const { operators } = prepared;
+  const space = { operators, maxLength: config.search.maxLength, evolvedShare: harden.evolvedShare, rejected: [] };
+  const baseline = await engine.store.putJson({ target, keys, heldOut: keys.map(() => true) });
+  const layout = batchLayout(arm, harden, config.domain);
+  const feed: FeedPlan = {
+    batches: { ...layout, baseline, dataset: prepared.trainDataset as Hash, config, operators, seed: config.seed },
+    steps,
+    space,
+    population: arm === 'hardened' ? seedPopulation(order.recipes, space) : null,
   };
   const work = join(folder, 'training');
   await mkdir(work, { recursive: true });
   const job = {
     ...harden,
-    ...{ formatVersion: 1, task: 'train', steps, seed: config.seed, loss, keepViews: 1, teacher: null },
+    ...{
+      formatVersion: 1,
+      task: 'train',
+      steps,
+      seed: config.seed,
+      loss,
+      keepViews: 1,
+      anchor: 0,
+      scoreLag: SCORE_LAG,
+      teacher: null,
+    },
     ...{ model: await engine.store.modelPath(target.model), output: join(work, 'model.onnx'), checkpointFolder: work },
     ...{ device: 'auto', precision: 'auto', threads: 1, outputName: target.output, scores: target.scores },
   };
-  async function* frames(from: number): AsyncGenerator<Uint8Array> {
-    for (const step of range(steps - from, from)) yield await trainingFrame(engine, { order: feed, step });
-  }
+  const frames = (trainer: TrainerState): AsyncIterable<Uint8Array> =>
+    framesOf(feed, trainer, (batch) => trainingBatch(engine, batch));
   const probe = await probeFrame(engine, target);
   const { signal } = new AbortController();
   await runTrainer(

@@ -1,5 +1,6 @@
-import type { Recipe } from '../../core/recipes/recipe.js';
-import { drawTrainingSteps } from '../../core/run/hardening.js';
+import type { OperatorSpec, Step } from '../../core/recipes/operator.js';
+import { type Recipe, scaleStep } from '../../core/recipes/recipe.js';
+import { jitterStep, randomRecipe } from '../../core/search/variation/genome.js';
 import { range } from '../../core/util/arrays.js';
 import { Random } from '../../core/util/random.js';
 import type { Operators } from '../../domains/domain.js';
@@ -19,6 +20,12 @@ export interface Attacker {
 /** The other tries are new random recipes. */
 const VARIED_SHARE = 0.6;
 
+function nextTry(best: Step[], operators: OperatorSpec[], random: Random): Step[] {
+  if (!random.chance(VARIED_SHARE)) return randomRecipe(operators, 2, random).steps;
+  const strength = random.between(0.7, 1.4);
+  return best.map((step) => scaleStep(jitterStep(step, 0.06, operators, random), strength, operators));
+}
+
 /** Climbs this model's score for one document, by varying the best valid recipe so far. */
 async function promote(query: Query, place: number, attacker: Attacker): Promise<string> {
   const { ranker, operators, tries, minFidelity } = attacker;
@@ -27,8 +34,7 @@ async function promote(query: Query, place: number, attacker: Attacker): Promise
   const scoreOf = async (sample: Query): Promise<number> => (await ranker.scores([sample]))[0][0];
   let best = { sample: alone, score: await scoreOf(alone), recipe: attacker.start };
   for (const attempt of range(tries)) {
-    const curriculum = { rounds: [[best.recipe]], evolvedShare: VARIED_SHARE, operators: operators.specs };
-    const steps = attempt === 0 ? best.recipe.steps : drawTrainingSteps(curriculum, random);
+    const steps = attempt === 0 ? best.recipe.steps : nextTry(best.recipe.steps, operators.specs, random);
     const input = { sample: alone, label: '', seed: random.uint32(), sharedSeed: 0, donor: () => alone };
     const [sample] = await operators.apply([input], steps);
     const score = await scoreOf(sample);

@@ -107,7 +107,7 @@ export function addChangeCommands(program: Command): void {
   changeCommand<{ model: string }>(
     program,
     'swap',
-    'give a race a model of your own for its next round',
+    'give a hardening run a model of your own for its next round',
     async (run, { model }) => {
       await run.swapModel(model);
       return `The next round of ${run.id} goes on with ${model}.`;

@@ -10,7 +10,7 @@ export const listOf = <T extends z.ZodType>(item: T) =>
 const classNames = z.union([path, z.array(z.union([z.string(), z.number()]).pipe(z.coerce.string())).min(2)]);
 
 export const DEFAULT_DOMAIN = 'image';
-export const CONTROLS = ['static', 'standard', 'random'] as const;
+export const CONTROLS = ['static', 'standard', 'random', 'worst-of-k'] as const;
 export const GATE_SCOPES = ['every', 'undeclared', 'combinations', 'none'] as const;
 export const SCORE_KINDS = ['logits', 'probabilities', 'binary-logit', 'binary-probability'] as const;
 
@@ -84,20 +84,18 @@ const search = z.strictObject({
 const harden = z.strictObject({
   rounds: whole(1, 1000).default(3),
   epochsPerRound: z.number().positive().max(1000).default(2),
-  controls: listOf(z.enum(CONTROLS)).default([...CONTROLS]),
+  controls: listOf(z.enum(CONTROLS)).default(['standard', 'random', 'worst-of-k']),
   maxCleanDrop: share.default(0.03),
   maxMinutes: z.number().positive().optional(),
   patience: whole(1, 1000).default(3),
   minGain: share.default(0.01),
-  learningRate: z.number().positive().default(0.007),
+  learningRate: z.number().positive().default(0.02),
   batchSize: whole(2, 4096).default(64),
-  changedShare: z.number().gt(0).max(1).default(0.7),
-  evolvedShare: share.default(0.35),
+  changedShare: z.number().gt(0).max(1).default(0.9),
+  evolvedShare: share.default(0.7),
   views: whole(1, 16).default(1),
-  consistency: z.number().min(0).default(0),
   distillation: z.number().min(0).optional(),
-  averaging: z.number().min(0).lt(1).default(0),
-  anchor: z.number().min(0).lt(1).default(0.2),
+  anchor: z.number().min(0).lt(1).optional(),
   checkpointSeconds: z.number().positive().default(30),
 });
 

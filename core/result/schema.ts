@@ -1,12 +1,16 @@
 import { z } from 'zod';
 import { CONTROLS, SCORE_KINDS } from '../config/schema.js';
 import { recipeSchema } from '../recipes/recipe.js';
+import { TOUGHNESS } from '../verdict/toughness.js';
 import { commonChallenge, commonModel, commonResultSchema, commonRound } from './common.js';
 import { fairness } from './fairness.js';
 import { estimate, figures, maybe, measure, number, rate } from './parts.js';
 import { conditions, curve, slice, verdict, worstCase, worstCombination } from './sign-off.js';
 
-const group = z.enum(['original', 'hardened', ...CONTROLS]);
+const arm = z.enum(['evolved', ...CONTROLS]);
+const group = z
+  .enum(['original', 'hardened', ...arm.options])
+  .describe('The hardened model is the best one that was trained. Each other trained one has the name of its arm');
 
 const challenge = commonChallenge.extend({
   synthetic: z.boolean().optional().describe('Whether one of its steps is a change that nothing makes by accident'),
@@ -50,13 +54,22 @@ const modelEvaluation = z.object({
       unseen: maybe,
       mce: maybe,
       relativeMce: maybe,
-      cases: z.array(z.object({ name: z.string(), main: z.boolean(), seen: z.boolean(), accuracy: z.array(number) })),
+      cases: z.array(
+        z.object({
+          name: z.string(),
+          main: z.boolean(),
+          own: z.boolean().optional().describe('Written for aeb, and no part of the published suite'),
+          seen: z.boolean(),
+          accuracy: z.array(number),
+        }),
+      ),
     })
     .nullable(),
 });
 
 const model = commonModel.extend({
   group,
+  arm: arm.nullable().describe('What it was trained on; null for an original'),
   file: z.string().describe('A readable ONNX file'),
   preprocessing: z.object({ description: z.string(), view: z.unknown(), encoding: z.unknown() }),
   scores: z.enum(SCORE_KINDS),
@@ -83,6 +96,7 @@ const model = commonModel.extend({
 const training = z.object({
   steps: number,
   learningRate: number,
+  anchor: number.optional().describe("The share of the way that the weights were moved back to the user's model"),
   loss: maybe,
   kept: z.boolean().describe('False if the round was rolled back'),
   cleanDrop: number.describe("Accuracy lost against the first round's model, on the search split"),
@@ -100,9 +114,12 @@ const round = commonRound.extend({
 
 const comparison = z.object({
   against: group,
+  outcome: z.enum(TOUGHNESS),
+  robustAccuracy: estimate.nullable(),
   cleanAccuracy: estimate.nullable(),
   freshFlipRate: estimate.nullable(),
   corruptionAccuracy: estimate.nullable(),
+  unseenAccuracy: estimate.nullish().describe('Over the corruptions that no operator of the run resembles'),
   attackAccuracy: estimate.nullable(),
 });
 

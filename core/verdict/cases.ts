@@ -26,13 +26,14 @@ export function flippedSamples(outcomes: Outcomes, baseline: Baseline): number[]
   return outcomes.samples.filter((_, i) => hits[i] === 1);
 }
 
-/** The share of `samples` that are right when clean and flip under none of the recipes. */
-export function robustShare(all: Outcomes[], baseline: Baseline, samples: number[]): Rate | null {
+/** For each of `samples`, whether it passes when clean and flips under none of the recipes. */
+export function robustSamples(all: Outcomes[], baseline: Baseline, samples: number[]): boolean[] {
   const flipped = new Set(all.flatMap((outcomes) => flippedSamples(outcomes, baseline)));
-  return shareOf(
-    samples.map((sample) => passesClean(baseline, sample) && !flipped.has(sample)),
-    clustersOf(baseline, samples),
-  );
+  return samples.map((sample) => passesClean(baseline, sample) && !flipped.has(sample));
+}
+
+export function robustShare(all: Outcomes[], baseline: Baseline, samples: number[]): Rate | null {
+  return shareOf(robustSamples(all, baseline, samples), clustersOf(baseline, samples));
 }
 
 /** The samples that could have flipped, and whose change the fidelity gate turned away. */

@@ -2,6 +2,10 @@ import type { Comparison, Group } from '../result/schema.js';
 import { flipsOf, type Outcomes } from '../samples/outcomes.js';
 import { type Baseline, clustersOf, passesClean, samplesOf } from '../samples/target.js';
 import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../statistics/index.js';
+
+/** The rest follows from the challenges that stand after review, and so is worked out when a result is read. */
+export type StoredComparison = Omit<Comparison, 'outcome' | 'robustAccuracy'>;
+
 export interface ComparedModel {
   group: Group;
   baseline: Baseline;
@@ -9,6 +13,8 @@ export interface ComparedModel {
   worst: Outcomes | null;
   /** Each sample's accuracy over the outside suite's main cases; null without a suite. */
   underSuite: number[] | null;
+  /** The same over the cases that no operator of the run resembles. */
+  underUnseen: number[];
   /** 1 for each attacked sample that still passes. */
   underAttack: number[];
 }
@@ -17,7 +23,7 @@ export interface ComparedModel {
  * Sets the hardened model against its original and each control, sample by sample. Each figure is taken on the first
  * of the held-out samples; clean accuracy on `samples`.
  */
-export function compareModels(models: ComparedModel[], samples: number[], seed: number): Comparison[] {
+export function compareModels(models: ComparedModel[], samples: number[], seed: number): StoredComparison[] {
   const place = models.findIndex(({ group }) => group === 'hardened');
   if (place < 0) return [];
   const [original, hardened] = [models[0], models[place]];
@@ -36,6 +42,7 @@ export function compareModels(models: ComparedModel[], samples: number[], seed: 
       cleanAccuracy: paired(clean(hardened), clean(other)),
       freshFlipRate: ours && theirs && bootstrapRatioDifference(ours, theirs, seed),
       corruptionAccuracy: hardened.underSuite && other.underSuite && paired(hardened.underSuite, other.underSuite),
+      unseenAccuracy: paired(hardened.underUnseen, other.underUnseen),
       attackAccuracy: paired(hardened.underAttack, other.underAttack),
     };
   });

@@ -39,7 +39,6 @@ export const graphDomain: Domain<NodeSample, GraphView, GraphEncoding> = {
         epochsPerRound: 80,
         batchSize: 256,
         changedShare: 1,
-        evolvedShare: 0.8,
         distillation: 0,
         anchor: 0,
       },

@@ -11,7 +11,7 @@ import { searchOptions } from './change/generative/options.js';
 import { type GenerativeSetup, setupSchema } from './change/generative/setup.js';
 import { pixelOperators } from './change/index.js';
 import { squareAttack } from './change/square-attack.js';
-import { cropAndFlip, standardAugment } from './change/standard-augmentation.js';
+import { cropAndFlip, trivialAugment } from './change/standard-augmentation.js';
 import type { Image, ImageView } from './image.js';
 import { dataOptions, evaluationOptions, modelOptions } from './options.js';
 import { borderOf } from './preprocess/border.js';
@@ -118,8 +118,8 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     async augmentations({ config }) {
       const { mirror = false } = dataOptions.parse(config.data);
       return {
-        light: (image, seed) => cropAndFlip(image, seed, mirror),
-        standard: standardAugment,
+        vouched: mirror ? (image, seed) => cropAndFlip(image, seed, true, 0) : undefined,
+        standard: (image, seed) => trivialAugment(cropAndFlip(image, seed, mirror), seed),
       };
     },
     outsideSuite: (view, evaluation) => corruptionSuite(view, evaluationOptions.parse(evaluation).corruptionsFolder),

@@ -36,7 +36,7 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
     harden: hardenOptions.shape,
     defaults: {
       search: { maxLength: 3, firstSamples: 96, maxSamples: 2592 },
-      harden: { learningRate: 0.03, batchSize: 128, changedShare: 0.5, evolvedShare: 0.6, distillation: 0 },
+      harden: { learningRate: 0.03, batchSize: 128, changedShare: 0.5, distillation: 0 },
     },
   },
   budget: () => BUDGET,

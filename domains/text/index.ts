@@ -41,8 +41,7 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
       // The operators keep to the cap themselves, and repair would cost as much as the queries that it saves.
       search: { repair: false, population: 24, finalists: 8 },
       harden: {
-        // Many random recipes find nothing to change in a short text, and such texts train as clean ones.
-        evolvedShare: 0.6,
+        // Many recipes find nothing to change in a short text, and such texts train as clean ones.
         changedShare: 1,
         learningRate: 0.0003,
         epochsPerRound: 1,

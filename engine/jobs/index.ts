@@ -5,7 +5,7 @@ import { domainMeasures } from './domain-measures.js';
 import { measure, runTrials } from './measure.js';
 import { searchSamples } from './per-sample.js';
 import { attack, checkReplacement, cleanPass, cleanProbabilities, describeRecipes, scoreSuiteCase } from './scoring.js';
-import { probeFrame, trainingFrame } from './training-frames.js';
+import { probeFrame, trainingBatch } from './training-frames.js';
 
 const JOBS = {
   prepare: prepareOrFetch,
@@ -18,7 +18,7 @@ const JOBS = {
   describeRecipes,
   checkReplacement,
   probeFrame,
-  trainingFrame,
+  trainingBatch,
   scoreSuiteCase,
   attack,
 };

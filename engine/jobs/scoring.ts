@@ -11,9 +11,10 @@ import { taskOf } from '../../tasks/index.js';
 import { judgeAll, roundedConfidence } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 import { slicesOf } from '../loaded/datasets.js';
+import type { ModelSetup } from '../loaded/models.js';
 
 interface CleanJob {
-  target: Target;
+  target: Target & Pick<ModelSetup, 'draft'>;
   samples: number[];
 }
 

@@ -1,57 +1,68 @@
-import type { RunConfig } from '../../core/config/schema.js';
-import { presetNameOf } from '../../core/recipes/gate.js';
-import { type Curriculum, drawTrainingSteps } from '../../core/run/hardening.js';
+import type { HardenConfig, RunConfig } from '../../core/config/schema.js';
+import { type Arm, viewsOf } from '../../core/hardening/arms.js';
+import { changeAtGate, validity } from '../../core/hardening/repair.js';
+import { gateOf, isGated, LEAST_FIDELITY, minFidelityOf } from '../../core/recipes/gate.js';
+import type { OperatorSpec, Step } from '../../core/recipes/operator.js';
 import type { Geometry } from '../../core/samples/geometry.js';
-import { type Feeds, type Hash, prefixed, type Target, type TensorData } from '../../core/samples/target.js';
+import { type Feeds, type Hash, prefixed, type Target } from '../../core/samples/target.js';
 import { chunks, range } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { deriveSeed, Random } from '../../core/util/random.js';
-import type { Arm } from '../../db/kinds.js';
-import type { Augmentations, Predictor, TrainingBatch } from '../../domains/domain.js';
+import type { Augmentations, ChangeInput, Operators, Predictor, TrainingBatch } from '../../domains/domain.js';
+import { domainNamed } from '../../domains/index.js';
 import { LoadCache } from '../../system/cache.js';
 import { taskOf } from '../../tasks/index.js';
 import { movedTruth } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 import { trainable } from '../prepare/clusters.js';
+import { frameOf } from './frame.js';
 
-export interface FramePlan {
+export interface BatchPlan {
   baseline: Hash;
   dataset: Hash;
   config: RunConfig;
+  /** Narrowed to the run's conditions. */
+  operators: OperatorSpec[];
   arm: Arm;
-  curriculum: Curriculum;
-  /** The same for every arm of a round, so that all meet the same samples in the same order. */
+  /** The same for every arm of a round, so that all meet the same samples in the same plan. */
   seed: number;
   batchSize: number;
-  changedShare: number;
+  /** How many of a batch's samples are changed, how often each, and how many share a recipe. */
+  changed: number;
   views: number;
+  groupSize: number;
+  groups: number;
+}
+
+export interface BatchJob {
+  plan: BatchPlan;
+  step: number;
+  /** For each view and each of its groups of samples. */
+  recipes: Step[][][];
+}
+
+export interface Batch {
+  arrays: Feeds;
+  /** As they were applied, after their repair. */
+  recipes: Step[][][];
+  /** Likewise for each sample of a group, from 0 to 1. */
+  validity: number[][][];
 }
 
 /** So many samples of a batch share a recipe, which spreads the cost of setting its operators up. */
 const SAMPLES_PER_RECIPE = 4;
 const PROBE_SAMPLES = 4;
 
-const DTYPES: Record<string, string> = {
-  Float32Array: 'float32',
-  Float64Array: 'float64',
-  Uint8Array: 'uint8',
-  Int8Array: 'int8',
-  Int32Array: 'int32',
-  BigInt64Array: 'int64',
-};
-
-/** One line of JSON, then each array's bytes: the trainer contract's frame. */
-function frameOf(step: number, arrays: Feeds): Uint8Array {
-  const entries = Object.entries(arrays);
-  const header = entries.map(([name, { data, shape }]) =>
-    Array.isArray(data)
-      ? { name, dtype: 'str', shape, values: data }
-      : { name, dtype: DTYPES[data.constructor.name], shape },
-  );
-  const bytes = entries.flatMap(([, { data }]) =>
-    Array.isArray(data) ? [] : [new Uint8Array(data.buffer, data.byteOffset, data.byteLength)],
-  );
-  return Buffer.concat([Buffer.from(`${JSON.stringify({ step, arrays: header })}\n`), ...bytes]);
+/** How an arm's batches are divided. */
+export function batchLayout(
+  arm: Arm,
+  harden: HardenConfig,
+  domain: string,
+): Pick<BatchPlan, 'arm' | 'batchSize' | 'changed' | 'views' | 'groupSize' | 'groups'> {
+  const { batchSize, changedShare } = harden;
+  const changed = Math.ceil(changedShare * batchSize);
+  const groupSize = Math.min(changed, domainNamed(domain).change.samplesPerRecipe ?? SAMPLES_PER_RECIPE);
+  return { arm, batchSize, changed, views: viewsOf(arm, harden), groupSize, groups: Math.ceil(changed / groupSize) };
 }
 
 /** Clean samples with ONNX Runtime's output for them, against which the trainer checks its own reading of the graph. */
@@ -61,7 +72,7 @@ export async function probeFrame(engine: Engine<'models' | 'datasets'>, target: 
   const predictor = await engine.models.predictor(target);
   if (predictor.probe) return frameOf(-1, await predictor.probe(samples));
   const rows = await predictor.rows(samples);
-  const data: TensorData = Float32Array.from(rows.flatMap((row) => [...row]));
+  const data = Float32Array.from(rows.flatMap((row) => [...row]));
   const expected = { data, shape: [rows.length, rows[0].length] };
   return frameOf(-1, { ...prefixed('clean', predictor.encode(samples)), expected });
 }
@@ -82,16 +93,43 @@ const augmentations = new LoadCache<Augmentations<unknown>>(2);
 const usables = new LoadCache<number[]>(2);
 const epochs = new LoadCache<number[]>(6);
 
-/** A step's batch depends on the order and the step alone, so a resumed training gets what an unbroken one would. */
-export async function trainingFrame(
+interface ChangedGroup {
+  steps: Step[];
+  changed: { sample: unknown; geometry?: Geometry; validity: number }[];
+}
+
+async function changeGroup(
+  operators: Operators<unknown>,
+  group: ChangeInput<unknown>[],
+  given: Step[],
+  plan: BatchPlan,
+): Promise<ChangedGroup> {
+  const gate = gateOf(plan.config);
+  const minFidelity = minFidelityOf(given, gate);
+  const { steps, changed } = isGated(given, gate)
+    ? await changeAtGate(given, plan.operators, minFidelity, (each) => operators.change(group, each))
+    : { steps: given, changed: await operators.change(group, given) };
+  return {
+    steps,
+    // A change that breaks a hard rule may have changed the truth, so its sample trains as it is.
+    changed: changed.map(({ fidelity, ...change }, i) =>
+      fidelity < LEAST_FIDELITY
+        ? { sample: group[i].sample, validity: 0 }
+        : { ...change, validity: validity(fidelity, minFidelity) },
+    ),
+  };
+}
+
+/** A step's samples depend on the plan and the step alone. */
+export async function trainingBatch(
   engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
-  { order, step }: { order: FramePlan; step: number },
-): Promise<Uint8Array> {
-  const { arm, seed, batchSize } = order;
-  const { target, keys } = await engine.baselines.open(order.baseline);
-  const source = await engine.datasets.open(target, order.dataset);
+  { plan, step, recipes }: BatchJob,
+): Promise<Batch> {
+  const { arm, seed, batchSize } = plan;
+  const { target, keys } = await engine.baselines.open(plan.baseline);
+  const source = await engine.datasets.open(target, plan.dataset);
   const { domain, operators, dataset } = source;
-  const cacheKey = `${order.dataset} ${target.dataset}`;
+  const cacheKey = `${plan.dataset} ${target.dataset}`;
   const usable = await usables.get(cacheKey, async () => trainable(dataset.index, keys));
   const batch: number[] = [];
   for (const place of range(batchSize, step * batchSize)) {
@@ -100,8 +138,8 @@ export async function trainingFrame(
     batch.push((await epochs.get(`${cacheKey} ${seed} ${epoch}`, shuffle))[place % usable.length]);
   }
 
-  const setting = { view: target.view, config: order.config, resources: engine.resources };
-  const augment = await augmentations.get(JSON.stringify([target.view, order.config]), () =>
+  const setting = { view: target.view, config: plan.config, resources: engine.resources };
+  const augment = await augmentations.get(JSON.stringify([target.view, plan.config]), () =>
     domain.change.augmentations(setting),
   );
   const task = taskOf(target);
@@ -111,42 +149,43 @@ export async function trainingFrame(
       `The standard control would misplace the truths of ${task.name}. Take it out of harden.controls.`,
     );
   }
-  const usesRecipes = arm === 'hardened' || arm === 'random';
-  // A user who has listed what can happen has not vouched for anything else, however light.
-  const light = usesRecipes && !task.move && presetNameOf(order.config.conditions) !== null ? augment.light : undefined;
+  const vouched = plan.views > 0 && !task.move ? augment.vouched : undefined;
   const inputs = source
     .inputs(batch, deriveSeed(seed, step), () => usable)
-    .map((input) => (light ? { ...input, sample: light(input.sample, input.seed) } : input));
+    .map((input) => (vouched ? { ...input, sample: vouched(input.sample, input.seed) } : input));
   const labels = task.truthsOf(
     inputs.map(({ label }) => label),
     target,
   );
-  const changed: unknown[][] = [];
-  const moved: unknown[][] = [];
-  if (arm === 'standard')
-    changed.push(inputs.map((input) => augment.standard(input.sample, input.seed, input.sharedSeed)));
-  for (const view of usesRecipes ? range(order.views) : []) {
-    const random = new Random('recipes', seed, step, view);
-    const own = inputs.slice(0, Math.ceil(order.changedShare * batchSize)).map((input) => ({
+  const views: ChangedGroup[][] = [];
+  for (const [view, ofView] of recipes.entries()) {
+    const own = inputs.slice(0, plan.changed).map((input) => ({
       ...input,
       seed: deriveSeed(input.seed, view),
       sharedSeed: deriveSeed(input.sharedSeed, view),
     }));
-    const changes: { sample: unknown; geometry?: Geometry }[] = [];
-    for (const group of chunks(own, Math.min(own.length, domain.change.samplesPerRecipe ?? SAMPLES_PER_RECIPE))) {
-      const steps = drawTrainingSteps(order.curriculum, random);
-      if (task.move) changes.push(...(await operators.change(group, steps)));
-      else changes.push(...(await operators.apply(group, steps)).map((sample) => ({ sample })));
-    }
-    changed.push(changes.map(({ sample }) => sample));
-    if (task.move) moved.push(changes.map(({ geometry }, i) => movedTruth(task, labels[i], geometry)));
+    views.push([]);
+    for (const [i, group] of chunks(own, plan.groupSize).entries())
+      views[view].push(await changeGroup(operators, group, ofView[i], plan));
   }
+  const changes = views.map((groups) => groups.flatMap(({ changed }) => changed));
+  const changed =
+    arm === 'standard'
+      ? [inputs.map((input) => augment.standard(input.sample, input.seed, input.sharedSeed))]
+      : changes.map((view) => view.map(({ sample }) => sample));
+  const moved = task.move
+    ? changes.map((view) => view.map(({ geometry }, i) => movedTruth(task, labels[i], geometry)))
+    : [];
 
   const made = { clean: inputs.map(({ sample }) => sample), labels, changed };
   const predictor = await engine.models.predictor(target);
-  return frameOf(step, {
-    ...task.truthArrays(labels),
-    ...(moved.length > 0 && byView(moved, (truths) => task.truthArrays(truths))),
-    ...(predictor.frame?.(made) ?? usualArrays(predictor, made)),
-  });
+  return {
+    arrays: {
+      ...task.truthArrays(labels),
+      ...(moved.length > 0 && byView(moved, (truths) => task.truthArrays(truths))),
+      ...(predictor.frame?.(made) ?? usualArrays(predictor, made)),
+    },
+    recipes: views.map((groups) => groups.map(({ steps }) => steps)),
+    validity: views.map((groups) => groups.map((group) => group.changed.map((each) => each.validity))),
+  };
 }

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { storedModelSchema } from '../../core/run/changes.js';
 import type { StoredModel, Target } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
@@ -27,11 +28,14 @@ export interface ModelSettings {
 export type ModelSetup = Pick<
   Target,
   'name' | 'domain' | 'task' | 'model' | 'output' | 'outputs' | 'view' | 'encoding'
->;
+> & {
+  /** The path of a main file to run in place of the stored one, to try weights that may never be stored. */
+  draft?: string;
+};
 
 const modelKey = keyedBy<StoredModel>(hashOf);
-const setupKey = keyedBy<ModelSetup>(({ domain, model, output, view, encoding }) =>
-  JSON.stringify([domain, model, output, view, encoding]),
+const setupKey = keyedBy<ModelSetup>(({ domain, model, draft, output, view, encoding }) =>
+  JSON.stringify([domain, model, draft, output, view, encoding]),
 );
 
 export class LoadedModels {
@@ -57,12 +61,13 @@ export class LoadedModels {
   };
 
   /** It stays usable for ever: a model that was let go meanwhile is loaded again. */
-  async open({ model, name }: Pick<Target, 'model' | 'name'>): Promise<Model> {
+  async open({ model, name, draft }: Pick<ModelSetup, 'model' | 'name' | 'draft'>): Promise<Model> {
     const load = async (): Promise<LoadedModel> =>
-      kindOf(model).load(await this.store.modelPath(model), name, this.settings.provider);
-    const loaded = (): Promise<LoadedModel> => this.models.get(modelKey(model), load);
+      kindOf(model).load(draft ?? (await this.store.modelPath(model)), name, this.settings.provider);
+    const loaded = (): Promise<LoadedModel> => this.models.get(draft ?? modelKey(model), load);
     return {
       ...(await loaded()),
+      ...(draft && { folder: dirname(await this.store.modelPath(model)) }),
       name,
       rows: async (feeds, output) => (await loaded()).rows(feeds, output),
       run: async (feeds, outputs) => (await loaded()).run(feeds, outputs),
@@ -74,18 +79,22 @@ export class LoadedModels {
   }
 
   /** A predictor that nobody else uses. */
-  async connect({ name, domain, model, output, view, encoding }: ModelSetup): Promise<Predictor<unknown>> {
+  async connect({ name, domain, model, draft, output, view, encoding }: ModelSetup): Promise<Predictor<unknown>> {
     return domainNamed(domain).preprocess.predictor(
-      await this.open({ model, name }),
+      await this.open({ model, name, draft }),
       { view, encoding, output },
       this.resources,
     );
   }
 
   /** One batch. Tensors by name come a sample at a time, since such outputs often have no batch dimension. */
-  async run({ model, name, outputs }: ModelSetup, predictor: Predictor<unknown>, batch: unknown[]): Promise<Output[]> {
+  async run(
+    { model, name, draft, outputs }: ModelSetup,
+    predictor: Predictor<unknown>,
+    batch: unknown[],
+  ): Promise<Output[]> {
     if (!outputs) return predictor.rows(batch);
-    const opened = await this.open({ model, name });
+    const opened = await this.open({ model, name, draft });
     return Promise.all(batch.map((sample) => opened.run(predictor.encode([sample]), outputs)));
   }
 

@@ -60,13 +60,16 @@ function headline(result: RunResult): Html | false {
     if (!isMeasured({ value: worst.validShare })) return [{ label, value: 'not measured', note: valid }];
     return tile(label, worst.flips, worst.validShare < 1 ? `; ${valid}` : '');
   };
+  const robustTile = (label: string, of: typeof model): Tile[] =>
+    tile(label, of.robust, isRobustBound(of, result) ? '; an upper bound' : '');
   const curves = curvesFor(result, model.name);
   const broken = curves.filter(({ breakingPoint }) => breakingPoint !== null);
   const hardened = result.models.find(({ group }) => group === 'hardened');
   return tiles([
     ...tile('Clean accuracy', model.clean),
     ...worstTile(`${words.flipRate}, worst case`, model.worstCase),
-    ...tile(words.robust, model.robust, isRobustBound(model, result) ? '; an upper bound' : ''),
+    ...robustTile(words.robust, model),
+    ...(hardened && hardened !== model ? robustTile('Robust once hardened', hardened) : []),
     ...worstTile('Worst case once hardened', hardened === model ? null : hardened?.worstCase),
     ...curves.slice(0, 1).map(({ limit }) => ({
       label: `Curves that cross ${percent(limit)}`,

@@ -1,4 +1,4 @@
-import type { ModelEvaluation, RunResult } from '../../core/result/schema.js';
+import type { ModelResult, RunResult } from '../../core/result/schema.js';
 import type { Estimate } from '../../core/statistics/index.js';
 import { count, percent } from '../../core/util/format.js';
 import type { ReportContent } from '../content.js';
@@ -39,7 +39,7 @@ export function hardeningSection({ result }: ReportContent): Section | null {
   return {
     id: 'race',
     title: 'The arms race',
-    lead: `Each round searches for what breaks the latest model, then retrains it against that.${stoppedBy ? ` The race stopped ${STOP_REASONS[stoppedBy]}.` : ''}`,
+    lead: `Each round searches for what breaks the latest model, then retrains it against that.${stoppedBy ? ` Hardening stopped ${STOP_REASONS[stoppedBy]}.` : ''}`,
     body: [
       html`<div class="pair">${plot}${roundMatrix(result)}</div>`,
       card(
@@ -55,10 +55,10 @@ export function hardeningSection({ result }: ReportContent): Section | null {
 function intervalCard(
   { models }: RunResult,
   [title, axis, note]: [string, string, string],
-  pick: (evaluation: ModelEvaluation) => Estimate | null | undefined,
+  pick: (model: ModelResult) => Estimate | null | undefined,
 ): Html | false {
   const rows = models.flatMap((model) => {
-    const estimate = model.evaluation && pick(model.evaluation);
+    const estimate = model.evaluation && pick(model);
     return estimate ? [{ ...estimate, name: modelName(model), isHardened: model.group === 'hardened' }] : [];
   });
   return rows.length > 1 && card(title, 'held-out', note, intervalPlot(axis, rows));
@@ -68,11 +68,15 @@ export function evaluationSection({ result }: ReportContent): Section | null {
   const first = result.models[0]?.evaluation;
   if (!first) return null;
   const { corruptions, attack } = first;
-  const { kept, flipRate } = wordsOf(result);
+  const { kept, flipRate, robust } = wordsOf(result);
   const hasControls = result.comparisons.some(({ against }) => against !== 'original');
   const plots = [
-    intervalCard(result, ['In the worst case', flipRate, 'Lower is better.'], ({ fresh }) => fresh?.flips),
-    intervalCard(result, ['On outside corruptions', kept, 'Higher is better.'], (each) => each.corruptions?.main),
+    intervalCard(result, ['Under every challenge', robust, 'Higher is better.'], (model) => model.robust),
+    intervalCard(
+      result,
+      ['In the worst case', flipRate, 'Lower is better.'],
+      (model) => model.evaluation?.fresh?.flips,
+    ),
   ];
   const legend = [
     'With 95% intervals.',
@@ -84,7 +88,7 @@ export function evaluationSection({ result }: ReportContent): Section | null {
   return {
     id: 'evaluation',
     title: hasControls ? 'Hardened against the controls' : 'Final evaluation',
-    lead: `A fresh search, which knows nothing of the earlier ones, attacks each model with the same budget. Every model then meets what all the searches found.${hasControls ? ' The controls were trained for as many steps as the hardened model, without the evolved challenges.' : ''}`,
+    lead: `A fresh search, which knows nothing of the earlier ones, attacks each model with the same budget. Every model then meets what all the searches found.${hasControls ? ' Every arm was trained at the same cost, and the hardened model is the best of them on the search split.' : ''}`,
     body: [
       html`<div class="pair">${plots}</div>`,
       card('Each model', 'held-out', legend.filter(Boolean).join(' '), [

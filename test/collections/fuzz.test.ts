@@ -24,7 +24,9 @@ function fittedImages() {
 async function collectionOf({ domain, config, view, encodings, operators, inputs, resources }, classes: number) {
   const folder = folderWith({});
   const writer =
-    domain.show.format.kind === 'files' ? fileWriter(folder, domain.show.format) : recordWriter(folder, domain.show.format, view);
+    domain.show.format.kind === 'files'
+      ? fileWriter(folder, domain.show.format)
+      : recordWriter(folder, domain.show.format, view);
   const recipe = randomRecipe(operators.specs, 1, new Random(1));
   const few = inputs.slice(0, 6);
   const rowOf = ({ sample }, n: number) => ({ sample, label: n % classes, source_index: n, prediction: 0 });

@@ -6,7 +6,8 @@ import { type RunResult, resultSchema } from '../../core/result/schema.js';
 import { argmax } from '../../core/samples/scores.js';
 import { sha256 } from '../../core/util/hash.js';
 import { filesUnder } from '../../drill/home.js';
-import { DEMO } from '../support/stack.js';
+import { providePython } from '../../system/programs/python.js';
+import { DEMO, repoPath } from '../support/stack.js';
 import { startArgs, useScenario } from './faults.js';
 import { demoTestData, FORGETFUL_TRAINER, SMALL_RACE } from './races.js';
 
@@ -27,7 +28,7 @@ async function scoredByRuntime(file: string) {
   return { signature: [session.inputMetadata, session.outputMetadata], accuracy: right.length / labels.length };
 }
 
-test('a race hardens a drop-in model, and sets it against controls with as many steps', async () => {
+test('a run hardens a drop-in model, and sets it against controls with as many steps', async () => {
   const settings = ['harden.rounds=2', 'harden.epochsPerRound=0.5', 'harden.controls=[static,standard,random]'];
   const { code, stdout } = await home.aeb(
     startArgs('race', [...SMALL_RACE, ...settings, 'search.confirmSamples=500'], DEMO.model, DEMO.test),
@@ -35,32 +36,37 @@ test('a race hardens a drop-in model, and sets it against controls with as many 
   const result = resultSchema.parse(await home.json(['result', 'race']));
   const { models, rounds, comparisons } = result;
   expect(code).toBe(0);
-  expect(models.map(({ group }) => group)).toEqual(['original', 'hardened', 'static', 'standard', 'random']);
+  const arms = ['evolved', 'static', 'standard', 'random'];
+  const others = arms.filter((arm) => arm !== models[1].arm);
+  expect(models.map(({ group }) => group)).toEqual(['original', 'hardened', ...others]);
+  expect(['evolved', 'random']).toContain(models[1].arm);
   expect(models.map(({ training }) => training?.steps)).toEqual([undefined, 94, 94, 94, 94]);
   expect(new Set(models.map((model) => model.sha256)).size).toBe(5);
   expect(rounds.map(({ training }) => training?.kept)).toEqual([true, true, undefined]);
-  expect(comparisons.map(({ against }) => against)).toEqual(['original', 'static', 'standard', 'random']);
-  for (const { against, freshFlipRate } of comparisons) {
-    const theirs = models.find(({ group }) => group === against)?.freshFlipRate;
-    expect(freshFlipRate?.value).toBeCloseTo(Number(models[1].freshFlipRate) - Number(theirs));
+  expect(comparisons.map(({ against }) => against)).toEqual(['original', ...others]);
+  for (const { against, freshFlipRate, robustAccuracy } of comparisons) {
+    const theirs = models.find(({ group }) => group === against);
+    expect(freshFlipRate?.value).toBeCloseTo(models[1].freshFlipRate - theirs.freshFlipRate);
+    expect(robustAccuracy?.value).toBeCloseTo(models[1].robustAccuracy - theirs.robustAccuracy);
   }
-  expect(comparisons[0].freshFlipRate?.high).toBeLessThan(0);
-  expect(comparisons[1].freshFlipRate?.high).toBeLessThan(0);
+  for (const wanted of ['original', 'static'])
+    expect(comparisons.find(({ against }) => against === wanted)?.outcome).toBe('tougher');
 
   const known = (round: number): number[] => rounds[round].challenges.map(({ flipRate }) => flipRate);
   expect(models[0].freshFlipRate).toBeGreaterThanOrEqual(Math.max(...known(0)));
-  expect(models[1].freshFlipRate).toBeGreaterThanOrEqual(Math.max(...known(2), ...result.matrix.flipRates[2]));
+  const evolved = models.find(({ arm }) => arm === 'evolved');
+  expect(evolved.freshFlipRate).toBeGreaterThanOrEqual(Math.max(...known(2), ...result.matrix.flipRates[2]));
   expect(models[1].robustAccuracy).toBeGreaterThan(models[0].robustAccuracy);
 
   const hardenedFile = models[1].file;
   const [before, after] = [await scoredByRuntime(DEMO.model), await scoredByRuntime(hardenedFile)];
   expect(after.signature).toEqual(before.signature);
   expect(Math.abs(after.accuracy - models[1].cleanAccuracy)).toBeLessThan(0.001);
-  expect(stdout).toContain('made the model tougher');
-  expect(stdout).toContain(`Hardened model: ${hardenedFile}`);
+  expect(stdout).toMatch(/The retrained model .* is tougher: it moved robust accuracy/);
+  expect(stdout).toContain(`Hardened model, from the ${models[1].arm} arm: ${hardenedFile}`);
 });
 
-test('with every artifact of a race cut short, "aeb repair" makes them all again', async () => {
+test('with every artifact of such a run cut short, "aeb repair" makes them all again', async () => {
   const before = await home.json(['result', 'race']);
   const blobs = filesUnder(join(home.env.AEB_HOME, 'artifacts', 'blobs'));
   const whole = blobs.map((file) => sha256(readFileSync(file)));
@@ -113,7 +119,25 @@ describe('training that goes wrong', () => {
   });
 });
 
-test('a race that changes nothing is on a plateau, though a flimsier model was searched beside its own', async () => {
+test("a control's model is handed over where it is the best, and is named", async () => {
+  // The evolved arm gets the forgetful trainer, and the control the real one.
+  const script = join(home.folder, 'uneven.sh');
+  const real = `PYTHONPATH="${repoPath('trainer')}" exec "${await providePython(() => {})}" -m aeb_trainer "$1"`;
+  writeFileSync(script, `case "$1" in */random-1/*) ${real};; *) exec ${FORGETFUL_TRAINER} "$1";; esac`);
+  const result: RunResult = await home.json(race('outdone', 'harden.controls=[random]'), {
+    AEB_TRAINER: `sh "${script}"`,
+  });
+  expect(result.models.map(({ group, arm, sha256: hash }) => [group, arm, hash === sha256(original)])).toEqual([
+    ['original', null, true],
+    ['hardened', 'random', false],
+    ['evolved', 'evolved', true],
+  ]);
+  expect(result.curves.filter(({ model }) => model === result.models[1].name)).not.toEqual([]);
+  expect(result.verdict.summary.join(' ')).toMatch(/by the random control.*did not give the best model/);
+  expect(textOf(result)).toContain('reports no scores');
+});
+
+test('hardening that changes nothing is on a plateau, though a flimsier model was searched beside its own', async () => {
   const settings = [
     'models.0.mean=0',
     'models.1.std=0.4',

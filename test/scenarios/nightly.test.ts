@@ -110,7 +110,11 @@ test('the next night starts from the champion, the archive and new data, and ref
     await home.sql()`select origin from aeb.candidates where run_id = ${second.runId} and search = 'round-1'`;
   expect(origins).toContainEqual({ origin: 'inherited' });
 
-  expect(second.promotion).toMatchObject({ promoted: false, version: 1, reason: expect.stringContaining('rose by') });
+  expect(second.promotion).toMatchObject({
+    promoted: false,
+    version: 1,
+    reason: expect.stringContaining('the candidate is worse'),
+  });
   expect(await heardOf(second)).toMatchObject({ outcome: 'refused', champion: { version: 1 } });
 });
 

@@ -5,7 +5,7 @@ import { range } from '../../core/util/arrays.js';
 import { encodePng } from '../../domains/image/read/codec.js';
 import { loadConfig } from '../../engine/config-file.js';
 import { measure } from '../../engine/jobs/measure.js';
-import { trainingFrame } from '../../engine/jobs/training-frames.js';
+import { trainingBatch } from '../../engine/jobs/training-frames.js';
 import { checkCleanPass } from '../../engine/prepare/clean-checks.js';
 import { benchmarkFigures } from '../../report/benchmark-figures.js';
 import { commonestConfusions } from '../../tasks/classes.js';
@@ -117,28 +117,24 @@ test.each([
 test('a training frame holds the truths of the clean and of the changed samples', async () => {
   const { engine, baseline } = await dots();
   const { specs } = await engine.datasets.operators(baseline.target);
-  const mirror = { steps: [{ operator: 'mirror', parameters: { horizontal: 1, vertical: 0 } }] };
-  const order = {
+  const plan = {
     baseline: await engine.store.putJson({ ...baseline, keys: [] }),
     dataset: baseline.target.dataset,
     config: await loadConfig({ config: { task: 'locating', models: 'model.onnx', data: 'images' } }),
-    arm: 'hardened',
-    curriculum: {
-      rounds: [[mirror]],
-      evolvedShare: 1,
-      operators: specs.filter(({ name }) => name === 'mirror'),
-    },
-    ...{ seed: 0, batchSize: 16, changedShare: 1, views: 1 },
+    operators: specs,
+    ...{ arm: 'hardened', seed: 0, batchSize: 16, changed: 16, views: 1, groupSize: 16, groups: 1 },
   };
-  const frame = Buffer.from(await trainingFrame(engine, { order, step: 0 }));
-  const start = frame.indexOf('\n') + 1;
-  expect(JSON.parse(frame.subarray(0, start).toString()).arrays.slice(0, 2)).toEqual([
-    { name: 'points', dtype: 'float32', shape: [16, 2] },
-    { name: 'changed/points', dtype: 'float32', shape: [1, 16, 2] },
+  const recipes = [[[{ operator: 'mirror', parameters: { horizontal: 1, vertical: 0 } }]]];
+  const { arrays } = await trainingBatch(engine, { plan, step: 0, recipes });
+  expect([arrays.points.shape, arrays['changed/points'].shape]).toEqual([
+    [16, 2],
+    [1, 16, 2],
   ]);
-  const [clean, changed] = [0, 128].map((from) => range(16).map((n) => frame.readFloatLE(start + from + 8 * n)));
-  expect(changed.filter((x, n) => Math.abs(x - (1 - clean[n])) < 1e-6).length).toBeGreaterThan(0);
-  await expectRefusal(trainingFrame(engine, { order: { ...order, arm: 'standard' }, step: 0 }), /harden\.controls/);
+  expect([...arrays['changed/points'].data]).toEqual(
+    [...arrays.points.data].map((value, i) => expect.closeTo(i % 2 === 0 ? 1 - value : value, 5)),
+  );
+  const standard = { plan: { ...plan, arm: 'standard' }, step: 0, recipes: [] };
+  await expectRefusal(trainingBatch(engine, standard), /harden\.controls/);
 });
 
 test('what needs classes is refused for a task without them', async () => {

@@ -10,7 +10,9 @@ import { resultSchema } from '../../core/result/schema.js';
 import { ArtifactStore } from '../../db/artifacts.js';
 import { openDatabase } from '../../db/database.js';
 import { Dataset } from '../../db/dataset.js';
+import { runs, schedules } from '../../db/schema.js';
 import { subsetFrom } from '../../pool/compression/subset-file.js';
+import { reviseRunConfig } from '../../worker/run-kinds.js';
 import { expectRefusal, folderWith } from '../support/scratch-files.js';
 import { useHome } from '../support/stack.js';
 import { type Expected, essentialsOf, fileOf, postgresTool, SETS, unpack } from './fixture-sets.js';
@@ -57,6 +59,13 @@ describe.each(SETS)('what %s left behind, restored into a new home', (set) => {
       );
     },
   );
+
+  test('the config of each run and schedule can be revised', async () => {
+    const { db } = await client.backend.services();
+    const rows = [...(await db.select().from(runs)), ...(await db.select().from(schedules))];
+    expect(rows.filter(({ request }) => request.config.harden?.batchSize).length).toBeGreaterThan(1);
+    for (const { request } of rows) expect(reviseRunConfig(request.config, {}).harden).toEqual(request.config.harden);
+  });
 
   test('the run that was open goes on from its last generation', async () => {
     const run = client.run('open');

@@ -54,6 +54,7 @@ const ANSWERS = {
   decideStop: (run, round) => (round > run.settings.rounds ? 'rounds' : null),
   judgeRound: () => ({ kept: true, cleanDrop: 0.01 }),
   planEvaluation: () => ({ models: 2, cases: [] }),
+  chooseModel: () => ({ arm: 'evolved' }),
   concludeEvaluation: () => [{ group: 'original', flipRate: 0.4 }],
   signOff: () => ({ curves: 3 }),
   applyChange(_run, _id, { kind }) {

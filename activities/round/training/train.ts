@@ -1,24 +1,33 @@
 import { join } from 'node:path';
-import { learningRateAfter, stepsPerRound } from '../../../core/run/hardening.js';
+import { type Arm, stepsOf } from '../../../core/hardening/arms.js';
+import { seedPopulation } from '../../../core/hardening/population.js';
+import { anchorsOf, learningRateAfter } from '../../../core/hardening/rounds.js';
 import type { Hash, Target } from '../../../core/samples/target.js';
 import { UserError } from '../../../core/util/errors.js';
 import { count } from '../../../core/util/format.js';
 import { deriveSeed } from '../../../core/util/random.js';
-import { type Arm, kinds, type Trained } from '../../../db/kinds.js';
+import { kinds, type Trained } from '../../../db/kinds.js';
 import { damagedArtifactIn } from '../../../db/store-errors.js';
 import type { StoredRun } from '../../../db/stored-run.js';
 import { domainNamed } from '../../../domains/index.js';
-import type { FramePlan } from '../../../engine/jobs/training-frames.js';
-import { storeModel, withCompanionsOf } from '../../../engine/model-files.js';
-import { findModel } from '../../../models/index.js';
+import { batchLayout } from '../../../engine/jobs/training-frames.js';
 import { usableCores } from '../../../system/cores.js';
 import { taskOf } from '../../../tasks/index.js';
 import type { RunContext } from '../../context.js';
 import { finalistsUpTo, hardenOf, trainedTarget } from '../index.js';
+import { type Blend, chooseBlend } from './blend.js';
+import { type FeedPlan, framesOf, SCORE_LAG } from './feed.js';
 import { onceInFolders, type TrainingFolders } from './folders.js';
-import { runTrainer, type TrainerDone, type TrainerEvent, type TrainerOrder } from './trainer-process.js';
+import {
+  runTrainer,
+  type TrainerDone,
+  type TrainerEvent,
+  type TrainerOrder,
+  type TrainerState,
+} from './trainer-process.js';
 
-const FRAMES_AHEAD = 4;
+const NO_SCORES =
+  "The trainer reports no scores, so recipes do not evolve while it trains: they are mutations of the searches' finalists.";
 
 interface TrainerTask {
   task: 'check' | 'train';
@@ -36,19 +45,23 @@ async function runTask(
   { task, target, teacher, folders, steps, seed, learningRate }: TrainerTask,
   hooks: Pick<TrainerOrder, 'frames' | 'onEvent'>,
   log: (detail: string) => void,
-): Promise<TrainerDone & { output: string }> {
+): Promise<TrainerDone & { blends: Blend[] }> {
   const harden = hardenOf(context);
-  const { checkpointSeconds, averaging, anchor } = harden;
+  const blends = anchorsOf(harden).map((anchor, place) => ({
+    anchor,
+    output: join(folders.own, place > 0 ? `blend-${place}` : '', 'model.onnx'),
+  }));
   const loss = taskOf(target).loss(harden);
   const { store, services } = context;
   const job = {
     formatVersion: 1,
     task,
     model: await store.modelPath(target.model),
-    teacher: loss.distillation > 0 || anchor > 0 ? await store.modelPath(teacher.model) : null,
-    output: join(folders.own, 'model.onnx'),
+    teacher: loss.distillation > 0 || harden.anchor !== 0 ? await store.modelPath(teacher.model) : null,
+    ...blends[0],
+    blends: blends.slice(1),
     checkpointFolder: folders.checkpoints,
-    checkpointSeconds,
+    checkpointSeconds: harden.checkpointSeconds,
     steps,
     seed,
     device: services.settings.trainDevice,
@@ -58,9 +71,8 @@ async function runTask(
     scores: target.scores,
     learningRate,
     ...loss,
-    averaging,
-    anchor,
     keepViews: 1,
+    scoreLag: SCORE_LAG,
     ...domainNamed(target.domain).change.trainerJob?.(context.config, target.view),
   };
   const probe = await context.job('probeFrame', target);
@@ -72,7 +84,7 @@ async function runTask(
     signal: context.signal,
     hangFactor: context.hangLimit.factor,
   };
-  return { ...(await runTrainer(services.settings, order, log)), output: job.output };
+  return { ...(await runTrainer(services.settings, order, log)), blends };
 }
 
 /** Proves before the first search that the trainer can read and train this graph. */
@@ -94,25 +106,12 @@ export async function checkTrainer(context: RunContext): Promise<void> {
   });
 }
 
-async function* framesOf(context: RunContext, order: FramePlan, from: number, to: number): AsyncGenerator<Uint8Array> {
-  const ahead: Promise<Uint8Array>[] = [];
-  for (let next = from; next < to || ahead.length > 0; ) {
-    for (; next < to && ahead.length < FRAMES_AHEAD; next++) {
-      const frame = context.job('trainingFrame', { order, step: next }, { urgent: true });
-      // It is awaited in its turn; until then its failure must not count as unhandled.
-      frame.catch(() => {});
-      ahead.push(frame);
-    }
-    yield await (ahead.shift() as Promise<Uint8Array>);
-  }
-}
-
 /** The hardened arm follows the rounds. A control goes on from its own last round, with that round's steps and rate. */
 async function startOf(
   context: StoredRun,
   arm: Arm,
   round: number,
-): Promise<Pick<TrainerTask, 'target' | 'teacher' | 'learningRate'>> {
+): Promise<Pick<TrainerTask, 'target' | 'teacher' | 'learningRate'> & { reference: Hash }> {
   const { results } = context;
   const earlier = (await results.series(kinds.roundEnd, 1)).slice(0, round - 1);
   const learningRate = learningRateAfter(
@@ -122,12 +121,13 @@ async function startOf(
   if (arm === 'hardened') {
     const start = await results.need(kinds.roundStart(round));
     const [current, reference] = await context.baselines([start.baseline, start.reference]);
-    return { target: current.target, teacher: reference.target, learningRate };
+    return { target: current.target, teacher: reference.target, reference: start.reference, learningRate };
   }
   const [original] = (await context.prepared()).targets;
   return {
     target: round === 1 ? original : await trainedTarget(context, arm, round - 1),
     teacher: original,
+    reference: (await results.need(kinds.originals))[0],
     learningRate,
   };
 }
@@ -136,25 +136,19 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, folders: 
   const { store, config } = context;
   const harden = hardenOf(context);
   const prepared = await context.prepared();
-  const steps = stepsPerRound(harden, prepared.data.train);
   const seed = deriveSeed(config.seed, 'train', round);
   const start = await startOf(context, arm, round);
-  const rounds = arm === 'hardened' ? await finalistsUpTo(context, round) : [];
-  const order: FramePlan = {
-    baseline: (await context.results.need(kinds.originals))[0],
-    dataset: prepared.trainDataset as Hash,
-    config,
-    arm,
-    curriculum: {
-      rounds,
-      evolvedShare: harden.evolvedShare,
-      operators: prepared.operators,
-      rejected: await context.rejectedRecipes(),
-    },
-    seed,
-    batchSize: harden.batchSize,
-    changedShare: harden.changedShare,
-    views: harden.views,
+  const steps = stepsOf(arm, harden, prepared.data.train, taskOf(start.target).loss(harden).distillation > 0);
+  const { operators } = prepared;
+  const rejected = await context.rejectedRecipes();
+  const space = { operators, maxLength: config.search.maxLength, evolvedShare: harden.evolvedShare, rejected };
+  const [baseline] = await context.results.need(kinds.originals);
+  const layout = batchLayout(arm, harden, config.domain);
+  const plan: FeedPlan = {
+    batches: { ...layout, baseline, dataset: prepared.trainDataset as Hash, config, operators, seed },
+    steps,
+    space,
+    population: arm === 'hardened' ? seedPopulation((await finalistsUpTo(context, round)).flat(), space) : null,
   };
 
   const what = `round ${round}, ${arm}`;
@@ -173,22 +167,23 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, folders: 
   const log = (detail: string): void => context.progress({ phase: 'train', detail, round });
   log(`${what}, starting the trainer`);
   try {
-    const frames = (step: number): AsyncIterable<Uint8Array> => framesOf(context, order, step, steps);
+    const frames = (trainer: TrainerState): AsyncIterable<Uint8Array> => {
+      if (plan.population && !trainer.scoresOf) context.note(NO_SCORES, 'info', 'no-scores').catch(() => {});
+      return framesOf(plan, trainer, (batch) => context.job('trainingBatch', batch, { urgent: true }));
+    };
     const done = await runTask(context, { task: 'train', ...start, folders, steps, seed }, { frames, onEvent }, log);
     // A resumed training is timed by the steps that this attempt made.
     const seconds = (((Date.now() - began.at) / 1000) * steps) / Math.max(1, steps - began.step);
-    const model = withCompanionsOf(start.target, await storeModel(store, await findModel(done.output)));
-    await context.job('checkReplacement', {
-      original: start.target,
-      replacement: { ...start.target, model, name: "The trainer's output" },
-    });
+    log(`${what}, checking the new model`);
+    const { model, anchor, queries } = await chooseBlend(context, start.target, start.reference, done.blends);
     return {
       model,
       steps,
       learningRate: start.learningRate,
+      anchor,
       loss: done.loss ?? null,
       seconds,
-      selectionQueries: done.forwardSamples,
+      selectionQueries: done.forwardSamples + queries,
     };
   } catch (error) {
     if (!(error instanceof UserError) || damagedArtifactIn(error)) throw error;

@@ -11,13 +11,19 @@ import { NOT_RUNNABLE_EXITS, startShell } from '../../../system/programs/shell.j
 import type { WorkerSettings } from '../../settings.js';
 import { TrainerWatch } from './trainer-watch.js';
 
+/** For each view and each of its samples. */
+const scoresSchema = z.array(z.array(z.number()));
+
 const eventSchema = z.discriminatedUnion('event', [
   z.object({
     event: z.literal('ready'),
     step: z.number().int().min(0),
     device: z.string().optional(),
     precision: z.string().optional(),
+    population: z.string().nullish(),
+    recentScores: z.array(scoresSchema).optional(),
   }),
+  z.object({ event: z.literal('scores'), step: z.number(), scores: scoresSchema }),
   z.object({ event: z.literal('progress'), step: z.number(), loss: z.number().nullish() }),
   z.object({ event: z.literal('checkpoint'), step: z.number() }),
   z.object({ event: z.literal('done'), loss: z.number().nullish(), forwardSamples: z.number().default(0) }),
@@ -25,15 +31,24 @@ const eventSchema = z.discriminatedUnion('event', [
 ]);
 
 export type TrainerEvent = z.output<typeof eventSchema>;
+type Ready = Extract<TrainerEvent, { event: 'ready' }>;
 export type TrainerDone = Extract<TrainerEvent, { event: 'done' }>;
+
+/** Where a trainer stands once it is ready. */
+export interface TrainerState {
+  step: number;
+  /** From the last frame that its checkpoint covers. */
+  population: string | null;
+  /** Null if the trainer gives no scores. Each step's can be taken once. */
+  scoresOf: ((step: number) => Promise<number[][]>) | null;
+}
 
 export interface TrainerOrder {
   /** Written to `job.json` in `folder`; docs/trainer.md gives its fields. */
   job: object;
   folder: string;
   probe: Uint8Array;
-  /** The frames of the steps from `step` on. */
-  frames(step: number): AsyncIterable<Uint8Array>;
+  frames(trainer: TrainerState): AsyncIterable<Uint8Array>;
   onEvent(event: TrainerEvent): void;
   signal: AbortSignal;
   /** Multiplies the time after which the trainer counts as hung. */
@@ -93,10 +108,27 @@ export async function runTrainer(
   // A write to a trainer that has ended is no failure of the feed, and must not hide the trainer's own error.
   const write = (frame: Uint8Array): Promise<boolean> =>
     new Promise((resolve) => child.stdin.write(frame, (error) => resolve(!error)));
-  async function feed(step: number): Promise<void> {
+  const scores = new Map<number, number[][]>();
+  let onScores = (): void => {};
+  async function scoresOf(step: number): Promise<number[][]> {
+    // Here the worker waits for the trainer, whose silence is then its own.
+    watch.isStarved = false;
+    for (let found = scores.get(step); ; found = scores.get(step)) {
+      if (found) {
+        watch.isStarved = true;
+        scores.delete(step);
+        return found;
+      }
+      await new Promise<void>((resolve) => {
+        onScores = resolve;
+      });
+    }
+  }
+  async function feed({ step, population = null, recentScores }: Ready): Promise<void> {
+    for (const [i, each] of recentScores?.entries() ?? []) scores.set(step - (recentScores?.length ?? 0) + i, each);
     try {
       watch.isStarved = true;
-      for await (const frame of order.frames(step)) {
+      for await (const frame of order.frames({ step, population, scoresOf: recentScores ? scoresOf : null })) {
         watch.isStarved = false;
         if (!(await write(frame))) return;
         watch.tookFrame();
@@ -117,12 +149,16 @@ export async function runTrainer(
   createInterface({ input: child.stdout }).on('line', (line) => {
     const event = parseEvent(line);
     if (!event) return;
+    if (event.event === 'scores') {
+      scores.set(event.step, event.scores);
+      return onScores();
+    }
     if (last?.event !== 'done' && last?.event !== 'error') last = event;
     if ('step' in event) watch.reached(event.step);
     order.onEvent(event);
     if (event.event !== 'ready' || isFed) return;
     isFed = true;
-    void feed(event.step);
+    void feed(event);
   });
   const [code, killedBy] = await ended.finally(() => watch.stop());
 

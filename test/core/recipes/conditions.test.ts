@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parseConfig, reviseConfig } from '../../../core/config/check.js';
+import { breed, seedPopulation } from '../../../core/hardening/population.js';
 import { resolveConditions, withLimits } from '../../../core/recipes/conditions.js';
 import { cornersOf } from '../../../core/recipes/corners.js';
 import { gateOf, isGated } from '../../../core/recipes/gate.js';
 import { fitsOperators } from '../../../core/recipes/recipe.js';
-import { drawTrainingSteps } from '../../../core/run/hardening.js';
 import { UserError } from '../../../core/util/errors.js';
 import { Random } from '../../../core/util/random.js';
 import { pixelOperators } from '../../../domains/image/change/index.js';
@@ -167,9 +167,8 @@ test('corners and training stay inside any conditions', () => {
         const operators = resolveConditions(config, offered);
         const corners = cornersOf(operators, gateOf(config), config.search.maxLength, 0);
         const random = new Random(1);
-        const trained = corners.map(() => ({
-          steps: drawTrainingSteps({ rounds: [corners], evolvedShare: 0.5, operators }, random),
-        }));
+        const space = { operators, maxLength: 4, evolvedShare: 0.5, rejected: [] };
+        const trained = corners.map(() => ({ steps: breed(seedPopulation(corners, space), space, random).steps }));
         for (const recipe of [...corners, ...trained]) {
           expect(fitsOperators(recipe, operators), JSON.stringify(recipe)).toBe(true);
           expect(fitsOperators(recipe, withLimits(offered.specs))).toBe(true);
