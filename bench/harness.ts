@@ -8,6 +8,7 @@ import { packagePath } from '../system/package.js';
 export const dataFolder = resolve(process.argv[2] ?? '../shared/data');
 export const RESNET_20 = join(dataFolder, 'models/cifar10-resnet20.onnx');
 export const CIFAR_TEST = join(dataFolder, 'cifar10/test_first5000.bin.gz');
+export const CIFAR_TRAIN = [1, 2].map((batch) => join(dataFolder, `cifar10/data_batch_${batch}.bin.gz`));
 
 export interface TimedRun {
   run: RunHandle;

@@ -7,6 +7,7 @@ const NAMES = [
   'sign-off',
   'verdict',
   'arms-race',
+  'training-speed',
   'corruptions',
   'help-time',
   'throughput',
