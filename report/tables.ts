@@ -1,11 +1,10 @@
 import { isMeasured } from '../core/recipes/gate.js';
-import type { CommonResult } from '../core/result/common.js';
+import type { CommonChallenge, CommonResult } from '../core/result/common.js';
 import { measureWithInterval } from '../core/result/measures.js';
 import type { Challenge, Group, Measure, ModelResult, RunResult, StopReason } from '../core/result/schema.js';
 import type { Estimate } from '../core/statistics/index.js';
 import { sum } from '../core/util/arrays.js';
 import { count, differenceWithInterval, flipsOrBound, percent, percentWithInterval } from '../core/util/format.js';
-import { flipRateWithInterval } from './verdict.js';
 import { wordsOf } from './words.js';
 
 /** The ends of "Hardening stopped ...". */
@@ -81,6 +80,10 @@ export function challengeTable(result: RunResult, challenges: ListedChallenge[])
       percent(challenge.validShare),
     ]),
   };
+}
+
+export function flipRateWithInterval({ flipRate, interval: [low, high], validShare }: CommonChallenge): string {
+  return flipsOrBound({ flips: { value: flipRate, low, high }, measured: isMeasured({ value: validShare }) });
 }
 
 /** A rate with its valid share, where some of its changes were turned away. */

@@ -9,6 +9,7 @@ import { perSampleTable } from './per-sample.js';
 import { statusLine } from './run-facts.js';
 import { verdictLines } from './summary.js';
 import {
+  flipRateWithInterval,
   gatedRate,
   type ListedChallenge,
   listedChallenges,
@@ -16,7 +17,6 @@ import {
   STOP_REASONS,
   withoutEmptyColumns,
 } from './tables.js';
-import { flipRateWithInterval } from './verdict.js';
 import { wordsOf } from './words.js';
 
 const CURVES_LISTED = 8;

@@ -1,14 +1,7 @@
-import { isMeasured } from '../core/recipes/gate.js';
-import type { CommonChallenge } from '../core/result/common.js';
-import type { ModelResult, RunResult } from '../core/result/schema.js';
+import { type ModelResult, type RunResult, TOUGHNESS } from '../core/result/schema.js';
 import type { Estimate } from '../core/statistics/index.js';
-import { count, differenceWithInterval, flipsOrBound, percent, points } from '../core/util/format.js';
-import { TOUGHNESS } from '../core/verdict/toughness.js';
+import { count, differenceWithInterval, percent, points } from '../core/util/format.js';
 import { curveTitle } from './curves.js';
-
-export function flipRateWithInterval({ flipRate, interval: [low, high], validShare }: CommonChallenge): string {
-  return flipsOrBound({ flips: { value: flipRate, low, high }, measured: isMeasured({ value: validShare }) });
-}
 
 export function againstRandom({ control }: RunResult): string[] {
   if (!control?.difference || !control.challenge) return [];

@@ -1,8 +1,7 @@
 import type { Rate } from '../../core/statistics/index.js';
 import { ranked, sum } from '../../core/util/arrays.js';
 import { count, differenceWithInterval, percent, percentWithInterval } from '../../core/util/format.js';
-import { type Table, withoutEmptyColumns } from '../../report/tables.js';
-import { flipRateWithInterval } from '../../report/verdict.js';
+import { flipRateWithInterval, type Table, withoutEmptyColumns } from '../../report/tables.js';
 import type { AgentResult, Findings, Standing } from '../result.js';
 
 /** A table with its words, for the terminal, the Markdown summary and the page alike. */

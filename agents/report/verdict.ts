@@ -1,6 +1,6 @@
 import type { Estimate } from '../../core/statistics/index.js';
 import { count, differenceWithInterval, percent, percentWithInterval, shortList } from '../../core/util/format.js';
-import { flipRateWithInterval } from '../../report/verdict.js';
+import { flipRateWithInterval } from '../../report/tables.js';
 import type { AgentResult, Findings } from '../result.js';
 
 type Figures = Omit<AgentResult, 'verdict'>;

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { CONTROLS, SCORE_KINDS } from '../config/schema.js';
 import { recipeSchema } from '../recipes/recipe.js';
-import { TOUGHNESS } from '../verdict/toughness.js';
 import { commonChallenge, commonModel, commonResultSchema, commonRound } from './common.js';
 import { fairness } from './fairness.js';
 import { estimate, figures, maybe, measure, number, rate } from './parts.js';
@@ -111,6 +110,8 @@ const round = commonRound.extend({
   queriesToRegain: maybe.describe("Until the search had 90% of the last round's flip rate; null if it never did"),
   training: training.nullable().describe('Null for the closing search'),
 });
+
+export const TOUGHNESS = ['tougher', 'not tougher beyond noise', 'worse'] as const;
 
 const comparison = z.object({
   against: group,

@@ -1,10 +1,8 @@
+import type { Comparison } from '../result/schema.js';
 import { flipsOf, type Outcomes } from '../samples/outcomes.js';
 import { type Baseline, clustersOf, passesClean } from '../samples/target.js';
 import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../statistics/index.js';
 import { robustSamples, worstOf } from './cases.js';
-
-export const TOUGHNESS = ['tougher', 'not tougher beyond noise', 'worse'] as const;
-export type Toughness = (typeof TOUGHNESS)[number];
 
 /** One model less another, on the same samples and under the same challenges. */
 export interface Differences {
@@ -53,7 +51,7 @@ export function differencesOf(models: UnderChallenges[], samples: number[], seed
  * The one judgement of the terminal, the report and the nightly gate. A model is tougher if one of the two figures is
  * better beyond noise and the other does not lean the wrong way. It is worse if either is worse beyond noise.
  */
-export function toughnessOf({ robustAccuracy, freshFlipRate, cleanAccuracy }: Differences): Toughness {
+export function toughnessOf({ robustAccuracy, freshFlipRate, cleanAccuracy }: Differences): Comparison['outcome'] {
   const fewerFlips = freshFlipRate && {
     value: -freshFlipRate.value,
     low: -freshFlipRate.high,

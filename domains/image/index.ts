@@ -118,6 +118,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     async augmentations({ config }) {
       const { mirror = false } = dataOptions.parse(config.data);
       return {
+        light: (image, seed) => cropAndFlip(image, seed, mirror),
         vouched: mirror ? (image, seed) => cropAndFlip(image, seed, true, 0) : undefined,
         standard: (image, seed) => trivialAugment(cropAndFlip(image, seed, mirror), seed),
       };

@@ -4,7 +4,7 @@ import { MOST_TRIED, type ReportContent, type SearchMap } from '../content.js';
 import { type Html, html } from '../html.js';
 import type { RunRecord } from '../record.js';
 import type { CommonRecord } from '../run-facts.js';
-import { flipRateWithInterval } from '../verdict.js';
+import { flipRateWithInterval } from '../tables.js';
 import { card, facts, matrix, type Section } from './parts.js';
 import { fidelityPlot, progressPlot } from './plots.js';
 
