@@ -18,7 +18,7 @@ import { prepare } from '../engine/prepare/prepare.js';
 import { withTemporaryEngine } from '../engine/temporary.js';
 import { prepareExample } from '../examples/prepare-example.js';
 import { html } from '../report/html.js';
-import { flipRateWithInterval } from '../report/verdict.js';
+import { flipRateWithInterval } from '../report/tables.js';
 import { goal, onFreshStack, outPath, type TimedRun } from './harness.js';
 
 const [mode = 'encoder', seed = '1'] = process.argv.slice(3);

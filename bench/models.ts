@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { RunResult } from '../core/result/schema.js';
 import { count, percent } from '../core/util/format.js';
-import { flipRateWithInterval } from '../report/verdict.js';
+import { flipRateWithInterval } from '../report/tables.js';
 import { CIFAR_TEST, dataFolder, goal, onFreshStack, RESNET_20 } from './harness.js';
 
 const THIRD_PARTY = ['resnet_4b', 'cifar_base_kw', 'cifar10_small'];
