@@ -25,7 +25,7 @@ test('a ranker is broken by words of the query, hardened with PIAT, and its coll
         finalists: 2,
         exclude: ['typo', 'look-alike'],
       },
-      harden: { loss: 'piat-kl', rounds: 1, epochsPerRound: 4, learningRate: 0.3, controls: [], maxCleanDrop: 1 },
+      harden: { loss: 'piat-kl', rounds: 1, epochsPerRound: 10, learningRate: 0.3, controls: [], maxCleanDrop: 1 },
     }),
   };
   for (const [name, content] of Object.entries(files)) {
