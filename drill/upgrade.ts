@@ -146,7 +146,7 @@ try {
   writeInputs();
   await old('pool add scores.csv');
   const unbroken = await unbrokenResults();
-  const ranking = await old('pool rank');
+  const { ranking } = await old<{ ranking: unknown }>('pool rank');
   const { history } = await old<ScheduleState>('schedule champion shop');
   const night = await leaveWorkOpen();
   console.log(`The old build has left its home in ${folder}, with the champion ${history.at(-1)?.version}.`);
@@ -156,7 +156,7 @@ try {
   expectSame('The run of agents', await present('wait agents'), unbroken.agents);
   expectSame('The night', await present(`wait ${night}`), unbroken.night);
   deepStrictEqual((await compression).items.length, 4);
-  deepStrictEqual(await present('pool rank'), ranking);
+  deepStrictEqual((await present<{ ranking: unknown }>('pool rank')).ranking, ranking);
 
   deepStrictEqual((await present<RunState>('status hardening')).status, 'paused');
   await present('resume hardening');
