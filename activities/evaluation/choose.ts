@@ -6,17 +6,18 @@ import { ranked } from '../../core/util/arrays.js';
 import { percent } from '../../core/util/format.js';
 import { robustShare } from '../../core/verdict/cases.js';
 import { type PooledRecipes, poolRecipes } from '../../core/verdict/pooling.js';
-import { casesAgainst } from '../../db/cases.js';
+import { type Confirmed, casesAgainst } from '../../db/cases.js';
 import { type EvaluatedModel, kinds } from '../../db/kinds.js';
+import type { StoredRun } from '../../db/stored-run.js';
 import type { RunContext } from '../context.js';
 import { confirmedSoFar } from '../measure/cases.js';
 import { firstSamples, measureRecipe } from '../measure/recipes.js';
 import { hardenOf } from '../round/index.js';
 
 /** What all the searches have found against any of the models. */
-export async function foundRecipes(context: RunContext): Promise<PooledRecipes> {
+export async function foundRecipes(context: StoredRun, confirmed: Confirmed[]): Promise<PooledRecipes> {
   const { results } = context;
-  const [models, confirmed] = [await results.need(kinds.searchedModels), await confirmedSoFar(context)];
+  const models = await results.need(kinds.searchedModels);
   const inMatrix = (await results.get(kinds.roundMatrix))?.challenges ?? [];
   // The result also shows the hardened model under the first challenge of some rounds in between.
   const shown = (await results.series(kinds.roundEnd, 1)).flatMap((end, i) => {
@@ -35,7 +36,7 @@ export async function foundRecipes(context: RunContext): Promise<PooledRecipes> 
 
 /** For each model, its outcomes under each pooled challenge. */
 export async function underPooled(context: RunContext, models: Hash[], samples: number[]): Promise<Outcomes[][]> {
-  const { pooled } = await foundRecipes(context);
+  const { pooled } = await foundRecipes(context, await confirmedSoFar(context));
   const byRecipe = await Promise.all(pooled.map(({ recipe }) => measureRecipe(context, models, recipe, samples)));
   return models.map((_, model) => byRecipe.map((outcomes) => outcomes[model]));
 }

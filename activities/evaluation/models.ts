@@ -72,7 +72,7 @@ async function freshMetrics(
   });
 
   const samples = await finalistSamples(context);
-  const found = await foundRecipes(context);
+  const found = await foundRecipes(context, confirmed);
   const tried = await Promise.all(
     byRecipe([...found.fresh, ...found.pooled]).map(async (each) => ({
       ...each,

@@ -24,7 +24,7 @@ export interface BatchPlan {
   /** Narrowed to the run's conditions. */
   operators: OperatorSpec[];
   arm: Arm;
-  /** The same for every arm of a round, so that all meet the same samples in the same plan. */
+  /** The same for every arm of a round, so that all meet the same samples in the same order. */
   seed: number;
   batchSize: number;
   /** How many of a batch's samples are changed, how often each, and how many share a recipe. */
