@@ -133,8 +133,9 @@ async function leaveWorkOpen(): Promise<string> {
 function expectSame(what: string, result: RunResult, unbroken: RunResult): void {
   // A release whose models name no arm trained in another way, so only what comes before the training can be the same.
   const hasSameMethod = unbroken.models.every(({ group, arm }) => group === 'original' || arm);
-  const essentialsOf = ({ status, digest, promotion, challenges, models }: RunResult): unknown[] => [
-    [status, promotion?.promoted, hasSameMethod && digest],
+  const essentialsOf = ({ status, promotion, challenges, models, ...rest }: RunResult): unknown[] => [
+    [status, promotion?.promoted, hasSameMethod && [rest.digest, rest.generations, rest.queries]],
+    hasSameMethod && rest.rounds.map((round) => round.challenges.map(({ id, flipRate }) => [id, flipRate])),
     challenges.map(({ id, flipRate }) => [id, flipRate]),
     models.map(({ sha256 }, place) => (hasSameMethod || place === 0) && sha256),
   ];
