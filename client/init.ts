@@ -4,7 +4,8 @@ import { parseDocument } from 'yaml';
 import { configSchema, type RunConfig } from '../core/config/schema.js';
 import { UserError } from '../core/util/errors.js';
 import { domainNamed, optionsOf } from '../domains/index.js';
-import { type ConfigSource, loadConfig } from '../engine/config-file.js';
+import { type ConfigSource, readConfig } from '../engine/config-file.js';
+import { withTaskFound } from '../engine/find-task.js';
 import { withTemporaryEngine } from '../engine/temporary.js';
 import { cannotWrite } from '../system/output-files.js';
 import { packagePath } from '../system/package.js';
@@ -30,7 +31,7 @@ function template(config: RunConfig, name: string, folder: string): string {
   return `# yaml-language-server: $schema=${pathFrom(folder, packagePath('schemas', 'config.schema.json'))}
 # Start it with "aeb start-run FILE". Paths are relative to this file.
 name: ${JSON.stringify(name.slice(0, 100))}
-domain: ${config.domain}
+domain: ${config.domain}${config.task ? `\ntask: ${config.task}` : ''}
 
 # The models to break. A run detects their preprocessing and prints it.${modelHint}
 models:
@@ -102,8 +103,9 @@ export async function writeConfig(source: Omit<ConfigSource, 'config'>, out: str
   const file = resolve(out);
   const exists = new UserError(`${file} exists already. Pass another --out, or remove it first.`);
   if (await lstat(file).catch(() => null)) throw exists;
-  const config = await loadConfig(source);
-  const { models } = await withTemporaryEngine(undefined, (engine) => checkedRequest(config, engine));
+  const { config, models } = await withTaskFound(await readConfig(source), (each) =>
+    withTemporaryEngine(undefined, (engine) => checkedRequest(each, engine)),
+  );
   const folder = dirname(file);
   const text = withSettings(template(config, models[0].name, folder), config, source.set ?? [], folder);
   try {

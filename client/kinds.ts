@@ -18,7 +18,8 @@ import { UserError } from '../core/util/errors.js';
 import { count } from '../core/util/format.js';
 import type { RunRow } from '../db/runs.js';
 import { domainNames } from '../domains/index.js';
-import { type GivenConfig, modelConfigOf } from '../engine/config-file.js';
+import type { GivenConfig } from '../engine/config-file.js';
+import { withTaskFound } from '../engine/find-task.js';
 import { prepare } from '../engine/prepare/prepare.js';
 import { markdownOf } from '../report/markdown.js';
 import { reportContent } from '../report/read-content.js';
@@ -57,9 +58,12 @@ export interface RunKind {
 const MODELS: RunKind = {
   hasSamples: true,
   async request(given, backend) {
-    const config = modelConfigOf(given);
-    const engine = await backend.engine();
-    return checkedRequest(config, engine, { storeData: await backend.workersMayBeRemote(), log: backend.log });
+    return withTaskFound(given, async (config) =>
+      checkedRequest(config, await backend.engine(), {
+        storeData: await backend.workersMayBeRemote(),
+        log: backend.log,
+      }),
+    );
   },
   introduce: ({ harden }, models) => ({
     summary: harden ? 'Harden' : 'Find what breaks',

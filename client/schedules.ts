@@ -22,7 +22,8 @@ import {
   saveSchedule,
   setChampion,
 } from '../db/schedules.js';
-import { type ConfigSource, loadConfig } from '../engine/config-file.js';
+import { type ConfigSource, readConfig } from '../engine/config-file.js';
+import { withTaskFound } from '../engine/find-task.js';
 import { type Backend, withDeadline } from './backend.js';
 import { checkedRequest } from './request.js';
 import { RunHandle } from './run-handle.js';
@@ -50,11 +51,12 @@ export class Schedules {
     const cron = options.cron?.trim() ?? DEFAULT_CRON;
     const timezone = zoneNamed(options.timezone);
     checkCron(cron, timezone);
-    const config = await loadConfig(options);
-    if (!config.harden)
-      throw new UserError('A schedule hardens a model each night. Add "harden" and "data.train" to the config.');
-    const request = await checkedRequest(config, await this.backend.engine(), { log: this.backend.log });
-    const name = options.name ?? config.name ?? request.models[0].name;
+    const request = await withTaskFound(await readConfig(options), async (config) => {
+      if (!config.harden)
+        throw new UserError('A schedule hardens a model each night. Add "harden" and "data.train" to the config.');
+      return checkedRequest(config, await this.backend.engine(), { log: this.backend.log });
+    });
+    const name = options.name ?? request.config.name ?? request.models[0].name;
     checkName(name, 'schedule name');
     const services = await this.backend.servicesForWork();
     const earlier = await findSchedule(services.db, name);

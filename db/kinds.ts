@@ -43,7 +43,7 @@ export interface Prepared {
   versions: Record<string, string>;
 }
 
-export type CleanPart = Pick<Baseline, 'predictions' | 'passed' | 'margins'>;
+export type CleanPart = Pick<Baseline, 'predictions' | 'passed' | 'parts' | 'margins'>;
 
 export interface SearchPlan {
   space: SearchSpace;

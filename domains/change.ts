@@ -39,7 +39,7 @@ export interface Setting<View> {
 }
 
 export interface Augmentations<Sample> {
-  /** A small change that keeps the truth. Without labels, the preprocessing that is most stable under it is chosen. */
+  /** A small change that keeps the truth, and its places. Without labels, the preprocessing that is most stable under it is chosen. */
   light?(sample: Sample, seed: number): Sample;
   /** A change beyond the conditions that the user has said keeps the truth. It is made before a recipe's. */
   vouched?(sample: Sample, seed: number): Sample;

@@ -25,6 +25,8 @@ export interface Domain<
   options: ConfigOptions;
   budget(view: View): Budget;
   read: Reader<Sample, View>;
+  /** By the name of a task whose truths `read` does not know. */
+  readers?: Record<string, Reader<Sample, View>>;
   preprocess: Preprocessor<Sample, View, Encoding, Own>;
   change: Changer<Sample, View>;
   show: Presenter<Sample, View, Own>;

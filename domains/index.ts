@@ -27,6 +27,12 @@ export function domainNamed(name: string): Domain {
   );
 }
 
+/** The domain, with the reader of the task's truths. */
+export function domainFor({ domain: name, task = '' }: { domain: string; task?: string }): Domain {
+  const domain = domainNamed(name);
+  return domain.readers && Object.hasOwn(domain.readers, task) ? { ...domain, read: domain.readers[task] } : domain;
+}
+
 /** The config keys and defaults of a domain and of its task. */
 export function optionsOf(domain: string, task?: string): ConfigOptions {
   const { options } = domainNamed(domain);

@@ -6,7 +6,7 @@ import type { Geometry } from '../core/samples/geometry.js';
 export interface Changed<Sample> {
   sample: Sample;
   fidelity: number;
-  /** Absent where nothing has moved, or only by a few pixels as under a haze. */
+  /** Absent where nothing is covered and nothing has moved, or only by a few pixels as under a haze. */
   geometry?: Geometry;
 }
 

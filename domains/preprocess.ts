@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { ModelConfig, RunConfig } from '../core/config/schema.js';
 import type { MeasureValues } from '../core/result/measures.js';
+import type { Placement } from '../core/samples/geometry.js';
 import type { Row } from '../core/samples/scores.js';
 import type { Feeds } from '../core/samples/target.js';
 import type { Model } from '../models/model.js';
@@ -10,6 +11,8 @@ import type { Resources } from './resources.js';
 export interface Conventions<View, Encoding> {
   views: View[];
   encodings: Encoding[];
+  /** Easy to mistake for a stated encoding. They are tried to warn of that, and never chosen. */
+  rivals?: Encoding[];
   /** Where they come from, as the end of "Preprocessing, ...". */
   origin: string;
 }
@@ -56,6 +59,8 @@ export interface Predictor<Sample> {
   rows(samples: Sample[]): Promise<Row[]>;
   /** The model's inputs, from which training frames are made. */
   encode(samples: Sample[]): Feeds;
+  /** Where the sample lies in those inputs, in a domain whose samples have places. */
+  place?(sample: Sample): Placement;
   /** The inputs' arrays of a training frame, where `clean/INPUT` and `changed/INPUT` do not serve. */
   frame?(batch: TrainingBatch<Sample>): Feeds;
   /** All the arrays of the trainer's probe, where `clean/INPUT` and `expected` do not serve. */

@@ -5,11 +5,15 @@ export interface SourceRecord<View> {
   /** From 0, unreadable records counted. */
   position: number;
   name: string;
+  /** As the task's `truthsOf` reads it: a class, a number, or JSON. */
   label: string;
   /** The record's value in each column of `data.groups`. */
   groups?: Record<string, string>;
-  /** Gives a reason where this one record cannot be read. The hash does not depend on the view. */
-  load(view: View): Promise<{ bytes: Uint8Array; contentHash: string } | { unreadable: string }>;
+  /**
+   * Gives a reason where this one record cannot be read. The hash does not depend on the view. A `label` here
+   * takes the other's place, for a truth that is costly to read.
+   */
+  load(view: View): Promise<{ bytes: Uint8Array; contentHash: string; label?: string } | { unreadable: string }>;
 }
 
 /** What data is read for. One file may hold both; the default is `test`. */
@@ -18,7 +22,9 @@ export type Role = 'test' | 'train';
 /** A user's labelled samples, read as a stream. */
 export interface Source<View> {
   classNames?: string[];
-  /** Every distinct label. Empty for unlabelled data, whose records all have the label `''`. */
+  /** The data's own number for each of those, where it is not their place. */
+  classIds?: number[];
+  /** Every distinct label, or every class that the labels may name. Empty for unlabelled data, whose records all have the label `''`. */
   labels: string[];
   /** Classes that have a place in the data and no sample, such as empty folders. */
   emptyClasses?: string[];

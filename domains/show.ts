@@ -1,4 +1,4 @@
-import type { Shown } from '../core/samples/shown.js';
+import type { Overlay, Shown } from '../core/samples/shown.js';
 import type { StoredModel } from '../core/samples/target.js';
 import type { Predictor } from './preprocess.js';
 import type { Resources } from './resources.js';
@@ -38,6 +38,7 @@ export interface Presenter<Sample = unknown, View = unknown, Own = Predictor<Sam
     view: View,
     resources: Resources,
     predictor: () => Promise<Own>,
+    overlays?: [Overlay, Overlay],
   ): Promise<[Shown, Shown]>;
   format: FileFormat<Sample, View> | RecordFormat<Sample, View>;
   /** The view as an export carries it, where the stored one may hold data that must not be passed on. */

@@ -11,6 +11,7 @@ import { charsetOf, decoderOf } from '../files/charset.js';
 import { readTextFile } from '../files/text.js';
 import { BACKSLASH_FIX, parseYaml, tooDeep } from '../files/yaml.js';
 import { modelAddress } from '../models/index.js';
+import { tasksFor } from '../tasks/index.js';
 
 /** The ways to say what a run should do. Later ones override earlier ones. */
 export interface ConfigSource {
@@ -181,8 +182,25 @@ export async function readConfig({
   return { domain: topLevel('domain') ?? DEFAULT_DOMAIN, task: topLevel('task'), inFull };
 }
 
+/** The task that alone has one of the keys that are given, such as a detector's `confidence`. */
+function taskByKeys({ domain, inFull }: GivenConfig): string | undefined {
+  const { models, data } = inFull({ modelKey: 'path', pathKeys: [] });
+  const keysIn = (model: unknown, data: unknown): string[] =>
+    Object.entries({ model, data }).flatMap(([section, keys]) =>
+      Object.keys(keys ?? {}).map((key) => `${section}.${key}`),
+    );
+  const given = [models].flat().flatMap((model) => keysIn(model, data));
+  const known = tasksFor(domain).map(({ name }) => {
+    const { model, data } = optionsOf(domain, name);
+    return { name, keys: keysIn(model, data) };
+  });
+  const owners = given.map((key) => known.filter(({ keys }) => keys.includes(key)));
+  return owners.find((tasks) => tasks.length === 1 && tasks[0] !== known[0])?.[0].name;
+}
+
 /** The config of a run of model files. `absentModel` stands in for no path. */
-export function modelConfigOf({ domain, task, inFull }: GivenConfig, absentModel?: string): RunConfig {
+export function modelConfigOf(given: GivenConfig, absentModel?: string): RunConfig {
+  const { domain, task = taskByKeys(given), inFull } = given;
   const options = optionsOf(domain, task);
   const tree = inFull({
     modelKey: 'path',
@@ -191,7 +209,7 @@ export function modelConfigOf({ domain, task, inFull }: GivenConfig, absentModel
   });
   const [first = {}] = [tree.models ?? []].flat();
   if (absentModel && isTree(first) && first.path === undefined) setAt(tree, ['models', '0', 'path'], absentModel);
-  const parsed = parseConfig(tree, options);
+  const parsed = parseConfig({ ...tree, ...(task && { task }) }, options);
   // An unknown encoding is refused before a run starts.
   decoderOf(charsetOf(parsed.data));
   return parsed;

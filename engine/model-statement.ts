@@ -54,8 +54,8 @@ export async function statedClassNames(
   const beside = folder ? await readModelConfig(folder) : {};
   // timm kept the names one level down in its older files.
   const config: Fields = { ...(isObject(beside.pretrained_cfg) && beside.pretrained_cfg), ...beside };
-  checks?.statement(name, config, 'config.json', model);
-  checks?.statement(name, metadata, 'ONNX metadata', model);
+  checks?.statement?.(name, config, 'config.json', model);
+  checks?.statement?.(name, metadata, 'ONNX metadata', model);
   const stated = [
     ...NAME_KEYS.map((key) => namesUnder(key, config[key])),
     ...NAME_KEYS.map((key) => namesUnder(key, key in metadata ? parsed(metadata[key]) : undefined)),

@@ -1,5 +1,6 @@
 import { withLimits } from '../core/recipes/conditions.js';
 import { fitsOperators, type Recipe } from '../core/recipes/recipe.js';
+import type { Geometry } from '../core/samples/geometry.js';
 import type { SampleChange } from '../core/search/per-sample/oracle.js';
 import { UserError } from '../core/util/errors.js';
 import type { Engine } from './engine.js';
@@ -31,11 +32,11 @@ export async function reproduceChange(
   { target, donorsOf }: LoadedBaseline,
   seed: number,
   { sample, change, fidelity }: { sample: number; change: SampleChange; fidelity: number },
-): Promise<{ clean: unknown; changed: unknown; description: string }> {
+): Promise<{ clean: unknown; changed: unknown; description: string; geometry?: Geometry }> {
   const source = await engine.datasets.open(target);
   if ('recipe' in change) checkReproducible(change.recipe, source);
   const [input] = source.inputs([sample], seed, donorsOf);
   const changed = await changeAgain(source.operators, input, change);
   if (!changed || !isAsScored(changed.fidelity, fidelity)) throw otherOperators();
-  return { clean: input.sample, changed: changed.sample, description: changed.description };
+  return { clean: input.sample, changed: changed.sample, description: changed.description, geometry: changed.geometry };
 }

@@ -18,6 +18,8 @@ export interface Example {
   description: string;
   label: string;
   prediction: string;
+  /** Those two then say what was found and what was lost. */
+  hasParts?: boolean;
   flipped: boolean;
   fidelity: number;
   /** Null where the run has one target. */

@@ -1,5 +1,7 @@
 import type { Recipe } from '../core/recipes/recipe.js';
 import { flipsOf, type Outcomes } from '../core/samples/outcomes.js';
+import type { Part } from '../core/samples/parts.js';
+import { canFlip, cleanParts } from '../core/samples/target.js';
 import type { Flip } from '../core/search/per-sample/oracle.js';
 import { ranked } from '../core/util/arrays.js';
 import { Random } from '../core/util/random.js';
@@ -8,6 +10,8 @@ import type { LoadedBaseline } from '../engine/loaded/baselines.js';
 import { reproduceChange } from '../engine/reproduce.js';
 import { showChange } from '../engine/show-change.js';
 import { taskOf } from '../tasks/index.js';
+import { truthAfter } from '../tasks/judge.js';
+import { describeParts } from '../tasks/parts.js';
 import type { Example } from './content.js';
 import type { RunRecord } from './record.js';
 
@@ -17,6 +21,7 @@ export interface ScoredChange extends Flip {
   target: number;
   sample: number;
   flipped: boolean;
+  parts?: Part[] | null;
 }
 
 export type ExampleEngine = Engine<'resources' | 'models' | 'datasets' | 'baselines'>;
@@ -30,11 +35,13 @@ export function recipeChanges(
   random: Random,
 ): ScoredChange[] {
   const changes = outcomes.flatMap((each, target) => {
-    const { eligible, hits } = flipsOf(each, baselines[target]);
+    const { hits } = flipsOf(each, baselines[target]);
     return each.samples.flatMap((sample, i) => {
       const [prediction, fidelity] = [each.predictions[i], each.fidelities[i]];
-      if (!eligible[i] || prediction === null || fidelity === null) return [];
-      return [{ target, sample, change: { recipe }, prediction, fidelity, flipped: hits[i] === 1 }];
+      if (!canFlip(baselines[target], sample) || prediction === null || fidelity === null) return [];
+      return [
+        { target, sample, change: { recipe }, prediction, fidelity, flipped: hits[i] > 0, parts: each.parts?.[i] },
+      ];
     });
   });
   return ranked(random.shuffled(changes), ({ flipped }) => Number(flipped));
@@ -62,15 +69,27 @@ export async function examplesOf(
   let bytes = 0;
   for (const scored of changes) {
     if (examples.length >= LEAST_EXAMPLES && bytes > maxBytes) break;
-    const { target, labels } = baselines[scored.target];
-    const { clean, changed, description } = await reproduceChange(engine, baselines[scored.target], seed, scored);
-    const shown = await showChange(engine, target, clean, changed);
+    const baseline = baselines[scored.target];
+    const { target, labels, predictions } = baseline;
+    const task = taskOf(target);
+    const { sample, prediction } = scored;
+    const { clean, changed, description, geometry } = await reproduceChange(engine, baseline, seed, scored);
+    const shown = await showChange(
+      engine,
+      target,
+      { sample: clean, truth: labels[sample], prediction: predictions[sample] },
+      { sample: changed, truth: truthAfter(task, baseline, sample, geometry), prediction },
+    );
     bytes += JSON.stringify(shown).length;
+    const captions = task.parts
+      ? describeParts(cleanParts(baseline, sample), scored.parts ?? [], target.classNames)
+      : [labels[sample], prediction].map((value) => task.describe(value, target));
     examples.push({
       ...shown,
       description,
-      label: taskOf(target).describe(labels[scored.sample], target),
-      prediction: taskOf(target).describe(scored.prediction, target),
+      label: captions[0],
+      prediction: captions[1],
+      ...(task.parts && { hasParts: true }),
       flipped: scored.flipped,
       fidelity: scored.fidelity,
       target: baselines.length > 1 ? target.name : null,

@@ -5,6 +5,7 @@ import { checkTable } from './checks.js';
 import { curveTable } from './curves.js';
 import { gapTable, groupTable, subgroupTable } from './fairness.js';
 import { escaped, markdownTable } from './markdown-text.js';
+import { metricTable } from './metrics.js';
 import { perSampleTable } from './per-sample.js';
 import { verdictLines } from './summary.js';
 import {
@@ -48,6 +49,7 @@ function sections(result: RunResult): string[] {
       'Nothing makes these changes by accident.',
       challengeTable(result, synthetic),
     ),
+    ...tableSection('The usual metrics', 'A change is measured on held-out samples.', metricTable(result)),
     ...tableSection('Sample by sample', 'On held-out samples, with 95% intervals.', perSampleTable(result)),
     ...tableSection('The arms race', 'Flip rates on held-out samples, with 95% intervals.', roundTable(result)),
     ...tableSection('Final evaluation', 'On held-out samples, with 95% intervals.', evaluationTable(result)),

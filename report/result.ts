@@ -12,6 +12,7 @@ import type { ArtifactStore } from '../db/artifacts.js';
 import type { Confirmation, Evaluation } from '../db/kinds.js';
 import { domainNamed } from '../domains/index.js';
 import { taskOf } from '../tasks/index.js';
+import { changedMetrics } from '../tasks/metrics.js';
 import { nextStepOf, notProvenBy } from './advice.js';
 import { benchmarkFigures } from './benchmark-figures.js';
 import { checkRequirements, decidingCheck } from './checks.js';
@@ -54,6 +55,7 @@ async function modelResults(
         cleanAccuracy: clean?.value ?? null,
         clean,
         metrics: target.unlabelled ? {} : taskOf(target).metrics(baseline),
+        byClass: target.unlabelled ? undefined : taskOf(target).byClass?.(baseline),
         ...worstFiguresOf(record, place, evidence[place]),
         measures,
         freshFlipRate: figures ? (figures.fresh?.flips?.value ?? 0) : null,
@@ -80,6 +82,14 @@ function challengesOf({ prepared }: RunRecord, search: SearchRecord | undefined)
   return (search?.collection ?? []).map(({ challenge }) => ({
     ...challenge,
     synthetic: challenge.recipe.steps.some(({ operator }) => synthetic.has(operator)),
+  }));
+}
+
+function withMetrics(challenges: Challenge[], { rounds, originals }: RunRecord): Challenge[] {
+  if (challenges.length === 0 || taskOf(originals[0].target).classes) return challenges;
+  return challenges.map((challenge, place) => ({
+    ...challenge,
+    metrics: rounds[0].search.collection[place].outcomes.map((each, target) => changedMetrics(each, originals[target])),
   }));
 }
 
@@ -208,15 +218,19 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
   const evaluation = evaluationOf(record, evidence);
   const models = await modelResults(record, evidence, evaluation, store);
   const first: SearchRecord | undefined = rounds[0]?.search;
+  const task = taskOf(prepared?.targets[0] ?? config);
+  const unlabelled = prepared?.targets[0].unlabelled ?? false;
   const result: RunResult = {
     ...runFactsOf(record),
     verdict: NO_VERDICT,
-    unlabelled: prepared?.targets[0].unlabelled ?? false,
+    task: task.name,
+    flipDefinition: task.flipDefinition?.(unlabelled),
+    unlabelled,
     conditions: prepared && conditionsOf(config, prepared.operators),
     digest: digestOf(record),
     data: prepared?.data ?? null,
     models,
-    challenges: challengesOf(record, first),
+    challenges: withMetrics(challengesOf(record, first), record),
     curves: curvesOf(
       record,
       models.map(({ name }) => name),

@@ -5,6 +5,7 @@ import type { WorstCase } from '../core/result/sign-off.js';
 import { count, differenceWithInterval, percent, percentWithInterval, shortList } from '../core/util/format.js';
 import { decidingCheck } from './checks.js';
 import { curvesFor, curveTitle } from './curves.js';
+import { leadingMetrics, metricsSentence } from './metrics.js';
 import { inSentence, wordsOf } from './words.js';
 
 const BREAKS_NAMED = 4;
@@ -66,15 +67,24 @@ function noFlips({ status, reviews }: RunResult, { worstCase }: ModelResult): st
 function worstSentences(result: RunResult, model: ModelResult): string[] {
   const { answers, flips: verb } = wordsOf(result);
   const { name, cleanAccuracy, worstCase: worst } = model;
+  const metrics = leadingMetrics(result.task, model.metrics);
   const clean =
     cleanAccuracy === null
       ? `${name} was tested without labels`
-      : `${name} gets ${percent(cleanAccuracy)} of the clean samples right`;
+      : metrics
+        ? `${name} has ${metrics} on the clean samples`
+        : `${name} gets ${percent(cleanAccuracy)} of the clean samples right`;
   if (!worst?.flips?.count) return [`${clean}, and ${noFlips(result, model)}.`];
   const rate = `${worst.validShare < 1 ? 'at least ' : ''}${percentWithInterval(worst.flips)}`;
   return [
     `${clean}, and the worst case ${verb} ${rate} of its ${answers} on held-out samples${validNote(worst.validShare)}.`,
-    `That case is to ${inSentence(worst.description)}. ${describeConfusion(worst)}`,
+    [
+      `That case is to ${inSentence(worst.description)}.`,
+      ...metricsSentence(result.task, worst.metrics),
+      describeConfusion(worst) ?? [],
+    ]
+      .flat()
+      .join(' '),
   ];
 }
 
@@ -110,11 +120,11 @@ function robustSentence(model: ModelResult, result: RunResult): string[] {
   const { robust, slices } = model;
   const bound = isRobustBound(model, result) ? 'At most ' : '';
   const weak = slices.find(({ standsOut }) => standsOut);
-  const kept = result.unlabelled ? 'keep their prediction' : 'are right when clean and';
+  const { parts } = wordsOf(result);
+  const right = result.unlabelled ? 'keep their prediction' : 'are right when clean and';
+  const kept = parts ? `${parts} and false alarms are ${parts} that are found when clean and` : `samples ${right}`;
   return [
-    ...(robust
-      ? [`${bound}${percentWithInterval(robust)} of the held-out samples ${kept} under every challenge.`]
-      : []),
+    ...(robust ? [`${bound}${percentWithInterval(robust)} of the held-out ${kept} under every challenge.`] : []),
     ...(weak ? [`The worst case hits ${weak.name} hardest: ${percentWithInterval(weak.flips)}.`] : []),
   ];
 }
@@ -144,6 +154,7 @@ export function verdictLines(result: RunResult): string[] {
   return [
     outcome && `${OUTCOME_TITLES[outcome].toUpperCase()}: ${outcomeReason(result)}`,
     result.conditions && `Conditions: ${describeConditions(result.conditions)}.`,
+    result.flipDefinition,
     ...summary,
     notProven.length > 0 && `What this does not prove: ${notProven.join(' ')}`,
     nextStep && `Next: ${nextStep}`,

@@ -5,6 +5,7 @@ import { table } from '../system/terminal.js';
 import { checkTable } from './checks.js';
 import { curveTable } from './curves.js';
 import { gapTable, groupTable } from './fairness.js';
+import { metricTable } from './metrics.js';
 import { perSampleTable } from './per-sample.js';
 import { statusLine } from './run-facts.js';
 import { verdictLines } from './summary.js';
@@ -49,7 +50,7 @@ function challengeSection(result: RunResult): string[] {
   ];
   const idle = result.challenges.length - real.length - synthetic.length;
   if (idle > 0) sections.push(`Not listed: ${count(idle)} that flipped search samples and no held-out one.`);
-  if (!result.challenges[0]?.flipRate || result.unlabelled) return sections;
+  if (!result.challenges[0]?.flipRate || result.unlabelled || wordsOf(result).parts) return sections;
   const { flips, alreadyWrong, accuracyUnderChange } = result.challenges[0].targets[0];
   const counts =
     `Challenge 1 flips ${count(flips?.count ?? 0)} of the ${count(flips?.total ?? 0)} that ${result.models[0].name} gets right, which leaves ` +
@@ -104,6 +105,13 @@ function measureSection(result: RunResult): string[] {
   return rows.length > 0 ? [`Further figures, on held-out samples, with 95% intervals:\n${filled(head, rows)}`] : [];
 }
 
+function metricSection(result: RunResult): string[] {
+  const { head, rows } = metricTable(result, 0);
+  // A column for each row of the table, since a task may have many metrics.
+  const turned = head.map((name, i) => [name, ...rows.map((row) => row[i])]);
+  return rows.length > 0 ? [`The usual metrics:\n${table(turned, '  ')}`] : [];
+}
+
 function groupSection(result: RunResult): string[] {
   if (!result.fairness) return [];
   const [groups, gaps] = [groupTable(result), gapTable(result)].map(({ head, rows }) => filled(head, rows));
@@ -139,6 +147,7 @@ function evaluationSection({ models, comparisons }: RunResult): string[] {
 const SECTIONS = [
   challengeSection,
   curveSection,
+  metricSection,
   perSampleSection,
   roundSection,
   evaluationSection,

@@ -1,14 +1,15 @@
 import { isMeasured } from '../core/recipes/gate.js';
 import type { ModelResult } from '../core/result/schema.js';
 import type { SliceFigures, WorstCase, WorstCombination } from '../core/result/sign-off.js';
-import { figuresOf, flipsOf } from '../core/samples/outcomes.js';
-import { type Baseline, clustersOf, passesClean } from '../core/samples/target.js';
+import { figuresOf, flipsOf, outcomesAt } from '../core/samples/outcomes.js';
+import type { Baseline } from '../core/samples/target.js';
 import { rateTail } from '../core/statistics/binomial.js';
-import { bootstrapRatioDifference, shareOf } from '../core/statistics/index.js';
+import { bootstrapRatioDifference, rateOf } from '../core/statistics/index.js';
 import { ranked } from '../core/util/arrays.js';
-import { type Case, flippedSamples, robustShare, worstOf } from '../core/verdict/cases.js';
+import { type Case, robustShare, worstOf } from '../core/verdict/cases.js';
 import { commonestConfusions } from '../tasks/classes.js';
-import { classSlices, groupSlices } from '../tasks/slices.js';
+import { changedMetrics } from '../tasks/metrics.js';
+import { classSlices, groupSlices, sizeSlices } from '../tasks/slices.js';
 import type { ModelEvidence } from './evidence.js';
 import type { RunRecord } from './record.js';
 
@@ -24,20 +25,21 @@ function measured({ id, recipe, description, outcomes }: Case, baseline: Baselin
 }
 
 function slicesOf({ outcomes }: Case, baseline: Baseline): SliceFigures[] {
-  const right = new Set(outcomes.samples.filter((sample) => passesClean(baseline, sample)));
-  const flipped = new Set(flippedSamples(outcomes, baseline));
-  const slices = [...groupSlices(baseline), ...classSlices(baseline)]
-    .map((slice) => ({ ...slice, samples: slice.samples.filter((sample) => right.has(sample)) }))
-    .filter(({ samples }) => samples.length >= LEAST_SLICE && samples.length < right.size);
-  const figures = slices.flatMap(({ kind, name, samples }) => {
-    const flips = shareOf(
-      samples.map((sample) => flipped.has(sample)),
-      clustersOf(baseline, samples),
-    );
-    if (!flips || flips.count === 0) return [];
-    const chance = rateTail(flips, flipped.size / right.size);
-    return [{ kind, name, flips, standsOut: chance < FALSE_ALARMS / slices.length }];
-  });
+  const all = rateOf(flipsOf(outcomes, baseline));
+  const places = new Map(outcomes.samples.map((sample, place) => [sample, place]));
+  const slices = [...groupSlices(baseline), ...classSlices(baseline), ...sizeSlices(baseline)].flatMap(
+    ({ kind, name, samples, keep }) => {
+      const own = outcomesAt(
+        outcomes,
+        samples.flatMap((sample) => places.get(sample) ?? []),
+      );
+      const flips = rateOf(flipsOf(own, baseline, keep));
+      return all && flips && flips.total >= LEAST_SLICE && flips.total < all.total ? [{ kind, name, flips }] : [];
+    },
+  );
+  const figures = slices
+    .filter(({ flips }) => flips.count > 0)
+    .map((slice) => ({ ...slice, standsOut: rateTail(slice.flips, all?.value ?? 0) < FALSE_ALARMS / slices.length }));
   return ranked(figures, ({ flips, standsOut }) => Number(standsOut) + flips.low).slice(0, SLICES_LISTED);
 }
 
@@ -72,7 +74,11 @@ export function worstFiguresOf(record: RunRecord, place: number, evidence: Model
   // A trained model's worst case is known only once it has met the challenges of all the models.
   if (!worst || (group !== 'original' && !scores?.pooled)) return NO_WORST_CASE;
   const challenges = cases.filter(({ isChallenge }) => isChallenge).map(({ outcomes }) => outcomes);
-  const worstCase = { ...measured(worst, baseline), errors: commonestConfusions(worst.outcomes, baseline) };
+  const worstCase = {
+    ...measured(worst, baseline),
+    errors: commonestConfusions(worst.outcomes, baseline),
+    metrics: changedMetrics(worst.outcomes, baseline) ?? undefined,
+  };
   const isUnknown = worstCase.flips?.count === 0 && !isMeasured({ value: worstCase.validShare });
   const robust = isUnknown ? null : robustShare(challenges, baseline, worst.outcomes.samples);
   return {

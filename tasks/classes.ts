@@ -1,7 +1,8 @@
-// Figures that only a task with `classes` has.
+// Figures that only a task with `classes`, or with `parts`, has.
 import type { ModelEvaluation } from '../core/result/schema.js';
 import type { WorstCase } from '../core/result/sign-off.js';
 import { flipsOf, type Outcomes } from '../core/samples/outcomes.js';
+import { failuresAmong } from '../core/samples/parts.js';
 import type { Baseline } from '../core/samples/target.js';
 import { classFragility, macroAuc, macroF1 } from '../core/statistics/index.js';
 import { groupBy, ranked } from '../core/util/arrays.js';
@@ -45,13 +46,25 @@ export function countConfusions(confusions: Confusion[]): (Confusion & { count: 
   return ranked([...alike.values()], ({ length }) => length).map((same) => ({ ...same[0], count: same.length }));
 }
 
+/** A part that is lost turns into nothing, and a false alarm comes from nothing. */
+const NOTHING = -2;
+
+function confusedParts({ samples, parts = [] }: Outcomes, { parts: clean = [] }: Baseline): Confusion[] {
+  return parts.flatMap((changed, i) =>
+    failuresAmong(clean[samples[i]], changed ?? []).map(({ label = NOTHING, takenFor = NOTHING, isFalseAlarm }) =>
+      isFalseAlarm ? { label: NOTHING, prediction: label } : { label, prediction: takenFor },
+    ),
+  );
+}
+
 export function commonestConfusions(outcomes: Outcomes, baseline: Baseline): WorstCase['errors'] {
-  const { classNames } = baseline.target;
-  return countConfusions(confusionsOf(outcomes, baseline))
+  const nameOf = (label: number): string =>
+    label === NOTHING ? 'nothing' : predictionName(baseline.target.classNames, label);
+  return countConfusions([...confusionsOf(outcomes, baseline), ...confusedParts(outcomes, baseline)])
     .slice(0, CONFUSIONS_LISTED)
     .map(({ label, prediction, count }) => ({
-      from: classNames[label],
-      to: predictionName(classNames, prediction),
+      from: nameOf(label),
+      to: `${label === prediction ? 'a misplaced ' : ''}${nameOf(prediction)}`,
       count,
     }));
 }

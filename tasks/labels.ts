@@ -12,6 +12,8 @@ export interface LabelInput {
   modelClassNames?: string[];
   /** In the order of the data's own indices. */
   dataClassNames?: string[];
+  /** The number that the data gives each of those, where it is not their place: COCO's category ids. */
+  dataClassIds?: number[];
   /** Classes that have a place in the data's order and no sample, such as empty folders. */
   emptyClasses?: string[];
   /** The labels are places in `dataClassNames`, even where those names are numbers too. */
@@ -29,6 +31,8 @@ export interface LabelMapping {
   note: string;
   /** Whether some records have the label -1 and it is no class. `outputOf` then lacks it. */
   hasWithheld: boolean;
+  /** Where nothing tells how the model numbers its classes: the other ways, among which its answers decide. */
+  others?: LabelMapping[];
 }
 
 /** The model's class for each label. */

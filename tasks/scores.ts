@@ -9,7 +9,7 @@ const SUM_TOLERANCE = 0.02;
 
 /** What to show for a prediction. */
 export function predictionName(classNames: string[], prediction: number): string {
-  return prediction === NO_ANSWER ? 'no answer (NaN)' : classNames[prediction];
+  return prediction === NO_ANSWER ? 'no answer (NaN)' : (classNames[prediction] ?? String(prediction));
 }
 
 export const inUnitRange = (row: Row): boolean => row.every((value) => value >= 0 && value <= 1);

@@ -1,13 +1,31 @@
-import type { ConfigOptions, HardenConfig, ModelConfig, ScoreKind } from '../core/config/schema.js';
+import type { z } from 'zod';
+import type {
+  ConfigOptions,
+  DataConfig,
+  HardenConfig,
+  ModelConfig,
+  RunConfig,
+  ScoreKind,
+} from '../core/config/schema.js';
 import type { MeasureValues } from '../core/result/measures.js';
 import type { Note } from '../core/run/run.js';
-import type { Geometry } from '../core/samples/geometry.js';
+import type { Geometry, Placement } from '../core/samples/geometry.js';
+import type { Part } from '../core/samples/parts.js';
 import type { Row } from '../core/samples/scores.js';
+import type { Overlay } from '../core/samples/shown.js';
 import type { CleanResults, Feeds, ModelSignature, Target } from '../core/samples/target.js';
 import type { LabelInput, LabelMapping } from './labels.js';
 
-/** What a model gives for one sample: the values of its output, or tensors by name where a task names `outputs`. */
-export type Output = Row | Feeds;
+/** The tensors of one sample, by name, with a picture's place in the model's input. */
+export interface Tensors {
+  tensors: Feeds;
+  placement?: Placement;
+}
+
+/** What a model gives for one sample: the values of its output, or its tensors where a task names `outputs`. */
+export type Output = Row | Tensors;
+
+export type Metrics = Record<string, number>;
 
 export interface Judgement {
   passed: boolean;
@@ -15,6 +33,8 @@ export interface Judgement {
   margin: number;
   /** The same as a share: 0 for a perfect answer, 1 for the worst. */
   error: number;
+  /** Only in a task with `parts`. `passed` then says that none of them has failed, or in a change, failed anew. */
+  parts?: Part[];
 }
 
 /**
@@ -22,15 +42,17 @@ export interface Judgement {
  * for every sample; a prediction is never null, and is rounded since it goes into a run's digest. An `Answer` is all
  * that an output says, and lives only as long as its batch.
  */
-export interface Task<Truth = unknown, Prediction = unknown, Answer = unknown> {
+export interface Task<Truth = unknown, Prediction = unknown, Answer = unknown, Settings = unknown> {
   name: string;
   accepts(domain: string): boolean;
   /** Its config keys and defaults. */
   options: ConfigOptions;
+  /** Absent where every model is read and judged alike. */
+  settings?: SettingsOf<Truth, Prediction, Answer, Settings>;
 
   /** The tensors to read, where one output's values are not enough. */
-  outputs?(signature: ModelSignature): string[];
-  /** How many classes a model with this output tells apart; 0 for a task without any. */
+  outputs?(model: ModelFacts, config: ModelConfig): string[];
+  /** How many classes a model with this output tells apart; 0 for a task without any, or where it does not show. */
   classCount(output: Output): number;
   /** Relates the data's labels to the model's classes. Throws a `UserError` where they do not fit. */
   mapLabels(input: LabelInput): LabelMapping;
@@ -42,15 +64,26 @@ export interface Task<Truth = unknown, Prediction = unknown, Answer = unknown> {
   move?(truth: Truth, geometry: Geometry): Truth;
 
   decode(output: Output, sample: unknown, target: Pick<Target, 'scores'>): Answer;
-  predict(answer: Answer): Prediction;
+  /** It holds all that `metrics` needs beside the clean truth. `truth` is absent in the clean pass of unlabelled data. */
+  predict(answer: Answer, truth?: Truth): Prediction;
   /** From 0 to 1, whatever the truth. A recipe may select the samples on which it is low. */
   confidence(answer: Answer): number;
   /** The one place that decides whether a sample passes, and so what flips. */
   judge(answer: Answer, truth: Truth): Judgement;
   describe(value: Truth | Prediction, target: Pick<Target, 'classNames'>): string;
 
-  /** The usual figures of a model on all the labelled test data. */
-  metrics(clean: CleanResults<Truth, Prediction>): Record<string, number>;
+  /** A picture's answer, to be drawn over it. `answer` costs a query. */
+  overlay?(
+    judged: { prediction: Prediction; truth: Truth; answer(): Promise<Answer> },
+    target: Target,
+  ): Promise<Overlay>;
+
+  /** The field's usual figures. Where the predictions are of changed samples, `clean` has those of the clean ones. */
+  metrics(results: CleanResults<Truth, Prediction>, clean?: Prediction[]): Metrics;
+  /** The same for each class that occurs, with how often it does. */
+  byClass?(clean: CleanResults<Truth, Prediction>): { name: string; count: number; metrics: Metrics }[];
+  /** What the report calls each metric, and how it shows it. One that is not listed is in the result alone. */
+  metricNames?: Record<string, [title: string, unit: 'share' | 'number']>;
   /** Further figures for each sample: of the clean answers, or of changed ones beside them. */
   measures?(clean: Answer[], changed?: Answer[]): MeasureValues[];
 
@@ -64,8 +97,32 @@ export interface Task<Truth = unknown, Prediction = unknown, Answer = unknown> {
    * the rate of positives, macro F1, AUC and the domains' own attacks rest on it.
    */
   classes?: { probabilities(answer: Answer): Float64Array };
+  /** Only where a sample is judged by its parts. Every rate then counts those, and slices pick them by class. */
+  parts?: {
+    /** In the plural, such as "objects". */
+    name: string;
+    /** The truth with what the clean prediction has found and falsely reported, to judge a change against. */
+    expect(truth: Truth, clean: Prediction): Truth;
+  };
+  /** Says in a sentence what a flip is, where it is not simply a wrong answer. */
+  flipDefinition?(unlabelled: boolean): string;
   probing?: Probing<Truth, Prediction>;
-  checks?: Checks<Truth, Prediction>;
+  checks?: Partial<Checks<Truth, Prediction>>;
+}
+
+/** A task's `Settings` are plain data that is stored with a target. */
+export interface SettingsOf<Truth, Prediction, Answer, Settings> {
+  /** Checks those that were read from a file. */
+  schema: z.ZodType<Settings>;
+  /** What the config says. */
+  given(model: ModelConfig, data: DataConfig): Settings;
+  /** Completes them, once the labels are mapped and the model has met some search samples. */
+  fit?(
+    settings: Settings,
+    probe: CleanResults<Truth, Prediction>,
+    config: RunConfig,
+  ): { settings: Settings; notes: string[] };
+  apply(settings: Settings): Task<Truth, Prediction, Answer, Settings>;
 }
 
 export interface LossFields extends Record<string, unknown> {
@@ -75,12 +132,14 @@ export interface LossFields extends Record<string, unknown> {
 
 /** How to compare ways of feeding a model on a few clean samples. Without it, the most passed samples win. */
 export interface Probing<Truth, Prediction> {
-  scoreKind(outputs: Output[]): ScoreKind;
+  scoreKind?(outputs: Row[]): ScoreKind;
   /** The fewest samples on which `points` can be trusted. */
-  minSamples(truths: Truth[]): number;
-  points(truths: Truth[], predictions: Prediction[]): number;
+  minSamples?(truths: Truth[]): number;
+  points?(truths: Truth[], predictions: Prediction[]): number;
   /** The points without labels, from the predictions before and after a small change. */
-  stability(clean: Prediction[], changed: Prediction[]): number;
+  stability?(clean: Prediction[], changed: Prediction[]): number;
+  /** In place of those two and of passing: one sample's points, on a finer scale. An empty answer earns none. */
+  merit?(truth: Truth, prediction: Prediction): number;
   /** Whether the predictions differ enough among the samples for their stability to mean anything. */
   areVaried(predictions: Prediction[], classes: number): boolean;
 }

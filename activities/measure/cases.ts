@@ -6,6 +6,7 @@ import type { Case } from '../../core/verdict/cases.js';
 import { type Confirmed, readConfirmed } from '../../db/cases.js';
 import { kinds } from '../../db/kinds.js';
 import type { StoredRun } from '../../db/stored-run.js';
+import { taskOf } from '../../tasks/index.js';
 import type { RunContext } from '../context.js';
 import { confirmationSamples, measureRecipe } from './recipes.js';
 
@@ -24,6 +25,11 @@ export async function confirmedSoFar(context: StoredRun): Promise<Confirmed[]> {
 /** Measures a recipe on the held-out samples that a challenge is confirmed on. */
 export async function measureCase(context: RunContext, baseline: Hash, recipe: Recipe, gate?: Gate): Promise<Case> {
   const [description] = await context.job('describeRecipes', { baseline, recipes: [recipe] });
-  const [outcomes] = await measureRecipe(context, [baseline], recipe, await confirmationSamples(context), { gate });
+  // Metrics such as a mean error are over all the samples.
+  const includeWrong = !taskOf(context.config).classes;
+  const [outcomes] = await measureRecipe(context, [baseline], recipe, await confirmationSamples(context), {
+    gate,
+    includeWrong,
+  });
   return { id: recipeId(recipe), recipe, description, outcomes };
 }

@@ -8,7 +8,7 @@ import type { DatasetIndex } from '../../db/dataset.js';
 import { type CleanPart, kinds } from '../../db/kinds.js';
 import type { StoredResults } from '../../db/results.js';
 import { domainNamed } from '../../domains/index.js';
-import { cleanTruths } from '../../tasks/judge.js';
+import { cleanTruths, joinJudged } from '../../tasks/judge.js';
 import type { RunContext } from '../context.js';
 
 /** How many samples make a job of a fraction of a second, so that work spreads evenly and stops promptly. */
@@ -39,15 +39,13 @@ export function baselineOf(
   scored: CleanPart[],
   splitSeed: number,
 ): Baseline {
-  const predictions = scored.flatMap((part) => part.predictions);
+  const judged = joinJudged(scored);
   return {
     target,
     keys,
     heldOut: heldOutOf({ keys, clusters }, splitSeed),
-    labels: cleanTruths(target, labels, predictions),
-    predictions,
-    // A baseline is known by its hash, so one that was stored without judgements has to come out the same.
-    passed: scored.every(({ passed }) => passed) ? scored.flatMap(({ passed = [] }) => passed) : undefined,
+    labels: cleanTruths(target, labels, judged.predictions),
+    ...judged,
     margins: scored.flatMap(({ margins }) => margins),
     groups,
     clusters,

@@ -2,10 +2,11 @@ import { gateOf, minFidelityOf } from '../../core/recipes/gate.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
 import { joinMeasures, summariseMeasures } from '../../core/result/measures.js';
 import type { Measure } from '../../core/result/schema.js';
-import { clustersOf, type Hash, type Target } from '../../core/samples/target.js';
+import { cleanAccuracy, clustersOf, type Hash, type Target } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
 import type { DatasetIndex } from '../../db/dataset.js';
 import { kinds } from '../../db/kinds.js';
+import { joinJudged } from '../../tasks/judge.js';
 import type { RunContext } from '../context.js';
 import { inParts } from './clean-pass.js';
 import { confirmationSamples } from './recipes.js';
@@ -29,8 +30,10 @@ async function outsideAccuracies(context: RunContext, target: Target): Promise<M
     const parts = await inParts(target, range(labels.length), (samples) =>
       context.job('cleanPass', { target: { ...target, dataset, outputOf, unlabelled: false }, samples }),
     );
-    const values = parts.flatMap(({ passed }) => passed.map(Number));
-    return summariseMeasures([{ name: `Accuracy on ${name}`, unit: 'share', values }], context.config.seed, clusters);
+    const accuracy = cleanAccuracy({ target, labels, clusters, ...joinJudged(parts) });
+    if (!accuracy) return [];
+    const { value, low, high } = accuracy;
+    return [{ name: `Accuracy on ${name}`, unit: 'share', value, low, high, samples: labels.length }];
   });
   return (await Promise.all(measures)).flat();
 }

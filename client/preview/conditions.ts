@@ -11,7 +11,7 @@ import { Random } from '../../core/util/random.js';
 import { type Sweep, sweepsOf } from '../../core/verdict/curves.js';
 import { DatasetWriter } from '../../db/dataset.js';
 import type { ChangeInput, Predictor } from '../../domains/domain.js';
-import { domainNamed } from '../../domains/index.js';
+import { domainFor, domainNamed } from '../../domains/index.js';
 import type { Engine } from '../../engine/engine.js';
 import type { LoadedDataset } from '../../engine/loaded/datasets.js';
 import { describeUnreadable, loadRecords } from '../../engine/prepare/ingest.js';
@@ -20,7 +20,7 @@ import { withTemporaryEngine } from '../../engine/temporary.js';
 import { draw, drawingPath, isSheet } from './draw.js';
 import type { Cell, Strip } from './drawing.js';
 import { type ListedConditions, nameOfConditions } from './listed-conditions.js';
-import { type PreviewOptions, previewConfig, previewRequest } from './options.js';
+import { type PreviewOptions, previewRequest, withPreviewConfig } from './options.js';
 
 /** The model only decides the samples' size and colour, and may be left out. */
 export type ConditionsOptions = PreviewOptions;
@@ -34,10 +34,10 @@ const SAMPLES_SHOWN = 2;
 /** A fair draw, for which no other sample is decoded. */
 async function someSamples(
   engine: Engine<'store' | 'datasets'>,
-  { domain: name, data, seed }: RunConfig,
+  { domain: name, task, data, seed }: RunConfig,
   view: unknown,
 ): Promise<LoadedDataset> {
-  const order = { reader: domainNamed(name).read, paths: data.test, data, view };
+  const order = { reader: domainFor({ domain: name, task }).read, paths: data.test, data, view };
   const positions: number[] = [];
   await loadRecords(order, (position) => positions.push(position) < 0).next();
   const wanted = new Set(new Random(seed, 'conditions').shuffled(positions).slice(0, CANDIDATES));
@@ -143,8 +143,11 @@ async function drawOperators(
 }
 
 /** Lists the presets and the operators that a config resolves to, and draws those, with no service running. */
-export async function listConditions(options: ConditionsOptions): Promise<ListedConditions> {
-  const config = await previewConfig(options, NO_MODEL);
+export function listConditions(options: ConditionsOptions): Promise<ListedConditions> {
+  return withPreviewConfig(options, (config) => listFor(config, options), NO_MODEL);
+}
+
+async function listFor(config: RunConfig, options: ConditionsOptions): Promise<ListedConditions> {
   const path = options.out === undefined ? null : await drawingPath(options.out, 'conditions.html', config.domain);
   return withTemporaryEngine(options.operatorModule, async (engine) => {
     const sampleView = await sampleViewOf(engine, config);

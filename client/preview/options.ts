@@ -1,8 +1,9 @@
 import { loadModel } from '../../activities/run/model-request.js';
 import type { RunConfig } from '../../core/config/schema.js';
 import type { RunRequest } from '../../core/run/run.js';
-import { type ConfigSource, loadConfig } from '../../engine/config-file.js';
+import { type ConfigSource, readConfig } from '../../engine/config-file.js';
 import type { Engine } from '../../engine/engine.js';
+import { withTaskFound } from '../../engine/find-task.js';
 
 export interface PreviewOptions extends Omit<ConfigSource, 'models'> {
   /** Default: the config's first. */
@@ -13,10 +14,14 @@ export interface PreviewOptions extends Omit<ConfigSource, 'models'> {
   operatorModule?: string;
 }
 
-/** The config, with its first model alone. */
-export async function previewConfig({ model, ...source }: PreviewOptions, absentModel?: string): Promise<RunConfig> {
-  const config = await loadConfig({ ...source, models: model === undefined ? [] : [model] }, absentModel);
-  return { ...config, models: config.models.slice(0, 1) };
+/** Gives `preview` the config, with its first model alone. */
+export async function withPreviewConfig<T>(
+  { model, ...source }: PreviewOptions,
+  preview: (config: RunConfig) => Promise<T>,
+  absentModel?: string,
+): Promise<T> {
+  const given = await readConfig({ ...source, models: model === undefined ? [] : [model] });
+  return withTaskFound(given, (config) => preview({ ...config, models: config.models.slice(0, 1) }), absentModel);
 }
 
 export async function previewRequest(

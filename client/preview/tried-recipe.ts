@@ -1,8 +1,11 @@
 import { flipsWithValidShare, notMeasured } from '../../collections/summary/figures.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
+import type { ChangedMetrics } from '../../core/result/schema.js';
 import type { Rate } from '../../core/statistics/index.js';
 import { count, percent, percentWithInterval } from '../../core/util/format.js';
+import { metricsSentence } from '../../report/metrics.js';
 import { describeConfusion } from '../../report/summary.js';
+import { wordsOf } from '../../report/words.js';
 import { warningLines } from '../../system/terminal.js';
 import { stepText } from './parse-steps.js';
 
@@ -29,6 +32,9 @@ export interface TriedRecipe {
   accuracyUnderChange: Rate | null;
   /** Which classes the flips turn into which, the commonest first. */
   errors: { from: string; to: string; count: number }[];
+  task: string;
+  /** Null in a task with one class a sample. */
+  metrics: ChangedMetrics | null;
   warnings: string[];
   /** The absolute path of the drawing. */
   drawing: string | null;
@@ -40,7 +46,7 @@ export function triedLines(tried: TriedRecipe): string[] {
     samples < available
       ? `a random ${count(samples)} of ${count(available)} samples (--samples)`
       : `all ${count(samples)} samples`;
-  const counts = `${count(flips.count)} of ${count(flips.total)} ${clean ? 'right answers turn wrong' : 'predictions change'}`;
+  const counts = `${count(flips.count)} of ${count(flips.total)} ${wordsOf(tried).failing}`;
   const direction = describeConfusion(tried);
   return [
     `${model.name} on ${drawn}, with the steps ${recipe.steps.map(stepText).join(' ')}. Intervals are 95%.`,
@@ -48,6 +54,7 @@ export function triedLines(tried: TriedRecipe): string[] {
     clean
       ? `Accuracy ${percentWithInterval(clean)} clean, and ${tried.validShare < 1 ? `at most ${percent(accuracyUnderChange?.value ?? null)}` : percentWithInterval(accuracyUnderChange)} under the change.`
       : 'The samples have no labels, so a flip is a changed prediction.',
+    ...metricsSentence(tried.task, tried.metrics),
     ...(direction ? [direction] : []),
   ];
 }

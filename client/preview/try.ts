@@ -19,10 +19,12 @@ import type { Example } from '../../report/content.js';
 import { examplesOf, recipeChanges } from '../../report/examples.js';
 import { throttled } from '../../system/throttle.js';
 import { commonestConfusions } from '../../tasks/classes.js';
-import { cleanTruths } from '../../tasks/judge.js';
+import { taskOf } from '../../tasks/index.js';
+import { cleanTruths, joinJudged } from '../../tasks/judge.js';
+import { changedMetrics } from '../../tasks/metrics.js';
 import { draw, drawingPath, hasPictures } from './draw.js';
 import type { Strip } from './drawing.js';
-import { type PreviewOptions, previewConfig, previewRequest } from './options.js';
+import { type PreviewOptions, previewRequest, withPreviewConfig } from './options.js';
 import { readSteps } from './parse-steps.js';
 import { type TriedRecipe, triedLines } from './tried-recipe.js';
 
@@ -71,13 +73,14 @@ async function cleanDraw(
     .slice(0, most)
     .sort((a, b) => a - b);
   const parts = await inSlices(samples, target, progress, (slice) => cleanPass(engine, { target, samples: slice }));
-  const predictions = parts.flatMap((part) => part.predictions);
+  const judged = joinJudged(parts);
+  const { predictions, passed = [] } = judged;
   const labels = cleanTruths(
     target,
     samples.map((sample) => index.labels[sample]),
     predictions,
   );
-  const drawn = { target, labels, predictions, passed: parts.flatMap((part) => part.passed) };
+  const drawn = { target, labels, ...judged };
   const places = new Map(samples.map((sample, place) => [sample, place]));
   const forAll = <T>(values: T[], otherwise: T): T[] =>
     keys.map((_, sample) => values[places.get(sample) ?? -1] ?? otherwise);
@@ -88,7 +91,8 @@ async function cleanDraw(
     heldOut: heldOutOf(index, data.splitSeed),
     labels: forAll(labels, null),
     predictions: forAll(predictions, null),
-    passed: forAll(drawn.passed, false),
+    passed: forAll(passed, false),
+    parts: judged.parts && forAll(judged.parts, []),
     margins: forAll(
       parts.flatMap((part) => part.margins),
       0,
@@ -97,16 +101,22 @@ async function cleanDraw(
   return { hash: await engine.store.putJson(baseline), samples, drawn };
 }
 
-function stripOf({ clean, changed, label, prediction, flipped }: Example): Strip {
-  const after = { shown: changed, caption: `${flipped ? 'flips to' : 'still'}: ${prediction}`, isFlip: flipped };
+function stripOf({ clean, changed, label, prediction, flipped, hasParts }: Example): Strip {
+  const caption = hasParts ? prediction : `${flipped ? 'flips to' : 'still'}: ${prediction}`;
+  const after = { shown: changed, caption, isFlip: flipped };
   return { cells: [{ shown: clean, caption: `clean: ${label}` }, after] };
 }
 
 /** Scores one recipe on a model's data, with no service running. A mistake throws a `UserError`. */
-export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
+export function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
+  return withPreviewConfig(options, (config) =>
+    tryOn({ ...config, harden: undefined, evaluation: undefined }, options),
+  );
+}
+
+async function tryOn(config: RunConfig, options: TryOptions): Promise<TriedRecipe> {
   const { samples: most = MOST_SAMPLES, log = () => {} } = options;
   if (!(Number.isInteger(most) && most >= 1)) throw new UserError(`--samples is ${most}. Give a whole number from 1.`);
-  const config: RunConfig = { ...(await previewConfig(options)), harden: undefined, evaluation: undefined };
   const domain = domainNamed(config.domain);
   const usualName = hasPictures(config.domain) ? 'try.png' : 'try.html';
   const path = options.out === undefined ? null : await drawingPath(options.out, usualName, config.domain);
@@ -175,6 +185,8 @@ export async function tryRecipe(options: TryOptions): Promise<TriedRecipe> {
       clean,
       accuracyUnderChange: unlabelled ? null : accuracyUnderChange,
       errors: commonestConfusions(outcomes, baseline),
+      task: taskOf(target).name,
+      metrics: changedMetrics(outcomes, baseline),
       warnings: [
         ...notes.flatMap(({ level, text, isAboutSplits }) => (level === 'warning' && !isAboutSplits ? text : [])),
         ...(warning ? [warning] : []),

@@ -8,7 +8,7 @@ import { UserError } from '../../core/util/errors.js';
 import { count } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
 import type { Reader } from '../../domains/domain.js';
-import { domainNamed } from '../../domains/index.js';
+import { domainFor, domainNamed } from '../../domains/index.js';
 import { skippingWithheld } from '../../domains/withheld.js';
 import type { Engine } from '../../engine/engine.js';
 import { slicesOf } from '../../engine/loaded/datasets.js';
@@ -109,7 +109,7 @@ export async function samplesFromRecipes(
   collection: Collection,
   data: DataConfig,
 ): Promise<SampleSet> {
-  const reader = domainNamed(collection.domain).read;
+  const reader = domainFor(collection).read;
   const { view } = collection.preprocessing;
   await fetchModels(engine, collection);
   const { specs } = await engine.datasets.operators({ domain: collection.domain, view });

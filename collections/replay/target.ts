@@ -73,7 +73,7 @@ export async function targetOf(
   // How to read the collection's own model was settled in its run, perhaps against what its files say.
   const isOwnOutput = model.files[model.main] === collection.model.sha256 && output === collection.model.output;
   const stated = isOwnOutput ? undefined : await statedClassNames(found, name, config, task);
-  if (!isOwnOutput) task.checks?.graph(facts, output, config);
+  if (!isOwnOutput) task.checks?.graph?.(facts, output, config);
   const base = { name, domain: collection.domain, task: collection.task, model, output };
   const [view] = conventions.views;
 
@@ -99,7 +99,7 @@ export async function targetOf(
   const { encoding, scores } = await detectPreprocessing(
     engine,
     { ...conventions, domain, task, facts, base, classes, mapLabels: () => mapping },
-    { samples, labels, positions: places },
+    { samples, labellings: [labels], positions: places },
     { data: context.data, scores: config.scores ?? (isOwnOutput ? collection.model.scores : undefined) },
   );
   const target = {

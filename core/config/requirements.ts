@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { OBJECT_SIZES } from '../samples/parts.js';
 
 const share = z.number().min(0).max(1);
 const name = z.union([z.string(), z.number(), z.boolean()]).pipe(z.coerce.string());
@@ -17,9 +18,17 @@ const hasLimit = (limits: Limits): boolean => LIMIT_NAMES.some((key) => limits[k
 const limits = z.strictObject(LIMITS).refine(hasLimit, NO_LIMIT);
 
 const slice = z
-  .strictObject({ class: name.optional(), where: z.record(z.string(), name).optional(), ...LIMITS })
+  .strictObject({
+    class: name.optional(),
+    size: z.enum(OBJECT_SIZES).optional(),
+    where: z.record(z.string(), name).optional(),
+    ...LIMITS,
+  })
   .refine(hasLimit, NO_LIMIT)
-  .refine((each) => each.class !== undefined || each.where !== undefined, 'name its samples with "class" or "where"');
+  .refine(
+    (each) => (each.class ?? each.size ?? each.where) !== undefined,
+    'name its samples with "class", "size" or "where"',
+  );
 
 /** The limits that a model has to keep, overall and for slices of the samples. */
 export const requireSchema = z

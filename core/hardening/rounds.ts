@@ -28,11 +28,11 @@ export const anchorsOf = ({ anchor }: HardenConfig): number[] =>
 const AIMED_SHARE_OF_DROP = 1 / 3;
 
 /**
- * `changes` has 1 for each sample that a model has lost, -1 for each that it has gained, and else 0. A blend costs
+ * `changes` has what a model has lost on each sample, such as 1, 0 or -1; their mean is its loss of accuracy. A blend costs
  * robustness, so a standard error is allowed on top of the aim: on a small split, luck alone would force one.
  */
 function isWithinAim(changes: number[], maxCleanDrop: number): boolean {
-  const standardError = Math.sqrt(sum(changes.map(Math.abs))) / changes.length;
+  const standardError = Math.sqrt(sum(changes.map((change) => change ** 2))) / changes.length;
   const allowed = Math.min(maxCleanDrop, AIMED_SHARE_OF_DROP * maxCleanDrop + standardError);
   return keepsAccuracy(sum(changes) / changes.length, allowed);
 }

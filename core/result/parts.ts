@@ -19,6 +19,12 @@ export const measure = estimate
   .extend({ name: z.string(), unit: z.enum(['share', 'number']), samples: number })
   .describe("A figure of the task's or the domain's own, such as MRR@10: its mean over held-out samples");
 
+export const metrics = z.object({ accuracy: number.optional() }).catchall(number);
+
+export const changedMetrics = z
+  .object({ samples: number, clean: metrics, changed: metrics })
+  .describe("The task's metrics on the held-out samples whose change is valid, before and after it");
+
 export const figures = z.object({
   flips: rate.nullable().describe('Flips over the samples that are right when clean'),
   flipsWithinSelection: rate.nullable().describe('Flips over those of them that the recipe selects'),

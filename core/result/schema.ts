@@ -3,7 +3,7 @@ import { CONTROLS, SCORE_KINDS } from '../config/schema.js';
 import { recipeSchema } from '../recipes/recipe.js';
 import { commonChallenge, commonModel, commonResultSchema, commonRound } from './common.js';
 import { fairness } from './fairness.js';
-import { estimate, figures, maybe, measure, number, rate } from './parts.js';
+import { changedMetrics, estimate, figures, maybe, measure, metrics, number, rate } from './parts.js';
 import { conditions, curve, slice, verdict, worstCase, worstCombination } from './sign-off.js';
 
 const arm = z.enum(['evolved', ...CONTROLS]);
@@ -16,6 +16,10 @@ const challenge = commonChallenge.extend({
   coverage: number,
   targets: z.array(figures).describe('Held-out figures for each target'),
   measures: z.array(z.array(measure)).describe('Under this challenge, for each target'),
+  metrics: z
+    .array(changedMetrics.nullable())
+    .optional()
+    .describe('For each target, in a task without one class a sample'),
 });
 
 const fragility = z.object({ mean: maybe, max: maybe, infinite: z.boolean() });
@@ -74,10 +78,11 @@ const model = commonModel.extend({
   scores: z.enum(SCORE_KINDS),
   classNames: z.array(z.string()),
   cleanAccuracy: maybe.describe('Over all of data.test; null without labels'),
-  metrics: z
-    .object({ accuracy: number.optional() })
-    .catchall(number)
-    .describe('Clean, over all of data.test, as the task has them'),
+  metrics: metrics.describe('Clean, over all of data.test, as the task has them'),
+  byClass: z
+    .array(z.object({ name: z.string(), count: number, metrics }))
+    .optional()
+    .describe('The same for each class, with the number of its objects, regions or samples'),
   robustAccuracy: maybe.describe(
     'The share of held-out samples that are right when clean and under every challenge; without labels, that keep their prediction',
   ),
@@ -137,6 +142,8 @@ const perSample = z.object({
 
 export const resultSchema = commonResultSchema.extend({
   verdict,
+  task: z.string(),
+  flipDefinition: z.string().optional().describe('What counts as a flip, where it is not simply a wrong answer'),
   unlabelled: z.boolean().describe('If true, every flip is a changed prediction, and no figure is an accuracy'),
   conditions: conditions.nullable(),
   data: z
@@ -176,6 +183,7 @@ export const resultSchema = commonResultSchema.extend({
 
 export type RunResult = z.output<typeof resultSchema>;
 export type Challenge = z.output<typeof challenge>;
+export type ChangedMetrics = z.output<typeof changedMetrics>;
 export type Measure = z.output<typeof measure>;
 export type PerSample = z.output<typeof perSample>;
 export type { ChangeByGroup, CleanByGroup, Contrast } from './fairness.js';

@@ -3,7 +3,7 @@ import { LIMIT_NAMES } from '../config/requirements.js';
 import { GATE_SCOPES } from '../config/schema.js';
 import { recipeSchema } from '../run/changes.js';
 import { OUTCOMES } from '../verdict/outcome.js';
-import { estimate, maybe, number, rate } from './parts.js';
+import { changedMetrics, estimate, maybe, number, rate } from './parts.js';
 
 const outcome = z.enum(OUTCOMES);
 
@@ -58,6 +58,7 @@ export const worstCase = measuredRecipe
     errors: z
       .array(z.object({ from: z.string(), to: z.string(), count: number }))
       .describe('The commonest ways in which its flips go, most first'),
+    metrics: changedMetrics.nullish().describe('In a task without one class a sample'),
   })
   .describe('The highest held-out flip rate of all the recipes that the run measured on this model');
 
@@ -70,7 +71,7 @@ export const worstCombination = measuredRecipe
 
 export const slice = z
   .object({
-    kind: z.enum(['class', 'group']),
+    kind: z.enum(['class', 'size', 'group']),
     name: z.string(),
     flips: rate,
     standsOut: z.boolean().describe('Whether it flips more than the other samples do, beyond noise'),

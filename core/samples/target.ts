@@ -1,7 +1,8 @@
 import type { ScoreKind } from '../config/schema.js';
-import { type Rate, shareOf } from '../statistics/index.js';
+import { type Rate, rateOf } from '../statistics/index.js';
 import { range } from '../util/arrays.js';
 import { deriveSeed } from '../util/random.js';
+import { asOnePart, type Count, type Part, type PartFilter, passCount } from './parts.js';
 
 /** The SHA-256 under which the artifact store keeps something. */
 export type Hash = string;
@@ -57,6 +58,8 @@ export interface Target {
   /** All the tensors that the task reads, where `output` is not enough. */
   outputs?: string[];
   scores: ScoreKind;
+  /** The task's record of how it reads and judges this model, such as a detector's confidence. */
+  settings?: unknown;
   classNames: string[];
   /** The model's class for each label in the data. */
   outputOf: [label: string, output: number][];
@@ -80,6 +83,8 @@ export interface CleanResults<Truth = unknown, Prediction = unknown> {
   predictions: Prediction[];
   /** The task's judgements. Absent in runs that were stored without them. */
   passed?: boolean[];
+  /** Only in a task that judges a sample by its parts. Every rate then counts those. */
+  parts?: Part[][];
   /** For each sample, the key that it shares with the rest of its cluster. Absent where each stands alone. */
   clusters?: number[];
 }
@@ -141,26 +146,54 @@ export function passesClean({ passed, predictions, labels }: Omit<CleanResults, 
   return hasPassed(predictions[sample], labels[sample], passed?.[sample]);
 }
 
-/** The share of these samples that pass when clean; by default, of all. */
-export function cleanAccuracy(baseline: CleanResults, samples = range(baseline.labels.length)): Rate | null {
-  return shareOf(
-    samples.map((sample) => passesClean(baseline, sample)),
-    clustersOf(baseline, samples),
+export function cleanParts(clean: Omit<CleanResults, 'target'>, sample: number): Part[] {
+  return clean.parts?.[sample] ?? asOnePart(passesClean(clean, sample));
+}
+
+/** A sample with parts always can, if only by a false alarm. */
+export function canFlip(clean: Omit<CleanResults, 'target'>, sample: number): boolean {
+  return clean.parts !== undefined || passesClean(clean, sample);
+}
+
+/** What a rate counts in each sample, and the clusters that its interval rests on. */
+export interface Counted {
+  hits: number[];
+  eligible: number[];
+  clusters?: number[];
+}
+
+/** `counts` line up with `samples`. The parts of a sample are a cluster. */
+export function counted(clean: Pick<CleanResults, 'clusters' | 'parts'>, samples: number[], counts: Count[]): Counted {
+  return {
+    hits: counts.map(([hits]) => hits),
+    eligible: counts.map(([, eligible]) => eligible),
+    clusters: clustersOf(clean, samples) ?? (clean.parts && samples),
+  };
+}
+
+/** What passes when clean, of all that is judged. */
+export function cleanPasses(clean: Omit<CleanResults, 'target'>, samples: number[], keep?: PartFilter): Counted {
+  return counted(
+    clean,
+    samples,
+    samples.map((sample) => passCount(cleanParts(clean, sample), keep)),
   );
+}
+
+/** By default, over all the samples. */
+export function cleanAccuracy(baseline: CleanResults, samples = range(baseline.labels.length)): Rate | null {
+  return rateOf(cleanPasses(baseline, samples));
 }
 
 export function accuracyMetric(clean: CleanResults): Record<string, number> {
   return { accuracy: cleanAccuracy(clean)?.value ?? 0 };
 }
 
-/** The search samples that can flip: those that pass for some target. */
+/** The search samples that can flip for some target. */
 export function eligibleSearchSamples(baselines: Baseline[], seed: number): number[] {
-  return samplesOf(baselines[0], 'search', seed).filter((sample) =>
-    baselines.some((each) => passesClean(each, sample)),
-  );
+  return samplesOf(baselines[0], 'search', seed).filter((sample) => baselines.some((each) => canFlip(each, sample)));
 }
 
 export function accuracyOn(baseline: Baseline, split: Split): number {
-  const samples = samplesOf(baseline, split, 0);
-  return samples.filter((sample) => passesClean(baseline, sample)).length / samples.length;
+  return cleanAccuracy(baseline, samplesOf(baseline, split, 0))?.value ?? 0;
 }

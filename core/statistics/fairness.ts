@@ -1,6 +1,6 @@
 import { groupBy, ranked } from '../util/arrays.js';
 import { type PairGap, type Spread, spreadOf } from './gaps.js';
-import { type Estimate, type Rate, shareOf } from './intervals.js';
+import { clusteredRate, type Estimate, type Rate } from './intervals.js';
 import { assertPaired } from './values.js';
 
 /** The rates in which groups are compared. */
@@ -62,21 +62,24 @@ function gapsBetween(groups: GroupRates[]): Gaps {
 
 /** One entry for each sample. A rate that needs a list that is absent is null. */
 export interface Decisions {
-  passed?: boolean[];
+  passed?: (boolean | number)[];
+  /** How many parts of each sample were judged, where `passed` counts parts. */
+  judged?: number[];
   predictedPositive?: boolean[];
   trulyPositive?: boolean[];
 }
 
 export function groupMetrics(
-  { passed, predictedPositive, trulyPositive }: Decisions,
+  { passed, judged, predictedPositive, trulyPositive }: Decisions,
   groupOf: string[],
   clusters?: number[],
 ): GroupMetrics {
   assertPaired(groupOf, ...[passed, predictedPositive, trulyPositive].filter((list) => list !== undefined));
-  const share = (hits: boolean[] | undefined, samples: number[]): Rate | null =>
+  const share = (hits: Decisions['passed'], samples: number[], sizes?: number[]): Rate | null =>
     hits
-      ? shareOf(
-          samples.map((i) => hits[i]),
+      ? clusteredRate(
+          samples.map((i) => Number(hits[i])),
+          samples.map((i) => sizes?.[i] ?? 1),
           clusters && samples.map((i) => clusters[i]),
         )
       : null;
@@ -84,7 +87,7 @@ export function groupMetrics(
     .map(([name, samples]) => ({
       name,
       size: samples.length,
-      accuracy: share(passed, samples),
+      accuracy: share(passed, samples, judged),
       positiveRate: share(predictedPositive, samples),
       baseRate: share(trulyPositive, samples),
       truePositiveRate: share(

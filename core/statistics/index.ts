@@ -12,6 +12,7 @@ export {
   type Rate,
   type RatioSamples,
   rate,
+  rateOf,
   shareOf,
 } from './intervals.js';
 export { kendallTau } from './kendall.js';

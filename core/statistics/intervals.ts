@@ -49,6 +49,10 @@ export function clusteredRate(hits: ArrayLike<number>, eligible: ArrayLike<numbe
   return effective < plain.total ? { ...plain, ...wilson(plain.value, effective), effective } : plain;
 }
 
+export function rateOf({ hits, eligible, clusters }: RatioSamples): Rate | null {
+  return clusteredRate(hits, eligible, clusters);
+}
+
 /** The share of the samples that are hits. */
 export function shareOf(hits: ArrayLike<number | boolean>, clusters?: Clusters): Rate | null {
   return clusteredRate(Array.from(hits, Number), new Uint8Array(hits.length).fill(1), clusters);

@@ -16,3 +16,13 @@ export class InputRefused extends UserError {
     super(`${problem} ${fix}`);
   }
 }
+
+/** A model or data that is made for another task. A config that names no task is tried again with that one. */
+export class OtherTask extends UserError {
+  constructor(
+    readonly task: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}

@@ -1,10 +1,11 @@
 import { LIMIT_NAMES, type LimitName, type Limits } from '../config/requirements.js';
-import type { Outcomes } from '../samples/outcomes.js';
-import { type Baseline, clustersOf, passesClean, samplesOf } from '../samples/target.js';
+import { changedParts, type Outcomes } from '../samples/outcomes.js';
+import { type Count, flipCount, type Part, type PartFilter, robustCount } from '../samples/parts.js';
+import { type Baseline, canFlip, cleanParts, clustersOf, counted, samplesOf } from '../samples/target.js';
 import { rateTail } from '../statistics/binomial.js';
-import { type Rate, shareOf } from '../statistics/index.js';
+import { type Rate, rateOf, shareOf } from '../statistics/index.js';
 import { ranked } from '../util/arrays.js';
-import { type Case, flippedSamples } from './cases.js';
+import type { Case } from './cases.js';
 import { type Decision, type FlipEvidence, judgeRate, overallOutcome } from './outcome.js';
 
 export interface JudgedCase extends Pick<Case, 'id' | 'description' | 'outcomes'> {
@@ -27,6 +28,8 @@ export interface Evidence {
 export interface LimitedSlice {
   name: string;
   samples: number[];
+  /** Where not all the parts of those samples belong to it. */
+  keep?: PartFilter;
   limits: Limits;
   /** How many slices one key of the config set these limits for. */
   siblings: number;
@@ -46,35 +49,33 @@ export interface Finding extends Decision {
 /** The chance of a false failure, over all the slices that one key sets a limit for. */
 const FALSE_FAILURES = 0.025;
 
-/** A case by sample, so that any slice of it is quick to count. */
-interface CaseSets extends Pick<Case, 'id' | 'description'> {
-  isChallenge: boolean;
-  measured: Set<number>;
-  flipped: Set<number>;
-  invalid: Set<number>;
-  /** Flipped with or without the gate. */
-  broken: Set<number>;
+/** What a case did to one sample. */
+interface Change {
+  isSelected: boolean;
+  /** Selected, and turned away by the gate. */
+  isInvalid: boolean;
   /** Invalid, and never put to the model. */
-  unknown: Set<number>;
-  selected: Set<number>;
+  isUnknown: boolean;
+  parts: Part[] | null;
+  /** With or without the gate. */
+  strictParts: Part[] | null;
 }
 
-function setsOf({ id, description, isChallenge, outcomes, gatedOut }: JudgedCase, baseline: Baseline): CaseSets {
-  const where = (each: Outcomes, keep: (place: number) => boolean): number[] => each.samples.filter((_, i) => keep(i));
-  const flipped = flippedSamples(outcomes, baseline);
-  const invalid = where(outcomes, (i) => outcomes.fidelities[i] !== null && outcomes.predictions[i] === null);
-  const asked = new Set(gatedOut && where(gatedOut, (i) => gatedOut.predictions[i] !== null));
-  return {
-    id,
-    description,
-    isChallenge,
-    measured: new Set(outcomes.samples),
-    selected: new Set(where(outcomes, (i) => outcomes.fidelities[i] !== null)),
-    flipped: new Set(flipped),
-    invalid: new Set(invalid),
-    broken: new Set([...flipped, ...(gatedOut ? flippedSamples(gatedOut, baseline) : [])]),
-    unknown: new Set(invalid.filter((sample) => !asked.has(sample))),
-  };
+/** A case by sample, so that any slice of it is quick to count. */
+interface IndexedCase extends Pick<JudgedCase, 'id' | 'description' | 'isChallenge'> {
+  changes: Map<number, Change>;
+}
+
+function indexed({ id, description, isChallenge, outcomes, gatedOut }: JudgedCase, baseline: Baseline): IndexedCase {
+  const ungated = new Map(gatedOut?.samples.map((sample, i) => [sample, changedParts(gatedOut, baseline, i)]));
+  const changes = outcomes.samples.map((sample, i): [number, Change] => {
+    const isSelected = outcomes.fidelities[i] !== null;
+    const isInvalid = isSelected && outcomes.predictions[i] === null;
+    const parts = changedParts(outcomes, baseline, i);
+    const strictParts = parts ?? ungated.get(sample) ?? null;
+    return [sample, { isSelected, isInvalid, isUnknown: isInvalid && !strictParts, parts, strictParts }];
+  });
+  return { id, description, isChallenge, changes: new Map(changes) };
 }
 
 /** One rate of failures to hold against a limit. */
@@ -94,25 +95,26 @@ const complement = (counted: Rate | null): Rate | null =>
   };
 
 class LimitChecker {
-  private readonly cases: CaseSets[];
-  private readonly perSample: CaseSets[];
+  private readonly cases: IndexedCase[];
+  private readonly perSample: IndexedCase[];
+  private readonly baseline: Baseline;
   private readonly heldOut: number;
 
-  constructor(private readonly evidence: Evidence) {
-    const { baseline, cases, perSample } = evidence;
-    this.cases = cases.map((each) => setsOf(each, baseline));
-    this.perSample = perSample ? [setsOf(perSample, baseline)] : [];
+  constructor({ baseline, cases, perSample }: Evidence) {
+    this.baseline = baseline;
+    this.cases = cases.map((each) => indexed(each, baseline));
+    this.perSample = perSample ? [indexed(perSample, baseline)] : [];
     this.heldOut = baseline.heldOut.filter(Boolean).length;
   }
 
-  findings(slice: string | null, samples: number[], limits: Limits, siblings: number): Finding[] {
-    const members = samples.filter((sample) => this.evidence.baseline.heldOut[sample]);
+  findings(slice: string | null, { samples, keep, limits, siblings }: Omit<LimitedSlice, 'name'>): Finding[] {
+    const members = samples.filter((sample) => this.baseline.heldOut[sample]);
     return LIMIT_NAMES.flatMap((name) => {
       const limit = limits[name];
       if (limit === undefined) return [];
       // A least accuracy is a highest share of failures.
       const isAccuracy = name !== 'maxFlipRate';
-      const { rate, ...decision } = decide(this.rates(name, members), isAccuracy ? 1 - limit : limit, siblings);
+      const { rate, ...decision } = decide(this.rates(name, members, keep), isAccuracy ? 1 - limit : limit, siblings);
       const [measured, strict] = [rate?.flips, rate?.strict].map((each = null) =>
         isAccuracy ? complement(each) : each,
       );
@@ -121,51 +123,66 @@ class LimitChecker {
     });
   }
 
-  private share(samples: number[], isHit: (sample: number) => boolean): Rate | null {
-    return shareOf(samples.map(isHit), clustersOf(this.evidence.baseline, samples));
+  private rate(samples: number[], countOf: (clean: Part[], sample: number) => Count): Rate | null {
+    const counts = samples.map((sample) => countOf(cleanParts(this.baseline, sample), sample));
+    return rateOf(counted(this.baseline, samples, counts));
   }
 
-  private isWrong = (sample: number): boolean => !passesClean(this.evidence.baseline, sample);
+  /** The share that fails when clean, or under any of these cases. */
+  private failing(
+    samples: number[],
+    cases: IndexedCase[],
+    which: 'parts' | 'strictParts',
+    keep?: PartFilter,
+  ): Rate | null {
+    return this.rate(samples, (clean, sample) => {
+      const changed = cases.map(({ changes }) => changes.get(sample)?.[which] ?? null);
+      const [holding, all] = robustCount(clean, changed, keep);
+      return [all - holding, all];
+    });
+  }
 
-  private rates(name: LimitName, members: number[]): FailureRate[] {
-    if (name === 'maxFlipRate') return [...this.cases, ...this.perSample].map((each) => this.flips(each, members));
+  private rates(name: LimitName, members: number[], keep?: PartFilter): FailureRate[] {
+    const { cases, perSample, heldOut } = this;
+    if (name === 'maxFlipRate') return [...cases, ...perSample].map((each) => this.flips(each, members, keep));
     if (name === 'minRobustAccuracy')
-      return [this.cases, ...this.perSample.map((each) => [each])].flatMap((cases) => this.failures(cases, members));
-    return [{ flips: this.share(members, this.isWrong), valid: { value: 1 }, deciding: null, heldOut: this.heldOut }];
+      return [cases, ...perSample.map((each) => [each])].flatMap((some) => this.failures(some, members, keep));
+    return [{ flips: this.failing(members, [], 'parts', keep), valid: { value: 1 }, deciding: null, heldOut }];
   }
 
-  private flips(each: CaseSets, members: number[]): FailureRate {
-    const { id, description, measured, selected, flipped, invalid, broken, unknown } = each;
-    const right = members.filter((sample) => measured.has(sample) && !this.isWrong(sample));
-    const changed = right.filter((sample) => selected.has(sample));
+  private flips({ id, description, changes }: IndexedCase, members: number[], keep?: PartFilter): FailureRate {
+    const changeOf = (sample: number): Change => changes.get(sample) as Change;
+    const eligible = members.filter((sample) => changes.has(sample) && canFlip(this.baseline, sample));
+    // A recipe that selects other samples leaves these as they were.
+    const changed = eligible.filter((sample) => changeOf(sample).isSelected);
+    const isValid = changed.map((sample) => !changeOf(sample).isInvalid);
     return {
-      flips: this.share(right, (sample) => flipped.has(sample)),
-      // A recipe that selects other samples leaves these as they were.
-      valid: this.share(changed, (sample) => !invalid.has(sample)) ?? { value: 1 },
-      strict: this.share(
-        right.filter((sample) => !unknown.has(sample)),
-        (sample) => broken.has(sample),
+      flips: this.rate(eligible, (clean, sample) => flipCount(clean, changeOf(sample).parts, keep)),
+      valid: shareOf(isValid, clustersOf(this.baseline, changed)) ?? { value: 1 },
+      strict: this.rate(
+        eligible.filter((sample) => !changeOf(sample).isUnknown),
+        (clean, sample) => flipCount(clean, changeOf(sample).strictParts, keep),
       ),
       deciding: { id, description },
-      heldOut: measured.size,
+      heldOut: changes.size,
     };
   }
 
-  private failures(cases: CaseSets[], members: number[]): FailureRate[] {
+  private failures(cases: IndexedCase[], members: number[], keep?: PartFilter): FailureRate[] {
     if (cases.length === 0) return [];
-    const samples = members.filter((sample) => cases[0].measured.has(sample));
+    const samples = members.filter((sample) => cases[0].changes.has(sample));
     const challenges = cases.filter(({ isChallenge }) => isChallenge);
     const [leastValid] = ranked(
-      cases.map((each) => this.flips(each, members)),
+      cases.map((each) => this.flips(each, members, keep)),
       ({ valid }) => -(valid?.value ?? 0),
     );
     return [
       {
-        flips: this.share(samples, (at) => this.isWrong(at) || challenges.some(({ flipped }) => flipped.has(at))),
-        strict: this.share(samples, (at) => this.isWrong(at) || cases.some(({ broken }) => broken.has(at))),
+        flips: this.failing(samples, challenges, 'parts', keep),
+        strict: this.failing(samples, cases, 'strictParts', keep),
         valid: leastValid.valid,
         deciding: null,
-        heldOut: cases[0].measured.size,
+        heldOut: cases[0].changes.size,
       },
     ];
   }
@@ -204,7 +221,7 @@ export function hardestToSettle<T extends Decision>(open: T[], isOver: (each: T)
 export function checkLimits(required: Limits, slices: LimitedSlice[], evidence: Evidence): Finding[] {
   const checker = new LimitChecker(evidence);
   return [
-    ...checker.findings(null, samplesOf(evidence.baseline, 'held-out', 0), required, 1),
-    ...slices.flatMap(({ name, samples, limits, siblings }) => checker.findings(name, samples, limits, siblings)),
+    ...checker.findings(null, { samples: samplesOf(evidence.baseline, 'held-out', 0), limits: required, siblings: 1 }),
+    ...slices.flatMap((slice) => checker.findings(slice.name, slice)),
   ];
 }

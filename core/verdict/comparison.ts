@@ -1,7 +1,8 @@
 import type { Comparison, Group } from '../result/schema.js';
 import { flipsOf, type Outcomes } from '../samples/outcomes.js';
-import { type Baseline, clustersOf, passesClean, samplesOf } from '../samples/target.js';
+import { type Baseline, clustersOf, samplesOf } from '../samples/target.js';
 import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../statistics/index.js';
+import { cleanDifference } from './toughness.js';
 
 /** The rest follows from the challenges that stand after review, and so is worked out when a result is read. */
 export type StoredComparison = Omit<Comparison, 'outcome' | 'robustAccuracy'>;
@@ -32,14 +33,12 @@ export function compareModels(models: ComparedModel[], samples: number[], seed: 
     const differences = ours.map((value, i) => value - theirs[i]);
     return bootstrapMean(differences, seed, clustersOf(original.baseline, heldOut.slice(0, theirs.length)));
   };
-  const clean = ({ baseline }: ComparedModel): number[] =>
-    samples.map((sample) => Number(passesClean(baseline, sample)));
   // Of several originals only the first was hardened.
   return [original, ...models.slice(place + 1)].map((other) => {
     const [ours, theirs] = [hardened, other].map(({ worst, baseline }) => worst && flipsOf(worst, baseline));
     return {
       against: other.group,
-      cleanAccuracy: paired(clean(hardened), clean(other)),
+      cleanAccuracy: cleanDifference([hardened, other], samples, seed),
       freshFlipRate: ours && theirs && bootstrapRatioDifference(ours, theirs, seed),
       corruptionAccuracy: hardened.underSuite && other.underSuite && paired(hardened.underSuite, other.underSuite),
       unseenAccuracy: paired(hardened.underUnseen, other.underUnseen),

@@ -1,5 +1,6 @@
 import type { ChangeByGroup, CleanByGroup, Contrast, Measure } from '../result/schema.js';
-import { figuresOf, flipsOf, type Outcomes, passedAt } from '../samples/outcomes.js';
+import { changedParts, figuresOf, flipsOf, type Outcomes, outcomesAt, robustPasses } from '../samples/outcomes.js';
+import { passCount } from '../samples/parts.js';
 import {
   counterfactualName,
   describeWhere,
@@ -8,43 +9,38 @@ import {
   subgroupsOf,
   type Where,
 } from '../samples/subgroups.js';
-import { type Baseline, type CleanResults, clustersOf, passesClean } from '../samples/target.js';
+import { type Baseline, type CleanResults, type Counted, cleanParts, cleanPasses, counted } from '../samples/target.js';
 import { type Decisions, groupMetrics } from '../statistics/fairness.js';
 import { differenceOf } from '../statistics/gaps.js';
-import { shareOf } from '../statistics/index.js';
+import { rateOf } from '../statistics/index.js';
 import { range } from '../util/arrays.js';
 
 /** `positive` is the class that counts as a positive prediction, if there is one. */
-function decisionsOf(results: CleanResults, positive: number | null): Decisions {
-  const { target, labels, predictions } = results;
+function decisionsOf(
+  { target, labels, predictions }: CleanResults,
+  passes: Pick<Counted, 'hits' | 'eligible'>,
+  positive: number | null,
+): Decisions {
   const arePositive = (values: unknown[]): boolean[] | undefined =>
     positive === null ? undefined : values.map((value) => value === positive);
   return {
     predictedPositive: arePositive(predictions),
-    ...(!target.unlabelled && {
-      passed: labels.map((_, sample) => passesClean(results, sample)),
-      trulyPositive: arePositive(labels),
-    }),
+    ...(!target.unlabelled && { passed: passes.hits, judged: passes.eligible, trulyPositive: arePositive(labels) }),
   };
 }
 
-/**
- * The share of the `eligible` samples that are among the `hits`, inside a subgroup and outside it. Null where the
- * subgroup fares no worse than the rest on these samples.
- */
+/** A rate on `samples`, inside a subgroup and outside it. Null where the subgroup fares no worse than the rest. */
 function contrastOf(
   where: Where,
   baseline: Baseline,
-  [eligible, hits]: [eligible: number[], hits: number[]],
+  samples: number[],
+  { hits, eligible, clusters }: Counted,
   worse: 'higher' | 'lower',
 ): Contrast | null {
-  const isHit = new Set(hits);
   const [inside, outside] = [true, false].map((side) => {
-    const own = eligible.filter((sample) => isMember(where, baseline.groups, sample) === side);
-    return shareOf(
-      own.map((sample) => isHit.has(sample)),
-      clustersOf(baseline, own),
-    );
+    const own = (list: number[]): number[] =>
+      list.filter((_, i) => isMember(where, baseline.groups, samples[i]) === side);
+    return rateOf({ hits: own(hits), eligible: own(eligible), clusters: clusters && own(clusters) });
   });
   if (!inside || !outside) return null;
   const difference = differenceOf(inside, outside);
@@ -52,37 +48,38 @@ function contrastOf(
   return isWorse ? { where, description: describeWhere(where), inside, outside, difference } : null;
 }
 
+/** The subgroup with the highest rate. A sample stands once for each of its parts. */
+function highest(baseline: Baseline, samples: number[], { hits, eligible }: Counted): Where | null {
+  const repeated = (times: number[]): number[] => samples.flatMap((sample, i) => Array(times[i]).fill(sample));
+  return mostAffected(subgroupsOf(baseline.groups), repeated(eligible), repeated(hits))?.where ?? null;
+}
+
 /** The subgroup is chosen on the search split, so that its held-out accuracy is no lucky draw. */
 function weakestOf(baseline: Baseline): Contrast | null {
   const [search, heldOut] = [false, true].map((side) =>
     range(baseline.keys.length).filter((sample) => baseline.heldOut[sample] === side),
   );
-  const wrong = search.filter((sample) => !passesClean(baseline, sample));
-  const chosen = mostAffected(subgroupsOf(baseline.groups), search, wrong);
-  const right = heldOut.filter((sample) => passesClean(baseline, sample));
-  return chosen && contrastOf(chosen.where, baseline, [heldOut, right], 'lower');
+  const { hits, eligible } = cleanPasses(baseline, search);
+  const where = highest(baseline, search, { hits: hits.map((passed, i) => eligible[i] - passed), eligible });
+  return where && contrastOf(where, baseline, heldOut, cleanPasses(baseline, heldOut), 'lower');
 }
 
 export function cleanByGroup(baseline: Baseline, measures: Measure[], positive: number | null): CleanByGroup {
-  const { target, groups = {}, clusters } = baseline;
+  const { target, groups = {} } = baseline;
+  const passes = cleanPasses(baseline, range(baseline.keys.length));
   return {
     columns: Object.entries(groups).map(([column, values]) => ({
       column,
-      ...groupMetrics(decisionsOf(baseline, positive), values, clusters),
+      ...groupMetrics(decisionsOf(baseline, passes, positive), values, passes.clusters),
       counterfactualFlips: measures.find(({ name }) => name === counterfactualName(column)) ?? null,
     })),
     weakest: target.unlabelled ? null : weakestOf(baseline),
   };
 }
 
-function eligibleAndFlipped(outcomes: Outcomes, baseline: Baseline): [eligible: number[], hits: number[]] {
-  const { eligible, hits } = flipsOf(outcomes, baseline);
-  return [outcomes.samples.filter((_, i) => eligible[i]), outcomes.samples.filter((_, i) => hits[i])];
-}
-
 /** The subgroup that a recipe flips most, by its outcomes on search samples. */
 export function mostFlipped(outcomes: Outcomes, baseline: Baseline): Where | null {
-  return mostAffected(subgroupsOf(baseline.groups), ...eligibleAndFlipped(outcomes, baseline))?.where ?? null;
+  return highest(baseline, outcomes.samples, flipsOf(outcomes, baseline));
 }
 
 /** A sample that a recipe skips, or changes too much, keeps its clean prediction. */
@@ -93,31 +90,32 @@ export function changeByGroup(
   positive: number | null,
 ): ChangeByGroup {
   const { samples } = outcomes;
-  const clusters = clustersOf(baseline, samples);
   const changed = {
     target: baseline.target,
     labels: samples.map((sample) => baseline.labels[sample]),
     predictions: samples.map((sample, i) => outcomes.predictions[i] ?? baseline.predictions[sample]),
-    passed: samples.map((sample, i) => passedAt(outcomes, baseline, i) ?? passesClean(baseline, sample)),
   };
+  // A change's parts leave out the false alarms that it shares with the clean sample, which this count keeps.
+  const passes = baseline.parts
+    ? robustPasses([outcomes], baseline, samples)
+    : counted(
+        baseline,
+        samples,
+        samples.map((sample, i) => passCount(changedParts(outcomes, baseline, i) ?? cleanParts(baseline, sample))),
+      );
+  const decisions = decisionsOf(changed, passes, positive);
   const columns = Object.entries(baseline.groups ?? {}).map(([column, all]) => {
     const values = samples.map((sample) => all[sample]);
-    const { groups, worst: _worst, ...gaps } = groupMetrics(decisionsOf(changed, positive), values, clusters);
+    const { groups, worst: _worst, ...gaps } = groupMetrics(decisions, values, passes.clusters);
     const figures = groups.map(({ name }) => {
-      const own = <T>(list: T[]): T[] => list.filter((_, i) => values[i] === name);
-      const part = {
-        samples: own(samples),
-        fidelities: own(outcomes.fidelities),
-        predictions: own(outcomes.predictions),
-        passed: own(changed.passed),
-      };
-      const { flips, accuracyUnderChange } = figuresOf(part, baseline);
+      const places = range(samples.length).filter((i) => values[i] === name);
+      const { flips, accuracyUnderChange } = figuresOf(outcomesAt(outcomes, places), baseline);
       return { name, flips, accuracyUnderChange };
     });
     return { column, groups: figures, ...gaps };
   });
   return {
     columns,
-    mostFlipped: subgroup && contrastOf(subgroup, baseline, eligibleAndFlipped(outcomes, baseline), 'higher'),
+    mostFlipped: subgroup && contrastOf(subgroup, baseline, samples, flipsOf(outcomes, baseline), 'higher'),
   };
 }

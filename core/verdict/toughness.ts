@@ -1,8 +1,8 @@
 import type { Comparison } from '../result/schema.js';
-import { flipsOf, type Outcomes } from '../samples/outcomes.js';
-import { type Baseline, clustersOf, passesClean } from '../samples/target.js';
-import { bootstrapMean, bootstrapRatioDifference, type Estimate } from '../statistics/index.js';
-import { robustSamples, worstOf } from './cases.js';
+import { flipsOf, type Outcomes, robustPasses } from '../samples/outcomes.js';
+import { type Baseline, cleanPasses } from '../samples/target.js';
+import { bootstrapRatioDifference, type Estimate } from '../statistics/index.js';
+import { worstOf } from './cases.js';
 
 /** One model less another, on the same samples and under the same challenges. */
 export interface Differences {
@@ -19,15 +19,15 @@ export interface UnderChallenges {
 /** Losing more clean accuracy than this is no gain, whatever harden.maxCleanDrop let through. */
 const SERIOUS_CLEAN_LOSS = 0.05;
 
-function paired(models: UnderChallenges[], samples: number[], seed: number, passes: boolean[][]): Estimate | null {
-  const differences = passes[0].map((ours, i) => Number(ours) - Number(passes[1][i]));
-  return bootstrapMean(differences, seed, clustersOf(models[0].baseline, samples));
+export function cleanDifference(models: { baseline: Baseline }[], samples: number[], seed: number): Estimate | null {
+  const [ours, theirs] = models.map(({ baseline }) => cleanPasses(baseline, samples));
+  return bootstrapRatioDifference(ours, theirs, seed);
 }
 
 export function robustDifference(models: UnderChallenges[], samples: number[], seed: number): Estimate | null {
   if (models.some(({ outcomes }) => outcomes.length === 0)) return null;
-  const passes = models.map(({ baseline, outcomes }) => robustSamples(outcomes, baseline, samples));
-  return paired(models, samples, seed, passes);
+  const [ours, theirs] = models.map(({ baseline, outcomes }) => robustPasses(outcomes, baseline, samples));
+  return bootstrapRatioDifference(ours, theirs, seed);
 }
 
 /** The first model less the second. */
@@ -39,11 +39,10 @@ export function differencesOf(models: UnderChallenges[], samples: number[], seed
     );
     return worst && flipsOf(worst.outcomes, baseline);
   });
-  const clean = models.map(({ baseline }) => samples.map((sample) => passesClean(baseline, sample)));
   return {
     robustAccuracy: robustDifference(models, samples, seed),
     freshFlipRate: ours && theirs ? bootstrapRatioDifference(ours, theirs, seed) : null,
-    cleanAccuracy: paired(models, samples, seed, clean),
+    cleanAccuracy: cleanDifference(models, samples, seed),
   };
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from '../../core/config/limits.js';
+import type { Placement } from '../../core/samples/geometry.js';
 
 export interface ImageShape {
   width: number;
@@ -17,13 +18,18 @@ export interface Image extends ImageShape {
   data: Uint8Array;
   /** These are a model's input pixels already, so its resize and crop are left out. */
   isInput?: true;
+  /** Where the sample lies in such input pixels. */
+  placement?: Placement;
 }
 
 export const BORDERS = ['mirror', 'edge', 'wrap', 'black', 'grey', 'white'] as const;
 export type Border = (typeof BORDERS)[number];
 
-export const INTERPOLATIONS = ['nearest', 'bilinear', 'bicubic', 'lanczos'] as const;
+/** All but `opencv` are Pillow's. That one is INTER_LINEAR, which does not smooth a reduction. */
+export const INTERPOLATIONS = ['nearest', 'bilinear', 'bicubic', 'lanczos', 'opencv'] as const;
 export type Interpolation = (typeof INTERPOLATIONS)[number];
+
+export const LETTERBOX_PLACES = ['top-left', 'centre'] as const;
 
 /** SSIM needs a whole 7 x 7 window. */
 export const SIDE = { min: 7, max: LIMITS.inputSide };
@@ -47,6 +53,10 @@ export const viewSchema = z.object({
    * the aspect ratio, and `none` crops the picture at its own size.
    */
   resize: z.union([resized, z.tuple([resized, resized]), z.literal('none')]),
+  /** In place of that: the whole picture is scaled to fit, and the rest of the input is filled with one level. */
+  letterbox: z.object({ place: z.enum(LETTERBOX_PLACES), fill: z.number().int().min(0).max(255) }).optional(),
+  /** The truth has places in the picture, so a change has to say what it moves and covers. */
+  located: z.literal(true).optional(),
   /** Where a crop leaves an odd number of pixels: Hugging Face rounds its start down, and torchvision to even. */
   cropRounding: z.literal('down').optional(),
   /** Without it, a picture that has the input's width and height is taken to be cropped already. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Budget } from '../../core/run/budget.js';
 import type { Feeds } from '../../core/samples/target.js';
-import { InputRefused } from '../../core/util/errors.js';
+import { InputRefused, UserError } from '../../core/util/errors.js';
 import type { Domain } from '../domain.js';
 import { withInputShape } from '../preprocess.js';
 import { corruptionSuite } from './change/corruptions/index.js';
@@ -11,12 +11,13 @@ import { searchOptions } from './change/generative/options.js';
 import { type GenerativeSetup, setupSchema } from './change/generative/setup.js';
 import { pixelOperators } from './change/index.js';
 import { squareAttack } from './change/square-attack.js';
-import { cropAndFlip, trivialAugment } from './change/standard-augmentation.js';
+import { cropAndFlip, dimWithNoise, trivialAugment } from './change/standard-augmentation.js';
 import type { Image, ImageView } from './image.js';
 import { dataOptions, evaluationOptions, modelOptions } from './options.js';
 import { borderOf } from './preprocess/border.js';
 import { imageConventions } from './preprocess/conventions.js';
 import { describeImageInput, encodeImages, type ImageEncoding, preprocessingSchema } from './preprocess/encoding.js';
+import { placementOf } from './preprocess/fit.js';
 import { inheritedConventions } from './preprocess/inherit.js';
 import { SETTINGS_FILES } from './preprocess/model-settings/index.js';
 import { asInput, ingestKey, inputOf, refit, storedSample, workingSide } from './preprocess/working.js';
@@ -79,9 +80,9 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     usualModelKeys: ['mean: [0.485, 0.456, 0.406]', 'std: [0.229, 0.224, 0.225]'],
     async conventions(model, config, resources) {
       const given = modelOptions.parse(model.config);
-      const conventions = await imageConventions(model, given, () => sharedSides(config.data));
+      const conventions = await imageConventions(model, given, () => sharedSides(config.data), config.task);
       const { generative: options } = searchOptions.parse(config.search);
-      const border = borderOf(config.conditions);
+      const border = borderOf(config);
       if (!options) {
         const views = conventions.views.map((view) => ({
           ...view,
@@ -90,6 +91,8 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
         }));
         return { ...conventions, views };
       }
+      if (conventions.views[0].located)
+        throw new UserError(`A generator would move what ${config.task} has to find. Leave search.generative out.`);
       // A generator draws a model's input, so its samples are the input pixels.
       const generative = await fitGenerative(options, config, conventions.views[0], resources);
       return { ...conventions, views: conventions.views.map((view) => ({ ...view, generative })) };
@@ -107,6 +110,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
       return {
         measure: view.generative && baseRates(view.generative, resources),
         encode,
+        place: (sample) => sample.placement ?? placementOf(sample, view),
         rows: (samples) => model.rows(encode(samples), output).catch(explainRefusal),
       };
     },
@@ -115,10 +119,10 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
   change: {
     operators: async (view, modulePath, resources) =>
       view.generative ? latentOperators(view.generative, resources) : pixelOperators(view, modulePath),
-    async augmentations({ config }) {
+    async augmentations({ config, view }) {
       const { mirror = false } = dataOptions.parse(config.data);
       return {
-        light: (image, seed) => cropAndFlip(image, seed, mirror),
+        light: view.located ? dimWithNoise : (image, seed) => cropAndFlip(image, seed, mirror),
         vouched: mirror ? (image, seed) => cropAndFlip(image, seed, true, 0) : undefined,
         standard: (image, seed) => trivialAugment(cropAndFlip(image, seed, mirror), seed),
       };
@@ -138,7 +142,8 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     },
   },
   show: {
-    beforeAndAfter: showPictures,
+    beforeAndAfter: (clean, changed, view, _resources, _predictor, overlays) =>
+      showPictures(clean, changed, view, overlays),
     format: {
       kind: 'files',
       extension: 'png',

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { PATH_OPTION } from '../domain.js';
-import { INTERPOLATIONS, side } from './image.js';
+import { INTERPOLATIONS, LETTERBOX_PLACES, side } from './image.js';
 
 const sides = z.union([side, z.tuple([side, side])]);
 const perChannel = (value: z.ZodNumber) => z.union([value, z.array(value).min(1).max(3)]);
@@ -11,6 +11,10 @@ export const modelOptions = z.object({
   /** The input's side, or `[height, width]`, where the model leaves it free. */
   size: sides.optional(),
   resize: sides.optional(),
+  /** False stretches the picture. */
+  letterbox: z.union([anyCase(z.enum([...LETTERBOX_PLACES, 'center'])), z.literal(false)]).optional(),
+  /** The level around a letterboxed picture. */
+  padding: z.number().int().min(0).max(255).optional(),
   interpolation: anyCase(z.enum(INTERPOLATIONS)).optional(),
   /** Multiplies the 0 to 255 pixel values, before the mean is taken off. */
   scale: z.number().positive().optional(),

@@ -1,6 +1,6 @@
 import { isSelected, type Recipe } from '../../core/recipes/recipe.js';
 import type { Outcomes } from '../../core/samples/outcomes.js';
-import { type Baseline, type Hash, passesClean } from '../../core/samples/target.js';
+import { type Baseline, canFlip, type Hash, passesClean } from '../../core/samples/target.js';
 import { countsOf, type Measured } from '../../core/search/racing/counts.js';
 import type { Trial, TrialResult } from '../../core/search/racing/trials.js';
 import type { SearchSpace } from '../../core/search/space.js';
@@ -8,7 +8,7 @@ import { REPAIR_SAMPLES, repairToGate } from '../../core/search/variation/repair
 import { range } from '../../core/util/arrays.js';
 import { together } from '../../core/util/together.js';
 import { taskOf } from '../../tasks/index.js';
-import { movedTruth } from '../../tasks/judge.js';
+import { truthAfter } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 import { slicesOf } from '../loaded/datasets.js';
 
@@ -37,11 +37,17 @@ export async function measure(
   const baselines = await Promise.all(measurement.baselines.map((hash) => engine.baselines.open(hash)));
   const blank = (): null[] => samples.map(() => null);
   const outcomes = baselines.map(
-    (): Judged => ({ samples, fidelities: blank(), predictions: blank(), passed: blank() }),
+    ({ parts }): Judged => ({
+      samples,
+      fidelities: blank(),
+      predictions: blank(),
+      passed: blank(),
+      ...(parts && { parts: blank() }),
+    }),
   );
   const margins = baselines.map((): (number | null)[] => blank());
   const wants = (baseline: Baseline, place: number): boolean =>
-    isSelected(recipe.select, baseline, samples[place]) && (includeWrong || passesClean(baseline, samples[place]));
+    isSelected(recipe.select, baseline, samples[place]) && (includeWrong || canFlip(baseline, samples[place]));
   let confidenceLost = 0;
 
   for (const dataset of new Set(baselines.map(({ target }) => target.dataset))) {
@@ -76,9 +82,10 @@ export async function measure(
           queried.map(({ sample }) => sample),
         );
         queried.forEach(({ place, geometry }, i) => {
-          const truth = movedTruth(task, baseline.labels[samples[place]], geometry);
-          const { passed, margin, error } = task.judge(answers[i], truth);
-          outcomes[target].predictions[place] = task.predict(answers[i]);
+          const truth = truthAfter(task, baseline, samples[place], geometry);
+          const { passed, margin, error, parts = null } = task.judge(answers[i], truth);
+          outcomes[target].predictions[place] = task.predict(answers[i], truth);
+          outcomes[target].parts?.splice(place, 1, parts);
           outcomes[target].passed[place] = passed;
           margins[target][place] = margin;
           confidenceLost += Math.round(error * CONFIDENCE_LEVELS) / CONFIDENCE_LEVELS;

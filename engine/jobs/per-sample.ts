@@ -2,7 +2,7 @@ import type { OperatorSpec, Step } from '../../core/recipes/operator.js';
 import type { Geometry } from '../../core/samples/geometry.js';
 import type { Hash } from '../../core/samples/target.js';
 import type { Editor } from '../../core/search/per-sample/editor.js';
-import type { Changed, SampleChange } from '../../core/search/per-sample/oracle.js';
+import type { SampleChange } from '../../core/search/per-sample/oracle.js';
 import {
   type PerSampleResult,
   type PerSampleSettings,
@@ -11,6 +11,7 @@ import {
 } from '../../core/search/per-sample/search.js';
 import { OperatorPriors, type OperatorStats } from '../../core/search/variation/operator-stats.js';
 import type { ChangeInput, Operators } from '../../domains/domain.js';
+import type { Changed } from '../../domains/operators.js';
 import { taskOf } from '../../tasks/index.js';
 import { movedTruth } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
@@ -65,7 +66,7 @@ export async function searchSamples(
   return searchInBatches(searches, async (samples, owners) =>
     (await engine.models.answers(target, samples)).map((answer, i) => {
       const truth = movedTruth(task, labels[job.samples[owners[i]]], geometries.get(samples[i] as object));
-      return { prediction: task.predict(answer), ...task.judge(answer, truth) };
+      return { prediction: task.predict(answer, truth), ...task.judge(answer, truth) };
     }),
   );
 }

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { EvaluationConfig, RunConfig } from '../../core/config/schema.js';
 import { describeSelection, type Recipe } from '../../core/recipes/recipe.js';
-import type { Baseline, Hash, Target } from '../../core/samples/target.js';
+import { type Baseline, cleanPasses, type Hash, type Target } from '../../core/samples/target.js';
 import { describeTensor } from '../../core/samples/tensors.js';
 import { range } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { hasClasses } from '../../tasks/classes.js';
 import { taskOf } from '../../tasks/index.js';
-import { judgeAll, roundedConfidence } from '../../tasks/judge.js';
+import { type Judged, judgeAll, roundedConfidence } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 import { slicesOf } from '../loaded/datasets.js';
 import type { ModelSetup } from '../loaded/models.js';
@@ -32,19 +32,19 @@ export async function cleanProbabilities(
 export async function cleanPass(
   engine: Engine<'models' | 'datasets'>,
   { target, samples }: CleanJob,
-): Promise<Required<Pick<Baseline, 'predictions' | 'passed' | 'margins'>>> {
+): Promise<Omit<Judged, 'labels'> & Pick<Baseline, 'margins'>> {
   const task = taskOf(target);
   const source = await engine.datasets.open(target);
   const answers: unknown[] = [];
   for (const slice of slicesOf(samples, target))
     answers.push(...(await engine.models.answers(target, source.read(slice))));
   const labels = samples.map((sample) => source.dataset.index.labels[sample]);
-  const { predictions, passed } = judgeAll(
+  const { labels: _labels, ...judged } = judgeAll(
     task,
     answers,
     target.unlabelled ? undefined : task.truthsOf(labels, target),
   );
-  return { predictions, passed, margins: answers.map((answer) => roundedConfidence(task, answer)) };
+  return { ...judged, margins: answers.map((answer) => roundedConfidence(task, answer)) };
 }
 
 export async function describeRecipes(
@@ -74,7 +74,7 @@ export async function checkReplacement(
   }
   const [output] = await engine.models.outputs(replacement, (await engine.datasets.open(original)).read([0]));
   const classes = taskOf(original).classCount(output);
-  if (classes !== original.classNames.length) {
+  if (classes > 0 && classes !== original.classNames.length) {
     throw new UserError(`${replacement.name} has ${classes} classes, not ${original.classNames.length}. ${fix}`);
   }
 }
@@ -85,7 +85,7 @@ interface EvaluationJob {
   seed: number;
 }
 
-/** Per target, 1 for each sample that it gets right under one case of the outside suite. */
+/** Per target and sample, the share of it that passes under one case of the outside suite. */
 export async function scoreSuiteCase(
   engine: Engine<'resources' | 'models' | 'datasets' | 'baselines'>,
   job: EvaluationJob & { baselines: Hash[]; name: string; severity: number },
@@ -117,7 +117,8 @@ export async function scoreSuiteCase(
         const baseline = baselines[place];
         const truths = slice.map((sample) => baseline.labels[sample]);
         const answers = await engine.models.answers(baseline.target, changed);
-        right[place].push(...judgeAll(taskOf(target), answers, truths).passed.map(Number));
+        const { hits, eligible } = cleanPasses(judgeAll(taskOf(baseline.target), answers, truths), range(slice.length));
+        right[place].push(...hits.map((passed, i) => (eligible[i] > 0 ? passed / eligible[i] : 1)));
       }
     }
   }

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { storedModelSchema } from '../../core/run/changes.js';
 import type { StoredModel, Target } from '../../core/samples/target.js';
+import { chunks } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
@@ -27,7 +28,7 @@ export interface ModelSettings {
 /** A model with its preprocessing, and the output that is read. */
 export type ModelSetup = Pick<
   Target,
-  'name' | 'domain' | 'task' | 'model' | 'output' | 'outputs' | 'view' | 'encoding'
+  'name' | 'domain' | 'task' | 'model' | 'output' | 'outputs' | 'settings' | 'view' | 'encoding'
 > & {
   /** The path of a main file to run in place of the stored one, to try weights that may never be stored. */
   draft?: string;
@@ -95,7 +96,13 @@ export class LoadedModels {
   ): Promise<Output[]> {
     if (!outputs) return predictor.rows(batch);
     const opened = await this.open({ model, name, draft });
-    return Promise.all(batch.map((sample) => opened.run(predictor.encode([sample]), outputs)));
+    const results: Output[] = [];
+    for (const sample of batch)
+      results.push({
+        tensors: await opened.run(predictor.encode([sample]), outputs),
+        placement: predictor.place?.(sample),
+      });
+    return results;
   }
 
   /** Frees the models' native memory. */
@@ -107,6 +114,7 @@ export class LoadedModels {
   /** The model's raw output for each sample. */
   async outputs(target: ModelSetup, samples: unknown[]): Promise<Output[]> {
     const predictor = await this.predictor(target);
+    if (target.outputs) return this.run(target, predictor, samples);
     let queue = this.queues.get(predictor);
     if (!queue) {
       const tuner = new BatchTuner(domainNamed(target.domain).budget(target.view).batch);
@@ -119,7 +127,11 @@ export class LoadedModels {
   /** The outputs as the target's task reads them. */
   async answers(target: Target, samples: unknown[]): Promise<unknown[]> {
     const task = taskOf(target);
-    return (await this.outputs(target, samples)).map((output, i) => task.decode(output, samples[i], target));
+    const answers: unknown[] = [];
+    // Tensors are large, so each sample's are let go before the next.
+    for (const some of target.outputs ? chunks(samples, 1) : [samples])
+      answers.push(...(await this.outputs(target, some)).map((output, i) => task.decode(output, some[i], target)));
+    return answers;
   }
 
   /** Only for a task with classes. */

@@ -1,5 +1,5 @@
 import type { Note } from '../../core/run/run.js';
-import { type Baseline, type CleanResults, cleanAccuracy, passesClean, samplesOf } from '../../core/samples/target.js';
+import { accuracyOn, type Baseline, type CleanResults, cleanAccuracy } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import { domainNamed } from '../../domains/index.js';
@@ -9,9 +9,9 @@ import type { AccuracyCheck } from '../../tasks/task.js';
 function checkMinAccuracy(
   clean: CleanResults,
   { minAccuracy = 0, isDraw, preprocessing, advice }: AccuracyCheck,
-): null {
+): void {
   const accuracy = cleanAccuracy(clean);
-  if (!accuracy || isDraw || accuracy.value >= minAccuracy) return null;
+  if (!accuracy || isDraw || accuracy.value >= minAccuracy) return;
   throw new UserError(
     `The clean accuracy of ${clean.target.name} is below data.minAccuracy (${percent(minAccuracy)}): ` +
       `${percent(accuracy.value)} on ${count(accuracy.total)} samples. Preprocessing in force: ${preprocessing}. Check ${advice}.`,
@@ -25,9 +25,12 @@ export function checkAccuracy(
 ): string | null {
   const { target } = clean;
   const domain = domainNamed(target.domain);
-  const check = taskOf(target).checks?.accuracy ?? checkMinAccuracy;
+  const { checks, classes } = taskOf(target);
   const preprocessing = domain.preprocess.describe(target.view, target.encoding);
-  return check(clean, { ...options, preprocessing, advice: domain.preprocess.nearChanceAdvice });
+  const check = { ...options, preprocessing, advice: domain.preprocess.nearChanceAdvice };
+  // A classifier's own check words this limit with what it knows of chance and of the labels' order.
+  if (!classes || !checks?.accuracy) checkMinAccuracy(clean, check);
+  return checks?.accuracy?.(clean, check) ?? null;
 }
 
 /** Stops a run whose clean pass leaves nothing to measure, and otherwise gives its notes. `names` are the samples'. */
@@ -35,13 +38,13 @@ export function checkCleanPass(baseline: Baseline, names: string[], minAccuracy?
   const { target } = baseline;
   const warning = checkAccuracy(baseline, { minAccuracy });
   for (const split of ['search', 'held-out'] as const) {
-    if (samplesOf(baseline, split, 0).some((sample) => passesClean(baseline, sample))) continue;
+    if (accuracyOn(baseline, split) > 0) continue;
     const fault = target.unlabelled
       ? `answers no sample of the ${split} split`
       : `gets no sample of the ${split} split right`;
     throw new UserError(`${target.name} ${fault}, so nothing can flip. Pass more samples.`);
   }
-  const notes = taskOf(target).checks?.notes(baseline, names) ?? [
+  const notes = taskOf(target).checks?.notes?.(baseline, names) ?? [
     { level: 'info', text: `${target.name}: clean accuracy ${percentWithInterval(cleanAccuracy(baseline))}.` },
   ];
   return warning ? [{ level: 'warning', text: warning }, ...notes] : notes;

@@ -1,25 +1,29 @@
 import type { ScoreKind } from '../../core/config/schema.js';
-import { hasAnswer } from '../../core/samples/scores.js';
+import { hasAnswer, type Row } from '../../core/samples/scores.js';
 import { range, ranked, sum } from '../../core/util/arrays.js';
 import { type Judged, judgeAll } from '../../tasks/judge.js';
 import type { Output } from '../../tasks/task.js';
 import type { Engine } from '../engine.js';
+import { slicesOf } from '../loaded/datasets.js';
 import type { OpenedModel } from './opened-model.js';
 
 /** What the ways of feeding a model are judged by: accuracy on the labels, or else stability under a small change. */
 export interface Criterion {
-  /** The samples' truths. */
-  labels?: unknown[];
+  /** The samples' truths, in each way that the model may number its classes. */
+  labellings?: unknown[][];
   perturb?: (sample: unknown, seed: number) => unknown;
 }
+
+/** A row stays as it is until the kind of its scores is known. Tensors are large, and are decoded at once. */
+type Kept = Row | { answer: unknown; hasNaN: boolean };
 
 /** A way of feeding the model, with its outputs on the probe so far. */
 export interface Candidate {
   view: unknown;
   encoding: unknown;
   samples: unknown[];
-  outputs: Output[];
-  perturbed: Output[];
+  outputs: Kept[];
+  perturbed: Kept[];
   seconds: number;
 }
 
@@ -31,23 +35,22 @@ const CHEAP_STAGE_SAMPLES = 48;
 /** Stability is weak evidence, so a more usual convention wins unless it is behind by so many standard errors. */
 const UNLABELLED_LEAD = 0.5;
 
-function isAnswer(output: Output): boolean {
-  if (ArrayBuffer.isView(output)) return hasAnswer(output);
-  return Object.values(output).every(({ data }) => !data.some((value) => Number.isNaN(value)));
-}
+const isRow = (output: Kept | Output): output is Row => ArrayBuffer.isView(output);
+const isAnswer = (output: Kept): boolean => (isRow(output) ? hasAnswer(output) : !output.hasNaN);
 
-const firstOf = ({ labels, predictions, passed }: Judged, count: number): Judged => ({
-  labels: labels.slice(0, count),
-  predictions: predictions.slice(0, count),
-  passed: passed.slice(0, count),
-});
+interface Score {
+  /** Of each sample. */
+  merits: number[];
+  points: number;
+}
 
 /** Compares ways of feeding one model on the probe, with as few queries as it takes to tell them apart. */
 export class PreprocessingComparison {
   readonly candidates: Candidate[] = [];
-  /** Both hold until there are further outputs, which may be read otherwise. */
+  /** These hold until there are further outputs, which may be read otherwise. */
   private scoreKind?: ScoreKind;
-  private readonly judged = new Map<Output[], Judged>();
+  private bestLabelling?: number;
+  private readonly judged = new Map<Kept[], Judged>();
 
   constructor(
     private readonly engine: Engine<'models'>,
@@ -60,14 +63,30 @@ export class PreprocessingComparison {
     return sum(this.candidates.map(({ outputs, perturbed }) => outputs.length + perturbed.length));
   }
 
-  /** Every output seen that holds an answer. */
-  get answers(): Output[] {
-    return this.candidates.flatMap(({ outputs }) => outputs.filter(isAnswer));
+  /** Every row seen that holds an answer. */
+  get rows(): Row[] {
+    return this.candidates.flatMap(({ outputs }) => outputs.filter(isRow).filter(hasAnswer));
+  }
+
+  /** The place of the labelling under which any candidate does best. */
+  get labelling(): number {
+    const { labellings = [] } = this.criterion;
+    if (labellings.length < 2) return 0;
+    const fitOf = (truths: unknown[]): number =>
+      Math.max(
+        ...this.candidates.map(({ samples, outputs }) => sum(this.meritsOf(this.judge(samples, outputs, truths)))),
+      );
+    this.bestLabelling ??= ranked(range(labellings.length), (place) => fitOf(labellings[place]))[0];
+    return this.bestLabelling;
+  }
+
+  private get labels(): unknown[] | undefined {
+    return this.criterion.labellings?.[this.labelling];
   }
 
   /** Judged on every output seen, since ill-fed logits seldom stay between 0 and 1. */
   get scores(): ScoreKind {
-    this.scoreKind ??= this.givenScores ?? this.model.task.probing?.scoreKind(this.answers) ?? 'logits';
+    this.scoreKind ??= this.givenScores ?? this.model.task.probing?.scoreKind?.(this.rows) ?? 'logits';
     return this.scoreKind;
   }
 
@@ -99,8 +118,8 @@ export class PreprocessingComparison {
   beats(rival: Candidate, other: Candidate, errors = 1): boolean {
     const shared = Math.min(rival.outputs.length, other.outputs.length);
     const [ours, theirs] = [rival, other].map((candidate) => this.scoreOf(candidate, shared));
-    const disputed = range(shared).filter((i) => ours.passed[i] !== theirs.passed[i]);
-    return ours.points - theirs.points > errors * Math.sqrt(disputed.length);
+    const variance = sum(range(shared).map((i) => (ours.merits[i] - theirs.merits[i]) ** 2));
+    return ours.points - theirs.points > errors * Math.sqrt(variance);
   }
 
   /** The largest share of the samples on which another candidate answers otherwise than this one. */
@@ -121,47 +140,58 @@ export class PreprocessingComparison {
 
   /** Its results on the clean samples that it has met. */
   resultsOf({ samples, outputs }: Candidate): Judged {
-    return this.judgeOnce(samples, outputs, this.criterion.labels);
+    return this.judgeOnce(samples, outputs, this.labels);
   }
 
   /** Without `truths`, each prediction stands for its own. */
-  private judge(samples: unknown[], outputs: Output[], truths?: unknown[]): Judged {
+  private judge(samples: unknown[], outputs: Kept[], truths?: unknown[]): Judged {
     const { task } = this.model;
     const { scores } = this;
-    const answers = outputs.map((output, i) => task.decode(output, samples[i], { scores }));
+    const answers = outputs.map((output, i) =>
+      isRow(output) ? task.decode(output, samples[i], { scores }) : output.answer,
+    );
     return judgeAll(task, answers, truths);
   }
 
-  private judgeOnce(samples: unknown[], outputs: Output[], truths?: unknown[]): Judged {
+  private judgeOnce(samples: unknown[], outputs: Kept[], truths?: unknown[]): Judged {
     const judged = this.judged.get(outputs) ?? this.judge(samples, outputs, truths);
     this.judged.set(outputs, judged);
     return judged;
   }
 
-  private scoreOf(candidate: Candidate, count = candidate.outputs.length): { passed: boolean[]; points: number } {
+  private meritsOf({ labels, predictions, passed }: Judged): number[] {
+    const merit = this.model.task.probing?.merit;
+    return merit ? predictions.map((prediction, i) => merit(labels[i], prediction)) : passed.map(Number);
+  }
+
+  private scoreOf(candidate: Candidate, count = candidate.outputs.length): Score {
     const { probing } = this.model.task;
-    const all = this.resultsOf(candidate);
-    const clean = firstOf(all, count);
-    const after =
-      !this.criterion.labels && firstOf(this.judgeOnce(candidate.samples, candidate.perturbed, all.labels), count);
-    const passed = after ? clean.passed.map((each, i) => each && (after.passed[i] ?? false)) : clean.passed;
-    const points = after
-      ? probing?.stability(clean.predictions, after.predictions)
-      : probing?.points(clean.labels, clean.predictions);
-    return { passed, points: points ?? passed.filter(Boolean).length };
+    const first = <T>(list: T[]): T[] => list.slice(0, count);
+    const clean = this.resultsOf(candidate);
+    const before = first(this.meritsOf(clean));
+    if (this.labels) {
+      return {
+        merits: before,
+        points: probing?.points?.(first(clean.labels), first(clean.predictions)) ?? sum(before),
+      };
+    }
+    const after = this.judgeOnce(candidate.samples, candidate.perturbed, clean.labels);
+    const kept = this.meritsOf(after);
+    const merits = before.map((merit, i) => Math.min(merit, kept[i] ?? 0));
+    return { merits, points: probing?.stability?.(first(clean.predictions), first(after.predictions)) ?? sum(merits) };
   }
 
   private bestFirst(remaining: Candidate[]): Candidate[] {
     const order = ranked(remaining, (candidate) => this.scoreOf(candidate).points);
-    if (this.criterion.labels) return order;
+    if (this.labels) return order;
     const leader = remaining.find((candidate) => !this.beats(order[0], candidate, UNLABELLED_LEAD)) as Candidate;
     return [leader, ...order.filter((candidate) => candidate !== leader)];
   }
 
   /** Where the probe allows it, the first cut waits for enough samples to show a wrong label order. */
   private stageSizes(samples: number): number[] {
-    const { labels } = this.criterion;
-    const forLabelOrder = this.model.task.probing?.minSamples(labels ?? []) ?? 0;
+    const labels = this.criterion.labellings?.[0];
+    const forLabelOrder = this.model.task.probing?.minSamples?.(labels ?? []) ?? 0;
     const least = Math.max(
       labels ? MIN_STAGE_SAMPLES : MIN_UNLABELLED_STAGE_SAMPLES,
       forLabelOrder <= Math.max(CHEAP_STAGE_SAMPLES, samples / 2) ? forLabelOrder : 0,
@@ -169,17 +199,31 @@ export class PreprocessingComparison {
     return STAGE_SHARES.map((share) => Math.max(least, Math.ceil(share * samples)));
   }
 
+  private async outputsOf({ view, encoding }: Candidate, samples: unknown[]): Promise<Kept[]> {
+    const { base, task } = this.model;
+    const setup = { ...base, view, encoding };
+    const kept: Kept[] = [];
+    for (const slice of base.outputs ? slicesOf(samples, setup) : [samples]) {
+      for (const [i, output] of (await this.engine.models.outputs(setup, slice)).entries()) {
+        if (isRow(output)) kept.push(output);
+        else {
+          const hasNaN = Object.values(output.tensors).some(({ data }) => data.includes(Number.NaN as never));
+          kept.push({ answer: task.decode(output, slice[i], { scores: 'logits' }), hasNaN });
+        }
+      }
+    }
+    return kept;
+  }
+
   private async extend(candidate: Candidate, size: number): Promise<void> {
     const samples = candidate.samples.slice(candidate.outputs.length, size);
-    this.scoreKind = undefined;
-    this.judged.clear();
-    const { perturb } = this.criterion;
-    const setup = { ...this.model.base, view: candidate.view, encoding: candidate.encoding };
     const started = performance.now();
-    candidate.outputs.push(...(await this.engine.models.outputs(setup, samples)));
+    candidate.outputs.push(...(await this.outputsOf(candidate, samples)));
     candidate.seconds += (performance.now() - started) / 1000;
-    if (!perturb) return;
-    const perturbed = samples.map((sample, i) => perturb(sample, candidate.perturbed.length + i));
-    candidate.perturbed.push(...(await this.engine.models.outputs(setup, perturbed)));
+    const { perturb } = this.criterion;
+    const perturbed = perturb ? samples.map((sample, i) => perturb(sample, candidate.perturbed.length + i)) : [];
+    if (perturb) candidate.perturbed.push(...(await this.outputsOf(candidate, perturbed)));
+    this.scoreKind = this.bestLabelling = undefined;
+    this.judged.clear();
   }
 }

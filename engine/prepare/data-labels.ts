@@ -14,7 +14,12 @@ export async function labelsIn(reader: Reader, paths: string[], data: DataConfig
   );
   if (bare.length === 0) {
     const emptyClasses = sources.flatMap((source) => source.emptyClasses ?? []);
-    return { labels: [...new Set(sources.flatMap(({ labels }) => labels))], dataClassNames, emptyClasses };
+    return {
+      labels: [...new Set(sources.flatMap(({ labels }) => labels))],
+      dataClassNames,
+      dataClassIds: sources[0]?.classIds,
+      emptyClasses,
+    };
   }
   if (data.labelled) {
     throw new UserError(`data.labelled is true, but ${shortList(bare)} has no labels. Add them, or leave the key out.`);

@@ -6,7 +6,7 @@ import { count, percent } from '../../core/util/format.js';
 import type { Judged } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 import { checkAccuracy } from './clean-checks.js';
-import { type Criterion, PreprocessingComparison } from './compare-preprocessing.js';
+import { type Candidate, type Criterion, PreprocessingComparison } from './compare-preprocessing.js';
 import { loadRecords } from './ingest.js';
 import type { OpenedModel } from './opened-model.js';
 import { checkRepeatable } from './repeatability.js';
@@ -23,6 +23,10 @@ export interface Detected {
   scores: ScoreKind;
   /** On the first samples of the probe: all of them, unless the view is a costly one. */
   clean: Judged;
+  /** The place of the truths, among the probe's `labellings`, that the answers fit best. */
+  labelling: number;
+  /** A warning, where another encoding may be the right one. */
+  doubt: string | null;
   /** How many ways of feeding competed, and the largest share of the predictions that another of them changes. */
   candidates: number;
   disagreement: number;
@@ -63,6 +67,34 @@ async function feedsIn(
   return { shape: shapes[0], digest: hash.update(String(shapes)).digest('hex') };
 }
 
+/** A lead of so many standard errors is no luck. */
+const CLEAR_LEAD = 2;
+
+/** A detector that is fed the wrong channel order still finds most objects, so the mistake would not show by itself. */
+async function doubtAbout(
+  best: Candidate,
+  model: OpenedModel,
+  comparison: PreprocessingComparison,
+): Promise<string | null> {
+  const { task, base, domain, rivals = [] } = model;
+  if (!task.probing?.merit) return null;
+  const described = ({ view, encoding }: Candidate): string => domain.preprocess.describe(view, encoding);
+  const close = comparison.candidates.find(
+    (other) =>
+      other.encoding !== best.encoding &&
+      other.view === best.view &&
+      other.outputs.length === best.outputs.length &&
+      !comparison.beats(best, other, CLEAR_LEAD),
+  );
+  const fix = `${domain.preprocess.nearChanceAdvice} on the model`;
+  if (close) {
+    return `${base.name}: these samples do not show clearly how to feed it. This did nearly as well: ${described(close)}. State ${fix}.`;
+  }
+  const rival = rivals.length > 0 ? await comparison.best(best.view, rivals, best.samples, best) : null;
+  if (!rival || !comparison.beats(rival, best, CLEAR_LEAD)) return null;
+  return `${base.name} does clearly better when it is fed otherwise than is stated: ${described(rival)}. Check ${fix}.`;
+}
+
 /** Finds the encoding, and then the view, that suit the model best. It refuses a model whose outputs cannot be used. */
 export async function detectPreprocessing(
   engine: Engine<'resources' | 'models'>,
@@ -87,12 +119,15 @@ export async function detectPreprocessing(
     const rival = await comparison.best(view, isNewSize ? encodings : [best.encoding], samples, best);
     if (rival && comparison.beats(rival, best)) best = rival;
   }
-  model.task.checks?.outputs(model.facts, base.output, comparison.answers, given);
+  model.task.checks?.outputs?.(model.facts, base.output, comparison.rows, given);
+  const doubt = await doubtAbout(best, model, comparison);
   const found = { view: best.view, encoding: best.encoding, scores: comparison.scores };
   const repeats = await checkRepeatable(engine, { ...base, ...found }, best.samples);
   return {
     ...found,
     clean: comparison.resultsOf(best),
+    labelling: comparison.labelling,
+    doubt,
     candidates: comparison.candidates.length,
     disagreement: comparison.disagreementWith(best),
     queries: comparison.queries + repeats,
@@ -115,7 +150,7 @@ export function checkGuess(
 ): string | null {
   const { base, domain, task, encodings, classes } = model;
   const { view, encoding, clean, candidates, disagreement } = detected;
-  if (candidates === 1) return null;
+  if (candidates === 1 || encodings.length * model.views.length === 1) return null;
   const chosen = domain.preprocess.describe(view, encoding);
   const fix = `State ${domain.preprocess.nearChanceAdvice} on the model.`;
   const isSupported = isByStability && task.probing?.areVaried(clean.predictions, classes);

@@ -38,7 +38,14 @@ export async function* loadRecords(
     const { name, label, groups } = record;
     const loaded = await record.load(view);
     if ('unreadable' in loaded) return { name, unreadable: loaded.unreadable };
-    return { bytes: loaded.bytes, key: sampleKey(loaded.contentHash), position, name, label, groups };
+    return {
+      bytes: loaded.bytes,
+      key: sampleKey(loaded.contentHash),
+      position,
+      name,
+      label: loaded.label ?? label,
+      groups,
+    };
   };
   const pending: Promise<Loaded>[] = [];
   let next = 0;

@@ -4,21 +4,21 @@ import { scoreOutput } from '../../core/samples/tensors.js';
 import { UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
 import type { Conventions, Domain, Reader } from '../../domains/domain.js';
-import { domainNamed } from '../../domains/index.js';
+import { domainFor } from '../../domains/index.js';
 import { taskOf } from '../../tasks/index.js';
 import type { LabelInput, LabelMapping } from '../../tasks/labels.js';
 import type { ModelFacts, Output, Task } from '../../tasks/task.js';
 import type { Engine } from '../engine.js';
 import { describeUnreadable, loadRecords } from './ingest.js';
 
-export type DataLabels = Pick<LabelInput, 'labels' | 'dataClassNames' | 'emptyClasses'>;
+export type DataLabels = Pick<LabelInput, 'labels' | 'dataClassNames' | 'dataClassIds' | 'emptyClasses'>;
 
 /** A model that has loaded and run on a real sample, with the ways of feeding it that remain open. */
 export interface OpenedModel extends Conventions<unknown, unknown> {
   domain: Domain;
   task: Task;
   facts: ModelFacts;
-  base: Pick<Target, 'name' | 'domain' | 'task' | 'model' | 'output' | 'outputs'>;
+  base: Pick<Target, 'name' | 'domain' | 'task' | 'model' | 'output' | 'outputs' | 'settings'>;
   classes: number;
   warning?: string;
   mapLabels(data: DataLabels): LabelMapping;
@@ -46,7 +46,7 @@ export async function openModel(
   const { config } = request;
   const { name, stored: model, classNames } = request.models[place];
   const champion = place === 0 ? request.champion : undefined;
-  const domain = domainNamed(config.domain);
+  const domain = domainFor(config);
   const facts = await engine.models.open({ model, name });
   const { signature } = facts;
   if (config.harden && place === 0 && !facts.isTrainable) {
@@ -54,12 +54,18 @@ export async function openModel(
       `${name} has no weights that the trainer can read. Pass it as an ONNX file, or leave harden out.`,
     );
   }
-  const task = taskOf(config);
   const given = config.models[place];
-  const outputs = task.outputs?.(signature);
+  const settings = taskOf(config).settings?.given(given, config.data);
+  const task = taskOf({ ...config, settings });
+  if (task.parts && config.search.mode === 'per-sample') {
+    throw new UserError(
+      `A search for each sample is not made for ${task.name}, which counts ${task.parts.name}. Leave search.mode out.`,
+    );
+  }
+  const outputs = task.outputs?.(facts, given);
   const output = outputs?.[0] ?? scoreOutput(signature, name, given.output);
-  task.checks?.graph(facts, output, given);
-  const base = { name, domain: config.domain, task: config.task, model, output, outputs };
+  task.checks?.graph?.(facts, output, given);
+  const base = { name, domain: config.domain, task: config.task, model, output, outputs, settings };
   const conventions = champion
     ? { views: [champion.target.view], encodings: [champion.target.encoding], origin: "the champion's" }
     : await domain.preprocess.conventions({ ...facts, config: given }, config, engine.resources);
@@ -82,7 +88,7 @@ export async function openModel(
     }
   }
   if (!first) throw refusal;
-  task.checks?.firstOutput(name, first, given);
+  task.checks?.firstOutput?.(name, first, given);
   const classes = task.classCount(first);
   return {
     ...conventions,

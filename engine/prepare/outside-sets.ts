@@ -23,12 +23,12 @@ export async function outsideLabels(
   path: string,
   own: LabelMapping,
 ): Promise<LabelMapping> {
-  const { labels, classNames, emptyClasses } = await model.domain.read.open(path, outsideData(data));
+  const { labels, classNames, classIds, emptyClasses } = await model.domain.read.open(path, outsideData(data));
   if (labels.every((label) => label === WITHHELD)) {
     throw new UserError(`${path} has no labels, and evaluation.outside measures accuracy. Name a labelled set.`);
   }
   const isAlike = labels.every((label) => label in own.outputOf || (label === WITHHELD && own.hasWithheld));
-  return isAlike ? own : model.mapLabels({ labels, dataClassNames: classNames, emptyClasses });
+  return isAlike ? own : model.mapLabels({ labels, dataClassNames: classNames, dataClassIds: classIds, emptyClasses });
 }
 
 /** Ingests the sets of `evaluation.outside`. */

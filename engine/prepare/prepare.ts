@@ -83,13 +83,10 @@ async function prepareTarget(
   const { domain, task, facts, base, views } = model;
   const dataLabels = await labelsOf(model, request.config);
   const unlabelled = dataLabels.labels.length === 0;
-  const mapping = model.mapLabels(dataLabels);
+  const usual = model.mapLabels(dataLabels);
+  const mappings = [usual, ...(usual.others ?? [])];
   const read = (role: Role, view: unknown): ReturnType<typeof ingest> =>
-    ingest(
-      engine.store,
-      { reader: skippingWithheld(domain.read, mapping), paths: data[role], data, view, role },
-      report,
-    );
+    ingest(engine.store, { reader: skippingWithheld(domain.read, usual), paths: data[role], data, view, role }, report);
   const readTest = async (view: unknown, like?: DatasetIndex): Promise<Ingested> =>
     like ? withClustersOf(engine.store, await read('test', view), like) : read('test', view);
   const first = await readTest(views[0], earlier);
@@ -106,35 +103,38 @@ async function prepareTarget(
   const chosen = samplesOf({ keys, heldOut, clusters }, 'search', 0).slice(0, domain.budget(views[0]).probeSamples);
   const setting = { view: views[0], config: request.config, resources: engine.resources };
   const hasChoice = views.length * model.encodings.length > 1;
-  const outputOf = Object.entries(mapping.outputOf);
   const probe: Probe = {
     samples: (await engine.datasets.open({ ...base, view: views[0], dataset: first.hash })).read(chosen),
-    labels: unlabelled
+    labellings: unlabelled
       ? undefined
-      : task.truthsOf(
-          chosen.map((sample) => labels[sample]),
-          { outputOf },
+      : mappings.map(({ outputOf }) =>
+          task.truthsOf(
+            chosen.map((sample) => labels[sample]),
+            { outputOf: Object.entries(outputOf) },
+          ),
         ),
-    // A light augmentation does not say how it moves a sample.
-    perturb: unlabelled && hasChoice && !task.move ? (await domain.change.augmentations(setting)).light : undefined,
+    perturb: unlabelled && hasChoice ? (await domain.change.augmentations(setting)).light : undefined,
     positions: chosen.map((sample) => positions[sample]),
   };
   const detected = await detectPreprocessing(engine, model, probe, { data, scores: models[place].scores });
   const { view, encoding, scores } = detected;
+  const mapping = mappings[detected.labelling];
   const test = view === views[0] ? first : await readTest(view, first.index);
-  const target: Target = {
+  const probed: Target = {
     ...base,
     scores,
     classNames: mapping.classNames,
-    outputOf,
+    outputOf: Object.entries(mapping.outputOf),
     ...(unlabelled && { unlabelled }),
     view,
     encoding,
     dataset: test.hash,
     outside: await readOutsideSets(engine, model, request.config, { view, mapping }),
   };
+  const fitted = task.settings?.fit?.(base.settings, { target: probed, ...detected.clean }, request.config);
+  const target = fitted ? { ...probed, settings: fitted.settings } : probed;
   if (!unlabelled) checkAccuracy({ target, ...detected.clean }, { minAccuracy: data.minAccuracy, isDraw: true });
-  task.checks?.target(facts, target, models[place]);
+  task.checks?.target?.(facts, target, models[place]);
   const guess = unlabelled ? checkGuess(model, target, detected, probe.perturb !== undefined) : null;
   const { ownLabel } = facts;
   const decider = ownLabel ? `, and "${ownLabel.output}" decides the class` : '';
@@ -145,7 +145,8 @@ async function prepareTarget(
   const notes: Note[] = [
     { level: 'info', text: `${base.name}: preprocessing, ${origin}: ${domain.preprocess.describe(view, encoding)}.` },
     { level: 'info', text: `${base.name}: ${reading}${mapping.note}` },
-    ...(guess ? [{ level: 'warning', text: guess } as const] : []),
+    ...(fitted?.notes ?? []).map((text): Note => ({ level: 'info', text: `${base.name}: ${text}` })),
+    ...[guess, !unlabelled && detected.doubt].flatMap((text): Note[] => (text ? [{ level: 'warning', text }] : [])),
   ];
   const trainSpec = { reader: domain.read, data, view, paths: data.train };
   const train = harden && place === 0 ? await read('train', view) : null;

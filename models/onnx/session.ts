@@ -6,7 +6,7 @@ import type { Row } from '../../core/samples/scores.js';
 import type { Feeds, TensorInfo } from '../../core/samples/target.js';
 import { batchOf } from '../../core/samples/tensors.js';
 import { range } from '../../core/util/arrays.js';
-import { InputRefused, messageOf, UserError } from '../../core/util/errors.js';
+import { InputRefused, messageOf, OtherTask, UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
 import { during } from '../../system/processes/progress-file.js';
 import type { LoadedModel } from '../model.js';
@@ -67,10 +67,10 @@ function rowsOf({ data, shape }: Feeds[string], samples: number, output: string,
   const width = values.length / samples;
   const isRowPerSample = samples === 1 || shape[0] === samples;
   if (!isRowPerSample || width === 0 || (width > 1 && !shape.includes(width))) {
-    throw new UserError(
-      `The output "${output}" of ${model} has the shape [${shape.join(', ')}], not one score for each class. ` +
-        'Pass a classifier, or set "output" on the model.',
-    );
+    const problem = `The output "${output}" of ${model} has the shape [${shape.join(', ')}], not one score for each class.`;
+    const fix = 'Set "output" on the model, or "task" if it is no classifier.';
+    if (shape.length < 3) throw new UserError(`${problem} ${fix}`);
+    throw new OtherTask(shape.length === 3 ? 'detection' : 'segmentation', `${problem} ${fix}`);
   }
   return range(samples).map((i) => values.subarray(i * width, (i + 1) * width));
 }

@@ -7,6 +7,7 @@ import { challengeSection, confusionSection, measureSection, syntheticSection } 
 import { fairnessSection } from './fairness.js';
 import { firstScreen } from './first-screen.js';
 import { evaluationSection, hardeningSection } from './hardening.js';
+import { metricSection } from './metrics.js';
 import { type Section, warnings } from './parts.js';
 import { perSampleSection } from './per-sample.js';
 import { costSection, repeatSection } from './provenance.js';
@@ -20,6 +21,7 @@ const SECTIONS = [
   checkSection,
   curveSection,
   sliceSection,
+  metricSection,
   fairnessSection,
   perSampleSection,
   challengeSection,

@@ -108,5 +108,6 @@ ${shownSample(clean, `Clean: ${label}`)}${shownSample(changed, `Changed, and tak
 </figure>`,
   );
   const isWritten = examples.some(({ clean }) => 'fields' in clean);
-  return html`<div class="examples${isWritten && ' written'}">${figures}</div>`;
+  const isDrawnOn = !isWritten && examples.some(({ hasParts }) => hasParts);
+  return html`<div class="examples${isWritten && ' written'}${isDrawnOn && ' drawn'}">${figures}</div>`;
 }

@@ -113,7 +113,7 @@ export function sliceSection({ result }: ReportContent): Section | null {
     id: 'slices',
     title: 'Who is hit',
     lead: `Classes and groups under the worst case, the worst first. All together stand at ${percentWithInterval(model.worstCase?.flips ?? null)}. A slice with no flip, or with under five samples, is not listed.`,
-    body: html`<div class="card">${table({ head: ['Slice', words.flipRate, 'Samples', ''], rows })}</div>`,
+    body: html`<div class="card">${table({ head: ['Slice', words.flipRate, 'Count', ''], rows })}</div>`,
   };
 }
 

@@ -74,6 +74,8 @@ footer { margin-top: 40px; }
 .example { margin: 0; display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 3px; align-content: start; font-size: 13px; line-height: 1.3; break-inside: avoid; }
 .example img { width: 100%; display: block; border-radius: 4px; }
 img.coarse, .example img.coarse { image-rendering: pixelated; }
+.examples.drawn, .worst .examples.drawn { grid-template-columns: repeat(auto-fill, minmax(min(100%, 460px), 1fr)); }
+.worst .drawn .example img { height: auto; max-height: 260px; }
 .examples.written { grid-template-columns: minmax(0, 1fr); }
 .written .example { gap: 3px 12px; }
 .fields { background: var(--page); border-radius: 4px; padding: 6px 10px; line-height: 1.45; overflow-wrap: anywhere; }

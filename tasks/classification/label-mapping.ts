@@ -1,7 +1,8 @@
-import { UserError } from '../../core/util/errors.js';
+import { OtherTask, UserError } from '../../core/util/errors.js';
 import { count } from '../../core/util/format.js';
 import { compareText } from '../../files/walk.js';
 import { quote, quoteSome } from '../../files/wording.js';
+import { finder, fold, informative, isInteger, withoutId } from '../class-names.js';
 import { type LabelInput, type LabelMapping, WITHHELD } from '../labels.js';
 
 interface Assignment {
@@ -12,56 +13,14 @@ interface Assignment {
 }
 
 const NAMES_FIX = "Set data.labels to a file or a list of the model's class names, in output order";
-const WORDNET_ID = /^(n\d{8})(?:[\s_:,-]+|$)/i;
 const NOTE_PAIRS = 12;
 /** Two lists of the same classes word a few differently, and a word may then hit another class (crane, cardigan). */
 const MIN_AGREEMENT = 0.95;
 
 const isIndex = (label: string): boolean => /^\d+$/.test(label.trim());
-const isInteger = (label: string): boolean => /^[-+]?\d+$/.test(label.trim());
-const withoutId = (name: string): string => name.trim().replace(WORDNET_ID, '') || name.trim();
-
-function fold(name: string): string {
-  const folded = name
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/[\s_]+/g, ' ')
-    .trim();
-  return isInteger(folded) ? folded.replace(/^\+?(-?)0*(?=\d)/, '$1') : folded;
-}
-
-/** The spellings of a name, from the most to the least exact. */
-function spellings(name: string): string[][] {
-  const id = WORDNET_ID.exec(name.trim())?.[1];
-  const text = withoutId(name);
-  return [[name], [fold(name)], id ? [fold(id)] : [], [fold(text)], text.split(',').map(fold).filter(Boolean)];
-}
-
-/** Looks names up in a list. Gives every position that matches at the most exact level at which any does. */
-function finder(names: readonly string[]): (name: string) => number[] {
-  const levels: Map<string, Set<number>>[] = [];
-  for (const [position, name] of names.entries()) {
-    for (const [level, keys] of spellings(name).entries()) {
-      levels[level] ??= new Map();
-      for (const key of keys) levels[level].set(key, (levels[level].get(key) ?? new Set()).add(position));
-    }
-  }
-  return (name) => {
-    for (const [level, keys] of spellings(name).entries()) {
-      const found = new Set(keys.flatMap((key) => [...(levels[level]?.get(key) ?? [])]));
-      if (found.size > 0) return [...found];
-    }
-    return [];
-  };
-}
 
 function allUnique(candidates: number[][]): boolean {
   return candidates.every((positions) => positions.length === 1);
-}
-
-/** `LABEL_0`, `LABEL_1`, ... is what Hugging Face writes when nobody named the classes. */
-function informative(names: string[] | undefined): string[] | undefined {
-  return names?.some((name) => !/^label[_ ]?\d+$/i.test(name.trim())) ? names : undefined;
 }
 
 /** Whether nothing speaks against the two lists being the same classes in the same order. */
@@ -214,9 +173,10 @@ const MANY_NUMBERS = 20;
 
 function checkNotQuantities({ labels, outputs }: LabelInput): void {
   if (outputs > 2 || labels.length <= MANY_NUMBERS || labels.some((label) => Number.isNaN(Number(label)))) return;
-  throw new UserError(
+  throw new OtherTask(
+    'regression',
     `The labels are ${count(labels.length)} different numbers (${quoteSome(labels, 3)}), as in a regression. ` +
-      'aeb tests models that choose one class for each sample. Pass a classifier and its classes, or name their column.',
+      'Set "task: regression", or name the column of the classes.',
   );
 }
 

@@ -2,34 +2,38 @@ import type { ModelConfig } from '../../core/config/schema.js';
 import type { Row } from '../../core/samples/scores.js';
 import type { Target, TensorInfo } from '../../core/samples/target.js';
 import { describeTensor, labelOutputs } from '../../core/samples/tensors.js';
-import { UserError } from '../../core/util/errors.js';
+import { OtherTask, UserError } from '../../core/util/errors.js';
 import { quote } from '../../files/wording.js';
 import { inUnitRange, sumsToOne } from '../scores.js';
 import type { ModelFacts } from '../task.js';
 
 const ONE_CLASS = 'If each sample has exactly one class and the largest score names it, set "scores" on the model';
+const AS_CLASSIFIER = 'If it is a classifier, set "output" and "scores" on the model.';
 const OTHER_TASKS = {
-  'multi-label': ['scores each class on its own (multi-label)', `${ONE_CLASS} to probabilities or logits.`],
+  'multi-label': [
+    'scores each class on its own (multi-label)',
+    `Set "task: multi-label". ${ONE_CLASS} to probabilities or logits.`,
+  ],
   regression: [
     'predicts a quantity (regression)',
-    'If its score does decide between classes, set "scores" on the model, to binary-logit or binary-probability for a single one.',
+    'Set "task: regression". If its score does decide between classes, set "scores" on the model, to binary-logit or binary-probability for a single one.',
   ],
-  detection: ['finds objects (detection)', 'Pass a classifier, or set "output" and "scores" on the model.'],
+  detection: ['finds objects (detection)', `For pictures, set "task: detection". ${AS_CLASSIFIER}`],
   segmentation: [
     'scores many places in each sample (detection, segmentation or tagging)',
-    'Pass a classifier, or set "output" and "scores" on the model.',
+    `For pictures, set "task" to detection or segmentation. ${AS_CLASSIFIER}`,
   ],
   embedding: ['gives an embedding', 'Export it with its classification head.'],
 };
-type OtherTask = keyof typeof OTHER_TASKS;
+type Other = keyof typeof OTHER_TASKS;
 
-function notAClassifier(model: string, task: OtherTask, evidence: string): UserError {
+function notAClassifier(model: string, task: Other, evidence: string): UserError {
   const [does, fix] = OTHER_TASKS[task];
-  return new UserError(`${model} ${does}: ${evidence}. aeb tests models that choose one class for each sample. ${fix}`);
+  return new OtherTask(task, `${model} ${does}: ${evidence}. ${fix}`);
 }
 
 const TASK_KEYS = ['problem_type', 'task', 'architectures'];
-const STATED_TASKS: [RegExp, OtherTask][] = [
+const STATED_TASKS: [RegExp, Other][] = [
   [/multi.?label/i, 'multi-label'],
   [/^regress(ion)?$|ForDepthEstimation$/i, 'regression'],
   [/^(detect|obb|pose|object.?detection)$|ForObjectDetection$/i, 'detection'],
@@ -74,7 +78,13 @@ export function checkGraph(model: ModelFacts, output: string, given: ModelConfig
   if (several && sidesOf(scores).length < 2) {
     throw notAClassifier(name, 'multi-label', `its output ${describeTensor(several)} has several labels a sample`);
   }
-  if (sidesOf(scores).length > 1) throw notAClassifier(name, 'segmentation', `${its} is not one score for each class`);
+  // A detector gives a row for each box, and a segmenter a plane for each class.
+  if (sidesOf(scores).length > 1)
+    throw notAClassifier(
+      name,
+      scores.shape.length === 3 ? 'detection' : 'segmentation',
+      `${its} is not one score for each class`,
+    );
   if (model.ownLabel) return;
   // skl2onnx gives this name to the output of every regressor.
   if (last.endsWith('Regressor') || output === 'variable') {
@@ -120,6 +130,6 @@ export function checkSingleScore({ ownLabel }: ModelFacts, target: Target, given
   if (scores !== 'binary-logit' || ownLabel || /logit/i.test(output) || String(classNames) !== '0,1') return;
   throw new UserError(
     `${name} gives one unbounded number for each sample, and without labels that may be a quantity (regression), ` +
-      'which aeb does not test. If its sign decides between two classes, set "scores" on the model to binary-logit.',
+      'for which you set "task: regression". If its sign decides between two classes, set "scores" on the model to binary-logit.',
   );
 }

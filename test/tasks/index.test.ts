@@ -30,7 +30,7 @@ const locating = {
   truthsOf: (labels) => labels.map((label) => label.split('x').map((pixel) => centreOf(Number(pixel)))),
   asTruth: (point) => point,
   move: (point, geometry) => geometry.forward(point),
-  decode: ({ columns, rows }) => [columns, rows].map(({ data }) => centreOf(argmax(data))),
+  decode: ({ tensors: { columns, rows } }) => [columns, rows].map(({ data }) => centreOf(argmax(data))),
   predict: (point) => point,
   confidence: () => 1,
   judge(answer, truth) {

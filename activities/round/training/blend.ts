@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { leastAnchor } from '../../../core/hardening/rounds.js';
-import { type Hash, passesClean, type StoredModel, type Target } from '../../../core/samples/target.js';
+import { cleanPasses, type Hash, type StoredModel, type Target } from '../../../core/samples/target.js';
+import { range, sum } from '../../../core/util/arrays.js';
 import { storeModel, withCompanionsOf } from '../../../engine/model-files.js';
 import { findModel } from '../../../models/index.js';
+import { joinJudged } from '../../../tasks/judge.js';
 import type { RunContext } from '../../context.js';
 import { inParts } from '../../measure/clean-pass.js';
 import { confirmationSamples } from '../../measure/recipes.js';
@@ -31,8 +33,14 @@ export async function chooseBlend(
     const target = { ...original, draft: written[each].output };
     const parts = await inParts(target, samples, (part) => context.job('cleanPass', { target, samples: part }));
     queries += samples.length;
-    const passed = parts.flatMap((part) => part.passed);
-    return samples.map((sample, i) => Number(passesClean(baseline, sample)) - Number(passed[i]));
+    const [before, after] = [
+      cleanPasses(baseline, samples),
+      cleanPasses({ labels: [], ...joinJudged(parts) }, range(samples.length)),
+    ].map(({ hits, eligible }) => {
+      const weight = samples.length / sum(eligible);
+      return hits.map((passed) => passed * weight);
+    });
+    return before.map((share, i) => share - after[i]);
   });
   const { anchor, output } = written[place];
   const model = withCompanionsOf(original, await storeModel(context.store, await findModel(output)));

@@ -1,5 +1,6 @@
 import { LEAST_FIDELITY } from '../../../core/recipes/gate.js';
-import { limitsOf, type ParameterValues, type Step } from '../../../core/recipes/operator.js';
+import { limitsOf, type OperatorSpec, type ParameterValues, type Step } from '../../../core/recipes/operator.js';
+import type { Geometry } from '../../../core/samples/geometry.js';
 import { clamp, groupBy } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
 import { asSentence } from '../../../core/util/format.js';
@@ -20,7 +21,7 @@ export type ImageInput = Pick<ChangeInput<Image>, 'sample' | 'seed' | 'donor'>;
 /** Steps in the order in which they are applied. */
 interface Plan {
   moves: { operator: GeometryDefinition; parameters: ParameterValues }[];
-  changes: { operator: PixelDefinition; parameters: ParameterValues }[];
+  changes: { operator: PixelDefinition & OperatorSpec; parameters: ParameterValues }[];
 }
 
 /** The share of a range by which arithmetic on a value may overshoot an end. */
@@ -91,11 +92,34 @@ function prepareChanges({ changes }: Plan, shape: ImageShape): (pixels: Address,
   };
 }
 
+/** Where the occluding steps let less than half of a picture through, which shows on a black and a white one. */
+function withCover(geometry: Geometry | undefined, input: ImageInput, occlusions: Plan['changes']): Geometry {
+  const { width, height, channels } = input.sample;
+  const blank = (level: number): ImageInput => ({
+    ...input,
+    sample: { width, height, channels, data: new Uint8Array(width * height * channels).fill(level) },
+  });
+  let painted: Uint8Array[] | undefined;
+  return {
+    forward: (point) => geometry?.forward(point) ?? point,
+    backward: (point) => geometry?.backward(point) ?? point,
+    covers([x, y]) {
+      painted ??= applyPlan([blank(0), blank(255)], { moves: [], changes: occlusions }, 'black', false).map(
+        ({ sample }) => sample.data,
+      );
+      const at =
+        (clamp(Math.floor(y * height), 0, height - 1) * width + clamp(Math.floor(x * width), 0, width - 1)) * channels;
+      return painted[1][at] - painted[0][at] < 128;
+    },
+  };
+}
+
 /** Prepares once for each shape in the batch, and keeps the images' order. Unless `measures`, each fidelity is 1. */
 function applyPlan(inputs: ImageInput[], plan: Plan, border: Border, measures: boolean): Changed<Image>[] {
   const results = new Array<Changed<Image>>(inputs.length);
   const shapes = groupBy(inputs.entries(), ([, { sample }]) => `${sample.width} ${sample.height} ${sample.channels}`);
   const motion = motionOf(plan);
+  const occlusions = plan.changes.filter(({ operator }) => operator.family === 'occlusion');
   for (const group of shapes.values()) {
     const { width, height, channels } = group[0][1].sample;
     const shape = { width, height, channels };
@@ -111,7 +135,11 @@ function applyPlan(inputs: ImageInput[], plan: Plan, border: Border, measures: b
         change(pixels, input);
         // Never 0, which would mean a broken hard rule.
         const fidelity = reference ? clamp(ssimAt(reference, pixels, shape), LEAST_FIDELITY, 1) : 1;
-        results[index] = { sample: { width, height, channels, data: read(pixels, length) }, fidelity, geometry };
+        results[index] = {
+          sample: { width, height, channels, data: read(pixels, length) },
+          fidelity,
+          geometry: occlusions.length > 0 ? withCover(geometry, input, occlusions) : geometry,
+        };
       }
     });
   }

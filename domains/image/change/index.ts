@@ -6,9 +6,15 @@ import { BUILT_IN, loadImageOperators } from './operators/index.js';
 import { imagePresets } from './operators/presets.js';
 
 /** The built-in operators and the user's own, as far as they apply to the view. */
-export async function pixelOperators({ channels, border }: ImageView, modulePath?: string): Promise<Operators<Image>> {
+export async function pixelOperators(
+  { channels, border, located }: ImageView,
+  modulePath?: string,
+): Promise<Operators<Image>> {
   const operators = await loadImageOperators(modulePath);
-  const unusable = operators.filter(({ needsColour }) => needsColour && channels === 1);
+  // A patch of another picture would bring objects that the truth does not have.
+  const unusable = operators.filter(
+    ({ name, needsColour }) => (needsColour && channels === 1) || (located && name === 'sample_patch'),
+  );
   return {
     unusable: unusable.flatMap(({ name, family }) => [name, family]),
     specs: operators.filter((operator) => !unusable.includes(operator)).map(plainSpec),

@@ -24,6 +24,15 @@ export function cropAndFlip(image: Image, seed: number, flip: boolean, paddingSh
   return { width, height, channels, data };
 }
 
+const DIMMING = 0.85;
+const NOISE_LEVELS = 10;
+
+/** A small change that leaves everything in its place. */
+export function dimWithNoise(image: Image, seed: number): Image {
+  const random = new Random(seed, 'dim');
+  return { ...image, data: image.data.map((level) => DIMMING * level + 2 * NOISE_LEVELS * random.next()) };
+}
+
 /** `strength` runs from -1 to 1. An operation without a direction takes its size. */
 type Operation = (picture: Raster, strength: number) => Raster;
 

@@ -71,9 +71,50 @@ function normalisationsOf(options: Settings, shape: InputShape, model: string): 
 const sidesOf = (size: number | Sides): Sides => (typeof size === 'number' ? [size, size] : size);
 const holds = (resize: number | Sides, crop: Sides): boolean => sidesOf(resize).every((side, i) => side >= crop[i]);
 
-function viewsOf(options: Settings, channels: 1 | 3, [height, width]: Sides, model: string): ImageView[] {
+type Letterbox = ImageView['letterbox'];
+
+/** YOLO's grey. */
+const USUAL_PADDING = 114;
+const TOP_LEFT = { place: 'top-left', fill: USUAL_PADDING } as const;
+const CENTRE = { place: 'centre', fill: USUAL_PADDING } as const;
+
+/** What is usual in a task whose truth has places, which no model of it crops. No letterbox is a stretch. */
+const LOCATED_TASKS = new Map<string | undefined, { side: number; letterboxes: Letterbox[] }>([
+  ['detection', { side: 640, letterboxes: [TOP_LEFT, CENTRE, undefined, { ...CENTRE, fill: 0 }] }],
+  ['segmentation', { side: 512, letterboxes: [undefined, { ...TOP_LEFT, fill: 128 }] }],
+]);
+
+/** Undefined where the picture is resized and cropped. */
+function letterboxesOf({ letterbox, padding, resize }: Settings, task?: string): Letterbox[] | undefined {
+  if (letterbox === false) return resize ? undefined : [undefined];
+  if (letterbox) return [{ place: letterbox === 'top-left' ? letterbox : 'centre', fill: padding ?? USUAL_PADDING }];
+  if (padding !== undefined) return [TOP_LEFT, CENTRE].map(({ place }) => ({ place, fill: padding }));
+  return resize ? undefined : LOCATED_TASKS.get(task)?.letterboxes;
+}
+
+function viewsOf(
+  options: Settings,
+  channels: 1 | 3,
+  [height, width]: Sides,
+  model: string,
+  task?: string,
+): ImageView[] {
   if (Math.min(height, width) < SIDE.min || Math.max(height, width) > SIDE.max) {
     throw new UserError(`${model} takes ${width}x${height} images; each side must be from ${SIDE.min} to ${SIDE.max}.`);
+  }
+  const letterboxes = letterboxesOf(options, task);
+  if (letterboxes) {
+    const interpolation = options.interpolation ?? (LOCATED_TASKS.has(task) ? 'opencv' : 'bilinear');
+    const resize: Sides = [height, width];
+    return letterboxes.map((letterbox) => ({
+      width,
+      height,
+      channels,
+      resize,
+      resizeAll: true,
+      letterbox,
+      interpolation,
+    }));
   }
   const longer = Math.max(height, width);
   const resizes: ImageView['resize'][] = options.resize
@@ -92,14 +133,20 @@ function viewsOf(options: Settings, channels: 1 | 3, [height, width]: Sides, mod
 
 /** Those of a model's own settings that suit its input and that the user's leave open. */
 export function suitableSettings(given: ModelOptions, beside: Settings, shape: InputShape): Settings {
-  const { size, resize, scale, mean, std, ...rest } = beside;
+  const { size, resize, letterbox, padding, scale, mean, std, ...rest } = beside;
   // Sizes go together, as do scale, mean and std: half of a set from each place would fit neither.
   const [height, width] = sidesOf(size ?? 0);
   const wanted = given.size === undefined ? [shape.height ?? height, shape.width ?? width] : sidesOf(given.size);
   const sizesSuit = size !== undefined && String(wanted) === String([height, width]);
   // An integer input takes raw levels, whatever the float model that it was made from took.
   const levelsSuit = (given.mean ?? given.std) === undefined && shape.type.startsWith('float');
-  return { ...rest, ...(sizesSuit && { size, resize }), ...(levelsSuit && { scale, mean, std }) };
+  const isFitStated = (given.resize ?? given.letterbox) !== undefined;
+  return {
+    ...rest,
+    ...(!isFitStated && letterbox !== undefined && { letterbox, padding }),
+    ...(sizesSuit && { size, ...(given.letterbox === undefined && { resize }) }),
+    ...(levelsSuit && { scale, mean, std }),
+  };
 }
 
 function originOf(candidates: number, given: ModelOptions, options: Settings, source?: string): string {
@@ -114,6 +161,7 @@ export async function imageConventions(
   model: DescribedModel,
   given: ModelOptions,
   dataSides: () => Promise<Sides | null>,
+  task?: string,
 ): Promise<Conventions<ImageView, ImageEncoding>> {
   const shape = inputShapeOf(model.signature, model.name, given.layout);
   const { input, type, layout, height, width } = shape;
@@ -126,8 +174,9 @@ export async function imageConventions(
       `"size" differs from the ${width ?? '?'}x${height ?? '?'} that ${model.name} is fixed to. Leave it out.`,
     );
   }
-  const usual: Sides = [USUAL_SIDE, USUAL_SIDE];
-  const wanted = stated ? [stated] : height && width ? [usual] : [(await dataSides()) ?? usual, usual];
+  const located = LOCATED_TASKS.get(task);
+  const usual = sidesOf(located?.side ?? USUAL_SIDE);
+  const wanted = stated ? [stated] : (height && width) || located ? [usual] : [(await dataSides()) ?? usual, usual];
   const sizes = uniqueBy(wanted.map(fitted), String);
   // Of two guesses at the size, one that "resize" is too small for is dropped.
   const possible = sizes.filter((sides) => holds(given.resize ?? sides, sides));
@@ -138,11 +187,21 @@ export async function imageConventions(
   }
 
   const normalisations = uniqueBy(normalisationsOf(options, shape, model.name), (each) => JSON.stringify(each));
+  const encodings = normalisations.map((normalisation): ImageEncoding => ({ input, type, layout, ...normalisation }));
+  const [first] = encodings;
+  const otherOrder = first.channelOrder === 'rgb' ? 'bgr' : 'rgb';
+  const isOrderStated =
+    shape.channels === 3 && encodings.every(({ channelOrder }) => channelOrder === first.channelOrder);
   return {
     views: possible
-      .flatMap((sides) => viewsOf(options, shape.channels, sides, model.name))
-      .map((view) => ({ ...view, ...(own && { ownSettings: hashOf(own.settings) }) })),
-    encodings: normalisations.map((normalisation) => ({ input, type, layout, ...normalisation })),
+      .flatMap((sides) => viewsOf(options, shape.channels, sides, model.name, task))
+      .map((view) => ({
+        ...view,
+        ...(located && { located: true as const }),
+        ...(own && { ownSettings: hashOf(own.settings) }),
+      })),
+    encodings,
+    rivals: isOrderStated ? encodings.map((each) => ({ ...each, channelOrder: otherOrder })) : [],
     origin: originOf(normalisations.length, given, options, own?.source),
   };
 }

@@ -73,7 +73,8 @@ export function encodeImages(images: Image[], encoding: ImageEncoding): Feeds {
   return { [encoding.input]: { data, shape: [images.length, ...shape] } };
 }
 
-function describeResizing({ width, height, resize, interpolation }: ImageView): string {
+function describeResizing({ width, height, resize, letterbox, interpolation }: ImageView): string {
+  if (letterbox) return `letterboxed at the ${letterbox.place} on level ${letterbox.fill}, ${interpolation}`;
   if (resize === 'none') return 'centre crop';
   if (typeof resize === 'number') return `shorter side to ${resize}, centre crop, ${interpolation}`;
   const crop = resize[0] > height || resize[1] > width ? ', centre crop' : '';

@@ -1,5 +1,6 @@
-import type { Image, ImageView } from '../image.js';
-import { resample, type Span } from './resize.js';
+import type { Placement } from '../../../core/samples/geometry.js';
+import type { Image, ImageShape, ImageView } from '../image.js';
+import { resample, resized, type Span } from './resize.js';
 
 /** Python's `round`, which places torchvision's centre crop. */
 export function roundHalfToEven(value: number): number {
@@ -11,20 +12,54 @@ function centred(resized: number, kept: number, { cropRounding }: ImageView): Sp
   return { resized, kept, offset: spare < 0 || cropRounding ? Math.trunc(spare) : roundHalfToEven(spare) };
 }
 
-function resizedSize({ width, height }: Image, { resize }: ImageView): [height: number, width: number] {
-  if (resize === 'none') return [height, width];
+function resizedSize({ width, height }: ImageShape, view: ImageView): [height: number, width: number] {
+  const { resize } = view;
+  if (resize === 'none' || (width === view.width && height === view.height && !view.resizeAll)) return [height, width];
   if (typeof resize !== 'number') return resize;
   const longer = Math.floor((resize * Math.max(width, height)) / Math.min(width, height));
   return width <= height ? [longer, resize] : [resize, longer];
 }
 
-function resizeAndCrop(image: Image, view: ImageView): Image {
-  if (image.width === view.width && image.height === view.height && !view.resizeAll) return image;
-  const [height, width] = resizedSize(image, view);
-  return resample(image, centred(width, view.width, view), centred(height, view.height, view), view.interpolation);
+function spansOf(image: ImageShape, view: ImageView): [across: Span, down: Span] {
+  if (!view.letterbox) {
+    const [height, width] = resizedSize(image, view);
+    return [centred(width, view.width, view), centred(height, view.height, view)];
+  }
+  const scale = Math.min(view.width / image.width, view.height / image.height);
+  const isCentred = view.letterbox.place === 'centre';
+  const span = (side: number, kept: number): Span => {
+    // YOLOX truncates, and Ultralytics rounds.
+    const resized = Math.max(1, Math.floor(side * scale + (isCentred ? 0.5 : 1e-9)));
+    return { resized, kept, offset: isCentred ? 0 - ((kept - resized) >> 1) : 0 };
+  };
+  return [span(image.width, view.width), span(image.height, view.height)];
 }
 
-/** Resizes, crops and converts the channels. An image that needs none of these is returned as it is. */
+export function placementOf(image: Image, view: ImageView): Placement {
+  const [across, down] = spansOf(image, view);
+  return {
+    sample: [image.width, image.height],
+    input: [view.width, view.height],
+    frame: [0 - across.offset, 0 - down.offset, across.resized, down.resized],
+  };
+}
+
+function resizeAndCrop(image: Image, view: ImageView): Image {
+  const [across, down] = spansOf(image, view);
+  if (!view.letterbox) return resample(image, across, down, view.interpolation);
+  const { width, height } = view;
+  const { channels } = image;
+  const inner = resized(image, across.resized, down.resized, view.interpolation).data;
+  const data = new Uint8Array(width * height * channels).fill(view.letterbox.fill);
+  const rowLength = across.resized * channels;
+  for (let row = 0; row < down.resized; row++) {
+    const to = ((row - down.offset) * width - across.offset) * channels;
+    data.set(inner.subarray(row * rowLength, (row + 1) * rowLength), to);
+  }
+  return { width, height, channels, data };
+}
+
+/** Resizes, crops or pads, and converts the channels. An image that needs none of these is returned as it is. */
 export function fitToView(image: Image, view: ImageView): Image {
   const fewestChannels = view.channels === 1 ? withChannels(image, 1) : image;
   return withChannels(resizeAndCrop(fewestChannels, view), view.channels);

@@ -58,15 +58,16 @@ export async function inheritedConventions(
   }
   const { views, encodings, origin } = await imageConventions(model, { ...inherited, ...given }, async () => sides);
   const [first] = views;
-  const { working, border } = view;
+  const { working, border, located } = view;
+  const isRefitted = (given.resize ?? given.letterbox ?? own.resize ?? own.letterbox) !== undefined;
   const resizing: Partial<ImageView> =
     working === undefined
       ? // These pictures are cropped already, and a second crop would cut into what was judged.
         { resize: given.resize ?? [first.height, first.width], resizeAll: undefined }
-      : { working, ...((given.resize ?? own.resize) === undefined && resizingFor(first, view)) };
+      : { working, ...(!isRefitted && { ...resizingFor(first, view), letterbox: view.letterbox }) };
   const isChanged = (given.mean ?? given.std ?? given.scale ?? given.channelOrder) !== undefined;
   return {
-    views: [{ ...first, ...resizing, border }],
+    views: [{ ...first, ...resizing, border, located }],
     encodings,
     origin: inheritsLevels ? `the collection's${isChanged ? ', with the given changes' : ''}` : origin,
   };

@@ -10,6 +10,7 @@ const sinc = (x: number): number => (x === 0 ? 1 : Math.sin(Math.PI * x) / (Math
 /** Weights at a distance `x`, from 0 up to the radius, in pixels of the smaller image. */
 const KERNELS = {
   bilinear: { radius: 1, at: (x: number) => 1 - x },
+  opencv: { radius: 1, at: (x: number) => 1 - x },
   // Keys' cubic with a = -0.5.
   bicubic: { radius: 2, at: (x: number) => (x < 1 ? (1.5 * x - 2.5) * x * x + 1 : -0.5 * (x - 1) * (x - 2) * (x - 2)) },
   lanczos: { radius: 3, at: (x: number) => sinc(x) * sinc(x / 3) },
@@ -38,7 +39,7 @@ function axisTaps(source: number, { resized, offset, kept }: Span, interpolation
   const scale = source / resized;
   const kernel = interpolation === 'nearest' || scale === 1 ? null : KERNELS[interpolation];
   // Widening the kernel by the scale is what antialiases a reduction.
-  const stretch = Math.max(scale, 1);
+  const stretch = interpolation === 'opencv' ? 1 : Math.max(scale, 1);
   const reach = (kernel?.radius ?? 0) * stretch;
   const weights = new Float64Array(2 * Math.ceil(reach) + 1);
   const table = new Int32Array(kept * (2 + weights.length));

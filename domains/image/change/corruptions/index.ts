@@ -3,6 +3,7 @@ import { Random } from '../../../../core/util/random.js';
 import { statPath } from '../../../../files/bytes.js';
 import type { OutsideSuite } from '../../../domain.js';
 import type { Image, ImageView } from '../../image.js';
+import { placementOf } from '../../preprocess/fit.js';
 import { asInput, inputOf } from '../../preprocess/working.js';
 import { openCifarC } from './cifar-c.js';
 import { openImageNetC } from './imagenet-c.js';
@@ -36,7 +37,7 @@ export async function corruptionSuite(view: ImageView, folder: string | undefine
   const cases = CORRUPTIONS.filter(({ name }) => !published || published.names.includes(name));
   const hasAllMain = CORRUPTIONS.every((corruption) => !corruption.main || cases.includes(corruption));
   const generated = isStandardSize(view) ? 'generated' : 'generated, with lengths scaled to this image size';
-  return {
+  const suite: OutsideSuite<Image> = {
     cases: [
       ...cases.map(({ name, main }) => ({ name, main, severities: SEVERITIES.length })),
       ...UNSEEN.map(({ name, resembledBy }) => ({ name, main: false, severities: UNSEEN_SEVERITIES, resembledBy })),
@@ -68,4 +69,11 @@ export async function corruptionSuite(view: ImageView, folder: string | undefine
         ? corruptionErrors(errors, cleanError)
         : null,
   };
+  if (!view.located) return suite;
+  const apply: typeof suite.apply = async (samples, ...how) =>
+    (await suite.apply(samples, ...how)).map((image, i) => ({
+      ...image,
+      placement: placementOf(samples[i].sample, view),
+    }));
+  return { ...suite, apply };
 }

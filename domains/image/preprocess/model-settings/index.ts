@@ -11,14 +11,17 @@ export type DescribedModel = Omit<ModelToFeed, 'config'>;
 
 export const SETTINGS_FILES = [PREPROCESSOR_CONFIG, MODEL_CONFIG];
 
-/** What an ONNX file's metadata says. Ultralytics writes `imgsz` as `[224, 224]`, and feeds all its classifiers alike. */
+/** What an ONNX file's metadata says. Ultralytics writes `imgsz` as `[224, 224]`, and feeds all its models of a task alike. */
 function metadataSettings({ imgsz = '', author, task }: Record<string, string> = {}): Settings | null {
   const sides = imgsz.match(/\d+/g)?.map(Number) ?? [];
   const { data: size } = modelOptions.shape.size.safeParse(sides.length === 1 ? sides[0] : sides);
   if (!size) return null;
-  if (author !== 'Ultralytics' || task !== 'classify') return { size };
+  if (author !== 'Ultralytics') return { size };
+  const levels = { scale: 1 / 255, mean: 0, std: 1, channelOrder: 'rgb' } as const;
+  if (task === 'detect') return { size, letterbox: 'centre', ...levels };
+  if (task !== 'classify') return { size };
   const resize = new Set(sides).size === 1 ? sides[0] : size;
-  return { size, resize, interpolation: 'bilinear', scale: 1 / 255, mean: 0, std: 1, channelOrder: 'rgb' };
+  return { size, resize, interpolation: 'bilinear', ...levels };
 }
 
 /** What a model's own files say about its input, and which of them does. */

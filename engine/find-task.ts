@@ -1,0 +1,23 @@
+import type { RunConfig } from '../core/config/schema.js';
+import { OtherTask } from '../core/util/errors.js';
+import { tasksFor } from '../tasks/index.js';
+import { type GivenConfig, modelConfigOf } from './config-file.js';
+
+/**
+ * Gives `attempt` the config. Where that names no task and the model or the data turn out to be made for another than
+ * the domain's usual one, it is given the config of that task. It has to be safe to run twice.
+ */
+export async function withTaskFound<T>(
+  given: GivenConfig,
+  attempt: (config: RunConfig) => Promise<T>,
+  absentModel?: string,
+): Promise<T> {
+  const config = modelConfigOf(given, absentModel);
+  try {
+    return await attempt(config);
+  } catch (error) {
+    if (!(error instanceof OtherTask) || config.task !== undefined) throw error;
+    if (!tasksFor(config.domain).some(({ name }) => name === error.task)) throw error;
+    return attempt(modelConfigOf({ ...given, task: error.task }, absentModel));
+  }
+}
