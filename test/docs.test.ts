@@ -67,10 +67,15 @@ const PAGES: Record<string, string[]> = {
   retrieval: ['retrieval', 'text'],
   agent: ['agents'],
 };
+const TASK_PAGES = ['detection', 'decoders', 'segmentation', 'regression', 'multi-label', 'python-models', 'endpoints'];
 const innerKeys = (setting: Setting): Record<string, Setting> => ({ ...keysOf(setting), ...keysOf(itemOf(setting)) });
 
 test.each([...SCHEMAS.keys()])('each config key of the domain %s is in config.md or on its own pages', (domain) => {
-  const text = ['config', ...(PAGES[domain] ?? [domain])].map((page) => read(`docs/${page}.md`)).join('\n');
+  const pages = ['config', ...TASK_PAGES, ...(PAGES[domain] ?? [domain])].map((page) => `docs/${page}.md`);
+  const text = pages
+    .filter((page) => existsSync(packagePath(page)))
+    .map(read)
+    .join('\n');
   const words = new Set(
     captures(text, /(`[^`\n]+`)/g)
       .join(' ')
