@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { AGENT_DOMAIN, agentConfigSchema } from '../agents/config.js';
 import { agentResultSchema } from '../agents/result.js';
-import { configSchema, DEFAULT_DOMAIN } from '../core/config/schema.js';
+import { type ConfigOptions, configSchema, DEFAULT_DOMAIN, mergeOptions } from '../core/config/schema.js';
 import { resultSchema } from '../core/result/schema.js';
 import { domainNames, optionsOf } from '../domains/index.js';
+import { tasksFor } from '../tasks/index.js';
 
 type Node = z.core.JSONSchema.JSONSchema;
 
@@ -20,8 +21,16 @@ function withShortForms(schema: z.ZodPipe, node: Node): void {
   node.anyOf = [long, short];
 }
 
+/** The task may be left to be found, so an editor has to know the keys of all. The defaults are the usual task's. */
+function withEveryTask(domain: string): ConfigOptions {
+  return tasksFor(domain).reduce(
+    (all, { options }) => mergeOptions({ ...options, defaults: {} }, all),
+    optionsOf(domain),
+  );
+}
+
 function schemaFor(domain: string): Node {
-  const schema = z.toJSONSchema(domain === AGENT_DOMAIN ? agentConfigSchema : configSchema(optionsOf(domain)), {
+  const schema = z.toJSONSchema(domain === AGENT_DOMAIN ? agentConfigSchema : configSchema(withEveryTask(domain)), {
     io: 'input',
     target: 'draft-7',
     override({ zodSchema, jsonSchema }) {
