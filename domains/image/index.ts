@@ -20,10 +20,10 @@ import { describeImageInput, encodeImages, type ImageEncoding, preprocessingSche
 import { placementOf } from './preprocess/fit.js';
 import { inheritedConventions } from './preprocess/inherit.js';
 import { SETTINGS_FILES } from './preprocess/model-settings/index.js';
-import { asInput, ingestKey, inputOf, refit, storedSample, workingSide } from './preprocess/working.js';
+import { asInput, inputOf, refit, workingSide } from './preprocess/working.js';
 import { decodeImage, encodePng } from './read/codec.js';
 import { openImages, sharedSides, sourceFingerprint, sourceOptions } from './read/index.js';
-import { imageSignature } from './read/near-copies.js';
+import { storedPictures } from './read/pictures.js';
 import { whyUnreadable } from './read/unreadable.js';
 import { showPictures } from './show.js';
 
@@ -70,9 +70,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
   read: {
     open: openImages,
     fingerprint: (path, data, role) => sourceFingerprint(path, sourceOptions(data, role)),
-    ingestKey,
-    decode: storedSample,
-    signature: imageSignature,
+    ...storedPictures,
   },
   preprocess: {
     companionFiles: SETTINGS_FILES,

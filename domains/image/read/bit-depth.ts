@@ -1,16 +1,20 @@
 import { UserError } from '../../../core/util/errors.js';
 import { count } from '../../../core/util/format.js';
 import type { Image } from '../image.js';
-import type { StoredSource } from './source.js';
+import type { StoredRecord } from './source.js';
 import { type Decoded, peakOf, withEightBits } from './stored-pixels.js';
 import { UnreadableSample } from './unreadable.js';
+
+interface Pictures {
+  records(): AsyncIterable<Pick<StoredRecord, 'position' | 'decode'>>;
+}
 
 /** What cameras and scanners put into 16-bit files. */
 const SHALLOW_DEPTHS = [8, 10, 12, 14];
 const FULL_DEPTH_FROM = 2 ** 14;
 const PICTURES_LOOKED_AT = 64;
 
-async function firstPeak(source: StoredSource): Promise<number> {
+async function firstPeak(source: Pictures): Promise<number> {
   let peak = 0;
   for await (const { position, decode } of source.records()) {
     if (position === PICTURES_LOOKED_AT || peak >= FULL_DEPTH_FROM) break;
@@ -30,7 +34,7 @@ async function firstPeak(source: StoredSource): Promise<number> {
  */
 export function eightBitReader(
   path: string,
-  source: StoredSource,
+  source: Pictures,
   bitDepth: number | undefined,
 ): (image: Decoded) => Promise<Image> {
   let first: Promise<number> | undefined;

@@ -1,5 +1,3 @@
-import { createHash } from 'node:crypto';
-import { stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import type { DataConfig } from '../../../core/config/schema.js';
 import { UserError } from '../../../core/util/errors.js';
@@ -10,11 +8,10 @@ import { findFile } from '../../../files/walk.js';
 import type { Role, Source } from '../../domain.js';
 import { type ImageView, SIDE } from '../image.js';
 import { dataOptions } from '../options.js';
-import { sampleOf, storedBytes } from '../preprocess/working.js';
 import { eightBitReader } from './bit-depth.js';
 import { cifarNameFiles } from './cifar.js';
-import { hashPixels } from './codec.js';
 import { detectFile, detectFolder } from './detect.js';
+import { asStored, hashFiles, loadedImage } from './pictures.js';
 import type { ImageSource, SourceOptions, SourceReader, SourceRecord, StoredSource } from './source.js';
 import { UnreadableSample, whyUnreadable } from './unreadable.js';
 
@@ -54,8 +51,7 @@ function loadable(path: string, stored: StoredSource, options: SourceOptions): I
       const load: SourceRecord['load'] = async (view) => {
         const full = await withEightBits(await decode());
         if (isLabelled && !label) throw new UnreadableSample('it has no label');
-        const original = { width: full.width, height: full.height };
-        return { image: sampleOf(full, view), contentHash: hashPixels(full), original };
+        return loadedImage(full, view);
       };
       yield { position, name, label: isLabelled ? label : '', groups, load };
     }
@@ -76,17 +72,9 @@ export async function openImageSource(path: string, options: SourceOptions = {})
 /** A hash of the options and of the path, size and time of every file read. It changes when the data does. */
 export async function sourceFingerprint(path: string, options: SourceOptions = {}): Promise<string> {
   const { reader, nearby } = await locate(path, options);
-  const hash = createHash('sha256');
   const { imageColumn, labelColumn, cifarLabels = 'fine', role = 'test', labelled, bitDepth, charset } = options;
-  hash.update(JSON.stringify([imageColumn, labelColumn, cifarLabels, role, labelled, bitDepth, charset?.name]));
-  const nameFiles = await findNameFiles(nearby, [...cifarNameFiles(options), ...NAME_FILES]);
-  for (const files of [reader.files(), nameFiles]) {
-    for await (const file of files) {
-      const stats = await stat(file).catch(() => undefined);
-      hash.update(JSON.stringify([resolve(file), stats?.size, stats?.mtimeMs]));
-    }
-  }
-  return hash.digest('hex');
+  const settings = [imageColumn, labelColumn, cifarLabels, role, labelled, bitDepth, charset?.name];
+  return hashFiles(settings, reader.files(), await findNameFiles(nearby, [...cifarNameFiles(options), ...NAME_FILES]));
 }
 
 export function sourceOptions(data: DataConfig, role?: Role): SourceOptions {
@@ -102,11 +90,7 @@ export async function openImages(path: string, data: DataConfig, role?: Role): P
       for await (const { load, ...record } of records()) {
         yield {
           ...record,
-          load: (view) =>
-            load(view).then(
-              ({ image, contentHash }) => ({ bytes: storedBytes(image, view), contentHash }),
-              whyUnreadable,
-            ),
+          load: (view) => load(view).then((loaded) => asStored(loaded, view), whyUnreadable),
         };
       }
     },

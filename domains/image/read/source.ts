@@ -15,7 +15,7 @@ export interface SourceOptions extends z.output<typeof dataOptions> {
   role?: 'test' | 'train';
 }
 
-interface LoadedImage {
+export interface LoadedImage {
   image: Image;
   /** Hex SHA-256 of the upright, full-size pixels: the same for any view and any container. */
   contentHash: string;
