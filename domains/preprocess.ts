@@ -4,7 +4,8 @@ import type { MeasureValues } from '../core/result/measures.js';
 import type { Placement } from '../core/samples/geometry.js';
 import type { Row } from '../core/samples/scores.js';
 import type { Feeds } from '../core/samples/target.js';
-import type { Model } from '../models/model.js';
+import { rowIn } from '../models/decoded.js';
+import type { DecodedBatch, Model } from '../models/model.js';
 import type { Resources } from './resources.js';
 
 /** The ways in which a model may expect its input. With more than one, clean accuracy decides; ties go to the first. */
@@ -23,7 +24,7 @@ export interface Preprocessing<View = unknown, Encoding = unknown> {
   encoding: Encoding;
 }
 
-export interface ModelToFeed extends Pick<Model, 'name' | 'folder' | 'signature' | 'knownTexts'> {
+export interface ModelToFeed extends Pick<Model, 'name' | 'folder' | 'signature' | 'knownTexts' | 'answer'> {
   config: ModelConfig;
 }
 
@@ -59,6 +60,8 @@ export interface Predictor<Sample> {
   rows(samples: Sample[]): Promise<Row[]>;
   /** The model's inputs, from which training frames are made. */
   encode(samples: Sample[]): Feeds;
+  /** Only for a model that takes decoded samples: all its outputs for each sample. */
+  tensors?(samples: Sample[]): Promise<Feeds[]>;
   /** Where the sample lies in those inputs, in a domain whose samples have places. */
   place?(sample: Sample): Placement;
   /** The inputs' arrays of a training frame, where `clean/INPUT` and `changed/INPUT` do not serve. */
@@ -72,6 +75,21 @@ export interface Predictor<Sample> {
   ): Promise<MeasureValues[]>;
 }
 
+/** The predictor of a model that takes decoded samples; undefined for any other. Such a model is never trained. */
+export function decodedPredictor<Sample>(
+  { name, answer }: Model,
+  output: string,
+  batchOf: (samples: Sample[]) => DecodedBatch,
+): Predictor<Sample> | undefined {
+  if (!answer) return undefined;
+  const tensors = async (samples: Sample[]): Promise<Feeds[]> => (samples.length > 0 ? answer(batchOf(samples)) : []);
+  return {
+    tensors,
+    rows: async (samples) => (await tensors(samples)).map((each) => rowIn(each, output, name)),
+    encode: () => ({}),
+  };
+}
+
 /** From samples to one model's input. */
 export interface Preprocessor<
   Sample = unknown,
@@ -81,6 +99,8 @@ export interface Preprocessor<
 > {
   /** Files beside a model that say how to feed it; they are stored with it, and stay with its retrained weights. */
   companionFiles: string[];
+  /** Whether it can feed a model that takes decoded samples. */
+  givesDecoded?: true;
   /** What to check when a model does no better than chance. */
   nearChanceAdvice: string;
   /** Lines of YAML that `aeb init` suggests for a model. */

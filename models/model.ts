@@ -1,10 +1,26 @@
+import type { ModelConfig } from '../core/config/schema.js';
 import type { Row } from '../core/samples/scores.js';
 import type { Feeds, ModelSignature } from '../core/samples/target.js';
 
-/**
- * Anything that answers a batch. A domain feeds it by its signature, so a model that does its own preprocessing states
- * the decoded samples as its inputs: `uint8` pictures, or a table's columns by name.
- */
+/** 8-bit RGB pixels, row by row. Each picture has its own size. */
+export interface Picture {
+  width: number;
+  height: number;
+  data: Uint8Array;
+}
+
+/** Null is a missing value. A `whole` column has none, and no fraction. */
+export type Column =
+  | { name: string; type: 'text'; cells: (string | null)[] }
+  | { name: string; type: 'number' | 'whole'; cells: (number | null)[] };
+
+export type DecodedBatch =
+  | { pictures: Picture[] }
+  /** Each is one text, or the two of a pair. */
+  | { texts: string[][] }
+  | { columns: Column[] };
+
+/** Anything that answers a batch. A domain feeds it by its signature, unless it has `answer`. */
 export interface Model {
   name: string;
   /** Holds the model's stored files, its companion files among them. */
@@ -26,6 +42,11 @@ export interface Model {
   rows(feeds: Feeds, output: string): Promise<Row[]>;
   /** One plain call with any shapes. Gives the named outputs, or all. */
   run(feeds: Feeds, outputs?: string[]): Promise<Feeds>;
+  /**
+   * In place of those two, for a model that does its own preprocessing; `decodedModel` makes one. It gives each sample's
+   * outputs, with a first dimension of 1. Boxes are in the pixels of the picture that was passed; a mask may have any size.
+   */
+  answer?(batch: DecodedBatch): Promise<Feeds[]>;
 }
 
 export interface LoadedModel extends Model {
@@ -56,6 +77,9 @@ export interface FindOptions {
   log?: (line: string) => void;
   /** Use a copy that was downloaded earlier without asking for a newer one. */
   preferCached?: boolean;
+  /** These two only for a model under test. What `load` needs of them goes into the model's files. */
+  config?: ModelConfig;
+  domain?: string;
 }
 
 /** One way in which a model can be given. A `source` is what a config has as a model's `path`. */

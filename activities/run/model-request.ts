@@ -18,7 +18,9 @@ export async function loadModel(
   config: RunConfig,
   log?: (line: string) => void,
 ): Promise<RequestedModel> {
-  const found = await findModel(model.path, { companions: domainNamed(config.domain).preprocess.companionFiles, log });
+  const { domain } = config;
+  const companions = domainNamed(domain).preprocess.companionFiles;
+  const found = await findModel(model.path, { companions, log, config: model, domain });
   const name = model.name ?? found.name;
   const [given, stated] = [
     model.labels ?? config.data.labels,

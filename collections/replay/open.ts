@@ -50,7 +50,11 @@ async function scoreModels(
   });
   for (const model of config.models) {
     if (isHubName(model.path)) model.name ??= model.path.replace(/^.*?\/|[@#].*$/g, '');
-    await findModel(model.path, { companions: domainNamed(config.domain).preprocess.companionFiles });
+    await findModel(model.path, {
+      companions: domainNamed(config.domain).preprocess.companionFiles,
+      config: model,
+      domain: config.domain,
+    });
   }
   return withTemporaryEngine(options.operatorModule, async (engine) => {
     await loadArtifacts(folder, engine, collection);

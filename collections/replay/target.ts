@@ -11,6 +11,7 @@ import type { Engine } from '../../engine/engine.js';
 import { storeModel } from '../../engine/model-files.js';
 import { statedClassNames } from '../../engine/model-statement.js';
 import { detectPreprocessing } from '../../engine/prepare/detect-preprocessing.js';
+import { checkFeedable, withLearnedOutputs } from '../../engine/prepare/learn-outputs.js';
 import { readClassNames } from '../../files/class-names.js';
 import { findModel } from '../../models/index.js';
 import { taskOf } from '../../tasks/index.js';
@@ -60,12 +61,21 @@ export async function targetOf(
   const domain = domainNamed(collection.domain);
   const task = taskOf(collection);
   // The replay has downloaded the latest already.
-  const found = await findModel(config.path, { companions: domain.preprocess.companionFiles, preferCached: true });
+  const found = await findModel(config.path, {
+    companions: domain.preprocess.companionFiles,
+    preferCached: true,
+    config,
+    domain: collection.domain,
+  });
   const model = await storeModel(engine.store, found);
   const name = config.name ?? basename(config.path, extname(config.path));
-  const facts = await engine.models.open({ model, name });
+  const opened = await engine.models.open({ model, name });
+  checkFeedable(opened, collection.domain);
+  const conventions = await domain.preprocess.inherit({ ...opened, config }, collection.preprocessing, context.detect);
+  const feeding = { domain: collection.domain, view: conventions.views[0], encoding: conventions.encodings[0] };
+  const firstSample = async (): Promise<unknown> => (await fitToView(feeding, await sampleSet.clean([0])))[0];
+  const facts = await withLearnedOutputs(engine, opened, feeding, firstSample);
   const { signature } = facts;
-  const conventions = await domain.preprocess.inherit({ ...facts, config }, collection.preprocessing, context.detect);
   const sameOutput = signature.outputs.find(
     ({ name, type }) => name === collection.model.output && type?.startsWith('float'),
   );

@@ -55,6 +55,8 @@ export const viewSchema = z.object({
   resize: z.union([resized, z.tuple([resized, resized]), z.literal('none')]),
   /** In place of that: the whole picture is scaled to fit, and the rest of the input is filled with one level. */
   letterbox: z.object({ place: z.enum(LETTERBOX_PLACES), fill: z.number().int().min(0).max(255) }).optional(),
+  /** The model does its own resizing, and gets each sample at the size that it has. */
+  whole: z.literal(true).optional(),
   /** The truth has places in the picture, so a change has to say what it moves and covers. */
   located: z.literal(true).optional(),
   /** Where a crop leaves an odd number of pixels: Hugging Face rounds its start down, and torchvision to even. */

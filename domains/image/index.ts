@@ -3,7 +3,7 @@ import type { Budget } from '../../core/run/budget.js';
 import type { Feeds } from '../../core/samples/target.js';
 import { InputRefused, UserError } from '../../core/util/errors.js';
 import type { Domain } from '../domain.js';
-import { withInputShape } from '../preprocess.js';
+import { decodedPredictor, withInputShape } from '../preprocess.js';
 import { corruptionSuite } from './change/corruptions/index.js';
 import { fitGenerative } from './change/generative/fit.js';
 import { baseRates, describeGenerative, latentOperators } from './change/generative/index.js';
@@ -17,7 +17,7 @@ import { dataOptions, evaluationOptions, modelOptions } from './options.js';
 import { borderOf } from './preprocess/border.js';
 import { imageConventions } from './preprocess/conventions.js';
 import { describeImageInput, encodeImages, type ImageEncoding, preprocessingSchema } from './preprocess/encoding.js';
-import { placementOf } from './preprocess/fit.js';
+import { placementOf, withChannels } from './preprocess/fit.js';
 import { inheritedConventions } from './preprocess/inherit.js';
 import { SETTINGS_FILES } from './preprocess/model-settings/index.js';
 import { asInput, inputOf, refit, workingSide } from './preprocess/working.js';
@@ -74,6 +74,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
   },
   preprocess: {
     companionFiles: SETTINGS_FILES,
+    givesDecoded: true,
     nearChanceAdvice: 'the normalisation (scale, mean and std) and the channel order (channelOrder)',
     usualModelKeys: ['mean: [0.485, 0.456, 0.406]', 'std: [0.229, 0.224, 0.225]'],
     async conventions(model, config, resources) {
@@ -84,7 +85,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
       if (!options) {
         const views = conventions.views.map((view) => ({
           ...view,
-          working: workingSide(view),
+          working: view.working ?? workingSide(view),
           ...(border && { border }),
         }));
         return { ...conventions, views };
@@ -93,7 +94,10 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
         throw new UserError(`A generator would move what ${config.task} has to find. Leave search.generative out.`);
       // A generator draws a model's input, so its samples are the input pixels.
       const generative = await fitGenerative(options, config, conventions.views[0], resources);
-      return { ...conventions, views: conventions.views.map((view) => ({ ...view, generative })) };
+      return {
+        ...conventions,
+        views: conventions.views.map(({ working: _working, ...view }) => ({ ...view, generative })),
+      };
     },
     async viewWithoutModel(standIn, config, resources) {
       return (await this.conventions(withInputShape(standIn, [null, 3, null, null]), config, resources)).views[0];
@@ -110,6 +114,9 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
         encode,
         place: (sample) => sample.placement ?? placementOf(sample, view),
         rows: (samples) => model.rows(encode(samples), output).catch(explainRefusal),
+        ...decodedPredictor(model, output, (samples: Image[]) => ({
+          pictures: samples.map((sample) => withChannels(sample, 3)),
+        })),
       };
     },
     refit: async (sample, view) => refit(sample, view),

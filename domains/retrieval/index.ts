@@ -7,7 +7,7 @@ import { easyAugment } from '../text/change/augmentation.js';
 import { loadWordOperators } from '../text/change/custom.js';
 import { textOperators } from '../text/change/index.js';
 import { modelOptions } from '../text/options.js';
-import { encodingOf, encodingSchema, isCased, type TextEncoding, textPredictor } from '../text/preprocess.js';
+import { isCased, type TokenEncoding, textPredictor, tokensOf, tokensSchema } from '../text/preprocess.js';
 import { fetchableModels, prepareRules } from '../text/view.js';
 import { changeAttacked, documentOperators } from './change/operators.js';
 import { QUERY_WORD_OPERATORS } from './change/query-words.js';
@@ -43,7 +43,7 @@ const format: RecordFormat<Query, RetrievalView> = {
   },
 };
 
-export const retrievalDomain: Domain<Query, RetrievalView, TextEncoding, Ranker> = {
+export const retrievalDomain: Domain<Query, RetrievalView, TokenEncoding, Ranker> = {
   options: {
     model: modelOptions.shape,
     data: dataOptions.shape,
@@ -71,13 +71,13 @@ export const retrievalDomain: Domain<Query, RetrievalView, TextEncoding, Ranker>
     nearChanceAdvice: "that the tokenizer is the model's own, and that the judgements belong to these queries",
     usualModelKeys: ['maxTokens: 256'],
     async conventions(model, config, resources) {
-      const encoding = await encodingOf(model);
+      const encoding = await tokensOf(model);
       const { attackedDocuments, ...options } = searchOptions.parse(config.search);
       const rules = await prepareRules({ ...options, edit: 'second' }, await isCased(model), resources);
       return { views: [{ ...rules, attackedDocuments }], encodings: [encoding], origin: ORIGIN };
     },
-    schema: z.object({ view: viewSchema, encoding: encodingSchema }),
-    inherit: async (model, { view }) => ({ views: [view], encodings: [await encodingOf(model)], origin: ORIGIN }),
+    schema: z.object({ view: viewSchema, encoding: tokensSchema }),
+    inherit: async (model, { view }) => ({ views: [view], encodings: [await tokensOf(model)], origin: ORIGIN }),
     describe: (_, { maxTokens }) => `a query and a document in at most ${maxTokens} tokens`,
     predictor: async (model, { encoding, output }) =>
       new Ranker(await textPredictor(model, encoding, output), model.name),

@@ -3,13 +3,14 @@ import type { Budget } from '../../core/run/budget.js';
 import { hashOf } from '../../core/util/hash.js';
 import { lossOptions } from '../../tasks/cross-entropy.js';
 import type { Domain } from '../domain.js';
-import { withInputShape } from '../preprocess.js';
+import { decodedPredictor, withInputShape } from '../preprocess.js';
 import { hillClimbing } from './change/attack.js';
 import { counterfactualFlips } from './change/counterfactuals.js';
 import { faultSuite, standardAugment } from './change/faults.js';
 import { loadGate } from './change/gate.js';
 import { tableOperators } from './change/operators.js';
 import { dataOptions, hardenOptions, modelOptions, RIDGE_ROWS, readOptions, searchOptions } from './options.js';
+import { columnsByName } from './preprocess/columns.js';
 import { inheritedConventions, tableConventions } from './preprocess/conventions.js';
 import { describeInput, encodeRows, encodingSchema, type TableEncoding, usedColumns } from './preprocess/encoding.js';
 import { exportedView } from './preprocess/privacy.js';
@@ -52,6 +53,7 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
   },
   preprocess: {
     companionFiles: [],
+    givesDecoded: true,
     nearChanceAdvice:
       'the class column (data.labelColumn), the order of the inputs (features) and their scale (standardise)',
     conventions: tableConventions,
@@ -67,6 +69,7 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
       return {
         encode: (rows) => encodeRows(rows, encoding),
         rows: (rows) => model.rows(encodeRows(rows, encoding), output),
+        ...decodedPredictor(model, output, (rows: TableRow[]) => ({ columns: columnsByName(rows, view, encoding) })),
         measure: (samples, probabilities) => counterfactualFlips(view, samples, probabilities),
       };
     },

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Budget } from '../../core/run/budget.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { TOKENIZER_FILES } from '../../models/text/tokenizer.js';
-import type { Domain } from '../domain.js';
+import type { Domain, ModelToFeed } from '../domain.js';
 import { easyAugment } from './change/augmentation.js';
 import { loadWordOperators } from './change/custom.js';
 import { textOperators } from './change/index.js';
@@ -30,6 +30,8 @@ const BUDGET: Budget = {
   evaluationSamples: 200,
   attackSamples: 50,
 };
+
+const originOf = ({ answer }: ModelToFeed): string => (answer ? 'its own' : "from the model's tokenizer");
 
 export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
   options: {
@@ -59,21 +61,25 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
   },
   preprocess: {
     companionFiles: TOKENIZER_FILES,
+    givesDecoded: true,
     nearChanceAdvice: "that the tokenizer is the model's own, and the columns (data.textColumns, data.labelColumn)",
     usualModelKeys: ['maxTokens: 128'],
     async conventions(model, config, resources) {
       const encoding = await encodingOf(model);
       const view = await prepareRules(ruleOptions.parse(config.search), await isCased(model), resources);
-      return { views: [view], encodings: [encoding], origin: "from the model's tokenizer" };
+      return { views: [view], encodings: [encoding], origin: originOf(model) };
     },
     viewWithoutModel: (_, config, resources) => prepareRules(ruleOptions.parse(config.search), true, resources),
     schema: z.object({ view: rulesSchema, encoding: encodingSchema }),
     inherit: async (model, { view }) => ({
       views: [view],
       encodings: [await encodingOf(model)],
-      origin: "from the model's tokenizer",
+      origin: originOf(model),
     }),
-    describe: ({ cased }, { maxTokens }) => `${cased ? 'cased' : 'lower-cased'} text of at most ${maxTokens} tokens`,
+    describe: ({ cased }, encoding) =>
+      'texts' in encoding
+        ? 'texts as they are'
+        : `${cased ? 'cased' : 'lower-cased'} text of at most ${encoding.maxTokens} tokens`,
     predictor: (model, { encoding, output }) => textPredictor(model, encoding, output),
   },
   change: {

@@ -8,6 +8,7 @@ import { hashOf } from '../../core/util/hash.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import type { Predictor, Resources } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
+import { pickOutputs } from '../../models/decoded.js';
 import { findModel, kindOf } from '../../models/index.js';
 import type { LoadedModel, Model } from '../../models/model.js';
 import { LoadCache } from '../../system/cache.js';
@@ -66,12 +67,14 @@ export class LoadedModels {
     const load = async (): Promise<LoadedModel> =>
       kindOf(model).load(draft ?? (await this.store.modelPath(model)), name, this.settings.provider);
     const loaded = (): Promise<LoadedModel> => this.models.get(draft ?? modelKey(model), load);
+    const first = await loaded();
     return {
-      ...(await loaded()),
+      ...first,
       ...(draft && { folder: dirname(await this.store.modelPath(model)) }),
       name,
       rows: async (feeds, output) => (await loaded()).rows(feeds, output),
       run: async (feeds, outputs) => (await loaded()).run(feeds, outputs),
+      answer: first.answer && (async (batch) => ((await loaded()) as Required<Model>).answer(batch)),
     };
   }
 
@@ -99,7 +102,9 @@ export class LoadedModels {
     const results: Output[] = [];
     for (const sample of batch)
       results.push({
-        tensors: await opened.run(predictor.encode([sample]), outputs),
+        tensors: predictor.tensors
+          ? pickOutputs((await predictor.tensors([sample]))[0], outputs, name)
+          : await opened.run(predictor.encode([sample]), outputs),
         placement: predictor.place?.(sample),
       });
     return results;

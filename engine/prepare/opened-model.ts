@@ -10,6 +10,7 @@ import type { LabelInput, LabelMapping } from '../../tasks/labels.js';
 import type { ModelFacts, Output, Task } from '../../tasks/task.js';
 import type { Engine } from '../engine.js';
 import { describeUnreadable, loadRecords } from './ingest.js';
+import { checkFeedable, withLearnedOutputs } from './learn-outputs.js';
 
 export type DataLabels = Pick<LabelInput, 'labels' | 'dataClassNames' | 'dataClassIds' | 'emptyClasses'>;
 
@@ -47,11 +48,12 @@ export async function openModel(
   const { name, stored: model, classNames } = request.models[place];
   const champion = place === 0 ? request.champion : undefined;
   const domain = domainFor(config);
-  const facts = await engine.models.open({ model, name });
-  const { signature } = facts;
-  if (config.harden && place === 0 && !facts.isTrainable) {
+  const opened = await engine.models.open({ model, name });
+  checkFeedable(opened, config.domain);
+  if (config.harden && place === 0 && !opened.isTrainable) {
     throw new UserError(
-      `${name} has no weights that the trainer can read. Pass it as an ONNX file, or leave harden out.`,
+      `${name} has no weights that the trainer can read. Pass it as an ONNX file, or leave harden out: ` +
+        'after the run, "aeb augment" writes a hardened training set for your own trainer.',
     );
   }
   const given = config.models[place];
@@ -62,13 +64,21 @@ export async function openModel(
       `A search for each sample is not made for ${task.name}, which counts ${task.parts.name}. Leave search.mode out.`,
     );
   }
+  const findConventions = async (): Promise<Conventions<unknown, unknown>> =>
+    champion
+      ? { views: [champion.target.view], encodings: [champion.target.encoding], origin: "the champion's" }
+      : domain.preprocess.conventions({ ...opened, config: given }, config, engine.resources);
+  // A graph shows a wrong task before any data is read. Any other model has to be fed first.
+  const early = opened.answer && (await findConventions());
+  const feeding = { domain: config.domain, view: early?.views[0], encoding: early?.encodings[0] };
+  const facts = await withLearnedOutputs(engine, opened, feeding, () =>
+    firstSample(domain.read, request, feeding.view),
+  );
   const outputs = task.outputs?.(facts, given);
-  const output = outputs?.[0] ?? scoreOutput(signature, name, given.output);
+  const output = outputs?.[0] ?? scoreOutput(facts.signature, name, given.output);
   task.checks?.graph?.(facts, output, given);
   const base = { name, domain: config.domain, task: config.task, model, output, outputs, settings };
-  const conventions = champion
-    ? { views: [champion.target.view], encodings: [champion.target.encoding], origin: "the champion's" }
-    : await domain.preprocess.conventions({ ...facts, config: given }, config, engine.resources);
+  const conventions = early ?? (await findConventions());
 
   const outputIn = async (view: unknown): Promise<Output> => {
     const sample = await firstSample(domain.read, request, view);

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { range } from '../../core/util/arrays.js';
 import { measure } from '../../engine/jobs/measure.js';
+import { decodedModel } from '../../models/decoded.js';
 import { MODEL_KINDS } from '../../models/index.js';
 import type { ModelKind } from '../../models/model.js';
 import { table, tableModel } from '../engine/model-support.js';
@@ -17,19 +18,16 @@ const toy: ModelKind = {
   async load(path, name) {
     const gap = Number(await readFile(path, 'utf8'));
     const scoresOf = (a: number): number[] => [0, gap].map((centre) => (a * centre) / 5 - centre ** 2 / 10);
-    return {
+    return decodedModel({
       name,
       folder: dirname(path),
       versions: { toy: '1' },
-      isTrainable: false,
-      signature: {
-        inputs: ['a', 'b'].map((column) => ({ name: column, type: 'float32', shape: [null] })),
-        outputs: [{ name: 'logits', type: 'float32', shape: [null, 2] }],
+      async answer(batch) {
+        const { cells = [] } = ('columns' in batch && batch.columns.find((column) => column.name === 'a')) || {};
+        return cells.map((a) => ({ logits: { data: Float32Array.from(scoresOf(Number(a))), shape: [1, 2] } }));
       },
-      rows: async ({ a }) => Array.from(a.data, (value) => Float32Array.from(scoresOf(value))),
-      run: () => Promise.reject(new Error('A classifier is asked for rows.')),
       close: async () => {},
-    };
+    });
   },
 };
 

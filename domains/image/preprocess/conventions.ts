@@ -1,13 +1,14 @@
 import { uniqueBy } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
 import { hashOf } from '../../../core/util/hash.js';
-import type { Conventions } from '../../domain.js';
+import type { Conventions, ModelToFeed } from '../../domain.js';
 import type { ImageView } from '../image.js';
 import { SIDE } from '../image.js';
 import type { ModelOptions } from '../options.js';
 import type { ImageEncoding, Normalisation } from './encoding.js';
 import { type InputShape, inputShapeOf } from './input-shape.js';
 import { type DescribedModel, ownSettings, type Settings, type Sides } from './model-settings/index.js';
+import { asWholePictures, wholePictureView } from './whole-pictures.js';
 
 const unit = (mean: number[], std: number[]): Normalisation => ({ scale: 1 / 255, mean, std, channelOrder: 'rgb' });
 const RAW: Normalisation = { scale: 1, mean: [0], std: [1], channelOrder: 'rgb' };
@@ -158,11 +159,17 @@ function originOf(candidates: number, given: ModelOptions, options: Settings, so
 
 /** `dataSides` gives the size that the user's pictures share, if they do. */
 export async function imageConventions(
-  model: DescribedModel,
+  model: DescribedModel & Pick<ModelToFeed, 'answer'>,
   given: ModelOptions,
   dataSides: () => Promise<Sides | null>,
   task?: string,
 ): Promise<Conventions<ImageView, ImageEncoding>> {
+  if (model.answer) {
+    const view = LOCATED_TASKS.has(task)
+      ? { ...wholePictureView(given, null), located: true as const }
+      : wholePictureView(given, await dataSides());
+    return asWholePictures(view, given, model.name);
+  }
   const shape = inputShapeOf(model.signature, model.name, given.layout);
   const { input, type, layout, height, width } = shape;
   const own = await ownSettings(model, shape);

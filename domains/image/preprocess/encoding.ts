@@ -82,7 +82,8 @@ function describeResizing({ width, height, resize, letterbox, interpolation }: I
 }
 
 export function describeImageInput(view: ImageView, encoding: ImageEncoding): string {
-  const { width, height } = view;
+  const { width, height, whole, working } = view;
+  if (whole && working) return `whole RGB pictures, reduced only where the shorter side is over ${working}`;
   const numbers = (values: number[]): string => values.map((value) => Number(value.toPrecision(6))).join(', ');
   const colour = view.channels === 1 ? 'grey' : encoding.channelOrder.toUpperCase();
   const scale = encoding.scale < 1 ? `1/${numbers([1 / encoding.scale])}` : numbers([encoding.scale]);

@@ -1,4 +1,4 @@
-import type { Placement } from '../../../core/samples/geometry.js';
+import type { Placement, Size } from '../../../core/samples/geometry.js';
 import type { Image, ImageShape, ImageView } from '../image.js';
 import { resample, resized, type Span } from './resize.js';
 
@@ -36,9 +36,11 @@ function spansOf(image: ImageShape, view: ImageView): [across: Span, down: Span]
 }
 
 export function placementOf(image: Image, view: ImageView): Placement {
+  const sample: Size = [image.width, image.height];
+  if (view.whole) return { sample, input: sample, frame: [0, 0, ...sample] };
   const [across, down] = spansOf(image, view);
   return {
-    sample: [image.width, image.height],
+    sample,
     input: [view.width, view.height],
     frame: [0 - across.offset, 0 - down.offset, across.resized, down.resized],
   };

@@ -6,6 +6,7 @@ import { imageConventions, suitableSettings } from './conventions.js';
 import type { ImageEncoding } from './encoding.js';
 import { type InputShape, inputShapeOf } from './input-shape.js';
 import { ownSettings, type Settings } from './model-settings/index.js';
+import { asWholePictures } from './whole-pictures.js';
 
 /** A mean and std for floats say nothing about an integer input, nor do three of them about a grey one. */
 function levelsCarryOver({ type, mean, std }: ImageEncoding, shape: InputShape): boolean {
@@ -39,6 +40,17 @@ export async function inheritedConventions(
   { view, encoding }: Preprocessing<ImageView, ImageEncoding>,
   detect: boolean,
 ): Promise<Conventions<ImageView, ImageEncoding>> {
+  if (model.answer) return asWholePictures(view, given, model.name);
+  if (view.whole) {
+    // The collection's own model did its preprocessing itself, so there is none to inherit.
+    const own = await imageConventions(
+      model,
+      given,
+      async () => [view.height, view.width],
+      view.located && 'detection',
+    );
+    return { ...own, views: [{ ...own.views[0], working: view.working, border: view.border }] };
+  }
   const stated = model.signature.inputs[0]?.shape ?? [];
   const showsChannels = [stated[1], stated[3]].some((size) => size === 1 || size === 3);
   const layout = given.layout ?? (!showsChannels && encoding.layout === 'nhwc' ? 'nhwc' : undefined);

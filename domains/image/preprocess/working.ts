@@ -60,7 +60,7 @@ export function refit(image: Image, view: ImageView): Image {
 
 /** The pixels that the model gets for a sample. */
 export function inputOf(sample: Image, view: ImageView): Image {
-  return view.working === undefined || sample.isInput ? sample : fitToView(sample, view);
+  return view.working === undefined || view.whole || sample.isInput ? sample : fitToView(sample, view);
 }
 
 export const asInput = (image: Image): Image => ({ ...image, isInput: true });

@@ -10,6 +10,7 @@ import { modelOptions, readOptions, searchOptions } from '../options.js';
 import { fittingRows } from '../read/fitting-rows.js';
 import { readLabelledTable } from '../read/labelled-table.js';
 import { columnsOf, type Field, mutableFields, ruledColumns, type TableRow, type TableView } from '../view.js';
+import { layoutByName } from './columns.js';
 import { type Slot, type TableEncoding, usedColumns } from './encoding.js';
 import { fitFields, meanAndSd, numbersIn } from './fields.js';
 import { type AvailableColumns, type Layout, layoutsOf } from './layouts.js';
@@ -121,7 +122,8 @@ export async function tableConventions(
     realRows: nearRealRows ? await storeRealRows(fitRealRows(fields, rows), resources) : null,
     gated: { scope, declared: vouchedFor },
   };
-  const origin = encodings.length > 1 ? 'chosen by clean accuracy' : "from the model's inputs";
+  const stated = model.answer ? 'its own' : "from the model's inputs";
+  const origin = encodings.length > 1 ? 'chosen by clean accuracy' : stated;
   return { views: [view], encodings, origin };
 }
 
@@ -160,7 +162,10 @@ export async function inheritedConventions(
     },
     sets: [usedColumns(encoding).sort((a, b) => a - b), range(view.columns.length)],
   };
-  const layouts = layoutsOf(model.name, inputs, available, features?.map(String));
+  const listed = features?.map(String);
+  const layouts = model.answer
+    ? [layoutByName(model, available, listed)]
+    : layoutsOf(model.name, inputs, available, listed);
   const lacking = usedColumns(layouts[0]).filter((column) => view.columns[column].unread);
   if (lacking.length > 0) {
     throw new UserError(

@@ -11,6 +11,7 @@ import { checkNoNumbers, holdsText, isKey } from '../read/column-kinds.js';
 import { findName, type LabelledTable, placeOf, unclearLabel } from '../read/labelled-table.js';
 import { rowReader } from '../read/source.js';
 import type { Cell } from '../view.js';
+import { layoutByName } from './columns.js';
 import { usedColumns } from './encoding.js';
 import { MAX_OPTIONS } from './fields.js';
 import { type AvailableColumns, type Layout, layoutsOf } from './layouts.js';
@@ -76,7 +77,9 @@ function matchBeside(label: number, model: ModelToFeed, tables: LabelledTable[],
   const features = modelOptions
     .parse(model.config)
     .features?.map((name) => (typeof name === 'number' ? columns[placesOf([name], '"features"')[0]].name : name));
-  const layouts = layoutsOf(model.name, model.signature.inputs, available, features);
+  const layouts = model.answer
+    ? [layoutByName(model, available, features)]
+    : layoutsOf(model.name, model.signature.inputs, available, features);
   for (const { column, codes } of layouts[0].inputs.flatMap(({ slots }) => slots)) {
     if (codes && !categorical.includes(column)) checkNoNumbers(first, columns[column].name, codes);
   }
@@ -116,6 +119,7 @@ export function matchColumns(model: ModelToFeed, tables: LabelledTable[], data: 
   // A model that takes one value more than the table has must not be fed a column called "label".
   const inputs = model.signature.inputs.map(({ name }) => name);
   const mayBeInput = !first.isLabelNamed || findName(inputs, first.names[first.labelColumn]) >= 0;
-  if (bare instanceof UserError || !mayBeInput || !takesAll(bare)) throw withClass;
+  // One that takes any columns says nothing of them.
+  if (bare instanceof UserError || model.answer || !mayBeInput || !takesAll(bare)) throw withClass;
   return bare;
 }

@@ -36,7 +36,8 @@ export async function corruptionSuite(view: ImageView, folder: string | undefine
   const published = folder ? await openPublishedCorruptions(folder) : null;
   const cases = CORRUPTIONS.filter(({ name }) => !published || published.names.includes(name));
   const hasAllMain = CORRUPTIONS.every((corruption) => !corruption.main || cases.includes(corruption));
-  const generated = isStandardSize(view) ? 'generated' : 'generated, with lengths scaled to this image size';
+  const scaled = isStandardSize(view) ? 'generated' : 'generated, with lengths scaled to this image size';
+  const generated = view.whole ? "generated on whole pictures, before the model's own resize" : scaled;
   const suite: OutsideSuite<Image> = {
     cases: [
       ...cases.map(({ name, main }) => ({ name, main, severities: SEVERITIES.length })),
@@ -65,7 +66,7 @@ export async function corruptionSuite(view: ImageView, folder: string | undefine
       );
     },
     normalise: (errors, cleanError, classes) =>
-      hasAllMain && classes === IMAGENET.classes && view.width === IMAGENET.side
+      hasAllMain && classes === IMAGENET.classes && view.width === IMAGENET.side && !view.whole
         ? corruptionErrors(errors, cleanError)
         : null,
   };
