@@ -3,12 +3,13 @@ import { dirname, resolve } from 'node:path';
 import { suggest } from '../../core/config/check.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
+import { keyOf } from '../../files/named-servers.js';
+import { redactorOf } from '../../system/http/secrets.js';
 import { Caller } from './caller.js';
 import type { Chat } from './chat.js';
 import { commandChat } from './command.js';
 import { endpointChat } from './endpoint.js';
 import { moduleChat } from './module.js';
-import { redactorOf } from './secrets.js';
 import { type AgentSettings, readAgentsFile } from './settings.js';
 
 /** A process's callers outlive its activities, so that an agent's limits hold across all its runs. */
@@ -54,13 +55,7 @@ export class AgentsFile {
 
   private async open(name: string): Promise<Caller> {
     const settings = this.settingsOf(name);
-    const { keyVariable } = settings;
-    const key = keyVariable ? this.env[keyVariable]?.trim() : settings.key;
-    if (keyVariable && !key) {
-      throw new UserError(
-        `The agent "${name}" takes its key from ${keyVariable}, which is not set where the agent is called. Export it; a local worker that is running gets it after "aeb down".`,
-      );
-    }
+    const key = keyOf(settings, 'agent', name, this.env);
     const module = settings.module && resolve(this.folder, settings.module);
     const file = module ? statSync(module, { throwIfNoEntry: false }) : undefined;
     if (module && !file?.isFile())

@@ -3,8 +3,9 @@ import PQueue from 'p-queue';
 import { sum } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { duration } from '../../core/util/format.js';
+import { backoff, LONGEST_HOLD_MS, MOST_THROTTLED_TRIES } from '../../system/http/retry.js';
+import type { Redactor } from '../../system/http/secrets.js';
 import { type Attempt, type Chat, type ChatRequest, MAX_REPLY_CHARACTERS } from './chat.js';
-import type { Redactor } from './secrets.js';
 import type { AgentSettings } from './settings.js';
 
 /** How a call ended, after all its tries. With a `problem` there is nothing to score, though maybe a cut-off text. */
@@ -22,9 +23,6 @@ class AgentAway extends Error {
   readonly code = 'OUTAGE';
 }
 
-const BACKOFF_MS = { first: 500, most: 30_000 };
-const MOST_THROTTLED_TRIES = 20;
-const LONGEST_HOLD_MS = 3_600_000;
 /** A reply that is cut off is asked for once more, with so many times the room. */
 const MORE_ROOM = 4;
 /** As much as a task gives, since a reasoning model thinks before it says even "OK". */
@@ -34,10 +32,6 @@ const CHARACTERS_PER_TOKEN = 4;
 export function estimateTokens(texts: string[]): number {
   return Math.ceil(sum(texts.map(({ length }) => length)) / CHARACTERS_PER_TOKEN);
 }
-
-/** With jitter, so that calls that failed together do not come back together. */
-const backoff = (tries: number): number =>
-  Math.min(BACKOFF_MS.most, BACKOFF_MS.first * 2 ** tries) * (1 - Math.random() / 4);
 
 /** Calls one agent within its limits. It tells a request that fails from an agent that is away or wrongly set up. */
 export class Caller {

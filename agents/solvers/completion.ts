@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { z } from 'zod';
+import { retryAfterMs } from '../../system/http/retry.js';
 import type { Attempt } from './chat.js';
 
 export interface HttpReply {
@@ -49,13 +50,6 @@ const FIXES: Record<number, string> = {
   403: KEY_FIX,
   404: 'Check its "model", and that its "url" ends as the server wants, usually in /v1,',
 };
-
-/** `Retry-After` is in seconds or a date. Some servers add a finer `retry-after-ms`. */
-export function retryAfterMs(headers: IncomingHttpHeaders, now = Date.now()): number | undefined {
-  const [fine, coarse] = ['retry-after-ms', 'retry-after'].map((name) => String(headers[name] || 'none'));
-  const wait = [Number(fine), 1000 * Number(coarse), Date.parse(coarse) - now].find(Number.isFinite);
-  return wait === undefined ? undefined : Math.max(0, wait);
-}
 
 function parsed(text: string): { error?: unknown; choices?: { error?: unknown }[] } | null {
   try {

@@ -1,8 +1,4 @@
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
-import { text } from 'node:stream/consumers';
-import { messageOf } from '../../core/util/errors.js';
-import { VERSION } from '../../system/package.js';
+import { connectionFailure, request as httpRequest } from '../../system/http/request.js';
 import type { Attempt, Chat, ChatRequest } from './chat.js';
 import { attemptOf, type HttpReply } from './completion.js';
 import { type AgentSettings, TOKEN_LIMITS } from './settings.js';
@@ -18,23 +14,9 @@ interface Refusals {
   temperature: boolean;
 }
 
-/**
- * Not OpenAI's client, which sends what it finds in the environment to any server, and not `fetch`, which follows a
- * redirect with the agent's headers and gives up on a reply after five minutes.
- */
 async function post(url: URL, headers: Record<string, string>, body: object, signal: AbortSignal): Promise<HttpReply> {
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    (url.protocol === 'https:' ? https : http)
-      .request(url, { method: 'POST', headers, signal }, resolve)
-      .on('error', reject)
-      .end(JSON.stringify(body));
-  });
-  return { status: response.statusCode ?? 0, headers: response.headers, text: await text(response) };
-}
-
-function connectionFailure(error: unknown): Attempt {
-  const detail = (error as NodeJS.ErrnoException).code ?? messageOf(error);
-  return { kind: /REFUSED|NOTFOUND|CERT|SSL|VERIFY|EPROTO/.test(detail) ? 'unreachable' : 'fault', detail };
+  const response = await httpRequest({ url, headers, body: JSON.stringify(body) }, signal);
+  return { ...response, text: new TextDecoder().decode(response.body) };
 }
 
 /** Any server that speaks OpenAI's chat completions. */
@@ -44,7 +26,6 @@ export function endpointChat(address: string, key: string | undefined, settings:
   url.pathname = url.pathname.replace(/(\/chat\/completions)?\/*$/, '/chat/completions');
   const headers = {
     'content-type': 'application/json',
-    'user-agent': `aeb/${VERSION}`,
     ...(key && { authorization: `Bearer ${key}` }),
     // Where Azure's versioned API looks for it.
     ...(key && url.searchParams.has('api-version') && { 'api-key': key }),
@@ -62,7 +43,7 @@ export function endpointChat(address: string, key: string | undefined, settings:
       ...(!(refused.temperature && mayOmit) && { temperature }),
       ...body,
     };
-    const attempt = await post(url, headers, { ...fields, model, messages, stream: false }, signal).then(
+    const attempt: Attempt = await post(url, headers, { ...fields, model, messages, stream: false }, signal).then(
       (reply) => attemptOf(reply, maxTokens),
       connectionFailure,
     );

@@ -1,5 +1,3 @@
-import type { AgentSettings } from './settings.js';
-
 const SECRET_VARIABLE = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL/i;
 /** Anything shorter is a placeholder such as "none", and would be found in ordinary text. */
 const SHORTEST_SECRET = 8;
@@ -7,7 +5,7 @@ const ADDRESS = /\b[a-z][\w+.-]*:\/\/\S+|\b\d{1,3}(\.\d{1,3}){3}(:\d+)?|\b(beare
 const LONGEST_DETAIL = 300;
 
 export interface Redactor {
-  /** Without the agent's key and address, should it repeat them. */
+  /** Without the server's key and address, should it repeat them. */
   reply(text: string): string;
   /** An error's text in one short line, also without any other address or anything that looks like a key. */
   detail(text: string): string;
@@ -17,7 +15,11 @@ function without(text: string, secrets: (string | undefined)[]): string {
   return secrets.reduce<string>((rest, secret) => (secret ? rest.replaceAll(secret, '[hidden]') : rest), text);
 }
 
-export function redactorOf({ url, headers }: AgentSettings, key: string | undefined, env: NodeJS.ProcessEnv): Redactor {
+export function redactorOf(
+  { url, headers }: { url?: string; headers: Record<string, string> },
+  key: string | undefined,
+  env: NodeJS.ProcessEnv,
+): Redactor {
   const { host, hostname, searchParams }: Partial<URL> = url ? new URL(url) : {};
   const isLong = (secret: string | undefined): boolean => (secret?.length ?? 0) >= SHORTEST_SECRET;
   const variables = Object.entries(env).flatMap(([name, value]) => (SECRET_VARIABLE.test(name) ? [value] : []));
