@@ -67,7 +67,16 @@ const PAGES: Record<string, string[]> = {
   retrieval: ['retrieval', 'text'],
   agent: ['agents'],
 };
-const TASK_PAGES = ['detection', 'decoders', 'segmentation', 'regression', 'multi-label', 'python-models', 'endpoints'];
+const TASK_PAGES = [
+  'detection',
+  'detection-data',
+  'decoders',
+  'segmentation',
+  'regression',
+  'multi-label',
+  'python-models',
+  'endpoints',
+];
 const innerKeys = (setting: Setting): Record<string, Setting> => ({ ...keysOf(setting), ...keysOf(itemOf(setting)) });
 
 test.each([...SCHEMAS.keys()])('each config key of the domain %s is in config.md or on its own pages', (domain) => {

@@ -41,6 +41,8 @@ export const LIMITS = {
   imageBytes: 512 * MIB,
   pixels: 100_000_000,
   imageSide: 65_535,
+  labelFileBytes: 16 * MIB,
+  pictureObjects: 20_000,
   cifarBytes: 2 * GIB,
   arrayRows: 100_000_000,
   arrayRowBytes: 256 * MIB,

@@ -35,6 +35,12 @@ export const dataOptions = z.object({
   /** How many bits of a 16-bit picture's values are in use. */
   bitDepth: z.number().int().min(8).max(16).optional(),
   cifarLabels: z.enum(['fine', 'coarse']).optional(),
+  /** The folder of the pictures that a COCO or VOC file annotates, where it is not found. */
+  images: z.string().optional().meta(PATH_OPTION),
+  /** What a picture without a YOLO or VOC label file is. Default: `error`. */
+  missingLabels: z.enum(['error', 'background']).optional(),
+  /** Whether a box may reach far outside its picture, as one around a whole, partly seen object does. */
+  clipBoxes: z.boolean().optional(),
 });
 
 export const evaluationOptions = z.object({

@@ -17,9 +17,10 @@ const FORMATS =
   'a folder of images (with a subfolder for each class), a CSV or JSONL manifest, a CIFAR .bin, IDX, .npy, .npz or ' +
   'Parquet file';
 const MANIFEST_NAME = /\.(csv|tsv|txt|jsonl|ndjson)(\.gz)?$/i;
+export const MANIFEST_FILES = ['metadata.csv', 'metadata.jsonl', 'metadata.tsv'];
 const DATA_FILE_NAME = /(\.(csv|tsv|jsonl|ndjson|bin|npy|npz)|ubyte)(\.gz)?$/i;
 /** Beside loose images, such a file may hold their labels. */
-const ANNOTATIONS_NAME = /^(?!readme|licen[cs]e).*\.(txt|json|xml|xlsx?|ods|mat|ya?ml)$/i;
+export const ANNOTATIONS_NAME = /^(?!readme|licen[cs]e).*\.(txt|json|xml|xlsx?|ods|mat|ya?ml)$/i;
 const SPLIT_NAME = /^(train|training|test|testing|val|valid|validation|dev)$/i;
 
 /** A dark CIFAR record can start like an IDX file, but its next bytes do not make a likely image size. */
@@ -80,7 +81,7 @@ function shardsReader(folder: string, shards: string[], options: SourceOptions):
 }
 
 export async function detectFolder(folder: string, options: SourceOptions): Promise<SourceReader> {
-  const manifest = await findFile(folder, ['metadata.csv', 'metadata.jsonl', 'metadata.tsv']);
+  const manifest = await findFile(folder, MANIFEST_FILES);
   if (manifest) return manifestReader(manifest, options);
   await refuseSplitFolders(folder);
   const shards: string[] = [];

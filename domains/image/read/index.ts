@@ -11,6 +11,7 @@ import { dataOptions } from '../options.js';
 import { eightBitReader } from './bit-depth.js';
 import { cifarNameFiles } from './cifar.js';
 import { detectFile, detectFolder } from './detect.js';
+import { unlessObjectSet } from './objects/other-task.js';
 import { asStored, hashFiles, loadedImage } from './pictures.js';
 import type { ImageSource, SourceOptions, SourceReader, SourceRecord, StoredSource } from './source.js';
 import { UnreadableSample, whyUnreadable } from './unreadable.js';
@@ -20,9 +21,9 @@ const NAME_FILES = ['labels.txt', 'classes.txt'];
 /** The reader, and the folders in which a file of class names may lie, the nearest first. */
 async function locate(given: string, options: SourceOptions): Promise<{ reader: SourceReader; nearby: string[] }> {
   const path = resolve(given);
-  return (await statPath(path)).isDirectory()
-    ? { reader: await detectFolder(path, options), nearby: [path, dirname(path)] }
-    : { reader: await detectFile(path, options), nearby: [dirname(path)] };
+  const isFolder = (await statPath(path)).isDirectory();
+  const reader = await unlessObjectSet(path, options, () => (isFolder ? detectFolder : detectFile)(path, options));
+  return { reader, nearby: isFolder ? [path, dirname(path)] : [dirname(path)] };
 }
 
 async function findNameFiles(folders: string[], names: string[]): Promise<string[]> {
