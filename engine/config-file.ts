@@ -182,8 +182,8 @@ export async function readConfig({
   return { domain: topLevel('domain') ?? DEFAULT_DOMAIN, task: topLevel('task'), inFull };
 }
 
-/** The task that alone has one of the keys that are given, such as a detector's `confidence`. */
-function taskByKeys({ domain, inFull }: GivenConfig): string | undefined {
+/** The tasks that have a given key which the usual task lacks, such as a detector's `confidence`. The rarest key counts. */
+export function tasksByKeys({ domain, inFull }: GivenConfig): string[] {
   const { models, data } = inFull({ modelKey: 'path', pathKeys: [] });
   const keysIn = (model: unknown, data: unknown): string[] =>
     Object.entries({ model, data }).flatMap(([section, keys]) =>
@@ -195,12 +195,14 @@ function taskByKeys({ domain, inFull }: GivenConfig): string | undefined {
     return { name, keys: keysIn(model, data) };
   });
   const owners = given.map((key) => known.filter(({ keys }) => keys.includes(key)));
-  return owners.find((tasks) => tasks.length === 1 && tasks[0] !== known[0])?.[0].name;
+  const telling = owners.filter((tasks) => tasks.length > 0 && tasks[0] !== known[0]);
+  const [fewest = []] = telling.sort((a, b) => a.length - b.length);
+  return fewest.map(({ name }) => name);
 }
 
 /** The config of a run of model files. `absentModel` stands in for no path. */
 export function modelConfigOf(given: GivenConfig, absentModel?: string): RunConfig {
-  const { domain, task = taskByKeys(given), inFull } = given;
+  const { domain, task = tasksByKeys(given)[0], inFull } = given;
   const options = optionsOf(domain, task);
   const tree = inFull({
     modelKey: 'path',

@@ -1,7 +1,7 @@
 import type { RunConfig } from '../core/config/schema.js';
 import { OtherTask } from '../core/util/errors.js';
 import { tasksFor } from '../tasks/index.js';
-import { type GivenConfig, modelConfigOf } from './config-file.js';
+import { type GivenConfig, modelConfigOf, tasksByKeys } from './config-file.js';
 
 /**
  * Gives `attempt` the config. Where that names no task and the model or the data turn out to be made for another than
@@ -16,7 +16,8 @@ export async function withTaskFound<T>(
   try {
     return await attempt(config);
   } catch (error) {
-    if (!(error instanceof OtherTask) || config.task !== undefined) throw error;
+    if (!(error instanceof OtherTask) || given.task !== undefined) throw error;
+    if (config.task !== undefined && !tasksByKeys(given).includes(error.task)) throw error;
     if (!tasksFor(config.domain).some(({ name }) => name === error.task)) throw error;
     return attempt(modelConfigOf({ ...given, task: error.task }, absentModel));
   }

@@ -3,10 +3,11 @@ import { UserError } from '../core/util/errors.js';
 import { classification } from './classification/index.js';
 import { detection } from './detection/index.js';
 import { ranking } from './ranking/index.js';
+import { segmentation } from './segmentation/index.js';
 import type { Task } from './task.js';
 
 /** A domain's default is the first task that accepts it. Stored runs rely on that, so add new ones at the end. */
-export const TASKS: Task[] = [classification, ranking, detection];
+export const TASKS: Task[] = [classification, ranking, detection, segmentation];
 
 export const tasksFor = (domain: string): Task[] => TASKS.filter((each) => each.accepts(domain));
 

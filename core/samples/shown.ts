@@ -3,8 +3,8 @@ import type { Box } from './geometry.js';
 /** What is drawn over a picture: a model's answer beside the truth. */
 export interface Overlay {
   boxes?: { box: Box; text: string; kind: 'found' | 'lost' | 'false alarm' | 'left out' }[];
-  /** A class for each pixel, row by row. Those of the `blank` class get no colour. */
-  regions?: { width: number; height: number; classes: ArrayLike<number>; blank?: number };
+  /** A class for each pixel, row by row. Those of the `blank` class get no colour. The edges in `outlined` get a line. */
+  regions?: { width: number; height: number; classes: ArrayLike<number>; blank?: number; outlined?: ArrayLike<number> };
 }
 
 /** A piece of text. The report marks the changed ones. */

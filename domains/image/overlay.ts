@@ -26,10 +26,18 @@ function withRegions(image: Image, regions: NonNullable<Overlay['regions']>): Im
   const { width, height } = image;
   const data = Uint8Array.from(image.data);
   const colours: number[][] = [];
+  const { classes, outlined } = regions;
+  const placeOf = (x: number, y: number): number =>
+    Math.floor(((Math.max(0, y) + 0.5) * regions.height) / height) * regions.width +
+    Math.floor(((Math.max(0, x) + 0.5) * regions.width) / width);
   for (let y = 0; y < height; y++) {
-    const row = Math.floor(((y + 0.5) * regions.height) / height) * regions.width;
     for (let x = 0; x < width; x++) {
-      const label = regions.classes[row + Math.floor(((x + 0.5) * regions.width) / width)];
+      const place = placeOf(x, y);
+      if (outlined && [placeOf(x - 1, y), placeOf(x, y - 1)].some((other) => outlined[other] !== outlined[place])) {
+        data.fill(255, 3 * (y * width + x), 3 * (y * width + x + 1));
+        continue;
+      }
+      const label = classes[place];
       if (label === regions.blank) continue;
       colours[label] ??= colourOf(label);
       for (let c = 0, at = 3 * (y * width + x); c < 3; c++, at++)

@@ -7,6 +7,7 @@ import type { Conventions, Domain, Reader } from '../../domains/domain.js';
 import { domainFor } from '../../domains/index.js';
 import { taskOf } from '../../tasks/index.js';
 import type { LabelInput, LabelMapping } from '../../tasks/labels.js';
+import { refuseSegmenter } from '../../tasks/segmentation/model-checks.js';
 import type { ModelFacts, Output, Task } from '../../tasks/task.js';
 import type { Engine } from '../engine.js';
 import { describeUnreadable, loadRecords } from './ingest.js';
@@ -74,6 +75,7 @@ export async function openModel(
   const facts = await withLearnedOutputs(engine, opened, feeding, () =>
     firstSample(domain.read, request, feeding.view),
   );
+  if (config.domain === 'image' && task.name !== 'segmentation') refuseSegmenter(facts, given);
   const outputs = task.outputs?.(facts, given);
   const output = outputs?.[0] ?? scoreOutput(facts.signature, name, given.output);
   task.checks?.graph?.(facts, output, given);
