@@ -26,6 +26,7 @@ export interface Preprocessing<View = unknown, Encoding = unknown> {
 
 export interface ModelToFeed extends Pick<Model, 'name' | 'folder' | 'signature' | 'knownTexts' | 'answer'> {
   config: ModelConfig;
+  classNames?: string[];
 }
 
 /** The model with one input of this shape, in which null is a side of any length. */
@@ -42,6 +43,8 @@ export interface MeasuredSample<Sample> {
   dataLabel: string;
   seed: number;
 }
+
+export type Differences<Sample> = (samples: Sample[], twins: { sample: number; twin: Sample }[]) => Promise<boolean[]>;
 
 export interface TrainingBatch<Sample> {
   clean: Sample[];
@@ -68,10 +71,14 @@ export interface Predictor<Sample> {
   frame?(batch: TrainingBatch<Sample>): Feeds;
   /** All the arrays of the trainer's probe, where `clean/INPUT` and `expected` do not serve. */
   probe?(samples: Sample[]): Promise<Feeds>;
-  /** Gives the same names in the same order for any samples. `probabilities` are the rows, normalised. */
+  /**
+   * Gives the same names in the same order for any samples. `probabilities` are the rows, normalised, in a task with
+   * classes. `differences` tells in any task whether each of the `twins` is answered otherwise than its sample.
+   */
   measure?(
     samples: MeasuredSample<Sample>[],
     probabilities: (samples: Sample[]) => Promise<Float64Array[]>,
+    differences: Differences<Sample>,
   ): Promise<MeasureValues[]>;
 }
 

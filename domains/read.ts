@@ -33,7 +33,8 @@ export interface Source<View> {
 
 /** From the user's files to stored bytes, and from those to samples. */
 export interface Reader<Sample = unknown, View = unknown> {
-  open(path: string, data: DataConfig, role?: Role): Promise<Source<View>>;
+  /** `view` is for data in which only the model tells which columns are the labels. */
+  open(path: string, data: DataConfig, role?: Role, view?: View): Promise<Source<View>>;
   /** Changes when the data at `path` does, or a setting that says how to read it. */
   fingerprint(path: string, data: DataConfig, role?: Role): Promise<string>;
   /** The part of a view that decides what a record loads as, if not all of it. Views that agree in it share one ingest. */

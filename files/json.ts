@@ -1,5 +1,5 @@
 import { checkCount, LIMITS } from '../core/config/limits.js';
-import { messageOf, UserError } from '../core/util/errors.js';
+import { messageOf, OtherTask, UserError } from '../core/util/errors.js';
 import type { Charset } from './charset.js';
 import { readLines, readTextFile } from './text.js';
 import { quote } from './wording.js';
@@ -98,5 +98,13 @@ export function cellOf(value: unknown, where: string, column: string): string {
   if (value instanceof Date) return value.toJSON() ?? '';
   if (value instanceof Uint8Array) return Buffer.from(value).toString().trim();
   if (value === null || typeof value !== 'object') return String(value ?? '').trim();
-  throw new UserError(`${where}: ${quote(column)} holds a list or an object. Give one text or number.`);
+  const problem = `${where}: ${quote(column)} holds a list or an object. Give one text or number`;
+  if (!Array.isArray(value) || !/label|class|categor|target/i.test(column)) throw new UserError(`${problem}.`);
+  throw new OtherTask('multi-label', `${problem}, or set "task: multi-label".`);
+}
+
+/** The same, with a list of such values as JSON. */
+export function listCellOf(value: unknown, where: string, column: string): string {
+  if (!Array.isArray(value) || value.some(Array.isArray)) return cellOf(value, where, column);
+  return JSON.stringify(value.map((item) => cellOf(item, where, column)));
 }

@@ -39,7 +39,13 @@ export function metricsSentence(task: string, metrics: ChangedMetrics | null | u
   const moves = shownMetrics(task, [metrics.clean])
     .slice(0, METRICS_IN_A_SENTENCE)
     .map(({ title, of }) => `${title} from ${of(metrics.clean)} to ${of(metrics.changed)}`);
-  return moves.length > 0 ? [`It takes ${moves.join(' and ')}, on ${count(metrics.samples)} samples.`] : [];
+  const shifts = shownMetrics(task, [metrics.changed])
+    .filter(({ of }) => of(metrics.clean) === 'n/a')
+    .map(({ title, of }) => `${title} ${of(metrics.changed)}`);
+  return [
+    ...(moves.length > 0 ? [`It takes ${moves.join(' and ')}, on ${count(metrics.samples)} samples.`] : []),
+    ...(shifts.length > 0 ? [`Against the clean predictions: ${shifts.join(', ')}.`] : []),
+  ];
 }
 
 /** Each model on all the clean samples, and before and after its worst case and the first `most` challenges. */

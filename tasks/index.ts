@@ -2,12 +2,14 @@ import { suggest } from '../core/config/check.js';
 import { UserError } from '../core/util/errors.js';
 import { classification } from './classification/index.js';
 import { detection } from './detection/index.js';
+import { multiLabel } from './multi-label/index.js';
 import { ranking } from './ranking/index.js';
+import { regression } from './regression/index.js';
 import { segmentation } from './segmentation/index.js';
 import type { Task } from './task.js';
 
 /** A domain's default is the first task that accepts it. Stored runs rely on that, so add new ones at the end. */
-export const TASKS: Task[] = [classification, ranking, detection, segmentation];
+export const TASKS: Task[] = [classification, ranking, detection, segmentation, regression, multiLabel];
 
 export const tasksFor = (domain: string): Task[] => TASKS.filter((each) => each.accepts(domain));
 

@@ -106,7 +106,7 @@ export interface Task<Truth = unknown, Prediction = unknown, Answer = unknown, S
   };
   /** Says in a sentence what a flip is, where it is not simply a wrong answer. */
   flipDefinition?(unlabelled: boolean): string;
-  probing?: Probing<Truth, Prediction>;
+  probing?: Probing<Truth, Prediction, Answer>;
   checks?: Partial<Checks<Truth, Prediction>>;
 }
 
@@ -131,7 +131,7 @@ export interface LossFields extends Record<string, unknown> {
 }
 
 /** How to compare ways of feeding a model on a few clean samples. Without it, the most passed samples win. */
-export interface Probing<Truth, Prediction> {
+export interface Probing<Truth, Prediction, Answer = unknown> {
   scoreKind?(outputs: Row[]): ScoreKind;
   /** The fewest samples on which `points` can be trusted. */
   minSamples?(truths: Truth[]): number;
@@ -142,6 +142,8 @@ export interface Probing<Truth, Prediction> {
   merit?(truth: Truth, prediction: Prediction): number;
   /** Whether the predictions differ enough among the samples for their stability to mean anything. */
   areVaried(predictions: Prediction[], classes: number): boolean;
+  /** In a task without classes: how far two passes over the same samples differ, as a share of the answers' spread. */
+  noise?(first: Answer[], second: Answer[]): number;
 }
 
 /** What a model's graph tells about it. */
@@ -165,13 +167,18 @@ export interface AccuracyCheck {
 
 /** Each throws a `UserError` for a model that was made for another task, or whose flips would mean nothing. */
 export interface Checks<Truth, Prediction> {
+  config(config: RunConfig): void;
   /** `fields` are those of `source`, such as the config.json beside the model. */
   statement(name: string, fields: Record<string, unknown>, source: string, config: ModelConfig): void;
   graph(model: ModelFacts, output: string, config: ModelConfig): void;
   firstOutput(name: string, output: Output, config: ModelConfig): void;
   /** All the outputs of the probe. */
   outputs(model: ModelFacts, output: string, outputs: Output[], config: Pick<ModelConfig, 'scores'>): void;
-  target(model: ModelFacts, target: Target, config: ModelConfig): void;
+  target(
+    model: ModelFacts,
+    target: Pick<Target, 'name' | 'output' | 'scores' | 'classNames' | 'unlabelled'>,
+    config: ModelConfig,
+  ): void;
   /** Gives any warning about the labels. */
   accuracy(clean: CleanResults<Truth, Prediction>, check: AccuracyCheck): string | null;
   /** The notes on a whole clean pass. `names` are the samples'. */

@@ -88,7 +88,7 @@ async function classesOf(
   data: DataConfig,
 ): Promise<Pick<LabelMapping, 'outputOf' | 'hasWithheld'> | null> {
   const { classNames, outputOf } = collection;
-  const found = await labelsIn(reader, data.test, data);
+  const found = await labelsIn(reader, data.test, data, 'test', collection.preprocessing.view);
   if (found.labels.length === 0) return null;
   const asInRun = Object.fromEntries(outputOf);
   if (!data.labels && !data.labelOrder && found.labels.every((label) => Object.hasOwn(asInRun, label)))

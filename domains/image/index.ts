@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Budget } from '../../core/run/budget.js';
 import type { Feeds } from '../../core/samples/target.js';
 import { InputRefused, UserError } from '../../core/util/errors.js';
+import { taskOf } from '../../tasks/index.js';
 import type { Domain } from '../domain.js';
 import { decodedPredictor, withInputShape } from '../preprocess.js';
 import { corruptionSuite } from './change/corruptions/index.js';
@@ -94,6 +95,11 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
       }
       if (conventions.views[0].located)
         throw new UserError(`A generator would move what ${config.task} has to find. Leave search.generative out.`);
+      if (!taskOf(config).classes) {
+        throw new UserError(
+          `A generator's referee checks one class, which ${config.task} does not have. Leave search.generative out.`,
+        );
+      }
       // A generator draws a model's input, so its samples are the input pixels.
       const generative = await fitGenerative(options, config, conventions.views[0], resources);
       return {

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { Budget } from '../../core/run/budget.js';
 import { hashOf } from '../../core/util/hash.js';
+import type { TruthKind } from '../../files/tables/truths.js';
 import { lossOptions } from '../../tasks/cross-entropy.js';
-import type { Domain } from '../domain.js';
+import type { Domain, Reader } from '../domain.js';
 import { decodedPredictor, withInputShape } from '../preprocess.js';
 import { hillClimbing } from './change/attack.js';
 import { counterfactualFlips } from './change/counterfactuals.js';
@@ -15,7 +16,7 @@ import { inheritedConventions, tableConventions } from './preprocess/conventions
 import { describeInput, encodeRows, encodingSchema, type TableEncoding, usedColumns } from './preprocess/encoding.js';
 import { exportedView } from './preprocess/privacy.js';
 import { tableFingerprint } from './read/labelled-table.js';
-import { openTable } from './read/source.js';
+import { openTable, openTruths } from './read/source.js';
 import { fromRecord, showRows, toRecord } from './show.js';
 import { hasValidIndices, type TableRow, type TableView, viewSchema } from './view.js';
 
@@ -29,6 +30,23 @@ const BUDGET: Budget = {
   attackSamples: 200,
 };
 
+const read: Reader<TableRow, TableView> = {
+  open: openTable,
+  async fingerprint(path, data) {
+    const options = readOptions(data);
+    const files = await Promise.all([path, data.test[0]].map((each) => tableFingerprint(each, options)));
+    return hashOf([files, data.groups]);
+  },
+  isUnlabelled: ({ labelColumn }) => labelColumn === null,
+  decode: (bytes) => JSON.parse(new TextDecoder().decode(bytes)),
+};
+
+const truthReader = (kind: TruthKind): Reader<TableRow, TableView> => ({
+  ...read,
+  open: (path, data, _role, view) => openTruths(kind, path, data, view),
+  fingerprint: async (path, data) => hashOf([kind, await read.fingerprint(path, data)]),
+});
+
 export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
   options: {
     model: modelOptions.shape,
@@ -41,21 +59,13 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
     },
   },
   budget: () => BUDGET,
-  read: {
-    open: openTable,
-    async fingerprint(path, data) {
-      const options = readOptions(data);
-      const files = await Promise.all([path, data.test[0]].map((each) => tableFingerprint(each, options)));
-      return hashOf([files, data.groups]);
-    },
-    isUnlabelled: ({ labelColumn }) => labelColumn === null,
-    decode: (bytes) => JSON.parse(new TextDecoder().decode(bytes)),
-  },
+  read,
+  readers: { regression: truthReader('regression'), 'multi-label': truthReader('multi-label') },
   preprocess: {
     companionFiles: [],
     givesDecoded: true,
     nearChanceAdvice:
-      'the class column (data.labelColumn), the order of the inputs (features) and their scale (standardise)',
+      "the labels' column (data.labelColumn), the order of the inputs (features) and their scale (standardise)",
     conventions: tableConventions,
     async viewWithoutModel(standIn, config, resources) {
       return (await this.conventions(withInputShape(standIn, [null, null]), config, resources)).views[0];
@@ -70,7 +80,7 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
         encode: (rows) => encodeRows(rows, encoding),
         rows: (rows) => model.rows(encodeRows(rows, encoding), output),
         ...decodedPredictor(model, output, (rows: TableRow[]) => ({ columns: columnsByName(rows, view, encoding) })),
-        measure: (samples, probabilities) => counterfactualFlips(view, samples, probabilities),
+        measure: (samples, _, differences) => counterfactualFlips(view, samples, differences),
       };
     },
   },

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type DataConfig, listOf } from '../../core/config/schema.js';
+import { dataOptions as labelOptions } from '../../tasks/multi-label/settings.js';
 
 /** A name, or a place counted from 1. */
 const column = z.union([z.string().min(1), z.number().int().min(1)]);
@@ -42,8 +43,10 @@ export const RIDGE_ROWS = 5;
 
 export const hardenOptions = z.object({ ridge: z.number().min(0).max(1).optional() });
 
-export type ReadOptions = z.output<typeof dataOptions> & Pick<DataConfig, 'labelled' | 'cluster'>;
+export type ReadOptions = z.output<typeof dataOptions> &
+  z.output<typeof labelOptions> &
+  Pick<DataConfig, 'labelled' | 'cluster'>;
 
 export function readOptions(data: DataConfig): ReadOptions {
-  return { ...dataOptions.parse(data), labelled: data.labelled, cluster: data.cluster };
+  return { ...dataOptions.parse(data), ...labelOptions.parse(data), labelled: data.labelled, cluster: data.cluster };
 }

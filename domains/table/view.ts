@@ -42,6 +42,8 @@ export const viewSchema = z.object({
   columns: z.array(z.object({ name: z.string(), isText: z.boolean(), unread: z.boolean().optional() })),
   /** Null where the table has none. */
   labelColumn: z.string().nullable(),
+  /** Only in a regression, and with several labels: all the columns of the truths. */
+  labelColumns: z.array(z.string()).optional(),
   /** The rows that it was fitted on. */
   rows: z.number().int().min(1),
   /** What the model takes, as the units in which it changes. */

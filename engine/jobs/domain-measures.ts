@@ -3,7 +3,7 @@ import { joinMeasures, type MeasureValues } from '../../core/result/measures.js'
 import { NO_ANSWER } from '../../core/samples/scores.js';
 import type { Hash } from '../../core/samples/target.js';
 import { range } from '../../core/util/arrays.js';
-import type { MeasuredSample } from '../../domains/domain.js';
+import type { Differences, MeasuredSample } from '../../domains/domain.js';
 import { hasClasses } from '../../tasks/classes.js';
 import { taskOf } from '../../tasks/index.js';
 import type { Engine } from '../engine.js';
@@ -28,6 +28,14 @@ export async function domainMeasures(
   const { target, donorsOf } = baseline;
   const task = taskOf(target);
   const answersTo = (samples: unknown[]): Promise<unknown[]> => engine.models.answers(target, samples);
+  const differences: Differences<unknown> = async (samples, twins) => {
+    const predictions = (await answersTo(samples)).map((answer) => task.predict(answer));
+    return (await answersTo(twins.map(({ twin }) => twin))).map((answer, i) => {
+      const prediction = predictions[twins[i].sample];
+      // Two samples without an answer are answered alike.
+      return task.predict(answer) !== prediction && !task.judge(answer, task.asTruth(prediction)).passed;
+    });
+  };
   const predictor = await engine.models.predictor(target);
   const source = await engine.datasets.open(target);
   const parts: MeasureValues[][] = [];
@@ -56,8 +64,8 @@ export async function domainMeasures(
       await answersTo(measured.map(({ clean }) => clean)),
       recipe ? await answersTo(measured.map(({ changed }) => changed)) : undefined,
     );
-    const ofDomain =
-      task.classes && (await predictor.measure?.(measured, (samples) => engine.models.probabilities(target, samples)));
+    const probabilities = (samples: unknown[]): Promise<Float64Array[]> => engine.models.probabilities(target, samples);
+    const ofDomain = await predictor.measure?.(measured, probabilities, differences);
     parts.push([...(ofTask ?? []), ...(ofDomain ?? [])]);
   }
   return joinMeasures(parts);

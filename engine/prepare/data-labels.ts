@@ -6,8 +6,14 @@ import { WITHHELD } from '../../tasks/labels.js';
 import type { DataLabels, OpenedModel } from './opened-model.js';
 
 /** The labels of these paths; none for unlabelled data. All the paths have to be of one kind. */
-export async function labelsIn(reader: Reader, paths: string[], data: DataConfig, role?: Role): Promise<DataLabels> {
-  const sources = await Promise.all(paths.map((path) => reader.open(path, data, role)));
+export async function labelsIn(
+  reader: Reader,
+  paths: string[],
+  data: DataConfig,
+  role?: Role,
+  view?: unknown,
+): Promise<DataLabels> {
+  const sources = await Promise.all(paths.map((path) => reader.open(path, data, role, view)));
   const dataClassNames = sources[0]?.classNames;
   const bare = paths.filter(
     (_, place) => data.labelled === false || sources[place].labels.every((label) => label === WITHHELD),
@@ -40,12 +46,12 @@ function refuseUnlabelled(setting: string, { labelled }: DataConfig, paths: stri
 export async function labelsOf({ domain, views }: OpenedModel, { data, harden }: RunConfig): Promise<DataLabels> {
   const test = domain.read.isUnlabelled?.(views[0])
     ? { labels: [] }
-    : await labelsIn(domain.read, data.test, data, 'test');
+    : await labelsIn(domain.read, data.test, data, 'test', views[0]);
   if (test.labels.length === 0 && (harden || data.minAccuracy)) {
     refuseUnlabelled(harden ? 'harden' : 'data.minAccuracy', data, data.test);
   }
   if (!harden) return test;
-  const train = await labelsIn(domain.read, data.train, data, 'train');
+  const train = await labelsIn(domain.read, data.train, data, 'train', views[0]);
   if (train.labels.length === 0) refuseUnlabelled('harden', data, data.train);
   return { ...test, labels: [...new Set([...test.labels, ...train.labels])] };
 }

@@ -156,9 +156,10 @@ export function checkGuess(
   const isSupported = isByStability && task.probing?.areVaried(clean.predictions, classes);
   if (encodings.length > 1 && disagreement > HARMLESS_DISAGREEMENT && !isSupported) {
     checkAccuracy({ target, ...clean });
-    const cause = isByStability
-      ? 'its answers fall into too few of its classes to tell by'
-      : 'the ways that fit its inputs give different answers';
+    const cause =
+      isByStability && classes > 0
+        ? 'its answers fall into too few of its classes to tell by'
+        : 'the ways that fit its inputs give different answers';
     throw new UserError(
       `Without labels, aeb cannot tell how to feed ${base.name}: its files do not say, and ${cause}. ` +
         `The first guess was ${chosen}. ${fix}`,

@@ -51,7 +51,7 @@ export async function* loadRecords(
   let next = 0;
   for (const path of paths) {
     const first = next;
-    for await (const record of (await reader.open(path, data, role)).records()) {
+    for await (const record of (await reader.open(path, data, role, view)).records()) {
       next = first + record.position + 1;
       if (!wanted(next - 1)) continue;
       const loading = load(record, next - 1);

@@ -60,6 +60,7 @@ export async function openModel(
   const given = config.models[place];
   const settings = taskOf(config).settings?.given(given, config.data);
   const task = taskOf({ ...config, settings });
+  task.checks?.config?.(config);
   if (task.parts && config.search.mode === 'per-sample') {
     throw new UserError(
       `A search for each sample is not made for ${task.name}, which counts ${task.parts.name}. Leave search.mode out.`,
@@ -68,7 +69,7 @@ export async function openModel(
   const findConventions = async (): Promise<Conventions<unknown, unknown>> =>
     champion
       ? { views: [champion.target.view], encodings: [champion.target.encoding], origin: "the champion's" }
-      : domain.preprocess.conventions({ ...opened, config: given }, config, engine.resources);
+      : domain.preprocess.conventions({ ...opened, config: given, classNames }, config, engine.resources);
   // A graph shows a wrong task before any data is read. Any other model has to be fed first.
   const early = opened.answer && (await findConventions());
   const feeding = { domain: config.domain, view: early?.views[0], encoding: early?.encodings[0] };

@@ -23,7 +23,12 @@ export async function outsideLabels(
   path: string,
   own: LabelMapping,
 ): Promise<LabelMapping> {
-  const { labels, classNames, classIds, emptyClasses } = await model.domain.read.open(path, outsideData(data));
+  const { labels, classNames, classIds, emptyClasses } = await model.domain.read.open(
+    path,
+    outsideData(data),
+    'test',
+    model.views[0],
+  );
   if (labels.every((label) => label === WITHHELD)) {
     throw new UserError(`${path} has no labels, and evaluation.outside measures accuracy. Name a labelled set.`);
   }

@@ -43,13 +43,13 @@ export async function checkRepeatable(
   const noiseIn = (other: unknown[]): number =>
     classes
       ? noiseBetween(first.map(classes.probabilities), other.map(classes.probabilities))
-      : changedIn(other) / samples.length;
+      : (task.probing?.noise?.(first, other) ?? changedIn(other) / samples.length);
   const second = await pass(batch);
   if (noiseIn(second) > MAX_NOISE) {
     const changed = changedIn(second);
     throw new UserError(
       `${name} has random outputs: the same ${count(samples.length)} clean samples, run twice, gave other scores` +
-        `${changed > 0 ? `, and ${count(changed)} of them another class` : ''}. Its own noise would count as flips. ` +
+        `${changed > 0 ? `, and ${count(changed)} of them another ${classes ? 'class' : 'answer'}` : ''}. Its own noise would count as flips. ` +
         `${FIX}, with no dropout and no random nodes.`,
     );
   }

@@ -3,16 +3,15 @@ import { NO_ANSWER } from '../../core/samples/scores.js';
 import { type CleanResults, cleanAccuracy, type Target } from '../../core/samples/target.js';
 import type { Rate } from '../../core/statistics/index.js';
 import { UserError } from '../../core/util/errors.js';
-import { count, percent, percentWithInterval, shortList } from '../../core/util/format.js';
+import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import type { AccuracyCheck } from '../task.js';
+import { NAN_ADVICE, unansweredNotes } from '../unanswered.js';
 import { betterLabelFit, describeLabelFit, ignoresRareClasses, nearChanceLimit, skewOf } from './label-fit.js';
 
 type Clean = CleanResults<number, number>;
 
 /** On this many samples a model that is guessing can be told without the whole clean pass. */
 const SURE_SAMPLES = 200;
-const UNANSWERED_LISTED = 10;
-const NAN_ADVICE = 'The usual causes are a blank picture, and an empty cell, which "missingAs" on the model fills.';
 
 /** The answer that the model gives wherever it gives one, if there is only one. */
 function onlyAnswer(predictions: number[]): number | undefined {
@@ -74,17 +73,6 @@ export function checkAccuracy(clean: Clean, check: AccuracyCheck): string | null
   );
 }
 
-function unansweredWarning({ target, predictions }: Clean, names: string[]): string | null {
-  const unanswered = names.filter((_, sample) => predictions[sample] === NO_ANSWER);
-  if (unanswered.length === 0) return null;
-  return (
-    `${target.name} gives NaN for ${count(unanswered.length)} of the ${count(names.length)} clean samples: ` +
-    `${shortList(unanswered, UNANSWERED_LISTED)}. ` +
-    `${target.unlabelled ? 'With no prediction to change, they are left out of flip rates.' : 'They count as wrong.'} ` +
-    NAN_ADVICE
-  );
-}
-
 function cleanSummary(clean: Clean): string {
   const { target, labels, predictions } = clean;
   const { name, classNames } = target;
@@ -100,9 +88,8 @@ function cleanSummary(clean: Clean): string {
 }
 
 export function cleanNotes(clean: Clean, names: string[]): Note[] {
-  const warning = unansweredWarning(clean, names);
   return [
-    ...(warning ? [{ level: 'warning', text: warning } as const] : []),
+    ...unansweredNotes(clean.target, names, (sample) => clean.predictions[sample] === NO_ANSWER),
     { level: 'info', text: cleanSummary(clean) },
   ];
 }

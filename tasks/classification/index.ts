@@ -1,11 +1,11 @@
 import { argmax, classCount, NO_ANSWER, type Row } from '../../core/samples/scores.js';
 import { accuracyMetric } from '../../core/samples/target.js';
 import { labelArrays, lossOptions, softmaxLoss } from '../cross-entropy.js';
+import { mapLabels } from '../label-mapping.js';
 import { mappedLabels } from '../labels.js';
 import { gradeOf, marginOf, predictionName, toProbabilities } from '../scores.js';
 import type { Task } from '../task.js';
 import { checkAccuracy, cleanNotes } from './accuracy-checks.js';
-import { mapLabels } from './label-mapping.js';
 import { checkGraph, checkOneChoice, checkScoreKind, checkSingleScore, checkStatement } from './model-checks.js';
 import { probing } from './probing.js';
 

@@ -124,7 +124,11 @@ export function checkOneChoice(
 }
 
 /** Without labels, nothing tells the logit of two classes from a quantity unless the model does. */
-export function checkSingleScore({ ownLabel }: ModelFacts, target: Target, given: ModelConfig): void {
+export function checkSingleScore(
+  { ownLabel }: ModelFacts,
+  target: Pick<Target, 'name' | 'output' | 'scores' | 'classNames' | 'unlabelled'>,
+  given: ModelConfig,
+): void {
   const { name, output, scores, classNames, unlabelled } = target;
   if (!unlabelled || given.scores) return;
   if (scores !== 'binary-logit' || ownLabel || /logit/i.test(output) || String(classNames) !== '0,1') return;

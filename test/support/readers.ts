@@ -15,7 +15,7 @@ import { readClassNames } from '../../files/class-names.js';
 import { readTokenizerFiles } from '../../models/text/tokenizer-files.js';
 import { privatize } from '../../pool/privatize.js';
 import { readFiles } from '../../pool/readers/index.js';
-import { mapLabels } from '../../tasks/classification/label-mapping.js';
+import { mapLabels } from '../../tasks/label-mapping.js';
 
 type Files = Record<string, string | Uint8Array>;
 

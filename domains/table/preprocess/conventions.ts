@@ -8,14 +8,16 @@ import { parseRule } from '../change/gate.js';
 import { fitRealRows, storeRealRows } from '../change/real-rows.js';
 import { modelOptions, readOptions, searchOptions } from '../options.js';
 import { fittingRows } from '../read/fitting-rows.js';
-import { readLabelledTable } from '../read/labelled-table.js';
+import { type LabelledTable, readLabelledTable } from '../read/labelled-table.js';
+import { isTruthKind, readBareTable, withTruths } from '../read/truth-table.js';
 import { columnsOf, type Field, mutableFields, ruledColumns, type TableRow, type TableView } from '../view.js';
 import { layoutByName } from './columns.js';
 import { type Slot, type TableEncoding, usedColumns } from './encoding.js';
 import { fitFields, meanAndSd, numbersIn } from './fields.js';
 import { type AvailableColumns, type Layout, layoutsOf } from './layouts.js';
-import { matchColumns, sortedValues } from './matching.js';
+import { type Match, matchColumns, orRefusal, sortedValues } from './matching.js';
 import { withCoarseRange, withUnread } from './privacy.js';
+import { checkOtherTask, matchTruths } from './truth-columns.js';
 
 const MAX_COUNTERFACTUALS = 8;
 const COUNTERFACTUAL_QUANTILES = [0.1, 0.5, 0.9];
@@ -70,6 +72,27 @@ function probeOf(name: string, column: number, fields: Field[], rows: TableRow[]
   return values.length > 1 ? [{ name, field: place, values }] : [];
 }
 
+/** How the model fits the tables that name the columns, and those with the tables of `data.test`. */
+async function matchedTables(
+  model: ModelToFeed,
+  config: RunConfig,
+): Promise<Match & Record<'tables' | 'testTables', LabelledTable[]>> {
+  const { data, task } = config;
+  const options = readOptions(data);
+  const read = (paths: string[]): Promise<LabelledTable[]> =>
+    Promise.all(paths.map((path) => (isTruthKind(task) ? readBareTable : readLabelledTable)(path, options)));
+  const [tables, testTables] = [await read(data.train.length > 0 ? data.train : data.test), await read(data.test)];
+  if (isTruthKind(task)) {
+    const match = matchTruths(model, tables, data, task);
+    const labelled = (table: LabelledTable): LabelledTable => withTruths(table, task, match.labelColumns, options);
+    return { ...match, tables: tables.map(labelled), testTables: testTables.map(labelled) };
+  }
+  const match = orRefusal(() => matchColumns(model, tables, data));
+  checkOtherTask(model, tables, config, match);
+  if (match instanceof UserError) throw match;
+  return { ...match, tables, testTables };
+}
+
 /** Names and categories come from `data.train`, or else from `data.test`. All that is fitted leaves held-out rows out. */
 export async function tableConventions(
   model: ModelToFeed,
@@ -79,9 +102,7 @@ export async function tableConventions(
   const { data } = config;
   const options = readOptions(data);
   const { maxColumns, maxMove, nearRealRows } = searchOptions.parse(config.search);
-  const paths = data.train.length > 0 ? data.train : data.test;
-  const tables = await Promise.all(paths.map((path) => readLabelledTable(path, options)));
-  const { available, layouts, placesOf } = matchColumns(model, tables, data);
+  const { available, labelColumns, layouts, placesOf, tables, testTables } = await matchedTables(model, config);
   const { labelColumn } = available;
   const groups = placesOf(data.groups, 'data.groups');
   const declared = {
@@ -97,7 +118,7 @@ export async function tableConventions(
   };
   const rules = options.rules.map((rule) => parseRule(rule, available.columns));
   const columns = withUnread(available.columns, [...declared.used, ...declared.oneHot.flat(), ...ruledColumns(rules)]);
-  const rows = await fittingRows(tables, columns, data, labelColumn !== null && data.labelled !== false);
+  const rows = fittingRows(tables, testTables, columns, data, labelColumn !== null && data.labelled !== false);
   const encodings = await encodingsOf(model, available, layouts, (column) => {
     const { mean, sd } = meanAndSd(numbersIn(rows, column));
     return { mean, sd: sd || 1 };
@@ -113,6 +134,7 @@ export async function tableConventions(
   const view: TableView = {
     columns,
     labelColumn,
+    ...(isTruthKind(config.task) && { labelColumns }),
     rows: rows.length,
     fields,
     probes: groups.flatMap((column, i) => probeOf(data.groups[i], column, fields, rows)),

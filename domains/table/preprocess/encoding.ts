@@ -3,7 +3,7 @@ import type { Feeds } from '../../../core/samples/target.js';
 import { UserError } from '../../../core/util/errors.js';
 import { shortList } from '../../../core/util/format.js';
 import { isMissing } from '../../../files/tables/numbers.js';
-import { quote } from '../../../files/wording.js';
+import { quote, quoteSome } from '../../../files/wording.js';
 import type { Cell, TableRow, TableView } from '../view.js';
 
 /** One input value of a model. */
@@ -64,6 +64,11 @@ export function usedColumns({ inputs }: Pick<TableEncoding, 'inputs'>): number[]
   return [...new Set(inputs.flatMap(({ slots }) => slots.map(({ column }) => column)))];
 }
 
+function describeLabels({ labelColumn, labelColumns }: TableView): string {
+  if (labelColumn === null) return `no column is the ${labelColumns ? 'label' : 'class'}`;
+  return labelColumns ? `the labels are in ${quoteSome(labelColumns)}` : `the class is ${quote(labelColumn)}`;
+}
+
 export function describeInput(view: TableView, encoding: TableEncoding): string {
   const used = new Set(usedColumns(encoding));
   const namesOf = (items: { name: string }[]): string => shortList(items.map(({ name }) => name));
@@ -74,7 +79,7 @@ export function describeInput(view: TableView, encoding: TableEncoding): string 
   };
   return [
     `${used.size} columns, ${encoding.layout}${encoding.padding && ', with a space before each text'}`,
-    view.labelColumn === null ? 'no column is the class' : `the class is ${quote(view.labelColumn)}`,
+    describeLabels(view),
     ...Object.entries(lists).flatMap(([what, items]) => (items.length > 0 ? `${what}: ${namesOf(items)}` : [])),
   ].join('; ');
 }

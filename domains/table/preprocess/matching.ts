@@ -17,8 +17,9 @@ import { MAX_OPTIONS } from './fields.js';
 import { type AvailableColumns, type Layout, layoutsOf } from './layouts.js';
 
 /** How the columns of a table fit a model. */
-interface Match {
+export interface Match {
   available: AvailableColumns;
+  labelColumns: string[];
   layouts: Layout[];
   /** The places among those of the columns that a setting names. */
   placesOf(wanted: ColumnName[], setting: string): number[];
@@ -29,15 +30,21 @@ export function sortedValues(cells: Cell[]): (string | number)[] {
   return values.sort((a, b) => (typeof a === 'string' ? compareText(a, String(b)) : a - Number(b)));
 }
 
-/** `label` is the place of the class in the first table, or -1. */
-function matchBeside(label: number, model: ModelToFeed, tables: LabelledTable[], data: DataConfig): Match {
+/** `labels` are places in the first table. With `mayDropTexts`, the model may have been trained on the numbers alone. */
+export function matchBeside(
+  labels: number[],
+  model: ModelToFeed,
+  tables: LabelledTable[],
+  data: DataConfig,
+  mayDropTexts = false,
+): Match {
   const options = dataOptions.parse(data);
   const [first] = tables;
-  const labelColumn = label < 0 ? null : first.names[label];
+  const labelColumns = labels.map((label) => first.names[label]);
   const textInputs = model.signature.inputs.filter(({ type }) => type === 'string').map(({ name }) => name);
   const columns = first.names
     .map((name, column) => ({ name, isText: findName(textInputs, name) >= 0 || holdsText(first, column) }))
-    .filter((_, column) => column !== label);
+    .filter((_, column) => !labels.includes(column));
   const rows = tables
     .flatMap((table) => {
       const read = rowReader(table, columns);
@@ -50,9 +57,9 @@ function matchBeside(label: number, model: ModelToFeed, tables: LabelledTable[],
   const placesOf: Match['placesOf'] = (wanted, setting) =>
     wanted.map((name) => {
       const place = placeOf(first.names, name, setting);
-      if (place !== label) return place - Number(label >= 0 && place > label);
+      if (!labels.includes(place)) return place - labels.filter((label) => label < place).length;
       throw new UserError(
-        `${setting} names ${quote(first.names[label])}, which was read as the class. Name the class in data.labelColumn.`,
+        `${setting} names ${quote(first.names[place])}, which was read as the class. Name the class in data.labelColumn.`,
       );
     });
 
@@ -68,11 +75,22 @@ function matchBeside(label: number, model: ModelToFeed, tables: LabelledTable[],
   );
   const without = (...left: number[][]): number[] =>
     range(columns.length).filter((column) => ![ignored, ...left].some((each) => each.includes(column)));
+  const texts = range(columns.length).filter((column) => mayDropTexts && columns[column].isText);
   const available: AvailableColumns = {
     columns,
-    labelColumn,
+    labelColumn: labelColumns[0] ?? null,
     valuesOf: (column) => values[column]?.slice(0, 20 * MAX_OPTIONS) ?? null,
-    sets: uniqueBy([without(keys), without(), without(keys, groups), without(groups)], String),
+    sets: uniqueBy(
+      [
+        without(keys),
+        without(),
+        without(keys, groups),
+        without(groups),
+        without(keys, texts),
+        without(keys, texts, groups),
+      ],
+      String,
+    ),
   };
   const features = modelOptions
     .parse(model.config)
@@ -83,10 +101,10 @@ function matchBeside(label: number, model: ModelToFeed, tables: LabelledTable[],
   for (const { column, codes } of layouts[0].inputs.flatMap(({ slots }) => slots)) {
     if (codes && !categorical.includes(column)) checkNoNumbers(first, columns[column].name, codes);
   }
-  return { available, layouts, placesOf };
+  return { available, labelColumns, layouts, placesOf };
 }
 
-function orRefusal(attempt: () => Match): Match | UserError {
+export function orRefusal(attempt: () => Match): Match | UserError {
   try {
     return attempt();
   } catch (error) {
@@ -96,22 +114,25 @@ function orRefusal(attempt: () => Match): Match | UserError {
 }
 
 /** Whether no column is left over that could be the class. */
-function takesAll({ available, layouts }: Match): boolean {
+export function takesAll({ available, layouts }: Match): boolean {
   const used = new Set(usedColumns(layouts[0]));
   return available.sets.some((set) => set.every((column) => used.has(column)));
+}
+
+export function checkWidth({ path, width }: LabelledTable): void {
+  if (width <= LIMITS.featureColumns) return;
+  throw new UserError(`${path} has ${width} columns, past the limit of ${LIMITS.featureColumns}.`);
 }
 
 /** Fits the model to the columns beside the class. A table has no class where the model takes all its columns. */
 export function matchColumns(model: ModelToFeed, tables: LabelledTable[], data: DataConfig): Match {
   const [first] = tables;
-  if (first.width > LIMITS.featureColumns) {
-    throw new UserError(`${first.path} has ${first.width} columns, past the limit of ${LIMITS.featureColumns}.`);
-  }
-  const beside = (label: number): Match | UserError => orRefusal(() => matchBeside(label, model, tables, data));
+  checkWidth(first);
+  const beside = (...labels: number[]): Match | UserError => orRefusal(() => matchBeside(labels, model, tables, data));
   const withClass = first.labelColumn < 0 ? unclearLabel(first) : beside(first.labelColumn);
   if (!(withClass instanceof UserError)) return withClass;
   if (data.labelled || dataOptions.parse(data).labelColumn !== undefined) throw withClass;
-  const bare = beside(-1);
+  const bare = beside();
   if (data.labelled === false) {
     if (bare instanceof UserError) throw bare;
     return bare;

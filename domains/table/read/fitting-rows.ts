@@ -3,9 +3,8 @@ import { clusterKeys } from '../../../core/samples/clusters.js';
 import { heldOutOf, sampleKey } from '../../../core/samples/target.js';
 import { UserError } from '../../../core/util/errors.js';
 import { shortList } from '../../../core/util/format.js';
-import { readOptions } from '../options.js';
 import type { TableRow, ViewColumn } from '../view.js';
-import { type LabelledTable, readLabelledTable } from './labelled-table.js';
+import type { LabelledTable } from './labelled-table.js';
 import { clusterReader, rowHasher, rowReader } from './source.js';
 
 /** Half of fewer rows give no spread, and the other half no figure. */
@@ -31,13 +30,13 @@ function keyedRows(tables: LabelledTable[], columns: ViewColumn[], data: DataCon
 }
 
 /** The rows of these tables that are neither held out, nor copies of held-out rows, nor in their clusters. */
-export async function fittingRows(
+export function fittingRows(
   tables: LabelledTable[],
+  testTables: LabelledTable[],
   columns: ViewColumn[],
   data: DataConfig,
   isLabelled: boolean,
-): Promise<TableRow[]> {
-  const testTables = await Promise.all(data.test.map((path) => readLabelledTable(path, readOptions(data))));
+): TableRow[] {
   const test = keyedRows(testTables, columns, data, isLabelled);
   const own = data.train.length > 0 ? keyedRows(tables, columns, data, false) : test;
   const keys = test.map(({ key }) => key);

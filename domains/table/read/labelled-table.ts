@@ -2,14 +2,16 @@ import { basename, dirname } from 'node:path';
 import { suggest } from '../../../core/config/check.js';
 import { checkCount, LIMITS } from '../../../core/config/limits.js';
 import { range } from '../../../core/util/arrays.js';
-import { UserError } from '../../../core/util/errors.js';
+import { OtherTask, UserError } from '../../../core/util/errors.js';
 import { hashOf } from '../../../core/util/hash.js';
 import { charsetOf } from '../../../files/charset.js';
 import { fingerprintFiles } from '../../../files/fingerprint.js';
+import { listCellOf } from '../../../files/json.js';
 import { cleanLabel } from '../../../files/labels.js';
 import { foldHeader, MissingColumn } from '../../../files/tables/columns.js';
 import { type LoadedTable, loadTable } from '../../../files/tables/load.js';
 import { isMissing, parseNumber } from '../../../files/tables/numbers.js';
+import { holdsNumbers } from '../../../files/tables/truths.js';
 import { readTextFile } from '../../../files/text.js';
 import { findFile } from '../../../files/walk.js';
 import { quote, quoteSome } from '../../../files/wording.js';
@@ -22,6 +24,8 @@ export interface LabelledTable extends LoadedTable {
   names: string[];
   /** -1 where no column is clearly the class. */
   labelColumn: number;
+  /** In its place, where the truths are numbers or sets of labels. */
+  labelColumns?: number[];
   /** Whether a setting or the column's name says that it is the class. */
   isLabelNamed: boolean;
   /** Empty where a row has none. */
@@ -121,9 +125,10 @@ export async function tableFingerprint(
 const recent = new LoadCache<LabelledTable>(3);
 
 /** A run opens each file several times, so the last few are kept. */
-export async function readLabelledTable(path: string, options: ReadOptions): Promise<LabelledTable> {
-  return recent.get(await tableFingerprint(path, options), async () => {
-    const loaded = await loadTable(path, { header: options.header, charset: charsetOf(options) });
+export async function readLabelledTable(path: string, options: ReadOptions, hasLists = false): Promise<LabelledTable> {
+  return recent.get(`${await tableFingerprint(path, options)} ${hasLists}`, async () => {
+    const readCell = hasLists ? listCellOf : undefined;
+    const loaded = await loadTable(path, { header: options.header, charset: charsetOf(options), readCell });
     const names = await namesOf(path, loaded, options);
     const named = namedLabelColumn(names, options);
     const labelColumn = named ?? guessedLabelColumn(loaded, names, options);
@@ -131,6 +136,12 @@ export async function readLabelledTable(path: string, options: ReadOptions): Pro
     if (labelColumn < 0 || options.labelled === false) return { ...table, labels: loaded.rows.map(() => '') };
     const labels = labelsIn(loaded, labelColumn);
     const where = `The column ${quote(names[labelColumn])} of ${path}`;
+    if (new Set(labels).size > LIMITS.tableClasses && holdsNumbers(labels)) {
+      throw new OtherTask(
+        'regression',
+        `${where} holds too many different numbers to be classes. Set "task: regression".`,
+      );
+    }
     checkCount(where, new Set(labels).size, LIMITS.tableClasses, 'values', "Name the classes' in data.labelColumn.");
     return { ...table, labels };
   });

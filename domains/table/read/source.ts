@@ -4,12 +4,14 @@ import { UserError } from '../../../core/util/errors.js';
 import { sha256 } from '../../../core/util/hash.js';
 import { memoize } from '../../../core/util/memoize.js';
 import { isMissing, parseNumber } from '../../../files/tables/numbers.js';
+import type { TruthKind } from '../../../files/tables/truths.js';
 import { compareText } from '../../../files/walk.js';
 import { quote } from '../../../files/wording.js';
 import type { Source } from '../../domain.js';
 import { readOptions } from '../options.js';
 import type { TableRow, TableView, ViewColumn } from '../view.js';
 import { findName, type LabelledTable, placeOf, readLabelledTable, unclearLabel } from './labelled-table.js';
+import { readBareTable, type TruthTable, withTruths } from './truth-table.js';
 
 /** A group column of numbers with more values than this is cut into bands. */
 const MAX_NUMERIC_GROUPS = 10;
@@ -59,7 +61,7 @@ function bandOf(value: number, edges: number[]): string {
 export function rowHasher(table: LabelledTable, columns: ViewColumn[]): (cells: string[]) => string {
   const isFeature = columns.some(({ name, unread }) => !unread && findName(table.names, name) === table.labelColumn);
   const hashed = range(table.width)
-    .filter((column) => column !== table.labelColumn || isFeature)
+    .filter((column) => (column !== table.labelColumn || isFeature) && !table.labelColumns?.includes(column))
     .sort((a, b) => compareText(table.names[a].toLowerCase(), table.names[b].toLowerCase()));
   return (cells) =>
     sha256(JSON.stringify(hashed.map((c) => (isMissing(cells[c]) ? null : canonical(table, c, cells[c])))));
@@ -83,11 +85,8 @@ function groupReader(table: LabelledTable, first: LabelledTable, name: string): 
   };
 }
 
-export async function openTable(path: string, data: DataConfig): Promise<Source<TableView>> {
-  const options = readOptions(data);
-  const table = await readLabelledTable(path, options);
-  // Every file gets the bands of the first.
-  const first = await readLabelledTable(data.test[0], options);
+/** Every file gets the bands of `first`. */
+function recordsOf(table: TruthTable, first: LabelledTable, data: DataConfig): Source<TableView>['records'] {
   const groupers = data.groups.map(
     (name) => [name, name === data.cluster ? clusterReader(table, name) : groupReader(table, first, name)] as const,
   );
@@ -95,28 +94,56 @@ export async function openTable(path: string, data: DataConfig): Promise<Source<
     read: rowReader(table, columns),
     hash: rowHasher(table, columns),
   }));
+  return async function* () {
+    for (const [position, { line, cells }] of table.rows.entries()) {
+      const label = table.labels[position];
+      yield {
+        position,
+        name: `line ${line}`,
+        label,
+        groups:
+          groupers.length > 0 ? Object.fromEntries(groupers.map(([name, read]) => [name, read(cells)])) : undefined,
+        async load(view) {
+          const needsLabel = data.labelled !== false && view.labelColumn !== null;
+          if (needsLabel && table.labelColumn < 0 && !table.truths) throw unclearLabel(table);
+          const reader = readerFor(view);
+          const row = reader.read(cells);
+          if (typeof row === 'string') return { unreadable: row };
+          const truth = table.truths?.read(table.labelColumns?.map((column) => cells[column]) ?? []);
+          if (typeof truth === 'object') return truth;
+          if (needsLabel && !label) return { unreadable: 'it has no label' };
+          return { bytes: Buffer.from(JSON.stringify(row)), contentHash: reader.hash(cells) };
+        },
+      };
+    }
+  };
+}
+
+export async function openTable(path: string, data: DataConfig): Promise<Source<TableView>> {
+  const options = readOptions(data);
+  const [table, first] = [await readLabelledTable(path, options), await readLabelledTable(data.test[0], options)];
   return {
     labels: [...new Set(table.labels)].filter(Boolean).sort(compareText),
-    async *records() {
-      for (const [position, { line, cells }] of table.rows.entries()) {
-        const label = table.labels[position];
-        yield {
-          position,
-          name: `line ${line}`,
-          label,
-          groups:
-            groupers.length > 0 ? Object.fromEntries(groupers.map(([name, read]) => [name, read(cells)])) : undefined,
-          async load(view) {
-            const needsLabel = data.labelled !== false && view.labelColumn !== null;
-            if (needsLabel && table.labelColumn < 0) throw unclearLabel(table);
-            const reader = readerFor(view);
-            const row = reader.read(cells);
-            if (typeof row === 'string') return { unreadable: row };
-            if (needsLabel && !label) return { unreadable: 'it has no label' };
-            return { bytes: Buffer.from(JSON.stringify(row)), contentHash: reader.hash(cells) };
-          },
-        };
-      }
-    },
+    records: recordsOf(table, first, data),
+  };
+}
+
+/** The truths are in the columns that the view names. */
+export async function openTruths(
+  kind: TruthKind,
+  path: string,
+  data: DataConfig,
+  view?: TableView,
+): Promise<Source<TableView>> {
+  const options = readOptions(data);
+  const bare = await readBareTable(path, options);
+  const columns = view?.labelColumns ?? [];
+  // With data.labelled false, a file need not have them.
+  const present = columns.filter((name) => data.labelled !== false || findName(bare.names, name) >= 0);
+  const table = withTruths(bare, kind, present, options);
+  return {
+    labels: table.truths?.labels ?? [],
+    classNames: table.truths?.classNames ?? (columns.length > 1 ? columns : undefined),
+    records: recordsOf(table, await readBareTable(data.test[0], options), data),
   };
 }

@@ -7,7 +7,7 @@ import { deriveSeed } from '../../../../core/util/random.js';
 import { charsetOf } from '../../../../files/charset.js';
 import { readClassNames } from '../../../../files/class-names.js';
 import { nearChanceLimit } from '../../../../tasks/classification/label-fit.js';
-import { mapLabels } from '../../../../tasks/classification/label-mapping.js';
+import { mapLabels } from '../../../../tasks/label-mapping.js';
 import { WITHHELD } from '../../../../tasks/labels.js';
 import type { Resources, Source, SourceRecord } from '../../../domain.js';
 import type { ImageView } from '../../image.js';

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { hashPixels } from '../../../../domains/image/read/codec.js';
 import { openImageSource } from '../../../../domains/image/read/index.js';
-import { mapLabels } from '../../../../tasks/classification/label-mapping.js';
+import { mapLabels } from '../../../../tasks/label-mapping.js';
 import { fixture, idxFile, npyFile, picture, readAll, viewOf } from '../../../support/image-data.js';
 import { expectRefusal, fileWith, folderWith } from '../../../support/scratch-files.js';
 

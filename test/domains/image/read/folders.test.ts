@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { fitToView } from '../../../../domains/image/preprocess/fit.js';
 import { encodePng, hashPixels } from '../../../../domains/image/read/codec.js';
 import { openImageSource, sourceFingerprint } from '../../../../domains/image/read/index.js';
-import { mapLabels } from '../../../../tasks/classification/label-mapping.js';
+import { mapLabels } from '../../../../tasks/label-mapping.js';
 import { picture, readAll, viewOf } from '../../../support/image-data.js';
 import { collect, expectRefusal, folderWith } from '../../../support/scratch-files.js';
 import { sharedPath, testWithData } from '../../../support/shared-data.js';

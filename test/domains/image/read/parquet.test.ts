@@ -3,7 +3,7 @@ import { parquetWriteBuffer } from 'hyparquet-writer';
 import { expect, test } from 'vitest';
 import { encodePng, hashPixels } from '../../../../domains/image/read/codec.js';
 import { openImageSource } from '../../../../domains/image/read/index.js';
-import { mapLabels } from '../../../../tasks/classification/label-mapping.js';
+import { mapLabels } from '../../../../tasks/label-mapping.js';
 import { fixture, picture, readAll } from '../../../support/image-data.js';
 import { expectRefusal, fileWith, folderWith } from '../../../support/scratch-files.js';
 

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { UserError } from '../../../core/util/errors.js';
-import { readClassNames } from '../../../files/class-names.js';
-import { mapLabels } from '../../../tasks/classification/label-mapping.js';
-import type { LabelInput } from '../../../tasks/labels.js';
-import { sharedPath, testWithData } from '../../support/shared-data.js';
+import { UserError } from '../../core/util/errors.js';
+import { readClassNames } from '../../files/class-names.js';
+import { mapLabels } from '../../tasks/label-mapping.js';
+import type { LabelInput } from '../../tasks/labels.js';
+import { sharedPath, testWithData } from '../support/shared-data.js';
 
 const TWELVE = Array.from({ length: 12 }, (_, index) => String(index)).sort();
 const PETS = ['cat', 'dog', 'bird'];

@@ -1,9 +1,9 @@
-import { OtherTask, UserError } from '../../core/util/errors.js';
-import { count } from '../../core/util/format.js';
-import { compareText } from '../../files/walk.js';
-import { quote, quoteSome } from '../../files/wording.js';
-import { finder, fold, informative, isInteger, withoutId } from '../class-names.js';
-import { type LabelInput, type LabelMapping, WITHHELD } from '../labels.js';
+import { OtherTask, UserError } from '../core/util/errors.js';
+import { count } from '../core/util/format.js';
+import { compareText } from '../files/walk.js';
+import { quote, quoteSome } from '../files/wording.js';
+import { finder, fold, informative, isInteger, withoutId } from './class-names.js';
+import { type LabelInput, type LabelMapping, WITHHELD } from './labels.js';
 
 interface Assignment {
   /** Parallel to the labels. */
