@@ -1,8 +1,9 @@
 import { UserError } from '../core/util/errors.js';
+import { endpoint } from './endpoint/index.js';
 import type { FindOptions, FoundModel, ModelKind } from './model.js';
 import { onnx } from './onnx/index.js';
 
-export const MODEL_KINDS: Record<string, ModelKind> = { onnx };
+export const MODEL_KINDS: Record<string, ModelKind> = { onnx, endpoint };
 
 /** The kind of a stored model that names none. It matches any source, so the later kinds are asked first. */
 const DEFAULT_KIND = 'onnx';

@@ -5,11 +5,11 @@ import { checkCount, LIMITS } from '../../core/config/limits.js';
 import type { Row } from '../../core/samples/scores.js';
 import type { Feeds, TensorInfo } from '../../core/samples/target.js';
 import { batchOf } from '../../core/samples/tensors.js';
-import { range } from '../../core/util/arrays.js';
-import { InputRefused, messageOf, OtherTask, UserError } from '../../core/util/errors.js';
+import { InputRefused, messageOf, UserError } from '../../core/util/errors.js';
 import { shortList } from '../../core/util/format.js';
 import { during } from '../../system/processes/progress-file.js';
 import type { LoadedModel } from '../model.js';
+import { rowsOf } from '../rows.js';
 import { lastOperatorOf, mixesSamples, textsOf } from './graph.js';
 import { agreeingWith, findOwnLabel } from './own-label.js';
 import { decodeModel, type ModelProto, metadataOf } from './proto.js';
@@ -60,19 +60,6 @@ async function describeModel(path: string, session: InferenceSession) {
     knownTexts: inputs.some(({ type }) => type === 'string') ? new Set(textsOf(model.graph)) : undefined,
     fixedBatch: inputs[0]?.shape[0] ?? (mixesSamples(model.graph) ? 1 : null),
   };
-}
-
-function rowsOf({ data, shape }: Feeds[string], samples: number, output: string, model: string): Row[] {
-  const values = data as Row;
-  const width = values.length / samples;
-  const isRowPerSample = samples === 1 || shape[0] === samples;
-  if (!isRowPerSample || width === 0 || (width > 1 && !shape.includes(width))) {
-    const problem = `The output "${output}" of ${model} has the shape [${shape.join(', ')}], not one score for each class.`;
-    const fix = 'Set "output" on the model, or "task" if it is no classifier.';
-    if (shape.length < 3) throw new UserError(`${problem} ${fix}`);
-    throw new OtherTask(shape.length === 3 ? 'detection' : 'segmentation', `${problem} ${fix}`);
-  }
-  return range(samples).map((i) => values.subarray(i * width, (i + 1) * width));
 }
 
 /** A ZipMap output appears, and runs, as the float tensor behind it. Running the model blocks the event loop. */
