@@ -8,16 +8,13 @@ from pathlib import Path
 
 import onnx
 import torch
-from scenes import CLASSES, HEIGHT, WIDTH, Scene, make_scenes, write_yolo
+from scenes import CLASSES, HEIGHT, WIDTH, Scene, between, make_scenes, write_yolo
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 SIDE = WIDTH
 STRIDE = 8
 CELLS = SIDE // STRIDE
-# A scene lies in the middle of the square input, between grey bands, as in Ultralytics' letterbox.
-BAND = (SIDE - HEIGHT) // 2
-GREY = 114
 BATCH = 24
 EPOCHS = 12
 
@@ -58,11 +55,18 @@ class Detector(nn.Module):
         return torch.cat([(near + far) / 2, far - near, logits.sigmoid()], 1)
 
 
+def padded(scene: Scene) -> Scene:
+    """The scene anywhere on a square of any grey, so that the edge of a letterbox is not taken for an object."""
+    x, y = between(-6, 6), between(0, SIDE - HEIGHT)
+    pixels = F.pad(scene.pixels, (x, -x, y, SIDE - HEIGHT - y), value=between(0, 160))
+    return Scene(pixels, [(label, x0 + x, y0 + y, x1 + x, y1 + y) for label, x0, y0, x1, y1 in scene.objects])
+
+
 def targets_of(scene: Scene) -> Tensor:
     """[4 + classes, cells]. The cells within a stride of an object's middle answer for it."""
     targets, centres = torch.zeros(4 + len(CLASSES), CELLS**2), cell_centres()
     for label, left, top, right, bottom in scene.objects:
-        near, far = torch.tensor([[left], [top + BAND]]), torch.tensor([[right], [bottom + BAND]])
+        near, far = torch.tensor([[left], [top]]), torch.tensor([[right], [bottom]])
         own = ((centres - (near + far) / 2).abs() <= STRIDE).all(0)
         targets[:, own] = 0
         targets[:4, own] = torch.cat([centres - near, far - centres])[:, own] / STRIDE
@@ -71,14 +75,13 @@ def targets_of(scene: Scene) -> Tensor:
 
 
 def fit(model: Detector, scenes: list[Scene]) -> None:
-    images = F.pad(torch.stack([scene.pixels for scene in scenes]), (0, 0, BAND, BAND), value=GREY)
-    images = images.contiguous(memory_format=torch.channels_last)
+    images = torch.stack([scene.pixels for scene in scenes]).contiguous(memory_format=torch.channels_last)
     targets = torch.stack([targets_of(scene) for scene in scenes])
     optimiser = torch.optim.AdamW(model.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.02, total_steps=EPOCHS * len(scenes) // BATCH)
     for _ in range(EPOCHS):
         for batch in torch.split(torch.randperm(len(scenes)), BATCH):
-            distances, logits = model.head(images[batch] / 255)
+            distances, logits = model.head(images[batch] / 255 * (0.7 + 0.6 * torch.rand(len(batch), 1, 1, 1)))
             wanted, classes = targets[batch, :4], targets[batch, 4:]
             answering = classes.sum(1, keepdim=True)
             class_loss = F.binary_cross_entropy_with_logits(logits, classes, reduction="sum")
@@ -114,7 +117,7 @@ def main(folder: Path) -> None:
     splits = {"train": make_scenes("train", 60 * BATCH), "val": make_scenes("test", 400)}
     write_yolo(folder, splits)
     model = Detector()
-    fit(model, splits["train"])
+    fit(model, [padded(scene) for scene in splits["train"]])
     export(model, folder / "detector.onnx")
 
 

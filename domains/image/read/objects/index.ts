@@ -1,6 +1,6 @@
 // The reader of detection data: COCO, YOLO, Pascal VOC, or pictures without labels.
 
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { checkCount, LIMITS } from '../../../../core/config/limits.js';
 import type { DataConfig } from '../../../../core/config/schema.js';
 import { UserError } from '../../../../core/util/errors.js';
@@ -17,7 +17,7 @@ import type { SourceOptions } from '../source.js';
 import { whyUnreadable } from '../unreadable.js';
 import { annotationOf, framedObjects } from './annotation.js';
 import { readCocoSet } from './coco.js';
-import { findLayout } from './layout.js';
+import { findLayout, splitsIn } from './layout.js';
 import type { ObjectFormat, ObjectSet, Picture } from './object-set.js';
 import { readVocSet } from './voc.js';
 import { readYoloSet } from './yolo.js';
@@ -31,11 +31,21 @@ export async function objectFormatOf(path: string, role?: Role): Promise<ObjectF
   return (await findLayout(path, role))?.format;
 }
 
+/** Where no one split is the role's, reading them all would test on the training pictures. */
+async function refuseSplits(path: string): Promise<void> {
+  const splits = await splitsIn(path);
+  if (splits.length < 2) return;
+  throw new UserError(
+    `${path} holds several splits (${quoteSome(splits.map((split) => basename(split)))}). Name the pictures of one.`,
+  );
+}
+
 /** The pictures with their files and their objects as written. Nothing for pictures without boxes. */
 export async function readObjectSet(path: string, options: SourceOptions): Promise<ObjectSet | undefined> {
   const layout = await findLayout(path, options.role);
   if (!layout) return undefined;
   if (layout.format === 'coco') return readCocoSet(layout, options);
+  await refuseSplits(layout.format === 'yolo' ? layout.path : (layout.list ?? layout.annotations));
   return layout.format === 'yolo' ? readYoloSet(layout, options) : readVocSet(layout, options);
 }
 

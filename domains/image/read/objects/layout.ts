@@ -77,10 +77,13 @@ async function firstFile(folder: string, name: RegExp): Promise<string | undefin
   return undefined;
 }
 
-/** A folder's subfolder for the role, if it has nothing but splits. */
+/** A folder has to be named for its split alone: `test_track` may be a place. */
+export const splitsIn = (folder: string): Promise<string[]> =>
+  subfolders(folder, /^(train(ing)?|val(id|idation)?|test(ing)?)[_-]?\d*$/i);
+
+/** A folder's subfolder for the role, if it has just one. */
 async function splitIn(folder: string, role: Role): Promise<string | undefined> {
-  const splits = (await subfolders(folder)).filter((path) => isSplit(basename(path)));
-  const [own, ...others] = ofRole(splits, role);
+  const [own, ...others] = ofRole(await splitsIn(folder), role);
   return others.length === 0 ? own : undefined;
 }
 
