@@ -5,7 +5,7 @@ import type { Feeds } from '../core/samples/target.js';
 import type { LossFields } from './task.js';
 
 /** Distillation keeps clean accuracy, but at this weight it would drown any loss but cross-entropy. */
-const DISTILLATION = 10;
+export const DISTILLATION = 10;
 
 /** Keys of `harden`. */
 export const lossOptions = z.object({

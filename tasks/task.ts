@@ -88,9 +88,12 @@ export interface Task<Truth = unknown, Prediction = unknown, Answer = unknown, S
   measures?(clean: Answer[], changed?: Answer[]): MeasureValues[];
 
   /** The fields of the trainer's job file that define its loss. */
-  loss(harden: HardenConfig): LossFields;
-  /** The truths as arrays of a training frame, with the samples as their first dimension. */
-  truthArrays(truths: Truth[]): Feeds;
+  loss(harden: HardenConfig, target: Target): LossFields;
+  /**
+   * The truths as arrays of a training frame, with the samples as their first dimension. Absent where the model learns
+   * from its own clean answers alone, so that its training data needs no labels.
+   */
+  truthArrays?(truths: Truth[], placements: (Placement | undefined)[]): Feeds;
 
   /**
    * Only where each truth and each prediction is a place in `classNames`. Class slices and selection, confusion, gaps in

@@ -3,6 +3,7 @@ import { type Arm, viewsOf } from '../../core/hardening/arms.js';
 import { changeAtGate, validity } from '../../core/hardening/repair.js';
 import { gateOf, isGated, LEAST_FIDELITY, minFidelityOf } from '../../core/recipes/gate.js';
 import type { OperatorSpec, Step } from '../../core/recipes/operator.js';
+import { specOf } from '../../core/recipes/recipe.js';
 import type { Geometry } from '../../core/samples/geometry.js';
 import { type Feeds, type Hash, prefixed, type Target } from '../../core/samples/target.js';
 import { chunks, range } from '../../core/util/arrays.js';
@@ -13,6 +14,7 @@ import { domainNamed } from '../../domains/index.js';
 import { LoadCache } from '../../system/cache.js';
 import { taskOf } from '../../tasks/index.js';
 import { movedTruth } from '../../tasks/judge.js';
+import type { Task } from '../../tasks/task.js';
 import type { Engine } from '../engine.js';
 import { trainable } from '../prepare/clusters.js';
 import { frameOf } from './frame.js';
@@ -65,12 +67,24 @@ export function batchLayout(
   return { arm, batchSize, changed, views: viewsOf(arm, harden), groupSize, groups: Math.ceil(changed / groupSize) };
 }
 
+/** The domain's augmentations do not say how they move a sample. */
+export function checkArm(arm: Arm, task: Task): void {
+  if (arm !== 'standard' || !task.move) return;
+  throw new UserError(
+    `The standard control would misplace the truths of ${task.name}. Take it out of harden.controls.`,
+  );
+}
+
 /** Clean samples with ONNX Runtime's output for them, against which the trainer checks its own reading of the graph. */
 export async function probeFrame(engine: Engine<'models' | 'datasets'>, target: Target): Promise<Uint8Array> {
   const source = await engine.datasets.open(target);
   const samples = source.read(range(Math.min(PROBE_SAMPLES, source.dataset.index.keys.length)));
   const predictor = await engine.models.predictor(target);
   if (predictor.probe) return frameOf(-1, await predictor.probe(samples));
+  if (target.outputs) {
+    const first = await (await engine.models.open(target)).run(predictor.encode(samples.slice(0, 1)), target.outputs);
+    return frameOf(-1, { ...prefixed('clean', predictor.encode(samples)), ...prefixed('expected', first) });
+  }
   const rows = await predictor.rows(samples);
   const data = Float32Array.from(rows.flatMap((row) => [...row]));
   const expected = { data, shape: [rows.length, rows[0].length] };
@@ -78,7 +92,7 @@ export async function probeFrame(engine: Engine<'models' | 'datasets'>, target: 
 }
 
 /** The `changed/NAME` arrays, whose first two dimensions are the view and the sample. */
-function byView(views: unknown[][], arraysOf: (all: unknown[]) => Feeds): Feeds {
+function byView<T>(views: T[][], arraysOf: (all: T[]) => Feeds): Feeds {
   return prefixed('changed', arraysOf(views.flat(1)), ([all, ...rest]) => [views.length, all / views.length, ...rest]);
 }
 
@@ -95,7 +109,18 @@ const epochs = new LoadCache<number[]>(6);
 
 interface ChangedGroup {
   steps: Step[];
-  changed: { sample: unknown; geometry?: Geometry; validity: number }[];
+  /** `moved` is the clean sample under the recipe's geometry alone, where a teacher needs that. */
+  changed: { sample: unknown; geometry?: Geometry; moved?: unknown; validity: number }[];
+}
+
+/** A teacher's answer for a clean sample would be out of place in a view that has moved it. */
+function movedArrays(predictor: Predictor<unknown>, changes: ChangedGroup['changed']): Feeds {
+  const views = range(changes.length).filter((view) => changes[view].moved);
+  if (views.length === 0) return {};
+  return {
+    ...prefixed('moved', predictor.encode(views.map((view) => changes[view].moved))),
+    movedViews: { data: BigInt64Array.from(views, BigInt), shape: [views.length] },
+  };
 }
 
 async function changeGroup(
@@ -103,19 +128,22 @@ async function changeGroup(
   group: ChangeInput<unknown>[],
   given: Step[],
   plan: BatchPlan,
+  task: Task,
 ): Promise<ChangedGroup> {
   const gate = gateOf(plan.config);
   const minFidelity = minFidelityOf(given, gate);
   const { steps, changed } = isGated(given, gate)
     ? await changeAtGate(given, plan.operators, minFidelity, (each) => operators.change(group, each))
     : { steps: given, changed: await operators.change(group, given) };
+  const moves = task.move ? steps.filter((step) => specOf(step, operators.specs).ungated) : [];
+  const moved = moves.length > 0 ? await operators.apply(group, moves) : [];
   return {
     steps,
     // A change that breaks a hard rule may have changed the truth, so its sample trains as it is.
     changed: changed.map(({ fidelity, ...change }, i) =>
       fidelity < LEAST_FIDELITY
         ? { sample: group[i].sample, validity: 0 }
-        : { ...change, validity: validity(fidelity, minFidelity) },
+        : { ...change, moved: moved[i], validity: validity(fidelity, minFidelity) },
     ),
   };
 }
@@ -143,20 +171,13 @@ export async function trainingBatch(
     domain.change.augmentations(setting),
   );
   const task = taskOf(target);
-  // The domain's augmentations do not say how they move a sample.
-  if (arm === 'standard' && task.move) {
-    throw new UserError(
-      `The standard control would misplace the truths of ${task.name}. Take it out of harden.controls.`,
-    );
-  }
-  const vouched = plan.views > 0 && !task.move ? augment.vouched : undefined;
+  checkArm(arm, task);
+  const vouched = plan.views > 0 && !(task.move && task.truthArrays) ? augment.vouched : undefined;
   const inputs = source
     .inputs(batch, deriveSeed(seed, step), () => usable)
     .map((input) => (vouched ? { ...input, sample: vouched(input.sample, input.seed) } : input));
-  const labels = task.truthsOf(
-    inputs.map(({ label }) => label),
-    target,
-  );
+  const spelt = inputs.map(({ label }) => label);
+  const labels = task.truthArrays ? task.truthsOf(spelt, target) : [];
   const views: ChangedGroup[][] = [];
   for (const [view, ofView] of recipes.entries()) {
     const own = inputs.slice(0, plan.changed).map((input) => ({
@@ -166,24 +187,29 @@ export async function trainingBatch(
     }));
     views.push([]);
     for (const [i, group] of chunks(own, plan.groupSize).entries())
-      views[view].push(await changeGroup(operators, group, ofView[i], plan));
+      views[view].push(await changeGroup(operators, group, ofView[i], plan, task));
   }
   const changes = views.map((groups) => groups.flatMap(({ changed }) => changed));
   const changed =
     arm === 'standard'
       ? [inputs.map((input) => augment.standard(input.sample, input.seed, input.sharedSeed))]
       : changes.map((view) => view.map(({ sample }) => sample));
-  const moved = task.move
-    ? changes.map((view) => view.map(({ geometry }, i) => movedTruth(task, labels[i], geometry)))
-    : [];
 
   const made = { clean: inputs.map(({ sample }) => sample), labels, changed };
   const predictor = await engine.models.predictor(target);
+  const truthArrays = (samples: { sample: unknown; geometry?: Geometry; truth: unknown }[]): Feeds =>
+    task.truthArrays?.(
+      samples.map(({ truth, geometry }) => movedTruth(task, truth, geometry)),
+      samples.map(({ sample }) => predictor.place?.(sample)),
+    ) ?? {};
+  const withTruths = <T>(samples: T[]): (T & { truth: unknown })[] =>
+    samples.map((each, i) => ({ ...each, truth: labels[i] }));
   return {
     arrays: {
-      ...task.truthArrays(labels),
-      ...(moved.length > 0 && byView(moved, (truths) => task.truthArrays(truths))),
+      ...truthArrays(withTruths(inputs)),
+      ...(task.move && changes.length > 0 && byView(changes.map(withTruths), truthArrays)),
       ...(predictor.frame?.(made) ?? usualArrays(predictor, made)),
+      ...movedArrays(predictor, changes.flat()),
     },
     recipes: views.map((groups) => groups.map(({ steps }) => steps)),
     validity: views.map((groups) => groups.map((group) => group.changed.map((each) => each.validity))),

@@ -43,7 +43,7 @@ function refuseUnlabelled(setting: string, { labelled }: DataConfig, paths: stri
 }
 
 /** The labels of all the data that a run learns from or is judged on. It refuses what cannot be done without any. */
-export async function labelsOf({ domain, views }: OpenedModel, { data, harden }: RunConfig): Promise<DataLabels> {
+export async function labelsOf({ domain, task, views }: OpenedModel, { data, harden }: RunConfig): Promise<DataLabels> {
   const test = domain.read.isUnlabelled?.(views[0])
     ? { labels: [] }
     : await labelsIn(domain.read, data.test, data, 'test', views[0]);
@@ -52,6 +52,7 @@ export async function labelsOf({ domain, views }: OpenedModel, { data, harden }:
   }
   if (!harden) return test;
   const train = await labelsIn(domain.read, data.train, data, 'train', views[0]);
+  if (!task.truthArrays) return test;
   if (train.labels.length === 0) refuseUnlabelled('harden', data, data.train);
   return { ...test, labels: [...new Set([...test.labels, ...train.labels])] };
 }

@@ -9,6 +9,7 @@ import { candidatesOf, decode } from './decode.js';
 import { expectation, judge, merit, overlayOf } from './judge.js';
 import { classMetrics, METRIC_NAMES, metrics } from './metrics.js';
 import { type DetectionSettings, dataOptions, modelOptions, settingsSchema } from './settings.js';
+import { HARDEN_DEFAULTS, headLoss } from './training.js';
 import { asTruth, type Detections, move, type Objects, truthsOf } from './truth.js';
 
 /** Of the probe's pictures: with fewer that have a detection, their steadiness says nothing of the preprocessing. */
@@ -23,7 +24,7 @@ function detectionWith(settings: DetectionSettings): Task<Objects, Detections, D
     options: {
       model: modelOptions.shape,
       data: dataOptions.shape,
-      defaults: { harden: { controls: ['random', 'worst-of-k'] } },
+      defaults: { harden: HARDEN_DEFAULTS },
     },
     settings: {
       schema: settingsSchema,
@@ -70,8 +71,7 @@ function detectionWith(settings: DetectionSettings): Task<Objects, Detections, D
     byClass: (clean) => classMetrics(clean, settings),
     metricNames: METRIC_NAMES,
 
-    loss: () => ({ distillation: 1 }),
-    truthArrays: () => ({}),
+    loss: () => headLoss(settings),
 
     parts: { name: 'objects', expect: (truth, clean) => expectation(truth, clean, settings) },
     flipDefinition: (unlabelled) =>

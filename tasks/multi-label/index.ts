@@ -19,7 +19,7 @@ import {
   thresholdAt,
   thresholdsFor,
 } from './settings.js';
-import { loss, truthArrays } from './training.js';
+import { labelSetArrays, sigmoidLoss } from './training.js';
 
 type MultiLabel = Task<LabelSet, GivenLabels, Float64Array, MultiLabelSettings>;
 
@@ -96,8 +96,8 @@ function multiLabelWith(settings: MultiLabelSettings): MultiLabel {
     byClass: classMetrics,
     metricNames: METRIC_NAMES,
 
-    loss,
-    truthArrays: (truths) => truthArrays(truths, settings.outputs ?? 0),
+    loss: sigmoidLoss,
+    truthArrays: (truths) => labelSetArrays(truths, settings),
 
     parts: { name: 'labels', expect: ({ labels }, clean) => ({ labels, given: clean.labels }) },
     flipDefinition: (unlabelled) =>

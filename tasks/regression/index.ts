@@ -15,7 +15,7 @@ import {
   type RegressionSettings,
   settingsSchema,
 } from './tolerance.js';
-import { loss, truthArrays } from './training.js';
+import { huberLoss, valueArrays } from './training.js';
 import { answered, NO_NUMBER, type Predicted, predictedOf, quantity, spreadOf } from './values.js';
 
 type Regression = Task<number, Predicted, number, RegressionSettings>;
@@ -94,8 +94,8 @@ function regressionWith({ tolerance = PROVISIONAL, isDefault }: RegressionSettin
     metrics,
     metricNames: METRIC_NAMES,
 
-    loss,
-    truthArrays,
+    loss: huberLoss,
+    truthArrays: (truths) => valueArrays(truths, tolerance),
 
     flipDefinition: (unlabelled) =>
       (unlabelled

@@ -13,7 +13,7 @@ import { move } from './move.js';
 import { overlayOf } from './overlay.js';
 import { classCountOf, scoreMapOf } from './score-map.js';
 import { dataOptions, fit, maskOptions, type SegmentationSettings, settingsSchema } from './settings.js';
-import { loss, truthArrays } from './training.js';
+import { HARDEN_DEFAULTS, maskArrays, pixelLoss } from './training.js';
 import { classesOf, type Regions, truthOf, truthsOf } from './truth.js';
 
 /** Of the probe's pictures: with fewer that have two classes, their steadiness says nothing of the preprocessing. */
@@ -31,7 +31,7 @@ function segmentationWith(settings: SegmentationSettings): Task<Regions, Scored,
     accepts: (domain) => domain === 'image',
     options: {
       data: { ...maskOptions.shape, ...dataOptions.shape },
-      defaults: { harden: { controls: ['random', 'worst-of-k'] } },
+      defaults: { harden: HARDEN_DEFAULTS },
     },
     settings: {
       schema: settingsSchema,
@@ -67,8 +67,8 @@ function segmentationWith(settings: SegmentationSettings): Task<Regions, Scored,
     byClass: classMetrics,
     metricNames: METRIC_NAMES,
 
-    loss,
-    truthArrays,
+    loss: (harden, target) => pixelLoss(harden, target, settings),
+    truthArrays: maskArrays,
 
     parts: { name: 'regions', expect: (truth, clean) => expectation(truth, clean, settings) },
     flipDefinition: (unlabelled) =>

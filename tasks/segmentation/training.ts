@@ -1,15 +1,47 @@
-import type { Feeds } from '../../core/samples/target.js';
+import type { HardenConfig } from '../../core/config/schema.js';
+import type { Placement } from '../../core/samples/geometry.js';
+import type { Feeds, Target } from '../../core/samples/target.js';
+import { DISTILLATION } from '../cross-entropy.js';
 import type { LossFields } from '../task.js';
-import { resizedMask } from './mask.js';
+import { IGNORED } from './mask.js';
+import type { SegmentationSettings } from './settings.js';
 import { maskOf, type Regions } from './truth.js';
 
-export const loss = (): LossFields => ({ distillation: 1 });
+/** Pictures are large, so batches are small, and so noisy that a classifier's rate would undo the model. */
+export const HARDEN_DEFAULTS: Partial<HardenConfig> = {
+  controls: ['random', 'worst-of-k'],
+  batchSize: 8,
+  changedShare: 0.75,
+  learningRate: 0.001,
+};
 
-/** The masks in their samples' frames, at the size of the first. */
-export function truthArrays(truths: Regions[]): Feeds {
-  const [width, height] = truths[0].size;
-  const data = new Uint8Array(truths.length * width * height);
-  for (const [i, truth] of truths.entries())
-    data.set(resizedMask(maskOf(truth), [width, height]).classes, i * width * height);
+export function pixelLoss(
+  { distillation = DISTILLATION }: HardenConfig,
+  { classNames }: Target,
+  { asBackground = [] }: SegmentationSettings,
+): LossFields {
+  return { loss: 'pixel-cross-entropy', classes: classNames.length, unlabelledClasses: asBackground, distillation };
+}
+
+/** For each of the input's columns or rows, the mask's under its centre. -1 in the padding. */
+function sourcesOf({ input, frame }: Placement, axis: 0 | 1, side: number): Int32Array {
+  return Int32Array.from({ length: input[axis] }, (_, at) => {
+    const share = (at + 0.5 - frame[axis]) / frame[axis + 2];
+    return share >= 0 && share < 1 ? Math.floor(share * side) : -1;
+  });
+}
+
+/** Each mask is resized, cropped or padded as its picture is on the way into the model. */
+export function maskArrays(truths: Regions[], given: (Placement | undefined)[]): Feeds {
+  const placements = given as Placement[];
+  const [width, height] = placements[0].input;
+  const data = new Uint8Array(truths.length * width * height).fill(IGNORED);
+  for (const [i, truth] of truths.entries()) {
+    const mask = maskOf(truth);
+    const [columns, rows] = [sourcesOf(placements[i], 0, mask.width), sourcesOf(placements[i], 1, mask.height)];
+    for (let y = 0, at = i * width * height; y < height; y++)
+      for (let x = 0; x < width; x++, at++)
+        if (rows[y] >= 0 && columns[x] >= 0) data[at] = mask.classes[rows[y] * mask.width + columns[x]];
+  }
   return { masks: { data, shape: [truths.length, height, width] } };
 }

@@ -114,6 +114,11 @@ CASES = [
     (17, "s = Size(x); f = Cast<to=1>(s); c = Constant<value_float=3.0>(); y = Sum(x, f, c)"),
     (13, 'y = Resize<mode="linear">(x, , zoom)'),
     (13, 'y = Resize<mode="cubic", coordinate_transformation_mode="align_corners">(x, , , [2,4,9,9])'),
+    *((9, f'y = Upsample<mode="{mode}">(x, zoom)') for mode in ("nearest", "linear")),
+    (7, 'y = Upsample<mode="linear", scales=[1.0,1.0,2.7,1.5]>(x)'),
+    (13, 'y = Resize<mode="linear", coordinate_transformation_mode="asymmetric">(x, , , [2,4,12,5])'),
+    (17, "y = ConvTranspose<strides=[2,2], pads=[1,0,1,2], output_padding=[1,1]>(x, w, a)"),
+    (17, "y = ConvTranspose<group=2, dilations=[2,1]>(x, even)"),
     (11, 'e = Slice(zoom, [0], [0]); y = Resize<mode="nearest">(x, e, zoom)'),
 ]
 

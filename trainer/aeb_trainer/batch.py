@@ -108,3 +108,17 @@ class ListBatch(Batch):
         attacked = (clean.index_copy(0, view.rows, network.relevance(view.inputs)) for view in self.changed)
         views = _kept_logits([self._as_lists(scores)[: self.changed_samples] for scores in attacked], choose)
         return torch.cat([views, self._as_lists(clean)[first_clean:]])
+
+
+@dataclass(frozen=True)
+class TruthBatch:
+    """A sample is a row of every input, and its truth is no class: numbers, labels, a mask, or nothing at all."""
+
+    views: int  # K
+    changed_samples: int  # C, or 0 without views
+    clean: Inputs  # [B, ...]
+    changed: Inputs  # [K, C, ...]
+    truths: Tensor  # [B, ...]
+    changed_truths: Tensor  # [K, C, ...]
+    moved: Inputs  # [M, ...]: clean samples, moved as a view has moved them and not changed otherwise
+    moved_views: Tensor  # [M]: the view of each, as k * C + c

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from .errors import UserError
-from .job import Job
+from .job import TASK_LOSSES, Job
 from .model_file import Graph
 
 FORMAT_VERSION = 2
@@ -37,6 +37,9 @@ def _fingerprint(job: Job, graph: Graph) -> str:
     digest = hashlib.sha256(repr((settings, terms)).encode())
     if job.token_rate:
         digest.update(repr((job.token_rate, job.trains)).encode())
+    if job.loss in TASK_LOSSES:
+        task = (job.output_names, job.classes, job.unlabelled_classes, job.confidence)
+        digest.update(repr(task).encode())
     for tensor in graph.stored.values():
         digest.update(tensor.SerializeToString())
     return digest.hexdigest()[:16]

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from .batch import Batch, ListBatch, OutputRowBatch, RowBatch, View
+from .batch import Batch, ListBatch, OutputRowBatch, RowBatch, TruthBatch, View
 from .channel import Frame
 from .errors import UserError
-from .network import Inputs
+from .network import Inputs, count_samples
 from .node import from_array
 
 
 @dataclass(frozen=True)
 class Probe:
     inputs: Inputs
-    expected: Tensor  # ONNX Runtime's output
+    expected: Tensor  # ONNX Runtime's output, for all the samples or for the first
     unbatched: bool  # the inputs are one whole, such as a graph, and have no row for each sample
 
 
@@ -59,29 +59,36 @@ def _has_rows(inputs: Inputs, count: int) -> bool:
     return {value.shape[:1] for value in inputs.values()} == {(count,)}
 
 
-def read_probe(frame: Frame, device: torch.device) -> Probe:
+def read_probe(frame: Frame, device: torch.device, output: str = "") -> Probe:
     arrays = _Arrays(frame, device)
     clean, unbatched = arrays.group("clean/"), "rows" in frame.arrays
-    if not clean or "expected" not in frame.arrays:
+    expected = frame.arrays.get("expected", frame.arrays.get(f"expected/{output}"))
+    if not clean or expected is None:
         raise arrays.malformed("needs the arrays clean/INPUT and expected")
     lengths = {value.shape[:1] for value in clean.values()}
     if not unbatched and (len(lengths) > 1 or lengths & {(), (0,)}):
         raise arrays.malformed("needs a row of each clean/INPUT for each sample, or the array rows")
-    return Probe(clean, from_array(frame.arrays["expected"]).float().to(device), unbatched)
+    return Probe(clean, from_array(expected).float().to(device), unbatched)
 
 
-def _row_batch(arrays: _Arrays, labels: Tensor, clean: Inputs) -> Batch:
+def _changed_rows(arrays: _Arrays, clean: Inputs, samples: int, but: str = "") -> tuple[int, int, Inputs]:
+    """K, C and the changed inputs."""
     arrays.refuse("view/", "a row for each sample; send changed/INPUT")
-    if not _has_rows(clean, len(labels)):
-        raise arrays.malformed("needs the arrays labels [B] and clean/INPUT [B, ...]")
-    changed = {name: views for name, views in arrays.group("changed/").items() if views.numel()}
+    changed = {name: views for name, views in arrays.group("changed/", but).items() if views.numel()}
     if changed and (
         changed.keys() != clean.keys()
         or len({views.shape[:2] for views in changed.values()}) > 1
-        or any(views.ndim != clean[name].ndim + 1 or views.shape[1] > len(labels) for name, views in changed.items())
+        or any(views.ndim != clean[name].ndim + 1 or views.shape[1] > samples for name, views in changed.items())
     ):
         raise arrays.malformed("needs changed/INPUT [K, C, ...] for every input, with C at most B")
     views, count = next(iter(changed.values())).shape[:2] if changed else (0, 0)
+    return views, count, changed
+
+
+def _row_batch(arrays: _Arrays, labels: Tensor, clean: Inputs) -> Batch:
+    if not _has_rows(clean, len(labels)):
+        raise arrays.malformed("needs the arrays labels [B] and clean/INPUT [B, ...]")
+    views, count, changed = _changed_rows(arrays, clean, len(labels))
     return RowBatch(labels, int(labels.max()), views, count, clean, changed)
 
 
@@ -116,3 +123,27 @@ def read_batch(frame: Frame, device: torch.device) -> Batch:
     arrays = _Arrays(frame, device)
     read = _list_batch if "lists" in frame.arrays else _output_row_batch if "rows" in frame.arrays else _row_batch
     return read(arrays, arrays.indices("labels"), arrays.group("clean/"))
+
+
+def read_truth_batch(frame: Frame, device: torch.device, truth: str | None) -> TruthBatch:
+    """`truth` names the array of the truths, in a task that has any."""
+    arrays = _Arrays(frame, device)
+    clean = arrays.group("clean/")
+    if not clean or not _has_rows(clean, samples := count_samples(clean)):
+        raise arrays.malformed("needs the arrays clean/INPUT [B, ...]")
+    views, count, changed = _changed_rows(arrays, clean, samples, but=truth or "")
+    given = {
+        name: from_array(frame.arrays[name]).to(device) for name in (truth, f"changed/{truth}") if name in frame.arrays
+    }
+    truths = given.get(truth) if truth else torch.zeros(samples, 0, device=device)
+    if truths is None or truths.shape[:1] != (samples,):
+        raise arrays.malformed(f"needs the array {truth} [B, ...]")
+    unmoved = truths[:count].expand(views, count, *truths.shape[1:])
+    changed_truths = given.get(f"changed/{truth}", unmoved)
+    if changed_truths.shape != unmoved.shape:
+        raise arrays.malformed(f"needs changed/{truth} [K, C, ...] in the shape of {truth}")
+    moved = arrays.group("moved/")
+    places = arrays.indices("movedViews") if moved else torch.zeros(0, dtype=torch.long, device=device)
+    if moved and (moved.keys() != clean.keys() or not _has_rows(moved, len(places)) or places.max() >= views * count):
+        raise arrays.malformed("needs moved/INPUT [M, ...] for every input, and movedViews [M] below K * C")
+    return TruthBatch(views, count, clean, changed, truths, changed_truths, moved, places)

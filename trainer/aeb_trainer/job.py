@@ -10,6 +10,8 @@ from .errors import UserError
 
 FORMAT_VERSION = 1
 LOSSES = ("cross-entropy", "fragility", "piat-kl", "piat-listnet", "piat-listmle")
+# Of regression, multi-label, segmentation and detection. The others are losses of a softmax over a sample's scores.
+TASK_LOSSES = ("huber", "binary-cross-entropy", "pixel-cross-entropy", "detection-head")
 
 
 class Blend(NamedTuple):
@@ -30,11 +32,15 @@ class Job:
     precision: str
     threads: int  # 0 leaves the choice to PyTorch
     output_name: str
+    output_names: list[str]  # all that the task reads
     scores: str
     learning_rate: float
     token_rate: float
     trains: str
     loss: str
+    classes: int  # of a segmenter
+    unlabelled_classes: list[int]  # those of them for which the data has no labels
+    confidence: float  # the least score at which a detection counts
     natural_share: float
     ridge: float
     distillation: float
@@ -59,6 +65,18 @@ class _Fields:
         value = self._values.get(key)
         if not isinstance(value, str) or (choices and value not in choices):
             raise self._refuse(key, " or ".join(map(json.dumps, choices)) or "a string")
+        return value
+
+    def texts(self, key: str) -> list[str]:
+        value = self._values.get(key)
+        if not isinstance(value, list) or not value or not all(isinstance(each, str) for each in value):
+            raise self._refuse(key, "a list of strings")
+        return value
+
+    def integers(self, key: str) -> list[int]:
+        value = self._values.get(key, [])
+        if not isinstance(value, list) or not all(isinstance(each, int) for each in value):
+            raise self._refuse(key, "a list of whole numbers")
         return value
 
     def sections(self, key: str) -> list["_Fields"]:
@@ -94,6 +112,7 @@ def read_job(path: Path) -> Job:
     if not isinstance(values, dict) or values.get("formatVersion") != FORMAT_VERSION:
         raise UserError(f"{path} is no training job of format {FORMAT_VERSION}. Use the trainer of your aeb version.")
     fields = _Fields(values)
+    loss = fields.text("loss", *LOSSES, *TASK_LOSSES)
     job = Job(
         task=fields.text("task", "check", "train"),
         model=Path(fields.text("model")),
@@ -106,11 +125,15 @@ def read_job(path: Path) -> Job:
         precision=fields.text("precision", "auto", "fp32", "bf16"),
         threads=fields.integer("threads", least=0),
         output_name=fields.text("outputName"),
+        output_names=fields.texts("outputNames") if "outputNames" in values else [fields.text("outputName")],
         scores=fields.text("scores", "logits", "probabilities", "binary-logit", "binary-probability"),
         learning_rate=fields.number("learningRate"),
         token_rate=fields.share("tokenRate", default=0),
         trains=fields.text("trains", "all", "tokens") if "trains" in values else "all",
-        loss=fields.text("loss", *LOSSES),
+        loss=loss,
+        classes=fields.integer("classes", least=1) if loss == "pixel-cross-entropy" else 0,
+        unlabelled_classes=fields.integers("unlabelledClasses"),
+        confidence=fields.number("confidence", below=1) if loss == "detection-head" else 0,
         natural_share=fields.share("naturalShare", default=0.5),
         ridge=fields.share("ridge", default=0),
         distillation=fields.number("distillation"),

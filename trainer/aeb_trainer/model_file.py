@@ -1,15 +1,15 @@
-"""Reads an ONNX file as the graph of one output, and writes it back with new weights."""
+"""Reads an ONNX file as the graph of some of its tensors, and writes it back with new weights."""
 
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import onnx
 import onnx.inliner
-from onnx import ModelProto, TensorProto
+from onnx import AttributeProto, ModelProto, TensorProto
 from torch import Tensor
 
 from .errors import UserError
@@ -24,14 +24,27 @@ QUANTISED_MARKS = ("Quantize", "Dequantize", "QLinear", "Integer", "QGemm", "QAt
 
 
 @dataclass(frozen=True)
-class Graph:
+class ModelFile:
+    path: Path
     model: ModelProto
-    nodes: list[Node]  # those that the output needs, each after its inputs
+    opset: int
     stored: dict[str, TensorProto]  # initializers and Constant values, in place in `model`
+    attributes: dict[str, AttributeProto]  # where `model` has those stored tensors that are copies
+    producers: dict[str, Node]  # by the names of their outputs
+
+
+@dataclass(frozen=True)
+class Graph:
+    file: ModelFile
+    nodes: list[Node]  # those that the outputs need, each after its inputs
     inputs: list[str]
-    output: str
+    outputs: list[str]
     fixed_batch: int | None
     fixed_length: bool  # of some input's second axis
+
+    @property
+    def stored(self) -> dict[str, TensorProto]:
+        return self.file.stored
 
 
 def _stored_tensors(model: ModelProto) -> dict[str, TensorProto]:
@@ -45,14 +58,11 @@ def _stored_tensors(model: ModelProto) -> dict[str, TensorProto]:
     return {tensor.name: tensor for tensor in model.graph.initializer} | constants
 
 
-def _needed_nodes(model: ModelProto, output: str, stored: Mapping[str, TensorProto], opset: int) -> list[Node]:
-    flat = onnx.inliner.inline_local_functions(model) if model.functions else model
-    every = [read_node(node, opset) for node in flat.graph.node]
-    producers = {name: node for node in every for name in node.outputs if name and name not in stored}
-    # Depth first from the output: ONNX Runtime also loads files whose nodes are out of order.
+def needed_nodes(producers: Mapping[str, Node], outputs: Sequence[str]) -> list[Node]:
+    # Depth first from the outputs: ONNX Runtime also loads files whose nodes are out of order.
     nodes: list[Node] = []
     seen: set[str] = set()
-    pending = [(output, False)]
+    pending = [(output, False) for output in reversed(outputs)]
     while pending:
         name, inputs_done = pending.pop()
         if inputs_done:
@@ -89,29 +99,60 @@ def _refuse_unknown_operators(nodes: list[Node]) -> None:
         )
 
 
-def read_graph(path: Path, output: str) -> Graph:
+def _as_matrix_product(proto: onnx.NodeProto, node: Node, file: ModelFile) -> Node:
+    """A LinearRegressor has its weights in attributes. As stored tensors of a Gemm they train like any other."""
+    names = []
+    for attribute in sorted(proto.attribute, key=lambda each: each.name):
+        if attribute.name in ("coefficients", "intercepts"):
+            shape = (node.attributes.get("targets", 1), -1) if attribute.name == "coefficients" else (-1,)
+            names.append(f"{node.outputs[0]}/{attribute.name}")
+            file.stored[names[-1]] = onnx.numpy_helper.from_array(np.array(attribute.floats, np.float32).reshape(shape))
+            file.attributes[names[-1]] = attribute
+    floats = f"{node.outputs[0]}/input"
+    file.producers[floats] = Node("Cast", node.inputs, (floats,), {"to": TensorProto.FLOAT}, node.opset)
+    return Node("Gemm", (floats, *names), node.outputs, {"transB": 1}, node.opset)
+
+
+def read_file(path: Path, outputs: Sequence[str]) -> ModelFile:
     try:
         model = onnx.load(path, format="protobuf")
     except Exception as error:  # protobuf, the file system and onnx's own checks each have their own kind
         raise UserError(
             f"Cannot read {path} as an ONNX model ({error}). Check the path, and keep external weights beside it."
         ) from error
-    outputs = [value.name for value in model.graph.output]
-    if output not in outputs:
-        raise UserError(f'{path} has no output "{output}". Name one of its outputs: {", ".join(outputs) or "none"}.')
-    opset = max((entry.version for entry in model.opset_import if entry.domain in ("", "ai.onnx")), default=0)
-    stored = _stored_tensors(model)
-    nodes = _needed_nodes(model, output, stored, opset)
+    own = [value.name for value in model.graph.output]
+    if missing := [name for name in outputs if name not in own]:
+        raise UserError(f'{path} has no output "{missing[0]}". Name one of its outputs: {", ".join(own) or "none"}.')
+    # A file with nothing but scikit-learn's operators may name no standard opset.
+    opset = max((entry.version for entry in model.opset_import if entry.domain in ("", "ai.onnx")), default=MIN_OPSET)
+    file = ModelFile(path, model, opset, _stored_tensors(model), {}, {})
+    flat = onnx.inliner.inline_local_functions(model) if model.functions else model
+    for proto in flat.graph.node:
+        node = read_node(proto, opset)
+        if node.op == "ai.onnx.ml.LinearRegressor" and flat is model:
+            node = _as_matrix_product(proto, node, file)
+        file.producers.update((name, node) for name in node.outputs if name and name not in file.stored)
+    return file
+
+
+def graph_of(file: ModelFile, outputs: Sequence[str]) -> Graph:
+    """`outputs` may be tensors within the graph."""
+    nodes = needed_nodes(file.producers, outputs)
     _refuse_unknown_operators(nodes)
-    if opset < MIN_OPSET:
-        raise UserError(f"{path} has opset {opset}. Export it with opset {MIN_OPSET} or newer.")
     used = {name for node in nodes for name in node.inputs}
     # Old files also list their weights as inputs.
-    inputs = [value for value in model.graph.input if value.name in used and value.name not in stored]
+    inputs = [value for value in file.model.graph.input if value.name in used and value.name not in file.stored]
+    # scikit-learn's converter names opset 1 for a plain linear regressor.
+    if file.opset < MIN_OPSET and not file.attributes:
+        raise UserError(f"{file.path} has opset {file.opset}. Export it with opset {MIN_OPSET} or newer.")
     batches = [dim.dim_value for value in inputs for dim in value.type.tensor_type.shape.dim[:1] if dim.dim_value > 0]
     fixed_length = any(dim.dim_value > 0 for value in inputs for dim in value.type.tensor_type.shape.dim[1:2])
     names = [value.name for value in inputs]
-    return Graph(model, nodes, stored, names, output, batches[0] if batches else None, fixed_length)
+    return Graph(file, nodes, names, list(outputs), batches[0] if batches else None, fixed_length)
+
+
+def read_graph(path: Path, output: str) -> Graph:
+    return graph_of(read_file(path, [output]), [output])
 
 
 def _store(name: str, tensor: TensorProto, weight: Tensor) -> None:
@@ -130,13 +171,16 @@ def write_model(graph: Graph, weights: Mapping[str, Tensor], path: Path) -> None
     """Puts `weights` into the graph's model, each in its stored type, and saves it. The file appears whole or not."""
     for name, weight in weights.items():
         _store(name, graph.stored[name], weight)
+        if name in graph.file.attributes:
+            graph.file.attributes[name].floats[:] = weight.flatten().tolist()
     too_large = sum(tensor.ByteSize() for tensor in graph.stored.values()) > MAX_INLINE_BYTES
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
         draft = Path(folder) / path.name
         data_name = f"{path.name}.data"
+        model = graph.file.model
         onnx.save_model(
-            graph.model, draft, "protobuf", save_as_external_data=too_large, location=data_name, convert_attribute=True
+            model, draft, "protobuf", save_as_external_data=too_large, location=data_name, convert_attribute=True
         )
         for name in (data_name, path.name) if too_large else (path.name,):
             with (draft.parent / name).open("rb+") as file:

@@ -19,7 +19,7 @@ Inputs = Mapping[str, Tensor]
 
 MAX_PROGRAMS = 32
 LEAST_PROBABILITY = 1e-12
-_KEEPS_VALUES = ("Cast", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze", "ai.onnx.ml.ZipMap")
+KEEPS_VALUES = ("Cast", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze", "ai.onnx.ml.ZipMap")
 
 
 def count_samples(inputs: Inputs) -> int:
@@ -33,8 +33,8 @@ def _by_row(output: Tensor) -> Tensor:
 def _before_final_activation(graph: Graph) -> str | None:
     """The input of the graph's last Softmax or Sigmoid. A saturated probability has no gradient; its logit has."""
     producers = {name: node for node in graph.nodes for name in node.outputs}
-    node = producers.get(graph.output)
-    while node and node.op in _KEEPS_VALUES:
+    node = producers.get(graph.outputs[0])
+    while node and node.op in KEEPS_VALUES:
         node = producers.get(node.inputs[0])
     return node.inputs[0] if node and node.op in ("Softmax", "Sigmoid") else None
 
@@ -45,6 +45,7 @@ class Network:
         self.unbatched = unbatched
         self.drops_padding = False
         self.graph = graph
+        self.fixed_batch = graph.fixed_batch
         self.weights = {
             name: from_proto(graph.stored[name]).to(device).requires_grad_() for name in find_weights(graph)
         }
@@ -55,7 +56,7 @@ class Network:
         self._logits_name = _before_final_activation(graph)
         used = {name for node in graph.nodes for name in node.inputs} - self.weights.keys()
         constants = {name: from_proto(tensor) for name, tensor in graph.stored.items() if name in used}
-        outputs = (graph.output, self._logits_name or graph.output)
+        outputs = (*graph.outputs, self._logits_name or graph.outputs[0])
         self._program_for = functools.lru_cache(MAX_PROGRAMS)(
             lambda _shapes: Program(graph.nodes, constants, outputs, device)
         )
@@ -68,12 +69,12 @@ class Network:
                 weight.data = weight.data.to(memory_format=memory_format(self.device, enabled))
 
     def output(self, inputs: Inputs) -> Tensor:
-        """The graph's output as ONNX Runtime gives it, [batch, values]."""
-        return self._run(inputs)[0]
+        """The graph's output as ONNX Runtime gives it, [batch, values]. Several stand side by side."""
+        return torch.cat([each.flatten(1) for each in self._run(inputs)[:-1]], 1)
 
     def logits(self, inputs: Inputs, rows: Tensor | None = None) -> Tensor:
         """[batch, classes], or only these rows. A binary model's single score z becomes (0, z)."""
-        scores = self._run(inputs)[0 if self._gives_logits else 1]
+        scores = self._run(inputs)[0 if self._gives_logits else -1]
         if rows is not None:
             if int(rows.max()) >= len(scores):
                 raise UserError(
@@ -89,34 +90,38 @@ class Network:
 
     def relevance(self, inputs: Inputs) -> Tensor:
         """[batch]: a ranker's one score, or its last minus its first, before any final Sigmoid or Softmax."""
-        scores = self._run(inputs)[1]
+        scores = self._run(inputs)[-1]
         return scores[:, 0] if scores.shape[1] == 1 else scores[:, -1] - scores[:, 0]
 
+    def _by_sample(self, output: Tensor, count: int) -> Tensor:
+        return output.reshape(count, -1)
+
     def _run(self, inputs: Inputs) -> list[Tensor]:
+        """The graph's outputs, and then the first of them as it is before any final Sigmoid or Softmax."""
         if missing := [name for name in self.graph.inputs if name not in inputs]:
             raise UserError(f"The batch lacks the model's input {', '.join(missing)}. Send it as clean/NAME.")
         with torch.autocast(self.device.type, torch.bfloat16) if self._bf16 else contextlib.nullcontext():
             if self.unbatched:
-                return [_by_row(output).float() for output in self._run_batch(inputs)]
-            count, size = count_samples(inputs), self.graph.fixed_batch
+                return [_by_row(output).float() for output in self.run_batch(inputs)]
+            count, size = count_samples(inputs), self.fixed_batch
             if size is None:
                 return self._run_free_batch(inputs)
             # The graph may hold its batch size anywhere, so map it over groups of that size, in one vectorised pass.
             groups = -(-count // size)
             rows = torch.arange(groups * size, device=self.device).reshape(groups, size) % count
-            outputs = torch.vmap(self._run_batch)({name: value[rows] for name, value in inputs.items()})
-            return [output.reshape(groups * size, -1)[:count].float() for output in outputs]
+            outputs = torch.vmap(self.run_batch)({name: value[rows] for name, value in inputs.items()})
+            return [self._by_sample(output, groups * size)[:count].float() for output in outputs]
 
     def _run_free_batch(self, inputs: Inputs) -> list[Tensor]:
         grouped = unpadded_groups(inputs) if self.drops_padding else None
         groups = grouped[0] if grouped else [inputs]
         parts = [
-            [each.reshape(count_samples(group), -1).float() for each in self._run_batch(group)] for group in groups
+            [self._by_sample(each, count_samples(group)).float() for each in self.run_batch(group)] for group in groups
         ]
         if not grouped:
             return parts[0]
         return [torch.cat(each).index_select(0, grouped[1].to(self.device)) for each in zip(*parts, strict=True)]
 
-    def _run_batch(self, inputs: Inputs) -> tuple[Tensor, ...]:
+    def run_batch(self, inputs: Inputs) -> tuple[Tensor, ...]:
         program = self._program_for(tuple(inputs[name].shape for name in self.graph.inputs))
         return program({**self.weights, **inputs})

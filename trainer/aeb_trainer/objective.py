@@ -46,6 +46,10 @@ def _taught(teacher: Network, batch: Batch) -> Tensor:
     return logits.scatter(1, pair, logits.gather(1, pair.flip(1)))
 
 
+def ridge(job: Job, network: Network) -> Tensor | float:
+    return job.ridge / 2 * sum(each.square().sum() for each in network.weights.values() if each.ndim > 1)
+
+
 def batch_loss(job: Job, network: Network, teacher: Network | None, batch: Batch) -> BatchLoss:
     count, kept = batch.changed_samples, min(batch.views, job.keep_views)
     view_losses: list[Tensor] = []
@@ -70,7 +74,7 @@ def batch_loss(job: Job, network: Network, teacher: Network | None, batch: Batch
     else:
         loss = fragility_loss(losses) if job.loss == "fragility" else losses.mean()
     if job.ridge:
-        loss = loss + job.ridge / 2 * sum(each.square().sum() for each in network.weights.values() if each.ndim > 1)
+        loss = loss + ridge(job, network)
     # Without a teacher's pass the clean confidence is unknown, and counts as 1.
     confidence = torch.ones(count, device=losses.device)
     if teacher and job.distillation:

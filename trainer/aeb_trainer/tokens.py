@@ -7,7 +7,7 @@ a round, so at the rate that suits the layers it would stay where it is.
 import torch
 from torch import Tensor
 
-from .batch import Batch, RowBatch
+from .batch import Batch, RowBatch, TruthBatch
 from .network import Network
 from .node import Node
 
@@ -30,9 +30,9 @@ class TokenTable:
     def state(self) -> list[Tensor]:
         return [self._squares, self._brought, self._clean]
 
-    def count(self, batch: Batch) -> None:
+    def count(self, batch: Batch | TruthBatch) -> None:
         """Notes the tokens of the clean texts, and those that a view has and its clean text lacks."""
-        if not isinstance(batch, RowBatch) or not batch.views:
+        if not isinstance(batch, RowBatch | TruthBatch) or not batch.views:
             return
         clean, views = (inputs[self._input_name].long() for inputs in (batch.clean, batch.changed))
         brought = [own[~torch.isin(own, text)] for own, text in zip(views.unbind(1), clean, strict=False)]
@@ -76,5 +76,5 @@ def token_table(network: Network, rate: float) -> TokenTable | None:
         return None
     node, input_name = max(lookups, key=lambda each: len(network.weights[each[0].inputs[0]]))
     # A dense gradient is as large as the table. Neither vmap nor MPS has sparse ones.
-    node.attributes["sparse_gradient"] = network.graph.fixed_batch is None and network.device.type != "mps"
+    node.attributes["sparse_gradient"] = network.fixed_batch is None and network.device.type != "mps"
     return TokenTable(network.weights[node.inputs[0]], input_name, rate)

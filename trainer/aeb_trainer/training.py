@@ -2,6 +2,7 @@
 
 import signal
 import time
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -10,13 +11,23 @@ from . import hardware
 from .channel import Channel, Frame
 from .checkpoints import Checkpoints, Progress
 from .errors import StoppedError, UserError
-from .frames import Probe, read_batch, read_probe
+from .frames import Probe, read_batch, read_probe, read_truth_batch
 from .job import Blend, Job
 from .model_file import OWN_TRAINER, read_graph, write_model
 from .network import Inputs, Network
-from .objective import batch_loss
+from .objective import BatchLoss, batch_loss
 from .optimiser import Optimiser
-from .probe import check_against_runtime, check_backward_pass, ignores_padding, survives_bf16
+from .probe import (
+    check_against_runtime,
+    check_backward_pass,
+    ignores_padding,
+    lift_fixed_batch,
+    survives_bf16,
+    with_inner_tensors,
+)
+from .tasks import TASKS
+from .tasks.step import task_loss
+from .tasks.task import TaskNetwork
 from .tokens import token_table
 
 PROGRESS_SECONDS = 1.0
@@ -81,11 +92,16 @@ class Training:
             raise UserError("The teacher has other weights than the model, so they cannot be blended. Set anchor to 0.")
         return {name: weight.lerp(theirs[name], anchor) for name, weight in weights.items()}
 
+    def _loss(self, frame: Frame) -> BatchLoss:
+        network, count = self._network, self._tokens.count if self._tokens else lambda _batch: None
+        if isinstance(network, TaskNetwork) and self._teacher:
+            count(truth_batch := read_truth_batch(frame, network.device, network.truth))
+            return task_loss(self._job, network, self._teacher, truth_batch)
+        count(batch := read_batch(frame, network.device))
+        return batch_loss(self._job, network, self._teacher, batch)
+
     def _step(self, frame: Frame, channel: Channel) -> None:
-        batch = read_batch(frame, self._network.device)
-        if self._tokens:
-            self._tokens.count(batch)
-        loss, forward_samples, lost_confidence = batch_loss(self._job, self._network, self._teacher, batch)
+        loss, forward_samples, lost_confidence = self._loss(frame)
         if not self._optimiser.step(frame.step, loss):
             raise _diverged(frame.step)
         self.progress.step += 1
@@ -107,12 +123,22 @@ class Training:
 def _choose_precision(job: Job, network: Network, probe: Probe) -> str:
     if job.precision != "auto":
         return job.precision
+    if job.loss == "huber":  # three digits of a large number may be off by more than the tolerance
+        return "fp32"
     return "bf16" if hardware.has_fast_bf16(network.device) and survives_bf16(network, probe) else "fp32"
 
 
+def _load(job: Job, path: Path, probe: Probe, device: torch.device) -> Network:
+    if job.loss not in TASKS:
+        return Network(read_graph(path, job.output_name), job.scores, device, probe.unbatched)
+    network = TASKS[job.loss](job, path, probe.inputs)
+    lift_fixed_batch(network, probe.inputs)
+    return network
+
+
 @torch.no_grad()
-def _load_teacher(job: Job, network: Network, inputs: Inputs) -> Network:
-    teacher = Network(read_graph(job.teacher, job.output_name), job.scores, network.device, network.unbatched)
+def _load_teacher(job: Job, network: Network, probe: Probe) -> Network:
+    teacher, inputs = _load(job, job.teacher, probe, network.device), probe.inputs
     teacher.drops_padding = network.drops_padding
     if not inputs.keys() >= set(teacher.graph.inputs) or teacher.logits(inputs).shape != network.logits(inputs).shape:
         raise UserError("The teacher has other inputs or classes than the model. Match them, or set distillation to 0.")
@@ -122,14 +148,17 @@ def _load_teacher(job: Job, network: Network, inputs: Inputs) -> Network:
 def run_job(job: Job, channel: Channel) -> None:
     hardware.configure(job.threads, job.seed)
     device = hardware.choose_device(job.device)
-    probe = read_probe(channel.probe(), device)
-    network = Network(read_graph(job.model, job.output_name), job.scores, device, probe.unbatched)
+    probe = read_probe(channel.probe(), device, job.output_name)
+    network = _load(job, job.model, probe, device)
     if not network.weights:
         raise UserError(f"The model has no float weights to train. Export it with its parameters, or {OWN_TRAINER}.")
+    if network.graph.outputs != [job.output_name]:
+        probe = with_inner_tensors(probe, network.graph)
     check_against_runtime(network, probe)
     network.drops_padding = ignores_padding(network, probe)
     precision = _choose_precision(job, network, probe)
-    teacher = _load_teacher(job, network, probe.inputs) if job.distillation or job.anchor or job.blends else None
+    has_teacher = job.distillation or job.anchor or job.blends or job.loss in TASKS
+    teacher = _load_teacher(job, network, probe) if has_teacher else None
 
     if job.task == "check":
         channel.emit("ready", step=0, device=device.type, precision=precision)

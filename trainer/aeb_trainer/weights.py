@@ -13,6 +13,7 @@ from .operators import READS_SHAPE, TAKES_SETTINGS
 LAYER_SLOTS = {
     "BatchNormalization": (1, 2),
     "Conv": (1, 2),
+    "ConvTranspose": (1, 2),
     "Einsum": (0, 1),
     "Gather": (0,),
     "Gemm": (0, 1, 2),

@@ -10,7 +10,7 @@ import { kinds, type Trained } from '../../../db/kinds.js';
 import { damagedArtifactIn } from '../../../db/store-errors.js';
 import type { StoredRun } from '../../../db/stored-run.js';
 import { domainNamed } from '../../../domains/index.js';
-import { batchLayout } from '../../../engine/jobs/training-frames.js';
+import { batchLayout, checkArm } from '../../../engine/jobs/training-frames.js';
 import { usableCores } from '../../../system/cores.js';
 import { taskOf } from '../../../tasks/index.js';
 import type { RunContext } from '../../context.js';
@@ -51,7 +51,7 @@ async function runTask(
     anchor,
     output: join(folders.own, place > 0 ? `blend-${place}` : '', 'model.onnx'),
   }));
-  const loss = taskOf(target).loss(harden);
+  const loss = taskOf(target).loss(harden, target);
   const { store, services } = context;
   const job = {
     formatVersion: 1,
@@ -68,6 +68,7 @@ async function runTask(
     precision: 'auto',
     threads: Math.min(usableCores(), services.settings.processes),
     outputName: target.output,
+    outputNames: target.outputs,
     scores: target.scores,
     learningRate,
     ...loss,
@@ -93,7 +94,8 @@ export async function checkTrainer(context: RunContext): Promise<void> {
     const log = (detail: string): void => context.progress({ phase: 'prepare', detail });
     log('checking that the model can be trained');
     const [target] = (await context.prepared()).targets;
-    const { learningRate } = hardenOf(context);
+    const { learningRate, controls } = hardenOf(context);
+    for (const arm of controls) checkArm(arm, taskOf(target));
     let device = 'its own device';
     const onEvent = (event: TrainerEvent): void => {
       if (event.event === 'ready') device = [event.device ?? device, event.precision].filter(Boolean).join(' in ');
@@ -138,7 +140,8 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, folders: 
   const prepared = await context.prepared();
   const seed = deriveSeed(config.seed, 'train', round);
   const start = await startOf(context, arm, round);
-  const steps = stepsOf(arm, harden, prepared.data.train, taskOf(start.target).loss(harden).distillation > 0);
+  const { distillation } = taskOf(start.target).loss(harden, start.target);
+  const steps = stepsOf(arm, harden, prepared.data.train, distillation > 0);
   const { operators } = prepared;
   const rejected = await context.rejectedRecipes();
   const space = { operators, maxLength: config.search.maxLength, evolvedShare: harden.evolvedShare, rejected };

@@ -12,7 +12,7 @@ OPERATORS: dict[str, Operator] = {
 # Inputs after the first are settings (axes, sizes, bounds), read as Python numbers.
 TAKES_SETTINGS = frozenset(
     {"Clip", "Dropout", "Expand", "Pad", "Reshape", "Resize", "Slice", "Split", "Squeeze", "Tile", "Unsqueeze"}
-    | {"CumSum", "OneHot", "Trilu"}
+    | {"CumSum", "OneHot", "Trilu", "Upsample"}
     | {op for op in OPERATORS if op.startswith("Reduce")}
 )
 

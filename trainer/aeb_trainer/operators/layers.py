@@ -48,6 +48,16 @@ def convolution(node: Node, x: Tensor, weight: Tensor, bias: Tensor | None = Non
     return convolve(x, weight, bias, window.strides, padding, window.dilations, node.attributes.get("group", 1))
 
 
+def transposed_convolution(node: Node, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if "output_shape" in node.attributes or node.attributes.get("auto_pad", "NOTSET").startswith("SAME"):
+        raise ValueError("it leaves its padding to be worked out")
+    window = _Window(node, x, weight.shape[2:])
+    convolve = (F.conv_transpose1d, F.conv_transpose2d, F.conv_transpose3d)[window.rank - 1]
+    extra, groups = node.attributes.get("output_padding", 0), node.attributes.get("group", 1)
+    whole = convolve(x, weight, bias, window.strides, 0, extra, groups, window.dilations)
+    return F.pad(whole, [-amount for amount in torch_pads(window.before, window.after)])
+
+
 def max_pool(node: Node, x: Tensor) -> Tensor:
     window = _Window(node, x, node.attributes["kernel_shape"])
     x, padding = (x, window.before) if window.pools_natively() else (window.pad(x, -math.inf), [0] * window.rank)
@@ -115,6 +125,7 @@ OPERATORS: dict[str, Operator] = {
     "AveragePool": average_pool,
     "BatchNormalization": batch_norm,
     "Conv": convolution,
+    "ConvTranspose": transposed_convolution,
     "Dropout": lambda _node, x, *_settings: x,
     "Einsum": lambda node, *inputs: torch.einsum(node.attributes["equation"], *inputs),
     "Gemm": gemm,

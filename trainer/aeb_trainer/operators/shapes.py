@@ -116,17 +116,30 @@ def pad(
     return x
 
 
+def _from_corner(x: Tensor, axis: int, size: int, scale: float) -> Tensor:
+    """Linear interpolation in which place i comes from i / scale, as in old opsets and TensorFlow's exports."""
+    places = (torch.arange(size, device=x.device) / scale).clamp_max(x.shape[axis] - 1)
+    shares = (1 - (places - torch.arange(x.shape[axis], device=x.device)[:, None]).abs()).clamp_min(0)
+    return (x.movedim(axis, -1) @ shares).movedim(-1, axis)
+
+
 def resize(node: Node, x: Tensor, *settings: Tensor | None) -> Tensor:
-    """The forms that PyTorch exports. The check against ONNX Runtime refuses the others."""
+    """The forms that PyTorch and tf2onnx export. The check against ONNX Runtime refuses the others."""
+    settings = settings or (torch.tensor(node.attributes["scales"]),)  # an Upsample before opset 9
     scales, sizes = (settings[0], None) if node.opset < 11 else (*settings[1:], None)[:2]
-    size = list(x.shape)
+    size, factors = list(x.shape), {}
     for index, axis in enumerate(node.attributes.get("axes", range(x.ndim))):
         if sizes is not None and sizes.numel():
             size[axis] = int(sizes[index])
         elif scales is not None:
-            size[axis] = int(size[axis] * scales[index])
+            size[axis], factors[axis] = int(size[axis] * scales[index]), float(scales[index])
     mode = {"nearest": "nearest", "linear": "bilinear", "cubic": "bicubic"}[node.attributes.get("mode", "nearest")]
-    corners = None if mode == "nearest" else node.attributes.get("coordinate_transformation_mode") == "align_corners"
+    placing = "asymmetric" if node.opset < 11 else node.attributes.get("coordinate_transformation_mode")
+    if mode == "bilinear" and placing == "asymmetric":
+        for axis in (axis for axis in range(x.ndim) if size[axis] != x.shape[axis]):
+            x = _from_corner(x, axis, size[axis], factors.get(axis, size[axis] / x.shape[axis]))
+        return x
+    corners = None if mode == "nearest" else placing == "align_corners"
     smooth = bool(node.attributes.get("antialias"))
     resized: Tensor = F.interpolate(x, size[2:], mode=mode, align_corners=corners, antialias=smooth)
     return resized
@@ -155,4 +168,5 @@ OPERATORS: dict[str, Operator] = {
     "Transpose": lambda node, x: x.permute(node.attributes.get("perm") or list(reversed(range(x.ndim)))),
     "Trilu": triangle,
     "Unsqueeze": unsqueeze,
+    "Upsample": resize,
 }
