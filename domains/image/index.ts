@@ -24,6 +24,7 @@ import { SETTINGS_FILES } from './preprocess/model-settings/index.js';
 import { asInput, inputOf, refit, workingSide } from './preprocess/working.js';
 import { decodeImage, encodePng } from './read/codec.js';
 import { openImages, sharedSides, sourceFingerprint, sourceOptions } from './read/index.js';
+import { maskReader } from './read/masks/index.js';
 import { objectReader } from './read/objects/index.js';
 import { storedPictures } from './read/pictures.js';
 import { whyUnreadable } from './read/unreadable.js';
@@ -74,7 +75,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     fingerprint: (path, data, role) => sourceFingerprint(path, sourceOptions(data, role)),
     ...storedPictures,
   },
-  readers: { detection: objectReader },
+  readers: { detection: objectReader, segmentation: maskReader },
   preprocess: {
     companionFiles: SETTINGS_FILES,
     givesDecoded: true,

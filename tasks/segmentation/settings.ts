@@ -22,7 +22,10 @@ export const maskOptions = z.object({
   /** The values of pixels that are not judged. Default: 255, unless the masks are black and white. */
   ignore: z.union([z.number().int().min(0), z.array(z.number().int().min(0)), z.null()]).optional(),
   /** For masks in colour: each class's `[red, green, blue]`, in the order of the classes. */
-  colours: z.record(z.string(), z.array(z.number().int().min(0).max(255)).length(3)).optional(),
+  colours: z
+    .array(z.array(z.number().int().min(0).max(255)).length(3))
+    .min(2)
+    .optional(),
   /** The folder of masks, where it is not found beside the pictures. */
   masks: z.string().optional().meta({ path: true }),
 });

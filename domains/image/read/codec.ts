@@ -34,7 +34,7 @@ function checkSize({ width, height }: { width: number; height: number }): void {
   if (oversized) throw new Error(`${oversized}; scale it down`);
 }
 
-async function decodeWithSharp(bytes: Uint8Array): Promise<Decoded> {
+async function decodeWithSharp(bytes: Uint8Array, background?: number): Promise<Decoded> {
   // Training pipelines ignore colour profiles, and read on past a decoder's mere warnings.
   const input = loadSharp()(bytes, { autoOrient: true, ignoreIcc: true, failOn: 'error', limitInputPixels: false });
   const { format, width, height, depth, space } = await input.metadata();
@@ -53,14 +53,14 @@ async function decodeWithSharp(bytes: Uint8Array): Promise<Decoded> {
   const converted = inked ? input.pipelineColourspace('cmyk').toColourspace('cmyk') : input.toColourspace('srgb');
   const { data, info } = await converted.raw().toBuffer({ resolveWithObject: true });
   const pixels = inked ? inksToRgb(data, width * height, info.channels) : new Uint8Array(data);
-  return flattenAlpha(pixels, info.width, info.height, inked ? info.channels - 1 : info.channels);
+  return flattenAlpha(pixels, info.width, info.height, inked ? info.channels - 1 : info.channels, background);
 }
 
-/** Decodes a picture file, upright and at its full size. */
-export async function decodeStored(bytes: Uint8Array): Promise<Decoded> {
+/** Decodes a picture file, upright and at its full size. `background` is the level behind what is transparent. */
+export async function decodeStored(bytes: Uint8Array, background?: number): Promise<Decoded> {
   if (bytes.length === 0) throw new UnreadableSample('the file is empty');
   try {
-    if (!isBmp(bytes) && !isNetpbm(bytes)) return await decodeWithSharp(bytes);
+    if (!isBmp(bytes) && !isNetpbm(bytes)) return await decodeWithSharp(bytes, background);
     const image = isBmp(bytes) ? await decodeBmp(bytes) : decodeNetpbm(bytes);
     checkSize(image);
     return image;

@@ -16,7 +16,7 @@ import type { SourceOptions, SourceReader } from './source.js';
 const FORMATS =
   'a folder of images (with a subfolder for each class), a CSV or JSONL manifest, a CIFAR .bin, IDX, .npy, .npz or ' +
   'Parquet file';
-const MANIFEST_NAME = /\.(csv|tsv|txt|jsonl|ndjson)(\.gz)?$/i;
+export const MANIFEST_NAME = /\.(csv|tsv|txt|jsonl|ndjson)(\.gz)?$/i;
 export const MANIFEST_FILES = ['metadata.csv', 'metadata.jsonl', 'metadata.tsv'];
 const DATA_FILE_NAME = /(\.(csv|tsv|jsonl|ndjson|bin|npy|npz)|ubyte)(\.gz)?$/i;
 /** Beside loose images, such a file may hold their labels. */

@@ -11,6 +11,7 @@ import { dataOptions } from '../options.js';
 import { eightBitReader } from './bit-depth.js';
 import { cifarNameFiles } from './cifar.js';
 import { detectFile, detectFolder } from './detect.js';
+import { unlessMasks } from './masks/pairs.js';
 import { unlessObjectSet } from './objects/other-task.js';
 import { asStored, hashFiles, loadedImage } from './pictures.js';
 import type { ImageSource, SourceOptions, SourceReader, SourceRecord, StoredSource } from './source.js';
@@ -22,17 +23,18 @@ const NAME_FILES = ['labels.txt', 'classes.txt'];
 async function locate(given: string, options: SourceOptions): Promise<{ reader: SourceReader; nearby: string[] }> {
   const path = resolve(given);
   const isFolder = (await statPath(path)).isDirectory();
-  const reader = await unlessObjectSet(path, options, () => (isFolder ? detectFolder : detectFile)(path, options));
+  const detect = (): Promise<SourceReader> => (isFolder ? detectFolder : detectFile)(path, options);
+  const reader = await unlessObjectSet(path, options, () => unlessMasks(path, options, detect));
   return { reader, nearby: isFolder ? [path, dirname(path)] : [dirname(path)] };
 }
 
-async function findNameFiles(folders: string[], names: string[]): Promise<string[]> {
+export async function findNameFiles(folders: string[], names: string[]): Promise<string[]> {
   const found = await Promise.all(folders.flatMap((folder) => names.map((name) => findFile(folder, [name]))));
   return found.filter((path) => path !== undefined);
 }
 
 /** Nobody named these files, so one that is no list of classes (such as a label for each sample) is passed over. */
-async function firstClassNames(files: string[], { charset }: SourceOptions): Promise<string[] | undefined> {
+export async function firstClassNames(files: string[], { charset }: SourceOptions): Promise<string[] | undefined> {
   for (const file of files) {
     try {
       const names = await readClassNames(file, charset);

@@ -14,6 +14,10 @@ import { UnreadableSample } from './unreadable.js';
 
 const PATH_COLUMNS = ['file_name', 'path', 'image', 'file_path', 'image_path', 'file', 'image_name', 'img', 'img_path'];
 
+export function pathColumnOf({ imageColumn }: SourceOptions): Column {
+  return { names: imageColumn ? [imageColumn] : PATH_COLUMNS, setting: 'data.imageColumn' };
+}
+
 function asUnreadable(error: unknown): never {
   throw error instanceof UserError ? new UnreadableSample(error.message) : error;
 }
@@ -33,10 +37,7 @@ async function columnNames(path: string, pathColumn: Column, options: SourceOpti
 /** A CSV, TSV or JSONL table with a path, and perhaps a label, in each row. Paths are relative to the table. */
 export function manifestReader(path: string, options: SourceOptions): SourceReader {
   const folder = dirname(path);
-  const pathColumn: Column = {
-    names: options.imageColumn ? [options.imageColumn] : PATH_COLUMNS,
-    setting: 'data.imageColumn',
-  };
+  const pathColumn = pathColumnOf(options);
   const isCollection = existsSync(join(folder, COLLECTION_FILE));
   const locate = (file: string): Promise<string> =>
     isCollection ? fileInside(folder, file) : locateFile(folder, file);

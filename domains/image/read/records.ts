@@ -11,17 +11,19 @@ import type { SourceOptions } from './source.js';
 import type { Decoded } from './stored-pixels.js';
 import { UnreadableSample } from './unreadable.js';
 
-export async function decodeFile(path: string): Promise<Decoded> {
+export async function readPictureFile(path: string): Promise<Buffer> {
   try {
     if ((await statFile(path)).size > LIMITS.imageBytes) {
       throw new UnreadableSample(`the file is larger than the limit of ${formatBytes(LIMITS.imageBytes)}`);
     }
-    return await decodeStored(await readFile(path));
+    return await readFile(path);
   } catch (error) {
     const explained = explainFileError(path, error);
     throw explained instanceof UserError ? new UnreadableSample(explained.message) : explained;
   }
 }
+
+export const decodeFile = async (path: string): Promise<Decoded> => decodeStored(await readPictureFile(path));
 
 /** Resolves a path that may have been written on Windows, or on a Mac, which stores accents as separate marks. */
 export async function locateFile(folder: string, written: string): Promise<string> {

@@ -20,14 +20,20 @@ export type Decoded = Image | DeepImage;
 const colourChannels = (stored: number): 1 | 3 => (stored < 3 ? 1 : 3);
 
 /** Makes an image of interleaved grey, grey and alpha, RGB or RGBA bytes. */
-export function flattenAlpha(source: Uint8Array, width: number, height: number, stored: number): Image {
+export function flattenAlpha(
+  source: Uint8Array,
+  width: number,
+  height: number,
+  stored: number,
+  background = BACKGROUND,
+): Image {
   const channels = colourChannels(stored);
   if (stored === channels) return { width, height, channels, data: source };
   const data = new Uint8Array(width * height * channels);
   for (let from = 0, to = 0; to < data.length; from += stored) {
     const opacity = source[from + channels] / 255;
     for (let channel = 0; channel < channels; channel++) {
-      data[to++] = source[from + channel] * opacity + BACKGROUND * (1 - opacity) + 0.5;
+      data[to++] = source[from + channel] * opacity + background * (1 - opacity) + 0.5;
     }
   }
   return { width, height, channels, data };

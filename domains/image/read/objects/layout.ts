@@ -82,7 +82,7 @@ export const splitsIn = (folder: string): Promise<string[]> =>
   subfolders(folder, /^(train(ing)?|val(id|idation)?|test(ing)?)[_-]?\d*$/i);
 
 /** A folder's subfolder for the role, if it has just one. */
-async function splitIn(folder: string, role: Role): Promise<string | undefined> {
+export async function splitIn(folder: string, role: Role): Promise<string | undefined> {
   const [own, ...others] = ofRole(await splitsIn(folder), role);
   return others.length === 0 ? own : undefined;
 }
