@@ -2,6 +2,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { UserError } from '../core/util/errors.js';
 import type { BucketAddress } from '../db/bucket.js';
+import { type CodeSettings, codeSettings } from '../models/registered-code.js';
 import { usableProcesses } from '../system/cores.js';
 import { homeFolder } from '../system/folders.js';
 
@@ -46,6 +47,7 @@ export interface WorkerSettings {
   /** The store's folder; with a bucket, this machine's cache of it. */
   artifacts: string;
   bucket?: BucketAddress;
+  code: CodeSettings;
   drainSeconds: number;
   /** The least time without progress after which a job or a trainer counts as hung. */
   hangSeconds: number;
@@ -92,6 +94,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): WorkerSettin
   return {
     ...storeSettings(set.AEB_ARTIFACTS, env),
     agentsFile: set.AEB_AGENTS && resolve(set.AEB_AGENTS),
+    code: codeSettings(env),
     drainSeconds: set.AEB_DRAIN_SECONDS,
     hangSeconds: set.AEB_HANG_SECONDS,
     localWorker: set.AEB_LOCAL_WORKER,

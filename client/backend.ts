@@ -9,6 +9,7 @@ import type { TemporalNamespace } from '../db/schema.js';
 import { type NamedDatabase, registerWithStore } from '../db/store-owners.js';
 import { identifyNamespace } from '../db/temporal-namespace.js';
 import { createEngine, type Engine } from '../engine/engine.js';
+import { registerFoundCode } from '../models/registered-code.js';
 import { inspectStack, type Stack, startStack } from './stack/index.js';
 
 export interface ClientOptions {
@@ -54,11 +55,11 @@ export class Backend {
 
   /** For work on samples and models in this very process. */
   async engine(): Promise<Engine> {
-    const { operatorModule } = await this.settings();
+    const { operatorModule, code } = await this.settings();
     const store = await this.store();
     // Some servers make a bucket on the first write, which would hide a misspelt name.
     await store.bucket?.check();
-    return createEngine(store, { operatorModule, log: this.log });
+    return createEngine(store, { operatorModule, code, log: this.log });
   }
 
   /** Whether the workers may be unable to see this machine's files. */
@@ -80,6 +81,7 @@ export class Backend {
     const services = await this.services();
     const { workerServesOthers } = await inspectStack({ env: this.env });
     if (workerServesOthers && (await this.wantsWorker())) await startStack({ env: this.env, log: this.log });
+    await registerFoundCode((await this.settings()).code);
     await registerWithStore(await this.store(), services);
     return services;
   }

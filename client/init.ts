@@ -7,6 +7,7 @@ import { domainNamed, optionsOf } from '../domains/index.js';
 import { type ConfigSource, readConfig } from '../engine/config-file.js';
 import { withTaskFound } from '../engine/find-task.js';
 import { withTemporaryEngine } from '../engine/temporary.js';
+import { codeSettings, registerFoundCode } from '../models/registered-code.js';
 import { cannotWrite } from '../system/output-files.js';
 import { packagePath } from '../system/package.js';
 import { checkedRequest } from './request.js';
@@ -106,6 +107,8 @@ export async function writeConfig(source: Omit<ConfigSource, 'config'>, out: str
   const { config, models } = await withTaskFound(await readConfig(source), (each) =>
     withTemporaryEngine(undefined, (engine) => checkedRequest(each, engine)),
   );
+  // So that the config may run the code that the caller has named here.
+  await registerFoundCode(codeSettings());
   const folder = dirname(file);
   const text = withSettings(template(config, models[0].name, folder), config, source.set ?? [], folder);
   try {

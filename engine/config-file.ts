@@ -11,6 +11,7 @@ import { charsetOf, decoderOf } from '../files/charset.js';
 import { readTextFile } from '../files/text.js';
 import { BACKSLASH_FIX, parseYaml, tooDeep } from '../files/yaml.js';
 import { modelAddress } from '../models/index.js';
+import { allowCode } from '../models/registered-code.js';
 import { tasksFor } from '../tasks/index.js';
 
 /** The ways to say what a run should do. Later ones override earlier ones. */
@@ -50,7 +51,7 @@ async function readTree(path: string): Promise<Tree> {
 }
 
 /** The domain's own keys that carry this mark. */
-function markedKeys(options: ConfigOptions, mark: 'path' | 'model'): string[] {
+function markedKeys(options: ConfigOptions, mark: 'path' | 'model' | 'code'): string[] {
   const { model, defaults: _defaults, ...others } = options;
   const within = (section: string, shape: z.ZodRawShape = {}): string[] =>
     Object.entries(shape).flatMap(([name, schema]) => {
@@ -77,6 +78,8 @@ export interface ConfigSyntax {
   pathKeys: string[];
   /** Those of them that may hold a model's address instead. */
   addressKeys?: string[];
+  /** Those that may name code. It may run where the caller has named it, and not where a file has. */
+  codeKeys?: string[];
   /** The keys whose values may have several lines. */
   textKeys?: string[];
 }
@@ -84,6 +87,14 @@ export interface ConfigSyntax {
 interface Origin extends ConfigSyntax {
   /** What relative paths start from. */
   folder: string;
+  /** The caller has given these values itself. */
+  isCaller?: boolean;
+}
+
+/** A Mac stores an accent as a mark of its own, and an editor as part of the letter. */
+function existingSpelling(path: string, folder: string): string {
+  const spellings = [path, path.normalize('NFC'), path.normalize('NFD')].map((each) => resolve(folder, each));
+  return spellings.find(existsSync) ?? spellings[0];
 }
 
 /** A copy of `given`, found under `key` or as an item of the list there, in full and with every path absolute. */
@@ -102,14 +113,12 @@ function resolved(given: unknown, key: string, isItem: boolean, origin: Origin, 
   }
   if (isItem && NAME_LIST_KEYS.includes(key)) return typeof value === 'boolean' ? String(value) : value;
   if (!origin.pathKeys.includes(key) || !['string', 'number'].includes(typeof value) || value === '') return value;
-  const path = String(value).trim().replaceAll('\\', '/');
+  const written = String(value).trim().replaceAll('\\', '/');
+  const path = written.startsWith('~/') ? join(homedir(), written.slice(2)) : written;
   const address = origin.addressKeys?.includes(key) && modelAddress(path, origin.folder);
-  if (address) return address;
-  // A Mac stores an accent as a mark of its own, and an editor as part of the letter.
-  const spellings = [path, path.normalize('NFC'), path.normalize('NFD')].map((each) =>
-    each.startsWith('~/') ? join(homedir(), each.slice(2)) : resolve(origin.folder, each),
-  );
-  return spellings.find(existsSync) ?? spellings[0];
+  const full = address || existingSpelling(path, origin.folder);
+  if (origin.isCaller && origin.codeKeys?.includes(key)) allowCode(full);
+  return full;
 }
 
 function setAt(tree: Tree, path: string[], value: unknown): void {
@@ -175,7 +184,11 @@ export async function readConfig({
       if (path[0] === 'conditions' && path.length > 1 && typeof tree.conditions === 'string') {
         tree.conditions = { extends: tree.conditions };
       }
-      setAt(tree, path, resolved(value, key, isPlace(path.at(-1)), { folder: '.', ...syntax }, path.length));
+      setAt(
+        tree,
+        path,
+        resolved(value, key, isPlace(path.at(-1)), { folder: '.', isCaller: true, ...syntax }, path.length),
+      );
     }
     return tree;
   };
@@ -208,6 +221,7 @@ export function modelConfigOf(given: GivenConfig, absentModel?: string): RunConf
     modelKey: 'path',
     pathKeys: [...CORE_PATH_KEYS, ...markedKeys(options, 'path')],
     addressKeys: ['models.path', ...markedKeys(options, 'model')],
+    codeKeys: ['models.path', ...markedKeys(options, 'code')],
   });
   const [first = {}] = [tree.models ?? []].flat();
   if (absentModel && isTree(first) && first.path === undefined) setAt(tree, ['models', '0', 'path'], absentModel);

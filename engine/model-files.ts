@@ -1,6 +1,7 @@
 import type { Hash, StoredModel } from '../core/samples/target.js';
 import type { ArtifactStore } from '../db/artifacts.js';
 import { domainNamed } from '../domains/index.js';
+import { DECODER_FILE } from '../models/decoder.js';
 import type { FoundModel } from '../models/model.js';
 
 export async function storeModel(store: ArtifactStore, { kind, main, files }: FoundModel): Promise<StoredModel> {
@@ -14,6 +15,8 @@ export async function storeModel(store: ArtifactStore, { kind, main, files }: Fo
 /** New weights are fed as the old ones were, so they keep the files that say how. */
 export function withCompanionsOf(original: { domain: string; model: StoredModel }, model: StoredModel): StoredModel {
   const { companionFiles } = domainNamed(original.domain).preprocess;
-  const kept = Object.entries(original.model.files).filter(([name]) => companionFiles.includes(name));
+  const kept = Object.entries(original.model.files).filter(([name]) =>
+    [...companionFiles, DECODER_FILE].includes(name),
+  );
   return { ...model, files: { ...model.files, ...Object.fromEntries(kept) } };
 }

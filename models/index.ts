@@ -1,9 +1,11 @@
 import { UserError } from '../core/util/errors.js';
+import { decoderFiles } from './decoder.js';
 import { endpoint } from './endpoint/index.js';
 import type { FindOptions, FoundModel, ModelKind } from './model.js';
 import { onnx } from './onnx/index.js';
+import { python } from './python/index.js';
 
-export const MODEL_KINDS: Record<string, ModelKind> = { onnx, endpoint };
+export const MODEL_KINDS: Record<string, ModelKind> = { onnx, python, endpoint };
 
 /** The kind of a stored model that names none. It matches any source, so the later kinds are asked first. */
 const DEFAULT_KIND = 'onnx';
@@ -23,5 +25,8 @@ export function modelAddress(given: string, folder: string): string | undefined 
 
 export async function findModel(source: string, options: FindOptions = {}): Promise<FoundModel> {
   const kind = latestFirst().find(([, each]) => each.matches(source))?.[0];
-  return { ...(await kindOf({ kind }).find(source, options)), ...(kind !== DEFAULT_KIND && { kind }) };
+  const found = await kindOf({ kind }).find(source, options);
+  const { decoder } = (options.config ?? {}) as { decoder?: string };
+  const files = { ...found.files, ...(decoder && (await decoderFiles(decoder))) };
+  return { ...found, files, ...(kind !== DEFAULT_KIND && { kind }) };
 }

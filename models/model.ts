@@ -1,6 +1,7 @@
 import type { ModelConfig } from '../core/config/schema.js';
 import type { Row } from '../core/samples/scores.js';
 import type { Feeds, ModelSignature } from '../core/samples/target.js';
+import type { CodeSettings } from './registered-code.js';
 
 /** 8-bit RGB pixels, row by row. Each picture has its own size. */
 export interface Picture {
@@ -38,6 +39,8 @@ export interface Model {
   ownLabel?: { output: string } | null;
   /** The texts that it holds, if it takes any, such as the categories that it has learned. */
   knownTexts?: Set<string>;
+  /** Those that show only once it is loaded. */
+  classNames?: string[];
   /** One row of `output` for each entry of the feeds' first dimension, however many those are. */
   rows(feeds: Feeds, output: string): Promise<Row[]>;
   /** One plain call with any shapes. Gives the named outputs, or all. */
@@ -51,6 +54,8 @@ export interface Model {
 
 export interface LoadedModel extends Model {
   close(): Promise<void>;
+  /** Whether its process has ended, so that it has to be loaded again. */
+  hasEnded?(): boolean;
 }
 
 /** A model as the user's machine has it, before it is stored. */
@@ -90,5 +95,5 @@ export interface ModelKind {
   /** It runs where the user's files are, and refuses a model that could not be loaded. */
   find(source: string, options: FindOptions): Promise<FoundModel>;
   /** It runs in a compute process. `path` is that of the stored main file, with the others beside it. */
-  load(path: string, name: string, provider?: string): Promise<LoadedModel>;
+  load(path: string, name: string, provider?: string, code?: CodeSettings): Promise<LoadedModel>;
 }

@@ -13,8 +13,13 @@ export class LoadCache<T> {
     if (kept) return kept;
     const loading = load();
     this.loads.set(key, loading);
-    loading.catch(() => this.loads.peek(key) === loading && this.loads.delete(key));
+    loading.catch(() => this.forget(key, loading));
     return loading;
+  }
+
+  /** Unless another load has taken its place. */
+  forget(key: string, load: Promise<T>): void {
+    if (this.loads.peek(key) === load) this.loads.delete(key);
   }
 
   clear(): void {

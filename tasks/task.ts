@@ -14,12 +14,15 @@ import type { Part } from '../core/samples/parts.js';
 import type { Row } from '../core/samples/scores.js';
 import type { Overlay } from '../core/samples/shown.js';
 import type { CleanResults, Feeds, ModelSignature, Target } from '../core/samples/target.js';
+import type { Decoder } from '../core/samples/tensors.js';
 import type { LabelInput, LabelMapping } from './labels.js';
 
 /** The tensors of one sample, by name, with a picture's place in the model's input. */
 export interface Tensors {
   tensors: Feeds;
   placement?: Placement;
+  /** Where the model has one. */
+  decoder?: Decoder;
 }
 
 /** What a model gives for one sample: the values of its output, or its tensors where a task names `outputs`. */

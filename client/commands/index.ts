@@ -4,6 +4,7 @@ import { addChangeCommands } from './changes.js';
 import { addCollectionsCommands } from './collections.js';
 import { addPoolCommands } from './pool.js';
 import { addPreviewCommands } from './previews.js';
+import { addRegisterCommand } from './register.js';
 import { addReportCommands } from './report.js';
 import { addRunCommands } from './runs.js';
 import { addScheduleCommands } from './schedules.js';
@@ -25,6 +26,7 @@ export function createProgram(): Command {
   addScheduleCommands(program);
   addPoolCommands(program);
   addStorageCommands(program);
+  addRegisterCommand(program);
   addStackCommands(program);
   addWorkerCommand(program);
 

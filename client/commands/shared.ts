@@ -56,7 +56,11 @@ export function command(parent: Command, usage: string, description: string): Co
 
 export function withConfigFlags(command: Command): Command {
   return command
-    .option('--model <file>', 'an ONNX model; repeat it for several targets', collect)
+    .option(
+      '--model <file>',
+      'an ONNX file, or a Python function as model.py:predict; repeat it for several targets',
+      collect,
+    )
     .option('--data <path>', 'labelled test data', collect)
     .option('--set <key=value>', 'set a config key, as in search.minFidelity=0.9; may be repeated', collect);
 }

@@ -47,6 +47,9 @@ export function prefixed(prefix: string, feeds: Feeds, reshape = (shape: number[
 /** For each column of `data.groups`, every sample's value. */
 export type Groups = Record<string, string[]>;
 
+/** Some values of each output that a model gave for the first samples of its data. */
+export type FirstAnswers = number[][];
+
 /** A model with all that it takes to query it. */
 export interface Target {
   name: string;
@@ -71,6 +74,8 @@ export interface Target {
   encoding: unknown;
   /** `data.test`, ingested in this view. */
   dataset: Hash;
+  /** Only for a model that takes decoded samples, whose stored files do not settle its answers. */
+  firstAnswers?: FirstAnswers;
   /** The sets of `evaluation.outside`, likewise. */
   outside?: { name: string; dataset: Hash; outputOf: Target['outputOf'] }[];
 }

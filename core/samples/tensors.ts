@@ -2,6 +2,12 @@ import { range } from '../util/arrays.js';
 import { UserError } from '../util/errors.js';
 import type { Feeds, ModelSignature, TensorData, TensorInfo } from './target.js';
 
+/** A module of the user's that reads a model's raw outputs. Its task knows its `input`, and checks what it returns. */
+export interface Decoder {
+  path: string;
+  decode(outputs: Feeds, input: object): unknown;
+}
+
 export function describeTensor({ name, type, shape }: TensorInfo): string {
   return `"${name}" (${type ? `${type} [${shape.map((size) => size ?? '?').join(', ')}]` : 'not a tensor'})`;
 }

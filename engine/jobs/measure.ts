@@ -134,7 +134,7 @@ export async function runTrial(
 
 export interface Scored {
   results: TrialResult[];
-  /** CPU time, which other work on the machine does not lengthen. */
+  /** CPU time, which other work on the machine does not lengthen, and the wait for any model outside the process. */
   seconds: number;
 }
 
@@ -148,9 +148,9 @@ export async function runTrials(
     const { target } = await engine.baselines.open(hash);
     await Promise.all([engine.datasets.open(target), engine.models.predictor(target)]);
   }
-  const before = process.cpuUsage();
+  const [before, waited] = [process.cpuUsage(), engine.models.secondsElsewhere];
   // Side by side, all their changes are made while that code is in the CPU's cache, and small trials fill a batch.
   const results = await together(jobs.map((job) => runTrial(engine, job)));
   const { user, system } = process.cpuUsage(before);
-  return { results, seconds: (user + system) / 1e6 };
+  return { results, seconds: (user + system) / 1e6 + engine.models.secondsElsewhere - waited };
 }

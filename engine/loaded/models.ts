@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { storedModelSchema } from '../../core/run/changes.js';
-import type { StoredModel, Target } from '../../core/samples/target.js';
+import type { FirstAnswers, StoredModel, Target } from '../../core/samples/target.js';
+import type { Decoder } from '../../core/samples/tensors.js';
 import { chunks } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
@@ -9,14 +10,17 @@ import type { ArtifactStore } from '../../db/artifacts.js';
 import type { Predictor, Resources } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
 import { pickOutputs } from '../../models/decoded.js';
+import { DECODER_FILE, loadDecoder } from '../../models/decoder.js';
 import { findModel, kindOf } from '../../models/index.js';
 import type { LoadedModel, Model } from '../../models/model.js';
+import type { CodeSettings } from '../../models/registered-code.js';
 import { LoadCache } from '../../system/cache.js';
 import { taskOf } from '../../tasks/index.js';
 import type { Output } from '../../tasks/task.js';
 import { storeModel } from '../model-files.js';
 import { BatchQueue } from './batch-queue.js';
 import { BatchTuner } from './batch-tuner.js';
+import { COMPARED_SAMPLES, checkSameAnswers, firstAnswersOf } from './first-answers.js';
 import { keyedBy } from './keys.js';
 
 export interface ModelSettings {
@@ -24,6 +28,8 @@ export interface ModelSettings {
   provider?: string;
   /** Takes the lines about a download. */
   log?: (line: string) => void;
+  /** Which of the user's code may run. Default: as the process's environment says. */
+  code?: CodeSettings;
 }
 
 /** A model with its preprocessing, and the output that is read. */
@@ -36,18 +42,27 @@ export type ModelSetup = Pick<
 };
 
 const modelKey = keyedBy<StoredModel>(hashOf);
+const answersKey = keyedBy<FirstAnswers>(hashOf);
 const setupKey = keyedBy<ModelSetup>(({ domain, model, draft, output, view, encoding }) =>
   JSON.stringify([domain, model, draft, output, view, encoding]),
 );
 
+/** A model that stays loaded may still read new weights. */
+const RECHECK_MS = 300_000;
+
 export class LoadedModels {
+  /** The time that models outside this process have taken to answer. */
+  secondsElsewhere = 0;
   private readonly models = new LoadCache<LoadedModel>(12, (model) => model.close());
   private readonly predictors = new LoadCache<Predictor<unknown>>(12);
   private readonly queues = new WeakMap<Predictor<unknown>, BatchQueue<unknown>>();
+  private readonly decoders = new LoadCache<Decoder>(12);
+  private readonly checks = new WeakMap<LoadedModel, { of: string; at: number; done: Promise<void> }>();
 
   constructor(
     private readonly store: ArtifactStore,
     private readonly settings: ModelSettings,
+    private readonly firstSamples: (target: Target, most: number) => Promise<unknown[]>,
   ) {}
 
   readonly resources: Resources = {
@@ -62,11 +77,40 @@ export class LoadedModels {
     },
   };
 
+  private async loaded(setup: Pick<ModelSetup, 'model' | 'name' | 'draft'>): Promise<LoadedModel> {
+    const { model, name, draft } = setup;
+    const { provider, code } = this.settings;
+    const key = draft ?? modelKey(model);
+    const get = (): Promise<LoadedModel> =>
+      this.models.get(key, async () =>
+        kindOf(model).load(draft ?? (await this.store.modelPath(model)), name, provider, code),
+      );
+    const kept = get();
+    if ((await kept).hasEnded?.()) this.models.forget(key, kept);
+    return get();
+  }
+
+  private async timed<T>(work: () => Promise<T>): Promise<T> {
+    const began = performance.now();
+    const result = await work();
+    this.secondsElsewhere += (performance.now() - began) / 1000;
+    return result;
+  }
+
+  private async decoderOf(model: StoredModel): Promise<Decoder | undefined> {
+    if (!Object.hasOwn(model.files, DECODER_FILE)) return undefined;
+    return this.decoders.get(model.files[DECODER_FILE], async () =>
+      loadDecoder(await this.store.path(model.files[DECODER_FILE]), this.settings.code),
+    );
+  }
+
   /** It stays usable for ever: a model that was let go meanwhile is loaded again. */
   async open({ model, name, draft }: Pick<ModelSetup, 'model' | 'name' | 'draft'>): Promise<Model> {
-    const load = async (): Promise<LoadedModel> =>
-      kindOf(model).load(draft ?? (await this.store.modelPath(model)), name, this.settings.provider);
-    const loaded = (): Promise<LoadedModel> => this.models.get(draft ?? modelKey(model), load);
+    const loaded = (): Promise<LoadedModel> => this.loaded({ model, name, draft });
+    const answer: Model['answer'] = async (batch) => {
+      const now = (await loaded()) as Required<Model>;
+      return this.timed(() => now.answer(batch));
+    };
     const first = await loaded();
     return {
       ...first,
@@ -74,7 +118,7 @@ export class LoadedModels {
       name,
       rows: async (feeds, output) => (await loaded()).rows(feeds, output),
       run: async (feeds, outputs) => (await loaded()).run(feeds, outputs),
-      answer: first.answer && (async (batch) => ((await loaded()) as Required<Model>).answer(batch)),
+      answer: first.answer && answer,
     };
   }
 
@@ -99,6 +143,7 @@ export class LoadedModels {
   ): Promise<Output[]> {
     if (!outputs) return predictor.rows(batch);
     const opened = await this.open({ model, name, draft });
+    const decoder = await this.decoderOf(model);
     const results: Output[] = [];
     for (const sample of batch)
       results.push({
@@ -106,6 +151,7 @@ export class LoadedModels {
           ? pickOutputs((await predictor.tensors([sample]))[0], outputs, name)
           : await opened.run(predictor.encode([sample]), outputs),
         placement: predictor.place?.(sample),
+        ...(decoder && { decoder }),
       });
     return results;
   }
@@ -129,8 +175,33 @@ export class LoadedModels {
     return queue.rows(samples);
   }
 
+  /** For a target's `firstAnswers`. One sample at a time, so that no batch size has a part in them. */
+  async firstAnswers(target: Target): Promise<FirstAnswers> {
+    const predictor = await this.predictor(target);
+    const answers: FirstAnswers = [];
+    for (const sample of await this.firstSamples(target, COMPARED_SAMPLES))
+      answers.push(...firstAnswersOf(await this.run(target, predictor, [sample])));
+    return answers;
+  }
+
+  private async checkUnchanged(target: Target, first: FirstAnswers): Promise<void> {
+    const model = await this.loaded(target);
+    const [of, at] = [answersKey(first), performance.now()];
+    const last = this.checks.get(model);
+    if (last?.of === of && at - last.at < RECHECK_MS) return last.done;
+    const done = this.firstAnswers(target).then((now) => checkSameAnswers(target.name, first, now));
+    this.checks.set(model, { of, at, done });
+    // The user may put the right version back, which only a new process would load.
+    await done.catch(async (error: unknown) => {
+      this.checks.delete(model);
+      if (model.hasEnded) await model.close();
+      throw error;
+    });
+  }
+
   /** The outputs as the target's task reads them. */
   async answers(target: Target, samples: unknown[]): Promise<unknown[]> {
+    if (target.firstAnswers) await this.checkUnchanged(target, target.firstAnswers);
     const task = taskOf(target);
     const answers: unknown[] = [];
     // Tensors are large, so each sample's are let go before the next.

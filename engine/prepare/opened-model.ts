@@ -113,6 +113,11 @@ export async function openModel(
     classes,
     warning: facts.warning,
     mapLabels: (data) =>
-      task.mapLabels({ ...data, outputs: classes, modelClassNames: classNames, order: config.data.labelOrder }),
+      task.mapLabels({
+        ...data,
+        outputs: classes,
+        modelClassNames: classNames ?? opened.classNames,
+        order: config.data.labelOrder,
+      }),
   };
 }

@@ -133,6 +133,7 @@ async function prepareTarget(
   };
   const fitted = task.settings?.fit?.(base.settings, { target: probed, ...detected.clean }, request.config);
   const target = fitted ? { ...probed, settings: fitted.settings } : probed;
+  if ((await engine.models.open(target)).answer) target.firstAnswers = await engine.models.firstAnswers(target);
   if (!unlabelled) checkAccuracy({ target, ...detected.clean }, { minAccuracy: data.minAccuracy, isDraw: true });
   task.checks?.target?.(facts, target, models[place]);
   const guess = unlabelled ? checkGuess(model, target, detected, probe.perturb !== undefined) : null;

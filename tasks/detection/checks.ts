@@ -20,8 +20,8 @@ const LEAST_RIGHT_CLASSES = 0.4;
 const ENOUGH_OBJECTS = 20;
 
 /** The further columns of such a model would be read as classes. */
-export function checkStatement(name: string, { task }: Record<string, unknown>, source: string): void {
-  if (typeof task !== 'string' || !['obb', 'pose', 'segment'].includes(task)) return;
+export function checkStatement(name: string, { task }: Record<string, unknown>, source: string, config: object): void {
+  if ('decoder' in config || typeof task !== 'string' || !['obb', 'pose', 'segment'].includes(task)) return;
   throw new UserError(
     `The ${source} of ${name} gives ${quote(task)} as its task, and aeb judges upright boxes alone. ` +
       'Export it as a plain detector, or set "decoder" on the model to a module that gives its boxes.',

@@ -1,6 +1,7 @@
 import type { Placement } from '../../core/samples/geometry.js';
 import type { Tensors } from '../task.js';
 import { areaOf, clipped, type Detection, iou, LABEL, SCORE } from './boxes.js';
+import { decodedCandidates } from './decoder.js';
 import { type Candidates, candidatesIn } from './formats.js';
 import type { DetectionSettings } from './settings.js';
 import type { Detections } from './truth.js';
@@ -12,9 +13,11 @@ const MOST_DETECTIONS = 1000;
 const MOST_CANDIDATES = 10_000;
 const SCORE_STEPS = 1e5;
 
-export function candidatesOf({ tensors, placement }: Tensors, settings: DetectionSettings): Candidates {
+export function candidatesOf({ tensors, placement, decoder }: Tensors, settings: DetectionSettings): Candidates {
   const leastScore = Math.min(LEAST_SCORE, settings.confidence / 2);
-  return candidatesIn(tensors, { ...settings, leastScore, input: (placement as Placement).input });
+  const { input } = placement as Placement;
+  if (decoder) return decodedCandidates(decoder, tensors, input, leastScore);
+  return candidatesIn(tensors, { ...settings, leastScore, input });
 }
 
 /** Suppresses overlapping boxes within each class, and places the rest in the sample. */

@@ -8,7 +8,7 @@ import { mapClasses } from './class-mapping.js';
 import { candidatesOf, decode } from './decode.js';
 import { expectation, judge, merit, overlayOf } from './judge.js';
 import { classMetrics, METRIC_NAMES, metrics } from './metrics.js';
-import { type DetectionSettings, dataOptions, modelOptions, settingsSchema } from './settings.js';
+import { type DetectionSettings, dataOptions, decoderOption, modelOptions, settingsSchema } from './settings.js';
 import { HARDEN_DEFAULTS, headLoss } from './training.js';
 import { asTruth, type Detections, move, type Objects, truthsOf } from './truth.js';
 
@@ -22,7 +22,7 @@ function detectionWith(settings: DetectionSettings): Task<Objects, Detections, D
     name: 'detection',
     accepts: (domain) => domain === 'image',
     options: {
-      model: modelOptions.shape,
+      model: { ...modelOptions.shape, ...decoderOption.shape },
       data: dataOptions.shape,
       defaults: { harden: HARDEN_DEFAULTS },
     },
@@ -43,9 +43,10 @@ function detectionWith(settings: DetectionSettings): Task<Objects, Detections, D
     },
 
     // Planes, such as the raw heads beside YOLOv5's boxes, hold no detections.
-    outputs: ({ signature }, { output }) => {
+    outputs: ({ signature }, config) => {
+      const { output } = config;
       const tensors = signature.outputs.filter(({ type }) => type !== null);
-      const tables = tensors.filter(({ shape }) => shape.length < 4);
+      const tables = tensors.filter(({ shape }) => shape.length < 4 || 'decoder' in config);
       return output ? [output] : (tables.length > 0 ? tables : tensors).map(({ name }) => name);
     },
     classCount: (output: Tensors) => candidatesOf(output, settings).classes,

@@ -15,6 +15,9 @@ export const modelOptions = z.object({
   boxOrder: z.enum(BOX_ORDERS).optional(),
 });
 
+/** It goes with the model's files and is no part of the settings, so that no collection names code. */
+export const decoderOption = z.object({ decoder: z.string().min(1).optional().meta({ path: true, code: true }) });
+
 /** Keys of `data`. */
 export const dataOptions = z.object({
   /** The least overlap at which a detection finds an object. */

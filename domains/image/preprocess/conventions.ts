@@ -19,6 +19,8 @@ const CIFAR_10_MEAN = [0.4914, 0.4822, 0.4465];
 const CAFFE: Normalisation = { scale: 1, mean: [103.939, 116.779, 123.68], std: [1], channelOrder: 'bgr' };
 const asBgr = (normalisation: Normalisation): Normalisation => ({ ...normalisation, channelOrder: 'bgr' });
 
+const IMAGENET_SWAPPED = asBgr(IMAGENET);
+
 const COLOUR = [
   IMAGENET,
   ZERO_TO_ONE,
@@ -28,8 +30,11 @@ const COLOUR = [
   // Not CIFAR-10's true deviations, but those of a much-copied training script.
   unit(CIFAR_10_MEAN, [0.2023, 0.1994, 0.201]),
   CAFFE,
-  ...[IMAGENET, ZERO_TO_ONE, SIGNED, RAW].map(asBgr),
+  IMAGENET_SWAPPED,
+  ...[ZERO_TO_ONE, SIGNED, RAW].map(asBgr),
 ];
+/** NanoDet's and Detectron2's: ImageNet's figures stay with their colours, where `asBgr` leaves them in their places. */
+const IMAGENET_BGR = asBgr(unit(IMAGENET.mean.toReversed(), IMAGENET.std.toReversed()));
 const MNIST = unit([0.1307], [0.3081]);
 const FASHION_MNIST = unit([0.286], [0.353]);
 const GREY = [ZERO_TO_ONE, SIGNED, MNIST, FASHION_MNIST, RAW];
@@ -37,14 +42,17 @@ const GREY = [ZERO_TO_ONE, SIGNED, MNIST, FASHION_MNIST, RAW];
 const USUAL_SIDE = 224;
 const USUAL_CROP_SHARE = 0.875;
 
-function commonNormalisations({ type, channels }: InputShape): Normalisation[] {
-  if (type.startsWith('float')) return channels === 1 ? GREY : COLOUR;
+function commonNormalisations({ type, channels }: InputShape, task?: string): Normalisation[] {
+  // Two that differ so little would only tie, and a detector that takes BGR has the one that is right.
+  const colour =
+    task === 'detection' ? COLOUR.map((each) => (each === IMAGENET_SWAPPED ? IMAGENET_BGR : each)) : COLOUR;
+  if (type.startsWith('float')) return channels === 1 ? GREY : colour;
   const levels = type === 'int8' ? { ...RAW, mean: [128] } : RAW;
   return channels === 1 ? [levels] : [levels, asBgr(levels)];
 }
 
 /** What the options state holds; the common conventions supply candidates for the rest. */
-function normalisationsOf(options: Settings, shape: InputShape, model: string): Normalisation[] {
+function normalisationsOf(options: Settings, shape: InputShape, model: string, task?: string): Normalisation[] {
   const listOf = (key: 'mean' | 'std', absent: number): number[] => {
     const values = [options[key] ?? absent].flat();
     if (values.length === shape.channels) return values;
@@ -55,7 +63,7 @@ function normalisationsOf(options: Settings, shape: InputShape, model: string): 
   };
   const { scale, channelOrder } = options;
   if (options.mean === undefined && options.std === undefined) {
-    const common = commonNormalisations(shape)
+    const common = commonNormalisations(shape, task)
       .filter((each) => !scale || Math.abs(each.scale / scale - 1) < 0.01)
       .filter((each) => !channelOrder || shape.channels === 1 || each.channelOrder === channelOrder);
     return (common.length > 0 ? common : [RAW]).map((each) => ({
@@ -193,7 +201,7 @@ export async function imageConventions(
     );
   }
 
-  const normalisations = uniqueBy(normalisationsOf(options, shape, model.name), (each) => JSON.stringify(each));
+  const normalisations = uniqueBy(normalisationsOf(options, shape, model.name, task), (each) => JSON.stringify(each));
   const encodings = normalisations.map((normalisation): ImageEncoding => ({ input, type, layout, ...normalisation }));
   const [first] = encodings;
   const otherOrder = first.channelOrder === 'rgb' ? 'bgr' : 'rgb';
