@@ -103,7 +103,11 @@ export function cellOf(value: unknown, where: string, column: string): string {
   throw new OtherTask('multi-label', `${problem}, or set "task: multi-label".`);
 }
 
-/** The same, with a list of such values as JSON. */
+/** How to read a column's values. */
+export const cellReaderOf = (column: { mayHoldLists?: boolean }): typeof cellOf =>
+  column.mayHoldLists ? listCellOf : cellOf;
+
+/** As `cellOf`, with a list of such values as JSON. */
 export function listCellOf(value: unknown, where: string, column: string): string {
   if (!Array.isArray(value) || value.some(Array.isArray)) return cellOf(value, where, column);
   return JSON.stringify(value.map((item) => cellOf(item, where, column)));

@@ -1,5 +1,6 @@
 import { OtherTask, UserError } from '../core/util/errors.js';
 import { count } from '../core/util/format.js';
+import { holdsNumbers, MANY_NUMBERS } from '../files/tables/truths.js';
 import { compareText } from '../files/walk.js';
 import { quote, quoteSome } from '../files/wording.js';
 import { finder, fold, informative, isInteger, withoutId } from './class-names.js';
@@ -168,11 +169,9 @@ function isClass(label: string, input: LabelInput): boolean {
   return labels.length === outputs || labels.some((other) => Number(other) < -1);
 }
 
-/** More different numbers than this, on a model with one or two outputs, are measurements. */
-const MANY_NUMBERS = 20;
-
+/** Many different numbers, on a model with one or two outputs, are measurements. */
 function checkNotQuantities({ labels, outputs }: LabelInput): void {
-  if (outputs > 2 || labels.length <= MANY_NUMBERS || labels.some((label) => Number.isNaN(Number(label)))) return;
+  if (outputs > 2 || labels.length <= MANY_NUMBERS || !holdsNumbers(labels)) return;
   throw new OtherTask(
     'regression',
     `The labels are ${count(labels.length)} different numbers (${quoteSome(labels, 3)}), as in a regression. ` +

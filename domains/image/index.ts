@@ -2,8 +2,9 @@ import { z } from 'zod';
 import type { Budget } from '../../core/run/budget.js';
 import type { Feeds } from '../../core/samples/target.js';
 import { InputRefused, UserError } from '../../core/util/errors.js';
+import type { TruthKind } from '../../files/tables/truths.js';
 import { taskOf } from '../../tasks/index.js';
-import type { Domain } from '../domain.js';
+import type { Domain, Reader } from '../domain.js';
 import { decodedPredictor, withInputShape } from '../preprocess.js';
 import { corruptionSuite } from './change/corruptions/index.js';
 import { fitGenerative } from './change/generative/fit.js';
@@ -61,6 +62,12 @@ function explainRefusal(error: unknown): never {
   );
 }
 
+const readerOf = (truths?: TruthKind): Reader<Image, View> => ({
+  open: (path, data, role) => openImages(path, data, role, truths),
+  fingerprint: (path, data, role) => sourceFingerprint(path, sourceOptions(data, role, truths)),
+  ...storedPictures,
+});
+
 export const imageDomain: Domain<Image, View, ImageEncoding> = {
   options: {
     model: modelOptions.shape,
@@ -70,12 +77,13 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     defaults: { conditions: ({ search }) => (searchOptions.parse(search).generative ? undefined : 'everyday') },
   },
   budget: ({ width, height }) => (width * height <= SMALL_PIXELS ? SMALL : LARGE),
-  read: {
-    open: openImages,
-    fingerprint: (path, data, role) => sourceFingerprint(path, sourceOptions(data, role)),
-    ...storedPictures,
+  read: readerOf(),
+  readers: {
+    detection: objectReader,
+    segmentation: maskReader,
+    regression: readerOf('regression'),
+    'multi-label': readerOf('multi-label'),
   },
-  readers: { detection: objectReader, segmentation: maskReader },
   preprocess: {
     companionFiles: SETTINGS_FILES,
     givesDecoded: true,

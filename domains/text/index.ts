@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { Budget } from '../../core/run/budget.js';
 import { deriveSeed } from '../../core/util/random.js';
+import type { TruthKind } from '../../files/tables/truths.js';
 import { TOKENIZER_FILES } from '../../models/text/tokenizer.js';
-import type { Domain, ModelToFeed } from '../domain.js';
+import type { Domain, ModelToFeed, Reader } from '../domain.js';
 import { easyAugment } from './change/augmentation.js';
 import { loadWordOperators } from './change/custom.js';
 import { textOperators } from './change/index.js';
@@ -33,6 +34,13 @@ const BUDGET: Budget = {
 
 const originOf = ({ answer }: ModelToFeed): string => (answer ? 'its own' : "from the model's tokenizer");
 
+const readerOf = (truths?: TruthKind): Reader<Texts, TextRules> => ({
+  open: (path, data) => openTexts(path, data, truths),
+  fingerprint: (path, data) => textFingerprint(path, data, truths),
+  decode: (bytes) => JSON.parse(Buffer.from(bytes).toString()),
+  signature: textSignature,
+});
+
 export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
   options: {
     model: modelOptions.shape,
@@ -53,12 +61,8 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
     },
   },
   budget: () => BUDGET,
-  read: {
-    open: openTexts,
-    fingerprint: textFingerprint,
-    decode: (bytes) => JSON.parse(Buffer.from(bytes).toString()),
-    signature: textSignature,
-  },
+  read: readerOf(),
+  readers: { regression: readerOf('regression'), 'multi-label': readerOf('multi-label') },
   preprocess: {
     companionFiles: TOKENIZER_FILES,
     givesDecoded: true,

@@ -21,6 +21,8 @@ export interface OpenedModel extends Conventions<unknown, unknown> {
   task: Task;
   facts: ModelFacts;
   base: Pick<Target, 'name' | 'domain' | 'task' | 'model' | 'output' | 'outputs' | 'settings'>;
+  /** Its output for the first sample. */
+  first?: Output;
   classes: number;
   warning?: string;
   mapLabels(data: DataLabels): LabelMapping;
@@ -28,12 +30,21 @@ export interface OpenedModel extends Conventions<unknown, unknown> {
 
 const RECORDS_TRIED = 500;
 
-async function firstSample(reader: Reader, { config }: RunRequest, view: unknown): Promise<unknown> {
+/** At least one, and at most `most`. */
+export async function firstSamples(
+  reader: Reader,
+  { config }: RunRequest,
+  view: unknown,
+  most = 1,
+): Promise<unknown[]> {
+  const samples: unknown[] = [];
   const unreadable: { name: string; reason: string }[] = [];
   for await (const record of loadRecords({ reader, paths: config.data.test, data: config.data, view })) {
-    if (!('unreadable' in record)) return reader.decode(record.bytes, view);
-    if (unreadable.push({ name: record.name, reason: record.unreadable }) === RECORDS_TRIED) break;
+    if ('unreadable' in record) unreadable.push({ name: record.name, reason: record.unreadable });
+    else samples.push(reader.decode(record.bytes, view));
+    if (samples.length === most || unreadable.length === RECORDS_TRIED) break;
   }
+  if (samples.length > 0) return samples;
   const cause = unreadable.length > 0 ? `: ${describeUnreadable({ unreadable }, 3)}` : '';
   throw new UserError(
     `${shortList(config.data.test)} holds no readable sample${cause}. Check the files and their paths.`,
@@ -73,8 +84,11 @@ export async function openModel(
   // A graph shows a wrong task before any data is read. Any other model has to be fed first.
   const early = opened.answer && (await findConventions());
   const feeding = { domain: config.domain, view: early?.views[0], encoding: early?.encodings[0] };
-  const facts = await withLearnedOutputs(engine, opened, feeding, () =>
-    firstSample(domain.read, request, feeding.view),
+  const facts = await withLearnedOutputs(
+    engine,
+    opened,
+    feeding,
+    async () => (await firstSamples(domain.read, request, feeding.view))[0],
   );
   if (config.domain === 'image' && task.name !== 'segmentation') refuseSegmenter(facts, given);
   const outputs = task.outputs?.(facts, given);
@@ -84,7 +98,7 @@ export async function openModel(
   const conventions = early ?? (await findConventions());
 
   const outputIn = async (view: unknown): Promise<Output> => {
-    const sample = await firstSample(domain.read, request, view);
+    const [sample] = await firstSamples(domain.read, request, view);
     return (await engine.models.outputs({ ...base, view, encoding: conventions.encodings[0] }, [sample]))[0];
   };
   // A model may claim a free size and still run at one size only.
@@ -110,6 +124,7 @@ export async function openModel(
     task,
     facts,
     base,
+    first,
     classes,
     warning: facts.warning,
     mapLabels: (data) =>

@@ -17,6 +17,7 @@ import { checkAccuracy } from './clean-checks.js';
 import { apartFromTest, clusterNotes, type Ingested, splitOf, trainable, withClustersOf } from './clusters.js';
 import { labelsOf } from './data-labels.js';
 import { checkGuess, type Detected, detectPreprocessing, type Probe } from './detect-preprocessing.js';
+import { checkEarlyScores, checkEarlyTarget } from './early-scores.js';
 import { describeUnreadable, ingest } from './ingest.js';
 import { type OpenedModel, openModel } from './opened-model.js';
 import { outsideLabels, readOutsideSets } from './outside-sets.js';
@@ -34,6 +35,7 @@ export async function preflight(
   const { config } = request;
   const models: OpenedModel[] = [];
   for (const place of request.models.keys()) models.push(await openModel(engine, request, place));
+  for (const [place, model] of models.entries()) await checkEarlyScores(engine, request, model, config.models[place]);
   await sharedOperators(engine, request, models);
   const [{ domain, views }] = models;
   if (config.evaluation?.corruptions) await domain.change.outsideSuite?.(views[0], config.evaluation, engine.resources);
@@ -43,6 +45,9 @@ export async function preflight(
     await outsideLabels(models[0], config, path, models[0].mapLabels(labels));
   }
   const mappings = models.map((model) => model.mapLabels(labels));
+  for (const [place, { classNames }] of mappings.entries()) {
+    checkEarlyTarget(models[place], { classNames, unlabelled: labels.labels.length === 0 }, config.models[place]);
+  }
   if (new Set(mappings.map(({ hasWithheld }) => hasWithheld)).size > 1) {
     throw new UserError(
       'The label -1 is a class for some of the models and not for others. Give each a run of its own.',

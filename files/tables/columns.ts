@@ -7,6 +7,8 @@ export interface Column {
   names: readonly string[];
   /** The config key that names another column. */
   setting: string;
+  /** A list in a JSON or Parquet row is then read as its JSON. */
+  mayHoldLists?: boolean;
 }
 
 export const groupColumn = (name: string): Column => ({ names: [name], setting: 'data.groups' });

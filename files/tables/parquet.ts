@@ -15,7 +15,9 @@ import { explainFileError, statFile } from '../bytes.js';
 
 const SMALLER_GROUPS = 'Write it again with a smaller row_group_size.';
 
-const feature = z.object({ _type: z.string().optional(), names: z.array(z.string()).optional() });
+const plainFeature = z.object({ _type: z.string().optional(), names: z.array(z.string()).optional() });
+/** `feature` is of a list's items. */
+const feature = plainFeature.extend({ feature: plainFeature.optional().catch(undefined) });
 const huggingFaceMetadata = z.object({ info: z.object({ features: z.record(z.string(), feature.catch({})) }) });
 const pandasMetadata = z.object({ index_columns: z.array(z.unknown()) });
 

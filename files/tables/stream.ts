@@ -1,7 +1,7 @@
 import { LIMITS } from '../../core/config/limits.js';
 import { UserError } from '../../core/util/errors.js';
 import type { Charset } from '../charset.js';
-import { cellOf, isJsonLines, readJsonLines } from '../json.js';
+import { cellReaderOf, isJsonLines, readJsonLines } from '../json.js';
 import { readLines } from '../text.js';
 import { quote } from '../wording.js';
 import { readCells, splitLine, type TableRow } from './cells.js';
@@ -118,7 +118,7 @@ async function* readObjects(path: string, columns: readonly Column[], charset?: 
       const index = findColumn(keys, column);
       if (index === undefined) return '';
       seen.add(column);
-      return cellOf(fields[keys[index]], `${path}, line ${line}`, keys[index]);
+      return cellReaderOf(column)(fields[keys[index]], `${path}, line ${line}`, keys[index]);
     });
     yield { line, cells };
   }

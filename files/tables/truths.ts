@@ -26,6 +26,9 @@ export const TRUTH_COLUMNS: Record<TruthKind, string[]> = {
   'multi-label': ['labels', 'label', 'tags', 'classes', 'categories', 'targets', 'target', 'finding labels'],
 };
 
+/** A column with no more different numbers than this may hold classes. */
+export const MANY_NUMBERS = 20;
+
 const NO_LABEL = { unreadable: 'it has no label' };
 const WITH_UNIT = /^[-+(]?(\p{Sc}\s?[-+]?\d[\d.,' ]*|\d[\d.,' ]*\s?[\p{Sc}\p{L}%°][\p{L}/²³]{0,5})\)?$/u;
 const FLAGS: Record<string, boolean> = { '0': false, false: false, no: false, '1': true, true: true, yes: true };
@@ -120,6 +123,8 @@ function separatorOf(cells: string[]): string | RegExp {
 /** One cell with a sample's labels: their names or numbers, or a 0 or 1 for each. An empty cell has none. */
 export function listReader(path: string, column: string, cells: Set<string>): TruthReader {
   const where = `The column ${quote(column)} of ${path}`;
+  const map = [...cells].find((cell) => /^\{.*["']\s*:/s.test(cell));
+  if (map) throw new UserError(`${where} has ${quote(map)}, which is no list. List the labels that a sample has.`);
   const isEmpty = (cell: string): boolean => /^(|nan|null)$/i.test(cell);
   const separator = separatorOf([...cells].filter((cell) => !isEmpty(cell) && !itemsIn(cell)));
   const lists = new Map(

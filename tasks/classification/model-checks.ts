@@ -115,7 +115,7 @@ export function checkOneChoice(
 ): void {
   if (given.scores || model.ownLabel || rows[0].length === 1 || !rows.every(inUnitRange) || rows.every(sumsToOne))
     return;
-  if (ONE_CHOICE.test(model.lastOperators?.get(output) ?? '')) return;
+  if (model.lastOperators && ONE_CHOICE.test(model.lastOperators.get(output) ?? '')) return;
   throw notAClassifier(
     model.name,
     'multi-label',

@@ -31,7 +31,7 @@ export function checkOneNumber(name: string, { length }: Row, { scores }: ModelC
   if (length === 1) return;
   throw new UserError(
     `${name} gives ${count(length)} numbers for each sample, and a regression judges one. Export each quantity as an ` +
-      'output of its own, and give each a run in which "output" on the model names it.',
+      'output of its own, and give each a run in which "output" on the model names it. If it is a classifier, set "task: classification".',
   );
 }
 

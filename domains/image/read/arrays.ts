@@ -10,10 +10,11 @@ import { surveyLabels } from '../../../files/labels.js';
 import { findColumn } from '../../../files/tables/columns.js';
 import { findFile, listFiles } from '../../../files/walk.js';
 import { quote, quoteSome } from '../../../files/wording.js';
-import { readArrayLabels } from './array-labels.js';
+import { arrayTruths, readArrayLabels } from './array-labels.js';
 import { rowDecoder } from './array-pixels.js';
 import { checkUnlabelled, OR_UNLABELLED } from './records.js';
 import type { SourceOptions, SourceReader, StoredRecord, StoredSource } from './source.js';
+import { withTruth } from './truths.js';
 
 const IMAGE_WORDS = ['x', 'images', 'image', 'imgs', 'img', 'data', 'inputs', 'features'];
 const LABEL_WORDS = ['y', 'labels', 'label', 'targets', 'target', 'lbls'];
@@ -79,7 +80,7 @@ async function pairArrays(
   path: string,
   images: StoredArray,
   labels: StoredArray | undefined,
-  { bitDepth }: SourceOptions,
+  { bitDepth, truths: kind }: SourceOptions,
 ): Promise<StoredSource> {
   const [count] = images.shape;
   checkCount(images.name, count, LIMITS.samples, 'samples');
@@ -90,18 +91,20 @@ async function pairArrays(
         'Name the labels that belong to them in data.labelsFile (for an array of an .npz, in data.labelColumn).',
     );
   }
+  const truths = labels && kind && arrayTruths(labels, kind);
   async function* records(): AsyncGenerator<StoredRecord> {
-    const labelRows = labels && readArrayLabels(labels);
+    const labelRows = labels && (truths?.read() ?? readArrayLabels(labels));
     let position = 0;
     try {
       for await (const row of readRows(images)) {
         const label = labelRows ? (await labelRows.next()).value.label : '';
-        yield { position, name: `${basename(path)}#${position++}`, label, decode: () => decode(row) };
+        yield withTruth({ position, name: `${basename(path)}#${position++}`, decode: () => decode(row) }, label);
       }
     } finally {
       await labelRows?.return(undefined);
     }
   }
+  if (truths) return { labels: truths.labels, hasTruths: true, records };
   return { labels: labels ? await surveyLabels(labels.name, readArrayLabels(labels)) : [], records };
 }
 

@@ -4,7 +4,9 @@ import { UserError } from '../../../core/util/errors.js';
 import { statPath } from '../../../files/bytes.js';
 import { charsetOf } from '../../../files/charset.js';
 import { readClassNames } from '../../../files/class-names.js';
+import type { TruthKind } from '../../../files/tables/truths.js';
 import { findFile } from '../../../files/walk.js';
+import { dataOptions as labelOptions } from '../../../tasks/multi-label/settings.js';
 import type { Role, Source } from '../../domain.js';
 import { type ImageView, SIDE } from '../image.js';
 import { dataOptions } from '../options.js';
@@ -15,6 +17,7 @@ import { unlessMasks } from './masks/pairs.js';
 import { unlessObjectSet } from './objects/other-task.js';
 import { asStored, hashFiles, loadedImage } from './pictures.js';
 import type { ImageSource, SourceOptions, SourceReader, SourceRecord, StoredSource } from './source.js';
+import { asTruths } from './truths.js';
 import { UnreadableSample, whyUnreadable } from './unreadable.js';
 
 const NAME_FILES = ['labels.txt', 'classes.txt'];
@@ -65,7 +68,8 @@ function loadable(path: string, stored: StoredSource, options: SourceOptions): I
 /** Opens images in any format that is read. It lists their labels, and decodes no image. */
 export async function openImageSource(path: string, options: SourceOptions = {}): Promise<ImageSource> {
   const { reader, nearby } = await locate(path, options);
-  const source = loadable(path, await reader.open(), options);
+  const stored = await reader.open();
+  const source = loadable(path, options.truths ? asTruths(options.truths, path, stored) : stored, options);
   if (source.classNames) return source;
   const files = await findNameFiles(nearby, [source.classNamesFile ?? [], NAME_FILES].flat());
   const others = files.filter((file) => file !== resolve(path));
@@ -76,17 +80,42 @@ export async function openImageSource(path: string, options: SourceOptions = {})
 export async function sourceFingerprint(path: string, options: SourceOptions = {}): Promise<string> {
   const { reader, nearby } = await locate(path, options);
   const { imageColumn, labelColumn, cifarLabels = 'fine', role = 'test', labelled, bitDepth, charset } = options;
-  const settings = [imageColumn, labelColumn, cifarLabels, role, labelled, bitDepth, charset?.name];
+  const { truths, labelColumns } = options;
+  const settings = [
+    imageColumn,
+    labelColumn,
+    cifarLabels,
+    role,
+    labelled,
+    bitDepth,
+    charset?.name,
+    ...(truths ? [truths, labelColumns] : []),
+  ];
   return hashFiles(settings, reader.files(), await findNameFiles(nearby, [...cifarNameFiles(options), ...NAME_FILES]));
 }
 
-export function sourceOptions(data: DataConfig, role?: Role): SourceOptions {
+export function sourceOptions(data: DataConfig, role?: Role, truths?: TruthKind): SourceOptions {
   const groups = data.groups.filter((column) => role !== 'train' || column === data.cluster);
-  return { ...dataOptions.parse(data), labelled: data.labelled, charset: charsetOf(data), role, groups };
+  return {
+    ...dataOptions.parse(data),
+    labelled: data.labelled,
+    charset: charsetOf(data),
+    role,
+    groups,
+    ...(truths && { truths, ...labelOptions.parse(data) }),
+  };
 }
 
-export async function openImages(path: string, data: DataConfig, role?: Role): Promise<Source<ImageView>> {
-  const { records, classNamesFile, ...classes } = await openImageSource(path, sourceOptions(data, role));
+export async function openImages(
+  path: string,
+  data: DataConfig,
+  role?: Role,
+  truths?: TruthKind,
+): Promise<Source<ImageView>> {
+  const { records, classNamesFile, hasTruths, ...classes } = await openImageSource(
+    path,
+    sourceOptions(data, role, truths),
+  );
   return {
     ...classes,
     async *records() {
@@ -108,7 +137,9 @@ const LARGEST_INPUT_SIDE = 512;
 export async function sharedSides(data: DataConfig): Promise<[number, number] | null> {
   const thumbnail: ImageView = { width: 8, height: 8, channels: 1, resize: 8, interpolation: 'nearest' };
   const sizes: [number, number][] = [];
-  for await (const record of (await openImageSource(data.test[0], sourceOptions(data))).records()) {
+  for await (const record of (
+    await openImageSource(data.test[0], { ...sourceOptions(data), labelled: false })
+  ).records()) {
     const loaded = await record.load(thumbnail).catch(() => null);
     if (loaded && sizes.push([loaded.original.height, loaded.original.width]) === SIZES_LOOKED_AT) break;
   }

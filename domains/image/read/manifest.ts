@@ -7,9 +7,11 @@ import { isJsonLines, readJsonLines } from '../../../files/json.js';
 import { cleanLabel, surveyLabels } from '../../../files/labels.js';
 import { type Column, foldHeader, groupColumn, hasColumn, requireColumn } from '../../../files/tables/columns.js';
 import { readColumnNames, readTable } from '../../../files/tables/stream.js';
-import { decodeFile, findLabelColumn, labelColumn, locateFile } from './records.js';
+import type { SampleTable, Truths } from '../../../files/tables/truth-columns.js';
+import { decodeFile, findLabels, labelColumn, locateFile } from './records.js';
 import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
 import type { Decoded } from './stored-pixels.js';
+import { withTruth } from './truths.js';
 import { UnreadableSample } from './unreadable.js';
 
 const PATH_COLUMNS = ['file_name', 'path', 'image', 'file_path', 'image_path', 'file', 'image_name', 'img', 'img_path'];
@@ -44,9 +46,9 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
   const { groups = [], charset } = options;
   const rows = (more: Column[]) => readTable(path, [pathColumn, ...more], undefined, charset);
 
-  async function* records(isLabelled: boolean): AsyncGenerator<StoredRecord> {
+  async function* records(labels: Column[], truths?: Truths): AsyncGenerator<StoredRecord> {
     let position = 0;
-    const columns = [...groups.map(groupColumn), ...(isLabelled ? [labelColumn(options)] : [])];
+    const columns = [...groups.map(groupColumn), ...labels];
     for await (const { line, cells } of rows(columns)) {
       const file = cells[0];
       const decode = async (): Promise<Decoded> => {
@@ -54,22 +56,37 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
         if (/^[a-z][a-z\d]+:\/\//i.test(file)) throw new UnreadableSample('a URL is not fetched; list a local file');
         return decodeFile(await locate(file).catch(asUnreadable));
       };
-      yield {
+      const record = {
         position: position++,
         name: file.replaceAll('\\', '/') || `line ${line}`,
-        // A row without a path, such as one of units or totals, must not add a class.
-        label: file && isLabelled ? cleanLabel(cells[1 + groups.length]) : '',
         groups: Object.fromEntries(groups.map((name, i) => [name, cells[1 + i]])),
         decode,
       };
+      const own = cells.slice(1 + groups.length);
+      // A row without a path, such as one of units or totals, must not add a class.
+      if (!file || labels.length === 0) yield { ...record, label: '' };
+      else yield withTruth(record, truths ? truths.read(own) : cleanLabel(own[0]));
     }
   }
   return {
     async open() {
       const names = await columnNames(path, pathColumn, options);
-      const isLabelled =
-        findLabelColumn(path, names, names[requireColumn(path, names, pathColumn)], options) !== undefined;
-      return { labels: await surveyLabels(path, records(isLabelled), isLabelled), records: () => records(isLabelled) };
+      const image = names[requireColumn(path, names, pathColumn)];
+      const table: SampleTable = {
+        path,
+        names,
+        taken: [image, ...groups],
+        async *read(columns) {
+          for await (const { cells } of rows(columns)) if (cells[0]) yield cells.slice(1);
+        },
+      };
+      const { truths, place } = await findLabels(table, options);
+      if (truths) {
+        const { labels, classNames, columns } = truths;
+        return { labels, classNames, hasTruths: true, records: () => records(columns, truths) };
+      }
+      const label = place === undefined ? [] : [labelColumn(options)];
+      return { labels: await surveyLabels(path, records(label), label.length > 0), records: () => records(label) };
     },
     async *files() {
       yield path;

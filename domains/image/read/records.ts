@@ -5,6 +5,7 @@ import { UserError } from '../../../core/util/errors.js';
 import { explainFileError, statFile } from '../../../files/bytes.js';
 import { LABEL_COLUMNS } from '../../../files/labels.js';
 import { type Column, foldHeader, hasColumn, lacksColumn, requireColumn } from '../../../files/tables/columns.js';
+import { findTruths, orOtherTask, type SampleTable, type Truths } from '../../../files/tables/truth-columns.js';
 import { quoteSome } from '../../../files/wording.js';
 import { decodeStored } from './codec.js';
 import type { SourceOptions } from './source.js';
@@ -59,21 +60,26 @@ export function labelColumn(options: SourceOptions): Column {
   };
 }
 
-/** The position of the label column among a table's, or none if the table is to be read as unlabelled. */
-export function findLabelColumn(
-  path: string,
-  columns: string[],
-  imageColumn: string,
+/** The task's truths among a table's columns, or the position of its classes. Neither in an unlabelled table. */
+export async function findLabels(
+  table: SampleTable,
   options: SourceOptions,
-): number | undefined {
-  if (options.labelled === false) return undefined;
+): Promise<{ truths?: Truths; place?: number }> {
+  if (options.labelled === false) return {};
+  const { path, names, taken } = table;
+  const truths = options.truths && (await findTruths(options.truths, table, options));
+  if (truths) return { truths };
   const column = labelColumn(options);
-  if (hasColumn(columns, column)) return requireColumn(path, columns, column);
-  const known = [imageColumn, ...(options.groups ?? [])].map(foldHeader);
-  const candidates = columns.filter((name) => name.trim() && !known.includes(foldHeader(name)));
+  if (!options.truths && hasColumn(names, column)) return { place: requireColumn(path, names, column) };
+  const known = taken.map(foldHeader);
+  const candidates = names.filter((name) => name.trim() && !known.includes(foldHeader(name)));
   const fix = 'Rename the column of labels, or name it in data.labelColumn';
-  checkUnlabelled(lacksColumn(path, column), candidates, fix, options);
-  return undefined;
+  try {
+    checkUnlabelled(lacksColumn(path, column), candidates, fix, options);
+    return {};
+  } catch (error) {
+    throw await orOtherTask(error, table, options);
+  }
 }
 
 /** Turns planes shaped [channels, pixels] into interleaved pixels. */

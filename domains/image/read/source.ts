@@ -1,5 +1,7 @@
 import type { z } from 'zod';
 import type { Charset } from '../../../files/charset.js';
+import type { TruthOptions } from '../../../files/tables/truth-columns.js';
+import type { TruthKind } from '../../../files/tables/truths.js';
 import type { Image, ImageView } from '../image.js';
 import type { dataOptions } from '../options.js';
 import type { Decoded } from './stored-pixels.js';
@@ -13,6 +15,9 @@ export interface SourceOptions extends z.output<typeof dataOptions> {
   groups?: string[];
   /** Picks the arrays of an `.npz` that holds several splits; `test` by default. */
   role?: 'test' | 'train';
+  /** Absent for one class a picture. */
+  truths?: TruthKind;
+  labelColumns?: TruthOptions['labelColumns'];
 }
 
 export interface LoadedImage {
@@ -46,6 +51,8 @@ export interface ImageSource<Entry = SourceRecord> {
   classNamesFile?: string;
   /** All distinct labels; none if the data is unlabelled. */
   labels: string[];
+  /** Whether the records' labels are already numbers or sets of labels, as `SourceOptions.truths` asks. */
+  hasTruths?: boolean;
   /** Class folders with nothing in them. */
   emptyClasses?: string[];
   /** Can be called again. Throws `UserError` on reaching damage that affects more than one record. */

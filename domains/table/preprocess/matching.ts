@@ -84,9 +84,9 @@ export function matchBeside(
       [
         without(keys),
         without(),
+        without(keys, texts),
         without(keys, groups),
         without(groups),
-        without(keys, texts),
         without(keys, texts, groups),
       ],
       String,

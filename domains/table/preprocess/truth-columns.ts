@@ -3,7 +3,7 @@ import type { DataConfig, RunConfig } from '../../../core/config/schema.js';
 import { classCount } from '../../../core/samples/scores.js';
 import { range, uniqueBy } from '../../../core/util/arrays.js';
 import { OtherTask, UserError } from '../../../core/util/errors.js';
-import { holdsFlags, holdsNumbers, TRUTH_COLUMNS, type TruthKind } from '../../../files/tables/truths.js';
+import { holdsFlags, holdsNumbers, MANY_NUMBERS, TRUTH_COLUMNS, type TruthKind } from '../../../files/tables/truths.js';
 import { quote, quoteSome } from '../../../files/wording.js';
 import type { ModelToFeed } from '../../domain.js';
 import { modelOptions, readOptions } from '../options.js';
@@ -12,8 +12,6 @@ import { cellsIn } from '../read/truth-table.js';
 import { usedColumns } from './encoding.js';
 import { checkWidth, type Match, matchBeside, orRefusal, takesAll } from './matching.js';
 
-/** A column with no more different numbers than this may hold classes. */
-const MANY_NUMBERS = 20;
 const KEY_NAME = /^(id|index|rowid|unnamed0|column1)$/;
 
 /** How many values the model gives a sample, where its outputs say. */

@@ -2,9 +2,13 @@ import type { DataConfig } from '../../../core/config/schema.js';
 import { UserError } from '../../../core/util/errors.js';
 import { LABEL_COLUMNS } from '../../../files/labels.js';
 import { type Column, groupColumn, hasColumn } from '../../../files/tables/columns.js';
+import type { TruthOptions } from '../../../files/tables/truth-columns.js';
+import type { TruthKind } from '../../../files/tables/truths.js';
 import type { DataOptions } from '../options.js';
 
-export type ReadOptions = DataOptions & Pick<DataConfig, 'encoding' | 'labelled' | 'cluster'>;
+export type ReadOptions = DataOptions &
+  Pick<DataConfig, 'encoding' | 'labelled' | 'cluster'> &
+  TruthOptions & { truths?: TruthKind };
 
 const PAIRS = [
   ['sentence1', 'sentence2'],

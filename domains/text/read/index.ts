@@ -5,6 +5,8 @@ import { count } from '../../../core/util/format.js';
 import { hashOf, sha256 } from '../../../core/util/hash.js';
 import { fingerprintFiles } from '../../../files/fingerprint.js';
 import { cleanLabel, surveyLabels } from '../../../files/labels.js';
+import type { TruthKind } from '../../../files/tables/truths.js';
+import { dataOptions as labelOptions } from '../../../tasks/multi-label/settings.js';
 import type { Source, SourceRecord } from '../../domain.js';
 import { dataOptions } from '../options.js';
 import type { Texts } from '../view.js';
@@ -22,8 +24,15 @@ export function problemWith(texts: Texts): string | undefined {
   return undefined;
 }
 
-function optionsOf(data: DataConfig): ReadOptions {
-  return { ...dataOptions.parse(data), encoding: data.encoding, labelled: data.labelled, cluster: data.cluster };
+function optionsOf(data: DataConfig, truths?: TruthKind): ReadOptions {
+  const { encoding, labelled, cluster } = data;
+  return {
+    ...dataOptions.parse(data),
+    encoding,
+    labelled,
+    cluster,
+    ...(truths && { truths, ...labelOptions.parse(data) }),
+  };
 }
 
 /** 1 for single sentences, and 2 for pairs. */
@@ -33,8 +42,8 @@ async function fieldsOf(rows: Rows, { groups }: DataConfig): Promise<number | un
 }
 
 /** Reads a CSV, TSV, JSONL, JSON, Parquet or plain text file of sentences or pairs. */
-export async function openTexts(path: string, data: DataConfig): Promise<Source<unknown>> {
-  const options = optionsOf(data);
+export async function openTexts(path: string, data: DataConfig, truths?: TruthKind): Promise<Source<unknown>> {
+  const options = optionsOf(data, truths);
   const testFields = async (): Promise<number | undefined> =>
     fieldsOf(await openRows(data.test[0], options, async () => false), data);
   const rows = await openRows(path, options, async () => (await testFields()) === 2);
@@ -49,13 +58,15 @@ export async function openTexts(path: string, data: DataConfig): Promise<Source<
 
   async function* records(): AsyncGenerator<SourceRecord<unknown>> {
     let position = 0;
-    for await (const { name, cells } of rows.read()) {
+    for await (const { name, cells, unreadable: badLabel } of rows.read()) {
       const texts = cells.slice(1 + data.groups.length).map((text) => text.normalize('NFC'));
       // A row without a text must not add a class.
-      const label = texts.some(Boolean) && !NO_LABEL.test(cells[0]) ? cleanLabel(cells[0]) : '';
+      const asClass = (): string => (texts.some(Boolean) && !NO_LABEL.test(cells[0]) ? cleanLabel(cells[0]) : '');
+      const label = rows.truths ? cells[0] : asClass();
       const groups = Object.fromEntries(data.groups.map((group, i) => [group, cells[1 + i]]));
       const load: SourceRecord<unknown>['load'] = async () => {
-        const unreadable = problemWith(texts) ?? (label || !rows.isLabelled ? undefined : 'it has no label');
+        const unreadable =
+          problemWith(texts) ?? badLabel ?? (label || !rows.isLabelled ? undefined : 'it has no label');
         const bytes = Buffer.from(JSON.stringify(texts));
         return unreadable ? { unreadable } : { bytes, contentHash: sha256(bytes) };
       };
@@ -63,11 +74,11 @@ export async function openTexts(path: string, data: DataConfig): Promise<Source<
     }
   }
   if (!rows.isLabelled) return { labels: [], records };
-  return { classNames: rows.classNames, labels: await surveyLabels(path, records()), records };
+  return { classNames: rows.classNames, labels: rows.truths?.labels ?? (await surveyLabels(path, records())), records };
 }
 
-export async function textFingerprint(path: string, data: DataConfig): Promise<string> {
-  return hashOf(['text', await fingerprintFiles([path]), optionsOf(data)]);
+export async function textFingerprint(path: string, data: DataConfig, truths?: TruthKind): Promise<string> {
+  return hashOf(['text', await fingerprintFiles([path]), optionsOf(data, truths)]);
 }
 
 /** Texts that differ only in case, spacing and punctuation are copies. */

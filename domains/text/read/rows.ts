@@ -1,5 +1,6 @@
 import { UserError } from '../../../core/util/errors.js';
 import { type Column, findColumn, foldHeader, lacksColumn, requireColumn } from '../../../files/tables/columns.js';
+import { findTruths, orOtherTask, type SampleTable, type Truths } from '../../../files/tables/truth-columns.js';
 import { quote, quoteSome } from '../../../files/wording.js';
 import { chooseColumns, labelColumn, type ReadOptions } from './columns.js';
 import { readPlainLines } from './plain-lines.js';
@@ -13,6 +14,8 @@ const ID_NAME = /^(|unnamed:\d+|indexlevel\d+|index|idx|(q|u|uu|gu|row|pair)?id\
 /** A file's rows. The cells are the label, which is empty in unlabelled data, and then those of `chooseColumns`. */
 export interface Rows {
   classNames?: string[];
+  /** Only where the first cell is a number or a set of labels, as its task reads it. */
+  truths?: Truths;
   isLabelled: boolean;
   read(): AsyncIterable<Row>;
 }
@@ -52,17 +55,47 @@ async function* withoutLabel(rows: AsyncIterable<Row>): AsyncGenerator<Row> {
   for await (const { name, cells } of rows) yield { name, cells: ['', ...cells] };
 }
 
+async function* withTruths(rows: AsyncIterable<Row>, { columns, read }: Truths): AsyncGenerator<Row> {
+  for await (const { name, cells } of rows) {
+    const [truth, others] = [read(cells.slice(0, columns.length)), cells.slice(columns.length)];
+    yield typeof truth === 'string' ? { name, cells: [truth, ...others] } : { name, cells: ['', ...others], ...truth };
+  }
+}
+
+/** `chosen` are the groups, and last a text. */
+function sampleTable(path: string, table: Table, chosen: Column[]): SampleTable {
+  const { names, options, classNamesOf } = table;
+  return {
+    path,
+    names,
+    taken: [...chosen.map((column) => names[requireColumn(path, names, column)]), options.cluster || ''],
+    classNamesOf,
+    async *read(columns) {
+      for await (const { cells } of table.read([...chosen.slice(-1), ...columns])) if (cells[0]) yield cells.slice(1);
+    },
+  };
+}
+
 /** `isPair` says whether the run's own data has pairs. */
 export async function openRows(path: string, options: ReadOptions, isPair: () => Promise<boolean>): Promise<Rows> {
   const lines = await readPlainLines(path, options);
   if (lines) return { isLabelled: false, read: () => withoutLabel(lines()) };
   const table = await openTable(path, options, isPair);
   const [label, columns] = [labelColumn(table.options), chooseColumns(path, table.names, table.options)];
-  const place = findColumn(table.names, label);
+  const truths = options.truths && (await findTruths(options.truths, sampleTable(path, table, columns), table.options));
+  if (truths) {
+    const read = (): AsyncIterable<Row> => withTruths(table.read([...truths.columns, ...columns]), truths);
+    return { classNames: truths.classNames, truths, isLabelled: true, read };
+  }
+  const place = options.truths ? undefined : findColumn(table.names, label);
   if (options.labelled !== false && place !== undefined) {
     const classNames = table.classNamesOf?.(table.names[place]);
     return { classNames, isLabelled: true, read: () => table.read([label, ...columns]) };
   }
-  if (options.labelled !== false) await checkUnlabelled(path, table, columns);
+  if (options.labelled !== false) {
+    await checkUnlabelled(path, table, columns).catch(async (error) => {
+      throw await orOtherTask(error, sampleTable(path, table, columns), options);
+    });
+  }
   return { isLabelled: false, read: () => withoutLabel(table.read(columns)) };
 }

@@ -3,7 +3,7 @@ import { LIMITS } from '../../../core/config/limits.js';
 import { uniqueBy } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
 import { charsetOf } from '../../../files/charset.js';
-import { cellOf, isObject, parseJson, parseObject, withExactIds } from '../../../files/json.js';
+import { cellReaderOf, isObject, parseJson, parseObject, withExactIds } from '../../../files/json.js';
 import { type Column, foldHeader, hasColumn, requireColumn } from '../../../files/tables/columns.js';
 import { openParquet } from '../../../files/tables/parquet.js';
 import { readColumnNames, readTable } from '../../../files/tables/stream.js';
@@ -14,6 +14,8 @@ import { labelColumn, type ReadOptions, textMark } from './columns.js';
 export interface Row {
   name: string;
   cells: string[];
+  /** Why its label cannot be read. */
+  unreadable?: string;
 }
 
 /** A file with named columns. */
@@ -51,12 +53,15 @@ async function parquetTable(path: string, options: ReadOptions): Promise<Table> 
   return {
     names: file.columns,
     options,
-    classNamesOf: (column) => file.features.get(column)?.names,
+    classNamesOf: (column) => (file.features.get(column)?.feature ?? file.features.get(column))?.names,
     async *read(columns) {
       const keys = keysOf(path, file.columns, columns);
       let index = 0;
       for await (const row of file.rows([...new Set(keys)])) {
-        yield { name: `${basename(path)}#${index++}`, cells: keys.map((key) => cellOf(row[key], path, key)) };
+        yield {
+          name: `${basename(path)}#${index++}`,
+          cells: keys.map((key, i) => cellReaderOf(columns[i])(row[key], path, key)),
+        };
       }
     },
   };
@@ -99,7 +104,7 @@ async function jsonTable(path: string, options: ReadOptions, isPair: () => Promi
       const keys = keysOf(path, names, columns);
       for (const [index, row] of rows.entries()) {
         const own = new Map(Object.entries(row).map(([key, value]) => [foldHeader(key), value]));
-        const cells = keys.map((key) => cellOf(own.get(foldHeader(key)), path, key));
+        const cells = keys.map((key, i) => cellReaderOf(columns[i])(own.get(foldHeader(key)), path, key));
         yield { name: `${basename(path)}#${index}`, cells };
       }
     },

@@ -145,6 +145,10 @@ test('a counterfactual flip is a prediction that changes with the group column a
   const [{ name, values }] = await measure(
     samples.map((clean) => ({ clean, label: 0 })),
     rows,
+    async (clean, twins) => {
+      const [before, after] = await Promise.all([clean, twins.map(({ twin }) => twin)].map(rows));
+      return twins.map(({ sample }, i) => argmax(before[sample]) !== argmax(after[i]));
+    },
   );
   const [own, swapped] = await Promise.all(
     [samples, samples.map((row) => row.with(4, row[4] === 'f' ? 'm' : 'f'))].map(rows),
