@@ -12,7 +12,8 @@ export const prepare: PrepareExample = async ({ folder, data, log, python }) => 
   return {
     config: {
       name: 'detection',
-      models: [{ path: model, name: 'clothes-detector' }],
+      // Colours mean nothing in these scenes, so no trial could tell the channel order.
+      models: [{ path: model, name: 'clothes-detector', channelOrder: 'rgb', nmsIou: 0.45 }],
       data: { test: data ?? scenes, train: scenes },
       search: { queries: 8000, finalists: 4 },
     },

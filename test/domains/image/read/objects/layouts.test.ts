@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { OtherTask } from '../../../../../core/util/errors.js';
 import { openImageSource } from '../../../../../domains/image/read/index.js';
-import { objectFormatOf, objectReader } from '../../../../../domains/image/read/objects/index.js';
+import { framedObjects } from '../../../../../domains/image/read/objects/annotation.js';
+import { objectFormatOf, objectReader, readObjectSet } from '../../../../../domains/image/read/objects/index.js';
+import type { ObjectSet } from '../../../../../domains/image/read/objects/object-set.js';
 import { expectRefusal, folderWith } from '../../../../support/scratch-files.js';
 import { sharedPath, testWithData } from '../../../../support/shared-data.js';
 import { CAT, coco, dataWith, type Files, png, ROW, read, readPath, voc } from './support.js';
@@ -182,13 +184,15 @@ test.each<[Files, string]>([
 
 testWithData("COCO's photos have the same 898 boxes as COCO and as YOLO", async () => {
   const [fromCoco, fromYolo] = await Promise.all(
-    ['instances.json', ''].map((name) => readPath(sharedPath('detection', name))),
+    ['instances.json', ''].map(async (name) => {
+      const set = (await readObjectSet(sharedPath('detection', name), {})) as ObjectSet;
+      const objects = set.pictures.flatMap((each) => framedObjects(each, set.format, each.stated ?? [1, 1], {}));
+      return { ...set, objects };
+    }),
   );
-  expect(fromYolo.classNames).toEqual(fromCoco.classNames);
-  expect([fromCoco.labels.length, fromCoco.classIds?.at(-1)]).toEqual([73, 90]);
-  const objects = fromCoco.records.flatMap((record) => record.objects ?? []);
-  expect(objects).toHaveLength(898);
-  expect(fromYolo.records.flatMap((record) => record.objects)).toEqual(
-    objects.map(({ name, box }) => ({ name, box: box.map((edge) => expect.closeTo(edge, 3)) })),
+  expect([fromYolo.format, fromYolo.classNames]).toEqual(['yolo', fromCoco.classNames]);
+  expect([fromCoco.objects.length, fromCoco.classIds?.at(-1)]).toEqual([898, 90]);
+  expect(fromYolo.objects).toEqual(
+    fromCoco.objects.map(({ name, box }) => ({ name, box: box.map((edge) => expect.closeTo(edge, 3)) })),
   );
 });
