@@ -15,6 +15,7 @@ const NAMES = [
   'scale',
   'workers',
   'generative',
+  'segmentation',
   'text',
   'tables',
   'graphs',

@@ -16,7 +16,10 @@ interface Way {
 
 export const CLASSES_FIX =
   "Set data.labels to the model's class names, in its order, or map the data's classes to the model's in data.classMap";
+export const BACKGROUND_NAME = /^[\s_]*(back[\s_-]?ground|bg)[\s_]*$/i;
 const NOTE_PAIRS = 6;
+const MANY_CLASSES = 50;
+const LAST_CITYSCAPES_ID = 33;
 /** Of Cityscapes' ids 0 to 33, those of the 19 classes that its models are trained on. */
 const CITYSCAPES_IDS = [7, 8, 11, 12, 13, 17, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 31, 32, 33];
 
@@ -25,17 +28,24 @@ const placeIn = <T>(list: T[], item: T): number | undefined => (list.includes(it
 /** For masks whose values have no names. The likeliest first. */
 function waysByValue({ labels, outputs }: LabelInput): Way[] {
   const values = labels.map(Number).sort((a, b) => a - b);
+  const highest = values[values.length - 1];
+  // With class 0 ignored, one answer for all pixels would do well on a few classes, so that way needs a reason.
+  const mayStartAtOne = values[0] > 0 || (outputs > 0 && highest >= outputs) || (outputs || highest) >= MANY_CLASSES;
   const ways: (Way | false)[] = [
     { reason: 'by number', numberOf: Number },
-    // As ADE20K, where 0 is unlabelled. Of two classes that would leave one, which a model could not get wrong.
-    values[values.length - 1] > 1 && {
-      reason: 'by number less 1',
-      numberOf: (name) => (Number(name) === 0 ? null : Number(name) - 1),
-    },
-    outputs === CITYSCAPES_IDS.length && {
-      reason: "as Cityscapes' ids",
-      numberOf: (name) => (Number(name) > 33 ? undefined : (placeIn(CITYSCAPES_IDS, Number(name)) ?? null)),
-    },
+    // As ADE20K, where 0 is unlabelled.
+    highest > 1 &&
+      mayStartAtOne && {
+        reason: 'by number less 1',
+        numberOf: (name) => (Number(name) === 0 ? null : Number(name) - 1),
+      },
+    [0, CITYSCAPES_IDS.length].includes(outputs) &&
+      highest > CITYSCAPES_IDS.length &&
+      highest <= LAST_CITYSCAPES_ID && {
+        reason: "as Cityscapes' ids",
+        numberOf: (name) =>
+          Number(name) > LAST_CITYSCAPES_ID ? undefined : (placeIn(CITYSCAPES_IDS, Number(name)) ?? null),
+      },
     outputs === values.length && { reason: 'in their order', numberOf: (name) => placeIn(values, Number(name)) },
   ];
   return ways.filter((way) => way !== false);
@@ -45,7 +55,7 @@ function waysByName(names: string[], outputs: number, modelNames?: string[]): Wa
   const find = finder(modelNames ?? []);
   const named = (name: string): number | undefined => (find(name).length === 1 ? find(name)[0] : undefined);
   const fits = (shift: number): boolean =>
-    [0, names.length + shift].includes(outputs) &&
+    (outputs || names.length) === names.length + shift &&
     names.every((name, place) => [undefined, place + shift].includes(named(name)));
   const byPlace = (reason: string, shift: number): Way | false =>
     fits(shift) && {
@@ -56,11 +66,11 @@ function waysByName(names: string[], outputs: number, modelNames?: string[]): Wa
     modelNames !== undefined && { reason: "by the model's class names", numberOf: named },
     byPlace("by their place in the data's list", 0),
     names.length > 2 && byPlace('by their place, without the first', -1),
-    byPlace('by their place after a background class', 1),
+    !names.some((name) => BACKGROUND_NAME.test(name)) && byPlace('by their place after a background class', 1),
     // A binary mask for one class of many, which data.classMap has to name.
     !modelNames && {
       reason: 'as data.classMap says',
-      numberOf: (name: string) => (names[0] === name && /^background$/i.test(name) ? 0 : undefined),
+      numberOf: (name: string) => (names[0] === name && BACKGROUND_NAME.test(name) ? 0 : undefined),
     },
   ];
   return ways.filter((way) => way !== false);
@@ -93,7 +103,8 @@ export function mapClasses(input: LabelInput, classMap: SegmentationSettings['cl
     );
   }
   if (labels.length === 0) {
-    const classNames = modelNames ?? (dataClassNames?.length === outputs ? dataClassNames : range(outputs).map(String));
+    const fitting = [0, dataClassNames?.length].includes(outputs) ? dataClassNames : undefined;
+    const classNames = modelNames ?? fitting ?? range(outputs).map(String);
     const note = 'The data has no labels, so the clean answers stand for the masks.';
     return { outputOf: {}, classNames, note, hasWithheld: false };
   }

@@ -5,12 +5,12 @@ import { clamp, range, sum } from '../../core/util/arrays.js';
 import type { Tensors } from '../task.js';
 import { IGNORED, judgedSize, type Mask, MOST_CLASSES, NO_CLASS } from './mask.js';
 import { type ScoreMap, scoreMapOf } from './score-map.js';
-import type { MapKind, SegmentationSettings } from './settings.js';
+import type { SegmentationSettings } from './settings.js';
 
 /** An answer, in the sample's frame. What a crop keeps from the model is `IGNORED`. */
 export interface Segmented extends Mask {
   confidence: number;
-  scores: MapKind;
+  scores: ScoreMap['kind'];
 }
 
 const thresholdOf = ({ kind }: ScoreMap): number => (kind === 'probabilities' ? 0.5 : 0);
@@ -97,7 +97,7 @@ function confidenceOf(map: ScoreMap, columns: Taps, rows: Taps): number {
       .filter((at) => at >= 0);
   const leadAt = (pixel: number): number => {
     const scores = range(channels).map((channel) => values[pixel * pixelStride + channel * channelStride]);
-    if (channels === 1) return Math.abs(2 * (kind === 'logits' ? sigmoid(scores[0]) : scores[0]) - 1);
+    if (channels === 1) return Math.abs(2 * (kind === 'probabilities' ? scores[0] : sigmoid(scores[0])) - 1);
     const [top, next] = Float64Array.from(scores).sort().reverse();
     return kind === 'logits'
       ? (1 - Math.exp(next - top)) / sum(scores.map((each) => Math.exp(each - top)))

@@ -5,14 +5,15 @@ import { checkAccuracy, cleanNotes } from './checks.js';
 import { mapClasses } from './class-mapping.js';
 import { occurring, type Scored, totalsOf } from './confusion.js';
 import { decode, type Segmented } from './decode.js';
+import { fit } from './fit.js';
 import { confusionWith, expectation, judge, merit, scoredAlone } from './judge.js';
 import { IGNORED } from './mask.js';
 import { classMetrics, METRIC_NAMES, metrics } from './metrics.js';
-import { checkMap, checkStatement, mapOutput } from './model-checks.js';
+import { checkScoreKind, checkStatement, mapOutput } from './model-checks.js';
 import { move } from './move.js';
 import { overlayOf } from './overlay.js';
 import { classCountOf, scoreMapOf } from './score-map.js';
-import { dataOptions, fit, maskOptions, type SegmentationSettings, settingsSchema } from './settings.js';
+import { dataOptions, maskOptions, type SegmentationSettings, settingsSchema } from './settings.js';
 import { HARDEN_DEFAULTS, maskArrays, pixelLoss } from './training.js';
 import { classesOf, type Regions, truthOf, truthsOf } from './truth.js';
 
@@ -82,7 +83,7 @@ function segmentationWith(settings: SegmentationSettings): Task<Regions, Scored,
     },
     checks: {
       statement: checkStatement,
-      firstOutput: (name, output: Tensors, given) => checkMap(name, scoreMapOf(output, settings.scores), given),
+      firstOutput: (name, output: Tensors, given) => checkScoreKind(name, scoreMapOf(output, settings.scores), given),
       accuracy: (clean, check) => checkAccuracy(clean, check, settings),
       notes: (clean) => cleanNotes(clean, settings),
     },

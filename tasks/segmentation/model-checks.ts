@@ -17,7 +17,7 @@ function instanceSegmenter(name: string, evidence: string): UserError {
   );
 }
 
-function depthModel(name: string, evidence: string): UserError {
+export function depthModel(name: string, evidence: string): UserError {
   return new UserError(
     `${name} gives a quantity for each pixel, such as its depth: ${evidence}. ${WHAT_WORKS} ` +
       'If it is the logit of one class, set "scores" on the model to binary-logit.',
@@ -63,21 +63,18 @@ export function mapOutput({ name, signature: { outputs } }: ModelFacts, given: M
   const scores = main.filter(holdsScores);
   const named = scores.find((each) => /^out$|logit|seg/i.test(each.name));
   const output = named ?? scores[0] ?? main[0] ?? outputs[0];
-  if (!given.scores && /depth|disparity/i.test(output.name) && !/depthwise/i.test(output.name))
+  if (!given.scores && /(depth|disp(arity)?)($|[^a-z])/i.test(output.name))
     throw depthModel(name, `it has the output ${describeTensor(output)}`);
   return output.name;
 }
 
-/** One unbounded score that is nowhere negative would put the whole picture in one class. */
-export function checkMap(name: string, { values, channels, kind }: ScoreMap, { scores }: ModelConfig): void {
+export function checkScoreKind(name: string, { channels }: ScoreMap, { scores }: ModelConfig): void {
   if (scores && scores.startsWith('binary') !== (channels === 1)) {
     const fitting = channels === 1 ? 'binary-logit or binary-probability' : 'logits or probabilities';
     throw new UserError(
       `"scores" is ${scores}, but ${name} gives ${channels === 1 ? 'one score' : `${channels} scores`} a pixel. Set it to ${fitting}, or leave it out.`,
     );
   }
-  if (!scores && channels === 1 && kind === 'logits' && values.every((value) => value >= 0))
-    throw depthModel(name, 'its one number for each pixel of the first picture is unbounded and never negative');
 }
 
 /** For a run of another task: refuses a model of pictures that gives nothing but maps, unless the user says how to read it. */
@@ -91,7 +88,8 @@ export function refuseSegmenter({ name, signature, lastOperators }: ModelFacts, 
       return !holdsScores(output) || (sides[0] !== null && String(sides) === String(pictureSides));
     if (sides.length !== 3) return false;
     const isEnlarged = /^(Resize|Upsample|ConvTranspose)$/.test(lastOperators?.get(output.name) ?? '');
-    return isEnlarged || (outputs.length === 1 && sides.filter((side) => (side ?? 0) > 1).length > 1);
+    const isFullSize = sides.filter((side) => side !== null && pictureSides?.includes(side)).length > 1;
+    return isEnlarged || isFullSize || (outputs.length === 1 && sides.filter((side) => (side ?? 0) > 1).length > 1);
   };
   if (outputs.length === 0 || !outputs.every(isMap)) return;
   throw new OtherTask(

@@ -15,7 +15,8 @@ export interface ScoreMap {
   /** A value is at `pixel * pixelStride + channel * channelStride`. */
   pixelStride: number;
   channelStride: number;
-  kind: MapKind;
+  /** `quantities` may be a depth, or logits that happen to be positive. They are read as those. */
+  kind: MapKind | 'quantities';
 }
 
 /** How far, as a factor, the rounding of an output's sides may take its aspect ratio from the input's. */
@@ -33,14 +34,14 @@ function layoutOf(shape: number[], input: Size): Omit<ScoreMap, 'values' | 'kind
   return distortion(best) <= Math.log(MOST_DISTORTION) ? best : undefined;
 }
 
-function kindOf(values: ScoreMap['values'], channels: number): MapKind {
-  let isWhole = channels === 1;
-  let isBounded = true;
-  for (let at = 0; at < values.length && (isWhole || isBounded); at++) {
+function kindOf(values: ScoreMap['values'], channels: number): ScoreMap['kind'] {
+  let [isWhole, isBounded] = [channels === 1, true];
+  for (let at = 0; at < values.length; at++) {
     if (!Number.isInteger(values[at])) isWhole = false;
-    if (values[at] < 0 || values[at] > 1) isBounded = false;
+    if (values[at] > 1) isBounded = false;
+    if (values[at] < 0 || (channels > 1 && !isBounded)) return 'logits';
   }
-  return isWhole ? 'classes' : isBounded ? 'probabilities' : 'logits';
+  return isWhole ? 'classes' : isBounded ? 'probabilities' : 'quantities';
 }
 
 export function scoreMapOf({ tensors, placement }: Tensors, stated?: MapKind): ScoreMap {
@@ -65,7 +66,9 @@ export function scoreMapOf({ tensors, placement }: Tensors, stated?: MapKind): S
     data instanceof BigInt64Array
       ? new Int32Array(data.buffer, data.byteOffset, 2 * data.length).filter((_, at) => at % 2 === 0)
       : data;
-  return { ...layout, values, kind: stated ?? kindOf(values, layout.channels) };
+  const isInteger = !(values instanceof Float32Array || values instanceof Float64Array);
+  const kind = stated ?? (isInteger && layout.channels === 1 ? 'classes' : kindOf(values, layout.channels));
+  return { ...layout, values, kind };
 }
 
 /** 0 for a map of class numbers, which does not show how many there are. */

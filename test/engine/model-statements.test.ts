@@ -117,7 +117,7 @@ describe('scores that are not one choice among classes', () => {
     const models = ['nanodet_m_320', 'yolox_nano_nms'].map((name) => `detection/models/${name}.onnx`);
     for (const model of [...models, 'segmentation/deeplabv3_mnv2_257.onnx']) {
       const attempt = prepareWith({}, { models: sharedPath(model), data: sharedPath('imagenet-sample') });
-      await expectRefusal(attempt, /\(detection.*set "task/);
+      await expectRefusal(attempt, /\((detection|segmentation).*set "task/i);
     }
   });
 });
