@@ -8,7 +8,7 @@ import { allowedError, type Tolerance } from './tolerance.js';
 const LEAST_SHARE = 0.1;
 
 export function huberLoss({ distillation = 1 }: HardenConfig): LossFields {
-  return { loss: 'huber', distillation };
+  return { loss: 'log-huber', distillation };
 }
 
 /** Each true value with its tolerance, which is the unit of its error. */

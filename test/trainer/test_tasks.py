@@ -54,7 +54,7 @@ def regression_batch(step, unit=1.0):
 def test_a_linear_regressor_learns_to_do_without_a_noisy_column_in_any_unit(tmp_path, unit):
     model = linear_regressor(tmp_path / "model.onnx", unit)
     data = probe(model, normal(4, 2)) + frames(range(60), lambda step: regression_batch(step, unit))
-    run_here(write_job(tmp_path, model, loss="huber", steps=60), data)
+    run_here(write_job(tmp_path, model, loss="log-huber", steps=60), data)
     [node] = onnx.load(tmp_path / "trained.onnx").graph.node
     assert node.op_type == "LinearRegressor"
     found = runtime_output(tmp_path / "trained.onnx", np.float32([[0, 0], [1, 0], [0, 1]]))[:, 0] / unit
@@ -64,8 +64,8 @@ def test_a_linear_regressor_learns_to_do_without_a_noisy_column_in_any_unit(tmp_
 def test_a_regressor_trains_on_the_worst_view_and_scores_the_growth_of_its_error(tmp_path):
     views = np.float32([[[0, 1]], [[0, -3]], [[0, 0]]])
     arrays = {"targets": np.float32([[1, 1], [3, 4]]), "clean/x": np.zeros((2, 2), np.float32), "changed/x": views}
-    loss, passes, scores = step(linear_regressor(tmp_path / "model.onnx"), arrays, loss="huber", distillation=2)
-    assert (loss, passes, scores.tolist()) == (pytest.approx((3 * 2.5 + 0.125) / 2), 3, [[0.5], [1], [0]])
+    loss, passes, scores = step(linear_regressor(tmp_path / "model.onnx"), arrays, loss="log-huber", distillation=2)
+    assert (loss, passes, scores.tolist()) == (pytest.approx((3 * np.log1p(2.5) + np.log1p(0.125)) / 2), 3, [[0.5], [1], [0]])
 
 
 @pytest.mark.parametrize(

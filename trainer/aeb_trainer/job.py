@@ -11,7 +11,7 @@ from .errors import UserError
 FORMAT_VERSION = 1
 LOSSES = ("cross-entropy", "fragility", "piat-kl", "piat-listnet", "piat-listmle")
 # Of regression, multi-label, segmentation and detection. The others are losses of a softmax over a sample's scores.
-TASK_LOSSES = ("huber", "binary-cross-entropy", "pixel-cross-entropy", "detection-head")
+TASK_LOSSES = ("log-huber", "binary-cross-entropy", "pixel-cross-entropy", "detection-head")
 
 
 class Blend(NamedTuple):

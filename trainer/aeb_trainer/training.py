@@ -123,7 +123,7 @@ class Training:
 def _choose_precision(job: Job, network: Network, probe: Probe) -> str:
     if job.precision != "auto":
         return job.precision
-    if job.loss == "huber":  # three digits of a large number may be off by more than the tolerance
+    if job.loss == "log-huber":  # three digits of a large number may be off by more than the tolerance
         return "fp32"
     return "bf16" if hardware.has_fast_bf16(network.device) and survives_bf16(network, probe) else "fp32"
 

@@ -7,7 +7,7 @@ from .segmentation import Segmenter
 from .task import TaskNetwork
 
 TASKS: dict[str, type[TaskNetwork]] = {
-    "huber": Regressor,
+    "log-huber": Regressor,
     "binary-cross-entropy": Labeller,
     "pixel-cross-entropy": Segmenter,
     "detection-head": Detector,

@@ -12,6 +12,11 @@ from .task import Judged, TaskNetwork
 WORST_GROWTH = 2.0
 
 
+def _log_huber(errors: Tensor) -> Tensor:
+    """A fault such as a wrong unit can put an answer a thousand tolerances off. Without the logarithm it would rule."""
+    return F.huber_loss(errors, torch.zeros_like(errors), reduction="none").log1p()
+
+
 class Regressor(TaskNetwork):
     truth = "targets"
 
@@ -24,6 +29,5 @@ class Regressor(TaskNetwork):
         if answers.shape[1:] != (1,) or truths.shape[1:] != (2,):
             raise UserError("A regressor gives one number a sample, and targets is [B, 2]. See docs/trainer.md.")
         errors, clean_errors = ((each[:, 0] - truths[:, 0]) / truths[:, 1] for each in (answers, taught))
-        to_truth = F.huber_loss(errors, torch.zeros_like(errors), reduction="none")
-        to_teacher = F.huber_loss(errors, clean_errors, reduction="none")
+        to_truth, to_teacher = _log_huber(errors), _log_huber(errors - clean_errors)
         return Judged(to_truth + self.job.distillation * to_teacher, (errors.abs() - clean_errors.abs()) / WORST_GROWTH)
