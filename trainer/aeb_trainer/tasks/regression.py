@@ -10,11 +10,13 @@ from .task import Judged, TaskNetwork
 
 # An error that has grown by so many tolerances has the highest score.
 WORST_GROWTH = 2.0
+# From about so many tolerances on, an error counts by its logarithm.
+WILD_ERROR = 4.0
 
 
 def _log_huber(errors: Tensor) -> Tensor:
     """A fault such as a wrong unit can put an answer a thousand tolerances off. Without the logarithm it would rule."""
-    return F.huber_loss(errors, torch.zeros_like(errors), reduction="none").log1p()
+    return WILD_ERROR * (F.huber_loss(errors, torch.zeros_like(errors), reduction="none") / WILD_ERROR).log1p()
 
 
 class Regressor(TaskNetwork):
