@@ -7,6 +7,7 @@ const NAMES = [
   'sign-off',
   'verdict',
   'arms-race',
+  'harden-tasks',
   'training-speed',
   'corruptions',
   'help-time',

@@ -114,7 +114,7 @@ test.each([
   }
 });
 
-test('a training frame holds the truths of the clean and of the changed samples', async () => {
+test('a training frame holds the truths of the clean and of the changed samples, and the pictures that are only moved', async () => {
   const { engine, baseline } = await dots();
   const { specs } = await engine.datasets.operators(baseline.target);
   const plan = {
@@ -133,6 +133,12 @@ test('a training frame holds the truths of the clean and of the changed samples'
   expect([...arrays['changed/points'].data]).toEqual(
     [...arrays.points.data].map((value, i) => expect.closeTo(i % 2 === 0 ? 1 - value : value, 5)),
   );
+  const noise = { operator: 'gaussian_noise', parameters: { sigma: 10 } };
+  const halves = { ...plan, groupSize: 8, groups: 2 };
+  const noisy = await trainingBatch(engine, { plan: halves, step: 0, recipes: [[[noise], [noise, ...recipes[0][0]]]] });
+  const mirrored = arrays['changed/image'].data.slice(8 * 3 * SIDE * SIDE);
+  expect([...noisy.arrays.movedViews.data].map(Number)).toEqual(range(8, 8));
+  expect(Buffer.from(noisy.arrays['moved/image'].data.buffer).equals(Buffer.from(mirrored.buffer))).toBe(true);
   const standard = { plan: { ...plan, arm: 'standard' }, step: 0, recipes: [] };
   await expectRefusal(trainingBatch(engine, standard), /harden\.controls/);
 });
