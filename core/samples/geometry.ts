@@ -23,4 +23,6 @@ export interface Placement {
   input: Size;
   /** In the input's pixels. It reaches beyond the input where the sample is cropped. */
   frame: [left: number, top: number, width: number, height: number];
+  /** The model has resized the input itself, so a map of it may have other proportions. */
+  isResized?: true;
 }

@@ -1,5 +1,5 @@
 // What a segmenter's output holds, and how it is laid out.
-import type { Placement, Size } from '../../core/samples/geometry.js';
+import type { Placement } from '../../core/samples/geometry.js';
 import type { TensorData } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import type { Tensors } from '../task.js';
@@ -21,17 +21,19 @@ export interface ScoreMap {
 
 /** How far, as a factor, the rounding of an output's sides may take its aspect ratio from the input's. */
 const MOST_DISTORTION = 1.25;
+const MOST_RESIZED_DISTORTION = 6;
 
-/** The sides that have the input's aspect ratio are the map's. */
-function layoutOf(shape: number[], input: Size): Omit<ScoreMap, 'values' | 'kind'> | undefined {
+/** The sides that have the input's aspect ratio are the map's. A model's own resize most often makes a square. */
+function layoutOf(shape: number[], { input, isResized }: Placement): Omit<ScoreMap, 'values' | 'kind'> | undefined {
   const [a, b, c] = [1, ...shape].slice(-3);
   if (shape.length < 2 || shape.slice(0, -3).some((side) => side !== 1)) return undefined;
+  const ratios = [input[0] / input[1], ...(isResized ? [1] : [])];
   const distortion = ({ width, height }: Pick<ScoreMap, 'width' | 'height'>): number =>
-    Math.min(width, height) < 2 ? Infinity : Math.abs(Math.log((width / height / input[0]) * input[1]));
+    Math.min(width, height) < 2 ? Infinity : Math.min(...ratios.map((ratio) => Math.abs(Math.log(width / height / ratio))));
   const planes = { channels: a, height: b, width: c, pixelStride: 1, channelStride: b * c };
   const interleaved = { height: a, width: b, channels: c, pixelStride: c, channelStride: 1 };
   const best = distortion(interleaved) < distortion(planes) ? interleaved : planes;
-  return distortion(best) <= Math.log(MOST_DISTORTION) ? best : undefined;
+  return distortion(best) <= Math.log(isResized ? MOST_RESIZED_DISTORTION : MOST_DISTORTION) ? best : undefined;
 }
 
 function kindOf(values: ScoreMap['values'], channels: number): ScoreMap['kind'] {
@@ -47,7 +49,7 @@ function kindOf(values: ScoreMap['values'], channels: number): ScoreMap['kind'] 
 export function scoreMapOf({ tensors, placement }: Tensors, stated?: MapKind): ScoreMap {
   const [[name, { data, shape }]] = Object.entries(tensors);
   const { input } = placement as Placement;
-  const layout = layoutOf(shape, input);
+  const layout = layoutOf(shape, placement as Placement);
   if (!layout || Array.isArray(data)) {
     throw new UserError(
       `The output "${name}" has the shape [${shape.join(', ')}], which is no map of an input of ${input.join('x')}. ` +

@@ -37,7 +37,7 @@ function spansOf(image: ImageShape, view: ImageView): [across: Span, down: Span]
 
 export function placementOf(image: Image, view: ImageView): Placement {
   const sample: Size = [image.width, image.height];
-  if (view.whole) return { sample, input: sample, frame: [0, 0, ...sample] };
+  if (view.whole) return { sample, input: sample, frame: [0, 0, ...sample], isResized: true };
   const [across, down] = spansOf(image, view);
   return {
     sample,
