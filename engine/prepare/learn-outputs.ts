@@ -17,7 +17,13 @@ export async function withLearnedOutputs(
   sample: () => Promise<unknown>,
 ): Promise<Model> {
   if (!model.answer) return model;
-  const { tensors } = await domainNamed(domain).preprocess.predictor(model, { view, encoding, output: '' }, resources);
-  const [answer = {}] = (await tensors?.([await sample()])) ?? [];
+  const { preprocess } = domainNamed(domain);
+  const { tensors } = await preprocess.predictor(model, { view, encoding, output: '' }, resources);
+  // A first call most often fails because it is given something else than it expects.
+  const explain = (error: unknown): never => {
+    if (error instanceof UserError) error.message += `\nIt was given: ${preprocess.describe(view, encoding)}.`;
+    throw error;
+  };
+  const [answer = {}] = (await tensors?.([await sample()]).catch(explain)) ?? [];
   return { ...model, signature: { ...model.signature, outputs: outputsIn(answer) } };
 }

@@ -57,10 +57,11 @@ export async function openModel(
   place: number,
 ): Promise<OpenedModel> {
   const { config } = request;
-  const { name, stored: model, classNames } = request.models[place];
+  const { name, stored: model } = request.models[place];
   const champion = place === 0 ? request.champion : undefined;
   const domain = domainFor(config);
   const opened = await engine.models.open({ model, name });
+  const classNames = request.models[place].classNames ?? opened.classNames;
   checkFeedable(opened, config.domain);
   if (config.harden && place === 0 && !opened.isTrainable) {
     throw new UserError(
@@ -131,7 +132,7 @@ export async function openModel(
       task.mapLabels({
         ...data,
         outputs: classes,
-        modelClassNames: classNames ?? opened.classNames,
+        modelClassNames: classNames,
         order: config.data.labelOrder,
       }),
   };

@@ -29,7 +29,9 @@ function layoutOf(shape: number[], { input, isResized }: Placement): Omit<ScoreM
   if (shape.length < 2 || shape.slice(0, -3).some((side) => side !== 1)) return undefined;
   const ratios = [input[0] / input[1], ...(isResized ? [1] : [])];
   const distortion = ({ width, height }: Pick<ScoreMap, 'width' | 'height'>): number =>
-    Math.min(width, height) < 2 ? Infinity : Math.min(...ratios.map((ratio) => Math.abs(Math.log(width / height / ratio))));
+    Math.min(width, height) < 2
+      ? Infinity
+      : Math.min(...ratios.map((ratio) => Math.abs(Math.log(width / height / ratio))));
   const planes = { channels: a, height: b, width: c, pixelStride: 1, channelStride: b * c };
   const interleaved = { height: a, width: b, channels: c, pixelStride: c, channelStride: 1 };
   const best = distortion(interleaved) < distortion(planes) ? interleaved : planes;

@@ -129,6 +129,8 @@ export function matchColumns(model: ModelToFeed, tables: LabelledTable[], data: 
   const [first] = tables;
   checkWidth(first);
   const beside = (...labels: number[]): Match | UserError => orRefusal(() => matchBeside(labels, model, tables, data));
+  // A model that takes any columns does not show whether the last one is a class.
+  if (model.answer && data.labelled === false && !first.isLabelNamed) return matchBeside([], model, tables, data);
   const withClass = first.labelColumn < 0 ? unclearLabel(first) : beside(first.labelColumn);
   if (!(withClass instanceof UserError)) return withClass;
   if (data.labelled || dataOptions.parse(data).labelColumn !== undefined) throw withClass;
@@ -140,7 +142,6 @@ export function matchColumns(model: ModelToFeed, tables: LabelledTable[], data: 
   // A model that takes one value more than the table has must not be fed a column called "label".
   const inputs = model.signature.inputs.map(({ name }) => name);
   const mayBeInput = !first.isLabelNamed || findName(inputs, first.names[first.labelColumn]) >= 0;
-  // One that takes any columns says nothing of them.
   if (bare instanceof UserError || model.answer || !mayBeInput || !takesAll(bare)) throw withClass;
   return bare;
 }

@@ -94,8 +94,13 @@ export function matchTruths(model: ModelToFeed, tables: LabelledTable[], data: D
   const bare = beside([]);
   const isExact =
     !(bare instanceof UserError) &&
-    (modelOptions.parse(model.config).features !== undefined || bare.layouts[0].layout === 'by name');
+    (modelOptions.parse(model.config).features !== undefined ||
+      (!model.answer && bare.layouts[0].layout === 'by name'));
   if (isExact && data.labelled === false) return bare;
+  // One that takes any columns does not show whether a column is left over.
+  if (model.answer && data.labelled === false && !(bare instanceof UserError)) {
+    if (!TRUTH_COLUMNS[kind].some((name) => findName(first.names, name) >= 0)) return bare;
+  }
   const open = openColumns(first, data, isExact ? usedColumns(bare.layouts[0]) : []);
   const matches = candidatesIn(first, kind, model, open, isExact).map(beside);
   const match = matches.find((each) => !(each instanceof UserError)) as Match | undefined;
@@ -103,7 +108,7 @@ export function matchTruths(model: ModelToFeed, tables: LabelledTable[], data: D
   if (bare instanceof UserError) throw matches[0] ?? bare;
   const mayBeTruths = (column: number): boolean => kind === 'multi-label' || holdsNumbers(cellsIn(first, column));
   const isNamed = TRUTH_COLUMNS[kind].some((name) => open.includes(findName(first.names, name)));
-  const hasNone = isExact ? !open.some(mayBeTruths) : takesAll(bare) && !isNamed;
+  const hasNone = isExact ? !open.some(mayBeTruths) : !model.answer && takesAll(bare) && !isNamed;
   if (data.labelled === false || (hasNone && !data.labelled)) return bare;
   throw matches[0] ?? unclearTruths(first, kind, open);
 }
@@ -119,11 +124,13 @@ export function checkOtherTask(
   asClassifier: Match | UserError,
 ): void {
   const [first] = tables;
-  const width = outputWidth(model);
+  const { answer, classNames = [] } = model;
+  const namesColumns = answer && classNames.length > 1 && classNames.every((name) => findName(first.names, name) >= 0);
+  const width = namesColumns ? classNames.length : outputWidth(model);
   if (task !== undefined || width === undefined || model.config.scores || data.labelled === false) return;
   const classes = first.labelColumn < 0 ? 0 : cellsIn(first, first.labelColumn).size;
   const isRefused = asClassifier instanceof UserError;
-  if (classes === classCount(width) || (!isRefused && first.isLabelNamed)) return;
+  if ((classes === classCount(width) && !namesColumns) || (!isRefused && first.isLabelNamed)) return;
   const kind = width === 1 ? 'regression' : 'multi-label';
   const match = orRefusal(() => matchTruths(model, tables, data, kind));
   if (match instanceof UserError || match.labelColumns.length !== width) return;
