@@ -19,6 +19,7 @@ const NAMES = [
   'segmentation',
   'text',
   'tables',
+  'regression',
   'graphs',
   'retrieval',
   'agents',
