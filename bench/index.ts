@@ -2,6 +2,7 @@
 const NAMES = [
   'models',
   'unlabelled',
+  'hub',
   'search',
   'presets',
   'sign-off',

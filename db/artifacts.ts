@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { constants, createReadStream, existsSync, type Stats } from 'node:fs';
 import { copyFile, mkdir, readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { basename, join, sep } from 'node:path';
@@ -6,6 +5,7 @@ import type { Hash, StoredModel } from '../core/samples/target.js';
 import { UserError } from '../core/util/errors.js';
 import { refuseNewer } from '../core/util/format-version.js';
 import { hashOf, sha256 } from '../core/util/hash.js';
+import { hashFile, LARGE_READS } from '../system/files.js';
 import { writeAtomically } from './atomic-write.js';
 import { Bucket, type BucketAddress } from './bucket.js';
 import { damagedArtifact, damagedArtifactIn } from './store-errors.js';
@@ -23,13 +23,6 @@ const FORMAT_KEY = 'format.json';
 /** `store-owners.ts` keeps a record here for each database that uses the store. */
 export const OWNERS_FOLDER = 'ties';
 export const EARLIER_KEY = `${OWNERS_FOLDER}/earlier.json`;
-const LARGE_READS = { highWaterMark: 4 << 20 };
-
-export async function hashFile(path: string): Promise<Hash> {
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path, LARGE_READS)) hash.update(chunk);
-  return hash.digest('hex');
-}
 
 const isHash = (name: string): boolean => /^[0-9a-f]{64}$/.test(name);
 const blobKey = (hash: Hash): string => `blobs/${hash.slice(0, 2)}/${hash}`;

@@ -1,7 +1,7 @@
 import { createWriteStream, existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, join, posix } from 'node:path';
+import { basename, dirname, join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { messageOf, UserError } from '../core/util/errors.js';
@@ -9,6 +9,9 @@ import { shortList } from '../core/util/format.js';
 import { writeWhole } from '../system/files.js';
 import { cacheFolder } from '../system/folders.js';
 import { withLock } from '../system/programs/lock.js';
+import { MODEL_CONFIG, readModelConfig } from './companions.js';
+import { exportModel } from './export/index.js';
+import { neededFiles, needsExport, savedKind } from './export/saved-model.js';
 
 const PART = '[A-Za-z\\d][\\w.-]*';
 const NAME = new RegExp(`^(hf:)?(${PART}/${PART})(?:@(${PART}))?(?:#(.+\\.onnx))?$`);
@@ -96,6 +99,13 @@ async function download(name: string, sha: string, file: string, to: string, env
   const { ok, status, body } = await fetch(url, { headers: token ? { authorization: `Bearer ${token}` } : {} }).catch(
     broken,
   );
+  // The files of a gated model are listed for anyone.
+  if ([401, 403].includes(status)) {
+    throw new UserError(
+      `Hugging Face lists ${name}, and does not give out its ${file} (${status}). If the model is gated, accept its ` +
+        'terms on its page, and set HF_TOKEN to a token of that account.',
+    );
+  }
   if (!ok || !body) throw refusal(name, status);
   await writeWhole(to, (part) => pipeline(body, createWriteStream(part)).catch(broken));
 }
@@ -104,7 +114,7 @@ async function download(name: string, sha: string, file: string, to: string, env
  * Downloads the files that `choose` picks from a repository's listing, once, and returns their folder. A cached copy
  * serves when the hub cannot be reached, or HF_HUB_OFFLINE is set.
  */
-export async function fetchRepository(
+async function fetchRepository(
   given: string,
   choose: (files: string[]) => string[],
   { log = () => {}, preferCached = false, env = process.env }: HubOptions = {},
@@ -152,21 +162,36 @@ function modelFileOf({ name, file }: Repository, files: string[]): string {
     throw new UserError(`${name} has ${shortList(models)}. Name one of them, as in hf:${name}#${models[0]}.`);
   }
   throw new UserError(
-    `${name} on Hugging Face has no ONNX file. Export it (pip install "optimum[onnx]", then ` +
-      `optimum-cli export onnx --model ${name} FOLDER) and name that folder.`,
+    `${name} on Hugging Face has no ONNX file${file ? '' : `, nor PyTorch weights with a ${MODEL_CONFIG}`}. Export it to ONNX ` +
+      `with its own library (for Transformers: optimum-cli export onnx --model ${name} FOLDER) and name the result.`,
   );
 }
 
-/** A local path stays as it is. A Hugging Face name becomes the path of its ONNX file, with the `companions` it has. */
+/** `config` is the folder with its config alone, so that a model is refused before its weights are downloaded. */
+async function exportRepository(given: string, config: string, options: HubOptions): Promise<string> {
+  const { name } = parseName(given);
+  const kind = savedKind(await readModelConfig(config), name);
+  const choose = (files: string[]): string[] => neededFiles(files, kind, name);
+  const folder = await fetchRepository(given, choose, { ...options, preferCached: true });
+  const revision = `${name}@${basename(dirname(folder))}`;
+  return join(await exportModel(folder, { name, revision }, options), 'model.onnx');
+}
+
+/**
+ * A local path stays as it is. A Hugging Face name becomes the path of its ONNX file, with the `companions` it has, or
+ * else that of its export.
+ */
 export async function resolveModel(given: string, companions: string[], options: HubOptions = {}): Promise<string> {
   if (!isHubName(given)) return given;
+  const repository = parseName(given);
   let main = '';
   const choose = (files: string[]): string[] => {
-    main = modelFileOf(parseName(given), files);
-    const beside = [...companions, 'config.json'].flatMap((name) => [name, posix.join(posix.dirname(main), name)]);
+    main = needsExport(files) && !repository.file ? '' : modelFileOf(repository, files);
+    if (!main) return [MODEL_CONFIG];
+    const beside = [...companions, MODEL_CONFIG].flatMap((name) => [name, posix.join(posix.dirname(main), name)]);
     // External weights are named after their model.
     return files.filter((file) => file.startsWith(main) || beside.includes(file));
   };
   const folder = await fetchRepository(given, choose, options);
-  return join(folder, main);
+  return main ? join(folder, main) : exportRepository(given, folder, options);
 }

@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { sum } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { sha256 } from '../../core/util/hash.js';
-import { type ArtifactEntry, ArtifactStore, hashFile } from '../../db/artifacts.js';
+import { type ArtifactEntry, ArtifactStore } from '../../db/artifacts.js';
 import { GarbageFinder, type GarbageScan } from '../../db/garbage.js';
 import { checkOwnStore, registerWithStore } from '../../db/store-owners.js';
+import { hashFile } from '../../system/files.js';
 import type { Backend } from '../backend.js';
 
 interface Amount {

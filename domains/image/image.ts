@@ -38,6 +38,8 @@ const sideUpTo = (most: number) => z.number().int().min(SIDE.min).max(most);
 export const side = sideUpTo(SIDE.max);
 const resized = sideUpTo(2 * SIDE.max);
 
+export const keepRatioSchema = z.object({ longest: resized, multiple: z.number().int().positive() });
+
 /** How a picture of any size becomes a sample, and the sample a model's input pixels. */
 export const viewSchema = z.object({
   width: side,
@@ -57,6 +59,11 @@ export const viewSchema = z.object({
   letterbox: z.object({ place: z.enum(LETTERBOX_PLACES), fill: z.number().int().min(0).max(255) }).optional(),
   /** The model does its own resizing, and gets each sample at the size that it has. */
   whole: z.literal(true).optional(),
+  /**
+   * The input's size follows the picture, as DETR's does: its shorter side goes to `width`, or to less where the longer
+   * would pass `longest`, and each side is rounded down to a `multiple`.
+   */
+  keepRatio: keepRatioSchema.optional(),
   /** The truth has places in the picture, so a change has to say what it moves and covers. */
   located: z.literal(true).optional(),
   /** Where a crop leaves an odd number of pixels: Hugging Face rounds its start down, and torchvision to even. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Budget } from '../../core/run/budget.js';
+import type { Placement } from '../../core/samples/geometry.js';
 import type { Feeds } from '../../core/samples/target.js';
 import { InputRefused, UserError } from '../../core/util/errors.js';
 import type { TruthKind } from '../../files/tables/truths.js';
@@ -18,7 +19,13 @@ import type { Image, ImageView } from './image.js';
 import { dataOptions, evaluationOptions, modelOptions } from './options.js';
 import { borderOf } from './preprocess/border.js';
 import { imageConventions } from './preprocess/conventions.js';
-import { describeImageInput, encodeImages, type ImageEncoding, preprocessingSchema } from './preprocess/encoding.js';
+import {
+  describeImageInput,
+  encodeImages,
+  encodeMasks,
+  type ImageEncoding,
+  preprocessingSchema,
+} from './preprocess/encoding.js';
 import { placementOf, withChannels } from './preprocess/fit.js';
 import { inheritedConventions } from './preprocess/inherit.js';
 import { SETTINGS_FILES } from './preprocess/model-settings/index.js';
@@ -92,6 +99,13 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     async conventions(model, config, resources) {
       const given = modelOptions.parse(model.config);
       const conventions = await imageConventions(model, given, () => sharedSides(config.data), config.task);
+      const needsBatches = config.harden && model.config.path === config.models[0].path;
+      if (needsBatches && conventions.views[0].keepRatio) {
+        throw new UserError(
+          `The input of ${model.name} follows the size of each picture, and hardening needs one size. ` +
+            'Leave "harden" out, and have aeb augment write a training set for your own trainer.',
+        );
+      }
       const { generative: options } = searchOptions.parse(config.search);
       const border = borderOf(config);
       if (!options) {
@@ -125,11 +139,15 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
       describeImageInput(view, encoding) + (view.generative ? `; ${describeGenerative(view.generative)}` : ''),
     async predictor(model, { view, encoding, output }, resources) {
       const pixelsOf = (sample: Image): Image => inputOf(sample, view);
-      const encode = (samples: Image[]): Feeds => encodeImages(samples.map(pixelsOf), encoding);
+      const place = (sample: Image): Placement => sample.placement ?? placementOf(sample, view);
+      const encode = (samples: Image[]): Feeds => ({
+        ...encodeImages(samples.map(pixelsOf), encoding),
+        ...(encoding.mask && encodeMasks(samples.map(place), encoding.mask)),
+      });
       return {
         measure: view.generative && baseRates(view.generative, resources),
         encode,
-        place: (sample) => sample.placement ?? placementOf(sample, view),
+        place,
         rows: (samples) => model.rows(encode(samples), output).catch(explainRefusal),
         ...decodedPredictor(model, output, (samples: Image[]) => ({
           pictures: samples.map((sample) => withChannels(sample, 3)),

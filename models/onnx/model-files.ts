@@ -13,7 +13,7 @@ function notAModel(path: string, bytes: Buffer): UserError {
   const fix = bytes.subarray(0, 40).includes('git-lfs')
     ? 'It is a Git LFS pointer: run "git lfs pull".'
     : /^\.(pt|pth|ckpt|safetensors|bin|h5|keras|pb|tflite|pkl|joblib)$/i.test(extname(path))
-      ? 'Export the model to ONNX first (torch.onnx.export, optimum-cli or tf2onnx).'
+      ? 'Export the model to ONNX first (torch.onnx.export or tf2onnx). If Transformers or timm saved it, name its folder.'
       : 'Pass a complete .onnx file.';
   return new UserError(`${path} is not an ONNX model, or is cut short. ${fix}`);
 }
@@ -31,7 +31,10 @@ export async function findModelFiles(given: string, companions: string[] = []): 
   const path = inside[found.indexOf(true)] ?? given;
   const info = await stat(path).catch(() => null);
   if (!info) throw new UserError(`The model ${path} does not exist. Check the path.`);
-  if (!info.isFile()) throw new UserError(`${path} is a folder without a model.onnx. Name the .onnx file itself.`);
+  if (!info.isFile())
+    throw new UserError(
+      `${path} is a folder without a model.onnx. Name the .onnx file itself, or a folder with a config.json and its weights.`,
+    );
   if (info.size > LIMITS.modelBytes) {
     throw new UserError(`${path} is over 2 GB, which no ONNX file can be. Export it with external weights.`);
   }

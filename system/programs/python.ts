@@ -12,11 +12,33 @@ const PACKAGES = [
   'onnxruntime[version=">=1.20,<2",build="*cpu*"]',
 ];
 
+/** Pinned, since each release of these changes how some architectures are traced. */
+const EXPORT_PACKAGES = [...PACKAGES, 'pytorch=2.10', 'transformers=5.9.0', 'timm=1.0.27', 'sentencepiece'];
+
+function installedPython(name: string, packages: string[], env: NodeJS.ProcessEnv): string | null {
+  if (env.AEB_PYTHON) return env.AEB_PYTHON.includes('/') ? resolve(env.AEB_PYTHON) : env.AEB_PYTHON;
+  const prefix = findEnvironment(name, packages, env);
+  return prefix && join(prefix, 'bin', 'python');
+}
+
 /** The Python that training would use, without installing one. */
 export function findPython(env: NodeJS.ProcessEnv = process.env): string | null {
-  if (env.AEB_PYTHON) return env.AEB_PYTHON.includes('/') ? resolve(env.AEB_PYTHON) : env.AEB_PYTHON;
-  const prefix = findEnvironment('python', PACKAGES, env);
-  return prefix && join(prefix, 'bin', 'python');
+  return installedPython('python', PACKAGES, env);
+}
+
+/** The Python that would export a Transformers or timm model, without installing one. */
+export function findExportPython(env: NodeJS.ProcessEnv = process.env): string | null {
+  return installedPython('transformers', EXPORT_PACKAGES, env);
+}
+
+/** The one that AEB_PYTHON names, else an environment of its own, so that only those who export install it. */
+export async function provideExportPython(
+  log: (line: string) => void,
+  env: NodeJS.ProcessEnv = process.env,
+): Promise<string> {
+  return (
+    findExportPython(env) ?? join(await provideEnvironment('transformers', EXPORT_PACKAGES, log, env), 'bin', 'python')
+  );
 }
 
 /** Describes a Python and its PyTorch, or throws a `UserError` if it cannot train. */

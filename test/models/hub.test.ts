@@ -1,39 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { isHubName, resolveModel } from '../../models/hub.js';
+import { expect, test } from 'vitest';
+import { isHubName } from '../../models/hub.js';
+import { hubWith } from '../support/hub.js';
 import { expectRefusal, folderWith } from '../support/scratch-files.js';
-
-/** A hub with the one repository `acme/model`. */
-async function hubWith(files: Record<string, string>) {
-  const state = { sha: 'a'.repeat(40), isCutting: false, tokens: new Set<string | undefined>(), downloads: 0 };
-  const server = createServer((request, response) => {
-    const path = decodeURIComponent(request.url ?? '');
-    const content = files[path.replace(`/acme/model/resolve/${state.sha}/`, '')];
-    state.tokens.add(request.headers.authorization);
-    if (path.startsWith('/api/models/acme/model/')) {
-      response.end(
-        JSON.stringify({ sha: state.sha, siblings: Object.keys(files).map((rfilename) => ({ rfilename })) }),
-      );
-    } else if (content === undefined) response.writeHead(404).end();
-    else if (state.isCutting) response.writeHead(200, { 'content-length': 99 }).write('x', () => response.destroy());
-    else response.end(content, () => state.downloads++);
-  });
-  await new Promise<void>((listening) => server.listen(0, '127.0.0.1', listening));
-  const stop = (): void => server.close().closeAllConnections();
-  onTestFinished(stop);
-  const cache = folderWith({});
-  const env = {
-    HF_ENDPOINT: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`,
-    AEB_CACHE: cache,
-    HF_HOME: cache,
-  };
-  const get = (name = 'hf:acme/model', more = {}) =>
-    resolveModel(name, ['tokenizer.json'], { env: { ...env, ...more } });
-  return { state, get, stop };
-}
 
 const FILES = { 'onnx/model.onnx': 'graph', 'onnx/model.onnx_data': 'weights', 'tokenizer.json': '{}', 'big.bin': '' };
 
@@ -75,11 +45,17 @@ test('a download that breaks off leaves nothing that looks whole', async () => {
   expect(readFileSync(await get(), 'utf8')).toBe('graph');
 });
 
+test('a gated model is told from a missing one', async () => {
+  const { get, state } = await hubWith(FILES);
+  state.isGated = true;
+  await expectRefusal(get(), /lists acme\/model.*401.*accept its terms.*HF_TOKEN/);
+});
+
 test.each<[string, Record<string, string>, string, RegExp]>([
   ['an unknown name', FILES, 'acme/modle', /no file or folder here.*404.*HF_TOKEN/],
   [
     'no ONNX file',
-    { 'model.safetensors': '' },
+    { 'config.json': '{}', 'tf_model.h5': '' },
     'acme/model',
     /no ONNX file.*optimum-cli export onnx --model acme\/model/,
   ],

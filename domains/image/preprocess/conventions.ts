@@ -135,6 +135,7 @@ function viewsOf(
     channels,
     resize,
     ...(options.resize && { resizeAll: true }),
+    ...(options.keepRatio && { keepRatio: options.keepRatio }),
     ...(options.cropRounding && { cropRounding: options.cropRounding }),
     interpolation: options.interpolation ?? 'bilinear',
   }));
@@ -142,7 +143,7 @@ function viewsOf(
 
 /** Those of a model's own settings that suit its input and that the user's leave open. */
 export function suitableSettings(given: ModelOptions, beside: Settings, shape: InputShape): Settings {
-  const { size, resize, letterbox, padding, scale, mean, std, ...rest } = beside;
+  const { size, resize, keepRatio, letterbox, padding, scale, mean, std, ...rest } = beside;
   // Sizes go together, as do scale, mean and std: half of a set from each place would fit neither.
   const [height, width] = sidesOf(size ?? 0);
   const wanted = given.size === undefined ? [shape.height ?? height, shape.width ?? width] : sidesOf(given.size);
@@ -150,10 +151,13 @@ export function suitableSettings(given: ModelOptions, beside: Settings, shape: I
   // An integer input takes raw levels, whatever the float model that it was made from took.
   const levelsSuit = (given.mean ?? given.std) === undefined && shape.type.startsWith('float');
   const isFitStated = (given.resize ?? given.letterbox) !== undefined;
+  // Where the input cannot follow the picture, the way to fit it is open: the stated resize alone would crop it.
+  const canFollow = !isFitStated && (given.size ?? given.padding ?? shape.height ?? shape.width) === null;
+  const fit = keepRatio ? canFollow && { resize, keepRatio } : given.letterbox === undefined && { resize };
   return {
     ...rest,
     ...(!isFitStated && letterbox !== undefined && { letterbox, padding }),
-    ...(sizesSuit && { size, ...(given.letterbox === undefined && { resize }) }),
+    ...(sizesSuit && { size, ...fit }),
     ...(levelsSuit && { scale, mean, std }),
   };
 }
@@ -179,7 +183,7 @@ export async function imageConventions(
     return asWholePictures(view, given, model.name);
   }
   const shape = inputShapeOf(model.signature, model.name, given.layout);
-  const { input, type, layout, height, width } = shape;
+  const { input, type, layout, mask, height, width } = shape;
   const own = await ownSettings(model, shape);
   const options = { ...suitableSettings(given, own?.settings ?? {}, shape), ...given };
   const fitted = (sides: Sides): Sides => [height ?? sides[0], width ?? sides[1]];
@@ -202,7 +206,9 @@ export async function imageConventions(
   }
 
   const normalisations = uniqueBy(normalisationsOf(options, shape, model.name, task), (each) => JSON.stringify(each));
-  const encodings = normalisations.map((normalisation): ImageEncoding => ({ input, type, layout, ...normalisation }));
+  const encodings = normalisations.map(
+    (normalisation): ImageEncoding => ({ input, type, layout, ...(mask && { mask }), ...normalisation }),
+  );
   const [first] = encodings;
   const otherOrder = first.channelOrder === 'rgb' ? 'bgr' : 'rgb';
   const isOrderStated =

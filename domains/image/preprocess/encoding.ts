@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import type { Placement } from '../../../core/samples/geometry.js';
 import type { Feeds } from '../../../core/samples/target.js';
 import { clamp } from '../../../core/util/arrays.js';
+import { UserError } from '../../../core/util/errors.js';
 import { memoize } from '../../../core/util/memoize.js';
 import { type Image, type ImageView, viewSchema } from '../image.js';
 import { wasm } from '../wasm/loops.js';
@@ -24,12 +26,14 @@ const encodingSchema = z.object({
   mean: z.array(z.number()).min(1).max(3),
   std: z.array(z.number().positive()).min(1).max(3),
   channelOrder: z.enum(['rgb', 'bgr']),
+  /** A second input that is 1 on the picture and 0 on its padding. A side that is null is the first input's. */
+  mask: z.object({ input: z.string(), height: z.number().nullable(), width: z.number().nullable() }).optional(),
 });
 
 export const preprocessingSchema = z.object({ view: viewSchema, encoding: encodingSchema });
 
 export type ImageEncoding = z.output<typeof encodingSchema>;
-export type Normalisation = Omit<ImageEncoding, 'input' | 'type' | 'layout'>;
+export type Normalisation = Omit<ImageEncoding, 'input' | 'type' | 'layout' | 'mask'>;
 
 /** What each of the 256 levels becomes, in the single-precision steps that NumPy and PyTorch take. */
 function levelTable({ scale, mean, std, type }: ImageEncoding, channel: number): Float32Array {
@@ -48,6 +52,11 @@ const levelTables = memoize(
 
 export function encodeImages(images: Image[], encoding: ImageEncoding): Feeds {
   const { width, height, channels } = images[0];
+  if (images.some((image) => image.width !== width || image.height !== height)) {
+    throw new UserError(
+      'The input of this model follows the size of each picture, and a batch needs one size. Set "size" on the model.',
+    );
+  }
   const pixels = width * height;
   const data = new ARRAY_TYPES[encoding.type](images.length * pixels * channels);
   const [channelStride, pixelStride] = encoding.layout === 'nhwc' ? [1, channels] : [pixels, 1];
@@ -73,7 +82,23 @@ export function encodeImages(images: Image[], encoding: ImageEncoding): Feeds {
   return { [encoding.input]: { data, shape: [images.length, ...shape] } };
 }
 
-function describeResizing({ width, height, resize, letterbox, interpolation }: ImageView): string {
+export function encodeMasks(placements: Placement[], mask: NonNullable<ImageEncoding['mask']>): Feeds {
+  const [inputWidth, inputHeight] = placements[0].input;
+  const [width, height] = [mask.width ?? inputWidth, mask.height ?? inputHeight];
+  const data = new BigInt64Array(placements.length * height * width);
+  const across = (x: number): number => clamp(Math.round((x * width) / inputWidth), 0, width);
+  const down = (y: number): number => clamp(Math.round((y * height) / inputHeight), 0, height);
+  placements.forEach(({ frame: [left, top, frameWidth, frameHeight] }, n) => {
+    for (let row = down(top); row < down(top + frameHeight); row++) {
+      const start = (n * height + row) * width;
+      data.fill(1n, start + across(left), start + across(left + frameWidth));
+    }
+  });
+  return { [mask.input]: { data, shape: [placements.length, height, width] } };
+}
+
+function describeResizing({ width, height, resize, letterbox, keepRatio, interpolation }: ImageView): string {
+  if (keepRatio) return `shorter side to ${width}, longer to ${keepRatio.longest} at most, ${interpolation}`;
   if (letterbox) return `letterboxed at the ${letterbox.place} on level ${letterbox.fill}, ${interpolation}`;
   if (resize === 'none') return 'centre crop';
   if (typeof resize === 'number') return `shorter side to ${resize}, centre crop, ${interpolation}`;
@@ -88,7 +113,7 @@ export function describeImageInput(view: ImageView, encoding: ImageEncoding): st
   const colour = view.channels === 1 ? 'grey' : encoding.channelOrder.toUpperCase();
   const scale = encoding.scale < 1 ? `1/${numbers([1 / encoding.scale])}` : numbers([encoding.scale]);
   return (
-    `${width}x${height} ${colour} ${encoding.layout.toUpperCase()}, scale ${scale}, mean [${numbers(encoding.mean)}], ` +
+    `${view.keepRatio ? 'free size' : `${width}x${height}`} ${colour} ${encoding.layout.toUpperCase()}, scale ${scale}, mean [${numbers(encoding.mean)}], ` +
     `std [${numbers(encoding.std)}]; ${view.resizeAll ? 'all' : 'other'} sizes: ${describeResizing(view)}`
   );
 }

@@ -2,6 +2,8 @@ import type { Placement, Size } from '../../../core/samples/geometry.js';
 import type { Image, ImageShape, ImageView } from '../image.js';
 import { resample, resized, type Span } from './resize.js';
 
+type KeptRatio = NonNullable<ImageView['keepRatio']>;
+
 /** Python's `round`, which places torchvision's centre crop. */
 export function roundHalfToEven(value: number): number {
   return Math.abs(value % 1) === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
@@ -20,7 +22,21 @@ function resizedSize({ width, height }: ImageShape, view: ImageView): [height: n
   return width <= height ? [longer, resize] : [resize, longer];
 }
 
+/** In the steps that Transformers takes, since a pixel more or less moves a model's position encodings. */
+function wholeSpans({ width, height }: ImageShape, side: number, { longest, multiple }: KeptRatio): [Span, Span] {
+  const [shorter, longer] = [Math.min(width, height), Math.max(width, height)];
+  const exact = (longer / shorter) * side > longest ? (longest * shorter) / longer : side;
+  const short = Math.max(1, roundHalfToEven(exact));
+  const long = short === shorter ? longer : Math.floor((exact * longer) / shorter);
+  const span = (length: number): Span => {
+    const kept = Math.max(multiple, length - (length % multiple));
+    return { resized: kept, kept, offset: 0 };
+  };
+  return width < height ? [span(short), span(long)] : [span(long), span(short)];
+}
+
 function spansOf(image: ImageShape, view: ImageView): [across: Span, down: Span] {
+  if (view.keepRatio) return wholeSpans(image, view.width, view.keepRatio);
   if (!view.letterbox) {
     const [height, width] = resizedSize(image, view);
     return [centred(width, view.width, view), centred(height, view.height, view)];
@@ -41,7 +57,7 @@ export function placementOf(image: Image, view: ImageView): Placement {
   const [across, down] = spansOf(image, view);
   return {
     sample,
-    input: [view.width, view.height],
+    input: [across.kept, down.kept],
     frame: [0 - across.offset, 0 - down.offset, across.resized, down.resized],
   };
 }

@@ -4,7 +4,7 @@ import type { ImageView } from '../image.js';
 import type { ModelOptions } from '../options.js';
 import { imageConventions, suitableSettings } from './conventions.js';
 import type { ImageEncoding } from './encoding.js';
-import { type InputShape, inputShapeOf } from './input-shape.js';
+import { type InputShape, inputShapeOf, isPixelMask } from './input-shape.js';
 import { ownSettings, type Settings } from './model-settings/index.js';
 import { asWholePictures } from './whole-pictures.js';
 
@@ -15,8 +15,9 @@ function levelsCarryOver({ type, mean, std }: ImageEncoding, shape: InputShape):
 }
 
 /** The collection's resize and crop, in proportion to another input. */
-function resizingFor({ width, height }: ImageView, from: ImageView): Partial<ImageView> {
-  const { resize, resizeAll, cropRounding } = from;
+function resizingFor({ width, height }: ImageView, from: ImageView, isFree: boolean): Partial<ImageView> {
+  const { resize, resizeAll, cropRounding, keepRatio } = from;
+  if (keepRatio) return isFree ? { resize, resizeAll, keepRatio } : { resize: [height, width], resizeAll };
   if (resize === 'none') return { resize, resizeAll, cropRounding };
   return {
     resizeAll,
@@ -51,7 +52,7 @@ export async function inheritedConventions(
     );
     return { ...own, views: [{ ...own.views[0], working: view.working, border: view.border }] };
   }
-  const stated = model.signature.inputs[0]?.shape ?? [];
+  const stated = model.signature.inputs.find((input) => !isPixelMask(input))?.shape ?? [];
   const showsChannels = [stated[1], stated[3]].some((size) => size === 1 || size === 3);
   const layout = given.layout ?? (!showsChannels && encoding.layout === 'nhwc' ? 'nhwc' : undefined);
   const shape = inputShapeOf(model.signature, model.name, layout);
@@ -72,11 +73,12 @@ export async function inheritedConventions(
   const [first] = views;
   const { working, border, located } = view;
   const isRefitted = (given.resize ?? given.letterbox ?? own.resize ?? own.letterbox) !== undefined;
+  const isFree = (given.size ?? shape.height ?? shape.width) === null;
   const resizing: Partial<ImageView> =
     working === undefined
       ? // These pictures are cropped already, and a second crop would cut into what was judged.
         { resize: given.resize ?? [first.height, first.width], resizeAll: undefined }
-      : { working, ...(!isRefitted && { ...resizingFor(first, view), letterbox: view.letterbox }) };
+      : { working, ...(!isRefitted && { ...resizingFor(first, view, isFree), letterbox: view.letterbox }) };
   const isChanged = (given.mean ?? given.std ?? given.scale ?? given.channelOrder) !== undefined;
   return {
     views: [{ ...first, ...resizing, border, located }],

@@ -1,9 +1,9 @@
-import type { ModelSignature } from '../../../core/samples/target.js';
+import type { ModelSignature, TensorInfo } from '../../../core/samples/target.js';
 import { UserError } from '../../../core/util/errors.js';
 import type { ModelOptions } from '../options.js';
 import { ARRAY_TYPES, type ImageEncoding } from './encoding.js';
 
-export interface InputShape extends Pick<ImageEncoding, 'input' | 'type' | 'layout'> {
+export interface InputShape extends Pick<ImageEncoding, 'input' | 'type' | 'layout' | 'mask'> {
   channels: 1 | 3;
   /** Null where the model leaves it free. */
   height: number | null;
@@ -28,8 +28,15 @@ function dimensionsOf(shape: (number | null)[], layout: ModelOptions['layout']):
   return isChannelsLast ? ['nhwc', c ?? 3, a ?? null, b ?? null] : ['nchw', a ?? 3, b ?? null, c ?? null];
 }
 
+/** DETR and its kin are told which of the input's pixels are the picture's. */
+export const isPixelMask = ({ name, shape }: TensorInfo): boolean => name === 'pixel_mask' && shape.length === 3;
+
 /** Reads from the model's own signature how it wants its pictures laid out. */
-export function inputShapeOf({ inputs }: ModelSignature, model: string, layout?: ModelOptions['layout']): InputShape {
+export function inputShapeOf(signature: ModelSignature, model: string, layout?: ModelOptions['layout']): InputShape {
+  const inputs = signature.inputs.filter((input) => !isPixelMask(input));
+  const masks = signature.inputs
+    .filter(isPixelMask)
+    .map(({ name, shape }) => ({ input: name, height: shape[1], width: shape[2] }));
   if (inputs.length !== 1) {
     const names = inputs.map(({ name }) => `"${name}"`).join(', ');
     throw new UserError(`${model} takes ${inputs.length} inputs (${names}). Pass an image classifier with one input.`);
@@ -49,5 +56,13 @@ export function inputShapeOf({ inputs }: ModelSignature, model: string, layout?:
     );
   }
   const [found, channels, height, width] = dimensions;
-  return { input: name, type: type as InputShape['type'], layout: found, channels: channels as 1 | 3, height, width };
+  return {
+    input: name,
+    type: type as InputShape['type'],
+    layout: found,
+    channels: channels as 1 | 3,
+    height,
+    width,
+    ...(masks.length > 0 && { mask: masks[0] }),
+  };
 }

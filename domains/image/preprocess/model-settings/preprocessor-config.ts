@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { LIMITS } from '../../../../core/config/limits.js';
+import { mean } from '../../../../core/statistics/index.js';
 import { isObject, parseJson } from '../../../../files/json.js';
 import { readTextFile } from '../../../../files/text.js';
 import { type Processor, processorNamed } from './processors.js';
@@ -9,11 +10,19 @@ import { perChannel, type Settings, type Sides, settingsFrom } from './settings.
 
 export const PREPROCESSOR_CONFIG = 'preprocessor_config.json';
 
+const sides = z
+  .object({ height: z.number(), width: z.number() })
+  .transform(({ height, width }): Sides => [height, width]);
 const size = z.union([
   z.number(),
   z.tuple([z.number(), z.number()]),
-  z.object({ height: z.number(), width: z.number() }).transform(({ height, width }): Sides => [height, width]),
-  z.object({ shortest_edge: z.number() }),
+  sides,
+  z.object({ shortest_edge: z.number(), longest_edge: z.number().nullish() }),
+  z.object({ longest_edge: z.number() }).transform((size) => ({ ...size, shortest_edge: size.longest_edge })),
+  z.object({ max_height: z.number(), max_width: z.number() }).transform(({ max_height, max_width }) => ({
+    shortest_edge: Math.min(max_height, max_width),
+    longest_edge: Math.max(max_height, max_width),
+  })),
 ]);
 
 const schema = z
@@ -21,6 +30,9 @@ const schema = z
     size,
     crop_size: size,
     crop_pct: z.number().positive(),
+    max_size: z.number(),
+    pad_size: sides,
+    do_pad: z.boolean(),
     do_resize: z.boolean(),
     do_center_crop: z.boolean(),
     do_rescale: z.boolean(),
@@ -54,7 +66,30 @@ function likelyProcessor({ crop_pct, crop_size }: Config): Processor {
   };
 }
 
-function sizesOf(config: Config, { resizing, isShorterSide }: Processor): Pick<Settings, 'size' | 'resize'> {
+/** YOLOS cuts each side down to whole patches. */
+const YOLOS_MULTIPLE = 16;
+
+/** What a detector's processor does, which keeps the whole picture and its ratio. Null for any other. */
+function wholePicture(config: Config, { resizing }: Processor): Settings | null {
+  const { size, pad_size } = config;
+  if (!size || Array.isArray(size) || config.do_resize === false) return null;
+  const stated = typeof size === 'number' ? undefined : size.longest_edge;
+  const isCropped = config.crop_size !== undefined && config.do_center_crop === true;
+  if (resizing !== 'detr' && resizing !== 'yolos' && (!stated || isCropped)) return null;
+  if (pad_size && config.do_pad !== false) {
+    // It pads with 0 after normalising, which is the mean's colour.
+    const level = config.do_normalize === false ? 0 : (mean([config.image_mean ?? 0].flat()) ?? 0);
+    return { size: pad_size, letterbox: 'top-left', padding: Math.round(level <= 1 ? 255 * level : level) };
+  }
+  const side = plain(size);
+  const longest = stated ?? config.max_size ?? 0;
+  return { size: side, resize: side, keepRatio: { longest, multiple: resizing === 'yolos' ? YOLOS_MULTIPLE : 1 } };
+}
+
+function sizesOf(config: Config, processor: Processor): Settings {
+  const whole = wholePicture(config, processor);
+  if (whole) return whole;
+  const { resizing, isShorterSide } = processor;
   const crop = config.crop_size && config.do_center_crop !== false ? plain(config.crop_size) : undefined;
   if (config.do_resize === false) return crop ? { size: crop, resize: 'none' } : {};
   if (!config.size) return {};

@@ -2,7 +2,7 @@
 
 export interface Processor {
   /** How the file's `size` is used. */
-  resizing?: 'convnext' | 'levit' | 'poolformer' | 'perceiver';
+  resizing?: 'convnext' | 'levit' | 'poolformer' | 'perceiver' | 'detr' | 'yolos';
   /** Whether a bare number is the shorter side, and not both. */
   isShorterSide: boolean;
   defaults: Record<string, unknown>;
@@ -30,12 +30,15 @@ const shorter = (defaults: object, resizing?: Processor['resizing']): Processor 
   isShorterSide: true,
 });
 
+const DETR = { size: 800, max_size: 1333, resample: BILINEAR, ...IMAGENET };
+
 const PROCESSORS: Record<string, Processor> = {
   beit: square({ ...whole(224, BICUBIC), ...SIGNED }),
   bit: shorter({ ...cropped(224, BICUBIC), ...CLIP }),
   clip: shorter({ ...cropped(224, BICUBIC), ...CLIP }),
   convnext: shorter({ ...whole(384, BICUBIC), ...SIGNED, crop_pct: 0.875 }, 'convnext'),
   deit: square({ ...cropped(256, BICUBIC), ...SIGNED }),
+  detr: shorter(DETR, 'detr'),
   efficientnet: square({ ...whole(346, BICUBIC), ...SIGNED, crop_size: 289, include_top: true }),
   levit: shorter({ ...cropped(224, BICUBIC), ...IMAGENET }, 'levit'),
   mobilenetv1: shorter({ ...cropped(256, BILINEAR), ...SIGNED }),
@@ -44,9 +47,11 @@ const PROCESSORS: Record<string, Processor> = {
   perceiver: square({ ...cropped(224, BICUBIC, 256), ...IMAGENET }, 'perceiver'),
   poolformer: shorter({ ...cropped(224, BICUBIC), ...IMAGENET, crop_pct: 0.9 }, 'poolformer'),
   pvt: square({ ...whole(224, BICUBIC), ...IMAGENET }),
+  rtdetr: square({ ...whole(640, BILINEAR), ...IMAGENET, do_normalize: false, do_pad: false }),
   segformer: square({ ...whole(512, BILINEAR), ...IMAGENET }),
   siglip: square({ ...whole(224, BICUBIC), ...SIGNED }),
   vit: square({ ...whole(224, BILINEAR), ...SIGNED }),
+  yolos: shorter(DETR, 'yolos'),
 };
 
 /** The models that borrow another's processor. */
@@ -54,8 +59,10 @@ const BORROWERS: Record<string, string[]> = {
   beit: ['data2vecvision'],
   bit: ['dinov2', 'focalnet', 'hiera'],
   convnext: ['convnextv2', 'cvt', 'regnet', 'resnet'],
+  detr: ['conditionaldetr', 'dabdetr', 'deformabledetr', 'tabletransformer'],
   mobilevit: ['mobilevitv2'],
   pvt: ['pvtv2'],
+  rtdetr: ['dfine', 'rtdetrv2'],
   vit: ['dinat', 'ijepa', 'swiftformer', 'swin', 'swinv2', 'vitmae', 'vitmsn'],
 };
 

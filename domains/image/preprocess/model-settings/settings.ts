@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import { UserError } from '../../../../core/util/errors.js';
+import { keepRatioSchema } from '../../image.js';
 import { modelOptions } from '../../options.js';
 
 /** The keys of a model, with what only its own files can say. */
 const settingsSchema = modelOptions.extend({
   resize: modelOptions.shape.resize.or(z.literal('none')),
   cropRounding: z.literal('down').optional(),
+  keepRatio: keepRatioSchema.optional(),
 });
 
 export type Settings = z.output<typeof settingsSchema>;
