@@ -15,28 +15,33 @@ export interface Segmented extends Mask {
 
 const thresholdOf = ({ kind }: ScoreMap): number => (kind === 'probabilities' ? 0.5 : 0);
 
+/** So many pixels are compared class by class, so that either layout is read from the cache. */
+const BLOCK_PIXELS = 256;
+
 /** The class of each of the map's own pixels. */
 function winnersOf(map: ScoreMap): Uint8Array {
   const { values, channels, pixelStride, channelStride } = map;
   const winners = new Uint8Array(map.width * map.height).fill(NO_CLASS);
-  const threshold = thresholdOf(map);
-  const areNumbers = map.kind === 'classes';
-  for (let pixel = 0; pixel < winners.length; pixel++) {
-    if (channels === 1) {
+  if (channels === 1) {
+    const [threshold, areNumbers] = [thresholdOf(map), map.kind === 'classes'];
+    for (let pixel = 0; pixel < winners.length; pixel++) {
       const value = values[pixel];
       if (!areNumbers) winners[pixel] = Number.isNaN(value) ? NO_CLASS : Number(value > threshold);
       else if (value >= 0 && value < MOST_CLASSES) winners[pixel] = value;
-      continue;
     }
-    let most = -Infinity;
-    let best = NO_CLASS;
-    for (let channel = 0, at = pixel * pixelStride; channel < channels; channel++, at += channelStride) {
-      if (values[at] > most) {
-        most = values[at];
-        best = channel;
+    return winners;
+  }
+  const most = new Float64Array(BLOCK_PIXELS);
+  for (let start = 0; start < winners.length; start += BLOCK_PIXELS) {
+    const length = Math.min(BLOCK_PIXELS, winners.length - start);
+    most.fill(-Infinity);
+    for (let channel = 0; channel < channels; channel++) {
+      for (let i = 0, at = start * pixelStride + channel * channelStride; i < length; i++, at += pixelStride) {
+        if (!(values[at] > most[i])) continue;
+        most[i] = values[at];
+        winners[start + i] = channel;
       }
     }
-    winners[pixel] = best;
   }
   return winners;
 }
@@ -85,7 +90,7 @@ function winnerBetween(
   return channels === 1 && best === 0 ? Number(most > thresholdOf(map)) : best;
 }
 
-const CONFIDENCE_GRID = 12;
+const CONFIDENCE_GRID = 8;
 
 /** The mean lead of the likeliest class over the next, at some pixels. */
 function confidenceOf(map: ScoreMap, columns: Taps, rows: Taps): number {
@@ -118,27 +123,34 @@ export function decode(output: Tensors, { scores, background, asBackground = [] 
   for (const label of asBackground) readAs[label] = Number(background);
   const classes = new Uint8Array(width * height).fill(IGNORED);
   const { first, second, weights } = columns;
+  // Between two rows of the map, the columns whose class is not the same at all four corners. Only those need scores.
+  const open = new Int32Array(width);
+  let opened = 0;
   for (let y = 0; y < height; y++) {
     if (rows.first[y] < 0) continue;
     const upper = rows.first[y] * map.width;
     const lower = rows.second[y] * map.width;
-    for (let x = 0, at = y * width; x < width; x++, at++) {
-      const left = first[x];
-      const right = second[x];
-      if (left < 0) continue;
-      let label = winners[upper + left];
-      // A class that wins at all four corners wins between them.
-      if (label !== winners[upper + right] || label !== winners[lower + left] || label !== winners[lower + right])
-        label = winnerBetween(
-          map,
-          upper + left,
-          upper + right,
-          lower + left,
-          lower + right,
-          weights[x],
-          rows.weights[y],
-        );
-      classes[at] = readAs[label];
+    const row = y * width;
+    if (y > 0 && rows.first[y] === rows.first[y - 1] && rows.second[y] === rows.second[y - 1]) {
+      classes.copyWithin(row, row - width, row);
+    } else {
+      opened = 0;
+      for (let x = 0; x < width; x++) {
+        const left = first[x];
+        const right = second[x];
+        if (left < 0) continue;
+        const label = winners[upper + left];
+        classes[row + x] = readAs[label];
+        if (label !== winners[upper + right] || label !== winners[lower + left] || label !== winners[lower + right])
+          open[opened++] = x;
+      }
+    }
+    const down = rows.weights[y];
+    for (let i = 0; i < opened; i++) {
+      const x = open[i];
+      const [left, right] = [first[x], second[x]];
+      classes[row + x] =
+        readAs[winnerBetween(map, upper + left, upper + right, lower + left, lower + right, weights[x], down)];
     }
   }
   return { width, height, classes, confidence: confidenceOf(map, columns, rows), scores: map.kind };

@@ -4,7 +4,7 @@ import { areasOf, IGNORED, type Mask, packMask, unpackMask } from './mask.js';
 import { classesOf, type Regions } from './truth.js';
 
 /** `Geometry.backward` is costly, so it is asked at the corners of so many cells a side, and interpolated between. */
-const CELLS = 24;
+const CELLS = 20;
 /** With less of it in view, a region is no miss. */
 const LEAST_VISIBLE = 0.5;
 
@@ -31,10 +31,12 @@ export function movedMask(mask: Mask, geometry: Geometry): { moved: Mask; visibl
         const startY = ay + (cy - ay) * down;
         const spanX = bx + (dx - bx) * down - startX;
         const spanY = by + (dy - by) * down - startY;
-        for (let x = left; x < right; x++) {
-          const across = ((x + 0.5) * CELLS) / width - column;
-          const fromX = (startX + spanX * across) * width;
-          const fromY = (startY + spanY * across) * height;
+        const across = ((left + 0.5) * CELLS) / width - column;
+        const stepX = spanX * CELLS;
+        const stepY = (spanY * CELLS * height) / width;
+        let fromX = (startX + spanX * across) * width;
+        let fromY = (startY + spanY * across) * height;
+        for (let x = left; x < right; x++, fromX += stepX, fromY += stepY) {
           if (!(fromX >= 0 && fromX < width && fromY >= 0 && fromY < height)) continue;
           if (covers?.([(x + 0.5) / width, (y + 0.5) / height])) continue;
           const value = source[(fromY | 0) * width + (fromX | 0)];
