@@ -1,6 +1,7 @@
 // `npm run bench -- NAME [ARGUMENTS]`. docs/figures.md says what each benchmark measures.
 const NAMES = [
   'models',
+  'model-kinds',
   'unlabelled',
   'hub',
   'search',
