@@ -68,7 +68,7 @@ export async function targetOf(
     domain: collection.domain,
   });
   const model = await storeModel(engine.store, found);
-  const name = config.name ?? basename(config.path, extname(config.path));
+  const name = config.name ?? (found.kind ? found.name : basename(config.path, extname(config.path)));
   const opened = await engine.models.open({ model, name });
   checkFeedable(opened, collection.domain);
   const conventions = await domain.preprocess.inherit({ ...opened, config }, collection.preprocessing, context.detect);
