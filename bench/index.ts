@@ -17,6 +17,7 @@ const NAMES = [
   'first-progress',
   'scale',
   'workers',
+  'detection',
   'generative',
   'segmentation',
   'text',

@@ -15,7 +15,7 @@ interface ShownMetric {
 const withFourDigits = (value: number): string => value.toLocaleString('en-US', { maximumSignificantDigits: 4 });
 
 /** Those that any of `all` has, in the task's order. */
-function shownMetrics(task: string, all: Metrics[]): ShownMetric[] {
+export function shownMetrics(task: string, all: Metrics[]): ShownMetric[] {
   const names = Object.entries(TASKS.find(({ name }) => name === task)?.metricNames ?? {});
   return names
     .filter(([key]) => all.some((metrics) => key in metrics))

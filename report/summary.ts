@@ -3,6 +3,7 @@ import { isMeasured } from '../core/recipes/gate.js';
 import type { ModelResult, RunResult } from '../core/result/schema.js';
 import type { WorstCase } from '../core/result/sign-off.js';
 import { count, differenceWithInterval, percent, percentWithInterval, shortList } from '../core/util/format.js';
+import { NOTHING } from '../tasks/classes.js';
 import { decidingCheck } from './checks.js';
 import { curvesFor, curveTitle } from './curves.js';
 import { leadingMetrics, metricsSentence } from './metrics.js';
@@ -42,7 +43,9 @@ export function describeConfusion({ errors, flips }: Pick<WorstCase, 'errors' | 
   const [commonest] = errors;
   if (!commonest || !flips) return null;
   const { from, to, count: times } = commonest;
-  const turn = `turn${times === 1 ? 's' : ''} ${from} into ${to}`;
+  const s = times === 1 ? 's' : '';
+  const ofParts = from === NOTHING ? `report${s} ${to} falsely` : to === NOTHING && `lose${s} ${from}`;
+  const turn = ofParts || `turn${s} ${from} into ${to}`;
   if (times === flips.count || (times > 1 && times >= NOTABLE_SHARE * flips.count))
     return `${count(times)} of ${count(flips.count)} flips ${turn}.`;
   const most = times === 1 ? 'no two go the same way' : `the most, ${count(times)}, ${turn}`;

@@ -47,19 +47,20 @@ export function countConfusions(confusions: Confusion[]): (Confusion & { count: 
 }
 
 /** A part that is lost turns into nothing, and a false alarm comes from nothing. */
-const NOTHING = -2;
+export const NOTHING = '(nothing)';
+const NO_CLASS = -2;
 
 function confusedParts({ samples, parts = [] }: Outcomes, { parts: clean = [] }: Baseline): Confusion[] {
   return parts.flatMap((changed, i) =>
-    failuresAmong(clean[samples[i]], changed ?? []).map(({ label = NOTHING, takenFor = NOTHING, isFalseAlarm }) =>
-      isFalseAlarm ? { label: NOTHING, prediction: label } : { label, prediction: takenFor },
+    failuresAmong(clean[samples[i]], changed ?? []).map(({ label = NO_CLASS, takenFor = NO_CLASS, isFalseAlarm }) =>
+      isFalseAlarm ? { label: NO_CLASS, prediction: label } : { label, prediction: takenFor },
     ),
   );
 }
 
 export function commonestConfusions(outcomes: Outcomes, baseline: Baseline): WorstCase['errors'] {
   const nameOf = (label: number): string =>
-    label === NOTHING ? 'nothing' : predictionName(baseline.target.classNames, label);
+    label === NO_CLASS ? NOTHING : predictionName(baseline.target.classNames, label);
   return countConfusions([...confusionsOf(outcomes, baseline), ...confusedParts(outcomes, baseline)])
     .slice(0, CONFUSIONS_LISTED)
     .map(({ label, prediction, count }) => ({

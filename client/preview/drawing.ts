@@ -16,4 +16,6 @@ export interface Drawing {
   title: string;
   lines: string[];
   strips: Strip[];
+  /** The pictures have boxes or regions on them, and need more room. */
+  isDrawnOn?: boolean;
 }

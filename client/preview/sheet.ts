@@ -24,21 +24,22 @@ async function written(text: string, width: number, font = 'sans 14', colour = C
   return { input: data, height: info.height };
 }
 
-async function pictureOf({ shown }: Cell): Promise<Piece> {
+async function pictureOf({ shown }: Cell, side: number): Promise<Piece> {
   if (!('picture' in shown)) throw new Error('A sheet holds only pictures.');
   const picture = loadSharp()(Buffer.from(shown.picture.base64, 'base64'));
   const { width, height } = await picture.metadata();
   // A small picture shows its pixels, since smoothing would hide noise and blur.
   const kernel = Math.max(width, height) < CELL ? 'nearest' : 'lanczos3';
   const { data, info } = await picture
-    .resize(CELL, CELL, { fit: 'inside', kernel })
+    .resize(side, side, { fit: 'inside', kernel })
     .png()
     .toBuffer({ resolveWithObject: true });
   return { input: data, height: info.height };
 }
 
 /** A PNG in which the strips flow from left to right, like words. */
-export async function sheetOf({ title, lines, strips }: Drawing): Promise<Buffer> {
+export async function sheetOf({ title, lines, strips, isDrawnOn }: Drawing): Promise<Buffer> {
+  const side = isDrawnOn ? 2 * CELL : CELL;
   const layers: OverlayOptions[] = [];
   /** Sets the pieces one below the other, and returns where they end. */
   const stack = (pieces: Piece[], left: number, top: number, gap = GAP): number =>
@@ -54,17 +55,17 @@ export async function sheetOf({ title, lines, strips }: Drawing): Promise<Buffer
   let bottom = stack(header, MARGIN, MARGIN, 2 * GAP);
   let [left, top] = [WIDTH, 0];
   for (const { heading, cells } of strips) {
-    const width = cells.length * (CELL + GAP);
+    const width = cells.length * (side + GAP);
     if (left + width > WIDTH) [left, top] = [MARGIN, bottom + MARGIN];
     const below = stack(heading ? [await written(heading, width, 'sans bold 15')] : [], left, top);
     for (const [place, cell] of cells.entries()) {
       const caption =
         cell.caption.length > LONGEST_CAPTION ? `${cell.caption.slice(0, LONGEST_CAPTION)}…` : cell.caption;
       const pieces = [
-        await pictureOf(cell),
-        await written(caption, CELL, undefined, cell.isFlip ? COLOURS.flip : undefined),
+        await pictureOf(cell, side),
+        await written(caption, side, undefined, cell.isFlip ? COLOURS.flip : undefined),
       ];
-      bottom = Math.max(bottom, stack(pieces, left + place * (CELL + GAP), below));
+      bottom = Math.max(bottom, stack(pieces, left + place * (side + GAP), below));
     }
     left += width + MARGIN;
   }

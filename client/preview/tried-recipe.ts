@@ -47,12 +47,13 @@ export function triedLines(tried: TriedRecipe): string[] {
       ? `a random ${count(samples)} of ${count(available)} samples (--samples)`
       : `all ${count(samples)} samples`;
   const counts = `${count(flips.count)} of ${count(flips.total)} ${wordsOf(tried).failing}`;
+  const { parts } = wordsOf(tried);
   const direction = describeConfusion(tried);
   return [
     `${model.name} on ${drawn}, with the steps ${recipe.steps.map(stepText).join(' ')}. Intervals are 95%.`,
     `Flip rate ${flipsWithValidShare(tried)}: ${counts}${measured ? '' : `, ${notMeasured(tried)}`}.`,
     clean
-      ? `Accuracy ${percentWithInterval(clean)} clean, and ${tried.validShare < 1 ? `at most ${percent(accuracyUnderChange?.value ?? null)}` : percentWithInterval(accuracyUnderChange)} under the change.`
+      ? `Accuracy${parts ? ` (the ${parts} found, of all ${parts} and false alarms)` : ''} ${percentWithInterval(clean)} clean, and ${tried.validShare < 1 ? `at most ${percent(accuracyUnderChange?.value ?? null)}` : percentWithInterval(accuracyUnderChange)} under the change.`
       : 'The samples have no labels, so a flip is a changed prediction.',
     ...metricsSentence(tried.task, tried.metrics),
     ...(direction ? [direction] : []),

@@ -198,7 +198,12 @@ async function tryOn(config: RunConfig, options: TryOptions): Promise<TriedRecip
       const changes = recipeChanges({ recipe, outcomes: [outcomes] }, [baseline], new Random(seed, 'try'));
       const examples = await examplesOf(engine, { baselines: [baseline], seed }, changes.slice(0, EXAMPLES));
       const lines = [...triedLines(tried), 'The examples are a random draw, flips first.'];
-      await draw(path, { title: tried.description, lines, strips: examples.map(stripOf) });
+      await draw(path, {
+        title: tried.description,
+        lines,
+        strips: examples.map(stripOf),
+        isDrawnOn: examples[0]?.hasParts,
+      });
     }
     return tried;
   }).finally(() => ended.abort());

@@ -157,7 +157,7 @@ export function checkGuess(
   if (encodings.length > 1 && disagreement > HARMLESS_DISAGREEMENT && !isSupported) {
     checkAccuracy({ target, ...clean });
     const cause =
-      isByStability && classes > 0
+      isByStability && task.classes
         ? 'its answers fall into too few of its classes to tell by'
         : 'the ways that fit its inputs give different answers';
     throw new UserError(
@@ -166,7 +166,7 @@ export function checkGuess(
     );
   }
   const how = isByStability
-    ? 'It gave the steadiest predictions under a small change, which is a good sign only if the samples cover the classes about evenly.'
+    ? `It gave the steadiest predictions under a small change${task.classes ? ', which is a good sign only if the samples cover the classes about evenly' : ''}.`
     : 'It is the most usual one.';
   return (
     `${base.name}: with no labels to check it by, the preprocessing is a guess among ${count(candidates)}: ${chosen}. ` +

@@ -7,6 +7,7 @@ import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import type { ReportContent } from '../content.js';
 import { curvesFor } from '../curves.js';
 import { type Content, type Html, html } from '../html.js';
+import { shownMetrics } from '../metrics.js';
 import {
   describeConfusion,
   isRobustBound,
@@ -65,8 +66,16 @@ function headline(result: RunResult): Html | false {
   const curves = curvesFor(result, model.name);
   const broken = curves.filter(({ breakingPoint }) => breakingPoint !== null);
   const hardened = result.models.find(({ group }) => group === 'hardened');
+  const metricTiles = shownMetrics(result.task, [model.metrics])
+    .slice(0, 1)
+    .map(({ title, of }): Tile => {
+      const worst = model.worstCase?.metrics;
+      const note = worst ? `${of(worst.clean)} → ${of(worst.changed)} held out, in the worst case` : 'on all samples';
+      return { label: `Clean ${title}`, value: of(model.metrics), note };
+    });
   return tiles([
-    ...tile('Clean accuracy', model.clean),
+    ...metricTiles,
+    ...tile('Clean accuracy', model.clean, words.parts ? `; of ${words.parts} and false alarms` : ''),
     ...worstTile(`${words.flipRate}, worst case`, model.worstCase),
     ...robustTile(words.robust, model),
     ...(hardened && hardened !== model ? robustTile('Robust once hardened', hardened) : []),

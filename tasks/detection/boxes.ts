@@ -72,3 +72,13 @@ export function movedBox([left, top, right, bottom]: Edges, geometry: Geometry):
     : 0;
   return { box: inFrame, visible: shareInside(box, [0, 0, 1, 1]) * (1 - covered / (GRID * GRID)) };
 }
+
+/** By how often a ray from the box's centre crosses the outline. */
+export function isCentredIn([left, top, right, bottom]: Edges, outline: Point[]): boolean {
+  const [x, y] = [(left + right) / 2, (top + bottom) / 2];
+  const crossings = outline.filter(([fromX, fromY], i) => {
+    const [toX, toY] = outline[(i + 1) % outline.length];
+    return fromY > y !== toY > y && x < fromX + ((y - fromY) * (toX - fromX)) / (toY - fromY);
+  });
+  return crossings.length % 2 === 1;
+}

@@ -21,6 +21,8 @@ export const CLASSES_FIX =
   "Set data.labels to the model's class names, in its order, or map the data's to them in data.classMap";
 const NOTE_PAIRS = 6;
 
+const areAllNumbers = (names: string[]): boolean => names.every((name) => /^\d+$/.test(name));
+
 function byName(names: string[]): Numbering {
   const find = finder(names);
   return (name) => {
@@ -36,7 +38,7 @@ function byPlace(names: string[], numbers: number[]): Numbering {
 
 /** The likeliest first. */
 function waysOf({ labels, outputs, dataClassNames = labels, dataClassIds }: LabelInput, modelNames?: string[]): Way[] {
-  const areNumbers = dataClassNames.every((name) => /^\d+$/.test(name));
+  const areNumbers = areAllNumbers(dataClassNames);
   if (modelNames && !areNumbers)
     return [{ reason: "by the model's class names", numberOf: byName(modelNames), names: modelNames }];
   const all = dataClassNames.length;
@@ -69,7 +71,8 @@ function waysOf({ labels, outputs, dataClassNames = labels, dataClassIds }: Labe
 /** Relates the data's classes to a detector's. Where it has no names, its answers decide among the usual numberings. */
 export function mapClasses(input: LabelInput, classMap: DetectionSettings['classMap'] = {}): LabelMapping {
   const { labels, outputs, dataClassNames = labels } = input;
-  const modelNames = informative(input.modelClassNames);
+  // Numbers, as a table of ids in the graph has, name nothing.
+  const modelNames = areAllNumbers(input.modelClassNames ?? []) ? undefined : informative(input.modelClassNames);
   if (modelNames && outputs > 0 && ![outputs, outputs + 1].includes(modelNames.length)) {
     throw new UserError(
       `There are ${modelNames.length} class names (${quoteSome(modelNames, 3)}) for a detector with ${outputs} classes. ${CLASSES_FIX}.`,

@@ -238,7 +238,14 @@ function fromSeveralTensors(matrices: Matrix[], reading: Reading): Candidates | 
   const couldBeBoxes = matrices.filter(
     ({ columns, isWhole, name }) => (columns === 4 || columns === 5) && !isWhole && !NAMES.scores.test(name),
   );
-  const boxes = preferring(/box|^dets/i, couldBeBoxes);
+  // A list of four scores has the shape of one box, but leaves no list of one beside it.
+  const hasScores = (boxes: Matrix): boolean =>
+    matrices.some(
+      (each) =>
+        each !== boxes &&
+        (each.data.length === boxes.rows || (boxes.rows > 1 && [each.rows, each.columns].includes(boxes.rows))),
+    );
+  const boxes = preferring(/box|^dets/i, couldBeBoxes.filter(hasScores)) ?? couldBeBoxes[0];
   if (!boxes) return null;
   const others = matrices.filter((each) => each !== boxes && !/^num|anchor/i.test(each.name));
   const lists = others.filter(({ data }) => data.length === boxes.rows);

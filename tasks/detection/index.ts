@@ -57,7 +57,7 @@ function detectionWith(settings: DetectionSettings): Task<Objects, Detections, D
 
     decode: (output: Tensors) => decode(output, settings),
     predict: (answer, truth) =>
-      truth?.isMoved
+      truth?.outline
         ? { ...answer, objects: truth.objects.map(({ wasFound: _wasFound, ...object }) => object) }
         : answer,
     confidence: (answer) => mean(confidentIn(answer).map((each) => each[SCORE])) ?? 0,

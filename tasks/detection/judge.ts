@@ -4,7 +4,7 @@ import { sum } from '../../core/util/arrays.js';
 import { gradeOfParts, softlyBelow } from '../parts.js';
 import { predictionName } from '../scores.js';
 import type { Judgement } from '../task.js';
-import { type Detection, iou, LABEL, SCORE, shareInside } from './boxes.js';
+import { type Detection, iou, isCentredIn, LABEL, SCORE, shareInside } from './boxes.js';
 import type { DetectionSettings } from './settings.js';
 import { boxOf, type Detections, type Objects, pixelsOf, sizeOf } from './truth.js';
 
@@ -26,14 +26,14 @@ function bestOverlap<T>(others: T[], overlapOf: (other: T, place: number) => num
 interface Matching {
   /** For each true object. */
   finders: (Detection | undefined)[];
-  /** Those that find nothing, lie in nothing that is left out, and repeat no false alarm of the clean picture. */
+  /** Those that find nothing, lie in nothing that is left out or filled in, and repeat no false alarm of the clean picture. */
   alarms: Detection[];
 }
 
 /** Greedily by score, so the confident detections match alike whatever `leastScore` is. */
 function match(
   { detections }: Detections,
-  { objects, alarms = [] }: Objects,
+  { objects, alarms = [], outline }: Objects,
   minIou: number,
   leastScore: number,
 ): Matching {
@@ -56,7 +56,7 @@ function match(
       ({ box, label, leftOut }) =>
         (leftOut === 'hidden' || (leftOut && isOwn(label))) && shareInside(detection, box) >= minIou,
     );
-    if (isExcused) continue;
+    if (isExcused || (outline && !isCentredIn(detection, outline))) continue;
     const repeated = bestOverlap(known, (box) => iou(box, detection), SAME_THING);
     if (repeated >= 0) known.splice(repeated, 1);
     else matching.alarms.push(detection);

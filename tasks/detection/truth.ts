@@ -1,4 +1,4 @@
-import type { Box, Geometry, Size } from '../../core/samples/geometry.js';
+import type { Box, Geometry, Point, Size } from '../../core/samples/geometry.js';
 import type { ObjectSize } from '../../core/samples/parts.js';
 import type { Target } from '../../core/samples/target.js';
 import { areaOf, type Detection, LABEL, movedBox, SCORE } from './boxes.js';
@@ -34,7 +34,8 @@ export interface Objects {
   objects: TrueObject[];
   /** Only in a change's truth: the false alarms of the clean picture. */
   alarms?: Box[];
-  isMoved?: true;
+  /** Only where a change has moved the picture: its outline. What lies beyond is filled in. */
+  outline?: Point[];
 }
 
 /** The best first. */
@@ -85,11 +86,13 @@ export function asTruth({ size, detections }: Detections, confidence: number): O
 /** With less of it in view, an object is no miss. */
 const LEAST_VISIBLE = 0.5;
 
+const FRAME: Point[] = [[0, 0], [0.5, 0], [1, 0], [1, 0.5], [1, 1], [0.5, 1], [0, 1], [0, 0.5]];
+
 export function move(truth: Objects, geometry: Geometry): Objects {
   const objects = truth.objects.map((object): TrueObject => {
     const { box, visible } = movedBox(object.box, geometry);
     const area = Math.round((object.area * areaOf(box)) / areaOf(object.box)) || 0;
     return { ...object, box, area, ...(visible < LEAST_VISIBLE && !object.leftOut && { leftOut: 'hidden' }) };
   });
-  return { ...truth, objects, alarms: truth.alarms?.map((box) => movedBox(box, geometry).box), isMoved: true };
+  return { ...truth, objects, alarms: truth.alarms?.map((box) => movedBox(box, geometry).box), outline: FRAME.map((point) => geometry.forward(point)) };
 }
