@@ -14,7 +14,9 @@ export async function decoderFiles(path: string): Promise<Record<string, Uint8Ar
 
 function failure(path: string, error: unknown): UserError {
   const frames = error instanceof Error ? (error.stack?.split('\n') ?? []) : [];
-  const place = frames.find((line) => [path, pathToFileURL(path).href].some((each) => line.includes(each)))?.match(/:(\d+):\d+\)?$/)?.[1];
+  const place = frames
+    .find((line) => [path, pathToFileURL(path).href].some((each) => line.includes(each)))
+    ?.match(/:(\d+):\d+\)?$/)?.[1];
   return new UserError(`The decoder ${path} failed${place ? ` in line ${place}` : ''}: ${messageOf(error)}`);
 }
 

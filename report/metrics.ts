@@ -14,6 +14,9 @@ interface ShownMetric {
 
 const withFourDigits = (value: number): string => value.toLocaleString('en-US', { maximumSignificantDigits: 4 });
 
+/** An abbreviation keeps its capitals. */
+const inLowerCase = (title: string): string => title.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
+
 /** Those that any of `all` has, in the task's order. */
 export function shownMetrics(task: string, all: Metrics[]): ShownMetric[] {
   const names = Object.entries(TASKS.find(({ name }) => name === task)?.metricNames ?? {});
@@ -29,7 +32,7 @@ export function shownMetrics(task: string, all: Metrics[]): ShownMetric[] {
 export function leadingMetrics(task: string, metrics: Metrics): string {
   return shownMetrics(task, [metrics])
     .slice(0, METRICS_IN_A_SENTENCE)
-    .map(({ title, of }) => `${title} ${of(metrics)}`)
+    .map(({ title, of }) => `${inLowerCase(title)} ${of(metrics)}`)
     .join(' and ');
 }
 
@@ -38,7 +41,7 @@ export function metricsSentence(task: string, metrics: ChangedMetrics | null | u
   if (!metrics) return [];
   const moves = shownMetrics(task, [metrics.clean])
     .slice(0, METRICS_IN_A_SENTENCE)
-    .map(({ title, of }) => `${title} from ${of(metrics.clean)} to ${of(metrics.changed)}`);
+    .map(({ title, of }) => `${inLowerCase(title)} from ${of(metrics.clean)} to ${of(metrics.changed)}`);
   const shifts = shownMetrics(task, [metrics.changed])
     .filter(({ of }) => of(metrics.clean) === 'n/a')
     .map(({ title, of }) => `${title} ${of(metrics.changed)}`);

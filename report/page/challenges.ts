@@ -14,7 +14,7 @@ function challengeCard(challenge: ListedChallenge, { result, examples }: ReportC
   const words = wordsOf(result);
   const { number, id, description, family, flipRate, interval, validShare, coverage, recipe, targets } = challenge;
   const flips = targets.map(({ flips, flipsWithinSelection }, target) => {
-    const counts = `${count(flips?.count ?? 0)} of ${count(flips?.total ?? 0)} ${words.answers} ${words.flip}`;
+    const counts = `${count(flips?.count ?? 0)} of ${count(flips?.total ?? 0)} ${words.parts ? words.failing : `${words.answers} ${words.flip}`}`;
     const within = recipe.select ? `, ${percentWithInterval(flipsWithinSelection)} of those selected` : '';
     return `${targets.length > 1 ? `${result.models[target].name}: ` : ''}${counts}${within}`;
   });

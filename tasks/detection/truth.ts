@@ -86,7 +86,16 @@ export function asTruth({ size, detections }: Detections, confidence: number): O
 /** With less of it in view, an object is no miss. */
 const LEAST_VISIBLE = 0.5;
 
-const FRAME: Point[] = [[0, 0], [0.5, 0], [1, 0], [1, 0.5], [1, 1], [0.5, 1], [0, 1], [0, 0.5]];
+const FRAME: Point[] = [
+  [0, 0],
+  [0.5, 0],
+  [1, 0],
+  [1, 0.5],
+  [1, 1],
+  [0.5, 1],
+  [0, 1],
+  [0, 0.5],
+];
 
 export function move(truth: Objects, geometry: Geometry): Objects {
   const objects = truth.objects.map((object): TrueObject => {
@@ -94,5 +103,10 @@ export function move(truth: Objects, geometry: Geometry): Objects {
     const area = Math.round((object.area * areaOf(box)) / areaOf(object.box)) || 0;
     return { ...object, box, area, ...(visible < LEAST_VISIBLE && !object.leftOut && { leftOut: 'hidden' }) };
   });
-  return { ...truth, objects, alarms: truth.alarms?.map((box) => movedBox(box, geometry).box), outline: FRAME.map((point) => geometry.forward(point)) };
+  return {
+    ...truth,
+    objects,
+    alarms: truth.alarms?.map((box) => movedBox(box, geometry).box),
+    outline: FRAME.map((point) => geometry.forward(point)),
+  };
 }

@@ -26,12 +26,11 @@ function turnedInCells(picture: Raster, cells: number, angleAt: (cell: number, d
     const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
     return [(column + 0.5 + u * cos - v * sin) * across - 0.5, (row + 0.5 + u * sin + v * cos) * down - 0.5];
   };
-  return resample(
-    picture,
-    mirror,
-    (x, y) => source(x, y)[0],
-    (x, y) => source(x, y)[1],
+  const sources = range(picture.width * picture.height).map((at) =>
+    source(at % picture.width, Math.floor(at / picture.width)),
   );
+  const along = (axis: number) => (x: number, y: number) => sources[y * picture.width + x][axis];
+  return resample(picture, mirror, along(0), along(1));
 }
 
 const twirl: Change = (picture, strength, random) => {
