@@ -156,6 +156,8 @@ function parseOverride(override: string): [path: string[], value: unknown] {
 /** A config that is read and not yet checked. Its domain decides how. */
 export interface GivenConfig {
   domain: string;
+  /** The config names none. */
+  isDefaultDomain?: boolean;
   task?: string;
   /** With the overrides in place. Paths in a file are relative to that file, and all others to the working folder. */
   inFull(syntax: ConfigSyntax): Tree;
@@ -192,7 +194,8 @@ export async function readConfig({
     }
     return tree;
   };
-  return { domain: topLevel('domain') ?? DEFAULT_DOMAIN, task: topLevel('task'), inFull };
+  const domain = topLevel('domain');
+  return { domain: domain ?? DEFAULT_DOMAIN, isDefaultDomain: domain === undefined, task: topLevel('task'), inFull };
 }
 
 /** The tasks that have a given key which the usual task lacks, such as a detector's `confidence`. The rarest key counts. */

@@ -26,3 +26,13 @@ export class OtherTask extends UserError {
     super(message);
   }
 }
+
+/** A model that takes another kind of input. A config that names no domain is tried again with that one. */
+export class OtherDomain extends UserError {
+  constructor(
+    readonly domain: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}

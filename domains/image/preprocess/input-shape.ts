@@ -1,5 +1,5 @@
 import type { ModelSignature, TensorInfo } from '../../../core/samples/target.js';
-import { UserError } from '../../../core/util/errors.js';
+import { OtherDomain, UserError } from '../../../core/util/errors.js';
 import type { ModelOptions } from '../options.js';
 import { ARRAY_TYPES, type ImageEncoding } from './encoding.js';
 
@@ -37,6 +37,11 @@ export function inputShapeOf(signature: ModelSignature, model: string, layout?: 
   const masks = signature.inputs
     .filter(isPixelMask)
     .map(({ name, shape }) => ({ input: name, height: shape[1], width: shape[2] }));
+  if (inputs.some(({ name }) => name === 'input_ids') && inputs.every(({ shape }) => shape.length <= 2))
+    throw new OtherDomain(
+      'text',
+      `${model} takes tokens ("input_ids"), not pictures. Set "domain" to text or retrieval.`,
+    );
   if (inputs.length !== 1) {
     const names = inputs.map(({ name }) => `"${name}"`).join(', ');
     throw new UserError(`${model} takes ${inputs.length} inputs (${names}). Pass an image classifier with one input.`);

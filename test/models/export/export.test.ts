@@ -1,13 +1,16 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { checkedRequest } from '../../../client/request.js';
 import { Random } from '../../../core/util/random.js';
+import { readConfig } from '../../../engine/config-file.js';
+import { withTaskFound } from '../../../engine/find-task.js';
 import { withExport } from '../../../models/export/index.js';
 import { findExportPython } from '../../../system/programs/python.js';
-import { prepareWith } from '../../engine/support.js';
+import { engineIn, prepareWith } from '../../engine/support.js';
 import { hubWith } from '../../support/hub.js';
 import { expectRefusal, folderWith } from '../../support/scratch-files.js';
-import { reviewTable, VOCABULARY } from '../../support/text-models.js';
+import { reviewTable, sentimentModel, VOCABULARY } from '../../support/text-models.js';
 
 const WIDTH = 8;
 const CONFIG = {
@@ -112,3 +115,13 @@ test.each(['model.onnx', 'onnx/model.onnx'])(
     expect(await withExport(folder)).toBe(folder);
   },
 );
+
+test('a model of tokens is tested on text, unless the config names another domain', async () => {
+  const folder = folderWith({ ...sentimentModel(), 'test.tsv': reviewTable(40) });
+  const request = async (...set: string[]) =>
+    withTaskFound(await readConfig({ models: [folder], data: join(folder, 'test.tsv'), set }), (config) =>
+      checkedRequest(config, engineIn(folder)),
+    );
+  expect((await request()).config.domain).toBe('text');
+  await expectRefusal(request('domain=image'), /takes tokens.*Set "domain" to text/);
+});
