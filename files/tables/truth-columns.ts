@@ -5,7 +5,7 @@ import { type Column, findColumn, foldHeader, requireColumn } from './columns.js
 import type { TruthKind, TruthReader } from './truths.js';
 import {
   flagReader,
-  holdsFlags,
+  holdsMostlyFlags,
   holdsNumbers,
   listReader,
   MANY_NUMBERS,
@@ -43,20 +43,16 @@ const columnNamed = (name: string, setting = 'data.labelColumn'): Column => ({
   mayHoldLists: true,
 });
 
-async function cellsOf(table: SampleTable, name: string, most = Infinity): Promise<Set<string>> {
-  const cells = new Set<string>();
-  let rows = 0;
-  for await (const [cell] of table.read([columnNamed(name)])) {
-    cells.add(cell);
-    if (++rows === most) break;
-  }
+async function cellsOf(table: SampleTable, name: string, most = Infinity): Promise<string[]> {
+  const cells: string[] = [];
+  for await (const [cell] of table.read([columnNamed(name)])) if (cells.push(cell) === most) break;
   return cells;
 }
 
 /** The columns that nothing else is read from, with the cells of their first rows. */
-async function openColumns(table: SampleTable): Promise<Map<string, Set<string>>> {
+async function openColumns(table: SampleTable): Promise<Map<string, string[]>> {
   const taken = table.taken.map(foldHeader);
-  const open = new Map<string, Set<string>>();
+  const open = new Map<string, string[]>();
   for (const name of table.names) {
     if (taken.includes(foldHeader(name)) || KEY_NAME.test(name.trim().replace(': ', ':'))) continue;
     try {
@@ -69,7 +65,7 @@ async function openColumns(table: SampleTable): Promise<Map<string, Set<string>>
   return open;
 }
 
-const namesWhere = (open: Map<string, Set<string>>, holds: (cells: Set<string>) => boolean): string[] =>
+const namesWhere = (open: Map<string, string[]>, holds: (cells: string[]) => boolean): string[] =>
   [...open].flatMap(([name, cells]) => (holds(cells) ? [name] : []));
 
 function flagTruths({ path, names }: SampleTable, given: string[]): Truths {
@@ -84,7 +80,7 @@ async function columnTruths(kind: TruthKind, table: SampleTable, given: string):
   const { path, names } = table;
   const columns = [columnNamed(given)];
   const name = names[requireColumn(path, names, columns[0])];
-  const cells = await cellsOf(table, name);
+  const cells = new Set(await cellsOf(table, name));
   if (kind === 'regression') return { ...numberReader(path, name, cells), columns };
   return { ...listReader(path, name, cells), classNames: table.classNamesOf?.(name), columns };
 }
@@ -102,7 +98,7 @@ export async function findTruths(
   if (labelColumns) return flagTruths(table, labelColumns.map(String));
   const usual = table.names[findColumn(table.names, { names: TRUTH_COLUMNS[kind], setting: '' }) ?? -1];
   if (labelColumn ?? usual) return columnTruths(kind, table, labelColumn ?? usual);
-  const found = namesWhere(await openColumns(table), kind === 'regression' ? holdsNumbers : holdsFlags);
+  const found = namesWhere(await openColumns(table), kind === 'regression' ? holdsNumbers : holdsMostlyFlags);
   if (found.length === 0) return undefined;
   if (kind === 'multi-label') return flagTruths(table, found);
   if (found.length === 1) return columnTruths(kind, table, found[0]);
@@ -116,7 +112,7 @@ export async function findTruths(
 export async function orOtherTask(refusal: unknown, table: SampleTable, options: TruthOptions): Promise<unknown> {
   if (!(refusal instanceof UserError) || options.labelColumn) return refusal;
   const open = await openColumns(table);
-  const flags = namesWhere(open, holdsFlags);
+  const flags = namesWhere(open, holdsMostlyFlags);
   if (flags.length > 1) {
     const { columns, read } = flagTruths(table, flags);
     for await (const cells of table.read(columns)) {
@@ -126,7 +122,7 @@ export async function orOtherTask(refusal: unknown, table: SampleTable, options:
       return new OtherTask('multi-label', `${refusal.message} ${hint}`);
     }
   }
-  const numeric = namesWhere(open, (cells) => cells.size > MANY_NUMBERS && holdsNumbers(cells));
+  const numeric = namesWhere(open, (cells) => new Set(cells).size > MANY_NUMBERS && holdsNumbers(cells));
   if (open.size > 1 || numeric.length === 0) return refusal;
   const hint = `If the model predicts ${quote(numeric[0])}, set "task: regression".`;
   return new OtherTask('regression', `${refusal.message} ${hint}`);

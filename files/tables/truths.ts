@@ -29,6 +29,7 @@ export const TRUTH_COLUMNS: Record<TruthKind, string[]> = {
 /** A column with no more different numbers than this may hold classes. */
 export const MANY_NUMBERS = 20;
 
+const MAX_STRAY_VALUES = 2;
 const NO_LABEL = { unreadable: 'it has no label' };
 const WITH_UNIT = /^[-+(]?(\p{Sc}\s?[-+]?\d[\d.,' ]*|\d[\d.,' ]*\s?[\p{Sc}\p{L}%°][\p{L}/²³]{0,5})\)?$/u;
 const FLAGS: Record<string, boolean> = { '0': false, false: false, no: false, '1': true, true: true, yes: true };
@@ -43,13 +44,20 @@ export function holdsNumbers(cells: Iterable<string>): boolean {
 }
 
 function flagIn(cell: string): boolean | undefined {
-  const key = cell.length === 1 ? cell : cleanLabel(cell).toLowerCase();
+  const key = Object.hasOwn(FLAGS, cell) ? cell : cleanLabel(cell).toLowerCase();
   return Object.hasOwn(FLAGS, key) ? FLAGS[key] : undefined;
 }
 
 export function holdsFlags(cells: Iterable<string>): boolean {
   const filled = [...cells].filter((cell) => !isMissing(cell));
   return filled.length > 0 && filled.every((cell) => flagIn(cell) !== undefined);
+}
+
+/** `cells` are of rows. A few other values, such as -1 for "uncertain", must not cost a label its column in silence. */
+export function holdsMostlyFlags(cells: string[]): boolean {
+  const filled = cells.filter((cell) => !isMissing(cell));
+  const others = filled.filter((cell) => flagIn(cell) === undefined);
+  return others.length < filled.length / 2 && new Set(others).size <= MAX_STRAY_VALUES;
 }
 
 function markOf(where: string, cells: string[]): DecimalMark {
@@ -68,7 +76,9 @@ export function numberReader(path: string, column: string, cells: Set<string>, g
   const filled = [...cells].filter((cell) => !isMissing(cell));
   if (filled.length === 0) throw new UserError(`${where} is empty. Fill it, or set data.labelled: false.`);
   const mark = given ?? markOf(where, filled);
-  const words = filled.filter((cell) => Number.isNaN(parseNumber(cell, mark)));
+  // Ledgers put the minus last. To skip those rows would leave out every loss.
+  const numberOf = (cell: string): number => parseNumber(cell.replace(/^(\d.*)-$/, '-$1'), mark);
+  const words = filled.filter((cell) => Number.isNaN(numberOf(cell)));
   // To skip the few cells that have a unit, such as "1.2M" among thousands, would leave out the largest values.
   const withUnit = words.find((cell) => WITH_UNIT.test(cell));
   if (withUnit) {
@@ -83,7 +93,7 @@ export function numberReader(path: string, column: string, cells: Set<string>, g
     labels: [column],
     read([cell]) {
       if (isMissing(cell)) return NO_LABEL;
-      const value = parseNumber(cell, mark);
+      const value = numberOf(cell);
       return Number.isNaN(value) ? { unreadable: `its label ${quote(cell)} is no number` } : String(value);
     },
   };

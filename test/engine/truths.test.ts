@@ -282,6 +282,20 @@ describe('multi-label', () => {
     }
   });
 
+  test('keeps the column of a label that has a stray value, and skips that row', async () => {
+    const rows = reviews(40).map(({ text, label }, n) => ({
+      text,
+      positive: n === 0 ? -1 : label,
+      negative: 1 - label,
+    }));
+    const files = { ...sentimentModel(), 'a.tsv': csv(rows, '\t') };
+    const { target, said } = await cleanRun(files, { domain: 'text', task: 'multi-label', data: 'a.tsv' });
+    expect([target.settings.unjudged, said]).toEqual([
+      undefined,
+      expect.stringContaining('"-1" for the label "positive"'),
+    ]);
+  });
+
   test('reads texts with a column for each label, or with lists', async () => {
     const rows = reviews(40).map((row, n) => ({ ...row, isBoth: n === 0 }));
     const columns = rows.map(({ text, label, isBoth }, id) => ({

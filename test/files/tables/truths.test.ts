@@ -22,6 +22,8 @@ describe('numbers', () => {
     ],
   ])('%j are read as people mean them', (cells, numbers) => expect(readAll(numberReader, cells)).toEqual(numbers));
 
+  test('a minus may come last', () => expect(readAll(numberReader, ['4.5-', '2'])).toEqual(['-4.5', '2']));
+
   test('a blank or a stray word costs its row alone', () => {
     expect(readAll(numberReader, ['1', '2', '3', '', 'N/A', 'tbd']).slice(2)).toEqual([
       '3',
