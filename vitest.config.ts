@@ -9,6 +9,7 @@ const UNITS = [
   'agents/solvers',
   'collections/format',
   'collections/gate',
+  'collections/tasks',
   'core',
   'domains',
   'engine',

@@ -1,5 +1,6 @@
 export type { AgentConfig } from '../agents/config.js';
 export type { AgentChallenge, AgentResult } from '../agents/result.js';
+export type { Augmented, AugmentOptions } from '../collections/augment/index.js';
 export type { Exported } from '../collections/exported.js';
 export type { ExportedFlips } from '../collections/flips.js';
 export type { ModelComparison, ReplayOptions } from '../collections/replay/replay.js';

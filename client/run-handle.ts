@@ -5,6 +5,7 @@ import { type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
 import { loadModel } from '../activities/run/model-request.js';
 import type { Repaired } from '../activities/run/repair.js';
 import type { AgentResult } from '../agents/result.js';
+import { type Augmented, type AugmentOptions, augment, recipeSourceOf } from '../collections/augment/index.js';
 import type { Exported } from '../collections/exported.js';
 import { type ExportedFlips, exportFlips } from '../collections/flips.js';
 import type { Recipe } from '../core/recipes/recipe.js';
@@ -216,6 +217,14 @@ export class RunHandle<Result extends CommonResult = RunResult> {
   async exportFlips(folder: string): Promise<ExportedFlips> {
     const engine = await this.backend.engine();
     return exportFlips(folder, engine, (await this.modelRun()).record);
+  }
+
+  /** Writes the training data with changed copies of each sample, in its own format, for a trainer of the user's. */
+  async augment(folder: string, options: AugmentOptions = {}): Promise<Augmented> {
+    const { record } = await this.modelRun();
+    const recipes = await recipeSourceOf((await this.backend.services()).db, record);
+    const run = { target: record.originals[0].target, config: record.run.request.config, recipes };
+    return augment(folder, await this.backend.engine(), run, options);
   }
 
   private async change(change: Change): Promise<string> {

@@ -1,4 +1,5 @@
-import { resolve } from 'node:path';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
 import type { CommonResult } from '../core/result/common.js';
 import { UserError } from '../core/util/errors.js';
 import { intoNewFolder } from '../system/output-files.js';
@@ -12,6 +13,12 @@ export interface Exported {
   originals: number;
   /** Only in a collection of tasks: the lines of samples.jsonl. */
   questions?: number;
+}
+
+/** Writes a file at any depth of a folder that is being filled. */
+export async function writeBelow(folder: string, name: string, content: string | Uint8Array): Promise<void> {
+  await mkdir(dirname(join(folder, name)), { recursive: true });
+  await writeFile(join(folder, name), content);
 }
 
 /** Has `write` fill a new folder with a run's collection, wholly or not at all. */

@@ -1,5 +1,5 @@
-import { appendFile, mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { appendFile, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { UserError } from '../core/util/errors.js';
 import type { Engine } from '../engine/engine.js';
 import { reproduceChange } from '../engine/reproduce.js';
@@ -7,6 +7,7 @@ import { perSampleFlips, type ScoredChange } from '../report/examples.js';
 import type { RunRecord } from '../report/record.js';
 import { intoNewFolder } from '../system/output-files.js';
 import { taskOf } from '../tasks/index.js';
+import { writeBelow } from './exported.js';
 
 export interface ExportedFlips {
   folder: string;
@@ -39,8 +40,7 @@ async function writeFlip(
       return shared ? { columns, shared } : columns;
     }
     const file = `${subfolder}/${found.target}-${position}.${format.extension}`;
-    await mkdir(dirname(join(folder, file)), { recursive: true });
-    await writeFile(join(folder, file), await format.render(sample));
+    await writeBelow(folder, file, await format.render(sample));
     return file;
   };
   const line = {

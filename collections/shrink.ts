@@ -7,16 +7,20 @@ import { UserError } from '../core/util/errors.js';
 import { count } from '../core/util/format.js';
 import { sha256 } from '../core/util/hash.js';
 import { COLLECTION_FILE, fileInside } from '../files/inside.js';
-import { type Fields, parseObject } from '../files/json.js';
+import { type Fields, parseObject, readJson } from '../files/json.js';
 import { csvText } from '../files/tables/csv.js';
 import { readLines, readTextFile } from '../files/text.js';
 import { walkFiles } from '../files/walk.js';
 import { intoNewFolder } from '../system/output-files.js';
+import { taskOf } from '../tasks/index.js';
+import { COCO_FOLDER, withPictures } from './fields/coco.js';
 import { CROISSANT_FILE } from './format/croissant.js';
 import { type Collection, readCollection } from './format/manifest.js';
-import { METADATA_COLUMNS, METADATA_FILE, type MetadataRow, readMetadataRows } from './format/sample-files.js';
+import { METADATA_FILE, type MetadataRow, readMetadataRows } from './format/sample-files.js';
 import { CHANGED_FILE, ORIGINALS_FILE } from './format/sample-records.js';
-import { RESTORE } from './format/samples.js';
+import { changeColumnsOf, RESTORE } from './format/samples.js';
+import { TRUTHS_FILE } from './format/truths.js';
+import { cleanCounts, flipCounts } from './replay/counts.js';
 import { openSampleCollection } from './replay/open.js';
 import { replayOn } from './replay/replay.js';
 import { pickSuite, ratesOn, type SuiteScores, suiteError } from './suite.js';
@@ -50,8 +54,8 @@ interface Table {
   textOf(rows: Fields[]): string;
 }
 
-const TABLES = [METADATA_FILE, CHANGED_FILE, ORIGINALS_FILE];
-const SAMPLE_FILE = /^(?:originals|(?:changed|references)\/[^/]+)\/(\d+)\.\w+$/;
+const TABLES = [METADATA_FILE, CHANGED_FILE, ORIGINALS_FILE, TRUTHS_FILE];
+const SAMPLE_FILE = /^(?:originals|(?:changed|references|masks)\/[^/]+)\/(\d+)\.\w+$/;
 
 const numberIn = (fields: Fields, column: string): number =>
   typeof fields[column] === 'number' ? fields[column] : Number.NaN;
@@ -59,11 +63,12 @@ const numberIn = (fields: Fields, column: string): number =>
 async function readSampleTable(folder: string, name: string, collection: Collection): Promise<Table> {
   if (name === METADATA_FILE) {
     const rows: MetadataRow[] = [];
-    const figures = ['label', 'fidelity', 'clean_prediction', 'prediction'];
-    for await (const row of readMetadataRows(folder, collection, figures)) rows.push(row);
-    const cellsOf = (row: Fields): (string | number)[] =>
-      METADATA_COLUMNS.map((column) => (row as MetadataRow)[column]);
-    return { name, rows, textOf: (kept) => csvText([METADATA_COLUMNS, ...kept.map(cellsOf)]) };
+    const columns = ['file_name', ...changeColumnsOf(collection)];
+    const answers = ['label', 'clean_prediction', 'prediction'];
+    const [figures, texts] = taskOf(collection).classes ? [answers, []] : [['flips', 'can_flip'], answers];
+    for await (const row of readMetadataRows(folder, collection, ['fidelity', ...figures], texts)) rows.push(row);
+    const cellsOf = (row: Fields): (string | number)[] => columns.map((column) => (row as MetadataRow)[column]);
+    return { name, rows, textOf: (kept) => csvText([columns, ...kept.map(cellsOf)]) };
   }
   const path = await fileInside(folder, name);
   const rows: Fields[] = [];
@@ -72,29 +77,36 @@ async function readSampleTable(folder: string, name: string, collection: Collect
 }
 
 /** The collection's own model, from the predictions that were exported, and which originals each challenge changes. */
-function exportedScores(
-  { originals, challenges }: Collection,
-  { name, rows }: Table,
-): SuiteScores & { changed: number[][] } {
+function exportedScores(collection: Collection, { name, rows }: Table): SuiteScores & { changed: number[][] } {
+  const { originals, challenges } = collection;
+  const { classes, parts } = taskOf(collection);
   const placeOf = new Map(originals.map(({ sourceIndex }, place) => [sourceIndex, place]));
-  const right = originals.map(({ label, prediction }) => Number(hasPassed(prediction, label)));
+  const right = originals.map(({ label, prediction, passed = 0 }) =>
+    classes ? Number(hasPassed(prediction, label)) : passed,
+  );
   const marks = challenges.map(({ id, changed: expected }) => {
-    const [flipped, changed] = [originals.map(() => 0), originals.map(() => 0)];
+    const [flipped, changed, canFlip] = [originals.map(() => 0), originals.map(() => 0), [...right]];
     const own = rows.filter(({ challenge }) => challenge === id);
     for (const fields of own) {
-      const [place, prediction] = [placeOf.get(numberIn(fields, 'source_index')), numberIn(fields, 'prediction')];
-      if (place === undefined || Number.isNaN(prediction))
+      const place = placeOf.get(numberIn(fields, 'source_index'));
+      const figures = (classes ? ['prediction'] : ['flips', 'can_flip']).map((column) => numberIn(fields, column));
+      if (place === undefined || figures.some(Number.isNaN))
         throw new UserError(`${name} has a damaged row of challenge ${id}. ${RESTORE}`);
       changed[place] = 1;
-      flipped[place] = right[place] * Number(!hasPassed(prediction, originals[place].label));
+      if (classes) flipped[place] = right[place] * Number(!hasPassed(figures[0], originals[place].label));
+      else [flipped[place], canFlip[place]] = figures;
     }
     if (own.length !== expected)
       throw new UserError(
         `${name} lists ${count(own.length)} samples of challenge ${id}, not ${count(expected)}. ${RESTORE}`,
       );
-    return { flipped, changed };
+    return { flipped, changed, canFlip };
   });
-  return { right, flipped: marks.map(({ flipped }) => flipped), changed: marks.map(({ changed }) => changed) };
+  const totals = parts && {
+    judged: originals.map(({ judged = 0 }) => judged),
+    canFlip: marks.map(({ canFlip }) => canFlip),
+  };
+  return { right, totals, flipped: marks.map(({ flipped }) => flipped), changed: marks.map(({ changed }) => changed) };
 }
 
 async function writeSuite(
@@ -110,7 +122,10 @@ async function writeSuite(
     if (sourceIndex !== undefined && !kept.has(Number(sourceIndex))) continue;
     if ([...TABLES, COLLECTION_FILE, CROISSANT_FILE].includes(name)) continue;
     await mkdir(dirname(join(to, name)), { recursive: true });
-    await copyFile(await fileInside(from, name), join(to, name));
+    const path = await fileInside(from, name);
+    if (name.startsWith(`${COCO_FOLDER}/`) && name.endsWith('.json'))
+      await writeFile(join(to, name), withPictures(path, await readJson(path, LIMITS.jsonBytes, RESTORE), kept));
+    else await copyFile(path, join(to, name));
   }
   let croissant = files.includes(CROISSANT_FILE)
     ? await readTextFile(await fileInside(from, CROISSANT_FILE), LIMITS.jsonBytes)
@@ -153,18 +168,22 @@ export async function shrinkCollection({
 
   const folder = resolve(out);
   return intoNewFolder(folder, async (partial) => {
-    const bits = (text: string): number[] => Array.from(text, Number);
     const known: { model: { name: string; sha256: string }; scores: SuiteScores }[] = [
       { model: collection.model, scores: own },
     ];
     for (const path of models) {
       const scoring = { collection: from, model: path };
-      const { model, right, challenges: scored } = await replayOn(await openSampleCollection(scoring), scoring);
-      known.push({ model, scores: { right: bits(right), flipped: scored.map(({ flipped }) => bits(flipped)) } });
+      const result = await replayOn(await openSampleCollection(scoring), scoring);
+      const [clean, flips] = [cleanCounts(result), result.challenges.map((each) => flipCounts(result, each))];
+      const totals = result.parts && { judged: clean.eligible, canFlip: flips.map(({ eligible }) => eligible) };
+      known.push({
+        model: result.model,
+        scores: { right: clean.hits, flipped: flips.map(({ hits }) => hits), totals },
+      });
     }
     const distinct = uniqueBy(known, ({ model }) => model.sha256);
     const scores = distinct.map((each) => each.scores);
-    const labels = originals.map(({ label }) => label);
+    const labels = originals.map(({ label = 0 }) => label);
     const places = pickSuite(scores, labels, size, seed);
     const [, ...flipRates] = ratesOn(own, places);
     const changed = own.changed.map((marks) => places.filter((place) => marks[place]).length);

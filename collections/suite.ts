@@ -3,30 +3,46 @@ import { addScaled, dot, rootMeanSquare } from '../core/statistics/algebra.js';
 import { range, sum } from '../core/util/arrays.js';
 import { Random } from '../core/util/random.js';
 
-/** One model on a collection: 1 or 0 for each original. */
+/** One model on a collection: 1 or 0 for each original, or in a task with parts a count of those. */
 export interface SuiteScores {
   right: number[];
   /** By challenge. */
   flipped: number[][];
+  /** Only with parts: the denominators of those two. */
+  totals?: { judged: number[]; canFlip: number[][] };
 }
 
 const GENERATIONS = 100;
 const RANDOM_SUITES = 20;
 
 /** The clean accuracy, then each challenge's flip rate. */
-export function ratesOn({ right, flipped }: SuiteScores, originals: number[]): number[] {
+export function ratesOn({ right, flipped, totals }: SuiteScores, originals: number[]): number[] {
   const among = (bits: number[]): number => sum(originals.map((place) => bits[place]));
-  return [among(right) / originals.length, ...flipped.map((bits) => among(bits) / Math.max(1, among(right)))];
+  return [
+    among(right) / (totals ? Math.max(1, among(totals.judged)) : originals.length),
+    ...flipped.map((bits, i) => among(bits) / Math.max(1, among(totals?.canFlip[i] ?? right))),
+  ];
+}
+
+/** Each original's hits beyond its share, on the scale of one original. Where they sum to 0 the ratio is kept. */
+function excessOf(hits: number[], totals: number[]): number[] {
+  const all = Math.max(1, sum(totals));
+  const ratio = sum(hits) / all;
+  return hits.map((own, place) => ((own - ratio * totals[place]) * hits.length) / all);
 }
 
 /** What a suite should have the same share of as the collection, for each original and less its mean. */
 function traitsOf(models: SuiteScores[], labels: number[]): Float64Array[] {
   const traits = [
-    ...models.flatMap(({ right, flipped }) => [right, ...flipped]),
+    ...models.flatMap(({ right, flipped, totals }) =>
+      totals
+        ? [excessOf(right, totals.judged), ...flipped.map((flips, i) => excessOf(flips, totals.canFlip[i]))]
+        : [right, ...flipped],
+    ),
     // Samples that are fragile, or sturdy, for the known models tend to be so for the next one.
     ...models.flatMap(({ right, flipped }) => {
       const shares = labels.map((_, place) =>
-        right[place] ? sum(flipped.map((bits) => bits[place])) / flipped.length : 1,
+        right[place] ? sum(flipped.map((bits) => bits[place])) / flipped.length / right[place] : 1,
       );
       return [0, 0.5].map((least) => shares.map((share) => Number(share > least)));
     }),

@@ -119,13 +119,14 @@ export interface Preprocessor<
   /** Checks preprocessing that was read from a file. */
   schema: z.ZodType<Preprocessing<View, Encoding>>;
   /**
-   * How to feed a collection's samples to any model, in one view: as `from` says, adapted to the model's signature and
-   * its config. With `detect`, the encodings that a run would try.
+   * How to feed a collection's samples to any model: as `from` says, adapted to the model's signature and its config.
+   * With `detect`, the encodings that a run would try. All the views have the same samples.
    */
   inherit(
     model: ModelToFeed,
     from: Preprocessing<View, Encoding>,
     detect: boolean,
+    task?: string,
   ): Promise<Conventions<View, Encoding>>;
   describe(view: View, encoding: Encoding): string;
   /** A process keeps the predictor, so this is the place to load a tokenizer. */

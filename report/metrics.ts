@@ -7,7 +7,7 @@ import { listedChallenges, modelName, type Table, withoutEmptyColumns } from './
 
 const METRICS_IN_A_SENTENCE = 2;
 
-interface ShownMetric {
+export interface ShownMetric {
   title: string;
   of(metrics: Metrics): string;
 }

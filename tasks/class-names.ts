@@ -43,3 +43,19 @@ export function finder(names: readonly string[]): (name: string) => number[] {
 export function informative(names: string[] | undefined): string[] | undefined {
   return names?.some((name) => !/^label[_ ]?\d+$/i.test(name.trim())) ? names : undefined;
 }
+
+/** A class's name in place of its number, where it has one, so that it holds for a model with another order. */
+export function nameOrNumber<T>(label: T, classNames: string[]): T | string {
+  const name = typeof label === 'number' ? informative(classNames)?.[label] : undefined;
+  return name === undefined || isInteger(name) ? label : name;
+}
+
+export function mapByName<T>(
+  classMap: Record<string, T> | undefined,
+  classNames: string[],
+): Record<string, T | string> | undefined {
+  return (
+    classMap &&
+    Object.fromEntries(Object.entries(classMap).map(([name, label]) => [name, nameOrNumber(label, classNames)]))
+  );
+}

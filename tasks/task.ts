@@ -61,6 +61,8 @@ export interface Task<Truth = unknown, Prediction = unknown, Answer = unknown, S
   mapLabels(input: LabelInput): LabelMapping;
   /** From labels as the data spells them. */
   truthsOf(labels: string[], mapping: Pick<Target, 'outputOf'>): Truth[];
+  /** Checks a truth that was read from a collection. A task without `classes` needs it to be exported. */
+  truthSchema?(classes: number): z.ZodType;
   /** Without labels, a clean prediction stands for the truth. */
   asTruth(prediction: Prediction): Truth;
   /** Absent where no change of geometry alters the truth. */
@@ -128,6 +130,11 @@ export interface SettingsOf<Truth, Prediction, Answer, Settings> {
     probe: CleanResults<Truth, Prediction>,
     config: RunConfig,
   ): { settings: Settings; notes: string[] };
+  /**
+   * For a replay of another model, before `fit`: without what is particular to the run's own, whose `classNames` these
+   * are. Absent where all carry over.
+   */
+  carryOver?(settings: Settings, from: { classNames: string[]; hasSameOutputs: boolean }): Settings;
   apply(settings: Settings): Task<Truth, Prediction, Answer, Settings>;
 }
 

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Repaired } from '../../activities/run/repair.js';
+import type { AugmentOptions } from '../../collections/augment/index.js';
 import { isOpen } from '../../core/run/run.js';
 import type { RunState, RunSummary } from '../../core/run/state.js';
 import { count } from '../../core/util/format.js';
@@ -8,6 +9,7 @@ import { noteLine, progressLine } from '../progress.js';
 import type { RunHandle } from '../run-handle.js';
 import {
   type ConfigFlags,
+  collect,
   command,
   configSource,
   EXIT,
@@ -119,6 +121,19 @@ export function addRunCommands(program: Command): void {
   runCommand<Flags & { out: string }>(program, 'flips', "save a per-sample run's flips", async (run, flags) =>
     output(flags, await run.exportFlips(flags.out), ({ folder, flips }) => `Wrote ${count(flips)} flips to ${folder}.`),
   ).requiredOption('--out <folder>', 'a new or empty folder');
+  runCommand<Flags & AugmentOptions & { out: string }>(
+    program,
+    'augment',
+    'write a hardened training set for your own trainer',
+    async (run, flags) => {
+      const { describeAugmented } = await import('../../collections/summary/terminal.js');
+      output(flags, await run.augment(flags.out, flags), describeAugmented);
+    },
+  )
+    .requiredOption('--out <folder>', 'a new or empty folder')
+    .option('--data <path>', "the training data (default: the run's data.train); may be repeated", collect)
+    .option('--copies <n>', 'changed copies of each sample (default: 2)', wholeNumber)
+    .option('--seed <n>', "another seed gives other copies (default: the run's)", wholeNumber);
   runCommand(program, 'repair', "check a run's stored files, and make damaged ones again", async (run, flags) => {
     const repaired = await run.repair();
     output(flags, repaired, describeRepair);

@@ -1,5 +1,6 @@
+import { taskOf } from '../../tasks/index.js';
 import type { Collection } from './manifest.js';
-import type { WrittenTable } from './samples.js';
+import type { Cell, WrittenTable } from './samples.js';
 
 export const CROISSANT_FILE = 'croissant.json';
 
@@ -25,16 +26,40 @@ const FIELDS = [
   ['challenge', 'sc:Text', 'The id of the recipe in collection.json.'],
   ['source_index', 'sc:Integer', "The clean sample's position in the test data."],
   ['fidelity', 'sc:Float', 'How much of the original the changed sample keeps, 0 to 1.'],
+];
+
+const CLASS_FIELDS = [
   ['clean_prediction', 'sc:Integer', "The model's class for the clean sample, or -1 where it gave NaN."],
   ['prediction', 'sc:Integer', "The model's class for the changed sample, or -1 where it gave NaN."],
 ];
 
-export function croissantOf(collection: Collection, table: WrittenTable, date: string): object {
-  const { name, mediaType, sha256, fields, fileSet } = table;
-  const meaning = collection.unlabelled
+function classFields({ unlabelled }: Collection): string[][] {
+  const meaning = unlabelled
     ? "The data has no labels: this is the model's class for the clean sample."
     : 'The true class.';
-  const label = ['label', 'sc:Integer', meaning];
+  return [['label', 'sc:Integer', meaning], ...FIELDS, ...CLASS_FIELDS];
+}
+
+function otherFields({ unlabelled }: Collection, truth: Cell): string[][] {
+  const type = typeof truth === 'number' ? 'sc:Float' : 'sc:Text';
+  return [
+    [
+      'label',
+      type,
+      unlabelled ? "The data has no labels: this is the model's answer to the clean sample." : 'The truth.',
+    ],
+    ...FIELDS,
+    ['clean_prediction', type, "The model's answer to the clean sample."],
+    ['prediction', type, "The model's answer to the changed sample."],
+    ['flips', 'sc:Integer', 'How many flips the change causes in this sample.'],
+    ['can_flip', 'sc:Integer', 'What the sample adds to the denominator of the flip rate.'],
+  ];
+}
+
+/** `truth` is any one cell of the column `label`. */
+export function croissantOf(collection: Collection, table: WrittenTable, date: string, truth: Cell): object {
+  const { name, mediaType, sha256, fields, fileSet } = table;
+  const usual = taskOf(collection).classes ? classFields(collection) : otherFields(collection, truth);
   return {
     '@context': CONTEXT,
     '@type': 'sc:Dataset',
@@ -52,7 +77,7 @@ export function croissantOf(collection: Collection, table: WrittenTable, date: s
         '@type': 'cr:RecordSet',
         '@id': 'samples',
         name: 'samples',
-        field: [...fields, label, ...FIELDS].map(([column, dataType, description]) => ({
+        field: [...fields, ...usual].map(([column, dataType, description]) => ({
           '@type': 'cr:Field',
           '@id': `samples/${encodeURIComponent(column)}`,
           name: column,

@@ -8,17 +8,28 @@ import type { FileFormat } from '../../domains/domain.js';
 import { slicesOf } from '../../engine/loaded/datasets.js';
 import { fileInside } from '../../files/inside.js';
 import { csvText, unmarked } from '../../files/tables/csv.js';
-import { numberIn } from '../../files/tables/numbers.js';
+import { looksNumeric, numberIn } from '../../files/tables/numbers.js';
 import { readTable } from '../../files/tables/stream.js';
 import type { Collection } from './manifest.js';
-import { CHANGE_COLUMNS, type OriginalRow, RESTORE, type SampleReader, type SampleWriter } from './samples.js';
+import {
+  type Cell,
+  CHANGE_COLUMNS,
+  type ChangeColumn,
+  type OriginalRow,
+  RESTORE,
+  type SampleReader,
+  type SampleWriter,
+} from './samples.js';
 
 export const METADATA_FILE = 'metadata.csv';
-export const METADATA_COLUMNS = ['file_name', ...CHANGE_COLUMNS];
 
 /** A file for each sample, and a table that lists the changed ones. */
-export function fileWriter(folder: string, format: FileFormat<unknown, unknown>): SampleWriter {
-  const table: (string | number)[][] = [];
+export function fileWriter(
+  folder: string,
+  format: FileFormat<unknown, unknown>,
+  columns: readonly ChangeColumn[] = CHANGE_COLUMNS,
+): SampleWriter {
+  const table: Cell[][] = [];
   const save = async (subfolder: string, rows: OriginalRow[], samples: unknown[]): Promise<string[]> => {
     await mkdir(join(folder, subfolder), { recursive: true });
     const files = rows.map((row) => `${subfolder}/${row.source_index}.${format.extension}`);
@@ -32,10 +43,11 @@ export function fileWriter(folder: string, format: FileFormat<unknown, unknown>)
       const [{ challenge }] = rows;
       const files = await save(`changed/${challenge}`, rows, samplesOf(rows));
       if (references) await save(`references/${challenge}`, rows, await references());
-      table.push(...rows.map((row, i) => [files[i], ...CHANGE_COLUMNS.map((column) => row[column])]));
+      table.push(...rows.map((row, i) => [files[i], ...columns.map((column) => row[column])]));
+      return files;
     },
     async finish() {
-      const text = csvText([METADATA_COLUMNS, ...table]);
+      const text = csvText([['file_name', ...columns], ...table]);
       await writeFile(join(folder, METADATA_FILE), text);
       return {
         name: METADATA_FILE,
@@ -55,15 +67,17 @@ export type MetadataRow = Record<string, string | number> & {
   source_index: number;
 };
 
-/** Streams the rows with their files, challenges and samples, and with the numbers of the `other` columns. */
+/** Streams the rows with their files, challenges and samples, the numbers of the `figures` columns and the `texts`. */
 export async function* readMetadataRows(
   folder: string,
   { challenges, originals }: Collection,
-  other: string[] = [],
+  figures: readonly string[] = [],
+  texts: readonly string[] = [],
 ): AsyncGenerator<MetadataRow> {
   const path = await fileInside(folder, METADATA_FILE);
   const ids = new Set(challenges.map(({ id }) => id));
   const indices = new Set(originals.map(({ sourceIndex }) => sourceIndex));
+  const other = [...figures, ...texts];
   const names = ['file_name', 'challenge', 'source_index', ...other];
   for await (const { line, cells } of readTable(
     path,
@@ -79,8 +93,11 @@ export async function* readMetadataRows(
       const unknown = ids.has(challenge) ? `source_index "${index}"` : `challenge "${id}"`;
       throw new UserError(`Line ${line} of ${path} has the ${unknown}, which the collection does not. ${RESTORE}`);
     }
-    const numbers = Object.fromEntries(other.map((name, i) => [name, numberIn(rest[i])]));
-    yield { ...numbers, file_name: file, challenge, source_index: sourceIndex };
+    const values = other.map((name, i) => [
+      name,
+      i < figures.length || looksNumeric(rest[i]) ? numberIn(rest[i]) : rest[i],
+    ]);
+    yield { ...Object.fromEntries(values), file_name: file, challenge, source_index: sourceIndex };
   }
 }
 

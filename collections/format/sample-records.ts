@@ -13,16 +13,24 @@ import { parseJson } from '../../files/json.js';
 import { readLines, readTextFile } from '../../files/text.js';
 import { LoadCache } from '../../system/cache.js';
 import type { Collection } from './manifest.js';
-import { CHANGE_COLUMNS, type OriginalRow, RESTORE, type SampleReader, type SampleWriter } from './samples.js';
+import {
+  CHANGE_COLUMNS,
+  type ChangeColumn,
+  changeColumnsOf,
+  type OriginalRow,
+  RESTORE,
+  type SampleReader,
+  type SampleWriter,
+} from './samples.js';
 
 export const CHANGED_FILE = 'changed.jsonl';
 export const ORIGINALS_FILE = 'originals.jsonl';
 
 const ORIGINAL_COLUMNS = ['label', 'source_index', 'prediction'] as const;
-const OWN_COLUMNS: string[] = [...CHANGE_COLUMNS, 'shared_file'];
 const PREFIX = 'sample_';
 /** A sample's column of such a name is written with one more prefix. */
-const CLASHING = new RegExp(`^(${PREFIX})*(${OWN_COLUMNS.join('|')})$`);
+const clashingWith = (columns: readonly string[]): RegExp =>
+  new RegExp(`^(${PREFIX})*(${columns.join('|')}|shared_file)$`);
 
 /** It tells Hugging Face's `datasets` which files hold samples. */
 const DATASET_CARD = `---
@@ -43,7 +51,13 @@ function croissantType(value: unknown): string | null {
 }
 
 /** A line of JSON for each sample. */
-export function recordWriter(folder: string, format: RecordFormat<unknown, unknown>, view: unknown): SampleWriter {
+export function recordWriter(
+  folder: string,
+  format: RecordFormat<unknown, unknown>,
+  view: unknown,
+  changeColumns: readonly ChangeColumn[] = CHANGE_COLUMNS,
+): SampleWriter {
+  const clashing = clashingWith(changeColumns);
   const sharedFiles = new WeakMap<object, string>();
   const types = new Map<string, string | null>();
   const digest = createHash('sha256');
@@ -68,7 +82,7 @@ export function recordWriter(folder: string, format: RecordFormat<unknown, unkno
     for (const row of rows) {
       const { columns, shared } = format.toRecord(row.sample, view);
       const cells = Object.entries(columns).map(
-        ([name, value]) => [CLASHING.test(name) ? PREFIX + name : name, value] as const,
+        ([name, value]) => [clashing.test(name) ? PREFIX + name : name, value] as const,
       );
       for (const [name, value] of cells) if (!types.get(name)) types.set(name, croissantType(value));
       const line = JSON.stringify({
@@ -92,7 +106,8 @@ export function recordWriter(folder: string, format: RecordFormat<unknown, unkno
       return rows.map(() => undefined);
     },
     async changed(rows) {
-      digest.update(await append(CHANGED_FILE, rows, CHANGE_COLUMNS));
+      digest.update(await append(CHANGED_FILE, rows, changeColumns));
+      return rows.map(() => undefined);
     },
     async finish() {
       await appendFile(join(folder, CHANGED_FILE), '');
@@ -113,7 +128,7 @@ const lineSchema = z.looseObject({
   shared_file: z.string().nullish(),
 });
 
-function parsedJson<T>(where: string, text: string, schema: z.ZodType<T>): T {
+export function parsedJson<T>(where: string, text: string, schema: z.ZodType<T>): T {
   try {
     return schema.parse(parseJson(where, text.trim()));
   } catch {
@@ -128,6 +143,8 @@ export async function recordReader(
 ): Promise<SampleReader> {
   const { view } = collection.preprocessing;
   const placeOf = new Map(collection.originals.map(({ sourceIndex }, place) => [sourceIndex, place]));
+  const ownColumns = [...changeColumnsOf(collection), 'shared_file'];
+  const clashing = clashingWith(ownColumns);
   const sharedParts = new LoadCache<object>(4);
   const readShared = (file: string): Promise<object> =>
     sharedParts.get(file, async () => {
@@ -153,8 +170,8 @@ export async function recordReader(
         );
       }
       const cells = Object.entries(line)
-        .filter(([name]) => !OWN_COLUMNS.includes(name))
-        .map(([name, value]) => [CLASHING.test(name) ? name.slice(PREFIX.length) : name, value]);
+        .filter(([name]) => !ownColumns.includes(name))
+        .map(([name, value]) => [clashing.test(name) ? name.slice(PREFIX.length) : name, value]);
       const shared = line.shared_file ? await readShared(line.shared_file) : undefined;
       const parsed = format.fromRecord({ columns: Object.fromEntries(cells), shared }, view);
       if ('unreadable' in parsed) throw new UserError(`${where} is unreadable (${parsed.unreadable}). ${RESTORE}`);

@@ -1,7 +1,8 @@
-import { clusteredRate, type Estimate } from '../../core/statistics/index.js';
+import { type Estimate, rateOf } from '../../core/statistics/index.js';
 import { UserError } from '../../core/util/errors.js';
 import { count, differenceWithInterval, percent, percentWithInterval, points } from '../../core/util/format.js';
 import { judgeRate, type Outcome, overallOutcome } from '../../core/verdict/outcome.js';
+import { flipCounts } from '../replay/counts.js';
 import { type ChallengeScores, type Check, challengeOf, type Difference, type ScoredModel } from '../replay/result.js';
 import { flipsWithValidShare, notMeasured, wordsFor } from '../summary/figures.js';
 import type { BaselineComparison, RateComparison } from './comparison.js';
@@ -37,17 +38,20 @@ function againstLimit(outcome: Outcome, limit: string, samplesNeeded: number | n
   return { outcome, samplesNeeded, verdict: `which may be on either side of the limit of ${limit}. ${remedy}` };
 }
 
-export function limitChecks({ challenges, right, samples }: ScoredModel, limit: number): Check[] {
+export function limitChecks(scores: ScoredModel, limit: number): Check[] {
+  const { challenges, right } = scores;
   if (challenges.every(({ changed }) => changed === 0)) {
     throw new UserError(
       "No recipe makes a valid change on this data, so there is nothing to gate on. Pass data like the collection's.",
     );
   }
   return challenges.map((challenge) => {
-    const { flips, flipped, rejected, validShare = 1 } = challenge;
-    const unrejected = Array.from(right, (bit, place) => Number(bit === '1' && rejected?.[place] !== '1'));
-    const strict = rejected ? clusteredRate(Array.from(flipped, Number), unrejected, samples.clusters) : undefined;
-    const { outcome, samplesNeeded } = judgeRate({ flips, valid: { value: validShare }, strict }, limit);
+    const { flips, rejected, validShare = 1 } = challenge;
+    const counts = flipCounts(scores, challenge);
+    const eligible = counts.eligible.map((each, place) => (rejected?.[place] === '1' ? 0 : each));
+    const strict = rejected ? rateOf({ ...counts, eligible }) : undefined;
+    const valid = { value: strict === null && scores.parts ? 0 : validShare };
+    const { outcome, samplesNeeded } = judgeRate({ flips, valid, strict }, limit);
     // Only the samples that are right when clean count towards the rate.
     const needed = samplesNeeded ? Math.ceil((samplesNeeded * right.length) / flips.total) : null;
     const ofValid = strict && challenge.measured ? ` and ${percentWithInterval(strict)} of those` : '';

@@ -38,8 +38,12 @@ export function pairedDifference({ gained, lost, size }: Disagreement): Estimate
   return { value, low: bisect(value, -1, fits), high: bisect(value, 1, fits) };
 }
 
-/** The ratio of `a` less that of `b`, on the same samples but with denominators of their own. */
-export function ratioDifference(a: RatioSamples, b: RatioSamples, clusters?: number[]): Estimate {
+/** The ratio of `a` less that of `b`, its variance between the clusters, and how many even clusters those are worth. */
+function ratioSpread(
+  a: RatioSamples,
+  b: RatioSamples,
+  clusters?: number[],
+): { value: number; variance: number; size: number } {
   const [ratioA, ratioB] = [a, b].map(({ hits, eligible }) => {
     const total = sum(eligible);
     const value = sum(hits) / total;
@@ -47,10 +51,16 @@ export function ratioDifference(a: RatioSamples, b: RatioSamples, clusters?: num
   });
   const counted = range(a.hits.length).filter((place) => a.eligible[place] || b.eligible[place]);
   const residuals = counted.map((place) => ratioA.residual(place) - ratioB.residual(place));
-  const [sizes, totals] = clusterTotals([counted.map(() => 1), residuals], clustersOf({ clusters }, counted));
+  const weights = counted.map((place) => Math.max(a.eligible[place], b.eligible[place]));
+  const [sizes, totals] = clusterTotals([weights, residuals], clustersOf({ clusters }, counted));
+  return { value: ratioA.value - ratioB.value, variance: dot(totals, totals), size: kishSize(sizes) };
+}
+
+/** The ratio of `a` less that of `b`, on the same samples but with denominators of their own. */
+export function ratioDifference(a: RatioSamples, b: RatioSamples, clusters?: number[], growth = 1): Estimate {
+  const { value, variance, size } = ratioSpread(a, b, clusters);
   // The second term gives models that never disagree the width of Tango's interval.
-  const reach = Z_95 * Math.sqrt(dot(totals, totals) + (Z_95 / kishSize(sizes)) ** 2);
-  const value = ratioA.value - ratioB.value;
+  const reach = Z_95 * Math.sqrt(variance / growth + (Z_95 / (size * growth)) ** 2);
   return { value, low: clamp(value - reach, -1, 1), high: clamp(value + reach, -1, 1) };
 }
 
@@ -75,6 +85,17 @@ export function smallestPairedLoss({ gained, lost, size }: Disagreement, alpha: 
     const noise = upperQuantile(alpha) * Math.sqrt(disagreeing) + Z_POWER * Math.sqrt(disagreeing - loss ** 2);
     return loss - 1 / size >= noise / Math.sqrt(size);
   });
+}
+
+/** The same for two ratios, in the case that is hardest to see: where whole clusters are lost. */
+export function smallestRatioLoss(
+  a: RatioSamples,
+  b: RatioSamples,
+  clusters: number[] | undefined,
+  alpha: number,
+): number {
+  const { variance, size } = ratioSpread(a, b, clusters);
+  return smallestPairedLoss({ gained: 0, lost: variance * size, size }, alpha);
 }
 
 export function smallestUnpairedLoss(a: Rate, b: Rate, alpha: number): number {

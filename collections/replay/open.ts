@@ -2,15 +2,17 @@ import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { sha256 } from '../../core/util/hash.js';
 import { domainNamed } from '../../domains/index.js';
-import { loadConfig } from '../../engine/config-file.js';
+import { modelConfigOf, readConfig } from '../../engine/config-file.js';
 import { withTemporaryEngine } from '../../engine/temporary.js';
 import { isHubName } from '../../models/hub.js';
 import { findModel } from '../../models/index.js';
+import { taskOf } from '../../tasks/index.js';
 import { loadArtifacts } from '../format/artifacts.js';
 import { type Collection, readCollection } from '../format/manifest.js';
 import { type Check, type ModelScores, REPLAY_FORMAT_VERSION, type Scope } from './result.js';
 import { samplesFromRecipes, storedSamples } from './sample-set.js';
-import { scoreModel } from './score-model.js';
+import { type Standard, scoreModel } from './score-model.js';
+import { criterionOf, statedSettings } from './settings.js';
 
 export interface ScoringOptions {
   /** A folder that `aeb export` wrote. */
@@ -38,16 +40,19 @@ async function scoreModels(
   collection: Collection,
   options: ScoringOptions,
   paths: string[],
+  isBaseline: boolean,
   setFor = [...paths.keys()],
 ): Promise<{ scope: Scope; models: ModelScores[] }> {
   const data = [options.data ?? []].flat();
   const folder = resolve(options.collection);
-  const config = await loadConfig({
+  const given = await readConfig({
     config: { domain: collection.domain, task: collection.task },
     models: paths,
     data: data.length > 0 ? data : folder,
     set: settingsFor(setFor, options.set ?? []),
   });
+  const config = modelConfigOf(given);
+  const stated = statedSettings(given, config);
   for (const model of config.models) {
     if (isHubName(model.path)) model.name ??= model.path.replace(/^.*?\/|[@#].*$/g, '');
     await findModel(model.path, {
@@ -61,22 +66,36 @@ async function scoreModels(
     const sampleSet =
       data.length > 0
         ? await samplesFromRecipes(engine, collection, config.data)
-        : await storedSamples(folder, collection);
-    const reference = sampleSet.unlabelled && data.length > 0 ? await storedSamples(folder, collection) : sampleSet;
-    const context = { engine, collection, sampleSet, reference, data: config.data, detect: options.detect ?? false };
+        : await storedSamples(folder, collection, engine);
+    const reference =
+      sampleSet.unlabelled && data.length > 0 ? await storedSamples(folder, collection, engine) : sampleSet;
+    const context = { engine, collection, sampleSet, reference, config, detect: options.detect ?? false };
     const models: ModelScores[] = [];
-    for (const model of config.models) {
-      const scores = await scoreModel(context, model);
-      if (models.some((other) => other.model.name === scores.model.name)) scores.model.name += `-${models.length + 1}`;
-      models.push(scores);
+    const task = taskOf(collection);
+    // Without labels, the others are held against the answers of the baseline, or else of the first model.
+    const needsStandard = sampleSet.unlabelled && !task.classes;
+    let standard: Standard | undefined;
+    for (const place of needsStandard && isBaseline ? [1, 0] : config.models.keys()) {
+      const { scores, answers } = await scoreModel(context, config.models[place], stated[place], standard);
+      if (needsStandard) standard ??= answers;
+      models[place] = scores;
       engine.models.close();
     }
+    for (const [place, { model }] of models.entries())
+      if (models.slice(0, place).some((other) => other.model.name === model.name)) model.name += `-${place + 1}`;
     const { name, runId, digest, minFidelity } = collection;
     const { source, labels, unlabelled, clusters } = sampleSet;
     const scope: Scope = {
       formatVersion: REPLAY_FORMAT_VERSION,
-      collection: { name, runId, digest, minFidelity },
-      samples: { source, count: labels.length, sha256: sampleSet.sha256, unlabelled, clusters },
+      collection: { name, runId, digest, minFidelity, ...(!task.classes && { task: task.name }) },
+      samples: {
+        source,
+        count: labels.length,
+        sha256: sampleSet.sha256,
+        unlabelled,
+        clusters,
+        ...criterionOf(collection, stated[0]),
+      },
     };
     return { scope, models };
   });
@@ -104,7 +123,7 @@ export async function openSampleCollection(options: ScoringOptions): Promise<Ope
     async score(paths, isBaseline) {
       // How to feed the collection's own model is known, whatever the new one needs.
       const setFor = isBaseline && (await isOwnModel(collection, paths[1])) ? [0] : undefined;
-      return scoreModels(collection, options, paths, setFor);
+      return scoreModels(collection, options, paths, isBaseline, setFor);
     },
   };
 }

@@ -1,13 +1,15 @@
 import { open } from 'node:fs/promises';
-import type { Estimate, Rate, RatioSamples } from '../../core/statistics/index.js';
+import type { Estimate, Rate } from '../../core/statistics/index.js';
 import { UserError } from '../../core/util/errors.js';
 import { baselineChecks, differencesOf, dropChecks, limitChecks, outcomeOf } from '../gate/checks.js';
 import { BaselineComparison } from '../gate/comparison.js';
 import { ratioDifference } from '../gate/difference.js';
+import { flipCounts } from './counts.js';
 import type { OpenedCollection, ScoringOptions } from './open.js';
 import {
   type Check,
   challengeOf,
+  type ModelMetrics,
   type ModelScores,
   type ReplayResult,
   readEarlierReplay,
@@ -61,6 +63,10 @@ function checkLimits({ baseline, maxFlipRate, maxDrop }: ReplayOptions): void {
   }
 }
 
+function metricsOf({ metrics, challenges }: ModelScores): ModelMetrics {
+  return { metrics, challenges: challenges.map(({ id, metrics }) => ({ id, metrics })) };
+}
+
 export async function replayOn(collection: OpenedCollection, options: ReplayOptions): Promise<ReplayResult> {
   const { model, baseline, maxFlipRate, maxDrop } = options;
   checkLimits(options);
@@ -69,6 +75,11 @@ export async function replayOn(collection: OpenedCollection, options: ReplayOpti
   if (earlier && earlier.collection.digest !== collection.digest) {
     throw new UserError(
       `${baseline} is a replay of another collection (run ${earlier.collection.runId}). Replay its model on this one.`,
+    );
+  }
+  if (earlier?.samples.unlabelled && earlier.collection.task) {
+    throw new UserError(
+      `${baseline} is a replay without labels, and does not hold its model's answers to compare with. Pass that model as --baseline.`,
     );
   }
   const paths = baseline === undefined || earlier ? [model] : [model, baseline];
@@ -96,14 +107,12 @@ export async function replayOn(collection: OpenedCollection, options: ReplayOpti
       sha256: comparison.before.model.sha256,
       paired: comparison.paired,
       differences: differencesOf(comparison),
+      ...(scope.collection.task && { metrics: metricsOf(comparison.before) }),
     },
     ...scores,
+    // A baseline that is fed wrongly is too easy to match.
+    ...(scope.collection.task && { warnings: [...new Set([...scores.warnings, ...(before?.warnings ?? [])])] }),
   };
-}
-
-function flipsOf(scores: ModelScores, id: string): RatioSamples {
-  const { flipped, counted = scores.right } = challengeOf(scores, id);
-  return { hits: Array.from(flipped, Number), eligible: Array.from(counted, Number) };
 }
 
 export async function compareOn(collection: OpenedCollection, names: string[]): Promise<ModelComparison> {
@@ -113,6 +122,7 @@ export async function compareOn(collection: OpenedCollection, names: string[]): 
   const [first, ...later] = models;
   const differences = later.map((scores) => {
     const clean = new BaselineComparison({ ...scope, ...scores }, { ...scope, ...first }).clean();
+    const flipsOf = (own: ModelScores, id: string) => flipCounts({ ...scope, ...own }, challengeOf(own, id));
     const flipRateOf = (id: string): Estimate | null =>
       [scores, first].some((each) => challengeOf(each, id).measured === false)
         ? null

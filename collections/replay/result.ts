@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { LIMITS } from '../../core/config/limits.js';
+import { changedMetrics, metrics } from '../../core/result/parts.js';
 import type { Estimate, Rate } from '../../core/statistics/index.js';
 import { UserError } from '../../core/util/errors.js';
 import { refuseNewer } from '../../core/util/format-version.js';
 import type { Outcome } from '../../core/verdict/outcome.js';
 import { readJson } from '../../files/json.js';
+import { linesUp, MARKS } from './marks.js';
 
 export const REPLAY_FORMAT_VERSION = 1;
 
@@ -22,13 +24,29 @@ const rate = z
 /** A 1 or a 0 for each clean sample, which lets a later replay be compared with this one sample by sample. */
 const bits = z.string().regex(/^[01]+$/);
 
+const marks = z.string().regex(MARKS);
+
 const scoresSchema = z.object({
-  model: z.object({ name: z.string(), sha256: z.string(), preprocessing: z.string() }),
+  model: z.object({
+    name: z.string(),
+    sha256: z.string(),
+    preprocessing: z.string(),
+    /** The task's, such as a detector's confidence. */
+    settings: z.record(z.string(), z.unknown()).optional(),
+  }),
+  /** Only where a flip is not simply a wrong answer. */
+  flipDefinition: z.string().optional(),
+  /** Only in a task without one class a sample, and with labels: its own, on the clean samples. */
+  metrics: metrics.optional(),
   /** Both are null without labels. */
   cleanAccuracy: z.number().nullable(),
   clean: rate.nullable(),
   /** Without labels: the samples that the model has an answer for. */
   right: bits,
+  /** Only in a task with parts, which every rate then counts: a mark for each part of each clean sample. */
+  parts: z.array(marks).optional(),
+  /** Only without labels and without classes: the same against the clean answers of the model that it is compared with. */
+  agreed: z.array(marks).optional(),
   /** Only without labels: its class for each clean sample. */
   predictions: z.array(z.number()).optional(),
   /** Only in a collection of tasks, which lists those of the challenges too: the survey's that could be scored. */
@@ -55,6 +73,10 @@ const scoresSchema = z.object({
       /** Its fidelity gate, or null where none applies. */
       minFidelity: z.number().nullish(),
       flipped: bits,
+      /** As the clean `parts`, with the new false alarms alone. Null for a sample without a valid change. */
+      parts: z.array(marks.nullable()).optional(),
+      /** Only in a task without one class a sample. */
+      metrics: changedMetrics.optional(),
       /** Absent where no change was invalid. */
       rejected: bits.optional(),
       /** Likewise: this challenge's tasks that could be scored. */
@@ -68,7 +90,14 @@ const scoresSchema = z.object({
 
 const scopeSchema = z.object({
   formatVersion: z.literal(REPLAY_FORMAT_VERSION),
-  collection: z.object({ name: z.string(), runId: z.string(), digest: z.string(), minFidelity: z.number() }),
+  collection: z.object({
+    name: z.string(),
+    runId: z.string(),
+    digest: z.string(),
+    minFidelity: z.number(),
+    /** Only a task without one class a sample is named. */
+    task: z.string().optional(),
+  }),
   samples: z.object({
     source: z.enum(['stored', 'recipes']),
     count: whole,
@@ -77,14 +106,26 @@ const scopeSchema = z.object({
     unlabelled: z.boolean().optional(),
     /** Each sample's cluster, where some belong together. */
     clusters: z.array(z.number()).optional(),
+    /** The task's settings that say what a right answer is, for any model. */
+    criterion: z.record(z.string(), z.unknown()).optional(),
   }),
 });
 
 const earlierSchema = scopeSchema
   .extend(scoresSchema.shape)
-  .refine(({ right, predictions, challenges, samples }) =>
-    [right, predictions, samples.clusters, ...challenges.flatMap(({ flipped, rejected }) => [flipped, rejected])].every(
-      (list) => !list || list.length === samples.count,
+  .refine(({ right, parts, predictions, challenges, samples }) =>
+    [
+      right,
+      parts,
+      predictions,
+      samples.clusters,
+      ...challenges.flatMap(({ flipped, rejected }) => [flipped, rejected]),
+    ].every((list) => !list || list.length === samples.count),
+  )
+  .refine(({ parts: clean, challenges }) =>
+    challenges.every(
+      ({ parts }) =>
+        parts?.length === clean?.length && (clean ?? []).every((own, place) => linesUp(own, parts?.[place] ?? own)),
     ),
   );
 
@@ -127,8 +168,13 @@ export interface Difference {
   baselineMeasured: boolean;
 }
 
+/** A task's own metrics of one model. */
+export interface ModelMetrics extends Pick<ModelScores, 'metrics'> {
+  challenges: Pick<ChallengeScores, 'id' | 'metrics'>[];
+}
+
 export interface ReplayResult extends Scope, ModelScores {
-  baseline: { name: string; sha256: string; paired: boolean; differences: Difference[] } | null;
+  baseline: { name: string; sha256: string; paired: boolean; differences: Difference[]; metrics?: ModelMetrics } | null;
   checks: Check[];
   /** A pass also when no gate was asked for. */
   outcome: Outcome;

@@ -1,33 +1,21 @@
 import { basename, extname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { DataConfig, ModelConfig } from '../../core/config/schema.js';
+import type { ModelConfig } from '../../core/config/schema.js';
 import type { Target } from '../../core/samples/target.js';
 import { scoreOutput } from '../../core/samples/tensors.js';
 import { range, ranked } from '../../core/util/arrays.js';
-import { UserError } from '../../core/util/errors.js';
 import { deriveSeed } from '../../core/util/random.js';
 import { domainNamed } from '../../domains/index.js';
-import type { Engine } from '../../engine/engine.js';
 import { storeModel } from '../../engine/model-files.js';
 import { statedClassNames } from '../../engine/model-statement.js';
 import { detectPreprocessing } from '../../engine/prepare/detect-preprocessing.js';
 import { checkFeedable, withLearnedOutputs } from '../../engine/prepare/learn-outputs.js';
-import { readClassNames } from '../../files/class-names.js';
+import type { Fields } from '../../files/json.js';
 import { findModel } from '../../models/index.js';
 import { taskOf } from '../../tasks/index.js';
-import type { LabelMapping } from '../../tasks/labels.js';
-import type { Collection } from '../format/manifest.js';
-import type { SampleSet } from './sample-set.js';
-
-export interface ReplayContext {
-  engine: Engine;
-  collection: Collection;
-  sampleSet: SampleSet;
-  /** The samples by whose labels a model's preprocessing is found and checked: the stored ones, for unlabelled data. */
-  reference: SampleSet;
-  data: DataConfig;
-  detect: boolean;
-}
+import { mappingsOf } from './class-mapping.js';
+import type { ReplayContext } from './context.js';
+import { settingsOf } from './settings.js';
 
 /** Enough to tell logits from probabilities, where there is no encoding to choose. */
 const SCORE_KIND_SAMPLES = 64;
@@ -36,30 +24,14 @@ export function fitToView({ domain, view }: Pick<Target, 'domain' | 'view'>, sam
   return Promise.all(samples.map((sample) => domainNamed(domain).preprocess.refit?.(sample, view) ?? sample));
 }
 
-/** The model's output for each of the collection's classes: the same one, unless `labels` or its own files order them otherwise. */
-async function classMapping(collection: Collection, { labels }: ModelConfig, stated?: string[]): Promise<LabelMapping> {
-  const { classNames } = collection;
-  const indices = range(classNames.length).map(String);
-  const given = typeof labels === 'string' ? await readClassNames(labels) : labels;
-  const isReordered =
-    stated && !isDeepStrictEqual(stated, classNames) && isDeepStrictEqual(stated.toSorted(), classNames.toSorted());
-  return taskOf(collection).mapLabels({
-    labels: indices,
-    areIndices: true,
-    outputs: indices.length,
-    dataClassNames: classNames,
-    modelClassNames: given ?? (isReordered ? stated : undefined),
-  });
-}
-
-/** Loads a model and settles how it is fed and read. Its labels are the places of the collection's classes. */
+/** Loads a model and settles how it is fed and read. `stated` are the task's settings that the user has given. */
 export async function targetOf(
   context: ReplayContext,
   config: ModelConfig,
-): Promise<{ target: Target; origin: string }> {
+  stated: Fields,
+): Promise<{ target: Target; origin: string; doubt: string | null }> {
   const { engine, collection, reference: sampleSet } = context;
   const domain = domainNamed(collection.domain);
-  const task = taskOf(collection);
   // The replay has downloaded the latest already.
   const found = await findModel(config.path, {
     companions: domain.preprocess.companionFiles,
@@ -69,57 +41,64 @@ export async function targetOf(
   });
   const model = await storeModel(engine.store, found);
   const name = config.name ?? (found.kind ? found.name : basename(config.path, extname(config.path)));
+  const isOwnModel = model.files[model.main] === collection.model.sha256;
+  // A detector still works when it is fed a little wrongly, and as a baseline it would then be too easy to match.
+  const detect = context.detect && !(isOwnModel && collection.dataLabels);
   const opened = await engine.models.open({ model, name });
   checkFeedable(opened, collection.domain);
-  const conventions = await domain.preprocess.inherit({ ...opened, config }, collection.preprocessing, context.detect);
+  const conventions = await domain.preprocess.inherit(
+    { ...opened, config },
+    collection.preprocessing,
+    detect,
+    collection.task,
+  );
   const feeding = { domain: collection.domain, view: conventions.views[0], encoding: conventions.encodings[0] };
   const firstSample = async (): Promise<unknown> => (await fitToView(feeding, await sampleSet.clean([0])))[0];
   const facts = await withLearnedOutputs(engine, opened, feeding, firstSample);
-  const { signature } = facts;
-  const sameOutput = signature.outputs.find(
+  const outputs = taskOf({ ...collection, settings: settingsOf(collection, stated) }).outputs?.(facts, config);
+  const sameOutput = facts.signature.outputs.find(
     ({ name, type }) => name === collection.model.output && type?.startsWith('float'),
   );
-  const output = scoreOutput(signature, name, config.output ?? sameOutput?.name);
+  const output = outputs?.[0] ?? scoreOutput(facts.signature, name, config.output ?? sameOutput?.name);
   // How to read the collection's own model was settled in its run, perhaps against what its files say.
-  const isOwnOutput = model.files[model.main] === collection.model.sha256 && output === collection.model.output;
-  const stated = isOwnOutput ? undefined : await statedClassNames(found, name, config, task);
+  const isOwnOutput = isOwnModel && output === collection.model.output;
+  const hasSameOutputs = isDeepStrictEqual(outputs, collection.model.outputs) && !detect;
+  const settings = settingsOf(collection, stated, isOwnOutput ? undefined : { hasSameOutputs });
+  const task = taskOf({ ...collection, settings });
+  const inGraph = task.classes ? undefined : opened.classNames;
+  const statedNames = isOwnOutput ? undefined : ((await statedClassNames(found, name, config, task)) ?? inGraph);
   if (!isOwnOutput) task.checks?.graph?.(facts, output, config);
-  const base = { name, domain: collection.domain, task: collection.task, model, output };
-  const [view] = conventions.views;
+  const base = { name, domain: collection.domain, task: collection.task, model, output, outputs, settings };
+  const [firstView] = conventions.views;
 
-  const size = conventions.encodings.length > 1 ? domain.budget(view).probeSamples : SCORE_KIND_SAMPLES;
+  const hasChoice = conventions.encodings.length * conventions.views.length > 1;
+  const size = hasChoice ? domain.budget(firstView).probeSamples : SCORE_KIND_SAMPLES;
   const places = ranked(range(sampleSet.labels.length), (place) => deriveSeed('probe', place)).slice(0, size);
-  const samples = await fitToView({ ...base, view }, await sampleSet.clean(places));
-  const [first] = await engine.models.outputs(
-    { ...base, view, encoding: conventions.encodings[0] },
-    samples.slice(0, 1),
-  );
+  const samples = await fitToView(feeding, await sampleSet.clean(places));
+  const [first] = await engine.models.outputs({ ...base, ...feeding }, samples.slice(0, 1));
+  if (!task.classes) task.checks?.firstOutput?.(name, first, config);
   const classes = task.classCount(first);
-  if (classes !== collection.classNames.length) {
-    throw new UserError(
-      `${name} has ${classes} classes, and the collection has ${collection.classNames.length}. Pass a model for the same task as ${collection.model.name}.`,
-    );
-  }
-  const mapping = await classMapping(collection, config, stated);
-  const outputOf = Object.entries(mapping.outputOf);
-  const labels = task.truthsOf(
-    places.map((place) => String(sampleSet.labels[place])),
-    { outputOf },
+  const mappings = await mappingsOf({ ...context, detect }, task, { name, classes, config, statedNames, stated });
+  const labellings = mappings.map(({ outputOf }) =>
+    sampleSet.truths(task, { outputOf: Object.entries(outputOf) }, places),
   );
-  const { encoding, scores } = await detectPreprocessing(
+  const { view, encoding, scores, labelling, clean, doubt } = await detectPreprocessing(
     engine,
-    { ...conventions, domain, task, facts, base, classes, mapLabels: () => mapping },
-    { samples, labellings: [labels], positions: places },
-    { data: context.data, scores: config.scores ?? (isOwnOutput ? collection.model.scores : undefined) },
+    { ...conventions, domain, task, facts, base, classes, mapLabels: () => mappings[0] },
+    { samples, labellings },
+    { data: context.config.data, scores: config.scores ?? (isOwnOutput ? collection.model.scores : undefined) },
   );
-  const target = {
+  const { classNames, outputOf } = mappings[labelling];
+  const probed = {
     ...base,
     view,
     encoding,
     scores,
-    classNames: mapping.classNames,
-    outputOf,
+    classNames,
+    outputOf: Object.entries(outputOf),
     dataset: sampleSet.sha256,
   };
-  return { target, origin: conventions.origin };
+  const unlabelled = sampleSet.unlabelled;
+  const fitted = task.settings?.fit?.(settings, { target: { ...probed, unlabelled }, ...clean }, context.config);
+  return { target: { ...probed, settings: fitted?.settings ?? settings }, origin: conventions.origin, doubt };
 }

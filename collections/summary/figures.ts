@@ -1,5 +1,6 @@
 import { percent, percentWithInterval } from '../../core/util/format.js';
-import type { ChallengeScores, ModelScores } from '../replay/result.js';
+import { TASKS } from '../../tasks/index.js';
+import type { ChallengeScores, ModelScores, Scope } from '../replay/result.js';
 
 type Validity = Pick<ChallengeScores, 'validShare' | 'minFidelity' | 'counted'>;
 
@@ -10,6 +11,12 @@ export function wordsFor({ clean }: Pick<ModelScores, 'clean'>): { clean: string
   return clean
     ? { clean: 'Clean accuracy', changed: 'accuracy' }
     : { clean: 'Clean agreement', changed: 'predictions kept' };
+}
+
+/** What the rates count, where that is not the samples. */
+export function partsNote({ collection }: Scope): string[] {
+  const parts = TASKS.find(({ name }) => name === collection.task)?.parts?.name;
+  return parts ? [`Rates count ${parts} and false alarms, and intervals take each sample as one cluster.`] : [];
 }
 
 /** Whether a gate or a hard rule has a say in the rate. */

@@ -1,12 +1,9 @@
 import { differenceWithInterval, percentWithInterval, points } from '../../core/util/format.js';
+import { leadingMetrics, metricsSentence } from '../../report/metrics.js';
 import { outcomeOf } from '../gate/checks.js';
 import type { Difference, ReplayResult } from '../replay/result.js';
+import { escapedXml } from '../xml.js';
 import { flipsWithValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
-
-/** XML 1.0 cannot hold most control characters or half a surrogate pair, even as references. */
-function escaped(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, ' ').replace(/[<>&"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
-}
 
 interface TestCase {
   name: string;
@@ -16,17 +13,19 @@ interface TestCase {
 
 function documentOf(suite: string, cases: TestCase[]): string {
   const having = (kind: string): number => cases.filter(({ problem }) => problem?.kind === kind).length;
-  const totals = `name="${escaped(suite)}" tests="${cases.length}" failures="${having('failure')}" errors="${having('error')}"`;
+  const totals = `name="${escapedXml(suite)}" tests="${cases.length}" failures="${having('failure')}" errors="${having('error')}"`;
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites ${totals}>`,
     `  <testsuite ${totals}>`,
     ...cases.flatMap(({ name, output, problem }) => [
-      `    <testcase classname="${escaped(suite)}" name="${escaped(name)}">`,
+      `    <testcase classname="${escapedXml(suite)}" name="${escapedXml(name)}">`,
       ...(problem
-        ? [`      <${problem.kind} message="${escaped(problem.message)}">${escaped(problem.message)}</${problem.kind}>`]
+        ? [
+            `      <${problem.kind} message="${escapedXml(problem.message)}">${escapedXml(problem.message)}</${problem.kind}>`,
+          ]
         : []),
-      `      <system-out>${escaped(output)}</system-out>`,
+      `      <system-out>${escapedXml(output)}</system-out>`,
       '    </testcase>',
     ]),
     '  </testsuite>',
@@ -42,7 +41,9 @@ function describeDifference({ model, baseline, difference, smallestLoss }: Diffe
 export function junitOf(result: ReplayResult): string {
   const { collection, model, clean, challenges, checks, baseline, samples } = result;
   const words = wordsFor(result);
-  const caseOf = (id: string | null, name: string, figure: string): TestCase => {
+  const { task = '' } = collection;
+  const leading = leadingMetrics(task, result.metrics ?? {});
+  const caseOf = (id: string | null, name: string, figure: string, metrics: string[]): TestCase => {
     const unpassed = checks.filter(({ challenge, passed }) => challenge === id && !passed);
     const outcome = outcomeOf(unpassed);
     const message = [
@@ -53,17 +54,25 @@ export function junitOf(result: ReplayResult): string {
     const flips = difference?.baselineFlips ? ` against ${percentWithInterval(difference.baselineFlips)}` : '';
     const compared = baseline && difference && describeDifference(difference, baseline.name);
     const figures = !compared ? `${figure}.` : id ? `${figure}${flips}; ${words.changed} ${compared}` : compared;
-    const output = `${model.name}: ${figures}${samples.unlabelled ? ` ${UNLABELLED_NOTE}` : ''}`;
+    const output = [`${model.name}: ${figures}`, ...metrics, ...(samples.unlabelled ? [UNLABELLED_NOTE] : [])].join(
+      ' ',
+    );
     // A skipped test would leave the build green.
     return { name, output, problem: outcome === 'pass' ? undefined : { kind: 'failure', message } };
   };
   return documentOf(`aeb replay ${collection.name}`, [
-    caseOf(null, words.clean.toLowerCase(), clean ? percentWithInterval(clean) : 'no accuracy'),
+    caseOf(
+      null,
+      words.clean.toLowerCase(),
+      clean ? percentWithInterval(clean) : 'no accuracy',
+      leading ? [`It has ${leading}.`] : [],
+    ),
     ...challenges.map((challenge) =>
       caseOf(
         challenge.id,
         `${challenge.id} ${challenge.description}`,
         `${challenge.measured === false ? 'not measured, ' : ''}flips ${flipsWithValidShare(challenge)}`,
+        metricsSentence(task, challenge.metrics),
       ),
     ),
   ]);

@@ -8,9 +8,10 @@ import {
   percentWithInterval,
   points,
 } from '../../core/util/format.js';
+import { leadingMetrics, shownMetrics } from '../../report/metrics.js';
 import { warningLines } from '../../system/terminal.js';
-import type { ReplayResult, Scope } from '../replay/result.js';
-import { showsValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
+import type { ModelMetrics, ReplayResult, Scope } from '../replay/result.js';
+import { partsNote, showsValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
 
 /** What the terminal and the Markdown summary both say of a replay. */
 interface ReplaySummary {
@@ -23,12 +24,14 @@ interface ReplaySummary {
   problems: string[];
 }
 
-export function describeScope({ collection, samples }: Scope): string[] {
+export function describeScope(scope: Scope): string[] {
+  const { collection, samples } = scope;
   const source = samples.source === 'stored' ? 'stored samples' : 'samples of other data';
   const clusters = samples.clusters ? ` in ${count(new Set(samples.clusters).size)} clusters` : '';
   return [
     `The collection ${collection.name} (run ${collection.runId}) on ${count(samples.count)} ${source}${clusters}. Intervals are 95%.`,
     ...(samples.unlabelled ? [UNLABELLED_NOTE] : []),
+    ...partsNote(scope),
   ];
 }
 
@@ -51,6 +54,30 @@ function flipTable({ challenges, baseline, model, samples }: ReplayResult): Repl
     lead: samples.unlabelled ? 'Flip rates (changed predictions):' : 'Flip rates:',
     rows: [['challenge', ...names, ...(hasValid ? ['valid'] : []), 'in the run', 'recipe'], ...rows],
   };
+}
+
+/** The task's own metrics, such as mAP. Under a challenge they are of the samples with a valid change. */
+export function metricTables(
+  { collection }: Scope,
+  models: (ModelMetrics & { model: { name: string } })[],
+): ReplaySummary['tables'] {
+  const lines = models.flatMap(({ model, metrics, challenges }) => [
+    ...(metrics ? [{ model, name: 'clean', changed: metrics, clean: undefined }] : []),
+    ...challenges.flatMap(({ id, metrics }) => (metrics ? [{ model, name: id, ...metrics }] : [])),
+  ]);
+  const shown = shownMetrics(
+    collection.task ?? '',
+    lines.map(({ changed }) => changed),
+  );
+  const rows = lines.map(({ model, name, clean, changed }) => [
+    ...(models.length > 1 ? [model.name] : []),
+    name,
+    ...shown.map(({ of }) => (clean && of(clean) !== 'n/a' ? `${of(clean)} → ${of(changed)}` : of(changed))),
+  ]);
+  const head = [...(models.length > 1 ? [''] : []), '', ...shown.map(({ title }) => title)];
+  return shown.length > 0
+    ? [{ lead: 'Metrics, clean and before → after each valid change:', rows: [head, ...rows] }]
+    : [];
 }
 
 function differenceTables(result: ReplayResult): ReplaySummary['tables'] {
@@ -102,15 +129,24 @@ function verdictOf(result: ReplayResult): string | null {
 }
 
 export function summaryOf(result: ReplayResult): ReplaySummary {
-  const { model, clean, checks } = result;
+  const { model, clean, checks, collection, metrics, flipDefinition, baseline } = result;
+  const leading = metrics && leadingMetrics(collection.task ?? '', metrics);
+  const other = baseline?.metrics && { ...baseline.metrics, model: baseline };
   return {
     facts: [
       ...describeScope(result),
       `${model.name}: preprocessing, ${model.preprocessing}.`,
-      ...(clean ? [`${model.name}: clean accuracy ${percentWithInterval(clean)}.`] : []),
+      ...(flipDefinition ? [flipDefinition] : []),
+      ...(clean
+        ? [`${model.name}: clean accuracy ${percentWithInterval(clean)}${leading ? `; ${leading}` : ''}.`]
+        : []),
       ...warningLines(result.warnings),
     ],
-    tables: [flipTable(result), ...differenceTables(result)],
+    tables: [
+      flipTable(result),
+      ...metricTables(result, other ? [result, other] : [result]),
+      ...differenceTables(result),
+    ],
     verdict: verdictOf(result),
     problems: (['fail', 'inconclusive'] as const).flatMap((wanted) =>
       checks

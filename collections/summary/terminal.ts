@@ -7,11 +7,12 @@ import {
   points,
 } from '../../core/util/format.js';
 import { table, warningLines } from '../../system/terminal.js';
+import type { Augmented } from '../augment/index.js';
 import type { ModelComparison } from '../replay/replay.js';
 import { challengeOf, type ReplayResult } from '../replay/result.js';
 import type { Shrunk } from '../shrink.js';
 import { showsValidShare } from './figures.js';
-import { describeScope, summaryOf } from './summary.js';
+import { describeScope, metricTables, summaryOf } from './summary.js';
 
 export function describeReplay(result: ReplayResult): string {
   const { facts, tables, verdict, problems } = summaryOf(result);
@@ -56,9 +57,19 @@ export function describeModels(comparison: ModelComparison): string {
   return [
     ...describeScope(comparison),
     ...models.map(({ model }) => `${model.name}: preprocessing, ${model.preprocessing}.`),
+    ...new Set(models.flatMap(({ flipDefinition }) => flipDefinition ?? [])),
     ...warningLines(models.flatMap(({ warnings }) => warnings)),
     '',
     table([header, header.map((_, column) => figures[column] ?? ''), ...flipRates]),
+    ...metricTables(comparison, models).flatMap(({ lead, rows }) => ['', lead, table(rows)]),
+  ].join('\n');
+}
+
+export function describeAugmented({ format, data, originals, changed, leftOut, warnings }: Augmented): string {
+  return [
+    `Wrote ${count(originals)} originals and ${count(changed)} changed copies (${format}). Train on ${data}.`,
+    ...(leftOut > 0 ? [`Left out ${count(leftOut)} that are also in data.test, or in one of its clusters.`] : []),
+    ...warningLines(warnings),
   ].join('\n');
 }
 

@@ -66,6 +66,8 @@ export interface Target {
   classNames: string[];
   /** The model's class for each label in the data. */
   outputOf: [label: string, output: number][];
+  /** Only in a task without classes: how the data lists its own, from which an export takes their names and ids. */
+  dataLabels?: { labels: string[]; dataClassNames?: string[]; dataClassIds?: number[] };
   /** The data has no labels, so the model's clean predictions stand for them and a flip is a changed prediction. */
   unlabelled?: boolean;
   /** The domain's record of how a raw sample becomes the one that recipes change (size, crop). */

@@ -134,7 +134,8 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
       return (await this.conventions(withInputShape(standIn, [null, 3, null, null]), config, resources)).views[0];
     },
     schema: preprocessingSchema.and(z.object({ view: z.object({ generative: setupSchema.optional() }) })),
-    inherit: (model, from, detect) => inheritedConventions(model, modelOptions.parse(model.config), from, detect),
+    inherit: (model, from, detect, task) =>
+      inheritedConventions(model, modelOptions.parse(model.config), from, detect, task),
     describe: (view, encoding) =>
       describeImageInput(view, encoding) + (view.generative ? `; ${describeGenerative(view.generative)}` : ''),
     async predictor(model, { view, encoding, output }, resources) {

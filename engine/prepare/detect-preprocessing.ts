@@ -14,7 +14,8 @@ import { checkRepeatable } from './repeatability.js';
 /** Clean search samples in the model's first view, on which the conventions compete. */
 export interface Probe extends Criterion {
   samples: unknown[];
-  positions: number[];
+  /** In `data.test`. Absent where all the views have the same samples. */
+  positions?: number[];
 }
 
 export interface Detected {
@@ -36,6 +37,7 @@ export interface Detected {
 
 /** As many of the probe's samples as the view's budget allows, read anew from the user's files. */
 async function samplesIn(view: unknown, { domain }: OpenedModel, probe: Probe, data: DataConfig): Promise<unknown[]> {
+  if (!probe.positions) return probe.samples;
   const positions = probe.positions.slice(0, domain.budget(view).probeSamples);
   const wanted = new Set(positions);
   const found = new Map<number, unknown>();

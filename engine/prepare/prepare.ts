@@ -130,6 +130,7 @@ async function prepareTarget(
     scores,
     classNames: mapping.classNames,
     outputOf: Object.entries(mapping.outputOf),
+    ...(!task.classes && { dataLabels }),
     ...(unlabelled && { unlabelled }),
     view,
     encoding,

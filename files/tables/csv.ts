@@ -1,7 +1,7 @@
 import { stringify } from 'csv-stringify/sync';
 
 /** What a spreadsheet would run. A text that is marked already gets one more mark, so that it too reads back. */
-const FORMULA = /^['\s]*[=+\-@＝＋－＠]/;
+export const FORMULA = /^['\s]*[=+\-@＝＋－＠]/;
 
 /** CSV that a spreadsheet opens as it is: no text becomes a formula, and accents survive. The first row is the header. */
 export function csvText(rows: (string | number | null)[][]): string {

@@ -1,8 +1,9 @@
 import { AGENT_DOMAIN } from '../../agents/config.js';
 import { readAgentRecord } from '../../agents/report/record.js';
 import { isOpen } from '../../core/run/run.js';
-import { flipsOf } from '../../core/samples/outcomes.js';
-import { type Baseline, passesClean, samplesOf } from '../../core/samples/target.js';
+import { robustPasses } from '../../core/samples/outcomes.js';
+import { type Count, passCount } from '../../core/samples/parts.js';
+import { type Baseline, cleanParts, samplesOf } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
 import type { Database } from '../../db/database.js';
@@ -25,7 +26,7 @@ function modelName({ target: { name, model } }: Baseline): string {
 
 /**
  * A run's held-out results: 1 where a model is right on a clean sample, or stays right after a challenge's valid
- * change. Samples are named by their content, so runs on the same data share them.
+ * change. In a task with parts it is the share of those. Samples are named by their content, so runs on the same data share them.
  */
 async function addModelResults(context: ReadContext, db: Database, store: ArtifactStore, runId: string): Promise<void> {
   const record = await readRecord(db, store, runId);
@@ -34,14 +35,14 @@ async function addModelResults(context: ReadContext, db: Database, store: Artifa
       `The run ${runId} had no labels, so it has no right or wrong answers to rank. Add a labelled run.`,
     );
   const { builder } = context;
-  const add = (baseline: Baseline, sample: number, suffix: string, tags: string[], value: number): void => {
+  const add = (baseline: Baseline, sample: number, suffix: string, tags: string[], [hits, eligible]: Count): void => {
     const label = hasClasses(baseline) ? baseline.labels[sample] : null;
     const labelTags = label === null ? [] : [`label:${baseline.target.classNames[label]}`];
     const place = addSample(context, {
-      name: `${baseline.keys[sample].toString(16)}-${label ?? ''}${suffix}`,
+      name: `${baseline.keys[sample].toString(16)}-${label ?? baseline.target.task}${suffix}`,
       tags: [...tags, ...labelTags],
     });
-    builder.result(builder.model(modelName(baseline)), place, value);
+    builder.result(builder.model(modelName(baseline)), place, eligible > 0 ? hits / eligible : 1);
   };
 
   const scored = new Map(record.models.map(({ baseline }) => [modelName(baseline), baseline]));
@@ -52,19 +53,19 @@ async function addModelResults(context: ReadContext, db: Database, store: Artifa
       scored.set(modelName(baseline), baseline);
       for (const { challenge, outcomes } of collection) {
         const { samples, predictions } = outcomes[target];
-        const { eligible, hits } = flipsOf(outcomes[target], baseline);
+        const { eligible, hits } = robustPasses([outcomes[target]], baseline, samples);
         const tags = ['changed', `challenge:${challenge.id}`, familyTag(challenge.family)];
         // The seed decides a change's random draws.
         const suffix = `/${challenge.id}/${record.run.request.config.seed}`;
         for (const [i, sample] of samples.entries()) {
-          if (predictions[i] !== null) add(baseline, sample, suffix, tags, eligible[i] - hits[i]);
+          if (predictions[i] !== null) add(baseline, sample, suffix, tags, [hits[i], eligible[i]]);
         }
       }
     }
   }
   for (const baseline of scored.values()) {
     for (const sample of samplesOf(baseline, 'held-out', 0))
-      add(baseline, sample, '', ['clean'], Number(passesClean(baseline, sample)));
+      add(baseline, sample, '', ['clean'], passCount(cleanParts(baseline, sample)));
   }
 }
 

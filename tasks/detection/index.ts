@@ -1,5 +1,6 @@
 import { mean } from '../../core/statistics/index.js';
 import { count } from '../../core/util/format.js';
+import { mapByName } from '../class-names.js';
 import { listClasses } from '../parts.js';
 import type { Task, Tensors } from '../task.js';
 import { LABEL, SCORE } from './boxes.js';
@@ -10,7 +11,7 @@ import { expectation, judge, merit, overlayOf } from './judge.js';
 import { classMetrics, METRIC_NAMES, metrics } from './metrics.js';
 import { type DetectionSettings, dataOptions, decoderOption, modelOptions, settingsSchema } from './settings.js';
 import { HARDEN_DEFAULTS, headLoss } from './training.js';
-import { asTruth, type Detections, move, type Objects, truthsOf } from './truth.js';
+import { asTruth, type Detections, move, type Objects, truthSchema, truthsOf } from './truth.js';
 
 /** Of the probe's pictures: with fewer that have a detection, their steadiness says nothing of the preprocessing. */
 const LEAST_WITH_OBJECTS = 0.1;
@@ -39,6 +40,11 @@ function detectionWith(settings: DetectionSettings): Task<Objects, Detections, D
             : [];
         return { settings: { ...given, classes }, notes };
       },
+      carryOver: ({ classes: _classes, format, boxOrder, classMap, ...rest }, { classNames, hasSameOutputs }) => ({
+        ...rest,
+        ...(hasSameOutputs && { format, boxOrder }),
+        classMap: mapByName(classMap, classNames),
+      }),
       apply: detectionWith,
     },
 
@@ -52,6 +58,7 @@ function detectionWith(settings: DetectionSettings): Task<Objects, Detections, D
     classCount: (output: Tensors) => candidatesOf(output, settings).classes,
     mapLabels: (input) => mapClasses(input, settings.classMap),
     truthsOf,
+    truthSchema,
     asTruth: (prediction) => asTruth(prediction, settings.confidence),
     move,
 

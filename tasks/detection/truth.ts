@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Box, Geometry, Point, Size } from '../../core/samples/geometry.js';
 import type { ObjectSize } from '../../core/samples/parts.js';
 import type { Target } from '../../core/samples/target.js';
@@ -71,6 +72,22 @@ export function truthsOf(labels: string[], { outputOf }: Pick<Target, 'outputOf'
     });
     return { size, objects: known };
   });
+}
+
+export function truthSchema(classes: number): z.ZodType {
+  const [side, edge] = [z.number().positive(), z.number().min(0).max(1)];
+  const object = z.strictObject({
+    box: z.tuple([edge, edge, edge, edge]).refine(([left, top, right, bottom]) => left <= right && top <= bottom),
+    // A detector without class names does not show how many it has.
+    label: z
+      .number()
+      .int()
+      .min(0)
+      .lt(classes || Infinity),
+    area: z.number().min(0),
+    leftOut: z.literal('crowd').optional(),
+  });
+  return z.strictObject({ size: z.tuple([side, side]), objects: z.array(object) });
 }
 
 export const boxOf = (detection: Detection): Box => detection.slice(0, 4) as Box;

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Row } from '../../core/samples/scores.js';
 import { sigmoid } from '../../core/statistics/algebra.js';
 import { range } from '../../core/util/arrays.js';
@@ -11,6 +12,7 @@ import { checkAccuracy, checkGraph, checkProbabilities, cleanNotes } from './che
 import { type GivenLabels, judge, type LabelSet, merit, predict } from './judge.js';
 import { classMetrics, METRIC_NAMES, metrics } from './metrics.js';
 import {
+  carryOver,
   dataOptions,
   describeThreshold,
   type MultiLabelSettings,
@@ -69,7 +71,13 @@ function multiLabelWith(settings: MultiLabelSettings): MultiLabel {
     name: 'multi-label',
     accepts: (domain) => ['image', 'text', 'table'].includes(domain),
     options: { model: modelOptions.shape, data: dataOptions.shape },
-    settings: { schema: settingsSchema, given: (model) => modelOptions.parse(model), fit, apply: multiLabelWith },
+    settings: {
+      schema: settingsSchema,
+      given: (model) => modelOptions.parse(model),
+      fit,
+      carryOver,
+      apply: multiLabelWith,
+    },
 
     classCount: (row: Row) => row.length,
     mapLabels: (input) => mapLabelSets(input, settings),
@@ -80,6 +88,7 @@ function multiLabelWith(settings: MultiLabelSettings): MultiLabel {
         return { labels: [...new Set(places)].sort((a, b) => a - b) };
       });
     },
+    truthSchema: (classes) => z.strictObject({ labels: z.array(z.number().int().min(0).lt(classes)) }),
     asTruth: ({ labels }) => ({ labels }),
 
     decode: (row: Row, _sample, { scores }) =>

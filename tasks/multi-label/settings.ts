@@ -3,7 +3,7 @@ import { suggest } from '../../core/config/check.js';
 import { LIMITS } from '../../core/config/limits.js';
 import { UserError } from '../../core/util/errors.js';
 import { quote } from '../../files/wording.js';
-import { finder } from '../class-names.js';
+import { finder, nameOrNumber } from '../class-names.js';
 
 export const DEFAULT_THRESHOLD = 0.5;
 
@@ -59,6 +59,18 @@ export function thresholdsFor(threshold: Threshold, classNames: string[], output
     thresholds[known[place][1]] = value;
   }
   return thresholds;
+}
+
+/** A label keeps its threshold in a model with another order. */
+export function carryOver(
+  { threshold }: MultiLabelSettings,
+  { classNames }: { classNames: string[] },
+): MultiLabelSettings {
+  if (!Array.isArray(threshold)) return { threshold };
+  const pairs = threshold.map((value, label) => [nameOrNumber(label, classNames), value] as const);
+  const areNamed =
+    new Set(pairs.map(([name]) => name).filter((name) => typeof name === 'string')).size === pairs.length;
+  return { threshold: areNamed ? Object.fromEntries(pairs) : threshold };
 }
 
 export function describeThreshold(threshold: Threshold): string {

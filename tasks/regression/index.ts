@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Row } from '../../core/samples/scores.js';
 import { clamp } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
@@ -83,6 +84,7 @@ function regressionWith({ tolerance = PROVISIONAL, isDefault }: RegressionSettin
       hasWithheld: false,
     }),
     truthsOf: (labels) => labels.map(Number),
+    truthSchema: () => z.number(),
     // NaN is within no tolerance of anything, so a sample without a clean answer cannot flip.
     asTruth: (prediction) => (prediction === NO_NUMBER ? 0 : prediction),
 

@@ -1,4 +1,5 @@
 import { percent } from '../../core/util/format.js';
+import { mapByName, nameOrNumber } from '../class-names.js';
 import { listClasses } from '../parts.js';
 import type { Task, Tensors } from '../task.js';
 import { checkAccuracy, cleanNotes } from './checks.js';
@@ -15,7 +16,7 @@ import { overlayOf } from './overlay.js';
 import { classCountOf, scoreMapOf } from './score-map.js';
 import { dataOptions, maskOptions, type SegmentationSettings, settingsSchema } from './settings.js';
 import { HARDEN_DEFAULTS, maskArrays, pixelLoss } from './training.js';
-import { classesOf, type Regions, truthOf, truthsOf } from './truth.js';
+import { classesOf, maskOf, type Regions, regionsSchema, truthOf, truthsOf } from './truth.js';
 
 /** Of the probe's pictures: with fewer that have two classes, their steadiness says nothing of the preprocessing. */
 const LEAST_WITH_REGIONS = 0.1;
@@ -41,6 +42,12 @@ function segmentationWith(settings: SegmentationSettings): Task<Regions, Scored,
         ...(scores && { scores: scores.includes('logit') ? 'logits' : 'probabilities' }),
       }),
       fit,
+      carryOver: ({ minIou, minArea, classMap, background }, { classNames }) => ({
+        minIou,
+        minArea,
+        classMap: mapByName(classMap, classNames),
+        background: nameOrNumber(background, classNames),
+      }),
       apply: segmentationWith,
     },
 
@@ -48,6 +55,7 @@ function segmentationWith(settings: SegmentationSettings): Task<Regions, Scored,
     classCount: (output: Tensors) => classCountOf(scoreMapOf(output, settings.scores)),
     mapLabels: (input) => mapClasses(input, settings.classMap),
     truthsOf,
+    truthSchema: () => regionsSchema.pick({ size: true, runs: true, labels: true }).strict().refine(maskOf),
     asTruth: ({ mask }) => mask ?? NOTHING_KNOWN,
     move,
 

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../../core/util/arrays.js';
 import { hashOf } from '../../../core/util/hash.js';
 import type { Conventions, ModelToFeed, Preprocessing } from '../../domain.js';
 import type { ImageView } from '../image.js';
@@ -40,17 +41,14 @@ export async function inheritedConventions(
   given: ModelOptions,
   { view, encoding }: Preprocessing<ImageView, ImageEncoding>,
   detect: boolean,
+  task?: string,
 ): Promise<Conventions<ImageView, ImageEncoding>> {
   if (model.answer) return asWholePictures(view, given, model.name);
   if (view.whole) {
     // The collection's own model did its preprocessing itself, so there is none to inherit.
-    const own = await imageConventions(
-      model,
-      given,
-      async () => [view.height, view.width],
-      view.located && 'detection',
-    );
-    return { ...own, views: [{ ...own.views[0], working: view.working, border: view.border }] };
+    const own = await imageConventions(model, given, async () => [view.height, view.width], task);
+    const views = view.located ? own.views : own.views.slice(0, 1);
+    return { ...own, views: views.map((each) => ({ ...each, working: view.working, border: view.border })) };
   }
   const stated = model.signature.inputs.find((input) => !isPixelMask(input))?.shape ?? [];
   const showsChannels = [stated[1], stated[3]].some((size) => size === 1 || size === 3);
@@ -62,17 +60,23 @@ export async function inheritedConventions(
   const inherited: ModelOptions = { layout };
   const inheritsLevels = !detect && own.mean === undefined && levelsCarryOver(encoding, shape);
   if (!detect && !own.interpolation) inherited.interpolation = view.interpolation;
-  if (!detect && !own.size && !(shape.height && shape.width)) inherited.size = sides;
+  if ((!detect || view.located) && !own.size && !(shape.height && shape.width)) inherited.size = sides;
   if (inheritsLevels) {
     const { mean, std, channelOrder } = encoding;
     // The scale follows from a mean or std of the user's, as it does in a run.
     const scale = (given.mean ?? given.std) === undefined ? encoding.scale : undefined;
     Object.assign(inherited, { mean, std, channelOrder, scale });
   }
-  const { views, encodings, origin } = await imageConventions(model, { ...inherited, ...given }, async () => sides);
+  const { views, encodings, rivals, origin } = await imageConventions(
+    model,
+    { ...inherited, ...given },
+    async () => sides,
+    task,
+  );
   const [first] = views;
   const { working, border, located } = view;
-  const isRefitted = (given.resize ?? given.letterbox ?? own.resize ?? own.letterbox) !== undefined;
+  const isRefitted =
+    (given.resize ?? given.letterbox ?? (located && given.padding) ?? own.resize ?? own.letterbox) !== undefined;
   const isFree = (given.size ?? shape.height ?? shape.width) === null;
   const resizing: Partial<ImageView> =
     working === undefined
@@ -80,9 +84,13 @@ export async function inheritedConventions(
         { resize: given.resize ?? [first.height, first.width], resizeAll: undefined }
       : { working, ...(!isRefitted && { ...resizingFor(first, view, isFree), letterbox: view.letterbox }) };
   const isChanged = (given.mean ?? given.std ?? given.scale ?? given.channelOrder) !== undefined;
+  const usual = { ...first, ...resizing, border, located };
+  // Where the truth has places, the letterbox matters as much as the levels.
+  const others = located && (detect || isRefitted) ? views.map((each) => ({ ...each, working, border, located })) : [];
   return {
-    views: [{ ...first, ...resizing, border, located }],
+    views: uniqueBy([usual, ...others], ({ letterbox, resize }) => JSON.stringify([letterbox, resize])),
     encodings,
+    rivals,
     origin: inheritsLevels ? `the collection's${isChanged ? ', with the given changes' : ''}` : origin,
   };
 }
