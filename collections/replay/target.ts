@@ -45,6 +45,8 @@ export async function targetOf(
   // A detector still works when it is fed a little wrongly, and as a baseline it would then be too easy to match.
   const detect = context.detect && !(isOwnModel && collection.dataLabels);
   const opened = await engine.models.open({ model, name });
+  // A function names its classes only once it is loaded.
+  found.classNames ??= opened.classNames;
   checkFeedable(opened, collection.domain);
   const conventions = await domain.preprocess.inherit(
     { ...opened, config },
