@@ -81,10 +81,7 @@ const innerKeys = (setting: Setting): Record<string, Setting> => ({ ...keysOf(se
 
 test.each([...SCHEMAS.keys()])('each config key of the domain %s is in config.md or on its own pages', (domain) => {
   const pages = ['config', ...TASK_PAGES, ...(PAGES[domain] ?? [domain])].map((page) => `docs/${page}.md`);
-  const text = pages
-    .filter((page) => existsSync(packagePath(page)))
-    .map(read)
-    .join('\n');
+  const text = pages.map(read).join('\n');
   const words = new Set(
     captures(text, /(`[^`\n]+`)/g)
       .join(' ')
