@@ -72,12 +72,13 @@ function summarise(name: string, { models, comparisons: [compared] }: RunResult)
     ),
   ]);
   console.log(table([['', metric, 'clean', 'robust', 'worst flip rate'], ...rows], '  '));
-  const fewerFlips = (compared?.freshFlipRate?.value ?? 0) < 0;
+  // A model that finds less when clean also has less to lose, so fewer flips alone show nothing.
+  const losesLess = (compared?.freshFlipRate?.value ?? 0) < 0 && (compared?.robustAccuracy?.value ?? 0) > 0;
   const measured = compared
     ? `worst flip rate ${inPoints(compared.freshFlipRate)}, robust accuracy ${inPoints(compared.robustAccuracy)}: ${compared.outcome}`
     : 'the round was rolled back';
   if (task === 'detection') console.log(`Hardened less original: ${measured}`);
-  else goal(`hardened ${name} loses less under fresh challenges`, measured, fewerFlips);
+  else goal(`hardened ${name} loses less under fresh challenges`, measured, losesLess);
 }
 
 console.log(`Reduced budgets, without controls, curves or the outside suite: ${JSON.stringify(BUDGETS)}`);
