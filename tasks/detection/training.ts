@@ -7,7 +7,7 @@ export const HARDEN_DEFAULTS: Partial<HardenConfig> = {
   controls: ['random', 'worst-of-k'],
   batchSize: 8,
   changedShare: 0.75,
-  learningRate: 0.0001,
+  learningRate: 0.00005,
 };
 
 /** The teacher's raw head is all that a detector is held to, so its weight is no setting. */

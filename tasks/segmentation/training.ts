@@ -1,7 +1,6 @@
 import type { HardenConfig } from '../../core/config/schema.js';
 import type { Placement } from '../../core/samples/geometry.js';
 import type { Feeds, Target } from '../../core/samples/target.js';
-import { DISTILLATION } from '../cross-entropy.js';
 import type { LossFields } from '../task.js';
 import { IGNORED } from './mask.js';
 import type { SegmentationSettings } from './settings.js';
@@ -12,11 +11,11 @@ export const HARDEN_DEFAULTS: Partial<HardenConfig> = {
   controls: ['random', 'worst-of-k'],
   batchSize: 8,
   changedShare: 0.75,
-  learningRate: 0.0001,
+  learningRate: 0.0002,
 };
 
 export function pixelLoss(
-  { distillation = DISTILLATION }: HardenConfig,
+  { distillation = 1 }: HardenConfig,
   { classNames }: Target,
   { asBackground = [] }: SegmentationSettings,
 ): LossFields {

@@ -65,7 +65,11 @@ def test_a_regressor_trains_on_the_worst_view_and_scores_the_growth_of_its_error
     views = np.float32([[[0, 1]], [[0, -3]], [[0, 0]]])
     arrays = {"targets": np.float32([[1, 1], [3, 4]]), "clean/x": np.zeros((2, 2), np.float32), "changed/x": views}
     loss, passes, scores = step(linear_regressor(tmp_path / "model.onnx"), arrays, loss="log-huber", distillation=2)
-    assert (loss, passes, scores.tolist()) == (pytest.approx(2 * (3 * np.log1p(2.5 / 4) + np.log1p(0.125 / 4))), 3, [[0.5], [1], [0]])
+    assert (loss, passes, scores.tolist()) == (
+        pytest.approx(2 * (3 * np.log1p(2.5 / 4) + np.log1p(0.125 / 4))),
+        3,
+        [[0.5], [1], [0]],
+    )
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,8 @@ SUREST = -1e-6
 # Added to the weight of a picture's objects, so that one faint alarm in an empty picture does not rule its batch.
 PRIOR_CELLS = 4.0
 BOX_WEIGHT = 2.0
+# Changes mostly lower scores. With equal weights a model answers by raising them all, and trades misses for alarms.
+ALARM_WEIGHT = 2.0
 LEAST_SPREAD = 0.1
 
 
@@ -54,6 +56,7 @@ class Detector(TaskNetwork):
         log_scores, log_taught = answers[:, :classes], taught[:, :classes]
         scores, clean = log_scores.detach().exp(), log_taught.exp()
         weights = (torch.maximum(scores, clean) / self.job.confidence).clamp_max(1).square()
+        weights = torch.where(scores > clean, ALARM_WEIGHT * weights, weights)
         log_rest, log_clean_rest = ((-each.expm1()).log() for each in (log_scores, log_taught))
         divergences = clean * (log_taught - log_scores) + (1 - clean) * (log_clean_rest - log_rest)
         # A box matters where the teacher sees an object. Its values are offsets, logarithms or logits of any spread.
