@@ -1,12 +1,14 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { pictureSet } from '../../../collections/augment/pictures.js';
 import { textSet } from '../../../collections/augment/rows.js';
 import { range } from '../../../core/util/arrays.js';
 import { decodeImage } from '../../../domains/image/read/codec.js';
 import { readMaskFile } from '../../../domains/image/read/masks/mask-file.js';
 import { domainFor } from '../../../domains/index.js';
 import { loadConfig } from '../../../engine/config-file.js';
+import { labelsIn } from '../../../engine/prepare/data-labels.js';
 import { loadRecords } from '../../../engine/prepare/ingest.js';
 import { classFolders, within } from '../../engine/support.js';
 import { classifier } from '../../support/onnx-models.js';
@@ -193,4 +195,27 @@ test("texts keep the user's columns", async () => {
   expect(await readBack({ target, config }, join(folder, set.main))).toMatchObject([
     { label: '1', sample: ['- a dog', 'a "pet"'] },
   ]);
+});
+
+test.each([
+  ['regression', 'age', ['-1.5', '30']],
+  ['multi-label', 'cat,dog', ['1,1', '0,1']],
+  ['multi-label', 'tags', ['cat|dog', 'dog']],
+])("a manifest of %s with the columns %s reads back as the user's does", async (task, header, cells) => {
+  const rows = [`file_name,${header}`, ...cells.map((cell, n) => `images/${n}.png,${cell}`)];
+  const path = join(
+    folderWith({ ...picturesIn('images', await scenes(2)), 'train.csv': rows.join('\n') }),
+    'train.csv',
+  );
+  const config = await loadConfig({ config: { task }, models: ['model.onnx'], data: path });
+  const view = { width: 8, height: 8, channels: 3, working: 16, resize: 8, interpolation: 'bilinear' };
+  const run = { target: { domain: 'image', task, view }, config };
+  const dataLabels = await labelsIn(domainFor(config).read, [path], config.data, 'train');
+  const folder = folderWith({});
+  const set = await pictureSet({ folder, paths: [path], data: config.data, dataLabels, target: run.target });
+  const given = await readBack(run, path);
+  for (const record of given) await set.add({ ...record, id: String(record.position) });
+  await set.finish();
+  const written = await readBack(run, join(folder, set.main));
+  expect(written.map(({ key, label }) => [key, label])).toEqual(given.map(({ key, label }) => [key, label]));
 });
