@@ -43,6 +43,8 @@ export const LIMITS = {
   imageSide: 65_535,
   labelFileBytes: 16 * MIB,
   pictureObjects: 20_000,
+  /** A mask has a byte for each pixel, and two values that are no class. */
+  maskClasses: 254,
   cifarBytes: 2 * GIB,
   arrayRows: 100_000_000,
   arrayRowBytes: 256 * MIB,

@@ -93,8 +93,13 @@ async function doubtAbout(
     return `${base.name}: these samples do not show clearly how to feed it. This did nearly as well: ${described(close)}. State ${fix}.`;
   }
   const rival = rivals.length > 0 ? await comparison.best(best.view, rivals, best.samples, best) : null;
-  if (!rival || !comparison.beats(rival, best, CLEAR_LEAD)) return null;
-  return `${base.name} does clearly better when it is fed otherwise than is stated: ${described(rival)}. Check ${fix}.`;
+  if (rival && comparison.beats(rival, best, CLEAR_LEAD))
+    return `${base.name} does clearly better when it is fed otherwise than is stated: ${described(rival)}. Check ${fix}.`;
+  const fitted = comparison.candidates.find(
+    (other) => other.view !== best.view && other.outputs.length === best.outputs.length && !comparison.beats(best, other),
+  );
+  if (!fitted) return null;
+  return `${base.name}: these samples do not show how a picture is fitted into its input. This did as well: ${described(fitted)}. If you use another way than aeb took, state "letterbox" on the model.`;
 }
 
 /** Finds the encoding, and then the view, that suit the model best. It refuses a model whose outputs cannot be used. */
@@ -119,7 +124,8 @@ export async function detectPreprocessing(
     const isNewSize = !seen.some(({ shape }) => shape === feeds.shape);
     seen.push(feeds);
     const rival = await comparison.best(view, isNewSize ? encodings : [best.encoding], samples, best);
-    if (rival && comparison.beats(rival, best)) best = rival;
+    // Of three other letterboxes that are as good as the usual one, some leads by a standard error one time in three.
+    if (rival && comparison.beats(rival, best, model.task.probing?.merit ? CLEAR_LEAD : 1)) best = rival;
   }
   model.task.checks?.outputs?.(model.facts, base.output, comparison.rows, given);
   const doubt = await doubtAbout(best, model, comparison);

@@ -1,4 +1,5 @@
 // A class for each pixel, and the few kilobytes in which that is stored.
+import { LIMITS } from '../../core/config/limits.js';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { z } from 'zod';
 import type { Size } from '../../core/samples/geometry.js';
@@ -8,7 +9,7 @@ import { UserError } from '../../core/util/errors.js';
 export const IGNORED = 255;
 /** Only in an answer: the model gave NaN, or a number that is no class. It is wrong whatever the truth. */
 export const NO_CLASS = 254;
-export const MOST_CLASSES = 254;
+export const MOST_CLASSES = LIMITS.maskClasses;
 /** More pixels would hardly move an IoU, and would cost time with each query and room for each sample. */
 const MOST_PIXELS = 2 ** 19;
 

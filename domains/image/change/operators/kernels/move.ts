@@ -104,6 +104,7 @@ export class MotionGeometry implements Geometry {
   /** The lens of `planProjective`: a pixel at the radius r reads from (fill + bend · r²) times its place. */
   private readonly fill: number;
   private readonly bend: number;
+  private matrix?: number[];
 
   constructor(
     private readonly motion: Motion,
@@ -113,11 +114,16 @@ export class MotionGeometry implements Geometry {
     this.bend = (4 * motion.barrel * this.fill) / (square(shape.width) + square(shape.height));
   }
 
+  private get homography(): number[] {
+    this.matrix ??= homography(this.motion, this.shape);
+    return this.matrix;
+  }
+
   backward([right, down]: Point): Point {
     const { width, height } = this.shape;
     const [x, y] = [(right - 0.5) * width, (down - 0.5) * height];
     const factor = this.fill + this.bend * (x * x + y * y);
-    const h = homography(this.motion, this.shape);
+    const h = this.homography;
     const [column, row, depth] = [0, 3, 6].map((i) => factor * (h[i] * x + h[i + 1] * y) + h[i + 2]);
     return [(column / depth + 0.5) / width, (row / depth + 0.5) / height];
   }
@@ -125,20 +131,22 @@ export class MotionGeometry implements Geometry {
   forward([right, down]: Point): Point {
     const { fill, bend } = this;
     const { width, height } = this.shape;
-    const h = homography(this.motion, this.shape);
+    const h = this.homography;
     // Reading this column and this row are two linear equations, a x + b y + c = 0, in the place behind the lens.
     const [[a, b, c], [d, e, f]] = [right * width - 0.5, down * height - 0.5].map((read, axis) =>
       [0, 1, 2].map((i) => h[3 * axis + i] - read * h[6 + i]),
     );
     const [x, y] = [b * f - c * e, c * d - a * f].map((each) => each / (a * e - b * d));
+    if (bend === 0) return [0.5 + x / width, 0.5 + y / height];
+    const radius = hypot(x, y);
     // A pincushion folds over outside the frame, and a point beyond the fold ends on it.
-    let [low, high] = [0, bend < 0 ? Math.sqrt(fill / (-3 * bend)) : hypot(x, y) / fill];
+    let [low, high] = [0, bend < 0 ? Math.sqrt(fill / (-3 * bend)) : radius / fill];
     for (let i = 0; i < BISECTIONS; i++) {
       const middle = (low + high) / 2;
-      if (middle * (fill + bend * middle * middle) < hypot(x, y)) low = middle;
+      if (middle * (fill + bend * middle * middle) < radius) low = middle;
       else high = middle;
     }
-    const factor = low / hypot(x, y) || 0;
+    const factor = low / radius || 0;
     return [0.5 + (factor * x) / width, 0.5 + (factor * y) / height];
   }
 }
