@@ -1,5 +1,6 @@
 // Detectors on the COCO photos, with one command and defaults. Parts: map, run.
 // Usage: npm run bench -- detection DATA_FOLDER [--only PART]
+import { spawnSync } from 'node:child_process';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tryRecipe } from '../client/preview/try.js';
@@ -7,6 +8,7 @@ import { writeReport } from '../client/report.js';
 import { count, duration, percentWithInterval } from '../core/util/format.js';
 import { packagePath } from '../system/package.js';
 import { dataFolder, goal, onFreshStack, outPath } from './harness.js';
+import { peerPython } from './peer-python.js';
 import { bareSpeeds, fastestBareLoop } from './speed/bare.js';
 import { wants } from './speed/options.js';
 import { timelineOf } from './speed/timeline.js';
@@ -56,5 +58,11 @@ if (wants('run')) {
     await writeReport(run, { out: outPath('detection.html') });
     await rm(outPath('detection'), { recursive: true, force: true });
     await run.export(outPath('detection'));
+    const script = packagePath('bench', 'coco_check.py');
+    const python = await peerPython('coco', ['pycocotools']);
+    const { status } = spawnSync(python, [script, outPath('detection'), outPath('detection.json')], {
+      stdio: 'inherit',
+    });
+    goal('pycocotools gives the reported figures on the export', `exit code ${status}`, status === 0);
   });
 }

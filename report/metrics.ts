@@ -77,12 +77,14 @@ export function metricTable(result: RunResult, most = Infinity): Table {
     lines.map(({ metrics }) => metrics),
   );
   return {
-    head: ['Model', 'Samples', 'Count', ...shown.map(({ title }) => title)],
+    head: [...(models.length > 1 ? ['Model'] : []), 'Samples', 'Count', ...shown.map(({ title }) => title)],
     rows: (shown.length > 0 ? lines : []).map(({ model, samples, size, metrics, clean }) => [
-      modelName(model),
+      ...(models.length > 1 ? [modelName(model)] : []),
       samples,
       count(size),
-      ...shown.map(({ of }) => (clean && of(clean) !== 'n/a' ? `${of(clean)} → ${of(metrics)}` : of(metrics))),
+      ...shown.map(({ of }) =>
+        clean && of(clean) !== 'n/a' ? `${of(clean).replace('%', '')} → ${of(metrics)}` : of(metrics),
+      ),
     ]),
   };
 }

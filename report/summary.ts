@@ -106,7 +106,7 @@ function breakSentence(result: RunResult): string[] {
     return [parameter === null ? curveTitle(curve) : `${curveTitle(curve)} ${breakingPoint} (${unit})`];
   });
   const limit = `${percent(curves[0].limit)} of the ${wordsOf(result).answers}`;
-  const basis = `on ${count(curves[0].points[0].samples)} samples a point`;
+  const basis = `on ${count(curves[0].points[0].samples)} ${wordsOf(result).parts ?? 'samples'} a point`;
   return breaks.length > 0
     ? [
         `Breaking points, where one operator alone ${wordsOf(result).flips} ${limit} (${basis}): ${shortList(breaks, BREAKS_NAMED)}.`,

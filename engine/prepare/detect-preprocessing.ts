@@ -96,7 +96,8 @@ async function doubtAbout(
   if (rival && comparison.beats(rival, best, CLEAR_LEAD))
     return `${base.name} does clearly better when it is fed otherwise than is stated: ${described(rival)}. Check ${fix}.`;
   const fitted = comparison.candidates.find(
-    (other) => other.view !== best.view && other.outputs.length === best.outputs.length && !comparison.beats(best, other),
+    (other) =>
+      other.view !== best.view && other.outputs.length === best.outputs.length && !comparison.beats(best, other),
   );
   if (!fitted) return null;
   return `${base.name}: these samples do not show how a picture is fitted into its input. This did as well: ${described(fitted)}. If you use another way than aeb took, state "letterbox" on the model.`;

@@ -95,7 +95,7 @@ function worstCaseCard({ result, worstExamples }: ReportContent): Html | false {
   const shown =
     typeof worstExamples === 'string'
       ? html`<p class="notice">${worstExamples}</p>`
-      : exampleGrid(worstExamples.slice(0, EXAMPLES));
+      : exampleGrid(worstExamples.slice(0, worstExamples[0]?.hasParts ? EXAMPLES - 1 : EXAMPLES));
   return html`<div class="card worst"><h3>The worst case: ${worst.description}</h3>
 <p class="small">It ${flips} ${percentWithInterval(worst.flips)} of the ${answers} of ${result.verdict.model}${validNote(worst.validShare)}. <b class="direction">${describeConfusion(worst)}</b></p>
 ${shown}</div>`;
@@ -110,6 +110,7 @@ export function firstScreen(content: ReportContent): Content {
     outcomeBanner(result),
     result.conditions && conditionsLine(result.conditions),
     headline(result),
+    result.flipDefinition && html`<p class="small">${result.flipDefinition}</p>`,
     worstCaseCard(content),
     nextStep && html`<p class="next"><b>Next step.</b> ${nextStep}</p>`,
   ];

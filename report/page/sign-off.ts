@@ -83,7 +83,8 @@ export function curveSection({ result }: ReportContent): Section | null {
   const [real, synthetic] = [false, true].map((wanted) => curves.filter((curve) => curve.synthetic === wanted));
   const folded = (title: string, some: Curve[]): Html | false =>
     some.length > 0 && html`<details><summary>${title} (${count(some.length)})</summary>${grid(some)}</details>`;
-  const samples = curves[0] && `, from ${count(curves[0].points[0].samples)} held-out samples a point`;
+  const samples =
+    curves[0] && `, from ${count(curves[0].points[0].samples)} held-out ${wordsOf(result).parts ?? 'samples'} a point`;
   return {
     id: 'curves',
     title: 'Where it starts to fail',

@@ -1,7 +1,8 @@
 // A class for each pixel, and the few kilobytes in which that is stored.
-import { LIMITS } from '../../core/config/limits.js';
+
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { z } from 'zod';
+import { LIMITS } from '../../core/config/limits.js';
 import type { Size } from '../../core/samples/geometry.js';
 import { UserError } from '../../core/util/errors.js';
 
