@@ -11,6 +11,7 @@ const NAMES = [
   'arms-race',
   'harden-tasks',
   'training-speed',
+  'harden-photos',
   'corruptions',
   'help-time',
   'throughput',
