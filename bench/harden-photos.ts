@@ -34,7 +34,10 @@ async function modelLabelled(photos: string): Promise<string> {
     const [target] = (await prepare(engine, request, () => {})).prepared.targets;
     const { names } = (await engine.datasets.open(target)).dataset.index;
     const { predictions } = await cleanPass(engine, { target, samples: [...names.keys()] });
-    return csvText([['path', 'label'], ...names.map((name, i) => [join(photos, name), synsets[Number(predictions[i])]])]);
+    return csvText([
+      ['path', 'label'],
+      ...names.map((name, i) => [join(photos, name), synsets[Number(predictions[i])]]),
+    ]);
   });
 }
 
@@ -55,7 +58,9 @@ await onFreshStack(async (timed) => {
   console.log(table([['the highest point of each curve', 'original', 'hardened'], ...rows], '  '));
   const [{ outcome, robustAccuracy, freshFlipRate, cleanAccuracy }] = result.comparisons;
   const [robust, worst, clean] = [robustAccuracy, freshFlipRate, cleanAccuracy].map(differenceWithInterval);
-  console.log(`In ${duration(seconds)}: ${outcome}; robust accuracy ${robust}, worst flip rate ${worst}, clean ${clean}.`);
+  console.log(
+    `In ${duration(seconds)}: ${outcome}; robust accuracy ${robust}, worst flip rate ${worst}, clean ${clean}.`,
+  );
   const [from, to] = [before, after].map((curves) => mean(curves.map(highest)) ?? 0);
   goal('the curves move down', `the mean of their highest points from ${percent(from)} to ${percent(to)}`, to < from);
 }).finally(() => rm(folder, { recursive: true }));

@@ -89,7 +89,7 @@ const harden = z.strictObject({
   maxMinutes: z.number().positive().optional(),
   patience: whole(1, 1000).default(3),
   minGain: share.default(0.01),
-  learningRate: z.number().positive().default(0.02),
+  learningRate: z.number().positive().optional(),
   batchSize: whole(2, 4096).default(64),
   changedShare: z.number().gt(0).max(1).default(0.9),
   evolvedShare: share.default(0.7),

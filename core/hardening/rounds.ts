@@ -55,12 +55,28 @@ export async function leastAnchor(
 /** A round that had to go this far back has spent its steps on moves that were too large. */
 const HARSH_ANCHOR = 0.3;
 
-/** Halved for each round that was too harsh, since it would be so again. */
-export function learningRateAfter(harden: HardenConfig, earlier: { kept: boolean; anchor?: number }[]): number {
+const USUAL_RATE = 0.02;
+/** A shorter training has no time to mend what a large step breaks. */
+const STEPS_FOR_FULL_SHIFT = 120;
+
+export interface StepSize {
+  learningRate: number;
+  /** Without a stated rate: the share by which one step may move the model's outputs. The trainer lowers the rate to it. */
+  maxShift?: number;
+}
+
+/** Halved for each round that was too harsh, since it would be so again. `steps` are a round's of the evolved arm. */
+export function stepSizeAfter(
+  harden: HardenConfig,
+  earlier: { kept: boolean; anchor?: number }[],
+  steps: number,
+): StepSize {
   const harsh = earlier.filter(
     ({ kept, anchor = 0 }) => !kept || (harden.anchor === undefined && anchor >= HARSH_ANCHOR),
   );
-  return harden.learningRate / 2 ** harsh.length;
+  const share = 1 / 2 ** harsh.length;
+  if (harden.learningRate !== undefined) return { learningRate: share * harden.learningRate };
+  return { learningRate: share * USUAL_RATE, maxShift: share * Math.min(1, steps / STEPS_FOR_FULL_SHIFT) };
 }
 
 /** The cost of the matrix grows with the square of this. */

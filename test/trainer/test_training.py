@@ -130,6 +130,24 @@ def test_learns_whatever_form_the_model_has(tmp_path, form, precision):
     assert accuracy(model) < 0.9 < accuracy(tmp_path / "trained.onnx")
 
 
+def test_a_step_is_bounded_by_what_it_does_to_the_outputs(tmp_path):
+    """Many weights that cancel each other out make a model sensitive, as wide and deep ones are."""
+    inputs = {"labels": np.arange(16) % 2, "clean/x": normal(16, 2000) + 3}
+    text = "(float[N,2000] x) => (float[N,2] y) { y = MatMul(x, w) }"
+    model = save_model(tmp_path / "model.onnx", text, w=normal(2000, 2) / 50)
+    data = probe(model, inputs["clean/x"]) + frames([0], lambda _: inputs)
+
+    def shift(name, **changes):
+        done = run_here(write_job(tmp_path / name, model, steps=1, **changes), data)[-1]
+        paths = (model, tmp_path / name / "trained.onnx")
+        before, after = (np.diff(runtime_output(path, inputs["clean/x"])) for path in paths)
+        return done.get("learningRate"), np.linalg.norm(after - before) / np.linalg.norm(before)
+
+    assert shift("stated", learningRate=0.05)[1] > 0.5
+    assert shift("bounded", learningRate=0.05, maxShift=0.1)[1] == pytest.approx(0.1, abs=0.03)
+    assert shift("within", learningRate=1e-5, maxShift=0.1)[0] == 1e-5
+
+
 def test_a_saturated_softmax_still_learns(tmp_path):
     text = "(float[N,1] x) => (float[N,2] y) { z = MatMul(x, w) y = Softmax(z) }"
     model = save_model(tmp_path / "model.onnx", text, w=np.float32([[200, -200]]))

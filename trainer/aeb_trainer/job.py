@@ -35,6 +35,7 @@ class Job:
     output_names: list[str]  # all that the task reads
     scores: str
     learning_rate: float
+    max_shift: float  # bounds the rate by the model's sensitivity; 0 leaves it as it is
     token_rate: float
     trains: str
     loss: str
@@ -128,6 +129,7 @@ def read_job(path: Path) -> Job:
         output_names=fields.texts("outputNames") if "outputNames" in values else [fields.text("outputName")],
         scores=fields.text("scores", "logits", "probabilities", "binary-logit", "binary-probability"),
         learning_rate=fields.number("learningRate"),
+        max_shift=fields.share("maxShift", default=0),
         token_rate=fields.share("tokenRate", default=0),
         trains=fields.text("trains", "all", "tokens") if "trains" in values else "all",
         loss=loss,

@@ -29,6 +29,16 @@ def _scale(weight: Tensor) -> float:
     return max(least, float(weight.detach().square().mean().sqrt()))
 
 
+def sensitivity(logits: Tensor, weights: Sequence[Tensor]) -> float:
+    """By what share of their spread a step can move the logits, for each unit of the rate.
+
+    It is about 30 for four layers on digits, 100 for ResNet-20 and 600 for ResNet-18, so no one rate suits them all.
+    """
+    spread = (logits - logits.mean(1 if logits.shape[1] > 1 else 0, keepdim=True)).norm()
+    gradients = torch.autograd.grad(spread.log(), weights, materialize_grads=True)
+    return sum(float(each.abs().sum()) * _scale(weight) for each, weight in zip(gradients, weights, strict=True))
+
+
 def _parts(weights: Sequence[Tensor]) -> Iterator[slice]:
     """Adam passes over its tensors many times, so a CPU takes a few at once, which then stay in its cache."""
     start, values = 0, 0

@@ -1,5 +1,7 @@
 """A job from start to end: check the graph, resume, train, write."""
 
+import dataclasses
+import math
 import signal
 import time
 from pathlib import Path
@@ -16,7 +18,7 @@ from .job import Blend, Job
 from .model_file import OWN_TRAINER, read_graph, write_model
 from .network import Inputs, Network
 from .objective import BatchLoss, batch_loss
-from .optimiser import Optimiser
+from .optimiser import Optimiser, sensitivity
 from .probe import (
     check_against_runtime,
     check_backward_pass,
@@ -145,6 +147,13 @@ def _load_teacher(job: Job, network: Network, probe: Probe) -> Network:
     return teacher
 
 
+def _bounded_rate(job: Job, original: Network, probe: Probe) -> float:
+    """Rounded, and taken from the user's own weights, so that every attempt and every arm comes to the same one."""
+    found = sensitivity(original.logits(probe.inputs), list(original.weights.values()))
+    is_bounded = found * job.learning_rate > job.max_shift and found < math.inf
+    return float(f"{job.max_shift / found:.2g}") if is_bounded else job.learning_rate
+
+
 def run_job(job: Job, channel: Channel) -> None:
     hardware.configure(job.threads, job.seed)
     device = hardware.choose_device(job.device)
@@ -166,6 +175,8 @@ def run_job(job: Job, channel: Channel) -> None:
         channel.emit("done", step=0, loss=check_backward_pass(network, probe.inputs), forwardSamples=0)
         return
 
+    if job.max_shift:
+        job = dataclasses.replace(job, learning_rate=_bounded_rate(job, teacher or network, probe))
     training = Training(job, network, teacher, precision)
     progress = training.progress
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -174,4 +185,5 @@ def run_job(job: Job, channel: Channel) -> None:
     channel.emit("ready", step=progress.step, device=device.type, precision=progress.precision, **scored)
     training.run(channel)
     training.write(probe.inputs)
-    channel.emit("done", step=progress.step, loss=progress.loss, forwardSamples=progress.forward_samples)
+    rate = {"learningRate": job.learning_rate} if job.max_shift else {}
+    channel.emit("done", step=progress.step, loss=progress.loss, forwardSamples=progress.forward_samples, **rate)

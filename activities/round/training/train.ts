@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { type Arm, stepsOf } from '../../../core/hardening/arms.js';
+import { type Arm, stepsOf, stepsPerRound } from '../../../core/hardening/arms.js';
 import { seedPopulation } from '../../../core/hardening/population.js';
-import { anchorsOf, learningRateAfter } from '../../../core/hardening/rounds.js';
+import { anchorsOf, type StepSize, stepSizeAfter } from '../../../core/hardening/rounds.js';
 import type { Hash, Target } from '../../../core/samples/target.js';
 import { UserError } from '../../../core/util/errors.js';
 import { count } from '../../../core/util/format.js';
@@ -36,13 +36,13 @@ interface TrainerTask {
   folders: TrainingFolders;
   steps: number;
   seed: number;
-  learningRate: number;
+  stepSize: StepSize;
 }
 
 /** Writes the job of docs/trainer.md, and runs the trainer on it. */
 async function runTask(
   context: RunContext,
-  { task, target, teacher, folders, steps, seed, learningRate }: TrainerTask,
+  { task, target, teacher, folders, steps, seed, stepSize }: TrainerTask,
   hooks: Pick<TrainerOrder, 'frames' | 'onEvent'>,
   log: (detail: string) => void,
 ): Promise<TrainerDone & { blends: Blend[] }> {
@@ -70,7 +70,7 @@ async function runTask(
     outputName: target.output,
     outputNames: target.outputs,
     scores: target.scores,
-    learningRate,
+    ...stepSize,
     ...loss,
     keepViews: 1,
     scoreLag: SCORE_LAG,
@@ -94,14 +94,14 @@ export async function checkTrainer(context: RunContext): Promise<void> {
     const log = (detail: string): void => context.progress({ phase: 'prepare', detail });
     log('checking that the model can be trained');
     const [target] = (await context.prepared()).targets;
-    const { learningRate, controls } = hardenOf(context);
-    for (const arm of controls) checkArm(arm, taskOf(target));
+    const harden = hardenOf(context);
+    for (const arm of harden.controls) checkArm(arm, taskOf(target));
     let device = 'its own device';
     const onEvent = (event: TrainerEvent): void => {
       if (event.event === 'ready') device = [event.device ?? device, event.precision].filter(Boolean).join(' in ');
     };
     async function* frames(): AsyncGenerator<Uint8Array> {}
-    const task = { target, teacher: target, folders, steps: 1, seed: 0, learningRate };
+    const task = { target, teacher: target, folders, steps: 1, seed: 0, stepSize: stepSizeAfter(harden, [], 1) };
     await runTask(context, { task: 'check', ...task }, { frames, onEvent }, log);
     await context.note(`The trainer can train ${target.name}, on ${device}.`);
     return { device };
@@ -113,24 +113,26 @@ async function startOf(
   context: StoredRun,
   arm: Arm,
   round: number,
-): Promise<Pick<TrainerTask, 'target' | 'teacher' | 'learningRate'> & { reference: Hash }> {
+): Promise<Pick<TrainerTask, 'target' | 'teacher' | 'stepSize'> & { reference: Hash }> {
   const { results } = context;
   const earlier = (await results.series(kinds.roundEnd, 1)).slice(0, round - 1);
-  const learningRate = learningRateAfter(
-    hardenOf(context),
+  const harden = hardenOf(context);
+  const stepSize = stepSizeAfter(
+    harden,
     earlier.map(({ training }) => training),
+    stepsPerRound(harden, (await context.prepared()).data.train),
   );
   if (arm === 'hardened') {
     const start = await results.need(kinds.roundStart(round));
     const [current, reference] = await context.baselines([start.baseline, start.reference]);
-    return { target: current.target, teacher: reference.target, reference: start.reference, learningRate };
+    return { target: current.target, teacher: reference.target, reference: start.reference, stepSize };
   }
   const [original] = (await context.prepared()).targets;
   return {
     target: round === 1 ? original : await trainedTarget(context, arm, round - 1),
     teacher: original,
     reference: (await results.need(kinds.originals))[0],
-    learningRate,
+    stepSize,
   };
 }
 
@@ -182,7 +184,7 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, folders: 
     return {
       model,
       steps,
-      learningRate: start.learningRate,
+      learningRate: done.learningRate ?? start.stepSize.learningRate,
       anchor,
       loss: done.loss ?? null,
       seconds,

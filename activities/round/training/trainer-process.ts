@@ -26,7 +26,12 @@ const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('scores'), step: z.number(), scores: scoresSchema }),
   z.object({ event: z.literal('progress'), step: z.number(), loss: z.number().nullish() }),
   z.object({ event: z.literal('checkpoint'), step: z.number() }),
-  z.object({ event: z.literal('done'), loss: z.number().nullish(), forwardSamples: z.number().default(0) }),
+  z.object({
+    event: z.literal('done'),
+    loss: z.number().nullish(),
+    forwardSamples: z.number().default(0),
+    learningRate: z.number().optional(),
+  }),
   z.object({ event: z.literal('error'), message: z.string() }),
 ]);
 

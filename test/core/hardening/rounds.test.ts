@@ -1,13 +1,7 @@
 import { expect, test } from 'vitest';
 import type { HardenConfig } from '../../../core/config/schema.js';
 import { stepsOf, stepsPerRound } from '../../../core/hardening/arms.js';
-import {
-  anchorsOf,
-  keepsAccuracy,
-  learningRateAfter,
-  leastAnchor,
-  stopReason,
-} from '../../../core/hardening/rounds.js';
+import { anchorsOf, keepsAccuracy, leastAnchor, stepSizeAfter, stopReason } from '../../../core/hardening/rounds.js';
 import { configWith } from '../search/landscape.js';
 
 const hardenWith = (harden: object): HardenConfig => configWith({ harden }).harden as HardenConfig;
@@ -57,5 +51,9 @@ test.each([
 
 test('the rate halves after a rollback, and after a long way back that the user did not ask for', () => {
   const earlier = [{ kept: false }, { kept: true, anchor: 0.15 }, { kept: true, anchor: 0.45 }];
-  expect([{}, { anchor: 0.45 }].map((harden) => learningRateAfter(hardenWith(harden), earlier))).toEqual([0.005, 0.01]);
+  expect([{}, { anchor: 0.45 }].map((harden) => stepSizeAfter(hardenWith(harden), earlier, 60))).toEqual([
+    { learningRate: 0.005, maxShift: 0.125 },
+    { learningRate: 0.01, maxShift: 0.25 },
+  ]);
+  expect(stepSizeAfter(hardenWith({ learningRate: 0.04 }), earlier, 60)).toEqual({ learningRate: 0.01 });
 });
