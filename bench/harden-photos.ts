@@ -62,5 +62,9 @@ await onFreshStack(async (timed) => {
     `In ${duration(seconds)}: ${outcome}; robust accuracy ${robust}, worst flip rate ${worst}, clean ${clean}.`,
   );
   const [from, to] = [before, after].map((curves) => mean(curves.map(highest)) ?? 0);
-  goal('the curves move down', `the mean of their highest points from ${percent(from)} to ${percent(to)}`, to < from);
+  goal(
+    'the curves move down, and the model is tougher beyond noise',
+    `the mean of their highest points from ${percent(from)} to ${percent(to)}`,
+    to < from && outcome === 'tougher',
+  );
 }).finally(() => rm(folder, { recursive: true }));
