@@ -1,5 +1,5 @@
 // Hardening with its default controls, over seeds: the evolved arm against the strongest control, on held-out samples.
-// Usage: npm run bench -- arms-race DATA_FOLDER [--models Fashion,ResNet-20] [--presets everyday,all] [--seeds 0,1,2]
+// Usage: npm run bench -- arms-race DATA_FOLDER [--models Fashion,ResNet-20] [--presets everyday,all] [--seeds 0,1,2] [--controls random]
 import { parseArgs } from 'node:util';
 import type { StartOptions } from '../client/index.js';
 import { writeReport } from '../client/report.js';
@@ -18,6 +18,7 @@ const { values: flags } = parseArgs({
     models: { type: 'string', default: 'Fashion,ResNet-20' },
     presets: { type: 'string', default: 'everyday,all' },
     seeds: { type: 'string', default: '0,1,2' },
+    controls: { type: 'string' },
   },
 });
 
@@ -84,7 +85,11 @@ await onFreshStack(async (timed) => {
       const results: RunResult[] = [];
       for (const seed of flags.seeds.split(',')) {
         const id = `arms-race-${name}-${preset}-${seed}`.toLowerCase();
-        const set = [`conditions=${preset}`, `seed=${seed}`];
+        const set = [
+          `conditions=${preset}`,
+          `seed=${seed}`,
+          ...(flags.controls ? [`harden.controls=[${flags.controls}]`] : []),
+        ];
         const { run, result, seconds } = await timed({ ...SUBJECTS[name], id, set });
         await writeReport(run, { out: outPath(`${id}.html`) });
         console.error(`${id} took ${duration(seconds)}.`);

@@ -35,8 +35,7 @@ function schemaFor(domain: string): Node {
     target: 'draft-7',
     override({ zodSchema, jsonSchema }) {
       // Marks for the config reader, and no keywords of JSON Schema.
-      if (jsonSchema.path === true) delete jsonSchema.path;
-      if (jsonSchema.model === true) delete jsonSchema.model;
+      for (const mark of ['path', 'model', 'code']) if (jsonSchema[mark] === true) delete jsonSchema[mark];
       if (zodSchema instanceof z.ZodPipe && zodSchema.in instanceof z.ZodTransform)
         withShortForms(zodSchema, jsonSchema);
     },
