@@ -57,11 +57,12 @@ const HARSH_ANCHOR = 0.3;
 
 const USUAL_RATE = 0.02;
 /** A shorter training has no time to mend what a large step breaks. */
-const STEPS_FOR_FULL_SHIFT = 120;
+const STEPS_PER_SHIFT = 120;
+const MOST_SHIFT = 2.5;
 
 export interface StepSize {
   learningRate: number;
-  /** Without a stated rate: the share by which one step may move the model's outputs. The trainer lowers the rate to it. */
+  /** Without a stated rate: how far one step may move the model's outputs, in their spread. The trainer lowers the rate to it. */
   maxShift?: number;
 }
 
@@ -76,7 +77,7 @@ export function stepSizeAfter(
   );
   const share = 1 / 2 ** harsh.length;
   if (harden.learningRate !== undefined) return { learningRate: share * harden.learningRate };
-  return { learningRate: share * USUAL_RATE, maxShift: share * Math.min(1, steps / STEPS_FOR_FULL_SHIFT) };
+  return { learningRate: share * USUAL_RATE, maxShift: share * Math.min(MOST_SHIFT, steps / STEPS_PER_SHIFT) };
 }
 
 /** The cost of the matrix grows with the square of this. */

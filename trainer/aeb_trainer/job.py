@@ -129,7 +129,7 @@ def read_job(path: Path) -> Job:
         output_names=fields.texts("outputNames") if "outputNames" in values else [fields.text("outputName")],
         scores=fields.text("scores", "logits", "probabilities", "binary-logit", "binary-probability"),
         learning_rate=fields.number("learningRate"),
-        max_shift=fields.share("maxShift", default=0),
+        max_shift=fields.number("maxShift") if "maxShift" in values else 0,
         token_rate=fields.share("tokenRate", default=0),
         trains=fields.text("trains", "all", "tokens") if "trains" in values else "all",
         loss=loss,
