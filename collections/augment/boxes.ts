@@ -6,12 +6,12 @@ import { UserError } from '../../core/util/errors.js';
 import type { Image } from '../../domains/image/image.js';
 import { type ObjectFormat, objectFormatOf } from '../../domains/image/read/objects/index.js';
 import { quote } from '../../files/wording.js';
+import { escapedXml } from '../../files/xml.js';
 import { areaOf } from '../../tasks/detection/boxes.js';
 import { move, type Objects, truthsOf } from '../../tasks/detection/truth.js';
 import { writeBelow } from '../exported.js';
 import { CocoSet, categoriesOf } from '../fields/coco.js';
 import { sizeOf } from '../fields/truth-files.js';
-import { escapedXml } from '../xml.js';
 import { ownSizeView, savePicture } from './pictures.js';
 import type { Destination, Entry, TrainingSet } from './training-set.js';
 

@@ -1,8 +1,8 @@
 import { differenceWithInterval, percentWithInterval, points } from '../../core/util/format.js';
+import { escapedXml } from '../../files/xml.js';
 import { leadingMetrics, metricsSentence } from '../../report/metrics.js';
 import { outcomeOf } from '../gate/checks.js';
 import type { Difference, ReplayResult } from '../replay/result.js';
-import { escapedXml } from '../xml.js';
 import { flipsWithValidShare, UNLABELLED_NOTE, wordsFor } from './figures.js';
 
 interface TestCase {

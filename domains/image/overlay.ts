@@ -1,4 +1,5 @@
 import type { Overlay } from '../../core/samples/shown.js';
+import { escapedXml } from '../../files/xml.js';
 import type { Image } from './image.js';
 import { withChannels } from './preprocess/fit.js';
 import { loadSharp } from './read/sharp.js';
@@ -47,9 +48,6 @@ function withRegions(image: Image, regions: NonNullable<Overlay['regions']>): Im
   return { ...image, data };
 }
 
-const escaped = (text: string): string =>
-  text.replace(/[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, ' ').replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
-
 function svgOf({ box, text, kind }: DrawnBox, { width, height }: Image): string {
   const [left, top, right, bottom] = box.map((share, i) => share * (i % 2 === 0 ? width : height));
   const { colour, dashes } = PENS[kind];
@@ -57,7 +55,7 @@ function svgOf({ box, text, kind }: DrawnBox, { width, height }: Image): string 
   const caption = `<text x="${left + 2}" y="${Math.max(FONT_SIZE, top - 3)}" font-family="sans-serif" font-size="${FONT_SIZE}" font-weight="bold"`;
   return (
     `${frame} stroke="black" stroke-opacity="0.5" stroke-width="3"/>${frame} stroke="${colour}" stroke-width="2" stroke-dasharray="${dashes}"/>` +
-    `${caption} stroke="black" stroke-width="3">${escaped(text)}</text>${caption} fill="${colour}">${escaped(text)}</text>`
+    `${caption} stroke="black" stroke-width="3">${escapedXml(text)}</text>${caption} fill="${colour}">${escapedXml(text)}</text>`
   );
 }
 
