@@ -1,7 +1,5 @@
 // `npm run bench -- graphs DATA [SEED] [KIND...]`: a GCN and a GAT on Cora, the evolved attack against its peers, and
 // the hardening of each KIND (default: gcn).
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { ModelResult, RunResult } from '../core/result/schema.js';
 import { argmax } from '../core/samples/scores.js';
 import { isHeldOut, sampleKey } from '../core/samples/target.js';
@@ -16,23 +14,16 @@ import { graphPredictor } from '../domains/graph/preprocess/predictor.js';
 import { readGraph } from '../domains/graph/read/index.js';
 import { degreeBands, nodeHash } from '../domains/graph/read/source.js';
 import { type Edit, viewSchema } from '../domains/graph/view.js';
-import { writeTrainingFiles } from '../examples/graph/training.js';
-import { runPython } from '../examples/table/scikit.js';
 import { loadOnnx } from '../models/onnx/session.js';
-import { packagePath } from '../system/package.js';
-import { providePython } from '../system/programs/python.js';
-import { dataFolder, goal, onFreshStack, outPath } from './harness.js';
+import { CORA, coraConfig, KINDS, provideCoraModels, splitsOf } from './cora.js';
+import { goal, onFreshStack } from './harness.js';
 
-const CORA = join(dataFolder, 'graph/cora');
-const KINDS = ['gcn', 'gat'];
 const BANDS = ['easy', 'medium', 'hard'];
 const DRAWS = 10;
 
 const seed = Number(process.argv[3] ?? 0);
 const hardenedKinds = process.argv.length > 4 ? process.argv.slice(4) : ['gcn'];
-const folder = outPath(`cora-${seed}`);
-const splits = join(folder, 'splits.csv');
-const fileOf = (kind: string): string => join(folder, `${kind}.onnx`);
+const splits = splitsOf(seed);
 
 /** Held-out accuracy under each peer, in all and by band, as the mean of several draws at the run's own budget. */
 async function peersOf({ file, preprocessing }: ModelResult): Promise<Record<string, number[]>> {
@@ -122,14 +113,9 @@ function reportHardening(kind: string, { models, comparisons }: RunResult): void
 }
 
 await onFreshStack(async (timed) => {
-  if (!KINDS.map(fileOf).every(existsSync)) {
-    await writeTrainingFiles(await readGraph(CORA, {}), folder, seed);
-    const [python, script] = [await providePython(console.error), packagePath('examples', 'graph', 'fit_gnn.py')];
-    await Promise.all(KINDS.map((kind) => runPython(python, [script, join(folder, 'graph.json'), folder, kind])));
-  }
+  await provideCoraModels(seed);
   const run = async (kind: string, name: string, settings: object): Promise<RunResult> => {
-    const models = [{ path: fileOf(kind), normaliseFeatures: true }];
-    const config = { domain: 'graph', seed, models, data: { test: CORA, train: CORA, splits }, ...settings };
+    const config = { ...coraConfig(kind, seed), ...settings };
     return (await timed({ id: `cora-${kind}-${name}`, config })).result;
   };
   const edgesOnly = { search: { exclude: ['features', 'injection'], queries: 60_000, finalists: 4, control: true } };

@@ -6,6 +6,7 @@ const NAMES = [
   'hub',
   'search',
   'presets',
+  'defaults',
   'sign-off',
   'verdict',
   'arms-race',

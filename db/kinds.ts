@@ -2,6 +2,7 @@ import type { Control } from '../core/config/schema.js';
 import type { Arm } from '../core/hardening/arms.js';
 import type { OperatorSpec } from '../core/recipes/operator.js';
 import type { Recipe } from '../core/recipes/recipe.js';
+import type { Diagnosis } from '../core/result/diagnosis.js';
 import type {
   Challenge,
   Figures,
@@ -207,5 +208,6 @@ export const kinds = {
   evaluation: oneOf<Evaluation>('evaluation', budget),
   curve: manyOf<MeasuredSweep, [place: number]>('curve', budget),
   extraCases: manyOf<ExtraCases, [model: number]>('extra-cases', budget),
+  diagnosis: manyOf<Diagnosis & { queries: number }, [model: number]>('diagnosis', budget),
   promotion: oneOf<NonNullable<RunResult['promotion']>>('promotion', targets),
 };

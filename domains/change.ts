@@ -1,6 +1,7 @@
 import type { EvaluationConfig, RunConfig } from '../core/config/schema.js';
 import type { OperatorSpec, Preset, Step } from '../core/recipes/operator.js';
 import type { Editor } from '../core/search/per-sample/editor.js';
+import type { Feature } from '../core/slices/rules.js';
 import type { Changed } from './operators.js';
 import type { Resources } from './resources.js';
 
@@ -29,6 +30,16 @@ export interface Operators<Sample> {
   describe(steps: Step[]): string;
   /** Single edits for a per-sample search. Without them it varies recipes. */
   edits?: Editor<Sample>;
+  /** Only where a sample is a row of named columns. */
+  rows?: RowFacts<Sample>;
+}
+
+/** What it takes to say which columns and which rows are weak. */
+export interface RowFacts<Sample> {
+  features(rows: Sample[]): Feature[];
+  differences(clean: Sample, changed: Sample): { column: string; from: string; to: string }[];
+  /** The steps of these operators among which the smallest change that flips a row is looked for. */
+  smallSteps(specs: OperatorSpec[]): Step[];
 }
 
 /** What a domain is given once a run's view is settled. */

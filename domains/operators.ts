@@ -11,6 +11,8 @@ export interface Changed<Sample> {
 }
 
 /** What the search knows of an operator, without its functions. */
-export function plainSpec({ name, family, parameters, resembles, ungated, synthetic }: OperatorSpec): OperatorSpec {
-  return { name, family, parameters, resembles, ...(ungated && { ungated }), ...(synthetic && { synthetic }) };
+export function plainSpec(spec: OperatorSpec): OperatorSpec {
+  const { name, family, parameters, resembles, ungated, synthetic, incident } = spec;
+  const marks = { ...(ungated && { ungated }), ...(synthetic && { synthetic }), ...(incident && { incident }) };
+  return { name, family, parameters, resembles, ...marks };
 }

@@ -3,14 +3,11 @@ import type { RunResult } from '../core/result/schema.js';
 import type { Curve } from '../core/result/sign-off.js';
 import { ranked } from '../core/util/arrays.js';
 import { percent, percentWithInterval } from '../core/util/format.js';
-import { breakingPointOf } from '../core/verdict/curves.js';
+import { breakingPointOf, USUAL_LIMIT } from '../core/verdict/curves.js';
 import type { RunRecord } from './record.js';
 import type { Table } from './tables.js';
 import { tableOf } from './tables.js';
 import { wordsOf } from './words.js';
-
-/** Where a curve breaks if the user has set no limit. */
-const USUAL_LIMIT = 0.1;
 
 export function curvesOf({ sweeps, prepared, run }: RunRecord, modelNames: string[]): Curve[] {
   const limit = run.request.config.require?.maxFlipRate ?? USUAL_LIMIT;

@@ -3,6 +3,7 @@ import type { RunResult } from '../core/result/schema.js';
 import { count } from '../core/util/format.js';
 import { checkTable } from './checks.js';
 import { curveTable } from './curves.js';
+import { diagnosisTables } from './diagnosis.js';
 import { gapTable, groupTable, subgroupTable } from './fairness.js';
 import { escaped, markdownTable } from './markdown-text.js';
 import { metricTable } from './metrics.js';
@@ -49,6 +50,7 @@ function sections(result: RunResult): string[] {
       'Nothing makes these changes by accident.',
       challengeTable(result, synthetic),
     ),
+    ...diagnosisTables(result).flatMap((each) => tableSection(each.title, escaped(each.note), each)),
     ...tableSection('The usual metrics', 'A change is measured on held-out samples.', metricTable(result)),
     ...tableSection('Sample by sample', 'On held-out samples, with 95% intervals.', perSampleTable(result)),
     ...tableSection('The arms race', 'Flip rates on held-out samples, with 95% intervals.', roundTable(result)),

@@ -1,3 +1,4 @@
+import type { Diagnosis } from '../core/result/diagnosis.js';
 import type { Group, Measure, RunResult } from '../core/result/schema.js';
 import { searchNames } from '../core/run/search-names.js';
 import type { Baseline, Hash } from '../core/samples/target.js';
@@ -44,6 +45,7 @@ export interface RunRecord extends CommonRecord {
     trainings: Trained[];
     scores: ModelScores | null;
     extraCases: ExtraCases | null;
+    diagnosis: (Diagnosis & { queries: number }) | null;
   }[];
   sweeps: MeasuredSweep[];
   searches: Map<string, SearchRecord>;
@@ -104,6 +106,7 @@ async function read(
     listed.map(async ({ group, baseline, trainedBy }, model) => ({
       scores: await results.get(kinds.modelScores(model)),
       extraCases: await results.get(kinds.extraCases(model)),
+      diagnosis: await results.get(kinds.diagnosis(model)),
       group,
       trainedBy,
       hash: baseline,

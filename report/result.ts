@@ -17,6 +17,7 @@ import { nextStepOf, notProvenBy } from './advice.js';
 import { benchmarkFigures } from './benchmark-figures.js';
 import { checkRequirements, decidingCheck } from './checks.js';
 import { curvesOf } from './curves.js';
+import { diagnosisOf, diagnosisVerdict } from './diagnosis.js';
 import { evidenceOf, type ModelEvidence } from './evidence.js';
 import { fairnessOf, fairnessVerdict } from './fairness.js';
 import { perSampleResults, perSampleVerdict } from './per-sample.js';
@@ -57,6 +58,7 @@ async function modelResults(
         metrics: target.unlabelled ? {} : taskOf(target).metrics(baseline),
         byClass: target.unlabelled ? undefined : taskOf(target).byClass?.(baseline),
         ...worstFiguresOf(record, place, evidence[place]),
+        diagnosis: diagnosisOf(record, place),
         measures,
         freshFlipRate: figures ? (figures.fresh?.flips?.value ?? 0) : null,
         corruptionAccuracy: figures?.corruptions?.main?.value ?? null,
@@ -157,6 +159,7 @@ function costOf(record: RunRecord): RunResult['cost'] {
       confirmation: sum(confirming) + sum(rounds.map(({ end }) => end?.queries ?? 0)),
       curves: sum(record.sweeps.map(({ queries }) => queries)),
       verdict: sum(models.map(({ extraCases }) => extraCases?.queries ?? 0)),
+      diagnosis: sum(models.map(({ diagnosis }) => diagnosis?.queries ?? 0)),
       hunt: sum(record.perSample?.byTarget.flat().map(({ queries }) => queries) ?? []),
       training: sum(models.flatMap(({ trainings }) => trainings.map(({ selectionQueries }) => selectionQueries))),
       evaluation: sum(fresh.map(({ queries }) => queries)) + (evaluation?.queries ?? 0) + (roundMatrix?.queries ?? 0),
@@ -202,8 +205,8 @@ function verdictOf(record: RunRecord, evidence: ModelEvidence[], figures: RunRes
   const result = { ...figures, verdict: { ...figures.verdict, ...outcome, model } };
   return {
     ...result.verdict,
-    summary: [findingsOf, retrainingOf, againstRandom, perSampleVerdict, fairnessVerdict].flatMap((part) =>
-      part(result),
+    summary: [findingsOf, diagnosisVerdict, retrainingOf, againstRandom, perSampleVerdict, fairnessVerdict].flatMap(
+      (part) => part(result),
     ),
     nextStep: nextStepOf(result, config),
     notProven: notProvenBy(result, config),

@@ -199,6 +199,7 @@ const PURPOSES: Record<string, string> = {
   confirmation: 'Confirmation on held-out samples',
   curves: 'Curves',
   verdict: 'The worst case and its steps',
+  diagnosis: 'Columns, slices and the smallest changes',
   hunt: 'The search for each sample',
   training: 'Choosing changes and blends in training',
   evaluation: 'Final evaluation',

@@ -4,6 +4,7 @@ import { count, differenceWithInterval, percent, percentWithInterval } from '../
 import { table } from '../system/terminal.js';
 import { checkTable } from './checks.js';
 import { curveTable } from './curves.js';
+import { diagnosisTables } from './diagnosis.js';
 import { gapTable, groupTable } from './fairness.js';
 import { metricTable } from './metrics.js';
 import { perSampleTable } from './per-sample.js';
@@ -21,6 +22,7 @@ import {
 import { wordsOf } from './words.js';
 
 const CURVES_LISTED = 8;
+const DIAGNOSIS_ROWS = 5;
 const CHECKS_LISTED = 10;
 
 function challengeLines(challenge: ListedChallenge, result: RunResult): string {
@@ -64,6 +66,13 @@ function curveSection(result: RunResult): string[] {
   const rest = rows.length > CURVES_LISTED ? `\n  The report has ${rows.length - CURVES_LISTED} more.` : '';
   const figures = table([head.map((name) => name.toLowerCase()), ...rows.slice(0, CURVES_LISTED)], '  ');
   return [`Each operator alone, for ${result.verdict.model}:\n${figures}${rest}`];
+}
+
+function diagnosisSection(result: RunResult): string[] {
+  return diagnosisTables(result).map(({ title, note, head, rows }) => {
+    const figures = table([head.map((name) => name.toLowerCase()), ...rows.slice(0, DIAGNOSIS_ROWS)], '  ');
+    return `${title}, on held-out rows. ${note}\n${figures}`;
+  });
 }
 
 function checkSection(result: RunResult): string[] {
@@ -147,6 +156,7 @@ function evaluationSection({ models, comparisons }: RunResult): string[] {
 const SECTIONS = [
   challengeSection,
   curveSection,
+  diagnosisSection,
   metricSection,
   perSampleSection,
   roundSection,

@@ -76,6 +76,8 @@ export interface Task<Truth = unknown, Prediction = unknown, Answer = unknown, S
   /** The one place that decides whether a sample passes, and so what flips. */
   judge(answer: Answer, truth: Truth): Judgement;
   describe(value: Truth | Prediction, target: Pick<Target, 'classNames'>): string;
+  /** Whether the model gave NaN, or refused the sample. */
+  isUnanswered?(prediction: Prediction): boolean;
 
   /** A picture's answer, to be drawn over it. `answer` costs a query. */
   overlay?(

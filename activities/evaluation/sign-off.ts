@@ -11,6 +11,7 @@ import type { RunContext } from '../context.js';
 import { confirmedSoFar, measureCase } from '../measure/cases.js';
 import { measureRecipe } from '../measure/recipes.js';
 import { measureCurves } from './curves.js';
+import { diagnose } from './diagnosis/index.js';
 
 /** A pass must not rest on the gate, so the changes that it turned away are put to the model too. */
 async function withoutGate(context: RunContext, hash: Hash, cases: Case[]): Promise<Record<string, Outcomes>> {
@@ -62,14 +63,15 @@ export async function signOff(context: RunContext): Promise<{ curves: number }> 
   const confirmed = await confirmedSoFar(context);
   for (const [model, hash] of hashes.entries()) {
     context.progress({ phase: 'evaluate', detail: 'measuring the worst case', fraction: model / hashes.length });
+    const met = (await results.get(kinds.modelScores(model)))?.met ?? [];
+    const known = uniqueBy([...casesAgainst(hash, confirmed), ...met], ({ id }) => id);
     await results.once(kinds.extraCases(model), async () => {
-      const met = (await results.get(kinds.modelScores(model)))?.met ?? [];
-      const known = uniqueBy([...casesAgainst(hash, confirmed), ...met], ({ id }) => id);
       const points = sweeps.flatMap(({ points, figures }) =>
         points.map(({ step }, i) => ({ recipe: { steps: [step] }, flipRate: figures[model][i].flips?.value ?? 0 })),
       );
       return measureExtraCases(context, hash, known, points);
     });
+    await diagnose(context, model, hash, known);
   }
   return { curves: sweeps.length };
 }

@@ -6,6 +6,7 @@ import type { SearchSpace } from '../../core/search/space.js';
 import type { Prepared } from '../../db/kinds.js';
 import { domainNamed } from '../../domains/index.js';
 import { curvePlan } from '../evaluation/curves.js';
+import { DIAGNOSIS_COST, isDiagnosed } from '../evaluation/diagnosis/index.js';
 
 // Rough factors from runs on CPUs, in units of one bare query.
 const QUERY_WITH_CHANGE = 1.15;
@@ -39,6 +40,7 @@ export function forecastSeconds(config: RunConfig, prepared: Prepared, space: Se
   const points = sweeps.flatMap((sweep) => sweep.points).length;
   const further = FURTHER_CASES + (config.require && hasSliceLimits(config.require) ? 1.5 * sweeps.length : 0);
   changed += (targets.length + Number(Boolean(harden))) * (points * curveSamples + further * confirmSamples);
+  if (isDiagnosed(config)) changed += DIAGNOSIS_COST * expectedQueries(space) * (harden ? 2 : 1);
   if (search.mode === 'per-sample') {
     const samples = Math.min(data.heldOut, search.huntSamples ?? budget.evaluationSamples);
     changed += targets.length * samples * search.queriesPerSample * PER_SAMPLE_SHARE;

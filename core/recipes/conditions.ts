@@ -2,7 +2,7 @@ import { suggest } from '../config/check.js';
 import type { RunConfig } from '../config/schema.js';
 import { clamp } from '../util/arrays.js';
 import { UserError } from '../util/errors.js';
-import { CONDITION_SETTINGS, presetNameOf } from './gate.js';
+import { CONDITION_SETTINGS, INCIDENTS, presetNameOf } from './gate.js';
 import { limitsOf, type OperatorSpec, type ParameterSpec, type Preset, type Range } from './operator.js';
 import { describeParameters, readRange } from './ranges.js';
 import { withoutExcluded } from './recipe.js';
@@ -45,8 +45,9 @@ function narrowed(spec: OperatorSpec, ranges: Ranges): OperatorSpec {
   };
 }
 
-/** A key names an operator, a family, or the operators of one kind, as `noise` does `noise:age`. */
+/** A key names an operator, a family, the operators of one kind, as `noise` does `noise:age`, or all the incidents. */
 function specsNamed(key: string, specs: OperatorSpec[]): OperatorSpec[] {
+  if (key === INCIDENTS) return specs.filter(({ incident }) => incident);
   const own = specs.filter(({ name }) => name === key);
   return own.length > 0 ? own : specs.filter(({ name, family }) => family === key || name.startsWith(`${key}:`));
 }

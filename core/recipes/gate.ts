@@ -22,6 +22,9 @@ export const NO_GATE: Gate = { minFidelity: LEAST_FIDELITY, scope: 'none', decla
 /** The keys of `conditions` that name no operator. */
 export const CONDITION_SETTINGS = ['extends', 'border'];
 
+/** The preset of a table's incidents, and the key of `conditions` that stands for them all. */
+export const INCIDENTS = 'incidents';
+
 /** The preset that conditions are or extend; null where they are the user's own. A stored config without any has `all`. */
 export function presetNameOf(conditions: RunConfig['conditions']): string | null {
   if (typeof conditions !== 'object') return (conditions ?? 'all').trim().toLowerCase();
@@ -46,10 +49,13 @@ export function withConditionDefaults(
   if (typeof conditions === 'object' && 'border' in conditions && Object.keys(conditions).length === 1)
     conditions = { extends: usual ?? 'all', ...conditions };
   const [preset, declared] = [presetNameOf(conditions), declaredIn(conditions)];
-  const vouched = preset === null ? 'none' : usual && preset !== 'all' ? 'combinations' : 'undeclared';
+  const isUngated = preset === null || (preset === INCIDENTS && declared.length === 0);
+  const vouched = isUngated ? 'none' : usual && preset !== 'all' ? 'combinations' : 'undeclared';
   const gate = given.gate ?? (given.minFidelity === undefined ? vouched : 'every');
   // All that the user has declared can happen at once.
-  const maxLength = given.maxLength ?? clamp(declared.length, config.search.maxLength, LIMITS.recipeSteps);
+  const together = clamp(declared.length, config.search.maxLength, LIMITS.recipeSteps);
+  // Several incidents in every row would leave nothing to classify.
+  const maxLength = given.maxLength ?? (preset === INCIDENTS ? 1 : together);
   return { ...config, conditions, search: { ...config.search, gate, maxLength } };
 }
 

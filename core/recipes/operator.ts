@@ -8,6 +8,8 @@ export interface ParameterSpec {
   /** Search the range by ratio and not by difference; needs `min > 0`. */
   log?: boolean;
   integer?: boolean;
+  /** Its whole values name choices that have no order, so no value is nearer to one than to another. */
+  nominal?: true;
   /**
    * Marks a strength: the value in range at which the operator does least. The change must grow steadily as the
    * value moves away from it, since the search scales strengths to reach the edge of the fidelity gate.
@@ -30,6 +32,8 @@ export interface OperatorSpec {
   ungated?: boolean;
   /** True where nothing in the world makes this change by accident, such as a checkerboard. */
   synthetic?: boolean;
+  /** Marks a fault of a data pipeline, which no gate judges, and names the columns that it hits. */
+  incident?: string[];
 }
 
 /** The lowest and the highest value, or one fixed value. */

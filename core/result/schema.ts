@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { CONTROLS, SCORE_KINDS } from '../config/schema.js';
 import { recipeSchema } from '../recipes/recipe.js';
 import { commonChallenge, commonModel, commonResultSchema, commonRound } from './common.js';
+import { diagnosis } from './diagnosis.js';
 import { fairness } from './fairness.js';
 import { changedMetrics, estimate, figures, maybe, measure, metrics, number, rate } from './parts.js';
 import { conditions, curve, slice, verdict, worstCase, worstCombination } from './sign-off.js';
@@ -90,6 +91,7 @@ const model = commonModel.extend({
   worstCase: worstCase.nullable(),
   worstCombination: worstCombination.nullable(),
   slices: z.array(slice).describe('Those with a flip, the worst first'),
+  diagnosis: diagnosis.optional(),
   measures: z.array(measure).describe('On clean samples, and the accuracy on each set of evaluation.outside'),
   freshFlipRate: maybe.describe('Null without a final evaluation'),
   corruptionAccuracy: maybe.describe('The mean over the main corruptions; null without a final evaluation'),

@@ -13,9 +13,15 @@ export class InputRefused extends UserError {
     readonly problem: string,
     fix = 'Check that the model belongs to this data and this "domain", or export it again.',
   ) {
-    super(`${problem} ${fix}`);
+    super(`${problem} ${fix}`.trimEnd());
   }
 }
+
+/** A server that fails on a request. Its input may be the cause, or the fault may pass. */
+export class ServerFault extends Error {}
+
+/** Whether a model may have failed for what it was given. */
+export const isRefusal = (error: unknown): boolean => error instanceof InputRefused || error instanceof ServerFault;
 
 /** A model or data that is made for another task. A config that names no task is tried again with that one. */
 export class OtherTask extends UserError {

@@ -3,6 +3,9 @@ import type { OperatorSpec, ParameterSpec, Step } from '../recipes/operator.js';
 import { fromUnit, toUnit } from '../recipes/recipe.js';
 import { range, uniqueBy } from '../util/arrays.js';
 
+/** Where a curve breaks if the user has set no limit. */
+export const USUAL_LIMIT = 0.1;
+
 /** One operator along one of its parameters, with the others at rest. */
 export interface Sweep {
   operator: string;
@@ -12,7 +15,11 @@ export interface Sweep {
   points: { value: number; step: Step }[];
 }
 
+const MOST_CHOICES = 50;
+
 function valuesAlong(parameter: ParameterSpec, stepsPerSide: number): number[] {
+  // A choice that is left out would pass for harmless, whatever its neighbours in the list do.
+  if (parameter.nominal) return range(Math.min(MOST_CHOICES, parameter.max - parameter.min + 1), parameter.min);
   const start = parameter.weakest ?? parameter.min;
   const from = toUnit(parameter, start);
   const values = endsOf({ ...parameter, weakest: start }).flatMap((end) => [

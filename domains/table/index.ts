@@ -15,6 +15,7 @@ import { columnsByName } from './preprocess/columns.js';
 import { inheritedConventions, tableConventions } from './preprocess/conventions.js';
 import { describeInput, encodeRows, encodingSchema, type TableEncoding, usedColumns } from './preprocess/encoding.js';
 import { exportedView } from './preprocess/privacy.js';
+import { withRefusals } from './preprocess/refusals.js';
 import { tableFingerprint } from './read/labelled-table.js';
 import { openTable, openTruths } from './read/source.js';
 import { fromRecord, showRows, toRecord } from './show.js';
@@ -76,10 +77,13 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
     inherit: inheritedConventions,
     describe: describeInput,
     async predictor(model, { view, encoding, output }) {
+      const decoded = decodedPredictor(model, output, (rows: TableRow[]) => ({
+        columns: columnsByName(rows, view, encoding),
+      }));
       return {
         encode: (rows) => encodeRows(rows, encoding),
-        rows: (rows) => model.rows(encodeRows(rows, encoding), output),
-        ...decodedPredictor(model, output, (rows: TableRow[]) => ({ columns: columnsByName(rows, view, encoding) })),
+        ...decoded,
+        rows: withRefusals(decoded?.rows ?? (async (rows) => model.rows(encodeRows(rows, encoding), output)), view),
         measure: (samples, _, differences) => counterfactualFlips(view, samples, differences),
       };
     },

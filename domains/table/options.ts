@@ -26,6 +26,8 @@ export const dataOptions = z.object({
   /** Numbers that are codes. */
   categorical: listOf(column).default([]),
   oneHot: z.array(z.array(column).min(2)).default([]),
+  /** By column, as `{ height: cm }`. */
+  units: z.record(z.string(), z.string()).optional(),
   /** Such as `years employed <= age`. */
   rules: listOf(z.string()).default([]),
 });
@@ -36,6 +38,8 @@ export const searchOptions = z.object({
   maxMove: z.number().positive().max(1000).default(0.5),
   /** Whether a changed row has to be like real ones. */
   nearRealRows: z.boolean().default(true),
+  /** Whether the run ends by ranking the columns, and looking for weak slices and the smallest flips. */
+  diagnose: z.boolean().default(true),
 });
 
 /** The fragility loss's ridge penalty is this over the number of training rows, as for a fixed prior on the weights. */

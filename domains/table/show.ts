@@ -6,7 +6,7 @@ import { type Cell, differs, type Field, fedColumns, optionOf, type TableRow, ty
 
 const FIELDS_SHOWN = 8;
 
-function textOf(field: Field, row: TableRow): string {
+export function textOf(field: Field, row: TableRow): string {
   if (field.kind === 'choice' && field.columns.length > 1) return field.options[optionOf(field, row)]?.name ?? 'other';
   return String(row[field.kind === 'choice' ? field.columns[0] : field.column] ?? '') || '(missing)';
 }

@@ -22,6 +22,8 @@ const quantity = z.object({
   /** 0 for a column of whole numbers. */
   decimals: z.number().int().min(0).max(20),
   hasMissing: z.boolean(),
+  /** Only where the user or the column's name gives it. */
+  unit: z.string().optional(),
 });
 
 /** A category, a flag or a one-hot group: columns that together hold one of a few options. */
@@ -55,6 +57,8 @@ export const viewSchema = z.object({
   maxMove: z.number().positive(),
   /** The artifact with the `RealRows`, unless that check is off. */
   realRows: z.hash('sha256').nullable(),
+  /** Whether the model gets a number in place of a missing one. */
+  fillsMissing: z.literal(true).optional(),
   /** Which recipes the run gates; without it, all. Training keeps only their plausible changes. */
   gated: z.object({ scope: z.enum(GATE_SCOPES), declared: z.array(z.string()) }).optional(),
 });

@@ -1,6 +1,7 @@
 import type { ReportProgress } from '../../system/processes/protocol.js';
 import type { Engine } from '../engine.js';
 import { prepareOrFetch } from '../prepare/for-workers.js';
+import { describeRowFlips, findSlices, incidentOperators } from './diagnosis.js';
 import { domainMeasures } from './domain-measures.js';
 import { measure, runTrials } from './measure.js';
 import { searchSamples } from './per-sample.js';
@@ -15,6 +16,9 @@ const JOBS = {
   measure,
   searchSamples,
   domainMeasures,
+  incidentOperators,
+  findSlices,
+  describeRowFlips,
   describeRecipes,
   checkReplacement,
   probeFrame,

@@ -10,13 +10,17 @@ import {
   searchSample,
 } from '../../core/search/per-sample/search.js';
 import { OperatorPriors, type OperatorStats } from '../../core/search/variation/operator-stats.js';
+import { ranked } from '../../core/util/arrays.js';
 import type { ChangeInput, Operators } from '../../domains/domain.js';
 import type { Changed } from '../../domains/operators.js';
 import { taskOf } from '../../tasks/index.js';
 import { movedTruth } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 
-export interface SampleSearchJob extends Omit<PerSampleSettings, 'priors'> {
+/** A wide table has more steps than a row has queries. */
+const MOST_SMALL_OPERATORS = 60;
+
+export interface SampleSearchJob extends Omit<PerSampleSettings, 'priors' | 'smallSteps'> {
   baseline: Hash;
   /** Samples that the target gets right when clean. */
   samples: number[];
@@ -51,7 +55,9 @@ export async function searchSamples(
   const { target, labels, donorsOf } = await engine.baselines.open(job.baseline);
   const source = await engine.datasets.open(target);
   const { operators } = source;
-  const rules = { ...job, priors: new OperatorPriors(job.operatorStats, job.operators) };
+  const priors = new OperatorPriors(job.operatorStats, job.operators);
+  const likeliest = ranked(job.operators, ({ name }) => priors.gain(name)).slice(0, MOST_SMALL_OPERATORS);
+  const rules = { ...job, priors, smallSteps: operators.rows?.smallSteps(likeliest) };
   const editor = editorWithin(operators, job.operators);
   const task = taskOf(target);
   const geometries = new WeakMap<object, Geometry>();
@@ -79,7 +85,9 @@ export async function changeAgain(
 ): Promise<(Changed<unknown> & { description: string }) | null> {
   if ('recipe' in change) {
     const [changed] = await operators.change([input], change.recipe.steps);
-    return { ...changed, description: operators.describe(change.recipe.steps) };
+    const cells = operators.rows?.differences(input.sample, changed.sample);
+    const moves = cells?.map(({ column, from, to }) => `${column}: ${from} → ${to}`);
+    return { ...changed, description: moves?.join('; ') || operators.describe(change.recipe.steps) };
   }
   if (!operators.edits) return null;
   const [changed] = await operators.edits.apply(input.sample, [change.edits]);

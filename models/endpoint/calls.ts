@@ -2,7 +2,7 @@ import { once, setMaxListeners } from 'node:events';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
-import { UserError } from '../../core/util/errors.js';
+import { InputRefused, ServerFault, UserError } from '../../core/util/errors.js';
 import { duration } from '../../core/util/format.js';
 import { connectionFailure, type HttpRequest, type HttpResponse, request } from '../../system/http/request.js';
 import { backoff, MOST_THROTTLED_TRIES, retryAfterMs } from '../../system/http/retry.js';
@@ -74,9 +74,10 @@ function errorOf({ name, settings, redact }: Endpoint, { kind, detail, status = 
   if (kind === 'rejected') {
     const usual = settings.request === undefined ? 'Check its "batch" and "inputs"' : 'Check its "request" and "batch"';
     const fix = status < 400 ? 'Put the address that it redirects to as its "url"' : (FIXES[status] ?? usual);
-    return new UserError(`${says('rejects the request')} ${fix} ${IN_THE_FILE}.`);
+    const [problem, advice] = [says('rejects the request'), `${fix} ${IN_THE_FILE}.`];
+    return [400, 422].includes(status) ? new InputRefused(problem, advice) : new UserError(`${problem} ${advice}`);
   }
-  if (kind === 'fault') return new Error(`${says('fails')} Its server's log should say why.`);
+  if (kind === 'fault') return new ServerFault(`${says('fails')} Its server's log should say why.`);
   if (kind === 'timeout')
     return new Error(`${says('does not answer')} Raise its "timeoutSeconds", or lower its "batch", ${IN_THE_FILE}.`);
   if (kind === 'throttled')

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Feeds } from '../../core/samples/target.js';
-import { UserError } from '../../core/util/errors.js';
+import { InputRefused, UserError } from '../../core/util/errors.js';
 import { packagePath } from '../../system/package.js';
 import { during } from '../../system/processes/progress-file.js';
 import { likelyCause } from '../../system/programs/crash.js';
@@ -131,7 +131,7 @@ export class PythonProcess {
     if (failure === 'mistake') return new UserError(`${source} ${text}`);
     if (failure === 'import') return new UserError(`${source} failed in ${this.python}. ${PYTHON_FIX}\n${text}`);
     if (failure === 'memory') return new Error(`${source} ran out of memory. Lower AEB_PROCESSES.\n${text}`);
-    return new UserError(`${source} raised an exception.\n${text}`);
+    return new InputRefused(`${source} raised an exception.\n${text}`, '');
   }
 
   private call<Header>(what: string, request: Uint8Array[]): Promise<Message<Header>> {

@@ -4,6 +4,7 @@ import type { ReportContent } from '../content.js';
 import { type Content, type Html, html, page, policyFor } from '../html.js';
 import { caveatOf, formatTime } from '../tables.js';
 import { challengeSection, confusionSection, measureSection, syntheticSection } from './challenges.js';
+import { diagnosisSection } from './diagnosis.js';
 import { fairnessSection } from './fairness.js';
 import { firstScreen } from './first-screen.js';
 import { evaluationSection, hardeningSection } from './hardening.js';
@@ -19,6 +20,7 @@ export const REPORT_POLICY = policyFor(STYLE);
 
 const SECTIONS = [
   checkSection,
+  diagnosisSection,
   curveSection,
   sliceSection,
   metricSection,

@@ -43,6 +43,7 @@ export const classification: Task<number, number, Float64Array> = {
   confidence: marginOf,
   judge: (probabilities, label) => ({ passed: isTopClass(probabilities, label), ...gradeOf(probabilities, label) }),
   describe: (value, { classNames }) => predictionName(classNames, value),
+  isUnanswered: (prediction) => prediction === NO_ANSWER,
   metrics: accuracyMetric,
 
   loss: softmaxLoss,

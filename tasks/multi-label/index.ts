@@ -101,6 +101,7 @@ function multiLabelWith(settings: MultiLabelSettings): MultiLabel {
       }, 1),
     judge: (answer, truth) => judge(answer, truth, settings),
     describe: ({ labels }, { classNames }) => listClasses(labels, classNames) || 'no label',
+    isUnanswered: ({ hasNaN }) => hasNaN === true,
     metrics: (results) => metrics(results, settings),
     byClass: classMetrics,
     metricNames: METRIC_NAMES,

@@ -93,6 +93,7 @@ function regressionWith({ tolerance = PROVISIONAL, isDefault }: RegressionSettin
     confidence: () => 1,
     judge: (answer, truth) => judge(answer, truth, allowedError(tolerance, truth)),
     describe: (value) => (value === NO_NUMBER ? 'no answer (NaN)' : quantity(value, 6)),
+    isUnanswered: (prediction) => prediction === NO_NUMBER,
     metrics,
     metricNames: METRIC_NAMES,
 

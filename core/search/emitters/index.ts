@@ -1,4 +1,5 @@
 import type { SearchSpace } from '../space.js';
+import { choices } from './choices.js';
 import { inCollectives } from './collectives.js';
 import { corners } from './corners.js';
 import { crossover } from './crossover.js';
@@ -15,5 +16,5 @@ export function emittersOf(space: SearchSpace): Emitter[] {
   if (space.settings.strategy === 'random') return [seeds, randomRecipes];
   if (space.openEnded) return [seeds, corners, singleSteps, openEnded];
   const children = space.settings.collectives ? [inCollectives([crossover, mutation])] : [crossover, mutation];
-  return [seeds, corners, singleSteps, familyLeaders, ...children];
+  return [seeds, corners, choices, singleSteps, familyLeaders, ...children];
 }

@@ -10,6 +10,7 @@ import type { OperatorPriors } from '../variation/operator-stats.js';
 import { allowedLoss, repairToGate } from '../variation/repair.js';
 import { editGreedily } from './greedy-edits.js';
 import { type Answer, type Flip, Oracle, type Querying, type SearchedSample } from './oracle.js';
+import { searchSmallest } from './smallest.js';
 
 export interface PerSampleSettings {
   /** The search's best, in order. */
@@ -19,6 +20,8 @@ export interface PerSampleSettings {
   gate: Gate;
   maxLength: number;
   queriesPerSample: number;
+  /** Where a domain has few enough steps to try each, it is searched for its smallest flip first. */
+  smallSteps?: Step[];
 }
 
 export interface PerSampleResult {
@@ -85,6 +88,9 @@ export async function* searchSample<Sample>(
 ): Querying<Sample, PerSampleResult> {
   const oracle = new Oracle(searched, settings.gate, settings.queriesPerSample);
   const recipes = new RecipeSearch(oracle, settings);
+  const { smallSteps, rejected, priors, maxLength } = settings;
+  const allowed = smallSteps?.filter((step) => !isNearAny({ steps: [step] }, rejected, priors.operators));
+  if (allowed) yield* searchSmallest(oracle, allowed, maxLength);
   const early = searched.editor ? RECIPES_BEFORE_EDITS : 0;
   for (const { steps } of settings.recipes.slice(0, early)) yield* recipes.attempt(steps);
   if (searched.editor && oracle.left > 0) yield* editGreedily(oracle, searched.editor);

@@ -53,9 +53,10 @@ export class Mutator {
     const spec = this.priors.spec(steps[at]);
     const [size, share] = [random.pick(TUNING_SIZES), random.pick([0.5, 1])];
     const certain = this.shapeParameter(spec);
-    const tuned = mapParameters(steps[at], [spec], (unit, parameter) =>
-      parameter === certain || random.chance(share) ? unit + size * random.normal() : unit,
-    );
+    const tuned = mapParameters(steps[at], [spec], (unit, parameter) => {
+      if (parameter.nominal) return parameter === certain ? toUnit(parameter, this.drawValue(parameter)) : unit;
+      return parameter === certain || random.chance(share) ? unit + size * random.normal() : unit;
+    });
     return this.keepCost(steps.with(at, tuned), steps);
   }
 
@@ -91,6 +92,7 @@ export class Mutator {
   }
 
   private drawValue(parameter: ParameterSpec): number {
+    if (parameter.nominal) return parameter.min + this.random.int(parameter.max - parameter.min + 1);
     const isRound = parameter.weakest === undefined && this.random.chance(ROUND_VALUES.share);
     return fromUnit(parameter, isRound ? this.random.pick(ROUND_VALUES.units) : this.random.next());
   }

@@ -12,7 +12,7 @@ import {
   withCells,
 } from '../view.js';
 import { type Gate, IMPLAUSIBLE } from './gate.js';
-import { nearestAllowed } from './operators.js';
+import { nearestAllowed } from './recording-errors.js';
 
 const PROPOSALS = 20;
 

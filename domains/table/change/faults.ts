@@ -9,7 +9,7 @@ import {
   type TableView,
   withCells,
 } from '../view.js';
-import { nearestAllowed } from './operators.js';
+import { nearestAllowed } from './recording-errors.js';
 
 /** The new cells of a field at a level of 0 to 1; null leaves them alone. */
 type Fault = (field: Field, row: TableRow, level: number, random: Random) => Cell[] | null;

@@ -6,6 +6,7 @@ import { quote, quoteSome } from '../../../files/wording.js';
 import type { Conventions, ModelToFeed, Preprocessing, Resources } from '../../domain.js';
 import { parseRule } from '../change/gate.js';
 import { fitRealRows, storeRealRows } from '../change/real-rows.js';
+import { unitOf } from '../change/units.js';
 import { modelOptions, readOptions, searchOptions } from '../options.js';
 import { fittingRows } from '../read/fitting-rows.js';
 import { type LabelledTable, readLabelledTable } from '../read/labelled-table.js';
@@ -53,6 +54,11 @@ function withUnfitted(field: Field, available: AvailableColumns): Field {
   const known = new Set(field.options.map(({ cells }) => cells[0]));
   const unfitted = available.valuesOf(field.columns[0])?.filter((value) => !known.has(value)) ?? [];
   return unfitted.length > 0 ? { ...field, unfitted } : field;
+}
+
+function withUnit(field: Field, stated: Map<number, string>): Field {
+  const unit = field.kind === 'quantity' && unitOf(field.name, stated.get(field.column));
+  return unit ? { ...field, unit } : field;
 }
 
 function probeOf(name: string, column: number, fields: Field[], rows: TableRow[]): TableView['probes'] {
@@ -124,8 +130,11 @@ export async function tableConventions(
     return { mean, sd: sd || 1 };
   });
 
+  const units = new Map(
+    Object.entries(options.units ?? {}).map(([name, unit]) => [placesOf([name], 'data.units')[0], unit]),
+  );
   const fields = fitFields(columns, rows, declared, maxMove).map((field) =>
-    withCoarseRange(withUnfitted(field, available)),
+    withCoarseRange(withUnit(withUnfitted(field, available), units)),
   );
   if (mutableFields({ fields }).length === 0) {
     throw new UserError('No column may change. Take some off data.immutable or data.groups, or raise search.maxMove.');
@@ -142,6 +151,7 @@ export async function tableConventions(
     maxColumns,
     maxMove,
     realRows: nearRealRows ? await storeRealRows(fitRealRows(fields, rows), resources) : null,
+    ...(typeof modelOptions.parse(model.config).missingAs === 'number' && { fillsMissing: true }),
     gated: { scope, declared: vouchedFor },
   };
   const stated = model.answer ? 'its own' : "from the model's inputs";

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Feeds } from '../../../core/samples/target.js';
-import { UserError } from '../../../core/util/errors.js';
+import { InputRefused } from '../../../core/util/errors.js';
 import { shortList } from '../../../core/util/format.js';
 import { isMissing } from '../../../files/tables/numbers.js';
 import { quote, quoteSome } from '../../../files/wording.js';
@@ -52,9 +52,9 @@ export function encodeRows(rows: TableRow[], encoding: TableEncoding): Feeds {
     for (const row of rows) for (const each of slots) data[at++] = numberOf(row[each.column], each, encoding);
     if (type.startsWith('float')) return [name, { shape, data }];
     if (data.every(Number.isInteger)) return [name, { shape, data: BigInt64Array.from(data, BigInt) }];
-    throw new UserError(
-      `The model's input ${quote(name)} takes whole numbers, and the data has a fraction or a missing value for it. ` +
-        'Set "missingAs" on the model, or export it with a float input.',
+    throw new InputRefused(
+      `The model's input ${quote(name)} takes whole numbers, and the data has a fraction or a missing value for it.`,
+      'Set "missingAs" on the model, or export it with a float input.',
     );
   });
   return Object.fromEntries(feeds);
