@@ -4,6 +4,7 @@ const LIMITS = { testTimeout: 120_000, hookTimeout: 600_000 };
 /** These start no service, and share a process and its loaded modules. They run last, and so even out the workers. */
 const UNITS = [
   'agents/families',
+  'agents/own-tasks',
   'agents/sandbox',
   'agents/statistics',
   'agents/solvers',

@@ -20,6 +20,7 @@ const variables = z.object({
     .refine((value) => !/^\w+:\//.test(value) || BUCKET_URL.test(value), 'expected a folder or s3://bucket/prefix')
     .optional(),
   AEB_DRAIN_SECONDS: z.coerce.number().min(0).max(86_400).default(2),
+  AEB_ENVIRONMENTS: z.string().optional(),
   AEB_HANG_SECONDS: z.coerce.number().min(1).default(20),
   AEB_LOCAL_WORKER: z.stringbool().optional(),
   AEB_METRICS_ADDRESS: z
@@ -44,6 +45,8 @@ const variables = z.object({
 export interface WorkerSettings {
   /** Says how to reach each agent. */
   agentsFile?: string;
+  /** The same for the tools, graders and generators of own tasks. */
+  environmentsFile?: string;
   /** The store's folder; with a bucket, this machine's cache of it. */
   artifacts: string;
   bucket?: BucketAddress;
@@ -94,6 +97,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): WorkerSettin
   return {
     ...storeSettings(set.AEB_ARTIFACTS, env),
     agentsFile: set.AEB_AGENTS && resolve(set.AEB_AGENTS),
+    environmentsFile: set.AEB_ENVIRONMENTS && resolve(set.AEB_ENVIRONMENTS),
     code: codeSettings(env),
     drainSeconds: set.AEB_DRAIN_SECONDS,
     hangSeconds: set.AEB_HANG_SECONDS,

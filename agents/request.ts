@@ -1,16 +1,23 @@
 import type { RunRequest } from '../core/run/run.js';
 import type { ArtifactStore } from '../db/artifacts.js';
+import { AgentsFile } from '../models/chat/agents-file.js';
 import { trainerOf } from './adaptation/trainer.js';
 import { readTaskCollection } from './collection/manifest.js';
-import type { AgentConfig } from './config.js';
-import { AgentsFile } from './solvers/agents-file.js';
+import { type AgentConfig, helpersOf } from './config.js';
+import { EnvironmentsFile } from './own-tasks/environments/file.js';
+import { readOwnTasks } from './own-tasks/read.js';
 import { scriptedSettings, solverOf } from './solvers/solver.js';
 import { storeSolver } from './solvers/stored.js';
 
-/** Checks what can be checked without a call, against the file of agents at `path`. */
-export async function checkAgents({ models, search, harden }: AgentConfig, path: string | undefined): Promise<void> {
-  const agents = await AgentsFile.read(path);
-  for (const agent of [...models.map(({ agent }) => agent), ...[search.challenger ?? []].flat()])
+/** Checks what can be checked without a call, against the worker's files. */
+export async function checkAgents(
+  config: AgentConfig,
+  files: { agentsFile?: string; environmentsFile?: string },
+): Promise<void> {
+  const { models, tasks, harden } = config;
+  const agents = await AgentsFile.read(files.agentsFile);
+  if (tasks.environment) await new EnvironmentsFile(files.environmentsFile).settingsOf(tasks.environment);
+  for (const agent of [...models.map(({ agent }) => agent), ...helpersOf(config).map(([, agent]) => agent)])
     if (!scriptedSettings(agent)) agents.settingsOf(agent);
   if (harden?.method === 'trainer') trainerOf(agents, models[0].agent);
 }
@@ -21,5 +28,7 @@ export async function agentRequest(config: AgentConfig, store: ArtifactStore): P
   const models = config.models
     .map(solverOf)
     .map(async (solver) => ({ name: solver.name, stored: await storeSolver(store, solver) }));
-  return { config, models: await Promise.all(models), inherited, collected: [] };
+  const tasks = config.data?.test.length ? await readOwnTasks(config.data.test, config.tasks) : undefined;
+  const staged = tasks && (await store.putJson(tasks));
+  return { config, models: await Promise.all(models), ...(staged && { staged }), inherited, collected: [] };
 }

@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { LIMIT_NAMES } from '../core/config/requirements.js';
 import { commonChallenge, commonModel, commonResultSchema, commonRound } from '../core/result/common.js';
 import { estimate, maybe, measure, number, rate } from '../core/result/parts.js';
+import { OUTCOMES } from '../core/verdict/outcome.js';
 
 export const OBJECTIVES = ['separation', 'frontier'] as const;
 
@@ -92,7 +94,38 @@ const usage = z.object({
   unscored: z.record(z.string(), number).describe('Episodes that a failed call left out of every figure, by cause'),
 });
 
+const passK = z
+  .array(maybe)
+  .describe('For k from 1 up to tasks.trials: the chance that k trials of a task all succeed');
+
+const reliability = z.object({
+  model: z.string(),
+  unchanged: passK,
+  challenges: z.array(passK).describe('On the held-out tasks that it solves unchanged, in the order of `challenges`'),
+  repeatFlips: rate.nullable().describe('Solved tasks that fail when they are merely played again'),
+  robust: rate.nullable().describe('Held-out tasks that are solved unchanged and under every challenge'),
+  tokensPerEpisode: maybe.describe('These four are of the unchanged tasks'),
+  callsPerEpisode: maybe,
+  tokensPerSolved: maybe,
+  pricePerSolved: maybe.describe('Null without pricePerMillion'),
+});
+
+const check = z.object({
+  model: z.string(),
+  name: z.enum(LIMIT_NAMES),
+  limit: number,
+  outcome: z.enum(OUTCOMES),
+  measured: rate.nullable(),
+  message: z.string(),
+});
+
 const findings = z.object({
+  isOwn: z
+    .boolean()
+    .describe(
+      "Whether the tasks are the user's own. A flip is then a task that is solved unchanged, and failed changed",
+    ),
+  reliability: z.array(reliability).describe('Empty for generated tasks'),
   objective: z.enum(OBJECTIVES),
   families: z.array(z.object({ name: z.string(), summary: z.string(), tasks: number, chance: maybe })),
   standings: z.array(standing).describe('In the order of `models`'),
@@ -133,7 +166,11 @@ const model = commonModel.extend({
 });
 
 export const agentResultSchema = commonResultSchema.extend({
-  verdict: z.object({ outcome: z.null(), summary: z.array(z.string()).describe('The findings, in a few sentences') }),
+  verdict: z.object({
+    outcome: z.enum(OUTCOMES).nullable().describe('Null without require'),
+    checks: z.array(check),
+    summary: z.array(z.string()).describe('The findings, in a few sentences'),
+  }),
   models: z.array(model),
   challenges: z.array(challengeSchema).describe("Against the user's own agents, in the search's order, best first"),
   rounds: z.array(commonRound.extend({ challenges: z.array(challengeSchema) })).describe('Empty without harden'),
@@ -154,5 +191,7 @@ export type CapabilityMap = z.output<typeof map>;
 export type Standing = z.output<typeof standing>;
 export type TypicalFailure = z.output<typeof failure>;
 export type ProposalResult = z.output<typeof proposal>;
+export type Reliability = z.output<typeof reliability>;
+export type AgentCheck = z.output<typeof check>;
 export type Usage = z.output<typeof usage>;
 export type Objective = (typeof OBJECTIVES)[number];

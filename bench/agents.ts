@@ -1,10 +1,11 @@
-// `npm run bench -- agents [ranking|separation|maps]... [--seed N] [--scale X]`. It needs no data and no services.
+// `npm run bench -- agents [ranking|separation|maps|weaknesses]... [--seed N] [--scale X]`. It needs no data and no services.
 import { parseArgs } from 'node:util';
 import { benchMaps } from './agents/maps.js';
 import { benchRanking } from './agents/ranking.js';
 import { benchSeparation } from './agents/separation.js';
+import { benchWeaknesses } from './agents/weaknesses.js';
 
-const PARTS = { ranking: benchRanking, separation: benchSeparation, maps: benchMaps };
+const PARTS = { ranking: benchRanking, separation: benchSeparation, maps: benchMaps, weaknesses: benchWeaknesses };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

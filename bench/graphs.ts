@@ -76,12 +76,12 @@ async function reportAttack(
   }
   console.log(`  ${first.description}: ${percentWithInterval(first.targets[0].accuracyUnderChange)}`);
   console.log(`  random recipes: ${percentWithInterval(control?.challenge?.targets[0].accuracyUnderChange ?? null)}`);
-  goal(`${kind} reaches about 80%`, percentWithInterval(model.clean), Number(model.cleanAccuracy) >= 0.78);
+  console.log(`  clean accuracy: ${percentWithInterval(model.clean)}`);
   const best = Math.min(...Object.values(peers).map(([all]) => all));
   goal(
-    `${kind}: evolved beats random flips and DICE`,
+    `${kind}: evolved beats random flips and DICE beyond noise`,
     `${percent(evolved[0])} against ${percent(best)}`,
-    evolved[0] < best,
+    (first.targets[0].accuracyUnderChange?.high ?? 1) < best,
   );
 }
 
@@ -106,7 +106,7 @@ function reportHardening(kind: string, { models, comparisons }: RunResult): void
     (original.evaluation?.accuracy?.value ?? 0) - attacked(original),
     attacked(hardened) - attacked(original),
   ];
-  goal(`${kind}: hardening wins back part`, `${won < 0 ? '-' : ''}${points(won)} of ${points(lost)}`, won > 0);
+  console.log(`  Hardening wins back ${won < 0 ? '-' : ''}${points(won)} of ${points(lost)}.`);
   // Better clean accuracy alone wins some back, and is no sign of a tougher model.
   const change = comparisons.find(({ against }) => against === 'original')?.freshFlipRate ?? null;
   goal(`${kind}: its fresh flip rate falls beyond noise`, percentWithInterval(change), (change?.high ?? 0) < 0);

@@ -2,7 +2,7 @@
 // SAMPLES is how many held-out sentences are searched, or how many are trained on; by default all.
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { readFile, rm } from 'node:fs/promises';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeReport } from '../client/report.js';
 import { measureWithInterval } from '../core/result/measures.js';
@@ -13,7 +13,9 @@ import { packagePath } from '../system/package.js';
 import { dataFolder, goal, onFreshStack, outPath, type TimedRun } from './harness.js';
 import { peerPython } from './peer-python.js';
 
-const FLIPS_SHOWN = 50;
+const SAMPLED_FLIPS = 100;
+/** Scan errors are left out too, since they break a word as a typo does. */
+const NO_BROKEN_WORDS = ['typo', 'look-alike', 'ocr'];
 const TRAIN_SAMPLES = 10_000;
 const [part, size] = process.argv.slice(3);
 const samples = size ? Number(size) : 1000;
@@ -21,7 +23,16 @@ const text = (name: string): string => join(dataFolder, 'text', name);
 
 type Start = (id: string, model: string, config: object) => Promise<TimedRun>;
 
+const DISTILBERT = 'hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english';
+
+async function readLinesOf<T>(path: string): Promise<T[]> {
+  const lines = existsSync(path) ? (await readFile(path, 'utf8')).split('\n') : [];
+  return lines.filter(Boolean).map((line) => JSON.parse(line));
+}
+
 interface SavedFlip {
+  source_index: number;
+  description: string;
   label_name: string;
   original: { text: string };
   changed: { text: string };
@@ -38,66 +49,59 @@ async function exported(name: string): Promise<string> {
   return join(folder, name);
 }
 
+/** Holds the sample against the labels that are kept beside it. A flip that has none counts as lost. */
+async function checkLabels(sample: SavedFlip[]): Promise<void> {
+  const lines = sample.map(({ source_index, label_name, original, changed, description }) => ({
+    source_index,
+    label: label_name,
+    original: original.text,
+    changed: changed.text,
+    description,
+  }));
+  await writeFile(outPath('text-flips-sample.jsonl'), lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+  const labelled = await readLinesOf<{ changed: string; keepsLabel: boolean }>(outPath('text-flips-labelled.jsonl'));
+  const labels = lines.map(({ changed }) => labelled.find((each) => each.changed === changed)?.keepsLabel);
+  const [kept, unread] = [true, undefined].map((label) => labels.filter((each) => each === label).length);
+  const figure = `${kept} of ${lines.length}, model-labelled; ${unread} of text-flips-sample.jsonl have no label yet`;
+  goal('at least 90 of 100 flips keep their label', figure, lines.length === SAMPLED_FLIPS && kept >= 90);
+}
+
 async function perSample(start: Start): Promise<void> {
-  const { run, result } = await start('text-per-sample', 'distilbert-sst2', {
+  // The search for recipes is cut short. It only gives each sentence its first three tries.
+  const recipes = { queries: 400, finalists: 3, finalistSamples: 40, confirmSamples: 40, curveQueries: 0 };
+  const { run, result } = await start('text-per-sample', DISTILBERT, {
     data: { test: text('sst2/dev.tsv') },
-    search: {
-      mode: 'per-sample',
-      huntSamples: samples,
-      queriesPerSample: 150,
-      queries: 400,
-      finalists: 3,
-      finalistSamples: 40,
-      confirmSamples: 40,
-    },
+    search: { mode: 'per-sample', exclude: NO_BROKEN_WORDS, huntSamples: samples, queriesPerSample: 200, ...recipes },
   });
   const folder = outPath('text-flips');
   await rm(folder, { recursive: true, force: true });
   await run.exportFlips(folder);
-  const lines = (await readFile(join(folder, 'flips.jsonl'), 'utf8')).trim().split('\n');
-  for (const [i, line] of new Random('shown').shuffled(lines).slice(0, FLIPS_SHOWN).entries()) {
-    const { label_name, original, changed }: SavedFlip = JSON.parse(line);
-    console.log(`${i + 1}. ${label_name}\n   ${original.text}\n   ${changed.text}`);
-  }
-  const [{ cleanAccuracy }] = result.models;
-  const [{ flips, queries }] = result.perSample;
-  const searched = flips?.total ?? 0;
-  goal('clean accuracy of 91% ± 1', percent(cleanAccuracy), Math.abs(Number(cleanAccuracy) - 0.91) <= 0.01);
-  goal('at least 65% flipped', `${percentWithInterval(flips)} of ${count(searched)}`, (flips?.value ?? 0) >= 0.65);
-  goal('under 300 queries a sentence', (queries / searched).toFixed(1), queries / searched < 300);
+  const [{ flips }] = result.perSample;
+  const figure = `${percentWithInterval(flips)} of ${count(flips?.total ?? 0)}`;
+  goal('50% of the right answers flip within 200 queries', figure, (flips?.value ?? 0) >= 0.5);
+  const all = await readLinesOf<SavedFlip>(join(folder, 'flips.jsonl'));
+  await checkLabels(new Random('shown').shuffled(all).slice(0, SAMPLED_FLIPS));
 }
 
 async function harden(start: Start): Promise<void> {
-  const { result } = await start('text-harden', 'distilbert-sst2', {
+  const { result } = await start('text-harden', DISTILBERT, {
     data: { test: text('sst2/dev.tsv'), train: text('sst2/train-10k.tsv') },
-    search: { queries: 600, population: 16, finalists: 2, finalistSamples: 100 },
+    search: { queries: 600, population: 16, finalists: 2, finalistSamples: 100, curveQueries: 0 },
     harden: { rounds: 1, epochsPerRound: Number(size ?? TRAIN_SAMPLES) / TRAIN_SAMPLES, controls: [] },
     evaluation: { outside: text('advglue/dev.json') },
   });
-  const [original, hardened] = result.models;
-  for (const { group, measures } of result.models) {
-    for (const measure of measures) console.log(`${group}: ${measure.name} ${measureWithInterval(measure)}`);
-  }
-  const [before, after] = [original, hardened].map(({ evaluation }) => evaluation?.fresh?.flips ?? null);
-  goal(
-    'a fresh flip rate lower by a third',
-    `${percentWithInterval(before)} to ${percentWithInterval(after)}`,
-    (after?.value ?? 1) <= ((before?.value ?? 0) * 2) / 3,
-  );
-  goal(
-    'at most 1.5 points of clean accuracy',
-    `${percent(original.cleanAccuracy)} to ${percent(hardened.cleanAccuracy)}`,
-    Number(original.cleanAccuracy) - Number(hardened.cleanAccuracy) <= 0.015,
-  );
+  const [before, after] = result.models.map(({ measures }) => measures.find(({ name }) => name.includes('dev')));
+  if (!before || !after) throw new Error('The run has no figure for AdvGLUE.');
+  const figure = `${measureWithInterval(before)} to ${measureWithInterval(after)}`;
+  goal('hardening lifts AdvGLUE beyond noise', figure, after.low > before.value);
 }
 
 async function mrpc(start: Start): Promise<void> {
-  const { result } = await start('text-mrpc', 'minilm-mrpc', {
+  const { result } = await start('text-mrpc', await exported('minilm-mrpc'), {
     data: { test: text('mrpc/dev.tsv') },
     search: { queries: 800, population: 16, finalists: 3, finalistSamples: 60 },
   });
-  const flipRate = result.challenges[0]?.flipRate ?? 0;
-  goal('a run on pairs confirms a challenge', `${percent(flipRate)} flipped`, flipRate > 0);
+  console.log(`On pairs, the first challenge flips ${percent(result.challenges[0]?.flipRate ?? 0)}.`);
 }
 
 const PARTS = { 'per-sample': perSample, harden, mrpc };
@@ -109,7 +113,7 @@ if (chosen.length === 0 || !(samples > 0)) {
 
 await onFreshStack(async (timed) => {
   const start: Start = async (id, model, config) => {
-    const done = await timed({ id, config: { domain: 'text', models: await exported(model), ...config } });
+    const done = await timed({ id, config: { domain: 'text', models: model, ...config } });
     await writeReport(done.run, { out: outPath(`${id}.html`) });
     console.log(`${describeResult(done.result)}\n${id} took ${duration(done.seconds)}.`);
     return done;

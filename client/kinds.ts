@@ -3,6 +3,7 @@
 import { type Repaired, repairRun } from '../activities/run/repair.js';
 import { exportTasks } from '../agents/collection/export.js';
 import { AGENT_DOMAIN, checkedAgentConfig } from '../agents/config.js';
+import { outcomeLines } from '../agents/report/limits.js';
 import { readAgentRecord } from '../agents/report/record.js';
 import { agentResultOf } from '../agents/report/result.js';
 import { agentMarkdown, describeAgentResult } from '../agents/report/text.js';
@@ -102,13 +103,13 @@ const AGENTS: RunKind = {
     const config = checkedAgentConfig(given);
     const { store } = await backend.engine();
     // Workers on other machines have their own file of agents.
-    if (!(await backend.workersMayBeRemote())) await checkAgents(config, (await backend.settings()).agentsFile);
+    if (!(await backend.workersMayBeRemote())) await checkAgents(config, await backend.settings());
     return agentRequest(config, store);
   },
   introduce: (_config, models) => ({
     summary: 'Evolve a benchmark for',
     details:
-      `This run surveys ${models} on generated tasks, evolves the generators' parameters, and confirms the best on fresh tasks.\n\n` +
+      `This run surveys ${models} on tasks, evolves harder ones, and confirms the best on tasks that the search has not met.\n\n` +
       'The **flip rate** is the share of episodes that fail.',
   }),
   async read({ backend, id }) {
@@ -117,7 +118,7 @@ const AGENTS: RunKind = {
     return {
       record,
       result,
-      outcome: [],
+      outcome: outcomeLines(result),
       text: () => describeAgentResult(result),
       markdown: () => agentMarkdown(result),
       page: async () => (await import('../agents/report/page.js')).agentPage(result),

@@ -26,7 +26,7 @@ interface Access {
   keyVariable?: string;
 }
 
-export interface ServersFile<Settings extends Access> {
+export interface ServersFile<Settings extends object> {
   /** The setting that names the file. */
   variable: string;
   /** What an entry is, such as "agent". */
@@ -60,7 +60,7 @@ function accessProblem({ url, key, keyVariable }: Access): string | undefined {
   return undefined;
 }
 
-export async function readServersFile<Settings extends Access>(
+export async function readServersFile<Settings extends object>(
   path: string,
   { variable, noun, schema, needs, problemOf }: ServersFile<Settings>,
 ): Promise<Map<string, Settings>> {

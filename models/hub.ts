@@ -10,7 +10,7 @@ import { writeWhole } from '../system/files.js';
 import { cacheFolder } from '../system/folders.js';
 import { withLock } from '../system/programs/lock.js';
 import { MODEL_CONFIG, readModelConfig } from './companions.js';
-import { exportModel } from './export/index.js';
+import { type ExportOptions, exportModel } from './export/index.js';
 import { neededFiles, needsExport, savedKind } from './export/saved-model.js';
 
 const PART = '[A-Za-z\\d][\\w.-]*';
@@ -26,11 +26,9 @@ const listingSchema = z.object({
 });
 type Listing = z.output<typeof listingSchema>;
 
-export interface HubOptions {
-  log?: (line: string) => void;
+export interface HubOptions extends ExportOptions {
   /** Use a copy that is already cached without asking whether the repository has moved on. */
   preferCached?: boolean;
-  env?: NodeJS.ProcessEnv;
 }
 
 interface Repository {
@@ -170,7 +168,7 @@ function modelFileOf({ name, file }: Repository, files: string[]): string {
 /** `config` is the folder with its config alone, so that a model is refused before its weights are downloaded. */
 async function exportRepository(given: string, config: string, options: HubOptions): Promise<string> {
   const { name } = parseName(given);
-  const kind = savedKind(await readModelConfig(config), name);
+  const kind = savedKind(await readModelConfig(config), name, options.isAuxiliary);
   const choose = (files: string[]): string[] => neededFiles(files, kind, name);
   const folder = await fetchRepository(given, choose, { ...options, preferCached: true });
   const revision = `${name}@${basename(dirname(folder))}`;

@@ -82,6 +82,8 @@ export interface FindOptions {
   log?: (line: string) => void;
   /** Use a copy that was downloaded earlier without asking for a newer one. */
   preferCached?: boolean;
+  /** It serves the search, and is not under test. */
+  isAuxiliary?: boolean;
   /** These two only for a model under test. What `load` needs of them goes into the model's files. */
   config?: ModelConfig;
   domain?: string;

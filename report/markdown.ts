@@ -5,6 +5,7 @@ import { checkTable } from './checks.js';
 import { curveTable } from './curves.js';
 import { diagnosisTables } from './diagnosis.js';
 import { gapTable, groupTable, subgroupTable } from './fairness.js';
+import { FAMILY_NOTE, familyTable } from './families.js';
 import { escaped, markdownTable } from './markdown-text.js';
 import { metricTable } from './metrics.js';
 import { perSampleTable } from './per-sample.js';
@@ -39,6 +40,7 @@ function sections(result: RunResult): string[] {
   const { real, synthetic } = listedChallenges(result);
   return [
     ...tableSection('Limits', 'On held-out samples, with 95% intervals.', checkTable(result, CHECKS_LISTED)),
+    ...tableSection('By family', FAMILY_NOTE, familyTable(result)),
     ...tableSection('Breaking points', 'Each operator alone, on held-out samples.', curveTable(result)),
     ...tableSection(
       'Challenges',

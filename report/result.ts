@@ -20,6 +20,7 @@ import { curvesOf } from './curves.js';
 import { diagnosisOf, diagnosisVerdict } from './diagnosis.js';
 import { evidenceOf, type ModelEvidence } from './evidence.js';
 import { fairnessOf, fairnessVerdict } from './fairness.js';
+import { familyFigures } from './families.js';
 import { perSampleResults, perSampleVerdict } from './per-sample.js';
 import type { RunRecord, SearchRecord } from './record.js';
 import { evaluationOf, judged, matrixOf, trainingOf } from './reviewed.js';
@@ -234,6 +235,7 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
     data: prepared?.data ?? null,
     models,
     challenges: withMetrics(challengesOf(record, first), record),
+    families: familyFigures(record, challengesOf(record, first)),
     curves: curvesOf(
       record,
       models.map(({ name }) => name),

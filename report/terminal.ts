@@ -6,6 +6,7 @@ import { checkTable } from './checks.js';
 import { curveTable } from './curves.js';
 import { diagnosisTables } from './diagnosis.js';
 import { gapTable, groupTable } from './fairness.js';
+import { FAMILY_NOTE, familyTable } from './families.js';
 import { metricTable } from './metrics.js';
 import { perSampleTable } from './per-sample.js';
 import { statusLine } from './run-facts.js';
@@ -66,6 +67,13 @@ function curveSection(result: RunResult): string[] {
   const rest = rows.length > CURVES_LISTED ? `\n  The report has ${rows.length - CURVES_LISTED} more.` : '';
   const figures = table([head.map((name) => name.toLowerCase()), ...rows.slice(0, CURVES_LISTED)], '  ');
   return [`Each operator alone, for ${result.verdict.model}:\n${figures}${rest}`];
+}
+
+function familySection(result: RunResult): string[] {
+  const { head, rows } = familyTable(result);
+  return rows.length > 0
+    ? [`By family. ${FAMILY_NOTE}\n${table([head.map((name) => name.toLowerCase()), ...rows], '  ')}`]
+    : [];
 }
 
 function diagnosisSection(result: RunResult): string[] {
@@ -155,6 +163,7 @@ function evaluationSection({ models, comparisons }: RunResult): string[] {
 
 const SECTIONS = [
   challengeSection,
+  familySection,
   curveSection,
   diagnosisSection,
   metricSection,

@@ -65,7 +65,7 @@ const PAGES: Record<string, string[]> = {
   table: ['tables'],
   graph: ['graphs'],
   retrieval: ['retrieval', 'text'],
-  agent: ['agents'],
+  agent: ['agents', 'own-tasks'],
 };
 const TASK_PAGES = [
   'detection',

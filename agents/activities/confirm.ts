@@ -2,7 +2,6 @@ import { recipeId } from '../../core/recipes/recipe.js';
 import { searchNames } from '../../core/run/search-names.js';
 import { flipRateOf, objectiveOf } from '../../core/search/candidate.js';
 import { mean, rate } from '../../core/statistics/index.js';
-import { range } from '../../core/util/arrays.js';
 import { asSentence } from '../../core/util/format.js';
 import { kinds } from '../../db/kinds.js';
 import { getSearch } from '../../db/searches.js';
@@ -19,7 +18,7 @@ import { scoringOf } from './search.js';
 const LONGEST_PROGRAM_SHOWN = 160;
 
 /** The finalists share one allowance, which an extended search gets anew. */
-async function confirmationAllowance(context: AgentContext, round: number): Promise<number | undefined> {
+export async function confirmationAllowance(context: AgentContext, round: number): Promise<number | undefined> {
   const search = searchNames.round(round);
   const { generation } = await getSearch(context.run.db, context.run.runId, search);
   const share = context.perRound(round, SHARES.confirm);
@@ -49,6 +48,21 @@ function figuresOf(rows: TaskResult[], solver: number): AgentChallenge['targets'
   return { flips: failuresOf(rows, solver), accuracyUnderChange: successOf(rows, solver), valid };
 }
 
+/** `rows` are, for each solver, the tasks that count for it. */
+export function challengeFigures(
+  rows: TaskResult[][],
+): Pick<AgentChallenge, 'flipRate' | 'interval' | 'validShare' | 'targets'> {
+  const targets = rows.map(figuresOf);
+  const overTargets = (key: 'value' | 'low' | 'high'): number | null =>
+    mean(targets.flatMap(({ flips }) => flips?.[key] ?? []));
+  return {
+    flipRate: overTargets('value') ?? 0,
+    interval: [overTargets('low') ?? 0, overTargets('high') ?? 1],
+    validShare: mean(targets.flatMap(({ valid }) => valid?.value ?? [])) ?? 0,
+    targets,
+  };
+}
+
 async function describe(runner: EpisodeRunner, spec: TaskSpec): Promise<string> {
   const task = spec.proposal === undefined ? null : await runner.task(spec);
   if (task === null || typeof task === 'string') return asSentence([describeVariant(spec)]);
@@ -73,9 +87,6 @@ export async function confirmVariant(context: AgentContext, round: number, place
       known: Math.max(...searched.map((row) => tokensOf([row]))),
       onProgress: context.showing('confirm', `${search}, confirming on fresh tasks`),
     });
-    const targets = range(solvers.length).map((solver) => figuresOf(rows, solver));
-    const overTargets = (key: 'value' | 'low' | 'high'): number | null =>
-      mean(targets.flatMap(({ flips }) => flips?.[key] ?? []));
     return {
       rows,
       failures: round === 1 ? await typicalFailures(runner, solvers, rows) : [],
@@ -85,11 +96,8 @@ export async function confirmVariant(context: AgentContext, round: number, place
         description: await describe(runner, searched[0].spec),
         family,
         families: [family],
-        flipRate: overTargets('value') ?? 0,
-        interval: [overTargets('low') ?? 0, overTargets('high') ?? 1] as [number, number],
-        validShare: mean(targets.map(({ valid }) => valid?.value ?? 0)) ?? 0,
         searchFlipRate,
-        targets,
+        ...challengeFigures(solvers.map(() => rows)),
       },
     };
   });

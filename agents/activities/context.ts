@@ -2,6 +2,7 @@ import type { RunContext } from '../../activities/context.js';
 import type { Progress } from '../../core/run/run.js';
 import { sum } from '../../core/util/arrays.js';
 import { count } from '../../core/util/format.js';
+import { AgentsFile } from '../../models/chat/agents-file.js';
 import { type AgentConfig, agentConfigOf } from '../config.js';
 import { StoredEpisodes, spendingOf } from '../db/episodes.js';
 import { agentKinds } from '../db/kinds.js';
@@ -9,7 +10,7 @@ import type { EPISODE_JOBS } from '../episodes/jobs.js';
 import type { TaskResult } from '../episodes/results.js';
 import { EpisodeRunner, type PlayOptions } from '../episodes/runner.js';
 import type { TaskSpec } from '../families/task-space.js';
-import { AgentsFile } from '../solvers/agents-file.js';
+import { EnvironmentsFile } from '../own-tasks/environments/file.js';
 import { type Solver, solverOf } from '../solvers/solver.js';
 
 /** The share of what is left of `budget.tokens` that each stage may take, so that the last ones still get some. */
@@ -26,9 +27,16 @@ export class AgentContext {
     agents: AgentsFile,
   ) {
     const store = new StoredEpisodes(run.db, run.runId);
+    const environments = new EnvironmentsFile(run.services.settings.environmentsFile);
     this.config = agentConfigOf(run.config);
     this.results = run.results;
-    this.runner = new EpisodeRunner({ agents, compute: run.runner<typeof EPISODE_JOBS>(), store, signal: run.signal });
+    this.runner = new EpisodeRunner({
+      agents,
+      environments,
+      compute: run.runner<typeof EPISODE_JOBS>(),
+      store,
+      signal: run.signal,
+    });
   }
 
   /** The first round is against all the user's agents, the later ones against what the first of them has become. */

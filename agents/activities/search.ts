@@ -10,6 +10,7 @@ import { range } from '../../core/util/arrays.js';
 import { rejectedRecipes } from '../../db/changes.js';
 import { kinds } from '../../db/kinds.js';
 import { agentKinds } from '../db/kinds.js';
+import type { PlayOptions } from '../episodes/runner.js';
 import { PROGRAM_FAMILY, TaskSpace, type Variant } from '../families/task-space.js';
 import { propose, trialsOf } from '../search/challenger.js';
 import { MALFORMED_REWARD } from '../search/reward.js';
@@ -109,59 +110,69 @@ async function recordRewards(
   );
 }
 
-/** Scores the next generation. Where the budget cuts it short, it is the search's last. */
-async function scoreGeneration(
+/** Scores the next generation. `optionsFor` gives a stage of it what is left of the search's tokens. */
+type ScoreGeneration = (
+  state: SearchState,
+  optionsFor: (stage: string) => Promise<PlayOptions>,
+) => Promise<{ scored: Pick<ScoredTrial, 'trial' | 'result'>[]; isCut: boolean }>;
+
+/** Runs generations for a while; one that the budget cuts short is the last. The agents' limits are each worker's own, so none is shared out. */
+export async function evolveWith(
   context: AgentContext,
   round: number,
-  scoring: Scoring,
-  state: SearchState,
-): Promise<ScoredTrial[]> {
-  const { challenger } = context.config.search;
-  const [search, generation] = [searchNames.round(round), state.generation + 1];
-  const whole = await context.allowance(search, context.perRound(round, SHARES.search));
-  const leftAt = async (stage: string): Promise<number | undefined> => {
-    const now = await context.allowance(`${search}/${generation}/${stage}`, 0);
-    return whole && now && whole.spent + whole.tokens - now.spent;
-  };
-  const canPropose = challenger !== undefined && ((await leftAt('propose')) ?? 1) > 0;
-  const trials = canPropose
-    ? await proposedTrials(context, challenger, scoring, state, round)
-    : challenger
-      ? null
-      : ask(state, scoring.space);
-  const detail = `${search}, generation ${generation}`;
-  const { generations = Infinity } = scoring.space.settings;
-  const scored = await scoreTrials(scoring, trials ?? [], {
-    allowance: await leftAt('score'),
-    onProgress: (done) =>
-      context.run.progress({ phase: 'search', detail, generation, fraction: (generation - 1 + done) / generations }),
-  });
-  if (challenger) await recordRewards(context, round, generation, scored);
-  if (!trials || scored.length < trials.length) {
-    await context.noteCut(`the search of round ${round}`);
-    await context.results.once(agentKinds.lastGeneration(search), async () => ({ generation }));
-  }
-  return scored;
-}
-
-/** Runs generations for a while. The agents' limits are each worker's own, so none is shared out. */
-export async function evolveVariants(context: AgentContext, round: number): Promise<SearchPosition> {
+  space: SearchSpace,
+  score: ScoreGeneration,
+): Promise<SearchPosition> {
   const search = searchNames.round(round);
   const end = performance.now() + 1000 * context.run.services.settings.evolveSeconds;
-  const scoring = await scoringOf(context, round);
-  const writer = await SearchWriter.open(context.run, search, scoring.space);
+  const writer = await SearchWriter.open(context.run, search, space);
   const isOver = async (): Promise<boolean> => {
     const last = await context.results.get(agentKinds.lastGeneration(search));
     return writer.isFinished || writer.state.generation >= (last?.generation ?? Infinity);
   };
   while (!writer.isOvertaken && !(await isOver())) {
-    const begun = performance.now();
-    const scored = await scoreGeneration(context, round, scoring, writer.state);
+    const [begun, generation] = [performance.now(), writer.state.generation + 1];
+    const whole = await context.allowance(search, context.perRound(round, SHARES.search));
+    const { generations = Infinity } = space.settings;
+    const detail = `${search}, generation ${generation}`;
+    const { scored, isCut } = await score(writer.state, async (stage) => {
+      const now = await context.allowance(`${search}/${generation}/${stage}`, 0);
+      return {
+        allowance: whole && now && whole.spent + whole.tokens - now.spent,
+        onProgress: (done) =>
+          context.run.progress({
+            phase: 'search',
+            detail,
+            generation,
+            fraction: (generation - 1 + done) / generations,
+          }),
+      };
+    });
+    if (isCut) {
+      await context.noteCut(`the search of round ${round}`);
+      await context.results.once(agentKinds.lastGeneration(search), async () => ({ generation }));
+    }
     const [trials, results] = [scored.map(({ trial }) => trial), scored.map(({ result }) => result)];
-    await writer.add(tell(writer.state, trials, results, scoring.space), (performance.now() - begun) / 1000);
+    await writer.add(tell(writer.state, trials, results, space), (performance.now() - begun) / 1000);
     await writer.flush();
     if (performance.now() >= end) break;
   }
   const position = await writer.flush();
   return { ...position, finished: position.finished || (await isOver()) };
+}
+
+export async function evolveVariants(context: AgentContext, round: number): Promise<SearchPosition> {
+  const scoring = await scoringOf(context, round);
+  const { challenger } = context.config.search;
+  return evolveWith(context, round, scoring.space, async (state, optionsFor) => {
+    const canPropose = challenger !== undefined && ((await optionsFor('propose')).allowance ?? 1) > 0;
+    const trials = canPropose
+      ? await proposedTrials(context, challenger, scoring, state, round)
+      : challenger
+        ? null
+        : ask(state, scoring.space);
+    const scored = await scoreTrials(scoring, trials ?? [], await optionsFor('score'));
+    if (challenger) await recordRewards(context, round, state.generation + 1, scored);
+    return { scored, isCut: !trials || scored.length < trials.length };
+  });
 }

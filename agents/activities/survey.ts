@@ -44,21 +44,25 @@ export interface AgentPlan {
   adapts: boolean;
 }
 
-/** Fails unless each agent answers. */
-export async function greetAgents(context: AgentContext): Promise<AgentPlan> {
+export function greetAgents(context: AgentContext): Promise<AgentPlan> {
+  const { challenger } = context.config.search;
+  return greet(context, challenger ? [challengerOf(challenger)] : [], expectedEpisodes(context.config));
+}
+
+/** Fails unless each agent and each of the `helpers` answers. */
+export async function greet(context: AgentContext, helpers: Solver[], episodes: number): Promise<AgentPlan> {
   const { results, config, runner } = context;
   const solvers = await context.solvers(1);
   await results.once(agentKinds.checked, async () => {
     context.run.progress({ phase: 'prepare', detail: 'greeting the agents' });
     if (config.harden?.method === 'trainer') trainerOf(runner.parts.agents, solvers[0].agent);
-    const { challenger } = config.search;
-    const temperatures = await runner.check([...solvers, ...(challenger ? [challengerOf(challenger)] : [])]);
+    const temperatures = await runner.check([...solvers, ...helpers]);
     for (const warning of solvers.flatMap((solver, place) => temperatureWarnings(solver, temperatures[place])))
       await context.run.note(warning, 'warning');
     return { versions: { aeb: VERSION, node: process.versions.node }, temperatures };
   });
   await context.run.note(
-    `Expected: about ${count(expectedEpisodes(config))} episodes, each one task for one agent.`,
+    `Expected: about ${count(episodes)} episodes, each one task for one agent.`,
     'info',
     'forecast',
   );

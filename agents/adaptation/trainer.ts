@@ -2,11 +2,11 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { UserError } from '../../core/util/errors.js';
+import type { AgentsFile } from '../../models/chat/agents-file.js';
+import { runCommand } from '../../models/chat/command.js';
 import { NOT_RUNNABLE_EXITS } from '../../system/programs/shell.js';
 import type { RunnerParts } from '../episodes/runner.js';
 import type { WorkedExample } from '../families/family.js';
-import type { AgentsFile } from '../solvers/agents-file.js';
-import { runCommand } from '../solvers/command.js';
 import { preambleOf, type Solver, scriptedSettings } from '../solvers/solver.js';
 
 const USER_ERROR_EXIT = 2;

@@ -1,20 +1,29 @@
 import { copyFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Exported, exportInto } from '../../collections/exported.js';
-import { COLLECTION_FORMAT_VERSION } from '../../collections/format/manifest.js';
+import { COLLECTION_FORMAT_VERSION, VERSION_WITH_OWN_TASKS } from '../../collections/format/manifest.js';
 import { sum } from '../../core/util/arrays.js';
 import { COLLECTION_FILE } from '../../files/inside.js';
 import { packagePath } from '../../system/package.js';
 import { computeHere } from '../episodes/jobs.js';
 import type { TaskResult } from '../episodes/results.js';
+import type { SingleTurn } from '../families/family.js';
 import { environmentOf } from '../families/index.js';
 import { fingerprintOf, taskId } from '../families/task-space.js';
+import type { OwnView } from '../own-tasks/changes/index.js';
+import type { ChangedTask } from '../own-tasks/task.js';
 import type { AgentRecord } from '../report/record.js';
 import type { AgentResult } from '../result.js';
 import type { ListedTask, TaskCollection } from './manifest.js';
 
 /** What lets Inspect and lm-evaluation-harness run samples.jsonl as it is. */
 const HARNESS_FILES = ['aeb_answers.py', 'inspect_task.py', 'lm_eval.yaml'];
+
+/** Other harnesses have none of the tools, and compare an answer as it stands. */
+function ownQuestion({ environment }: ChangedTask, { task, prompt }: OwnView): SingleTurn | undefined {
+  if (environment || (task.grader !== 'exact' && task.grader !== 'number')) return undefined;
+  return { input: [task.system, prompt].filter(Boolean).join('\n\n'), target: task.answer ?? '' };
+}
 
 /** The tasks again, and a line for each that can be put as one question. */
 async function remake(rows: TaskResult[], challenge: string): Promise<{ tasks: ListedTask[]; lines: string[] }> {
@@ -24,9 +33,9 @@ async function remake(rows: TaskResult[], challenge: string): Promise<{ tasks: L
     const task = await computeHere('makeTask', spec);
     if (typeof task === 'string') continue;
     tasks.push({ order: spec, fingerprint: fingerprintOf(task) });
-    const question = environmentOf(task).singleTurn?.(task);
+    const question = spec.own ? ownQuestion(spec.own, task.view as OwnView) : environmentOf(task).singleTurn?.(task);
     // Texts only, since a data loader wants each column to have one type.
-    const metadata = { challenge, family: spec.family, parameters: JSON.stringify(spec.parameters) };
+    const metadata = { challenge, family: spec.family, parameters: JSON.stringify(spec.own?.steps ?? spec.parameters) };
     if (question) lines.push(`${JSON.stringify({ id: taskId(spec), ...question, metadata })}\n`);
   }
   return { tasks, lines };
@@ -49,7 +58,7 @@ async function writeCollection(
   const { name, runId, digest, seed } = result;
   const { config, models } = record.run.request;
   const collection: TaskCollection = {
-    formatVersion: COLLECTION_FORMAT_VERSION,
+    formatVersion: result.tasks.isOwn ? VERSION_WITH_OWN_TASKS : COLLECTION_FORMAT_VERSION,
     name,
     domain: config.domain,
     runId,

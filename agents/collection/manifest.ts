@@ -7,6 +7,7 @@ import {
 } from '../../collections/format/manifest.js';
 import { UserError } from '../../core/util/errors.js';
 import { AGENT_DOMAIN } from '../config.js';
+import { changedTaskSchema } from '../own-tasks/task.js';
 
 const taskSchema = z.object({
   /** Its `TaskSpec`. */
@@ -15,6 +16,7 @@ const taskSchema = z.object({
     parameters: z.record(z.string(), z.number()),
     seed: z.number().int(),
     proposal: z.string().optional(),
+    own: changedTaskSchema.optional(),
   }),
   /** Tells whether a generator still makes the task that was exported. */
   fingerprint: z.string(),

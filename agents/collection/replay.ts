@@ -7,6 +7,7 @@ import { tally } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
 import { readConfig } from '../../engine/config-file.js';
+import { AgentsFile, closeCallers } from '../../models/chat/agents-file.js';
 import { checkedAgentConfig } from '../config.js';
 import { computeHere } from '../episodes/jobs.js';
 import {
@@ -20,7 +21,7 @@ import {
 import { EpisodeRunner, NO_STORE } from '../episodes/runner.js';
 import { familyNamed, strayGene } from '../families/index.js';
 import { fingerprintOf } from '../families/task-space.js';
-import { AgentsFile, closeCallers } from '../solvers/agents-file.js';
+import { closeEnvironments, EnvironmentsFile } from '../own-tasks/environments/file.js';
 import { describeSolver, type SentTemperature, type Solver, solverOf, temperatureWarnings } from '../solvers/solver.js';
 import { describeUnscored } from '../statistics/unscored.js';
 import { type ListedTask, readTaskCollection, type TaskCollection } from './manifest.js';
@@ -28,7 +29,7 @@ import { checksDespiteUnscored } from './unscored.js';
 
 async function checkTasks(runner: EpisodeRunner, tasks: ListedTask[]): Promise<void> {
   for (const { order: spec, fingerprint } of tasks) {
-    const isInRange = spec.proposal !== undefined || !strayGene(familyNamed(spec.family), spec.parameters);
+    const isInRange = spec.own || spec.proposal !== undefined || !strayGene(familyNamed(spec.family), spec.parameters);
     if (isInRange && fingerprintOf(await runner.task(spec)) === fingerprint) continue;
     throw new UserError(
       `This aeb does not make the collection's tasks of ${spec.family} as they were exported. Replay it unedited, with the version that exported it.`,
@@ -106,9 +107,17 @@ async function scoreAgents(
   ).models.map(solverOf);
   const ended = new AbortController();
   setMaxListeners(0, ended.signal);
-  const { AEB_AGENTS: file } = process.env;
-  const agents = await AgentsFile.read(file ? resolve(file) : undefined);
-  const runner = new EpisodeRunner({ agents, compute: computeHere, store: NO_STORE, signal: ended.signal });
+  const [agentsFile, environmentsFile] = [process.env.AEB_AGENTS, process.env.AEB_ENVIRONMENTS].map((path) =>
+    path ? resolve(path) : undefined,
+  );
+  const [agents, environments] = [await AgentsFile.read(agentsFile), new EnvironmentsFile(environmentsFile)];
+  const runner = new EpisodeRunner({
+    agents,
+    environments,
+    compute: computeHere,
+    store: NO_STORE,
+    signal: ended.signal,
+  });
   try {
     const tasks = [...collection.survey, ...collection.challenges.flatMap((challenge) => challenge.tasks)];
     await checkTasks(runner, tasks);
@@ -129,6 +138,7 @@ async function scoreAgents(
   } finally {
     ended.abort();
     closeCallers();
+    closeEnvironments();
   }
 }
 
@@ -138,7 +148,7 @@ export async function openTaskCollection({
   detect,
   set = [],
 }: ScoringOptions): Promise<OpenedCollection> {
-  if (data || detect) throw new UserError(`${folder} holds generated tasks. Leave out --data and --detect.`);
+  if (data || detect) throw new UserError(`${folder} holds tasks for agents. Leave out --data and --detect.`);
   const collection = await readTaskCollection(folder);
   return {
     digest: collection.digest,

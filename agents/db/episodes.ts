@@ -1,8 +1,8 @@
 import { and, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import type { Database } from '../../db/database.js';
+import type { Answer } from '../../models/chat/caller.js';
 import type { EpisodeResult } from '../episodes/results.js';
 import type { EpisodeStore } from '../episodes/runner.js';
-import type { Answer } from '../solvers/caller.js';
 import { episodes, replies } from './schema.js';
 
 const MOST_IN_A_BATCH = 1000;

@@ -1,4 +1,4 @@
-import type { StoredModel } from '../../core/samples/target.js';
+import type { Hash, StoredModel } from '../../core/samples/target.js';
 import { kinds } from '../../db/kinds.js';
 import { manyOf, oneOf, type ResultKey } from '../../db/results.js';
 import { budget, targets } from '../../db/sources.js';
@@ -11,6 +11,8 @@ import type { Solver } from '../solvers/solver.js';
 export interface Confirmation {
   challenge: AgentChallenge;
   rows: TaskResult[];
+  /** Of own tasks: the same rows in each further trial. */
+  repeats?: TaskResult[][];
   failures: TypicalFailure[];
 }
 
@@ -29,7 +31,9 @@ export interface Judgement {
 export const agentKinds = {
   /** `temperatures` are those that the models really get, in their order; null for one that takes none. */
   checked: oneOf<{ versions: Record<string, string>; temperatures: (number | null)[] }>('agent-check', targets),
-  survey: oneOf<{ rows: TaskResult[]; failures: TypicalFailure[] }>('agent-survey', targets),
+  /** The artifact with the run's `OwnTasks`. */
+  ownTasks: oneOf<{ stored: Hash }>('agent-own-tasks', targets),
+  survey: oneOf<Omit<Confirmation, 'challenge'>>('agent-survey', targets),
   maps: oneOf<{ maps: CapabilityMap[]; episodes: number }>('agent-maps', targets),
   /** Of the token budget, as it stood when a stage began. */
   allowance: manyOf<{ tokens: number; spent: number }, [stage: string]>('agent-allowance', targets),

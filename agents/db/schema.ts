@@ -1,7 +1,7 @@
 import { bigint, integer, json, primaryKey, text } from 'drizzle-orm/pg-core';
 import { aeb, runId } from '../../db/schema.js';
+import type { Answer } from '../../models/chat/caller.js';
 import type { EpisodeResult } from '../episodes/results.js';
-import type { Answer } from '../solvers/caller.js';
 
 /** Each task that an agent has played, and each call outside a task, under a hash of both. */
 export const episodes = aeb.table(

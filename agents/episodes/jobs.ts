@@ -1,10 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { estimateTokens } from '../../models/chat/caller.js';
 import type { Call, Episode, Message } from '../families/conversation.js';
 import type { Task, WorkedExample } from '../families/family.js';
 import { environmentOf, familyNamed, generateTask, playEpisode } from '../families/index.js';
 import { verifyProposal } from '../families/proposal.js';
 import type { TaskSpec } from '../families/task-space.js';
-import { estimateTokens } from '../solvers/caller.js';
+import { makeOwnTask } from '../own-tasks/changes/index.js';
 import { scriptedAgent } from '../solvers/scripted/index.js';
 import type { ScriptedSettings } from '../solvers/solver.js';
 
@@ -12,8 +13,9 @@ interface WantedCall extends Call {
   messages: Message[];
 }
 
-/** A text says why a challenger's program gives no task. */
-async function makeTask({ family, parameters, seed, proposal }: TaskSpec): Promise<Task | string> {
+/** A text says why a challenger's program or a template gives no task. */
+async function makeTask({ family, parameters, seed, proposal, own }: TaskSpec): Promise<Task | string> {
+  if (own) return makeOwnTask(own, seed);
   if (proposal === undefined) return generateTask(familyNamed(family), seed, parameters);
   const verified = await verifyProposal(proposal, seed);
   return 'task' in verified ? verified.task : verified.problem;

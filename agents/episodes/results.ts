@@ -1,6 +1,7 @@
 import { isMeasured } from '../../core/recipes/gate.js';
 import { type Rate, rate } from '../../core/statistics/index.js';
 import { sum } from '../../core/util/arrays.js';
+import type { Exchange } from '../families/conversation.js';
 import type { TaskSpec } from '../families/task-space.js';
 import type { Scores } from '../statistics/diagnosticity.js';
 
@@ -14,6 +15,8 @@ export interface EpisodeResult {
   failure?: string;
   /** The sort of the failed call. */
   unscored?: string;
+  /** An excerpt, for an own task that was failed. Playing it again would run its tools again. */
+  transcript?: Exchange[];
   tokens: number;
   calls: number;
 }

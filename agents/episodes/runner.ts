@@ -1,16 +1,30 @@
 import PQueue from 'p-queue';
 import { clamp } from '../../core/util/arrays.js';
 import { hashOf } from '../../core/util/hash.js';
+import type { AgentsFile } from '../../models/chat/agents-file.js';
+import { type Answer, estimateExchange, estimateTokens } from '../../models/chat/caller.js';
+import type { ChatRequest } from '../../models/chat/chat.js';
 import { LoadCache } from '../../system/cache.js';
 import type { Episode, Exchange, Message } from '../families/conversation.js';
 import type { Task } from '../families/family.js';
 import { type TaskSpec, taskId } from '../families/task-space.js';
-import type { AgentsFile } from '../solvers/agents-file.js';
-import { type Answer, estimateTokens } from '../solvers/caller.js';
+import type { OwnView } from '../own-tasks/changes/index.js';
+import type { EnvironmentsFile } from '../own-tasks/environments/file.js';
+import { playOwnTask } from '../own-tasks/episode.js';
+import type { ChangedTask } from '../own-tasks/task.js';
+import { clerkReply } from '../solvers/scripted/clerk.js';
 import { scriptedAgent } from '../solvers/scripted/index.js';
-import { preambleOf, type SentTemperature, type Solver, scriptedSettings } from '../solvers/solver.js';
+import {
+  helperOf,
+  preambleOf,
+  type SentTemperature,
+  type Solver,
+  scriptedSettings,
+  withSystemPrompt,
+} from '../solvers/solver.js';
+import { excerptOf } from './excerpt.js';
 import type { Compute } from './jobs.js';
-import { type EpisodeResult, type TaskResult, tokensOf } from './results.js';
+import { type EpisodeResult, isFailure, type TaskResult, tokensOf } from './results.js';
 
 /** Where replies and episodes are kept, so that none is paid for twice. Where two writes race, both get the first. */
 export interface EpisodeStore {
@@ -29,6 +43,7 @@ export const NO_STORE: EpisodeStore = {
 
 export interface RunnerParts {
   agents: AgentsFile;
+  environments: EnvironmentsFile;
   compute: Compute;
   store: EpisodeStore;
   signal: AbortSignal;
@@ -47,6 +62,7 @@ type Outcome = { played: EpisodeResult; transcript: Exchange[] };
 /** Enough to keep any agent's `concurrency` busy. */
 const TASKS_AT_ONCE = 256;
 const LARGEST_WAVE = 64;
+const JUDGE_TOKENS = 500;
 
 function outcomeOf({ transcript, ...episode }: Episode, tokens: number, calls: number): Outcome {
   return { played: { ...episode, tokens, calls }, transcript };
@@ -121,7 +137,7 @@ export class EpisodeRunner {
     const text = settings && (await scriptedAgent(settings)(messages, { seat: purpose, maxTokens }));
     const answer: Answer =
       text === null
-        ? ((await store.replies(key)).get(purpose) ?? (await this.call(solver, key, purpose, messages, maxTokens)))
+        ? ((await store.replies(key)).get(purpose) ?? (await this.call(solver, key, purpose, { messages, maxTokens })))
         : { text, tokens: estimateTokens([prompt, text]) };
     await store.saveEpisode(key, solver.name, { score: null, solved: false, tokens: answer.tokens, calls: 1 });
     return answer;
@@ -147,6 +163,7 @@ export class EpisodeRunner {
   }
 
   private async perform(solver: Solver, spec: TaskSpec, task: Task): Promise<Outcome> {
+    if (spec.own) return this.performOwn(solver, spec, spec.own, task.view as OwnView);
     const { compute, store } = this.parts;
     const preamble = preambleOf(solver, spec.family);
     const settings = scriptedSettings(solver.agent);
@@ -163,7 +180,7 @@ export class EpisodeRunner {
       const answers = await Promise.all(
         turn.wanted.map(
           ({ seat, messages, maxTokens }) =>
-            stored.get(seat) ?? this.call(solver, key, seat, [...preamble, ...messages], maxTokens),
+            stored.get(seat) ?? this.call(solver, key, seat, { messages: [...preamble, ...messages], maxTokens }),
         ),
       );
       for (const [i, answer] of answers.entries()) {
@@ -177,15 +194,34 @@ export class EpisodeRunner {
     }
   }
 
+  private async performOwn(solver: Solver, spec: TaskSpec, own: ChangedTask, view: OwnView): Promise<Outcome> {
+    const { environments, store } = this.parts;
+    const [key, scripted] = [keyOf(solver, spec.family, spec), scriptedSettings(solver.agent)];
+    const stored = scripted ? new Map<string, Answer>() : await store.replies(key);
+    const { played, transcript } = await playOwnTask(own, view, spec.seed, {
+      environment: own.environment ? await environments.open(own.environment) : null,
+      judge: (prompt) => this.ask(helperOf(own.judge ?? '', 'judge'), 'grade', prompt, JUDGE_TOKENS),
+      agent: async (seat, given) => {
+        const request = { ...given, messages: withSystemPrompt(solver, given.messages) };
+        if (!scripted) return stored.get(seat) ?? this.call(solver, key, seat, request);
+        const reply =
+          scripted.kind === 'clerk'
+            ? clerkReply(request, scripted.weakness)
+            : { text: await scriptedAgent(scripted)(request.messages, { seat, ...request }) };
+        return { ...reply, tokens: estimateExchange(request, reply) };
+      },
+    });
+    return { played: isFailure(played) ? { ...played, transcript: excerptOf(transcript) } : played, transcript };
+  }
+
   private async call(
     solver: Solver,
     key: string,
     seat: string,
-    messages: Message[],
-    maxTokens: number,
+    given: Pick<ChatRequest, 'messages' | 'tools' | 'maxTokens'>,
   ): Promise<Answer> {
     const { agents, store, signal } = this.parts;
-    const request = { messages, maxTokens, temperature: solver.temperature, model: solver.trained?.model };
+    const request = { ...given, temperature: solver.temperature, model: solver.trained?.model };
     const caller = await agents.caller(solver.agent);
     return store.saveReply(key, seat, await caller.ask(request, signal, solver.truncated === 'score'));
   }

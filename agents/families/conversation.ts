@@ -1,9 +1,7 @@
 import { together } from '../../core/util/together.js';
+import type { Message } from '../../models/chat/chat.js';
 
-export interface Message {
-  role: 'system' | 'user' | 'assistant';
-  content: string;
-}
+export type { Message };
 
 export interface Call {
   /** Such as `Ada, round 2`: unique within an episode and the same on every replay, so it can key a stored reply. */

@@ -7,6 +7,7 @@ import { range } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { hashOf } from '../../core/util/hash.js';
 import { deriveSeed, Random, type SeedPart } from '../../core/util/random.js';
+import type { ChangedTask } from '../own-tasks/task.js';
 import type { Family, Task } from './family.js';
 import { FAMILIES, familyNamed } from './index.js';
 
@@ -21,6 +22,8 @@ export interface Variant {
 /** All that it takes to make one task. */
 export interface TaskSpec extends Variant {
   seed: number;
+  /** In place of a generator's task. */
+  own?: ChangedTask;
 }
 
 export const PROGRAM_FAMILY = 'program';

@@ -4,11 +4,12 @@ import type { Measure } from '../../core/result/schema.js';
 import { archiveScore, type Candidate, objectiveOf as meritOf } from '../../core/search/candidate.js';
 import { bootstrapMean, type Estimate, mean, rate } from '../../core/statistics/index.js';
 import { groupBy, range, ranked, sum, uniqueBy } from '../../core/util/arrays.js';
-import type { AgentConfig } from '../config.js';
+import { type AgentConfig, hasOwnTasks } from '../config.js';
 import type { Confirmation } from '../db/kinds.js';
 import { isMeasuredOn, scoredOf, scoresOf, successOf, type TaskResult } from '../episodes/results.js';
 import { familyNamed } from '../families/index.js';
 import { TaskSpace, taskId } from '../families/task-space.js';
+import { OWN_FAMILY } from '../own-tasks/task.js';
 import type { Findings, Standing, Usage } from '../result.js';
 import { objectiveOf } from '../search/scoring.js';
 import {
@@ -22,6 +23,7 @@ import {
 import { selfImprovement } from '../statistics/improvement.js';
 import { meanScore } from '../statistics/kernel.js';
 import type { AgentRecord, Participant } from './record.js';
+import { reliabilityOf } from './reliability.js';
 
 const MOST_VARIANTS = 500;
 
@@ -124,7 +126,8 @@ function usageOf({ spending }: AgentRecord): Usage[] {
 export function findingsOf(config: AgentConfig, record: AgentRecord, participants: Participant[]): Findings {
   const { collection = [], candidates = [] } = record.rounds.at(0) ?? {};
   const { seed, tasks, budget } = config;
-  const names = new TaskSpace(tasks).operators.map(({ name }) => name);
+  const isOwn = hasOwnTasks(config);
+  const names = isOwn ? [OWN_FAMILY] : new TaskSpace(tasks).operators.map(({ name }) => name);
   const standings = participants.map((participant) => standingOf(participant, names, seed));
   const scoreOf = (participant: Participant): number | undefined =>
     standings[participants.indexOf(participant)].score?.value;
@@ -133,21 +136,24 @@ export function findingsOf(config: AgentConfig, record: AgentRecord, participant
   const failures = [...collection, record.survey].flatMap((each) => each?.failures ?? []);
   const usage = usageOf(record);
   return {
+    isOwn,
+    reliability: reliabilityOf(config, record),
     objective: objectiveOf(config),
     families: names.map((name) => {
       const chances = (record.survey?.rows ?? [])
         .filter(({ spec }) => spec.family === name)
         .map(({ chance }) => chance);
+      if (isOwn) return { name, summary: 'Your own tasks, unchanged.', tasks: chances.length, chance: null };
       return { name, summary: familyNamed(name).summary, tasks: chances.length, chance: mean(chances) };
     }),
     standings,
     ranking: bestFirst.map(({ name }) => name),
     neighbours: neighboursOf(bestFirst, seed),
     challenges: collection.map(challengeFigures),
-    archive: archiveOf(candidates, collection),
+    archive: isOwn ? [] : archiveOf(candidates, collection),
     threshold: tasks.threshold,
     maps: record.mapped?.maps ?? [],
-    failures: uniqueBy(failures, ({ model, family }) => `${family} ${model}`),
+    failures: uniqueBy(failures, ({ model, family, variant }) => `${isOwn ? variant : family} ${model}`),
     proposals: record.rounds.flatMap(({ proposals }) => proposals),
     improvement: config.harden ? improvementOf(record, participants[0]?.evolved ?? [], seed) : null,
     usage,

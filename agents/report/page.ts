@@ -4,6 +4,8 @@ import { type Content, type Html, html } from '../../report/html.js';
 import { framedPage } from '../../report/page/index.js';
 import { card, rateBar, type Section, table } from '../../report/page/parts.js';
 import type { AgentResult, Axis, CapabilityMap, Cell, Findings, TypicalFailure } from '../result.js';
+import { outcomeLines } from './limits.js';
+import { ownTables } from './own-tasks.js';
 import {
   challengerTable,
   familyTable,
@@ -118,10 +120,32 @@ function archiveCard({ tasks: { archive, objective }, challenges }: AgentResult)
   );
 }
 
+function failureSection({ failures }: Findings, lead: string): Section | false {
+  const body = [...groupBy(failures, ({ model }) => model)].map(([model, own]) => failureCard(model, own));
+  return failures.length > 0 && { id: 'failures', title: 'Typical failures', lead, body };
+}
+
+function ownSections(result: AgentResult): Section[] {
+  const tables = ownTables(result).map(
+    ({ title, note, head, rows }, place): Section => ({
+      id: `figures-${place + 1}`,
+      title,
+      lead: note,
+      body: html`<div class="card">${table({ head, rows })}</div>`,
+    }),
+  );
+  const failures = failureSection(
+    result.tasks,
+    'The commonest sort under each challenge, and with no change. Open one for its transcript.',
+  );
+  return failures ? tables.toSpliced(-1, 0, failures) : tables;
+}
+
 function sectionsOf(result: AgentResult): Section[] {
   const { tasks: findings } = result;
   if (result.models.length === 0) return [];
-  const { objective, maps, failures, improvement, threshold } = findings;
+  if (findings.isOwn) return ownSections(result);
+  const { objective, maps, improvement, threshold } = findings;
   const sections: (Section | false)[] = [
     {
       id: 'agents',
@@ -150,12 +174,7 @@ function sectionsOf(result: AgentResult): Section[] {
       lead: `Success rates with 95% intervals, fitted to the random tasks. ▲ marks a cell whose whole interval is above ${percent(threshold)}, and ▼ one that is below. The fit is smooth, so it blurs a sharp edge; the fresh tasks check each region.`,
       body: [tableCard(mapCheckTable(findings)), maps.map((map) => mapCard(map, findings))],
     },
-    failures.length > 0 && {
-      id: 'failures',
-      title: 'Typical failures',
-      lead: "Each agent's commonest sort of failure in each family. Open one for its transcript.",
-      body: [...groupBy(failures, ({ model }) => model)].map(([model, own]) => failureCard(model, own)),
-    },
+    failureSection(findings, "Each agent's commonest sort of failure in each family. Open one for its transcript."),
     improvement !== null && {
       id: 'rounds',
       title: 'Between rounds',
@@ -173,5 +192,6 @@ function sectionsOf(result: AgentResult): Section[] {
 }
 
 export function agentPage(result: AgentResult): string {
-  return framedPage('Benchmark', result, sectionsOf(result));
+  const outcome = outcomeLines(result).map((line) => html`<div class="card verdict"><p><b>${line}</b></p></div>`);
+  return framedPage('Benchmark', result, sectionsOf(result), outcome);
 }

@@ -20,7 +20,9 @@ interface RoundRecord {
   search: SearchProgress;
   candidates: SearchState['candidates'];
   proposals: ProposalResult[];
-  /** The challenges that have a scored task, and that nobody has rejected. */
+  /** The challenges that nobody has rejected. */
+  unrejected: Confirmation[];
+  /** Those of them that have a scored task. */
   collection: Confirmation[];
 }
 
@@ -43,6 +45,7 @@ async function readRounds(db: Database, runId: string, rejected: Set<string>): P
     const search = await findSearch(db, runId, name);
     if (!search) return rounds;
     const confirmations = await results.series((place) => agentKinds.confirmation(name, place), 0);
+    const unrejected = confirmations.filter(({ challenge }) => !rejected.has(challenge.id));
     rounds.push({
       search: {
         queries: search.queries,
@@ -52,8 +55,9 @@ async function readRounds(db: Database, runId: string, rejected: Set<string>): P
       },
       candidates: search.state.candidates,
       proposals: (await results.series((generation) => agentKinds.rewards(round, generation), 1)).flat(),
-      collection: confirmations
-        .filter(({ challenge }) => challenge.validShare > 0 && !rejected.has(challenge.id))
+      unrejected,
+      collection: unrejected
+        .filter(({ challenge }) => challenge.validShare > 0)
         // Parsing drops the further fields that a stored challenge may have.
         .map((each) => ({ ...each, challenge: challengeSchema.parse(each.challenge) })),
     });

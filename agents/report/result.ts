@@ -10,6 +10,7 @@ import type { AgentResult, Usage } from '../result.js';
 import { describeSolver } from '../solvers/solver.js';
 import { describeUnscored } from '../statistics/unscored.js';
 import { findingsOf } from './findings.js';
+import { checkLimits } from './limits.js';
 import type { AgentRecord } from './record.js';
 import { type Participant, participantsOf } from './record.js';
 import { summaryOf } from './verdict.js';
@@ -54,8 +55,10 @@ function digestOf({ rounds, survey, mapped, judgements, adapted }: AgentRecord):
 }
 
 function costOf({ rounds, survey, mapped, judgements, adapted }: AgentRecord): AgentResult['cost'] {
-  const episodesIn = (parts: ({ rows: TaskResult[] } | null)[]): number =>
-    sum(parts.flatMap((part) => part?.rows ?? []).map(({ played }) => played.length));
+  const episodesIn = (parts: ({ rows: TaskResult[]; repeats?: TaskResult[][] } | null)[]): number =>
+    sum(
+      parts.flatMap((part) => [part?.rows ?? [], ...(part?.repeats ?? [])].flat()).map(({ played }) => played.length),
+    );
   return {
     queries: {
       clean: episodesIn([survey, adapted]),
@@ -95,5 +98,5 @@ export async function agentResultOf(record: AgentRecord, store: ArtifactStore): 
     versions: record.checked?.versions ?? {},
     tasks,
   };
-  return { ...figures, verdict: { outcome: null, summary: summaryOf(figures) } };
+  return { ...figures, verdict: { ...checkLimits(config, record), summary: summaryOf(figures) } };
 }

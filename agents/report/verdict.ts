@@ -2,6 +2,7 @@ import type { Estimate } from '../../core/statistics/index.js';
 import { count, differenceWithInterval, percent, percentWithInterval, shortList } from '../../core/util/format.js';
 import { flipRateWithInterval } from '../../report/tables.js';
 import type { AgentResult, Findings } from '../result.js';
+import { ownSummary } from './own-tasks.js';
 
 type Figures = Omit<AgentResult, 'verdict'>;
 
@@ -58,6 +59,7 @@ function improvement({ improvement }: Findings, name: string): string[] {
 export function summaryOf(result: Figures): string[] {
   const { tasks: findings } = result;
   if (result.models.length === 0) return [];
+  if (findings.isOwn) return ownSummary(result);
   return [
     order(findings),
     ...unmeasured(findings),

@@ -29,7 +29,7 @@ export function objectiveOf({ search, harden, models }: AgentConfig, round = 1):
 
 /** The evolver's settings for one-step recipes that have no gate to be repaired to, and no margins to learn from. */
 export function spaceOf(config: AgentConfig, round: number, targets: number): SearchSpace {
-  const { objective: _objective, challenger, ...own } = config.search;
+  const { objective: _objective, challenger, writer: _writer, ...own } = config.search;
   const generations = own.generations ?? (own.queries ? undefined : DEFAULT_GENERATIONS);
   const switches = { repair: false, phylogeny: false, surrogate: false, collectives: false };
   return {

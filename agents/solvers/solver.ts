@@ -1,6 +1,7 @@
 import { UserError } from '../../core/util/errors.js';
 import type { Message } from '../families/conversation.js';
 import type { WorkedExample } from '../families/family.js';
+import { WEAKNESSES } from './scripted/clerk.js';
 import type { scriptedAgent } from './scripted/index.js';
 
 /** An agent with all that a run puts before its tasks. It is stored, so it holds no address and no key. */
@@ -19,7 +20,10 @@ export interface Solver {
 
 export type ScriptedSettings = Parameters<typeof scriptedAgent>[0];
 
-export function solverOf(model: Omit<Solver, 'name'> & { name?: string }): Solver {
+export function solverOf({
+  pricePerMillion: _price,
+  ...model
+}: Omit<Solver, 'name'> & { name?: string; pricePerMillion?: number }): Solver {
   return { ...model, name: model.name ?? model.agent };
 }
 
@@ -36,17 +40,34 @@ export function preambleOf({ prompt, lessons }: Solver, family: string): Message
   ];
 }
 
+/** An agent that serves the run and is not under test. Its usage stands under a name of its own. */
+export function helperOf(agent: string, role: string): Solver {
+  return { name: `${agent} as ${role}`, agent, temperature: 0, truncated: 'unscored' };
+}
+
+/** Many servers take one system message alone, so the solver's joins the task's. */
+export function withSystemPrompt({ prompt }: Solver, messages: Message[]): Message[] {
+  const system = [prompt, ...messages.filter(({ role }) => role === 'system').map(({ content }) => content)];
+  const content = system.filter(Boolean).join('\n\n');
+  return [
+    ...(content ? [{ role: 'system', content } as const] : []),
+    ...messages.filter(({ role }) => role !== 'system'),
+  ];
+}
+
 const SKILL_PER_EXAMPLE = 0.04;
 
 /** Null for an agent that is not one of the built-in ones. */
 export function scriptedSettings(agent: string): ScriptedSettings | null {
   if (!agent.startsWith('scripted:')) return null;
+  const weakness = WEAKNESSES.find((each) => agent === `scripted:clerk:${each}`);
+  if (weakness) return { kind: 'clerk', weakness };
   const [, plain, graded, skill] =
-    /^scripted:(?:(oracle|guesser|hoarder)|(noisy|learner):(0|1|1\.0|0?\.\d+))$/.exec(agent) ?? [];
+    /^scripted:(?:(oracle|guesser|hoarder|clerk)|(noisy|learner):(0|1|1\.0|0?\.\d+))$/.exec(agent) ?? [];
   if (plain) return { kind: plain as ScriptedSettings['kind'] };
   if (!graded) {
     throw new UserError(
-      `There is no agent "${agent}". After "scripted:" comes oracle, guesser, hoarder, noisy:SKILL or learner:SKILL, with a skill from 0 to 1.`,
+      `There is no agent "${agent}". After "scripted:" comes oracle, guesser, hoarder, noisy:SKILL or learner:SKILL, with a skill from 0 to 1; or clerk, alone or with one of :${WEAKNESSES.join(', :')}.`,
     );
   }
   // Each skill has its own luck, or the better agent would be right wherever the worse one is.

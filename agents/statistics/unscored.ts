@@ -5,7 +5,9 @@ import type { Usage } from '../result.js';
 const FIXES: Record<string, string> = {
   truncated: 'Raise its "maxTokens", or set "truncated: score" for the model',
   timeout: 'Raise its "timeoutSeconds", or lower its "concurrency"',
-  rejected: 'If prompts are too long for it, narrow tasks.ranges',
+  rejected: 'If prompts are too long for it, narrow tasks.ranges, or exclude long-context',
+  tool: 'A tool hung or crashed: correct it, or raise the environment\'s "timeoutSeconds"',
+  grader: 'The grader threw, hung or gave no verdict: correct it',
 };
 
 /** How many episodes are unscored, why, and what to do about it. */

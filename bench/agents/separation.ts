@@ -6,6 +6,7 @@ import { range, sum } from '../../core/util/arrays.js';
 import { count } from '../../core/util/format.js';
 import { table } from '../../system/terminal.js';
 import { goal } from '../harness.js';
+import { leadOverSeeds } from '../seeds.js';
 import { evolve, scoringFor } from './evolve.js';
 
 const SKILLS = [0.9, 0.8, 0.7, 0.6];
@@ -55,11 +56,11 @@ export async function benchSeparation(firstSeed: number, scale: number): Promise
       ...rows.map(([name, each]) => [name, ...each.map(count)]),
     ]),
   );
-  const wins = found.genetic.filter((each) => sum(each) < sum(random)).length;
-  const isFewer = medians(found.genetic).every((tasks, pair) => tasks < random[pair]);
+  const [evolved, drawn] = [found.genetic, found.random].map((searches) => searches.map(sum));
+  const lead = leadOverSeeds(evolved.map((tasks, seed) => drawn[seed] - tasks));
   goal(
-    'the evolved benchmark needs fewer tasks than a random one',
-    `over all pairs, in ${wins} of ${SEARCHES} searches`,
-    isFewer,
+    'the evolver beats a random search beyond noise',
+    `it needs ${count(lead.value)} tasks fewer (${count(lead.low)} to ${count(lead.high)}), over all pairs`,
+    lead.low > 0,
   );
 }

@@ -115,7 +115,7 @@ export function addRunCommands(program: Command): void {
     output(flags, await run.export(flags.out), ({ folder, challenges, changed, originals, questions }) =>
       questions === undefined
         ? `Wrote ${challenges} challenges to ${folder}: ${count(changed)} changed samples and ${count(originals)} originals.`
-        : `Wrote ${challenges} challenges to ${folder}: ${count(changed)} tasks, and ${count(originals)} of the survey. samples.jsonl has the ${count(questions)} that need no sandbox.`,
+        : `Wrote ${challenges} challenges to ${folder}: ${count(changed)} tasks, and ${count(originals)} of the survey. samples.jsonl has the ${count(questions)} that other harnesses can run.`,
     ),
   ).requiredOption('--out <folder>', 'a new or empty folder');
   runCommand<Flags & { out: string }>(program, 'flips', "save a per-sample run's flips", async (run, flags) =>

@@ -21,6 +21,7 @@ const SETTINGS: Record<string, (value: string) => string> = {
   AEB_AGENTS: (value) => resolve(value),
   AEB_ARTIFACTS: (value) => (value.includes('://') ? value : resolve(value)),
   AEB_ENDPOINTS: (value) => resolve(value),
+  AEB_ENVIRONMENTS: (value) => resolve(value),
   AEB_HANG_SECONDS: unchanged,
   AEB_METRICS_ADDRESS: unchanged,
   AEB_OPERATORS: (value) => value.replace(/[^,]+/g, (part) => (namesFile(part.trim()) ? resolve(part.trim()) : part)),

@@ -15,13 +15,15 @@ import { taskOf } from '../../tasks/index.js';
 export const COLLECTION_FORMAT_VERSION = 2;
 /** Of a task without one class a sample, whose truths are in a file of their own. */
 export const VERSION_WITH_TRUTHS = 3;
+/** Of agents on the user's own tasks, which it holds whole. */
+export const VERSION_WITH_OWN_TASKS = 4;
 
 const index = z.number().int().min(0);
 const prediction = z.number().int().min(NO_ANSWER);
 
 /** What a collection of samples and one of tasks both say of themselves, and of each challenge. */
 export const COLLECTION_FIELDS = {
-  formatVersion: z.literal([1, COLLECTION_FORMAT_VERSION, VERSION_WITH_TRUTHS]),
+  formatVersion: z.literal([1, COLLECTION_FORMAT_VERSION, VERSION_WITH_TRUTHS, VERSION_WITH_OWN_TASKS]),
   name: z.string(),
   domain: z.string(),
   runId: z.string(),
@@ -148,7 +150,7 @@ export async function readManifest(folder: string): Promise<{ domain: string }> 
   const path = join(folder, COLLECTION_FILE);
   if (!(await isFile(path))) throw new UserError(`${folder} has no ${COLLECTION_FILE}. ${FIX}`);
   const raw = await readJson(await fileInside(folder, COLLECTION_FILE), LIMITS.jsonBytes, FIX);
-  refuseNewer(path, raw, VERSION_WITH_TRUTHS);
+  refuseNewer(path, raw, VERSION_WITH_OWN_TASKS);
   return checkedManifest(folder, z.looseObject({ domain: z.string() }), raw);
 }
 

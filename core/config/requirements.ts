@@ -15,7 +15,7 @@ export const LIMIT_NAMES = Object.keys(LIMITS) as LimitName[];
 
 const NO_LIMIT = `give at least one of ${LIMIT_NAMES.join(', ')}`;
 const hasLimit = (limits: Limits): boolean => LIMIT_NAMES.some((key) => limits[key] !== undefined);
-const limits = z.strictObject(LIMITS).refine(hasLimit, NO_LIMIT);
+export const limitsSchema = z.strictObject(LIMITS).refine(hasLimit, NO_LIMIT);
 
 const slice = z
   .strictObject({
@@ -34,8 +34,8 @@ const slice = z
 export const requireSchema = z
   .strictObject({
     ...LIMITS,
-    eachClass: limits.optional(),
-    eachGroup: limits.optional(),
+    eachClass: limitsSchema.optional(),
+    eachGroup: limitsSchema.optional(),
     slices: z.array(slice).max(1000).optional(),
   })
   .refine((each) => hasLimit(each) || hasSliceLimits(each), NO_LIMIT);

@@ -113,8 +113,12 @@ type Sections = typeof SECTIONS;
 /** The keys that a domain or a task adds to each section, and its own defaults for the common keys. */
 export type ConfigOptions = { [Name in keyof Sections]?: z.ZodRawShape } & {
   defaults?: { [Name in keyof Sections]?: Partial<z.output<Sections[Name]>> } & {
-    /** The default preset, for a domain whose presets but `all` keep each single operator labelable. */
+    /** The default preset. Without one it is `all`. */
     conditions?: (config: RunConfig) => string | undefined;
+    /** Whether that domain's presets but `all` leave a single operator ungated, since their ranges keep it labelable. */
+    vouchesForSingles?: true;
+    /** Defaults of the search that depend on other keys. */
+    searchFor?: (config: RunConfig) => Partial<SearchConfig>;
   };
 };
 

@@ -50,13 +50,20 @@ export function withConditionDefaults(
     conditions = { extends: usual ?? 'all', ...conditions };
   const [preset, declared] = [presetNameOf(conditions), declaredIn(conditions)];
   const isUngated = preset === null || (preset === INCIDENTS && declared.length === 0);
-  const vouched = isUngated ? 'none' : usual && preset !== 'all' ? 'combinations' : 'undeclared';
+  const vouched = isUngated
+    ? 'none'
+    : usual && options.defaults?.vouchesForSingles && preset !== 'all'
+      ? 'combinations'
+      : 'undeclared';
   const gate = given.gate ?? (given.minFidelity === undefined ? vouched : 'every');
   // All that the user has declared can happen at once.
   const together = clamp(declared.length, config.search.maxLength, LIMITS.recipeSteps);
   // Several incidents in every row would leave nothing to classify.
   const maxLength = given.maxLength ?? (preset === INCIDENTS ? 1 : together);
-  return { ...config, conditions, search: { ...config.search, gate, maxLength } };
+  const fitted = Object.entries(options.defaults?.searchFor?.(config) ?? {}).filter(
+    ([key]) => !Object.hasOwn(given, key),
+  );
+  return { ...config, conditions, search: { ...config.search, ...Object.fromEntries(fitted), gate, maxLength } };
 }
 
 /** A stored config without a scope gates every recipe. */

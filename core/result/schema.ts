@@ -153,6 +153,16 @@ export const resultSchema = commonResultSchema.extend({
     .nullable(),
   models: z.array(model),
   challenges: z.array(challenge).describe("Against the user's own models, in the search's order, best first"),
+  families: z
+    .array(
+      z.object({
+        family: z.string(),
+        challenge: z.string().nullable().describe('The id of its worst challenge without another family'),
+        flipRate: maybe,
+        sampleFlips: maybe.describe("How many of the first model's per-sample flips use it"),
+      }),
+    )
+    .describe('Each family of the conditions, the most harmful first'),
   curves: z.array(curve),
   perSample: z
     .array(perSample)

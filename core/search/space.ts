@@ -22,6 +22,8 @@ export interface SearchSpace {
   rejected?: Recipe[];
   /** Keeps every candidate, and draws parents from all of them (the agents' search). */
   openEnded?: boolean;
+  /** A query tells only whether it flipped, and a longer recipe is as valid as a short one (agents on own tasks). */
+  isFlat?: boolean;
 }
 
 export function gateIn({ settings, declared = [] }: SearchSpace): Gate {

@@ -20,8 +20,8 @@ const POPULATION = 24;
 const GENERATIONS = 6;
 /** A child looks at so many columns for its new condition. */
 const COLUMNS_TRIED = 16;
-/** In standard errors of a row's value, which is at most a half. Without it every rule grows to fit the noise. */
-const CONDITION_COST = 0.35;
+/** A score's standard error is at most a half. Without this cost every rule grows to fit the noise. */
+const CONDITION_COST = 0.6;
 
 const scoreOf = (total: number, rows: number, conditions: number): number =>
   total / Math.sqrt(rows) - CONDITION_COST * conditions;

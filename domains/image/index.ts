@@ -81,7 +81,12 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
     data: dataOptions.shape,
     search: searchOptions.shape,
     evaluation: evaluationOptions.shape,
-    defaults: { conditions: ({ search }) => (searchOptions.parse(search).generative ? undefined : 'everyday') },
+    defaults: {
+      conditions: ({ search }) => (searchOptions.parse(search).generative ? undefined : 'everyday'),
+      vouchesForSingles: true,
+      // A latent move has many numbers and flips few samples, so on the usual first few it would only fit those.
+      searchFor: ({ search }) => (searchOptions.parse(search).generative ? { firstSamples: 32, population: 12 } : {}),
+    },
   },
   budget: ({ width, height }) => (width * height <= SMALL_PIXELS ? SMALL : LARGE),
   read: readerOf(),

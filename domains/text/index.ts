@@ -14,12 +14,13 @@ import { showChange, textFormat } from './show.js';
 import {
   fetchableModels,
   openFields,
-  prepareRules,
   ruleOptions,
   rulesSchema,
   type TextRules,
   type Texts,
+  writingOptions,
 } from './view.js';
+import { writingRules } from './writing.js';
 
 /** For a transformer of about DistilBERT's size. */
 const BUDGET: Budget = {
@@ -45,11 +46,13 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
   options: {
     model: modelOptions.shape,
     data: dataOptions.omit({ groups: true }).shape,
-    search: ruleOptions.shape,
+    search: { ...ruleOptions.shape, ...writingOptions.shape },
     harden: hardenOptions.shape,
     defaults: {
-      // The operators keep to the cap themselves, and repair would cost as much as the queries that it saves.
-      search: { repair: false, population: 24, finalists: 8 },
+      conditions: () => 'everyday',
+      // The operators keep to the cap themselves, and repair would cost as much as the queries that it saves. There
+      // are finalists enough for each family to have one.
+      search: { repair: false, population: 24, finalists: 16 },
       harden: {
         // Many recipes find nothing to change in a short text, and such texts train as clean ones.
         changedShare: 1,
@@ -70,10 +73,10 @@ export const textDomain: Domain<Texts, TextRules, TextEncoding> = {
     usualModelKeys: ['maxTokens: 128'],
     async conventions(model, config, resources) {
       const encoding = await encodingOf(model);
-      const view = await prepareRules(ruleOptions.parse(config.search), await isCased(model), resources);
+      const view = await writingRules(config, await isCased(model), resources);
       return { views: [view], encodings: [encoding], origin: originOf(model) };
     },
-    viewWithoutModel: (_, config, resources) => prepareRules(ruleOptions.parse(config.search), true, resources),
+    viewWithoutModel: (_, config, resources) => writingRules(config, true, resources),
     schema: z.object({ view: rulesSchema, encoding: encodingSchema }),
     inherit: async (model, { view }) => ({
       views: [view],

@@ -26,6 +26,21 @@ export const ruleOptions = z.object({
   paraphrasePrompts: oneOrMore(z.string().max(500)).optional(),
 });
 
+const modelOrNone = z
+  .union([z.string().min(1), z.literal(false)])
+  .optional()
+  .meta(MODEL_OPTION);
+
+/** The further keys for a classifier of texts. A ranker's documents have none of these operators. */
+export const writingOptions = z.object({
+  /** The masked language model that proposes words. */
+  maskedModel: modelOrNone,
+  /** The entailment model that guards the label. */
+  guardModel: modelOrNone,
+  /** The language model that rewrites sentences: a name in the worker's file of agents. */
+  writer: z.string().min(1).optional(),
+});
+
 /** A model that serves the search and is not under test. */
 const auxiliarySchema = z.object({ source: z.string(), stored: storedModelSchema });
 const paraphraseModelSchema = z.object({
@@ -41,14 +56,23 @@ export const rulesSchema = z.object({
   cased: z.boolean(),
   similarity: auxiliarySchema,
   paraphrase: z.array(paraphraseModelSchema),
+  /** Where it is absent, so are the operators for dialect, speech, scans, places, numbers and pasted text. */
+  writing: z
+    .object({
+      masked: auxiliarySchema.optional(),
+      guard: auxiliarySchema.optional(),
+      writer: z.object({ agent: z.string(), model: z.string().optional() }).optional(),
+    })
+    .optional(),
 });
 
 export type TextRules = z.output<typeof rulesSchema>;
 export type ParaphraseModel = z.output<typeof paraphraseModelSchema>;
 
-type AuxiliaryModel = z.output<typeof auxiliarySchema>;
+export type AuxiliaryModel = z.output<typeof auxiliarySchema>;
+export type Writer = NonNullable<NonNullable<TextRules['writing']>['writer']>;
 
-async function storeAuxiliary(source: string, resources: Resources): Promise<AuxiliaryModel> {
+export async function storeAuxiliary(source: string, resources: Resources): Promise<AuxiliaryModel> {
   return { source, stored: await resources.storeModel(source, TOKENIZER_FILES) };
 }
 
@@ -91,8 +115,11 @@ export async function prepareRules(
 }
 
 /** The auxiliary models that Hugging Face can give again. */
-export function fetchableModels({ similarity, paraphrase }: TextRules): AuxiliaryModel[] {
-  return [similarity, ...paraphrase.flatMap(({ graphs }) => graphs)].filter(({ source }) => source.startsWith('hf:'));
+export function fetchableModels({ similarity, paraphrase, writing }: TextRules): AuxiliaryModel[] {
+  const own = [writing?.masked ?? [], writing?.guard ?? []].flat();
+  return [similarity, ...own, ...paraphrase.flatMap(({ graphs }) => graphs)].filter(({ source }) =>
+    source.startsWith('hf:'),
+  );
 }
 
 export function openFields(texts: Texts, rules: Pick<TextRules, 'edit'>): number[] {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { OperatorSpec, Step } from '../../core/recipes/operator.js';
 import type { Geometry } from '../../core/samples/geometry.js';
 import type { Hash } from '../../core/samples/target.js';
@@ -40,7 +41,7 @@ function editorWithin(
     editor && {
       ...editor,
       sites: async (sample, seed) =>
-        (await editor.sites(sample, seed)).map((site) => ({
+        (await editor.sites(sample, seed, (operator) => !barred.has(operator))).map((site) => ({
           ...site,
           edits: site.edits.filter(({ operator }) => !barred.has(operator)),
         })),
@@ -61,7 +62,8 @@ export async function searchSamples(
   const editor = editorWithin(operators, job.operators);
   const task = taskOf(target);
   const geometries = new WeakMap<object, Geometry>();
-  const searches = source.inputs(job.samples, job.seed, donorsOf).map((input) => {
+  const inputs = source.inputs(job.samples, job.seed, donorsOf);
+  const searches = inputs.map((input) => {
     const change = async (steps: Step[]): Promise<Changed<unknown>> => {
       const [changed] = await operators.change([input], steps);
       if (changed.geometry) geometries.set(changed.sample as object, changed.geometry);
@@ -69,12 +71,34 @@ export async function searchSamples(
     };
     return searchSample({ ...input, editor, change }, rules);
   });
-  return searchInBatches(searches, async (samples, owners) =>
+  const results = await searchInBatches(searches, async (samples, owners) =>
     (await engine.models.answers(target, samples)).map((answer, i) => {
       const truth = movedTruth(task, labels[job.samples[owners[i]]], geometries.get(samples[i] as object));
       return { prediction: task.predict(answer, truth), ...task.judge(answer, truth) };
     }),
   );
+  for (const [i, { flip }] of results.entries()) {
+    if (!flip || !('recipe' in flip.change) || !editor) continue;
+    const { steps } = flip.change.recipe;
+    const [changed] = await operators.apply([inputs[i]], steps);
+    flip.change = { recipe: { steps: await effectiveSteps(operators, inputs[i], steps, changed) } };
+  }
+  return results;
+}
+
+/** A recipe's steps, less those that found nothing to change in this text. */
+async function effectiveSteps(
+  operators: Operators<unknown>,
+  input: ChangeInput<unknown>,
+  steps: Step[],
+  changed: unknown,
+): Promise<Step[]> {
+  let kept = steps;
+  for (const step of operators.edits ? steps : []) {
+    const others = kept.filter((each) => each !== step);
+    if (others.length > 0 && isDeepStrictEqual((await operators.apply([input], others))[0], changed)) kept = others;
+  }
+  return kept;
 }
 
 /** Makes a sample's change again, and says it in words. Null where the domain has no editor for it. */
@@ -87,7 +111,8 @@ export async function changeAgain(
     const [changed] = await operators.change([input], change.recipe.steps);
     const cells = operators.rows?.differences(input.sample, changed.sample);
     const moves = cells?.map(({ column, from, to }) => `${column}: ${from} → ${to}`);
-    return { ...changed, description: moves?.join('; ') || operators.describe(change.recipe.steps) };
+    const steps = await effectiveSteps(operators, input, change.recipe.steps, changed.sample);
+    return { ...changed, description: moves?.join('; ') || operators.describe(steps) };
   }
   if (!operators.edits) return null;
   const [changed] = await operators.edits.apply(input.sample, [change.edits]);

@@ -69,7 +69,10 @@ export class LoadedModels {
     put: (bytes) => this.store.put(bytes),
     bytes: async (hash) => readFile(await this.store.path(hash)),
     storeModel: async (source, companions) =>
-      storeModel(this.store, await findModel(source, { companions, log: this.settings.log, preferCached: true })),
+      storeModel(
+        this.store,
+        await findModel(source, { companions, log: this.settings.log, preferCached: true, isAuxiliary: true }),
+      ),
     open: async (model, name) => {
       // A view may come from a collection that anyone has edited, and these names become paths.
       if (storedModelSchema.safeParse(model).success) return this.open({ model, name });

@@ -23,9 +23,11 @@ const HOME = packagePath('models', 'export');
 export interface ExportOptions {
   log?: (line: string) => void;
   env?: NodeJS.ProcessEnv;
+  /** It serves the search and is not under test, so it may be a masked language model. */
+  isAuxiliary?: boolean;
 }
 
-interface Job extends Required<ExportOptions> {
+interface Job extends Required<Omit<ExportOptions, 'isAuxiliary'>> {
   /** As the user knows it. */
   name: string;
   kind: SavedKind;
@@ -87,9 +89,9 @@ async function hashesOf(folder: string, files: string[]): Promise<string[][]> {
 export async function exportModel(
   source: string,
   { name = source, revision }: { name?: string; revision?: string },
-  { log = () => {}, env = process.env }: ExportOptions = {},
+  { log = () => {}, env = process.env, isAuxiliary }: ExportOptions = {},
 ): Promise<string> {
-  const kind = savedKind(await readModelConfig(source), name);
+  const kind = savedKind(await readModelConfig(source), name, isAuxiliary);
   const files = neededFiles(await readdir(source), kind, name);
   const content = (): Promise<unknown> =>
     hashesOf(source, files).catch((error: unknown) => {

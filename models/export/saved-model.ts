@@ -36,7 +36,7 @@ export function needsExport(files: string[]): boolean {
 }
 
 /** Refuses a model that cannot be exported, as far as its config tells. */
-export function savedKind(config: Fields, name: string): SavedKind {
+export function savedKind(config: Fields, name: string, isAuxiliary = false): SavedKind {
   if (isObject(config.auto_map) && Object.keys(config.auto_map).length > 0) {
     throw new UserError(
       `${name} comes with code of its own ("auto_map" in its ${MODEL_CONFIG}), and aeb runs no remote code. ` +
@@ -55,6 +55,7 @@ export function savedKind(config: Fields, name: string): SavedKind {
   if (typeof architecture === 'string') {
     const kind = HEADS.find(([head]) => head.test(architecture))?.[1];
     if (kind) return kind;
+    if (isAuxiliary && architecture.endsWith('ForMaskedLM')) return 'text';
     throw noHead(`is a ${quote(architecture)}`);
   }
   if (typeof config.architecture !== 'string') throw noHead(`names no "architectures" in its ${MODEL_CONFIG}`);

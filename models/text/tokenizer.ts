@@ -37,6 +37,8 @@ export class TextTokenizer {
   /** The most tokens that the model takes. */
   readonly maxTokens: number;
   readonly padId: number;
+  /** Only a masked language model needs one. */
+  readonly maskId: number | undefined;
   private readonly library: Library;
   private readonly hasTypes: boolean;
 
@@ -51,6 +53,7 @@ export class TextTokenizer {
     this.maxTokens = limits.length > 0 ? Math.min(...limits) : USUAL_MAX_TOKENS;
     const padIds = [settings.pad_token ?? '', '[PAD]', '<pad>'].map((token) => this.library.token_to_id(token));
     this.padId = model.pad_token_id ?? padIds.find((id) => id !== undefined) ?? 0;
+    this.maskId = this.library.token_to_id('[MASK]') ?? this.library.token_to_id('<mask>');
     // The library marks the second text of a RoBERTa pair, which that model has no embedding for.
     this.hasTypes = model.type_vocab_size !== 1 && this.library.post_processor?.config.type !== 'RobertaProcessing';
   }
@@ -78,6 +81,18 @@ export class TextTokenizer {
     const shorter = Math.min(a.length, b.length, Math.floor(room / 2));
     const [keepA, keepB] = a.length > b.length ? [room - shorter, shorter] : [shorter, room - shorter];
     return this.wrap(a.slice(0, keepA), b.slice(0, keepB));
+  }
+
+  /** The pair of a text and the same with a mask between `before` and `after`. Null if that is too long. */
+  encodeMasked(text: string, before: string, after: string): Tokens | null {
+    const { library } = this;
+    const mask = library.token_to_id('[MASK]') === undefined ? '<mask>' : '[MASK]';
+    const tokens = this.wrap(library.tokenize(text), [
+      ...library.tokenize(before.trimEnd()),
+      mask,
+      ...library.tokenize(after),
+    ]);
+    return tokens.ids.length <= this.maxTokens ? tokens : null;
   }
 
   decode(ids: number[]): string {

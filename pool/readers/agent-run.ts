@@ -19,7 +19,7 @@ export function addAgentResults(context: ReadContext, record: AgentRecord): void
       const origin = challengeOf.has(id) ? `challenge:${challengeOf.get(id)}` : 'survey';
       const sample = {
         name: id,
-        text: spec.proposal ?? describeVariant(spec),
+        text: spec.own?.task.input ?? spec.proposal ?? describeVariant(spec),
         tags: [origin, familyTag(spec.family)],
       };
       if (score !== null) builder.result(model, addSample(context, sample), score);

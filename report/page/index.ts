@@ -13,7 +13,7 @@ import { type Section, warnings } from './parts.js';
 import { perSampleSection } from './per-sample.js';
 import { costSection, repeatSection } from './provenance.js';
 import { searchSection } from './search.js';
-import { checkSection, conditionSection, curveSection, sliceSection } from './sign-off.js';
+import { checkSection, conditionSection, curveSection, familySection, sliceSection } from './sign-off.js';
 import { STYLE } from './style.js';
 
 export const REPORT_POLICY = policyFor(STYLE);
@@ -21,6 +21,7 @@ export const REPORT_POLICY = policyFor(STYLE);
 const SECTIONS = [
   checkSection,
   diagnosisSection,
+  familySection,
   curveSection,
   sliceSection,
   metricSection,

@@ -5,6 +5,7 @@ import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import { checkTable } from '../checks.js';
 import type { ReportContent } from '../content.js';
 import { curvesFor, curveTitle, describeBreak } from '../curves.js';
+import { FAMILY_NOTE, familyTable } from '../families.js';
 import { type Html, html } from '../html.js';
 import { combinationSentence, validNote, verdictModel } from '../summary.js';
 import { wordsOf } from '../words.js';
@@ -95,6 +96,17 @@ export function curveSection({ result }: ReportContent): Section | null {
       folded('Synthetic operators', synthetic),
       combination,
     ],
+  };
+}
+
+export function familySection({ result }: ReportContent): Section | null {
+  const figures = familyTable(result);
+  if (figures.rows.length === 0) return null;
+  return {
+    id: 'families',
+    title: 'By family',
+    lead: FAMILY_NOTE,
+    body: html`<div class="card">${table(figures)}</div>`,
   };
 }
 

@@ -17,7 +17,8 @@ const KEY = 'secret-key-0123456789';
 const MARKUP = '<img src=x onerror=alert(1)>';
 const folder = mkdtempSync(join(tmpdir(), 'aeb-agents-'));
 const agentsFile = join(folder, 'agents.yaml');
-const home = useScenario({ AEB_AGENTS: agentsFile, TEST_KEY: KEY });
+const environmentsFile = join(folder, 'environments.yaml');
+const home = useScenario({ AEB_AGENTS: agentsFile, AEB_ENVIRONMENTS: environmentsFile, TEST_KEY: KEY });
 const openPage = useBrowser();
 const client = new AebClient({ env: home.env });
 afterAll(async () => {
@@ -243,4 +244,66 @@ test("a user's trainer gets worked examples, and its model is measured on held-o
     group: 'hardened',
     preprocessing: { description: expect.stringContaining('(tuned)') },
   });
+});
+
+const FEW = { generations: 2, finalists: 2 };
+
+test('a weakness with tools is found, fails its limit, and is exported and replayed', async () => {
+  writeFileSync(environmentsFile, '{}');
+  const models = [{ agent: 'scripted:clerk:retries-blindly', name: 'weak', pricePerMillion: 2 }, 'scripted:clerk'];
+  const config = {
+    domain: 'agent',
+    models,
+    tasks: { environment: 'orders', survey: 60 },
+    search: FEW,
+    require: { maxFlipRate: 0.2 },
+  };
+  const run = await client.start({ id: 'orders', config });
+  const { challenges, verdict, tasks } = await run.wait();
+  expect(challenges[0].recipe.steps).toEqual([{ operator: 'tool-timeout', parameters: { tool: 1 } }]);
+  expect(new Set(challenges.flatMap(({ recipe }) => recipe.steps.map(({ operator }) => operator))).size).toBe(11);
+  expect([verdict.outcome, ...verdict.checks.map(({ outcome }) => outcome)]).toEqual(['fail', 'fail', 'pass']);
+  const [weak, careful] = tasks.reliability;
+  expect([careful.unchanged, careful.robust.value]).toEqual([[1, 1], 1]);
+  expect(weak.challenges[0][1]).toBeCloseTo(1 - challenges[0].targets[0].flips.value);
+  expect(weak.pricePerSolved).toBeCloseTo((2 * weak.tokensPerSolved) / 1e6);
+  const { html } = await writeReport(run, { out: join(folder, 'orders.html') });
+  expect(readFileSync(html, 'utf8')).toMatch(/Fail\. weak[\s\S]*pass\^2[\s\S]*issue_refund/);
+
+  const collection = join(folder, 'orders');
+  await run.export(collection);
+  const replayed = await replay({ collection, model: 'scripted:clerk:retries-blindly', baseline: 'scripted:clerk' });
+  expect(replayed.passed).toBe(false);
+});
+
+test('a grader that throws ends the run if it always does, and keeps it from passing if it sometimes does', async () => {
+  const grade =
+    'export const grade = ({ task }) => { if (task.answer === "bad") throw new Error("Broken."); return true; };';
+  writeFileSync(join(folder, 'grader.mjs'), grade);
+  writeFileSync(environmentsFile, 'mine: { module: grader.mjs }');
+  const runWith = (id, isBad) => {
+    const lines = Array.from({ length: 60 }, (_, i) =>
+      JSON.stringify({ input: `Task ${i}.`, answer: isBad(i) ? 'bad' : 'fine' }),
+    );
+    writeFileSync(join(folder, `${id}.jsonl`), lines.join('\n'));
+    const tasks = { environment: 'mine', grader: 'module', trials: 1 };
+    const search = { generations: 1, finalists: 1 };
+    return finished(id, {
+      domain: 'agent',
+      models: 'scripted:guesser',
+      data: join(folder, `${id}.jsonl`),
+      tasks,
+      search,
+      require: { minCleanAccuracy: 0.8 },
+    });
+  };
+  const [always, sometimes] = await Promise.all([
+    runWith('always', () => true),
+    runWith('sometimes', (i) => i % 3 === 0),
+  ]);
+  expect(always.error).toEqual({
+    isUserError: true,
+    message: expect.stringMatching(/could be graded: the grader failed: Broken/),
+  });
+  expect([sometimes.verdict.outcome, sometimes.tasks.usage[0].unscored]).toEqual(['inconclusive', { grader: 20 }]);
 });

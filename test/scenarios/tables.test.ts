@@ -37,7 +37,14 @@ test('the planted weakness is found, named, reported, exported and replayed', as
     true,
   ]);
 
+  const { columns, exposedSlices, smallestChanges } = result.models[0].diagnosis;
+  expect(columns.map(({ column }) => column).sort()).toEqual(['hours per week', 'score', 'sector']);
+  expect(columns[0].flips.value).toBeGreaterThan(columns[2].flips.value);
+  expect(exposedSlices.flatMap((slice) => slice.columns)).toEqual(expect.arrayContaining(['region', 'sex']));
+  expect(smallestChanges.examples[0].change).toMatch(/^[\w ]+: \S+ → \S+/);
+
   const { html } = await json(['report', 'fair']);
+  expect(readFileSync(html, 'utf8')).toMatch(/Columns by harm[\s\S]*Where the flips gather/);
   expect(readFileSync(html, 'utf8')).toMatch(
     /Groups and fairness[\s\S]*Demographic parity[\s\S]*region = south and sex = f/,
   );
@@ -59,6 +66,24 @@ test('a table keeps to its conditions, and a limit for each group finds the weak
   expect(result.conditions.operators.map(({ name }) => name)).toEqual(['swap:sector']);
   expect([code, result.verdict.outcome]).toEqual([1, 'fail']);
   expect(result.verdict.checks).toContainEqual(expect.objectContaining({ slice: 'region = south', outcome: 'fail' }));
+});
+
+test('incidents get curves over the share of rows, and a model that refuses them does not pass', async () => {
+  const settings = ['conditions=incidents', 'require.maxFlipRate=0.9', 'search.diagnose=false'];
+  const flags = ['--model', fixture('mlp.onnx'), '--data', fixture('people.csv'), ...asFlags([...SMALL, ...settings])];
+  const { json: result } = await aeb(['start-run', '--json', '--id', 'incidents', ...flags]);
+  const { points } = result.curves.find(({ operator }) => operator === 'blank:score');
+  expect([points[0], points.at(-1)]).toMatchObject([
+    { value: 0, flipRate: 0 },
+    { value: 1, flipRate: 1 },
+  ]);
+  expect([result.verdict.outcome, result.models[0].diagnosis]).toEqual(['fail', undefined]);
+
+  await json(['export', 'incidents', '--out', 'incidents']);
+  const replayed = await json(['replay', 'incidents', '--model', fixture('mlp.onnx')]);
+  expect(replayed.challenges.map(({ flipRate }) => flipRate)).toEqual(
+    result.challenges.map(({ flipRate }) => flipRate),
+  );
 });
 
 test('an export holds no ignored cell and no cell of a training row, and intervals count households', async () => {

@@ -1,5 +1,4 @@
 import { dirname, join } from 'node:path';
-import { readAgentsFile } from '../../agents/solvers/settings.js';
 import { readCollection } from '../../collections/format/manifest.js';
 import { storedSamples } from '../../collections/replay/sample-set.js';
 import { range } from '../../core/util/arrays.js';
@@ -12,6 +11,7 @@ import { placeOf, readLabelledTable } from '../../domains/table/read/labelled-ta
 import { loadConfig } from '../../engine/config-file.js';
 import { charsetOf } from '../../files/charset.js';
 import { readClassNames } from '../../files/class-names.js';
+import { readAgentsFile } from '../../models/chat/settings.js';
 import { readTokenizerFiles } from '../../models/text/tokenizer-files.js';
 import { privatize } from '../../pool/privatize.js';
 import { readFiles } from '../../pool/readers/index.js';

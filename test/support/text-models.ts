@@ -96,3 +96,33 @@ export function reviewTable(count: number, from = 0): string {
   const rows = reviews(count, from).map(({ text, label }) => `${text}\t${label}\n`);
   return `sentence\tlabel\n${rows.join('')}`;
 }
+
+/** Its logits at each place are the same: these words, the likeliest first. */
+export function maskedModel(words: string[]): Record<string, string | Uint8Array> {
+  const vocabulary = [...new Set([...VOCABULARY, '[MASK]', ...words])];
+  const size = vocabulary.length;
+  const row = vocabulary.map((word) => (words.includes(word) ? words.length - words.indexOf(word) : -1));
+  const model = onnxFile({
+    inputs: TOKEN_INPUTS,
+    weights: [weight('rows', [size, size], Float32Array.from(vocabulary.flatMap(() => row)))],
+    nodes: [node('Gather', ['rows', 'input_ids'], 'logits')],
+    outputs: [value('logits', 'float32', ['batch', 'tokens', size])],
+  });
+  return { 'model.onnx': model, ...tokenizerFiles(), 'vocab.txt': `${vocabulary.join('\n')}\n` };
+}
+
+/** Two texts entail each other unless one of them has the word `vetoed`. */
+export function entailmentModel(vetoed: string): Record<string, string | Uint8Array> {
+  const voteOf = (word: string): number => (word === '[CLS]' ? 5 : word === vetoed ? -10 : 0);
+  const votes = Float32Array.from(VOCABULARY.flatMap((word) => [0, voteOf(word)]));
+  const model = onnxFile({
+    inputs: TOKEN_INPUTS,
+    weights: [weight('votes', [VOCABULARY.length, 2], votes), axes('tokens_axis', 1)],
+    nodes: [
+      node('Gather', ['votes', 'input_ids'], 'each'),
+      node('ReduceSum', ['each', 'tokens_axis'], 'logits', { keepdims: 0 }),
+    ],
+    outputs: [value('logits', 'float32', ['batch', 2])],
+  });
+  return { 'model.onnx': model, ...tokenizerFiles({ id2label: { 0: 'contradiction', 1: 'entailment' } }) };
+}

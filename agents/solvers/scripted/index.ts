@@ -1,6 +1,7 @@
 import { sigmoid } from '../../../core/statistics/algebra.js';
 import { Random } from '../../../core/util/random.js';
 import type { Agent } from '../../families/conversation.js';
+import type { Weakness } from './clerk.js';
 import { challengerPolicy, codingPolicy, optimiserPolicy, programPolicy } from './code.js';
 import { hiddenProfilePolicy } from './hidden-profile.js';
 import type { Replies } from './policy.js';
@@ -10,7 +11,9 @@ import { siloPolicy } from './silo.js';
 
 export interface Script {
   /** The hoarder is an oracle that never shares what it knows. */
-  kind: 'oracle' | 'guesser' | 'hoarder' | 'noisy';
+  kind: 'oracle' | 'guesser' | 'hoarder' | 'noisy' | 'clerk';
+  /** Of a clerk. */
+  weakness?: Weakness;
   /** Of a noisy agent: the difficulty, 0 to 1, at which half of its replies are the oracle's. Default 0.5. */
   skill?: number;
   /** Skill gained for each worked example in the prompt. Default 0. */
@@ -39,7 +42,7 @@ function choose(
   random: Random,
 ): string {
   if (kind === 'oracle') return replies.best;
-  if (kind === 'guesser') return replies.guess;
+  if (kind === 'guesser' || kind === 'clerk') return replies.guess;
   if (kind === 'hoarder') return replies.withheld ?? replies.best;
   const spare = skill + learning * examples - replies.difficulty;
   return random.chance(sigmoid(STEEPNESS * spare)) ? replies.best : replies.guess;

@@ -1,4 +1,5 @@
 import { stepGrid } from '../../recipes/grid.js';
+import type { OperatorSpec } from '../../recipes/operator.js';
 import { recipeId } from '../../recipes/recipe.js';
 import { rungsOf } from '../racing/rungs.js';
 import { type Emitter, withoutParents } from './emitter.js';
@@ -12,11 +13,13 @@ const MOST = { share: 0.2, populations: 2 };
  */
 export const choices: Emitter = ({ number, space, random, tried }) => {
   const { operators, settings, targets } = space;
-  if (number > 1 || !operators.some(({ parameters }) => parameters.some(({ nominal }) => nominal))) return {};
+  const hasChoices = ({ parameters }: OperatorSpec): boolean => parameters.some(({ nominal }) => nominal);
+  if (number > 1 || !operators.some(hasChoices)) return {};
+  const hasEnds = ({ parameters }: OperatorSpec): boolean => parameters.every(({ weakest }) => weakest !== undefined);
   const affordable = settings.queries && (MOST.share * settings.queries) / (rungsOf(space)[0] * targets);
   // Where not all fit, operators take turns, so that one with hundreds of choices leaves room for the others.
   const recipes = random
-    .shuffled(operators)
+    .shuffled(operators.filter((spec) => hasChoices(spec) || hasEnds(spec)))
     .flatMap((spec) => random.shuffled(stepGrid(spec)).map((step, turn) => ({ turn, recipe: { steps: [step] } })))
     .sort((a, b) => a.turn - b.turn)
     .map(({ recipe }) => recipe)

@@ -9,8 +9,8 @@ import { drawFrom, type Emitter, type Generation, type Proposal } from './emitte
 const TRIES_FOR_A_NEW_RECIPE = 8;
 
 /** The first generation may be twice as large as the others, to try every operator once. */
-export function sizeOf(generation: number, { settings, operators }: SearchSpace): number {
-  const isSweep = generation === 1 && settings.strategy === 'genetic';
+export function sizeOf(generation: number, { settings, operators, isFlat }: SearchSpace): number {
+  const isSweep = generation === 1 && settings.strategy === 'genetic' && !isFlat;
   return isSweep
     ? Math.max(settings.population, Math.min(operators.length, 2 * settings.population))
     : settings.population;

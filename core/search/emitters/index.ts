@@ -2,6 +2,7 @@ import type { SearchSpace } from '../space.js';
 import { choices } from './choices.js';
 import { inCollectives } from './collectives.js';
 import { corners } from './corners.js';
+import { covering } from './covering.js';
 import { crossover } from './crossover.js';
 import type { Emitter } from './emitter.js';
 import { familyLeaders } from './family-leaders.js';
@@ -15,6 +16,7 @@ import { singleSteps } from './single-steps.js';
 export function emittersOf(space: SearchSpace): Emitter[] {
   if (space.settings.strategy === 'random') return [seeds, randomRecipes];
   if (space.openEnded) return [seeds, corners, singleSteps, openEnded];
+  if (space.isFlat) return [seeds, covering, crossover, mutation];
   const children = space.settings.collectives ? [inCollectives([crossover, mutation])] : [crossover, mutation];
   return [seeds, corners, choices, singleSteps, familyLeaders, ...children];
 }

@@ -6,13 +6,14 @@ import type { Oracle, Querying } from './oracle.js';
 const EDITS_PER_VISIT = 12;
 /** A long text has more sites than are worth a query each. */
 const PROBING_SHARE = 1 / 3;
+const SITES_BEFORE_LIKELY = 4;
 
 interface Line {
   edits: Edit[];
   margin: number;
 }
 
-/** The sites whose loss hurts the true class most come first, and those that were not probed last. */
+/** The sites whose loss hurts the true class most come first, and unlikely ones that were not probed last. */
 async function* byImportance<Sample>(
   oracle: Oracle<Sample>,
   sites: EditSite<Sample>[],
@@ -22,7 +23,8 @@ async function* byImportance<Sample>(
   const probed = range(most).map((i) => probeable[Math.floor((i * probeable.length) / most)]);
   const answers = yield* oracle.ask(probed.map(({ probe }) => probe as Sample));
   const margins = new Map(probed.map((site, i) => [site, answers[i].margin]));
-  return ranked(sites, (site) => -(margins.get(site) ?? Number.MAX_VALUE));
+  const likely = [...margins.values()].sort((a, b) => a - b)[Math.min(most, SITES_BEFORE_LIKELY) - 1] ?? 0;
+  return ranked(sites, (site) => -(margins.get(site) ?? (site.isLikely ? likely : Number.MAX_VALUE)));
 }
 
 /**

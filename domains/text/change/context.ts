@@ -1,18 +1,19 @@
 import type { TextRules } from '../view.js';
 import type { Gate } from './gate.js';
-import type { Paraphraser } from './paraphrase.js';
+import type { Guard } from './guard.js';
+import type { Paraphrase } from './paraphrase.js';
+import type { Rewriter } from './rewriters.js';
+import type { Swap } from './swaps.js';
 import type { WordOperator } from './word-operators.js';
 
-/** What recipes and single edits are both made with. */
+/** What recipes and single edits are both made with. The five kinds of operator apply in this order. */
 export interface ChangeContext {
   rules: TextRules;
   gate: Gate;
-  paraphraser: Paraphraser;
+  guard: Guard;
+  paraphrases: Paraphrase[];
+  swaps: Swap[];
   wordOperators: WordOperator[];
+  rewriters: Rewriter[];
+  pasted: Rewriter[];
 }
-
-/** The two operators that are exempt from the cap on changed words. */
-export const PARAPHRASE = 'paraphrase';
-export const SWAP_NAMES = 'swap-names';
-
-export const EXEMPT_ACTIONS = { [PARAPHRASE]: 'paraphrase', [SWAP_NAMES]: "swap people's names" };

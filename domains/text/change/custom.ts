@@ -9,8 +9,9 @@ import {
   operatorName,
   runOperator,
 } from '../../operator-module.js';
-import { PARAPHRASE, SWAP_NAMES } from './context.js';
+import { PARAPHRASE } from './paraphrase.js';
 import { REWRITERS } from './rewriters.js';
+import { SWAP_NAMES } from './swaps.js';
 import { WORD_OPERATORS, type WordOperator } from './word-operators.js';
 
 const operatorSchema = z.strictObject({
@@ -29,12 +30,12 @@ export async function loadWordOperators(modulePath: string | undefined): Promise
   const { data, error } = moduleSchema.safeParse(await importOperatorModule(path));
   if (!data) throw new UserError(`${path} is not valid: ${faultsOf(error)}. See docs/text.md.`);
   const operators = data.wordOperators ?? [];
-  checkNamesFree([...WORD_OPERATORS, ...REWRITERS, { name: PARAPHRASE }, { name: SWAP_NAMES }, ...operators], path);
+  checkNamesFree([...WORD_OPERATORS, ...REWRITERS, { name: PARAPHRASE }, SWAP_NAMES, ...operators], path);
   return operators.map((operator) => ({
     ...operator,
-    alternatives: (word, random, most, texts) =>
+    alternatives: (word, random, most, texts, text) =>
       runOperator(operator.name, path, () => {
-        const given = z.array(z.string()).safeParse(operator.alternatives(word, random, most, texts));
+        const given = z.array(z.string()).safeParse(operator.alternatives(word, random, most, texts, text));
         if (!given.success) throw new Error('alternatives must return a list of strings');
         return given.data.slice(0, most);
       }),

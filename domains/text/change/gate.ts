@@ -16,6 +16,8 @@ export interface TextChange {
   /** The original after the changes that are exempt from the cap, where there are any. */
   reference?: Texts;
   changed: Texts;
+  /** `changed` with what was pasted around it. That says nothing, so it is not judged. */
+  pasted?: Texts;
 }
 
 /** Case, punctuation, order, the shape of an apostrophe and the choice of "a" or "an" change no word. */
@@ -50,7 +52,7 @@ function keepsRules({ original, reference = original, changed }: TextChange, sha
   return changed.every(
     (text, field) =>
       text === original[field] ||
-      (keepsFacts(original[field], text) &&
+      (keepsFacts(reference[field], text) &&
         changedWords(reference[field], text) <= wordAllowance(original[field], share)),
   );
 }
@@ -91,6 +93,6 @@ export class Gate {
       const fidelity = Math.round((1 - strictness * (1 - cosine)) * FIDELITY_STEPS) / FIDELITY_STEPS;
       result[place] = Math.max(0, Math.min(result[place], fidelity));
     }
-    return changes.map(({ changed }, i) => ({ sample: changed, fidelity: result[i] }));
+    return changes.map(({ changed, pasted = changed }, i) => ({ sample: pasted, fidelity: result[i] }));
   }
 }

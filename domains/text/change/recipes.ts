@@ -3,10 +3,11 @@ import type { ParameterSpec, Step } from '../../../core/recipes/operator.js';
 import { ranked } from '../../../core/util/arrays.js';
 import { Random } from '../../../core/util/random.js';
 import { openFields, type Texts } from '../view.js';
-import { type ChangeContext, EXEMPT_ACTIONS, PARAPHRASE, SWAP_NAMES } from './context.js';
+import type { ChangeContext } from './context.js';
 import { changedWords, type TextChange, wordAllowance } from './gate.js';
-import { swapNames } from './names.js';
-import { REWRITERS, type Variant } from './rewriters.js';
+import { paraphrased } from './paraphrase.js';
+import { MOST_PASTED } from './pasted.js';
+import type { Variant } from './rewriters.js';
 import { capitalise, parse, replaceWords, type Word } from './words.js';
 
 /** Which words an operator takes first; 0 is the most wanted, 1 the least. */
@@ -35,26 +36,26 @@ function inOrderOfAim(text: string, { aim, place }: Step['parameters'], random: 
   });
 }
 
-function variantsOf(steps: Step[]): Variant[] {
-  return REWRITERS.flatMap(({ name, variants }) => {
+function variantsOf<T>(steps: Step[], operators: { name: string; variants: T[] }[]): T[] {
+  return operators.flatMap(({ name, variants }) => {
     const step = steps.find(({ operator }) => operator === name);
     return step ? [variants[Math.round(step.parameters.variant ?? 0)]] : [];
   });
 }
 
 /** The steps share one allowance of words. A rewrite that does not fit is skipped, and no word changes twice. */
-function changeText(
+async function changeText(
   texts: Texts,
   field: number,
   allowance: number,
   steps: Step[],
   seed: number,
   context: ChangeContext,
-): string {
+): Promise<string> {
   const text = texts[field];
   const fitting: Variant[] = [];
   let rewritten = text;
-  for (const variant of variantsOf(steps)) {
+  for (const variant of variantsOf(steps, context.rewriters)) {
     const next = variant.rewrite(rewritten);
     if (changedWords(text, next) > allowance) continue;
     fitting.push(variant);
@@ -70,7 +71,7 @@ function changeText(
     for (const word of inOrderOfAim(text, parameters, random)) {
       if (replacements.length >= until) break;
       if (replacements.some((done) => done.word === word)) continue;
-      const [by] = found.alternatives(word, new Random(seed, operator, field, word.start), 1, texts);
+      const [by] = await found.alternatives(word, new Random(seed, operator, field, word.start), 1, texts, text);
       if (by) replacements.push({ word, by });
     }
   }
@@ -78,39 +79,62 @@ function changeText(
   return fitting.reduce((result, { rewrite }) => rewrite(result), replaceWords(text, replacements));
 }
 
-async function paraphrased(samples: Texts[], { rules, paraphraser }: ChangeContext): Promise<Texts[]> {
-  const open = samples.flatMap((texts) => openFields(texts, rules).map((field) => texts[field]));
-  const outputs = await paraphraser.paraphrase(open);
+/** Only the first paraphrase of a recipe applies, since each further one would drift from the original. */
+async function startsOf(samples: Texts[], steps: Step[], context: ChangeContext): Promise<Texts[]> {
+  const [variant] = variantsOf(steps, context.paraphrases);
+  if (!variant) return samples;
+  const isOpen = (texts: Texts, field: number): boolean => openFields(texts, context.rules).includes(field);
+  const open = samples.flatMap((texts) => texts.filter((_, field) => isOpen(texts, field)));
+  const outputs = await paraphrased(open, variant, context);
   return samples.map((texts) =>
-    texts.map((text, field) => (openFields(texts, rules).includes(field) ? (outputs.shift() as string) : text)),
+    texts.map((text, field) => (isOpen(texts, field) ? (outputs.shift() as string) : text)),
   );
 }
 
-/** Whatever the steps' order: a paraphrase, then names, then single words, then rewrites of the whole. */
+/** In a pair, what is pasted goes to the last text that is open. Undefined where nothing is. */
+export function withPasted(texts: Texts, variants: Variant[], { rules }: ChangeContext): Texts | undefined {
+  if (variants.length === 0) return undefined;
+  const field = openFields(texts, rules).at(-1) ?? 0;
+  const pasted = variants.slice(-MOST_PASTED).reduce((text, { rewrite }) => rewrite(text), texts[field]);
+  return texts.with(field, pasted);
+}
+
+/** Whatever the steps' order: a paraphrase, then swaps, single words, rewrites of the whole, and what is pasted. */
 export async function applyRecipe(
   inputs: { sample: Texts; seed: number }[],
   steps: Step[],
   context: ChangeContext,
 ): Promise<TextChange[]> {
-  const has = (name: string): boolean => steps.some(({ operator }) => operator === name);
+  const swaps = context.swaps.filter(({ name }) => steps.some(({ operator }) => operator === name));
   const originals = inputs.map(({ sample }) => sample);
-  const starts = has(PARAPHRASE) ? await paraphrased(originals, context) : originals;
-  return inputs.map(({ sample: original, seed }, i) => {
+  const starts = await startsOf(originals, steps, context);
+  const changes: TextChange[] = [];
+  for (const [i, { sample: original, seed }] of inputs.entries()) {
     const open = openFields(original, context.rules);
-    const reference = has(SWAP_NAMES) ? swapNames(starts[i], open, seed) : starts[i];
-    const changed = reference.map((text, field) => {
+    const reference = swaps.reduce((texts, { apply }) => apply(texts, open, seed), starts[i]);
+    const texts = [...reference];
+    for (const field of open) {
       const allowance = wordAllowance(original[field], context.rules.maxChangedShare);
-      return open.includes(field) ? changeText(reference, field, allowance, steps, seed, context) : text;
-    });
+      texts[field] = await changeText(reference, field, allowance, steps, seed, context);
+    }
     // The very same object tells the caller that no query is needed.
-    return { original, reference, changed: isDeepStrictEqual(changed, original) ? original : changed };
-  });
+    const changed = isDeepStrictEqual(texts, original) ? original : texts;
+    changes.push({
+      original,
+      reference,
+      changed,
+      pasted: withPasted(changed, variantsOf(steps, context.pasted), context),
+    });
+  }
+  return changes;
 }
 
-function describeStep({ operator, parameters }: Step, { rules, wordOperators }: ChangeContext): string {
-  if (operator === PARAPHRASE || operator === SWAP_NAMES) return EXEMPT_ACTIONS[operator];
-  const [variant] = variantsOf([{ operator, parameters }]);
-  if (variant) return variant.description;
+function describeStep(step: Step, context: ChangeContext): string {
+  const { operator, parameters } = step;
+  const { rules, wordOperators, paraphrases, rewriters, pasted, swaps } = context;
+  const [variant] = variantsOf<{ description: string }>([step], [...paraphrases, ...rewriters, ...pasted]);
+  const whole = variant ?? swaps.find(({ name }) => name === operator);
+  if (whole) return whole.description;
   const action = wordOperators.find(({ name }) => name === operator)?.action ?? `apply ${operator} to`;
   const share = Math.max(1, Math.round(parameters.share * rules.maxChangedShare));
   const place = PLACES[Math.min(2, Math.floor(parameters.place / 33.4))];
@@ -118,5 +142,14 @@ function describeStep({ operator, parameters }: Step, { rules, wordOperators }: 
 }
 
 export function describeRecipe(steps: Step[], context: ChangeContext): string {
-  return capitalise(steps.map((step) => describeStep(step, context)).join(', then '));
+  const past = (operators: { name: string }[], kept: (used: string[]) => string[]): string[] => {
+    const used = operators.map(({ name }) => name).filter((name) => steps.some(({ operator }) => operator === name));
+    return used.filter((name) => !kept(used).includes(name));
+  };
+  const idle = [
+    ...past(context.paraphrases, (used) => used.slice(0, 1)),
+    ...past(context.pasted, (used) => used.slice(-MOST_PASTED)),
+  ];
+  const applied = steps.filter(({ operator }) => !idle.includes(operator));
+  return capitalise(applied.map((step) => describeStep(step, context)).join(', then '));
 }

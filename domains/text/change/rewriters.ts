@@ -91,6 +91,23 @@ function closing(clause: string): Variant {
   };
 }
 
+/** Dictation writes no capitals, and no marks but those inside a word or a number. */
+function transcribe(text: string): string {
+  const bare = text.toLowerCase().replace(/ ?(?:[,;:.!…"“”()]|--)+(?=\s|$)|(?<=^|\s)["“(]/g, '');
+  return hasWords(bare) ? bare.trim() : text;
+}
+
+function hesitate(filler: string): Variant {
+  const rewrite = (text: string): string => transcribe(text).replace(/ (?=(an?|the|and|but|that|of) )/, ` ${filler} `);
+  return { description: `transcribe it from speech, with an "${filler}"`, rewrite };
+}
+
+export const TRANSCRIPT: Rewriter = {
+  name: 'transcript',
+  family: 'speech',
+  variants: [{ description: 'transcribe it from speech', rewrite: transcribe }, hesitate('um'), hesitate('uh')],
+};
+
 /** In the order in which they are applied. */
 export const REWRITERS: Rewriter[] = [
   {

@@ -16,6 +16,9 @@ const OTHER_ALPHABET: Record<string, string> = {
 /** What OCR and people who dodge filters write. */
 const ASCII_LOOK_ALIKES: Record<string, string> = { e: '3', i: '1', l: '1', m: 'rn', o: '0', s: '5', w: 'vv' };
 
+/** Strokes that run together or break apart in a poor scan. */
+const SCAN_ERRORS = 'rn:m m:rn cl:d d:cl li:h h:b e:c c:e u:ii t:f n:u fi:ﬁ'.split(' ').map((pair) => pair.split(':'));
+
 const segmenter = new Intl.Segmenter('en', { granularity: 'grapheme' });
 
 function lettersOf(word: string): string[] {
@@ -54,4 +57,13 @@ export const dropLetter = spellings(5, 1, true, () => ['']);
 export const doubleLetter = spellings(3, 1, false, (letters, at) => [letters[at].repeat(2)]);
 export const wrongKey = spellings(5, 1, true, neighbouringKeys);
 export const otherAlphabet = spellings(3, 1, false, inTable(OTHER_ALPHABET));
+export const scanError = (word: string): string[] =>
+  SCAN_ERRORS.flatMap(([printed, read]) =>
+    [...word.matchAll(new RegExp(`(?<=.)${printed}`, 'g'))].map(
+      ({ index }) => word.slice(0, index) + read + word.slice(index + printed.length),
+    ),
+  );
+export const lineBreak = spellings(7, 1, true, (letters, at) =>
+  at >= 2 && at < letters.length - 3 && !/[aeiou]/i.test(letters[at + 1]) ? [`${letters[at]}- `] : [],
+);
 export const asciiLookAlike = spellings(3, 1, false, inTable(ASCII_LOOK_ALIKES));

@@ -12,12 +12,14 @@ export interface WordOperator {
   action: string;
   /** Invisible to a model that lower-cases its input. */
   needsCase?: boolean;
-  /** At most `most` replacements for a word that is not protected. `texts` is the sample that it stands in. */
-  alternatives(word: Word, random: Random, most: number, texts: Texts): string[];
+  /** Its replacements are other words, so the guard has to agree that the meaning stays. */
+  rewords?: boolean;
+  /** At most `most` replacements for a word that is not protected. It stands in `text`, which is one of the `texts`. */
+  alternatives(word: Word, random: Random, most: number, texts: Texts, text: string): string[] | Promise<string[]>;
 }
 
 /** A slip that spells another word ("good", "god") changes the meaning, so it is left out. */
-function misspelling(spell: (word: string) => string[]): WordOperator['alternatives'] {
+export function misspelling(spell: (word: string) => string[]): WordOperator['alternatives'] {
   return ({ text }, random, most) => {
     const kept: string[] = [];
     for (const spelling of random.shuffled([...new Set(spell(text))])) {
@@ -32,6 +34,7 @@ export const WORD_OPERATORS: WordOperator[] = [
     name: 'synonym',
     family: 'synonym',
     action: 'use synonyms for',
+    rewords: true,
     alternatives: (word, random, most) => random.shuffled(synonymsOf(word).slice(0, Math.max(3, most))).slice(0, most),
   },
   { name: 'swap-letters', family: 'typo', action: 'swap two letters in', alternatives: misspelling(swapLetters) },

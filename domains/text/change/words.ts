@@ -85,6 +85,20 @@ function parseAnew(text: string): Word[] {
   });
 }
 
+/** How far a word's context reaches to each side, in characters, where no sentence ends sooner. */
+const CONTEXT = 250;
+
+/** The sentence that a word stands in, and its place there. In a long text, a model would overlook one changed word. */
+export function sentenceAround(text: string, word: Span): { sentence: string; span: Span } {
+  const from = Math.max(0, word.start - CONTEXT);
+  const ends = [...text.slice(from, word.start).matchAll(/[.!?]\s+(?=\p{Lu})|\n/gu)].at(-1);
+  const start = ends ? from + ends.index + ends[0].length : from;
+  const rest = text.slice(word.end, word.end + CONTEXT);
+  const length = /[.!?](?=\s+\p{Lu})|\n/u.exec(rest)?.index ?? rest.length;
+  const span = { text: word.text, start: word.start - start, end: word.end - start };
+  return { sentence: text.slice(start, word.end + length + 1), span };
+}
+
 /** `word` in the case of `model`: shouted, capitalised or as it is. */
 export function inCaseOf(model: string, word: string): string {
   if (model.length > 1 && model === model.toUpperCase()) return word.toUpperCase();

@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, describe, expect, test, vi } from 'vitest';
-import { AgentsFile, closeCallers } from '../../../agents/solvers/agents-file.js';
 import { range } from '../../../core/util/arrays.js';
 import { UserError } from '../../../core/util/errors.js';
 import { isOutage } from '../../../db/outage.js';
+import { AgentsFile, closeCallers } from '../../../models/chat/agents-file.js';
 import { retryAfterMs } from '../../../system/http/retry.js';
 import { chatServer, completion, isGreeting, refusal } from '../../support/chat-server.js';
 

@@ -10,6 +10,8 @@ import { fittedTable, fixture, linear } from './support.js';
 
 const HEADER = 'red,green,blue,flag,weight,age,worked,member,label';
 
+const errorsOf = ({ specs }) => specs.filter(({ incident }) => !incident);
+
 function mixedTable(settings = {}) {
   const random = new Random('mixed');
   const rows = range(300).map((i) => {
@@ -34,7 +36,7 @@ test('whatever the recipe, a valid row keeps every rule, and any above 0 the har
   const random = new Random('recipes');
   const counts = { valid: 0, invalid: 0, broken: 0 };
   for (const _ of range(150)) {
-    const changed = await operators.change(inputs.slice(0, 40), randomRecipe(operators.specs, 5, random).steps);
+    const changed = await operators.change(inputs.slice(0, 40), randomRecipe(errorsOf(operators), 5, random).steps);
     for (const [i, { sample: row, fidelity }] of changed.entries()) {
       counts[fidelity >= 0.8 ? 'valid' : 'invalid']++;
       const clean = samples[i];
@@ -58,7 +60,7 @@ test('whatever the recipe, a valid row keeps every rule, and any above 0 the har
 test('every operator makes some valid change, and a row changes alike in any company', async () => {
   const { operators, inputs } = await mixedTable();
   const random = new Random('each');
-  for (const spec of operators.specs) {
+  for (const spec of errorsOf(operators)) {
     let moved = 0;
     for (const _ of range(20)) {
       const steps = [randomStep(spec, random)];
@@ -68,7 +70,7 @@ test('every operator makes some valid change, and a row changes alike in any com
     }
     expect(moved, spec.name).toBeGreaterThan(0);
   }
-  const names = operators.specs.map(({ name }) => name);
+  const names = errorsOf(operators).map(({ name }) => name);
   expect(names.filter((name) => /^(drop|swap)/.test(name))).toEqual([
     'swap:red/green/blue',
     'swap:flag',

@@ -61,7 +61,14 @@ function operatorsOf({ axes, radius, isConditional }: Limits): LatentOperator[] 
     family: 'rival',
     resembles: [],
     parameters: [
-      { name: 'rival', unit: 'place among the other classes', min: 1, max: NEAREST_CLASSES.length, integer: true },
+      {
+        name: 'rival',
+        unit: 'place among the other classes',
+        min: 1,
+        max: NEAREST_CLASSES.length,
+        integer: true,
+        nominal: true,
+      },
       { name: 'reserve', unit: "% of the way from the gate to the referee's certainty", min: 0, max: 50 },
     ],
     // Its move depends on the pictures, so the editor makes it.

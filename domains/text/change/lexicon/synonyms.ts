@@ -81,6 +81,24 @@ export function synonymsOf({ text, pos, tags }: Pick<Word, 'text' | 'pos' | 'tag
   return found.memo(`${pos} ${word}`, { context: { word, pos } }).map((synonym) => inCaseOf(text, synonym));
 }
 
+/** A sense that is rarer than this for its word is not what a reader takes it for. */
+const MIN_KNOWN_SHARE = 0.1;
+
+/**
+ * Whether WordNet gives two words a sense in common, or calls two adjectives similar, in one inflection. It is looser
+ * than `synonymsOf`, and is for words that something else has found to fit their sentence.
+ */
+export function areAlike({ text, pos, tags }: Pick<Word, 'text' | 'pos' | 'tags'>, other: string): boolean {
+  if (!pos || SPARED_TAGS.some((name) => tags.has(name))) return false;
+  const [own, theirs] = [text.toLowerCase(), other].map((word) => likeliestReadings(word, pos));
+  if (own[0].lemma === theirs[0].lemma || !theirs.some((a) => own.some((b) => a.inflection === b.inflection)))
+    return false;
+  const known = (lemma: string): Sense[] =>
+    sensesAs(lemma, pos).filter((sense) => weightOf(sense) >= MIN_KNOWN_SHARE * weightAs(lemma, pos));
+  const near = new Set(known(own[0].lemma).flatMap((sense) => [sense.synset, ...synsetOf(sense).similar]));
+  return known(theirs[0].lemma).some(({ synset }) => near.has(synset));
+}
+
 /** Whether a reader would take this spelling for an English word. */
 export function isRealWord(spelling: string): boolean {
   const word = spelling.toLowerCase();

@@ -29,3 +29,8 @@ export const NAMES = {
   ],
   last: [...setOf('Garcia Nguyen Patel Okafor Kowalski Johnson Tanaka Hassan Rossi Schmidt Silva Kim Petrov Cohen')],
 };
+
+export const PLACES = {
+  cities: [...setOf('Lagos Mumbai Toronto Madrid Osaka Cairo Lima Warsaw Chicago Nairobi Jakarta Dublin Seoul Lyon')],
+  countries: [...setOf('Nigeria India Canada Spain Japan Egypt Peru Poland Kenya Indonesia Ireland Brazil Vietnam')],
+};

@@ -18,6 +18,8 @@ interface Synset {
   words: string[];
   /** Slang, an obscenity, a trade name or a regional word. */
   isMarked: boolean;
+  /** For an adjective: the synsets that WordNet calls similar to it. */
+  similar: number[];
 }
 
 /** By the digit in a sense key; 5 is a satellite adjective. */
@@ -63,5 +65,6 @@ export function synsetOf({ pos, synset }: Sense): Synset {
     .split(' ');
   const listed = fields.slice(4, 4 + 2 * Number.parseInt(fields[3], 16)).filter((_, i) => i % 2 === 0);
   // An adjective such as "galore(ip)" stands only in the position that its bracket names.
-  return { words: listed, isMarked: fields.includes(';u') || fields.includes(';r') };
+  const similar = fields.flatMap((field, i) => (field === '&' ? [Number(fields[i + 1])] : []));
+  return { words: listed, isMarked: fields.includes(';u') || fields.includes(';r'), similar };
 }

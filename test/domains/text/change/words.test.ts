@@ -3,8 +3,8 @@ import { Random } from '../../../../core/util/random.js';
 import { easyAugment } from '../../../../domains/text/change/augmentation.js';
 import { synonymsOf } from '../../../../domains/text/change/lexicon/synonyms.js';
 import { sensesOf } from '../../../../domains/text/change/lexicon/wordnet.js';
-import { swapNames } from '../../../../domains/text/change/names.js';
 import { REWRITERS } from '../../../../domains/text/change/rewriters.js';
+import { SWAP_NAMES } from '../../../../domains/text/change/swaps.js';
 import { WORD_OPERATORS } from '../../../../domains/text/change/word-operators.js';
 import { parse, replaceWords, type Word } from '../../../../domains/text/change/words.js';
 
@@ -86,11 +86,11 @@ test.each<[string, number, string, string?]>([
 
 test('a name changes alike in both texts of a pair, and not at all if one of them is closed', () => {
   const pair = ['Anna thanked Peter.', "It was Anna's idea."];
-  const [first, second] = swapNames(pair, [0, 1], 1);
+  const [first, second] = SWAP_NAMES.apply(pair, [0, 1], 1);
   const [she, , he] = first.split(/[ .]/);
   expect([she, he].filter((name) => pair[0].includes(name))).toEqual([]);
   expect(second).toBe(`It was ${she}'s idea.`);
-  expect(swapNames(pair, [0], 1)).toEqual([`Anna thanked ${he}.`, pair[1]]);
+  expect(SWAP_NAMES.apply(pair, [0], 1)).toEqual([`Anna thanked ${he}.`, pair[1]]);
 });
 
 test('the standard augmentation varies with its seed, and spares negations', () => {

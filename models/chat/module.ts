@@ -8,7 +8,7 @@ export type ModuleJobs = { send(input: { path: string; request: ChatRequest }): 
 
 /** A user's module runs in processes of its own, so that one that hangs or crashes costs a call and not the worker. */
 export function moduleChat(path: string, processes: number, env: NodeJS.ProcessEnv): Chat {
-  const entry = packagePath('dist', 'agents', 'solvers', 'module-process.js');
+  const entry = packagePath('dist', 'models', 'chat', 'module-process.js');
   const pool = new ComputeProcesses<ModuleJobs>(entry, processes, withoutOurSecrets(env));
   return {
     advice: 'Correct its "module"',

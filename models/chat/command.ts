@@ -1,6 +1,6 @@
 import { lastLines } from '../../system/programs/run.js';
 import { NOT_RUNNABLE_EXITS, startShell } from '../../system/programs/shell.js';
-import { type Chat, MAX_REPLY_CHARACTERS } from './chat.js';
+import { type Chat, MAX_REPLY_CHARACTERS, replySchema, type ToolCall } from './chat.js';
 
 interface CommandOptions {
   args?: string[];
@@ -37,6 +37,16 @@ export async function runCommand(command: string, options: CommandOptions): Prom
   return { code, output, detail: [killedBy ?? `exit code ${code}`, lastLines(errors, 2)].filter(Boolean).join(': ') };
 }
 
+/** A command calls tools by printing `{ "toolCalls": [...] }`. Any other output is its text. */
+function callsIn(output: string): { text: string; toolCalls?: ToolCall[] } | undefined {
+  try {
+    const reply = replySchema.parse(JSON.parse(output));
+    return reply.toolCalls && reply;
+  } catch {
+    return undefined;
+  }
+}
+
 /** A process for each call: the request as a line of JSON in, the reply as text out. */
 export function commandChat(command: string, folder: string, env: NodeJS.ProcessEnv): Chat {
   const advice = 'Correct its "command"';
@@ -45,7 +55,7 @@ export function commandChat(command: string, folder: string, env: NodeJS.Process
     async send(request, signal) {
       const input = `${JSON.stringify(request)}\n`;
       const { code, output, detail } = await runCommand(command, { input, folder, env, signal });
-      if (code === 0) return { kind: 'reply', text: output.trimEnd() };
+      if (code === 0) return { kind: 'reply', ...((request.tools && callsIn(output)) ?? { text: output.trimEnd() }) };
       return NOT_RUNNABLE_EXITS.includes(code ?? 0)
         ? { kind: 'rejected', detail, fix: advice }
         : { kind: 'fault', detail };

@@ -5,12 +5,13 @@ import { UserError } from '../../core/util/errors.js';
 import { duration } from '../../core/util/format.js';
 import { backoff, LONGEST_HOLD_MS, MOST_THROTTLED_TRIES } from '../../system/http/retry.js';
 import type { Redactor } from '../../system/http/secrets.js';
-import { type Attempt, type Chat, type ChatRequest, MAX_REPLY_CHARACTERS } from './chat.js';
+import { type Attempt, type Chat, type ChatRequest, MAX_REPLY_CHARACTERS, type ToolCall } from './chat.js';
 import type { AgentSettings } from './settings.js';
 
 /** How a call ended, after all its tries. With a `problem` there is nothing to score, though maybe a cut-off text. */
 export interface Answer {
   text: string;
+  toolCalls?: ToolCall[];
   tokens: number;
   problem?: 'truncated' | 'empty' | 'timeout' | 'rejected' | 'fault';
   detail?: string;
@@ -31,6 +32,16 @@ const CHARACTERS_PER_TOKEN = 4;
 
 export function estimateTokens(texts: string[]): number {
   return Math.ceil(sum(texts.map(({ length }) => length)) / CHARACTERS_PER_TOKEN);
+}
+
+export function estimateExchange(
+  { messages, tools }: Pick<ChatRequest, 'messages' | 'tools'>,
+  { text, toolCalls }: Pick<Answer, 'text' | 'toolCalls'>,
+): number {
+  const calls = [tools, toolCalls, ...messages.map((each) => each.tool_calls)].map(
+    (each) => JSON.stringify(each) ?? '',
+  );
+  return estimateTokens([...messages.map(({ content }) => content), text, ...calls]);
 }
 
 /** Calls one agent within its limits. It tells a request that fails from an agent that is away or wrongly set up. */
@@ -65,7 +76,9 @@ export class Caller {
     for (let isLast = false; ; isLast = true) {
       const attempt = await this.persist(request, signal);
       if (attempt.kind !== 'reply') return { text: '', tokens, ...(await this.blame(attempt, request, signal)) };
-      tokens += attempt.tokens ?? estimateTokens([...request.messages.map(({ content }) => content), attempt.text]);
+      tokens += attempt.tokens ?? estimateExchange(request, attempt);
+      const toolCalls =
+        request.tools && attempt.toolCalls?.map((call) => ({ ...call, arguments: this.redact.reply(call.arguments) }));
       const isTooLong = attempt.text.length > MAX_REPLY_CHARACTERS;
       const text = isTooLong ? '' : this.redact.reply(attempt.text);
       const isEmpty = text.trim() === '';
@@ -73,7 +86,8 @@ export class Caller {
         if (isLast || fixed || isTooLong)
           return { text, tokens, ...((isEmpty || !scoresTruncated) && { problem: 'truncated' }) };
         request = { ...request, maxTokens: MORE_ROOM * request.maxTokens };
-      } else if (!isEmpty) return { text, tokens };
+      } else if (toolCalls) return { text, toolCalls, tokens };
+      else if (!isEmpty) return { text, tokens };
       else if (isLast) return { text, tokens, problem: 'empty' };
     }
   }

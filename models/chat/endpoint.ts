@@ -35,7 +35,7 @@ export function endpointChat(address: string, key: string | undefined, settings:
   let known: Refusals = { maxTokens: false, temperature: false };
 
   async function send(request: ChatRequest, signal: AbortSignal, refused: Refusals): Promise<Attempt> {
-    const { messages, maxTokens, temperature, model = '' } = request;
+    const { messages, tools, maxTokens, temperature, model = '' } = request;
     // 0 is the default, and asks for the least that the model takes. Any other temperature is the user's choice.
     const mayOmit = [0, USUAL_TEMPERATURE].includes(temperature) && !('temperature' in body);
     const fields = {
@@ -43,10 +43,12 @@ export function endpointChat(address: string, key: string | undefined, settings:
       ...(!(refused.temperature && mayOmit) && { temperature }),
       ...body,
     };
-    const attempt: Attempt = await post(url, headers, { ...fields, model, messages, stream: false }, signal).then(
-      (reply) => attemptOf(reply, maxTokens),
-      connectionFailure,
-    );
+    const attempt: Attempt = await post(
+      url,
+      headers,
+      { ...fields, model, messages, ...(tools && { tools }), stream: false },
+      signal,
+    ).then((reply) => attemptOf(reply, maxTokens), connectionFailure);
     if (attempt.kind === 'reply') {
       // Only a reply shows that the refusal was of the field, and not of one prompt.
       known = {

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { z } from 'zod';
 import { retryAfterMs } from '../../system/http/retry.js';
-import type { Attempt } from './chat.js';
+import { type Attempt, withCalls } from './chat.js';
 
 export interface HttpReply {
   status: number;
@@ -26,6 +26,9 @@ const completionSchema = z.object({
         message: z.object({
           content: z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]).nullish(),
           refusal: z.string().nullish(),
+          tool_calls: z
+            .array(z.object({ function: z.object({ name: z.string(), arguments: z.unknown().optional() }) }))
+            .nullish(),
         }),
       }),
     )
@@ -87,5 +90,12 @@ export function attemptOf({ status, headers, text }: HttpReply, maxTokens: numbe
   const truncated = CUT_OFF.test(reason);
   if (!truncated && !WHOLE.test(reason)) return { kind: 'fault', detail: `its reply ends in "${reason}"` };
   const content = Array.isArray(message.content) ? message.content.map(({ text }) => text).join('') : message.content;
-  return { kind: 'reply', text: content || message.refusal || '', truncated, tokens: completion.usage?.total_tokens };
+  const calls = withCalls(message.tool_calls?.map((call) => call.function));
+  return {
+    kind: 'reply',
+    text: content || message.refusal || '',
+    ...calls,
+    truncated,
+    tokens: completion.usage?.total_tokens,
+  };
 }

@@ -1,15 +1,8 @@
 import { pathToFileURL } from 'node:url';
-import { z } from 'zod';
 import { messageOf } from '../../core/util/errors.js';
 import { serveJobs } from '../../system/processes/serve.js';
-import type { Attempt } from './chat.js';
+import { type Attempt, replySchema } from './chat.js';
 import type { ModuleJobs } from './module.js';
-
-const replySchema = z.object({
-  text: z.string(),
-  tokens: z.number().int().min(0).max(1e9).optional(),
-  truncated: z.boolean().optional(),
-});
 
 const rejected = (detail: string): Attempt => ({
   kind: 'rejected',
