@@ -8,6 +8,8 @@ import { type TitledTable, usageTable } from './tables.js';
 
 type Figures = Omit<AgentResult, 'verdict'>;
 
+const LEAST_TASKS = 10;
+
 const orNone = (value: number | null, format: (value: number) => string): string =>
   value === null ? 'n/a' : format(value);
 
@@ -16,18 +18,20 @@ export function ownTables(result: Figures): TitledTable[] {
   const agents = tasks.reliability.map((each, column) => ({ ...each, column, clean: models[column].clean }));
   const trials = agents[0]?.unchanged.length ?? 1;
   const passKey = `pass^${trials}`;
+  const passAll = (passK: (number | null)[]): string => percent(trials > 1 ? passK[trials - 1] : null);
+  const repeated = `${passKey} is the chance that ${trials} trials of a task all succeed. A repeat flips where a solved task fails when it is merely played again.`;
   const flips = challenges.flatMap((challenge, place) =>
     agents.map((agent) => ({ challenge, place, agent, ...challenge.targets[agent.column] })),
   );
   const tables: TitledTable[] = [
     {
       title: 'The unchanged tasks',
-      note: `${passKey} is the chance that ${trials} trials of a task all succeed. A repeat flips where a solved task fails when it is merely played again.`,
+      note: trials > 1 ? repeated : 'Each was played once. For pass^k, raise tasks.trials.',
       ...withoutEmptyColumns(
         tableOf(agents, {
           Agent: ({ model }) => model,
           Solved: ({ clean }) => percentWithInterval(clean),
-          [passKey]: ({ unchanged }) => percent(unchanged[trials - 1]),
+          [passKey]: ({ unchanged }) => passAll(unchanged),
           'Repeats that flip': ({ repeatFlips }) => percentWithInterval(repeatFlips),
           'Calls an episode': ({ callsPerEpisode }) => orNone(callsPerEpisode, (calls) => calls.toFixed(1)),
           'Tokens a solved task': ({ tokensPerSolved }) => orNone(tokensPerSolved, count),
@@ -45,7 +49,7 @@ export function ownTables(result: Figures): TitledTable[] {
           Agent: ({ agent }) => (agents.length > 1 ? agent.model : 'n/a'),
           'Flip rate': (each) => percentWithInterval(each.flips),
           Of: (each) => count(each.flips?.total ?? 0),
-          [passKey]: ({ agent, place }) => percent(agent.challenges[place][trials - 1]),
+          [passKey]: ({ agent, place }) => passAll(agent.challenges[place]),
         }),
       ),
     },
@@ -64,6 +68,10 @@ export function ownSummary({ models, challenges, tasks, status }: Figures): stri
         status === 'completed'
           ? `${solves}, and no change could be measured on a held-out task that it solves.`
           : `${solves}.`,
+      ];
+    if (flips.total < LEAST_TASKS)
+      return [
+        `${solves}, and only ${flips.total} of the held-out ones. That is too few to tell what a change does: give it easier tasks, or more.`,
       ];
     if (flips.count === 0) return [`${solves}, and no challenge flips any of ${count(flips.total)} held-out ones.`];
     const isNoise = repeatFlips && flips.low <= repeatFlips.value;

@@ -11,6 +11,8 @@ export const CHECKPOINTS = [3000, 10_000, 30_000];
 /** The evolver is to reach with the first budget what random recipes reach with the second. */
 export const HEAD_START = [10_000, 50_000];
 
+const SEEDS = 5;
+
 export interface Row {
   method: string;
   model: string;
@@ -47,9 +49,14 @@ export function tableOf(rows: Row[]): string {
 
 export function checkPeers(rows: Row[], peers: string[]): void {
   for (const model of new Set(rows.map((row) => row.model))) {
+    const isWhole = [EVOLVER, ...peers].every((method) =>
+      rows.some((row) => row.model === model && row.method === method && row.outcomes.length >= SEEDS),
+    );
     const compare = (what: string, ours: Point | undefined, theirs: Point | undefined): void => {
       if (!ours || !theirs) return;
-      goal(`${model}: ${what}`, `${percent(ours.mean)} against ${percent(theirs.mean)}`, ours.mean > theirs.mean);
+      const figures = `${percent(ours.mean)} against ${percent(theirs.mean)}`;
+      if (isWhole) goal(`${model}: ${what}`, figures, ours.mean > theirs.mean);
+      else console.log(`Not judged, with a peer or a seed left out. ${model}: ${what}: ${figures}`);
     };
     const [few, many] = HEAD_START;
     compare(

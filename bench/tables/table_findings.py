@@ -14,7 +14,7 @@ import onnxruntime
 from fit_trees import export, fit
 from table_models import OTHER_CLASS, read_adult
 
-# Each holds 4.5 to 5.5% of the rows. With each, the share of its training labels that are turned round.
+# Each holds 4 to 5.5% of the rows. With each, the share of its training labels that are turned round.
 PLANTED = [
     ("occupation == 'Sales' and age >= 38", 1.0),
     ("education == 'Some-college' and hours_per_week > 41", 0.8),

@@ -1,4 +1,4 @@
-import { range, ranked, uniqueBy } from '../util/arrays.js';
+import { range, ranked, sum, uniqueBy } from '../util/arrays.js';
 import type { Random } from '../util/random.js';
 import { type Condition, type Levels, type Rule, rowsUnder } from './rules.js';
 
@@ -86,4 +86,24 @@ export function evolveRule(search: RuleSearch, random: Random): Rule | null {
     population = survivors([...parents, ...children]);
   }
   return population[0]?.score > 0 ? population[0].rule : null;
+}
+
+/** Rules that keep one or two of this rule's conditions and may gain another, the best first. */
+export function relativesOf(rule: Rule, search: RuleSearch): Rule[] {
+  const { columns, rows, values } = search;
+  const fewer = (each: Rule): Rule[] => (each.length > 1 ? each.map((_, place) => each.toSpliced(place, 1)) : []);
+  const grown = (start: Rule): Scored[] => {
+    const free = range(columns.length).filter((column) => !start.some((each) => each.column === column));
+    return start.length < MOST_CONDITIONS ? extensions(start, free, search) : [];
+  };
+  const scored = (each: Rule): Scored => {
+    const members = rowsUnder(each, columns, rows);
+    return { rule: each, score: scoreOf(sum(members.map((row) => values[row])), members.length, each.length) };
+  };
+  const starts = uniqueBy([...fewer(rule), ...fewer(rule).flatMap(fewer)], (each) =>
+    each.map(({ column }) => column).join(),
+  );
+  const children = starts.flatMap(grown);
+  const all = [scored(rule), ...starts.map(scored), ...children, ...children.flatMap((child) => grown(child.rule))];
+  return ranked(all, ({ score }) => score).map((each) => each.rule);
 }

@@ -2,8 +2,9 @@
 import type { RowSlice } from '../result/diagnosis.js';
 import { clusterTotals, mean, shareOf } from '../statistics/index.js';
 import { groupBy, range, sum } from '../util/arrays.js';
+import { hashOf } from '../util/hash.js';
 import { Random } from '../util/random.js';
-import { evolveRule } from './evolve.js';
+import { evolveRule, relativesOf } from './evolve.js';
 import { describeRule, type Levels, type Rule, rowsUnder } from './rules.js';
 
 /** The rows of both splits. Those of the search split come first. */
@@ -21,11 +22,12 @@ export interface SliceData {
 export type Failures = (boolean | null)[];
 
 const CONFIDENCE_BINS = 12;
-/** A stratum's rate is drawn towards everyone's as if it had so many typical rows more. */
+/** A stratum's rate is drawn towards a wider one as if it had so many typical rows more. */
 const PRIOR_ROWS = 4;
 /** A slice has to fail this much more often than it should, and beyond noise by half of that. */
 const LEAST_EXCESS = 0.1;
 const LEAST_ROWS = { count: 15, share: 0.005 };
+const FITS = 3;
 const RULES_PER_KIND = 2;
 const MOST_CLASSES = 3;
 /** One-sided, 2.5% over the eight rules that may be tried for errors, and about as much for flips. */
@@ -37,22 +39,32 @@ function splitsOf({ searchRows }: SliceData, failures: Failures): [search: numbe
   return [rows.filter((row) => row < searchRows), rows.filter((row) => row >= searchRows)];
 }
 
-/** For each row, how often the search split's rows of its predicted class and about its confidence fail. */
-function expectedFailures(data: SliceData, failures: Failures): number[] {
-  const { confidences, predicted } = data;
-  const [rows] = splitsOf(data, failures);
-  const sorted = rows.map((row) => confidences[row]).sort((a, b) => a - b);
-  const cuts = range(CONFIDENCE_BINS - 1, 1).map((bin) => sorted[Math.floor((bin * sorted.length) / CONFIDENCE_BINS)]);
-  const stratumOf = (row: number): string => `${predicted[row]} ${cuts.findLastIndex((cut) => cut < confidences[row])}`;
-  const failed = (some: number[]): number => some.filter((row) => failures[row]).length;
-  const overall = failed(rows) / rows.length;
-  const rates = new Map(
-    [...groupBy(rows, stratumOf)].map(([key, own]) => [
-      key,
-      (failed(own) + PRIOR_ROWS * overall) / (own.length + PRIOR_ROWS),
-    ]),
-  );
-  return failures.map((_, row) => rates.get(stratumOf(row)) ?? overall);
+/** How often each row should fail, as learnt from these rows of the search split, or from the `trusted` among them. */
+type Yardstick = (rows: number[], trusted?: number[]) => number[];
+
+/** As often as the rows of its class that are about as confident. */
+function byConfidence({ confidences }: SliceData, failures: Failures, classes?: number[]): Yardstick {
+  return (rows, trusted = rows) => {
+    const sorted = rows.map((row) => confidences[row]).sort((a, b) => a - b);
+    const cuts = range(CONFIDENCE_BINS - 1, 1).map(
+      (bin) => sorted[Math.floor((bin * sorted.length) / CONFIDENCE_BINS)],
+    );
+    const strata = failures.map(
+      (_, row) => CONFIDENCE_BINS * (classes?.[row] ?? 0) + cuts.findLastIndex((cut) => cut < confidences[row]),
+    );
+    const rateOf = (some: number[], prior: number): number =>
+      (some.filter((row) => failures[row]).length + PRIOR_ROWS * prior) / (some.length + PRIOR_ROWS);
+    const overall = rateOf(rows, 0);
+    const trustedOf = groupBy(trusted, (row) => strata[row]);
+    // Where a slice is all the rows of some confidence, they are their own measure, and it is not weak.
+    const rates = new Map(
+      [...groupBy(rows, (row) => strata[row])].map(([key, own]) => [
+        key,
+        rateOf(trustedOf.get(key) ?? [], rateOf(own, overall)),
+      ]),
+    );
+    return strata.map((stratum) => rates.get(stratum) ?? overall);
+  };
 }
 
 function measured(data: SliceData, failures: Failures, rule: Rule, expected: number[]): RowSlice | null {
@@ -80,29 +92,82 @@ function isConfirmed(excess: number[], clusters: number[] | undefined, z: number
   return (mean(excess) ?? 0) >= LEAST_EXCESS && sum(totals) > z * spread;
 }
 
+/** A rule, and how often each row should fail as the rows outside it tell. */
+interface Candidate {
+  rule: Rule;
+  expected: number[];
+}
+
 interface Found {
   slice: RowSlice;
   members: number[];
 }
 
-function confirmedSlices(data: SliceData, failures: Failures, expected: number[], most: number): Found[] {
+/** The rule with the most failures past their due, and what is due as the other rows tell it. */
+function bestRule(
+  data: SliceData,
+  failures: Failures,
+  yardstick: Yardstick,
+  rows: number[],
+  random: Random,
+): Candidate | null {
+  const { columns } = data;
+  const leastRows = Math.max(LEAST_ROWS.count, LEAST_ROWS.share * rows.length);
+  let best: Candidate | null = null;
+  // A slice's own failures raise what is expected of rows like its own, which hides part of it.
+  for (let [fit, expected] = [0, yardstick(rows)]; fit < FITS; fit++) {
+    const values = failures.map((failed, row) => Number(failed) - expected[row] - LEAST_EXCESS);
+    const rule = evolveRule({ columns, rows, values, leastRows }, random);
+    if (!rule || hashOf(rule) === hashOf(best?.rule ?? null)) break;
+    expected = yardstick(rows, without(rule, columns, rows));
+    best = { rule, expected };
+  }
+  return best && widened(best, data, failures, yardstick, { rows, leastRows });
+}
+
+/**
+ * A model is unsure in part of a weak slice, so the rows that fail past their due are often only the rest of it.
+ * This takes the related rule with the most failures of any kind that is still weak and keeps half of those rows.
+ */
+function widened(
+  core: Candidate,
+  { columns }: SliceData,
+  failures: Failures,
+  yardstick: Yardstick,
+  { rows, leastRows }: { rows: number[]; leastRows: number },
+): Candidate {
+  const overall = mean(rows.map((row) => Number(failures[row]))) ?? 0;
+  const values = failures.map((failed) => Number(failed) - overall);
+  const coreRows = rowsUnder(core.rule, columns, rows);
+  for (const rule of relativesOf(core.rule, { columns, rows, values, leastRows })) {
+    if (2 * rowsUnder(rule, columns, coreRows).length < coreRows.length) continue;
+    const expected = yardstick(rows, without(rule, columns, rows));
+    const excess = rowsUnder(rule, columns, rows).map((row) => Number(failures[row]) - expected[row]);
+    if (isConfirmed(excess, undefined, Z_CONFIRMED)) return { rule, expected };
+  }
+  return core;
+}
+
+function without(rule: Rule, columns: Levels[], rows: number[]): number[] {
+  const covered = new Set(rowsUnder(rule, columns, rows));
+  return rows.filter((row) => !covered.has(row));
+}
+
+function confirmedSlices(data: SliceData, failures: Failures, yardstick: Yardstick, most: number): Found[] {
   const { columns, clusters, seed } = data;
-  const excess = failures.map((failed, row) => Number(failed) - expected[row]);
-  const values = excess.map((value) => value - LEAST_EXCESS);
-  const [search, heldOut] = splitsOf(data, failures);
-  const leastRows = Math.max(LEAST_ROWS.count, LEAST_ROWS.share * search.length);
+  let [rows, heldOut] = splitsOf(data, failures);
   const found: Found[] = [];
-  let rows = search;
   for (const turn of range(most)) {
-    const rule = evolveRule({ columns, rows, values, leastRows }, new Random('slices', seed, turn));
-    if (!rule) break;
-    const covered = new Set(rowsUnder(rule, columns, rows));
-    rows = rows.filter((row) => !covered.has(row));
+    const best = bestRule(data, failures, yardstick, rows, new Random('slices', seed, turn));
+    if (!best) break;
+    const { rule, expected } = best;
+    // A later rule has to be weak in rows that no earlier one has.
     const members = rowsUnder(rule, columns, heldOut);
+    [rows, heldOut] = [rows, heldOut].map((split) => without(rule, columns, split));
     const slice = measured(data, failures, rule, expected);
-    const own = members.map((row) => excess[row]);
+    const excess = members.map((row) => Number(failures[row]) - expected[row]);
     const isWorse = slice && slice.inside.low > slice.outside.value;
-    if (isWorse && isConfirmed(own, clusters && members.map((row) => clusters[row]), Z_CONFIRMED))
+    if (isWorse && isConfirmed(excess, clusters && members.map((row) => clusters[row]), Z_CONFIRMED))
       found.push({ slice, members });
   }
   return found;
@@ -127,18 +192,22 @@ function distinct<T extends Found>(found: T[]): T[] {
  */
 export function weakSlices(data: SliceData, errors: Failures, labels?: number[]): RowSlice[] {
   const common = [...groupBy(labels ?? [], (label) => label)].sort(([, a], [, b]) => b.length - a.length);
-  const yardsticks = [
-    expectedFailures(data, errors),
-    ...common.slice(0, MOST_CLASSES).map(([answer]) => errors.map((_, row) => Number(labels?.[row] !== answer))),
+  const yardsticks: Yardstick[] = [
+    byConfidence(data, errors),
+    ...common.slice(0, MOST_CLASSES).map(
+      ([answer]) =>
+        () =>
+          errors.map((_, row) => Number(labels?.[row] !== answer)),
+    ),
   ];
-  const found = yardsticks.flatMap((expected) => confirmedSlices(data, errors, expected, RULES_PER_KIND));
+  const found = yardsticks.flatMap((yardstick) => confirmedSlices(data, errors, yardstick, RULES_PER_KIND));
   return distinct(found).map(({ slice }) => slice);
 }
 
 /** For each list of flips, the rows that it flips more often than other rows of their confidence. */
 export function exposedSlices(data: SliceData, flips: Failures[]): (RowSlice & { place: number })[] {
   const found = flips.flatMap((each, place) =>
-    confirmedSlices(data, each, expectedFailures(data, each), 1).map((own) => ({ ...own, place })),
+    confirmedSlices(data, each, byConfidence(data, each, data.predicted), 1).map((own) => ({ ...own, place })),
   );
   return distinct(found).map(({ slice, place }) => ({ ...slice, place }));
 }

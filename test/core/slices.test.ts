@@ -51,3 +51,15 @@ test('what only the search split shows, or only one cluster, is not confirmed', 
   expect(exposedSlices(data, [errors])).toHaveLength(1);
   expect(exposedSlices({ ...data, clusters: Array.from(data.columns[2].ofRow) }, [errors])).toEqual([]);
 });
+
+test('a slice is given whole where the model is unsure in most of it and confidently wrong in the rest', () => {
+  const { data, errors, labels } = rowsOf(1, (row) => (isPlanted(row) ? (row.noise > 0.5 ? 0.95 : 0.6) : undefined));
+  const [site, age, noise] = [2, 1, 3].map(
+    (column) => (row) => data.columns[column].starts[data.columns[column].ofRow[row]],
+  );
+  const confidences = data.confidences.map((confidence, row) => {
+    if (!isPlanted({ site: site(row), age: age(row) })) return confidence;
+    return noise(row) <= 0.5 ? confidence / 4 : 0.9;
+  });
+  expect(weakSlices({ ...data, confidences }, errors, labels)[0].columns).toEqual(['age', 'site']);
+});
