@@ -13,6 +13,7 @@ import { softnessOf } from './racing/smooth-score.js';
 import { costOf, firstTrial, promotionTrials, type Trial, type TrialResult, withTrial } from './racing/trials.js';
 import { adaptWeights, featuresOf, type Weights } from './selection/fitness.js';
 import { survivorsOf } from './selection/survivors.js';
+import { withoutTwins } from './selection/twins.js';
 import type { SearchSpace } from './space.js';
 import { Mutator } from './variation/mutator.js';
 import { OperatorPriors, type OperatorStats, recordSingles } from './variation/operator-stats.js';
@@ -183,7 +184,10 @@ export function tell(
     byId.set(trial.offspring.id, withTrial(byId.get(trial.offspring.id), trial, results[i], softness, space));
   const known = settings.objective === 'flips' ? withEstimates([...byId.values()], space) : [...byId.values()];
   const scored = known.filter(({ id }) => tried.has(id));
-  const all = known.filter(({ recipe }) => !isNearAny(recipe, space.rejected ?? [], operators));
+  const all = withoutTwins(
+    known.filter(({ recipe }) => !isNearAny(recipe, space.rejected ?? [], operators)),
+    space,
+  );
 
   const spent = sum(results.map(({ counts }) => counts.queries));
   const queries = state.queries + spent;

@@ -16,6 +16,9 @@ const LEAST_SOFTNESS = 0.05;
 /** In log fidelity loss. A sample this near the gate could as well have fallen on its other side. */
 const GATE_SOFTNESS = 0.08;
 
+/** The first rung for which both softnesses are set. */
+const SMOOTHED_SAMPLES = 8;
+
 const rounded = (value: number): number => Math.round(value * 1e4) / 1e4;
 const present = (values: (number | null)[]): number[] => values.filter((value) => value !== null);
 
@@ -27,12 +30,19 @@ export function softnessOf(readings: Readings[]): number | null {
 }
 
 /** A flip is a step in the margin and a step at the gate. Smoothing both tells recipes apart on far fewer samples. */
-function smoothScores(margins: (number | null)[], losses: Readings['losses'], allowed: number, softness: number) {
+function smoothScores(
+  margins: (number | null)[],
+  losses: Readings['losses'],
+  allowed: number,
+  marginSoftness: number,
+  narrowing: number,
+) {
+  const softness = narrowing * marginSoftness;
   const typical = mean(present(margins).map((margin) => sigmoid(-margin / softness))) ?? 0;
   return losses.map((loss, i) => {
     const margin = margins[i];
     if (loss === null || (margin === null && loss <= allowed)) return 0;
-    const validity = sigmoid(Math.log(allowed / Math.max(0, loss)) / GATE_SOFTNESS);
+    const validity = sigmoid(Math.log(allowed / Math.max(0, loss)) / (narrowing * GATE_SOFTNESS));
     return validity * (margin === null ? typical : sigmoid(-margin / softness));
   });
 }
@@ -45,9 +55,11 @@ export function blockScoresOf(
 ): BlockScores {
   const [size] = rungsOf(space);
   const allowed = isGated(recipe.steps, gateIn(space)) ? allowedLoss(space.settings.minFidelity) : Infinity;
+  // Smoothing trades noise for bias, as against recipes just inside the gate. More samples need less of it.
+  const narrowing = Math.min(1, Math.sqrt(SMOOTHED_SAMPLES / size));
   const lossBlocks = chunks(losses, size);
   const byTarget = margins.map((row) =>
-    row.length > 0 ? chunks(smoothScores(row, losses, allowed, softness), size) : null,
+    row.length > 0 ? chunks(smoothScores(row, losses, allowed, softness, narrowing), size) : null,
   );
   return {
     scores: range(lossBlocks.length).map((block) =>

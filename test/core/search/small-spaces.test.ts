@@ -6,9 +6,12 @@ import { coveringRecipes } from '../../../core/search/emitters/covering.js';
 import { Oracle } from '../../../core/search/per-sample/oracle.js';
 import { searchInBatches } from '../../../core/search/per-sample/search.js';
 import { searchSmallest } from '../../../core/search/per-sample/smallest.js';
+import { blockScoresOf } from '../../../core/search/racing/smooth-score.js';
 import { ask, beginSearch } from '../../../core/search/scheduler.js';
+import { withoutTwins } from '../../../core/search/selection/twins.js';
 import { range } from '../../../core/util/arrays.js';
 import { sweepsOf } from '../../../core/verdict/curves.js';
+import { spaceWith, step } from './landscape.js';
 
 const operator = (name, ...parameters) => ({ name, family: name, resembles: [], ungated: true, parameters });
 const choice = (options) => ({ name: 'to', unit: '', min: 0, max: options - 1, integer: true, nominal: true });
@@ -65,4 +68,26 @@ test('the smallest flip has the fewest steps, and then the least move', async ()
     ['b', -0.4],
   ]);
   expect(await smallest(4)).toBeUndefined();
+});
+
+test('on many first samples, a recipe just inside the gate that flips outranks a safe one that only comes near', () => {
+  const space = spaceWith({ firstSamples: 96, maxSamples: 96, minFidelity: 0.8 });
+  const scoreOf = (loss, marginOf) => {
+    const readings = { losses: Array(96).fill(loss), margins: [range(96).map(marginOf)] };
+    return blockScoresOf(readings, 1.2, space, { steps: [step('blur0')] }).scores[0][0];
+  };
+  expect(scoreOf(0.184, (i) => (i < 15 ? -0.5 : 3))).toBeGreaterThan(scoreOf(0.12, (i) => (i < 8 ? -0.5 : 2)));
+});
+
+test('of children that score exactly alike, the best measured stays, unless the samples are too few to tell', () => {
+  const child = (id, samples, score, operator = 'blur0') => ({
+    id,
+    parents: ['1.0'],
+    recipe: { steps: [step(operator)] },
+    counts: { samples },
+    blocks: { scores: [[score]], losses: [0.1] },
+  });
+  const all = [child('a', 96, 0.2), child('b', 288, 0.2), child('c', 96, 0.3), child('d', 96, 0.2, 'noise0')];
+  expect(withoutTwins(all, spaceWith({ firstSamples: 96 })).map(({ id }) => id)).toEqual(['b', 'c', 'd']);
+  expect(withoutTwins(all, spaceWith({}))).toEqual(all);
 });
