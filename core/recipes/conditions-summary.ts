@@ -1,5 +1,6 @@
 import type { RunConfig } from '../config/schema.js';
 import type { Conditions } from '../result/sign-off.js';
+import { groupBy } from '../util/arrays.js';
 import { shortList } from '../util/format.js';
 import { gateOf, presetNameOf } from './gate.js';
 import type { OperatorSpec } from './operator.js';
@@ -33,16 +34,21 @@ export function describeGate({ gate, minFidelity }: Conditions): string {
   return gate === 'none' ? 'no fidelity gate' : `${gated[gate]} has to keep a fidelity of ${minFidelity}`;
 }
 
+/** A table has an operator of each kind for each column, as `blank:age`. Many of them are named by their kinds. */
+export function operatorNames({ operators }: Conditions): string[] {
+  const names = operators.map(({ name }) => name);
+  if (names.length <= SPELT_OUT) return names;
+  const kinds = groupBy(names, (name) => name.split(':')[0]);
+  return [...kinds].map(([kind, own]) => (own.length > 1 ? `${kind} (${own.length} columns)` : own[0]));
+}
+
 /** A phrase without a full stop. */
 export function describeConditions(conditions: Conditions): string {
   const { preset, operators, maxSteps } = conditions;
   const listed =
     operators.length <= SPELT_OUT
       ? operators.map((each) => `${each.name} ${describeRanges(each)}`.trim()).join('; ')
-      : shortList(
-          operators.map(({ name }) => name),
-          20,
-        );
+      : shortList(operatorNames(conditions), 20);
   const together = maxSteps > 1 ? `up to ${maxSteps} at once, and ` : '';
   return `${preset === null ? '' : `the preset ${preset}, with `}${listed}; ${together}${describeGate(conditions)}`;
 }

@@ -1,4 +1,4 @@
-import { describeGate, describeRanges } from '../../core/recipes/conditions-summary.js';
+import { describeGate, describeRanges, operatorNames } from '../../core/recipes/conditions-summary.js';
 import { isMeasured } from '../../core/recipes/gate.js';
 import type { RunResult } from '../../core/result/schema.js';
 import type { Conditions, WorstCase } from '../../core/result/sign-off.js';
@@ -33,10 +33,11 @@ function outcomeBanner(result: RunResult): Html {
 
 function conditionsLine(conditions: Conditions): Html {
   const { preset, operators, maxSteps } = conditions;
-  const tags = operators.map(
-    (each) =>
-      html`<span class="tag">${each.name}${operators.length <= RANGES_SHOWN && ` ${describeRanges(each)}`}</span> `,
-  );
+  const names =
+    operators.length <= RANGES_SHOWN
+      ? operators.map((each) => `${each.name} ${describeRanges(each)}`)
+      : operatorNames(conditions);
+  const tags = names.map((name) => html`<span class="tag">${name}</span> `);
   return html`<p class="tested"><a href="#conditions">Tested under ${preset === null ? 'your conditions' : `“${preset}”`}</a>: ${tags}
 <span class="soft">up to ${maxSteps} at once; ${describeGate(conditions)}.</span></p>`;
 }

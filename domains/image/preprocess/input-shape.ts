@@ -44,7 +44,9 @@ export function inputShapeOf(signature: ModelSignature, model: string, layout?: 
     );
   if (inputs.length !== 1) {
     const names = inputs.map(({ name }) => `"${name}"`).join(', ');
-    throw new UserError(`${model} takes ${inputs.length} inputs (${names}). Pass an image classifier with one input.`);
+    throw new UserError(
+      `${model} takes ${inputs.length} inputs (${names}). Pass an image classifier with one input, or name another domain, as with --set domain=table.`,
+    );
   }
   const [{ name, type, shape }] = inputs;
   if (type === null || !Object.hasOwn(ARRAY_TYPES, type)) {
