@@ -193,7 +193,11 @@ describe('regression', () => {
       ...tokenizerFiles({ problem_type: 'regression' }),
       'a.jsonl': jsonLines(rows),
     };
-    const { baseline, metrics } = await cleanRun(files, { domain: 'text', data: 'a.jsonl' });
+    const { baseline, metrics } = await cleanRun(files, {
+      domain: 'text',
+      search: { guardModel: false },
+      data: 'a.jsonl',
+    });
     expect([baseline.labels, metrics.rmse]).toEqual([rows.map(({ score }) => score), 0]);
   });
 });
@@ -289,7 +293,12 @@ describe('multi-label', () => {
       negative: 1 - label,
     }));
     const files = { ...sentimentModel(), 'a.tsv': csv(rows, '\t') };
-    const { target, said } = await cleanRun(files, { domain: 'text', task: 'multi-label', data: 'a.tsv' });
+    const { target, said } = await cleanRun(files, {
+      domain: 'text',
+      search: { guardModel: false },
+      task: 'multi-label',
+      data: 'a.tsv',
+    });
     expect([target.settings.unjudged, said]).toEqual([
       undefined,
       expect.stringContaining('"-1" for the label "positive"'),
@@ -307,7 +316,7 @@ describe('multi-label', () => {
     const lists = rows.map(({ text, label, isBoth }) => ({ text, labels: isBoth ? [0, 1] : [label] }));
     const files = { ...sentimentModel(), 'a.tsv': csv(columns, '\t'), 'a.jsonl': jsonLines(lists) };
     for (const data of ['a.tsv', 'a.jsonl']) {
-      const { metrics } = await cleanRun(files, { domain: 'text', data });
+      const { metrics } = await cleanRun(files, { domain: 'text', search: { guardModel: false }, data });
       expect([metrics.precision, metrics.recall], data).toEqual([1, 40 / 41]);
     }
   });

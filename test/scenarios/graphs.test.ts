@@ -11,7 +11,7 @@ test('a node classifier is attacked, hardened, reported by degree, exported and 
   for (const [name, text] of Object.entries(citations(600))) writeFileSync(join(folder, 'papers', name), text);
   writeFileSync(join(folder, 'gcn.onnx'), matrixModel(200, 4));
   const settings = [
-    ...['domain=graph', 'data.train=papers', 'search.generations=2', 'search.population=10', 'search.finalists=4'],
+    ...['domain=graph', 'data.train=papers', 'search.generations=4', 'search.population=10', 'search.finalists=4'],
     ...['harden.rounds=1', 'harden.epochsPerRound=10', 'harden.controls=[standard]', 'harden.maxCleanDrop=0.2'],
   ];
   const result = await json([

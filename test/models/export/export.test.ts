@@ -74,7 +74,12 @@ test.skipIf(!python)(`a saved folder is exported once, and again when its weight
   expect(readdirSync(dirname(folder))).toHaveLength(1);
   expect(existsSync(join(folder, 'tokenizer.json'))).toBe(true);
 
-  const config = { domain: 'text', models: folder, data: { test: 'test.tsv', minAccuracy: 0 } };
+  const config = {
+    domain: 'text',
+    search: { guardModel: false },
+    models: folder,
+    data: { test: 'test.tsv', minAccuracy: 0 },
+  };
   const { target } = await prepareWith({ 'test.tsv': reviewTable(40) }, config);
   expect(target.classNames).toEqual(['negative', 'positive']);
 
