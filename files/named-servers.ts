@@ -26,6 +26,14 @@ interface Access {
   keyVariable?: string;
 }
 
+const KEY_FIX = 'Check its "key" or "keyVariable"';
+/** What to do about a status by which any server refuses access. */
+export const ACCESS_FIXES: Record<number, string> = {
+  401: KEY_FIX,
+  402: "Top up the account's credit, or change its key",
+  403: KEY_FIX,
+};
+
 export interface ServersFile<Settings extends object> {
   /** The setting that names the file. */
   variable: string;

@@ -222,6 +222,7 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
   const evaluation = evaluationOf(record, evidence);
   const models = await modelResults(record, evidence, evaluation, store);
   const first: SearchRecord | undefined = rounds[0]?.search;
+  const challenges = challengesOf(record, first);
   const task = taskOf(prepared?.targets[0] ?? config);
   const unlabelled = prepared?.targets[0].unlabelled ?? false;
   const result: RunResult = {
@@ -234,8 +235,8 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
     digest: digestOf(record),
     data: prepared?.data ?? null,
     models,
-    challenges: withMetrics(challengesOf(record, first), record),
-    families: familyFigures(record, challengesOf(record, first)),
+    challenges: withMetrics(challenges, record),
+    families: familyFigures(record, challenges),
     curves: curvesOf(
       record,
       models.map(({ name }) => name),

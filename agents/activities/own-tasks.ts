@@ -11,7 +11,7 @@ import { count, percentWithInterval } from '../../core/util/format.js';
 import { rejectedRecipes } from '../../db/changes.js';
 import { kinds } from '../../db/kinds.js';
 import { getSearch } from '../../db/searches.js';
-import { type OwnConfig, ownConfigOf } from '../config.js';
+import { helpersOf, type OwnConfig, ownConfigOf } from '../config.js';
 import { agentKinds } from '../db/kinds.js';
 import { typicalFailures } from '../episodes/failures.js';
 import { successOf, type TaskResult, tokensOf } from '../episodes/results.js';
@@ -66,11 +66,11 @@ export async function greetAgents(context: AgentContext): Promise<AgentPlan> {
   const {
     search,
     models,
-    tasks: { trials, judge },
+    tasks: { trials },
   } = config;
   const confirmed = Math.min(search.confirmSamples, tasks.length / 2) * trials + PRUNING_TASKS * (search.maxLength + 1);
   const searched = expectedQueries(ownSpace(config, operators, Math.ceil(tasks.length / 2)));
-  const helpers = [judge ?? [], search.writer ?? []].flat().map((agent) => helperOf(agent, 'helper'));
+  const helpers = helpersOf(config).map(([, agent]) => helperOf(agent, 'helper'));
   return greet(context, helpers, searched + models.length * (tasks.length * trials + search.finalists * confirmed));
 }
 

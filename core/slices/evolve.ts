@@ -26,6 +26,9 @@ const CONDITION_COST = 0.6;
 const scoreOf = (total: number, rows: number, conditions: number): number =>
   total / Math.sqrt(rows) - CONDITION_COST * conditions;
 
+const freeColumns = (rule: Rule, columns: Levels[]): number[] =>
+  range(columns.length).filter((column) => !rule.some((each) => each.column === column));
+
 /**
  * The best condition on each of these columns to add to a rule. `centre` comes off each value first, so that a
  * condition can show promise while its rows' total is still below zero.
@@ -64,10 +67,8 @@ export function evolveRule(search: RuleSearch, random: Random): Rule | null {
   const all = range(columns.length);
   const centre = rows.reduce((total, row) => total + values[row], 0) / rows.length;
   const founders = ranked(extensions([], all, search, centre), ({ score }) => score).slice(0, POPULATION);
-  const childrenOf = (start: Rule): Scored[] => {
-    const free = all.filter((column) => !start.some((each) => each.column === column));
-    return extensions(start, random.shuffled(free).slice(0, COLUMNS_TRIED), search);
-  };
+  const childrenOf = (start: Rule): Scored[] =>
+    extensions(start, random.shuffled(freeColumns(start, columns)).slice(0, COLUMNS_TRIED), search);
   // One rule for each set of columns, or near copies of the best would fill the population.
   const survivors = (scored: Scored[]): Scored[] =>
     uniqueBy(
@@ -92,10 +93,8 @@ export function evolveRule(search: RuleSearch, random: Random): Rule | null {
 export function relativesOf(rule: Rule, search: RuleSearch): Rule[] {
   const { columns, rows, values } = search;
   const fewer = (each: Rule): Rule[] => (each.length > 1 ? each.map((_, place) => each.toSpliced(place, 1)) : []);
-  const grown = (start: Rule): Scored[] => {
-    const free = range(columns.length).filter((column) => !start.some((each) => each.column === column));
-    return start.length < MOST_CONDITIONS ? extensions(start, free, search) : [];
-  };
+  const grown = (start: Rule): Scored[] =>
+    start.length < MOST_CONDITIONS ? extensions(start, freeColumns(start, columns), search) : [];
   const scored = (each: Rule): Scored => {
     const members = rowsUnder(each, columns, rows);
     return { rule: each, score: scoreOf(sum(members.map((row) => values[row])), members.length, each.length) };

@@ -86,10 +86,10 @@ function measured(data: SliceData, failures: Failures, rule: Rule, expected: num
 }
 
 /** Whether the mean of these values is at least the least excess, and above half of it beyond noise. */
-function isConfirmed(excess: number[], clusters: number[] | undefined, z: number): boolean {
+function isConfirmed(excess: number[], clusters?: number[]): boolean {
   const [totals] = clusterTotals([excess.map((value) => value - LEAST_EXCESS / 2)], clusters);
   const spread = Math.sqrt(sum(Array.from(totals, (total) => total ** 2)));
-  return (mean(excess) ?? 0) >= LEAST_EXCESS && sum(totals) > z * spread;
+  return (mean(excess) ?? 0) >= LEAST_EXCESS && sum(totals) > Z_CONFIRMED * spread;
 }
 
 /** A rule, and how often each row should fail as the rows outside it tell. */
@@ -143,7 +143,7 @@ function widened(
     if (2 * rowsUnder(rule, columns, coreRows).length < coreRows.length) continue;
     const expected = yardstick(rows, without(rule, columns, rows));
     const excess = rowsUnder(rule, columns, rows).map((row) => Number(failures[row]) - expected[row]);
-    if (isConfirmed(excess, undefined, Z_CONFIRMED)) return { rule, expected };
+    if (isConfirmed(excess)) return { rule, expected };
   }
   return core;
 }
@@ -167,8 +167,7 @@ function confirmedSlices(data: SliceData, failures: Failures, yardstick: Yardsti
     const slice = measured(data, failures, rule, expected);
     const excess = members.map((row) => Number(failures[row]) - expected[row]);
     const isWorse = slice && slice.inside.low > slice.outside.value;
-    if (isWorse && isConfirmed(excess, clusters && members.map((row) => clusters[row]), Z_CONFIRMED))
-      found.push({ slice, members });
+    if (isWorse && isConfirmed(excess, clusters && members.map((row) => clusters[row]))) found.push({ slice, members });
   }
   return found;
 }

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { z } from 'zod';
+import { ACCESS_FIXES } from '../../files/named-servers.js';
 import { retryAfterMs } from '../../system/http/retry.js';
 import { type Attempt, withCalls } from './chat.js';
 
@@ -46,11 +47,8 @@ const CUT_OFF = /^((model_)?length|max_tokens|repetition)$/i;
 /** OpenAI answers so, with status 400, when a model has spent all its tokens on reasoning. */
 const NO_ROOM = /output limit was reached/i;
 
-const KEY_FIX = 'Check its "key" or "keyVariable"';
 const FIXES: Record<number, string> = {
-  401: KEY_FIX,
-  402: "Top up the account's credit, or change its key",
-  403: KEY_FIX,
+  ...ACCESS_FIXES,
   404: 'Check its "model", and that its "url" ends as the server wants, usually in /v1,',
 };
 

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import { InputRefused, ServerFault, UserError } from '../../core/util/errors.js';
 import { duration } from '../../core/util/format.js';
+import { ACCESS_FIXES } from '../../files/named-servers.js';
 import { connectionFailure, type HttpRequest, type HttpResponse, request } from '../../system/http/request.js';
 import { backoff, MOST_THROTTLED_TRIES, retryAfterMs } from '../../system/http/retry.js';
 import { EndpointAway, takeTurn } from './ledger.js';
@@ -27,11 +28,8 @@ export interface CallOptions {
 const CONNECT_SECONDS = 10;
 const LONGEST_QUOTE = 20_000;
 
-const KEY_FIX = 'Check its "key" or "keyVariable"';
 const FIXES: Record<number, string> = {
-  401: KEY_FIX,
-  402: "Top up the account's credit, or change its key",
-  403: KEY_FIX,
+  ...ACCESS_FIXES,
   404: 'Check its "url", and for Open Inference its "model" and "version",',
   405: 'Check its "url"',
   413: 'Lower its "batch"',
