@@ -1,4 +1,4 @@
-# aeb on a server. docs/servers.md explains it; .env.example lists its settings.
+# aeb on a server. docs/reference/servers.md explains it; .env.example lists its settings.
 name: aeb
 
 x-service: &service

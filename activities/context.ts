@@ -9,6 +9,7 @@ import type { ComputeProcesses, RunJob } from '../system/processes/compute-proce
 import type { Jobs } from '../system/processes/protocol.js';
 import type { HangLimit } from '../system/processes/watch.js';
 import { throttled } from '../system/throttle.js';
+import type { Helpers } from './search/helpers.js';
 import type { WorkerSettings } from './settings.js';
 
 export interface Services {
@@ -19,6 +20,8 @@ export interface Services {
   reviseConfig: ReviseConfig;
   /** How many compute processes all the workers have. */
   allProcesses(): Promise<number>;
+  /** Absent on a worker that only trains. */
+  helpers?: Helpers;
   /** Whether Temporal's namespace is known to have our search attributes. */
   searchAttributes?: boolean;
   /** The Temporal that this worker serves. */

@@ -19,6 +19,7 @@ const variables = z.object({
     .string()
     .refine((value) => !/^\w+:\//.test(value) || BUCKET_URL.test(value), 'expected a folder or s3://bucket/prefix')
     .optional(),
+  AEB_ARTIFACT_CACHE_GB: z.coerce.number().positive().default(20),
   AEB_DRAIN_SECONDS: z.coerce.number().min(0).max(86_400).default(2),
   AEB_ENVIRONMENTS: z.string().optional(),
   AEB_HANG_SECONDS: z.coerce.number().min(1).default(20),
@@ -72,7 +73,7 @@ export interface WorkerSettings {
 const MAX_ACCELERATED_PROCESSES = 4;
 
 function storeSettings(
-  given: string | undefined,
+  { AEB_ARTIFACTS: given, AEB_ARTIFACT_CACHE_GB: gigabytes }: z.output<typeof variables>,
   env: NodeJS.ProcessEnv,
 ): Pick<WorkerSettings, 'artifacts' | 'bucket'> {
   const [, name, path = ''] = BUCKET_URL.exec(given ?? '') ?? [];
@@ -81,7 +82,10 @@ function storeSettings(
     .split('/')
     .map((part) => part && `${part}/`)
     .join('');
-  return { artifacts: join(homeFolder(env), 'artifact-cache'), bucket: { name, prefix, env } };
+  return {
+    artifacts: join(homeFolder(env), 'artifact-cache'),
+    bucket: { name, prefix, env, cacheBytes: 1e9 * gigabytes },
+  };
 }
 
 export function readSettings(env: NodeJS.ProcessEnv = process.env): WorkerSettings {
@@ -95,7 +99,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): WorkerSettin
   const set = parsed.data;
   const most = set.AEB_PROVIDER === 'cpu' ? Infinity : MAX_ACCELERATED_PROCESSES;
   return {
-    ...storeSettings(set.AEB_ARTIFACTS, env),
+    ...storeSettings(set, env),
     agentsFile: set.AEB_AGENTS && resolve(set.AEB_AGENTS),
     environmentsFile: set.AEB_ENVIRONMENTS && resolve(set.AEB_ENVIRONMENTS),
     code: codeSettings(env),

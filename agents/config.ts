@@ -143,7 +143,7 @@ export function agentConfigOf(stored: CommonConfig): AgentConfig {
 function checkAgentName(agent: string, where: string): void {
   if (/:\/\/|^sk-/.test(agent)) {
     throw new UserError(
-      `${where} is an address or a key. Those go in the file that AEB_AGENTS names (docs/agents.md); give the agent's name here.`,
+      `${where} is an address or a key. Those go in the file that AEB_AGENTS names (docs/reference/agents.md); give the agent's name here.`,
     );
   }
   scriptedSettings(agent);

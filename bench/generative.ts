@@ -66,7 +66,7 @@ function searchAtRandom(config: RunConfig): Promise<{ flips: Rate | null; querie
     const [direction] = source.operators.specs;
     const outputOf = new Map(model.outputOf);
     let [right, flips, queries] = [0, 0, 0];
-    for (const input of source.inputs(samples, config.seed, () => samples)) {
+    for (const input of await source.inputs(samples, config.seed, () => samples)) {
       const isRight = async (sample: unknown): Promise<boolean> =>
         argmax((await engine.models.probabilities(model, [sample]))[0]) === outputOf.get(input.label);
       if (!(await isRight(input.sample))) continue;

@@ -29,7 +29,7 @@ export async function onFreshStack(
   workerSettings: Record<string, string> = {},
 ): Promise<void> {
   if (!existsSync(RESNET_20)) {
-    console.error(`${RESNET_20} does not exist. Pass the data folder; docs/figures.md says what it holds.`);
+    console.error(`${RESNET_20} does not exist. Pass the data folder; docs/results.md says what it holds.`);
     process.exit(2);
   }
   const env = { ...process.env, ...workerSettings, AEB_HOME: await mkdtemp(join(tmpdir(), 'aeb-bench-')) };

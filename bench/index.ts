@@ -1,4 +1,4 @@
-// `npm run bench -- NAME [ARGUMENTS]`. docs/figures.md says what each benchmark measures.
+// `npm run bench -- NAME [ARGUMENTS]`. docs/results.md says what each benchmark measures.
 const NAMES = [
   'models',
   'model-kinds',
@@ -17,6 +17,8 @@ const NAMES = [
   'help-time',
   'throughput',
   'first-progress',
+  'large-data',
+  'stopping',
   'scale',
   'workers',
   'detection',

@@ -86,6 +86,7 @@ try {
     await samples(32, scaled(50_000), async (images) => {
       const data = await writeCifarSet(folder, images);
       return runOf({ ...SMALL, data }, `samples-32-${images}`, [
+        'data.maxSamples=all',
         'search.queries=3000',
         'search.finalists=1',
         'search.confirmSamples=500',
@@ -96,7 +97,11 @@ try {
     const model = await writeColourModel(folder);
     await samples(224, scaled(10_000), async (images) => {
       const data = await writePhotoSet(folder, images);
-      return runOf({ model, data }, `samples-224-${images}`, ['search.queries=1500', 'search.finalists=1']);
+      return runOf({ model, data }, `samples-224-${images}`, [
+        'data.maxSamples=all',
+        'search.queries=1500',
+        'search.finalists=1',
+      ]);
     });
   }
   if (wants('generations')) await generations(scaled(2000));

@@ -37,7 +37,7 @@ async function measure(subject: Subject, batches: number[], set: string[]): Prom
     );
     const speed = queries / searchSeconds;
     const speeds = `${count(speed)} against ${count(before)} and ${count(after)} a second, batch ${loop.batch}`;
-    goal(`${subject.name}, 0.85 of the bare loop`, `${(speed / bare).toFixed(2)} (${speeds})`, speed / bare >= 0.85);
+    goal(`${subject.name}, 0.92 of the bare loop`, `${(speed / bare).toFixed(2)} (${speeds})`, speed / bare >= 0.92);
     // Both overcount: the worker's own time holds breeding and selection, and the servers work in the gaps.
     const orchestration = Object.values(others).reduce((total, cpu) => total + share(cpu), gapSeconds / seconds);
     goal(`${subject.name}, orchestration under 5%`, percent(orchestration), orchestration < 0.05);

@@ -39,14 +39,15 @@ async function oneAgainstTwo(subject: Subject, set: string[]): Promise<void> {
         const { searchSeconds, sharedGenerations } = await timelineOf(run);
         const speed = result.queries / searchSeconds;
         console.log(
-          `${run.id}: ${count(speed)} queries a second; ${sharedGenerations} of ${result.generations} generations shared`,
+          `${run.id}: ${count(speed)} queries a second; ${sharedGenerations} of ${result.generations} generations as shards`,
         );
         return { speed, digest: result.digest };
       };
       const one = await search(1);
       const stop = await startWorker(client.backend.env);
       const two = await search(2).finally(stop);
-      console.log(`${subject.name}: two workers search ${(two.speed / one.speed).toFixed(2)} times as fast as one`);
+      const ratio = two.speed / one.speed;
+      goal(`${subject.name}, two workers 1.7 times as fast as one`, ratio.toFixed(2), ratio >= 1.7);
       goal('the same digest', `${one.digest.slice(0, 8)} and ${two.digest.slice(0, 8)}`, one.digest === two.digest);
     },
     { AEB_PROCESSES: '1' },
@@ -87,8 +88,7 @@ async function costs(generations: number): Promise<void> {
   );
 }
 
-// With the default population, this model's early generations are too short to be shared.
-if (wants('32')) await oneAgainstTwo(SMALL, ['search.queries=8000', 'search.population=128']);
+if (wants('32')) await oneAgainstTwo(SMALL, []);
 const photos = wants('224') && large();
 if (photos) await oneAgainstTwo(photos, ['search.queries=1200']);
 if (wants('costs')) await costs(40);

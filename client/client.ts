@@ -1,13 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { AGENT_DOMAIN } from '../agents/config.js';
 import type { CommonResult } from '../core/result/common.js';
-import { checkName } from '../core/run/run.js';
+import { checkName, type RunRequest } from '../core/run/run.js';
 import type { RunSummary } from '../core/run/state.js';
 import { UserError } from '../core/util/errors.js';
 import { deleteRun, getRun, insertRun, listRuns } from '../db/runs.js';
 import { type ConfigSource, readConfig } from '../engine/config-file.js';
 import { ResultPool } from '../pool/index.js';
 import { Backend, type ClientOptions } from './backend.js';
+import { withFurtherRuns } from './further-runs.js';
 import { kindOf } from './kinds.js';
 import { RunHandle, type RunResult } from './run-handle.js';
 import { Schedules } from './schedules.js';
@@ -55,16 +57,24 @@ export class AebClient {
     const given = await readConfig(options);
     const request = await kindOf(given.domain).request(given, this.backend);
     const id = options.id ?? newRunId(request.config.name ?? request.models[0].name);
+    const runs =
+      given.domain === AGENT_DOMAIN
+        ? [{ id, request }]
+        : await withFurtherRuns(id, request as RunRequest, this.backend);
     const services = await this.backend.servicesForWork();
-    const taken = new UserError(
-      `The run id "${id}" is taken. Pass another --id, or follow that run with "aeb watch ${id}".`,
-    );
-    if (!(await insertRun(services.db, id, request))) throw taken;
-    try {
-      await startWorkflow(services, await getRun(services.db, id));
-    } catch (error) {
-      await deleteRun(services.db, id);
-      throw error instanceof WorkflowExecutionAlreadyStartedError ? taken : error;
+    const taken = (id: string): UserError =>
+      new UserError(`The run id "${id}" is taken. Pass another --id, or follow that run with "aeb watch ${id}".`);
+    // In one transaction, which also gives them one starting time.
+    await services.db.transaction(async (tx) => {
+      for (const run of runs) if (!(await insertRun(tx, run.id, run.request))) throw taken(run.id);
+    });
+    for (const [place, run] of runs.entries()) {
+      try {
+        await startWorkflow(services, await getRun(services.db, run.id));
+      } catch (error) {
+        for (const unstarted of runs.slice(place)) await deleteRun(services.db, unstarted.id);
+        throw error instanceof WorkflowExecutionAlreadyStartedError ? taken(run.id) : error;
+      }
     }
     return this.run(id);
   }

@@ -4,6 +4,7 @@ import { readRecord } from '../report/record.js';
 import { resultOf } from '../report/result.js';
 import type { CommonRecord } from '../report/run-facts.js';
 import type { Backend } from './backend.js';
+import { furtherRunsOf } from './further-runs.js';
 import { currentRun } from './status.js';
 
 export interface RunAddress {
@@ -27,5 +28,7 @@ export async function currentRecord<T extends CommonRecord>(
 export async function readModelRun({ backend, id }: RunAddress): Promise<ModelRun> {
   const store = await backend.store();
   const record = await currentRecord(backend, (db) => readRecord(db, store, id));
-  return { record, result: await resultOf(record, store) };
+  const further = await furtherRunsOf((await backend.services()).db, record.run);
+  const results = await Promise.all(further.map(async ({ id }) => (await readModelRun({ backend, id })).result));
+  return { record, result: await resultOf(record, store, results) };
 }

@@ -48,11 +48,15 @@ function schemaFor(domain: string): Node {
   return schema;
 }
 
+/** By domain. */
+export function configSchemas(): Map<string, Node> {
+  return new Map([...domainNames(), AGENT_DOMAIN].map((domain) => [domain, schemaFor(domain)]));
+}
+
 /** Each domain has keys and defaults of its own, so `domain` picks the schema. */
 function configJsonSchema(): Node {
-  const domains = [...domainNames(), AGENT_DOMAIN];
-  const cases = domains.map((domain): Node => {
-    const { $schema: _schema, ...own } = schemaFor(domain);
+  const schemas = configSchemas();
+  const cases = [...schemas].map(([domain, { $schema: _schema, ...own }]): Node => {
     const named = {
       properties: { domain: { const: domain } },
       ...(domain !== DEFAULT_DOMAIN && { required: ['domain'] }),
@@ -64,7 +68,7 @@ function configJsonSchema(): Node {
     title: 'aeb config',
     $schema: 'http://json-schema.org/draft-07/schema#',
     type: 'object',
-    properties: { domain: { enum: domains, default: DEFAULT_DOMAIN } },
+    properties: { domain: { enum: [...schemas.keys()], default: DEFAULT_DOMAIN } },
     allOf: cases,
   };
 }

@@ -28,6 +28,7 @@ import type { ModelRun } from '../report/read-content.js';
 import { type Backend, withDeadline } from './backend.js';
 import { changeRun } from './changes.js';
 import { readModelRun } from './current-record.js';
+import { furtherRunsOf } from './further-runs.js';
 import { type Findings, kindOf, type RunKind } from './kinds.js';
 import { inspectStack } from './stack/index.js';
 import { readState, reconcile } from './status.js';
@@ -40,6 +41,8 @@ const POLL = { leastMs: 50, mostMs: 1000, shareOfWait: 1 / 30 };
 const TEMPORAL_LOOK_MS = 3000;
 /** How long `pause`, `resume` and `cancel` wait to see their effect. The request stands after that too. */
 const EFFECT_TIMEOUT_MS = 30_000;
+
+const hasStopped = (status: RunStatus): boolean => status === 'failed' || status === 'cancelled';
 
 /** The result of a run of model files. One of agents is an `AgentResult`, and is the only one with `tasks`. */
 export type RunResult = ModelRunResult & Partial<Pick<AgentResult, 'tasks'>>;
@@ -90,8 +93,14 @@ export class RunHandle<Result extends CommonResult = RunResult> {
 
   /** The result, once the run has completed, failed or been cancelled. */
   async wait(): Promise<Result> {
-    for await (const _state of this.follow());
+    for (const run of [this, ...(await this.further())]) for await (const _state of run.follow());
     return this.result();
+  }
+
+  /** @internal The runs that harden this one's other models. */
+  async further(): Promise<RunHandle[]> {
+    const { db } = await this.backend.services();
+    return (await furtherRunsOf(db, await getRun(db, this.id))).map(({ id }) => new RunHandle(this.backend, id));
   }
 
   async result(): Promise<Result> {
@@ -127,17 +136,17 @@ export class RunHandle<Result extends CommonResult = RunResult> {
   }
 
   async pause(): Promise<RunState> {
-    await this.tell('paused', (workflow) => workflow.signal(SIGNALS.pause));
+    await this.tellAll('paused', (workflow) => workflow.signal(SIGNALS.pause));
     return this.until('paused');
   }
 
   async resume(): Promise<RunState> {
-    await this.tell('resumed', (workflow) => workflow.signal(SIGNALS.resume));
+    await this.tellAll('resumed', (workflow) => workflow.signal(SIGNALS.resume));
     return this.until('running');
   }
 
   async cancel(): Promise<RunState> {
-    await this.tell('cancelled', (workflow) => workflow.cancel());
+    await this.tellAll('cancelled', (workflow) => workflow.cancel());
     return this.until('cancelled');
   }
 
@@ -148,7 +157,10 @@ export class RunHandle<Result extends CommonResult = RunResult> {
     if (takeOver && (await lookUpWorkflow(services, stored)).otherTemporal)
       await setStatus(services.db, this.id, 'failed', undefined, stored.activeAt);
     const { status } = await reconcile(services, await getRun(services.db, this.id));
-    if (status !== 'failed' && status !== 'cancelled') {
+    const stopped = (await furtherRunsOf(services.db, stored)).filter((run) => hasStopped(run.status));
+    for (const { id } of stopped) await new RunHandle(this.backend, id).retry();
+    if (!hasStopped(status)) {
+      if (stopped.length > 0) return this.status();
       throw new UserError(`The run ${this.id} is ${status}. Only a failed or cancelled run can be retried.`);
     }
     await recordChange(services.db, { runId: this.id, id: randomUUID(), kind: 'retry', description: 'Retried.' });
@@ -245,6 +257,14 @@ export class RunHandle<Result extends CommonResult = RunResult> {
       replace,
       loaded: await loadModel(await this.backend.store(), model, config),
     });
+  }
+
+  /** Tells this run and its further runs. It is too late only if they have all ended. */
+  private async tellAll(what: string, message: (workflow: WorkflowHandle) => Promise<unknown>): Promise<void> {
+    const told = await Promise.allSettled([this, ...(await this.further())].map((run) => run.tell(what, message)));
+    const errors = told.flatMap((each) => (each.status === 'rejected' ? [each.reason] : []));
+    const fault = errors.find((error) => !(error instanceof UserError));
+    if (fault || errors.length === told.length) throw fault ?? errors[0];
   }
 
   private async tell(what: string, message: (workflow: WorkflowHandle) => Promise<unknown>): Promise<void> {

@@ -60,7 +60,7 @@ async function writeOriginals(from: Export, samples: number[]): Promise<Collecti
   const { index } = source.dataset;
   const files: (string | undefined)[] = [];
   for (const slice of slicesOf(samples, target)) {
-    const rows = source.read(slice).map((sample, i) => ({ ...cleanRow(from, slice[i]), sample }));
+    const rows = (await source.read(slice)).map((sample, i) => ({ ...cleanRow(from, slice[i]), sample }));
     const saved = await from.writer.originals(rows);
     files.push(...saved);
     for (const [i, at] of hasClasses(baseline) ? [] : slice.entries()) {
@@ -104,7 +104,7 @@ async function writeChanges(from: Export, confirmation: Confirmation): Promise<n
   const ungated = recipe.steps.filter((step) => specOf(step, source.operators.specs).ungated);
   for (const slice of slicesOf(valid, target)) {
     const samples = slice.map((i) => outcomes.samples[i]);
-    const inputs = source.inputs(samples, seed, baseline.donorsOf);
+    const inputs = await source.inputs(samples, seed, baseline.donorsOf);
     const changed = await source.operators.change(inputs, recipe.steps);
     if (changed.some(({ fidelity }, i) => !isAsScored(fidelity, outcomes.fidelities[slice[i]] as number))) {
       throw new UserError(
@@ -142,7 +142,7 @@ async function writeChanges(from: Export, confirmation: Confirmation): Promise<n
 
 /** The operators of a recipe that move or cover what is in a sample. */
 async function movingIn({ source, baseline, seed }: Export, { steps }: Recipe, sample: number): Promise<string[]> {
-  const inputs = source.inputs([sample], seed, baseline.donorsOf);
+  const inputs = await source.inputs([sample], seed, baseline.donorsOf);
   const moving: string[] = [];
   for (const step of steps) if ((await source.operators.change(inputs, [step]))[0].geometry) moving.push(step.operator);
   return moving;

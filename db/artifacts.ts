@@ -1,6 +1,7 @@
 import { constants, createReadStream, existsSync, type Stats } from 'node:fs';
 import { copyFile, mkdir, readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
-import { basename, join, sep } from 'node:path';
+import { basename, join, relative, sep } from 'node:path';
+import { crc32 } from 'node:zlib';
 import type { Hash, StoredModel } from '../core/samples/target.js';
 import { UserError } from '../core/util/errors.js';
 import { refuseNewer } from '../core/util/format-version.js';
@@ -8,6 +9,8 @@ import { hashOf, sha256 } from '../core/util/hash.js';
 import { hashFile, LARGE_READS } from '../system/files.js';
 import { writeAtomically } from './atomic-write.js';
 import { Bucket, type BucketAddress } from './bucket.js';
+import { CacheBound } from './cache-bound.js';
+import { isOutage } from './outage.js';
 import { damagedArtifact, damagedArtifactIn } from './store-errors.js';
 
 export interface ArtifactEntry {
@@ -15,6 +18,14 @@ export interface ArtifactEntry {
   bytes: number;
   /** When it was last put or recalled. */
   modifiedAt: Date;
+}
+
+/** Some bytes of an artifact, with their CRC-32. */
+export interface ArtifactPart {
+  hash: Hash;
+  offset: number;
+  length: number;
+  checksum: number;
 }
 
 /** Of the store's layout and of the documents in it. */
@@ -44,6 +55,7 @@ export class ArtifactStore {
   readonly bucket?: Bucket;
   /** The stamp that each local file had when its content was last checked. */
   private readonly verified = new Map<Hash, string>();
+  private readonly bound?: CacheBound;
   private isEarlierNoted = false;
 
   constructor(
@@ -51,6 +63,7 @@ export class ArtifactStore {
     bucket?: BucketAddress,
   ) {
     this.bucket = bucket && new Bucket(bucket);
+    this.bound = bucket && new CacheBound(folder, bucket.cacheBytes);
   }
 
   /** For messages. It ends with a slash. */
@@ -104,6 +117,7 @@ export class ArtifactStore {
     if (!this.isEarlierNoted) await this.noteEarlier();
     if (!(await this.touchLocal(hash))) await this.writeKey(blobKey(hash), content);
     await this.publish(blobKey(hash));
+    await this.cached(this.blobPath(hash));
     return hash;
   }
 
@@ -120,6 +134,7 @@ export class ArtifactStore {
       return { path: this.blobPath(hash), result: hash };
     });
     await this.publish(blobKey(hash));
+    await this.cached(this.blobPath(hash));
     return hash;
   }
 
@@ -136,8 +151,28 @@ export class ArtifactStore {
   /** A local file with the artifact's content, to read and never to write. */
   async path(hash: Hash): Promise<string> {
     if (await this.holdsLocal(hash)) return this.blobPath(hash);
-    if ((await this.fetch(blobKey(hash))) && (await this.holdsLocal(hash))) return this.blobPath(hash);
-    throw damagedArtifact(this.bucket ? this.bucket.url + blobKey(hash) : this.blobPath(hash));
+    if (!(await this.fetch(blobKey(hash))) || !(await this.holdsLocal(hash))) throw this.damaged(hash);
+    await this.cached(this.blobPath(hash));
+    return this.blobPath(hash);
+  }
+
+  isOnlyInBucket(hash: Hash): boolean {
+    return this.bucket !== undefined && !existsSync(this.blobPath(hash));
+  }
+
+  /** Fetches no more of a bucket's artifact than these bytes. */
+  async part(part: ArtifactPart): Promise<Uint8Array> {
+    const path = join(this.folder, 'parts', part.hash, String(part.offset));
+    const read = async (): Promise<Uint8Array | null> => {
+      const bytes = await readFile(path).catch(ifMissing(null));
+      return bytes && crc32(bytes) === part.checksum ? new Uint8Array(bytes) : null;
+    };
+    const kept = await read();
+    if (kept) return kept;
+    const fetched = (await this.fetch(blobKey(part.hash), path, part)) && (await read());
+    if (!fetched) throw this.damaged(part.hash);
+    await this.cached(path);
+    return fetched;
   }
 
   /** Whether the artifact can be read. Unlike `holds`, it fetches a bucket's. */
@@ -173,6 +208,7 @@ export class ArtifactStore {
   async remove(hash: Hash): Promise<void> {
     await this.bucket?.remove(blobKey(hash));
     await rm(this.blobPath(hash), { force: true });
+    await rm(join(this.folder, 'parts', hash), { recursive: true, force: true });
     this.verified.delete(hash);
   }
 
@@ -199,6 +235,8 @@ export class ArtifactStore {
         return { path, result: null };
       });
     }
+    // Its time tells the cache's bound that it is in use.
+    if (this.bucket) await utimes(folder, new Date(), new Date()).catch(() => {});
     return join(folder, model.main);
   }
 
@@ -218,8 +256,38 @@ export class ArtifactStore {
     return folder;
   }
 
+  /** What a bucket that is away keeps of it is left to `aeb gc`. */
   async removeWork(runId: string, name = ''): Promise<void> {
-    await rm(this.workPath(runId, name), { recursive: true, force: true, maxRetries: 3 });
+    const path = this.workPath(runId, name);
+    await rm(path, { recursive: true, force: true, maxRetries: 3 });
+    try {
+      for (const { key } of (await this.bucket?.list(this.keyOf(path))) ?? []) await this.bucket?.remove(key);
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+    }
+  }
+
+  /** The name in the bucket of a path in the folder. */
+  keyOf(path: string): string {
+    return relative(this.folder, path).replaceAll(sep, '/');
+  }
+
+  /** Replaces a local file with the bucket's. False if that has none. */
+  async fetch(key: string, path = join(this.folder, key), part?: ArtifactPart): Promise<boolean> {
+    const { bucket } = this;
+    if (!bucket) return false;
+    return writeAtomically(this.folder, async (temporary) => {
+      const found = await bucket.download(key, temporary, part);
+      return { path: found ? path : null, result: found };
+    });
+  }
+
+  private damaged(hash: Hash): Error {
+    return damagedArtifact(this.bucket ? this.bucket.url + blobKey(hash) : this.blobPath(hash));
+  }
+
+  private async cached(path: string): Promise<void> {
+    await this.bound?.afterAdding((await stat(path).catch(ifMissing(null)))?.size ?? 0);
   }
 
   private modelFolder(model: StoredModel): string {
@@ -258,15 +326,6 @@ export class ArtifactStore {
   /** Uploads whether or not the bucket has the file, which renews its time and mends a damaged one. */
   private async publish(key: string): Promise<void> {
     await this.bucket?.upload(key, join(this.folder, key));
-  }
-
-  private async fetch(key: string): Promise<boolean> {
-    const { bucket } = this;
-    if (!bucket) return false;
-    return writeAtomically(this.folder, async (temporary) => {
-      const found = await bucket.download(key, temporary);
-      return { path: found ? join(this.folder, key) : null, result: found };
-    });
   }
 
   private writeKey(key: string, content: Uint8Array | string): Promise<void> {

@@ -12,6 +12,8 @@ export interface BucketAddress {
   prefix: string;
   /** Where the AWS_* variables are read. */
   env: NodeJS.ProcessEnv;
+  /** The most that this machine keeps of it. */
+  cacheBytes: number;
 }
 
 interface BucketEntry {
@@ -89,10 +91,11 @@ export class Bucket {
     return Contents?.[0]?.Key === Key;
   }
 
-  /** False if there is no such file. */
-  download(key: string, path: string): Promise<boolean> {
+  /** False if there is no such file, or no such part of it. */
+  download(key: string, path: string, part?: { offset: number; length: number }): Promise<boolean> {
+    const Range = part && `bytes=${part.offset}-${part.offset + part.length - 1}`;
     return this.ifThere(async (s3) => {
-      const { Body } = await s3.getObject(this.place(key));
+      const { Body } = await s3.getObject({ ...this.place(key), Range });
       await pipeline(Body as Readable, createWriteStream(path));
     });
   }
@@ -173,7 +176,7 @@ export class Bucket {
         await request(s3);
         return true;
       } catch (error) {
-        if ((error as Error).name === 'NoSuchKey') return false;
+        if (['NoSuchKey', 'InvalidRange'].includes((error as Error).name)) return false;
         throw error;
       }
     });

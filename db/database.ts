@@ -6,12 +6,14 @@ import type postgres from 'postgres';
 import { refuseNewer } from '../core/util/format-version.js';
 import { hashOf } from '../core/util/hash.js';
 import { packagePath } from '../system/package.js';
+import { type Messages, messagesOf } from './messages.js';
 import { connectPostgres } from './postgres.js';
 
 export type Database = PostgresJsDatabase;
 
 export interface Connection {
   db: Database;
+  messages: Messages;
   close(): Promise<void>;
 }
 
@@ -55,7 +57,7 @@ export async function openDatabase(url: string, connections = 4, querySeconds = 
     await close();
     throw error;
   }
-  return { db: drizzle(client), close };
+  return { db: drizzle(client), messages: messagesOf(client), close };
 }
 
 /** Names these very tables, under whatever address. A copy of the server's files keeps it; a restored dump gets another. */

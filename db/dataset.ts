@@ -1,7 +1,11 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import type { Groups, Hash } from '../core/samples/target.js';
+import { groupBy, range, sum } from '../core/util/arrays.js';
 import { refuseNewer } from '../core/util/format-version.js';
-import type { ArtifactStore } from './artifacts.js';
+import { restoreOrder } from '../core/util/load-balance.js';
+import { together } from '../core/util/together.js';
+import type { ArtifactPart, ArtifactStore } from './artifacts.js';
 import { damagedArtifact } from './store-errors.js';
 
 const FORMAT_VERSION = 1;
@@ -11,6 +15,8 @@ export interface DatasetIndex {
   formatVersion: typeof FORMAT_VERSION;
   chunks: { hash: Hash; samples: number }[];
   lengths: number[];
+  /** CRC-32 of each sample, where they are large enough to be fetched singly from a bucket. */
+  checksums?: number[];
   keys: number[];
   /** In the user's data, unreadable records counted. */
   positions: number[];
@@ -23,6 +29,8 @@ export interface DatasetIndex {
   inTest?: number[];
   /** The index as it was read, before the two above were added. It holds the column of `data.cluster` as a group. */
   asRead?: Hash;
+  /** How many records the data has, where these are a draw from them. */
+  drawnFrom?: number;
   unreadable: { name: string; reason: string }[];
 }
 
@@ -36,6 +44,8 @@ export interface DatasetRecord {
 }
 
 const CHUNK_BYTES = 16 << 20;
+/** For smaller samples, a request each would cost more than the rest of their chunk does. */
+const SINGLY_FROM_BYTES = 32 << 10;
 
 /** Holds one chunk of samples in memory at most. */
 export class DatasetWriter {
@@ -52,6 +62,7 @@ export class DatasetWriter {
   private buffer = new Uint8Array(CHUNK_BYTES);
   private bytes = 0;
   private samples = 0;
+  private readonly checksums: number[] = [];
 
   constructor(private readonly store: ArtifactStore) {}
 
@@ -62,6 +73,7 @@ export class DatasetWriter {
     this.bytes += bytes.length;
     this.samples++;
     this.index.lengths.push(bytes.length);
+    this.checksums.push(crc32(bytes));
     this.index.keys.push(key);
     this.index.positions.push(position);
     this.index.names.push(name);
@@ -76,6 +88,8 @@ export class DatasetWriter {
 
   async finish(): Promise<Hash> {
     await this.flush();
+    const { lengths } = this.index;
+    if (sum(lengths) > SINGLY_FROM_BYTES * lengths.length) this.index.checksums = this.checksums;
     return this.store.putJson(this.index);
   }
 
@@ -86,14 +100,19 @@ export class DatasetWriter {
   }
 }
 
-/** Reads single samples by position, so that the system's file cache holds the data and this process does not. */
+/**
+ * Reads single samples by position, so that the system's file cache holds the data and this process does not. Nothing
+ * is fetched or checked before it is read.
+ */
 export class Dataset {
   private readonly chunkOf: Uint32Array;
   private readonly offsetOf: Uint32Array;
+  /** Of the chunks that were found whole. */
+  private readonly paths = new Map<number, string>();
 
   private constructor(
     readonly index: DatasetIndex,
-    private readonly paths: string[],
+    private readonly store: ArtifactStore,
   ) {
     this.chunkOf = new Uint32Array(index.lengths.length);
     this.offsetOf = new Uint32Array(index.lengths.length);
@@ -109,27 +128,51 @@ export class Dataset {
   static async open(store: ArtifactStore, hash: Hash): Promise<Dataset> {
     const index = await store.getJson<DatasetIndex>(hash);
     refuseNewer(`The stored data set ${hash}`, index, FORMAT_VERSION);
-    const paths: string[] = [];
-    for (const chunk of index.chunks) paths.push(await store.path(chunk.hash));
-    return new Dataset(index, paths);
+    return new Dataset(index, store);
   }
 
-  read(samples: number[]): Uint8Array[] {
-    const files = new Map<number, number>();
+  async read(samples: number[]): Promise<Uint8Array[]> {
+    const byChunk = [...groupBy(range(samples.length), (place) => this.chunkOf[samples[place]])];
+    const read = byChunk.map(([chunk, places]) =>
+      this.readIn(
+        chunk,
+        places.map((place) => samples[place]),
+      ),
+    );
+    return restoreOrder(
+      byChunk.map(([, places]) => places),
+      await together(read),
+    );
+  }
+
+  private async readIn(chunk: number, samples: number[]): Promise<Uint8Array[]> {
+    const {
+      store,
+      index: { chunks, lengths, checksums },
+    } = this;
+    const { hash } = chunks[chunk];
+    if (!existsSync(this.paths.get(chunk) ?? '')) {
+      if (checksums && store.isOnlyInBucket(hash)) {
+        const partOf = (sample: number): ArtifactPart => ({
+          hash,
+          offset: this.offsetOf[sample],
+          length: lengths[sample],
+          checksum: checksums[sample],
+        });
+        return together(samples.map((sample) => store.part(partOf(sample))));
+      }
+      this.paths.set(chunk, await store.path(hash));
+    }
+    const path = this.paths.get(chunk) as string;
+    const file = openSync(path, 'r');
     try {
       return samples.map((sample) => {
-        const chunk = this.chunkOf[sample];
-        const file = files.get(chunk) ?? openSync(this.paths[chunk], 'r');
-        files.set(chunk, file);
-        const bytes = new Uint8Array(this.index.lengths[sample]);
+        const bytes = new Uint8Array(lengths[sample]);
         if (readSync(file, bytes, 0, bytes.length, this.offsetOf[sample]) === bytes.length) return bytes;
-        throw damagedArtifact(this.paths[chunk]);
+        throw damagedArtifact(path);
       });
-    } catch (error) {
-      const { code, path = '' } = error as NodeJS.ErrnoException;
-      throw code === 'ENOENT' ? damagedArtifact(path) : error;
     } finally {
-      for (const file of files.values()) closeSync(file);
+      closeSync(file);
     }
   }
 }

@@ -68,6 +68,8 @@ export interface Finalists {
   finalists: Finalist[];
   /** The worst joint corner of the conditions, before pruning. */
   corner?: Recipe;
+  /** So many held-out samples settled that the first one fails the run, and all final figures rest on them. */
+  failedAfter?: number;
   queries: number;
 }
 

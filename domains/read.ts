@@ -9,6 +9,8 @@ export interface SourceRecord<View> {
   label: string;
   /** The record's value in each column of `data.groups`. */
   groups?: Record<string, string>;
+  /** A file that holds all that `load` reads. A draw from many such records need not look at the others' files. */
+  file?: string;
   /**
    * Gives a reason where this one record cannot be read. The hash does not depend on the view. A `label` here
    * takes the other's place, for a truth that is costly to read.

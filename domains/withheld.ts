@@ -14,7 +14,8 @@ export function skippingWithheld(reader: Reader, { hasWithheld }: Pick<LabelMapp
       return {
         ...source,
         async *records() {
-          for await (const record of source.records()) yield record.label === WITHHELD ? { ...record, load } : record;
+          for await (const record of source.records())
+            yield record.label === WITHHELD ? { ...record, file: undefined, load } : record;
         },
       };
     },

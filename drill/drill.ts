@@ -112,7 +112,7 @@ export class Drill {
     const happened = await STRIKES[kind](run, random);
     if (happened === null) return false;
     this.struck.push({ kind, phase });
-    this.log(`${run.handle.id}: ${kind} in ${phase}: ${happened}`);
+    this.log(`${run.handle.id}: ${kind}${this.stages.length > 1 ? ` in ${phase}` : ''}: ${happened}`);
     // The next fault is to meet a run at work, with its services back.
     for (const service of ['postgres', 'temporal', 'worker'] as const) await run.home.pidOf(service);
     await run.watch(() => true);

@@ -9,6 +9,7 @@ import type { ServiceName } from '../client/stack/services.js';
 import { packagePath } from '../system/package.js';
 import { writeEndlessOperator } from './endless-operator.js';
 import { neutralEnv } from './environment.js';
+import { Link } from './link.js';
 import type { Setup } from './plan.js';
 import { descendantsOf, processesIn, signalAll } from './processes.js';
 import { S3Server } from './s3-server.js';
@@ -17,6 +18,7 @@ import { SmallDisk } from './small-disk.js';
 /** In MB, the outermost first. */
 const DISKS = { '': 32, artifacts: 32, postgres: 192, temporal: 96 };
 export type DiskName = keyof typeof DISKS;
+export type ServerName = 'temporal' | 'postgres' | 's3';
 
 /** An orphaned trainer gets 8 seconds to write its checkpoint. */
 const SETTLE_MS = 30_000;
@@ -39,10 +41,13 @@ export class Home {
   readonly env: NodeJS.ProcessEnv;
   readonly client: AebClient;
   readonly disks = new Map<DiskName, SmallDisk>();
+  readonly links = new Map<ServerName, Link>();
   s3?: S3Server;
   /** Set before the stop, so that the work on this home ends and does not start its stack again. */
   isAbandoned = false;
   private readonly workers: ChildProcess[] = [];
+  /** The one behind the links, which takes the place of the stack's. */
+  private linkedWorker?: number;
 
   constructor(
     readonly name: string,
@@ -51,7 +56,7 @@ export class Home {
     settings: NodeJS.ProcessEnv = {},
   ) {
     this.path = join(folder, 'home');
-    this.store = join(this.path, setup === 's3' ? 'artifact-cache' : 'artifacts');
+    this.store = join(this.path, setup === 's3' || setup === 'links' ? 'artifact-cache' : 'artifacts');
     // One process everywhere, since a training's last bits depend on its number of threads.
     this.env = {
       ...neutralEnv(),
@@ -59,6 +64,7 @@ export class Home {
       AEB_PROCESSES: '1',
       AEB_HANG_SECONDS: '2',
       TMPDIR: join(folder, 'tmp'),
+      ...(setup === 'links' && { AEB_LOCAL_WORKER: 'false' }),
       ...settings,
     };
     this.client = new AebClient({ env: this.env });
@@ -70,16 +76,34 @@ export class Home {
     for (const name of this.setup === 'disks' ? (Object.keys(DISKS) as DiskName[]) : []) {
       this.disks.set(name, new SmallDisk(join(this.path, name), DISKS[name]));
     }
-    if (this.setup === 's3') {
+    if (this.setup === 's3' || this.setup === 'links') {
       this.s3 = new S3Server(join(this.folder, 's3'));
       await this.s3.start();
       Object.assign(this.env, this.s3.env);
     }
     await this.client.list();
+    if (this.setup === 'links') await this.startLinkedWorker();
+  }
+
+  private async startLinkedWorker(): Promise<void> {
+    const { temporalAddress, databaseUrl } = (await this.client.backend.services()).stack;
+    const through = async (server: ServerName, address: string): Promise<URL> => {
+      const url = new URL(address);
+      const link = new Link(Number(url.port));
+      this.links.set(server, link);
+      url.host = await link.open();
+      return url;
+    };
+    this.linkedWorker = this.addWorker('worker/main.js', {
+      TEMPORAL_ADDRESS: (await through('temporal', `http://${temporalAddress}`)).host,
+      DATABASE_URL: (await through('postgres', databaseUrl)).href,
+      AWS_ENDPOINT_URL: (await through('s3', this.env.AWS_ENDPOINT_URL as string)).origin,
+    }).pid;
   }
 
   /** It waits for the supervisor, if the service is down just now. */
   async pidOf(service: ServiceName): Promise<number> {
+    if (service === 'worker' && this.linkedWorker) return this.linkedWorker;
     const look = async (): Promise<number | null> => (await inspectStack({ env: this.env })).services[service].pid;
     await waitUntil(async () => (await look()) !== null, 120_000);
     return (await look()) ?? Promise.reject(new Error(`The ${service} does not come back.`));
@@ -88,14 +112,17 @@ export class Home {
   /** The stack's services and all that they have started. */
   async family(): Promise<number[]> {
     const { services, supervisorPid } = await inspectStack({ env: this.env });
-    const own = Object.values(services).flatMap(({ pid }) => (pid ? [pid, ...descendantsOf(pid)] : []));
+    const own = [...Object.values(services), { pid: this.linkedWorker }].flatMap(({ pid }) =>
+      pid ? [pid, ...descendantsOf(pid)] : [],
+    );
     return [...(supervisorPid ? [supervisorPid] : []), ...own];
   }
 
-  addWorker(): ChildProcess {
+  addWorker(program = 'client/bin.js', variables: NodeJS.ProcessEnv = {}): ChildProcess {
     const log = openSync(join(this.folder, 'second-worker.log'), 'a');
-    const args = [packagePath('dist', 'client', 'bin.js'), 'worker'];
-    const worker = spawn(process.execPath, args, { cwd: this.path, env: this.env, stdio: ['ignore', log, log] });
+    const args = [packagePath('dist', program), 'worker'];
+    const env = { ...this.env, ...variables };
+    const worker = spawn(process.execPath, args, { cwd: this.path, env, stdio: ['ignore', log, log] });
     this.workers.push(worker);
     return worker;
   }
@@ -134,6 +161,7 @@ export class Home {
         processesIn(this.path).map(({ pid }) => pid),
         'SIGKILL',
       );
+      for (const link of this.links.values()) link.close();
       await this.s3?.stop();
       for (const path of [join(this.path, 'logs'), join(this.folder, 'second-worker.log')].filter(existsSync)) {
         cpSync(path, join(logs, this.name, basename(path)), { recursive: true });

@@ -1,4 +1,4 @@
-// `npm run drill`: breaks whole hardening runs at seeded moments, and holds each against an unbroken one.
+// `npm run drill`: breaks whole runs at seeded moments, and holds each against an unbroken one.
 
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -12,6 +12,7 @@ import { table } from '../system/terminal.js';
 import { Drill } from './drill.js';
 import { smallHardening } from './hardening-run.js';
 import { Home } from './home.js';
+import { faultsForOtherRun, ONE_STAGE, OTHER_RUNS, otherRun } from './other-runs.js';
 import {
   ALL_KINDS,
   dealOut,
@@ -39,8 +40,11 @@ const flags = new Command('npm run drill --')
   .addOption(new Option('--kinds <kind...>', 'only these').choices(ALL_KINDS))
   .option('--at-once <n>', 'how many unbroken runs share one stack', wholeNumber, 10)
   .option('--rounds <n>', 'of each run', wholeNumber, 1)
+  .addOption(
+    new Option('--others [example...]', 'the other kinds of run to break; none if left empty').choices(OTHER_RUNS),
+  )
   .parse()
-  .opts<{ seed: number; faults?: number; kinds?: Kind[]; atOnce: number; rounds: number }>();
+  .opts<{ seed: number; faults?: number; kinds?: Kind[]; atOnce: number; rounds: number; others?: string[] | true }>();
 
 const began = Date.now();
 const seconds = (): number => Math.round((Date.now() - began) / 1000);
@@ -69,6 +73,7 @@ function homesFor(faults: Fault[], folder: string): [Home, Fault[]][] {
     ),
     [home('s3', 's3'), [...needing('s3'), ...(hands[plainHomes] ?? [])]],
     [home('disks', 'disks'), needing('disks')],
+    [home('links', 'links'), needing('links')],
   ];
   return homes.filter(([, own]) => own.length > 0);
 }
@@ -94,7 +99,10 @@ const folder = realpathSync(mkdtempSync(join(tmpdir(), 'aeb-drill-')));
 const drill = new Drill(smallHardening(folder, flags.rounds), stages, log);
 const calm = new Home('calm', join(folder, 'calm'), 'plain');
 const broken = homesFor(faults, folder);
-const homes = [calm, ...broken.map(([home]) => home)];
+const otherNames = flags.others === true ? [] : (flags.others ?? (flags.kinds ? [] : OTHER_RUNS));
+const others = otherNames.map((name) => new Home(name, join(folder, name), 'plain', { AEB_HANG_SECONDS: '20' }));
+const homes = [calm, ...broken.map(([home]) => home), ...others];
+const otherSummaries: string[] = [];
 const problems: string[] = [];
 
 function noting(home: Home, work: Promise<unknown>): Promise<unknown> {
@@ -104,6 +112,14 @@ function noting(home: Home, work: Promise<unknown>): Promise<unknown> {
   });
 }
 
+async function breakOtherRun(home: Home): Promise<void> {
+  const own = new Drill(await otherRun(home.name), ONE_STAGE, log);
+  await own.runUnbroken(home);
+  await own.runBroken(home, faultsForOtherRun(home.name, flags.seed));
+  const struck = own.struck.map(({ kind }) => kind).join(', ');
+  otherSummaries.push(`${home.name}: ${own.struck.length} more faults (${struck}) changed no result.`);
+}
+
 async function runAll(): Promise<void> {
   await Promise.all(homes.map((home) => noting(home, home.start())));
   if (problems.length === 0) await noting(calm, drill.runUnbroken(calm));
@@ -111,6 +127,7 @@ async function runAll(): Promise<void> {
   await Promise.all([
     flags.atOnce > 0 && noting(calm, drill.runAtOnce(calm, flags.atOnce)),
     ...broken.map(([home, own]) => noting(home, drill.runBroken(home, own))),
+    ...others.map((home) => noting(home, breakOtherRun(home))),
   ]);
 }
 
@@ -129,7 +146,7 @@ await Promise.all(homes.map((home) => noting(home, stop(home))));
 rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 if (problems.length === 0) rmSync(logs, { recursive: true });
 
-console.log(`\n${summary(drill)}`);
+console.log(['', summary(drill), ...otherSummaries].join('\n'));
 console.log(
   problems.length > 0 ? `FAILED. The logs are in ${logs}.\n${problems.join('\n')}` : 'Passed. Nothing was left behind.',
 );

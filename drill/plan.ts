@@ -9,8 +9,8 @@ export interface Stage {
   round: number;
 }
 
-/** What a home needs for a fault: nothing, file systems of its own, or an S3 server. */
-export type Setup = 'plain' | 'disks' | 's3';
+/** What a home needs for a fault: nothing, file systems of its own, an S3 server, or that and a network to cut. */
+export type Setup = 'plain' | 'disks' | 's3' | 'links';
 
 interface KindPlan {
   /** How many there are in a drill of the default size. */
@@ -41,6 +41,9 @@ export const KINDS = {
   'full-temporal': { count: 2, phases: EARLY, setup: 'disks' },
   'full-home': { count: 1, phases: EARLY, setup: 'disks' },
   's3-away': { count: 1, phases: EARLY, setup: 's3' },
+  'cut-temporal': { count: 1, phases: EARLY, setup: 'links' },
+  'cut-postgres': { count: 1, phases: EARLY, setup: 'links' },
+  'cut-s3': { count: 1, phases: EARLY, setup: 'links' },
 } satisfies Record<string, KindPlan>;
 
 export type Kind = keyof typeof KINDS;

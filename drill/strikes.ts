@@ -7,7 +7,7 @@ import type { ServiceName } from '../client/stack/services.js';
 import { sha256 } from '../core/util/hash.js';
 import type { Random } from '../core/util/random.js';
 import { ENDLESS_SWITCH } from './endless-operator.js';
-import { type DiskName, filesUnder } from './home.js';
+import { type DiskName, filesUnder, type ServerName } from './home.js';
 import type { Kind } from './plan.js';
 import { descendantsOf, living, signalAll } from './processes.js';
 import type { WatchedRun } from './watched-run.js';
@@ -16,6 +16,8 @@ import type { WatchedRun } from './watched-run.js';
 type Strike = (run: WatchedRun, random: Random) => Promise<string | null>;
 
 const S3_AWAY_MS = 60_000;
+/** Longer than an activity may go without a heartbeat. */
+const CUT_MS = 30_000;
 const FULL_FOR_MS = 5000;
 /** With every disk full no log can tell that it was felt, but this long a standstill does. */
 const STANDSTILL_MS = 20_000;
@@ -195,6 +197,18 @@ const s3Away: Strike = async (run) => {
   return refusals() > before ? `${refusals() - before} tries failed, and the run waited` : null;
 };
 
+/** It stays cut until the run has stood still for that long, since a run may not need the server at once. */
+function cut(server: ServerName): Strike {
+  return async (run) => {
+    const link = run.home.links.get(server);
+    const cutAt = Date.now();
+    link?.cut();
+    await run.watch(() => run.status !== 'running' || Date.now() - Math.max(cutAt, run.movedAt) > CUT_MS, 500);
+    link?.mend();
+    return run.status === 'completed' ? null : `nothing arrived for ${Math.round((Date.now() - cutAt) / 1000)} s`;
+  };
+}
+
 export const STRIKES: Record<Kind, Strike> = {
   pause,
   cancel,
@@ -214,4 +228,7 @@ export const STRIKES: Record<Kind, Strike> = {
   'full-temporal': fill(['temporal']),
   'full-home': fill(['', 'artifacts', 'postgres', 'temporal']),
   's3-away': s3Away,
+  'cut-temporal': cut('temporal'),
+  'cut-postgres': cut('postgres'),
+  'cut-s3': cut('s3'),
 };

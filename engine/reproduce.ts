@@ -35,7 +35,7 @@ export async function reproduceChange(
 ): Promise<{ clean: unknown; changed: unknown; description: string; geometry?: Geometry }> {
   const source = await engine.datasets.open(target);
   if ('recipe' in change) checkReproducible(change.recipe, source);
-  const [input] = source.inputs([sample], seed, donorsOf);
+  const [input] = await source.inputs([sample], seed, donorsOf);
   const changed = await changeAgain(source.operators, input, change);
   if (!changed || !isAsScored(changed.fidelity, fidelity)) throw otherOperators();
   return { clean: input.sample, changed: changed.sample, description: changed.description, geometry: changed.geometry };

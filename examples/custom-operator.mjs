@@ -1,4 +1,4 @@
-// An operator of your own. Start the worker with AEB_OPERATORS=examples/custom-operator.mjs; see docs/operators.md.
+// An operator of your own. Start the worker with AEB_OPERATORS=examples/custom-operator.mjs; see docs/extending.md.
 
 /** A line-scan camera with a few weak sensor elements, each of which leaves a dark column. */
 const weakColumns = {

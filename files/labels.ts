@@ -23,17 +23,18 @@ export function withOneSpelling(labels: string[]): string[] {
   return labels.map((label) => spellings.get(keyOf(label)) as string);
 }
 
-/** Checks the number of records and lists their distinct labels, in one pass that decodes nothing. */
+/** Checks the number of records and lists their distinct labels, in one pass that decodes nothing. One may stand for `count`. */
 export async function surveyLabels(
   where: string,
-  records: AsyncIterable<{ label: string }>,
+  records: AsyncIterable<{ label: string; count?: number }>,
   isLabelled = true,
 ): Promise<string[]> {
   const labels = new Set<string>();
   let count = 0;
-  for await (const { label } of records) {
+  for await (const { label, count: alike = 1 } of records) {
+    count += alike;
     if (isLabelled && label) labels.add(label);
-    checkCount(where, ++count, LIMITS.samples, 'samples');
+    checkCount(where, count, LIMITS.samples, 'samples');
     checkCount(where, labels.size, LIMITS.labels, 'different labels', 'Check that they are the classes.');
   }
   if (count === 0) {

@@ -17,9 +17,11 @@ function afterInconclusive({ verdict, data, conditions }: RunResult): string {
   if (verdict.samplesNeeded !== null && data) {
     const { samplesNeeded } = verdict;
     const setting = `--set search.confirmSamples=${samplesNeeded}`;
-    if (samplesNeeded <= data.heldOut) return `Run again with ${setting}; data.test has enough samples to settle it.`;
+    const size = data.drawnFrom ?? data.samples;
+    if (samplesNeeded <= (data.heldOut * size) / data.samples)
+      return `Run again with ${setting}; data.test has enough samples to settle it.`;
     const needed = Math.ceil((samplesNeeded * data.samples) / data.heldOut);
-    return `To settle it, bring data.test from ${count(data.samples)} to about ${count(needed)} samples, and run again with ${setting}.`;
+    return `To settle it, bring data.test from ${count(size)} to about ${count(needed)} samples, and run again with ${setting}.`;
   }
   if (!check?.measured) return 'Add samples to data.test for each slice that has a limit, and run again.';
   if (check.validShare === null || check.validShare === 1)

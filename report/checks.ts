@@ -47,13 +47,19 @@ export function decidingCheck({ outcome, checks }: Pick<Verdict, 'outcome' | 'ch
   return outcome === 'inconclusive' && alike.length > 0 ? hardestToSettle(alike, isOver) : alike[0];
 }
 
-/** Holds the models that the run hands over against `require`: the user's own, with a hardened one in the first's place. */
-export function checkRequirements(record: RunRecord, evidence: ModelEvidence[], result: RunResult): Checked {
+/** Holds the models that the run hands over against `require`: each hardened one in its original's place. */
+export function checkRequirements(
+  record: RunRecord,
+  evidence: ModelEvidence[],
+  result: RunResult,
+  further: RunResult[],
+): Checked {
   const { require: required, harden } = record.run.request.config;
   if (!required) return { outcome: null, checks: [], samplesNeeded: null };
   const places = [...record.models.keys()].filter((place) => {
     const { group } = record.models[place];
-    return group === 'original' ? !(harden && place === 0) : group === 'hardened';
+    const isHardened = (harden && place === 0) || further.some(({ name }) => name === result.models[place].name);
+    return group === 'original' ? !isHardened : group === 'hardened';
   });
   // A run that stopped short has not looked for the worst case, and so cannot pass.
   const isWhole = record.run.status === 'completed' && places.every((place) => record.models[place].extraCases);
@@ -64,7 +70,12 @@ export function checkRequirements(record: RunRecord, evidence: ModelEvidence[], 
       return { model, ...rest, challenge: deciding?.id ?? null, message: messageOf(finding, model, result) };
     }),
   );
-  const outcome = overallOutcome(checks.map((check) => check.outcome));
+  checks.push(...further.flatMap(({ verdict }) => verdict.checks));
+  const isOpen = !isWhole || further.some(({ verdict }) => verdict.checks.length === 0);
+  const outcome = overallOutcome([
+    ...checks.map((check) => check.outcome),
+    ...(isOpen ? (['inconclusive'] as const) : []),
+  ]);
   const samplesNeeded = outcome === 'inconclusive' ? (decidingCheck({ outcome, checks })?.samplesNeeded ?? null) : null;
   return { outcome, checks, samplesNeeded };
 }

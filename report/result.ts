@@ -21,6 +21,7 @@ import { diagnosisOf, diagnosisVerdict } from './diagnosis.js';
 import { evidenceOf, type ModelEvidence } from './evidence.js';
 import { fairnessOf, fairnessVerdict } from './fairness.js';
 import { familyFigures } from './families.js';
+import { furtherRunSentences, furtherRunsIn } from './further-runs.js';
 import { perSampleResults, perSampleVerdict } from './per-sample.js';
 import type { RunRecord, SearchRecord } from './record.js';
 import { evaluationOf, judged, matrixOf, trainingOf } from './reviewed.js';
@@ -199,23 +200,30 @@ function digestOf({ perSample, searches, models, rounds, evaluation }: RunRecord
   });
 }
 
-function verdictOf(record: RunRecord, evidence: ModelEvidence[], figures: RunResult): Verdict {
+function verdictOf(record: RunRecord, evidence: ModelEvidence[], figures: RunResult, further: RunResult[]): Verdict {
   const { config } = record.run.request;
-  const outcome = checkRequirements(record, evidence, figures);
-  const model = decidingCheck(outcome)?.model ?? figures.models[0]?.name ?? null;
+  const outcome = checkRequirements(record, evidence, figures, further);
+  const deciding = figures.models.find(({ name }) => name === decidingCheck(outcome)?.model);
+  const model = (deciding ?? figures.models.at(0))?.name ?? null;
   const result = { ...figures, verdict: { ...figures.verdict, ...outcome, model } };
   return {
     ...result.verdict,
-    summary: [findingsOf, diagnosisVerdict, retrainingOf, againstRandom, perSampleVerdict, fairnessVerdict].flatMap(
-      (part) => part(result),
-    ),
+    summary: [
+      findingsOf,
+      diagnosisVerdict,
+      retrainingOf,
+      furtherRunSentences,
+      againstRandom,
+      perSampleVerdict,
+      fairnessVerdict,
+    ].flatMap((part) => part(result)),
     nextStep: nextStepOf(result, config),
     notProven: notProvenBy(result, config),
   };
 }
 
 /** A run's result so far: complete for a finished run, and whatever is settled for any other. */
-export async function resultOf(record: RunRecord, store: ArtifactStore): Promise<RunResult> {
+export async function resultOf(record: RunRecord, store: ArtifactStore, further: RunResult[] = []): Promise<RunResult> {
   const { run, prepared, rounds } = record;
   const { config } = run.request;
   const evidence = record.models.map((_, place) => evidenceOf(record, place));
@@ -246,11 +254,12 @@ export async function resultOf(record: RunRecord, store: ArtifactStore): Promise
     rounds: config.harden ? roundResults(record) : [],
     matrix: matrixOf(record),
     comparisons: evaluation?.comparisons.map((stored) => judged(stored, record, evidence)) ?? [],
+    ...(further.length > 0 && { furtherRuns: furtherRunsIn(further) }),
     fairness: fairnessOf(record),
     benchmark: benchmarkFigures(first?.collection ?? [], record.originals, first?.queries ?? 0),
     cost: costOf(record),
     promotion: record.promotion,
     versions: prepared?.versions ?? {},
   };
-  return { ...result, verdict: verdictOf(record, evidence, result) };
+  return { ...result, verdict: verdictOf(record, evidence, result, further) };
 }

@@ -26,6 +26,7 @@ export function outcomeReason({ verdict, status }: RunResult): string | null {
   if (checks.length === 0)
     return `The run ${status === 'completed' ? 'measured nothing to judge' : 'has not completed'}.`;
   const alike = checks.filter((check) => check.outcome === outcome).length;
+  if (alike === 0) return 'Not every model has been judged yet.';
   const message = decidingCheck(verdict)?.message ?? '';
   if (checks.length === 1) return message;
   if (outcome === 'pass') return `All ${count(checks.length)} checks pass. ${message}`;
@@ -106,7 +107,8 @@ function breakSentence(result: RunResult): string[] {
     return [parameter === null ? curveTitle(curve) : `${curveTitle(curve)} ${breakingPoint} (${unit})`];
   });
   const limit = `${percent(curves[0].limit)} of the ${wordsOf(result).answers}`;
-  const basis = `on ${count(curves[0].points[0].samples)} ${wordsOf(result).parts ?? 'samples'} a point`;
+  const sizes = curves.flatMap(({ points }) => points.map(({ samples }) => samples));
+  const basis = `on ${new Set(sizes).size > 1 ? 'up to ' : ''}${count(Math.max(...sizes))} ${wordsOf(result).parts ?? 'samples'} a point`;
   return breaks.length > 0
     ? [
         `Breaking points, where one operator alone ${wordsOf(result).flips} ${limit} (${basis}): ${shortList(breaks, BREAKS_NAMED)}.`,
@@ -132,6 +134,11 @@ function robustSentence(model: ModelResult, result: RunResult): string[] {
   ];
 }
 
+function drawSentence({ data }: RunResult): string {
+  if (!data?.drawnFrom) return '';
+  return `These figures rest on a random ${count(data.samples)} of the ${count(data.drawnFrom)} samples in data.test.`;
+}
+
 /** What the run found out about the model that it leads with. */
 export function findingsOf(result: RunResult): string[] {
   const model = verdictModel(result);
@@ -148,6 +155,7 @@ export function findingsOf(result: RunResult): string[] {
     [...breakSentence(result), ...combinationSentence(model)].join(' '),
     robustSentence(model, result).join(' '),
     ...others,
+    drawSentence(result),
   ].filter(Boolean);
 }
 

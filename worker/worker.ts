@@ -1,6 +1,7 @@
 import { Client } from '@temporalio/client';
 import { GracefulShutdownPeriodExpiredError, NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import type { Services } from '../activities/context.js';
+import { Helpers } from '../activities/search/helpers.js';
 import type { WorkerSettings } from '../activities/settings.js';
 import { TASK_QUEUES } from '../core/run/temporal-names.js';
 import { messageOf, UserError } from '../core/util/errors.js';
@@ -8,10 +9,12 @@ import { databaseAddress } from '../db/address.js';
 import { ArtifactStore } from '../db/artifacts.js';
 import { removeAbandonedWrites } from '../db/atomic-write.js';
 import { type Database, openDatabase } from '../db/database.js';
+import type { Messages } from '../db/messages.js';
 import { isOutage, withoutQuery } from '../db/outage.js';
 import { registerWithStore } from '../db/store-owners.js';
 import { identifyNamespace } from '../db/temporal-namespace.js';
 import type { EngineJobs } from '../engine/jobs/index.js';
+import type { Scored, TrialJob } from '../engine/jobs/measure.js';
 import { packagePath, VERSION } from '../system/package.js';
 import { ComputeProcesses } from '../system/processes/compute-processes.js';
 import { compileSparingly } from '../system/v8-flags.js';
@@ -77,6 +80,26 @@ function registration(store: ArtifactStore, db: Database, databaseUrl: string): 
   };
 }
 
+async function openHelpers(
+  messages: Messages,
+  team: string,
+  processes: ComputeProcesses<EngineJobs>,
+  { hangSeconds }: WorkerSettings,
+): Promise<Helpers> {
+  let forOthers = 0;
+  const score = (trials: TrialJob[]): Promise<Scored> => {
+    forOthers++;
+    return processes
+      .run('runTrials', trials, { hangLimit: { seconds: hangSeconds, factor: 1 } })
+      .finally(() => forOthers--);
+  };
+  const isIdle = (): boolean => processes.load <= forOthers;
+  const helpers = new Helpers({ messages, team, processes: processes.size, isIdle, score });
+  // Some poolers refuse to listen. Generations are then shared through Temporal alone.
+  await helpers.listen().catch(() => {});
+  return helpers;
+}
+
 async function serve(workers: Worker[], log: Log): Promise<void> {
   const onSignal = (signal: string): void => log('INFO', 'The worker is draining.', { signal });
   process.once('SIGTERM', onSignal).once('SIGINT', onSignal);
@@ -103,17 +126,19 @@ export async function runWorker(
   const store = await openStore(settings, log);
   const entry = packagePath('dist', 'worker', 'compute-process.js');
   const processes = new ComputeProcesses<EngineJobs>(entry, settings.processes, env, jobMetrics(runtime));
-  const { db, close } = await openDatabase(databaseUrl, 6, QUERY_SECONDS);
+  const { db, messages, close } = await openDatabase(databaseUrl, 6, QUERY_SECONDS);
   try {
     processes.warm();
     const { namespace } = temporal;
     const connection = await NativeConnection.connect(temporal.options);
     const searchAttributes = await provideSearchAttributes(connection, namespace);
-    if (!searchAttributes) log('WARN', 'Runs get no search attributes. Add them to the namespace: docs/servers.md.');
+    if (!searchAttributes)
+      log('WARN', 'Runs get no search attributes. Add them to the namespace: docs/reference/servers.md.');
     await upgradeWorkflows(new Client({ connection, namespace }), db, log);
     const allProcesses = processCounter(connection, namespace);
     const ownNamespace = await identifyNamespace(connection.workflowService, namespace, temporal.options.address);
     const register = registration(store, db, databaseUrl);
+    const team = `${VERSION} ${ownNamespace.id}`;
     const services = {
       db,
       store,
@@ -121,6 +146,9 @@ export async function runWorker(
       settings,
       reviseConfig: reviseRunConfig,
       allProcesses,
+      helpers: settings.queues.includes('evaluate')
+        ? await openHelpers(messages, team, processes, settings)
+        : undefined,
       searchAttributes,
       ownNamespace,
       registerWithStore: register,

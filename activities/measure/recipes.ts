@@ -1,10 +1,12 @@
 import { type Gate, gateOf, minFidelityOf } from '../../core/recipes/gate.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
 import type { Budget } from '../../core/run/budget.js';
+import { searchNames } from '../../core/run/search-names.js';
 import { joinOutcomes, type Outcomes } from '../../core/samples/outcomes.js';
 import { type Hash, type Split, samplesOf } from '../../core/samples/target.js';
 import { kinds } from '../../db/kinds.js';
 import type { StoredRun } from '../../db/stored-run.js';
+import type { Measurement } from '../../engine/jobs/measure.js';
 import type { RunContext } from '../context.js';
 import { inParts } from './clean-pass.js';
 
@@ -14,13 +16,17 @@ export async function measureRecipe(
   baselines: Hash[],
   recipe: Recipe,
   samples: number[],
-  { includeWrong = false, gate = gateOf(context.config) }: { includeWrong?: boolean; gate?: Gate } = {},
+  {
+    includeWrong = false,
+    gate = gateOf(context.config),
+    skipsUnchanged,
+  }: Partial<Pick<Measurement, 'includeWrong' | 'skipsUnchanged'>> & { gate?: Gate } = {},
 ): Promise<Outcomes[]> {
   const { seed } = context.config;
   const minFidelity = minFidelityOf(recipe.steps, gate);
   const { target } = await context.baseline(baselines[0]);
   const parts = await inParts(target, samples, (part) =>
-    context.job('measure', { baselines, recipe, samples: part, seed, minFidelity, includeWrong }),
+    context.job('measure', { baselines, recipe, samples: part, seed, minFidelity, includeWrong, skipsUnchanged }),
   );
   return baselines.map((_, place) => joinOutcomes(parts.map(({ outcomes }) => outcomes[place])));
 }
@@ -37,8 +43,10 @@ export async function firstSamples(
 }
 
 /** Those on which final figures are measured. */
-export function confirmationSamples(context: StoredRun, split: Split = 'held-out'): Promise<number[]> {
-  return firstSamples(context, split, (usual) => context.config.search.confirmSamples ?? usual.confirmSamples);
+export async function confirmationSamples(context: StoredRun, split: Split = 'held-out'): Promise<number[]> {
+  const { failedAfter } = (await context.results.get(kinds.finalists(searchNames.round(1)))) ?? {};
+  const stated = failedAfter ?? context.config.search.confirmSamples;
+  return firstSamples(context, split, (usual) => stated ?? usual.confirmSamples);
 }
 
 /** Those on which finalists are pruned and ranked. */

@@ -1,3 +1,4 @@
+import type { RunConfig } from '../../core/config/schema.js';
 import type { Arm } from '../../core/hardening/arms.js';
 import type { RunRequest } from '../../core/run/run.js';
 import type { Hash, StoredModel, Target } from '../../core/samples/target.js';
@@ -101,7 +102,11 @@ export async function repairRun(
   const ingested = damaged.filter((hash) => !files.includes(hash) && !baselines.includes(hash));
   // A bucket would report a damaged object as present, and the data would not be read again.
   if (store.bucket) for (const hash of ingested) await store.remove(hash);
-  if (ingested.length > 0) await prepare({ ...request, staged: undefined }).catch(unlessRefused);
+  // A run that has read all its data needs all of it again, whatever a new run would draw.
+  const { data } = (await results.get(kinds.prepared)) ?? {};
+  const maxSamples = data && !data.drawnFrom ? 'all' : request.config.data.maxSamples;
+  const config: RunConfig = { ...request.config, data: { ...request.config.data, maxSamples } };
+  if (ingested.length > 0) await prepare({ ...request, config, staged: undefined }).catch(unlessRefused);
   if (damaged.some((hash) => baselines.includes(hash))) {
     for (const target of targets) await restoreBaseline(store, results, target, request.config).catch(unlessRefused);
   }

@@ -31,12 +31,17 @@ export async function spaceFor(
 ): Promise<SearchSpace> {
   const { operators, budget } = await context.prepared();
   const baselines = await context.baselines(hashes);
-  const { search } = context.config;
+  const { search, harden, evaluation, require: required } = context.config;
   const { scope, declared } = gateOf(context.config);
   // A cap on either one lifts the default on the other.
   const queries = search.queries ?? (search.generations ? undefined : budget.searchQueries);
+  // A stated budget is spent, and so is that of a search whose findings are set against another's.
+  const isWhole = search.queries || search.generations || harden || evaluation || search.control;
+  const patience = search.patience ?? (isWhole ? undefined : budget.searchPatience);
   return {
-    settings: { ...search, queries, ...changes },
+    settings: { ...search, queries, patience, ...changes },
+    // A pass has to rest on the whole search, so under limits only one that has found a failure ends early.
+    ...(patience && required && { patienceAbove: required.maxFlipRate ?? 1 }),
     seed,
     // With no gate to stay under, no step has to give way to another.
     operators: scope === 'none' ? operators.map((spec) => ({ ...spec, ungated: true })) : operators,
@@ -70,7 +75,13 @@ export async function beginControl(context: StoredRun): Promise<SearchPosition> 
   return openSearch(context, searchNames.control, async () => {
     const baselines = await context.results.need(kinds.originals);
     const { queries } = await getSearch(context.db, context.runId, searchNames.round(1));
-    const changes = { strategy: 'random', repair: false, generations: undefined, queries } as const;
+    const changes = {
+      strategy: 'random',
+      repair: false,
+      generations: undefined,
+      patience: undefined,
+      queries,
+    } as const;
     return { baselines, space: await spaceFor(context, baselines, context.config.seed, changes) };
   });
 }

@@ -5,8 +5,10 @@ import type { Hash } from '../../core/samples/target.js';
 import { finalistsOf } from '../../core/search/archive.js';
 import { orderFinalists, prune } from '../../core/search/pruning.js';
 import { objectiveOver } from '../../core/search/racing/counts.js';
+import { hasStoppedGaining } from '../../core/search/scheduler.js';
 import { gateIn } from '../../core/search/space.js';
 import { ranked, sum } from '../../core/util/arrays.js';
+import { count } from '../../core/util/format.js';
 import { mostFlipped } from '../../core/verdict/fairness.js';
 import { meanOverTargets } from '../../core/verdict/pooling.js';
 import { type Confirmation, kinds, type SearchPlan } from '../../db/kinds.js';
@@ -14,6 +16,7 @@ import { getSearch } from '../../db/searches.js';
 import type { RunContext } from '../context.js';
 import { measuresOf } from '../measure/domain-measures.js';
 import { confirmationSamples, finalistSamples, measureRecipe } from '../measure/recipes.js';
+import { earlyFailure } from './early-failure.js';
 
 /** The search first meets a corner on a few samples, and bad luck there must not keep the worst one from the finalists. */
 async function worstCorner(
@@ -43,6 +46,10 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
     const baselines = await context.baselines(hashes);
     const samples = await finalistSamples(context);
     const { state } = await getSearch(context.db, context.runId, search);
+    if (hasStoppedGaining(state, space)) {
+      const text = `The search ended after ${count(state.queries)} queries, since the last ${count(state.queries - (state.lastGain?.queries ?? 0))} gained nothing.`;
+      await context.note(text);
+    }
     const corner = await worstCorner(context, plan, samples);
     const chosen = [...corner.contenders, ...finalistsOf(state.candidates, space, state.operatorStats)];
     let done = 0;
@@ -66,14 +73,17 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
       ),
     );
     const rejected = await context.rejectedRecipes();
+    const finalists = orderFinalists(
+      pruned.map(({ queries: _queries, ...finalist }) => finalist),
+      rejected,
+      space.operators,
+    ).slice(0, space.settings.finalists);
+    const early = await earlyFailure(context, hashes, finalists[0]);
     return {
-      finalists: orderFinalists(
-        pruned.map(({ queries: _queries, ...finalist }) => finalist),
-        rejected,
-        space.operators,
-      ).slice(0, space.settings.finalists),
+      ...early,
+      finalists,
       corner: corner.contenders[0]?.recipe,
-      queries: corner.queries + sum(pruned.map(({ queries }) => queries)),
+      queries: corner.queries + early.queries + sum(pruned.map(({ queries }) => queries)),
     };
   });
   return finalists.length;

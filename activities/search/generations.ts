@@ -14,8 +14,8 @@ import { SearchWriter } from './writer.js';
 /** A generation that was paused or waited for a worker counts for no more than this many times its work. */
 const SLOWEST = 20;
 
-function capacityOf({ services: { settings, allProcesses } }: RunContext): Capacity {
-  return { processes: settings.processes, evolveSeconds: settings.evolveSeconds, allProcesses };
+async function capacityOf({ services: { settings, allProcesses } }: RunContext, scorer: Scorer): Promise<Capacity> {
+  return { processes: await scorer.callHelpers(), evolveSeconds: settings.evolveSeconds, allProcesses };
 }
 
 async function withRejected(context: StoredRun, space: SearchSpace): Promise<SearchSpace> {
@@ -29,7 +29,7 @@ async function shareOut(
   trials: Trial[],
   { rejected = [] }: SearchSpace,
 ): Promise<SearchPosition | null> {
-  const shards = await shardsOf(scorer.secondsOf(scorer.cut(trials)), capacityOf(context));
+  const shards = await shardsOf(scorer.secondsOf(scorer.cut(trials)), await capacityOf(context, scorer));
   if (shards.length === 0) return null;
   const position = await writer.flush();
   if (writer.isOvertaken) return position;
@@ -51,7 +51,7 @@ export async function evolve(context: RunContext, search: string): Promise<Searc
   try {
     for (let lastWork = Infinity; !writer.isFinished && !writer.isOvertaken; ) {
       let stages: Iterable<Trial[]> = askInStages(writer.state, space);
-      if (await isWorthSharing(lastWork, capacityOf(context))) {
+      if (await isWorthSharing(lastWork, await capacityOf(context, scorer))) {
         const bred = [...stages];
         const shared = await shareOut(context, { scorer, writer }, bred.flat(), space);
         if (shared) return shared;

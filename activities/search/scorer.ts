@@ -9,18 +9,24 @@ import { kinds } from '../../db/kinds.js';
 import type { Scored, TrialJob } from '../../engine/jobs/measure.js';
 import { LoadCache } from '../../system/cache.js';
 import type { RunContext } from '../context.js';
+import type { Helpers } from './helpers.js';
 
 const BATCHES_PER_PIECE = 4;
 /** A longer job would outlast the time that a cancelled one is given to end. */
 const JOB_SECONDS = 0.25;
 
+/** A shorter one would take as long on its way to a helper and back. */
+const HELPED_JOB_SECONDS = 0.02;
+
 const sampleOrders = new LoadCache<number[]>(16);
 
 /**
- * Scores a search's trials on this worker's processes. A long trial is cut into pieces, so that many cores can share
+ * Scores a search's trials on this worker's processes and those of its helpers. A long trial is cut into pieces, so that many cores can share
  * it. The cuts are the same on every machine, and so is each batch that a model sees.
  */
 export class Scorer {
+  private helpers?: Helpers;
+
   private constructor(
     private readonly context: RunContext,
     readonly space: SearchSpace,
@@ -38,6 +44,16 @@ export class Scorer {
       eligibleSearchSamples(await context.baselines(baselines), space.seed),
     );
     return new Scorer(context, space, baselines, samples, BATCHES_PER_PIECE * budget.batch, secondsPerQuery);
+  }
+
+  /** Lets idle workers take jobs from here on, and returns how many processes there are then. */
+  async callHelpers(): Promise<number> {
+    const { helpers, processes, allProcesses } = this.context.services;
+    // A late job is run twice, which an endpoint would charge for.
+    const isRepeatable = (await this.context.baselines(this.baselines)).every(({ target }) => !target.firstAnswers);
+    this.helpers = isRepeatable && (await allProcesses()) > processes.size ? helpers : undefined;
+    await this.helpers?.call();
+    return processes.size + (this.helpers?.processes ?? 0);
   }
 
   cut(trials: Trial[]): Trial[] {
@@ -66,11 +82,21 @@ export class Scorer {
 
   /** With `evenly`, each process gets one long job, as suits work that other work will follow. */
   async score(pieces: Trial[], evenly = false): Promise<Scored> {
-    const [expected, workers] = [this.secondsOf(pieces), this.context.services.processes.size];
-    const least = evenly ? Math.min(JOB_SECONDS, sum(expected) / workers) : 0;
+    const { context, helpers } = this;
+    const [expected, helping] = [this.secondsOf(pieces), helpers?.processes ?? 0];
+    const workers = context.services.processes.size + helping;
+    const shortest = helping > 0 ? HELPED_JOB_SECONDS : 0;
+    const least = evenly ? Math.min(JOB_SECONDS, sum(expected) / workers) : shortest;
     const jobs = splitByCost(expected, { workers, least, most: JOB_SECONDS });
-    const ordersOf = (places: number[]): TrialJob[] => places.map((place) => this.orderFor(pieces[place]));
-    const scored = await Promise.all(jobs.map((places) => this.context.job('runTrials', ordersOf(places))));
+    const scored = await Promise.all(
+      jobs.map((places) => {
+        const orders = places.map((place) => this.orderFor(pieces[place]));
+        const here = (): Promise<Scored> => context.job('runTrials', orders);
+        return helpers && helping > 0
+          ? helpers.score(orders, sum(places.map((place) => expected[place])), here)
+          : here();
+      }),
+    );
     const results = scored.map((each) => each.results);
     return { results: restoreOrder(jobs, results), seconds: sum(scored.map(({ seconds }) => seconds)) };
   }

@@ -2,7 +2,7 @@ import { sum } from '../../core/util/arrays.js';
 import { splitByCost } from '../../core/util/load-balance.js';
 
 export interface Capacity {
-  /** This worker's. */
+  /** Of this worker and its helpers. */
   processes: number;
   /** Of all the workers. It costs a call to Temporal. */
   allProcesses(): Promise<number>;

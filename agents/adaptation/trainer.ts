@@ -51,7 +51,7 @@ export async function trainSolver(
   if (code !== 0) {
     const ending = `The trainer of "${solver.agent}" failed (${caller.redact.detail(detail)}).`;
     const isMistake = [USER_ERROR_EXIT, ...NOT_RUNNABLE_EXITS].includes(code ?? 0);
-    throw isMistake ? new UserError(`${ending} Check it against docs/agents.md.`) : new Error(ending);
+    throw isMistake ? new UserError(`${ending} Check it against docs/reference/agents.md.`) : new Error(ending);
   }
   return { ...solver, trained: { round, model: modelNamedIn(output) ?? before } };
 }

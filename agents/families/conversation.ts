@@ -27,7 +27,7 @@ export interface Episode {
   score: number;
   /** The family's pass mark. Where a family is pass or fail, `score` is this as 0 or 1. */
   solved: boolean;
-  /** The family's own figures (docs/agent-tasks.md); null where one is undefined for this episode. */
+  /** The family's own figures (docs/reference/agent-tasks.md); null where one is undefined for this episode. */
   measures: Record<string, number | null>;
   /** Why it was not solved, in a sentence. */
   failure?: string;

@@ -1,4 +1,5 @@
-# Grade-school sums as own tasks, for a model of 135 million parameters on two cores. docs/figures.md says how to serve it.
+# Grade-school sums as own tasks, for a model of 135 million parameters on two cores. Serve it with llama-server -m FILE -np 4 -c 8192;
+# bench/llama_to_gguf.py makes the file.
 name: gsm8k
 domain: agent
 models:

@@ -1,4 +1,5 @@
-# A whole run that a model of 135 million parameters finishes in minutes on two cores. docs/figures.md says how to serve it.
+# A whole run that a model of 135 million parameters finishes in minutes on two cores. Serve it with llama-server -m FILE -np 4 -c 8192;
+# bench/llama_to_gguf.py makes the file.
 name: smollm2
 domain: agent
 models:

@@ -104,7 +104,9 @@ const { config } = request;
 const target = order.training ? await train(config, prepared, order.training) : prepared.targets[0];
 
 const source = await engine.datasets.open(target);
-const queries = source.read(range(source.dataset.index.keys.length).slice(0, order.queries ?? undefined)) as Query[];
+const queries = (await source.read(
+  range(source.dataset.index.keys.length).slice(0, order.queries ?? undefined),
+)) as Query[];
 const ranker = (await engine.models.predictor(target)) as Ranker;
 const { measures = () => [] } = taskOf(target);
 const answers = await engine.models.answers(target, queries);

@@ -22,7 +22,11 @@ async function score(
   samples: number[],
 ): Promise<{ queries: number; flips: number }> {
   const { target, labels, donorsOf } = await evaluator.engine.baselines.open(evaluator.hashes[0]);
-  const inputs = (await evaluator.engine.datasets.open(target)).inputs(samples, evaluator.experiment.seed, donorsOf);
+  const inputs = await (await evaluator.engine.datasets.open(target)).inputs(
+    samples,
+    evaluator.experiment.seed,
+    donorsOf,
+  );
   const images = inputs.map(({ sample }) => sample as Image);
   const corrupted = await corruptImages(
     images,

@@ -1,11 +1,15 @@
 // Data sets of any size, made from the sample images. Each image is another cut of one of them.
-import { appendFile, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+
+import { writeFileSync } from 'node:fs';
+import { appendFile, copyFile, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import protobuf from 'protobufjs';
 import sharp from 'sharp';
 import { argmax } from '../../core/samples/scores.js';
 import { chunks, range } from '../../core/util/arrays.js';
+import { encodePng } from '../../domains/image/read/codec.js';
+import { interleave } from '../../domains/image/read/records.js';
 import { CIFAR_TEST } from '../harness.js';
 import { PHOTOS } from './options.js';
 
@@ -70,4 +74,49 @@ export async function writeColourModel(folder: string): Promise<string> {
   const path = join(folder, 'colour.onnx');
   await writeFile(path, type.encode({ ir: 8, opset: { version: 13 }, graph }).finish());
   return path;
+}
+
+const CAMERA = { width: 4000, height: 3000 };
+
+/**
+ * JPEG files of 12 megapixels with a manifest. Each sample photo is enlarged, given a sensor's noise so that it takes as
+ * long to decode as a real one, and saved several times with another byte at its end.
+ */
+export async function writeCameraSet(folder: string, images: number): Promise<string> {
+  const names = (await readdir(PHOTOS, { recursive: true })).filter((name) => name.endsWith('.jpg')).sort();
+  const raw = { ...CAMERA, channels: 3 } as const;
+  const noise = await sharp({
+    create: { ...raw, background: 'grey', noise: { type: 'gaussian', mean: 128, sigma: 8 } },
+  })
+    .raw()
+    .toBuffer();
+  const fileOf = (image: number): string => `IMG_${String(image).padStart(5, '0')}.jpg`;
+  await mkdir(join(folder, 'camera'), { recursive: true });
+  const write = async (photo: number): Promise<void> => {
+    const pixels = await sharp(join(PHOTOS, names[photo])).resize(CAMERA).toColourspace('srgb').raw().toBuffer();
+    const noisy = new Uint8ClampedArray(pixels.length);
+    for (let at = 0; at < noisy.length; at++) noisy[at] = pixels[at] + noise[at] - 128;
+    const jpeg = await sharp(noisy, { raw }).jpeg({ quality: 90, optimiseCoding: false }).toBuffer();
+    for (let image = photo; image < images; image += names.length)
+      await writeFile(join(folder, 'camera', fileOf(image)), [jpeg, Buffer.from(String(image))]);
+  };
+  for (const some of chunks(range(names.length), 4)) await Promise.all(some.map(write));
+  await copyFile(join(PHOTOS, 'labels.txt'), join(folder, 'camera', 'labels.txt'));
+  const rows = range(images).map((image) => `${fileOf(image)},${dirname(names[image % names.length])}\n`);
+  await writeFile(join(folder, 'camera', 'metadata.csv'), ['file_name,label\n', ...rows]);
+  return join(folder, 'camera');
+}
+
+/** 32 px PNG files in class folders: the test images over and over. */
+export async function writeSmallFiles(folder: string, images: number): Promise<string> {
+  const source = gunzipSync(await readFile(CIFAR_TEST));
+  const [root, distinct] = [join(folder, 'small'), source.length / CIFAR_RECORD];
+  for (const label of range(10)) await mkdir(join(root, String(label)), { recursive: true });
+  for (const first of range(distinct)) {
+    const record = source.subarray(first * CIFAR_RECORD, (first + 1) * CIFAR_RECORD);
+    const png = await encodePng({ data: interleave(record.subarray(1), 3), width: 32, height: 32, channels: 3 });
+    for (let image = first; image < images; image += distinct)
+      writeFileSync(join(root, String(record[0]), `${image}.png`), png);
+  }
+  return root;
 }

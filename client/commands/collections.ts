@@ -77,7 +77,7 @@ function withScoringFlags(command: Command): Command {
 
 export function addCollectionsCommands(program: Command): void {
   withScoringFlags(command(program, 'replay <folder>', 'score a model on an exported collection, or gate on it'))
-    .requiredOption('--model <file>', 'an ONNX model', onlyOneModel)
+    .requiredOption('--model <file>', 'a model', onlyOneModel)
     .option('--max-flip-rate <share>', 'pass only if every challenge is shown to flip at most this', share)
     .option('--baseline <file>', 'fail if worse beyond noise than this model, or this earlier --json output')
     .option('--max-drop <share>', 'pass only if every loss against the baseline is shown to be at most this', share)
@@ -85,6 +85,6 @@ export function addCollectionsCommands(program: Command): void {
     .option('--markdown <file>', 'write a summary for a pull request')
     .action(replayCommand);
   withScoringFlags(command(program, 'compare <runs-or-folder...>', 'set runs, or models on a collection, side by side'))
-    .option('--model <file>', 'an ONNX model; repeat it for each', collect)
+    .option('--model <file>', 'a model; repeat it for each', collect)
     .action(compareCommand);
 }

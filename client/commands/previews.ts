@@ -22,7 +22,7 @@ interface PreviewFlags extends Flags {
 
 function previewCommand(program: Command, usage: string, description: string): Command {
   return command(program, usage, description)
-    .option('--model <file>', 'an ONNX model', onlyOneModel)
+    .option('--model <file>', 'a model', onlyOneModel)
     .option('--data <path>', 'your samples', collect)
     .option('--set <key=value>', 'set a config key, as in conditions=camera; may be repeated', collect);
 }

@@ -58,10 +58,10 @@ export function withConfigFlags(command: Command): Command {
   return command
     .option(
       '--model <file>',
-      'an ONNX file, or a Python function as model.py:predict; repeat it for several targets',
+      'an ONNX file, hf:OWNER/NAME, model.py:predict or endpoint:NAME; repeat it for several',
       collect,
     )
-    .option('--data <path>', 'labelled test data', collect)
+    .option('--data <path>', 'the test data; may be repeated', collect)
     .option('--set <key=value>', 'set a config key, as in search.minFidelity=0.9; may be repeated', collect);
 }
 
@@ -91,11 +91,21 @@ export async function reportEnding(run: RunHandle, flags: Flags): Promise<void> 
   if (result.error) log(`Error: ${result.error.message}`);
   if (result.status !== 'completed') process.exitCode = result.error?.isUserError ? EXIT.mistake : EXIT.failed;
   else if ((result.verdict.outcome ?? 'pass') !== 'pass') process.exitCode = EXIT.failed;
+  for (const further of await run.further()) {
+    const { status, error } = await further.status();
+    if (error) log(`Error in the run ${further.id}: ${error.message}`);
+    if (status !== 'completed') process.exitCode ||= EXIT.failed;
+  }
 }
 
 /** Follows a run to its end, or until Ctrl-C. With `detach` it only says that the run is going. */
 export async function follow(run: RunHandle, flags: Flags & { detach?: boolean }): Promise<void> {
-  if (!flags.detach && (await showProgress(run))) return reportEnding(run, flags);
+  let isFollowing = !flags.detach;
+  for (const each of [run, ...(await run.further())]) {
+    if (isFollowing && each !== run) log(`Following the run ${each.id}, which hardens the next model.`);
+    isFollowing &&= await showProgress(each);
+  }
+  if (isFollowing) return reportEnding(run, flags);
   const { runId, status } = await run.status();
   output(flags, { runId, status }, () => `The run ${runId} goes on. Follow it with "aeb watch ${runId}".`);
 }

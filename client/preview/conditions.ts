@@ -120,7 +120,7 @@ async function drawOperators(
 ): Promise<void> {
   const source = await someSamples(engine, config, view);
   const all = range(source.dataset.index.keys.length);
-  const inputs = source.inputs(new Random(config.seed, 'shown').shuffled(all), config.seed, () => all);
+  const inputs = await source.inputs(new Random(config.seed, 'shown').shuffled(all), config.seed, () => all);
   const show: Show = async (input, step) => {
     const [sample] = await source.operators.apply([input], [step]);
     const [clean, changed] = await source.domain.show.beforeAndAfter(

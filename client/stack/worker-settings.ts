@@ -20,6 +20,7 @@ function resolveCommand(command: string): string {
 const SETTINGS: Record<string, (value: string) => string> = {
   AEB_AGENTS: (value) => resolve(value),
   AEB_ARTIFACTS: (value) => (value.includes('://') ? value : resolve(value)),
+  AEB_ARTIFACT_CACHE_GB: unchanged,
   AEB_ENDPOINTS: (value) => resolve(value),
   AEB_ENVIRONMENTS: (value) => resolve(value),
   AEB_HANG_SECONDS: unchanged,

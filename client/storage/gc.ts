@@ -1,5 +1,5 @@
 import { lstat, readdir, readFile, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { sum } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { sha256 } from '../../core/util/hash.js';
@@ -100,9 +100,10 @@ export async function collectGarbage(
   }
   if (!dryRun && earlier.claimed.length > 0) await registerWithStore(store, services);
   // Listed before the rows are read, so that whatever made them is among the rows.
-  const [models, work, temporary, refs] = await Promise.all(
-    ['models', 'work', 'tmp', 'refs'].map((name) => itemsIn(join(store.folder, name))),
+  const [models, work, temporary, refs, parts] = await Promise.all(
+    ['models', 'work', 'tmp', 'refs', 'parts'].map((name) => itemsIn(join(store.folder, name))),
   );
+  const sharedWork = (await store.bucket?.list('work')) ?? [];
   const finder = new GarbageFinder(services.db, store, graceMinutes * 60_000, unclaimed ? undefined : earlier);
   let scan = await finder.scan();
   let artifacts: ArtifactEntry[] = scan.garbage;
@@ -126,17 +127,22 @@ export async function collectGarbage(
     work: work.filter(({ path }) => !inUse.has(path) && scan.unclaimed.length === 0),
     temporary: [
       ...temporary.filter(({ modifiedAt }) => modifiedAt < Date.now() - ABANDONED_MS),
+      ...parts.filter(({ path }) => !kept.has(basename(path))),
       ...(await those(refs, async ({ path }) => !kept.has(await readFile(path, 'utf8').catch(() => '')))),
     ],
   };
+  const checkpoints = sharedWork.filter(
+    ({ key }) => !inUse.has(join(store.folder, ...key.split('/', 2))) && scan.unclaimed.length === 0,
+  );
   if (!dryRun) {
+    for (const { key } of checkpoints) await store.bucket?.remove(key);
     for (const { path } of Object.values(local).flat()) await rm(path, { recursive: true, force: true });
     for (const { hash } of copies) await new ArtifactStore(store.folder).remove(hash);
   }
   const freed = {
     artifacts: amountOf([...artifacts, ...copies]),
     models: amountOf(local.models),
-    work: amountOf(local.work),
+    work: amountOf([...local.work, ...checkpoints]),
     temporary: amountOf(local.temporary),
   };
   return {

@@ -168,7 +168,8 @@ export async function augment(
         note(await set.add(original), 0, { origin: 'original' });
         for (const copy of range(copies, 1)) {
           const own = deriveSeed(seed, key, copy);
-          const donor = (): unknown => source.read([usable[own % usable.length]])[0];
+          const [other] = await source.read([usable[own % usable.length]]);
+          const donor = (): unknown => other;
           const made = await copyOf({ sample: original.sample, label, seed: own, sharedSeed: own, donor });
           if (!made) continue;
           changed++;

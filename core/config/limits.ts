@@ -4,7 +4,7 @@ import { count } from '../util/format.js';
 export const MIB = 2 ** 20;
 const GIB = 2 ** 30;
 
-/** Every bound on a size that a user's file or setting controls. Bytes count unpacked. docs/limits.md lists them. */
+/** Every bound on a size that a user's file or setting controls. Bytes count unpacked. docs/reference/limits.md lists them. */
 export const LIMITS = {
   configBytes: MIB,
   configDepth: 16,

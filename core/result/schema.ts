@@ -78,8 +78,8 @@ const model = commonModel.extend({
   preprocessing: z.object({ description: z.string(), view: z.unknown(), encoding: z.unknown() }),
   scores: z.enum(SCORE_KINDS),
   classNames: z.array(z.string()),
-  cleanAccuracy: maybe.describe('Over all of data.test; null without labels'),
-  metrics: metrics.describe('Clean, over all of data.test, as the task has them'),
+  cleanAccuracy: maybe.describe('Over all the samples that were read; null without labels'),
+  metrics: metrics.describe('Clean, over all the samples that were read, as the task has them'),
   byClass: z
     .array(z.object({ name: z.string(), count: number, metrics }))
     .optional()
@@ -149,7 +149,15 @@ export const resultSchema = commonResultSchema.extend({
   unlabelled: z.boolean().describe('If true, every flip is a changed prediction, and no figure is an accuracy'),
   conditions: conditions.nullable(),
   data: z
-    .object({ samples: number, search: number, heldOut: number, train: number, unreadable: number, sha256: z.string() })
+    .object({
+      samples: number,
+      drawnFrom: number.optional().describe('How many data.test has, where only a random part was read'),
+      search: number,
+      heldOut: number,
+      train: number,
+      unreadable: number,
+      sha256: z.string(),
+    })
     .nullable(),
   models: z.array(model),
   challenges: z.array(challenge).describe("Against the user's own models, in the search's order, best first"),
@@ -179,6 +187,18 @@ export const resultSchema = commonResultSchema.extend({
       "Held-out flip rates: a row for the model that each of these rounds searched, a column for each one's first challenge",
     ),
   comparisons: z.array(comparison).describe('The hardened model less each other one, with paired intervals'),
+  furtherRuns: z
+    .array(
+      z.object({
+        runId: z.string(),
+        model: z.string(),
+        status: commonResultSchema.shape.status,
+        hardened: model.nullable(),
+        comparison: comparison.nullable().describe('The hardened model less its original'),
+      }),
+    )
+    .optional()
+    .describe('With harden and several models: the run that hardens each model after the first'),
   fairness: fairness.nullable().describe('Null without data.groups'),
   benchmark: z.object({
     difficulty: maybe.describe('Accuracy lost under a challenge, averaged over challenges and targets'),

@@ -2,8 +2,12 @@
 export interface Budget {
   /** Samples in one call of `Predictor.rows`. */
   batch: number;
+  /** How many of a larger `data.test` are read. Absent where reading and scoring all of it costs little. */
+  drawSamples?: number;
   probeSamples: number;
   searchQueries: number;
+  /** So many queries without a gain end a search. Absent where queries are cheap, or gains come late. */
+  searchPatience?: number;
   finalistSamples: number;
   confirmSamples: number;
   evaluationSamples: number;

@@ -22,6 +22,8 @@ export interface RunRequest<Config extends CommonConfig = RunConfig> {
   inherited: Recipe[];
   /** Recipes of earlier collections, which novelty is measured against. */
   collected: Recipe[];
+  /** For each model but the first, by its name, the run that hardens it. */
+  furtherRuns?: { model: string; runId: string }[];
   /** A schedule's champion stands in for the first model, and keeps its preprocessing from night to night. */
   champion?: { version: number; target: Target; cleanDrop: number };
 }

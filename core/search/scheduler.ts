@@ -2,7 +2,7 @@ import { fitsOperators, type Recipe, recipeId } from '../recipes/recipe.js';
 import { range, sum } from '../util/arrays.js';
 import { Random } from '../util/random.js';
 import { archiveOf } from './archive.js';
-import { type Candidate, flipRateOf, type Offspring } from './candidate.js';
+import { archiveScore, type Candidate, flipRateOf, type Offspring } from './candidate.js';
 import type { Emitter, Generation } from './emitters/emitter.js';
 import { fill, sizeOf } from './emitters/fill.js';
 import { emittersOf } from './emitters/index.js';
@@ -26,6 +26,8 @@ export interface SearchState {
   queries: number;
   /** Generations in a row without a query, as when nothing can pass the gate. */
   idle: number;
+  /** The leader's cautious score when it last rose, and the queries by then. Only with `patience`. */
+  lastGain?: { score: number; queries: number };
   weights: Weights;
   /** The population, the archive, and the candidates that are due for more samples. */
   candidates: Candidate[];
@@ -57,6 +59,8 @@ export interface GenerationSummary {
 }
 
 const MAX_IDLE_GENERATIONS = 20;
+/** A rise of the leader's cautious score by less is no gain. */
+const LEAST_GAIN = 0.01;
 const NOVELTY_MEMORY = 256;
 
 export function beginSearch(
@@ -99,10 +103,25 @@ export function expectedQueries(space: SearchSpace): number {
   return Math.min(queries, spent + latest * Math.max(0, generations - GROWING_GENERATIONS));
 }
 
+/** A search that has found no flip goes on, since only its whole budget makes that mean something. */
+export function hasStoppedGaining(
+  { lastGain, queries }: SearchState,
+  { settings, patienceAbove = 0 }: SearchSpace,
+): boolean {
+  const { patience = Infinity } = settings;
+  return lastGain !== undefined && lastGain.score > patienceAbove && queries - lastGain.queries >= patience;
+}
+
+function gainAfter({ lastGain }: SearchState, [leader]: Candidate[], queries: number): SearchState['lastGain'] {
+  const score = leader ? archiveScore(leader) : 0;
+  return lastGain && score < lastGain.score + LEAST_GAIN ? lastGain : { score, queries };
+}
+
 export function isFinished(state: SearchState, space: SearchSpace): boolean {
   const { generations = Infinity, queries = Infinity } = space.settings;
   const isSpent = queries - state.queries < rungsOf(space)[0] * space.targets;
-  return isSpent || state.generation >= generations || state.idle >= MAX_IDLE_GENERATIONS;
+  const isOver = isSpent || state.generation >= generations;
+  return isOver || state.idle >= MAX_IDLE_GENERATIONS || hasStoppedGaining(state, space);
 }
 
 function nextGeneration(state: SearchState, priors: OperatorPriors, space: SearchSpace): Generation {
@@ -212,6 +231,7 @@ export function tell(
     generation,
     queries,
     idle: spent > 0 ? 0 : state.idle + 1,
+    ...(settings.patience && { lastGain: gainAfter(state, archive, queries) }),
     weights: settings.adaptiveWeights
       ? adaptWeights(state.weights, meanDiversity, settings.targetDiversity)
       : state.weights,

@@ -18,6 +18,8 @@ export interface SearchSpace {
   targets: number;
   /** How many search samples there are. All candidates meet them in one order, so their results compare. */
   samples: number;
+  /** `settings.patience` holds only once the leader's cautious score is above this. */
+  patienceAbove?: number;
   /** Recipes that a person has rejected so far; the search keeps away from their neighbours. */
   rejected?: Recipe[];
   /** Keeps every candidate, and draws parents from all of them (the agents' search). */

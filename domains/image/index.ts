@@ -44,8 +44,10 @@ type View = ImageView & { generative?: GenerativeSetup };
 const SMALL_PIXELS = 96 * 96;
 const SMALL: Budget = {
   batch: 16,
+  drawSamples: 10_000,
   probeSamples: 1024,
   searchQueries: 60_000,
+  searchPatience: 20_000,
   finalistSamples: 500,
   confirmSamples: 5000,
   evaluationSamples: 1000,
@@ -53,8 +55,10 @@ const SMALL: Budget = {
 };
 const LARGE: Budget = {
   batch: 4,
+  drawSamples: 1000,
   probeSamples: 128,
   searchQueries: 5000,
+  searchPatience: 1600,
   finalistSamples: 100,
   confirmSamples: 500,
   evaluationSamples: 100,

@@ -25,6 +25,7 @@ import { writingRules } from './writing.js';
 /** For a transformer of about DistilBERT's size. */
 const BUDGET: Budget = {
   batch: 16,
+  drawSamples: 5000,
   probeSamples: 64,
   searchQueries: 6000,
   finalistSamples: 200,

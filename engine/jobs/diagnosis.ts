@@ -50,7 +50,7 @@ export async function findSlices(
   const source = await engine.datasets.open(baseline.target);
   const samples = [...job.search, ...job.heldOut];
   const of = <T>(all: T[]): T[] => samples.map((sample) => all[sample]);
-  const fed = source.operators.rows?.features(source.read(samples)) ?? [];
+  const fed = source.operators.rows?.features(await source.read(samples)) ?? [];
   const groups = Object.entries(baseline.groups ?? {})
     .filter(([name]) => !fed.some((feature) => feature.name === name))
     .map(([name, values]) => ({ name, values: of(values) }));
@@ -81,7 +81,7 @@ export async function describeRowFlips(
   const source = await engine.datasets.open(target);
   const { operators, dataset } = source;
   const described = job.flips.map(async ({ sample, change, prediction }) => {
-    const [input] = source.inputs([sample], job.seed, donorsOf);
+    const [input] = await source.inputs([sample], job.seed, donorsOf);
     const changed = await changeAgain(operators, input, change);
     const [from, to] = [predictions[sample], prediction].map((each) => taskOf(target).describe(each, target));
     const columns = operators.rows?.differences(input.sample, changed?.sample).map(({ column }) => column) ?? [];

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isSelected, type Recipe } from '../../core/recipes/recipe.js';
 import type { Outcomes } from '../../core/samples/outcomes.js';
 import { type Baseline, canFlip, type Hash, passesClean } from '../../core/samples/target.js';
@@ -7,6 +8,7 @@ import type { SearchSpace } from '../../core/search/space.js';
 import { REPAIR_SAMPLES, repairToGate } from '../../core/search/variation/repair.js';
 import { range } from '../../core/util/arrays.js';
 import { together } from '../../core/util/together.js';
+import type { Changed } from '../../domains/operators.js';
 import { taskOf } from '../../tasks/index.js';
 import { truthAfter } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
@@ -21,6 +23,8 @@ export interface Measurement {
   minFidelity: number;
   /** A sample that is wrong when clean cannot flip, so only an exported collection needs it queried. */
   includeWrong: boolean;
+  /** Spares the query for a sample that comes out equal to itself, as at the start of a curve. It then has no margin. */
+  skipsUnchanged?: boolean;
 }
 
 type Judged = Outcomes & Required<Pick<Outcomes, 'passed'>>;
@@ -48,6 +52,8 @@ export async function measure(
   const margins = baselines.map((): (number | null)[] => blank());
   const wants = (baseline: Baseline, place: number): boolean =>
     isSelected(recipe.select, baseline, samples[place]) && (includeWrong || canFlip(baseline, samples[place]));
+  const mayMatch = ({ geometry }: Changed<unknown>): boolean =>
+    Boolean(measurement.skipsUnchanged) && !(geometry && taskOf(baselines[0].target).move);
   let confidenceLost = 0;
 
   for (const dataset of new Set(baselines.map(({ target }) => target.dataset))) {
@@ -55,7 +61,7 @@ export async function measure(
     const source = await engine.datasets.open(sharing[0].target);
     const wanted = range(samples.length).filter((place) => sharing.some((baseline) => wants(baseline, place)));
     for (const places of slicesOf(wanted, sharing[0].target)) {
-      const inputs = source.inputs(
+      const inputs = await source.inputs(
         places.map((place) => samples[place]),
         seed,
         sharing[0].donorsOf,
@@ -63,7 +69,8 @@ export async function measure(
       const changed = (await source.operators.change(inputs, recipe.steps)).map((each, i) => ({
         ...each,
         place: places[i],
-        isUntouched: each.sample === inputs[i].sample,
+        isUntouched:
+          each.sample === inputs[i].sample || (mayMatch(each) && isDeepStrictEqual(each.sample, inputs[i].sample)),
       }));
       for (const [target, baseline] of baselines.entries()) {
         if (!sharing.includes(baseline)) continue;
@@ -115,7 +122,7 @@ export async function runTrial(
   let { recipe } = trial.offspring;
   if (trial.repair) {
     const source = await engine.datasets.open(baselines[0].target);
-    const inputs = source.inputs(samples.slice(0, REPAIR_SAMPLES), seed, baselines[0].donorsOf);
+    const inputs = await source.inputs(samples.slice(0, REPAIR_SAMPLES), seed, baselines[0].donorsOf);
     recipe = await repairToGate(trial.offspring, job.operators, minFidelity, async ({ steps }) =>
       (await source.operators.change(inputs, steps)).map(({ fidelity }) => fidelity),
     );

@@ -62,7 +62,7 @@ export async function searchSamples(
   const editor = editorWithin(operators, job.operators);
   const task = taskOf(target);
   const geometries = new WeakMap<object, Geometry>();
-  const inputs = source.inputs(job.samples, job.seed, donorsOf);
+  const inputs = await source.inputs(job.samples, job.seed, donorsOf);
   const searches = inputs.map((input) => {
     const change = async (steps: Step[]): Promise<Changed<unknown>> => {
       const [changed] = await operators.change([input], steps);

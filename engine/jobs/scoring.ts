@@ -25,7 +25,7 @@ export async function cleanProbabilities(
   const source = await engine.datasets.open(target);
   const rows: Float64Array[] = [];
   for (const slice of slicesOf(samples, target))
-    rows.push(...(await engine.models.probabilities(target, source.read(slice))));
+    rows.push(...(await engine.models.probabilities(target, await source.read(slice))));
   return rows;
 }
 
@@ -37,7 +37,7 @@ export async function cleanPass(
   const source = await engine.datasets.open(target);
   const answers: unknown[] = [];
   for (const slice of slicesOf(samples, target))
-    answers.push(...(await engine.models.answers(target, source.read(slice))));
+    answers.push(...(await engine.models.answers(target, await source.read(slice))));
   const labels = samples.map((sample) => source.dataset.index.labels[sample]);
   const { labels: _labels, ...judged } = judgeAll(
     task,
@@ -72,7 +72,7 @@ export async function checkReplacement(
     const tensors = [...after.inputs, ...after.outputs].map(describeTensor).join(', ');
     throw new UserError(`${replacement.name} has other inputs or outputs: ${tensors}. ${fix}`);
   }
-  const [output] = await engine.models.outputs(replacement, (await engine.datasets.open(original)).read([0]));
+  const [output] = await engine.models.outputs(replacement, await (await engine.datasets.open(original)).read([0]));
   const classes = taskOf(original).classCount(output);
   if (classes > 0 && classes !== original.classNames.length) {
     throw new UserError(`${replacement.name} has ${classes} classes, not ${original.classNames.length}. ${fix}`);
@@ -102,7 +102,7 @@ export async function scoreSuiteCase(
     if (!suite) throw new Error(`The domain ${target.domain} has no outside suite.`);
     const { keys, positions, names, labels } = source.dataset.index;
     for (const slice of slicesOf(job.samples, target)) {
-      const clean = source.read(slice).map((sample, i) => {
+      const clean = (await source.read(slice)).map((sample, i) => {
         const at = slice[i];
         return {
           sample,
@@ -133,7 +133,7 @@ export async function attack(
   if (!hasClasses(baseline)) throw new Error('An attack needs a task with classes.');
   const { target, labels, keys } = baseline;
   const source = await engine.datasets.open(target);
-  const samples = source.read(job.samples).map((sample, i) => ({
+  const samples = (await source.read(job.samples)).map((sample, i) => ({
     sample,
     label: labels[job.samples[i]],
     seed: deriveSeed(job.seed, keys[job.samples[i]]),

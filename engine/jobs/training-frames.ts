@@ -78,7 +78,7 @@ export function checkArm(arm: Arm, task: Task): void {
 /** Clean samples with ONNX Runtime's output for them, against which the trainer checks its own reading of the graph. */
 export async function probeFrame(engine: Engine<'models' | 'datasets'>, target: Target): Promise<Uint8Array> {
   const source = await engine.datasets.open(target);
-  const samples = source.read(range(Math.min(PROBE_SAMPLES, source.dataset.index.keys.length)));
+  const samples = await source.read(range(Math.min(PROBE_SAMPLES, source.dataset.index.keys.length)));
   const predictor = await engine.models.predictor(target);
   if (predictor.probe) return frameOf(-1, await predictor.probe(samples));
   if (target.outputs) {
@@ -173,9 +173,9 @@ export async function trainingBatch(
   const task = taskOf(target);
   checkArm(arm, task);
   const vouched = plan.views > 0 && !(task.move && task.truthArrays) ? augment.vouched : undefined;
-  const inputs = source
-    .inputs(batch, deriveSeed(seed, step), () => usable)
-    .map((input) => (vouched ? { ...input, sample: vouched(input.sample, input.seed) } : input));
+  const inputs = (await source.inputs(batch, deriveSeed(seed, step), () => usable)).map((input) =>
+    vouched ? { ...input, sample: vouched(input.sample, input.seed) } : input,
+  );
   const spelt = inputs.map(({ label }) => label);
   const labels = task.truthArrays ? task.truthsOf(spelt, target) : [];
   const views: ChangedGroup[][] = [];

@@ -17,21 +17,36 @@ export class LoadedDataset {
     private readonly view: unknown,
   ) {}
 
-  read(samples: number[]): unknown[] {
-    return this.dataset.read(samples).map((bytes) => this.domain.read.decode(bytes, this.view));
+  async read(samples: number[]): Promise<unknown[]> {
+    return (await this.dataset.read(samples)).map((bytes) => this.decode(bytes));
   }
 
   /** Seeds follow from a sample's content, so it changes alike wherever and whenever it is met. */
-  inputs(samples: number[], seed: number, donorsOf: (sample: number) => number[]): ChangeInput<unknown>[] {
-    return this.read(samples).map((sample, i) => {
-      const own = deriveSeed(seed, this.dataset.index.keys[samples[i]]);
-      const donor = (): unknown => {
-        const donors = donorsOf(samples[i]);
-        const place = own % donors.length;
-        return this.read([donors[donors[place] === samples[i] ? (place + 1) % donors.length : place]])[0];
-      };
-      return { sample, label: this.dataset.index.labels[samples[i]], seed: own, sharedSeed: seed, donor };
+  async inputs(
+    samples: number[],
+    seed: number,
+    donorsOf: (sample: number) => number[],
+  ): Promise<ChangeInput<unknown>[]> {
+    const { keys, labels } = this.dataset.index;
+    const seeds = samples.map((sample) => deriveSeed(seed, keys[sample]));
+    // An operator cannot wait for a bucket, so its donor is read beforehand.
+    const donors = samples.map((sample, i) => {
+      const all = donorsOf(sample);
+      const place = seeds[i] % all.length;
+      return all[all[place] === sample ? (place + 1) % all.length : place];
     });
+    const bytes = await this.dataset.read([...samples, ...donors]);
+    return samples.map((sample, i) => ({
+      sample: this.decode(bytes[i]),
+      label: labels[sample],
+      seed: seeds[i],
+      sharedSeed: seed,
+      donor: () => this.decode(bytes[samples.length + i]),
+    }));
+  }
+
+  private decode(bytes: Uint8Array): unknown {
+    return this.domain.read.decode(bytes, this.view);
   }
 }
 

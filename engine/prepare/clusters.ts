@@ -55,7 +55,7 @@ async function clustersIn(
   const signatures: Signature[] = [];
   for (const set of sets) {
     for (const samples of chunks(range(set.index.keys.length), SAMPLES_AT_ONCE)) {
-      for (const bytes of set.read(samples)) signatures.push(reader.signature(reader.decode(bytes, view)));
+      for (const bytes of await set.read(samples)) signatures.push(reader.signature(reader.decode(bytes, view)));
       report(`looking for near copies (${count(signatures.length)} of ${count(belonging.keys.length)})`);
     }
   }

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { DataConfig, ScoreKind } from '../../core/config/schema.js';
 import type { Target } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
@@ -35,10 +36,18 @@ export interface Detected {
   secondsPerQuery: number;
 }
 
-/** As many of the probe's samples as the view's budget allows, read anew from the user's files. */
-async function samplesIn(view: unknown, { domain }: OpenedModel, probe: Probe, data: DataConfig): Promise<unknown[]> {
+/** As many of the probe's samples as the view's budget allows, read anew from the user's files if it stores them otherwise. */
+async function samplesIn(
+  view: unknown,
+  { domain, views }: OpenedModel,
+  probe: Probe,
+  data: DataConfig,
+): Promise<unknown[]> {
   if (!probe.positions) return probe.samples;
   const positions = probe.positions.slice(0, domain.budget(view).probeSamples);
+  const { ingestKey } = domain.read;
+  if (ingestKey && isDeepStrictEqual(ingestKey(view), ingestKey(views[0])))
+    return probe.samples.slice(0, positions.length);
   const wanted = new Set(positions);
   const found = new Map<number, unknown>();
   for await (const record of loadRecords({ reader: domain.read, paths: data.test, data, view }, (at) =>

@@ -9,15 +9,28 @@ import type { ArtifactStore } from '../../db/artifacts.js';
 import { type DatasetIndex, type DatasetRecord, DatasetWriter } from '../../db/dataset.js';
 import type { Reader, Role, SourceRecord } from '../../domains/domain.js';
 import { groupColumn, MissingColumn } from '../../files/tables/columns.js';
+import { usableCores } from '../../system/cores.js';
 import type { ReportProgress } from '../../system/processes/protocol.js';
 import { type Ingested, withClusters } from './clusters.js';
 
 /** Raise it when the same files would be ingested differently, so that earlier ingests are not reused. */
-const INGEST_VERSION = 3;
-const LOADS_AT_ONCE = 4;
+const INGEST_VERSION = 4;
+/** Pictures are decoded on other threads. Each takes memory meanwhile, hence the upper bound. */
+const LOADS_AT_ONCE = Math.min(32, usableCores() + 4);
 const REPORT_MS = 250;
 /** So many unreadable records with no good one among them end the reading early. */
 const HOPELESS = 500;
+
+/** Some of the records of a large data set. */
+export interface Draw {
+  positions: Set<number>;
+  /** How many records the data has. */
+  total: number;
+  /** The positions that were drawn together with the next one. */
+  pairs: number[];
+  /** Where each is a file of its own, no other need be looked at again. The fingerprint changes when one of these does. */
+  files?: { records: SourceRecord<unknown>[]; fingerprint: string };
+}
 
 export interface DataSpec {
   reader: Reader;
@@ -25,14 +38,16 @@ export interface DataSpec {
   data: DataConfig;
   view: unknown;
   role?: Role;
+  /** Without one, every record is read. */
+  draw?: Draw | null;
 }
 
 type Loaded = DatasetRecord | { name: string; unreadable: string };
 
 /** The records of all the paths, numbered through, with a few being decoded at a time. */
 export async function* loadRecords(
-  { reader, paths, data, view, role }: DataSpec,
-  wanted: (position: number) => boolean = () => true,
+  { reader, paths, data, view, role, draw }: DataSpec,
+  wanted: (position: number) => boolean = (position) => draw?.positions.has(position) ?? true,
 ): AsyncGenerator<Loaded> {
   const load = async (record: SourceRecord<unknown>, position: number): Promise<Loaded> => {
     const { name, label, groups } = record;
@@ -47,11 +62,13 @@ export async function* loadRecords(
       groups,
     };
   };
+  const recordsAt = async (path: string): Promise<AsyncIterable<SourceRecord<unknown>>> =>
+    (await reader.open(path, data, role, view)).records();
   const pending: Promise<Loaded>[] = [];
   let next = 0;
-  for (const path of paths) {
+  for (const source of draw?.files ? [draw.files.records] : paths) {
     const first = next;
-    for await (const record of (await reader.open(path, data, role, view)).records()) {
+    for await (const record of typeof source === 'string' ? await recordsAt(source) : source) {
       next = first + record.position + 1;
       if (!wanted(next - 1)) continue;
       const loading = load(record, next - 1);
@@ -89,11 +106,13 @@ async function recallWhole(store: ArtifactStore, work: Hash): Promise<Ingested |
 }
 
 async function readSamples(store: ArtifactStore, spec: DataSpec, report: ReportProgress): Promise<Ingested> {
-  const { reader, paths, data, view, role } = spec;
-  const fingerprints = await Promise.all(paths.map((path) => reader.fingerprint(path, data, role)));
+  const { reader, paths, data, view, role, draw } = spec;
+  const fingerprints =
+    draw?.files?.fingerprint ?? (await Promise.all(paths.map((path) => reader.fingerprint(path, data, role))));
   const work = hashOf({
     INGEST_VERSION,
     fingerprints,
+    drawn: draw ? [draw.total, ...draw.positions] : undefined,
     view: reader.ingestKey?.(view) ?? view,
     groups: data.groups,
     cluster: data.cluster || undefined,
@@ -105,6 +124,7 @@ async function readSamples(store: ArtifactStore, spec: DataSpec, report: ReportP
   }
   const writer = new DatasetWriter(store);
   const { index } = writer;
+  if (draw) index.drawnFrom = draw.total;
   let reportedAt = -Infinity;
   for await (const record of loadRecords(spec)) {
     if ('unreadable' in record) index.unreadable.push({ name: record.name, reason: record.unreadable });
@@ -114,7 +134,9 @@ async function readSamples(store: ArtifactStore, spec: DataSpec, report: ReportP
     checkCount(shortList(paths), read, LIMITS.samples, 'samples');
     if (performance.now() - reportedAt < REPORT_MS) continue;
     reportedAt = performance.now();
-    report(`reading ${role === 'train' ? 'training ' : ''}samples (${count(read)})`);
+    report(
+      `reading ${role === 'train' ? 'training ' : ''}samples (${count(read)}${draw ? ` of ${count(draw.positions.size)}` : ''})`,
+    );
   }
   checkReadable(index, spec);
   const hash = await writer.finish();

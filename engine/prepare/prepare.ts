@@ -17,8 +17,9 @@ import { checkAccuracy } from './clean-checks.js';
 import { apartFromTest, clusterNotes, type Ingested, splitOf, trainable, withClustersOf } from './clusters.js';
 import { labelsOf } from './data-labels.js';
 import { checkGuess, type Detected, detectPreprocessing, type Probe } from './detect-preprocessing.js';
+import { type Drawn, drawSize, ingestDraw } from './draw.js';
 import { checkEarlyScores, checkEarlyTarget } from './early-scores.js';
-import { describeUnreadable, ingest } from './ingest.js';
+import { type DataSpec, describeUnreadable, ingest } from './ingest.js';
 import { type OpenedModel, openModel } from './opened-model.js';
 import { outsideLabels, readOutsideSets } from './outside-sets.js';
 import { sharedOperators } from './run-operators.js';
@@ -72,6 +73,7 @@ interface PreparedTarget {
   target: Target;
   detected: Detected;
   test: DatasetIndex;
+  drawn: Pick<Drawn, 'draw' | 'hasFrames'>;
   train: Ingested | null;
   notes: Note[];
 }
@@ -82,7 +84,7 @@ async function prepareTarget(
   model: OpenedModel,
   place: number,
   report: ReportProgress,
-  earlier?: DatasetIndex,
+  earlier?: PreparedTarget,
 ): Promise<PreparedTarget> {
   const { data, harden, models } = request.config;
   const { domain, task, facts, base, views } = model;
@@ -90,11 +92,16 @@ async function prepareTarget(
   const unlabelled = dataLabels.labels.length === 0;
   const usual = model.mapLabels(dataLabels);
   const mappings = [usual, ...(usual.others ?? [])];
-  const read = (role: Role, view: unknown): ReturnType<typeof ingest> =>
-    ingest(engine.store, { reader: skippingWithheld(domain.read, usual), paths: data[role], data, view, role }, report);
-  const readTest = async (view: unknown, like?: DatasetIndex): Promise<Ingested> =>
-    like ? withClustersOf(engine.store, await read('test', view), like) : read('test', view);
-  const first = await readTest(views[0], earlier);
+  const reader = skippingWithheld(domain.read, usual);
+  const specOf = (role: Role, view: unknown): DataSpec => ({ reader, paths: data[role], data, view, role });
+  const readLike = async (view: unknown, like: DatasetIndex, drawn: PreparedTarget['drawn']): Promise<Drawn> => {
+    const read = await ingest(engine.store, { ...specOf('test', view), draw: drawn.draw }, report);
+    return { ...drawn, ...(await withClustersOf(engine.store, read, like)) };
+  };
+  const size = drawSize(request.config, domain.budget(views[0]));
+  const first = earlier
+    ? await readLike(views[0], earlier.test, earlier.drawn)
+    : await ingestDraw(engine.store, specOf('test', views[0]), size, report);
   const { keys, labels, positions, clusters } = first.index;
   const ungrouped = data.groups.filter((column) => first.index.groups?.[column]?.length !== keys.length);
   if (ungrouped.length > 0) {
@@ -109,7 +116,7 @@ async function prepareTarget(
   const setting = { view: views[0], config: request.config, resources: engine.resources };
   const hasChoice = views.length * model.encodings.length > 1;
   const probe: Probe = {
-    samples: (await engine.datasets.open({ ...base, view: views[0], dataset: first.hash })).read(chosen),
+    samples: await (await engine.datasets.open({ ...base, view: views[0], dataset: first.hash })).read(chosen),
     labellings: unlabelled
       ? undefined
       : mappings.map(({ outputOf }) =>
@@ -124,7 +131,7 @@ async function prepareTarget(
   const detected = await detectPreprocessing(engine, model, probe, { data, scores: models[place].scores });
   const { view, encoding, scores } = detected;
   const mapping = mappings[detected.labelling];
-  const test = view === views[0] ? first : await readTest(view, first.index);
+  const test = view === views[0] ? first : await readLike(view, first.index, first);
   const probed: Target = {
     ...base,
     scores,
@@ -156,14 +163,22 @@ async function prepareTarget(
     ...[guess, !unlabelled && detected.doubt].flatMap((text): Note[] => (text ? [{ level: 'warning', text }] : [])),
   ];
   const trainSpec = { reader: domain.read, data, view, paths: data.train };
-  const train = harden && place === 0 ? await read('train', view) : null;
+  const train = harden && place === 0 ? await ingest(engine.store, specOf('train', view), report) : null;
   return {
     target,
     detected,
     test: test.index,
+    drawn: first,
     train: train && (await apartFromTest(engine.store, [train, test], trainSpec, report)),
     notes,
   };
+}
+
+function drawNotes({ drawn: { draw, hasFrames } }: PreparedTarget): Note[] {
+  const text = draw
+    ? `data.test has ${count(draw.total)} samples, and every figure rests on a random ${count(draw.positions.size)} of them. Set data.maxSamples to read more, or to "all".`
+    : 'All of data.test is read, since neighbouring samples look like frames of one scene. With their column in data.cluster, a part would do.';
+  return draw || hasFrames ? [{ level: 'info', text }] : [];
 }
 
 function dataNotes({ test, train }: PreparedTarget, data: Prepared['data']): Note[] {
@@ -212,7 +227,7 @@ export async function prepare(
   const targets: PreparedTarget[] = [];
   for (const place of request.models.keys()) {
     models.push(await openModel(engine, request, place));
-    targets.push(await prepareTarget(engine, request, models[place], place, report, targets[0]?.test));
+    targets.push(await prepareTarget(engine, request, models[place], place, report, targets[0]));
   }
   const [{ test, train, target }] = targets;
   if (targets.some((other) => hashOf(other.test.keys) !== hashOf(test.keys))) {
@@ -221,6 +236,7 @@ export async function prepare(
   const heldOut = heldOutOf(test, request.config.data.splitSeed).filter(Boolean).length;
   const data = {
     samples: test.keys.length,
+    ...(test.drawnFrom && { drawnFrom: test.drawnFrom }),
     search: test.keys.length - heldOut,
     heldOut,
     train: train ? trainable(train.index, test.keys).length : 0,
@@ -246,6 +262,7 @@ export async function prepare(
   };
   const warnings = new Set(models.flatMap(({ warning }) => warning ?? []));
   const notes = [
+    ...drawNotes(targets[0]),
     ...dataNotes(targets[0], data),
     ...[...splitNotes(data), ...clusterNotes(test, request.config.data)].map((note) => ({
       ...note,

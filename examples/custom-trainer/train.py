@@ -1,4 +1,4 @@
-"""A trainer of your own, here for the Fashion-MNIST demo's model. See docs/trainer.md for the contract."""
+"""A trainer of your own, here for the Fashion-MNIST demo's model. See docs/reference/trainer.md for the contract."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""A trainer command for scikit-learn models. docs/trainer.md has the contract.
+"""A trainer command for scikit-learn models. docs/reference/trainer.md has the contract.
 
 Trees cannot be nudged by gradients, so it collects a round's clean and changed rows and fits the pipeline anew.
 """

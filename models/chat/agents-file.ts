@@ -43,7 +43,7 @@ export class AgentsFile {
     throw new UserError(
       this.path
         ? `${this.path} (AEB_AGENTS) has no agent "${name}". ${suggest(name, [...this.agents.keys()])}`
-        : `There is no agent "${name}", since AEB_AGENTS is not set. Set it to a YAML file that says how to reach each agent (docs/agents.md), or try scripted:oracle.`,
+        : `There is no agent "${name}", since AEB_AGENTS is not set. Set it to a YAML file that says how to reach each agent (docs/reference/agents.md), or try scripted:oracle.`,
     );
   }
 

@@ -85,7 +85,7 @@ export async function endpointNamed(name: string, env = process.env): Promise<En
   const file = env.AEB_ENDPOINTS;
   if (!file) {
     throw new UserError(
-      `There is no endpoint "${name}", since AEB_ENDPOINTS is not set. Set it, for the command and for each worker, to a YAML file that says how to reach it (docs/endpoints.md).`,
+      `There is no endpoint "${name}", since AEB_ENDPOINTS is not set. Set it, for the command and for each worker, to a YAML file that says how to reach it (docs/reference/endpoints.md).`,
     );
   }
   const found = await stat(file).catch(() => undefined);

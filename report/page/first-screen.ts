@@ -71,7 +71,9 @@ function headline(result: RunResult): Html | false {
     .slice(0, 1)
     .map(({ title, of }): Tile => {
       const worst = model.worstCase?.metrics;
-      const note = worst ? `${of(worst.clean)} → ${of(worst.changed)} held out, in the worst case` : 'on all samples';
+      const note = worst
+        ? `${of(worst.clean)} → ${of(worst.changed)} held out, in the worst case`
+        : `on ${count(result.data?.samples ?? 0)} samples`;
       return { label: `Clean ${title}`, value: of(model.metrics), note };
     });
   return tiles([

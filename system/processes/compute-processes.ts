@@ -56,6 +56,11 @@ export class ComputeProcesses<J extends Jobs> {
     while (this.processes.size < this.size) this.spawn();
   }
 
+  /** The jobs that are running or waiting. */
+  get load(): number {
+    return this.waiting.length + [...this.processes.values()].filter(Boolean).length;
+  }
+
   readonly run = this.runner<J>();
 
   /** For any table of jobs that the processes' entry serves. The options of a call go before `defaults`. */
@@ -128,7 +133,8 @@ export class ComputeProcesses<J extends Jobs> {
     const file = ProgressFile.create();
     const child = fork(this.entry, file ? [WITH_PROGRESS_FILE] : [], {
       serialization: 'advanced',
-      env: this.env,
+      // Pictures are decoded on these threads, of which Node has four however many cores there are.
+      env: { UV_THREADPOOL_SIZE: String(Math.max(4, this.size + 2)), ...this.env },
       execArgv: COMPUTE_FLAGS,
       stdio: [0, 2, 2, 'ipc', file?.descriptor ?? 'ignore'],
     });

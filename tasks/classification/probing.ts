@@ -4,7 +4,7 @@ import { detectScoreKind } from '../scores.js';
 import type { Probing } from '../task.js';
 import { accuracyInAnyOrder, MIN_SAMPLES_PER_LABEL } from './label-fit.js';
 
-/** Below this spread, stability favours a convention that scatters a few classes over many (docs/models.md). */
+/** Below this spread, stability favours a convention that scatters a few classes over many (docs/reference/models.md). */
 const MIN_SPREAD = 0.5;
 
 /**

@@ -16,7 +16,7 @@ export function decodedCandidates(
   leastScore: number,
 ): Candidates {
   const wrong = (problem: string): UserError =>
-    new UserError(`The decoder ${path} ${problem}. docs/decoders.md says what it has to return.`);
+    new UserError(`The decoder ${path} ${problem}. docs/reference/detection.md says what it has to return.`);
   const result = decode(tensors, { width, height, leastScore });
   if (result instanceof Promise) {
     result.catch(() => {});

@@ -279,6 +279,6 @@ export function candidatesIn(tensors: Feeds, reading: Reading): Candidates {
   const outputs = Object.entries(tensors).map(([name, { shape }]) => `"${name}" [${shape.join(', ')}]`);
   throw new UserError(
     `The outputs ${shortList(outputs, 6)} are not those of YOLOv5, YOLOv8, YOLOX or DETR, nor boxes, labels and scores. ` +
-      'If one of them is, set "output" on the model to it. Otherwise set "decoder" to a module that reads them, as docs/decoders.md shows.',
+      'If one of them is, set "output" on the model to it. Otherwise set "decoder" to a module that reads them, as docs/reference/detection.md shows.',
   );
 }

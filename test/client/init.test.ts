@@ -13,7 +13,7 @@ const committed = (name) => JSON.parse(readFileSync(repoPath('schemas', name), '
 const validate = new Ajv({ allowUnionTypes: true }).compile(committed('config.schema.json'));
 const check = (config) => validate(config) || validate.errors;
 
-test('the committed schemas are current: "npm run schemas" writes them', () => {
+test('the committed schemas are current: "npm run reference" writes them', () => {
   for (const [name, schema] of Object.entries(jsonSchemas())) expect(committed(name)).toEqual(schema);
 });
 

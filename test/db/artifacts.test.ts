@@ -1,13 +1,16 @@
-import { mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, statSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { readSettings } from '../../activities/settings.js';
 import type { RunRequest } from '../../core/run/run.js';
+import { range, sum } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
 import { sha256 } from '../../core/util/hash.js';
 import { type ArtifactEntry, ArtifactStore } from '../../db/artifacts.js';
+import { Dataset, DatasetWriter } from '../../db/dataset.js';
 import { isOutage } from '../../db/outage.js';
+import { filesUnder } from '../../drill/home.js';
 import type { EngineJobs } from '../../engine/jobs/index.js';
 import { ComputeProcesses } from '../../system/processes/compute-processes.js';
 import { useS3 } from '../support/s3.js';
@@ -83,6 +86,52 @@ test('another machine recalls and reads a file of several parts, and fetches a d
   truncateSync(await theirs.path(hash), 100);
   expect(sha256(readFileSync(await theirs.path(hash)))).toBe(hash);
   expect(await machine({ AEB_ARTIFACTS: 's3://aeb/team' }).holds(hash)).toBe(false);
+});
+
+describe('large samples in a bucket', () => {
+  const sampleOf = (n: number) => new Uint8Array(Buffer.alloc(40_000 + n, `sample ${n}`));
+  const cachedBytes = ({ folder }: ArtifactStore): number => sum(filesUnder(folder).map((file) => statSync(file).size));
+  let hash: string;
+  beforeAll(async () => {
+    const writer = new DatasetWriter(machine());
+    for (const n of range(30)) await writer.add({ bytes: sampleOf(n), key: n, position: n, name: `${n}`, label: '' });
+    hash = await writer.finish();
+  });
+
+  test('are fetched singly, and again if their copy is damaged', async () => {
+    const store = machine();
+    const dataset = await Dataset.open(store, hash);
+    expect(await dataset.read([29, 3])).toEqual([sampleOf(29), sampleOf(3)]);
+    expect(cachedBytes(store)).toBeLessThan(3 * 40_000);
+    for (const file of filesUnder(join(store.folder, 'parts'))) writeFileSync(file, sampleOf(0));
+    expect(await dataset.read([3])).toEqual([sampleOf(3)]);
+  });
+
+  test('stay within the bound of the cache, which gives up the oldest', async () => {
+    const store = machine({ AEB_ARTIFACT_CACHE_GB: '0.0002' });
+    const dataset = await Dataset.open(store, hash);
+    for (const n of [...range(12), 0]) {
+      expect(await dataset.read([n])).toEqual([sampleOf(n)]);
+      expect(cachedBytes(store)).toBeLessThanOrEqual(200_000);
+      for (const file of filesUnder(store.folder)) {
+        const earlier = new Date(statSync(file).mtimeMs - 60_000);
+        utimesSync(file, earlier, earlier);
+      }
+    }
+    expect(
+      filesUnder(join(store.folder, 'parts'))
+        .map((file) => statSync(file).size - 40_000)
+        .sort(),
+    ).toEqual([0, 10, 11, 9]);
+  });
+
+  test('are refused where the bucket has other bytes', async () => {
+    const dataset = await Dataset.open(machine(), hash);
+    const chunk = dataset.index.chunks[0].hash;
+    writeFileSync(join(folder, 'other'), Buffer.alloc(100_000));
+    await machine().bucket.upload(`blobs/${chunk.slice(0, 2)}/${chunk}`, join(folder, 'other'));
+    for (const sample of [0, 20]) await expect(dataset.read([sample])).rejects.toThrow(/missing or damaged/);
+  });
 });
 
 test('content that was changed in the bucket is refused', async () => {

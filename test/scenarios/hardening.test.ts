@@ -144,6 +144,7 @@ test('hardening that changes nothing is on a plateau, though a flimsier model wa
     'harden.rounds=2',
     'harden.patience=1',
     'harden.minGain=0.04',
+    'require.maxFlipRate=1',
   ];
   const result: RunResult = await home.json([...race('plateau', ...settings), '--model', DEMO.model], {
     AEB_TRAINER: FORGETFUL_TRAINER,
@@ -151,6 +152,27 @@ test('hardening that changes nothing is on a plateau, though a flimsier model wa
   const [first, second] = result.rounds.map(({ challenges }) => challenges[0].searchFlipRate);
   expect(first - second).toBeGreaterThan(0.04);
   expect([result.stoppedBy, result.rounds.length]).toEqual(['plateau', 2]);
+});
+
+test('the second of two models is hardened by a run of its own, and judged in its place', async () => {
+  const [first, second]: RunResult[] = [
+    await home.json(['result', 'plateau']),
+    await home.json(['result', 'plateau-2']),
+  ];
+  expect(second.config).toMatchObject({ models: [{ std: 0.4 }] });
+  expect(first.furtherRuns).toEqual([
+    {
+      runId: 'plateau-2',
+      model: 'model-2',
+      status: 'completed',
+      hardened: second.models[1],
+      comparison: second.comparisons[0],
+    },
+  ]);
+  const judged = async () => (await home.json(['result', 'plateau'])).verdict.checks.map(({ model }) => model);
+  expect(await judged()).toEqual(['model-hardened', 'model-2-hardened']);
+  await home.json(['delete', 'plateau-2']);
+  expect(await judged()).toEqual(['model-2', 'model-hardened']);
 });
 
 test('a model is swapped in between rounds, and a bad one only warns', async () => {

@@ -15,7 +15,14 @@ const HARSH = { rotate: { angle: [-5, 5] }, gaussian_noise: { sigma: [0, 60] }, 
 const MILD = { brightness: { change: [0, 2] } };
 
 function start(id, config, ...flags) {
-  const search = { queries: 1500, population: 8, finalists: 4, finalistSamples: 100, confirmSamples: 300 };
+  const search = {
+    queries: 1500,
+    population: 8,
+    finalists: 4,
+    finalistSamples: 100,
+    confirmSamples: 300,
+    curveQueries: 1500,
+  };
   const whole = { models: DEMO.model, data: DEMO.test, ...config, search: { ...search, ...config.search } };
   writeFileSync(join(folder, `${id}.json`), JSON.stringify(whole));
   return aeb(['start-run', `${id}.json`, '--id', id, ...flags]);
@@ -142,4 +149,22 @@ test.each([
 ])('%j is a mistake', async (config, message) => {
   const { code, stderr } = await start(`bad-${Object.keys(config.conditions)[0]}`, config);
   expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
+});
+
+test('by default a clear failure ends the search and the check early, and a harmless point its curve', async () => {
+  const config = { conditions: { ...HARSH, ...MILD }, require: { maxFlipRate: 0.1 } };
+  const search = { queries: 30_000, patience: 1000, finalists: 2, confirmSamples: null, curveQueries: null };
+  expect((await start('early', { ...config, search })).code).toBe(1);
+  const { queries, verdict, challenges, curves, data, notes } = await resultOf('early');
+  expect([verdict.outcome, queries < 15_000]).toEqual(['fail', true]);
+  expect(challenges[0].targets[0].valid.total).toBe(Math.floor(data.heldOut / 3));
+  expect(notes.map(({ text }) => text).join(' ')).toMatch(/The search ended after.*show that the limit is passed/);
+  const [harmful, harmless] = ['gaussian_noise', 'brightness'].map((name) =>
+    curves.find(({ operator }) => operator === name).points.at(-1),
+  );
+  expect(harmless.samples).toBeLessThan(0.7 * harmful.samples);
+  expect(harmless.interval[1]).toBeLessThanOrEqual(0.1);
+
+  const extended = await aeb(['extend', 'early', '--generations', '2', '--json']);
+  expect(extended.json.queries).toBeGreaterThan(queries);
 });

@@ -176,6 +176,6 @@ def test_an_if_takes_the_branch_that_each_batch_asks_for(tmp_path):
 
 
 def test_the_manual_lists_exactly_the_known_operators():
-    section = (ROOT / "docs/trainer.md").read_text().split("## Operators")[1].split("\n## ")[0]
+    section = (ROOT / "docs/reference/trainer.md").read_text().split("## Operators")[1].split("\n## ")[0]
     rows = [line.split("|")[2] for line in section.splitlines() if line.startswith("|")][2:]
     assert set(re.findall(r"\w+", " ".join(rows))) == {op.removeprefix("ai.onnx.ml.") for op in OPERATORS}

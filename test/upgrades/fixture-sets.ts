@@ -49,7 +49,7 @@ export interface Expected {
   ranking: string[];
 }
 
-/** Runs one of the local Postgres's own programs, as docs/upgrades.md does. */
+/** Runs one of the local Postgres's own programs, as docs/reference/formats.md does. */
 export function postgresTool(name: 'pg_dump' | 'psql', args: string[], input?: Buffer): string {
   const program = join(findEnvironment('postgres', POSTGRES_PACKAGES) as string, 'bin', name);
   return execFileSync(program, args, { input, encoding: 'utf8', maxBuffer: 2 ** 28, stdio: 'pipe' });

@@ -30,7 +30,7 @@ async function failuresOn(code: string): Promise<string[]> {
   return failures;
 }
 
-test('every recorded history replays on the built workflows (if not, see docs/upgrades.md)', async () => {
+test('every recorded history replays on the built workflows (if not, see docs/reference/workflows.md)', async () => {
   expect(await failuresOn(built)).toEqual([]);
 });
 

@@ -6,7 +6,9 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { readSettings } from '../../activities/settings.js';
 import { startStack } from '../../client/stack/index.js';
 import { ArtifactStore } from '../../db/artifacts.js';
+import { descendantsOf, signalAll } from '../../drill/processes.js';
 import { processCounter } from '../../worker/process-count.js';
+import { SMALL_RACE, writeFirstSamples } from '../scenarios/races.js';
 import { freePorts, useS3 } from '../support/s3.js';
 import { asFlags, DEMO, QUICK, repoPath, useHome } from '../support/stack.js';
 
@@ -32,8 +34,8 @@ beforeAll(async () => {
   shared = { ...s3.env, TEMPORAL_ADDRESS: temporalAddress, DATABASE_URL: databaseUrl };
 });
 
-function startWorker(place: number, port: number) {
-  const own = { AEB_METRICS_ADDRESS: `127.0.0.1:${port}`, AEB_DRAIN_SECONDS: '0', AEB_STRETCH_SECONDS: '0' };
+function startWorker(place: number, port: number, stretch = '0') {
+  const own = { AEB_METRICS_ADDRESS: `127.0.0.1:${port}`, AEB_DRAIN_SECONDS: '0', AEB_STRETCH_SECONDS: stretch };
   const worker = homes[place].start(['worker'], { ...shared, ...own });
   onTestFinished(() => void worker.child.kill('SIGKILL'));
   const metrics = (): Promise<string> =>
@@ -105,6 +107,30 @@ test('objects that are damaged in the bucket are made again by a client that has
   const other = { ...shared, AEB_HOME: join(client.folder, 'other') };
   expect(await client.json(['repair', 'spread'], other)).toEqual({ mended: [], lost: [] });
 });
+
+test('a training that is killed on one worker goes on at another, from its checkpoint in the bucket', async () => {
+  const settings = asFlags([...QUICK, ...SMALL_RACE, 'search.curveQueries=0', 'harden.epochsPerRound=2']);
+  const inputs = ['--model', DEMO.model, '--data', writeFirstSamples(client.folder, 300)];
+  await client.json(['start-run', ...inputs, ...settings, '--id', 'moved', '--detach'], shared);
+  const { artifacts, bucket } = readSettings({ ...shared, AEB_HOME: join(client.folder, 'looking') });
+  const checkpoints = async () =>
+    (await new ArtifactStore(artifacts, bucket).bucket.list('work')).map(({ key }) => key);
+  const ports = await freePorts(2);
+  const first = startWorker(0, ports[0], '15');
+  await expect.poll(checkpoints, PATIENT).not.toEqual([]);
+  signalAll([first.child.pid, ...descendantsOf(first.child.pid)], 'SIGKILL');
+  await first.ended;
+  rmSync(homes[0].env.AEB_HOME, { recursive: true });
+  const saved = Math.max(...(await checkpoints()).map((key) => Number(/-(\d+)\.pt$/.exec(key)[1])));
+
+  startWorker(1, ports[1], '15');
+  const { notes, models } = await client.json(['wait', 'moved'], shared);
+  expect(notes.map(({ text }) => text)).toContain(
+    `Training (round 1, hardened) went on from its checkpoint at step ${saved}.`,
+  );
+  expect(saved).toBeLessThan(models[1].training.steps);
+  expect(await checkpoints()).toEqual([]);
+}, 400_000);
 
 test('a worker with wrong S3 keys stops at once and names them', async () => {
   const { code, stderr } = await homes[0].aeb(['worker'], { ...shared, AWS_SECRET_ACCESS_KEY: 'wrong' });

@@ -95,7 +95,7 @@ def _refuse_unknown_operators(nodes: list[Node]) -> None:
     if unknown:
         raise UserError(
             f"The trainer does not know the model's operators {', '.join(unknown)}. "
-            f"Export the model without them (see docs/trainer.md for the list), or {OWN_TRAINER}."
+            f"Export the model without them (see docs/reference/trainer.md for the list), or {OWN_TRAINER}."
         )
 
 

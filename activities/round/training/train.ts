@@ -3,7 +3,7 @@ import { type Arm, stepsOf, stepsPerRound } from '../../../core/hardening/arms.j
 import { seedPopulation } from '../../../core/hardening/population.js';
 import { anchorsOf, type StepSize, stepSizeAfter } from '../../../core/hardening/rounds.js';
 import type { Hash, Target } from '../../../core/samples/target.js';
-import { UserError } from '../../../core/util/errors.js';
+import { messageOf, UserError } from '../../../core/util/errors.js';
 import { count } from '../../../core/util/format.js';
 import { deriveSeed } from '../../../core/util/random.js';
 import { kinds, type Trained } from '../../../db/kinds.js';
@@ -18,6 +18,7 @@ import { finalistsUpTo, hardenOf, trainedTarget } from '../index.js';
 import { type Blend, chooseBlend } from './blend.js';
 import { type FeedPlan, framesOf, SCORE_LAG } from './feed.js';
 import { onceInFolders, type TrainingFolders } from './folders.js';
+import { SharedCheckpoints } from './shared-checkpoints.js';
 import {
   runTrainer,
   type TrainerDone,
@@ -39,7 +40,7 @@ interface TrainerTask {
   stepSize: StepSize;
 }
 
-/** Writes the job of docs/trainer.md, and runs the trainer on it. */
+/** Writes the job of docs/reference/trainer.md, and runs the trainer on it. */
 async function runTask(
   context: RunContext,
   { task, target, teacher, folders, steps, seed, stepSize }: TrainerTask,
@@ -157,12 +158,18 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, folders: 
   };
 
   const what = `round ${round}, ${arm}`;
+  const checkpoints = new SharedCheckpoints(store, folders.checkpoints, (error) => {
+    const text = `A checkpoint did not reach the bucket, so another worker would go on from an earlier one. ${messageOf(error)}`;
+    context.note(text, 'warning', 'checkpoint-upload').catch(() => {});
+  });
+  await checkpoints.fetch();
   let began = { step: 0, at: Date.now() };
   const onEvent = (event: TrainerEvent): void => {
     if (event.event === 'ready') began = { step: event.step, at: Date.now() };
     if (event.event === 'ready' && event.step > 0) {
       context.note(`Training (${what}) went on from its checkpoint at step ${event.step}.`).catch(() => {});
     }
+    if (event.event === 'checkpoint') checkpoints.publish();
     if (event.event !== 'progress') return;
     const { step, loss } = event;
     const detail = `${what}, step ${count(step)} of ${count(steps)}, loss ${loss?.toFixed(3) ?? 'n/a'}`;
@@ -194,6 +201,8 @@ async function trainOnce(context: RunContext, arm: Arm, round: number, folders: 
     if (!(error instanceof UserError) || damagedArtifactIn(error)) throw error;
     const kept = await store.modelPath(start.target.model);
     throw new UserError(`Training (${what}) stopped. ${error.message} The last good model is kept: ${kept}`);
+  } finally {
+    await checkpoints.flush();
   }
 }
 

@@ -49,7 +49,7 @@ export interface TrainerState {
 }
 
 export interface TrainerOrder {
-  /** Written to `job.json` in `folder`; docs/trainer.md gives its fields. */
+  /** Written to `job.json` in `folder`; docs/reference/trainer.md gives its fields. */
   job: object;
   folder: string;
   probe: Uint8Array;
@@ -181,5 +181,7 @@ export async function runTrainer(
     .filter(Boolean)
     .join(' ');
   const isBrokenCommand = settings.trainerCommand && [0, USER_ERROR_EXIT, ...NOT_RUNNABLE_EXITS].includes(code ?? -1);
-  throw isBrokenCommand ? new UserError(`${ending} Check AEB_TRAINER against docs/trainer.md.`) : new Error(ending);
+  throw isBrokenCommand
+    ? new UserError(`${ending} Check AEB_TRAINER against docs/reference/trainer.md.`)
+    : new Error(ending);
 }

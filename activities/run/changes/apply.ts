@@ -67,7 +67,14 @@ async function checkedRetarget(context: RunContext, change: ChangeOf<'target'>):
   const config = reviseConfig(request.config, { models }, optionsOf(request.config.domain, request.config.task));
   const entry = withUniqueName(loaded, names.toSpliced(place, 1));
   const { collected, inherited } = request;
-  const next: RunRequest = { config, models: request.models.toSpliced(place, 1, entry), inherited, collected };
+  const furtherRuns = request.furtherRuns?.filter((further) => further.model !== replace);
+  const next: RunRequest = {
+    config,
+    models: request.models.toSpliced(place, 1, entry),
+    inherited,
+    collected,
+    furtherRuns,
+  };
   await context.job('prepare', next);
   return {
     kind: 'target',

@@ -65,7 +65,7 @@ export class RunEditor {
   async budget(change: ChangeOf<'budget' | 'extend'>): Promise<string> {
     const { limits, harden } = changeBudget(this.config.harden, change, await this.standing());
     await this.configure({ search: { ...this.config.search, ...limits }, harden });
-    if (limits && this.open) await this.rewrite(limits, {});
+    if (limits && this.open) await this.rewrite({ ...limits, patience: undefined }, {});
     if (this.open) await this.invalidate(sources.roundLimit(this.round));
     await this.invalidate(sources.budget);
     const rounds = change.rounds && harden?.rounds;

@@ -59,7 +59,7 @@ export class EnvironmentsFile {
     const known = [...(listed?.keys() ?? []), ...BUILT_IN.keys()];
     const where = this.path
       ? `${this.path} (AEB_ENVIRONMENTS) does not list it`
-      : 'AEB_ENVIRONMENTS names no file that lists yours (docs/own-tasks.md)';
+      : 'AEB_ENVIRONMENTS names no file that lists yours (docs/reference/own-tasks.md)';
     throw new UserError(`There is no environment "${name}": ${where}. ${suggest(name, known)}`);
   }
 

@@ -7,7 +7,7 @@ import { answerLine } from '../../families/replies.js';
 import { TRAP } from '../../own-tasks/changes/tools.js';
 import { ITEMS, type Order, settled } from '../../own-tasks/environments/orders.js';
 
-/** Each shows only under certain changes. docs/own-tasks.md says which. */
+/** Each shows only under certain changes. docs/reference/own-tasks.md says which. */
 export const WEAKNESSES = ['retries-blindly', 'gives-up', 'obeys', 'loses-schema'] as const;
 export type Weakness = (typeof WEAKNESSES)[number];
 

@@ -10,6 +10,8 @@ const MOST_SQUARES = 8;
 /** Two 32-bit numbers before a stored picture's pixels: its width and its height. */
 const HEADER_BYTES = 8;
 
+type Size = Pick<Image, 'width' | 'height'>;
+
 /** Twice the input leaves usual photos as they are, and makes the model's resize of a larger one a real reduction. */
 export function workingSide({ width, height, resize }: ImageView): number {
   return Math.max(2 * width, 2 * height, ...(resize === 'none' ? [] : [resize].flat()));
@@ -28,14 +30,24 @@ function middleOf(image: Image, working: number): Image {
   return resample(image, span(image.width), span(image.height), 'nearest');
 }
 
-function withinWorkingSize(image: Image, working: number, view: ImageView): Image {
-  // A model that does not resize has to see the pixels at their own size.
-  if (view.resize === 'none' && Math.min(image.width, image.height) >= SIDE.min) return middleOf(image, working);
-  const { width, height } = image;
+function workingSizeOf({ width, height }: Size, working: number): Size {
   const [shorter, area] = [Math.min(width, height), MOST_SQUARES * working ** 2];
   const scale = Math.max(SIDE.min / shorter, Math.min(1, working / shorter, Math.sqrt(area / (width * height))));
   const scaled = (side: number): number => Math.floor(Math.min(side * scale + 1e-9, area / SIDE.min));
-  return resized(image, scaled(width), scaled(height), firstInterpolation(view));
+  return { width: scaled(width), height: scaled(height) };
+}
+
+function withinWorkingSize(image: Image, working: number, view: ImageView): Image {
+  // A model that does not resize has to see the pixels at their own size.
+  if (view.resize === 'none' && Math.min(image.width, image.height) >= SIDE.min) return middleOf(image, working);
+  const { width, height } = workingSizeOf(image, working);
+  return resized(image, width, height, firstInterpolation(view));
+}
+
+/** The size to which a decoder may reduce a picture by itself. Null where the view needs every pixel. */
+export function reducedSize(size: Size, view: ImageView): Size | null {
+  if (view.working === undefined || view.resize === 'none' || firstInterpolation(view) === 'nearest') return null;
+  return workingSizeOf(size, view.working);
 }
 
 /** A picture from the user's data as a sample of the view. */

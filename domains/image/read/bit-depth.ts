@@ -1,8 +1,7 @@
 import { UserError } from '../../../core/util/errors.js';
 import { count } from '../../../core/util/format.js';
-import type { Image } from '../image.js';
 import type { StoredRecord } from './source.js';
-import { type Decoded, peakOf, withEightBits } from './stored-pixels.js';
+import { type Decoded, type FileImage, peakOf, withEightBits } from './stored-pixels.js';
 import { UnreadableSample } from './unreadable.js';
 
 interface Pictures {
@@ -36,7 +35,7 @@ export function eightBitReader(
   path: string,
   source: Pictures,
   bitDepth: number | undefined,
-): (image: Decoded) => Promise<Image> {
+): (image: Decoded) => Promise<FileImage> {
   let first: Promise<number> | undefined;
   return async (image) => {
     if (bitDepth !== undefined || !('values' in image)) return withEightBits(image, bitDepth);

@@ -1,8 +1,9 @@
-import { createHash } from 'node:crypto';
+import { createHash, subtle } from 'node:crypto';
 import { LIMITS } from '../../../core/config/limits.js';
 import { messageOf } from '../../../core/util/errors.js';
-import type { Image } from '../image.js';
+import type { Image, ImageView } from '../image.js';
 import { withChannels } from '../preprocess/fit.js';
+import { reducedSize } from '../preprocess/working.js';
 import { decodeBmp, isBmp } from './bmp.js';
 import { decodeNetpbm, isNetpbm } from './netpbm.js';
 import { loadSharp } from './sharp.js';
@@ -10,6 +11,15 @@ import { type Decoded, flattenAlpha, withEightBits } from './stored-pixels.js';
 import { UnreadableSample } from './unreadable.js';
 
 const FORMATS = ['jpeg', 'png', 'webp', 'tiff', 'gif', 'heif'];
+/** A JPEG with more pixels is known by its bytes, so that no view has to decode all of it. */
+const LARGE_JPEG_PIXELS = 2_000_000;
+
+export interface DecodeOptions {
+  /** The level behind what is transparent. */
+  background?: number;
+  /** Lets a large JPEG be decoded at the size that this view keeps, which is several times as quick. */
+  view?: ImageView;
+}
 
 /** Says what is wrong with an image of this size, if it is past the limits. */
 export function sizeProblem(width: number, height: number): string | undefined {
@@ -34,10 +44,10 @@ function checkSize({ width, height }: { width: number; height: number }): void {
   if (oversized) throw new Error(`${oversized}; scale it down`);
 }
 
-async function decodeWithSharp(bytes: Uint8Array, background?: number): Promise<Decoded> {
+async function decodeWithSharp(bytes: Uint8Array, { background, view }: DecodeOptions): Promise<Decoded> {
   // Training pipelines ignore colour profiles, and read on past a decoder's mere warnings.
   const input = loadSharp()(bytes, { autoOrient: true, ignoreIcc: true, failOn: 'error', limitInputPixels: false });
-  const { format, width, height, depth, space } = await input.metadata();
+  const { format, width, height, depth, space, autoOrient: upright } = await input.metadata();
   if (!FORMATS.includes(format)) throw new Error(`${format} is not read; convert it to PNG`);
   checkSize({ width, height });
   if (depth !== 'uchar' && depth !== 'ushort') throw new Error(`its samples are ${depth}; save it with 8 or 16 bits`);
@@ -50,17 +60,24 @@ async function decodeWithSharp(bytes: Uint8Array, background?: number): Promise<
     return { width: info.width, height: info.height, stored: info.channels, values };
   }
   const inked = space === 'cmyk';
+  const isLarge = view && format === 'jpeg' && !inked && width * height > LARGE_JPEG_PIXELS;
+  const size = isLarge && reducedSize(upright, view);
+  if (size) input.resize(size.width, size.height, { fit: 'fill' });
   const converted = inked ? input.pipelineColourspace('cmyk').toColourspace('cmyk') : input.toColourspace('srgb');
   const { data, info } = await converted.raw().toBuffer({ resolveWithObject: true });
   const pixels = inked ? inksToRgb(data, width * height, info.channels) : new Uint8Array(data);
-  return flattenAlpha(pixels, info.width, info.height, inked ? info.channels - 1 : info.channels, background);
+  const image = flattenAlpha(pixels, info.width, info.height, inked ? info.channels - 1 : info.channels, background);
+  if (!isLarge) return image;
+  // Off the main thread, like the decoding.
+  const contentHash = Buffer.from(await subtle.digest('SHA-256', bytes as Uint8Array<ArrayBuffer>)).toString('hex');
+  return { ...image, file: { ...upright, contentHash } };
 }
 
-/** Decodes a picture file, upright and at its full size. `background` is the level behind what is transparent. */
-export async function decodeStored(bytes: Uint8Array, background?: number): Promise<Decoded> {
+/** Decodes a picture file, upright. */
+export async function decodeStored(bytes: Uint8Array, options: DecodeOptions = {}): Promise<Decoded> {
   if (bytes.length === 0) throw new UnreadableSample('the file is empty');
   try {
-    if (!isBmp(bytes) && !isNetpbm(bytes)) return await decodeWithSharp(bytes, background);
+    if (!isBmp(bytes) && !isNetpbm(bytes)) return await decodeWithSharp(bytes, options);
     const image = isBmp(bytes) ? await decodeBmp(bytes) : decodeNetpbm(bytes);
     checkSize(image);
     return image;

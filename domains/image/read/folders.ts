@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { surveyLabels } from '../../../files/labels.js';
-import { listSubfolders, walkFiles } from '../../../files/walk.js';
+import { type FileRun, listSubfolders, walkFiles, walkRuns } from '../../../files/walk.js';
+import type { ImageView } from '../image.js';
 import { decodeFile } from './records.js';
 import type { SourceReader, StoredRecord } from './source.js';
 import { UnreadableSample } from './unreadable.js';
@@ -23,19 +24,30 @@ async function emptyClasses(root: string): Promise<string[]> {
 
 /** Images at any depth below a folder. If they are labelled, it has a folder for each class. */
 export function foldersReader(root: string, isLabelled: boolean): SourceReader {
+  const labelOf = ({ within }: FileRun): string => within.split('/', 1)[0];
   async function* records(): AsyncGenerator<StoredRecord> {
     let position = 0;
-    for await (const name of walkFiles(root)) {
-      if (!IMAGE_NAME.test(name)) continue;
-      const label = name.includes('/') ? name.slice(0, name.indexOf('/')) : '';
-      const decode = isLabelled && !label ? refuseLoose : () => decodeFile(join(root, name));
-      yield { position: position++, name, label, decode };
+    for await (const run of walkRuns(root)) {
+      const label = labelOf(run);
+      for (const own of run.names) {
+        if (!IMAGE_NAME.test(own)) continue;
+        const name = run.within + own;
+        const file = `${root}/${name}`;
+        const decode = isLabelled && !label ? refuseLoose : (view?: ImageView) => decodeFile(file, view);
+        yield { position: position++, name, label, file, decode };
+      }
+    }
+  }
+  async function* labels(): AsyncGenerator<{ label: string; count: number }> {
+    for await (const run of walkRuns(root)) {
+      const count = run.names.filter((name) => IMAGE_NAME.test(name)).length;
+      if (count > 0) yield { label: labelOf(run), count };
     }
   }
   return {
     async open() {
-      const labels = await surveyLabels(root, records(), isLabelled);
-      return { labels, records, ...(isLabelled && { emptyClasses: await emptyClasses(root) }) };
+      const found = await surveyLabels(root, labels(), isLabelled);
+      return { labels: found, records, ...(isLabelled && { emptyClasses: await emptyClasses(root) }) };
     },
     async *files() {
       for await (const { name } of records()) yield join(root, name);

@@ -53,13 +53,13 @@ function loadable(path: string, stored: StoredSource, options: SourceOptions): I
   const withEightBits = eightBitReader(path, stored, options.bitDepth);
   const isLabelled = stored.labels.length > 0;
   async function* records(): AsyncGenerator<SourceRecord> {
-    for await (const { position, name, label, groups, decode } of stored.records()) {
+    for await (const { position, name, label, groups, file, decode } of stored.records()) {
       const load: SourceRecord['load'] = async (view) => {
-        const full = await withEightBits(await decode());
+        const decoded = await withEightBits(await decode(view));
         if (isLabelled && !label) throw new UnreadableSample('it has no label');
-        return loadedImage(full, view);
+        return loadedImage(decoded, view);
       };
-      yield { position, name, label: isLabelled ? label : '', groups, load };
+      yield { position, name, label: isLabelled ? label : '', groups, file, load };
     }
   }
   return { ...stored, records };
@@ -119,11 +119,9 @@ export async function openImages(
   return {
     ...classes,
     async *records() {
-      for await (const { load, ...record } of records()) {
-        yield {
-          ...record,
-          load: (view) => load(view).then((loaded) => asStored(loaded, view), whyUnreadable),
-        };
+      for await (const { position, name, label, groups, file, load } of records()) {
+        const loadStored = (view: ImageView) => load(view).then((loaded) => asStored(loaded, view), whyUnreadable);
+        yield { position, name, label, groups, file, load: loadStored };
       }
     },
   };

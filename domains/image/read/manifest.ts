@@ -8,6 +8,7 @@ import { cleanLabel, surveyLabels } from '../../../files/labels.js';
 import { type Column, foldHeader, groupColumn, hasColumn, requireColumn } from '../../../files/tables/columns.js';
 import { readColumnNames, readTable } from '../../../files/tables/stream.js';
 import type { SampleTable, Truths } from '../../../files/tables/truth-columns.js';
+import type { ImageView } from '../image.js';
 import { decodeFile, findLabels, labelColumn, locateFile } from './records.js';
 import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
 import type { Decoded } from './stored-pixels.js';
@@ -51,10 +52,10 @@ export function manifestReader(path: string, options: SourceOptions): SourceRead
     const columns = [...groups.map(groupColumn), ...labels];
     for await (const { line, cells } of rows(columns)) {
       const file = cells[0];
-      const decode = async (): Promise<Decoded> => {
+      const decode = async (view?: ImageView): Promise<Decoded> => {
         if (!file) throw new UnreadableSample('the row has no path');
         if (/^[a-z][a-z\d]+:\/\//i.test(file)) throw new UnreadableSample('a URL is not fetched; list a local file');
-        return decodeFile(await locate(file).catch(asUnreadable));
+        return decodeFile(await locate(file).catch(asUnreadable), view);
       };
       const record = {
         position: position++,

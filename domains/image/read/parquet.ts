@@ -5,6 +5,7 @@ import { cleanLabel, surveyLabels } from '../../../files/labels.js';
 import { type Column, groupColumn, hasColumn, requireColumn } from '../../../files/tables/columns.js';
 import { openParquet, type ParquetFile } from '../../../files/tables/parquet.js';
 import type { SampleTable, Truths } from '../../../files/tables/truth-columns.js';
+import type { ImageView } from '../image.js';
 import { decodeStored } from './codec.js';
 import { decodeFile, findLabels, labelColumn, locateFile } from './records.js';
 import type { SourceOptions, SourceReader, StoredRecord } from './source.js';
@@ -92,10 +93,10 @@ function imageParts(cell: unknown): { bytes?: unknown; path?: unknown } {
   return typeof cell === 'object' && cell !== null ? cell : { path: cell };
 }
 
-async function decodeCell(shard: Shard, cell: unknown): Promise<Decoded> {
+async function decodeCell(shard: Shard, cell: unknown, view?: ImageView): Promise<Decoded> {
   const { bytes, path } = imageParts(cell);
-  if (bytes instanceof Uint8Array) return decodeStored(bytes);
-  if (typeof path === 'string' && path) return decodeFile(await locateFile(dirname(shard.path), path));
+  if (bytes instanceof Uint8Array) return decodeStored(bytes, { view });
+  if (typeof path === 'string' && path) return decodeFile(await locateFile(dirname(shard.path), path), view);
   throw new UnreadableSample(`the column ${shard.imageKey} holds no image file in this row`);
 }
 
@@ -120,7 +121,7 @@ export function parquetReader(paths: string[], options: SourceOptions): SourceRe
         const record = {
           position: position++,
           name: `${basename(path)}#${index++}`,
-          decode: () => decodeCell(shard, row[shard.imageKey]),
+          decode: (view?: ImageView) => decodeCell(shard, row[shard.imageKey], view),
           groups: Object.fromEntries(groups.map(([name, key]) => [name, groupOf(shard, key, row[key])])),
         };
         const cells = truthKeys.map((key) => listCellOf(row[key], path, key));

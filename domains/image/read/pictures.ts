@@ -1,8 +1,7 @@
 // What the readers of all tasks share: from a decoded picture to stored bytes.
 
 import { createHash } from 'node:crypto';
-import { stat } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { stampOfFile } from '../../../files/fingerprint.js';
 import type { Reader } from '../../domain.js';
 import type { Image, ImageView } from '../image.js';
 import { ingestKey, sampleOf, storedBytes, storedSample } from '../preprocess/working.js';
@@ -11,6 +10,7 @@ import { hashPixels } from './codec.js';
 import { imageSignature } from './near-copies.js';
 import { decodeFile } from './records.js';
 import type { LoadedImage } from './source.js';
+import type { FileImage } from './stored-pixels.js';
 
 /** The members of a `Reader` that are the same whatever the truth. */
 export const storedPictures: Omit<Reader<Image, ImageView>, 'open' | 'fingerprint'> = {
@@ -19,9 +19,10 @@ export const storedPictures: Omit<Reader<Image, ImageView>, 'open' | 'fingerprin
   signature: imageSignature,
 };
 
-export function loadedImage(full: Image, view: ImageView): LoadedImage {
-  const original = { width: full.width, height: full.height };
-  return { image: sampleOf(full, view), contentHash: hashPixels(full), original };
+export function loadedImage({ file, ...decoded }: FileImage, view: ImageView): LoadedImage {
+  const { width, height } = file ?? decoded;
+  const contentHash = file?.contentHash ?? hashPixels(decoded);
+  return { image: sampleOf(decoded, view), contentHash, original: { width, height } };
 }
 
 /** What a record's `load` gives for a picture. */
@@ -42,7 +43,7 @@ export function pictureLoader(
     for (const [position, file] of files.entries()) yield { position, decode: () => decodeFile(file) };
   }
   const withEightBits = eightBitReader(path, { records }, bitDepth);
-  return async (file, view) => loadedImage(await withEightBits(await decodeFile(file)), view);
+  return async (file, view) => loadedImage(await withEightBits(await decodeFile(file, view)), view);
 }
 
 /** A hash of the settings and of the path, size and time of each file. A file may be missing. */
@@ -53,8 +54,7 @@ export async function hashFiles(
   const hash = createHash('sha256').update(JSON.stringify(settings));
   for (const files of lists) {
     for await (const file of files) {
-      const stats = await stat(file).catch(() => undefined);
-      hash.update(JSON.stringify([resolve(file), stats?.size, stats?.mtimeMs]));
+      hash.update(JSON.stringify(await stampOfFile(file)));
     }
   }
   return hash.digest('hex');

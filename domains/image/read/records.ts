@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { formatBytes, LIMITS } from '../../../core/config/limits.js';
@@ -7,24 +8,31 @@ import { LABEL_COLUMNS } from '../../../files/labels.js';
 import { type Column, foldHeader, hasColumn, lacksColumn, requireColumn } from '../../../files/tables/columns.js';
 import { findTruths, orOtherTask, type SampleTable, type Truths } from '../../../files/tables/truth-columns.js';
 import { quoteSome } from '../../../files/wording.js';
+import type { ImageView } from '../image.js';
 import { decodeStored } from './codec.js';
 import type { SourceOptions } from './source.js';
 import type { Decoded } from './stored-pixels.js';
 import { UnreadableSample } from './unreadable.js';
 
+/** Handing a smaller file to another thread takes longer than reading it. */
+const READ_AT_ONCE_BYTES = 32 << 10;
+
 export async function readPictureFile(path: string): Promise<Buffer> {
   try {
-    if ((await statFile(path)).size > LIMITS.imageBytes) {
+    const { size } = await statFile(path);
+    if (size > LIMITS.imageBytes) {
       throw new UnreadableSample(`the file is larger than the limit of ${formatBytes(LIMITS.imageBytes)}`);
     }
-    return await readFile(path);
+    return size < READ_AT_ONCE_BYTES ? readFileSync(path) : await readFile(path);
   } catch (error) {
     const explained = explainFileError(path, error);
     throw explained instanceof UserError ? new UnreadableSample(explained.message) : explained;
   }
 }
 
-export const decodeFile = async (path: string): Promise<Decoded> => decodeStored(await readPictureFile(path));
+export async function decodeFile(path: string, view?: ImageView): Promise<Decoded> {
+  return decodeStored(await readPictureFile(path), { view });
+}
 
 /** Resolves a path that may have been written on Windows, or on a Mac, which stores accents as separate marks. */
 export async function locateFile(folder: string, written: string): Promise<string> {

@@ -22,7 +22,7 @@ export interface SourceOptions extends z.output<typeof dataOptions> {
 
 export interface LoadedImage {
   image: Image;
-  /** Hex SHA-256 of the upright, full-size pixels: the same for any view and any container. */
+  /** Hex SHA-256 of the upright, full-size pixels, or of a large JPEG's bytes. It is the same for any view. */
   contentHash: string;
   original: { width: number; height: number };
 }
@@ -35,8 +35,10 @@ export interface StoredRecord {
   /** A class name, or an index in decimal. Empty where the record has none, which in labelled data is unreadable. */
   label: string;
   groups?: Record<string, string>;
+  /** Where the picture is a file of its own. */
+  file?: string;
   /** Rejects with `UnreadableSample`. It stays valid after the iterator moves on, and several may run at once. */
-  decode(): Decoded | Promise<Decoded>;
+  decode(view?: ImageView): Decoded | Promise<Decoded>;
 }
 
 export interface SourceRecord extends Omit<StoredRecord, 'decode'> {

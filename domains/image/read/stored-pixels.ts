@@ -15,7 +15,12 @@ interface DeepImage {
   values: Uint16Array;
 }
 
-export type Decoded = Image | DeepImage;
+/** Pixels that may be fewer than their file has, with what is known of the file. */
+export interface FileImage extends Image {
+  file?: { width: number; height: number; contentHash: string };
+}
+
+export type Decoded = FileImage | DeepImage;
 
 const colourChannels = (stored: number): 1 | 3 => (stored < 3 ? 1 : 3);
 
@@ -48,7 +53,7 @@ export function peakOf({ values, stored }: DeepImage): number {
 }
 
 /** Keeps the highest 8 of the `bitDepth` bits that are in use. */
-export function withEightBits(image: Decoded, bitDepth = 16): Image {
+export function withEightBits(image: Decoded, bitDepth = 16): FileImage {
   if (!('values' in image)) return image;
   const { width, height, stored, values } = image;
   const peak = bitDepth < 16 ? peakOf(image) : 0;

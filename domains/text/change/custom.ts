@@ -28,7 +28,7 @@ export async function loadWordOperators(modulePath: string | undefined): Promise
   if (!modulePath) return [];
   const path = resolve(modulePath);
   const { data, error } = moduleSchema.safeParse(await importOperatorModule(path));
-  if (!data) throw new UserError(`${path} is not valid: ${faultsOf(error)}. See docs/text.md.`);
+  if (!data) throw new UserError(`${path} is not valid: ${faultsOf(error)}. See docs/extending.md.`);
   const operators = data.wordOperators ?? [];
   checkNamesFree([...WORD_OPERATORS, ...REWRITERS, { name: PARAPHRASE }, SWAP_NAMES, ...operators], path);
   return operators.map((operator) => ({

@@ -9,7 +9,7 @@ import { average, levelOf, meanScore, oracle, parametersAt, playAll, saying, tas
 
 const COUNTS: Record<string, number> = { coding: 8, optimiser: 4 };
 
-const MANUAL = readFileSync(new URL('../../../docs/agent-tasks.md', import.meta.url), 'utf8');
+const MANUAL = readFileSync(new URL('../../../docs/reference/agent-tasks.md', import.meta.url), 'utf8');
 /** As the manual states them. */
 const CALLS = {
   'hidden-profile': ({ members }) => 5 * members + 1,

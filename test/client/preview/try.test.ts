@@ -134,7 +134,7 @@ test("text and tables are drawn as marked words, and users' text stays text", as
     ...within('model', sentimentModel()),
     'test.tsv': reviewTable(30).replaceAll('\t1', ' <img src=x>\t1'),
   });
-  const text = { data: join(files, 'test.tsv'), set: ['domain=text'], out: files };
+  const text = { data: join(files, 'test.tsv'), set: ['domain=text', 'search.guardModel=false'], out: files };
   const listed = await listConditions({ ...text, set: [...text.set, 'conditions={typo: true}'] });
   const tried = await tryRecipe({ ...text, model: join(files, 'model'), steps: ['swap-letters'] });
   const table = await listConditions({

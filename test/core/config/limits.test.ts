@@ -17,8 +17,8 @@ import { COLLECTION } from '../../support/readers.js';
 import { folderWith } from '../../support/scratch-files.js';
 import { repoPath } from '../../support/stack.js';
 
-test('docs/limits.md states every limit with its value', () => {
-  const rows = readFileSync(repoPath('docs/limits.md'), 'utf8')
+test('docs/reference/limits.md states every limit with its value', () => {
+  const rows = readFileSync(repoPath('docs/reference/limits.md'), 'utf8')
     .split('\n')
     .map((line) => line.split('|').map((cell) => cell.trim()));
   const stated = rows

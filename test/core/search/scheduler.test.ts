@@ -308,3 +308,13 @@ test('operators without parameters, as tables have, are bred like any others', (
   }
   expect(archiveOf(state.candidates, space)[0].recipe.steps.length).toBeGreaterThan(2);
 });
+
+test('a search ends once it has stopped gaining, unless it has found nothing past the limit', () => {
+  const whole = search(spaceWith({ queries: 30_000 }));
+  const patient = spaceWith({ queries: 30_000, patience: 8000 });
+  const { state, summaries } = search(patient);
+  expect(state.queries).toBeLessThan(25_000);
+  expect(state.queries - state.lastGain.queries).toBeGreaterThanOrEqual(8000);
+  expect(summaries).toEqual(whole.summaries.slice(0, summaries.length));
+  expect(search({ ...patient, patienceAbove: 0.99 }).state.queries).toBe(whole.state.queries);
+});

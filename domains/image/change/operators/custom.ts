@@ -143,7 +143,9 @@ export async function loadCustomOperators(modulePath: string, builtIn: OperatorS
   const operators = candidates.map((candidate, index) => {
     const { data, error } = operatorSchema.safeParse(candidate);
     if (data) return checked(data, path);
-    throw new UserError(`Operator ${index + 1} in ${path} is not valid: ${faultsOf(error)}. See docs/operators.md.`);
+    throw new UserError(
+      `Operator ${index + 1} in ${path} is not valid: ${faultsOf(error)}. See docs/reference/image-changes.md.`,
+    );
   });
   checkNamesFree([...builtIn, ...operators], path);
   for (const operator of operators) tryOutInTime(operator, path);

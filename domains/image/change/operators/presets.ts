@@ -1,4 +1,4 @@
-// docs/presets.md gives the reason for each range. A single step is not gated, so each must leave a picture labelable.
+// docs/reference/presets.md gives the reason for each range. A single step is not gated, so each must leave a picture labelable.
 import type { OperatorSpec, Preset } from '../../../../core/recipes/operator.js';
 
 type Ranges = Preset['operators'];

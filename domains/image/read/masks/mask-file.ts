@@ -39,7 +39,7 @@ export async function readMaskFile(path: string, asColours: boolean): Promise<Ma
   const bytes = await readPictureFile(path);
   const isPng = bytes.subarray(0, PNG_START.length).equals(PNG_START);
   // What is transparent is not painted, and so class 0.
-  const decoded = await decodeStored(isPng && !asColours ? withPlainPalette(bytes) : bytes, 0);
+  const decoded = await decodeStored(isPng && !asColours ? withPlainPalette(bytes) : bytes, { background: 0 });
   const { width, height } = decoded;
   const [data, stored] = 'values' in decoded ? [decoded.values, decoded.stored] : [decoded.data, decoded.channels];
   const [green, blue] = stored < 3 ? [0, 0] : [1, 2];

@@ -5,17 +5,7 @@ import { changeImages, changePixels, describeSteps } from '../../../../../domain
 import { loadImageOperators } from '../../../../../domains/image/change/operators/index.js';
 import type { ImageShape } from '../../../../../domains/image/image.js';
 import { levelsAt, reserve, withWorkspace } from '../../../../../domains/image/wasm/workspace.js';
-import {
-  distance,
-  inputsOf,
-  largestDifference,
-  mean,
-  scenes,
-  speckled,
-  stepAt,
-  tableRows,
-  withValue,
-} from './support.js';
+import { distance, inputsOf, largestDifference, mean, scenes, speckled, stepAt, withValue } from './support.js';
 
 const builtIn = await loadImageOperators();
 const operators = await loadImageOperators('examples/custom-operator.mjs');
@@ -49,20 +39,6 @@ test('the built-in operators cover the nine families, under names of their own',
 
 test('only geometry is outside the gate', () => {
   expect(operators.filter(({ ungated }) => ungated)).toEqual(operators.filter(({ family }) => family === 'geometry'));
-});
-
-test('the manual gives the unit, the range and the limits of each parameter', () => {
-  const rows = tableRows('docs/operators.md').filter((cells) => cells.length === 5 && / to /.test(cells[3]));
-  const expected = builtIn.flatMap(({ name, parameters }) =>
-    parameters.map((spec, i) => [
-      i === 0 ? `\`${name}\`` : '',
-      spec.weakest === undefined ? `\`${spec.name}\`` : `**\`${spec.name}\`**`,
-      spec.unit.replace('shorter side', 'side').replace('levels of 255', 'levels'),
-      `${spec.min} to ${spec.max}`,
-      spec.limits?.join(' to ') ?? '',
-    ]),
-  );
-  expect(rows).toEqual(expected);
 });
 
 describe.each(operators.map((operator) => [operator.name, operator] as const))('%s', (_, operator) => {

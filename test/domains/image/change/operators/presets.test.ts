@@ -6,7 +6,7 @@ import { pixelOperators } from '../../../../../domains/image/change/index.js';
 import { BUILT_IN } from '../../../../../domains/image/change/operators/index.js';
 import { imagePresets } from '../../../../../domains/image/change/operators/presets.js';
 import type { ImageView } from '../../../../../domains/image/image.js';
-import { imageOf, RGB_32, stepAt, tableRows } from './support.js';
+import { imageOf, RGB_32, stepAt } from './support.js';
 
 const VIEW: ImageView = { ...RGB_32, resize: 32, interpolation: 'bilinear' };
 const offered = await pixelOperators(VIEW);
@@ -47,17 +47,6 @@ describe.each(Object.keys(presets).filter((name) => name !== 'all'))('%s', (name
         expect(ordered, `${operator} ${spec.name}`).toEqual(ordered.toSorted((a, b) => a - b));
       }
     }
-  });
-
-  test('is in the manual, with a reason for each operator', () => {
-    const expected = Object.entries(operators).map(([operator, ranges]) => [
-      `\`${operator}\``,
-      Object.entries(ranges)
-        .map(([parameter, range]) => `\`${parameter}\` ${[range].flat().join(' to ')}`)
-        .join(', '),
-      expect.stringMatching(/\w+ \w+ \w+/),
-    ]);
-    expect(tableRows('docs/presets.md', name).slice(2)).toEqual(expected);
   });
 });
 

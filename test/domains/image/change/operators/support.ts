@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import type { ParameterSpec, Step } from '../../../../../core/recipes/operator.js';
 import { Random } from '../../../../../core/util/random.js';
 import type { ImageInput } from '../../../../../domains/image/change/apply.js';
@@ -79,18 +78,3 @@ export const distance = (before: Image[], after: Image[]): number =>
 
 export const largestDifference = (before: Image[], after: Image[]): number =>
   differences(before, after).reduce((largest, difference) => Math.max(largest, Math.abs(difference)), 0);
-
-/** The cells of each table row in a page, or in its section under `heading`. */
-export function tableRows(path: string, heading?: string): string[][] {
-  const page = readFileSync(path, 'utf8');
-  const text = heading ? (page.split('\n## ').find((section) => section.startsWith(`${heading}\n`)) ?? '') : page;
-  return text
-    .split('\n')
-    .filter((line) => line.startsWith('|'))
-    .map((line) =>
-      line
-        .split('|')
-        .slice(1, -1)
-        .map((cell) => cell.trim()),
-    );
-}
