@@ -28,9 +28,9 @@ async function compare(subject: Subject, mostSeconds?: number): Promise<void> {
     if (mostSeconds)
       goal(`${subject.name}, within ${mostSeconds} s`, `${usual.seconds.toFixed(0)} s`, usual.seconds <= mostSeconds);
     goal(
-      `${subject.name}, at most 3 points under the long run's worst case`,
+      `${subject.name}, within 3 points of the long run's worst case`,
       `${(100 * (short - full)).toFixed(1)} points`,
-      full - short <= 0.03,
+      Math.abs(full - short) <= 0.03,
     );
   });
 }

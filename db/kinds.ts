@@ -70,6 +70,8 @@ export interface Finalists {
   corner?: Recipe;
   /** So many held-out samples settled that the first one fails the run, and all final figures rest on them. */
   failedAfter?: number;
+  /** The search had stopped gaining, and did not spend its budget. */
+  endedEarly?: true;
   queries: number;
 }
 

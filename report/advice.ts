@@ -12,8 +12,10 @@ function afterFailure({ verdict, unlabelled, runId }: RunResult, { harden }: Run
   return `Retrain it against these changes: add ${data}--set data.train=PATH --set harden=true. Or narrow what it meets, and run again.`;
 }
 
-function afterInconclusive({ verdict, data, conditions }: RunResult): string {
+function afterInconclusive({ verdict, data, conditions, runId }: RunResult): string {
   const check = decidingCheck(verdict);
+  if (verdict.checks.some(({ stoppedEarly }) => stoppedEarly))
+    return `"aeb extend ${runId} --queries 1000" takes the run through its whole budget.`;
   if (verdict.samplesNeeded !== null && data) {
     const { samplesNeeded } = verdict;
     const setting = `--set search.confirmSamples=${samplesNeeded}`;

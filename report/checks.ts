@@ -47,6 +47,13 @@ export function decidingCheck({ outcome, checks }: Pick<Verdict, 'outcome' | 'ch
   return outcome === 'inconclusive' && alike.length > 0 ? hardestToSettle(alike, isOver) : alike[0];
 }
 
+/** A run stops early on a failure, which the held-out samples or a review may then not bear out. */
+function withoutEarlyPass(check: Check): Check {
+  if (check.outcome !== 'pass' || check.name === 'minCleanAccuracy') return check;
+  const message = `${check.message} But the run stopped early, and a pass takes all of it.`;
+  return { ...check, outcome: 'inconclusive', stoppedEarly: true, message };
+}
+
 /** Holds the models that the run hands over against `require`: each hardened one in its original's place. */
 export function checkRequirements(
   record: RunRecord,
@@ -63,11 +70,13 @@ export function checkRequirements(
   });
   // A run that stopped short has not looked for the worst case, and so cannot pass.
   const isWhole = record.run.status === 'completed' && places.every((place) => record.models[place].extraCases);
+  const isCutShort = [...record.searches.values()].some((search) => search.isCutShort);
   const checks = (isWhole ? places : []).flatMap((place) =>
     checkLimits(required, limitedSlices(required, evidence[place].baseline), evidence[place]).map((finding): Check => {
       const { deciding, strict: _strict, ...rest } = finding;
       const { name: model } = result.models[place];
-      return { model, ...rest, challenge: deciding?.id ?? null, message: messageOf(finding, model, result) };
+      const check = { model, ...rest, challenge: deciding?.id ?? null, message: messageOf(finding, model, result) };
+      return isCutShort ? withoutEarlyPass(check) : check;
     }),
   );
   checks.push(...further.flatMap(({ verdict }) => verdict.checks));

@@ -2,7 +2,7 @@ import { isMeasured } from '../core/recipes/gate.js';
 import type { RunResult } from '../core/result/schema.js';
 import type { Curve } from '../core/result/sign-off.js';
 import { ranked } from '../core/util/arrays.js';
-import { percent, percentWithInterval } from '../core/util/format.js';
+import { count, percent, percentWithInterval } from '../core/util/format.js';
 import { breakingPointOf, USUAL_LIMIT } from '../core/verdict/curves.js';
 import type { RunRecord } from './record.js';
 import type { Table } from './tables.js';
@@ -61,4 +61,10 @@ export function curveTable(result: RunResult): Table {
     },
     At: (curve) => (curve.parameter === null ? '' : String(highestPoint(curve).value)),
   });
+}
+
+/** As in "up to 300". A point that was settled early has fewer than the others. */
+export function samplesAPoint(curves: Curve[]): string {
+  const sizes = curves.flatMap(({ points }) => points.map(({ samples }) => samples));
+  return `${new Set(sizes).size > 1 ? 'up to ' : ''}${count(Math.max(...sizes))}`;
 }

@@ -26,6 +26,8 @@ import { type CommonRecord, type RunRows, readSnapshot, type SearchProgress } fr
 
 export interface SearchRecord extends Confirmed, Omit<SearchProgress, 'confirmations'> {
   finalistQueries: number;
+  /** It, or its confirmation, was ended early. */
+  isCutShort: boolean;
   /** The confirmations that nobody has rejected. */
   collection: Confirmation[];
 }
@@ -64,10 +66,12 @@ async function readSearches(
   const searches = new Map<string, SearchRecord>();
   for (const { search, queries, seconds } of await searchesOf(db, runId)) {
     const { baselines, confirmations } = await readConfirmed(results, search);
+    const finalists = await results.get(kinds.finalists(search));
     searches.set(search, {
       queries,
       seconds,
-      finalistQueries: (await results.get(kinds.finalists(search)))?.queries ?? 0,
+      finalistQueries: finalists?.queries ?? 0,
+      isCutShort: Boolean(finalists?.endedEarly ?? finalists?.failedAfter),
       history: await historyOf(db, runId, search),
       baselines,
       confirmations,

@@ -5,7 +5,7 @@ import type { WorstCase } from '../core/result/sign-off.js';
 import { count, differenceWithInterval, percent, percentWithInterval, shortList } from '../core/util/format.js';
 import { NOTHING } from '../tasks/classes.js';
 import { decidingCheck } from './checks.js';
-import { curvesFor, curveTitle } from './curves.js';
+import { curvesFor, curveTitle, samplesAPoint } from './curves.js';
 import { leadingMetrics, metricsSentence } from './metrics.js';
 import { inSentence, wordsOf } from './words.js';
 
@@ -107,8 +107,7 @@ function breakSentence(result: RunResult): string[] {
     return [parameter === null ? curveTitle(curve) : `${curveTitle(curve)} ${breakingPoint} (${unit})`];
   });
   const limit = `${percent(curves[0].limit)} of the ${wordsOf(result).answers}`;
-  const sizes = curves.flatMap(({ points }) => points.map(({ samples }) => samples));
-  const basis = `on ${new Set(sizes).size > 1 ? 'up to ' : ''}${count(Math.max(...sizes))} ${wordsOf(result).parts ?? 'samples'} a point`;
+  const basis = `on ${samplesAPoint(curves)} ${wordsOf(result).parts ?? 'samples'} a point`;
   return breaks.length > 0
     ? [
         `Breaking points, where one operator alone ${wordsOf(result).flips} ${limit} (${basis}): ${shortList(breaks, BREAKS_NAMED)}.`,

@@ -61,6 +61,7 @@ test("the tutorial's commands work as written, from a tarball that also tests a 
   const { stdout, stderr } = await run('bash', ['-ec', script], repoPath());
   expect(stderr).not.toMatch(/npm warn Unknown/i);
   expect(stdout).toMatch(/^FAIL: .*^Not signed off$.*^PASS: .*The retrained model[^\n]* is tougher/ms);
+  expect(stdout.match(/^The gate passed/gm)).toHaveLength(2);
   const made = readdirSync(join(folder, 'aeb-tutorial/fashion-mnist'));
   expect(made).toEqual(expect.arrayContaining(['first.html', 'conditions.png', 'tougher.html', 'hardened.onnx']));
 

@@ -5,7 +5,7 @@ import type { Hash } from '../../core/samples/target.js';
 import { finalistsOf } from '../../core/search/archive.js';
 import { orderFinalists, prune } from '../../core/search/pruning.js';
 import { objectiveOver } from '../../core/search/racing/counts.js';
-import { hasStoppedGaining } from '../../core/search/scheduler.js';
+import { hasEndedEarly } from '../../core/search/scheduler.js';
 import { gateIn } from '../../core/search/space.js';
 import { ranked, sum } from '../../core/util/arrays.js';
 import { count } from '../../core/util/format.js';
@@ -46,7 +46,8 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
     const baselines = await context.baselines(hashes);
     const samples = await finalistSamples(context);
     const { state } = await getSearch(context.db, context.runId, search);
-    if (hasStoppedGaining(state, space)) {
+    const endedEarly = hasEndedEarly(state, space);
+    if (endedEarly) {
       const text = `The search ended after ${count(state.queries)} queries, since the last ${count(state.queries - (state.lastGain?.queries ?? 0))} gained nothing.`;
       await context.note(text);
     }
@@ -81,6 +82,7 @@ export async function chooseFinalists(context: RunContext, search: string): Prom
     const early = await earlyFailure(context, hashes, finalists[0]);
     return {
       ...early,
+      ...(endedEarly && { endedEarly }),
       finalists,
       corner: corner.contenders[0]?.recipe,
       queries: corner.queries + early.queries + sum(pruned.map(({ queries }) => queries)),

@@ -88,6 +88,7 @@ const check = z.object({
   challenge: z.string().nullable().describe('The id of the recipe that decides a maxFlipRate'),
   validShare: maybe,
   samplesNeeded: maybe.describe('Held-out samples that would settle an inconclusive check; null where none would'),
+  stoppedEarly: z.literal(true).optional().describe('It would pass, but the run stopped early on a failure'),
   message: z.string(),
 });
 

@@ -104,10 +104,7 @@ export function expectedQueries(space: SearchSpace): number {
 }
 
 /** A search that has found no flip goes on, since only its whole budget makes that mean something. */
-export function hasStoppedGaining(
-  { lastGain, queries }: SearchState,
-  { settings, patienceAbove = 0 }: SearchSpace,
-): boolean {
+function hasStoppedGaining({ lastGain, queries }: SearchState, { settings, patienceAbove = 0 }: SearchSpace): boolean {
   const { patience = Infinity } = settings;
   return lastGain !== undefined && lastGain.score > patienceAbove && queries - lastGain.queries >= patience;
 }
@@ -117,11 +114,18 @@ function gainAfter({ lastGain }: SearchState, [leader]: Candidate[], queries: nu
   return lastGain && score < lastGain.score + LEAST_GAIN ? lastGain : { score, queries };
 }
 
-export function isFinished(state: SearchState, space: SearchSpace): boolean {
+function isOver(state: SearchState, space: SearchSpace): boolean {
   const { generations = Infinity, queries = Infinity } = space.settings;
   const isSpent = queries - state.queries < rungsOf(space)[0] * space.targets;
-  const isOver = isSpent || state.generation >= generations;
-  return isOver || state.idle >= MAX_IDLE_GENERATIONS || hasStoppedGaining(state, space);
+  return isSpent || state.generation >= generations || state.idle >= MAX_IDLE_GENERATIONS;
+}
+
+export function isFinished(state: SearchState, space: SearchSpace): boolean {
+  return isOver(state, space) || hasStoppedGaining(state, space);
+}
+
+export function hasEndedEarly(state: SearchState, space: SearchSpace): boolean {
+  return !isOver(state, space) && hasStoppedGaining(state, space);
 }
 
 function nextGeneration(state: SearchState, priors: OperatorPriors, space: SearchSpace): Generation {

@@ -27,11 +27,12 @@ interface Entry {
 type Candidate = Entry & { rank: number; next?: Entry };
 
 /** How many samples of `data.test` a run reads at most. */
-export function drawSize({ data, search, evaluation, require: required }: RunConfig, budget: Budget): number {
+export function drawSize({ data, search, harden, evaluation, require: required }: RunConfig, budget: Budget): number {
   if (data.maxSamples !== undefined) return data.maxSamples === 'all' ? Infinity : data.maxSamples;
   // These are judged on every clean sample, and a small group or class has few.
   const needsAll = data.groups.length > 0 || (required && (hasSliceLimits(required) || required.minCleanAccuracy));
-  if (needsAll || !budget.drawSamples) return Infinity;
+  // A test sample that was not read could be trained on, and a later run could then draw it.
+  if (needsAll || harden || !budget.drawSamples) return Infinity;
   const { confirmSamples = 0, finalistSamples = 0, huntSamples = 0 } = search;
   const split = Math.max(confirmSamples, finalistSamples, huntSamples, evaluation?.samples ?? 0);
   // The splits are only about equal, and a stated number is to be reached.

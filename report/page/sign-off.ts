@@ -4,7 +4,7 @@ import type { Curve } from '../../core/result/sign-off.js';
 import { count, percent, percentWithInterval } from '../../core/util/format.js';
 import { checkTable } from '../checks.js';
 import type { ReportContent } from '../content.js';
-import { curvesFor, curveTitle, describeBreak } from '../curves.js';
+import { curvesFor, curveTitle, describeBreak, samplesAPoint } from '../curves.js';
 import { FAMILY_NOTE, familyTable } from '../families.js';
 import { type Html, html } from '../html.js';
 import { combinationSentence, validNote, verdictModel } from '../summary.js';
@@ -84,8 +84,7 @@ export function curveSection({ result }: ReportContent): Section | null {
   const [real, synthetic] = [false, true].map((wanted) => curves.filter((curve) => curve.synthetic === wanted));
   const folded = (title: string, some: Curve[]): Html | false =>
     some.length > 0 && html`<details><summary>${title} (${count(some.length)})</summary>${grid(some)}</details>`;
-  const samples =
-    curves[0] && `, from ${count(curves[0].points[0].samples)} held-out ${wordsOf(result).parts ?? 'samples'} a point`;
+  const samples = curves[0] && `, from ${samplesAPoint(curves)} held-out ${wordsOf(result).parts ?? 'samples'} a point`;
   return {
     id: 'curves',
     title: 'Where it starts to fail',

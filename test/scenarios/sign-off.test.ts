@@ -165,6 +165,10 @@ test('by default a clear failure ends the search and the check early, and a harm
   expect(harmless.samples).toBeLessThan(0.7 * harmful.samples);
   expect(harmless.interval[1]).toBeLessThanOrEqual(0.1);
 
+  await json(['review', 'early', ...challenges.flatMap(({ id }) => ['--reject', id])]);
+  const reviewed = (await resultOf('early')).verdict;
+  expect([reviewed.outcome, reviewed.checks[0].stoppedEarly]).toEqual(['inconclusive', true]);
+
   const extended = await aeb(['extend', 'early', '--generations', '2', '--json']);
   expect(extended.json.queries).toBeGreaterThan(queries);
 });

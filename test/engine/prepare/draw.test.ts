@@ -62,6 +62,7 @@ test.each([
   [{ require: { maxFlipRate: 0.1 } }, 1000],
   [{ require: { minCleanAccuracy: 0.9 } }, Infinity],
   [{ require: { eachClass: { maxFlipRate: 0.1 } } }, Infinity],
+  [{ harden: true }, Infinity],
   [{ data: { test: 'x', groups: ['site'] } }, Infinity],
 ])('with %j, a run on photos reads at most %d', (sections, size) => {
   expect(drawSize(configWith(sections), imageDomain.budget({ width: 224, height: 224 }))).toBe(size);
