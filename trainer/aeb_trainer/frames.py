@@ -25,7 +25,7 @@ class _Arrays:
         self.frame, self.device = frame, device
 
     def malformed(self, problem: str) -> UserError:
-        return UserError(f"The frame of step {self.frame.step} {problem}. See the contract in docs/reference/trainer.md.")
+        return UserError(f"The frame of step {self.frame.step} {problem}. See docs/reference/trainer.md.")
 
     def group(self, prefix: str, but: str = "") -> dict[str, Tensor]:
         return {

@@ -29,7 +29,9 @@ class Regressor(TaskNetwork):
     def judge(self, answers: Tensor, taught: Tensor, truths: Tensor) -> Judged:
         """A truth is a value and its tolerance."""
         if answers.shape[1:] != (1,) or truths.shape[1:] != (2,):
-            raise UserError("A regressor gives one number a sample, and targets is [B, 2]. See docs/reference/trainer.md.")
+            raise UserError(
+                "A regressor gives one number a sample, and targets is [B, 2]. See docs/reference/trainer.md."
+            )
         errors, clean_errors = ((each[:, 0] - truths[:, 0]) / truths[:, 1] for each in (answers, taught))
         to_truth, to_teacher = _log_huber(errors), _log_huber(errors - clean_errors)
         return Judged(to_truth + self.job.distillation * to_teacher, (errors.abs() - clean_errors.abs()) / WORST_GROWTH)
