@@ -9,7 +9,7 @@ test('an example is made again though its fidelity differs in the last digit, an
   const baseline = await engine.baselines.open(await engine.store.putJson(await baselineOf(engine, target, 4)));
   const recipe = { steps: [{ operator: 'gaussian_noise', parameters: { sigma: 8 } }] };
   const source = await engine.datasets.open(target);
-  const [{ fidelity }] = await source.operators.change(source.inputs([0], 0, baseline.donorsOf), recipe.steps);
+  const [{ fidelity }] = await source.operators.change(await source.inputs([0], 0, baseline.donorsOf), recipe.steps);
   const scoredAt = (scored: number) =>
     reproduceChange(engine, baseline, 0, { sample: 0, change: { recipe }, fidelity: scored });
 

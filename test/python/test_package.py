@@ -46,6 +46,8 @@ def folder() -> Iterator[Path]:
 def finished() -> aeb.RunResult:
     """An interrupt comes with the first line of progress, and the run is then followed again."""
     lines: list[str] = []
+    # A shell starts a background job with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def interrupt_once(line: str) -> None:
         lines.append(line)

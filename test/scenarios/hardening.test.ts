@@ -163,16 +163,16 @@ test('the second of two models is hardened by a run of its own, and judged in it
   expect(first.furtherRuns).toEqual([
     {
       runId: 'plateau-2',
-      model: 'model-2',
+      model: 'fashion-mnist-2',
       status: 'completed',
       hardened: second.models[1],
       comparison: second.comparisons[0],
     },
   ]);
   const judged = async () => (await home.json(['result', 'plateau'])).verdict.checks.map(({ model }) => model);
-  expect(await judged()).toEqual(['model-hardened', 'model-2-hardened']);
+  expect(await judged()).toEqual(['fashion-mnist-hardened', 'fashion-mnist-2-hardened']);
   await home.json(['delete', 'plateau-2']);
-  expect(await judged()).toEqual(['model-2', 'model-hardened']);
+  expect(await judged()).toEqual(['fashion-mnist-2', 'fashion-mnist-hardened']);
 });
 
 test('a model is swapped in between rounds, and a bad one only warns', async () => {

@@ -152,7 +152,8 @@ test.each([
 });
 
 test('by default a clear failure ends the search and the check early, and a harmless point its curve', async () => {
-  const config = { conditions: { ...HARSH, ...MILD }, require: { maxFlipRate: 0.1 } };
+  const slices = [{ class: 1, maxFlipRate: 1 }];
+  const config = { conditions: { ...HARSH, ...MILD }, require: { maxFlipRate: 0.1, slices } };
   const search = { queries: 30_000, patience: 1000, finalists: 2, confirmSamples: null, curveQueries: null };
   expect((await start('early', { ...config, search })).code).toBe(1);
   const { queries, verdict, challenges, curves, data, notes } = await resultOf('early');
@@ -164,10 +165,8 @@ test('by default a clear failure ends the search and the check early, and a harm
   );
   expect(harmless.samples).toBeLessThan(0.7 * harmful.samples);
   expect(harmless.interval[1]).toBeLessThanOrEqual(0.1);
-
-  await json(['review', 'early', ...challenges.flatMap(({ id }) => ['--reject', id])]);
-  const reviewed = (await resultOf('early')).verdict;
-  expect([reviewed.outcome, reviewed.checks[0].stoppedEarly]).toEqual(['inconclusive', true]);
+  // The slice cannot fail, and yet a search that stopped early does not pass it.
+  expect(verdict.checks.find(({ slice }) => slice)).toMatchObject({ outcome: 'inconclusive', stoppedEarly: true });
 
   const extended = await aeb(['extend', 'early', '--generations', '2', '--json']);
   expect(extended.json.queries).toBeGreaterThan(queries);

@@ -101,7 +101,7 @@ test.each([
   const { engine, baseline } = await dots();
   // A mirrored border would show the dot twice.
   const source = await engine.datasets.open({ ...baseline.target, view: { ...baseline.target.view, border: 'black' } });
-  const inputs = source.inputs(range(24), 0, () => [0, 1]);
+  const inputs = await source.inputs(range(24), 0, () => [0, 1]);
   for (const [i, { sample, geometry }] of (
     await source.operators.change(inputs, [{ operator, parameters }])
   ).entries()) {

@@ -101,7 +101,7 @@ test('a review shows search samples and search figures only', async (context) =>
   const [baseline] = (await readRecord((await client.backend.services()).db, engine.store, 'done')).originals;
   const source = await engine.datasets.open(baseline.target);
   const pictures = await Promise.all(
-    source.read(samplesOf(baseline, 'search', 0)).map(source.domain.show.format.render),
+    (await source.read(samplesOf(baseline, 'search', 0))).map(source.domain.show.format.render),
   );
   const search = new Set(pictures.map((bytes) => `data:image/png;base64,${Buffer.from(bytes).toString('base64')}`));
   const clean = await page

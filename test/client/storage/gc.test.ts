@@ -132,7 +132,7 @@ test("a schedule's champion outlives its run, and with nothing left the store is
   expect((await collectGarbage(backend)).freed.artifacts.count).toBeGreaterThan(0);
   expect(readFileSync(file, 'utf8')).toBe('a champion');
   expect(readFileSync(await store.modelPath(target.model))).toEqual(readFileSync(DEMO.model));
-  expect((await (await backend.engine()).datasets.open(target)).read([0])).toHaveLength(1);
+  expect(await (await (await backend.engine()).datasets.open(target)).read([0])).toHaveLength(1);
 
   await db.delete(schedules);
   expect((await aeb(['gc'])).stdout).toMatch(/^Freed [\d.]+ MB/);

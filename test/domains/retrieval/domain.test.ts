@@ -32,7 +32,7 @@ async function prepared(model = rankerModel()) {
         changes.map(({ sample }) => sample),
       ),
     operators: source.operators,
-    inputs: source.inputs(range(6), 0, () => [0, 1]),
+    inputs: await source.inputs(range(6), 0, () => [0, 1]),
   };
 }
 

@@ -17,7 +17,11 @@ async function setUp(files = {}, settings = {}) {
     { search: { generative: { ...GENERATIVE, ...settings } } },
   );
   const source = await engine.datasets.open(target);
-  return { operators: source.operators, inputs: source.inputs(range(40), 0, () => []), setup: target.view.generative };
+  return {
+    operators: source.operators,
+    inputs: await source.inputs(range(40), 0, () => [0, 1]),
+    setup: target.view.generative,
+  };
 }
 
 test('the principal axes are those along which codes vary, and unused ones are left out', () => {
