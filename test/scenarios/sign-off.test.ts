@@ -152,8 +152,7 @@ test.each([
 });
 
 test('by default a clear failure ends the search and the check early, and a harmless point its curve', async () => {
-  const slices = [{ class: 1, maxFlipRate: 1 }];
-  const config = { conditions: { ...HARSH, ...MILD }, require: { maxFlipRate: 0.1, slices } };
+  const config = { conditions: { ...HARSH, ...MILD }, require: { maxFlipRate: 0.1 } };
   const search = { queries: 30_000, patience: 1000, finalists: 2, confirmSamples: null, curveQueries: null };
   expect((await start('early', { ...config, search })).code).toBe(1);
   const { queries, verdict, challenges, curves, data, notes } = await resultOf('early');
@@ -165,8 +164,12 @@ test('by default a clear failure ends the search and the check early, and a harm
   );
   expect(harmless.samples).toBeLessThan(0.7 * harmful.samples);
   expect(harmless.interval[1]).toBeLessThanOrEqual(0.1);
+
   // The slice cannot fail, and yet a search that stopped early does not pass it.
-  expect(verdict.checks.find(({ slice }) => slice)).toMatchObject({ outcome: 'inconclusive', stoppedEarly: true });
+  const require = { maxFlipRate: 0.1, slices: [{ class: 1, maxFlipRate: 1 }] };
+  await start('early-slice', { ...config, require, search: { ...search, curveQueries: 0 } });
+  const { checks } = (await resultOf('early-slice')).verdict;
+  expect(checks.find(({ slice }) => slice)).toMatchObject({ outcome: 'inconclusive', stoppedEarly: true });
 
   const extended = await aeb(['extend', 'early', '--generations', '2', '--json']);
   expect(extended.json.queries).toBeGreaterThan(queries);
