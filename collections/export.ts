@@ -104,7 +104,7 @@ async function writeChanges(from: Export, confirmation: Confirmation): Promise<n
   const ungated = recipe.steps.filter((step) => specOf(step, source.operators.specs).ungated);
   for (const slice of slicesOf(valid, target)) {
     const samples = slice.map((i) => outcomes.samples[i]);
-    const inputs = await source.inputs(samples, seed, baseline.donorsOf);
+    const inputs = await source.inputs(samples, seed, baseline.donorsOf, recipe.steps);
     const changed = await source.operators.change(inputs, recipe.steps);
     if (changed.some(({ fidelity }, i) => !isAsScored(fidelity, outcomes.fidelities[slice[i]] as number))) {
       throw new UserError(

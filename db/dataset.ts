@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, readSync } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import type { Groups, Hash } from '../core/samples/target.js';
 import { groupBy, range, sum } from '../core/util/arrays.js';
@@ -151,23 +151,37 @@ export class Dataset {
       index: { chunks, lengths, checksums },
     } = this;
     const { hash } = chunks[chunk];
-    if (!existsSync(this.paths.get(chunk) ?? '')) {
-      if (checksums && store.isOnlyInBucket(hash)) {
-        const partOf = (sample: number): ArtifactPart => ({
-          hash,
-          offset: this.offsetOf[sample],
-          length: lengths[sample],
-          checksum: checksums[sample],
-        });
-        return together(samples.map((sample) => store.part(partOf(sample))));
-      }
-      this.paths.set(chunk, await store.path(hash));
+    const kept = this.paths.get(chunk);
+    const read = kept && this.readFile(kept, samples);
+    if (read) return read;
+    if (checksums && store.isOnlyInBucket(hash)) {
+      const partOf = (sample: number): ArtifactPart => ({
+        hash,
+        offset: this.offsetOf[sample],
+        length: lengths[sample],
+        checksum: checksums[sample],
+      });
+      return together(samples.map((sample) => store.part(partOf(sample))));
     }
-    const path = this.paths.get(chunk) as string;
-    const file = openSync(path, 'r');
+    const path = await store.path(hash);
+    this.paths.set(chunk, path);
+    const found = this.readFile(path, samples);
+    if (found) return found;
+    throw damagedArtifact(path);
+  }
+
+  /** Null if the file is gone, as a bucket's cache may let it go at any time. */
+  private readFile(path: string, samples: number[]): Uint8Array[] | null {
+    let file: number;
+    try {
+      file = openSync(path, 'r');
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return null;
+      throw error;
+    }
     try {
       return samples.map((sample) => {
-        const bytes = new Uint8Array(lengths[sample]);
+        const bytes = new Uint8Array(this.index.lengths[sample]);
         if (readSync(file, bytes, 0, bytes.length, this.offsetOf[sample]) === bytes.length) return bytes;
         throw damagedArtifact(path);
       });

@@ -23,6 +23,8 @@ export interface Operators<Sample> {
   presets?: Record<string, Preset>;
   /** Names and families that exist but do not apply to this view, such as colour for a grey model. */
   unusable: string[];
+  /** Whether the step may ask for a donor. Absent where none does. */
+  borrows?(step: Step): boolean;
   /** A sample's result never depends on the others in the call. Breaking a hard rule gives fidelity 0. */
   change(inputs: ChangeInput<Sample>[], steps: Step[]): Promise<Changed<Sample>[]>;
   /** The same samples as `change`, without the cost of measuring fidelity. */

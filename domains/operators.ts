@@ -16,3 +16,8 @@ export function plainSpec(spec: OperatorSpec): OperatorSpec {
   const marks = { ...(ungated && { ungated }), ...(synthetic && { synthetic }), ...(incident && { incident }) };
   return { name, family, parameters, resembles, ...marks };
 }
+
+/** The donor of an input whose steps were said to need none. */
+export function noDonor(): never {
+  throw new Error('An operator asked for a donor, and "borrows" does not say so.');
+}

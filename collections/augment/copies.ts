@@ -1,4 +1,5 @@
 // The changed copies of one training sample.
+
 import { isDeepStrictEqual } from 'node:util';
 import { breed, seedPopulation, type TrainingSpace, withoutEmptyFamilies } from '../../core/hardening/population.js';
 import { changeAtGate } from '../../core/hardening/repair.js';
@@ -10,6 +11,7 @@ import { range } from '../../core/util/arrays.js';
 import { deriveSeed, Random } from '../../core/util/random.js';
 import type { ChangeInput, Operators } from '../../domains/domain.js';
 import type { Changed } from '../../domains/operators.js';
+import { noDonor } from '../../domains/operators.js';
 
 /** The finalists alone would teach a few exact changes, and not the conditions around them. */
 const SHARES = { finalist: 0.3, mutation: 0.5, random: 0.2 };
@@ -33,7 +35,7 @@ export interface RecipeSource {
 export function copier(
   operators: Operators<unknown>,
   { finalists, space, gate }: RecipeSource,
-): (input: ChangeInput<unknown>) => Promise<Copy | null> {
+): (input: Omit<ChangeInput<unknown>, 'donor'>, readDonor: () => Promise<unknown>) => Promise<Copy | null> {
   const population = withoutEmptyFamilies(seedPopulation(finalists.flat(), space));
   const placed = finalists.flatMap((round) => round.map(({ steps }, place) => ({ steps, place })));
   const draw = (origin: Origin, random: Random): Step[] =>
@@ -41,13 +43,16 @@ export function copier(
       ? random.weighted(placed, ({ place }) => 1 / Math.sqrt(place + 1)).steps
       : breed(origin === 'mutation' ? population : null, { ...space, evolvedShare: 1 }, random).steps;
 
-  return async (input) => {
+  return async (input, readDonor) => {
     for (const attempt of range(TRIES)) {
       const random = new Random('augment', input.seed, attempt);
       const origin = random.weighted(Object.keys(SHARES) as Origin[], (each) => SHARES[each]);
       const drawn = draw(origin, random);
       if (drawn.length === 0) continue;
-      const change = (steps: Step[]) => operators.change([{ ...input, seed: deriveSeed(input.seed, attempt) }], steps);
+      const other = drawn.some((step) => operators.borrows?.(step)) ? await readDonor() : undefined;
+      const donor = other === undefined ? noDonor : () => other;
+      const change = (steps: Step[]) =>
+        operators.change([{ ...input, donor, seed: deriveSeed(input.seed, attempt) }], steps);
       const minFidelity = minFidelityOf(drawn, gate);
       // A finalist is at its gate already.
       const { steps, changed } =

@@ -168,9 +168,8 @@ export async function augment(
         note(await set.add(original), 0, { origin: 'original' });
         for (const copy of range(copies, 1)) {
           const own = deriveSeed(seed, key, copy);
-          const [other] = await source.read([usable[own % usable.length]]);
-          const donor = (): unknown => other;
-          const made = await copyOf({ sample: original.sample, label, seed: own, sharedSeed: own, donor });
+          const readDonor = async (): Promise<unknown> => (await source.read([usable[own % usable.length]]))[0];
+          const made = await copyOf({ sample: original.sample, label, seed: own, sharedSeed: own }, readDonor);
           if (!made) continue;
           changed++;
           const { origin, steps, fidelity } = made;

@@ -201,7 +201,7 @@ export async function samplesFromRecipes(
       const selected = all.filter((place) => isSelected(recipe.select, { ...clean, groups: index.groups }, place));
       for (const slice of slicesOf(selected, target)) {
         const changed = await source.operators.change(
-          await source.inputs(slice, collection.seed, () => all),
+          await source.inputs(slice, collection.seed, () => all, recipe.steps),
           recipe.steps,
         );
         const valid = range(slice.length).filter((i) => changed[i].fidelity >= minFidelity);

@@ -40,7 +40,7 @@ export async function domainMeasures(
   const source = await engine.datasets.open(target);
   const parts: MeasureValues[][] = [];
   for (const slice of slicesOf(job.samples, target)) {
-    const inputs = await source.inputs(slice, seed, donorsOf);
+    const inputs = await source.inputs(slice, seed, donorsOf, recipe?.steps ?? []);
     const measured = inputs.map(
       ({ sample, label: dataLabel, seed: own }, i): MeasuredSample<unknown> => ({
         clean: sample,

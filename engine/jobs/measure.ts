@@ -65,6 +65,7 @@ export async function measure(
         places.map((place) => samples[place]),
         seed,
         sharing[0].donorsOf,
+        recipe.steps,
       );
       const changed = (await source.operators.change(inputs, recipe.steps)).map((each, i) => ({
         ...each,
@@ -122,7 +123,7 @@ export async function runTrial(
   let { recipe } = trial.offspring;
   if (trial.repair) {
     const source = await engine.datasets.open(baselines[0].target);
-    const inputs = await source.inputs(samples.slice(0, REPAIR_SAMPLES), seed, baselines[0].donorsOf);
+    const inputs = await source.inputs(samples.slice(0, REPAIR_SAMPLES), seed, baselines[0].donorsOf, recipe.steps);
     recipe = await repairToGate(trial.offspring, job.operators, minFidelity, async ({ steps }) =>
       (await source.operators.change(inputs, steps)).map(({ fidelity }) => fidelity),
     );

@@ -173,7 +173,7 @@ export async function trainingBatch(
   const task = taskOf(target);
   checkArm(arm, task);
   const vouched = plan.views > 0 && !(task.move && task.truthArrays) ? augment.vouched : undefined;
-  const inputs = (await source.inputs(batch, deriveSeed(seed, step), () => usable)).map((input) =>
+  const inputs = (await source.inputs(batch, deriveSeed(seed, step), () => usable, recipes.flat(2))).map((input) =>
     vouched ? { ...input, sample: vouched(input.sample, input.seed) } : input,
   );
   const spelt = inputs.map(({ label }) => label);

@@ -1,3 +1,4 @@
+import type { Step } from '../../core/recipes/operator.js';
 import type { Hash, Target } from '../../core/samples/target.js';
 import { chunks } from '../../core/util/arrays.js';
 import { deriveSeed } from '../../core/util/random.js';
@@ -5,6 +6,7 @@ import type { ArtifactStore } from '../../db/artifacts.js';
 import { Dataset } from '../../db/dataset.js';
 import type { ChangeInput, Domain, Operators, Resources } from '../../domains/domain.js';
 import { domainNamed } from '../../domains/index.js';
+import { noDonor } from '../../domains/operators.js';
 import { LoadCache } from '../../system/cache.js';
 import { keyedBy } from './keys.js';
 
@@ -21,16 +23,21 @@ export class LoadedDataset {
     return (await this.dataset.read(samples)).map((bytes) => this.decode(bytes));
   }
 
-  /** Seeds follow from a sample's content, so it changes alike wherever and whenever it is met. */
+  /**
+   * Seeds follow from a sample's content, so it changes alike wherever and whenever it is met. An operator cannot wait
+   * for a bucket, so donors are read beforehand, unless `steps` has all that will be applied and none of them borrows.
+   */
   async inputs(
     samples: number[],
     seed: number,
     donorsOf: (sample: number) => number[],
+    steps?: Step[],
   ): Promise<ChangeInput<unknown>[]> {
     const { keys, labels } = this.dataset.index;
     const seeds = samples.map((sample) => deriveSeed(seed, keys[sample]));
-    // An operator cannot wait for a bucket, so its donor is read beforehand.
-    const donors = samples.map((sample, i) => {
+    const { borrows } = this.operators;
+    const isBorrowing = borrows && (steps?.some(borrows) ?? true);
+    const donors = (isBorrowing ? samples : []).map((sample, i) => {
       const all = donorsOf(sample);
       const place = seeds[i] % all.length;
       return all[all[place] === sample ? (place + 1) % all.length : place];
@@ -41,7 +48,7 @@ export class LoadedDataset {
       label: labels[sample],
       seed: seeds[i],
       sharedSeed: seed,
-      donor: () => this.decode(bytes[samples.length + i]),
+      donor: isBorrowing ? () => this.decode(bytes[samples.length + i]) : noDonor,
     }));
   }
 

@@ -15,10 +15,13 @@ export async function pixelOperators(
   const unusable = operators.filter(
     ({ name, needsColour }) => (needsColour && channels === 1) || (located && name === 'sample_patch'),
   );
+  const own = operators.filter((operator) => !BUILT_IN.includes(operator));
+  const borrowing = new Set(['sample_patch', ...own.map(({ name }) => name)]);
   return {
     unusable: unusable.flatMap(({ name, family }) => [name, family]),
     specs: operators.filter((operator) => !unusable.includes(operator)).map(plainSpec),
-    presets: imagePresets(operators.filter((operator) => !BUILT_IN.includes(operator))),
+    presets: imagePresets(own),
+    borrows: ({ operator }) => borrowing.has(operator),
     change: (inputs, steps) => changeImages(inputs, steps, operators, border),
     apply: (inputs, steps) => changePixels(inputs, steps, operators, border),
     describe: (steps) => describeSteps(steps, operators, channels),

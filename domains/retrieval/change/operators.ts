@@ -109,6 +109,7 @@ export function documentOperators(pairs: Operators<Texts>): Operators<Query> {
     specs: pairs.specs,
     presets: pairs.presets,
     unusable: pairs.unusable,
+    borrows: pairs.borrows,
     change: (inputs, steps) => changeDocuments(inputs, (each) => pairs.change(each, steps)),
     async apply(inputs, steps) {
       const ungated = async (each: ChangeInput<Texts>[]): Promise<Changed<Texts>[]> =>
