@@ -143,3 +143,8 @@ export const PRESET_REASONS: Record<string, Record<string, string>> = {
     sharpen: 'Sites sharpen what they shrink',
   },
 };
+
+export function noteIn(notes: Record<string, string> | undefined, operator: string): string {
+  if (notes?.[operator]) return notes[operator];
+  throw new Error(`The operator ${operator} lacks a note in client/reference/.`);
+}

@@ -3,12 +3,7 @@ import { groupBy } from '../../core/util/arrays.js';
 import { BUILT_IN } from '../../domains/image/change/operators/index.js';
 import { imagePresets } from '../../domains/image/change/operators/presets.js';
 import { code, pageOf, tableOf } from './markdown.js';
-import { OPERATOR_NOTES, PRESET_REASONS } from './operator-notes.js';
-
-function noteIn(notes: Record<string, string> | undefined, operator: string): string {
-  if (notes?.[operator]) return notes[operator];
-  throw new Error(`The operator ${operator} lacks an entry in client/reference/operator-notes.ts.`);
-}
+import { noteIn, OPERATOR_NOTES, PRESET_REASONS } from './operator-notes.js';
 
 function parameterRows({ name, parameters }: OperatorSpec): string[][] {
   return parameters.map(({ name: parameter, weakest, unit, min, max, limits }, place) => [
@@ -36,8 +31,8 @@ function familySection(family: string, operators: OperatorSpec[]): string[] {
 export function operatorsPage(): string {
   return pageOf('Image operators', [
     `There are ${BUILT_IN.length} operators for images. [Image changes](image-changes.md) says how they are applied and how some are made. ` +
-      'The operators of [text](../text.md#operators), [tables](tables.md#errors-of-recording), [graphs](../graphs.md#operators) and ' +
-      '[agents](../own-tasks.md#changes) depend on the data or the model, and `aeb conditions` lists those of your samples.',
+      'Other pages have the operators for [text](text-operators.md), [tables](table-operators.md), [graphs](graph-operators.md) and ' +
+      "[agents' tasks](agent-operators.md).",
     'Strengths are in bold: each has a value at which it changes next to nothing, and the change grows steadily away from it. ' +
       "A parameter's own range is that of any preset that does not name the parameter. Conditions may give it any range within " +
       'the widest one; where that is blank, it is the own range. Angles run clockwise from the horizontal.',
