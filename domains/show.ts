@@ -12,6 +12,8 @@ export interface FileFormat<Sample, View> {
   mediaType: string;
   render(sample: Sample): Promise<Uint8Array>;
   parse(bytes: Uint8Array, view: View): Promise<Parsed<Sample>>;
+  /** How much memory a sample takes. */
+  bytesOf(sample: Sample): number;
 }
 
 export interface SampleRecord {

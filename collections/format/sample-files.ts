@@ -22,6 +22,8 @@ import {
 } from './samples.js';
 
 export const METADATA_FILE = 'metadata.csv';
+/** Decoding costs more than a small model does, and each model meets the samples in the same order, so the first are kept. */
+const KEPT_BYTES = 128 << 20;
 
 /** A file for each sample, and a table that lists the changed ones. */
 export function fileWriter(
@@ -127,7 +129,7 @@ export async function fileReader(
   const { originals, domain } = collection;
   const { view } = collection.preprocessing;
   const files = await readMetadata(folder, collection);
-  const read = async (name = ''): Promise<unknown> => {
+  const parse = async (name: string): Promise<unknown> => {
     const path = await fileInside(folder, name);
     const bytes =
       (await stat(path)).size > LIMITS.imageBytes
@@ -136,6 +138,15 @@ export async function fileReader(
     const parsed = typeof bytes === 'string' ? { unreadable: bytes } : await format.parse(bytes, view);
     if ('sample' in parsed) return parsed.sample;
     throw new UserError(`${path} is unreadable (${parsed.unreadable}). ${RESTORE}`);
+  };
+  const kept = new Map<string, unknown>();
+  let room = KEPT_BYTES;
+  const read = async (name = ''): Promise<unknown> => {
+    if (kept.has(name)) return kept.get(name);
+    const sample = await parse(name);
+    room -= format.bytesOf(sample);
+    if (room >= 0) kept.set(name, sample);
+    return sample;
   };
   return {
     clean: (places) => Promise.all(places.map((place) => read(originals[place].file))),

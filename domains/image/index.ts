@@ -199,6 +199,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
       extension: 'png',
       mediaType: 'image/png',
       render: encodePng,
+      bytesOf: ({ data }) => data.byteLength,
       parse: (bytes, view) => decodeImage(bytes).then((image) => ({ sample: refit(image, view) }), whyUnreadable),
     },
   },
