@@ -1,6 +1,7 @@
 import { configDefaults, defineConfig } from 'vitest/config';
+import { BUSY_FLAGS } from './system/v8-flags.js';
 
-const LIMITS = { testTimeout: 120_000, hookTimeout: 600_000 };
+const SHARED = { testTimeout: 120_000, hookTimeout: 600_000, execArgv: BUSY_FLAGS };
 /** These start no service, and share a process and its loaded modules. They run last, and so even out the workers. */
 const UNITS = [
   'agents/families',
@@ -20,15 +21,18 @@ const UNITS = [
   'report',
   'tasks',
 ].map((folder) => `test/${folder}/**/*.test.ts`);
-const OTHERS = { include: ['test/**/*.test.ts'], exclude: [...configDefaults.exclude, ...UNITS] };
+/** These leave nothing behind in their process either, since each has its services in a home of its own. */
+const SCENARIOS = ['client', 'collections', 'db', 'scenarios'].map((folder) => `test/${folder}/**/*.test.ts`);
+const without = (...lists: string[][]): string[] => [...configDefaults.exclude, ...lists.flat()];
 
 export default defineConfig({
   test: {
     // One more than CI has cores, since a test of the stack spends much of its time waiting.
     maxWorkers: 3,
     projects: [
-      { test: { ...LIMITS, name: 'system', ...OTHERS } },
-      { test: { ...LIMITS, name: 'unit', include: UNITS, isolate: false, unstubEnvs: true } },
+      { test: { ...SHARED, name: 'isolated', include: ['test/**/*.test.ts'], exclude: without(SCENARIOS, UNITS) } },
+      { test: { ...SHARED, name: 'scenario', include: SCENARIOS, exclude: without(UNITS), isolate: false } },
+      { test: { ...SHARED, name: 'unit', include: UNITS, isolate: false, unstubEnvs: true } },
     ],
   },
 });

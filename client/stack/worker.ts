@@ -1,4 +1,5 @@
 import { sha256 } from '../../core/util/hash.js';
+import { BUSY_FLAGS } from '../../system/v8-flags.js';
 import { CONNECTION_VARIABLES } from '../../worker/temporal-connection.js';
 import { logPath } from './logs.js';
 import { localDatabaseUrl } from './postgres.js';
@@ -55,7 +56,8 @@ export async function startWorker({ state, env, log }: Context, plan: Plan): Pro
   const endedEarly = last?.fingerprint === wanted && Date.now() - last.launchedAt < SETTLED_MS;
   log(isAlive(last) ? 'Replacing the worker: its build, settings or addresses differ...' : 'Starting the worker...');
   await stopWorker(state);
-  const id = await startDetached(process.execPath, [plan.worker.entry], logPath(state.home, 'worker'), {
+  const args = [...BUSY_FLAGS, plan.worker.entry];
+  const id = await startDetached(process.execPath, args, logPath(state.home, 'worker'), {
     cwd: state.home,
     env: {
       ...withSettings(env, plan.worker.settings),

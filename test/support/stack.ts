@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll } from 'vitest';
 import { neutralEnv } from '../../drill/environment.js';
+import { BUSY_FLAGS } from '../../system/v8-flags.js';
 
 export const repoPath = (...parts) => resolve(import.meta.dirname, '../..', ...parts);
 
@@ -32,7 +33,7 @@ export function useHome(settings = {}) {
 
   /** Starts `aeb ARGS`; `ended` gives its exit code, its output and, with --json, the document. */
   function start(args, extraEnv = {}) {
-    const child = spawn(process.execPath, [repoPath('dist/client/bin.js'), ...args], {
+    const child = spawn(process.execPath, [...BUSY_FLAGS, repoPath('dist/client/bin.js'), ...args], {
       env: { ...env, ...extraEnv },
       cwd: folder,
     });
