@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import type { QuickJSRuntime, QuickJSSyncVariant } from 'quickjs-emscripten-core';
+import { collectGarbage } from '../../system/collect-garbage.js';
 
 const BUILD = '@jitl/quickjs-wasmfile-release-sync';
 const PAGES_PER_MEGABYTE = 16;
@@ -34,10 +35,13 @@ let lastMemory: CappedMemory | undefined;
 
 /** Wiping the last memory is several times quicker than the garbage collections that new ones set off. */
 function blankMemory(megabytes: number): CappedMemory {
-  if (lastMemory?.megabytes === megabytes && lastMemory.buffer.byteLength === INITIAL_MEGABYTES * 2 ** 20) {
+  const hasGrown = lastMemory !== undefined && lastMemory.buffer.byteLength > INITIAL_MEGABYTES * 2 ** 20;
+  if (lastMemory?.megabytes === megabytes && !hasGrown) {
     new Uint8Array(lastMemory.buffer).fill(0);
     lastMemory.refused = false;
   } else lastMemory = new CappedMemory(megabytes);
+  // With the collector on one thread, as in a compute process, a memory's growth sets no collection off.
+  if (hasGrown) collectGarbage();
   return lastMemory;
 }
 
