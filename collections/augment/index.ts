@@ -20,7 +20,7 @@ import type { Reader } from '../../domains/domain.js';
 import { domainFor } from '../../domains/index.js';
 import { skippingWithheld } from '../../domains/withheld.js';
 import type { Engine } from '../../engine/engine.js';
-import { apartFromTest, trainable } from '../../engine/prepare/clusters.js';
+import { apartFromTest, type Ingested, trainable } from '../../engine/prepare/clusters.js';
 import { labelsIn } from '../../engine/prepare/data-labels.js';
 import { describeUnreadable, ingest, loadRecords } from '../../engine/prepare/ingest.js';
 import { checkReproducible } from '../../engine/reproduce.js';
@@ -82,14 +82,27 @@ export async function recipeSourceOf(db: Database, { run, prepared, rounds }: Ru
   );
 }
 
+/** All of `data.test`, of which the run may have read only a draw. A later run could draw any of the others. */
+async function wholeTest(engine: Tools, target: Target, data: DataConfig): Promise<Ingested> {
+  const { index } = (await engine.datasets.open(target)).dataset;
+  if (!index.drawnFrom) return { hash: target.dataset, index };
+  const spec = { reader: domainFor(target).read, paths: data.test, data, view: target.view };
+  return ingest(engine.store, { ...spec, role: 'test' }, () => {}).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(
+      `The run read only a part of data.test, and all of it has to be kept out of the training set. ${error.message}`,
+    );
+  });
+}
+
 /** The samples that may be trained on, by their keys. It reads the data as hardening does. */
 async function usableSamples(
   engine: Tools,
   target: Target,
+  test: Ingested,
   spec: { reader: Reader; paths: string[]; data: DataConfig },
 ) {
   const inView = { ...spec, view: target.view, role: 'train' as const };
-  const test = { hash: target.dataset, index: (await engine.datasets.open(target)).dataset.index };
   const read = await ingest(engine.store, inView, () => {});
   const { hash, index } = await apartFromTest(engine.store, [read, test], inView, () => {});
   const usable = trainable(index, test.index.keys);
@@ -136,7 +149,8 @@ export async function augment(
   const folder = resolve(out);
   return intoNewFolder(folder, async (partial) => {
     const set = await writer({ folder: partial, paths, data, dataLabels, target });
-    const { source, usable, excluded } = await usableSamples(engine, target, { reader, paths, data });
+    const test = await wholeTest(engine, target, run.config.data);
+    const { source, usable, excluded } = await usableSamples(engine, target, test, { reader, paths, data });
     if (usable.length * (copies + 1) > LIMITS.samples)
       throw new UserError(`That would be over ${count(LIMITS.samples)} samples. Pass fewer --copies.`);
     for (const recipe of recipes.finalists.flat()) checkReproducible(recipe, source);

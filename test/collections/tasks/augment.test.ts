@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { pictureSet } from '../../../collections/augment/pictures.js';
@@ -95,6 +95,22 @@ test("boxes come back in the user's format and ids, on their objects, and withou
   expect(textIn(run.path('out-yolo/data.yaml'))).toContain('- "no"');
   await expect(run.augmented('none', { data: run.path('test') })).rejects.toThrow(/also in data.test/);
   expect(readdirSync(run.path('none'))).toEqual([]);
+});
+
+test('test pictures that the run did not draw are left out too, and have to be there', async () => {
+  const [tested, train] = [await scenes(40), await scenes(3, 100)];
+  const files = { 'model.onnx': detector(), ...asCoco('test', tested), ...asCoco('train', [...train, ...tested]) };
+  const config = {
+    task: 'detection',
+    models: [{ ...FED, format: 'yolov8' }],
+    data: { test: 'test', train: 'train', maxSamples: 20, cluster: false },
+    conditions: TURNS,
+  };
+  const run = await runOf(files, config, () => [TURNED]);
+  expect((await run.engine.datasets.open(run.target)).dataset.index.keys).toHaveLength(20);
+  expect(await run.augmented('out')).toMatchObject({ originals: 3, leftOut: 40 });
+  rmSync(run.path('test'), { recursive: true });
+  await expect(run.augmented('later')).rejects.toThrow(/read only a part of data.test.*test/);
 });
 
 test("masks follow their pictures and keep the user's values", async () => {
