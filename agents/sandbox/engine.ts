@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import type { QuickJSRuntime, QuickJSSyncVariant } from 'quickjs-emscripten-core';
-import { collectGarbage } from '../../system/collect-garbage.js';
+import { forceGc } from '../../system/force-gc.js';
 
 const BUILD = '@jitl/quickjs-wasmfile-release-sync';
 const PAGES_PER_MEGABYTE = 16;
@@ -41,7 +41,7 @@ function blankMemory(megabytes: number): CappedMemory {
     lastMemory.refused = false;
   } else lastMemory = new CappedMemory(megabytes);
   // With the collector on one thread, as in a compute process, a memory's growth sets no collection off.
-  if (hasGrown) collectGarbage();
+  if (hasGrown) forceGc();
   return lastMemory;
 }
 
