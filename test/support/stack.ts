@@ -1,5 +1,5 @@
-import { spawn } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { execFileSync, spawn } from 'node:child_process';
+import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll } from 'vitest';
@@ -62,7 +62,8 @@ export function useHome(settings = {}) {
 
   afterAll(async () => {
     await aeb(['down']);
-    rmSync(folder, { recursive: true, force: true });
+    // Much quicker than Node's own, where a test has installed packages.
+    execFileSync('rm', ['-rf', folder]);
   });
   return { folder, env, start, aeb, json };
 }
