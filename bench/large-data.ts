@@ -10,13 +10,14 @@ import { large, runOf, wants } from './speed/options.js';
 
 const FOLDER = outPath('large-data');
 const GOAL_SECONDS = 20;
+const STATED = ['models.0.mean=[0.485,0.456,0.406]', 'models.0.std=[0.229,0.224,0.225]', 'models.0.resize=256'];
 
-async function measure(what: string, model: string, data: string): Promise<void> {
+async function measure(what: string, model: string, data: string, set: string[] = []): Promise<void> {
   await onFreshStack(async (_, client) => {
     await client.list();
     const began = performance.now();
     const seconds = (): number => (performance.now() - began) / 1000;
-    const run = await client.start(runOf({ model, data }, 'large-data'));
+    const run = await client.start(runOf({ model, data }, 'large-data', set));
     const steps = new Map([['checking the model and the data', 0]]);
     for await (const { progress, error, notes } of run.follow()) {
       if (error) throw new Error(error.message);
@@ -43,7 +44,10 @@ async function made(name: string, write: (folder: string) => Promise<string>): P
 }
 
 const resnet = wants('photos') && large();
-if (resnet)
-  await measure('3,000 photos of 12 megapixels', resnet.model, await made('photos', (to) => writeCameraSet(to, 3000)));
+if (resnet) {
+  const photos = await made('photos', (to) => writeCameraSet(to, 3000));
+  await measure('3,000 photos of 12 megapixels', resnet.model, photos);
+  await measure("The same with the model's preprocessing stated", resnet.model, photos, STATED);
+}
 if (wants('files'))
   await measure('500,000 small files', RESNET_20, await made('files', (to) => writeSmallFiles(to, 500_000)));

@@ -5,7 +5,7 @@ import type { Recipe } from '../core/recipes/recipe.js';
 import type { RunRequest } from '../core/run/run.js';
 import type { Engine } from '../engine/engine.js';
 import { prepareForWorkers } from '../engine/prepare/for-workers.js';
-import { preflight } from '../engine/prepare/prepare.js';
+import { preflight } from '../engine/prepare/preflight.js';
 import { throttled } from '../system/throttle.js';
 
 async function recipesIn(folders: string[]): Promise<Recipe[]> {

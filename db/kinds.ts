@@ -36,6 +36,10 @@ export interface Prepared {
   /** Whether the domain has figures of its own. */
   hasMeasures: boolean;
   data: NonNullable<RunResult['data']>;
+  /** While the targets have only the first part of a draw: what is left to read, and a hash of the data's classes. */
+  unread?: { samples: number; secondsEach: number; labels: Hash };
+  /** The targets as they were on that part, once the rest is read. */
+  firstPart?: Target[];
   /** `data.train` in the first target's view. */
   trainDataset: Hash | null;
   /** On one core, averaged over the targets. It sizes shards and forecasts, never results. */
@@ -49,6 +53,8 @@ export type CleanPart = Pick<Baseline, 'predictions' | 'passed' | 'parts' | 'mar
 export interface SearchPlan {
   space: SearchSpace;
   baselines: Hash[];
+  /** The same targets on the first part of a draw, where the search began on that. All its generations stay on it. */
+  firstPart?: Hash[];
 }
 
 export interface GenerationPlan {

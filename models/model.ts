@@ -97,5 +97,5 @@ export interface ModelKind {
   /** It runs where the user's files are, and refuses a model that could not be loaded. */
   find(source: string, options: FindOptions): Promise<FoundModel>;
   /** It runs in a compute process. `path` is that of the stored main file, with the others beside it. */
-  load(path: string, name: string, provider?: string, code?: CodeSettings): Promise<LoadedModel>;
+  load(path: string, name: string, provider?: string, code?: CodeSettings, threads?: number): Promise<LoadedModel>;
 }

@@ -22,6 +22,10 @@ export class LoadCache<T> {
     if (this.loads.peek(key) === load) this.loads.delete(key);
   }
 
+  delete(key: string): void {
+    this.loads.delete(key);
+  }
+
   clear(): void {
     this.loads.clear();
   }

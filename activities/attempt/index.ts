@@ -90,7 +90,7 @@ async function afterRepair(context: RunContext, error: unknown): Promise<unknown
   const damagedHash = damagedArtifactIn(error);
   if (!damagedHash) return error;
   const { lost } = await repairRun(
-    { db, store, prepare: (request) => context.job('prepare', request) },
+    { db, store, prepare: (request) => context.job('prepareWhole', request) },
     run,
     damagedHash,
   );

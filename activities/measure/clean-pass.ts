@@ -39,17 +39,41 @@ export function baselineOf(
   scored: CleanPart[],
   splitSeed: number,
 ): Baseline {
-  const judged = joinJudged(scored);
+  const judged = joined(scored);
   return {
     target,
     keys,
     heldOut: heldOutOf({ keys, clusters }, splitSeed),
     labels: cleanTruths(target, labels, judged.predictions),
     ...judged,
-    margins: scored.flatMap(({ margins }) => margins),
     groups,
     clusters,
   };
+}
+
+function joined(scored: CleanPart[]): CleanPart {
+  return { ...joinJudged(scored), margins: scored.flatMap(({ margins }) => margins) };
+}
+
+function resultAt({ predictions, passed, parts, margins }: CleanPart, at: number): CleanPart {
+  const own = <T>(list: T[]): T[] => list.slice(at, at + 1);
+  return {
+    predictions: own(predictions),
+    passed: passed && own(passed),
+    parts: parts && own(parts),
+    margins: own(margins),
+  };
+}
+
+/** For each sample, its result in a baseline of the same model on fewer samples, if it has one there. */
+async function knownIn(
+  store: ArtifactStore,
+  earlier: Baseline,
+  index: DatasetIndex,
+): Promise<(CleanPart | undefined)[]> {
+  const ids = ({ keys, labels }: DatasetIndex): string[] => keys.map((key, sample) => `${key} ${labels[sample]}`);
+  const known = new Map(ids(await store.getJson(earlier.target.dataset)).map((id, at) => [id, resultAt(earlier, at)]));
+  return ids(index).map((id) => known.get(id));
 }
 
 /** The clean pass over all of `data.test`. Each finished part is stored, so a crash repeats little of it. */
@@ -57,12 +81,19 @@ export async function runCleanPass(
   context: RunContext,
   target: Target,
   onProgress: (fraction: number) => void = () => {},
+  earlier?: Baseline,
 ): Promise<Hash> {
   const { index, parts } = await cleanPassOf(context.store, target);
+  const known = earlier ? await knownIn(context.store, earlier, index) : [];
+  const score = async (samples: number[]): Promise<CleanPart> => {
+    const others = samples.filter((sample) => !known[sample]);
+    const fresh = await context.job('cleanPass', { target, samples: others });
+    return earlier ? joined(samples.map((sample) => known[sample] ?? resultAt(fresh, others.indexOf(sample)))) : fresh;
+  };
   let done = 0;
   const scored = await Promise.all(
     parts.map(async ({ samples, key }) => {
-      const result = await context.results.once(key, () => context.job('cleanPass', { target, samples }));
+      const result = await context.results.once(key, () => score(samples));
       onProgress(++done / parts.length);
       return result;
     }),

@@ -25,7 +25,12 @@ const SECONDS_PER_TRAINER_START = 3;
 /** About how long the rest of a prepared run takes on one worker with this many processes. */
 export function forecastSeconds(config: RunConfig, prepared: Prepared, space: SearchSpace, processes: number): number {
   const { search, harden, evaluation } = config;
-  const { budget, data, targets } = prepared;
+  const { budget, targets, unread: { samples: unread = 0, secondsEach = 0 } = {} } = prepared;
+  const data = {
+    ...prepared.data,
+    search: prepared.data.search + unread / 2,
+    heldOut: prepared.data.heldOut + unread / 2,
+  };
   const finalistSamples = Math.min(data.search, search.finalistSamples ?? budget.finalistSamples);
   const confirmSamples = Math.min(data.heldOut, search.confirmSamples ?? budget.confirmSamples);
   const arms = harden ? 1 + harden.controls.length : 0;
@@ -60,9 +65,10 @@ export function forecastSeconds(config: RunConfig, prepared: Prepared, space: Se
     if (arms > 1) changed += arms * 2.5 * search.finalists * 2 * finalistSamples;
   }
   const trained = harden ? arms * harden.rounds * stepsPerRound(harden, data.train) * harden.batchSize : 0;
-  const work = searchQueries * SEARCH_QUERY + changed * QUERY_WITH_CHANGE + trained * TRAINING_SAMPLE;
+  const work =
+    unread * targets.length + searchQueries * SEARCH_QUERY + changed * QUERY_WITH_CHANGE + trained * TRAINING_SAMPLE;
   const trainerStarts = harden ? 1 + arms * harden.rounds : 0;
   const overhead =
     (searchQueries / QUERIES_PER_GENERATION) * SECONDS_PER_GENERATION + trainerStarts * SECONDS_PER_TRAINER_START;
-  return (work * prepared.secondsPerQuery) / processes + overhead;
+  return (work * prepared.secondsPerQuery) / processes + overhead + unread * secondsEach;
 }

@@ -1,17 +1,14 @@
 import type { Control, RunConfig } from '../../core/config/schema.js';
 import { conditionsOf, describeConditions } from '../../core/recipes/conditions-summary.js';
-import type { Baseline, Hash } from '../../core/samples/target.js';
+import { type Baseline, eligibleSearchSamples } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
-import { duration } from '../../core/util/format.js';
-import type { DatasetIndex } from '../../db/dataset.js';
+import { count, duration } from '../../core/util/format.js';
 import { kinds } from '../../db/kinds.js';
-import { checkCleanPass } from '../../engine/prepare/clean-checks.js';
 import { limitedSlices } from '../../tasks/slices.js';
 import type { RunContext } from '../context.js';
-import { runCleanPass } from '../measure/clean-pass.js';
-import { measureModel } from '../measure/domain-measures.js';
-import { spaceFor } from '../search/begin.js';
+import { isWholeSearch, spaceFor } from '../search/begin.js';
 import { forecastSeconds } from './forecast.js';
+import { completeOriginals, scoreOriginals } from './originals.js';
 
 /** Which parts a run has: all that its workflow knows of the config. */
 export interface RunPlan {
@@ -24,19 +21,32 @@ export interface RunPlan {
   evaluation: boolean;
 }
 
-async function scoreOriginals(context: RunContext): Promise<Hash[]> {
-  const hashes: Hash[] = [];
-  for (const target of (await context.prepared()).targets) {
-    const detail = `scoring ${target.name} on clean samples`;
-    const hash = await runCleanPass(context, target, (fraction) =>
-      context.progress({ phase: 'prepare', detail, fraction }),
-    );
-    const { names } = await context.store.getJson<DatasetIndex>(target.dataset);
-    const notes = checkCleanPass(await context.baseline(hash), names, context.config.data.minAccuracy);
+/** A longer search would fit itself to so few samples, and the other settings choose or judge by all the data. */
+function mayBeginOnPart(config: RunConfig): boolean {
+  return !isWholeSearch(config) && config.search.select.length === 0 && config.data.minAccuracy === undefined;
+}
+
+/** Half of a first part is for the search. A model that gets under half of that right leaves too few samples to flip. */
+const LEAST_ELIGIBLE = 1 / 4;
+
+/** Reads as much of the data as the search needs, and scores it clean. */
+async function readForSearch(context: RunContext): Promise<void> {
+  const { results, config } = context;
+  const prepared = await results.once(kinds.prepared, async () => {
+    const onProgress = (detail: string): void => context.progress({ phase: 'prepare', detail });
+    onProgress('reading samples');
+    const { prepared, notes } = await context.job('prepare', context.request, { onProgress });
     for (const { text, level } of notes) await context.note(text, level);
-    hashes.push(hash);
-  }
-  return hashes;
+    return prepared;
+  });
+  const originals = await results.once(kinds.originals, () => scoreOriginals(context, prepared, 'prepare'));
+  const { unread, data } = prepared;
+  const eligible = eligibleSearchSamples(await context.baselines(originals), 0).length;
+  if (!unread || !mayBeginOnPart(config) || eligible < LEAST_ELIGIBLE * data.samples)
+    return completeOriginals(context, 'prepare');
+  await context.note(
+    `The search begins on ${count(data.samples)} samples. Another ${count(unread.samples)} are read before its finalists are chosen.`,
+  );
 }
 
 /** A limit that cannot be judged stops the run before its search. */
@@ -51,16 +61,9 @@ function checkRequirements({ require: required }: RunConfig, baseline: Baseline)
 export async function prepareRun(context: RunContext): Promise<RunPlan> {
   const { results, config } = context;
   const began = performance.now();
-  const prepared = await results.once(kinds.prepared, async () => {
-    const onProgress = (detail: string): void => context.progress({ phase: 'prepare', detail });
-    onProgress('reading samples');
-    const { prepared, notes } = await context.job('prepare', context.request, { onProgress });
-    for (const { text, level } of notes) await context.note(text, level);
-    return prepared;
-  });
-  const originals = await results.once(kinds.originals, () => scoreOriginals(context));
+  await readForSearch(context);
+  const [prepared, originals] = [await context.prepared(), await results.need(kinds.originals)];
   for (const baseline of await context.baselines(originals)) checkRequirements(config, baseline);
-  for (const baseline of originals) await measureModel(context, baseline);
   await context.note(
     `Conditions: ${describeConditions(conditionsOf(config, prepared.operators))}.`,
     'info',

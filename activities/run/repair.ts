@@ -1,6 +1,7 @@
 import type { RunConfig } from '../../core/config/schema.js';
 import type { Arm } from '../../core/hardening/arms.js';
 import type { RunRequest } from '../../core/run/run.js';
+import { searchNames } from '../../core/run/search-names.js';
 import type { Hash, StoredModel, Target } from '../../core/samples/target.js';
 import { UserError } from '../../core/util/errors.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
@@ -39,7 +40,7 @@ function unlessRefused(error: unknown): void {
 
 async function artifactsOf(results: StoredResults, { config, models }: RunRequest): Promise<RunArtifacts> {
   const prepared = await results.get(kinds.prepared);
-  const targets = [...(prepared?.targets ?? [])];
+  const targets = [...(prepared?.targets ?? []), ...(prepared?.firstPart ?? [])];
   for (const arm of ['hardened', ...(config.harden?.controls ?? [])] satisfies Arm[]) {
     const trained = await results.series((round) => kinds.trained(arm, round), 1);
     targets.push(...trained.map(({ model }) => withTrainedWeights(targets[0], arm, model)));
@@ -53,7 +54,11 @@ async function artifactsOf(results: StoredResults, { config, models }: RunReques
     targets,
     models: [...models.map(({ stored }) => stored), ...targets.map(({ model }) => model)],
     datasets: [...targets.map(({ dataset }) => dataset), prepared?.trainDataset].flatMap((hash) => hash ?? []),
-    baselines: [...((await results.get(kinds.originals)) ?? []), ...scored.map(({ baseline }) => baseline)],
+    baselines: [
+      ...((await results.get(kinds.originals)) ?? []),
+      ...((await results.get(kinds.searchPlan(searchNames.round(1))))?.firstPart ?? []),
+      ...scored.map(({ baseline }) => baseline),
+    ],
   };
 }
 

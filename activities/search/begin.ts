@@ -1,4 +1,4 @@
-import type { SearchConfig } from '../../core/config/schema.js';
+import type { RunConfig, SearchConfig } from '../../core/config/schema.js';
 import { gateOf } from '../../core/recipes/gate.js';
 import type { Recipe } from '../../core/recipes/recipe.js';
 import { searchNames } from '../../core/run/search-names.js';
@@ -23,6 +23,11 @@ export interface SearchPosition {
   shards: number;
 }
 
+/** A stated budget is spent, and so is that of a search whose findings are set against another's. */
+export function isWholeSearch({ search, harden, evaluation }: RunConfig): boolean {
+  return Boolean(search.queries || search.generations || harden || evaluation || search.control);
+}
+
 export async function spaceFor(
   context: StoredRun,
   hashes: Hash[],
@@ -31,13 +36,11 @@ export async function spaceFor(
 ): Promise<SearchSpace> {
   const { operators, budget } = await context.prepared();
   const baselines = await context.baselines(hashes);
-  const { search, harden, evaluation, require: required } = context.config;
+  const { search, require: required } = context.config;
   const { scope, declared } = gateOf(context.config);
   // A cap on either one lifts the default on the other.
   const queries = search.queries ?? (search.generations ? undefined : budget.searchQueries);
-  // A stated budget is spent, and so is that of a search whose findings are set against another's.
-  const isWhole = search.queries || search.generations || harden || evaluation || search.control;
-  const patience = search.patience ?? (isWhole ? undefined : budget.searchPatience);
+  const patience = search.patience ?? (isWholeSearch(context.config) ? undefined : budget.searchPatience);
   return {
     settings: { ...search, queries, patience, ...changes },
     // A pass has to rest on the whole search, so under limits only one that has found a failure ends early.

@@ -16,6 +16,7 @@ import { getSearch } from '../../db/searches.js';
 import type { RunContext } from '../context.js';
 import { measuresOf } from '../measure/domain-measures.js';
 import { confirmationSamples, finalistSamples, measureRecipe } from '../measure/recipes.js';
+import { completeOriginals } from '../run/originals.js';
 import { earlyFailure } from './early-failure.js';
 
 /** The search first meets a corner on a few samples, and bad luck there must not keep the worst one from the finalists. */
@@ -40,6 +41,7 @@ async function worstCorner(
 /** Prunes the archive's best and fixes their order, all on the search split. Returns how many there are. */
 export async function chooseFinalists(context: RunContext, search: string): Promise<number> {
   const { results } = context;
+  await completeOriginals(context, 'confirm');
   const { finalists } = await results.once(kinds.finalists(search), async () => {
     const plan = await results.need(kinds.searchPlan(search));
     const { space, baselines: hashes } = plan;

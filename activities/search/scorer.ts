@@ -38,7 +38,8 @@ export class Scorer {
   ) {}
 
   static async open(context: RunContext, search: string): Promise<Scorer> {
-    const { space, baselines } = await context.results.need(kinds.searchPlan(search));
+    const { space, firstPart, baselines: whole } = await context.results.need(kinds.searchPlan(search));
+    const baselines = firstPart ?? whole;
     const { budget, secondsPerQuery } = await context.prepared();
     const samples = await sampleOrders.get(`${baselines} ${space.seed}`, async () =>
       eligibleSearchSamples(await context.baselines(baselines), space.seed),

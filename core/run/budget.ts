@@ -4,6 +4,8 @@ export interface Budget {
   batch: number;
   /** How many of a larger `data.test` are read. Absent where reading and scoring all of it costs little. */
   drawSamples?: number;
+  /** So many of a draw are read first. Their search split holds the probe, and all that a default search meets. */
+  firstPart?: number;
   probeSamples: number;
   searchQueries: number;
   /** So many queries without a gain end a search. Absent where queries are cheap, or gains come late. */

@@ -1,6 +1,6 @@
 import { groupBy, range, ranked } from '../util/arrays.js';
 import { sha256 } from '../util/hash.js';
-import { sampleKey } from './target.js';
+import { type Baseline, heldOutOf, sampleKey } from './target.js';
 
 /** Sets of samples that grow by being joined. */
 export class DisjointSets {
@@ -74,4 +74,20 @@ export function clusterKeys({
   const hasName = new Set(least.keys());
   for (const sample of samples) if (!hasName.has(sets[sample])) lower(sets[sample], keys[sample]);
   return hasName.size === 0 && least.size === keys.length ? undefined : sets.map((set) => least.get(set) as number);
+}
+
+type Clustered = Pick<Baseline, 'keys' | 'clusters'>;
+
+/**
+ * The cluster keys of `all`, such that no sample that was in the search split of `part` is held out now. A cluster
+ * keeps the key that it had there. Where it joins clusters of both splits, it takes one of the search split.
+ */
+export function keepingSplits(all: Clustered, part: Clustered, splitSeed: number): number[] | undefined {
+  const [clusters, earlier] = [all.clusters ?? all.keys, part.clusters ?? part.keys];
+  const clusterOf = new Map(all.keys.map((key, sample) => [key, clusters[sample]]));
+  const heldOut = heldOutOf(part, splitSeed);
+  const lastWins = range(earlier.length).sort((a, b) => +heldOut[b] - +heldOut[a] || earlier[b] - earlier[a]);
+  const kept = new Map(lastWins.map((sample) => [clusterOf.get(part.keys[sample]), earlier[sample]]));
+  const keys = clusters.map((cluster) => kept.get(cluster) ?? cluster);
+  return all.clusters || keys.some((key, sample) => key !== clusters[sample]) ? keys : undefined;
 }

@@ -45,6 +45,7 @@ const SMALL_PIXELS = 96 * 96;
 const SMALL: Budget = {
   batch: 16,
   drawSamples: 10_000,
+  firstPart: 2048,
   probeSamples: 1024,
   searchQueries: 60_000,
   searchPatience: 20_000,
@@ -56,6 +57,7 @@ const SMALL: Budget = {
 const LARGE: Budget = {
   batch: 4,
   drawSamples: 1000,
+  firstPart: 256,
   probeSamples: 128,
   searchQueries: 5000,
   searchPatience: 1600,

@@ -26,6 +26,7 @@ import { writingRules } from './writing.js';
 const BUDGET: Budget = {
   batch: 16,
   drawSamples: 5000,
+  firstPart: 1024,
   probeSamples: 64,
   searchQueries: 6000,
   finalistSamples: 200,

@@ -1,6 +1,8 @@
 import type { ReportProgress } from '../../system/processes/protocol.js';
 import type { Engine } from '../engine.js';
 import { prepareOrFetch } from '../prepare/for-workers.js';
+import { prepare } from '../prepare/prepare.js';
+import { readRest } from '../prepare/read-rest.js';
 import { describeRowFlips, findSlices, incidentOperators } from './diagnosis.js';
 import { domainMeasures } from './domain-measures.js';
 import { measure, runTrials } from './measure.js';
@@ -10,6 +12,8 @@ import { probeFrame, trainingBatch } from './training-frames.js';
 
 const JOBS = {
   prepare: prepareOrFetch,
+  readRest,
+  prepareWhole: prepare,
   cleanPass,
   cleanProbabilities,
   runTrials,

@@ -39,12 +39,17 @@ export type ModelSetup = Pick<
 > & {
   /** The path of a main file to run in place of the stored one, to try weights that may never be stored. */
   draft?: string;
+  /** For work that one process does while the others wait. Only an ONNX file takes them. */
+  threads?: number;
 };
 
+type Loading = Pick<ModelSetup, 'model' | 'name' | 'draft' | 'threads'>;
+
 const modelKey = keyedBy<StoredModel>(hashOf);
+const loadKey = ({ model, draft, threads = 1 }: Loading): string => `${draft ?? modelKey(model)} ${threads}`;
 const answersKey = keyedBy<FirstAnswers>(hashOf);
-const setupKey = keyedBy<ModelSetup>(({ domain, model, draft, output, view, encoding }) =>
-  JSON.stringify([domain, model, draft, output, view, encoding]),
+const setupKey = keyedBy<ModelSetup>(({ domain, model, draft, threads, output, view, encoding }) =>
+  JSON.stringify([domain, model, draft, threads, output, view, encoding]),
 );
 
 /** A model that stays loaded may still read new weights. */
@@ -80,13 +85,13 @@ export class LoadedModels {
     },
   };
 
-  private async loaded(setup: Pick<ModelSetup, 'model' | 'name' | 'draft'>): Promise<LoadedModel> {
-    const { model, name, draft } = setup;
+  private async loaded(setup: Loading): Promise<LoadedModel> {
+    const { model, name, draft, threads } = setup;
     const { provider, code } = this.settings;
-    const key = draft ?? modelKey(model);
+    const key = loadKey(setup);
     const get = (): Promise<LoadedModel> =>
       this.models.get(key, async () =>
-        kindOf(model).load(draft ?? (await this.store.modelPath(model)), name, provider, code),
+        kindOf(model).load(draft ?? (await this.store.modelPath(model)), name, provider, code, threads),
       );
     const kept = get();
     if ((await kept).hasEnded?.()) this.models.forget(key, kept);
@@ -108,8 +113,8 @@ export class LoadedModels {
   }
 
   /** It stays usable for ever: a model that was let go meanwhile is loaded again. */
-  async open({ model, name, draft }: Pick<ModelSetup, 'model' | 'name' | 'draft'>): Promise<Model> {
-    const loaded = (): Promise<LoadedModel> => this.loaded({ model, name, draft });
+  async open({ model, name, draft, threads }: Loading): Promise<Model> {
+    const loaded = (): Promise<LoadedModel> => this.loaded({ model, name, draft, threads });
     const answer: Model['answer'] = async (batch) => {
       const now = (await loaded()) as Required<Model>;
       return this.timed(() => now.answer(batch));
@@ -130,9 +135,18 @@ export class LoadedModels {
   }
 
   /** A predictor that nobody else uses. */
-  async connect({ name, domain, model, draft, output, view, encoding }: ModelSetup): Promise<Predictor<unknown>> {
+  async connect({
+    name,
+    domain,
+    model,
+    draft,
+    threads,
+    output,
+    view,
+    encoding,
+  }: ModelSetup): Promise<Predictor<unknown>> {
     return domainNamed(domain).preprocess.predictor(
-      await this.open({ model, name, draft }),
+      await this.open({ model, name, draft, threads }),
       { view, encoding, output },
       this.resources,
     );
@@ -140,12 +154,12 @@ export class LoadedModels {
 
   /** One batch. Tensors by name come a sample at a time, since such outputs often have no batch dimension. */
   async run(
-    { model, name, draft, outputs }: ModelSetup,
+    { model, name, draft, threads, outputs }: ModelSetup,
     predictor: Predictor<unknown>,
     batch: unknown[],
   ): Promise<Output[]> {
     if (!outputs) return predictor.rows(batch);
-    const opened = await this.open({ model, name, draft });
+    const opened = await this.open({ model, name, draft, threads });
     const decoder = await this.decoderOf(model);
     const results: Output[] = [];
     for (const sample of batch)
@@ -157,6 +171,11 @@ export class LoadedModels {
         ...(decoder && { decoder }),
       });
     return results;
+  }
+
+  /** Frees one model's native memory. */
+  release(setup: Loading): void {
+    this.models.delete(loadKey(setup));
   }
 
   /** Frees the models' native memory. */

@@ -94,9 +94,13 @@ export function withClusters(
 }
 
 /** Near copies depend a little on the view, and all the views of a run need the same splits. */
-export async function withClustersOf(store: ArtifactStore, own: Ingested, first: DatasetIndex): Promise<Ingested> {
-  if (String(own.index.clusters) === String(first.clusters)) return own;
-  return amended(store, { ...own.index, clusters: first.clusters, asRead: own.index.asRead ?? own.hash });
+export async function withClustersOf(
+  store: ArtifactStore,
+  own: Ingested,
+  { clusters }: Pick<DatasetIndex, 'clusters'>,
+): Promise<Ingested> {
+  if (String(own.index.clusters) === String(clusters)) return own;
+  return amended(store, { ...own.index, clusters, asRead: own.index.asRead ?? own.hash });
 }
 
 /** Training samples with a list of those that belong to a cluster of the test data. Both are in one view. */

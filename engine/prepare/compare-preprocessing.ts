@@ -1,8 +1,9 @@
 import type { ScoreKind } from '../../core/config/schema.js';
 import { hasAnswer, type Row } from '../../core/samples/scores.js';
 import { range, ranked, sum } from '../../core/util/arrays.js';
+import { usableCores } from '../../system/cores.js';
 import { type Judged, judgeAll } from '../../tasks/judge.js';
-import type { Output } from '../../tasks/task.js';
+import type { Output, Task } from '../../tasks/task.js';
 import type { Engine } from '../engine.js';
 import { slicesOf } from '../loaded/datasets.js';
 import type { OpenedModel } from './opened-model.js';
@@ -24,7 +25,6 @@ export interface Candidate {
   samples: unknown[];
   outputs: Kept[];
   perturbed: Kept[];
-  seconds: number;
 }
 
 /** The shares of the probe after which the candidates are cut to a third. */
@@ -34,6 +34,10 @@ const MIN_UNLABELLED_STAGE_SAMPLES = 32;
 const CHEAP_STAGE_SAMPLES = 48;
 /** Stability is weak evidence, so a more usual convention wins unless it is behind by so many standard errors. */
 const UNLABELLED_LEAD = 0.5;
+/** A lead of so many standard errors is no luck. */
+export const CLEAR_LEAD = 2;
+/** A comparison that has taken so long is worth a second copy of the model, on all the cores. */
+const ONE_CORE_MS = 500;
 
 const isRow = (output: Kept | Output): output is Row => ArrayBuffer.isView(output);
 const isAnswer = (output: Kept): boolean => (isRow(output) ? hasAnswer(output) : !output.hasNaN);
@@ -50,6 +54,8 @@ export class PreprocessingComparison {
   /** These hold until there are further outputs, which may be read otherwise. */
   private scoreKind?: ScoreKind;
   private bestLabelling?: number;
+  private readonly began = performance.now();
+  private threads = 1;
   private readonly judged = new Map<Kept[], Judged>();
 
   constructor(
@@ -97,9 +103,7 @@ export class PreprocessingComparison {
     samples: unknown[],
     bestSoFar?: Candidate,
   ): Promise<Candidate | null> {
-    let remaining = encodings.map(
-      (encoding): Candidate => ({ view, encoding, samples, outputs: [], perturbed: [], seconds: 0 }),
-    );
+    let remaining = encodings.map((encoding): Candidate => ({ view, encoding, samples, outputs: [], perturbed: [] }));
     this.candidates.push(...remaining);
     for (const size of this.stageSizes(samples.length)) {
       for (const candidate of remaining) await this.extend(candidate, size);
@@ -143,6 +147,10 @@ export class PreprocessingComparison {
     return this.judgeOnce(samples, outputs, this.labels);
   }
 
+  close(): void {
+    if (this.threads > 1) this.engine.models.release({ ...this.model.base, threads: this.threads });
+  }
+
   /** Without `truths`, each prediction stands for its own. */
   private judge(samples: unknown[], outputs: Kept[], truths?: unknown[]): Judged {
     const { task } = this.model;
@@ -181,10 +189,30 @@ export class PreprocessingComparison {
     return { merits, points: probing?.stability?.(first(clean.predictions), first(after.predictions)) ?? sum(merits) };
   }
 
+  /** The squared error of the class probabilities. It is less noisy than accuracy, and gains nothing from overconfidence. */
+  private brierScoreOf({ samples, outputs }: Candidate, classes: NonNullable<Task['classes']>): number {
+    const [{ task }, { scores, labels }] = [this.model, this];
+    const errors = outputs.filter(isRow).map((row, i) => {
+      const chances = classes.probabilities(task.decode(row, samples[i], { scores }));
+      return chances.reduce((total, chance, label) => total + (chance - Number(label === labels?.[i])) ** 2, 0);
+    });
+    return sum(errors);
+  }
+
+  /** Whether `leader` gets only a few more samples right, and its probabilities are the worse ones. */
+  private leadsByLuck(leader: Candidate, other: Candidate): boolean {
+    const { classes } = this.model.task;
+    if (!classes || this.beats(leader, other, CLEAR_LEAD)) return false;
+    return this.brierScoreOf(other, classes) < this.brierScoreOf(leader, classes);
+  }
+
+  /** The candidates come in the order of how usual they are. */
   private bestFirst(remaining: Candidate[]): Candidate[] {
     const order = ranked(remaining, (candidate) => this.scoreOf(candidate).points);
-    if (this.labels) return order;
-    const leader = remaining.find((candidate) => !this.beats(order[0], candidate, UNLABELLED_LEAD)) as Candidate;
+    const [top] = order;
+    const isAsGood = (candidate: Candidate): boolean =>
+      this.labels ? this.leadsByLuck(top, candidate) : !this.beats(top, candidate, UNLABELLED_LEAD);
+    const leader = remaining.find((candidate) => candidate === top || isAsGood(candidate)) as Candidate;
     return [leader, ...order.filter((candidate) => candidate !== leader)];
   }
 
@@ -201,7 +229,9 @@ export class PreprocessingComparison {
 
   private async outputsOf({ view, encoding }: Candidate, samples: unknown[]): Promise<Kept[]> {
     const { base, task } = this.model;
-    const setup = { ...base, view, encoding };
+    const isOnnx = base.model.kind === undefined;
+    if (isOnnx && this.threads === 1 && performance.now() - this.began > ONE_CORE_MS) this.threads = usableCores();
+    const setup = { ...base, view, encoding, threads: this.threads };
     const kept: Kept[] = [];
     for (const slice of base.outputs ? slicesOf(samples, setup) : [samples]) {
       for (const [i, output] of (await this.engine.models.outputs(setup, slice)).entries()) {
@@ -217,9 +247,7 @@ export class PreprocessingComparison {
 
   private async extend(candidate: Candidate, size: number): Promise<void> {
     const samples = candidate.samples.slice(candidate.outputs.length, size);
-    const started = performance.now();
     candidate.outputs.push(...(await this.outputsOf(candidate, samples)));
-    candidate.seconds += (performance.now() - started) / 1000;
     const { perturb } = this.criterion;
     const perturbed = perturb ? samples.map((sample, i) => perturb(sample, candidate.perturbed.length + i)) : [];
     if (perturb) candidate.perturbed.push(...(await this.outputsOf(candidate, perturbed)));

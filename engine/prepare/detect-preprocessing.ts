@@ -7,7 +7,7 @@ import { count, percent } from '../../core/util/format.js';
 import type { Judged } from '../../tasks/judge.js';
 import type { Engine } from '../engine.js';
 import { checkAccuracy } from './clean-checks.js';
-import { type Candidate, type Criterion, PreprocessingComparison } from './compare-preprocessing.js';
+import { type Candidate, CLEAR_LEAD, type Criterion, PreprocessingComparison } from './compare-preprocessing.js';
 import { loadRecords } from './ingest.js';
 import type { OpenedModel } from './opened-model.js';
 import { checkRepeatable } from './repeatability.js';
@@ -78,9 +78,6 @@ async function feedsIn(
   return { shape: shapes[0], digest: hash.update(String(shapes)).digest('hex') };
 }
 
-/** A lead of so many standard errors is no luck. */
-const CLEAR_LEAD = 2;
-
 /** A detector that is fed the wrong channel order still finds most objects, so the mistake would not show by itself. */
 async function doubtAbout(
   best: Candidate,
@@ -112,15 +109,19 @@ async function doubtAbout(
   return `${base.name}: these samples do not show how a picture is fitted into its input. This did as well: ${described(fitted)}. If you use another way than aeb took, state "letterbox" on the model.`;
 }
 
-/** Finds the encoding, and then the view, that suit the model best. It refuses a model whose outputs cannot be used. */
-export async function detectPreprocessing(
+interface Given {
+  data: DataConfig;
+  scores?: ScoreKind;
+}
+
+async function detectBy(
+  comparison: PreprocessingComparison,
   engine: Engine<'resources' | 'models'>,
   model: OpenedModel,
   probe: Probe,
-  given: { data: DataConfig; scores?: ScoreKind },
+  given: Given,
 ): Promise<Detected> {
   const { base, views, encodings } = model;
-  const comparison = new PreprocessingComparison(engine, model, probe, given.scores);
   let best = await comparison.best(views[0], encodings, probe.samples);
   if (!best) throw new UserError(`${base.name} gives NaN on clean samples. Check its export and its preprocessing.`);
 
@@ -148,9 +149,20 @@ export async function detectPreprocessing(
     doubt,
     candidates: comparison.candidates.length,
     disagreement: comparison.disagreementWith(best),
-    queries: comparison.queries + repeats,
-    secondsPerQuery: best.seconds / best.outputs.length,
+    queries: comparison.queries + repeats.queries,
+    secondsPerQuery: repeats.secondsPerQuery,
   };
+}
+
+/** Finds the encoding, and then the view, that suit the model best. It refuses a model whose outputs cannot be used. */
+export function detectPreprocessing(
+  engine: Engine<'resources' | 'models'>,
+  model: OpenedModel,
+  probe: Probe,
+  given: Given,
+): Promise<Detected> {
+  const comparison = new PreprocessingComparison(engine, model, probe, given.scores);
+  return detectBy(comparison, engine, model, probe, given).finally(() => comparison.close());
 }
 
 /** Conventions that differ on no more samples than this are as good as the same. */

@@ -5,13 +5,12 @@ import { shortList } from '../../core/util/format.js';
 import type { Prepared } from '../../db/kinds.js';
 import type { ReportProgress } from '../../system/processes/protocol.js';
 import type { Engine } from '../engine.js';
-import { prepare, versionsOf } from './prepare.js';
-
-type Preparation = Awaited<ReturnType<typeof prepare>>;
+import { prepare, prepareFirstPart, versionsOf } from './prepare.js';
+import type { Preparation, PreparingEngine } from './read-rest.js';
 
 /** Prepares a run where its files are, so that its workers need only the store. */
 export async function prepareForWorkers(
-  engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
+  engine: PreparingEngine,
   request: RunRequest,
   report: ReportProgress,
 ): Promise<Hash> {
@@ -27,13 +26,13 @@ async function checkOperators(engine: Engine<'datasets'>, { targets, operators }
   );
 }
 
-/** What the client has prepared, with this worker's versions and provider since it does the work; else prepares here. */
+/** What the client has prepared, with this worker's versions and provider since it does the work; else begins here. */
 export async function prepareOrFetch(
-  engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
+  engine: PreparingEngine,
   request: RunRequest,
   report: ReportProgress,
 ): Promise<Preparation> {
-  if (!request.staged) return prepare(engine, request, report);
+  if (!request.staged) return prepareFirstPart(engine, request, report);
   report('fetching samples');
   const { prepared, notes } = await engine.store.getJson<Preparation>(request.staged);
   await checkOperators(engine, prepared);

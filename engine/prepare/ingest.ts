@@ -6,7 +6,7 @@ import { UserError } from '../../core/util/errors.js';
 import { count, shortList } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
 import type { ArtifactStore } from '../../db/artifacts.js';
-import { type DatasetIndex, type DatasetRecord, DatasetWriter } from '../../db/dataset.js';
+import { Dataset, type DatasetIndex, type DatasetRecord, DatasetWriter } from '../../db/dataset.js';
 import type { Reader, Role, SourceRecord } from '../../domains/domain.js';
 import { groupColumn, MissingColumn } from '../../files/tables/columns.js';
 import { usableCores } from '../../system/cores.js';
@@ -30,6 +30,8 @@ export interface Draw {
   pairs: number[];
   /** Where each is a file of its own, no other need be looked at again. The fingerprint changes when one of these does. */
   files?: { records: SourceRecord<unknown>[]; fingerprint: string };
+  /** The part of it that is read first. */
+  first?: Draw;
 }
 
 export interface DataSpec {
@@ -44,13 +46,20 @@ export interface DataSpec {
 
 type Loaded = DatasetRecord | { name: string; unreadable: string };
 
-/** The records of all the paths, numbered through, with a few being decoded at a time. */
+/** The records of all the paths, numbered through, with a few being decoded at a time. Those of `earlier` are copied. */
 export async function* loadRecords(
   { reader, paths, data, view, role, draw }: DataSpec,
   wanted: (position: number) => boolean = (position) => draw?.positions.has(position) ?? true,
+  earlier?: Dataset,
 ): AsyncGenerator<Loaded> {
+  const earlierAt = new Map(earlier?.index.positions.map((position, sample) => [position, sample]));
   const load = async (record: SourceRecord<unknown>, position: number): Promise<Loaded> => {
     const { name, label, groups } = record;
+    const sample = earlierAt.get(position);
+    if (earlier && sample !== undefined) {
+      const [[bytes], { keys, labels }] = [await earlier.read([sample]), earlier.index];
+      return { bytes, key: keys[sample], position, name, label: labels[sample], groups };
+    }
     const loaded = await record.load(view);
     if ('unreadable' in loaded) return { name, unreadable: loaded.unreadable };
     return {
@@ -105,11 +114,11 @@ async function recallWhole(store: ArtifactStore, work: Hash): Promise<Ingested |
   return { hash, index };
 }
 
-async function readSamples(store: ArtifactStore, spec: DataSpec, report: ReportProgress): Promise<Ingested> {
-  const { reader, paths, data, view, role, draw } = spec;
+/** It changes when reading would give other samples. */
+async function workOf({ reader, paths, data, view, role, draw }: DataSpec): Promise<Hash> {
   const fingerprints =
     draw?.files?.fingerprint ?? (await Promise.all(paths.map((path) => reader.fingerprint(path, data, role))));
-  const work = hashOf({
+  return hashOf({
     INGEST_VERSION,
     fingerprints,
     drawn: draw ? [draw.total, ...draw.positions] : undefined,
@@ -117,6 +126,11 @@ async function readSamples(store: ArtifactStore, spec: DataSpec, report: ReportP
     groups: data.groups,
     cluster: data.cluster || undefined,
   });
+}
+
+async function readSamples(store: ArtifactStore, spec: DataSpec, report: ReportProgress): Promise<Ingested> {
+  const { paths, data, role, draw } = spec;
+  const work = await workOf(spec);
   const earlier = await recallWhole(store, work);
   if (earlier) {
     checkReadable(earlier.index, spec);
@@ -126,7 +140,8 @@ async function readSamples(store: ArtifactStore, spec: DataSpec, report: ReportP
   const { index } = writer;
   if (draw) index.drawnFrom = draw.total;
   let reportedAt = -Infinity;
-  for await (const record of loadRecords(spec)) {
+  const part = draw?.first && (await recallWhole(store, await workOf({ ...spec, draw: draw.first })));
+  for await (const record of loadRecords(spec, undefined, part ? await Dataset.open(store, part.hash) : undefined)) {
     if ('unreadable' in record) index.unreadable.push({ name: record.name, reason: record.unreadable });
     else await writer.add(record);
     const read = index.keys.length + index.unreadable.length;

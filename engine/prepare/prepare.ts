@@ -1,9 +1,9 @@
 import { arch, cpus, platform } from 'node:os';
 import type { Note, RunRequest } from '../../core/run/run.js';
-import { heldOutOf, samplesOf, type Target } from '../../core/samples/target.js';
+import { samplesOf, type Target } from '../../core/samples/target.js';
 import { sum } from '../../core/util/arrays.js';
 import { UserError } from '../../core/util/errors.js';
-import { count, shortList } from '../../core/util/format.js';
+import { shortList } from '../../core/util/format.js';
 import { hashOf } from '../../core/util/hash.js';
 import type { DatasetIndex } from '../../db/dataset.js';
 import type { Prepared } from '../../db/kinds.js';
@@ -12,74 +12,30 @@ import { skippingWithheld } from '../../domains/withheld.js';
 import type { Model } from '../../models/model.js';
 import { VERSION } from '../../system/package.js';
 import type { ReportProgress } from '../../system/processes/protocol.js';
-import type { Engine } from '../engine.js';
 import { checkAccuracy } from './clean-checks.js';
-import { apartFromTest, clusterNotes, type Ingested, splitOf, trainable, withClustersOf } from './clusters.js';
+import { apartFromTest, type Ingested, splitOf, withClustersOf } from './clusters.js';
 import { labelsOf } from './data-labels.js';
+import { checkSameSamples, countsOf, dataNotes } from './data-summary.js';
 import { checkGuess, type Detected, detectPreprocessing, type Probe } from './detect-preprocessing.js';
-import { type Drawn, drawSize, ingestDraw } from './draw.js';
-import { checkEarlyScores, checkEarlyTarget } from './early-scores.js';
-import { type DataSpec, describeUnreadable, ingest } from './ingest.js';
-import { type OpenedModel, openModel } from './opened-model.js';
-import { outsideLabels, readOutsideSets } from './outside-sets.js';
+import { type Drawn, drawFrom, ingestDraw } from './draw.js';
+import { type DataSpec, ingest } from './ingest.js';
+import { type DataLabels, type OpenedModel, openModel } from './opened-model.js';
+import { readOutsideSets } from './outside-sets.js';
+import { type Preparation, type PreparingEngine, readRest } from './read-rest.js';
 import { sharedOperators } from './run-operators.js';
-
-/** Under this many samples in a split, an interval is some 20 points wide. */
-const FEW_SAMPLES = 100;
-const UNREADABLE_LISTED = 50;
-
-/** Finds, in a second or two and with no service running, the mistakes that show without reading all the data. */
-export async function preflight(
-  engine: Engine<'resources' | 'models' | 'datasets'>,
-  request: RunRequest,
-): Promise<void> {
-  const { config } = request;
-  const models: OpenedModel[] = [];
-  for (const place of request.models.keys()) models.push(await openModel(engine, request, place));
-  for (const [place, model] of models.entries()) await checkEarlyScores(engine, request, model, config.models[place]);
-  await sharedOperators(engine, request, models);
-  const [{ domain, views }] = models;
-  if (config.evaluation?.corruptions) await domain.change.outsideSuite?.(views[0], config.evaluation, engine.resources);
-
-  const labels = await labelsOf(models[0], config);
-  for (const path of config.evaluation?.outside ?? []) {
-    await outsideLabels(models[0], config, path, models[0].mapLabels(labels));
-  }
-  const mappings = models.map((model) => model.mapLabels(labels));
-  for (const [place, { classNames }] of mappings.entries()) {
-    checkEarlyTarget(models[place], { classNames, unlabelled: labels.labels.length === 0 }, config.models[place]);
-  }
-  if (new Set(mappings.map(({ hasWithheld }) => hasWithheld)).size > 1) {
-    throw new UserError(
-      'The label -1 is a class for some of the models and not for others. Give each a run of its own.',
-    );
-  }
-  const orders = new Set(
-    mappings.map(({ outputOf, classNames }) => hashOf(labels.labels.length > 0 ? outputOf : classNames)),
-  );
-  if (!models[0].task.classes && config.search.select.includes('class')) {
-    throw new UserError(`In ${models[0].task.name} a sample has no one class. Take "class" out of search.select.`);
-  }
-  // A recipe names its class by output number.
-  if (orders.size > 1 && config.search.select.includes('class')) {
-    throw new UserError(
-      'The models number their classes differently, so one recipe would select another class for each. ' +
-        'Take "class" out of search.select, or give each model a run of its own.',
-    );
-  }
-}
 
 interface PreparedTarget {
   target: Target;
   detected: Detected;
   test: DatasetIndex;
-  drawn: Pick<Drawn, 'draw' | 'hasFrames'>;
+  drawn: Pick<Drawn, 'draw' | 'unread' | 'hasFrames'>;
   train: Ingested | null;
+  dataLabels: DataLabels;
   notes: Note[];
 }
 
 async function prepareTarget(
-  engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
+  engine: PreparingEngine,
   request: RunRequest,
   model: OpenedModel,
   place: number,
@@ -98,10 +54,14 @@ async function prepareTarget(
     const read = await ingest(engine.store, { ...specOf('test', view), draw: drawn.draw }, report);
     return { ...drawn, ...(await withClustersOf(engine.store, read, like)) };
   };
-  const size = drawSize(request.config, domain.budget(views[0]));
+  const testSpec = specOf('test', views[0]);
   const first = earlier
     ? await readLike(views[0], earlier.test, earlier.drawn)
-    : await ingestDraw(engine.store, specOf('test', views[0]), size, report);
+    : await ingestDraw(
+        engine.store,
+        { ...testSpec, draw: await drawFrom(testSpec, request.config, domain.budget(views[0])) },
+        report,
+      );
   const { keys, labels, positions, clusters } = first.index;
   const ungrouped = data.groups.filter((column) => first.index.groups?.[column]?.length !== keys.length);
   if (ungrouped.length > 0) {
@@ -169,43 +129,10 @@ async function prepareTarget(
     detected,
     test: test.index,
     drawn: first,
+    dataLabels,
     train: train && (await apartFromTest(engine.store, [train, test], trainSpec, report)),
     notes,
   };
-}
-
-function drawNotes({ drawn: { draw, hasFrames } }: PreparedTarget): Note[] {
-  const text = draw
-    ? `data.test has ${count(draw.total)} samples, and every figure rests on a random ${count(draw.positions.size)} of them. Set data.maxSamples to read more, or to "all".`
-    : 'All of data.test is read, since neighbouring samples look like frames of one scene. With their column in data.cluster, a part would do.';
-  return draw || hasFrames ? [{ level: 'info', text }] : [];
-}
-
-function dataNotes({ test, train }: PreparedTarget, data: Prepared['data']): Note[] {
-  const warnings = [test, ...(train ? [train.index] : [])]
-    .filter(({ unreadable }) => unreadable.length > 0)
-    .map(
-      (index) =>
-        `Skipped ${count(index.unreadable.length)} unreadable: ${describeUnreadable(index, UNREADABLE_LISTED)}.`,
-    );
-  const leaked = train ? train.index.keys.length - data.train : 0;
-  if (leaked > 0)
-    warnings.push(
-      `${count(leaked)} training samples are also in data.test or in one of its clusters, and are not trained on.`,
-    );
-  const training = train ? `; ${count(data.train)} to train on` : '';
-  return [
-    {
-      level: 'info',
-      text: `${count(data.samples)} samples: ${count(data.search)} to search on, ${count(data.heldOut)} held out${training}.`,
-    },
-    ...warnings.map((text): Note => ({ level: 'warning', text })),
-  ];
-}
-
-function splitNotes({ search, heldOut }: Prepared['data']): Note[] {
-  const text = `With under ${FEW_SAMPLES} samples in a split the intervals are wide. A few thousand samples are best.`;
-  return Math.min(search, heldOut) < FEW_SAMPLES ? [{ level: 'warning', text }] : [];
 }
 
 export function versionsOf(model: Model): Prepared['versions'] {
@@ -217,32 +144,21 @@ export function versionsOf(model: Model): Prepared['versions'] {
   };
 }
 
-/** Ingests the data, and settles how each model is fed and read. */
-export async function prepare(
-  engine: Engine<'store' | 'resources' | 'models' | 'datasets'>,
+/** Ingests the data, or the first part of a large draw, and settles how each model is fed and read. */
+export async function prepareFirstPart(
+  engine: PreparingEngine,
   request: RunRequest,
   report: ReportProgress,
-): Promise<{ prepared: Prepared; notes: (Note & { isAboutSplits?: boolean })[] }> {
+): Promise<Preparation> {
   const models: OpenedModel[] = [];
   const targets: PreparedTarget[] = [];
   for (const place of request.models.keys()) {
     models.push(await openModel(engine, request, place));
     targets.push(await prepareTarget(engine, request, models[place], place, report, targets[0]));
   }
-  const [{ test, train, target }] = targets;
-  if (targets.some((other) => hashOf(other.test.keys) !== hashOf(test.keys))) {
-    throw new UserError('data.test changed while it was being read. Retry the run once its files are complete.');
-  }
-  const heldOut = heldOutOf(test, request.config.data.splitSeed).filter(Boolean).length;
-  const data = {
-    samples: test.keys.length,
-    ...(test.drawnFrom && { drawnFrom: test.drawnFrom }),
-    search: test.keys.length - heldOut,
-    heldOut,
-    train: train ? trainable(train.index, test.keys).length : 0,
-    unreadable: test.unreadable.length + (train?.index.unreadable.length ?? 0),
-    sha256: hashOf([test.keys, test.labels]),
-  };
+  const [{ test, train, target, drawn, dataLabels }] = targets;
+  checkSameSamples(targets.map((each) => each.test));
+  const data = countsOf(test, train?.index, request.config.data);
   if (train && data.train === 0) {
     throw new UserError(
       'Every sample of data.train is also in data.test, or in one of its clusters. Train on other samples than the test ones.',
@@ -255,6 +171,7 @@ export async function prepare(
     budget: budgets.reduce((tightest, each) => (each.searchQueries < tightest.searchQueries ? each : tightest)),
     hasMeasures: Boolean(models[0].task.measures ?? (await engine.models.predictor(target)).measure),
     data,
+    ...(drawn.unread && { unread: { ...drawn.unread, labels: hashOf(dataLabels) } }),
     trainDataset: train?.hash ?? null,
     secondsPerQuery: sum(targets.map(({ detected }) => detected.secondsPerQuery)) / targets.length,
     probeQueries: sum(targets.map(({ detected }) => detected.queries)),
@@ -262,14 +179,21 @@ export async function prepare(
   };
   const warnings = new Set(models.flatMap(({ warning }) => warning ?? []));
   const notes = [
-    ...drawNotes(targets[0]),
-    ...dataNotes(targets[0], data),
-    ...[...splitNotes(data), ...clusterNotes(test, request.config.data)].map((note) => ({
-      ...note,
-      isAboutSplits: true,
-    })),
+    ...(prepared.unread ? [] : dataNotes(test, train?.index, request.config.data, drawn.hasFrames)),
     ...[...warnings].map((text): Note => ({ level: 'warning', text })),
     ...targets.flatMap((each) => each.notes),
   ];
   return { prepared, notes };
+}
+
+/** The same with all the data that a run uses. */
+export async function prepare(
+  engine: PreparingEngine,
+  request: RunRequest,
+  report: ReportProgress,
+): Promise<Preparation> {
+  const first = await prepareFirstPart(engine, request, report);
+  if (!first.prepared.unread) return first;
+  const { prepared, notes } = await readRest(engine, { request, prepared: first.prepared }, report);
+  return { prepared, notes: [...notes, ...first.notes] };
 }

@@ -17,22 +17,25 @@ const MAX_NOISE = 0.003;
 const MAX_NOISE_BETWEEN_BATCHES = 0.05;
 const FIX = 'Export it in inference mode (model.eval() in PyTorch, training=False in Keras)';
 
-/** Refuses a model that answers the same sample in two ways, since that would count as flips. Gives the queries. */
+/** Refuses a model that answers the same sample in two ways, since that would count as flips. It also times the model. */
 export async function checkRepeatable(
   engine: Engine<'models'>,
   target: ModelSetup & Pick<Target, 'scores'>,
   probe: unknown[],
-): Promise<number> {
+): Promise<{ queries: number; secondsPerQuery: number }> {
   const { name, view } = target;
   const task = taskOf(target);
   const domain = domainNamed(target.domain);
   const { batch } = domain.budget(view);
   const samples = probe.slice(0, BATCHES * batch);
+  const seconds: number[] = [];
   const pass = async (size: number): Promise<unknown[]> => {
     // A predictor may remember its answers, so each pass has one of its own.
     const predictor = await engine.models.connect(target);
     const outputs: Output[] = [];
+    const began = performance.now();
     for (const part of chunks(samples, size)) outputs.push(...(await engine.models.run(target, predictor, part)));
+    seconds.push((performance.now() - began) / 1000);
     return outputs.map((output, i) => task.decode(output, samples[i], target));
   };
   const first = await pass(batch);
@@ -59,5 +62,5 @@ export async function checkRepeatable(
         `${FIX}, so that it normalises by stored statistics, and with any softmax over the classes.`,
     );
   }
-  return 3 * samples.length;
+  return { queries: 3 * samples.length, secondsPerQuery: Math.min(...seconds) / samples.length };
 }

@@ -10,5 +10,5 @@ export const onnx: ModelKind = {
   matches: () => true,
   find: async (source, { companions = [], ...options }) =>
     findModelFiles(await withExport(await resolveModel(source, companions, options), options), companions),
-  load: loadOnnx,
+  load: (path, name, provider, _code, threads) => loadOnnx(path, name, provider, threads),
 };

@@ -35,9 +35,10 @@ async function createSession(
   path: string,
   name: string,
   provider: string,
+  threads: number,
 ): Promise<InferenceSession> {
   // Named alone: with the CPU beside it, a provider that the library does not know is dropped in silence.
-  const options = { executionProviders: [provider], intraOpNumThreads: 1, logSeverityLevel: 4 as const };
+  const options = { executionProviders: [provider], intraOpNumThreads: threads, logSeverityLevel: 4 as const };
   const session = await during(`loading the model ${name}`, () => runtime.InferenceSession.create(path, options), {
     isSlowAtFirst: true,
   });
@@ -63,13 +64,13 @@ async function describeModel(path: string, session: InferenceSession) {
 }
 
 /** A ZipMap output appears, and runs, as the float tensor behind it. Running the model blocks the event loop. */
-export async function loadOnnx(path: string, name: string, provider = 'cpu'): Promise<LoadedModel> {
+export async function loadOnnx(path: string, name: string, provider = 'cpu', threads = 1): Promise<LoadedModel> {
   // Read when the library loads, so the import has to come after it.
   process.env.ORT_DISABLE_TELEMETRY = '1';
   const runtime = await import('onnxruntime-node');
   let session: InferenceSession;
   try {
-    session = await createSession(runtime, path, name, provider);
+    session = await createSession(runtime, path, name, provider, threads);
   } catch (error) {
     if (provider === 'cpu') {
       const cause = messageOf(error).replaceAll(path, name).slice(0, 400);

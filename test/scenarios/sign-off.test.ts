@@ -4,7 +4,10 @@ import { pathToFileURL } from 'node:url';
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
 import { resultSchema } from '../../core/result/schema.js';
+import { range } from '../../core/util/arrays.js';
 import { useBrowser } from '../support/browser.js';
+import { classifier, pictures } from '../support/onnx-models.js';
+import { folderWith } from '../support/scratch-files.js';
 import { asFlags, DEMO, useHome } from '../support/stack.js';
 
 const { folder, aeb, json } = useHome();
@@ -173,4 +176,20 @@ test('by default a clear failure ends the search and the check early, and a harm
 
   const extended = await aeb(['extend', 'early', '--generations', '2', '--json']);
   expect(extended.json.queries).toBeGreaterThan(queries);
+});
+
+test('a search begins on the first part of a large draw, and its figures are those of the whole', async () => {
+  const files = folderWith({ ...classifier(), ...pictures({ numbers: range(4400) }) });
+  const search = { queries: undefined, patience: 600, finalists: 1, curveQueries: 0 };
+  const config = { models: join(files, 'model.onnx'), data: { test: join(files, 'x_test.npy'), maxSamples: 4096 } };
+  const { stdout, stderr } = await start('drawn', {
+    ...config,
+    conditions: { brightness: { change: [0, 80] } },
+    search,
+  });
+  expect(stdout + stderr).toMatch(/begins on 2,048 samples[\s\S]*Expected time[\s\S]*a random 4,096 of them/);
+  const { data, models, challenges } = await resultOf('drawn');
+  expect([data.samples, models.length, models[0].cleanAccuracy]).toEqual([4096, 1, 1]);
+  expect(challenges[0].targets[0].flips.total).toBe(300);
+  expect(models[0].worstCase.flips.value).toBeGreaterThanOrEqual(challenges[0].flipRate);
 });

@@ -133,9 +133,9 @@ export class RunEditor {
 
   /** Alters the open search, and drops what was worked out from it as it stood. */
   private async rewrite(settings: Partial<SearchConfig>, changed: Partial<SearchState>): Promise<void> {
-    const { name, baselines, state, space: before } = this.open as OpenSearch;
+    const { name, baselines, firstPart, state, space: before } = this.open as OpenSearch;
     const space: SearchSpace = { ...before, settings: { ...before.settings, ...settings } };
-    await this.results.replace(kinds.searchPlan(name), { space, baselines });
+    await this.results.replace(kinds.searchPlan(name), { space, baselines, firstPart });
     await setSearchState(this.tx, this.run.id, name, { ...state, ...changed });
     await this.invalidate(sources.searchState(name));
     if (!isFinished(state, space)) await this.invalidate(sources.searchOutcome(name));

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { clusterKeys, DisjointSets } from '../../../core/samples/clusters.js';
+import { clusterKeys, DisjointSets, keepingSplits } from '../../../core/samples/clusters.js';
 import { heldOutOf, samplesOf } from '../../../core/samples/target.js';
 import { range } from '../../../core/util/arrays.js';
 
@@ -46,4 +46,23 @@ test('the first samples of a split are not all copies of one', () => {
   const keys = range(600).map((sample) => sample % 10);
   const first = samplesOf({ keys, clusters: keys, heldOut: keys.map(() => true) }, 'held-out', 0).slice(0, 60);
   expect(new Set(first.map((sample) => keys[sample])).size).toBe(10);
+});
+
+test('however later samples join the clusters of a first part, none of its search samples is held out', () => {
+  const links = fc.array(fc.tuple(fc.nat(19), fc.nat(19)), { maxLength: 12 });
+  const clustered = (size, pairs) => {
+    const [keys, copies] = [range(size).map((n) => (n * 7) % 20), new DisjointSets(size)];
+    for (const [a, b] of pairs) if (a < size && b < size) copies.join(a, b);
+    return { keys, clusters: clusterKeys({ keys, copies }) };
+  };
+  fc.assert(
+    fc.property(links, fc.nat(), (pairs, seed) => {
+      const [part, all] = [clustered(8, pairs), clustered(20, pairs)];
+      const clusters = keepingSplits(all, part, seed);
+      const heldOut = heldOutOf({ keys: all.keys, clusters }, seed);
+      expect(heldOutOf(part, seed).filter((wasHeldOut, sample) => !wasHeldOut && heldOut[sample])).toEqual([]);
+      expect(numbered(clusters)).toEqual(numbered(all.clusters));
+    }),
+    { seed: 1 },
+  );
 });

@@ -1,14 +1,20 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { checkedRequest } from '../../../client/request.js';
+import { heldOutOf } from '../../../core/samples/target.js';
 import { range } from '../../../core/util/arrays.js';
 import type { DatasetIndex } from '../../../db/dataset.js';
 import { imageDomain } from '../../../domains/image/index.js';
 import { encodePng } from '../../../domains/image/read/codec.js';
+import { loadConfig } from '../../../engine/config-file.js';
 import { drawSize } from '../../../engine/prepare/draw.js';
+import { prepareFirstPart } from '../../../engine/prepare/prepare.js';
+import { readRest } from '../../../engine/prepare/read-rest.js';
 import { configWith } from '../../core/search/landscape.js';
+import { npyFile } from '../../support/image-data.js';
 import { classifier, pixelsOf } from '../../support/onnx-models.js';
-import { classFolders, prepareIn, projectWith } from '../support.js';
+import { classFolders, engineIn, prepareIn, projectWith } from '../support.js';
 
 async function drawn(folder: string, set: string[] = []) {
   const run = await prepareIn(folder, undefined, set);
@@ -54,6 +60,46 @@ test('frames are read whole, since a draw would take them for independent sample
   const { prepared, said, index } = await drawn(await project(Object.fromEntries(await Promise.all(frames))));
   expect([prepared.data.samples, prepared.data.drawnFrom, new Set(index.clusters).size]).toEqual([300, undefined, 30]);
   expect(said).toContain('look like frames of one scene');
+});
+
+describe('a draw of twice the first part or more', () => {
+  // Each picture is there twice, a level apart, and far from its copy.
+  const bytes = (n) => pixelsOf(n % 4, n % 2200).map((level, i) => (i === 0 && n >= 2200 ? level ^ 1 : level));
+  const arrays = (count, labelOf = (n) => n % 4) => ({
+    'x_test.npy': npyFile('|u1', [count, 8, 8, 3], Buffer.concat(range(count).map(bytes))),
+    'y_test.npy': npyFile('|u1', [count], Uint8Array.from(range(count), labelOf)),
+  });
+  async function begun() {
+    const data = { test: 'x_test.npy', maxSamples: 4096 };
+    const folder = projectWith({ ...classifier({ classes: 5 }), ...arrays(4400) }, { data });
+    const engine = engineIn(folder);
+    const request = await checkedRequest(await loadConfig({ config: join(folder, 'aeb.json') }), engine);
+    const { prepared } = await prepareFirstPart(engine, request, () => {});
+    const rest = async (files) => {
+      for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+      return (await readRest(engine, { request, prepared }, () => {})).prepared;
+    };
+    return { prepared, rest, indexOf: ({ targets }) => engine.store.getJson<DatasetIndex>(targets[0].dataset) };
+  }
+
+  test('is read in two goes, and holds out no search sample of the first, even as data is added', async () => {
+    const { prepared, rest, indexOf } = await begun();
+    expect([prepared.data.samples, prepared.unread.samples]).toEqual([2048, 2048]);
+    const whole = await rest(arrays(4500));
+    expect([whole.data.samples, whole.data.drawnFrom, whole.unread]).toEqual([4096, 4500, undefined]);
+    const [part, all] = [await indexOf(prepared), await indexOf(whole)];
+    const inSplit = (index, isHeldOut) =>
+      heldOutOf(index, 0).flatMap((each, i) => (each === isHeldOut ? [index.positions[i] % 2200] : []));
+    const searched = new Set(inSplit(part, false));
+    expect(new Set(all.clusters).size).toBeLessThan(2300);
+    expect(inSplit(all, true).filter((picture) => searched.has(picture))).toEqual([]);
+    expect(whole.data.heldOut / 4096).toBeCloseTo(0.5, 1);
+  });
+
+  test('is refused if its classes change between them', async () => {
+    const { rest } = await begun();
+    await expect(rest(arrays(4400, (n) => n % 5))).rejects.toThrow('classes of data.test have changed');
+  });
 });
 
 test.each([
