@@ -73,7 +73,7 @@ function againstControls({ comparisons, models }: RunResult): string {
     return arms.length > 0 ? [`${toughness} than the ${listed(arms)} ${arms.length > 1 ? 'arms' : 'arm'}`] : [];
   });
   const lost = models.some(({ group }) => group === 'evolved') ? 'Evolved recipes did not give the best model. ' : '';
-  return `${lost}At equal training cost, it is ${clauses.join(', and ')}.`;
+  return `${lost}At equal training cost, the hardened model is ${clauses.join(', and ')}.`;
 }
 
 /** Whether the retrained model is tougher, and how it stands against its controls. */

@@ -13,7 +13,7 @@ import { textOperators } from '../../domains/text/change/index.js';
 import { WORD_PARAMETERS } from '../../domains/text/change/recipes.js';
 import { ruleOptions, type TextRules } from '../../domains/text/view.js';
 import { AGENT_NOTES, GRAPH_NOTES, TABLE_NOTES, TEXT_NOTES } from './domain-operator-notes.js';
-import { code, pageOf, tableOf } from './markdown.js';
+import { code, pageOf, parameterName, tableOf } from './markdown.js';
 import { noteIn } from './operator-notes.js';
 
 type Listed = Pick<OperatorSpec, 'name' | 'family' | 'parameters'>;
@@ -27,7 +27,7 @@ function unused(): never {
 }
 
 function parameterText({ name, unit, min, max, weakest }: ParameterSpec): string {
-  return `${weakest === undefined ? code(name) : `**${code(name)}**`} ${min} to ${max} (${unit})`;
+  return `${parameterName({ name, weakest })} ${min} to ${max} (${unit})`;
 }
 
 const HEAD = ['Family', 'Operator', 'Change', 'Parameters'];

@@ -1,5 +1,7 @@
 const rowOf = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
 
+import type { ParameterSpec } from '../../core/recipes/operator.js';
+
 export const code = (text: unknown): string => `\`${text}\``;
 
 export function tableOf(head: string[], rows: string[][]): string {
@@ -10,3 +12,7 @@ export function pageOf(title: string, blocks: string[]): string {
   const origin = '<!-- "npm run reference" writes this page from client/reference/. -->';
   return `${[`# ${title}`, origin, ...blocks].join('\n\n')}\n`;
 }
+
+/** A parameter's name, in bold if it is a strength. */
+export const parameterName = ({ name, weakest }: Pick<ParameterSpec, 'name' | 'weakest'>): string =>
+  weakest === undefined ? code(name) : `**${code(name)}**`;

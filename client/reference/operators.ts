@@ -2,13 +2,13 @@ import type { OperatorSpec, Preset } from '../../core/recipes/operator.js';
 import { groupBy } from '../../core/util/arrays.js';
 import { BUILT_IN } from '../../domains/image/change/operators/index.js';
 import { imagePresets } from '../../domains/image/change/operators/presets.js';
-import { code, pageOf, tableOf } from './markdown.js';
+import { code, pageOf, parameterName, tableOf } from './markdown.js';
 import { noteIn, OPERATOR_NOTES, PRESET_REASONS } from './operator-notes.js';
 
 function parameterRows({ name, parameters }: OperatorSpec): string[][] {
   return parameters.map(({ name: parameter, weakest, unit, min, max, limits }, place) => [
     place === 0 ? code(name) : '',
-    weakest === undefined ? code(parameter) : `**${code(parameter)}**`,
+    parameterName({ name: parameter, weakest }),
     unit,
     `${min} to ${max}`,
     limits?.join(' to ') ?? '',

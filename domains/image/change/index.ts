@@ -13,10 +13,11 @@ export async function pixelOperators(
   const operators = await loadImageOperators(modulePath);
   // A patch of another picture would bring objects that the truth does not have.
   const unusable = operators.filter(
-    ({ name, needsColour }) => (needsColour && channels === 1) || (located && name === 'sample_patch'),
+    ({ borrows, needsColour }) => (needsColour && channels === 1) || (located && borrows),
   );
   const own = operators.filter((operator) => !BUILT_IN.includes(operator));
-  const borrowing = new Set(['sample_patch', ...own.map(({ name }) => name)]);
+  // Any of the user's own may.
+  const borrowing = new Set([...operators.filter(({ borrows }) => borrows), ...own].map(({ name }) => name));
   return {
     unusable: unusable.flatMap(({ name, family }) => [name, family]),
     specs: operators.filter((operator) => !unusable.includes(operator)).map(plainSpec),

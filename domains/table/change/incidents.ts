@@ -36,7 +36,7 @@ const DIGITS: ParameterSpec = {
 const MOST_RENAMED = 3;
 const NEW_VALUE = 'new value';
 
-interface Incident extends Pick<TableOperator, 'change' | 'describe' | 'partner'> {
+interface Incident extends Pick<TableOperator, 'change' | 'describe' | 'partner' | 'borrows'> {
   kind: keyof typeof FAMILY_OF;
   parameters?: ParameterSpec[];
 }
@@ -145,6 +145,7 @@ export function incidentsOf(field: Field, later: Field[]): TableOperator[] {
   const partner = typeOf(field) === null ? undefined : later.find((other) => typeOf(other) === typeOf(field));
   const stale: Incident = {
     kind: 'stale',
+    borrows: true,
     change: (_row, _values, { donor }) => {
       const other = donor();
       return columnsOf(field).map((column) => other[column]);
@@ -153,7 +154,8 @@ export function incidentsOf(field: Field, later: Field[]): TableOperator[] {
   };
   const own = field.kind === 'choice' ? choiceIncidents(field) : quantityIncidents(field);
   return [...own, stale, ...(partner ? [exchange(field, partner)] : [])].map(
-    ({ kind, parameters = [], change, describe, partner: second }) => ({
+    ({ kind, parameters = [], change, describe, borrows, partner: second }) => ({
+      borrows,
       name: `${kind}:${field.name}`,
       family: FAMILY_OF[kind],
       incident: [field.name, ...(second ? [second.name] : [])],

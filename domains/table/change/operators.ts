@@ -71,7 +71,7 @@ export function tableOperators(view: TableView, loadGate: () => Promise<Gate>): 
       [INCIDENTS]: presetOf('the faults of a data pipeline, one at a time', incidents),
     },
     unusable: [...FAMILIES, ...KINDS.flatMap((kind) => view.fields.map(({ name }) => `${kind}:${name}`))],
-    borrows: ({ operator }) => operator.startsWith('stale:'),
+    borrows: (step) => operatorOf(step).borrows ?? false,
     change,
     // A slip of a thousand would teach a network nothing but to ignore the column, unless the user says that it happens.
     async apply(inputs, steps) {

@@ -7,6 +7,8 @@ export interface TableOperator extends OperatorSpec {
   field: Field;
   /** A second field that it changes. Its cells follow those of the first. */
   partner?: Field;
+  /** It may ask for a donor. */
+  borrows?: boolean;
   /** The field's new cells; null leaves the row alone. */
   change(row: TableRow, values: ParameterValues, draws: { random: Random; donor(): TableRow }): Cell[] | null;
   describe(values: ParameterValues): string;

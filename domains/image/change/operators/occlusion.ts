@@ -45,6 +45,7 @@ const cutout: PixelDefinition = {
 
 const samplePatch: PixelDefinition = {
   name: 'sample_patch',
+  borrows: true,
   parameters: [area(10, 50), ...POSITION],
   resembles: ['spatter'],
   describe: ({ area, x, y }) => `paste a patch of another image over ${percent(area)} at the ${place(x, y)}`,

@@ -46,6 +46,8 @@ interface Definition extends Omit<OperatorSpec, 'family'> {
   describe(parameters: ParameterValues, view: Pick<ImageShape, 'channels'>): string;
   /** It has no meaning on a grey image, and leaves one as it is. */
   needsColour?: boolean;
+  /** It may ask for a donor. */
+  borrows?: boolean;
 }
 
 export interface PixelDefinition extends Definition {
