@@ -36,8 +36,8 @@ const CHEAP_STAGE_SAMPLES = 48;
 const UNLABELLED_LEAD = 0.5;
 /** A lead of so many standard errors is no luck. */
 export const CLEAR_LEAD = 2;
-/** A comparison that has taken so long is worth a second copy of the model, on all the cores. */
-const ONE_CORE_MS = 500;
+/** A comparison that has computed so long is worth a second copy of the model, on all the cores. */
+const ONE_CORE_MS = 1000;
 
 const isRow = (output: Kept | Output): output is Row => ArrayBuffer.isView(output);
 const isAnswer = (output: Kept): boolean => (isRow(output) ? hasAnswer(output) : !output.hasNaN);
@@ -54,7 +54,7 @@ export class PreprocessingComparison {
   /** These hold until there are further outputs, which may be read otherwise. */
   private scoreKind?: ScoreKind;
   private bestLabelling?: number;
-  private readonly began = performance.now();
+  private readonly began = process.cpuUsage();
   private threads = 1;
   private readonly judged = new Map<Kept[], Judged>();
 
@@ -230,7 +230,8 @@ export class PreprocessingComparison {
   private async outputsOf({ view, encoding }: Candidate, samples: unknown[]): Promise<Kept[]> {
     const { base, task } = this.model;
     const isOnnx = base.model.kind === undefined;
-    if (isOnnx && this.threads === 1 && performance.now() - this.began > ONE_CORE_MS) this.threads = usableCores();
+    // Not the clock's time: on a busy machine, a small model would take cores that are not free.
+    if (isOnnx && process.cpuUsage(this.began).user / 1000 > ONE_CORE_MS) this.threads = usableCores();
     const setup = { ...base, view, encoding, threads: this.threads };
     const kept: Kept[] = [];
     for (const slice of base.outputs ? slicesOf(samples, setup) : [samples]) {

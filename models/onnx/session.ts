@@ -37,16 +37,18 @@ async function createSession(
   provider: string,
   threads: number,
 ): Promise<InferenceSession> {
+  // A thread that spins while it waits takes its core from the other compute processes.
+  const extra = { session: { intra_op: { allow_spinning: '0' } } };
   // Named alone: with the CPU beside it, a provider that the library does not know is dropped in silence.
-  const options = { executionProviders: [provider], intraOpNumThreads: threads, logSeverityLevel: 4 as const };
+  const options = { executionProviders: [provider], intraOpNumThreads: threads, logSeverityLevel: 4 as const, extra };
   const session = await during(`loading the model ${name}`, () => runtime.InferenceSession.create(path, options), {
     isSlowAtFirst: true,
   });
   if (session.outputMetadata.every(({ isTensor }) => isTensor)) return session;
   await session.release();
   // From bytes, external weights would be looked for in the working folder.
-  const extra = { session: { model_external_initializers_file_folder_path: dirname(path) } };
-  return runtime.InferenceSession.create(withoutZipMaps(await readModel(path)), { ...options, extra });
+  const beside = { session: { ...extra.session, model_external_initializers_file_folder_path: dirname(path) } };
+  return runtime.InferenceSession.create(withoutZipMaps(await readModel(path)), { ...options, extra: beside });
 }
 
 /** A function of its own, so that no closure of the loaded model keeps the file's bytes alive. */
