@@ -64,7 +64,10 @@ describe.concurrent('an endpoint', () => {
   });
 
   test('gets no more calls at once, and none sooner, than its limits allow', async () => {
-    const server = await chatServer(() => sleep(150, completion('4')));
+    const server = await chatServer(async () => {
+      await vi.waitFor(() => expect(server.seen.mostOpen).toBeGreaterThanOrEqual(3), 20_000);
+      return sleep(150, completion('4'));
+    });
     const narrow = await callerOf({ url: server.url, model: 'm', concurrency: 3 });
     await Promise.all(range(9).map(() => ask(narrow)));
     expect(server.seen.mostOpen).toBe(3);

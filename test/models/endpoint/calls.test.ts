@@ -53,13 +53,15 @@ test('concurrency and the cap hold across processes, also when one is killed in 
 });
 
 test('calls run side by side within the rate, and their answers keep their order', async () => {
-  const firstIsSlow = (request) => sleep(request.json === '0' ? 300 : 0, echo(request));
-  const { server, answer } = await endpointWith(firstIsSlow, { requestsPerMinute: 1200 });
+  const firstIsLast = async (request) => {
+    if (request.json === '0') await vi.waitFor(() => expect(server.posts()).toHaveLength(7), 20_000);
+    return echo(request);
+  };
+  const { server, answer } = await endpointWith(firstIsLast, { requestsPerMinute: 1200 });
   const [began, second] = [Date.now(), await loaded()];
   const [answers] = await Promise.all([answer(numbers(4)), second.answer(texts('7', '8', '9'))]);
   expect(scoresIn(answers).flat()).toEqual(range(4));
   expect(server.posts().at(-1).at - began).toBeGreaterThanOrEqual(6 * 50);
-  expect(server.seen.mostOpen).toBeGreaterThan(1);
 });
 
 test('a fault is tried again, Retry-After is kept, and each try counts towards the cap', async () => {

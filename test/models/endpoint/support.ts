@@ -11,16 +11,14 @@ import { folderWith } from '../../support/scratch-files.js';
  * or `{ hang: true }`. After `stop`, `start` listens on the same port again.
  */
 export async function serve(respond) {
-  const seen = { requests: [], open: 0, mostOpen: 0 };
+  const seen = { requests: [] };
   const server = createServer(async (incoming, response) => {
     const { method, url: path, headers } = incoming;
     const bytes = Buffer.concat(await incoming.toArray().catch(() => []));
     const text = bytes.subarray(0, Number(headers['inference-header-content-length'] ?? bytes.length)).toString();
     const request = { method, path, headers, bytes, json: text ? JSON.parse(text) : undefined, at: Date.now() };
     seen.requests.push(request);
-    seen.mostOpen = Math.max(seen.mostOpen, ++seen.open);
     const { status = 200, body = '', hang, ...reply } = await respond(request);
-    seen.open--;
     if (hang) return;
     response.writeHead(status, reply.headers);
     response.end(typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body));

@@ -123,10 +123,17 @@ test.each(['model.onnx', 'onnx/model.onnx'])(
 
 test('a model of tokens is tested on text, unless the config names another domain', async () => {
   const folder = folderWith({ ...sentimentModel(), 'test.tsv': reviewTable(40) });
-  const request = async (...set: string[]) =>
-    withTaskFound(await readConfig({ models: [folder], data: join(folder, 'test.tsv'), set }), (config) =>
-      checkedRequest(config, engineIn(folder)),
-    );
-  expect((await request()).config.domain).toBe('text');
-  await expectRefusal(request('domain=image'), /takes tokens.*Set "domain" to text/);
+  const read = (...set: string[]) => readConfig({ models: [folder], data: join(folder, 'test.tsv'), set });
+  const check = (config) => checkedRequest(config, engineIn(folder));
+  // Checked as text, it would fetch and export the default guard.
+  const found = await withTaskFound(await read(), async (config) =>
+    config.domain === 'text' ? { config } : check(config),
+  );
+  expect(found.config.domain).toBe('text');
+  await expectRefusal(withTaskFound(await read('domain=image'), check), /takes tokens.*Set "domain" to text/);
+  await expectRefusal(
+    withTaskFound(await read('search.guardModel=false'), check),
+    /Set "domain" to text.*"search.guardModel"/,
+  );
+  await expectRefusal(withTaskFound(await read('search.gardModel=false'), check), /^The config is not valid/);
 });
