@@ -104,9 +104,12 @@ export class Home {
   /** It waits for the supervisor, if the service is down just now. */
   async pidOf(service: ServiceName): Promise<number> {
     if (service === 'worker' && this.linkedWorker) return this.linkedWorker;
-    const look = async (): Promise<number | null> => (await inspectStack({ env: this.env })).services[service].pid;
-    await waitUntil(async () => (await look()) !== null, 120_000);
-    return (await look()) ?? Promise.reject(new Error(`The ${service} does not come back.`));
+    let pid: number | null = null;
+    await waitUntil(async () => {
+      pid = (await inspectStack({ env: this.env })).services[service].pid;
+      return pid !== null;
+    }, 120_000);
+    return pid ?? Promise.reject(new Error(`The ${service} does not come back.`));
   }
 
   /** The stack's services and all that they have started. */

@@ -3,6 +3,7 @@ import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startStack, UserError } from '../client/index.js';
+import { identify, waitUntil } from '../client/stack/processes.js';
 import type { ServiceName } from '../client/stack/services.js';
 import { sha256 } from '../core/util/hash.js';
 import type { Random } from '../core/util/random.js';
@@ -56,7 +57,10 @@ const cancel: Strike = async (run) => {
 
 function kill(service: ServiceName): Strike {
   return async ({ home }) => {
-    signalAll([await home.pidOf(service)], 'SIGKILL');
+    const pid = await home.pidOf(service);
+    signalAll([pid], 'SIGKILL');
+    // On a busy machine it lives on for a moment, and would pass for its successor.
+    await waitUntil(() => identify(pid) === null, 30_000);
     return 'killed';
   };
 }
