@@ -1,6 +1,6 @@
-const rowOf = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
-
 import type { ParameterSpec } from '../../core/recipes/operator.js';
+
+const rowOf = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
 
 export const code = (text: unknown): string => `\`${text}\``;
 
