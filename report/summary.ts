@@ -12,6 +12,8 @@ import { inSentence, wordsOf } from './words.js';
 const BREAKS_NAMED = 4;
 /** A confusion with less of the flips than this says nothing of their direction. */
 const NOTABLE_SHARE = 0.15;
+/** One answer gathers the flips of many classes, so it needs more of them. */
+const NOTABLE_ANSWER_SHARE = 1 / 3;
 
 export const OUTCOME_TITLES = { pass: 'Pass', fail: 'Fail', inconclusive: 'Inconclusive' };
 
@@ -40,7 +42,11 @@ export function outcomeSentences(result: RunResult): string[] {
 }
 
 /** As in "22 of 26 turn positive into negative". */
-export function describeConfusion({ errors, flips }: Pick<WorstCase, 'errors' | 'flips'>): string | null {
+export function describeConfusion({
+  errors,
+  commonestAnswer: answer,
+  flips,
+}: Pick<WorstCase, 'errors' | 'commonestAnswer' | 'flips'>): string | null {
   const [commonest] = errors;
   if (!commonest || !flips) return null;
   const { from, to, count: times } = commonest;
@@ -49,6 +55,10 @@ export function describeConfusion({ errors, flips }: Pick<WorstCase, 'errors' | 
   const turn = ofParts || `turn${s} ${from} into ${to}`;
   if (times === flips.count || (times > 1 && times >= NOTABLE_SHARE * flips.count))
     return `${count(times)} of ${count(flips.count)} flips ${turn}.`;
+  if (answer && answer.count > 1 && answer.count >= NOTABLE_ANSWER_SHARE * flips.count) {
+    const end = answer.to === NOTHING ? 'lose what was found' : `turn into ${answer.to}`;
+    return `${count(answer.count)} of ${count(flips.count)} flips ${end}, from several classes.`;
+  }
   const most = times === 1 ? 'no two go the same way' : `the most, ${count(times)}, ${turn}`;
   return `The ${count(flips.count)} flips have no common direction: ${most}.`;
 }

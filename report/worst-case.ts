@@ -76,7 +76,7 @@ export function worstFiguresOf(record: RunRecord, place: number, evidence: Model
   const challenges = cases.filter(({ isChallenge }) => isChallenge).map(({ outcomes }) => outcomes);
   const worstCase = {
     ...measured(worst, baseline),
-    errors: commonestConfusions(worst.outcomes, baseline),
+    ...commonestConfusions(worst.outcomes, baseline),
     metrics: changedMetrics(worst.outcomes, baseline) ?? undefined,
   };
   const isUnknown = worstCase.flips?.count === 0 && !isMeasured({ value: worstCase.validShare });

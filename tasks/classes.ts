@@ -58,16 +58,22 @@ function confusedParts({ samples, parts = [] }: Outcomes, { parts: clean = [] }:
   );
 }
 
-export function commonestConfusions(outcomes: Outcomes, baseline: Baseline): WorstCase['errors'] {
+export function commonestConfusions(
+  outcomes: Outcomes,
+  baseline: Baseline,
+): Required<Pick<WorstCase, 'errors' | 'commonestAnswer'>> {
   const nameOf = (label: number): string =>
     label === NO_CLASS ? NOTHING : predictionName(baseline.target.classNames, label);
-  return countConfusions([...confusionsOf(outcomes, baseline), ...confusedParts(outcomes, baseline)])
-    .slice(0, CONFUSIONS_LISTED)
-    .map(({ label, prediction, count }) => ({
-      from: nameOf(label),
-      to: `${label === prediction ? 'a misplaced ' : ''}${nameOf(prediction)}`,
-      count,
-    }));
+  const answerOf = ({ label, prediction }: Confusion): string =>
+    `${label === prediction ? 'a misplaced ' : ''}${nameOf(prediction)}`;
+  const confusions = [...confusionsOf(outcomes, baseline), ...confusedParts(outcomes, baseline)];
+  const [most] = ranked([...groupBy(confusions, answerOf).values()], ({ length }) => length);
+  return {
+    errors: countConfusions(confusions)
+      .slice(0, CONFUSIONS_LISTED)
+      .map((each) => ({ from: nameOf(each.label), to: answerOf(each), count: each.count })),
+    commonestAnswer: most ? { to: answerOf(most[0]), count: most.length } : null,
+  };
 }
 
 type ClassMetrics = Pick<ModelEvaluation, 'macroF1' | 'auc' | 'fragility'>;

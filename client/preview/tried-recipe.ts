@@ -32,6 +32,8 @@ export interface TriedRecipe {
   accuracyUnderChange: Rate | null;
   /** Which classes the flips turn into which, the commonest first. */
   errors: { from: string; to: string; count: number }[];
+  /** What the most flips turn into, whatever they were. */
+  commonestAnswer: { to: string; count: number } | null;
   task: string;
   /** Null in a task with one class a sample. */
   metrics: ChangedMetrics | null;

@@ -184,7 +184,7 @@ async function tryOn(config: RunConfig, options: TryOptions): Promise<TriedRecip
       cleanAccuracy: clean?.value ?? null,
       clean,
       accuracyUnderChange: unlabelled ? null : accuracyUnderChange,
-      errors: commonestConfusions(outcomes, baseline),
+      ...commonestConfusions(outcomes, baseline),
       task: taskOf(target).name,
       metrics: changedMetrics(outcomes, baseline),
       warnings: [

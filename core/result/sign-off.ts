@@ -58,6 +58,10 @@ export const worstCase = measuredRecipe
     errors: z
       .array(z.object({ from: z.string(), to: z.string(), count: number }))
       .describe('The commonest ways in which its flips go, most first'),
+    commonestAnswer: z
+      .object({ to: z.string(), count: number })
+      .nullish()
+      .describe('What the most flips turn into, whatever they were'),
     metrics: changedMetrics.nullish().describe('In a task without one class a sample'),
   })
   .describe('The highest held-out flip rate of all the recipes that the run measured on this model');

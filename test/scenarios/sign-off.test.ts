@@ -87,7 +87,9 @@ test("the report's first screen has the outcome, conditions, pictures, direction
     const { y, height } = await page.locator(part).first().boundingBox();
     expect(y + height, part).toBeLessThan(800);
   }
-  expect(await page.locator('.direction').textContent()).toMatch(/\d+ of \d+ flips turn \S+ into|no common direction/);
+  expect(await page.locator('.direction').textContent()).toMatch(
+    /\d+ of \d+ flips turn (\S+ )?into|no common direction/,
+  );
   const order = await page.locator('section').evaluateAll((all) => all.map(({ id }) => id));
   expect(order.slice(0, 3)).toEqual(['curves', 'slices', 'challenges']);
   expect(await page.locator('#curves svg.plot').count()).toBe(3);

@@ -85,7 +85,7 @@ test('a new task is judged against its moved truth, and stored outcomes give the
   const unmoved = await outcomesUnder('rotate', { angle: 60 });
   expect(unmoved.predictions).toEqual(rotated.predictions);
   expect(figuresOf(unmoved, baseline).flips).toMatchObject({ count: 24, total: 24 });
-  expect(commonestConfusions(unmoved, baseline)).toEqual([]);
+  expect(commonestConfusions(unmoved, baseline)).toEqual({ errors: [], commonestAnswer: null });
   const confirmation = { challenge: { targets: [figuresOf(unmoved, baseline)] }, outcomes: [unmoved] };
   expect(benchmarkFigures([confirmation], [baseline], 48)).toMatchObject({ queriesPerFailure: 2, failureModes: null });
 });
