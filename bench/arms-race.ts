@@ -1,12 +1,16 @@
 // Hardening with its default controls, over seeds: the evolved arm against the strongest control, on held-out samples.
-// Usage: npm run bench -- arms-race DATA_FOLDER [--models Fashion,ResNet-20] [--presets everyday,all] [--seeds 0,1,2] [--controls random]
+// Usage: npm run bench -- arms-race DATA_FOLDER [--models Fashion,ResNet-20] [--presets everyday,all] [--seeds 0,1,2]
+//   [--controls random] [--train SAMPLES] [--set KEY=VALUE]
+import { readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
+import { gunzipSync } from 'node:zlib';
 import type { StartOptions } from '../client/index.js';
 import { writeReport } from '../client/report.js';
 import type { ModelResult, RunResult } from '../core/result/schema.js';
 import { mean } from '../core/statistics/index.js';
 import { ranked } from '../core/util/arrays.js';
 import { duration, percent } from '../core/util/format.js';
+import { writeDemoSamples } from '../drill/demo.js';
 import { packagePath } from '../system/package.js';
 import { table } from '../system/terminal.js';
 import { openResNet20, readTestImages, topClass } from './cifar-reference.js';
@@ -19,6 +23,9 @@ const { values: flags } = parseArgs({
     presets: { type: 'string', default: 'everyday,all' },
     seeds: { type: 'string', default: '0,1,2' },
     controls: { type: 'string' },
+    /** Trains on only so many samples, the first. */
+    train: { type: 'string' },
+    set: { type: 'string', multiple: true, default: [] },
   },
 });
 
@@ -30,6 +37,16 @@ const SUBJECTS: Record<string, StartOptions> = {
     data: CIFAR_TEST,
   },
 };
+
+const CIFAR_RECORD_BYTES = 3073;
+
+function writeFirstSamples(name: string, count: number): string {
+  if (name === 'Fashion') return writeDemoSamples(outPath('fashion-train'), 'train', count);
+  const records = Buffer.concat(CIFAR_TRAIN.map((file) => gunzipSync(readFileSync(file))));
+  const file = outPath('cifar-train.bin');
+  writeFileSync(file, records.subarray(0, count * CIFAR_RECORD_BYTES));
+  return file;
+}
 
 const FIGURES = {
   robust: (model) => model.robustAccuracy,
@@ -89,6 +106,8 @@ await onFreshStack(async (timed) => {
           `conditions=${preset}`,
           `seed=${seed}`,
           ...(flags.controls ? [`harden.controls=[${flags.controls}]`] : []),
+          ...(flags.train ? [`data.train=${writeFirstSamples(name, Number(flags.train))}`] : []),
+          ...flags.set,
         ];
         const { run, result, seconds } = await timed({ ...SUBJECTS[name], id, set });
         await writeReport(run, { out: outPath(`${id}.html`) });

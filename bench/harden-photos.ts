@@ -20,12 +20,8 @@ import { dataFolder, goal, onFreshStack, outPath } from './harness.js';
 import { PHOTOS, runOf } from './speed/options.js';
 
 const MODEL = 'hf:timm/resnet18.a1_in1k';
-/** Far below the defaults, so that it takes about ten minutes on two cores. */
-const BUDGETS = [
-  ...['harden.rounds=1', 'harden.epochsPerRound=12', 'harden.controls=[]'],
-  ...['search.queries=1000', 'search.finalists=4', 'search.curveQueries=4000'],
-  ...['evaluation.corruptions=false', 'evaluation.attackSamples=0'],
-];
+/** The search and the training have their defaults. Two controls and the outside tests would double the time. */
+const LEFT_OUT = ['harden.controls=[random]', 'evaluation.corruptions=false', 'evaluation.attackSamples=0'];
 
 async function modelLabelled(photos: string): Promise<string> {
   const synsets = (await readFile(join(PHOTOS, 'labels.txt'), 'utf8')).match(/^n\d{8}/gm) ?? [];
@@ -47,7 +43,7 @@ const folder = await mkdtemp(join(tmpdir(), 'aeb-photos-'));
 const train = join(folder, 'train.csv');
 await writeFile(train, await modelLabelled(join(dataFolder, 'detection/images')));
 await onFreshStack(async (timed) => {
-  const set = ['conditions=camera', `data.train=${train}`, 'data.mirror=true', ...BUDGETS];
+  const set = ['conditions=camera', `data.train=${train}`, 'data.mirror=true', ...LEFT_OUT];
   const { run, result, seconds } = await timed(runOf({ model: MODEL, data: PHOTOS }, 'harden-photos', set));
   await writeReport(run, { out: outPath('harden-photos.html') });
   const [before, after] = result.models.map(({ name }) => result.curves.filter(({ model }) => model === name));
@@ -56,15 +52,15 @@ await onFreshStack(async (timed) => {
     ...[before[i], after[i]].map((curve) => percent(highest(curve))),
   ]);
   console.log(table([['the highest point of each curve', 'original', 'hardened'], ...rows], '  '));
-  const [{ outcome, robustAccuracy, freshFlipRate, cleanAccuracy }] = result.comparisons;
-  const [robust, worst, clean] = [robustAccuracy, freshFlipRate, cleanAccuracy].map(differenceWithInterval);
-  console.log(
-    `In ${duration(seconds)}: ${outcome}; robust accuracy ${robust}, worst flip rate ${worst}, clean ${clean}.`,
-  );
+  console.log(`In ${duration(seconds)}, the ${result.models[1].arm} arm was handed over.`);
+  for (const { against, outcome, robustAccuracy, freshFlipRate, cleanAccuracy } of result.comparisons) {
+    const [robust, worst, clean] = [robustAccuracy, freshFlipRate, cleanAccuracy].map(differenceWithInterval);
+    console.log(`Against ${against}: ${outcome}; robust accuracy ${robust}, worst flip rate ${worst}, clean ${clean}.`);
+  }
   const [from, to] = [before, after].map((curves) => mean(curves.map(highest)) ?? 0);
   goal(
     'the curves move down, and the model is tougher beyond noise',
     `the mean of their highest points from ${percent(from)} to ${percent(to)}`,
-    to < from && outcome === 'tougher',
+    to < from && result.comparisons[0].outcome === 'tougher',
   );
 }).finally(() => rm(folder, { recursive: true }));

@@ -79,7 +79,6 @@ search:
 # Retrain against what is found, and compare with controls. It needs data.train.
 # harden:
 #   rounds: ${harden?.rounds}
-#   epochsPerRound: ${harden?.epochsPerRound}
 #   controls: [${harden?.controls.join(', ')}]
 `;
 }

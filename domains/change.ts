@@ -100,6 +100,8 @@ export interface Changer<Sample = unknown, View = unknown> {
   augmentations(setting: Setting<View>): Promise<Augmentations<Sample>>;
   /** So many samples of a training batch share a recipe. Default: 4. Infinity where they share one graph. */
   samplesPerRecipe?: number;
+  /** Whether a change without `geometry` leaves each part of a sample in its place, so that feature maps can be compared. */
+  keepsPlaces?(view: View): boolean;
   /** Further fields of the trainer's job file. */
   trainerJob?(config: RunConfig, view: View): Record<string, unknown>;
   outsideSuite?(view: View, evaluation: EvaluationConfig, resources: Resources): Promise<OutsideSuite<Sample>>;

@@ -20,6 +20,15 @@ export function softmaxLoss(harden: HardenConfig): LossFields {
   return { loss, naturalShare, distillation };
 }
 
+/** With more samples than this, the logits alone keep about as much of what the model knew. */
+const FEW_SAMPLES = 5000;
+const FEATURES_TO_LOGITS = 50;
+
+/** The weight of agreeing with the teacher's last feature map. */
+export function featureDistillation({ loss, distillation }: LossFields, trainSamples: number): number {
+  return loss === 'cross-entropy' && trainSamples < FEW_SAMPLES ? FEATURES_TO_LOGITS * distillation : 0;
+}
+
 /** For each sample, the place of the score that should win. */
 export function labelArrays(labels: number[]): Feeds {
   return { labels: { data: BigInt64Array.from(labels, BigInt), shape: [labels.length] } };

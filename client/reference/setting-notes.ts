@@ -213,7 +213,8 @@ export const SETTING_NOTES: Record<string, string> = {
   'search.challenger': "An agent that writes programs in place of the evolver's variants",
   harden: 'Retrains the model. `harden: true` takes all the defaults',
   'harden.rounds': 'How many retrainings',
-  'harden.epochsPerRound': 'Passes over `data.train`. It may be a fraction',
+  'harden.epochsPerRound':
+    'Passes over `data.train`. It may be a fraction. Where no default is listed, it is as many as make 200 steps, but from 2 to 25',
   'harden.controls': 'The arms that are trained beside the evolved one',
   'harden.maxCleanDrop': 'The clean accuracy that hardening may lose on the search split. It aims at a third of that',
   'harden.maxMinutes':

@@ -85,7 +85,7 @@ const search = z.strictObject({
 
 const harden = z.strictObject({
   rounds: whole(1, 1000).default(3),
-  epochsPerRound: z.number().positive().max(1000).default(2),
+  epochsPerRound: z.number().positive().max(1000).optional(),
   controls: listOf(z.enum(CONTROLS)).default(['standard', 'random', 'worst-of-k']),
   maxCleanDrop: share.default(0.03),
   maxMinutes: z.number().positive().optional(),

@@ -179,6 +179,7 @@ export const imageDomain: Domain<Image, View, ImageEncoding> = {
         standard: (image, seed) => trivialAugment(cropAndFlip(image, seed, mirror), seed),
       };
     },
+    keepsPlaces: (view) => !view.generative,
     outsideSuite: (view, evaluation) => corruptionSuite(view, evaluationOptions.parse(evaluation).corruptionsFolder),
     async attack(evaluation, { view }) {
       const epsilon = evaluationOptions.parse(evaluation).attackEpsilon;

@@ -123,6 +123,12 @@ function movedArrays(predictor: Predictor<unknown>, changes: ChangedGroup['chang
   };
 }
 
+function inPlaceArrays(views: ChangedGroup['changed'][]): Feeds {
+  if (views.length === 0) return {};
+  const data = Uint8Array.from(views.flat(), ({ geometry }) => Number(!geometry));
+  return { inPlace: { data, shape: [views.length, views[0].length] } };
+}
+
 async function changeGroup(
   operators: Operators<unknown>,
   group: ChangeInput<unknown>[],
@@ -210,6 +216,7 @@ export async function trainingBatch(
       ...(task.move && changes.length > 0 && byView(changes.map(withTruths), truthArrays)),
       ...(predictor.frame?.(made) ?? usualArrays(predictor, made)),
       ...movedArrays(predictor, changes.flat()),
+      ...(!task.move && domain.change.keepsPlaces?.(target.view) && inPlaceArrays(changes)),
     },
     recipes: views.map((groups) => groups.map(({ steps }) => steps)),
     validity: views.map((groups) => groups.map((group) => group.changed.map((each) => each.validity))),

@@ -5,6 +5,7 @@ import type { DetectionSettings } from './settings.js';
 /** Pictures are large, so batches are small, and so noisy that a classifier's rate would undo the model. */
 export const HARDEN_DEFAULTS: Partial<HardenConfig> = {
   controls: ['random', 'worst-of-k'],
+  epochsPerRound: 2,
   batchSize: 8,
   changedShare: 0.75,
   learningRate: 0.00005,

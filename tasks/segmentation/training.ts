@@ -9,6 +9,7 @@ import { maskOf, type Regions } from './truth.js';
 /** Pictures are large, so batches are small, and so noisy that a classifier's rate would undo the model. */
 export const HARDEN_DEFAULTS: Partial<HardenConfig> = {
   controls: ['random', 'worst-of-k'],
+  epochsPerRound: 2,
   batchSize: 8,
   changedShare: 0.75,
   learningRate: 0.0002,

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { type RunResult, resultSchema } from '../../core/result/schema.js';
 import { argmax } from '../../core/samples/scores.js';
 import { sha256 } from '../../core/util/hash.js';
+import { writeDemoSamples } from '../../drill/demo.js';
 import { filesUnder } from '../../drill/home.js';
 import { providePython } from '../../system/programs/python.js';
 import { DEMO, repoPath } from '../support/stack.js';
@@ -15,6 +16,8 @@ const home = useScenario();
 const original = readFileSync(DEMO.model);
 const race = (id: string, ...settings: string[]): string[] => startArgs(id, [...SMALL_RACE, ...settings]);
 const textOf = ({ notes }: RunResult): string => notes.map(({ text }) => text).join('\n');
+const realTrainer = async (): Promise<string> =>
+  `PYTHONPATH="${repoPath('trainer')}" exec "${await providePython(() => {})}" -m aeb_trainer "$1"`;
 
 async function scoredByRuntime(file: string) {
   const { pixels, labels } = demoTestData();
@@ -76,6 +79,21 @@ test('with every artifact of such a run cut short, "aeb repair" makes them all a
   expect(await home.json(['result', 'race'])).toEqual(before);
 });
 
+test('a model gets tougher on 128 training samples with the default epochs, and is held to its features', async () => {
+  const [script, job] = ['copying.sh', 'job.json'].map((name) => join(home.folder, name));
+  writeFileSync(script, `cp "$1" "${job}"; ${await realTrainer()}`);
+  const settings = [
+    ...SMALL_RACE.filter((setting) => !setting.startsWith('harden.epochsPerRound')),
+    `data.train=${writeDemoSamples(join(home.folder, 'few'), 'train', 128)}`,
+    'search.confirmSamples=500',
+  ];
+  const { comparisons }: RunResult = await home.json(startArgs('few', settings, DEMO.model, DEMO.test), {
+    AEB_TRAINER: `sh "${script}"`,
+  });
+  expect(JSON.parse(readFileSync(job, 'utf8'))).toMatchObject({ steps: 50, featureDistillation: 500 });
+  expect(comparisons[0].outcome).toBe('tougher');
+});
+
 describe('training that goes wrong', () => {
   test('a rate that ruins the model is rolled back and called a regression', async () => {
     const result: RunResult = await home.json(race('harsh', 'harden.learningRate=5', 'harden.epochsPerRound=0.2'));
@@ -122,7 +140,7 @@ describe('training that goes wrong', () => {
 test("a control's model is handed over where it is the best, and is named", async () => {
   // The evolved arm gets the forgetful trainer, and the control the real one.
   const script = join(home.folder, 'uneven.sh');
-  const real = `PYTHONPATH="${repoPath('trainer')}" exec "${await providePython(() => {})}" -m aeb_trainer "$1"`;
+  const real = await realTrainer();
   writeFileSync(script, `case "$1" in */random-1/*) ${real};; *) exec ${FORGETFUL_TRAINER} "$1";; esac`);
   const result: RunResult = await home.json(race('outdone', 'harden.controls=[random]'), {
     AEB_TRAINER: `sh "${script}"`,

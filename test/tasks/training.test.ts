@@ -4,6 +4,7 @@ import type { Placement } from '../../core/samples/geometry.js';
 import { domainFor } from '../../domains/index.js';
 import { loadConfig } from '../../engine/config-file.js';
 import { labelsOf } from '../../engine/prepare/data-labels.js';
+import { featureDistillation } from '../../tasks/cross-entropy.js';
 import { detection } from '../../tasks/detection/index.js';
 import { labelSetArrays } from '../../tasks/multi-label/training.js';
 import { valueArrays } from '../../tasks/regression/training.js';
@@ -30,6 +31,13 @@ test('a true value of 0 keeps a tolerance above 0', () => {
 test('a label that the data says nothing of is not taught as absent', () => {
   const { targets } = labelSetArrays([{ labels: [0] }, { labels: [] }], { threshold: 0.5, outputs: 3, unjudged: [2] });
   expect([...targets.data]).toEqual([1, 0, -1, 0, 0, -1]);
+});
+
+test("a classifier is held to its teacher's features where it has few samples and a teacher", () => {
+  const weightOf = (loss: string, distillation: number, samples: number) =>
+    featureDistillation({ loss, distillation }, samples);
+  expect([256, 5000].map((samples) => weightOf('cross-entropy', 10, samples))).toEqual([500, 0]);
+  expect([weightOf('cross-entropy', 0, 256), weightOf('log-huber', 1, 256)]).toEqual([0, 0]);
 });
 
 test('a detector may train on pictures without labels, but is not judged on them', async () => {

@@ -226,6 +226,7 @@ def test_refuses_a_bad_job_and_writes_no_model(cnn, tmp_path, monkeypatch, chang
         (frame(0, {"clean/x": batch(0)["clean/x"]}), "needs the array labels"),
         (frame(0, batch(0) | {"labels": np.full(16, 3)}), "label 3, but the model has 3 classes"),
         (frame(0, batch(0) | {"changed/x": normal(2, 17, 1, 4, 4)}), "C at most B"),
+        (frame(0, batch(0) | {"inPlace": np.ones((3, 9), bool)}), r"needs inPlace \[K, C\]"),
         (frame(0, batch(0) | {"view/0/x": normal(2, 1, 4, 4)}), "send changed/INPUT"),
         (frame(0, PLAIN | {"rows": np.arange(15)}), r"needs rows \[B\]"),
         (frame(0, PLAIN | {"rows": np.arange(16) + 1}), "row 16 of an output with 16 rows"),

@@ -49,6 +49,11 @@ class RowBatch(Batch):
     """A sample is a row of every input: images, texts, table rows."""
 
     changed: Inputs  # [K, C, ...]
+    in_place: Tensor  # [K, C], bool: the view has neither moved nor covered any part of its sample
+
+    def rows_in_place(self, chosen: Tensor | None, first_clean: int) -> Tensor:
+        """For each row of `trained_logits`, whether all its parts are where the clean sample has them."""
+        return torch.cat([_kept(self.in_place, chosen), self.in_place.new_ones(len(self.labels) - first_clean)])
 
     def clean_logits(self, network: Network) -> Tensor:
         return network.logits(self.clean)

@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -89,7 +90,10 @@ def _row_batch(arrays: _Arrays, labels: Tensor, clean: Inputs) -> Batch:
     if not _has_rows(clean, len(labels)):
         raise arrays.malformed("needs the arrays labels [B] and clean/INPUT [B, ...]")
     views, count, changed = _changed_rows(arrays, clean, len(labels))
-    return RowBatch(labels, int(labels.max()), views, count, clean, changed)
+    in_place = from_array(arrays.frame.arrays.get("inPlace", np.zeros((views, count), bool))).bool()
+    if in_place.shape != (views, count):
+        raise arrays.malformed("needs inPlace [K, C], as changed/INPUT has them")
+    return RowBatch(labels, int(labels.max()), views, count, clean, changed, in_place.to(arrays.device))
 
 
 def _output_row_batch(arrays: _Arrays, labels: Tensor, clean: Inputs) -> Batch:

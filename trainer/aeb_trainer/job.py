@@ -45,6 +45,7 @@ class Job:
     natural_share: float
     ridge: float
     distillation: float
+    feature_distillation: float
     teacher: Path
     anchor: float
     blends: list[Blend]
@@ -139,6 +140,7 @@ def read_job(path: Path) -> Job:
         natural_share=fields.share("naturalShare", default=0.5),
         ridge=fields.share("ridge", default=0),
         distillation=fields.number("distillation"),
+        feature_distillation=fields.number("featureDistillation") if "featureDistillation" in values else 0,
         teacher=Path(fields.text("model" if values.get("teacher") is None else "teacher")),
         anchor=fields.number("anchor", below=1),
         blends=[Blend(each.number("anchor", below=1), Path(each.text("output"))) for each in fields.sections("blends")],

@@ -7,8 +7,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .batch import Batch
+from .batch import Batch, RowBatch
 from .errors import UserError
+from .features import FeatureNetwork, feature_distances
 from .fragility import fragility_loss
 from .job import Job
 from .network import Network
@@ -53,10 +54,13 @@ def ridge(job: Job, network: Network) -> Tensor | float:
 def batch_loss(job: Job, network: Network, teacher: Network | None, batch: Batch) -> BatchLoss:
     count, kept = batch.changed_samples, min(batch.views, job.keep_views)
     view_losses: list[Tensor] = []
+    chosen: Tensor | None = None
 
     def hardest(views: Iterable[Tensor]) -> Tensor:
+        nonlocal chosen
         view_losses.extend(_cross_entropies(logits, batch.labels[:count], batch) for logits in views)
-        return torch.stack(view_losses).argsort(dim=0, descending=True, stable=True)[:kept]
+        chosen = torch.stack(view_losses).argsort(dim=0, descending=True, stable=True)[:kept]
+        return chosen
 
     boundary = BOUNDARY_LOSSES.get(job.loss) if kept else None
     first_clean = 0 if boundary else count
@@ -84,5 +88,8 @@ def batch_loss(job: Job, network: Network, teacher: Network | None, batch: Batch
         loss = loss + job.distillation * TEMPERATURE**2 * _divergence(
             taught[sources] / TEMPERATURE, logits / TEMPERATURE
         )
+        if isinstance(network, FeatureNetwork) and isinstance(teacher, FeatureNetwork) and isinstance(batch, RowBatch):
+            distances = feature_distances(network.features, teacher.features, sources)
+            loss = loss + job.feature_distillation * (distances * batch.rows_in_place(chosen, first_clean)).mean()
     by_view = torch.stack(view_losses) if choose else losses[:view_rows].reshape(kept, count)
     return BatchLoss(loss, batch.views * count if choose else 0, confidence - torch.exp(-by_view.detach()))

@@ -13,6 +13,7 @@ from . import hardware
 from .channel import Channel, Frame
 from .checkpoints import Checkpoints, Progress
 from .errors import StoppedError, UserError
+from .features import with_features
 from .frames import Probe, read_batch, read_probe, read_truth_batch
 from .job import Blend, Job
 from .model_file import OWN_TRAINER, read_graph, write_model
@@ -168,6 +169,8 @@ def run_job(job: Job, channel: Channel) -> None:
     precision = _choose_precision(job, network, probe)
     has_teacher = job.distillation or job.anchor or job.blends or job.loss in TASKS
     teacher = _load_teacher(job, network, probe) if has_teacher else None
+    if teacher and job.distillation and job.feature_distillation:
+        network, teacher = with_features(network, teacher, job.scores, probe.inputs)
 
     if job.task == "check":
         channel.emit("ready", step=0, device=device.type, precision=precision)

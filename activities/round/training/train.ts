@@ -12,6 +12,7 @@ import type { StoredRun } from '../../../db/stored-run.js';
 import { domainNamed } from '../../../domains/index.js';
 import { batchLayout, checkArm } from '../../../engine/jobs/training-frames.js';
 import { usableCores } from '../../../system/cores.js';
+import { featureDistillation } from '../../../tasks/cross-entropy.js';
 import { taskOf } from '../../../tasks/index.js';
 import type { RunContext } from '../../context.js';
 import { finalistsUpTo, hardenOf, trainedTarget } from '../index.js';
@@ -54,6 +55,8 @@ async function runTask(
   }));
   const loss = taskOf(target).loss(harden, target);
   const { store, services } = context;
+  const { change } = domainNamed(target.domain);
+  const { data } = await context.prepared();
   const job = {
     formatVersion: 1,
     task,
@@ -73,9 +76,10 @@ async function runTask(
     scores: target.scores,
     ...stepSize,
     ...loss,
+    ...(change.keepsPlaces?.(target.view) && { featureDistillation: featureDistillation(loss, data.train) }),
     keepViews: 1,
     scoreLag: SCORE_LAG,
-    ...domainNamed(target.domain).change.trainerJob?.(context.config, target.view),
+    ...change.trainerJob?.(context.config, target.view),
   };
   const probe = await context.job('probeFrame', target);
   const order = {

@@ -21,6 +21,12 @@ test('a round has the steps of its epochs, and at least one', () => {
   expect([6400, 1].map((samples) => stepsPerRound(hardenWith({ epochsPerRound: 0.5 }), samples))).toEqual([50, 1]);
 });
 
+test('a small training set is passed more often, unless the epochs are stated', () => {
+  const steps = (harden: object) => [128, 2048, 20_000].map((samples) => stepsPerRound(hardenWith(harden), samples));
+  expect(steps({})).toEqual([50, 200, 625]);
+  expect(steps({ epochsPerRound: 2 })).toEqual([4, 64, 625]);
+});
+
 test('the worst of three views costs steps, so that every arm makes as many passes', () => {
   const steps = (arm, harden = {}) =>
     stepsOf(arm, hardenWith({ epochsPerRound: 1, changedShare: 1, ...harden }), 4480, true);
