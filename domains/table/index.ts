@@ -56,7 +56,8 @@ export const tableDomain: Domain<TableRow, TableView, TableEncoding> = {
     harden: hardenOptions.shape,
     defaults: {
       search: { maxLength: 3, firstSamples: 96, maxSamples: 2592 },
-      harden: { learningRate: 0.03, batchSize: 128, changedShare: 0.5, distillation: 0 },
+      // More passes over a small table gained nothing on Adult and WDBC.
+      harden: { epochsPerRound: 2, learningRate: 0.03, batchSize: 128, changedShare: 0.5, distillation: 0 },
     },
   },
   budget: () => BUDGET,
