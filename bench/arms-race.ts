@@ -77,6 +77,7 @@ function summarise(name: string, preset: string, results: RunResult[]): void {
 
   const controls = arms.filter((arm) => arm !== null && arm !== 'evolved');
   const [control] = ranked(controls, (arm) => of(arm, 'robust'));
+  if (!control) return;
   const lead = (figure: Figure, over: string | null = control): number => of('evolved', figure) - of(over, figure);
   const ratio = of('evolved', 'worst') / of(control, 'worst');
   goal(`robust accuracy 5 points above ${control}`, inPoints(lead('robust')), lead('robust') >= 0.05);
@@ -105,7 +106,7 @@ await onFreshStack(async (timed) => {
         const set = [
           `conditions=${preset}`,
           `seed=${seed}`,
-          ...(flags.controls ? [`harden.controls=[${flags.controls}]`] : []),
+          ...(flags.controls !== undefined ? [`harden.controls=[${flags.controls}]`] : []),
           ...(flags.train ? [`data.train=${writeFirstSamples(name, Number(flags.train))}`] : []),
           ...flags.set,
         ];

@@ -20,7 +20,7 @@ import { dataFolder, goal, onFreshStack, outPath } from './harness.js';
 import { PHOTOS, runOf } from './speed/options.js';
 
 const MODEL = 'hf:timm/resnet18.a1_in1k';
-/** The search and the training have their defaults. Two controls and the outside tests would double the time. */
+/** The search and the training have their defaults. Two controls and the outside tests would more than double the time. */
 const LEFT_OUT = ['harden.controls=[random]', 'evaluation.corruptions=false', 'evaluation.attackSamples=0'];
 
 async function modelLabelled(photos: string): Promise<string> {
